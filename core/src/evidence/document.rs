@@ -1,0 +1,143 @@
+//! Writes a JSON document and, in the same pass, hashes its RFC 8785 form.
+//!
+//! Callers give the members of streamed objects in sorted order, so the two forms share their skeleton. Inside
+//! a finished value the written form keeps the producer's order and only the hashed form is sorted.
+
+use serde::Serialize;
+
+use crate::json::{self, Order};
+use crate::limits;
+use crate::prelude::*;
+use crate::tree::{Arena, Value};
+use crate::world::{Destination, Push, Sink, World};
+
+pub(crate) struct Document<'w> {
+    world: &'w dyn World,
+    copies: Vec<(Destination, Sink<'w>)>,
+    digest: Sink<'w>,
+    /// For each open object, the name of its latest member.
+    open: Vec<Option<&'static str>>,
+}
+
+/// Takes the items of a streamed array.
+pub(crate) type Emit<'e> = &'e mut dyn FnMut(Value<'_>) -> Result<()>;
+
+impl<'w> Document<'w> {
+    /// Starts the top-level object. With no destination, the document is only hashed.
+    pub fn new(world: &'w dyn World, destinations: &[Destination]) -> Result<Self> {
+        let copies = destinations.iter().map(|&to| Ok((to, Sink::new(world, to)?))).collect::<Result<_>>()?;
+        let digest = Sink::new(world, Destination::Digest)?;
+        let mut document = Self { world, copies, digest, open: vec![None] };
+        document.both(b"{");
+        Ok(document)
+    }
+
+    /// Adds a member of one of our own types.
+    pub fn member(&mut self, name: &'static str, value: &impl Serialize) -> Result<()> {
+        self.tree(name, json::to_tree(&Arena::new(), value)?)
+    }
+
+    /// Adds a member.
+    pub fn tree(&mut self, name: &'static str, value: Value<'_>) -> Result<()> {
+        self.name(name);
+        self.value(value, value)
+    }
+
+    /// Adds a member of which only a part counts for the id.
+    pub fn partly_hashed(&mut self, name: &'static str, written: Value<'_>, hashed: Value<'_>) -> Result<()> {
+        self.name(name);
+        self.value(written, hashed)
+    }
+
+    /// Adds an object whose members `fill` adds.
+    pub fn object(&mut self, name: &'static str, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.name(name);
+        self.both(b"{");
+        self.open.push(None);
+        fill(self)?;
+        self.open.pop();
+        self.both(b"}");
+        Ok(())
+    }
+
+    /// Adds an array whose items `fill` emits.
+    pub fn array(&mut self, name: &'static str, fill: impl FnOnce(Emit<'_>) -> Result<()>) -> Result<()> {
+        self.name(name);
+        self.both(b"[");
+        self.items(Self::both, fill)?;
+        self.both(b"]");
+        Ok(())
+    }
+
+    /// Adds `records`. One digest stands for them in the id, so a reader can check it in any member order.
+    pub fn records(&mut self, fill: impl FnOnce(Emit<'_>) -> Result<()>) -> Result<()> {
+        self.name("records");
+        let outer = core::mem::replace(&mut self.digest, Sink::new(self.world, Destination::Digest)?);
+        self.written(b"[");
+        self.items(Self::written, fill)?;
+        self.written(b"]");
+        let records = core::mem::replace(&mut self.digest, outer).finish_digest()?;
+        json::write(&mut self.digest, records.as_str().into(), Order::Sorted);
+        Ok(())
+    }
+
+    /// Ends the document with its `evidence_id`, and gives that.
+    pub fn finish(mut self) -> Result<String> {
+        self.digest.push_bytes(b"}");
+        let id = format!("ev_{}", self.digest.finish_digest()?);
+        for (_, mut copy) in self.copies {
+            copy.push_bytes(format!(",\"evidence_id\":\"{id}\"}}\n").as_bytes());
+            copy.finish()?;
+        }
+        Ok(id)
+    }
+
+    fn items(
+        &mut self,
+        separate: fn(&mut Self, &[u8]),
+        fill: impl FnOnce(Emit<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut separator: &[u8] = b"";
+        fill(&mut |item| {
+            separate(self, core::mem::replace(&mut separator, b","));
+            self.value(item, item)
+        })
+    }
+
+    fn name(&mut self, name: &'static str) {
+        let previous = self.open.last_mut().and_then(|latest| latest.replace(name));
+        debug_assert!(previous < Some(name), "{name} is out of order");
+        self.both(format!("{}\"{name}\":", if previous.is_some() { "," } else { "" }).as_bytes());
+    }
+
+    fn value(&mut self, written: Value<'_>, hashed: Value<'_>) -> Result<()> {
+        for (destination, copy) in &mut self.copies {
+            json::write(copy, written, Order::Kept);
+            copy.check()?;
+            if *destination == Destination::Output && copy.written() > limits::INLINE_EVIDENCE_BYTES {
+                return Err(too_large());
+            }
+        }
+        json::write(&mut self.digest, hashed, Order::Sorted);
+        self.digest.check()
+    }
+
+    fn written(&mut self, bytes: &[u8]) {
+        self.copies.iter_mut().for_each(|(_, copy)| copy.push_bytes(bytes));
+    }
+
+    fn both(&mut self, bytes: &[u8]) {
+        self.written(bytes);
+        self.digest.push_bytes(bytes);
+    }
+}
+
+fn too_large() -> Error {
+    let limit = limits::INLINE_EVIDENCE_BYTES;
+    Error::new(
+        Code::ResourceConstraint,
+        format!("inline Evidence is limited to {limit} bytes, and that limit has no runtime override"),
+        "Ask for a summary (--detail summary) with an Evidence file (--evidence-output), or for a smaller page.",
+    )
+    .fact("limit_bytes", limit)
+}

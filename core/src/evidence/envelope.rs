@@ -1,0 +1,122 @@
+//! What every Evidence says around its result: about which file, by whom, from what, and how surely.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Document;
+use crate::formats::{Decoder, Deviation, Format};
+use crate::prelude::*;
+use crate::tree::{Arena, Member, Value};
+use crate::world::{Destination, World};
+
+/// Rises when Evidence changes in a way that an older reader would misread.
+pub(super) const FORMAT_VERSION: u64 = 1;
+
+/// The file that was inspected.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Artifact {
+    /// Its path; empty if that holds a declared value.
+    pub path: String,
+    /// Its digest; `None` if that holds a declared value.
+    pub sha256: Option<String>,
+    /// Its length.
+    pub bytes: u64,
+}
+
+/// What an inspection found, short of the container and the records.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CaptureFacts {
+    /// The file.
+    pub artifact: Artifact,
+    /// Its format.
+    pub format: Format,
+    /// What read it.
+    pub decoder: Decoder,
+    /// How many records the file has, selected or not.
+    pub total_records: u64,
+    /// How it departs from its format.
+    pub deviations: Vec<Deviation>,
+    /// What it does not establish.
+    pub limitations: Vec<String>,
+}
+
+/// How a result relates to what was recorded.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Confidence {
+    /// It is what the file says.
+    Observed,
+    /// It follows from that.
+    Derived,
+    /// It is a reasoned guess from that.
+    Inferred,
+}
+
+/// The members of an Evidence that differ from one to the next, but for its result.
+#[derive(Debug, Clone)]
+pub struct Envelope {
+    /// The operation that made it.
+    pub operation: &'static str,
+    /// The kind of result.
+    pub predicate_type: &'static str,
+    /// The arguments that decided the result.
+    pub parameters: serde_json::Value,
+    /// How sure the result is.
+    pub confidence: Confidence,
+    /// What the result does not establish.
+    pub limitations: Vec<String>,
+    /// The ids of the Evidence that it was made from.
+    pub evidence_links: Vec<String>,
+}
+
+/// The complete Evidence of a capture, as far as a summary or a view needs to know it.
+#[derive(Clone)]
+pub(crate) struct Parent {
+    pub id: String,
+    pub facts: CaptureFacts,
+    pub retained_records: u64,
+    /// The `container` member, as JSON text.
+    pub container: String,
+    /// How many values were declared sensitive, if the Evidence says.
+    pub sensitive_value_count: Option<u64>,
+}
+
+impl Envelope {
+    /// Writes Evidence whose `normalized_result` has the members that `result` adds, and gives its id.
+    pub(crate) fn write<'w>(
+        &self,
+        world: &'w dyn World,
+        destinations: &[Destination],
+        facts: &CaptureFacts,
+        result: impl FnOnce(&mut Document<'w>) -> Result<()>,
+    ) -> Result<String> {
+        let arena = Arena::new();
+        let profile = [
+            Member::new("evidence_format", Value::integer(&arena, FORMAT_VERSION)),
+            Member::new("decoder", crate::json::to_tree(&arena, &facts.decoder)?),
+            Member::new("engine", if cfg!(target_family = "wasm") { "wasm" } else { "native" }),
+        ];
+        let Artifact { path, sha256, .. } = &facts.artifact;
+        let location = (!path.is_empty()).then(|| json!({"kind": "artifact-path", "path": path}));
+        let name = path.rsplit(['/', '\\']).next();
+        let subject = sha256
+            .as_ref()
+            .map(|sha256| json!({"name": name, "digest": {"sha256": sha256}, "local_path": path}));
+        let provider = json!({"id": "afterwire", "name": "Afterwire", "version": env!("CARGO_PKG_VERSION")});
+
+        let mut document = Document::new(world, destinations)?;
+        document.partly_hashed("analysis_profile", Value::Object(&profile), Value::Object(&profile[..2]))?;
+        document.member("authority", &"historical-reference")?;
+        document.member("confidence", &self.confidence)?;
+        document.member("evidence_links", &self.evidence_links)?;
+        document.member("limitations", &self.limitations)?;
+        document.member("locations", &location.as_slice())?;
+        document.object("normalized_result", result)?;
+        document.member("operation", &self.operation)?;
+        document.member("parameters", &self.parameters)?;
+        document.member("predicate_type", &self.predicate_type)?;
+        document.member("provider", &provider)?;
+        document.member("subject", &subject)?;
+        document.finish()
+    }
+}

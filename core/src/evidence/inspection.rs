@@ -1,0 +1,104 @@
+//! Writes the complete Evidence of an open capture.
+
+use serde_json::json;
+
+use super::report::{report, report_container};
+use super::{Artifact, CaptureFacts, Confidence, Envelope, Parent};
+use crate::capture::Capture;
+use crate::json;
+use crate::prelude::*;
+use crate::redaction::Declared;
+use crate::tree::Arena;
+use crate::world::{Destination, File, World};
+
+pub(super) const PREDICATE_TYPE: &str = "afterwire.web-network-capture";
+
+const HISTORICAL: &str = "This is what a producer recorded. It proves nothing about what ran or is deployed.";
+const POSITIONAL: &str = "Only transport credentials and declared values are excluded. Other secrets remain.";
+const SELECTED: &str = "Only selected records are here. What they lack may be in the others.";
+const NO_DIGEST: &str =
+    "The file's digest holds a declared value, so the digest and the subject are left out.";
+
+/// What to put in Evidence of a capture.
+pub(crate) struct Inspection<'i, 'w> {
+    pub world: &'w dyn World,
+    pub capture: &'i mut Capture<'w>,
+    /// The file as the caller named it and as it is stored.
+    pub input: (&'i str, File),
+    /// Valid and distinct ordinals; `None` for all.
+    pub selection: Option<&'i [u64]>,
+    pub declared: Declared<'i>,
+}
+
+impl Inspection<'_, '_> {
+    /// Writes the Evidence to each destination. With none, this still finds its id.
+    pub fn write(self, destinations: &[Destination]) -> Result<Parent> {
+        let facts = self.facts()?;
+        let Self { world, capture, selection, declared, .. } = self;
+        let arena = Arena::new();
+        let container = report_container(world, declared, capture.container(&arena)?, &arena)?;
+        let retained_records = selection.map_or(capture.total(), |ordinals| ordinals.len() as u64);
+        let envelope = Envelope {
+            operation: "inspect_web_network_capture",
+            predicate_type: PREDICATE_TYPE,
+            parameters: json!({
+                "capture_path": facts.artifact.path,
+                "format": facts.format,
+                "record_ordinals": selection,
+                "sensitive_value_count": declared.0.len(),
+                "validation": facts.decoder.validation,
+            }),
+            confidence: Confidence::Observed,
+            limitations: facts.limitations.clone(),
+            evidence_links: Vec::new(),
+        };
+        let id = envelope.write(world, destinations, &facts, |result| {
+            result.member("artifact", &facts.artifact)?;
+            result.tree("container", container)?;
+            result.member("decoder", &facts.decoder)?;
+            result.member("deviations", &facts.deviations)?;
+            result.member("format", &facts.format)?;
+            result.member("limitations", &facts.limitations)?;
+            result.records(|emit| {
+                (0..retained_records).try_for_each(|position| {
+                    let ordinal = selection.map_or(position, |ordinals| ordinals[position as usize]);
+                    capture.read(ordinal, &mut |record| emit(report(world, declared, record)?))
+                })
+            })?;
+            result.member("total_records", &facts.total_records)
+        })?;
+        let sensitive_value_count = Some(declared.0.len() as u64);
+        Ok(Parent {
+            id,
+            facts,
+            retained_records,
+            container: json::to_string(container),
+            sensitive_value_count,
+        })
+    }
+
+    fn facts(&self) -> Result<CaptureFacts> {
+        let (path, file) = self.input;
+        let sha256 = self.declared.clear(hex::encode(self.world.sha256(file.handle)?));
+        let is_subset = self.selection.is_some_and(|ordinals| (ordinals.len() as u64) < self.capture.total());
+        let own = [
+            is_subset.then_some(SELECTED),
+            sha256.is_none().then_some(NO_DIGEST),
+            Some(HISTORICAL),
+            Some(POSITIONAL),
+        ];
+        let own = own.into_iter().flatten().filter_map(|text| self.declared.clear(text)).map(str::to_owned);
+        Ok(CaptureFacts {
+            artifact: Artifact {
+                path: self.declared.clear(path).unwrap_or_default().to_owned(),
+                sha256,
+                bytes: file.bytes,
+            },
+            format: self.capture.format(),
+            decoder: self.capture.decoder().clone(),
+            total_records: self.capture.total(),
+            deviations: self.capture.deviations(),
+            limitations: self.capture.limitations().into_iter().chain(own).collect(),
+        })
+    }
+}

@@ -1,0 +1,17 @@
+//! Evidence: a JSON document that says what was observed in which file, and whose id authenticates it.
+//!
+//! It is written in one pass and read back one record at a time, so its size is no obstacle.
+
+mod document;
+mod envelope;
+mod inspection;
+mod report;
+mod restore;
+mod stored;
+
+pub(crate) use document::Document;
+pub(crate) use envelope::Parent;
+pub use envelope::{Artifact, CaptureFacts, Confidence, Envelope};
+pub(crate) use inspection::Inspection;
+pub(crate) use report::report;
+pub(crate) use stored::Stored;

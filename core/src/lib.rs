@@ -1,0 +1,62 @@
+//! Every rule of Afterwire: how captures are read, what is kept out of results, and what is derived.
+//!
+//! A host implements [`World`] and calls [`run`] with a [`Request`]. The crate itself has no files,
+//! sockets, clock, randomness or threads.
+//!
+//! Data flows through the modules in this order, and each imports only from those before it:
+//!
+//! | Module | Takes | Gives |
+//! | --- | --- | --- |
+//! | [`json`] | bytes | a [`tree`] that borrows from them |
+//! | [`formats`] | a file | validated raw records, and an index of them |
+//! | [`redaction`] | a raw record | a [`Record`](redaction::Record), which nothing else can make |
+//! | [`capture`] | a file and a gate | an open capture, from which any record can be read |
+//! | [`exchange`] | a record | one HTTP model for every format |
+//! | [`evidence`] | records | a self-authenticating document, and the records again |
+//! | [`views`] | records | what a person or an agent asked to see |
+//! | [`operations`] | a request | its result, written to the world |
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+#[macro_use]
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+pub mod error;
+pub mod limits;
+pub mod world;
+
+pub mod tree;
+
+pub mod json;
+
+pub mod formats;
+
+pub mod redaction;
+
+pub mod capture;
+
+pub mod exchange;
+
+pub mod evidence;
+
+pub mod views;
+
+pub mod operations;
+
+pub use error::{Code, Error, Result};
+pub use operations::{Outcome, Request, run};
+pub use world::World;
+
+/// What `std`'s prelude would bring.
+mod prelude {
+    pub(crate) use alloc::borrow::{Cow, ToOwned};
+    pub(crate) use alloc::boxed::Box;
+    pub(crate) use alloc::string::{String, ToString};
+    pub(crate) use alloc::vec::Vec;
+
+    pub(crate) use crate::error::{Code, Error, Result};
+}

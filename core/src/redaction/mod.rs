@@ -1,0 +1,104 @@
+//! The one gate between a capture and everything that is made from it.
+//!
+//! Only [`Gate`] can make a [`Record`], and every view, file and error is made from records. So the types,
+//! not care, keep credentials out of results.
+//!
+//! Invariant: a credential is known by its position, never by its value.
+
+mod credentials;
+mod declared;
+mod placeholders;
+mod positions;
+mod secrets;
+mod url;
+
+pub use declared::Declared;
+pub use placeholders::Placeholders;
+use positions::Position;
+
+use crate::formats::{Format, Location, Raw};
+use crate::prelude::*;
+use crate::tree::{Arena, Value};
+use crate::world::World;
+
+/// What becomes of a transport credential.
+#[derive(Clone, Copy, Default)]
+pub enum Policy<'p> {
+    /// It is left out, and its place is marked.
+    #[default]
+    Exclude,
+    /// It is shown.
+    Reveal,
+    /// A numbered placeholder takes its place, the same one wherever it recurs.
+    Substitute(&'p Placeholders),
+}
+
+/// Applies a policy to transport credentials, and excludes the values that the caller declared sensitive.
+#[derive(Clone, Copy)]
+pub struct Gate<'g> {
+    world: &'g dyn World,
+    policy: Policy<'g>,
+    declared: Declared<'g>,
+}
+
+/// A record that has passed the gate.
+pub struct Record<'a> {
+    /// The position in the producer's order, from zero.
+    pub ordinal: u64,
+    /// The format, which decides what `reported` looks like.
+    pub format: Format,
+    /// Where it is in the file.
+    pub location: Location,
+    /// The producer's own fields.
+    pub reported: Value<'a>,
+    /// What the record does not establish.
+    pub limitations: Vec<Cow<'a, str>>,
+    pub(crate) arena: &'a Arena,
+    _passed: Passed,
+}
+
+/// Proof of having come through this module. `non_exhaustive` would not stop the rest of the crate.
+struct Passed;
+
+impl<'g> Gate<'g> {
+    /// A gate. Declared values are excluded under every policy.
+    pub fn new(world: &'g dyn World, policy: Policy<'g>, declared: Declared<'g>) -> Self {
+        Self { world, policy, declared }
+    }
+
+    pub(crate) fn declared(&self) -> Declared<'g> {
+        self.declared
+    }
+
+    pub(crate) fn admit<'a>(&self, format: Format, raw: Raw<'a>) -> Record<'a> {
+        let Raw { ordinal, location, value, mut limitations, arena } = raw;
+        limitations.retain(|limitation| !self.declared.is_in(&**limitation));
+        Record {
+            ordinal,
+            format,
+            location: self.declared.location(location),
+            reported: self.pass(positions::in_record(format), value, arena),
+            limitations,
+            arena,
+            _passed: Passed,
+        }
+    }
+
+    /// Passes what a capture holds around its records.
+    pub(crate) fn admit_container<'a>(
+        &self,
+        format: Format,
+        value: Value<'a>,
+        arena: &'a Arena,
+    ) -> Value<'a> {
+        self.pass(positions::in_container(format), value, arena)
+    }
+
+    fn pass<'a>(&self, positions: &Position, value: Value<'a>, arena: &'a Arena) -> Value<'a> {
+        let value = match self.policy {
+            Policy::Reveal => value,
+            _ => credentials::Walk { gate: self, arena }.at(positions, value).unwrap_or(value),
+        };
+        self.declared.exclude(self.world, value, arena).unwrap_or(value)
+    }
+}

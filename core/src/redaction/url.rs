@@ -1,0 +1,80 @@
+//! Finds the userinfo of a URL as it was recorded, without normalising anything.
+
+use core::ops::Range;
+
+use super::positions::Header;
+use super::secrets::span_of;
+use crate::prelude::*;
+
+/// Browsers read these with any number of slashes, and backslashes for slashes.
+const SPECIAL_SCHEMES: &[&str] = &["http", "https", "ws", "wss", "ftp"];
+/// These are followed by another URL.
+const WRAPPING_SCHEMES: &[&str] = &["blob", "filesystem", "view-source"];
+
+/// Userinfo in a spelling that leaves no stretch which is safe to cut out.
+#[derive(Debug, PartialEq)]
+pub(super) struct Tangled;
+
+/// Where `value` has userinfo, each stretch with its `@`.
+pub(super) fn userinfo(header: Header, value: &str) -> Result<Vec<Range<usize>>, Tangled> {
+    if memchr::memchr(b'@', value.as_bytes()).is_none() {
+        return Ok(Vec::new());
+    }
+    let found: Result<Vec<_>, Tangled> = match header {
+        Header::Authority => in_authority(value, false).map(Vec::from_iter),
+        Header::Links => links(value).filter_map(|link| in_url(link).transpose()).collect(),
+        _ => in_url(value).map(Vec::from_iter),
+    };
+    Ok(found?.into_iter().map(|part| span_of(part, value)).collect())
+}
+
+/// The URLs of `<url>; rel=next, <url>` or of `5; url=url`.
+fn links(value: &str) -> impl Iterator<Item = &str> {
+    let bracketed = value.split('<').skip(1).filter_map(|link| link.split('>').next());
+    let refreshed = value.split_once([';', ',']).filter(|_| !value.contains('<')).map(|(_, target)| {
+        let target = target.trim_start();
+        let named = target.split_once('=').filter(|(name, _)| name.trim().eq_ignore_ascii_case("url"));
+        named.map_or(target, |(_, url)| url.trim_start_matches([' ', '"', '\'']))
+    });
+    bracketed.chain(refreshed)
+}
+
+fn in_url(url: &str) -> Result<Option<&str>, Tangled> {
+    const IGNORED: [char; 3] = ['\t', '\n', '\r'];
+    if url.contains(IGNORED) {
+        return in_url(&url.replace(IGNORED, ""))?.map_or(Ok(None), |_| Err(Tangled));
+    }
+    let is_among =
+        |schemes: &[&str], scheme: &str| schemes.iter().any(|known| known.eq_ignore_ascii_case(scheme));
+    let (mut scheme, mut rest) = split_scheme(url.trim_start_matches(|c| c <= ' '));
+    while is_among(WRAPPING_SCHEMES, scheme) {
+        (scheme, rest) = split_scheme(rest);
+    }
+    // A relative URL is resolved against an HTTP one.
+    let is_special = scheme.is_empty() || is_among(SPECIAL_SCHEMES, scheme);
+    let authority = rest.trim_start_matches(['/', '\\']);
+    match &rest[..rest.len() - authority.len()] {
+        "//" => in_authority(authority, is_special),
+        slashes if !is_special || (scheme.is_empty() && slashes.len() < 2) => Ok(None),
+        _ => in_authority(authority, true)?.map_or(Ok(None), |_| Err(Tangled)),
+    }
+}
+
+fn split_scheme(url: &str) -> (&str, &str) {
+    let is_scheme =
+        |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+    url.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", url))
+}
+
+/// The userinfo of text that starts with an authority.
+fn in_authority(text: &str, backslash_ends_it: bool) -> Result<Option<&str>, Tangled> {
+    let end = text.find(|c| matches!(c, '/' | '?' | '#') || (c == '\\' && backslash_ends_it));
+    let (authority, rest) = text.split_at(end.unwrap_or(text.len()));
+    let (userinfo, host) = authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
+    // `user:pa/ss@host` seems to have the port `pa`. Its author meant a password.
+    let port = host.rsplit_once(':').map_or("", |(_, port)| port);
+    if !port.ends_with(']') && !port.bytes().all(|byte| byte.is_ascii_digit()) && rest.contains('@') {
+        return Err(Tangled);
+    }
+    Ok((userinfo.len() > 1).then_some(userinfo))
+}

@@ -1,0 +1,147 @@
+//! What a tree knows beyond JSON: which strings stand for bytes, and where something was taken out.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Arena, Text, Value};
+use crate::prelude::*;
+
+/// Defines an enum whose variants have fixed names in Evidence.
+macro_rules! named {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum $name {
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $name {
+            /// The name in Evidence.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text,)*
+                }
+            }
+
+            pub(crate) fn named(name: $crate::tree::Value<'_>) -> Option<Self> {
+                [$(Self::$variant),*].into_iter().find(|variant| name.is_text(variant.name()))
+            }
+        }
+    };
+}
+pub(super) use named;
+
+named! {
+    /// How the capture held the bytes of a binary field.
+    Representation {
+        /// As bytes.
+        ProducerBytes = "producer-bytes",
+        /// As the base64 text of a HAR's `content`.
+        HarBase64 = "har-base64-content",
+        /// As a string with a lone surrogate. The bytes are its code units, not a body.
+        Utf16 = "utf-16le",
+        /// Likewise, for the name of the member that the pointer leads to.
+        Utf16Name = "utf-16le-property-name",
+    }
+}
+
+named! {
+    /// Why something was taken out.
+    Reason {
+        /// It stood where transport credentials stand.
+        TransportCredential = "transport-credential",
+        /// It held a value that the caller declared sensitive.
+        ExplicitSensitiveValue = "explicit-sensitive-value",
+    }
+}
+
+/// How much was taken out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// The value, or part of it.
+    Value,
+    /// The whole member, name included.
+    PropertyName,
+}
+
+/// A string that stands for bytes.
+#[derive(Debug)]
+pub struct Encoded<'a> {
+    /// The string as reported.
+    pub text: Text<'a>,
+    /// How it stands for them.
+    pub representation: Representation,
+}
+
+impl<'a> Encoded<'a> {
+    pub(crate) fn base64(arena: &'a Arena, text: Text<'a>) -> Value<'a> {
+        Value::Encoded(arena.alloc(Self { text, representation: Representation::HarBase64 }))
+    }
+
+    /// The bytes.
+    pub fn bytes(&self) -> Cow<'a, [u8]> {
+        // Only canonical base64 is ever marked, so this cannot fail.
+        base64_simd::STANDARD.decode_to_vec(&*self.text.get()).unwrap_or_default().into()
+    }
+
+    /// How many bytes there are, without decoding them.
+    pub fn byte_count(&self) -> usize {
+        base64_simd::STANDARD.decoded_length(self.text.get().as_bytes()).unwrap_or_default()
+    }
+}
+
+/// A place where the gate took something out. It never holds what was taken.
+#[derive(Debug, Clone, Copy)]
+pub struct Redacted<'a> {
+    /// Why.
+    pub reason: Reason,
+    /// How much.
+    pub scope: Scope,
+    /// The text that is left: a URL without its userinfo, or a value with placeholders.
+    pub remains: Option<&'a str>,
+    /// Set if the value had bytes, which are gone with their digest.
+    pub representation: Option<Representation>,
+    /// What kind of credential it was.
+    pub credential: Option<Credential<&'a str>>,
+}
+
+impl<'a> Redacted<'a> {
+    /// The mark for excluding all of `value`.
+    pub(crate) fn whole(value: Value<'a>, reason: Reason) -> Self {
+        let representation = match value {
+            Value::Bytes(_) => Some(Representation::ProducerBytes),
+            Value::Encoded(encoded) => Some(encoded.representation),
+            Value::Redacted(earlier) => earlier.representation,
+            _ => None,
+        };
+        Self { reason, scope: Scope::Value, remains: None, representation, credential: None }
+    }
+
+    pub(crate) fn value(self, arena: &'a Arena) -> Value<'a> {
+        Value::Redacted(arena.alloc(self))
+    }
+}
+
+/// The part of a credential that is no secret.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Credential<T> {
+    /// A well-known authorization scheme, such as `Bearer`.
+    Scheme(T),
+    /// The names of the cookies, joined by `; `.
+    CookieNames(T),
+}
+
+impl<T> Credential<T> {
+    /// The scheme or the names.
+    pub fn text(&self) -> &T {
+        let (Self::Scheme(text) | Self::CookieNames(text)) = self;
+        text
+    }
+
+    pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Credential<U> {
+        match self {
+            Self::Scheme(scheme) => Credential::Scheme(convert(scheme)),
+            Self::CookieNames(names) => Credential::CookieNames(convert(names)),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The `capture` view: pages of records, in preview or exactly as Evidence has them.
+
+use serde::{Deserialize, Serialize};
+
+use super::page::Coverage;
+use super::{Derivation, Row, Source};
+use crate::json;
+use crate::prelude::*;
+use crate::redaction::Record;
+use crate::tree::{Member, Value};
+
+/// How much of each record a page has.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PageDetail {
+    /// The headline, the location, and the size and digest of each body. No header and no payload.
+    #[default]
+    Preview,
+    /// All of it, sidecars included.
+    Complete,
+}
+
+pub(super) fn write(
+    derivation: Derivation<'_>,
+    source: &mut Source<'_>,
+    detail: PageDetail,
+    offset: u64,
+    limit: u64,
+) -> Result<()> {
+    let parent = derivation.parent;
+    let coverage = Coverage::new(offset, limit, parent.retained_records);
+    derivation.write(|result| {
+        result.member("artifact", &parent.facts.artifact)?;
+        result.member("coverage", &coverage)?;
+        result.member("detail", &detail)?;
+        result.member("format", &parent.facts.format)?;
+        result.array("items", |emit| {
+            coverage.positions().try_for_each(|position| {
+                source.read_reported(position, &mut |record, reported| match detail {
+                    PageDetail::Preview => emit(preview(record, reported)?),
+                    PageDetail::Complete => emit(reported),
+                })
+            })
+        })?;
+        result.member("kind", &"capture")?;
+        result.member("parent_evidence_id", &parent.id)?;
+        result.member("retained_records", &parent.retained_records)?;
+        result.member("total_records", &parent.facts.total_records)
+    })
+}
+
+fn preview<'a>(record: &Record<'a>, reported: Value<'a>) -> Result<Value<'a>> {
+    let arena = record.arena;
+    let row = Row::of(record);
+    let descriptors = reported.get("binary_fields").items().iter().map(|field| {
+        Value::object(arena, field.members().iter().copied().filter(|member| !member.is("content_base64")))
+    });
+    let details = [
+        Member::new("location", reported.get("location")),
+        Member::new("binary_fields", Value::array(arena, descriptors)),
+        Member::new(
+            "redaction_count",
+            Value::integer(arena, reported.get("redactions").items().len() as u64),
+        ),
+        Member::new("limitations", reported.get("limitations")),
+    ];
+    Ok(Value::object(arena, json::to_tree(arena, &row)?.members().iter().copied().chain(details)))
+}

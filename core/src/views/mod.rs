@@ -1,0 +1,80 @@
+//! What people and agents ask to see. Each view reads records, from a capture or from its Evidence alike.
+
+mod capture;
+mod list;
+mod page;
+mod record;
+mod source;
+mod summary;
+
+use serde::{Deserialize, Serialize};
+
+pub use capture::PageDetail;
+pub use list::Row;
+pub use record::{BodyState, Shown, ShownBody, ShownField, ShownMessage};
+pub(crate) use source::Source;
+pub use summary::Summary;
+pub(crate) use summary::summarize;
+
+use crate::evidence::{Confidence, Document, Envelope, Parent};
+use crate::prelude::*;
+use crate::world::{Destination, World};
+
+/// A view, with its arguments. Its result is Evidence of its own.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
+pub enum View {
+    /// A page of records.
+    Capture {
+        /// How much of each.
+        #[serde(default)]
+        detail: PageDetail,
+        /// How many to skip, in the order in which they were selected.
+        #[serde(default)]
+        offset: u64,
+        /// The most to give.
+        #[serde(default = "page::default_limit::<20>")]
+        limit: u64,
+    },
+}
+
+impl View {
+    /// Checks what can be checked without the source.
+    pub(crate) fn validate(&self) -> Result<()> {
+        match self {
+            Self::Capture { limit, .. } => page::check_limit(*limit),
+        }
+    }
+
+    pub(crate) fn write(&self, source: &mut Source<'_>) -> Result<()> {
+        let parent = source.parent()?;
+        let derivation = Derivation { world: source.world, parent: &parent, view: serde_json::json!(self) };
+        match *self {
+            Self::Capture { detail, offset, limit } => {
+                capture::write(derivation, source, detail, offset, limit)
+            }
+        }
+    }
+}
+
+/// The making of Evidence from other Evidence.
+struct Derivation<'d> {
+    world: &'d dyn World,
+    parent: &'d Parent,
+    view: serde_json::Value,
+}
+
+impl<'d> Derivation<'d> {
+    fn write(self, result: impl FnOnce(&mut Document<'d>) -> Result<()>) -> Result<()> {
+        let Self { world, parent, view } = self;
+        let envelope = Envelope {
+            operation: "inspect_analysis_view",
+            predicate_type: "afterwire.analysis-view",
+            parameters: serde_json::json!({"parent_evidence_id": parent.id, "view": view}),
+            confidence: Confidence::Derived,
+            limitations: parent.facts.limitations.clone(),
+            evidence_links: vec![parent.id.clone()],
+        };
+        envelope.write(world, &[Destination::Output], &parent.facts, result).map(drop)
+    }
+}

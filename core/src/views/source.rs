@@ -1,0 +1,124 @@
+//! What a view reads: a capture, or Evidence of one.
+
+use crate::capture::{Capture, Visit, no_such_record};
+use crate::evidence::{Inspection, Parent, Stored, report};
+use crate::formats::{self, Kind, Validation};
+use crate::prelude::*;
+use crate::redaction::{Declared, Gate, Policy, Record};
+use crate::tree::Value;
+use crate::world::{File, World};
+
+pub(crate) struct Source<'w> {
+    pub world: &'w dyn World,
+    records: Records<'w>,
+}
+
+enum Records<'w> {
+    Capture { capture: Capture<'w>, input: (&'w str, File) },
+    Evidence(Stored<'w>),
+}
+
+impl<'w> Source<'w> {
+    /// Opens `file` leniently, and gives each of its records to `visit`.
+    pub fn open(
+        world: &'w dyn World,
+        (path, file): (&'w str, File),
+        policy: Policy<'w>,
+        visit: Option<Visit<'_>>,
+    ) -> Result<Self> {
+        let gate = Gate::new(world, policy, Declared::default());
+        let records = match formats::detect(world, file, None)? {
+            Kind::Capture(format) => {
+                let capture = Capture::open(world, file, format, Validation::Lenient, gate, visit)?;
+                Records::Capture { capture, input: (path, file) }
+            }
+            Kind::Evidence if !matches!(policy, Policy::Exclude) => {
+                let message = "Evidence holds no credentials to reveal";
+                return Err(Error::new(Code::UnsupportedTarget, message, "Give the capture itself."));
+            }
+            Kind::Evidence => {
+                let mut stored = Stored::open(world, file, gate).map_err(|error| in_evidence(error, path))?;
+                if let Some(visit) = visit {
+                    for position in 0..stored.parent.retained_records {
+                        stored.read(position, &mut |record, _| visit(record))?;
+                    }
+                }
+                Records::Evidence(stored)
+            }
+        };
+        Ok(Self { world, records })
+    }
+
+    /// What could not be read.
+    pub fn warnings(&self) -> Vec<String> {
+        match &self.records {
+            Records::Capture { capture, .. } => capture.warnings(),
+            Records::Evidence(_) => Vec::new(),
+        }
+    }
+
+    /// The Evidence that a view is derived from. For a capture, that of a lenient inspection.
+    pub fn parent(&mut self) -> Result<Parent> {
+        match &mut self.records {
+            Records::Capture { capture, input } => {
+                let (world, input) = (self.world, *input);
+                Inspection { world, capture, input, selection: None, declared: Declared::default() }
+                    .write(&[])
+            }
+            Records::Evidence(stored) => Ok(stored.parent.clone()),
+        }
+    }
+
+    /// Fails if decoding further could bring out a declared value, which Evidence does not keep to check for.
+    pub fn allow_decoding(&self) -> Result<()> {
+        match &self.records {
+            Records::Evidence(stored) if stored.parent.sensitive_value_count != Some(0) => Err(Error::new(
+                Code::UnsupportedTarget,
+                "sensitive_values_unretained: this Evidence was made with declared values, and what is decoded \
+                 from it cannot be checked against them",
+                "Page it with the `capture` view, or give the capture itself.",
+            )
+            .fact("reason", "sensitive_values_unretained")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads the record with that ordinal.
+    pub fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
+        match &mut self.records {
+            Records::Capture { capture, .. } => capture.read(ordinal, visit),
+            Records::Evidence(stored) => match stored.position_of(ordinal) {
+                Some(position) => stored.read(position, &mut |record, _| visit(record)),
+                None if ordinal < stored.parent.facts.total_records => {
+                    let reason = format!("names record {ordinal}, which was not selected for this Evidence");
+                    Err(Error::argument("ordinal", reason, "Give the capture itself."))
+                }
+                None => Err(no_such_record("ordinal", ordinal, stored.parent.facts.total_records)),
+            },
+        }
+    }
+
+    /// Reads the record at a position in the parent, with its form in Evidence.
+    pub fn read_reported(
+        &mut self,
+        position: u64,
+        visit: &mut dyn FnMut(&Record<'_>, Value<'_>) -> Result<()>,
+    ) -> Result<()> {
+        match &mut self.records {
+            Records::Capture { capture, .. } => capture.read(position, &mut |record| {
+                visit(record, report(self.world, Declared::default(), record)?)
+            }),
+            Records::Evidence(stored) => stored.read(position, visit),
+        }
+    }
+}
+
+/// Says that an error's pointers lead into the Evidence file, not into the request.
+fn in_evidence(error: Error, path: &str) -> Error {
+    let issues = serde_json::json!(error.details.issues);
+    if error.code == Code::InvalidRequest {
+        error.fact("path", path).fact("content_issues", issues)
+    } else {
+        error
+    }
+}

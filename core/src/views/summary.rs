@@ -1,0 +1,44 @@
+//! The summary of an inspection: identity and counts, with no record.
+
+use serde::{Deserialize, Serialize};
+
+use super::Derivation;
+use crate::evidence::{CaptureFacts, Parent};
+use crate::prelude::*;
+use crate::tree::{Arena, Value};
+use crate::world::World;
+use crate::{json, limits};
+
+/// The result in a summary, short of the container.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Summary {
+    /// What the inspection found.
+    #[serde(flatten)]
+    pub facts: CaptureFacts,
+    /// The id of the complete Evidence.
+    pub parent_evidence_id: String,
+    /// How many records that has.
+    pub retained_records: u64,
+}
+
+pub(crate) fn summarize(world: &dyn World, parent: &Parent) -> Result<()> {
+    let (arena, facts) = (Arena::new(), &parent.facts);
+    let container = match parent.container.len() {
+        ..=limits::SUMMARY_CONTAINER_BYTES => {
+            json::parse(&parent.container, &arena, limits::EVIDENCE_NESTING)?
+        }
+        _ => Value::Null,
+    };
+    Derivation { world, parent, view: serde_json::json!({"kind": "summary"}) }.write(|result| {
+        result.member("artifact", &facts.artifact)?;
+        result.tree("container", container)?;
+        result.member("decoder", &facts.decoder)?;
+        result.member("deviations", &facts.deviations)?;
+        result.member("format", &facts.format)?;
+        result.member("kind", &"summary")?;
+        result.member("limitations", &facts.limitations)?;
+        result.member("parent_evidence_id", &parent.id)?;
+        result.member("retained_records", &parent.retained_records)?;
+        result.member("total_records", &facts.total_records)
+    })
+}

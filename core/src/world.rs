@@ -1,0 +1,142 @@
+//! The core's whole outside: one trait that a host implements, and buffered writing on top of it.
+
+use crate::prelude::*;
+
+/// Names something that the world has opened or created, for the length of one operation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Handle(pub u32);
+
+/// Bytes that can be read at any offset.
+#[derive(Debug, Clone, Copy)]
+pub struct File {
+    /// What to read from.
+    pub handle: Handle,
+    /// The length.
+    pub bytes: u64,
+}
+
+/// Where written bytes go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Destination {
+    /// To the caller, as the operation's result.
+    Output,
+    /// To the Evidence file that the request named.
+    Evidence,
+    /// To private scratch space that can be read back.
+    Spool,
+    /// Into a running SHA-256, and nowhere else.
+    Digest,
+}
+
+/// What the core needs from a host. Any call may fail with `cancelled` or `provider_timeout`.
+pub trait World {
+    /// Opens an input that the request named. No other path is ever asked for.
+    fn open(&self, path: &str) -> Result<File>;
+
+    /// Makes a private copy of an input, and fails if the input changes meanwhile.
+    fn snapshot(&self, input: Handle) -> Result<Handle>;
+
+    /// Reads `length` bytes of an input or a spool; fewer only where it ends.
+    fn read(&self, from: Handle, offset: u64, length: u32) -> Result<Vec<u8>>;
+
+    /// Starts a new destination.
+    fn create(&self, destination: Destination) -> Result<Handle>;
+
+    /// Appends to a destination.
+    fn write(&self, to: Handle, bytes: &[u8]) -> Result<()>;
+
+    /// The SHA-256 of an input, or of all that a digest was given. A digest ends with this call.
+    fn sha256(&self, of: Handle) -> Result<[u8; 32]>;
+
+    /// Reports how far the current pass over the input has come.
+    fn progress(&self, done: u64, total: u64);
+}
+
+/// The SHA-256 of `bytes`, in hexadecimal. Hosts hash several times as fast as wasm does.
+pub(crate) fn sha256(world: &dyn World, bytes: &[u8]) -> Result<String> {
+    let digest = world.create(Destination::Digest)?;
+    bytes.chunks(Sink::CHUNK).try_for_each(|chunk| world.write(digest, chunk))?;
+    world.sha256(digest).map(hex::encode)
+}
+
+/// Writes all of `file` to a new destination.
+pub(crate) fn copy(world: &dyn World, file: File, destination: Destination) -> Result<()> {
+    let to = world.create(destination)?;
+    let mut offsets = (0..file.bytes).step_by(Sink::CHUNK);
+    offsets.try_for_each(|offset| world.write(to, &world.read(file.handle, offset, Sink::CHUNK as u32)?))
+}
+
+/// Takes bytes in small pieces, without a result to check for each.
+pub(crate) trait Push {
+    fn push_bytes(&mut self, bytes: &[u8]);
+}
+
+impl Push for Vec<u8> {
+    fn push_bytes(&mut self, bytes: &[u8]) {
+        self.extend_from_slice(bytes);
+    }
+}
+
+/// A buffer in front of a destination. A failed write is kept until [`Sink::check`] or [`Sink::finish`].
+pub(crate) struct Sink<'w> {
+    world: &'w dyn World,
+    handle: Handle,
+    buffer: Vec<u8>,
+    flushed: u64,
+    state: Result<()>,
+}
+
+impl<'w> Sink<'w> {
+    const CHUNK: usize = 128 * 1024;
+
+    pub fn new(world: &'w dyn World, destination: Destination) -> Result<Self> {
+        let handle = world.create(destination)?;
+        Ok(Self { world, handle, buffer: Vec::with_capacity(Self::CHUNK), flushed: 0, state: Ok(()) })
+    }
+
+    pub fn written(&self) -> u64 {
+        self.flushed + self.buffer.len() as u64
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.state.clone()
+    }
+
+    pub fn finish(mut self) -> Result<File> {
+        self.flush();
+        self.state.map(|()| File { handle: self.handle, bytes: self.flushed })
+    }
+
+    /// Ends a [`Destination::Digest`] and gives its value in hexadecimal.
+    pub fn finish_digest(self) -> Result<String> {
+        let world = self.world;
+        world.sha256(self.finish()?.handle).map(hex::encode)
+    }
+
+    fn flush(&mut self) {
+        if self.state.is_ok() {
+            self.state = self.world.write(self.handle, &self.buffer);
+        }
+        self.flushed += self.buffer.len() as u64;
+        self.buffer.clear();
+    }
+
+    #[cold]
+    fn overflow(&mut self, bytes: &[u8]) {
+        for chunk in bytes.chunks(Self::CHUNK) {
+            self.flush();
+            self.buffer.extend_from_slice(chunk);
+        }
+    }
+}
+
+impl Push for Sink<'_> {
+    #[inline]
+    fn push_bytes(&mut self, bytes: &[u8]) {
+        if self.buffer.len() + bytes.len() <= Self::CHUNK {
+            self.buffer.extend_from_slice(bytes);
+        } else {
+            self.overflow(bytes);
+        }
+    }
+}

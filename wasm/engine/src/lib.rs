@@ -1,0 +1,76 @@
+//! The core as a WebAssembly component. This shell only translates between `World` and the WIT contract.
+
+#![cfg(target_arch = "wasm32")]
+#![allow(unsafe_code, reason = "the generated bindings need it")]
+
+use afterwire::engine::host;
+use afterwire_core::world::{Destination, File, Handle};
+use afterwire_core::{Code, Error, Request, Result, World};
+
+wit_bindgen::generate!({ path: "../wit/engine.wit" });
+
+struct Engine;
+
+export!(Engine);
+
+impl Guest for Engine {
+    fn run(text: String) -> Result<String, Failure> {
+        let request = serde_json::from_str::<Request>(&text).map_err(|_| unreadable());
+        // Inline Evidence makes the text large.
+        drop(text);
+        match request.and_then(|request| afterwire_core::run(&Host, &request)) {
+            Ok(outcome) => Ok(serde_json::json!(outcome).to_string()),
+            Err(error) => Err(serde_json::json!(error).to_string()),
+        }
+    }
+}
+
+struct Host;
+
+impl World for Host {
+    fn open(&self, path: &str) -> Result<File> {
+        answer(host::open(path)).map(|file| File { handle: Handle(file.handle), bytes: file.bytes })
+    }
+
+    fn snapshot(&self, input: Handle) -> Result<Handle> {
+        answer(host::snapshot(input.0)).map(Handle)
+    }
+
+    fn read(&self, from: Handle, offset: u64, length: u32) -> Result<Vec<u8>> {
+        answer(host::read(from.0, offset, length))
+    }
+
+    fn create(&self, destination: Destination) -> Result<Handle> {
+        let destination = match destination {
+            Destination::Output => host::Destination::Output,
+            Destination::Evidence => host::Destination::Evidence,
+            Destination::Spool => host::Destination::Spool,
+            Destination::Digest => host::Destination::Digest,
+        };
+        answer(host::create(destination)).map(Handle)
+    }
+
+    fn write(&self, to: Handle, bytes: &[u8]) -> Result<()> {
+        answer(host::write(to.0, bytes))
+    }
+
+    fn sha256(&self, of: Handle) -> Result<[u8; 32]> {
+        answer(host::sha256(of.0))?.try_into().map_err(|_| unreadable())
+    }
+
+    fn progress(&self, done: u64, total: u64) {
+        host::progress(done, total);
+    }
+}
+
+fn answer<T>(answer: Result<T, Failure>) -> Result<T> {
+    answer.map_err(|failure| serde_json::from_str(&failure).unwrap_or_else(|_| unreadable()))
+}
+
+fn unreadable() -> Error {
+    Error::new(
+        Code::UnreadableOutput,
+        "the engine could not read what its host sent",
+        "Build Afterwire again.",
+    )
+}
