@@ -1,0 +1,107 @@
+//! The command line. These doc comments are the help text.
+
+use std::path::PathBuf;
+
+use afterwire_core::formats::Format;
+use afterwire_core::operations::{Detail, Side};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+
+use crate::engine::Engine;
+
+/// Reads recorded network traffic offline, without leaking its credentials.
+///
+/// PATH is a capture, an Evidence file, or - for standard input.
+#[derive(Parser)]
+#[command(name = "afterwire", version = version(), max_term_width = 100)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print JSON, errors included
+    #[arg(long, global = true, help_heading = GLOBAL)]
+    pub json: bool,
+    /// The wasm engine's memory limit, from 8 to 16384 [default: 192] [env: AFTERWIRE_MEMORY_MIB]
+    #[arg(long, global = true, value_name = "MIB", allow_negative_numbers = true, help_heading = GLOBAL)]
+    pub memory_mib: Option<String>,
+    /// The deadline [default: 30000 for each 32 MiB of input]
+    #[arg(long, global = true, value_name = "MS", value_parser = clap::value_parser!(u64).range(1..), help_heading = GLOBAL)]
+    pub timeout_ms: Option<u64>,
+    /// Where the capture is read
+    #[arg(long, global = true, default_value = Engine::DEFAULT, help_heading = GLOBAL)]
+    pub engine: Engine,
+}
+
+const GLOBAL: &str = "Global options";
+
+fn version() -> &'static str {
+    format!("{} (engine: {})", env!("CARGO_PKG_VERSION"), Engine::DEFAULT).leak()
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the records, one a line
+    List {
+        /// A capture, an Evidence file, or -
+        path: PathBuf,
+    },
+    /// Show one record
+    Show(Show),
+    /// Validate a capture and make Evidence of it
+    #[command(alias = "inspect-web-network-capture")]
+    Inspect(Inspect),
+    /// Make a view of Evidence or of a capture
+    #[command(alias = "inspect-analysis-view")]
+    View {
+        /// An Evidence file or a capture. Without VIEW, the whole {source, view} request: JSON, a file, or -
+        source: PathBuf,
+        /// A kind of view, such as `capture`, or the view as JSON
+        view: Option<String>,
+    },
+}
+
+#[derive(Args)]
+pub struct Show {
+    /// A capture, an Evidence file, or -
+    pub path: PathBuf,
+    /// The record's number, as `list` gives it
+    #[arg(value_name = "N")]
+    pub ordinal: u64,
+    /// Write only the bytes of this body
+    #[arg(long, value_name = "SIDE", value_parser = one_of::<Side>(&["request", "response"]))]
+    pub body: Option<Side>,
+    /// Show credentials
+    #[arg(long)]
+    pub reveal: bool,
+}
+
+#[derive(Args)]
+pub struct Inspect {
+    /// A capture, an Evidence file, or -. Not a symbolic link
+    pub path: PathBuf,
+    /// The format [default: detected]
+    #[arg(value_parser = one_of::<Format>(&["har"]))]
+    pub format: Option<Format>,
+    /// Keep only this record; repeat for more. All are validated regardless
+    #[arg(long = "record", value_name = "N")]
+    pub records: Vec<u64>,
+    /// What to print [default: complete with --json or --record, else summary]
+    #[arg(long, value_parser = one_of::<Detail>(&["complete", "summary"]))]
+    pub detail: Option<Detail>,
+    /// Exclude every field that holds this text; repeat for more
+    #[arg(long = "sensitive-value", value_name = "TEXT", allow_hyphen_values = true)]
+    pub sensitive_values: Vec<String>,
+    /// Read whatever can be read, and list each deviation
+    #[arg(long)]
+    pub lenient: bool,
+    /// Also write the complete Evidence to this file
+    #[arg(long, alias = "evidence_output", value_name = "FILE")]
+    pub evidence_output: Option<PathBuf>,
+}
+
+/// Parses one of the core's enums by the names that it has in JSON.
+fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: serde::de::DeserializeOwned + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
+}

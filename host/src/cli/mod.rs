@@ -1,0 +1,92 @@
+//! The command line: arguments in; a result or one error, and an exit status, out.
+
+mod arguments;
+mod plan;
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use afterwire_core::redaction::Declared;
+use afterwire_core::{Code, Error, Result};
+use arguments::Arguments;
+use clap::Parser;
+use plan::Plan;
+
+use crate::files;
+use crate::job::Job;
+use crate::render::{self, Layout, Progress};
+use crate::settings::{Memory, Settings};
+use crate::watch::Watch;
+
+pub fn main() -> ExitCode {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(usage) => return wrong_usage(&usage),
+    };
+    let json = arguments.json;
+    match run(arguments) {
+        Err(error) if !files::is_closed_pipe(&error) => {
+            render::error(&error, json);
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn run(Arguments { command, json, memory_mib, timeout_ms, engine }: Arguments) -> Result<()> {
+    let memory = Memory::configured(memory_mib.as_deref())?;
+    let settings = Settings { engine, memory, timeout: timeout_ms.map(Duration::from_millis) };
+    let Plan { request, mut access, layout } = Plan::of(command, json)?;
+    let is_streamed = layout == Layout::Rows;
+    access.stream = is_streamed.then(|| render::rows(json));
+
+    let watch = Arc::new(Watch::default());
+    stop_on_interrupt(Arc::clone(&watch));
+    // Rows on the terminal show progress by themselves, and a bar would tear them.
+    let mut progress = Progress::new(!(is_streamed && io::stdout().is_terminal()));
+    let finished =
+        Job { request, access, settings }.run(&watch, |spent| progress.update(spent, watch.thousandths()));
+    drop(progress);
+
+    let finished = finished?;
+    let printed = layout.print(&finished.output, json);
+    finished.outcome.warnings.iter().for_each(|warning| render::warning(warning));
+    printed.map_err(|error| files::writing(Path::new("standard output"), &error))
+}
+
+fn stop_on_interrupt(watch: Arc<Watch>) {
+    // Without a handler the signal ends the process, which leaves nothing behind either.
+    let _ = ctrlc::set_handler(move || {
+        // A second signal is for a process that is stuck on its output.
+        if watch.check().is_err() {
+            std::process::exit(1);
+        }
+        watch.stop(Error::new(Code::Cancelled, "the work was interrupted", "Run the command again."));
+    });
+}
+
+/// Prints help, the version, or a usage error in the form that the rest of the line asks for.
+fn wrong_usage(usage: &clap::Error) -> ExitCode {
+    if !usage.use_stderr() {
+        let _ = usage.print();
+        return ExitCode::SUCCESS;
+    }
+    let words: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let apart = words.windows(2).filter(|pair| pair[0] == "--sensitive-value").map(|pair| pair[1].as_str());
+    let joined = words.iter().filter_map(|word| word.strip_prefix("--sensitive-value="));
+    let values: Vec<_> = apart.chain(joined).map(str::to_owned).collect();
+    let (declared, text) = (Declared(&values), usage.render().to_string());
+    let json = words.iter().any(|word| word == "--json");
+    if json || declared.is_in(&text) {
+        let reason = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        let error =
+            Error::new(Code::InvalidRequest, reason, "See `afterwire --help`.").issue("arguments", reason);
+        render::error(&declared.error(error), json);
+    } else {
+        let _ = usage.print();
+    }
+    ExitCode::from(2)
+}

@@ -1,0 +1,104 @@
+//! Turns a command into the core's request, the files that it may touch, and the way to print its result.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use afterwire_core::formats::Validation;
+use afterwire_core::operations::{Detail, Inspect, List, Show, ViewRequest};
+use afterwire_core::{Error, Request, Result, limits};
+
+use super::arguments::{self, Command};
+use crate::files::{self, Access, Links, STANDARD_INPUT};
+use crate::render::Layout;
+
+pub struct Plan {
+    pub request: Request,
+    pub access: Access,
+    /// How a person sees the result.
+    pub layout: Layout,
+}
+
+impl Plan {
+    pub fn of(command: Command, json: bool) -> Result<Self> {
+        match command {
+            Command::List { path } => {
+                Ok(Self::on(&path, Layout::Rows, |capture_path| Request::List(List { capture_path })))
+            }
+            Command::Show(arguments::Show { path, ordinal, body, reveal }) => {
+                let layout = if body.is_some() { Layout::Bytes } else { Layout::Record };
+                Ok(Self::on(&path, layout, |capture_path| {
+                    Request::Show(Show { capture_path, ordinal, body, reveal })
+                }))
+            }
+            Command::Inspect(arguments) => Ok(Self::inspect(arguments, json)),
+            Command::View { source, view: Some(view) } => {
+                let input = absolute(&source);
+                let request = ViewRequest::of_file(input.to_string_lossy().into_owned(), &view)?;
+                Ok(Self::new(Request::View(request), Some(input), Layout::Evidence))
+            }
+            Command::View { source: request, view: None } => {
+                let mut request = ViewRequest::from_json(&request_text(&request)?)?;
+                let input = request.source.path.as_ref().map(|path| absolute(Path::new(path)));
+                request.source.path = input.as_ref().map(|path| path.to_string_lossy().into_owned());
+                Ok(Self::new(Request::View(request), input, Layout::Evidence))
+            }
+        }
+    }
+
+    fn inspect(arguments: arguments::Inspect, json: bool) -> Self {
+        let arguments::Inspect { path, format, records, detail, sensitive_values, lenient, evidence_output } =
+            arguments;
+        let mut plan = Self::on(&path, Layout::Evidence, |capture_path| {
+            Request::Inspect(Inspect {
+                capture_path,
+                format,
+                detail: detail.or((!json && records.is_empty()).then_some(Detail::Summary)),
+                record_ordinals: Some(records).filter(|records| !records.is_empty()),
+                sensitive_values,
+                validation: if lenient { Validation::Lenient } else { Validation::Strict },
+                evidence_output: evidence_output.is_some(),
+            })
+        });
+        plan.access = Access { links: Links::Refuse, evidence_output, ..plan.access };
+        plan
+    }
+
+    fn on(path: &Path, layout: Layout, request: impl FnOnce(String) -> Request) -> Self {
+        let input = absolute(path);
+        Self::new(request(input.to_string_lossy().into_owned()), Some(input), layout)
+    }
+
+    fn new(request: Request, input: Option<PathBuf>, layout: Layout) -> Self {
+        let access = Access {
+            inputs: Vec::from_iter(input),
+            links: Links::Follow,
+            evidence_output: None,
+            stream: None,
+        };
+        Self { request, access, layout }
+    }
+}
+
+/// Evidence names its file so that it still makes sense from another folder.
+fn absolute(path: &Path) -> PathBuf {
+    let absolute = (path != Path::new(STANDARD_INPUT)).then(|| std::path::absolute(path).ok());
+    absolute.flatten().unwrap_or_else(|| path.to_owned())
+}
+
+/// A request given as JSON text, as a file, or on standard input.
+fn request_text(argument: &Path) -> Result<String> {
+    const LIMIT: u64 = limits::INLINE_EVIDENCE_BYTES + (1 << 20);
+    let failed = |error| files::reading(argument, &error);
+    let source: Box<dyn Read> = match argument.to_str() {
+        Some(text) if text.trim_start().starts_with('{') => return Ok(text.to_owned()),
+        Some(STANDARD_INPUT) => Box::new(std::io::stdin()),
+        _ => Box::new(std::fs::File::open(argument).map_err(failed)?),
+    };
+    let mut bytes = Vec::new();
+    source.take(LIMIT + 1).read_to_end(&mut bytes).map_err(failed)?;
+    let remedy = "For a view of a capture or an Evidence file, name the view as well: `view FILE capture`.";
+    if bytes.len() as u64 > LIMIT {
+        return Err(Error::argument("request", format!("is larger than {LIMIT} bytes"), remedy));
+    }
+    String::from_utf8(bytes).map_err(|_| Error::argument("request", "is not UTF-8", remedy))
+}

@@ -1,0 +1,89 @@
+//! Runs one request on a thread of its own, under a deadline, until it ends or is stopped.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use afterwire_core::{Code, Error, Outcome, Request, Result};
+
+use crate::files::{Access, Files};
+use crate::settings::Settings;
+use crate::watch::Watch;
+
+const TICK: Duration = Duration::from_millis(20);
+
+/// How long stopped work gets to unwind. Only a blocked system call takes longer.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub struct Job {
+    pub request: Request,
+    pub access: Access,
+    pub settings: Settings,
+}
+
+pub struct Finished {
+    pub outcome: Outcome,
+    /// The result, unless it was streamed.
+    pub output: Vec<u8>,
+}
+
+impl Job {
+    /// Does the work. `on_tick` is called now and then with the time spent on it.
+    pub fn run(self, watch: &Arc<Watch>, on_tick: impl FnMut(Duration)) -> Result<Finished> {
+        let Self { request, access, settings } = self;
+        let request = Arc::new(request);
+        let (sender, receiver) = mpsc::channel();
+        let work = (Arc::clone(&request), settings.clone(), Arc::clone(watch));
+        std::thread::spawn(move || {
+            let (request, settings, watch) = work;
+            sender.send(execute(&request, access, &settings, watch)).ok()
+        });
+        supervise(&receiver, &settings, watch, on_tick).map_err(|error| request.declared().error(error))
+    }
+}
+
+fn execute(request: &Request, access: Access, settings: &Settings, watch: Arc<Watch>) -> Result<Finished> {
+    let files = Rc::new(Files::new(access, watch)?);
+    let outcome = settings.engine.run(request, &files, settings.memory);
+    // A file that changed under the reader explains whatever else went wrong.
+    files.check_inputs()?;
+    Ok(Finished { outcome: outcome?, output: files.commit()? })
+}
+
+fn supervise(
+    receiver: &mpsc::Receiver<Result<Finished>>,
+    settings: &Settings,
+    watch: &Watch,
+    mut on_tick: impl FnMut(Duration),
+) -> Result<Finished> {
+    let (mut spent, mut since_stop) = (Duration::ZERO, Duration::ZERO);
+    loop {
+        let (deadline, tick) = (settings.deadline(watch.input_bytes()), Instant::now());
+        if spent >= deadline {
+            watch.stop(timed_out(deadline));
+        }
+        match receiver.recv_timeout(deadline.checked_sub(spent).map_or(TICK, |left| left.min(TICK))) {
+            Ok(result) => return result,
+            Err(RecvTimeoutError::Disconnected) => return Err(crate::engine::crashed("a panic")),
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        if !watch.is_waiting() {
+            spent += tick.elapsed();
+        }
+        match watch.check() {
+            Ok(()) => on_tick(spent),
+            Err(reason) if since_stop >= GRACE => return Err(reason),
+            Err(_) => {
+                settings.engine.interrupt();
+                since_stop += tick.elapsed();
+            }
+        }
+    }
+}
+
+fn timed_out(deadline: Duration) -> Error {
+    let milliseconds = u64::try_from(deadline.as_millis()).unwrap_or(u64::MAX);
+    let message = format!("the work did not finish within {milliseconds} ms");
+    Error::new(Code::ProviderTimeout, message, "Raise --timeout-ms.").fact("timeout_ms", milliseconds)
+}

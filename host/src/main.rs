@@ -1,0 +1,23 @@
+//! The `afterwire` binary: files, time, limits and the terminal around the core.
+//!
+//! [`cli`] turns arguments into a request. A [`job`] runs it on an [`engine`], with [`files`] for its world,
+//! and [`render`] lays the result out for a person. Nothing here parses a capture's bytes.
+
+mod cli;
+mod engine;
+mod files;
+mod job;
+mod render;
+mod settings;
+mod watch;
+
+fn main() -> std::process::ExitCode {
+    // A panic's message may quote the data at hand, which may be a credential.
+    std::panic::set_hook(Box::new(|panic| {
+        eprintln!(
+            "afterwire: internal error at {}",
+            panic.location().map(ToString::to_string).unwrap_or_default()
+        );
+    }));
+    cli::main()
+}

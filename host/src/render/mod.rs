@@ -1,0 +1,113 @@
+//! Prints results: as JSON for a program, or laid out for a person.
+//!
+//! Invariant: captured text reaches the terminal only through [`text`], which disarms control characters.
+
+mod evidence;
+mod progress;
+mod record;
+mod table;
+mod text;
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+
+use afterwire_core::Error;
+use anstyle::{AnsiColor, Style};
+pub use progress::Progress;
+use text::{Paint, block, line};
+
+use crate::files::Stream;
+
+const DIM: Style = Style::new().dimmed();
+const BOLD: Style = Style::new().bold();
+const RED: Style = AnsiColor::Red.on_default();
+const GREEN: Style = AnsiColor::Green.on_default();
+const YELLOW: Style = AnsiColor::Yellow.on_default();
+const CYAN: Style = AnsiColor::Cyan.on_default();
+
+/// What an operation's result is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// Printed as they come, by [`rows`].
+    Rows,
+    Record,
+    Bytes,
+    Evidence,
+}
+
+impl Layout {
+    pub fn print(self, output: &[u8], json: bool) -> io::Result<()> {
+        let mut raw = io::stdout();
+        match self {
+            Self::Rows => Ok(()),
+            Self::Bytes if raw.is_terminal() => writeln!(raw, "{}", block(&String::from_utf8_lossy(output))),
+            Self::Bytes => raw.write_all(output).and_then(|()| raw.flush()),
+            _ if json => text::write_json(&mut raw, output),
+            Self::Record => styled(|out| record::write(out, &serde_json::from_slice(output)?)),
+            Self::Evidence => styled(|out| evidence::write(out, output)),
+        }
+    }
+}
+
+/// Prints the JSON Lines of `list` as they come.
+pub fn rows(json: bool) -> Stream {
+    let (mut table, mut pending) = (table::Table::default(), Vec::new());
+    Box::new(move |bytes| {
+        pending.extend_from_slice(bytes);
+        let Some(last) = bytes.iter().rposition(|&byte| byte == b'\n') else { return Ok(()) };
+        let lines = pending.drain(..pending.len() - bytes.len() + last + 1);
+        if json {
+            return text::write_json(&mut io::stdout(), lines.as_slice());
+        }
+        let rows: Vec<_> =
+            serde_json::Deserializer::from_slice(lines.as_slice()).into_iter().collect::<Result<_, _>>()?;
+        styled(|out| table.write(out, &rows))
+    })
+}
+
+/// Prints an error: as JSON on standard output, or with its remedy on standard error.
+pub fn error(error: &Error, json: bool) {
+    // There is nowhere left to report a failure to print.
+    let _ = match json {
+        true => text::write_json(
+            &mut io::stdout(),
+            format!("{}\n", serde_json::json!({"error": error})).as_bytes(),
+        ),
+        false => write_error(&mut anstream::stderr(), error),
+    };
+}
+
+fn write_error(out: &mut dyn Write, error: &Error) -> io::Result<()> {
+    const LISTED: usize = 8;
+    writeln!(out, "{} {}", Paint(RED.bold(), "error:"), line(&error.message))?;
+    // The message has the first issue already.
+    for issue in error.details.issues.iter().skip(1).take(LISTED) {
+        writeln!(out, "  {} {}", line(&issue.path), Paint(DIM, line(&issue.reason)))?;
+    }
+    writeln!(out, "{} {}", Paint(CYAN.bold(), "help:"), line(&error.remediation.action))
+}
+
+pub fn warning(warning: &str) {
+    let _ = writeln!(anstream::stderr(), "{} {}", Paint(YELLOW.bold(), "warning:"), line(warning));
+}
+
+/// Writes to standard output, with colour where that is wanted.
+fn styled(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut painted = Vec::new();
+    write(&mut painted)?;
+    if anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never {
+        return anstream::stdout().write_all(&painted);
+    }
+    // Stripped here, since standard output would otherwise be flushed for every line.
+    let mut out = BufWriter::new(io::stdout());
+    anstream::adapter::strip_bytes(&painted).try_for_each(|plain| out.write_all(plain))?;
+    out.flush()
+}
+
+fn status_style(status: Option<u64>) -> Style {
+    match status {
+        Some(200..300) => GREEN,
+        Some(..400) => CYAN,
+        Some(400..500) => YELLOW,
+        _ => RED,
+    }
+}

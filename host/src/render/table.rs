@@ -1,0 +1,77 @@
+//! Records as aligned lines.
+
+use std::io::{self, Write};
+
+use afterwire_core::views::Row;
+use anstyle::Style;
+use unicode_width::UnicodeWidthStr;
+
+use super::text::{self, Paint, fit, line};
+use super::{BOLD, DIM, status_style};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Align {
+    Left,
+    Right,
+}
+
+/// Each column's title, its alignment and its greatest width. The last takes the rest of the line.
+const COLUMNS: &[(&str, Align, usize)] = &[
+    ("#", Align::Right, 20),
+    ("METHOD", Align::Left, 10),
+    ("STATUS", Align::Left, 6),
+    ("TYPE", Align::Left, 24),
+    ("SIZE", Align::Right, 10),
+    ("TIME", Align::Right, 10),
+    ("URL", Align::Left, usize::MAX),
+];
+
+/// Rows come in batches, so a column can only widen as the table goes on.
+#[derive(Default)]
+pub struct Table {
+    widths: Vec<usize>,
+}
+
+impl Table {
+    pub fn write(&mut self, out: &mut dyn Write, rows: &[Row<'_>]) -> io::Result<()> {
+        let titles = COLUMNS.iter().map(|&(title, ..)| Paint(BOLD, title.to_owned())).collect();
+        let lines: Vec<Vec<_>> =
+            self.widths.is_empty().then_some(titles).into_iter().chain(rows.iter().map(cells)).collect();
+        self.widths.resize(COLUMNS.len() - 1, 0);
+        for (column, width) in self.widths.iter_mut().enumerate() {
+            let widest = lines.iter().map(|cells| cells[column].1.width()).max().unwrap_or(0);
+            *width = widest.min(COLUMNS[column].2).max(*width);
+        }
+        // Only a terminal gets cut lines. A pipe gets whole URLs.
+        let used: usize = self.widths.iter().map(|width| width + 2).sum();
+        let terminal = terminal_size::terminal_size_of(io::stdout());
+        let rest =
+            terminal.map_or(usize::MAX, |(columns, _)| usize::from(columns.0).saturating_sub(used).max(40));
+        for cells in &lines {
+            for ((Paint(style, text), &width), (_, align, _)) in cells.iter().zip(&self.widths).zip(COLUMNS) {
+                let text = fit(text, width);
+                let padding = width.saturating_sub(text.width());
+                let (before, after) = if *align == Align::Right { (padding, 2) } else { (0, padding + 2) };
+                write!(out, "{:before$}{}{:after$}", "", Paint(*style, text), "")?;
+            }
+            let Paint(style, text) = &cells[self.widths.len()];
+            writeln!(out, "{}", Paint(*style, fit(text, rest)))?;
+        }
+        Ok(())
+    }
+}
+
+fn cells(row: &Row<'_>) -> Vec<Paint<String>> {
+    let cell = |style, text: Option<String>| Paint(style, text.unwrap_or_else(|| "-".to_owned()));
+    let captured = |text: Option<&str>| text.map(|text| line(text).into_owned());
+    let essence = row.mime_type.as_deref().and_then(|mime_type| mime_type.split(';').next());
+    vec![
+        cell(DIM, Some(row.ordinal.to_string())),
+        cell(Style::new(), captured(row.method.as_deref())),
+        cell(status_style(row.status), row.status.map(|status| status.to_string())),
+        cell(DIM, captured(essence.map(|essence| essence.trim_start_matches("application/")))),
+        cell(Style::new(), row.bytes.map(text::size)),
+        cell(Style::new(), row.time_ms.map(text::duration)),
+        cell(Style::new(), captured(row.url.as_deref())),
+    ]
+}

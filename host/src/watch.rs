@@ -1,0 +1,56 @@
+//! What a running operation and its supervisor know of each other.
+
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use afterwire_core::{Error, Result};
+
+#[derive(Default)]
+pub struct Watch {
+    stopped: OnceLock<Error>,
+    is_waiting: AtomicBool,
+    input_bytes: AtomicU64,
+    /// Thousandths of the current pass.
+    progress: AtomicU64,
+}
+
+impl Watch {
+    /// Asks the operation to fail with `reason`. The first reason stands.
+    pub fn stop(&self, reason: Error) {
+        self.stopped.get_or_init(|| reason);
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.stopped.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Runs `wait` off the clock: a pager or a slow pipe is not the operation's fault.
+    pub fn waiting<T>(&self, wait: impl FnOnce() -> T) -> T {
+        self.is_waiting.store(true, Relaxed);
+        let result = wait();
+        self.is_waiting.store(false, Relaxed);
+        result
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.is_waiting.load(Relaxed)
+    }
+
+    /// Notes an input, or an inflated form of one, of this length.
+    pub fn note_input(&self, bytes: u64) {
+        self.input_bytes.fetch_max(bytes, Relaxed);
+    }
+
+    pub fn input_bytes(&self) -> u64 {
+        self.input_bytes.load(Relaxed)
+    }
+
+    pub fn note_progress(&self, done: u64, total: u64) {
+        self.progress.store(done.saturating_mul(1000) / total.max(1), Relaxed);
+    }
+
+    pub fn thousandths(&self) -> u64 {
+        self.progress.load(Relaxed)
+    }
+}

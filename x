@@ -1,0 +1,84 @@
+#!/usr/bin/env bash
+# Runs, builds, tests and benchmarks Afterwire, and fetches what that needs into the user's cache folder.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")" && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/afterwire
+target=wasm32-unknown-unknown
+
+# conda NAME ADVICE PACKAGE...: installs the packages once, and puts their programs first on PATH.
+conda() {
+  local prefix=$cache/$1 advice=$2
+  shift 2
+  if [ ! -e "$prefix/.complete" ]; then
+    command -v micromamba >/dev/null || { echo "x: install $advice, or micromamba to let ./x do it" >&2; exit 1; }
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2
+    touch "$prefix/.complete"
+  fi
+  PATH=$prefix/bin:$PATH
+}
+
+need_rust() {
+  [ -d "$(rustc --print target-libdir --target $target 2>/dev/null)" ] && return
+  [ ! -e "$cache/rust-1.96.0/.complete" ] && rustup target add $target >/dev/null 2>&1 && return
+  conda rust-1.96.0 "Rust 1.95 or later with the $target target" rust=1.96.0 rust-std-$target=1.96.0
+}
+
+need_node() {
+  command -v npm >/dev/null || conda node "Node.js 20 or later" nodejs
+  [ tests/tools/node_modules -nt tests/tools/package-lock.json ] || npm ci --silent --prefix tests/tools
+}
+
+need_python() {
+  local venv=$cache/venv
+  if ! cmp -s tests/tools/requirements.txt "$venv/requirements.txt"; then
+    python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null ||
+      conda python-3.12 "Python 3.12 or later" python=3.12
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --requirement tests/tools/requirements.txt
+    cp tests/tools/requirements.txt "$venv"
+  fi
+  PATH=$venv/bin:$PATH
+}
+
+command=${1:-}
+shift || true
+case $command in
+run)
+  need_rust
+  exec cargo run --quiet --release --manifest-path "$root/Cargo.toml" --package afterwire -- "$@"
+  ;;
+build)
+  cd "$root"
+  need_rust
+  cargo build --release --locked
+  ;;
+test)
+  cd "$root"
+  need_rust
+  need_node
+  need_python
+  cargo fmt --all --check
+  ruff check --no-cache --quiet
+  ruff format --no-cache --check --quiet
+  mypy --cache-dir "$cache/mypy"
+  cargo build --locked --package afterwire-core --no-default-features --target $target
+  cargo test --locked --package afterwire-core "$@"
+  # In the release profile, so that wasmtime is built once for these, `run`, `build` and `bench`.
+  cargo clippy --locked --release --all-targets -- --deny warnings
+  cargo clippy --locked --package afterwire-engine --target $target -- --deny warnings
+  AFTERWIRE_TEST_TOOLS=1 cargo test --locked --release --package afterwire "$@"
+  ;;
+bench)
+  cd "$root"
+  need_rust
+  need_python
+  jq --version 2>/dev/null | grep -q '^jq-1\.8' || conda jq-1.8 "jq 1.8" jq=1.8
+  AFTERWIRE_BENCH_INPUTS=$cache/bench cargo bench --locked --package afterwire -- "$@"
+  ;;
+*)
+  echo "usage: ./x run ARGUMENT... | build | test [FILTER] | bench [FILTER]" >&2
+  exit 2
+  ;;
+esac
