@@ -1,14 +1,10 @@
 //! A HAR entry as an [`Exchange`].
 
-use super::{Body, Exchange, Fields, Message, nonempty};
+use super::{Body, Exchange, Fields, Message, duration, nonempty};
 use crate::tree::Value;
 
-/// `ssl` is a part of `connect`.
-const PHASES: [&str; 7] = ["blocked", "dns", "connect", "ssl", "send", "wait", "receive"];
-
 pub(super) fn exchange(entry: Value<'_>) -> Exchange<'_> {
-    let (request, response, timings) = (entry.get("request"), entry.get("response"), entry.get("timings"));
-    let duration = |value: Value<'_>| value.as_f64().filter(|&milliseconds| milliseconds >= 0.0);
+    let (request, response) = (entry.get("request"), entry.get("response"));
     Exchange {
         method: nonempty(request.get("method")),
         url: request.get("url").text(),
@@ -16,7 +12,7 @@ pub(super) fn exchange(entry: Value<'_>) -> Exchange<'_> {
         reason: nonempty(response.get("statusText")),
         started: nonempty(entry.get("startedDateTime")),
         time_ms: duration(entry.get("time")),
-        phases: PHASES.into_iter().filter_map(|phase| Some((phase, duration(timings.get(phase))?))).collect(),
+        timings: entry.get("timings"),
         server: nonempty(entry.get("serverIPAddress")),
         // Chromium and mitmproxy write the first, Playwright the second.
         error: nonempty(response.get("_error")).or_else(|| nonempty(response.get("_failureText"))),

@@ -24,8 +24,8 @@ pub struct Exchange<'a> {
     pub started: Option<Cow<'a, str>>,
     /// How long it took.
     pub time_ms: Option<f64>,
-    /// The milliseconds that each measured phase took, in order.
-    pub phases: Vec<(&'static str, f64)>,
+    /// An object with the milliseconds of each phase, under HAR's names.
+    timings: Value<'a>,
     /// The address of the server.
     pub server: Option<Cow<'a, str>>,
     /// Why it failed, in the producer's words.
@@ -42,6 +42,12 @@ impl<'a> Exchange<'a> {
         match record.format {
             Format::Har => har::exchange(record.reported),
         }
+    }
+
+    /// The milliseconds that each measured phase took, in order. `ssl` is a part of `connect`.
+    pub fn phases(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        let phases = ["blocked", "dns", "connect", "ssl", "send", "wait", "receive"].into_iter();
+        phases.filter_map(|phase| Some((phase, duration(self.timings.get(phase))?)))
     }
 }
 
@@ -160,4 +166,8 @@ impl<'a> Body<'a> {
 
 fn nonempty(value: Value<'_>) -> Option<Cow<'_, str>> {
     value.text().filter(|text| !text.is_empty())
+}
+
+fn duration(milliseconds: Value<'_>) -> Option<f64> {
+    milliseconds.as_f64().filter(|&milliseconds| milliseconds >= 0.0)
 }

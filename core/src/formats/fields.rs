@@ -10,9 +10,12 @@ pub(crate) fn split_line(line: &str) -> Option<(&str, &str)> {
 }
 
 /// The name and value of `{name, value}` or `[name, value]`.
-#[inline]
+#[inline(always)]
 pub(crate) fn pair(field: Value<'_>) -> Option<(Value<'_>, Value<'_>)> {
     match field {
+        Value::Object([name, value]) if name.is("name") && value.is("value") => {
+            Some((name.value, value.value))
+        }
         Value::Array([name, value, ..]) => Some((*name, *value)),
         _ => Some((field.member("name")?, field.get("value"))),
     }

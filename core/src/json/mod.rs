@@ -37,17 +37,42 @@ pub(crate) fn from_tree<T: DeserializeOwned>(value: Value<'_>) -> Option<T> {
 }
 
 /// How many leading bytes can stand in a JSON string as they are.
-#[inline]
+#[inline(always)]
 fn literal_run(bytes: &[u8]) -> usize {
-    let (blocks, tail) = bytes.as_chunks();
-    for (index, &block) in blocks.iter().enumerate() {
-        let block = u8x16::from_array(block);
+    run_until(bytes, |block| {
         let control = block.min(u8x16::splat(0x1f)).simd_eq(block);
-        let special = control | block.simd_eq(u8x16::splat(b'"')) | block.simd_eq(u8x16::splat(b'\\'));
-        let found = special.to_bitmask();
-        if found != 0 {
-            return index * 16 + found.trailing_zeros() as usize;
-        }
+        control | block.simd_eq(u8x16::splat(b'"')) | block.simd_eq(u8x16::splat(b'\\'))
+    })
+}
+
+/// How many leading bytes are white space.
+#[inline(never)]
+fn blank_run(bytes: &[u8]) -> usize {
+    run_until(bytes, |block| {
+        let is = |byte| block.simd_eq(u8x16::splat(byte));
+        !(is(b' ') | is(b'\n') | is(b'\r') | is(b'\t'))
+    })
+}
+
+/// How many bytes come before the first that `stops` marks. It must mark NUL, which pads the last block.
+#[inline(always)]
+fn run_until(bytes: &[u8], stops: impl Fn(u8x16) -> u8x16 + Copy) -> usize {
+    #[inline(never)]
+    fn long_run(bytes: &[u8], first_stop: impl Fn(&[u8; 16]) -> usize) -> usize {
+        let (blocks, tail) = bytes.as_chunks();
+        let found = blocks.iter().map(&first_stop).enumerate().find(|&(_, at)| at < 16);
+        found.map(|(index, at)| index * 16 + at).unwrap_or_else(|| {
+            let mut last = [0; 16];
+            last[..tail.len()].copy_from_slice(tail);
+            blocks.len() * 16 + first_stop(&last)
+        })
     }
-    blocks.len() * 16 + tail.iter().take_while(|byte| !matches!(byte, 0..0x20 | b'"' | b'\\')).count()
+
+    let first_stop =
+        move |block: &[u8; 16]| stops(u8x16::from_array(*block)).to_bitmask().trailing_zeros() as usize;
+    // Most runs end in the first block. Under wasmtime every loop pays for a deadline check, so they enter none.
+    match bytes.first_chunk().map(first_stop) {
+        Some(at @ ..16) => at,
+        _ => long_run(bytes, first_stop),
+    }
 }

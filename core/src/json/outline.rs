@@ -136,3 +136,78 @@ impl Walk<'_, '_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::world::{Destination, File, Handle, World};
+
+    struct Bytes<'a>(&'a [u8]);
+
+    impl World for Bytes<'_> {
+        fn read(&self, _: Handle, offset: u64, length: u32) -> Result<Vec<u8>> {
+            Ok(self.0.iter().skip(offset as usize).take(length as usize).copied().collect())
+        }
+
+        fn progress(&self, _: u64, _: u64) {}
+
+        fn open(&self, _: &str) -> Result<File> {
+            unreachable!()
+        }
+
+        fn snapshot(&self, _: Handle) -> Result<Handle> {
+            unreachable!()
+        }
+
+        fn create(&self, _: Destination) -> Result<Handle> {
+            unreachable!()
+        }
+
+        fn write(&self, _: Handle, _: &[u8]) -> Result<()> {
+            unreachable!()
+        }
+
+        fn sha256(&self, _: Handle) -> Result<[u8; 32]> {
+            unreachable!()
+        }
+    }
+
+    /// All that reading `bytes` through a window of that size gives, as text.
+    fn transcript(bytes: &[u8], window: usize) -> String {
+        let (world, mut records) = (Bytes(bytes), Vec::new());
+        let mut stream =
+            Stream::with_window(&world, File { handle: Handle(0), bytes: bytes.len() as u64 }, window);
+        let route = [Step::Member("groups"), Step::EachItem, Step::Member("records")];
+        let outline = outline(&mut stream, &route, 64, &mut |item| {
+            records.push(format!("{} {} {}", item.pointer, item.offset, crate::json::to_string(item.value)));
+            Ok(())
+        });
+        let outline = outline.map(|Outline { text, cut, .. }| (text, cut.map(|cut| cut.to_string())));
+        format!("{records:?} {:?}", outline.map_err(|error| error.to_string()))
+    }
+
+    const DOCUMENT: &str = r#"{"a": 1234, "groups": [{"records": [{"é": "😀\ud83d\ude00\n"}, -12.5e3, true], "b": [null]}, 7], "z": ""}"#;
+
+    #[test]
+    fn records_stream_past_and_the_rest_is_kept() {
+        let expected = r#"["/groups/0/records/0 36 {\"é\":\"😀😀\\n\"}", "/groups/0/records/1 66 -12500", "/groups/0/records/2 75 true"] Ok(("{\"a\":1234,\"groups\":[{\"records\":null,\"b\":[null]},7],\"z\":\"\"}", None))"#;
+        assert_eq!(transcript(DOCUMENT.as_bytes(), 4096), expected);
+    }
+
+    #[test]
+    fn any_split_of_any_input_gives_the_same_result() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..2000 {
+            let mut bytes = DOCUMENT.as_bytes().to_vec();
+            let at = random.usize(..bytes.len());
+            match random.u8(..4) {
+                0 => bytes.truncate(at),
+                1 => bytes[at] = random.u8(..),
+                2 => bytes.insert(at, random.choice(*b" \"\\,1").unwrap()),
+                _ => {}
+            }
+            let window = random.usize(1..bytes.len() + 2);
+            assert_eq!(transcript(&bytes, window), transcript(&bytes, 4096), "window {window}");
+        }
+    }
+}

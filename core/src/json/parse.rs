@@ -2,7 +2,7 @@
 //!
 //! Strings and numbers borrow from the text; containers live in the arena.
 
-use super::literal_run;
+use super::{blank_run, literal_run};
 use crate::prelude::*;
 use crate::tree::pointer::Pointer;
 use crate::tree::{Arena, Form, Member, Number, Piece, Text, Value, read_escape};
@@ -122,16 +122,20 @@ impl<'a> Parser<'a> {
 
     fn object(&mut self, levels: usize) -> Parsed<Value<'a>> {
         let first = self.members.len();
+        // One bit a name, so that only an object in which two names share one is searched for duplicates.
+        let (mut seen, mut shared) = (0, 0);
         let mut more = self.open(b'}')?;
         while more {
             let name = self.name()?;
+            let bit = name_bit(name);
+            (seen, shared) = (seen | bit, shared | (seen & bit));
             let value = self.value(levels).map_err(|fault| fault.under(name.get()))?;
             self.members.push(Member { name, value });
             more = self.separator(b'}', "`,` or `}`")?;
         }
         let members = self.arena.alloc_slice_copy(&self.members[first..]);
         self.members.truncate(first);
-        match repeated_name(members) {
+        match (shared != 0).then(|| repeated_name(members, shared)).flatten() {
             Some(name) => Err(self.fault(Problem::Duplicate).under(name.get())),
             None => Ok(Value::Object(members)),
         }
@@ -263,13 +267,11 @@ impl<'a> Parser<'a> {
     /// Skips white space and gives the byte after it.
     #[inline(always)]
     fn peek(&mut self) -> Parsed<u8> {
-        loop {
-            match self.byte() {
-                Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
-                Some(byte) => return Ok(byte),
-                None => return Err(self.end()),
-            }
+        if let Some(byte @ b'!'..) = self.byte() {
+            return Ok(byte);
         }
+        self.at += blank_run(&self.text.as_bytes()[self.at..]);
+        self.byte().ok_or_else(|| self.end())
     }
 
     #[inline(always)]
@@ -295,24 +297,26 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// A name that two of the members share.
-#[inline]
-fn repeated_name<'a>(members: &[Member<'a>]) -> Option<Text<'a>> {
+#[inline(always)]
+fn name_bit(name: Text<'_>) -> u64 {
+    let bytes = name.raw().as_bytes();
+    1 << ((bytes.len() * 5 + bytes.get(1).map_or(0, |&byte| usize::from(byte))) % 64)
+}
+
+/// A name that two of the members share, looking only at those whose bit is among `suspects`.
+#[cold]
+fn repeated_name<'a>(members: &[Member<'a>], suspects: u64) -> Option<Text<'a>> {
     let key = |name: Text<'a>| (name.form(), name.raw());
-    if members.len() > 32 {
-        let mut names: Vec<_> = members.iter().map(|member| member.name).collect();
-        names.sort_unstable_by_key(|&name| key(name));
-        return names.windows(2).find(|pair| key(pair[0]) == key(pair[1])).map(|pair| pair[0]);
-    }
-    // One bit a name rules out nearly every comparison.
-    let mut seen = 0u64;
-    for (index, &Member { name, .. }) in members.iter().enumerate() {
-        let bytes = name.raw().as_bytes();
-        let bit = 1 << ((bytes.len() * 7 + bytes.first().map_or(0, |&byte| usize::from(byte))) % 64);
-        if seen & bit != 0 && members[..index].iter().any(|earlier| key(earlier.name) == key(name)) {
-            return Some(name);
+    let mut names = members.iter().map(|member| member.name).filter(|&name| name_bit(name) & suspects != 0);
+    if members.len() <= 16 {
+        while let Some(name) = names.next() {
+            if names.clone().any(|later| key(later) == key(name)) {
+                return Some(name);
+            }
         }
-        seen |= bit;
+        return None;
     }
-    None
+    let mut names: Vec<_> = names.collect();
+    names.sort_unstable_by_key(|&name| key(name));
+    names.windows(2).find(|pair| key(pair[0]) == key(pair[1])).map(|pair| pair[0])
 }

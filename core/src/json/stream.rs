@@ -101,6 +101,7 @@ impl<'w> Stream<'w> {
 
     /// Parses a member's name and its colon.
     pub fn name<T>(&mut self, mut take: impl FnMut(Item<'_>) -> T) -> Result<T> {
+        self.peek()?;
         self.attempt(|parser| parser.name().map(Value::Text), &mut |item| Ok(take(item)))
     }
 

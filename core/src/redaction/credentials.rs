@@ -180,9 +180,5 @@ impl<'a> Walk<'_, 'a> {
 /// Some producers split a Set-Cookie line at the colon in its date, which puts the cookie in the name.
 #[inline]
 fn is_misparsed_credential(name: &str) -> bool {
-    name.bytes().any(|byte| matches!(byte, b':' | b'='))
-        && (name.contains('=')
-            || fields::split_line(name)
-                .and_then(|(name, _)| Header::named(name))
-                .is_some_and(Header::is_credential))
+    name.len() > "; expires=Thu, 01".len() && memchr::memchr(b'=', name.as_bytes()).is_some()
 }

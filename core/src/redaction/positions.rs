@@ -57,10 +57,33 @@ const HEADERS: &[(&str, Header)] = &[
     ("refresh", Header::Links),
 ];
 
+/// For each length, the initials of the names above. Nearly every other header is ruled out by one lookup.
+const INITIALS: [u32; 32] = {
+    let (mut initials, mut index) = ([0; 32], 0);
+    while index < HEADERS.len() {
+        let name = HEADERS[index].0.as_bytes();
+        initials[name.len()] |= initial_bit(name[0]);
+        index += 1;
+    }
+    initials
+};
+
+/// The same bit for both cases of a letter.
+const fn initial_bit(initial: u8) -> u32 {
+    1 << (initial % 32)
+}
+
 impl Header {
     #[inline]
     pub fn named(name: &str) -> Option<Self> {
-        let name = name.trim_ascii();
+        let name = if name.starts_with([' ', '\t']) || name.ends_with([' ', '\t']) {
+            name.trim_ascii()
+        } else {
+            name
+        };
+        if INITIALS.get(name.len())? & initial_bit(*name.as_bytes().first()?) == 0 {
+            return None;
+        }
         HEADERS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, header)| header)
     }
 

@@ -34,7 +34,7 @@ pub(super) fn describe<'a>(header: Header, value: &str, arena: &'a Arena) -> Opt
     if header == Header::Authorization {
         return scheme(value).map(Credential::Scheme);
     }
-    let mut names = bumpalo::collections::String::new_in(arena);
+    let mut names = bumpalo::collections::String::with_capacity_in(32, arena);
     for name in cookies(header, value).filter_map(|(name, _)| name) {
         names.push_str(if names.is_empty() { "" } else { "; " });
         names.push_str(name);

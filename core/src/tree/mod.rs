@@ -17,9 +17,10 @@ pub(crate) use text::{Form, Piece, read_escape};
 use crate::prelude::*;
 
 /// JSON's values, raw bytes, and two marks that JSON needs a sidecar for.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub enum Value<'a> {
     /// `null`. Lookups also give it for what is absent.
+    #[default]
     Null,
     /// `true` or `false`.
     Bool(bool),
@@ -53,9 +54,22 @@ impl<'a> Member<'a> {
         Self { name: Text::plain(name), value: value.into() }
     }
 
-    #[inline]
+    /// Compares by overlapping words, since wasm's `memcmp` goes byte by byte and names are short.
+    #[inline(always)]
     pub(crate) fn is(&self, name: &str) -> bool {
-        self.name.raw() == name
+        #[inline(always)]
+        fn ends_match<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+            a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+        }
+
+        let (own, name) = (self.name.raw().as_bytes(), name.as_bytes());
+        own.len() == name.len()
+            && match name.len() {
+                2..4 => ends_match::<2>(own, name),
+                4..8 => ends_match::<4>(own, name),
+                8..=16 => ends_match::<8>(own, name),
+                _ => own == name,
+            }
     }
 }
 
@@ -86,13 +100,13 @@ impl<'a> Value<'a> {
     }
 
     /// The member of that name, if this is an object that has one.
-    #[inline]
+    #[inline(always)]
     pub fn member(self, name: &str) -> Option<Self> {
         self.members().iter().find(|member| member.is(name)).map(|member| member.value)
     }
 
     /// The member of that name, or null.
-    #[inline]
+    #[inline(always)]
     pub fn get(self, name: &str) -> Self {
         self.member(name).unwrap_or(Self::Null)
     }
@@ -114,6 +128,7 @@ impl<'a> Value<'a> {
     }
 
     /// The value as text: a string, bytes read as UTF-8, or what a redaction left.
+    #[inline]
     pub fn text(self) -> Option<Cow<'a, str>> {
         match self {
             Self::Text(text) | Self::Encoded(&Encoded { text, .. }) => Some(text.get()),

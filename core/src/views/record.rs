@@ -95,14 +95,16 @@ pub enum BodyState {
 impl<'a> Shown<'a> {
     /// Lays `record` out.
     pub fn of(record: &Record<'a>) -> Self {
-        let Exchange { reason, server, error, phases, request, response, .. } = Exchange::of(record);
+        let exchange = Exchange::of(record);
+        let phases = exchange.phases().map(|(name, milliseconds)| (name.into(), milliseconds)).collect();
+        let Exchange { reason, server, error, request, response, .. } = exchange;
         Self {
             row: Row::of(record),
             location: record.location.clone(),
             reason,
             server,
             error,
-            phases: phases.into_iter().map(|(name, milliseconds)| (name.into(), milliseconds)).collect(),
+            phases,
             request: request.map(message),
             response: response.map(message),
             limitations: record.limitations.clone(),

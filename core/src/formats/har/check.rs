@@ -1,10 +1,10 @@
 //! Holds a value against the schema, and names each fault exactly enough for a profile to excuse it alone.
 
-use super::schema::{Kind, Shape};
+use super::schema::{Kind, PAIR, Shape};
 use crate::formats::{Deviations, deviation};
 use crate::prelude::*;
-use crate::tree::Value;
 use crate::tree::pointer::Place;
+use crate::tree::{Member, Value};
 
 /// What is wrong with a member.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -108,8 +108,13 @@ pub(super) fn object(shape: &Shape, value: Value<'_>, place: &Place<'_>, found: 
     let mut required = 0;
     for member in members {
         let is_named = |(name, _): &&(&str, Kind)| member.is(name);
-        let known = shape.required.iter().find(is_named).inspect(|_| required += 1);
+        // Most producers keep the order of the specification.
+        let next = shape.required.get(required).filter(is_named);
+        let known = next.or_else(|| shape.required.iter().find(is_named)).inspect(|_| required += 1);
         let Some((name, kind)) = known.or_else(|| shape.optional.iter().find(is_named)) else { continue };
+        if let (Kind::Text, Value::Text(_)) = (kind, member.value) {
+            continue;
+        }
         let place = Place::Member(place, name);
         if let Err(fault) = check(kind, member.value, &place, found) {
             found.note(rule(name, fault), || place.pointer());
@@ -149,11 +154,23 @@ fn check(
         (Kind::Integer | Kind::Duration | Kind::DurationOrMinusOne, Value::Number(_)) => {}
         (Kind::Object(shape), Value::Object(_)) => object(shape, value, place, found),
         (Kind::List(shape), Value::Array(items)) => {
-            for (index, &item) in items.iter().enumerate() {
+            for (index, &item) in items.iter().enumerate().filter(|&(_, &item)| !is_sound_pair(shape, item)) {
                 object(shape, item, &Place::Item(place, index), found);
             }
         }
         _ => return Err(Fault::wrong_type(value)),
     }
     Ok(())
+}
+
+/// Most objects in a HAR are headers, cookies and parameters of just two strings. This spares them the tables.
+#[inline(always)]
+fn is_sound_pair(shape: &Shape, item: Value<'_>) -> bool {
+    let Value::Object(
+        [name @ Member { value: Value::Text(_), .. }, value @ Member { value: Value::Text(_), .. }],
+    ) = item
+    else {
+        return false;
+    };
+    core::ptr::eq(shape.required, PAIR) && name.is("name") && value.is("value")
 }

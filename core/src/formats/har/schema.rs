@@ -109,7 +109,7 @@ static RESPONSE: Shape = Shape {
     optional: &[COMMENT],
 };
 
-const PAIR: &[(&str, Kind)] = &[("name", Text), ("value", Text)];
+pub(super) static PAIR: &[(&str, Kind)] = &[("name", Text), ("value", Text)];
 
 static HEADER: Shape = Shape { name: "header", required: PAIR, optional: &[COMMENT] };
 

@@ -1,0 +1,205 @@
+//! A world in memory, and small captures to put in it.
+
+use std::cell::RefCell;
+
+use afterwire_core::world::{Destination, File, Handle};
+use afterwire_core::{Request, Result, World};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+pub const PATH: &str = "/captures/input";
+
+#[derive(Default)]
+pub struct Memory {
+    named: Vec<String>,
+    files: RefCell<Vec<(Option<Destination>, Vec<u8>)>>,
+}
+
+impl Memory {
+    pub fn with(input: impl AsRef<[u8]>) -> Self {
+        Self::default().and(PATH, input)
+    }
+
+    pub fn and(mut self, path: &str, bytes: impl AsRef<[u8]>) -> Self {
+        self.named.push(path.to_owned());
+        self.files.get_mut().push((None, bytes.as_ref().to_vec()));
+        self
+    }
+
+    pub fn written(&self, destination: Destination) -> Vec<u8> {
+        let files = self.files.borrow();
+        files
+            .iter()
+            .rfind(|(own, _)| *own == Some(destination))
+            .map(|(_, bytes)| bytes.clone())
+            .unwrap_or_default()
+    }
+
+    /// What the operation writes, or its error as JSON.
+    pub fn run(&self, operation: &str, arguments: &Value) -> Result<Vec<u8>, Value> {
+        let request: Request = serde_json::from_str(&json!({operation: arguments}).to_string()).unwrap();
+        afterwire_core::run(self, &request)
+            .map(|_| self.written(Destination::Output))
+            .map_err(|error| json!(error))
+    }
+
+    /// The same, for an operation on [`PATH`] that writes one document.
+    pub fn call(&self, operation: &str, mut arguments: Value) -> Result<Value, Value> {
+        arguments["capture_path"] = PATH.into();
+        self.run(operation, &arguments).map(|output| serde_json::from_slice(&output).unwrap())
+    }
+}
+
+impl World for Memory {
+    fn open(&self, path: &str) -> Result<File> {
+        let index = self.named.iter().position(|named| named == path).expect("a path that the test gave");
+        Ok(File { handle: Handle(index as u32), bytes: self.files.borrow()[index].1.len() as u64 })
+    }
+
+    fn snapshot(&self, input: Handle) -> Result<Handle> {
+        Ok(input)
+    }
+
+    fn read(&self, from: Handle, offset: u64, length: u32) -> Result<Vec<u8>> {
+        let files = self.files.borrow();
+        let rest = files[from.0 as usize].1.get(offset as usize..).unwrap_or_default();
+        Ok(rest[..rest.len().min(length as usize)].to_vec())
+    }
+
+    fn create(&self, destination: Destination) -> Result<Handle> {
+        let mut files = self.files.borrow_mut();
+        files.push((Some(destination), Vec::new()));
+        Ok(Handle(files.len() as u32 - 1))
+    }
+
+    fn write(&self, to: Handle, bytes: &[u8]) -> Result<()> {
+        self.files.borrow_mut()[to.0 as usize].1.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn sha256(&self, of: Handle) -> Result<[u8; 32]> {
+        Ok(Sha256::digest(&self.files.borrow()[of.0 as usize].1).into())
+    }
+
+    fn progress(&self, _: u64, _: u64) {}
+}
+
+pub fn inspect(capture: impl AsRef<[u8]>, arguments: Value) -> Result<Value, Value> {
+    Memory::with(capture).call("inspect", arguments)
+}
+
+/// The result of a strict inspection.
+pub fn strict(capture: impl AsRef<[u8]>) -> Result<Value, Value> {
+    inspect(capture, json!({})).map(|mut evidence| evidence["normalized_result"].take())
+}
+
+/// The result of a lenient inspection.
+#[track_caller]
+pub fn lenient(capture: impl AsRef<[u8]>) -> Value {
+    inspect(capture, json!({"validation": "lenient"})).unwrap()["normalized_result"].take()
+}
+
+pub fn view(source: impl AsRef<[u8]>, view: Value) -> Result<Value, Value> {
+    let request = json!({"source": {"kind": "evidence-file", "path": PATH}, "view": view});
+    Memory::with(source).run("view", &request).map(|output| serde_json::from_slice(&output).unwrap())
+}
+
+#[track_caller]
+pub fn list(source: impl AsRef<[u8]>) -> Vec<Value> {
+    let lines = Memory::with(source).run("list", &json!({"capture_path": PATH})).unwrap();
+    serde_json::Deserializer::from_slice(&lines).into_iter().map(Result::unwrap).collect()
+}
+
+#[track_caller]
+pub fn show(source: impl AsRef<[u8]>, ordinal: u64) -> Value {
+    Memory::with(source).call("show", json!({"ordinal": ordinal})).unwrap()
+}
+
+/// A valid entry, with each value of `changes` put at the pointer that is its name.
+pub fn entry(changes: Value) -> Value {
+    let entry = json!({
+        "startedDateTime": "2026-01-05T09:00:00.000Z",
+        "time": 12.5,
+        "request": {
+            "method": "GET", "url": "https://shop.example/items", "httpVersion": "HTTP/1.1",
+            "cookies": [], "headers": [], "queryString": [], "headersSize": -1, "bodySize": 0,
+        },
+        "response": {
+            "status": 200, "statusText": "OK", "httpVersion": "HTTP/1.1", "cookies": [], "headers": [],
+            "content": {"size": 2, "mimeType": "application/json", "text": "[]"},
+            "redirectURL": "", "headersSize": -1, "bodySize": 2,
+        },
+        "cache": {},
+        "timings": {"send": 1, "wait": 10, "receive": 1.5},
+    });
+    changed(entry, changes)
+}
+
+/// As a value of `changes`, removes the member.
+pub const ABSENT: &str = "(absent)";
+
+pub fn changed(mut document: Value, changes: Value) -> Value {
+    let Value::Object(changes) = changes else { panic!("changes are an object") };
+    for (pointer, value) in changes {
+        let (parent, name) = pointer.rsplit_once('/').unwrap();
+        let parent = document.pointer_mut(parent).unwrap().as_object_mut().unwrap();
+        if value == ABSENT {
+            parent.remove(name);
+        } else {
+            parent.insert(name.to_owned(), value);
+        }
+    }
+    document
+}
+
+pub fn log(creator: &str, entries: &[Value]) -> Value {
+    json!({"log": {"version": "1.2", "creator": {"name": creator, "version": "1"}, "entries": entries}})
+}
+
+/// A HAR of one [`entry`] from an unknown producer.
+pub fn har(changes: Value) -> String {
+    log("test", &[entry(changes)]).to_string()
+}
+
+/// The same, with JSON text that serde would not write at `pointer`.
+pub fn har_with_raw(pointer: &str, raw: &str) -> String {
+    har(json!({pointer: "RAW"})).replace("\"RAW\"", raw)
+}
+
+pub fn header(name: &str, value: impl Into<Value>) -> Value {
+    json!({"name": name, "value": value.into()})
+}
+
+/// The sidecar of that kind at `pointer`, or null.
+pub fn sidecar(record: &Value, kind: &str, pointer: &str) -> Value {
+    record[kind]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|sidecar| sidecar["pointer"] == pointer)
+        .cloned()
+        .unwrap_or_default()
+}
+
+/// The first place that an error names.
+pub fn place(error: &Value) -> &str {
+    error["details"]["issues"][0]["path"].as_str().unwrap()
+}
+
+pub fn base64(bytes: impl AsRef<[u8]>) -> String {
+    base64_simd::STANDARD.encode_to_string(bytes)
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// Fails if `secret` is anywhere in `output`, in the clear or in a string that is base64.
+#[track_caller]
+pub fn assert_hidden(output: &Value, secret: &str) {
+    let text = output.to_string();
+    assert!(!text.contains(secret), "{secret} is in {text}");
+    for bytes in text.split('"').filter_map(|string| base64_simd::STANDARD.decode_to_vec(string).ok()) {
+        assert!(!String::from_utf8_lossy(&bytes).contains(secret), "{secret} is in base64 in {text}");
+    }
+}
