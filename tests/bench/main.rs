@@ -1,1 +1,18 @@
-fn main(){}
+//! `./x bench`: measures each speed and memory target in one run, and says which are met.
+//!
+//! Speeds are ratios between commands that take turns on the same machine. An argument picks the groups whose
+//! name contains it.
+
+mod har;
+mod inputs;
+mod measure;
+
+const GROUPS: &[(&str, fn())] = &[("har", har::run)];
+
+fn main() {
+    let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    println!("{:<58} {:>10} {:>12}", "On the wasm engine", "measured", "target");
+    for (_, run) in GROUPS.iter().filter(|(name, _)| name.contains(&filter)) {
+        run();
+    }
+}

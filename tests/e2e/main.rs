@@ -1,1 +1,8 @@
+//! The binary as its users run it.
 
+mod cli;
+mod corpus;
+mod engines;
+mod files;
+mod har_schema;
+mod support;

@@ -37,8 +37,10 @@ fn load() -> wasmtime::Result<EnginePre<Guest>> {
 
 pub fn run(request: &Request, files: &Rc<Files>, memory: Memory) -> Result<Outcome> {
     let engine = ENGINE.as_ref().map_err(Error::clone)?;
-    let mut store =
-        Store::new(engine.engine(), Guest { files: Rc::clone(files), limiter: Limiter { memory, is_exhausted: false } });
+    let mut store = Store::new(
+        engine.engine(),
+        Guest { files: Rc::clone(files), limiter: Limiter { memory, is_exhausted: false } },
+    );
     store.limiter(|guest| &mut guest.limiter);
     store.set_epoch_deadline(1);
     store.epoch_deadline_callback(|store| {
