@@ -68,7 +68,7 @@ test)
   # In the release profile, so that wasmtime is built once for these, `run`, `build` and `bench`.
   cargo clippy --locked --release --all-targets -- --deny warnings
   cargo clippy --locked --package afterwire-engine --target $target -- --deny warnings
-  AFTERWIRE_TEST_TOOLS=1 cargo test --locked --release --package afterwire "$@"
+  AFTERWIRE_TEST_TOOLS=$cache/venv/bin cargo test --locked --release --package afterwire "$@"
   ;;
 bench)
   cd "$root"

@@ -1,10 +1,10 @@
 //! An open capture: a format's reader with the gate in front of it.
 
-use crate::formats::{self, Decoder, Deviation, Format, Scan, Validation};
+use crate::formats::{self, Content, Decoder, Deviation, Format, Kind, Scan, Validation, qlog};
 use crate::prelude::*;
 use crate::redaction::{Gate, Record};
 use crate::tree::{Arena, Value};
-use crate::world::{File, World};
+use crate::world::World;
 use crate::{json, limits};
 
 /// Takes records one at a time. A record lives only as long as the call.
@@ -18,16 +18,22 @@ pub struct Capture<'w> {
 }
 
 impl<'w> Capture<'w> {
-    /// Validates `file` in one pass. Work that needs each record once can `visit` them during that pass.
+    /// Validates `content` in one pass. Work that needs each record once can `visit` them during that pass.
     pub fn open(
         world: &'w dyn World,
-        file: File,
-        format: Format,
+        content: Content<'w>,
         validation: Validation,
         gate: Gate<'w>,
         mut visit: Option<Visit<'_>>,
     ) -> Result<Self> {
-        let scan = formats::scan(world, file, format, validation, &mut |raw| match &mut visit {
+        let Kind::Capture(format) = content.kind else {
+            return Err(Error::new(
+                Code::UnsupportedTarget,
+                "the file is Evidence, not a capture",
+                "Give the capture itself.",
+            ));
+        };
+        let scan = formats::scan(world, format, content, validation, &mut |raw| match &mut visit {
             Some(visit) => visit(&gate.admit(format, raw)),
             None => Ok(()),
         })?;
@@ -78,6 +84,10 @@ impl<'w> Capture<'w> {
         let records_pointer =
             self.scan.records_pointer.and_then(|pointer| self.gate.declared().clear(pointer));
         Ok((self.gate.admit_container(self.format, container, arena), records_pointer))
+    }
+
+    pub(crate) fn qlog_layout(&self) -> Option<qlog::Layout> {
+        self.scan.qlog.clone()
     }
 
     fn cleared(&self, texts: &[String]) -> Vec<String> {

@@ -136,7 +136,9 @@ impl Error {
     pub fn malformed(path: &str, offset: u64, reason: impl fmt::Display, remedy: &str) -> Self {
         let reason = format!("{reason} at byte {offset}");
         let message = if path.is_empty() { reason.clone() } else { format!("{reason}, in {path}") };
-        Self::new(Code::InvalidRequest, message, remedy).issue(path, reason).fact("byte_offset", offset)
+        Self::new(Code::InvalidRequest, message, remedy)
+            .issue(if path.is_empty() { "capture_path" } else { path }, reason)
+            .fact("byte_offset", offset)
     }
 
     /// A file that ends at `offset`, before its last record does.
@@ -144,6 +146,15 @@ impl Error {
         let remedy = "Export or copy the capture again. Lenient validation (--lenient) reads the records \
                       that are complete.";
         Self::malformed(path, offset, "the file is cut short: it ends", remedy).fact("truncated", true)
+    }
+
+    /// The same error, for a file of which lenient validation could read nothing either.
+    pub(crate) fn before_any_record(self) -> Self {
+        if self.code == Code::InvalidRequest {
+            self.remedy("Export or copy the capture again.")
+        } else {
+            self
+        }
     }
 
     /// Whether [`Error::truncated`] made this error.

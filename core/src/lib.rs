@@ -12,6 +12,7 @@
 //! | [`redaction`] | a raw record | a [`Record`](redaction::Record), which nothing else can make |
 //! | [`capture`] | a file and a gate | an open capture, from which any record can be read |
 //! | [`exchange`] | a record | one HTTP model for every format |
+//! | [`quic`] | a qlog's records | the facts of its streams |
 //! | [`evidence`] | records | a self-authenticating document, and the records again |
 //! | [`views`] | records | what a person or an agent asked to see |
 //! | [`operations`] | a request | its result, written to the world |
@@ -40,6 +41,8 @@ pub mod redaction;
 pub mod capture;
 
 pub mod exchange;
+
+pub mod quic;
 
 pub mod evidence;
 

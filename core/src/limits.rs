@@ -1,5 +1,7 @@
 //! Every budget in one place. None of them has a runtime override.
 
+use crate::prelude::*;
+
 const MIB: u64 = 1 << 20;
 
 /// The largest capture, before and after inflation.
@@ -14,11 +16,31 @@ pub const INLINE_EVIDENCE_BYTES: u64 = 96 * MIB;
 /// How many arrays and objects may be open at once in a capture.
 pub const NESTING: usize = 64;
 
-/// The nesting of an Evidence file: a capture's, and the levels that wrap a record.
-pub const EVIDENCE_NESTING: usize = NESTING + 8;
+/// The nesting of an Evidence file, in which a level of XML takes two and a few more wrap each record.
+pub const EVIDENCE_NESTING: usize = 2 * NESTING + 8;
 
 /// The largest container that a summary repeats, as JSON text.
 pub const SUMMARY_CONTAINER_BYTES: usize = 16 * 1024;
 
 /// How many places are listed for one deviation.
 pub const DEVIATION_POINTERS: usize = 5;
+
+/// Refuses a capture that has reached this size, as stored or inflated, if that is past [`CAPTURE_BYTES`].
+pub fn check_capture(bytes: u64) -> Result<()> {
+    check(bytes, CAPTURE_BYTES, "any capture", "The limit of 8 GiB is fixed. Export the capture in parts.")
+}
+
+/// The same for [`INLINE_CAPTURE_BYTES`].
+pub(crate) fn check_inline_capture(bytes: u64) -> Result<()> {
+    let remedy = "Ask for a summary (--detail summary) and write the Evidence to a file (--evidence-output), or use \
+                  `list`, `show` and `view`. These take up to 8 GiB.";
+    check(bytes, INLINE_CAPTURE_BYTES, "complete inline Evidence", remedy)
+}
+
+fn check(bytes: u64, limit: u64, what: &str, remedy: &str) -> Result<()> {
+    if bytes <= limit {
+        return Ok(());
+    }
+    let reason = format!("is larger, as stored or inflated, than the limit of {limit} bytes for {what}");
+    Err(Error::argument("capture_path", reason, remedy).fact("limit_bytes", limit))
+}

@@ -48,9 +48,17 @@ pub trait World {
     /// The SHA-256 of an input, or of all that a digest was given. A digest ends with this call.
     fn sha256(&self, of: Handle) -> Result<[u8; 32]>;
 
+    /// Has mitmproxy's own decoder read a flow file, if the host is set up for that, and gives its reply.
+    fn mitmdump(&self, _flows: Handle) -> Result<Option<File>> {
+        Ok(None)
+    }
+
     /// Reports how far the current pass over the input has come.
     fn progress(&self, done: u64, total: u64);
 }
+
+/// The one version of `mitmdump` that [`World::mitmdump`] may run.
+pub const MITMDUMP_VERSION: &str = "12.2.3";
 
 /// The SHA-256 of `bytes`, in hexadecimal. Hosts hash several times as fast as wasm does.
 pub(crate) fn sha256(world: &dyn World, bytes: &[u8]) -> Result<String> {
@@ -64,6 +72,37 @@ pub(crate) fn copy(world: &dyn World, file: File, destination: Destination) -> R
     let to = world.create(destination)?;
     let mut offsets = (0..file.bytes).step_by(Sink::CHUNK);
     offsets.try_for_each(|offset| world.write(to, &world.read(file.handle, offset, Sink::CHUNK as u32)?))
+}
+
+/// Keeps a stretch of a file in memory, for a reader that mostly moves forward.
+pub(crate) struct Window<'w> {
+    world: &'w dyn World,
+    file: File,
+    start: u64,
+    bytes: Vec<u8>,
+}
+
+impl<'w> Window<'w> {
+    const READ_AHEAD: usize = 64 * 1024;
+
+    pub fn new(world: &'w dyn World, file: File) -> Self {
+        Self { world, file, start: 0, bytes: Vec::new() }
+    }
+
+    /// The bytes from `offset` on: `at_least` so many, unless the file ends before that.
+    pub fn from(&mut self, offset: u64, at_least: usize) -> Result<&[u8]> {
+        let wanted = (at_least as u64).min(self.file.bytes.saturating_sub(offset));
+        if offset < self.start || offset.saturating_add(wanted) > self.start + self.bytes.len() as u64 {
+            // Freed first, so that the old and the new stretch never take memory together.
+            (self.start, self.bytes) = (offset, Vec::new());
+            if wanted > 0 {
+                let length = u32::try_from(wanted.max(Self::READ_AHEAD as u64)).unwrap_or(u32::MAX);
+                self.bytes = self.world.read(self.file.handle, offset, length)?;
+                self.world.progress(offset, self.file.bytes);
+            }
+        }
+        Ok(&self.bytes[(offset - self.start) as usize..])
+    }
 }
 
 /// Takes bytes in small pieces, without a result to check for each.

@@ -28,9 +28,21 @@ pub struct Finished {
     pub output: Vec<u8>,
 }
 
+pub struct Failed {
+    pub error: Error,
+    /// Evidence that was complete before the failure, as JSON text.
+    pub partial_evidence: Option<Vec<u8>>,
+}
+
+impl From<Error> for Failed {
+    fn from(error: Error) -> Self {
+        Self { error, partial_evidence: None }
+    }
+}
+
 impl Job {
     /// Does the work. `on_tick` is called now and then with the time spent on it.
-    pub fn run(self, watch: &Arc<Watch>, on_tick: impl FnMut(Duration)) -> Result<Finished> {
+    pub fn run(self, watch: &Arc<Watch>, on_tick: impl FnMut(Duration)) -> Result<Finished, Failed> {
         let Self { request, access, settings } = self;
         let request = Arc::new(request);
         let (sender, receiver) = mpsc::channel();
@@ -39,24 +51,38 @@ impl Job {
             let (request, settings, watch) = work;
             sender.send(execute(&request, access, &settings, watch)).ok()
         });
-        supervise(&receiver, &settings, watch, on_tick).map_err(|error| request.declared().error(error))
+        supervise(&receiver, &settings, watch, on_tick)
+            .map_err(|failed| Failed { error: request.declared().error(failed.error), ..failed })
     }
 }
 
-fn execute(request: &Request, access: Access, settings: &Settings, watch: Arc<Watch>) -> Result<Finished> {
+fn execute(
+    request: &Request,
+    access: Access,
+    settings: &Settings,
+    watch: Arc<Watch>,
+) -> Result<Finished, Failed> {
     let files = Rc::new(Files::new(access, watch)?);
     let outcome = settings.engine.run(request, &files, settings.memory);
     // A file that changed under the reader explains whatever else went wrong.
     files.check_inputs()?;
-    Ok(Finished { outcome: outcome?, output: files.commit()? })
+    match (outcome, files.leftover.take()) {
+        (Ok(outcome), None) => Ok(Finished { outcome, output: files.commit()? }),
+        (Ok(_), Some(error)) => {
+            let output = files.commit()?;
+            Err(Failed { error, partial_evidence: matches!(request, Request::Inspect(_)).then_some(output) })
+        }
+        (Err(error), Some(leftover)) => Err(error.fact("cleanup", leftover.message.clone()).into()),
+        (Err(error), None) => Err(error.into()),
+    }
 }
 
 fn supervise(
-    receiver: &mpsc::Receiver<Result<Finished>>,
+    receiver: &mpsc::Receiver<Result<Finished, Failed>>,
     settings: &Settings,
     watch: &Watch,
     mut on_tick: impl FnMut(Duration),
-) -> Result<Finished> {
+) -> Result<Finished, Failed> {
     let (mut spent, mut since_stop) = (Duration::ZERO, Duration::ZERO);
     loop {
         let (deadline, tick) = (settings.deadline(watch.input_bytes()), Instant::now());
@@ -65,7 +91,7 @@ fn supervise(
         }
         match receiver.recv_timeout(deadline.checked_sub(spent).map_or(TICK, |left| left.min(TICK))) {
             Ok(result) => return result,
-            Err(RecvTimeoutError::Disconnected) => return Err(crate::engine::crashed("a panic")),
+            Err(RecvTimeoutError::Disconnected) => return Err(crate::engine::crashed("a panic").into()),
             Err(RecvTimeoutError::Timeout) => {}
         }
         if !watch.is_waiting() {
@@ -73,7 +99,7 @@ fn supervise(
         }
         match watch.check() {
             Ok(()) => on_tick(spent),
-            Err(reason) if since_stop >= GRACE => return Err(reason),
+            Err(reason) if since_stop >= GRACE => return Err(reason.into()),
             Err(_) => {
                 settings.engine.interrupt();
                 since_stop += tick.elapsed();

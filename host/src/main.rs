@@ -7,6 +7,7 @@ mod cli;
 mod engine;
 mod files;
 mod job;
+mod mitmdump;
 mod render;
 mod settings;
 mod watch;

@@ -68,7 +68,7 @@ impl Memory {
             format!("the engine ran out of its {mib} MiB of memory (set by: {source})"),
             format!(
                 "Raise --memory-mib or {} (default {}, from {minimum} to {maximum}). Memory follows the largest \
-                 record, so selecting records or trying again does not help.",
+                 record, and every record is read, so trying again as it is does not help.",
                 Self::VARIABLES[0],
                 Self::DEFAULT,
             ),

@@ -1,5 +1,7 @@
 //! Large synthetic captures. The same arguments give the same bytes, so each is made once and kept.
 
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -15,16 +17,72 @@ pub fn har(mix: &str, mebibytes: u64) -> PathBuf {
     })
 }
 
+/// A real recording, over and over.
+pub fn flows(mebibytes: usize) -> PathBuf {
+    let recording = fs::read(repository("fixtures/varied.mitm")).unwrap();
+    written(&format!("{mebibytes}.mitm"), |file| {
+        (0..(mebibytes << 20).div_ceil(recording.len())).for_each(|_| file.write_all(&recording).unwrap());
+    })
+}
+
+/// The events of a real trace, over and over.
+pub fn qlog(mebibytes: usize) -> PathBuf {
+    let recording: serde_json::Value =
+        serde_json::from_slice(&fs::read(repository("fixtures/loss.qlog")).unwrap()).unwrap();
+    let events = recording["traces"][0]["events"].to_string();
+    let events = &events[1..events.len() - 1];
+    written(&format!("{mebibytes}.qlog"), |file| {
+        write!(file, r#"{{"qlog_format":"JSON","qlog_version":"0.3","traces":[{{"events":[{events}"#)
+            .unwrap();
+        (0..(mebibytes << 20) / events.len()).for_each(|_| write!(file, ",{events}").unwrap());
+        write!(file, "]}}]}}").unwrap();
+    })
+}
+
+/// Sessions with random bodies, which deflate cannot shrink.
+pub fn saz(mebibytes: usize, sessions: usize) -> PathBuf {
+    written(&format!("{mebibytes}-{sessions}.saz"), |file| {
+        let (mut archive, mut random) = (zip::ZipWriter::new(file), fastrand::Rng::with_seed(1));
+        let options = zip::write::SimpleFileOptions::default().compression_level(Some(2));
+        let mut body = vec![0; (mebibytes << 20) / sessions];
+        for id in 1..=sessions {
+            random.fill(&mut body);
+            let request = format!(
+                "GET https://shop.example/media/{id} HTTP/1.1\r\nHost: shop.example\r\nCookie: sid={id}\r\n\r\n"
+            );
+            let response = [b"HTTP/1.1 200 OK\r\nContent-Type: image/png\r\n\r\n", &body[..]].concat();
+            let metadata = format!(
+                r#"<Session SID="{id}"><SessionTimers ClientBeginRequest="2026-01-05T09:00:00Z" /></Session>"#
+            );
+            for (ending, content) in
+                [("c.txt", request.as_bytes()), ("s.txt", &response), ("m.xml", metadata.as_bytes())]
+            {
+                archive.start_file(format!("raw/{id:05}_{ending}"), options).unwrap();
+                archive.write_all(content).unwrap();
+            }
+        }
+        archive.finish().unwrap();
+    })
+}
+
+fn written(name: &str, write: impl FnOnce(&mut BufWriter<File>)) -> PathBuf {
+    cached(name, |path| {
+        let mut file = BufWriter::new(File::create(path).unwrap());
+        write(&mut file);
+        file.flush().unwrap();
+    })
+}
+
 fn cached(name: &str, make: impl FnOnce(&Path)) -> PathBuf {
     let folder =
         PathBuf::from(std::env::var_os("AFTERWIRE_BENCH_INPUTS").expect("run this with `./x bench`"));
     let path = folder.join(name);
     if !path.exists() {
         eprintln!("making {name}");
-        std::fs::create_dir_all(&folder).unwrap();
+        fs::create_dir_all(&folder).unwrap();
         let partial = path.with_extension("partial");
         make(&partial);
-        std::fs::rename(partial, &path).unwrap();
+        fs::rename(partial, &path).unwrap();
     }
     path
 }

@@ -3,11 +3,12 @@
 //! Speeds are ratios between commands that take turns on the same machine. An argument picks the groups whose
 //! name contains it.
 
+mod formats;
 mod har;
 mod inputs;
 mod measure;
 
-const GROUPS: &[(&str, fn())] = &[("har", har::run)];
+const GROUPS: &[(&str, fn())] = &[("har", har::run), ("formats", formats::run)];
 
 fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();

@@ -148,7 +148,9 @@ fn a_cut_file_lists_its_complete_entries_with_a_warning() {
     let output = afterwire("list", folder.file("a.har", &whole[..whole.len() - 50]), "--json").run();
     assert!(output.status.success());
     assert_eq!(String::from_utf8(output.stdout).unwrap().lines().count(), 2);
-    assert!(String::from_utf8(output.stderr).unwrap().starts_with("warning: The file is cut short"));
+    assert!(
+        String::from_utf8(output.stderr).unwrap().starts_with("warning: Only the first 2 records were read")
+    );
 }
 
 #[test]

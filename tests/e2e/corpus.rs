@@ -22,16 +22,12 @@ fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn is_supported(capture: &Path) -> bool {
-    capture.extension().is_some_and(|extension| extension == "har")
-}
-
 /// Each capture of a folder with an `index.json`, and its row there.
 fn indexed(folder: &str) -> Vec<(PathBuf, Value)> {
     let Some(folder) = corpus().map(|corpus| corpus.join(folder)) else { return Vec::new() };
     let index = read_json(&folder.join("index.json"));
     let rows = items(&index).iter().map(|row| (folder.join(row["file"].as_str().unwrap()), row.clone()));
-    rows.filter(|(capture, _)| is_supported(capture)).collect()
+    rows.collect()
 }
 
 /// Each recorded capture, and its `.expected.json`.
@@ -40,7 +36,7 @@ fn recorded() -> Vec<(PathBuf, Value)> {
     let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let pairs = paths
         .filter_map(|path| Some((path.to_str()?.strip_suffix(".expected.json")?.into(), read_json(&path))));
-    pairs.filter(|(capture, _): &(PathBuf, _)| is_supported(capture)).collect()
+    pairs.collect()
 }
 
 /// What the commands give for a capture.
@@ -118,7 +114,20 @@ fn recorded_captures_give_their_calls_and_bodies_and_no_credential() {
                 .collect(),
             false,
         );
+        outputs.assert_has(
+            &expected["credentials_elsewhere"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(secret, _)| secret.as_str())
+                .collect(),
+            false,
+        );
         outputs.assert_has(&expected["ordinary_secrets"], true);
+        for flow in items(&expected["other_flows"]) {
+            let row = &outputs.rows[flow["ordinal"].as_u64().unwrap() as usize];
+            assert_eq!(row["method"], flow["type"].as_str().unwrap().to_uppercase());
+        }
     }
 }
 
@@ -152,5 +161,66 @@ fn stock_har_exports_pass_strict_validation() {
             let summary = afterwire("inspect", &capture, "--detail summary").json();
             assert_eq!(summary["normalized_result"]["total_records"], expected["records"]);
         }
+    }
+}
+
+#[test]
+fn recorded_qlogs_give_their_stream_totals_and_losses() {
+    for (capture, expected) in recorded().into_iter().filter(|(_, expected)| expected["format"] == "qlog") {
+        let page = |facet: &str, trace: Option<&Value>| {
+            let view = serde_json::json!({"kind": "qlog", "facet": facet, "trace_index": trace});
+            items(&afterwire("view", &capture, &view.to_string()).json()["normalized_result"]["items"])
+                .to_vec()
+        };
+        let of_each_trace = |facet| {
+            page("traces", None)
+                .iter()
+                .flat_map(|trace| page(facet, Some(&trace["trace_index"])))
+                .collect::<Vec<_>>()
+        };
+        let totals = |streams: &[Value]| {
+            let names = [
+                "trace_index",
+                "stream_id",
+                "direction",
+                "unique_bytes",
+                "frame_length_sum",
+                "repeated_bytes",
+            ];
+            streams
+                .iter()
+                .map(|stream| names.map(|name| stream[name].to_string()))
+                .collect::<std::collections::BTreeSet<_>>()
+        };
+        assert_eq!(totals(&of_each_trace("streams")), totals(items(&expected["streams"])), "{capture:?}");
+        assert_eq!(of_each_trace("loss-declarations").len(), expected["loss_declarations"]);
+    }
+}
+
+#[test]
+fn a_flow_file_and_its_har_export_list_the_same_calls() {
+    let Some(corpus) = corpus() else { return };
+    let recorded = recorded().into_iter().filter(|(_, expected)| expected["format"] == "mitmproxy");
+    let twins = recorded.map(|(flows, _)| (flows.with_extension("har"), flows)).chain(
+        [("mitmproxy-error.har", "v18-error.mitm"), ("mitmproxy-websocket.har", "v20-websocket.mitm")].map(
+            |(har, flows)| (corpus.join("public/har").join(har), corpus.join("public/mitmproxy").join(flows)),
+        ),
+    );
+    for (har, flows) in twins {
+        let calls = |capture| {
+            let rows = afterwire("list", capture, "").rows().into_iter();
+            rows.filter(|row| row["url"].as_str().unwrap().starts_with("http"))
+                .map(|row| format!("{} {}", row["method"], row["url"]))
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(calls(&flows), calls(&har));
+    }
+}
+
+#[test]
+fn mitmdump_and_the_built_in_reader_agree_on_real_flows() {
+    let captures = recorded().into_iter().chain(indexed("public")).chain(indexed("reported"));
+    for (capture, _) in captures.filter(|(_, expected)| expected["format"] == "mitmproxy") {
+        crate::mitmdump::assert_readers_agree(&capture);
     }
 }

@@ -5,4 +5,5 @@ mod corpus;
 mod engines;
 mod files;
 mod har_schema;
+mod mitmdump;
 mod support;

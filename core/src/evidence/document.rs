@@ -52,12 +52,35 @@ impl<'w> Document<'w> {
     /// Adds an object whose members `fill` adds.
     pub fn object(&mut self, name: &'static str, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.name(name);
-        self.both(b"{");
-        self.open.push(None);
-        fill(self)?;
-        self.open.pop();
-        self.both(b"}");
+        self.braced(fill)
+    }
+
+    /// Adds an array with an object for each item, whose members `fill` adds.
+    pub fn objects<T>(
+        &mut self,
+        name: &'static str,
+        items: &[T],
+        fill: impl Fn(&mut Self, &T) -> Result<()>,
+    ) -> Result<()> {
+        self.name(name);
+        self.both(b"[");
+        for (index, item) in items.iter().enumerate() {
+            self.both(if index > 0 { b"," } else { b"" });
+            self.braced(|object| fill(object, item))?;
+        }
+        self.both(b"]");
         Ok(())
+    }
+
+    /// Adds an array of one of our own types, a row at a time.
+    pub fn rows(&mut self, name: &'static str, rows: impl IntoIterator<Item = impl Serialize>) -> Result<()> {
+        let mut arena = Arena::new();
+        self.array(name, |emit| {
+            rows.into_iter().try_for_each(|row| {
+                arena.reset();
+                emit(json::to_tree(&arena, &row)?)
+            })
+        })
     }
 
     /// Adds an array whose items `fill` emits.
@@ -90,6 +113,15 @@ impl<'w> Document<'w> {
             copy.finish()?;
         }
         Ok(id)
+    }
+
+    fn braced(&mut self, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.both(b"{");
+        self.open.push(None);
+        fill(self)?;
+        self.open.pop();
+        self.both(b"}");
+        Ok(())
     }
 
     fn items(

@@ -1,11 +1,14 @@
 //! What every Evidence says around its result: about which file, by whom, from what, and how surely.
 
+use alloc::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Document;
 use crate::formats::{Decoder, Deviation, Format};
 use crate::prelude::*;
+use crate::quic;
 use crate::tree::{Arena, Member, Value};
 use crate::world::{Destination, World};
 
@@ -38,6 +41,8 @@ pub struct CaptureFacts {
     pub deviations: Vec<Deviation>,
     /// What it does not establish.
     pub limitations: Vec<String>,
+    /// Those of the limitations that say what could not be read.
+    pub warnings: Vec<String>,
 }
 
 /// How a result relates to what was recorded.
@@ -67,6 +72,8 @@ pub struct Envelope {
     pub limitations: Vec<String>,
     /// The ids of the Evidence that it was made from.
     pub evidence_links: Vec<String>,
+    /// What the times in a qlog are taken to mean.
+    pub clock: Option<quic::Clock>,
 }
 
 /// The complete Evidence of a capture, as far as a summary or a view needs to know it.
@@ -77,6 +84,7 @@ pub(crate) struct Parent {
     pub retained_records: u64,
     /// The `container` member, as JSON text.
     pub container: String,
+    pub qlog: Option<Rc<quic::Facts>>,
     /// How many values were declared sensitive, if the Evidence says.
     pub sensitive_value_count: Option<u64>,
 }
@@ -91,11 +99,14 @@ impl Envelope {
         result: impl FnOnce(&mut Document<'w>) -> Result<()>,
     ) -> Result<String> {
         let arena = Arena::new();
-        let profile = [
+        let mut profile = vec![
+            Member::new("engine", if cfg!(target_family = "wasm") { "wasm" } else { "native" }),
             Member::new("evidence_format", Value::integer(&arena, FORMAT_VERSION)),
             Member::new("decoder", crate::json::to_tree(&arena, &facts.decoder)?),
-            Member::new("engine", if cfg!(target_family = "wasm") { "wasm" } else { "native" }),
         ];
+        if let Some(clock) = &self.clock {
+            profile.push(Member::new("clock", crate::json::to_tree(&arena, clock)?));
+        }
         let Artifact { path, sha256, .. } = &facts.artifact;
         let location = (!path.is_empty()).then(|| json!({"kind": "artifact-path", "path": path}));
         let name = path.rsplit(['/', '\\']).next();
@@ -105,7 +116,7 @@ impl Envelope {
         let provider = json!({"id": "afterwire", "name": "Afterwire", "version": env!("CARGO_PKG_VERSION")});
 
         let mut document = Document::new(world, destinations)?;
-        document.partly_hashed("analysis_profile", Value::Object(&profile), Value::Object(&profile[..2]))?;
+        document.partly_hashed("analysis_profile", Value::Object(&profile), Value::Object(&profile[1..]))?;
         document.member("authority", &"historical-reference")?;
         document.member("confidence", &self.confidence)?;
         document.member("evidence_links", &self.evidence_links)?;

@@ -1,15 +1,17 @@
 //! Writes the complete Evidence of an open capture.
 
+use alloc::rc::Rc;
+
 use serde_json::json;
 
 use super::report::{report, report_container};
 use super::{Artifact, CaptureFacts, Confidence, Envelope, Parent};
 use crate::capture::Capture;
-use crate::json;
 use crate::prelude::*;
 use crate::redaction::Declared;
 use crate::tree::Arena;
 use crate::world::{Destination, File, World};
+use crate::{json, quic};
 
 pub(super) const PREDICATE_TYPE: &str = "afterwire.web-network-capture";
 
@@ -35,6 +37,7 @@ impl Inspection<'_, '_> {
     pub fn write(self, destinations: &[Destination]) -> Result<Parent> {
         let facts = self.facts()?;
         let Self { world, capture, selection, declared, .. } = self;
+        let qlog = quic::gather(capture, declared)?.map(Rc::new);
         let arena = Arena::new();
         let container = report_container(world, declared, capture.container(&arena)?, &arena)?;
         let retained_records = selection.map_or(capture.total(), |ordinals| ordinals.len() as u64);
@@ -51,6 +54,7 @@ impl Inspection<'_, '_> {
             confidence: Confidence::Observed,
             limitations: facts.limitations.clone(),
             evidence_links: Vec::new(),
+            clock: qlog.as_ref().map(|qlog| qlog.clock.clone()),
         };
         let id = envelope.write(world, destinations, &facts, |result| {
             result.member("artifact", &facts.artifact)?;
@@ -59,13 +63,17 @@ impl Inspection<'_, '_> {
             result.member("deviations", &facts.deviations)?;
             result.member("format", &facts.format)?;
             result.member("limitations", &facts.limitations)?;
+            if let Some(qlog) = &qlog {
+                result.object("qlog", |facet| super::qlog::write(facet, qlog))?;
+            }
             result.records(|emit| {
                 (0..retained_records).try_for_each(|position| {
                     let ordinal = selection.map_or(position, |ordinals| ordinals[position as usize]);
                     capture.read(ordinal, &mut |record| emit(report(world, declared, record)?))
                 })
             })?;
-            result.member("total_records", &facts.total_records)
+            result.member("total_records", &facts.total_records)?;
+            result.member("warnings", &facts.warnings)
         })?;
         let sensitive_value_count = Some(declared.0.len() as u64);
         Ok(Parent {
@@ -73,6 +81,7 @@ impl Inspection<'_, '_> {
             facts,
             retained_records,
             container: json::to_string(container),
+            qlog,
             sensitive_value_count,
         })
     }
@@ -98,6 +107,7 @@ impl Inspection<'_, '_> {
             decoder: self.capture.decoder().clone(),
             total_records: self.capture.total(),
             deviations: self.capture.deviations(),
+            warnings: self.capture.warnings(),
             limitations: self.capture.limitations().into_iter().chain(own).collect(),
         })
     }

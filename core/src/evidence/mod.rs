@@ -5,6 +5,7 @@
 mod document;
 mod envelope;
 mod inspection;
+mod qlog;
 mod report;
 mod restore;
 mod stored;

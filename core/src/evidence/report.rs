@@ -27,6 +27,9 @@ pub(crate) fn report<'a>(
             Value::array(arena, record.limitations.iter().map(|text| Value::string(arena, text))),
         ),
     ];
+    if !record.event_fields.is_null() {
+        members.push(Member::new("event_fields", record.event_fields));
+    }
     if !sidecars.credential_kinds.is_empty() {
         members.push(Member::new("credential_kinds", Value::array(arena, sidecars.credential_kinds)));
     }
@@ -95,7 +98,7 @@ impl<'s, 'a> Sidecars<'s, 'a> {
             }
             Value::Text(text) => self.exact_text(text, Representation::Utf16)?,
             Value::Bytes(bytes) => self.binary(Representation::ProducerBytes, Some(bytes))?,
-            Value::Encoded(encoded) => self.binary(encoded.representation, Some(&encoded.bytes()))?,
+            Value::Encoded(encoded) => self.binary(encoded.representation(), Some(&encoded.bytes()))?,
             Value::Redacted(mark) => self.redaction(mark)?,
             Value::Array(items) => {
                 let items = self.arena.alloc_slice_copy(items);

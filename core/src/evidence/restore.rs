@@ -30,6 +30,7 @@ pub(super) fn restore<'a>(stored: Value<'a>, arena: &'a Arena) -> Option<Raw<'a>
         ordinal: stored.get("ordinal").as_u64()?,
         location: json::from_tree::<Location>(stored.get("location"))?,
         value: sidecars.fold(reported).unwrap_or(reported),
+        event_fields: stored.get("event_fields"),
         limitations: stored.get("limitations").items().iter().filter_map(|text| text.text()).collect(),
         arena,
     })
@@ -98,6 +99,9 @@ impl<'a> Sidecars<'a> {
         };
         match (Representation::named(sidecar.get("representation"))?, value) {
             (Representation::ProducerBytes, _) => bytes().map(Value::Bytes),
+            (Representation::ArchiveMember, Value::Text(name)) => {
+                Some(Encoded::attached(self.arena, name, bytes()?))
+            }
             (Representation::HarBase64, Value::Text(text)) => Some(Encoded::base64(self.arena, text)),
             _ => None,
         }

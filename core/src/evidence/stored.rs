@@ -1,9 +1,12 @@
 //! Reads the complete Evidence of a capture back, after checking it against its id.
 
+use alloc::rc::Rc;
+
 use super::envelope::FORMAT_VERSION;
 use super::inspection::PREDICATE_TYPE;
 use super::restore::restore;
 use super::{CaptureFacts, Parent};
+use crate::formats::Format;
 use crate::json::{self, Order, Outline, Step, Stream};
 use crate::limits;
 use crate::prelude::*;
@@ -49,7 +52,16 @@ impl<'w> Stored<'w> {
         let id = authenticate(world, evidence, records.as_deref(), &arena)?;
         let facts = capture_facts(evidence, records.is_some())?;
         check_ordinals(&index, facts.total_records)?;
+        let qlog = evidence.get("normalized_result").member("qlog").and_then(json::from_tree).map(Rc::new);
+        if qlog.is_some() != (facts.format == Format::Qlog) {
+            return Err(Error::argument(
+                "/normalized_result/qlog",
+                "must be there for a qlog, and only then",
+                INSPECT_AGAIN,
+            ));
+        }
         let parent = Parent {
+            qlog,
             id,
             facts,
             retained_records: index.len() as u64,
@@ -121,7 +133,12 @@ fn capture_facts(evidence: Value<'_>, has_records: bool) -> Result<CaptureFacts>
             "Give the complete Evidence that `inspect --evidence-output FILE` writes, or the capture itself.",
         ));
     }
-    json::from_tree(evidence.get("normalized_result")).ok_or_else(|| {
+    let facts = evidence
+        .get("normalized_result")
+        .members()
+        .iter()
+        .filter(|member| !member.is("container") && !member.is("qlog"));
+    json::from_tree(Value::Object(&facts.copied().collect::<Vec<_>>())).ok_or_else(|| {
         Error::argument("/normalized_result", "is not the result of an inspection", INSPECT_AGAIN)
     })
 }

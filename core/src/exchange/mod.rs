@@ -2,7 +2,9 @@
 //!
 //! An [`Exchange`] borrows from a record that has passed the gate. What the record does not say is `None`.
 
+mod flow;
 mod har;
+mod saz;
 
 use crate::formats::{Format, fields};
 use crate::prelude::*;
@@ -24,8 +26,7 @@ pub struct Exchange<'a> {
     pub started: Option<Cow<'a, str>>,
     /// How long it took.
     pub time_ms: Option<f64>,
-    /// An object with the milliseconds of each phase, under HAR's names.
-    timings: Value<'a>,
+    timings: Timings<'a>,
     /// The address of the server.
     pub server: Option<Cow<'a, str>>,
     /// Why it failed, in the producer's words.
@@ -36,22 +37,43 @@ pub struct Exchange<'a> {
     pub response: Option<Message<'a>>,
 }
 
+/// What the phases are worked out from, when somebody asks for them.
+#[derive(Clone, Copy, Default)]
+enum Timings<'a> {
+    #[default]
+    None,
+    Har(Value<'a>),
+    Saz(Value<'a>),
+    Flow(Value<'a>),
+}
+
 impl<'a> Exchange<'a> {
-    /// The exchange that a record describes.
-    pub fn of(record: &Record<'a>) -> Self {
+    /// The exchange that a record describes. A qlog event describes none.
+    pub fn of(record: &Record<'a>) -> Option<Self> {
         match record.format {
-            Format::Har => har::exchange(record.reported),
+            Format::Har => Some(har::exchange(record.reported)),
+            Format::Saz => Some(saz::exchange(record.reported)),
+            Format::Mitmproxy => Some(flow::exchange(record.reported)),
+            Format::Qlog => None,
         }
     }
 
-    /// The milliseconds that each measured phase took, in order. `ssl` is a part of `connect`.
+    /// The milliseconds that each measured phase took, in order and by HAR's names. `ssl` is a part of `connect`.
     pub fn phases(&self) -> impl Iterator<Item = (&'static str, f64)> {
-        let phases = ["blocked", "dns", "connect", "ssl", "send", "wait", "receive"].into_iter();
-        phases.filter_map(|phase| Some((phase, duration(self.timings.get(phase))?)))
+        ["blocked", "dns", "connect", "ssl", "send", "wait", "receive"].into_iter().filter_map(|phase| {
+            let milliseconds = match self.timings {
+                Timings::None => None,
+                Timings::Har(timings) => duration(timings.get(phase)),
+                Timings::Saz(timers) => saz::phase(timers, phase),
+                Timings::Flow(flow) => flow::phase(flow, phase),
+            };
+            Some((phase, milliseconds?))
+        })
     }
 }
 
 /// A request or a response.
+#[derive(Default)]
 pub struct Message<'a> {
     /// The protocol version.
     pub version: Option<Cow<'a, str>>,
@@ -76,7 +98,7 @@ impl<'a> Message<'a> {
 }
 
 /// Named values, in their recorded order and with their repeats.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Fields<'a>(Value<'a>);
 
 /// One of [`Fields`].
@@ -116,7 +138,7 @@ impl<'a> Fields<'a> {
 }
 
 /// A body as the capture stores it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Body<'a> {
     /// Where it is in the record.
     pub pointer: &'static str,

@@ -1,47 +1,92 @@
 //! Tells what a file is from its structure. Its name plays no part.
 
-use super::Format;
+use super::wrappers::{self, Members};
+use super::{Format, flows};
 use crate::json::Stream;
 use crate::limits;
 use crate::prelude::*;
 use crate::world::{File, World};
 
 /// What a file can be.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// Recorded traffic.
     Capture(Format),
+    /// What an inspection wrote.
     Evidence,
+}
+
+/// A file with its compression, archive or text encoding taken off.
+pub struct Content<'w> {
+    /// What it is.
+    pub kind: Kind,
+    /// The bytes for its reader.
+    pub file: File,
+    /// How large all of it is when inflated.
+    pub bytes: u64,
+    pub(super) members: Option<Box<dyn Members + 'w>>,
+    /// What locations now refer to, if not to the file as stored.
+    pub(super) limitations: Vec<String>,
+    /// Set if the wrapper is damaged, so that only a part came out.
+    pub(super) damage: Option<Error>,
 }
 
 /// Top-level members that only one kind of JSON document has.
 const TELLING_MEMBERS: &[(&str, Kind)] = &[
     ("log", Kind::Capture(Format::Har)),
+    ("qlog_version", Kind::Capture(Format::Qlog)),
+    ("qlog_format", Kind::Capture(Format::Qlog)),
+    ("file_schema", Kind::Capture(Format::Qlog)),
     ("analysis_profile", Kind::Evidence),
     ("evidence_id", Kind::Evidence),
     ("normalized_result", Kind::Evidence),
 ];
 
-/// What `file` is. If the caller `named` a format, the file must be of it.
-pub(crate) fn detect(world: &dyn World, file: File, named: Option<Format>) -> Result<Kind> {
-    match (json_kind(world, file)?, named) {
-        (Some(kind), None) => Ok(kind),
-        (Some(kind), Some(named)) if kind == Kind::Capture(named) => Ok(kind),
-        (Some(kind), Some(named)) => {
+/// Finds out what `file` is. If the caller `named` a format, it must be that one.
+///
+/// `check_size` is asked about each size that the content reaches, and may refuse it.
+pub fn identify<'w>(
+    world: &'w dyn World,
+    file: File,
+    named: Option<Format>,
+    check_size: &dyn Fn(u64) -> Result<()>,
+) -> Result<Content<'w>> {
+    let wrappers::Unwrapped { file, bytes, members, is_saz, limitations, damage } =
+        wrappers::unwrap(world, file, check_size)?;
+    let found = match named {
+        _ if is_saz => Some(Kind::Capture(Format::Saz)),
+        // mitmproxy leaves an empty file when it saw no traffic.
+        Some(Format::Mitmproxy) if file.bytes == 0 => Some(Kind::Capture(Format::Mitmproxy)),
+        _ => kind(world, file).map_err(|error| damage.clone().unwrap_or(error).before_any_record())?,
+    };
+    let kind = match (found, named) {
+        (Some(kind), Some(named)) if kind != Kind::Capture(named) => {
             let likely = if let Kind::Capture(format) = kind { format.name() } else { "Evidence" };
             let reason = format!("is {}, but the file looks like {likely}", named.name());
-            Err(Error::argument("format", reason, "Leave the format out; it is detected from the file."))
+            return Err(Error::argument(
+                "format",
+                reason,
+                "Leave the format out; it is detected from the file.",
+            ));
         }
+        (Some(kind), _) => kind,
         (None, _) => {
-            let reason = if file.bytes == 0 { "the file is empty" } else { "the file is no known capture" };
-            let remedy = "Give a HAR file, which is a JSON object with a `log` member, or an Evidence file.";
-            Err(Error::new(Code::InvalidRequest, reason, remedy).issue("capture_path", reason))
+            return Err(damage
+                .map(Error::before_any_record)
+                .unwrap_or_else(|| wrappers::unknown(&world.read(file.handle, 0, 16).unwrap_or_default())));
         }
-    }
+    };
+    Ok(Content { kind, file, bytes, members, limitations, damage })
 }
 
-fn json_kind(world: &dyn World, file: File) -> Result<Option<Kind>> {
+/// What a file is that has no wrapper.
+pub(crate) fn kind(world: &dyn World, file: File) -> Result<Option<Kind>> {
+    if flows::starts_like_flows(&world.read(file.handle, 0, 32)?) {
+        return Ok(Some(Kind::Capture(Format::Mitmproxy)));
+    }
     let mut stream = Stream::with_window(world, file, 4096);
-    let starts_as_object = stream.eat_byte_order_mark().and_then(|_| stream.eat('{'));
+    let starts_as_object =
+        stream.eat_byte_order_mark().and_then(|_| stream.eat('\u{1e}')).and_then(|_| stream.eat('{'));
     let mut more = match starts_as_object {
         Ok(true) => !stream.eat('}')?,
         Err(error) if error.code != Code::InvalidRequest => return Err(error),
@@ -51,6 +96,10 @@ fn json_kind(world: &dyn World, file: File) -> Result<Option<Kind>> {
         let name = stream.name(|name| name.value.text().unwrap_or_default().into_owned())?;
         if let Some(&(_, kind)) = TELLING_MEMBERS.iter().find(|(telling, _)| *telling == name) {
             return Ok(Some(kind));
+        }
+        // Not skipped, since it may be nearly all of the file.
+        if name == "traces" && stream.peek()? == Some('[') {
+            return Ok(Some(Kind::Capture(Format::Qlog)));
         }
         let parent = stream.pointer.enter(&name);
         stream.value(limits::EVIDENCE_NESTING, |_| Ok(()))?;

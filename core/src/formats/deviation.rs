@@ -26,6 +26,20 @@ pub(crate) trait Rule: Copy + PartialEq {
     fn reason(self) -> String;
 }
 
+/// A rule with a fixed name and reason.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Named(pub &'static str, pub &'static str);
+
+impl Rule for Named {
+    fn name(self) -> String {
+        self.0.to_owned()
+    }
+
+    fn reason(self) -> String {
+        self.1.to_owned()
+    }
+}
+
 pub(crate) struct Deviations<R>(Vec<(R, Deviation)>);
 
 impl<R: Rule> Deviations<R> {
@@ -45,6 +59,10 @@ impl<R: Rule> Deviations<R> {
         }
     }
 
+    pub fn into_list(self) -> Vec<Deviation> {
+        self.0.into_iter().map(|(_, deviation)| deviation).collect()
+    }
+
     /// The deviations or, under strict validation, a refusal that lists those that are not `excused`.
     pub fn judge(
         self,
@@ -54,7 +72,7 @@ impl<R: Rule> Deviations<R> {
     ) -> Result<Vec<Deviation>> {
         let refused: Vec<_> = self.0.iter().filter(|&&(rule, _)| !excused(rule)).collect();
         let Some((rule, first)) = refused.first().filter(|_| validation == Validation::Strict) else {
-            return Ok(self.0.into_iter().map(|(_, deviation)| deviation).collect());
+            return Ok(self.into_list());
         };
         let more = match refused.iter().map(|(_, deviation)| deviation.count).sum::<u64>() - 1 {
             0 => String::new(),

@@ -6,17 +6,26 @@
 mod detect;
 mod deviation;
 pub(crate) mod fields;
+mod flows;
 mod har;
+mod losses;
+pub(crate) mod qlog;
+pub(crate) mod request_url;
+#[cfg(feature = "std")]
+mod saz;
+mod wrappers;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use detect::{Kind, detect};
+pub(crate) use detect::kind;
+pub use detect::{Content, Kind, identify};
 pub use deviation::Deviation;
-pub(crate) use deviation::Deviations;
+use deviation::Deviations;
+use losses::Losses;
 
 use crate::prelude::*;
 use crate::tree::{Arena, Value};
-use crate::world::{File, World};
+use crate::world::World;
 
 /// A capture format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +33,12 @@ use crate::world::{File, World};
 pub enum Format {
     /// HTTP Archive.
     Har,
+    /// Fiddler's Session Archive Zip.
+    Saz,
+    /// mitmproxy's flow file.
+    Mitmproxy,
+    /// The event log of a QUIC stack.
+    Qlog,
 }
 
 impl Format {
@@ -31,6 +46,9 @@ impl Format {
     pub fn name(self) -> &'static str {
         match self {
             Self::Har => "har",
+            Self::Saz => "saz",
+            Self::Mitmproxy => "mitmproxy",
+            Self::Qlog => "qlog",
         }
     }
 }
@@ -54,6 +72,18 @@ pub enum Location {
     JsonPointer {
         /// From the document's root.
         pointer: String,
+    },
+    /// In a stretch of bytes.
+    ByteRange {
+        /// Where it starts.
+        offset: u64,
+        /// How long it is.
+        bytes: u64,
+    },
+    /// In files of an archive.
+    ArchiveMembers {
+        /// Their names.
+        members: Vec<String>,
     },
     /// Not given, because saying it would show a declared value.
     Unknown {
@@ -95,7 +125,15 @@ pub(crate) struct Raw<'a> {
     pub location: Location,
     pub value: Value<'a>,
     pub limitations: Vec<Cow<'a, str>>,
+    /// For a qlog event that is an array, the names of its items.
+    pub event_fields: Value<'a>,
     pub arena: &'a Arena,
+}
+
+impl<'a> Raw<'a> {
+    fn new(ordinal: u64, location: Location, value: Value<'a>, arena: &'a Arena) -> Self {
+        Self { ordinal, location, value, limitations: Vec::new(), event_fields: Value::Null, arena }
+    }
 }
 
 pub(crate) type Visit<'v> = &'v mut dyn FnMut(Raw<'_>) -> Result<()>;
@@ -117,28 +155,50 @@ pub(crate) struct Scan<'w> {
     pub limitations: Vec<String>,
     /// What could not be read of this one.
     pub warnings: Vec<String>,
+    pub qlog: Option<qlog::Layout>,
     pub reader: Box<dyn Reader + 'w>,
 }
 
-/// Validates every record of `file` and gives each to `visit`, in order.
+impl<'w> Scan<'w> {
+    fn new(decoder: Decoder, limitations: &[&str], total: u64, reader: impl Reader + 'w) -> Self {
+        Self {
+            decoder,
+            container: "{}".to_owned(),
+            records_pointer: None,
+            total,
+            deviations: Vec::new(),
+            limitations: limitations.iter().map(|&text| text.to_owned()).collect(),
+            warnings: Vec::new(),
+            qlog: None,
+            reader: Box::new(reader),
+        }
+    }
+}
+
+/// Validates every record of `content` and gives each to `visit`, in order.
 ///
 /// A refusal may come after records were visited, because a file can name its producer last.
 pub(crate) fn scan<'w>(
     world: &'w dyn World,
-    file: File,
     format: Format,
+    Content { file, members, limitations, damage, .. }: Content<'w>,
     validation: Validation,
     visit: Visit<'_>,
 ) -> Result<Scan<'w>> {
-    match format {
-        Format::Har => har::scan(world, file, validation, visit),
+    let mut losses = Losses::new(validation);
+    if let Some(damage) = damage {
+        losses.note("file:damaged", damage, "Only a part of the file could be unpacked")?;
     }
-}
-
-/// The warning for a file that lenient validation reads although it is cut short.
-fn cut_short(file: File, records: u64) -> String {
-    let end = file.bytes;
-    format!(
-        "The file is cut short at byte {end}. Its {records} complete records were read; the rest is lost."
-    )
+    let mut scan = match (format, members) {
+        (Format::Har, members) => har::scan(world, file, members, &mut losses, validation, visit),
+        (Format::Mitmproxy, _) => flows::scan(world, file, &mut losses, validation, visit),
+        (Format::Qlog, _) => qlog::scan(world, file, &mut losses, validation, visit),
+        #[cfg(feature = "std")]
+        (Format::Saz, Some(members)) => saz::scan(members, &mut losses, validation, visit),
+        (Format::Saz, _) => Err(wrappers::unknown(b"PK")),
+    }?;
+    let (deviations, warnings) = losses.finish();
+    scan.deviations.extend(deviations);
+    scan.limitations.extend(limitations);
+    Ok(Scan { warnings, ..scan })
 }

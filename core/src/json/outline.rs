@@ -33,7 +33,8 @@ pub(crate) fn outline(
 ) -> Result<Outline> {
     let mut walk = Walk { stream, visit, text: String::new(), collections: Vec::new() };
     let cut = match walk.value(route, levels) {
-        Err(error) if !error.is_truncation() || walk.collections.is_empty() => return Err(error),
+        Err(error) if !error.is_truncation() => return Err(error),
+        Err(error) if walk.collections.is_empty() => return Err(error.before_any_record()),
         result => result.err(),
     };
     Ok(Outline { text: walk.text, collections: walk.collections, cut })

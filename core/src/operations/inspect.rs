@@ -53,11 +53,18 @@ impl Inspect {
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
         self.validate()?;
         let (path, input) = super::open(world, &self.capture_path)?;
-        let kind = formats::detect(world, input, self.format);
-        // The size is judged first: it refuses the file whatever is in it.
-        let detail = self.detail(input.bytes, matches!(kind, Ok(Kind::Evidence)))?;
-        let kind = kind?;
+        let is_inline = self.detail.map_or(!self.evidence_output, |detail| detail == Detail::Complete);
+        let check_size = if is_inline { limits::check_inline_capture } else { limits::check_capture };
+        // Evidence is larger than its capture, and may come back whole.
+        let is_evidence = || matches!(formats::kind(world, input), Ok(Some(Kind::Evidence)));
+        check_size(input.bytes).or_else(|error| {
+            (input.bytes <= limits::INLINE_EVIDENCE_BYTES && is_evidence()).then_some(()).ok_or(error)
+        })?;
+
         let file = File { handle: world.snapshot(input.handle)?, ..input };
+        let content = formats::identify(world, file, self.format, &check_size)?;
+        let fits = is_inline || content.bytes.max(file.bytes) <= limits::INLINE_CAPTURE_BYTES;
+        let detail = self.detail.unwrap_or(if fits { Detail::Complete } else { Detail::Summary });
         let destinations: Vec<_> = [
             (detail == Detail::Complete, Destination::Output),
             (self.evidence_output, Destination::Evidence),
@@ -68,22 +75,19 @@ impl Inspect {
 
         let declared = Declared(&self.sensitive_values);
         let gate = Gate::new(world, Policy::Exclude, declared);
-        let (parent, warnings) = match kind {
-            Kind::Evidence => (self.repeat(world, file, gate, &destinations)?, Vec::new()),
-            Kind::Capture(format) => {
-                let capture = &mut Capture::open(world, file, format, self.validation, gate, None)?;
-                let (selection, warnings) = (self.selection(capture.total())?, capture.warnings());
-                (
-                    Inspection { world, capture, input: (path, file), selection, declared }
-                        .write(&destinations)?,
-                    warnings,
-                )
+        let parent = match content.kind {
+            Kind::Evidence => self.repeat(world, content.file, gate, &destinations)?,
+            Kind::Capture(_) => {
+                let capture = &mut Capture::open(world, content, self.validation, gate, None)?;
+                let selection = self.selection(capture.total())?;
+                Inspection { world, capture, input: (path, file), selection, declared }
+                    .write(&destinations)?
             }
         };
         if detail == Detail::Summary {
             views::summarize(world, &parent)?;
         }
-        Ok(warnings)
+        Ok(parent.facts.warnings)
     }
 
     /// Checks what can be checked before any file is touched.
@@ -103,22 +107,6 @@ impl Inspect {
                 "Name each record once.",
             )),
             None => Ok(()),
-        }
-    }
-
-    fn detail(&self, bytes: u64, is_evidence: bool) -> Result<Detail> {
-        let limit = if is_evidence { limits::INLINE_EVIDENCE_BYTES } else { limits::INLINE_CAPTURE_BYTES };
-        match self.detail {
-            Some(Detail::Summary) => Ok(Detail::Summary),
-            _ if bytes <= limit => Ok(Detail::Complete),
-            None if self.evidence_output => Ok(Detail::Summary),
-            _ => Err(Error::argument(
-                "capture_path",
-                format!("is {bytes} bytes, and complete inline Evidence is limited to a file of {limit} bytes"),
-                "Ask for a summary (--detail summary) and write the Evidence to a file (--evidence-output), or \
-                 use `list`, `show` and `view`. These take up to 8 GiB.",
-            )
-            .fact("limit_bytes", limit)),
         }
     }
 

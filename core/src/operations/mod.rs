@@ -75,12 +75,5 @@ pub fn run(world: &dyn World, request: &Request) -> Result<Outcome> {
 /// Opens the capture or the Evidence that an operation works on.
 fn open<'p>(world: &dyn World, path: &'p str) -> Result<(&'p str, File)> {
     let file = world.open(path)?;
-    if file.bytes > limits::CAPTURE_BYTES {
-        let reason = format!("is {} bytes, and the limit is {} bytes", file.bytes, limits::CAPTURE_BYTES);
-        let remedy = "The limit of 8 GiB is fixed. Export the capture in parts.";
-        return Err(
-            Error::argument("capture_path", reason, remedy).fact("limit_bytes", limits::CAPTURE_BYTES)
-        );
-    }
-    Ok((path, file))
+    limits::check_capture(file.bytes).map(|()| (path, file))
 }

@@ -54,7 +54,7 @@ impl Show {
 }
 
 fn body(record: &Record<'_>, side: Side, warnings: &mut Vec<String>) -> Result<Vec<u8>> {
-    let exchange = Exchange::of(record);
+    let exchange = Exchange::of(record).unwrap_or_default();
     let message = if side == Side::Request { exchange.request } else { exchange.response };
     let unavailable = |message, remedy| Err(Error::new(Code::UnsupportedTarget, message, remedy));
     match message.map_or(Content::Unknown, |message| message.body.content()) {

@@ -80,7 +80,16 @@ impl ViewRequest {
 impl ViewSource {
     fn open(&self, world: &dyn World) -> Result<(&str, File)> {
         match (self.kind, &self.path, &self.evidence, &self.evidence_id) {
-            (SourceKind::EvidenceFile, Some(path), None, None) => super::open(world, path),
+            (SourceKind::EvidenceFile, Some(path), None, None) => {
+                super::open(world, path).map_err(|mut error| {
+                    error
+                        .details
+                        .issues
+                        .iter_mut()
+                        .for_each(|issue| "source.path".clone_into(&mut issue.path));
+                    error
+                })
+            }
             (SourceKind::Inline, None, Some(evidence), None) => {
                 let mut spool = Sink::new(world, Destination::Spool)?;
                 spool.push_bytes(evidence.get().as_bytes());
@@ -102,6 +111,6 @@ impl ViewSource {
 
 fn malformed(argument: &str, error: &serde_json::Error) -> Error {
     let remedy =
-        r#"A request is {"source": {"kind": "evidence-file", "path": PATH}, "view": {"kind": "capture"}}."#;
+        r#"Name a file and a view, as in `view FILE capture`, or give a whole {"source", "view"} request."#;
     Error::argument(argument, format!("is not valid: {error}"), remedy)
 }

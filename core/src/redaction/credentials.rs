@@ -4,12 +4,12 @@
 
 use core::ops::Range;
 
-use super::positions::{Header, Position};
+use super::positions::{self, Header, Position};
 use super::url::{self, Tangled};
 use super::{Gate, Policy, secrets};
 use crate::formats::fields;
 use crate::prelude::*;
-use crate::tree::{Arena, Member, Reason, Redacted, Value};
+use crate::tree::{Arena, Member, Reason, Redacted, Value, object};
 
 pub(super) struct Walk<'g, 'a> {
     pub gate: &'g Gate<'g>,
@@ -31,7 +31,22 @@ impl<'a> Walk<'_, 'a> {
                 .fold(None, |edit, position| self.at(position, edit.unwrap_or(value)).or(edit)),
             Position::Headers => self.headers(value),
             Position::Cookies => self.cookies(value),
-            Position::Url => self.header_value(Header::Url, value),
+            Position::As(header) => self.header_value(*header, value),
+            Position::Secret if matches!(value, Value::Array(_)) => {
+                value.edit_items(self.arena, |item| self.secret(item))
+            }
+            Position::Secret => self.secret(value),
+            Position::Frame(kind, position) => {
+                let is_other =
+                    value.get("frame_type").text().is_some_and(|own| !own.eq_ignore_ascii_case(kind));
+                (!is_other).then(|| self.at(position, value))?
+            }
+            Position::Base64(_) if self.gate.declared.0.is_empty() => None,
+            Position::Base64(name) => self.loose_base64(value, name),
+            Position::Flag => {
+                let position = positions::in_flag(&value.get("N").text()?);
+                self.members(value, |member| member.is("V").then(|| self.at(position, member.value))?)
+            }
         }
     }
 
@@ -39,37 +54,81 @@ impl<'a> Walk<'_, 'a> {
         object.edit_members(self.arena, |member| Some(Member { value: edit(member)?, ..member }))
     }
 
+    fn loose_base64(&self, holder: Value<'a>, name: &str) -> Edit<'a> {
+        const BINARY_OPCODE: u64 = 2;
+        let is_base64 =
+            holder.get("encoding").text().is_some_and(|encoding| encoding.eq_ignore_ascii_case("base64"))
+                || holder.get("opcode").as_u64() == Some(BINARY_OPCODE);
+        let (true, text @ Value::Text(spelled)) = (is_base64, holder.get(name)) else { return None };
+        let bytes = base64_simd::forgiving_decode_to_vec(
+            spelled.get().replace('-', "+").replace('_', "/").as_bytes(),
+        )
+        .ok()?;
+        let excluded = || Redacted::whole(text, Reason::ExplicitSensitiveValue).value(self.arena);
+        self.gate.declared.is_in(bytes).then(|| holder.replace(self.arena, &[name], excluded()))?
+    }
+
+    /// Any number of fields, in any shape.
+    #[inline]
     fn headers(&self, headers: Value<'a>) -> Edit<'a> {
         match headers {
-            Value::Array(_) => headers.edit_items(self.arena, |field| self.field(field)),
-            _ => self.field(headers),
+            Value::Object([name, value]) if name.is("name") && value.is("value") => {
+                let [name, value] = self.pair(name.value, value.value)?;
+                Some(object!(self.arena, { "name": name, "value": value }))
+            }
+            Value::Object(_) => self.odd_object(headers),
+            Value::Array(_) => self.list(headers),
+            _ => self.lines(headers),
         }
     }
 
-    /// One pair, a map of several, or raw lines.
-    fn field(&self, field: Value<'a>) -> Edit<'a> {
-        let Some((name, value)) = fields::pair(field) else {
-            return self.map(field).or_else(|| self.lines(field));
-        };
-        let text = name.text()?;
-        let (name, value) = match Header::named(&text) {
-            Some(header) => (name, self.header_value(header, value)?),
-            None if is_misparsed_credential(&text) => {
-                (self.secret(name)?, self.secret(value).unwrap_or(value))
-            }
-            // A map, after all, in which one header is called `name`.
-            None if field.members().len() > 1 && field.member("value").is_none() => return self.map(field),
-            None => return None,
-        };
-        match field {
-            Value::Array([_, _, rest @ ..]) => {
-                let rest = rest.iter().map(|&more| self.secret(more).unwrap_or(more));
-                Some(Value::array(self.arena, [name, value].into_iter().chain(rest)))
-            }
-            _ => self.members(field, |member| {
-                member.is("name").then_some(name).or(member.is("value").then_some(value))
-            }),
+    /// A list of fields, one `[name, value]`, or names and values in turn.
+    fn list(&self, list: Value<'a>) -> Edit<'a> {
+        if let &[name, value] = list.items()
+            && name.text().is_some_and(|name| fields::split_line(&name).is_none())
+        {
+            return self.pair(name, value).map(|pair| Value::array(self.arena, pair));
         }
+        let mut named = None;
+        list.edit_items(self.arena, |item| match named.take() {
+            Some(header) => self.header_value(header, item),
+            None => {
+                named = item.text().and_then(|name| Header::named(&name));
+                self.headers(item)
+            }
+        })
+    }
+
+    #[inline]
+    fn pair(&self, name: Value<'a>, value: Value<'a>) -> Option<[Value<'a>; 2]> {
+        let text = name.text()?;
+        match Header::named(&text) {
+            Some(header) => Some([name, self.header_value(header, value)?]),
+            None if holds_its_own_value(&text) => {
+                Some([self.secret(name)?, self.secret(value).unwrap_or(value)])
+            }
+            None => None,
+        }
+    }
+
+    /// A pair with other or further members, a map from names to values, or both.
+    fn odd_object(&self, object: Value<'a>) -> Edit<'a> {
+        let is_among = |member: &Member<'_>, names: [&str; 2]| {
+            names.iter().any(|name| member.name.raw().eq_ignore_ascii_case(name))
+        };
+        let name = object
+            .members()
+            .iter()
+            .find(|member| is_among(member, ["name", "key"]))
+            .map(|member| member.value);
+        let as_pair = self.members(object, |member| match member {
+            _ if is_among(&member, ["value", "values"]) => Some(self.pair(name?, member.value)?[1]),
+            _ if is_among(&member, ["name", "key"]) => self
+                .secret(member.value)
+                .filter(|_| member.value.text().is_some_and(|name| holds_its_own_value(&name))),
+            _ => None,
+        });
+        self.map(as_pair.unwrap_or(object)).or(as_pair)
     }
 
     fn map(&self, map: Value<'a>) -> Edit<'a> {
@@ -177,8 +236,12 @@ impl<'a> Walk<'_, 'a> {
     }
 }
 
-/// Some producers split a Set-Cookie line at the colon in its date, which puts the cookie in the name.
+/// Whether a header's name is most of a credential's line: one that was not split, or was split in a cookie's date.
 #[inline]
-fn is_misparsed_credential(name: &str) -> bool {
-    name.len() > "; expires=Thu, 01".len() && memchr::memchr(b'=', name.as_bytes()).is_some()
+fn holds_its_own_value(name: &str) -> bool {
+    memchr::memchr2(b':', b';', name.as_bytes()).is_some()
+        && (fields::split_line(name)
+            .and_then(|(name, _)| Header::named(name))
+            .is_some_and(Header::is_credential)
+            || name.split_once(';').is_some_and(|(cookie, _)| cookie.contains('=')))
 }

@@ -3,7 +3,7 @@
 //! A field that holds one becomes null as a whole. No marker takes its place, since a marker could spell
 //! another declared value.
 
-use crate::formats::{Deviation, Location};
+use crate::formats::{Deviation, Format, Location, request_url};
 use crate::prelude::*;
 use crate::tree::{Arena, Member, Reason, Redacted, Scope, Text, Value, pointer};
 use crate::world::{self, World};
@@ -28,16 +28,22 @@ impl Declared<'_> {
 
     /// The nearest of `pointer` and its ancestors that holds no declared value.
     pub(crate) fn ancestor(self, mut pointer: &str) -> &str {
-        while self.is_in(pointer) {
+        while self.is_in_pointer(pointer) {
             pointer = pointer::parent(pointer);
         }
         pointer
     }
 
+    fn is_in_pointer(self, pointer: &str) -> bool {
+        self.is_in(pointer)
+            || (pointer.contains('~') && self.is_in(pointer.replace("~1", "/").replace("~0", "~")))
+    }
+
     pub(super) fn location(self, location: Location) -> Location {
         let is_hidden = match &location {
             Location::JsonPointer { pointer } => self.is_in(pointer),
-            Location::Unknown { .. } => false,
+            Location::ArchiveMembers { members } => members.iter().any(|member| self.is_in(member)),
+            Location::ByteRange { .. } | Location::Unknown { .. } => false,
         };
         let reason = || Reason::ExplicitSensitiveValue.name().to_owned();
         if is_hidden { Location::Unknown { reason: reason() } } else { location }
@@ -55,7 +61,7 @@ impl Declared<'_> {
     pub fn error(self, mut error: Error) -> Error {
         let report = &mut *error;
         for issue in &mut report.details.issues {
-            if self.is_in(&issue.path) {
+            if self.is_in_pointer(&issue.path) {
                 let ancestor = self.ancestor(&issue.path).to_owned();
                 report.message = report.message.replace(&issue.path, &format!("a place under {ancestor}/"));
                 issue.path = ancestor;
@@ -65,7 +71,7 @@ impl Declared<'_> {
         self.withhold(&mut report.message);
         self.withhold(&mut report.remediation.action);
         for fact in report.details.facts.values_mut() {
-            if self.is_in(fact.as_str().map_or_else(|| fact.to_string(), str::to_owned)) {
+            if self.is_in_pointer(&fact.as_str().map_or_else(|| fact.to_string(), str::to_owned)) {
                 *fact = serde_json::Value::Null;
             }
         }
@@ -107,6 +113,19 @@ impl Declared<'_> {
             Value::Object(_) => return value.edit_members(arena, |member| self.member(world, member, arena)),
         };
         is_held.then(|| excluded.value(arena))
+    }
+
+    /// A copy of `record` without the main part of its URL, if the parts spell a declared value together.
+    pub(super) fn exclude_from_url<'a>(
+        self,
+        format: Format,
+        record: Value<'a>,
+        arena: &'a Arena,
+    ) -> Option<Value<'a>> {
+        self.0.first()?;
+        let (_, path) = request_url::assemble(format, record).filter(|(url, _)| self.is_in(url))?;
+        let part = Redacted::whole(record.get(path[0]).get(path[1]), Reason::ExplicitSensitiveValue);
+        record.replace(arena, &path, part.value(arena))
     }
 
     fn member<'a>(self, world: &dyn World, member: Member<'a>, arena: &'a Arena) -> Option<Member<'a>> {

@@ -53,6 +53,8 @@ pub struct Record<'a> {
     pub reported: Value<'a>,
     /// What the record does not establish.
     pub limitations: Vec<Cow<'a, str>>,
+    /// For a qlog event that is an array, the names of its items.
+    pub event_fields: Value<'a>,
     pub(crate) arena: &'a Arena,
     _passed: Passed,
 }
@@ -71,13 +73,15 @@ impl<'g> Gate<'g> {
     }
 
     pub(crate) fn admit<'a>(&self, format: Format, raw: Raw<'a>) -> Record<'a> {
-        let Raw { ordinal, location, value, mut limitations, arena } = raw;
+        let Raw { ordinal, location, value, mut limitations, event_fields, arena } = raw;
+        let reported = self.pass(positions::in_record(format, value, event_fields), value, arena);
         limitations.retain(|limitation| !self.declared.is_in(&**limitation));
         Record {
             ordinal,
             format,
             location: self.declared.location(location),
-            reported: self.pass(positions::in_record(format), value, arena),
+            reported: self.declared.exclude_from_url(format, reported, arena).unwrap_or(reported),
+            event_fields: self.declared.exclude(self.world, event_fields, arena).unwrap_or(event_fields),
             limitations,
             arena,
             _passed: Passed,

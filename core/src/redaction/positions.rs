@@ -3,6 +3,8 @@
 use Position::*;
 
 use crate::formats::Format;
+use crate::formats::qlog::Event;
+use crate::tree::Value;
 
 /// What a value is, or how to get from it to those that matter.
 pub(super) enum Position {
@@ -16,8 +18,16 @@ pub(super) enum Position {
     Headers,
     /// Parsed cookies in any shape.
     Cookies,
-    /// A URL, whose userinfo is a credential.
-    Url,
+    /// A value like that of such a header.
+    As(Header),
+    /// A credential as a whole, or a list of them.
+    Secret,
+    /// An object to which this applies if its `frame_type` is that one.
+    Frame(&'static str, &'static Position),
+    /// No credential, but an object whose member of that name may hide a declared value in loose base64.
+    Base64(&'static str),
+    /// The attributes of a Fiddler session flag: its name `N` and its value `V`.
+    Flag,
 }
 
 /// What a header's value is.
@@ -29,6 +39,8 @@ pub(super) enum Header {
     Url,
     /// `host:port`, with no scheme.
     Authority,
+    /// The target of a request line: a path, a URL or an authority.
+    Target,
     /// URLs among other text.
     Links,
 }
@@ -49,7 +61,7 @@ const HEADERS: &[(&str, Header)] = &[
     ("sourcemap", Header::Url),
     ("x-forwarded-url", Header::Url),
     ("x-original-url", Header::Url),
-    (":path", Header::Url),
+    (":path", Header::Target),
     (":authority", Header::Authority),
     ("host", Header::Authority),
     ("x-forwarded-host", Header::Authority),
@@ -93,38 +105,53 @@ impl Header {
     }
 }
 
-pub(super) fn in_record(format: Format) -> &'static Position {
+pub(super) fn in_record(format: Format, record: Value<'_>, event_fields: Value<'_>) -> &'static Position {
     match format {
         Format::Har => &HAR_ENTRY,
+        Format::Saz => &SESSION,
+        Format::Mitmproxy => &FLOW,
+        Format::Qlog => {
+            let event = Event::of(record, event_fields);
+            let known = EVENTS.iter().find(|(categories, _)| event.is_in(categories));
+            // An extension's event is kept as it is. One without a name could be any.
+            known.map_or(if event.name.is_some() { &NOWHERE } else { &ANY_EVENT }, |(_, position)| position)
+        }
     }
 }
 
 pub(super) fn in_container(format: Format) -> &'static Position {
-    match format {
-        Format::Har => &HAR_CONTAINER,
-    }
+    if format == Format::Har { &HAR_CONTAINER } else { &NOWHERE }
 }
 
-/// Browsers give a page its first request's URL for a title.
-static HAR_CONTAINER: Position = In(&[("log", &In(&[("pages", &Each(&In(&[("title", &Url)])))]))]);
+static NOWHERE: Position = In(&[]);
+static URL: Position = As(Header::Url);
+
+static HAR_CONTAINER: Position = In(&[("log", &In(&[("pages", &Each(&HAR_PAGE))]))]);
+
+/// Browsers give a page its first request's URL for a title. WebPageTest makes the other copies.
+static HAR_PAGE: Position =
+    In(&[("title", &URL), ("_URL", &URL), ("_final_url", &URL), ("_document_URL", &URL), ("_testUrl", &URL)]);
 
 static HAR_ENTRY: Position = In(&[
     ("request", &HAR_MESSAGE),
     ("response", &HAR_MESSAGE),
     // WebPageTest and chrome-har
     ("_headers", &All(&[&Headers, &In(&[("request", &Headers), ("response", &Headers)])])),
-    ("_url", &Url),
-    ("_full_url", &Url),
-    ("_documentURL", &Url),
+    ("_url", &URL),
+    ("_full_url", &URL),
+    ("_documentURL", &URL),
     // Chromium
-    ("_initiator", &All(&[&Url, &In(&[("url", &Url), ("stack", &CALL_STACK)])])),
+    ("_webSocketMessages", &Each(&Base64("data"))),
+    ("_initiator", &All(&[&URL, &In(&[("url", &URL), ("stack", &CALL_STACK)])])),
 ]);
 
 static HAR_MESSAGE: Position = In(&[
-    ("url", &Url),
+    ("url", &URL),
     ("cookies", &Cookies),
     ("headers", &Headers),
-    ("redirectURL", &Url),
+    ("redirectURL", &URL),
+    ("content", &Base64("text")),
+    ("postData", &Base64("text")),
     ("trailers", &Headers),
     ("_trailers", &Headers),
     ("_headers", &Headers),
@@ -132,4 +159,70 @@ static HAR_MESSAGE: Position = In(&[
     ("_headersText", &Headers),
 ]);
 
-static CALL_STACK: Position = In(&[("callFrames", &Each(&In(&[("url", &Url)]))), ("parent", &CALL_STACK)]);
+static CALL_STACK: Position = In(&[("callFrames", &Each(&In(&[("url", &URL)]))), ("parent", &CALL_STACK)]);
+
+static SESSION: Position =
+    In(&[("request", &SESSION_MESSAGE), ("response", &SESSION_MESSAGE), ("metadata", &XML_NODE)]);
+static SESSION_MESSAGE: Position = In(&[("headers", &Headers), ("target", &As(Header::Target))]);
+static XML_NODE: Position = In(&[("attributes", &Flag), ("children", &Each(&XML_NODE))]);
+
+/// Where a session flag of that name has a credential. Fiddler's flags are an open set, so this goes by words.
+pub(super) fn in_flag(name: &str) -> &'static Position {
+    let name = name.to_ascii_lowercase();
+    let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    if has(&["auth", "password", "credential", "cookie"])
+        || (name.starts_with("https-") && has(&["sessionid", "ticket"]))
+    {
+        &Secret
+    } else if has(&["url", "redirect"]) {
+        &URL
+    } else {
+        &NOWHERE
+    }
+}
+
+static FLOW: Position = In(&[
+    ("request", &FLOW_MESSAGE),
+    ("response", &FLOW_MESSAGE),
+    ("metadata", &In(&[("proxyauth", &Secret)])),
+    ("backup", &FLOW),
+    // The first WebSocket flows held their HTTP flow.
+    ("handshake_flow", &FLOW),
+]);
+
+static FLOW_MESSAGE: Position = In(&[
+    ("headers", &Headers),
+    ("trailers", &Headers),
+    ("path", &As(Header::Target)),
+    ("authority", &As(Header::Authority)),
+    ("host", &As(Header::Authority)),
+]);
+
+/// An event's data is its member `data` or, in an array event, one of its items.
+macro_rules! in_data {
+    ($position:expr) => {
+        All(&[&In(&[("data", $position)]), &Each($position)])
+    };
+}
+
+static EVENTS: &[(&[&str], &Position)] = &[
+    (&["transport", "quic", "recovery"], &in_data!(&TRANSPORT_DATA)),
+    (&["http", "http3", "h3", "qpack"], &in_data!(&HTTP_DATA)),
+    (&["security"], &in_data!(&In(&[("old", &Secret), ("new", &Secret), ("key", &Secret)]))),
+];
+
+static ANY_EVENT: Position = in_data!(&All(&[&TRANSPORT_DATA, &HTTP_DATA]));
+
+static TRANSPORT_DATA: Position = In(&[
+    ("frames", &Each(&All(&[&Frame("new_connection_id", &RESET_TOKEN), &Frame("new_token", &NEW_TOKEN)]))),
+    ("stateless_reset_token", &Secret),
+    ("preferred_address", &RESET_TOKEN),
+    // An Initial packet presents the token of a Retry packet or a NEW_TOKEN frame.
+    ("header", &In(&[("token", &Secret)])),
+    ("retry_token", &Secret),
+]);
+
+static RESET_TOKEN: Position = In(&[("reset_token", &Secret), ("stateless_reset_token", &Secret)]);
+static NEW_TOKEN: Position = In(&[("token", &Secret), ("new_token", &Secret)]);
+static HTTP_DATA: Position =
+    In(&[("frame", &In(&[("headers", &Headers), ("fields", &Headers)])), ("headers", &Headers)]);

@@ -22,27 +22,26 @@ pub(super) fn userinfo(header: Header, value: &str) -> Result<Vec<Range<usize>>,
     }
     let found: Result<Vec<_>, Tangled> = match header {
         Header::Authority => in_authority(value, false).map(Vec::from_iter),
+        Header::Target if value.starts_with('/') => Ok(Vec::new()),
+        Header::Target if !value.contains(['/', '\\']) => in_authority(value, false).map(Vec::from_iter),
         Header::Links => links(value).filter_map(|link| in_url(link).transpose()).collect(),
         _ => in_url(value).map(Vec::from_iter),
     };
     Ok(found?.into_iter().map(|part| span_of(part, value)).collect())
 }
 
-/// The URLs of `<url>; rel=next, <url>` or of `5; url=url`.
+/// The URLs of `<url>; rel=next, <url>` or of `5; url=url`, each from its `//` on.
 fn links(value: &str) -> impl Iterator<Item = &str> {
-    let bracketed = value.split('<').skip(1).filter_map(|link| link.split('>').next());
-    let refreshed = value.split_once([';', ',']).filter(|_| !value.contains('<')).map(|(_, target)| {
-        let target = target.trim_start();
-        let named = target.split_once('=').filter(|(name, _)| name.trim().eq_ignore_ascii_case("url"));
-        named.map_or(target, |(_, url)| url.trim_start_matches([' ', '"', '\'']))
-    });
-    bracketed.chain(refreshed)
+    value.split(['<', '>', ' ']).filter_map(|word| word.find("//").map(|slashes| &word[slashes..]))
 }
 
 fn in_url(url: &str) -> Result<Option<&str>, Tangled> {
     const IGNORED: [char; 3] = ['\t', '\n', '\r'];
     if url.contains(IGNORED) {
-        return in_url(&url.replace(IGNORED, ""))?.map_or(Ok(None), |_| Err(Tangled));
+        // Browsers drop these characters, and some producers join several URLs with them.
+        let joined = url.replace(IGNORED, "");
+        let is_clean = url.split(IGNORED).chain([&*joined]).all(|url| in_url(url) == Ok(None));
+        return if is_clean { Ok(None) } else { Err(Tangled) };
     }
     let is_among =
         |schemes: &[&str], scheme: &str| schemes.iter().any(|known| known.eq_ignore_ascii_case(scheme));
@@ -55,6 +54,13 @@ fn in_url(url: &str) -> Result<Option<&str>, Tangled> {
     let authority = rest.trim_start_matches(['/', '\\']);
     match &rest[..rest.len() - authority.len()] {
         "//" => in_authority(authority, is_special),
+        // `user:password@host:port`, the target of a tunnel.
+        "" if !is_special
+            && !rest.contains('/')
+            && rest.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok()) =>
+        {
+            in_authority(url, false)
+        }
         slashes if !is_special || (scheme.is_empty() && slashes.len() < 2) => Ok(None),
         _ => in_authority(authority, true)?.map_or(Ok(None), |_| Err(Tangled)),
     }

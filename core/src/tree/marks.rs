@@ -37,6 +37,8 @@ named! {
         ProducerBytes = "producer-bytes",
         /// As the base64 text of a HAR's `content`.
         HarBase64 = "har-base64-content",
+        /// As a member of its archive, which the string names.
+        ArchiveMember = "archive-member",
         /// As a string with a lone surrogate. The bytes are its code units, not a body.
         Utf16 = "utf-16le",
         /// Likewise, for the name of the member that the pointer leads to.
@@ -68,24 +70,34 @@ pub enum Scope {
 pub struct Encoded<'a> {
     /// The string as reported.
     pub text: Text<'a>,
-    /// How it stands for them.
-    pub representation: Representation,
+    /// The archive member that the string names. Without one, the string is canonical base64.
+    attached: Option<&'a [u8]>,
 }
 
 impl<'a> Encoded<'a> {
     pub(crate) fn base64(arena: &'a Arena, text: Text<'a>) -> Value<'a> {
-        Value::Encoded(arena.alloc(Self { text, representation: Representation::HarBase64 }))
+        Value::Encoded(arena.alloc(Self { text, attached: None }))
+    }
+
+    pub(crate) fn attached(arena: &'a Arena, name: Text<'a>, bytes: &'a [u8]) -> Value<'a> {
+        Value::Encoded(arena.alloc(Self { text: name, attached: Some(bytes) }))
+    }
+
+    /// How the string stands for the bytes.
+    pub fn representation(&self) -> Representation {
+        if self.attached.is_some() { Representation::ArchiveMember } else { Representation::HarBase64 }
     }
 
     /// The bytes.
     pub fn bytes(&self) -> Cow<'a, [u8]> {
-        // Only canonical base64 is ever marked, so this cannot fail.
-        base64_simd::STANDARD.decode_to_vec(&*self.text.get()).unwrap_or_default().into()
+        let decoded = || base64_simd::STANDARD.decode_to_vec(&*self.text.get()).unwrap_or_default().into();
+        self.attached.map_or_else(decoded, Cow::Borrowed)
     }
 
     /// How many bytes there are, without decoding them.
     pub fn byte_count(&self) -> usize {
-        base64_simd::STANDARD.decoded_length(self.text.get().as_bytes()).unwrap_or_default()
+        let decoded = || base64_simd::STANDARD.decoded_length(self.text.get().as_bytes()).unwrap_or_default();
+        self.attached.map_or_else(decoded, <[u8]>::len)
     }
 }
 
@@ -109,7 +121,7 @@ impl<'a> Redacted<'a> {
     pub(crate) fn whole(value: Value<'a>, reason: Reason) -> Self {
         let representation = match value {
             Value::Bytes(_) => Some(Representation::ProducerBytes),
-            Value::Encoded(encoded) => Some(encoded.representation),
+            Value::Encoded(encoded) => Some(encoded.representation()),
             Value::Redacted(earlier) => earlier.representation,
             _ => None,
         };

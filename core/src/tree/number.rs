@@ -32,6 +32,10 @@ impl<'a> Number<'a> {
         Self { literal, producer_type: NumberType::Json }
     }
 
+    pub(crate) fn integer(literal: &'a str) -> Self {
+        Self { literal, producer_type: NumberType::Integer }
+    }
+
     /// The nearest `f64`, if that is finite.
     pub fn to_f64(self) -> Option<f64> {
         self.literal.parse().ok().filter(|value: &f64| value.is_finite())

@@ -3,6 +3,7 @@
 mod capture;
 mod list;
 mod page;
+mod qlog;
 mod record;
 mod source;
 mod summary;
@@ -10,7 +11,8 @@ mod summary;
 use serde::{Deserialize, Serialize};
 
 pub use capture::PageDetail;
-pub use list::Row;
+pub use list::{Call, Event, Row};
+pub use qlog::{Facet, QlogView};
 pub use record::{BodyState, Shown, ShownBody, ShownField, ShownMessage};
 pub(crate) use source::Source;
 pub use summary::Summary;
@@ -36,6 +38,8 @@ pub enum View {
         #[serde(default = "page::default_limit::<20>")]
         limit: u64,
     },
+    /// A page of a qlog's facts.
+    Qlog(QlogView),
 }
 
 impl View {
@@ -43,14 +47,16 @@ impl View {
     pub(crate) fn validate(&self) -> Result<()> {
         match self {
             Self::Capture { limit, .. } => page::check_limit(*limit),
+            Self::Qlog(view) => view.validate(),
         }
     }
 
     pub(crate) fn write(&self, source: &mut Source<'_>) -> Result<()> {
         let parent = source.parent()?;
         let derivation = Derivation { world: source.world, parent: &parent, view: serde_json::json!(self) };
-        match *self {
-            Self::Capture { detail, offset, limit } => {
+        match self {
+            Self::Qlog(view) => view.write(derivation),
+            &Self::Capture { detail, offset, limit } => {
                 capture::write(derivation, source, detail, offset, limit)
             }
         }
@@ -74,6 +80,7 @@ impl<'d> Derivation<'d> {
             confidence: Confidence::Derived,
             limitations: parent.facts.limitations.clone(),
             evidence_links: vec![parent.id.clone()],
+            clock: parent.qlog.as_ref().map(|qlog| qlog.clock.clone()),
         };
         envelope.write(world, &[Destination::Output], &parent.facts, result).map(drop)
     }

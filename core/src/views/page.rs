@@ -23,6 +23,11 @@ impl Coverage {
         Self { offset, limit, returned, total, next_offset }
     }
 
+    /// The page's share of all the rows.
+    pub fn of<T>(&self, rows: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        rows.skip(self.offset.min(self.total) as usize).take(self.returned as usize)
+    }
+
     pub fn positions(&self) -> Range<u64> {
         self.offset..self.offset + self.returned
     }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Row;
 use crate::exchange::{Content, Exchange, Fields, Message};
 use crate::formats::Location;
+use crate::json;
 use crate::prelude::*;
 use crate::redaction::Record;
 use crate::tree::Credential;
@@ -29,6 +30,9 @@ pub struct Shown<'a> {
     pub request: Option<ShownMessage<'a>>,
     /// What came back.
     pub response: Option<ShownMessage<'a>>,
+    /// The producer's own fields, for a record that has neither a request nor a response.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reported: Option<serde_json::Value>,
     /// What the record does not establish.
     pub limitations: Vec<Cow<'a, str>>,
 }
@@ -95,10 +99,13 @@ pub enum BodyState {
 impl<'a> Shown<'a> {
     /// Lays `record` out.
     pub fn of(record: &Record<'a>) -> Self {
-        let exchange = Exchange::of(record);
+        let exchange = Exchange::of(record).unwrap_or_default();
         let phases = exchange.phases().map(|(name, milliseconds)| (name.into(), milliseconds)).collect();
         let Exchange { reason, server, error, request, response, .. } = exchange;
+        let reported =
+            (request.is_none() && response.is_none()).then(|| json::from_tree(record.reported)).flatten();
         Self {
+            reported,
             row: Row::of(record),
             location: record.location.clone(),
             reason,

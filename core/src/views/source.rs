@@ -3,6 +3,7 @@
 use crate::capture::{Capture, Visit, no_such_record};
 use crate::evidence::{Inspection, Parent, Stored, report};
 use crate::formats::{self, Kind, Validation};
+use crate::limits;
 use crate::prelude::*;
 use crate::redaction::{Declared, Gate, Policy, Record};
 use crate::tree::Value;
@@ -14,8 +15,8 @@ pub(crate) struct Source<'w> {
 }
 
 enum Records<'w> {
-    Capture { capture: Capture<'w>, input: (&'w str, File) },
-    Evidence(Stored<'w>),
+    Capture { capture: Box<Capture<'w>>, input: (&'w str, File) },
+    Evidence(Box<Stored<'w>>),
 }
 
 impl<'w> Source<'w> {
@@ -27,23 +28,25 @@ impl<'w> Source<'w> {
         visit: Option<Visit<'_>>,
     ) -> Result<Self> {
         let gate = Gate::new(world, policy, Declared::default());
-        let records = match formats::detect(world, file, None)? {
-            Kind::Capture(format) => {
-                let capture = Capture::open(world, file, format, Validation::Lenient, gate, visit)?;
-                Records::Capture { capture, input: (path, file) }
+        let content = formats::identify(world, file, None, &limits::check_capture)?;
+        let records = match content.kind {
+            Kind::Capture(_) => {
+                let capture = Capture::open(world, content, Validation::Lenient, gate, visit)?;
+                Records::Capture { capture: capture.into(), input: (path, file) }
             }
             Kind::Evidence if !matches!(policy, Policy::Exclude) => {
                 let message = "Evidence holds no credentials to reveal";
                 return Err(Error::new(Code::UnsupportedTarget, message, "Give the capture itself."));
             }
             Kind::Evidence => {
-                let mut stored = Stored::open(world, file, gate).map_err(|error| in_evidence(error, path))?;
+                let mut stored =
+                    Stored::open(world, content.file, gate).map_err(|error| in_evidence(error, path))?;
                 if let Some(visit) = visit {
                     for position in 0..stored.parent.retained_records {
                         stored.read(position, &mut |record, _| visit(record))?;
                     }
                 }
-                Records::Evidence(stored)
+                Records::Evidence(stored.into())
             }
         };
         Ok(Self { world, records })
@@ -53,7 +56,7 @@ impl<'w> Source<'w> {
     pub fn warnings(&self) -> Vec<String> {
         match &self.records {
             Records::Capture { capture, .. } => capture.warnings(),
-            Records::Evidence(_) => Vec::new(),
+            Records::Evidence(stored) => stored.parent.facts.warnings.clone(),
         }
     }
 

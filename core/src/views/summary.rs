@@ -38,7 +38,11 @@ pub(crate) fn summarize(world: &dyn World, parent: &Parent) -> Result<()> {
         result.member("kind", &"summary")?;
         result.member("limitations", &facts.limitations)?;
         result.member("parent_evidence_id", &parent.id)?;
+        if let Some(qlog) = &parent.qlog {
+            result.member("qlog", &super::qlog::counts(qlog))?;
+        }
         result.member("retained_records", &parent.retained_records)?;
-        result.member("total_records", &facts.total_records)
+        result.member("total_records", &facts.total_records)?;
+        result.member("warnings", &facts.warnings)
     })
 }

@@ -3,7 +3,8 @@
 use afterwire_core::World;
 use afterwire_core::capture::Capture;
 use afterwire_core::exchange::Exchange;
-use afterwire_core::formats::{Format, Validation};
+use afterwire_core::formats::{Validation, identify};
+use afterwire_core::limits::check_capture;
 use afterwire_core::redaction::{Declared, Gate, Placeholders, Policy};
 use serde_json::{Value, json};
 
@@ -29,6 +30,16 @@ fn a_credential_in_any_known_position_and_shape_is_in_no_output() {
         ("/response/headers", json!([header("Location", "//u:SECRET@a.example/")])),
         ("/response/headers", json!([header("Link", "</a>; rel=x, <https://u:SECRET@a.example>; rel=next")])),
         ("/response/headers", json!([header("Refresh", "5; URL=https://u:SECRET@a.example/")])),
+        ("/response/headers", json!([header("Refresh", "0 url=https://u:SECRET@a.example/?a=<")])),
+        ("/response/headers", json!([header("Location", "/a\nhttps://u:SECRET@a.example/")])),
+        ("/request/headers", json!([header("Authorization:", "Bearer SECRET")])),
+        ("/request/headers", json!([header("Authorization: Bearer SECRET", "")])),
+        ("/request/headers", json!(["Host", "a", "Authorization", "Bearer SECRET"])),
+        ("/request/headers", json!([["Host: a", "Cookie: a=SECRET"]])),
+        ("/request/headers", json!([{"Key": "Cookie", "values": ["a=SECRET"]}])),
+        ("/request/headers", json!([{"name": "Cookie", "value": "a=SECRET", "comment": ""}])),
+        ("/request/headers", json!({"name": "x", "value": "y", "Cookie": "a=SECRET"})),
+        ("/request/url", json!("u:SECRET@a.example:443")),
         ("/response/_trailers", json!([header("set-cookie", "a=SECRET")])),
         ("/response/headersText", json!("HTTP/1.1 200 OK\r\nSet-Cookie: a=1;\r\n b=SECRET\r\n\r\n")),
         ("/response/redirectURL", json!("https://SECRET@a.example/")),
@@ -100,7 +111,7 @@ fn userinfo_is_cut_out_and_the_rest_keeps_its_spelling() {
 fn what_only_looks_like_a_credential_is_kept() {
     let changes = json!({
         "/request/url": "https://a.example:8/@me?token=abc&to=a@b.example#x@y",
-        "/request/headers": [header("X-Api-Key", "abc"), header("Referer", "mailto:a@b.example")],
+        "/request/headers": [header("X-Api-Key", "abc"), header("x-a-long-header-name=1", "b"), header("Referer", "mailto:a@b.example")],
         "/response/redirectURL": "/users/a@b.example",
         "/_note": {"authorization": "abc", "url": "https://u:p@a.example/"},
     });
@@ -149,12 +160,11 @@ fn substitution_gives_each_secret_one_placeholder_and_keeps_the_syntax_around_it
     let world = Memory::with(har(json!({"/request/headers": headers})));
     let (placeholders, mut values) = (Placeholders::default(), Vec::new());
     let gate = Gate::new(&world, Policy::Substitute(&placeholders), Declared::default());
-    let mut capture =
-        Capture::open(&world, world.open(PATH).unwrap(), Format::Har, Validation::Strict, gate, None)
-            .unwrap();
+    let content = identify(&world, world.open(PATH).unwrap(), None, &check_capture).unwrap();
+    let mut capture = Capture::open(&world, content, Validation::Strict, gate, None).unwrap();
     capture
         .read(0, &mut |record| {
-            let request = Exchange::of(record).request.unwrap();
+            let request = Exchange::of(record).unwrap().request.unwrap();
             values.extend(request.headers.iter().map(|field| field.value.unwrap().into_owned()));
             Ok(())
         })

@@ -187,3 +187,24 @@ fn a_declared_value_never_appears() {
         }
     }
 }
+
+#[test]
+fn base64_that_establishes_no_bytes_hides_nothing_either() {
+    let loose = format!("{}\n", base64("a SECRET!?").trim_end_matches('='));
+    let content = json!({"mimeType": "", "text": loose, "encoding": "base64"});
+    for changes in [
+        json!({"/response/content": content}),
+        json!({"/request/postData": content}),
+        json!({"/_webSocketMessages": [{"opcode": 2, "data": loose}]}),
+    ] {
+        let evidence =
+            inspect(har(changes), json!({"sensitive_values": ["SECRET"], "validation": "lenient"})).unwrap();
+        assert_hidden(&evidence, loose.trim_end());
+    }
+}
+
+#[test]
+fn an_error_does_not_spell_one_with_pointer_escapes() {
+    let error = declaring("a/SECRET~", har_with_raw("/_x", r#"{"a/SECRET~":{"a":1,"a":2}}"#)).unwrap_err();
+    assert_hidden(&error, "SECRET");
+}

@@ -154,7 +154,7 @@ fn a_file_cut_anywhere_gives_its_end_or_its_complete_entries() {
             ((end - head.len() + 1) / (one.len() + 1)).min(2),
             "cut at {end}"
         );
-        assert!(result["limitations"][0].as_str().unwrap().contains(&format!("cut short at byte {end}")));
+        assert!(result["warnings"][0].as_str().unwrap().contains(&format!("ends at byte {end}")));
     }
 }
 

@@ -3,7 +3,11 @@
 mod credentials;
 mod declared;
 mod evidence;
+mod flows;
 mod har;
 mod json;
+mod qlog;
+mod saz;
 mod support;
 mod views;
+mod wrappers;

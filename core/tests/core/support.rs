@@ -1,6 +1,7 @@
 //! A world in memory, and small captures to put in it.
 
 use std::cell::RefCell;
+use std::io::Write;
 
 use afterwire_core::world::{Destination, File, Handle};
 use afterwire_core::{Request, Result, World};
@@ -202,4 +203,78 @@ pub fn assert_hidden(output: &Value, secret: &str) {
     for bytes in text.split('"').filter_map(|string| base64_simd::STANDARD.decode_to_vec(string).ok()) {
         assert!(!String::from_utf8_lossy(&bytes).contains(secret), "{secret} is in base64 in {text}");
     }
+}
+
+/// A ZIP archive with these members, in this order.
+pub fn zip(members: &[(&str, &[u8])], method: zip::CompressionMethod) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, content) in members {
+        archive
+            .start_file(*name, zip::write::SimpleFileOptions::default().compression_method(method))
+            .unwrap();
+        archive.write_all(content).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+/// A SAZ whose bytes can be searched and edited.
+pub fn saz(members: &[(&str, &[u8])]) -> Vec<u8> {
+    zip(members, zip::CompressionMethod::Stored)
+}
+
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// `bytes` with each `old` replaced by `new`, which is as long.
+pub fn patched(mut bytes: Vec<u8>, old: &[u8], new: &[u8]) -> Vec<u8> {
+    for at in memchr::memmem::find_iter(&bytes.clone(), old) {
+        bytes[at..at + old.len()].copy_from_slice(new);
+    }
+    bytes
+}
+
+/// A value as a tnetstring. A string is text unless it starts with `b:` (bytes), `x:` (hexadecimal bytes) or `raw:`.
+pub fn tnetstring(value: &Value) -> Vec<u8> {
+    let (payload, tag) = match value {
+        Value::Null => (Vec::new(), b'~'),
+        Value::Bool(value) => (value.to_string().into(), b'!'),
+        Value::Number(number) => (number.to_string().into(), if number.is_f64() { b'^' } else { b'#' }),
+        Value::String(text) => match text.split_once(':') {
+            Some(("raw", raw)) => return raw.into(),
+            Some(("b", bytes)) => (bytes.into(), b','),
+            Some(("x", digits)) => (hex::decode(digits).unwrap(), b','),
+            _ => (text.clone().into(), b';'),
+        },
+        Value::Array(items) => (items.iter().flat_map(tnetstring).collect(), b']'),
+        Value::Object(members) => (
+            members
+                .iter()
+                .flat_map(|(name, value)| [tnetstring(&json!(name)), tnetstring(value)].concat())
+                .collect(),
+            b'}',
+        ),
+    };
+    [format!("{}:", payload.len()).into(), payload, vec![tag]].concat()
+}
+
+/// An HTTP flow of state 21, with [`changed`] values.
+pub fn flow(changes: Value) -> Vec<u8> {
+    let flow = json!({
+        "version": 21, "type": "http", "id": "f", "metadata": {}, "backup": null, "error": null,
+        "server_conn": {"address": ["shop.example", 443], "peername": ["192.0.2.10", 443]},
+        "request": {
+            "method": "b:GET", "scheme": "b:https", "host": "shop.example", "port": 443, "authority": "b:",
+            "path": "b:/items", "http_version": "b:HTTP/1.1", "headers": [], "content": "b:", "trailers": null,
+            "timestamp_start": 1767603600.0, "timestamp_end": 1767603600.25,
+        },
+        "response": {
+            "status_code": 200, "reason": "b:OK", "http_version": "b:HTTP/1.1", "trailers": null, "content": "b:[]",
+            "headers": [["b:Content-Type", "b:application/json"]],
+            "timestamp_start": 1767603600.5, "timestamp_end": 1767603601.0,
+        },
+    });
+    tnetstring(&changed(flow, changes))
 }

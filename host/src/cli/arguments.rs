@@ -79,7 +79,7 @@ pub struct Inspect {
     /// A capture, an Evidence file, or -. Not a symbolic link
     pub path: PathBuf,
     /// The format [default: detected]
-    #[arg(value_parser = one_of::<Format>(&["har"]))]
+    #[arg(value_parser = one_of::<Format>(&["har", "saz", "mitmproxy", "qlog"]))]
     pub format: Option<Format>,
     /// Keep only this record; repeat for more. All are validated regardless
     #[arg(long = "record", value_name = "N")]

@@ -16,7 +16,8 @@ use clap::Parser;
 use plan::Plan;
 
 use crate::files;
-use crate::job::Job;
+use crate::job::{Failed, Job};
+use crate::mitmdump::Mitmdump;
 use crate::render::{self, Layout, Progress};
 use crate::settings::{Memory, Settings};
 use crate::watch::Watch;
@@ -28,18 +29,19 @@ pub fn main() -> ExitCode {
     };
     let json = arguments.json;
     match run(arguments) {
-        Err(error) if !files::is_closed_pipe(&error) => {
-            render::error(&error, json);
+        Err(failed) if !files::is_closed_pipe(&failed.error) => {
+            render::error(failed, json);
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,
     }
 }
 
-fn run(Arguments { command, json, memory_mib, timeout_ms, engine }: Arguments) -> Result<()> {
+fn run(Arguments { command, json, memory_mib, timeout_ms, engine }: Arguments) -> Result<(), Failed> {
     let memory = Memory::configured(memory_mib.as_deref())?;
     let settings = Settings { engine, memory, timeout: timeout_ms.map(Duration::from_millis) };
     let Plan { request, mut access, layout } = Plan::of(command, json)?;
+    access.mitmdump = Mitmdump::configured()?;
     let is_streamed = layout == Layout::Rows;
     access.stream = is_streamed.then(|| render::rows(json));
 
@@ -54,7 +56,7 @@ fn run(Arguments { command, json, memory_mib, timeout_ms, engine }: Arguments) -
     let finished = finished?;
     let printed = layout.print(&finished.output, json);
     finished.outcome.warnings.iter().for_each(|warning| render::warning(warning));
-    printed.map_err(|error| files::writing(Path::new("standard output"), &error))
+    printed.map_err(|error| files::writing(Path::new("standard output"), &error).into())
 }
 
 fn stop_on_interrupt(watch: Arc<Watch>) {
@@ -84,7 +86,7 @@ fn wrong_usage(usage: &clap::Error) -> ExitCode {
         let reason = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
         let error =
             Error::new(Code::InvalidRequest, reason, "See `afterwire --help`.").issue("arguments", reason);
-        render::error(&declared.error(error), json);
+        render::error(declared.error(error).into(), json);
     } else {
         let _ = usage.print();
     }

@@ -72,6 +72,7 @@ impl Plan {
         let access = Access {
             inputs: Vec::from_iter(input),
             links: Links::Follow,
+            mitmdump: None,
             evidence_output: None,
             stream: None,
         };

@@ -5,7 +5,7 @@
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use afterwire_core::world::{Destination, Handle};
+use afterwire_core::world::{Destination, File, Handle};
 use afterwire_core::{Code, Error, Outcome, Request, Result, World};
 use bindings::EnginePre;
 use bindings::afterwire::engine::host::{self, Failure};
@@ -123,7 +123,7 @@ impl ResourceLimiter for Limiter {
 
 impl host::Host for Guest {
     fn open(&mut self, path: String) -> Result<host::File, Failure> {
-        answer(self.files.open(&path).map(|file| host::File { handle: file.handle.0, bytes: file.bytes }))
+        answer(self.files.open(&path).map(file))
     }
 
     fn snapshot(&mut self, input: u32) -> Result<u32, Failure> {
@@ -152,9 +152,17 @@ impl host::Host for Guest {
         answer(self.files.sha256(Handle(of)).map(Vec::from))
     }
 
+    fn mitmdump(&mut self, flows: u32) -> Result<Option<host::File>, Failure> {
+        answer(self.files.mitmdump(Handle(flows)).map(|reply| reply.map(file)))
+    }
+
     fn progress(&mut self, done: u64, total: u64) {
         self.files.progress(done, total);
     }
+}
+
+fn file(file: File) -> host::File {
+    host::File { handle: file.handle.0, bytes: file.bytes }
 }
 
 fn answer<T>(result: Result<T>) -> Result<T, Failure> {

@@ -40,7 +40,7 @@ pub fn writing(path: &Path, error: &io::Error) -> Error {
     failure.fact("path", path.to_string_lossy())
 }
 
-pub(super) fn scratch(error: &io::Error) -> Error {
+pub fn scratch(error: &io::Error) -> Error {
     let message = format!("cannot use a temporary file in {}: {error}", std::env::temp_dir().display());
     Error::new(Code::ExecutionFailure, message, "Set TMPDIR to a writable folder with room for the capture.")
 }

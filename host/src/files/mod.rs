@@ -15,11 +15,12 @@ use std::thread::JoinHandle;
 use afterwire_core::world::{Destination, File, Handle};
 use afterwire_core::{Error, Result, World};
 use atomic_write_file::AtomicWriteFile;
-pub use failure::{is_closed_pipe, reading, writing};
+pub use failure::{is_closed_pipe, reading, scratch, writing};
 use input::Input;
 pub use input::{Links, STANDARD_INPUT};
 use sha2::{Digest, Sha256};
 
+use crate::mitmdump::{Decoded, Mitmdump};
 use crate::watch::Watch;
 
 /// Takes a result piece by piece, as it is made.
@@ -30,6 +31,7 @@ pub struct Access {
     /// A request names each by its lossy text.
     pub inputs: Vec<PathBuf>,
     pub links: Links,
+    pub mitmdump: Option<Mitmdump>,
     pub evidence_output: Option<PathBuf>,
     /// Without one, the result is held until the operation has succeeded.
     pub stream: Option<Stream>,
@@ -39,6 +41,9 @@ pub struct Files {
     pub watch: Arc<Watch>,
     inputs: Vec<PathBuf>,
     links: Links,
+    mitmdump: Option<Mitmdump>,
+    /// Set if something private could not be removed. The work goes on, and the failure is reported after it.
+    pub leftover: RefCell<Option<Error>>,
     slots: RefCell<Vec<Slot>>,
     held: RefCell<Vec<u8>>,
     stream: Option<RefCell<Stream>>,
@@ -59,14 +64,19 @@ enum Slot {
 
 impl Files {
     /// Fails at once if the Evidence file cannot be written, rather than after the work.
-    pub fn new(Access { inputs, links, evidence_output, stream }: Access, watch: Arc<Watch>) -> Result<Self> {
+    pub fn new(
+        Access { inputs, links, mitmdump, evidence_output, stream }: Access,
+        watch: Arc<Watch>,
+    ) -> Result<Self> {
         let evidence =
             evidence_output.map(|path| start_output(&path, &inputs).map(|file| (path, file))).transpose()?;
-        let (slots, held) = Default::default();
+        let (slots, held, leftover) = Default::default();
         Ok(Self {
             watch,
             inputs,
             links,
+            mitmdump,
+            leftover,
             slots,
             held,
             stream: stream.map(RefCell::new),
@@ -137,10 +147,8 @@ impl World for Files {
             Slot::Input(input) => {
                 read_at(&input.file, offset, length).map_err(|error| reading(&input.path, &error))
             }
-            Slot::Snapshot(file, _) => {
-                read_at(file, offset, length).map_err(|error| failure::scratch(&error))
-            }
-            Slot::Spool(file, _) => read_at(file, offset, length).map_err(|error| failure::scratch(&error)),
+            Slot::Snapshot(file, _) => read_at(file, offset, length).map_err(|error| scratch(&error)),
+            Slot::Spool(file, _) => read_at(file, offset, length).map_err(|error| scratch(&error)),
             _ => Err(misuse()),
         })
     }
@@ -165,7 +173,7 @@ impl World for Files {
                 self.watch.note_input(*length);
                 file.seek(SeekFrom::End(0))
                     .and_then(|_| file.write_all(bytes))
-                    .map_err(|error| failure::scratch(&error))
+                    .map_err(|error| scratch(&error))
             }
             Slot::Output => {
                 self.write_output(bytes).map_err(|error| writing(Path::new("standard output"), &error))
@@ -188,15 +196,28 @@ impl World for Files {
             Slot::Input(input) => {
                 digest(&input.file, &self.watch).map_err(|error| reading(&input.path, &error))
             }
-            Slot::Spool(file, _) => digest(file, &self.watch).map_err(|error| failure::scratch(&error)),
+            Slot::Spool(file, _) => digest(file, &self.watch).map_err(|error| scratch(&error)),
             Slot::Snapshot(_, hashing) => {
                 let digest = hashing.take().and_then(|thread| thread.join().ok()).ok_or_else(misuse)?;
-                digest.map_err(|error| failure::scratch(&error))
+                digest.map_err(|error| scratch(&error))
             }
             _ => Err(misuse()),
         });
         // A digest that was stopped half way is of no use.
         self.watch.check().and(digest)
+    }
+
+    fn mitmdump(&self, flows: Handle) -> Result<Option<File>> {
+        let Some(mitmdump) = &self.mitmdump else { return Ok(None) };
+        let Decoded { reply, cleanup } = self.with(flows, |slot| match slot {
+            Slot::Input(Input { file, .. }) | Slot::Spool(file, _) => Ok(mitmdump.decode(file, &self.watch)),
+            Slot::Snapshot(file, _) => Ok(mitmdump.decode(file, &self.watch)),
+            _ => Err(misuse()),
+        })?;
+        self.leftover.replace(cleanup.err());
+        let reply = reply?;
+        let bytes = reply.metadata().map_err(|error| scratch(&error))?.len();
+        Ok(Some(File { handle: self.insert(Slot::Spool(reply, bytes)), bytes }))
     }
 
     fn progress(&self, done: u64, total: u64) {
@@ -206,7 +227,7 @@ impl World for Files {
 
 fn start_output(path: &Path, inputs: &[PathBuf]) -> Result<AtomicWriteFile> {
     let refuse = |reason| Err(Error::argument("evidence_output", reason, "Name another file."));
-    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+    if path == Path::new(STANDARD_INPUT) || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return refuse("is not a regular file");
     }
     let target = same_file::Handle::from_path(path);
@@ -221,11 +242,16 @@ fn start_output(path: &Path, inputs: &[PathBuf]) -> Result<AtomicWriteFile> {
     if target.is_ok() && inputs.iter().any(is_input) {
         return refuse("is the input, which is never changed");
     }
-    AtomicWriteFile::open(path).map_err(|error| writing(path, &error))
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut options = AtomicWriteFile::options();
+    // Evidence keeps every secret that is not a transport credential.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.open(path).map_err(|error| writing(path, &error))
 }
 
-fn scratch_file() -> Result<fs::File> {
-    tempfile::tempfile().map_err(|error| failure::scratch(&error))
+pub fn scratch_file() -> Result<fs::File> {
+    tempfile::tempfile().map_err(|error| scratch(&error))
 }
 
 /// Reads by position, since two threads may share the file.

@@ -16,6 +16,7 @@ pub use progress::Progress;
 use text::{Paint, block, line};
 
 use crate::files::Stream;
+use crate::job::Failed;
 
 const DIM: Style = Style::new().dimmed();
 const BOLD: Style = Style::new().bold();
@@ -65,15 +66,22 @@ pub fn rows(json: bool) -> Stream {
 }
 
 /// Prints an error: as JSON on standard output, or with its remedy on standard error.
-pub fn error(error: &Error, json: bool) {
+pub fn error(Failed { error, partial_evidence }: Failed, json: bool) {
     // There is nowhere left to report a failure to print.
     let _ = match json {
-        true => text::write_json(
-            &mut io::stdout(),
-            format!("{}\n", serde_json::json!({"error": error})).as_bytes(),
-        ),
-        false => write_error(&mut anstream::stderr(), error),
+        true => {
+            text::write_json(&mut io::stdout(), error_json(error, partial_evidence.as_deref()).as_bytes())
+        }
+        false => write_error(&mut anstream::stderr(), &error),
     };
+}
+
+fn error_json(error: Error, partial_evidence: Option<&[u8]>) -> String {
+    let document = |error| format!("{}\n", serde_json::json!({"error": error}));
+    let Some(evidence) = partial_evidence else { return document(error) };
+    // Spliced in as text: as a tree it would take many times its size.
+    let member = format!("\"partial_evidence\":{}", String::from_utf8_lossy(evidence).trim_end());
+    document(error.fact("partial_evidence", ())).replacen("\"partial_evidence\":null", &member, 1)
 }
 
 fn write_error(out: &mut dyn Write, error: &Error) -> io::Result<()> {

@@ -3,14 +3,34 @@
 use std::io::{self, Write};
 
 use afterwire_core::tree::Credential;
-use afterwire_core::views::{BodyState, Shown, ShownBody, ShownField, ShownMessage};
+use afterwire_core::views::{BodyState, Call, Event, Row, Shown, ShownBody, ShownField, ShownMessage};
 
 use super::text::{self, Paint, block, line};
 use super::{BOLD, CYAN, DIM, RED, YELLOW, status_style};
 
 pub fn write(out: &mut dyn Write, shown: &Shown<'_>) -> io::Result<()> {
-    let row = &shown.row;
-    let known = |text: Option<&str>| line(text.unwrap_or("(unknown)")).into_owned();
+    match &shown.row {
+        Row::Call(call) => headline(out, call, shown)?,
+        Row::Event(Event { ordinal, name, .. }) => {
+            writeln!(out, "{} {}", Paint(DIM, format!("#{ordinal}")), Paint(BOLD, known(name.as_deref())))?;
+        }
+    }
+    for (title, part) in [("Request", &shown.request), ("Response", &shown.response)] {
+        if let Some(part) = part {
+            message(out, title, part)?;
+        }
+    }
+    if let Some(reported) = &shown.reported {
+        writeln!(out, "\n{}", block(&format!("{reported:#}")))?;
+    }
+    shown.limitations.iter().try_for_each(|limitation| writeln!(out, "\n{}", Paint(DIM, line(limitation))))
+}
+
+fn known(text: Option<&str>) -> String {
+    line(text.unwrap_or("(unknown)")).into_owned()
+}
+
+fn headline(out: &mut dyn Write, row: &Call<'_>, shown: &Shown<'_>) -> io::Result<()> {
     let ordinal = Paint(DIM, format!("#{}", row.ordinal));
     writeln!(out, "{ordinal} {} {}", Paint(BOLD, known(row.method.as_deref())), known(row.url.as_deref()))?;
 
@@ -27,16 +47,7 @@ pub fn write(out: &mut dyn Write, shown: &Shown<'_>) -> io::Result<()> {
             .map(|(name, milliseconds)| format!("{name} {}", text::duration(*milliseconds)));
         writeln!(out, "{}", Paint(DIM, phases.collect::<Vec<_>>().join(" · ")))?;
     }
-    if let Some(error) = &shown.error {
-        writeln!(out, "{}", Paint(RED, line(error)))?;
-    }
-
-    for (title, part) in [("Request", &shown.request), ("Response", &shown.response)] {
-        if let Some(part) = part {
-            message(out, title, part)?;
-        }
-    }
-    shown.limitations.iter().try_for_each(|limitation| writeln!(out, "\n{}", Paint(DIM, line(limitation))))
+    shown.error.iter().try_for_each(|error| writeln!(out, "{}", Paint(RED, line(error))))
 }
 
 fn message(out: &mut dyn Write, title: &str, message: &ShownMessage<'_>) -> io::Result<()> {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use afterwire_core::views::Row;
+use afterwire_core::views::{Call, Event, Row};
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
@@ -16,7 +16,12 @@ enum Align {
 }
 
 /// Each column's title, its alignment and its greatest width. The last takes the rest of the line.
-const COLUMNS: &[(&str, Align, usize)] = &[
+type Columns = &'static [(&'static str, Align, usize)];
+
+const EVENTS: Columns =
+    &[("#", Align::Right, 20), ("TIME", Align::Right, 24), ("EVENT", Align::Left, usize::MAX)];
+
+const CALLS: Columns = &[
     ("#", Align::Right, 20),
     ("METHOD", Align::Left, 10),
     ("STATUS", Align::Left, 6),
@@ -34,21 +39,22 @@ pub struct Table {
 
 impl Table {
     pub fn write(&mut self, out: &mut dyn Write, rows: &[Row<'_>]) -> io::Result<()> {
-        let titles = COLUMNS.iter().map(|&(title, ..)| Paint(BOLD, title.to_owned())).collect();
+        let columns = if matches!(rows, [Row::Event(_), ..]) { EVENTS } else { CALLS };
+        let titles = columns.iter().map(|&(title, ..)| Paint(BOLD, title.to_owned())).collect();
         let lines: Vec<Vec<_>> =
             self.widths.is_empty().then_some(titles).into_iter().chain(rows.iter().map(cells)).collect();
-        self.widths.resize(COLUMNS.len() - 1, 0);
+        self.widths.resize(columns.len() - 1, 0);
         for (column, width) in self.widths.iter_mut().enumerate() {
             let widest = lines.iter().map(|cells| cells[column].1.width()).max().unwrap_or(0);
-            *width = widest.min(COLUMNS[column].2).max(*width);
+            *width = widest.min(columns[column].2).max(*width);
         }
         // Only a terminal gets cut lines. A pipe gets whole URLs.
         let used: usize = self.widths.iter().map(|width| width + 2).sum();
         let terminal = terminal_size::terminal_size_of(io::stdout());
         let rest =
-            terminal.map_or(usize::MAX, |(columns, _)| usize::from(columns.0).saturating_sub(used).max(40));
+            terminal.map_or(usize::MAX, |(width, _)| usize::from(width.0).saturating_sub(used).max(40));
         for cells in &lines {
-            for ((Paint(style, text), &width), (_, align, _)) in cells.iter().zip(&self.widths).zip(COLUMNS) {
+            for ((Paint(style, text), &width), (_, align, _)) in cells.iter().zip(&self.widths).zip(columns) {
                 let text = fit(text, width);
                 let padding = width.saturating_sub(text.width());
                 let (before, after) = if *align == Align::Right { (padding, 2) } else { (0, padding + 2) };
@@ -64,14 +70,23 @@ impl Table {
 fn cells(row: &Row<'_>) -> Vec<Paint<String>> {
     let cell = |style, text: Option<String>| Paint(style, text.unwrap_or_else(|| "-".to_owned()));
     let captured = |text: Option<&str>| text.map(|text| line(text).into_owned());
-    let essence = row.mime_type.as_deref().and_then(|mime_type| mime_type.split(';').next());
-    vec![
-        cell(DIM, Some(row.ordinal.to_string())),
-        cell(Style::new(), captured(row.method.as_deref())),
-        cell(status_style(row.status), row.status.map(|status| status.to_string())),
-        cell(DIM, captured(essence.map(|essence| essence.trim_start_matches("application/")))),
-        cell(Style::new(), row.bytes.map(text::size)),
-        cell(Style::new(), row.time_ms.map(text::duration)),
-        cell(Style::new(), captured(row.url.as_deref())),
-    ]
+    match row {
+        Row::Event(Event { ordinal, name, time }) => vec![
+            cell(DIM, Some(ordinal.to_string())),
+            cell(Style::new(), time.map(|time| format!("{time:.3}"))),
+            cell(Style::new(), captured(name.as_deref())),
+        ],
+        Row::Call(Call { ordinal, method, url, status, mime_type, bytes, time_ms, .. }) => {
+            let essence = mime_type.as_deref().and_then(|mime_type| mime_type.split(';').next());
+            vec![
+                cell(DIM, Some(ordinal.to_string())),
+                cell(Style::new(), captured(method.as_deref())),
+                cell(status_style(*status), status.map(|status| status.to_string())),
+                cell(DIM, captured(essence.map(|essence| essence.trim_start_matches("application/")))),
+                cell(Style::new(), bytes.map(text::size)),
+                cell(Style::new(), time_ms.map(text::duration)),
+                cell(Style::new(), captured(url.as_deref())),
+            ]
+        }
+    }
 }

@@ -29,7 +29,7 @@ struct Host;
 
 impl World for Host {
     fn open(&self, path: &str) -> Result<File> {
-        answer(host::open(path)).map(|file| File { handle: Handle(file.handle), bytes: file.bytes })
+        answer(host::open(path)).map(file)
     }
 
     fn snapshot(&self, input: Handle) -> Result<Handle> {
@@ -58,9 +58,17 @@ impl World for Host {
         answer(host::sha256(of.0))?.try_into().map_err(|_| unreadable())
     }
 
+    fn mitmdump(&self, flows: Handle) -> Result<Option<File>> {
+        answer(host::mitmdump(flows.0)).map(|reply| reply.map(file))
+    }
+
     fn progress(&self, done: u64, total: u64) {
         host::progress(done, total);
     }
+}
+
+fn file(file: host::File) -> File {
+    File { handle: Handle(file.handle), bytes: file.bytes }
 }
 
 fn answer<T>(answer: Result<T, Failure>) -> Result<T> {

@@ -31,7 +31,6 @@ pub(super) enum Fault {
     NotAddress,
     NotBase64,
     ByteOrderMark,
-    CutShort,
 }
 
 impl Fault {
@@ -59,7 +58,6 @@ impl Fault {
             Self::NotAddress => ("not-address", "must be an IP address"),
             Self::NotBase64 => ("not-base64", "is declared base64 but is not canonical base64"),
             Self::ByteOrderMark => ("byte-order-mark", "starts with a byte order mark"),
-            Self::CutShort => ("cut-short", "is cut short"),
         }
     }
 
@@ -81,12 +79,6 @@ pub(super) struct Rule {
     pub fault: Fault,
     pub object: &'static str,
     pub member: &'static str,
-}
-
-impl Rule {
-    pub fn of_file(fault: Fault) -> Self {
-        Self { object: "file", member: "", fault }
-    }
 }
 
 impl deviation::Rule for Rule {

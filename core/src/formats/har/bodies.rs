@@ -1,0 +1,68 @@
+//! Marks the strings of an entry that establish a body's bytes, and says so where nothing does.
+
+use alloc::collections::BTreeMap;
+
+use crate::formats::Raw;
+use crate::formats::losses::Losses;
+use crate::formats::wrappers::Members;
+use crate::prelude::*;
+use crate::tree::{Encoded, Value};
+
+const TEXT: [&str; 3] = ["response", "content", "text"];
+
+/// Where Playwright names the file that has a body.
+const ATTACHMENTS: [[&str; 3]; 2] = [["request", "postData", "_file"], ["response", "content", "_file"]];
+
+pub(super) struct Bodies<'w> {
+    /// The archive that the HAR came in, with its members by name. A file beside a HAR is never read.
+    archive: Option<(BTreeMap<String, usize>, Box<dyn Members + 'w>)>,
+}
+
+impl<'w> Bodies<'w> {
+    pub fn new(members: Option<Box<dyn Members + 'w>>) -> Self {
+        Self { archive: members.map(|members| (members.names().iter().cloned().zip(0..).collect(), members)) }
+    }
+
+    /// Gives false if content that is declared to be base64 is not.
+    pub fn establish(&mut self, record: &mut Raw<'_>, losses: &mut Losses) -> Result<bool> {
+        self.attach(record, losses)?;
+        let (entry, arena, mut is_sound) = (record.value, record.arena, true);
+        let content = entry.get("response").get("content");
+        let limitation = match (content.get("text"), content.get("encoding")) {
+            (Value::Text(text), encoding) if encoding.is_text("base64") => {
+                is_sound = base64_simd::STANDARD.check(text.get().as_bytes()).is_ok();
+                if is_sound {
+                    record.value = entry.replace(arena, &TEXT, Encoded::base64(arena, text)).unwrap_or(entry);
+                }
+                (!is_sound)
+                    .then_some("The response text is declared base64 but is not, so it establishes no bytes.")
+            }
+            (Value::Text(_), Value::Null) => None,
+            (Value::Text(_), _) => Some("The response text is in an encoding that is not understood."),
+            _ if matches!(content.get("_file"), Value::Encoded(_)) => None,
+            _ => Some("The response body is not in the file. It is unknown, not empty."),
+        };
+        record.limitations.extend(limitation.map(Cow::Borrowed));
+        Ok(is_sound)
+    }
+
+    fn attach(&mut self, record: &mut Raw<'_>, losses: &mut Losses) -> Result<()> {
+        let Some((index, members)) = &mut self.archive else { return Ok(()) };
+        for path in ATTACHMENTS {
+            let Value::Text(name) = path.iter().fold(record.value, |value, name| value.get(name)) else {
+                continue;
+            };
+            match index.get(&*name.get()).map(|&index| members.read(index)) {
+                Some(Ok(bytes)) => {
+                    let attached =
+                        Encoded::attached(record.arena, name, record.arena.alloc_slice_copy(&bytes));
+                    record.value =
+                        record.value.replace(record.arena, &path, attached).unwrap_or(record.value);
+                }
+                Some(Err(error)) => losses.note("member:unreadable", error, "A body was left out")?,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+}

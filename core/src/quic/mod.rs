@@ -1,0 +1,91 @@
+//! What a qlog's events add up to: the bytes of each stream, declared losses, and what is missing.
+//!
+//! Facts are made from records that have passed the gate, and always from all of them, whichever are selected.
+
+mod clock;
+mod gather;
+mod stream;
+
+use serde::{Deserialize, Serialize};
+
+pub use clock::Clock;
+pub(crate) use gather::gather;
+pub use stream::{Contribution, Direction, FinalSize, Range, Stream, Totals, union};
+
+use crate::prelude::*;
+
+/// An integer that JSON has as a decimal string, so that no reader rounds it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Exact<T>(pub T);
+
+impl<T: core::fmt::Display> Serialize for Exact<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&self.0)
+    }
+}
+
+impl<'de, T: core::str::FromStr> Deserialize<'de> for Exact<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let expected = |_| serde::de::Error::custom("expected an integer as a decimal string");
+        String::deserialize(deserializer)?.parse().map(Self).map_err(expected)
+    }
+}
+
+/// The facts of a qlog.
+#[derive(Debug, Deserialize)]
+pub struct Facts {
+    /// The rules by which events were interpreted.
+    pub profile: String,
+    /// What times mean, if that is the same in every trace.
+    pub clock: Clock,
+    /// Each trace, in the file's order.
+    pub traces: Vec<Trace>,
+}
+
+impl Facts {
+    /// Facts cover every event of the file.
+    pub const SCOPE: &str = "all-recorded-events-before-selection";
+    /// A qlog holds no body.
+    pub const BODY_BYTES: &str = "not-reported";
+}
+
+/// One endpoint's observation of one connection.
+#[derive(Debug, Deserialize)]
+pub struct Trace {
+    /// Its position in the file.
+    pub trace_index: u64,
+    /// Its place in the container, unless that spells a declared value.
+    pub pointer: Option<String>,
+    /// The original destination connection id, as reported. It need not be unique.
+    pub odcid: Option<String>,
+    /// Who logged it: `client`, `server` or `network`.
+    pub vantage_point: Option<String>,
+    /// What its times mean.
+    pub clock: Clock,
+    /// How many events it has.
+    pub event_count: u64,
+    /// Each stream and direction with a known range, control streams included.
+    pub streams: Vec<Stream>,
+    /// The packets that the endpoint declared lost.
+    pub loss_declarations: Vec<Loss>,
+    /// The events whose facts are missing in whole or in part.
+    pub incomplete_records: Vec<Cited>,
+}
+
+/// An endpoint's declaration that a packet was lost.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Loss {
+    /// The event.
+    pub record_ordinal: u64,
+    /// The packet's number.
+    pub packet_number: Option<Exact<u64>>,
+    /// The packet's type.
+    pub packet_type: Option<String>,
+}
+
+/// An event.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Cited {
+    /// Which.
+    pub record_ordinal: u64,
+}

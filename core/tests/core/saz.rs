@@ -1,0 +1,244 @@
+//! Fiddler archives.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const REQUEST: &[u8] = b"GET https://shop.example/items HTTP/1.1\r\nHost: shop.example\r\n\r\n";
+const RESPONSE: &[u8] = b"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n\r\nfine";
+
+fn record(members: &[(&str, &[u8])]) -> Value {
+    strict(saz(members)).unwrap()["records"][0].take()
+}
+
+fn metadata(inside: &str) -> Vec<u8> {
+    format!("\u{feff}<?xml version=\"1.0\"?>\r\n<Session SID=\"1\" BitFlags=\"1\">\r\n{inside}</Session>")
+        .into()
+}
+
+#[test]
+fn sessions_pair_by_stem_and_follow_the_directory() {
+    let members: &[(&str, &[u8])] = &[
+        ("raw/", b""),
+        ("raw/10_s.txt", RESPONSE),
+        ("raw/2_c.txt", REQUEST),
+        ("_index.htm", b"INDEX"),
+        ("raw/10_c.txt", REQUEST),
+    ];
+    let result = strict(zip(members, zip::CompressionMethod::Deflated)).unwrap();
+    assert_eq!(
+        result["records"][0]["location"],
+        json!({"kind": "archive-members", "members": ["raw/10_s.txt", "raw/10_c.txt"]})
+    );
+    assert_eq!(
+        [&result["records"][0]["reported"]["id"], &result["records"][1]["reported"]["id"]],
+        ["10", "2"]
+    );
+    assert_eq!(result["container"]["reported"]["other_members"], json!(["_index.htm"]));
+    assert_hidden(&result, "INDEX");
+}
+
+#[test]
+fn an_archive_that_was_packed_again_by_hand_reads_the_same() {
+    let repacked = saz(&[
+        ("dump/raw\\1_c.txt", REQUEST),
+        ("__MACOSX/dump/raw/._1_c.txt", b"\0"),
+        ("dump/raw\\1_s.txt", RESPONSE),
+    ]);
+    assert_eq!(list(repacked), list(saz(&[("raw/1_c.txt", REQUEST), ("raw/1_s.txt", RESPONSE)])));
+}
+
+#[test]
+fn headers_keep_their_order_and_repeats_and_bodies_stay_as_stored() {
+    let response =
+        b"HTTP/1.1 200\r\nB: 1\r\nA: \xe9\r\nb: 2\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n";
+    let record = record(&[("raw/1_s.txt", response), ("raw/1_w.txt", b"\xff"), ("raw/1_g.txt", b"")]);
+    let headers = json!([
+        header("B", "1"),
+        header("A", Value::Null),
+        header("b", "2"),
+        header("Transfer-Encoding", "chunked")
+    ]);
+    assert_eq!(record["reported"]["response"]["headers"], headers);
+    for (pointer, bytes) in [
+        ("/response/headers/1/value", &b"\xe9"[..]),
+        ("/response/body", b"2\r\nhi\r\n0\r\n\r\n"),
+        ("/websocket", b"\xff"),
+        ("/grpc", b""),
+    ] {
+        assert_eq!(sidecar(&record, "binary_fields", pointer)["content_base64"], base64(bytes));
+    }
+}
+
+#[test]
+fn a_missing_or_empty_member_is_null_and_an_empty_body_is_not() {
+    let record = record(&[("raw/1_c.txt", REQUEST), ("raw/1_s.txt", b"")]);
+    assert_eq!(record["reported"]["request"]["body"], "");
+    assert!(
+        ["response", "metadata", "websocket"]
+            .iter()
+            .all(|name| record["reported"].get(name) == Some(&Value::Null))
+    );
+    assert!(record["limitations"][0].as_str().unwrap().contains("response member is empty"));
+}
+
+#[test]
+fn metadata_is_a_tree_that_gives_times_and_the_scheme() {
+    let xml = metadata(
+        r#"<SessionTimers ClientBeginRequest="2026-01-05T09:00:00.1000000+01:00" ServerDoneResponse="2026-01-05T09:00:00.35+01:00"
+           ClientDoneResponse="0001-01-01T00:00:00" /><Note>a &amp; &#98;<![CDATA[<c>]]></Note>"#,
+    );
+    let members: &[(&str, &[u8])] =
+        &[("raw/1_c.txt", b"GET /a b HTTP/1.1\nHost: shop.example\n\n"), ("raw/1_m.xml", &xml)];
+    assert_eq!(
+        record(members)["reported"]["metadata"]["children"][1],
+        json!({"name": "Note", "attributes": {}, "children": ["a & b<c>"]})
+    );
+    let row = &list(saz(members))[0];
+    assert_eq!((&row["url"], &row["time_ms"]), (&json!("https://shop.example/a b"), &json!(250.0)));
+}
+
+#[test]
+fn credentials_are_excluded_in_messages_and_flags() {
+    let flag = |name: &str, value: &str| {
+        metadata(&format!(r#"<SessionFlags><SessionFlag N="{name}" V="{value}" /></SessionFlags>"#))
+    };
+    for (name, content) in [
+        ("raw/1_c.txt", b"GET https://u:SECRET@a.example/ HTTP/1.1\r\n\r\n".to_vec()),
+        ("raw/1_c.txt", b"CONNECT u:SECRET@a.example:443 HTTP/1.1\r\n\r\n".to_vec()),
+        ("raw/1_c.txt", b"GET / HTTP/1.1\r\nCookie: a=1;\r\n\tb=SECRET\xff\r\n\r\n".to_vec()),
+        ("raw/1_c.txt", b"Authorization: Bearer SECRET\r\n\r\n".to_vec()),
+        ("raw/1_s.txt", b"HTTP/1.1 200 OK\r\nSet-Cookie SECRET\r\n\r\n".to_vec()),
+        ("raw/1_m.xml", flag("x-AutoAuth", "u:SECRET")),
+        ("raw/1_m.xml", flag("https-client-sessionid", "SECRET")),
+        ("raw/1_m.xml", flag("x-original-url", "https://u:SECRET@a.example/")),
+    ] {
+        let capture = saz(&[(name, &content)]);
+        assert_hidden(
+            &json!([lenient(&capture), strict(&capture).err(), list(&capture), show(&capture, 0)]),
+            "SECRET",
+        );
+    }
+    assert!(record(&[("raw/1_m.xml", &flag("x-originalsessionid", "KEPT"))]).to_string().contains("KEPT"));
+}
+
+#[test]
+fn unsound_xml_is_refused_or_left_out_and_no_entity_is_expanded() {
+    let deep = format!("{}{}", "<a>".repeat(65), "</a>".repeat(65));
+    for xml in [
+        r#"<!DOCTYPE a [<!ENTITY e SYSTEM "notes.txt">]><a>&e;</a>"#,
+        "<a>&e;</a>",
+        "<a><b></a>",
+        "<a>",
+        "<a/><a/>",
+        r#"<a b="1" b="2"/>"#,
+        &deep,
+    ] {
+        let capture = saz(&[("raw/1_c.txt", REQUEST), ("raw/1_m.xml", xml.as_bytes())]);
+        assert_eq!(place(&strict(&capture).unwrap_err()), "raw/1_m.xml", "{xml}");
+        let record = &lenient(&capture)["records"][0];
+        assert_eq!(
+            (&record["reported"]["metadata"], &record["reported"]["request"]["method"]),
+            (&Value::Null, &json!("GET"))
+        );
+    }
+}
+
+#[test]
+fn a_corrupt_or_duplicate_member_is_named_or_costs_its_session() {
+    let sound = saz(&[
+        ("raw/1_c.txt", REQUEST),
+        ("raw/1_s.txt", RESPONSE),
+        ("raw/2_c.txt", REQUEST),
+        ("raw/9_s.txt", b"HTTP/1.1 204\r\n\r\n"),
+    ]);
+    for (capture, reason, left) in [
+        (patched(sound.clone(), b"fine", b"fire"), "corrupt", 2),
+        (patched(sound, b"raw/9", b"raw/1"), "duplicate", 1),
+    ] {
+        let error = strict(&capture).unwrap_err();
+        assert_eq!(place(&error), "raw/1_s.txt");
+        assert!(error["message"].as_str().unwrap().contains(reason));
+        let result = lenient(&capture);
+        assert_eq!(
+            (&result["total_records"], &result["records"][0]["reported"]["id"]),
+            (&json!(left), &json!("2"))
+        );
+        assert!(result["warnings"][0].as_str().unwrap().contains("raw/1_s.txt"));
+    }
+}
+
+#[test]
+fn an_archive_cut_anywhere_gives_its_end_or_what_came_before() {
+    let whole = saz(&[("raw/1_c.txt", REQUEST), ("raw/1_s.txt", RESPONSE), ("raw/2_c.txt", REQUEST)]);
+    let second = memchr::memmem::find(&whole, b"raw/2").unwrap();
+    for end in second..whole.len() - 2 {
+        assert_eq!(strict(&whole[..end]).unwrap_err()["details"]["byte_offset"], end);
+        assert_eq!(list(&whole[..end])[0]["status"], 200);
+    }
+}
+
+#[test]
+fn an_encrypted_archive_says_so() {
+    let mut capture = saz(&[("raw/1_c.txt", REQUEST)]);
+    let entry = memchr::memmem::find(&capture, b"PK\x01\x02").unwrap();
+    capture[entry + 8] |= 1;
+    assert!(
+        inspect(capture, json!({"validation": "lenient"})).unwrap_err()["message"]
+            .as_str()
+            .unwrap()
+            .contains("encrypted")
+    );
+}
+
+#[test]
+fn a_declared_size_is_held_against_the_limit_and_against_the_content() {
+    let declaring = |size: u32| {
+        let mut capture = zip(&[("raw/1_c.txt", REQUEST)], zip::CompressionMethod::Deflated);
+        let entry = memchr::memmem::find(&capture, b"PK\x01\x02").unwrap();
+        capture[entry + 24..entry + 28].copy_from_slice(&size.to_le_bytes());
+        strict(capture).unwrap_err()
+    };
+    assert_eq!(declaring(1 << 30)["details"]["limit_bytes"], 32 << 20);
+    assert_eq!([place(&declaring(5)), place(&declaring(500))], ["raw/1_c.txt"; 2]);
+}
+
+#[test]
+fn a_member_name_that_holds_a_declared_value_hides_the_location() {
+    let evidence =
+        inspect(saz(&[("raw/SECRET_c.txt", REQUEST)]), json!({"sensitive_values": ["SECRET"]})).unwrap();
+    assert_eq!(evidence["normalized_result"]["records"][0]["location"]["kind"], "unknown");
+    assert_hidden(&evidence, "SECRET");
+}
+
+#[test]
+fn any_message_that_is_written_is_read_back_and_no_damage_panics() {
+    let mut random = fastrand::Rng::with_seed(6);
+    for _ in 0..500 {
+        let word = |random: &mut fastrand::Rng| {
+            format!(
+                "x{}x",
+                (0..random.usize(..6))
+                    .map(|_| random.choice(['a', ' ', '-', 'é', '\t', '/']).unwrap())
+                    .collect::<String>()
+            )
+        };
+        let headers: Vec<_> = (0..random.usize(..5))
+            .map(|_| (word(&mut random), format!("{}:{}", word(&mut random), word(&mut random))))
+            .collect();
+        let body: Vec<_> = (0..random.usize(..12)).map(|_| random.choice(*b"\r\n\xff:a").unwrap()).collect();
+        let end = if random.bool() { "\r\n" } else { "\n" };
+        let lines: String = headers.iter().map(|(name, value)| format!("{name}: {value}{end}")).collect();
+        let mut message = [format!("PUT /a HTTP/1.1{end}{lines}{end}").into(), body.clone()].concat();
+
+        let record = record(&[("raw/1_c.txt", &message)]);
+        assert_eq!(
+            record["reported"]["request"]["headers"],
+            headers.iter().map(|(name, value)| header(name, &**value)).collect::<Value>()
+        );
+        assert_eq!(sidecar(&record, "binary_fields", "/request/body")["sha256"], sha256(&body));
+        let at = random.usize(..message.len());
+        message[at] = random.choice(*b"\r\n :\xff").unwrap();
+        assert_eq!(lenient(saz(&[("raw/1_c.txt", &message), ("raw/1_s.txt", &message)]))["total_records"], 1);
+    }
+}
