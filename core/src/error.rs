@@ -11,6 +11,8 @@ use crate::prelude::*;
 /// The result of anything in Afterwire that can fail.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
+const PARTIAL_EVIDENCE_ID: &str = "partial_evidence_id";
+
 /// What went wrong, for a program to act on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -172,6 +174,22 @@ impl Error {
     pub fn fact(mut self, name: &str, value: impl Into<serde_json::Value>) -> Self {
         self.details.facts.insert(name.to_owned(), value.into());
         self
+    }
+
+    /// The same error, with its issues laid at the door of another argument.
+    pub(crate) fn blaming(mut self, argument: &str) -> Self {
+        self.details.issues.iter_mut().for_each(|issue| argument.clone_into(&mut issue.path));
+        self
+    }
+
+    /// The same error, from an operation whose output is nevertheless whole Evidence with that id.
+    pub(crate) fn after_evidence(self, id: &str) -> Self {
+        self.fact(PARTIAL_EVIDENCE_ID, id)
+    }
+
+    /// Whether the operation's output is whole Evidence, of what was observed before the failure.
+    pub fn has_partial_evidence(&self) -> bool {
+        self.details.facts.contains_key(PARTIAL_EVIDENCE_ID)
     }
 
     /// Replaces the remedy, for a caller that knows a better one.

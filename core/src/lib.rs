@@ -9,9 +9,12 @@
 //! | --- | --- | --- |
 //! | [`json`] | bytes | a [`tree`] that borrows from them |
 //! | [`formats`] | a file | validated raw records, and an index of them |
+//! | [`layers`] | a body's bytes | what is inside its chunks, compression and frames |
 //! | [`redaction`] | a raw record | a [`Record`](redaction::Record), which nothing else can make |
 //! | [`capture`] | a file and a gate | an open capture, from which any record can be read |
 //! | [`exchange`] | a record | one HTTP model for every format |
+//! | [`bodies`] | a decoded body | a layout for reading |
+//! | [`protobuf`] | a protobuf body | its wire facts, and its messages |
 //! | [`quic`] | a qlog's records | the facts of its streams |
 //! | [`evidence`] | records | a self-authenticating document, and the records again |
 //! | [`views`] | records | what a person or an agent asked to see |
@@ -36,11 +39,17 @@ pub mod json;
 
 pub mod formats;
 
+pub mod layers;
+
 pub mod redaction;
 
 pub mod capture;
 
 pub mod exchange;
+
+pub mod bodies;
+
+pub mod protobuf;
 
 pub mod quic;
 

@@ -22,6 +22,18 @@ pub const EVIDENCE_NESTING: usize = 2 * NESTING + 8;
 /// The largest container that a summary repeats, as JSON text.
 pub const SUMMARY_CONTAINER_BYTES: usize = 16 * 1024;
 
+/// The most that one body, or one WebSocket's messages together, may inflate to.
+pub const INFLATED_BYTES: usize = 32 << 20;
+
+/// How many codings one body may have on top of each other.
+pub const CODINGS: usize = 8;
+
+/// The largest text or protobuf body that is laid out for reading. A larger one is given as it is.
+pub const RENDERED_BYTES: usize = 4 << 20;
+
+/// The largest descriptor set or `.proto` file.
+pub const SCHEMA_BYTES: u64 = 32 * MIB;
+
 /// How many places are listed for one deviation.
 pub const DEVIATION_POINTERS: usize = 5;
 

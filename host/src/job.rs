@@ -72,6 +72,9 @@ fn execute(
             let output = files.commit()?;
             Err(Failed { error, partial_evidence: matches!(request, Request::Inspect(_)).then_some(output) })
         }
+        (Err(error), _) if error.has_partial_evidence() => {
+            Err(Failed { error, partial_evidence: Some(files.commit()?) })
+        }
         (Err(error), Some(leftover)) => Err(error.fact("cleanup", leftover.message.clone()).into()),
         (Err(error), None) => Err(error.into()),
     }

@@ -65,6 +65,19 @@ pub fn saz(mebibytes: usize, sessions: usize) -> PathBuf {
     })
 }
 
+/// One call whose response is a message of that many fields: numbers and short strings.
+pub fn protobuf(fields: usize) -> PathBuf {
+    written(&format!("{fields}-fields.har"), |file| {
+        let text =
+            base64_simd::STANDARD.encode_to_string(b"\x08\x96\x01\x10\x07\x1a\x02hi".repeat(fields / 3));
+        let mut har: serde_json::Value =
+            serde_json::from_slice(&fs::read(repository("fixtures/proxy.har")).unwrap()).unwrap();
+        har["log"]["entries"][0]["response"]["headers"] = serde_json::json!([]);
+        har["log"]["entries"][0]["response"]["content"] = serde_json::json!({"size": 0, "mimeType": "application/protobuf", "encoding": "base64", "text": text});
+        write!(file, "{har}").unwrap();
+    })
+}
+
 fn written(name: &str, write: impl FnOnce(&mut BufWriter<File>)) -> PathBuf {
     cached(name, |path| {
         let mut file = BufWriter::new(File::create(path).unwrap());

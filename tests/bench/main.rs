@@ -7,8 +7,9 @@ mod formats;
 mod har;
 mod inputs;
 mod measure;
+mod protobuf;
 
-const GROUPS: &[(&str, fn())] = &[("har", har::run), ("formats", formats::run)];
+const GROUPS: &[(&str, fn())] = &[("har", har::run), ("formats", formats::run), ("protobuf", protobuf::run)];
 
 fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();

@@ -197,3 +197,31 @@ fn a_malformed_view_is_refused_before_any_file_is_touched() {
 fn help_is_no_error() {
     assert!(Command::new(BINARY).arg("--help").text().contains("inspect"));
 }
+
+#[test]
+fn show_reads_grpc_by_a_proto_file_and_its_imports() {
+    let shown = afterwire("show", fixture("grpc-web.mitm"), "2 --protobuf-schema")
+        .arg(fixture("proto/bookshop.proto"))
+        .text();
+    assert!(shown.contains("bookshop.v1.Book") && shown.contains("\"minor_units\": \"59\""), "{shown}");
+    assert!(shown.contains("Response trailers") && !shown.contains("CANARY"), "{shown}");
+}
+
+#[test]
+fn a_refused_schema_fails_with_the_captures_evidence() {
+    let error =
+        afterwire("inspect", fixture("grpc-web.mitm"), "--record 3 --protobuf-schema /no/such.pb").error();
+    assert_eq!(error["details"]["issues"][0]["path"], "protobuf.schema.descriptor_set_path");
+    assert_eq!(error["details"]["partial_evidence"]["normalized_result"]["records"][0]["ordinal"], 3);
+}
+
+#[test]
+fn every_body_of_a_varied_recording_decodes() {
+    for ordinal in 0..39 {
+        let shown = afterwire("show", fixture("varied.mitm"), &ordinal.to_string()).json();
+        assert!(
+            ["request", "response"].iter().all(|side| shown[side]["body"]["state"] != "stored"),
+            "{shown}"
+        );
+    }
+}

@@ -53,10 +53,22 @@ impl Outputs {
         let mut evidence = afterwire("inspect", capture, "--lenient").json();
         let shown =
             (0..rows.len().min(70)).map(|ordinal| afterwire("show", capture, &ordinal.to_string()).json());
-        let mut text = serde_json::json!([rows, evidence, shown.collect::<Vec<_>>()]).to_string();
-        let decoded: Vec<_> =
-            text.split('"').filter_map(|string| base64_simd::STANDARD.decode_to_vec(string).ok()).collect();
-        text.push_str(&String::from_utf8_lossy(&decoded.concat()));
+        let mut text = serde_json::json!([
+            rows,
+            evidence,
+            afterwire("inspect", capture, "--lenient --decompress").json(),
+            shown.collect::<Vec<_>>()
+        ])
+        .to_string();
+        let mut layer = text.clone();
+        for _ in 0..2 {
+            // grpc-web-text is base64 in pieces that are each padded, and a sidecar of it is base64 again.
+            let pieces = layer
+                .split(['"', '='])
+                .filter_map(|piece| base64_simd::STANDARD_NO_PAD.decode_to_vec(piece).ok());
+            layer = pieces.map(|bytes| String::from_utf8_lossy(&bytes).into_owned() + "\"").collect();
+            text.push_str(&layer);
+        }
         let result = evidence["normalized_result"].take();
         assert_eq!([&result["total_records"], &rows.len().into()], [&expected["records"]; 2], "{capture:?}");
         assert_eq!(result["format"], expected["format"]);
@@ -98,22 +110,14 @@ fn recorded_captures_give_their_calls_and_bodies_and_no_credential() {
                 .iter()
                 .find(is_body)
                 .map_or(&Value::Null, |field| &field["sha256"]);
-            assert_eq!(digest, &call["response_body_sha256"], "{capture:?} {ordinal}");
+            let expected = if call["body_holds_credential"] == true {
+                &Value::Null
+            } else {
+                &call["response_body_sha256"]
+            };
+            assert_eq!(digest, expected, "{capture:?} {ordinal}");
         }
-        // Trailer frames are not looked into.
-        let is_in_trailer = |credential: &&Value| {
-            expected["credential_locations"][credential.as_str().unwrap()]
-                .to_string()
-                .contains("trailer frame")
-        };
-        outputs.assert_has(
-            &items(&expected["credentials"])
-                .iter()
-                .filter(|credential| !is_in_trailer(credential))
-                .cloned()
-                .collect(),
-            false,
-        );
+        outputs.assert_has(&expected["credentials"], false);
         outputs.assert_has(
             &expected["credentials_elsewhere"]
                 .as_object()
@@ -222,5 +226,61 @@ fn mitmdump_and_the_built_in_reader_agree_on_real_flows() {
     let captures = recorded().into_iter().chain(indexed("public")).chain(indexed("reported"));
     for (capture, _) in captures.filter(|(_, expected)| expected["format"] == "mitmproxy") {
         crate::mitmdump::assert_readers_agree(&capture);
+    }
+}
+
+/// With every number as a float, since protobuf JSON writers differ on `64` and `64.0`.
+fn normalized(value: &Value) -> Value {
+    match value {
+        Value::Number(number) => number.as_f64().into(),
+        Value::Array(items) => items.iter().map(normalized).collect(),
+        Value::Object(members) => members.iter().map(|(name, value)| (name, normalized(value))).collect(),
+        other => other.clone(),
+    }
+}
+
+#[test]
+fn recorded_protobuf_bodies_give_their_fields_and_messages() {
+    for (capture, expected) in recorded() {
+        for body in items(&expected["protobuf"]) {
+            let (ordinal, side) = (&body["ordinal"], body["side"].as_str().unwrap());
+            let framing = if body["content_type"].as_str().unwrap().contains("charset") {
+                "--protobuf-framing raw"
+            } else {
+                ""
+            };
+            let mut show = afterwire("show", &capture, &format!("{ordinal} {framing} --protobuf-schema"));
+            let shown = show.arg(capture.with_file_name(body["descriptor_set"].as_str().unwrap())).json();
+            assert_eq!(
+                normalized(&shown[side]["messages"]),
+                normalized(&body["messages"]),
+                "{capture:?} {ordinal} {side}"
+            );
+
+            let decompress = if body["compressed"] == true { "--decompress" } else { "" };
+            let evidence =
+                afterwire("inspect", &capture, &format!("--record {ordinal} {framing} {decompress}")).json();
+            let facts = &evidence["normalized_result"]["records"][0]["protobuf"];
+            let of_side = |collection: &str| {
+                items(&facts[collection])
+                    .iter()
+                    .filter(|fact| fact["body_pointer"].as_str().unwrap()[1..].starts_with(side))
+            };
+            let numbers = |frame: &Value| {
+                of_side("fields")
+                    .filter(|field| field["frame_index"] == frame["frame_index"])
+                    .map(|field| field["number"].clone())
+                    .collect::<Value>()
+            };
+            let found: Value =
+                of_side("frames").filter(|frame| frame["kind"] == "message").map(numbers).collect();
+            let call = &expected["http"][ordinal.as_u64().unwrap() as usize];
+            let is_withheld = side == "response" && call["body_holds_credential"] == true;
+            assert_eq!(
+                items(&found),
+                if is_withheld { &[] } else { items(&body["top_level_field_numbers"]) },
+                "{capture:?} {ordinal} {side}"
+            );
+        }
     }
 }

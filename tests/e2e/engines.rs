@@ -109,3 +109,30 @@ fn a_file_past_8_gib_is_refused_unread() {
         );
     }
 }
+
+#[test]
+fn the_budget_for_protobuf_facts_runs_out_before_the_default_memory_does() {
+    let folder = Folder::new();
+    let inspect = |field: &[u8], count: usize| {
+        let mut entry = entry(&base64_simd::STANDARD.encode_to_string(field.repeat(count)));
+        entry["response"]["content"]["encoding"] = "base64".into();
+        let mut command = afterwire(
+            "inspect",
+            folder.file("a.har", har(&entry, 1)),
+            "--record 0 --protobuf-framing raw --detail summary",
+        );
+        command.arg("--evidence-output").arg(folder.path("evidence.json"));
+        command
+    };
+    for (field, fitting) in [(&b"\x08\x01"[..], 220_000), (b"\x0a\x02hi", 145_000)] {
+        assert_eq!(
+            inspect(field, fitting * 2).error()["details"]["partial_evidence"]["normalized_result"]["total_records"],
+            1
+        );
+        inspect(field, fitting).json();
+        let page =
+            afterwire("view", folder.path("evidence.json"), r#"{"kind":"protobuf","collection":"fields"}"#)
+                .json();
+        assert_eq!(page["normalized_result"]["coverage"]["total"], fitting);
+    }
+}

@@ -9,7 +9,7 @@ use crate::json::{self, Order};
 use crate::limits;
 use crate::prelude::*;
 use crate::tree::{Arena, Value};
-use crate::world::{Destination, Push, Sink, World};
+use crate::world::{Destination, File, Push, Sink, World};
 
 pub(crate) struct Document<'w> {
     world: &'w dyn World,
@@ -17,6 +17,12 @@ pub(crate) struct Document<'w> {
     digest: Sink<'w>,
     /// For each open object, the name of its latest member.
     open: Vec<Option<&'static str>>,
+}
+
+pub(crate) struct Written {
+    pub id: String,
+    /// The copy that went to a spool, if one did.
+    pub spool: Option<File>,
 }
 
 /// Takes the items of a streamed array.
@@ -35,6 +41,11 @@ impl<'w> Document<'w> {
     /// Adds a member of one of our own types.
     pub fn member(&mut self, name: &'static str, value: &impl Serialize) -> Result<()> {
         self.tree(name, json::to_tree(&Arena::new(), value)?)
+    }
+
+    /// The same, for a member that is left out where it does not apply.
+    pub fn optional(&mut self, name: &'static str, value: Option<&impl Serialize>) -> Result<()> {
+        value.map_or(Ok(()), |value| self.member(name, value))
     }
 
     /// Adds a member.
@@ -105,14 +116,15 @@ impl<'w> Document<'w> {
     }
 
     /// Ends the document with its `evidence_id`, and gives that.
-    pub fn finish(mut self) -> Result<String> {
+    pub fn finish(mut self) -> Result<Written> {
         self.digest.push_bytes(b"}");
         let id = format!("ev_{}", self.digest.finish_digest()?);
-        for (_, mut copy) in self.copies {
+        let mut spool = None;
+        for (destination, mut copy) in self.copies {
             copy.push_bytes(format!(",\"evidence_id\":\"{id}\"}}\n").as_bytes());
-            copy.finish()?;
+            spool = Some(copy.finish()?).filter(|_| destination == Destination::Spool).or(spool);
         }
-        Ok(id)
+        Ok(Written { id, spool })
     }
 
     fn braced(&mut self, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {

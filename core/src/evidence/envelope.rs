@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Document;
+use super::document::Written;
 use crate::formats::{Decoder, Deviation, Format};
 use crate::prelude::*;
-use crate::quic;
 use crate::tree::{Arena, Member, Value};
-use crate::world::{Destination, World};
+use crate::world::{Destination, File, World};
+use crate::{protobuf, quic};
 
 /// Rises when Evidence changes in a way that an older reader would misread.
 pub(super) const FORMAT_VERSION: u64 = 1;
@@ -43,6 +44,9 @@ pub struct CaptureFacts {
     pub limitations: Vec<String>,
     /// Those of the limitations that say what could not be read.
     pub warnings: Vec<String>,
+    /// How far protobuf bodies were decoded, if records were selected.
+    #[serde(default)]
+    pub protobuf_coverage: Option<protobuf::Coverage>,
 }
 
 /// How a result relates to what was recorded.
@@ -84,6 +88,8 @@ pub(crate) struct Parent {
     pub retained_records: u64,
     /// The `container` member, as JSON text.
     pub container: String,
+    /// The Evidence itself, if it was written to a spool.
+    pub spool: Option<File>,
     pub qlog: Option<Rc<quic::Facts>>,
     /// How many values were declared sensitive, if the Evidence says.
     pub sensitive_value_count: Option<u64>,
@@ -97,7 +103,7 @@ impl Envelope {
         destinations: &[Destination],
         facts: &CaptureFacts,
         result: impl FnOnce(&mut Document<'w>) -> Result<()>,
-    ) -> Result<String> {
+    ) -> Result<Written> {
         let arena = Arena::new();
         let mut profile = vec![
             Member::new("engine", if cfg!(target_family = "wasm") { "wasm" } else { "native" }),

@@ -4,10 +4,13 @@ use alloc::rc::Rc;
 
 use serde_json::json;
 
+use super::document::Written;
 use super::report::{report, report_container};
-use super::{Artifact, CaptureFacts, Confidence, Envelope, Parent};
+use super::{Artifact, CaptureFacts, Confidence, Decoding, Envelope, Parent};
 use crate::capture::Capture;
+use crate::formats::Format;
 use crate::prelude::*;
+use crate::protobuf::CoverageStatus;
 use crate::redaction::Declared;
 use crate::tree::Arena;
 use crate::world::{Destination, File, World};
@@ -18,29 +21,53 @@ pub(super) const PREDICATE_TYPE: &str = "afterwire.web-network-capture";
 const HISTORICAL: &str = "This is what a producer recorded. It proves nothing about what ran or is deployed.";
 const POSITIONAL: &str = "Only transport credentials and declared values are excluded. Other secrets remain.";
 const SELECTED: &str = "Only selected records are here. What they lack may be in the others.";
+const PARTIAL: &str =
+    "Not every protobuf body is decoded in full, so a missing field may yet have been sent.";
 const NO_DIGEST: &str =
     "The file's digest holds a declared value, so the digest and the subject are left out.";
 
 /// What to put in Evidence of a capture.
 pub(crate) struct Inspection<'i, 'w> {
-    pub world: &'w dyn World,
+    pub world: &'i dyn World,
     pub capture: &'i mut Capture<'w>,
     /// The file as the caller named it and as it is stored.
     pub input: (&'i str, File),
     /// Valid and distinct ordinals; `None` for all.
     pub selection: Option<&'i [u64]>,
     pub declared: Declared<'i>,
+    pub decoding: Decoding<'i>,
 }
 
 impl Inspection<'_, '_> {
     /// Writes the Evidence to each destination. With none, this still finds its id.
-    pub fn write(self, destinations: &[Destination]) -> Result<Parent> {
-        let facts = self.facts()?;
-        let Self { world, capture, selection, declared, .. } = self;
+    ///
+    /// If bodies cannot be decoded, it is written without their facts, and that failure comes with it.
+    pub fn write(mut self, destinations: &[Destination]) -> Result<(Parent, Option<Error>)> {
+        let (mut facts, mut failure) = (self.facts()?, None);
+        if let Some(selection) = self.selection.filter(|_| facts.format != Format::Qlog) {
+            let coverage = match self.decoding.rehearse(self.capture, selection, self.declared) {
+                Err(error) if error.code == Code::ResourceConstraint => {
+                    (failure, self.decoding) = (Some(error), Decoding::default());
+                    self.decoding.rehearse(self.capture, selection, self.declared)?
+                }
+                coverage => coverage?,
+            };
+            let is_partial = coverage.status == CoverageStatus::Partial;
+            facts.limitations.extend(self.declared.clear(PARTIAL).filter(|_| is_partial).map(str::to_owned));
+            facts.protobuf_coverage = Some(coverage);
+        }
+        Ok((self.write_with(facts, destinations)?, failure))
+    }
+
+    fn write_with(self, facts: CaptureFacts, destinations: &[Destination]) -> Result<Parent> {
+        let Self { world, capture, selection, declared, decoding, .. } = self;
         let qlog = quic::gather(capture, declared)?.map(Rc::new);
         let arena = Arena::new();
         let container = report_container(world, declared, capture.container(&arena)?, &arena)?;
         let retained_records = selection.map_or(capture.total(), |ordinals| ordinals.len() as u64);
+        let options = decoding.protobuf.map(|reading| json::to_tree(&arena, reading.options)).transpose()?;
+        let options = options
+            .and_then(|options| json::from_tree::<serde_json::Value>(declared.values_of(options, &arena)));
         let envelope = Envelope {
             operation: "inspect_web_network_capture",
             predicate_type: PREDICATE_TYPE,
@@ -48,6 +75,8 @@ impl Inspection<'_, '_> {
                 "capture_path": facts.artifact.path,
                 "format": facts.format,
                 "record_ordinals": selection,
+                "decompress": decoding.decompress,
+                "protobuf": options,
                 "sensitive_value_count": declared.0.len(),
                 "validation": facts.decoder.validation,
             }),
@@ -56,20 +85,23 @@ impl Inspection<'_, '_> {
             evidence_links: Vec::new(),
             clock: qlog.as_ref().map(|qlog| qlog.clock.clone()),
         };
-        let id = envelope.write(world, destinations, &facts, |result| {
+        let Written { id, spool } = envelope.write(world, destinations, &facts, |result| {
             result.member("artifact", &facts.artifact)?;
             result.tree("container", container)?;
             result.member("decoder", &facts.decoder)?;
             result.member("deviations", &facts.deviations)?;
             result.member("format", &facts.format)?;
             result.member("limitations", &facts.limitations)?;
+            result.optional("protobuf_coverage", facts.protobuf_coverage.as_ref())?;
             if let Some(qlog) = &qlog {
                 result.object("qlog", |facet| super::qlog::write(facet, qlog))?;
             }
             result.records(|emit| {
                 (0..retained_records).try_for_each(|position| {
                     let ordinal = selection.map_or(position, |ordinals| ordinals[position as usize]);
-                    capture.read(ordinal, &mut |record| emit(report(world, declared, record)?))
+                    capture.read(ordinal, &mut |record| {
+                        emit(decoding.extend(world, declared, record, report(world, declared, record)?)?)
+                    })
                 })
             })?;
             result.member("total_records", &facts.total_records)?;
@@ -78,6 +110,7 @@ impl Inspection<'_, '_> {
         let sensitive_value_count = Some(declared.0.len() as u64);
         Ok(Parent {
             id,
+            spool,
             facts,
             retained_records,
             container: json::to_string(container),
@@ -108,6 +141,7 @@ impl Inspection<'_, '_> {
             total_records: self.capture.total(),
             deviations: self.capture.deviations(),
             warnings: self.capture.warnings(),
+            protobuf_coverage: None,
             limitations: self.capture.limitations().into_iter().chain(own).collect(),
         })
     }

@@ -2,6 +2,7 @@
 //!
 //! It is written in one pass and read back one record at a time, so its size is no obstacle.
 
+mod decoding;
 mod document;
 mod envelope;
 mod inspection;
@@ -10,6 +11,7 @@ mod report;
 mod restore;
 mod stored;
 
+pub(crate) use decoding::Decoding;
 pub(crate) use document::Document;
 pub(crate) use envelope::Parent;
 pub use envelope::{Artifact, CaptureFacts, Confidence, Envelope};

@@ -189,7 +189,7 @@ impl<'s, 'a> Sidecars<'s, 'a> {
     }
 }
 
-fn base64<'a>(arena: &'a Arena, bytes: &[u8]) -> &'a str {
+pub(super) fn base64<'a>(arena: &'a Arena, bytes: &[u8]) -> &'a str {
     let text = arena.alloc_slice_fill_copy(base64_simd::STANDARD.encoded_length(bytes.len()), 0);
     base64_simd::STANDARD.encode_as_str(bytes, base64_simd::Out::from_slice(text))
 }

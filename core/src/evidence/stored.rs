@@ -61,6 +61,7 @@ impl<'w> Stored<'w> {
             ));
         }
         let parent = Parent {
+            spool: None,
             qlog,
             id,
             facts,
@@ -74,6 +75,12 @@ impl<'w> Stored<'w> {
     /// Where the record with that ordinal is among those retained.
     pub fn position_of(&self, ordinal: u64) -> Option<u64> {
         self.index.iter().position(|&(own, _)| own == ordinal).map(|position| position as u64)
+    }
+
+    /// Gives only the JSON of the record at `position` to `visit`.
+    pub fn read_json(&mut self, position: u64, visit: &mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()> {
+        self.stream.seek(self.index[position as usize].1);
+        self.stream.value(limits::EVIDENCE_NESTING, |stored| visit(stored.value))
     }
 
     /// Gives the record at `position` to `visit`, with the JSON that it is stored as.

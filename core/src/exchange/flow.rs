@@ -2,40 +2,34 @@
 //!
 //! A flow that is not HTTP has its type for a method and its server for a URL, and no messages.
 
-use super::{Body, Exchange, Fields, Message, Timings, nonempty};
-use crate::formats::{Format, request_url};
-use crate::prelude::*;
+use super::{Exchange, Fields, Message, Side, Timings, nonempty};
+use crate::formats::{Format, assembled};
+
 use crate::tree::Value;
 
 pub(super) fn exchange(flow: Value<'_>) -> Exchange<'_> {
     let (request, response) = (flow.get("request"), flow.get("response"));
     let server = renamed(flow.get("server_conn"), &["peername", "ip_address", "peer_address"]);
     let common = Exchange {
-        url: request_url::assemble(Format::Mitmproxy, flow).map(|(url, _)| url.into()),
+        url: assembled::url(Format::Mitmproxy, flow).map(|(url, _)| url.into()),
+        started: assembled::start(Format::Mitmproxy, flow).map(|(started, _)| started.into()),
         server: nonempty(server.member("address").unwrap_or(server).at(0)),
         error: nonempty(flow.get("error").get("msg")),
         ..Exchange::default()
     };
     // State 0.10 has no type. It knew only HTTP.
     if let Some(kind) = flow.get("type").text().filter(|kind| kind != "http") {
-        let started = flow
-            .member("timestamp_created")
-            .unwrap_or_else(|| flow.get("client_conn").get("timestamp_start"));
-        return Exchange {
-            method: Some(kind.to_ascii_uppercase().into()),
-            started: iso_time(started),
-            ..common
-        };
+        return Exchange { method: Some(kind.to_ascii_uppercase().into()), ..common };
     }
     Exchange {
         method: nonempty(request.get("method")),
         status: renamed(response, &["status_code", "code"]).as_u64().filter(|&status| status > 0),
         reason: nonempty(renamed(response, &["reason", "msg"])),
-        started: iso_time(request.get("timestamp_start")),
+
         time_ms: between(request.get("timestamp_start"), response.get("timestamp_end")),
         timings: Timings::Flow(flow),
-        request: message(request, ["/request/content", "/request/body"]),
-        response: message(response, ["/response/content", "/response/body"]),
+        request: message(flow, Side::Request),
+        response: message(flow, Side::Response),
         ..common
     }
 }
@@ -51,19 +45,12 @@ pub(super) fn phase(flow: Value<'_>, phase: &str) -> Option<f64> {
     }
 }
 
-fn message<'a>(message: Value<'a>, [content, body]: [&'static str; 2]) -> Option<Message<'a>> {
-    // States 0.14 and 0.15 call it `body`.
-    let (pointer, stored) =
-        message.member("body").map_or((content, message.get("content")), |stored| (body, stored));
+fn message(flow: Value<'_>, side: Side) -> Option<Message<'_>> {
+    let (common, message) = Message::of(Format::Mitmproxy, flow, side)?;
     let numbered = message.get("httpversion");
     let numbered = || Some(format!("HTTP/{}.{}", numbered.at(0).as_u64()?, numbered.at(1).as_u64()?).into());
-    matches!(message, Value::Object(_)).then(|| Message {
-        version: nonempty(message.get("http_version")).or_else(numbered),
-        headers: Fields(message.get("headers")),
-        trailers: Fields(message.get("trailers")),
-        body: Body { pointer, stored, ..Body::default() },
-        ..Message::default()
-    })
+    let version = nonempty(message.get("http_version")).or_else(numbered);
+    Some(Message { version, trailers: Fields(message.get("trailers")), ..common })
 }
 
 /// A member under the first of the names that it has had.
@@ -71,16 +58,7 @@ fn renamed<'a>(object: Value<'a>, names: &[&str]) -> Value<'a> {
     names.iter().find_map(|name| object.member(name)).unwrap_or_default()
 }
 
-fn iso_time(seconds: Value<'_>) -> Option<Cow<'static, str>> {
-    let moment = jiff::Timestamp::from_microsecond(microseconds(seconds)?).ok()?;
-    Some(moment.to_string().into())
-}
-
 fn between(start: Value<'_>, end: Value<'_>) -> Option<f64> {
-    Some(microseconds(end)?.checked_sub(microseconds(start)?)? as f64 / 1e3)
-        .filter(|&milliseconds| milliseconds >= 0.0)
-}
-
-fn microseconds(seconds: Value<'_>) -> Option<i64> {
-    seconds.as_f64().map(|seconds| (seconds * 1e6 + 0.5) as i64)
+    let [start, end] = [start, end].map(|seconds| seconds.as_f64().map(assembled::microseconds));
+    Some(end?.checked_sub(start?)? as f64 / 1e3).filter(|&milliseconds| milliseconds >= 0.0)
 }

@@ -2,14 +2,39 @@
 //!
 //! An [`Exchange`] borrows from a record that has passed the gate. What the record does not say is `None`.
 
+mod body;
+mod conversation;
 mod flow;
 mod har;
 mod saz;
 
+use serde::{Deserialize, Serialize};
+
+pub use body::{Body, Content, Decoded, Trailers};
+pub use conversation::{Conversation, Datagram, DatagramKind};
+
 use crate::formats::{Format, fields};
+use crate::layers::Stored;
 use crate::prelude::*;
 use crate::redaction::Record;
 use crate::tree::{Credential, Value};
+
+/// One of the two directions of an exchange.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    /// What was sent.
+    Request,
+    /// What came back.
+    Response,
+}
+
+impl Side {
+    /// The name that every format has for that message.
+    pub fn name(self) -> &'static str {
+        if self == Self::Request { "request" } else { "response" }
+    }
+}
 
 /// A request and its answer.
 #[derive(Default)]
@@ -58,6 +83,11 @@ impl<'a> Exchange<'a> {
         }
     }
 
+    /// The body of the request and that of the response.
+    pub fn bodies(&self) -> impl Iterator<Item = Body<'a>> {
+        [&self.request, &self.response].into_iter().flatten().map(|message| message.body)
+    }
+
     /// The milliseconds that each measured phase took, in order and by HAR's names. `ssl` is a part of `connect`.
     pub fn phases(&self) -> impl Iterator<Item = (&'static str, f64)> {
         ["blocked", "dns", "connect", "ssl", "send", "wait", "receive"].into_iter().filter_map(|phase| {
@@ -73,7 +103,6 @@ impl<'a> Exchange<'a> {
 }
 
 /// A request or a response.
-#[derive(Default)]
 pub struct Message<'a> {
     /// The protocol version.
     pub version: Option<Cow<'a, str>>,
@@ -83,17 +112,21 @@ pub struct Message<'a> {
     pub trailers: Fields<'a>,
     /// Cookies that the producer listed apart from the headers.
     pub cookies: Fields<'a>,
-    /// The media type that the producer noted apart from the headers.
-    noted_type: Value<'a>,
     /// The body.
     pub body: Body<'a>,
 }
 
 impl<'a> Message<'a> {
-    /// The media type with its parameters. An excluded one stays unknown, whatever the headers say.
-    pub fn mime_type(&self) -> Option<Cow<'a, str>> {
-        let from_header = || self.headers.named("content-type").next()?.value;
-        nonempty(self.noted_type).or_else(|| from_header().filter(|_| !self.noted_type.is_redacted()))
+    /// That side of a record, with what all formats keep alike.
+    #[inline]
+    fn of(format: Format, record: Value<'a>, side: Side) -> Option<(Self, Value<'a>)> {
+        let message @ Value::Object(_) = record.get(side.name()) else { return None };
+        let stored = Stored::of(format, message);
+        let (version, trailers, cookies) = Default::default();
+        Some((
+            Self { version, headers: Fields(stored.headers), trailers, cookies, body: Body { stored, side } },
+            message,
+        ))
     }
 }
 
@@ -134,55 +167,6 @@ impl<'a> Fields<'a> {
     /// Each field of that name, in any case.
     pub fn named(self, name: &str) -> impl Iterator<Item = Field<'a>> {
         self.iter().filter(move |field| field.name.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name)))
-    }
-}
-
-/// A body as the capture stores it.
-#[derive(Clone, Copy, Default)]
-pub struct Body<'a> {
-    /// Where it is in the record.
-    pub pointer: &'static str,
-    stored: Value<'a>,
-    /// Set for text in an encoding that is unknown, excluded or falsely declared.
-    is_opaque: bool,
-}
-
-/// What a capture has of a body.
-pub enum Content<'a> {
-    /// Nothing. That is not the same as an empty body.
-    Unknown,
-    /// The gate took it out.
-    Excluded,
-    /// The bytes.
-    Bytes(Cow<'a, [u8]>),
-    /// Text that the producer decoded.
-    Text(Cow<'a, str>),
-    /// Text in an encoding that is not understood.
-    Opaque(Cow<'a, str>),
-}
-
-impl<'a> Body<'a> {
-    /// What there is of it.
-    pub fn content(self) -> Content<'a> {
-        match self.stored {
-            Value::Redacted(_) => Content::Excluded,
-            Value::Bytes(bytes) => Content::Bytes(bytes.into()),
-            Value::Encoded(encoded) => Content::Bytes(encoded.bytes()),
-            Value::Text(text) if self.is_opaque => Content::Opaque(text.get()),
-            Value::Text(text) => Content::Text(text.get()),
-            _ => Content::Unknown,
-        }
-    }
-
-    /// Its length as stored, found without decoding it.
-    pub fn byte_count(self) -> Option<u64> {
-        let count = match self.stored {
-            Value::Bytes(bytes) => bytes.len(),
-            Value::Encoded(encoded) => encoded.byte_count(),
-            Value::Text(text) if !self.is_opaque => text.len(),
-            _ => return None,
-        };
-        Some(count as u64)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::{Body, Exchange, Fields, Message, Timings, nonempty};
-use crate::formats::{Format, request_url};
+use super::{Exchange, Message, Side, Timings, nonempty};
+use crate::formats::{Format, assembled};
 use crate::prelude::*;
 use crate::tree::Value;
 
@@ -15,7 +15,7 @@ pub(super) fn exchange(session: Value<'_>) -> Exchange<'_> {
     let ended = |end| between(timers, started?, end);
     Exchange {
         method: nonempty(request.get("method")),
-        url: request_url::assemble(Format::Saz, session).map(|(url, _)| url.into()),
+        url: assembled::url(Format::Saz, session).map(|(url, _)| url.into()),
         status: response.get("status").as_u64().filter(|&status| status > 0),
         reason: nonempty(response.get("reason")),
         started: started.and_then(|name| timers.get(name).text()),
@@ -23,8 +23,8 @@ pub(super) fn exchange(session: Value<'_>) -> Exchange<'_> {
         timings: Timings::Saz(timers),
         server: flag(session, "x-hostip"),
         error: flag(session, "x-aborted-when").map(|state| format!("aborted while {state}").into()),
-        request: message(request, "/request/body"),
-        response: message(response, "/response/body"),
+        request: message(session, Side::Request),
+        response: message(session, Side::Response),
     }
 }
 
@@ -42,13 +42,9 @@ pub(super) fn phase(timers: Value<'_>, phase: &str) -> Option<f64> {
     }
 }
 
-fn message<'a>(message: Value<'a>, pointer: &'static str) -> Option<Message<'a>> {
-    matches!(message, Value::Object(_)).then(|| Message {
-        version: nonempty(message.get("http_version")),
-        headers: Fields(message.get("headers")),
-        body: Body { pointer, stored: message.get("body"), ..Body::default() },
-        ..Message::default()
-    })
+fn message(session: Value<'_>, side: Side) -> Option<Message<'_>> {
+    let (common, message) = Message::of(Format::Saz, session, side)?;
+    Some(Message { version: nonempty(message.get("http_version")), ..common })
 }
 
 fn child<'a>(node: Value<'a>, name: &str) -> Value<'a> {

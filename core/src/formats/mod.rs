@@ -3,6 +3,7 @@
 //! [`scan`] is one pass that validates every record and keeps only an index. Raw records still hold
 //! credentials, so they never leave the crate, and their only consumer is the gate.
 
+pub(crate) mod assembled;
 mod detect;
 mod deviation;
 pub(crate) mod fields;
@@ -10,7 +11,6 @@ mod flows;
 mod har;
 mod losses;
 pub(crate) mod qlog;
-pub(crate) mod request_url;
 #[cfg(feature = "std")]
 mod saz;
 mod wrappers;
@@ -186,7 +186,7 @@ pub(crate) fn scan<'w>(
     visit: Visit<'_>,
 ) -> Result<Scan<'w>> {
     let mut losses = Losses::new(validation);
-    if let Some(damage) = damage {
+    if let Some(damage) = damage.clone() {
         losses.note("file:damaged", damage, "Only a part of the file could be unpacked")?;
     }
     let mut scan = match (format, members) {
@@ -194,7 +194,7 @@ pub(crate) fn scan<'w>(
         (Format::Mitmproxy, _) => flows::scan(world, file, &mut losses, validation, visit),
         (Format::Qlog, _) => qlog::scan(world, file, &mut losses, validation, visit),
         #[cfg(feature = "std")]
-        (Format::Saz, Some(members)) => saz::scan(members, &mut losses, validation, visit),
+        (Format::Saz, Some(members)) => saz::scan(members, damage.is_some(), &mut losses, validation, visit),
         (Format::Saz, _) => Err(wrappers::unknown(b"PK")),
     }?;
     let (deviations, warnings) = losses.finish();

@@ -11,7 +11,7 @@ mod write;
 pub(crate) use outline::{Outline, Step, outline};
 pub use parse::parse;
 pub(crate) use stream::{Item, Stream};
-pub(crate) use write::{Order, to_string, write};
+pub(crate) use write::{Order, to_exact_string, to_string, write};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -20,10 +20,36 @@ use wide::u8x16;
 use crate::limits;
 use crate::prelude::*;
 use crate::tree::{Arena, Value};
+use crate::world::Push;
+
+const INFALLIBLE: &str = "our types have string keys and infallible serializers";
 
 /// The JSON text of one of our own types.
 pub(crate) fn serialize(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("our types have string keys and infallible serializers")
+    serde_json::to_string(value).expect(INFALLIBLE)
+}
+
+/// Writes that text. With the standard library it is never in memory as a whole.
+pub(crate) fn serialize_into(out: &mut impl Push, value: &impl Serialize) {
+    #[cfg(feature = "std")]
+    {
+        struct Writer<'o, P>(&'o mut P);
+
+        impl<P: Push> std::io::Write for Writer<'_, P> {
+            fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+                self.0.push_bytes(bytes);
+                Ok(bytes.len())
+            }
+
+            fn flush(&mut self) -> std::io::Result<()> {
+                Ok(())
+            }
+        }
+
+        serde_json::to_writer(Writer(out), value).expect(INFALLIBLE);
+    }
+    #[cfg(not(feature = "std"))]
+    out.push_bytes(serialize(value).as_bytes());
 }
 
 /// One of our own types as a tree.

@@ -2,20 +2,30 @@
 
 use super::literal_run;
 use crate::prelude::*;
-use crate::tree::{Encoded, Form, Member, Number, Piece, Scope, Text, Value};
+use crate::tree::{Encoded, Form, Member, Number, NumberType, Piece, Scope, Text, Value};
 use crate::world::Push;
 
 /// The order in which members are written.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Order {
     Kept,
+    /// Likewise, and numbers keep their spelling too, where JSON allows it.
+    Exact,
     /// By UTF-16 code units, which makes the output RFC 8785's canonical form.
     Sorted,
 }
 
 pub(crate) fn to_string(value: Value<'_>) -> String {
+    string(value, Order::Kept)
+}
+
+pub(crate) fn to_exact_string(value: Value<'_>) -> String {
+    string(value, Order::Exact)
+}
+
+fn string(value: Value<'_>, order: Order) -> String {
     let mut bytes = Vec::new();
-    write(&mut bytes, value, Order::Kept);
+    write(&mut bytes, value, order);
     String::from_utf8(bytes).expect("only whole strings are written")
 }
 
@@ -25,6 +35,9 @@ pub(crate) fn write(out: &mut impl Push, value: Value<'_>, order: Order) {
         Value::Null => out.push_bytes(b"null"),
         Value::Bool(true) => out.push_bytes(b"true"),
         Value::Bool(false) => out.push_bytes(b"false"),
+        Value::Number(Number { literal, producer_type: NumberType::Json }) if order == Order::Exact => {
+            out.push_bytes(literal.as_bytes())
+        }
         Value::Number(number) => write_number(out, number),
         Value::Text(text) | Value::Encoded(&Encoded { text, .. }) => write_text(out, text),
         Value::Bytes(bytes) => write(out, str::from_utf8(bytes).ok().into(), order),

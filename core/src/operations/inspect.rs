@@ -5,10 +5,11 @@ use alloc::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::{Capture, no_such_record};
-use crate::evidence::{Inspection, Parent, Stored};
+use crate::evidence::{Decoding, Inspection, Parent, Stored};
 use crate::formats::{self, Format, Kind, Validation};
 use crate::limits;
 use crate::prelude::*;
+use crate::protobuf::{self, Options, Reading};
 use crate::redaction::{Declared, Gate, Policy};
 use crate::views;
 use crate::world::{self, Destination, File, World};
@@ -34,6 +35,12 @@ pub struct Inspect {
     /// How much the capture may deviate from its format.
     #[serde(default)]
     pub validation: Validation,
+    /// Also undo chunking and compression, of bodies and of gRPC messages.
+    #[serde(default)]
+    pub decompress: bool,
+    /// How to read the protobuf bodies of the selected records.
+    #[serde(default)]
+    pub protobuf: Options,
     /// Also write the complete Evidence to [`Destination::Evidence`].
     #[serde(default)]
     pub evidence_output: bool,
@@ -73,21 +80,46 @@ impl Inspect {
         .filter_map(|(wanted, destination)| wanted.then_some(destination))
         .collect();
 
-        let declared = Declared(&self.sensitive_values);
-        let gate = Gate::new(world, Policy::Exclude, declared);
-        let parent = match content.kind {
-            Kind::Evidence => self.repeat(world, content.file, gate, &destinations)?,
+        let gate = Gate::new(world, Policy::Exclude, Declared(&self.sensitive_values))
+            .with_framing(self.protobuf.framing);
+        let (parent, failure) = match content.kind {
+            Kind::Evidence => (self.repeat(world, content.file, gate, &destinations)?, None),
             Kind::Capture(_) => {
                 let capture = &mut Capture::open(world, content, self.validation, gate, None)?;
-                let selection = self.selection(capture.total())?;
-                Inspection { world, capture, input: (path, file), selection, declared }
-                    .write(&destinations)?
+                self.write(world, capture, (path, file), &destinations)?
             }
         };
         if detail == Detail::Summary {
             views::summarize(world, &parent)?;
         }
-        Ok(parent.facts.warnings)
+        failure.map_or(Ok(parent.facts.warnings), |failure| Err(failure.after_evidence(&parent.id)))
+    }
+
+    /// Writes the capture's Evidence. A schema that is refused costs only the protobuf facts.
+    fn write(
+        &self,
+        world: &dyn World,
+        capture: &mut Capture<'_>,
+        input: (&str, File),
+        destinations: &[Destination],
+    ) -> Result<(Parent, Option<Error>)> {
+        let (selection, declared) = (self.selection(capture.total())?, Declared(&self.sensitive_values));
+        if capture.format() == Format::Qlog && self.protobuf != Options::default() {
+            return Err(Error::argument(
+                "protobuf",
+                "does not apply to a qlog, which has no bodies",
+                "Leave it out.",
+            ));
+        }
+        let schema =
+            self.protobuf.schema.as_ref().map(|choice| protobuf::load_schema(world, choice)).transpose();
+        let reading =
+            schema.as_ref().ok().map(|schema| Reading { options: &self.protobuf, schema: schema.as_deref() });
+        let decoding =
+            Decoding { protobuf: reading.filter(|_| selection.is_some()), decompress: self.decompress };
+        let (parent, failure) =
+            Inspection { world, capture, input, selection, declared, decoding }.write(destinations)?;
+        Ok((parent, schema.err().or(failure)))
     }
 
     /// Checks what can be checked before any file is touched.
@@ -97,6 +129,13 @@ impl Inspect {
                 "sensitive_values",
                 "has an empty value",
                 "Leave the empty value out.",
+            ));
+        }
+        if self.protobuf != Options::default() && self.record_ordinals.is_none() {
+            return Err(Error::argument(
+                "protobuf",
+                "applies only to selected records",
+                "Select some with --record.",
             ));
         }
         let mut seen = BTreeSet::new();
@@ -125,7 +164,7 @@ impl Inspect {
         gate: Gate<'_>,
         destinations: &[Destination],
     ) -> Result<Parent> {
-        if self.record_ordinals.is_some() || !self.sensitive_values.is_empty() {
+        if self.record_ordinals.is_some() || self.decompress || !self.sensitive_values.is_empty() {
             return Err(Error::new(
                 Code::UnsupportedTarget,
                 "the file is Evidence already, and its records and exclusions are fixed",

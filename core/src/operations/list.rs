@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::json;
 use crate::prelude::*;
-use crate::redaction::Policy;
+use crate::redaction::Gate;
 use crate::views::{Row, Source};
 use crate::world::{Destination, Push, Sink, World};
 
@@ -23,9 +23,9 @@ impl List {
         let source = Source::open(
             world,
             input,
-            Policy::Exclude,
+            Gate::excluding(world),
             Some(&mut |record| {
-                output.push_bytes(json::serialize(&Row::of(record)).as_bytes());
+                json::serialize_into(&mut output, &Row::of(record));
                 output.push_bytes(b"\n");
                 output.check()
             }),

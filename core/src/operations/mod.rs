@@ -1,7 +1,8 @@
 //! The boundary that every front end calls: one typed request for each operation.
 //!
 //! An operation writes its result to [`Destination::Output`](crate::world::Destination). If it fails, what it
-//! wrote is void, so a host holds results back until the end. Only `list` is meant to be shown as it comes.
+//! wrote is void, unless the error has partial Evidence. So a host holds results back until the end.
+//! Only `list` is meant to be shown as it comes.
 
 mod inspect;
 mod list;
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use inspect::{Detail, Inspect};
 pub use list::List;
-pub use show::{Show, Side};
+pub use show::Show;
 pub use view::{SourceKind, ViewRequest, ViewSource};
 
 use crate::limits;
@@ -42,7 +43,7 @@ pub struct Outcome {
 }
 
 impl Request {
-    /// The only paths that the operation may ask the world to open.
+    /// The captures and Evidence files that the operation reads.
     pub fn inputs(&self) -> Vec<&str> {
         match self {
             Self::Inspect(Inspect { capture_path, .. })
@@ -50,6 +51,14 @@ impl Request {
             | Self::Show(Show { capture_path, .. }) => vec![capture_path],
             Self::View(request) => request.source.path.as_deref().into_iter().collect(),
         }
+    }
+
+    /// The protobuf schema that it reads. If that is a `.proto` file, it also reads the ones that it imports.
+    pub fn schema(&self) -> Option<&str> {
+        let (Self::Inspect(Inspect { protobuf, .. }) | Self::Show(Show { protobuf, .. })) = self else {
+            return None;
+        };
+        protobuf.schema.as_ref().map(|schema| schema.descriptor_set_path.as_str())
     }
 
     /// The values that no result and no error may show. A host applies them to its own errors.

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::exchange::{Content, Exchange};
+use crate::exchange::{Content, Decoded, Exchange, Side, Trailers};
 use crate::json;
 use crate::prelude::*;
-use crate::redaction::{Policy, Record};
+use crate::protobuf::{self, Options, Reading};
+use crate::redaction::{Declared, Gate, Policy, Record};
 use crate::views::{Shown, Source};
 use crate::world::{Destination, Push, Sink, World};
 
@@ -23,28 +24,28 @@ pub struct Show {
     /// Show credentials. This needs the capture itself.
     #[serde(default)]
     pub reveal: bool,
-}
-
-/// One of the two messages of an exchange.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Side {
-    /// What was sent.
-    Request,
-    /// What came back.
-    Response,
+    /// How to read protobuf bodies.
+    #[serde(default)]
+    pub protobuf: Options,
 }
 
 impl Show {
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
+        let schema =
+            self.protobuf.schema.as_ref().map(|choice| protobuf::load_schema(world, choice)).transpose()?;
+        let reading = Reading { options: &self.protobuf, schema: schema.as_deref() };
         let policy = if self.reveal { Policy::Reveal } else { Policy::Exclude };
-        let mut source = Source::open(world, super::open(world, &self.capture_path)?, policy, None)?;
+        let gate = Gate::new(world, policy, Declared::default()).with_framing(self.protobuf.framing);
+        let mut source = Source::open(world, super::open(world, &self.capture_path)?, gate, None)?;
         source.allow_decoding()?;
         let (mut output, mut warnings) = (Sink::new(world, Destination::Output)?, source.warnings());
         source.read(self.ordinal, &mut |record| {
             match self.body {
-                Some(side) => output.push_bytes(&body(record, side, &mut warnings)?),
-                None => output.push_bytes((json::serialize(&Shown::of(record)) + "\n").as_bytes()),
+                Some(side) => warnings.extend(write_body(record, side, &mut output)?),
+                None => {
+                    json::serialize_into(&mut output, &Shown::of(record, reading));
+                    output.push_bytes(b"\n");
+                }
             }
             Ok(())
         })?;
@@ -53,22 +54,32 @@ impl Show {
     }
 }
 
-fn body(record: &Record<'_>, side: Side, warnings: &mut Vec<String>) -> Result<Vec<u8>> {
-    let exchange = Exchange::of(record).unwrap_or_default();
-    let message = if side == Side::Request { exchange.request } else { exchange.response };
-    let unavailable = |message, remedy| Err(Error::new(Code::UnsupportedTarget, message, remedy));
-    match message.map_or(Content::Unknown, |message| message.body.content()) {
-        Content::Bytes(bytes) => Ok(bytes.into_owned()),
-        Content::Text(text) => Ok(text.into_owned().into_bytes()),
-        Content::Opaque(text) => {
-            warnings.push("The body's encoding is not understood, so it is written as stored.".to_owned());
-            Ok(text.into_owned().into_bytes())
-        }
-        Content::Unknown => {
-            unavailable("the capture does not hold that body", "Record the traffic again, with content.")
-        }
+/// Writes a body without its codings, and says how it falls short of that if it does.
+fn write_body(record: &Record<'_>, side: Side, output: &mut Sink<'_>) -> Result<Option<String>> {
+    let unavailable = |message, remedy| Error::new(Code::UnsupportedTarget, message, remedy);
+    let unknown =
+        || unavailable("the capture does not hold that body", "Record the traffic again, with content.");
+    let body = Exchange::of(record)
+        .unwrap_or_default()
+        .bodies()
+        .find(|body| body.side() == side)
+        .ok_or_else(unknown)?;
+    let Decoded { content, problem, trailers, .. } = body.decode();
+    match &content {
+        Content::Bytes(bytes) => output.push_bytes(bytes),
+        Content::Text(text) | Content::Opaque(text) => output.push_bytes(text.as_bytes()),
+        Content::Unknown => return Err(unknown()),
         Content::Excluded => {
-            unavailable("that body holds a credential", "Use --reveal on the capture itself.")
+            return Err(unavailable("that body holds a credential", "Use --reveal on the capture itself."));
         }
     }
+    Ok(match (content, trailers) {
+        (Content::Opaque(_), _) => {
+            Some("The body is written as stored: its encoding is not understood.".to_owned())
+        }
+        (_, Trailers::Apart { .. }) => {
+            Some("The body is written without its trailers, which hold a credential.".to_owned())
+        }
+        _ => problem.map(|problem| format!("The body is written as stored: {problem}.")),
+    })
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::prelude::*;
-use crate::redaction::Policy;
+use crate::redaction::Gate;
 use crate::views::{Source, View};
 use crate::world::{Destination, File, Push, Sink, World};
 
@@ -71,7 +71,7 @@ impl ViewRequest {
 
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
         self.view.validate()?;
-        let mut source = Source::open(world, self.source.open(world)?, Policy::Exclude, None)?;
+        let mut source = Source::open(world, self.source.open(world)?, Gate::excluding(world), None)?;
         self.view.write(&mut source)?;
         Ok(source.warnings())
     }
@@ -81,14 +81,7 @@ impl ViewSource {
     fn open(&self, world: &dyn World) -> Result<(&str, File)> {
         match (self.kind, &self.path, &self.evidence, &self.evidence_id) {
             (SourceKind::EvidenceFile, Some(path), None, None) => {
-                super::open(world, path).map_err(|mut error| {
-                    error
-                        .details
-                        .issues
-                        .iter_mut()
-                        .for_each(|issue| "source.path".clone_into(&mut issue.path));
-                    error
-                })
+                super::open(world, path).map_err(|error| error.blaming("source.path"))
             }
             (SourceKind::Inline, None, Some(evidence), None) => {
                 let mut spool = Sink::new(world, Destination::Spool)?;

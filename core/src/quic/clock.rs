@@ -29,7 +29,10 @@ impl Clock {
                 .iter()
                 .any(|field| field.text().is_some_and(|field| field.eq_ignore_ascii_case(name)))
         };
-        let origin = match common.get("time_format").text().as_deref() {
+        let (format, units) = (common.get_or_hidden("time_format"), trace.get_or_hidden("configuration"));
+        let units = if units.is_redacted() { units } else { units.get_or_hidden("time_units") };
+        let origin = match format.text().as_deref() {
+            _ if format.is_redacted() && dialect == Dialect::Any => "unknown",
             None if dialect == Dialect::Profile => {
                 return Self::new(
                     "unix-epoch",
@@ -44,7 +47,8 @@ impl Clock {
             Some("absolute") => "unix-epoch",
             _ => "unknown",
         };
-        let unit = match trace.get("configuration").get("time_units").text().as_deref() {
+        let unit = match units.text().as_deref() {
+            _ if units.is_redacted() => "unknown",
             None | Some("ms") => "milliseconds",
             Some("us") => "microseconds",
             Some(_) => "unknown",

@@ -19,6 +19,7 @@ pub(crate) fn gather(capture: &mut Capture<'_>, declared: Declared<'_>) -> Resul
         let mut events = Events {
             dialect,
             declared,
+            connection: Connection::Unnamed,
             streams: BTreeMap::new(),
             losses: Vec::new(),
             incomplete: BTreeSet::new(),
@@ -58,7 +59,28 @@ pub(crate) fn gather(capture: &mut Capture<'_>, declared: Declared<'_>) -> Resul
     Ok(Some(Facts { profile: capture.decoder().rules.concat(), clock, traces }))
 }
 
+/// A sequence can mix connections, whose stream ids have nothing to do with each other. Only the first has facts.
+enum Connection {
+    Unnamed,
+    Group(String),
+    /// Another trace's header has come.
+    Ended,
+}
+
+impl Connection {
+    fn has(&mut self, event: Value<'_>) -> bool {
+        match (&*self, event.get("group_id").text()) {
+            _ if event.member("trace").is_some() && event.member("name").is_none() => *self = Self::Ended,
+            (Self::Unnamed, Some(group)) => *self = Self::Group(group.into_owned()),
+            (Self::Group(own), Some(group)) => return *own == group,
+            _ => {}
+        }
+        !matches!(self, Self::Ended)
+    }
+}
+
 struct Events<'d> {
+    connection: Connection,
     dialect: Dialect,
     declared: Declared<'d>,
     streams: BTreeMap<(u64, Direction), Vec<Contribution>>,
@@ -69,7 +91,9 @@ struct Events<'d> {
 impl Events<'_> {
     fn add(&mut self, record: &Record<'_>) {
         let (event, record_ordinal) = (Event::of(record.reported, record.event_fields), record.ordinal);
-        let is_complete = if let Some(direction) = event.direction() {
+        let is_complete = if self.dialect == Dialect::Any && !self.connection.has(record.reported) {
+            false
+        } else if let Some(direction) = event.direction() {
             let direction = if direction == "sent" { Direction::Sent } else { Direction::Received };
             let frames = event.data.get("frames");
             let gaps = (0..)

@@ -26,8 +26,14 @@ impl<T: core::fmt::Display> Serialize for Exact<T> {
 
 impl<'de, T: core::str::FromStr> Deserialize<'de> for Exact<T> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let expected = |_| serde::de::Error::custom("expected an integer as a decimal string");
-        String::deserialize(deserializer)?.parse().map(Self).map_err(expected)
+        let spelled = match serde_json::Value::deserialize(deserializer)? {
+            serde_json::Value::String(digits) => digits,
+            number => number.to_string(),
+        };
+        spelled
+            .parse()
+            .map(Self)
+            .map_err(|_| serde::de::Error::custom("expected an integer, as a decimal string"))
     }
 }
 

@@ -16,7 +16,7 @@ pub(super) struct Walk<'g, 'a> {
     pub arena: &'a Arena,
 }
 
-type Edit<'a> = Option<Value<'a>>;
+pub(super) type Edit<'a> = Option<Value<'a>>;
 
 impl<'a> Walk<'_, 'a> {
     pub fn at(&self, position: &Position, value: Value<'a>) -> Edit<'a> {
@@ -37,10 +37,14 @@ impl<'a> Walk<'_, 'a> {
             }
             Position::Secret => self.secret(value),
             Position::Frame(kind, position) => {
-                let is_other =
-                    value.get("frame_type").text().is_some_and(|own| !own.eq_ignore_ascii_case(kind));
+                let is_other = value
+                    .get("frame_type")
+                    .text()
+                    .is_some_and(|own| !own.to_ascii_lowercase().ends_with(kind));
                 (!is_other).then(|| self.at(position, value))?
             }
+            Position::Body(format) => self.body(*format, value),
+            Position::WebSocketLog => self.websocket_log(value),
             Position::Base64(_) if self.gate.declared.0.is_empty() => None,
             Position::Base64(name) => self.loose_base64(value, name),
             Position::Flag => {
@@ -70,7 +74,7 @@ impl<'a> Walk<'_, 'a> {
 
     /// Any number of fields, in any shape.
     #[inline]
-    fn headers(&self, headers: Value<'a>) -> Edit<'a> {
+    pub(super) fn headers(&self, headers: Value<'a>) -> Edit<'a> {
         match headers {
             Value::Object([name, value]) if name.is("name") && value.is("value") => {
                 let [name, value] = self.pair(name.value, value.value)?;
@@ -113,17 +117,15 @@ impl<'a> Walk<'_, 'a> {
 
     /// A pair with other or further members, a map from names to values, or both.
     fn odd_object(&self, object: Value<'a>) -> Edit<'a> {
-        let is_among = |member: &Member<'_>, names: [&str; 2]| {
-            names.iter().any(|name| member.name.raw().eq_ignore_ascii_case(name))
+        let is_name = |member: &Member<'_>| {
+            ["name", "key"].iter().any(|name| member.name.raw().eq_ignore_ascii_case(name))
         };
-        let name = object
-            .members()
-            .iter()
-            .find(|member| is_among(member, ["name", "key"]))
-            .map(|member| member.value);
+        let name = object.members().iter().find(|member| is_name(member)).map(|member| member.value);
         let as_pair = self.members(object, |member| match member {
-            _ if is_among(&member, ["value", "values"]) => Some(self.pair(name?, member.value)?[1]),
-            _ if is_among(&member, ["name", "key"]) => self
+            _ if member.name.raw().to_ascii_lowercase().starts_with("value") => {
+                Some(self.pair(name?, member.value)?[1])
+            }
+            _ if is_name(&member) => self
                 .secret(member.value)
                 .filter(|_| member.value.text().is_some_and(|name| holds_its_own_value(&name))),
             _ => None,

@@ -3,7 +3,7 @@
 //! A field that holds one becomes null as a whole. No marker takes its place, since a marker could spell
 //! another declared value.
 
-use crate::formats::{Deviation, Format, Location, request_url};
+use crate::formats::{Deviation, Format, Location, assembled};
 use crate::prelude::*;
 use crate::tree::{Arena, Member, Reason, Redacted, Scope, Text, Value, pointer};
 use crate::world::{self, World};
@@ -115,17 +115,39 @@ impl Declared<'_> {
         is_held.then(|| excluded.value(arena))
     }
 
-    /// A copy of `record` without the main part of its URL, if the parts spell a declared value together.
-    pub(super) fn exclude_from_url<'a>(
+    /// `value`, which is of our own making, with null for each string or number that holds a declared value.
+    pub(crate) fn values_of<'a>(self, value: Value<'a>, arena: &'a Arena) -> Value<'a> {
+        match value {
+            _ if self.0.is_empty() => value,
+            Value::Array(items) => Value::array(arena, items.iter().map(|&item| self.values_of(item, arena))),
+            Value::Object(members) => Value::object(
+                arena,
+                members.iter().map(|&member| Member { value: self.values_of(member.value, arena), ..member }),
+            ),
+            Value::Text(text) if self.is_in(&*text.get()) => Value::Null,
+            Value::Number(_) if self.is_in(crate::json::to_string(value)) => Value::Null,
+            _ => value,
+        }
+    }
+
+    /// A copy of `record` without the parts from which a view would assemble a declared value, if it has any.
+    pub(super) fn exclude_assembled<'a>(
         self,
         format: Format,
         record: Value<'a>,
         arena: &'a Arena,
     ) -> Option<Value<'a>> {
         self.0.first()?;
-        let (_, path) = request_url::assemble(format, record).filter(|(url, _)| self.is_in(url))?;
-        let part = Redacted::whole(record.get(path[0]).get(path[1]), Reason::ExplicitSensitiveValue);
-        record.replace(arena, &path, part.value(arena))
+        let assembled =
+            [assembled::url(format, record), assembled::start(format, record)].into_iter().flatten();
+        assembled.filter(|(text, _)| self.is_in(text)).fold(None, |edit, (_, path)| {
+            let part = record.under(path);
+            edit.unwrap_or(record).replace(
+                arena,
+                path,
+                Redacted::whole(part, Reason::ExplicitSensitiveValue).value(arena),
+            )
+        })
     }
 
     fn member<'a>(self, world: &dyn World, member: Member<'a>, arena: &'a Arena) -> Option<Member<'a>> {
@@ -141,7 +163,7 @@ impl Declared<'_> {
     }
 
     /// Whether the bytes hold a declared value, or either spelling of them that a sidecar would show.
-    fn is_in_binary(self, world: &dyn World, bytes: &[u8]) -> bool {
+    pub(super) fn is_in_binary(self, world: &dyn World, bytes: &[u8]) -> bool {
         let any_spelled_with =
             |is_digit: fn(u8) -> bool| self.0.iter().any(|value| value.bytes().all(is_digit));
         self.is_in(bytes)

@@ -5,6 +5,7 @@
 //!
 //! Invariant: a credential is known by its position, never by its value.
 
+mod bodies;
 mod credentials;
 mod declared;
 mod placeholders;
@@ -17,6 +18,7 @@ pub use placeholders::Placeholders;
 use positions::Position;
 
 use crate::formats::{Format, Location, Raw};
+use crate::layers::Framing;
 use crate::prelude::*;
 use crate::tree::{Arena, Value};
 use crate::world::World;
@@ -39,6 +41,7 @@ pub struct Gate<'g> {
     world: &'g dyn World,
     policy: Policy<'g>,
     declared: Declared<'g>,
+    framing: Option<Framing>,
 }
 
 /// A record that has passed the gate.
@@ -65,7 +68,21 @@ struct Passed;
 impl<'g> Gate<'g> {
     /// A gate. Declared values are excluded under every policy.
     pub fn new(world: &'g dyn World, policy: Policy<'g>, declared: Declared<'g>) -> Self {
-        Self { world, policy, declared }
+        Self { world, policy, declared, framing: None }
+    }
+
+    /// The same gate, for a caller that will read bodies in this framing whatever their media type says.
+    pub fn with_framing(self, framing: Option<Framing>) -> Self {
+        Self { framing, ..self }
+    }
+
+    /// A gate that excludes credentials, and nothing else.
+    pub fn excluding(world: &'g dyn World) -> Self {
+        Self::new(world, Policy::Exclude, Declared::default())
+    }
+
+    pub(crate) fn excludes(&self) -> bool {
+        matches!(self.policy, Policy::Exclude)
     }
 
     pub(crate) fn declared(&self) -> Declared<'g> {
@@ -80,7 +97,7 @@ impl<'g> Gate<'g> {
             ordinal,
             format,
             location: self.declared.location(location),
-            reported: self.declared.exclude_from_url(format, reported, arena).unwrap_or(reported),
+            reported: self.declared.exclude_assembled(format, reported, arena).unwrap_or(reported),
             event_fields: self.declared.exclude(self.world, event_fields, arena).unwrap_or(event_fields),
             limitations,
             arena,

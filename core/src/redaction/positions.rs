@@ -22,10 +22,14 @@ pub(super) enum Position {
     As(Header),
     /// A credential as a whole, or a list of them.
     Secret,
-    /// An object to which this applies if its `frame_type` is that one.
+    /// An object to which this applies if its `frame_type` ends so, as that of a multipath twin does too.
     Frame(&'static str, &'static Position),
     /// No credential, but an object whose member of that name may hide a declared value in loose base64.
     Base64(&'static str),
+    /// A message of that format, whose body may have credentials in trailers.
+    Body(Format),
+    /// Fiddler's log of WebSocket frames, which may hide a declared value.
+    WebSocketLog,
     /// The attributes of a Fiddler session flag: its name `N` and its value `V`.
     Flag,
 }
@@ -112,6 +116,9 @@ pub(super) fn in_record(format: Format, record: Value<'_>, event_fields: Value<'
         Format::Mitmproxy => &FLOW,
         Format::Qlog => {
             let event = Event::of(record, event_fields);
+            if event.is_about_keys() {
+                return &KEY_EVENT;
+            }
             let known = EVENTS.iter().find(|(categories, _)| event.is_in(categories));
             // An extension's event is kept as it is. One without a name could be any.
             known.map_or(if event.name.is_some() { &NOWHERE } else { &ANY_EVENT }, |(_, position)| position)
@@ -145,7 +152,9 @@ static HAR_ENTRY: Position = In(&[
     ("_initiator", &All(&[&URL, &In(&[("url", &URL), ("stack", &CALL_STACK)])])),
 ]);
 
-static HAR_MESSAGE: Position = In(&[
+static HAR_MESSAGE: Position = All(&[&Body(Format::Har), &HAR_FIELDS]);
+
+static HAR_FIELDS: Position = In(&[
     ("url", &URL),
     ("cookies", &Cookies),
     ("headers", &Headers),
@@ -161,9 +170,16 @@ static HAR_MESSAGE: Position = In(&[
 
 static CALL_STACK: Position = In(&[("callFrames", &Each(&In(&[("url", &URL)]))), ("parent", &CALL_STACK)]);
 
-static SESSION: Position =
-    In(&[("request", &SESSION_MESSAGE), ("response", &SESSION_MESSAGE), ("metadata", &XML_NODE)]);
-static SESSION_MESSAGE: Position = In(&[("headers", &Headers), ("target", &As(Header::Target))]);
+static SESSION: Position = In(&[
+    ("request", &SESSION_MESSAGE),
+    ("response", &SESSION_MESSAGE),
+    ("metadata", &XML_NODE),
+    ("websocket", &WebSocketLog),
+]);
+static SESSION_MESSAGE: Position = All(&[&Body(Format::Saz), &SESSION_FIELDS]);
+
+static SESSION_FIELDS: Position =
+    In(&[("headers", &Headers), ("target", &As(Header::Target)), ("interim", &Each(&SESSION_FIELDS))]);
 static XML_NODE: Position = In(&[("attributes", &Flag), ("children", &Each(&XML_NODE))]);
 
 /// Where a session flag of that name has a credential. Fiddler's flags are an open set, so this goes by words.
@@ -174,8 +190,8 @@ pub(super) fn in_flag(name: &str) -> &'static Position {
         || (name.starts_with("https-") && has(&["sessionid", "ticket"]))
     {
         &Secret
-    } else if has(&["url", "redirect"]) {
-        &URL
+    } else if has(&["url", "redirect", "host", "gateway"]) {
+        &As(Header::Target)
     } else {
         &NOWHERE
     }
@@ -190,7 +206,9 @@ static FLOW: Position = In(&[
     ("handshake_flow", &FLOW),
 ]);
 
-static FLOW_MESSAGE: Position = In(&[
+static FLOW_MESSAGE: Position = All(&[&Body(Format::Mitmproxy), &FLOW_FIELDS]);
+
+static FLOW_FIELDS: Position = In(&[
     ("headers", &Headers),
     ("trailers", &Headers),
     ("path", &As(Header::Target)),
@@ -208,9 +226,9 @@ macro_rules! in_data {
 static EVENTS: &[(&[&str], &Position)] = &[
     (&["transport", "quic", "recovery"], &in_data!(&TRANSPORT_DATA)),
     (&["http", "http3", "h3", "qpack"], &in_data!(&HTTP_DATA)),
-    (&["security"], &in_data!(&In(&[("old", &Secret), ("new", &Secret), ("key", &Secret)]))),
 ];
 
+static KEY_EVENT: Position = in_data!(&In(&[("old", &Secret), ("new", &Secret), ("key", &Secret)]));
 static ANY_EVENT: Position = in_data!(&All(&[&TRANSPORT_DATA, &HTTP_DATA]));
 
 static TRANSPORT_DATA: Position = In(&[
@@ -224,5 +242,11 @@ static TRANSPORT_DATA: Position = In(&[
 
 static RESET_TOKEN: Position = In(&[("reset_token", &Secret), ("stateless_reset_token", &Secret)]);
 static NEW_TOKEN: Position = In(&[("token", &Secret), ("new_token", &Secret)]);
-static HTTP_DATA: Position =
-    In(&[("frame", &In(&[("headers", &Headers), ("fields", &Headers)])), ("headers", &Headers)]);
+
+static HTTP_DATA: Position = In(&[
+    ("frame", &In(&[("headers", &Headers), ("header_fields", &Headers), ("fields", &Headers)])),
+    ("headers", &Headers),
+    // QPACK's table, and an instruction that adds to it.
+    ("entries", &Headers),
+    ("instruction", &Headers),
+]);

@@ -114,6 +114,19 @@ pub struct Redacted<'a> {
     pub representation: Option<Representation>,
     /// What kind of credential it was.
     pub credential: Option<Credential<&'a str>>,
+    /// For a body, the part of it that held no credential. Evidence has none of this.
+    pub remainder: Option<&'a Remainder<'a>>,
+}
+
+/// A body without the trailers that held a credential.
+#[derive(Debug)]
+pub struct Remainder<'a> {
+    /// What came before them, with its codings undone.
+    pub payload: &'a [u8],
+    /// Whether that is gRPC frames.
+    pub is_framed: bool,
+    /// What the gate left of the trailer fields.
+    pub trailers: Value<'a>,
 }
 
 impl<'a> Redacted<'a> {
@@ -125,7 +138,7 @@ impl<'a> Redacted<'a> {
             Value::Redacted(earlier) => earlier.representation,
             _ => None,
         };
-        Self { reason, scope: Scope::Value, remains: None, representation, credential: None }
+        Self { reason, scope: Scope::Value, remains: None, representation, credential: None, remainder: None }
     }
 
     pub(crate) fn value(self, arena: &'a Arena) -> Value<'a> {

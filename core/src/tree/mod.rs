@@ -9,7 +9,7 @@ pub(crate) mod pointer;
 mod text;
 
 pub use bumpalo::Bump as Arena;
-pub use marks::{Credential, Encoded, Reason, Redacted, Representation, Scope};
+pub use marks::{Credential, Encoded, Reason, Redacted, Remainder, Representation, Scope};
 pub use number::{Number, NumberType};
 pub use text::Text;
 pub(crate) use text::{Form, Piece, read_escape};
@@ -109,6 +109,22 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub fn get(self, name: &str) -> Self {
         self.member(name).unwrap_or(Self::Null)
+    }
+
+    /// The member of that name or, if it is absent and the gate took a member's name out, that mark: it may have
+    /// been this one. For a reader to whom an absent member means something.
+    #[inline]
+    pub fn get_or_hidden(self, name: &str) -> Self {
+        let is_nameless =
+            |value: &Self| matches!(value, Self::Redacted(mark) if mark.scope == Scope::PropertyName);
+        self.member(name)
+            .or_else(|| self.members().iter().map(|member| member.value).find(is_nameless))
+            .unwrap_or_default()
+    }
+
+    /// The value that the names of `path` lead to, or null.
+    pub fn under(self, path: &[&str]) -> Self {
+        path.iter().fold(self, |value, name| value.get(name))
     }
 
     /// The item at that index, or null.

@@ -44,6 +44,7 @@ pub(super) fn write(
         })?;
         result.member("kind", &"capture")?;
         result.member("parent_evidence_id", &parent.id)?;
+        result.optional("protobuf_coverage", parent.facts.protobuf_coverage.as_ref())?;
         result.member("retained_records", &parent.retained_records)?;
         result.member("total_records", &parent.facts.total_records)
     })
@@ -64,5 +65,15 @@ fn preview<'a>(record: &Record<'a>, reported: Value<'a>) -> Result<Value<'a>> {
         ),
         Member::new("limitations", reported.get("limitations")),
     ];
-    Ok(Value::object(arena, json::to_tree(arena, &row)?.members().iter().copied().chain(details)))
+    let counts = reported.member("protobuf").map(|facts| {
+        let count = |list: &Member<'a>| Member {
+            value: Value::integer(arena, list.value.items().len() as u64),
+            ..*list
+        };
+        Member::new("protobuf", Value::object(arena, facts.members().iter().map(count)))
+    });
+    Ok(Value::object(
+        arena,
+        json::to_tree(arena, &row)?.members().iter().copied().chain(details).chain(counts),
+    ))
 }

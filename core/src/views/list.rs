@@ -59,7 +59,7 @@ impl<'a> Row<'a> {
             let event = qlog::Event::of(record.reported, record.event_fields);
             return Self::Event(Event { ordinal: record.ordinal, time: event.time(), name: event.name });
         };
-        let mime_type = response.as_ref().and_then(|response| response.mime_type());
+        let mime_type = response.as_ref().and_then(|response| response.body.mime_type());
         let bytes = response.and_then(|response| response.body.byte_count());
         Self::Call(Call { ordinal: record.ordinal, method, url, status, mime_type, bytes, started, time_ms })
     }

@@ -1,8 +1,10 @@
 //! What people and agents ask to see. Each view reads records, from a capture or from its Evidence alike.
 
+mod body;
 mod capture;
 mod list;
 mod page;
+mod protobuf;
 mod qlog;
 mod record;
 mod source;
@@ -10,10 +12,12 @@ mod summary;
 
 use serde::{Deserialize, Serialize};
 
+pub use body::{BodyState, ShownBody};
 pub use capture::PageDetail;
 pub use list::{Call, Event, Row};
+pub use protobuf::{Collection, ProtobufView};
 pub use qlog::{Facet, QlogView};
-pub use record::{BodyState, Shown, ShownBody, ShownField, ShownMessage};
+pub use record::{Shown, ShownDatagram, ShownField, ShownMessage};
 pub(crate) use source::Source;
 pub use summary::Summary;
 pub(crate) use summary::summarize;
@@ -40,6 +44,8 @@ pub enum View {
     },
     /// A page of a qlog's facts.
     Qlog(QlogView),
+    /// A page of protobuf facts.
+    Protobuf(ProtobufView),
 }
 
 impl View {
@@ -48,14 +54,19 @@ impl View {
         match self {
             Self::Capture { limit, .. } => page::check_limit(*limit),
             Self::Qlog(view) => view.validate(),
+            Self::Protobuf(view) => view.validate(),
         }
     }
 
     pub(crate) fn write(&self, source: &mut Source<'_>) -> Result<()> {
+        if let Self::Protobuf(view) = self {
+            source.decode_protobuf(view.record_ordinals.as_ref())?;
+        }
         let parent = source.parent()?;
         let derivation = Derivation { world: source.world, parent: &parent, view: serde_json::json!(self) };
         match self {
             Self::Qlog(view) => view.write(derivation),
+            Self::Protobuf(view) => view.write(derivation, source),
             &Self::Capture { detail, offset, limit } => {
                 capture::write(derivation, source, detail, offset, limit)
             }

@@ -13,6 +13,7 @@ use crate::quic::{Direction, Exact, Facts, Stream, Trace};
 #[serde(deny_unknown_fields)]
 pub struct QlogView {
     /// Which facts.
+    #[serde(default)]
     pub facet: Facet,
     /// The trace, for every facet but `traces`.
     #[serde(default)]
@@ -32,10 +33,11 @@ pub struct QlogView {
 }
 
 /// A collection of a qlog's facts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Facet {
     /// Each trace, with counts in place of its lists.
+    #[default]
     Traces,
     /// Each stream of a trace, with its totals.
     Streams,

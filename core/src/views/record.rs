@@ -1,12 +1,19 @@
-//! One record, laid out for reading.
+//! One record, with its bodies decoded.
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::Row;
-use crate::exchange::{Content, Exchange, Fields, Message};
+use super::body::{BodyState, ShownBody};
+use crate::bodies::{self, Rendering};
+use crate::exchange::{
+    Content, Conversation, Datagram, DatagramKind, Decoded, Exchange, Fields, Message, Side, Trailers,
+};
 use crate::formats::Location;
 use crate::json;
+use crate::layers::{MediaType, field_lines};
 use crate::prelude::*;
+use crate::protobuf::{self, Messages, Reading};
 use crate::redaction::Record;
 use crate::tree::Credential;
 
@@ -30,9 +37,11 @@ pub struct Shown<'a> {
     pub request: Option<ShownMessage<'a>>,
     /// What came back.
     pub response: Option<ShownMessage<'a>>,
-    /// The producer's own fields, for a record that has neither a request nor a response.
+    /// The messages of a WebSocket, or of a TCP or UDP flow.
+    pub messages: Vec<ShownDatagram<'a>>,
+    /// The producer's own fields, for a record that has none of those three.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reported: Option<serde_json::Value>,
+    pub reported: Option<Box<RawValue>>,
     /// What the record does not establish.
     pub limitations: Vec<Cow<'a, str>>,
 }
@@ -47,8 +56,14 @@ pub struct ShownMessage<'a> {
     /// Cookies that the producer listed apart from the headers.
     pub cookies: Vec<ShownField<'a>>,
     /// The body.
-    pub body: ShownBody<'a>,
-    /// The trailer fields.
+    pub body: ShownBody,
+    /// The protobuf messages in the body, if it is of that kind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub messages: Option<Vec<Box<RawValue>>>,
+    /// Their type. Without one they are a guess, keyed by field number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message_type: Option<String>,
+    /// The trailer fields, also those that were inside the body.
     pub trailers: Vec<ShownField<'a>>,
 }
 
@@ -67,83 +82,122 @@ pub struct ShownField<'a> {
     pub credential: Option<Credential<Cow<'a, str>>>,
 }
 
-/// A body.
+/// A message of a WebSocket, or of a TCP or UDP flow.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct ShownBody<'a> {
-    /// What there is of it.
-    pub state: BodyState,
-    /// The media type.
-    pub mime_type: Option<Cow<'a, str>>,
-    /// The length.
-    pub bytes: Option<u64>,
-    /// The body, if it is text.
-    pub text: Option<Cow<'a, str>>,
-    /// The body, if it is not.
-    pub base64: Option<String>,
-}
-
-/// What a capture has of a body.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum BodyState {
-    /// Nothing, which is not the same as an empty body.
-    Unknown,
-    /// The gate took it out.
-    Excluded,
-    /// It could not be decoded, and is given as stored.
-    Stored,
-    /// All of it.
-    Decoded,
+pub struct ShownDatagram<'a> {
+    /// `sent` by the client, or `received` by it.
+    pub direction: Cow<'a, str>,
+    /// When.
+    pub time: Option<Cow<'a, str>>,
+    /// What kind.
+    pub kind: DatagramKind,
+    /// The payload.
+    pub payload: ShownBody,
 }
 
 impl<'a> Shown<'a> {
-    /// Lays `record` out.
-    pub fn of(record: &Record<'a>) -> Self {
-        let exchange = Exchange::of(record).unwrap_or_default();
-        let phases = exchange.phases().map(|(name, milliseconds)| (name.into(), milliseconds)).collect();
-        let Exchange { reason, server, error, request, response, .. } = exchange;
-        let reported =
-            (request.is_none() && response.is_none()).then(|| json::from_tree(record.reported)).flatten();
+    pub(crate) fn of(record: &Record<'a>, reading: Reading<'_>) -> Self {
+        let (exchange, conversation) = (Exchange::of(record).unwrap_or_default(), Conversation::of(record));
+        let shown = |own: &Message<'a>| message(own, &exchange, reading);
+        let (request, response) =
+            (exchange.request.as_ref().map(shown), exchange.response.as_ref().map(shown));
+        let is_bare = request.is_none() && response.is_none() && conversation.messages.is_empty();
+        let cut = conversation
+            .problem
+            .map(|problem| format!("Not all WebSocket messages could be read: {problem}.").into());
         Self {
-            reported,
             row: Row::of(record),
             location: record.location.clone(),
-            reason,
-            server,
-            error,
-            phases,
-            request: request.map(message),
-            response: response.map(message),
-            limitations: record.limitations.clone(),
+            phases: exchange.phases().map(|(name, milliseconds)| (name.into(), milliseconds)).collect(),
+            reason: exchange.reason,
+            server: exchange.server,
+            error: exchange.error,
+            request,
+            response,
+            messages: conversation.messages.into_iter().map(datagram).collect(),
+            reported: is_bare
+                .then(|| RawValue::from_string(json::to_exact_string(record.reported)).ok())
+                .flatten(),
+            limitations: record.limitations.iter().cloned().chain(cut).collect(),
         }
     }
 }
 
-fn message(message: Message<'_>) -> ShownMessage<'_> {
-    let (state, text, base64) = match message.body.content() {
-        Content::Unknown => (BodyState::Unknown, None, None),
-        Content::Excluded => (BodyState::Excluded, None, None),
-        Content::Opaque(text) => (BodyState::Stored, Some(text), None),
-        Content::Text(text) => (BodyState::Decoded, Some(text), None),
-        Content::Bytes(bytes) => match String::from_utf8(bytes.into_owned()) {
-            Ok(text) => (BodyState::Decoded, Some(text.into()), None),
-            Err(binary) => {
-                (BodyState::Decoded, None, Some(base64_simd::STANDARD.encode_to_string(binary.as_bytes())))
-            }
-        },
+fn message<'a>(message: &Message<'a>, exchange: &Exchange<'a>, reading: Reading<'_>) -> ShownMessage<'a> {
+    let decoded = message.body.decode();
+    let protobuf = protobuf::read_messages(reading, exchange, message.body, &decoded);
+    let Decoded { content, codings, problem, trailers } = decoded;
+    let mime_type = message.body.mime_type().map(Cow::into_owned);
+    // Bytes that are still in a coding are not what the type says.
+    let media_type =
+        mime_type.as_deref().filter(|_| problem.is_none()).map(MediaType::parse).unwrap_or_default();
+    let mut body = ShownBody {
+        mime_type,
+        bytes: message.body.byte_count(),
+        codings,
+        ..ShownBody::of(content, &media_type)
     };
-    ShownMessage {
-        body: ShownBody {
-            state,
-            mime_type: message.mime_type(),
-            bytes: message.body.byte_count(),
-            text,
-            base64,
-        },
+    if problem.is_some() {
+        (body.state, body.problem) = (BodyState::Stored, problem);
+    }
+    body.fall_back_on(message.body.parameters());
+
+    let mut shown = ShownMessage {
+        http_version: message.version.clone(),
         headers: fields(message.headers),
         cookies: fields(message.cookies),
+        body,
+        messages: None,
+        message_type: None,
         trailers: fields(message.trailers),
-        http_version: message.version,
+    };
+    match protobuf {
+        Ok(Some(messages)) => shown.add_protobuf(messages),
+        Ok(None) => {}
+        Err(note) => shown.body.notes.push(note),
+    }
+    match trailers {
+        Trailers::Block(block) => shown.add_trailers(&block),
+        Trailers::Apart { fields: own, .. } => {
+            shown.trailers.extend(fields(own));
+            shown.body.notes.push("Its trailers held a credential, and were taken out of it.".to_owned());
+        }
+    }
+    shown
+}
+
+impl ShownMessage<'_> {
+    fn add_protobuf(&mut self, Messages { messages, message_type, trailers, problem, notes }: Messages) {
+        // With no message to show, the bytes say more.
+        if problem.is_none() || messages.iter().any(|message| message != "{}") {
+            let indented: Vec<_> = messages.iter().map(|message| bodies::indent(message)).collect();
+            self.body.rendering = Some(Rendering::Text(indented.join("\n")));
+            self.body.decoder =
+                Some(if message_type.is_some() { "protobuf" } else { "protobuf-guess" }.to_owned());
+        }
+        if message_type.is_none() && !messages.is_empty() {
+            self.body
+                .notes
+                .push("This is a guess. Without a schema, names and types are unknown.".to_owned());
+        }
+        self.body.problem = problem;
+        self.body.notes.extend(notes);
+        self.messages =
+            Some(messages.into_iter().filter_map(|message| RawValue::from_string(message).ok()).collect());
+        self.message_type = message_type;
+        self.add_trailers(&trailers);
+    }
+
+    /// The gate has seen these, in the body.
+    fn add_trailers(&mut self, block: &[u8]) {
+        let text = |bytes| Some(String::from_utf8_lossy(bytes).into_owned().into());
+        let fields = field_lines(block).flatten();
+        self.trailers.extend(fields.map(|(name, value)| ShownField {
+            name: text(name),
+            value: text(value),
+            redacted: false,
+            credential: None,
+        }));
     }
 }
 
@@ -155,4 +209,24 @@ fn fields(fields: Fields<'_>) -> Vec<ShownField<'_>> {
         credential: field.credential.map(|credential| credential.map(Cow::Borrowed)),
     });
     shown.collect()
+}
+
+fn datagram(Datagram { side, time, kind, content }: Datagram<'_>) -> ShownDatagram<'_> {
+    let status = match &content {
+        Content::Bytes(bytes) if kind == DatagramKind::Close => bytes.split_first_chunk(),
+        _ => None,
+    };
+    let status = status
+        .map(|(&code, reason)| format!("{} {}", u16::from_be_bytes(code), String::from_utf8_lossy(reason)));
+    let mut payload = ShownBody::of(content, &MediaType::default());
+    if let Some(status) = status {
+        (payload.decoder, payload.rendering) =
+            (Some("close".to_owned()), Some(Rendering::Text(status.trim_end().to_owned())));
+    }
+    ShownDatagram {
+        direction: if side == Side::Request { "sent" } else { "received" }.into(),
+        time,
+        kind,
+        payload,
+    }
 }

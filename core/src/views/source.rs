@@ -1,13 +1,16 @@
 //! What a view reads: a capture, or Evidence of one.
 
+use alloc::collections::BTreeSet;
+
 use crate::capture::{Capture, Visit, no_such_record};
-use crate::evidence::{Inspection, Parent, Stored, report};
+use crate::evidence::{Decoding, Inspection, Parent, Stored, report};
 use crate::formats::{self, Kind, Validation};
 use crate::limits;
 use crate::prelude::*;
-use crate::redaction::{Declared, Gate, Policy, Record};
+use crate::protobuf::{Options, Reading};
+use crate::redaction::{Declared, Gate, Record};
 use crate::tree::Value;
-use crate::world::{File, World};
+use crate::world::{Destination, File, World};
 
 pub(crate) struct Source<'w> {
     pub world: &'w dyn World,
@@ -24,17 +27,16 @@ impl<'w> Source<'w> {
     pub fn open(
         world: &'w dyn World,
         (path, file): (&'w str, File),
-        policy: Policy<'w>,
+        gate: Gate<'w>,
         visit: Option<Visit<'_>>,
     ) -> Result<Self> {
-        let gate = Gate::new(world, policy, Declared::default());
         let content = formats::identify(world, file, None, &limits::check_capture)?;
         let records = match content.kind {
             Kind::Capture(_) => {
                 let capture = Capture::open(world, content, Validation::Lenient, gate, visit)?;
                 Records::Capture { capture: capture.into(), input: (path, file) }
             }
-            Kind::Evidence if !matches!(policy, Policy::Exclude) => {
+            Kind::Evidence if !gate.excludes() => {
                 let message = "Evidence holds no credentials to reveal";
                 return Err(Error::new(Code::UnsupportedTarget, message, "Give the capture itself."));
             }
@@ -65,10 +67,44 @@ impl<'w> Source<'w> {
         match &mut self.records {
             Records::Capture { capture, input } => {
                 let (world, input) = (self.world, *input);
-                Inspection { world, capture, input, selection: None, declared: Declared::default() }
-                    .write(&[])
+                let (declared, decoding) = Default::default();
+                Ok(Inspection { world, capture, input, selection: None, declared, decoding }.write(&[])?.0)
             }
             Records::Evidence(stored) => Ok(stored.parent.clone()),
+        }
+    }
+
+    /// Turns a capture into Evidence with the protobuf facts of those records, or of all. Evidence stays as it is.
+    pub fn decode_protobuf(&mut self, ordinals: Option<&BTreeSet<u64>>) -> Result<()> {
+        let Records::Capture { capture, input } = &mut self.records else { return Ok(()) };
+        let selection: Vec<_> =
+            (0..capture.total()).filter(|ordinal| ordinals.is_none_or(|set| set.contains(ordinal))).collect();
+        let (world, input, declared) = (self.world, *input, Declared::default());
+        let decoding = Decoding {
+            protobuf: Some(Reading { options: &Options::default(), schema: None }),
+            decompress: true,
+        };
+        match (Inspection { world, capture, input, selection: Some(&selection), declared, decoding })
+            .write(&[Destination::Spool])?
+        {
+            (_, Some(failure)) => return Err(failure),
+            (Parent { spool, .. }, None) => {
+                let spool = spool.expect("a spool was asked for");
+                self.records = Records::Evidence(Stored::open(world, spool, Gate::excluding(world))?.into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads only the form in Evidence of the record at a position in the parent.
+    pub fn read_stored(
+        &mut self,
+        position: u64,
+        visit: &mut dyn FnMut(Value<'_>) -> Result<()>,
+    ) -> Result<()> {
+        match &mut self.records {
+            Records::Evidence(stored) => stored.read_json(position, visit),
+            Records::Capture { .. } => self.read_reported(position, &mut |_, reported| visit(reported)),
         }
     }
 

@@ -38,9 +38,8 @@ pub(crate) fn summarize(world: &dyn World, parent: &Parent) -> Result<()> {
         result.member("kind", &"summary")?;
         result.member("limitations", &facts.limitations)?;
         result.member("parent_evidence_id", &parent.id)?;
-        if let Some(qlog) = &parent.qlog {
-            result.member("qlog", &super::qlog::counts(qlog))?;
-        }
+        result.optional("protobuf_coverage", facts.protobuf_coverage.as_ref())?;
+        result.optional("qlog", parent.qlog.as_deref().map(super::qlog::counts).as_ref())?;
         result.member("retained_records", &parent.retained_records)?;
         result.member("total_records", &facts.total_records)?;
         result.member("warnings", &facts.warnings)

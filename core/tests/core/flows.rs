@@ -130,9 +130,11 @@ fn a_flow_that_is_not_http_has_its_type_for_a_method() {
 }
 
 #[test]
-fn a_declared_value_that_only_the_assembled_url_spells_is_excluded() {
+fn a_declared_value_that_only_an_assembled_url_or_date_spells_is_excluded() {
     let evidence = inspect(flow(json!({})), json!({"sensitive_values": ["example/items"]})).unwrap();
     assert_eq!(list(evidence.to_string())[0]["url"], Value::Null);
+    let evidence = inspect(flow(json!({})), json!({"sensitive_values": ["2026-01-05"]})).unwrap();
+    assert_eq!(list(evidence.to_string())[0]["started"], Value::Null);
 }
 
 #[test]

@@ -232,6 +232,9 @@ fn tokens_and_credentials_are_excluded_where_they_are_known_to_be() {
         event("http:frame_parsed", json!({"frame": {"headers": headers}})),
         event("transport:parameters_set", json!({"stateless_reset_token": "SECRET", "preferred_address": {"stateless_reset_token": "SECRET"}})),
         sent(&[json!({"frame_type": "new_connection_id", "reset_token": "SECRET"}), json!({"frame_type": "new_token", "token": {"data": "SECRET"}})]),
+        event("quic:key_discarded", json!({"key": "SECRET"})),
+        event("qpack:dynamic_table_updated", json!({"entries": [{"index": 1, "name": "cookie", "value_bytes": "SECRET"}]})),
+        sent(&[json!({"frame_type": "path_new_connection_id", "reset_token": "SECRET"})]),
         event("security:key_updated", json!({"new": "SECRET"})),
         sent(&[json!({"frame_type": "custom", "token": "KEPT"})]),
         event("vendor:note", json!({"stateless_reset_token": "KEPT", "headers": [header("cookie", "KEPT")]})),
@@ -319,4 +322,34 @@ fn the_union_of_ranges_covers_what_a_set_of_offsets_does() {
         assert_eq!(offsets(&joined), Vec::from_iter(BTreeSet::from_iter(offsets(&ranges))));
         assert!(joined.is_sorted_by(|a, b| a.end < b.start));
     }
+}
+
+fn sequence(records: &[Value]) -> String {
+    let header = json!({"qlog_version": "0.3", "trace": {"configuration": {"time_units": "us"}}});
+    records.iter().fold(format!("{header}\n"), |text, record| format!("{text}{record}\n"))
+}
+
+#[test]
+fn another_connection_in_a_sequence_is_not_taken_for_repeats() {
+    let of_group = |group: &str| changed(sent(&[frame(0, 4, false)]), json!({"/group_id": group}));
+    for capture in [sequence(&[of_group("a"), of_group("b")]), sequence(&[of_group("a")]).repeat(2)] {
+        assert_eq!(totals(&facet(&capture, "streams")[0]), ["4", "4", "0"]);
+        assert_eq!(facet(&capture, "incomplete-records")[0]["record_ordinal"], 1);
+    }
+}
+
+#[test]
+fn an_excluded_member_is_not_taken_for_an_absent_one() {
+    let arguments = json!({"validation": "lenient", "sensitive_values": ["fin", "time_units"]});
+    let facts =
+        &inspect(sequence(&[sent(&[frame(0, 4, true)])]), arguments).unwrap()["normalized_result"]["qlog"];
+    assert_eq!(
+        (&facts["clock"]["unit"], &facts["traces"][0]["incomplete_records"]),
+        (&json!("unknown"), &json!([{"record_ordinal": 0}]))
+    );
+}
+
+#[test]
+fn an_unfinished_line_costs_only_itself() {
+    assert_eq!(list(format!("{}{{\"data\":\n{}\n", sequence(&[]), sent(&[]))).len(), 1);
 }

@@ -109,6 +109,12 @@ fn credentials_are_excluded_in_messages_and_flags() {
         ("raw/1_c.txt", b"GET / HTTP/1.1\r\nCookie: a=1;\r\n\tb=SECRET\xff\r\n\r\n".to_vec()),
         ("raw/1_c.txt", b"Authorization: Bearer SECRET\r\n\r\n".to_vec()),
         ("raw/1_s.txt", b"HTTP/1.1 200 OK\r\nSet-Cookie SECRET\r\n\r\n".to_vec()),
+        (
+            "raw/1_s.txt",
+            b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nSet-Cookie: a=SECRET\r\n\r\n".to_vec(),
+        ),
+        ("raw/1_c.txt", b"GET / HTTP/1.1\r\nA: b\rCookie: a=SECRET\r\n\r\n".to_vec()),
+        ("raw/1_m.xml", flag("x-overrideGateway", "u:SECRET@a.example:8080")),
         ("raw/1_m.xml", flag("x-AutoAuth", "u:SECRET")),
         ("raw/1_m.xml", flag("https-client-sessionid", "SECRET")),
         ("raw/1_m.xml", flag("x-original-url", "https://u:SECRET@a.example/")),
@@ -241,4 +247,14 @@ fn any_message_that_is_written_is_read_back_and_no_damage_panics() {
         message[at] = random.choice(*b"\r\n :\xff").unwrap();
         assert_eq!(lenient(saz(&[("raw/1_c.txt", &message), ("raw/1_s.txt", &message)]))["total_records"], 1);
     }
+}
+
+#[test]
+fn the_final_response_counts_and_interim_ones_are_kept() {
+    let response = &record(&[("raw/1_s.txt", &[b"HTTP/1.1 100 Continue\r\n\r\n", RESPONSE].concat())])["reported"]
+        ["response"];
+    assert_eq!(
+        (&response["status"], &response["body"], &response["interim"][0]["status"]),
+        (&json!(200), &json!("fine"), &json!(100))
+    );
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::io::Write;
 
 use afterwire_core::world::{Destination, File, Handle};
-use afterwire_core::{Request, Result, World};
+use afterwire_core::{Error, Request, Result, World};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -36,6 +36,11 @@ impl Memory {
             .unwrap_or_default()
     }
 
+    /// The last result, also of an operation that failed after writing it.
+    pub fn output(&self) -> Value {
+        serde_json::from_slice(&self.written(Destination::Output)).unwrap()
+    }
+
     /// What the operation writes, or its error as JSON.
     pub fn run(&self, operation: &str, arguments: &Value) -> Result<Vec<u8>, Value> {
         let request: Request = serde_json::from_str(&json!({operation: arguments}).to_string()).unwrap();
@@ -53,7 +58,11 @@ impl Memory {
 
 impl World for Memory {
     fn open(&self, path: &str) -> Result<File> {
-        let index = self.named.iter().position(|named| named == path).expect("a path that the test gave");
+        let index = self
+            .named
+            .iter()
+            .position(|named| named == path)
+            .ok_or_else(|| Error::argument("capture_path", "is missing", ""))?;
         Ok(File { handle: Handle(index as u32), bytes: self.files.borrow()[index].1.len() as u64 })
     }
 
@@ -277,4 +286,22 @@ pub fn flow(changes: Value) -> Vec<u8> {
         },
     });
     tnetstring(&changed(flow, changes))
+}
+
+/// A flow whose response has these headers and this body.
+pub fn answering(headers: &[(&str, &str)], body: &[u8]) -> Vec<u8> {
+    let headers: Vec<_> =
+        headers.iter().map(|(name, value)| [format!("b:{name}"), format!("b:{value}")]).collect();
+    flow(json!({"/response/headers": headers, "/response/content": format!("x:{}", hex::encode(body))}))
+}
+
+/// The result of inspecting record 0 with these further arguments.
+#[track_caller]
+pub fn selected(capture: impl AsRef<[u8]>, arguments: Value) -> Value {
+    inspect(capture, changed(arguments, json!({"/record_ordinals": [0]}))).unwrap()["normalized_result"]
+        .take()
+}
+
+pub fn grpc_frame(flags: u8, payload: &[u8]) -> Vec<u8> {
+    [&[flags], &(payload.len() as u32).to_be_bytes()[..], payload].concat()
 }

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use afterwire_core::exchange::Side;
 use afterwire_core::formats::Format;
-use afterwire_core::operations::{Detail, Side};
+use afterwire_core::layers::Framing;
+use afterwire_core::operations::Detail;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
@@ -66,12 +68,14 @@ pub struct Show {
     /// The record's number, as `list` gives it
     #[arg(value_name = "N")]
     pub ordinal: u64,
-    /// Write only the bytes of this body
+    /// Write only this body, without its chunking and compression
     #[arg(long, value_name = "SIDE", value_parser = one_of::<Side>(&["request", "response"]))]
     pub body: Option<Side>,
     /// Show credentials
     #[arg(long)]
     pub reveal: bool,
+    #[command(flatten)]
+    pub protobuf: Protobuf,
 }
 
 #[derive(Args)]
@@ -96,6 +100,28 @@ pub struct Inspect {
     /// Also write the complete Evidence to this file
     #[arg(long, alias = "evidence_output", value_name = "FILE")]
     pub evidence_output: Option<PathBuf>,
+    /// Also undo chunking and compression, of bodies and of gRPC messages
+    #[arg(long)]
+    pub decompress: bool,
+    #[command(flatten)]
+    pub protobuf: Protobuf,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Protobuf")]
+pub struct Protobuf {
+    /// A .proto file, or a compiled FileDescriptorSet
+    #[arg(long = "protobuf-schema", value_name = "FILE")]
+    pub schema: Option<PathBuf>,
+    /// The full name of the bodies' message [default: that of the gRPC method]
+    #[arg(long = "protobuf-message", value_name = "NAME", requires = "schema")]
+    pub message: Option<String>,
+    /// How bodies hold their messages [default: as their media type says]
+    #[arg(long = "protobuf-framing", value_parser = one_of::<Framing>(&["raw", "grpc", "grpc-web", "grpc-web-text"]))]
+    pub framing: Option<Framing>,
+    /// Only the body at this pointer in the record; repeat for more
+    #[arg(long = "protobuf-body-pointer", value_name = "POINTER")]
+    pub body_pointers: Vec<String>,
 }
 
 /// Parses one of the core's enums by the names that it has in JSON.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use afterwire_core::formats::Validation;
 use afterwire_core::operations::{Detail, Inspect, List, Show, ViewRequest};
+use afterwire_core::protobuf::{Options, SchemaChoice};
 use afterwire_core::{Error, Request, Result, limits};
 
 use super::arguments::{self, Command};
@@ -24,10 +25,11 @@ impl Plan {
             Command::List { path } => {
                 Ok(Self::on(&path, Layout::Rows, |capture_path| Request::List(List { capture_path })))
             }
-            Command::Show(arguments::Show { path, ordinal, body, reveal }) => {
+            Command::Show(arguments::Show { path, ordinal, body, reveal, protobuf }) => {
+                let protobuf = options(protobuf);
                 let layout = if body.is_some() { Layout::Bytes } else { Layout::Record };
                 Ok(Self::on(&path, layout, |capture_path| {
-                    Request::Show(Show { capture_path, ordinal, body, reveal })
+                    Request::Show(Show { capture_path, ordinal, body, reveal, protobuf })
                 }))
             }
             Command::Inspect(arguments) => Ok(Self::inspect(arguments, json)),
@@ -46,8 +48,17 @@ impl Plan {
     }
 
     fn inspect(arguments: arguments::Inspect, json: bool) -> Self {
-        let arguments::Inspect { path, format, records, detail, sensitive_values, lenient, evidence_output } =
-            arguments;
+        let arguments::Inspect {
+            path,
+            format,
+            records,
+            detail,
+            sensitive_values,
+            lenient,
+            evidence_output,
+            decompress,
+            protobuf,
+        } = arguments;
         let mut plan = Self::on(&path, Layout::Evidence, |capture_path| {
             Request::Inspect(Inspect {
                 capture_path,
@@ -57,6 +68,8 @@ impl Plan {
                 sensitive_values,
                 validation: if lenient { Validation::Lenient } else { Validation::Strict },
                 evidence_output: evidence_output.is_some(),
+                decompress,
+                protobuf: options(protobuf),
             })
         });
         plan.access = Access { links: Links::Refuse, evidence_output, ..plan.access };
@@ -71,12 +84,25 @@ impl Plan {
     fn new(request: Request, input: Option<PathBuf>, layout: Layout) -> Self {
         let access = Access {
             inputs: Vec::from_iter(input),
+            schema: request.schema().map(PathBuf::from),
             links: Links::Follow,
             mitmdump: None,
             evidence_output: None,
             stream: None,
         };
         Self { request, access, layout }
+    }
+}
+
+fn options(arguments::Protobuf { schema, message, framing, body_pointers }: arguments::Protobuf) -> Options {
+    let choice = |path: PathBuf| SchemaChoice {
+        descriptor_set_path: absolute(&path).to_string_lossy().into_owned(),
+        message_type: message,
+    };
+    Options {
+        schema: schema.map(choice),
+        framing,
+        body_pointers: Some(body_pointers).filter(|pointers| !pointers.is_empty()),
     }
 }
 

@@ -30,6 +30,7 @@ pub type Stream = Box<dyn FnMut(&[u8]) -> io::Result<()> + Send>;
 pub struct Access {
     /// A request names each by its lossy text.
     pub inputs: Vec<PathBuf>,
+    pub schema: Option<PathBuf>,
     pub links: Links,
     pub mitmdump: Option<Mitmdump>,
     pub evidence_output: Option<PathBuf>,
@@ -40,6 +41,7 @@ pub struct Access {
 pub struct Files {
     pub watch: Arc<Watch>,
     inputs: Vec<PathBuf>,
+    schema: Option<PathBuf>,
     links: Links,
     mitmdump: Option<Mitmdump>,
     /// Set if something private could not be removed. The work goes on, and the failure is reported after it.
@@ -65,15 +67,17 @@ enum Slot {
 impl Files {
     /// Fails at once if the Evidence file cannot be written, rather than after the work.
     pub fn new(
-        Access { inputs, links, mitmdump, evidence_output, stream }: Access,
+        Access { inputs, schema, links, mitmdump, evidence_output, stream }: Access,
         watch: Arc<Watch>,
     ) -> Result<Self> {
-        let evidence =
-            evidence_output.map(|path| start_output(&path, &inputs).map(|file| (path, file))).transpose()?;
+        let evidence = evidence_output
+            .map(|path| start_output(&path, inputs.iter().chain(&schema)).map(|file| (path, file)))
+            .transpose()?;
         let (slots, held, leftover) = Default::default();
         Ok(Self {
             watch,
             inputs,
+            schema,
             links,
             mitmdump,
             leftover,
@@ -98,6 +102,15 @@ impl Files {
             file.commit().map_err(|error| writing(&path, &error))?;
         }
         Ok(self.held.take())
+    }
+
+    /// Whether `path` is the schema, or a file that a `.proto` schema could import.
+    fn is_of_schema(&self, path: &Path) -> bool {
+        let is_source =
+            |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("proto"));
+        self.schema
+            .as_deref()
+            .is_some_and(|schema| schema == path || (is_source(schema) && is_source(path) && path.is_file()))
     }
 
     fn insert(&self, slot: Slot) -> Handle {
@@ -125,8 +138,13 @@ impl Files {
 
 impl World for Files {
     fn open(&self, path: &str) -> Result<File> {
-        let path = self.inputs.iter().find(|input| input.to_string_lossy() == path).ok_or_else(misuse)?;
-        let input = Input::open(path, self.links, &self.watch)?;
+        let input = match self.inputs.iter().find(|input| input.to_string_lossy() == path) {
+            Some(path) => Input::open(path, self.links, &self.watch)?,
+            None if self.is_of_schema(Path::new(path)) => {
+                Input::open(Path::new(path), Links::Follow, &self.watch)?
+            }
+            None => return Err(misuse()),
+        };
         let bytes = input.bytes;
         self.watch.note_input(bytes);
         Ok(File { handle: self.insert(Slot::Input(input)), bytes })
@@ -225,7 +243,7 @@ impl World for Files {
     }
 }
 
-fn start_output(path: &Path, inputs: &[PathBuf]) -> Result<AtomicWriteFile> {
+fn start_output<'i>(path: &Path, mut inputs: impl Iterator<Item = &'i PathBuf>) -> Result<AtomicWriteFile> {
     let refuse = |reason| Err(Error::argument("evidence_output", reason, "Name another file."));
     if path == Path::new(STANDARD_INPUT) || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return refuse("is not a regular file");
@@ -239,8 +257,8 @@ fn start_output(path: &Path, inputs: &[PathBuf]) -> Result<AtomicWriteFile> {
         };
         matches!((&target, input), (Ok(target), Ok(input)) if *target == input)
     };
-    if target.is_ok() && inputs.iter().any(is_input) {
-        return refuse("is the input, which is never changed");
+    if target.is_ok() && inputs.any(is_input) {
+        return refuse("is an input, which is never changed");
     }
     #[cfg_attr(not(unix), expect(unused_mut))]
     let mut options = AtomicWriteFile::options();

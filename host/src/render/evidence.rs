@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use afterwire_core::bodies;
 use afterwire_core::views::{PageDetail, Row, Summary};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -41,12 +42,7 @@ pub fn write(out: &mut dyn Write, evidence: &[u8]) -> io::Result<()> {
     match (kind.as_deref(), detail) {
         (Some("summary"), _) => summary(out, &serde_json::from_str(result)?),
         (Some("capture"), Some(PageDetail::Preview)) => preview(out, &serde_json::from_str(result)?),
-        _ => {
-            let mut indented = Vec::new();
-            let mut reader = serde_json::Deserializer::from_str(result);
-            serde_transcode::transcode(&mut reader, &mut serde_json::Serializer::pretty(&mut indented))?;
-            writeln!(out, "{}", block(&String::from_utf8_lossy(&indented)))
-        }
+        _ => writeln!(out, "{}", block(&bodies::indent(result))),
     }
 }
 

@@ -2,11 +2,14 @@
 
 use std::io::{self, Write};
 
+use afterwire_core::bodies::{self, Rendering};
 use afterwire_core::tree::Credential;
-use afterwire_core::views::{BodyState, Call, Event, Row, Shown, ShownBody, ShownField, ShownMessage};
+use afterwire_core::views::{
+    BodyState, Call, Event, Row, Shown, ShownBody, ShownDatagram, ShownField, ShownMessage,
+};
 
 use super::text::{self, Paint, block, line};
-use super::{BOLD, CYAN, DIM, RED, YELLOW, status_style};
+use super::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, status_style};
 
 pub fn write(out: &mut dyn Write, shown: &Shown<'_>) -> io::Result<()> {
     match &shown.row {
@@ -20,8 +23,12 @@ pub fn write(out: &mut dyn Write, shown: &Shown<'_>) -> io::Result<()> {
             message(out, title, part)?;
         }
     }
+    if !shown.messages.is_empty() {
+        heading(out, "Messages", "")?;
+        shown.messages.iter().try_for_each(|message| datagram(out, message))?;
+    }
     if let Some(reported) = &shown.reported {
-        writeln!(out, "\n{}", block(&format!("{reported:#}")))?;
+        writeln!(out, "\n{}", block(&bodies::indent(reported.get())))?;
     }
     shown.limitations.iter().try_for_each(|limitation| writeln!(out, "\n{}", Paint(DIM, line(limitation))))
 }
@@ -57,7 +64,7 @@ fn message(out: &mut dyn Write, title: &str, message: &ShownMessage<'_>) -> io::
         heading(out, &format!("{title} cookies"), "")?;
         fields(out, &message.cookies)?;
     }
-    body(out, &format!("{title} body"), &message.body)?;
+    body(out, &format!("{title} body"), &message.body, message.message_type.as_deref())?;
     if !message.trailers.is_empty() {
         heading(out, &format!("{title} trailers"), "")?;
         fields(out, &message.trailers)?;
@@ -90,16 +97,42 @@ fn fields(out: &mut dyn Write, fields: &[ShownField<'_>]) -> io::Result<()> {
     Ok(())
 }
 
-fn body(out: &mut dyn Write, title: &str, body: &ShownBody<'_>) -> io::Result<()> {
-    if body.state == BodyState::Unknown || body.bytes == Some(0) {
+fn body(out: &mut dyn Write, title: &str, body: &ShownBody, message_type: Option<&str>) -> io::Result<()> {
+    let is_empty =
+        body.state == BodyState::Unknown || (body.decoded_bytes == Some(0) && body.notes.is_empty());
+    if is_empty && body.rendering.as_ref().is_none_or(|rendering| rendering.text().is_empty()) {
         return Ok(());
     }
-    let facts: Vec<_> =
-        body.mime_type.iter().map(ToString::to_string).chain(body.bytes.map(text::size)).collect();
+    let mut facts: Vec<_> = body.mime_type.iter().cloned().chain(message_type.map(str::to_owned)).collect();
+    facts.extend(body.decoded_bytes.map(|bytes| text::size(bytes as u64)));
+    if let (false, Some(stored)) = (body.codings.is_empty(), body.bytes) {
+        facts.push(format!("stored as {} of {}", text::size(stored), body.codings.join(", ")));
+    }
     heading(out, title, &facts.join(" · "))?;
-    match &body.text {
-        Some(text) => block(text).lines().try_for_each(|text| writeln!(out, "  {text}")),
-        None if body.state == BodyState::Excluded => writeln!(out, "  {}", Paint(YELLOW, "[redacted]")),
-        None => writeln!(out, "  {}", Paint(DIM, "Binary. --body writes the bytes.")),
+    content(out, body, "  ")
+}
+
+fn datagram(out: &mut dyn Write, message: &ShownDatagram<'_>) -> io::Result<()> {
+    let arrow =
+        if message.direction == "sent" { Paint(GREEN, "↑ sent") } else { Paint(CYAN, "↓ received") };
+    let mut facts = vec![format!("{:?}", message.kind).to_lowercase()];
+    facts.extend(message.payload.decoded_bytes.map(|bytes| text::size(bytes as u64)));
+    facts.extend(message.time.as_deref().map(str::to_owned));
+    writeln!(out, "  {arrow}  {}", Paint(DIM, line(&facts.join(" · "))))?;
+    content(out, &message.payload, "    ")
+}
+
+fn content(out: &mut dyn Write, body: &ShownBody, margin: &str) -> io::Result<()> {
+    if let Some(problem) = &body.problem {
+        let lead = if body.state == BodyState::Stored { "Shown as stored" } else { "Not as declared" };
+        writeln!(out, "{margin}{}", Paint(YELLOW, line(&format!("{lead}: {problem}."))))?;
+    }
+    body.notes.iter().try_for_each(|note| writeln!(out, "{margin}{}", Paint(DIM, line(note))))?;
+    match body.rendering.as_ref().map(Rendering::text).or(body.text.as_deref()) {
+        Some(text) => block(text)
+            .lines()
+            .try_for_each(|text| writeln!(out, "{}{text}", if text.is_empty() { "" } else { margin })),
+        None if body.state == BodyState::Excluded => writeln!(out, "{margin}{}", Paint(YELLOW, "[redacted]")),
+        None => Ok(()),
     }
 }

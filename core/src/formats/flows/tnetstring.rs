@@ -15,9 +15,7 @@ const LENGTH_DIGITS: usize = 12;
 
 /// Whether `head` is a length with another, a key's, right inside it.
 pub(in crate::formats) fn starts_like_flows(head: &[u8]) -> bool {
-    prefix(head).is_some_and(|(_, start)| {
-        head[start..].first().is_none_or(|&byte| byte.is_ascii_digit() || byte == b'}')
-    })
+    prefix(head).is_some_and(|(_, start)| prefix(&head[start..]).is_some() || head.starts_with(b"0:}"))
 }
 
 /// The length that `bytes` starts with, and where the payload starts.

@@ -16,11 +16,16 @@ const ATTACHMENTS: [[&str; 3]; 2] = [["request", "postData", "_file"], ["respons
 pub(super) struct Bodies<'w> {
     /// The archive that the HAR came in, with its members by name. A file beside a HAR is never read.
     archive: Option<(BTreeMap<String, usize>, Box<dyn Members + 'w>)>,
+    /// Many entries can name one member, so this can be far more than the archive holds.
+    pub attached_bytes: u64,
 }
 
 impl<'w> Bodies<'w> {
     pub fn new(members: Option<Box<dyn Members + 'w>>) -> Self {
-        Self { archive: members.map(|members| (members.names().iter().cloned().zip(0..).collect(), members)) }
+        Self {
+            attached_bytes: 0,
+            archive: members.map(|members| (members.names().iter().cloned().zip(0..).collect(), members)),
+        }
     }
 
     /// Gives false if content that is declared to be base64 is not.
@@ -49,11 +54,12 @@ impl<'w> Bodies<'w> {
     fn attach(&mut self, record: &mut Raw<'_>, losses: &mut Losses) -> Result<()> {
         let Some((index, members)) = &mut self.archive else { return Ok(()) };
         for path in ATTACHMENTS {
-            let Value::Text(name) = path.iter().fold(record.value, |value, name| value.get(name)) else {
+            let Value::Text(name) = record.value.under(&path) else {
                 continue;
             };
             match index.get(&*name.get()).map(|&index| members.read(index)) {
                 Some(Ok(bytes)) => {
+                    self.attached_bytes += bytes.len() as u64;
                     let attached =
                         Encoded::attached(record.arena, name, record.arena.alloc_slice_copy(&bytes));
                     record.value =

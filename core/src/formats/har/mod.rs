@@ -47,6 +47,7 @@ pub(super) fn scan<'w>(
             let rule = Rule { object: "content", member: "text", fault: Fault::NotBase64 };
             deviations.note(rule, || format!("{}/response/content/text", entry.pointer));
         }
+        limits::check_capture(bodies.attached_bytes)?;
         offsets.push(entry.offset);
         visit(record)
     })?;

@@ -94,6 +94,11 @@ impl<'a> Event<'a> {
         self.is(&["recovery", "quic"], "packet_lost")
     }
 
+    pub fn is_about_keys(&self) -> bool {
+        self.parts().is_some_and(|(_, kind)| kind.to_ascii_lowercase().starts_with("key_"))
+            && self.is_in(&["security", "quic", "transport"])
+    }
+
     /// The time in the trace's own clock.
     pub fn time(&self) -> Option<f64> {
         self.time.as_f64().or_else(|| Number::json(&self.time.text()?).to_f64())
@@ -130,11 +135,21 @@ impl Frame {
         let or_else =
             |name, other: Option<_>| frame.member(name).or(other.filter(|_| dialect == Dialect::Any));
         Read::of(frame.member("frame_type"), |kind| {
-            Some(kind.text()?.eq_ignore_ascii_case("stream").then(|| Self {
-                stream_id: integer(or_else("stream_id", frame.member("id")), dialect),
-                offset: integer(frame.member("offset"), dialect),
-                length: integer(or_else("length", frame.get("raw").member("length")), dialect),
-                fin: Read::of(or_else("fin", Some(Value::Bool(false))), |fin| fin.as_bool()),
+            Some(kind.text()?.eq_ignore_ascii_case("stream").then(|| {
+                Self {
+                    stream_id: integer(or_else("stream_id", frame.member("id")), dialect),
+                    offset: integer(frame.member("offset"), dialect),
+                    length: integer(or_else("length", frame.get("raw").member("length")), dialect),
+                    fin: Read::of(
+                        or_else(
+                            "fin",
+                            Some(frame.get_or_hidden("fin"))
+                                .filter(|fin| fin.is_redacted())
+                                .or(Some(Value::Bool(false))),
+                        ),
+                        |fin| fin.as_bool(),
+                    ),
+                }
             }))
         })
     }

@@ -2,7 +2,7 @@
 
 use super::check;
 use crate::formats::Validation;
-use crate::formats::losses::{DROPPED, Losses};
+use crate::formats::losses::{DROPPED, Losses, TRY_LENIENT};
 use crate::json::{self, Step, Stream};
 use crate::limits;
 use crate::prelude::*;
@@ -73,10 +73,18 @@ fn read_sequence(
         };
         match stream.value(limits::NESTING, |_| Ok(())) {
             Ok(()) => offsets.push(start),
-            Err(error) if error.is_truncation() => return losses.cut_short(error, offsets.len()),
+            Err(error) if error.code != Code::InvalidRequest => return Err(error),
             Err(error) => {
-                losses.note("event:malformed", error, DROPPED)?;
                 stream.seek(find(&mut window, start, separator)?);
+                // An unfinished record swallows those after it, and so can look like the end of the file.
+                if error.is_truncation() && matches!(next_record(stream), Ok(None)) {
+                    return losses.cut_short(error, offsets.len());
+                }
+                losses.note(
+                    "event:malformed",
+                    Error::malformed("", start, "a malformed event", TRY_LENIENT),
+                    DROPPED,
+                )?;
             }
         }
     }

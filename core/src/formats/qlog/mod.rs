@@ -26,6 +26,10 @@ const LIMITATIONS: &[&str] = &[
     "A qlog has lengths and headers, and no bodies. What it lacks may simply not have been logged.",
 ];
 
+/// Each array event carries its columns' names along, so those are bounded. Real traces have four or five.
+const COLUMNS: usize = 16;
+const COLUMN_NAME_BYTES: usize = 64;
+
 /// What the rest of the crate needs to know of a qlog as a whole.
 #[derive(Clone)]
 pub(crate) struct Layout {
@@ -55,7 +59,10 @@ pub(super) fn scan<'w>(
             .get("event_fields")
             .items()
             .iter()
-            .map(|name| name.text().unwrap_or_default().into_owned())
+            .take(COLUMNS)
+            .map(|name| {
+                name.text().filter(|name| name.len() <= COLUMN_NAME_BYTES).unwrap_or_default().into_owned()
+            })
             .collect()
     };
     let columns = traces(header).into_iter().map(columns).collect();

@@ -20,7 +20,21 @@ pub(super) fn request<'a>(bytes: &'a [u8], arena: &'a Arena) -> Parsed<Value<'a>
     })
 }
 
+/// The final response, with any that came before it, such as `100 Continue`, in `interim`.
 pub(super) fn response<'a>(bytes: &'a [u8], arena: &'a Arena) -> Parsed<Value<'a>> {
+    let (mut response, mut interim) = (one_response(bytes, arena)?, Vec::new());
+    while let (Some(100..200), Value::Bytes(rest @ [b'H', b'T', b'T', b'P', b'/', ..])) =
+        (response.get("status").as_u64(), response.get("body"))
+    {
+        interim.push(response.replace(arena, &["body"], Value::Null));
+        response = one_response(rest, arena)
+            .map_err(|(offset, reason)| (bytes.len() - rest.len() + offset, reason))?;
+    }
+    let interim = (!interim.is_empty()).then(|| Member::new("interim", Value::array(arena, interim)));
+    Ok(Value::object(arena, response.members().iter().copied().chain(interim)))
+}
+
+fn one_response<'a>(bytes: &'a [u8], arena: &'a Arena) -> Parsed<Value<'a>> {
     message(bytes, arena, "a malformed status line", |line| {
         let (version, rest) = split_at_space(line).filter(|(version, _)| !version.contains(&b':'))?;
         let (status, reason) = split_at_space(rest).unwrap_or((rest, b""));
@@ -41,11 +55,12 @@ fn message<'a>(
     let mut rest = bytes;
     let mut next_line = || {
         let offset = bytes.len() - rest.len();
-        let end = memchr::memchr(b'\n', rest)
+        let end = memchr::memchr2(b'\r', b'\n', rest)
             .ok_or((bytes.len(), "the head has no blank line after it, and ends"))?;
         let line = &rest[..end];
-        rest = &rest[end + 1..];
-        Ok((offset, line.strip_suffix(b"\r").unwrap_or(line)))
+        // A bare CR ends a line too, or a credential could hide in the value before it.
+        rest = rest[end..].strip_prefix(b"\r\n").unwrap_or(&rest[end + 1..]);
+        Ok((offset, line))
     };
     let start = start_line(next_line()?.1).ok_or((0, bad_start))?;
     let mut fields: Vec<(&[u8], Cow<'_, [u8]>)> = Vec::new();

@@ -49,13 +49,14 @@ type Session = Vec<(usize, usize)>;
 
 pub(super) fn scan<'w>(
     members: Box<dyn Members + 'w>,
+    is_cut: bool,
     losses: &mut Losses,
     validation: Validation,
     visit: Visit<'_>,
 ) -> Result<Scan<'w>> {
     let (sessions, others) = pair(members.names());
     let container = serde_json::json!({"other_members": others}).to_string();
-    let mut reader = Sessions { members, sessions: Vec::new(), arena: Arena::new() };
+    let mut reader = Sessions { members, is_cut, sessions: Vec::new(), arena: Arena::new() };
     for session in sessions {
         match reader.load(&session) {
             Ok(contents) => {
@@ -92,6 +93,7 @@ fn pair(names: &[String]) -> (Vec<Session>, Vec<&str>) {
 
 struct Sessions<'w> {
     members: Box<dyn Members + 'w>,
+    is_cut: bool,
     sessions: Vec<Session>,
     arena: Arena,
 }
@@ -139,6 +141,11 @@ impl Sessions<'_> {
                     losses.note("member:malformed", error, "A part of a record was left out")?;
                 }
             }
+        }
+        if self.is_cut && contents[..2].contains(&None) {
+            limitations.push(
+                "The archive is cut short, so a message that is missing here may have been lost.".into(),
+            );
         }
         let members: Vec<_> = session.iter().map(|&(index, _)| names[index].clone()).collect();
         let id = Member::new("id", part_of(&members[0]).map(|(stem, _)| Value::string(arena, stem)));

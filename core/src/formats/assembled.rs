@@ -1,19 +1,41 @@
-//! The request URL of formats that keep it in parts.
+//! Texts that a format keeps in parts: the request URL, and the time at which a flow began.
+//!
+//! The gate assembles them as views do, since the whole may spell what no part does.
 
 use super::{Format, fields};
 use crate::prelude::*;
 use crate::tree::Value;
 
-/// The URL that a record's parts add up to, and the names that lead to its most telling part.
-pub(crate) fn assemble(format: Format, record: Value<'_>) -> Option<(String, [&'static str; 2])> {
+/// A text, and the names that lead to its most telling part.
+type Assembled = Option<(String, &'static [&'static str])>;
+
+pub(crate) fn url(format: Format, record: Value<'_>) -> Assembled {
     match format {
-        Format::Saz => Some((of_session(record)?, ["request", "target"])),
+        Format::Saz => Some((of_session(record)?, &["request", "target"])),
         Format::Mitmproxy if record.get("request").member("path").is_some() => {
-            Some((of_http_flow(record.get("request"))?, ["request", "path"]))
+            Some((of_http_flow(record.get("request"))?, &["request", "path"]))
         }
-        Format::Mitmproxy => Some((of_other_flow(record)?, ["server_conn", "address"])),
+        // mitmproxy answers DNS itself, with no server.
+        Format::Mitmproxy => of_other_flow(record, &["server_conn", "address"])
+            .or_else(|| of_other_flow(record, &["client_conn", "sockname"])),
         Format::Har | Format::Qlog => None,
     }
+}
+
+pub(crate) fn start(format: Format, record: Value<'_>) -> Assembled {
+    let paths: [&[_]; 3] =
+        [&["request", "timestamp_start"], &["timestamp_created"], &["client_conn", "timestamp_start"]];
+    let path = paths.into_iter().find(|path| format == Format::Mitmproxy && !record.under(path).is_null())?;
+    Some((iso_time(record.under(path).as_f64()?)?, path))
+}
+
+/// Seconds since 1970, in ISO 8601.
+pub(crate) fn iso_time(seconds: f64) -> Option<String> {
+    Some(jiff::Timestamp::from_microsecond(microseconds(seconds)).ok()?.to_string())
+}
+
+pub(crate) fn microseconds(seconds: f64) -> i64 {
+    (seconds * 1e6 + 0.5) as i64
 }
 
 /// Fiddler stores an absolute URL, or `host:port` for a tunnel. Other writers may store only the path.
@@ -46,14 +68,14 @@ fn of_http_flow(request: Value<'_>) -> Option<String> {
     Some(format!("{scheme}://{authority}{}", if path == "*" { "" } else { &path }))
 }
 
-fn of_other_flow(flow: Value<'_>) -> Option<String> {
+fn of_other_flow(flow: Value<'_>, path: &'static [&'static str]) -> Assembled {
     // Up to state 4, an address is a dictionary around the pair.
-    let address = flow.get("server_conn").get("address");
+    let address = flow.under(path);
     let address = address.member("address").unwrap_or(address);
-    Some(format!("{}://{}", flow.get("type").text()?, host_and_port(address.at(0), address.at(1))?))
+    Some((format!("{}://{}", flow.get("type").text()?, host_and_port(address.at(0), address.at(1))?), path))
 }
 
-pub(crate) fn host_and_port(host: Value<'_>, port: Value<'_>) -> Option<String> {
+fn host_and_port(host: Value<'_>, port: Value<'_>) -> Option<String> {
     let (host, port) = (host.text()?, port.as_u64()?);
     Some(if host.contains(':') && !host.starts_with('[') {
         format!("[{host}]:{port}")

@@ -1,0 +1,124 @@
+//! gzip, deflate, brotli and zstd, within a limit.
+
+use super::{Partial, Problem};
+use crate::prelude::*;
+
+const TOO_LARGE: &str = "inflation stopped at its limit of 32 MiB";
+
+/// Inflates `bytes`, which are in the coding of that lower-case name, to at most `limit` bytes.
+pub(crate) fn inflate(coding: &str, bytes: &[u8], limit: usize) -> Partial {
+    let (mut input, mut output) = (bytes, Vec::new());
+    let is_sound = codecs::run(coding, &mut input, &mut output, limit as u64 + 1);
+    let offset = bytes.len() - input.len();
+    let problem = match is_sound {
+        None => Some(Problem::new("a coding that is not supported", 0)),
+        Some(_) if output.len() > limit => Some(Problem::new(TOO_LARGE, offset)),
+        Some(false) => Some(Problem::new(format!("the {coding} data is corrupt or cut short"), offset)),
+        Some(true) => None,
+    };
+    Partial { bytes: output, problem }
+}
+
+/// Whether the data may be sound, with more in it than was seen.
+pub(crate) fn is_too_large(problem: &Problem) -> bool {
+    problem.reason == TOO_LARGE
+}
+
+/// The deflate stream that one direction of a WebSocket shares between its messages.
+#[derive(Default)]
+pub(crate) struct Context(codecs::Stream);
+
+impl Context {
+    pub fn inflate(&mut self, message: &[u8], limit: usize) -> Result<Vec<u8>, &'static str> {
+        // The sender leaves this ending off.
+        let inflated = self.0.run(&[message, b"\0\0\xff\xff"].concat(), limit);
+        Some(inflated.ok_or("a deflated message is corrupt")?)
+            .filter(|bytes| bytes.len() <= limit)
+            .ok_or(TOO_LARGE)
+    }
+}
+
+#[cfg(feature = "std")]
+mod codecs {
+    use std::io::Read;
+
+    use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
+    use flate2::{Decompress, FlushDecompress, Status};
+    use ruzstd::decoding::StreamingDecoder;
+
+    use crate::prelude::*;
+
+    /// Whether the data was sound, or `None` for an unknown coding.
+    pub fn run(coding: &str, input: &mut &[u8], output: &mut Vec<u8>, limit: u64) -> Option<bool> {
+        let mut drain = |decoder: &mut dyn Read| {
+            decoder
+                .take(limit - output.len() as u64)
+                .read_to_end(output)
+                .map(|_| (output.len() as u64) < limit)
+                .ok()
+        };
+        let has_zlib_header = matches!(**input, [method, flags, ..] if method & 0x0f == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31));
+        let drained = match coding {
+            "gzip" | "x-gzip" => drain(&mut MultiGzDecoder::new(input)),
+            // HTTP means zlib by this. Some servers send the bare stream.
+            "deflate" if has_zlib_header => drain(&mut ZlibDecoder::new(input)),
+            "deflate" => drain(&mut DeflateDecoder::new(input)),
+            "br" => drain(&mut brotli_decompressor::Decompressor::new(input, 4096)),
+            "zstd" => loop {
+                let frame = StreamingDecoder::new_with_max_window_size(
+                    &mut *input,
+                    crate::limits::INFLATED_BYTES as u64,
+                );
+                match frame.ok().and_then(|mut frame| drain(&mut frame)) {
+                    Some(true) if !input.is_empty() => {}
+                    last => break last,
+                }
+            },
+            _ => return None,
+        };
+        Some(drained.is_some())
+    }
+
+    #[derive(Default)]
+    pub struct Stream(Option<Decompress>);
+
+    impl Stream {
+        /// Stops soon after `limit`.
+        pub fn run(&mut self, mut input: &[u8], limit: usize) -> Option<Vec<u8>> {
+            let (mut stream, mut output) =
+                (self.0.take().unwrap_or_else(|| Decompress::new(false)), Vec::new());
+            while output.len() <= limit && (!input.is_empty() || output.len() == output.capacity()) {
+                output.reserve(256);
+                let before = (stream.total_in(), output.len());
+                if stream.decompress_vec(input, &mut output, FlushDecompress::Sync).ok()? == Status::StreamEnd
+                {
+                    return Some(output);
+                }
+                if (stream.total_in(), output.len()) == before {
+                    break;
+                }
+                input = &input[(stream.total_in() - before.0) as usize..];
+            }
+            self.0 = Some(stream);
+            Some(output)
+        }
+    }
+}
+
+#[cfg(not(feature = "std"))]
+mod codecs {
+    use crate::prelude::*;
+
+    pub fn run(_: &str, _: &mut &[u8], _: &mut Vec<u8>, _: u64) -> Option<bool> {
+        None
+    }
+
+    #[derive(Default)]
+    pub struct Stream;
+
+    impl Stream {
+        pub fn run(&mut self, _: &[u8], _: usize) -> Option<Vec<u8>> {
+            None
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Looks through a body's layers for trailer credentials and declared values.
+//!
+//! A body that holds either is excluded whole, with its digest, since its stored bytes cannot be edited. This
+//! runs on the record as the producer wrote it, so excluding a header cannot blind it.
+
+use super::credentials::{Edit, Walk};
+use crate::formats::Format;
+use crate::layers::{
+    Framing, MediaType, Problem, Stored, Unwrapped, charset, compression, field_lines, grpc, websocket,
+};
+use crate::limits;
+use crate::prelude::*;
+use crate::tree::{Reason, Redacted, Remainder, Value};
+
+/// What was found in a body.
+#[derive(Default)]
+struct Findings<'a> {
+    has_credential: bool,
+    has_declared: bool,
+    /// The trailer fields, as they left the gate.
+    trailers: Vec<Value<'a>>,
+    /// The frames before the trailers, if those are a frame.
+    frames: Option<Vec<u8>>,
+}
+
+impl<'a> Walk<'_, 'a> {
+    #[inline]
+    pub(super) fn body(&self, format: Format, message: Value<'a>) -> Edit<'a> {
+        let stored = Stored::of(format, message);
+        if stored.value.is_null() || stored.value.is_redacted() {
+            return None;
+        }
+        let declared_types = [stored.noted_type()].into_iter().chain(stored.header("content-type"));
+        let mut framings: Vec<_> =
+            declared_types.filter_map(|declared| Framing::of_transport(&declared.text()?)).collect();
+        framings.extend(self.gate.framing.filter(|&framing| framing != Framing::Raw));
+        if framings.is_empty() && self.gate.declared.0.is_empty() && !stored.may_be_chunked() {
+            return None;
+        }
+        framings.sort_unstable_by_key(|&framing| framing as u8);
+        framings.dedup();
+        message.replace(self.arena, stored.path, self.search(stored, &framings)?.value(self.arena))
+    }
+
+    /// Fiddler keeps what a client sent over a WebSocket masked, where a search of the bytes would miss it.
+    pub(super) fn websocket_log(&self, log: Value<'a>) -> Edit<'a> {
+        let (Value::Bytes(bytes), [_, ..]) = (log, self.gate.declared.0) else { return None };
+        let (messages, problem) = websocket::messages(bytes);
+        let is_held = messages.iter().any(|message| self.gate.declared.is_in(&message.payload))
+            || is_unchecked(problem.as_ref());
+        is_held.then(|| Redacted::whole(log, Reason::ExplicitSensitiveValue).value(self.arena))
+    }
+
+    fn search(&self, stored: Stored<'a>, framings: &[Framing]) -> Option<Redacted<'a>> {
+        let mut found = Findings::default();
+        let (bytes, text) =
+            (stored.bytes(), stored.value.text().filter(|_| matches!(stored.value, Value::Text(_))));
+        let body = bytes.as_deref().map(|bytes| stored.unwrap(bytes));
+        if let Some(body) = &body {
+            self.in_bytes(stored, body, framings, &mut found);
+        } else if let Some(text) = &text {
+            self.in_text(stored, text, framings, &mut found);
+        }
+
+        if found.has_declared {
+            return Some(Redacted::whole(stored.value, Reason::ExplicitSensitiveValue));
+        }
+        found.has_credential.then(|| {
+            let is_framed = found.frames.is_some();
+            // Only what is known to lie before the trailers may stay.
+            let dechunked =
+                body.filter(|body| framings.is_empty() && body.problem.is_none()).map(|body| body.bytes);
+            let payload =
+                found.frames.map(Cow::Owned).or(dechunked).filter(|_| self.gate.declared.0.is_empty());
+            let remainder = payload.map(|payload| {
+                let (payload, trailers) =
+                    (self.arena.alloc_slice_copy(&payload), Value::array(self.arena, found.trailers));
+                &*self.arena.alloc(Remainder { payload, is_framed, trailers })
+            });
+            Redacted { remainder, ..Redacted::whole(stored.value, Reason::TransportCredential) }
+        })
+    }
+
+    fn in_bytes(
+        &self,
+        stored: Stored<'a>,
+        body: &Unwrapped<'_>,
+        framings: &[Framing],
+        found: &mut Findings<'a>,
+    ) {
+        self.in_trailers(&body.trailers, found);
+        self.in_layer(&body.bytes, found);
+        self.note_problem(body.problem.as_ref(), framings, found);
+        for bytes in [&*body.bytes, &body.partial].into_iter().filter(|bytes| !bytes.is_empty()) {
+            framings.iter().for_each(|&framing| self.in_frames(stored, bytes, framing, found));
+        }
+        if body.problem.is_some() {
+            found.frames = None;
+        }
+        if !self.gate.declared.0.is_empty() {
+            let declared_types = [stored.noted_type()].into_iter().chain(stored.header("content-type"));
+            let mut texts = declared_types.filter_map(|declared| {
+                charset::decode(&body.bytes, &MediaType::parse(&declared.text().unwrap_or_default()))
+            });
+            found.has_declared |= self.gate.declared.is_in(&body.partial)
+                || texts.any(|decoded| self.gate.declared.is_in(&*decoded.text));
+        }
+    }
+
+    fn in_text(&self, stored: Stored<'a>, text: &str, framings: &[Framing], found: &mut Findings<'a>) {
+        if framings.contains(&Framing::GrpcWebText) {
+            self.in_frames(stored, text.as_bytes(), Framing::GrpcWebText, found);
+        }
+        // Frames that went through a text decoder have lost their lengths. The zeros in the last one's survive.
+        if framings.iter().any(|&framing| framing != Framing::Grpc)
+            && has_credential_line(text.rsplit("\0\0").next().unwrap_or(text).as_bytes())
+        {
+            (found.has_credential, found.frames) = (true, None);
+        }
+    }
+
+    fn in_frames(&self, stored: Stored<'a>, bytes: &[u8], framing: Framing, found: &mut Findings<'a>) {
+        let decoded = (framing == Framing::GrpcWebText).then(|| grpc::decode_text(bytes));
+        if let Some(decoded) = &decoded {
+            self.in_layer(&decoded.bytes, found);
+            for salvaged in
+                decoded.problem.iter().flat_map(|_| grpc::salvage_text(bytes)).chain([bytes.to_vec()])
+            {
+                found.has_credential |= has_credential_line(&salvaged);
+                found.has_declared |= self.gate.declared.is_in(salvaged);
+            }
+        }
+        let bytes = decoded.as_ref().map_or(bytes, |decoded| &decoded.bytes);
+        let (encoding, mut budget, mut data_end) = (stored.grpc_encoding(), limits::INFLATED_BYTES, 0);
+        // Trailers are looked for under any gRPC type, although only gRPC-web may have them.
+        for frame in grpc::frames(bytes, Framing::GrpcWeb) {
+            let frame = match frame {
+                Ok(frame) => frame,
+                Err(problem) => {
+                    found.has_credential |= has_credential_line(&bytes[problem.offset..]);
+                    break;
+                }
+            };
+            if !frame.is_trailers() {
+                data_end = frame.payload_offset + frame.payload.len();
+            }
+            if frame.is_trailers() || (frame.is_compressed() && !self.gate.declared.0.is_empty()) {
+                let content = frame.content(encoding.as_deref(), &mut budget);
+                // Trailers that cannot be inflated here could be elsewhere.
+                found.has_credential |= frame.is_trailers() && content.is_err();
+                self.note_problem(content.as_ref().err(), &[], found);
+                let content = content.unwrap_or_default();
+                self.in_layer(&content, found);
+                self.in_trailers(if frame.is_trailers() { &content } else { &[] }, found);
+            }
+        }
+        if found.has_credential && found.frames.is_none() {
+            found.frames = Some(bytes[..data_end].to_vec());
+        }
+    }
+
+    fn in_trailers(&self, block: &[u8], found: &mut Findings<'a>) {
+        found.has_credential |= has_credential_line(block);
+        for (name, value) in field_lines(block).flatten() {
+            let field = Value::array(
+                self.arena,
+                [name, value].map(|bytes| Value::Bytes(self.arena.alloc_slice_copy(bytes))),
+            );
+            let passed = self.headers(field);
+            found.has_credential |= passed.is_some();
+            found.trailers.push(passed.unwrap_or(field));
+        }
+    }
+
+    fn in_layer(&self, bytes: &[u8], found: &mut Findings<'a>) {
+        found.has_declared |=
+            !self.gate.declared.0.is_empty() && self.gate.declared.is_in_binary(self.gate.world, bytes);
+    }
+
+    /// What lies past the inflation limit cannot be checked, so it counts as holding what is looked for.
+    fn note_problem(&self, problem: Option<&Problem>, framings: &[Framing], found: &mut Findings<'a>) {
+        found.has_declared |= is_unchecked(problem) && !self.gate.declared.0.is_empty();
+        found.has_credential |=
+            is_unchecked(problem) && framings.iter().any(|&framing| framing != Framing::Grpc);
+    }
+}
+
+fn is_unchecked(problem: Option<&Problem>) -> bool {
+    problem.is_some_and(compression::is_too_large)
+}
+
+/// Whether a credential header's name comes before any colon, for bytes whose lines cannot be told apart.
+fn has_credential_line(bytes: &[u8]) -> bool {
+    memchr::memchr_iter(b':', bytes).any(|colon| {
+        let before = bytes[..colon].trim_ascii_end();
+        let ends_with = |name: &[u8]| {
+            before
+                .len()
+                .checked_sub(name.len())
+                .is_some_and(|start| before[start..].eq_ignore_ascii_case(name))
+        };
+        ends_with(b"authorization") || ends_with(b"cookie")
+    })
+}

@@ -1,0 +1,116 @@
+//! One body or message payload, decoded and laid out for reading.
+
+use serde::{Deserialize, Serialize};
+
+use crate::bodies::{self, Payload, Rendering};
+use crate::exchange::{Content, Fields};
+use crate::layers::{MediaType, Problem, charset};
+use crate::prelude::*;
+
+/// A body.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct ShownBody {
+    /// What there is of it.
+    pub state: BodyState,
+    /// The media type.
+    pub mime_type: Option<String>,
+    /// The length as stored.
+    pub bytes: Option<u64>,
+    /// The codings that were undone, outermost first.
+    pub codings: Vec<String>,
+    /// The length without them.
+    pub decoded_bytes: Option<usize>,
+    /// The character set that `text` was read in, if the capture has its bytes.
+    pub charset: Option<String>,
+    /// The body, if it is text.
+    pub text: Option<String>,
+    /// The body, if it is not.
+    pub base64: Option<String>,
+    /// What laid it out.
+    pub decoder: Option<String>,
+    /// The layout. Plain text has none.
+    pub rendering: Option<Rendering>,
+    /// Why it could not be decoded, or not all of it.
+    pub problem: Option<Problem>,
+    /// What else a reader should know.
+    pub notes: Vec<String>,
+}
+
+/// What a capture has of a body.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BodyState {
+    /// Nothing, which is not the same as an empty body.
+    #[default]
+    Unknown,
+    /// The gate took it out.
+    Excluded,
+    /// It could not be decoded, and is given as stored.
+    Stored,
+    /// It is given without its codings.
+    Decoded,
+}
+
+impl ShownBody {
+    /// Lays `content` out as what `media_type` says it is.
+    pub(super) fn of(content: Content<'_>, media_type: &MediaType) -> Self {
+        match content {
+            Content::Unknown => Self::default(),
+            Content::Excluded => Self { state: BodyState::Excluded, ..Self::default() },
+            Content::Opaque(text) => {
+                let problem = Some(Problem::new(
+                    "text that is not in the encoding it declares, or in an unknown one,",
+                    0,
+                ));
+                Self { state: BodyState::Stored, text: Some(text.into_owned()), problem, ..Self::default() }
+            }
+            Content::Text(text) => {
+                let laid_out =
+                    Self::laid_out(Payload { bytes: text.as_bytes(), text: Some(&text), media_type });
+                Self { text: Some(text.into_owned()), ..laid_out }
+            }
+            Content::Bytes(bytes) => {
+                let decoded = charset::decode(&bytes, media_type);
+                let laid_out = Self::laid_out(Payload {
+                    bytes: &bytes,
+                    text: decoded.as_ref().map(|decoded| &*decoded.text),
+                    media_type,
+                });
+                match decoded {
+                    Some(charset::Decoded { text, charset, problem }) => Self {
+                        text: Some(text.into_owned()),
+                        charset: Some(charset.to_owned()),
+                        problem: problem.or(laid_out.problem),
+                        ..laid_out
+                    },
+                    None => Self { base64: Some(base64_simd::STANDARD.encode_to_string(&bytes)), ..laid_out },
+                }
+            }
+        }
+    }
+
+    /// Shows the fields of a form whose text the capture lacks.
+    pub(super) fn fall_back_on(&mut self, parameters: Fields<'_>) {
+        let lines: Vec<_> = parameters
+            .iter()
+            .map(|field| format!("{} = {}", field.name.unwrap_or_default(), field.value.unwrap_or_default()))
+            .collect();
+        if !lines.is_empty() && self.state != BodyState::Excluded && self.decoded_bytes.unwrap_or(0) == 0 {
+            (self.decoder, self.rendering) =
+                (Some("form".to_owned()), Some(Rendering::Text(lines.join("\n"))));
+            self.notes.push("The capture has the form's fields, and not the body itself.".to_owned());
+        }
+    }
+
+    fn laid_out(payload: Payload<'_>) -> Self {
+        let bodies::Reading { decoder, rendering, problem } = bodies::read(payload, &[]);
+        Self {
+            state: BodyState::Decoded,
+            decoded_bytes: Some(payload.bytes.len()),
+            decoder: Some(decoder),
+            rendering,
+            problem,
+            ..Self::default()
+        }
+    }
+}

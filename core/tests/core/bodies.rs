@@ -1,0 +1,216 @@
+//! How each kind of body is laid out.
+
+use afterwire_core::bodies::{BodyDecoder, Fit, Payload, Rendering, read};
+use afterwire_core::layers::{MediaType, Problem};
+use serde_json::json;
+
+use crate::support::*;
+
+#[track_caller]
+fn check(content_type: &str, body: impl AsRef<[u8]>, decoder: &str, lines: &[&str]) {
+    let shown = &show(answering(&[("Content-Type", content_type)], body.as_ref()), 0)["response"]["body"];
+    assert_eq!((&shown["decoder"], &shown["problem"]), (&json!(decoder), &json!(null)));
+    assert_eq!(shown["rendering"]["content"].as_str().unwrap().lines().collect::<Vec<_>>(), lines);
+}
+
+#[test]
+fn json_is_indented_with_every_token_as_it_was() {
+    let lines = [
+        "{",
+        r#"  "a": 1.50,"#,
+        r#"  "a": ["#,
+        "    18446744073709551616,",
+        r#"    "\\\"{,""#,
+        "  ],",
+        r#"  "": {}"#,
+        "}",
+    ];
+    check("text/plain", r#" {"a":1.50,"a" : [18446744073709551616,"\\\"{,"],"":{ }}"#, "json", &lines);
+}
+
+#[test]
+fn a_body_that_is_not_what_it_declares_is_text_with_the_offset() {
+    let shown = &show(answering(&[("Content-Type", "application/problem+json")], b"{\n\"a\": oops}"), 0)["response"]
+        ["body"];
+    assert_eq!(
+        (&shown["decoder"], &shown["problem"]),
+        (&json!("text"), &json!({"reason": "invalid JSON", "offset": 7}))
+    );
+}
+
+#[test]
+fn json_lines_are_documents_of_their_own() {
+    for content_type in ["application/x-ndjson", "application/json"] {
+        check(content_type, "{\"a\":1}\n{}\n\n", "ndjson", &["{", "  \"a\": 1", "}", "{}"]);
+    }
+}
+
+#[test]
+fn events_have_a_heading_and_their_data_joined() {
+    check(
+        "text/event-stream",
+        "event: tick\r\nid: 1\r\ndata: [1,\r\ndata: 2]\r\n\r\ndata:plain\r\n\r\n",
+        "event-stream",
+        &["event: tick · id: 1", "[", "  1,", "  2", "]", "", "plain"],
+    );
+}
+
+#[test]
+fn a_graphql_query_gets_its_line_breaks_back_and_a_search_does_not_pass_for_one() {
+    let request = json!({"query": "query A {\n  a\n}", "variables": {"n": 1}}).to_string();
+    check(
+        "application/json",
+        request,
+        "graphql",
+        &["query A {", "  a", "}", "", "# variables", "{", "  \"n\": 1", "}"],
+    );
+    check("application/json", r#"{"query":"books"}"#, "json", &["{", "  \"query\": \"books\"", "}"]);
+}
+
+#[test]
+fn a_token_shows_its_header_and_claims() {
+    check(
+        "text/plain",
+        "eyJhIjoxfQ.e30.c2ln",
+        "jwt",
+        &[
+            "{",
+            "  \"header\": {",
+            "    \"a\": 1",
+            "  },",
+            "  \"claims\": {},",
+            "  \"signature\": \"not verified\"",
+            "}",
+        ],
+    );
+}
+
+#[test]
+fn a_form_has_a_line_for_each_field_also_where_a_har_has_only_those() {
+    check(
+        "application/x-www-form-urlencoded",
+        "a=two+words&b=%C3%A9&a=",
+        "form",
+        &["a = two words", "b = é", "a = "],
+    );
+    let capture =
+        har(json!({"/request/postData": {"mimeType": "multipart/form-data", "params": [header("a", "1")]}}));
+    let body = &show(capture, 0)["request"]["body"];
+    assert_eq!([&body["state"], &body["rendering"]["content"]], ["unknown", "a = 1"]);
+}
+
+const GIF: &[u8] = b"GIF89a\x03\0\x02\0\x80\0\0\0\0\0";
+
+#[test]
+fn each_part_of_a_multipart_is_read_as_its_own_type() {
+    let first = "--b\r\nContent-Disposition: form-data; name=\"note\"\r\n\r\nnot --b\r\n";
+    let second = "--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a.gif\"\r\nContent-Type: image/gif\r\n\r\n";
+    let body = [first.as_bytes(), second.as_bytes(), GIF, b"\r\n--b--\r\n"].concat();
+    check(
+        "multipart/form-data; boundary=b",
+        body,
+        "multipart",
+        &["-- note", "  not --b", "-- f · a.gif · image/gif", "  GIF image, 3 × 2 pixels"],
+    );
+}
+
+#[test]
+fn markup_is_indented_and_nothing_in_it_is_expanded() {
+    check(
+        "application/soap+xml",
+        "<?xml version=\"1.0\"?><a x='>'><b>&e;</b><c/><![CDATA[<d>]]></a>",
+        "xml",
+        &["<?xml version=\"1.0\"?>", "<a x='>'>", "  <b>&e;</b>", "  <c/>", "  <![CDATA[<d>]]>", "</a>"],
+    );
+    check(
+        "text/html",
+        "<div><br><p>1 < 2<script>a<b</script></DIV><i>x</i>",
+        "html",
+        &["<div>", "  <br>", "  <p>", "    1", "    < 2", "    <script>a<b</script>", "</DIV>", "<i>x</i>"],
+    );
+}
+
+#[test]
+fn an_image_gives_its_type_and_size_and_other_bytes_a_dump() {
+    check("application/octet-stream", GIF, "image", &["GIF image, 3 × 2 pixels"]);
+    check("application/octet-stream", b"\0\xffA", "hex", &[&format!("0000  {:48} ..A", "00 ff 41")]);
+}
+
+#[test]
+fn another_decoder_wins_a_tie_and_its_failure_falls_back() {
+    struct Shouting;
+
+    impl BodyDecoder for Shouting {
+        fn name(&self) -> &str {
+            "shouting"
+        }
+
+        fn fit(&self, _: Payload<'_>) -> Fit {
+            Fit::Declared
+        }
+
+        fn render(&self, payload: Payload<'_>) -> Result<Rendering, Problem> {
+            payload
+                .text
+                .filter(|text| text.contains('a'))
+                .map(|text| Rendering::Text(text.to_uppercase()))
+                .ok_or(Problem::new("silence", 0))
+        }
+    }
+
+    let media_type = &MediaType::parse("application/json");
+    let decoder = |text: &str| {
+        read(Payload { bytes: text.as_bytes(), text: Some(text), media_type }, &[&Shouting]).decoder
+    };
+    assert_eq!([decoder("\"a\""), decoder("1")], ["shouting", "json"]);
+}
+
+#[test]
+fn no_body_fails_its_record() {
+    let types = [
+        "application/json",
+        "text/html",
+        "text/xml",
+        "text/event-stream",
+        "multipart/mixed; boundary=b",
+        "image/png",
+        "application/protobuf",
+        "application/grpc-web",
+        "application/grpc-web-text",
+        "application/x-ndjson",
+    ];
+    let pieces: [&[u8]; 24] = [
+        b"<",
+        b">",
+        b"</",
+        b"<a",
+        b"<!--",
+        b"=\"",
+        b"{",
+        b"}",
+        b"[",
+        b"\"",
+        b"\\",
+        b"\r\n",
+        b"\n",
+        b"--b",
+        b"--",
+        b":",
+        b"\0",
+        b"\x80",
+        b"\x0b",
+        b"\x0a\x01",
+        "é".as_bytes(),
+        b"QQ",
+        b"=",
+        b" ",
+    ];
+    let mut random = fastrand::Rng::with_seed(9);
+    for _ in 0..3000 {
+        let body: Vec<_> =
+            (0..random.usize(1..12)).flat_map(|_| random.choice(pieces).unwrap()).copied().collect();
+        let capture = answering(&[("Content-Type", random.choice(types).unwrap())], &body);
+        assert_eq!(show(&capture, 0)["response"]["body"]["bytes"], body.len());
+        assert_eq!(selected(&capture, json!({"decompress": true}))["total_records"], 1);
+    }
+}
