@@ -31,6 +31,15 @@ pub const CODINGS: usize = 8;
 /// The largest text or protobuf body that is laid out for reading. A larger one is given as it is.
 pub const RENDERED_BYTES: usize = 4 << 20;
 
+/// Past this size a layout goes on without indentation.
+pub const INDENTED_BYTES: usize = 12 << 20;
+
+/// How many messages of one body or one WebSocket are shown, and how many values of one protobuf body are named.
+pub const SHOWN_MESSAGES: usize = 100_000;
+
+/// How many fields of a body's trailers are shown. All are searched for credentials.
+pub const TRAILER_FIELDS: usize = 1000;
+
 /// The largest descriptor set or `.proto` file.
 pub const SCHEMA_BYTES: u64 = 32 * MIB;
 

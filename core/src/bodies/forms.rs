@@ -1,6 +1,8 @@
 //! What HTML forms send.
 
+use encoding_rs::{Encoding, UTF_8};
 use memchr::memmem;
+use percent_encoding::percent_decode;
 
 use super::{Fit, Payload, Rendering, fit_if, read_part};
 use crate::layers::{MediaType, Problem, field_lines};
@@ -16,9 +18,26 @@ pub(super) fn fits_form(payload: Payload<'_>) -> Fit {
 }
 
 pub(super) fn form(payload: Payload<'_>) -> Result<Rendering, Problem> {
-    let fields = form_urlencoded::parse(payload.as_text()?.as_bytes())
-        .map(|(name, value)| format!("{name} = {value}"));
-    Ok(Rendering::Text(fields.collect::<Vec<_>>().join("\n")))
+    let lines =
+        encoded_fields(payload.bytes, payload.media_type).map(|(name, value)| format!("{name} = {value}\n"));
+    let lines: String = payload.as_text().map(|_| lines.collect())?;
+    Ok(Rendering::Text(lines.trim_end_matches('\n').to_owned()))
+}
+
+/// The escapes stand for bytes of the form's character set, which `form_urlencoded` would take for UTF-8.
+fn encoded_fields(body: &[u8], media_type: &MediaType) -> impl Iterator<Item = (String, String)> {
+    let charset = media_type
+        .parameter("charset")
+        .and_then(|label| Encoding::for_label(label.as_bytes()))
+        .unwrap_or(UTF_8);
+    let decode = move |text: &[u8]| {
+        let spaced: Vec<_> = text.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect();
+        charset.decode_without_bom_handling(&Cow::from(percent_decode(&spaced))).0.into_owned()
+    };
+    body.split(|&byte| byte == b'&').filter(|field| !field.is_empty()).map(move |field| {
+        let mut halves = field.splitn(2, |&byte| byte == b'=').map(decode);
+        (halves.next().unwrap_or_default(), halves.next().unwrap_or_default())
+    })
 }
 
 pub(super) fn fits_multipart(payload: Payload<'_>) -> Fit {

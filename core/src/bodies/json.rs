@@ -12,8 +12,10 @@ use crate::tree::{Arena, Value};
 pub fn indent(json: &str) -> String {
     let (mut indented, mut depth, mut rest) = (String::with_capacity(json.len() * 2), 0usize, json.trim());
     let new_line = |indented: &mut String, depth: usize| {
-        indented.push('\n');
-        indented.extend(core::iter::repeat_n("  ", depth.min(limits::NESTING)));
+        if indented.len() < limits::INDENTED_BYTES {
+            indented.push('\n');
+            indented.extend(core::iter::repeat_n("  ", depth.min(limits::NESTING)));
+        }
     };
     while let Some(first) = rest.bytes().next() {
         let (token, after) = rest.split_at(token_length(rest));

@@ -35,7 +35,7 @@ pub(super) fn xml(payload: Payload<'_>) -> Result<Rendering, Problem> {
 }
 
 fn indent(mut rest: &str, is_html: bool) -> String {
-    let (mut lines, mut open) = (Vec::new(), Vec::<&str>::new());
+    let (mut lines, mut open) = (String::new(), Vec::<&str>::new());
     let is_among =
         |names: &[&str], name: &str| is_html && names.iter().any(|known| known.eq_ignore_ascii_case(name));
     while !rest.is_empty() {
@@ -56,11 +56,15 @@ fn indent(mut rest: &str, is_html: bool) -> String {
             }
         }
         let line = rest[..length].trim();
-        lines.extend((!line.is_empty()).then(|| format!("{}{line}", "  ".repeat(open.len()))));
+        if !line.is_empty() && !lines.is_empty() && lines.len() < limits::INDENTED_BYTES {
+            lines.push('\n');
+            lines.extend(core::iter::repeat_n("  ", open.len()));
+        }
+        lines.push_str(line);
         open.extend(opened);
         rest = &rest[length..];
     }
-    lines.join("\n")
+    lines
 }
 
 /// The length of an element's content and end tag, if it is verbatim or only text, and so stays in one piece.

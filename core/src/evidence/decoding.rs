@@ -101,7 +101,9 @@ fn decoded_body<'a>(
     };
     let bytes = decoded.problem.is_none().then_some(&**bytes);
     let media_type = MediaType::parse(&body.mime_type().unwrap_or_default());
-    let text = bytes.and_then(|bytes| charset::decode(bytes, &media_type));
+    let text = bytes
+        .filter(|bytes| bytes.len() <= crate::limits::RENDERED_BYTES)
+        .and_then(|bytes| charset::decode(bytes, &media_type));
     if decoded.codings.is_empty()
         && bytes.is_some()
         && text.as_ref().is_none_or(|text| text.charset == "UTF-8")

@@ -3,6 +3,7 @@
 use super::{Partial, Problem};
 use crate::prelude::*;
 
+const GZIP: &[u8] = b"\x1f\x8b";
 const TOO_LARGE: &str = "inflation stopped at its limit of 32 MiB";
 
 /// Inflates `bytes`, which are in the coding of that lower-case name, to at most `limit` bytes.
@@ -17,6 +18,18 @@ pub(crate) fn inflate(coding: &str, bytes: &[u8], limit: usize) -> Partial {
         Some(true) => None,
     };
     Partial { bytes: output, problem }
+}
+
+/// Whether `bytes` are plainly in that coding: they have its signature or, where it has none, inflate.
+pub(crate) fn is_in(coding: &str, bytes: &[u8]) -> bool {
+    match coding {
+        "gzip" | "x-gzip" => bytes.starts_with(GZIP),
+        "zstd" => bytes.starts_with(b"\x28\xb5\x2f\xfd"),
+        _ => {
+            let Partial { bytes, problem } = inflate(coding, bytes, 64 * 1024);
+            !bytes.is_empty() && problem.as_ref().is_none_or(is_too_large)
+        }
+    }
 }
 
 /// Whether the data may be sound, with more in it than was seen.
@@ -42,7 +55,7 @@ impl Context {
 mod codecs {
     use std::io::Read;
 
-    use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
+    use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
     use flate2::{Decompress, FlushDecompress, Status};
     use ruzstd::decoding::StreamingDecoder;
 
@@ -59,17 +72,19 @@ mod codecs {
         };
         let has_zlib_header = matches!(**input, [method, flags, ..] if method & 0x0f == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31));
         let drained = match coding {
-            "gzip" | "x-gzip" => drain(&mut MultiGzDecoder::new(input)),
+            // Browsers ignore what follows the last member, and so servers get away with sending it.
+            "gzip" | "x-gzip" => loop {
+                match drain(&mut GzDecoder::new(&mut *input)) {
+                    Some(true) if input.starts_with(super::GZIP) => {}
+                    last => break last,
+                }
+            },
             // HTTP means zlib by this. Some servers send the bare stream.
             "deflate" if has_zlib_header => drain(&mut ZlibDecoder::new(input)),
             "deflate" => drain(&mut DeflateDecoder::new(input)),
             "br" => drain(&mut brotli_decompressor::Decompressor::new(input, 4096)),
             "zstd" => loop {
-                let frame = StreamingDecoder::new_with_max_window_size(
-                    &mut *input,
-                    crate::limits::INFLATED_BYTES as u64,
-                );
-                match frame.ok().and_then(|mut frame| drain(&mut frame)) {
+                match zstd_frame(input, &mut drain) {
                     Some(true) if !input.is_empty() => {}
                     last => break last,
                 }
@@ -77,6 +92,21 @@ mod codecs {
             _ => return None,
         };
         Some(drained.is_some())
+    }
+
+    fn zstd_frame(input: &mut &[u8], drain: &mut dyn FnMut(&mut dyn Read) -> Option<bool>) -> Option<bool> {
+        if let [0x50..=0x5f, 0x2a, 0x4d, 0x18, a, b, c, d, skippable @ ..] = *input {
+            *input = skippable.get(u32::from_le_bytes([*a, *b, *c, *d]) as usize..)?;
+            return Some(true);
+        }
+        let mut frame =
+            StreamingDecoder::new_with_max_window_size(input, crate::limits::INFLATED_BYTES as u64).ok()?;
+        let has_room = drain(&mut frame)?;
+        let frame = frame.into_frame_decoder();
+        let is_intact = frame
+            .get_checksum_from_data()
+            .is_none_or(|stated| Some(stated) == frame.get_calculated_checksum());
+        (is_intact || !has_room).then_some(has_room)
     }
 
     #[derive(Default)]

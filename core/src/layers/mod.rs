@@ -52,7 +52,7 @@ pub(crate) struct Partial {
 
 /// The name and the value of each line of an HTTP field block, or the whole line if it has no colon.
 pub(crate) fn field_lines(block: &[u8]) -> impl Iterator<Item = Result<(&[u8], &[u8]), &[u8]>> {
-    block.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty()).map(|line| {
+    block.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.trim_ascii().is_empty()).map(|line| {
         let colon =
             memchr::memchr(b':', &line[1..]).filter(|_| !line[0].is_ascii_whitespace()).ok_or(line)? + 1;
         Ok((&line[..colon], line[colon + 1..].trim_ascii()))

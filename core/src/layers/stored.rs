@@ -24,7 +24,7 @@ pub(crate) struct Unwrapped<'b> {
     /// The codings that were undone, outermost first.
     pub codings: Vec<String>,
     pub problem: Option<Problem>,
-    /// What had come out of the coding that failed.
+    /// If a coding failed, what could be got out all the same.
     pub partial: Vec<u8>,
     /// What followed the chunks.
     pub trailers: Vec<u8>,
@@ -126,11 +126,7 @@ impl<'a> Stored<'a> {
 
     /// The codings on `bytes`, outermost first, or `None` if a header that would say is excluded.
     pub fn codings(self, bytes: &[u8]) -> Option<Vec<String>> {
-        // A HAR is meant to hold decoded bodies under their original headers. Some producers do not decode.
-        let is_coded = self.format != Format::Har
-            || bytes.starts_with(b"\x1f\x8b")
-            || bytes.starts_with(b"\x28\xb5\x2f\xfd");
-        if bytes.is_empty() || !is_coded {
+        if bytes.is_empty() {
             return Some(Vec::new());
         }
         let mut codings = Vec::new();
@@ -138,10 +134,17 @@ impl<'a> Stored<'a> {
             .header("content-encoding")
             .chain(self.header("transfer-encoding").filter(|_| self.format == Format::Saz))
         {
-            codings.extend(value.text()?.split(',').map(|coding| coding.trim().to_ascii_lowercase()));
+            let value = value.text().or((self.format == Format::Har).then(Cow::default))?;
+            codings.extend(value.split(',').map(|coding| coding.trim().to_ascii_lowercase()));
         }
         codings.retain(|coding| !coding.is_empty() && coding != "identity");
         codings.reverse();
+        // A HAR is meant to hold decoded bodies under their original headers. Some producers do not decode.
+        if self.format == Format::Har
+            && !codings.first().is_some_and(|coding| compression::is_in(coding, bytes))
+        {
+            return Some(Vec::new());
+        }
         (!self.has_unknown_header()).then_some(codings)
     }
 
@@ -173,18 +176,25 @@ impl<'a> Stored<'a> {
             } else {
                 compression::inflate(&coding, &body.bytes, limits::INFLATED_BYTES)
             };
-            if layer.problem.is_some() {
-                return Unwrapped {
-                    bytes: stored.into(),
-                    codings: Vec::new(),
-                    problem: layer.problem,
-                    partial: layer.bytes,
-                    ..body
-                };
+            // The rest is still undone as far as it goes, since a determined reader could do the same.
+            if layer.problem.is_none() || !layer.bytes.is_empty() {
+                body.bytes = layer.bytes.into();
             }
-            body.bytes = layer.bytes.into();
+            body.problem = if layer.problem.as_ref().is_some_and(compression::is_too_large) {
+                layer.problem
+            } else {
+                body.problem.or(layer.problem)
+            };
             body.codings.push(coding);
         }
-        body
+        match body.problem {
+            Some(_) => Unwrapped {
+                partial: body.bytes.into_owned(),
+                bytes: stored.into(),
+                codings: Vec::new(),
+                ..body
+            },
+            None => body,
+        }
     }
 }

@@ -56,9 +56,16 @@ fn framing(media_type: &MediaType) -> Option<Framing> {
 
 /// The registration of `application/protobuf` reserves three parameters.
 fn check(media_type: &MediaType, framing: Framing) -> Result<(), &'static str> {
+    const RESERVED: [&str; 3] = ["charset", "version", "encoding"];
     let has = |name| framing == Framing::Raw && media_type.parameter(name).is_some();
     if !media_type.is_well_formed {
         Err("its media type is malformed")
+    } else if RESERVED.iter().any(|name| {
+        media_type
+            .values(name)
+            .any(|value| !value.eq_ignore_ascii_case(media_type.parameter(name).unwrap_or(value)))
+    }) {
+        Err("its media type gives a parameter two values")
     } else if has("charset") {
         Err("its media type has a charset, which binary protobuf must not")
     } else if has("version") {

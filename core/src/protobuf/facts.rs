@@ -57,6 +57,12 @@ impl<'a> Facts<'a> {
         for body in exchange.bodies().filter(|&body| reading.selects(body)) {
             decoder.body(&exchange, body)?;
         }
+        if reading.options.body_pointers.is_some() && !exchange.bodies().any(|body| reading.selects(body)) {
+            decoder
+                .facts
+                .limitations
+                .push("No body of this record is at any of the chosen pointers.".to_owned());
+        }
         decoder.facts.limitations.retain(|limitation| !declared.is_in(limitation));
         Ok(decoder.facts)
     }

@@ -105,6 +105,10 @@ fn split<'b>(
     for frame in grpc::frames(bytes, framing) {
         match frame.and_then(|frame| Ok((frame, frame.content(encoding, &mut budget)?))) {
             Ok((frame, content)) if frame.is_trailers() => read.trailers = content.into_owned(),
+            Ok(_) if payloads.len() == limits::SHOWN_MESSAGES => {
+                read.notes.push(format!("Only its first {} messages are shown.", payloads.len()));
+                break;
+            }
             Ok((frame, content)) => {
                 payloads.push((content, if frame.is_compressed() { 0 } else { frame.payload_offset }))
             }

@@ -6,7 +6,8 @@
 use super::credentials::{Edit, Walk};
 use crate::formats::Format;
 use crate::layers::{
-    Framing, MediaType, Problem, Stored, Unwrapped, charset, compression, field_lines, grpc, websocket,
+    Framing, MediaType, Partial, Problem, Stored, Unwrapped, charset, compression, field_lines, grpc,
+    websocket,
 };
 use crate::limits;
 use crate::prelude::*;
@@ -111,9 +112,8 @@ impl<'a> Walk<'_, 'a> {
         if framings.contains(&Framing::GrpcWebText) {
             self.in_frames(stored, text.as_bytes(), Framing::GrpcWebText, found);
         }
-        // Frames that went through a text decoder have lost their lengths. The zeros in the last one's survive.
         if framings.iter().any(|&framing| framing != Framing::Grpc)
-            && has_credential_line(text.rsplit("\0\0").next().unwrap_or(text).as_bytes())
+            && has_credential_line(likely_trailers(text).as_bytes())
         {
             (found.has_credential, found.frames) = (true, None);
         }
@@ -137,21 +137,37 @@ impl<'a> Walk<'_, 'a> {
             let frame = match frame {
                 Ok(frame) => frame,
                 Err(problem) => {
-                    found.has_credential |= has_credential_line(&bytes[problem.offset..]);
+                    // A message that is cut short is no trailer, unless its length is wrong and one follows.
+                    let rest = &bytes[problem.offset..];
+                    let start = if rest[0] < 2 { memchr::memmem::find(rest, b"\x80\0\0") } else { Some(0) };
+                    found.has_credential |= start.is_some_and(|start| has_credential_line(&rest[start..]));
+                    if rest[0] == 1 && !self.gate.declared.0.is_empty() {
+                        self.inflated(
+                            rest.get(5..).unwrap_or_default(),
+                            encoding.as_deref(),
+                            &mut budget,
+                            found,
+                        );
+                    }
                     break;
                 }
             };
             if !frame.is_trailers() {
                 data_end = frame.payload_offset + frame.payload.len();
             }
-            if frame.is_trailers() || (frame.is_compressed() && !self.gate.declared.0.is_empty()) {
-                let content = frame.content(encoding.as_deref(), &mut budget);
-                // Trailers that cannot be inflated here could be elsewhere.
-                found.has_credential |= frame.is_trailers() && content.is_err();
-                self.note_problem(content.as_ref().err(), &[], found);
-                let content = content.unwrap_or_default();
-                self.in_layer(&content, found);
-                self.in_trailers(if frame.is_trailers() { &content } else { &[] }, found);
+            match (frame.is_trailers(), frame.is_compressed()) {
+                (true, false) => self.in_trailers(frame.payload, found),
+                (true, true) => {
+                    let Partial { bytes, problem } =
+                        self.inflated(frame.payload, encoding.as_deref(), &mut budget, found);
+                    // Trailers that cannot be inflated here could be elsewhere.
+                    found.has_credential |= problem.is_some();
+                    self.in_trailers(&bytes, found);
+                }
+                (false, true) if !self.gate.declared.0.is_empty() => {
+                    drop(self.inflated(frame.payload, encoding.as_deref(), &mut budget, found))
+                }
+                (false, _) => {}
             }
         }
         if found.has_credential && found.frames.is_none() {
@@ -159,16 +175,45 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
+    /// As much of a compressed frame as comes out, after searching it. Anyone would try gzip on an unlabelled one.
+    fn inflated(
+        &self,
+        payload: &[u8],
+        encoding: Option<&str>,
+        budget: &mut usize,
+        found: &mut Findings<'a>,
+    ) -> Partial {
+        let inflated = compression::inflate(encoding.unwrap_or("gzip"), payload, *budget);
+        *budget = budget.saturating_sub(inflated.bytes.len());
+        self.note_problem(inflated.problem.as_ref(), &[], found);
+        self.in_layer(&inflated.bytes, found);
+        inflated
+    }
+
     fn in_trailers(&self, block: &[u8], found: &mut Findings<'a>) {
-        found.has_credential |= has_credential_line(block);
-        for (name, value) in field_lines(block).flatten() {
-            let field = Value::array(
-                self.arena,
-                [name, value].map(|bytes| Value::Bytes(self.arena.alloc_slice_copy(bytes))),
-            );
-            let passed = self.headers(field);
-            found.has_credential |= passed.is_some();
-            found.trailers.push(passed.unwrap_or(field));
+        for line in field_lines(block) {
+            let (name, value) = match line {
+                Ok((name, value)) if name.iter().all(|byte| byte.is_ascii_graphic()) => (name, value),
+                Ok((name, value)) => {
+                    found.has_credential |= has_credential_line(&[name, b":", value].concat());
+                    continue;
+                }
+                Err(line) => {
+                    found.has_credential |= has_credential_line(line);
+                    continue;
+                }
+            };
+            if found.trailers.len() < limits::TRAILER_FIELDS {
+                let field = Value::array(
+                    self.arena,
+                    [name, value].map(|bytes| Value::Bytes(self.arena.alloc_slice_copy(bytes))),
+                );
+                let passed = self.headers(field);
+                found.has_credential |= passed.is_some();
+                found.trailers.push(passed.unwrap_or(field));
+            } else {
+                found.has_credential |= has_credential_line(&[name, b":", value].concat());
+            }
         }
     }
 
@@ -189,7 +234,15 @@ fn is_unchecked(problem: Option<&Problem>) -> bool {
     problem.is_some_and(compression::is_too_large)
 }
 
-/// Whether a credential header's name comes before any colon, for bytes whose lines cannot be told apart.
+/// The part of a gRPC-web body that has its trailers, after a text decoder has garbled its lengths.
+fn likely_trailers(text: &str) -> &str {
+    // The flag byte as Latin-1, Windows-1252 and UTF-8 read it, and the high bytes of a length.
+    let flag = ["\u{80}\0\0", "€\0\0", "\u{fffd}\0\0"].into_iter().filter_map(|start| text.find(start)).min();
+    &text[flag.or_else(|| text.rfind("\0\0")).unwrap_or(0)..]
+}
+
+/// Whether a credential header's name comes before any colon, or userinfo after one, in bytes whose lines cannot
+/// be told apart.
 fn has_credential_line(bytes: &[u8]) -> bool {
     memchr::memchr_iter(b':', bytes).any(|colon| {
         let before = bytes[..colon].trim_ascii_end();
@@ -199,6 +252,11 @@ fn has_credential_line(bytes: &[u8]) -> bool {
                 .checked_sub(name.len())
                 .is_some_and(|start| before[start..].eq_ignore_ascii_case(name))
         };
-        ends_with(b"authorization") || ends_with(b"cookie")
+        let authority = bytes[colon..]
+            .strip_prefix(b"://")
+            .and_then(|rest| rest.split(|byte| b"/?# \r\n".contains(byte)).next());
+        ends_with(b"authorization")
+            || ends_with(b"cookie")
+            || authority.is_some_and(|authority| authority.contains(&b'@'))
     })
 }

@@ -10,12 +10,12 @@ use crate::exchange::{
     Content, Conversation, Datagram, DatagramKind, Decoded, Exchange, Fields, Message, Side, Trailers,
 };
 use crate::formats::Location;
-use crate::json;
 use crate::layers::{MediaType, field_lines};
 use crate::prelude::*;
 use crate::protobuf::{self, Messages, Reading};
 use crate::redaction::Record;
 use crate::tree::Credential;
+use crate::{json, limits};
 
 /// One record with its messages.
 #[derive(Debug, Serialize, Deserialize)]
@@ -101,6 +101,8 @@ impl<'a> Shown<'a> {
         let shown = |own: &Message<'a>| message(own, &exchange, reading);
         let (request, response) =
             (exchange.request.as_ref().map(shown), exchange.response.as_ref().map(shown));
+        let more = (conversation.messages.len() > limits::SHOWN_MESSAGES)
+            .then(|| format!("Only the first {} messages are shown.", limits::SHOWN_MESSAGES).into());
         let is_bare = request.is_none() && response.is_none() && conversation.messages.is_empty();
         let cut = conversation
             .problem
@@ -114,11 +116,11 @@ impl<'a> Shown<'a> {
             error: exchange.error,
             request,
             response,
-            messages: conversation.messages.into_iter().map(datagram).collect(),
+            messages: conversation.messages.into_iter().take(limits::SHOWN_MESSAGES).map(datagram).collect(),
             reported: is_bare
                 .then(|| RawValue::from_string(json::to_exact_string(record.reported)).ok())
                 .flatten(),
-            limitations: record.limitations.iter().cloned().chain(cut).collect(),
+            limitations: record.limitations.iter().cloned().chain(cut).chain(more).collect(),
         }
     }
 }
@@ -191,7 +193,7 @@ impl ShownMessage<'_> {
     /// The gate has seen these, in the body.
     fn add_trailers(&mut self, block: &[u8]) {
         let text = |bytes| Some(String::from_utf8_lossy(bytes).into_owned().into());
-        let fields = field_lines(block).flatten();
+        let fields = field_lines(block).flatten().take(limits::TRAILER_FIELDS);
         self.trailers.extend(fields.map(|(name, value)| ShownField {
             name: text(name),
             value: text(value),

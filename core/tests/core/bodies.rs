@@ -93,6 +93,7 @@ fn a_form_has_a_line_for_each_field_also_where_a_har_has_only_those() {
         "form",
         &["a = two words", "b = é", "a = "],
     );
+    check("application/x-www-form-urlencoded; charset=latin1", "a=%E9", "form", &["a = é"]);
     let capture =
         har(json!({"/request/postData": {"mimeType": "multipart/form-data", "params": [header("a", "1")]}}));
     let body = &show(capture, 0)["request"]["body"];

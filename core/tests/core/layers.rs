@@ -29,6 +29,8 @@ fn each_coding_is_undone_and_so_is_a_stack_of_them() {
         ("GZIP", gzip("hello")),
         ("deflate", zlib.finish().unwrap()),
         ("deflate", bare.finish().unwrap()),
+        ("gzip", [&gzip("hello")[..], b"\n"].concat()),
+        ("zstd", [&b"\x50\x2a\x4d\x18\x01\0\0\0-"[..], &zstd(b"hello")].concat()),
         ("br", b"\x0b\x02\x80hello\x03".to_vec()),
         ("zstd", [zstd(b"hel"), zstd(b"lo")].concat()),
         ("gzip, identity, zstd", zstd(&gzip("hello"))),
@@ -82,8 +84,13 @@ fn a_bomb_stops_at_the_limit() {
 
 #[test]
 fn a_har_body_is_taken_as_decoded_unless_it_plainly_is_not() {
-    for bytes in [b"hello".to_vec(), gzip("hello")] {
-        let changes = json!({"/response/headers": [header("content-encoding", "gzip")], "/response/content/text": base64(bytes), "/response/content/encoding": "base64"});
+    for (coding, bytes) in [
+        ("gzip", b"hello".to_vec()),
+        ("gzip", gzip("hello")),
+        ("br", b"hello".to_vec()),
+        ("br", b"\x0b\x02\x80hello\x03".to_vec()),
+    ] {
+        let changes = json!({"/response/headers": [header("content-encoding", coding)], "/response/content/text": base64(bytes), "/response/content/encoding": "base64"});
         assert_eq!(show(har(changes), 0)["response"]["body"]["text"], "hello");
     }
 }
@@ -137,6 +144,11 @@ fn a_trailer_credential_costs_the_body_and_its_digest_through_any_layer() {
         answering(&[("Content-Type", "application/grpc; a=\"open")], &leaking()),
         answering(&[("Content-Type", "text/plain"), text], base64(leaking()).as_bytes()),
         answering(&[text], format!("{}!{}", base64(DATA), base64(grpc_frame(0x80, TRAILERS))).as_bytes()),
+        answering(&[web, ("Content-Encoding", "gzip, unknown")], &gzip(leaking())),
+        answering(&[web], &[DATA, &grpc_frame(0x80, b"a: 1\rauthorization: SECRET")].concat()),
+        answering(&[web], &[DATA, &grpc_frame(0x80, &[&b"a:\n".repeat(2000), TRAILERS].concat())].concat()),
+        in_har("application/grpc-web", String::from_utf8_lossy(&[&leaking(), DATA].concat()).into_owned()),
+        in_har("application/grpc-web", "\u{80}\0\0\0\"location: https://u:SECRET@a.example/".to_owned()),
         in_har("application/grpc-web-text", base64(leaking())),
         in_har("application/grpc-web", String::from_utf8_lossy(&leaking()).into_owned()),
         chunked(b"2\r\nhi\r\n0\r\nSet-Cookie: a=SECRET\r\n\r\n"),
@@ -189,9 +201,14 @@ fn a_chosen_framing_is_searched_too() {
 
 #[test]
 fn a_message_that_only_looks_like_a_trailer_is_kept() {
-    let capture =
-        answering(&[("Content-Type", "application/grpc-web")], &grpc_frame(0, b"\x0a\x0bcookie: a=1"));
-    assert_eq!(strict(capture).unwrap()["records"][0]["redactions"], json!([]));
+    let message = grpc_frame(0, b"\x0a\x0bcookie: a=1");
+    let trailers = grpc_frame(0x80, b"grpc-message: no authorization: header\r\nx-takes-cookie: yes\r\n");
+    for body in [&message[..], &message[..message.len() - 1], &trailers] {
+        assert_eq!(
+            strict(answering(&[("Content-Type", "application/grpc-web")], body)).unwrap()["records"][0]["redactions"],
+            json!([])
+        );
+    }
 }
 
 #[test]
@@ -212,6 +229,13 @@ fn a_declared_value_is_found_inside_every_layer() {
             answering(
                 &[("Content-Type", "application/grpc"), ("grpc-encoding", "gzip")],
                 &grpc_frame(1, &gzip("\x0a\x06SECRET")),
+            ),
+            "SECRET",
+        ),
+        (
+            answering(
+                &[("Content-Type", "application/grpc")],
+                grpc_frame(1, &gzip("a SECRET")).split_last().unwrap().1,
             ),
             "SECRET",
         ),

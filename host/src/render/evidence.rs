@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use afterwire_core::bodies;
+use afterwire_core::protobuf::CoverageStatus;
 use afterwire_core::views::{PageDetail, Row, Summary};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -59,6 +60,16 @@ fn summary(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
         ("Evidence", summary.parent_evidence_id.clone()),
     ] {
         writeln!(out, "{:<9} {}", Paint(BOLD, label), line(&value))?;
+    }
+    if let Some(coverage) = facts.protobuf_coverage.as_ref() {
+        let status = if coverage.status == CoverageStatus::Complete { "complete" } else { "partial" };
+        writeln!(
+            out,
+            "{:<9} {} bodies, {} fields, {status}",
+            Paint(BOLD, "Protobuf"),
+            coverage.bodies,
+            coverage.fields
+        )?;
     }
     if !facts.deviations.is_empty() {
         writeln!(out, "\n{}", Paint(BOLD, "Deviations"))?;

@@ -76,8 +76,8 @@ impl MessageType for MessageDescriptor {
 
     fn value_bytes(&self, field: Field<'_>) -> usize {
         let cost_a_byte = match self.get_field(field.number).map(|declared| wire_type(&declared.kind())) {
-            Some(0) => 32,
-            Some(1 | 5) => 12,
+            Some(0) => 96,
+            Some(1 | 5) => 32,
             _ if self
                 .get_field(field.number)
                 .is_some_and(|declared| declared.kind().as_message().is_none()) =>
@@ -135,6 +135,9 @@ impl MessageType for MessageDescriptor {
     }
 
     fn to_json(&self, message: &[u8]) -> Result<(String, bool), String> {
+        if values(self, message, limits::NESTING) > 2 * limits::SHOWN_MESSAGES {
+            return Err("it has too many values to hold at once".to_owned());
+        }
         let message = DynamicMessage::decode(self.clone(), message).map_err(|error| error.to_string())?;
         let (mut json, options) = (Vec::new(), SerializeOptions::new().use_proto_field_name(true));
         message
@@ -142,6 +145,19 @@ impl MessageType for MessageDescriptor {
             .map_err(|error| error.to_string())?;
         Ok((String::from_utf8_lossy(&json).into_owned(), has_unknown_fields(&message)))
     }
+}
+
+/// About how many values decoding would build. A message counts for several.
+fn values(own: &MessageDescriptor, message: &[u8], levels: usize) -> usize {
+    let count =
+        |field: Field<'_>| match (own.get_field(field.number).map(|declared| declared.kind()), field.value) {
+            (Some(Kind::Message(inner)), Wire::Delimited(bytes) | Wire::Group(bytes)) if levels > 0 => {
+                2 + values(&inner, bytes, levels - 1)
+            }
+            (Some(kind), Wire::Delimited(packed)) if wire_type(&kind) != 2 => packed.len() / 4,
+            _ => 1,
+        };
+    wire::fields(message, 0).flatten().map(count).sum()
 }
 
 fn has_unknown_fields(message: &DynamicMessage) -> bool {
