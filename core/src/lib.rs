@@ -16,6 +16,7 @@
 //! | [`bodies`] | a decoded body | a layout for reading |
 //! | [`protobuf`] | a protobuf body | its wire facts, and its messages |
 //! | [`quic`] | a qlog's records | the facts of its streams |
+//! | [`api`] | exchanges | routes, tools and an OpenAPI document |
 //! | [`evidence`] | records | a self-authenticating document, and the records again |
 //! | [`views`] | records | what a person or an agent asked to see |
 //! | [`operations`] | a request | its result, written to the world |
@@ -52,6 +53,8 @@ pub mod bodies;
 pub mod protobuf;
 
 pub mod quic;
+
+pub mod api;
 
 pub mod evidence;
 

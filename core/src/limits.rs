@@ -65,3 +65,28 @@ fn check(bytes: u64, limit: u64, what: &str, remedy: &str) -> Result<()> {
     let reason = format!("is larger, as stored or inflated, than the limit of {limit} bytes for {what}");
     Err(Error::argument("capture_path", reason, remedy).fact("limit_bytes", limit))
 }
+
+/// What is left of the room for what one result keeps in memory. It is an estimate; the sandbox is the hard limit.
+pub(crate) struct Budget {
+    left: u64,
+    what: &'static str,
+    remedy: &'static str,
+}
+
+impl Budget {
+    pub fn new(what: &'static str, remedy: &'static str) -> Self {
+        Self { left: INLINE_EVIDENCE_BYTES, what, remedy }
+    }
+
+    pub fn charge(&mut self, bytes: usize) -> Result<()> {
+        self.left = self.left.checked_sub(bytes as u64).ok_or_else(|| {
+            let message = format!(
+                "{} would take more than the fixed budget of {INLINE_EVIDENCE_BYTES} bytes",
+                self.what
+            );
+            Error::new(Code::ResourceConstraint, message, self.remedy)
+                .fact("limit_bytes", INLINE_EVIDENCE_BYTES)
+        })?;
+        Ok(())
+    }
+}

@@ -78,6 +78,19 @@ pub fn protobuf(fields: usize) -> PathBuf {
     })
 }
 
+/// Calls that have no path in common, and whose segments are words, so that each is a route of its own.
+pub fn distinct_paths(calls: usize) -> PathBuf {
+    written(&format!("{calls}-paths.har"), |file| {
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut word = || (0..9).map(|_| random.lowercase()).collect::<String>();
+        let entries = (0..calls).map(|_| {
+            let url = format!("https://shop.example/api/{}/{}", word(), word());
+            serde_json::json!({"request": {"method": "GET", "url": url}, "response": {"status": 200}})
+        });
+        write!(file, "{}", serde_json::json!({"log": {"entries": entries.collect::<Vec<_>>()}})).unwrap();
+    })
+}
+
 fn written(name: &str, write: impl FnOnce(&mut BufWriter<File>)) -> PathBuf {
     cached(name, |path| {
         let mut file = BufWriter::new(File::create(path).unwrap());

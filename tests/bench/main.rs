@@ -3,13 +3,15 @@
 //! Speeds are ratios between commands that take turns on the same machine. An argument picks the groups whose
 //! name contains it.
 
+mod api;
 mod formats;
 mod har;
 mod inputs;
 mod measure;
 mod protobuf;
 
-const GROUPS: &[(&str, fn())] = &[("har", har::run), ("formats", formats::run), ("protobuf", protobuf::run)];
+const GROUPS: &[(&str, fn())] =
+    &[("har", har::run), ("formats", formats::run), ("protobuf", protobuf::run), ("api", api::run)];
 
 fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();

@@ -8,17 +8,17 @@ use serde_json::Value;
 
 use crate::support::*;
 
-fn corpus() -> Option<PathBuf> {
+pub fn corpus() -> Option<PathBuf> {
     let folder =
         std::env::var_os("AFTERWIRE_CORPUS").map_or_else(|| repository("../shared/captures"), PathBuf::from);
     (folder.is_dir() || skip("the corpus of real captures is not here")).then_some(folder)
 }
 
-fn read_json(path: &Path) -> Value {
+pub fn read_json(path: &Path) -> Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }
 
-fn items(value: &Value) -> &[Value] {
+pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 

@@ -1,5 +1,6 @@
 //! The binary as its users run it.
 
+mod api;
 mod cli;
 mod corpus;
 mod engines;

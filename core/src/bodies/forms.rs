@@ -46,26 +46,66 @@ pub(super) fn fits_multipart(payload: Payload<'_>) -> Fit {
 
 /// Each part under a heading, read as its own type says.
 pub(super) fn multipart(payload: Payload<'_>) -> Result<Rendering, Problem> {
-    let boundary = payload
-        .media_type
-        .parameter("boundary")
-        .ok_or(Problem::new("a multipart type without a boundary", 0))?;
-    let (body, delimiter) = (payload.bytes, format!("--{boundary}"));
+    let parts = parts(payload.bytes, payload.media_type)?.into_iter().map(
+        |Part { disposition, media_type, content }| {
+            let names =
+                [disposition.parameter("name"), disposition.parameter("filename"), Some(&media_type.essence)];
+            let heading: Vec<_> = names.into_iter().flatten().filter(|name| !name.is_empty()).collect();
+            // A multipart inside another is left as it is, which bounds the depth.
+            let media_type = if media_type.essence.starts_with("multipart/") {
+                &MediaType::default()
+            } else {
+                &media_type
+            };
+            let lines: String =
+                read_part(content, media_type).lines().map(|line| format!("\n  {line}")).collect();
+            format!("-- {}{lines}", heading.join(" · "))
+        },
+    );
+    Ok(Rendering::Text(parts.collect::<Vec<_>>().join("\n")))
+}
+
+/// The name of each field of a form of either kind, with its value unless it is a file.
+pub(crate) fn form_fields(body: &[u8], media_type: &MediaType) -> Vec<(String, Option<String>)> {
+    if !media_type.essence.starts_with("multipart/") {
+        return encoded_fields(body, media_type).map(|(name, value)| (name, Some(value))).collect();
+    }
+    let field = |Part { disposition, content, .. }: Part<'_>| {
+        let value = disposition
+            .parameter("filename")
+            .is_none()
+            .then(|| String::from_utf8_lossy(content).into_owned());
+        Some((disposition.parameter("name")?.to_owned(), value))
+    };
+    parts(body, media_type).into_iter().flatten().filter_map(field).collect()
+}
+
+struct Part<'b> {
+    /// `Content-Disposition` has the syntax of a media type.
+    disposition: MediaType,
+    media_type: MediaType,
+    content: &'b [u8],
+}
+
+fn parts<'b>(body: &'b [u8], media_type: &MediaType) -> Result<Vec<Part<'b>>, Problem> {
+    let boundary =
+        media_type.parameter("boundary").ok_or(Problem::new("a multipart type without a boundary", 0))?;
+    let delimiter = format!("--{boundary}");
     let at_line_starts =
         memmem::find_iter(body, delimiter.as_bytes()).filter(|&at| at == 0 || body[at - 1] == b'\n');
     let delimiters: Vec<_> = at_line_starts.collect();
     if !delimiters.last().is_some_and(|&last| body[last + delimiter.len()..].starts_with(b"--")) {
         return Err(Problem::new("the closing boundary is missing", body.len()));
     }
-    let parts = delimiters.windows(2).map(|pair| {
+    let between = |pair: &[usize]| {
         part(&body[pair[0] + delimiter.len()..pair[1]])
             .ok_or(Problem::new("a part without a blank line", pair[0]))
-    });
-    Ok(Rendering::Text(parts.collect::<Result<Vec<_>, _>>()?.join("\n")))
+    };
+    delimiters.windows(2).map(between).collect()
 }
 
 /// `bytes` runs from the end of one delimiter to the start of the next.
-fn part(bytes: &[u8]) -> Option<String> {
+fn part(bytes: &[u8]) -> Option<Part<'_>> {
     let blank_line = |line: &'static [u8]| memmem::find(bytes, line).map(|at| (at, at + line.len()));
     let (head_end, start) = [blank_line(b"\n\r\n"), blank_line(b"\n\n")].into_iter().flatten().min()?;
     let content = bytes[start..]
@@ -77,12 +117,5 @@ fn part(bytes: &[u8]) -> Option<String> {
             .find(|(own, _)| own.eq_ignore_ascii_case(name.as_bytes()));
         field.map(|(_, value)| MediaType::parse(&String::from_utf8_lossy(value))).unwrap_or_default()
     };
-    let (disposition, media_type) = (header("content-disposition"), header("content-type"));
-    let names = [disposition.parameter("name"), disposition.parameter("filename"), Some(&media_type.essence)];
-    let heading: Vec<_> = names.into_iter().flatten().filter(|name| !name.is_empty()).collect();
-    // A multipart inside another is left as it is, which bounds the depth.
-    let media_type =
-        if media_type.essence.starts_with("multipart/") { &MediaType::default() } else { &media_type };
-    let lines: String = read_part(content, media_type).lines().map(|line| format!("\n  {line}")).collect();
-    Some(format!("-- {}{lines}", heading.join(" · ")))
+    Some(Part { disposition: header("content-disposition"), media_type: header("content-type"), content })
 }

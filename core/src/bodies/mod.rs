@@ -10,6 +10,7 @@ mod markup;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use forms::form_fields;
 pub use json::indent;
 
 use crate::layers::{MediaType, Problem, charset};

@@ -5,7 +5,7 @@ use crate::capture::Capture;
 use crate::exchange::{Body, Content, Exchange};
 use crate::layers::{MediaType, charset};
 use crate::prelude::*;
-use crate::protobuf::{Budget, Coverage, CoverageStatus, Facts, Reading};
+use crate::protobuf::{Coverage, CoverageStatus, Facts, Reading};
 use crate::redaction::{Declared, Record};
 use crate::tree::{Arena, Member, Value, object};
 use crate::world::{self, World};
@@ -36,7 +36,7 @@ impl Decoding<'_> {
             inspected_records: selected_records,
             ..Coverage::default()
         };
-        let mut budget = Budget::new();
+        let mut budget = Facts::budget();
         for &ordinal in selection {
             capture.read(ordinal, &mut |record| {
                 let facts = Facts::of(record, reading, self.decompress, declared, &mut budget)?;
@@ -62,7 +62,7 @@ impl Decoding<'_> {
     ) -> Result<Value<'a>> {
         let (arena, mut added) = (record.arena, Vec::new());
         if let Some(reading) = self.protobuf {
-            let facts = Facts::of(record, reading, self.decompress, declared, &mut Budget::new())?;
+            let facts = Facts::of(record, reading, self.decompress, declared, &mut Facts::budget())?;
             added.extend(facts.tree(arena).map(|facts| Member::new("protobuf", facts)));
             let own = facts.limitations.iter().map(|limitation| Value::string(arena, limitation));
             let limitations =

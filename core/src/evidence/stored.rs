@@ -6,6 +6,7 @@ use super::envelope::FORMAT_VERSION;
 use super::inspection::PREDICATE_TYPE;
 use super::restore::restore;
 use super::{CaptureFacts, Parent};
+use crate::capture::Visit;
 use crate::formats::Format;
 use crate::json::{self, Order, Outline, Step, Stream};
 use crate::limits;
@@ -75,6 +76,11 @@ impl<'w> Stored<'w> {
     /// Where the record with that ordinal is among those retained.
     pub fn position_of(&self, ordinal: u64) -> Option<u64> {
         self.index.iter().position(|&(own, _)| own == ordinal).map(|position| position as u64)
+    }
+
+    pub fn each(&mut self, visit: Visit<'_>) -> Result<()> {
+        (0..self.parent.retained_records)
+            .try_for_each(|position| self.read(position, &mut |record, _| visit(record)))
     }
 
     /// Gives only the JSON of the record at `position` to `visit`.

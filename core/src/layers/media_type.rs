@@ -31,6 +31,13 @@ impl MediaType {
         Self { is_well_formed: rest.trim_ascii().is_empty(), ..parsed }
     }
 
+    /// The essence of a header's value, if that is two tokens around a slash. The parameters do not matter.
+    pub fn valid_essence(text: &str) -> Option<String> {
+        let essence = text.split(';').next()?.trim_ascii();
+        let (_, rest) = token(token(essence)?.1.strip_prefix('/')?)?;
+        rest.is_empty().then(|| essence.to_ascii_lowercase())
+    }
+
     /// Each value of the parameter with that lower-case name.
     pub fn values(&self, name: &str) -> impl Iterator<Item = &str> {
         self.parameters.iter().filter(move |(own, _)| own == name).map(|(_, value)| value.as_str())

@@ -4,6 +4,7 @@
 //! wrote is void, unless the error has partial Evidence. So a host holds results back until the end.
 //! Only `list` is meant to be shown as it comes.
 
+mod api;
 mod inspect;
 mod list;
 mod show;
@@ -11,6 +12,7 @@ mod view;
 
 use serde::{Deserialize, Serialize};
 
+pub use api::Api;
 pub use inspect::{Detail, Inspect};
 pub use list::List;
 pub use show::Show;
@@ -33,6 +35,8 @@ pub enum Request {
     List(List),
     /// Writes one record as [`Shown`](crate::views::Shown), or the bytes of one of its bodies.
     Show(Show),
+    /// Writes the [`Manifest`](crate::api::Manifest) of some captures, or an OpenAPI document.
+    Api(Api),
 }
 
 /// What there is to say beside a result.
@@ -49,6 +53,7 @@ impl Request {
             Self::Inspect(Inspect { capture_path, .. })
             | Self::List(List { capture_path })
             | Self::Show(Show { capture_path, .. }) => vec![capture_path],
+            Self::Api(request) => request.capture_paths.iter().map(String::as_str).collect(),
             Self::View(request) => request.source.path.as_deref().into_iter().collect(),
         }
     }
@@ -77,6 +82,7 @@ pub fn run(world: &dyn World, request: &Request) -> Result<Outcome> {
         Request::View(request) => request.run(world),
         Request::List(request) => request.run(world),
         Request::Show(request) => request.run(world),
+        Request::Api(request) => request.run(world),
     };
     warnings.map(|warnings| Outcome { warnings }).map_err(|error| request.declared().error(error))
 }

@@ -3,35 +3,16 @@
 use super::schema::MessageType;
 use super::{NO_METHOD, Reading, admission, fields};
 use crate::exchange::{Body, Exchange};
+use crate::json;
 use crate::layers::grpc::{self, Frame};
 use crate::layers::{Framing, Problem, field_lines};
+use crate::limits::{self, Budget};
 use crate::prelude::*;
 use crate::redaction::{Declared, Record};
 use crate::tree::{Arena, Member, Value, object};
-use crate::{json, limits};
 
-/// What is left of the room for facts. It is an estimate; the sandbox is the hard limit.
-pub(crate) struct Budget(u64);
-
-impl Budget {
-    /// What a fact is taken to cost, before its strings and lists.
-    pub(super) const FACT_BYTES: usize = 448;
-
-    pub fn new() -> Self {
-        Self(limits::INLINE_EVIDENCE_BYTES)
-    }
-
-    pub(super) fn charge(&mut self, bytes: usize) -> Result<()> {
-        let limit = limits::INLINE_EVIDENCE_BYTES;
-        self.0 = self.0.checked_sub(bytes as u64).ok_or_else(|| {
-            let message =
-                format!("the protobuf facts would take more than their fixed budget of {limit} bytes");
-            Error::new(Code::ResourceConstraint, message, "Select fewer records or bodies, or use `show`.")
-                .fact("limit_bytes", limit)
-        })?;
-        Ok(())
-    }
-}
+/// What a fact is taken to cost, before its strings and lists.
+pub(super) const FACT_BYTES: usize = 448;
 
 #[derive(Default)]
 pub(crate) struct Facts<'a> {
@@ -43,6 +24,11 @@ pub(crate) struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
+    /// The room that the facts of one inspection have.
+    pub fn budget() -> Budget {
+        Budget::new("the protobuf facts", "Select fewer records or bodies, or use `show`.")
+    }
+
     /// Decodes the record's bodies. Compressed ones stay unknown unless `decompress` is set.
     pub fn of(
         record: &Record<'a>,
@@ -94,7 +80,7 @@ struct Current<'c, 'a> {
 impl<'a> Decoder<'_, 'a> {
     fn body(&mut self, exchange: &Exchange<'_>, body: Body<'a>) -> Result<()> {
         let Some((bytes, framing)) = self.admit(body) else { return Ok(()) };
-        self.budget.charge(Budget::FACT_BYTES + bytes.len() * 3 / 2)?;
+        self.budget.charge(FACT_BYTES + bytes.len() * 3 / 2)?;
         let message_type = self.reading.message_type(exchange, body);
         if let Some(None) = message_type {
             self.note(body, &format!("has no schema: {NO_METHOD}"));
@@ -223,7 +209,7 @@ impl<'a> Decoder<'_, 'a> {
         framing: Framing,
         current: &mut Current<'_, 'a>,
     ) -> Result<Option<Problem>> {
-        self.budget.charge(Budget::FACT_BYTES)?;
+        self.budget.charge(FACT_BYTES)?;
         let (frame_index, first_field) = (self.integer(index), self.facts.fields.len());
         let content = match frame.is_compressed() && !self.decompress {
             true => Err(Problem::new("a compressed frame, which only `decompress` inflates,", frame.offset)),
@@ -283,7 +269,7 @@ impl<'a> Decoder<'_, 'a> {
     ) -> Result<Option<Problem>> {
         let mut problem = None;
         for field in field_lines(block) {
-            self.budget.charge(Budget::FACT_BYTES)?;
+            self.budget.charge(FACT_BYTES)?;
             match field
                 .ok()
                 .and_then(|(name, value)| str::from_utf8(name).ok().zip(str::from_utf8(value).ok()))

@@ -2,7 +2,7 @@
 //!
 //! A member that does not apply to a field is left out, since a body can have very many.
 
-use super::facts::{Budget, Decoder};
+use super::facts::{Decoder, FACT_BYTES};
 use super::schema::{Annotation, MessageType};
 use super::wire::{self, Field, Wire};
 use crate::layers::Problem;
@@ -67,13 +67,13 @@ impl<'a> Decoder<'_, 'a> {
         ];
         fact.extend(place.parent.map(|parent| Member::new("parent_field_id", parent)));
         fact.extend(place.inflated_frame.map(|_| Member::new("offset_basis", "decompressed-frame-bytes")));
-        self.budget.charge(Budget::FACT_BYTES)?;
+        self.budget.charge(FACT_BYTES)?;
         self.wire_value(field, &mut fact)?;
 
         let nested = match own {
             Some(own) => {
                 // Its value is made before its size is known, so the most that it could be is charged.
-                self.budget.charge(Budget::FACT_BYTES / 2 + own.value_bytes(field))?;
+                self.budget.charge(FACT_BYTES / 2 + own.value_bytes(field))?;
                 self.annotate(own.annotate(field, self.arena), field, place.levels, &mut fact)
             }
             None => None,
@@ -101,7 +101,7 @@ impl<'a> Decoder<'_, 'a> {
         fact.push(Member::new("value_bytes", self.integer(bytes.len())));
         if let Wire::Delimited(_) = field.value {
             let text = str::from_utf8(bytes).ok();
-            self.budget.charge(Budget::FACT_BYTES / 2 + text.map_or(0, str::len))?;
+            self.budget.charge(FACT_BYTES / 2 + text.map_or(0, str::len))?;
             let candidates = CANDIDATES.iter().filter(|(_, allows)| allows(bytes)).map(|&(name, _)| name);
             fact.push(Member::new("candidates", Value::array(self.arena, candidates)));
             fact.extend(text.map(|text| Member::new("text", self.text(text))));

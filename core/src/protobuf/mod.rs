@@ -11,7 +11,7 @@ pub mod wire;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use facts::{Budget, Facts};
+pub(crate) use facts::Facts;
 pub(crate) use messages::{Messages, read_messages};
 pub(crate) use schema::{Schema, load as load_schema};
 

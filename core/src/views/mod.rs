@@ -1,5 +1,6 @@
 //! What people and agents ask to see. Each view reads records, from a capture or from its Evidence alike.
 
+mod api;
 mod body;
 mod capture;
 mod list;
@@ -12,6 +13,7 @@ mod summary;
 
 use serde::{Deserialize, Serialize};
 
+pub use api::{ManifestView, OpenApiView, SurfaceView};
 pub use body::{BodyState, ShownBody};
 pub use capture::PageDetail;
 pub use list::{Call, Event, Row};
@@ -46,6 +48,12 @@ pub enum View {
     Qlog(QlogView),
     /// A page of protobuf facts.
     Protobuf(ProtobufView),
+    /// A page of request lines, grouped by path template.
+    ApiSurface(SurfaceView),
+    /// The endpoints of one origin, as tools.
+    EnvironmentManifest(ManifestView),
+    /// An OpenAPI document for those.
+    Openapi(OpenApiView),
 }
 
 impl View {
@@ -55,6 +63,9 @@ impl View {
             Self::Capture { limit, .. } => page::check_limit(*limit),
             Self::Qlog(view) => view.validate(),
             Self::Protobuf(view) => view.validate(),
+            Self::ApiSurface(view) => page::check_limit(view.limit),
+            Self::EnvironmentManifest(view) => view.validate(),
+            Self::Openapi(_) => Ok(()),
         }
     }
 
@@ -63,10 +74,13 @@ impl View {
             source.decode_protobuf(view.record_ordinals.as_ref())?;
         }
         let parent = source.parent()?;
-        let derivation = Derivation { world: source.world, parent: &parent, view: serde_json::json!(self) };
+        let derivation = Derivation::new(source.world, &parent, serde_json::json!(self));
         match self {
             Self::Qlog(view) => view.write(derivation),
             Self::Protobuf(view) => view.write(derivation, source),
+            Self::ApiSurface(view) => view.write(derivation, source),
+            Self::EnvironmentManifest(view) => view.write(derivation, source),
+            Self::Openapi(view) => view.write(derivation, source),
             &Self::Capture { detail, offset, limit } => {
                 capture::write(derivation, source, detail, offset, limit)
             }
@@ -79,17 +93,29 @@ struct Derivation<'d> {
     world: &'d dyn World,
     parent: &'d Parent,
     view: serde_json::Value,
+    confidence: Confidence,
+    limitations: Vec<String>,
 }
 
 impl<'d> Derivation<'d> {
+    fn new(world: &'d dyn World, parent: &'d Parent, view: serde_json::Value) -> Self {
+        Self {
+            world,
+            parent,
+            view,
+            confidence: Confidence::Derived,
+            limitations: parent.facts.limitations.clone(),
+        }
+    }
+
     fn write(self, result: impl FnOnce(&mut Document<'d>) -> Result<()>) -> Result<()> {
-        let Self { world, parent, view } = self;
+        let Self { world, parent, view, confidence, limitations } = self;
         let envelope = Envelope {
             operation: "inspect_analysis_view",
             predicate_type: "afterwire.analysis-view",
             parameters: serde_json::json!({"parent_evidence_id": parent.id, "view": view}),
-            confidence: Confidence::Derived,
-            limitations: parent.facts.limitations.clone(),
+            confidence,
+            limitations,
             evidence_links: vec![parent.id.clone()],
             clock: parent.qlog.as_ref().map(|qlog| qlog.clock.clone()),
         };

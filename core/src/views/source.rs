@@ -43,11 +43,7 @@ impl<'w> Source<'w> {
             Kind::Evidence => {
                 let mut stored =
                     Stored::open(world, content.file, gate).map_err(|error| in_evidence(error, path))?;
-                if let Some(visit) = visit {
-                    for position in 0..stored.parent.retained_records {
-                        stored.read(position, &mut |record, _| visit(record))?;
-                    }
-                }
+                visit.map_or(Ok(()), |visit| stored.each(visit))?;
                 Records::Evidence(stored.into())
             }
         };
@@ -119,6 +115,24 @@ impl<'w> Source<'w> {
             )
             .fact("reason", "sensitive_values_unretained")),
             _ => Ok(()),
+        }
+    }
+
+    /// How many records the capture has, retained or not.
+    pub fn total(&self) -> u64 {
+        match &self.records {
+            Records::Capture { capture, .. } => capture.total(),
+            Records::Evidence(stored) => stored.parent.facts.total_records,
+        }
+    }
+
+    /// Reads every record, in the parent's order.
+    pub fn each(&mut self, visit: Visit<'_>) -> Result<()> {
+        match &mut self.records {
+            Records::Capture { capture, .. } => {
+                (0..capture.total()).try_for_each(|ordinal| capture.read(ordinal, visit))
+            }
+            Records::Evidence(stored) => stored.each(visit),
         }
     }
 

@@ -29,7 +29,7 @@ pub(crate) fn summarize(world: &dyn World, parent: &Parent) -> Result<()> {
         }
         _ => Value::Null,
     };
-    Derivation { world, parent, view: serde_json::json!({"kind": "summary"}) }.write(|result| {
+    Derivation::new(world, parent, serde_json::json!({"kind": "summary"})).write(|result| {
         result.member("artifact", &facts.artifact)?;
         result.tree("container", container)?;
         result.member("decoder", &facts.decoder)?;

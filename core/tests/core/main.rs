@@ -1,5 +1,6 @@
 //! The core through its public boundary: bytes and a request in, JSON out.
 
+mod api;
 mod bodies;
 mod credentials;
 mod declared;
@@ -8,10 +9,12 @@ mod flows;
 mod har;
 mod json;
 mod layers;
+mod manifest;
 mod protobuf;
 mod qlog;
 mod saz;
 mod schemas;
 mod support;
+mod surface;
 mod views;
 mod wrappers;

@@ -48,6 +48,8 @@ pub enum Command {
     },
     /// Show one record
     Show(Show),
+    /// Work out the API behind one or more captures
+    Api(Api),
     /// Validate a capture and make Evidence of it
     #[command(alias = "inspect-web-network-capture")]
     Inspect(Inspect),
@@ -76,6 +78,22 @@ pub struct Show {
     pub reveal: bool,
     #[command(flatten)]
     pub protobuf: Protobuf,
+}
+
+#[derive(Args)]
+pub struct Api {
+    /// Captures or Evidence files, which are merged
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
+    /// The origin or host [default: the one with the most JSON answers]
+    #[arg(long)]
+    pub origin: Option<String>,
+    /// Print an OpenAPI 3.1 document
+    #[arg(long)]
+    pub openapi: bool,
+    /// Put captured values into it as examples. They may be secrets
+    #[arg(long, requires = "openapi")]
+    pub examples: bool,
 }
 
 #[derive(Args)]

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use afterwire_core::formats::Validation;
-use afterwire_core::operations::{Detail, Inspect, List, Show, ViewRequest};
+use afterwire_core::operations::{Api, Detail, Inspect, List, Show, ViewRequest};
 use afterwire_core::protobuf::{Options, SchemaChoice};
 use afterwire_core::{Error, Request, Result, limits};
 
@@ -31,6 +31,12 @@ impl Plan {
                 Ok(Self::on(&path, layout, |capture_path| {
                     Request::Show(Show { capture_path, ordinal, body, reveal, protobuf })
                 }))
+            }
+            Command::Api(arguments::Api { paths, origin, openapi, examples }) => {
+                let inputs: Vec<_> = paths.iter().map(|path| absolute(path)).collect();
+                let capture_paths = inputs.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+                let layout = if openapi { Layout::Json } else { Layout::Manifest };
+                Ok(Self::new(Request::Api(Api { capture_paths, origin, openapi, examples }), inputs, layout))
             }
             Command::Inspect(arguments) => Ok(Self::inspect(arguments, json)),
             Command::View { source, view: Some(view) } => {
@@ -81,9 +87,9 @@ impl Plan {
         Self::new(request(input.to_string_lossy().into_owned()), Some(input), layout)
     }
 
-    fn new(request: Request, input: Option<PathBuf>, layout: Layout) -> Self {
+    fn new(request: Request, inputs: impl IntoIterator<Item = PathBuf>, layout: Layout) -> Self {
         let access = Access {
-            inputs: Vec::from_iter(input),
+            inputs: Vec::from_iter(inputs),
             schema: request.schema().map(PathBuf::from),
             links: Links::Follow,
             mitmdump: None,

@@ -2,6 +2,7 @@
 //!
 //! Invariant: captured text reaches the terminal only through [`text`], which disarms control characters.
 
+mod api;
 mod evidence;
 mod progress;
 mod record;
@@ -10,7 +11,7 @@ mod text;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
-use afterwire_core::Error;
+use afterwire_core::{Error, bodies};
 use anstyle::{AnsiColor, Style};
 pub use progress::Progress;
 use text::{Paint, block, line};
@@ -33,6 +34,9 @@ pub enum Layout {
     Record,
     Bytes,
     Evidence,
+    Manifest,
+    /// A document that is JSON for people too.
+    Json,
 }
 
 impl Layout {
@@ -43,6 +47,11 @@ impl Layout {
             Self::Bytes if raw.is_terminal() => writeln!(raw, "{}", block(&String::from_utf8_lossy(output))),
             Self::Bytes => raw.write_all(output).and_then(|()| raw.flush()),
             _ if json => text::write_json(&mut raw, output),
+            Self::Json => text::write_json(
+                &mut raw,
+                (bodies::indent(&String::from_utf8_lossy(output)) + "\n").as_bytes(),
+            ),
+            Self::Manifest => styled(|out| api::write(out, &serde_json::from_slice(output)?)),
             Self::Record => styled(|out| record::write(out, &serde_json::from_slice(output)?)),
             Self::Evidence => styled(|out| evidence::write(out, output)),
         }

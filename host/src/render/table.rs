@@ -1,4 +1,4 @@
-//! Records as aligned lines.
+//! Aligned lines.
 
 use std::io::{self, Write};
 
@@ -10,13 +10,13 @@ use super::text::{self, Paint, fit, line};
 use super::{BOLD, DIM, status_style};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Align {
+pub enum Align {
     Left,
     Right,
 }
 
 /// Each column's title, its alignment and its greatest width. The last takes the rest of the line.
-type Columns = &'static [(&'static str, Align, usize)];
+pub type Columns = &'static [(&'static str, Align, usize)];
 
 const EVENTS: Columns =
     &[("#", Align::Right, 20), ("TIME", Align::Right, 24), ("EVENT", Align::Left, usize::MAX)];
@@ -40,9 +40,17 @@ pub struct Table {
 impl Table {
     pub fn write(&mut self, out: &mut dyn Write, rows: &[Row<'_>]) -> io::Result<()> {
         let columns = if matches!(rows, [Row::Event(_), ..]) { EVENTS } else { CALLS };
+        self.write_cells(out, columns, rows.iter().map(cells))
+    }
+
+    pub fn write_cells(
+        &mut self,
+        out: &mut dyn Write,
+        columns: Columns,
+        rows: impl Iterator<Item = Vec<Paint<String>>>,
+    ) -> io::Result<()> {
         let titles = columns.iter().map(|&(title, ..)| Paint(BOLD, title.to_owned())).collect();
-        let lines: Vec<Vec<_>> =
-            self.widths.is_empty().then_some(titles).into_iter().chain(rows.iter().map(cells)).collect();
+        let lines: Vec<Vec<_>> = self.widths.is_empty().then_some(titles).into_iter().chain(rows).collect();
         self.widths.resize(columns.len() - 1, 0);
         for (column, width) in self.widths.iter_mut().enumerate() {
             let widest = lines.iter().map(|cells| cells[column].1.width()).max().unwrap_or(0);

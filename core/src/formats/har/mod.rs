@@ -19,6 +19,10 @@ use crate::tree::Arena;
 use crate::tree::pointer::Place;
 use crate::world::{File, World};
 
+pub(crate) fn is_uri(text: &str) -> bool {
+    syntax::uri(text).is_ok()
+}
+
 const ENTRIES: &str = "/log/entries";
 const RULES: &[&str] = &["har-schema@2.0.0", "har-schema-corrections@1", "har-producer-profiles@1"];
 const LIMITATIONS: &[&str] = &[

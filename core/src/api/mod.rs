@@ -1,0 +1,33 @@
+//! Works out the API behind a capture: its surface, its tools, and an OpenAPI document.
+//!
+//! [`Calls`] keeps a few facts of each record. Calls are grouped into routes, template rules merge the routes,
+//! and each route that remains is a tool. Nothing here knows any application.
+
+mod calls;
+mod clues;
+mod line;
+mod manifest;
+mod openapi;
+mod routes;
+mod surface;
+mod templates;
+mod words;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use calls::Calls;
+pub use manifest::{Excluded, Manifest, Origin, Parameter, Tool};
+pub(crate) use openapi::OpenApi;
+pub(crate) use surface::Surface;
+pub use templates::TemplateRule;
+
+/// Which rules decide what is a parameter and what is an API call.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rules {
+    /// The four segment formats, and the template rules that are asked for.
+    #[default]
+    Standard,
+    /// What the bodies prove, and what sibling paths have in common.
+    Extended,
+}

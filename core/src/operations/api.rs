@@ -1,0 +1,65 @@
+//! `api`: the endpoints of one or more captures, by the extended rules.
+
+use serde::{Deserialize, Serialize};
+
+use crate::api::{Calls, Manifest, OpenApi, Rules};
+use crate::json;
+use crate::prelude::*;
+use crate::redaction::Gate;
+use crate::views::Source;
+use crate::world::{Destination, Push, Sink, World};
+
+/// The arguments of `api`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Api {
+    /// Captures or Evidence files. The ordinals of each go on where those of the one before it end.
+    pub capture_paths: Vec<String>,
+    /// The origin or host, if not the one with the most JSON-like answers.
+    #[serde(default)]
+    pub origin: Option<String>,
+    /// Write an OpenAPI document instead of the manifest.
+    #[serde(default)]
+    pub openapi: bool,
+    /// Give its schemas a captured value as an example.
+    #[serde(default)]
+    pub examples: bool,
+}
+
+impl Api {
+    pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
+        let (mut calls, mut sources, mut warnings) = (Calls::new(Rules::Extended), Vec::new(), Vec::new());
+        for path in &self.capture_paths {
+            let source = Source::open(
+                world,
+                super::open(world, path)?,
+                Gate::excluding(world),
+                Some(&mut |record| calls.add(record)),
+            )?;
+            source.allow_decoding()?;
+            warnings.extend(source.warnings());
+            let first_ordinal = calls.first_ordinal;
+            calls.first_ordinal += source.total();
+            sources.push((first_ordinal, source));
+        }
+        let manifest = Manifest::of(&calls, self.origin.as_deref(), &[], true)?;
+        let mut output = Sink::new(world, Destination::Output)?;
+        if self.openapi {
+            let mut document = OpenApi::new(&manifest, self.examples);
+            for (first_ordinal, source) in &mut sources {
+                source.each(&mut |record| document.add(*first_ordinal + record.ordinal, record))?;
+            }
+            warnings.extend(
+                manifest
+                    .tools
+                    .is_empty()
+                    .then(|| "No API calls were found, so the document has no paths.".to_owned()),
+            );
+            json::serialize_into(&mut output, &document.finish()?);
+        } else {
+            json::serialize_into(&mut output, &manifest);
+        }
+        output.push_bytes(b"\n");
+        output.finish().map(|_| warnings)
+    }
+}

@@ -1,0 +1,154 @@
+//! The views of an API: `api-surface`, `environment-manifest` and `openapi`.
+
+use serde::{Deserialize, Serialize};
+
+use super::page::{self, Coverage};
+use super::{Derivation, Source};
+use crate::api::{Calls, Manifest, OpenApi, Rules, Surface, TemplateRule};
+use crate::evidence::Confidence;
+use crate::json;
+use crate::prelude::*;
+use crate::tree::{Arena, Value};
+
+const INFERRED: &str = "Templates are inferred from paths. They establish no handler, schema or cause.";
+
+/// The arguments of the `api-surface` view.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SurfaceView {
+    /// Whether each group lists the names in its queries.
+    #[serde(default)]
+    pub include_query_parameter_names: bool,
+    /// How many groups to skip.
+    #[serde(default)]
+    pub offset: u64,
+    /// The most to give.
+    #[serde(default = "page::default_limit::<50>")]
+    pub limit: u64,
+}
+
+/// The arguments of the `environment-manifest` view.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ManifestView {
+    /// Which set of rules.
+    #[serde(default)]
+    pub rules: Rules,
+    /// Which of the standard set's optional rules, each at most once.
+    #[serde(default)]
+    pub template_rules: Vec<TemplateRule>,
+    /// Whether each tool lists the names in its queries.
+    #[serde(default)]
+    pub include_query_parameter_names: bool,
+    /// The origin or host, if not the one with the most JSON-like answers.
+    #[serde(default)]
+    pub origin: Option<String>,
+}
+
+/// The arguments of the `openapi` view, which always uses the extended rules.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OpenApiView {
+    /// The origin or host, if not the one with the most JSON-like answers.
+    #[serde(default)]
+    pub origin: Option<String>,
+    /// Whether schemas have a captured value as an example.
+    #[serde(default)]
+    pub examples: bool,
+}
+
+/// Reads every record, and takes their limitations on.
+fn calls(derivation: &mut Derivation<'_>, source: &mut Source<'_>, rules: Rules) -> Result<Calls> {
+    Calls::admit(derivation.parent.facts.format)?;
+    source.allow_decoding()?;
+    let mut calls = Calls::new(rules);
+    source.each(&mut |record| calls.add(record))?;
+    derivation.limitations.extend(core::mem::take(&mut calls.limitations));
+    Ok(calls)
+}
+
+fn note_templates(derivation: &mut Derivation<'_>, templated_groups: usize) {
+    if templated_groups > 0 {
+        derivation.confidence = Confidence::Inferred;
+        derivation.limitations.push(INFERRED.to_owned());
+    }
+}
+
+impl SurfaceView {
+    pub(super) fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
+        let (parent, calls) = (derivation.parent, calls(&mut derivation, source, Rules::Standard)?);
+        let surface = Surface::of(&calls);
+        let groups = surface.groups(self.include_query_parameter_names);
+        let (coverage, templated_groups) =
+            (Coverage::new(self.offset, self.limit, groups.len() as u64), surface.templated_groups());
+        note_templates(&mut derivation, templated_groups);
+        let limitations = derivation.limitations.clone();
+        derivation.write(|result| {
+            result.member("artifact", &parent.facts.artifact)?;
+            result.member("coverage", &coverage)?;
+            result.rows("groups", coverage.of(groups).map(|group| group()))?;
+            result.member("kind", &"api-surface")?;
+            result.member("limitations", &limitations)?;
+            result.member("parent_evidence_id", &parent.id)?;
+            result.member("records", &surface.records(parent.facts.total_records))?;
+            result.member("templated_groups", &templated_groups)
+        })
+    }
+}
+
+impl ManifestView {
+    pub(super) fn validate(&self) -> Result<()> {
+        let rules = &self.template_rules;
+        if rules.iter().enumerate().any(|(index, rule)| rules[..index].contains(rule)) {
+            return Err(Error::argument("view.template_rules", "names a rule twice", "Name each rule once."));
+        }
+        Ok(())
+    }
+
+    pub(super) fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
+        let (parent, calls) = (derivation.parent, calls(&mut derivation, source, self.rules)?);
+        let mut manifest = Manifest::of(
+            &calls,
+            self.origin.as_deref(),
+            &self.template_rules,
+            self.include_query_parameter_names,
+        )?;
+        note_templates(&mut derivation, manifest.templated_groups);
+        derivation.limitations.append(&mut manifest.limitations);
+        manifest.limitations.clone_from(&derivation.limitations);
+        let arena = Arena::new();
+        let tree = json::to_tree(&arena, &manifest)?;
+        let own = |name| -> Value<'_> { tree.get(name) };
+        derivation.write(|result| {
+            result.member("artifact", &parent.facts.artifact)?;
+            result.tree("excluded", own("excluded"))?;
+            result.member("kind", &"environment-manifest")?;
+            ["limitations", "name", "origin", "origins"]
+                .into_iter()
+                .try_for_each(|name| result.tree(name, own(name)))?;
+            result.member("parent_evidence_id", &parent.id)?;
+            result.member("parent_operation", &"inspect_web_network_capture")?;
+            result.records(|emit| own("records").items().iter().try_for_each(|&record| emit(record)))?;
+            ["templated_groups", "tools", "unknowns", "unusable_records"]
+                .into_iter()
+                .try_for_each(|name| result.tree(name, own(name)))
+        })
+    }
+}
+
+impl OpenApiView {
+    pub(super) fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
+        let (parent, calls) = (derivation.parent, calls(&mut derivation, source, Rules::Extended)?);
+        let manifest = Manifest::of(&calls, self.origin.as_deref(), &[], false)?;
+        let mut document = OpenApi::new(&manifest, self.examples);
+        source.each(&mut |record| document.add(record.ordinal, record))?;
+        let document = document.finish()?;
+        derivation.confidence = Confidence::Inferred;
+        derivation.write(|result| {
+            result.member("artifact", &parent.facts.artifact)?;
+            result.member("document", &document)?;
+            result.member("kind", &"openapi")?;
+            result.member("parent_evidence_id", &parent.id)
+        })
+    }
+}
