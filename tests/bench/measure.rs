@@ -17,7 +17,6 @@ pub struct Cost {
     pub peak_mib: f64,
 }
 
-#[expect(clippy::zombie_processes, reason = "wait4 waits")]
 pub fn once(command: &mut Command) -> Cost {
     let start = Instant::now();
     let usage = command.stdout(Stdio::null()).spawn().unwrap().wait4().unwrap();

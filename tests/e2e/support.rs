@@ -140,6 +140,7 @@ pub fn has_tools() -> bool {
 }
 
 /// Says that the current test is skipped, past the harness's capture. Gives false.
+#[expect(clippy::explicit_write, reason = "the harness would swallow eprintln")]
 pub fn skip(why: &str) -> bool {
     writeln!(std::io::stderr(), "SKIPPED {}: {why}", std::thread::current().name().unwrap_or_default())
         .unwrap();

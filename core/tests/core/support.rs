@@ -110,7 +110,8 @@ pub fn lenient(capture: impl AsRef<[u8]>) -> Value {
 }
 
 pub fn view(source: impl AsRef<[u8]>, view: Value) -> Result<Value, Value> {
-    let request = json!({"source": {"kind": "evidence-file", "path": PATH}, "view": view});
+    let mut request = json!({"source": {"kind": "evidence-file", "path": PATH}});
+    request["view"] = view;
     Memory::with(source).run("view", &request).map(|output| serde_json::from_slice(&output).unwrap())
 }
 
