@@ -173,6 +173,13 @@ impl Search<'_> {
             .filter(|&other| other != "full" && other != "display");
         let (owner, text) = text.split_once('/').filter(|_| field == "full_name").unwrap_or(("", &text));
         self.issue(kind, owner, OWNER)?;
+        // A resource name spells out its whole path: `projects/alpha/topics/news`.
+        let steps: Vec<_> = if field == "name" { text.split('/').collect() } else { Vec::new() };
+        for [collection, identity] in
+            steps.as_chunks().0.iter().filter(|[collection, _]| words::is_plural(collection))
+        {
+            self.issue(&self::kind(collection), identity, "id")?;
+        }
         self.issue(foreign.unwrap_or(kind), text, &field)?;
         let is_candidate = |stem: &Cow<'_, str>| role != Role::Other && *stem == text && !text.is_empty();
         // Of equal segments, the thing's own identity is the last.
@@ -226,7 +233,9 @@ fn operation(line: &Line<'_>, sent: Option<Value<'_>>) -> Option<String> {
         let is_rpc = request.member("jsonrpc").is_some()
             || (request.member("params").is_some() && request.member("id").is_some());
         let name = if is_rpc { get("method") } else { get("operationName").filter(|name| !name.is_empty()) };
-        name.map(Cow::into_owned).or_else(|| graphql_name(&get("query")?))
+        let is_identifier =
+            |name: &Cow<'_, str>| name.chars().all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c));
+        name.filter(is_identifier).map(Cow::into_owned).or_else(|| graphql_name(&get("query")?))
     };
     match sent {
         Some(Value::Array(batch)) => {
@@ -243,7 +252,15 @@ fn operation(line: &Line<'_>, sent: Option<Value<'_>>) -> Option<String> {
 
 /// The name of a GraphQL document's operation or, if it has none, of its first field.
 fn graphql_name(query: &str) -> Option<String> {
-    let (head, selection) = query.trim().strip_suffix('}')?.split_once('{')?;
+    let query =
+        query.lines().filter(|line| !line.trim_start().starts_with('#')).collect::<Vec<_>>().join(" ");
+    let mut depth = 0;
+    let mut definitions = query.split_inclusive(|character| {
+        depth += i32::from(character == '{') - i32::from(character == '}');
+        character == '}' && depth == 0
+    });
+    let operation = definitions.find(|definition| !definition.trim_start().starts_with("fragment"))?;
+    let (head, selection) = operation.trim().strip_suffix('}')?.split_once('{')?;
     let word = |text: &str| {
         text.trim_start()
             .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')

@@ -4,7 +4,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::calls::{Call, is_json_like};
+use super::calls::{Call, is_json, is_json_like};
 use super::routes::{self, Part, Route};
 use super::templates::{self, MAX_SEGMENTS};
 use super::words::{self, Names};
@@ -327,13 +327,16 @@ fn is_page_or_asset(call: &Call) -> bool {
         ".ttf",
         "/robots.txt",
     ];
+    // A package may be called chart.js. A source map is JSON, and still a file.
+    let may_be_file = matches!(&*call.method, "GET" | "HEAD")
+        && (call.path.ends_with(".map") || !call.content_type.as_deref().is_some_and(is_json));
     // A server's page about an error, or about a redirect, says nothing of what the route is for.
     let has_type = |own: &str| {
         TYPES.iter().any(|mark| own.contains(mark))
             && !(own.contains("html") && (call.status >= Some(300) || call.is_bodiless))
     };
     call.content_type.as_deref().is_some_and(has_type)
-        || ENDINGS.iter().any(|ending| call.path.ends_with(ending))
+        || (ENDINGS.iter().any(|ending| call.path.ends_with(ending)) && may_be_file)
 }
 
 fn tool<'c>(route: &Route<'c>, tool_names: &mut Names, with_query_names: bool) -> Tool<'c> {

@@ -31,6 +31,11 @@ pub(super) enum Key<'c> {
 }
 
 impl<'c> Part<'c> {
+    /// A segment by the four formats alone.
+    pub fn of(segment: &'c str) -> Self {
+        Format::of(segment).map_or(Self::Literal(segment), Self::Format)
+    }
+
     pub fn named(name: impl Into<String>, rule: &'static str) -> Self {
         Self::Named(Named { name: name.into(), rule, suffix: "" }.into())
     }
@@ -57,12 +62,7 @@ pub(super) struct Route<'c> {
 impl<'c> Route<'c> {
     /// The route of a call by the four formats alone.
     pub fn of(call: &'c Call) -> Self {
-        Self {
-            parts: segments(&call.path)
-                .map(|segment| Format::of(segment).map_or(Part::Literal(segment), Part::Format))
-                .collect(),
-            calls: vec![call],
-        }
+        Self { parts: segments(&call.path).map(Part::of).collect(), calls: vec![call] }
     }
 
     pub fn method(&self) -> &'c str {

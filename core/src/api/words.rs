@@ -95,13 +95,21 @@ pub(super) fn looks_generated(text: &str) -> bool {
     let is_scrambled = text.len() >= 10
         && runs(u8::is_ascii_uppercase).count().min(runs(u8::is_ascii_lowercase).count()) * 9
             >= text.len() * 2 + 9;
-    let has_numbers = runs(u8::is_ascii_digit).any(|run| run.len() >= 4)
+    let starts_with_word = !has_digit(text) && text.bytes().take(3).all(|byte| byte.is_ascii_lowercase());
+    // Four digits straight after a word are a year or a standard.
+    let least_digits = if text.contains(['-', '_']) { 4 } else { 5 };
+    let has_numbers = runs(u8::is_ascii_digit).any(|run| run.len() >= least_digits)
         || (text.len() >= 8 && runs(u8::is_ascii_digit).count() >= 3);
     let is_address = text
         .split_once('@')
         .or(text.split_once("%40"))
         .is_some_and(|(user, host)| !user.is_empty() && host.contains('.'));
-    !is_version(text) && (Format::of(text).is_some() || ticket || is_scrambled || has_numbers || is_address)
+    !is_version(text)
+        && (Format::of(text).is_some()
+            || ticket
+            || (is_scrambled && !starts_with_word)
+            || has_numbers
+            || is_address)
 }
 
 pub(super) fn is_plural(word: &str) -> bool {

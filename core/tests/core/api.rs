@@ -33,6 +33,10 @@ fn a_segment_that_the_answer_holds_is_named_after_its_field() {
     );
     check(&[r#"GET /api/tags/rust -> {"name":"rust"}"#], &["GET /api/tags/{tag_name}"]);
     check(&[r#"GET /stock -> {"db_name":"stock"}"#], &["GET /{db_name}"]);
+    check(
+        &[r#"GET /v1/projects/a/topics/b -> {"name":"projects/a/topics/b"}"#],
+        &["GET /v1/projects/{project_id}/topics/{topic_id}"],
+    );
     check(&[r#"GET /issues/7 -> {"id":90,"number":7}"#], &["GET /issues/{issue_number}"]);
     check(&[r#"GET /cities/new%20york -> {"name":"new york"}"#], &["GET /cities/{city_name}"]);
 }
@@ -82,6 +86,15 @@ fn route_words_and_versions_stay_literal() {
         &[r#"GET /api/users -> {"name":"users"}"#, r#"GET /api/users/me -> {"name":"me"}"#],
         &["GET /api/users", "GET /api/users/me"],
     );
+    for lines in [
+        &["GET /1/users", "GET /2/posts"][..],
+        &["GET /admin/api/2024-01/iso3166/getUserByIdAndOrgId"],
+        &["GET /packages/chart.js"],
+    ] {
+        check(lines, lines);
+    }
+    let verbs = ["POST /payments/authorize", "POST /payments/capture", "POST /payments/refund"];
+    check(&verbs.map(|line| format!(r#"{line} -> {{"ok":true}}"#)).each_ref().map(String::as_str), &verbs);
     check(
         &["GET /rest/api/2/oauth2/getUserByEmailAddress"],
         &["GET /rest/api/2/oauth2/getUserByEmailAddress"],
@@ -131,6 +144,7 @@ fn graphql_and_json_rpc_split_by_operation() {
             r#"POST /graphql <- {"query":"query Books($n: Int) { books { id } }"}"#,
             r#"POST /graphql <- {"query":"{ viewer { id } }"}"#,
             r#"POST /graphql <- {"operationName":"Books","extensions":{}}"#,
+            r##"POST /graphql <- {"query":"# a\nfragment F on B { a { b } } query Books { ...F }"}"##,
             "GET /graphql?operationName=Cached",
             r#"POST /rpc <- {"jsonrpc":"2.0","method":"sum"}"#,
             r#"POST /search <- {"query":"books"}"#,
@@ -279,7 +293,7 @@ fn security_follows_the_kinds_of_credential_also_from_evidence() {
 #[test]
 fn no_captured_value_is_in_the_document_unless_examples_are_asked_for() {
     let capture = calls(&[
-        r#"PUT /a/918273?q=SECRET&1699918273 <- {"password":"SECRET"} -> {"by_id":{"918273":{"n":918273},"SECRET@a.example":1}}"#,
+        r#"PUT /a/918273?q=SECRET&SECRET&1699918273= <- {"password":"SECRET"} -> {"by_id":{"918273":{"n":918273},"SECRET@a.example":1}}"#,
     ]);
     let document = api(&capture, json!({"openapi": true}));
     ["SECRET", "918273"].iter().for_each(|value| assert_hidden(&document, value));
@@ -291,5 +305,14 @@ fn no_captured_value_is_in_the_document_unless_examples_are_asked_for() {
     assert_eq!(
         view(&capture, json!({"kind": "openapi"})).unwrap()["normalized_result"]["document"],
         document
+    );
+}
+
+#[test]
+fn a_segment_that_spells_a_placeholder_is_not_taken_for_one() {
+    let document = openapi(&["GET /u/1", "GET /u/{u_id}"]);
+    assert_eq!(
+        document["paths"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["/u/%7Bu_id%7D", "/u/{u_id}"]
     );
 }

@@ -30,8 +30,12 @@ pub(crate) struct OpenApi<'m> {
 
 impl<'m> OpenApi<'m> {
     pub fn new(manifest: &'m Manifest<'m>, keeps_examples: bool) -> Self {
-        let same_route =
-            |a: &Tool<'_>, b: &Tool<'_>| (&a.path_template, &a.method) == (&b.path_template, &b.method);
+        let same_route = |a: &Tool<'_>, b: &Tool<'_>| {
+            // A literal segment can spell a placeholder.
+            let same_parameters =
+                a.params.iter().map(|own| own.index).eq(b.params.iter().map(|own| own.index));
+            same_parameters && (&a.path_template, &a.method) == (&b.path_template, &b.method)
+        };
         let routes = manifest.tools.chunk_by(same_route).filter(|tools| METHODS.contains(&&*tools[0].method));
         let operations: Vec<_> = routes.map(Operation::new).collect();
         let cited = operations.iter().enumerate().flat_map(|(index, operation)| {

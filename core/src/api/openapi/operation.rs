@@ -69,8 +69,13 @@ impl<'m> Operation<'m> {
             return Ok(());
         };
         self.security.insert(security::of(request, &line));
+        // A word without `=` is as likely a value as a name.
+        let bare: BTreeSet<_> = line.query.split('&').filter(|word| !word.contains('=')).collect();
         let mut seen = BTreeSet::new();
-        for (name, value) in line.parameters().filter(|(name, _)| !name.is_empty() && !is_data(name)) {
+        for (name, value) in line
+            .parameters()
+            .filter(|(name, _)| !name.is_empty() && !is_data(name) && !bare.contains(&**name))
+        {
             if !self.query.contains_key(&*name) {
                 sampling.budget.charge(name.len() + 1024)?;
             }
@@ -175,7 +180,9 @@ fn add_body(contents: &mut Contents, body: Body<'_>, arena: &Arena, sampling: &m
         return Ok(false);
     };
     let sample = match &*essence {
-        "application/x-www-form-urlencoded" | "multipart/form-data" => form(body, arena),
+        "application/x-www-form-urlencoded" | "multipart/form-data" => {
+            json(body, arena).or_else(|| form(body, arena))
+        }
         own if is_json(own) || own == "text/json" => json(body, arena),
         own if own.starts_with("text/") => Some("".into()),
         _ => Some(Value::Bytes(&[])),

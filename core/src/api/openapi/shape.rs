@@ -73,7 +73,7 @@ pub(super) struct Sampling {
 
 /// Whether a name is a captured value rather than a part of the API.
 pub(super) fn is_data(name: &str) -> bool {
-    name.len() > 64 || name.contains([' ', '/']) || words::looks_generated(name)
+    name.len() > 64 || name.contains([' ', '/', '"', '{']) || words::looks_generated(name)
 }
 
 impl Shape {

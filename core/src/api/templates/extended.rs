@@ -82,7 +82,7 @@ impl<'c> Tree<'c> {
                 .push((suffix, Walker { call, rest }));
         }
         for ((_, _, rest), calls) in ended {
-            let beyond = rest.into_iter().flat_map(|rest| rest.split('/')).map(Part::Literal);
+            let beyond = rest.into_iter().flat_map(|rest| rest.split('/')).map(Part::of);
             self.routes.push(Route { parts: self.parts.iter().cloned().chain(beyond).collect(), calls });
         }
 
@@ -124,33 +124,32 @@ impl<'c> Tree<'c> {
                 .flat_map(|call| &call.clues.held)
                 .find(|(own, _)| *own == index)
                 .map(|(_, field)| &**field);
-            sibling.proof =
-                if let Some(format) = Format::of(stem) {
-                    // `/api/2/…` and `/2010-04-01/…` are versions.
-                    let is_version = kind.is_empty()
-                        && is_alone
-                        && held.is_none()
-                        && sibling.walkers.iter().all(|(_, walker)| walker.rest.is_some());
-                    (!is_version || matches!(format, Format::Uuid | Format::Hex)).then_some((
-                        format.names().0,
-                        held.or(
-                            (format != Format::Numeric && format != Format::Uuid).then_some(format.names().1)
-                        ),
-                    ))
-                } else if words::looks_generated(stem) {
-                    Some(("generated-token", held))
-                } else if !words::may_vary(stem) {
-                    None
-                } else if kind.is_empty() {
-                    // At the root, an answer's `name` is as likely the route's own.
-                    held.filter(|field| !["name", "path"].contains(field))
-                        .map(|field| ("held-identity", Some(field)))
-                } else {
-                    key.1 = clues::decoded(stem).into();
-                    let issued = self.issued.get(&key).filter(|_| !follows_identity).map(|field| &**field);
-                    held.map(|field| ("held-identity", Some(field)))
-                        .or(issued.map(|field| ("issued-identity", Some(field))))
-                };
+            // `/1/…`, `/api/2/…` and `/api/2024-01/…` are versions.
+            let is_version = (kind.is_empty() || self.parts.last().and_then(Part::literal) == Some("api"))
+                && (1..=10).contains(&stem.len())
+                && stem.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
+                && (is_alone || stem.len() == 1)
+                && held.is_none()
+                && sibling.walkers.iter().all(|(_, walker)| walker.rest.is_some());
+            sibling.proof = if is_version {
+                None
+            } else if let Some(format) = Format::of(stem) {
+                let (rule, name) = format.names();
+                Some((rule, held.or(matches!(format, Format::Hex | Format::IsoDate).then_some(name))))
+            } else if words::looks_generated(stem) {
+                Some(("generated-token", held))
+            } else if !words::may_vary(stem) {
+                None
+            } else if kind.is_empty() {
+                // At the root, an answer's `name` is as likely the route's own.
+                held.filter(|field| !["name", "path"].contains(field))
+                    .map(|field| ("held-identity", Some(field)))
+            } else {
+                key.1 = clues::decoded(stem).into();
+                let issued = self.issued.get(&key).filter(|_| !follows_identity).map(|field| &**field);
+                held.map(|field| ("held-identity", Some(field)))
+                    .or(issued.map(|field| ("issued-identity", Some(field))))
+            };
         }
     }
 
@@ -181,11 +180,14 @@ impl<'c> Tree<'c> {
             let could_be_one = takes_words
                 || (has_tokens && stem.contains(|c: char| !c.is_lowercase() && c != '-' && c != '_'));
             let is_like_proven = could_be_one
-                && (sibling.acts_like_an_item()
+                && ((sibling.acts_like_an_item() && !words::is_plural(stem))
                     || sibling.behaviours().any(|behaviour| known.contains(&behaviour)));
-            let enough = if words::has_digit(stem) { 2 } else { 3 };
-            if is_like_proven || sibling.behaviours().any(|behaviour| shared.get(&behaviour) >= Some(&enough))
-            {
+            // Verbs and reports answer alike too, so a plain word needs a route under it.
+            let is_shared = |behaviour @ (_, next, _): Behaviour<'c>| match words::has_digit(stem) {
+                true => shared.get(&behaviour) >= Some(&2),
+                false => shared.get(&behaviour) >= Some(&3) && !next.is_empty(),
+            };
+            if is_like_proven || sibling.behaviours().any(is_shared) {
                 sibling.proof = Some(("sibling-behaviour", None));
             }
         }
