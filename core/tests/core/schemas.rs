@@ -195,9 +195,9 @@ fn show_gives_protobuf_json_by_the_methods_types_from_a_proto_file() {
 fn imports_are_found_under_a_folder_above_and_a_fault_names_its_line() {
     let compile = |imported: &str| {
         let world = Memory::with(call("/", b""))
-            .and("/root/v1/a.proto", "\u{feff}syntax = \"proto3\"; import \"v1/b.proto\";")
-            .and("/root/v1/b.proto", imported);
-        world.call("show", json!({"ordinal": 0, "protobuf": options("/root/v1/a.proto", Some("B"))}))
+            .and("/apis/v1/a.proto", "\u{feff}syntax = \"proto3\"; import \"v1/b.proto\";")
+            .and("/apis/v1/b.proto", imported);
+        world.call("show", json!({"ordinal": 0, "protobuf": options("/apis/v1/a.proto", Some("B"))}))
     };
     assert_eq!(compile("syntax = \"proto3\"; message B {}").unwrap()["response"]["message_type"], "B");
     assert!(
