@@ -27,7 +27,7 @@ need_rust() {
 
 need_node() {
   command -v npm >/dev/null || conda node "Node.js 20 or later" nodejs
-  [ tests/tools/node_modules -nt tests/tools/package-lock.json ] || npm ci --silent --prefix tests/tools
+  [ tests/node_modules -nt tests/package-lock.json ] || npm ci --silent --prefix tests
 }
 
 need_python() {

@@ -11,8 +11,6 @@ use crate::prelude::*;
 /// The result of anything in Afterwire that can fail.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
-const PARTIAL_EVIDENCE_ID: &str = "partial_evidence_id";
-
 /// What went wrong, for a program to act on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -182,14 +180,9 @@ impl Error {
         self
     }
 
-    /// The same error, from an operation whose output is nevertheless whole Evidence with that id.
-    pub(crate) fn after_evidence(self, id: &str) -> Self {
-        self.fact(PARTIAL_EVIDENCE_ID, id)
-    }
-
-    /// Whether the operation's output is whole Evidence, of what was observed before the failure.
-    pub fn has_partial_evidence(&self) -> bool {
-        self.details.facts.contains_key(PARTIAL_EVIDENCE_ID)
+    /// The same error, from an operation that had [sealed](crate::World::seal) Evidence with that id.
+    pub fn after_evidence(self, id: &str) -> Self {
+        self.fact("partial_evidence_id", id)
     }
 
     /// Replaces the remedy, for a caller that knows a better one.

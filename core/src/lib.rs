@@ -30,6 +30,7 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+pub mod arguments;
 pub mod error;
 pub mod limits;
 pub mod world;

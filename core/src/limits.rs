@@ -53,8 +53,8 @@ pub fn check_capture(bytes: u64) -> Result<()> {
 
 /// The same for [`INLINE_CAPTURE_BYTES`].
 pub(crate) fn check_inline_capture(bytes: u64) -> Result<()> {
-    let remedy = "Ask for a summary (--detail summary) and write the Evidence to a file (--evidence-output), or use \
-                  `list`, `show` and `view`. These take up to 8 GiB.";
+    let remedy = "Ask for a summary (--detail summary), which takes up to 8 GiB. Then page the records with views, or \
+                  write the Evidence to a file (--evidence-output).";
     check(bytes, INLINE_CAPTURE_BYTES, "complete inline Evidence", remedy)
 }
 

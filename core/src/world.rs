@@ -15,13 +15,28 @@ pub struct File {
     pub bytes: u64,
 }
 
+/// Evidence that a host has kept from an earlier operation.
+#[derive(Debug, Clone, Copy)]
+pub struct Retained {
+    /// The Evidence.
+    pub evidence: File,
+    /// Its [`Destination::Index`]. A summary or a view has none.
+    pub index: Option<File>,
+    /// Its latest [`Destination::Memo`].
+    pub memo: Option<File>,
+}
+
 /// Where written bytes go.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Destination {
     /// To the caller, as the operation's result.
     Output,
-    /// To the Evidence file that the request named.
-    Evidence,
+    /// To the file that the operation makes, which the host names or retains.
+    File,
+    /// To the index of the Evidence in that file, which a host that does not retain it discards.
+    Index,
+    /// To a note on the retained Evidence being viewed, in place of its last one.
+    Memo,
     /// To private scratch space that can be read back.
     Spool,
     /// Into a running SHA-256, and nowhere else.
@@ -47,6 +62,15 @@ pub trait World {
 
     /// The SHA-256 of an input, or of all that a digest was given. A digest ends with this call.
     fn sha256(&self, of: Handle) -> Result<[u8; 32]>;
+
+    /// Marks the output, the file and the index as whole. Should the operation fail later, for any reason, these
+    /// are its partial Evidence. Creating them again starts new ones, which replace these when they are sealed.
+    fn seal(&self, _evidence_id: &str) {}
+
+    /// Opens retained Evidence that the request named.
+    fn retained(&self, _evidence_id: &str) -> Option<Retained> {
+        None
+    }
 
     /// Has mitmproxy's own decoder read a flow file, if the host is set up for that, and gives its reply.
     fn mitmdump(&self, _flows: Handle) -> Result<Option<File>> {

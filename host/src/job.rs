@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use afterwire_core::{Code, Error, Outcome, Request, Result};
 
-use crate::files::{Access, Files};
+use crate::files::{Access, Files, Made};
 use crate::settings::Settings;
 use crate::watch::Watch;
 
@@ -24,19 +24,18 @@ pub struct Job {
 
 pub struct Finished {
     pub outcome: Outcome,
-    /// The result, unless it was streamed.
-    pub output: Vec<u8>,
+    pub made: Made,
 }
 
 pub struct Failed {
     pub error: Error,
-    /// Evidence that was complete before the failure, as JSON text.
-    pub partial_evidence: Option<Vec<u8>>,
+    /// Evidence that was whole before the failure.
+    pub partial: Option<Box<Made>>,
 }
 
 impl From<Error> for Failed {
     fn from(error: Error) -> Self {
-        Self { error, partial_evidence: None }
+        Self { error, partial: None }
     }
 }
 
@@ -66,18 +65,15 @@ fn execute(
     let outcome = settings.engine.run(request, &files, settings.memory);
     // A file that changed under the reader explains whatever else went wrong.
     files.check_inputs()?;
-    match (outcome, files.leftover.take()) {
-        (Ok(outcome), None) => Ok(Finished { outcome, output: files.commit()? }),
-        (Ok(_), Some(error)) => {
-            let output = files.commit()?;
-            Err(Failed { error, partial_evidence: matches!(request, Request::Inspect(_)).then_some(output) })
-        }
-        (Err(error), _) if error.has_partial_evidence() => {
-            Err(Failed { error, partial_evidence: Some(files.commit()?) })
-        }
-        (Err(error), Some(leftover)) => Err(error.fact("cleanup", leftover.message.clone()).into()),
-        (Err(error), None) => Err(error.into()),
-    }
+    let error = match (outcome, files.leftover.take()) {
+        (Ok(outcome), None) => return Ok(Finished { outcome, made: files.commit()? }),
+        (Ok(_), Some(error)) | (Err(error), None) => error,
+        (Err(error), Some(leftover)) => error.fact("cleanup", leftover.message.clone()),
+    };
+    Err(match files.sealed_id() {
+        Some(id) => Failed { error: error.after_evidence(&id), partial: Some(files.commit()?.into()) },
+        None => error.into(),
+    })
 }
 
 fn supervise(

@@ -1,12 +1,13 @@
 //! The `afterwire` binary: files, time, limits and the terminal around the core.
 //!
-//! [`cli`] turns arguments into a request. A [`job`] runs it on an [`engine`], with [`files`] for its world,
-//! and [`render`] lays the result out for a person. Nothing here parses a capture's bytes.
+//! [`cli`] and [`mcp`] turn arguments into a request. A [`job`] runs it on an [`engine`], with [`files`] for its
+//! world, and [`render`] lays the result out for a person. Nothing here parses a capture's bytes.
 
 mod cli;
 mod engine;
 mod files;
 mod job;
+mod mcp;
 mod mitmdump;
 mod render;
 mod settings;

@@ -24,10 +24,10 @@ impl Settings {
 
 /// The most memory that the wasm engine may have.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(sandbox), expect(dead_code, reason = "the native engine has no memory limit"))]
 pub struct Memory {
     pub mib: u64,
     /// What set it.
+    #[cfg_attr(not(sandbox), expect(dead_code, reason = "the native engine has no memory limit"))]
     source: &'static str,
 }
 
@@ -44,19 +44,14 @@ impl Memory {
         else {
             return Ok(Self { mib: Self::DEFAULT, source: "default" });
         };
-        match text.parse() {
-            Ok(mib) if Self::RANGE.contains(&mib) && !text.starts_with('+') => Ok(Self { mib, source }),
-            _ => {
-                let reason = format!(
-                    "must be a whole number of MiB from {} to {}",
-                    Self::RANGE.start(),
-                    Self::RANGE.end()
-                );
-                let remedy = format!("Correct it, or leave it unset for {} MiB.", Self::DEFAULT);
-                Err(Error::new(Code::ConfigurationInvalid, format!("{source} {reason}"), remedy)
-                    .issue(source, reason))
-            }
-        }
+        Self::checked(source, text.parse().ok().filter(|_| !text.starts_with('+')))
+    }
+
+    /// The limit that `source` gives, which is `None` if that is no number.
+    pub fn checked(source: &'static str, mib: Option<u64>) -> Result<Self> {
+        within(source, mib, &Self::RANGE, "MiB").map(|mib| Self { mib, source }).map_err(|error| {
+            error.remedy(format!("Correct it, or leave it unset for {} MiB.", Self::DEFAULT))
+        })
     }
 
     /// The error for work that needs more.
@@ -67,9 +62,8 @@ impl Memory {
             Code::ResourceConstraint,
             format!("the engine ran out of its {mib} MiB of memory (set by: {source})"),
             format!(
-                "Raise --memory-mib or {} (default {}, from {minimum} to {maximum}). Memory follows the largest \
+                "Raise --memory-mib (default {}, from {minimum} to {maximum}). Memory follows the largest \
                  record, and every record is read, so trying again as it is does not help.",
-                Self::VARIABLES[0],
                 Self::DEFAULT,
             ),
         )
@@ -81,4 +75,12 @@ impl Memory {
         .fact("minimum_mib", minimum)
         .fact("maximum_mib", maximum)
     }
+}
+
+/// The value of the setting `name`, if it is in range.
+pub fn within(name: &str, value: Option<u64>, range: &RangeInclusive<u64>, unit: &str) -> Result<u64> {
+    value.filter(|value| range.contains(value)).ok_or_else(|| {
+        let reason = format!("must be a whole number of {unit} from {} to {}", range.start(), range.end());
+        Error::new(Code::ConfigurationInvalid, format!("{name} {reason}"), "Correct it.").issue(name, reason)
+    })
 }

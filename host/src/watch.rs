@@ -13,6 +13,8 @@ pub struct Watch {
     input_bytes: AtomicU64,
     /// Thousandths of the current pass.
     progress: AtomicU64,
+    /// The same, added up over all passes so far.
+    progress_in_all: AtomicU64,
 }
 
 impl Watch {
@@ -47,7 +49,14 @@ impl Watch {
     }
 
     pub fn note_progress(&self, done: u64, total: u64) {
-        self.progress.store(done.saturating_mul(1000) / total.max(1), Relaxed);
+        let now = done.saturating_mul(1000) / total.max(1);
+        let before = self.progress.swap(now, Relaxed);
+        self.progress_in_all.fetch_add(now.saturating_sub(before), Relaxed);
+    }
+
+    /// How many passes' worth of work is done. Unlike [`Watch::thousandths`], it never falls.
+    pub fn passes(&self) -> f64 {
+        self.progress_in_all.load(Relaxed) as f64 / 1e3
     }
 
     pub fn thousandths(&self) -> u64 {

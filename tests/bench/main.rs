@@ -7,11 +7,17 @@ mod api;
 mod formats;
 mod har;
 mod inputs;
+mod mcp;
 mod measure;
 mod protobuf;
 
-const GROUPS: &[(&str, fn())] =
-    &[("har", har::run), ("formats", formats::run), ("protobuf", protobuf::run), ("api", api::run)];
+const GROUPS: &[(&str, fn())] = &[
+    ("har", har::run),
+    ("formats", formats::run),
+    ("protobuf", protobuf::run),
+    ("api", api::run),
+    ("mcp", mcp::run),
+];
 
 fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();

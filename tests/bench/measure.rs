@@ -28,11 +28,12 @@ pub fn once(command: &mut Command) -> Cost {
 pub fn race<const N: usize>(rounds: usize, mut commands: [Command; N]) -> [f64; N] {
     let rounds: Vec<_> =
         (0..rounds).map(|_| commands.each_mut().map(|command| once(command).seconds)).collect();
-    std::array::from_fn(|index| {
-        let mut times: Vec<_> = rounds.iter().map(|round| round[index]).collect();
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
-    })
+    std::array::from_fn(|index| median(rounds.iter().map(|round| round[index]).collect()))
+}
+
+pub fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
 }
 
 pub enum Target {

@@ -194,8 +194,12 @@ fn a_view_request_is_json_text_a_file_or_standard_input() {
 
 #[test]
 fn a_malformed_view_is_refused_before_any_file_is_touched() {
-    for view in ["nonsense", r#"{"kind":"capture","limt":1}"#, r#"{"kind":"capture","offset":-1}"#] {
-        assert_eq!(afterwire("view", "/no/such/file", view).error()["details"]["issues"][0]["path"], "view");
+    for (view, path) in [
+        ("nonsense", "view.kind"),
+        (r#"{"kind":"capture","limt":1}"#, "view.limt"),
+        (r#"{"kind":"capture","offset":-1}"#, "view.offset"),
+    ] {
+        assert_eq!(afterwire("view", "/no/such/file", view).error()["details"]["issues"][0]["path"], path);
     }
 }
 

@@ -7,4 +7,5 @@ mod engines;
 mod files;
 mod har_schema;
 mod mitmdump;
+mod scripts;
 mod support;

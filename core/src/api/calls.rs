@@ -77,7 +77,7 @@ impl Calls {
     pub fn new(rules: Rules) -> Self {
         let budget = Budget::new(
             "the facts of these calls",
-            "Work on a part of the capture, selected with `inspect --record`.",
+            "Work on a part of the capture, selected when it is inspected (--record).",
         );
         let (calls, unusable, issued, limitations, origins, shapes) = Default::default();
         Self {

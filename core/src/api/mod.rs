@@ -13,6 +13,7 @@ mod surface;
 mod templates;
 mod words;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use calls::Calls;
@@ -22,7 +23,7 @@ pub(crate) use surface::Surface;
 pub use templates::TemplateRule;
 
 /// Which rules decide what is a parameter and what is an API call.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Rules {
     /// The four segment formats, and the template rules that are asked for.

@@ -98,17 +98,32 @@ impl<'w> Document<'w> {
     pub fn array(&mut self, name: &'static str, fill: impl FnOnce(Emit<'_>) -> Result<()>) -> Result<()> {
         self.name(name);
         self.both(b"[");
-        self.items(Self::both, fill)?;
+        let mut separator: &[u8] = b"";
+        fill(&mut |item| {
+            self.both(core::mem::replace(&mut separator, b","));
+            self.value(item, item)
+        })?;
         self.both(b"]");
         Ok(())
     }
 
     /// Adds `records`. One digest stands for them in the id, so a reader can check it in any member order.
-    pub fn records(&mut self, fill: impl FnOnce(Emit<'_>) -> Result<()>) -> Result<()> {
+    ///
+    /// `note` is told the byte at which each starts.
+    pub fn records(
+        &mut self,
+        mut note: impl FnMut(Value<'_>, u64),
+        fill: impl FnOnce(Emit<'_>) -> Result<()>,
+    ) -> Result<()> {
         self.name("records");
         let outer = core::mem::replace(&mut self.digest, Sink::new(self.world, Destination::Digest)?);
         self.written(b"[");
-        self.items(Self::written, fill)?;
+        let mut separator: &[u8] = b"";
+        fill(&mut |record| {
+            self.written(core::mem::replace(&mut separator, b","));
+            note(record, self.copies.first().map_or(0, |(_, copy)| copy.written()));
+            self.value(record, record)
+        })?;
         self.written(b"]");
         let records = core::mem::replace(&mut self.digest, outer).finish_digest()?;
         json::write(&mut self.digest, records.as_str().into(), Order::Sorted);
@@ -134,18 +149,6 @@ impl<'w> Document<'w> {
         self.open.pop();
         self.both(b"}");
         Ok(())
-    }
-
-    fn items(
-        &mut self,
-        separate: fn(&mut Self, &[u8]),
-        fill: impl FnOnce(Emit<'_>) -> Result<()>,
-    ) -> Result<()> {
-        let mut separator: &[u8] = b"";
-        fill(&mut |item| {
-            separate(self, core::mem::replace(&mut separator, b","));
-            self.value(item, item)
-        })
     }
 
     fn name(&mut self, name: &'static str) {

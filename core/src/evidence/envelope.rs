@@ -11,7 +11,7 @@ use crate::formats::{Decoder, Deviation, Format};
 use crate::prelude::*;
 use crate::tree::{Arena, Member, Value};
 use crate::world::{Destination, File, World};
-use crate::{protobuf, quic};
+use crate::{limits, protobuf, quic};
 
 /// Rises when Evidence changes in a way that an older reader would misread.
 pub(super) const FORMAT_VERSION: u64 = 1;
@@ -81,18 +81,27 @@ pub struct Envelope {
 }
 
 /// The complete Evidence of a capture, as far as a summary or a view needs to know it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Parent {
     pub id: String,
     pub facts: CaptureFacts,
     pub retained_records: u64,
-    /// The `container` member, as JSON text.
-    pub container: String,
-    /// The Evidence itself, if it was written to a spool.
-    pub spool: Option<File>,
-    pub qlog: Option<Rc<quic::Facts>>,
+    /// The `container` member as JSON text, if a summary has room for it.
+    pub container: Option<String>,
     /// How many values were declared sensitive, if the Evidence says.
     pub sensitive_value_count: Option<u64>,
+    pub clock: Option<quic::Clock>,
+    #[serde(skip)]
+    pub qlog: Option<Rc<quic::Facts>>,
+    /// The Evidence itself, if it was written to a spool.
+    #[serde(skip)]
+    pub spool: Option<File>,
+}
+
+impl Parent {
+    pub(super) fn brief(container: Value<'_>) -> Option<String> {
+        Some(crate::json::to_string(container)).filter(|text| text.len() <= limits::SUMMARY_CONTAINER_BYTES)
+    }
 }
 
 impl Envelope {

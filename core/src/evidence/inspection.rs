@@ -5,6 +5,7 @@ use alloc::rc::Rc;
 use serde_json::json;
 
 use super::document::Written;
+use super::index::{self, Row};
 use super::report::{report, report_container};
 use super::{Artifact, CaptureFacts, Confidence, Decoding, Envelope, Parent};
 use crate::capture::Capture;
@@ -12,7 +13,7 @@ use crate::formats::Format;
 use crate::prelude::*;
 use crate::protobuf::CoverageStatus;
 use crate::redaction::Declared;
-use crate::tree::Arena;
+use crate::tree::{Arena, Value};
 use crate::world::{Destination, File, World};
 use crate::{json, quic};
 
@@ -30,33 +31,33 @@ const NO_DIGEST: &str =
 pub(crate) struct Inspection<'i, 'w> {
     pub world: &'i dyn World,
     pub capture: &'i mut Capture<'w>,
-    /// The file as the caller named it and as it is stored.
-    pub input: (&'i str, File),
+    /// The file that it was read from.
+    pub artifact: &'i Artifact,
     /// Valid and distinct ordinals; `None` for all.
     pub selection: Option<&'i [u64]>,
     pub declared: Declared<'i>,
     pub decoding: Decoding<'i>,
 }
 
+impl Artifact {
+    /// Hashes `file`, which the caller named `path`.
+    pub(crate) fn of(world: &dyn World, (path, file): (&str, File), declared: Declared<'_>) -> Result<Self> {
+        let sha256 = declared.clear(hex::encode(world.sha256(file.handle)?));
+        Ok(Self { path: declared.clear(path).unwrap_or_default().to_owned(), sha256, bytes: file.bytes })
+    }
+}
+
 impl Inspection<'_, '_> {
     /// Writes the Evidence to each destination. With none, this still finds its id.
-    ///
-    /// If bodies cannot be decoded, it is written without their facts, and that failure comes with it.
-    pub fn write(mut self, destinations: &[Destination]) -> Result<(Parent, Option<Error>)> {
-        let (mut facts, mut failure) = (self.facts()?, None);
+    pub fn write(self, destinations: &[Destination]) -> Result<Parent> {
+        let mut facts = self.facts();
         if let Some(selection) = self.selection.filter(|_| facts.format != Format::Qlog) {
-            let coverage = match self.decoding.rehearse(self.capture, selection, self.declared) {
-                Err(error) if error.code == Code::ResourceConstraint => {
-                    (failure, self.decoding) = (Some(error), Decoding::default());
-                    self.decoding.rehearse(self.capture, selection, self.declared)?
-                }
-                coverage => coverage?,
-            };
+            let coverage = self.decoding.rehearse(self.capture, selection, self.declared)?;
             let is_partial = coverage.status == CoverageStatus::Partial;
             facts.limitations.extend(self.declared.clear(PARTIAL).filter(|_| is_partial).map(str::to_owned));
             facts.protobuf_coverage = Some(coverage);
         }
-        Ok((self.write_with(facts, destinations)?, failure))
+        self.write_with(facts, destinations)
     }
 
     fn write_with(self, facts: CaptureFacts, destinations: &[Destination]) -> Result<Parent> {
@@ -85,6 +86,12 @@ impl Inspection<'_, '_> {
             evidence_links: Vec::new(),
             clock: qlog.as_ref().map(|qlog| qlog.clock.clone()),
         };
+        let is_kept = destinations.contains(&Destination::File);
+        let mut index = is_kept.then(|| index::Writer::new(world)).transpose()?;
+        let note = |record: Value<'_>, offset| {
+            let ordinal = record.get("ordinal").as_u64().unwrap_or_default();
+            index.iter_mut().for_each(|index| index.add(Row { ordinal, offset }));
+        };
         let Written { id, spool } = envelope.write(world, destinations, &facts, |result| {
             result.member("artifact", &facts.artifact)?;
             result.tree("container", container)?;
@@ -96,7 +103,7 @@ impl Inspection<'_, '_> {
             if let Some(qlog) = &qlog {
                 result.object("qlog", |facet| super::qlog::write(facet, qlog))?;
             }
-            result.records(|emit| {
+            result.records(note, |emit| {
                 (0..retained_records).try_for_each(|position| {
                     let ordinal = selection.map_or(position, |ordinals| ordinals[position as usize]);
                     capture.read(ordinal, &mut |record| {
@@ -107,35 +114,30 @@ impl Inspection<'_, '_> {
             result.member("total_records", &facts.total_records)?;
             result.member("warnings", &facts.warnings)
         })?;
-        let sensitive_value_count = Some(declared.0.len() as u64);
-        Ok(Parent {
+        let parent = Parent {
             id,
-            spool,
             facts,
             retained_records,
-            container: json::to_string(container),
+            container: Parent::brief(container),
+            sensitive_value_count: Some(declared.0.len() as u64),
+            clock: envelope.clock,
             qlog,
-            sensitive_value_count,
-        })
+            spool,
+        };
+        index.map_or(Ok(()), |index| index.finish(&parent)).map(|()| parent)
     }
 
-    fn facts(&self) -> Result<CaptureFacts> {
-        let (path, file) = self.input;
-        let sha256 = self.declared.clear(hex::encode(self.world.sha256(file.handle)?));
+    fn facts(&self) -> CaptureFacts {
         let is_subset = self.selection.is_some_and(|ordinals| (ordinals.len() as u64) < self.capture.total());
         let own = [
             is_subset.then_some(SELECTED),
-            sha256.is_none().then_some(NO_DIGEST),
+            self.artifact.sha256.is_none().then_some(NO_DIGEST),
             Some(HISTORICAL),
             Some(POSITIONAL),
         ];
         let own = own.into_iter().flatten().filter_map(|text| self.declared.clear(text)).map(str::to_owned);
-        Ok(CaptureFacts {
-            artifact: Artifact {
-                path: self.declared.clear(path).unwrap_or_default().to_owned(),
-                sha256,
-                bytes: file.bytes,
-            },
+        CaptureFacts {
+            artifact: self.artifact.clone(),
             format: self.capture.format(),
             decoder: self.capture.decoder().clone(),
             total_records: self.capture.total(),
@@ -143,6 +145,6 @@ impl Inspection<'_, '_> {
             warnings: self.capture.warnings(),
             protobuf_coverage: None,
             limitations: self.capture.limitations().into_iter().chain(own).collect(),
-        })
+        }
     }
 }

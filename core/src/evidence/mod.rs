@@ -2,15 +2,18 @@
 //!
 //! It is written in one pass and read back one record at a time, so its size is no obstacle.
 
+mod authenticate;
 mod decoding;
 mod document;
 mod envelope;
+mod index;
 mod inspection;
 mod qlog;
 mod report;
 mod restore;
 mod stored;
 
+pub(crate) use authenticate::authenticate;
 pub(crate) use decoding::Decoding;
 pub(crate) use document::Document;
 pub(crate) use envelope::Parent;

@@ -1,59 +1,42 @@
-//! Reads the complete Evidence of a capture back, after checking it against its id.
+//! Reads the complete Evidence of a capture back, a record at a time.
 
 use alloc::rc::Rc;
 
+use super::authenticate::{Authentic, INSPECT_AGAIN, authenticate};
 use super::envelope::FORMAT_VERSION;
+use super::index::{self, Index, Row};
 use super::inspection::PREDICATE_TYPE;
 use super::restore::restore;
 use super::{CaptureFacts, Parent};
 use crate::capture::Visit;
 use crate::formats::Format;
-use crate::json::{self, Order, Outline, Step, Stream};
-use crate::limits;
+use crate::json::{self, Stream};
 use crate::prelude::*;
 use crate::redaction::{Gate, Record};
-use crate::tree::{Arena, Member, Value};
-use crate::world::{Destination, File, Sink, World};
+use crate::tree::{Arena, Value};
+use crate::world::{self, Destination, File, Push, Retained, Sink, World};
+use crate::{limits, quic};
 
 const RECORDS: &str = "/normalized_result/records";
-const INSPECT_AGAIN: &str = "Inspect the capture again, and keep the Evidence as it is written.";
 
 /// Authenticated Evidence, with an index of its records.
 pub(crate) struct Stored<'w> {
     pub parent: Parent,
+    world: &'w dyn World,
     stream: Stream<'w>,
     gate: Gate<'w>,
-    /// The ordinal and the offset of each record, in the order of the file.
-    index: Vec<(u64, u64)>,
+    index: Index<'w>,
+    memo: Option<File>,
 }
 
 impl<'w> Stored<'w> {
     pub fn open(world: &'w dyn World, file: File, gate: Gate<'w>) -> Result<Self> {
-        let mut stream = Stream::new(world, file);
-        let (mut records, mut index) = (Sink::new(world, Destination::Digest)?, Vec::new());
-        stream.eat_byte_order_mark()?;
-        let route = [Step::Member("normalized_result"), Step::Member("records")];
-        let outline = json::outline(&mut stream, &route, limits::EVIDENCE_NESTING, &mut |record| {
-            json::write(&mut records, record.value, Order::Sorted);
-            // A record without an ordinal is refused below, once the id has had its say.
-            index.push((record.value.get("ordinal").as_u64().unwrap_or(u64::MAX), record.offset));
-            records.check()
-        });
-        let outline = match outline {
-            Ok(Outline { cut: Some(error), .. }) | Err(error) if error.is_truncation() => {
-                Err(error.remedy(INSPECT_AGAIN))
-            }
-            other => other,
-        }?;
-        stream.finish()?;
-
         let arena = Arena::new();
-        let evidence = json::parse(&outline.text, &arena, limits::EVIDENCE_NESTING)?;
-        let records = outline.collections.first().map(|_| records.finish_digest()).transpose()?;
-        let id = authenticate(world, evidence, records.as_deref(), &arena)?;
-        let facts = capture_facts(evidence, records.is_some())?;
-        check_ordinals(&index, facts.total_records)?;
-        let qlog = evidence.get("normalized_result").member("qlog").and_then(json::from_tree).map(Rc::new);
+        let Authentic { id, envelope, rows } = authenticate(world, file, &arena)?;
+        let (facts, result) = (capture_facts(envelope, rows.is_some())?, envelope.get("normalized_result"));
+        let rows = rows.unwrap_or_default();
+        check_ordinals(&rows, facts.total_records)?;
+        let qlog = result.member("qlog").and_then(json::from_tree::<quic::Facts>).map(Rc::new);
         if qlog.is_some() != (facts.format == Format::Qlog) {
             return Err(Error::argument(
                 "/normalized_result/qlog",
@@ -62,20 +45,69 @@ impl<'w> Stored<'w> {
             ));
         }
         let parent = Parent {
-            spool: None,
-            qlog,
             id,
             facts,
-            retained_records: index.len() as u64,
-            container: json::to_string(evidence.get("normalized_result").get("container")),
-            sensitive_value_count: evidence.get("parameters").get("sensitive_value_count").as_u64(),
+            retained_records: rows.len() as u64,
+            container: Parent::brief(result.get("container")),
+            sensitive_value_count: envelope.get("parameters").get("sensitive_value_count").as_u64(),
+            clock: qlog.as_ref().map(|qlog| qlog.clock.clone()),
+            qlog,
+            spool: None,
         };
-        Ok(Self { parent, stream, gate, index })
+        let (stream, index) = (Stream::new(world, file), Index::Fresh(rows));
+        Ok(Self { parent, world, stream, gate, index, memo: None })
+    }
+
+    /// Takes up Evidence that the host has kept to itself since it was written, and so needs no second check.
+    pub fn resume(world: &'w dyn World, retained: Retained, gate: Gate<'w>) -> Result<Self> {
+        let Retained { evidence, index, memo } = retained;
+        let Some(index) = index else { return Self::open(world, evidence, gate) };
+        let (index, parent) = Index::resume(world, index)?;
+        Ok(Self { parent, world, stream: Stream::new(world, evidence), gate, index, memo })
+    }
+
+    pub fn write_index(&mut self) -> Result<()> {
+        let mut writer = index::Writer::new(self.world)?;
+        for position in 0..self.parent.retained_records {
+            writer.add(self.index.row(position)?);
+        }
+        writer.finish(&self.parent)
+    }
+
+    /// Gives the parent a qlog's facts, which retained Evidence is taken up without.
+    pub fn load_qlog(&mut self) -> Result<()> {
+        self.parent.qlog = self.parent.qlog.take().or(self.index.qlog()?.map(Rc::new));
+        Ok(())
+    }
+
+    /// What was last remembered of retained Evidence, if that was under `key`.
+    pub fn recall<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        let Some(memo) = self.memo else { return Ok(None) };
+        let memo = self.world.read(memo.handle, 0, memo.bytes as u32)?;
+        memo.strip_prefix(world::sha256(self.world, key.as_bytes())?.as_bytes())
+            .map(index::unpack)
+            .transpose()
+    }
+
+    pub fn remember(&self, key: &str, value: &impl serde::Serialize) -> Result<()> {
+        let Index::Retained(..) = self.index else { return Ok(()) };
+        let mut memo = Sink::new(self.world, Destination::Memo)?;
+        // A digest, so that a filter's own length does not count.
+        memo.push_bytes(world::sha256(self.world, key.as_bytes())?.as_bytes());
+        memo.push_bytes(&index::pack(value));
+        memo.finish().map(drop)
     }
 
     /// Where the record with that ordinal is among those retained.
-    pub fn position_of(&self, ordinal: u64) -> Option<u64> {
-        self.index.iter().position(|&(own, _)| own == ordinal).map(|position| position as u64)
+    pub fn position_of(&mut self, ordinal: u64) -> Result<Option<u64>> {
+        let count = self.parent.retained_records;
+        // Unless records were selected, the two are the same.
+        for position in (ordinal < count).then_some(ordinal).into_iter().chain(0..count) {
+            if self.index.row(position)?.ordinal == ordinal {
+                return Ok(Some(position));
+            }
+        }
+        Ok(None)
     }
 
     pub fn each(&mut self, visit: Visit<'_>) -> Result<()> {
@@ -85,7 +117,7 @@ impl<'w> Stored<'w> {
 
     /// Gives only the JSON of the record at `position` to `visit`.
     pub fn read_json(&mut self, position: u64, visit: &mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()> {
-        self.stream.seek(self.index[position as usize].1);
+        self.stream.seek(self.index.row(position)?.offset);
         self.stream.value(limits::EVIDENCE_NESTING, |stored| visit(stored.value))
     }
 
@@ -95,7 +127,7 @@ impl<'w> Stored<'w> {
         position: u64,
         visit: &mut dyn FnMut(&Record<'_>, Value<'_>) -> Result<()>,
     ) -> Result<()> {
-        self.stream.seek(self.index[position as usize].1);
+        self.stream.seek(self.index.row(position)?.offset);
         self.stream.value(limits::EVIDENCE_NESTING, |stored| {
             let malformed =
                 || Error::argument(&format!("{RECORDS}/{position}"), "is not a record", INSPECT_AGAIN);
@@ -103,35 +135,6 @@ impl<'w> Stored<'w> {
             visit(&self.gate.admit(self.parent.facts.format, raw), stored.value)
         })
     }
-}
-
-/// Recomputes the id, and gives it if the Evidence has that one.
-fn authenticate<'a>(
-    world: &dyn World,
-    evidence: Value<'a>,
-    records: Option<&'a str>,
-    arena: &'a Arena,
-) -> Result<String> {
-    let Some(claimed) = evidence.get("evidence_id").text() else {
-        return Err(Error::argument("/evidence_id", "is missing, so this is not Evidence", INSPECT_AGAIN));
-    };
-    let without = |object: Value<'a>, name| {
-        Value::object(arena, object.members().iter().copied().filter(|member: &Member<'_>| !member.is(name)))
-    };
-    let mut hashed = without(evidence, "evidence_id");
-    let profile = without(evidence.get("analysis_profile"), "engine");
-    hashed = hashed.replace(arena, &["analysis_profile"], profile).unwrap_or(hashed);
-    if let Some(records) = records {
-        hashed = hashed.replace(arena, &["normalized_result", "records"], records.into()).unwrap_or(hashed);
-    }
-    let mut digest = Sink::new(world, Destination::Digest)?;
-    json::write(&mut digest, hashed, Order::Sorted);
-    let id = format!("ev_{}", digest.finish_digest()?);
-    if id != claimed {
-        let message = "the Evidence does not match its evidence_id, so it was changed after it was written";
-        return Err(Error::new(Code::EvidenceIntegrityMismatch, message, INSPECT_AGAIN));
-    }
-    Ok(id)
 }
 
 fn capture_facts(evidence: Value<'_>, has_records: bool) -> Result<CaptureFacts> {
@@ -143,7 +146,8 @@ fn capture_facts(evidence: Value<'_>, has_records: bool) -> Result<CaptureFacts>
         return Err(Error::new(
             Code::UnsupportedTarget,
             "this Evidence is a summary or a view, and holds no capture's records",
-            "Give the complete Evidence that `inspect --evidence-output FILE` writes, or the capture itself.",
+            "Give the complete Evidence that its parent_evidence_id names (--evidence-output saves that), or the \
+             capture itself.",
         ));
     }
     let facts = evidence
@@ -156,8 +160,8 @@ fn capture_facts(evidence: Value<'_>, has_records: bool) -> Result<CaptureFacts>
     })
 }
 
-fn check_ordinals(index: &[(u64, u64)], total: u64) -> Result<()> {
-    let mut ordinals: Vec<_> = index.iter().map(|&(ordinal, _)| ordinal).collect();
+fn check_ordinals(rows: &[Row], total: u64) -> Result<()> {
+    let mut ordinals: Vec<_> = rows.iter().map(|row| row.ordinal).collect();
     ordinals.sort_unstable();
     if ordinals.is_sorted_by(|a, b| a < b) && ordinals.last().is_none_or(|&last| last < total) {
         return Ok(());

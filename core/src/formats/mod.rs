@@ -15,6 +15,7 @@ pub(crate) mod qlog;
 mod saz;
 mod wrappers;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use detect::kind;
@@ -29,7 +30,7 @@ use crate::tree::{Arena, Value};
 use crate::world::World;
 
 /// A capture format.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
     /// HTTP Archive.
@@ -55,7 +56,7 @@ impl Format {
 }
 
 /// How much a capture may deviate from its format. Neither mode repairs anything.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Validation {
     /// Only in ways that its producer is known for.

@@ -26,7 +26,7 @@ pub(crate) fn decode<'b>(bytes: &'b [u8], media_type: &MediaType) -> Option<Deco
     let is_binary = if claims_text { is_lossy && has_controls() } else { is_lossy || has_controls() };
     let problem = is_lossy.then(|| {
         let offset = if encoding == UTF_8 { Encoding::utf8_valid_up_to(bytes) } else { 0 };
-        Problem::new(format!("bytes that are not {} were replaced, from", encoding.name()), offset)
+        Problem::new(format!("bytes that are not {} were replaced, the first", encoding.name()), offset)
     });
     (!is_binary).then_some(Decoded { text, charset: encoding.name(), problem })
 }

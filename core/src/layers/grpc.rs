@@ -3,13 +3,14 @@
 //! Frames borrow from the body and keep their offset in it. A malformed tail ends the iteration with a problem;
 //! the frames before it stay valid.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Partial, Problem, compression};
 use crate::prelude::*;
 
 /// How a body holds protobuf messages.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Framing {
     /// It is one message.

@@ -2,23 +2,24 @@
 
 use alloc::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::{Capture, no_such_record};
-use crate::evidence::{Decoding, Inspection, Parent, Stored};
+use crate::evidence::{Artifact, Decoding, Inspection, Parent, Stored};
+use crate::exchange::Exchange;
 use crate::formats::{self, Format, Kind, Validation};
-use crate::limits;
 use crate::prelude::*;
 use crate::protobuf::{self, Options, Reading};
 use crate::redaction::{Declared, Gate, Policy};
-use crate::views;
 use crate::world::{self, Destination, File, World};
+use crate::{arguments, limits, views};
 
 /// The arguments of `inspect_web_network_capture`.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Inspect {
-    /// The capture. Given Evidence instead, the operation authenticates it and gives it back.
+    /// The capture, perhaps gzipped or zipped. An Evidence file is authenticated and given back.
     pub capture_path: String,
     /// The format, which is otherwise detected.
     #[serde(default)]
@@ -26,13 +27,13 @@ pub struct Inspect {
     /// The records to keep, in this order; all of them if absent. Every record is validated regardless.
     #[serde(default)]
     pub record_ordinals: Option<Vec<u64>>,
-    /// What to return. Complete, unless the capture is too large for that and `evidence_output` is set.
+    /// `summary` gives identity and counts. `complete`, the default, gives the records too.
     #[serde(default)]
     pub detail: Option<Detail>,
     /// Values to exclude wherever they are. Only their number is kept.
     #[serde(default)]
     pub sensitive_values: Vec<String>,
-    /// How much the capture may deviate from its format.
+    /// `lenient` reads whatever can be read, and lists each deviation.
     #[serde(default)]
     pub validation: Validation,
     /// Also undo chunking and compression, of bodies and of gRPC messages.
@@ -41,13 +42,10 @@ pub struct Inspect {
     /// How to read the protobuf bodies of the selected records.
     #[serde(default)]
     pub protobuf: Options,
-    /// Also write the complete Evidence to [`Destination::Evidence`].
-    #[serde(default)]
-    pub evidence_output: bool,
 }
 
 /// How much an inspection returns.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Detail {
     /// The Evidence with its records.
@@ -57,10 +55,25 @@ pub enum Detail {
 }
 
 impl Inspect {
-    pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
+    /// Reads the arguments from JSON text. A refusal keeps out whatever they declare sensitive, however they do.
+    pub fn from_json(text: &str) -> Result<Self> {
+        let parsed =
+            arguments::parse("", text).and_then(|request: Self| request.validate().map(|()| request));
+        parsed.map_err(|error| {
+            let arguments: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
+            let given = &arguments["sensitive_values"];
+            let values = given.as_array().map_or(core::slice::from_ref(given), Vec::as_slice);
+            let values: Vec<_> =
+                values.iter().filter_map(|value| value.as_str().map(str::to_owned)).collect();
+            Declared(&values).error(error)
+        })
+    }
+
+    /// If the Evidence `is_kept`, a capture too large to return whole gets a summary unless `detail` says otherwise.
+    pub(super) fn run(&self, world: &dyn World, is_kept: bool) -> Result<Vec<String>> {
         self.validate()?;
-        let (path, input) = super::open(world, &self.capture_path)?;
-        let is_inline = self.detail.map_or(!self.evidence_output, |detail| detail == Detail::Complete);
+        let (path, input) = views::open_file(world, &self.capture_path)?;
+        let is_inline = self.detail.map_or(!is_kept, |detail| detail == Detail::Complete);
         let check_size = if is_inline { limits::check_inline_capture } else { limits::check_capture };
         // Evidence is larger than its capture, and may come back whole.
         let is_evidence = || matches!(formats::kind(world, input), Ok(Some(Kind::Evidence)));
@@ -72,37 +85,24 @@ impl Inspect {
         let content = formats::identify(world, file, self.format, &check_size)?;
         let fits = is_inline || content.bytes.max(file.bytes) <= limits::INLINE_CAPTURE_BYTES;
         let detail = self.detail.unwrap_or(if fits { Detail::Complete } else { Detail::Summary });
-        let destinations: Vec<_> = [
-            (detail == Detail::Complete, Destination::Output),
-            (self.evidence_output, Destination::Evidence),
-        ]
-        .into_iter()
-        .filter_map(|(wanted, destination)| wanted.then_some(destination))
-        .collect();
-
-        let gate = Gate::new(world, Policy::Exclude, Declared(&self.sensitive_values))
-            .with_framing(self.protobuf.framing);
-        let (parent, failure) = match content.kind {
-            Kind::Evidence => (self.repeat(world, content.file, gate, &destinations)?, None),
+        let delivery = Delivery { world, detail, is_kept };
+        let declared = Declared(&self.sensitive_values);
+        let gate = Gate::new(world, Policy::Exclude, declared).with_framing(self.protobuf.framing);
+        match content.kind {
+            Kind::Evidence => self.repeat(content.file, gate, delivery),
             Kind::Capture(_) => {
                 let capture = &mut Capture::open(world, content, self.validation, gate, None)?;
-                self.write(world, capture, (path, file), &destinations)?
+                self.write(capture, &Artifact::of(world, (path, file), declared)?, delivery)
             }
-        };
-        if detail == Detail::Summary {
-            views::summarize(world, &parent)?;
         }
-        failure.map_or(Ok(parent.facts.warnings), |failure| Err(failure.after_evidence(&parent.id)))
     }
 
-    /// Writes the capture's Evidence. A schema that is refused costs only the protobuf facts.
     fn write(
         &self,
-        world: &dyn World,
         capture: &mut Capture<'_>,
-        input: (&str, File),
-        destinations: &[Destination],
-    ) -> Result<(Parent, Option<Error>)> {
+        artifact: &Artifact,
+        delivery: Delivery<'_>,
+    ) -> Result<Vec<String>> {
         let (selection, declared) = (self.selection(capture.total())?, Declared(&self.sensitive_values));
         if capture.format() == Format::Qlog && self.protobuf != Options::default() {
             return Err(Error::argument(
@@ -111,15 +111,28 @@ impl Inspect {
                 "Leave it out.",
             ));
         }
+        let (world, reading) = (delivery.world, Reading { options: &self.protobuf, schema: None });
+        let mut decodes = self.protobuf.schema.is_some() || (self.decompress && selection.is_some());
+        for &ordinal in selection.unwrap_or_default() {
+            if !decodes {
+                capture.read(ordinal, &mut |record| {
+                    decodes = Exchange::of(record).is_some_and(|exchange| reading.applies_to(&exchange));
+                    Ok(())
+                })?;
+            }
+        }
+        let mut deliver = |decoding| {
+            let inspection = Inspection { world, capture, artifact, selection, declared, decoding };
+            delivery.finish(inspection.write(&delivery.destinations())?)
+        };
+        // Whatever then stops the decoding, be it a schema, a budget, memory or the caller, the records are kept.
+        if decodes {
+            deliver(Decoding::default())?;
+        }
         let schema =
-            self.protobuf.schema.as_ref().map(|choice| protobuf::load_schema(world, choice)).transpose();
-        let reading =
-            schema.as_ref().ok().map(|schema| Reading { options: &self.protobuf, schema: schema.as_deref() });
-        let decoding =
-            Decoding { protobuf: reading.filter(|_| selection.is_some()), decompress: self.decompress };
-        let (parent, failure) =
-            Inspection { world, capture, input, selection, declared, decoding }.write(destinations)?;
-        Ok((parent, schema.err().or(failure)))
+            self.protobuf.schema.as_ref().map(|choice| protobuf::load_schema(world, choice)).transpose()?;
+        let protobuf = selection.map(|_| Reading { schema: schema.as_deref(), ..reading });
+        deliver(Decoding { protobuf, decompress: self.decompress })
     }
 
     /// Checks what can be checked before any file is touched.
@@ -135,7 +148,7 @@ impl Inspect {
             return Err(Error::argument(
                 "protobuf",
                 "applies only to selected records",
-                "Select some with --record.",
+                "Select some (--record).",
             ));
         }
         let mut seen = BTreeSet::new();
@@ -156,23 +169,45 @@ impl Inspect {
         }
     }
 
-    /// Authenticates Evidence, and copies it to each destination.
-    fn repeat(
-        &self,
-        world: &dyn World,
-        file: File,
-        gate: Gate<'_>,
-        destinations: &[Destination],
-    ) -> Result<Parent> {
+    /// Authenticates Evidence, and delivers it as it is.
+    fn repeat(&self, file: File, gate: Gate<'_>, delivery: Delivery<'_>) -> Result<Vec<String>> {
         if self.record_ordinals.is_some() || self.decompress || !self.sensitive_values.is_empty() {
             return Err(Error::new(
                 Code::UnsupportedTarget,
                 "the file is Evidence already, and its records and exclusions are fixed",
-                "Inspect the capture itself, or page the Evidence with `view`.",
+                "Inspect the capture itself, or page the Evidence with the `capture` view.",
             ));
         }
-        let parent = Stored::open(world, file, gate)?.parent;
-        destinations.iter().try_for_each(|&destination| world::copy(world, file, destination))?;
-        Ok(parent)
+        let Delivery { world, is_kept, .. } = delivery;
+        let mut stored = Stored::open(world, file, gate)?;
+        delivery.destinations().into_iter().try_for_each(|to| world::copy(world, file, to))?;
+        if is_kept {
+            stored.write_index()?;
+        }
+        delivery.finish(stored.parent)
+    }
+}
+
+/// What becomes of an inspection's Evidence.
+#[derive(Clone, Copy)]
+struct Delivery<'w> {
+    world: &'w dyn World,
+    detail: Detail,
+    is_kept: bool,
+}
+
+impl Delivery<'_> {
+    fn destinations(self) -> Vec<Destination> {
+        let output = (self.detail == Detail::Complete).then_some(Destination::Output);
+        output.into_iter().chain(self.is_kept.then_some(Destination::File)).collect()
+    }
+
+    /// Adds the summary to Evidence that has been written, and gives its warnings.
+    fn finish(self, parent: Parent) -> Result<Vec<String>> {
+        if self.detail == Detail::Summary {
+            views::summarize(self.world, &parent)?;
+        }
+        self.world.seal(&parent.id);
+        Ok(parent.facts.warnings)
     }
 }

@@ -18,11 +18,10 @@ pub struct List {
 
 impl List {
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
-        let input = super::open(world, &self.capture_path)?;
         let mut output = Sink::new(world, Destination::Output)?;
         let source = Source::open(
             world,
-            input,
+            &self.capture_path,
             Gate::excluding(world),
             Some(&mut |record| {
                 json::serialize_into(&mut output, &Row::of(record));

@@ -1,10 +1,11 @@
 //! The boundary that every front end calls: one typed request for each operation.
 //!
 //! An operation writes its result to [`Destination::Output`](crate::world::Destination). If it fails, what it
-//! wrote is void, unless the error has partial Evidence. So a host holds results back until the end.
+//! wrote is void, unless it was [sealed](World::seal). So a host holds results back until the end.
 //! Only `list` is meant to be shown as it comes.
 
 mod api;
+mod export_evidence;
 mod inspect;
 mod list;
 mod show;
@@ -13,15 +14,16 @@ mod view;
 use serde::{Deserialize, Serialize};
 
 pub use api::Api;
+pub use export_evidence::ExportEvidence;
 pub use inspect::{Detail, Inspect};
 pub use list::List;
 pub use show::Show;
-pub use view::{SourceKind, ViewRequest, ViewSource};
+pub use view::ViewRequest;
 
-use crate::limits;
 use crate::prelude::*;
 use crate::redaction::Declared;
-use crate::world::{File, World};
+use crate::views::ViewSource;
+use crate::world::World;
 
 /// An operation with its arguments.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -29,6 +31,10 @@ use crate::world::{File, World};
 pub enum Request {
     /// Writes Evidence of a capture, or a summary of that.
     Inspect(Inspect),
+    /// The same, and also writes the complete Evidence and its index for the host to keep.
+    Keep(Inspect),
+    /// Copies Evidence to where the host keeps it, and writes its id.
+    ExportEvidence(ExportEvidence),
     /// Writes a view of Evidence or of a capture, which is Evidence too.
     View(ViewRequest),
     /// Writes a [`Row`](crate::views::Row) for each record, as JSON Lines.
@@ -51,16 +57,47 @@ impl Request {
     pub fn inputs(&self) -> Vec<&str> {
         match self {
             Self::Inspect(Inspect { capture_path, .. })
+            | Self::Keep(Inspect { capture_path, .. })
             | Self::List(List { capture_path })
             | Self::Show(Show { capture_path, .. }) => vec![capture_path],
             Self::Api(request) => request.capture_paths.iter().map(String::as_str).collect(),
-            Self::View(request) => request.source.path.as_deref().into_iter().collect(),
+            Self::View(_) | Self::ExportEvidence(_) => {
+                self.sources().into_iter().filter_map(|source| source.path.as_deref()).collect()
+            }
+        }
+    }
+
+    /// Every path in the arguments of a tool, for a host to resolve.
+    pub fn paths_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Inspect(request) | Self::Keep(request) => {
+                let schema = request.protobuf.schema.as_mut().map(|schema| &mut schema.descriptor_set_path);
+                schema.into_iter().chain([&mut request.capture_path]).collect()
+            }
+            Self::View(request) => request.source.path.iter_mut().collect(),
+            Self::ExportEvidence(request) => {
+                request.source.path.iter_mut().chain([&mut request.output_path]).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// What it names as a file, as inline Evidence or as retained Evidence. The first is the one that it is about.
+    pub fn sources(&self) -> Vec<&ViewSource> {
+        match self {
+            Self::View(ViewRequest { source, .. }) | Self::ExportEvidence(ExportEvidence { source, .. }) => {
+                vec![source]
+            }
+            _ => Vec::new(),
         }
     }
 
     /// The protobuf schema that it reads. If that is a `.proto` file, it also reads the ones that it imports.
     pub fn schema(&self) -> Option<&str> {
-        let (Self::Inspect(Inspect { protobuf, .. }) | Self::Show(Show { protobuf, .. })) = self else {
+        let (Self::Inspect(Inspect { protobuf, .. })
+        | Self::Keep(Inspect { protobuf, .. })
+        | Self::Show(Show { protobuf, .. })) = self
+        else {
             return None;
         };
         protobuf.schema.as_ref().map(|schema| schema.descriptor_set_path.as_str())
@@ -69,7 +106,7 @@ impl Request {
     /// The values that no result and no error may show. A host applies them to its own errors.
     pub fn declared(&self) -> Declared<'_> {
         match self {
-            Self::Inspect(request) => Declared(&request.sensitive_values),
+            Self::Inspect(request) | Self::Keep(request) => Declared(&request.sensitive_values),
             _ => Declared::default(),
         }
     }
@@ -78,17 +115,13 @@ impl Request {
 /// Carries out a request.
 pub fn run(world: &dyn World, request: &Request) -> Result<Outcome> {
     let warnings = match request {
-        Request::Inspect(request) => request.run(world),
+        Request::Inspect(request) => request.run(world, false),
+        Request::Keep(request) => request.run(world, true),
+        Request::ExportEvidence(request) => request.run(world),
         Request::View(request) => request.run(world),
         Request::List(request) => request.run(world),
         Request::Show(request) => request.run(world),
         Request::Api(request) => request.run(world),
     };
     warnings.map(|warnings| Outcome { warnings }).map_err(|error| request.declared().error(error))
-}
-
-/// Opens the capture or the Evidence that an operation works on.
-fn open<'p>(world: &dyn World, path: &'p str) -> Result<(&'p str, File)> {
-    let file = world.open(path)?;
-    limits::check_capture(file.bytes).map(|()| (path, file))
 }

@@ -36,7 +36,7 @@ impl Show {
         let reading = Reading { options: &self.protobuf, schema: schema.as_deref() };
         let policy = if self.reveal { Policy::Reveal } else { Policy::Exclude };
         let gate = Gate::new(world, policy, Declared::default()).with_framing(self.protobuf.framing);
-        let mut source = Source::open(world, super::open(world, &self.capture_path)?, gate, None)?;
+        let mut source = Source::open(world, &self.capture_path, gate, None)?;
         source.allow_decoding()?;
         let (mut output, mut warnings) = (Sink::new(world, Destination::Output)?, source.warnings());
         source.read(self.ordinal, &mut |record| {

@@ -9,6 +9,7 @@ mod messages;
 mod schema;
 pub mod wire;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use facts::Facts;
@@ -20,7 +21,7 @@ use crate::layers::Framing;
 use crate::prelude::*;
 
 /// How to interpret protobuf bodies.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Options {
     /// The schema to read them by.
@@ -35,7 +36,7 @@ pub struct Options {
 }
 
 /// A schema on disk.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SchemaChoice {
     /// A compiled `FileDescriptorSet` with its imports, or a `.proto` file.
@@ -55,6 +56,12 @@ pub(crate) struct Reading<'r> {
 impl Reading<'_> {
     fn selects(self, body: Body<'_>) -> bool {
         self.options.body_pointers.as_ref().is_none_or(|pointers| pointers.contains(&body.pointer()))
+    }
+
+    /// Whether decoding `exchange` takes any work.
+    pub fn applies_to(self, exchange: &Exchange<'_>) -> bool {
+        let is_protobuf = |body: Body<'_>| matches!(admission::admit(body.stored), Ok(Some(_)));
+        self.options.framing.is_some() || exchange.bodies().any(is_protobuf)
     }
 
     /// The type of a body's messages. `Some(None)` if there is a schema and it does not say.

@@ -6,6 +6,7 @@ mod clock;
 mod gather;
 mod stream;
 
+use serde::de::Unexpected;
 use serde::{Deserialize, Serialize};
 
 pub use clock::Clock;
@@ -18,27 +19,34 @@ use crate::prelude::*;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Exact<T>(pub T);
 
-impl<T: core::fmt::Display> Serialize for Exact<T> {
+impl<T: core::fmt::Display + Serialize> Serialize for Exact<T> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&self.0)
+        if serializer.is_human_readable() {
+            serializer.collect_str(&self.0)
+        } else {
+            self.0.serialize(serializer)
+        }
     }
 }
 
-impl<'de, T: core::str::FromStr> Deserialize<'de> for Exact<T> {
+impl<'de, T: core::str::FromStr + Deserialize<'de>> Deserialize<'de> for Exact<T> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if !deserializer.is_human_readable() {
+            return T::deserialize(deserializer).map(Self);
+        }
         let spelled = match serde_json::Value::deserialize(deserializer)? {
             serde_json::Value::String(digits) => digits,
             number => number.to_string(),
         };
-        spelled
-            .parse()
-            .map(Self)
-            .map_err(|_| serde::de::Error::custom("expected an integer, as a decimal string"))
+        let invalid = |_| {
+            serde::de::Error::invalid_value(Unexpected::Str(&spelled), &"an integer, as a decimal string")
+        };
+        spelled.parse().map(Self).map_err(invalid)
     }
 }
 
 /// The facts of a qlog.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Facts {
     /// The rules by which events were interpreted.
     pub profile: String,
@@ -56,7 +64,7 @@ impl Facts {
 }
 
 /// One endpoint's observation of one connection.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Trace {
     /// Its position in the file.
     pub trace_index: u64,

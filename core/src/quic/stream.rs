@@ -2,13 +2,14 @@
 
 use alloc::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Exact;
 use crate::prelude::*;
 
 /// Which way a frame went, as the logging endpoint saw it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Direction {
     /// To it.
@@ -18,7 +19,7 @@ pub enum Direction {
 }
 
 /// One stream of one trace in one direction. All else about it follows from its contributions.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Stream {
     /// The stream.
     pub stream_id: Exact<u64>,

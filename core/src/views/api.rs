@@ -1,9 +1,10 @@
 //! The views of an API: `api-surface`, `environment-manifest` and `openapi`.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::page::{self, Coverage};
-use super::{Derivation, Source};
+use super::{Derivation, Derive, Source};
 use crate::api::{Calls, Manifest, OpenApi, Rules, Surface, TemplateRule};
 use crate::evidence::Confidence;
 use crate::json;
@@ -12,8 +13,8 @@ use crate::tree::{Arena, Value};
 
 const INFERRED: &str = "Templates are inferred from paths. They establish no handler, schema or cause.";
 
-/// The arguments of the `api-surface` view.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// A page of request lines, grouped by path template.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SurfaceView {
     /// Whether each group lists the names in its queries.
@@ -27,11 +28,11 @@ pub struct SurfaceView {
     pub limit: u64,
 }
 
-/// The arguments of the `environment-manifest` view.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// The endpoints of one origin, as tools.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ManifestView {
-    /// Which set of rules.
+    /// `extended` also learns parameters from bodies and from sibling paths.
     #[serde(default)]
     pub rules: Rules,
     /// Which of the standard set's optional rules, each at most once.
@@ -45,8 +46,8 @@ pub struct ManifestView {
     pub origin: Option<String>,
 }
 
-/// The arguments of the `openapi` view, which always uses the extended rules.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// An OpenAPI document for the endpoints of one origin, by the extended rules.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OpenApiView {
     /// The origin or host, if not the one with the most JSON-like answers.
@@ -74,8 +75,12 @@ fn note_templates(derivation: &mut Derivation<'_>, templated_groups: usize) {
     }
 }
 
-impl SurfaceView {
-    pub(super) fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
+impl Derive for SurfaceView {
+    fn validate(&self) -> Result<()> {
+        page::check_limit(self.limit)
+    }
+
+    fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         let (parent, calls) = (derivation.parent, calls(&mut derivation, source, Rules::Standard)?);
         let surface = Surface::of(&calls);
         let groups = surface.groups(self.include_query_parameter_names);
@@ -96,8 +101,8 @@ impl SurfaceView {
     }
 }
 
-impl ManifestView {
-    pub(super) fn validate(&self) -> Result<()> {
+impl Derive for ManifestView {
+    fn validate(&self) -> Result<()> {
         let rules = &self.template_rules;
         if rules.iter().enumerate().any(|(index, rule)| rules[..index].contains(rule)) {
             return Err(Error::argument("view.template_rules", "names a rule twice", "Name each rule once."));
@@ -105,7 +110,7 @@ impl ManifestView {
         Ok(())
     }
 
-    pub(super) fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
+    fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         let (parent, calls) = (derivation.parent, calls(&mut derivation, source, self.rules)?);
         let mut manifest = Manifest::of(
             &calls,
@@ -128,7 +133,10 @@ impl ManifestView {
                 .try_for_each(|name| result.tree(name, own(name)))?;
             result.member("parent_evidence_id", &parent.id)?;
             result.member("parent_operation", &"inspect_web_network_capture")?;
-            result.records(|emit| own("records").items().iter().try_for_each(|&record| emit(record)))?;
+            result.records(
+                |_, _| {},
+                |emit| own("records").items().iter().try_for_each(|&record| emit(record)),
+            )?;
             ["templated_groups", "tools", "unknowns", "unusable_records"]
                 .into_iter()
                 .try_for_each(|name| result.tree(name, own(name)))
@@ -136,8 +144,8 @@ impl ManifestView {
     }
 }
 
-impl OpenApiView {
-    pub(super) fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
+impl Derive for OpenApiView {
+    fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         let (parent, calls) = (derivation.parent, calls(&mut derivation, source, Rules::Extended)?);
         let manifest = Manifest::of(&calls, self.origin.as_deref(), &[], false)?;
         let mut document = OpenApi::new(&manifest, self.examples);

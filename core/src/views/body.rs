@@ -89,6 +89,30 @@ impl ShownBody {
         }
     }
 
+    /// Keeps one form of the body, and of that `limit` characters from `offset` on. Says whether any were left out.
+    pub(super) fn excerpt(&mut self, offset: u64, limit: u64) -> bool {
+        // The layout of a text only repeats it. That of bytes says more than their base64 does.
+        if self.text.as_ref().is_some_and(|text| !text.is_empty()) && self.notes.is_empty() {
+            self.rendering = None;
+        } else if self.rendering.is_some() && self.decoder.as_deref() != Some("hex") {
+            (self.text, self.base64) = (None, None);
+        } else {
+            self.rendering = None;
+        }
+        let layout = self.rendering.as_mut().map(|(Rendering::Text(text) | Rendering::Json(text))| text);
+        let Some(whole) = layout.or(self.text.as_mut()).or(self.base64.as_mut()) else { return false };
+        let (length, end) = (whole.chars().count() as u64, offset.saturating_add(limit));
+        let is_cut = offset > 0 || end < length;
+        if is_cut {
+            let (start, end) = (offset.min(length), end.min(length));
+            *whole = whole.chars().take(end as usize).skip(start as usize).collect();
+            self.notes.push(format!(
+                "These are characters {start} to {end} of {length}. Use body_offset for others."
+            ));
+        }
+        is_cut
+    }
+
     /// Shows the fields of a form whose text the capture lacks.
     pub(super) fn fall_back_on(&mut self, parameters: Fields<'_>) {
         let lines: Vec<_> = parameters

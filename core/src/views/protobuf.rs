@@ -1,16 +1,18 @@
 //! The `protobuf` view: filtered pages of the facts that an inspection of selected records found.
 
 use alloc::collections::BTreeSet;
+use core::ops::Range;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::page::{self, Coverage};
-use super::{Derivation, Source};
+use super::{Derivation, Derive, Source};
 use crate::prelude::*;
 use crate::tree::{Arena, Member, Value};
 
-/// The arguments of the `protobuf` view. Filters intersect, and an empty one selects nothing.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// A page of the protobuf facts of records that were selected by ordinal. Filters intersect, and an empty one selects nothing.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ProtobufView {
     /// Which facts.
@@ -34,7 +36,7 @@ pub struct ProtobufView {
     /// Only fields with these names in the schema.
     #[serde(default)]
     pub schema_names: Option<BTreeSet<String>>,
-    /// The columns of a field to give, beside those that identify it.
+    /// The columns of a field to give. `text` and `schema_value` come only if they are named.
     #[serde(default)]
     pub fields: Option<BTreeSet<String>>,
     /// How many rows to skip.
@@ -46,7 +48,7 @@ pub struct ProtobufView {
 }
 
 /// A list of protobuf facts.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Collection {
     /// Each body.
@@ -88,11 +90,14 @@ const COLUMNS: &[(&str, Given)] = &[
     ("schema_enum_names", Given::OnRequest),
 ];
 
+const UNSELECTED: &str = "Protobuf facts are kept only of records that an inspection selects, and this one selected \
+                          none. The `record` view decodes any record.";
+
 /// Columns that a row takes from its record and its body.
 const INHERITED: [&str; 3] = ["record_ordinal", "offset_basis", "body_status"];
 
-impl ProtobufView {
-    pub(super) fn validate(&self) -> Result<()> {
+impl Derive for ProtobufView {
+    fn validate(&self) -> Result<()> {
         for (name, is_given, needs) in [
             ("view.frame_indices", self.frame_indices.is_some(), Collection::Frames),
             ("view.field_numbers", self.field_numbers.is_some(), Collection::Fields),
@@ -124,19 +129,19 @@ impl ProtobufView {
         page::check_limit(self.limit)
     }
 
-    pub(super) fn write(&self, derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
+    fn prepare(&self, source: &mut Source<'_>) -> Result<()> {
+        source.decode_protobuf(self.record_ordinals.as_ref())
+    }
+
+    fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         let parent = derivation.parent;
-        // For each record with a match: its position, and the rows that its matches are.
-        let (mut starts, mut total) = (Vec::new(), 0);
-        for position in (0..parent.retained_records).take_while(|_| parent.facts.protobuf_coverage.is_some())
-        {
-            source.read_stored(position, &mut |record| {
-                let count = self.matches(record).count() as u64;
-                starts.extend((count > 0).then_some((position, total..total + count)));
-                total += count;
-                Ok(())
-            })?;
-        }
+        derivation
+            .limitations
+            .extend(parent.facts.protobuf_coverage.is_none().then(|| UNSELECTED.to_owned()));
+        let records = if parent.facts.protobuf_coverage.is_some() { parent.retained_records } else { 0 };
+        let filter = Self { fields: None, offset: 0, limit: 0, ..self.clone() };
+        let starts = source.search(&filter, |source| self.locate(source, records))?;
+        let total = starts.last().map_or(0, |(_, rows)| rows.end);
         let coverage = Coverage::new(self.offset, self.limit, total);
         let page = coverage.positions();
         derivation.write(|result| {
@@ -160,6 +165,22 @@ impl ProtobufView {
             result.member("parent_evidence_id", &parent.id)?;
             result.member("protobuf_coverage", &parent.facts.protobuf_coverage)
         })
+    }
+}
+
+impl ProtobufView {
+    /// For each of the first `records` with a match: its position, and the rows that its matches are.
+    fn locate(&self, source: &mut Source<'_>, records: u64) -> Result<Vec<(u64, Range<u64>)>> {
+        let (mut starts, mut total) = (Vec::new(), 0);
+        for position in 0..records {
+            source.read_stored(position, &mut |record| {
+                let count = self.matches(record).count() as u64;
+                starts.extend((count > 0).then_some((position, total..total + count)));
+                total += count;
+                Ok(())
+            })?;
+        }
+        Ok(starts)
     }
 
     fn matches<'a>(&self, record: Value<'a>) -> impl Iterator<Item = Value<'a>> {

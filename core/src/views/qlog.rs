@@ -1,15 +1,16 @@
 //! The `qlog` view: pages of the facts that an inspection found.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Derivation;
 use super::page::{self, Coverage};
+use super::{Derivation, Derive, Source};
 use crate::prelude::*;
 use crate::quic::{Direction, Exact, Facts, Stream, Trace};
 
-/// The arguments of the `qlog` view. A facet takes exactly the selectors that it needs.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// A page of a qlog's facts. A facet takes exactly the selectors that it needs.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct QlogView {
     /// Which facts.
@@ -20,6 +21,7 @@ pub struct QlogView {
     pub trace_index: Option<u64>,
     /// The stream, for `contributions`, `ranges` and `final-sizes`.
     #[serde(default)]
+    #[schemars(with = "Option<String>")]
     pub stream_id: Option<Exact<u64>>,
     /// Its direction, likewise.
     #[serde(default)]
@@ -33,7 +35,7 @@ pub struct QlogView {
 }
 
 /// A collection of a qlog's facts.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Facet {
     /// Each trace, with counts in place of its lists.
@@ -53,8 +55,8 @@ pub enum Facet {
     IncompleteRecords,
 }
 
-impl QlogView {
-    pub(super) fn validate(&self) -> Result<()> {
+impl Derive for QlogView {
+    fn validate(&self) -> Result<()> {
         let of_stream = matches!(self.facet, Facet::Contributions | Facet::Ranges | Facet::FinalSizes);
         for (name, is_given, is_needed) in [
             ("view.trace_index", self.trace_index.is_some(), self.facet != Facet::Traces),
@@ -70,7 +72,11 @@ impl QlogView {
         page::check_limit(self.limit)
     }
 
-    pub(super) fn write(&self, derivation: Derivation<'_>) -> Result<()> {
+    fn prepare(&self, source: &mut Source<'_>) -> Result<()> {
+        source.load_qlog()
+    }
+
+    fn write(&self, derivation: Derivation<'_>, _: &mut Source<'_>) -> Result<()> {
         let Some(facts) = &derivation.parent.qlog else {
             return Err(Error::new(
                 Code::UnsupportedTarget,
@@ -91,7 +97,9 @@ impl QlogView {
             Facet::IncompleteRecords => self.page(derivation, self.trace(facts)?.incomplete_records.iter()),
         }
     }
+}
 
+impl QlogView {
     fn page(
         &self,
         derivation: Derivation<'_>,

@@ -1,10 +1,11 @@
 //! One record, with its bodies decoded.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::Row;
 use super::body::{BodyState, ShownBody};
+use super::{Derivation, Derive, Row, Source};
 use crate::bodies::{self, Rendering};
 use crate::exchange::{
     Content, Conversation, Datagram, DatagramKind, Decoded, Exchange, Fields, Message, Side, Trailers,
@@ -12,10 +13,53 @@ use crate::exchange::{
 use crate::formats::Location;
 use crate::layers::{MediaType, field_lines};
 use crate::prelude::*;
-use crate::protobuf::{self, Messages, Reading};
+use crate::protobuf::{self, Messages, Options, Reading};
 use crate::redaction::Record;
-use crate::tree::Credential;
+use crate::tree::{Arena, Credential};
 use crate::{json, limits};
+
+/// One record with its headers, and its bodies decoded.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RecordView {
+    /// Which.
+    pub ordinal: u64,
+    /// The most characters to give of each body or message.
+    #[serde(default = "super::page::default_limit::<16384>")]
+    pub body_limit: u64,
+    /// How many characters of each to skip.
+    #[serde(default)]
+    pub body_offset: u64,
+}
+
+impl Derive for RecordView {
+    fn write(&self, derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
+        source.allow_decoding()?;
+        let (parent, mut record) = (derivation.parent, String::new());
+        let found = source.read(self.ordinal, &mut |own| {
+            let mut shown = Shown::of(own, Reading { options: &Options::default(), schema: None });
+            for message in [&mut shown.request, &mut shown.response].into_iter().flatten() {
+                if message.body.excerpt(self.body_offset, self.body_limit) {
+                    message.messages = None;
+                }
+            }
+            for message in &mut shown.messages {
+                message.payload.excerpt(self.body_offset, self.body_limit);
+            }
+            record = json::serialize(&shown);
+            Ok(())
+        });
+        found.map_err(|error| error.blaming("view.ordinal"))?;
+        let arena = Arena::new();
+        let record = json::parse(&record, &arena, limits::EVIDENCE_NESTING)?;
+        derivation.write(|result| {
+            result.member("artifact", &parent.facts.artifact)?;
+            result.member("kind", &"record")?;
+            result.member("parent_evidence_id", &parent.id)?;
+            result.tree("record", record)
+        })
+    }
+}
 
 /// One record with its messages.
 #[derive(Debug, Serialize, Deserialize)]

@@ -2,15 +2,18 @@
 
 use alloc::collections::BTreeSet;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::capture::{Capture, Visit, no_such_record};
-use crate::evidence::{Decoding, Inspection, Parent, Stored, report};
-use crate::formats::{self, Kind, Validation};
-use crate::limits;
+use crate::evidence::{Artifact, Decoding, Inspection, Parent, Stored, report};
+use crate::formats::{self, Content, Kind, Validation};
 use crate::prelude::*;
 use crate::protobuf::{Options, Reading};
 use crate::redaction::{Declared, Gate, Record};
 use crate::tree::Value;
-use crate::world::{Destination, File, World};
+use crate::world::{Destination, File, Retained, World};
+use crate::{json, limits};
 
 pub(crate) struct Source<'w> {
     pub world: &'w dyn World,
@@ -23,14 +26,43 @@ enum Records<'w> {
 }
 
 impl<'w> Source<'w> {
-    /// Opens `file` leniently, and gives each of its records to `visit`.
+    /// Opens the file at `path` leniently, and gives each of its records to `visit`.
     pub fn open(
         world: &'w dyn World,
-        (path, file): (&'w str, File),
+        path: &'w str,
         gate: Gate<'w>,
         visit: Option<Visit<'_>>,
     ) -> Result<Self> {
-        let content = formats::identify(world, file, None, &limits::check_capture)?;
+        Self::of_file(world, open_file(world, path)?, gate, visit)
+    }
+
+    pub(super) fn of_retained(world: &'w dyn World, retained: Retained) -> Result<Self> {
+        let stored = Stored::resume(world, retained, Gate::excluding(world))?;
+        Ok(Self { world, records: Records::Evidence(stored.into()) })
+    }
+
+    pub(super) fn of_file(
+        world: &'w dyn World,
+        input @ (_, file): (&'w str, File),
+        gate: Gate<'w>,
+        visit: Option<Visit<'_>>,
+    ) -> Result<Self> {
+        Self::of_content(
+            world,
+            input,
+            formats::identify(world, file, None, &limits::check_capture)?,
+            gate,
+            visit,
+        )
+    }
+
+    pub fn of_content(
+        world: &'w dyn World,
+        (path, file): (&'w str, File),
+        content: Content<'w>,
+        gate: Gate<'w>,
+        visit: Option<Visit<'_>>,
+    ) -> Result<Self> {
         let records = match content.kind {
             Kind::Capture(_) => {
                 let capture = Capture::open(world, content, Validation::Lenient, gate, visit)?;
@@ -60,36 +92,64 @@ impl<'w> Source<'w> {
 
     /// The Evidence that a view is derived from. For a capture, that of a lenient inspection.
     pub fn parent(&mut self) -> Result<Parent> {
+        self.inspect(None, Decoding::default(), &[])
+    }
+
+    /// The parent. If that has yet to be made from a capture, it is written to `destinations`.
+    pub fn inspect(
+        &mut self,
+        selection: Option<&[u64]>,
+        decoding: Decoding<'_>,
+        destinations: &[Destination],
+    ) -> Result<Parent> {
         match &mut self.records {
             Records::Capture { capture, input } => {
-                let (world, input) = (self.world, *input);
-                let (declared, decoding) = Default::default();
-                Ok(Inspection { world, capture, input, selection: None, declared, decoding }.write(&[])?.0)
+                let (world, declared) = (self.world, Declared::default());
+                let artifact = &Artifact::of(world, *input, declared)?;
+                Inspection { world, capture, artifact, selection, declared, decoding }.write(destinations)
             }
             Records::Evidence(stored) => Ok(stored.parent.clone()),
         }
     }
 
+    /// Makes sure that the parent will have a qlog's facts.
+    pub fn load_qlog(&mut self) -> Result<()> {
+        if let Records::Evidence(stored) = &mut self.records { stored.load_qlog() } else { Ok(()) }
+    }
+
     /// Turns a capture into Evidence with the protobuf facts of those records, or of all. Evidence stays as it is.
     pub fn decode_protobuf(&mut self, ordinals: Option<&BTreeSet<u64>>) -> Result<()> {
-        let Records::Capture { capture, input } = &mut self.records else { return Ok(()) };
+        let Records::Capture { capture, .. } = &self.records else { return Ok(()) };
         let selection: Vec<_> =
             (0..capture.total()).filter(|ordinal| ordinals.is_none_or(|set| set.contains(ordinal))).collect();
-        let (world, input, declared) = (self.world, *input, Declared::default());
         let decoding = Decoding {
             protobuf: Some(Reading { options: &Options::default(), schema: None }),
             decompress: true,
         };
-        match (Inspection { world, capture, input, selection: Some(&selection), declared, decoding })
-            .write(&[Destination::Spool])?
-        {
-            (_, Some(failure)) => return Err(failure),
-            (Parent { spool, .. }, None) => {
-                let spool = spool.expect("a spool was asked for");
-                self.records = Records::Evidence(Stored::open(world, spool, Gate::excluding(world))?.into());
-            }
-        }
+        let spool = self.inspect(Some(&selection), decoding, &[Destination::Spool])?.spool;
+        let stored =
+            Stored::open(self.world, spool.expect("a spool was asked for"), Gate::excluding(self.world))?;
+        self.records = Records::Evidence(stored.into());
         Ok(())
+    }
+
+    /// What `search` finds. Retained Evidence remembers its latest search, so the next page of one does not repeat it.
+    pub fn search<T: Serialize + DeserializeOwned>(
+        &mut self,
+        key: &impl Serialize,
+        search: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let key = json::serialize(key);
+        if let Records::Evidence(stored) = &self.records
+            && let Some(found) = stored.recall(&key)?
+        {
+            return Ok(found);
+        }
+        let found = search(self)?;
+        if let Records::Evidence(stored) = &self.records {
+            stored.remember(&key, &found)?;
+        }
+        Ok(found)
     }
 
     /// Reads only the form in Evidence of the record at a position in the parent.
@@ -140,7 +200,7 @@ impl<'w> Source<'w> {
     pub fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
         match &mut self.records {
             Records::Capture { capture, .. } => capture.read(ordinal, visit),
-            Records::Evidence(stored) => match stored.position_of(ordinal) {
+            Records::Evidence(stored) => match stored.position_of(ordinal)? {
                 Some(position) => stored.read(position, &mut |record, _| visit(record)),
                 None if ordinal < stored.parent.facts.total_records => {
                     let reason = format!("names record {ordinal}, which was not selected for this Evidence");
@@ -166,8 +226,14 @@ impl<'w> Source<'w> {
     }
 }
 
+/// Opens the capture or the Evidence that an operation works on.
+pub(crate) fn open_file<'p>(world: &dyn World, path: &'p str) -> Result<(&'p str, File)> {
+    let file = world.open(path)?;
+    limits::check_capture(file.bytes).map(|()| (path, file))
+}
+
 /// Says that an error's pointers lead into the Evidence file, not into the request.
-fn in_evidence(error: Error, path: &str) -> Error {
+pub(crate) fn in_evidence(error: Error, path: &str) -> Error {
     let issues = serde_json::json!(error.details.issues);
     if error.code == Code::InvalidRequest {
         error.fact("path", path).fact("content_issues", issues)

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Derivation;
 use crate::evidence::{CaptureFacts, Parent};
 use crate::prelude::*;
-use crate::tree::{Arena, Value};
+use crate::tree::Arena;
 use crate::world::World;
 use crate::{json, limits};
 
@@ -23,12 +23,8 @@ pub struct Summary {
 
 pub(crate) fn summarize(world: &dyn World, parent: &Parent) -> Result<()> {
     let (arena, facts) = (Arena::new(), &parent.facts);
-    let container = match parent.container.len() {
-        ..=limits::SUMMARY_CONTAINER_BYTES => {
-            json::parse(&parent.container, &arena, limits::EVIDENCE_NESTING)?
-        }
-        _ => Value::Null,
-    };
+    let container =
+        json::parse(parent.container.as_deref().unwrap_or("null"), &arena, limits::EVIDENCE_NESTING)?;
     Derivation::new(world, parent, serde_json::json!({"kind": "summary"})).write(|result| {
         result.member("artifact", &facts.artifact)?;
         result.tree("container", container)?;

@@ -71,10 +71,8 @@ fn members_are_hashed_in_utf16_order_and_written_in_the_producers() {
 #[test]
 fn a_summary_has_counts_and_points_at_the_evidence_in_the_file() {
     let world = Memory::with(capture());
-    let summary = world
-        .call("inspect", json!({"detail": "summary", "evidence_output": true, "record_ordinals": [1]}))
-        .unwrap();
-    let complete: Value = serde_json::from_slice(&world.written(Destination::Evidence)).unwrap();
+    let summary = world.call("keep", json!({"detail": "summary", "record_ordinals": [1]})).unwrap();
+    let complete: Value = serde_json::from_slice(&world.written(Destination::File)).unwrap();
     assert_eq!(complete, inspect(capture(), json!({"record_ordinals": [1]})).unwrap());
     let result = &summary["normalized_result"];
     assert_eq!(result["parent_evidence_id"], complete["evidence_id"]);

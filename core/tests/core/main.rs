@@ -1,6 +1,7 @@
 //! The core through its public boundary: bytes and a request in, JSON out.
 
 mod api;
+mod arguments;
 mod bodies;
 mod credentials;
 mod declared;
@@ -12,6 +13,7 @@ mod layers;
 mod manifest;
 mod protobuf;
 mod qlog;
+mod retained;
 mod saz;
 mod schemas;
 mod support;

@@ -242,7 +242,7 @@ fn too_many_facts_cost_only_the_facts() {
     let error = world.call("inspect", json!({"record_ordinals": [0]})).unwrap_err();
     let partial = world.output();
     assert_eq!(
-        (&error["code"], &error["details"]["partial_evidence_id"]),
+        (&error["code"], &json!(world.sealed)),
         (&json!("resource_constraint"), &partial["evidence_id"])
     );
     let result = &partial["normalized_result"];

@@ -1,10 +1,10 @@
 //! A world in memory, and small captures to put in it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io::Write;
 
-use afterwire_core::world::{Destination, File, Handle};
-use afterwire_core::{Error, Request, Result, World};
+use afterwire_core::world::{Destination, File, Handle, Retained};
+use afterwire_core::{Code, Error, Request, Result, World};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -12,8 +12,12 @@ pub const PATH: &str = "/captures/input";
 
 #[derive(Default)]
 pub struct Memory {
-    named: Vec<String>,
-    files: RefCell<Vec<(Option<Destination>, Vec<u8>)>>,
+    pub named: Vec<String>,
+    pub files: RefCell<Vec<(Option<Destination>, Vec<u8>)>>,
+    /// The id of the latest Evidence that was whole.
+    pub sealed: RefCell<Option<String>>,
+    pub cancels_once_sealed: bool,
+    pub bytes_read: Cell<usize>,
 }
 
 impl Memory {
@@ -73,10 +77,15 @@ impl World for Memory {
     fn read(&self, from: Handle, offset: u64, length: u32) -> Result<Vec<u8>> {
         let files = self.files.borrow();
         let rest = files[from.0 as usize].1.get(offset as usize..).unwrap_or_default();
-        Ok(rest[..rest.len().min(length as usize)].to_vec())
+        let bytes = &rest[..rest.len().min(length as usize)];
+        self.bytes_read.update(|before| before + bytes.len());
+        Ok(bytes.to_vec())
     }
 
     fn create(&self, destination: Destination) -> Result<Handle> {
+        if self.cancels_once_sealed && self.sealed.borrow().is_some() {
+            return Err(Error::new(Code::Cancelled, "", ""));
+        }
         let mut files = self.files.borrow_mut();
         files.push((Some(destination), Vec::new()));
         Ok(Handle(files.len() as u32 - 1))
@@ -89,6 +98,21 @@ impl World for Memory {
 
     fn sha256(&self, of: Handle) -> Result<[u8; 32]> {
         Ok(Sha256::digest(&self.files.borrow()[of.0 as usize].1).into())
+    }
+
+    fn seal(&self, evidence_id: &str) {
+        self.sealed.replace(Some(evidence_id.to_owned()));
+    }
+
+    fn retained(&self, evidence_id: &str) -> Option<Retained> {
+        let files = self.files.borrow();
+        let latest = |destination| {
+            let index = files.iter().rposition(|(own, _)| *own == Some(destination))?;
+            Some(File { handle: Handle(index as u32), bytes: files[index].1.len() as u64 })
+        };
+        let evidence =
+            latest(Destination::File).filter(|_| self.sealed.borrow().as_deref() == Some(evidence_id))?;
+        Some(Retained { evidence, index: latest(Destination::Index), memo: latest(Destination::Memo) })
     }
 
     fn progress(&self, _: u64, _: u64) {}

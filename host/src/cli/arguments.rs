@@ -41,6 +41,19 @@ fn version() -> &'static str {
 
 #[derive(Subcommand)]
 pub enum Command {
+    #[command(flatten)]
+    Operation(Box<Operation>),
+    /// Serve agents over the Model Context Protocol, on standard input and output
+    Mcp {
+        /// Read and write only under this folder; repeat for more
+        #[arg(long = "root", value_name = "DIR")]
+        roots: Vec<PathBuf>,
+    },
+}
+
+/// A command that is one request to the core.
+#[derive(Subcommand)]
+pub enum Operation {
     /// List the records, one a line
     List {
         /// A capture, an Evidence file, or -

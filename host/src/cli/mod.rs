@@ -4,19 +4,19 @@ mod arguments;
 mod plan;
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
 use afterwire_core::redaction::Declared;
 use afterwire_core::{Code, Error, Result};
-use arguments::Arguments;
+use arguments::{Arguments, Command};
 use clap::Parser;
 use plan::Plan;
 
-use crate::files;
+use crate::files::{self, Roots};
 use crate::job::{Failed, Job};
+use crate::mcp;
 use crate::mitmdump::Mitmdump;
 use crate::render::{self, Layout, Progress};
 use crate::settings::{Memory, Settings};
@@ -27,7 +27,8 @@ pub fn main() -> ExitCode {
         Ok(arguments) => arguments,
         Err(usage) => return wrong_usage(&usage),
     };
-    let json = arguments.json;
+    // A server's standard output is for the protocol alone.
+    let json = arguments.json && !matches!(arguments.command, Command::Mcp { .. });
     match run(arguments) {
         Err(failed) if !files::is_closed_pipe(&failed.error) => {
             render::error(failed, json);
@@ -40,8 +41,13 @@ pub fn main() -> ExitCode {
 fn run(Arguments { command, json, memory_mib, timeout_ms, engine }: Arguments) -> Result<(), Failed> {
     let memory = Memory::configured(memory_mib.as_deref())?;
     let settings = Settings { engine, memory, timeout: timeout_ms.map(Duration::from_millis) };
-    let Plan { request, mut access, layout } = Plan::of(command, json)?;
-    access.mitmdump = Mitmdump::configured()?;
+    let mitmdump = Mitmdump::configured()?;
+    let operation = match command {
+        Command::Operation(operation) => operation,
+        Command::Mcp { roots } => return Ok(mcp::serve(settings, Roots::new(&roots)?, mitmdump)?),
+    };
+    let Plan { request, mut access, layout } = Plan::of(*operation, json)?;
+    access.mitmdump = mitmdump;
     let is_streamed = layout == Layout::Rows;
     access.stream = is_streamed.then(|| render::rows(json));
 
@@ -54,9 +60,9 @@ fn run(Arguments { command, json, memory_mib, timeout_ms, engine }: Arguments) -
     drop(progress);
 
     let finished = finished?;
-    let printed = layout.print(&finished.output, json);
+    let printed = layout.print(&finished.made.output, json);
     finished.outcome.warnings.iter().for_each(|warning| render::warning(warning));
-    printed.map_err(|error| files::writing(Path::new("standard output"), &error).into())
+    printed.map_err(|error| files::printing(&error).into())
 }
 
 fn stop_on_interrupt(watch: Arc<Watch>) {

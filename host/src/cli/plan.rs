@@ -8,8 +8,8 @@ use afterwire_core::operations::{Api, Detail, Inspect, List, Show, ViewRequest};
 use afterwire_core::protobuf::{Options, SchemaChoice};
 use afterwire_core::{Error, Request, Result, limits};
 
-use super::arguments::{self, Command};
-use crate::files::{self, Access, Links, STANDARD_INPUT};
+use super::arguments::{self, Operation};
+use crate::files::{self, Access, Links, STANDARD_INPUT, Target};
 use crate::render::Layout;
 
 pub struct Plan {
@@ -20,31 +20,31 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn of(command: Command, json: bool) -> Result<Self> {
-        match command {
-            Command::List { path } => {
+    pub fn of(operation: Operation, json: bool) -> Result<Self> {
+        match operation {
+            Operation::List { path } => {
                 Ok(Self::on(&path, Layout::Rows, |capture_path| Request::List(List { capture_path })))
             }
-            Command::Show(arguments::Show { path, ordinal, body, reveal, protobuf }) => {
+            Operation::Show(arguments::Show { path, ordinal, body, reveal, protobuf }) => {
                 let protobuf = options(protobuf);
                 let layout = if body.is_some() { Layout::Bytes } else { Layout::Record };
                 Ok(Self::on(&path, layout, |capture_path| {
                     Request::Show(Show { capture_path, ordinal, body, reveal, protobuf })
                 }))
             }
-            Command::Api(arguments::Api { paths, origin, openapi, examples }) => {
+            Operation::Api(arguments::Api { paths, origin, openapi, examples }) => {
                 let inputs: Vec<_> = paths.iter().map(|path| absolute(path)).collect();
                 let capture_paths = inputs.iter().map(|path| path.to_string_lossy().into_owned()).collect();
                 let layout = if openapi { Layout::Json } else { Layout::Manifest };
                 Ok(Self::new(Request::Api(Api { capture_paths, origin, openapi, examples }), inputs, layout))
             }
-            Command::Inspect(arguments) => Ok(Self::inspect(arguments, json)),
-            Command::View { source, view: Some(view) } => {
+            Operation::Inspect(arguments) => Ok(Self::inspect(arguments, json)),
+            Operation::View { source, view: Some(view) } => {
                 let input = absolute(&source);
                 let request = ViewRequest::of_file(input.to_string_lossy().into_owned(), &view)?;
                 Ok(Self::new(Request::View(request), Some(input), Layout::Evidence))
             }
-            Command::View { source: request, view: None } => {
+            Operation::View { source: request, view: None } => {
                 let mut request = ViewRequest::from_json(&request_text(&request)?)?;
                 let input = request.source.path.as_ref().map(|path| absolute(Path::new(path)));
                 request.source.path = input.as_ref().map(|path| path.to_string_lossy().into_owned());
@@ -65,20 +65,25 @@ impl Plan {
             decompress,
             protobuf,
         } = arguments;
+        let request = if evidence_output.is_some() { Request::Keep } else { Request::Inspect };
         let mut plan = Self::on(&path, Layout::Evidence, |capture_path| {
-            Request::Inspect(Inspect {
+            request(Inspect {
                 capture_path,
                 format,
                 detail: detail.or((!json && records.is_empty()).then_some(Detail::Summary)),
                 record_ordinals: Some(records).filter(|records| !records.is_empty()),
                 sensitive_values,
                 validation: if lenient { Validation::Lenient } else { Validation::Strict },
-                evidence_output: evidence_output.is_some(),
                 decompress,
                 protobuf: options(protobuf),
             })
         });
-        plan.access = Access { links: Links::Refuse, evidence_output, ..plan.access };
+        let file = evidence_output.map(|path| Target::Named {
+            path,
+            argument: "evidence_output",
+            may_replace: true,
+        });
+        plan.access = Access { links: Links::Refuse, file, ..plan.access };
         plan
     }
 
@@ -88,15 +93,7 @@ impl Plan {
     }
 
     fn new(request: Request, inputs: impl IntoIterator<Item = PathBuf>, layout: Layout) -> Self {
-        let access = Access {
-            inputs: Vec::from_iter(inputs),
-            schema: request.schema().map(PathBuf::from),
-            links: Links::Follow,
-            mitmdump: None,
-            evidence_output: None,
-            stream: None,
-        };
-        Self { request, access, layout }
+        Self { access: Access::reading(&request, Vec::from_iter(inputs)), request, layout }
     }
 }
 

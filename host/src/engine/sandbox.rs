@@ -5,7 +5,7 @@
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use afterwire_core::world::{Destination, File, Handle};
+use afterwire_core::world::{Destination, File, Handle, Retained};
 use afterwire_core::{Code, Error, Outcome, Request, Result, World};
 use bindings::EnginePre;
 use bindings::afterwire::engine::host::{self, Failure};
@@ -137,7 +137,9 @@ impl host::Host for Guest {
     fn create(&mut self, destination: host::Destination) -> Result<u32, Failure> {
         let destination = match destination {
             host::Destination::Output => Destination::Output,
-            host::Destination::Evidence => Destination::Evidence,
+            host::Destination::File => Destination::File,
+            host::Destination::Index => Destination::Index,
+            host::Destination::Memo => Destination::Memo,
             host::Destination::Spool => Destination::Spool,
             host::Destination::Digest => Destination::Digest,
         };
@@ -150,6 +152,15 @@ impl host::Host for Guest {
 
     fn sha256(&mut self, of: u32) -> Result<Vec<u8>, Failure> {
         answer(self.files.sha256(Handle(of)).map(Vec::from))
+    }
+
+    fn seal(&mut self, evidence_id: String) {
+        self.files.seal(&evidence_id);
+    }
+
+    fn retained(&mut self, evidence_id: String) -> Option<host::Kept> {
+        let Retained { evidence, index, memo } = self.files.retained(&evidence_id)?;
+        Some(host::Kept { evidence: file(evidence), index: index.map(file), memo: memo.map(file) })
     }
 
     fn mitmdump(&mut self, flows: u32) -> Result<Option<host::File>, Failure> {

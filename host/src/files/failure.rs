@@ -26,14 +26,18 @@ pub fn reading(path: &Path, error: &io::Error) -> Error {
     failure.fact("path", path.to_string_lossy())
 }
 
-pub fn writing(path: &Path, error: &io::Error) -> Error {
+pub fn printing(error: &io::Error) -> Error {
+    writing(Path::new("standard output"), "", error)
+}
+
+pub(super) fn writing(path: &Path, argument: &str, error: &io::Error) -> Error {
     let message = format!("cannot write {}: {error}", path.display());
     let failure = match error.kind() {
         ErrorKind::BrokenPipe => Error::new(Code::Cancelled, message, "").fact(CLOSED_PIPE, true),
         ErrorKind::PermissionDenied => denied(message, "Choose a folder that you can write to.", error),
         ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename => {
             Error::new(Code::InvalidRequest, message, "Create the folder first.")
-                .issue("evidence_output", error.kind())
+                .issue(argument, error.kind())
         }
         _ => Error::new(Code::ExecutionFailure, message, "Make room on that disk, or choose another."),
     };

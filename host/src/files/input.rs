@@ -43,9 +43,7 @@ impl Input {
                 _ if metadata.is_symlink() => {
                     refuse("is a symbolic link", "Name the file that it points to.")
                 }
-                Links::Refuse => {
-                    refuse("is not a regular file", "Save it to a file, or pipe it in and name `-`.")
-                }
+                Links::Refuse => refuse("is not a regular file", "Save it to a file first."),
                 Links::Follow => {
                     Self::drain(path, watch.waiting(|| File::open(path)).map_err(failed)?, watch)
                 }

@@ -2,54 +2,52 @@
 //!
 //! Every private file is unnamed from the start, so nothing is left behind however the process ends.
 
+mod access;
 mod failure;
 mod input;
+mod output;
+mod roots;
 
 use std::cell::RefCell;
 use std::fs;
 use std::io::{self, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use afterwire_core::world::{Destination, File, Handle};
+pub use access::{Access, Kept, Made, Stream};
+use afterwire_core::world::{Destination, File, Handle, Retained};
 use afterwire_core::{Error, Result, World};
-use atomic_write_file::AtomicWriteFile;
-pub use failure::{is_closed_pipe, reading, scratch, writing};
+use failure::writing;
+pub use failure::{is_closed_pipe, printing, reading, scratch};
 use input::Input;
 pub use input::{Links, STANDARD_INPUT};
+use output::Output;
+pub use output::Target;
+pub use roots::Roots;
 use sha2::{Digest, Sha256};
 
-use crate::mitmdump::{Decoded, Mitmdump};
+use crate::mitmdump::Decoded;
 use crate::watch::Watch;
-
-/// Takes a result piece by piece, as it is made.
-pub type Stream = Box<dyn FnMut(&[u8]) -> io::Result<()> + Send>;
-
-/// What an operation may touch.
-pub struct Access {
-    /// A request names each by its lossy text.
-    pub inputs: Vec<PathBuf>,
-    pub schema: Option<PathBuf>,
-    pub links: Links,
-    pub mitmdump: Option<Mitmdump>,
-    pub evidence_output: Option<PathBuf>,
-    /// Without one, the result is held until the operation has succeeded.
-    pub stream: Option<Stream>,
-}
 
 pub struct Files {
     pub watch: Arc<Watch>,
-    inputs: Vec<PathBuf>,
-    schema: Option<PathBuf>,
-    links: Links,
-    mitmdump: Option<Mitmdump>,
     /// Set if something private could not be removed. The work goes on, and the failure is reported after it.
     pub leftover: RefCell<Option<Error>>,
-    slots: RefCell<Vec<Slot>>,
-    held: RefCell<Vec<u8>>,
+    access: Access,
     stream: Option<RefCell<Stream>>,
-    evidence: RefCell<Option<(PathBuf, AtomicWriteFile)>>,
+    slots: RefCell<Vec<Slot>>,
+    draft: RefCell<Draft>,
+    /// The latest draft that is whole Evidence, with its id.
+    sealed: RefCell<Option<(String, Draft)>>,
+}
+
+/// What the operation has written.
+#[derive(Default)]
+struct Draft {
+    held: Vec<u8>,
+    file: Option<Output>,
+    index: Option<fs::File>,
+    memo: Option<fs::File>,
 }
 
 /// What a handle stands for.
@@ -60,32 +58,18 @@ enum Slot {
     Snapshot(Arc<fs::File>, Option<JoinHandle<io::Result<[u8; 32]>>>),
     Spool(fs::File, u64),
     Digest(Sha256),
-    Output,
-    Evidence,
+    Retained(Arc<fs::File>),
+    /// A part of the draft.
+    Draft(Destination),
 }
 
 impl Files {
-    /// Fails at once if the Evidence file cannot be written, rather than after the work.
-    pub fn new(
-        Access { inputs, schema, links, mitmdump, evidence_output, stream }: Access,
-        watch: Arc<Watch>,
-    ) -> Result<Self> {
-        let evidence = evidence_output
-            .map(|path| start_output(&path, inputs.iter().chain(&schema)).map(|file| (path, file)))
-            .transpose()?;
-        let (slots, held, leftover) = Default::default();
-        Ok(Self {
-            watch,
-            inputs,
-            schema,
-            links,
-            mitmdump,
-            leftover,
-            slots,
-            held,
-            stream: stream.map(RefCell::new),
-            evidence: evidence.into(),
-        })
+    /// Fails at once if the file to be made cannot be, rather than after the work.
+    pub fn new(mut access: Access, watch: Arc<Watch>) -> Result<Self> {
+        let stream = access.stream.take().map(RefCell::new);
+        let (leftover, slots, draft, sealed) = Default::default();
+        let files = Self { watch, leftover, access, stream, slots, draft, sealed };
+        files.start_file().map(|()| files)
     }
 
     /// Fails if an input that was read in place has changed since it was opened.
@@ -96,21 +80,33 @@ impl Files {
             .try_for_each(|slot| if let Slot::Input(input) = slot { input.check() } else { Ok(()) })
     }
 
-    /// Puts the Evidence file in place, whole, and gives the held result.
-    pub fn commit(&self) -> Result<Vec<u8>> {
-        if let Some((path, file)) = self.evidence.take() {
-            file.commit().map_err(|error| writing(&path, &error))?;
-        }
-        Ok(self.held.take())
+    /// The id of the Evidence that would outlast a failure.
+    pub fn sealed_id(&self) -> Option<String> {
+        self.sealed.borrow().as_ref().map(|(id, _)| id.clone())
     }
 
-    /// Whether `path` is the schema, or a file that a `.proto` schema could import.
-    fn is_of_schema(&self, path: &Path) -> bool {
-        let is_source =
-            |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("proto"));
-        self.schema
-            .as_deref()
-            .is_some_and(|schema| schema == path || (is_source(schema) && is_source(path) && path.is_file()))
+    /// Puts the file in place, whole, and gives all else that was made.
+    pub fn commit(&self) -> Result<Made> {
+        let (id, sealed) = self.sealed.take().unzip();
+        let Draft { held, file, index, memo } = sealed.unwrap_or_else(|| self.draft.take());
+        let evidence = file.map(Output::commit).transpose()?.flatten();
+        let kept = evidence.map(|evidence| Kept {
+            evidence: evidence.into(),
+            index: index.map(Arc::new),
+            memo: None,
+        });
+        Ok(Made { output: held, kept: id.zip(kept), memo: memo.map(Arc::new) })
+    }
+
+    fn start_file(&self) -> Result<()> {
+        let (Access { inputs, schema, roots, file, .. }, mut draft) = (&self.access, self.draft.borrow_mut());
+        if let Some(Target::Named { path, .. }) = file {
+            roots.check(path)?;
+        }
+        if let (Some(target), None) = (file, &draft.file) {
+            draft.file = Some(target.start(inputs.iter().chain(schema))?);
+        }
+        Ok(())
     }
 
     fn insert(&self, slot: Slot) -> Handle {
@@ -128,23 +124,28 @@ impl Files {
         act(self.slots.borrow_mut().get_mut(handle.0 as usize).ok_or_else(misuse)?)
     }
 
-    fn write_output(&self, bytes: &[u8]) -> io::Result<()> {
-        match &self.stream {
-            Some(stream) => self.watch.waiting(|| stream.borrow_mut()(bytes)),
-            None => self.held.borrow_mut().write_all(bytes),
+    fn write_draft(&self, part: Destination, bytes: &[u8]) -> Result<()> {
+        let Draft { held, file, index, memo } = &mut *self.draft.borrow_mut();
+        let append = |file: &mut Option<fs::File>| {
+            file.iter_mut().try_for_each(|file| file.write_all(bytes)).map_err(|error| scratch(&error))
+        };
+        match (part, &self.stream) {
+            (Destination::File, _) => file.as_mut().ok_or_else(misuse)?.write(bytes),
+            (Destination::Index, _) => append(index),
+            (Destination::Memo, _) => append(memo),
+            (_, Some(stream)) => {
+                self.watch.waiting(|| stream.borrow_mut()(bytes)).map_err(|error| printing(&error))
+            }
+            (_, None) => held.write_all(bytes).map_err(|error| printing(&error)),
         }
     }
 }
 
 impl World for Files {
     fn open(&self, path: &str) -> Result<File> {
-        let input = match self.inputs.iter().find(|input| input.to_string_lossy() == path) {
-            Some(path) => Input::open(path, self.links, &self.watch)?,
-            None if self.is_of_schema(Path::new(path)) => {
-                Input::open(Path::new(path), Links::Follow, &self.watch)?
-            }
-            None => return Err(misuse()),
-        };
+        let (path, links) = self.access.grant(path).ok_or_else(misuse)?;
+        self.access.roots.check(path)?;
+        let input = Input::open(path, links, &self.watch)?;
         let bytes = input.bytes;
         self.watch.note_input(bytes);
         Ok(File { handle: self.insert(Slot::Input(input)), bytes })
@@ -165,19 +166,26 @@ impl World for Files {
             Slot::Input(input) => {
                 read_at(&input.file, offset, length).map_err(|error| reading(&input.path, &error))
             }
-            Slot::Snapshot(file, _) => read_at(file, offset, length).map_err(|error| scratch(&error)),
+            Slot::Snapshot(file, _) | Slot::Retained(file) => {
+                read_at(file, offset, length).map_err(|error| scratch(&error))
+            }
             Slot::Spool(file, _) => read_at(file, offset, length).map_err(|error| scratch(&error)),
             _ => Err(misuse()),
         })
     }
 
     fn create(&self, destination: Destination) -> Result<Handle> {
-        Ok(self.insert(match destination {
-            Destination::Output => Slot::Output,
-            Destination::Evidence => Slot::Evidence,
-            Destination::Spool => Slot::Spool(scratch_file()?, 0),
-            Destination::Digest => Slot::Digest(Sha256::new()),
-        }))
+        match destination {
+            Destination::Spool => return Ok(self.insert(Slot::Spool(scratch_file()?, 0))),
+            Destination::Digest => return Ok(self.insert(Slot::Digest(Sha256::new()))),
+            Destination::File => self.start_file()?,
+            Destination::Index if matches!(self.access.file, Some(Target::Retained { .. })) => {
+                self.draft.borrow_mut().index = Some(scratch_file()?);
+            }
+            Destination::Memo => self.draft.borrow_mut().memo = Some(scratch_file()?),
+            Destination::Output | Destination::Index => {}
+        }
+        Ok(self.insert(Slot::Draft(destination)))
     }
 
     fn write(&self, to: Handle, bytes: &[u8]) -> Result<()> {
@@ -193,13 +201,7 @@ impl World for Files {
                     .and_then(|_| file.write_all(bytes))
                     .map_err(|error| scratch(&error))
             }
-            Slot::Output => {
-                self.write_output(bytes).map_err(|error| writing(Path::new("standard output"), &error))
-            }
-            Slot::Evidence => match &mut *self.evidence.borrow_mut() {
-                Some((path, file)) => file.write_all(bytes).map_err(|error| writing(path, &error)),
-                None => Err(misuse()),
-            },
+            &mut Slot::Draft(part) => self.write_draft(part, bytes),
             _ => Err(misuse()),
         })
     }
@@ -225,8 +227,24 @@ impl World for Files {
         self.watch.check().and(digest)
     }
 
+    fn seal(&self, evidence_id: &str) {
+        self.sealed.replace(Some((evidence_id.to_owned(), self.draft.take())));
+    }
+
+    fn retained(&self, evidence_id: &str) -> Option<Retained> {
+        let (_, Kept { evidence, index, memo }) =
+            self.access.retained.iter().find(|(id, _)| id == evidence_id)?;
+        let lend = |file: &Arc<fs::File>| {
+            let bytes = file.metadata().ok()?.len();
+            self.watch.note_input(bytes);
+            Some(File { handle: self.insert(Slot::Retained(Arc::clone(file))), bytes })
+        };
+        let (index, memo) = (index.as_ref().and_then(lend), memo.as_ref().and_then(lend));
+        Some(Retained { evidence: lend(evidence)?, index, memo })
+    }
+
     fn mitmdump(&self, flows: Handle) -> Result<Option<File>> {
-        let Some(mitmdump) = &self.mitmdump else { return Ok(None) };
+        let Some(mitmdump) = &self.access.mitmdump else { return Ok(None) };
         let Decoded { reply, cleanup } = self.with(flows, |slot| match slot {
             Slot::Input(Input { file, .. }) | Slot::Spool(file, _) => Ok(mitmdump.decode(file, &self.watch)),
             Slot::Snapshot(file, _) => Ok(mitmdump.decode(file, &self.watch)),
@@ -241,31 +259,6 @@ impl World for Files {
     fn progress(&self, done: u64, total: u64) {
         self.watch.note_progress(done, total);
     }
-}
-
-fn start_output<'i>(path: &Path, mut inputs: impl Iterator<Item = &'i PathBuf>) -> Result<AtomicWriteFile> {
-    let refuse = |reason| Err(Error::argument("evidence_output", reason, "Name another file."));
-    if path == Path::new(STANDARD_INPUT) || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return refuse("is not a regular file");
-    }
-    let target = same_file::Handle::from_path(path);
-    let is_input = |input: &PathBuf| {
-        let input = if input == Path::new(STANDARD_INPUT) {
-            same_file::Handle::stdin()
-        } else {
-            same_file::Handle::from_path(input)
-        };
-        matches!((&target, input), (Ok(target), Ok(input)) if *target == input)
-    };
-    if target.is_ok() && inputs.any(is_input) {
-        return refuse("is an input, which is never changed");
-    }
-    #[cfg_attr(not(unix), expect(unused_mut))]
-    let mut options = AtomicWriteFile::options();
-    // Evidence keeps every secret that is not a transport credential.
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.open(path).map_err(|error| writing(path, &error))
 }
 
 pub fn scratch_file() -> Result<fs::File> {

@@ -75,12 +75,13 @@ pub fn rows(json: bool) -> Stream {
 }
 
 /// Prints an error: as JSON on standard output, or with its remedy on standard error.
-pub fn error(Failed { error, partial_evidence }: Failed, json: bool) {
+pub fn error(Failed { error, partial }: Failed, json: bool) {
     // There is nowhere left to report a failure to print.
     let _ = match json {
-        true => {
-            text::write_json(&mut io::stdout(), error_json(error, partial_evidence.as_deref()).as_bytes())
-        }
+        true => text::write_json(
+            &mut io::stdout(),
+            error_json(error, partial.as_ref().map(|made| &*made.output)).as_bytes(),
+        ),
         false => write_error(&mut anstream::stderr(), &error),
     };
 }

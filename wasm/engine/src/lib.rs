@@ -4,7 +4,7 @@
 #![allow(unsafe_code, reason = "the generated bindings need it")]
 
 use afterwire::engine::host;
-use afterwire_core::world::{Destination, File, Handle};
+use afterwire_core::world::{Destination, File, Handle, Retained};
 use afterwire_core::{Code, Error, Request, Result, World};
 
 wit_bindgen::generate!({ path: "../wit/engine.wit" });
@@ -43,7 +43,9 @@ impl World for Host {
     fn create(&self, destination: Destination) -> Result<Handle> {
         let destination = match destination {
             Destination::Output => host::Destination::Output,
-            Destination::Evidence => host::Destination::Evidence,
+            Destination::File => host::Destination::File,
+            Destination::Index => host::Destination::Index,
+            Destination::Memo => host::Destination::Memo,
             Destination::Spool => host::Destination::Spool,
             Destination::Digest => host::Destination::Digest,
         };
@@ -56,6 +58,15 @@ impl World for Host {
 
     fn sha256(&self, of: Handle) -> Result<[u8; 32]> {
         answer(host::sha256(of.0))?.try_into().map_err(|_| unreadable())
+    }
+
+    fn seal(&self, evidence_id: &str) {
+        host::seal(evidence_id);
+    }
+
+    fn retained(&self, evidence_id: &str) -> Option<Retained> {
+        let host::Kept { evidence, index, memo } = host::retained(evidence_id)?;
+        Some(Retained { evidence: file(evidence), index: index.map(file), memo: memo.map(file) })
     }
 
     fn mitmdump(&self, flows: Handle) -> Result<Option<File>> {

@@ -47,7 +47,7 @@ impl<'m> OpenApi<'m> {
         });
         let budget = Budget::new(
             "the schemas of these bodies",
-            "Work on a part of the capture, selected with `inspect --record`.",
+            "Work on a part of the capture, selected when it is inspected (--record).",
         );
         Self {
             manifest,

@@ -4,6 +4,7 @@ pub(super) mod extended;
 mod prefix;
 mod siblings;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::routes::{self, Part, Route};
@@ -17,7 +18,7 @@ pub(super) const MAX_SEGMENTS: usize = 32;
 pub(super) const SHARED: &str = "prefix-variance";
 
 /// A rule that a manifest may ask for. Whichever are chosen apply in this order.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum TemplateRule {
     /// The segment after a literal `uid`.

@@ -1,0 +1,158 @@
+//! One client's settings and retained Evidence, and the way from its call to the answer.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use afterwire_core::{Request, Result};
+use rmcp::model::CallToolResult;
+use serde::Deserialize;
+
+use super::answer;
+use super::settings::{Limits, Update};
+use super::store::Store;
+use super::tools::{Call, Tool};
+use crate::files::{self, Access, Kept, Links, Made, Roots, Target};
+use crate::job::{Failed, Finished, Job};
+use crate::mitmdump::Mitmdump;
+use crate::settings::Settings;
+use crate::watch::Watch;
+
+pub struct Session {
+    roots: Roots,
+    mitmdump: Option<Mitmdump>,
+    state: Mutex<State>,
+}
+
+struct State {
+    limits: Limits,
+    store: Store,
+}
+
+pub enum Accepted {
+    Answered(CallToolResult),
+    Work(Box<Work>),
+}
+
+pub struct Work {
+    job: Job,
+    response_bytes: u64,
+}
+
+impl Session {
+    pub fn new(settings: Settings, roots: Roots, mitmdump: Option<Mitmdump>) -> Self {
+        Self {
+            roots,
+            mitmdump,
+            state: Mutex::new(State { limits: Limits::new(settings), store: Store::default() }),
+        }
+    }
+
+    /// Checks a call's arguments, and does all that needs no file.
+    pub fn accept(&self, tool: &Tool, arguments: &str) -> Accepted {
+        let accepted = (tool.read)(arguments).and_then(|call| match call {
+            Call::Update(update) => self.update(update).map(Accepted::Answered),
+            Call::Request(request) => self.plan(*request).map(|work| Accepted::Work(work.into())),
+        });
+        accepted.unwrap_or_else(|error| Accepted::Answered(answer::failure(error, &[])))
+    }
+
+    fn update(&self, update: Update) -> Result<CallToolResult> {
+        let State { limits, store } = &mut *self.state();
+        *limits = limits.updated(update)?;
+        let (evicted, mut result) = (store.trim(limits.retained_bytes), limits.in_force());
+        result["retained"] = store.captures();
+        Ok(answer::with_evictions(CallToolResult::structured(result), &evicted))
+    }
+
+    fn plan(&self, mut request: Request) -> Result<Work> {
+        let State { limits, store } = &mut *self.state();
+        request.paths_mut().into_iter().for_each(|path| *path = self.roots.absolute(path));
+        let mut retained = Vec::new();
+        for id in request.sources().into_iter().filter_map(|source| source.evidence_id.as_ref()) {
+            retained.extend(store.take_up(id)?.map(|kept| (id.clone(), kept)));
+        }
+        let file = match &request {
+            Request::Keep(_) => Some(Target::Retained { limit: limits.retained_bytes }),
+            Request::ExportEvidence(export) => Some(Target::Named {
+                path: (&export.output_path).into(),
+                argument: "output_path",
+                may_replace: false,
+            }),
+            _ => None,
+        };
+        let access = Access {
+            links: Links::Refuse,
+            schema_links: Links::Refuse,
+            roots: self.roots.clone(),
+            retained,
+            mitmdump: self.mitmdump.clone(),
+            file,
+            ..Access::reading(&request, request.inputs().into_iter().map(PathBuf::from).collect())
+        };
+        Ok(Work {
+            job: Job { request, access, settings: limits.job.clone() },
+            response_bytes: limits.response_bytes,
+        })
+    }
+
+    /// Does the work, and retains what it made even if it failed or nobody waits for it any more.
+    pub fn carry_out(&self, Work { job, response_bytes }: Work, watch: &Arc<Watch>) -> CallToolResult {
+        let declared = job.request.declared();
+        let capture_path = job.request.inputs().into_iter().find(|path| !declared.is_in(path));
+        let (capture_path, declared) = (capture_path.unwrap_or_default().to_owned(), declared.0.to_vec());
+        let viewed = job.access.retained.first().map(|(id, _)| id.clone());
+
+        let (made, failure) = match job.run(watch, |_| {}) {
+            Ok(Finished { made, .. }) => (made, None),
+            Err(Failed { error, partial: Some(made) }) => (*made, Some(error)),
+            Err(Failed { error, partial: None }) => return answer::failure(error, &declared),
+        };
+        let Made { output, kept, memo } = made;
+        let id = serde_json::from_slice(&output).ok().map(|Identified { evidence_id, .. }| evidence_id);
+        // Complete Evidence is its own result. A view that cannot be kept can still be returned.
+        let view = id.clone().filter(|id| kept.as_ref().is_none_or(|(own, _)| own != id));
+        let view = view.and_then(|id| Some((id, keep(&output).ok()?)));
+
+        let mut evicted = Vec::new();
+        let mut state = self.state();
+        let State { limits, store } = &mut *state;
+        if let Some((id, kept)) = kept {
+            evicted = store.insert(id, kept, Some(capture_path), limits.retained_bytes);
+        }
+        if let Some((id, kept)) = view {
+            evicted.extend(store.insert(id, kept, None, limits.retained_bytes));
+        }
+        if let Some((id, memo)) = viewed.zip(memo) {
+            store.note(&id, memo);
+        }
+        drop(state);
+
+        let is_too_large = output.trim_ascii_end().len() as u64 > response_bytes;
+        let refusal =
+            id.filter(|_| is_too_large).map(|id| answer::too_large(&id, output.len(), response_bytes));
+        let answer = match failure.or(refusal) {
+            Some(error) => answer::failure(error, &declared),
+            None => answer::success(output),
+        };
+        answer::with_evictions(answer, &evicted)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A result that is Evidence.
+#[derive(Deserialize)]
+struct Identified {
+    evidence_id: String,
+    #[serde(rename = "normalized_result")]
+    _result: serde::de::IgnoredAny,
+}
+
+fn keep(evidence: &[u8]) -> Result<Kept> {
+    let mut file = files::scratch_file()?;
+    file.write_all(evidence).map_err(|error| files::scratch(&error))?;
+    Ok(Kept { evidence: file.into(), index: None, memo: None })
+}
