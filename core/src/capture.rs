@@ -40,6 +40,11 @@ impl<'w> Capture<'w> {
         Ok(Self { format, gate, scan })
     }
 
+    /// Has the records that are read from now on pass another gate.
+    pub(crate) fn regate(&mut self, gate: Gate<'w>) {
+        self.gate = gate;
+    }
+
     /// The format.
     pub fn format(&self) -> Format {
         self.format
@@ -98,7 +103,7 @@ impl<'w> Capture<'w> {
 pub(crate) fn no_such_record(argument: &str, ordinal: u64, total: u64) -> Error {
     let remedy = match total {
         0 => "The capture has no records.".to_owned(),
-        _ => format!("Ordinals run from 0 to {}; `list` shows them.", total - 1),
+        _ => format!("Ordinals run from 0 to {}.", total - 1),
     };
     Error::argument(argument, format!("names record {ordinal}, which is out of range"), remedy)
 }

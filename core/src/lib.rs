@@ -13,10 +13,16 @@
 //! | [`redaction`] | a raw record | a [`Record`](redaction::Record), which nothing else can make |
 //! | [`capture`] | a file and a gate | an open capture, from which any record can be read |
 //! | [`exchange`] | a record | one HTTP model for every format |
+//! | [`rows`] | a record | its headline |
 //! | [`bodies`] | a decoded body | a layout for reading |
 //! | [`protobuf`] | a protobuf body | its wire facts, and its messages |
+//! | [`search`] | a record | each text in it, through every coding |
+//! | [`filter`] | a query and a record | whether they match |
 //! | [`quic`] | a qlog's records | the facts of its streams |
 //! | [`api`] | exchanges | routes, tools and an OpenAPI document |
+//! | [`secrets`] | records, twice | where their secrets are, and their texts without them |
+//! | [`triage`] | records | figures, the trail of a value, differences |
+//! | [`export`] | records | a HAR, or a curl command |
 //! | [`evidence`] | records | a self-authenticating document, and the records again |
 //! | [`views`] | records | what a person or an agent asked to see |
 //! | [`operations`] | a request | its result, written to the world |
@@ -49,13 +55,25 @@ pub mod capture;
 
 pub mod exchange;
 
+pub mod rows;
+
 pub mod bodies;
 
 pub mod protobuf;
 
+pub mod search;
+
+pub mod filter;
+
 pub mod quic;
 
 pub mod api;
+
+pub mod secrets;
+
+pub mod triage;
+
+pub mod export;
 
 pub mod evidence;
 

@@ -46,6 +46,18 @@ pub const SCHEMA_BYTES: u64 = 32 * MIB;
 /// How many places are listed for one deviation.
 pub const DEVIATION_POINTERS: usize = 5;
 
+/// How many records are named for one finding or one group of calls.
+pub const CITED_RECORDS: usize = 100;
+
+/// Past this many findings of secrets, further ones are grouped without their names.
+pub const FINDINGS: usize = 10_000;
+
+/// The longest filter.
+pub const FILTER_BYTES: usize = 16 * 1024;
+
+/// The most that one of its regular expressions may compile to.
+pub const REGEX_BYTES: usize = 2 << 20;
+
 /// Refuses a capture that has reached this size, as stored or inflated, if that is past [`CAPTURE_BYTES`].
 pub fn check_capture(bytes: u64) -> Result<()> {
     check(bytes, CAPTURE_BYTES, "any capture", "The limit of 8 GiB is fixed. Export the capture in parts.")

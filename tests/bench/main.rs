@@ -4,6 +4,7 @@
 //! name contains it.
 
 mod api;
+mod everyday;
 mod formats;
 mod har;
 mod inputs;
@@ -17,6 +18,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("protobuf", protobuf::run),
     ("api", api::run),
     ("mcp", mcp::run),
+    ("everyday", everyday::run),
 ];
 
 fn main() {

@@ -23,7 +23,7 @@ pub fn items(value: &Value) -> &[Value] {
 }
 
 /// Each capture of a folder with an `index.json`, and its row there.
-fn indexed(folder: &str) -> Vec<(PathBuf, Value)> {
+pub fn indexed(folder: &str) -> Vec<(PathBuf, Value)> {
     let Some(folder) = corpus().map(|corpus| corpus.join(folder)) else { return Vec::new() };
     let index = read_json(&folder.join("index.json"));
     let rows = items(&index).iter().map(|row| (folder.join(row["file"].as_str().unwrap()), row.clone()));
@@ -31,7 +31,7 @@ fn indexed(folder: &str) -> Vec<(PathBuf, Value)> {
 }
 
 /// Each recorded capture, and its `.expected.json`.
-fn recorded() -> Vec<(PathBuf, Value)> {
+pub fn recorded() -> Vec<(PathBuf, Value)> {
     let Some(folder) = corpus().map(|corpus| corpus.join("recorded")) else { return Vec::new() };
     let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let pairs = paths

@@ -16,12 +16,15 @@ test("a bad argument is refused before its file is looked for, without a declare
     [{ record_ordinals: [1, 1] }, "record_ordinals"],
     [{ evidence_output: "/tmp/x" }, "evidence_output"],
     [{ hunter2: 1 }, ""],
+    [{ protobuf: [], record_ordinals: [0] }, "protobuf"],
+    [{ detail: { summary: null } }, "detail"],
   ]) {
     const error = await server.refusal(INSPECT, { ...base, ...more });
     assert.deepEqual([error.code, error.details.issues[0].path], ["invalid_request", path]);
     assert.doesNotMatch(JSON.stringify(error), /hunter2|no\/such/);
   }
   await assert.rejects(server.raw("no_such_tool", {}), /no such tool/);
+  await assert.rejects(server.raw(INSPECT, { capture_path: "\ud83d" }), /lone surrogate/);
 });
 
 test("a declared value in a path is in no error and no listing", async (t) => {
@@ -85,6 +88,7 @@ test("malformed messages do not end the server, and its output is all protocol",
   const answers = `${stdout}`.trim().split("\n").map((line) => JSON.parse(line));
   assert.equal(status, 0);
   assert.ok(answers.every((answer) => answer.jsonrpc === "2.0"));
+  assert.ok(answers.some((answer) => answer.error?.code === -32700));
   assert.equal(answers.find((answer) => answer.id === 2).result.isError, false);
 });
 

@@ -51,6 +51,23 @@ test("a summary leads to pages, a record and the API, after the file is gone", a
   assert.ok((await server.view(id, { kind: "environment-manifest" })).tools.length > 1);
 });
 
+test("the everyday questions are views, and answer as the commands do", async (t) => {
+  const [server, a, b] = [await connect(t), fixture("bookshop.har"), fixture("proxy.har")];
+  const [id, other] = [await server.retain(a), await server.retain(b)];
+  assert.deepEqual((await server.view(id, { kind: "stats" })).failures, cli("stats", a).failures);
+  assert.deepEqual((await server.view(id, { kind: "trace", value: "ada.quill" })).items, cli("trace", a, "ada.quill").items);
+  assert.ok((await server.view(id, { kind: "secrets" })).items.some((finding) => finding.kind === "password"));
+  for (const source of [retained(other), { kind: "evidence-file", path: b }]) {
+    assert.deepEqual((await server.view(id, { kind: "diff", other: source, offset: 2, limit: 3 })).items, cli("diff", a, b).items.slice(2, 5));
+  }
+  const list = { kind: "list", filter: "method:POST", sort: "time" };
+  const { items } = await server.view(id, list);
+  assert.ok(items.length > 1 && items.every((row) => row.method === "POST"));
+  assert.deepEqual((await server.view(id, { ...list, offset: 1 })).items, items.slice(1));
+  const error = await server.refusal("inspect_analysis_view", { source: retained(id), view: { kind: "list", filter: "a methd:GET" } });
+  assert.equal(error.details.column, 3);
+});
+
 test("protobuf and qlog facts outlast their files", async (t) => {
   const [server, files] = [await connect(t), folder(t)];
   const schema = { descriptor_set_path: fixture("proto/bookshop.proto") };

@@ -82,6 +82,7 @@ test("a time-out costs one call", async (t) => {
   await server.settings({ capture: { timeout_ms: 60_000 } });
   assert.match(await server.retain(fixture("proxy.har")), /^ev_/);
   assert.deepEqual([(await late).code, (await late).details.timeout_ms], ["provider_timeout", 1]);
+  assert.ok((await server.settings({ capture: { timeout_ms: 0 } })).capture.timeout_grows_with_input);
 });
 
 test("the store evicts what was used longest ago, and says so", async (t) => {

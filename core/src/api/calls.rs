@@ -7,8 +7,7 @@ use serde::Serialize;
 
 use super::Rules;
 use super::clues::{self, Clues, Issued};
-use super::line::Line;
-use crate::exchange::{Body, Content, Exchange, Message};
+use crate::exchange::{Body, Content, Exchange, Line, Message};
 use crate::formats::Format;
 use crate::layers::MediaType;
 use crate::limits::{self, Budget};
@@ -98,7 +97,7 @@ impl Calls {
         let refusal = || {
             Error::new(
                 Code::UnsupportedTarget,
-                "a qlog has no HTTP calls to work an API out from",
+                "a qlog has no HTTP calls",
                 "Give a HAR, a SAZ or mitmproxy flows.",
             )
         };

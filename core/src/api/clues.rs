@@ -4,9 +4,9 @@ use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 
 use super::calls::{Calls, Texts};
-use super::line::{Line, segments, split_suffix};
+use super::path::{segments, split_suffix};
 use super::words::{self, Format};
-use crate::exchange::Exchange;
+use crate::exchange::{Exchange, Line};
 use crate::prelude::*;
 use crate::tree::{Member, Value};
 
@@ -226,7 +226,7 @@ fn fingerprint(answer: Value<'_>) -> u64 {
         .fold(0, u64::wrapping_add)
 }
 
-fn operation(line: &Line<'_>, sent: Option<Value<'_>>) -> Option<String> {
+pub(super) fn operation(line: &Line<'_>, sent: Option<Value<'_>>) -> Option<String> {
     let in_query = |name: &str| line.parameters().find(|(own, _)| own == name).map(|(_, value)| value);
     let of = |request: Value<'_>| {
         let get = |name| request.get(name).text().or_else(|| in_query(name).filter(|_| sent.is_none()));

@@ -5,18 +5,20 @@
 
 mod calls;
 mod clues;
-mod line;
+mod endpoint;
 mod manifest;
 mod openapi;
+mod path;
 mod routes;
 mod surface;
 mod templates;
-mod words;
+pub(crate) mod words;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use calls::Calls;
+pub(crate) use endpoint::{is_generated, route};
 pub use manifest::{Excluded, Manifest, Origin, Parameter, Tool};
 pub(crate) use openapi::OpenApi;
 pub(crate) use surface::Surface;

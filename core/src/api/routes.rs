@@ -3,7 +3,7 @@
 use alloc::collections::{BTreeMap, BTreeSet};
 
 use super::calls::Call;
-use super::line::segments;
+use super::path::segments;
 use super::words::Format;
 use crate::prelude::*;
 

@@ -22,9 +22,9 @@ impl<'c> Surface<'c> {
         self.groups.iter().filter(|group| group.is_templated()).count()
     }
 
-    /// Each group is made only when it is reached.
-    pub fn groups(&self, with_query_names: bool) -> impl ExactSizeIterator<Item = impl FnOnce() -> Value> {
-        self.groups.iter().map(move |route| move || group(route, with_query_names))
+    /// As JSON text, which takes a tenth of the memory of a tree.
+    pub fn groups(&self, with_query_names: bool) -> Vec<String> {
+        self.groups.iter().map(|route| group(route, with_query_names).to_string()).collect()
     }
 
     /// How many records were looked at, of the `total` in the capture, and which of them are in no group.

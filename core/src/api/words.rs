@@ -138,7 +138,7 @@ pub(super) fn sanitized(text: &str) -> String {
 }
 
 /// The same, with camelCase taken apart first.
-pub(super) fn snake_case(text: &str) -> String {
+pub(crate) fn snake_case(text: &str) -> String {
     let mut spaced = String::new();
     for character in text.chars() {
         spaced.extend((character.is_uppercase() && spaced.ends_with(char::is_lowercase)).then_some('_'));

@@ -1,5 +1,7 @@
 //! What HTML forms send.
 
+use core::ops::Range;
+
 use encoding_rs::{Encoding, UTF_8};
 use memchr::memmem;
 use percent_encoding::percent_decode;
@@ -78,6 +80,18 @@ pub(crate) fn form_fields(body: &[u8], media_type: &MediaType) -> Vec<(String, O
         Some((disposition.parameter("name")?.to_owned(), value))
     };
     parts(body, media_type).into_iter().flatten().filter_map(field).collect()
+}
+
+/// Where the content of each part is, and its type, unless the body is malformed.
+pub(crate) fn multipart_contents(
+    body: &[u8],
+    media_type: &MediaType,
+) -> Option<Vec<(Range<usize>, MediaType)>> {
+    let located = |Part { media_type, content, .. }: Part<'_>| {
+        let start = content.as_ptr().addr() - body.as_ptr().addr();
+        (start..start + content.len(), media_type)
+    };
+    Some(parts(body, media_type).ok()?.into_iter().map(located).collect())
 }
 
 struct Part<'b> {

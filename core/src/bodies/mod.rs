@@ -10,7 +10,7 @@ mod markup;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use forms::form_fields;
+pub(crate) use forms::{form_fields, multipart_contents};
 pub use json::indent;
 
 use crate::layers::{MediaType, Problem, charset};

@@ -1,6 +1,5 @@
 //! What an inspection adds to a record by decoding its bodies: protobuf facts, and bodies without their codings.
 
-use super::report::base64;
 use crate::capture::Capture;
 use crate::exchange::{Body, Content, Exchange};
 use crate::layers::{MediaType, charset};
@@ -114,7 +113,7 @@ fn decoded_body<'a>(
     Ok(Some(object!(arena, {
         "pointer": string(&pointer),
         "codings": Value::array(arena, decoded.codings.iter().map(|coding| string(coding))),
-        "content_base64": bytes.map(|bytes| base64(arena, bytes)),
+        "content_base64": bytes.map(|bytes| Value::base64(arena, bytes)),
         "bytes": bytes.map(|bytes| Value::integer(arena, bytes.len() as u64)),
         "sha256": bytes.map(|bytes| world::sha256(world, bytes)).transpose()?.and_then(|sha256| string(&sha256)),
         "charset": text.as_ref().map(|text| text.charset),

@@ -16,7 +16,7 @@ pub(crate) struct Document<'w> {
     copies: Vec<(Destination, Sink<'w>)>,
     digest: Sink<'w>,
     /// For each open object, the name of its latest member.
-    open: Vec<Option<&'static str>>,
+    open: Vec<Option<String>>,
 }
 
 pub(crate) struct Written {
@@ -39,29 +39,35 @@ impl<'w> Document<'w> {
     }
 
     /// Adds a member of one of our own types.
-    pub fn member(&mut self, name: &'static str, value: &impl Serialize) -> Result<()> {
+    pub fn member(&mut self, name: &str, value: &impl Serialize) -> Result<()> {
         self.tree(name, json::to_tree(&Arena::new(), value)?)
     }
 
     /// The same, for a member that is left out where it does not apply.
-    pub fn optional(&mut self, name: &'static str, value: Option<&impl Serialize>) -> Result<()> {
+    pub fn optional(&mut self, name: &str, value: Option<&impl Serialize>) -> Result<()> {
         value.map_or(Ok(()), |value| self.member(name, value))
     }
 
     /// Adds a member.
-    pub fn tree(&mut self, name: &'static str, value: Value<'_>) -> Result<()> {
+    pub fn tree(&mut self, name: &str, value: Value<'_>) -> Result<()> {
         self.name(name);
         self.value(value, value)
     }
 
+    /// Adds all the members of an object that has no others.
+    pub fn all(&mut self, members: &serde_json::Map<String, serde_json::Value>) -> Result<()> {
+        // The map is sorted, and our names are ASCII.
+        members.iter().try_for_each(|(name, value)| self.member(name, value))
+    }
+
     /// Adds a member of which only a part counts for the id.
-    pub fn partly_hashed(&mut self, name: &'static str, written: Value<'_>, hashed: Value<'_>) -> Result<()> {
+    pub fn partly_hashed(&mut self, name: &str, written: Value<'_>, hashed: Value<'_>) -> Result<()> {
         self.name(name);
         self.value(written, hashed)
     }
 
     /// Adds an object whose members `fill` adds.
-    pub fn object(&mut self, name: &'static str, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub fn object(&mut self, name: &str, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.name(name);
         self.braced(fill)
     }
@@ -69,7 +75,7 @@ impl<'w> Document<'w> {
     /// Adds an array with an object for each item, whose members `fill` adds.
     pub fn objects<T>(
         &mut self,
-        name: &'static str,
+        name: &str,
         items: &[T],
         fill: impl Fn(&mut Self, &T) -> Result<()>,
     ) -> Result<()> {
@@ -84,7 +90,7 @@ impl<'w> Document<'w> {
     }
 
     /// Adds an array of one of our own types, a row at a time.
-    pub fn rows(&mut self, name: &'static str, rows: impl IntoIterator<Item = impl Serialize>) -> Result<()> {
+    pub fn rows(&mut self, name: &str, rows: impl IntoIterator<Item = impl Serialize>) -> Result<()> {
         let mut arena = Arena::new();
         self.array(name, |emit| {
             rows.into_iter().try_for_each(|row| {
@@ -95,7 +101,7 @@ impl<'w> Document<'w> {
     }
 
     /// Adds an array whose items `fill` emits.
-    pub fn array(&mut self, name: &'static str, fill: impl FnOnce(Emit<'_>) -> Result<()>) -> Result<()> {
+    pub fn array(&mut self, name: &str, fill: impl FnOnce(Emit<'_>) -> Result<()>) -> Result<()> {
         self.name(name);
         self.both(b"[");
         let mut separator: &[u8] = b"";
@@ -151,9 +157,9 @@ impl<'w> Document<'w> {
         Ok(())
     }
 
-    fn name(&mut self, name: &'static str) {
-        let previous = self.open.last_mut().and_then(|latest| latest.replace(name));
-        debug_assert!(previous < Some(name), "{name} is out of order");
+    fn name(&mut self, name: &str) {
+        let previous = self.open.last_mut().and_then(|latest| latest.replace(name.to_owned()));
+        debug_assert!(previous.as_deref() < Some(name), "{name} is out of order");
         self.both(format!("{}\"{name}\":", if previous.is_some() { "," } else { "" }).as_bytes());
     }
 

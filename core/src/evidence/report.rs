@@ -156,7 +156,7 @@ impl<'s, 'a> Sidecars<'s, 'a> {
             "pointer": pointer,
             "representation": representation.name(),
             "state": if bytes.is_some() { "retained" } else { "redacted" },
-            "content_base64": bytes.map(|bytes| base64(arena, bytes)),
+            "content_base64": bytes.map(|bytes| Value::base64(arena, bytes)),
             "bytes": bytes.map(|bytes| Value::integer(arena, bytes.len() as u64)),
             "sha256": sha256.map(|sha256| Value::string(arena, &sha256)),
         }));
@@ -187,9 +187,4 @@ impl<'s, 'a> Sidecars<'s, 'a> {
     fn here(&self) -> Option<Value<'a>> {
         self.declared.clear(self.pointer.as_str()).map(|pointer| Value::string(self.arena, pointer))
     }
-}
-
-pub(super) fn base64<'a>(arena: &'a Arena, bytes: &[u8]) -> &'a str {
-    let text = arena.alloc_slice_fill_copy(base64_simd::STANDARD.encoded_length(bytes.len()), 0);
-    base64_simd::STANDARD.encode_as_str(bytes, base64_simd::Out::from_slice(text))
 }

@@ -80,8 +80,14 @@ impl<'a> Sidecars<'a> {
             .and_then(|field| Representation::named(field.get("representation")));
         let remains = self.keep(value);
         Some(
-            Redacted { remains, representation, credential, ..Redacted::whole(value, reason) }
-                .value(self.arena),
+            Redacted {
+                remains,
+                is_cut: remains.is_some(),
+                representation,
+                credential,
+                ..Redacted::whole(value, reason)
+            }
+            .value(self.arena),
         )
     }
 

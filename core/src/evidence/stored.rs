@@ -76,7 +76,9 @@ impl<'w> Stored<'w> {
 
     /// Gives the parent a qlog's facts, which retained Evidence is taken up without.
     pub fn load_qlog(&mut self) -> Result<()> {
-        self.parent.qlog = self.parent.qlog.take().or(self.index.qlog()?.map(Rc::new));
+        if self.parent.qlog.is_none() {
+            self.parent.qlog = self.index.qlog()?.map(Rc::new);
+        }
         Ok(())
     }
 
@@ -143,12 +145,13 @@ fn capture_facts(evidence: Value<'_>, has_records: bool) -> Result<CaptureFacts>
         return Err(Error::new(Code::UnsupportedTarget, message, "Upgrade Afterwire."));
     }
     if !has_records || !evidence.get("predicate_type").is_text(PREDICATE_TYPE) {
+        let parent = evidence.get("normalized_result").get("parent_evidence_id").text().map(Cow::into_owned);
         return Err(Error::new(
             Code::UnsupportedTarget,
             "this Evidence is a summary or a view, and holds no capture's records",
-            "Give the complete Evidence that its parent_evidence_id names (--evidence-output saves that), or the \
-             capture itself.",
-        ));
+            "Give the complete Evidence, which its parent_evidence_id names, or the capture itself.",
+        )
+        .fact("parent_evidence_id", parent));
     }
     let facts = evidence
         .get("normalized_result")

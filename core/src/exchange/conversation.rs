@@ -51,30 +51,39 @@ pub enum DatagramKind {
 }
 
 impl DatagramKind {
+    const OPCODES: [(u64, Self); 5] =
+        [(1, Self::Text), (2, Self::Binary), (8, Self::Close), (9, Self::Ping), (10, Self::Pong)];
+
     fn of(opcode: Option<u64>) -> Self {
-        match opcode {
-            Some(1) => Self::Text,
-            Some(2) => Self::Binary,
-            Some(8) => Self::Close,
-            Some(9) => Self::Ping,
-            Some(10) => Self::Pong,
-            _ => Self::Other,
-        }
+        Self::OPCODES.iter().find(|&&(own, _)| Some(own) == opcode).map_or(Self::Other, |&(_, kind)| kind)
+    }
+
+    /// What has none counts as binary.
+    pub(crate) fn opcode(self) -> u64 {
+        Self::OPCODES.iter().find(|&&(_, own)| own == self).map_or(2, |&(opcode, _)| opcode)
     }
 }
 
 impl<'a> Conversation<'a> {
+    /// The names that lead to the messages in `record`.
+    pub(crate) fn path(record: &Record<'_>) -> &'static [&'static str] {
+        match (record.format, record.reported.get("websocket")) {
+            (Format::Har, _) => &["_webSocketMessages"],
+            (Format::Mitmproxy, Value::Object(_)) => &["websocket", "messages"],
+            (Format::Mitmproxy, _) => &["messages"],
+            _ => &["websocket"],
+        }
+    }
+
     /// The messages that `record` has.
     pub fn of(record: &Record<'a>) -> Self {
-        let reported = record.reported;
         let listed = |list: Value<'a>, read: fn(Value<'a>) -> Datagram<'a>| Self {
             messages: list.items().iter().copied().map(read).collect(),
             problem: None,
         };
-        match (record.format, reported.get("websocket")) {
-            (Format::Har, _) => listed(reported.get("_webSocketMessages"), from_har),
-            (Format::Mitmproxy, inside @ Value::Object(_)) => listed(inside.get("messages"), from_flow),
-            (Format::Mitmproxy, _) => listed(reported.get("messages"), from_flow),
+        match (record.format, record.reported.under(Self::path(record))) {
+            (Format::Har, list) => listed(list, from_har),
+            (Format::Mitmproxy, list) => listed(list, from_flow),
             (Format::Saz, Value::Bytes(log)) => {
                 let (messages, problem) = websocket::messages(log);
                 Self { messages: messages.into_iter().map(from_fiddler).collect(), problem }
@@ -92,7 +101,7 @@ fn from_har(message: Value<'_>) -> Datagram<'_> {
     let seconds =
         message.get("time").as_f64().map(|time| if time > SURELY_MILLISECONDS { time / 1e3 } else { time });
     let content = match content(message.get("data")) {
-        Content::Text(text) if kind == DatagramKind::Binary => base64_simd::STANDARD
+        Content::Text(text) if kind != DatagramKind::Text => base64_simd::STANDARD
             .decode_to_vec(&*text)
             .map_or(Content::Opaque(text), |bytes| Content::Bytes(bytes.into())),
         other => other,

@@ -6,12 +6,14 @@ mod body;
 mod conversation;
 mod flow;
 mod har;
+mod line;
 mod saz;
 
 use serde::{Deserialize, Serialize};
 
 pub use body::{Body, Content, Decoded, Trailers};
 pub use conversation::{Conversation, Datagram, DatagramKind};
+pub(crate) use line::Line;
 
 use crate::formats::{Format, fields};
 use crate::layers::Stored;
@@ -20,7 +22,7 @@ use crate::redaction::Record;
 use crate::tree::{Credential, Value};
 
 /// One of the two directions of an exchange.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Side {
     /// What was sent.
@@ -100,6 +102,24 @@ impl<'a> Exchange<'a> {
             Some((phase, milliseconds?))
         })
     }
+
+    /// The same, with `ssl` taken out of `connect`, so that they add up.
+    pub fn disjoint_phases(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        self.phases().map(|(phase, milliseconds)| {
+            let inside = (phase == "connect").then(|| self.phases().find(|&(own, _)| own == "ssl")).flatten();
+            (phase, (milliseconds - inside.map_or(0.0, |(_, own)| own)).max(0.0))
+        })
+    }
+
+    /// Where a redirect leads, as recorded.
+    pub fn location(&self) -> Option<Cow<'a, str>> {
+        self.response.as_ref()?.headers.named("location").next()?.value
+    }
+
+    /// Whether it is no TCP, UDP or DNS flow.
+    pub fn is_http(&self, format: Format) -> bool {
+        format != Format::Mitmproxy || self.request.is_some()
+    }
 }
 
 /// A request or a response.
@@ -144,6 +164,15 @@ pub struct Field<'a> {
     pub is_redacted: bool,
     /// What kind of credential the value was.
     pub credential: Option<Credential<&'a str>>,
+}
+
+impl<'a> Field<'a> {
+    /// The value or, for a format that has no null, what stands for an excluded one.
+    pub fn spelled(&self) -> Cow<'a, str> {
+        let stand_in =
+            || if self.is_redacted { Credential::stand_in(self.credential).into() } else { "".into() };
+        self.value.clone().unwrap_or_else(stand_in)
+    }
 }
 
 impl<'a> Fields<'a> {

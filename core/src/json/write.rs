@@ -9,7 +9,7 @@ use crate::world::Push;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Order {
     Kept,
-    /// Likewise, and numbers keep their spelling too, where JSON allows it.
+    /// Likewise, and numbers and strings keep their spelling too, where JSON allows it.
     Exact,
     /// By UTF-16 code units, which makes the output RFC 8785's canonical form.
     Sorted,
@@ -37,6 +37,9 @@ pub(crate) fn write(out: &mut impl Push, value: Value<'_>, order: Order) {
         Value::Bool(false) => out.push_bytes(b"false"),
         Value::Number(Number { literal, producer_type: NumberType::Json }) if order == Order::Exact => {
             out.push_bytes(literal.as_bytes())
+        }
+        Value::Text(text) if order == Order::Exact && text.form() == Form::Escaped => {
+            ["\"", text.raw(), "\""].iter().for_each(|part| out.push_bytes(part.as_bytes()));
         }
         Value::Number(number) => write_number(out, number),
         Value::Text(text) | Value::Encoded(&Encoded { text, .. }) => write_text(out, text),

@@ -17,11 +17,18 @@ pub(crate) struct Decoded<'b> {
 pub(crate) fn decode<'b>(bytes: &'b [u8], media_type: &MediaType) -> Option<Decoded<'b>> {
     let label = media_type.parameter("charset").or_else(|| declared_in_markup(bytes, media_type));
     let declared = label.and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
+    let has_controls =
+        |bytes: &[u8]| bytes.iter().any(|byte| matches!(byte, 0..=8 | 0x0e..=0x1a | 0x1c..=0x1f));
+    // The same verdict as below, without decoding all of an image first.
+    let is_utf_8 = Encoding::for_bom(bytes).map(|(own, _)| own).or(declared).is_none_or(|own| own == UTF_8);
+    if is_utf_8 && str::from_utf8(bytes).is_err() && has_controls(bytes) {
+        return None;
+    }
     let (text, encoding, is_lossy) = declared.unwrap_or(UTF_8).decode(bytes);
     let claims_text = media_type.essence.starts_with("text/")
         || media_type.has_syntax("json")
         || media_type.has_syntax("xml");
-    let has_controls = || text.bytes().any(|byte| matches!(byte, 0..=8 | 0x0e..=0x1a | 0x1c..=0x1f));
+    let has_controls = || has_controls(text.as_bytes());
     // A compressed or mislabelled body fails on both counts. Text with a stray byte fails on one.
     let is_binary = if claims_text { is_lossy && has_controls() } else { is_lossy || has_controls() };
     let problem = is_lossy.then(|| {

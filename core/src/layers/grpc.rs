@@ -110,6 +110,11 @@ fn frame_at(body: &[u8], offset: usize, allowed_flags: u8) -> Result<Frame<'_>, 
     Ok(Frame { flags, offset, payload_offset: offset + 5, payload })
 }
 
+/// A frame that is not compressed.
+pub(crate) fn frame(is_trailers: bool, payload: &[u8]) -> Vec<u8> {
+    [&[if is_trailers { TRAILERS } else { 0 }], &(payload.len() as u32).to_be_bytes()[..], payload].concat()
+}
+
 /// Undoes the base64 of `grpc-web-text`, in which each flush is padded by itself.
 pub(crate) fn decode_text(text: &[u8]) -> Partial {
     let (mut decoded, mut at) = (Partial::default(), 0);

@@ -67,6 +67,12 @@ impl<'a> Stored<'a> {
         self.holder.get_or_hidden("mimeType")
     }
 
+    /// That, and each that the headers give.
+    #[inline]
+    pub fn declared_types(self) -> impl Iterator<Item = Value<'a>> {
+        [self.noted_type()].into_iter().chain(self.header("content-type"))
+    }
+
     /// Whether the body is text in an encoding that is declared, or excluded, and so is not the body itself.
     pub fn is_opaque(self) -> bool {
         matches!(self.value, Value::Text(_)) && !self.holder.get_or_hidden("encoding").is_null()

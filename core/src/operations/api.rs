@@ -3,11 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::api::{Calls, Manifest, OpenApi, Rules};
-use crate::json;
 use crate::prelude::*;
 use crate::redaction::Gate;
 use crate::views::Source;
-use crate::world::{Destination, Push, Sink, World};
+use crate::world::World;
 
 /// The arguments of `api`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -39,7 +38,6 @@ impl Api {
             sources.push((first_ordinal, source));
         }
         let manifest = Manifest::of(&calls, self.origin.as_deref(), &[], true)?;
-        let mut output = Sink::new(world, Destination::Output)?;
         if self.openapi {
             let mut document = OpenApi::new(&manifest, self.examples);
             for (first_ordinal, source) in &mut sources {
@@ -51,11 +49,10 @@ impl Api {
                     .is_empty()
                     .then(|| "No API calls were found, so the document has no paths.".to_owned()),
             );
-            json::serialize_into(&mut output, &document.finish()?);
+            super::respond(world, &document.finish()?)?;
         } else {
-            json::serialize_into(&mut output, &manifest);
+            super::respond(world, &manifest)?;
         }
-        output.push_bytes(b"\n");
-        output.finish().map(|_| warnings)
+        Ok(warnings)
     }
 }

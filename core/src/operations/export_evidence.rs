@@ -9,8 +9,8 @@ use crate::prelude::*;
 use crate::redaction::Gate;
 use crate::tree::Arena;
 use crate::views::{Located, Source, ViewSource, in_evidence};
-use crate::world::{self, Destination, Push, Sink, World};
-use crate::{arguments, json, limits};
+use crate::world::{self, Destination, World};
+use crate::{arguments, limits};
 
 /// The arguments of `export_evidence`.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -48,12 +48,7 @@ impl ExportEvidence {
                 }
             }
         };
-        let mut output = Sink::new(world, Destination::Output)?;
-        json::serialize_into(
-            &mut output,
-            &serde_json::json!({"evidence_id": id, "output_path": self.output_path}),
-        );
-        output.push_bytes(b"\n");
-        output.finish().map(|_| Vec::new())
+        super::respond(world, &serde_json::json!({"evidence_id": id, "output_path": self.output_path}))?;
+        Ok(Vec::new())
     }
 }

@@ -137,13 +137,7 @@ impl Inspect {
 
     /// Checks what can be checked before any file is touched.
     fn validate(&self) -> Result<()> {
-        if self.sensitive_values.iter().any(String::is_empty) {
-            return Err(Error::argument(
-                "sensitive_values",
-                "has an empty value",
-                "Leave the empty value out.",
-            ));
-        }
+        Declared(&self.sensitive_values).validate()?;
         if self.protobuf != Options::default() && self.record_ordinals.is_none() {
             return Err(Error::argument(
                 "protobuf",

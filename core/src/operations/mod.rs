@@ -5,25 +5,29 @@
 //! Only `list` is meant to be shown as it comes.
 
 mod api;
+mod export;
 mod export_evidence;
 mod inspect;
 mod list;
 mod show;
+mod triage;
 mod view;
 
 use serde::{Deserialize, Serialize};
 
 pub use api::Api;
+pub use export::{Export, Sanitize};
 pub use export_evidence::ExportEvidence;
 pub use inspect::{Detail, Inspect};
 pub use list::List;
 pub use show::Show;
+pub use triage::{Diff, Secrets, Stats, Trace};
 pub use view::ViewRequest;
 
 use crate::prelude::*;
 use crate::redaction::Declared;
-use crate::views::ViewSource;
-use crate::world::World;
+use crate::views::{View, ViewSource};
+use crate::world::{Destination, Push, Sink, World};
 
 /// An operation with its arguments.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -43,6 +47,18 @@ pub enum Request {
     Show(Show),
     /// Writes the [`Manifest`](crate::api::Manifest) of some captures, or an OpenAPI document.
     Api(Api),
+    /// Writes [`Stats`](crate::triage::Stats).
+    Stats(Stats),
+    /// Writes each [`Occurrence`](crate::triage::Occurrence) of a value, as `items`.
+    Trace(Trace),
+    /// Writes a [`Diff`](crate::triage::Diff).
+    Diff(Diff),
+    /// Writes [`Findings`](crate::secrets::Findings).
+    Secrets(Secrets),
+    /// Makes a HAR without secrets, and writes a [`Report`](crate::export::Report).
+    Sanitize(Sanitize),
+    /// Makes a HAR, and writes the same.
+    Export(Export),
 }
 
 /// What there is to say beside a result.
@@ -58,9 +74,15 @@ impl Request {
         match self {
             Self::Inspect(Inspect { capture_path, .. })
             | Self::Keep(Inspect { capture_path, .. })
-            | Self::List(List { capture_path })
+            | Self::List(List { capture_path, .. })
+            | Self::Stats(Stats { capture_path, .. })
+            | Self::Trace(Trace { capture_path, .. })
+            | Self::Secrets(Secrets { capture_path, .. })
+            | Self::Sanitize(Sanitize { capture_path, .. })
+            | Self::Export(Export { capture_path, .. })
             | Self::Show(Show { capture_path, .. }) => vec![capture_path],
             Self::Api(request) => request.capture_paths.iter().map(String::as_str).collect(),
+            Self::Diff(request) => request.capture_paths.iter().map(String::as_str).collect(),
             Self::View(_) | Self::ExportEvidence(_) => {
                 self.sources().into_iter().filter_map(|source| source.path.as_deref()).collect()
             }
@@ -74,6 +96,9 @@ impl Request {
                 let schema = request.protobuf.schema.as_mut().map(|schema| &mut schema.descriptor_set_path);
                 schema.into_iter().chain([&mut request.capture_path]).collect()
             }
+            Self::View(ViewRequest { source, view: View::Diff(diff) }) => {
+                source.path.iter_mut().chain(&mut diff.other.path).collect()
+            }
             Self::View(request) => request.source.path.iter_mut().collect(),
             Self::ExportEvidence(request) => {
                 request.source.path.iter_mut().chain([&mut request.output_path]).collect()
@@ -85,6 +110,7 @@ impl Request {
     /// What it names as a file, as inline Evidence or as retained Evidence. The first is the one that it is about.
     pub fn sources(&self) -> Vec<&ViewSource> {
         match self {
+            Self::View(ViewRequest { source, view: View::Diff(diff) }) => vec![source, &diff.other],
             Self::View(ViewRequest { source, .. }) | Self::ExportEvidence(ExportEvidence { source, .. }) => {
                 vec![source]
             }
@@ -107,6 +133,7 @@ impl Request {
     pub fn declared(&self) -> Declared<'_> {
         match self {
             Self::Inspect(request) | Self::Keep(request) => Declared(&request.sensitive_values),
+            Self::Sanitize(request) => Declared(&request.sensitive_values),
             _ => Declared::default(),
         }
     }
@@ -122,6 +149,20 @@ pub fn run(world: &dyn World, request: &Request) -> Result<Outcome> {
         Request::List(request) => request.run(world),
         Request::Show(request) => request.run(world),
         Request::Api(request) => request.run(world),
+        Request::Stats(request) => request.run(world),
+        Request::Trace(request) => request.run(world),
+        Request::Diff(request) => request.run(world),
+        Request::Secrets(request) => request.run(world),
+        Request::Sanitize(request) => request.run(world),
+        Request::Export(request) => request.run(world),
     };
     warnings.map(|warnings| Outcome { warnings }).map_err(|error| request.declared().error(error))
+}
+
+/// Writes a result that is one JSON document.
+fn respond(world: &dyn World, result: &impl Serialize) -> Result<()> {
+    let mut output = Sink::new(world, Destination::Output)?;
+    crate::json::serialize_into(&mut output, result);
+    output.push_bytes(b"\n");
+    output.finish().map(drop)
 }

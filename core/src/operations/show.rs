@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::exchange::{Content, Decoded, Exchange, Side, Trailers};
-use crate::json;
 use crate::prelude::*;
 use crate::protobuf::{self, Options, Reading};
 use crate::redaction::{Declared, Gate, Policy, Record};
 use crate::views::{Shown, Source};
 use crate::world::{Destination, Push, Sink, World};
+use crate::{export, json};
 
 /// The arguments of `show`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -21,6 +21,9 @@ pub struct Show {
     /// Write the bytes of this body instead of the record.
     #[serde(default)]
     pub body: Option<Side>,
+    /// Write a curl command for the request instead of the record.
+    #[serde(default)]
+    pub curl: bool,
     /// Show credentials. This needs the capture itself.
     #[serde(default)]
     pub reveal: bool,
@@ -42,6 +45,10 @@ impl Show {
         source.read(self.ordinal, &mut |record| {
             match self.body {
                 Some(side) => warnings.extend(write_body(record, side, &mut output)?),
+                None if self.curl => {
+                    output.push_bytes(export::curl(&Exchange::of(record).unwrap_or_default())?.as_bytes());
+                    output.push_bytes(b"\n");
+                }
                 None => {
                     json::serialize_into(&mut output, &Shown::of(record, reading));
                     output.push_bytes(b"\n");

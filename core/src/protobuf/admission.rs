@@ -44,7 +44,8 @@ pub(super) fn admit(body: Stored<'_>) -> Result<Option<Framing>, &'static str> {
     }
 }
 
-fn framing(media_type: &MediaType) -> Option<Framing> {
+/// How a body of that type holds its messages, if it is protobuf.
+pub(crate) fn framing(media_type: &MediaType) -> Option<Framing> {
     let is = |name: &str, framing| {
         media_type
             .essence

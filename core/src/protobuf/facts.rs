@@ -26,10 +26,7 @@ pub(crate) struct Facts<'a> {
 impl<'a> Facts<'a> {
     /// The room that the facts of one inspection have.
     pub fn budget() -> Budget {
-        Budget::new(
-            "the protobuf facts",
-            "Select fewer records or bodies, or look at one with `show` or the `record` view.",
-        )
+        Budget::new("the protobuf facts", "Select fewer records or bodies, or use the `record` view.")
     }
 
     /// Decodes the record's bodies. Compressed ones stay unknown unless `decompress` is set.

@@ -35,7 +35,7 @@ pub(crate) fn read_messages(
     if !reading.selects(body) || decoded.problem.is_some() {
         return Ok(None);
     }
-    let refused = |flaw| format!("It is not read as protobuf without --protobuf-framing, because {flaw}.");
+    let refused = |flaw| format!("It is not read as protobuf unless a framing is chosen, because {flaw}.");
     let framing = match reading.options.framing {
         None => admission::admit(body.stored).map_err(refused)?,
         chosen => chosen,
@@ -53,7 +53,7 @@ pub(crate) fn read_messages(
         Content::Text(text) if framing == Framing::GrpcWebText => {
             undo_base64(text.as_bytes(), &mut read).into()
         }
-        Content::Text(text) => recover(text, framing, &mut read.notes)?.into(),
+        Content::Text(text) => infer(text, framing, &mut read.notes)?.into(),
         _ => return Ok(None),
     };
     if bytes.len() > limits::RENDERED_BYTES {
@@ -75,17 +75,20 @@ fn undo_base64(text: &[u8], read: &mut Messages) -> Vec<u8> {
 }
 
 /// The bytes behind a HAR's text, if either usual decoding of them gives sound frames and messages.
-fn recover(text: &str, framing: Framing, notes: &mut Vec<String>) -> Result<Vec<u8>, String> {
+pub(crate) fn recover(text: &str, framing: Framing) -> Option<Vec<u8>> {
     let is_sound = |bytes: &Vec<u8>| {
         grpc::frames(bytes, framing)
             .all(|frame| frame.is_ok_and(|frame| frame.flags != 0 || wire::is_message(frame.payload)))
     };
     let utf_8 = (!text.contains(char::REPLACEMENT_CHARACTER)).then(|| text.as_bytes().to_vec());
     let latin_1: Option<Vec<u8>> = text.chars().map(|character| u8::try_from(character).ok()).collect();
-    let bytes = utf_8
-        .filter(is_sound)
-        .or(latin_1.filter(is_sound))
-        .ok_or("The capture has only text of it, from which the bytes are lost.")?;
+    utf_8.filter(is_sound).or(latin_1.filter(is_sound))
+}
+
+/// Those, up to their trailers.
+fn infer(text: &str, framing: Framing, notes: &mut Vec<String>) -> Result<Vec<u8>, String> {
+    let bytes =
+        recover(text, framing).ok_or("The capture has only text of it, from which the bytes are lost.")?;
     notes.extend(
         (!bytes.is_empty()).then(|| "The capture has only text of it, so its bytes are inferred.".to_owned()),
     );

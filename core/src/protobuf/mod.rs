@@ -12,8 +12,9 @@ pub mod wire;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use admission::framing;
 pub(crate) use facts::Facts;
-pub(crate) use messages::{Messages, read_messages};
+pub(crate) use messages::{Messages, read_messages, recover};
 pub(crate) use schema::{Schema, load as load_schema};
 
 use crate::exchange::{Body, Exchange};

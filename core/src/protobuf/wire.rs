@@ -87,6 +87,20 @@ pub fn packed(bytes: &[u8], wire_type: u8) -> impl Iterator<Item = Option<u64>> 
     })
 }
 
+/// A field of wire type 2.
+pub(crate) fn delimited(number: u32, value: &[u8]) -> Vec<u8> {
+    let mut field = Vec::new();
+    for mut varint in [u64::from(number) << 3 | 2, value.len() as u64] {
+        while varint >= 0x80 {
+            field.push(varint as u8 | 0x80);
+            varint >>= 7;
+        }
+        field.push(varint as u8);
+    }
+    field.extend_from_slice(value);
+    field
+}
+
 struct Reader<'b> {
     rest: &'b [u8],
     /// The offset of the end of `rest`.

@@ -64,6 +64,11 @@ impl Clock {
         }
     }
 
+    /// How many of its units a millisecond has.
+    pub(crate) fn per_millisecond(&self) -> f64 {
+        if self.unit == "microseconds" { 1e3 } else { 1.0 }
+    }
+
     /// The clock that all traces share.
     pub(super) fn common<'c>(mut clocks: impl Iterator<Item = &'c Self>, dialect: Dialect) -> Self {
         let first = clocks.next().cloned().unwrap_or_else(|| Self::of(Value::Null, dialect));

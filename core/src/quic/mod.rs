@@ -16,7 +16,7 @@ pub use stream::{Contribution, Direction, FinalSize, Range, Stream, Totals, unio
 use crate::prelude::*;
 
 /// An integer that JSON has as a decimal string, so that no reader rounds it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Exact<T>(pub T);
 
 impl<T: core::fmt::Display + Serialize> Serialize for Exact<T> {
@@ -61,6 +61,15 @@ impl Facts {
     pub const SCOPE: &str = "all-recorded-events-before-selection";
     /// A qlog holds no body.
     pub const BODY_BYTES: &str = "not-reported";
+
+    /// For each trace, the ordinal after its last event.
+    pub(crate) fn trace_ends(&self) -> Vec<u64> {
+        let add = |end: &mut u64, trace: &Trace| {
+            *end = end.saturating_add(trace.event_count);
+            Some(*end)
+        };
+        self.traces.iter().scan(0, add).collect()
+    }
 }
 
 /// One endpoint's observation of one connection.

@@ -31,9 +31,8 @@ impl<'a> Walk<'_, 'a> {
         if stored.value.is_null() || stored.value.is_redacted() {
             return None;
         }
-        let declared_types = [stored.noted_type()].into_iter().chain(stored.header("content-type"));
         let mut framings: Vec<_> =
-            declared_types.filter_map(|declared| Framing::of_transport(&declared.text()?)).collect();
+            stored.declared_types().filter_map(|declared| Framing::of_transport(&declared.text()?)).collect();
         framings.extend(self.gate.framing.filter(|&framing| framing != Framing::Raw));
         if framings.is_empty() && self.gate.declared.0.is_empty() && !stored.may_be_chunked() {
             return None;
@@ -99,8 +98,7 @@ impl<'a> Walk<'_, 'a> {
             found.frames = None;
         }
         if !self.gate.declared.0.is_empty() {
-            let declared_types = [stored.noted_type()].into_iter().chain(stored.header("content-type"));
-            let mut texts = declared_types.filter_map(|declared| {
+            let mut texts = stored.declared_types().filter_map(|declared| {
                 charset::decode(&body.bytes, &MediaType::parse(&declared.text().unwrap_or_default()))
             });
             found.has_declared |= self.gate.declared.is_in(&body.partial)

@@ -2,11 +2,10 @@
 //!
 //! Each function gives the edited value, or `None` where there is nothing to change.
 
-use core::ops::Range;
-
 use super::positions::{self, Header, Position};
+use super::secrets::{self, Spans};
 use super::url::{self, Tangled};
-use super::{Gate, Policy, secrets};
+use super::{Gate, Policy, Role};
 use crate::formats::fields;
 use crate::prelude::*;
 use crate::tree::{Arena, Member, Reason, Redacted, Value, object};
@@ -160,7 +159,7 @@ impl<'a> Walk<'_, 'a> {
             };
             let Ok(found) = found else { return self.secret(lines) };
             let start = secrets::span_of(value, &text).start;
-            spans.extend(found.into_iter().map(|span| start + span.start..start + span.end));
+            spans.extend(found.into_iter().map(|(span, role)| (start + span.start..start + span.end, role)));
         }
         if is_credential {
             Some(self.conceal(lines, || spans).value(self.arena))
@@ -191,7 +190,10 @@ impl<'a> Walk<'_, 'a> {
         match cookies {
             Value::Array(_) => cookies.edit_items(self.arena, |cookie| self.cookies(cookie)),
             Value::Object(members) if members.iter().any(|member| member.is("value")) => {
-                self.members(cookies, |member| member.is("value").then(|| self.secret(member.value))?)
+                let name = || cookies.get("name").text().unwrap_or_default();
+                self.members(cookies, |member| {
+                    member.is("value").then(|| self.secret_as(member.value, Role::Cookie(&name())))?
+                })
             }
             // Without `value` there is no telling which member holds the secret.
             Value::Object(_) => self.members(cookies, |member| self.secret(member.value)),
@@ -201,16 +203,20 @@ impl<'a> Walk<'_, 'a> {
 
     /// A value that is secret as a whole, whatever its type.
     fn secret(&self, value: Value<'a>) -> Edit<'a> {
+        self.secret_as(value, Role::Other)
+    }
+
+    fn secret_as(&self, value: Value<'a>, role: Role<'_>) -> Edit<'a> {
         let whole =
-            || value.text().map(|text| 0..text.len()).into_iter().filter(|span| !span.is_empty()).collect();
+            || Vec::from_iter(value.text().filter(|text| !text.is_empty()).map(|text| (0..text.len(), role)));
         (!value.is_null() && !value.is_redacted()).then(|| self.conceal(value, whole).value(self.arena))
     }
 
     /// Excludes `value`, or replaces its secret stretches.
-    fn conceal(&self, value: Value<'a>, spans: impl FnOnce() -> Vec<Range<usize>>) -> Redacted<'a> {
+    fn conceal<'t>(&self, value: Value<'a>, spans: impl FnOnce() -> Spans<'t>) -> Redacted<'a> {
         let remains = match self.gate.policy {
-            Policy::Substitute(placeholders) => {
-                value.text().map(|text| self.splice(&text, &spans(), |secret| placeholders.of(secret)))
+            Policy::Substitute(substitute) => {
+                value.text().map(|text| self.splice(&text, &spans(), substitute))
             }
             _ => None,
         };
@@ -218,20 +224,34 @@ impl<'a> Walk<'_, 'a> {
     }
 
     /// Takes userinfo out of `value`, and leaves the rest as it was spelled.
-    fn cut(&self, value: Value<'a>, text: &str, spans: &[Range<usize>]) -> Edit<'a> {
+    fn cut(&self, value: Value<'a>, text: &str, spans: &Spans<'_>) -> Edit<'a> {
         // A declared value costs the whole field, also where it lies in the userinfo.
         if spans.is_empty() || self.gate.declared.is_in(text) {
             return None;
         }
-        let remains = Some(self.splice(text, spans, |_| String::new()));
-        Some(Redacted { remains, ..Redacted::whole(value, Reason::TransportCredential) }.value(self.arena))
+        let remains = Some(self.splice(text, spans, &|userinfo, role| {
+            if let Policy::Substitute(substitute) = self.gate.policy {
+                // A name with no password is often a token.
+                let userinfo = userinfo.trim_end_matches('@');
+                let password = userinfo.split_once(':').filter(|(_, password)| !password.is_empty());
+                password.map_or_else(
+                    || substitute(userinfo.trim_end_matches(':'), Role::Other),
+                    |(_, own)| substitute(own, role),
+                );
+            }
+            String::new()
+        }));
+        Some(
+            Redacted { remains, is_cut: true, ..Redacted::whole(value, Reason::TransportCredential) }
+                .value(self.arena),
+        )
     }
 
-    fn splice(&self, text: &str, spans: &[Range<usize>], replace: impl Fn(&str) -> String) -> &'a str {
+    fn splice(&self, text: &str, spans: &Spans<'_>, replace: super::Substitute<'_>) -> &'a str {
         let (mut spliced, mut kept) = (String::new(), 0);
-        for span in spans {
+        for (span, role) in spans {
             spliced.push_str(&text[kept..span.start]);
-            spliced.push_str(&replace(&text[span.clone()]));
+            spliced.push_str(&replace(&text[span.clone()], *role));
             kept = span.end;
         }
         self.arena.alloc_str(&(spliced + &text[kept..]))

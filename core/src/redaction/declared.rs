@@ -21,6 +21,15 @@ impl Declared<'_> {
             .any(|value| !value.is_empty() && memchr::memmem::find(text.as_ref(), value.as_bytes()).is_some())
     }
 
+    pub(crate) fn validate(self) -> Result<()> {
+        match self.0.iter().any(String::is_empty) {
+            true => {
+                Err(Error::argument("sensitive_values", "has an empty value", "Leave the empty value out."))
+            }
+            false => Ok(()),
+        }
+    }
+
     /// `text`, unless a declared value is in it.
     pub(crate) fn clear<T: AsRef<str>>(self, text: T) -> Option<T> {
         (!self.is_in(text.as_ref())).then_some(text)
@@ -63,7 +72,13 @@ impl Declared<'_> {
         for issue in &mut report.details.issues {
             if self.is_in_pointer(&issue.path) {
                 let ancestor = self.ancestor(&issue.path).to_owned();
-                report.message = report.message.replace(&issue.path, &format!("a place under {ancestor}/"));
+                let is_argument = !issue.path.starts_with('/') && ancestor.is_empty();
+                let place = if is_argument {
+                    "a withheld name".to_owned()
+                } else {
+                    format!("a place under {ancestor}/")
+                };
+                report.message = report.message.replace(&issue.path, &place);
                 issue.path = ancestor;
             }
             self.withhold(&mut issue.reason);

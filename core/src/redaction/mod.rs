@@ -8,13 +8,11 @@
 mod bodies;
 mod credentials;
 mod declared;
-mod placeholders;
 mod positions;
 mod secrets;
 mod url;
 
 pub use declared::Declared;
-pub use placeholders::Placeholders;
 use positions::Position;
 
 use crate::formats::{Format, Location, Raw};
@@ -31,8 +29,24 @@ pub enum Policy<'p> {
     Exclude,
     /// It is shown.
     Reveal,
-    /// A numbered placeholder takes its place, the same one wherever it recurs.
-    Substitute(&'p Placeholders),
+    /// What this gives for it takes its place. Userinfo is shown to it too, and then cut out all the same.
+    Substitute(Substitute<'p>),
+}
+
+/// Gives what is to stand for a credential.
+pub type Substitute<'s> = &'s dyn Fn(&str, Role<'_>) -> String;
+
+/// What a credential is.
+#[derive(Clone, Copy)]
+pub enum Role<'r> {
+    /// What follows the scheme in an authorization header.
+    Authorization,
+    /// The value of the cookie of that name.
+    Cookie(&'r str),
+    /// The password in a URL.
+    Userinfo,
+    /// Any other.
+    Other,
 }
 
 /// Applies a policy to transport credentials, and excludes the values that the caller declared sensitive.

@@ -2,9 +2,12 @@
 
 use core::ops::Range;
 
+use super::Role;
 use super::positions::Header;
 use crate::prelude::*;
 use crate::tree::{Arena, Credential};
+
+pub(super) type Spans<'t> = Vec<(Range<usize>, Role<'t>)>;
 
 /// Any other first word may be half of the secret.
 const SCHEMES: &[&str] = &[
@@ -43,12 +46,17 @@ pub(super) fn describe<'a>(header: Header, value: &str, arena: &'a Arena) -> Opt
 }
 
 /// The stretches of `value` that are secret, in order.
-pub(super) fn spans(header: Header, value: &str) -> Vec<Range<usize>> {
+pub(super) fn spans(header: Header, value: &str) -> Spans<'_> {
     let secrets = match header {
-        Header::Authorization => vec![value.trim()[scheme(value).map_or(0, str::len)..].trim_start()],
-        _ => cookies(header, value).map(|(_, secret)| secret).collect(),
+        Header::Authorization => {
+            vec![(value.trim()[scheme(value).map_or(0, str::len)..].trim_start(), Role::Authorization)]
+        }
+        _ => cookies(header, value)
+            .map(|(name, secret)| (secret, Role::Cookie(name.unwrap_or_default())))
+            .collect(),
     };
-    secrets.into_iter().filter(|secret| !secret.is_empty()).map(|secret| span_of(secret, value)).collect()
+    let secrets = secrets.into_iter().filter(|(secret, _)| !secret.is_empty());
+    secrets.map(|(secret, role)| (span_of(secret, value), role)).collect()
 }
 
 /// Where `part` lies in the text that it was cut from.

@@ -1,9 +1,8 @@
 //! Finds the userinfo of a URL as it was recorded, without normalising anything.
 
-use core::ops::Range;
-
+use super::Role;
 use super::positions::Header;
-use super::secrets::span_of;
+use super::secrets::{Spans, span_of};
 use crate::prelude::*;
 
 /// Browsers read these with any number of slashes, and backslashes for slashes.
@@ -16,7 +15,7 @@ const WRAPPING_SCHEMES: &[&str] = &["blob", "filesystem", "view-source"];
 pub(super) struct Tangled;
 
 /// Where `value` has userinfo, each stretch with its `@`.
-pub(super) fn userinfo(header: Header, value: &str) -> Result<Vec<Range<usize>>, Tangled> {
+pub(super) fn userinfo(header: Header, value: &str) -> Result<Spans<'static>, Tangled> {
     if memchr::memchr(b'@', value.as_bytes()).is_none() {
         return Ok(Vec::new());
     }
@@ -27,7 +26,7 @@ pub(super) fn userinfo(header: Header, value: &str) -> Result<Vec<Range<usize>>,
         Header::Links => links(value).filter_map(|link| in_url(link).transpose()).collect(),
         _ => in_url(value).map(Vec::from_iter),
     };
-    Ok(found?.into_iter().map(|part| span_of(part, value)).collect())
+    Ok(found?.into_iter().map(|part| (span_of(part, value), Role::Userinfo)).collect())
 }
 
 /// The URLs of `<url>; rel=next, <url>` or of `5; url=url`, each from its `//` on.

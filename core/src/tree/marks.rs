@@ -110,6 +110,8 @@ pub struct Redacted<'a> {
     pub scope: Scope,
     /// The text that is left: a URL without its userinfo, or a value with placeholders.
     pub remains: Option<&'a str>,
+    /// Whether what was taken out is userinfo.
+    pub is_cut: bool,
     /// Set if the value had bytes, which are gone with their digest.
     pub representation: Option<Representation>,
     /// What kind of credential it was.
@@ -138,7 +140,20 @@ impl<'a> Redacted<'a> {
             Value::Redacted(earlier) => earlier.representation,
             _ => None,
         };
-        Self { reason, scope: Scope::Value, remains: None, representation, credential: None, remainder: None }
+        Self {
+            reason,
+            scope: Scope::Value,
+            remains: None,
+            is_cut: false,
+            representation,
+            credential: None,
+            remainder: None,
+        }
+    }
+
+    /// What is left or, for a format that has no null, what stands for it.
+    pub(crate) fn spelled(&self) -> Cow<'a, str> {
+        self.remains.map_or_else(|| Credential::stand_in(self.credential).into(), Cow::Borrowed)
     }
 
     pub(crate) fn value(self, arena: &'a Arena) -> Value<'a> {
@@ -154,6 +169,17 @@ pub enum Credential<T> {
     Scheme(T),
     /// The names of the cookies, joined by `; `.
     CookieNames(T),
+}
+
+impl Credential<&str> {
+    /// A value of that kind, with nothing in it.
+    pub(crate) fn stand_in(credential: Option<Self>) -> String {
+        match credential {
+            Some(Self::Scheme(scheme)) => format!("{scheme} REDACTED"),
+            Some(Self::CookieNames(names)) => format!("{}=REDACTED", names.replace("; ", "=REDACTED; ")),
+            None => "REDACTED".to_owned(),
+        }
+    }
 }
 
 impl<T> Credential<T> {

@@ -95,6 +95,11 @@ impl<'a> Value<'a> {
         Self::from(&*arena.alloc_str(text))
     }
 
+    pub(crate) fn base64(arena: &'a Arena, bytes: &[u8]) -> Self {
+        let text = arena.alloc_slice_fill_copy(base64_simd::STANDARD.encoded_length(bytes.len()), 0);
+        Self::from(&*base64_simd::STANDARD.encode_as_str(bytes, base64_simd::Out::from_slice(text)))
+    }
+
     pub(crate) fn integer(arena: &'a Arena, value: u64) -> Self {
         Self::Number(Number::json(arena.alloc_str(itoa::Buffer::new().format(value))))
     }

@@ -1,5 +1,7 @@
 //! Strings that keep their JSON escapes until somebody reads them.
 
+use wide::u8x16;
+
 use crate::prelude::*;
 
 /// A string, possibly still in its JSON spelling.
@@ -67,16 +69,29 @@ impl<'a> Text<'a> {
         if self.form == Form::Plain { self.raw.into() } else { self.resolve().into() }
     }
 
+    /// Copies whole blocks and then steps back to the escape, since under wasmtime a copy of any other length is a call.
     fn resolve(self) -> String {
-        let mut text = String::with_capacity(self.len());
-        for piece in self.pieces() {
-            match piece {
-                Piece::Run(run) => text.push_str(run),
-                Piece::Escape(character) => text.push(character),
-                Piece::LoneSurrogate(_) => text.push(char::REPLACEMENT_CHARACTER),
+        const BLOCK: usize = 16;
+        let (mut rest, mut text, mut written) = (self.raw.as_bytes(), vec![0; self.len() + BLOCK], 0);
+        while !rest.is_empty() {
+            let block = rest
+                .first_chunk()
+                .copied()
+                .unwrap_or_else(|| core::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
+            let escapes = u8x16::from_array(block).simd_eq(u8x16::splat(b'\\')).to_bitmask();
+            let run = (escapes.trailing_zeros() as usize).min(BLOCK).min(rest.len());
+            text[written..written + BLOCK].copy_from_slice(&block);
+            (rest, written) = (&rest[run..], written + run);
+            if escapes != 0 {
+                let Some((piece, length)) = read_escape(rest) else { break };
+                let character =
+                    if let Piece::Escape(own) = piece { own } else { char::REPLACEMENT_CHARACTER };
+                (rest, written) =
+                    (&rest[length..], written + character.encode_utf8(&mut text[written..]).len());
             }
         }
-        text
+        text.truncate(written);
+        String::from_utf8(text).expect("only whole characters are written")
     }
 
     /// The exact string, lone surrogates included.

@@ -2,8 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use super::page::{self, Coverage};
+use super::page;
 use super::{Derivation, Derive, Source};
 use crate::api::{Calls, Manifest, OpenApi, Rules, Surface, TemplateRule};
 use crate::evidence::Confidence;
@@ -58,18 +59,15 @@ pub struct OpenApiView {
     pub examples: bool,
 }
 
-/// Reads every record, and takes their limitations on.
-fn calls(derivation: &mut Derivation<'_>, source: &mut Source<'_>, rules: Rules) -> Result<Calls> {
-    Calls::admit(derivation.parent.facts.format)?;
+fn calls(source: &mut Source<'_>, rules: Rules) -> Result<Calls> {
+    Calls::admit(source.format())?;
     source.allow_decoding()?;
     let mut calls = Calls::new(rules);
-    source.each(&mut |record| calls.add(record))?;
-    derivation.limitations.extend(core::mem::take(&mut calls.limitations));
-    Ok(calls)
+    source.each(&mut |record| calls.add(record)).map(|()| calls)
 }
 
-fn note_templates(derivation: &mut Derivation<'_>, templated_groups: usize) {
-    if templated_groups > 0 {
+fn note_templates(derivation: &mut Derivation<'_>, is_templated: bool) {
+    if is_templated {
         derivation.confidence = Confidence::Inferred;
         derivation.limitations.push(INFERRED.to_owned());
     }
@@ -81,23 +79,21 @@ impl Derive for SurfaceView {
     }
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        let (parent, calls) = (derivation.parent, calls(&mut derivation, source, Rules::Standard)?);
-        let surface = Surface::of(&calls);
-        let groups = surface.groups(self.include_query_parameter_names);
-        let (coverage, templated_groups) =
-            (Coverage::new(self.offset, self.limit, groups.len() as u64), surface.templated_groups());
-        note_templates(&mut derivation, templated_groups);
-        let limitations = derivation.limitations.clone();
-        derivation.write(|result| {
-            result.member("artifact", &parent.facts.artifact)?;
-            result.member("coverage", &coverage)?;
-            result.rows("groups", coverage.of(groups).map(|group| group()))?;
-            result.member("kind", &"api-surface")?;
-            result.member("limitations", &limitations)?;
-            result.member("parent_evidence_id", &parent.id)?;
-            result.member("records", &surface.records(parent.facts.total_records))?;
-            result.member("templated_groups", &templated_groups)
-        })
+        let total = derivation.parent.facts.total_records;
+        let mut page = derivation.page(source, "groups", |source| {
+            let calls = calls(source, Rules::Standard)?;
+            let surface = Surface::of(&calls);
+            let (records, templated) = (surface.records(total), surface.templated_groups());
+            let others =
+                json!({"records": records, "templated_groups": templated, "limitations": calls.limitations});
+            Ok((surface.groups(self.include_query_parameter_names), others))
+        })?;
+        derivation
+            .limitations
+            .extend(serde_json::from_value::<Vec<String>>(page["limitations"].take()).unwrap_or_default());
+        note_templates(&mut derivation, page["templated_groups"] != 0);
+        page["limitations"] = json!(derivation.limitations);
+        derivation.report("api-surface", page)
     }
 }
 
@@ -111,14 +107,15 @@ impl Derive for ManifestView {
     }
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        let (parent, calls) = (derivation.parent, calls(&mut derivation, source, self.rules)?);
+        let (parent, calls) = (derivation.parent, calls(source, self.rules)?);
+        derivation.limitations.extend(calls.limitations.iter().cloned());
         let mut manifest = Manifest::of(
             &calls,
             self.origin.as_deref(),
             &self.template_rules,
             self.include_query_parameter_names,
         )?;
-        note_templates(&mut derivation, manifest.templated_groups);
+        note_templates(&mut derivation, manifest.templated_groups > 0);
         derivation.limitations.append(&mut manifest.limitations);
         manifest.limitations.clone_from(&derivation.limitations);
         let arena = Arena::new();
@@ -146,7 +143,8 @@ impl Derive for ManifestView {
 
 impl Derive for OpenApiView {
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        let (parent, calls) = (derivation.parent, calls(&mut derivation, source, Rules::Extended)?);
+        let (parent, calls) = (derivation.parent, calls(source, Rules::Extended)?);
+        derivation.limitations.extend(calls.limitations.iter().cloned());
         let manifest = Manifest::of(&calls, self.origin.as_deref(), &[], false)?;
         let mut document = OpenApi::new(&manifest, self.examples);
         source.each(&mut |record| document.add(record.ordinal, record))?;

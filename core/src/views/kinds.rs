@@ -41,8 +41,13 @@ macro_rules! views {
 }
 
 views! {
-    "capture" => Capture(CaptureView),
+    "stats" => Stats(StatsView),
+    "list" => List(ListView),
     "record" => Record(RecordView),
+    "trace" => Trace(TraceView),
+    "diff" => Diff(DiffView),
+    "secrets" => Secrets(SecretsView),
+    "capture" => Capture(CaptureView),
     "qlog" => Qlog(QlogView),
     "protobuf" => Protobuf(ProtobufView),
     "api-surface" => ApiSurface(SurfaceView),

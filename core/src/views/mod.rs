@@ -12,14 +12,16 @@ mod qlog;
 mod record;
 mod source;
 mod summary;
+mod triage;
 
 pub use api::{ManifestView, OpenApiView, SurfaceView};
 pub use body::{BodyState, ShownBody};
 pub use capture::{CaptureView, PageDetail};
 pub use kinds::View;
-pub use list::{Call, Event, Row};
+pub use list::{ListView, Sort};
 pub(crate) use locate::Located;
 pub use locate::{SourceKind, ViewSource};
+pub(crate) use page::default_limit;
 pub use protobuf::{Collection, ProtobufView};
 pub use qlog::{Facet, QlogView};
 pub use record::{RecordView, Shown, ShownDatagram, ShownField, ShownMessage};
@@ -27,8 +29,12 @@ pub(crate) use source::{Source, in_evidence, open_file};
 pub use summary::Summary;
 pub(crate) use summary::summarize;
 
+pub(crate) use triage::count;
+pub use triage::{DiffView, SecretsView, StatsView, TraceView};
+
 use crate::evidence::{Confidence, Document, Envelope, Parent};
 use crate::prelude::*;
+pub use crate::rows::{Call, Event, Row};
 use crate::world::{Destination, World};
 
 /// What the arguments of each kind of view can do.
@@ -53,6 +59,7 @@ struct Derivation<'d> {
     view: serde_json::Value,
     confidence: Confidence,
     limitations: Vec<String>,
+    links: Vec<String>,
 }
 
 impl<'d> Derivation<'d> {
@@ -63,18 +70,45 @@ impl<'d> Derivation<'d> {
             view,
             confidence: Confidence::Derived,
             limitations: parent.facts.limitations.clone(),
+            links: vec![parent.id.clone()],
         }
     }
 
+    /// A page of the JSON texts that `find` gives, under `name`, with the other members that it gives. The view's arguments but for
+    /// those of the page must decide both.
+    fn page(
+        &self,
+        source: &mut Source<'_>,
+        name: &str,
+        find: impl FnOnce(&mut Source<'_>) -> Result<(Vec<String>, serde_json::Value)>,
+    ) -> Result<serde_json::Value> {
+        let mut key = self.view.clone();
+        let [offset, limit] = ["offset", "limit"].map(|name| key[name].take().as_u64().unwrap_or_default());
+        let (rows, others): (Vec<String>, String) =
+            source.search(&key, |source| find(source).map(|(rows, others)| (rows, others.to_string())))?;
+        let parse = |text: &String| serde_json::from_str::<serde_json::Value>(text).unwrap_or_default();
+        let (coverage, mut page) = (page::Coverage::new(offset, limit, rows.len() as u64), parse(&others));
+        (page[name], page["coverage"]) =
+            (coverage.of(rows.iter()).map(parse).collect(), serde_json::json!(coverage));
+        Ok(page)
+    }
+
+    /// Writes a result that is small enough to have been made whole.
+    fn report(self, kind: &str, mut report: serde_json::Value) -> Result<()> {
+        report["artifact"] = serde_json::json!(self.parent.facts.artifact);
+        (report["kind"], report["parent_evidence_id"]) = (kind.into(), self.parent.id.clone().into());
+        self.write(|result| report.as_object().map_or(Ok(()), |members| result.all(members)))
+    }
+
     fn write(self, result: impl FnOnce(&mut Document<'d>) -> Result<()>) -> Result<()> {
-        let Self { world, parent, view, confidence, limitations } = self;
+        let Self { world, parent, view, confidence, limitations, links } = self;
         let envelope = Envelope {
             operation: "inspect_analysis_view",
             predicate_type: "afterwire.analysis-view",
             parameters: serde_json::json!({"parent_evidence_id": parent.id, "view": view}),
             confidence,
             limitations,
-            evidence_links: vec![parent.id.clone()],
+            evidence_links: links,
             clock: parent.clock.clone(),
         };
         envelope.write(world, &[Destination::Output], &parent.facts, result).map(drop)

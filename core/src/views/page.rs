@@ -33,7 +33,7 @@ impl Coverage {
     }
 }
 
-pub(super) fn default_limit<const LIMIT: u64>() -> u64 {
+pub(crate) fn default_limit<const LIMIT: u64>() -> u64 {
     LIMIT
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::body::{BodyState, ShownBody};
+use super::page::Coverage;
 use super::{Derivation, Derive, Row, Source};
 use crate::bodies::{self, Rendering};
 use crate::exchange::{
@@ -30,12 +31,18 @@ pub struct RecordView {
     /// How many characters of each to skip.
     #[serde(default)]
     pub body_offset: u64,
+    /// How many WebSocket messages to skip.
+    #[serde(default)]
+    pub offset: u64,
+    /// The most of those to give.
+    #[serde(default = "super::page::default_limit::<50>")]
+    pub limit: u64,
 }
 
 impl Derive for RecordView {
     fn write(&self, derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         source.allow_decoding()?;
-        let (parent, mut record) = (derivation.parent, String::new());
+        let (parent, mut record, mut coverage) = (derivation.parent, String::new(), Coverage::new(0, 0, 0));
         let found = source.read(self.ordinal, &mut |own| {
             let mut shown = Shown::of(own, Reading { options: &Options::default(), schema: None });
             for message in [&mut shown.request, &mut shown.response].into_iter().flatten() {
@@ -43,6 +50,8 @@ impl Derive for RecordView {
                     message.messages = None;
                 }
             }
+            coverage = Coverage::new(self.offset, self.limit, shown.messages.len() as u64);
+            shown.messages = coverage.of(shown.messages.into_iter()).collect();
             for message in &mut shown.messages {
                 message.payload.excerpt(self.body_offset, self.body_limit);
             }
@@ -54,6 +63,7 @@ impl Derive for RecordView {
         let record = json::parse(&record, &arena, limits::EVIDENCE_NESTING)?;
         derivation.write(|result| {
             result.member("artifact", &parent.facts.artifact)?;
+            result.member("coverage", &coverage)?;
             result.member("kind", &"record")?;
             result.member("parent_evidence_id", &parent.id)?;
             result.tree("record", record)

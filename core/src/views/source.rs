@@ -1,19 +1,21 @@
 //! What a view reads: a capture, or Evidence of one.
 
 use alloc::collections::BTreeSet;
+use alloc::rc::Rc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::capture::{Capture, Visit, no_such_record};
 use crate::evidence::{Artifact, Decoding, Inspection, Parent, Stored, report};
-use crate::formats::{self, Content, Kind, Validation};
+use crate::filter::Filter;
+use crate::formats::{self, Content, Format, Kind, Validation};
 use crate::prelude::*;
 use crate::protobuf::{Options, Reading};
-use crate::redaction::{Declared, Gate, Record};
-use crate::tree::Value;
+use crate::redaction::{Declared, Gate, Policy, Record, Substitute};
+use crate::tree::{Arena, Value};
 use crate::world::{Destination, File, Retained, World};
-use crate::{json, limits};
+use crate::{json, limits, quic};
 
 pub(crate) struct Source<'w> {
     pub world: &'w dyn World,
@@ -34,6 +36,42 @@ impl<'w> Source<'w> {
         visit: Option<Visit<'_>>,
     ) -> Result<Self> {
         Self::of_file(world, open_file(world, path)?, gate, visit)
+    }
+
+    /// The same, for a `visit` that applies `filter`.
+    pub fn open_filtered(
+        world: &'w dyn World,
+        path: &'w str,
+        gate: Gate<'w>,
+        filter: &Filter,
+        visit: Visit<'_>,
+    ) -> Result<Self> {
+        if !filter.reads_bodies() {
+            return Self::open(world, path, gate, Some(visit));
+        }
+        let input = open_file(world, path)?;
+        match formats::identify(world, input.1, None, &limits::check_capture)? {
+            content if content.kind == Kind::Evidence => {
+                let mut source = Self::of_content(world, input, content, gate, None)?;
+                source.allow_decoding()?;
+                source.each(visit).map(|()| source)
+            }
+            content => Self::of_content(world, input, content, gate, Some(visit)),
+        }
+    }
+
+    /// The same, with a capture's credentials substituted. Evidence has none left for that.
+    pub fn open_substituting(
+        world: &'w dyn World,
+        path: &'w str,
+        substitute: Substitute<'w>,
+        visit: Visit<'_>,
+    ) -> Result<Self> {
+        let input = open_file(world, path)?;
+        let content = formats::identify(world, input.1, None, &limits::check_capture)?;
+        let policy =
+            if content.kind == Kind::Evidence { Policy::Exclude } else { Policy::Substitute(substitute) };
+        Self::of_content(world, input, content, Gate::new(world, policy, Declared::default()), Some(visit))
     }
 
     pub(super) fn of_retained(world: &'w dyn World, retained: Retained) -> Result<Self> {
@@ -68,10 +106,7 @@ impl<'w> Source<'w> {
                 let capture = Capture::open(world, content, Validation::Lenient, gate, visit)?;
                 Records::Capture { capture: capture.into(), input: (path, file) }
             }
-            Kind::Evidence if !gate.excludes() => {
-                let message = "Evidence holds no credentials to reveal";
-                return Err(Error::new(Code::UnsupportedTarget, message, "Give the capture itself."));
-            }
+            Kind::Evidence if !gate.excludes() => return Err(credentials_are_gone()),
             Kind::Evidence => {
                 let mut stored =
                     Stored::open(world, content.file, gate).map_err(|error| in_evidence(error, path))?;
@@ -80,6 +115,49 @@ impl<'w> Source<'w> {
             }
         };
         Ok(Self { world, records })
+    }
+
+    pub fn is_capture(&self) -> bool {
+        matches!(self.records, Records::Capture { .. })
+    }
+
+    pub fn format(&self) -> Format {
+        match &self.records {
+            Records::Capture { capture, .. } => capture.format(),
+            Records::Evidence(stored) => stored.parent.facts.format,
+        }
+    }
+
+    /// Has a capture's records pass another gate from now on.
+    pub fn regate(&mut self, gate: Gate<'w>) -> Result<()> {
+        let Records::Capture { capture, .. } = &mut self.records else { return Err(credentials_are_gone()) };
+        capture.regate(gate);
+        Ok(())
+    }
+
+    /// What is around the records. Evidence gives it only if it is small.
+    pub fn container<'a>(&self, arena: &'a Arena) -> Result<Value<'a>> {
+        match &self.records {
+            Records::Capture { capture, .. } => Ok(capture.container(arena)?.0),
+            Records::Evidence(stored) => {
+                let container = arena.alloc_str(stored.parent.container.as_deref().unwrap_or("null"));
+                Ok(json::parse(container, arena, limits::EVIDENCE_NESTING)?.get("reported"))
+            }
+        }
+    }
+
+    /// Reads a filter, and refuses one that would decode what must not be.
+    pub fn filter(&self, argument: &str, text: &str) -> Result<Filter> {
+        let filter = Filter::parse(argument, text)?;
+        if filter.reads_bodies() { self.allow_decoding().map(|()| filter) } else { Ok(filter) }
+    }
+
+    /// The facts of a qlog, if it is one.
+    pub fn qlog(&mut self) -> Result<Option<Rc<quic::Facts>>> {
+        match &mut self.records {
+            Records::Capture { capture, .. } => Ok(quic::gather(capture, Declared::default())?.map(Rc::new)),
+            Records::Evidence(stored) => stored.load_qlog().map(|()| stored.parent.qlog.clone()),
+        }
     }
 
     /// What could not be read.
@@ -171,7 +249,8 @@ impl<'w> Source<'w> {
                 Code::UnsupportedTarget,
                 "sensitive_values_unretained: this Evidence was made with declared values, and what is decoded \
                  from it cannot be checked against them",
-                "Page it with the `capture` view, or give the capture itself.",
+                "Page it with the `capture` view, whose detail `complete` has all that was kept. For decoded bodies, \
+                 inspect those records again with the declared values and --decompress.",
             )
             .fact("reason", "sensitive_values_unretained")),
             _ => Ok(()),
@@ -211,6 +290,14 @@ impl<'w> Source<'w> {
         }
     }
 
+    /// Reads the record at a position in the parent.
+    pub fn read_at(&mut self, position: u64, visit: Visit<'_>) -> Result<()> {
+        match &mut self.records {
+            Records::Capture { capture, .. } => capture.read(position, visit),
+            Records::Evidence(stored) => stored.read(position, &mut |record, _| visit(record)),
+        }
+    }
+
     /// Reads the record at a position in the parent, with its form in Evidence.
     pub fn read_reported(
         &mut self,
@@ -224,6 +311,14 @@ impl<'w> Source<'w> {
             Records::Evidence(stored) => stored.read(position, visit),
         }
     }
+}
+
+fn credentials_are_gone() -> Error {
+    Error::new(
+        Code::UnsupportedTarget,
+        "Evidence no longer has the credentials that this needs",
+        "Give the capture itself.",
+    )
 }
 
 /// Opens the capture or the Evidence that an operation works on.

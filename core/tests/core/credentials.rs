@@ -5,7 +5,7 @@ use afterwire_core::capture::Capture;
 use afterwire_core::exchange::Exchange;
 use afterwire_core::formats::{Validation, identify};
 use afterwire_core::limits::check_capture;
-use afterwire_core::redaction::{Declared, Gate, Placeholders, Policy};
+use afterwire_core::redaction::{Declared, Gate, Policy, Role};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -151,15 +151,19 @@ fn reveal_shows_credentials_of_a_capture_and_refuses_evidence() {
 }
 
 #[test]
-fn substitution_gives_each_secret_one_placeholder_and_keeps_the_syntax_around_it() {
+fn substitution_replaces_each_secret_and_keeps_the_syntax_around_it() {
     let headers = json!([
         header("Authorization", "Bearer abc"),
         header("Cookie", "sid=xyz; copy=abc"),
         header("Set-Cookie", "sid=xyz; Path=/")
     ]);
     let world = Memory::with(har(json!({"/request/headers": headers})));
-    let (placeholders, mut values) = (Placeholders::default(), Vec::new());
-    let gate = Gate::new(&world, Policy::Substitute(&placeholders), Declared::default());
+    let substitute = |secret: &str, role: Role<'_>| match role {
+        Role::Cookie(name) => format!("<{secret} in {name}>"),
+        _ => format!("<{secret}>"),
+    };
+    let (gate, mut values) =
+        (Gate::new(&world, Policy::Substitute(&substitute), Declared::default()), Vec::new());
     let content = identify(&world, world.open(PATH).unwrap(), None, &check_capture).unwrap();
     let mut capture = Capture::open(&world, content, Validation::Strict, gate, None).unwrap();
     capture
@@ -169,5 +173,5 @@ fn substitution_gives_each_secret_one_placeholder_and_keeps_the_syntax_around_it
             Ok(())
         })
         .unwrap();
-    assert_eq!(values, ["Bearer REDACTED-1", "sid=REDACTED-2; copy=REDACTED-1", "sid=REDACTED-2; Path=/"]);
+    assert_eq!(values, ["Bearer <abc>", "sid=<xyz in sid>; copy=<abc in copy>", "sid=<xyz in sid>; Path=/"]);
 }

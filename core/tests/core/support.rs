@@ -216,6 +216,20 @@ pub fn sidecar(record: &Value, kind: &str, pointer: &str) -> Value {
         .unwrap_or_default()
 }
 
+/// That member of each item.
+pub fn column(items: &Value, name: &str) -> Value {
+    items.as_array().unwrap().iter().map(|item| item[name].clone()).collect()
+}
+
+/// The `log` that `sanitize` or `export` writes, which must have no deviation, and its report.
+#[track_caller]
+pub fn copied(operation: &str, capture: impl AsRef<[u8]>, arguments: Value) -> (Value, Value) {
+    let world = Memory::with(capture);
+    let (report, copy) = (world.call(operation, arguments).unwrap(), world.written(Destination::File));
+    assert_eq!(lenient(&copy)["deviations"], json!([]));
+    (serde_json::from_slice::<Value>(&copy).unwrap()["log"].take(), report)
+}
+
 /// The first place that an error names.
 pub fn place(error: &Value) -> &str {
     error["details"]["issues"][0]["path"].as_str().unwrap()

@@ -9,6 +9,7 @@ use afterwire_core::operations::Detail;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
+use super::triage;
 use crate::engine::Engine;
 
 /// Reads recorded network traffic offline, without leaking its credentials.
@@ -55,12 +56,26 @@ pub enum Command {
 #[derive(Subcommand)]
 pub enum Operation {
     /// List the records, one a line
-    List {
-        /// A capture, an Evidence file, or -
-        path: PathBuf,
-    },
+    #[command(after_help = triage::FILTERS)]
+    List(triage::List),
     /// Show one record
     Show(Show),
+    /// Say what failed, what was slow, and what was large or repeated
+    #[command(after_help = triage::FILTERS)]
+    Stats(triage::Stats),
+    /// Follow a value from where it was issued to where it was used
+    Trace(triage::Trace),
+    /// Say what differs between two captures
+    #[command(after_help = triage::FILTERS)]
+    Diff(triage::Diff),
+    /// Say where passwords, tokens and keys are, without showing them
+    Secrets(triage::Secrets),
+    /// Write a HAR to share, with a placeholder for each secret
+    #[command(after_help = triage::FILTERS)]
+    Sanitize(triage::Sanitize),
+    /// Write some or all of the calls as a clean HAR
+    #[command(after_help = triage::FILTERS)]
+    Export(triage::Export),
     /// Work out the API behind one or more captures
     Api(Api),
     /// Validate a capture and make Evidence of it
@@ -86,6 +101,9 @@ pub struct Show {
     /// Write only this body, without its chunking and compression
     #[arg(long, value_name = "SIDE", value_parser = one_of::<Side>(&["request", "response"]))]
     pub body: Option<Side>,
+    /// Print the request as a curl command
+    #[arg(long, conflicts_with = "body")]
+    pub curl: bool,
     /// Show credentials
     #[arg(long)]
     pub reveal: bool,
@@ -156,7 +174,7 @@ pub struct Protobuf {
 }
 
 /// Parses one of the core's enums by the names that it has in JSON.
-fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
 where
     T: serde::de::DeserializeOwned + Clone + Send + Sync + 'static,
 {

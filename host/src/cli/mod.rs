@@ -2,6 +2,7 @@
 
 mod arguments;
 mod plan;
+mod triage;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;

@@ -4,11 +4,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use afterwire_core::formats::Validation;
-use afterwire_core::operations::{Api, Detail, Inspect, List, Show, ViewRequest};
+use afterwire_core::operations::{
+    Api, Detail, Diff, Export, Inspect, List, Sanitize, Secrets, Show, Stats, Trace, ViewRequest,
+};
 use afterwire_core::protobuf::{Options, SchemaChoice};
 use afterwire_core::{Error, Request, Result, limits};
 
 use super::arguments::{self, Operation};
+use super::triage::{self, Selection};
 use crate::files::{self, Access, Links, STANDARD_INPUT, Target};
 use crate::render::Layout;
 
@@ -22,14 +25,59 @@ pub struct Plan {
 impl Plan {
     pub fn of(operation: Operation, json: bool) -> Result<Self> {
         match operation {
-            Operation::List { path } => {
-                Ok(Self::on(&path, Layout::Rows, |capture_path| Request::List(List { capture_path })))
+            Operation::List(triage::List { selection: Selection { path, filter }, sort, reverse, limit }) => {
+                Ok(Self::on(&path, Layout::Rows, |capture_path| {
+                    Request::List(List { capture_path, filter, sort, reverse, limit })
+                }))
             }
-            Operation::Show(arguments::Show { path, ordinal, body, reveal, protobuf }) => {
+            Operation::Show(arguments::Show { path, ordinal, body, curl, reveal, protobuf }) => {
                 let protobuf = options(protobuf);
-                let layout = if body.is_some() { Layout::Bytes } else { Layout::Record };
+                let layout = if curl {
+                    Layout::Command
+                } else if body.is_some() {
+                    Layout::Bytes
+                } else {
+                    Layout::Record
+                };
                 Ok(Self::on(&path, layout, |capture_path| {
-                    Request::Show(Show { capture_path, ordinal, body, reveal, protobuf })
+                    Request::Show(Show { capture_path, ordinal, body, curl, reveal, protobuf })
+                }))
+            }
+            Operation::Stats(triage::Stats { selection: Selection { path, filter }, limit }) => {
+                Ok(Self::on(&path, Layout::Stats, |capture_path| {
+                    Request::Stats(Stats { capture_path, filter, limit })
+                }))
+            }
+            Operation::Trace(triage::Trace { path, value, reveal }) => {
+                Ok(Self::on(&path, Layout::Trail, |capture_path| {
+                    Request::Trace(Trace { capture_path, value, reveal })
+                }))
+            }
+            Operation::Diff(triage::Diff { a, b, filter, ignore }) => {
+                let inputs = [a, b].map(|path| absolute(&path));
+                let capture_paths = inputs.each_ref().map(|path| path.to_string_lossy().into_owned());
+                Ok(Self::new(Request::Diff(Diff { capture_paths, filter, ignore }), inputs, Layout::Diff))
+            }
+            Operation::Secrets(triage::Secrets { path, rules }) => {
+                let options = rules.into();
+                Ok(Self::on(&path, Layout::Secrets, |capture_path| {
+                    Request::Secrets(Secrets { capture_path, options })
+                }))
+            }
+            Operation::Sanitize(triage::Sanitize { copy, rules, sensitive_values, drop_bodies }) => {
+                Ok(Self::copying(copy, |capture_path, filter| {
+                    Request::Sanitize(Sanitize {
+                        capture_path,
+                        filter,
+                        options: rules.into(),
+                        sensitive_values,
+                        drop_bodies,
+                    })
+                }))
+            }
+            Operation::Export(triage::Export { copy, reveal }) => {
+                Ok(Self::copying(copy, |capture_path, filter| {
+                    Request::Export(Export { capture_path, filter, reveal })
                 }))
             }
             Operation::Api(arguments::Api { paths, origin, openapi, examples }) => {
@@ -84,6 +132,13 @@ impl Plan {
             may_replace: true,
         });
         plan.access = Access { links: Links::Refuse, file, ..plan.access };
+        plan
+    }
+
+    fn copying(copy: triage::Copy, request: impl FnOnce(String, String) -> Request) -> Self {
+        let triage::Copy { selection: Selection { path, filter }, output } = copy;
+        let mut plan = Self::on(&path, Layout::Report, |capture_path| request(capture_path, filter));
+        plan.access.file = Some(Target::Named { path: output, argument: "output", may_replace: true });
         plan
     }
 

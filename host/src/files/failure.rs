@@ -16,6 +16,7 @@ pub fn reading(path: &Path, error: &io::Error) -> Error {
         ErrorKind::NotFound
         | ErrorKind::NotADirectory
         | ErrorKind::InvalidFilename
+        | ErrorKind::InvalidInput
         | ErrorKind::IsADirectory => {
             Error::new(Code::InvalidRequest, message, "Check the path.").issue("capture_path", error.kind())
         }
@@ -35,8 +36,11 @@ pub(super) fn writing(path: &Path, argument: &str, error: &io::Error) -> Error {
     let failure = match error.kind() {
         ErrorKind::BrokenPipe => Error::new(Code::Cancelled, message, "").fact(CLOSED_PIPE, true),
         ErrorKind::PermissionDenied => denied(message, "Choose a folder that you can write to.", error),
-        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename => {
-            Error::new(Code::InvalidRequest, message, "Create the folder first.")
+        ErrorKind::NotFound
+        | ErrorKind::NotADirectory
+        | ErrorKind::InvalidFilename
+        | ErrorKind::InvalidInput => {
+            Error::new(Code::InvalidRequest, message, "Check the path, and create its folder first.")
                 .issue(argument, error.kind())
         }
         _ => Error::new(Code::ExecutionFailure, message, "Make room on that disk, or choose another."),

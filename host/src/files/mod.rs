@@ -131,7 +131,9 @@ impl Files {
         };
         match (part, &self.stream) {
             (Destination::File, _) => file.as_mut().ok_or_else(misuse)?.write(bytes),
-            (Destination::Index, _) => append(index),
+            (Destination::Index, _) => {
+                append(index).and(file.as_mut().ok_or_else(misuse)?.charge(bytes.len()))
+            }
             (Destination::Memo, _) => append(memo),
             (_, Some(stream)) => {
                 self.watch.waiting(|| stream.borrow_mut()(bytes)).map_err(|error| printing(&error))

@@ -71,20 +71,23 @@ impl Output {
             Self::Named { file, path, argument, .. } => {
                 file.write_all(chunk).map_err(|error| writing(path, argument, &error))
             }
-            Self::Retained { file, bytes, limit } => {
-                *bytes += chunk.len() as u64;
-                if bytes > limit {
-                    let message =
-                        format!("the Evidence is larger than the {limit} bytes that may be retained");
-                    let remedy =
-                        "Raise mcp.retained_bytes with update_analysis_settings, or select some records.";
-                    return Err(
-                        Error::new(Code::ResourceConstraint, message, remedy).fact("limit_bytes", *limit)
-                    );
-                }
-                file.write_all(chunk).map_err(|error| scratch(&error))
+            Self::Retained { file, .. } => {
+                file.write_all(chunk).map_err(|error| scratch(&error))?;
+                self.charge(chunk.len())
             }
         }
+    }
+
+    /// Counts bytes that would be retained with it.
+    pub fn charge(&mut self, more: usize) -> Result<()> {
+        let Self::Retained { bytes, limit, .. } = self else { return Ok(()) };
+        *bytes += more as u64;
+        if bytes <= limit {
+            return Ok(());
+        }
+        let message = format!("the Evidence is larger than the {limit} bytes that may be retained");
+        let remedy = "Raise mcp.retained_bytes with update_analysis_settings, or select some records.";
+        Err(Error::new(Code::ResourceConstraint, message, remedy).fact("limit_bytes", *limit))
     }
 
     /// Puts a named file in place, or gives the one to retain.

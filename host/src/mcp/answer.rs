@@ -12,6 +12,7 @@ const MEMORY: &str = "capture.decoder_old_generation_mib";
 const FLAGS: &[(&str, &str)] = &[
     ("--lenient", r#"validation: "lenient""#),
     ("--detail summary", r#"detail: "summary""#),
+    ("--decompress", "decompress"),
     ("--record", "record_ordinals"),
     ("--evidence-output", "export_evidence"),
     ("--memory-mib", "capture.decoder_old_generation_mib with update_analysis_settings"),
@@ -39,16 +40,21 @@ pub fn failure(mut error: Error, declared: &[String]) -> CallToolResult {
     CallToolResult::structured_error(json!({"error": Declared(declared).error(error)}))
 }
 
-/// The refusal of a result that is retained as `id`.
-pub fn too_large(id: &str, bytes: usize, limit: u64) -> Error {
+pub const FOR_AN_INSPECTION: &str = r#"Ask for detail "summary", then for views a smaller page at a time"#;
+pub const FOR_A_SUMMARY: &str = "Ask for views of it";
+pub const FOR_A_VIEW: &str =
+    "Ask for a smaller page (limit), or for the view of a summary with fewer record_ordinals";
+
+/// The refusal of a result, with the id under which its Evidence is `retained`.
+pub fn too_large(bytes: usize, limit: u64, advice: &str, retained: Option<&String>) -> Error {
     let message = format!("the result has {bytes} bytes, more than the response budget of {limit}");
-    let remedy = format!(
-        "It is retained as {id}. Ask for detail \"summary\" or for a smaller page (limit), write it to a file with \
-         export_evidence, or raise mcp.response_bytes with update_analysis_settings."
-    );
-    Error::new(Code::ResourceConstraint, message, remedy)
+    let remedy = format!("{advice}, or raise mcp.response_bytes with update_analysis_settings.");
+    let error = Error::new(Code::ResourceConstraint, message, &remedy)
         .fact("bytes", bytes)
-        .fact("limit_bytes", limit)
+        .fact("limit_bytes", limit);
+    let Some(id) = retained else { return error };
+    error
+        .remedy(format!("{remedy} The Evidence is retained as {id}, which export_evidence writes to a file."))
         .after_evidence(id)
 }
 

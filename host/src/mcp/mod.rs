@@ -50,7 +50,7 @@ pub fn serve(settings: Settings, roots: Roots, mitmdump: Option<Mitmdump>) -> Re
     let server =
         Server { session: Arc::new(Session::new(settings, roots, mitmdump)), turns: Arc::clone(&turns) };
     let serving = async {
-        match server.serve(transport::stdio()).await {
+        match server.serve(transport::Stdio::new()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(failed(&error)),
@@ -99,7 +99,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = tools::ALL.iter().find(|tool| tool.name == request.name);
         let tool = tool.ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
-        let arguments = serde_json::Value::Object(request.arguments.unwrap_or_default()).to_string();
+        let arguments = serde_json::Value::Object(request.arguments.unwrap_or_default());
         // Before any waiting, so that a call has the settings that were in force when it came.
         let work = match self.session.accept(tool, &arguments) {
             session::Accepted::Answered(answer) => return Ok(answer.into()),

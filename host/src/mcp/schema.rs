@@ -1,5 +1,6 @@
 //! A request type's JSON Schema, in few bytes: an agent pays for the tool list on every turn.
 
+use afterwire_core::{Error, Result};
 use rmcp::model::JsonObject;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -17,6 +18,30 @@ pub fn of<T: JsonSchema>() -> JsonObject {
     schema.remove("title");
     schema.remove("description");
     std::mem::take(schema.ensure_object())
+}
+
+/// serde also takes an array for a struct, and an object for an enum. This refuses those in arguments that it took.
+pub fn check_containers(schema: &Value, given: &Value, place: &str) -> Result<()> {
+    let mut kinds = schema["oneOf"].as_array().into_iter().flatten();
+    let schema = kinds.find(|own| own["properties"]["kind"]["const"] == given["kind"]).unwrap_or(schema);
+    let refuse = |wanted| Err(Error::argument(place, format!("must be {wanted}"), "Correct its value."));
+    match (given, schema["type"].as_str()) {
+        (Value::Array(_), Some("object")) => refuse("an object"),
+        (Value::Object(_), Some("string")) => refuse("a string"),
+        (Value::Array(items), _) => {
+            items.iter().try_for_each(|item| check_containers(&schema["items"], item, place))
+        }
+        (Value::Object(members), _) if schema["properties"].is_object() => {
+            members.iter().try_for_each(|(name, value)| {
+                check_containers(
+                    &schema["properties"][name],
+                    value,
+                    format!("{place}.{name}").trim_start_matches('.'),
+                )
+            })
+        }
+        _ => Ok(()),
+    }
 }
 
 fn shorten(schema: &mut Schema) {

@@ -4,9 +4,11 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use afterwire_core::operations::Inspect;
 use afterwire_core::{Request, Result};
 use rmcp::model::CallToolResult;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::answer;
 use super::settings::{Limits, Update};
@@ -49,8 +51,8 @@ impl Session {
     }
 
     /// Checks a call's arguments, and does all that needs no file.
-    pub fn accept(&self, tool: &Tool, arguments: &str) -> Accepted {
-        let accepted = (tool.read)(arguments).and_then(|call| match call {
+    pub fn accept(&self, tool: &Tool, arguments: &Value) -> Accepted {
+        let accepted = tool.read(arguments).and_then(|call| match call {
             Call::Update(update) => self.update(update).map(Accepted::Answered),
             Call::Request(request) => self.plan(*request).map(|work| Accepted::Work(work.into())),
         });
@@ -98,49 +100,55 @@ impl Session {
 
     /// Does the work, and retains what it made even if it failed or nobody waits for it any more.
     pub fn carry_out(&self, Work { job, response_bytes }: Work, watch: &Arc<Watch>) -> CallToolResult {
-        let declared = job.request.declared();
-        let capture_path = job.request.inputs().into_iter().find(|path| !declared.is_in(path));
-        let (capture_path, declared) = (capture_path.unwrap_or_default().to_owned(), declared.0.to_vec());
-        let viewed = job.access.retained.first().map(|(id, _)| id.clone());
-
+        let declared = job.request.declared().0.to_vec();
+        let (mut capture, viewed) =
+            (describe(&job.request), job.access.retained.first().map(|(id, _)| id.clone()));
         let (made, failure) = match job.run(watch, |_| {}) {
             Ok(Finished { made, .. }) => (made, None),
             Err(Failed { error, partial: Some(made) }) => (*made, Some(error)),
             Err(Failed { error, partial: None }) => return answer::failure(error, &declared),
         };
+        capture["is_partial"] = failure.is_some().into();
         let Made { output, kept, memo } = made;
         let id = serde_json::from_slice(&output).ok().map(|Identified { evidence_id, .. }| evidence_id);
+        let parent = kept.as_ref().map(|(id, _)| id.clone());
         // Complete Evidence is its own result. A view that cannot be kept can still be returned.
-        let view = id.clone().filter(|id| kept.as_ref().is_none_or(|(own, _)| own != id));
-        let view = view.and_then(|id| Some((id, keep(&output).ok()?)));
+        let view = id.clone().filter(|_| id != parent).and_then(|id| Some((id, keep(&output).ok()?)));
 
-        let mut evicted = Vec::new();
         let mut state = self.state();
         let State { limits, store } = &mut *state;
-        if let Some((id, kept)) = kept {
-            evicted = store.insert(id, kept, Some(capture_path), limits.retained_bytes);
-        }
-        if let Some((id, kept)) = view {
-            evicted.extend(store.insert(id, kept, None, limits.retained_bytes));
-        }
+        let entries = [kept.zip(Some(Some(capture))), view.zip(Some(None))].into_iter().flatten();
+        let evicted =
+            entries.flat_map(|((id, kept), capture)| store.insert(id, kept, capture, limits.retained_bytes));
+        let evicted: Vec<_> = evicted.collect();
         if let Some((id, memo)) = viewed.zip(memo) {
             store.note(&id, memo);
         }
+        let refusal = id.filter(|_| output.trim_ascii_end().len() as u64 > response_bytes).map(|id| {
+            let (advice, id) = match parent {
+                Some(parent) if parent == id => (answer::FOR_AN_INSPECTION, parent),
+                Some(parent) => (answer::FOR_A_SUMMARY, parent),
+                None => (answer::FOR_A_VIEW, id),
+            };
+            answer::too_large(output.len(), response_bytes, advice, store.has(&id).then_some(&id))
+        });
         drop(state);
-
-        let is_too_large = output.trim_ascii_end().len() as u64 > response_bytes;
-        let refusal =
-            id.filter(|_| is_too_large).map(|id| answer::too_large(&id, output.len(), response_bytes));
-        let answer = match failure.or(refusal) {
-            Some(error) => answer::failure(error, &declared),
-            None => answer::success(output),
-        };
+        let answer = failure
+            .or(refusal)
+            .map_or_else(|| answer::success(output), |error| answer::failure(error, &declared));
         answer::with_evictions(answer, &evicted)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// What an inspection was asked for.
+fn describe(request: &Request) -> Value {
+    let Request::Keep(Inspect { capture_path, record_ordinals, .. }) = request else { return json!({}) };
+    let path = Some(capture_path).filter(|path| !request.declared().is_in(path));
+    json!({"capture_path": path, "selected_records": record_ordinals.as_ref().map(Vec::len)})
 }
 
 /// A result that is Evidence.

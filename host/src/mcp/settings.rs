@@ -28,7 +28,7 @@ pub struct Update {
 struct Capture {
     /// The memory of one call, from 8 to 16384. It must hold the largest record.
     decoder_old_generation_mib: Option<u64>,
-    /// The deadline of one call. Until it is set, 30000 for each 32 MiB of input.
+    /// The deadline of one call. 0 is the default: 30000 for each 32 MiB of input.
     timeout_ms: Option<u64>,
 }
 
@@ -50,25 +50,20 @@ impl Limits {
     pub fn updated(&self, Update { capture, mcp }: Update) -> Result<Self> {
         let Capture { decoder_old_generation_mib: mib, timeout_ms } = capture.unwrap_or_default();
         let Mcp { response_bytes, retained_bytes } = mcp.unwrap_or_default();
-        let given = |name, value: Option<u64>, most, unit| {
-            value.map(|_| within(name, value, &(1..=most), unit)).transpose()
+        let given = |name, value: Option<u64>, most| {
+            value.map(|_| within(name, value, &(1..=most), "bytes")).transpose()
         };
         let memory = mib.map(|_| Memory::checked("capture.decoder_old_generation_mib", mib)).transpose()?;
-        let timeout = given("capture.timeout_ms", timeout_ms, u32::MAX.into(), "milliseconds")?;
         Ok(Self {
             job: Settings {
                 memory: memory.unwrap_or(self.job.memory),
-                timeout: timeout.map(Duration::from_millis).or(self.job.timeout),
+                timeout: timeout_ms
+                    .map_or(self.job.timeout, |own| (own > 0).then(|| Duration::from_millis(own))),
                 ..self.job
             },
-            response_bytes: given(
-                "mcp.response_bytes",
-                response_bytes,
-                limits::INLINE_EVIDENCE_BYTES,
-                "bytes",
-            )?
-            .unwrap_or(self.response_bytes),
-            retained_bytes: given("mcp.retained_bytes", retained_bytes, 1 << 40, "bytes")?
+            response_bytes: given("mcp.response_bytes", response_bytes, limits::INLINE_EVIDENCE_BYTES)?
+                .unwrap_or(self.response_bytes),
+            retained_bytes: given("mcp.retained_bytes", retained_bytes, 1 << 40)?
                 .unwrap_or(self.retained_bytes),
         })
     }

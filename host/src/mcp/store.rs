@@ -27,23 +27,17 @@ struct Entry {
     id: String,
     kept: Kept,
     bytes: u64,
-    /// The file that it was made from. A summary or a view has none.
-    capture_path: Option<String>,
+    /// What an agent can tell a capture's Evidence by. A summary or a view has none.
+    capture: Option<Value>,
 }
 
 impl Store {
-    /// Retains the Evidence of a capture or, without its path, a view. Gives the captures evicted for it.
-    pub fn insert(
-        &mut self,
-        id: String,
-        kept: Kept,
-        capture_path: Option<String>,
-        limit: u64,
-    ) -> Vec<String> {
+    /// Retains the Evidence of a capture or, without a description, a view. Gives the captures evicted for it.
+    pub fn insert(&mut self, id: String, kept: Kept, capture: Option<Value>, limit: u64) -> Vec<String> {
         let files = [Some(&kept.evidence), kept.index.as_ref()].into_iter().flatten();
         let bytes = files.filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum();
         self.entries.retain(|entry| entry.id != id);
-        self.entries.push(Entry { id, kept, bytes, capture_path });
+        self.entries.push(Entry { id, kept, bytes, capture });
         self.trim(limit)
     }
 
@@ -51,8 +45,8 @@ impl Store {
     pub fn trim(&mut self, limit: u64) -> Vec<String> {
         let mut captures = Vec::new();
         while let Some(position) = self.next_to_evict(limit) {
-            let Entry { id, capture_path, .. } = self.entries.remove(position);
-            captures.extend(capture_path.map(|_| id.clone()));
+            let Entry { id, capture, .. } = self.entries.remove(position);
+            captures.extend(capture.map(|_| id.clone()));
             self.evicted.push_front(id);
         }
         self.evicted.truncate(REMEMBERED);
@@ -61,7 +55,7 @@ impl Store {
 
     fn next_to_evict(&self, limit: u64) -> Option<usize> {
         let (captures, views): (Vec<_>, Vec<_>) =
-            (0..self.entries.len()).partition(|&position| self.entries[position].capture_path.is_some());
+            (0..self.entries.len()).partition(|&position| self.entries[position].capture.is_some());
         let is_full = self.entries.iter().map(|entry| entry.bytes).sum::<u64>() > limit;
         let view = views.first().filter(|_| is_full || views.len() > VIEWS);
         view.or(captures.first().filter(|_| is_full || captures.len() > CAPTURES)).copied()
@@ -84,6 +78,10 @@ impl Store {
         Ok(self.entries.last().map(|entry| entry.kept.clone()))
     }
 
+    pub fn has(&self, id: &str) -> bool {
+        self.entries.iter().any(|entry| entry.id == id)
+    }
+
     pub fn note(&mut self, id: &str, memo: Arc<File>) {
         if let Some(entry) = self.entries.iter_mut().find(|entry| entry.id == id) {
             entry.kept.memo = Some(memo);
@@ -92,8 +90,10 @@ impl Store {
 
     /// The retained captures, the latest used first.
     pub fn captures(&self) -> Value {
-        let describe = |Entry { id, bytes, capture_path, .. }: &Entry| {
-            Some(json!({"evidence_id": id, "capture_path": capture_path.as_ref()?, "bytes": bytes}))
+        let describe = |Entry { id, bytes, capture, .. }: &Entry| {
+            let mut description = capture.clone()?;
+            (description["evidence_id"], description["bytes"]) = (json!(id), json!(bytes));
+            Some(description)
         };
         self.entries.iter().rev().filter_map(describe).collect()
     }

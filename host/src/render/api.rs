@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use afterwire_core::api::{Manifest, Tool};
-use anstyle::Style;
 
-use super::table::{Align, Columns, Table};
+use super::table::{Align, Columns, Table, plain};
 use super::text::{Paint, line};
 use super::{BOLD, DIM};
 
@@ -68,10 +67,10 @@ fn cells(tool: &Tool<'_>) -> Vec<Paint<String>> {
     let statuses: Vec<_> = tool.statuses.iter().map(u64::to_string).collect();
     let query: Vec<_> = tool.query_parameter_names.iter().map(|name| line(name)).collect();
     vec![
-        Paint(Style::new(), line(&tool.method).into_owned()),
-        Paint(Style::new(), line(&path).into_owned()),
-        Paint(Style::new(), tool.record_ordinals.len().to_string()),
-        Paint(Style::new(), statuses.join(" ")),
+        plain(&tool.method),
+        plain(path),
+        plain(tool.record_ordinals.len()),
+        plain(statuses.join(" ")),
         Paint(DIM, query.join(" ")),
     ]
 }

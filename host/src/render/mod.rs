@@ -6,8 +6,11 @@ mod api;
 mod evidence;
 mod progress;
 mod record;
+mod secrets;
+mod stats;
 mod table;
 mod text;
+mod triage;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
@@ -15,6 +18,7 @@ use afterwire_core::{Error, bodies};
 use anstyle::{AnsiColor, Style};
 pub use progress::Progress;
 use text::{Paint, block, line};
+use unicode_width::UnicodeWidthStr;
 
 use crate::files::Stream;
 use crate::job::Failed;
@@ -35,6 +39,13 @@ pub enum Layout {
     Bytes,
     Evidence,
     Manifest,
+    Stats,
+    Trail,
+    Diff,
+    Secrets,
+    Report,
+    /// For a shell. The core has kept control characters out of it.
+    Command,
     /// A document that is JSON for people too.
     Json,
 }
@@ -45,13 +56,25 @@ impl Layout {
         match self {
             Self::Rows => Ok(()),
             Self::Bytes if raw.is_terminal() => writeln!(raw, "{}", block(&String::from_utf8_lossy(output))),
-            Self::Bytes => raw.write_all(output).and_then(|()| raw.flush()),
+            Self::Command if json => {
+                writeln!(
+                    raw,
+                    "{}",
+                    serde_json::json!({"command": String::from_utf8_lossy(output).trim_end()})
+                )
+            }
+            Self::Bytes | Self::Command => raw.write_all(output).and_then(|()| raw.flush()),
             _ if json => text::write_json(&mut raw, output),
             Self::Json => text::write_json(
                 &mut raw,
                 (bodies::indent(&String::from_utf8_lossy(output)) + "\n").as_bytes(),
             ),
             Self::Manifest => styled(|out| api::write(out, &serde_json::from_slice(output)?)),
+            Self::Stats => styled(|out| stats::write(out, &serde_json::from_slice(output)?)),
+            Self::Trail => styled(|out| triage::trail(out, &serde_json::from_slice(output)?)),
+            Self::Diff => styled(|out| triage::diff(out, &serde_json::from_slice(output)?)),
+            Self::Secrets => styled(|out| secrets::findings(out, &serde_json::from_slice(output)?)),
+            Self::Report => styled(|out| secrets::report(out, &serde_json::from_slice(output)?)),
             Self::Record => styled(|out| record::write(out, &serde_json::from_slice(output)?)),
             Self::Evidence => styled(|out| evidence::write(out, output)),
         }
@@ -97,6 +120,18 @@ fn error_json(error: Error, partial_evidence: Option<&[u8]>) -> String {
 fn write_error(out: &mut dyn Write, error: &Error) -> io::Result<()> {
     const LISTED: usize = 8;
     writeln!(out, "{} {}", Paint(RED.bold(), "error:"), line(&error.message))?;
+    if let Some((filter, column)) = error.details.facts.get("filter").zip(error.details.facts.get("column")) {
+        let filter = filter.as_str().unwrap_or_default();
+        let before: String = filter.chars().take(column.as_u64().unwrap_or(1) as usize - 1).collect();
+        writeln!(
+            out,
+            "  {}\n  {:width$}{}",
+            line(filter),
+            "",
+            Paint(RED.bold(), "^"),
+            width = line(&before).width()
+        )?;
+    }
     // The message has the first issue already.
     for issue in error.details.issues.iter().skip(1).take(LISTED) {
         writeln!(out, "  {} {}", line(&issue.path), Paint(DIM, line(&issue.reason)))?;

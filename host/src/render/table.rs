@@ -15,6 +15,17 @@ pub enum Align {
     Right,
 }
 
+pub type Cell = Paint<String>;
+
+/// A cell without a style. Its text may be captured.
+pub fn plain(text: impl std::fmt::Display) -> Cell {
+    Paint(Style::new(), line(&format!("{text}")).into_owned())
+}
+
+pub fn status(status: Option<u64>) -> Cell {
+    Paint(status_style(status), status.map_or_else(|| "-".to_owned(), |status| status.to_string()))
+}
+
 /// Each column's title, its alignment and its greatest width. The last takes the rest of the line.
 pub type Columns = &'static [(&'static str, Align, usize)];
 
@@ -47,7 +58,7 @@ impl Table {
         &mut self,
         out: &mut dyn Write,
         columns: Columns,
-        rows: impl Iterator<Item = Vec<Paint<String>>>,
+        rows: impl Iterator<Item = Vec<Cell>>,
     ) -> io::Result<()> {
         let titles = columns.iter().map(|&(title, ..)| Paint(BOLD, title.to_owned())).collect();
         let lines: Vec<Vec<_>> = self.widths.is_empty().then_some(titles).into_iter().chain(rows).collect();
@@ -75,7 +86,7 @@ impl Table {
     }
 }
 
-fn cells(row: &Row<'_>) -> Vec<Paint<String>> {
+fn cells(row: &Row<'_>) -> Vec<Cell> {
     let cell = |style, text: Option<String>| Paint(style, text.unwrap_or_else(|| "-".to_owned()));
     let captured = |text: Option<&str>| text.map(|text| line(text).into_owned());
     match row {
@@ -89,7 +100,7 @@ fn cells(row: &Row<'_>) -> Vec<Paint<String>> {
             vec![
                 cell(DIM, Some(ordinal.to_string())),
                 cell(Style::new(), captured(method.as_deref())),
-                cell(status_style(*status), status.map(|status| status.to_string())),
+                self::status(*status),
                 cell(DIM, captured(essence.map(|essence| essence.trim_start_matches("application/")))),
                 cell(Style::new(), bytes.map(text::size)),
                 cell(Style::new(), time_ms.map(text::duration)),

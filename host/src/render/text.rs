@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 use std::io::{self, Write};
 
+use afterwire_core::exchange::Side;
+use afterwire_core::search::{Encoding, Place};
+use afterwire_core::views::Call;
 use anstyle::Style;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -93,4 +96,49 @@ pub fn duration(milliseconds: f64) -> String {
         999.5..1e9 => format!("{:.2} s", milliseconds / 1e3),
         _ => format!("{:.1e} s", milliseconds / 1e3),
     }
+}
+
+/// As in `1 call` and `2 calls`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few of `total` records.
+pub fn ordinals(ordinals: &[u64], total: u64) -> String {
+    const LISTED: usize = 3;
+    let listed = ordinals.iter().take(LISTED).map(u64::to_string);
+    listed
+        .chain((total > ordinals.len().min(LISTED) as u64).then(|| "…".to_owned()))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+/// What a variant of one of the core's enums is called in JSON.
+pub fn name(variant: &impl serde::Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
+}
+
+pub fn request(call: &Call<'_>) -> String {
+    format!("{} {}", call.method.as_deref().unwrap_or("-"), call.url.as_deref().unwrap_or("-"))
+}
+
+/// As in `request header x-api-key (base64)`.
+pub fn place(
+    side: Option<Side>,
+    place: Place,
+    key: Option<&str>,
+    pointer: &str,
+    encodings: &[Encoding],
+) -> String {
+    let part = match (side, place) {
+        (_, Place::Url) => "URL".to_owned(),
+        (None, _) | (_, Place::Other) => pointer.to_owned(),
+        (Some(side), Place::Message) => {
+            format!("{} message", if side == Side::Request { "sent" } else { "received" })
+        }
+        (Some(side), _) => format!("{} {}", side.name(), name(&place)),
+    };
+    let layers = encodings.iter().rev().map(name).collect::<Vec<_>>().join(" in ");
+    let layers = (!layers.is_empty()).then(|| format!("({layers})"));
+    [Some(&*part), key, layers.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

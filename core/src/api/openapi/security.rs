@@ -4,9 +4,8 @@ use alloc::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::api::line::Line;
 use crate::api::words;
-use crate::exchange::Message;
+use crate::exchange::{Line, Message};
 use crate::prelude::*;
 use crate::tree::Credential;
 

@@ -8,7 +8,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use super::MAX_SEGMENTS;
 use crate::api::calls::Call;
 use crate::api::clues::{self, Issued, OWNER};
-use crate::api::line::{segments, split_suffix};
+use crate::api::path::{segments, split_suffix};
 use crate::api::routes::{Named, Part, Route};
 use crate::api::words::{self, Format};
 use crate::prelude::*;

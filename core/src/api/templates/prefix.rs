@@ -3,7 +3,7 @@
 use alloc::collections::{BTreeMap, BTreeSet};
 
 use super::{MAX_SEGMENTS, SHARED, indexes};
-use crate::api::line::segments;
+use crate::api::path::segments;
 use crate::api::routes::{Part, Route};
 use crate::api::words;
 use crate::prelude::*;

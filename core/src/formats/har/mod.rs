@@ -2,6 +2,7 @@
 
 mod bodies;
 mod check;
+pub(crate) mod conform;
 mod profiles;
 mod schema;
 mod syntax;

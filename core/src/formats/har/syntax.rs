@@ -126,7 +126,7 @@ fn is_tail(text: &str) -> bool {
     is_escaped(before) && is_escaped(fragment)
 }
 
-fn is_escaped(text: &str) -> bool {
+pub(super) fn is_escaped(text: &str) -> bool {
     let mut bytes = text.bytes();
     while let Some(byte) = bytes.next() {
         let is_allowed = match byte {

@@ -94,6 +94,12 @@ impl<'a> Event<'a> {
         self.is(&["recovery", "quic"], "packet_lost")
     }
 
+    pub fn updates_metrics(&self) -> bool {
+        ["metrics_updated", "metric_update", "recovery_metrics_updated"]
+            .iter()
+            .any(|kind| self.is(&["recovery", "quic"], kind))
+    }
+
     pub fn is_about_keys(&self) -> bool {
         self.parts().is_some_and(|(_, kind)| kind.to_ascii_lowercase().starts_with("key_"))
             && self.is_in(&["security", "quic", "transport"])

@@ -2,7 +2,8 @@
 
 use crate::prelude::*;
 
-pub(super) struct Line<'u> {
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Line<'u> {
     /// `scheme://authority`, as recorded.
     pub base: &'u str,
     pub path: &'u str,
@@ -27,6 +28,19 @@ impl<'u> Line<'u> {
         })
     }
 
+    /// The host and the port, as recorded.
+    pub fn authority(&self) -> &'u str {
+        self.base.split_once("://").map_or("", |(_, authority)| authority)
+    }
+
+    pub fn host(&self) -> &'u str {
+        let authority = self.authority();
+        authority
+            .rsplit_once(':')
+            .filter(|(_, port)| !port.ends_with(']'))
+            .map_or(authority, |(host, _)| host)
+    }
+
     pub fn origin(&self) -> Option<String> {
         let origin = url::Url::parse(self.base).ok()?.origin();
         origin.is_tuple().then(|| origin.ascii_serialization())
@@ -35,20 +49,4 @@ impl<'u> Line<'u> {
     pub fn parameters(&self) -> form_urlencoded::Parse<'u> {
         form_urlencoded::parse(self.query.as_bytes())
     }
-}
-
-/// The segments after the leading slash.
-pub(super) fn segments(path: &str) -> impl Iterator<Item = &str> {
-    path[1..].split('/')
-}
-
-/// A segment's stem, and the extension or custom method after it: `7.json`, `7:cancel`.
-pub(super) fn split_suffix(segment: &str) -> (&str, &str) {
-    const EXTENSIONS: &[&str] =
-        &["json", "xml", "yaml", "csv", "txt", "html", "atom", "rss", "pdf", "zip", "png", "jpg", "svg"];
-    let is_suffix = |&at: &usize| match segment.split_at(at + 1) {
-        (before, extension) if before.ends_with('.') => at > 0 && EXTENSIONS.contains(&extension),
-        (_, verb) => at > 0 && verb.len() > 2 && verb.bytes().all(|byte| byte.is_ascii_alphabetic()),
-    };
-    segment.split_at(segment.rfind(['.', ':']).filter(is_suffix).unwrap_or(segment.len()))
 }

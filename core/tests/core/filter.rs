@@ -1,0 +1,225 @@
+//! The filter language, and the order of a list.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn capture() -> String {
+    let call = |method: &str, url: &str, status: u64, more: Value| {
+        changed(
+            entry(json!({"/request/method": method, "/request/url": url, "/response/status": status})),
+            more,
+        )
+    };
+    let entries = [
+        call(
+            "GET",
+            "https://shop.example/",
+            200,
+            json!({
+                "/response/content": {"size": 20000, "mimeType": "text/html"},
+                "/response/headers": [header("ETag", "\"7\""), header("Set-Cookie", "sid=s3cr3t-value; Path=/")],
+                "/response/cookies": [{"name": "sid", "value": "s3cr3t-value", "domain": "shop.example"}],
+                "/_priority": "VeryHigh",
+            }),
+        ),
+        call(
+            "POST",
+            "https://api.shop.example:8443/v1/orders?note=(gift)",
+            503,
+            json!({
+                "/time": 900, "/startedDateTime": "2026-01-05T10:00:01+01:00",
+                "/request/headers": [header("Authorization", "Bearer s3cr3t-token"), header("X-Tenant", "north west")],
+                "/request/postData": {"mimeType": "application/json", "text": "{\"item\": \"Café\"}"},
+                "/response/content": {"size": 1, "mimeType": "text/plain", "encoding": "base64", "text": base64(gzip("out of stock"))},
+                "/response/headers": [header("Content-Encoding", "gzip")],
+            }),
+        ),
+        call(
+            "GET",
+            "http://cdn.other.example/logo.png",
+            404,
+            json!({
+                "/time": 40, "/response/content": {"size": 0, "mimeType": "image/png", "text": ""}, "/_fromCache": "disk",
+                "/request/headers": [header("Referer", "https://shop.example/")],
+            }),
+        ),
+        call(
+            "GET",
+            "wss://shop.example/live",
+            101,
+            json!({
+                "/_webSocketMessages": [{"type": "receive", "time": 1, "opcode": 1, "data": "price changed"}],
+            }),
+        ),
+        call("PUT", "https://shop.example/v1/cart", 0, json!({"/time": -1})),
+    ];
+    log("test", &entries).to_string()
+}
+
+fn listed(capture: impl AsRef<[u8]>, arguments: Value) -> Result<Vec<u64>, Value> {
+    let lines = Memory::with(capture).run("list", &changed(arguments, json!({"/capture_path": PATH})))?;
+    let rows = serde_json::Deserializer::from_slice(&lines).into_iter::<Value>();
+    Ok(rows.map(|row| row.unwrap()["ordinal"].as_u64().unwrap()).collect())
+}
+
+#[track_caller]
+fn check(cases: &[(&str, &[u64])]) {
+    for (filter, expected) in cases {
+        assert_eq!(listed(capture(), json!({"filter": filter})).unwrap(), *expected, "{filter}");
+    }
+}
+
+#[test]
+fn each_key_selects_by_its_part_of_a_call() {
+    check(&[
+        ("method:post", &[1]),
+        ("method:POST,PUT", &[1, 4]),
+        ("status:404", &[2]),
+        ("status:>=400", &[1, 2]),
+        ("status:5xx", &[1]),
+        ("status:>4xx", &[1]),
+        ("status:100..299", &[0, 3]),
+        ("status:none", &[4]),
+        ("domain:*.shop.example", &[1]),
+        ("domain:shop.example", &[0, 3, 4]),
+        ("domain:api.shop.example:8443", &[1]),
+        ("mime:json", &[3, 4]),
+        ("larger-than:10k", &[0]),
+        ("time:>500ms", &[1]),
+        ("time:<0.02s", &[0, 3]),
+        ("started:>2026-01-05T09:00:00Z", &[1]),
+        ("has-response-header:etag", &[0]),
+        ("has-request-header:etag", &[]),
+        ("header:x-tenant=North", &[1]),
+        (r#"header:x-tenant="north west""#, &[1]),
+        ("is:failed", &[1, 2, 4]),
+    ]);
+}
+
+#[test]
+fn the_names_of_devtools_work_too() {
+    check(&[
+        ("status-code:404", &[2]),
+        ("mime-type:image/png", &[2]),
+        ("scheme:wss", &[3]),
+        ("url:/v1/cart", &[4]),
+        ("resource-type:document", &[0]),
+        ("priority:VeryHigh", &[0]),
+        ("is:from-cache", &[2]),
+        ("is:running", &[4]),
+        ("mixed-content:all", &[2]),
+        ("cookie-name:sid", &[0]),
+        ("set-cookie-domain:shop.example", &[0]),
+    ]);
+}
+
+#[test]
+fn a_body_is_searched_decoded_and_so_are_websocket_messages() {
+    check(&[
+        (r#"body:"OUT of stock""#, &[1]),
+        ("body:CAFÉ", &[1]),
+        ("request-body:stock", &[]),
+        ("body:/price (changed|fell)/", &[3]),
+    ]);
+    let grpc = [("Content-Type", "application/grpc"), ("grpc-encoding", "gzip")];
+    let call = answering(&grpc, &grpc_frame(1, &gzip(b"\x0a\x07lantern")));
+    assert_eq!(listed(call, json!({"filter": "body:lantern"})).unwrap(), [0]);
+}
+
+#[test]
+fn words_and_patterns_look_in_the_url_and_combine() {
+    check(&[
+        ("", &[0, 1, 2, 3, 4]),
+        ("V1", &[1, 4]),
+        ("/v1/orders", &[1]),
+        ("https://shop.example/v1", &[4]),
+        ("example:8443", &[1]),
+        ("note=(gift)", &[1]),
+        (r"/\.(png|jpg)$/", &[2]),
+        ("-v1 -/^ws/", &[0, 2]),
+        ("method:GET status:200 or status:503", &[0, 1]),
+        ("method:GET (status:200 OR status:503)", &[0]),
+        ("-(is:failed or live) and shop", &[0]),
+    ]);
+}
+
+#[test]
+fn no_filter_can_guess_a_credential() {
+    check(&[
+        ("header:authorization=s3cr3t", &[]),
+        ("header:set-cookie=s3cr3t", &[]),
+        ("cookie-value:s3cr3t-value", &[]),
+        ("response-header-set-cookie:s3cr3t", &[]),
+        ("header:authorization=Bearer", &[1]),
+    ]);
+}
+
+#[test]
+fn an_error_gives_the_column_and_the_nearest_key() {
+    for (filter, column, remedy) in [
+        ("café stauts:500", 6, "`status:`"),
+        ("larger:10k", 1, "Did you mean"),
+        ("status:teapot", 8, "5xx"),
+        ("time:>5h", 6, "500ms"),
+        ("is:slow", 4, "failed"),
+        ("method:", 8, "after the colon"),
+        ("(a or b", 1, "`)`"),
+        ("a) b", 2, "Remove"),
+        ("a or", 5, "Add one"),
+        ("body:\"open", 6, "Close it"),
+        ("a /(?=b)/", 3, "look-around"),
+        ("/(a{999}){999}/", 1, "size limit"),
+        (&"(".repeat(100), 65, "Remove some"),
+    ] {
+        let error = listed("", json!({"filter": filter})).unwrap_err();
+        assert_eq!(error["details"]["column"], column, "{error}");
+        assert!(error["remediation"]["action"].as_str().unwrap().contains(remedy), "{error}");
+    }
+}
+
+#[test]
+fn a_pattern_that_backtracking_would_never_finish_is_answered() {
+    let capture = har(json!({"/response/content/text": "a".repeat(5000) + "!"}));
+    assert!(listed(capture, json!({"filter": "body:/^(a+)+$/"})).unwrap().is_empty());
+}
+
+#[test]
+fn no_filter_text_panics() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let pieces =
+        ["(", ")", "-", " ", "or", "\"", "\\", "/", "é", "status:", "body:", ":", "..", ">", "1", "x", "i"];
+    for _ in 0..3000 {
+        let filter: String = (0..random.usize(..8)).map(|_| random.choice(pieces).unwrap()).collect();
+        if let Err(error) = afterwire_core::filter::Filter::parse("filter", &filter) {
+            assert!(error.details.facts["column"].as_u64().unwrap() as usize <= filter.chars().count() + 1);
+        }
+    }
+}
+
+#[test]
+fn a_list_sorts_with_the_unknown_last_and_then_limits() {
+    for (arguments, expected) in [
+        (json!({"sort": "time"}), &[1, 2, 0, 3, 4][..]),
+        (json!({"sort": "time", "reverse": true}), &[0, 3, 2, 1, 4]),
+        (json!({"sort": "size", "limit": 2}), &[0, 1]),
+        (json!({"sort": "status", "filter": "is:failed"}), &[2, 1, 4]),
+        (json!({"reverse": true, "limit": 2}), &[4, 3]),
+        (json!({"limit": 1, "filter": "v1"}), &[1]),
+    ] {
+        assert_eq!(listed(capture(), arguments.clone()).unwrap(), expected, "{arguments}");
+        let page = view(capture(), changed(arguments, json!({"/kind": "list"}))).unwrap();
+        assert_eq!(column(&page["normalized_result"]["items"], "ordinal"), json!(expected));
+    }
+}
+
+#[test]
+fn a_body_filter_refuses_evidence_that_was_made_with_declared_values() {
+    let evidence =
+        inspect(capture(), json!({"validation": "lenient", "sensitive_values": ["x"]})).unwrap().to_string();
+    assert_eq!(listed(&evidence, json!({"filter": "status:404"})).unwrap(), [2]);
+    assert_eq!(
+        listed(&evidence, json!({"filter": "body:a"})).unwrap_err()["details"]["reason"],
+        "sensitive_values_unretained"
+    );
+}

@@ -1,0 +1,189 @@
+//! What is taken for a secret, and what is not.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const JWT: &str = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhZGEifQ.c2lnbmF0dXJl";
+
+fn findings(capture: impl AsRef<[u8]>, options: &Value) -> Value {
+    Memory::with(capture).call("secrets", json!({"options": options})).unwrap()["items"].take()
+}
+
+/// Each case is a media type, a body with `«»` around its secret, and the kind of that. The secret must be found,
+/// and be all that `sanitize` replaces.
+#[track_caller]
+fn check(options: &Value, cases: &[(&str, &str, &str)]) {
+    for (media_type, marked, kind) in cases {
+        let text = marked.replace(['«', '»'], "");
+        let capture = har(json!({"/response/content/mimeType": media_type, "/response/content/text": text}));
+        let expected = match marked.split_once('«') {
+            Some((before, rest)) => format!("{before}REDACTED-1{}", rest.split_once('»').unwrap().1),
+            None => text,
+        };
+        let (copy, _) = copied("sanitize", &capture, json!({"options": options}));
+        assert_eq!(copy["entries"][0]["response"]["content"]["text"], expected);
+        let kinds = column(&findings(&capture, options), "kind");
+        assert_eq!(kinds[0].as_str().unwrap_or_default(), *kind, "{marked}");
+    }
+}
+
+const FORM: &str = "application/x-www-form-urlencoded";
+
+#[test]
+fn secrets_are_found_by_name_in_each_syntax() {
+    check(
+        &json!({}),
+        &[
+            ("application/json", r#"{"user": "ada", "password" : "«p\"w»"}"#, "password"),
+            ("application/json", r#"{"newPassword2":"«pw»"}"#, "password"),
+            ("application/json", r#"{"refresh_token": "«abc»", "token_type": "Bearer"}"#, "token"),
+            ("application/json", r#"{"apiKeys": [ "«abc»" ]}"#, "api-key"),
+            ("application/json", r#"[{"value": "«abc»", "name": "CLIENT_SECRET"}]"#, "api-key"),
+            ("application/json", r#"{"inner": "{\"password\":\"«abc»\"}"}"#, "password"),
+            ("application/json", r#"{"cut": true, "token": "«abc»"#, "token"),
+            ("application/json", r#"{"authorization": "Bearer «abc»"}"#, "token"),
+            ("application/json", r#"{"query": "mutation { login(password: \"«abc»\") }"}"#, "password"),
+            (FORM, "user%5Bpassword%5D=«a%20b»&next=1", "password"),
+            (FORM, "password=«it's;#1»&next=1", "password"),
+            (FORM, "grant_type=authorization_code&code=«abc123»", "oauth-code"),
+            (FORM, "SAMLResponse=«PHNhbWw%2B»&RelayState=x", "saml-assertion"),
+            ("text/xml", "<a><wsse:Password Type=\"t\">«a&amp;b»</wsse:Password></a>", "password"),
+            ("text/xml", "<token><![CDATA[«abc»]]></token>", "token"),
+            ("text/xml", "<db password='«abc»'/>", "password"),
+            ("text/xml", "<saml:Assertion ID=\"1\">«<saml:Subject/>»</saml:Assertion>", "saml-assertion"),
+            ("text/html", "<input value=\"«abc»\" type=hidden name=\"csrfmiddlewaretoken\">", "token"),
+            ("text/html", "<meta name=\"csrf-token\" content=\"«abc»\">", "token"),
+            ("text/html", "<a href=\"/f?a=1&amp;X-Amz-Signature=«0a1b2c3d4e»\">", "signature"),
+            ("text/plain", "https://app.example/#access_token=«abc»&state=1", "token"),
+            ("text/plain", "db:\n  password: «a b c»\n", "password"),
+            ("text/javascript", "var apiKey = \"«a1b2c3d4e5f6»\";", "api-key"),
+            (
+                "multipart/form-data; boundary=x",
+                "--x\r\nContent-Disposition: form-data; name=\"pwd\"\r\n\r\n«a b»\r\n--x--\r\n",
+                "password",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn secrets_are_found_by_shape_under_any_name() {
+    // In two parts, so that no scanner takes this file for a leak.
+    let [aws, github] = [("AKIA", "ABCDEFGHIJKLMNOP"), ("ghp", "_0123456789abcdefABCDEF")]
+        .map(|(a, b)| format!("see «{a}{b}» here"));
+    let pem = format!(
+        r#"{{"a": "-----BEGIN RSA {0}-----«\n{1}\n»-----END RSA {0}-----"}}"#,
+        "PRIVATE KEY",
+        "QUJD".repeat(16)
+    );
+    check(
+        &json!({}),
+        &[
+            ("text/plain", &format!("it is «{JWT}». Next"), "jwt"),
+            ("text/plain", &aws, "api-key"),
+            ("text/plain", &github, "api-key"),
+            ("application/json", &pem, "private-key"),
+            ("text/plain", "at postgres://app:«pw»@db/x", "userinfo"),
+            ("text/plain", "send Bearer «a1b2c3d4e5f6a7b8c9» please", "token"),
+        ],
+    );
+}
+
+#[test]
+fn what_only_resembles_a_secret_is_left() {
+    check(
+        &json!({}),
+        &[
+            (
+                "application/json",
+                r#"{"code": "ERR_4041_X", "key": "PROJ-12345678901234", "nextPageToken": "a1b2c3d4"}"#,
+                "",
+            ),
+            (
+                "application/json",
+                r#"{"password": "", "token": null, "secret": true, "max_tokens": 50, "pwd": "****"}"#,
+                "",
+            ),
+            (
+                "application/json",
+                r#"{"bypass": "yes", "map_pin": "red", "author": "a1b2c3d4", "credentials": "include"}"#,
+                "",
+            ),
+            ("application/json", r#"{"email": "ada@shop.example", "card": "4111111111111111"}"#, ""),
+            (
+                "text/javascript",
+                "a&&token=t;x={password:e.password2,token:\"keyword\"};u=\"?token=\"+t+\"&a\"",
+                "",
+            ),
+            (
+                "text/html",
+                "<a href=\"/x?token=\">a</a><input type=\"password\" name=\"password\"><p class=\"sk-fading-circle-wrapper\">",
+                "",
+            ),
+            (FORM, "code=US&key=name&sig=1", ""),
+        ],
+    );
+}
+
+#[test]
+fn personal_data_is_found_on_request() {
+    check(
+        &json!({"personal": true}),
+        &[
+            ("text/plain", "Write to «ada.q+1@shop.example».", "email"),
+            (FORM, "to=«ada%40shop.example»&a=1", "email"),
+            ("text/plain", "card «4111 1111 1111 1111» 12/28", "card-number"),
+            ("text/plain", "logo@2x.png react@18.2.0 4111111111111112 0.4111111111111111", ""),
+        ],
+    );
+}
+
+#[test]
+fn names_can_be_added_and_kept() {
+    let options = json!({"secret_names": ["X-Tenant"], "keep_names": ["csrf_token"]});
+    check(&options, &[("application/json", r#"{"xTenant": "«north»", "csrfToken": "abc"}"#, "named")]);
+}
+
+#[test]
+fn a_finding_has_its_place_and_no_value() {
+    let capture = har(json!({
+        "/request/url": "https://u:hunter22@shop.example/?id=c00kie-value#id_token=abc",
+        "/request/headers": [header("Cookie", "sid=c00kie-value"), header("X-Goog-Api-Key", "k3y-value")],
+        "/_webSocketMessages": [{"type": "send", "time": 1, "opcode": 2, "data": base64([&[0x0a, JWT.len() as u8], JWT.as_bytes()].concat())}],
+        "/_vendor": {"k3y-value": {"session_token": "t0ken-value"}},
+    }));
+    let found = findings(&capture, &json!({}));
+    let brief = |own: &Value| {
+        ["kind", "basis", "place", "name", "pointer"].map(|name| own[name].as_str().unwrap_or("-")).join(" ")
+    };
+    assert_eq!(
+        found.as_array().unwrap().iter().map(brief).collect::<Vec<_>>(),
+        [
+            "api-key name header X-Goog-Api-Key /request/headers/1/value",
+            "api-key repeat other - /_vendor",
+            "jwt shape message - /_webSocketMessages/0",
+            "token name other session_token /_vendor/REDACTED-2/session_token",
+            "token name url id_token /request/url",
+            "userinfo position url - /request/url",
+            "cookie position cookie sid /request/headers/0/value",
+            "cookie repeat url id /request/url",
+        ]
+    );
+    let viewed = view(&capture, json!({"kind": "secrets"})).unwrap();
+    assert_eq!(viewed["normalized_result"]["coverage"]["total"], 7, "all but the cookie's repeat");
+    ["hunter22", "c00kie", "k3y-value", "t0ken", JWT]
+        .iter()
+        .for_each(|secret| assert_hidden(&json!([found, viewed]), secret));
+}
+
+#[test]
+fn secrets_are_found_through_every_coding() {
+    let wrapped = base64(json!({"password": "abc"}).to_string());
+    let body =
+        gzip(format!("<p>{wrapped}</p>").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    let capture =
+        answering(&[("Content-Encoding", "gzip"), ("Content-Type", "text/html; charset=utf-16le")], &body);
+    let found = findings(capture, &json!({}));
+    assert_eq!([&found[0]["kind"], &found[0]["encodings"]], [&json!("password"), &json!(["base64"])]);
+}
