@@ -110,7 +110,7 @@ fn an_error_goes_to_standard_error_with_its_remedy_or_to_standard_output_as_json
     assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0));
     expect![[r#"
         error: ordinal names record 99, which is out of range
-        help: Ordinals run from 0 to 6; `list` shows them.
+        help: Ordinals run from 0 to 6.
     "#]]
     .assert_eq(&String::from_utf8(output.stderr).unwrap());
     expect![[r#"

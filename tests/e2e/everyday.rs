@@ -1,5 +1,6 @@
 //! The everyday commands, as a person and a shell meet them.
 
+use std::path::Path;
 use std::process::Command;
 
 use expect_test::expect;
@@ -52,7 +53,7 @@ fn a_copy_appears_whole_or_not_at_all_and_never_replaces_the_input() {
     let (sound, broken) =
         (folder.file("sound.har", har(&entry(""), 1)), folder.file("broken.har", har(&entry(""), 1) + "!"));
     for command in ["sanitize", "export"] {
-        let copy = |from, to| afterwire(command, from, "-o").arg(to).error();
+        let copy = |from: &Path, to: &Path| afterwire(command, from, "-o").arg(to).error();
         assert_eq!(copy(&sound, &sound)["details"]["issues"][0]["path"], "output");
         assert_eq!(copy(&broken, &folder.path("copy.har"))["code"], "invalid_request");
         assert_eq!(copy(&fixture("loss.qlog"), &folder.path("copy.har"))["code"], "unsupported_target");

@@ -20,7 +20,7 @@ const KEYS: &[(&[&str], Key)] = &[
     (&["url", "name"], BARE),
     (&["regexp"], |value| BARE(Operand::Regex(value.text().to_owned()))),
     (&["path"], |value| Ok(Term::Text(Part::Path, value.part()?))),
-    (&["mime", "mime-type"], |value| Ok(Term::Text(Part::MediaType, value.part()?))),
+    (&["mime", "mime-type"], |value| Ok(Term::Text(Part::MediaType, value.any_part()?))),
     (&["larger-than", "transferred-larger-than"], |value| {
         figure(Figure::Size, &format!(">={}", value.text()))
     }),

@@ -35,12 +35,18 @@ impl Operand {
         }
     }
 
+    /// The same, for any one of its choices, which commas part.
+    pub fn any_part(self) -> Read<Pattern> {
+        match self {
+            Self::Text(text) if text.contains([',', '*']) => compile(&choices(&text)),
+            other => other.part(),
+        }
+    }
+
     /// Matches any one of its choices, which commas part and in which `*` stands for anything.
     pub fn whole(self) -> Read<Pattern> {
         match self {
-            Self::Text(text) => {
-                compile(&format!("^(?:{})$", regex::escape(&text).replace(r"\*", ".*").replace(',', "|")))
-            }
+            Self::Text(text) => compile(&format!("^(?:{})$", choices(&text))),
             Self::Regex(pattern) => compile(&pattern),
         }
     }
@@ -49,6 +55,10 @@ impl Operand {
         let (Self::Text(text) | Self::Regex(text)) = self;
         text
     }
+}
+
+fn choices(text: &str) -> String {
+    regex::escape(text).replace(r"\*", ".*").replace(',', "|")
 }
 
 fn compile(pattern: &str) -> Read<Pattern> {

@@ -14,11 +14,14 @@ pub(crate) struct Key<'t> {
 #[inline]
 pub(crate) fn key_before(text: &[u8], separator: usize) -> Option<Key<'_>> {
     let head = &text[..separator];
-    let head = head.strip_suffix(b" ").unwrap_or(head);
+    let head = &head
+        [..head.len() - head.iter().rev().take(KEY_BYTES).take_while(|byte| b" \t".contains(byte)).count()];
     let unquoted = head.strip_suffix(b"\"").or(head.strip_suffix(b"'"));
     let (is_quoted, head) = (unquoted.is_some(), unquoted.unwrap_or(head));
     let is_part = |byte: &&u8| {
-        byte.is_ascii_alphanumeric() || b"_-.[]%".contains(byte) || (is_quoted && **byte == b' ')
+        byte.is_ascii_alphanumeric()
+            || b"_-.[]%".contains(byte)
+            || (is_quoted && matches!(byte, b' ' | b'$' | b'@' | 0x80..))
     };
     let start = head.len() - head.iter().rev().take(KEY_BYTES).take_while(is_part).count();
     let name = str::from_utf8(&head[start..]).ok().filter(|name| !name.is_empty())?;

@@ -113,6 +113,9 @@ impl<'a> Opened<'a> {
         let outcome = match (&self.form, self.framing()) {
             _ if bytes.is_empty() => Ok(None),
             (Form::Unreadable(why), _) => unreadable(bytes, why, edit),
+            (Form::Bytes, _) if COMPRESSED.iter().any(|magic| bytes.starts_with(magic)) => {
+                unreadable(bytes, "it is compressed, and no header says so", edit)
+            }
             (_, Some(Framing::GrpcWebText)) => match grpc::decode_text(bytes) {
                 decoded if decoded.problem.is_some() => {
                     unreadable(&decoded.bytes, "its base64 is malformed", edit)
@@ -133,7 +136,12 @@ impl<'a> Opened<'a> {
                     None => unreadable(bytes, GARBLED, edit),
                 }
             }
-            (Form::Text, None) if memchr::memchr(0, bytes).is_some() => unreadable(bytes, GARBLED, edit),
+            // A frame of STOMP ends in a NUL.
+            (Form::Text, None)
+                if memchr::memchr(0, bytes).is_some_and(|at| !bytes[at + 1..].trim_ascii().is_empty()) =>
+            {
+                unreadable(bytes, GARBLED, edit)
+            }
             (Form::Text, None) => Ok(edit(bytes, syntax(bytes, &self.media_type))),
         };
         outcome.map_or_else(Edited::Unchecked, |edited| edited.map_or(Edited::Same, Edited::Changed))
@@ -164,6 +172,9 @@ impl<'a> Opened<'a> {
 
 /// The new bytes if there are any, or why they cannot be vouched for.
 type Outcome = Result<Option<Vec<u8>>, &'static str>;
+
+/// How gzip, zstd and zip start.
+const COMPRESSED: [&[u8]; 3] = [b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"];
 
 const GARBLED: &str = "it is binary, and the capture has only text of it";
 

@@ -11,6 +11,12 @@ use crate::search::{Encoding, Key, Syntax, key_before};
 
 /// How far from its name the value of a form's field or of a `{name, value}` pair may be.
 const NEARBY_BYTES: usize = 512;
+/// A SAML message can stand before its name.
+const TAG_BYTES: usize = 64 << 10;
+const OBJECT_BYTES: usize = 8 << 10;
+
+/// The private members of a JSON Web Key.
+const JWK_SECRETS: &[&str] = &["d", "k", "p", "q", "dp", "dq", "qi"];
 
 pub(super) struct Assignments<'s, 't> {
     pub names: &'s Names,
@@ -30,6 +36,7 @@ struct Spelled {
 impl Assignments<'_, '_> {
     /// Takes all of the text for the value of `name`.
     pub fn whole(&mut self, name: &str) {
+        let name = &*percent_encoding::percent_decode_str(name).decode_utf8_lossy();
         if let Some(rule) = self.names.kind(name, false) {
             self.report(
                 name,
@@ -61,9 +68,15 @@ impl Assignments<'_, '_> {
         if matches!(key.name, "name" | "Name" | "key" | "Key" | "type" | "id") {
             self.pair(key, start);
         }
-        let is_list = self.text.get(start) == Some(&b'[');
+        if JWK_SECRETS.contains(&key.name) && key.is_quoted && self.is_near(start..start, "\"kty\"") {
+            self.report(key.name, (Kind::PrivateKey, Needs::Random), &self.quoted(start)?);
+        }
+        let [is_list, is_object] = [b'[', b'{'].map(|own| self.text.get(start) == Some(&own));
         let name = percent_encoding::percent_decode_str(key.name).decode_utf8().ok()?;
-        let (key, rule) = (&Key { name: &name, ..*key }, self.names.kind(&name, is_list)?);
+        let (key, rule) = (&Key { name: &name, ..*key }, self.names.kind(&name, is_list || is_object)?);
+        if is_object && key.is_quoted {
+            return self.members(key.name, rule, start);
+        }
         if is_list {
             let mut next = start;
             while let Some(item) =
@@ -76,6 +89,21 @@ impl Assignments<'_, '_> {
         }
         let value = self.value(key, separator, start)?;
         self.report(key.name, rule, &value).then_some(value.span.end)
+    }
+
+    /// The strings of an object with a secret's name. Most such are schemas or labels, so most must look the part.
+    fn members(&mut self, name: &str, rule: (Kind, Needs), start: usize) -> Option<usize> {
+        let length = self.text[start..].iter().take(OBJECT_BYTES).take_while(|&&byte| byte != b'}').count();
+        for separator in memchr::memchr_iter(b':', &self.text[start..start + length]).map(|at| start + at) {
+            let key = key_before(self.text, separator).filter(|key| key.is_quoted);
+            if let Some((key, value)) = key.zip(self.quoted(self.after_blanks(separator + 1))) {
+                let is_doubtful = value.is_doubtful || (rule.0 != Kind::Named && key.name != "value");
+                if rule.0 == Kind::Named || !key.name.to_ascii_lowercase().ends_with("id") {
+                    self.report(name, rule, &Spelled { is_doubtful, ..value });
+                }
+            }
+        }
+        None
     }
 
     fn value(&self, key: &Key<'_>, separator: usize, start: usize) -> Option<Spelled> {
@@ -92,22 +120,27 @@ impl Assignments<'_, '_> {
             b'=' if self.syntax == Syntax::Form => {
                 bare(separator + 1, &|byte| b"&\r\n".contains(byte), Some(Encoding::Url), false)
             }
-            _ if !is_in_query && matches!(text.get(start), Some(b'"' | b'\'')) => self.quoted(start),
+            _ if !is_in_query && matches!(text.get(start), Some(b'"' | b'\'')) => {
+                self.quoted(start).filter(|_| key.is_quoted || !self.closes_a_label(start))
+            }
             b'=' if !key.is_quoted => {
                 let ends: &[u8] = match is_program {
                     true => b"&#\"<>\\;'(),`}",
                     false if is_in_query => b"&#\"<>\\",
                     false => b"&#\"<>\\;",
                 };
+                let is_in_path = before.ends_with(b";") && !is_in_query;
                 let is_doubtful = self.syntax == Syntax::Code || (is_program && !is_in_query);
                 bare(
                     separator + 1,
-                    &|byte| *byte <= b' ' || ends.contains(byte),
+                    &|byte| *byte <= b' ' || ends.contains(byte) || (is_in_path && *byte == b'?'),
                     Some(Encoding::Url),
                     is_doubtful,
                 )
             }
-            b':' if key.is_quoted => bare(start, &|byte| !byte.is_ascii_digit(), None, is_program),
+            b':' if key.is_quoted => {
+                bare(start, &|byte| !byte.is_ascii_digit() && !b"-.".contains(byte), None, is_program)
+            }
             // A header, or YAML.
             b':' if self.syntax == Syntax::Plain
                 && before.iter().rfind(|&&byte| byte != b' ').is_none_or(|&byte| byte == b'\n') =>
@@ -119,13 +152,22 @@ impl Assignments<'_, '_> {
         }
     }
 
-    /// The inside of the string that opens at `start`. One that is cut short ends with its line.
+    /// Whether the quote at `at` ends a string, as in `"label": "Password:", …`.
+    fn closes_a_label(&self, at: usize) -> bool {
+        let head = &self.text[at.saturating_sub(NEARBY_BYTES)..at];
+        let opens =
+            |own: usize| head[..own].trim_ascii_end().last().is_none_or(|byte| b":=,[{(+".contains(byte));
+        self.text.get(at + 1).is_none_or(|byte| byte.is_ascii_whitespace() || b",:;+)]}/>".contains(byte))
+            && memchr::memrchr(self.text[at], head).is_some_and(opens)
+    }
+
+    /// The inside of the string that opens at `start`. Unless it is an attribute, it ends with its line at the latest.
     fn quoted(&self, start: usize) -> Option<Spelled> {
         let quote = *self.text.get(start).filter(|byte| b"\"'".contains(byte))?;
         let is_attribute = self.syntax == Syntax::Markup && self.text[..start].ends_with(b"=");
         let mut is_escaped = false;
         let inside = self.text[start + 1..].iter().take_while(|&&byte| {
-            let goes_on = is_escaped || (byte != quote && byte != b'\n');
+            let goes_on = is_escaped || (byte != quote && (byte != b'\n' || is_attribute));
             is_escaped = !is_escaped && byte == b'\\' && !is_attribute;
             goes_on
         });
@@ -137,13 +179,24 @@ impl Assignments<'_, '_> {
         })
     }
 
+    /// The same, or in markup the word that starts there.
+    fn attribute(&self, start: usize) -> Option<Spelled> {
+        self.quoted(start).or_else(|| {
+            let length = self.text[start..].iter().take_while(|&&byte| byte > b' ' && byte != b'>').count();
+            let word =
+                Spelled { span: start..start + length, encoding: Some(Encoding::Html), is_doubtful: false };
+            (self.syntax == Syntax::Markup && self.text[..start].ends_with(b"=")).then_some(word)
+        })
+    }
+
     /// `<input name=… value=…>`, `<meta name=… content=…>`, `{"name": …, "value": …}`, or a part of a multipart form.
     fn pair(&mut self, key: &Key<'_>, start: usize) -> Option<()> {
         let text = self.text;
-        let named = self.quoted(start)?.span;
+        let named = self.attribute(start)?.span;
         let name = str::from_utf8(&text[named.clone()]).ok().filter(|name| name.len() <= 64)?;
         let rule = self.names.kind(name, false)?;
-        let (head, tail) = (&text[key.start.saturating_sub(NEARBY_BYTES)..key.start], &text[named.end..]);
+        let reach = if self.syntax == Syntax::Markup { TAG_BYTES } else { NEARBY_BYTES };
+        let (head, tail) = (&text[key.start.saturating_sub(reach)..key.start], &text[named.end..]);
         let tail = &tail[..tail.len().min(NEARBY_BYTES)];
         let value = if head.trim_ascii_end().ends_with(b"form-data;") {
             let start = named.end + memmem::find(tail, b"\r\n\r\n")? + 4;
@@ -155,11 +208,22 @@ impl Assignments<'_, '_> {
             let is_value =
                 |key: Key<'_>| ["value", "content"].iter().any(|own| own.eq_ignore_ascii_case(key.name));
             let mut separators = memchr::memchr2_iter(b':', b'=', &text[first..last]).map(|at| first + at);
-            self.quoted(
-                self.after_blanks(separators.find(|&at| key_before(text, at).is_some_and(is_value))? + 1),
-            )?
+            match separators.find(|&at| key_before(text, at).is_some_and(is_value)) {
+                Some(separator) => self.attribute(self.after_blanks(separator + 1))?,
+                None if key.name == "name" => self.text_of(first..last)?,
+                None => return None,
+            }
         };
         self.report(name, rule, &value).then_some(())
+    }
+
+    /// The text of a `textarea` or a `Parameter`, whose start tag has `tag` between its brackets.
+    fn text_of(&self, tag: Range<usize>) -> Option<Spelled> {
+        let element = self.text[tag.clone()].split(u8::is_ascii_whitespace).next()?.to_ascii_lowercase();
+        let holds_a_value =
+            [&b"textarea"[..], b"param", b"propert", b"entry"].iter().any(|own| element.starts_with(own));
+        let close = tag.end + memchr::memchr(b'<', self.text.get(tag.end..).filter(|_| holds_a_value)?)?;
+        self.text[close..].starts_with(b"</").then(|| self.content(close))?
     }
 
     /// `<password>…</password>`, and a SAML assertion with all that is in it.
@@ -223,7 +287,7 @@ impl Assignments<'_, '_> {
         let is_random = || looks_random(&value) && (!spelled.is_doubtful || is_token(&value));
         let is_secret = match needs {
             _ if spelled.is_doubtful && !is_random() => false,
-            Needs::Nothing => !is_blank(&value),
+            Needs::Nothing => !is_blank(&value) && (kind == Kind::Named || !is_label(&value)),
             Needs::Digits => value.len() >= 3 && value.iter().all(u8::is_ascii_digit),
             Needs::Random => skipped > 0 || is_random() || is_hex_dump(&value),
             Needs::Context => self.has_context(kind, spelled, &value),
@@ -237,14 +301,27 @@ impl Assignments<'_, '_> {
 
     /// `code` and `key` mostly name an error, a country or a row. In a URL or a form they are more often secrets.
     fn has_context(&self, kind: Kind, spelled: &Spelled, value: &[u8]) -> bool {
-        let reach = spelled.span.start.saturating_sub(NEARBY_BYTES)
-            ..self.text.len().min(spelled.span.end + NEARBY_BYTES);
-        let is_near = |word: &str| memmem::find(&self.text[reach.clone()], word.as_bytes()).is_some();
-        let is_parameter = spelled.encoding == Some(Encoding::Url);
-        let is_oauth =
-            kind == Kind::OauthCode && (is_near("authorization_code") || (is_parameter && is_near("state=")));
+        let is_near = |word| self.is_near(spelled.span.clone(), word);
+        let is_parameter = matches!(spelled.encoding, None | Some(Encoding::Url));
+        let is_oauth = kind == Kind::OauthCode
+            && (is_near("authorization_code")
+                || (is_parameter && is_near("state="))
+                || (value.len() >= 20 && is_token(value) && is_near("\"state\"")));
         (is_oauth && value.len() >= 6) || (is_parameter && value.len() >= 16 && looks_random(value))
     }
+
+    fn is_near(&self, Range { start, end }: Range<usize>, word: &str) -> bool {
+        let around = &self.text[start.saturating_sub(NEARBY_BYTES)..self.text.len().min(end + NEARBY_BYTES)];
+        memmem::find(around, word.as_bytes()).is_some()
+    }
+}
+
+/// As in `"forgotPassword": "Forgot your password?"`.
+fn is_label(value: &[u8]) -> bool {
+    let mut words = value.split(|byte| !byte.is_ascii_alphabetic());
+    value.contains(&b' ')
+        && !value.iter().any(u8::is_ascii_digit)
+        && words.any(|word| ["password", "token"].iter().any(|own| word.eq_ignore_ascii_case(own.as_bytes())))
 }
 
 fn is_blank(value: &[u8]) -> bool {

@@ -70,6 +70,11 @@ impl Ledger {
         (id, spreads)
     }
 
+    /// The id of a value that is secret only where it was found.
+    pub fn local(&self, value: &[u8]) -> Option<Id> {
+        self.local.get(value).copied()
+    }
+
     pub fn kind(&self, id: Id) -> Option<Kind> {
         self.kinds.get(id.0 as usize).copied()
     }

@@ -19,8 +19,10 @@ pub(super) enum Needs {
     Context,
 }
 
+type Rule = (Kind, Needs);
+
 /// How a name ends, without separators. The first that fits counts, and one under five letters must be a word.
-const ENDINGS: &[(&[&str], Option<(Kind, Needs)>)] = &[
+const ENDINGS: &[(&[&str], Option<Rule>)] = &[
     (
         &[
             "pagetoken",
@@ -60,7 +62,10 @@ const ENDINGS: &[(&[&str], Option<(Kind, Needs)>)] = &[
     (&["secret"], Some((ApiKey, Nothing))),
     (&["key"], Some((ApiKey, Context))),
     (&["token", "jwt", "csrf", "xsrf"], Some((Token, Nothing))),
-    (&["authorization", "auth", "bearer", "assertion", "credential", "tokenhint"], Some((Token, Random))),
+    (
+        &["authorization", "auth", "bearer", "assertion", "credential", "credentials", "tokenhint"],
+        Some((Token, Random)),
+    ),
     (&["session", "sessionid", "sessionkey", "sessid", "sid", "cookie"], Some((Session, Random))),
     (&["signature", "sig", "hmac"], Some((Signature, Random))),
 ];
@@ -91,7 +96,7 @@ impl Names {
 
     /// What a value of that name is. A plural counts only for a list.
     #[inline]
-    pub fn kind(&self, name: &str, is_list: bool) -> Option<(Kind, Needs)> {
+    pub fn kind(&self, name: &str, is_list: bool) -> Option<Rule> {
         if !self.added.is_empty() && self.added.contains(&joined(name)) {
             return Some((Named, Nothing));
         }
@@ -101,7 +106,7 @@ impl Names {
     }
 }
 
-fn by_ending(name: &str) -> Option<(Kind, Needs)> {
+fn by_ending(name: &str) -> Option<Rule> {
     let snake = words::snake_case(name);
     let mut snake = snake.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
     while let Some((rest, _)) = snake.rsplit_once('_').filter(|(_, last)| QUALIFIERS.contains(last)) {
@@ -134,28 +139,51 @@ fn joined(name: &str) -> String {
 /// Whether a program seems to have made `value` up, rather than a person to have chosen it from a few.
 pub(super) fn looks_random(value: &[u8]) -> bool {
     let longest = |is: fn(&u8) -> bool| value.split(|byte| !is(byte)).map(<[u8]>::len).max().unwrap_or(0);
-    let is_place_or_time = value.starts_with(b"/")
+    let count = |is: fn(&u8) -> bool| value.iter().filter(|byte| is(byte)).count();
+    // A word has few capitals, even in camel case.
+    let is_jumbled = || {
+        value.len() >= 12
+            && count(u8::is_ascii_uppercase).min(count(u8::is_ascii_lowercase)) * 4 >= value.len()
+    };
+    let is_base64 =
+        || value.len() >= 20 && count(u8::is_ascii_uppercase) * 6 >= value.len() && !value.contains(&b'.');
+    let is_place_or_time = (value.starts_with(b"/") && !is_base64())
         || value.contains(&b' ')
         || memchr::memmem::find(value, b"://").is_some()
-        || matches!(value, [b'1' | b'2', _, _, _, b'-', _, _, b'-', ..]);
+        || is_date(value);
     let is_mixed = value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
     value.len() >= 8
         && !is_place_or_time
-        && (is_mixed || longest(u8::is_ascii_digit) >= 9 || longest(u8::is_ascii_alphabetic) >= 16)
+        && (is_mixed
+            || longest(u8::is_ascii_digit) >= 9
+            || longest(u8::is_ascii_alphabetic) >= 16
+            || is_jumbled())
+}
+
+fn is_date(value: &[u8]) -> bool {
+    matches!(
+        value,
+        [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _]
+            | [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', ..]
+    )
 }
 
 /// Whether `value` is rare enough to be a secret wherever else it turns up.
 pub(super) fn is_distinctive(value: &[u8], kind: Kind) -> bool {
-    const COMMON: &[&str] =
-        &["password", "changeme", "anonymous", "administrator", "localhost", "undefined", "required"];
-    let is_common = || COMMON.iter().any(|common| value.eq_ignore_ascii_case(common.as_bytes()));
+    const COMMON: &str = "password changeme anonymous administrator localhost undefined required username \
+                          postgres database internal redacted optional application/json text/plain text/html";
+    let is_common =
+        || is_date(value) || COMMON.split(' ').any(|common| value.eq_ignore_ascii_case(common.as_bytes()));
+    let is_epoch = matches!(value.len(), 10 | 13) && value[0] == b'1' && value.iter().all(u8::is_ascii_digit);
     let is_wordy = value.iter().all(u8::is_ascii_alphabetic) || value.iter().all(u8::is_ascii_digit);
     match kind {
         Declared => true,
         Password | Named | Userinfo => (value.len() >= 8 || (value.len() >= 6 && !is_wordy)) && !is_common(),
-        Cookie | Credential => looks_random(value) && !is_host(value),
+        // One that is named like a session is entered as that too.
+        Cookie => value.len() >= 12 && looks_random(value) && !is_host(value) && !is_epoch,
+        Credential => looks_random(value) && !is_host(value),
         Email | CardNumber => value.len() >= 8,
-        _ => value.len() >= 16 || looks_random(value),
+        _ => (value.len() >= 16 || looks_random(value)) && !is_common(),
     }
 }
 

@@ -151,13 +151,14 @@ fn armoured(text: &[u8], label: usize) -> Option<Range<usize>> {
 
 /// Of the userinfo that ends at `at`.
 fn password_in_url(text: &[u8], at: usize) -> Option<Range<usize>> {
-    let is_part = |byte: &&u8| **byte > b' ' && !b"/?#\"<>\\`{$".contains(byte);
+    let is_part = |byte: &&u8| **byte > b' ' && !b"/?#\"<>\\`{".contains(byte);
     let start = at - text[..at].iter().rev().take(256).take_while(is_part).count();
     let span = start + memchr::memchr(b':', &text[start..at])? + 1..at;
     // mitmproxy puts the port that it listens on after an `@`.
     let is_port =
         text[span.clone()].iter().all(u8::is_ascii_digit) && text.get(at + 1).is_some_and(u8::is_ascii_digit);
-    (text[..start].ends_with(b"://") && !span.is_empty() && !is_port).then_some(span)
+    (text[..start].ends_with(b"://") && !span.is_empty() && text[span.start] != b'$' && !is_port)
+        .then_some(span)
 }
 
 fn email(text: &[u8], at: usize) -> Option<Range<usize>> {

@@ -6,7 +6,7 @@ use core::cell::RefCell;
 use super::assignments::Assignments;
 use super::findings::Tally;
 use super::ledger::{Id, Ledger};
-use super::names::Names;
+use super::names::{Names, Needs};
 use super::placeholders::{self, Placeholders};
 use super::shapes::Shapes;
 use super::{Basis, Finding, Findings, Kind, Options, Suspect};
@@ -72,6 +72,10 @@ impl Survey {
             if let Some((user, password)) = basic.as_deref().and_then(|pair| pair.split_once(':')) {
                 ledger.enter(user.as_bytes(), Kind::Credential, user.len() >= 20);
                 ledger.enter(password.as_bytes(), Kind::Password, true);
+            }
+            // Express signs a session's id as `s:id.signature`.
+            if let Some(signed) = credential.strip_prefix("s%3A").or(credential.strip_prefix("s:")) {
+                ledger.enter(signed.split('.').next().unwrap_or(signed).as_bytes(), Kind::Session, true);
             }
             let spot = places::Spot::at("", None, Place::Other);
             Search { survey: self, ledger, spot: &spot, by_rules: true, by_value: false, is_fruitful: false }
@@ -235,6 +239,12 @@ impl Finder for Search<'_> {
             self.apply_rules(text, depth, hits);
         }
         if self.by_value {
+            // A producer's copy of a parameter lacks the neighbours that showed it to be a secret.
+            let rule = spot.name.filter(|_| depth == 0).and_then(|name| self.survey.names.kind(name, false));
+            let known = rule
+                .filter(|&(_, needs)| needs == Needs::Context && hits.is_empty())
+                .and_then(|(kind, _)| Some((self.ledger.local(text)?, kind)));
+            hits.extend(known.map(|(id, kind)| hit(0..text.len(), id, kind, Basis::Name)));
             let kind = |id| self.ledger.kind(id).unwrap_or(Kind::Credential);
             self.ledger.search(text, &mut |span, id| hits.push(hit(span, id, kind(id), Basis::Repeat)));
         }

@@ -56,6 +56,20 @@ fn secrets_are_found_by_name_in_each_syntax() {
             ("text/html", "<meta name=\"csrf-token\" content=\"«abc»\">", "token"),
             ("text/html", "<a href=\"/f?a=1&amp;X-Amz-Signature=«0a1b2c3d4e»\">", "signature"),
             ("text/plain", "https://app.example/#access_token=«abc»&state=1", "token"),
+            ("application/json", "{\"password\" \t : \"«abc»\"}", "password"),
+            ("application/json", r#"{"password": {"type": "text", "value": "«abc»"}}"#, "password"),
+            (
+                "application/json",
+                r#"{"tokens": {"id": "a1b2c3d4e5f6", "access": "«f6e5d4c3b2a1»"}}"#,
+                "token",
+            ),
+            ("application/json", r#"{"code": "«a1b2c3d4e5f6a1b2c3d4e5»", "state": "x"}"#, "oauth-code"),
+            ("application/json", r#"{"kty": "EC", "x": "a1b2c3d4e5", "d": "«f6e5d4c3b2a1»"}"#, "private-key"),
+            ("text/html", "<input name=csrf_token value=«abc»>", "token"),
+            ("text/html", "<input name=\"SAMLResponse\" value=\"«PHNh\nbWw»\"/>", "saml-assertion"),
+            ("text/html", "<textarea name=\"private_key\">«abc»</textarea>", "private-key"),
+            ("text/plain", "/f?sv=1&sig=«%2FZq8vK2mXp4Lr9TbW7nYcAAZq8%3D»", "signature"),
+            ("text/plain", "/l;jsessionid=«ABCDEF0123456789»?x=1", "session"),
             ("text/plain", "db:\n  password: «a b c»\n", "password"),
             ("text/javascript", "var apiKey = \"«a1b2c3d4e5f6»\";", "api-key"),
             (
@@ -137,6 +151,50 @@ fn personal_data_is_found_on_request() {
             ("text/plain", "logo@2x.png react@18.2.0 4111111111111112 0.4111111111111111", ""),
         ],
     );
+}
+
+#[test]
+fn a_label_that_speaks_of_a_secret_is_left_alone() {
+    check(
+        &json!({}),
+        &[
+            ("application/json", r#"{"label":"Password:","id":1}"#, ""),
+            ("application/json", r#"{"forgotPassword": "Forgot your password?"}"#, ""),
+            ("application/json", r#"{"password": {"type": "string"}}"#, ""),
+            ("text/html", r#"<input placeholder="Password:" class="big">"#, ""),
+        ],
+    );
+}
+
+#[test]
+fn an_added_name_may_have_any_letters_and_an_object_for_its_value() {
+    let options = json!({"secret_names": ["contraseña", "account"]});
+    let cases = [r#"{"contraseña": "«abc»"}"#, r#"{"account": {"no": "«123»"}}"#];
+    check(&options, &cases.map(|text| ("application/json", text, "named")));
+}
+
+#[test]
+fn a_short_code_also_goes_from_the_producers_copy_of_the_query() {
+    let capture = har(json!({
+        "/request/url": "https://shop.example/back?code=123456&state=x",
+        "/request/queryString": [header("code", "123456"), header("user%5Bpassword%5D", "abc")],
+    }));
+    let (copy, _) = copied("sanitize", &capture, json!({}));
+    assert!(!copy.to_string().contains("123456") && !copy.to_string().contains("abc"), "{copy}");
+}
+
+#[test]
+fn a_body_that_is_compressed_without_saying_so_is_dropped() {
+    let content = json!({"size": 5, "mimeType": "image/svg+xml", "encoding": "base64", "text": base64(b"\x1f\x8b\x08\0\xff")});
+    let (_, report) = copied("sanitize", &har(json!({"/response/content": content})), json!({}));
+    assert_eq!(report["dropped_bodies"][0]["reason"], "it is compressed, and no header says so");
+}
+
+#[test]
+fn a_frame_of_stomp_is_text_in_spite_of_its_nul() {
+    let frame = json!({"type": "send", "time": 1, "opcode": 1, "data": "CONNECT\npasscode:abc\n\n\0"});
+    let (copy, _) = copied("sanitize", &har(json!({"/_webSocketMessages": [frame]})), json!({}));
+    assert_eq!(copy["entries"][0]["_webSocketMessages"][0]["data"], "CONNECT\npasscode:REDACTED-1\n\n\0");
 }
 
 #[test]

@@ -55,11 +55,12 @@ pub(super) fn is_noise(name: &str, [(a, host_a), (b, host_b)]: [(Value<'_>, &str
     let snake = words::snake_case(name);
     let is_named =
         NAMES.contains(&name) || snake.rsplit('_').next().is_some_and(|last| NAMES.contains(&last));
-    let is_epoch = |own: Value<'_>| {
-        own.as_f64().is_some_and(|own| [1.0, 1e3, 1e6].iter().any(|unit| (1e9..4e9).contains(&(own / unit))))
-    };
+    // Two runs are seldom years apart, which tells clocks from amounts.
+    let are_clocks = a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| {
+        [1.0, 1e3, 1e6].iter().any(|unit| (1e9..4e9).contains(&(a / unit)) && (a - b).abs() / unit < 1e8)
+    });
     match (a, b, a.text().zip(b.text())) {
-        (Value::Number(_), Value::Number(_), _) => is_named || (is_epoch(a) && is_epoch(b)),
+        (Value::Number(_), Value::Number(_), _) => is_named || are_clocks,
         (.., Some((a, b))) => {
             (is_named && !a.is_empty() && !b.is_empty()) || masked(&a, host_a) == masked(&b, host_b)
         }
