@@ -42,16 +42,47 @@ need_python() {
   PATH=$venv/bin:$PATH
 }
 
+need_chromium() {
+  command -v chromium >/dev/null && return
+  [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || { echo "x: install Chromium, as \`chromium\`" >&2; exit 1; }
+  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes chromium >/dev/null
+}
+
+# Writes dist/afterwire.html and the npm package, if a source of theirs has changed.
+build_web() {
+  export AFTERWIRE_VIEWER=$root/dist/afterwire.html
+  local sources=("$root"/{Cargo.lock,Cargo.toml,core/Cargo.toml,core/src,wasm/browser,web,x})
+  [ -e "$root/dist/afterwire.tgz" ] && [ -z "$(find "${sources[@]}" -newer "$root/dist/afterwire.tgz")" ] && return
+  command -v npm >/dev/null || conda node "Node.js 20 or later" nodejs
+  trunk --version 2>/dev/null | grep -q ' 0\.21\.' || conda trunk-0.21.14 "Trunk 0.21" trunk=0.21.14
+  local version=0.2.130 package=$root/dist/package
+  PATH=$cache/wasm-bindgen-$version/bin:$PATH
+  wasm-bindgen --version 2>/dev/null | grep -q " $version$" ||
+    env -u CARGO_TARGET_DIR CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --debug wasm-bindgen-cli \
+      --version $version --bin wasm-bindgen --root "$cache/wasm-bindgen-$version"
+  mkdir -p "$root/dist"
+  (cd "$root/web" && RUSTFLAGS=-Ctarget-feature=+simd128 trunk --skip-version-check build >&2)
+  rm -rf "$package" && cp -r "$root/wasm/browser/package" "$package"
+  wasm-bindgen --target web --no-typescript --out-name core --out-dir "$package" \
+    "${CARGO_TARGET_DIR:-$root/target}/$target/web/afterwire_browser.wasm"
+  (cd "$package" && mv "$(npm pack --silent)" ../afterwire.tgz)
+  rm -rf "$package" "$root/dist/parts"
+}
+
 command=${1:-}
 shift || true
 case $command in
 run)
   need_rust
+  # Only `ui` waits for the viewer. The others take it if it is there, so that the binary is not built twice.
+  if [ "${1:-}" = ui ]; then build_web; fi
+  if [ -e "$root/dist/afterwire.html" ]; then export AFTERWIRE_VIEWER=$root/dist/afterwire.html; fi
   exec cargo run --quiet --release --manifest-path "$root/Cargo.toml" --package afterwire -- "$@"
   ;;
 build)
   cd "$root"
   need_rust
+  build_web
   cargo build --release --locked
   ;;
 test)
@@ -59,21 +90,27 @@ test)
   need_rust
   need_node
   need_python
+  need_chromium
   cargo fmt --all --check
+  npm run --silent --prefix tests lint
   ruff check --no-cache --quiet
   ruff format --no-cache --check --quiet
   mypy --cache-dir "$cache/mypy"
   cargo build --locked --package afterwire-core --no-default-features --target $target
   cargo test --locked --package afterwire-core "$@"
+  build_web
   # In the release profile, so that wasmtime is built once for these, `run`, `build` and `bench`.
   cargo clippy --locked --release --all-targets -- --deny warnings
-  cargo clippy --locked --package afterwire-engine --target $target -- --deny warnings
+  cargo clippy --locked --package=afterwire-{engine,browser,viewer} --target $target -- --deny warnings
   AFTERWIRE_TEST_TOOLS=$cache/venv/bin cargo test --locked --release --package afterwire "$@"
   ;;
 bench)
   cd "$root"
   need_rust
+  need_node
   need_python
+  need_chromium
+  build_web
   jq --version 2>/dev/null | grep -q '^jq-1\.8' || conda jq-1.8 "jq 1.8" jq=1.8
   AFTERWIRE_BENCH_INPUTS=$cache/bench cargo bench --locked --package afterwire -- "$@"
   ;;

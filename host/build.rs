@@ -1,10 +1,15 @@
 //! Builds the engine for wasm32 and compiles it to machine code, so that a run starts in milliseconds.
 //!
-//! Sets `cfg(sandbox)` if it did. Without the wasm32 target the binary has only the native engine.
+//! Sets `cfg(sandbox)` if it did. Without the wasm32 target the binary has only the native engine. Sets
+//! `cfg(viewer)` if `AFTERWIRE_VIEWER` names the page for `afterwire ui` to serve, as `./x` has it do.
 
 fn main() {
-    println!("cargo::rustc-check-cfg=cfg(sandbox)");
+    println!("cargo::rustc-check-cfg=cfg(sandbox, viewer)");
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-env-changed=AFTERWIRE_VIEWER");
+    if std::env::var_os("AFTERWIRE_VIEWER").is_some() {
+        println!("cargo::rustc-cfg=viewer");
+    }
     #[cfg(feature = "sandbox")]
     if engine::has_target() {
         engine::build().expect("the engine should build");

@@ -26,6 +26,8 @@
 //! | [`evidence`] | records | a self-authenticating document, and the records again |
 //! | [`views`] | records | what a person or an agent asked to see |
 //! | [`operations`] | a request | its result, written to the world |
+//! | [`session`] | a file | its table, and answers to a viewer's queries |
+//! | [`wording`] | a result's figures, places and texts | what a person reads of them |
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -80,6 +82,10 @@ pub mod evidence;
 pub mod views;
 
 pub mod operations;
+
+pub mod session;
+
+pub mod wording;
 
 pub use error::{Code, Error, Result};
 pub use operations::{Outcome, Request, run};

@@ -1,7 +1,7 @@
 //! The `afterwire` binary: files, time, limits and the terminal around the core.
 //!
 //! [`cli`] and [`mcp`] turn arguments into a request. A [`job`] runs it on an [`engine`], with [`files`] for its
-//! world, and [`render`] lays the result out for a person. Nothing here parses a capture's bytes.
+//! world, and [`render`] lays the result out for a person. [`ui`] serves the viewer. Nothing here parses a capture's bytes.
 
 mod cli;
 mod engine;
@@ -11,6 +11,7 @@ mod mcp;
 mod mitmdump;
 mod render;
 mod settings;
+mod ui;
 mod watch;
 
 fn main() -> std::process::ExitCode {

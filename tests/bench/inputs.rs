@@ -91,6 +91,25 @@ pub fn distinct_paths(calls: usize) -> PathBuf {
     })
 }
 
+/// Small calls, one after another, with their timings.
+pub fn rows(calls: u64) -> PathBuf {
+    written(&format!("{calls}-rows.har"), |file| {
+        write!(file, r#"{{"log":{{"entries":["#).unwrap();
+        for call in 0..calls {
+            let (minute, second) = (call / 6000 % 60, call % 6000);
+            let entry = serde_json::json!({
+                "startedDateTime": format!("2026-01-05T09:{minute:02}:{:02}.{:02}0Z", second / 100, second % 100),
+                "time": 10 + call % 90,
+                "request": {"method": "GET", "url": format!("https://shop.example/api/books/{call}")},
+                "response": {"status": if call % 50 == 0 { 500 } else { 200 }, "content": {"size": call % 9000}},
+                "timings": {"send": 1, "wait": 7 + call % 90, "receive": 2},
+            });
+            write!(file, "{}{entry}", if call > 0 { "," } else { "" }).unwrap();
+        }
+        write!(file, "]}}}}").unwrap();
+    })
+}
+
 fn written(name: &str, write: impl FnOnce(&mut BufWriter<File>)) -> PathBuf {
     cached(name, |path| {
         let mut file = BufWriter::new(File::create(path).unwrap());

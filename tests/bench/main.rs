@@ -11,6 +11,7 @@ mod inputs;
 mod mcp;
 mod measure;
 mod protobuf;
+mod viewer;
 
 const GROUPS: &[(&str, fn())] = &[
     ("har", har::run),
@@ -19,6 +20,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("api", api::run),
     ("mcp", mcp::run),
     ("everyday", everyday::run),
+    ("viewer", viewer::run),
 ];
 
 fn main() {

@@ -20,3 +20,13 @@ fn node_test(folder: &str) {
 fn mcp_serves_the_official_typescript_client() {
     node_test("tests/mcp");
 }
+
+#[test]
+fn the_viewer_works_in_chromium() {
+    node_test("tests/viewer");
+}
+
+#[test]
+fn the_npm_package_works_outside_the_checkout() {
+    node_test("tests/npm");
+}

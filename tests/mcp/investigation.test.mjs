@@ -75,7 +75,7 @@ test("protobuf and qlog facts outlast their files", async (t) => {
   const qlog = await server.retain(files.copy("loss.qlog"), { format: "qlog" });
   const streams = { kind: "qlog", facet: "streams", trace_index: 0 };
   const expected = cli("view", files.at("loss.qlog"), JSON.stringify(streams)).normalized_result.items;
-  fs.readdirSync(files.root).forEach((name) => fs.rmSync(files.at(name)));
+  for (const name of fs.readdirSync(files.root)) fs.rmSync(files.at(name));
 
   const fields = { kind: "protobuf", collection: "fields", field_numbers: [1] };
   const { items } = await server.view(grpc, fields);

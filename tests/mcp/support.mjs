@@ -1,39 +1,15 @@
-// Starts `afterwire mcp` under the official client, in a folder that is removed afterwards.
+// Starts `afterwire mcp` under the official client.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import fs from "node:fs";
-import os from "node:os";
-import path from "node:path";
-import { fileURLToPath } from "node:url";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
-export const BINARY = process.env.AFTERWIRE;
+import { BINARY } from "../support.mjs";
 
-export const fixture = (name) => fileURLToPath(new URL(`../../fixtures/${name}`, import.meta.url));
-
-export const cli = (...words) => JSON.parse(execFileSync(BINARY, [...words, "--json"], { maxBuffer: 1 << 30 }));
+export * from "../support.mjs";
 
 export const retained = (evidence_id) => ({ kind: "retained-evidence", evidence_id });
-
-export function folder(t) {
-  const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "afterwire-test-")));
-  t.after(() => fs.rmSync(root, { recursive: true }));
-  const at = (name) => path.join(root, name);
-  const file = (name, content) => (fs.writeFileSync(at(name), content), at(name));
-  return { root, at, file, copy: (name) => file(name, fs.readFileSync(fixture(name))) };
-}
-
-/** A valid HAR of `copies` entries, whose responses have that content. */
-export function har(content, copies = 1) {
-  const { log } = JSON.parse(fs.readFileSync(fixture("bookshop.har")));
-  const [first] = log.entries;
-  const response = { ...first.response, headers: [], content: { size: 0, mimeType: "text/plain", ...content } };
-  const entries = Array(copies).fill(JSON.stringify({ ...first, response }));
-  return JSON.stringify({ log: { ...log, entries: [] } }).replace('"entries":[]', () => `"entries":[${entries}]`);
-}
 
 export async function connect(t, { args = [], env } = {}) {
   const transport = new StdioClientTransport({ command: BINARY, args: ["mcp", ...args], env });

@@ -21,6 +21,9 @@ use crate::prelude::*;
 use crate::redaction::Record;
 use crate::tree::{Credential, Value};
 
+/// The phases of an exchange, in the order in which they happen.
+pub const PHASES: [&str; 7] = ["blocked", "dns", "connect", "ssl", "send", "wait", "receive"];
+
 /// One of the two directions of an exchange.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -92,7 +95,7 @@ impl<'a> Exchange<'a> {
 
     /// The milliseconds that each measured phase took, in order and by HAR's names. `ssl` is a part of `connect`.
     pub fn phases(&self) -> impl Iterator<Item = (&'static str, f64)> {
-        ["blocked", "dns", "connect", "ssl", "send", "wait", "receive"].into_iter().filter_map(|phase| {
+        PHASES.into_iter().filter_map(|phase| {
             let milliseconds = match self.timings {
                 Timings::None => None,
                 Timings::Har(timings) => duration(timings.get(phase)),

@@ -8,7 +8,7 @@ mod parse;
 mod pattern;
 mod term;
 
-pub use keys::names as key_names;
+pub(crate) use keys::names as key_names;
 use term::Term;
 
 use crate::prelude::*;

@@ -160,7 +160,7 @@ pub fn run(world: &dyn World, request: &Request) -> Result<Outcome> {
 }
 
 /// Writes a result that is one JSON document.
-fn respond(world: &dyn World, result: &impl Serialize) -> Result<()> {
+pub(crate) fn respond(world: &dyn World, result: &impl Serialize) -> Result<()> {
     let mut output = Sink::new(world, Destination::Output)?;
     crate::json::serialize_into(&mut output, result);
     output.push_bytes(b"\n");

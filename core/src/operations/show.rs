@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::exchange::{Content, Decoded, Exchange, Side, Trailers};
 use crate::prelude::*;
-use crate::protobuf::{self, Options, Reading};
+use crate::protobuf::{self, Options, Reading, Schema};
 use crate::redaction::{Declared, Gate, Policy, Record};
 use crate::views::{Shown, Source};
 use crate::world::{Destination, Push, Sink, World};
@@ -36,12 +36,18 @@ impl Show {
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
         let schema =
             self.protobuf.schema.as_ref().map(|choice| protobuf::load_schema(world, choice)).transpose()?;
-        let reading = Reading { options: &self.protobuf, schema: schema.as_deref() };
         let policy = if self.reveal { Policy::Reveal } else { Policy::Exclude };
         let gate = Gate::new(world, policy, Declared::default()).with_framing(self.protobuf.framing);
         let mut source = Source::open(world, &self.capture_path, gate, None)?;
+        let warnings = source.warnings();
+        Ok([warnings, self.write(&mut source, schema.as_deref())?].concat())
+    }
+
+    /// Writes from a source that is open already, and says how that falls short.
+    pub(crate) fn write(&self, source: &mut Source<'_>, schema: Option<&dyn Schema>) -> Result<Vec<String>> {
+        let reading = Reading { options: &self.protobuf, schema };
         source.allow_decoding()?;
-        let (mut output, mut warnings) = (Sink::new(world, Destination::Output)?, source.warnings());
+        let (mut output, mut warnings) = (Sink::new(source.world, Destination::Output)?, Vec::new());
         source.read(self.ordinal, &mut |record| {
             match self.body {
                 Some(side) => warnings.extend(write_body(record, side, &mut output)?),

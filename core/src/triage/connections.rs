@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::distribution::{Greatest, Percentiles};
 use crate::formats::qlog::Event;
 use crate::prelude::*;
-use crate::quic::{Direction, Exact, Facts, Trace};
+use crate::quic::{Direction, Exact, Facts, Stream, Totals, Trace};
 use crate::redaction::Record;
 use crate::tree::Number;
 
@@ -47,6 +47,14 @@ pub struct StreamTotals {
     pub unique_bytes: Exact<u128>,
     /// The offsets that came again.
     pub repeated_bytes: Exact<u128>,
+}
+
+impl StreamTotals {
+    pub(crate) fn of(stream: &Stream) -> Self {
+        let Totals { unique_bytes, repeated_bytes, .. } = stream.totals(&stream.ranges());
+        let Stream { stream_id, direction, ref contributions } = *stream;
+        Self { stream_id, direction, frames: contributions.len(), unique_bytes, repeated_bytes }
+    }
 }
 
 /// What an event says of recovery. It names only what has changed.
@@ -118,18 +126,12 @@ impl<'f> Connections<'f> {
             |(trace, (counted, [mut samples, mut estimates])): (&Trace, (Connection, [Vec<f64>; 2]))| {
                 let (mut streams, mut repeated) = (Greatest::new(top), 0);
                 for stream in &trace.streams {
-                    let totals = stream.totals(&stream.ranges());
-                    let (unique_bytes, repeated_bytes) = (totals.unique_bytes, totals.repeated_bytes);
-                    repeated += repeated_bytes.0;
-                    streams.offer(repeated_bytes.0 as f64 - 1.0 / (unique_bytes.0 + 1) as f64, || {
-                        StreamTotals {
-                            stream_id: stream.stream_id,
-                            direction: stream.direction,
-                            frames: stream.contributions.len(),
-                            unique_bytes,
-                            repeated_bytes,
-                        }
-                    });
+                    let totals = StreamTotals::of(stream);
+                    repeated += totals.repeated_bytes.0;
+                    streams.offer(
+                        totals.repeated_bytes.0 as f64 - 1.0 / (totals.unique_bytes.0 + 1) as f64,
+                        || totals,
+                    );
                 }
                 Connection {
                     trace_index: trace.trace_index,

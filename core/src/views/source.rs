@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use crate::capture::{Capture, Visit, no_such_record};
 use crate::evidence::{Artifact, Decoding, Inspection, Parent, Stored, report};
 use crate::filter::Filter;
-use crate::formats::{self, Content, Format, Kind, Validation};
+use crate::formats::{self, Content, Deviation, Format, Kind, Validation};
 use crate::prelude::*;
 use crate::protobuf::{Options, Reading};
 use crate::redaction::{Declared, Gate, Policy, Record, Substitute};
@@ -157,6 +157,14 @@ impl<'w> Source<'w> {
         match &mut self.records {
             Records::Capture { capture, .. } => Ok(quic::gather(capture, Declared::default())?.map(Rc::new)),
             Records::Evidence(stored) => stored.load_qlog().map(|()| stored.parent.qlog.clone()),
+        }
+    }
+
+    /// How the capture departs from its format.
+    pub fn deviations(&self) -> Vec<Deviation> {
+        match &self.records {
+            Records::Capture { capture, .. } => capture.deviations(),
+            Records::Evidence(stored) => stored.parent.facts.deviations.clone(),
         }
     }
 

@@ -19,6 +19,7 @@ mod retained;
 mod saz;
 mod schemas;
 mod secrets;
+mod session;
 mod support;
 mod surface;
 mod triage;

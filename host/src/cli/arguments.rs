@@ -50,6 +50,14 @@ pub enum Command {
         #[arg(long = "root", value_name = "DIR")]
         roots: Vec<PathBuf>,
     },
+    /// Serve the viewer to a browser on this machine
+    Ui {
+        /// A capture or an Evidence file for it to open, or -
+        path: Option<PathBuf>,
+        /// The port on 127.0.0.1 [default: any that is free]
+        #[arg(long, default_value_t = 0, hide_default_value = true)]
+        port: u16,
+    },
 }
 
 /// A command that is one request to the core.

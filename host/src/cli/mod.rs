@@ -21,6 +21,7 @@ use crate::mcp;
 use crate::mitmdump::Mitmdump;
 use crate::render::{self, Layout, Progress};
 use crate::settings::{Memory, Settings};
+use crate::ui;
 use crate::watch::Watch;
 
 pub fn main() -> ExitCode {
@@ -46,6 +47,9 @@ fn run(Arguments { command, json, memory_mib, timeout_ms, engine }: Arguments) -
     let operation = match command {
         Command::Operation(operation) => operation,
         Command::Mcp { roots } => return Ok(mcp::serve(settings, Roots::new(&roots)?, mitmdump)?),
+        Command::Ui { path, port } => {
+            return Ok(ui::serve(path.as_deref(), port, |url| render::address(url, json))?);
+        }
     };
     let Plan { request, mut access, layout } = Plan::of(*operation, json)?;
     access.mitmdump = mitmdump;

@@ -19,7 +19,7 @@ pub enum Links {
     Refuse,
 }
 
-pub(super) struct Input {
+pub struct Input {
     pub path: PathBuf,
     pub file: File,
     pub bytes: u64,

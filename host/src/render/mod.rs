@@ -139,6 +139,14 @@ fn write_error(out: &mut dyn Write, error: &Error) -> io::Result<()> {
     writeln!(out, "{} {}", Paint(CYAN.bold(), "help:"), line(&error.remediation.action))
 }
 
+/// Says where a server listens.
+pub fn address(url: &str, json: bool) {
+    let _ = match json {
+        true => writeln!(io::stdout(), "{}", serde_json::json!({"url": url})),
+        false => writeln!(anstream::stdout(), "Open {} in a browser. Ctrl-C ends this.", Paint(CYAN, url)),
+    };
+}
+
 pub fn warning(warning: &str) {
     let _ = writeln!(anstream::stderr(), "{} {}", Paint(YELLOW.bold(), "warning:"), line(warning));
 }

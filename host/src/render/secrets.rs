@@ -7,17 +7,15 @@ use afterwire_core::secrets::{Basis, Findings};
 
 use super::table::Align::{Left, Right};
 use super::table::{Columns, Table, plain};
-use super::text::{self, Paint, counted, ordinals};
+use super::text::{self, Paint, SECRETS_CAVEAT, counted, ordinals};
 use super::{BOLD, DIM, YELLOW};
-
-const CAVEAT: &str = "A secret with no telling name or shape is not found.";
 
 pub fn findings(out: &mut dyn Write, findings: &Findings) -> io::Result<()> {
     match findings.items.is_empty() {
         true => writeln!(out, "No secrets were found.")?,
         false => table(out, findings)?,
     }
-    writeln!(out, "{}", Paint(DIM, CAVEAT))
+    writeln!(out, "{}", Paint(DIM, SECRETS_CAVEAT))
 }
 
 fn table(out: &mut dyn Write, Findings { items, .. }: &Findings) -> io::Result<()> {
@@ -57,7 +55,7 @@ pub fn report(
         writeln!(out, "Left out {}: a HAR holds only HTTP.", counted(*other_records, "flow"))?;
     }
     let advice = match secrets {
-        Some(_) => format!("{CAVEAT} Look the copy over before you share it."),
+        Some(_) => format!("{SECRETS_CAVEAT} Look the copy over before you share it."),
         None => "Passwords and tokens in URLs and bodies are still in it. `sanitize` makes a copy to share."
             .to_owned(),
     };

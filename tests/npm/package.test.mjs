@@ -1,0 +1,95 @@
+// The packed package, installed into a project of its own.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
+import { test } from "node:test";
+
+import { build } from "esbuild";
+
+import { cli, fixture, folder, launch, repository } from "../viewer/support.mjs";
+
+const file = fixture("bookshop.har");
+
+function install(t) {
+  const project = folder(t);
+  project.file("package.json", '{"type": "module"}');
+  const words = ["install", "--offline", "--no-audit", "--silent", repository("dist/afterwire.tgz")];
+  execFileSync("npm", words, { cwd: project.root });
+  return project;
+}
+
+const load = (t) => import(install(t).file("all.js", 'export * from "afterwire";'));
+
+test("in Node, each function gives what the command line does", async (t) => {
+  const afterwire = await load(t);
+  const evidence = await afterwire.inspect(file, { validation: "lenient" });
+  assert.equal(evidence.evidence_id, cli("inspect", file, "--lenient").evidence_id);
+  assert.doesNotMatch(JSON.stringify(evidence), /CANARY-/);
+  assert.equal((await afterwire.view(evidence, { kind: "stats" })).normalized_result.failed, 1);
+  assert.equal((await afterwire.view(evidence, { kind: "diff", other: file })).normalized_result.same, 26);
+
+  const other = fixture("proxy.har");
+  assert.deepEqual(await afterwire.show(file, 5), cli("show", file, "5"));
+  assert.deepEqual(await afterwire.stats(file), cli("stats", file));
+  assert.deepEqual(await afterwire.trace(file, "missing.gif"), cli("trace", file, "missing.gif"));
+  assert.deepEqual(await afterwire.diff(file, other), cli("diff", file, other));
+  assert.deepEqual(await afterwire.secrets(file), cli("secrets", file));
+  assert.deepEqual(await afterwire.api([file, other]), cli("api", file, other));
+  assert.deepEqual(await afterwire.openapi(file), cli("api", file, "--openapi"));
+  assert.match(await afterwire.curl(file, 5), /^curl /);
+  assert.equal((await afterwire.body(file, 3, "response"))[1], "P".charCodeAt(0));
+  assert.equal((await afterwire.exportHar(file, { filter: "is:failed" })).report.entries, 1);
+  assert.doesNotMatch(await (await afterwire.sanitize(file)).har.text(), /CANARY-|ORDINARY-password/);
+
+  const files = { "bookshop.proto": fixture("proto/bookshop.proto"), "money.proto": fixture("proto/money.proto") };
+  const shown = await afterwire.show(fixture("grpc-web.mitm"), 11, { protobuf: { schema: { files } } });
+  assert.equal(shown.response.message_type, "bookshop.v1.Book");
+});
+
+test("a source is a path, bytes, a blob or ranges, and a failure is the core's error", async (t) => {
+  const [{ list, inspect, AfterwireError }, bytes] = [await load(t), fs.readFileSync(fixture("bookshop.har.zip"))];
+  const ranges = { size: bytes.length, read: (offset, length) => bytes.subarray(offset, offset + length) };
+  const expected = await list(fixture("bookshop.har.zip"), { sort: "time" });
+  assert.ok(expected.length > 0);
+  for (const source of [bytes, new Uint8Array(bytes).buffer, new Blob([bytes]), ranges]) {
+    assert.deepEqual(await list(source, { sort: "time" }), expected);
+  }
+  await assert.rejects(inspect(Buffer.from("hello")), (error) => error instanceof AfterwireError && error.code === "invalid_request");
+  await assert.rejects(list(bytes, { limit: "all" }), { message: "limit must be a whole number, 0 or more" });
+});
+
+test("its types admit right use, and refuse wrong use", (t) => {
+  const source = `
+    import { inspect, list } from "afterwire";
+    const total: number = (await inspect("a.har", { detail: "summary" })).normalized_result.total_records;
+    // @ts-expect-error
+    await list("a.har", { sort: "colour", limit: total });`;
+  const [project, tsc] = [install(t), repository("tests/node_modules/.bin/tsc")];
+  const words = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", project.file("use.ts", source)];
+  assert.equal(String(execFileSync(tsc, words, { cwd: project.root })), "");
+});
+
+test("a bundle of it runs in a browser", async (t) => {
+  const project = install(t);
+  const entry = project.file("page.js", 'import { list } from "afterwire"; globalThis.list = list;');
+  const { outputFiles } = await build({ entryPoints: [entry], bundle: true, format: "esm", write: false });
+  const served = {
+    "/": ["text/html", '<script type="module" src="page.js"></script>'],
+    "/page.js": ["text/javascript", outputFiles[0].text],
+    "/core_bg.wasm": ["application/wasm", fs.readFileSync(project.at("node_modules/afterwire/core_bg.wasm"))],
+  };
+  const server = http.createServer(({ url }, response) => {
+    const [type, body] = served[url] ?? ["text/plain", ""];
+    response.setHeader("content-type", type).end(body);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const browser = await launch();
+  t.after(() => browser.close().then(() => server.close()));
+  const page = await browser.newPage();
+  await page.goto(`http://127.0.0.1:${server.address().port}/`);
+  const rows = await page.evaluate((text) => globalThis.list(new File([text], "a.har")), fs.readFileSync(file, "utf8"));
+  assert.equal(rows.length, 26);
+});
