@@ -14,6 +14,8 @@ async function open(path, work = () => {}) {
   await page.goto(PAGE.href);
   const input = page.getByLabel("Choose a file");
   await input.waitFor({ state: "attached" });
+  // Nobody drops a file sooner, and by then the page has unpacked itself.
+  await page.waitForTimeout(1000);
   await page.evaluate(() => {
     globalThis.shown = new Promise((resolve) => {
       let dropped;

@@ -186,14 +186,14 @@ fn a_short_code_also_goes_from_the_producers_copy_of_the_query() {
 #[test]
 fn a_body_that_is_compressed_without_saying_so_is_dropped() {
     let content = json!({"size": 5, "mimeType": "image/svg+xml", "encoding": "base64", "text": base64(b"\x1f\x8b\x08\0\xff")});
-    let (_, report) = copied("sanitize", &har(json!({"/response/content": content})), json!({}));
+    let (_, report) = copied("sanitize", har(json!({"/response/content": content})), json!({}));
     assert_eq!(report["dropped_bodies"][0]["reason"], "it is compressed, and no header says so");
 }
 
 #[test]
 fn a_frame_of_stomp_is_text_in_spite_of_its_nul() {
     let frame = json!({"type": "send", "time": 1, "opcode": 1, "data": "CONNECT\npasscode:abc\n\n\0"});
-    let (copy, _) = copied("sanitize", &har(json!({"/_webSocketMessages": [frame]})), json!({}));
+    let (copy, _) = copied("sanitize", har(json!({"/_webSocketMessages": [frame]})), json!({}));
     assert_eq!(copy["entries"][0]["_webSocketMessages"][0]["data"], "CONNECT\npasscode:REDACTED-1\n\n\0");
 }
 

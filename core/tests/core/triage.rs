@@ -15,10 +15,11 @@ fn call(line: &str, changes: Value) -> Value {
 }
 
 fn answered(line: &str, body: Value) -> Value {
-    call(
-        line,
-        json!({"/response/content/text": body.as_str().map_or_else(|| body.to_string(), str::to_owned)}),
-    )
+    let text = match body {
+        Value::String(text) => text,
+        json => json.to_string(),
+    };
+    call(line, json!({"/response/content/text": text}))
 }
 
 fn stats(calls: &[Value], arguments: Value) -> Value {

@@ -4,8 +4,8 @@ use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, FileReaderSync};
 
-/// A read from a blob or a server costs about a millisecond whatever its length.
-const BLOCK_BYTES: u64 = 4 << 20;
+/// A read from a blob or a server costs milliseconds, however short it is.
+const BLOCK_BYTES: u64 = 16 << 20;
 
 #[wasm_bindgen]
 extern "C" {
@@ -117,18 +117,18 @@ impl Store {
         Ok(bytes)
     }
 
-    /// A block with the byte at `at`. Only a reader that goes on from the last block gets more than it asked for.
-    fn block_at(&mut self, at: u64, wanted_end: u64) -> Result<(u64, Uint8Array), JsValue> {
-        let last = self.block.as_ref().map(|(start, block)| *start..start + u64::from(block.length()));
-        if let Some(block) =
-            self.block.as_ref().filter(|_| last.as_ref().is_some_and(|last| last.contains(&at)))
-        {
-            return Ok(block.clone());
-        }
-        let goes_on = last.is_some_and(|last| (last.end..last.end + BLOCK_BYTES).contains(&at));
+    /// A block with the bytes from `at` to `end`, or to the end of their piece. Blocks grow while a reader goes on.
+    fn block_at(&mut self, at: u64, end: u64) -> Result<(u64, Uint8Array), JsValue> {
         let (start, piece) = &self.pieces[self.pieces.partition_point(|(start, _)| *start <= at) - 1];
-        let end = if goes_on { wanted_end.max(at + BLOCK_BYTES) } else { wanted_end };
-        let block = piece.slice(at - start, (end - start).min(piece.len()))?;
+        let (limit, mut ahead) = (start + piece.len(), 0);
+        if let Some((from, block)) = self.block.as_ref().filter(|(from, _)| *from <= at) {
+            let length = u64::from(block.length());
+            if end.min(limit) <= from + length {
+                return Ok((*from, block.clone()));
+            }
+            ahead = if at <= from + 2 * length { (2 * length).min(BLOCK_BYTES) } else { 0 };
+        }
+        let block = piece.slice(at - start, end.max(at + ahead).min(limit) - start)?;
         Ok(self.block.insert((at, block)).clone())
     }
 
