@@ -84,12 +84,7 @@ fn assert_valid(copies: impl Iterator<Item = PathBuf>) {
             afterwire("inspect", &copy, "--detail summary").json()["normalized_result"]["deviations"],
             json!([])
         );
-        lines += &(std::fs::read_to_string(copy)
-            .unwrap()
-            .replace('\n', "")
-            .replace('\u{2028}', "")
-            .replace('\u{2029}', "")
-            + "\n");
+        lines += &(std::fs::read_to_string(copy).unwrap().replace(['\n', '\u{2028}', '\u{2029}'], "") + "\n");
     }
     let verdicts =
         Command::new("node").arg(repository("tests/tools/har-verdicts.cjs")).run_with_input(lines.as_bytes());
