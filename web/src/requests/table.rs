@@ -22,7 +22,7 @@ const ROW: f64 = 26.0;
 const TALLEST: f64 = 15e6;
 /// Lines are fetched by this many, with as many again on each side.
 const PAGE: usize = 64;
-const SPARE_ROWS: usize = 4;
+const SPARE_ROWS: usize = 2;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -66,6 +66,26 @@ impl Viewport {
     }
 }
 
+/// The rows that have elements. Filling those again after a jump is much faster than making new ones.
+#[derive(Clone, Default)]
+struct Drawn {
+    rows: Range<usize>,
+    /// The position from which their keys count.
+    first_key: usize,
+}
+
+impl Drawn {
+    fn follow(&mut self, in_sight: Range<usize>, are_fetched: bool) -> Self {
+        if are_fetched {
+            if in_sight.start >= self.rows.end || in_sight.end <= self.rows.start {
+                self.first_key = self.first_key.wrapping_add(in_sight.start).wrapping_sub(self.rows.start);
+            }
+            self.rows = in_sight;
+        }
+        self.clone()
+    }
+}
+
 #[component]
 pub fn Table(Props { selected, selection, record }: &Props) -> Html {
     let (shell, grid, viewport) = (use_shell(), use_node_ref(), use_state_eq(Viewport::default));
@@ -91,6 +111,8 @@ pub fn Table(Props { selected, selection, record }: &Props) -> Html {
     });
     let line_at =
         |at: usize| fetched.value.as_deref().and_then(|(offset, lines)| lines.get(at.checked_sub(*offset)?));
+    let Drawn { rows, first_key } =
+        use_mut_ref(Drawn::default).borrow_mut().follow(rows.clone(), line_at(rows.start).is_some());
     let lines: Vec<_> = rows.filter_map(|at| Some((at, line_at(at)?))).collect();
 
     let columns = if shell.capture.contents.format == Format::Qlog { row::OF_EVENTS } else { row::OF_CALLS };
@@ -107,7 +129,7 @@ pub fn Table(Props { selected, selection, record }: &Props) -> Html {
                 </div>
                 <div role="rowgroup" style={format!("height:{}px", (selected.count as f64 * ROW).min(TALLEST))}>
                     for (at, line) in lines {
-                        <div key={at} role="row" aria-rowindex={(at + 2).to_string()}
+                        <div key={at.wrapping_sub(first_key)} role="row" aria-rowindex={(at + 2).to_string()}
                             id={is_open(line).then_some("open-row")} aria-selected={is_open(line).to_string()}
                             class={classes!(line.failed.then_some("failed"))}
                             style={format!("top:{}px", at as f64 * ROW - lag)}
