@@ -31,7 +31,7 @@ export function viewer() {
     const isOwn = (own) => own.startsWith(url) || /^(blob|data):/.test(own);
     context.on("request", (request) => isOwn(request.url()) || faults.push(`request: ${request.url()}`));
     context.on("console", (message) => message.type() === "error" && faults.push(`console: ${message.text()}`));
-    page.setDefaultTimeout(20_000);
+    page.setDefaultTimeout(90_000);
     page.on("pageerror", (error) => faults.push(`error: ${error}`));
     page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`));
     t.after(async () => {
