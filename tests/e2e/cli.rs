@@ -127,7 +127,7 @@ fn an_error_goes_to_standard_error_with_its_remedy_or_to_standard_output_as_json
           },
           "message": "ordinal names record 99, which is out of range",
           "remediation": {
-            "action": "Ordinals run from 0 to 6; `list` shows them."
+            "action": "Ordinals run from 0 to 6."
           },
           "retryable": false
         }"#]]
