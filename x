@@ -96,12 +96,15 @@ test)
   ruff check --no-cache --quiet
   ruff format --no-cache --check --quiet
   mypy --cache-dir "$cache/mypy"
+  # Much of this build uses one core, so the core's checks run beside it.
+  build_web &
   cargo build --locked --package afterwire-core --no-default-features --target $target
   cargo test --locked --package afterwire-core "$@"
-  build_web
-  # In the release profile, so that wasmtime is built once for these, `run`, `build` and `bench`.
-  cargo clippy --locked --release --all-targets -- --deny warnings
   cargo clippy --locked --package=afterwire-{engine,browser,viewer} --target $target -- --deny warnings
+  wait $!
+  # In the release profile, so that wasmtime is built once for these, `run`, `build` and `bench`.
+  export AFTERWIRE_VIEWER=$root/dist/afterwire.html
+  cargo clippy --locked --release --all-targets -- --deny warnings
   AFTERWIRE_TEST_TOOLS=$cache/venv/bin cargo test --locked --release --package afterwire "$@"
   ;;
 bench)
