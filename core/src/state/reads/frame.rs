@@ -1,0 +1,322 @@
+//! What a list's answer has beside its items, in body and headers, as a function of the page.
+
+use serde::Serialize;
+
+use super::envelope::{beside, count, counts_items, counts_page};
+use super::links::{Relation, Style, header_links};
+use crate::prelude::*;
+use crate::state::data::call::{Ask, Body, Refusal, Reply};
+use crate::state::data::path::Path;
+use crate::state::data::text::{is_among, words};
+use crate::state::data::value::{Json, Map, Name, Set};
+use crate::state::query::{Demand, Dialect, Page, Role};
+
+/// A request, and the page that it selects.
+pub struct Paging<'p> {
+    pub ask: &'p Ask,
+    pub dialect: &'p Dialect,
+    pub demand: &'p Demand,
+    pub page: &'p Page,
+    /// The identity of its last item.
+    pub last: Option<&'p Name>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Spot {
+    Body(Path),
+    Header(Name),
+    /// One relation of the `Link` header.
+    Link(Name),
+}
+
+/// Something that is true of some pages.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum When {
+    Always,
+    /// The request has a limit or a page.
+    Paged,
+    /// The request has a page's number.
+    Numbered,
+    HasNext,
+    HasPrevious,
+    /// There is more than one page.
+    Several,
+    HasItems,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Figure {
+    Total,
+    Listed,
+    Pages,
+    /// The same, but 1 for an empty list.
+    PagesOrOne,
+    Page,
+    NextPage,
+    PreviousPage,
+    Limit,
+    Offset,
+    NextOffset,
+    /// The first item's number, from 1.
+    From,
+    To,
+}
+
+/// Each figure, and the words that hint at it. The first that a name has all the words of is tried first.
+const FIGURES: [(Figure, &[&str]); 12] = [
+    (Figure::NextOffset, &["next", "offset start skip"]),
+    (Figure::NextPage, &["next"]),
+    (Figure::PreviousPage, &["prev previous"]),
+    (Figure::Pages, &["pages totalpages pagecount"]),
+    (Figure::PagesOrOne, &["last total count", "page pages"]),
+    (Figure::Limit, &["limit per perpage size take max"]),
+    (Figure::Total, &["total count totalcount items found hits matched"]),
+    (Figure::Page, &["page number current"]),
+    (Figure::Offset, &["offset skip start"]),
+    (Figure::From, &["from"]),
+    (Figure::To, &["to end"]),
+    (Figure::Listed, &["count size length returned number results"]),
+];
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Fill {
+    Fixed(Json),
+    /// As a string if so marked.
+    Figure(Figure, bool),
+    /// What stands before the request's path, and how much of that path it replaces.
+    Link(Relation, Name, usize, #[serde(skip)] Style),
+    /// `0-4/12` after a unit, as in `Content-Range`, with the total or with `*`.
+    Range(Name, bool),
+    LastIdentity,
+    /// The value of a query parameter.
+    Asked(Name),
+    Segment(usize),
+    /// Such as an opaque cursor.
+    Unknown,
+}
+
+#[derive(Debug, Clone, Serialize)]
+struct Slot {
+    at: Spot,
+    when: [When; 2],
+    fill: Fill,
+    otherwise: Option<Json>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Frame {
+    slots: Vec<Slot>,
+    #[serde(skip)]
+    base: Reply,
+    /// What no recording was, though some member looks as if it would then change.
+    #[serde(skip)]
+    unseen: Vec<When>,
+}
+
+impl When {
+    fn holds(self, paging: &Paging<'_>) -> bool {
+        match self {
+            Self::Always => true,
+            Self::Paged => paging.demand.is_paged(),
+            Self::Numbered => paging.demand.page.is_some(),
+            Self::HasNext => paging.page.has_next(),
+            Self::HasPrevious => paging.page.start > 0,
+            Self::Several => paging.page.page_count() > 1,
+            Self::HasItems => !paging.page.listed().is_empty(),
+        }
+    }
+}
+
+impl Figure {
+    fn of(self, paging: &Paging<'_>) -> Option<usize> {
+        let page = paging.page;
+        let numbering = paging.dialect.roles.values().find_map(|own| if let Role::Page { first } = own { Some(*first) } else { None });
+        let (number, end) = (page.index().saturating_add(numbering.unwrap_or(1) as usize), page.start.saturating_add(page.listed().len()));
+        Some(match self {
+            Self::Total => page.total(),
+            Self::Listed => page.listed().len(),
+            Self::Pages => page.page_count(),
+            Self::PagesOrOne => page.page_count().max(1),
+            Self::Page => number,
+            Self::NextPage => number.checked_add(1)?,
+            Self::PreviousPage => number.checked_sub(1)?,
+            Self::Limit => page.limit?,
+            Self::Offset => page.start,
+            Self::NextOffset | Self::To => end,
+            Self::From => page.start.checked_add(1)?,
+        })
+    }
+}
+
+impl Fill {
+    fn of(&self, paging: &Paging<'_>) -> Option<Json> {
+        let (ask, page) = (paging.ask, paging.page);
+        Some(match self {
+            Self::Fixed(value) => value.clone(),
+            Self::Figure(figure, true) => figure.of(paging)?.to_string().into(),
+            Self::Figure(figure, false) => (figure.of(paging)? as i64).into(),
+            Self::Link(relation, base, cut, style) => format!("{base}{}{}", ask.path.get(*cut..)?, style.query(*relation, paging)?).into(),
+            Self::Range(unit, has_total) => {
+                let last = page.listed().len().checked_sub(1).map(|last| page.start + last);
+                let span = last.map_or("*".into(), |last| format!("{}-{last}", page.start));
+                format!("{unit}{span}/{}", if *has_total { page.total().to_string() } else { "*".into() }).into()
+            }
+            Self::LastIdentity => Json::Text(paging.last?.clone()),
+            Self::Asked(name) => Json::Text(ask.query.iter().find(|pair| pair.name == *name)?.value.clone()),
+            Self::Segment(at) => Json::Text(ask.segments.get(*at)?.clone()),
+            Self::Unknown => return None,
+        })
+    }
+
+    /// What may have made `value`, the likeliest first.
+    fn candidates(words: &Set<String>, value: &Json, paging: &Paging<'_>, styles: &[Style]) -> Vec<Self> {
+        let is_hinted = |hints: &[&str]| hints.iter().all(|hint| words.iter().any(|word| is_among(word, hint)));
+        let (hinted, others): (Vec<_>, Vec<_>) = FIGURES.into_iter().filter(|_| count(value).is_some()).partition(|(_, own)| is_hinted(own));
+        let figure = |(figure, _)| Self::Figure(figure, value.str().is_some());
+        let mut fills: Vec<_> = hinted.into_iter().map(figure).collect();
+        let (text, ask) = (value.str().unwrap_or_default(), paging.ask);
+        let target = text.split('?').next().unwrap_or_default();
+        let cuts = ask.path.match_indices('/').flat_map(|(at, _)| [at, at + 1]).filter(|&cut| cut < ask.path.len());
+        let mut bases = cuts.filter_map(|cut| Some((target.strip_suffix(&ask.path[cut..])?, cut)));
+        if let Some((base, cut)) = bases.next().filter(|_| text.contains(['/', '?'])).or(text.starts_with('?').then_some(("", ask.path.len()))) {
+            let links = Relation::named(words).into_iter().flat_map(|relation| styles.iter().map(move |&style| Self::Link(relation, base.into(), cut, style)));
+            fills.extend(links);
+        }
+        if words.contains("range") {
+            let unit: Name = text[..text.find(|c: char| c.is_ascii_digit() || c == '*').unwrap_or(0)].into();
+            fills.extend([true, false].map(|has_total| Self::Range(unit.clone(), has_total)));
+        }
+        fills.extend(is_hinted(&["cursor after next last marker"]).then_some(Self::LastIdentity));
+        fills.push(Self::Fixed(value.clone()));
+        fills.extend(ask.query.iter().map(|pair| Self::Asked(pair.name.clone())));
+        fills.extend((0..ask.segments.len()).map(Self::Segment).chain(others.into_iter().map(figure)));
+        fills
+    }
+}
+
+impl Spot {
+    fn words(&self) -> Set<String> {
+        match self {
+            // The last step says the most, unless it only says that this is a link.
+            Self::Body(path) if path.0.len() > 1 && !is_among(path.last(), "href url") => words(path.last()),
+            Self::Body(path) => words(&path.dotted()),
+            Self::Header(name) | Self::Link(name) => words(name),
+        }
+        .into_iter()
+        .collect()
+    }
+}
+
+fn spots(reply: &Reply, pointer: &Path) -> Map<Spot, Json> {
+    let body = reply.body.json().map(|body| beside(body, pointer, 4)).unwrap_or_default();
+    let headers = reply.headers.iter().filter(|(name, _)| !["link", "content-location"].contains(&&**name));
+    let body = body.into_iter().map(|(path, value)| (Spot::Body(path), value.clone()));
+    let links = header_links(reply).map(|(relation, url)| (Spot::Link(relation.into()), url.into()));
+    body.chain(headers.map(|(name, value)| (Spot::Header(name.clone()), Json::Text(value.clone())))).chain(links).collect()
+}
+
+/// How many matches an answer says that there are.
+pub fn stated_total(reply: &Reply, pointer: &Path) -> Option<usize> {
+    let totals = spots(reply, pointer).into_iter().filter_map(|(spot, value)| match &spot {
+        Spot::Header(name) if name.ends_with("range") => value.str()?.rsplit_once('/')?.1.parse().ok(),
+        Spot::Header(name) => count(&value).filter(|_| counts_items(name)),
+        Spot::Body(path) => count(&value).filter(|_| counts_items(path.last()) && !counts_page(path.last())),
+        Spot::Link(_) => None,
+    });
+    totals.max()
+}
+
+impl Frame {
+    /// `None` if something in the answers is no function of their pages.
+    pub fn learn(lines: &[(Paging<'_>, &Reply)], pointer: &Path, minted: &Set<Name>, styles: &[Style]) -> Option<Self> {
+        let values: Vec<_> = lines.iter().map(|(_, reply)| spots(reply, pointer)).collect();
+        let mut slots = Vec::<Slot>::new();
+        let mut all: Set<_> = values.iter().flat_map(Map::keys).collect();
+        all.sort_by_key(|spot| !matches!(spot, Spot::Link(name) if &**name == "first"));
+        for spot in all.into_iter().filter(|spot| !matches!(spot, Spot::Body(path) if minted.contains(&path.0[0]))) {
+            let cases: Vec<_> = lines.iter().zip(&values).map(|((paging, _), own)| (paging, own.get(spot))).collect();
+            let words = spot.words();
+            // An application that has no link to the first page on that page has none to the last on the last.
+            let mirrors = slots.iter().any(|own| matches!(own.fill, Fill::Link(Relation::First, ..)) && own.when[1] == When::HasPrevious);
+            let likeliest = match () {
+                () if words.iter().any(|word| is_among(word, "next more")) || (words.contains("last") && mirrors) => When::HasNext,
+                () if words.iter().any(|word| is_among(word, "prev previous")) => When::HasPrevious,
+                () if matches!(spot, Spot::Link(_)) => When::Several,
+                () => When::Always,
+            };
+            slots.push(Slot::learn(spot, &cases, likeliest, styles)?);
+        }
+        let is_steady = |slot: &Slot, hints: &str| matches!(slot.fill, Fill::Fixed(_)) && slot.at.words().iter().any(|own| is_among(own, hints));
+        let unseen = [(When::HasNext, "next more last cursor token"), (When::HasPrevious, "prev previous first")].into_iter().filter(|(when, hints)| {
+            !lines.iter().any(|(paging, _)| when.holds(paging)) && slots.iter().any(|slot| is_steady(slot, hints))
+        });
+        Some(Self { base: lines.first()?.1.clone(), unseen: unseen.map(|(when, _)| when).collect(), slots })
+    }
+
+    pub fn around(&self, items: Json, pointer: &Path, paging: &Paging<'_>) -> Result<Reply, Refusal> {
+        let unseen = || Refusal::unseen("how the application describes such a page");
+        if self.unseen.iter().any(|when| when.holds(paging)) {
+            return Err(unseen());
+        }
+        let mut body = pointer.put(self.base.body.json().unwrap_or(&Json::Null), Some(items));
+        let (mut headers, mut links, mut filled) = (Vec::new(), Vec::new(), Vec::new());
+        for slot in &self.slots {
+            let value = slot.value(paging).ok_or_else(unseen)?;
+            match (&slot.at, value) {
+                (Spot::Body(path), None) => body = path.pruned(&body),
+                (Spot::Body(path), value) => filled.push((path, value)),
+                (Spot::Header(name), Some(Json::Text(value))) => headers.push((name.clone(), value)),
+                (Spot::Link(relation), Some(Json::Text(url))) => links.push(format!("<{url}>; rel=\"{relation}\"")),
+                _ => {}
+            }
+        }
+        // After the removals, since one page may have an object where another has null.
+        body = filled.into_iter().fold(body, |body, (path, value)| path.put(&body, value));
+        headers.extend((!links.is_empty()).then(|| ("link".into(), links.join(", ").into())));
+        Ok(Reply { headers, body: Body::Json(body), ..self.base.clone() })
+    }
+
+    /// Whether it gives a recording's body and headers.
+    pub fn reproduces(&self, paging: &Paging<'_>, reply: &Reply, pointer: &Path) -> bool {
+        let recorded = spots(reply, pointer);
+        let is_given = |slot: &Slot| slot.value(paging).is_some_and(|value| value.as_ref() == recorded.get(&slot.at));
+        self.slots.iter().all(is_given) && self.base.body.json().map(Json::type_name) == reply.body.json().map(Json::type_name)
+    }
+}
+
+impl Slot {
+    fn learn(spot: &Spot, cases: &[(&Paging<'_>, Option<&Json>)], likeliest: When, styles: &[Style]) -> Option<Self> {
+        let conditions = [likeliest, When::Always, When::HasNext, When::HasPrevious, When::Several, When::HasItems];
+        let whens = conditions.into_iter().flat_map(|own| [When::Always, When::Paged, When::Numbered].map(|gate| [gate, own]));
+        let words = spot.words();
+        let slot = |when: [When; 2], is_known: bool| {
+            let (inside, outside): (Vec<_>, Vec<_>) = cases.iter().partition(|(paging, _)| when.iter().all(|own| own.holds(paging)));
+            let otherwise = outside.first().and_then(|&&(_, value)| value);
+            let &&(paging, value) = inside.first().filter(|_| outside.iter().all(|(_, value)| *value == otherwise))?;
+            let value = value?;
+            let fits = |fill: &Fill| inside.iter().all(|(paging, value)| value.is_some() && fill.of(paging).as_ref() == *value);
+            let fill = match is_known {
+                true => Fill::candidates(&words, value, paging, styles).into_iter().find(fits)?,
+                false => Some(Fill::Unknown).filter(|_| !outside.is_empty())?,
+            };
+            // Where every recording met the condition, a flag is still known to have an opposite.
+            let opposite = if let (Json::Bool(own), true) = (value, outside.is_empty()) { Some(Json::Bool(!own)) } else { None };
+            let is_guess = outside.is_empty() && matches!(spot, Spot::Body(_)) && when != [When::Always; 2];
+            let otherwise = otherwise.cloned().or(opposite).or(is_guess.then_some(Json::Null));
+            Some(Self { at: spot.clone(), when, fill, otherwise })
+        };
+        // A header that cannot be made is left out, as a client can do without it.
+        let dropped = || (!matches!(spot, Spot::Body(_)) && !words.contains("total")).then(|| Self { at: spot.clone(), when: [When::Always; 2], fill: Fill::Fixed(Json::Null), otherwise: None });
+        let known = whens.clone().find_map(|when| slot(when, true));
+        known.or_else(|| dropped().filter(|_| matches!(spot, Spot::Header(_)))).or_else(|| whens.clone().find_map(|when| slot(when, false)))
+    }
+
+    /// The outer `None` is for a value that cannot be made, and the inner for one that is absent.
+    fn value(&self, paging: &Paging<'_>) -> Option<Option<Json>> {
+        if self.when.iter().all(|own| own.holds(paging)) { self.fill.of(paging).map(Some) } else { Some(self.otherwise.clone()) }
+    }
+}
