@@ -20,6 +20,7 @@
 //! | [`filter`] | a query and a record | whether they match |
 //! | [`quic`] | a qlog's records | the facts of its streams |
 //! | [`api`] | exchanges | routes, tools and an OpenAPI document |
+//! | [`state`] | exchanges, and their tools | an application's data, and checked plans to read and write it |
 //! | [`secrets`] | records, twice | where their secrets are, and their texts without them |
 //! | [`triage`] | records | figures, the trail of a value, differences |
 //! | [`export`] | records | a HAR, or a curl command |
@@ -70,6 +71,8 @@ pub mod filter;
 pub mod quic;
 
 pub mod api;
+
+pub mod state;
 
 pub mod secrets;
 

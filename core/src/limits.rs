@@ -52,6 +52,18 @@ pub const CITED_RECORDS: usize = 100;
 /// Past this many findings of secrets, further ones are grouped without their names.
 pub const FINDINGS: usize = 10_000;
 
+/// The largest body that an application's state is learned from, and the largest document in it.
+pub const STATE_BODY_BYTES: usize = 256 * 1024;
+
+/// A request line with more query parameters than this is left unexplained.
+pub const QUERY_PARAMETERS: usize = 12;
+
+/// How many combinations of roles are tried for one request line.
+pub const QUERY_COMBINATIONS: usize = 64;
+
+/// How many entities may be looked at, in all, to learn what queries do.
+pub const QUERY_EFFORT: usize = 50_000_000;
+
 /// The longest filter.
 pub const FILTER_BYTES: usize = 16 * 1024;
 

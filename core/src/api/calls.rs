@@ -211,7 +211,7 @@ fn type_name(value: Value<'_>) -> &'static str {
     }
 }
 
-fn is_bodiless(response: &Message<'_>, status: u64) -> bool {
+pub(crate) fn is_bodiless(response: &Message<'_>, status: u64) -> bool {
     match response.body.byte_count() {
         Some(bytes) => bytes == 0,
         // Browsers leave the text out where there was none.
@@ -224,7 +224,7 @@ fn is_bodiless(response: &Message<'_>, status: u64) -> bool {
 }
 
 /// `type/subtype` in lower case, if the media type has a valid one.
-pub(super) fn essence(body: Body<'_>) -> Option<String> {
+pub(crate) fn essence(body: Body<'_>) -> Option<String> {
     MediaType::valid_essence(&body.mime_type()?)
 }
 
@@ -234,12 +234,12 @@ pub(super) fn is_json(essence: &str) -> bool {
         .is_some_and(|subtype| subtype == "json" || subtype.ends_with("+json"))
 }
 
-pub(super) fn is_json_like(essence: &str) -> bool {
+pub(crate) fn is_json_like(essence: &str) -> bool {
     is_json(essence) || matches!(essence, "text/plain" | "text/markdown")
 }
 
 /// A body without its codings, as UTF-8 text. A very large one is passed over.
-pub(super) fn text<'a>(body: Body<'a>) -> Option<Cow<'a, str>> {
+pub(crate) fn text<'a>(body: Body<'a>) -> Option<Cow<'a, str>> {
     let decoded = body.decode();
     let text = match decoded.content {
         Content::Text(text) => text,

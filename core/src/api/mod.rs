@@ -3,7 +3,7 @@
 //! [`Calls`] keeps a few facts of each record. Calls are grouped into routes, template rules merge the routes,
 //! and each route that remains is a tool. Nothing here knows any application.
 
-mod calls;
+pub(crate) mod calls;
 mod clues;
 mod endpoint;
 mod manifest;

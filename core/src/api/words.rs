@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 /// A segment's exact format, which makes it a parameter under any rules.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Format {
+pub(crate) enum Format {
     Numeric,
     Uuid,
     Hex,
@@ -58,7 +58,7 @@ pub(super) fn is_stop_word(segment: &str) -> bool {
 }
 
 /// `v1`, `v2beta1`, `v1.5` and the like.
-pub(super) fn is_version(segment: &str) -> bool {
+pub(crate) fn is_version(segment: &str) -> bool {
     let is_numeral = |c: char| c.is_ascii_digit() || c == '.';
     let Some(rest) =
         segment.strip_prefix(['v', 'V']).filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
@@ -80,12 +80,12 @@ pub(super) fn names_a_kind(segment: &str) -> bool {
         && !["api", "apis", "rest", "uid", "id", "slug", "name"].contains(&segment)
 }
 
-pub(super) fn has_digit(text: &str) -> bool {
+pub(crate) fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
 /// Whether text is a generated token, a ticket number or an address, which nobody would choose as a name.
-pub(super) fn looks_generated(text: &str) -> bool {
+pub(crate) fn looks_generated(text: &str) -> bool {
     let runs =
         |is: fn(&u8) -> bool| text.as_bytes().split(move |byte| !is(byte)).filter(|run| !run.is_empty());
     let ticket = text
@@ -116,7 +116,7 @@ pub(super) fn is_plural(word: &str) -> bool {
     word.len() > 2 && word.ends_with('s') && !["ss", "us", "sis"].iter().any(|ending| word.ends_with(ending))
 }
 
-pub(super) fn singular(word: &str) -> String {
+pub(crate) fn singular(word: &str) -> String {
     const ENDINGS: &[(&str, &str)] = &[
         ("ies", "y"),
         ("sses", "ss"),
@@ -149,7 +149,7 @@ pub(crate) fn snake_case(text: &str) -> String {
 
 /// Hands out names, with a number on each repeat.
 #[derive(Default)]
-pub(super) struct Names(alloc::collections::BTreeMap<String, usize>);
+pub(crate) struct Names(alloc::collections::BTreeMap<String, usize>);
 
 impl Names {
     /// `wanted` must be ASCII.

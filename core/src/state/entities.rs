@@ -77,7 +77,9 @@ impl<'t> Merged<'t> {
         let mut merged = Self { timeline, entities, listings, projections, volatile, changes };
         let mut reads = Vec::new();
         for (tool, reader) in types.readers_of(kind) {
-            merged.projections.insert(tool, Projection::of(&types.initial_calls(timeline, tool), reader, &types.all[kind]));
+            merged
+                .projections
+                .insert(tool, Projection::of(&types.initial_calls(timeline, tool), reader, &types.all[kind]));
             reads.extend(types.initial[&tool].iter().map(|&at| (at, tool, reader)));
         }
         // A path that leaves the collection open can only name an entity that another has placed.
@@ -87,24 +89,30 @@ impl<'t> Merged<'t> {
             let call = &timeline.calls[at];
             let shown = reader.shown(call).filter_map(|fields| Some((types.all[kind].key(fields)?, fields)));
             shown.clone().for_each(|(key, fields)| merged.see(at, tool, reader, key, fields));
-            let Some(collection) = reader.address.collection(&call.ask.segments).filter(|_| !reader.is_item) else {
+            let Some(collection) = reader.address.collection(&call.ask.segments).filter(|_| !reader.is_item)
+            else {
                 continue;
             };
             let keys: Set<_> = shown.map(|(key, _)| key).collect();
             merged.entities.entry(collection.clone()).or_default();
             let earlier = members.insert(&call.ask.line, (at, keys.clone()));
-            if !names::orders(&call.ask, timeline.rules) && earlier.as_ref().is_none_or(|(_, own)| *own != keys) {
+            if !names::orders(&call.ask, timeline.rules)
+                && earlier.as_ref().is_none_or(|(_, own)| *own != keys)
+            {
                 merged.listings.push((collection, keys.iter().cloned().collect()));
             }
             let changed = earlier.filter(|(_, own)| *own != keys);
-            merged.changes.extend(changed.and_then(|(since, _)| timeline.write_between(since, at)).map(|own| (None, own)));
+            merged.changes.extend(
+                changed.and_then(|(since, _)| timeline.write_between(since, at)).map(|own| (None, own)),
+            );
         }
         merged
     }
 
     fn see(&mut self, at: usize, tool: ToolId, reader: &Reader, key: Name, fields: &'t Rc<Object>) {
         let call: &Call = &self.timeline.calls[at];
-        let holder = || self.entities.iter().find(|(_, own)| own.contains_key(&key)).map(|(at, _)| at.clone());
+        let holder =
+            || self.entities.iter().find(|(_, own)| own.contains_key(&key)).map(|(at, _)| at.clone());
         let Some(collection) = reader.address.collection(&call.ask.segments).or_else(holder) else { return };
         let history = self.entities.entry(collection).or_default().entry(key).or_default();
         history.ordinals.push(call.ordinal);
@@ -114,7 +122,9 @@ impl<'t> Merged<'t> {
         }
         for seen in history.seen.iter().filter(|seen| !Rc::ptr_eq(&seen.fields, fields)) {
             let write = self.timeline.write_between(seen.at, at);
-            for (name, _) in fields.iter().filter(|&(name, value)| seen.fields.get(name).is_some_and(|own| own != value)) {
+            for (name, _) in
+                fields.iter().filter(|&(name, value)| seen.fields.get(name).is_some_and(|own| own != value))
+            {
                 match write {
                     Some(write) => self.changes.push((Some(name.clone()), write)),
                     None => self.volatile.extend((seen.tool == tool).then(|| name.clone())),
@@ -131,13 +141,17 @@ impl<'t> Merged<'t> {
             && (earlier.len() != fields.len() || earlier.keys().any(|name| !fields.contains_key(name)))
         {
             self.changes.extend(self.timeline.write_between(since, at).map(|write| (None, write)));
-            Rc::make_mut(&mut seen.fields).retain(|name, _| seen.lines.values().any(|(_, own)| own.contains_key(name)));
+            Rc::make_mut(&mut seen.fields)
+                .retain(|name, _| seen.lines.values().any(|(_, own)| own.contains_key(name)));
         }
     }
 
     /// The earliest write across which something changed that does not change by itself.
     fn suspect(&self) -> Option<usize> {
-        let changes = self.changes.iter().filter(|(field, _)| field.as_ref().is_none_or(|own| !self.volatile.contains(own)));
+        let changes = self
+            .changes
+            .iter()
+            .filter(|(field, _)| field.as_ref().is_none_or(|own| !self.volatile.contains(own)));
         changes.map(|&(_, write)| write).min()
     }
 
@@ -148,14 +162,19 @@ impl<'t> Merged<'t> {
         }
         let all = shown.values().flatten().collect::<Set<_>>().len();
         let mut orders = Map::default();
-        for (collection, keys) in self.listings.into_iter().filter(|(at, keys)| keys.len() == self.entities[at].len()) {
+        for (collection, keys) in
+            self.listings.into_iter().filter(|(at, keys)| keys.len() == self.entities[at].len())
+        {
             orders.entry(collection).or_insert(keys);
         }
         for (collection, mut histories) in self.entities {
             let entities = initial.store.open(kind, &collection);
-            for key in orders.swap_remove(&collection).unwrap_or_else(|| histories.keys().cloned().collect()) {
+            for key in orders.swap_remove(&collection).unwrap_or_else(|| histories.keys().cloned().collect())
+            {
                 let mut history = core::mem::take(&mut histories[&key]);
-                history.seen.sort_by_cached_key(|seen| (types.reader(seen.tool).is_some_and(|own| own.is_item), seen.at));
+                history.seen.sort_by_cached_key(|seen| {
+                    (types.reader(seen.tool).is_some_and(|own| own.is_item), seen.at)
+                });
                 let is_whole = history.seen.iter().any(|seen| shown[&seen.tool].len() == all);
                 entities.insert(key.clone(), Entity { is_whole, ..history.entity(rules) });
                 initial.citations.insert(Place { collection: collection.clone(), key }, history.ordinals);
@@ -171,7 +190,9 @@ impl History<'_> {
         let mut fields = self.seen.last().map_or(&self.glimpsed, |seen| &seen.fields).clone();
         // The extended rules serve all of an entity's fields, and so must not take those of an expansion.
         let glimpsed = Some(&self.glimpsed).filter(|_| rules == Rules::Standard);
-        for (name, value) in self.seen.iter().rev().map(|seen| &seen.fields).chain(glimpsed).flat_map(|own| own.iter()) {
+        for (name, value) in
+            self.seen.iter().rev().map(|seen| &seen.fields).chain(glimpsed).flat_map(|own| own.iter())
+        {
             if !fields.contains_key(name) {
                 Rc::make_mut(&mut fields).insert(name.clone(), value.clone());
             }

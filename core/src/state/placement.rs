@@ -33,20 +33,27 @@ impl Placement {
         let (mut lists, mut seen) = (Vec::<Vec<&Object>>::new(), Set::default());
         for (tool, reader) in types.readers_of(kind).filter(|(_, reader)| !reader.is_item) {
             let searches = |name: &str| names::searches(name, rules);
-            for (_, call) in timeline.calls_of(tool).filter(|(_, call)| !call.ask.query.iter().any(|pair| searches(&pair.name))) {
-                let list = call.answer().and_then(|answer| reader.pointer.get(answer)?.list()).unwrap_or_default();
+            for (_, call) in timeline
+                .calls_of(tool)
+                .filter(|(_, call)| !call.ask.query.iter().any(|pair| searches(&pair.name)))
+            {
+                let list =
+                    call.answer().and_then(|answer| reader.pointer.get(answer)?.list()).unwrap_or_default();
                 if list.len() > 1 && seen.insert(list.as_ptr()) && !names::orders(&call.ask, rules) {
                     lists.push(reader.shown(call).map(|fields| &**fields).collect());
                 }
             }
         }
-        let Some(longest) = lists.iter().max_by_key(|list| list.len()).filter(|list| !list.is_empty()) else { return Self::Last };
+        let Some(longest) = lists.iter().max_by_key(|list| list.len()).filter(|list| !list.is_empty()) else {
+            return Self::Last;
+        };
         let preference = |name: &Name, value: &Json| match Clock::of(value, rules) {
             _ if *name == own.id_field && value.float().is_some() => 0,
             Some(_) => 1,
             None => 2,
         };
-        let mut fields: Vec<_> = longest[0].iter().map(|(name, value)| (preference(name, value), name)).collect();
+        let mut fields: Vec<_> =
+            longest[0].iter().map(|(name, value)| (preference(name, value), name)).collect();
         // Two of anything are in some order.
         fields.retain(|&(preference, name)| {
             let values: Set<_> = longest.iter().filter_map(|own| own.get(name)?.spelled()).collect();
@@ -60,10 +67,18 @@ impl Placement {
                 Self::Sorted { field: field.clone(), descending, collation }
             })
         });
-        let is_kept = |order: &Self| lists.iter().all(|list| list.is_sorted_by(|a, b| order.compare(a, b, rules).is_le()));
+        let is_kept = |order: &Self| {
+            lists.iter().all(|list| list.is_sorted_by(|a, b| order.compare(a, b, rules).is_le()))
+        };
         let is_held = |fields: &Object| own.key(fields).is_some_and(|key| initial.only(kind, &key).is_some());
-        let leads = || lists.iter().any(|list| list.first().is_some_and(|own| !is_held(own)) && list.last().is_some_and(|own| is_held(own)));
-        orders.find(is_kept).unwrap_or_else(|| if rules == Rules::Extended && leads() { Self::First } else { Self::Last })
+        let leads = || {
+            lists.iter().any(|list| {
+                list.first().is_some_and(|own| !is_held(own)) && list.last().is_some_and(|own| is_held(own))
+            })
+        };
+        orders
+            .find(is_kept)
+            .unwrap_or_else(|| if rules == Rules::Extended && leads() { Self::First } else { Self::Last })
     }
 
     fn compare(&self, own: &Object, other: &Object, rules: Rules) -> Ordering {

@@ -26,7 +26,8 @@ impl Recorder {
     pub fn new(manifest: &Manifest<'_>, rules: Rules) -> Self {
         let tools = manifest.tools.iter().enumerate();
         let cited = tools.flat_map(|(id, tool)| tool.record_ordinals.iter().map(move |&own| (own, Some(id))));
-        let excluded = manifest.excluded.iter().filter(|group| Some(&group.origin) == manifest.origin.as_ref());
+        let excluded =
+            manifest.excluded.iter().filter(|group| Some(&group.origin) == manifest.origin.as_ref());
         let others = excluded.flat_map(|group| &group.record_ordinals).map(|&own| (own, None));
         Self {
             rules,
@@ -45,7 +46,8 @@ impl Recorder {
             (None, _) if exchange.method.is_some() => (None, None),
             _ => return Ok(()),
         };
-        let (method, Line { path, query, .. }) = (exchange.method.as_deref().unwrap_or_default(), line.unwrap_or_default());
+        let (method, Line { path, query, .. }) =
+            (exchange.method.as_deref().unwrap_or_default(), line.unwrap_or_default());
         let mut ask = Ask::new(method, path, query, self.rules, &mut |text| self.pool.name(text));
         let mut reply = Reply { status: exchange.status.unwrap_or(0) as u16, ..Reply::default() };
         if tool.is_some() {
@@ -69,7 +71,8 @@ impl Recorder {
     }
 
     fn sent(&mut self, request: &Message<'_>) -> Body {
-        let is_absent = request.body.stored.value.is_null() && request.body.parameters().iter().next().is_none();
+        let is_absent =
+            request.body.stored.value.is_null() && request.body.parameters().iter().next().is_none();
         if is_absent || request.body.byte_count() == Some(0) { Body::Empty } else { self.body(request) }
     }
 
@@ -81,7 +84,8 @@ impl Recorder {
         for field in response.headers.iter().filter(|_| self.rules == Rules::Extended) {
             let name = field.name.unwrap_or_default().to_ascii_lowercase();
             if let Some(value) = field.value.filter(|_| is_telling(&name)) {
-                let value = reply.header(&name).map_or(value.to_string(), |first| format!("{first}, {value}"));
+                let value =
+                    reply.header(&name).map_or(value.to_string(), |first| format!("{first}, {value}"));
                 reply.headers.retain(|(own, _)| **own != *name);
                 reply.headers.push((self.pool.name(&name), self.pool.name(&value)));
             }
@@ -98,7 +102,8 @@ impl Recorder {
 /// Whether a header may tell of paging or of a new entity.
 fn is_telling(name: &str) -> bool {
     ["link", "location", "content-location", "content-range"].contains(&name)
-        || (mentions(name, "total totalpages count page pages pagination offset") && !name.contains("ratelimit"))
+        || (mentions(name, "total totalpages count page pages pagination offset")
+            && !name.contains("ratelimit"))
 }
 
 fn tool(tool: &crate::api::Tool<'_>, rules: Rules) -> Tool {

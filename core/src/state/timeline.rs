@@ -46,11 +46,21 @@ impl Timeline {
         mark_queries(&tools, &mut calls);
         let (bases, shared_nouns) = (bases(&tools), shared_nouns(&tools));
         let writes = (0..calls.len()).filter(|&place| calls[place].purpose == Purpose::Write).collect();
-        let mut timeline =
-            Self { rules, origin, tools, calls, is_timed, writes, heard: Map::default(), bases, shared_nouns };
+        let mut timeline = Self {
+            rules,
+            origin,
+            tools,
+            calls,
+            is_timed,
+            writes,
+            heard: Map::default(),
+            bases,
+            shared_nouns,
+        };
         for &place in &timeline.writes {
             let call = &timeline.calls[place];
-            for root in if call.is_aimless { vec!["=/".into()] } else { timeline.told(&call.ask, call.tool) } {
+            for root in if call.is_aimless { vec!["=/".into()] } else { timeline.told(&call.ask, call.tool) }
+            {
                 timeline.heard.entry(root).or_default().push(place);
             }
         }
@@ -101,9 +111,32 @@ impl Timeline {
         self.writes.get(self.writes.partition_point(|&own| own <= after)).copied().filter(|&own| own < before)
     }
 
+    /// The reads that began after a write had ended, and before the next one.
+    pub fn reads_after(&self, write: usize) -> impl Iterator<Item = (usize, &Call)> {
+        let next = self.write_between(write, usize::MAX).unwrap_or(self.calls.len());
+        let later = (write + 1..next).filter(move |&own| self.precedes(write, own));
+        later.map(|own| (own, &self.calls[own])).filter(|(_, call)| call.purpose == Purpose::Read)
+    }
+
+    /// Whether a call ran beside a write, so that it may have seen the state before or after it.
+    pub fn overlaps_write(&self, place: usize) -> bool {
+        let (earlier, later) = self.writes.split_at(self.writes.partition_point(|&own| own < place));
+        earlier.last().is_some_and(|&own| !self.precedes(own, place))
+            || later.first().is_some_and(|&own| !self.precedes(place, own))
+    }
+
+    /// Whether a tool's request may change the state.
+    pub fn is_write(&self, tool: usize) -> bool {
+        let may_write = |call: &Call| {
+            call.purpose != Purpose::Query && purpose(&call.ask, 0, self.rules) == Purpose::Write
+        };
+        self.calls_of(tool).any(|(_, call)| may_write(call))
+    }
+
     /// The end of the last timed record, to the next second.
     pub fn write_clock(&self) -> Option<Timestamp> {
-        let end = |call: &Call| Some(call.started?.as_microsecond().saturating_add(call.span.1 - call.span.0));
+        let end =
+            |call: &Call| Some(call.started?.as_microsecond().saturating_add(call.span.1 - call.span.0));
         Timestamp::from_second(self.calls.iter().filter_map(end).max()?.div_euclid(1_000_000) + 1).ok()
     }
 
@@ -112,7 +145,8 @@ impl Timeline {
         if self.rules == Rules::Extended {
             return location(&segments[..depth]);
         }
-        let (base, varies) = segments.first().and_then(|first| self.bases.get(first)).copied().unwrap_or_default();
+        let (base, varies) =
+            segments.first().and_then(|first| self.bases.get(first)).copied().unwrap_or_default();
         let versions = segments.iter().skip(base).take_while(|own| words::is_version(own)).count();
         location(&segments[..segments.len().min(base + versions + usize::from(!varies))])
     }
@@ -125,12 +159,14 @@ impl Timeline {
 
 /// What a request is for, by its own looks. `status` is 0 where there is no answer.
 pub fn purpose(ask: &Ask, status: u16, rules: Rules) -> Purpose {
-    let is_query = || ask.segments.iter().any(|own| is_among(&own.trim_start_matches('_').to_lowercase(), QUERIES));
+    let is_query =
+        || ask.segments.iter().any(|own| is_among(&own.trim_start_matches('_').to_lowercase(), QUERIES));
     let is_graphql_query = || {
         let text = ask.body.json().and_then(|body| body.get("query")?.str()).unwrap_or_default().trim_start();
         text.ends_with(['}', '\n']) && (text.starts_with('{') || text.starts_with("query"))
     };
-    let is_session = || rules == Rules::Extended && ask.segments.last().is_some_and(|last| mentions(last, SESSIONS));
+    let is_session =
+        || rules == Rules::Extended && ask.segments.last().is_some_and(|last| mentions(last, SESSIONS));
     match &*ask.method {
         "GET" => Purpose::Read,
         "POST" if is_query() || is_graphql_query() => Purpose::Query,
@@ -143,7 +179,8 @@ pub fn purpose(ask: &Ask, status: u16, rules: Rules) -> Purpose {
 /// A `POST` only reads if all that it ever answers with is a list of things just as a `GET` had shown them.
 fn mark_queries(tools: &[Tool], calls: &mut [Call]) {
     fn listed(answer: &Json) -> impl Iterator<Item = &Rc<Object>> {
-        let lists = core::iter::once(answer).chain(answer.members().map(|(_, own)| own)).filter_map(Json::list);
+        let lists =
+            core::iter::once(answer).chain(answer.members().map(|(_, own)| own)).filter_map(Json::list);
         lists.flatten().filter_map(Json::object)
     }
     let (mut shown, mut only_reads) = (Set::default(), vec![None; tools.len()]);
@@ -164,7 +201,8 @@ fn mark_queries(tools: &[Tool], calls: &mut [Call]) {
             _ => {}
         }
     }
-    let reading = calls.iter_mut().filter(|call| call.tool.is_some_and(|tool| only_reads[tool] == Some(true)));
+    let reading =
+        calls.iter_mut().filter(|call| call.tool.is_some_and(|tool| only_reads[tool] == Some(true)));
     reading.for_each(|call| call.purpose = Purpose::Query);
 }
 
@@ -177,7 +215,12 @@ fn bases(tools: &[Tool]) -> Map<Name, (usize, bool)> {
     }
     let base = |group: &[&[Segment]]| {
         let is_shared = |&(at, own): &(usize, &Segment)| group.iter().all(|other| other.get(at) == Some(own));
-        let base = group[0].iter().take_while(|own| own.literal().is_some()).enumerate().take_while(is_shared).count();
+        let base = group[0]
+            .iter()
+            .take_while(|own| own.literal().is_some())
+            .enumerate()
+            .take_while(is_shared)
+            .count();
         (base, group.iter().any(|own| own.get(base).is_some_and(|next| next.literal().is_none())))
     };
     groups.iter().map(|(first, group)| (first.clone(), base(group))).collect()
@@ -191,5 +234,8 @@ pub fn noun(template: &[Segment]) -> Option<(usize, &Name)> {
 fn shared_nouns(tools: &[Tool]) -> Set<Name> {
     let mut depths = Map::default();
     let nouns = tools.iter().filter_map(|tool| noun(&tool.segments));
-    nouns.filter(|&(at, noun)| *depths.entry(noun).or_insert(at) != at).map(|(_, noun)| noun.clone()).collect()
+    nouns
+        .filter(|&(at, noun)| *depths.entry(noun).or_insert(at) != at)
+        .map(|(_, noun)| noun.clone())
+        .collect()
 }

@@ -59,11 +59,18 @@ pub struct OpenApiView {
     pub examples: bool,
 }
 
-fn calls(source: &mut Source<'_>, rules: Rules) -> Result<Calls> {
+pub(super) fn calls(source: &mut Source<'_>, rules: Rules) -> Result<Calls> {
     Calls::admit(source.format())?;
     source.allow_decoding()?;
     let mut calls = Calls::new(rules);
     source.each(&mut |record| calls.add(record)).map(|()| calls)
+}
+
+pub(super) fn check_rules(rules: &[TemplateRule]) -> Result<()> {
+    if rules.iter().enumerate().any(|(index, rule)| rules[..index].contains(rule)) {
+        return Err(Error::argument("view.template_rules", "names a rule twice", "Name each rule once."));
+    }
+    Ok(())
 }
 
 fn note_templates(derivation: &mut Derivation<'_>, is_templated: bool) {
@@ -99,11 +106,7 @@ impl Derive for SurfaceView {
 
 impl Derive for ManifestView {
     fn validate(&self) -> Result<()> {
-        let rules = &self.template_rules;
-        if rules.iter().enumerate().any(|(index, rule)| rules[..index].contains(rule)) {
-            return Err(Error::argument("view.template_rules", "names a rule twice", "Name each rule once."));
-        }
-        Ok(())
+        check_rules(&self.template_rules)
     }
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {

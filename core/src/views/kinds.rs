@@ -52,6 +52,8 @@ views! {
     "protobuf" => Protobuf(ProtobufView),
     "api-surface" => ApiSurface(SurfaceView),
     "environment-manifest" => EnvironmentManifest(ManifestView),
+    "environment-state" => EnvironmentState(StateView),
+    "environment-coverage" => EnvironmentCoverage(CoverageView),
     "openapi" => Openapi(OpenApiView),
 }
 

@@ -11,6 +11,7 @@ mod protobuf;
 mod qlog;
 mod record;
 mod source;
+mod state;
 mod summary;
 mod triage;
 
@@ -26,6 +27,7 @@ pub use protobuf::{Collection, ProtobufView};
 pub use qlog::{Facet, QlogView};
 pub use record::{RecordView, Shown, ShownDatagram, ShownField, ShownMessage};
 pub(crate) use source::{Source, in_evidence, open_file};
+pub use state::{CoverageView, StateView};
 pub use summary::Summary;
 pub(crate) use summary::summarize;
 

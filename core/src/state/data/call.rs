@@ -16,7 +16,10 @@ pub type ToolId = usize;
 pub enum Segment {
     Literal(Name),
     /// With what follows its value, as in `{id}:cancel`.
-    Parameter { name: Name, suffix: Name },
+    Parameter {
+        name: Name,
+        suffix: Name,
+    },
 }
 
 impl Segment {
@@ -104,7 +107,13 @@ pub struct Ask {
 
 impl Ask {
     /// `keep` makes a name of each text.
-    pub fn new(method: &str, path: &str, query: &str, rules: Rules, keep: &mut dyn FnMut(&str) -> Name) -> Self {
+    pub fn new(
+        method: &str,
+        path: &str,
+        query: &str,
+        rules: Rules,
+        keep: &mut dyn FnMut(&str) -> Name,
+    ) -> Self {
         let segments: Box<[_]> = segments(path, rules).map(|segment| keep(&segment)).collect();
         let pairs = query.split('&').filter_map(|raw| {
             let (name, value) = form_urlencoded::parse(raw.as_bytes()).next()?;
@@ -157,7 +166,9 @@ pub fn below(location: &str, segment: &str) -> String {
 
 /// A location, and each one above it.
 pub fn ancestors(location: &str) -> impl Iterator<Item = &str> {
-    core::iter::successors(Some(location), |own| Some(own.rsplit_once('/')?.0).filter(|rest| !rest.is_empty()))
+    core::iter::successors(Some(location), |own| {
+        Some(own.rsplit_once('/')?.0).filter(|rest| !rest.is_empty())
+    })
 }
 
 /// An answer.
@@ -187,7 +198,12 @@ impl Reply {
 
     /// Another body with this status and type.
     pub fn with(&self, body: Json) -> Self {
-        Self { status: self.status, content_type: self.content_type.clone(), headers: Vec::new(), body: Body::Json(body) }
+        Self {
+            status: self.status,
+            content_type: self.content_type.clone(),
+            headers: Vec::new(),
+            body: Body::Json(body),
+        }
     }
 }
 
@@ -245,7 +261,10 @@ impl Refusal {
     }
 
     pub fn parameter(name: &str) -> Self {
-        Self::new("unknown-query", format!("no recording shows what the parameter `{name}` does with that value"))
+        Self::new(
+            "unknown-query",
+            format!("no recording shows what the parameter `{name}` does with that value"),
+        )
     }
 
     pub fn member(name: &str, fault: &str) -> Self {

@@ -25,7 +25,10 @@ pub enum Format {
         zone: String,
     },
     /// Seconds since 1970, times ten to the `fraction`.
-    Epoch { fraction: usize, quoted: bool },
+    Epoch {
+        fraction: usize,
+        quoted: bool,
+    },
     /// As in a `Date` header.
     Http,
     Date,
@@ -99,7 +102,8 @@ impl Format {
         match self {
             Self::Iso { separator, fraction, trimmed, zone } => {
                 let digits = format!("{:09}", civil.subsec_nanosecond());
-                let digits = if *trimmed { digits[..*fraction].trim_end_matches('0') } else { &digits[..*fraction] };
+                let digits =
+                    if *trimmed { digits[..*fraction].trim_end_matches('0') } else { &digits[..*fraction] };
                 let point = if digits.is_empty() { "" } else { "." };
                 format!("{}{separator}{:.0}{point}{digits}{zone}", civil.date(), civil.time()).into()
             }
@@ -123,13 +127,18 @@ impl Format {
 
 fn iso(text: &str) -> Option<Clock> {
     let (stem, rest) = text.split_at_checked(19)?;
-    let [_, _, _, _, b'-', _, _, b'-', _, _, separator @ (b'T' | b' '), _, _, b':', ..] = *stem.as_bytes() else {
+    let [_, _, _, _, b'-', _, _, b'-', _, _, separator @ (b'T' | b' '), _, _, b':', ..] = *stem.as_bytes()
+    else {
         return None;
     };
-    let fraction = rest.strip_prefix('.').map_or(0, |rest| rest.bytes().take_while(u8::is_ascii_digit).count());
+    let fraction =
+        rest.strip_prefix('.').map_or(0, |rest| rest.bytes().take_while(u8::is_ascii_digit).count());
     let (local, zone) = text.split_at(19 + fraction + usize::from(fraction > 0));
     let time = offset(zone)?.to_timestamp(local.parse().ok()?).ok()?;
-    Some(Clock { time, format: Format::Iso { separator: separator.into(), fraction, trimmed: false, zone: zone.into() } })
+    Some(Clock {
+        time,
+        format: Format::Iso { separator: separator.into(), fraction, trimmed: false, zone: zone.into() },
+    })
 }
 
 /// A time without a zone is taken for UTC.

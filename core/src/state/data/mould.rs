@@ -49,9 +49,14 @@ impl Mould {
         match value {
             Json::Object(own) if filling.entity.is_some_and(|entity| Rc::ptr_eq(own, entity)) => Self::Entity,
             Json::Object(members) => Self::Object(
-                members.iter().map(|(name, own)| (name.clone(), Self::named(name, own, filling, rules))).collect(),
+                members
+                    .iter()
+                    .map(|(name, own)| (name.clone(), Self::named(name, own, filling, rules)))
+                    .collect(),
             ),
-            Json::List(items) => Self::List(items.iter().map(|own| Self::named(name, own, filling, rules)).collect()),
+            Json::List(items) => {
+                Self::List(items.iter().map(|own| Self::named(name, own, filling, rules)).collect())
+            }
             _ if is_key && !filling.key.is_empty() => Self::Key(value.alike("0")),
             _ if filling.sent.is_some_and(|sent| sent.get(name) == Some(value)) => Self::Sent(name.into()),
             _ => Clock::near(value, filling.now, rules)

@@ -46,7 +46,8 @@ impl Path {
     /// Whether `holds` for a value here in an entity's fields. A list on the way counts for each of its items.
     pub fn any(&self, fields: &Object, holds: &dyn Fn(&Json) -> bool) -> bool {
         fn any(fields: &Object, steps: &[Name], holds: &dyn Fn(&Json) -> bool) -> bool {
-            let Some((value, rest)) = steps.split_first().and_then(|(first, rest)| fields.get(first).zip(Some(rest)))
+            let Some((value, rest)) =
+                steps.split_first().and_then(|(first, rest)| fields.get(first).zip(Some(rest)))
             else {
                 return false;
             };
@@ -61,6 +62,23 @@ impl Path {
     /// `whole` with `new` here, or with nothing. Objects are made where the way has none.
     pub fn put(&self, whole: &Json, new: Option<Json>) -> Json {
         put(Some(whole), &self.0, new).unwrap_or_default()
+    }
+
+    /// `whole` with nothing here, and without the objects on the way that this empties.
+    pub fn pruned(&self, whole: &Json) -> Json {
+        let above = (1..self.0.len()).rev().map(|depth| Self(self.0[..depth].to_vec()));
+        above.fold(self.put(whole, None), |whole, path| match path.get(&whole) {
+            Some(own) if own.is_blank() && own.object().is_some() => path.put(&whole, None),
+            _ => whole,
+        })
+    }
+
+    pub fn serialize_dotted<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.dotted())
+    }
+
+    pub fn serialize_all_dotted<S: Serializer>(paths: &[Self], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(paths.iter().map(Self::dotted))
     }
 
     /// What is in `value` down to `depth` objects, but for the objects on the way.

@@ -53,12 +53,18 @@ impl Pool {
         match value {
             Value::Null => Some(Json::Null),
             Value::Bool(is_true) => Some(Json::Bool(is_true)),
-            Value::Number(number) => number.is_safe().then(|| number.literal.parse().ok().map(Json::Number))?,
+            Value::Number(number) => {
+                number.is_safe().then(|| number.literal.parse().ok().map(Json::Number))?
+            }
             Value::Array(items) => {
                 let items: Vec<_> = items.iter().map(|&item| self.keep(item)).collect::<Option<_>>()?;
                 items.iter().for_each(|item| hasher.write_u64(address(item)));
                 let known = self.containers.get(&hasher.finish()).filter(|own| own.list() == Some(&items));
-                Some(known.cloned().unwrap_or_else(|| self.add(hasher.finish(), items.len() * 16, items.into())))
+                Some(
+                    known
+                        .cloned()
+                        .unwrap_or_else(|| self.add(hasher.finish(), items.len() * 16, items.into())),
+                )
             }
             Value::Object(members) => {
                 let mut pairs = Vec::with_capacity(members.len());
@@ -71,7 +77,11 @@ impl Pool {
                     pairs.push((name, value));
                 }
                 let is_same = |own: &&Json| own.members().eq(pairs.iter().map(|(name, value)| (name, value)));
-                let known = self.containers.get(&hasher.finish()).filter(|own| own.object().is_some()).filter(is_same);
+                let known = self
+                    .containers
+                    .get(&hasher.finish())
+                    .filter(|own| own.object().is_some())
+                    .filter(is_same);
                 let known = known.cloned();
                 Some(known.unwrap_or_else(|| {
                     self.add(hasher.finish(), pairs.len() * 48, Object::from_iter(pairs).into())

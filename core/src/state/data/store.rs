@@ -2,6 +2,7 @@
 
 use alloc::rc::Rc;
 
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
 use super::call::{ToolId, ancestors, below};
@@ -50,6 +51,15 @@ pub fn overlaid(base: &Rc<Object>, top: &Object) -> Rc<Object> {
         Rc::make_mut(&mut fields).insert(name.clone(), value.clone());
     }
     fields
+}
+
+/// The one whose location starts most like `near`, if there is just one such.
+pub fn nearest<'l, T>(located: impl Iterator<Item = (&'l Name, T)>, near: &str) -> Option<(&'l Name, T)> {
+    let shared =
+        |at: &str| at.split('/').zip(near.split('/')).take_while(|(own, other)| own == other).count();
+    let mut located: Vec<_> = located.collect();
+    located.sort_by_key(|(at, _)| shared(at));
+    located.pop().filter(|(at, _)| located.last().is_none_or(|(next, _)| shared(next) < shared(at)))
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -141,13 +151,33 @@ impl Store {
         Some(Place { collection: collection.clone(), key: key.clone() })
     }
 
+    /// The same or, among several, the one whose collection has the most of its path in common with `near`.
+    pub fn nearest(&self, kind: TypeId, key: &Name, near: &str) -> Option<Place> {
+        let holders = self.collections_of(kind).filter(|(_, own)| own.entities.contains_key(key));
+        let (collection, _) = nearest(holders.map(|(at, _)| (at, ())), near)?;
+        Some(Place { collection: collection.clone(), key: key.clone() })
+    }
+
+    /// The held entity at a location.
+    pub fn holder(&self, location: &str) -> Option<Place> {
+        let (collection, key) = location.rsplit_once('/')?;
+        let place =
+            Place { collection: collection.into(), key: percent_decode_str(key).decode_utf8_lossy().into() };
+        self.get(&place).is_some().then_some(place)
+    }
+
+    /// Whether a location is that of a deleted entity, or below one.
+    pub fn is_gone(&self, location: &str) -> bool {
+        ancestors(location).any(|own| self.deleted.contains(own))
+    }
+
     /// Whether all that is at a location is known without any recording of it.
     pub fn is_own(&self, location: &str) -> bool {
         self.is_complete || ancestors(location).any(|own| self.created.contains(own))
     }
 
-    /// Whether anything in a collection is unsettled.
-    pub fn is_unsettled(&self, collection: &str) -> bool {
-        self.unsettled.iter().any(|own| ancestors(own).take(2).any(|own| own == collection))
+    pub fn is_unsettled(&self, place: &Place) -> bool {
+        !self.unsettled.is_empty()
+            && (self.unsettled.contains(&place.collection) || self.unsettled.contains(&place.location()))
     }
 }

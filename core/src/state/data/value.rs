@@ -219,10 +219,14 @@ impl<'de> Visitor<'de> for Any {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Json, A::Error> {
-        core::iter::from_fn(|| items.next_element().transpose()).collect::<Result<Vec<_>, _>>().map(Json::from)
+        core::iter::from_fn(|| items.next_element().transpose())
+            .collect::<Result<Vec<_>, _>>()
+            .map(Json::from)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Json, A::Error> {
-        core::iter::from_fn(|| members.next_entry().transpose()).collect::<Result<Object, _>>().map(Json::from)
+        core::iter::from_fn(|| members.next_entry().transpose())
+            .collect::<Result<Object, _>>()
+            .map(Json::from)
     }
 }

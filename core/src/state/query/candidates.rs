@@ -37,7 +37,8 @@ pub fn candidates(case: &Case<'_>) -> Vec<Role> {
 /// Whether a filter's name says nothing of its field, so that only two values that agree can prove it.
 pub fn is_guess(name: &crate::state::data::value::Name, role: &Role, fields: &Fields) -> bool {
     let Role::Filter { field, .. } = role else { return false };
-    let is_spelled = || fields.rules == Rules::Extended && fields.comparisons(name).iter().any(|(own, _)| own == field);
+    let is_spelled =
+        || fields.rules == Rules::Extended && fields.comparisons(name).iter().any(|(own, _)| own == field);
     !is_named_like(name, field) && !is_spelled()
 }
 
@@ -52,23 +53,31 @@ impl Case<'_> {
 
     fn orders(&self) -> bool {
         let name = &self.parameter.name;
-        names::sorts(name, self.fields.rules) || (names::directs(name) && names::direction(&self.parameter.joined()).is_some())
+        names::sorts(name, self.fields.rules)
+            || (names::directs(name) && names::direction(&self.parameter.joined()).is_some())
     }
 
     fn pages(&self) -> bool {
-        [names::limits, names::offsets, names::pages].iter().any(|is| is(&self.parameter.name, self.fields.rules))
+        [names::limits, names::offsets, names::pages]
+            .iter()
+            .any(|is| is(&self.parameter.name, self.fields.rules))
     }
 }
 
 fn wildcard(case: &Case<'_>) -> Vec<Role> {
     let value = case.parameter.joined().to_lowercase();
-    let role = if value.is_empty() { Some(Role::Inert) } else { is_among(&value, "all any * both").then_some(Role::Unfiltered) };
+    let role = if value.is_empty() {
+        Some(Role::Inert)
+    } else {
+        is_among(&value, "all any * both").then_some(Role::Unfiltered)
+    };
     role.filter(|_| case.is_extended()).into_iter().collect()
 }
 
 fn order(case: &Case<'_>) -> Vec<Role> {
     let name = &case.parameter.name;
-    let inner = name.split_once('[').filter(|(first, _)| case.is_extended() && names::sorts(first, Rules::Extended));
+    let inner =
+        name.split_once('[').filter(|(first, _)| case.is_extended() && names::sorts(first, Rules::Extended));
     let by = inner.and_then(|(_, rest)| case.fields.named(rest.strip_suffix(']')?));
     let roles = [
         names::directs(name).then_some(Role::Direction),
@@ -97,7 +106,8 @@ fn selection(case: &Case<'_>) -> Vec<Role> {
     }
     let value = case.parameter.joined();
     let shown = case.listing.shown.iter().flat_map(Json::members).map(|(name, _)| name);
-    let mut always: Vec<_> = shown.filter(|name| !value.split(',').any(|own| own.trim() == &***name)).cloned().collect();
+    let mut always: Vec<_> =
+        shown.filter(|name| !value.split(',').any(|own| own.trim() == &***name)).cloned().collect();
     always.sort();
     always.dedup();
     vec![Role::Select { always }]
@@ -110,7 +120,8 @@ fn search(case: &Case<'_>) -> Vec<Role> {
     let term = case.parameter.joined();
     let matches = |field: &Path, row: &Object| Test::search([field], &term).passes(row);
     let matched = case.fields.paths.iter().filter(|field| case.listed().any(|row| matches(field, row)));
-    let is_link = |field: &Path| case.listed().any(|row| field.any(row, &|own| own.str().is_some_and(is_url)));
+    let is_link =
+        |field: &Path| case.listed().any(|row| field.any(row, &|own| own.str().is_some_and(is_url)));
     let (links, texts): (Vec<_>, Vec<_>) = matched.cloned().partition(is_link);
     let mut choices = vec![if texts.is_empty() { links } else { texts }];
     if case.is_extended() {
@@ -131,7 +142,10 @@ fn search(case: &Case<'_>) -> Vec<Role> {
 
 fn filters(case: &Case<'_>) -> Vec<Role> {
     let (name, fields) = (&case.parameter.name, case.fields);
-    if case.orders() || names::selects(name) || (!case.is_extended() && (case.pages() || names::searches(name, fields.rules))) {
+    if case.orders()
+        || names::selects(name)
+        || (!case.is_extended() && (case.pages() || names::searches(name, fields.rules)))
+    {
         return Vec::new();
     }
     let filter = |field: &Path, comparison| Role::Filter { field: field.clone(), comparison };
@@ -139,7 +153,9 @@ fn filters(case: &Case<'_>) -> Vec<Role> {
     if case.is_extended() {
         roles.push(Role::Expression);
         for (field, comparison) in fields.comparisons(name) {
-            roles.extend((comparison == Comparison::EQUALS).then(|| Role::PrefixedFilter { field: field.clone() }));
+            roles.extend(
+                (comparison == Comparison::EQUALS).then(|| Role::PrefixedFilter { field: field.clone() }),
+            );
             roles.extend(comparison.readings().map(|own| filter(&field, own)));
         }
     }
@@ -147,7 +163,11 @@ fn filters(case: &Case<'_>) -> Vec<Role> {
     roles.extend(named.into_iter().map(|field| filter(field, Comparison::EQUALS)));
     // Every field would explain an empty list.
     if !case.listing.listed.is_empty() && !case.pages() {
-        let hinted = words(name).iter().rev().find_map(|word| Comparison::spelled(word)).filter(|_| case.is_extended());
+        let hinted = words(name)
+            .iter()
+            .rev()
+            .find_map(|word| Comparison::spelled(word))
+            .filter(|_| case.is_extended());
         for comparison in hinted.into_iter().chain([Comparison::EQUALS]) {
             roles.extend(others.iter().map(|field| filter(field, comparison)));
         }
@@ -157,7 +177,10 @@ fn filters(case: &Case<'_>) -> Vec<Role> {
 
 fn inert(case: &Case<'_>) -> Vec<Role> {
     let reverses = mentions(&case.parameter.name, "reverse reversed") && is_true(&case.parameter.joined());
-    match (case.orders() || reverses || (case.pages() && case.parameter.integer().is_none()), case.is_extended()) {
+    match (
+        case.orders() || reverses || (case.pages() && case.parameter.integer().is_none()),
+        case.is_extended(),
+    ) {
         (true, _) => Vec::new(),
         (false, false) => vec![Role::Inert],
         (false, true) => vec![Role::Inert, Role::Unfiltered],

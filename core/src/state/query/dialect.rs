@@ -2,6 +2,8 @@
 
 use alloc::rc::Rc;
 
+use serde::{Serialize, Serializer};
+
 use super::fields::Fields;
 use super::order::Collation;
 use super::role::{Demand, Role};
@@ -78,7 +80,8 @@ impl Dialect {
     pub fn demand(&self, ask: &Ask) -> Result<Demand, Refusal> {
         let mut demand = Demand::default();
         for parameter in parameters(ask, self.fields.rules) {
-            let applied = self.role(&parameter).and_then(|role| role.apply(&parameter, &mut demand, &self.fields));
+            let applied =
+                self.role(&parameter).and_then(|role| role.apply(&parameter, &mut demand, &self.fields));
             applied.ok_or_else(|| Refusal::parameter(&parameter.name))?;
         }
         Ok(self.completed(demand))
@@ -90,7 +93,8 @@ impl Dialect {
         let carried = || {
             self.spellings.iter().find_map(|(spelling, role)| {
                 let (before, after) = spelling.split_once("{}")?;
-                let (name, mut role) = (parameter.name.strip_prefix(before)?.strip_suffix(after)?, role.clone());
+                let (name, mut role) =
+                    (parameter.name.strip_prefix(before)?.strip_suffix(after)?, role.clone());
                 *role.field_mut()? = self.fields.paths.iter().find(|own| own.dotted() == name)?.clone();
                 Some(Cow::Owned(role))
             })
@@ -103,7 +107,8 @@ impl Dialect {
         for (key, &is_descending) in demand.keys.iter_mut().zip(&demand.directions) {
             key.is_descending.get_or_insert(is_descending);
         }
-        let applies = |field: &Path| !demand.is_unfiltered && !demand.tests.iter().any(|test| test.concerns(field));
+        let applies =
+            |field: &Path| !demand.is_unfiltered && !demand.tests.iter().any(|test| test.concerns(field));
         let default = self.default_filter.iter().find(|(field, _)| applies(field));
         demand.tests.extend(default.map(|(_, test)| test.clone()));
         demand
@@ -131,10 +136,14 @@ impl Dialect {
 
     /// Refuses a search whose result hangs on fields that no recording shows to be searched or not.
     pub fn check_search(&self, ask: &Ask, demand: &Demand, rows: &Rows<'_>) -> Result<(), Refusal> {
-        for parameter in parameters(ask, self.fields.rules).iter().filter(|_| !self.maybe_searched.is_empty()) {
+        for parameter in parameters(ask, self.fields.rules).iter().filter(|_| !self.maybe_searched.is_empty())
+        {
             let Some(Role::Search { fields }) = self.roles.get(&parameter.name) else { continue };
-            let [sure, unsure] = [fields, &self.maybe_searched].map(|own| Test::search(own, &parameter.joined()));
-            let hangs = |row: &&Object| unsure.passes(row) && demand.tests.iter().all(|test| test.passes(row) != (*test == sure));
+            let [sure, unsure] =
+                [fields, &self.maybe_searched].map(|own| Test::search(own, &parameter.joined()));
+            let hangs = |row: &&Object| {
+                unsure.passes(row) && demand.tests.iter().all(|test| test.passes(row) != (*test == sure))
+            };
             if rows.fields.iter().any(hangs) {
                 return Err(Refusal::unseen("whether the search looks in every field that has this term"));
             }
@@ -145,5 +154,28 @@ impl Dialect {
     /// The parameter that has a role.
     pub fn named(&self, is_wanted: impl Fn(&Role) -> bool) -> Option<(&Name, &Role)> {
         self.roles.iter().find(|(_, role)| is_wanted(role))
+    }
+}
+
+/// As a list of the parameters that have a role.
+impl Serialize for Dialect {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Row<'r> {
+            name: &'r Name,
+            #[serde(flatten)]
+            role: &'r Role,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            values: Vec<&'r Name>,
+        }
+        let mut rows: Vec<_> =
+            self.roles.iter().map(|(name, role)| Row { name, role, values: Vec::new() }).collect();
+        for ((name, value), role) in &self.by_value {
+            match rows.iter_mut().find(|row| (row.name, row.role) == (name, role)) {
+                Some(row) => row.values.push(value),
+                None => rows.push(Row { name, role, values: vec![value] }),
+            }
+        }
+        serializer.collect_seq(rows)
     }
 }

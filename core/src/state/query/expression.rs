@@ -70,7 +70,9 @@ impl<'p> Parser<'p> {
         self.eat(&["?"]);
         for fence in ["||", "="] {
             let fenced = self.rest.strip_prefix(fence).and_then(|rest| rest.split_once(fence));
-            if let Some((word, rest)) = fenced.filter(|(word, _)| word.len() > 1 && Comparison::spelled(word).is_some() && !word.contains(['\'', '"'])) {
+            if let Some((word, rest)) = fenced.filter(|(word, _)| {
+                word.len() > 1 && Comparison::spelled(word).is_some() && !word.contains(['\'', '"'])
+            }) {
                 self.rest = rest;
                 return Some(word);
             }

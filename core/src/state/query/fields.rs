@@ -17,7 +17,9 @@ pub fn catalog<'e>(entities: impl Iterator<Item = &'e Rc<Object>>) -> Vec<Path> 
     let (mut outer, mut inner) = (Set::default(), Set::default());
     for (name, value) in entities.flat_map(|fields| fields.iter()) {
         outer.insert(name);
-        inner.extend(value.each().iter().take(1).flat_map(|own| own.members()).map(|(member, _)| (name, member)));
+        inner.extend(
+            value.each().iter().take(1).flat_map(|own| own.members()).map(|(member, _)| (name, member)),
+        );
     }
     let inner = inner.into_iter().map(|(name, member)| Path::of(name).then(member.clone()));
     outer.into_iter().map(Path::of).chain(inner).take(MOST_FIELDS).collect()
@@ -37,7 +39,11 @@ impl Fields {
         paths.retain(|path| path.0.len() == 1 || rules == Rules::Extended);
         let spellings = paths.iter().map(|path| {
             let name = path.dotted();
-            [words(&name).concat(), stem(name.trim_end_matches("_at").trim_end_matches("At")), words(path.last()).concat()]
+            [
+                words(&name).concat(),
+                stem(name.trim_end_matches("_at").trim_end_matches("At")),
+                words(path.last()).concat(),
+            ]
         });
         Self { spellings: spellings.collect(), paths, rules }
     }
@@ -51,21 +57,31 @@ impl Fields {
     /// The fields that `words` may mean, the likeliest first.
     pub fn alike(&self, words: &[String]) -> impl Iterator<Item = &Path> + use<'_> {
         let wanted = [words.concat(), stem(&words.join("_")), words.concat()];
-        let ranks = (0..3).flat_map(|rank| self.paths.iter().zip(&self.spellings).map(move |own| (rank, own)));
-        ranks.filter(move |(rank, (_, own))| !wanted[*rank].is_empty() && own[*rank] == wanted[*rank]).map(|(_, (path, _))| path)
+        let ranks =
+            (0..3).flat_map(|rank| self.paths.iter().zip(&self.spellings).map(move |own| (rank, own)));
+        ranks
+            .filter(move |(rank, (_, own))| !wanted[*rank].is_empty() && own[*rank] == wanted[*rank])
+            .map(|(_, (path, _))| path)
     }
 
     /// Each way to read a parameter's name as a field and a comparison: `min_price`, `filter[price][$gte]`.
     pub fn comparisons(&self, name: &str) -> Vec<(Path, Comparison)> {
         let mut words = words(name);
-        let groups = words.iter().take_while(|word| is_among(word, "filter filters where q f query by and 0")).count();
+        let groups =
+            words.iter().take_while(|word| is_among(word, "filter filters where q f query by and 0")).count();
         words.drain(..groups.min(words.len().saturating_sub(1)));
         let mut readings = Vec::new();
-        for (start, end) in (1..=words.len().min(8)).rev().flat_map(|count| (count..=words.len()).map(move |end| (end - count, end))) {
-            if let Some(comparison) = Comparison::spelled(&[&words[..start], &words[end..]].concat().join("_")) {
+        for (start, end) in (1..=words.len().min(8))
+            .rev()
+            .flat_map(|count| (count..=words.len()).map(move |end| (end - count, end)))
+        {
+            if let Some(comparison) =
+                Comparison::spelled(&[&words[..start], &words[end..]].concat().join("_"))
+            {
                 for field in self.alike(&words[start..end]) {
                     // An object is asked for by one of its own fields.
-                    let inner = self.paths.iter().filter(|own| own.0.len() > 1 && own.0.starts_with(&field.0));
+                    let inner =
+                        self.paths.iter().filter(|own| own.0.len() > 1 && own.0.starts_with(&field.0));
                     readings.extend([field].into_iter().chain(inner).map(|own| (own.clone(), comparison)));
                 }
             }

@@ -51,9 +51,14 @@ impl Default for Effort {
 impl Effort {
     fn spend(&mut self, rows: usize) -> Result<()> {
         self.0 = self.0.checked_sub(rows).ok_or_else(|| {
-            let message = "working out what this application's queries do would take more than the fixed budget";
-            Error::new(Code::ResourceConstraint, message, "Work on a part of the capture, with fewer distinct queries.")
-                .fact("limit_tests", limits::QUERY_EFFORT)
+            let message =
+                "working out what this application's queries do would take more than the fixed budget";
+            Error::new(
+                Code::ResourceConstraint,
+                message,
+                "Work on a part of the capture, with fewer distinct queries.",
+            )
+            .fact("limit_tests", limits::QUERY_EFFORT)
         })?;
         Ok(())
     }
@@ -66,7 +71,12 @@ struct Line<'l> {
 }
 
 /// `stated_limit` is a page size that the answers themselves state.
-pub fn learn(listings: &[&Listing<'_>], fields: Fields, stated_limit: Option<usize>, effort: &mut Effort) -> Result<Dialect> {
+pub fn learn(
+    listings: &[&Listing<'_>],
+    fields: Fields,
+    stated_limit: Option<usize>,
+    effort: &mut Effort,
+) -> Result<Dialect> {
     let mut base = Dialect { fields: fields.into(), default_limit: stated_limit, ..Dialect::default() };
     let lines = lines(listings, &base.fields);
     if base.fields.rules == Rules::Standard {
@@ -87,9 +97,11 @@ pub fn learn(listings: &[&Listing<'_>], fields: Fields, stated_limit: Option<usi
         }
     }
     let mut dialect = explain(&base, &lines, effort)?;
-    let (right, wrong): (Vec<_>, Vec<_>) = lines.iter().partition(|line| line.listing.is_reproduced_by(&dialect));
+    let (right, wrong): (Vec<_>, Vec<_>) =
+        lines.iter().partition(|line| line.listing.is_reproduced_by(&dialect));
     let proven: Set<_> = right.iter().flat_map(|line| line.pairs()).collect();
-    dialect.doubts = wrong.iter().flat_map(|line| line.pairs()).filter(|pair| !proven.contains(pair)).collect();
+    dialect.doubts =
+        wrong.iter().flat_map(|line| line.pairs()).filter(|pair| !proven.contains(pair)).collect();
     dialect.maybe_searched = maybe_searched(&dialect, &right);
     Ok(dialect)
 }
@@ -107,12 +119,16 @@ impl Line<'_> {
         let mut picks = vec![0; self.choices.len()];
         for attempt in 0..limits::QUERY_COMBINATIONS {
             let (mut demand, chosen) = (Demand::default(), self.choices.iter().zip(&picks));
-            let is_sound = chosen.clone().all(|((own, roles), &pick)| roles[pick].apply(own, &mut demand, &base.fields).is_some());
+            let is_sound = chosen
+                .clone()
+                .all(|((own, roles), &pick)| roles[pick].apply(own, &mut demand, &base.fields).is_some());
             if is_sound && self.listing.is_listed_by(base, &base.completed(demand)) {
                 return Ok(Some(chosen.map(|((_, roles), &pick)| &roles[pick]).collect()));
             }
             effort.spend(if attempt == 0 { 0 } else { self.listing.rows.keys.len() })?;
-            let Some(turning) = (0..picks.len()).rfind(|&at| picks[at] + 1 < self.choices[at].1.len()) else { break };
+            let Some(turning) = (0..picks.len()).rfind(|&at| picks[at] + 1 < self.choices[at].1.len()) else {
+                break;
+            };
             picks[turning] += 1;
             picks[turning + 1..].fill(0);
         }
@@ -122,7 +138,8 @@ impl Line<'_> {
 
 fn lines<'l>(listings: &[&'l Listing<'l>], fields: &Fields) -> Vec<Line<'l>> {
     let line = |&listing: &&'l Listing<'l>| {
-        let parameters = Some(parameters(&listing.call.ask, fields.rules)).filter(|own| own.len() <= limits::QUERY_PARAMETERS)?;
+        let parameters = Some(parameters(&listing.call.ask, fields.rules))
+            .filter(|own| own.len() <= limits::QUERY_PARAMETERS)?;
         let choices = parameters.into_iter().map(|parameter| {
             let roles = candidates(&Case { parameter: &parameter, listing, fields });
             (parameter, roles)
@@ -144,13 +161,16 @@ fn lines<'l>(listings: &[&'l Listing<'l>], fields: &Fields) -> Vec<Line<'l>> {
     for (name, known) in &mut support {
         known.retain(|(role, values)| values.len() > 1 || !is_guess(name, role, fields));
         if fields.rules == Rules::Extended {
-            known.sort_by_cached_key(|(role, values)| (usize::MAX - values.len(), is_guess(name, role, fields)));
+            known.sort_by_cached_key(|(role, values)| {
+                (usize::MAX - values.len(), is_guess(name, role, fields))
+            });
         }
     }
     for (parameter, roles) in lines.iter_mut().flat_map(|line| &mut line.choices) {
         let Some(first) = roles.iter().position(|role| matches!(role, Role::Filter { .. })) else { continue };
         let filters: Vec<_> = roles.extract_if(.., |role| matches!(role, Role::Filter { .. })).collect();
-        let standing = support[&parameter.name].iter().map(|(role, _)| role).filter(|role| filters.contains(role));
+        let standing =
+            support[&parameter.name].iter().map(|(role, _)| role).filter(|role| filters.contains(role));
         let at = roles.iter().skip(first).position(Role::is_by_value).map_or(roles.len(), |at| first + at);
         roles.splice(at..at, standing.cloned());
     }
@@ -161,11 +181,15 @@ fn lines<'l>(listings: &[&'l Listing<'l>], fields: &Fields) -> Vec<Line<'l>> {
 fn explain(base: &Dialect, lines: &[Line<'_>], effort: &mut Effort) -> Result<Dialect> {
     let (mut dialect, mut votes) = (base.clone(), Map::<&Name, Vec<(Role, usize)>>::default());
     for line in lines {
-        for ((parameter, _), role) in line.choices.iter().zip(line.explained(base, effort)?.unwrap_or_default()) {
+        for ((parameter, _), role) in
+            line.choices.iter().zip(line.explained(base, effort)?.unwrap_or_default())
+        {
             let known = votes.entry(&parameter.name).or_default();
             if role.is_by_value() {
                 dialect.by_value.insert((parameter.name.clone(), parameter.joined()), role.clone());
-            } else if let Some((merged, own)) = known.iter_mut().find_map(|own| Some((own.0.merged(role)?, own))) {
+            } else if let Some((merged, own)) =
+                known.iter_mut().find_map(|own| Some((own.0.merged(role)?, own)))
+            {
                 *own = (merged, own.1 + 1);
             } else {
                 known.push((role.clone(), 1));
@@ -193,7 +217,11 @@ fn explain(base: &Dialect, lines: &[Line<'_>], effort: &mut Effort) -> Result<Di
 
 /// The values that all entities share on the lines that only page, while others are held.
 fn default_filters(base: &Dialect, lines: &[Line<'_>]) -> Vec<Dialect> {
-    let is_plain = |line: &&Line<'_>| line.choices.iter().all(|(_, roles)| roles.first().is_some_and(|own| own.pages() || *own == Role::Sort));
+    let is_plain = |line: &&Line<'_>| {
+        line.choices
+            .iter()
+            .all(|(_, roles)| roles.first().is_some_and(|own| own.pages() || *own == Role::Sort))
+    };
     let plain = || lines.iter().filter(is_plain).map(|line| line.listing);
     let listed = || plain().flat_map(|own| own.listed.iter().map(|&at| own.rows.fields[at]));
     let rows = || plain().flat_map(|own| own.rows.fields.iter().copied());
@@ -210,17 +238,29 @@ fn default_filters(base: &Dialect, lines: &[Line<'_>]) -> Vec<Dialect> {
         let values: Set<_> = rows().filter_map(|row| field.field(row)?.spelled()).collect();
         values.len() <= 5 || listed().all(|row| field.field(row).is_some_and(Json::is_null))
     };
-    let mut filters: Vec<_> = base.fields.paths.iter().filter(|own| own.0.len() == 1).filter(is_category).filter_map(|own| Some((own.clone(), test(own)?))).collect();
-    let is_asked = |field: &Path| lines.iter().flat_map(|line| &line.choices).any(|(own, _)| *own.name == *field.last());
+    let mut filters: Vec<_> = base
+        .fields
+        .paths
+        .iter()
+        .filter(|own| own.0.len() == 1)
+        .filter(is_category)
+        .filter_map(|own| Some((own.clone(), test(own)?)))
+        .collect();
+    let is_asked =
+        |field: &Path| lines.iter().flat_map(|line| &line.choices).any(|(own, _)| *own.name == *field.last());
     filters.sort_by_cached_key(|(field, _)| !is_asked(field));
     filters.into_iter().take(6).map(|own| Dialect { default_filter: Some(own), ..base.clone() }).collect()
 }
 
 /// The length of the longest list that asked for no limit, or of the longest such page.
 fn default_limits(base: &Dialect, lines: &[Line<'_>]) -> Vec<Dialect> {
-    let has = |line: &Line<'_>, is: fn(&str, Rules) -> bool| line.choices.iter().any(|(own, _)| is(&own.name, Rules::Extended));
+    let has = |line: &Line<'_>, is: fn(&str, Rules) -> bool| {
+        line.choices.iter().any(|(own, _)| is(&own.name, Rules::Extended))
+    };
     let variant = |limits_pages_only: bool| {
-        let unlimited = lines.iter().filter(|line| !has(line, names::limits) && (!limits_pages_only || has(line, names::pages)));
+        let unlimited = lines
+            .iter()
+            .filter(|line| !has(line, names::limits) && (!limits_pages_only || has(line, names::pages)));
         let longest = unlimited.map(|line| line.listing.listed.len()).max().filter(|&longest| longest > 0)?;
         Some(Dialect { default_limit: Some(longest), limits_pages_only, ..base.clone() })
     };
@@ -229,17 +269,25 @@ fn default_limits(base: &Dialect, lines: &[Line<'_>]) -> Vec<Dialect> {
 
 fn collations(base: &Dialect, lines: &[Line<'_>]) -> Vec<Dialect> {
     let sorts = lines.iter().any(|line| names::orders(&line.listing.call.ask, Rules::Extended));
-    Collation::all().skip(1).filter(|_| sorts).map(|collation| Dialect { collation, ..base.clone() }).collect()
+    Collation::all()
+        .skip(1)
+        .filter(|_| sorts)
+        .map(|collation| Dialect { collation, ..base.clone() })
+        .collect()
 }
 
 /// The fields of text that a search could also look in, and still list what each line did.
 fn maybe_searched(dialect: &Dialect, lines: &[&Line<'_>]) -> Vec<Path> {
-    let Some((name, Role::Search { fields })) = dialect.named(|role| matches!(role, Role::Search { .. })) else {
+    let Some((name, Role::Search { fields })) = dialect.named(|role| matches!(role, Role::Search { .. }))
+    else {
         return Vec::new();
     };
-    let searches: Vec<_> = lines.iter().filter(|line| line.pairs().any(|(own, _)| own == *name)).take(SAMPLE).collect();
+    let searches: Vec<_> =
+        lines.iter().filter(|line| line.pairs().any(|(own, _)| own == *name)).take(SAMPLE).collect();
     let is_prose = |field: &&Path| {
-        let is_text = |own: &Json| own.each().iter().filter_map(Json::str).any(|text| !crate::state::data::text::is_url(text));
+        let is_text = |own: &Json| {
+            own.each().iter().filter_map(Json::str).any(|text| !crate::state::data::text::is_url(text))
+        };
         searches.iter().take(1).flat_map(|line| &line.listing.rows.fields).any(|row| field.any(row, &is_text))
     };
     let is_possible = |field: &&Path| {

@@ -51,12 +51,16 @@ pub fn parameters(ask: &Ask, rules: Rules) -> Vec<Parameter> {
             Some(nested) if nested.is_blank() => {}
             Some(nested) => {
                 for (path, leaf) in Path::leaves(&nested, 4) {
-                    let name = path.0.iter().fold(pair.name.to_string(), |name, step| format!("{name}[{step}]"));
+                    let name =
+                        path.0.iter().fold(pair.name.to_string(), |name, step| format!("{name}[{step}]"));
                     let spelled = |own: &Json| own.spelled().map_or_else(|| pair.value.clone(), Name::from);
                     leaf.each().iter().for_each(|own| add(name.as_str().into(), spelled(own)));
                 }
             }
-            None => add(unindexed(&pair.name).filter(|_| rules == Rules::Extended).unwrap_or(pair.name.clone()), pair.value.clone()),
+            None => add(
+                unindexed(&pair.name).filter(|_| rules == Rules::Extended).unwrap_or(pair.name.clone()),
+                pair.value.clone(),
+            ),
         }
     }
     grouped.into_iter().map(|(name, values)| Parameter { name, values }).collect()

@@ -10,11 +10,13 @@ fn core(name: &str) -> String {
     let mut words = words(name);
     words.retain(|word| word.parse::<u8>().is_err());
     let is_grouped = name.contains(['[', '.']) && words.len() > 1;
-    words[usize::from(is_grouped && is_among(&words[0], "page pagination paging filter query options"))..].concat()
+    words[usize::from(is_grouped && is_among(&words[0], "page pagination paging filter query options"))..]
+        .concat()
 }
 
 fn is_one_of(name: &str, standard: &str, extended: &str, rules: Rules) -> bool {
-    is_among(&name.to_ascii_lowercase(), standard) || (rules == Rules::Extended && is_among(&core(name), extended))
+    is_among(&name.to_ascii_lowercase(), standard)
+        || (rules == Rules::Extended && is_among(&core(name), extended))
 }
 
 pub fn limits(name: &str, rules: Rules) -> bool {
@@ -38,12 +40,20 @@ pub fn ends(name: &str) -> bool {
 
 pub fn searches(name: &str, rules: Rules) -> bool {
     let standard = "q query search searchterm search_term term keyword keywords";
-    is_one_of(name, standard, "q query search searchterm term keyword keywords s text searchtext searchquery filter", rules)
+    is_one_of(
+        name,
+        standard,
+        "q query search searchterm term keyword keywords s text searchtext searchquery filter",
+        rules,
+    )
 }
 
 /// Whether a line with no other parameters may list a whole collection.
 pub fn only_pages(name: &str) -> bool {
-    is_among(&name.to_ascii_lowercase(), "limit offset page per_page perpage page_size pagesize size start _start _end")
+    is_among(
+        &name.to_ascii_lowercase(),
+        "limit offset page per_page perpage page_size pagesize size start _start _end",
+    )
 }
 
 /// Whether a word asks for an order.
@@ -54,7 +64,8 @@ pub fn is_sort_word(word: &str) -> bool {
 pub fn sorts(name: &str, rules: Rules) -> bool {
     let mut words = words(name);
     words.retain(|word| word.parse::<u8>().is_err() && !(rules == Rules::Extended && word == "filter"));
-    let is_detail = |word: &String| is_among(word, "by on field fields column col key property prop attribute");
+    let is_detail =
+        |word: &String| is_among(word, "by on field fields column col key property prop attribute");
     (name != "_order" || rules == Rules::Extended)
         && words.split_first().is_some_and(|(first, rest)| is_sort_word(first) && rest.iter().all(is_detail))
 }
@@ -88,6 +99,9 @@ pub fn expands(name: &str) -> bool {
 pub fn orders(ask: &Ask, rules: Rules) -> bool {
     super::parameters(ask, rules).iter().any(|own| {
         let has_field = own.name.split_once('[').is_some_and(|(first, _)| sorts(first, rules));
-        sorts(&own.name, rules) || directs(&own.name) || has_field || mentions(&own.name, "random rand shuffle seed")
+        sorts(&own.name, rules)
+            || directs(&own.name)
+            || has_field
+            || mentions(&own.name, "random rand shuffle seed")
     })
 }

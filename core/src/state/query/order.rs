@@ -25,7 +25,8 @@ impl Key {
     pub fn parse(text: &str, fields: &Fields) -> Option<Vec<Self>> {
         let mut keys = Vec::<Self>::new();
         for item in text.split(|c| c == ',' && fields.rules == Rules::Extended).map(str::trim) {
-            let plain = |name, is_descending| Some(Self { field: fields.named(name)?.clone(), is_descending });
+            let plain =
+                |name, is_descending| Some(Self { field: fields.named(name)?.clone(), is_descending });
             let suffixed = || {
                 let (name, direction) = item.rsplit_once([':', '-', ' ', '.', '_', '|'])?;
                 plain(name, Some(names::direction(direction)?))
@@ -53,12 +54,19 @@ pub struct Collation {
 impl Collation {
     /// The plainest first.
     pub fn all() -> impl Iterator<Item = Self> {
-        [0, 1, 2, 4, 3, 5, 6, 7].map(|bits| Self { by_code_point: bits & 1 > 0, nulls_first: bits & 2 > 0, reverses_ties: bits & 4 > 0 }).into_iter()
+        [0, 1, 2, 4, 3, 5, 6, 7]
+            .map(|bits| Self {
+                by_code_point: bits & 1 > 0,
+                nulls_first: bits & 2 > 0,
+                reverses_ties: bits & 4 > 0,
+            })
+            .into_iter()
     }
 
     /// Sorts indexes into `rows`.
     pub fn sort(self, indexes: &mut [usize], rows: &[&Object], keys: &[Key], rules: Rules) {
-        let column = |key: &Key| Vec::from_iter(indexes.iter().map(|&at| Rank::of(key.field.field(rows[at]), rules)));
+        let column =
+            |key: &Key| Vec::from_iter(indexes.iter().map(|&at| Rank::of(key.field.field(rows[at]), rules)));
         let columns: Vec<_> = keys.iter().map(column).collect();
         let reverses = self.reverses_ties && keys[0].is_descending == Some(true);
         let mut order: Vec<_> = (0..indexes.len()).collect();
@@ -67,7 +75,11 @@ impl Collation {
                 let ordering = self.compare(&ranks[own], &ranks[other]);
                 if key.is_descending == Some(true) { ordering.reverse() } else { ordering }
             });
-            orderings.find(|own| own.is_ne()).unwrap_or(if reverses { other.cmp(&own) } else { own.cmp(&other) })
+            orderings.find(|own| own.is_ne()).unwrap_or(if reverses {
+                other.cmp(&own)
+            } else {
+                own.cmp(&other)
+            })
         });
         let sorted: Vec<_> = order.into_iter().map(|at| indexes[at]).collect();
         indexes.copy_from_slice(&sorted);
@@ -75,7 +87,13 @@ impl Collation {
 
     pub fn compare(self, own: &Rank<'_>, other: &Rank<'_>) -> Ordering {
         let class = |rank: &Rank<'_>| match rank {
-            Rank::Null => if self.nulls_first { 0 } else { 4 },
+            Rank::Null => {
+                if self.nulls_first {
+                    0
+                } else {
+                    4
+                }
+            }
             Rank::Number(_) => 1,
             Rank::Time(_) => 2,
             Rank::Text(_) => 3,

@@ -43,9 +43,13 @@ pub enum Role {
     End,
     /// The identity of the item before the page.
     After,
-    Page { first: i64 },
+    Page {
+        first: i64,
+    },
     /// Names the fields to show, beside those that are `always` shown.
-    Select { always: Vec<Name> },
+    Select {
+        always: Vec<Name>,
+    },
     Inert,
     /// Switches the default filter off.
     Unfiltered,
@@ -76,7 +80,9 @@ impl Role {
         let (value, rules) = (parameter.joined(), fields.rules);
         let count = |from: i64| usize::try_from(parameter.integer()? - from).ok();
         match self {
-            Self::Filter { field, comparison } => demand.tests.push(comparison.test(field, &parameter.values, rules)),
+            Self::Filter { field, comparison } => {
+                demand.tests.push(comparison.test(field, &parameter.values, rules))
+            }
             Self::PrefixedFilter { field } => {
                 for value in &parameter.values {
                     let (comparison, operand) = expression::prefixed(value)?;
@@ -89,7 +95,9 @@ impl Role {
                 }
             }
             Self::Search { fields } => demand.tests.push(Test::search(fields, &value)),
-            Self::Sort if demand.keys.is_empty() || rules == Rules::Extended => demand.keys.extend(Key::parse(&value, fields)?),
+            Self::Sort if demand.keys.is_empty() || rules == Rules::Extended => {
+                demand.keys.extend(Key::parse(&value, fields)?)
+            }
             Self::SortBy { field } => {
                 let is_descending = names::direction(&value).or_else(|| Some(parameter.integer()? < 0));
                 demand.keys.push(Key { field: field.clone(), is_descending: Some(is_descending?) });
@@ -113,7 +121,9 @@ impl Role {
             Self::After => once(&mut demand.after, value)?,
             Self::Page { first } => once(&mut demand.page, count(*first)?)?,
             Self::Select { always } => {
-                let named = value.split(',').map(|name| Some(fields.named(name.trim()).filter(|own| own.0.len() == 1)?.0[0].clone()));
+                let named = value
+                    .split(',')
+                    .map(|name| Some(fields.named(name.trim()).filter(|own| own.0.len() == 1)?.0[0].clone()));
                 let named: Vec<_> = named.collect::<Option<_>>()?;
                 once(&mut demand.selection, [named, always.clone()].concat())?;
             }
@@ -134,7 +144,11 @@ impl Role {
 
     /// The field of a filter.
     pub fn field_mut(&mut self) -> Option<&mut Path> {
-        if let Self::Filter { field, .. } | Self::PrefixedFilter { field } = self { Some(field) } else { None }
+        if let Self::Filter { field, .. } | Self::PrefixedFilter { field } = self {
+            Some(field)
+        } else {
+            None
+        }
     }
 
     /// The role that covers both, if they agree.

@@ -45,7 +45,11 @@ const SPELLINGS: &[(Operator, &str, &str)] = &[
     (Operator::Below, "< lt before below lessthan", ""),
     (Operator::AtMost, "<= lte le lteq max to until end", ""),
     (Operator::Between, "between range", ""),
-    (Operator::Contains, "~ like ilike contains icontains containsi cont search match regex", "!~ nlike ncontains"),
+    (
+        Operator::Contains,
+        "~ like ilike contains icontains containsi cont search match regex",
+        "!~ nlike ncontains",
+    ),
     (Operator::StartsWith, "startswith istartswith starts prefix", ""),
     (Operator::EndsWith, "endswith iendswith ends suffix", ""),
     (Operator::IsNull, "isnull null", "exists has nnull"),
@@ -64,7 +68,8 @@ impl Comparison {
 
     pub fn spelled(text: &str) -> Option<Self> {
         let word = if text.contains(char::is_alphabetic) { words(text).concat() } else { text.into() };
-        let row = SPELLINGS.iter().find(|(_, own, opposite)| is_among(&word, own) || is_among(&word, opposite));
+        let row =
+            SPELLINGS.iter().find(|(_, own, opposite)| is_among(&word, own) || is_among(&word, opposite));
         match row {
             Some(&(operator, _, opposite)) => Some(Self { operator, negated: is_among(&word, opposite) }),
             None if word.is_empty() => Some(Self::EQUALS),
@@ -90,7 +95,8 @@ impl Comparison {
     pub fn test(self, field: &Path, values: &[Name], rules: Rules) -> Test {
         let is_several = matches!(self.operator, Operator::In | Operator::HasAll | Operator::Between);
         let split = |value: &Name| -> Vec<Name> {
-            let items = value.trim_start_matches(['(', '[', '{']).trim_end_matches([')', ']', '}']).split(',');
+            let items =
+                value.trim_start_matches(['(', '[', '{']).trim_end_matches([')', ']', '}']).split(',');
             items.map(|item| item.trim().trim_matches('"').into()).collect()
         };
         let operands = if is_several { values.iter().flat_map(split).collect() } else { values.to_vec() };
@@ -125,11 +131,17 @@ impl Test {
             Self::All(tests) => tests.iter().all(|test| test.passes(fields)),
             Self::Not(test) => !test.passes(fields),
             Self::Field { field, operator, operands, rules } => {
-                let holds = |operator, operand: &Name| field.any(fields, &|value| holds(value, operator, operand, *rules));
+                let holds = |operator, operand: &Name| {
+                    field.any(fields, &|value| holds(value, operator, operand, *rules))
+                };
                 match (operator, operands.as_slice()) {
                     (Operator::In, _) => operands.iter().any(|own| holds(Operator::Equals, own)),
-                    (Operator::Between, [low, high]) => holds(Operator::AtLeast, low) && holds(Operator::AtMost, high),
-                    (Operator::IsNull, [wanted]) => field.any(fields, &|own| !own.is_null()) != is_true(wanted),
+                    (Operator::Between, [low, high]) => {
+                        holds(Operator::AtLeast, low) && holds(Operator::AtMost, high)
+                    }
+                    (Operator::IsNull, [wanted]) => {
+                        field.any(fields, &|own| !own.is_null()) != is_true(wanted)
+                    }
                     _ => operands.iter().all(|own| holds(*operator, own)),
                 }
             }
@@ -154,7 +166,10 @@ fn holds(value: &Json, operator: Operator, operand: &str, rules: Rules) -> bool 
     if let Json::List(items) = value {
         let names = |item| ["id", "slug", "name"].into_iter().filter_map(move |name| Json::get(item, name));
         let named = items.iter().flat_map(names).filter(|_| operator != Operator::Contains);
-        return items.iter().chain(named).any(|item| item.is_scalar() && holds(item, operator, operand, rules));
+        return items
+            .iter()
+            .chain(named)
+            .any(|item| item.is_scalar() && holds(item, operator, operand, rules));
     }
     let folded = || Some((value.str()?.to_lowercase(), operand.to_lowercase()));
     let is = |wanted: fn(Ordering) -> bool| compare(value, operand).is_some_and(wanted);
@@ -182,7 +197,10 @@ fn compare(value: &Json, operand: &str) -> Option<Ordering> {
     let time = |value: &Json| Clock::of(value, Rules::Extended).map(|clock| clock.time);
     match (value.numeric(), decimal(operand)) {
         (Some(own), Some(other)) => own.partial_cmp(&other),
-        _ => time(value).zip(time(&operand.into())).map(|(own, other)| own.cmp(&other)).or_else(|| Some(value.str()?.cmp(operand))),
+        _ => time(value)
+            .zip(time(&operand.into()))
+            .map(|(own, other)| own.cmp(&other))
+            .or_else(|| Some(value.str()?.cmp(operand))),
     }
 }
 
@@ -192,5 +210,7 @@ fn fits(text: &str, pattern: &str, rules: Rules) -> bool {
         return text.contains(pattern);
     };
     let inside = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    inside.and_then(|rest| middle.iter().try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+    inside
+        .and_then(|rest| middle.iter().try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)))
+        .is_some()
 }

@@ -28,7 +28,9 @@ impl Document {
         let calls = sources.types.initial_calls(timeline, tool);
         let latest = calls.last().ok_or(Replayed::NoInitRecording)?;
         let steady = |at: usize| timeline.calls[at].answer().map(|own| without(own, &minted));
-        let is_written = |pair: &[usize]| timeline.write_between(pair[0], pair[1]).is_some() && steady(pair[0]) != steady(pair[1]);
+        let is_written = |pair: &[usize]| {
+            timeline.write_between(pair[0], pair[1]).is_some() && steady(pair[0]) != steady(pair[1])
+        };
         if calls.iter().any(|call| call.ask.location() != latest.ask.location()) {
             Err(Replayed::PathVaries)
         } else if calls.iter().any(|call| call.ask.line != latest.ask.line) {

@@ -22,26 +22,37 @@ pub fn without(value: &Json, names: &Set<Name>) -> Json {
 
 /// The top-level members that each response of a tool makes anew.
 pub fn minted(sources: &Sources<'_>) -> Map<ToolId, Set<Name>> {
-    let (timeline, mut minted, mut steady) = (sources.timeline, Map::<ToolId, Set<Name>>::default(), Set::default());
+    let (timeline, mut minted, mut steady) =
+        (sources.timeline, Map::<ToolId, Set<Name>>::default(), Set::default());
     for &tool in sources.types.tools.keys() {
         let mut latest = Map::<&str, (usize, &Json)>::default();
         let answers = timeline.calls_of(tool).filter_map(|(at, call)| Some((at, call, call.answer()?)));
         for (at, call, answer) in answers.clone() {
-            let earlier = latest.insert(&call.ask.line, (at, answer)).filter(|&(since, _)| timeline.write_between(since, at).is_none());
-            for (name, value) in earlier.iter().flat_map(|(_, own)| own.members()).filter(|(_, own)| is_minted(own, timeline.rules)) {
+            let earlier = latest
+                .insert(&call.ask.line, (at, answer))
+                .filter(|&(since, _)| timeline.write_between(since, at).is_none());
+            for (name, value) in earlier
+                .iter()
+                .flat_map(|(_, own)| own.members())
+                .filter(|(_, own)| is_minted(own, timeline.rules))
+            {
                 match answer.get(name) == Some(value) {
                     true => steady.insert(name),
                     false => minted.entry(tool).or_default().insert(name.clone()),
                 };
             }
         }
-        if let Some((_, _, first)) = answers.clone().next().filter(|_| sources.is_extended() && sources.types.reader(tool).is_some()) {
+        if let Some((_, _, first)) =
+            answers.clone().next().filter(|_| sources.is_extended() && sources.types.reader(tool).is_some())
+        {
             let is_fresh = |name: &Name, call: &Call, answer: &Json| {
                 answer.get(name).is_some_and(|own| Clock::near(own, call.started, timeline.rules).is_some())
             };
             let names = first.members().filter(|(name, value)| {
                 let is_about_request = mentions(name, "took elapsed duration request trace correlation ms");
-                value.is_scalar() && (is_about_request || answers.clone().all(|(_, call, answer)| is_fresh(name, call, answer)))
+                value.is_scalar()
+                    && (is_about_request
+                        || answers.clone().all(|(_, call, answer)| is_fresh(name, call, answer)))
             });
             minted.entry(tool).or_default().extend(names.map(|(name, _)| name.clone()));
         }
@@ -65,7 +76,8 @@ pub fn count(value: &Json) -> Option<usize> {
 /// Whether a name says that it counts items, and not pages or the size of one.
 pub fn counts_items(name: &str) -> bool {
     let words = words(name);
-    let is_joined = |word: &String| is_among(word, "total count totalcount itemcount totalitems totalrows totalresults");
+    let is_joined =
+        |word: &String| is_among(word, "total count totalcount itemcount totalitems totalrows totalresults");
     (words.iter().any(is_joined) && !mentions(name, "page pages per size limit")) || counts_page(name)
 }
 

@@ -134,8 +134,15 @@ impl When {
 impl Figure {
     fn of(self, paging: &Paging<'_>) -> Option<usize> {
         let page = paging.page;
-        let numbering = paging.dialect.roles.values().find_map(|own| if let Role::Page { first } = own { Some(*first) } else { None });
-        let (number, end) = (page.index().saturating_add(numbering.unwrap_or(1) as usize), page.start.saturating_add(page.listed().len()));
+        let numbering = paging
+            .dialect
+            .roles
+            .values()
+            .find_map(|own| if let Role::Page { first } = own { Some(*first) } else { None });
+        let (number, end) = (
+            page.index().saturating_add(numbering.unwrap_or(1) as usize),
+            page.start.saturating_add(page.listed().len()),
+        );
         Some(match self {
             Self::Total => page.total(),
             Self::Listed => page.listed().len(),
@@ -159,11 +166,14 @@ impl Fill {
             Self::Fixed(value) => value.clone(),
             Self::Figure(figure, true) => figure.of(paging)?.to_string().into(),
             Self::Figure(figure, false) => (figure.of(paging)? as i64).into(),
-            Self::Link(relation, base, cut, style) => format!("{base}{}{}", ask.path.get(*cut..)?, style.query(*relation, paging)?).into(),
+            Self::Link(relation, base, cut, style) => {
+                format!("{base}{}{}", ask.path.get(*cut..)?, style.query(*relation, paging)?).into()
+            }
             Self::Range(unit, has_total) => {
                 let last = page.listed().len().checked_sub(1).map(|last| page.start + last);
                 let span = last.map_or("*".into(), |last| format!("{}-{last}", page.start));
-                format!("{unit}{span}/{}", if *has_total { page.total().to_string() } else { "*".into() }).into()
+                format!("{unit}{span}/{}", if *has_total { page.total().to_string() } else { "*".into() })
+                    .into()
             }
             Self::LastIdentity => Json::Text(paging.last?.clone()),
             Self::Asked(name) => Json::Text(ask.query.iter().find(|pair| pair.name == *name)?.value.clone()),
@@ -174,16 +184,25 @@ impl Fill {
 
     /// What may have made `value`, the likeliest first.
     fn candidates(words: &Set<String>, value: &Json, paging: &Paging<'_>, styles: &[Style]) -> Vec<Self> {
-        let is_hinted = |hints: &[&str]| hints.iter().all(|hint| words.iter().any(|word| is_among(word, hint)));
-        let (hinted, others): (Vec<_>, Vec<_>) = FIGURES.into_iter().filter(|_| count(value).is_some()).partition(|(_, own)| is_hinted(own));
+        let is_hinted =
+            |hints: &[&str]| hints.iter().all(|hint| words.iter().any(|word| is_among(word, hint)));
+        let (hinted, others): (Vec<_>, Vec<_>) =
+            FIGURES.into_iter().filter(|_| count(value).is_some()).partition(|(_, own)| is_hinted(own));
         let figure = |(figure, _)| Self::Figure(figure, value.str().is_some());
         let mut fills: Vec<_> = hinted.into_iter().map(figure).collect();
         let (text, ask) = (value.str().unwrap_or_default(), paging.ask);
         let target = text.split('?').next().unwrap_or_default();
-        let cuts = ask.path.match_indices('/').flat_map(|(at, _)| [at, at + 1]).filter(|&cut| cut < ask.path.len());
+        let cuts =
+            ask.path.match_indices('/').flat_map(|(at, _)| [at, at + 1]).filter(|&cut| cut < ask.path.len());
         let mut bases = cuts.filter_map(|cut| Some((target.strip_suffix(&ask.path[cut..])?, cut)));
-        if let Some((base, cut)) = bases.next().filter(|_| text.contains(['/', '?'])).or(text.starts_with('?').then_some(("", ask.path.len()))) {
-            let links = Relation::named(words).into_iter().flat_map(|relation| styles.iter().map(move |&style| Self::Link(relation, base.into(), cut, style)));
+        if let Some((base, cut)) = bases
+            .next()
+            .filter(|_| text.contains(['/', '?']))
+            .or(text.starts_with('?').then_some(("", ask.path.len())))
+        {
+            let links = Relation::named(words).into_iter().flat_map(|relation| {
+                styles.iter().map(move |&style| Self::Link(relation, base.into(), cut, style))
+            });
             fills.extend(links);
         }
         if words.contains("range") {
@@ -216,7 +235,9 @@ fn spots(reply: &Reply, pointer: &Path) -> Map<Spot, Json> {
     let headers = reply.headers.iter().filter(|(name, _)| !["link", "content-location"].contains(&&**name));
     let body = body.into_iter().map(|(path, value)| (Spot::Body(path), value.clone()));
     let links = header_links(reply).map(|(relation, url)| (Spot::Link(relation.into()), url.into()));
-    body.chain(headers.map(|(name, value)| (Spot::Header(name.clone()), Json::Text(value.clone())))).chain(links).collect()
+    body.chain(headers.map(|(name, value)| (Spot::Header(name.clone()), Json::Text(value.clone()))))
+        .chain(links)
+        .collect()
 }
 
 /// How many matches an answer says that there are.
@@ -232,28 +253,48 @@ pub fn stated_total(reply: &Reply, pointer: &Path) -> Option<usize> {
 
 impl Frame {
     /// `None` if something in the answers is no function of their pages.
-    pub fn learn(lines: &[(Paging<'_>, &Reply)], pointer: &Path, minted: &Set<Name>, styles: &[Style]) -> Option<Self> {
+    pub fn learn(
+        lines: &[(Paging<'_>, &Reply)],
+        pointer: &Path,
+        minted: &Set<Name>,
+        styles: &[Style],
+    ) -> Option<Self> {
         let values: Vec<_> = lines.iter().map(|(_, reply)| spots(reply, pointer)).collect();
         let mut slots = Vec::<Slot>::new();
         let mut all: Set<_> = values.iter().flat_map(Map::keys).collect();
         all.sort_by_key(|spot| !matches!(spot, Spot::Link(name) if &**name == "first"));
-        for spot in all.into_iter().filter(|spot| !matches!(spot, Spot::Body(path) if minted.contains(&path.0[0]))) {
-            let cases: Vec<_> = lines.iter().zip(&values).map(|((paging, _), own)| (paging, own.get(spot))).collect();
+        for spot in
+            all.into_iter().filter(|spot| !matches!(spot, Spot::Body(path) if minted.contains(&path.0[0])))
+        {
+            let cases: Vec<_> =
+                lines.iter().zip(&values).map(|((paging, _), own)| (paging, own.get(spot))).collect();
             let words = spot.words();
             // An application that has no link to the first page on that page has none to the last on the last.
-            let mirrors = slots.iter().any(|own| matches!(own.fill, Fill::Link(Relation::First, ..)) && own.when[1] == When::HasPrevious);
+            let mirrors = slots.iter().any(|own| {
+                matches!(own.fill, Fill::Link(Relation::First, ..)) && own.when[1] == When::HasPrevious
+            });
             let likeliest = match () {
-                () if words.iter().any(|word| is_among(word, "next more")) || (words.contains("last") && mirrors) => When::HasNext,
+                () if words.iter().any(|word| is_among(word, "next more"))
+                    || (words.contains("last") && mirrors) =>
+                {
+                    When::HasNext
+                }
                 () if words.iter().any(|word| is_among(word, "prev previous")) => When::HasPrevious,
                 () if matches!(spot, Spot::Link(_)) => When::Several,
                 () => When::Always,
             };
             slots.push(Slot::learn(spot, &cases, likeliest, styles)?);
         }
-        let is_steady = |slot: &Slot, hints: &str| matches!(slot.fill, Fill::Fixed(_)) && slot.at.words().iter().any(|own| is_among(own, hints));
-        let unseen = [(When::HasNext, "next more last cursor token"), (When::HasPrevious, "prev previous first")].into_iter().filter(|(when, hints)| {
-            !lines.iter().any(|(paging, _)| when.holds(paging)) && slots.iter().any(|slot| is_steady(slot, hints))
-        });
+        let is_steady = |slot: &Slot, hints: &str| {
+            matches!(slot.fill, Fill::Fixed(_)) && slot.at.words().iter().any(|own| is_among(own, hints))
+        };
+        let unseen =
+            [(When::HasNext, "next more last cursor token"), (When::HasPrevious, "prev previous first")]
+                .into_iter()
+                .filter(|(when, hints)| {
+                    !lines.iter().any(|(paging, _)| when.holds(paging))
+                        && slots.iter().any(|slot| is_steady(slot, hints))
+                });
         Some(Self { base: lines.first()?.1.clone(), unseen: unseen.map(|(when, _)| when).collect(), slots })
     }
 
@@ -270,7 +311,9 @@ impl Frame {
                 (Spot::Body(path), None) => body = path.pruned(&body),
                 (Spot::Body(path), value) => filled.push((path, value)),
                 (Spot::Header(name), Some(Json::Text(value))) => headers.push((name.clone(), value)),
-                (Spot::Link(relation), Some(Json::Text(url))) => links.push(format!("<{url}>; rel=\"{relation}\"")),
+                (Spot::Link(relation), Some(Json::Text(url))) => {
+                    links.push(format!("<{url}>; rel=\"{relation}\""))
+                }
                 _ => {}
             }
         }
@@ -283,40 +326,71 @@ impl Frame {
     /// Whether it gives a recording's body and headers.
     pub fn reproduces(&self, paging: &Paging<'_>, reply: &Reply, pointer: &Path) -> bool {
         let recorded = spots(reply, pointer);
-        let is_given = |slot: &Slot| slot.value(paging).is_some_and(|value| value.as_ref() == recorded.get(&slot.at));
-        self.slots.iter().all(is_given) && self.base.body.json().map(Json::type_name) == reply.body.json().map(Json::type_name)
+        let is_given =
+            |slot: &Slot| slot.value(paging).is_some_and(|value| value.as_ref() == recorded.get(&slot.at));
+        self.slots.iter().all(is_given)
+            && self.base.body.json().map(Json::type_name) == reply.body.json().map(Json::type_name)
     }
 }
 
 impl Slot {
-    fn learn(spot: &Spot, cases: &[(&Paging<'_>, Option<&Json>)], likeliest: When, styles: &[Style]) -> Option<Self> {
-        let conditions = [likeliest, When::Always, When::HasNext, When::HasPrevious, When::Several, When::HasItems];
-        let whens = conditions.into_iter().flat_map(|own| [When::Always, When::Paged, When::Numbered].map(|gate| [gate, own]));
+    fn learn(
+        spot: &Spot,
+        cases: &[(&Paging<'_>, Option<&Json>)],
+        likeliest: When,
+        styles: &[Style],
+    ) -> Option<Self> {
+        let conditions =
+            [likeliest, When::Always, When::HasNext, When::HasPrevious, When::Several, When::HasItems];
+        let whens = conditions
+            .into_iter()
+            .flat_map(|own| [When::Always, When::Paged, When::Numbered].map(|gate| [gate, own]));
         let words = spot.words();
         let slot = |when: [When; 2], is_known: bool| {
-            let (inside, outside): (Vec<_>, Vec<_>) = cases.iter().partition(|(paging, _)| when.iter().all(|own| own.holds(paging)));
+            let (inside, outside): (Vec<_>, Vec<_>) =
+                cases.iter().partition(|(paging, _)| when.iter().all(|own| own.holds(paging)));
             let otherwise = outside.first().and_then(|&&(_, value)| value);
-            let &&(paging, value) = inside.first().filter(|_| outside.iter().all(|(_, value)| *value == otherwise))?;
+            let &&(paging, value) =
+                inside.first().filter(|_| outside.iter().all(|(_, value)| *value == otherwise))?;
             let value = value?;
-            let fits = |fill: &Fill| inside.iter().all(|(paging, value)| value.is_some() && fill.of(paging).as_ref() == *value);
+            let fits = |fill: &Fill| {
+                inside.iter().all(|(paging, value)| value.is_some() && fill.of(paging).as_ref() == *value)
+            };
             let fill = match is_known {
                 true => Fill::candidates(&words, value, paging, styles).into_iter().find(fits)?,
                 false => Some(Fill::Unknown).filter(|_| !outside.is_empty())?,
             };
             // Where every recording met the condition, a flag is still known to have an opposite.
-            let opposite = if let (Json::Bool(own), true) = (value, outside.is_empty()) { Some(Json::Bool(!own)) } else { None };
+            let opposite = if let (Json::Bool(own), true) = (value, outside.is_empty()) {
+                Some(Json::Bool(!own))
+            } else {
+                None
+            };
             let is_guess = outside.is_empty() && matches!(spot, Spot::Body(_)) && when != [When::Always; 2];
             let otherwise = otherwise.cloned().or(opposite).or(is_guess.then_some(Json::Null));
             Some(Self { at: spot.clone(), when, fill, otherwise })
         };
         // A header that cannot be made is left out, as a client can do without it.
-        let dropped = || (!matches!(spot, Spot::Body(_)) && !words.contains("total")).then(|| Self { at: spot.clone(), when: [When::Always; 2], fill: Fill::Fixed(Json::Null), otherwise: None });
+        let dropped = || {
+            (!matches!(spot, Spot::Body(_)) && !words.contains("total")).then(|| Self {
+                at: spot.clone(),
+                when: [When::Always; 2],
+                fill: Fill::Fixed(Json::Null),
+                otherwise: None,
+            })
+        };
         let known = whens.clone().find_map(|when| slot(when, true));
-        known.or_else(|| dropped().filter(|_| matches!(spot, Spot::Header(_)))).or_else(|| whens.clone().find_map(|when| slot(when, false)))
+        known
+            .or_else(|| dropped().filter(|_| matches!(spot, Spot::Header(_))))
+            .or_else(|| whens.clone().find_map(|when| slot(when, false)))
     }
 
     /// The outer `None` is for a value that cannot be made, and the inner for one that is absent.
     fn value(&self, paging: &Paging<'_>) -> Option<Option<Json>> {
-        if self.when.iter().all(|own| own.holds(paging)) { self.fill.of(paging).map(Some) } else { Some(self.otherwise.clone()) }
+        if self.when.iter().all(|own| own.holds(paging)) {
+            self.fill.of(paging).map(Some)
+        } else {
+            Some(self.otherwise.clone())
+        }
     }
 }

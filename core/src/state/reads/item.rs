@@ -40,38 +40,66 @@ pub struct Item {
 }
 
 impl Item {
-    pub fn plan(sources: &Sources<'_>, tool: ToolId, reader: &Reader, minted: Set<Name>) -> Result<Self, Replayed> {
+    pub fn plan(
+        sources: &Sources<'_>,
+        tool: ToolId,
+        reader: &Reader,
+        minted: Set<Name>,
+    ) -> Result<Self, Replayed> {
         let ((look, checked), rules) = (Look::of(sources, tool, reader, minted), sources.timeline.rules);
         let calls = || sources.timeline.calls_of(tool).map(|(_, call)| call);
-        let later = || calls().find(|call| reader.shown(call).next().is_some() && !look.projection.matches(&call.ask));
+        let later = || {
+            calls().find(|call| reader.shown(call).next().is_some() && !look.projection.matches(&call.ask))
+        };
         let base = checked.first().copied().or_else(later).ok_or(Replayed::NoInitRecording)?;
         let key = |call: &Call| reader.address.key(&call.ask.segments).cloned().unwrap_or_default();
         let hollow = |call: &Call| reader.pointer.put(call.answer().unwrap_or(&Json::Null), Some(Json::Null));
         let is_shared = |envelope: &Mould| {
             let filled = |call: &Call| envelope.fill(Filling { key: &key(call), ..Filling::default() });
-            checked.iter().all(|call| without(&filled(call), &look.per_response_members) == without(&hollow(call), &look.per_response_members))
+            checked.iter().all(|call| {
+                without(&filled(call), &look.per_response_members)
+                    == without(&hollow(call), &look.per_response_members)
+            })
         };
-        let keyed = sources.is_extended().then(|| Mould::of(&hollow(base), Filling { key: &key(base), ..Filling::default() }, rules));
-        let envelope = keyed.into_iter().chain([Mould::Fixed(hollow(base))]).find(is_shared).ok_or(Replayed::EnvelopeVaries)?;
+        let keyed = sources
+            .is_extended()
+            .then(|| Mould::of(&hollow(base), Filling { key: &key(base), ..Filling::default() }, rules));
+        let envelope = keyed
+            .into_iter()
+            .chain([Mould::Fixed(hollow(base))])
+            .find(is_shared)
+            .ok_or(Replayed::EnvelopeVaries)?;
 
         let store = &sources.initial.store;
         let is_reproduced = |call: &&Call| {
             let entity = reader.address.find(&call.ask.segments, store).and_then(|place| store.get(&place));
             let recorded = call.answer().and_then(|answer| reader.pointer.get(answer));
-            entity.and_then(|own| look.render(own).ok()).zip(recorded).is_some_and(|(own, recorded)| look.is_alike(&own, recorded))
+            entity
+                .and_then(|own| look.render(own).ok())
+                .zip(recorded)
+                .is_some_and(|(own, recorded)| look.is_alike(&own, recorded))
         };
         // A path that leaves the collection open may name an entity that no list has placed.
-        let is_placed = |call: &&Call| reader.address.names_collection() || reader.address.find(&call.ask.segments, store).is_some();
+        let is_placed = |call: &&Call| {
+            reader.address.names_collection() || reader.address.find(&call.ask.segments, store).is_some()
+        };
         if !checked.iter().copied().filter(is_placed).all(|call| is_reproduced(&call)) {
             return Err(Replayed::FieldsDiffer);
         }
 
-        let deletions = sources.timeline.writes.iter().map(|&at| &sources.timeline.calls[at].ask).filter(|ask| &*ask.method == "DELETE");
+        let deletions = sources
+            .timeline
+            .writes
+            .iter()
+            .map(|&at| &sources.timeline.calls[at].ask)
+            .filter(|ask| &*ask.method == "DELETE");
         let deleted: Set<_> = deletions.map(Ask::location).collect();
         let missing = [false, true].map(|is_deleted| {
             let absences = calls().filter(|call| call.reply.is_absence());
             // A 400 may be about the form of the identity.
-            let best = absences.min_by_key(|call| (call.reply.status == 400, deleted.contains(call.ask.location()) != is_deleted))?;
+            let best = absences.min_by_key(|call| {
+                (call.reply.status == 400, deleted.contains(call.ask.location()) != is_deleted)
+            })?;
             Missing::of(best, &key(best), rules)
         });
         Ok(Self {
@@ -102,7 +130,9 @@ impl Item {
     }
 
     fn demand(&self, ask: &Ask) -> Result<Demand, Refusal> {
-        if !self.look.projection.matches(ask) && (ask.query.is_empty() || self.queries.contains(ask.query_key())) {
+        if !self.look.projection.matches(ask)
+            && (ask.query.is_empty() || self.queries.contains(ask.query_key()))
+        {
             return Ok(Demand::default());
         }
         let refusal = || Refusal::parameter(ask.query.first().map_or("", |pair| &pair.name));
@@ -113,12 +143,15 @@ impl Item {
     pub fn absence(&self, ask: &Ask, store: &Store) -> Result<Reply, Refusal> {
         let address = &self.look.address;
         let is_deleted = address.is_deleted(&ask.segments, store);
-        let is_whole = |own: Name| (store.is_own(&own) || self.complete.contains(&own)) && !store.unsettled.contains(&own);
+        let is_whole = |own: Name| {
+            (store.is_own(&own) || self.complete.contains(&own)) && !store.unsettled.contains(&own)
+        };
         if !is_deleted && !store.is_complete && !address.collection(&ask.segments).is_some_and(is_whole) {
             return Err(Refusal::unseen("this entity, or a whole list that it is missing from"));
         }
         let missing = self.missing[usize::from(is_deleted)].as_ref();
-        let missing = missing.ok_or_else(|| Refusal::unseen("the answer for an entity that does not exist"))?;
+        let missing =
+            missing.ok_or_else(|| Refusal::unseen("the answer for an entity that does not exist"))?;
         Ok(missing.reply(address.key(&ask.segments).map_or("", |key| key)))
     }
 }

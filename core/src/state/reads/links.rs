@@ -47,16 +47,23 @@ impl Style {
         let lists = sources.types.readers().filter(|(_, reader)| !reader.is_item && sources.is_extended());
         for call in lists.flat_map(|(tool, _)| sources.latest(tool).into_iter().take(50)) {
             let leaves = call.answer().map(|own| Path::leaves(own, 3)).unwrap_or_default();
-            let texts = leaves.iter().filter_map(|(_, own)| own.str()).chain(header_links(&call.reply).map(|(_, url)| url));
+            let texts = leaves
+                .iter()
+                .filter_map(|(_, own)| own.str())
+                .chain(header_links(&call.reply).map(|(_, url)| url));
             for link in texts.filter(|text| text.contains(&*call.ask.path)) {
                 let query = link.split_once('?').map_or("", |(_, query)| query);
                 let linked: Vec<_> = form_urlencoded::parse(query.as_bytes()).map(|(name, _)| name).collect();
-                let counts = |name: &str| names::pages(name, sources.timeline.rules) || names::offsets(name, sources.timeline.rules);
-                drops_first |= call.ask.query.iter().any(|own| counts(&own.name)) && !linked.iter().any(|name| counts(name));
+                let counts = |name: &str| {
+                    names::pages(name, sources.timeline.rules) || names::offsets(name, sources.timeline.rules)
+                };
+                drops_first |= call.ask.query.iter().any(|own| counts(&own.name))
+                    && !linked.iter().any(|name| counts(name));
                 is_sorted &= linked.is_sorted();
             }
         }
-        let mut arrangements = [Arrangement::AsSent, Arrangement::Sorted, Arrangement::PagingFirst, Arrangement::PagingLast];
+        let mut arrangements =
+            [Arrangement::AsSent, Arrangement::Sorted, Arrangement::PagingFirst, Arrangement::PagingLast];
         arrangements.swap(0, usize::from(is_sorted));
         let styles = arrangements.into_iter().flat_map(|arrangement| {
             (0..8).map(move |bits| Self {
@@ -73,8 +80,11 @@ impl Style {
     /// The query of a link, with its `?`.
     pub fn query(self, relation: Relation, paging: &Paging<'_>) -> Option<String> {
         let (page, dialect, ask): (_, _, &Ask) = (paging.page, paging.dialect, paging.ask);
-        let spelled = |own: &crate::state::data::call::Pair| if self.encodes { encoded(&own.name, &own.value) } else { own.raw.to_string() };
-        let mut pairs: Vec<(Name, String)> = ask.query.iter().map(|own| (own.name.clone(), spelled(own))).collect();
+        let spelled = |own: &crate::state::data::call::Pair| {
+            if self.encodes { encoded(&own.name, &own.value) } else { own.raw.to_string() }
+        };
+        let mut pairs: Vec<(Name, String)> =
+            ask.query.iter().map(|own| (own.name.clone(), spelled(own))).collect();
         if relation != Relation::Current {
             let limit = page.limit?;
             let start = match relation {
@@ -84,14 +94,24 @@ impl Style {
                 Relation::First | Relation::Current => 0,
             };
             let counts = |role: &Role| matches!(role, Role::Page { .. } | Role::Offset);
-            let sent = dialect.roles.iter().find(|&(name, role)| counts(role) && pairs.iter().any(|(own, _)| own == name));
+            let sent = dialect
+                .roles
+                .iter()
+                .find(|&(name, role)| counts(role) && pairs.iter().any(|(own, _)| own == name));
             let (counter, role) = sent.or_else(|| dialect.named(counts))?;
-            let count = if let Role::Page { first } = role { start.checked_div(limit)? + *first as usize } else { start };
+            let count = if let Role::Page { first } = role {
+                start.checked_div(limit)? + *first as usize
+            } else {
+                start
+            };
             let limiter = dialect.named(|role| *role == Role::Limit).filter(|_| self.adds_limit);
-            for (name, value) in limiter.map(|(name, _)| (name, limit)).into_iter().chain([(counter, count)]) {
+            for (name, value) in limiter.map(|(name, _)| (name, limit)).into_iter().chain([(counter, count)])
+            {
                 let pair = (name.clone(), encoded(name, &value.to_string()));
                 match pairs.iter_mut().find(|(own, _)| own == name) {
-                    Some(own) if own.0.contains('[') && !self.encodes => own.1 = format!("{}={value}", own.1.split('=').next()?),
+                    Some(own) if own.0.contains('[') && !self.encodes => {
+                        own.1 = format!("{}={value}", own.1.split('=').next()?)
+                    }
                     Some(own) => *own = pair,
                     None => pairs.push(pair),
                 }

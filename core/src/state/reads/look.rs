@@ -43,18 +43,41 @@ pub struct Look {
 
 impl Look {
     /// Also gives the recordings to check.
-    pub fn of<'s>(sources: &'s Sources<'_>, tool: ToolId, reader: &Reader, minted: Set<Name>) -> (Self, Vec<&'s Call>) {
-        let (kind, projection) = (&sources.types.all[reader.address.kind], sources.initial.projections[&tool].clone());
-        let (projected, checked): (Vec<_>, Vec<_>) = sources.latest(tool).into_iter().partition(|call| projection.matches(&call.ask));
-        let later = sources.timeline.calls_of(tool).map(|(_, call)| call).filter(|call| sources.is_extended() && checked.is_empty() && !projection.matches(&call.ask));
-        let shown: Vec<_> = checked.iter().copied().chain(later).flat_map(|call| reader.shown(call)).collect();
+    pub fn of<'s>(
+        sources: &'s Sources<'_>,
+        tool: ToolId,
+        reader: &Reader,
+        minted: Set<Name>,
+    ) -> (Self, Vec<&'s Call>) {
+        let (kind, projection) =
+            (&sources.types.all[reader.address.kind], sources.initial.projections[&tool].clone());
+        let (projected, checked): (Vec<_>, Vec<_>) =
+            sources.latest(tool).into_iter().partition(|call| projection.matches(&call.ask));
+        let later = sources
+            .timeline
+            .calls_of(tool)
+            .map(|(_, call)| call)
+            .filter(|call| sources.is_extended() && checked.is_empty() && !projection.matches(&call.ask));
+        let shown: Vec<_> =
+            checked.iter().copied().chain(later).flat_map(|call| reader.shown(call)).collect();
         let fields: Set<_> = shown.iter().flat_map(|own| own.keys()).cloned().collect();
         let omitted = sources.omitted.get(&tool).into_iter().flatten().filter(|name| !fields.contains(*name));
-        let ordinals = |calls: &[&Call]| calls.iter().map(|call| call.ordinal).collect::<alloc::collections::BTreeSet<_>>().into_iter().collect();
+        let ordinals = |calls: &[&Call]| {
+            calls
+                .iter()
+                .map(|call| call.ordinal)
+                .collect::<alloc::collections::BTreeSet<_>>()
+                .into_iter()
+                .collect()
+        };
         let look = Self {
             name: kind.name.clone(),
             pointer: reader.pointer.clone(),
-            required_fields: fields.iter().filter(|&name| shown.iter().all(|own| own.contains_key(name))).cloned().collect(),
+            required_fields: fields
+                .iter()
+                .filter(|&name| shown.iter().all(|own| own.contains_key(name)))
+                .cloned()
+                .collect(),
             per_response_members: if reader.pointer.is_root() { Set::default() } else { minted },
             checked_record_ordinals: ordinals(&checked),
             projected_record_ordinals: ordinals(&projected),
@@ -70,12 +93,20 @@ impl Look {
     }
 
     pub fn render(&self, entity: &Entity) -> Result<Json, Refusal> {
-        let mut fields = entity.overrides(self.tool).map_or_else(|| Rc::clone(&entity.fields), |own| overlaid(&entity.fields, own));
-        if let Some(lacking) = self.required_fields.iter().filter(|_| !entity.is_whole).find(|&name| !fields.contains_key(name)) {
+        let mut fields = entity
+            .overrides(self.tool)
+            .map_or_else(|| Rc::clone(&entity.fields), |own| overlaid(&entity.fields, own));
+        if let Some(lacking) =
+            self.required_fields.iter().filter(|_| !entity.is_whole).find(|&name| !fields.contains_key(name))
+        {
             return Err(Refusal::unseen(&format!("the field `{lacking}` of this entity")));
         }
         // A tool that has listed nothing yet has no form of its own.
-        let shows = |name: &Name| self.omitted.as_ref().map_or(self.fields.is_empty() || self.fields.contains(name), |own| !own.contains(name));
+        let shows = |name: &Name| {
+            self.omitted
+                .as_ref()
+                .map_or(self.fields.is_empty() || self.fields.contains(name), |own| !own.contains(name))
+        };
         if !fields.keys().all(shows) {
             Rc::make_mut(&mut fields).retain(|name, _| shows(name));
         }

@@ -15,7 +15,11 @@ pub struct Missing {
 impl Missing {
     /// From a call that asked for `key`.
     pub fn of(call: &Call, key: &str, rules: Rules) -> Option<Self> {
-        let body = call.reply.body.json().map(|body| Mould::of(body, Filling { key, now: call.started, ..Filling::default() }, rules));
+        let body = call
+            .reply
+            .body
+            .json()
+            .map(|body| Mould::of(body, Filling { key, now: call.started, ..Filling::default() }, rules));
         let base = Reply { headers: Vec::new(), body: Body::Empty, ..call.reply.clone() };
         (call.reply.body != Body::Unusable).then_some(Self { base, body })
     }
@@ -27,7 +31,9 @@ impl Missing {
 
     /// The same answer about another kind of thing.
     pub fn reworded(&self, from: &str, to: &str) -> Self {
-        let capital = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+        let capital = |word: &str| {
+            word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>()
+        };
         let forms = |noun: &str| [noun.to_owned(), capital(noun), singular(noun), capital(&singular(noun))];
         let pairs: Vec<_> = forms(from).into_iter().zip(forms(to)).collect();
         let reword = |text: &str| match pairs.iter().find(|(from, _)| text.contains(from.as_str())) {
@@ -42,7 +48,9 @@ fn reworded(mould: &Mould, reword: &dyn Fn(&str) -> String) -> Mould {
     match mould {
         Mould::Fixed(Json::Text(text)) => Mould::Fixed(reword(text).into()),
         Mould::Around(texts) => Mould::Around(texts.iter().map(|text| reword(text).into()).collect()),
-        Mould::Object(members) => Mould::Object(members.iter().map(|(name, own)| (name.clone(), reworded(own, reword))).collect()),
+        Mould::Object(members) => {
+            Mould::Object(members.iter().map(|(name, own)| (name.clone(), reworded(own, reword))).collect())
+        }
         Mould::List(items) => Mould::List(items.iter().map(|own| reworded(own, reword)).collect()),
         other => other.clone(),
     }

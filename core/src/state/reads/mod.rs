@@ -13,7 +13,6 @@ mod siblings;
 pub use document::Document;
 pub use item::Item;
 pub use list::List;
-pub use missing::Missing;
 use serde::Serialize;
 
 use super::data::call::{Ask, Call, Refusal, Reply, ToolId};
@@ -79,11 +78,14 @@ pub fn plan(sources: &Sources<'_>) -> Result<Map<ToolId, ReadPlan>> {
         let plan = match shows {
             Shows::Nothing(reason) => Err(*reason),
             Shows::Document => Document::plan(sources, tool, minted).map(ReadPlan::Document),
-            Shows::Entities(_) if sources.types.initial[&tool].is_empty() && !sources.is_extended() => Err(Replayed::NoInitRecording),
-            Shows::Entities(reader) if reader.is_item => Item::plan(sources, tool, reader, minted).map(|own| ReadPlan::Item(own.into())),
-            Shows::Entities(reader) => {
-                List::plan(sources, tool, reader, minted, &styles, &mut effort)?.map(|own| ReadPlan::List(own.into()))
+            Shows::Entities(_) if sources.types.initial[&tool].is_empty() && !sources.is_extended() => {
+                Err(Replayed::NoInitRecording)
             }
+            Shows::Entities(reader) if reader.is_item => {
+                Item::plan(sources, tool, reader, minted).map(|own| ReadPlan::Item(own.into()))
+            }
+            Shows::Entities(reader) => List::plan(sources, tool, reader, minted, &styles, &mut effort)?
+                .map(|own| ReadPlan::List(own.into())),
         };
         plans.insert(tool, plan.unwrap_or_else(|reason| ReadPlan::Recorded { reason }));
     }
@@ -99,7 +101,9 @@ impl ReadPlan {
             Self::Item(item) => item.find(ask, store),
             Self::List(list) => list.show(ask, store).map(Found::Answer),
             Self::Document(document) => document.show(ask, store).map(Found::Answer),
-            Self::Recorded { .. } => Err(Refusal::new("recorded-only", "the state does not model this endpoint")),
+            Self::Recorded { .. } => {
+                Err(Refusal::new("recorded-only", "the state does not model this endpoint"))
+            }
         }
     }
 

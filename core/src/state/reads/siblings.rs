@@ -23,12 +23,18 @@ pub fn share(plans: &mut Map<ToolId, ReadPlan>, sources: &Sources<'_>) {
 
 /// The roles that name no field, and the spellings of those that do.
 fn share_roles(lists: &mut [(ToolId, &mut List)]) {
-    let (mut roles, mut spellings) = (Map::<Name, Role>::default(), Map::<String, (Role, Set<String>)>::default());
+    let (mut roles, mut spellings) =
+        (Map::<Name, Role>::default(), Map::<String, (Role, Set<String>)>::default());
     for (name, role) in lists.iter().flat_map(|(_, list)| &list.query.dialect.roles) {
         let mut role = role.clone();
-        if let Some(field) = role.field_mut().map(|own| own.dotted()).filter(|field| name.contains(field.as_str())) {
+        if let Some(field) =
+            role.field_mut().map(|own| own.dotted()).filter(|field| name.contains(field.as_str()))
+        {
             spellings.entry(name.replacen(&field, "{}", 1)).or_insert((role, Set::default())).1.insert(field);
-        } else if matches!(role, Role::Sort | Role::Direction | Role::Expression | Role::Select { .. } | Role::Inert) {
+        } else if matches!(
+            role,
+            Role::Sort | Role::Direction | Role::Expression | Role::Select { .. } | Role::Inert
+        ) {
             roles.entry(name.clone()).or_insert(role);
         }
     }
@@ -37,22 +43,35 @@ fn share_roles(lists: &mut [(ToolId, &mut List)]) {
     for (_, list) in lists {
         let dialect = &mut list.query.dialect;
         let is_doubted = |name: &Name| dialect.doubts.iter().any(|(own, _)| own == name);
-        let carried: Vec<_> = roles.iter().filter(|&(name, _)| !dialect.roles.contains_key(name) && !is_doubted(name)).collect();
+        let carried: Vec<_> = roles
+            .iter()
+            .filter(|&(name, _)| !dialect.roles.contains_key(name) && !is_doubted(name))
+            .collect();
         dialect.roles.extend(carried.into_iter().map(|(name, role)| (name.clone(), role.clone())));
-        dialect.spellings = spellings.iter().map(|(spelling, (role, _))| (spelling.clone(), role.clone())).collect();
+        dialect.spellings =
+            spellings.iter().map(|(spelling, (role, _))| (spelling.clone(), role.clone())).collect();
     }
 }
 
 /// A list that was never paged pages as the others do, if they all do so alike and their frame suits it.
 fn share_paging(lists: &mut [(ToolId, &mut List)], sources: &Sources<'_>) {
     let paging = |list: &List| -> Map<Name, Role> {
-        list.query.dialect.roles.iter().filter(|(_, role)| role.pages()).map(|(name, role)| (name.clone(), role.clone())).collect()
+        list.query
+            .dialect
+            .roles
+            .iter()
+            .filter(|(_, role)| role.pages())
+            .map(|(name, role)| (name.clone(), role.clone()))
+            .collect()
     };
     let Some((_, donor)) = lists.iter().max_by_key(|(_, list)| paging(list).len()) else { return };
     let (roles, pointer) = (paging(donor), donor.look.pointer.clone());
     let is_agreed = lists.iter().all(|(_, list)| paging(list).keys().all(|name| roles.contains_key(name)));
     let Some(frame) = donor.frame.clone().filter(|_| is_agreed && !roles.is_empty()) else { return };
-    for (tool, list) in lists.iter_mut().filter(|(_, list)| list.frame.is_some() && list.look.pointer == pointer && paging(list).is_empty()) {
+    for (tool, list) in lists
+        .iter_mut()
+        .filter(|(_, list)| list.frame.is_some() && list.look.pointer == pointer && paging(list).is_empty())
+    {
         let mut dialect = list.query.dialect.clone();
         dialect.roles.extend(roles.clone());
         if list.suits(&dialect, &frame, sources, *tool) {
@@ -63,7 +82,8 @@ fn share_paging(lists: &mut [(ToolId, &mut List)], sources: &Sources<'_>) {
 
 /// A collection that one list showed whole is known whole to every tool of its type.
 fn share_known(lists: &mut [(ToolId, &mut List)], items: &mut [&mut Item]) {
-    let known = lists.iter().flat_map(|(_, list)| &list.known).filter(|(_, known)| known.iter().any(Vec::is_empty));
+    let known =
+        lists.iter().flat_map(|(_, list)| &list.known).filter(|(_, known)| known.iter().any(Vec::is_empty));
     let complete: Set<Name> = known.map(|(collection, _)| collection.clone()).collect();
     for (_, list) in lists.iter_mut().filter(|(_, list)| !list.look.address.keys.is_empty()) {
         list.known.extend(complete.iter().map(|collection| (collection.clone(), vec![Vec::new()])));
@@ -82,10 +102,14 @@ fn share_known(lists: &mut [(ToolId, &mut List)], items: &mut [&mut Item]) {
 /// An item that was never missed is missed as most others are.
 fn share_missing(items: &mut [&mut Item], sources: &Sources<'_>) {
     let noun = |item: &Item| sources.types.all[item.look.address.kind].noun();
-    let donors: Vec<_> = items.iter().filter_map(|item| Some((noun(item), item.missing[0].clone()?))).collect();
+    let donors: Vec<_> =
+        items.iter().filter_map(|item| Some((noun(item), item.missing[0].clone()?))).collect();
     for item in items.iter_mut().filter(|item| item.missing[0].is_none()) {
-        let reworded: Vec<_> = donors.iter().map(|(from, missing)| missing.reworded(from, noun(item))).collect();
-        let usual = reworded.iter().find(|own| reworded.iter().filter(|other| other == own).count() * 2 > reworded.len());
+        let reworded: Vec<_> =
+            donors.iter().map(|(from, missing)| missing.reworded(from, noun(item))).collect();
+        let usual = reworded
+            .iter()
+            .find(|own| reworded.iter().filter(|other| other == own).count() * 2 > reworded.len());
         item.missing = [usual.cloned(), usual.cloned()];
     }
 }

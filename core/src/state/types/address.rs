@@ -57,6 +57,13 @@ impl Address {
         Some(location(&pieces.collect::<Option<Vec<_>>>()?).into())
     }
 
+    /// What a list on this path draws on: its collection, or the part of it that the path admits.
+    pub fn scope(&self, segments: &[Name]) -> Name {
+        self.collection(segments)
+            .filter(|_| self.keys.is_empty())
+            .unwrap_or_else(|| location(segments).into())
+    }
+
     /// The segment that names the entity.
     pub fn key<'s>(&self, segments: &'s [Name]) -> Option<&'s Name> {
         segments.get(self.identity.or(self.keys.last().map(|(at, _)| *at))?)
@@ -64,7 +71,9 @@ impl Address {
 
     /// Whether an entity has what the path says of it.
     pub fn admits(&self, segments: &[Name], fields: &Object) -> bool {
-        self.keys.iter().all(|(at, field)| field.field(fields).and_then(Json::key).as_ref() == segments.get(*at))
+        self.keys
+            .iter()
+            .all(|(at, field)| field.field(fields).and_then(Json::key).as_ref() == segments.get(*at))
     }
 
     /// The held entity that an item path names.
@@ -83,7 +92,8 @@ impl Address {
     pub fn place(&self, segments: &[Name], key: &Name, store: &Store) -> Option<Place> {
         let holder = || {
             let mut collections = store.collections_of(self.kind);
-            let holds = collections.find(|(at, own)| own.entities.contains_key(key) && self.covers(segments, at));
+            let holds =
+                collections.find(|(at, own)| own.entities.contains_key(key) && self.covers(segments, at));
             holds.map(|(location, _)| location.clone())
         };
         Some(Place { collection: self.collection(segments).or_else(holder)?, key: key.clone() })

@@ -23,21 +23,26 @@ pub fn of_item(calls: &[&Call], known: Option<&Name>, rules: Rules) -> Option<(P
     let mut objects: Vec<_> = [Path::default()].into_iter().chain(members()).collect();
     let elements: Vec<_> = objects.iter().map(|list| list.then("0")).collect();
     if rules == Rules::Extended {
-        objects.extend(Path::leaves(first, 2).into_iter().map(|(path, _)| path).filter(|path| path.0.len() == 2));
+        objects.extend(
+            Path::leaves(first, 2).into_iter().map(|(path, _)| path).filter(|path| path.0.len() == 2),
+        );
     }
-    let candidates = objects.into_iter().map(|own| (own, false)).chain(elements.into_iter().map(|own| (own, true)));
+    let candidates =
+        objects.into_iter().map(|own| (own, false)).chain(elements.into_iter().map(|own| (own, true)));
     candidates.into_iter().find_map(|(pointer, is_element)| {
         let repeats = |field: &&str| {
             calls.iter().all(|call| {
                 let list = Path(pointer.0[..pointer.0.len().saturating_sub(1)].to_vec());
-                let is_alone = || call.answer().and_then(|own| list.get(own)?.list()).is_some_and(|own| own.len() == 1);
+                let is_alone =
+                    || call.answer().and_then(|own| list.get(own)?.list()).is_some_and(|own| own.len() == 1);
                 let key = call.object_at(&pointer).and_then(|object| object.get(*field)?.key());
                 key.as_ref() == call.ask.segments.last() && (!is_element || is_alone())
             })
         };
         // A filtered list of one may repeat its parent's value, but not as its identity.
         let others = pointer.get(first)?.members().map(|(name, _)| &**name).filter(|_| !is_element);
-        let mut fields = NAMES.into_iter().chain(others).filter(|field| known.is_none_or(|known| **known == **field));
+        let mut fields =
+            NAMES.into_iter().chain(others).filter(|field| known.is_none_or(|known| **known == **field));
         let field = fields.find(repeats)?.into();
         Some((pointer, field))
     })
@@ -52,14 +57,21 @@ pub fn of_list(calls: &[&Call], known: Option<&Name>, rules: Rules) -> Option<(P
         let is_inside_entity = |path: &Path| {
             (1..path.0.len()).any(|depth| Path(path.0[..depth].to_vec()).get(answer).is_some_and(is_entity))
         };
-        pointers.extend(leaves.into_iter().filter(|(path, own)| own.list().is_some() && !is_inside_entity(path)).map(|own| own.0));
+        pointers.extend(
+            leaves
+                .into_iter()
+                .filter(|(path, own)| own.list().is_some() && !is_inside_entity(path))
+                .map(|own| own.0),
+        );
     }
     let mut found = Vec::new();
     for pointer in pointers {
         let lists: Vec<_> = answers.iter().filter_map(|answer| pointer.get(answer)?.list()).collect();
         if lists.iter().copied().flatten().all(|item| item.object().is_some()) {
             let is_empty = lists.iter().all(|list| list.is_empty());
-            found.extend(field(&lists, known).map(|(rank, field)| (if is_empty { 2 } else { rank }, pointer, field)));
+            found.extend(
+                field(&lists, known).map(|(rank, field)| (if is_empty { 2 } else { rank }, pointer, field)),
+            );
         }
     }
     let best = found.iter().map(|own| own.0).min()?;
@@ -82,13 +94,18 @@ fn field(lists: &[&[Json]], known: Option<&Name>) -> Option<(u8, Name)> {
     };
     if let Some(known) = known {
         let mut filled = lists.iter().filter(|list| !list.is_empty()).peekable();
-        return (filled.peek().is_none() || filled.any(|list| identifies(known, list))).then(|| (0, known.clone()));
+        return (filled.peek().is_none() || filled.any(|list| identifies(known, list)))
+            .then(|| (0, known.clone()));
     }
     let identifies_all = |field: &&str| lists.iter().all(|list| identifies(field, list));
     let suffixed = || {
         // One item is distinct from nothing, and such a field of it is often another entity's identity.
-        let first = lists.iter().copied().flatten().next().filter(|_| lists.iter().any(|list| list.len() > 1))?;
-        let mut fields = first.members().map(|(name, _)| &**name).filter(|own| own.ends_with("Id") || own.ends_with("_id"));
+        let first =
+            lists.iter().copied().flatten().next().filter(|_| lists.iter().any(|list| list.len() > 1))?;
+        let mut fields = first
+            .members()
+            .map(|(name, _)| &**name)
+            .filter(|own| own.ends_with("Id") || own.ends_with("_id"));
         Some((1, fields.find(identifies_all)?.into()))
     };
     NAMES.into_iter().find(identifies_all).map(|field| (0, field.into())).or_else(suffixed)

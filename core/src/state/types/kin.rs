@@ -23,13 +23,17 @@ pub fn unite(types: &mut Types, timeline: &Timeline) {
         (is_unlisted, parameters, usize::MAX - types.readers_of(kind).count(), template.len())
     });
     let shown: Vec<Vec<Sighting<'_>>> = (0..types.all.len())
-        .map(|kind| types.readers_of(kind).flat_map(|(tool, reader)| sightings(timeline, tool, reader)).collect())
+        .map(|kind| {
+            types.readers_of(kind).flat_map(|(tool, reader)| sightings(timeline, tool, reader)).collect()
+        })
         .collect();
     let mut is_joined = vec![false; homes.len()];
     for (rank, &kind) in homes.iter().enumerate() {
         let kin = homes[..rank].iter().filter(|&&home| !is_joined[home] && is_kin(types, &shown, kind, home));
         for home in kin.copied().collect::<Vec<_>>() {
-            let readers = types.readers_of(kind).map(|(tool, reader)| Some((tool, moved(types, timeline, tool, reader, home)?)));
+            let readers = types
+                .readers_of(kind)
+                .map(|(tool, reader)| Some((tool, moved(types, timeline, tool, reader, home)?)));
             if let Some(readers) = readers.collect::<Option<Vec<_>>>() {
                 types.tools.extend(readers.into_iter().map(|(tool, reader)| (tool, Shows::Entities(reader))));
                 is_joined[kind] = true;
@@ -51,17 +55,23 @@ pub fn unite(types: &mut Types, timeline: &Timeline) {
 }
 
 fn sightings<'t>(timeline: &'t Timeline, tool: ToolId, reader: &Reader) -> Vec<Sighting<'t>> {
-    timeline.calls_of(tool).flat_map(|(_, call)| reader.shown(call).map(move |fields| (call, fields))).collect()
+    timeline
+        .calls_of(tool)
+        .flat_map(|(_, call)| reader.shown(call).map(move |fields| (call, fields)))
+        .collect()
 }
 
 /// Whether one's noun is in the other's path, and some entity of both has the same identity and most of its fields.
 fn is_kin(types: &Types, shown: &[Vec<Sighting<'_>>], kind: TypeId, home: TypeId) -> bool {
     let (own, other) = (&types.all[kind], &types.all[home]);
-    let names = |template: &[Segment], noun: &str| template.iter().filter_map(Segment::literal).any(|own| **own == *noun);
+    let names = |template: &[Segment], noun: &str| {
+        template.iter().filter_map(Segment::literal).any(|own| **own == *noun)
+    };
     if !names(&own.template, other.noun()) && !names(&other.template, own.noun()) {
         return false;
     }
-    let held: Map<Name, _> = shown[home].iter().filter_map(|&(_, fields)| Some((other.key(fields)?, fields))).collect();
+    let held: Map<Name, _> =
+        shown[home].iter().filter_map(|&(_, fields)| Some((other.key(fields)?, fields))).collect();
     shown[kind].iter().any(|(_, fields)| {
         other.key(fields).and_then(|key| held.get(&key)).is_some_and(|held| {
             let equal = fields.iter().filter(|&(name, value)| held.get(name) == Some(value)).count();
@@ -74,17 +84,22 @@ fn is_kin(types: &Types, shown: &[Vec<Sighting<'_>>], kind: TypeId, home: TypeId
 fn moved(types: &Types, timeline: &Timeline, tool: ToolId, reader: &Reader, home: TypeId) -> Option<Reader> {
     let (template, shown) = (&timeline.tools[tool].segments, sightings(timeline, tool, reader));
     let (mut address, left) = Address::alias(home, &types.all[home].template, template);
-    let (identity, fields) = (Path::of(&types.all[home].id_field), catalog(shown.iter().map(|&(_, own)| own)));
+    let (identity, fields) =
+        (Path::of(&types.all[home].id_field), catalog(shown.iter().map(|&(_, own)| own)));
     for at in left {
         let holds = |field: &&Path| {
-            shown.iter().all(|(call, own)| field.field(own).and_then(Json::key).as_ref() == call.ask.segments.get(at))
+            shown
+                .iter()
+                .all(|(call, own)| field.field(own).and_then(Json::key).as_ref() == call.ask.segments.get(at))
         };
         let parent = template[..at].last().and_then(Segment::literal).map(|own| stem(own));
         let named = fields.iter().filter(|field| Some(stem(&field.0[0])) == parent);
         if reader.is_item && at + 1 == template.len() && holds(&&identity) {
             address.identity = Some(at);
         } else {
-            address.keys.push((at, named.chain(&fields).filter(|&field| *field != identity).find(holds)?.clone()));
+            address
+                .keys
+                .push((at, named.chain(&fields).filter(|&field| *field != identity).find(holds)?.clone()));
         }
     }
     (reader.is_item || address.names_collection()).then(|| Reader { address, ..reader.clone() })

@@ -100,10 +100,16 @@ impl Types {
         let (mut types, mut groups) = (Self::default(), Vec::<(&[Segment], Vec<ToolId>)>::new());
         for (id, tool) in timeline.tools.iter().enumerate() {
             if &*tool.method == "GET" {
-                let reads = timeline.calls_of(id).filter(|(_, call)| call.reply.is_success() && !call.reply.is_absence());
-                types.initial.insert(id, reads.map(|(place, _)| place).filter(|&own| timeline.is_initial(own)).collect());
+                let reads = timeline
+                    .calls_of(id)
+                    .filter(|(_, call)| call.reply.is_success() && !call.reply.is_absence());
+                types.initial.insert(
+                    id,
+                    reads.map(|(place, _)| place).filter(|&own| timeline.is_initial(own)).collect(),
+                );
                 types.tools.insert(id, Shows::Document);
-                let template = &tool.segments[..tool.segments.len() - usize::from(types.is_item(timeline, id))];
+                let template =
+                    &tool.segments[..tool.segments.len() - usize::from(types.is_item(timeline, id))];
                 match groups.iter_mut().find(|(own, _)| is_same_template(own, template)) {
                     Some((_, tools)) => tools.push(id),
                     None => groups.push((template, vec![id])),
@@ -147,7 +153,9 @@ impl Types {
         let (kind, rules) = (self.all.len(), timeline.rules);
         let mut identity: Option<(Name, &str)> = None;
         let (items, lists): (Vec<_>, Vec<_>) = tools.iter().partition(|&&tool| self.is_item(timeline, tool));
-        for (&tool, is_item) in items.iter().map(|own| (own, true)).chain(lists.iter().map(|own| (own, false))) {
+        for (&tool, is_item) in
+            items.iter().map(|own| (own, true)).chain(lists.iter().map(|own| (own, false)))
+        {
             let mut calls = self.initial_calls(timeline, tool);
             let later = timeline.calls_of(tool).map(|(_, call)| call).filter(|call| call.answer().is_some());
             // What a read shows of its tool's form holds at any time.
@@ -169,7 +177,11 @@ impl Types {
                 }
                 Ok((pointer, field)) => {
                     identity.get_or_insert((field, if is_item { "path-parameter" } else { "field-name" }));
-                    Shows::Entities(Reader { address: Address::own(kind, template, is_item), is_item, pointer })
+                    Shows::Entities(Reader {
+                        address: Address::own(kind, template, is_item),
+                        is_item,
+                        pointer,
+                    })
                 }
                 Err(other) => other,
             };
@@ -177,7 +189,9 @@ impl Types {
         if let Some((id_field, id_basis)) = identity.filter(|_| self.readers_of(kind).next().is_some()) {
             let mut names = words::Names::default();
             self.all.iter().for_each(|own| drop(names.unique(&own.name, usize::MAX)));
-            let noun = timeline::noun(template).map(|(_, noun)| words::snake_case(noun)).filter(|own| !own.is_empty());
+            let noun = timeline::noun(template)
+                .map(|(_, noun)| words::snake_case(noun))
+                .filter(|own| !own.is_empty());
             self.all.push(Type {
                 name: names.unique(noun.as_deref().unwrap_or("root"), usize::MAX).into(),
                 collection_template: spelled(template),
@@ -195,7 +209,10 @@ impl Types {
 fn updated_by(timeline: &Timeline, template: &[Segment]) -> Option<Name> {
     let updates = timeline.tools.iter().enumerate().filter(|(_, tool)| {
         matches!(&*tool.method, "PUT" | "PATCH")
-            && tool.segments.split_last().is_some_and(|(last, rest)| last.is_open() && is_same_template(rest, template))
+            && tool
+                .segments
+                .split_last()
+                .is_some_and(|(last, rest)| last.is_open() && is_same_template(rest, template))
     });
     let calls = updates.flat_map(|(tool, _)| timeline.calls_of(tool)).map(|(_, call)| call);
     let calls: Vec<_> = calls.filter(|call| call.answer().is_some()).collect();
