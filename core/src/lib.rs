@@ -26,6 +26,7 @@
 //! | [`export`] | records | a HAR, or a curl command |
 //! | [`evidence`] | records | a self-authenticating document, and the records again |
 //! | [`views`] | records | what a person or an agent asked to see |
+//! | [`standin`] | a capture, then HTTP requests | answers from the state or from recordings |
 //! | [`operations`] | a request | its result, written to the world |
 //! | [`session`] | a file | its table, and answers to a viewer's queries |
 //! | [`wording`] | a result's figures, places and texts | what a person reads of them |
@@ -83,6 +84,8 @@ pub mod export;
 pub mod evidence;
 
 pub mod views;
+
+pub mod standin;
 
 pub mod operations;
 

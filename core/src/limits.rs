@@ -55,6 +55,12 @@ pub const FINDINGS: usize = 10_000;
 /// The largest body that an application's state is learned from, and the largest document in it.
 pub const STATE_BODY_BYTES: usize = 256 * 1024;
 
+/// The largest state of a stand-in, as a document.
+pub const STATE_DOCUMENT_BYTES: usize = 32 << 20;
+
+/// A stand-in whose tools take more than this to list serves only recordings.
+pub const CATALOG_BYTES: usize = 1 << 20;
+
 /// A request line with more query parameters than this is left unexplained.
 pub const QUERY_PARAMETERS: usize = 12;
 

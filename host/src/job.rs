@@ -107,7 +107,7 @@ fn supervise(
     }
 }
 
-fn timed_out(deadline: Duration) -> Error {
+pub fn timed_out(deadline: Duration) -> Error {
     let milliseconds = u64::try_from(deadline.as_millis()).unwrap_or(u64::MAX);
     let message = format!("the work did not finish within {milliseconds} ms");
     Error::new(Code::ProviderTimeout, message, "Raise --timeout-ms.").fact("timeout_ms", milliseconds)

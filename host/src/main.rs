@@ -1,8 +1,10 @@
 //! The `afterwire` binary: files, time, limits and the terminal around the core.
 //!
 //! [`cli`] and [`mcp`] turn arguments into a request. A [`job`] runs it on an [`engine`], with [`files`] for its
-//! world, and [`render`] lays the result out for a person. [`ui`] serves the viewer. Nothing here parses a capture's bytes.
+//! world, and [`render`] lays the result out for a person. [`ui`] serves the viewer, [`standin`] an application,
+//! and [`bundle`] packs one up. Nothing here parses a capture's bytes.
 
+mod bundle;
 mod cli;
 mod engine;
 mod files;
@@ -11,6 +13,7 @@ mod mcp;
 mod mitmdump;
 mod render;
 mod settings;
+mod standin;
 mod ui;
 mod watch;
 

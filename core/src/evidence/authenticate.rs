@@ -13,7 +13,7 @@ pub(super) const INSPECT_AGAIN: &str = "Inspect the capture again, and keep the 
 pub(crate) struct Authentic<'a> {
     pub id: String,
     /// All but its records.
-    pub(super) envelope: Value<'a>,
+    pub envelope: Value<'a>,
     /// Where those are, if it has any.
     pub(super) rows: Option<Vec<Row>>,
 }

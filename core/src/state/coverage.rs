@@ -8,6 +8,7 @@ use super::Model;
 use super::reads::ReadPlan;
 use super::writes::Withheld;
 use crate::prelude::*;
+use crate::wording::name;
 
 /// Which tools the state answers.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -53,11 +54,6 @@ pub struct WithheldWrite {
     pub hint: String,
 }
 
-/// The name that a reason has in JSON.
-pub(crate) fn label(reason: impl Serialize) -> String {
-    crate::json::serialize(&reason).trim_matches('"').to_owned()
-}
-
 impl Withheld {
     pub(crate) fn hint(self) -> &'static str {
         match self {
@@ -94,7 +90,7 @@ impl Model {
         for plan in self.reads.values() {
             match plan {
                 ReadPlan::Recorded { reason } => {
-                    *reads.recorded_reasons.entry(label(reason)).or_default() += 1
+                    *reads.recorded_reasons.entry(name(&reason)).or_default() += 1
                 }
                 _ => reads.state += 1,
             }
@@ -106,7 +102,7 @@ impl Model {
                 None => writes.served.push(tool),
                 Some(reason) => writes.withheld.push(WithheldWrite {
                     tool,
-                    reason: label(reason),
+                    reason: name(&reason),
                     exemplar_ordinal: plan.exemplar,
                     contradicted_by: plan.contradicted_by,
                     hint: reason.hint().to_owned(),

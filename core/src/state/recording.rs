@@ -120,6 +120,7 @@ fn tool(tool: &crate::api::Tool<'_>, rules: Rules) -> Tool {
         name: tool.name.as_str().into(),
         method: (*tool.method).into(),
         path_template: tool.path_template.clone(),
+        parameters: tool.params.iter().map(|own| own.name.clone()).collect(),
         segments: parts.collect(),
         calls: Vec::new(),
     }

@@ -214,9 +214,9 @@ impl<'r> Replay<'r> {
                 .filter(|own| shown.is_some() || own.stored.is_none())
                 .for_each(|own| self.confirm(own, read));
             if let ReadPlan::Document(document) = read.plan {
-                self.related(read).into_iter().for_each(|(tool, _)| {
-                    drop(self.verdicts.entry(tool).or_default().spared.insert(document.path.clone()))
-                });
+                for (tool, _) in self.related(read) {
+                    self.verdicts.entry(tool).or_default().spared.insert(document.path.clone());
+                }
             }
         } else if is_blurred {
             writes.iter().for_each(|own| self.judge_members(own, read, is_whole));

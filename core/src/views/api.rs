@@ -59,7 +59,7 @@ pub struct OpenApiView {
     pub examples: bool,
 }
 
-pub(super) fn calls(source: &mut Source<'_>, rules: Rules) -> Result<Calls> {
+pub(crate) fn calls(source: &mut Source<'_>, rules: Rules) -> Result<Calls> {
     Calls::admit(source.format())?;
     source.allow_decoding()?;
     let mut calls = Calls::new(rules);

@@ -15,6 +15,7 @@ mod state;
 mod summary;
 mod triage;
 
+pub(crate) use api::calls;
 pub use api::{ManifestView, OpenApiView, SurfaceView};
 pub use body::{BodyState, ShownBody};
 pub use capture::{CaptureView, PageDetail};

@@ -147,12 +147,8 @@ impl Derive for SecretsView {
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         source.allow_decoding()?;
         let page = derivation.page(source, "items", |source| {
-            let survey =
-                Survey::new(&secrets::Options { personal: self.personal, ..Default::default() }, &[]);
-            source.each(&mut |record| survey.learn(record))?;
-            source
-                .secrets(&survey)
-                .map(|Findings { items, values }| (texts(&items), json!({"values": values})))
+            let findings = source.survey(&secrets::Options { personal: self.personal, ..Default::default() });
+            findings.map(|Findings { items, values }| (texts(&items), json!({"values": values})))
         })?;
         derivation.confidence = Confidence::Inferred;
         derivation
@@ -221,6 +217,13 @@ impl Source<'_> {
         self.visit_container(&mut |text, spot| survey.learn_text(None, text, spot))?;
         survey.prepare();
         Ok(())
+    }
+
+    /// The secrets that are left in records whose credentials are excluded.
+    pub fn survey(&mut self, options: &secrets::Options) -> Result<Findings> {
+        let survey = Survey::new(options, &[]);
+        self.each(&mut |record| survey.learn(record))?;
+        self.secrets(&survey)
     }
 
     /// What such a survey finds.

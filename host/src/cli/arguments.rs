@@ -9,7 +9,7 @@ use afterwire_core::operations::Detail;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
-use super::triage;
+use super::{standin, triage};
 use crate::engine::Engine;
 
 /// Reads recorded network traffic offline, without leaking its credentials.
@@ -44,6 +44,8 @@ fn version() -> &'static str {
 pub enum Command {
     #[command(flatten)]
     Operation(Box<Operation>),
+    #[command(flatten)]
+    StandIn(Box<standin::Command>),
     /// Serve agents over the Model Context Protocol, on standard input and output
     Mcp {
         /// Read and write only under this folder; repeat for more

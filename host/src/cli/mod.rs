@@ -2,6 +2,7 @@
 
 mod arguments;
 mod plan;
+mod standin;
 mod triage;
 
 use std::io::{self, IsTerminal};
@@ -46,6 +47,7 @@ fn run(Arguments { command, json, memory_mib, timeout_ms, engine }: Arguments) -
     let mitmdump = Mitmdump::configured()?;
     let operation = match command {
         Command::Operation(operation) => operation,
+        Command::StandIn(command) => return Ok(command.run(&settings, mitmdump.as_ref(), json)?),
         Command::Mcp { roots } => return Ok(mcp::serve(settings, Roots::new(&roots)?, mitmdump)?),
         Command::Ui { path, port } => {
             return Ok(ui::serve(path.as_deref(), port, |url| render::address(url, json))?);

@@ -165,7 +165,7 @@ fn options(arguments::Protobuf { schema, message, framing, body_pointers }: argu
 }
 
 /// Evidence names its file so that it still makes sense from another folder.
-fn absolute(path: &Path) -> PathBuf {
+pub fn absolute(path: &Path) -> PathBuf {
     let absolute = (path != Path::new(STANDARD_INPUT)).then(|| std::path::absolute(path).ok());
     absolute.flatten().unwrap_or_else(|| path.to_owned())
 }

@@ -7,10 +7,11 @@ mod sandbox;
 
 use std::rc::Rc;
 
+use afterwire_core::standin::{Answer, Message, Opening, StandIn};
 use afterwire_core::{Code, Error, Outcome, Request, Result};
 
 use crate::files::Files;
-use crate::settings::Memory;
+use crate::settings::{Memory, Settings};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Engine {
@@ -39,6 +40,31 @@ impl Engine {
     }
 }
 
+/// A stand-in on one of the engines. After an error it is of no more use.
+pub enum Instance {
+    Wasm(Box<sandbox::StandIn>),
+    Native(Box<StandIn>, Rc<Files>),
+}
+
+impl Instance {
+    pub fn open(opening: &Opening, files: &Rc<Files>, settings: &Settings) -> Result<Self> {
+        Ok(match settings.engine {
+            Engine::Wasm => Self::Wasm(sandbox::StandIn::open(opening, files, settings)?.into()),
+            Engine::Native => Self::Native(StandIn::open(&**files, opening)?.into(), Rc::clone(files)),
+        })
+    }
+
+    pub fn handle(&mut self, message: &Message) -> Result<Answer> {
+        match self {
+            Self::Wasm(stand_in) => stand_in.handle(message),
+            Self::Native(stand_in, files) => {
+                let handle = std::panic::AssertUnwindSafe(|| stand_in.handle(&**files, message.clone()));
+                std::panic::catch_unwind(handle).unwrap_or_else(|_| Err(crashed("a panic")))
+            }
+        }
+    }
+}
+
 pub fn crashed(cause: impl std::fmt::Display) -> Error {
     let remedy = "This is a fault in Afterwire. Please report it, with the command that you ran.";
     Error::new(Code::ExecutionFailure, format!("the engine stopped with {cause}"), remedy)
@@ -48,10 +74,26 @@ pub fn crashed(cause: impl std::fmt::Display) -> Error {
 mod sandbox {
     use super::*;
 
-    pub fn run(_: &Request, _: &Rc<Files>, _: Memory) -> Result<Outcome> {
+    fn missing() -> Error {
         let remedy = "Use --engine native, or build again after `rustup target add wasm32-unknown-unknown`.";
-        Err(Error::new(Code::ProviderUnavailable, "this build has no wasm engine", remedy))
+        Error::new(Code::ProviderUnavailable, "this build has no wasm engine", remedy)
+    }
+
+    pub fn run(_: &Request, _: &Rc<Files>, _: Memory) -> Result<Outcome> {
+        Err(missing())
     }
 
     pub fn interrupt() {}
+
+    pub enum StandIn {}
+
+    impl StandIn {
+        pub fn open(_: &Opening, _: &Rc<Files>, _: &Settings) -> Result<Self> {
+            Err(missing())
+        }
+
+        pub fn handle(&mut self, _: &Message) -> Result<Answer> {
+            match *self {}
+        }
+    }
 }

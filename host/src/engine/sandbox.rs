@@ -3,21 +3,26 @@
 //! Each operation gets a new instance, so a trap or exhausted memory costs that operation and nothing else.
 
 use std::rc::Rc;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Once};
+use std::time::{Duration, Instant};
 
+use afterwire_core::standin::{self, Answer, Message, Opening};
 use afterwire_core::world::{Destination, File, Handle, Retained};
 use afterwire_core::{Code, Error, Outcome, Request, Result, World};
 use bindings::EnginePre;
 use bindings::afterwire::engine::host::{self, Failure};
-use wasmtime::component::{Component, HasSelf, Linker};
+use wasmtime::component::{Component, HasSelf, Linker, ResourceAny};
 use wasmtime::{ResourceLimiter, Store, Trap, UpdateDeadline};
 
 use crate::files::Files;
-use crate::settings::Memory;
+use crate::settings::{Memory, Settings};
 
 mod bindings {
     wasmtime::component::bindgen!({ path: "../wasm/wit/engine.wit" });
 }
+
+/// How often a stand-in that is at work looks at its deadline.
+const TICK: Duration = Duration::from_millis(50);
 
 static ENGINE: LazyLock<Result<EnginePre<Guest>>> =
     LazyLock::new(|| load().map_err(|error| unavailable(&error)));
@@ -35,33 +40,83 @@ fn load() -> wasmtime::Result<EnginePre<Guest>> {
     EnginePre::new(linker.instantiate_pre(&component)?)
 }
 
+/// One instance of the component.
+struct Sandbox {
+    store: Store<Guest>,
+    exports: bindings::Engine,
+}
+
+impl Sandbox {
+    fn new(files: &Rc<Files>, memory: Memory) -> Result<Self> {
+        let engine = ENGINE.as_ref().map_err(Error::clone)?;
+        let limiter = Limiter { memory, is_exhausted: false };
+        let mut store = Store::new(engine.engine(), Guest { files: Rc::clone(files), limiter, timer: None });
+        store.limiter(|guest| &mut guest.limiter);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|store| {
+            Ok(if store.data().check().is_ok() {
+                UpdateDeadline::Continue(1)
+            } else {
+                UpdateDeadline::Interrupt
+            })
+        });
+        let exports = engine.instantiate(&mut store).map_err(|error| unavailable(&error))?;
+        Ok(Self { store, exports })
+    }
+
+    /// The result of a call, with a trap as the error that caused it.
+    fn settle<T>(&self, result: wasmtime::Result<Result<T, Failure>>, path: Option<&str>) -> Result<T> {
+        let guest = self.store.data();
+        match result {
+            Ok(Ok(value)) => Ok(value),
+            Ok(Err(failure)) => Err(parse(&failure)?),
+            Err(_) if guest.limiter.is_exhausted => Err(guest.limiter.memory.exhausted().fact("path", path)),
+            Err(error) => {
+                guest.check()?;
+                Err(error.downcast_ref::<Trap>().map_or_else(|| super::crashed("an error"), super::crashed))
+            }
+        }
+    }
+}
+
 pub fn run(request: &Request, files: &Rc<Files>, memory: Memory) -> Result<Outcome> {
-    let engine = ENGINE.as_ref().map_err(Error::clone)?;
-    let mut store = Store::new(
-        engine.engine(),
-        Guest { files: Rc::clone(files), limiter: Limiter { memory, is_exhausted: false } },
-    );
-    store.limiter(|guest| &mut guest.limiter);
-    store.set_epoch_deadline(1);
-    store.epoch_deadline_callback(|store| {
-        Ok(if store.data().files.watch.check().is_ok() {
-            UpdateDeadline::Continue(1)
-        } else {
-            UpdateDeadline::Interrupt
-        })
-    });
-    let instance = engine.instantiate(&mut store).map_err(|error| unavailable(&error))?;
+    let mut sandbox = Sandbox::new(files, memory)?;
     let text = serde_json::to_string(request).map_err(super::crashed)?;
-    match instance.call_run(&mut store, &text) {
-        Ok(Ok(outcome)) => parse(&outcome),
-        Ok(Err(failure)) => Err(parse(&failure)?),
-        Err(_) if store.data().limiter.is_exhausted => {
-            Err(memory.exhausted().fact("path", request.inputs().first().copied()))
-        }
-        Err(error) => {
-            files.watch.check()?;
-            Err(error.downcast_ref::<Trap>().map_or_else(|| super::crashed("an error"), super::crashed))
-        }
+    let outcome = sandbox.exports.call_run(&mut sandbox.store, &text);
+    parse(&sandbox.settle(outcome, request.inputs().first().copied())?)
+}
+
+/// A stand-in, in an instance of its own. No job supervises it, so it keeps its own deadlines.
+pub struct StandIn {
+    sandbox: Sandbox,
+    resource: ResourceAny,
+}
+
+impl StandIn {
+    pub fn open(opening: &Opening, files: &Rc<Files>, settings: &Settings) -> Result<Self> {
+        static TICKER: Once = Once::new();
+        TICKER.call_once(|| {
+            drop(std::thread::spawn(|| {
+                std::iter::repeat(TICK).map(std::thread::sleep).for_each(|()| interrupt())
+            }))
+        });
+        let mut sandbox = Sandbox::new(files, settings.memory)?;
+        sandbox.store.data_mut().timer = Some((Instant::now(), settings.clone()));
+        let text = serde_json::to_string(opening).map_err(super::crashed)?;
+        let opened =
+            sandbox.exports.afterwire_engine_stand_ins().stand_in().call_open(&mut sandbox.store, &text);
+        Ok(Self { resource: sandbox.settle(opened, opening.source.path.as_deref())?, sandbox })
+    }
+
+    pub fn handle(&mut self, message: &Message) -> Result<Answer> {
+        let Sandbox { store, exports } = &mut self.sandbox;
+        store.data_mut().timer.iter_mut().for_each(|(started, _)| *started = Instant::now());
+        let answer = exports.afterwire_engine_stand_ins().stand_in().call_handle(
+            store,
+            self.resource,
+            &standin::pack(message),
+        );
+        standin::unpack(&self.sandbox.settle(answer, None)?)
     }
 }
 
@@ -86,6 +141,17 @@ fn unavailable(error: &wasmtime::Error) -> Error {
 struct Guest {
     files: Rc<Files>,
     limiter: Limiter,
+    /// When the current call began, if nobody else keeps its deadline.
+    timer: Option<(Instant, Settings)>,
+}
+
+impl Guest {
+    fn check(&self) -> Result<()> {
+        self.files.watch.check()?;
+        let Some((started, settings)) = &self.timer else { return Ok(()) };
+        let deadline = settings.deadline(self.files.watch.input_bytes());
+        if started.elapsed() > deadline { Err(crate::job::timed_out(deadline)) } else { Ok(()) }
+    }
 }
 
 struct Limiter {

@@ -32,10 +32,15 @@ pub struct Access {
 impl Access {
     /// Reading `inputs` and the request's schema, and nothing else.
     pub fn reading(request: &Request, inputs: Vec<PathBuf>) -> Self {
+        Self { schema: request.schema().map(PathBuf::from), ..Self::of(inputs) }
+    }
+
+    /// Reading `inputs`, and nothing else.
+    pub fn of(inputs: Vec<PathBuf>) -> Self {
         Self {
             inputs,
             links: Links::Follow,
-            schema: request.schema().map(PathBuf::from),
+            schema: None,
             schema_links: Links::Follow,
             roots: Roots::default(),
             retained: Vec::new(),

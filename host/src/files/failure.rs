@@ -31,7 +31,7 @@ pub fn printing(error: &io::Error) -> Error {
     writing(Path::new("standard output"), "", error)
 }
 
-pub(super) fn writing(path: &Path, argument: &str, error: &io::Error) -> Error {
+pub fn writing(path: &Path, argument: &str, error: &io::Error) -> Error {
     let message = format!("cannot write {}: {error}", path.display());
     let failure = match error.kind() {
         ErrorKind::BrokenPipe => Error::new(Code::Cancelled, message, "").fact(CLOSED_PIPE, true),

@@ -17,8 +17,7 @@ use std::thread::JoinHandle;
 pub use access::{Access, Kept, Made, Stream};
 use afterwire_core::world::{Destination, File, Handle, Retained};
 use afterwire_core::{Error, Result, World};
-use failure::writing;
-pub use failure::{is_closed_pipe, printing, reading, scratch};
+pub use failure::{is_closed_pipe, printing, reading, scratch, writing};
 pub use input::{Input, Links, STANDARD_INPUT};
 use output::Output;
 pub use output::Target;
@@ -146,6 +145,14 @@ impl World for Files {
     fn open(&self, path: &str) -> Result<File> {
         let (path, links) = self.access.grant(path).ok_or_else(misuse)?;
         self.access.roots.check(path)?;
+        // Standard input can be read only once, and a stand-in that is started again needs the very same file.
+        for (index, slot) in self.slots.borrow().iter().enumerate() {
+            if let Slot::Input(input) = slot
+                && input.path == path
+            {
+                return Ok(File { handle: Handle(index as u32), bytes: input.bytes });
+            }
+        }
         let input = Input::open(path, links, &self.watch)?;
         let bytes = input.bytes;
         self.watch.note_input(bytes);

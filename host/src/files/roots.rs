@@ -27,7 +27,7 @@ impl Roots {
     }
 
     /// Fails unless `path` leads into a root, through whatever links. The answer is the same whether or not it exists.
-    pub(super) fn check(&self, path: &Path) -> Result<()> {
+    pub fn check(&self, path: &Path) -> Result<()> {
         let is_inside = |resolved: PathBuf| self.0.iter().any(|root| resolved.starts_with(root));
         if self.0.is_empty()
             || path.ancestors().find_map(|own| own.canonicalize().ok()).is_some_and(is_inside)

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use afterwire_core::operations::Inspect;
+use afterwire_core::views::ViewSource;
 use afterwire_core::{Request, Result};
 use rmcp::model::CallToolResult;
 use serde::Deserialize;
@@ -14,6 +15,7 @@ use super::answer;
 use super::settings::{Limits, Update};
 use super::store::Store;
 use super::tools::{Call, Tool};
+use crate::bundle::{Build, Builder};
 use crate::files::{self, Access, Kept, Links, Made, Roots, Target};
 use crate::job::{Failed, Finished, Job};
 use crate::mitmdump::Mitmdump;
@@ -37,8 +39,14 @@ pub enum Accepted {
 }
 
 pub struct Work {
-    job: Job,
+    task: Task,
     response_bytes: u64,
+}
+
+enum Task {
+    Job(Job),
+    /// With the retained Evidence that it names.
+    Build(Build, Vec<(String, Kept)>, Settings),
 }
 
 impl Session {
@@ -54,6 +62,7 @@ impl Session {
     pub fn accept(&self, tool: &Tool, arguments: &Value) -> Accepted {
         let accepted = tool.read(arguments).and_then(|call| match call {
             Call::Update(update) => self.update(update).map(Accepted::Answered),
+            Call::Build(build) => self.plan_build(build).map(|work| Accepted::Work(work.into())),
             Call::Request(request) => self.plan(*request).map(|work| Accepted::Work(work.into())),
         });
         accepted.unwrap_or_else(|error| Accepted::Answered(answer::failure(error, &[])))
@@ -70,10 +79,7 @@ impl Session {
     fn plan(&self, mut request: Request) -> Result<Work> {
         let State { limits, store } = &mut *self.state();
         request.paths_mut().into_iter().for_each(|path| *path = self.roots.absolute(path));
-        let mut retained = Vec::new();
-        for id in request.sources().into_iter().filter_map(|source| source.evidence_id.as_ref()) {
-            retained.extend(store.take_up(id)?.map(|kept| (id.clone(), kept)));
-        }
+        let retained = take_up(store, request.sources())?;
         let file = match &request {
             Request::Keep(_) => Some(Target::Retained { limit: limits.retained_bytes }),
             Request::ExportEvidence(export) => Some(Target::Named {
@@ -83,23 +89,48 @@ impl Session {
             }),
             _ => None,
         };
-        let access = Access {
-            links: Links::Refuse,
-            schema_links: Links::Refuse,
-            roots: self.roots.clone(),
-            retained,
-            mitmdump: self.mitmdump.clone(),
-            file,
-            ..Access::reading(&request, request.inputs().into_iter().map(PathBuf::from).collect())
-        };
+        let inputs = request.inputs().into_iter().map(PathBuf::from).collect();
+        let access = Access { file, ..self.confined(Access::reading(&request, inputs), retained) };
+        let job = Job { request, access, settings: limits.job.clone() };
+        Ok(Work { task: Task::Job(job), response_bytes: limits.response_bytes })
+    }
+
+    fn plan_build(&self, mut build: Build) -> Result<Work> {
+        let State { limits, store } = &mut *self.state();
+        build
+            .source
+            .path
+            .iter_mut()
+            .chain(&mut build.output_path)
+            .for_each(|path| *path = self.roots.absolute(path));
+        let retained = take_up(store, vec![&build.source])?;
         Ok(Work {
-            job: Job { request, access, settings: limits.job.clone() },
+            task: Task::Build(build, retained, limits.job.clone()),
             response_bytes: limits.response_bytes,
         })
     }
 
+    fn confined(&self, access: Access, retained: Vec<(String, Kept)>) -> Access {
+        let (roots, mitmdump) = (self.roots.clone(), self.mitmdump.clone());
+        Access { links: Links::Refuse, schema_links: Links::Refuse, roots, retained, mitmdump, ..access }
+    }
+
+    pub fn carry_out(&self, Work { task, response_bytes }: Work, watch: &Arc<Watch>) -> CallToolResult {
+        let (build, retained, settings) = match task {
+            Task::Job(job) => return self.run(job, response_bytes, watch),
+            Task::Build(build, retained, settings) => (build, retained, settings),
+        };
+        let inputs: Vec<_> = build.source.path.iter().map(PathBuf::from).collect();
+        let access = &|| self.confined(Access::of(inputs.clone()), retained.clone());
+        let report = Builder { access, settings: &settings, watch }.build(build);
+        report.map_or_else(
+            |error| answer::failure(error, &[]),
+            |own| answer::success(json!(own).to_string().into()),
+        )
+    }
+
     /// Does the work, and retains what it made even if it failed or nobody waits for it any more.
-    pub fn carry_out(&self, Work { job, response_bytes }: Work, watch: &Arc<Watch>) -> CallToolResult {
+    fn run(&self, job: Job, response_bytes: u64, watch: &Arc<Watch>) -> CallToolResult {
         let declared = job.request.declared().0.to_vec();
         let (mut capture, viewed) =
             (describe(&job.request), job.access.retained.first().map(|(id, _)| id.clone()));
@@ -142,6 +173,15 @@ impl Session {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The retained Evidence that the sources name.
+fn take_up(store: &mut Store, sources: Vec<&ViewSource>) -> Result<Vec<(String, Kept)>> {
+    let mut retained = Vec::new();
+    for id in sources.into_iter().filter_map(|source| source.evidence_id.as_ref()) {
+        retained.extend(store.take_up(id)?.map(|kept| (id.clone(), kept)));
+    }
+    Ok(retained)
 }
 
 /// What an inspection was asked for.

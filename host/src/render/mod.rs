@@ -7,6 +7,7 @@ mod evidence;
 mod progress;
 mod record;
 mod secrets;
+pub mod standin;
 mod stats;
 mod table;
 mod text;
@@ -44,6 +45,8 @@ pub enum Layout {
     Diff,
     Secrets,
     Report,
+    Bundle,
+    Score,
     /// For a shell. The core has kept control characters out of it.
     Command,
     /// A document that is JSON for people too.
@@ -75,6 +78,8 @@ impl Layout {
             Self::Diff => styled(|out| triage::diff(out, &serde_json::from_slice(output)?)),
             Self::Secrets => styled(|out| secrets::findings(out, &serde_json::from_slice(output)?)),
             Self::Report => styled(|out| secrets::report(out, &serde_json::from_slice(output)?)),
+            Self::Bundle => styled(|out| standin::bundle(out, &serde_json::from_slice(output)?)),
+            Self::Score => styled(|out| standin::score(out, &serde_json::from_slice(output)?)),
             Self::Record => styled(|out| record::write(out, &serde_json::from_slice(output)?)),
             Self::Evidence => styled(|out| evidence::write(out, output)),
         }

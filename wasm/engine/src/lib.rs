@@ -3,9 +3,13 @@
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code, reason = "the generated bindings need it")]
 
+use std::cell::RefCell;
+
 use afterwire::engine::host;
+use afterwire_core::standin::{self, StandIn};
 use afterwire_core::world::{Destination, File, Handle, Retained};
 use afterwire_core::{Code, Error, Request, Result, World};
+use exports::afterwire::engine::stand_ins;
 
 wit_bindgen::generate!({ path: "../wit/engine.wit" });
 
@@ -18,11 +22,36 @@ impl Guest for Engine {
         let request = serde_json::from_str::<Request>(&text).map_err(|_| unreadable());
         // Inline Evidence makes the text large.
         drop(text);
-        match request.and_then(|request| afterwire_core::run(&Host, &request)) {
-            Ok(outcome) => Ok(serde_json::json!(outcome).to_string()),
-            Err(error) => Err(serde_json::json!(error).to_string()),
-        }
+        let outcome = request.and_then(|request| afterwire_core::run(&Host, &request));
+        reported(outcome.map(|outcome| serde_json::json!(outcome).to_string()))
     }
+}
+
+struct Served(RefCell<StandIn>);
+
+impl stand_ins::Guest for Engine {
+    type StandIn = Served;
+}
+
+impl stand_ins::GuestStandIn for Served {
+    fn open(opening: String) -> Result<stand_ins::StandIn, Failure> {
+        let opened = serde_json::from_str(&opening)
+            .map_err(|_| unreadable())
+            .and_then(|own| StandIn::open(&Host, &own));
+        reported(opened.map(|own| stand_ins::StandIn::new(Self(own.into()))))
+    }
+
+    fn handle(&self, packed: Vec<u8>) -> Result<Vec<u8>, Failure> {
+        let message = standin::unpack(&packed);
+        drop(packed);
+        reported(
+            message.and_then(|own| self.0.borrow_mut().handle(&Host, own)).map(|own| standin::pack(&own)),
+        )
+    }
+}
+
+fn reported<T>(result: Result<T>) -> Result<T, Failure> {
+    result.map_err(|error| serde_json::json!(error).to_string())
 }
 
 struct Host;

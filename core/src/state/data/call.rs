@@ -56,6 +56,8 @@ pub struct Tool {
     pub name: Name,
     pub method: Name,
     pub path_template: String,
+    /// The names of its parameters, in order.
+    pub parameters: Vec<String>,
     /// Without the empty ones.
     pub segments: Vec<Segment>,
     /// Its calls, by their places in the timeline.

@@ -13,6 +13,7 @@ mod siblings;
 pub use document::Document;
 pub use item::Item;
 pub use list::List;
+pub use missing::Missing;
 use serde::Serialize;
 
 use super::data::call::{Ask, Call, Refusal, Reply, ToolId};

@@ -73,7 +73,7 @@ fn share_openness(methods: &mut [(ToolId, &mut Method)], followed: &Followed) {
     for (tool, method) in methods.iter_mut().filter(|(_, own)| is_all || open.contains(&own.target.kind())) {
         let Method { recipe, is_put, .. } = &mut **method;
         let keeps = followed.examples[&*tool].iter().any(|example| {
-            let mut kept = example
+            let kept = example
                 .observation
                 .after
                 .iter()

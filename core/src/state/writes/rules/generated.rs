@@ -1,7 +1,7 @@
 //! The rules for values that an application makes up. Ours are a function of the state, so a reset repeats them.
 
 use fastrand::Rng;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use super::{Made, Scene, Sight, Unit};
@@ -272,7 +272,14 @@ impl Unit for Clock {
     }
 
     fn make(&self, _: &Name, scene: &Scene<'_>) -> Made {
-        Ok(self.format.spell(scene.now.unwrap_or_default()))
+        // A whole second would lose its fraction, which the application's own times next to never do.
+        let keeps_fraction =
+            |now: &Timestamp| scene.is_extended() && self.format.is_trimmed() && now.subsec_nanosecond() == 0;
+        let (now, unit) = (scene.now.unwrap_or_default(), 10i64.pow(9 - self.format.fraction() as u32));
+        let later = Some(now)
+            .filter(keeps_fraction)
+            .and_then(|now| now.checked_add(SignedDuration::from_nanos(unit)).ok());
+        Ok(self.format.spell(later.unwrap_or(now)))
     }
 
     fn admits(&self, sight: &Sight<'_>) -> bool {

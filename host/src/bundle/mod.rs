@@ -1,0 +1,166 @@
+//! `environment-build`: a folder from which a stand-in can be served anywhere. It appears whole or not at all.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use afterwire_core::operations::{ExportEvidence, ViewRequest};
+use afterwire_core::secrets::Findings;
+use afterwire_core::standin::{Description, Message, Opening};
+use afterwire_core::state::Coverage;
+use afterwire_core::views::{View, ViewSource};
+use afterwire_core::{Error, Request, Result, wording};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::files::{self, Access, Target};
+use crate::job::Job;
+use crate::settings::Settings;
+use crate::standin::Keeper;
+use crate::watch::Watch;
+
+const EVIDENCE: &str = "evidence.json";
+
+/// The arguments of `export_environment_bundle`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Build {
+    /// A capture, or Evidence of one.
+    pub source: ViewSource,
+    /// A folder that does not exist yet, or is empty. Required unless `dry_run`.
+    #[serde(default)]
+    pub output_path: Option<String>,
+    /// The origin or host, if not the one with the most JSON-like answers.
+    #[serde(default)]
+    pub origin: Option<String>,
+    /// Whether to report only, and write nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    pub origin: String,
+    /// `None` for a dry run.
+    pub output_path: Option<String>,
+    pub tools: usize,
+    pub entities: usize,
+    /// `None` if only recordings would be served.
+    pub coverage: Option<Coverage>,
+    pub warnings: Vec<String>,
+}
+
+/// What a build runs under. `access` must allow its source.
+pub struct Builder<'b> {
+    pub access: &'b dyn Fn() -> Access,
+    pub settings: &'b Settings,
+    pub watch: &'b Arc<Watch>,
+}
+
+impl Builder<'_> {
+    pub fn build(&self, Build { source, output_path, origin, dry_run }: Build) -> Result<Report> {
+        let folder = match output_path.map(PathBuf::from) {
+            _ if dry_run => None,
+            Some(folder) => Some((stage(&folder, &(self.access)())?, folder)),
+            None => {
+                return Err(Error::argument(
+                    "output_path",
+                    "is required",
+                    "Name a new folder, or ask for a dry run.",
+                ));
+            }
+        };
+        let evidence = folder.as_ref().map(|(staging, _)| staging.path().join(EVIDENCE));
+        let source = match &evidence {
+            Some(path) => {
+                let file =
+                    Some(Target::Named { path: path.clone(), argument: "output_path", may_replace: true });
+                self.run(
+                    Request::ExportEvidence(ExportEvidence { source, output_path: String::new() }),
+                    Access { file, ..(self.access)() },
+                )?;
+                ViewSource::file(path.to_string_lossy().into_owned())
+            }
+            None => source,
+        };
+        let access = || evidence.clone().map_or_else(self.access, |path| Access::of(vec![path]));
+        let opening = Opening {
+            source: source.clone(),
+            manifest_path: None,
+            origin: origin.clone(),
+            replay_only: false,
+        };
+        let mut keeper = Keeper::open(opening, access(), self.settings.clone(), Arc::clone(self.watch))?;
+        let (description, Findings { items, .. }): (Description, _) =
+            (keeper.read(Message::Describe)?, keeper.read(Message::Secrets)?);
+        drop(keeper);
+
+        let mut warnings = description.warnings;
+        warnings.extend(items.iter().map(|own| {
+            let place = wording::place(own.side, own.place, own.name.as_deref(), &own.pointer, &own.encodings);
+            let records = wording::ordinals(&own.record_ordinals, own.records);
+            format!("The bundle holds a secret ({}): {place}, in records {records}. Build from a copy that `sanitize` made to leave it out.", wording::name(&own.kind))
+        }));
+        let Description { entities, coverage, tools, .. } = description;
+        let mut report = Report {
+            origin: description.origin,
+            output_path: None,
+            tools: tools.len(),
+            entities,
+            coverage,
+            warnings,
+        };
+        if let Some((staging, folder)) = folder {
+            let view = json!({"kind": "environment-manifest", "rules": "extended", "origin": origin, "include_query_parameter_names": true});
+            let manifest = self.run(
+                Request::View(ViewRequest { source, view: View::from_json(&view.to_string())? }),
+                access(),
+            )?;
+            finish(staging, &folder, &manifest, &report)
+                .map_err(|error| files::writing(&folder, "output_path", &error))?;
+            report.output_path = Some(folder.to_string_lossy().into_owned());
+        }
+        Ok(report)
+    }
+
+    fn run(&self, request: Request, access: Access) -> Result<Vec<u8>> {
+        let finished = Job { request, access, settings: self.settings.clone() }.run(self.watch, |_| {});
+        finished.map(|own| own.made.output).map_err(|failed| failed.error)
+    }
+}
+
+/// A private folder beside the one to make.
+fn stage(folder: &Path, access: &Access) -> Result<tempfile::TempDir> {
+    access.roots.check(folder)?;
+    if folder
+        .symlink_metadata()
+        .is_ok_and(|own| !own.is_dir() || !folder.read_dir().is_ok_and(|mut own| own.next().is_none()))
+    {
+        return Err(Error::argument(
+            "output_path",
+            "exists already, and is never overwritten",
+            "Name a new folder, or an empty one.",
+        ));
+    }
+    let staging =
+        tempfile::Builder::new().prefix(".afterwire-").tempdir_in(folder.parent().unwrap_or(folder));
+    staging.map_err(|error| files::writing(folder, "output_path", &error))
+}
+
+fn finish(
+    mut staging: tempfile::TempDir,
+    folder: &Path,
+    manifest: &[u8],
+    report: &Report,
+) -> std::io::Result<()> {
+    let report = serde_json::to_string_pretty(report)? + "\n";
+    let files = [
+        ("manifest.json", manifest),
+        ("report.json", report.as_bytes()),
+        ("README.md", include_bytes!("README.md.in")),
+        ("Dockerfile", include_bytes!("Dockerfile.in")),
+    ];
+    files.into_iter().try_for_each(|(name, bytes)| fs::write(staging.path().join(name), bytes))?;
+    fs::rename(staging.path(), folder).map(|()| staging.disable_cleanup(true))
+}
