@@ -30,14 +30,22 @@ pub struct Offer {
 pub fn offered(model: &Model, has_state: bool) -> Vec<ToolId> {
     let is_served =
         |tool: &ToolId| has_state && model.writes.get(tool).is_some_and(|own| own.reason.is_none());
-    (0..model.timeline.tools.len()).filter(|tool| model.reads.contains_key(tool) || is_served(tool)).collect()
+    (0..model.timeline.tools.len())
+        .filter(|&tool| model.timeline.tools[tool].variant.is_none())
+        .filter(|tool| model.reads.contains_key(tool) || is_served(tool))
+        .collect()
 }
 
 /// The names in a tool's recorded queries, by the argument for each.
 fn query_names(model: &Model, tool: ToolId) -> Map<String, &Name> {
     let is_taken =
         |name: &str| name == "body" || model.timeline.tools[tool].parameters.iter().any(|own| own == name);
-    let names = model.timeline.calls_of(tool).flat_map(|(_, call)| &call.ask.query).map(|pair| &pair.name);
+    let tools = &model.timeline.tools;
+    let forms = (0..tools.len()).filter(|&own| tools[own].name == tools[tool].name);
+    let names = forms
+        .flat_map(|own| model.timeline.calls_of(own))
+        .flat_map(|(_, call)| &call.ask.query)
+        .map(|pair| &pair.name);
     names
         .map(|name| (if is_taken(name) { format!("query_{name}") } else { name.to_string() }, name))
         .collect()

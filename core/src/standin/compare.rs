@@ -11,7 +11,7 @@ use crate::prelude::*;
 use crate::redaction::{Gate, Record};
 use crate::state::data::clock::Clock;
 use crate::state::data::path::Path;
-use crate::state::data::text::{is_token, is_uuid, mentions, stands_alone};
+use crate::state::data::text::{is_token, is_uuid, mentions, plain_link, stands_alone};
 use crate::state::data::value::{Json, Map, Name};
 use crate::views::Source;
 use crate::world::World;
@@ -169,7 +169,11 @@ impl Probe {
     /// The first place where two values differ in more than what is made up. A write's answer, at `written`, may bring new such values.
     fn differs(&mut self, recorded: &Json, served: &Json, at: &Path, written: Option<&str>) -> Option<Path> {
         match (recorded, served) {
-            _ if recorded == served => None,
+            _ if recorded == served
+                || (recorded.is_scalar() && plain_link(recorded) == plain_link(served)) =>
+            {
+                None
+            }
             (Json::Object(own), Json::Object(other)) => {
                 let mut names: Vec<_> =
                     own.keys().chain(other.keys().filter(|name| !own.contains_key(*name))).collect();

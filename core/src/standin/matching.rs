@@ -27,7 +27,7 @@ impl Sent {
     pub fn of(content_type: &str, bytes: &[u8]) -> Self {
         let content_type = content_type.to_ascii_lowercase();
         let Some(text) = str::from_utf8(bytes).ok().filter(|text| text.len() <= LONGEST) else {
-            return Self::Digest(FixedState::default().hash_one(bytes));
+            return Self::Digest(digest(bytes));
         };
         Self::Value(match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
             _ if text.is_empty() => Json::Null,
@@ -50,6 +50,10 @@ impl Sent {
             _ => false,
         }
     }
+}
+
+pub fn digest(bytes: &[u8]) -> u64 {
+    FixedState::default().hash_one(bytes)
 }
 
 /// A form, as an object with a list of values for each name.

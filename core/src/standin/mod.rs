@@ -6,11 +6,13 @@
 mod application;
 mod catalog;
 mod compare;
+mod computing;
 mod document;
 mod matching;
 mod message;
 mod origins;
 mod progress;
+mod replaying;
 mod shelf;
 
 pub use catalog::Offer;

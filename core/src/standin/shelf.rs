@@ -1,6 +1,6 @@
 //! The recordings that can be replayed. Their bodies are in a spool, so a large capture takes little memory.
 
-use super::matching::{Sent, form, has_marker, line_matches};
+use super::matching::{Sent, digest, form, has_marker, line_matches};
 use super::message::{Answer, DUMMY_COOKIE, Provenance};
 use crate::api::{Rules, calls};
 use crate::exchange::{Content, Exchange, Line, Message};
@@ -26,6 +26,8 @@ pub struct Recording {
     headers: Vec<(Name, Name)>,
     /// Its offset and length in the spool. `None` if the capture does not have it.
     body: Option<(u64, u32)>,
+    /// The same for equal bodies.
+    pub digest: u64,
 }
 
 impl Recording {
@@ -86,13 +88,17 @@ impl<'w> Shelver<'w> {
         if origin != self.origins[0] && !(self.origins.contains(&origin) && method == "GET") {
             return Ok(());
         }
+        let body = exchange.response.as_ref().and_then(|own| answered(own, status));
+        let offset = self.spool.written();
+        body.iter().for_each(|own| self.spool.push_bytes(own));
         let recording = Recording {
             ordinal: record.ordinal,
             ask: Ask::new(method, line.path, line.query, self.rules, &mut |text| self.pool.name(text)),
             sent: exchange.request.as_ref().map_or(Sent::Unknown, |own| sent(own, method)),
             status: status as u16,
             headers: exchange.response.as_ref().map(|own| self.headers(own)).unwrap_or_default(),
-            body: exchange.response.as_ref().and_then(|own| self.body(own, status)),
+            digest: digest(body.as_deref().unwrap_or_default()),
+            body: body.and_then(|own| Some((offset, own.len().try_into().ok()?))),
         };
         let sent = if let Sent::Value(value) = &recording.sent { value.rendered_bytes() * 4 } else { 0 };
         self.pool.charge(size_of::<Recording>() + recording.headers.len() * 16 + sent)?;
@@ -133,14 +139,6 @@ impl<'w> Shelver<'w> {
         headers.iter().map(|(name, value)| (self.pool.name(name), self.pool.name(value))).collect()
     }
 
-    fn body(&mut self, response: &Message<'_>, status: u64) -> Option<(u64, u32)> {
-        let (offset, is_redirect) = (self.spool.written(), (300..400).contains(&status));
-        let bytes = bytes(response)
-            .or_else(|| (is_redirect || calls::is_bodiless(response, status)).then(Cow::default))?;
-        self.spool.push_bytes(&bytes);
-        Some((offset, bytes.len().try_into().ok()?))
-    }
-
     pub fn finish(self) -> Result<Shelf> {
         let mut locations = Map::<Name, Vec<u64>>::default();
         for Recording { ordinal, ask, .. } in self.recordings.values() {
@@ -166,6 +164,11 @@ pub fn bytes<'a>(message: &Message<'a>) -> Option<Cow<'a, [u8]>> {
         Content::Bytes(bytes) if decoded.problem.is_none() => Some(bytes),
         _ => None,
     }
+}
+
+fn answered<'a>(response: &Message<'a>, status: u64) -> Option<Cow<'a, [u8]>> {
+    bytes(response)
+        .or_else(|| ((300..400).contains(&status) || calls::is_bodiless(response, status)).then(Cow::default))
 }
 
 fn sent(request: &Message<'_>, method: &str) -> Sent {

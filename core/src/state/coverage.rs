@@ -87,7 +87,7 @@ impl Withheld {
 impl Model {
     pub fn coverage(&self) -> Coverage {
         let (mut reads, mut writes) = (ReadCoverage::default(), WriteCoverage::default());
-        for plan in self.reads.values() {
+        for (_, plan) in self.reads.iter().filter(|&(&tool, _)| self.timeline.tools[tool].variant.is_none()) {
             match plan {
                 ReadPlan::Recorded { reason } => {
                     *reads.recorded_reasons.entry(name(&reason)).or_default() += 1
@@ -95,7 +95,7 @@ impl Model {
                 _ => reads.state += 1,
             }
         }
-        reads.recorded = self.reads.len() - reads.state;
+        reads.recorded = reads.recorded_reasons.values().sum();
         for (&tool, plan) in &self.writes {
             let tool = self.timeline.tools[tool].name.to_string();
             match plan.reason {

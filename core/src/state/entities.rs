@@ -3,8 +3,10 @@
 use alloc::rc::Rc;
 
 use super::data::call::{Call, ToolId};
+use super::data::path::Path;
 use super::data::store::{Entity, Place, Store, TypeId, overlaid};
-use super::data::value::{Map, Name, Object, Set};
+use super::data::text::is_minted;
+use super::data::value::{Json, Map, Name, Object, Set};
 use super::projection::Projection;
 use super::query::names;
 use super::timeline::Timeline;
@@ -37,8 +39,33 @@ pub fn extract(timeline: &Timeline, types: &mut Types) -> Initial {
         types.all[kind].volatile_fields = core::mem::take(&mut merged.volatile);
         merged.store(&mut initial, kind, types, timeline.rules);
     }
+    initial.store.documents = documents(timeline, types);
     initial.store.collections.sort_by(|at, own, other_at, other| (own.kind, at).cmp(&(other.kind, other_at)));
     initial
+}
+
+/// The latest initial value at each path. Under the extended rules, the initial reads end where a write changed it.
+fn documents(timeline: &Timeline, types: &mut Types) -> Map<Name, Json> {
+    let mut documents = Map::default();
+    for (tool, _) in types.tools.iter().filter(|(_, shows)| matches!(shows, Shows::Document)) {
+        let steady = |at: usize| {
+            let (call, is_steady) =
+                (&timeline.calls[at], |(_, own): &(_, &Json)| !is_minted(own, timeline.rules));
+            call.answer().map(|own| Vec::from_iter(Path::leaves(own, 1).into_iter().filter(is_steady)))
+        };
+        let is_written = |pair: &[usize]| {
+            let is_one_line = timeline.calls[pair[0]].ask.line == timeline.calls[pair[1]].ask.line;
+            is_one_line
+                && timeline.write_between(pair[0], pair[1]).is_some()
+                && steady(pair[0]) != steady(pair[1])
+        };
+        let reads = &mut types.initial[tool];
+        let last = reads.windows(2).position(is_written).filter(|_| timeline.rules == Rules::Extended);
+        reads.truncate(last.map_or(usize::MAX, |last| last + 1));
+        let calls = reads.iter().map(|&at| &timeline.calls[at]);
+        documents.extend(calls.filter_map(|call| Some((call.ask.location().into(), call.answer()?.clone()))));
+    }
+    documents
 }
 
 /// What one tool has shown of an entity.

@@ -26,6 +26,7 @@ mod replay;
 mod report;
 pub(crate) mod timeline;
 pub(crate) mod types;
+mod variants;
 pub(crate) mod writes;
 
 pub use coverage::{Coverage, ReadCoverage, WithheldWrite, WriteCoverage};
@@ -40,7 +41,7 @@ pub(crate) use recording::Recorder;
 use relations::{Relations, Stamped};
 use replay::Verdict;
 use timeline::Timeline;
-use types::{Shows, Types};
+use types::Types;
 use writes::{Aim, Change, Edit, Elsewhere, Withheld, WritePlan};
 
 use crate::api::Rules;
@@ -67,13 +68,6 @@ impl Model {
             (0..types.all.len()).map(|kind| Placement::of(&timeline, &types, kind, &initial.store)).collect();
         for own in initial.store.collections.values_mut().filter(|_| is_extended) {
             placements[own.kind].arrange(&mut own.entities, timeline.rules);
-        }
-        for (&tool, _) in types.tools.iter().filter(|(_, shows)| matches!(shows, Shows::Document)) {
-            let reads = types.initial_calls(&timeline, tool).into_iter();
-            initial
-                .store
-                .documents
-                .extend(reads.filter_map(|call| Some((call.ask.location().into(), call.answer()?.clone()))));
         }
 
         let mut followed = writes::follow(&timeline, &types, &initial);

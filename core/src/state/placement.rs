@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::data::clock::Clock;
 use super::data::store::{Entity, Store, TypeId};
-use super::data::value::{Json, Map, Name, Object, Set};
+use super::data::value::{Json, Map, Name, Object, Set, decimal};
 use super::query::{Collation, Rank, names};
 use super::timeline::Timeline;
 use super::types::Types;
@@ -57,7 +57,8 @@ impl Placement {
         // Two of anything are in some order.
         fields.retain(|&(preference, name)| {
             let values: Set<_> = longest.iter().filter_map(|own| own.get(name)?.spelled()).collect();
-            values.len() >= if preference < 2 { 2 } else { 3.max(longest.len() / 2) }
+            let kinds: Set<_> = values.iter().map(|own| decimal(own).is_some()).collect();
+            kinds.len() == 1 && values.len() >= if preference < 2 { 2 } else { 3.max(longest.len() / 2) }
         });
         fields.sort_by_key(|&(preference, _)| preference);
         let ways = [(false, false), (true, false), (false, true), (true, true)];

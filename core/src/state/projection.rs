@@ -29,6 +29,8 @@ struct Form<'c> {
     /// One for each query.
     asks: Vec<&'c Ask>,
     entities: Map<(&'c str, Name), &'c Rc<Object>>,
+    /// Whether they leave the identity out.
+    is_anonymous: bool,
 }
 
 impl Projection {
@@ -37,6 +39,7 @@ impl Projection {
         for call in calls {
             let form = queries.entry(call.ask.query_key()).or_default();
             form.asks = vec![&call.ask];
+            form.is_anonymous = reader.shown(call).any(|own| kind.key(own).is_none());
             form.entities.extend(
                 reader.shown(call).filter_map(|own| Some(((call.ask.location(), kind.key(own)?), own))),
             );
@@ -80,7 +83,7 @@ impl Projection {
 
 impl Form<'_> {
     fn selects(&self) -> bool {
-        self.asks[0].query.iter().any(|pair| names::selects(&pair.name))
+        self.is_anonymous || self.asks[0].query.iter().any(|pair| names::selects(&pair.name))
     }
 
     fn admits(&self, other: &Self) -> bool {

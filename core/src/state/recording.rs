@@ -11,6 +11,9 @@ use crate::exchange::{Exchange, Line, Message};
 use crate::prelude::*;
 use crate::redaction::Record;
 
+/// An error page is no longer than this.
+const SHORT_TEXT_BYTES: usize = 4096;
+
 /// Takes the records that a manifest was made from.
 pub struct Recorder {
     pub rules: Rules,
@@ -81,6 +84,10 @@ impl Recorder {
         if !calls::is_bodiless(response, reply.status.into()) {
             reply.body = self.body(response);
         }
+        if reply.body == Body::Unusable && self.rules == Rules::Extended {
+            let text = calls::text(response.body).filter(|own| own.len() <= SHORT_TEXT_BYTES);
+            reply.body = text.map_or(Body::Unusable, |own| Body::Text(self.pool.name(&own)));
+        }
         for field in response.headers.iter().filter(|_| self.rules == Rules::Extended) {
             let name = field.name.unwrap_or_default().to_ascii_lowercase();
             if let Some(value) = field.value.filter(|_| is_telling(&name)) {
@@ -123,5 +130,6 @@ fn tool(tool: &crate::api::Tool<'_>, rules: Rules) -> Tool {
         parameters: tool.params.iter().map(|own| own.name.clone()).collect(),
         segments: parts.collect(),
         calls: Vec::new(),
+        variant: None,
     }
 }

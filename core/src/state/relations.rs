@@ -27,8 +27,8 @@ struct Link {
     counters: Vec<(Name, Option<(Name, Json)>)>,
     /// The child's fields that repeat one of the parent's.
     lookups: Vec<(Name, Name)>,
-    /// The parent's clocks that a write to a child stamps.
-    stamps: Vec<(Name, Format)>,
+    /// The parent's clocks that a child stamps by coming or going, and those that it does by changing.
+    stamps: [Vec<(Name, Format)>; 2],
 }
 
 #[derive(Default)]
@@ -65,7 +65,7 @@ impl Relations {
                     field,
                     counters: Vec::new(),
                     lookups: Vec::new(),
-                    stamps: Vec::new(),
+                    stamps: Default::default(),
                 };
                 links.extend(is_nested.then_some(None).into_iter().chain(naming).map(link));
             }
@@ -89,7 +89,7 @@ impl Relations {
                             field,
                             counters: Vec::new(),
                             lookups: Vec::new(),
-                            stamps: Vec::new(),
+                            stamps: Default::default(),
                         });
                         links.len() - 1
                     });
@@ -109,7 +109,10 @@ impl Relations {
                 .into_iter()
                 .filter(|(name, _)| !is_counted(name))
                 .collect();
-            (links[at].counters, links[at].stamps) = (counters, links[at].stamps(timeline, types, followed));
+            (links[at].counters, links[at].stamps) = (
+                counters,
+                [false, true].map(|is_update| links[at].stamps(is_update, timeline, types, followed)),
+            );
         }
         Self(links)
     }
@@ -123,13 +126,12 @@ impl Relations {
         now: Option<Timestamp>,
     ) -> Vec<Stamped> {
         let mut stamped = Vec::new();
-        for link in self
-            .0
-            .iter()
-            .filter(|own| Some(own.child) == edit.kind && own.counters.len() + own.stamps.len() > 0)
-        {
+        for link in self.0.iter().filter(|own| Some(own.child) == edit.kind) {
+            let stamps = &link.stamps[usize::from(edit.before.is_some() && edit.after.is_some())];
             for (fields, step) in [(&edit.before, -1), (&edit.after, 1)] {
-                let Some(fields) = fields else { continue };
+                let Some(fields) = fields.as_ref().filter(|_| link.counters.len() + stamps.len() > 0) else {
+                    continue;
+                };
                 for place in link.parents(&edit.place.collection, fields, types, store) {
                     let Some(parent) = store.get_mut(&place) else { continue };
                     let old = Rc::clone(&parent.fields);
@@ -141,7 +143,7 @@ impl Relations {
                             .into_iter()
                             .for_each(|count| parent.set(name, count.saturating_add(step).into()));
                     }
-                    for (name, format) in &link.stamps {
+                    for (name, format) in stamps {
                         parent.set(name, format.spell(now.unwrap_or_default()));
                         stamped.push((place.clone(), name.clone()));
                     }
@@ -266,12 +268,18 @@ impl Link {
     }
 
     /// The parent's clocks that, read straight after a write to a child, had that write's time.
-    fn stamps(&self, timeline: &Timeline, types: &Types, followed: &Followed) -> Vec<(Name, Format)> {
+    fn stamps(
+        &self,
+        is_update: bool,
+        timeline: &Timeline,
+        types: &Types,
+        followed: &Followed,
+    ) -> Vec<(Name, Format)> {
         let mut stamps = Map::<Name, Option<Format>>::default();
         for (&at, observations) in &followed.observations {
             let write = &timeline.calls[at];
             let (Some(own), true) = (
-                observations.first(),
+                observations.first().filter(|own| is_update == (own.before.is_some() && own.after.is_some())),
                 write.tool.and_then(|tool| followed.targets[&tool].kind()) == Some(self.child),
             ) else {
                 continue;

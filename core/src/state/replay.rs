@@ -304,24 +304,20 @@ impl<'r> Replay<'r> {
         (collection, writes.concat())
     }
 
-    /// The entities that are not as the read has them. One that only the read lacks or lists counts if it was written.
+    /// The entities that are not as the read has them. Which ones a query selects may be its own quirk, and does not count.
     fn differing(&self, read: &Read<'_>, shown: Option<&Shown>) -> Vec<Place> {
         let (ReadPlan::List(list), Some(shown)) = (read.plan, shown) else { return Vec::new() };
         let served =
             shown.reply.body.json().and_then(|own| list.look.pointer.get(own)?.list()).unwrap_or_default();
         let mut served: Map<_, _> = shown.places.iter().zip(served).collect();
-        let counts = |place: &Place| {
-            shown.whole.is_some()
-                || self.since_item.contains_key(place)
-                || self.store.created.contains(&place.location())
-        };
+        let counts = shown.whole.is_some() || read.call.ask.query.is_empty();
         let differs = |(place, fields): &&(Place, &Rc<Object>)| match served.swap_remove(place) {
             Some(own) => !list.look.is_alike(own, &Json::Object(Rc::clone(fields))),
-            None => counts(place),
+            None => counts,
         };
         let mut differing: Vec<_> =
             read.recorded.iter().filter(differs).map(|(place, _)| place.clone()).collect();
-        differing.extend(served.into_keys().filter(|own| counts(own)).cloned());
+        differing.extend(served.into_keys().filter(|_| counts).cloned());
         differing
     }
 

@@ -32,6 +32,8 @@ struct EntityRow<'m> {
 #[derive(Serialize)]
 struct ReadRow<'m> {
     tool: &'m Name,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    with_parameter: &'m Option<Name>,
     #[serde(flatten)]
     plan: &'m ReadPlan,
 }
@@ -43,7 +45,11 @@ impl Model {
         let views: Vec<_> = self
             .reads
             .iter()
-            .map(|(&tool, plan)| ReadRow { tool: &timeline.tools[tool].name, plan })
+            .map(|(&tool, plan)| ReadRow {
+                tool: &timeline.tools[tool].name,
+                with_parameter: &timeline.tools[tool].variant,
+                plan,
+            })
             .collect();
         let documents = self.reads.values().filter_map(|plan| {
             let ReadPlan::Document(own) = plan else { return None };

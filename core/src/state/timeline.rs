@@ -16,6 +16,9 @@ const QUERIES: &str = "search query list find fuzzy count stats filter lookup au
 
 const SESSIONS: &str = "login logout signin signout auth authenticate oauth oauth2 session token refresh";
 
+/// The root under which every write is heard.
+pub const ANYWHERE: &str = "*";
+
 pub struct Timeline {
     pub rules: Rules,
     pub origin: Name,
@@ -44,6 +47,9 @@ impl Timeline {
             call.tool.iter().for_each(|&tool| tools[tool].calls.push(place));
         }
         mark_queries(&tools, &mut calls);
+        if rules == Rules::Extended {
+            super::variants::split(&mut tools, &mut calls);
+        }
         let (bases, shared_nouns) = (bases(&tools), shared_nouns(&tools));
         let writes = (0..calls.len()).filter(|&place| calls[place].purpose == Purpose::Write).collect();
         let mut timeline = Self {
@@ -77,7 +83,7 @@ impl Timeline {
         let root = self.root(&write.segments, write.segments.len());
         let marks = core::iter::once('=').chain(core::iter::repeat('>'));
         let roots = ancestors(&root).zip(marks).map(|(root, mark)| format!("{mark}{root}").into());
-        roots.chain(self.noun(tool)).collect()
+        roots.chain(self.noun(tool)).chain([ANYWHERE.into()]).collect()
     }
 
     /// The roots whose writes may change what a request reads.

@@ -20,6 +20,8 @@ mod saz;
 mod schemas;
 mod secrets;
 mod session;
+mod standin;
+mod state;
 mod support;
 mod surface;
 mod triage;

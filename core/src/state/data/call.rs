@@ -52,6 +52,7 @@ pub fn fits(template: &[Segment], segments: &[Name]) -> bool {
         })
 }
 
+#[derive(Clone)]
 pub struct Tool {
     pub name: Name,
     pub method: Name,
@@ -62,6 +63,8 @@ pub struct Tool {
     pub segments: Vec<Segment>,
     /// Its calls, by their places in the timeline.
     pub calls: Vec<usize>,
+    /// Of a second form of the tool with the same name: the query parameter that asks for it.
+    pub variant: Option<Name>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -69,6 +72,8 @@ pub enum Body {
     #[default]
     Empty,
     Json(Json),
+    /// A short answer that is no JSON, such as `Not Found`.
+    Text(Name),
     Unusable,
 }
 
@@ -198,13 +203,25 @@ impl Reply {
         self.headers.iter().find(|(own, _)| &**own == name).map(|(_, value)| value)
     }
 
+    /// The body, with a text as a string.
+    pub fn value(&self) -> Option<Json> {
+        if let Body::Text(text) = &self.body {
+            Some(Json::Text(text.clone()))
+        } else {
+            self.body.json().cloned()
+        }
+    }
+
     /// Another body with this status and type.
     pub fn with(&self, body: Json) -> Self {
         Self {
             status: self.status,
             content_type: self.content_type.clone(),
             headers: Vec::new(),
-            body: Body::Json(body),
+            body: match (&self.body, body) {
+                (Body::Text(_), Json::Text(text)) => Body::Text(text),
+                (_, body) => Body::Json(body),
+            },
         }
     }
 }

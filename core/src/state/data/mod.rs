@@ -7,4 +7,5 @@ pub mod path;
 pub mod pool;
 pub mod store;
 pub mod text;
+pub mod trim;
 pub mod value;

@@ -96,6 +96,8 @@ pub struct Store {
     pub written: Set<Name>,
     /// Those of entities, collections and documents that a write may have changed in an unknown way.
     pub unsettled: Set<Name>,
+    /// The collections with such an entity that may now match any query.
+    pub unlistable: Set<Name>,
     /// The highest number that each sequence has given, so that none is given again after a deletion.
     pub sequences: Map<Name, i64>,
     /// How many writes it has taken.

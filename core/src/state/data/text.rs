@@ -70,3 +70,15 @@ pub fn stands_alone(text: &str, start: usize, end: usize) -> bool {
 pub fn compare_folded(own: &str, other: &str) -> Ordering {
     own.chars().flat_map(char::to_lowercase).cmp(other.chars().flat_map(char::to_lowercase))
 }
+
+/// A link with its query in one order and one encoding. Any other value stays as it is.
+pub fn plain_link(value: &Json) -> Json {
+    let Some((path, query)) =
+        value.str().and_then(|own| own.split_once('?')).filter(|(_, query)| query.contains('='))
+    else {
+        return value.clone();
+    };
+    let mut pairs: Vec<_> = form_urlencoded::parse(query.as_bytes()).collect();
+    pairs.sort();
+    format!("{path}?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish()).into()
+}

@@ -101,13 +101,17 @@ fn paging(case: &Case<'_>) -> Vec<Role> {
 }
 
 fn selection(case: &Case<'_>) -> Vec<Role> {
-    if !case.is_extended() || !names::selects(&case.parameter.name) {
+    let value = case.parameter.joined();
+    let named: Vec<_> = value.split(',').filter_map(|own| case.fields.named(own.trim())).collect();
+    let is_reduced = || {
+        case.listing.shown.iter().zip(case.listed()).any(|(shown, row)| shown.members().count() < row.len())
+    };
+    if !case.is_extended() || named.is_empty() || !(names::selects(&case.parameter.name) || is_reduced()) {
         return Vec::new();
     }
-    let value = case.parameter.joined();
     let shown = case.listing.shown.iter().flat_map(Json::members).map(|(name, _)| name);
     let mut always: Vec<_> =
-        shown.filter(|name| !value.split(',').any(|own| own.trim() == &***name)).cloned().collect();
+        shown.filter(|&name| named.iter().all(|own| own.0[0] != *name)).cloned().collect();
     always.sort();
     always.dedup();
     vec![Role::Select { always }]

@@ -62,7 +62,13 @@ impl<'p> Parser<'p> {
             false => (word, self.operator()?, false),
         };
         let operands = self.operands().filter(|_| !is_call || self.eat(&[")"]))?;
-        Some(Comparison::spelled(operator)?.test(self.fields.named(name)?, &operands, Rules::Extended))
+        let stated = Comparison::spelled(operator)?;
+        // As in `year__gte:2000`.
+        let joined =
+            || self.fields.comparisons(name).into_iter().next().filter(|_| stated == Comparison::EQUALS);
+        let (field, comparison) =
+            self.fields.named(name).map(|field| (field.clone(), stated)).or_else(joined)?;
+        Some(comparison.test(&field, &operands, Rules::Extended))
     }
 
     fn operator(&mut self) -> Option<&'p str> {

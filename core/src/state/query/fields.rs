@@ -66,9 +66,14 @@ impl Fields {
 
     /// Each way to read a parameter's name as a field and a comparison: `min_price`, `filter[price][$gte]`.
     pub fn comparisons(&self, name: &str) -> Vec<(Path, Comparison)> {
-        let mut words = words(name);
-        let groups =
-            words.iter().take_while(|word| is_among(word, "filter filters where q f query by and 0")).count();
+        let symbols =
+            [(">=", "_gte_"), ("<=", "_lte_"), ("!=", "_ne_"), (">", "_gt_"), ("<", "_lt_"), ("!", "_not_")];
+        let mut words =
+            words(&symbols.iter().fold(name.to_owned(), |name, (symbol, word)| name.replace(symbol, word)));
+        let groups = words
+            .iter()
+            .take_while(|word| is_among(word, "filter filters where q f query by and objects search 0"))
+            .count();
         words.drain(..groups.min(words.len().saturating_sub(1)));
         let mut readings = Vec::new();
         for (start, end) in (1..=words.len().min(8))

@@ -68,7 +68,7 @@ pub struct Demand {
     pub after: Option<Name>,
     /// Counted from 0.
     pub page: Option<usize>,
-    pub selection: Option<Vec<Name>>,
+    pub selection: Option<Vec<Path>>,
 }
 
 impl Role {
@@ -121,11 +121,9 @@ impl Role {
             Self::After => once(&mut demand.after, value)?,
             Self::Page { first } => once(&mut demand.page, count(*first)?)?,
             Self::Select { always } => {
-                let named = value
-                    .split(',')
-                    .map(|name| Some(fields.named(name.trim()).filter(|own| own.0.len() == 1)?.0[0].clone()));
-                let named: Vec<_> = named.collect::<Option<_>>()?;
-                once(&mut demand.selection, [named, always.clone()].concat())?;
+                let named: Vec<_> =
+                    value.split(',').map(|name| fields.named(name.trim()).cloned()).collect::<Option<_>>()?;
+                once(&mut demand.selection, named.into_iter().chain(always.iter().map(Path::of)).collect())?;
             }
             Self::Inert => {}
             Self::Unfiltered => demand.is_unfiltered = true,
@@ -175,7 +173,9 @@ impl Demand {
     /// An entity with the fields that are asked for.
     pub fn selected(&self, shown: Json) -> Json {
         let Some(selection) = &self.selection else { return shown };
-        let members = shown.members().filter(|(name, _)| selection.contains(name));
-        Object::from_iter(members.map(|(name, value)| (name.clone(), value.clone()))).into()
+        let members =
+            shown.members().flat_map(|(name, _)| selection.iter().filter(move |path| path.0[0] == *name));
+        members
+            .fold(Object::default().into(), |selected, path| path.put(&selected, path.get(&shown).cloned()))
     }
 }

@@ -1,5 +1,7 @@
 //! What a list's answer has beside its items, in body and headers, as a function of the page.
 
+use alloc::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::envelope::{beside, count, counts_items, counts_page};
@@ -7,9 +9,12 @@ use super::links::{Relation, Style, header_links};
 use crate::prelude::*;
 use crate::state::data::call::{Ask, Body, Refusal, Reply};
 use crate::state::data::path::Path;
-use crate::state::data::text::{is_among, words};
+use crate::state::data::text::{is_among, plain_link, words};
 use crate::state::data::value::{Json, Map, Name, Set};
 use crate::state::query::{Demand, Dialect, Page, Role};
+
+/// How many sets of parameters are tried one by one, where no frame suits them all.
+const MOST_GROUPS: usize = 40;
 
 /// A request, and the page that it selects.
 pub struct Paging<'p> {
@@ -31,7 +36,7 @@ enum Spot {
 }
 
 /// Something that is true of some pages.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 enum When {
     Always,
@@ -44,6 +49,8 @@ enum When {
     /// There is more than one page.
     Several,
     HasItems,
+    /// The request has this parameter.
+    Asked(Name),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -64,6 +71,8 @@ enum Figure {
     From,
     To,
 }
+
+const ALWAYS: [When; 2] = [When::Always, When::Always];
 
 /// Each figure, and the words that hint at it. The first that a name has all the words of is tried first.
 const FIGURES: [(Figure, &[&str]); 12] = [
@@ -89,6 +98,8 @@ enum Fill {
     Figure(Figure, bool),
     /// What stands before the request's path, and how much of that path it replaces.
     Link(Relation, Name, usize, #[serde(skip)] Style),
+    /// The same, without a query.
+    Path(Name, usize),
     /// `0-4/12` after a unit, as in `Content-Range`, with the total or with `*`.
     Range(Name, bool),
     LastIdentity,
@@ -115,10 +126,13 @@ pub struct Frame {
     /// What no recording was, though some member looks as if it would then change.
     #[serde(skip)]
     unseen: Vec<When>,
+    /// The parameters that change the answer in a way that no slot gives.
+    #[serde(skip)]
+    unframed: Set<Name>,
 }
 
 impl When {
-    fn holds(self, paging: &Paging<'_>) -> bool {
+    fn holds(&self, paging: &Paging<'_>) -> bool {
         match self {
             Self::Always => true,
             Self::Paged => paging.demand.is_paged(),
@@ -126,6 +140,7 @@ impl When {
             Self::HasNext => paging.page.has_next(),
             Self::HasPrevious => paging.page.start > 0,
             Self::Several => paging.page.page_count() > 1,
+            Self::Asked(name) => paging.ask.query.iter().any(|pair| pair.name == *name),
             Self::HasItems => !paging.page.listed().is_empty(),
         }
     }
@@ -169,6 +184,7 @@ impl Fill {
             Self::Link(relation, base, cut, style) => {
                 format!("{base}{}{}", ask.path.get(*cut..)?, style.query(*relation, paging)?).into()
             }
+            Self::Path(base, cut) => format!("{base}{}", ask.path.get(*cut..)?).into(),
             Self::Range(unit, has_total) => {
                 let last = page.listed().len().checked_sub(1).map(|last| page.start + last);
                 let span = last.map_or("*".into(), |last| format!("{}-{last}", page.start));
@@ -197,22 +213,22 @@ impl Fill {
         let mut bases = cuts.filter_map(|cut| Some((target.strip_suffix(&ask.path[cut..])?, cut)));
         if let Some((base, cut)) = bases
             .next()
-            .filter(|_| text.contains(['/', '?']))
+            .filter(|_| text.contains(['/', '?']) || is_hinted(&["href url"]))
             .or(text.starts_with('?').then_some(("", ask.path.len())))
         {
             let links = Relation::named(words).into_iter().flat_map(|relation| {
                 styles.iter().map(move |&style| Self::Link(relation, base.into(), cut, style))
             });
-            fills.extend(links);
+            fills.extend(links.chain([Self::Path(base.into(), cut)]));
         }
         if words.contains("range") {
             let unit: Name = text[..text.find(|c: char| c.is_ascii_digit() || c == '*').unwrap_or(0)].into();
             fills.extend([true, false].map(|has_total| Self::Range(unit.clone(), has_total)));
         }
         fills.extend(is_hinted(&["cursor after next last marker"]).then_some(Self::LastIdentity));
-        fills.push(Self::Fixed(value.clone()));
+        fills.extend((0..ask.segments.len()).map(Self::Segment).chain([Self::Fixed(value.clone())]));
         fills.extend(ask.query.iter().map(|pair| Self::Asked(pair.name.clone())));
-        fills.extend((0..ask.segments.len()).map(Self::Segment).chain(others.into_iter().map(figure)));
+        fills.extend(others.into_iter().map(figure));
         fills
     }
 }
@@ -252,9 +268,36 @@ pub fn stated_total(reply: &Reply, pointer: &Path) -> Option<usize> {
 }
 
 impl Frame {
-    /// `None` if something in the answers is no function of their pages.
+    /// Leaves out the parameters with which something in the answers is no function of the page.
     pub fn learn(
         lines: &[(Paging<'_>, &Reply)],
+        pointer: &Path,
+        minted: &Set<Name>,
+        styles: &[Style],
+    ) -> Option<Self> {
+        let of = |lines: &[&(Paging<'_>, &Reply)]| Self::of(lines, pointer, minted, styles);
+        of(&Vec::from_iter(lines)).or_else(|| {
+            let mut groups = Map::<BTreeSet<&Name>, Vec<_>>::default();
+            lines.iter().for_each(|line| {
+                groups.entry(line.0.ask.query.iter().map(|pair| &pair.name).collect()).or_default().push(line)
+            });
+            groups.sort_by_cached_key(|names, _| names.len());
+            let (mut kept, mut frame, mut unframed) = (Vec::new(), None, Set::default());
+            for (names, group) in groups.into_iter().take(MOST_GROUPS) {
+                match of(&[&kept[..], &group].concat()) {
+                    Some(wider) => (frame, _) = (Some(wider), kept.extend(group)),
+                    None => unframed.extend(names.into_iter().cloned()),
+                }
+            }
+            unframed.retain(|name| {
+                !kept.iter().flat_map(|(paging, _)| &paging.ask.query).any(|pair| pair.name == *name)
+            });
+            frame.map(|frame| Self { unframed, ..frame })
+        })
+    }
+
+    fn of(
+        lines: &[&(Paging<'_>, &Reply)],
         pointer: &Path,
         minted: &Set<Name>,
         styles: &[Style],
@@ -295,12 +338,15 @@ impl Frame {
                     !lines.iter().any(|(paging, _)| when.holds(paging))
                         && slots.iter().any(|slot| is_steady(slot, hints))
                 });
-        Some(Self { base: lines.first()?.1.clone(), unseen: unseen.map(|(when, _)| when).collect(), slots })
+        let unseen = unseen.map(|(when, _)| when).collect();
+        Some(Self { base: lines.first()?.1.clone(), unseen, unframed: Set::default(), slots })
     }
 
     pub fn around(&self, items: Json, pointer: &Path, paging: &Paging<'_>) -> Result<Reply, Refusal> {
         let unseen = || Refusal::unseen("how the application describes such a page");
-        if self.unseen.iter().any(|when| when.holds(paging)) {
+        if self.unseen.iter().any(|when| when.holds(paging))
+            || paging.ask.query.iter().any(|pair| self.unframed.contains(&pair.name))
+        {
             return Err(unseen());
         }
         let mut body = pointer.put(self.base.body.json().unwrap_or(&Json::Null), Some(items));
@@ -326,8 +372,12 @@ impl Frame {
     /// Whether it gives a recording's body and headers.
     pub fn reproduces(&self, paging: &Paging<'_>, reply: &Reply, pointer: &Path) -> bool {
         let recorded = spots(reply, pointer);
-        let is_given =
-            |slot: &Slot| slot.value(paging).is_some_and(|value| value.as_ref() == recorded.get(&slot.at));
+        let is_given = |slot: &Slot| {
+            slot.is_dropped()
+                || slot.value(paging).is_some_and(|value| {
+                    value.as_ref().map(plain_link) == recorded.get(&slot.at).map(plain_link)
+                })
+        };
         self.slots.iter().all(is_given)
             && self.base.body.json().map(Json::type_name) == reply.body.json().map(Json::type_name)
     }
@@ -344,7 +394,13 @@ impl Slot {
             [likeliest, When::Always, When::HasNext, When::HasPrevious, When::Several, When::HasItems];
         let whens = conditions
             .into_iter()
-            .flat_map(|own| [When::Always, When::Paged, When::Numbered].map(|gate| [gate, own]));
+            .flat_map(|own| [When::Always, When::Paged, When::Numbered].map(|gate| [gate, own.clone()]));
+        let asked = cases
+            .iter()
+            .find(|(_, value)| value.is_some())
+            .into_iter()
+            .flat_map(|(paging, _)| &paging.ask.query);
+        let whens = whens.chain(asked.map(|pair| [When::Asked(pair.name.clone()), When::Always]));
         let words = spot.words();
         let slot = |when: [When; 2], is_known: bool| {
             let (inside, outside): (Vec<_>, Vec<_>) =
@@ -353,11 +409,20 @@ impl Slot {
             let &&(paging, value) =
                 inside.first().filter(|_| outside.iter().all(|(_, value)| *value == otherwise))?;
             let value = value?;
-            let fits = |fill: &Fill| {
-                inside.iter().all(|(paging, value)| value.is_some() && fill.of(paging).as_ref() == *value)
+            let fits = |fill: &Fill, read: fn(&Json) -> Json| {
+                inside.iter().all(|(paging, value)| {
+                    value.is_some() && fill.of(paging).as_ref().map(read) == value.map(read)
+                })
             };
             let fill = match is_known {
-                true => Fill::candidates(&words, value, paging, styles).into_iter().find(fits)?,
+                true => {
+                    // Spelled as recorded if that can be, and else with the same meaning.
+                    let fills = Fill::candidates(&words, value, paging, styles);
+                    [Json::clone, plain_link]
+                        .into_iter()
+                        .find_map(|read| fills.iter().find(|fill| fits(fill, read)))?
+                        .clone()
+                }
                 false => Some(Fill::Unknown).filter(|_| !outside.is_empty())?,
             };
             // Where every recording met the condition, a flag is still known to have an opposite.
@@ -366,7 +431,7 @@ impl Slot {
             } else {
                 None
             };
-            let is_guess = outside.is_empty() && matches!(spot, Spot::Body(_)) && when != [When::Always; 2];
+            let is_guess = outside.is_empty() && matches!(spot, Spot::Body(_)) && when != ALWAYS;
             let otherwise = otherwise.cloned().or(opposite).or(is_guess.then_some(Json::Null));
             Some(Self { at: spot.clone(), when, fill, otherwise })
         };
@@ -374,7 +439,7 @@ impl Slot {
         let dropped = || {
             (!matches!(spot, Spot::Body(_)) && !words.contains("total")).then(|| Self {
                 at: spot.clone(),
-                when: [When::Always; 2],
+                when: ALWAYS,
                 fill: Fill::Fixed(Json::Null),
                 otherwise: None,
             })
@@ -383,6 +448,10 @@ impl Slot {
         known
             .or_else(|| dropped().filter(|_| matches!(spot, Spot::Header(_))))
             .or_else(|| whens.clone().find_map(|when| slot(when, false)))
+    }
+
+    fn is_dropped(&self) -> bool {
+        matches!((&self.at, &self.fill), (Spot::Header(_), Fill::Fixed(Json::Null)))
     }
 
     /// The outer `None` is for a value that cannot be made, and the inner for one that is absent.

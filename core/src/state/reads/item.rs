@@ -6,7 +6,6 @@ use super::envelope::without;
 use super::look::Look;
 use super::missing::Missing;
 use super::{Found, Shown, Sources};
-use crate::api::Rules;
 use crate::prelude::*;
 use crate::state::data::call::{Ask, Call, Refusal, Reply, ToolId};
 use crate::state::data::mould::{Filling, Mould};
@@ -119,7 +118,7 @@ impl Item {
         let Some(place) = self.look.address.find(&ask.segments, store) else {
             return Ok(Found::Nothing(self.absence(ask, store)));
         };
-        if self.look.rules == Rules::Extended && store.is_unsettled(&place) {
+        if store.is_unsettled(&place) {
             return Err(Refusal::unsettled());
         }
         let entity = store.get(&place).map(|entity| self.look.render(entity)).transpose()?;

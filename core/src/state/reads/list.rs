@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::envelope::{beside, count, counts_items, counts_page, promises_more};
 use super::frame::{Frame, Paging, stated_total};
-use super::links::Style;
+use super::links::{Style, header_links};
 use super::look::Look;
 use super::{Shown, Sources};
 use crate::api::Rules;
@@ -35,6 +35,9 @@ pub struct List {
     pub frame: Option<Frame>,
     #[serde(skip)]
     lines: Map<Name, Line>,
+    /// The recorded lines that the state does not give.
+    #[serde(skip)]
+    odd: Set<Name>,
     /// The envelope for lines that were not recorded, if the answered ones share one.
     #[serde(skip)]
     base: Option<Reply>,
@@ -80,16 +83,19 @@ impl List {
         effort: &mut Effort,
     ) -> Result<Result<Self, Replayed>> {
         let (look, checked) = Look::of(sources, tool, reader, minted);
-        let listings = listings(sources, &look, &checked);
-        if listings.len() < checked.len() || checked.is_empty() {
-            return Ok(Err(if checked.is_empty() {
-                Replayed::NoInitRecording
-            } else {
-                Replayed::ListDiffers
-            }));
-        }
-        if !listings.iter().all(|listing| is_rendered(&look, listing, &sources.initial.store)) {
-            return Ok(Err(Replayed::FieldsDiffer));
+        let (mut listings, store) = (listings(sources, &look, &checked), &sources.initial.store);
+        let listed = listings.len();
+        listings.retain(|listing| is_rendered(&look, listing, store));
+        // Under the extended rules an odd line costs only itself: its parameters get no role.
+        let is_enough =
+            |count: usize| count == checked.len() || (sources.is_extended() && count * 2 > checked.len());
+        let faults = [
+            (checked.is_empty(), Replayed::NoInitRecording),
+            (!is_enough(listed), Replayed::ListDiffers),
+            (!is_enough(listings.len()), Replayed::FieldsDiffer),
+        ];
+        if let Some((_, reason)) = faults.into_iter().find(|(applies, _)| *applies) {
+            return Ok(Err(reason));
         }
         let (whole, partial): (Vec<_>, Vec<_>) =
             listings.iter().partition(|own| lists_all(own, &look.pointer));
@@ -114,6 +120,7 @@ impl List {
                 .map(|own| line(own, recorded(own)))
                 .chain(whole.iter().map(|own| line(own, Members::All)))
                 .collect(),
+            odd: Set::default(),
             base: None,
             known: Map::default(),
             look,
@@ -123,13 +130,18 @@ impl List {
         if sources.is_extended() {
             let selects = |call: &&Call| {
                 list.look.projection.matches(&call.ask)
-                    && call.ask.query.iter().any(|pair| names::selects(&pair.name))
+                    && !call.ask.query.iter().any(|pair| names::expands(&pair.name))
             };
             let selecting: Vec<_> = sources.latest(tool).into_iter().filter(selects).collect();
             let selecting = self::listings(sources, &list.look, &selecting);
             let all: Vec<_> = listings.iter().chain(&selecting).collect();
             list.query.dialect = query::learn(&all, fields, stated_limit(&all, &list.look.pointer), effort)?;
-            list.learn_frame(&all, styles, &sources.initial.store);
+            list.learn_frame(&all, styles, store);
+            list.odd = checked
+                .iter()
+                .map(|call| call.ask.line.clone())
+                .filter(|own| !list.lines.contains_key(own))
+                .collect();
         } else {
             list.query.dialect = query::learn(&partial, fields, None, effort)?;
             list.learn_totals(&partial);
@@ -197,9 +209,7 @@ impl List {
             &self.look.per_response_members,
             styles,
         );
-        for ((listing, demand, page), (paging, reply)) in
-            selected.iter().zip(&paged).filter(|_| self.frame.is_some())
-        {
+        for ((listing, demand, page), (paging, reply)) in selected.iter().zip(&paged) {
             let ask = &listing.call.ask;
             let promises = reply.body.json().is_some_and(|body| {
                 beside(body, pointer, 3).iter().any(|(path, own)| promises_more(path, own))
@@ -279,10 +289,9 @@ impl List {
             _ => self.queried(ask, &rows, store)?,
         };
         let place = |&at: &usize| Place { collection: collection.clone(), key: rows.keys[at].clone() };
-        if is_extended
-            && !store.unsettled.is_empty()
-            && (store.unsettled.contains(&collection)
-                || page.matches.iter().any(|at| store.is_unsettled(&place(at))))
+        if store.unsettled.contains(&collection)
+            || store.unlistable.contains(&collection)
+            || (!store.unsettled.is_empty() && page.matches.iter().any(|at| store.is_unsettled(&place(at))))
         {
             return Err(Refusal::unsettled());
         }
@@ -323,7 +332,7 @@ impl List {
     fn queried(&self, ask: &Ask, rows: &Rows<'_>, store: &Store) -> Result<(Demand, Page), Refusal> {
         let dialect = &self.query.dialect;
         let demand = dialect.demand(ask)?;
-        if self.look.projection.matches(ask) && demand.selection.is_none() {
+        if self.odd.contains(&ask.line) || (self.look.projection.matches(ask) && demand.selection.is_none()) {
             return Err(Refusal::unseen("how this query changes the form of each entity"));
         }
         let mut page =
@@ -475,15 +484,20 @@ fn members_equal_to<'c>(
 fn stated_limit(listings: &[&Listing<'_>], pointer: &Path) -> Option<usize> {
     let limits = |name: &str| names::limits(name, Rules::Extended);
     let unlimited = listings.iter().filter(|own| !own.call.ask.query.iter().any(|pair| limits(&pair.name)));
-    let mut stated = unlimited.map(|own| {
+    let mut stated = unlimited.filter_map(|own| {
         let members = beside(own.call.answer()?, pointer, 3);
         let is_limit = |path: &Path| limits(path.last()) && !counts_items(path.last());
-        members
+        let stated = members.iter().filter(|(path, _)| is_limit(path)).find_map(|(_, value)| count(value));
+        let links = members
             .iter()
-            .filter(|(path, _)| is_limit(path))
-            .find_map(|(_, value)| count(value))
-            .filter(|&limit| limit >= own.listed.len().max(1))
+            .filter_map(|(_, value)| value.str())
+            .chain(header_links(&own.call.reply).map(|(_, url)| url));
+        let mut pairs = links
+            .filter_map(|own| own.split_once('?'))
+            .flat_map(|(_, query)| form_urlencoded::parse(query.as_bytes()));
+        let linked = || pairs.find(|(name, _)| limits(name))?.1.parse().ok();
+        stated.or_else(linked).filter(|&limit| limit >= own.listed.len().max(1))
     });
-    let first = stated.next()??;
-    stated.all(|own| own == Some(first)).then_some(first)
+    let first = stated.next()?;
+    stated.all(|own| own == first).then_some(first)
 }

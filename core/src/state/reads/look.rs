@@ -5,12 +5,14 @@ use alloc::rc::Rc;
 use serde::Serialize;
 
 use super::Sources;
-use super::envelope::without;
+use super::envelope::{beside, without};
 use crate::api::Rules;
 use crate::prelude::*;
 use crate::state::data::call::{Call, Refusal, ToolId};
 use crate::state::data::path::Path;
 use crate::state::data::store::{Entity, overlaid};
+use crate::state::data::text::plain_link;
+use crate::state::data::trim::Trim;
 use crate::state::data::value::{Json, Name, Set};
 use crate::state::projection::Projection;
 use crate::state::types::{Address, Reader};
@@ -39,6 +41,8 @@ pub struct Look {
     /// The extended rules show every field but these, so that a write can add one.
     #[serde(skip)]
     omitted: Option<Set<Name>>,
+    #[serde(skip)]
+    trim: Trim,
 }
 
 impl Look {
@@ -70,7 +74,13 @@ impl Look {
                 .into_iter()
                 .collect()
         };
+        let others = sources
+            .types
+            .readers_of(reader.address.kind)
+            .filter(|&(other, _)| other != tool && sources.is_extended());
+        let others: Vec<Vec<_>> = others.map(|(other, reader)| sources.sample(other, reader)).collect();
         let look = Self {
+            trim: Trim::of(&sources.sample(tool, reader), &others),
             name: kind.name.clone(),
             pointer: reader.pointer.clone(),
             required_fields: fields
@@ -110,7 +120,7 @@ impl Look {
         if !fields.keys().all(shows) {
             Rc::make_mut(&mut fields).retain(|name, _| shows(name));
         }
-        Ok(Json::Object(fields))
+        self.trim.apply(Json::Object(fields))
     }
 
     /// Whether a rendered entity is the recorded one.
@@ -124,6 +134,11 @@ impl Look {
             Some(items) => Vec::from_iter(items.iter().map(|item| without(item, &self.volatile))).into(),
             None => without(inner, &self.volatile),
         });
-        without(&self.pointer.put(body, inner), &self.per_response_members)
+        let links = beside(body, &self.pointer, 4)
+            .into_iter()
+            .filter(|(_, own)| self.rules == Rules::Extended && own.str().is_some());
+        let body = links
+            .fold(self.pointer.put(body, inner), |body, (path, own)| path.put(&body, Some(plain_link(own))));
+        without(&body, &self.per_response_members)
     }
 }

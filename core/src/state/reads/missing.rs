@@ -6,22 +6,25 @@ use crate::state::data::call::{Body, Call, Reply};
 use crate::state::data::mould::{Filling, Mould};
 use crate::state::data::value::Json;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Missing {
     base: Reply,
     body: Option<Mould>,
 }
 
+impl PartialEq for Missing {
+    fn eq(&self, other: &Self) -> bool {
+        (self.base.status, &self.body) == (other.base.status, &other.body)
+    }
+}
+
 impl Missing {
     /// From a call that asked for `key`.
     pub fn of(call: &Call, key: &str, rules: Rules) -> Option<Self> {
-        let body = call
-            .reply
-            .body
-            .json()
-            .map(|body| Mould::of(body, Filling { key, now: call.started, ..Filling::default() }, rules));
-        let base = Reply { headers: Vec::new(), body: Body::Empty, ..call.reply.clone() };
-        (call.reply.body != Body::Unusable).then_some(Self { base, body })
+        let filling = Filling { key, now: call.started, ..Filling::default() };
+        let body = call.reply.value().map(|body| Mould::of(&body, filling, rules));
+        (call.reply.body != Body::Unusable)
+            .then(|| Self { base: Reply { headers: Vec::new(), ..call.reply.clone() }, body })
     }
 
     pub fn reply(&self, key: &str) -> Reply {

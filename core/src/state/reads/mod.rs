@@ -10,6 +10,8 @@ mod look;
 mod missing;
 mod siblings;
 
+use alloc::rc::Rc;
+
 pub use document::Document;
 pub use item::Item;
 pub use list::List;
@@ -18,11 +20,12 @@ use serde::Serialize;
 
 use super::data::call::{Ask, Call, Refusal, Reply, ToolId};
 use super::data::store::{Place, Store};
-use super::data::value::{Json, Map, Name, Set};
+use super::data::trim::SAMPLE;
+use super::data::value::{Json, Map, Name, Object, Set};
 use super::entities::Initial;
 use super::query::Effort;
 use super::timeline::Timeline;
-use super::types::{Replayed, Shows, Types};
+use super::types::{Reader, Replayed, Shows, Types};
 use crate::api::Rules;
 use crate::prelude::*;
 
@@ -64,6 +67,15 @@ impl Sources<'_> {
     fn latest(&self, tool: ToolId) -> Vec<&Call> {
         let calls = self.types.initial_calls(self.timeline, tool);
         Map::from_iter(calls.into_iter().map(|call| (&call.ask.line, call))).into_values().collect()
+    }
+
+    /// Some of the entities that a tool shows in its usual form.
+    fn sample(&self, tool: ToolId, reader: &Reader) -> Vec<&Rc<Object>> {
+        let calls = self
+            .timeline
+            .calls_of(tool)
+            .filter(|(_, call)| !self.initial.projections[&tool].matches(&call.ask));
+        calls.flat_map(|(_, call)| reader.shown(call)).take(SAMPLE).collect()
     }
 
     fn is_extended(&self) -> bool {

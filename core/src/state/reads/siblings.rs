@@ -15,10 +15,26 @@ pub fn share(plans: &mut Map<ToolId, ReadPlan>, sources: &Sources<'_>) {
             _ => {}
         }
     }
+    share_between_forms(&mut lists, sources);
     share_roles(&mut lists);
     share_paging(&mut lists, sources);
     share_known(&mut lists, &mut items);
     share_missing(&mut items, sources);
+}
+
+/// Two forms of one list differ in how they page, and in nothing else.
+fn share_between_forms(lists: &mut [(ToolId, &mut List)], sources: &Sources<'_>) {
+    let tools = &sources.timeline.tools;
+    for at in 0..lists.len() {
+        let (earlier, [(tool, own), ..]) = lists.split_at_mut(at) else { continue };
+        for (_, other) in earlier.iter_mut().filter(|(other, _)| tools[*other].name == tools[*tool].name) {
+            let selecting = other.query.dialect.roles.iter().filter(|(_, role)| !role.pages());
+            own.query.dialect.roles.extend(selecting.map(|(name, role)| (name.clone(), role.clone())));
+            for (scope, tests) in &other.known {
+                own.known.entry(scope.clone()).or_default().extend(tests.iter().cloned());
+            }
+        }
+    }
 }
 
 /// The roles that name no field, and the spellings of those that do.

@@ -168,7 +168,17 @@ impl Types {
             let known = identity.as_ref().map(|(field, _)| field);
             let found = match is_item {
                 true => identity::of_item(&calls, known, rules).ok_or(Shows::Nothing(Replayed::NoIdentity)),
-                false => identity::of_list(&calls, known, rules).ok_or(Shows::Document),
+                false => {
+                    // A query may select fields that leave the identity out.
+                    let plain = calls
+                        .iter()
+                        .copied()
+                        .filter(|call| rules == Rules::Extended && call.ask.query.is_empty());
+                    let found = identity::of_list(&calls, known, rules);
+                    found
+                        .or_else(|| identity::of_list(&Vec::from_iter(plain), known, rules))
+                        .ok_or(Shows::Document)
+                }
             };
             self.tools[&tool] = match found {
                 _ if calls.is_empty() => Shows::Nothing(Replayed::NoInitRecording),

@@ -11,11 +11,11 @@ use crate::state::data::clock::{Clock, Format};
 use crate::state::data::mould::{Filling, Mould};
 use crate::state::data::path::Path;
 use crate::state::data::text::{is_minted, is_token, mentions};
+use crate::state::data::trim::Trim;
 use crate::state::data::value::{Json, Map, Name, Object, Set};
 use crate::state::timeline::Timeline;
 
 pub struct Answer {
-    /// Without its body.
     base: Reply,
     body: Option<Mould>,
     /// Of a write that names several entities: the list with an item for each, and the numbers that count them.
@@ -25,6 +25,7 @@ pub struct Answer {
     /// The fields that its entity always has.
     pub shown: Set<Name>,
     omitted: Set<Name>,
+    trim: Trim,
     /// The members that it adds to its entity, such as `deleted`.
     pub extras: Map<Name, Mould>,
     /// The clocks that it spells otherwise than reads do.
@@ -34,11 +35,16 @@ pub struct Answer {
 
 impl Answer {
     /// `None` if something in the answers goes by what no rule knows.
-    pub fn of(examples: &[Example], target: &Target, timeline: &Timeline) -> Option<Self> {
+    pub fn of(
+        examples: &[Example],
+        target: &Target,
+        timeline: &Timeline,
+        held: &[&Rc<Object>],
+    ) -> Option<Self> {
         let (first, rules) = (examples.first()?, timeline.rules);
         let filling = |example: &'_ Example| -> Option<Mould> {
             let call = &timeline.calls[example.at];
-            Some(Mould::of(call.answer()?, Self::filling(example, call.started), rules))
+            Some(Mould::of(&call.reply.value()?, Self::filling(example, call.started), rules))
         };
         let (call, body) = (&timeline.calls[first.at], filling(first));
         let is_named = target.aim == Aim::Named;
@@ -61,13 +67,25 @@ impl Answer {
         });
 
         let answers = || examples.iter().filter_map(|own| Some((own, own.observation.answered.as_ref()?)));
-        let stored = |example: &'_ Example| {
-            example.observation.after.clone().or(example.observation.before.clone()).unwrap_or_default()
+        let (answered, stored): (Vec<_>, Vec<_>) =
+            answers().map(|(example, own)| (own, &example.stored)).unzip();
+        let trim = if rules == Rules::Extended {
+            Trim::of(&answered, &[stored, held.to_vec()])
+        } else {
+            Trim::default()
         };
         let members = first.observation.answered.iter().flat_map(|own| own.iter());
-        let extras = members
-            .clone()
-            .filter(|(name, _)| rules == Rules::Extended && mentions(name, "deleted message success ok"));
+        // What no held entity has, and each answer has alike, is said of the write.
+        let is_remark = |name: &Name| {
+            let values = || answered.iter().map(|own| own.get(name));
+            let is_steady = values().all(|own| own == answered[0].get(name));
+            let is_telling = answered.len() > 1 || mentions(name, "deleted message success ok status result");
+            rules == Rules::Extended
+                && is_steady
+                && is_telling
+                && held.iter().all(|own| !own.contains_key(name))
+        };
+        let extras = members.clone().filter(|(name, _)| is_remark(name));
         let respelled = members.clone().filter_map(|(name, value)| {
             let [own, read] =
                 [Some(value), first.new_value(name)].map(|own| Some(Clock::of(own?, rules)?.format));
@@ -75,7 +93,7 @@ impl Answer {
         });
         let key = &first.observation.place.key;
         Some(Self {
-            base: Reply { headers: Vec::new(), body: Body::Empty, ..call.reply.clone() },
+            base: Reply { headers: Vec::new(), ..call.reply.clone() },
             location: call
                 .reply
                 .header("location")
@@ -87,7 +105,7 @@ impl Answer {
                 .collect(),
             omitted: answers()
                 .flat_map(|(example, own)| {
-                    Vec::from_iter(stored(example).keys().filter(|name| !own.contains_key(*name)).cloned())
+                    Vec::from_iter(example.stored.keys().filter(|name| !own.contains_key(*name)).cloned())
                 })
                 .collect(),
             extras: extras
@@ -97,6 +115,7 @@ impl Answer {
                 .collect(),
             respelled: respelled.collect(),
             counts: counts.map(|(path, _)| path.clone()).collect(),
+            trim,
             body,
             each,
             rules,
@@ -130,7 +149,7 @@ impl Answer {
         }
         match self.shown.iter().find(|name| !is_whole && !shown.contains_key(*name)) {
             Some(lacking) => Err(Refusal::unseen(&format!("the field `{lacking}` of this entity"))),
-            None => Ok(shown.into()),
+            None => Ok(self.trim.apply(shown.into())?.object().cloned().unwrap_or_default()),
         }
     }
 

@@ -41,7 +41,6 @@ pub struct Change {
     pub edits: Vec<Edit>,
     /// The numbers that sequences gave.
     pub numbers: Vec<(Name, i64)>,
-    pub reply: Reply,
 }
 
 impl Method {
@@ -50,15 +49,20 @@ impl Method {
         self.check(ask)?;
         let (mut edits, mut numbers) = (Vec::<Edit>::new(), Vec::new());
         for (index, part) in self.target.parts(ask)?.into_iter().enumerate() {
-            let given = moment.observed.get(index).and_then(|own| own.after.as_deref());
+            let given = moment.observed.get(index).and_then(|own| own.after.as_ref());
             let Some(edit) = self.edit(ask, part, given, moment, &mut numbers)? else { return Ok(None) };
             if edits.iter().any(|own| own.place == edit.place) {
                 return Err(Refusal::new("unknown-body", "the body names one entity twice"));
             }
             edits.push(edit);
         }
+        Ok(Some(Change { edits, numbers }))
+    }
+
+    /// The answer to the request that asked for a change.
+    pub fn reply(&self, change: &Change, moment: Moment<'_>) -> Result<Reply, Refusal> {
         let mut shown = Vec::new();
-        for edit in &edits {
+        for edit in &change.edits {
             let is_whole = self.recipe.is_open || edit.before.is_none() || edit.kind.is_none();
             let filling =
                 Filling { key: &edit.place.key, now: moment.now, sent: Some(&edit.sent), entity: None };
@@ -69,8 +73,7 @@ impl Method {
         }
         let fillings: Vec<_> =
             shown.iter().map(|(filling, entity)| Filling { entity: Some(entity), ..*filling }).collect();
-        let reply = self.answer.reply(&fillings);
-        Ok(Some(Change { edits, numbers, reply }))
+        Ok(self.answer.reply(&fillings))
     }
 
     /// Refuses a query, or a wrapping of the body, that is not that of the first call.
@@ -94,7 +97,7 @@ impl Method {
         &self,
         ask: &Ask,
         part: Part,
-        given: Option<&Object>,
+        given: Option<&Rc<Object>>,
         moment: Moment<'_>,
         numbers: &mut Vec<(Name, i64)>,
     ) -> Result<Option<Edit>, Refusal> {
@@ -116,7 +119,9 @@ impl Method {
         if target.effect != Effect::Create && before.is_none_or(is_elsewhere) {
             return Ok(None);
         }
-        recipe.check(&part.sent)?;
+        let open = |fields: &Rc<Object>| target.sections.open(fields);
+        let (sent, opened, given) = (open(&part.sent), before.map(open), given.map(open));
+        recipe.check(&sent)?;
         let mut edit = Edit {
             kind: target.kind(),
             place,
@@ -127,7 +132,7 @@ impl Method {
         if target.effect == Effect::Delete {
             return Ok(Some(edit));
         }
-        let (collection, sent, before) = (&edit.place.collection, &*part.sent, before.map(|own| &**own));
+        let (collection, sent, before) = (&edit.place.collection, &*sent, opened.as_deref());
         let scene = Scene {
             rules,
             types,
@@ -141,7 +146,7 @@ impl Method {
             before,
             fields: sent,
         };
-        let after = recipe.apply(scene, given)?;
+        let after = target.sections.close(recipe.apply(scene, given.as_deref())?);
         for own in &recipe.fields {
             if let Rule::Sequence(sequence) | Rule::Identity(Identity::Counted { sequence, .. }) = &own.rule {
                 numbers.extend(

@@ -18,7 +18,10 @@ pub struct Example {
     /// The call's place in the timeline.
     pub at: usize,
     pub sent: Rc<Object>,
+    /// With its sections opened, as `sent` has them.
     pub observation: Observation,
+    /// The entity after the write, or before its deletion.
+    pub stored: Rc<Object>,
     /// Of each field that was sent or that changed. They were found in the state as it was at the call.
     pub candidates: Map<Name, Vec<Rule>>,
     rules: Rules,
@@ -38,11 +41,16 @@ impl Example {
         sent: Rc<Object>,
         observation: Observation,
     ) -> Self {
-        let call = &timeline.calls[at];
+        let (call, open) =
+            (&timeline.calls[at], |fields: Option<Rc<Object>>| fields.map(|own| target.sections.open(&own)));
+        let stored = observation.after.clone().or(observation.before.clone()).unwrap_or_default();
+        let observation =
+            Observation { before: open(observation.before), after: open(observation.after), ..observation };
         let mut example = Self {
             at,
             sent,
             observation,
+            stored,
             candidates: Map::default(),
             rules: timeline.rules,
             kind: target.kind(),

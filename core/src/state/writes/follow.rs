@@ -3,6 +3,7 @@
 use alloc::rc::Rc;
 
 use super::example::Example;
+use super::sections::Sections;
 use super::target::{Aim, Effect, Part, Target};
 use crate::api::Rules;
 use crate::prelude::*;
@@ -10,6 +11,7 @@ use crate::state::data::call::{Call, Purpose, ToolId};
 use crate::state::data::clock::Clock;
 use crate::state::data::path::Path;
 use crate::state::data::store::{Entity, Place, Store, overlaid};
+use crate::state::data::trim::{SAMPLE, is_part};
 use crate::state::data::value::{Json, Map, Name, Object, Set};
 use crate::state::entities::Initial;
 use crate::state::timeline::Timeline;
@@ -73,8 +75,24 @@ pub fn follow(timeline: &Timeline, types: &Types, initial: &Initial) -> Followed
         })?;
         Some((tool, Target::of(timeline, types, &fields, tool, first)?))
     });
-    let followed =
-        Followed { targets: targets.collect(), store: initial.store.clone(), ..Followed::default() };
+    let mut targets: Map<_, _> = targets.collect();
+    for kind in (0..types.all.len()).filter(|_| timeline.rules == Rules::Extended) {
+        let own = targets.iter().filter(|(_, target)| target.kind() == Some(kind));
+        let parts = own.flat_map(|(&tool, target)| {
+            timeline
+                .calls_of(tool)
+                .take(EXAMPLES)
+                .flat_map(|(_, call)| target.parts(&call.ask).unwrap_or_default())
+        });
+        let entities: Vec<_> = initial.store.fields_of(kind).take(SAMPLE).collect();
+        let sections =
+            Sections::of(&types.all[kind], &entities, &Vec::from_iter(parts.map(|part| part.sent)));
+        targets
+            .values_mut()
+            .filter(|target| target.kind() == Some(kind))
+            .for_each(|target| target.sections = sections.clone());
+    }
+    let followed = Followed { targets, store: initial.store.clone(), ..Followed::default() };
     let mut follower = Follower { timeline, types, initial, shown, followed };
     for (at, call) in timeline.calls.iter().enumerate() {
         match (call.purpose, call.tool) {
@@ -174,8 +192,8 @@ impl<'f> Follower<'f> {
             let Some(observation) = observation else { continue };
             let Followed { examples, store, observations, .. } = &mut self.followed;
             let examples = examples.entry(tool).or_default();
-            let is_novel =
-                || part.sent.keys().any(|name| examples.iter().all(|own| !own.sent.contains_key(name)));
+            let sent = target.sections.open(&part.sent);
+            let is_novel = || sent.keys().any(|name| examples.iter().all(|own| !own.sent.contains_key(name)));
             if examples.len() < EXAMPLES || (examples.len() < 4 * EXAMPLES && is_novel()) {
                 examples.push(Example::of(
                     self.timeline,
@@ -183,7 +201,7 @@ impl<'f> Follower<'f> {
                     store,
                     &target,
                     at,
-                    part.sent,
+                    sent,
                     observation.clone(),
                 ));
             }
@@ -244,15 +262,15 @@ impl<'f> Follower<'f> {
         sent: &Object,
     ) -> Option<&'f Rc<Object>> {
         let kind = target.kind()?;
+        let (own_type, shown) =
+            (&self.types.all[kind], || self.types.readers_of(kind).map(|(tool, _)| &self.shown[&tool]));
         let is_known = |name: &&Name| {
-            sent.contains_key(*name)
-                || self.types.readers_of(kind).any(|(tool, _)| self.shown[&tool].contains(*name))
+            **name == own_type.id_field || sent.contains_key(*name) || shown().any(|own| own.contains(*name))
         };
         objects(call.answer()?).into_iter().find(|own| {
             let known = own.keys().filter(is_known).count();
-            self.types.all[kind].key(own).is_some_and(|own| key.is_none_or(|key| *key == own))
-                && known > 1
-                && known * 3 >= own.len()
+            let is_like = known > 1 && (known * 3 >= own.len() || shown().all(Set::is_empty));
+            is_like && own_type.key(own).is_some_and(|own| key.is_none_or(|key| *key == own))
         })
     }
 
@@ -328,7 +346,9 @@ impl<'f> Follower<'f> {
             (Some(shown), Some(answered)) => {
                 let mut news = Object::clone(answered);
                 news.retain(|name, value| {
-                    shown.get(name).is_none_or(|own| !Clock::agree(own, value, self.timeline.rules))
+                    shown.get(name).is_none_or(|own| {
+                        !Clock::agree(own, value, self.timeline.rules) && !is_part(value, own)
+                    })
                 });
                 overlaid(shown, &news)
             }
@@ -348,6 +368,12 @@ impl<'f> Follower<'f> {
                 .any(|(tool, _)| self.shown[&tool].contains(name))
         };
         for (name, value) in seen.iter().filter(|(name, _)| !part.sent.contains_key(*name)) {
+            // One view may show more of an object than another.
+            match before.get_mut(name).filter(|_| self.timeline.rules == Rules::Extended) {
+                Some(old) if is_part(old, value) => old.clone_from(value),
+                Some(old) if is_part(value, old) => after[name].clone_from(old),
+                _ => {}
+            }
             if (held.is_none_or(|own| !own.is_whole) || !is_read(name))
                 && Clock::near(value, call.started, self.timeline.rules).is_none()
             {

@@ -9,6 +9,7 @@ mod example;
 mod follow;
 mod recipe;
 pub mod rules;
+mod sections;
 mod siblings;
 mod target;
 
@@ -24,6 +25,7 @@ pub use target::{Aim, Effect, Target};
 
 use super::data::call::{Ask, Call, ToolId};
 use super::data::store::Store;
+use super::data::trim::SAMPLE;
 use super::data::value::{Map, Name, Set};
 use super::timeline::Timeline;
 use super::types::Types;
@@ -152,16 +154,18 @@ impl Method {
             }
             _ => Recipe::of_update(examples, !is_put, context)?,
         };
-        let answer = Answer::of(examples, target, timeline)?;
+        let held: Vec<_> = target.kind().into_iter().flat_map(|kind| initial.fields_of(kind)).collect();
+        let answer = Answer::of(examples, target, timeline, &held[..held.len().min(SAMPLE)])?;
         let is_unproven = recipe.fields.iter().any(|own| match &own.rule {
             Rule::Set(set) => examples.iter().all(|example| example.old(&own.field) != Some(&set.value)),
             _ => false,
         });
         let is_made = |name: &Name| recipe.rule(name).is_some() || answer.extras.contains_key(name);
-        let mut held = target.kind().into_iter().flat_map(|kind| initial.fields_of(kind));
         let is_incomplete = matches!(target.effect, Effect::Update | Effect::Delete)
             && !answer.shown.is_empty()
-            && !held.any(|own| answer.shown.iter().all(|name| own.contains_key(name) || is_made(name)));
+            && !held
+                .iter()
+                .any(|own| answer.shown.iter().all(|name| own.contains_key(name) || is_made(name)));
         Some(Self {
             target: target.clone(),
             recipe,

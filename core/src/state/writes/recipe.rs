@@ -5,13 +5,13 @@ use alloc::rc::Rc;
 use serde::Serialize;
 
 use super::example::Example;
-use super::rules::{self, Constant, Echo, Rule, Scene};
+use super::rules::{self, Constant, Derived, Echo, Rule, Scene};
 use crate::api::Rules;
 use crate::prelude::*;
 use crate::state::data::call::Refusal;
 use crate::state::data::clock::{Clock, Format};
 use crate::state::data::store::{Store, TypeId};
-use crate::state::data::text::mentions;
+use crate::state::data::text::{mentions, words};
 use crate::state::data::value::{Json, Map, Name, Object, Set};
 use crate::state::types::Types;
 
@@ -85,6 +85,41 @@ impl Context<'_> {
                 examples.iter().all(|example| self.holds(&own, example)).then_some(own)
             })
     }
+
+    /// A field of a new entity that goes by a member in a way that no rule knows. Only its recorded values are taken then.
+    fn tabled(&self, field: &Name, examples: &[&Example], is_constant: bool) -> Option<Field> {
+        let members: Set<_> =
+            examples.iter().filter(|_| self.is_extended()).flat_map(|own| own.sent.keys()).collect();
+        let pairs = |member| {
+            examples.iter().filter_map(move |own| own.sent.get::<Name>(member).zip(own.new_value(field)))
+        };
+        let is_quoted = |member| {
+            pairs(member).any(|(sent, value)| {
+                sent.str()
+                    .zip(value.str())
+                    .is_some_and(|(sent, value)| sent.len() > 3 && value.contains(sent))
+            })
+        };
+        let is_akin = |member: &Name| words(field).iter().any(|word| word != "id" && mentions(member, word));
+        let is_unstored = |member: &Name| examples.iter().all(|own| own.new_value(member).is_none());
+        let mut members: Vec<_> = members
+            .into_iter()
+            .filter(|&own| is_quoted(own) || (!is_constant && (is_akin(own) || is_unstored(own))))
+            .collect();
+        members.sort_by_key(|&own| (!is_quoted(own), !is_akin(own)));
+        members.into_iter().find_map(|member| {
+            let otherwise = examples
+                .iter()
+                .find(|own| !own.sent.contains_key(member))
+                .and_then(|own| own.new_value(field));
+            let own = Field {
+                field: field.clone(),
+                rule: Derived::table(member, pairs(member)).into(),
+                otherwise: otherwise.cloned(),
+            };
+            examples.iter().all(|example| self.holds(&own, example)).then_some(own)
+        })
+    }
 }
 
 impl Recipe {
@@ -106,10 +141,8 @@ impl Recipe {
                 matches!(own.rule, Rule::Reference(_))
                     || examples.iter().all(|own| own.new_value(name).is_some())
             };
-            context
-                .field(name, examples)
-                .filter(|own| context.is_extended() || is_shown(own))
-                .or_else(constant)
+            let ruled = context.field(name, examples).filter(|own| context.is_extended() || is_shown(own));
+            ruled.or_else(|| context.tabled(name, examples, constant().is_some())).or_else(constant)
         });
         let mut recipe = Self { fields: fields.collect::<Option<_>>()?, ..Self::default() };
         recipe.accept(examples, context);
@@ -130,6 +163,12 @@ impl Recipe {
             kept.push(example);
             match Self::created(&kept, context) {
                 Some(wider) => recipe = wider,
+                // It sent nothing new, so the plan would take its like, and be wrong.
+                None if context.is_extended()
+                    && example.sent.keys().all(|own| recipe.members.contains_key(own)) =>
+                {
+                    return None;
+                }
                 None => drop(kept.pop()),
             }
         }

@@ -4,6 +4,7 @@ use alloc::rc::Rc;
 
 use serde::Serialize;
 
+use super::sections::Sections;
 use crate::api::Rules;
 use crate::prelude::*;
 use crate::state::data::call::{Ask, Body, Call, Refusal, Segment, Tool, ToolId, is_same_template, location};
@@ -51,6 +52,7 @@ pub struct Target {
     pub address: Option<Address>,
     /// Where the body has its members.
     pub envelope: Path,
+    pub sections: Sections,
     id_field: Name,
     /// What follows the identity in its segment, as in `{id}:cancel`.
     suffix: Name,
@@ -115,7 +117,15 @@ impl Target {
         let envelope =
             first.ask.body.json().map(|body| envelope(body, &aim, &is_field, rules)).unwrap_or_default();
         let id_field = kind.map(|kind| types.all[kind].id_field.clone()).unwrap_or_default();
-        let target = Self { effect, aim, address, envelope, id_field, suffix: suffix.unwrap_or_default() };
+        let target = Self {
+            effect,
+            aim,
+            address,
+            envelope,
+            sections: Sections::default(),
+            id_field,
+            suffix: suffix.unwrap_or_default(),
+        };
         (target.aim != Aim::Named || target.parts(&first.ask).is_ok()).then_some(target)
     }
 

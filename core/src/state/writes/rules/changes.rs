@@ -16,6 +16,12 @@ fn old<'s>(field: &Name, scene: &Scene<'s>) -> Result<&'s Json, Refusal> {
     old.ok_or_else(|| Refusal::unseen(&format!("the field `{field}` of this entity")))
 }
 
+fn is_named_for(field: &str, member: &str, value: &Json) -> bool {
+    words(field).iter().any(|word| {
+        mentions(member, word) || value.str().is_some_and(|own| mentions(own, word) && !own.contains(' '))
+    })
+}
+
 fn is_unsent(sight: &Sight<'_>) -> bool {
     !sight.scene.sent.contains_key(sight.field)
 }
@@ -163,6 +169,25 @@ pub struct Derived {
 }
 
 impl Derived {
+    /// From the value that each value of the member led to.
+    pub fn table<'v>(member: &Name, pairs: impl Iterator<Item = (&'v Json, &'v Json)>) -> Self {
+        let cases =
+            pairs.map(|(sent, value)| (sent.clone(), Constant { value: value.clone(), member: None }.into()));
+        Self { member: member.clone(), cases: cases.collect() }
+    }
+
+    /// A field that was null and is named for the choice, as `closed_at` is, does not change with every write.
+    pub fn by_name(sight: &Sight<'_>) -> Vec<Rule> {
+        let is_named = |own: &Self| is_named_for(sight.field, &own.member, &sight.scene.sent[&own.member]);
+        let derived = Self::explain(sight)
+            .into_iter()
+            .filter(|_| sight.scene.is_extended() && sight.old() == Some(&Json::Null));
+        derived
+            .filter(|own| is_named(own) && own.cases.iter().any(|(_, rule)| rule.is_generated()))
+            .map(Rule::from)
+            .collect()
+    }
+
     pub fn widened(mut self, other: &Self) -> Self {
         for case in other.cases.iter().filter(|_| self.member == other.member) {
             if !self.cases.is_empty() && self.cases.iter().all(|(value, _)| *value != case.0) {
@@ -211,9 +236,8 @@ impl Unit for Derived {
                 scene.fields.contains_key(member)
                     && scene.before.and_then(|own| own.get(member)) != Some(value)
             }));
-            let shares_word = |text: &str| words(sight.field).iter().any(|word| mentions(text, word));
             members.sort_by_key(|&(member, value)| {
-                (value != sight.value, !shares_word(member) && !value.str().is_some_and(shares_word))
+                (value != sight.value, !is_named_for(sight.field, member, value))
             });
         }
         if !is_unsent(sight) || (members.len() > 1 && !scene.is_extended()) {

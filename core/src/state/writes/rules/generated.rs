@@ -44,12 +44,21 @@ impl Unit for Identity {
             return Vec::new();
         }
         let counted = Sequence::like(sight).map(|sequence| Self::Counted { shape: "sequence", sequence });
-        Vec::from_iter(counted.or_else(|| Unique::like(value).map(Self::Drawn)))
+        counted.into_iter().chain(Unique::like(value).map(Self::Drawn)).collect()
     }
 
     fn make(&self, field: &Name, scene: &Scene<'_>) -> Made {
         match self {
-            Self::Counted { sequence, .. } => sequence.make(field, scene),
+            Self::Counted { sequence, .. } => {
+                let deleted = scene.store.deleted.iter().filter_map(|own| own.rsplit_once('/'));
+                let own = deleted.filter(|(at, _)| sequence.covers(at, scene));
+                let prefix = sequence.prefix.as_deref().unwrap_or_default();
+                Ok(sequence.after(
+                    own.filter_map(|(_, key)| key.strip_prefix(prefix)?.parse().ok()).max(),
+                    field,
+                    scene,
+                ))
+            }
             Self::Drawn(unique) => unique.make(field, scene),
         }
     }
@@ -100,10 +109,23 @@ impl Sequence {
 
     fn held<'s>(&'s self, field: &'s Name, scene: &'s Scene<'_>) -> impl Iterator<Item = i64> {
         let collections = scene.kind.into_iter().flat_map(|kind| scene.store.collections_of(kind));
-        let scoped = collections.filter(|(at, _)| self.scope == Scope::Type || *at == scene.collection);
+        let scoped = collections.filter(|(at, _)| self.covers(at, scene));
         scoped
             .flat_map(|(_, own)| own.entities.values())
             .filter_map(|own| self.number(own.fields.get(field)?))
+    }
+
+    fn covers(&self, collection: &str, scene: &Scene<'_>) -> bool {
+        let is_of_type =
+            || scene.store.collections.get(collection).is_some_and(|own| Some(own.kind) == scene.kind);
+        *collection == **scene.collection || (self.scope == Scope::Type && is_of_type())
+    }
+
+    /// The next number, which is also past `used`.
+    fn after(&self, used: Option<i64>, field: &Name, scene: &Scene<'_>) -> Json {
+        let given = scene.store.sequences.get(&self.name(field, scene)).copied();
+        let next = self.held(field, scene).chain(given).chain(used).max().unwrap_or(0).saturating_add(1);
+        self.prefix.as_ref().map_or(next.into(), |prefix| format!("{prefix}{next}").into())
     }
 
     /// What the store remembers it by, and the number in `value`.
@@ -126,9 +148,7 @@ impl Unit for Sequence {
     }
 
     fn make(&self, field: &Name, scene: &Scene<'_>) -> Made {
-        let given = scene.store.sequences.get(&self.name(field, scene)).copied();
-        let next = self.held(field, scene).chain(given).max().unwrap_or(0).saturating_add(1);
-        Ok(self.prefix.as_ref().map_or(next.into(), |prefix| format!("{prefix}{next}").into()))
+        Ok(self.after(None, field, scene))
     }
 
     fn admits(&self, sight: &Sight<'_>) -> bool {

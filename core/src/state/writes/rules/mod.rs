@@ -167,6 +167,7 @@ const CREATING: &[Explainer] = &[
 const UPDATING: &[Explainer] = &[
     by::<Echo>,
     by::<Merge>,
+    Derived::by_name,
     by::<Clock>,
     by::<NestedClock>,
     by::<Sequence>,

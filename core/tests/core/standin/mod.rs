@@ -1,0 +1,131 @@
+//! A stand-in, driven in the notation of [`crate::state`].
+
+mod conventions;
+mod documents;
+mod replays;
+mod tools;
+
+use afterwire_core::standin::{Answer, Incoming, Message, Opening, Provenance, StandIn};
+use afterwire_core::views::ViewSource;
+use serde_json::{Value, json};
+
+use crate::state::notation::{body, capture, request};
+use crate::support::{Memory, PATH, view};
+
+pub const OWN: &str = "http://localhost:8080";
+
+pub struct App {
+    world: Memory,
+    stand_in: StandIn,
+    pub has_credentials: bool,
+}
+
+#[track_caller]
+pub fn served(calls: &str) -> App {
+    App::open(Memory::with(capture(calls)), None, false).unwrap()
+}
+
+/// Through a manifest that was made with those rules.
+#[track_caller]
+pub fn served_by(calls: &str, rules: &str) -> App {
+    let capture = capture(calls);
+    let manifest = view(&capture, json!({"kind": "environment-manifest", "rules": rules})).unwrap();
+    App::open(Memory::with(capture).and("/manifest", manifest.to_string()), Some("/manifest"), false).unwrap()
+}
+
+pub fn parsed(answer: &Answer) -> Value {
+    serde_json::from_slice(&answer.body).unwrap_or_else(|_| String::from_utf8_lossy(&answer.body).into())
+}
+
+impl App {
+    pub fn open(world: Memory, manifest: Option<&str>, replay_only: bool) -> afterwire_core::Result<Self> {
+        let opening = Opening {
+            source: ViewSource::file(PATH.to_owned()),
+            manifest_path: manifest.map(str::to_owned),
+            origin: None,
+            replay_only,
+        };
+        Ok(Self { stand_in: StandIn::open(&world, &opening)?, world, has_credentials: true })
+    }
+
+    pub fn handle(&mut self, message: Message) -> Answer {
+        self.stand_in.handle(&self.world, message).unwrap()
+    }
+
+    pub fn send(&mut self, call: &str) -> Answer {
+        let (method, target, sent) = request(call);
+        let (text, content_type) = body(sent);
+        self.handle(Message::Http(Incoming {
+            method: method.to_owned(),
+            target: target.to_owned(),
+            origin: OWN.to_owned(),
+            content_type: Some(content_type.replace("text/plain", "application/x-www-form-urlencoded")),
+            has_credentials: self.has_credentials,
+            body: text.into(),
+        }))
+    }
+
+    /// The answer to a call, and whether it is the one that the line has.
+    fn compare(&mut self, line: &str) -> (Answer, bool) {
+        let expected = &crate::state::notation::entries(line)[0]["response"];
+        let answer = self.send(line.split_once(" ->").unwrap().0);
+        let text = expected["content"]["text"].as_str().unwrap();
+        let has = |own: &Value| {
+            answer.header(&own["name"].as_str().unwrap().to_lowercase()) == own["value"].as_str()
+        };
+        let is_right = expected["status"] == answer.status
+            && parsed(&answer) == serde_json::from_str::<Value>(text).unwrap_or(text.into())
+            && expected["headers"].as_array().unwrap().iter().all(has);
+        (answer, is_right)
+    }
+
+    /// `None` if it is refused.
+    pub fn is_right(&mut self, line: &str) -> Option<bool> {
+        let (answer, is_right) = self.compare(line);
+        (answer.source != Some(Provenance::Refused)).then_some(is_right)
+    }
+
+    #[track_caller]
+    fn check_from(&mut self, source: Provenance, lines: &str) {
+        for line in lines.lines() {
+            let (answer, is_right) = self.compare(line);
+            assert!(
+                is_right && answer.source == Some(source),
+                "{line}\ngot {} {} {:?} from {:?}",
+                answer.status,
+                parsed(&answer),
+                answer.headers,
+                answer.source
+            );
+        }
+    }
+
+    /// Fails unless the state gives the answer of each line.
+    #[track_caller]
+    pub fn check(&mut self, lines: &str) {
+        self.check_from(Provenance::State, lines);
+    }
+
+    #[track_caller]
+    pub fn check_replay(&mut self, lines: &str) {
+        self.check_from(Provenance::Replay, lines);
+    }
+
+    /// The reason for a refusal, which must have changed nothing.
+    #[track_caller]
+    pub fn refusal(&mut self, call: &str) -> Value {
+        let (before, answer) = (self.handle(Message::Checkpoint), self.send(call));
+        assert_eq!(
+            (answer.status, answer.source),
+            (501, Some(Provenance::Refused)),
+            "{call}: {}",
+            parsed(&answer)
+        );
+        assert_eq!(self.handle(Message::Checkpoint), before);
+        parsed(&answer)["error"]["reason"].take()
+    }
+
+    pub fn tools(&mut self) -> Value {
+        parsed(&self.handle(Message::Describe))["tools"].take()
+    }
+}

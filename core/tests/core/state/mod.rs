@@ -1,0 +1,11 @@
+//! What is learned of an application's state, from captures in the [`notation`].
+
+mod creates;
+mod entities;
+pub mod notation;
+mod queries;
+mod random;
+mod reads;
+mod replay;
+mod timeline;
+mod updates;
