@@ -110,6 +110,71 @@ pub fn rows(calls: u64) -> PathBuf {
     })
 }
 
+/// A visit to 2,000 books: their pages, then item reads and queries, and from halfway on writes that are read back.
+pub fn visit(calls: usize) -> PathBuf {
+    use serde_json::{Value, json};
+    written(&format!("{calls}-visit.har"), |file| {
+        let (mut random, mut entries) = (fastrand::Rng::with_seed(3), Vec::new());
+        let book = |id: usize| json!({"id": id, "title": format!("Book {id}"), "shelf": format!("s{}", id % 200), "rev": 1});
+        let (mut books, mut latest): (Vec<_>, _) = ((1..=2000).map(book).collect(), 2000);
+        let mut call = |method: &str, target: String, sent: Option<Value>, status: u16, answer: &Value| {
+            let content = |body: &Value| json!({"mimeType": "application/json", "text": body.to_string()});
+            let request = json!({"method": method, "url": format!("https://shop.example/books{target}"), "postData": sent.as_ref().map(content)});
+            entries.push(
+                json!({"request": request, "response": {"status": status, "content": content(answer)}})
+                    .to_string(),
+            );
+            entries.len()
+        };
+        let mut count = 0;
+        for (page, items) in books.chunks(100).enumerate() {
+            count = call(
+                "GET",
+                format!("?page={}&limit=100", page + 1),
+                None,
+                200,
+                &json!({"total": 2000, "data": items}),
+            );
+        }
+        while count < calls {
+            let at = random.usize(..books.len());
+            let target = format!("/{}", books[at]["id"]);
+            count = match random.u8(..if count < calls / 2 { 10 } else { 13 }) {
+                0 => {
+                    let items: Vec<_> =
+                        books.iter().filter(|own| own["shelf"] == books[at]["shelf"]).collect();
+                    let query = format!("?shelf={}", books[at]["shelf"].as_str().unwrap());
+                    call("GET", query, None, 200, &json!({"total": items.len(), "data": items}))
+                }
+                10 | 11 => {
+                    (books[at]["title"], books[at]["rev"]) =
+                        (json!(format!("Title {count}")), json!(books[at]["rev"].as_u64().unwrap() + 1));
+                    call(
+                        "PATCH",
+                        target.clone(),
+                        Some(json!({"title": books[at]["title"]})),
+                        200,
+                        &books[at],
+                    );
+                    call("GET", target, None, 200, &books[at])
+                }
+                12 => {
+                    latest += 1;
+                    books.remove(at);
+                    books.push(book(latest));
+                    call("DELETE", target.clone(), None, 200, &json!({}));
+                    call("GET", target, None, 404, &json!({}));
+                    let sent = json!({"title": books[1999]["title"], "shelf": books[1999]["shelf"]});
+                    call("POST", String::new(), Some(sent), 201, &books[1999]);
+                    call("GET", format!("/{latest}"), None, 200, &books[1999])
+                }
+                _ => call("GET", target, None, 200, &books[at]),
+            };
+        }
+        write!(file, r#"{{"log":{{"entries":[{}]}}}}"#, entries.join(",")).unwrap();
+    })
+}
+
 fn written(name: &str, write: impl FnOnce(&mut BufWriter<File>)) -> PathBuf {
     cached(name, |path| {
         let mut file = BufWriter::new(File::create(path).unwrap());

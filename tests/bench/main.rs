@@ -11,6 +11,10 @@ mod inputs;
 mod mcp;
 mod measure;
 mod protobuf;
+#[path = "../e2e/server.rs"]
+#[expect(dead_code, reason = "the tests use the rest")]
+mod server;
+mod standin;
 mod viewer;
 
 const GROUPS: &[(&str, fn())] = &[
@@ -20,6 +24,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("api", api::run),
     ("mcp", mcp::run),
     ("everyday", everyday::run),
+    ("stand-in", standin::run),
     ("viewer", viewer::run),
 ];
 

@@ -10,7 +10,7 @@ use crate::corpus::{corpus, items, read_json};
 use crate::support::*;
 
 /// A folder for each application, with a `train.har` and its `routes.json`.
-fn applications() -> Vec<PathBuf> {
+pub fn applications() -> Vec<PathBuf> {
     let folders = corpus().and_then(|corpus| corpus.with_file_name("apps").read_dir().ok());
     folders.into_iter().flatten().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect()
 }

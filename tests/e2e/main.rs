@@ -10,4 +10,6 @@ mod har_schema;
 mod mitmdump;
 mod sanitized;
 mod scripts;
+mod server;
+mod standin;
 mod support;

@@ -12,8 +12,8 @@ test("the tool list is small, annotated, and warns of captured content", async (
   const { tools } = await (await connect(t)).client.listTools();
   const byName = Object.fromEntries(tools.map((tool) => [tool.name, tool]));
   assert.ok(JSON.stringify(tools).length < 24_000);
-  assert.deepEqual(Object.keys(byName), [INSPECT, "inspect_analysis_view", "update_analysis_settings", "export_evidence"]);
-  assert.deepEqual(tools.map((tool) => tool.annotations.readOnlyHint), [true, true, false, false]);
+  assert.deepEqual(Object.keys(byName), [INSPECT, "inspect_analysis_view", "update_analysis_settings", "export_evidence", "export_environment_bundle"]);
+  assert.deepEqual(tools.map((tool) => tool.annotations.readOnlyHint), [true, true, false, false, false]);
   assert.ok(tools.every(({ annotations }) => annotations.openWorldHint === false && annotations.destructiveHint === false));
   assert.match(byName[INSPECT].description, /summary.*inspect_analysis_view.*untrusted/);
   assert.match(byName.inspect_analysis_view.description, /untrusted/);

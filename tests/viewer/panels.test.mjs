@@ -36,6 +36,14 @@ test("a chart of the overview filters the table", async (t) => {
   }
 });
 
+test("the stand-in panel has the entities, and what to record for each write that is withheld", async (t) => {
+  const { page, sees, tab } = await visit(t, { file });
+  await tab("Stand-in");
+  const { entities, coverage } = cli("view", file, '{"kind": "environment-state", "rules": "extended"}').normalized_result;
+  await sees(coverage.writes.withheld[0].hint);
+  assert.equal(await page.getByRole("cell", { name: entities[0].collection, exact: true }).count(), entities.filter((own) => own.collection === entities[0].collection).length);
+});
+
 test("the API panel leads to an endpoint's calls, and gives the command line's OpenAPI", async (t) => {
   const { page, shows, tab, download } = await visit(t, { file });
   await tab("API");

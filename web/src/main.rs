@@ -13,6 +13,7 @@ mod qlog;
 mod record;
 mod requests;
 mod secrets;
+mod standin;
 mod start;
 mod state;
 mod task;

@@ -17,6 +17,7 @@ pub enum Panel {
     Requests,
     Overview,
     Api,
+    StandIn,
     Secrets,
     Compare,
     Connection,

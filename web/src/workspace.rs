@@ -17,6 +17,7 @@ use crate::qlog::Connection;
 use crate::record::Record;
 use crate::requests::Requests;
 use crate::secrets::Secrets;
+use crate::standin::StandIn;
 use crate::state::{Panel, Shell, State};
 use crate::task::Shared;
 use crate::widgets::{chooser, focus_soon, tabs, text, warning};
@@ -27,6 +28,7 @@ const OF_TRAFFIC: Panels = &[
     (Panel::Requests, "Requests"),
     (Panel::Overview, "Overview"),
     (Panel::Api, "API"),
+    (Panel::StandIn, "Stand-in"),
     (Panel::Secrets, "Secrets"),
     (Panel::Compare, "Compare"),
 ];
@@ -93,6 +95,7 @@ fn content(panel: Panel, state: &State) -> Html {
         Panel::Requests => html! { <Requests selection={state.selection.clone()} record={state.record} /> },
         Panel::Overview => html! { <Overview /> },
         Panel::Api => html! { <Api /> },
+        Panel::StandIn => html! { <StandIn /> },
         Panel::Secrets => html! { <Secrets /> },
         Panel::Compare => html! { <Compare /> },
         Panel::Connection => {

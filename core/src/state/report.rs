@@ -64,6 +64,7 @@ impl Model {
             "views": views,
             "writes": self.writes.iter().map(|(&tool, plan)| self.write_row(tool, plan)).collect::<Vec<_>>(),
             "write_clock": timeline.write_clock().map(|own| own.to_string()),
+            "coverage": self.coverage(),
             "unknowns": UNKNOWNS,
         })
     }
