@@ -37,6 +37,9 @@ test("a chart of the overview filters the table", async (t) => {
 });
 
 test("the stand-in panel has the entities, and what to record for each write that is withheld", async (t) => {
+  const { log } = JSON.parse(fs.readFileSync(fixture("library/train.har")));
+  const untilFirstWrite = log.entries.slice(0, log.entries.findIndex((own) => own.request.method === "POST") + 1);
+  const file = folder(t).file("library.har", JSON.stringify({ log: { ...log, entries: untilFirstWrite } }));
   const { page, sees, tab } = await visit(t, { file });
   await tab("Stand-in");
   const { entities, coverage } = cli("view", file, '{"kind": "environment-state", "rules": "extended"}').normalized_result;

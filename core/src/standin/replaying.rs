@@ -12,6 +12,8 @@ use crate::state::data::value::Name;
 use crate::state::timeline::ANYWHERE;
 use crate::state::writes::Aim;
 
+type Check<'c> = &'c dyn Fn(&Recording) -> bool;
+
 impl StandIn {
     /// A recording in which the application turned this very request down: before a login, or for what it sent.
     pub(super) fn rejection(&self, request: &Request, has_credentials: bool) -> Option<&Recording> {
@@ -46,7 +48,7 @@ impl StandIn {
                 .filter(|_| own.status >= 300)
                 .is_none_or(|own| !origins::leaves(own, &self.shelf.origins))
         };
-        let checks: [(&dyn Fn(&Recording) -> bool, _, _); 4] = [
+        let checks: [(Check<'_>, _, _); 4] = [
             (
                 &|own| own.sent.admits(&request.sent),
                 "unknown-body",

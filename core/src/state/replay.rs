@@ -162,9 +162,9 @@ impl<'r> Replay<'r> {
                 Read { at, call, plan, recorded: &recorded, since: earlier.as_ref().map(|(at, _)| *at) };
             is_agreed = match found {
                 Found::Answer(shown) => {
-                    self.judge(&read, Some(&shown), earlier.map(|(_, places)| places).unwrap_or_default())
+                    self.judge(&read, Some(&shown), &earlier.map(|(_, places)| places).unwrap_or_default())
                 }
-                Found::Nothing(_) => self.judge(&read, None, Vec::new()),
+                Found::Nothing(_) => self.judge(&read, None, &[]),
             };
         }
         if !is_agreed {
@@ -189,7 +189,7 @@ impl<'r> Replay<'r> {
     }
 
     /// Says whether the read was as the state has it. `listed` is what its line listed the last time.
-    fn judge(&mut self, read: &Read<'_>, shown: Option<&Shown>, listed: Vec<Place>) -> bool {
+    fn judge(&mut self, read: &Read<'_>, shown: Option<&Shown>, listed: &[Place]) -> bool {
         let (call, is_extended) = (read.call, self.model.timeline.rules == Rules::Extended);
         let is_agreed =
             shown.map_or(call.reply.is_absence(), |own| read.plan.agrees(&own.reply, &call.reply));
@@ -255,12 +255,7 @@ impl<'r> Replay<'r> {
     }
 
     /// The location that a read is of, and the writes that it is the first to look at.
-    fn covered(
-        &mut self,
-        read: &Read<'_>,
-        shown: Option<&Shown>,
-        listed: Vec<Place>,
-    ) -> (Name, Vec<Pending>) {
+    fn covered(&mut self, read: &Read<'_>, shown: Option<&Shown>, listed: &[Place]) -> (Name, Vec<Pending>) {
         let segments = &read.call.ask.segments;
         if let ReadPlan::Item(item) = read.plan {
             let address = &item.look.address;

@@ -97,7 +97,8 @@ impl Builder<'_> {
         drop(keeper);
 
         let mut warnings = description.warnings;
-        warnings.extend(items.iter().map(|own| {
+        // A credential that is excluded has a place, and no value.
+        warnings.extend(items.iter().filter(|own| own.values > 0).map(|own| {
             let place = wording::place(own.side, own.place, own.name.as_deref(), &own.pointer, &own.encodings);
             let records = wording::ordinals(&own.record_ordinals, own.records);
             format!("The bundle holds a secret ({}): {place}, in records {records}. Build from a copy that `sanitize` made to leave it out.", wording::name(&own.kind))

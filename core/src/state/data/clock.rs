@@ -147,7 +147,7 @@ fn offset(zone: &str) -> Option<Offset> {
         return Some(Offset::UTC);
     }
     let pieces = format!("2000-01-01T00:00{}", zone.trim_start());
-    Some(jiff::fmt::temporal::Pieces::parse(&pieces).ok()?.to_numeric_offset()?)
+    jiff::fmt::temporal::Pieces::parse(&pieces).ok()?.to_numeric_offset()
 }
 
 /// Ten, thirteen or sixteen digits: any time from 2001 to 2286.
