@@ -1,8 +1,10 @@
 //! What a stand-in for the recorded application would hold, serve and withhold.
 
 use afterwire_core::Request;
+use afterwire_core::api::Rules;
 use afterwire_core::operations::ViewRequest;
 use afterwire_core::state::{Coverage, WithheldWrite};
+use afterwire_core::views::{StateView, View, ViewSource};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use yew::prelude::*;
@@ -44,8 +46,9 @@ pub fn StandIn() -> Html {
     let shell = use_shell();
     let capture = shell.capture.clone();
     let learning = use_task(Some(()), |(), progress| async move {
-        let request =
-            ViewRequest::of_file(capture.path(), r#"{"kind": "environment-state", "rules": "extended"}"#)?;
+        // Not from JSON, whose checks would bring every view into the page's own module.
+        let view = View::EnvironmentState(StateView { rules: Rules::Extended, ..StateView::default() });
+        let request = ViewRequest { source: ViewSource::file(capture.path()), view };
         capture.run(Request::View(request), progress).await?.parse::<Evidence>()
     });
     let learned = learning.value.map(|evidence| {

@@ -112,7 +112,7 @@ pub(crate) fn looks_generated(text: &str) -> bool {
             || is_address)
 }
 
-pub(super) fn is_plural(word: &str) -> bool {
+pub(crate) fn is_plural(word: &str) -> bool {
     word.len() > 2 && word.ends_with('s') && !["ss", "us", "sis"].iter().any(|ending| word.ends_with(ending))
 }
 

@@ -6,7 +6,7 @@ use super::matching::Sent;
 use super::message::{Answer, Incoming, Provenance};
 use super::{StandIn, origins};
 use crate::prelude::*;
-use crate::state::data::call::{Ask, Body, Purpose, Refusal, Segment, Tool, ToolId, fits};
+use crate::state::data::call::{Ask, Body, MALFORMED, Purpose, Refusal, Segment, Tool, ToolId, fits};
 use crate::state::data::pool::Pool;
 use crate::state::data::value::{Json, Name};
 use crate::world::World;
@@ -89,12 +89,17 @@ impl StandIn {
         Ok(Ok(Answer { has_changed, ..answer }))
     }
 
-    fn refuse(&self, Request { ask, tool, .. }: &Request, Refusal { reason, message }: &Refusal) -> Answer {
+    fn refuse(
+        &self,
+        Request { ask, tool, .. }: &Request,
+        Refusal { reason, message, pointer }: &Refusal,
+    ) -> Answer {
         let withheld =
             tool.and_then(|own| self.model.writes.get(&own)?.reason).filter(|_| *reason == "withheld");
         let hint = withheld.map_or_else(
             || match *reason {
                 "stale" => "Reset the stand-in, or record this request after the same writes.",
+                MALFORMED => "Send a JSON object, wrapped as in the nearest recording.",
                 "state-full" => "Reset the stand-in, or delete some entities.",
                 "not-recorded" => "Record it again with the browser's cache off, and save the capture with its content.",
                 "unknown-query" => "Record this endpoint with that parameter, twice with different values, before the first write.",
@@ -107,9 +112,11 @@ impl StandIn {
         let nearest = self.shelf.nearest(ask).map(|own| {
             json!({"ordinal": own.ordinal, "method": own.ask.method, "path": own.ask.path, "query_names": Vec::from_iter(own.ask.query.iter().map(|pair| &pair.name))})
         });
-        let error =
-            json!({"error": {"reason": reason, "message": message, "nearest": nearest, "hint": hint}});
-        Answer { source: Some(Provenance::Refused), ..Answer::json(501, &error) }
+        let error = json!({"error": {"reason": reason, "message": message, "pointer": pointer, "nearest": nearest, "hint": hint}});
+        Answer {
+            source: Some(Provenance::Refused),
+            ..Answer::json(if *reason == MALFORMED { 400 } else { 501 }, &error)
+        }
     }
 }
 
@@ -118,6 +125,6 @@ fn malformed(content_type: &str, body: &[u8]) -> Option<Answer> {
     let error = serde_json::from_slice::<Json>(body)
         .err()
         .filter(|_| content_type.contains("json") && !body.is_empty())?;
-    let error = json!({"error": {"reason": "malformed-body", "pointer": "", "message": format!("the body is not JSON: {error}"), "hint": "Correct it there."}});
+    let error = json!({"error": {"reason": MALFORMED, "pointer": "", "message": format!("the body is not JSON: {error}"), "hint": "Correct it there."}});
     Some(Answer { source: Some(Provenance::Refused), ..Answer::json(400, &error) })
 }

@@ -30,19 +30,22 @@ pub struct Offer {
 pub fn offered(model: &Model, has_state: bool) -> Vec<ToolId> {
     let is_served =
         |tool: &ToolId| has_state && model.writes.get(tool).is_some_and(|own| own.reason.is_none());
-    (0..model.timeline.tools.len())
-        .filter(|&tool| model.timeline.tools[tool].variant.is_none())
-        .filter(|tool| model.reads.contains_key(tool) || is_served(tool))
-        .collect()
+    let (tools, mut names) = (&model.timeline.tools, Set::default());
+    let offered = (0..tools.len()).filter(|tool| model.reads.contains_key(tool) || is_served(tool));
+    offered.filter(|&tool| names.insert(&tools[tool].name)).collect()
+}
+
+/// The parts that a tool was split into.
+fn forms(model: &Model, tool: ToolId) -> impl Iterator<Item = ToolId> {
+    let tools = &model.timeline.tools;
+    (0..tools.len()).filter(move |&own| tools[own].name == tools[tool].name)
 }
 
 /// The names in a tool's recorded queries, by the argument for each.
 fn query_names(model: &Model, tool: ToolId) -> Map<String, &Name> {
     let is_taken =
         |name: &str| name == "body" || model.timeline.tools[tool].parameters.iter().any(|own| own == name);
-    let tools = &model.timeline.tools;
-    let forms = (0..tools.len()).filter(|&own| tools[own].name == tools[tool].name);
-    let names = forms
+    let names = forms(model, tool)
         .flat_map(|own| model.timeline.calls_of(own))
         .flat_map(|(_, call)| &call.ask.query)
         .map(|pair| &pair.name);
@@ -68,7 +71,9 @@ pub fn offer(model: &Model, tool: ToolId) -> Offer {
     if let Some(body) = model.timeline.calls_of(tool).find_map(|(_, call)| call.ask.body.json()) {
         properties.insert(
             "body".to_owned(),
-            method.map_or_else(|| json!({"type": body.type_name()}), |own| body_schema(own, body)),
+            method
+                .filter(|_| forms(model, tool).count() == 1)
+                .map_or_else(|| json!({"type": body.type_name()}), |own| body_schema(own, body)),
         );
         required.push("body".to_owned());
     }

@@ -5,6 +5,7 @@ use alloc::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Model;
+use super::data::value::Set;
 use super::reads::ReadPlan;
 use super::writes::Withheld;
 use crate::prelude::*;
@@ -87,7 +88,9 @@ impl Withheld {
 impl Model {
     pub fn coverage(&self) -> Coverage {
         let (mut reads, mut writes) = (ReadCoverage::default(), WriteCoverage::default());
-        for (_, plan) in self.reads.iter().filter(|&(&tool, _)| self.timeline.tools[tool].variant.is_none()) {
+        let mut names = Set::default();
+        for (_, plan) in self.reads.iter().filter(|&(&tool, _)| names.insert(&self.timeline.tools[tool].name))
+        {
             match plan {
                 ReadPlan::Recorded { reason } => {
                     *reads.recorded_reasons.entry(name(&reason)).or_default() += 1
@@ -99,6 +102,7 @@ impl Model {
         for (&tool, plan) in &self.writes {
             let tool = self.timeline.tools[tool].name.to_string();
             match plan.reason {
+                None if writes.served.contains(&tool) => {}
                 None => writes.served.push(tool),
                 Some(reason) => writes.withheld.push(WithheldWrite {
                     tool,

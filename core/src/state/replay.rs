@@ -5,7 +5,7 @@ use alloc::rc::Rc;
 use super::Model;
 use super::data::call::{Call, Purpose, ToolId, ancestors};
 use super::data::clock::Clock;
-use super::data::store::{Place, Store};
+use super::data::store::{Entity, Place, Store};
 use super::data::value::{Json, Map, Name, Object, Set};
 use super::reads::{Found, ReadPlan, Shown};
 use super::writes::{Effect, Elsewhere, Followed, Moment, adopt, placed};
@@ -41,8 +41,9 @@ struct Replay<'r> {
     /// The writes since each entity was last read by itself, and since it was last listed.
     since_item: Map<Place, Vec<Pending>>,
     since_list: Map<Name, Map<Name, Vec<Pending>>>,
-    /// The locations at and above which an unmodelled write wrote, and the collections that one left unknown.
-    tainted: Set<Name>,
+    /// The locations at and above which an unmodelled write wrote, with the place of the latest.
+    tainted: Map<Name, usize>,
+    /// The entities and collections that such a write left unknown.
     lost: Set<Name>,
     /// The fields whose made-up values no recording has shown yet.
     loose: Map<Place, Set<Name>>,
@@ -130,11 +131,13 @@ impl<'r> Replay<'r> {
     fn blur(&mut self, at: usize, call: &Call) {
         let (location, observed) =
             (call.ask.location(), self.followed.observations.get(&at).into_iter().flatten());
-        let places = observed.map(|own| own.place.location()).chain([location.into()]);
-        places.for_each(|place| self.tainted.extend(ancestors(&place).map(Name::from)));
-        let nearest = ancestors(location)
-            .find(|own| self.store.holder(own).is_some() || self.store.collections.contains_key(*own));
-        self.lost.extend(nearest.filter(|own| self.store.collections.contains_key(*own)).map(Name::from));
+        let is_held =
+            |own: &&str| self.store.holder(own).is_some() || self.store.collections.contains_key(*own);
+        let nearest = ancestors(location).find(is_held).map(Name::from);
+        let places: Vec<_> = observed.map(|own| own.place.location()).collect();
+        let above = places.iter().map(|own| &**own).chain([location]).flat_map(ancestors);
+        self.tainted.extend(above.map(|own| (own.into(), at)));
+        self.lost.extend(places.into_iter().chain(nearest));
         if call.is_aimless {
             self.lost.extend(self.store.collections.keys().chain(self.store.documents.keys()).cloned());
         }
@@ -194,13 +197,8 @@ impl<'r> Replay<'r> {
         let is_agreed =
             shown.map_or(call.reply.is_absence(), |own| read.plan.agrees(&own.reply, &call.reply));
         let (scope, mut writes) = self.covered(read, shown, listed);
-        let is_blurred =
-            self.tainted.contains(&scope) || ancestors(&scope).take(2).any(|own| self.lost.contains(own));
         let is_whole = shown.is_some_and(|own| own.whole.is_some());
-        if is_whole || matches!(read.plan, ReadPlan::Item(_)) {
-            self.tainted.swap_remove(&scope);
-            self.lost.swap_remove(&scope);
-        }
+        let is_blurred = self.clarify(read, shown, &scope, &writes);
         let differing = if is_agreed || !is_extended { Vec::new() } else { self.differing(read, shown) };
         if !differing.is_empty() {
             writes.retain(|own| differing.contains(&own.place));
@@ -243,15 +241,36 @@ impl<'r> Replay<'r> {
             let entity = |(key, fields): (&Name, &&Rc<Object>)| {
                 (
                     key.clone(),
-                    entities.get(key).cloned().unwrap_or_else(|| super::data::store::Entity {
-                        fields: Rc::clone(fields),
-                        ..Default::default()
-                    }),
+                    entities
+                        .get(key)
+                        .cloned()
+                        .unwrap_or_else(|| Entity { fields: Rc::clone(fields), ..Default::default() }),
                 )
             };
             *entities = keys.map(entity).collect();
         }
         is_agreed
+    }
+
+    /// Whether an unmodelled write may explain a mismatch. What the read shows is known again from here on.
+    fn clarify(&mut self, read: &Read<'_>, shown: Option<&Shown>, scope: &Name, writes: &[Pending]) -> bool {
+        if self.tainted.is_empty() && self.lost.is_empty() {
+            return false;
+        }
+        let is_list = matches!(read.plan, ReadPlan::List(_));
+        let earliest = writes.iter().map(|own| own.at).min().filter(|_| is_list);
+        let mut is_blurred = self.tainted.get(scope).is_some_and(|&at| Some(at) > earliest);
+        is_blurred |= ancestors(scope).take(2).any(|own| self.lost.contains(own));
+        for place in
+            shown.iter().flat_map(|own| &own.places).chain(read.recorded.iter().map(|(place, _)| place))
+        {
+            is_blurred |= self.lost.swap_remove(&place.location());
+        }
+        if !is_list || shown.is_some_and(|own| own.whole.is_some()) {
+            self.tainted.swap_remove(scope);
+            self.lost.swap_remove(scope);
+        }
+        is_blurred
     }
 
     /// The location that a read is of, and the writes that it is the first to look at.

@@ -134,7 +134,8 @@ impl Timeline {
     /// Whether a tool's request may change the state.
     pub fn is_write(&self, tool: usize) -> bool {
         let may_write = |call: &Call| {
-            call.purpose != Purpose::Query && purpose(&call.ask, 0, self.rules) == Purpose::Write
+            call.purpose == Purpose::Write
+                || (call.purpose == Purpose::Idle && purpose(&call.ask, 0, self.rules) == Purpose::Write)
         };
         self.calls_of(tool).any(|(_, call)| may_write(call))
     }
@@ -175,7 +176,7 @@ pub fn purpose(ask: &Ask, status: u16, rules: Rules) -> Purpose {
         || rules == Rules::Extended && ask.segments.last().is_some_and(|last| mentions(last, SESSIONS));
     match &*ask.method {
         "GET" => Purpose::Read,
-        "POST" if is_query() || is_graphql_query() => Purpose::Query,
+        "POST" if (is_query() && status != 201) || is_graphql_query() => Purpose::Query,
         "POST" | "DELETE" if is_session() => Purpose::Session,
         "POST" | "PUT" | "PATCH" | "DELETE" if status == 0 || (200..400).contains(&status) => Purpose::Write,
         _ => Purpose::Idle,

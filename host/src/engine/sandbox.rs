@@ -95,11 +95,11 @@ pub struct StandIn {
 impl StandIn {
     pub fn open(opening: &Opening, files: &Rc<Files>, settings: &Settings) -> Result<Self> {
         static TICKER: Once = Once::new();
-        TICKER.call_once(|| {
-            drop(std::thread::spawn(|| {
-                std::iter::repeat(TICK).map(std::thread::sleep).for_each(|()| interrupt())
-            }))
-        });
+        let tick = || loop {
+            std::thread::sleep(TICK);
+            interrupt();
+        };
+        TICKER.call_once(|| drop(std::thread::spawn(tick)));
         let mut sandbox = Sandbox::new(files, settings.memory)?;
         sandbox.store.data_mut().timer = Some((Instant::now(), settings.clone()));
         let text = serde_json::to_string(opening).map_err(super::crashed)?;

@@ -44,7 +44,7 @@ pub struct Work {
 }
 
 enum Task {
-    Job(Job),
+    Job(Box<Job>),
     /// With the retained Evidence that it names.
     Build(Build, Vec<(String, Kept)>, Settings),
 }
@@ -92,7 +92,7 @@ impl Session {
         let inputs = request.inputs().into_iter().map(PathBuf::from).collect();
         let access = Access { file, ..self.confined(Access::reading(&request, inputs), retained) };
         let job = Job { request, access, settings: limits.job.clone() };
-        Ok(Work { task: Task::Job(job), response_bytes: limits.response_bytes })
+        Ok(Work { task: Task::Job(job.into()), response_bytes: limits.response_bytes })
     }
 
     fn plan_build(&self, mut build: Build) -> Result<Work> {
@@ -117,7 +117,7 @@ impl Session {
 
     pub fn carry_out(&self, Work { task, response_bytes }: Work, watch: &Arc<Watch>) -> CallToolResult {
         let (build, retained, settings) = match task {
-            Task::Job(job) => return self.run(job, response_bytes, watch),
+            Task::Job(job) => return self.run(*job, response_bytes, watch),
             Task::Build(build, retained, settings) => (build, retained, settings),
         };
         let inputs: Vec<_> = build.source.path.iter().map(PathBuf::from).collect();

@@ -272,11 +272,16 @@ impl Call {
 pub struct Refusal {
     pub reason: &'static str,
     pub message: String,
+    /// The place in the request's body.
+    pub pointer: Option<Path>,
 }
+
+/// The reason for a body that no application of this kind would take.
+pub const MALFORMED: &str = "malformed-body";
 
 impl Refusal {
     pub fn new(reason: &'static str, message: impl Into<String>) -> Self {
-        Self { reason, message: message.into() }
+        Self { reason, message: message.into(), pointer: None }
     }
 
     pub fn parameter(name: &str) -> Self {
@@ -287,7 +292,10 @@ impl Refusal {
     }
 
     pub fn member(name: &str, fault: &str) -> Self {
-        Self::new("unknown-body", format!("the member `{name}` {fault}"))
+        Self {
+            pointer: Some(Path::of(&name.into())),
+            ..Self::new("unknown-body", format!("the member `{name}` {fault}"))
+        }
     }
 
     pub fn unseen(what: &str) -> Self {

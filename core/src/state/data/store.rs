@@ -30,6 +30,15 @@ impl Entity {
         self.view_fields.iter().find(|(own, _)| *own == tool).map(|(_, fields)| fields)
     }
 
+    /// What `tool` shows of it, without what that is known to show differently.
+    pub fn news(&self, tool: ToolId, shown: &Rc<Object>) -> Rc<Object> {
+        let mut news = Rc::clone(shown);
+        if let Some(overrides) = self.overrides(tool) {
+            Rc::make_mut(&mut news).retain(|name, value| overrides.get(name) != Some(value));
+        }
+        news
+    }
+
     /// Takes new fields. Every view shows those that changed.
     pub fn replace(&mut self, fields: Rc<Object>) {
         for (_, overrides) in &mut self.view_fields {

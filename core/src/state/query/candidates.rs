@@ -80,7 +80,8 @@ fn order(case: &Case<'_>) -> Vec<Role> {
         name.split_once('[').filter(|(first, _)| case.is_extended() && names::sorts(first, Rules::Extended));
     let by = inner.and_then(|(_, rest)| case.fields.named(rest.strip_suffix(']')?));
     let roles = [
-        names::directs(name).then_some(Role::Direction),
+        (names::directs(name) || (case.is_extended() && names::sorts(name, Rules::Extended)))
+            .then_some(Role::Direction),
         names::sorts(name, case.fields.rules).then_some(Role::Sort),
         by.map(|field| Role::SortBy { field: field.clone() }),
     ];

@@ -50,6 +50,8 @@ pub struct Page {
     pub limit: Option<usize>,
     /// How many more matches the application has than the state.
     pub hidden: usize,
+    /// How many rows there were.
+    pub drawn_from: usize,
 }
 
 impl Page {
@@ -131,7 +133,13 @@ impl Dialect {
             (_, Some(key)) => matches.iter().position(|&at| rows.keys[at] == key)? + 1,
             _ => 0,
         };
-        Some(Page { matches, start: skipped.checked_add(demand.offset.unwrap_or(0))?, limit, hidden: 0 })
+        Some(Page {
+            matches,
+            start: skipped.checked_add(demand.offset.unwrap_or(0))?,
+            limit,
+            hidden: 0,
+            drawn_from: rows.keys.len(),
+        })
     }
 
     /// Refuses a search whose result hangs on fields that no recording shows to be searched or not.

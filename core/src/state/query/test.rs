@@ -148,6 +148,29 @@ impl Test {
         }
     }
 
+    /// The field that it orders by something that is no number, though an entity has a number there.
+    pub fn misfit(&self, fields: &Object) -> Option<&Path> {
+        match self {
+            Self::Field { field, operator, operands, .. } => {
+                let orders = [
+                    Operator::Above,
+                    Operator::AtLeast,
+                    Operator::Below,
+                    Operator::AtMost,
+                    Operator::Between,
+                ]
+                .contains(operator);
+                let is_odd = |own: &Name| {
+                    decimal(own).is_none() && Clock::of(&Json::Text(own.clone()), Rules::Extended).is_none()
+                };
+                (orders && field.any(fields, &|own| own.float().is_some()) && operands.iter().any(is_odd))
+                    .then_some(field)
+            }
+            Self::Any(tests) | Self::All(tests) => tests.iter().find_map(|test| test.misfit(fields)),
+            Self::Not(test) => test.misfit(fields),
+        }
+    }
+
     /// Whether it looks at that field.
     pub fn concerns(&self, wanted: &Path) -> bool {
         match self {

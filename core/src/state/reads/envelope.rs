@@ -3,6 +3,7 @@
 use alloc::rc::Rc;
 
 use super::Sources;
+use crate::api::words::is_plural;
 use crate::prelude::*;
 use crate::state::data::call::{Call, ToolId};
 use crate::state::data::clock::Clock;
@@ -76,9 +77,19 @@ pub fn count(value: &Json) -> Option<usize> {
 /// Whether a name says that it counts items, and not pages or the size of one.
 pub fn counts_items(name: &str) -> bool {
     let words = words(name);
-    let is_joined =
+    let counts =
         |word: &String| is_among(word, "total count totalcount itemcount totalitems totalrows totalresults");
-    (words.iter().any(is_joined) && !mentions(name, "page pages per size limit")) || counts_page(name)
+    // `unread_count` and `total_amount` are of something else.
+    let is_plain = |word: &String| {
+        counts(word)
+            || is_plural(word)
+            || is_among(word, "item row record result element filter filtered all")
+    };
+    let is_header = name.contains('-');
+    (words.iter().any(counts)
+        && (is_header || words.iter().all(is_plain))
+        && !mentions(name, "page pages per size limit"))
+        || counts_page(name)
 }
 
 /// Whether a name says that it counts the items of one page.
@@ -88,5 +99,7 @@ pub fn counts_page(name: &str) -> bool {
 
 /// Whether a member says that there is another page.
 pub fn promises_more(path: &Path, value: &Json) -> bool {
-    mentions(path.last(), "more next nextpage hasmore") && !value.is_blank()
+    mentions(path.last(), "more next nextpage hasmore")
+        && !mentions(path.last(), "learn read")
+        && !value.is_blank()
 }

@@ -33,6 +33,7 @@ enum Spot {
     Header(Name),
     /// One relation of the `Link` header.
     Link(Name),
+    Status,
 }
 
 /// Something that is true of some pages.
@@ -49,6 +50,8 @@ enum When {
     /// There is more than one page.
     Several,
     HasItems,
+    /// Not every match is on the page.
+    Partial,
     /// The request has this parameter.
     Asked(Name),
 }
@@ -57,6 +60,8 @@ enum When {
 #[serde(rename_all = "kebab-case")]
 enum Figure {
     Total,
+    /// The whole collection, whatever the filters.
+    Held,
     Listed,
     Pages,
     /// The same, but 1 for an empty list.
@@ -74,12 +79,17 @@ enum Figure {
 
 const ALWAYS: [When; 2] = [When::Always, When::Always];
 
+/// Hints at a total that stands beside a count of what the filters admit.
+const UNFILTERED: &str = "unfiltered";
+
 /// Each figure, and the words that hint at it. The first that a name has all the words of is tried first.
-const FIGURES: [(Figure, &[&str]); 12] = [
+const FIGURES: [(Figure, &[&str]); 14] = [
+    (Figure::Held, &[UNFILTERED]),
     (Figure::NextOffset, &["next", "offset start skip"]),
     (Figure::NextPage, &["next"]),
     (Figure::PreviousPage, &["prev previous"]),
     (Figure::Pages, &["pages totalpages pagecount"]),
+    (Figure::Pages, &["page", "count"]),
     (Figure::PagesOrOne, &["last total count", "page pages"]),
     (Figure::Limit, &["limit per perpage size take max"]),
     (Figure::Total, &["total count totalcount items found hits matched"]),
@@ -141,6 +151,7 @@ impl When {
             Self::HasPrevious => paging.page.start > 0,
             Self::Several => paging.page.page_count() > 1,
             Self::Asked(name) => paging.ask.query.iter().any(|pair| pair.name == *name),
+            Self::Partial => paging.page.listed().len() < paging.page.total(),
             Self::HasItems => !paging.page.listed().is_empty(),
         }
     }
@@ -160,6 +171,7 @@ impl Figure {
         );
         Some(match self {
             Self::Total => page.total(),
+            Self::Held => page.drawn_from + page.hidden,
             Self::Listed => page.listed().len(),
             Self::Pages => page.page_count(),
             Self::PagesOrOne => page.page_count().max(1),
@@ -240,6 +252,7 @@ impl Spot {
             Self::Body(path) if path.0.len() > 1 && !is_among(path.last(), "href url") => words(path.last()),
             Self::Body(path) => words(&path.dotted()),
             Self::Header(name) | Self::Link(name) => words(name),
+            Self::Status => Vec::new(),
         }
         .into_iter()
         .collect()
@@ -253,6 +266,7 @@ fn spots(reply: &Reply, pointer: &Path) -> Map<Spot, Json> {
     let links = header_links(reply).map(|(relation, url)| (Spot::Link(relation.into()), url.into()));
     body.chain(headers.map(|(name, value)| (Spot::Header(name.clone()), Json::Text(value.clone()))))
         .chain(links)
+        .chain([(Spot::Status, i64::from(reply.status).into())])
         .collect()
 }
 
@@ -262,7 +276,7 @@ pub fn stated_total(reply: &Reply, pointer: &Path) -> Option<usize> {
         Spot::Header(name) if name.ends_with("range") => value.str()?.rsplit_once('/')?.1.parse().ok(),
         Spot::Header(name) => count(&value).filter(|_| counts_items(name)),
         Spot::Body(path) => count(&value).filter(|_| counts_items(path.last()) && !counts_page(path.last())),
-        Spot::Link(_) => None,
+        Spot::Link(_) | Spot::Status => None,
     });
     totals.max()
 }
@@ -311,7 +325,14 @@ impl Frame {
         {
             let cases: Vec<_> =
                 lines.iter().zip(&values).map(|((paging, _), own)| (paging, own.get(spot))).collect();
-            let words = spot.words();
+            let mut words = spot.words();
+            let is_filtered = |own: &Spot| own.words().iter().any(|word| is_among(word, "filter filtered"));
+            if words.contains("total")
+                && !is_filtered(spot)
+                && values.iter().flat_map(Map::keys).any(is_filtered)
+            {
+                words.insert(UNFILTERED.to_owned());
+            }
             // An application that has no link to the first page on that page has none to the last on the last.
             let mirrors = slots.iter().any(|own| {
                 matches!(own.fill, Fill::Link(Relation::First, ..)) && own.when[1] == When::HasPrevious
@@ -324,9 +345,11 @@ impl Frame {
                 }
                 () if words.iter().any(|word| is_among(word, "prev previous")) => When::HasPrevious,
                 () if matches!(spot, Spot::Link(_)) => When::Several,
+                () if matches!(spot, Spot::Status) => When::Partial,
+                () if words.contains("from") || words.contains("to") => When::HasItems,
                 () => When::Always,
             };
-            slots.push(Slot::learn(spot, &cases, likeliest, styles)?);
+            slots.push(Slot::learn(spot, &words, &cases, likeliest, styles)?);
         }
         let is_steady = |slot: &Slot, hints: &str| {
             matches!(slot.fill, Fill::Fixed(_)) && slot.at.words().iter().any(|own| is_among(own, hints))
@@ -351,9 +374,11 @@ impl Frame {
         }
         let mut body = pointer.put(self.base.body.json().unwrap_or(&Json::Null), Some(items));
         let (mut headers, mut links, mut filled) = (Vec::new(), Vec::new(), Vec::new());
+        let mut status = self.base.status;
         for slot in &self.slots {
             let value = slot.value(paging).ok_or_else(unseen)?;
             match (&slot.at, value) {
+                (Spot::Status, Some(own)) => status = own.integer().map_or(status, |own| own as u16),
                 (Spot::Body(path), None) => body = path.pruned(&body),
                 (Spot::Body(path), value) => filled.push((path, value)),
                 (Spot::Header(name), Some(Json::Text(value))) => headers.push((name.clone(), value)),
@@ -366,7 +391,7 @@ impl Frame {
         // After the removals, since one page may have an object where another has null.
         body = filled.into_iter().fold(body, |body, (path, value)| path.put(&body, value));
         headers.extend((!links.is_empty()).then(|| ("link".into(), links.join(", ").into())));
-        Ok(Reply { headers, body: Body::Json(body), ..self.base.clone() })
+        Ok(Reply { status, headers, body: Body::Json(body), ..self.base.clone() })
     }
 
     /// Whether it gives a recording's body and headers.
@@ -386,6 +411,7 @@ impl Frame {
 impl Slot {
     fn learn(
         spot: &Spot,
+        words: &Set<String>,
         cases: &[(&Paging<'_>, Option<&Json>)],
         likeliest: When,
         styles: &[Style],
@@ -401,7 +427,6 @@ impl Slot {
             .into_iter()
             .flat_map(|(paging, _)| &paging.ask.query);
         let whens = whens.chain(asked.map(|pair| [When::Asked(pair.name.clone()), When::Always]));
-        let words = spot.words();
         let slot = |when: [When; 2], is_known: bool| {
             let (inside, outside): (Vec<_>, Vec<_>) =
                 cases.iter().partition(|(paging, _)| when.iter().all(|own| own.holds(paging)));
@@ -417,7 +442,7 @@ impl Slot {
             let fill = match is_known {
                 true => {
                     // Spelled as recorded if that can be, and else with the same meaning.
-                    let fills = Fill::candidates(&words, value, paging, styles);
+                    let fills = Fill::candidates(words, value, paging, styles);
                     [Json::clone, plain_link]
                         .into_iter()
                         .find_map(|read| fills.iter().find(|fill| fits(fill, read)))?
@@ -437,7 +462,7 @@ impl Slot {
         };
         // A header that cannot be made is left out, as a client can do without it.
         let dropped = || {
-            (!matches!(spot, Spot::Body(_)) && !words.contains("total")).then(|| Self {
+            (!words.contains("total")).then(|| Self {
                 at: spot.clone(),
                 when: ALWAYS,
                 fill: Fill::Fixed(Json::Null),

@@ -94,10 +94,16 @@ impl Item {
             .filter(|ask| &*ask.method == "DELETE");
         let deleted: Set<_> = deletions.map(Ask::location).collect();
         let missing = [false, true].map(|is_deleted| {
-            let absences = calls().filter(|call| call.reply.is_absence());
+            // Some applications will not say whether an entity exists.
+            let is_concealed = |call: &Call| {
+                sources.is_extended()
+                    && call.reply.status == 403
+                    && reader.address.find(&call.ask.segments, store).is_none()
+            };
+            let absences = calls().filter(|call| call.reply.is_absence() || is_concealed(call));
             // A 400 may be about the form of the identity.
             let best = absences.min_by_key(|call| {
-                (call.reply.status == 400, deleted.contains(call.ask.location()) != is_deleted)
+                ([400, 403].contains(&call.reply.status), deleted.contains(call.ask.location()) != is_deleted)
             })?;
             Missing::of(best, &key(best), rules)
         });

@@ -36,6 +36,8 @@ pub struct Style {
     drops_first: bool,
     /// Whether it states the limit that the request left to the default.
     adds_limit: bool,
+    /// Whether it has the page, and none of the other parameters.
+    drops_others: bool,
     /// Whether the other parameters are encoded anew.
     encodes: bool,
 }
@@ -51,7 +53,9 @@ impl Style {
                 .iter()
                 .filter_map(|(_, own)| own.str())
                 .chain(header_links(&call.reply).map(|(_, url)| url));
-            for link in texts.filter(|text| text.contains(&*call.ask.path)) {
+            for link in
+                texts.filter(|text| text.split('?').next().is_some_and(|own| own.ends_with(&*call.ask.path)))
+            {
                 let query = link.split_once('?').map_or("", |(_, query)| query);
                 let linked: Vec<_> = form_urlencoded::parse(query.as_bytes()).map(|(name, _)| name).collect();
                 let counts = |name: &str| {
@@ -66,10 +70,11 @@ impl Style {
             [Arrangement::AsSent, Arrangement::Sorted, Arrangement::PagingFirst, Arrangement::PagingLast];
         arrangements.swap(0, usize::from(is_sorted));
         let styles = arrangements.into_iter().flat_map(|arrangement| {
-            (0..8).map(move |bits| Self {
+            (0..16).map(move |bits| Self {
                 arrangement,
                 drops_first: drops_first != (bits & 1 > 0),
                 adds_limit: bits & 2 > 0,
+                drops_others: bits & 8 > 0,
                 // To sort a query is to have taken it apart.
                 encodes: (arrangement == Arrangement::Sorted) != (bits & 4 > 0),
             })
@@ -116,7 +121,9 @@ impl Style {
                     None => pairs.push(pair),
                 }
             }
-            pairs.retain(|(name, _)| name != counter || start > 0 || !self.drops_first);
+            pairs.retain(
+                |(name, _)| if name == counter { start > 0 || !self.drops_first } else { !self.drops_others },
+            );
         }
         let pages = |name: &Name| dialect.roles.get(name).is_some_and(Role::pages);
         match self.arrangement {

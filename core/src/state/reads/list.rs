@@ -341,6 +341,14 @@ impl List {
             return Ok((demand, page));
         }
         dialect.check_search(ask, &demand, rows)?;
+        if let Some(field) =
+            rows.fields.first().and_then(|row| demand.tests.iter().find_map(|test| test.misfit(row)))
+        {
+            return Err(Refusal::new(
+                "unknown-query",
+                format!("`{}` is compared with something that is no number", field.dotted()),
+            ));
+        }
         if demand.page.is_some_and(|index| index > 0)
             && page.listed().is_empty()
             && !self.lines.contains_key(&ask.line)

@@ -2,7 +2,7 @@
 
 use super::{Item, List, ReadPlan, Sources};
 use crate::prelude::*;
-use crate::state::data::call::ToolId;
+use crate::state::data::call::{ToolId, is_same_template};
 use crate::state::data::value::{Map, Name, Set};
 use crate::state::query::{Dialect, Role};
 
@@ -18,7 +18,7 @@ pub fn share(plans: &mut Map<ToolId, ReadPlan>, sources: &Sources<'_>) {
     share_between_forms(&mut lists, sources);
     share_roles(&mut lists);
     share_paging(&mut lists, sources);
-    share_known(&mut lists, &mut items);
+    share_known(&mut lists, &mut items, sources);
     share_missing(&mut items, sources);
 }
 
@@ -27,7 +27,9 @@ fn share_between_forms(lists: &mut [(ToolId, &mut List)], sources: &Sources<'_>)
     let tools = &sources.timeline.tools;
     for at in 0..lists.len() {
         let (earlier, [(tool, own), ..]) = lists.split_at_mut(at) else { continue };
-        for (_, other) in earlier.iter_mut().filter(|(other, _)| tools[*other].name == tools[*tool].name) {
+        for (_, other) in
+            earlier.iter_mut().filter(|(other, _)| tools[*other].segments == tools[*tool].segments)
+        {
             let selecting = other.query.dialect.roles.iter().filter(|(_, role)| !role.pages());
             own.query.dialect.roles.extend(selecting.map(|(name, role)| (name.clone(), role.clone())));
             for (scope, tests) in &other.known {
@@ -97,11 +99,21 @@ fn share_paging(lists: &mut [(ToolId, &mut List)], sources: &Sources<'_>) {
 }
 
 /// A collection that one list showed whole is known whole to every tool of its type.
-fn share_known(lists: &mut [(ToolId, &mut List)], items: &mut [&mut Item]) {
+fn share_known(lists: &mut [(ToolId, &mut List)], items: &mut [&mut Item], sources: &Sources<'_>) {
     let known =
         lists.iter().flat_map(|(_, list)| &list.known).filter(|(_, known)| known.iter().any(Vec::is_empty));
     let complete: Set<Name> = known.map(|(collection, _)| collection.clone()).collect();
-    for (_, list) in lists.iter_mut().filter(|(_, list)| !list.look.address.keys.is_empty()) {
+    // At another path, a list draws on the whole collection if its path or its query is seen to select from that.
+    let selects = |tool: ToolId, list: &List| {
+        let (address, roles) = (&list.look.address, &list.query.dialect.roles);
+        let is_elsewhere = !is_same_template(
+            &sources.timeline.tools[tool].segments,
+            &sources.types.all[address.kind].template,
+        );
+        !address.keys.is_empty()
+            || (is_elsewhere && roles.values().any(|own| matches!(own, Role::Filter { .. })))
+    };
+    for (_, list) in lists.iter_mut().filter(|(tool, list)| selects(*tool, list)) {
         list.known.extend(complete.iter().map(|collection| (collection.clone(), vec![Vec::new()])));
     }
     for item in items {

@@ -64,16 +64,19 @@ pub fn of_list(calls: &[&Call], known: Option<&Name>, rules: Rules) -> Option<(P
                 .map(|own| own.0),
         );
     }
-    let mut found = Vec::new();
+    let (mut found, mut has_objects) = (Vec::new(), false);
     for pointer in pointers {
         let lists: Vec<_> = answers.iter().filter_map(|answer| pointer.get(answer)?.list()).collect();
         if lists.iter().copied().flatten().all(|item| item.object().is_some()) {
             let is_empty = lists.iter().all(|list| list.is_empty());
+            has_objects |= !is_empty;
             found.extend(
                 field(&lists, known).map(|(rank, field)| (if is_empty { 2 } else { rank }, pointer, field)),
             );
         }
     }
+    // An array that is always empty is no rival to one with objects in it.
+    found.retain(|own| own.0 < 2 || !has_objects);
     let best = found.iter().map(|own| own.0).min()?;
     found.retain(|own| own.0 == best);
     found.pop().filter(|_| found.is_empty()).map(|(_, pointer, field)| (pointer, field))

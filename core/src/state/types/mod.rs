@@ -10,7 +10,7 @@ pub use address::Address;
 pub use identity::is_entity;
 use serde::Serialize;
 
-use super::data::call::{Body, Call, Purpose, Segment, ToolId, is_same_template};
+use super::data::call::{Body, Call, Purpose, Segment, Tool, ToolId, is_same_template};
 use super::data::path::Path;
 use super::data::store::TypeId;
 use super::data::value::{Json, Map, Name, Object, Set};
@@ -100,9 +100,10 @@ impl Types {
         let (mut types, mut groups) = (Self::default(), Vec::<(&[Segment], Vec<ToolId>)>::new());
         for (id, tool) in timeline.tools.iter().enumerate() {
             if &*tool.method == "GET" {
+                let is_item = tool.segments.last().is_some_and(Segment::is_open);
                 let reads = timeline
                     .calls_of(id)
-                    .filter(|(_, call)| call.reply.is_success() && !call.reply.is_absence());
+                    .filter(|(_, call)| call.reply.is_success() && !(is_item && call.reply.is_absence()));
                 types.initial.insert(
                     id,
                     reads.map(|(place, _)| place).filter(|&own| timeline.is_initial(own)).collect(),
@@ -175,8 +176,9 @@ impl Types {
                         .copied()
                         .filter(|call| rules == Rules::Extended && call.ask.query.is_empty());
                     let found = identity::of_list(&calls, known, rules);
+                    let found = found.or_else(|| identity::of_list(&Vec::from_iter(plain), known, rules));
                     found
-                        .or_else(|| identity::of_list(&Vec::from_iter(plain), known, rules))
+                        .filter(|(pointer, _)| known.is_some() || !is_saved_whole(timeline, tool, pointer))
                         .ok_or(Shows::Document)
                 }
             };
@@ -213,6 +215,16 @@ impl Types {
             });
         }
     }
+}
+
+/// Whether an envelope, whose array is always empty, is itself what a `PUT` or `PATCH` saves.
+fn is_saved_whole(timeline: &Timeline, tool: ToolId, pointer: &Path) -> bool {
+    let saves = |own: &Tool| {
+        matches!(&*own.method, "PUT" | "PATCH")
+            && is_same_template(&own.segments, &timeline.tools[tool].segments)
+    };
+    let mut lists = timeline.calls_of(tool).filter_map(|(_, call)| pointer.get(call.answer()?));
+    !pointer.is_root() && lists.all(Json::is_blank) && timeline.tools.iter().any(saves)
 }
 
 /// The identity that the answers to updates prove, where no read does.

@@ -11,6 +11,7 @@ use crate::api::Rules;
 use crate::prelude::*;
 use crate::state::data::call::{Ask, Refusal, Reply};
 use crate::state::data::mould::Filling;
+use crate::state::data::path::Path;
 use crate::state::data::store::{Place, Store, TypeId};
 use crate::state::data::value::{Json, Name, Object};
 use crate::state::types::Types;
@@ -121,7 +122,14 @@ impl Method {
         }
         let open = |fields: &Rc<Object>| target.sections.open(fields);
         let (sent, opened, given) = (open(&part.sent), before.map(open), given.map(open));
-        recipe.check(&sent)?;
+        let located = |refusal: Refusal| {
+            let member = refusal.pointer.as_ref().map(|own| target.sections.path(&own.0[0]));
+            Refusal {
+                pointer: member.map(|own| Path([target.envelope.0.clone(), own.0].concat())),
+                ..refusal
+            }
+        };
+        recipe.check(&sent).map_err(located)?;
         let mut edit = Edit {
             kind: target.kind(),
             place,
@@ -146,7 +154,7 @@ impl Method {
             before,
             fields: sent,
         };
-        let after = target.sections.close(recipe.apply(scene, given.as_deref())?);
+        let after = target.sections.close(recipe.apply(scene, given.as_deref()).map_err(located)?);
         for own in &recipe.fields {
             if let Rule::Sequence(sequence) | Rule::Identity(Identity::Counted { sequence, .. }) = &own.rule {
                 numbers.extend(

@@ -17,7 +17,7 @@ use crate::state::entities::Initial;
 use crate::state::timeline::Timeline;
 use crate::state::types::{Reader, Types};
 
-/// How many calls of one tool a plan is learned from, beside those that send new members. All are replayed.
+/// How many calls of one tool a plan is learned from, beside those of a new [`outline`]. All are replayed.
 const EXAMPLES: usize = 32;
 
 /// What a write did to one entity.
@@ -51,6 +51,7 @@ struct Follower<'f> {
     initial: &'f Initial,
     /// The fields that each read tool ever shows.
     shown: Map<ToolId, Set<Name>>,
+    outlines: Set<(ToolId, Vec<(Name, u8)>)>,
     followed: Followed,
 }
 
@@ -93,7 +94,7 @@ pub fn follow(timeline: &Timeline, types: &Types, initial: &Initial) -> Followed
             .for_each(|target| target.sections = sections.clone());
     }
     let followed = Followed { targets, store: initial.store.clone(), ..Followed::default() };
-    let mut follower = Follower { timeline, types, initial, shown, followed };
+    let mut follower = Follower { timeline, types, initial, shown, outlines: Set::default(), followed };
     for (at, call) in timeline.calls.iter().enumerate() {
         match (call.purpose, call.tool) {
             (Purpose::Read, Some(tool)) => follower.read(tool, call),
@@ -120,19 +121,7 @@ pub fn adopt(store: &mut Store, types: &Types, initial: &Initial, tool: ToolId, 
         let fresh = || Entity { fields: Rc::clone(fields), ..Entity::default() };
         let entity = store.open(address.kind, &place.collection).entry(place.key).or_insert_with(fresh);
         if !Rc::ptr_eq(&entity.fields, fields) {
-            let is_own_view =
-                |name: &Name, value| entity.overrides(tool).is_some_and(|own| own.get(name) == Some(value));
-            let mut news = Cow::Borrowed(&**fields);
-            if entity.overrides(tool).is_some() {
-                news = Cow::Owned(
-                    fields
-                        .iter()
-                        .filter(|&(name, value)| !is_own_view(name, value))
-                        .map(|(name, value)| (name.clone(), value.clone()))
-                        .collect(),
-                );
-            }
-            entity.replace(overlaid(&entity.fields, &news));
+            entity.replace(overlaid(&entity.fields, &entity.news(tool, fields)));
         }
     }
 }
@@ -193,8 +182,8 @@ impl<'f> Follower<'f> {
             let Followed { examples, store, observations, .. } = &mut self.followed;
             let examples = examples.entry(tool).or_default();
             let sent = target.sections.open(&part.sent);
-            let is_novel = || sent.keys().any(|name| examples.iter().all(|own| !own.sent.contains_key(name)));
-            if examples.len() < EXAMPLES || (examples.len() < 4 * EXAMPLES && is_novel()) {
+            let is_novel = self.outlines.insert((tool, outline(&sent, &observation)));
+            if examples.len() < EXAMPLES || (examples.len() < 4 * EXAMPLES && is_novel) {
                 examples.push(Example::of(
                     self.timeline,
                     self.types,
@@ -342,7 +331,9 @@ impl<'f> Follower<'f> {
             });
         }
         let read = self.read_back(at, target, &|key, _| *key == place.key);
-        let seen = match (read.map(|(.., shown)| shown), answered) {
+        let news =
+            read.map(|(_, tool, shown)| held.map_or_else(|| Rc::clone(shown), |own| own.news(tool, shown)));
+        let seen = match (news.as_ref(), answered) {
             (Some(shown), Some(answered)) => {
                 let mut news = Object::clone(answered);
                 news.retain(|name, value| {
@@ -412,6 +403,21 @@ impl<'f> Follower<'f> {
             read: read.map(|(read, _)| (read, false)),
         })
     }
+}
+
+/// The members that a write sent, and the fields that it changed: to what was sent, by one, or otherwise.
+fn outline(sent: &Object, Observation { before, after, .. }: &Observation) -> Vec<(Name, u8)> {
+    let old = |name: &Name| before.as_ref()?.get(name);
+    let changes = after.iter().flat_map(|own| own.iter()).filter(|&(name, new)| old(name) != Some(new)).map(
+        |(name, new)| {
+            let is_step = old(name)
+                .and_then(Json::integer)
+                .zip(new.integer())
+                .is_some_and(|(old, new)| old.abs_diff(new) == 1);
+            (name.clone(), if sent.get(name) == Some(new) { 1 } else { 2 + u8::from(is_step) })
+        },
+    );
+    sent.keys().map(|name| (name.clone(), 0)).chain(changes).collect()
 }
 
 /// The objects in an answer, the outermost first.

@@ -188,7 +188,8 @@ impl Recipe {
 
     /// `None` if something changed that no rule explains.
     pub fn of_update(examples: &[Example], is_partial: bool, context: Context<'_>) -> Option<Self> {
-        let (mut recipe, mut examples) = (Self::default(), Vec::from_iter(examples));
+        let (mut recipe, all) = (Self::default(), Vec::from_iter(examples));
+        let mut examples = all.clone();
         let sent: Set<_> = examples.iter().flat_map(|own| own.sent.keys()).collect();
         let changed: Set<_> = examples
             .iter()
@@ -201,6 +202,18 @@ impl Recipe {
             };
             if let Some(field) = context.field(name, &examples) {
                 recipe.fields.push(field);
+            } else if !context.is_extended()
+                && examples
+                    .iter()
+                    .find(|own| own.sent.contains_key(name))
+                    .is_some_and(|own| own.new_value(name) == own.sent.get(name))
+            {
+                // The first call decides, and it is for the reads to contradict it.
+                recipe.fields.push(Field {
+                    field: name.clone(),
+                    rule: Echo::plain(name).into(),
+                    otherwise: None,
+                });
             } else if let Some(&altered) = examples.iter().find(is_altered) {
                 // Calls that sent another value are not of this plan.
                 examples.retain(|own| own.sent.get(name).is_none_or(|value| *value == altered.sent[name]));
@@ -212,10 +225,8 @@ impl Recipe {
                 return None;
             }
         }
-        for name in
-            changed.into_iter().filter(|&name| examples.iter().any(|own| own.candidates.contains_key(name)))
-        {
-            recipe.fields.push(context.field(name, &examples)?);
+        for name in changed {
+            recipe.fields.push(context.field(name, &all)?);
         }
         recipe.accept(&examples, context);
         let is_required = |name: &&Name| {
@@ -251,8 +262,13 @@ impl Recipe {
             };
             let is_steady = examples.iter().all(|own| own.sent.get(name).is_none_or(|own| own == value));
             let is_secret = context.is_extended() && mentions(name, "password passphrase secret token csrf");
-            if is_steady && !is_secret && !self.fields.iter().any(is_read) {
-                self.fixed.insert(name.clone(), value.clone());
+            // Values that differ and leave no trace are free, unless a field has the member's name.
+            let is_strict = !context.is_extended() && examples[0].observation.before.is_some();
+            if (is_steady || is_strict || self.rule(name).is_some())
+                && !is_secret
+                && !self.fields.iter().any(is_read)
+            {
+                self.fixed.entry(name.clone()).or_insert_with(|| value.clone());
             }
         }
     }

@@ -6,8 +6,11 @@ use serde::Serialize;
 
 use super::sections::Sections;
 use crate::api::Rules;
+use crate::limits;
 use crate::prelude::*;
-use crate::state::data::call::{Ask, Body, Call, Refusal, Segment, Tool, ToolId, is_same_template, location};
+use crate::state::data::call::{
+    Ask, Body, Call, MALFORMED, Refusal, Segment, Tool, ToolId, is_same_template, location,
+};
 use crate::state::data::path::Path;
 use crate::state::data::store::{Place, Store, TypeId};
 use crate::state::data::text::{mentions, stem};
@@ -92,7 +95,10 @@ impl Target {
         };
         let document = || document_at(timeline, types, first).filter(|_| !is_delete);
         let (effect, aim, address, suffix) = match (collection, item) {
-            (Some(address), _) if &*own.method == "POST" => {
+            (Some(address), _)
+                if &*own.method == "POST"
+                    || (rules == Rules::Extended && is_put_to_create(types, &address, first)) =>
+            {
                 (Effect::Create, Aim::Collection, Some(address), None)
             }
             (_, Some(address)) if is_upsert(timeline, own) => {
@@ -149,12 +155,21 @@ impl Target {
 
     /// What a request sends, for each entity that it names.
     pub fn parts(&self, ask: &Ask) -> Result<Vec<Part>, Refusal> {
-        let unusable =
-            || Refusal::new("unknown-body", "the body is not JSON in the form that the recordings have");
+        let unusable = || Refusal {
+            pointer: Some(self.envelope.clone()),
+            ..Refusal::new(MALFORMED, "the body does not have its members where the recordings have them")
+        };
         let sent = match &ask.body {
             Body::Json(body) => self.envelope.get(body).ok_or_else(unusable)?.clone(),
             Body::Empty if matches!(self.effect, Effect::Delete) || self.is_action() => {
                 Object::default().into()
+            }
+            Body::Unusable => {
+                let message = format!(
+                    "the body is not JSON of at most {} bytes, with exact numbers",
+                    limits::STATE_BODY_BYTES
+                );
+                return Err(Refusal::new("unknown-body", message));
             }
             _ => return Err(unusable()),
         };
@@ -243,6 +258,16 @@ fn document_at(timeline: &Timeline, types: &Types, write: &Call) -> Option<Name>
     reads
         .any(|read| read.ask.location() == write.ask.location())
         .then(|| location(&write.ask.segments).into())
+}
+
+/// Whether a `PUT` at the collection names no entity, and is answered with one.
+fn is_put_to_create(types: &Types, address: &Address, call: &Call) -> bool {
+    let has_identity = |body: &Json| {
+        Path::leaves(body, 2).iter().any(|(path, _)| *path.last() == *types.all[address.kind].id_field)
+    };
+    let is_anonymous = call.ask.query.is_empty()
+        && call.ask.body.json().is_some_and(|own| own.object().is_some() && !has_identity(own));
+    &*call.ask.method == "PUT" && is_anonymous && call.answer().is_some_and(has_identity)
 }
 
 /// Whether a tool only ever makes entities, under identities that the caller chose.

@@ -307,3 +307,64 @@ fn what_a_write_changed_without_a_rule_is_refused_from_then_on() {
     );
     assert_eq!(app.refusal("GET /summary"), "stale");
 }
+
+#[test]
+fn collections_under_one_template_are_different_types_if_their_fields_are() {
+    let mut app = served(
+        "GET /collections/books/records -> [{id:1,collection:'books',title:'A',year:1}]
+         GET /collections/authors/records -> [{id:1,collection:'authors',name:'N',born:1}]
+         POST /collections/books/records {title:'B'} -> {id:2,collection:'books',title:'B',year:0}
+         POST /collections/authors/records {name:'M'} -> {id:2,collection:'authors',name:'M',born:0}
+         GET /collections/books/records -> [{id:1,collection:'books',title:'A',year:1},{id:2,collection:'books',title:'B',year:0}]",
+    );
+    app.check("POST /collections/authors/records {name:'O'} -> {id:2,collection:'authors',name:'O',born:0}");
+    app.refusal("POST /collections/authors/records {title:'C'}");
+}
+
+#[test]
+fn a_put_may_create_and_a_member_or_the_identity_may_be_wrapped() {
+    let post = |id: u8, title: &str| {
+        format!("{{id:{id},title:{{html:'<b>{title}</b>'}},links:[{{href:'/posts/{id}'}}]}}")
+    };
+    let mut app = served(&format!(
+        "GET /posts -> []\nPUT /posts {{title:'One'}} -> 201 {0}\nGET /posts/1 -> {0}",
+        post(1, "One")
+    ));
+    app.check(&format!(
+        "PUT /posts {{title:'Two'}} -> 201 {}\nPUT /posts {{title:'Six'}} -> 201 {}",
+        post(1, "Two"),
+        post(2, "Six")
+    ));
+}
+
+#[test]
+fn a_status_may_say_that_a_page_is_partial_or_conceal_that_an_item_is_missing() {
+    let mut app = served(&books(
+        "GET /books -> <1 2 3> | Content-Range: 0-2/3
+         GET /books?limit=2 -> 206 <1 2> | Content-Range: 0-1/3
+         GET /books/1 -> {id:1,title:'Dune',genre:'sf',year:1965}
+         GET /books/9 -> 403 {}",
+    ));
+    app.check(&books("GET /books?limit=1 -> 206 <1> | Content-Range: 0-0/3\nGET /books?limit=7 -> <1 2 3>\nGET /books/8 -> 403 {}"));
+}
+
+#[test]
+fn a_fault_in_a_body_has_its_pointer_and_a_number_is_compared_with_numbers_only() {
+    let mut app = served(
+        "GET /books -> [{id:1,year:1},{id:2,year:5}]
+         GET /books?year_gte=3 -> [{id:2,year:5}]
+         POST /books {book:{year:2}} -> 201 {id:3,year:2}
+         GET /books/3 -> {id:3,year:2}",
+    );
+    for (sent, status, pointer) in
+        [("[]", 400, "/book"), ("{book:7}", 400, "/book"), ("{book:{year:'x'}}", 501, "/book/year")]
+    {
+        let answer = app.send(&format!("POST /books {sent}"));
+        assert_eq!(
+            (answer.status, &parsed(&answer)["error"]["pointer"]),
+            (status, &pointer.into()),
+            "{sent}"
+        );
+    }
+    assert_eq!(app.refusal("GET /books?year_gte=abc"), "unknown-query");
+}

@@ -92,3 +92,14 @@ fn the_state_order_is_that_of_the_first_whole_list_that_asks_for_none() {
     );
     assert_eq!(state(sorted).entities(), value("[{id:3},{id:2},{id:1}]"));
 }
+
+#[test]
+fn an_array_that_is_always_empty_does_not_make_a_list_of_a_document() {
+    for calls in [
+        "GET /me -> {errors:[], items:[{orgId:1}]}",
+        "GET /me -> {a:1, tags:[]}\nPUT /me {a:2} -> {}",
+        "GET /me -> null",
+    ] {
+        assert_eq!(state(calls).read("get_me")["shape"], "document", "{calls}");
+    }
+}

@@ -42,7 +42,10 @@ fn a_list_has_all_members_only_if_nothing_in_it_says_otherwise() {
     for (query, rest) in [
         ("", ""),
         ("?limit=50&page=1", ",total:2"),
-        ("", ",total_pages:1,per_page:50,has_more:false,next:null"),
+        (
+            "",
+            ",unread_count:0,total_amount:9,learn_more_url:'/',total_pages:1,per_page:50,has_more:false,next:null",
+        ),
     ] {
         assert_eq!(membership(query, rest), "all", "{query} {rest}");
     }

@@ -141,3 +141,13 @@ fn the_coverage_counts_reads_and_has_a_hint_for_each_withheld_write() {
     assert_has(&coverage, expected);
     assert!(coverage["writes"]["withheld"][0]["hint"].as_str().unwrap().contains("Record the call again"));
 }
+
+#[test]
+fn an_earlier_unmodelled_write_excuses_nothing_once_its_entity_is_read() {
+    let (unmodelled, list) = ("POST /books/2/x/y {} -> {}", "GET /books -> [{id:1,a:1,n:5},{id:2,a:0,n:0}]");
+    assert_eq!(verdict("patch_books_by_id", &[unmodelled, PATCH, list])["served"], true);
+    assert_eq!(
+        verdict("patch_books_by_id", &[unmodelled, "GET /books/2 -> {id:2,a:0,n:0}", PATCH, list])["reason"],
+        "contradicted"
+    );
+}

@@ -93,7 +93,10 @@ fn an_earlier_save_must_reproduce_a_slug_that_is_learned_later() {
         ("PUT /books/1 {title:'A',slug:'own'}", "title:'A',slug:'own'"),
         ("PUT /books/1 {title:'B',slug:'x'}", "title:'B',slug:'b'"),
     ];
-    assert_has(only(&state(&calls("title:'',slug:''", &writes))), "{body:{fixed:{slug:'x'}}}");
+    assert_has(
+        only(&state(&calls("title:'',slug:''", &writes))),
+        "{fields:[{rule:'echo'},{rule:'echo'}], reason:'contradicted'}",
+    );
 }
 
 #[test]
@@ -193,4 +196,43 @@ fn a_document_is_written_like_an_entity() {
     );
     app.check("PUT /settings {theme:'blue'} -> 204");
     app.check("GET /settings -> {theme:'blue',rev:2}");
+}
+
+#[test]
+fn a_member_that_is_stored_nowhere_keeps_its_first_value() {
+    let writes = [("PATCH /books/1 {a:1,note:'x'}", "a:1"), ("PATCH /books/1 {a:2,note:'y'}", "a:2")];
+    assert_has(only(&state(&calls("a:0", &writes))), "{body:{fixed:{note:'x'}}}");
+}
+
+#[test]
+fn only_a_field_that_names_a_person_is_a_stamp() {
+    for field in ["user_count", "sort_by"] {
+        assert_eq!(
+            reason(&format!("a:0,{field}:5"), &[("PATCH /books/1 {a:1}", &format!("a:1,{field}:9"))]),
+            "unexplained-change"
+        );
+    }
+}
+
+#[test]
+fn a_rule_must_hold_however_late_the_call() {
+    let revisions = (2..60)
+        .chain([90])
+        .map(|rev| (format!("PATCH /books/1 {{a:{}}}", -rev), format!("a:{},rev:{rev}", -rev)));
+    let writes: Vec<_> = revisions.collect();
+    assert_eq!(
+        reason("a:0,rev:1", &Vec::from_iter(writes.iter().map(|(write, fields)| (&**write, &**fields)))),
+        "unexplained-change"
+    );
+}
+
+#[test]
+fn what_a_list_always_shows_otherwise_is_no_change() {
+    let state = state(
+        "GET /books -> [{id:1,a:0,text:'sh'}]
+         GET /books/1 -> {id:1,a:0,text:'long'}
+         PATCH /books/1 {a:1} -> 204
+         GET /books -> [{id:1,a:1,text:'sh'}]",
+    );
+    assert_eq!(only(&state)["served"], true);
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Clock, Made, Rule, Scene, Sight, Unit};
 use crate::prelude::*;
 use crate::state::data::call::Refusal;
-use crate::state::data::text::{mentions, words};
+use crate::state::data::text::{is_among, mentions, words};
 use crate::state::data::value::{Json, Map, Name};
 
 /// A member with more values than this is free text, and not a choice.
@@ -108,7 +108,13 @@ pub struct Stamp {
 
 impl Unit for Stamp {
     fn explain(sight: &Sight<'_>) -> Vec<Self> {
-        let is_actor = mentions(sight.field, "by user username author editor actor modifier updater");
+        let words = words(sight.field);
+        let names_person = words
+            .iter()
+            .rev()
+            .find(|own| !is_among(own, "id name"))
+            .is_some_and(|own| is_among(own, "by user username author editor actor modifier updater"));
+        let is_actor = names_person && !mentions(sight.field, "sort order group");
         Vec::from_iter(
             (is_actor && is_unsent(sight) && !sight.value.is_blank())
                 .then(|| Self { value: sight.value.clone() }),

@@ -5,6 +5,7 @@ mod composed;
 mod generated;
 mod members;
 mod reference;
+mod wrapped;
 
 use alloc::rc::Rc;
 
@@ -15,6 +16,7 @@ use jiff::Timestamp;
 pub use members::{Copy, Echo, Merge, Path, Slug};
 pub use reference::{Reference, Take};
 use serde::Serialize;
+use wrapped::Wrapped;
 
 use crate::api::Rules;
 use crate::prelude::*;
@@ -138,7 +140,8 @@ rules!(
     Constant,
     Merge,
     Shared,
-    Toggle
+    Toggle,
+    Wrapped
 );
 
 type Explainer = fn(&Sight<'_>) -> Vec<Rule>;
@@ -161,6 +164,7 @@ const CREATING: &[Explainer] = &[
     by::<Template>,
     by::<Reference>,
     by::<Composed>,
+    by::<Wrapped>,
     by::<Shared>,
 ];
 
@@ -176,6 +180,7 @@ const UPDATING: &[Explainer] = &[
     by::<Unique>,
     by::<Reference>,
     by::<Composed>,
+    by::<Wrapped>,
     by::<Stamp>,
     by::<Set>,
     by::<Toggle>,
@@ -208,7 +213,7 @@ impl Rule {
 
     /// Whether it reads what the other rules write, and so runs after them.
     pub fn reads_fields(&self) -> bool {
-        matches!(self, Self::Template(_) | Self::Composed(_))
+        matches!(self, Self::Template(_) | Self::Composed(_) | Self::Wrapped(_))
     }
 
     /// The rule that covers both, where each knows some of the cases.
