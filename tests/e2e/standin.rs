@@ -32,8 +32,8 @@ fn what_is_created_is_listed_and_each_answer_says_where_it_comes_from() {
     let listed = server.get("/api/authors/?country=DE");
     assert_eq!((&listed["count"], &listed["results"][0]), (&json!(1), &created.json()));
     assert_eq!(
-        server.get("/api/books/?limit=1")["next"],
-        format!("http://{}/api/books/?limit=1&offset=1", server.address)
+        server.get("/api/reviews/?limit=1")["next"],
+        format!("http://{}/api/reviews/?limit=1&offset=1", server.address)
     );
 
     let refused = server.send("GET /api/books/?colour=red", &[], "");
@@ -62,9 +62,10 @@ fn concurrent_writers_lose_nothing_and_a_reset_gives_the_same_answers_again() {
             });
         }
     });
-    assert_eq!(server.get("/api/authors/?country=DE&limit=1")["count"], 1201);
+    let count = |state: &Value| state["rea_state"]["entities"].as_array().unwrap().len();
+    assert_eq!(count(&server.get("/_afterwire/state")), count(&initial) + 1201);
     let journal = server.get("/_afterwire/requests");
-    assert_eq!((journal["requests"].as_array().unwrap().len(), &journal["dropped"]), (1000, &json!(202)));
+    assert_eq!((journal["requests"].as_array().unwrap().len(), &journal["dropped"]), (1000, &json!(201)));
 
     server.send("POST /_afterwire/reset", &[], "");
     assert_eq!(
