@@ -69,6 +69,15 @@ build_web() {
   rm -rf "$package" "$root/dist/parts"
 }
 
+# Writes dist/plugins, and builds the one that only the tests use.
+build_plugins() {
+  export AFTERWIRE_PLUGINS=${CARGO_TARGET_DIR:-$root/target}/plugins/$target/engine
+  cargo build --quiet --locked --package={audit,burp,msgpack,rogue} --profile engine --target $target \
+    --target-dir "${AFTERWIRE_PLUGINS%/*/*}" --config "target.$target.linker='wasm-component-ld'"
+  mkdir -p "$root/dist/plugins"
+  cp "$AFTERWIRE_PLUGINS"/{audit,burp,msgpack}.wasm "$root/dist/plugins"
+}
+
 command=${1:-}
 shift || true
 case $command in
@@ -83,6 +92,7 @@ build)
   cd "$root"
   need_rust
   build_web
+  build_plugins
   cargo build --release --locked
   ;;
 test)
@@ -101,6 +111,9 @@ test)
   cargo build --locked --package afterwire-core --no-default-features --target $target
   cargo test --locked --package afterwire-core "$@"
   cargo clippy --locked --package=afterwire-{engine,browser,viewer} --target $target -- --deny warnings
+  cargo clippy --locked --package={afterwire-plugin,audit,burp,msgpack,rogue} --all-targets -- --deny warnings
+  cargo test --locked --package={audit,burp,msgpack} "$@"
+  build_plugins
   wait $!
   # In the release profile, so that wasmtime is built once for these, `run`, `build` and `bench`.
   export AFTERWIRE_VIEWER=$root/dist/afterwire.html
@@ -114,6 +127,7 @@ bench)
   need_python
   need_chromium
   build_web
+  build_plugins
   jq --version 2>/dev/null | grep -q '^jq-1\.8' || conda jq-1.8 "jq 1.8" jq=1.8
   AFTERWIRE_BENCH_INPUTS=$cache/bench cargo bench --locked --package afterwire -- "$@"
   ;;

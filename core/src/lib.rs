@@ -43,6 +43,7 @@ extern crate std;
 pub mod arguments;
 pub mod error;
 pub mod limits;
+pub mod plugins;
 pub mod world;
 
 pub mod tree;

@@ -1,5 +1,9 @@
 //! The core's whole outside: one trait that a host implements, and buffered writing on top of it.
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::plugins::{Call, Identity, Kind, Reply};
 use crate::prelude::*;
 
 /// Names something that the world has opened or created, for the length of one operation.
@@ -77,12 +81,39 @@ pub trait World {
         Ok(None)
     }
 
+    /// The plugins that are loaded, and the kinds of each.
+    fn plugins(&self) -> Vec<(Identity, Vec<Kind>)> {
+        Vec::new()
+    }
+
+    /// Calls the one at that index. What the plugin does wrong is a reply, and no error.
+    fn call_plugin(&self, _index: u32, _call: Call) -> Result<Reply> {
+        Ok(Reply::None)
+    }
+
     /// Reports how far the current pass over the input has come.
     fn progress(&self, done: u64, total: u64);
 }
 
 /// The one version of `mitmdump` that [`World::mitmdump`] may run.
 pub const MITMDUMP_VERSION: &str = "12.2.3";
+
+/// A value as bytes, to cross the sandbox's boundary.
+pub fn pack(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_allocvec(value).unwrap_or_default()
+}
+
+/// The opposite of [`pack`].
+pub fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let unreadable = |_| {
+        Error::new(
+            Code::UnreadableOutput,
+            "the engine and its host do not understand each other",
+            "Build Afterwire again.",
+        )
+    };
+    postcard::from_bytes(bytes).map_err(unreadable)
+}
 
 /// The SHA-256 of `bytes`, in hexadecimal. Hosts hash several times as fast as wasm does.
 pub(crate) fn sha256(world: &dyn World, bytes: &[u8]) -> Result<String> {

@@ -2,7 +2,7 @@
 //!
 //! [`cli`] and [`mcp`] turn arguments into a request. A [`job`] runs it on an [`engine`], with [`files`] for its
 //! world, and [`render`] lays the result out for a person. [`ui`] serves the viewer, [`standin`] an application,
-//! and [`bundle`] packs one up. Nothing here parses a capture's bytes.
+//! and [`bundle`] packs one up. [`plugins`] run beside the engine. Nothing here parses a capture's bytes.
 
 mod bundle;
 mod cli;
@@ -11,6 +11,7 @@ mod files;
 mod job;
 mod mcp;
 mod mitmdump;
+mod plugins;
 mod render;
 mod settings;
 mod standin;

@@ -6,12 +6,14 @@ use std::time::Duration;
 use afterwire_core::{Code, Error, Result};
 
 use crate::engine::Engine;
+use crate::plugins::Plugins;
 
 #[derive(Clone)]
 pub struct Settings {
     pub engine: Engine,
     pub memory: Memory,
     pub timeout: Option<Duration>,
+    pub plugins: Plugins,
 }
 
 impl Settings {

@@ -10,6 +10,7 @@ mod har;
 mod inputs;
 mod mcp;
 mod measure;
+mod plugins;
 mod protobuf;
 #[path = "../e2e/server.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
@@ -25,6 +26,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("mcp", mcp::run),
     ("everyday", everyday::run),
     ("stand-in", standin::run),
+    ("plugins", plugins::run),
     ("viewer", viewer::run),
 ];
 

@@ -8,6 +8,7 @@ mod everyday;
 mod files;
 mod har_schema;
 mod mitmdump;
+mod plugins;
 mod sanitized;
 mod scripts;
 mod server;

@@ -139,3 +139,12 @@ test("a summary's own id is refused as a source, with the way to its parent", as
   const error = await server.refusal("inspect_analysis_view", { source: retained(evidence_id), view: { kind: "capture" } });
   assert.match(error.remediation.action, /parent_evidence_id/);
 });
+
+test("a plugin that the server is started with gives findings", async (t) => {
+  const args = ["--plugin", `${process.env.AFTERWIRE_PLUGINS}/audit.wasm`];
+  const [server, bare] = [await connect(t, { args, env: { XDG_CACHE_HOME: folder(t).root } }), await connect(t)];
+  const { items } = await server.view(await server.retain(fixture("bookshop.har")), { kind: "findings" });
+  assert.ok(items.some((own) => own.plugin === "audit" && own.record_ordinals.length > 0));
+  const source = { kind: "evidence-file", path: fixture("bookshop.har") };
+  assert.equal((await bare.refusal("inspect_analysis_view", { source, view: { kind: "findings" } })).code, "unsupported_target");
+});

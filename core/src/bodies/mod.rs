@@ -7,11 +7,13 @@ mod binary;
 mod forms;
 mod json;
 mod markup;
+mod plugged;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use forms::{form_fields, multipart_contents};
 pub use json::indent;
+pub(crate) use plugged::Decoders;
 
 use crate::layers::{MediaType, Problem, charset};
 use crate::limits;

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::Document;
 use super::document::Written;
 use crate::formats::{Decoder, Deviation, Format};
+use crate::plugins::Identity;
 use crate::prelude::*;
 use crate::tree::{Arena, Member, Value};
 use crate::world::{Destination, File, World};
@@ -76,6 +77,8 @@ pub struct Envelope {
     pub limitations: Vec<String>,
     /// The ids of the Evidence that it was made from.
     pub evidence_links: Vec<String>,
+    /// The decoders and analyzers that had a part in the result.
+    pub plugins: Vec<Identity>,
     /// What the times in a qlog are taken to mean.
     pub clock: Option<quic::Clock>,
 }
@@ -121,6 +124,10 @@ impl Envelope {
         ];
         if let Some(clock) = &self.clock {
             profile.push(Member::new("clock", crate::json::to_tree(&arena, clock)?));
+        }
+        let plugins = Vec::from_iter(facts.decoder.importer.iter().chain(&self.plugins));
+        if !plugins.is_empty() {
+            profile.push(Member::new("plugins", crate::json::to_tree(&arena, &plugins)?));
         }
         let Artifact { path, sha256, .. } = &facts.artifact;
         let location = (!path.is_empty()).then(|| json!({"kind": "artifact-path", "path": path}));

@@ -82,6 +82,7 @@ impl Inspection<'_, '_> {
                 "validation": facts.decoder.validation,
             }),
             confidence: Confidence::Observed,
+            plugins: Vec::new(),
             limitations: facts.limitations.clone(),
             evidence_links: Vec::new(),
             clock: qlog.as_ref().map(|qlog| qlog.clock.clone()),

@@ -97,6 +97,16 @@ impl<'a> Body<'a> {
         Fields(self.stored.holder.get("params"))
     }
 
+    /// Its bytes without chunking and compression, if the capture has them.
+    pub(crate) fn bytes(self) -> Option<Cow<'a, [u8]>> {
+        let decoded = self.decode();
+        match decoded.content {
+            Content::Text(text) => Some(text.into_owned().into_bytes().into()),
+            Content::Bytes(bytes) if decoded.problem.is_none() => Some(bytes),
+            _ => None,
+        }
+    }
+
     /// Undoes chunking and compression.
     pub fn decode(self) -> Decoded<'a> {
         let plain = |content| Decoded {

@@ -1,9 +1,10 @@
 //! Tells what a file is from its structure. Its name plays no part.
 
 use super::wrappers::{self, Members};
-use super::{Format, flows};
+use super::{Format, flows, imported};
 use crate::json::Stream;
 use crate::limits;
+use crate::plugins::Identity;
 use crate::prelude::*;
 use crate::world::{File, World};
 
@@ -29,6 +30,8 @@ pub struct Content<'w> {
     pub(super) limitations: Vec<String>,
     /// Set if the wrapper is damaged, so that only a part came out.
     pub(super) damage: Option<Error>,
+    /// The plugin that made `file` of what was there.
+    pub(super) importer: Option<Identity>,
 }
 
 /// Top-level members that only one kind of JSON document has.
@@ -51,15 +54,33 @@ pub fn identify<'w>(
     named: Option<Format>,
     check_size: &dyn Fn(u64) -> Result<()>,
 ) -> Result<Content<'w>> {
-    let wrappers::Unwrapped { file, bytes, members, is_saz, limitations, damage } =
+    let wrappers::Unwrapped { file, bytes, members, is_saz, mut limitations, damage } =
         wrappers::unwrap(world, file, check_size)?;
     let found = match named {
-        _ if is_saz => Some(Kind::Capture(Format::Saz)),
+        _ if is_saz => Ok(Some(Kind::Capture(Format::Saz))),
         // mitmproxy leaves an empty file when it saw no traffic.
-        Some(Format::Mitmproxy) if file.bytes == 0 => Some(Kind::Capture(Format::Mitmproxy)),
-        _ => kind(world, file).map_err(|error| damage.clone().unwrap_or(error).before_any_record())?,
+        Some(Format::Mitmproxy) if file.bytes == 0 => Ok(Some(Kind::Capture(Format::Mitmproxy))),
+        _ => kind(world, file).map_err(|error| damage.clone().unwrap_or(error).before_any_record()),
     };
-    let kind = match (found, named) {
+    if !matches!(found, Ok(Some(_)))
+        && named.is_none()
+        && let Some((file, importer)) = imported::import(world, file, check_size)?
+    {
+        limitations.push(format!(
+            "The plugin `{}` read the file. Locations are in the HAR that was made of its exchanges.",
+            importer.name
+        ));
+        return Ok(Content {
+            kind: Kind::Capture(Format::Har),
+            file,
+            bytes: file.bytes,
+            members: None,
+            limitations,
+            damage,
+            importer: Some(importer),
+        });
+    }
+    let kind = match (found?, named) {
         (Some(kind), Some(named)) if kind != Kind::Capture(named) => {
             let likely = if let Kind::Capture(format) = kind { format.name() } else { "Evidence" };
             let reason = format!("is {}, but the file looks like {likely}", named.name());
@@ -76,7 +97,7 @@ pub fn identify<'w>(
                 .unwrap_or_else(|| wrappers::unknown(&world.read(file.handle, 0, 16).unwrap_or_default())));
         }
     };
-    Ok(Content { kind, file, bytes, members, limitations, damage })
+    Ok(Content { kind, file, bytes, members, limitations, damage, importer: None })
 }
 
 /// What a file is that has no wrapper.

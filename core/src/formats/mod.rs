@@ -9,6 +9,7 @@ mod deviation;
 pub(crate) mod fields;
 mod flows;
 mod har;
+mod imported;
 mod losses;
 pub(crate) mod qlog;
 #[cfg(feature = "std")]
@@ -25,6 +26,7 @@ use deviation::Deviations;
 pub(crate) use har::{conform, is_uri};
 use losses::Losses;
 
+use crate::plugins::Identity;
 use crate::prelude::*;
 use crate::tree::{Arena, Value};
 use crate::world::World;
@@ -107,6 +109,9 @@ pub struct Decoder {
     pub validation: Validation,
     /// The known producer that the file declares itself to come from.
     pub producer_profile: Option<String>,
+    /// The plugin that made a HAR of the file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub importer: Option<Identity>,
 }
 
 impl Decoder {
@@ -117,6 +122,7 @@ impl Decoder {
             rules: rules.iter().map(|&rule| rule.to_owned()).collect(),
             validation,
             producer_profile: None,
+            importer: None,
         }
     }
 }
@@ -183,10 +189,12 @@ impl<'w> Scan<'w> {
 pub(crate) fn scan<'w>(
     world: &'w dyn World,
     format: Format,
-    Content { file, members, limitations, damage, .. }: Content<'w>,
+    Content { file, members, limitations, damage, importer, .. }: Content<'w>,
     validation: Validation,
     visit: Visit<'_>,
 ) -> Result<Scan<'w>> {
+    // What another format does not know is missing from its HAR.
+    let validation = if importer.is_some() { Validation::Lenient } else { validation };
     let mut losses = Losses::new(validation);
     if let Some(damage) = damage.clone() {
         losses.note("file:damaged", damage, "Only a part of the file could be unpacked")?;
@@ -202,5 +210,6 @@ pub(crate) fn scan<'w>(
     let (deviations, warnings) = losses.finish();
     scan.deviations.extend(deviations);
     scan.limitations.extend(limitations);
+    scan.decoder.importer = importer;
     Ok(Scan { warnings, ..scan })
 }

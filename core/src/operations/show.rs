@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::bodies::Decoders;
 use crate::exchange::{Content, Decoded, Exchange, Side, Trailers};
 use crate::prelude::*;
 use crate::protobuf::{self, Options, Reading, Schema};
@@ -48,6 +49,8 @@ impl Show {
         let reading = Reading { options: &self.protobuf, schema };
         source.allow_decoding()?;
         let (mut output, mut warnings) = (Sink::new(source.world, Destination::Output)?, Vec::new());
+        // A plugin never sees a record that has its credentials.
+        let decoders = if self.reveal { Decoders::default() } else { Decoders::of(source.world) };
         source.read(self.ordinal, &mut |record| {
             match self.body {
                 Some(side) => warnings.extend(write_body(record, side, &mut output)?),
@@ -56,7 +59,7 @@ impl Show {
                     output.push_bytes(b"\n");
                 }
                 None => {
-                    json::serialize_into(&mut output, &Shown::of(record, reading));
+                    json::serialize_into(&mut output, &Shown::of(record, reading, &decoders));
                     output.push_bytes(b"\n");
                 }
             }

@@ -1,5 +1,6 @@
 //! One record, cut to what a page can show without stalling.
 
+use crate::bodies::Decoders;
 use crate::bodies::Rendering;
 use crate::operations::respond;
 use crate::prelude::*;
@@ -18,8 +19,11 @@ pub(super) fn write(source: &mut Source<'_>, ordinal: u64, schema: Option<&Schem
     let world = source.world;
     let schema = schema.map(|choice| protobuf::load_schema(world, choice)).transpose()?;
     source.read(ordinal, &mut |record| {
-        let mut shown =
-            Shown::of(record, Reading { options: &Options::default(), schema: schema.as_deref() });
+        let mut shown = Shown::of(
+            record,
+            Reading { options: &Options::default(), schema: schema.as_deref() },
+            &Decoders::default(),
+        );
         for message in [&mut shown.request, &mut shown.response].into_iter().flatten() {
             // The body's rendering has them.
             message.messages.iter_mut().for_each(Vec::clear);

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::message::{Answer, Incoming, Provenance};
-use super::{StandIn, origins, shelf};
+use super::{StandIn, origins};
 use crate::api::{Rules, calls};
 use crate::exchange::{Exchange, Line};
 use crate::prelude::*;
@@ -85,7 +85,7 @@ impl Probe {
         self.began = self.began.or_else(|| exchange.started.as_ref()?.parse().ok());
         let (method, body) = (
             exchange.method.as_deref().unwrap_or_default(),
-            shelf::bytes(request).unwrap_or_default().into_owned(),
+            request.body.bytes().unwrap_or_default().into_owned(),
         );
         let drawn = self.twins.iter().filter(|(own, _)| own.parse::<i64>().is_err());
         let answer = stand_in.answer(

@@ -1,6 +1,5 @@
 //! What a host and a stand-in say to each other.
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::prelude::*;
@@ -108,21 +107,4 @@ impl Answer {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
     }
-}
-
-/// A [`Message`] or an [`Answer`], to cross the sandbox's boundary.
-pub fn pack(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_allocvec(value).unwrap_or_default()
-}
-
-/// The opposite of [`pack`].
-pub fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let unreadable = |_| {
-        Error::new(
-            Code::UnreadableOutput,
-            "the engine and its host do not understand each other",
-            "Build Afterwire again.",
-        )
-    };
-    postcard::from_bytes(bytes).map_err(unreadable)
 }

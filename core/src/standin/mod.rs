@@ -17,7 +17,7 @@ mod shelf;
 
 pub use catalog::Offer;
 pub use compare::{Miss, Score};
-pub use message::{Answer, DUMMY_COOKIE, Incoming, Message, Opening, Provenance, pack, unpack};
+pub use message::{Answer, DUMMY_COOKIE, Incoming, Message, Opening, Provenance};
 use progress::Progress;
 use serde::{Deserialize, Serialize};
 use serde_json::json;

@@ -3,7 +3,7 @@
 use super::matching::{Sent, digest, form, has_marker, line_matches};
 use super::message::{Answer, DUMMY_COOKIE, Provenance};
 use crate::api::{Rules, calls};
-use crate::exchange::{Content, Exchange, Line, Message};
+use crate::exchange::{Exchange, Line, Message};
 use crate::prelude::*;
 use crate::redaction::Record;
 use crate::state::data::call::Ask;
@@ -156,18 +156,10 @@ impl<'w> Shelver<'w> {
     }
 }
 
-/// A body without its codings, if the capture has it.
-pub fn bytes<'a>(message: &Message<'a>) -> Option<Cow<'a, [u8]>> {
-    let decoded = message.body.decode();
-    match decoded.content {
-        Content::Text(text) => Some(text.into_owned().into_bytes().into()),
-        Content::Bytes(bytes) if decoded.problem.is_none() => Some(bytes),
-        _ => None,
-    }
-}
-
 fn answered<'a>(response: &Message<'a>, status: u64) -> Option<Cow<'a, [u8]>> {
-    bytes(response)
+    response
+        .body
+        .bytes()
         .or_else(|| ((300..400).contains(&status) || calls::is_bodiless(response, status)).then(Cow::default))
 }
 
@@ -176,7 +168,7 @@ fn sent(request: &Message<'_>, method: &str) -> Sent {
         || request.body.parameters().iter().map(|own| (own.name.clone().unwrap_or_default(), own.spelled()));
     let is_declared =
         || request.headers.named("content-length").any(|own| own.value.is_some_and(|own| own != "0"));
-    match bytes(request).filter(|own| !own.is_empty()) {
+    match request.body.bytes().filter(|own| !own.is_empty()) {
         Some(bytes) => Sent::of(&request.body.mime_type().unwrap_or_default(), &bytes),
         None if fields().next().is_some() => Sent::Value(form(fields())),
         None if method != "GET" && is_declared() => Sent::Unknown,

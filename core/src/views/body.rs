@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::bodies::{self, Payload, Rendering};
+use crate::bodies::{self, Decoders, Payload, Rendering};
 use crate::exchange::{Content, Fields};
 use crate::layers::{MediaType, Problem, charset};
 use crate::prelude::*;
@@ -53,7 +53,7 @@ pub enum BodyState {
 
 impl ShownBody {
     /// Lays `content` out as what `media_type` says it is.
-    pub(super) fn of(content: Content<'_>, media_type: &MediaType) -> Self {
+    pub(super) fn of(content: Content<'_>, media_type: &MediaType, decoders: &Decoders<'_>) -> Self {
         match content {
             Content::Unknown => Self::default(),
             Content::Excluded => Self { state: BodyState::Excluded, ..Self::default() },
@@ -65,17 +65,22 @@ impl ShownBody {
                 Self { state: BodyState::Stored, text: Some(text.into_owned()), problem, ..Self::default() }
             }
             Content::Text(text) => {
-                let laid_out =
-                    Self::laid_out(Payload { bytes: text.as_bytes(), text: Some(&text), media_type });
+                let laid_out = Self::laid_out(
+                    Payload { bytes: text.as_bytes(), text: Some(&text), media_type },
+                    decoders,
+                );
                 Self { text: Some(text.into_owned()), ..laid_out }
             }
             Content::Bytes(bytes) => {
                 let decoded = charset::decode(&bytes, media_type);
-                let laid_out = Self::laid_out(Payload {
-                    bytes: &bytes,
-                    text: decoded.as_ref().map(|decoded| &*decoded.text),
-                    media_type,
-                });
+                let laid_out = Self::laid_out(
+                    Payload {
+                        bytes: &bytes,
+                        text: decoded.as_ref().map(|decoded| &*decoded.text),
+                        media_type,
+                    },
+                    decoders,
+                );
                 match decoded {
                     Some(charset::Decoded { text, charset, problem }) => Self {
                         text: Some(text.into_owned()),
@@ -126,14 +131,15 @@ impl ShownBody {
         }
     }
 
-    fn laid_out(payload: Payload<'_>) -> Self {
-        let bodies::Reading { decoder, rendering, problem } = bodies::read(payload, &[]);
+    fn laid_out(payload: Payload<'_>, decoders: &Decoders<'_>) -> Self {
+        let (bodies::Reading { decoder, rendering, problem }, notes) = decoders.read(payload);
         Self {
             state: BodyState::Decoded,
             decoded_bytes: Some(payload.bytes.len()),
             decoder: Some(decoder),
             rendering,
             problem,
+            notes,
             ..Self::default()
         }
     }

@@ -47,6 +47,7 @@ views! {
     "trace" => Trace(TraceView),
     "diff" => Diff(DiffView),
     "secrets" => Secrets(SecretsView),
+    "findings" => Findings(FindingsView),
     "capture" => Capture(CaptureView),
     "qlog" => Qlog(QlogView),
     "protobuf" => Protobuf(ProtobufView),

@@ -3,6 +3,7 @@
 mod api;
 mod body;
 mod capture;
+mod findings;
 mod kinds;
 mod list;
 mod locate;
@@ -19,6 +20,7 @@ pub(crate) use api::calls;
 pub use api::{ManifestView, OpenApiView, SurfaceView};
 pub use body::{BodyState, ShownBody};
 pub use capture::{CaptureView, PageDetail};
+pub use findings::FindingsView;
 pub use kinds::View;
 pub use list::{ListView, Sort};
 pub(crate) use locate::Located;
@@ -36,6 +38,7 @@ pub(crate) use triage::count;
 pub use triage::{DiffView, SecretsView, StatsView, TraceView};
 
 use crate::evidence::{Confidence, Document, Envelope, Parent};
+use crate::plugins::Identity;
 use crate::prelude::*;
 pub use crate::rows::{Call, Event, Row};
 use crate::world::{Destination, World};
@@ -63,6 +66,7 @@ struct Derivation<'d> {
     confidence: Confidence,
     limitations: Vec<String>,
     links: Vec<String>,
+    plugins: Vec<Identity>,
 }
 
 impl<'d> Derivation<'d> {
@@ -74,6 +78,7 @@ impl<'d> Derivation<'d> {
             confidence: Confidence::Derived,
             limitations: parent.facts.limitations.clone(),
             links: vec![parent.id.clone()],
+            plugins: Vec::new(),
         }
     }
 
@@ -104,7 +109,7 @@ impl<'d> Derivation<'d> {
     }
 
     fn write(self, result: impl FnOnce(&mut Document<'d>) -> Result<()>) -> Result<()> {
-        let Self { world, parent, view, confidence, limitations, links } = self;
+        let Self { world, parent, view, confidence, limitations, links, plugins } = self;
         let envelope = Envelope {
             operation: "inspect_analysis_view",
             predicate_type: "afterwire.analysis-view",
@@ -112,6 +117,7 @@ impl<'d> Derivation<'d> {
             confidence,
             limitations,
             evidence_links: links,
+            plugins,
             clock: parent.clock.clone(),
         };
         envelope.write(world, &[Destination::Output], &parent.facts, result).map(drop)

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::body::{BodyState, ShownBody};
 use super::page::Coverage;
 use super::{Derivation, Derive, Row, Source};
-use crate::bodies::{self, Rendering};
+use crate::bodies::{self, Decoders, Rendering};
 use crate::exchange::{
     Content, Conversation, Datagram, DatagramKind, Decoded, Exchange, Fields, Message, Side, Trailers,
 };
@@ -40,11 +40,12 @@ pub struct RecordView {
 }
 
 impl Derive for RecordView {
-    fn write(&self, derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
+    fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         source.allow_decoding()?;
         let (parent, mut record, mut coverage) = (derivation.parent, String::new(), Coverage::new(0, 0, 0));
+        let decoders = Decoders::of(source.world);
         let found = source.read(self.ordinal, &mut |own| {
-            let mut shown = Shown::of(own, Reading { options: &Options::default(), schema: None });
+            let mut shown = Shown::of(own, Reading { options: &Options::default(), schema: None }, &decoders);
             for message in [&mut shown.request, &mut shown.response].into_iter().flatten() {
                 if message.body.excerpt(self.body_offset, self.body_limit) {
                     message.messages = None;
@@ -59,6 +60,7 @@ impl Derive for RecordView {
             Ok(())
         });
         found.map_err(|error| error.blaming("view.ordinal"))?;
+        derivation.plugins = decoders.used();
         let arena = Arena::new();
         let record = json::parse(&record, &arena, limits::EVIDENCE_NESTING)?;
         derivation.write(|result| {
@@ -150,9 +152,9 @@ pub struct ShownDatagram<'a> {
 }
 
 impl<'a> Shown<'a> {
-    pub(crate) fn of(record: &Record<'a>, reading: Reading<'_>) -> Self {
+    pub(crate) fn of(record: &Record<'a>, reading: Reading<'_>, decoders: &Decoders<'_>) -> Self {
         let (exchange, conversation) = (Exchange::of(record).unwrap_or_default(), Conversation::of(record));
-        let shown = |own: &Message<'a>| message(own, &exchange, reading);
+        let shown = |own: &Message<'a>| message(own, &exchange, reading, decoders);
         let (request, response) =
             (exchange.request.as_ref().map(shown), exchange.response.as_ref().map(shown));
         let more = (conversation.messages.len() > limits::SHOWN_MESSAGES)
@@ -170,7 +172,12 @@ impl<'a> Shown<'a> {
             error: exchange.error,
             request,
             response,
-            messages: conversation.messages.into_iter().take(limits::SHOWN_MESSAGES).map(datagram).collect(),
+            messages: conversation
+                .messages
+                .into_iter()
+                .take(limits::SHOWN_MESSAGES)
+                .map(|own| datagram(own, decoders))
+                .collect(),
             reported: is_bare
                 .then(|| RawValue::from_string(json::to_exact_string(record.reported)).ok())
                 .flatten(),
@@ -179,7 +186,12 @@ impl<'a> Shown<'a> {
     }
 }
 
-fn message<'a>(message: &Message<'a>, exchange: &Exchange<'a>, reading: Reading<'_>) -> ShownMessage<'a> {
+fn message<'a>(
+    message: &Message<'a>,
+    exchange: &Exchange<'a>,
+    reading: Reading<'_>,
+    decoders: &Decoders<'_>,
+) -> ShownMessage<'a> {
     let decoded = message.body.decode();
     let protobuf = protobuf::read_messages(reading, exchange, message.body, &decoded);
     let Decoded { content, codings, problem, trailers } = decoded;
@@ -191,7 +203,7 @@ fn message<'a>(message: &Message<'a>, exchange: &Exchange<'a>, reading: Reading<
         mime_type,
         bytes: message.body.byte_count(),
         codings,
-        ..ShownBody::of(content, &media_type)
+        ..ShownBody::of(content, &media_type, decoders)
     };
     if problem.is_some() {
         (body.state, body.problem) = (BodyState::Stored, problem);
@@ -267,14 +279,17 @@ fn fields(fields: Fields<'_>) -> Vec<ShownField<'_>> {
     shown.collect()
 }
 
-fn datagram(Datagram { side, time, kind, content }: Datagram<'_>) -> ShownDatagram<'_> {
+fn datagram<'a>(
+    Datagram { side, time, kind, content }: Datagram<'a>,
+    decoders: &Decoders<'_>,
+) -> ShownDatagram<'a> {
     let status = match &content {
         Content::Bytes(bytes) if kind == DatagramKind::Close => bytes.split_first_chunk(),
         _ => None,
     };
     let status = status
         .map(|(&code, reason)| format!("{} {}", u16::from_be_bytes(code), String::from_utf8_lossy(reason)));
-    let mut payload = ShownBody::of(content, &MediaType::default());
+    let mut payload = ShownBody::of(content, &MediaType::default(), decoders);
     if let Some(status) = status {
         (payload.decoder, payload.rendering) =
             (Some("close".to_owned()), Some(Rendering::Text(status.trim_end().to_owned())));

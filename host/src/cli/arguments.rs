@@ -9,7 +9,7 @@ use afterwire_core::operations::Detail;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
-use super::{standin, triage};
+use super::{plugin, standin, triage};
 use crate::engine::Engine;
 
 /// Reads recorded network traffic offline, without leaking its credentials.
@@ -32,6 +32,9 @@ pub struct Arguments {
     /// Where the capture is read
     #[arg(long, global = true, default_value = Engine::DEFAULT, help_heading = GLOBAL)]
     pub engine: Engine,
+    /// Load this plugin, beside the installed ones; repeat for more
+    #[arg(long = "plugin", global = true, value_name = "FILE", help_heading = GLOBAL)]
+    pub plugins: Vec<PathBuf>,
 }
 
 const GLOBAL: &str = "Global options";
@@ -46,6 +49,9 @@ pub enum Command {
     Operation(Box<Operation>),
     #[command(flatten)]
     StandIn(Box<standin::Command>),
+    /// Install, run and write plugins
+    #[command(subcommand)]
+    Plugin(plugin::Command),
     /// Serve agents over the Model Context Protocol, on standard input and output
     Mcp {
         /// Read and write only under this folder; repeat for more

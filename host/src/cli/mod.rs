@@ -2,6 +2,7 @@
 
 mod arguments;
 mod plan;
+mod plugin;
 mod standin;
 mod triage;
 
@@ -41,19 +42,28 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(Arguments { command, json, memory_mib, timeout_ms, engine }: Arguments) -> Result<(), Failed> {
-    let memory = Memory::configured(memory_mib.as_deref())?;
-    let settings = Settings { engine, memory, timeout: timeout_ms.map(Duration::from_millis) };
-    let mitmdump = Mitmdump::configured()?;
-    let operation = match command {
-        Command::Operation(operation) => operation,
-        Command::StandIn(command) => return Ok(command.run(&settings, mitmdump.as_ref(), json)?),
-        Command::Mcp { roots } => return Ok(mcp::serve(settings, Roots::new(&roots)?, mitmdump)?),
+fn run(
+    Arguments { command, json, memory_mib, timeout_ms, engine, plugins }: Arguments,
+) -> Result<(), Failed> {
+    let (memory, mitmdump) = (Memory::configured(memory_mib.as_deref())?, Mitmdump::configured()?);
+    let with = |plugins| Settings { engine, memory, timeout: timeout_ms.map(Duration::from_millis), plugins };
+    let settings = || crate::plugins::load(&plugins, render::warning).map(|own| with(own.into()));
+    let (operation, settings) = match command {
+        Command::Operation(operation) => (*operation, settings()?),
+        Command::Plugin(command) => match command.run(&plugins, json)? {
+            Some((operation, plugins)) => (operation, with(plugins)),
+            None => return Ok(()),
+        },
+        Command::StandIn(command) => return Ok(command.run(&settings()?, mitmdump.as_ref(), json)?),
+        Command::Mcp { roots } => return Ok(mcp::serve(settings()?, Roots::new(&roots)?, mitmdump)?),
         Command::Ui { path, port } => {
+            if !plugins.is_empty() {
+                render::warning("The viewer runs in the browser, which has no plugins.");
+            }
             return Ok(ui::serve(path.as_deref(), port, |url| render::address(url, json))?);
         }
     };
-    let Plan { request, mut access, layout } = Plan::of(*operation, json)?;
+    let Plan { request, mut access, layout } = Plan::of(operation, json)?;
     access.mitmdump = mitmdump;
     let is_streamed = layout == Layout::Rows;
     access.stream = is_streamed.then(|| render::rows(json));

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use std::sync::{LazyLock, Once};
 use std::time::{Duration, Instant};
 
-use afterwire_core::standin::{self, Answer, Message, Opening};
-use afterwire_core::world::{Destination, File, Handle, Retained};
+use afterwire_core::standin::{Answer, Message, Opening};
+use afterwire_core::world::{Destination, File, Handle, Retained, pack, unpack};
 use afterwire_core::{Code, Error, Outcome, Request, Result, World};
 use bindings::EnginePre;
 use bindings::afterwire::engine::host::{self, Failure};
@@ -111,12 +111,9 @@ impl StandIn {
     pub fn handle(&mut self, message: &Message) -> Result<Answer> {
         let Sandbox { store, exports } = &mut self.sandbox;
         store.data_mut().timer.iter_mut().for_each(|(started, _)| *started = Instant::now());
-        let answer = exports.afterwire_engine_stand_ins().stand_in().call_handle(
-            store,
-            self.resource,
-            &standin::pack(message),
-        );
-        standin::unpack(&self.sandbox.settle(answer, None)?)
+        let answer =
+            exports.afterwire_engine_stand_ins().stand_in().call_handle(store, self.resource, &pack(message));
+        unpack(&self.sandbox.settle(answer, None)?)
     }
 }
 
@@ -231,6 +228,14 @@ impl host::Host for Guest {
 
     fn mitmdump(&mut self, flows: u32) -> Result<Option<host::File>, Failure> {
         answer(self.files.mitmdump(Handle(flows)).map(|reply| reply.map(file)))
+    }
+
+    fn plugins(&mut self) -> Vec<u8> {
+        pack(&self.files.plugins())
+    }
+
+    fn call_plugin(&mut self, index: u32, call: Vec<u8>) -> Result<Vec<u8>, Failure> {
+        answer(unpack(&call).and_then(|call| self.files.call_plugin(index, call)).map(|reply| pack(&reply)))
     }
 
     fn progress(&mut self, done: u64, total: u64) {

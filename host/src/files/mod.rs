@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 pub use access::{Access, Kept, Made, Stream};
+use afterwire_core::plugins::{Call, Identity, Kind, Reply};
 use afterwire_core::world::{Destination, File, Handle, Retained};
 use afterwire_core::{Error, Result, World};
 pub use failure::{is_closed_pipe, printing, reading, scratch, writing};
@@ -25,6 +26,7 @@ pub use roots::Roots;
 use sha2::{Digest, Sha256};
 
 use crate::mitmdump::Decoded;
+use crate::plugins::{Instance, Plugins};
 use crate::watch::Watch;
 
 pub struct Files {
@@ -32,6 +34,9 @@ pub struct Files {
     /// Set if something private could not be removed. The work goes on, and the failure is reported after it.
     pub leftover: RefCell<Option<Error>>,
     access: Access,
+    plugins: Plugins,
+    /// One for each of those.
+    instances: Vec<RefCell<Instance>>,
     stream: Option<RefCell<Stream>>,
     slots: RefCell<Vec<Slot>>,
     draft: RefCell<Draft>,
@@ -63,10 +68,12 @@ enum Slot {
 
 impl Files {
     /// Fails at once if the file to be made cannot be, rather than after the work.
-    pub fn new(mut access: Access, watch: Arc<Watch>) -> Result<Self> {
+    pub fn new(mut access: Access, plugins: &Plugins, watch: Arc<Watch>) -> Result<Self> {
         let stream = access.stream.take().map(RefCell::new);
         let (leftover, slots, draft, sealed) = Default::default();
-        let files = Self { watch, leftover, access, stream, slots, draft, sealed };
+        let (instances, plugins) =
+            (plugins.iter().map(|_| RefCell::default()).collect(), Arc::clone(plugins));
+        let files = Self { watch, leftover, access, plugins, instances, stream, slots, draft, sealed };
         files.start_file().map(|()| files)
     }
 
@@ -262,6 +269,18 @@ impl World for Files {
         let reply = reply?;
         let bytes = reply.metadata().map_err(|error| scratch(&error))?.len();
         Ok(Some(File { handle: self.insert(Slot::Spool(reply, bytes)), bytes }))
+    }
+
+    fn plugins(&self) -> Vec<(Identity, Vec<Kind>)> {
+        self.plugins.iter().map(|own| (own.identity.clone(), own.kinds.clone())).collect()
+    }
+
+    fn call_plugin(&self, index: u32, call: Call) -> Result<Reply> {
+        let (plugin, instance) =
+            self.plugins.iter().zip(&self.instances).nth(index as usize).ok_or_else(misuse)?;
+        // It has a deadline of its own, so that it cannot use up the operation's.
+        let reply = self.watch.waiting(|| instance.borrow_mut().call(plugin, call, &self.watch));
+        self.watch.check().map(|()| reply)
     }
 
     fn progress(&self, done: u64, total: u64) {

@@ -56,6 +56,7 @@ impl Limits {
         let memory = mib.map(|_| Memory::checked("capture.decoder_old_generation_mib", mib)).transpose()?;
         Ok(Self {
             job: Settings {
+                plugins: self.job.plugins.clone(),
                 memory: memory.unwrap_or(self.job.memory),
                 timeout: timeout_ms
                     .map_or(self.job.timeout, |own| (own > 0).then(|| Duration::from_millis(own))),

@@ -43,6 +43,7 @@ pub fn write(out: &mut dyn Write, evidence: &[u8]) -> io::Result<()> {
     match (kind.as_deref(), detail) {
         (Some("summary"), _) => summary(out, &serde_json::from_str(result)?),
         (Some("capture"), Some(PageDetail::Preview)) => preview(out, &serde_json::from_str(result)?),
+        (Some("findings"), _) => super::plugins::findings(out, &serde_json::from_str(result)?),
         (Some("environment-coverage"), _) => super::standin::coverage(out, &serde_json::from_str(result)?),
         _ => writeln!(out, "{}", block(&bodies::indent(result))),
     }

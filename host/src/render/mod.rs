@@ -4,6 +4,7 @@
 
 mod api;
 mod evidence;
+mod plugins;
 mod progress;
 mod record;
 mod secrets;
@@ -47,6 +48,9 @@ pub enum Layout {
     Report,
     Bundle,
     Score,
+    Plugins,
+    Plugin,
+    Message,
     /// For a shell. The core has kept control characters out of it.
     Command,
     /// A document that is JSON for people too.
@@ -80,6 +84,9 @@ impl Layout {
             Self::Report => styled(|out| secrets::report(out, &serde_json::from_slice(output)?)),
             Self::Bundle => styled(|out| standin::bundle(out, &serde_json::from_slice(output)?)),
             Self::Score => styled(|out| standin::score(out, &serde_json::from_slice(output)?)),
+            Self::Plugins => styled(|out| plugins::list(out, &serde_json::from_slice(output)?)),
+            Self::Plugin => styled(|out| plugins::info(out, &serde_json::from_slice(output)?)),
+            Self::Message => styled(|out| plugins::message(out, &serde_json::from_slice(output)?)),
             Self::Record => styled(|out| record::write(out, &serde_json::from_slice(output)?)),
             Self::Evidence => styled(|out| evidence::write(out, output)),
         }

@@ -6,8 +6,9 @@
 use std::cell::RefCell;
 
 use afterwire::engine::host;
-use afterwire_core::standin::{self, StandIn};
-use afterwire_core::world::{Destination, File, Handle, Retained};
+use afterwire_core::plugins::{Call, Identity, Kind, Reply};
+use afterwire_core::standin::StandIn;
+use afterwire_core::world::{Destination, File, Handle, Retained, pack, unpack};
 use afterwire_core::{Code, Error, Request, Result, World};
 use exports::afterwire::engine::stand_ins;
 
@@ -42,11 +43,9 @@ impl stand_ins::GuestStandIn for Served {
     }
 
     fn handle(&self, packed: Vec<u8>) -> Result<Vec<u8>, Failure> {
-        let message = standin::unpack(&packed);
+        let message = unpack(&packed);
         drop(packed);
-        reported(
-            message.and_then(|own| self.0.borrow_mut().handle(&Host, own)).map(|own| standin::pack(&own)),
-        )
+        reported(message.and_then(|own| self.0.borrow_mut().handle(&Host, own)).map(|own| pack(&own)))
     }
 }
 
@@ -100,6 +99,14 @@ impl World for Host {
 
     fn mitmdump(&self, flows: Handle) -> Result<Option<File>> {
         answer(host::mitmdump(flows.0)).map(|reply| reply.map(file))
+    }
+
+    fn plugins(&self) -> Vec<(Identity, Vec<Kind>)> {
+        unpack(&host::plugins()).unwrap_or_default()
+    }
+
+    fn call_plugin(&self, index: u32, call: Call) -> Result<Reply> {
+        unpack(&answer(host::call_plugin(index, &pack(&call)))?)
     }
 
     fn progress(&self, done: u64, total: u64) {

@@ -59,6 +59,7 @@ pub(super) fn unknown(head: &[u8]) -> Error {
         }
         _ => "the file is no known capture",
     };
-    let remedy = "Give a HAR, a Fiddler SAZ, mitmproxy flows, a qlog or an Evidence file.";
+    let remedy =
+        "Give a HAR, a Fiddler SAZ, mitmproxy flows, a qlog or an Evidence file. A plugin may read others.";
     Error::new(Code::InvalidRequest, reason, remedy).issue("capture_path", reason)
 }
