@@ -55,6 +55,7 @@ build_web() {
   [ -e "$root/dist/afterwire.tgz" ] && [ -z "$(find "${sources[@]}" -newer "$root/dist/afterwire.tgz")" ] && return
   command -v npm >/dev/null || conda node "Node.js 20 or later" nodejs
   trunk --version 2>/dev/null | grep -q ' 0\.21\.' || conda trunk-0.21.14 "Trunk 0.21" trunk=0.21.14
+  wasm-opt --version 2>/dev/null | grep -Eq ' 1(2[1-9]|[3-9][0-9])' || conda binaryen-121 "Binaryen 121 or later" binaryen=121
   local version=0.2.130 package=$root/dist/package
   PATH=$cache/wasm-bindgen-$version/bin:$PATH
   wasm-bindgen --version 2>/dev/null | grep -q " $version$" ||

@@ -131,7 +131,17 @@ impl<'w> Plugin<'w> {
         format!("the plugin `{}` {what}", self.identity.name)
     }
 
-    /// The same, for a reply that is not the one that was asked for.
+    /// The error for work that depends on it alone.
+    pub fn error(&self, message: &str) -> Error {
+        let error = Error::new(
+            Code::ExecutionFailure,
+            message,
+            "Report that to the plugin's author, or use another.",
+        );
+        error.fact("plugin", self.identity.name.clone())
+    }
+
+    /// Says what it did, for a reply that is not the one that was asked for.
     pub fn fault(&self, reply: &Reply) -> String {
         match reply {
             Reply::Declined(reason) => {

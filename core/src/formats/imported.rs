@@ -68,14 +68,9 @@ fn convert(
 
 fn failed(plugin: &Plugin<'_>, reply: &Reply) -> Error {
     let message = plugin.fault(reply);
-    let error = match reply {
-        Reply::Declined(_) => Error::new(Code::InvalidRequest, &message, "Save the file again, whole.")
-            .issue("capture_path", message),
-        _ => {
-            Error::new(Code::ExecutionFailure, message, "Report that to the plugin's author, or use another.")
-        }
-    };
-    error.fact("plugin", plugin.identity.name.clone())
+    let Reply::Declined(_) = reply else { return plugin.error(&message) };
+    let error = Error::new(Code::InvalidRequest, &message, "Save the file again, whole.");
+    error.issue("capture_path", message).fact("plugin", plugin.identity.name.clone())
 }
 
 fn entry(Exchange { started, time_ms, method, url, request, status, response }: Exchange) -> Option<Value> {

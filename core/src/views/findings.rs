@@ -85,6 +85,9 @@ fn analyze(source: &mut Source<'_>, analyzers: &[Plugin<'_>]) -> Result<(Vec<Str
             Err(message) => failures.push(json!({"plugin": plugin, "message": message})),
         }
     }
+    if let ([failure], 1) = (&failures[..], analyzers.len()) {
+        return Err(analyzers[0].error(failure["message"].as_str().unwrap_or_default()));
+    }
     rows.sort_by_key(|row| row.finding.severity);
     rows.iter_mut().for_each(|row| row.finding.record_ordinals.truncate(limits::CITED_RECORDS));
     Ok((rows.iter().map(json::serialize).collect(), json!({"failures": failures})))
