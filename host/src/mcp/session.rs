@@ -46,7 +46,7 @@ pub struct Work {
 enum Task {
     Job(Box<Job>),
     /// With the retained Evidence that it names.
-    Build(Build, Vec<(String, Kept)>, Settings),
+    Build(Box<Build>, Vec<(String, Kept)>, Settings),
 }
 
 impl Session {
@@ -105,7 +105,7 @@ impl Session {
             .for_each(|path| *path = self.roots.absolute(path));
         let retained = take_up(store, vec![&build.source])?;
         Ok(Work {
-            task: Task::Build(build, retained, limits.job.clone()),
+            task: Task::Build(build.into(), retained, limits.job.clone()),
             response_bytes: limits.response_bytes,
         })
     }
@@ -122,7 +122,7 @@ impl Session {
         };
         let inputs: Vec<_> = build.source.path.iter().map(PathBuf::from).collect();
         let access = &|| self.confined(Access::of(inputs.clone()), retained.clone());
-        let report = Builder { access, settings: &settings, watch }.build(build);
+        let report = Builder { access, settings: &settings, watch }.build(*build);
         report.map_or_else(
             |error| answer::failure(error, &[]),
             |own| answer::success(json!(own).to_string().into()),
