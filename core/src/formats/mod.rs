@@ -110,7 +110,7 @@ pub struct Decoder {
     /// The known producer that the file declares itself to come from.
     pub producer_profile: Option<String>,
     /// The plugin that made a HAR of the file.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub importer: Option<Identity>,
 }
 
