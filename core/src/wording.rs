@@ -98,4 +98,5 @@ pub fn place(
 }
 
 /// What a finding of secrets leaves open.
-pub const SECRETS_CAVEAT: &str = "A secret with no telling name or shape is not found.";
+pub const SECRETS_CAVEAT: &str =
+    "A secret with no telling name or shape, or in a binary format other than protobuf, may not be found.";

@@ -129,6 +129,11 @@ fn an_analyzer_sees_no_credential_and_what_it_says_is_text() {
         .args([user.plugin("rogue"), fixture("burp.xml")])
         .text();
     assert!(said.contains("Bearer REDACTED") && CREDENTIALS.iter().all(|own| !said.contains(own)), "{said}");
+    let own_format = user.home.file("own", "rogue https://shop.example/");
+    assert_eq!(
+        user.run("plugin", "run", "", &[]).args([user.plugin("rogue"), own_format]).error()["code"],
+        "invalid_request"
+    );
     let decoded = user.run("show", user.ordering("red"), "0", &["rogue"]).text();
     assert!([said, decoded].iter().all(|own| own.contains("[31m") && !own.contains('\u{1b}')));
 }

@@ -69,8 +69,8 @@ pub trait BodyDecoder {
     /// How well `payload` suits it. This should be quick.
     fn fit(&self, payload: Payload<'_>) -> Fit;
 
-    /// Renders a payload that suits it.
-    fn render(&self, payload: Payload<'_>) -> Result<Rendering, Problem>;
+    /// Renders a payload that suits it. A failure has no problem if the decoder has its own way to tell of it.
+    fn render(&self, payload: Payload<'_>) -> Result<Rendering, Option<Problem>>;
 }
 
 /// A decoder that is two functions.
@@ -85,8 +85,8 @@ impl BodyDecoder for BuiltIn {
         self.1(payload)
     }
 
-    fn render(&self, payload: Payload<'_>) -> Result<Rendering, Problem> {
-        self.2(payload)
+    fn render(&self, payload: Payload<'_>) -> Result<Rendering, Option<Problem>> {
+        self.2(payload).map_err(Some)
     }
 }
 
@@ -129,7 +129,7 @@ pub fn read(payload: Payload<'_>, extra: &[&dyn BodyDecoder]) -> Reading {
             Ok(rendering) => {
                 return Reading { decoder: decoder.name().to_owned(), rendering: Some(rendering), problem };
             }
-            Err(failure) => problem = problem.or((fit == Fit::Declared).then_some(failure)),
+            Err(failure) => problem = problem.or(failure.filter(|_| fit == Fit::Declared)),
         }
     }
     match payload.text {

@@ -16,7 +16,9 @@ pub(crate) struct Decoders<'w>(Vec<Plugged<'w>>);
 struct Plugged<'w> {
     plugin: Plugin<'w>,
     is_used: Cell<bool>,
-    /// How it misbehaved over the current body.
+    /// Whether it took the current body's type for its own.
+    is_declared: Cell<bool>,
+    /// How it failed over the current body.
     fault: RefCell<Option<String>>,
 }
 
@@ -25,12 +27,17 @@ impl<'w> Decoders<'w> {
         let plugins = Plugin::all(world, Kind::Decoder).into_iter();
         Self(
             plugins
-                .map(|plugin| Plugged { plugin, is_used: Cell::default(), fault: RefCell::default() })
+                .map(|plugin| Plugged {
+                    plugin,
+                    is_used: Cell::default(),
+                    is_declared: Cell::default(),
+                    fault: RefCell::default(),
+                })
                 .collect(),
         )
     }
 
-    /// Also says of each plugin that misbehaved how it did.
+    /// Also says of each plugin that failed how it did.
     pub fn read(&self, payload: Payload<'_>) -> (Reading, Vec<String>) {
         let reading = super::read(payload, &Vec::from_iter(self.0.iter().map(|own| own as &dyn BodyDecoder)));
         (
@@ -71,12 +78,15 @@ impl BodyDecoder for Plugged<'_> {
             head: bytes[..bytes.len().min(HEAD_BYTES)].to_vec(),
         };
         match (!bytes.is_empty() && bytes.len() <= limits::RENDERED_BYTES).then(|| self.call(call)) {
-            Some(Reply::Suits(is_declared)) => super::fit_if(is_declared, true),
+            Some(Reply::Suits(is_declared)) => {
+                self.is_declared.set(is_declared);
+                super::fit_if(is_declared, true)
+            }
             _ => Fit::No,
         }
     }
 
-    fn render(&self, payload: Payload<'_>) -> Result<Rendering, Problem> {
+    fn render(&self, payload: Payload<'_>) -> Result<Rendering, Option<Problem>> {
         self.is_used.set(true);
         let reply = match self.call(Call::Decode {
             content_type: payload.media_type.essence.clone(),
@@ -92,6 +102,10 @@ impl BodyDecoder for Plugged<'_> {
             Reply::Json(_) => Reply::Failed("gave a tree that is not JSON".to_owned()),
             other => other,
         };
-        Err(Problem::new(format!("{}, in the body", self.plugin.fault(&reply)), 0))
+        // Nobody needs to hear of a wrong guess.
+        if self.is_declared.get() || !matches!(reply, Reply::Declined(_)) {
+            self.fault.replace(Some(self.plugin.fault(&reply)));
+        }
+        Err(None)
     }
 }

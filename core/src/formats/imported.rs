@@ -37,7 +37,7 @@ fn convert(
     plugin: &Plugin<'_>,
     check_size: &dyn Fn(u64) -> Result<()>,
 ) -> Result<File> {
-    let (mut har, mut separator) = (Sink::new(world, Destination::Spool)?, "");
+    let (mut har, mut count) = (Sink::new(world, Destination::Spool)?, 0);
     let creator =
         json!({"name": format!("plugin:{}", plugin.identity.name), "version": plugin.identity.version});
     har.push_bytes(format!(r#"{{"log":{{"version":"1.2","creator":{creator},"entries":["#).as_bytes());
@@ -51,11 +51,15 @@ fn convert(
             other => return Err(failed(plugin, &other)),
         };
         for exchange in exchanges {
-            let entry = entry(exchange).ok_or_else(|| {
-                failed(plugin, &Reply::Failed("gave an exchange without a method or a whole URL".to_owned()))
+            let entry = exchange.into_entry().ok_or_else(|| {
+                failed(
+                    plugin,
+                    &Reply::Failed(format!("gave exchange {count} without a method or a whole URL")),
+                )
             })?;
-            har.push_bytes(core::mem::replace(&mut separator, ",").as_bytes());
+            har.push_bytes(if count > 0 { b"," } else { b"" });
             crate::json::serialize_into(&mut har, &entry);
+            count += 1;
         }
         if har.written() > file.bytes * GROWTH + SLACK_BYTES {
             return Err(failed(plugin, &Reply::Failed("gave far more than the file can hold".to_owned())));
@@ -69,25 +73,29 @@ fn convert(
 fn failed(plugin: &Plugin<'_>, reply: &Reply) -> Error {
     let message = plugin.fault(reply);
     let Reply::Declined(_) = reply else { return plugin.error(&message) };
-    let error = Error::new(Code::InvalidRequest, &message, "Save the file again, whole.");
+    let error = Error::new(Code::InvalidRequest, &message, "Mend the file there, or save it again.");
     error.issue("capture_path", message).fact("plugin", plugin.identity.name.clone())
 }
 
-fn entry(Exchange { started, time_ms, method, url, request, status, response }: Exchange) -> Option<Value> {
-    (!method.is_empty() && url.contains("://")).then_some(())?;
-    let (mut request, mut response) =
-        (message(request, "postData"), message(response.unwrap_or_default(), "content"));
-    let query = url.split_once('?').map_or("", |(_, query)| query.split('#').next().unwrap_or_default());
-    let pairs =
-        form_urlencoded::parse(query.as_bytes()).map(|(name, value)| json!({"name": name, "value": value}));
-    (request["queryString"], request["method"], request["url"]) =
-        (pairs.collect(), method.into(), url.as_str().into());
-    (response["status"], response["statusText"], response["redirectURL"]) =
-        (status.unwrap_or(0).into(), "".into(), "".into());
-    let known = [("startedDateTime", json!(started)), ("time", json!(time_ms))]
-        .into_iter()
-        .filter(|(_, own)| !own.is_null());
-    Some(known.chain([("request", request), ("response", response), ("cache", json!({}))]).collect())
+impl Exchange {
+    /// As an entry of a HAR, if it has a method and a whole URL.
+    pub fn into_entry(self) -> Option<Value> {
+        let Self { started, time_ms, method, url, request, status, response } = self;
+        (!method.is_empty() && url.contains("://")).then_some(())?;
+        let (mut request, mut response) =
+            (message(request, "postData"), message(response.unwrap_or_default(), "content"));
+        let query = url.split_once('?').map_or("", |(_, query)| query.split('#').next().unwrap_or_default());
+        let pairs = form_urlencoded::parse(query.as_bytes())
+            .map(|(name, value)| json!({"name": name, "value": value}));
+        (request["queryString"], request["method"], request["url"]) =
+            (pairs.collect(), method.into(), url.as_str().into());
+        (response["status"], response["statusText"], response["redirectURL"]) =
+            (status.unwrap_or(0).into(), "".into(), "".into());
+        let known = [("startedDateTime", json!(started)), ("time", json!(time_ms))]
+            .into_iter()
+            .filter(|(_, own)| !own.is_null());
+        Some(known.chain([("request", request), ("response", response), ("cache", json!({}))]).collect())
+    }
 }
 
 fn message(Message { version, headers, body }: Message, holder: &str) -> Value {

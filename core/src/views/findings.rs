@@ -43,6 +43,7 @@ impl Derive for FindingsView {
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         source.allow_decoding()?;
+        crate::api::Calls::admit(source.format())?;
         let analyzers = Plugin::all(derivation.world, Kind::Analyzer);
         if analyzers.is_empty() {
             let remedy =

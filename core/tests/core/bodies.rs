@@ -150,12 +150,12 @@ fn another_decoder_wins_a_tie_and_its_failure_falls_back() {
             Fit::Declared
         }
 
-        fn render(&self, payload: Payload<'_>) -> Result<Rendering, Problem> {
+        fn render(&self, payload: Payload<'_>) -> Result<Rendering, Option<Problem>> {
             payload
                 .text
                 .filter(|text| text.contains('a'))
                 .map(|text| Rendering::Text(text.to_uppercase()))
-                .ok_or(Problem::new("silence", 0))
+                .ok_or(Some(Problem::new("silence", 0)))
         }
     }
 

@@ -59,10 +59,17 @@ impl Command {
                 )
             }
             Self::Run { plugin, capture } => {
-                let analyzer = Some(load(&plugin)?).filter(|own| own.kinds.contains(&Kind::Analyzer));
-                let analyzer = analyzer.ok_or_else(|| {
-                    Error::argument("plugin", "is no analyzer", "Give it to `show` or `list`, with --plugin.")
-                })?;
+                let mut analyzer = load(&plugin)?;
+                // As an importer it would be offered the file with its credentials.
+                analyzer.kinds.retain(|&kind| kind == Kind::Analyzer);
+                if analyzer.kinds.is_empty() {
+                    let reason = format!("`{}` is no analyzer", analyzer.identity.name);
+                    return Err(Error::argument(
+                        "plugin",
+                        reason,
+                        "Give it to `show` or `list`, with --plugin.",
+                    ));
+                }
                 // The others may be needed to read the capture.
                 let mut others = plugins::load(named, render::warning)?;
                 others.iter_mut().for_each(|own| own.kinds.retain(|&kind| kind != Kind::Analyzer));

@@ -13,7 +13,9 @@ use wasmtime::component::Component;
 pub fn compile(engine: &Engine, bytes: &[u8], sha256: &str) -> wasmtime::Result<Component> {
     let compiler =
         BuildHasherDefault::<DefaultHasher>::default().hash_one(engine.precompile_compatibility_hash());
-    let path = dirs::cache_dir().map(|own| own.join(format!("afterwire/plugins/{sha256}-{compiler:016x}")));
+    let path = dirs::cache_dir()
+        .filter(|own| own.is_absolute())
+        .map(|own| own.join(format!("afterwire/plugins/{sha256}-{compiler:016x}")));
     if let Some(component) = path.as_deref().and_then(|path| read(engine, path)) {
         return Ok(component);
     }

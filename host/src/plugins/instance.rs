@@ -24,13 +24,21 @@ const TIME_A_MIB: Duration = Duration::from_millis(250);
 
 /// Once it has failed, it stays so, and costs no more time.
 #[derive(Default)]
-pub struct Instance(Option<Result<Running, String>>);
+pub struct Instance {
+    /// This has seen credentials, so it shares no memory with the other.
+    importing: Option<Result<Running, String>>,
+    reading: Option<Result<Running, String>>,
+}
 
 impl Instance {
     pub fn call(&mut self, plugin: &Plugin, call: Call, watch: &Arc<Watch>) -> Reply {
         // Each file that is offered to an importer gets a new one.
-        self.0.take_if(|_| matches!(call, Call::Recognizes(_)));
-        let running = self.0.get_or_insert_with(|| Running::start(&plugin.component, watch));
+        self.importing.take_if(|_| matches!(call, Call::Recognizes(_)));
+        let running = match call {
+            Call::Recognizes(_) | Call::Feed(_) | Call::FinishImport => &mut self.importing,
+            _ => &mut self.reading,
+        };
+        let running = running.get_or_insert_with(|| Running::start(&plugin.component, watch));
         match running.as_mut().map_err(|failure| failure.clone()).and_then(|own| own.call(call)) {
             Ok(reply) => reply,
             Err(failure) => {

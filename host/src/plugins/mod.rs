@@ -68,14 +68,12 @@ impl Plugin {
     }
 }
 
-/// Those at `paths`, then the installed ones of other names. An installed one that does not load is left out.
+/// Those at `paths`, then the installed ones: the first of each name. An installed one that does not load is left out.
 pub fn load(paths: &[PathBuf], warn: impl Fn(&str)) -> Result<Vec<Plugin>> {
     let mut plugins: Vec<_> = paths.iter().map(|path| Plugin::load(path)).collect::<Result<_>>()?;
-    for plugin in installed::all(warn) {
-        if plugins.iter().all(|own| own.identity.name != plugin.identity.name) {
-            plugins.push(plugin);
-        }
-    }
+    let mut names = std::collections::BTreeSet::new();
+    plugins.extend(installed::all(warn));
+    plugins.retain(|own| names.insert(own.identity.name.clone()));
     Ok(plugins)
 }
 

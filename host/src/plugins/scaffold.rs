@@ -23,12 +23,13 @@ pub fn write(folder: &Path) -> Result<()> {
     let name = folder
         .file_name()
         .and_then(|own| own.to_str())
-        .filter(|own| super::is_name(own) && own.starts_with(char::is_alphabetic));
+        .filter(|own| super::is_name(own) && own.starts_with(char::is_alphabetic))
+        .filter(|own| own.replace('_', "-") != "afterwire-plugin");
     let name = name.ok_or_else(|| {
         Error::argument(
             "name",
             "is not a plugin's",
-            "Start with a letter, and use lower-case letters, digits and hyphens.",
+            "Start with a letter, and use lower-case letters, digits and hyphens. afterwire-plugin is the SDK.",
         )
     })?;
     if folder.symlink_metadata().is_ok() {

@@ -22,11 +22,10 @@ impl Analyzer for Audit {
         let Some(response) = exchange.response.as_ref().filter(|_| exchange.status == Some(200)) else {
             return;
         };
-        let host = exchange.url.split(['/', '?']).nth(2).unwrap_or_default();
         for (at, _) in
             headers::CHECKS.iter().enumerate().filter(|(_, check)| (check.fails)(exchange, response))
         {
-            self.faults.entry((at, host.to_owned())).or_default().push(ordinal);
+            self.faults.entry((at, host(exchange).to_owned())).or_default().push(ordinal);
         }
     }
 
@@ -37,6 +36,10 @@ impl Analyzer for Audit {
         });
         faults.chain(self.calls.findings()).take(10_000).collect()
     }
+}
+
+fn host(exchange: &Exchange) -> &str {
+    exchange.url.split(['/', '?']).nth(2).unwrap_or_default()
 }
 
 fn finding(rule: &str, severity: Severity, mut message: String, record_ordinals: Vec<u64>) -> Finding {
@@ -112,5 +115,14 @@ mod tests {
         };
         assert_eq!(found((1..=5).map(item)), ["n-plus-one [0, 1, 2, 3, 4]"]);
         assert!(found((1..=4).map(item)).is_empty());
+    }
+
+    #[test]
+    fn an_id_in_the_query_counts_across_another_hosts_writes_and_a_page_number_does_not() {
+        let read = |path: String| call("GET", &path, &[("Content-Type", "application/json")], 0);
+        let beacon = Exchange { url: "https://b.example/".to_owned(), ..call("POST", "/", &[], 0) };
+        let calls = (1..=5).flat_map(|id| [read(format!("/book?id={id}")), beacon.clone()]);
+        assert_eq!(found(calls), ["n-plus-one [0, 2, 4, 6, 8]"]);
+        assert!(found((1..=9).map(|page| read(format!("/users/7/orders?page={page}")))).is_empty());
     }
 }

@@ -6,23 +6,10 @@ use base64::prelude::BASE64_STANDARD;
 use httparse::Status;
 use memchr::memmem;
 
-/// Java's names for zones, and their hours from UTC. Those that several zones share, such as `CST` and `IST`, are left out.
-const ZONES: [(&str, i8); 14] = [
-    ("UTC", 0),
-    ("GMT", 0),
-    ("WET", 0),
-    ("WEST", 1),
-    ("CET", 1),
-    ("CEST", 2),
-    ("EET", 2),
-    ("EEST", 3),
-    ("JST", 9),
-    ("EST", -5),
-    ("EDT", -4),
-    ("MST", -7),
-    ("MDT", -6),
-    ("PDT", -7),
-];
+use crate::{SECTION_BYTES, time};
+
+/// What is read of a message that was too long to keep. Whole groups of base64.
+const HEAD_BYTES: usize = 256 * 1024;
 
 pub fn read(item: &[u8]) -> Result<Exchange, &'static str> {
     // A plain message may hold bytes that XML forbids, so it is set aside before the rest is parsed.
@@ -40,27 +27,36 @@ pub fn read(item: &[u8]) -> Result<Exchange, &'static str> {
         parts.flatten().copied().collect()
     };
     let text = |name: &str| String::from_utf8_lossy(&bytes(name)).trim().to_owned();
-    let raw = |name: &str| match child(name).and_then(|own| own.attribute("base64")) {
-        Some("true") => BASE64_STANDARD
-            .decode(text(name).replace(char::is_whitespace, ""))
-            .map_err(|_| "has a message that is not base64"),
-        _ => Ok(bytes(name)),
+    // Also whether it is whole.
+    let raw = |name: &str| {
+        let mut own = bytes(name);
+        let (is_whole, is_base64) =
+            (own.len() < SECTION_BYTES, child(name).and_then(|own| own.attribute("base64")) == Some("true"));
+        own.retain(|byte| !is_base64 || !byte.is_ascii_whitespace());
+        own.truncate(if is_whole { usize::MAX } else { HEAD_BYTES });
+        let own = if is_base64 { BASE64_STANDARD.decode(own) } else { Ok(own) };
+        own.map(|own| (own, is_whole)).map_err(|_| "has a message that is not base64")
     };
-    let (method, url, response) = (text("method"), text("url"), raw("response")?);
-    if method.is_empty() || url.is_empty() {
-        return Err("has no method or no URL");
-    }
-    let (line, request) = message(&raw("request")?);
+    let (line, request) = raw("request").map(|(own, is_whole)| message(&own, is_whole))?;
+    // Burp leaves these out for a request that it could not parse.
+    let known = |own: String| Some(own).filter(|own| !own.is_empty() && own != "null");
+    let method = known(text("method")).or_else(|| known(line.split(' ').next()?.to_owned()));
+    let url = Some(text("url")).filter(|own| own.contains("://")).unwrap_or_else(|| {
+        let [protocol, host, port, path] = ["protocol", "host", "port", "path"].map(|name| known(text(name)));
+        let port = port.map(|own| format!(":{own}"));
+        let [protocol, host, port, path] = [protocol, host, port, path].map(Option::unwrap_or_default);
+        format!("{protocol}://{host}{port}{path}")
+    });
     let request = Message {
         version: line.rsplit(' ').next().filter(|own| own.starts_with("HTTP/")).map(str::to_owned),
         ..request
     };
-    let answer = Some(&response).filter(|own| !own.is_empty()).map(|own| last_response(own));
-    let (status, response) = answer.unzip();
+    let (answer, is_whole) = raw("response")?;
+    let (status, response) = (!answer.is_empty()).then(|| last_response(&answer, is_whole)).unzip();
     Ok(Exchange {
-        started: time(&text("time")),
+        started: time::read(&text("time")),
         time_ms: None,
-        method,
+        method: method.unwrap_or_else(|| "UNKNOWN".to_owned()),
         url,
         request,
         status: status.flatten(),
@@ -81,36 +77,49 @@ fn without_cdata(mut item: &[u8]) -> (String, Vec<&[u8]>) {
     (xml + &String::from_utf8_lossy(item), sections)
 }
 
-/// The status and the response that follow any `100 Continue`.
-fn last_response(raw: &[u8]) -> (Option<u16>, Message) {
-    let (mut line, mut response) = message(raw);
-    while let Some(next) = response.body.take_if(|body| line.contains(" 100") && body.starts_with(b"HTTP/")) {
-        (line, response) = message(&next);
+/// The status and the response that follow any interim answers, and a proxy's answer to `CONNECT`.
+fn last_response(mut raw: &[u8], is_whole: bool) -> (Option<u16>, Message) {
+    let status = |line: &str| line.split(' ').nth(1)?.parse::<u16>().ok();
+    loop {
+        let (line, headers, rest) = head(raw);
+        let describes_body = headers.iter().any(|own| own.name.to_ascii_lowercase().starts_with("content-t"));
+        let is_interim = status(&line).is_some_and(|own| own < 200 || !describes_body);
+        if !is_interim || !rest.trim_ascii_start().starts_with(b"HTTP/") {
+            let version = line.split(' ').next().map(str::to_owned);
+            return (status(&line), Message { version, ..message(raw, is_whole).1 });
+        }
+        raw = rest;
     }
-    let mut words = line.split(' ');
-    let version = words.next().map(str::to_owned);
-    (words.next().and_then(|own| own.parse().ok()), Message { version, ..response })
 }
 
-/// The first line, and the rest. A tester's messages are often malformed on purpose, so nothing is refused.
-fn message(raw: &[u8]) -> (String, Message) {
-    let (mut lines, mut length) = (Vec::new(), 0);
+/// The first line, and the rest.
+fn message(raw: &[u8], is_whole: bool) -> (String, Message) {
+    let (line, headers, rest) = head(raw);
+    let head = Message { version: None, headers, body: None };
+    let is_chunked =
+        head.header("transfer-encoding").is_some_and(|own| own.to_ascii_lowercase().contains("chunked"));
+    let body = || is_chunked.then(|| unchunked(rest)).flatten().unwrap_or_else(|| rest.to_vec());
+    (line, Message { body: is_whole.then(body), ..head })
+}
+
+/// The first line, the headers and what follows them. A tester's messages are often malformed on purpose, so nothing
+/// is refused. A header that ended up in the body would no longer be known for a credential.
+fn head(raw: &[u8]) -> (String, Vec<Header>, &[u8]) {
+    let (raw, mut lines, mut length) = (raw.trim_ascii_start(), Vec::<String>::new(), 0);
     for line in raw.split_inclusive(|&byte| byte == b'\n') {
         length += line.len();
-        if line.trim_ascii().is_empty() {
-            break;
+        let text = String::from_utf8_lossy(line.trim_ascii());
+        match (line, lines.as_mut_slice()) {
+            (b"\n" | b"\r\n", _) => break,
+            ([b' ' | b'\t', ..], [_, .., folded]) => folded.extend([" ", &text]),
+            _ => lines.push(text.into_owned()),
         }
-        lines.push(String::from_utf8_lossy(line.trim_ascii_end()).into_owned());
     }
     let headers = lines.iter().skip(1).filter_map(|line| line.split_once(':'));
     let headers =
         headers.map(|(name, value)| Header { name: name.trim().to_owned(), value: value.trim().to_owned() });
-    let head = Message { version: None, headers: headers.collect(), body: None };
-    let is_chunked =
-        head.header("transfer-encoding").is_some_and(|own| own.to_ascii_lowercase().contains("chunked"));
-    let body =
-        is_chunked.then(|| unchunked(&raw[length..])).flatten().unwrap_or_else(|| raw[length..].to_vec());
-    (lines.into_iter().next().unwrap_or_default(), Message { body: Some(body), ..head })
+    let headers = headers.collect();
+    (lines.into_iter().next().unwrap_or_default(), headers, &raw[length..])
 }
 
 fn unchunked(mut rest: &[u8]) -> Option<Vec<u8>> {
@@ -124,13 +133,4 @@ fn unchunked(mut rest: &[u8]) -> Option<Vec<u8>> {
         body.extend_from_slice(chunk);
         rest = after.strip_prefix(b"\r\n")?;
     }
-}
-
-/// Reads `Mon Jan 05 09:00:00 CET 2026`, where the zone may also be `GMT+05:30`.
-fn time(text: &str) -> Option<String> {
-    let [_, month, day, clock, zone, year] = Vec::from_iter(text.split_whitespace()).try_into().ok()?;
-    let named = || ZONES.iter().find(|(name, _)| *name == zone).map(|(_, hours)| format!("{hours:+03}:00"));
-    let offset = named().or_else(|| Some(zone.strip_prefix("GMT")?.to_owned()))?;
-    let time = jiff::Timestamp::strptime("%Y %b %d %T %:z", format!("{year} {month} {day} {clock} {offset}"));
-    Some(time.ok()?.to_string())
 }

@@ -1,19 +1,23 @@
 //! The XML that Burp Suite writes for "Save items", with its messages in base64 or plain.
 
 mod item;
+mod time;
 
 use afterwire_plugin::{Exchange, Importer};
 use memchr::memmem;
 
 const CDATA: &[u8] = b"<![CDATA[";
 
+/// Of a longer section only the start is kept, so that one download cannot use up the plugin's memory.
+const SECTION_BYTES: usize = 16 << 20;
+
 /// Cuts the file into its `item` elements, so that only one is ever held.
 #[derive(Default)]
 struct Burp {
     pending: Vec<u8>,
-    /// How much of that has been searched for the item's end, and whether that stopped inside a CDATA section.
+    /// How much of that has been searched for the item's end, and the start of the CDATA section in which that stopped.
     searched: usize,
-    is_in_cdata: bool,
+    section: Option<usize>,
     count: usize,
 }
 
@@ -24,7 +28,7 @@ impl Burp {
     fn next_end(&mut self) -> Option<usize> {
         loop {
             let rest = &self.pending[self.searched..];
-            let next = match self.is_in_cdata {
+            let next = match self.section.is_some() {
                 true => memmem::find(rest, b"]]>").map(|at| (at + 3, false)),
                 false => memchr::memchr_iter(b'<', rest).find_map(|at| match &rest[at..] {
                     tag if tag.starts_with(CDATA) => Some((at + CDATA.len(), false)),
@@ -34,13 +38,18 @@ impl Burp {
             let Some((length, is_end)) = next else {
                 // A mark may be cut in two.
                 self.searched += rest.len().saturating_sub(CDATA.len());
+                if let Some(kept) =
+                    self.section.map(|start| start + SECTION_BYTES).filter(|&own| own < self.searched)
+                {
+                    self.pending.drain(kept..std::mem::replace(&mut self.searched, kept));
+                }
                 return None;
             };
             self.searched += length;
             if is_end {
                 return Some(std::mem::take(&mut self.searched));
             }
-            self.is_in_cdata = !self.is_in_cdata;
+            self.section = self.section.xor(Some(self.searched));
         }
     }
 }
@@ -68,7 +77,8 @@ impl Importer for Burp {
     }
 
     fn finish(self) -> Result<Vec<Exchange>, String> {
-        let is_closed = self.pending.trim_ascii_end().ends_with(b"</items>")
+        let rest = self.pending.trim_ascii_end();
+        let is_closed = (rest.ends_with(b"</items>") || (self.count == 0 && rest.ends_with(b"/>")))
             && memmem::find(&self.pending, b"<item>").is_none();
         is_closed.then(Vec::new).ok_or_else(|| format!("the file is cut short after {} items", self.count))
     }
@@ -102,6 +112,53 @@ mod tests {
             [0, 2, 3].map(|at| exchanges[at].started.as_deref()),
             [Some("2026-01-05T08:00:00Z"), Some("2026-01-05T09:00:02Z"), None]
         );
+    }
+
+    fn item(members: &str, request: &str, response: &str) -> Exchange {
+        let messages =
+            format!("<request><![CDATA[{request}]]></request><response><![CDATA[{response}]]></response>");
+        read(format!("<items><item>{members}{messages}</item></items>").as_bytes(), 1 << 18)
+            .unwrap()
+            .remove(0)
+    }
+
+    #[test]
+    fn no_header_of_an_odd_message_ends_up_in_its_body() {
+        let request = "\r\nGET / HTTP/1.1\r\nAuthorization: Bearer\r\n a:b\r\n \r\nCookie: c=d\r\n\r\n";
+        for first in ["103 Early Hints\r\nLink: </a>", "100 Continue", "200 Connection established"] {
+            let response =
+                format!("HTTP/1.1 {first}\r\n\r\nHTTP/1.1 201 Created\r\nSet-Cookie: e=f\r\n\r\nmade");
+            let Exchange { request, status, response, .. } = item("", request, &response);
+            assert_eq!(
+                ["authorization", "cookie"].map(|name| request.header(name)),
+                [Some("Bearer a:b"), Some("c=d")]
+            );
+            assert_eq!(
+                (request.body, status, response.unwrap().body),
+                (Some(vec![]), Some(201), Some(b"made".into()))
+            );
+        }
+    }
+
+    #[test]
+    fn an_item_that_burp_could_not_parse_or_that_is_huge_costs_no_other() {
+        let members = "<url>null</url><protocol>http</protocol><host>a</host><port>81</port><path>/b</path>";
+        let huge = item(
+            members,
+            "PUT /b",
+            &format!("HTTP/1.1 200 OK\r\nA: b\r\n\r\n{}", "x".repeat(2 * SECTION_BYTES)),
+        );
+        assert_eq!((&*huge.method, &*huge.url, huge.status), ("PUT", "http://a:81/b", Some(200)));
+        assert_eq!(huge.response.unwrap().body, None);
+        assert_eq!(read(br#"<items burpVersion="2026.1"/>"#, 9), Ok(Vec::new()));
+    }
+
+    #[test]
+    fn a_zone_is_known_by_its_name_or_its_offset() {
+        let times = ["PST", "ACDT", "GMT+05:30", "IST"]
+            .map(|zone| time::read(&format!("Mon Jan 05 12:00:00 {zone} 2026")));
+        let clocks = times.each_ref().map(|own| own.as_deref().map(|own| &own[11..16]));
+        assert_eq!(clocks, [Some("20:00"), Some("01:30"), Some("06:30"), None]);
     }
 
     #[test]

@@ -19,7 +19,11 @@ impl Decoder for Binary {
     fn fits(content_type: &str, head: &[u8]) -> Fit {
         // A map whose first key is a short string starts no text.
         let is_map = matches!(head, [0x81..=0x8f, 0xa1..=0xbf, ..] | [0xa1..=0xb7, 0x61..=0x77, ..]);
+        // A server's error page may keep the type of the answer that it replaces.
+        let is_text =
+            head.len() > 1 && head.iter().all(|own| own.is_ascii_graphic() || own.is_ascii_whitespace());
         match content_type {
+            _ if is_text && matches!(head[0], b'{' | b'[' | b'<') => Fit::No,
             _ if content_type.contains("msgpack") || content_type.contains("cbor") => Fit::Declared,
             "" | "application/octet-stream" if is_map || head.starts_with(&SELF_DESCRIBED) => Fit::Guess,
             _ => Fit::No,
