@@ -1,6 +1,6 @@
 //! An open capture: a format's reader with the gate in front of it.
 
-use crate::formats::{self, Content, Decoder, Deviation, Format, Kind, Scan, Validation, qlog};
+use crate::formats::{self, Content, Decoder, Deviation, Format, Kind, Raw, Reader, Scan, Validation, qlog};
 use crate::prelude::*;
 use crate::redaction::{Gate, Record};
 use crate::tree::{Arena, Value};
@@ -43,6 +43,15 @@ impl<'w> Capture<'w> {
     /// Has the records that are read from now on pass another gate.
     pub(crate) fn regate(&mut self, gate: Gate<'w>) {
         self.gate = gate;
+    }
+
+    /// Has each record pass `rewrite` before the gate, from now on.
+    pub(crate) fn rewriting(
+        mut self,
+        rewrite: impl for<'a> Fn(Value<'a>, &'a Arena) -> Value<'a> + 'w,
+    ) -> Self {
+        self.scan.reader = Box::new(Rewriting(self.scan.reader, rewrite));
+        self
     }
 
     /// The format.
@@ -97,6 +106,14 @@ impl<'w> Capture<'w> {
 
     fn cleared(&self, texts: &[String]) -> Vec<String> {
         texts.iter().filter_map(|text| self.gate.declared().clear(text)).cloned().collect()
+    }
+}
+
+struct Rewriting<'w, F>(Box<dyn Reader + 'w>, F);
+
+impl<F: for<'a> Fn(Value<'a>, &'a Arena) -> Value<'a>> Reader for Rewriting<'_, F> {
+    fn read(&mut self, ordinal: u64, visit: formats::Visit<'_>) -> Result<()> {
+        self.0.read(ordinal, &mut |raw| visit(Raw { value: self.1(raw.value, raw.arena), ..raw }))
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! [`cli`] and [`mcp`] turn arguments into a request. A [`job`] runs it on an [`engine`], with [`files`] for its
 //! world, and [`render`] lays the result out for a person. [`ui`] serves the viewer, [`standin`] an application,
-//! and [`bundle`] packs one up. [`plugins`] run beside the engine. Nothing here parses a capture's bytes.
+//! and [`bundle`] packs one up. [`plugins`] run beside the engine, and [`record`] drives a browser.
+//! Nothing here parses a capture's bytes.
 
 mod bundle;
 mod cli;
@@ -12,6 +13,7 @@ mod job;
 mod mcp;
 mod mitmdump;
 mod plugins;
+mod record;
 mod render;
 mod settings;
 mod standin;

@@ -27,6 +27,11 @@ fn the_viewer_works_in_chromium() {
 }
 
 #[test]
+fn scenarios_are_recorded_in_chromium() {
+    node_test("tests/record");
+}
+
+#[test]
 fn the_npm_package_works_outside_the_checkout() {
     node_test("tests/npm");
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Rules;
 use super::clues::{self, Clues, Issued};
-use crate::exchange::{Body, Content, Exchange, Line, Message};
+use crate::exchange::{Body, Content, Exchange, Line, MARKED_URL, Message};
 use crate::formats::Format;
 use crate::layers::MediaType;
 use crate::limits::{self, Budget};
@@ -44,6 +44,8 @@ pub(crate) struct Calls {
     pub(super) rules: Rules,
     pub(super) calls: Vec<Call>,
     pub(super) unusable: Vec<Unusable>,
+    /// How many responses have had a scenario's secret taken out of their body.
+    pub(super) marked_bodies: usize,
     pub(super) issued: Issued,
     /// The limitations of the records, each once.
     pub limitations: BTreeSet<String>,
@@ -83,6 +85,7 @@ impl Calls {
             rules,
             calls,
             unusable,
+            marked_bodies: 0,
             issued,
             limitations,
             first_ordinal: 0,
@@ -116,7 +119,10 @@ impl Calls {
             self.limitations.insert(limitation.to_string());
         }
         let ordinal = self.first_ordinal + record.ordinal;
-        match self.call(ordinal, &Exchange::of(record).unwrap_or_default(), record.arena)? {
+        let mut exchange = Exchange::of(record).unwrap_or_default();
+        exchange.url.take_if(|_| record.has_marker_at(MARKED_URL));
+        self.marked_bodies += usize::from(record.has_marker_at("/response/content/text"));
+        match self.call(ordinal, &exchange, record.arena)? {
             Ok(call) => self.calls.push(call),
             Err(reason) => self.unusable.push(Unusable { ordinal, reason }),
         }

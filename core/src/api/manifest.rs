@@ -155,7 +155,16 @@ impl<'c> Manifest<'c> {
                 .any(|rule| !matches!(rule, TemplateRule::AfterUidLiteral | TemplateRule::OpaqueToken));
         let limitations = [
             (!calls.unusable.is_empty()).then(|| {
-                format!("{} records have no usable request line, and are in no tool.", calls.unusable.len())
+                let redacted =
+                    unusable_records.get("url-redacted").map(|own| format!(" {own} have a redacted URL."));
+                let (count, redacted) = (calls.unusable.len(), redacted.unwrap_or_default());
+                format!("{count} records have no usable request line, and are in no tool.{redacted}")
+            }),
+            (calls.marked_bodies > 0).then(|| {
+                format!(
+                    "Response bodies with a redaction marker in the place of a secret: {}.",
+                    calls.marked_bodies
+                )
             }),
             (compares && kept.iter().any(|route| route.parts.len() > MAX_SEGMENTS)).then(|| {
                 format!("Routes of more than {MAX_SEGMENTS} segments were not compared with others.")

@@ -2,11 +2,11 @@
 
 use alloc::rc::Rc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::json;
 
-use super::Document;
 use super::document::Written;
+use super::{Document, Visit};
 use crate::formats::{Decoder, Deviation, Format};
 use crate::plugins::Identity;
 use crate::prelude::*;
@@ -17,8 +17,9 @@ use crate::{limits, protobuf, quic};
 /// Rises when Evidence changes in a way that an older reader would misread.
 pub(super) const FORMAT_VERSION: u64 = 1;
 
-/// The file that was inspected.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// The file that was inspected. A scenario has none: that is the default, which JSON has as `{}`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, remote = "Self")]
 pub struct Artifact {
     /// Its path; empty if that holds a declared value.
     pub path: String,
@@ -26,6 +27,21 @@ pub struct Artifact {
     pub sha256: Option<String>,
     /// Its length.
     pub bytes: u64,
+}
+
+impl Serialize for Artifact {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self == Self::default() && serializer.is_human_readable() {
+            true => serde_json::Map::new().serialize(serializer),
+            false => Self::serialize(self, serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Artifact {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::deserialize(deserializer)
+    }
 }
 
 /// What an inspection found, short of the container and the records.
@@ -48,6 +64,9 @@ pub struct CaptureFacts {
     /// How far protobuf bodies were decoded, if records were selected.
     #[serde(default)]
     pub protobuf_coverage: Option<protobuf::Coverage>,
+    /// How the visit went, if the records are of a scenario and not of a file.
+    #[serde(default)]
+    pub scenario: Option<Visit>,
 }
 
 /// How a result relates to what was recorded.

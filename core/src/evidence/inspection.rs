@@ -7,7 +7,7 @@ use serde_json::json;
 use super::document::Written;
 use super::index::{self, Row};
 use super::report::{report, report_container};
-use super::{Artifact, CaptureFacts, Confidence, Decoding, Envelope, Parent};
+use super::{Artifact, CaptureFacts, Confidence, Decoding, Envelope, Parent, Visit};
 use crate::capture::Capture;
 use crate::formats::Format;
 use crate::prelude::*;
@@ -31,12 +31,18 @@ const NO_DIGEST: &str =
 pub(crate) struct Inspection<'i, 'w> {
     pub world: &'i dyn World,
     pub capture: &'i mut Capture<'w>,
-    /// The file that it was read from.
-    pub artifact: &'i Artifact,
+    pub origin: Origin<'i>,
     /// Valid and distinct ordinals; `None` for all.
     pub selection: Option<&'i [u64]>,
     pub declared: Declared<'i>,
     pub decoding: Decoding<'i>,
+}
+
+/// Where a capture came from.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin<'i> {
+    File(&'i Artifact),
+    Browser { scenario: &'i serde_json::Value, visit: &'i Visit, warnings: &'i [String] },
 }
 
 impl Artifact {
@@ -61,7 +67,7 @@ impl Inspection<'_, '_> {
     }
 
     fn write_with(self, facts: CaptureFacts, destinations: &[Destination]) -> Result<Parent> {
-        let Self { world, capture, selection, declared, decoding, .. } = self;
+        let Self { world, capture, origin, selection, declared, decoding } = self;
         let qlog = quic::gather(capture, declared)?.map(Rc::new);
         let arena = Arena::new();
         let container = report_container(world, declared, capture.container(&arena)?, &arena)?;
@@ -69,10 +75,10 @@ impl Inspection<'_, '_> {
         let options = decoding.protobuf.map(|reading| json::to_tree(&arena, reading.options)).transpose()?;
         let options = options
             .and_then(|options| json::from_tree::<serde_json::Value>(declared.values_of(options, &arena)));
-        let envelope = Envelope {
-            operation: "inspect_web_network_capture",
-            predicate_type: PREDICATE_TYPE,
-            parameters: json!({
+        let parameters = match origin {
+            // Markers have taken the place of its secrets, so no declared value is left to check for.
+            Origin::Browser { scenario, .. } => json!({"scenario": scenario, "sensitive_value_count": 0}),
+            Origin::File(_) => json!({
                 "capture_path": facts.artifact.path,
                 "format": facts.format,
                 "record_ordinals": selection,
@@ -81,6 +87,11 @@ impl Inspection<'_, '_> {
                 "sensitive_value_count": declared.0.len(),
                 "validation": facts.decoder.validation,
             }),
+        };
+        let envelope = Envelope {
+            operation: facts.operation(),
+            predicate_type: PREDICATE_TYPE,
+            parameters,
             confidence: Confidence::Observed,
             plugins: Vec::new(),
             limitations: facts.limitations.clone(),
@@ -112,6 +123,7 @@ impl Inspection<'_, '_> {
                     })
                 })
             })?;
+            result.optional("scenario", facts.scenario.as_ref())?;
             result.member("total_records", &facts.total_records)?;
             result.member("warnings", &facts.warnings)
         })?;
@@ -132,20 +144,31 @@ impl Inspection<'_, '_> {
         let is_subset = self.selection.is_some_and(|ordinals| (ordinals.len() as u64) < self.capture.total());
         let own = [
             is_subset.then_some(SELECTED),
-            self.artifact.sha256.is_none().then_some(NO_DIGEST),
+            matches!(self.origin, Origin::File(Artifact { sha256: None, .. })).then_some(NO_DIGEST),
             Some(HISTORICAL),
             Some(POSITIONAL),
         ];
         let own = own.into_iter().flatten().filter_map(|text| self.declared.clear(text)).map(str::to_owned);
+        let (artifact, scenario, deviations, warnings, limitations) = match self.origin {
+            Origin::File(artifact) => {
+                let capture = &self.capture;
+                (artifact.clone(), None, capture.deviations(), capture.warnings(), capture.limitations())
+            }
+            Origin::Browser { visit, warnings, .. } => {
+                let limitations = warnings.iter().cloned().chain(visit.limitations()).collect();
+                (Artifact::default(), Some(visit.clone()), Vec::new(), warnings.to_vec(), limitations)
+            }
+        };
         CaptureFacts {
-            artifact: self.artifact.clone(),
+            artifact,
             format: self.capture.format(),
             decoder: self.capture.decoder().clone(),
             total_records: self.capture.total(),
-            deviations: self.capture.deviations(),
-            warnings: self.capture.warnings(),
+            deviations,
+            warnings,
             protobuf_coverage: None,
-            limitations: self.capture.limitations().into_iter().chain(own).collect(),
+            limitations: limitations.into_iter().chain(own).collect(),
+            scenario,
         }
     }
 }

@@ -11,6 +11,7 @@ mod inspection;
 mod qlog;
 mod report;
 mod restore;
+mod scenario;
 mod stored;
 
 pub(crate) use authenticate::authenticate;
@@ -18,6 +19,7 @@ pub(crate) use decoding::Decoding;
 pub(crate) use document::Document;
 pub(crate) use envelope::Parent;
 pub use envelope::{Artifact, CaptureFacts, Confidence, Envelope};
-pub(crate) use inspection::Inspection;
+pub(crate) use inspection::{Inspection, Origin};
 pub(crate) use report::report;
+pub use scenario::{Blocked, NetworkContent, Visit};
 pub(crate) use stored::Stored;

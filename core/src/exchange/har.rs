@@ -2,7 +2,23 @@
 
 use super::{Exchange, Fields, Message, Side, Timings, duration, nonempty};
 use crate::formats::Format;
+use crate::redaction::Record;
 use crate::tree::Value;
+
+/// The member in which a scenario's entry lists the pointers that have redaction markers.
+pub(crate) const MARKED: &str = "_redacted";
+pub(crate) const MARKED_URL: &str = "/request/url";
+
+impl Record<'_> {
+    pub(crate) fn has_marker_at(&self, pointer: &str) -> bool {
+        self.reported.get(MARKED).items().iter().any(|own| own.is_text(pointer))
+    }
+
+    /// Whether a scenario kept the request from being sent.
+    pub(crate) fn is_blocked(&self) -> bool {
+        matches!(self.reported.get("_blocked"), Value::Bool(true))
+    }
+}
 
 pub(super) fn exchange(entry: Value<'_>) -> Exchange<'_> {
     let (request, response) = (entry.get("request"), entry.get("response"));

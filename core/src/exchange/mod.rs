@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use body::{Body, Content, Decoded, Trailers};
 pub use conversation::{Conversation, Datagram, DatagramKind};
+pub(crate) use har::{MARKED, MARKED_URL};
 pub(crate) use line::Line;
 
 use crate::formats::{Format, fields};
@@ -142,7 +143,7 @@ pub struct Message<'a> {
 impl<'a> Message<'a> {
     /// That side of a record, with what all formats keep alike.
     #[inline]
-    fn of(format: Format, record: Value<'a>, side: Side) -> Option<(Self, Value<'a>)> {
+    pub(crate) fn of(format: Format, record: Value<'a>, side: Side) -> Option<(Self, Value<'a>)> {
         let message @ Value::Object(_) = record.get(side.name()) else { return None };
         let stored = Stored::of(format, message);
         let (version, trailers, cookies) = Default::default();

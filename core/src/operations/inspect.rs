@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::{Capture, no_such_record};
-use crate::evidence::{Artifact, Decoding, Inspection, Parent, Stored};
+use crate::evidence::{Artifact, Decoding, Inspection, Origin, Parent, Stored};
 use crate::exchange::Exchange;
 use crate::formats::{self, Format, Kind, Validation};
 use crate::prelude::*;
@@ -122,7 +122,8 @@ impl Inspect {
             }
         }
         let mut deliver = |decoding| {
-            let inspection = Inspection { world, capture, artifact, selection, declared, decoding };
+            let inspection =
+                Inspection { world, capture, origin: Origin::File(artifact), selection, declared, decoding };
             delivery.finish(inspection.write(&delivery.destinations())?)
         };
         // Whatever then stops the decoding, be it a schema, a budget, memory or the caller, the records are kept.
@@ -184,20 +185,20 @@ impl Inspect {
 
 /// What becomes of an inspection's Evidence.
 #[derive(Clone, Copy)]
-struct Delivery<'w> {
-    world: &'w dyn World,
-    detail: Detail,
-    is_kept: bool,
+pub(super) struct Delivery<'w> {
+    pub world: &'w dyn World,
+    pub detail: Detail,
+    pub is_kept: bool,
 }
 
 impl Delivery<'_> {
-    fn destinations(self) -> Vec<Destination> {
+    pub fn destinations(self) -> Vec<Destination> {
         let output = (self.detail == Detail::Complete).then_some(Destination::Output);
         output.into_iter().chain(self.is_kept.then_some(Destination::File)).collect()
     }
 
     /// Adds the summary to Evidence that has been written, and gives its warnings.
-    fn finish(self, parent: Parent) -> Result<Vec<String>> {
+    pub fn finish(self, parent: Parent) -> Result<Vec<String>> {
         if self.detail == Detail::Summary {
             views::summarize(self.world, &parent)?;
         }

@@ -9,6 +9,7 @@ mod export;
 mod export_evidence;
 mod inspect;
 mod list;
+mod record;
 mod show;
 mod triage;
 mod view;
@@ -20,6 +21,7 @@ pub use export::{Export, Sanitize};
 pub use export_evidence::ExportEvidence;
 pub use inspect::{Detail, Inspect};
 pub use list::List;
+pub use record::Record;
 pub use show::Show;
 pub use triage::{Diff, Secrets, Stats, Trace};
 pub use view::ViewRequest;
@@ -59,6 +61,8 @@ pub enum Request {
     Sanitize(Sanitize),
     /// Makes a HAR, and writes the same.
     Export(Export),
+    /// Makes Evidence of a browser's visit, as [`Request::Keep`] does of a file.
+    Record(Box<Record>),
 }
 
 /// What there is to say beside a result.
@@ -81,6 +85,7 @@ impl Request {
             | Self::Sanitize(Sanitize { capture_path, .. })
             | Self::Export(Export { capture_path, .. })
             | Self::Show(Show { capture_path, .. }) => vec![capture_path],
+            Self::Record(_) => Vec::new(),
             Self::Api(request) => request.capture_paths.iter().map(String::as_str).collect(),
             Self::Diff(request) => request.capture_paths.iter().map(String::as_str).collect(),
             Self::View(_) | Self::ExportEvidence(_) => {
@@ -134,6 +139,7 @@ impl Request {
         match self {
             Self::Inspect(request) | Self::Keep(request) => Declared(&request.sensitive_values),
             Self::Sanitize(request) => Declared(&request.sensitive_values),
+            Self::Record(request) => Declared(&request.secrets),
             _ => Declared::default(),
         }
     }
@@ -155,6 +161,7 @@ pub fn run(world: &dyn World, request: &Request) -> Result<Outcome> {
         Request::Secrets(request) => request.run(world),
         Request::Sanitize(request) => request.run(world),
         Request::Export(request) => request.run(world),
+        Request::Record(request) => request.run(world),
     };
     warnings.map(|warnings| Outcome { warnings }).map_err(|error| request.declared().error(error))
 }

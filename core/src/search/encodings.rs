@@ -250,11 +250,20 @@ fn reference(text: &[u8], out: &mut Vec<u8>) -> Option<usize> {
         b"apos" => '\'',
         [b'#', b'x' | b'X', digits @ ..] => char::from_u32(hexadecimal(digits)?)?,
         [b'#', digits @ ..] => char::from_u32(str::from_utf8(digits).ok()?.parse().ok()?)?,
-        _ => return None,
+        b"euro" => '€',
+        name => char::from_u32(0xa0 + LATIN_1.split(' ').position(|own| own.as_bytes() == name)? as u32)?,
     };
     push(out, character);
     Some(end + 1)
 }
+
+/// HTML's names for the characters from U+00A0 to U+00FF.
+const LATIN_1: &str = "nbsp iexcl cent pound curren yen brvbar sect uml copy ordf laquo not shy reg macr deg plusmn sup2 \
+    sup3 acute micro para middot cedil sup1 ordm raquo frac14 frac12 frac34 iquest Agrave Aacute Acirc \
+    Atilde Auml Aring AElig Ccedil Egrave Eacute Ecirc Euml Igrave Iacute Icirc Iuml ETH Ntilde Ograve \
+    Oacute Ocirc Otilde Ouml times Oslash Ugrave Uacute Ucirc Uuml Yacute THORN szlig agrave aacute \
+    acirc atilde auml aring aelig ccedil egrave eacute ecirc euml igrave iacute icirc iuml eth ntilde \
+    ograve oacute ocirc otilde ouml divide oslash ugrave uacute ucirc uuml yacute thorn yuml";
 
 const NO_DIGIT: u8 = 0xff;
 

@@ -95,6 +95,15 @@ impl<'a> Opened<'a> {
         Self { bytes, media_type, is_as_stored, form, grpc_encoding: None }
     }
 
+    /// Whether it, or a part of it, hides its bytes from any search.
+    pub fn is_packed(&self) -> bool {
+        let bytes = self.bytes.as_deref().unwrap_or_default();
+        let parts = memchr::memmem::find_iter(bytes, b"\r\n\r\n").map(|at| &bytes[at + 4..]);
+        matches!(self.form, Form::Unreadable(_))
+            || self.grpc_encoding.is_some()
+            || parts.chain([bytes]).any(|part| COMPRESSED.iter().any(|magic| part.starts_with(magic)))
+    }
+
     /// Whether any piece of it passes `test`.
     pub fn has(&self, mut test: impl FnMut(&[u8]) -> bool) -> bool {
         let mut is_found = false;

@@ -9,6 +9,7 @@
 mod assignments;
 mod findings;
 mod ledger;
+mod markers;
 mod names;
 mod placeholders;
 mod shapes;
@@ -20,6 +21,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use findings::{Finding, Findings};
+pub(crate) use markers::Markers;
 pub(crate) use placeholders::is_placeholder;
 pub(crate) use survey::Survey;
 

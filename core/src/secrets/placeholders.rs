@@ -72,21 +72,31 @@ impl Placeholders {
         hits: &[Hit<T>],
         id: impl Fn(&T) -> Id,
     ) -> Vec<u8> {
-        let replaced = encodings::replace(text, hits, &mut |found| self.of(id(found)));
-        let has_number = syntax == Syntax::Json
-            && hits.iter().any(|hit| text[hit.span.clone()].iter().all(u8::is_ascii_digit));
-        if has_number { quote_bare(&replaced) } else { replaced }
+        replace(text, syntax, hits, &mut |found| self.of(id(found)))
     }
 
-    fn of(&mut self, Id(id): Id) -> String {
+    fn of(&mut self, Id(id): Id) -> u32 {
         self.numbers.resize(self.numbers.len().max(id as usize + 1), 0);
         let number = &mut self.numbers[id as usize];
         if *number == 0 {
             self.latest += 1;
             *number = self.latest;
         }
-        format!("{PREFIX}{number}")
+        *number
     }
+}
+
+/// `text` with the placeholder of that `number` for each hit.
+pub(super) fn replace<T>(
+    text: &[u8],
+    syntax: Syntax,
+    hits: &[Hit<T>],
+    number: &mut dyn FnMut(&T) -> u32,
+) -> Vec<u8> {
+    let replaced = encodings::replace(text, hits, &mut |found| format!("{PREFIX}{}", number(found)));
+    let has_number = syntax == Syntax::Json
+        && hits.iter().any(|hit| text[hit.span.clone()].iter().all(u8::is_ascii_digit));
+    if has_number { quote_bare(&replaced) } else { replaced }
 }
 
 /// Makes a string of each number that has a placeholder in it, so that JSON stays JSON.

@@ -95,6 +95,7 @@ impl StandIn {
         source.each(&mut |record| shelver.add(record))?;
 
         let (store, mut warnings) = (model.initial.store.clone(), source.warnings());
+        warnings.extend(model.timeline.aimless_writes());
         let initial =
             State { bytes: document::write(&model, &store).len(), store, progress: Progress::default() };
         let catalog: Vec<_> =

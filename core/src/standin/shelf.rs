@@ -31,9 +31,12 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Whether it is a whole answer, and not one that counts on the client's cache.
+    /// Whether it is a whole answer: not one that counts on the client's cache, nor a redirect to nowhere.
     pub fn is_whole(&self) -> bool {
-        self.body.is_some() && self.status >= 200 && ![206, 304].contains(&self.status)
+        self.body.is_some()
+            && self.status >= 200
+            && ![206, 304].contains(&self.status)
+            && (![301, 302, 303, 307, 308].contains(&self.status) || self.header("location").is_some())
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {

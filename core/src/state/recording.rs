@@ -7,7 +7,7 @@ use super::data::pool::Pool;
 use super::data::text::mentions;
 use super::data::value::{Map, Name};
 use crate::api::{Manifest, Rules, calls};
-use crate::exchange::{Exchange, Line, Message};
+use crate::exchange::{Exchange, Line, MARKED_URL, Message};
 use crate::prelude::*;
 use crate::redaction::Record;
 
@@ -17,6 +17,8 @@ const SHORT_TEXT_BYTES: usize = 4096;
 /// Takes the records that a manifest was made from.
 pub struct Recorder {
     pub rules: Rules,
+    /// Whether the records are known to be in the order of their requests.
+    pub is_in_order: bool,
     pub origin: Name,
     pub tools: Vec<Tool>,
     pub calls: Vec<Call>,
@@ -26,7 +28,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(manifest: &Manifest<'_>, rules: Rules) -> Self {
+    pub fn new(manifest: &Manifest<'_>, rules: Rules, is_in_order: bool) -> Self {
         let tools = manifest.tools.iter().enumerate();
         let cited = tools.flat_map(|(id, tool)| tool.record_ordinals.iter().map(move |&own| (own, Some(id))));
         let excluded =
@@ -34,6 +36,7 @@ impl Recorder {
         let others = excluded.flat_map(|group| &group.record_ordinals).map(|&own| (own, None));
         Self {
             rules,
+            is_in_order,
             origin: manifest.origin.as_deref().unwrap_or_default().into(),
             tools: manifest.tools.iter().map(|own| tool(own, rules)).collect(),
             calls: Vec::new(),
@@ -44,9 +47,10 @@ impl Recorder {
 
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
         let exchange = Exchange::of(record).unwrap_or_default();
-        let (line, tool) = match (&exchange.url, self.ordinals.get(&record.ordinal)) {
+        let url = exchange.url.as_ref().filter(|_| !record.has_marker_at(MARKED_URL));
+        let (line, tool) = match (url, self.ordinals.get(&record.ordinal)) {
             (Some(url), Some(&tool)) => (Line::of(url), tool),
-            (None, _) if exchange.method.is_some() => (None, None),
+            (None, _) if exchange.method.is_some() && !record.is_blocked() => (None, None),
             _ => return Ok(()),
         };
         let (method, Line { path, query, .. }) =
@@ -59,13 +63,18 @@ impl Recorder {
         }
         let started: Option<Timestamp> = exchange.started.as_ref().and_then(|started| started.parse().ok());
         let start = started.unwrap_or_default().as_microsecond();
+        // A server has done its work once it answers, and a page goes on without waiting for the rest.
+        let is_early = self.is_in_order || self.rules == Rules::Extended;
+        let receiving =
+            exchange.phases().find(|&(phase, _)| is_early && phase == "receive").map_or(0.0, |own| own.1);
+        let lasting = (exchange.time_ms.unwrap_or(0.0) - receiving).max(0.0);
         self.pool.charge(size_of::<Call>() + ask.segments.len() * 8 + ask.query.len() * 24)?;
         self.calls.push(Call {
             ordinal: record.ordinal,
             tool,
             purpose: Purpose::Idle,
             started,
-            span: (start, start.saturating_add((exchange.time_ms.unwrap_or(0.0) * 1e3) as i64)),
+            span: (start, start.saturating_add((lasting * 1e3) as i64)),
             is_aimless: line.is_none(),
             ask,
             reply,

@@ -38,11 +38,12 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn of(recorder: Recorder) -> Self {
-        let Recorder { rules, origin, mut tools, mut calls, .. } = recorder;
-        let is_timed = calls.iter().all(|call| call.started.is_some());
+        let Recorder { rules, is_in_order, origin, mut tools, mut calls, .. } = recorder;
+        let has_times = calls.iter().all(|call| call.started.is_some());
+        let is_timed = has_times && !is_in_order;
         calls.sort_by_cached_key(|call| (call.started.filter(|_| is_timed), call.ordinal));
         for (place, call) in calls.iter_mut().enumerate() {
-            call.span = if is_timed { call.span } else { (place as i64, place as i64) };
+            call.span = if has_times { call.span } else { (place as i64, place as i64) };
             call.purpose = purpose(&call.ask, call.reply.status, rules);
             call.tool.iter().for_each(|&tool| tools[tool].calls.push(place));
         }
@@ -92,6 +93,12 @@ impl Timeline {
         let root = self.root(&read.segments, read.segments.len() - usize::from(is_item));
         let above = ancestors(&root).chain(["/"]).map(|root| format!("={root}").into());
         above.chain([format!(">{root}").into()]).chain(self.noun(tool)).collect()
+    }
+
+    /// Says how many writes have an unknown target, if any do.
+    pub fn aimless_writes(&self) -> Option<String> {
+        let count = self.writes.iter().filter(|&&at| self.calls[at].is_aimless).count();
+        (count > 0).then(|| format!("Writes whose URL is redacted end the state of every type: {count}."))
     }
 
     /// The writes that are heard under `root`.

@@ -110,6 +110,7 @@ impl Derive for ManifestView {
     }
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
+        source.require("response_body or header_values", |own| own.response_body || own.header_values)?;
         let (parent, calls) = (derivation.parent, calls(source, self.rules)?);
         derivation.limitations.extend(calls.limitations.iter().cloned());
         let mut manifest = Manifest::of(
@@ -132,7 +133,7 @@ impl Derive for ManifestView {
                 .into_iter()
                 .try_for_each(|name| result.tree(name, own(name)))?;
             result.member("parent_evidence_id", &parent.id)?;
-            result.member("parent_operation", &"inspect_web_network_capture")?;
+            result.member("parent_operation", &parent.facts.operation())?;
             result.records(
                 |_, _| {},
                 |emit| own("records").items().iter().try_for_each(|&record| emit(record)),

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::capture::{Capture, Visit, no_such_record};
-use crate::evidence::{Artifact, Decoding, Inspection, Parent, Stored, report};
+use crate::evidence::{Artifact, Decoding, Inspection, NetworkContent, Origin, Parent, Stored, report};
 use crate::filter::Filter;
 use crate::formats::{self, Content, Deviation, Format, Kind, Validation};
 use crate::prelude::*;
@@ -191,8 +191,8 @@ impl<'w> Source<'w> {
         match &mut self.records {
             Records::Capture { capture, input } => {
                 let (world, declared) = (self.world, Declared::default());
-                let artifact = &Artifact::of(world, *input, declared)?;
-                Inspection { world, capture, artifact, selection, declared, decoding }.write(destinations)
+                let origin = Origin::File(&Artifact::of(world, *input, declared)?);
+                Inspection { world, capture, origin, selection, declared, decoding }.write(destinations)
             }
             Records::Evidence(stored) => Ok(stored.parent.clone()),
         }
@@ -265,6 +265,24 @@ impl<'w> Source<'w> {
         }
     }
 
+    pub fn is_scenario(&self) -> bool {
+        self.selected().is_some()
+    }
+
+    /// Fails for a scenario that did not select what a view needs, which is `wanted`.
+    pub fn require(&self, wanted: &str, is_enough: fn(NetworkContent) -> bool) -> Result<()> {
+        let refusal = || {
+            let remedy = format!("Record it again, with {wanted} set to true in its network_content.");
+            Error::new(Code::UnsupportedTarget, format!("the scenario did not select {wanted}"), remedy)
+        };
+        if self.selected().is_none_or(is_enough) { Ok(()) } else { Err(refusal()) }
+    }
+
+    fn selected(&self) -> Option<NetworkContent> {
+        let Records::Evidence(stored) = &self.records else { return None };
+        stored.parent.facts.scenario.as_ref().map(|visit| visit.network_content)
+    }
+
     /// How many records the capture has, retained or not.
     pub fn total(&self) -> u64 {
         match &self.records {
@@ -325,7 +343,7 @@ fn credentials_are_gone() -> Error {
     Error::new(
         Code::UnsupportedTarget,
         "Evidence no longer has the credentials that this needs",
-        "Give the capture itself.",
+        "Give the capture itself. To sanitize a recorded visit, `export` it first.",
     )
 }
 

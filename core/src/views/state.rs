@@ -36,19 +36,16 @@ pub struct CoverageView(pub StateView);
 impl StateView {
     /// Reads the source twice: for its tools, then for their bodies. Also gives the limitations.
     pub(crate) fn model(&self, source: &mut Source<'_>) -> Result<(Model, Vec<String>)> {
+        source.require("response_body", |own| own.response_body)?;
         let calls = calls(source, self.rules)?;
         let manifest = Manifest::of(&calls, self.origin.as_deref(), &self.template_rules, false)?;
-        let mut recorder = Recorder::new(&manifest, self.rules);
+        let mut recorder = Recorder::new(&manifest, self.rules, source.is_scenario());
         let mut limitations: Vec<_> = calls.limitations.iter().cloned().chain(manifest.limitations).collect();
         drop(calls);
         source.each(&mut |record| recorder.add(record))?;
         let model = Model::of(recorder)?;
-        let aimless = model.timeline.writes.iter().filter(|&&at| model.timeline.calls[at].is_aimless).count();
         limitations.push(INFERRED.to_owned());
-        limitations.extend(
-            (aimless > 0)
-                .then(|| format!("Writes whose URL is redacted end the state of every type: {aimless}.")),
-        );
+        limitations.extend(model.timeline.aimless_writes());
         Ok((model, limitations))
     }
 
@@ -64,7 +61,7 @@ impl StateView {
         derivation.confidence = Confidence::Inferred;
         derivation.limitations.extend(limitations);
         report["limitations"] = json!(derivation.limitations);
-        report["parent_operation"] = "inspect_web_network_capture".into();
+        report["parent_operation"] = derivation.parent.facts.operation().into();
         derivation.report(kind, report)
     }
 }

@@ -37,6 +37,7 @@ pub(crate) fn summarize(world: &dyn World, parent: &Parent) -> Result<()> {
         result.optional("protobuf_coverage", facts.protobuf_coverage.as_ref())?;
         result.optional("qlog", parent.qlog.as_deref().map(super::qlog::counts).as_ref())?;
         result.member("retained_records", &parent.retained_records)?;
+        result.optional("scenario", facts.scenario.as_ref())?;
         result.member("total_records", &facts.total_records)?;
         result.member("warnings", &facts.warnings)
     })

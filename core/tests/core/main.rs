@@ -17,6 +17,7 @@ mod protobuf;
 mod qlog;
 mod retained;
 mod saz;
+mod scenario;
 mod schemas;
 mod secrets;
 mod session;

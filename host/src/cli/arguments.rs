@@ -9,7 +9,7 @@ use afterwire_core::operations::Detail;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
-use super::{plugin, standin, triage};
+use super::{plugin, record, standin, triage};
 use crate::engine::Engine;
 
 /// Reads recorded network traffic offline, without leaking its credentials.
@@ -49,6 +49,10 @@ pub enum Command {
     Operation(Box<Operation>),
     #[command(flatten)]
     StandIn(Box<standin::Command>),
+    /// Record a visit in a real browser, as Evidence
+    ///
+    /// This is the only command that makes requests. A step waits for 10 seconds, or for --timeout-ms.
+    Record(Box<record::Command>),
     /// Install, run and write plugins
     #[command(subcommand)]
     Plugin(plugin::Command),
@@ -57,6 +61,9 @@ pub enum Command {
         /// Read and write only under this folder; repeat for more
         #[arg(long = "root", value_name = "DIR")]
         roots: Vec<PathBuf>,
+        /// Offer capture_browser_scenario, with which an agent can make requests and use environment variables
+        #[arg(long)]
+        allow_record: bool,
     },
     /// Serve the viewer to a browser on this machine
     Ui {

@@ -3,6 +3,7 @@
 mod arguments;
 mod plan;
 mod plugin;
+mod record;
 mod standin;
 mod triage;
 
@@ -55,7 +56,10 @@ fn run(
             None => return Ok(()),
         },
         Command::StandIn(command) => return Ok(command.run(&settings()?, mitmdump.as_ref(), json)?),
-        Command::Mcp { roots } => return Ok(mcp::serve(settings()?, Roots::new(&roots)?, mitmdump)?),
+        Command::Record(command) => return command.run(with(Default::default()), json),
+        Command::Mcp { roots, allow_record } => {
+            return Ok(mcp::serve(settings()?, Roots::new(&roots)?, mitmdump, allow_record)?);
+        }
         Command::Ui { path, port } => {
             if !plugins.is_empty() {
                 render::warning("The viewer runs in the browser, which has no plugins.");
@@ -89,8 +93,12 @@ fn stop_on_interrupt(watch: Arc<Watch>) {
         if watch.check().is_err() {
             std::process::exit(1);
         }
-        watch.stop(Error::new(Code::Cancelled, "the work was interrupted", "Run the command again."));
+        watch.stop(interrupted());
     });
+}
+
+fn interrupted() -> Error {
+    Error::new(Code::Cancelled, "the work was interrupted", "Run the command again.")
 }
 
 /// Prints help, the version, or a usage error in the form that the rest of the line asks for.

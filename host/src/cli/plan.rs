@@ -172,18 +172,27 @@ pub fn absolute(path: &Path) -> PathBuf {
 
 /// A request given as JSON text, as a file, or on standard input.
 fn request_text(argument: &Path) -> Result<String> {
-    const LIMIT: u64 = limits::INLINE_EVIDENCE_BYTES + (1 << 20);
-    let failed = |error| files::reading(argument, &error);
-    let source: Box<dyn Read> = match argument.to_str() {
-        Some(text) if text.trim_start().starts_with('{') => return Ok(text.to_owned()),
+    let remedy = "For a view of a capture or an Evidence file, name the view as well: `view FILE capture`.";
+    match argument.to_str().filter(|text| text.trim_start().starts_with('{')) {
+        Some(text) => Ok(text.to_owned()),
+        None => read_text(argument, "request", limits::INLINE_EVIDENCE_BYTES + (1 << 20), remedy),
+    }
+}
+
+/// The text of the argument `name`, from a file or from standard input.
+pub fn read_text(path: &Path, name: &str, limit: u64, remedy: &str) -> Result<String> {
+    let failed = |error| files::reading(path, &error);
+    let source: Box<dyn Read> = match path.to_str() {
         Some(STANDARD_INPUT) => Box::new(std::io::stdin()),
-        _ => Box::new(std::fs::File::open(argument).map_err(failed)?),
+        _ => Box::new(std::fs::File::open(path).map_err(failed)?),
     };
     let mut bytes = Vec::new();
-    source.take(LIMIT + 1).read_to_end(&mut bytes).map_err(failed)?;
-    let remedy = "For a view of a capture or an Evidence file, name the view as well: `view FILE capture`.";
-    if bytes.len() as u64 > LIMIT {
-        return Err(Error::argument("request", format!("is larger than {LIMIT} bytes"), remedy));
+    source.take(limit + 1).read_to_end(&mut bytes).map_err(failed)?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        _ if bytes.len() as u64 > limit => {
+            Err(Error::argument(name, format!("is larger than {limit} bytes"), remedy))
+        }
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(Error::argument(name, "is not UTF-8, nor UTF-16 with a byte order mark", remedy)),
     }
-    String::from_utf8(bytes).map_err(|_| Error::argument("request", "is not UTF-8", remedy))
 }

@@ -23,6 +23,8 @@ pub struct Access {
     pub roots: Roots,
     /// By id.
     pub retained: Vec<(String, Kept)>,
+    /// A browser's transactions, which must not reach the disk as they are.
+    pub recording: Option<Vec<u8>>,
     pub mitmdump: Option<Mitmdump>,
     pub file: Option<Target>,
     /// Without one, the result is held until the operation has succeeded.
@@ -44,6 +46,7 @@ impl Access {
             schema_links: Links::Follow,
             roots: Roots::default(),
             retained: Vec::new(),
+            recording: None,
             mitmdump: None,
             file: None,
             stream: None,

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 pub use access::{Access, Kept, Made, Stream};
+use afterwire_core::operations::Record;
 use afterwire_core::plugins::{Call, Identity, Kind, Reply};
 use afterwire_core::world::{Destination, File, Handle, Retained};
 use afterwire_core::{Error, Result, World};
@@ -62,6 +63,7 @@ enum Slot {
     Spool(fs::File, u64),
     Digest(Sha256),
     Retained(Arc<fs::File>),
+    Recording,
     /// A part of the draft.
     Draft(Destination),
 }
@@ -150,6 +152,12 @@ impl Files {
 
 impl World for Files {
     fn open(&self, path: &str) -> Result<File> {
+        if let Some(bytes) =
+            self.access.recording.as_ref().map(|own| own.len() as u64).filter(|_| path == Record::PATH)
+        {
+            self.watch.note_input(bytes);
+            return Ok(File { handle: self.insert(Slot::Recording), bytes });
+        }
         let (path, links) = self.access.grant(path).ok_or_else(misuse)?;
         self.access.roots.check(path)?;
         // Standard input can be read only once, and a stand-in that is started again needs the very same file.
@@ -185,6 +193,15 @@ impl World for Files {
                 read_at(file, offset, length).map_err(|error| scratch(&error))
             }
             Slot::Spool(file, _) => read_at(file, offset, length).map_err(|error| scratch(&error)),
+            Slot::Recording => {
+                let rest = self
+                    .access
+                    .recording
+                    .as_ref()
+                    .and_then(|own| own.get(offset as usize..))
+                    .unwrap_or_default();
+                Ok(rest[..rest.len().min(length as usize)].to_vec())
+            }
             _ => Err(misuse()),
         })
     }

@@ -35,6 +35,11 @@ pub(super) enum Output {
 }
 
 impl Target {
+    /// Fails if the file could not be made.
+    pub fn check<'i>(&self, inputs: impl Iterator<Item = &'i PathBuf>) -> Result<()> {
+        self.start(inputs).map(drop)
+    }
+
     pub(super) fn start<'i>(&self, mut inputs: impl Iterator<Item = &'i PathBuf>) -> Result<Output> {
         let (path, argument, may_replace) = match *self {
             Self::Named { ref path, argument, may_replace } => (path, argument, may_replace),

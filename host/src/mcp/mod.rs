@@ -5,7 +5,7 @@
 //! Invariant: no tool can reveal a credential, and only the protocol writes to standard output.
 
 mod answer;
-mod schema;
+pub mod schema;
 mod session;
 mod settings;
 mod store;
@@ -36,7 +36,7 @@ const CALLS: u32 = 16;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Serves until standard input ends or a signal comes.
-pub fn serve(settings: Settings, roots: Roots, mitmdump: Option<Mitmdump>) -> Result<()> {
+pub fn serve(settings: Settings, roots: Roots, mitmdump: Option<Mitmdump>, may_record: bool) -> Result<()> {
     let failed = |cause: &dyn std::fmt::Display| {
         Error::new(Code::ExecutionFailure, format!("the MCP server stopped: {cause}"), "Start it again.")
     };
@@ -47,8 +47,12 @@ pub fn serve(settings: Settings, roots: Roots, mitmdump: Option<Mitmdump>) -> Re
     // Without a handler the signal ends the process, which leaves nothing behind either.
     let _ = ctrlc::set_handler(move || signalled.notify_one());
 
-    let server =
-        Server { session: Arc::new(Session::new(settings, roots, mitmdump)), turns: Arc::clone(&turns) };
+    let tools = tools::ALL.iter().chain(may_record.then_some(&tools::RECORD)).collect();
+    let server = Server {
+        tools,
+        session: Arc::new(Session::new(settings, roots, mitmdump)),
+        turns: Arc::clone(&turns),
+    };
     let serving = async {
         match server.serve(transport::Stdio::new()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
@@ -61,7 +65,7 @@ pub fn serve(settings: Settings, roots: Roots, mitmdump: Option<Mitmdump>) -> Re
             ended = serving => ended,
             () = signal.notified() => Ok(()),
         };
-        // That has cancelled every call. One that runs mitmdump has a folder to remove.
+        // That has cancelled every call. One that runs mitmdump or a browser has a folder to remove.
         let _ = turns.acquire_many(CALLS).await;
         ended
     });
@@ -71,6 +75,7 @@ pub fn serve(settings: Settings, roots: Roots, mitmdump: Option<Mitmdump>) -> Re
 }
 
 struct Server {
+    tools: Vec<&'static tools::Tool>,
     session: Arc<Session>,
     turns: Arc<Semaphore>,
 }
@@ -89,7 +94,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::ALL.iter().map(tools::Tool::describe).collect()))
+        Ok(ListToolsResult::with_all_items(self.tools.iter().map(|own| own.describe()).collect()))
     }
 
     async fn call_tool(
@@ -97,7 +102,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool = tools::ALL.iter().find(|tool| tool.name == request.name);
+        let tool = self.tools.iter().find(|tool| tool.name == request.name);
         let tool = tool.ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
         let arguments = serde_json::Value::Object(request.arguments.unwrap_or_default());
         // Before any waiting, so that a call has the settings that were in force when it came.

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use afterwire_core::operations::Inspect;
+use afterwire_core::operations::{Detail, Inspect};
 use afterwire_core::views::ViewSource;
 use afterwire_core::{Request, Result};
 use rmcp::model::CallToolResult;
@@ -19,6 +19,8 @@ use crate::bundle::{Build, Builder};
 use crate::files::{self, Access, Kept, Links, Made, Roots, Target};
 use crate::job::{Failed, Finished, Job};
 use crate::mitmdump::Mitmdump;
+use crate::record::scenario::Scenario;
+use crate::record::{self, Actor};
 use crate::settings::Settings;
 use crate::watch::Watch;
 
@@ -47,6 +49,8 @@ enum Task {
     Job(Box<Job>),
     /// With the retained Evidence that it names.
     Build(Box<Build>, Vec<(String, Kept)>, Settings),
+    /// With the most that may be retained.
+    Record(Scenario, u64, Settings),
 }
 
 impl Session {
@@ -63,6 +67,7 @@ impl Session {
         let accepted = tool.read(arguments).and_then(|call| match call {
             Call::Update(update) => self.update(update).map(Accepted::Answered),
             Call::Build(build) => self.plan_build(build).map(|work| Accepted::Work(work.into())),
+            Call::Record(scenario) => Ok(Accepted::Work(self.plan_recording(scenario).into())),
             Call::Request(request) => self.plan(*request).map(|work| Accepted::Work(work.into())),
         });
         accepted.unwrap_or_else(|error| Accepted::Answered(answer::failure(error, &[])))
@@ -110,6 +115,11 @@ impl Session {
         })
     }
 
+    fn plan_recording(&self, scenario: Scenario) -> Work {
+        let Limits { job, retained_bytes, response_bytes, .. } = &self.state().limits;
+        Work { task: Task::Record(scenario, *retained_bytes, job.clone()), response_bytes: *response_bytes }
+    }
+
     fn confined(&self, access: Access, retained: Vec<(String, Kept)>) -> Access {
         let (roots, mitmdump) = (self.roots.clone(), self.mitmdump.clone());
         Access { links: Links::Refuse, schema_links: Links::Refuse, roots, retained, mitmdump, ..access }
@@ -118,6 +128,18 @@ impl Session {
     pub fn carry_out(&self, Work { task, response_bytes }: Work, watch: &Arc<Watch>) -> CallToolResult {
         let (build, retained, settings) = match task {
             Task::Job(job) => return self.run(*job, response_bytes, watch),
+            Task::Record(scenario, limit, settings) => {
+                let recording = match record::record(&scenario, Actor::Scenario, None, &settings, watch) {
+                    Ok(recording) => recording,
+                    Err(error) => return answer::failure(error, &[]),
+                };
+                // Asking again for less would make the requests again. Evidence is larger than its HAR.
+                let fits = recording.har.len() as u64 * 3 + 4096 < response_bytes;
+                let access = Access { file: Some(Target::Retained { limit }), ..Access::of(Vec::new()) };
+                let job =
+                    recording.job(if fits { Detail::Complete } else { Detail::Summary }, access, settings);
+                return self.run(job, response_bytes, &Arc::default());
+            }
             Task::Build(build, retained, settings) => (build, retained, settings),
         };
         let inputs: Vec<_> = build.source.path.iter().map(PathBuf::from).collect();

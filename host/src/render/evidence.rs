@@ -54,13 +54,25 @@ fn summary(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
     let producer = facts.decoder.producer_profile.as_ref().map(|profile| format!(", from {profile}"));
     let selected = (summary.retained_records < facts.total_records)
         .then(|| format!(", {} selected", summary.retained_records));
-    for (label, value) in [
-        ("File", format!("{} ({})", facts.artifact.path, text::size(facts.artifact.bytes))),
-        ("SHA-256", facts.artifact.sha256.clone().unwrap_or_else(|| "-".to_owned())),
-        ("Format", format!("{}{}", facts.format.name(), producer.unwrap_or_default())),
+    let source = match &facts.scenario {
+        None => vec![
+            ("File", format!("{} ({})", facts.artifact.path, text::size(facts.artifact.bytes))),
+            ("SHA-256", facts.artifact.sha256.clone().unwrap_or_else(|| "-".to_owned())),
+            ("Format", format!("{}{}", facts.format.name(), producer.unwrap_or_default())),
+        ],
+        Some(visit) => {
+            let blocked = visit
+                .blocked
+                .iter()
+                .map(|own| format!("{} ({})", own.origin, text::counted(own.requests, "request")));
+            let own = [("Browser", visit.browser.clone()), ("Steps", visit.completed_steps.to_string())];
+            own.into_iter().chain(blocked.map(|own| ("Blocked", own))).collect()
+        }
+    };
+    for (label, value) in source.into_iter().chain([
         ("Records", format!("{}{}", facts.total_records, selected.unwrap_or_default())),
         ("Evidence", summary.parent_evidence_id.clone()),
-    ] {
+    ]) {
         writeln!(out, "{:<9} {}", Paint(BOLD, label), line(&value))?;
     }
     if let Some(coverage) = facts.protobuf_coverage.as_ref() {

@@ -159,6 +159,10 @@ pub fn address(url: &str, json: bool) {
     };
 }
 
+pub fn note(note: &str) {
+    let _ = writeln!(anstream::stderr(), "{}", Paint(DIM, note));
+}
+
 pub fn warning(warning: &str) {
     let _ = writeln!(anstream::stderr(), "{} {}", Paint(YELLOW.bold(), "warning:"), line(warning));
 }

@@ -65,6 +65,15 @@ fn a_read_that_overlaps_the_first_write_is_left_out() {
 }
 
 #[test]
+fn under_the_extended_rules_a_call_is_over_once_its_answer_begins() {
+    let mut calls = entries("GET /books -> [{id:1}]\n~DELETE /books/1 -> 204\nGET /books -> []");
+    calls[1]["timings"]["receive"] = 14_000.into();
+    let capture = log("test", &calls).to_string();
+    let checks = |rules| State::of(&capture, rules).0["writes"][0]["checked_record_ordinals"].clone();
+    assert_eq!([checks("standard"), checks("extended")], [value("[]"), value("[2]")]);
+}
+
+#[test]
 fn a_change_across_a_write_under_another_root_ends_the_reads_of_the_type() {
     for (first, later) in [
         ("GET /books -> [{id:1,n:1}]", "GET /books -> [{id:1,n:2}]"),
