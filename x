@@ -132,8 +132,20 @@ bench)
   jq --version 2>/dev/null | grep -q '^jq-1\.8' || conda jq-1.8 "jq 1.8" jq=1.8
   AFTERWIRE_BENCH_INPUTS=$cache/bench cargo bench --locked --package afterwire -- "$@"
   ;;
+fuzz)
+  cd "$root"
+  need_rust
+  host=$(rustc --print host-tuple)
+  # With a target named, build scripts are left without the counters.
+  RUSTFLAGS="-Cpasses=sancov-module $(printf -- '-Cllvm-args=-sanitizer-coverage-%s ' level=4 inline-8bit-counters pc-table trace-compares)" \
+    cargo build --quiet --locked --package afterwire-fuzz --features link --profile fuzz --target "$host"
+  program=${CARGO_TARGET_DIR:-$root/target}/$host/fuzz/fuzz
+  export AFTERWIRE_FUZZ_TARGET=${1:-}
+  mkdir -p "$cache/fuzz/$AFTERWIRE_FUZZ_TARGET" && cd "$_"
+  exec "$program" . -max_total_time=600 -max_len=4096 -timeout=20 -artifact_prefix="$PWD-" "${@:2}"
+  ;;
 *)
-  echo "usage: ./x run ARGUMENT... | build | test [FILTER] | bench [FILTER]" >&2
+  echo "usage: ./x run ARGUMENT... | build | test [FILTER] | bench [FILTER] | fuzz TARGET" >&2
   exit 2
   ;;
 esac
