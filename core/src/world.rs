@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::Request;
 use crate::plugins::{Call, Identity, Kind, Reply};
 use crate::prelude::*;
 
@@ -91,9 +92,22 @@ pub trait World {
         Ok(Reply::None)
     }
 
+    /// Starts `request` on another core, with an input or a spool as its [`GIVEN`] file. A host need not.
+    fn delegate(&self, _input: Handle, _request: &Request) -> Option<Handle> {
+        None
+    }
+
+    /// Waits for delegated work, and gives its output unless it failed.
+    fn collect(&self, _delegated: Handle) -> Result<Option<File>> {
+        Ok(None)
+    }
+
     /// Reports how far the current pass over the input has come.
     fn progress(&self, done: u64, total: u64);
 }
+
+/// The name of an input that has no path, since the host itself gives it.
+pub const GIVEN: &str = "(given)";
 
 /// The one version of `mitmdump` that [`World::mitmdump`] may run.
 pub const MITMDUMP_VERSION: &str = "12.2.3";
@@ -105,14 +119,16 @@ pub fn pack(value: &impl Serialize) -> Vec<u8> {
 
 /// The opposite of [`pack`].
 pub fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let unreadable = |_| {
-        Error::new(
-            Code::UnreadableOutput,
-            "the engine and its host do not understand each other",
-            "Build Afterwire again.",
-        )
-    };
-    postcard::from_bytes(bytes).map_err(unreadable)
+    postcard::from_bytes(bytes).map_err(|_| misunderstood())
+}
+
+/// The error for a message across that boundary which cannot be read.
+pub fn misunderstood() -> Error {
+    Error::new(
+        Code::UnreadableOutput,
+        "the engine and its host do not understand each other",
+        "Build Afterwire again.",
+    )
 }
 
 /// The SHA-256 of `bytes`, in hexadecimal. Hosts hash several times as fast as wasm does.
@@ -175,7 +191,8 @@ impl Push for Vec<u8> {
 pub(crate) struct Sink<'w> {
     world: &'w dyn World,
     handle: Handle,
-    buffer: Vec<u8>,
+    buffer: Box<[u8]>,
+    filled: usize,
     flushed: u64,
     state: Result<()>,
 }
@@ -185,11 +202,11 @@ impl<'w> Sink<'w> {
 
     pub fn new(world: &'w dyn World, destination: Destination) -> Result<Self> {
         let handle = world.create(destination)?;
-        Ok(Self { world, handle, buffer: Vec::with_capacity(Self::CHUNK), flushed: 0, state: Ok(()) })
+        Ok(Self { world, handle, buffer: vec![0; Self::CHUNK].into(), filled: 0, flushed: 0, state: Ok(()) })
     }
 
     pub fn written(&self) -> u64 {
-        self.flushed + self.buffer.len() as u64
+        self.flushed + self.filled as u64
     }
 
     pub fn check(&self) -> Result<()> {
@@ -209,17 +226,16 @@ impl<'w> Sink<'w> {
 
     fn flush(&mut self) {
         if self.state.is_ok() {
-            self.state = self.world.write(self.handle, &self.buffer);
+            self.state = self.world.write(self.handle, &self.buffer[..self.filled]);
         }
-        self.flushed += self.buffer.len() as u64;
-        self.buffer.clear();
+        self.flushed += core::mem::take(&mut self.filled) as u64;
     }
 
     #[cold]
     fn overflow(&mut self, bytes: &[u8]) {
         for chunk in bytes.chunks(Self::CHUNK) {
             self.flush();
-            self.buffer.extend_from_slice(chunk);
+            self.push_bytes(chunk);
         }
     }
 }
@@ -227,10 +243,32 @@ impl<'w> Sink<'w> {
 impl Push for Sink<'_> {
     #[inline]
     fn push_bytes(&mut self, bytes: &[u8]) {
-        if self.buffer.len() + bytes.len() <= Self::CHUNK {
-            self.buffer.extend_from_slice(bytes);
-        } else {
-            self.overflow(bytes);
+        match self.buffer[self.filled..].get_mut(..bytes.len()) {
+            Some(room) => {
+                copy_short(bytes, room);
+                self.filled += bytes.len();
+            }
+            None => self.overflow(bytes),
         }
+    }
+}
+
+/// Copies by overlapping words where it can, since under wasmtime a copy of no fixed length is a call.
+#[inline(always)]
+fn copy_short(from: &[u8], to: &mut [u8]) {
+    #[inline(always)]
+    fn ends<const N: usize>(from: &[u8], to: &mut [u8]) {
+        let last = from.len() - N;
+        to[..N].copy_from_slice(&from[..N]);
+        to[last..][..N].copy_from_slice(&from[last..][..N]);
+    }
+
+    match from.len() {
+        1 => to[0] = from[0],
+        2..4 => ends::<2>(from, to),
+        4..8 => ends::<4>(from, to),
+        8..16 => ends::<8>(from, to),
+        16..32 => ends::<16>(from, to),
+        _ => to.copy_from_slice(from),
     }
 }

@@ -61,7 +61,7 @@ fn execute(
     settings: &Settings,
     watch: Arc<Watch>,
 ) -> Result<Finished, Failed> {
-    let files = Rc::new(Files::new(access, &settings.plugins, watch)?);
+    let files = Rc::new(Files::new(access, settings, watch)?);
     let outcome = settings.engine.run(request, &files, settings.memory);
     // A file that changed under the reader explains whatever else went wrong.
     files.check_inputs()?;

@@ -9,7 +9,7 @@ mod pattern;
 mod term;
 
 pub(crate) use keys::names as key_names;
-use term::Term;
+use term::{Figure, Term};
 
 use crate::prelude::*;
 use crate::redaction::Record;
@@ -52,6 +52,10 @@ impl Filter {
         let is_futile = self.0.as_ref()?.has(&|term| matches!(term, Term::Credential));
         is_futile
             .then(|| "A filter cannot see the value of a cookie, so that term matches nothing.".to_owned())
+    }
+
+    pub(crate) fn reads_ordinals(&self) -> bool {
+        self.0.as_ref().is_some_and(|own| own.has(&|term| matches!(term, Term::Figure(Figure::Ordinal, _))))
     }
 
     /// Whether it admits `record`.

@@ -34,6 +34,14 @@ pub struct Content<'w> {
     pub(super) importer: Option<Identity>,
 }
 
+impl Content<'_> {
+    /// The file, if it is a HAR that is whole and has no bodies beside it.
+    pub(crate) fn bare_har(&self) -> Option<File> {
+        (self.kind == Kind::Capture(Format::Har) && self.members.is_none() && self.damage.is_none())
+            .then_some(self.file)
+    }
+}
+
 /// Top-level members that only one kind of JSON document has.
 const TELLING_MEMBERS: &[(&str, Kind)] = &[
     ("log", Kind::Capture(Format::Har)),

@@ -23,7 +23,7 @@ pub(crate) use detect::kind;
 pub use detect::{Content, Kind, identify};
 pub use deviation::Deviation;
 use deviation::Deviations;
-pub(crate) use har::{conform, is_uri};
+pub(crate) use har::{conform, is_uri, skim};
 use losses::Losses;
 
 use crate::plugins::Identity;

@@ -8,7 +8,7 @@ mod parse;
 mod stream;
 mod write;
 
-pub(crate) use outline::{Outline, Step, outline};
+pub(crate) use outline::{Leap, Outline, Step, outline, outline_leaping};
 pub use parse::parse;
 pub(crate) use stream::{Item, Stream};
 pub(crate) use write::{Order, to_exact_string, to_string, write};
@@ -65,10 +65,65 @@ pub(crate) fn from_tree<T: DeserializeOwned>(value: Value<'_>) -> Option<T> {
 /// How many leading bytes can stand in a JSON string as they are.
 #[inline(always)]
 fn literal_run(bytes: &[u8]) -> usize {
-    run_until(bytes, |block| {
-        let control = block.min(u8x16::splat(0x1f)).simd_eq(block);
-        control | block.simd_eq(u8x16::splat(b'"')) | block.simd_eq(u8x16::splat(b'\\'))
-    })
+    run_until(bytes, unliteral)
+}
+
+/// Whether all can, which for a short string is quicker to say.
+#[inline(always)]
+fn is_literal(bytes: &[u8]) -> bool {
+    let is_clear = |block: u128| !unliteral(u8x16::from_array(block.to_le_bytes())).any();
+    if let (Some(first), Some(last), ..16) = (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) {
+        return is_clear(
+            u128::from(u64::from_le_bytes(*first)) << 64 | u128::from(u64::from_le_bytes(*last)),
+        );
+    }
+    match bytes.last_chunk() {
+        Some(last) => bytes.as_chunks().0.iter().chain([last]).all(|own| is_clear(u128::from_le_bytes(*own))),
+        None => bytes.iter().all(|&byte| byte >= b' ' && byte != b'"' && byte != b'\\'),
+    }
+}
+
+#[inline(always)]
+fn unliteral(block: u8x16) -> u8x16 {
+    let control = block.min(u8x16::splat(0x1f)).simd_eq(block);
+    control | block.simd_eq(u8x16::splat(b'"')) | block.simd_eq(u8x16::splat(b'\\'))
+}
+
+/// How many leading bytes of a string's spelling are literal, or are among its commonest escapes, and how many of
+/// those there are. JSON in JSON has an escape every few bytes, so this takes no branch for one.
+#[inline(always)]
+fn escaped_run(bytes: &[u8]) -> (usize, usize) {
+    let (mut length, mut escapes) = (0, 0);
+    while let Some(window) = bytes[length..].first_chunk::<17>() {
+        let ([block @ .., _], [_, next @ ..]) = (*window, *window);
+        let (block, next) = (u8x16::from_array(block), u8x16::from_array(next));
+        let precedes = |byte| next.simd_eq(u8x16::splat(byte));
+        let is_common = (precedes(b'"') | precedes(b'n') | precedes(b't') | precedes(b'/')).to_bitmask();
+        let (starts, stops) =
+            (block.simd_eq(u8x16::splat(b'\\')).to_bitmask(), unliteral(block).to_bitmask());
+        let others = (starts & !is_common) | (stops & !(starts | starts << 1));
+        if others != 0 {
+            let run = others.trailing_zeros();
+            return (length + run as usize, escapes + (starts & ((1 << run) - 1)).count_ones() as usize);
+        }
+        (length, escapes) = (length + 16 + (starts >> 15) as usize, escapes + starts.count_ones() as usize);
+    }
+    (length + literal_run(&bytes[length..]), escapes)
+}
+
+/// Whether a string's spelling may have `\/` or `\u`, which RFC 8785 spells otherwise.
+fn has_optional_escape(bytes: &[u8]) -> bool {
+    let is_in = |window: &[u8; 17]| {
+        let ([block @ .., _], [_, next @ ..]) = (*window, *window);
+        let is = |block, byte| u8x16::from_array(block).simd_eq(u8x16::splat(byte));
+        (is(block, b'\\') & (is(next, b'/') | is(next, b'u'))).any()
+    };
+    match bytes.last_chunk() {
+        Some(last) => {
+            is_in(last) || (0..bytes.len()).step_by(16).map_while(|at| bytes[at..].first_chunk()).any(is_in)
+        }
+        None => bytes.windows(2).any(|pair| matches!(pair, [b'\\', b'/' | b'u'])),
+    }
 }
 
 /// How many leading bytes are white space.

@@ -2,6 +2,8 @@
 
 use alloc::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
 use super::parse::Problem;
 use super::stream::{Item, Stream};
 use crate::prelude::*;
@@ -31,6 +33,26 @@ pub(crate) fn outline(
     levels: usize,
     visit: &mut dyn FnMut(Item<'_>) -> Result<()>,
 ) -> Result<Outline> {
+    outline_leaping(stream, route, levels, &mut |item| visit(item).map(|()| None))
+}
+
+/// Records that somebody else has read, from the one at hand on.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Leap {
+    pub records: u64,
+    /// The byte after the last of them.
+    pub end: u64,
+}
+
+type Visit<'v> = &'v mut dyn FnMut(Item<'_>) -> Result<Option<Leap>>;
+
+/// The same as [`outline`], for a `visit` that may have records stepped over.
+pub(crate) fn outline_leaping(
+    stream: &mut Stream<'_>,
+    route: &[Step],
+    levels: usize,
+    visit: Visit<'_>,
+) -> Result<Outline> {
     let mut walk = Walk { stream, visit, text: String::new(), collections: Vec::new() };
     let cut = match walk.value(route, levels) {
         Err(error) if !error.is_truncation() => return Err(error),
@@ -42,7 +64,7 @@ pub(crate) fn outline(
 
 struct Walk<'a, 'w> {
     stream: &'a mut Stream<'w>,
-    visit: &'a mut dyn FnMut(Item<'_>) -> Result<()>,
+    visit: Visit<'a>,
     text: String,
     collections: Vec<String>,
 }
@@ -130,7 +152,10 @@ impl Walk<'_, '_> {
         let (mut more, mut index) = (!self.stream.eat(']')?, 0);
         while more {
             let parent = self.stream.pointer.enter_item(index);
-            self.stream.value(levels, &mut *self.visit)?;
+            if let Some(Leap { records, end }) = self.stream.value(levels, &mut *self.visit)? {
+                self.stream.seek(end);
+                index += records as usize - 1;
+            }
             self.stream.pointer.leave(parent);
             (more, index) = (self.stream.separator(']')?, index + 1);
         }

@@ -2,7 +2,7 @@
 //!
 //! Strings and numbers borrow from the text; containers live in the arena.
 
-use super::{blank_run, literal_run};
+use super::{blank_run, escaped_run, literal_run};
 use crate::prelude::*;
 use crate::tree::pointer::Pointer;
 use crate::tree::{Arena, Form, Member, Number, Piece, Text, Value, read_escape};
@@ -133,7 +133,11 @@ impl<'a> Parser<'a> {
             self.members.push(Member { name, value });
             more = self.separator(b'}', "`,` or `}`")?;
         }
-        let members = self.arena.alloc_slice_copy(&self.members[first..]);
+        let members: &[_] = match self.members[first..] {
+            // Most objects are pairs, and under wasmtime a copy of no fixed length is a call.
+            [name, value] => self.arena.alloc([name, value]),
+            ref members => self.arena.alloc_slice_copy(members),
+        };
         self.members.truncate(first);
         match (shared != 0).then(|| repeated_name(members, shared)).flatten() {
             Some(name) => Err(self.fault(Problem::Duplicate).under(name.get())),
@@ -208,8 +212,8 @@ impl<'a> Parser<'a> {
                     char::REPLACEMENT_CHARACTER.len_utf8()
                 }
             };
-            at += length;
-            at += literal_run(&bytes[at..]);
+            let (run, escapes) = escaped_run(&bytes[at + length..]);
+            (at, saved) = (at + length + run, saved + escapes);
         }
         self.at = at;
         match &bytes[at..] {

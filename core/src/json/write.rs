@@ -1,6 +1,6 @@
 //! Writes a tree as compact JSON, with strings and numbers in their RFC 8785 spelling.
 
-use super::literal_run;
+use super::{has_optional_escape, is_literal, literal_run};
 use crate::prelude::*;
 use crate::tree::{Encoded, Form, Member, Number, NumberType, Piece, Scope, Text, Value};
 use crate::world::Push;
@@ -67,6 +67,12 @@ pub(crate) fn write(out: &mut impl Push, value: Value<'_>, order: Order) {
 }
 
 fn compare(a: &Member<'_>, b: &Member<'_>) -> core::cmp::Ordering {
+    if let ([a @ ..0x80, ..], [b @ ..0x80, ..], Form::Plain, Form::Plain) =
+        (a.name.raw().as_bytes(), b.name.raw().as_bytes(), a.name.form(), b.name.form())
+        && a != b
+    {
+        return a.cmp(b);
+    }
     let (a, b) = (a.name.get(), b.name.get());
     // UTF-8 and UTF-16 order agree wherever the first difference is in ASCII.
     match a.bytes().zip(b.bytes()).find(|(a, b)| a != b) {
@@ -100,18 +106,16 @@ fn write_number(out: &mut impl Push, number: Number<'_>) {
 
 fn write_text(out: &mut impl Push, text: Text<'_>) {
     out.push_bytes(b"\"");
-    if text.form() == Form::Plain {
-        write_escaping(out, text.raw().as_bytes());
-    } else {
-        for piece in text.pieces() {
-            match piece {
-                Piece::Run(run) => out.push_bytes(run.as_bytes()),
-                Piece::Escape(character) => {
-                    write_escaping(out, character.encode_utf8(&mut [0; 4]).as_bytes())
-                }
-                Piece::LoneSurrogate(_) => out.push_bytes("\u{fffd}".as_bytes()),
-            }
-        }
+    let raw = text.raw().as_bytes();
+    match text.form() {
+        Form::Plain if is_literal(raw) => out.push_bytes(raw),
+        Form::Plain => write_escaping(out, raw),
+        Form::Escaped if !has_optional_escape(raw) => out.push_bytes(raw),
+        _ => text.pieces().for_each(|piece| match piece {
+            Piece::Run(run) => out.push_bytes(run.as_bytes()),
+            Piece::Escape(character) => write_escaping(out, character.encode_utf8(&mut [0; 4]).as_bytes()),
+            Piece::LoneSurrogate(_) => out.push_bytes("\u{fffd}".as_bytes()),
+        }),
     }
     out.push_bytes(b"\"");
 }

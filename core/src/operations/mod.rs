@@ -20,7 +20,7 @@ pub use api::Api;
 pub use export::{Export, Sanitize};
 pub use export_evidence::ExportEvidence;
 pub use inspect::{Detail, Inspect};
-pub use list::List;
+pub use list::{List, ListRest};
 pub use record::Record;
 pub use show::Show;
 pub use triage::{Diff, Secrets, Stats, Trace};
@@ -45,6 +45,8 @@ pub enum Request {
     View(ViewRequest),
     /// Writes a [`Row`](crate::views::Row) for each record, as JSON Lines.
     List(List),
+    /// Does a part of that, for an operation that asked the host to.
+    ListRest(ListRest),
     /// Writes one record as [`Shown`](crate::views::Shown), or the bytes of one of its bodies.
     Show(Show),
     /// Writes the [`Manifest`](crate::api::Manifest) of some captures, or an OpenAPI document.
@@ -85,7 +87,7 @@ impl Request {
             | Self::Sanitize(Sanitize { capture_path, .. })
             | Self::Export(Export { capture_path, .. })
             | Self::Show(Show { capture_path, .. }) => vec![capture_path],
-            Self::Record(_) => Vec::new(),
+            Self::Record(_) | Self::ListRest(_) => Vec::new(),
             Self::Api(request) => request.capture_paths.iter().map(String::as_str).collect(),
             Self::Diff(request) => request.capture_paths.iter().map(String::as_str).collect(),
             Self::View(_) | Self::ExportEvidence(_) => {
@@ -153,6 +155,7 @@ pub fn run(world: &dyn World, request: &Request) -> Result<Outcome> {
         Request::ExportEvidence(request) => request.run(world),
         Request::View(request) => request.run(world),
         Request::List(request) => request.run(world),
+        Request::ListRest(request) => request.run(world),
         Request::Show(request) => request.run(world),
         Request::Api(request) => request.run(world),
         Request::Stats(request) => request.run(world),

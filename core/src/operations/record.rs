@@ -11,10 +11,10 @@ use crate::formats::{self, Format, Validation};
 use crate::prelude::*;
 use crate::redaction::Gate;
 use crate::secrets::Markers;
-use crate::world::World;
+use crate::world::{GIVEN, World};
 use crate::{limits, views};
 
-/// A visit that has been made. Its transactions are a HAR that the host holds in memory, as [`Record::PATH`].
+/// A visit that has been made. Its transactions are a HAR that the host holds in memory, as [`GIVEN`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Record {
     /// The scenario, which has only the names of its secrets.
@@ -32,11 +32,8 @@ pub struct Record {
 }
 
 impl Record {
-    /// The name under which the transactions are opened.
-    pub const PATH: &str = "recording";
-
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
-        let (markers, (_, file)) = (Markers::new(&self.secrets), views::open_file(world, Self::PATH)?);
+        let (markers, (_, file)) = (Markers::new(&self.secrets), views::open_file(world, GIVEN)?);
         let content = formats::identify(world, file, Some(Format::Har), &limits::check_capture)?;
         let capture = Capture::open(world, content, Validation::Lenient, Gate::excluding(world), None)?;
         let capture = &mut capture.rewriting(|entry, arena| markers.in_entry(entry, arena));

@@ -22,6 +22,7 @@ pub use body::{BodyState, ShownBody};
 pub use capture::{CaptureView, PageDetail};
 pub use findings::FindingsView;
 pub use kinds::View;
+pub(crate) use list::Rank;
 pub use list::{ListView, Sort};
 pub(crate) use locate::Located;
 pub use locate::{SourceKind, ViewSource};

@@ -39,25 +39,20 @@ impl<'w> Source<'w> {
     }
 
     /// The same, for a `visit` that applies `filter`.
-    pub fn open_filtered(
+    pub fn filtered(
         world: &'w dyn World,
-        path: &'w str,
+        input: (&'w str, File),
+        content: Content<'w>,
         gate: Gate<'w>,
         filter: &Filter,
         visit: Visit<'_>,
     ) -> Result<Self> {
-        if !filter.reads_bodies() {
-            return Self::open(world, path, gate, Some(visit));
+        if !filter.reads_bodies() || content.kind != Kind::Evidence {
+            return Self::of_content(world, input, content, gate, Some(visit));
         }
-        let input = open_file(world, path)?;
-        match formats::identify(world, input.1, None, &limits::check_capture)? {
-            content if content.kind == Kind::Evidence => {
-                let mut source = Self::of_content(world, input, content, gate, None)?;
-                source.allow_decoding()?;
-                source.each(visit).map(|()| source)
-            }
-            content => Self::of_content(world, input, content, gate, Some(visit)),
-        }
+        let mut source = Self::of_content(world, input, content, gate, None)?;
+        source.allow_decoding()?;
+        source.each(visit).map(|()| source)
     }
 
     /// The same, with a capture's credentials substituted. Evidence has none left for that.

@@ -232,3 +232,26 @@ fn base64_must_be_canonical() {
         );
     }
 }
+
+#[test]
+fn a_second_reader_takes_the_later_half_unless_it_began_at_no_entry() {
+    let plain = entry(
+        json!({"/response/content/text": "x".repeat(50_000), "/request/url": format!("http://a/{}", "y".repeat(70_000))}),
+    );
+    let decoy = entry(json!({"/_others": vec![&plain; 12]}));
+    for (middle, filter, is_shared) in
+        [(&plain, "", true), (&plain, "ordinal:>30", false), (&decoy, "", false)]
+    {
+        let capture =
+            log("test", &[vec![plain.clone(); 20], vec![middle.clone()], vec![plain.clone(); 20]].concat())
+                .to_string();
+        let listed = |limit: Option<u64>| {
+            let world = Memory::with(&capture);
+            let lines =
+                world.run("list", &json!({"capture_path": PATH, "filter": filter, "limit": limit})).unwrap();
+            (lines, world.bytes_read.get())
+        };
+        let [(alone, all_bytes), (lines, bytes)] = [Some(99), None].map(listed);
+        assert!(lines == alone && (bytes < all_bytes) == is_shared, "{filter}: {bytes} of {all_bytes}");
+    }
+}

@@ -128,3 +128,25 @@ fn validity_agrees_with_serde_json() {
     }
     assert!((3_000..27_000).contains(&accepted), "{accepted}");
 }
+
+#[test]
+fn a_string_has_the_same_text_length_and_canonical_form_wherever_its_escapes_fall() {
+    let pieces =
+        ["a", "bcdefgh", "é", "/", "u", r#"\""#, r"\\", r"\n", r"\t", r"\r", r"\/", r"\u0001", r"\u00e9"];
+    let mut random = fastrand::Rng::with_seed(5);
+    let spelled = Vec::from_iter((0..3000).map(|_| {
+        let kinds = random.usize(1..=pieces.len());
+        format!("\"{}\"", String::from_iter((0..random.usize(..24)).map(|_| pieces[random.usize(..kinds)])))
+    }));
+    let list = format!("[{}]", spelled.join(","));
+    let (arena, texts) =
+        (afterwire_core::tree::Arena::new(), serde_json::from_str::<Vec<String>>(&list).unwrap());
+    for (item, text) in afterwire_core::json::parse(&list, &arena, 2).unwrap().items().iter().zip(&texts) {
+        assert!(
+            matches!(item, afterwire_core::tree::Value::Text(own) if own.get() == *text && own.len() == text.len())
+        );
+    }
+    let world = Memory::with(har_with_raw("/_texts", &list));
+    let evidence = world.run("inspect", &json!({"capture_path": PATH})).unwrap();
+    assert!(String::from_utf8(evidence).unwrap().contains(&json!(texts).to_string()));
+}

@@ -1,6 +1,6 @@
 //! Evidence of a browser's visit: its secrets, and what the views make of it.
 
-use afterwire_core::world::Destination;
+use afterwire_core::world::{Destination, GIVEN};
 use serde_json::{Value, json};
 
 use crate::standin::App;
@@ -10,7 +10,7 @@ use crate::support::*;
 const SECRET: &str = "s3 cr&t/\"é";
 
 fn recorded_with(entries: &[Value], changes: Value) -> (Result<Vec<u8>, Value>, Value) {
-    let world = Memory::default().and("recording", log("Afterwire", entries).to_string());
+    let world = Memory::default().and(GIVEN, log("Afterwire", entries).to_string());
     let visit = json!({"browser": "test", "network_content": {}, "completed_steps": 0, "blocked": []});
     let request = json!({"scenario": {}, "secrets": [SECRET, "73914"], "visit": visit, "warnings": [], "detail": "summary"});
     let outcome = world.run("record", &changed(request, changes));

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::io::Write;
 
-use afterwire_core::world::{Destination, File, Handle, Retained};
+use afterwire_core::world::{Destination, File, GIVEN, Handle, Retained};
 use afterwire_core::{Code, Error, Request, Result, World};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -113,6 +113,17 @@ impl World for Memory {
         let evidence =
             latest(Destination::File).filter(|_| self.sealed.borrow().as_deref() == Some(evidence_id))?;
         Some(Retained { evidence, index: latest(Destination::Index), memo: latest(Destination::Memo) })
+    }
+
+    fn delegate(&self, input: Handle, request: &Request) -> Option<Handle> {
+        let helper = Self::default().and(GIVEN, &self.files.borrow()[input.0 as usize].1);
+        afterwire_core::run(&helper, request).ok()?;
+        let output = self.create(Destination::Spool).ok()?;
+        self.write(output, &helper.written(Destination::Output)).ok().map(|()| output)
+    }
+
+    fn collect(&self, handle: Handle) -> Result<Option<File>> {
+        Ok(Some(File { handle, bytes: self.files.borrow()[handle.0 as usize].1.len() as u64 }))
     }
 
     fn progress(&self, _: u64, _: u64) {}

@@ -1,6 +1,7 @@
 //! `environment-build`: a folder from which a stand-in can be served anywhere. It appears whole or not at all.
 
 use std::fs;
+use std::io::Seek;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,12 +10,13 @@ use afterwire_core::secrets::Findings;
 use afterwire_core::standin::{Description, Message, Opening};
 use afterwire_core::state::Coverage;
 use afterwire_core::views::{View, ViewSource};
+use afterwire_core::world::{GIVEN, misunderstood};
 use afterwire_core::{Error, Request, Result, wording};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::files::{self, Access, Target};
+use crate::files::{self, Access, Given, Made, Target};
 use crate::job::Job;
 use crate::settings::Settings;
 use crate::standin::Keeper;
@@ -62,7 +64,7 @@ impl Builder<'_> {
     pub fn build(&self, Build { source, output_path, origin, dry_run }: Build) -> Result<Report> {
         let folder = match output_path.map(PathBuf::from) {
             _ if dry_run => None,
-            Some(folder) => Some((stage(&folder, &(self.access)())?, folder)),
+            Some(folder) => check(&folder, &(self.access)()).map(|()| Some(folder))?,
             None => {
                 return Err(Error::argument(
                     "output_path",
@@ -71,20 +73,11 @@ impl Builder<'_> {
                 ));
             }
         };
-        let evidence = folder.as_ref().map(|(staging, _)| staging.path().join(EVIDENCE));
-        let source = match &evidence {
-            Some(path) => {
-                let file =
-                    Some(Target::Named { path: path.clone(), argument: "output_path", may_replace: true });
-                self.run(
-                    Request::ExportEvidence(ExportEvidence { source, output_path: String::new() }),
-                    Access { file, ..(self.access)() },
-                )?;
-                ViewSource::file(path.to_string_lossy().into_owned())
-            }
-            None => source,
-        };
-        let access = || evidence.clone().map_or_else(self.access, |path| Access::of(vec![path]));
+        // Without a name until all the work is done, so that a kill leaves nothing behind.
+        let evidence = folder.as_ref().map(|_| self.export(source.clone())).transpose()?;
+        let source = if evidence.is_some() { ViewSource::file(GIVEN.to_owned()) } else { source };
+        let given = |file| Access { given: Some(Given::File(file)), ..Access::of(Vec::new()) };
+        let access = || evidence.clone().map_or_else(self.access, given);
         let opening = Opening {
             source: source.clone(),
             manifest_path: None,
@@ -112,27 +105,34 @@ impl Builder<'_> {
             coverage,
             warnings,
         };
-        if let Some((staging, folder)) = folder {
+        if let Some((folder, evidence)) = folder.zip(evidence.as_deref()) {
             let view = json!({"kind": "environment-manifest", "rules": "extended", "origin": origin, "include_query_parameter_names": true});
             let manifest = self.run(
                 Request::View(ViewRequest { source, view: View::from_json(&view.to_string())? }),
                 access(),
             )?;
-            finish(staging, &folder, &manifest, &report)
+            write(&folder, evidence, &manifest.output, &report)
                 .map_err(|error| files::writing(&folder, "output_path", &error))?;
             report.output_path = Some(folder.to_string_lossy().into_owned());
         }
         Ok(report)
     }
 
-    fn run(&self, request: Request, access: Access) -> Result<Vec<u8>> {
+    fn export(&self, source: ViewSource) -> Result<Arc<fs::File>> {
+        let request = Request::ExportEvidence(ExportEvidence { source, output_path: String::new() });
+        let made = self
+            .run(request, Access { file: Some(Target::Retained { limit: u64::MAX }), ..(self.access)() })?;
+        made.kept.map(|kept| kept.evidence).ok_or_else(misunderstood)
+    }
+
+    fn run(&self, request: Request, access: Access) -> Result<Made> {
         let finished = Job { request, access, settings: self.settings.clone() }.run(self.watch, |_| {});
-        finished.map(|own| own.made.output).map_err(|failed| failed.error)
+        finished.map(|own| own.made).map_err(|failed| failed.error)
     }
 }
 
-/// A private folder beside the one to make.
-fn stage(folder: &Path, access: &Access) -> Result<tempfile::TempDir> {
+/// Fails if the folder could not be made.
+fn check(folder: &Path, access: &Access) -> Result<()> {
     access.roots.check(folder)?;
     if folder
         .symlink_metadata()
@@ -144,17 +144,15 @@ fn stage(folder: &Path, access: &Access) -> Result<tempfile::TempDir> {
             "Name a new folder, or an empty one.",
         ));
     }
-    let staging =
-        tempfile::Builder::new().prefix(".afterwire-").tempdir_in(folder.parent().unwrap_or(folder));
-    staging.map_err(|error| files::writing(folder, "output_path", &error))
+    stage(folder).map(drop).map_err(|error| files::writing(folder, "output_path", &error))
 }
 
-fn finish(
-    mut staging: tempfile::TempDir,
-    folder: &Path,
-    manifest: &[u8],
-    report: &Report,
-) -> std::io::Result<()> {
+/// A private folder beside the one to make.
+fn stage(folder: &Path) -> std::io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix(".afterwire-").tempdir_in(folder.parent().unwrap_or(folder))
+}
+
+fn write(folder: &Path, mut evidence: &fs::File, manifest: &[u8], report: &Report) -> std::io::Result<()> {
     let report = serde_json::to_string_pretty(report)? + "\n";
     let files = [
         ("manifest.json", manifest),
@@ -162,6 +160,11 @@ fn finish(
         ("README.md", include_bytes!("README.md.in")),
         ("Dockerfile", include_bytes!("Dockerfile.in")),
     ];
+    let mut staging = stage(folder)?;
+    evidence.rewind()?;
+    let mut copy = tempfile::NamedTempFile::new_in(&staging)?;
+    std::io::copy(&mut evidence, copy.as_file_mut())?;
+    copy.persist(staging.path().join(EVIDENCE))?;
     files.into_iter().try_for_each(|(name, bytes)| fs::write(staging.path().join(name), bytes))?;
     fs::rename(staging.path(), folder).map(|()| staging.disable_cleanup(true))
 }

@@ -7,7 +7,7 @@ use std::sync::{LazyLock, Once};
 use std::time::{Duration, Instant};
 
 use afterwire_core::standin::{Answer, Message, Opening};
-use afterwire_core::world::{Destination, File, Handle, Retained, pack, unpack};
+use afterwire_core::world::{Destination, File, Handle, Retained, misunderstood, pack, unpack};
 use afterwire_core::{Code, Error, Outcome, Request, Result, World};
 use bindings::EnginePre;
 use bindings::afterwire::engine::host::{self, Failure};
@@ -124,9 +124,7 @@ pub fn interrupt() {
 }
 
 fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
-    let unreadable =
-        |_| Error::new(Code::UnreadableOutput, "the engine's answer is unreadable", "Build Afterwire again.");
-    serde_json::from_str(text).map_err(unreadable)
+    serde_json::from_str(text).map_err(|_| misunderstood())
 }
 
 fn unavailable(error: &wasmtime::Error) -> Error {
@@ -236,6 +234,14 @@ impl host::Host for Guest {
 
     fn call_plugin(&mut self, index: u32, call: Vec<u8>) -> Result<Vec<u8>, Failure> {
         answer(unpack(&call).and_then(|call| self.files.call_plugin(index, call)).map(|reply| pack(&reply)))
+    }
+
+    fn delegate(&mut self, input: u32, request: String) -> Option<u32> {
+        self.files.delegate(Handle(input), &parse(&request).ok()?).map(|handle| handle.0)
+    }
+
+    fn collect(&mut self, delegated: u32) -> Result<Option<host::File>, Failure> {
+        answer(self.files.collect(Handle(delegated)).map(|output| output.map(file)))
     }
 
     fn progress(&mut self, done: u64, total: u64) {

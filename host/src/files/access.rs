@@ -23,12 +23,19 @@ pub struct Access {
     pub roots: Roots,
     /// By id.
     pub retained: Vec<(String, Kept)>,
-    /// A browser's transactions, which must not reach the disk as they are.
-    pub recording: Option<Vec<u8>>,
+    pub given: Option<Given>,
     pub mitmdump: Option<Mitmdump>,
     pub file: Option<Target>,
     /// Without one, the result is held until the operation has succeeded.
     pub stream: Option<Stream>,
+}
+
+/// An input that has no path.
+#[derive(Clone)]
+pub enum Given {
+    /// A browser's transactions, which must not reach the disk as they are.
+    Bytes(Arc<Vec<u8>>),
+    File(Arc<File>),
 }
 
 impl Access {
@@ -46,7 +53,7 @@ impl Access {
             schema_links: Links::Follow,
             roots: Roots::default(),
             retained: Vec::new(),
-            recording: None,
+            given: None,
             mitmdump: None,
             file: None,
             stream: None,
@@ -82,8 +89,10 @@ pub struct Kept {
 pub struct Made {
     /// The result, unless it was streamed.
     pub output: Vec<u8>,
-    /// An inspection's Evidence, by id, if that was to be retained.
-    pub kept: Option<(String, Kept)>,
+    /// Its file, if that was to be retained.
+    pub kept: Option<Kept>,
+    /// That of an inspection's Evidence.
+    pub sealed_id: Option<String>,
     /// A note on the Evidence that was viewed.
     pub memo: Option<Arc<File>>,
 }

@@ -4,22 +4,23 @@
 
 mod access;
 mod failure;
+mod helper;
 mod input;
 mod output;
 mod roots;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fs;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-pub use access::{Access, Kept, Made, Stream};
-use afterwire_core::operations::Record;
+pub use access::{Access, Given, Kept, Made, Stream};
 use afterwire_core::plugins::{Call, Identity, Kind, Reply};
-use afterwire_core::world::{Destination, File, Handle, Retained};
-use afterwire_core::{Error, Result, World};
+use afterwire_core::world::{Destination, File, GIVEN, Handle, Retained};
+use afterwire_core::{Error, Request, Result, World};
 pub use failure::{is_closed_pipe, printing, reading, scratch, writing};
+use helper::Helper;
 pub use input::{Input, Links, STANDARD_INPUT};
 use output::Output;
 pub use output::Target;
@@ -27,7 +28,8 @@ pub use roots::Roots;
 use sha2::{Digest, Sha256};
 
 use crate::mitmdump::Decoded;
-use crate::plugins::{Instance, Plugins};
+use crate::plugins::Instance;
+use crate::settings::Settings;
 use crate::watch::Watch;
 
 pub struct Files {
@@ -35,11 +37,12 @@ pub struct Files {
     /// Set if something private could not be removed. The work goes on, and the failure is reported after it.
     pub leftover: RefCell<Option<Error>>,
     access: Access,
-    plugins: Plugins,
-    /// One for each of those.
+    settings: Settings,
+    /// One for each plugin.
     instances: Vec<RefCell<Instance>>,
     stream: Option<RefCell<Stream>>,
     slots: RefCell<Vec<Slot>>,
+    has_delegated: Cell<bool>,
     draft: RefCell<Draft>,
     /// The latest draft that is whole Evidence, with its id.
     sealed: RefCell<Option<(String, Draft)>>,
@@ -63,19 +66,31 @@ enum Slot {
     Spool(fs::File, u64),
     Digest(Sha256),
     Retained(Arc<fs::File>),
-    Recording,
+    Memory(Arc<Vec<u8>>),
+    Helper(Helper),
     /// A part of the draft.
     Draft(Destination),
 }
 
 impl Files {
     /// Fails at once if the file to be made cannot be, rather than after the work.
-    pub fn new(mut access: Access, plugins: &Plugins, watch: Arc<Watch>) -> Result<Self> {
+    pub fn new(mut access: Access, settings: &Settings, watch: Arc<Watch>) -> Result<Self> {
         let stream = access.stream.take().map(RefCell::new);
-        let (leftover, slots, draft, sealed) = Default::default();
-        let (instances, plugins) =
-            (plugins.iter().map(|_| RefCell::default()).collect(), Arc::clone(plugins));
-        let files = Self { watch, leftover, access, plugins, instances, stream, slots, draft, sealed };
+        let (leftover, slots, has_delegated, draft, sealed) = Default::default();
+        let (instances, settings) =
+            (settings.plugins.iter().map(|_| RefCell::default()).collect(), settings.clone());
+        let files = Self {
+            watch,
+            leftover,
+            access,
+            settings,
+            instances,
+            stream,
+            slots,
+            has_delegated,
+            draft,
+            sealed,
+        };
         files.start_file().map(|()| files)
     }
 
@@ -94,7 +109,7 @@ impl Files {
 
     /// Puts the file in place, whole, and gives all else that was made.
     pub fn commit(&self) -> Result<Made> {
-        let (id, sealed) = self.sealed.take().unzip();
+        let (sealed_id, sealed) = self.sealed.take().unzip();
         let Draft { held, file, index, memo } = sealed.unwrap_or_else(|| self.draft.take());
         let evidence = file.map(Output::commit).transpose()?.flatten();
         let kept = evidence.map(|evidence| Kept {
@@ -102,7 +117,7 @@ impl Files {
             index: index.map(Arc::new),
             memo: None,
         });
-        Ok(Made { output: held, kept: id.zip(kept), memo: memo.map(Arc::new) })
+        Ok(Made { output: held, kept, sealed_id, memo: memo.map(Arc::new) })
     }
 
     fn start_file(&self) -> Result<()> {
@@ -152,11 +167,15 @@ impl Files {
 
 impl World for Files {
     fn open(&self, path: &str) -> Result<File> {
-        if let Some(bytes) =
-            self.access.recording.as_ref().map(|own| own.len() as u64).filter(|_| path == Record::PATH)
-        {
+        if let Some(given) = self.access.given.clone().filter(|_| path == GIVEN) {
+            let (bytes, slot) = match given {
+                Given::Bytes(bytes) => (bytes.len() as u64, Slot::Memory(bytes)),
+                Given::File(file) => {
+                    (file.metadata().map_err(|error| scratch(&error))?.len(), Slot::Retained(file))
+                }
+            };
             self.watch.note_input(bytes);
-            return Ok(File { handle: self.insert(Slot::Recording), bytes });
+            return Ok(File { handle: self.insert(slot), bytes });
         }
         let (path, links) = self.access.grant(path).ok_or_else(misuse)?;
         self.access.roots.check(path)?;
@@ -193,13 +212,8 @@ impl World for Files {
                 read_at(file, offset, length).map_err(|error| scratch(&error))
             }
             Slot::Spool(file, _) => read_at(file, offset, length).map_err(|error| scratch(&error)),
-            Slot::Recording => {
-                let rest = self
-                    .access
-                    .recording
-                    .as_ref()
-                    .and_then(|own| own.get(offset as usize..))
-                    .unwrap_or_default();
+            Slot::Memory(bytes) => {
+                let rest = bytes.get(offset as usize..).unwrap_or_default();
                 Ok(rest[..rest.len().min(length as usize)].to_vec())
             }
             _ => Err(misuse()),
@@ -289,15 +303,35 @@ impl World for Files {
     }
 
     fn plugins(&self) -> Vec<(Identity, Vec<Kind>)> {
-        self.plugins.iter().map(|own| (own.identity.clone(), own.kinds.clone())).collect()
+        self.settings.plugins.iter().map(|own| (own.identity.clone(), own.kinds.clone())).collect()
     }
 
     fn call_plugin(&self, index: u32, call: Call) -> Result<Reply> {
         let (plugin, instance) =
-            self.plugins.iter().zip(&self.instances).nth(index as usize).ok_or_else(misuse)?;
+            self.settings.plugins.iter().zip(&self.instances).nth(index as usize).ok_or_else(misuse)?;
         // It has a deadline of its own, so that it cannot use up the operation's.
         let reply = self.watch.waiting(|| instance.borrow_mut().call(plugin, call, &self.watch));
         self.watch.check().map(|()| reply)
+    }
+
+    fn delegate(&self, input: Handle, request: &Request) -> Option<Handle> {
+        // The engine is not trusted with more than one, nor is a helper with any.
+        let is_first = self.access.given.is_none() && !self.has_delegated.replace(true);
+        let file = self.with(input, |slot| match slot {
+            Slot::Input(Input { file, .. }) | Slot::Spool(file, _) if is_first => Ok(file.try_clone().ok()),
+            _ => Ok(None),
+        });
+        let helper = Helper::start(request.clone(), file.ok()??, self.settings.clone())?;
+        Some(self.insert(Slot::Helper(helper)))
+    }
+
+    fn collect(&self, delegated: Handle) -> Result<Option<File>> {
+        let output = self.with(delegated, |slot| match std::mem::replace(slot, Slot::Free) {
+            Slot::Helper(helper) => helper.wait(&self.watch),
+            _ => Err(misuse()),
+        })?;
+        let sized = output.and_then(|file| Some((file.metadata().ok()?.len(), file)));
+        Ok(sized.map(|(bytes, file)| File { handle: self.insert(Slot::Spool(file, bytes)), bytes }))
     }
 
     fn progress(&self, done: u64, total: u64) {

@@ -162,7 +162,8 @@ impl Session {
             Err(Failed { error, partial: None }) => return answer::failure(error, &declared),
         };
         capture["is_partial"] = failure.is_some().into();
-        let Made { output, kept, memo } = made;
+        let Made { output, kept, sealed_id, memo } = made;
+        let kept = sealed_id.zip(kept);
         let id = serde_json::from_slice(&output).ok().map(|Identified { evidence_id, .. }| evidence_id);
         let parent = kept.as_ref().map(|(id, _)| id.clone());
         // Complete Evidence is its own result. A view that cannot be kept can still be returned.

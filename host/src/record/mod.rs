@@ -24,7 +24,7 @@ use driver::Driver;
 use origins::Origins;
 use scenario::Scenario;
 
-use crate::files::Access;
+use crate::files::{Access, Given};
 use crate::job::Job;
 use crate::settings::Settings;
 use crate::watch::Watch;
@@ -87,7 +87,7 @@ impl Recording {
     pub fn job(self, detail: Detail, access: Access, settings: Settings) -> Job {
         Job {
             request: Request::Record(Record { detail, ..self.record }.into()),
-            access: Access { recording: Some(self.har), ..access },
+            access: Access { given: Some(Given::Bytes(self.har.into())), ..access },
             settings: Settings { timeout: None, ..settings },
         }
     }

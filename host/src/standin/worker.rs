@@ -34,7 +34,7 @@ pub struct Keeper {
 
 impl Keeper {
     pub fn open(opening: Opening, access: Access, settings: Settings, watch: Arc<Watch>) -> Result<Self> {
-        let files = Rc::new(Files::new(access, &settings.plugins, watch)?);
+        let files = Rc::new(Files::new(access, &settings, watch)?);
         let mut keeper = Self { opening, files, settings, instance: None, log: Vec::new(), logged_bytes: 0 };
         keeper.instance = Some(keeper.revive()?);
         Ok(keeper)

@@ -8,8 +8,8 @@ use std::cell::RefCell;
 use afterwire::engine::host;
 use afterwire_core::plugins::{Call, Identity, Kind, Reply};
 use afterwire_core::standin::StandIn;
-use afterwire_core::world::{Destination, File, Handle, Retained, pack, unpack};
-use afterwire_core::{Code, Error, Request, Result, World};
+use afterwire_core::world::{Destination, File, Handle, Retained, misunderstood, pack, unpack};
+use afterwire_core::{Request, Result, World};
 use exports::afterwire::engine::stand_ins;
 
 wit_bindgen::generate!({ path: "../wit/engine.wit" });
@@ -20,7 +20,7 @@ export!(Engine);
 
 impl Guest for Engine {
     fn run(text: String) -> Result<String, Failure> {
-        let request = serde_json::from_str::<Request>(&text).map_err(|_| unreadable());
+        let request = serde_json::from_str::<Request>(&text).map_err(|_| misunderstood());
         // Inline Evidence makes the text large.
         drop(text);
         let outcome = request.and_then(|request| afterwire_core::run(&Host, &request));
@@ -37,7 +37,7 @@ impl stand_ins::Guest for Engine {
 impl stand_ins::GuestStandIn for Served {
     fn open(opening: String) -> Result<stand_ins::StandIn, Failure> {
         let opened = serde_json::from_str(&opening)
-            .map_err(|_| unreadable())
+            .map_err(|_| misunderstood())
             .and_then(|own| StandIn::open(&Host, &own));
         reported(opened.map(|own| stand_ins::StandIn::new(Self(own.into()))))
     }
@@ -85,7 +85,7 @@ impl World for Host {
     }
 
     fn sha256(&self, of: Handle) -> Result<[u8; 32]> {
-        answer(host::sha256(of.0))?.try_into().map_err(|_| unreadable())
+        answer(host::sha256(of.0))?.try_into().map_err(|_| misunderstood())
     }
 
     fn seal(&self, evidence_id: &str) {
@@ -109,6 +109,14 @@ impl World for Host {
         unpack(&answer(host::call_plugin(index, &pack(&call)))?)
     }
 
+    fn delegate(&self, input: Handle, request: &Request) -> Option<Handle> {
+        host::delegate(input.0, &serde_json::to_string(request).ok()?).map(Handle)
+    }
+
+    fn collect(&self, delegated: Handle) -> Result<Option<File>> {
+        answer(host::collect(delegated.0)).map(|output| output.map(file))
+    }
+
     fn progress(&self, done: u64, total: u64) {
         host::progress(done, total);
     }
@@ -119,13 +127,5 @@ fn file(file: host::File) -> File {
 }
 
 fn answer<T>(answer: Result<T, Failure>) -> Result<T> {
-    answer.map_err(|failure| serde_json::from_str(&failure).unwrap_or_else(|_| unreadable()))
-}
-
-fn unreadable() -> Error {
-    Error::new(
-        Code::UnreadableOutput,
-        "the engine could not read what its host sent",
-        "Build Afterwire again.",
-    )
+    answer.map_err(|failure| serde_json::from_str(&failure).unwrap_or_else(|_| misunderstood()))
 }

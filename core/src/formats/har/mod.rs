@@ -5,6 +5,7 @@ mod check;
 pub(crate) mod conform;
 mod profiles;
 mod schema;
+pub(crate) mod skim;
 mod syntax;
 
 use bodies::Bodies;
@@ -13,7 +14,7 @@ use check::{Fault, Rule};
 use super::losses::Losses;
 use super::wrappers::Members;
 use super::{Decoder, Deviations, Location, Raw, Reader, Scan, Validation, Visit};
-use crate::json::{self, Item, Step, Stream};
+use crate::json::{self, Item, Leap, Step, Stream};
 use crate::limits;
 use crate::prelude::*;
 use crate::tree::Arena;
@@ -25,6 +26,8 @@ pub(crate) fn is_uri(text: &str) -> bool {
 }
 
 const ENTRIES: &str = "/log/entries";
+/// An entry is inside the document, its log and that list.
+const ENTRY_LEVELS: usize = limits::NESTING - 3;
 const RULES: &[&str] = &["har-schema@2.0.0", "har-schema-corrections@1", "har-producer-profiles@1"];
 const LIMITATIONS: &[&str] = &[
     "Text in a HAR was decoded by its producer. Only a binary field establishes a body's bytes.",
@@ -44,39 +47,49 @@ pub(super) fn scan<'w>(
     if stream.eat_byte_order_mark()? {
         deviations.note(Rule { object: "file", member: "", fault: Fault::ByteOrderMark }, String::new);
     }
-    let route = [Step::Member("log"), Step::Member("entries")];
-    let outline = json::outline(&mut stream, &route, limits::NESTING, &mut |entry| {
+    let container = entries(&mut stream, losses, &mut |ordinal, entry, losses| {
         check::object(&schema::ENTRY, entry.value, &Place::Root(entry.pointer), &mut deviations);
-        let mut record = record(offsets.len() as u64, entry);
+        let mut record = record(ordinal, entry);
         if !bodies.establish(&mut record, losses)? {
             let rule = Rule { object: "content", member: "text", fault: Fault::NotBase64 };
             deviations.note(rule, || format!("{}/response/content/text", entry.pointer));
         }
         limits::check_capture(bodies.attached_bytes)?;
         offsets.push(entry.offset);
-        visit(record)
+        visit(record).map(|()| None)
     })?;
-    match outline.cut {
-        None => stream.finish()?,
-        Some(cut) => losses.cut_short(cut, offsets.len())?,
-    }
-    if outline.collections.is_empty() {
-        let remedy = "A HAR lists its requests in the array `log.entries`. Export the capture again.";
-        return Err(Error::argument(ENTRIES, "is missing or is not an array", remedy));
-    }
 
     let arena = Arena::new();
-    let log = json::parse(&outline.text, &arena, limits::NESTING)?.get("log");
+    let log = json::parse(&container, &arena, limits::NESTING)?.get("log");
     check::object(&schema::LOG, log, &Place::Root("/log"), &mut deviations);
     let profile = profiles::of(log.get("creator").get("name"));
     let deviations =
         deviations.judge(validation, "valid HAR 1.2", |rule| profiles::excuses(profile, rule))?;
     let producer_profile = profile.map(|profile| profile.name.to_owned());
     let decoder = Decoder { producer_profile, ..Decoder::new("afterwire-har", RULES, validation) };
-    let (total, entries) =
+    let (total, reader) =
         (offsets.len() as u64, Entries { stream: Stream::new(world, file), offsets, bodies });
-    let scan = Scan::new(decoder, LIMITATIONS, total, entries);
-    Ok(Scan { container: outline.text, records_pointer: Some(ENTRIES), deviations, ..scan })
+    let scan = Scan::new(decoder, LIMITATIONS, total, reader);
+    Ok(Scan { container, records_pointer: Some(ENTRIES), deviations, ..scan })
+}
+
+type Take<'t> = &'t mut dyn FnMut(u64, Item<'_>, &mut Losses) -> Result<Option<Leap>>;
+
+/// Gives each entry to `take`, with its ordinal, and then gives what is around them.
+fn entries(stream: &mut Stream<'_>, losses: &mut Losses, take: Take<'_>) -> Result<String> {
+    let (route, mut count) = ([Step::Member("log"), Step::Member("entries")], 0);
+    let outline = json::outline_leaping(stream, &route, limits::NESTING, &mut |entry| {
+        take(count, entry, losses).inspect(|leap| count += leap.map_or(1, |own| own.records))
+    })?;
+    match outline.cut {
+        None => stream.finish()?,
+        Some(cut) => losses.cut_short(cut, count as usize)?,
+    }
+    if outline.collections.is_empty() {
+        let remedy = "A HAR lists its requests in the array `log.entries`. Export the capture again.";
+        return Err(Error::argument(ENTRIES, "is missing or is not an array", remedy));
+    }
+    Ok(outline.text)
 }
 
 struct Entries<'w> {
