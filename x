@@ -63,7 +63,7 @@ build_web() {
       --version $version --bin wasm-bindgen --root "$cache/wasm-bindgen-$version"
   mkdir -p "$root/dist"
   (cd "$root/web" && RUSTFLAGS=-Ctarget-feature=+simd128 trunk --skip-version-check build >&2)
-  rm -rf "$package" && cp -r "$root/wasm/browser/package" "$package"
+  rm -rf "$package" && cp -r "$root/wasm/browser/package" "$package" && cp "$root"/LICENSE-* "$package"
   wasm-bindgen --target web --no-typescript --out-name core --out-dir "$package" \
     "${CARGO_TARGET_DIR:-$root/target}/$target/web/afterwire_browser.wasm"
   (cd "$package" && mv "$(npm pack --silent)" ../afterwire.tgz)
@@ -79,6 +79,34 @@ build_plugins() {
   cp "$AFTERWIRE_PLUGINS"/{audit,burp,msgpack}.wasm "$root/dist/plugins"
 }
 
+# Writes an archive of the binary and all that goes with it.
+pack() {
+  local binary=${CARGO_TARGET_DIR:-$root/target}/release/afterwire name
+  name=afterwire-$("$binary" --version | cut -d' ' -f2)-$(rustc --print host-tuple)
+  local folder=$root/dist/$name
+  export AFTERWIRE_ARCHIVE=$folder.tar.gz
+  rm -rf "$folder"
+  mkdir -p "$folder"/{bin,share/{afterwire,man/man1,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}}
+  cp "$binary" "$folder/bin"
+  cp -r "$root"/dist/{afterwire.html,plugins} "$folder/share/afterwire"
+  cp -r "$root"/{README.md,LICENSE-APACHE,LICENSE-MIT,docs} "$folder"
+  "$binary" manual "$folder/share/man/man1"
+  "$binary" completions bash >"$folder/share/bash-completion/completions/afterwire"
+  "$binary" completions zsh >"$folder/share/zsh/site-functions/_afterwire"
+  "$binary" completions fish >"$folder/share/fish/vendor_completions.d/afterwire.fish"
+  tar -czf "$AFTERWIRE_ARCHIVE" -C "$root/dist" "$name"
+  rm -rf "$folder"
+}
+
+# The other readers of HAR that the benchmark runs.
+need_peers() {
+  jq --version 2>/dev/null | grep -q '^jq-1\.8' || conda jq-1.8 "jq 1.8" jq=1.8
+  command -v jaq >/dev/null || conda jaq jaq jaq
+  pip install --quiet --requirement tests/bench/requirements.txt
+  PATH=$cache/harlite/bin:$PATH
+  command -v harlite >/dev/null || env -u CARGO_TARGET_DIR cargo install --quiet harlite@0.5.0 --no-default-features --root "$cache/harlite"
+}
+
 command=${1:-}
 shift || true
 case $command in
@@ -89,12 +117,13 @@ run)
   if [ -e "$root/dist/afterwire.html" ]; then export AFTERWIRE_VIEWER=$root/dist/afterwire.html; fi
   exec cargo run --quiet --release --manifest-path "$root/Cargo.toml" --package afterwire -- "$@"
   ;;
-build)
+build | dist)
   cd "$root"
   need_rust
   build_web
   build_plugins
   cargo build --release --locked
+  if [ "$command" = dist ]; then pack; fi
   ;;
 test)
   cd "$root"
@@ -102,7 +131,9 @@ test)
   need_node
   need_python
   need_chromium
+  command -v cargo-deny >/dev/null || conda cargo-deny-0.19 cargo-deny cargo-deny=0.19
   cargo fmt --all --check
+  cargo deny --locked --workspace --log-level error check licenses
   npm run --silent --prefix tests lint
   ruff check --no-cache --quiet
   ruff format --no-cache --check --quiet
@@ -110,15 +141,17 @@ test)
   # Much of this build uses one core, so the core's checks run beside it.
   build_web &
   cargo build --locked --package afterwire-core --no-default-features --target $target
-  cargo test --locked --package afterwire-core "$@"
+  cargo test --locked --package=afterwire-{core,fuzz} "$@"
   cargo clippy --locked --package=afterwire-{engine,browser,viewer} --target $target -- --deny warnings
-  cargo clippy --locked --package={afterwire-plugin,audit,burp,msgpack,rogue} --all-targets -- --deny warnings
+  cargo clippy --locked --package={afterwire-{fuzz,plugin},audit,burp,msgpack,rogue} --all-targets -- --deny warnings
   cargo test --locked --package={audit,burp,msgpack} "$@"
   build_plugins
   wait $!
   # In the release profile, so that wasmtime is built once for these, `run`, `build` and `bench`.
   export AFTERWIRE_VIEWER=$root/dist/afterwire.html
   cargo clippy --locked --release --all-targets -- --deny warnings
+  cargo test --locked --release --package afterwire --no-run
+  pack
   AFTERWIRE_TEST_TOOLS=$cache/venv/bin cargo test --locked --release --package afterwire "$@"
   ;;
 bench)
@@ -129,7 +162,7 @@ bench)
   need_chromium
   build_web
   build_plugins
-  jq --version 2>/dev/null | grep -q '^jq-1\.8' || conda jq-1.8 "jq 1.8" jq=1.8
+  need_peers
   AFTERWIRE_BENCH_INPUTS=$cache/bench cargo bench --locked --package afterwire -- "$@"
   ;;
 fuzz)
@@ -145,7 +178,7 @@ fuzz)
   exec "$program" . -max_total_time=600 -max_len=4096 -timeout=20 -artifact_prefix="$PWD-" "${@:2}"
   ;;
 *)
-  echo "usage: ./x run ARGUMENT... | build | test [FILTER] | bench [FILTER] | fuzz TARGET" >&2
+  echo "usage: ./x run ARGUMENT... | build | dist | test [FILTER] | bench [FILTER] | fuzz TARGET" >&2
   exit 2
   ;;
 esac

@@ -132,6 +132,11 @@ impl Error {
         Self::new(Code::InvalidRequest, format!("{name} {reason}"), remedy).issue(name, reason)
     }
 
+    /// The same, for a setting.
+    pub fn setting(name: &str, reason: impl fmt::Display, remedy: impl Into<String>) -> Self {
+        Self::new(Code::ConfigurationInvalid, format!("{name} {reason}"), remedy).issue(name, reason)
+    }
+
     /// Input that is malformed at a byte, which lies under `path` unless that is empty.
     pub fn malformed(path: &str, offset: u64, reason: impl fmt::Display, remedy: &str) -> Self {
         let reason = format!("{reason} at byte {offset}");

@@ -3,7 +3,8 @@
 //! A host implements [`World`] and calls [`run`] with a [`Request`]. The crate itself has no files,
 //! sockets, clock, randomness or threads.
 //!
-//! Data flows through the modules in this order, and each imports only from those before it:
+//! Data flows through the modules in this order, and each imports only from those before it.
+//! [`world`], [`plugins`] and [`wording`] stand beside the flow, and any may use them.
 //!
 //! | Module | Takes | Gives |
 //! | --- | --- | --- |

@@ -1,4 +1,4 @@
-//! Every budget in one place. None of them has a runtime override.
+//! The budgets that users meet, and those that several modules share. None of them has a runtime override.
 
 use crate::prelude::*;
 
@@ -120,3 +120,6 @@ impl Budget {
         Ok(())
     }
 }
+
+/// The most that a request may have as text: inline Evidence, and what is around it.
+pub const REQUEST_BYTES: u64 = INLINE_EVIDENCE_BYTES + (1 << 20);

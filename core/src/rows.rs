@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::exchange::{Exchange, Line};
 use crate::formats::qlog;
+use crate::layers::Framing;
 use crate::prelude::*;
 use crate::redaction::Record;
 
@@ -49,7 +50,7 @@ pub struct Call<'a> {
     pub started: Option<Cow<'a, str>>,
     /// How long the exchange took.
     pub time_ms: Option<f64>,
-    /// Whether it ended in an error, in a status of 400 or more, or in no status at all.
+    /// Whether it ended in an error, in a status of 400 or more, in no status at all, or in a gRPC status other than 0.
     #[serde(skip)]
     pub failed: bool,
     /// The length that a HAR declares for a response body that it does not hold.
@@ -94,16 +95,20 @@ impl<'a> Call<'a> {
         let Exchange { method, url, status, started, time_ms, error, response, .. } = exchange;
         let body = response.as_ref().map(|response| response.body);
         let bytes = body.and_then(|body| body.byte_count());
+        let mime_type = body.and_then(|body| body.mime_type());
+        let is_grpc = mime_type.as_deref().and_then(Framing::of_transport).is_some();
         Self {
             ordinal: record.ordinal,
             method: method.clone(),
             url: url.clone(),
             status: *status,
-            mime_type: body.and_then(|body| body.mime_type()),
+            mime_type,
             bytes,
             started: started.clone(),
             time_ms: *time_ms,
-            failed: error.is_some() || status.map_or(exchange.is_http(record.format), |status| status >= 400),
+            failed: error.is_some()
+                || status.map_or(exchange.is_http(record.format), |status| status >= 400)
+                || (is_grpc && exchange.grpc_failure().is_some()),
             declared_bytes: body
                 .filter(|_| bytes.is_none())
                 .and_then(|body| body.stored.holder.get("size").as_u64()),

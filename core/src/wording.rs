@@ -16,7 +16,7 @@ pub fn block(text: &str) -> String {
 }
 
 /// What a terminal would obey, and what would reorder or break the text around it.
-fn is_control(character: char) -> bool {
+pub(crate) fn is_control(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
@@ -100,3 +100,8 @@ pub fn place(
 /// What a finding of secrets leaves open.
 pub const SECRETS_CAVEAT: &str =
     "A secret with no telling name or shape, or in a binary format other than protobuf, may not be found.";
+
+/// What a HAR could not take.
+pub fn left_out(other_records: u64) -> String {
+    format!("Left out {}: a HAR holds only HTTP.", counted(other_records, "flow"))
+}

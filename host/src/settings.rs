@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use afterwire_core::{Code, Error, Result};
+use afterwire_core::{Error, Result};
 
 use crate::engine::Engine;
 use crate::plugins::Plugins;
@@ -61,7 +61,7 @@ impl Memory {
     pub fn exhausted(self) -> Error {
         let (Self { mib, source }, minimum, maximum) = (self, *Self::RANGE.start(), *Self::RANGE.end());
         Error::new(
-            Code::ResourceConstraint,
+            afterwire_core::Code::ResourceConstraint,
             format!("the engine ran out of its {mib} MiB of memory (set by: {source})"),
             format!(
                 "Raise --memory-mib (default {}, from {minimum} to {maximum}). Memory follows the largest \
@@ -83,6 +83,6 @@ impl Memory {
 pub fn within(name: &str, value: Option<u64>, range: &RangeInclusive<u64>, unit: &str) -> Result<u64> {
     value.filter(|value| range.contains(value)).ok_or_else(|| {
         let reason = format!("must be a whole number of {unit} from {} to {}", range.start(), range.end());
-        Error::new(Code::ConfigurationInvalid, format!("{name} {reason}"), "Correct it.").issue(name, reason)
+        Error::setting(name, reason, "Correct it.")
     })
 }

@@ -6,9 +6,9 @@ use crate::inputs;
 use crate::measure::{Target, afterwire, race, report, report_memory};
 
 pub fn run() {
-    report_memory("500 MiB of SAZ in 20,000 sessions", &inputs::saz(500, 20_000));
-    report_memory("500 MiB of flows", &inputs::flows(500));
-    report_memory("500 MiB of qlog", &inputs::qlog(500));
+    report_memory("500 MiB of SAZ in 20,000 sessions", &inputs::saz(500, 20_000), 128.0);
+    report_memory("500 MiB of flows", &inputs::flows(500), 128.0);
+    report_memory("500 MiB of qlog", &inputs::qlog(500), 128.0);
 
     let (input, configuration) = (inputs::flows(50), tempfile::tempdir().unwrap());
     let mut mitmdump = Command::new("mitmdump");

@@ -17,6 +17,28 @@ pub fn har(mix: &str, mebibytes: u64) -> PathBuf {
     })
 }
 
+/// The entries of 100 MiB of the `browser` mix, over and over.
+pub fn repeated(mebibytes: usize) -> PathBuf {
+    let source = har("browser", 100);
+    written(&format!("repeated-{mebibytes}.har"), |file| {
+        let har: serde_json::Value = serde_json::from_slice(&fs::read(&source).unwrap()).unwrap();
+        let entries = har["log"]["entries"].to_string();
+        let entries = &entries[1..entries.len() - 1];
+        write!(file, r#"{{"log":{{"entries":[{entries}"#).unwrap();
+        (0..(mebibytes << 20) / entries.len()).for_each(|_| write!(file, ",{entries}").unwrap());
+        write!(file, "]}}}}").unwrap();
+    })
+}
+
+pub fn one_body(mebibytes: usize) -> PathBuf {
+    written(&format!("body-{mebibytes}.har"), |file| {
+        let mut har: serde_json::Value =
+            serde_json::from_slice(&fs::read(repository("fixtures/proxy.har")).unwrap()).unwrap();
+        har["log"]["entries"][0]["response"]["content"]["text"] = "body".repeat(mebibytes << 18).into();
+        write!(file, "{har}").unwrap();
+    })
+}
+
 /// A real recording, over and over.
 pub fn flows(mebibytes: usize) -> PathBuf {
     let recording = fs::read(repository("fixtures/varied.mitm")).unwrap();

@@ -12,6 +12,7 @@ mod mcp;
 mod measure;
 mod plugins;
 mod protobuf;
+mod scale;
 #[path = "../e2e/server.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod server;
@@ -20,6 +21,7 @@ mod viewer;
 
 const GROUPS: &[(&str, fn())] = &[
     ("har", har::run),
+    ("scale", scale::run),
     ("formats", formats::run),
     ("protobuf", protobuf::run),
     ("api", api::run),

@@ -7,8 +7,12 @@ use std::time::Instant;
 use wait4::Wait4;
 
 pub fn afterwire(arguments: &[&str], input: &Path) -> Command {
+    on_engine("wasm", arguments, input)
+}
+
+pub fn on_engine(engine: &str, arguments: &[&str], input: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_afterwire"));
-    command.args(["--engine", "wasm", "--json", arguments[0]]).arg(input).args(&arguments[1..]);
+    command.args(["--engine", engine, "--json", arguments[0]]).arg(input).args(&arguments[1..]);
     command
 }
 
@@ -47,14 +51,14 @@ pub fn report(what: &str, measured: f64, unit: &str, target: &Target, note: &str
         Target::AtMost(bound) => (measured <= bound, format!("<= {bound}{unit}")),
     };
     let verdict = if is_met { "met" } else { "MISSED" };
-    println!("{what:<58} {:>10} {target:>12}  {verdict:<6}  {note}", format!("{measured:.1}{unit}"));
+    println!("{what:<58} {:>10} {target:>12}  {verdict:<6}  {note}", format!("{measured:.2}{unit}"));
 }
 
 /// Reports the peak memory of `list` and of a summary, which between them take every path that streams.
-pub fn report_memory(what: &str, input: &Path) {
+pub fn report_memory(what: &str, input: &Path, mebibytes: f64) {
     for arguments in [&["list"][..], &["inspect", "--detail", "summary"]] {
         let Cost { seconds, peak_mib } = once(&mut afterwire(arguments, input));
         let what = format!("{}, {what}: peak RSS", arguments[0]);
-        report(&what, peak_mib, " MiB", &Target::AtMost(128.0), &format!("{seconds:.1} s"));
+        report(&what, peak_mib, " MiB", &Target::AtMost(mebibytes), &format!("{seconds:.1} s"));
     }
 }

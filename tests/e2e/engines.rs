@@ -136,3 +136,20 @@ fn the_budget_for_protobuf_facts_runs_out_before_the_default_memory_does() {
         assert_eq!(page["normalized_result"]["coverage"]["total"], fitting);
     }
 }
+
+#[test]
+fn a_listing_that_two_engines_share_is_that_of_one() {
+    let (folder, capture) = (Folder::new(), har(&entry(&"x".repeat(2000)), 3000));
+    let late = capture.len() * 3 / 4;
+    for content in [
+        capture.clone(),
+        capture[..late].to_owned(),
+        format!("{}\u{1}{}", &capture[..late], &capture[late..]),
+    ] {
+        let path = folder.file("a.har", content);
+        let [alone, shared, native] = ["--limit 9999", "", "--engine native"]
+            .map(|arguments| afterwire("list", &path, arguments).arg("--json").run());
+        assert!(alone.stdout.len() > 100_000);
+        assert!([shared, native].iter().all(|own| *own == alone));
+    }
+}

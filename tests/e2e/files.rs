@@ -175,3 +175,72 @@ fn a_missing_temporary_folder_is_named() {
     let error = afterwire("inspect", fixture("proxy.har"), "").env("TMPDIR", "/no/such/folder").error();
     assert!(error["message"].as_str().unwrap().contains("/no/such/folder"));
 }
+
+/// Each command that writes something into `folder`, under the name `made`.
+fn writers(folder: &Folder, capture: &Path) -> [Command; 4] {
+    [
+        ("inspect", "--detail summary --evidence-output"),
+        ("sanitize", "-o"),
+        ("export", "-o"),
+        ("environment-build", ""),
+    ]
+    .map(|(name, arguments)| {
+        let mut command = afterwire(name, capture, arguments);
+        command.arg(folder.path("made")).env("TMPDIR", folder.root());
+        command
+    })
+}
+
+#[test]
+fn a_full_disk_is_an_error_and_leaves_nothing_behind() {
+    let folder = Folder::new();
+    for writer in writers(&folder, &fixture("library/train.har")) {
+        // A limit on the size of files fails a write as a full disk does.
+        let mut limited = Command::new("sh");
+        limited
+            .args(["-c", r#"trap '' XFSZ; ulimit -f 64; exec "$@""#, "sh", BINARY])
+            .args(writer.get_args());
+        assert_ne!(limited.env("TMPDIR", folder.root()).error()["remediation"]["action"], "");
+        assert_eq!(folder.names(), [""; 0], "{writer:?}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_temporary_folder_that_cannot_be_written_to_costs_only_what_needs_it() {
+    let folder = Folder::new();
+    let capture = folder.file("a.har", har(&entry(&"x".repeat(1 << 20)), 6));
+    assert_eq!(afterwire("list", &capture, "").env("TMPDIR", "/proc").rows().len(), 6);
+    let mut inspect = afterwire("inspect", &capture, "--evidence-output");
+    let error = inspect.arg(folder.path("made")).env("TMPDIR", "/proc").error();
+    assert!(error["message"].as_str().unwrap().contains("/proc") && folder.names() == ["a.har"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_kill_at_any_moment_leaves_a_whole_output_or_none() {
+    let (folder, capture) = (Folder::new(), fixture("library/train.har"));
+    // A file that is whole has a name of its own for an instant, before it takes the one that was asked for.
+    let take = || {
+        let lengths = folder.names().into_iter().map(|name| folder.path(&name));
+        Vec::from_iter(lengths.map(|path| (path.metadata().unwrap().len(), fs::remove_file(path).unwrap()).0))
+    };
+    let [of_files @ .., _] = writers(&folder, &capture);
+    for mut writer in of_files {
+        let start = std::time::Instant::now();
+        writer.text();
+        let (time, whole) = (start.elapsed(), take());
+        for tenths in 1..=10 {
+            let mut child = writer.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            std::thread::sleep(time * tenths / 10);
+            child.kill().and_then(|()| child.wait()).unwrap();
+            assert!([vec![], whole.clone()].contains(&take()), "{writer:?}");
+        }
+    }
+    let [.., mut bundler] = writers(&folder, Path::new("-"));
+    let mut child = bundler.stdin(Stdio::piped()).spawn().unwrap();
+    // More than a pipe holds, so this returns only once the work has begun.
+    child.stdin.as_mut().unwrap().write_all(&vec![b' '; 1 << 20]).unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(folder.names(), [""; 0]);
+}

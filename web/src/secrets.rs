@@ -157,7 +157,7 @@ fn report(shell: &Shell, Report { entries, other_records, dropped_bodies, secret
             for own in dropped_bodies {
                 <span>{format!("Bodies dropped, since {}: ", own.reason)}{records(shell, &own.record_ordinals, own.count)}</span>
             }
-            if *other_records > 0 { <span>{format!("Left out {}: a HAR holds only HTTP.", counted(*other_records, "flow"))}</span> }
+            if *other_records > 0 { <span>{afterwire_core::wording::left_out(*other_records)}</span> }
         </div>
     }
 }

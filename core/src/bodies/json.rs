@@ -49,13 +49,7 @@ fn token_length(json: &str) -> usize {
             .unwrap_or(json.len())
             .max(1);
     }
-    let mut is_escaped = true;
-    let end = json.bytes().position(|byte| {
-        let ends = !is_escaped && byte == b'"';
-        is_escaped = !is_escaped && byte == b'\\';
-        ends
-    });
-    end.map_or(json.len(), |quote| quote + 1)
+    crate::json::string_length(json.as_bytes()).unwrap_or(json.len())
 }
 
 /// The same for text that may not be JSON, which starts at `offset` of its body.

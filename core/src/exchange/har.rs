@@ -3,7 +3,7 @@
 use super::{Exchange, Fields, Message, Side, Timings, duration, nonempty};
 use crate::formats::Format;
 use crate::redaction::Record;
-use crate::tree::Value;
+use crate::tree::{Number, Value};
 
 /// The member in which a scenario's entry lists the pointers that have redaction markers.
 pub(crate) const MARKED: &str = "_redacted";
@@ -25,16 +25,26 @@ pub(super) fn exchange(entry: Value<'_>) -> Exchange<'_> {
     Exchange {
         method: nonempty(request.get("method")),
         url: request.get("url").text(),
-        status: response.get("status").as_u64().filter(|&status| status > 0),
+        status: figure(response.get("status")).as_u64().filter(|&status| status > 0),
         reason: nonempty(response.get("statusText")),
         started: nonempty(entry.get("startedDateTime")),
-        time_ms: duration(entry.get("time")),
+        time_ms: duration(figure(entry.get("time"))),
         timings: Timings::Har(entry.get("timings")),
         server: nonempty(entry.get("serverIPAddress")),
         // Chromium and mitmproxy write the first, Playwright the second.
         error: nonempty(response.get("_error")).or_else(|| nonempty(response.get("_failureText"))),
         request: message(entry, Side::Request),
         response: message(entry, Side::Response),
+    }
+}
+
+/// Some producers put a number in quotes.
+fn figure(value: Value<'_>) -> Value<'_> {
+    match value {
+        Value::Text(text) if text.raw().parse::<serde_json::Number>().is_ok() => {
+            Value::Number(Number::json(text.raw()))
+        }
+        _ => value,
     }
 }
 

@@ -5,6 +5,7 @@
 mod body;
 mod conversation;
 mod flow;
+mod grpc;
 mod har;
 mod line;
 mod saz;
@@ -111,7 +112,11 @@ impl<'a> Exchange<'a> {
     pub fn disjoint_phases(&self) -> impl Iterator<Item = (&'static str, f64)> {
         self.phases().map(|(phase, milliseconds)| {
             let inside = (phase == "connect").then(|| self.phases().find(|&(own, _)| own == "ssl")).flatten();
-            (phase, (milliseconds - inside.map_or(0.0, |(_, own)| own)).max(0.0))
+            // mitmproxy leaves it out already, which shows where it is the longer.
+            (
+                phase,
+                milliseconds - inside.map(|(_, own)| own).filter(|&own| own <= milliseconds).unwrap_or(0.0),
+            )
         })
     }
 

@@ -53,7 +53,9 @@ fn message<'a>(message: Option<&Message<'_>>, holder: &'static str, arena: &'a A
 
 pub(super) fn fields<'a>(fields: Fields<'_>, arena: &'a Arena) -> Value<'a> {
     pairs(
-        fields.iter().map(|field| (field.name.clone().unwrap_or("REDACTED".into()), field.spelled())),
+        fields
+            .iter()
+            .map(|field| (field.name.clone().unwrap_or(crate::tree::MARKER.into()), field.spelled())),
         arena,
     )
 }

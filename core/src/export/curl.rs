@@ -8,8 +8,10 @@ use core::fmt::Write;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use crate::exchange::{Exchange, Line, Message};
+use crate::layers::is_token;
 use crate::prelude::*;
 use crate::search::Opened;
+use crate::wording::is_control;
 
 /// Past this, a body goes through a pipe. Linux takes no argument over 128 KiB.
 const ARGUMENT_BYTES: usize = 64 * 1024;
@@ -90,15 +92,6 @@ fn body<'a>(request: &Message<'a>) -> (Cow<'a, [u8]>, bool) {
         opened.bytes.clone().filter(|bytes| !bytes.is_empty()).unwrap_or_else(form),
         request.body.decode().problem.is_none(),
     )
-}
-
-fn is_token(text: &str) -> bool {
-    !text.is_empty()
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
-}
-
-fn is_control(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn quoted(text: &str) -> String {

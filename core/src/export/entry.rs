@@ -3,6 +3,7 @@
 use super::{Sanitizing, convert};
 use crate::exchange::{Conversation, Datagram, DatagramKind, Exchange, Message, Side};
 use crate::formats::Format;
+use crate::layers::Framing;
 use crate::prelude::*;
 use crate::redaction::Record;
 use crate::search::places::Spot;
@@ -117,7 +118,8 @@ impl<'a> Writer<'_, 'a> {
             let is_utf_8 = new_length.is_some()
                 || opened.media_type.parameter("charset").is_none_or(|own| own.eq_ignore_ascii_case("utf-8"));
             let text = as_text(bytes).filter(|text| {
-                (is_utf_8 || text.is_ascii()) && protobuf::framing(&opened.media_type).is_none()
+                (is_utf_8 || text.is_ascii())
+                    && protobuf::framing(&opened.media_type).is_none_or(|own| own == Framing::GrpcWebText)
             });
             members.push(Member::new("text", self.spell(text, bytes)));
             members.extend(text.is_none().then(|| Member::new("encoding", "base64")));
@@ -125,11 +127,6 @@ impl<'a> Writer<'_, 'a> {
                 (!is_request).then(|| Member::new("size", Value::integer(arena, bytes.len() as u64))),
             );
         }
-        // HAR lets `params` stand alone, and mitmproxy's reader does not.
-        if is_request && !members.iter().any(|member| member.is("text")) {
-            members.push(Member::new("text", ""));
-        }
-
         let is_gone = |member: &Member<'_>| match &*member.name.get() {
             "text" | "encoding" => true,
             // These are digests of the body as it was, from which a password could be guessed.
@@ -144,6 +141,16 @@ impl<'a> Writer<'_, 'a> {
             .filter(|member| !is_gone(member))
             .map(|&own| self.member(own, &spot))
             .collect();
+        // HAR lets `params` stand alone, and mitmproxy's reader does not.
+        if is_request && !members.iter().any(|member| member.is("text")) {
+            let params = Value::object(arena, others.iter().copied()).get("params").items().iter();
+            let pairs = params.filter_map(|own| {
+                Some((own.get("name").text()?, own.get("value").text().unwrap_or_default()))
+            });
+            let pairs = pairs.filter(|_| opened.media_type.essence.ends_with("urlencoded"));
+            let text = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+            members.push(Member::new("text", Value::string(arena, &text)));
+        }
         Value::object(arena, others.into_iter().chain(members))
     }
 

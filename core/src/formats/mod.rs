@@ -23,6 +23,7 @@ pub(crate) use detect::kind;
 pub use detect::{Content, Kind, identify};
 pub use deviation::Deviation;
 use deviation::Deviations;
+pub use har::write::har_frame;
 pub(crate) use har::{conform, is_uri, skim};
 use losses::Losses;
 

@@ -62,6 +62,17 @@ pub(crate) fn from_tree<T: DeserializeOwned>(value: Value<'_>) -> Option<T> {
     serde_json::from_str(&to_string(value)).ok()
 }
 
+/// The length, with its quotes, of the string that `json` starts with, if that ends.
+pub fn string_length(json: &[u8]) -> Option<usize> {
+    let mut is_escaped = false;
+    let inside = json.strip_prefix(b"\"")?.iter().position(|&byte| {
+        let ends = !is_escaped && byte == b'"';
+        is_escaped = !is_escaped && byte == b'\\';
+        ends
+    });
+    inside.map(|length| length + 2)
+}
+
 /// How many leading bytes can stand in a JSON string as they are.
 #[inline(always)]
 fn literal_run(bytes: &[u8]) -> usize {

@@ -182,6 +182,13 @@ impl<'w> Stream<'w> {
         self.world.progress(end, self.file.bytes);
         let at_end = end >= self.file.bytes || bytes.len() < wanted as usize;
         self.beyond = if at_end { Beyond::Nothing } else { Beyond::More };
+        // Checking with vectors and copying is quicker than checking in place. A large window is not copied.
+        if bytes.len() <= 2 * WINDOW_BYTES
+            && let Ok(text) = simdutf8::compat::from_utf8(&bytes)
+        {
+            self.window = text.to_owned();
+            return Ok(());
+        }
         loop {
             match String::from_utf8(bytes) {
                 Ok(window) => {

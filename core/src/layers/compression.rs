@@ -109,27 +109,37 @@ mod codecs {
         (is_intact || !has_room).then_some(has_room)
     }
 
+    const WINDOW_BYTES: usize = 32 * 1024;
+
+    /// With the latest of its output.
     #[derive(Default)]
-    pub struct Stream(Option<Decompress>);
+    pub struct Stream(Option<Decompress>, Vec<u8>);
 
     impl Stream {
         /// Stops soon after `limit`.
         pub fn run(&mut self, mut input: &[u8], limit: usize) -> Option<Vec<u8>> {
-            let (mut stream, mut output) =
-                (self.0.take().unwrap_or_else(|| Decompress::new(false)), Vec::new());
+            let Self(stream, window) = self;
+            let (stream, mut output) = (stream.get_or_insert_with(|| Decompress::new(false)), Vec::new());
             while output.len() <= limit && (!input.is_empty() || output.len() == output.capacity()) {
                 output.reserve(256);
                 let before = (stream.total_in(), output.len());
-                if stream.decompress_vec(input, &mut output, FlushDecompress::Sync).ok()? == Status::StreamEnd
-                {
-                    return Some(output);
-                }
+                let status = stream.decompress_vec(input, &mut output, FlushDecompress::Sync).ok()?;
                 if (stream.total_in(), output.len()) == before {
                     break;
                 }
                 input = &input[(stream.total_in() - before.0) as usize..];
+                window.extend_from_slice(&output[before.1..]);
+                if window.len() > 2 * WINDOW_BYTES {
+                    window.drain(..window.len() - WINDOW_BYTES);
+                }
+                // A final block ends no context: what follows may still refer to the window.
+                if status == Status::StreamEnd {
+                    stream.reset(false);
+                    stream.set_dictionary(window).ok()?;
+                    // Some senders leave out the empty block that must end a message.
+                    input = if input == [0, 0, 0xff, 0xff] { &[] } else { input };
+                }
             }
-            self.0 = Some(stream);
             Some(output)
         }
     }

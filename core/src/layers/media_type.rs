@@ -72,6 +72,10 @@ fn parameter(text: &str) -> Option<(&str, String, &str)> {
     }
 }
 
+pub(crate) fn is_token(text: &str) -> bool {
+    token(text).is_some_and(|(_, rest)| rest.is_empty())
+}
+
 fn token(text: &str) -> Option<(&str, &str)> {
     let end = text.find(|c: char| !c.is_ascii_alphanumeric() && !"!#$%&'*+-.^_`|~".contains(c));
     Some(text.split_at(end.unwrap_or(text.len()))).filter(|(token, _)| !token.is_empty())

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use grpc::Framing;
 pub use media_type::MediaType;
+pub(crate) use media_type::is_token;
 pub(crate) use stored::{Stored, Unwrapped};
 
 use crate::prelude::*;

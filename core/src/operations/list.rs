@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::filter::Filter;
-use crate::formats::{self, Format, skim};
+use crate::formats::{self, Format, Raw, skim};
 use crate::json::{self, Leap};
 use crate::limits;
 use crate::prelude::*;
 use crate::redaction::{Gate, Record};
 use crate::rows::Row;
+use crate::tree::object;
 use crate::views::{self, Rank, Sort, Source};
 use crate::world::{self, Destination, File, GIVEN, Push, Sink, Window, World};
 
@@ -74,7 +75,7 @@ impl List {
             let helped = helper.filter(|&(start, _)| start == offset).map(|(_, own)| world.collect(own));
             let leap = helped.transpose()?.flatten().map(|own| lines.take_over(world, own, raw.ordinal));
             match leap.transpose()?.filter(|own| own.records > 0) {
-                None => lines.add(&gate.admit(Format::Har, raw)).map(|()| None),
+                None => lines.add_entry(gate, raw).map(|()| None),
                 leap => Ok(leap),
             }
         })
@@ -87,9 +88,7 @@ impl ListRest {
         let (filter, list, gate) =
             (Filter::parse("filter", &self.filter)?, List::default(), Gate::excluding(world));
         let mut lines = Lines::new(world, &list, &filter)?;
-        let leap = skim::rest(world, world.open(GIVEN)?, self.offset, &mut |raw| {
-            lines.add(&gate.admit(Format::Har, raw))
-        });
+        let leap = skim::rest(world, world.open(GIVEN)?, self.offset, &mut |raw| lines.add_entry(gate, raw));
         json::serialize_into(&mut lines.sink, &leap);
         lines.finish(world).map(|()| Vec::new())
     }
@@ -123,6 +122,16 @@ impl<'l> Lines<'l> {
             self.ranked.extend(self.is_sorted.then(|| (Sort::rank(self.list.sort, &row), place)));
         }
         self.sink.check()
+    }
+
+    fn add_entry(&mut self, gate: Gate<'_>, mut raw: Raw<'_>) -> Result<()> {
+        // Most of the gate's work is on a request's headers and cookies, which no row has.
+        if !self.filter.needs_records() {
+            let request = raw.value.get("request");
+            let line = object!(raw.arena, { "method": request.get("method"), "url": request.get("url") });
+            raw.value = raw.value.replace(raw.arena, &["request"], line).unwrap_or(raw.value);
+        }
+        self.add(&gate.admit(Format::Har, raw))
     }
 
     /// Adds what a [`ListRest`] wrote, with its ordinals counted from `first`.

@@ -29,7 +29,7 @@ pub(super) fn marker(id: Id) -> String {
 /// Whether `text` stands for a secret that is gone already.
 pub(super) fn is_spent(text: &[u8]) -> bool {
     is_placeholder(text)
-        || text == PREFIX.trim_end_matches('-').as_bytes()
+        || text == crate::tree::MARKER.as_bytes()
         || memmem::find(text, MARKER.as_bytes()).is_some()
 }
 
@@ -103,16 +103,8 @@ pub(super) fn replace<T>(
 fn quote_bare(mut json: &[u8]) -> Vec<u8> {
     let mut mended = Vec::new();
     while let Some(&first) = json.first() {
-        let mut is_escaped = true;
         let length = match first {
-            b'"' => json
-                .iter()
-                .position(|&byte| {
-                    let ends = !is_escaped && byte == b'"';
-                    is_escaped = !is_escaped && byte == b'\\';
-                    ends
-                })
-                .map(|quote| quote + 1),
+            b'"' => crate::json::string_length(json),
             _ => json.iter().position(|byte| !byte.is_ascii_alphanumeric() && !b"+-.".contains(byte)),
         };
         let (token, rest) = json.split_at(length.unwrap_or(json.len()).max(1));

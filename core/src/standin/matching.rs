@@ -7,8 +7,7 @@ use foldhash::quality::FixedState;
 use crate::prelude::*;
 use crate::state::data::call::Ask;
 use crate::state::data::value::{Json, Object};
-
-const MARKER: &str = "REDACTED";
+use crate::tree::MARKER;
 
 /// A longer body is only compared whole.
 const LONGEST: usize = crate::limits::STATE_BODY_BYTES;

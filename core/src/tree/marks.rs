@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::{Arena, Text, Value};
 use crate::prelude::*;
 
+/// What stands for an excluded value where there must be text. A placeholder is this, a hyphen and a number.
+pub(crate) const MARKER: &str = "REDACTED";
+
 /// Defines an enum whose variants have fixed names in Evidence.
 macro_rules! named {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
@@ -175,9 +178,11 @@ impl Credential<&str> {
     /// A value of that kind, with nothing in it.
     pub(crate) fn stand_in(credential: Option<Self>) -> String {
         match credential {
-            Some(Self::Scheme(scheme)) => format!("{scheme} REDACTED"),
-            Some(Self::CookieNames(names)) => format!("{}=REDACTED", names.replace("; ", "=REDACTED; ")),
-            None => "REDACTED".to_owned(),
+            Some(Self::Scheme(scheme)) => format!("{scheme} {MARKER}"),
+            Some(Self::CookieNames(names)) => {
+                format!("{}={MARKER}", names.replace("; ", &format!("={MARKER}; ")))
+            }
+            None => MARKER.to_owned(),
         }
     }
 }

@@ -9,6 +9,7 @@ pub(crate) mod pointer;
 mod text;
 
 pub use bumpalo::Bump as Arena;
+pub(crate) use marks::MARKER;
 pub use marks::{Credential, Encoded, Reason, Redacted, Remainder, Representation, Scope};
 pub use number::{Number, NumberType};
 pub use text::Text;

@@ -340,6 +340,7 @@ impl Group {
 fn cause(exchange: &Exchange<'_>) -> String {
     let status =
         exchange.status.map(|status| format!("{status} {}", exchange.reason.as_deref().unwrap_or_default()));
+    let status = exchange.grpc_failure().map(|own| format!("gRPC status {own}")).or(status);
     let parts: Vec<_> =
         status.as_deref().map(str::trim_end).into_iter().chain(exchange.error.as_deref()).collect();
     if parts.is_empty() { "no response".to_owned() } else { parts.join(", ") }

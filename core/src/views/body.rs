@@ -6,6 +6,7 @@ use crate::bodies::{self, Decoders, Payload, Rendering};
 use crate::exchange::{Content, Fields};
 use crate::layers::{MediaType, Problem, charset};
 use crate::prelude::*;
+use crate::wording;
 
 /// A body.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -142,5 +143,25 @@ impl ShownBody {
             notes,
             ..Self::default()
         }
+    }
+}
+
+impl ShownBody {
+    /// Its media type, the type of its protobuf messages, its size, and how it is stored.
+    pub fn facts(&self, message_type: Option<&str>) -> String {
+        let stored = self.bytes.filter(|_| !self.codings.is_empty());
+        let facts = [
+            self.mime_type.clone(),
+            message_type.map(str::to_owned),
+            self.decoded_bytes.map(|bytes| wording::size(bytes as u64)),
+            stored.map(|bytes| format!("stored as {} of {}", wording::size(bytes), self.codings.join(", "))),
+        ];
+        Vec::from_iter(facts.into_iter().flatten()).join(" · ")
+    }
+
+    /// Its problem, as a sentence.
+    pub fn complaint(&self) -> Option<String> {
+        let lead = if self.state == BodyState::Stored { "Shown as stored" } else { "Not as declared" };
+        self.problem.as_ref().map(|problem| format!("{lead}: {problem}."))
     }
 }

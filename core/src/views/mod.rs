@@ -1,5 +1,6 @@
 //! What people and agents ask to see. Each view reads records, from a capture or from its Evidence alike.
 
+mod analysis;
 mod api;
 mod body;
 mod capture;
@@ -16,6 +17,7 @@ mod state;
 mod summary;
 mod triage;
 
+pub(crate) use analysis::count;
 pub(crate) use api::calls;
 pub use api::{ManifestView, OpenApiView, SurfaceView};
 pub use body::{BodyState, ShownBody};
@@ -34,8 +36,6 @@ pub(crate) use source::{Source, in_evidence, open_file};
 pub use state::{CoverageView, StateView};
 pub use summary::Summary;
 pub(crate) use summary::summarize;
-
-pub(crate) use triage::count;
 pub use triage::{DiffView, SecretsView, StatsView, TraceView};
 
 use crate::evidence::{Confidence, Document, Envelope, Parent};

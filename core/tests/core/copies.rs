@@ -157,7 +157,7 @@ fn protobuf_stays_well_formed_with_its_trailers() {
     assert_eq!(sanitized_text(capture("application/grpc-web", &body), json!({})), base64(&expected));
     assert_eq!(
         sanitized_text(capture("application/grpc-web-text", base64(&body).as_bytes()), json!({})),
-        base64(base64(&expected))
+        base64(&expected)
     );
 }
 
@@ -262,4 +262,20 @@ fn an_export_reveals_only_on_request_and_its_filter_never_sees_a_credential() {
             "unsupported_target"
         );
     }
+}
+
+#[test]
+fn a_request_body_is_text_for_readers_that_take_nothing_else() {
+    let sent = |body| {
+        copied("export", har(json!({"/request/postData": body})), json!({})).0["entries"][0]["request"]["postData"]["text"].take()
+    };
+    assert_eq!(
+        sent(json!({"mimeType": "application/x-www-form-urlencoded", "params": [header("a", "b c")]})),
+        "a=b+c"
+    );
+    let frames = base64(grpc_frame(0, b"\x08\x01"));
+    assert_eq!(
+        sent(json!({"mimeType": "application/grpc-web-text", "text": base64(&frames), "encoding": "base64"})),
+        frames
+    );
 }

@@ -249,9 +249,19 @@ fn a_second_reader_takes_the_later_half_unless_it_began_at_no_entry() {
             let world = Memory::with(&capture);
             let lines =
                 world.run("list", &json!({"capture_path": PATH, "filter": filter, "limit": limit})).unwrap();
-            (lines, world.bytes_read.get())
+            (lines, world.has_collected.get())
         };
-        let [(alone, all_bytes), (lines, bytes)] = [Some(99), None].map(listed);
-        assert!(lines == alone && (bytes < all_bytes) == is_shared, "{filter}: {bytes} of {all_bytes}");
+        let [(alone, _), (lines, has_collected)] = [Some(99), None].map(listed);
+        assert!(lines == alone && has_collected == is_shared, "{filter}");
     }
+}
+
+#[test]
+fn a_status_and_a_time_in_quotes_are_listed_as_numbers() {
+    let row = |status, time| list(har(json!({"/response/status": status, "/time": time}))).remove(0);
+    let (read, unknown) = (row("404", "1.5"), row("4 4", "n/a"));
+    assert_eq!(
+        json!([read["status"], read["time_ms"], unknown["status"], unknown["time_ms"]]),
+        json!([404, 1.5, null, null])
+    );
 }

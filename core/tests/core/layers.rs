@@ -318,3 +318,11 @@ fn messages_read_alike_from_a_har_and_from_flows() {
         ["sent raw 2026-01-05T09:00:00Z hi"]
     );
 }
+
+#[test]
+fn a_final_deflate_block_ends_neither_a_message_nor_the_context() {
+    let hello = b"\xf3\x48\xcd\xc9\xc9\x07\0";
+    let frames = [b"\xc1\x0f", &hello[..], hello, b"\0", b"\xc1\x05\xf2\0\x11\0\0"].concat();
+    let texts = conversation(socket(&[("Response", &frames)]));
+    assert!(texts[0].ends_with(" HelloHello") && texts[1].ends_with(" Hello"), "{texts:?}");
+}

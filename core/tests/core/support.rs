@@ -18,6 +18,7 @@ pub struct Memory {
     pub sealed: RefCell<Option<String>>,
     pub cancels_once_sealed: bool,
     pub bytes_read: Cell<usize>,
+    pub has_collected: Cell<bool>,
 }
 
 impl Memory {
@@ -123,6 +124,7 @@ impl World for Memory {
     }
 
     fn collect(&self, handle: Handle) -> Result<Option<File>> {
+        self.has_collected.set(true);
         Ok(Some(File { handle, bytes: self.files.borrow()[handle.0 as usize].1.len() as u64 }))
     }
 

@@ -281,3 +281,23 @@ fn a_header_that_differs_in_many_calls_is_reported_once() {
         json!([{"part": "request header", "at": "user-agent", "a": "\"old\"", "b": "\"new\"", "count": 6}]);
     assert_eq!([&world.output()["common"], &world.output()["items"]], [&common, &json!([])]);
 }
+
+#[test]
+fn a_grpc_call_fails_by_its_own_status_wherever_that_is() {
+    let (web, trailers) =
+        (("content-type", "application/grpc-web"), |text: &str| grpc_frame(0x80, text.as_bytes()));
+    let flows = [
+        answering(&[web], &trailers("grpc-status: 0\r\n")),
+        answering(&[web, ("grpc-status", "16")], b""),
+        answering(
+            &[("content-type", "application/grpc-web-text")],
+            base64(trailers("grpc-status: 13\r\n")).as_bytes(),
+        ),
+        answering(&[web], &trailers("set-cookie: a=b\r\ngrpc-status: 7\r\n")),
+    ];
+    let stats = Memory::with(flows.concat()).call("stats", json!({"limit": 9})).unwrap();
+    assert_eq!(
+        column(&stats["failures"], "cause"),
+        json!(["gRPC status 16", "gRPC status 13", "gRPC status 7"])
+    );
+}

@@ -22,7 +22,7 @@ use crate::settings::Settings;
 use crate::standin::Keeper;
 use crate::watch::Watch;
 
-const EVIDENCE: &str = "evidence.json";
+pub const EVIDENCE: &str = "evidence.json";
 
 /// The arguments of `export_environment_bundle`.
 #[derive(Deserialize, JsonSchema)]
@@ -76,7 +76,7 @@ impl Builder<'_> {
         // Without a name until all the work is done, so that a kill leaves nothing behind.
         let evidence = folder.as_ref().map(|_| self.export(source.clone())).transpose()?;
         let source = if evidence.is_some() { ViewSource::file(GIVEN.to_owned()) } else { source };
-        let given = |file| Access { given: Some(Given::File(file)), ..Access::of(Vec::new()) };
+        let given = |file| Access { given: Some(Given::File(file)), ..Access::default() };
         let access = || evidence.clone().map_or_else(self.access, given);
         let opening = Opening {
             source: source.clone(),

@@ -73,6 +73,11 @@ pub enum Command {
         #[arg(long, default_value_t = 0, hide_default_value = true)]
         port: u16,
     },
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write a manual page for each command into a folder
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
 }
 
 /// A command that is one request to the core.

@@ -15,7 +15,7 @@ use std::time::Duration;
 use afterwire_core::redaction::Declared;
 use afterwire_core::{Code, Error, Result};
 use arguments::{Arguments, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use plan::Plan;
 
 use crate::files::{self, Roots};
@@ -60,6 +60,16 @@ fn run(
         Command::Mcp { roots, allow_record } => {
             return Ok(mcp::serve(settings()?, Roots::new(&roots)?, mitmdump, allow_record)?);
         }
+        Command::Completions { shell } => {
+            // In memory first, since the generator panics at a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "afterwire", &mut script);
+            return Ok(Layout::Command.print(&script, json)?);
+        }
+        Command::Manual { folder } => {
+            let written = clap_mangen::generate_to(Arguments::command(), &folder);
+            return written.map_err(|error| files::writing(&folder, "folder", &error).into());
+        }
         Command::Ui { path, port } => {
             if !plugins.is_empty() {
                 render::warning("The viewer runs in the browser, which has no plugins.");
@@ -83,7 +93,7 @@ fn run(
     let finished = finished?;
     let printed = layout.print(&finished.made.output, json);
     finished.outcome.warnings.iter().for_each(|warning| render::warning(warning));
-    printed.map_err(|error| files::printing(&error).into())
+    Ok(printed?)
 }
 
 fn stop_on_interrupt(watch: Arc<Watch>) {

@@ -175,7 +175,7 @@ fn request_text(argument: &Path) -> Result<String> {
     let remedy = "For a view of a capture or an Evidence file, name the view as well: `view FILE capture`.";
     match argument.to_str().filter(|text| text.trim_start().starts_with('{')) {
         Some(text) => Ok(text.to_owned()),
-        None => read_text(argument, "request", limits::INLINE_EVIDENCE_BYTES + (1 << 20), remedy),
+        None => read_text(argument, "request", limits::REQUEST_BYTES, remedy),
     }
 }
 

@@ -8,7 +8,6 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::arguments::Operation;
-use crate::files;
 use crate::plugins::{self, Plugin, Plugins, installed, scaffold};
 use crate::render::{self, Layout};
 
@@ -81,9 +80,6 @@ impl Command {
                 )));
             }
         };
-        layout
-            .print(format!("{result}\n").as_bytes(), json)
-            .map(|()| None)
-            .map_err(|error| files::printing(&error))
+        layout.print(format!("{result}\n").as_bytes(), json).map(|()| None)
     }
 }

@@ -8,7 +8,7 @@ use afterwire_core::{Result, arguments};
 use clap::Args;
 
 use super::plan::{absolute, read_text};
-use crate::files::{self, Access, Target};
+use crate::files::{Access, Target};
 use crate::job::Failed;
 use crate::record::scenario::{FILE_BYTES, Scenario};
 use crate::record::{self, Actor};
@@ -43,9 +43,7 @@ pub struct Command {
 
 impl Command {
     pub fn run(self, settings: Settings, json: bool) -> Result<(), Failed> {
-        let print = |layout: Layout, output: &[u8]| {
-            Ok(layout.print(output, json).map_err(|own| files::printing(&own))?)
-        };
+        let print = |layout: Layout, output: &[u8]| Ok(layout.print(output, json)?);
         let Some(output) = &self.output else {
             return print(
                 Layout::Json,
@@ -67,7 +65,7 @@ impl Command {
         // A second signal does no more than the first, since a browser is still to be ended and a file written.
         let _ = ctrlc::set_handler(move || stopped.stop(super::interrupted()));
         let recording = record::record(&scenario, actor, self.browser.as_deref(), &settings, &watch)?;
-        let access = Access { file: Some(target), ..Access::of(Vec::new()) };
+        let access = Access { file: Some(target), ..Access::default() };
         let finished = recording.job(Detail::Summary, access, settings).run(&Arc::default(), |_| {})?;
         finished.outcome.warnings.iter().for_each(|warning| render::warning(warning));
         print(Layout::Evidence, &finished.made.output)

@@ -96,13 +96,11 @@ impl Command {
             let open = opener(capture, manifest, manifest.map(text), replay_only);
             standin::serve(open, listening, |url, description| render::standin::ready(url, description, json))
         };
-        let print = |layout: Layout, output: &[u8]| {
-            layout.print(&[output, b"\n"].concat(), json).map_err(|error| files::printing(&error))
-        };
+        let print = |layout: Layout, output: &[u8]| layout.print(&[output, b"\n"].concat(), json);
         match self {
             Self::Serve { capture, serving } => serve(capture, None, serving),
             Self::EnvironmentServe { manifest, evidence, serving } => {
-                let path = evidence.unwrap_or_else(|| manifest.with_file_name("evidence.json"));
+                let path = evidence.unwrap_or_else(|| manifest.with_file_name(crate::bundle::EVIDENCE));
                 serve(Capture { path, origin: None }, Some(&manifest), serving)
             }
             Self::EnvironmentCompare { capture, probe } => {

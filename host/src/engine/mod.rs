@@ -3,6 +3,8 @@
 #[cfg(sandbox)]
 mod config;
 #[cfg(sandbox)]
+mod image;
+#[cfg(sandbox)]
 mod sandbox;
 
 use std::rc::Rc;

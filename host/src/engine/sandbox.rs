@@ -11,7 +11,7 @@ use afterwire_core::world::{Destination, File, Handle, Retained, misunderstood, 
 use afterwire_core::{Code, Error, Outcome, Request, Result, World};
 use bindings::EnginePre;
 use bindings::afterwire::engine::host::{self, Failure};
-use wasmtime::component::{Component, HasSelf, Linker, ResourceAny};
+use wasmtime::component::{HasSelf, Linker, ResourceAny};
 use wasmtime::{ResourceLimiter, Store, Trap, UpdateDeadline};
 
 use crate::files::Files;
@@ -28,14 +28,9 @@ static ENGINE: LazyLock<Result<EnginePre<Guest>>> =
     LazyLock::new(|| load().map_err(|error| unavailable(&error)));
 
 fn load() -> wasmtime::Result<EnginePre<Guest>> {
-    let engine = wasmtime::Engine::new(&super::config::config())?;
-    // SAFETY: the build script made these bytes with this version of wasmtime, and they are part of the binary.
-    #[allow(unsafe_code)]
-    let component = unsafe {
-        Component::deserialize(&engine, include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwasm")))?
-    };
+    let component = super::image::load()?;
     // Linking fails if the component imports anything but our own interface.
-    let mut linker = Linker::new(&engine);
+    let mut linker = Linker::new(component.engine());
     host::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
     EnginePre::new(linker.instantiate_pre(&component)?)
 }

@@ -14,6 +14,7 @@ use crate::mitmdump::Mitmdump;
 pub type Stream = Box<dyn FnMut(&[u8]) -> io::Result<()> + Send>;
 
 /// What an operation may touch.
+#[derive(Default)]
 pub struct Access {
     /// A request names each by its lossy text.
     pub inputs: Vec<PathBuf>,
@@ -46,18 +47,7 @@ impl Access {
 
     /// Reading `inputs`, and nothing else.
     pub fn of(inputs: Vec<PathBuf>) -> Self {
-        Self {
-            inputs,
-            links: Links::Follow,
-            schema: None,
-            schema_links: Links::Follow,
-            roots: Roots::default(),
-            retained: Vec::new(),
-            given: None,
-            mitmdump: None,
-            file: None,
-            stream: None,
-        }
+        Self { inputs, ..Self::default() }
     }
 
     /// The file that the engine may have under that name, and how it must be opened.

@@ -27,7 +27,7 @@ impl Helper {
         let (mut writer, watched) = (output.try_clone().ok()?, Arc::clone(&watch));
         let work = move || {
             let stream = Some(Box::new(move |bytes: &[u8]| writer.write_all(bytes)) as _);
-            let access = Access { given: Some(Given::File(input.into())), stream, ..Access::of(Vec::new()) };
+            let access = Access { given: Some(Given::File(input.into())), stream, ..Access::default() };
             let files = Rc::new(Files::new(access, &settings, watched).ok()?);
             settings.engine.run(&request, &files, settings.memory).ok()?;
             sender.send(output).ok()

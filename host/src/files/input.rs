@@ -12,9 +12,10 @@ use crate::watch::Watch;
 pub const STANDARD_INPUT: &str = "-";
 
 /// Whether a path must itself be a regular file.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Links {
     /// Symbolic links are followed, and pipes are read.
+    #[default]
     Follow,
     Refuse,
 }

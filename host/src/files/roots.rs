@@ -13,8 +13,7 @@ impl Roots {
         let resolve = |folder: &PathBuf| {
             folder.canonicalize().ok().filter(|resolved| resolved.is_dir()).ok_or_else(|| {
                 let reason = format!("names {}, which is no folder that can be entered", folder.display());
-                Error::new(Code::ConfigurationInvalid, format!("--root {reason}"), "Check the path.")
-                    .issue("--root", reason)
+                Error::setting("--root", reason, "Check the path.")
             })
         };
         folders.iter().map(resolve).collect::<Result<_>>().map(Self)

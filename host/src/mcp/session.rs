@@ -135,7 +135,7 @@ impl Session {
                 };
                 // Asking again for less would make the requests again. Evidence is larger than its HAR.
                 let fits = recording.har.len() as u64 * 3 + 4096 < response_bytes;
-                let access = Access { file: Some(Target::Retained { limit }), ..Access::of(Vec::new()) };
+                let access = Access { file: Some(Target::Retained { limit }), ..Access::default() };
                 let job =
                     recording.job(if fits { Detail::Complete } else { Detail::Summary }, access, settings);
                 return self.run(job, response_bytes, &Arc::default());

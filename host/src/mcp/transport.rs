@@ -15,7 +15,7 @@ use serde::de::IgnoredAny;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, Empty, Stdin, Stdout};
 
 /// The largest Evidence that a call can return, it can also be given.
-const LINE_BYTES: u64 = limits::INLINE_EVIDENCE_BYTES + (1 << 20);
+const LINE_BYTES: u64 = limits::REQUEST_BYTES;
 
 pub struct Stdio {
     input: BufReader<Stdin>,

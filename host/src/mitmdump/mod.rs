@@ -7,7 +7,7 @@ mod process;
 
 use std::path::PathBuf;
 
-use afterwire_core::{Code, Error, Result};
+use afterwire_core::{Error, Result};
 
 const VARIABLES: [&str; 2] = ["AFTERWIRE_MITMDUMP", "REA_MITMDUMP_COMMAND"];
 const USE_BUILT_IN: &str = "Or unset AFTERWIRE_MITMDUMP and REA_MITMDUMP_COMMAND to use the built-in reader.";
@@ -28,10 +28,8 @@ impl Mitmdump {
             |name| Some((name, PathBuf::from(std::env::var_os(name).filter(|value| !value.is_empty())?)));
         match VARIABLES.into_iter().find_map(set) {
             Some((name, path)) if !path.is_absolute() => {
-                let (reason, remedy) =
-                    ("must be an absolute path", format!("Give the whole path of mitmdump. {USE_BUILT_IN}"));
-                Err(Error::new(Code::ConfigurationInvalid, format!("{name} {reason}"), remedy)
-                    .issue(name, reason))
+                let remedy = format!("Give the whole path of mitmdump. {USE_BUILT_IN}");
+                Err(Error::setting(name, "must be an absolute path", remedy))
             }
             found => Ok(found.map(|(_, path)| Self(path))),
         }
@@ -42,7 +40,11 @@ impl Mitmdump {
         let message =
             format!("{} can be run only on Linux, where its limits can be enforced", self.0.display());
         Decoded {
-            reply: Err(Error::new(Code::UnsupportedTarget, message, format!("Use Linux. {USE_BUILT_IN}"))),
+            reply: Err(Error::new(
+                afterwire_core::Code::UnsupportedTarget,
+                message,
+                format!("Use Linux. {USE_BUILT_IN}"),
+            )),
             cleanup: Ok(()),
         }
     }

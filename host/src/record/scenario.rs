@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use afterwire_core::evidence::NetworkContent;
-use afterwire_core::{Code, Error, Result};
+use afterwire_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 use url::Url;
@@ -125,9 +125,8 @@ impl Scenario {
             let (place, reason) =
                 (format!("secrets.{name}"), "names no environment variable that has a value");
             let remedy = "Put the secret in an environment variable, and that variable's name there.";
-            let unset = Error::new(Code::ConfigurationInvalid, format!("{place} {reason}"), remedy);
             let value = std::env::var(variable).ok().filter(|own| !own.is_empty());
-            Ok((&**name, value.ok_or_else(|| unset.issue(place, reason))?))
+            Ok((&**name, value.ok_or_else(|| Error::setting(&place, reason, remedy))?))
         });
         values.collect()
     }

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
 
 use afterwire_core::evidence::{Blocked, NetworkContent};
+use afterwire_core::formats::har_frame;
 use afterwire_core::{Code, Error, Result};
 use base64_simd::STANDARD as BASE64;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::driver::text;
 use super::origins::Origins;
@@ -200,8 +201,7 @@ impl Traffic {
         }
         let lacking =
             self.transactions.iter().filter(|own| self.content.response_body && own.lacks_body()).count();
-        let creator = json!({"name": "Afterwire", "version": env!("CARGO_PKG_VERSION")});
-        let mut har = format!(r#"{{"log":{{"version":"1.2","creator":{creator},"entries":["#).into_bytes();
+        let [mut har, end] = har_frame("Afterwire", env!("CARGO_PKG_VERSION")).map(String::into_bytes);
         let mut blocked = Vec::new();
         for own in self.transactions {
             let origin = origins.blocks(own.url());
@@ -211,7 +211,7 @@ impl Traffic {
             }
             blocked.extend(origin);
         }
-        har.extend(b"]}}");
+        har.extend(end);
         let warnings = [
             (
                 self.oversized.len(),

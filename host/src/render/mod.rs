@@ -22,7 +22,7 @@ pub use progress::Progress;
 use text::{Paint, block, line};
 use unicode_width::UnicodeWidthStr;
 
-use crate::files::Stream;
+use crate::files::{self, Stream};
 use crate::job::Failed;
 
 const DIM: Style = Style::new().dimmed();
@@ -58,7 +58,11 @@ pub enum Layout {
 }
 
 impl Layout {
-    pub fn print(self, output: &[u8], json: bool) -> io::Result<()> {
+    pub fn print(self, output: &[u8], json: bool) -> Result<(), Error> {
+        self.write(output, json).map_err(|error| files::printing(&error))
+    }
+
+    fn write(self, output: &[u8], json: bool) -> io::Result<()> {
         let mut raw = io::stdout();
         match self {
             Self::Rows => Ok(()),

@@ -103,12 +103,7 @@ fn body(out: &mut dyn Write, title: &str, body: &ShownBody, message_type: Option
     if is_empty && body.rendering.as_ref().is_none_or(|rendering| rendering.text().is_empty()) {
         return Ok(());
     }
-    let mut facts: Vec<_> = body.mime_type.iter().cloned().chain(message_type.map(str::to_owned)).collect();
-    facts.extend(body.decoded_bytes.map(|bytes| text::size(bytes as u64)));
-    if let (false, Some(stored)) = (body.codings.is_empty(), body.bytes) {
-        facts.push(format!("stored as {} of {}", text::size(stored), body.codings.join(", ")));
-    }
-    heading(out, title, &facts.join(" · "))?;
+    heading(out, title, &body.facts(message_type))?;
     content(out, body, "  ")
 }
 
@@ -123,9 +118,8 @@ fn datagram(out: &mut dyn Write, message: &ShownDatagram<'_>) -> io::Result<()> 
 }
 
 fn content(out: &mut dyn Write, body: &ShownBody, margin: &str) -> io::Result<()> {
-    if let Some(problem) = &body.problem {
-        let lead = if body.state == BodyState::Stored { "Shown as stored" } else { "Not as declared" };
-        writeln!(out, "{margin}{}", Paint(YELLOW, line(&format!("{lead}: {problem}."))))?;
+    if let Some(complaint) = body.complaint() {
+        writeln!(out, "{margin}{}", Paint(YELLOW, line(&complaint)))?;
     }
     body.notes.iter().try_for_each(|note| writeln!(out, "{margin}{}", Paint(DIM, line(note))))?;
     match body.rendering.as_ref().map(Rendering::text).or(body.text.as_deref()) {

@@ -52,7 +52,7 @@ pub fn report(
         writeln!(out, "{} (records {cited}): {}.", Paint(YELLOW, format!("Dropped {bodies}")), own.reason)?;
     }
     if *other_records > 0 {
-        writeln!(out, "Left out {}: a HAR holds only HTTP.", counted(*other_records, "flow"))?;
+        writeln!(out, "{}", afterwire_core::wording::left_out(*other_records))?;
     }
     let advice = match secrets {
         Some(_) => format!("{SECRETS_CAVEAT} Look the copy over before you share it."),

@@ -40,13 +40,6 @@ pub fn Body(Props { read, side, schema, trace }: &Props) -> Html {
     let Some(message) = message else { return Html::default() };
     let body = &message.body;
 
-    let stored = body.bytes.filter(|_| !body.codings.is_empty());
-    let facts = [
-        body.mime_type.clone(),
-        message.message_type.clone(),
-        body.decoded_bytes.map(|bytes| wording::size(bytes as u64)),
-        stored.map(|bytes| format!("stored as {} of {}", wording::size(bytes), body.codings.join(", "))),
-    ];
     let toggle = {
         let is_raw = is_raw.clone();
         move |_| is_raw.set(!*is_raw)
@@ -54,7 +47,7 @@ pub fn Body(Props { read, side, schema, trace }: &Props) -> Html {
     html! {
         <>
             <div class="row facts">
-                <span class="dim grow">{text(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · "))}</span>
+                <span class="dim grow">{text(&body.facts(message.message_type.as_deref()))}</span>
                 if body.rendering.is_some() && body.text.is_some() {
                     <button class="chip" aria-pressed={is_raw.to_string()} onclick={toggle}>{"Raw"}</button>
                 }
@@ -77,7 +70,6 @@ pub fn is_there(body: &ShownBody) -> bool {
 }
 
 pub fn content(body: &ShownBody, is_raw: bool, trace: &Callback<String>) -> Html {
-    let lead = if body.state == BodyState::Stored { "Shown as stored" } else { "Not as declared" };
     let plain = |own: &str| html! { <pre class={classes!((body.decoder.as_deref() == Some("hex")).then_some("hex"))}>{wording::block(own)}</pre> };
     let laid_out = match (body.rendering.as_ref().filter(|_| !is_raw), body.text.as_deref()) {
         _ if body.state == BodyState::Excluded => {
@@ -97,7 +89,7 @@ pub fn content(body: &ShownBody, is_raw: bool, trace: &Callback<String>) -> Html
     };
     html! {
         <>
-            {body.problem.as_ref().map(|problem| warning(&format!("{lead}: {problem}.")))}
+            {body.complaint().map(|own| warning(&own))}
             for note in &body.notes { <p class="note dim">{text(note)}</p> }
             if let Some(src) = image(body).filter(|_| !is_raw) { <img class="preview" alt="The body, as an image" {src} /> }
             {laid_out}

@@ -59,13 +59,7 @@ pub fn Tree(Props { json, trace }: &Props) -> Html {
 
 /// A member's name, in its quotes, and what follows it.
 fn split(line: &str) -> (Option<&str>, &str) {
-    let mut is_escaped = true;
-    let quote = line.bytes().position(|byte| {
-        let ends = !is_escaped && byte == b'"';
-        is_escaped = !is_escaped && byte == b'\\';
-        ends
-    });
-    let member = quote.filter(|_| line.starts_with('"')).map(|quote| line.split_at(quote + 1));
+    let member = afterwire_core::json::string_length(line.as_bytes()).map(|length| line.split_at(length));
     member.and_then(|(key, rest)| Some((Some(key), rest.strip_prefix(": ")?))).unwrap_or((None, line))
 }
 

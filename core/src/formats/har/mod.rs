@@ -7,6 +7,7 @@ mod profiles;
 mod schema;
 pub(crate) mod skim;
 mod syntax;
+pub(super) mod write;
 
 use bodies::Bodies;
 use check::{Fault, Rule};

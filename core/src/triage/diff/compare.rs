@@ -184,7 +184,9 @@ impl<'w> Walk<'w> {
             _ => {
                 let is_secret = |own: Value<'_>| {
                     is_secret_name(name)
-                        && own.text().is_some_and(|text| !text.is_empty() && !text.contains("REDACTED"))
+                        && own
+                            .text()
+                            .is_some_and(|text| !text.is_empty() && !text.contains(crate::tree::MARKER))
                 };
                 self.note(
                     &place.pointer(),

@@ -1,0 +1,76 @@
+//! The archive that `./x dist` makes, and the commands that the manual shows.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::support::*;
+
+/// The archive, unpacked outside the checkout.
+fn unpacked() -> Option<(Folder, PathBuf)> {
+    let (archive, folder) = (std::env::var_os("AFTERWIRE_ARCHIVE").filter(|_| has_tools())?, Folder::new());
+    Command::new("tar").arg("-xf").arg(archive).current_dir(folder.root()).text();
+    let root = folder.path(&folder.names()[0]);
+    Some((folder, root))
+}
+
+fn shell(root: &Path, folder: &Path, line: &str) -> Command {
+    let mut shell = Command::new("bash");
+    let path = format!("{}:{}", root.join("bin").display(), std::env::var("PATH").unwrap());
+    shell.args(["-c", line]).current_dir(folder).env("PATH", path).env("HOME", folder);
+    shell.env_remove("XDG_DATA_HOME").env_remove("XDG_CACHE_HOME");
+    shell
+}
+
+#[test]
+fn each_part_of_the_archive_does_its_job() {
+    let Some((_folder, root)) = unpacked() else { return };
+    fs::copy(fixture("burp.xml"), root.join("items.xml")).unwrap();
+    let run = |line| shell(&root, &root, line).text();
+    assert!(run("afterwire --version").contains("engine: wasm"));
+    assert_eq!(
+        run("afterwire list items.xml --json --plugin share/afterwire/plugins/burp.wasm").lines().count(),
+        4
+    );
+    let completed = "source share/bash-completion/completions/afterwire; COMP_WORDS=(afterwire san) COMP_CWORD=1; \
+        _afterwire afterwire san afterwire; echo $COMPREPLY";
+    assert_eq!(run(completed), "sanitize\n");
+    assert!(run("cat share/man/man1/afterwire-list.1").contains(r"\-\-sort"));
+    // The viewer's own tests are run on the checkout's copy.
+    assert!(
+        fs::read(root.join("share/afterwire/afterwire.html")).unwrap()
+            == fs::read(repository("dist/afterwire.html")).unwrap()
+    );
+}
+
+#[test]
+fn the_commands_in_the_manual_run() {
+    let (Some((_unpacked, root)), folder) = (unpacked(), Folder::new()) else { return };
+    for name in ["capture.har", "bookshop.har", "mine.har", "visit.har"] {
+        fs::copy(fixture("bookshop.har"), folder.path(name)).unwrap();
+    }
+    for (from, to) in [
+        ("varied.mitm", "second-visit.mitm"),
+        ("burp.xml", "items.xml"),
+        ("released/0.1.0/visit.json", "visit.json"),
+    ] {
+        fs::copy(fixture(from), folder.path(to)).unwrap();
+    }
+    for name in ["fixtures", "dist"] {
+        std::os::unix::fs::symlink(repository(name), folder.path(name)).unwrap();
+    }
+    let pages = repository("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let pages =
+        pages.chain([repository("README.md")]).filter(|own| own.extension().is_some_and(|own| own == "md"));
+    let text: String = pages.map(|page| fs::read_to_string(page).unwrap()).collect();
+    let lines = text.lines().map(|line| line.trim_start_matches("$ ").trim_start_matches("APP_PASSWORD=… "));
+    let lines = Vec::from_iter(lines.filter_map(|line| line.split(" #").next()?.strip_prefix("afterwire ")));
+    assert!(lines.len() > 20);
+    for line in lines {
+        // These do not end by themselves, or need what another test builds. Only their arguments are checked.
+        let is_skipped =
+            ["serve ", "ui ", "mcp ", "record ", "plugin add "].iter().any(|own| line.starts_with(own));
+        shell(&root, folder.root(), &format!("afterwire {line} {}", if is_skipped { "--help" } else { "" }))
+            .text();
+    }
+}
