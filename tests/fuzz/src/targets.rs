@@ -167,8 +167,9 @@ fn agrees_with_serde(input: &[u8]) {
 fn plant(input: &[u8]) {
     let (secret, (others, lead)) = (&sha256([b"planted", input].concat())[..24], parts(input));
     let name = ["Authorization", "cookie", "SET-COOKIE", "Proxy-Authorization"][input.len() % 4];
-    // A line end would close the header, and before `=` the secret would be a cookie's name.
-    let lead = String::from_utf8_lossy(lead).replace(['\r', '\n'], " ");
+    // A line end would close the header, and in Set-Cookie a semicolon would close the value.
+    let lead = String::from_utf8_lossy(lead)
+        .replace(|own| "\r\n".contains(own) || (own == ';' && name == "SET-COOKIE"), " ");
     let value = format!("{lead}{secret}");
 
     let mut headers = match serde_json::from_slice(others) {
