@@ -41,7 +41,13 @@ mod engine {
     pub fn has_target() -> bool {
         let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
         let output = Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output();
-        output.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir())
+        let libraries = output.map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned());
+        let libraries = PathBuf::from(libraries.unwrap_or_default());
+        // So that the next build notices a target that was added.
+        if let Some(targets) = libraries.ancestors().nth(2).filter(|_| !libraries.is_dir()) {
+            println!("cargo::rerun-if-changed={}", targets.display());
+        }
+        libraries.is_dir()
     }
 
     pub fn build() -> Result<()> {
@@ -58,7 +64,7 @@ mod engine {
         let folder = out.ancestors().nth(3).unwrap_or(out).join("engine");
         let mut cargo = Command::new(env::var("CARGO")?);
         cargo.args(["build", "--package", "afterwire-engine", "--profile", "engine", "--target", TARGET]);
-        cargo.arg("--target-dir").arg(&folder).current_dir("..");
+        cargo.args(["--locked", "--target-dir"]).arg(&folder).current_dir("..");
         // The caller's flags are meant for its own target.
         cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128");
         cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_BUILD_BUILD_DIR");

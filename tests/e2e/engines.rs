@@ -14,9 +14,8 @@ fn the_default_engine_is_wasm() {
 #[test]
 fn both_engines_give_the_same_evidence_but_for_their_name() {
     let fixtures = repository("fixtures").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    for capture in
-        fixtures.filter(|path| path.is_file() && path.extension().is_some_and(|extension| extension != "md"))
-    {
+    // Only a plugin reads the XML.
+    for capture in fixtures.filter(|path| path.extension().is_some_and(|extension| extension != "xml")) {
         let on =
             |engine: &str| afterwire("inspect", &capture, "--json --lenient --engine").arg(engine).text();
         assert_eq!(

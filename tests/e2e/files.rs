@@ -194,15 +194,47 @@ fn writers(folder: &Folder, capture: &Path) -> [Command; 4] {
 #[test]
 fn a_full_disk_is_an_error_and_leaves_nothing_behind() {
     let folder = Folder::new();
-    for writer in writers(&folder, &fixture("library/train.har")) {
-        // A limit on the size of files fails a write as a full disk does.
+    let mut scaffold = afterwire("plugin", "new", "");
+    scaffold.arg(folder.path("made"));
+    for writer in writers(&folder, &fixture("library/train.har")).into_iter().chain([scaffold]) {
+        // A limit on the size of files fails a write as a full disk does. It would also fail wasmtime's start.
         let mut limited = Command::new("sh");
         limited
-            .args(["-c", r#"trap '' XFSZ; ulimit -f 64; exec "$@""#, "sh", BINARY])
+            .args(["-c", r#"trap '' XFSZ; ulimit -f 2; exec "$@""#, "sh", BINARY, "--engine", "native"])
             .args(writer.get_args());
-        assert_ne!(limited.env("TMPDIR", folder.root()).error()["remediation"]["action"], "");
+        let error = limited.env("TMPDIR", folder.root()).error();
+        assert!(error["message"].as_str().unwrap().contains("File too large"), "{error}");
         assert_eq!(folder.names(), [""; 0], "{writer:?}");
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_standard_output_is_reported_on_standard_error() {
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    let output = afterwire("list", fixture("proxy.har"), "--json").stdout(full).run();
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("No space left"));
+}
+
+#[test]
+fn an_output_is_private_whatever_it_replaces() {
+    let folder = Folder::new();
+    let [mut of_files @ .., _] = writers(&folder, &fixture("proxy.har"));
+    for writer in &mut of_files {
+        fs::set_permissions(folder.file("made", ""), Permissions::from_mode(0o666)).unwrap();
+        writer.text();
+        assert_eq!(folder.path("made").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
+}
+
+#[test]
+fn a_bundle_keeps_the_mode_of_an_empty_folder_and_never_replaces_the_working_one() {
+    let folder = Folder::new();
+    let ([.., mut bundler], made) = (writers(&folder, &fixture("library/train.har")), folder.path("made"));
+    fs::create_dir(&made).and_then(|()| fs::set_permissions(&made, Permissions::from_mode(0o710))).unwrap();
+    assert_eq!(bundler.current_dir(&made).error()["code"], "invalid_request");
+    bundler.current_dir(folder.root()).text();
+    assert_eq!(made.metadata().unwrap().permissions().mode() & 0o777, 0o710);
 }
 
 #[test]

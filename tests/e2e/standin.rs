@@ -208,6 +208,10 @@ fn a_bundle_is_served_with_its_own_evidence_and_no_other() {
     assert!(warnings.contains("The bundle holds a secret (password)"), "{warnings}");
     assert_eq!(folder.names(), ["library", "shop"]);
 
+    // As Windows PowerShell would save it again.
+    let manifest =
+        format!("\u{feff}{}", std::fs::read_to_string(folder.path("library/manifest.json")).unwrap());
+    folder.file("library/manifest.json", Vec::from_iter(manifest.encode_utf16().flat_map(u16::to_le_bytes)));
     let serve = |evidence: &str| {
         let mut serve = afterwire("environment-serve", folder.path("library/manifest.json"), "--evidence");
         serve.arg(folder.path(evidence));

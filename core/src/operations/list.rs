@@ -53,13 +53,13 @@ impl List {
         let input = views::open_file(world, &self.capture_path)?;
         let content = formats::identify(world, input.1, None, &limits::check_capture)?;
         let warnings = match content.bare_har() {
-            Some(file) => self.skim(world, file, &mut lines)?,
-            None => {
-                Source::filtered(world, input, content, gate, &filter, &mut |own| lines.add(own))?.warnings()
-            }
+            Some(file) => self.skim(world, file, &mut lines),
+            None => Source::filtered(world, input, content, gate, &filter, &mut |own| lines.add(own))
+                .map(|source| source.warnings()),
         };
-        lines.finish(world)?;
-        Ok(warnings.into_iter().chain(filter.warning()).collect())
+        // The lines before a fault show where it is. Sorted, they would pass for the whole.
+        let written = if warnings.is_ok() || !lines.is_sorted { lines.finish(world) } else { Ok(()) };
+        Ok(warnings.and_then(|own| written.map(|()| own))?.into_iter().chain(filter.warning()).collect())
     }
 
     fn skim(&self, world: &dyn World, file: File, lines: &mut Lines<'_>) -> Result<Vec<String>> {

@@ -223,7 +223,8 @@ impl StandIn {
 /// The arguments that a manifest was made with, if it was made from `source`.
 fn view_of_manifest(world: &dyn World, path: &str, source: &mut Source<'_>) -> Result<StateView> {
     let (arena, remedy) = (Arena::new(), "Give the manifest.json and the evidence.json of one bundle.");
-    let manifest = evidence::authenticate(world, world.open(path)?, &arena)
+    let manifest = crate::formats::identify(world, world.open(path)?, None, &limits::check_capture)
+        .and_then(|content| evidence::authenticate(world, content.file, &arena))
         .map_err(|error| error.fact("path", path).remedy(remedy))?;
     let parameters = manifest.envelope.get("parameters");
     let view = parameters.get("view");

@@ -159,6 +159,18 @@ fn a_file_cut_anywhere_gives_its_end_or_its_complete_entries() {
 }
 
 #[test]
+fn a_listing_has_the_entries_before_a_fault_unless_it_is_sorted() {
+    let entries = [entry(json!({})), entry(json!({})), entry(json!({"/comment": "fault"}))];
+    let capture = patched(log("a", &entries).to_string().into(), b"fault", b"faul\xff");
+    for (reverse, lines) in [(false, 2), (true, 0)] {
+        let world = Memory::with(&capture);
+        assert_eq!(world.call("list", json!({"reverse": reverse})).unwrap_err()["code"], "invalid_request");
+        let written = world.written(afterwire_core::world::Destination::Output);
+        assert_eq!(String::from_utf8(written).unwrap().lines().count(), lines);
+    }
+}
+
+#[test]
 fn what_is_no_har_is_refused_even_leniently() {
     for capture in
         ["", "[]", "{}", "plain text", r#"{"log":{}}"#, r#"{"log":{"entries":null}}"#, r#"{"log":{"ver"#]

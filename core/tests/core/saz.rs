@@ -114,6 +114,8 @@ fn credentials_are_excluded_in_messages_and_flags() {
             b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nSet-Cookie: a=SECRET\r\n\r\n".to_vec(),
         ),
         ("raw/1_c.txt", b"GET / HTTP/1.1\r\nA: b\rCookie: a=SECRET\r\n\r\n".to_vec()),
+        ("raw/1_c.txt", b"GET / HTTP/1.1\r\r\nA: b\r\r\nCookie: a=SECRET\r\r\n\r\r\n".to_vec()),
+        ("raw/1_c.txt", b"GET / HTTP/1.1\r\nA: b\r\n\rCookie: a=SECRET\r\n\r\n".to_vec()),
         ("raw/1_m.xml", flag("x-overrideGateway", "u:SECRET@a.example:8080")),
         ("raw/1_m.xml", flag("x-AutoAuth", "u:SECRET")),
         ("raw/1_m.xml", flag("https-client-sessionid", "SECRET")),

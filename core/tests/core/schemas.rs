@@ -196,7 +196,7 @@ fn imports_are_found_under_a_folder_above_and_a_fault_names_its_line() {
     let compile = |imported: &str| {
         let world = Memory::with(call("/", b""))
             .and("/apis/v1/a.proto", "\u{feff}syntax = \"proto3\"; import \"v1/b.proto\";")
-            .and("/apis/v1/b.proto", imported);
+            .and("/apis/v1/b.proto", utf16(imported));
         world.call("show", json!({"ordinal": 0, "protobuf": options("/apis/v1/a.proto", Some("B"))}))
     };
     assert_eq!(compile("syntax = \"proto3\"; message B {}").unwrap()["response"]["message_type"], "B");

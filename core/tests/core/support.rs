@@ -357,3 +357,8 @@ pub fn selected(capture: impl AsRef<[u8]>, arguments: Value) -> Value {
 pub fn grpc_frame(flags: u8, payload: &[u8]) -> Vec<u8> {
     [&[flags], &(payload.len() as u32).to_be_bytes()[..], payload].concat()
 }
+
+/// As Windows PowerShell saves it.
+pub fn utf16(text: &str) -> Vec<u8> {
+    "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+}

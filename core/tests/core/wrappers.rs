@@ -66,8 +66,7 @@ fn inflation_stops_at_the_limit() {
 #[test]
 fn utf16_as_powershell_saves_it_changes_no_record() {
     let capture = har(json!({"/comment": "é😀"}));
-    let saved: Vec<_> = format!("\u{feff}{capture}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(strict(saved).unwrap()["records"], strict(capture).unwrap()["records"]);
+    assert_eq!(strict(utf16(&capture)).unwrap()["records"], strict(capture).unwrap()["records"]);
 }
 
 #[test]

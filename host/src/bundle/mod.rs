@@ -144,12 +144,11 @@ fn check(folder: &Path, access: &Access) -> Result<()> {
             "Name a new folder, or an empty one.",
         ));
     }
-    stage(folder).map(drop).map_err(|error| files::writing(folder, "output_path", &error))
-}
-
-/// A private folder beside the one to make.
-fn stage(folder: &Path) -> std::io::Result<tempfile::TempDir> {
-    tempfile::Builder::new().prefix(".afterwire-").tempdir_in(folder.parent().unwrap_or(folder))
+    // The bundle takes the folder's place, which would leave a shell in one that is gone.
+    if same_file::is_same_file(folder, ".").unwrap_or(false) {
+        return Err(Error::argument("output_path", "is the working folder", "Name a new folder in it."));
+    }
+    files::folder::check(folder).map_err(|error| files::writing(folder, "output_path", &error))
 }
 
 fn write(folder: &Path, mut evidence: &fs::File, manifest: &[u8], report: &Report) -> std::io::Result<()> {
@@ -160,11 +159,12 @@ fn write(folder: &Path, mut evidence: &fs::File, manifest: &[u8], report: &Repor
         ("README.md", include_bytes!("README.md.in")),
         ("Dockerfile", include_bytes!("Dockerfile.in")),
     ];
-    let mut staging = stage(folder)?;
-    evidence.rewind()?;
-    let mut copy = tempfile::NamedTempFile::new_in(&staging)?;
-    std::io::copy(&mut evidence, copy.as_file_mut())?;
-    copy.persist(staging.path().join(EVIDENCE))?;
-    files.into_iter().try_for_each(|(name, bytes)| fs::write(staging.path().join(name), bytes))?;
-    fs::rename(staging.path(), folder).map(|()| staging.disable_cleanup(true))
+    files::folder::make(folder, |staging| {
+        evidence.rewind()?;
+        // Such a file can be read only by its owner.
+        let mut copy = tempfile::NamedTempFile::new_in(staging)?;
+        std::io::copy(&mut evidence, copy.as_file_mut())?;
+        copy.persist(staging.join(EVIDENCE))?;
+        files.into_iter().try_for_each(|(name, bytes)| fs::write(staging.join(name), bytes))
+    })
 }

@@ -1,6 +1,5 @@
 //! Turns a command into the core's request, the files that it may touch, and the way to print its result.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use afterwire_core::formats::Validation;
@@ -8,11 +7,11 @@ use afterwire_core::operations::{
     Api, Detail, Diff, Export, Inspect, List, Sanitize, Secrets, Show, Stats, Trace, ViewRequest,
 };
 use afterwire_core::protobuf::{Options, SchemaChoice};
-use afterwire_core::{Error, Request, Result, limits};
+use afterwire_core::{Request, Result, limits};
 
 use super::arguments::{self, Operation};
 use super::triage::{self, Selection};
-use crate::files::{self, Access, Links, STANDARD_INPUT, Target};
+use crate::files::{Access, Links, Target, absolute, read_text};
 use crate::render::Layout;
 
 pub struct Plan {
@@ -164,35 +163,11 @@ fn options(arguments::Protobuf { schema, message, framing, body_pointers }: argu
     }
 }
 
-/// Evidence names its file so that it still makes sense from another folder.
-pub fn absolute(path: &Path) -> PathBuf {
-    let absolute = (path != Path::new(STANDARD_INPUT)).then(|| std::path::absolute(path).ok());
-    absolute.flatten().unwrap_or_else(|| path.to_owned())
-}
-
 /// A request given as JSON text, as a file, or on standard input.
 fn request_text(argument: &Path) -> Result<String> {
     let remedy = "For a view of a capture or an Evidence file, name the view as well: `view FILE capture`.";
     match argument.to_str().filter(|text| text.trim_start().starts_with('{')) {
         Some(text) => Ok(text.to_owned()),
         None => read_text(argument, "request", limits::REQUEST_BYTES, remedy),
-    }
-}
-
-/// The text of the argument `name`, from a file or from standard input.
-pub fn read_text(path: &Path, name: &str, limit: u64, remedy: &str) -> Result<String> {
-    let failed = |error| files::reading(path, &error);
-    let source: Box<dyn Read> = match path.to_str() {
-        Some(STANDARD_INPUT) => Box::new(std::io::stdin()),
-        _ => Box::new(std::fs::File::open(path).map_err(failed)?),
-    };
-    let mut bytes = Vec::new();
-    source.take(limit + 1).read_to_end(&mut bytes).map_err(failed)?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        _ if bytes.len() as u64 > limit => {
-            Err(Error::argument(name, format!("is larger than {limit} bytes"), remedy))
-        }
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Error::argument(name, "is not UTF-8, nor UTF-16 with a byte order mark", remedy)),
     }
 }

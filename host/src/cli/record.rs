@@ -7,8 +7,7 @@ use afterwire_core::operations::Detail;
 use afterwire_core::{Result, arguments};
 use clap::Args;
 
-use super::plan::{absolute, read_text};
-use crate::files::{Access, Target};
+use crate::files::{Access, Target, absolute, read_text};
 use crate::job::Failed;
 use crate::record::scenario::{FILE_BYTES, Scenario};
 use crate::record::{self, Actor};

@@ -8,9 +8,8 @@ use afterwire_core::standin::{Message, Opening};
 use afterwire_core::views::ViewSource;
 use clap::{Args, Subcommand};
 
-use super::plan::absolute;
 use crate::bundle::{Build, Builder};
-use crate::files::{self, Access};
+use crate::files::{self, Access, absolute};
 use crate::mitmdump::Mitmdump;
 use crate::render::{self, Layout};
 use crate::settings::Settings;

@@ -5,8 +5,9 @@ use wasmtime::component::Component;
 
 use super::config::config;
 
-/// To the largest page size in use.
-#[repr(C, align(65536))]
+/// To the largest page size in use, where the code is run in place. Windows' object files allow no more than 8 KiB.
+#[repr(C)]
+#[cfg_attr(target_os = "linux", repr(align(65536)))]
 struct Aligned<T: ?Sized>(T);
 
 static IMAGE: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/engine.cwasm")));

@@ -161,3 +161,27 @@ impl Stamp {
         Self { identity, bytes: metadata.len(), modified: metadata.modified().ok(), changed }
     }
 }
+
+/// Evidence names its file so that it still makes sense from another folder.
+pub fn absolute(path: &Path) -> PathBuf {
+    let absolute = (path != Path::new(STANDARD_INPUT)).then(|| std::path::absolute(path).ok());
+    absolute.flatten().unwrap_or_else(|| path.to_owned())
+}
+
+/// The text of the argument `name`, from a file or from standard input.
+pub fn read_text(path: &Path, name: &str, limit: u64, remedy: &str) -> Result<String> {
+    let failed = |error| reading(path, &error);
+    let source: Box<dyn Read> = match path.to_str() {
+        Some(STANDARD_INPUT) => Box::new(io::stdin()),
+        _ => Box::new(File::open(path).map_err(failed)?),
+    };
+    let mut bytes = Vec::new();
+    source.take(limit + 1).read_to_end(&mut bytes).map_err(failed)?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        _ if bytes.len() as u64 > limit => {
+            Err(Error::argument(name, format!("is larger than {limit} bytes"), remedy))
+        }
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(Error::argument(name, "is not UTF-8, nor UTF-16 with a byte order mark", remedy)),
+    }
+}

@@ -4,6 +4,7 @@
 
 mod access;
 mod failure;
+pub mod folder;
 mod helper;
 mod input;
 mod output;
@@ -21,7 +22,7 @@ use afterwire_core::world::{Destination, File, GIVEN, Handle, Retained};
 use afterwire_core::{Error, Request, Result, World};
 pub use failure::{is_closed_pipe, printing, reading, scratch, writing};
 use helper::Helper;
-pub use input::{Input, Links, STANDARD_INPUT};
+pub use input::{Input, Links, STANDARD_INPUT, absolute, read_text};
 use output::Output;
 pub use output::Target;
 pub use roots::Roots;

@@ -61,7 +61,10 @@ impl Target {
         let mut options = AtomicWriteFile::options();
         // It may hold any secret that is not a transport credential.
         #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        {
+            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+            atomic_write_file::unix::OpenOptionsExt::preserve_mode(&mut options, false);
+        }
         let staged =
             (!may_replace).then(|| path.with_file_name(format!(".afterwire-{:x}", fastrand::u128(..))));
         let file =

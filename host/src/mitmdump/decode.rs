@@ -24,7 +24,7 @@ const OUT_OF_MEMORY: i32 = 3;
 
 impl Mitmdump {
     pub fn decode(&self, capture: &File, watch: &Watch) -> Decoded {
-        let folder = match tempfile::Builder::new().prefix("afterwire-").tempdir() {
+        let folder = match crate::files::folder::private() {
             Ok(folder) => folder,
             Err(error) => return Decoded { reply: Err(scratch(&error)), cleanup: Ok(()) },
         };

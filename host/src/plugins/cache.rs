@@ -35,9 +35,8 @@ fn read(engine: &Engine, path: &Path) -> Option<Component> {
 }
 
 fn write(path: &Path, code: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    super::installed::create_private(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    super::installed::create_private(path.parent().unwrap_or(path))?;
+    let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
     file.write_all(&[&Sha256::digest(code)[..], code].concat())?;
-    file.persist(path).map(drop).map_err(io::Error::from)
+    file.commit()
 }

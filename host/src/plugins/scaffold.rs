@@ -5,7 +5,7 @@ use std::path::Path;
 
 use afterwire_core::{Error, Result};
 
-use crate::files::writing;
+use crate::files;
 
 const FILES: [(&str, &str); 8] = [
     ("Cargo.toml", include_str!("template/Cargo.toml.in")),
@@ -39,11 +39,14 @@ pub fn write(folder: &Path) -> Result<()> {
             "Choose another, or work in another folder.",
         ));
     }
-    FILES.into_iter().try_for_each(|(path, text)| {
-        let (path, text) =
-            (folder.join(path), text.replace("%NAME%", name).replace("%CRATE%", &name.replace('-', "_")));
-        fs::create_dir_all(path.parent().unwrap_or(folder))
-            .and_then(|()| fs::write(&path, text))
-            .map_err(|error| writing(&path, "name", &error))
-    })
+    let fill = |staging: &Path| {
+        FILES.into_iter().try_for_each(|(path, text)| {
+            let path = staging.join(path);
+            fs::create_dir_all(path.parent().unwrap_or(staging))?;
+            fs::write(path, text.replace("%NAME%", name).replace("%CRATE%", &name.replace('-', "_")))
+        })
+    };
+    fs::create_dir_all(folder.parent().unwrap_or(folder))
+        .and_then(|()| files::folder::make(folder, fill))
+        .map_err(|error| files::writing(folder, "name", &error))
 }

@@ -59,7 +59,7 @@ impl Browser {
         let program = program.map(Path::to_owned).or_else(set).or_else(found);
         let program =
             program.ok_or_else(|| unavailable("no Chromium, Chrome or Edge was found".to_owned()))?;
-        let profile = TempDir::with_prefix("afterwire-").map_err(|error| files::scratch(&error))?;
+        let profile = files::folder::private().map_err(|error| files::scratch(&error))?;
 
         let mut command = Command::new(&program);
         command

@@ -113,16 +113,13 @@ pub fn rows(json: bool) -> Stream {
     })
 }
 
-/// Prints an error: as JSON on standard output, or with its remedy on standard error.
+/// Prints an error: as JSON on standard output if that takes it, or else with its remedy on standard error.
 pub fn error(Failed { error, partial }: Failed, json: bool) {
-    // There is nowhere left to report a failure to print.
-    let _ = match json {
-        true => text::write_json(
-            &mut io::stdout(),
-            error_json(error, partial.as_ref().map(|made| &*made.output)).as_bytes(),
-        ),
-        false => write_error(&mut anstream::stderr(), &error),
-    };
+    let document = || error_json(error.clone(), partial.as_ref().map(|made| &*made.output));
+    if !json || text::write_json(&mut io::stdout(), document().as_bytes()).is_err() {
+        // There is nowhere left to report a failure to print.
+        let _ = write_error(&mut anstream::stderr(), &error);
+    }
 }
 
 fn error_json(error: Error, partial_evidence: Option<&[u8]>) -> String {

@@ -55,11 +55,13 @@ fn message<'a>(
     let mut rest = bytes;
     let mut next_line = || {
         let offset = bytes.len() - rest.len();
+        // A bare CR ends a line too, or a credential could hide in the value before it. But it makes no blank one,
+        // or the headers after it would pass for the body.
+        rest = without_returns(rest);
         let end = memchr::memchr2(b'\r', b'\n', rest)
             .ok_or((bytes.len(), "the head has no blank line after it, and ends"))?;
-        let line = &rest[..end];
-        // A bare CR ends a line too, or a credential could hide in the value before it.
-        rest = rest[end..].strip_prefix(b"\r\n").unwrap_or(&rest[end + 1..]);
+        let (line, after) = (&rest[..end], without_returns(&rest[end..]));
+        rest = after.strip_prefix(b"\n").unwrap_or(after);
         Ok((offset, line))
     };
     let start = start_line(next_line()?.1).ok_or((0, bad_start))?;
@@ -84,6 +86,10 @@ fn message<'a>(
     let rest =
         [Member::new("headers", Value::array(arena, headers)), Member::new("body", Value::Bytes(rest))];
     Ok(Value::object(arena, start.into_iter().chain(rest)))
+}
+
+fn without_returns(bytes: &[u8]) -> &[u8] {
+    &bytes[bytes.iter().take_while(|&&byte| byte == b'\r').count()..]
 }
 
 fn split_at_space(line: &[u8]) -> Option<(&[u8], &[u8])> {

@@ -17,7 +17,7 @@ pub(super) fn compile(world: &dyn World, path: &str, source: &[u8]) -> Result<Ve
     // The compiler must own its resolver, which so cannot borrow the world. All is read beforehand.
     let (mut sources, mut wanted) = (Sources::default(), vec![(name.to_owned(), source.to_vec())]);
     while let Some((name, source)) = wanted.pop() {
-        let (text, _) = encoding_rs::UTF_8.decode_with_bom_removal(&source);
+        let (text, ..) = encoding_rs::UTF_8.decode(&source);
         let file = File::from_source(&name, &text).map_err(|error| invalid(&error))?;
         let imports = file.file_descriptor_proto().dependency.clone();
         sources.0.insert(name, file);

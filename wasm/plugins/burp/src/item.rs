@@ -112,7 +112,8 @@ fn head(raw: &[u8]) -> (String, Vec<Header>, &[u8]) {
         match (line, lines.as_mut_slice()) {
             (b"\n" | b"\r\n", _) => break,
             ([b' ' | b'\t', ..], [_, .., folded]) => folded.extend([" ", &text]),
-            _ => lines.push(text.into_owned()),
+            // A bare CR ends a line too.
+            _ => lines.extend(text.split('\r').map(str::to_owned)),
         }
     }
     let headers = lines.iter().skip(1).filter_map(|line| line.split_once(':'));

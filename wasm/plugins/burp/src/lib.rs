@@ -124,7 +124,7 @@ mod tests {
 
     #[test]
     fn no_header_of_an_odd_message_ends_up_in_its_body() {
-        let request = "\r\nGET / HTTP/1.1\r\nAuthorization: Bearer\r\n a:b\r\n \r\nCookie: c=d\r\n\r\n";
+        let request = "\r\nGET / HTTP/1.1\r\nAuthorization: Bearer\r\n a:b\r\n \r\nA: b\rCookie: c=d\r\n\r\n";
         for first in ["103 Early Hints\r\nLink: </a>", "100 Continue", "200 Connection established"] {
             let response =
                 format!("HTTP/1.1 {first}\r\n\r\nHTTP/1.1 201 Created\r\nSet-Cookie: e=f\r\n\r\nmade");
