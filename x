@@ -79,6 +79,17 @@ build_plugins() {
   cp "$AFTERWIRE_PLUGINS"/{audit,burp,msgpack}.wasm "$root/dist/plugins"
 }
 
+# The licence of each crate that is linked into something shipped, with the texts that the crate has.
+notices() {
+  local name version licence
+  cargo tree --locked --workspace --exclude={afterwire-fuzz,rogue} --edges normal,no-proc-macro --target={"$(rustc --print host-tuple)",$target} \
+    --prefix none --format '{p} {l}' | grep -v -e '(/' -e '(\*)$' -e '^$' | sort -u | while read -r name version licence; do
+    printf '\n==== %s %s: %s ====\n\n' "$name" "$version" "$licence"
+    find "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"$name-${version#v}" -maxdepth 1 -type f \
+      \( -iname 'licen[sc]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cat {} + 2>/dev/null || true
+  done
+}
+
 # Writes an archive of the binary and all that goes with it.
 pack() {
   local binary=${CARGO_TARGET_DIR:-$root/target}/release/afterwire name
@@ -89,7 +100,8 @@ pack() {
   mkdir -p "$folder"/{bin,share/{afterwire,man/man1,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}}
   cp "$binary" "$folder/bin"
   cp -r "$root"/dist/{afterwire.html,plugins} "$folder/share/afterwire"
-  cp -r "$root"/{README.md,LICENSE-APACHE,LICENSE-MIT,docs} "$folder"
+  (cd "$root" && tar -c README.md LICENSE-* docs wasm/wit/plugin.wit wasm/browser/package/README.md) | tar -x -C "$folder"
+  notices >"$folder/THIRD-PARTY.txt"
   "$binary" manual "$folder/share/man/man1"
   "$binary" completions bash >"$folder/share/bash-completion/completions/afterwire"
   "$binary" completions zsh >"$folder/share/zsh/site-functions/_afterwire"
@@ -150,6 +162,7 @@ test)
   # In the release profile, so that wasmtime is built once for these, `run`, `build` and `bench`.
   export AFTERWIRE_VIEWER=$root/dist/afterwire.html
   cargo clippy --locked --release --all-targets -- --deny warnings
+  cargo clippy --locked --release --package afterwire --no-default-features -- --deny warnings
   cargo test --locked --release --package afterwire --no-run
   pack
   AFTERWIRE_TEST_TOOLS=$cache/venv/bin cargo test --locked --release --package afterwire "$@"

@@ -29,10 +29,15 @@ fn peer(words: &[&dyn AsRef<OsStr>], input: &Path) -> Command {
 
 fn against_peers(mix: &str) {
     let (input, script) = (&inputs::har(mix, 100), inputs::repository("tests/bench/list_with.py"));
-    let [ours, native, summary, digest, quick @ ..] = race(
+    let lines =
+        |mut command: Command| command.output().unwrap().stdout.iter().filter(|&&own| own == b'\n').count();
+    assert_eq!(lines(afterwire(&["list"], input)), lines(peer(&[&"jq", &"-c", &JQ_LISTING], input)));
+    let [ours, one_core, native, summary, digest, quick @ ..] = race(
         7,
         [
             afterwire(&["list"], input),
+            // With a limit, one engine reads it all.
+            afterwire(&["list", "--limit", "1000000"], input),
             on_engine("native", &["list"], input),
             afterwire(&["inspect", "--detail", "summary"], input),
             peer(&[&"python3", &"-c", &DIGEST], input),
@@ -56,7 +61,8 @@ fn against_peers(mix: &str) {
         let what = format!("list, {mix} mix: speed against {name}");
         report(&what, theirs / ours, "x", &Target::AtLeast(1.0), &format!("{ours:.3} s, {theirs:.3} s"));
     }
-    let note = format!("{ours:.3} s, {native:.3} s; SHA-256 alone takes {digest:.3} s");
+    let note =
+        format!("{ours:.3} s, {native:.3} s; on one core {one_core:.3} s; SHA-256 alone {digest:.3} s");
     report(
         &format!("list, {mix} mix: time against the native engine"),
         ours / native,

@@ -1,7 +1,9 @@
 //! Large synthetic captures. The same arguments give the same bytes, so each is made once and kept.
+//!
+//! Those whose readers' memory is measured are written piece by piece: a child's peak starts at its parent's.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -17,25 +19,30 @@ pub fn har(mix: &str, mebibytes: u64) -> PathBuf {
     })
 }
 
-/// The entries of 100 MiB of the `browser` mix, over and over.
+/// The entries of a mebibyte of the `browser` mix, over and over.
 pub fn repeated(mebibytes: usize) -> PathBuf {
-    let source = har("browser", 100);
+    let source = har("browser", 1);
     written(&format!("repeated-{mebibytes}.har"), |file| {
         let har: serde_json::Value = serde_json::from_slice(&fs::read(&source).unwrap()).unwrap();
         let entries = har["log"]["entries"].to_string();
         let entries = &entries[1..entries.len() - 1];
-        write!(file, r#"{{"log":{{"entries":[{entries}"#).unwrap();
+        write!(file, r#"{{"log":{{"version":"1.2","creator":{},"entries":[{entries}"#, har["log"]["creator"])
+            .unwrap();
         (0..(mebibytes << 20) / entries.len()).for_each(|_| write!(file, ",{entries}").unwrap());
         write!(file, "]}}}}").unwrap();
     })
 }
 
-pub fn one_body(mebibytes: usize) -> PathBuf {
+pub fn one_body(mebibytes: u64) -> PathBuf {
     written(&format!("body-{mebibytes}.har"), |file| {
         let mut har: serde_json::Value =
             serde_json::from_slice(&fs::read(repository("fixtures/proxy.har")).unwrap()).unwrap();
-        har["log"]["entries"][0]["response"]["content"]["text"] = "body".repeat(mebibytes << 18).into();
-        write!(file, "{har}").unwrap();
+        har["log"]["entries"][0]["response"]["content"] =
+            serde_json::json!({"size": mebibytes << 20, "mimeType": "text/plain", "text": "%BODY%"});
+        let text = har.to_string();
+        let (before, after) = text.split_once("%BODY%").unwrap();
+        let body = io::repeat(b'.').take(mebibytes << 20);
+        io::copy(&mut before.as_bytes().chain(body).chain(after.as_bytes()), file).unwrap();
     })
 }
 

@@ -19,7 +19,7 @@ pub fn run() {
         "state, ten times the calls: time against that",
         many / few,
         "x",
-        &Target::AtMost(15.0),
+        &Target::AtMost(12.0),
         &format!("{many:.2} s"),
     );
 

@@ -36,6 +36,7 @@ fn each_part_of_the_archive_does_its_job() {
         _afterwire afterwire san afterwire; echo $COMPREPLY";
     assert_eq!(run(completed), "sanitize\n");
     assert!(run("cat share/man/man1/afterwire-list.1").contains(r"\-\-sort"));
+    assert!(run("grep -A9 '==== memchr ' THIRD-PARTY.txt").contains("MIT"));
     // The viewer's own tests are run on the checkout's copy.
     assert!(
         fs::read(root.join("share/afterwire/afterwire.html")).unwrap()
@@ -44,7 +45,7 @@ fn each_part_of_the_archive_does_its_job() {
 }
 
 #[test]
-fn the_commands_in_the_manual_run() {
+fn the_commands_in_the_manual_run_and_print_what_it_shows() {
     let (Some((_unpacked, root)), folder) = (unpacked(), Folder::new()) else { return };
     for name in ["capture.har", "bookshop.har", "mine.har", "visit.har"] {
         fs::copy(fixture("bookshop.har"), folder.path(name)).unwrap();
@@ -63,14 +64,29 @@ fn the_commands_in_the_manual_run() {
     let pages =
         pages.chain([repository("README.md")]).filter(|own| own.extension().is_some_and(|own| own == "md"));
     let text: String = pages.map(|page| fs::read_to_string(page).unwrap()).collect();
-    let lines = text.lines().map(|line| line.trim_start_matches("$ ").trim_start_matches("APP_PASSWORD=… "));
-    let lines = Vec::from_iter(lines.filter_map(|line| line.split(" #").next()?.strip_prefix("afterwire ")));
-    assert!(lines.len() > 20);
-    for line in lines {
+    let mut count = 0;
+    for (index, line) in text.lines().enumerate() {
+        let command = line.trim_start_matches("$ ").trim_start_matches("APP_PASSWORD=… ");
+        let Some(command) = command.split(" #").next().filter(|own| own.starts_with("afterwire ")) else {
+            continue;
+        };
+        count += 1;
         // These do not end by themselves, or need what another test builds. Only their arguments are checked.
-        let is_skipped =
-            ["serve ", "ui ", "mcp ", "record ", "plugin add "].iter().any(|own| line.starts_with(own));
-        shell(&root, folder.root(), &format!("afterwire {line} {}", if is_skipped { "--help" } else { "" }))
-            .text();
+        if ["serve ", "ui ", "mcp ", "record ", "plugin add "]
+            .iter()
+            .any(|own| command["afterwire ".len()..].starts_with(own))
+        {
+            shell(&root, folder.root(), &format!("{command} --help")).text();
+            continue;
+        }
+        let output = shell(&root, folder.root(), &format!("exec 2>&1; {command}")).text();
+        let shown = text
+            .lines()
+            .skip(index + 1)
+            .take_while(|own| line.starts_with('$') && !own.starts_with(['$', '`']));
+        for part in shown.flat_map(|own| own.split('…')) {
+            assert!(output.contains(part.trim()), "{command} does not print {part}:\n{output}");
+        }
     }
+    assert!(count > 20);
 }

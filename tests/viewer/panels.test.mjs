@@ -12,7 +12,7 @@ test("each format opens, and each of its panels shows", async (t) => {
   const own = folder(t);
   const gzipped = own.file("bookshop.har.gz", gzipSync(fs.readFileSync(file)));
   const evidence = own.file("evidence.json", JSON.stringify(cli("inspect", file, "--lenient")));
-  const names = ["proxy.har", "bookshop.har.zip", "weather.saz", "varied.mitm", "grpc-web.mitm", "loss.qlog"];
+  const names = ["proxy.har", "bookshop.har.zip", "weather.saz", "varied.mitm", "grpc-web.mitm", "loss.qlog", "released/0.1.0/visit.json"];
   const { page, choose, sees, show, tour } = await visit(t);
   for (const path of [...names.map(fixture), gzipped, evidence]) {
     await choose(path);
