@@ -7,7 +7,9 @@ use crate::search::{Encoding, Place};
 
 /// Text for one line, with each control character spelled out.
 pub fn line(text: &str) -> Cow<'_, str> {
-    disarm(text, is_control)
+    // A listing has many, and nearly all are printable ASCII. Without an early exit the check is vectorized.
+    let is_plain = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if is_plain { text.into() } else { disarm(text, is_control) }
 }
 
 /// Text that keeps its line breaks and tabs.

@@ -104,29 +104,30 @@ fn unliteral(block: u8x16) -> u8x16 {
 /// those there are. JSON in JSON has an escape every few bytes, so this takes no branch for one.
 #[inline(always)]
 fn escaped_run(bytes: &[u8]) -> (usize, usize) {
-    let (mut length, mut escapes) = (0, 0);
+    // `carried` is 1 if an escape reaches into the next block. With a fixed stride, that can be loaded early.
+    let (mut length, mut escapes, mut carried) = (0, 0, 0);
     while let Some(window) = bytes[length..].first_chunk::<17>() {
-        let ([block @ .., _], [_, next @ ..]) = (*window, *window);
-        let (block, next) = (u8x16::from_array(block), u8x16::from_array(next));
+        let (block, next) = with_next(window);
         let precedes = |byte| next.simd_eq(u8x16::splat(byte));
         let is_common = (precedes(b'"') | precedes(b'n') | precedes(b't') | precedes(b'/')).to_bitmask();
         let (starts, stops) =
             (block.simd_eq(u8x16::splat(b'\\')).to_bitmask(), unliteral(block).to_bitmask());
-        let others = (starts & !is_common) | (stops & !(starts | starts << 1));
+        let others = (starts & !is_common) | (stops & !(starts | starts << 1 | carried));
         if others != 0 {
             let run = others.trailing_zeros();
             return (length + run as usize, escapes + (starts & ((1 << run) - 1)).count_ones() as usize);
         }
-        (length, escapes) = (length + 16 + (starts >> 15) as usize, escapes + starts.count_ones() as usize);
+        (length, escapes, carried) = (length + 16, escapes + starts.count_ones() as usize, starts >> 15);
     }
+    length += carried as usize;
     (length + literal_run(&bytes[length..]), escapes)
 }
 
 /// Whether a string's spelling may have `\/` or `\u`, which RFC 8785 spells otherwise.
 fn has_optional_escape(bytes: &[u8]) -> bool {
     let is_in = |window: &[u8; 17]| {
-        let ([block @ .., _], [_, next @ ..]) = (*window, *window);
-        let is = |block, byte| u8x16::from_array(block).simd_eq(u8x16::splat(byte));
+        let (block, next) = with_next(window);
+        let is = |block: u8x16, byte| block.simd_eq(u8x16::splat(byte));
         (is(block, b'\\') & (is(next, b'/') | is(next, b'u'))).any()
     };
     match bytes.last_chunk() {
@@ -135,6 +136,13 @@ fn has_optional_escape(bytes: &[u8]) -> bool {
         }
         None => bytes.windows(2).any(|pair| matches!(pair, [b'\\', b'/' | b'u'])),
     }
+}
+
+/// A block, and the byte after each of its bytes. Read in place: a load from a copy would wait for its stores.
+#[inline(always)]
+fn with_next(window: &[u8; 17]) -> (u8x16, u8x16) {
+    let ([block @ .., _], [_, next @ ..]) = (window, window);
+    (u8x16::from_array(*block), u8x16::from_array(*next))
 }
 
 /// How many leading bytes are white space.

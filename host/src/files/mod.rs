@@ -3,6 +3,7 @@
 //! Every private file is unnamed from the start, so nothing is left behind however the process ends.
 
 mod access;
+mod digest;
 mod failure;
 pub mod folder;
 mod helper;
@@ -26,7 +27,6 @@ pub use input::{Input, Links, STANDARD_INPUT, absolute, read_text};
 use output::Output;
 pub use output::Target;
 pub use roots::Roots;
-use sha2::{Digest, Sha256};
 
 use crate::mitmdump::Decoded;
 use crate::plugins::Instance;
@@ -65,7 +65,7 @@ enum Slot {
     /// A private copy of an input, whose digest another thread is computing.
     Snapshot(Arc<fs::File>, Option<JoinHandle<io::Result<[u8; 32]>>>),
     Spool(fs::File, u64),
-    Digest(Sha256),
+    Digest(digest::Running),
     Retained(Arc<fs::File>),
     Memory(Arc<Vec<u8>>),
     Helper(Helper),
@@ -199,7 +199,7 @@ impl World for Files {
             let Slot::Input(input) = slot else { return Err(misuse()) };
             let copy = Arc::new(input.copy(&self.watch)?);
             let (file, watch) = (Arc::clone(&copy), Arc::clone(&self.watch));
-            *slot = Slot::Snapshot(copy, Some(std::thread::spawn(move || digest(&file, &watch))));
+            *slot = Slot::Snapshot(copy, Some(std::thread::spawn(move || digest::of_file(&file, &watch))));
             Ok(handle)
         })
     }
@@ -224,7 +224,7 @@ impl World for Files {
     fn create(&self, destination: Destination) -> Result<Handle> {
         match destination {
             Destination::Spool => return Ok(self.insert(Slot::Spool(scratch_file()?, 0))),
-            Destination::Digest => return Ok(self.insert(Slot::Digest(Sha256::new()))),
+            Destination::Digest => return Ok(self.insert(Slot::Digest(digest::Running::new()))),
             Destination::File => self.start_file()?,
             Destination::Index if matches!(self.access.file, Some(Target::Retained { .. })) => {
                 self.draft.borrow_mut().index = Some(scratch_file()?);
@@ -256,14 +256,14 @@ impl World for Files {
     fn sha256(&self, of: Handle) -> Result<[u8; 32]> {
         let digest = self.with(of, |slot| match slot {
             Slot::Digest(running) => {
-                let digest = running.finalize_reset().into();
+                let digest = std::mem::replace(running, digest::Running::new()).finish();
                 *slot = Slot::Free;
-                Ok(digest)
+                digest.ok_or_else(misuse)
             }
             Slot::Input(input) => {
-                digest(&input.file, &self.watch).map_err(|error| reading(&input.path, &error))
+                digest::of_file(&input.file, &self.watch).map_err(|error| reading(&input.path, &error))
             }
-            Slot::Spool(file, _) => digest(file, &self.watch).map_err(|error| scratch(&error)),
+            Slot::Spool(file, _) => digest::of_file(file, &self.watch).map_err(|error| scratch(&error)),
             Slot::Snapshot(_, hashing) => {
                 let digest = hashing.take().and_then(|thread| thread.join().ok()).ok_or_else(misuse)?;
                 digest.map_err(|error| scratch(&error))
@@ -360,18 +360,6 @@ fn read_at(file: &fs::File, offset: u64, length: u32) -> io::Result<Vec<u8>> {
     }
     bytes.truncate(filled);
     Ok(bytes)
-}
-
-fn digest(file: &fs::File, watch: &Watch) -> io::Result<[u8; 32]> {
-    let (mut digest, mut offset) = (Sha256::new(), 0);
-    loop {
-        let chunk = read_at(file, offset, 256 * 1024)?;
-        if chunk.is_empty() || watch.check().is_err() {
-            return Ok(digest.finalize().into());
-        }
-        digest.update(&chunk);
-        offset += chunk.len() as u64;
-    }
 }
 
 fn misuse() -> Error {

@@ -16,6 +16,7 @@ mod triage;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
+use afterwire_core::views::Row;
 use afterwire_core::{Error, bodies};
 use anstyle::{AnsiColor, Style};
 pub use progress::Progress;
@@ -107,8 +108,10 @@ pub fn rows(json: bool) -> Stream {
         if json {
             return text::write_json(&mut io::stdout(), lines.as_slice());
         }
-        let rows: Vec<_> =
-            serde_json::Deserializer::from_slice(lines.as_slice()).into_iter().collect::<Result<_, _>>()?;
+        let lines = str::from_utf8(lines.as_slice()).map_err(io::Error::other)?.lines();
+        // Asking for a call first spares the copy from which serde tries each kind of row.
+        let row = |line| serde_json::from_str(line).map(Row::Call).or_else(|_| serde_json::from_str(line));
+        let rows: Vec<_> = lines.map(row).collect::<Result<_, _>>()?;
         styled(|out| table.write(out, &rows))
     })
 }
@@ -168,12 +171,20 @@ pub fn warning(warning: &str) {
     let _ = writeln!(anstream::stderr(), "{} {}", Paint(YELLOW.bold(), "warning:"), line(warning));
 }
 
+fn is_coloured() -> bool {
+    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+}
+
 /// Writes to standard output, with colour where that is wanted.
 fn styled(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    const ESCAPE: u8 = 0x1b;
     let mut painted = Vec::new();
     write(&mut painted)?;
-    if anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never {
+    if is_coloured() {
         return anstream::stdout().write_all(&painted);
+    }
+    if memchr::memchr(ESCAPE, &painted).is_none() {
+        return io::stdout().write_all(&painted).and_then(|()| io::stdout().flush());
     }
     // Stripped here, since standard output would otherwise be flushed for every line.
     let mut out = BufWriter::new(io::stdout());

@@ -1,10 +1,10 @@
 //! Aligned lines.
 
 use std::io::{self, Write};
+use std::iter::repeat_n;
 
 use afterwire_core::views::{Call, Event, Row};
 use anstyle::Style;
-use unicode_width::UnicodeWidthStr;
 
 use super::text::{self, Paint, fit, line};
 use super::{BOLD, DIM, status_style};
@@ -64,7 +64,7 @@ impl Table {
         let lines: Vec<Vec<_>> = self.widths.is_empty().then_some(titles).into_iter().chain(rows).collect();
         self.widths.resize(columns.len() - 1, 0);
         for (column, width) in self.widths.iter_mut().enumerate() {
-            let widest = lines.iter().map(|cells| cells[column].1.width()).max().unwrap_or(0);
+            let widest = lines.iter().map(|cells| text::width(&cells[column].1)).max().unwrap_or(0);
             *width = widest.min(columns[column].2).max(*width);
         }
         // Only a terminal gets cut lines. A pipe gets whole URLs.
@@ -72,17 +72,24 @@ impl Table {
         let terminal = terminal_size::terminal_size_of(io::stdout());
         let rest =
             terminal.map_or(usize::MAX, |(width, _)| usize::from(width.0).saturating_sub(used).max(40));
+        // By hand, since `list` has a line for each record, and `write!` would take a third of its time.
+        let (is_coloured, mut table) = (super::is_coloured(), String::new());
         for cells in &lines {
-            for ((Paint(style, text), &width), (_, align, _)) in cells.iter().zip(&self.widths).zip(columns) {
-                let text = fit(text, width);
-                let padding = width.saturating_sub(text.width());
-                let (before, after) = if *align == Align::Right { (padding, 2) } else { (0, padding + 2) };
-                write!(out, "{:before$}{}{:after$}", "", Paint(*style, text), "")?;
+            let widths = self.widths.iter().map(Some).chain([None]);
+            for ((Paint(style, text), width), (_, align, _)) in cells.iter().zip(widths).zip(columns) {
+                let text = fit(text, *width.unwrap_or(&rest));
+                let (before, after) = match width.map(|width| width.saturating_sub(text::width(&text))) {
+                    Some(padding) if *align == Align::Right => (padding, 2),
+                    Some(padding) => (0, padding + 2),
+                    None => (0, 0),
+                };
+                table.extend(repeat_n(' ', before));
+                table += &if is_coloured { Paint(*style, text).to_string().into() } else { text };
+                table.extend(repeat_n(' ', after));
             }
-            let Paint(style, text) = &cells[self.widths.len()];
-            writeln!(out, "{}", Paint(*style, fit(text, rest)))?;
+            table.push('\n');
         }
-        Ok(())
+        out.write_all(table.as_bytes())
     }
 }
 

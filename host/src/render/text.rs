@@ -39,6 +39,11 @@ pub fn write_json(out: &mut impl Write, mut json: &[u8]) -> io::Result<()> {
     out.flush()
 }
 
+/// How many columns a line of text takes.
+pub fn width(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.width() }
+}
+
 /// `text`, cut with an ellipsis if it is wider than `columns`.
 pub fn fit(text: &str, columns: usize) -> Cow<'_, str> {
     if text.len() <= columns || text.width() <= columns {
