@@ -32,10 +32,13 @@ fn against_peers(mix: &str) {
     let lines =
         |mut command: Command| command.output().unwrap().stdout.iter().filter(|&&own| own == b'\n').count();
     assert_eq!(lines(afterwire(&["list"], input)), lines(peer(&[&"jq", &"-c", &JQ_LISTING], input)));
-    let [ours, one_core, native, summary, digest, quick @ ..] = race(
+    let mut table = Command::new(env!("CARGO_BIN_EXE_afterwire"));
+    table.arg("list").arg(input);
+    let [ours, table, one_core, native, summary, digest, quick @ ..] = race(
         7,
         [
             afterwire(&["list"], input),
+            table,
             // With a limit, one engine reads it all.
             afterwire(&["list", "--limit", "1000000"], input),
             on_engine("native", &["list"], input),
@@ -61,8 +64,9 @@ fn against_peers(mix: &str) {
         let what = format!("list, {mix} mix: speed against {name}");
         report(&what, theirs / ours, "x", &Target::AtLeast(1.0), &format!("{ours:.3} s, {theirs:.3} s"));
     }
-    let note =
-        format!("{ours:.3} s, {native:.3} s; on one core {one_core:.3} s; SHA-256 alone {digest:.3} s");
+    let note = format!(
+        "{ours:.3} s, {native:.3} s; as a table {table:.3} s; on one core {one_core:.3} s; SHA-256 alone {digest:.3} s"
+    );
     report(
         &format!("list, {mix} mix: time against the native engine"),
         ours / native,
