@@ -35,13 +35,22 @@ mod engine {
     type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
     const TARGET: &str = "wasm32-unknown-unknown";
-    const SOURCES: [&str; 6] =
-        ["Cargo.toml", "Cargo.lock", "core/Cargo.toml", "core/src", "wasm/engine", "wasm/wit"];
+    const SOURCES: [&str; 6] = [
+        "Cargo.toml",
+        "Cargo.lock",
+        "core/Cargo.toml",
+        "core/src",
+        "wasm/engine",
+        "wasm/wit",
+    ];
 
     pub fn has_target() -> bool {
         let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-        let output = Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output();
-        let libraries = output.map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned());
+        let output = Command::new(rustc)
+            .args(["--print", "target-libdir", "--target", TARGET])
+            .output();
+        let libraries =
+            output.map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned());
         let libraries = PathBuf::from(libraries.unwrap_or_default());
         // So that the next build notices a target that was added.
         if let Some(targets) = libraries.ancestors().nth(2).filter(|_| !libraries.is_dir()) {
@@ -53,21 +62,41 @@ mod engine {
     pub fn build() -> Result<()> {
         let out = PathBuf::from(env::var("OUT_DIR")?);
         let module = fs::read(cargo_build(&out)?)?;
-        let component = wit_component::ComponentEncoder::default().module(&module)?.encode()?;
-        fs::write(out.join("engine.cwasm"), compiler()?.precompile_component(&component)?)?;
+        let component = wit_component::ComponentEncoder::default()
+            .module(&module)?
+            .encode()?;
+        fs::write(
+            out.join("engine.cwasm"),
+            compiler()?.precompile_component(&component)?,
+        )?;
         Ok(())
     }
 
     fn cargo_build(out: &Path) -> Result<PathBuf> {
-        SOURCES.iter().for_each(|source| println!("cargo::rerun-if-changed=../{source}"));
+        SOURCES
+            .iter()
+            .for_each(|source| println!("cargo::rerun-if-changed=../{source}"));
         // The outer cargo holds the lock on its own folder. This one is shared by build, test and clippy.
         let folder = out.ancestors().nth(3).unwrap_or(out).join("engine");
         let mut cargo = Command::new(env::var("CARGO")?);
-        cargo.args(["build", "--package", "afterwire-engine", "--profile", "engine", "--target", TARGET]);
-        cargo.args(["--locked", "--target-dir"]).arg(&folder).current_dir("..");
+        cargo.args([
+            "build",
+            "--package",
+            "afterwire-engine",
+            "--profile",
+            "engine",
+            "--target",
+            TARGET,
+        ]);
+        cargo
+            .args(["--locked", "--target-dir"])
+            .arg(&folder)
+            .current_dir("..");
         // The caller's flags are meant for its own target.
         cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128");
-        cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_BUILD_BUILD_DIR");
+        cargo
+            .env_remove("RUSTC_WORKSPACE_WRAPPER")
+            .env_remove("CARGO_BUILD_BUILD_DIR");
         if !cargo.status()?.success() {
             return Err("cargo failed".into());
         }

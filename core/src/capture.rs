@@ -1,6 +1,8 @@
 //! An open capture: a format's reader with the gate in front of it.
 
-use crate::formats::{self, Content, Decoder, Deviation, Format, Kind, Raw, Reader, Scan, Validation, qlog};
+use crate::formats::{
+    self, Content, Decoder, Deviation, Format, Kind, Raw, Reader, Scan, Validation, qlog,
+};
 use crate::prelude::*;
 use crate::redaction::{Gate, Record};
 use crate::tree::{Arena, Value};
@@ -33,10 +35,16 @@ impl<'w> Capture<'w> {
                 "Give the capture itself.",
             ));
         };
-        let scan = formats::scan(world, format, content, validation, &mut |raw| match &mut visit {
-            Some(visit) => visit(&gate.admit(format, raw)),
-            None => Ok(()),
-        })?;
+        let scan = formats::scan(
+            world,
+            format,
+            content,
+            validation,
+            &mut |raw| match &mut visit {
+                Some(visit) => visit(&gate.admit(format, raw)),
+                None => Ok(()),
+            },
+        )?;
         Ok(Self { format, gate, scan })
     }
 
@@ -71,7 +79,11 @@ impl<'w> Capture<'w> {
 
     /// How the capture departs from its format.
     pub fn deviations(&self) -> Vec<Deviation> {
-        self.scan.deviations.iter().map(|deviation| self.gate.declared().deviation(deviation)).collect()
+        self.scan
+            .deviations
+            .iter()
+            .map(|deviation| self.gate.declared().deviation(deviation))
+            .collect()
     }
 
     /// What could not be read.
@@ -89,15 +101,29 @@ impl<'w> Capture<'w> {
         if ordinal >= self.total() {
             return Err(no_such_record("ordinal", ordinal, self.total()));
         }
-        self.scan.reader.read(ordinal, &mut |raw| visit(&self.gate.admit(self.format, raw)))
+        self.scan.reader.read(ordinal, &mut |raw| {
+            visit(&self.gate.admit(self.format, raw))
+        })
     }
 
     /// What the file holds around its records, and the pointer at which those were.
-    pub(crate) fn container<'a>(&self, arena: &'a Arena) -> Result<(Value<'a>, Option<&'static str>)> {
-        let container = json::parse(arena.alloc_str(&self.scan.container), arena, limits::NESTING)?;
-        let records_pointer =
-            self.scan.records_pointer.and_then(|pointer| self.gate.declared().clear(pointer));
-        Ok((self.gate.admit_container(self.format, container, arena), records_pointer))
+    pub(crate) fn container<'a>(
+        &self,
+        arena: &'a Arena,
+    ) -> Result<(Value<'a>, Option<&'static str>)> {
+        let container = json::parse(
+            arena.alloc_str(&self.scan.container),
+            arena,
+            limits::NESTING,
+        )?;
+        let records_pointer = self
+            .scan
+            .records_pointer
+            .and_then(|pointer| self.gate.declared().clear(pointer));
+        Ok((
+            self.gate.admit_container(self.format, container, arena),
+            records_pointer,
+        ))
     }
 
     pub(crate) fn qlog_layout(&self) -> Option<qlog::Layout> {
@@ -105,7 +131,11 @@ impl<'w> Capture<'w> {
     }
 
     fn cleared(&self, texts: &[String]) -> Vec<String> {
-        texts.iter().filter_map(|text| self.gate.declared().clear(text)).cloned().collect()
+        texts
+            .iter()
+            .filter_map(|text| self.gate.declared().clear(text))
+            .cloned()
+            .collect()
     }
 }
 
@@ -113,7 +143,12 @@ struct Rewriting<'w, F>(Box<dyn Reader + 'w>, F);
 
 impl<F: for<'a> Fn(Value<'a>, &'a Arena) -> Value<'a>> Reader for Rewriting<'_, F> {
     fn read(&mut self, ordinal: u64, visit: formats::Visit<'_>) -> Result<()> {
-        self.0.read(ordinal, &mut |raw| visit(Raw { value: self.1(raw.value, raw.arena), ..raw }))
+        self.0.read(ordinal, &mut |raw| {
+            visit(Raw {
+                value: self.1(raw.value, raw.arena),
+                ..raw
+            })
+        })
     }
 }
 
@@ -122,5 +157,9 @@ pub(crate) fn no_such_record(argument: &str, ordinal: u64, total: u64) -> Error 
         0 => "The capture has no records.".to_owned(),
         _ => format!("Ordinals run from 0 to {}.", total - 1),
     };
-    Error::argument(argument, format!("names record {ordinal}, which is out of range"), remedy)
+    Error::argument(
+        argument,
+        format!("names record {ordinal}, which is out of range"),
+        remedy,
+    )
 }

@@ -122,7 +122,9 @@ impl Error {
             category: category.into(),
             message: message.into(),
             retryable,
-            remediation: Remediation { action: remedy.into() },
+            remediation: Remediation {
+                action: remedy.into(),
+            },
             details: Details::default(),
         }))
     }
@@ -134,15 +136,31 @@ impl Error {
 
     /// The same, for a setting.
     pub fn setting(name: &str, reason: impl fmt::Display, remedy: impl Into<String>) -> Self {
-        Self::new(Code::ConfigurationInvalid, format!("{name} {reason}"), remedy).issue(name, reason)
+        Self::new(
+            Code::ConfigurationInvalid,
+            format!("{name} {reason}"),
+            remedy,
+        )
+        .issue(name, reason)
     }
 
     /// Input that is malformed at a byte, which lies under `path` unless that is empty.
     pub fn malformed(path: &str, offset: u64, reason: impl fmt::Display, remedy: &str) -> Self {
         let reason = format!("{reason} at byte {offset}");
-        let message = if path.is_empty() { reason.clone() } else { format!("{reason}, in {path}") };
+        let message = if path.is_empty() {
+            reason.clone()
+        } else {
+            format!("{reason}, in {path}")
+        };
         Self::new(Code::InvalidRequest, message, remedy)
-            .issue(if path.is_empty() { "capture_path" } else { path }, reason)
+            .issue(
+                if path.is_empty() {
+                    "capture_path"
+                } else {
+                    path
+                },
+                reason,
+            )
             .fact("byte_offset", offset)
     }
 
@@ -150,7 +168,8 @@ impl Error {
     pub fn truncated(path: &str, offset: u64) -> Self {
         let remedy = "Export or copy the capture again. Lenient validation (--lenient) reads the records \
                       that are complete.";
-        Self::malformed(path, offset, "the file is cut short: it ends", remedy).fact("truncated", true)
+        Self::malformed(path, offset, "the file is cut short: it ends", remedy)
+            .fact("truncated", true)
     }
 
     /// The same error, for a file of which lenient validation could read nothing either.
@@ -169,7 +188,10 @@ impl Error {
 
     /// Adds a faulty place.
     pub fn issue(mut self, path: impl Into<String>, reason: impl fmt::Display) -> Self {
-        self.details.issues.push(Issue { path: path.into(), reason: reason.to_string() });
+        self.details.issues.push(Issue {
+            path: path.into(),
+            reason: reason.to_string(),
+        });
         self
     }
 
@@ -181,7 +203,10 @@ impl Error {
 
     /// The same error, with its issues laid at the door of another argument.
     pub(crate) fn blaming(mut self, argument: &str) -> Self {
-        self.details.issues.iter_mut().for_each(|issue| argument.clone_into(&mut issue.path));
+        self.details
+            .issues
+            .iter_mut()
+            .for_each(|issue| argument.clone_into(&mut issue.path));
         self
     }
 

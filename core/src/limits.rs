@@ -78,21 +78,32 @@ pub const REGEX_BYTES: usize = 2 << 20;
 
 /// Refuses a capture that has reached this size, as stored or inflated, if that is past [`CAPTURE_BYTES`].
 pub fn check_capture(bytes: u64) -> Result<()> {
-    check(bytes, CAPTURE_BYTES, "any capture", "The limit of 8 GiB is fixed. Export the capture in parts.")
+    check(
+        bytes,
+        CAPTURE_BYTES,
+        "any capture",
+        "The limit of 8 GiB is fixed. Export the capture in parts.",
+    )
 }
 
 /// The same for [`INLINE_CAPTURE_BYTES`].
 pub(crate) fn check_inline_capture(bytes: u64) -> Result<()> {
     let remedy = "Ask for a summary (--detail summary), which takes up to 8 GiB. Then page the records with views, or \
                   write the Evidence to a file (--evidence-output).";
-    check(bytes, INLINE_CAPTURE_BYTES, "complete inline Evidence", remedy)
+    check(
+        bytes,
+        INLINE_CAPTURE_BYTES,
+        "complete inline Evidence",
+        remedy,
+    )
 }
 
 fn check(bytes: u64, limit: u64, what: &str, remedy: &str) -> Result<()> {
     if bytes <= limit {
         return Ok(());
     }
-    let reason = format!("is larger, as stored or inflated, than the limit of {limit} bytes for {what}");
+    let reason =
+        format!("is larger, as stored or inflated, than the limit of {limit} bytes for {what}");
     Err(Error::argument("capture_path", reason, remedy).fact("limit_bytes", limit))
 }
 
@@ -105,7 +116,11 @@ pub(crate) struct Budget {
 
 impl Budget {
     pub fn new(what: &'static str, remedy: &'static str) -> Self {
-        Self { left: INLINE_EVIDENCE_BYTES, what, remedy }
+        Self {
+            left: INLINE_EVIDENCE_BYTES,
+            what,
+            remedy,
+        }
     }
 
     pub fn charge(&mut self, bytes: usize) -> Result<()> {

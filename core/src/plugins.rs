@@ -118,8 +118,16 @@ pub(crate) struct Plugin<'w> {
 
 impl<'w> Plugin<'w> {
     pub fn all(world: &'w dyn World, kind: Kind) -> Vec<Self> {
-        let plugins = (0..).zip(world.plugins()).filter(|(_, (_, kinds))| kinds.contains(&kind));
-        plugins.map(|(index, (identity, _))| Self { world, index, identity }).collect()
+        let plugins = (0..)
+            .zip(world.plugins())
+            .filter(|(_, (_, kinds))| kinds.contains(&kind));
+        plugins
+            .map(|(index, (identity, _))| Self {
+                world,
+                index,
+                identity,
+            })
+            .collect()
     }
 
     pub fn call(&self, call: Call) -> Result<Reply> {
@@ -144,9 +152,10 @@ impl<'w> Plugin<'w> {
     /// Says what it did, for a reply that is not the one that was asked for.
     pub fn fault(&self, reply: &Reply) -> String {
         match reply {
-            Reply::Declined(reason) => {
-                self.blame(&format!("says: {}", &reason[..reason.floor_char_boundary(1024)]))
-            }
+            Reply::Declined(reason) => self.blame(&format!(
+                "says: {}",
+                &reason[..reason.floor_char_boundary(1024)]
+            )),
             Reply::Failed(what) => self.blame(what),
             _ => self.blame("gave an answer of the wrong kind"),
         }

@@ -63,7 +63,11 @@ impl<'a> Row<'a> {
     pub fn of(record: &Record<'a>) -> Self {
         let Some(exchange) = Exchange::of(record) else {
             let event = qlog::Event::of(record.reported, record.event_fields);
-            return Self::Event(Event { ordinal: record.ordinal, time: event.time(), name: event.name });
+            return Self::Event(Event {
+                ordinal: record.ordinal,
+                time: event.time(),
+                name: event.name,
+            });
         };
         Self::Call(Call::of(record, &exchange))
     }
@@ -76,27 +80,49 @@ impl<'a> Row<'a> {
 
     /// The call, unless it is of a qlog event.
     pub fn call(&self) -> Option<&Call<'a>> {
-        if let Self::Call(call) = self { Some(call) } else { None }
+        if let Self::Call(call) = self {
+            Some(call)
+        } else {
+            None
+        }
     }
 
     /// A copy that outlives the record.
     pub fn into_static(self) -> Row<'static> {
         match self {
             Self::Call(call) => Row::Call(call.to_static()),
-            Self::Event(Event { ordinal, name, time }) => {
-                Row::Event(Event { ordinal, name: owned(&name), time })
-            }
+            Self::Event(Event {
+                ordinal,
+                name,
+                time,
+            }) => Row::Event(Event {
+                ordinal,
+                name: owned(&name),
+                time,
+            }),
         }
     }
 }
 
 impl<'a> Call<'a> {
     pub(crate) fn of(record: &Record<'_>, exchange: &Exchange<'a>) -> Self {
-        let Exchange { method, url, status, started, time_ms, error, response, .. } = exchange;
+        let Exchange {
+            method,
+            url,
+            status,
+            started,
+            time_ms,
+            error,
+            response,
+            ..
+        } = exchange;
         let body = response.as_ref().map(|response| response.body);
         let bytes = body.and_then(|body| body.byte_count());
         let mime_type = body.and_then(|body| body.mime_type());
-        let is_grpc = mime_type.as_deref().and_then(Framing::of_transport).is_some();
+        let is_grpc = mime_type
+            .as_deref()
+            .and_then(Framing::of_transport)
+            .is_some();
         Self {
             ordinal: record.ordinal,
             method: method.clone(),
@@ -117,10 +143,29 @@ impl<'a> Call<'a> {
 
     /// A copy that outlives the record.
     pub fn to_static(&self) -> Call<'static> {
-        let Self { ordinal, status, bytes, time_ms, failed, declared_bytes, .. } = *self;
+        let Self {
+            ordinal,
+            status,
+            bytes,
+            time_ms,
+            failed,
+            declared_bytes,
+            ..
+        } = *self;
         let [method, url, mime_type, started] =
             [&self.method, &self.url, &self.mime_type, &self.started].map(owned);
-        Call { ordinal, method, url, status, mime_type, bytes, started, time_ms, failed, declared_bytes }
+        Call {
+            ordinal,
+            method,
+            url,
+            status,
+            mime_type,
+            bytes,
+            started,
+            time_ms,
+            failed,
+            declared_bytes,
+        }
     }
 
     /// The length of the response body, as stored or else as declared.
@@ -155,9 +200,16 @@ impl<'a> Call<'a> {
             ("grpc", "fetch"),
             ("proto", "fetch"),
         ];
-        let known =
-            TYPES.iter().find(|(mark, _)| self.mime_type.as_deref().is_some_and(|own| own.contains(mark)));
-        if self.status == Some(101) { "websocket" } else { known.map_or("other", |&(_, name)| name) }
+        let known = TYPES.iter().find(|(mark, _)| {
+            self.mime_type
+                .as_deref()
+                .is_some_and(|own| own.contains(mark))
+        });
+        if self.status == Some(101) {
+            "websocket"
+        } else {
+            known.map_or("other", |&(_, name)| name)
+        }
     }
 
     pub(crate) fn line(&self) -> Option<Line<'_>> {

@@ -8,13 +8,22 @@ use crate::search::{Encoding, Place};
 /// Text for one line, with each control character spelled out.
 pub fn line(text: &str) -> Cow<'_, str> {
     // A listing has many, and nearly all are printable ASCII. Without an early exit the check is vectorized.
-    let is_plain = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-    if is_plain { text.into() } else { disarm(text, is_control) }
+    let is_plain = text
+        .bytes()
+        .fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if is_plain {
+        text.into()
+    } else {
+        disarm(text, is_control)
+    }
 }
 
 /// Text that keeps its line breaks and tabs.
 pub fn block(text: &str) -> String {
-    disarm(&text.replace("\r\n", "\n"), |c| is_control(c) && !matches!(c, '\n' | '\t')).into_owned()
+    disarm(&text.replace("\r\n", "\n"), |c| {
+        is_control(c) && !matches!(c, '\n' | '\t')
+    })
+    .into_owned()
 }
 
 /// What a terminal would obey, and what would reorder or break the text around it.
@@ -28,7 +37,11 @@ fn disarm(text: &str, is_armed: impl Fn(char) -> bool) -> Cow<'_, str> {
     }
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_armed(character) { safe.extend(character.escape_default()) } else { safe.push(character) }
+        if is_armed(character) {
+            safe.extend(character.escape_default())
+        } else {
+            safe.push(character)
+        }
     }
     safe.into()
 }
@@ -70,12 +83,19 @@ pub fn ordinals(ordinals: &[u64], total: u64) -> String {
 
 /// What a variant of one of the core's enums is called in JSON.
 pub fn name(variant: &impl serde::Serialize) -> String {
-    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
+    serde_json::json!(variant)
+        .as_str()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 /// The method and the URL.
 pub fn request(call: &Call<'_>) -> String {
-    format!("{} {}", call.method.as_deref().unwrap_or("-"), call.url.as_deref().unwrap_or("-"))
+    format!(
+        "{} {}",
+        call.method.as_deref().unwrap_or("-"),
+        call.url.as_deref().unwrap_or("-")
+    )
 }
 
 /// As in `request header x-api-key (base64)`.
@@ -90,20 +110,38 @@ pub fn place(
         (_, Place::Url) => "URL".to_owned(),
         (None, _) | (_, Place::Other) => pointer.to_owned(),
         (Some(side), Place::Message) => {
-            format!("{} message", if side == Side::Request { "sent" } else { "received" })
+            format!(
+                "{} message",
+                if side == Side::Request {
+                    "sent"
+                } else {
+                    "received"
+                }
+            )
         }
         (Some(side), _) => format!("{} {}", side.name(), name(&place)),
     };
-    let layers = encodings.iter().rev().map(name).collect::<Vec<_>>().join(" in ");
+    let layers = encodings
+        .iter()
+        .rev()
+        .map(name)
+        .collect::<Vec<_>>()
+        .join(" in ");
     let layers = (!layers.is_empty()).then(|| format!("({layers})"));
-    [Some(&*part), key, layers.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(" ")
+    [Some(&*part), key, layers.as_deref()]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// What a finding of secrets leaves open.
-pub const SECRETS_CAVEAT: &str =
-    "A secret with no telling name or shape, or in a binary format other than protobuf, may not be found.";
+pub const SECRETS_CAVEAT: &str = "A secret with no telling name or shape, or in a binary format other than protobuf, may not be found.";
 
 /// What a HAR could not take.
 pub fn left_out(other_records: u64) -> String {
-    format!("Left out {}: a HAR holds only HTTP.", counted(other_records, "flow"))
+    format!(
+        "Left out {}: a HAR holds only HTTP.",
+        counted(other_records, "flow")
+    )
 }

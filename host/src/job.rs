@@ -35,23 +35,38 @@ pub struct Failed {
 
 impl From<Error> for Failed {
     fn from(error: Error) -> Self {
-        Self { error, partial: None }
+        Self {
+            error,
+            partial: None,
+        }
     }
 }
 
 impl Job {
     /// Does the work. `on_tick` is called now and then with the time spent on it.
-    pub fn run(self, watch: &Arc<Watch>, on_tick: impl FnMut(Duration)) -> Result<Finished, Failed> {
-        let Self { request, access, settings } = self;
+    pub fn run(
+        self,
+        watch: &Arc<Watch>,
+        on_tick: impl FnMut(Duration),
+    ) -> Result<Finished, Failed> {
+        let Self {
+            request,
+            access,
+            settings,
+        } = self;
         let request = Arc::new(request);
         let (sender, receiver) = mpsc::channel();
         let work = (Arc::clone(&request), settings.clone(), Arc::clone(watch));
         std::thread::spawn(move || {
             let (request, settings, watch) = work;
-            sender.send(execute(&request, access, &settings, watch)).ok()
+            sender
+                .send(execute(&request, access, &settings, watch))
+                .ok()
         });
-        supervise(&receiver, &settings, watch, on_tick)
-            .map_err(|failed| Failed { error: request.declared().error(failed.error), ..failed })
+        supervise(&receiver, &settings, watch, on_tick).map_err(|failed| Failed {
+            error: request.declared().error(failed.error),
+            ..failed
+        })
     }
 }
 
@@ -66,12 +81,20 @@ fn execute(
     // A file that changed under the reader explains whatever else went wrong.
     files.check_inputs()?;
     let error = match (outcome, files.leftover.take()) {
-        (Ok(outcome), None) => return Ok(Finished { outcome, made: files.commit()? }),
+        (Ok(outcome), None) => {
+            return Ok(Finished {
+                outcome,
+                made: files.commit()?,
+            });
+        }
         (Ok(_), Some(error)) | (Err(error), None) => error,
         (Err(error), Some(leftover)) => error.fact("cleanup", leftover.message.clone()),
     };
     Err(match files.sealed_id() {
-        Some(id) => Failed { error: error.after_evidence(&id), partial: Some(files.commit()?.into()) },
+        Some(id) => Failed {
+            error: error.after_evidence(&id),
+            partial: Some(files.commit()?.into()),
+        },
         None => error.into(),
     })
 }
@@ -88,9 +111,15 @@ fn supervise(
         if spent >= deadline {
             watch.stop(timed_out(deadline));
         }
-        match receiver.recv_timeout(deadline.checked_sub(spent).map_or(TICK, |left| left.min(TICK))) {
+        match receiver.recv_timeout(
+            deadline
+                .checked_sub(spent)
+                .map_or(TICK, |left| left.min(TICK)),
+        ) {
             Ok(result) => return result,
-            Err(RecvTimeoutError::Disconnected) => return Err(crate::engine::crashed("a panic").into()),
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(crate::engine::crashed("a panic").into());
+            }
             Err(RecvTimeoutError::Timeout) => {}
         }
         if !watch.is_waiting() {
@@ -110,5 +139,6 @@ fn supervise(
 pub fn timed_out(deadline: Duration) -> Error {
     let milliseconds = u64::try_from(deadline.as_millis()).unwrap_or(u64::MAX);
     let message = format!("the work did not finish within {milliseconds} ms");
-    Error::new(Code::ProviderTimeout, message, "Raise --timeout-ms.").fact("timeout_ms", milliseconds)
+    Error::new(Code::ProviderTimeout, message, "Raise --timeout-ms.")
+        .fact("timeout_ms", milliseconds)
 }

@@ -25,7 +25,10 @@ fn main() -> std::process::ExitCode {
     std::panic::set_hook(Box::new(|panic| {
         eprintln!(
             "afterwire: internal error at {}",
-            panic.location().map(ToString::to_string).unwrap_or_default()
+            panic
+                .location()
+                .map(ToString::to_string)
+                .unwrap_or_default()
         );
     }));
     cli::main()

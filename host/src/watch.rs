@@ -51,7 +51,8 @@ impl Watch {
     pub fn note_progress(&self, done: u64, total: u64) {
         let now = done.saturating_mul(1000) / total.max(1);
         let before = self.progress.swap(now, Relaxed);
-        self.progress_in_all.fetch_add(now.saturating_sub(before), Relaxed);
+        self.progress_in_all
+            .fetch_add(now.saturating_sub(before), Relaxed);
     }
 
     /// How many passes' worth of work is done. Unlike [`Watch::thousandths`], it never falls.

@@ -14,7 +14,10 @@ pub fn repository(path: &str) -> PathBuf {
 pub fn har(mix: &str, mebibytes: u64) -> PathBuf {
     cached(&format!("{mix}-{mebibytes}.har"), |path| {
         let mut generator = Command::new("python3");
-        generator.arg(repository("tests/bench/make_har.py")).args([mix, &mebibytes.to_string()]).arg(path);
+        generator
+            .arg(repository("tests/bench/make_har.py"))
+            .args([mix, &mebibytes.to_string()])
+            .arg(path);
         assert!(generator.stdout(Stdio::null()).status().unwrap().success());
     })
 }
@@ -26,8 +29,12 @@ pub fn repeated(mebibytes: usize) -> PathBuf {
         let har: serde_json::Value = serde_json::from_slice(&fs::read(&source).unwrap()).unwrap();
         let entries = har["log"]["entries"].to_string();
         let entries = &entries[1..entries.len() - 1];
-        write!(file, r#"{{"log":{{"version":"1.2","creator":{},"entries":[{entries}"#, har["log"]["creator"])
-            .unwrap();
+        write!(
+            file,
+            r#"{{"log":{{"version":"1.2","creator":{},"entries":[{entries}"#,
+            har["log"]["creator"]
+        )
+        .unwrap();
         (0..(mebibytes << 20) / entries.len()).for_each(|_| write!(file, ",{entries}").unwrap());
         write!(file, "]}}}}").unwrap();
     })
@@ -37,12 +44,15 @@ pub fn one_body(mebibytes: u64) -> PathBuf {
     written(&format!("body-{mebibytes}.har"), |file| {
         let mut har: serde_json::Value =
             serde_json::from_slice(&fs::read(repository("fixtures/proxy.har")).unwrap()).unwrap();
-        har["log"]["entries"][0]["response"]["content"] =
-            serde_json::json!({"size": mebibytes << 20, "mimeType": "text/plain", "text": "%BODY%"});
+        har["log"]["entries"][0]["response"]["content"] = serde_json::json!({"size": mebibytes << 20, "mimeType": "text/plain", "text": "%BODY%"});
         let text = har.to_string();
         let (before, after) = text.split_once("%BODY%").unwrap();
         let body = io::repeat(b'.').take(mebibytes << 20);
-        io::copy(&mut before.as_bytes().chain(body).chain(after.as_bytes()), file).unwrap();
+        io::copy(
+            &mut before.as_bytes().chain(body).chain(after.as_bytes()),
+            file,
+        )
+        .unwrap();
     })
 }
 
@@ -50,7 +60,8 @@ pub fn one_body(mebibytes: u64) -> PathBuf {
 pub fn flows(mebibytes: usize) -> PathBuf {
     let recording = fs::read(repository("fixtures/varied.mitm")).unwrap();
     written(&format!("{mebibytes}.mitm"), |file| {
-        (0..(mebibytes << 20).div_ceil(recording.len())).for_each(|_| file.write_all(&recording).unwrap());
+        (0..(mebibytes << 20).div_ceil(recording.len()))
+            .for_each(|_| file.write_all(&recording).unwrap());
     })
 }
 
@@ -61,8 +72,11 @@ pub fn qlog(mebibytes: usize) -> PathBuf {
     let events = recording["traces"][0]["events"].to_string();
     let events = &events[1..events.len() - 1];
     written(&format!("{mebibytes}.qlog"), |file| {
-        write!(file, r#"{{"qlog_format":"JSON","qlog_version":"0.3","traces":[{{"events":[{events}"#)
-            .unwrap();
+        write!(
+            file,
+            r#"{{"qlog_format":"JSON","qlog_version":"0.3","traces":[{{"events":[{events}"#
+        )
+        .unwrap();
         (0..(mebibytes << 20) / events.len()).for_each(|_| write!(file, ",{events}").unwrap());
         write!(file, "]}}]}}").unwrap();
     })
@@ -79,14 +93,22 @@ pub fn saz(mebibytes: usize, sessions: usize) -> PathBuf {
             let request = format!(
                 "GET https://shop.example/media/{id} HTTP/1.1\r\nHost: shop.example\r\nCookie: sid={id}\r\n\r\n"
             );
-            let response = [b"HTTP/1.1 200 OK\r\nContent-Type: image/png\r\n\r\n", &body[..]].concat();
+            let response = [
+                b"HTTP/1.1 200 OK\r\nContent-Type: image/png\r\n\r\n",
+                &body[..],
+            ]
+            .concat();
             let metadata = format!(
                 r#"<Session SID="{id}"><SessionTimers ClientBeginRequest="2026-01-05T09:00:00Z" /></Session>"#
             );
-            for (ending, content) in
-                [("c.txt", request.as_bytes()), ("s.txt", &response), ("m.xml", metadata.as_bytes())]
-            {
-                archive.start_file(format!("raw/{id:05}_{ending}"), options).unwrap();
+            for (ending, content) in [
+                ("c.txt", request.as_bytes()),
+                ("s.txt", &response),
+                ("m.xml", metadata.as_bytes()),
+            ] {
+                archive
+                    .start_file(format!("raw/{id:05}_{ending}"), options)
+                    .unwrap();
                 archive.write_all(content).unwrap();
             }
         }
@@ -97,8 +119,8 @@ pub fn saz(mebibytes: usize, sessions: usize) -> PathBuf {
 /// One call whose response is a message of that many fields: numbers and short strings.
 pub fn protobuf(fields: usize) -> PathBuf {
     written(&format!("{fields}-fields.har"), |file| {
-        let text =
-            base64_simd::STANDARD.encode_to_string(b"\x08\x96\x01\x10\x07\x1a\x02hi".repeat(fields / 3));
+        let text = base64_simd::STANDARD
+            .encode_to_string(b"\x08\x96\x01\x10\x07\x1a\x02hi".repeat(fields / 3));
         let mut har: serde_json::Value =
             serde_json::from_slice(&fs::read(repository("fixtures/proxy.har")).unwrap()).unwrap();
         har["log"]["entries"][0]["response"]["headers"] = serde_json::json!([]);
@@ -116,7 +138,12 @@ pub fn distinct_paths(calls: usize) -> PathBuf {
             let url = format!("https://shop.example/api/{}/{}", word(), word());
             serde_json::json!({"request": {"method": "GET", "url": url}, "response": {"status": 200}})
         });
-        write!(file, "{}", serde_json::json!({"log": {"entries": entries.collect::<Vec<_>>()}})).unwrap();
+        write!(
+            file,
+            "{}",
+            serde_json::json!({"log": {"entries": entries.collect::<Vec<_>>()}})
+        )
+        .unwrap();
     })
 }
 
@@ -146,8 +173,13 @@ pub fn visit(calls: usize) -> PathBuf {
         let (mut random, mut entries) = (fastrand::Rng::with_seed(3), Vec::new());
         let book = |id: usize| json!({"id": id, "title": format!("Book {id}"), "shelf": format!("s{}", id % 200), "rev": 1});
         let (mut books, mut latest): (Vec<_>, _) = ((1..=2000).map(book).collect(), 2000);
-        let mut call = |method: &str, target: String, sent: Option<Value>, status: u16, answer: &Value| {
-            let content = |body: &Value| json!({"mimeType": "application/json", "text": body.to_string()});
+        let mut call = |method: &str,
+                        target: String,
+                        sent: Option<Value>,
+                        status: u16,
+                        answer: &Value| {
+            let content =
+                |body: &Value| json!({"mimeType": "application/json", "text": body.to_string()});
             let request = json!({"method": method, "url": format!("https://shop.example/books{target}"), "postData": sent.as_ref().map(content)});
             entries.push(
                 json!({"request": request, "response": {"status": status, "content": content(answer)}})
@@ -170,14 +202,24 @@ pub fn visit(calls: usize) -> PathBuf {
             let target = format!("/{}", books[at]["id"]);
             count = match random.u8(..if count < calls / 2 { 10 } else { 13 }) {
                 0 => {
-                    let items: Vec<_> =
-                        books.iter().filter(|own| own["shelf"] == books[at]["shelf"]).collect();
+                    let items: Vec<_> = books
+                        .iter()
+                        .filter(|own| own["shelf"] == books[at]["shelf"])
+                        .collect();
                     let query = format!("?shelf={}", books[at]["shelf"].as_str().unwrap());
-                    call("GET", query, None, 200, &json!({"total": items.len(), "data": items}))
+                    call(
+                        "GET",
+                        query,
+                        None,
+                        200,
+                        &json!({"total": items.len(), "data": items}),
+                    )
                 }
                 10 | 11 => {
-                    (books[at]["title"], books[at]["rev"]) =
-                        (json!(format!("Title {count}")), json!(books[at]["rev"].as_u64().unwrap() + 1));
+                    (books[at]["title"], books[at]["rev"]) = (
+                        json!(format!("Title {count}")),
+                        json!(books[at]["rev"].as_u64().unwrap() + 1),
+                    );
                     call(
                         "PATCH",
                         target.clone(),
@@ -193,7 +235,8 @@ pub fn visit(calls: usize) -> PathBuf {
                     books.push(book(latest));
                     call("DELETE", target.clone(), None, 200, &json!({}));
                     call("GET", target, None, 404, &json!({}));
-                    let sent = json!({"title": books[1999]["title"], "shelf": books[1999]["shelf"]});
+                    let sent =
+                        json!({"title": books[1999]["title"], "shelf": books[1999]["shelf"]});
                     call("POST", String::new(), Some(sent), 201, &books[1999]);
                     call("GET", format!("/{latest}"), None, 200, &books[1999])
                 }
@@ -213,8 +256,9 @@ fn written(name: &str, write: impl FnOnce(&mut BufWriter<File>)) -> PathBuf {
 }
 
 fn cached(name: &str, make: impl FnOnce(&Path)) -> PathBuf {
-    let folder =
-        PathBuf::from(std::env::var_os("AFTERWIRE_BENCH_INPUTS").expect("run this with `./x bench`"));
+    let folder = PathBuf::from(
+        std::env::var_os("AFTERWIRE_BENCH_INPUTS").expect("run this with `./x bench`"),
+    );
     let path = folder.join(name);
     if !path.exists() {
         eprintln!("making {name}");

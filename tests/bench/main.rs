@@ -37,12 +37,23 @@ const GROUP: &str = "AFTERWIRE_BENCH_GROUP";
 
 fn main() {
     if let Ok(group) = std::env::var(GROUP) {
-        return GROUPS.iter().filter(|(name, _)| *name == group).for_each(|(_, run)| run());
+        return GROUPS
+            .iter()
+            .filter(|(name, _)| *name == group)
+            .for_each(|(_, run)| run());
     }
-    let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    println!("{:<58} {:>10} {:>12}", "On the wasm engine", "measured", "target");
+    let filter = std::env::args()
+        .skip(1)
+        .find(|argument| !argument.starts_with('-'))
+        .unwrap_or_default();
+    println!(
+        "{:<58} {:>10} {:>12}",
+        "On the wasm engine", "measured", "target"
+    );
     for (name, _) in GROUPS.iter().filter(|(name, _)| name.contains(&filter)) {
-        let status = std::process::Command::new(std::env::current_exe().unwrap()).env(GROUP, name).status();
+        let status = std::process::Command::new(std::env::current_exe().unwrap())
+            .env(GROUP, name)
+            .status();
         assert!(status.unwrap().success(), "the group {name} failed");
     }
 }

@@ -9,7 +9,10 @@ pub fn run() {
     let list = || afterwire(&["list"], &root.join("fixtures/bookshop.har"));
     for name in ["audit", "burp", "msgpack"] {
         let mut with = list();
-        once(with.arg("--plugin").arg(root.join(format!("dist/plugins/{name}.wasm"))));
+        once(
+            with.arg("--plugin")
+                .arg(root.join(format!("dist/plugins/{name}.wasm"))),
+        );
         let [with, without] = race(31, [with, list()]).map(|seconds| seconds * 1e3);
         report(
             &format!("start-up, added by the cached {name} plugin"),

@@ -11,10 +11,22 @@ const READS: usize = 20_000;
 
 pub fn run() {
     let state = |calls| {
-        afterwire(&["view", r#"{"kind": "environment-state", "rules": "extended"}"#], &inputs::visit(calls))
+        afterwire(
+            &[
+                "view",
+                r#"{"kind": "environment-state", "rules": "extended"}"#,
+            ],
+            &inputs::visit(calls),
+        )
     };
     let [few, many] = race(3, [10_000, 100_000].map(state));
-    report("state, 10,000 calls over 2,000 entities", few, " s", &Target::AtMost(5.0), "");
+    report(
+        "state, 10,000 calls over 2,000 entities",
+        few,
+        " s",
+        &Target::AtMost(5.0),
+        "",
+    );
     report(
         "state, ten times the calls: time against that",
         many / few,
@@ -31,7 +43,11 @@ pub fn run() {
             for mut connection in [(); 4].map(|()| server.connect()) {
                 let read = move |book| {
                     connection
-                        .send(&format!("GET /api/books/{}/", book % 12 + 1), &["Host: localhost"], "")
+                        .send(
+                            &format!("GET /api/books/{}/", book % 12 + 1),
+                            &["Host: localhost"],
+                            "",
+                        )
                         .status
                 };
                 scope.spawn(|| assert!((0..READS / 4).map(read).all(|status| status == 200)));
@@ -47,7 +63,10 @@ pub fn run() {
         "",
     );
 
-    for (name, capture) in applications().into_iter().chain([("library".to_owned(), library)]) {
+    for (name, capture) in applications()
+        .into_iter()
+        .chain([("library".to_owned(), library)])
+    {
         let ready = |_| {
             let start = Instant::now();
             let _server = Server::start(&mut afterwire(&["serve"], &capture));
@@ -66,12 +85,15 @@ pub fn run() {
 /// The real applications beside the corpus, if that is there.
 fn applications() -> Vec<(String, PathBuf)> {
     let default = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/captures");
-    let folders =
-        std::env::var_os("AFTERWIRE_CORPUS").map_or(default, PathBuf::from).with_file_name("apps").read_dir();
-    let captures = folders
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|own| (own.file_name().display().to_string(), own.path().join("train.har")));
+    let folders = std::env::var_os("AFTERWIRE_CORPUS")
+        .map_or(default, PathBuf::from)
+        .with_file_name("apps")
+        .read_dir();
+    let captures = folders.into_iter().flatten().flatten().map(|own| {
+        (
+            own.file_name().display().to_string(),
+            own.path().join("train.har"),
+        )
+    });
     captures.filter(|(_, path)| path.is_file()).collect()
 }

@@ -7,9 +7,14 @@ use crate::measure::{Target, report};
 
 pub fn run() {
     let mut node = Command::new("node");
-    node.arg(repository("tests/bench/viewer.mjs")).stderr(Stdio::inherit());
+    node.arg(repository("tests/bench/viewer.mjs"))
+        .stderr(Stdio::inherit());
     let output = node
-        .args([inputs::har("browser", 100), inputs::har("browser", 1024), inputs::rows(300_000)])
+        .args([
+            inputs::har("browser", 100),
+            inputs::har("browser", 1024),
+            inputs::rows(300_000),
+        ])
         .output();
     let figures: serde_json::Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
     let figure = |name: &str| figures[name].as_f64().unwrap();
@@ -29,5 +34,11 @@ pub fn run() {
         &Target::AtMost(0.0),
         &note,
     );
-    report("viewer, the file gzipped", figure("gzipped_bytes") / 1e3, " kB", &Target::AtMost(2000.0), "");
+    report(
+        "viewer, the file gzipped",
+        figure("gzipped_bytes") / 1e3,
+        " kB",
+        &Target::AtMost(2000.0),
+        "",
+    );
 }

@@ -12,7 +12,12 @@ use crate::support::*;
 /// A folder for each application, with a `train.har` and its `routes.json`.
 pub fn applications() -> Vec<PathBuf> {
     let folders = corpus().and_then(|corpus| corpus.with_file_name("apps").read_dir().ok());
-    folders.into_iter().flatten().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect()
+    folders
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_dir())
+        .collect()
 }
 
 /// Validates the capture's document, and gives how many of its bodies were held against it.
@@ -24,8 +29,16 @@ fn validated_bodies(capture: &Path, arguments: &str) -> usize {
         .arg(repository("tests/tools/check_openapi.py"))
         .arg(capture)
         .run_with_input(document.as_bytes());
-    assert!(output.status.success(), "{capture:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap().trim().parse().unwrap()
+    assert!(
+        output.status.success(),
+        "{capture:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout)
+        .unwrap()
+        .trim()
+        .parse()
+        .unwrap()
 }
 
 #[test]
@@ -41,16 +54,22 @@ fn documents_are_valid_and_so_is_each_recorded_body_against_them() {
         .into_iter()
         .flat_map(|corpus| corpus.join("public/har").read_dir().unwrap())
         .map(|entry| entry.unwrap().path());
-    public.filter(|path| path.extension().is_some_and(|extension| extension == "har")).for_each(|capture| {
-        validated_bodies(&capture, "");
-    });
+    public
+        .filter(|path| path.extension().is_some_and(|extension| extension == "har"))
+        .for_each(|capture| {
+            validated_bodies(&capture, "");
+        });
 }
 
 #[test]
 fn the_routes_that_real_applications_declare_are_found() {
     let routes = |rows: &Value, template: &str| -> BTreeSet<String> {
         let route = |row: &Value| {
-            let segments = row[template].as_str().unwrap().trim_end_matches('/').split('/');
+            let segments = row[template]
+                .as_str()
+                .unwrap()
+                .trim_end_matches('/')
+                .split('/');
             format!(
                 "{} {}",
                 row["method"],
@@ -63,20 +82,30 @@ fn the_routes_that_real_applications_declare_are_found() {
         items(rows).iter().map(route).collect()
     };
     for application in applications() {
-        let found =
-            routes(&afterwire("api", application.join("train.har"), "").json()["tools"], "path_template");
-        assert_eq!(found, routes(&read_json(&application.join("routes.json")), "template"));
+        let found = routes(
+            &afterwire("api", application.join("train.har"), "").json()["tools"],
+            "path_template",
+        );
+        assert_eq!(
+            found,
+            routes(&read_json(&application.join("routes.json")), "template")
+        );
     }
 }
 
 #[test]
 fn several_captures_merge_into_one_table_that_names_the_other_origins() {
-    let table = afterwire("api", fixture("proxy.har"), "").arg(fixture("varied.mitm")).text();
+    let table = afterwire("api", fixture("proxy.har"), "")
+        .arg(fixture("varied.mitm"))
+        .text();
     assert!(
         table.starts_with("http://127.0.0.1:21000") && table.contains("/api/v1/books/{book_id}"),
         "{table}"
     );
-    assert!(table.contains("Other origins") && table.contains("https://localhost:21002"), "{table}");
+    assert!(
+        table.contains("Other origins") && table.contains("https://localhost:21002"),
+        "{table}"
+    );
     assert_eq!(
         afterwire("api", fixture("varied.mitm"), "--origin localhost").json()["origin"],
         "https://localhost:21002"

@@ -58,14 +58,22 @@ fn show_prints_a_record_with_its_redactions_marked() {
 #[test]
 fn inspect_prints_a_report_with_the_deviations() {
     let report = afterwire("inspect", fixture("proxy.har"), "har").text();
-    assert!(report.contains("Records   7\n") && report.contains("1  postData.text:null"), "{report}");
+    assert!(
+        report.contains("Records   7\n") && report.contains("1  postData.text:null"),
+        "{report}"
+    );
 }
 
 #[test]
 fn show_writes_a_binary_body_exactly() {
     let (folder, mut entry) = (Folder::new(), entry("/wAbWw=="));
     entry["response"]["content"]["encoding"] = "base64".into();
-    let output = afterwire("show", folder.file("a.har", har(&entry, 1)), "0 --body response").run();
+    let output = afterwire(
+        "show",
+        folder.file("a.har", har(&entry, 1)),
+        "0 --body response",
+    )
+    .run();
     assert_eq!(output.stdout, b"\xff\0\x1b[");
 }
 
@@ -82,10 +90,12 @@ fn control_characters_of_a_capture_never_reach_the_terminal() {
     ] {
         *entry.pointer_mut(pointer).unwrap() = hostile.into();
     }
-    entry["request"]["headers"] =
-        json!([{"name": hostile, "value": hostile}, {"name": "Cookie", "value": format!("{hostile}=1")}]);
+    entry["request"]["headers"] = json!([{"name": hostile, "value": hostile}, {"name": "Cookie", "value": format!("{hostile}=1")}]);
     let capture = folder.file("a.har", har(&entry, 1));
-    let duplicate = folder.file("b.har", format!(r#"{{"log":{{{0}:1,{0}:2}}}}"#, json!(hostile)));
+    let duplicate = folder.file(
+        "b.har",
+        format!(r#"{{"log":{{{0}:1,{0}:2}}}}"#, json!(hostile)),
+    );
     for (command, path, arguments) in [
         ("list", &capture, ""),
         ("list", &capture, "--json"),
@@ -95,11 +105,19 @@ fn control_characters_of_a_capture_never_reach_the_terminal() {
         ("list", &duplicate, ""),
     ] {
         // With colour forced, nothing strips escape sequences on the way out.
-        let output =
-            afterwire(command, path, arguments).env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR").run();
+        let output = afterwire(command, path, arguments)
+            .env("CLICOLOR_FORCE", "1")
+            .env_remove("NO_COLOR")
+            .run();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert!(text.contains("[2J") && !text.contains("\u{1b}[2J"), "{command}: {text}");
-        assert!(!text.contains(['\u{7}', '\u{9b}', '\u{7f}', '\r', '\u{8}']), "{command}: {text:?}");
+        assert!(
+            text.contains("[2J") && !text.contains("\u{1b}[2J"),
+            "{command}: {text}"
+        );
+        assert!(
+            !text.contains(['\u{7}', '\u{9b}', '\u{7f}', '\r', '\u{8}']),
+            "{command}: {text:?}"
+        );
     }
     assert_eq!(afterwire("list", &capture, "").rows()[0]["url"], hostile);
 }
@@ -131,7 +149,10 @@ fn an_error_goes_to_standard_error_with_its_remedy_or_to_standard_output_as_json
           },
           "retryable": false
         }"#]]
-    .assert_eq(&format!("{:#}", afterwire("show", fixture("proxy.har"), "99").error()));
+    .assert_eq(&format!(
+        "{:#}",
+        afterwire("show", fixture("proxy.har"), "99").error()
+    ));
 }
 
 #[test]
@@ -144,18 +165,29 @@ fn wrong_usage_exits_with_2_and_repeats_no_declared_value() {
     ] {
         let output = afterwire("inspect", fixture("proxy.har"), arguments).run();
         assert_eq!(output.status.code(), Some(2));
-        assert!(!String::from_utf8([output.stdout, output.stderr].concat()).unwrap().contains("SECRET"));
+        assert!(
+            !String::from_utf8([output.stdout, output.stderr].concat())
+                .unwrap()
+                .contains("SECRET")
+        );
     }
 }
 
 #[test]
 fn a_cut_file_lists_its_complete_entries_with_a_warning() {
     let (folder, whole) = (Folder::new(), har(&entry("x"), 3));
-    let output = afterwire("list", folder.file("a.har", &whole[..whole.len() - 50]), "--json").run();
+    let output = afterwire(
+        "list",
+        folder.file("a.har", &whole[..whole.len() - 50]),
+        "--json",
+    )
+    .run();
     assert!(output.status.success());
     assert_eq!(String::from_utf8(output.stdout).unwrap().lines().count(), 2);
     assert!(
-        String::from_utf8(output.stderr).unwrap().starts_with("warning: Only the first 2 records were read")
+        String::from_utf8(output.stderr)
+            .unwrap()
+            .starts_with("warning: Only the first 2 records were read")
     );
 }
 
@@ -169,27 +201,54 @@ fn a_closed_pipe_is_no_error() {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+        child
+            .stdout
+            .take()
+            .unwrap()
+            .read_exact(&mut [0; 10])
+            .unwrap();
         let output = child.wait_with_output().unwrap();
-        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+        assert!(
+            output.status.success() && output.stderr.is_empty(),
+            "{output:?}"
+        );
     }
 }
 
 #[test]
 fn a_view_request_is_json_text_a_file_or_standard_input() {
     let folder = Folder::new();
-    let mut inspect = afterwire("inspect-web-network-capture", fixture("proxy.har"), "har --evidence_output");
+    let mut inspect = afterwire(
+        "inspect-web-network-capture",
+        fixture("proxy.har"),
+        "har --evidence_output",
+    );
     let evidence = inspect.arg(folder.path("evidence.json")).json();
     let expected = afterwire("view", folder.path("evidence.json"), "capture").json();
-    assert_eq!(expected["normalized_result"]["parent_evidence_id"], evidence["evidence_id"]);
+    assert_eq!(
+        expected["normalized_result"]["parent_evidence_id"],
+        evidence["evidence_id"]
+    );
 
-    let request = |source: Value| json!({"source": source, "view": {"kind": "capture"}}).to_string();
+    let request =
+        |source: Value| json!({"source": source, "view": {"kind": "capture"}}).to_string();
     let by_path = request(json!({"kind": "evidence-file", "path": "evidence.json"}));
-    assert_eq!(afterwire("inspect-analysis-view", by_path, "").current_dir(folder.root()).json(), expected);
+    assert_eq!(
+        afterwire("inspect-analysis-view", by_path, "")
+            .current_dir(folder.root())
+            .json(),
+        expected
+    );
     let inline = request(json!({"kind": "inline", "evidence": evidence}));
-    assert_eq!(afterwire("view", folder.file("request.json", &inline), "").json(), expected);
+    assert_eq!(
+        afterwire("view", folder.file("request.json", &inline), "").json(),
+        expected
+    );
     let piped = afterwire("view", "-", "--json").run_with_input(inline.as_bytes());
-    assert_eq!(serde_json::from_slice::<Value>(&piped.stdout).unwrap(), expected);
+    assert_eq!(
+        serde_json::from_slice::<Value>(&piped.stdout).unwrap(),
+        expected
+    );
 }
 
 #[test]
@@ -199,13 +258,21 @@ fn a_malformed_view_is_refused_before_any_file_is_touched() {
         (r#"{"kind":"capture","limt":1}"#, "view.limt"),
         (r#"{"kind":"capture","offset":-1}"#, "view.offset"),
     ] {
-        assert_eq!(afterwire("view", "/no/such/file", view).error()["details"]["issues"][0]["path"], path);
+        assert_eq!(
+            afterwire("view", "/no/such/file", view).error()["details"]["issues"][0]["path"],
+            path
+        );
     }
 }
 
 #[test]
 fn help_is_no_error() {
-    assert!(Command::new(BINARY).arg("--help").text().contains("inspect"));
+    assert!(
+        Command::new(BINARY)
+            .arg("--help")
+            .text()
+            .contains("inspect")
+    );
 }
 
 #[test]
@@ -213,16 +280,32 @@ fn show_reads_grpc_by_a_proto_file_and_its_imports() {
     let shown = afterwire("show", fixture("grpc-web.mitm"), "2 --protobuf-schema")
         .arg(fixture("proto/bookshop.proto"))
         .text();
-    assert!(shown.contains("bookshop.v1.Book") && shown.contains("\"minor_units\": \"59\""), "{shown}");
-    assert!(shown.contains("Response trailers") && !shown.contains("CANARY"), "{shown}");
+    assert!(
+        shown.contains("bookshop.v1.Book") && shown.contains("\"minor_units\": \"59\""),
+        "{shown}"
+    );
+    assert!(
+        shown.contains("Response trailers") && !shown.contains("CANARY"),
+        "{shown}"
+    );
 }
 
 #[test]
 fn a_refused_schema_fails_with_the_captures_evidence() {
-    let error =
-        afterwire("inspect", fixture("grpc-web.mitm"), "--record 3 --protobuf-schema /no/such.pb").error();
-    assert_eq!(error["details"]["issues"][0]["path"], "protobuf.schema.descriptor_set_path");
-    assert_eq!(error["details"]["partial_evidence"]["normalized_result"]["records"][0]["ordinal"], 3);
+    let error = afterwire(
+        "inspect",
+        fixture("grpc-web.mitm"),
+        "--record 3 --protobuf-schema /no/such.pb",
+    )
+    .error();
+    assert_eq!(
+        error["details"]["issues"][0]["path"],
+        "protobuf.schema.descriptor_set_path"
+    );
+    assert_eq!(
+        error["details"]["partial_evidence"]["normalized_result"]["records"][0]["ordinal"],
+        3
+    );
 }
 
 #[test]
@@ -230,7 +313,9 @@ fn every_body_of_a_varied_recording_decodes() {
     for ordinal in 0..39 {
         let shown = afterwire("show", fixture("varied.mitm"), &ordinal.to_string()).json();
         assert!(
-            ["request", "response"].iter().all(|side| shown[side]["body"]["state"] != "stored"),
+            ["request", "response"]
+                .iter()
+                .all(|side| shown[side]["body"]["state"] != "stored"),
             "{shown}"
         );
     }

@@ -9,8 +9,8 @@ use serde_json::Value;
 use crate::support::*;
 
 pub fn corpus() -> Option<PathBuf> {
-    let folder =
-        std::env::var_os("AFTERWIRE_CORPUS").map_or_else(|| repository("../shared/captures"), PathBuf::from);
+    let folder = std::env::var_os("AFTERWIRE_CORPUS")
+        .map_or_else(|| repository("../shared/captures"), PathBuf::from);
     (folder.is_dir() || skip("the corpus of real captures is not here")).then_some(folder)
 }
 
@@ -24,18 +24,31 @@ pub fn items(value: &Value) -> &[Value] {
 
 /// Each capture of a folder with an `index.json`, and its row there.
 pub fn indexed(folder: &str) -> Vec<(PathBuf, Value)> {
-    let Some(folder) = corpus().map(|corpus| corpus.join(folder)) else { return Vec::new() };
+    let Some(folder) = corpus().map(|corpus| corpus.join(folder)) else {
+        return Vec::new();
+    };
     let index = read_json(&folder.join("index.json"));
-    let rows = items(&index).iter().map(|row| (folder.join(row["file"].as_str().unwrap()), row.clone()));
+    let rows = items(&index)
+        .iter()
+        .map(|row| (folder.join(row["file"].as_str().unwrap()), row.clone()));
     rows.collect()
 }
 
 /// Each recorded capture, and its `.expected.json`.
 pub fn recorded() -> Vec<(PathBuf, Value)> {
-    let Some(folder) = corpus().map(|corpus| corpus.join("recorded")) else { return Vec::new() };
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let pairs = paths
-        .filter_map(|path| Some((path.to_str()?.strip_suffix(".expected.json")?.into(), read_json(&path))));
+    let Some(folder) = corpus().map(|corpus| corpus.join("recorded")) else {
+        return Vec::new();
+    };
+    let paths = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let pairs = paths.filter_map(|path| {
+        Some((
+            path.to_str()?.strip_suffix(".expected.json")?.into(),
+            read_json(&path),
+        ))
+    });
     pairs.collect()
 }
 
@@ -51,8 +64,8 @@ impl Outputs {
     fn of(capture: &Path, expected: &Value) -> Self {
         let rows = afterwire("list", capture, "").rows();
         let mut evidence = afterwire("inspect", capture, "--lenient").json();
-        let shown =
-            (0..rows.len().min(70)).map(|ordinal| afterwire("show", capture, &ordinal.to_string()).json());
+        let shown = (0..rows.len().min(70))
+            .map(|ordinal| afterwire("show", capture, &ordinal.to_string()).json());
         let mut text = serde_json::json!([
             rows,
             evidence,
@@ -66,11 +79,17 @@ impl Outputs {
             let pieces = layer
                 .split(['"', '='])
                 .filter_map(|piece| base64_simd::STANDARD_NO_PAD.decode_to_vec(piece).ok());
-            layer = pieces.map(|bytes| String::from_utf8_lossy(&bytes).into_owned() + "\"").collect();
+            layer = pieces
+                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned() + "\"")
+                .collect();
             text.push_str(&layer);
         }
         let result = evidence["normalized_result"].take();
-        assert_eq!([&result["total_records"], &rows.len().into()], [&expected["records"]; 2], "{capture:?}");
+        assert_eq!(
+            [&result["total_records"], &rows.len().into()],
+            [&expected["records"]; 2],
+            "{capture:?}"
+        );
         assert_eq!(result["format"], expected["format"]);
         assert!(expected["sha256"].is_null() || result["artifact"]["sha256"] == expected["sha256"]);
         Self { rows, result, text }
@@ -101,9 +120,15 @@ fn recorded_captures_give_their_calls_and_bodies_and_no_credential() {
                 [&call["method"], &call["url"]],
                 "{capture:?} {ordinal}"
             );
-            assert_eq!(row["status"].as_i64(), call["status"].as_i64().filter(|&status| status > 0));
+            assert_eq!(
+                row["status"].as_i64(),
+                call["status"].as_i64().filter(|&status| status > 0)
+            );
             let is_body = |field: &&Value| {
-                field["pointer"].as_str().unwrap().starts_with("/response/content")
+                field["pointer"]
+                    .as_str()
+                    .unwrap()
+                    .starts_with("/response/content")
                     && field["representation"] != "utf-16le"
             };
             let digest = items(&record["binary_fields"])
@@ -153,7 +178,11 @@ fn public_captures_open_and_deviate_exactly_where_the_plain_check_refuses_them()
     for (capture, expected) in indexed("public") {
         let outputs = Outputs::of(&capture, &expected);
         if let Some(is_valid) = expected["spec_valid"].as_bool() {
-            assert_eq!(items(&outputs.result["deviations"]).is_empty(), is_valid, "{capture:?}");
+            assert_eq!(
+                items(&outputs.result["deviations"]).is_empty(),
+                is_valid,
+                "{capture:?}"
+            );
         }
     }
 }
@@ -163,14 +192,20 @@ fn stock_har_exports_pass_strict_validation() {
     for (capture, expected) in recorded().into_iter().chain(indexed("public")) {
         if expected["format"] == "har" {
             let summary = afterwire("inspect", &capture, "--detail summary").json();
-            assert_eq!(summary["normalized_result"]["total_records"], expected["records"]);
+            assert_eq!(
+                summary["normalized_result"]["total_records"],
+                expected["records"]
+            );
         }
     }
 }
 
 #[test]
 fn recorded_qlogs_give_their_stream_totals_and_losses() {
-    for (capture, expected) in recorded().into_iter().filter(|(_, expected)| expected["format"] == "qlog") {
+    for (capture, expected) in recorded()
+        .into_iter()
+        .filter(|(_, expected)| expected["format"] == "qlog")
+    {
         let page = |facet: &str, trace: Option<&Value>| {
             let view = serde_json::json!({"kind": "qlog", "facet": facet, "trace_index": trace});
             items(&afterwire("view", &capture, &view.to_string()).json()["normalized_result"]["items"])
@@ -196,20 +231,38 @@ fn recorded_qlogs_give_their_stream_totals_and_losses() {
                 .map(|stream| names.map(|name| stream[name].to_string()))
                 .collect::<std::collections::BTreeSet<_>>()
         };
-        assert_eq!(totals(&of_each_trace("streams")), totals(items(&expected["streams"])), "{capture:?}");
-        assert_eq!(of_each_trace("loss-declarations").len(), expected["loss_declarations"]);
+        assert_eq!(
+            totals(&of_each_trace("streams")),
+            totals(items(&expected["streams"])),
+            "{capture:?}"
+        );
+        assert_eq!(
+            of_each_trace("loss-declarations").len(),
+            expected["loss_declarations"]
+        );
     }
 }
 
 #[test]
 fn a_flow_file_and_its_har_export_list_the_same_calls() {
     let Some(corpus) = corpus() else { return };
-    let recorded = recorded().into_iter().filter(|(_, expected)| expected["format"] == "mitmproxy");
-    let twins = recorded.map(|(flows, _)| (flows.with_extension("har"), flows)).chain(
-        [("mitmproxy-error.har", "v18-error.mitm"), ("mitmproxy-websocket.har", "v20-websocket.mitm")].map(
-            |(har, flows)| (corpus.join("public/har").join(har), corpus.join("public/mitmproxy").join(flows)),
-        ),
-    );
+    let recorded = recorded()
+        .into_iter()
+        .filter(|(_, expected)| expected["format"] == "mitmproxy");
+    let twins = recorded
+        .map(|(flows, _)| (flows.with_extension("har"), flows))
+        .chain(
+            [
+                ("mitmproxy-error.har", "v18-error.mitm"),
+                ("mitmproxy-websocket.har", "v20-websocket.mitm"),
+            ]
+            .map(|(har, flows)| {
+                (
+                    corpus.join("public/har").join(har),
+                    corpus.join("public/mitmproxy").join(flows),
+                )
+            }),
+        );
     for (har, flows) in twins {
         let calls = |capture| {
             let rows = afterwire("list", capture, "").rows().into_iter();
@@ -223,7 +276,10 @@ fn a_flow_file_and_its_har_export_list_the_same_calls() {
 
 #[test]
 fn mitmdump_and_the_built_in_reader_agree_on_real_flows() {
-    let captures = recorded().into_iter().chain(indexed("public")).chain(indexed("reported"));
+    let captures = recorded()
+        .into_iter()
+        .chain(indexed("public"))
+        .chain(indexed("reported"));
     for (capture, _) in captures.filter(|(_, expected)| expected["format"] == "mitmproxy") {
         crate::mitmdump::assert_readers_agree(&capture);
     }
@@ -234,7 +290,10 @@ fn normalized(value: &Value) -> Value {
     match value {
         Value::Number(number) => number.as_f64().into(),
         Value::Array(items) => items.iter().map(normalized).collect(),
-        Value::Object(members) => members.iter().map(|(name, value)| (name, normalized(value))).collect(),
+        Value::Object(members) => members
+            .iter()
+            .map(|(name, value)| (name, normalized(value)))
+            .collect(),
         other => other.clone(),
     }
 }
@@ -249,17 +308,31 @@ fn recorded_protobuf_bodies_give_their_fields_and_messages() {
             } else {
                 ""
             };
-            let mut show = afterwire("show", &capture, &format!("{ordinal} {framing} --protobuf-schema"));
-            let shown = show.arg(capture.with_file_name(body["descriptor_set"].as_str().unwrap())).json();
+            let mut show = afterwire(
+                "show",
+                &capture,
+                &format!("{ordinal} {framing} --protobuf-schema"),
+            );
+            let shown = show
+                .arg(capture.with_file_name(body["descriptor_set"].as_str().unwrap()))
+                .json();
             assert_eq!(
                 normalized(&shown[side]["messages"]),
                 normalized(&body["messages"]),
                 "{capture:?} {ordinal} {side}"
             );
 
-            let decompress = if body["compressed"] == true { "--decompress" } else { "" };
-            let evidence =
-                afterwire("inspect", &capture, &format!("--record {ordinal} {framing} {decompress}")).json();
+            let decompress = if body["compressed"] == true {
+                "--decompress"
+            } else {
+                ""
+            };
+            let evidence = afterwire(
+                "inspect",
+                &capture,
+                &format!("--record {ordinal} {framing} {decompress}"),
+            )
+            .json();
             let facts = &evidence["normalized_result"]["records"][0]["protobuf"];
             let of_side = |collection: &str| {
                 items(&facts[collection])
@@ -272,13 +345,19 @@ fn recorded_protobuf_bodies_give_their_fields_and_messages() {
                     .map(|field| field["number"].clone())
                     .collect::<Value>()
             };
-            let found: Value =
-                of_side("frames").filter(|frame| frame["kind"] == "message").map(numbers).collect();
+            let found: Value = of_side("frames")
+                .filter(|frame| frame["kind"] == "message")
+                .map(numbers)
+                .collect();
             let call = &expected["http"][ordinal.as_u64().unwrap() as usize];
             let is_withheld = side == "response" && call["body_holds_credential"] == true;
             assert_eq!(
                 items(&found),
-                if is_withheld { &[] } else { items(&body["top_level_field_numbers"]) },
+                if is_withheld {
+                    &[]
+                } else {
+                    items(&body["top_level_field_numbers"])
+                },
                 "{capture:?} {ordinal} {side}"
             );
         }

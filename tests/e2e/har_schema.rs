@@ -14,23 +14,36 @@ fn complete() -> Value {
     let (time, mut entry) = ("2024-02-29T23:59:59.120+05:30", entry("x"));
     let pairs = json!([{"name": "a", "value": "b", "comment": ""}, {"name": "a", "value": "b"}]);
     let cookies = json!([{"name": "a", "value": "b", "path": "/", "domain": "d", "expires": time, "httpOnly": true, "secure": true}]);
-    let cached = json!({"expires": time, "lastAccess": time, "eTag": "", "hitCount": 1, "comment": ""});
+    let cached =
+        json!({"expires": time, "lastAccess": time, "eTag": "", "hitCount": 1, "comment": ""});
     for (parent, name, value) in [
         ("", "pageref", json!("p")),
         ("", "connection", json!("1")),
         ("", "serverIPAddress", json!("192.0.2.10")),
         ("", "startedDateTime", json!(time)),
-        ("", "cache", json!({"beforeRequest": cached, "afterRequest": cached, "comment": ""})),
+        (
+            "",
+            "cache",
+            json!({"beforeRequest": cached, "afterRequest": cached, "comment": ""}),
+        ),
         (
             "",
             "timings",
             json!({"blocked": -1, "dns": 0, "connect": 1, "ssl": 1, "send": 1, "wait": 1, "receive": 1}),
         ),
-        ("/request", "url", json!("https://u:p@shop.example:8/a%20b?c=d#e")),
+        (
+            "/request",
+            "url",
+            json!("https://u:p@shop.example:8/a%20b?c=d#e"),
+        ),
         ("/request", "cookies", cookies.clone()),
         ("/request", "headers", pairs.clone()),
         ("/request", "queryString", pairs.clone()),
-        ("/request", "postData", json!({"mimeType": "", "text": "", "params": [{"name": "a"}]})),
+        (
+            "/request",
+            "postData",
+            json!({"mimeType": "", "text": "", "params": [{"name": "a"}]}),
+        ),
         ("/response", "cookies", cookies),
         ("/response", "headers", pairs),
         ("/response/content", "compression", json!(0)),
@@ -44,10 +57,15 @@ fn complete() -> Value {
 
 fn pointers(value: &Value, pointer: &str, found: &mut Vec<String>) {
     let children: Vec<_> = match value {
-        Value::Object(members) => members.iter().map(|(name, child)| (name.clone(), child)).collect(),
-        Value::Array(items) => {
-            items.iter().enumerate().map(|(index, child)| (index.to_string(), child)).collect()
-        }
+        Value::Object(members) => members
+            .iter()
+            .map(|(name, child)| (name.clone(), child))
+            .collect(),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .map(|(index, child)| (index.to_string(), child))
+            .collect(),
         _ => Vec::new(),
     };
     for (step, child) in children {
@@ -66,9 +84,13 @@ fn near_miss(random: &mut fastrand::Rng, pointer: &str) -> Option<String> {
             "data:,a",
             "a:/",
         ],
-        "serverIPAddress" => {
-            &["192.0.2.10", "::ffff:1.2.3.4", "1:2:3:4:5:6:7:8", "fe80::1", "1:2:3:4:5:6:7::"]
-        }
+        "serverIPAddress" => &[
+            "192.0.2.10",
+            "::ffff:1.2.3.4",
+            "1:2:3:4:5:6:7:8",
+            "fe80::1",
+            "1:2:3:4:5:6:7::",
+        ],
         "startedDateTime" | "expires" | "lastAccess" => &[
             "2024-02-29T23:59:60Z",
             "2023-02-28 00:29:60.5+00:30",
@@ -81,7 +103,8 @@ fn near_miss(random: &mut fastrand::Rng, pointer: &str) -> Option<String> {
     let mut characters: Vec<_> = random.choice(seeds)?.chars().collect();
     for _ in 0..random.usize(..3) {
         let at = random.usize(..characters.len());
-        let character = random.choice("0012369:::..-+TZz %[]#?/@|\"éf".chars().collect::<Vec<_>>())?;
+        let character =
+            random.choice("0012369:::..-+TZz %[]#?/@|\"éf".chars().collect::<Vec<_>>())?;
         match random.u8(..3) {
             0 => characters[at] = character,
             1 => characters.insert(at, character),
@@ -100,14 +123,19 @@ fn mutate(random: &mut fastrand::Rng, har: &Value, pointer: &str) -> Value {
     match (near_miss, har.pointer_mut(parent).unwrap().as_object_mut()) {
         (None, Some(members)) if random.u8(..6) == 0 => drop(members.remove(name)),
         (Some(text), _) => *har.pointer_mut(pointer).unwrap() = text.into(),
-        _ => *har.pointer_mut(pointer).unwrap() = random.choice(others.as_array().unwrap()).unwrap().clone(),
+        _ => {
+            *har.pointer_mut(pointer).unwrap() =
+                random.choice(others.as_array().unwrap()).unwrap().clone()
+        }
     }
     har
 }
 
 /// Whether our corrections refuse this value, which the published schema does not look at.
 fn is_corrected(pointer: &str, value: Option<&Value>) -> bool {
-    let (Some(value), Some((_, name))) = (value, pointer.rsplit_once('/')) else { return false };
+    let (Some(value), Some((_, name))) = (value, pointer.rsplit_once('/')) else {
+        return false;
+    };
     let negative = value.as_f64().filter(|&number| number < 0.0);
     match name {
         "timings" | "cache" => !value.is_object(),
@@ -126,26 +154,39 @@ fn verdicts_agree_with_ajv_but_for_the_corrections() {
     }
     let (mut random, har, mut places) = (fastrand::Rng::with_seed(4), complete(), Vec::new());
     pointers(&har, "", &mut places);
-    let formatted: Vec<_> =
-        places.iter().filter(|pointer| near_miss(&mut random, pointer).is_some()).cloned().collect();
+    let formatted: Vec<_> = places
+        .iter()
+        .filter(|pointer| near_miss(&mut random, pointer).is_some())
+        .cloned()
+        .collect();
     let cases: Vec<_> = (0..MUTATIONS)
         .map(|index| {
-            let pointer = random.choice(if index % 2 == 0 { &places } else { &formatted }).unwrap();
+            let pointer = random
+                .choice(if index % 2 == 0 { &places } else { &formatted })
+                .unwrap();
             (pointer, mutate(&mut random, &har, pointer))
         })
         .collect();
 
     let lines: String = cases.iter().map(|(_, har)| format!("{har}\n")).collect();
-    let ajv =
-        Command::new("node").arg(repository("tests/tools/har-verdicts.cjs")).run_with_input(lines.as_bytes());
-    let verdicts: Vec<BTreeSet<String>> =
-        serde_json::Deserializer::from_slice(&ajv.stdout).into_iter().map(Result::unwrap).collect();
-    assert_eq!(verdicts.len(), MUTATIONS, "{}", String::from_utf8_lossy(&ajv.stderr));
+    let ajv = Command::new("node")
+        .arg(repository("tests/tools/har-verdicts.cjs"))
+        .run_with_input(lines.as_bytes());
+    let verdicts: Vec<BTreeSet<String>> = serde_json::Deserializer::from_slice(&ajv.stdout)
+        .into_iter()
+        .map(Result::unwrap)
+        .collect();
+    assert_eq!(
+        verdicts.len(),
+        MUTATIONS,
+        "{}",
+        String::from_utf8_lossy(&ajv.stderr)
+    );
 
     let mut refused = 0;
     for ((pointer, har), theirs) in cases.iter().zip(verdicts) {
-        let output =
-            afterwire("inspect", "-", "--json --engine native").run_with_input(har.to_string().as_bytes());
+        let output = afterwire("inspect", "-", "--json --engine native")
+            .run_with_input(har.to_string().as_bytes());
         let value = har.pointer(pointer);
         assert_eq!(
             output.status.success(),
@@ -154,7 +195,10 @@ fn verdicts_agree_with_ajv_but_for_the_corrections() {
         );
         // Without `log.entries` the file is no HAR at all, which has a message of its own.
         if !theirs.is_empty() && har["log"]["entries"].is_array() {
-            let place = error_of(&output)["details"]["issues"][0]["path"].as_str().unwrap().to_owned();
+            let place = error_of(&output)["details"]["issues"][0]["path"]
+                .as_str()
+                .unwrap()
+                .to_owned();
             assert!(theirs.contains(&place), "{place} is not among {theirs:?}");
         }
         refused += usize::from(!output.status.success());

@@ -7,18 +7,25 @@ use serde_json::Value;
 use crate::support::*;
 
 fn real() -> Option<PathBuf> {
-    let is_usable = (cfg!(target_os = "linux") || skip("mitmdump runs only on Linux")) && has_tools();
-    is_usable.then(|| Path::new(&std::env::var_os("AFTERWIRE_TEST_TOOLS").unwrap()).join("mitmdump"))
+    let is_usable =
+        (cfg!(target_os = "linux") || skip("mitmdump runs only on Linux")) && has_tools();
+    is_usable
+        .then(|| Path::new(&std::env::var_os("AFTERWIRE_TEST_TOOLS").unwrap()).join("mitmdump"))
 }
 
 pub fn assert_readers_agree(capture: &Path) -> Option<Value> {
     let (mitmdump, folder) = (real()?, Folder::new());
     let mut theirs = afterwire("inspect", capture, "--lenient");
-    let theirs =
-        theirs.env("AFTERWIRE_MITMDUMP", mitmdump).env("TMPDIR", folder.root()).json()["normalized_result"]
-            .take();
+    let theirs = theirs
+        .env("AFTERWIRE_MITMDUMP", mitmdump)
+        .env("TMPDIR", folder.root())
+        .json()["normalized_result"]
+        .take();
     let ours = afterwire("inspect", capture, "--lenient").json()["normalized_result"].take();
-    assert_eq!([&theirs["decoder"]["name"], &ours["decoder"]["name"]], ["mitmdump", "afterwire-flows"]);
+    assert_eq!(
+        [&theirs["decoder"]["name"], &ours["decoder"]["name"]],
+        ["mitmdump", "afterwire-flows"]
+    );
     assert_eq!(theirs["records"], ours["records"], "{capture:?}");
     assert_eq!(folder.names(), [""; 0]);
     Some(theirs)
@@ -38,7 +45,13 @@ fn both_readers_keep_the_same_records_of_a_damaged_file() {
     let odd = "42:1:a;1:1#1:a;3:nan^1:b;3:1.5^1:7#0:]1:c;0:~}";
     let damaged = folder.file("a.mitm", format!("{odd}8:1:a;1:x#}}1:7#{odd}999:1:a;"));
     if let Some(result) = assert_readers_agree(&damaged) {
-        assert_eq!((&result["total_records"], result["warnings"].as_array().unwrap().len()), (&2.into(), 3));
+        assert_eq!(
+            (
+                &result["total_records"],
+                result["warnings"].as_array().unwrap().len()
+            ),
+            (&2.into(), 3)
+        );
     }
 }
 
@@ -58,19 +71,30 @@ mod stand_ins {
             "#!/bin/bash\n[ \"$1\" = --version ] && echo 'Mitmproxy: {version}' && exit\nprivate=$PWD\ncd {root}\n{script}\n"
         );
         // Installed by another process: a descriptor open for writing here could leak into a parallel test's fork.
-        let install =
-            Command::new("install").arg(folder.file("script", text)).arg(folder.path("mitmdump")).status();
+        let install = Command::new("install")
+            .arg(folder.file("script", text))
+            .arg(folder.path("mitmdump"))
+            .status();
         assert!(install.unwrap().success());
         let mut command = afterwire("inspect", fixture("varied.mitm"), "");
-        command.env("REA_MITMDUMP_COMMAND", folder.path("mitmdump")).env("TMPDIR", folder.root());
+        command
+            .env("REA_MITMDUMP_COMMAND", folder.path("mitmdump"))
+            .env("TMPDIR", folder.root());
         command
     }
 
     const WITH_A_CHILD: &str = "sleep 60 & echo $! > child.tmp; mv child.tmp child; wait";
 
     fn assert_child_ends(folder: &Folder) {
-        let status = format!("/proc/{}/stat", std::fs::read_to_string(folder.path("child")).unwrap().trim());
-        wait_until(|| std::fs::read_to_string(&status).map_or(true, |status| status.contains(") Z ")));
+        let status = format!(
+            "/proc/{}/stat",
+            std::fs::read_to_string(folder.path("child"))
+                .unwrap()
+                .trim()
+        );
+        wait_until(|| {
+            std::fs::read_to_string(&status).map_or(true, |status| status.contains(") Z "))
+        });
         assert_eq!(folder.names(), ["child", "mitmdump", "script"]);
     }
 
@@ -85,13 +109,18 @@ mod stand_ins {
     #[test]
     fn another_version_is_an_unsupported_profile() {
         let error = with_stand_in(&Folder::new(), "12.2.30", "").error();
-        assert_eq!([&error["code"], &error["details"]["version"]], ["unsupported_target", "12.2.30"]);
+        assert_eq!(
+            [&error["code"], &error["details"]["version"]],
+            ["unsupported_target", "12.2.30"]
+        );
     }
 
     #[test]
     fn it_must_be_named_by_an_absolute_path_that_exists() {
         let code = |path| {
-            afterwire("list", fixture("varied.mitm"), "").env("AFTERWIRE_MITMDUMP", path).error()["code"]
+            afterwire("list", fixture("varied.mitm"), "")
+                .env("AFTERWIRE_MITMDUMP", path)
+                .error()["code"]
                 .take()
         };
         assert_eq!(
@@ -128,25 +157,36 @@ mod stand_ins {
     fn a_reply_that_is_malformed_or_incomplete_is_not_believed() {
         for reply in ["", "nonsense", r#"{"offset":0,"bytes":3,"flow":["}"]}"#] {
             let folder = Folder::new();
-            let mut command = with_stand_in(&folder, "12.2.3", &format!("echo '{reply}' > $AFTERWIRE_REPLY"));
-            assert_eq!(command.arg("--lenient").error()["code"], "unreadable_output");
+            let mut command = with_stand_in(
+                &folder,
+                "12.2.3",
+                &format!("echo '{reply}' > $AFTERWIRE_REPLY"),
+            );
+            assert_eq!(
+                command.arg("--lenient").error()["code"],
+                "unreadable_output"
+            );
         }
     }
 
     #[test]
     fn a_folder_that_cannot_be_removed_is_reported_with_the_finished_evidence() {
-        let script =
-            r#"echo '{"offset":0,"error":"end"}' > $AFTERWIRE_REPLY; rm -r $private; touch $private"#;
+        let script = r#"echo '{"offset":0,"error":"end"}' > $AFTERWIRE_REPLY; rm -r $private; touch $private"#;
         let error = with_stand_in(&Folder::new(), "12.2.3", script).error();
         assert_eq!(error["code"], "cleanup_incomplete");
-        assert_eq!(error["details"]["partial_evidence"]["normalized_result"]["total_records"], 0);
+        assert_eq!(
+            error["details"]["partial_evidence"]["normalized_result"]["total_records"],
+            0
+        );
     }
 
     #[test]
     fn the_deadline_ends_its_whole_group() {
         let folder = Folder::new();
         assert_eq!(
-            with_stand_in(&folder, "12.2.3", WITH_A_CHILD).args(["--timeout-ms", "3000"]).error()["code"],
+            with_stand_in(&folder, "12.2.3", WITH_A_CHILD)
+                .args(["--timeout-ms", "3000"])
+                .error()["code"],
             "provider_timeout"
         );
         assert_child_ends(&folder);
@@ -162,7 +202,10 @@ mod stand_ins {
             .unwrap();
         wait_until(|| folder.path("child").exists());
         kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-        assert_eq!(error_of(&child.wait_with_output().unwrap())["code"], "cancelled");
+        assert_eq!(
+            error_of(&child.wait_with_output().unwrap())["code"],
+            "cancelled"
+        );
         assert_child_ends(&folder);
     }
 }

@@ -20,20 +20,33 @@ struct User {
 impl User {
     fn new() -> Option<Self> {
         let built = std::env::var_os("AFTERWIRE_PLUGINS").filter(|_| has_tools())?;
-        Some(Self { home: Folder::new(), built: built.into() })
+        Some(Self {
+            home: Folder::new(),
+            built: built.into(),
+        })
     }
 
     fn plugin(&self, name: &str) -> PathBuf {
         self.built.join(format!("{name}.wasm"))
     }
 
-    fn run(&self, command: &str, path: impl AsRef<OsStr>, arguments: &str, plugins: &[&str]) -> Command {
+    fn run(
+        &self,
+        command: &str,
+        path: impl AsRef<OsStr>,
+        arguments: &str,
+        plugins: &[&str],
+    ) -> Command {
         let mut run = afterwire(command, path, arguments);
         run.current_dir(self.home.root())
             .env("HOME", self.home.root())
             .env_remove("XDG_DATA_HOME")
             .env_remove("XDG_CACHE_HOME");
-        run.args(plugins.iter().map(|name| format!("--plugin={}", self.plugin(name).display())));
+        run.args(
+            plugins
+                .iter()
+                .map(|name| format!("--plugin={}", self.plugin(name).display())),
+        );
         run
     }
 
@@ -51,9 +64,14 @@ impl User {
 fn a_burp_file_is_listed_shown_mapped_and_sanitized_without_its_credentials() {
     let Some(user) = User::new() else { return };
     let (file, plugins) = (fixture("burp.xml"), &["burp", "msgpack"][..]);
-    assert_eq!(user.run("list", &file, "", &[]).error()["code"], "invalid_request");
+    assert_eq!(
+        user.run("list", &file, "", &[]).error()["code"],
+        "invalid_request"
+    );
     for engine in ["wasm", "native"] {
-        let rows = user.run("list", &file, &format!("--engine {engine}"), plugins).rows();
+        let rows = user
+            .run("list", &file, &format!("--engine {engine}"), plugins)
+            .rows();
         assert_eq!(
             Vec::from_iter(rows.iter().map(|own| own["status"].clone())),
             [json!(200), json!(200), json!(200), Value::Null]
@@ -63,10 +81,20 @@ fn a_burp_file_is_listed_shown_mapped_and_sanitized_without_its_credentials() {
     let body = &shown["response"]["body"];
     assert_eq!(
         (&body["decoder"], &body["rendering"]["content"]),
-        (&json!("msgpack"), &json!("{\n  \"id\": 7,\n  \"title\": \"Dune\"\n}"))
+        (
+            &json!("msgpack"),
+            &json!("{\n  \"id\": 7,\n  \"title\": \"Dune\"\n}")
+        )
     );
-    assert_eq!(user.run("show", &file, "1 --reveal", plugins).json()["response"]["body"]["decoder"], "hex");
-    assert!(user.run("api", &file, "", plugins).text().contains("/api/login"));
+    assert_eq!(
+        user.run("show", &file, "1 --reveal", plugins).json()["response"]["body"]["decoder"],
+        "hex"
+    );
+    assert!(
+        user.run("api", &file, "", plugins)
+            .text()
+            .contains("/api/login")
+    );
 
     user.run("sanitize", &file, "-o safe.har", plugins).text();
     let (safe, evidence) = (
@@ -74,7 +102,11 @@ fn a_burp_file_is_listed_shown_mapped_and_sanitized_without_its_credentials() {
         user.run("inspect", &file, "", plugins).json(),
     );
     assert!(!safe.contains("made-up-pass-71") && safe.contains("/api/books/7"));
-    assert!(CREDENTIALS.iter().all(|own| !format!("{shown}{safe}{evidence}").contains(own)));
+    assert!(
+        CREDENTIALS
+            .iter()
+            .all(|own| !format!("{shown}{safe}{evidence}").contains(own))
+    );
 }
 
 #[test]
@@ -82,13 +114,24 @@ fn evidence_names_each_plugin_that_was_used_with_its_digest() {
     let Some(user) = User::new() else { return };
     let identity = |name: &str| json!({"name": name, "version": "0.1.0", "sha256": format!("{:x}", Sha256::digest(std::fs::read(user.plugin(name)).unwrap()))});
     let used = |view: &str| {
-        user.run("view", fixture("burp.xml"), view, &["audit", "burp", "msgpack"]).json()["analysis_profile"]
-            ["plugins"]
+        user.run(
+            "view",
+            fixture("burp.xml"),
+            view,
+            &["audit", "burp", "msgpack"],
+        )
+        .json()["analysis_profile"]["plugins"]
             .take()
     };
     assert_eq!(used("stats"), json!([identity("burp")]));
-    assert_eq!(used(r#"{"kind":"record","ordinal":1}"#), json!([identity("burp"), identity("msgpack")]));
-    assert_eq!(used("findings"), json!([identity("burp"), identity("audit")]));
+    assert_eq!(
+        used(r#"{"kind":"record","ordinal":1}"#),
+        json!([identity("burp"), identity("msgpack")])
+    );
+    assert_eq!(
+        used("findings"),
+        json!([identity("burp"), identity("audit")])
+    );
 }
 
 #[test]
@@ -100,19 +143,40 @@ fn a_plugin_that_misbehaves_costs_only_its_own_result_and_is_named() {
         ("memory", ["more than its 128 MiB"; 3]),
         ("trap", ["crashed"; 3]),
         ("flood", ["larger than 32 MiB", "larger than 32 MiB", ""]),
-        ("nonsense", ["not JSON", "a whole URL", "a record that it was not given"]),
+        (
+            "nonsense",
+            ["not JSON", "a whole URL", "a record that it was not given"],
+        ),
     ];
     let check = |(order, [decoding, importing, analyzing]): (&str, [&str; 3])| {
         let is_named = |text: &Value, fault: &str| {
             text.to_string().contains("the plugin `rogue`") && text.to_string().contains(fault)
         };
-        let body = user.run("show", user.ordering(order), "0", &["rogue"]).json()["response"]["body"].take();
+        let body = user
+            .run("show", user.ordering(order), "0", &["rogue"])
+            .json()["response"]["body"]
+            .take();
         assert!(body["text"] == order && is_named(&body, decoding), "{body}");
 
-        let error = user.run("list", user.home.file(order, format!("rogue {order}")), "", &["rogue"]).error();
+        let error = user
+            .run(
+                "list",
+                user.home.file(order, format!("rogue {order}")),
+                "",
+                &["rogue"],
+            )
+            .error();
         assert!(is_named(&error["message"], importing), "{error}");
 
-        let result = user.run("view", user.ordering(order), "findings", &["rogue", "audit"]).json()["normalized_result"].take();
+        let result = user
+            .run(
+                "view",
+                user.ordering(order),
+                "findings",
+                &["rogue", "audit"],
+            )
+            .json()["normalized_result"]
+            .take();
         assert!(
             result["items"][0]["plugin"] == "audit" && is_named(&result["failures"], analyzing),
             "{result}"
@@ -128,14 +192,25 @@ fn an_analyzer_sees_no_credential_and_what_it_says_is_text() {
         .run("plugin", "run", "", &["burp", "audit"])
         .args([user.plugin("rogue"), fixture("burp.xml")])
         .text();
-    assert!(said.contains("Bearer REDACTED") && CREDENTIALS.iter().all(|own| !said.contains(own)), "{said}");
+    assert!(
+        said.contains("Bearer REDACTED") && CREDENTIALS.iter().all(|own| !said.contains(own)),
+        "{said}"
+    );
     let own_format = user.home.file("own", "rogue https://shop.example/");
     assert_eq!(
-        user.run("plugin", "run", "", &[]).args([user.plugin("rogue"), own_format]).error()["code"],
+        user.run("plugin", "run", "", &[])
+            .args([user.plugin("rogue"), own_format])
+            .error()["code"],
         "invalid_request"
     );
-    let decoded = user.run("show", user.ordering("red"), "0", &["rogue"]).text();
-    assert!([said, decoded].iter().all(|own| own.contains("[31m") && !own.contains('\u{1b}')));
+    let decoded = user
+        .run("show", user.ordering("red"), "0", &["rogue"])
+        .text();
+    assert!(
+        [said, decoded]
+            .iter()
+            .all(|own| own.contains("[31m") && !own.contains('\u{1b}'))
+    );
 }
 
 #[test]
@@ -163,25 +238,47 @@ fn a_file_that_breaks_the_contract_is_refused_with_the_reason() {
             .run("list", fixture("bookshop.har"), "--plugin", &[])
             .arg(user.home.file("odd.wasm", bytes))
             .error();
-        assert!(error["message"].as_str().unwrap().contains(reason), "{error}");
+        assert!(
+            error["message"].as_str().unwrap().contains(reason),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn a_plugin_is_loaded_once_it_is_added_and_never_from_the_working_folder() {
     let Some(user) = User::new() else { return };
-    let list = || user.run("list", fixture("burp.xml"), "", &[]).run().status.success();
-    ["burp", "burp.wasm"]
-        .iter()
-        .for_each(|name| drop(user.home.file(name, std::fs::read(user.plugin("burp")).unwrap())));
-    assert!(!list() && user.run("plugin", "info", "burp", &[]).error()["code"] == "invalid_request");
+    let list = || {
+        user.run("list", fixture("burp.xml"), "", &[])
+            .run()
+            .status
+            .success()
+    };
+    ["burp", "burp.wasm"].iter().for_each(|name| {
+        drop(
+            user.home
+                .file(name, std::fs::read(user.plugin("burp")).unwrap()),
+        )
+    });
+    assert!(
+        !list() && user.run("plugin", "info", "burp", &[]).error()["code"] == "invalid_request"
+    );
 
     let added = user.run("plugin", "add", "burp.wasm", &[]).json();
     assert_eq!(
-        (&added["kinds"], &user.run("plugin", "list", "", &[]).json()["plugins"]),
+        (
+            &added["kinds"],
+            &user.run("plugin", "list", "", &[]).json()["plugins"]
+        ),
         (&json!(["importer"]), &json!([added]))
     );
-    assert!(list() && user.run("plugin", "info", "burp", &[]).text().contains("Burp Suite"));
+    assert!(
+        list()
+            && user
+                .run("plugin", "info", "burp", &[])
+                .text()
+                .contains("Burp Suite")
+    );
 
     // A damaged cache is only slower.
     let cached: Vec<_> = user
@@ -205,16 +302,39 @@ fn a_plugin_is_loaded_once_it_is_added_and_never_from_the_working_folder() {
 fn a_new_project_builds_on_its_own_and_decodes() {
     let Some(user) = User::new() else { return };
     user.run("plugin", "new", "my-pairs", &[]).text();
-    assert_eq!(user.run("plugin", "new", "my-pairs", &[]).error()["code"], "invalid_request");
+    assert_eq!(
+        user.run("plugin", "new", "my-pairs", &[]).error()["code"],
+        "invalid_request"
+    );
     // Its dependencies are kept from one run to the next.
-    let (target, mut cargo) =
-        (Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-plugin"), Command::new("cargo"));
-    cargo.args(["build", "--release", "--target", "wasm32-unknown-unknown", "--target-dir"]).arg(&target);
+    let (target, mut cargo) = (
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-plugin"),
+        Command::new("cargo"),
+    );
+    cargo
+        .args([
+            "build",
+            "--release",
+            "--target",
+            "wasm32-unknown-unknown",
+            "--target-dir",
+        ])
+        .arg(&target);
     cargo.current_dir(user.home.path("my-pairs")).text();
 
     let mut entry = entry("a=1;b=2");
     entry["response"]["content"]["mimeType"] = "application/x-my-pairs".into();
-    let mut show = user.run("show", user.home.file("pairs.har", har(&entry, 1)), "0 --plugin", &[]);
-    let shown = show.arg(target.join("wasm32-unknown-unknown/release/my_pairs.wasm")).json();
-    assert_eq!(shown["response"]["body"]["rendering"]["content"], "a = 1\nb = 2");
+    let mut show = user.run(
+        "show",
+        user.home.file("pairs.har", har(&entry, 1)),
+        "0 --plugin",
+        &[],
+    );
+    let shown = show
+        .arg(target.join("wasm32-unknown-unknown/release/my_pairs.wasm"))
+        .json();
+    assert_eq!(
+        shown["response"]["body"]["rendering"]["content"],
+        "a = 1\nb = 2"
+    );
 }

@@ -11,7 +11,10 @@ use crate::server::Server;
 use crate::support::*;
 
 fn releases() -> impl Iterator<Item = PathBuf> {
-    fixture("released").read_dir().unwrap().map(|entry| entry.unwrap().path())
+    fixture("released")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
 }
 
 fn read(release: &Path, name: &str) -> String {
@@ -25,9 +28,9 @@ fn parsed(release: &Path, name: &str) -> Value {
 /// Whether `now` has all of `then`, and at most more members.
 fn has_all(then: &Value, now: &Value) -> bool {
     match (then, now) {
-        (Value::Object(then), _) => {
-            then.iter().all(|(name, own)| now.get(name).is_some_and(|now| has_all(own, now)))
-        }
+        (Value::Object(then), _) => then
+            .iter()
+            .all(|(name, own)| now.get(name).is_some_and(|now| has_all(own, now))),
         (Value::Array(then), Value::Array(now)) => {
             then.len() == now.len() && then.iter().zip(now).all(|(then, now)| has_all(then, now))
         }
@@ -38,18 +41,24 @@ fn has_all(then: &Value, now: &Value) -> bool {
 /// Whether the schema `now` takes all that `then` does. It may gain prose, properties and alternatives.
 fn takes_all(then: &Value, now: &Value) -> bool {
     let items = |own: &Value| own.as_array().cloned().unwrap_or_default();
-    let (Some(before), Some(after)) = (then.as_object(), now.as_object()) else { return then == now };
+    let (Some(before), Some(after)) = (then.as_object(), now.as_object()) else {
+        return then == now;
+    };
     before.keys().chain(after.keys()).all(|keyword| {
         let (then, now) = (&then[keyword], &now[keyword]);
         match &**keyword {
             "description" | "title" => true,
-            "properties" | "$defs" => {
-                then.as_object().into_iter().flatten().all(|(name, own)| takes_all(own, &now[name]))
-            }
+            "properties" | "$defs" => then
+                .as_object()
+                .into_iter()
+                .flatten()
+                .all(|(name, own)| takes_all(own, &now[name])),
             "required" => items(now).iter().all(|own| items(then).contains(own)),
             "anyOf" | "oneOf" | "enum" => {
                 !then.is_null()
-                    && items(then).iter().all(|own| items(now).iter().any(|now| takes_all(own, now)))
+                    && items(then)
+                        .iter()
+                        .all(|own| items(now).iter().any(|now| takes_all(own, now)))
             }
             _ => takes_all(then, now),
         }
@@ -58,13 +67,20 @@ fn takes_all(then: &Value, now: &Value) -> bool {
 
 #[test]
 fn stored_evidence_opens_whole() {
-    for path in releases().flat_map(|release| ["evidence.json", "visit.json"].map(|name| release.join(name)))
+    for path in releases()
+        .flat_map(|release| ["evidence.json", "visit.json"].map(|name| release.join(name)))
     {
         let stored: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
         let page = afterwire("view", &path, r#"{"kind":"capture","detail":"complete"}"#).json();
-        assert_eq!(page["normalized_result"]["parent_evidence_id"], stored["evidence_id"]);
+        assert_eq!(
+            page["normalized_result"]["parent_evidence_id"],
+            stored["evidence_id"]
+        );
         assert!(
-            has_all(&stored["normalized_result"]["records"], &page["normalized_result"]["items"]),
+            has_all(
+                &stored["normalized_result"]["records"],
+                &page["normalized_result"]["items"]
+            ),
             "{page}"
         );
     }
@@ -74,10 +90,21 @@ fn stored_evidence_opens_whole() {
 fn a_stored_bundle_is_served_and_takes_a_stored_state() {
     for release in releases() {
         let evidence = format!("--evidence {}", release.join("visit.json").display());
-        let server =
-            Server::start(&mut afterwire("environment-serve", release.join("manifest.json"), &evidence));
-        assert_eq!(server.send("PUT /_afterwire/state", &[], &read(&release, "state.json")).status, 200);
-        assert!(has_all(&parsed(&release, "state.json"), &server.get("/_afterwire/state")));
+        let server = Server::start(&mut afterwire(
+            "environment-serve",
+            release.join("manifest.json"),
+            &evidence,
+        ));
+        assert_eq!(
+            server
+                .send("PUT /_afterwire/state", &[], &read(&release, "state.json"))
+                .status,
+            200
+        );
+        assert!(has_all(
+            &parsed(&release, "state.json"),
+            &server.get("/_afterwire/state")
+        ));
     }
 }
 
@@ -85,9 +112,16 @@ fn a_stored_bundle_is_served_and_takes_a_stored_state() {
 fn a_stored_scenario_is_taken_as_far_as_its_browser() {
     let folder = Folder::new();
     for release in releases() {
-        let mut record = afterwire("record", release.join("scenario.json"), "-o visit.json --browser ./none");
+        let mut record = afterwire(
+            "record",
+            release.join("scenario.json"),
+            "-o visit.json --browser ./none",
+        );
         assert_eq!(
-            record.current_dir(folder.root()).env("APP_PASSWORD", "a").error()["code"],
+            record
+                .current_dir(folder.root())
+                .env("APP_PASSWORD", "a")
+                .error()["code"],
             "provider_unavailable"
         );
     }
@@ -95,28 +129,46 @@ fn a_stored_scenario_is_taken_as_far_as_its_browser() {
 
 /// The flags in a command's help, the values that they may have, and the words that it must be given.
 fn offers(help: &str) -> (BTreeSet<&str>, Vec<&str>) {
-    let lines =
-        help.lines().filter(|line| line.trim_start().starts_with('-') && !line.starts_with("       "));
+    let lines = help
+        .lines()
+        .filter(|line| line.trim_start().starts_with('-') && !line.starts_with("       "));
     let flags = lines.flat_map(|line| {
-        line.split([' ', ',']).filter(|own| !own.is_empty()).take_while(|own| own.starts_with('-'))
+        line.split([' ', ','])
+            .filter(|own| !own.is_empty())
+            .take_while(|own| own.starts_with('-'))
     });
-    let values =
-        help.split("[possible").skip(1).flat_map(|own| own.split(']').next().unwrap().split_whitespace());
-    let usage = help.lines().find(|line| line.starts_with("Usage:")).unwrap();
+    let values = help
+        .split("[possible")
+        .skip(1)
+        .flat_map(|own| own.split(']').next().unwrap().split_whitespace());
+    let usage = help
+        .lines()
+        .find(|line| line.starts_with("Usage:"))
+        .unwrap();
     let required = usage.split(' ').filter(|own| own.starts_with(['<', '-']));
     let optional = usage.split(' ').filter(|own| own.starts_with('['));
-    (flags.chain(values.map(|own| own.trim_end_matches(','))).chain(optional).collect(), required.collect())
+    (
+        flags
+            .chain(values.map(|own| own.trim_end_matches(',')))
+            .chain(optional)
+            .collect(),
+        required.collect(),
+    )
 }
 
 #[test]
 fn every_command_flag_and_value_is_still_there() {
     for release in releases() {
-        for (command, help) in
-            read(&release, "help.txt").split("$ afterwire ").filter_map(|own| own.split_once('\n'))
+        for (command, help) in read(&release, "help.txt")
+            .split("$ afterwire ")
+            .filter_map(|own| own.split_once('\n'))
         {
             let now = Command::new(BINARY).args(command.split(' ')).text();
             let (then, now) = (offers(help), offers(&now));
-            assert!(then.0.contains("--json") && then.0.is_subset(&now.0) && then.1 == now.1, "{command}");
+            assert!(
+                then.0.contains("--json") && then.0.is_subset(&now.0) && then.1 == now.1,
+                "{command}"
+            );
         }
     }
 }
@@ -131,10 +183,18 @@ fn every_tool_still_takes_its_arguments() {
     ];
     let output = afterwire("mcp", "--allow-record", "")
         .run_with_input(messages.map(|own| format!("{own}\n")).concat().as_bytes());
-    let listed: Value =
-        serde_json::from_str(str::from_utf8(&output.stdout).unwrap().lines().last().unwrap()).unwrap();
+    let listed: Value = serde_json::from_str(
+        str::from_utf8(&output.stdout)
+            .unwrap()
+            .lines()
+            .last()
+            .unwrap(),
+    )
+    .unwrap();
     let tools = listed["result"]["tools"].as_array().unwrap();
-    for then in releases().flat_map(|release| parsed(&release, "tools.json").as_array().unwrap().clone()) {
+    for then in
+        releases().flat_map(|release| parsed(&release, "tools.json").as_array().unwrap().clone())
+    {
         let now = tools.iter().find(|own| own["name"] == then["name"]);
         assert!(
             now.is_some_and(|now| takes_all(&then["inputSchema"], &now["inputSchema"])),
@@ -148,12 +208,16 @@ fn every_tool_still_takes_its_arguments() {
 #[test]
 fn the_plugin_contract_has_changed_only_by_whole_interfaces_and_worlds() {
     let items = |text: &str| -> BTreeSet<String> {
-        let lines =
-            text.lines().filter(|line| !line.trim_start().starts_with("//") && !line.starts_with("package "));
-        let code: String = lines.map(|line| if line == "}" { "\n" } else { line.trim() }).collect();
+        let lines = text
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("//") && !line.starts_with("package "));
+        let code: String = lines
+            .map(|line| if line == "}" { "\n" } else { line.trim() })
+            .collect();
         code.lines().map(str::to_owned).collect()
     };
     let now = fs::read_to_string(repository("wasm/wit/plugin.wit")).unwrap();
     assert!(now.contains("package afterwire:plugin@1."));
-    releases().for_each(|release| assert!(items(&read(&release, "plugin.wit")).is_subset(&items(&now))));
+    releases()
+        .for_each(|release| assert!(items(&read(&release, "plugin.wit")).is_subset(&items(&now))));
 }

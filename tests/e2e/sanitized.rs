@@ -15,13 +15,22 @@ fn is_nameless(secret: &str) -> bool {
 
 fn sanitize(capture: &Path, copy: PathBuf, declared: &[&str]) -> PathBuf {
     let mut sanitize = afterwire("sanitize", capture, "-o");
-    sanitize.arg(&copy).args(declared.iter().flat_map(|value| ["--sensitive-value", value])).json();
+    sanitize
+        .arg(&copy)
+        .args(
+            declared
+                .iter()
+                .flat_map(|value| ["--sensitive-value", value]),
+        )
+        .json();
     copy
 }
 
 fn http_calls(path: &Path) -> Vec<Value> {
     let rows = afterwire("list", path, "-scheme:tcp,udp,dns").rows();
-    rows.iter().map(|row| json!([row["method"], row["status"]])).collect()
+    rows.iter()
+        .map(|row| json!([row["method"], row["status"]]))
+        .collect()
 }
 
 #[test]
@@ -35,15 +44,26 @@ fn no_secret_is_in_a_copy_and_other_readers_take_it() {
         let listed = ["credentials", "ordinary_secrets", "must_not_contain"]
             .into_iter()
             .flat_map(|name| items(&expected[name]));
-        let elsewhere = expected["credentials_elsewhere"].as_object().into_iter().flat_map(|own| own.keys());
-        let secrets: Vec<_> = listed.filter_map(Value::as_str).chain(elsewhere.map(String::as_str)).collect();
-        let (nameless, found): (Vec<&str>, Vec<&str>) = secrets.iter().partition(|own| is_nameless(own));
+        let elsewhere = expected["credentials_elsewhere"]
+            .as_object()
+            .into_iter()
+            .flat_map(|own| own.keys());
+        let secrets: Vec<_> = listed
+            .filter_map(Value::as_str)
+            .chain(elsewhere.map(String::as_str))
+            .collect();
+        let (nameless, found): (Vec<&str>, Vec<&str>) =
+            secrets.iter().partition(|own| is_nameless(own));
 
         let copy = sanitize(&capture, folder.path(&format!("{index}.har")), &[]);
         assert_eq!(http_calls(&copy), http_calls(&capture), "{capture:?}");
         jobs.push(json!({"name": capture, "path": copy, "secrets": found}));
         if !nameless.is_empty() {
-            let copy = sanitize(&capture, folder.path(&format!("{index}-declared.har")), &nameless);
+            let copy = sanitize(
+                &capture,
+                folder.path(&format!("{index}-declared.har")),
+                &nameless,
+            );
             jobs.push(json!({"name": capture, "path": copy, "secrets": secrets}));
         }
     }
@@ -52,7 +72,11 @@ fn no_secret_is_in_a_copy_and_other_readers_take_it() {
         let output = check
             .arg(repository("tests/tools/check_sanitized.py"))
             .run_with_input(json!(jobs).to_string().as_bytes());
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         assert_valid(jobs.iter().map(|job| job["path"].as_str().unwrap().into()));
     }
 }
@@ -60,14 +84,20 @@ fn no_secret_is_in_a_copy_and_other_readers_take_it() {
 #[test]
 fn copies_of_other_producers_files_are_valid_and_have_every_call() {
     let (folder, mut copies) = (Folder::new(), Vec::new());
-    for (index, (capture, _)) in
-        indexed("public").iter().filter(|(_, row)| row["format"] != "qlog").enumerate()
+    for (index, (capture, _)) in indexed("public")
+        .iter()
+        .filter(|(_, row)| row["format"] != "qlog")
+        .enumerate()
     {
         for command in ["sanitize", "export"] {
             let copy = folder.path(&format!("{command}-{index}.har"));
             let report = afterwire(command, capture, "-o").arg(&copy).json();
             let records = afterwire("list", capture, "").rows().len() as u64;
-            assert_eq!(report["entries"], records - report["other_records"].as_u64().unwrap(), "{capture:?}");
+            assert_eq!(
+                report["entries"],
+                records - report["other_records"].as_u64().unwrap(),
+                "{capture:?}"
+            );
             copies.push(copy);
         }
     }
@@ -84,16 +114,25 @@ fn assert_valid(copies: impl Iterator<Item = PathBuf>) {
             afterwire("inspect", &copy, "--detail summary").json()["normalized_result"]["deviations"],
             json!([])
         );
-        lines += &(std::fs::read_to_string(copy).unwrap().replace(['\n', '\u{2028}', '\u{2029}'], "") + "\n");
+        lines += &(std::fs::read_to_string(copy)
+            .unwrap()
+            .replace(['\n', '\u{2028}', '\u{2029}'], "")
+            + "\n");
     }
-    let verdicts =
-        Command::new("node").arg(repository("tests/tools/har-verdicts.cjs")).run_with_input(lines.as_bytes());
-    assert_eq!(String::from_utf8(verdicts.stdout).unwrap(), "[]\n".repeat(lines.lines().count()));
+    let verdicts = Command::new("node")
+        .arg(repository("tests/tools/har-verdicts.cjs"))
+        .run_with_input(lines.as_bytes());
+    assert_eq!(
+        String::from_utf8(verdicts.stdout).unwrap(),
+        "[]\n".repeat(lines.lines().count())
+    );
 }
 
 #[test]
 fn api_finds_the_same_routes_in_a_copy() {
-    let Some(apps) = corpus().map(|corpus| corpus.join("../apps")) else { return };
+    let Some(apps) = corpus().map(|corpus| corpus.join("../apps")) else {
+        return;
+    };
     let routes = |path: &Path| {
         let manifest = afterwire("api", path, "").json();
         items(&manifest["tools"])
@@ -102,9 +141,16 @@ fn api_finds_the_same_routes_in_a_copy() {
             .collect::<Vec<_>>()
     };
     let folder = Folder::new();
-    for train in
-        apps.read_dir().unwrap().map(|app| app.unwrap().path().join("train.har")).filter(|own| own.exists())
+    for train in apps
+        .read_dir()
+        .unwrap()
+        .map(|app| app.unwrap().path().join("train.har"))
+        .filter(|own| own.exists())
     {
-        assert_eq!(routes(&sanitize(&train, folder.path("copy.har"), &[])), routes(&train), "{train:?}");
+        assert_eq!(
+            routes(&sanitize(&train, folder.path("copy.har"), &[])),
+            routes(&train),
+            "{train:?}"
+        );
     }
 }

@@ -8,11 +8,21 @@ use crate::support::{BINARY, has_tools, repository};
 fn node_test(folder: &str) {
     if has_tools() {
         let mut node = Command::new("node");
-        node.args(["--test", "--test-reporter=spec", "--test-concurrency=1"]).env("AFTERWIRE", BINARY);
-        let files = repository(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
-        let output =
-            node.args(files.filter(|path| path.to_string_lossy().ends_with(".test.mjs"))).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+        node.args(["--test", "--test-reporter=spec", "--test-concurrency=1"])
+            .env("AFTERWIRE", BINARY);
+        let files = repository(folder)
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        let output = node
+            .args(files.filter(|path| path.to_string_lossy().ends_with(".test.mjs")))
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stdout)
+        );
     }
 }
 

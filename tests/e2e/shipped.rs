@@ -8,28 +8,49 @@ use crate::support::*;
 
 /// The archive, unpacked outside the checkout.
 fn unpacked() -> Option<(Folder, PathBuf)> {
-    let (archive, folder) = (std::env::var_os("AFTERWIRE_ARCHIVE").filter(|_| has_tools())?, Folder::new());
-    Command::new("tar").arg("-xf").arg(archive).current_dir(folder.root()).text();
+    let (archive, folder) = (
+        std::env::var_os("AFTERWIRE_ARCHIVE").filter(|_| has_tools())?,
+        Folder::new(),
+    );
+    Command::new("tar")
+        .arg("-xf")
+        .arg(archive)
+        .current_dir(folder.root())
+        .text();
     let root = folder.path(&folder.names()[0]);
     Some((folder, root))
 }
 
 fn shell(root: &Path, folder: &Path, line: &str) -> Command {
     let mut shell = Command::new("bash");
-    let path = format!("{}:{}", root.join("bin").display(), std::env::var("PATH").unwrap());
-    shell.args(["-c", line]).current_dir(folder).env("PATH", path).env("HOME", folder);
-    shell.env_remove("XDG_DATA_HOME").env_remove("XDG_CACHE_HOME");
+    let path = format!(
+        "{}:{}",
+        root.join("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    shell
+        .args(["-c", line])
+        .current_dir(folder)
+        .env("PATH", path)
+        .env("HOME", folder);
+    shell
+        .env_remove("XDG_DATA_HOME")
+        .env_remove("XDG_CACHE_HOME");
     shell
 }
 
 #[test]
 fn each_part_of_the_archive_does_its_job() {
-    let Some((_folder, root)) = unpacked() else { return };
+    let Some((_folder, root)) = unpacked() else {
+        return;
+    };
     fs::copy(fixture("burp.xml"), root.join("items.xml")).unwrap();
     let run = |line| shell(&root, &root, line).text();
     assert!(run("afterwire --version").contains("engine: wasm"));
     assert_eq!(
-        run("afterwire list items.xml --json --plugin share/afterwire/plugins/burp.wasm").lines().count(),
+        run("afterwire list items.xml --json --plugin share/afterwire/plugins/burp.wasm")
+            .lines()
+            .count(),
         4
     );
     let completed = "source share/bash-completion/completions/afterwire; COMP_WORDS=(afterwire san) COMP_CWORD=1; \
@@ -46,7 +67,9 @@ fn each_part_of_the_archive_does_its_job() {
 
 #[test]
 fn the_commands_in_the_manual_run_and_print_what_it_shows() {
-    let (Some((_unpacked, root)), folder) = (unpacked(), Folder::new()) else { return };
+    let (Some((_unpacked, root)), folder) = (unpacked(), Folder::new()) else {
+        return;
+    };
     for name in ["capture.har", "bookshop.har", "mine.har", "visit.har"] {
         fs::copy(fixture("bookshop.har"), folder.path(name)).unwrap();
     }
@@ -60,14 +83,26 @@ fn the_commands_in_the_manual_run_and_print_what_it_shows() {
     for name in ["fixtures", "dist"] {
         std::os::unix::fs::symlink(repository(name), folder.path(name)).unwrap();
     }
-    let pages = repository("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let pages =
-        pages.chain([repository("README.md")]).filter(|own| own.extension().is_some_and(|own| own == "md"));
-    let text: String = pages.map(|page| fs::read_to_string(page).unwrap()).collect();
+    let pages = repository("docs")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let pages = pages
+        .chain([repository("README.md")])
+        .filter(|own| own.extension().is_some_and(|own| own == "md"));
+    let text: String = pages
+        .map(|page| fs::read_to_string(page).unwrap())
+        .collect();
     let mut count = 0;
     for (index, line) in text.lines().enumerate() {
-        let command = line.trim_start_matches("$ ").trim_start_matches("APP_PASSWORD=… ");
-        let Some(command) = command.split(" #").next().filter(|own| own.starts_with("afterwire ")) else {
+        let command = line
+            .trim_start_matches("$ ")
+            .trim_start_matches("APP_PASSWORD=… ");
+        let Some(command) = command
+            .split(" #")
+            .next()
+            .filter(|own| own.starts_with("afterwire "))
+        else {
             continue;
         };
         count += 1;
@@ -85,7 +120,10 @@ fn the_commands_in_the_manual_run_and_print_what_it_shows() {
             .skip(index + 1)
             .take_while(|own| line.starts_with('$') && !own.starts_with(['$', '`']));
         for part in shown.flat_map(|own| own.split('…')) {
-            assert!(output.contains(part.trim()), "{command} does not print {part}:\n{output}");
+            assert!(
+                output.contains(part.trim()),
+                "{command} does not print {part}:\n{output}"
+            );
         }
     }
     assert!(count > 20);

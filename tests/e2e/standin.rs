@@ -28,16 +28,25 @@ fn python(script: &Path) -> Command {
 fn what_is_created_is_listed_and_each_answer_says_where_it_comes_from() {
     let server = library();
     let created = server.send("POST /api/authors/", &[], NEW_AUTHOR);
-    assert_eq!((created.status, created.header("x-afterwire-source")), (201, Some("state")));
+    assert_eq!(
+        (created.status, created.header("x-afterwire-source")),
+        (201, Some("state"))
+    );
     let listed = server.get("/api/authors/?country=DE");
-    assert_eq!((&listed["count"], &listed["results"][0]), (&json!(1), &created.json()));
+    assert_eq!(
+        (&listed["count"], &listed["results"][0]),
+        (&json!(1), &created.json())
+    );
     assert_eq!(
         server.get("/api/reviews/?limit=1")["next"],
         format!("http://{}/api/reviews/?limit=1&offset=1", server.address)
     );
 
     let refused = server.send("GET /api/books/?colour=red", &[], "");
-    assert_eq!((refused.status, refused.header("x-afterwire-source")), (501, Some("refused")));
+    assert_eq!(
+        (refused.status, refused.header("x-afterwire-source")),
+        (501, Some("refused"))
+    );
     assert_eq!(refused.json()["error"]["nearest"]["path"], "/api/books/");
     assert_eq!(server.send("POST /api/authors/", &[], "{cut").status, 400);
 
@@ -46,30 +55,51 @@ fn what_is_created_is_listed_and_each_answer_says_where_it_comes_from() {
         journal["requests"][0],
         json!({"method": "POST", "target": "/api/authors/", "body": NEW_AUTHOR, "status": 201, "source": "state"})
     );
-    assert_eq!(server.get("/_afterwire/coverage")["writes"]["withheld"], json!([]));
+    assert_eq!(
+        server.get("/_afterwire/coverage")["writes"]["withheld"],
+        json!([])
+    );
 }
 
 #[test]
 fn concurrent_writers_lose_nothing_and_a_reset_gives_the_same_answers_again() {
     let server = library();
-    let (initial, first) =
-        (server.get("/_afterwire/state"), server.send("POST /api/authors/", &[], NEW_AUTHOR).json());
+    let (initial, first) = (
+        server.get("/_afterwire/state"),
+        server.send("POST /api/authors/", &[], NEW_AUTHOR).json(),
+    );
     std::thread::scope(|scope| {
         for _ in 0..8 {
             scope.spawn(|| {
-                (0..150)
-                    .for_each(|_| assert_eq!(server.send("POST /api/authors/", &[], NEW_AUTHOR).status, 201))
+                (0..150).for_each(|_| {
+                    assert_eq!(
+                        server.send("POST /api/authors/", &[], NEW_AUTHOR).status,
+                        201
+                    )
+                })
             });
         }
     });
     let count = |state: &Value| state["rea_state"]["entities"].as_array().unwrap().len();
-    assert_eq!(count(&server.get("/_afterwire/state")), count(&initial) + 1201);
+    assert_eq!(
+        count(&server.get("/_afterwire/state")),
+        count(&initial) + 1201
+    );
     let journal = server.get("/_afterwire/requests");
-    assert_eq!((journal["requests"].as_array().unwrap().len(), &journal["dropped"]), (1000, &json!(201)));
+    assert_eq!(
+        (
+            journal["requests"].as_array().unwrap().len(),
+            &journal["dropped"]
+        ),
+        (1000, &json!(201))
+    );
 
     server.send("POST /_afterwire/reset", &[], "");
     assert_eq!(
-        (server.get("/_afterwire/state"), server.send("POST /api/authors/", &[], NEW_AUTHOR).json()),
+        (
+            server.get("/_afterwire/state"),
+            server.send("POST /api/authors/", &[], NEW_AUTHOR).json()
+        ),
         (initial, first)
     );
 }
@@ -78,14 +108,24 @@ fn concurrent_writers_lose_nothing_and_a_reset_gives_the_same_answers_again() {
 fn a_state_document_replaces_the_state_unless_it_has_a_fault() {
     let server = library();
     let mut document = server.get("/_afterwire/state");
-    document["rea_state"]["entities"].as_array_mut().unwrap().retain(|own| own["type"] != "books");
-    assert_eq!(server.send("PUT /_afterwire/state", &[], &document.to_string()).status, 200);
+    document["rea_state"]["entities"]
+        .as_array_mut()
+        .unwrap()
+        .retain(|own| own["type"] != "books");
+    assert_eq!(
+        server
+            .send("PUT /_afterwire/state", &[], &document.to_string())
+            .status,
+        200
+    );
     assert_eq!(server.get("/api/books/")["count"], 0);
 
     let refused = server.send(
         "PUT /_afterwire/state",
         &[],
-        &document.to_string().replacen("\"authors\"", "\"writers\"", 1),
+        &document
+            .to_string()
+            .replacen("\"authors\"", "\"writers\"", 1),
     );
     assert_eq!(
         (refused.status, &refused.json()["error"]["pointer"]),
@@ -96,13 +136,23 @@ fn a_state_document_replaces_the_state_unless_it_has_a_fault() {
 
 #[test]
 fn exhausted_memory_costs_one_request_and_the_state_comes_back() {
-    let server =
-        Server::start(&mut afterwire("serve", fixture("library/train.har"), "--engine wasm --memory-mib 16"));
+    let server = Server::start(&mut afterwire(
+        "serve",
+        fixture("library/train.har"),
+        "--engine wasm --memory-mib 16",
+    ));
     // More than the log of changes holds, so that both it and a checkpoint are needed.
     (0..1010).for_each(|_| drop(server.send("POST /api/authors/", &[], NEW_AUTHOR)));
     let before = server.get("/_afterwire/state");
-    let failed = server.send("PUT /_afterwire/state", &[], &format!("[{}0]", "[],".repeat(1 << 20)));
-    assert_eq!((failed.status, &failed.json()["error"]["reason"]), (503, &json!("resource_constraint")));
+    let failed = server.send(
+        "PUT /_afterwire/state",
+        &[],
+        &format!("[{}0]", "[],".repeat(1 << 20)),
+    );
+    assert_eq!(
+        (failed.status, &failed.json()["error"]["reason"]),
+        (503, &json!("resource_constraint"))
+    );
     assert_eq!(server.get("/_afterwire/state"), before);
 }
 
@@ -114,7 +164,11 @@ fn only_loopback_names_and_pages_are_served_unless_others_are_allowed() {
         "--allow-host shop.test --allow-origin https://app.test",
     ));
     assert!(server.address.starts_with("127.0.0.1:"));
-    for target in ["/api/books/", "/_afterwire/state", "/.well-known/agent-env.json"] {
+    for target in [
+        "/api/books/",
+        "/_afterwire/state",
+        "/.well-known/agent-env.json",
+    ] {
         let status = |header: &str| server.send(&format!("GET {target}"), &[header], "").status;
         assert_eq!(
             [
@@ -127,12 +181,22 @@ fn only_loopback_names_and_pages_are_served_unless_others_are_allowed() {
             [200; 4]
         );
         assert_eq!(
-            ["Host: rebound.test", "Host: 192.0.2.1", "Origin: https://other.test", "Origin: null"]
-                .map(status),
+            [
+                "Host: rebound.test",
+                "Host: 192.0.2.1",
+                "Origin: https://other.test",
+                "Origin: null"
+            ]
+            .map(status),
             [403; 4]
         );
     }
-    assert_eq!(server.send("POST /mcp", &["Origin: https://other.test"], "{}").status, 403);
+    assert_eq!(
+        server
+            .send("POST /mcp", &["Origin: https://other.test"], "{}")
+            .status,
+        403
+    );
 
     let asking = [
         "Origin: http://localhost:5173",
@@ -142,7 +206,10 @@ fn only_loopback_names_and_pages_are_served_unless_others_are_allowed() {
     let preflight = server.send("OPTIONS /api/books/1/", &asking, "");
     let allowed = ["origin", "methods", "headers", "credentials"]
         .map(|own| preflight.header(&format!("access-control-allow-{own}")));
-    assert_eq!(allowed.map(Option::unwrap), ["http://localhost:5173", "PATCH", "authorization", "true"]);
+    assert_eq!(
+        allowed.map(Option::unwrap),
+        ["http://localhost:5173", "PATCH", "authorization", "true"]
+    );
     assert!(
         server
             .send("GET /api/books/", &asking[..1], "")
@@ -189,31 +256,61 @@ fn the_agentenv_client_resets_gets_and_replaces_the_state() {
 fn a_bundle_is_served_with_its_own_evidence_and_no_other() {
     let (folder, capture) = (Folder::new(), fixture("library/train.har"));
     let build = |capture: &Path, name: &str, arguments: &str| {
-        afterwire("environment-build", capture, arguments).arg(folder.path(name)).json()
+        afterwire("environment-build", capture, arguments)
+            .arg(folder.path(name))
+            .json()
     };
     let dry = build(&capture, "dry", "--dry-run");
     assert_eq!(
-        (&dry["output_path"], &dry["coverage"]["reads"]["state"], folder.names().len()),
+        (
+            &dry["output_path"],
+            &dry["coverage"]["reads"]["state"],
+            folder.names().len()
+        ),
         (&Value::Null, &json!(6), 0)
     );
     assert_eq!(build(&capture, "library", "")["coverage"], dry["coverage"]);
-    let files = ["Dockerfile", "README.md", "evidence.json", "manifest.json", "report.json"];
-    assert!(files.iter().all(|name| folder.path("library").join(name).is_file()));
+    let files = [
+        "Dockerfile",
+        "README.md",
+        "evidence.json",
+        "manifest.json",
+        "report.json",
+    ];
+    assert!(
+        files
+            .iter()
+            .all(|name| folder.path("library").join(name).is_file())
+    );
     assert_eq!(
-        afterwire("environment-build", &capture, "").arg(folder.path("library")).error()["code"],
+        afterwire("environment-build", &capture, "")
+            .arg(folder.path("library"))
+            .error()["code"],
         "invalid_request"
     );
 
     let warnings = build(&fixture("bookshop.har"), "shop", "")["warnings"].to_string();
-    assert!(warnings.contains("The bundle holds a secret (password)"), "{warnings}");
+    assert!(
+        warnings.contains("The bundle holds a secret (password)"),
+        "{warnings}"
+    );
     assert_eq!(folder.names(), ["library", "shop"]);
 
     // As Windows PowerShell would save it again.
-    let manifest =
-        format!("\u{feff}{}", std::fs::read_to_string(folder.path("library/manifest.json")).unwrap());
-    folder.file("library/manifest.json", Vec::from_iter(manifest.encode_utf16().flat_map(u16::to_le_bytes)));
+    let manifest = format!(
+        "\u{feff}{}",
+        std::fs::read_to_string(folder.path("library/manifest.json")).unwrap()
+    );
+    folder.file(
+        "library/manifest.json",
+        Vec::from_iter(manifest.encode_utf16().flat_map(u16::to_le_bytes)),
+    );
     let serve = |evidence: &str| {
-        let mut serve = afterwire("environment-serve", folder.path("library/manifest.json"), "--evidence");
+        let mut serve = afterwire(
+            "environment-serve",
+            folder.path("library/manifest.json"),
+            "--evidence",
+        );
         serve.arg(folder.path(evidence));
         serve
     };
@@ -222,7 +319,9 @@ fn a_bundle_is_served_with_its_own_evidence_and_no_other() {
         "evidence_integrity_mismatch"
     );
     assert_eq!(
-        Server::start(&mut serve("library/evidence.json")).send("POST /api/authors/", &[], NEW_AUTHOR).status,
+        Server::start(&mut serve("library/evidence.json"))
+            .send("POST /api/authors/", &[], NEW_AUTHOR)
+            .status,
         201
     );
 }
@@ -230,11 +329,18 @@ fn a_bundle_is_served_with_its_own_evidence_and_no_other() {
 #[test]
 fn a_second_visit_is_answered_rightly_on_both_engines() {
     for engine in ["wasm", "native"] {
-        let score = afterwire("environment-compare", fixture("library/train.har"), "--engine")
-            .args([engine, "--probe"])
-            .arg(fixture("library/probe.har"))
-            .json();
-        assert_eq!(score, json!({"right": 50, "refused": 0, "wrong": 0, "misses": []}));
+        let score = afterwire(
+            "environment-compare",
+            fixture("library/train.har"),
+            "--engine",
+        )
+        .args([engine, "--probe"])
+        .arg(fixture("library/probe.har"))
+        .json();
+        assert_eq!(
+            score,
+            json!({"right": 50, "refused": 0, "wrong": 0, "misses": []})
+        );
     }
 }
 
@@ -247,6 +353,9 @@ fn real_applications_meet_the_targets_of_an_independent_scorer() {
             .arg(format!("http://{}", server.address))
             .json();
         let share = |name: &str| score[name].as_f64().unwrap() / score["calls"].as_f64().unwrap();
-        assert!(share("right") >= 0.85 && share("wrong") <= 0.05, "{application:?}: {score}");
+        assert!(
+            share("right") >= 0.85 && share("wrong") <= 0.05,
+            "{application:?}: {score}"
+        );
     }
 }

@@ -11,7 +11,10 @@ use tempfile::TempDir;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_afterwire");
 
 pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .unwrap()
+        .join(path)
 }
 
 pub fn fixture(name: &str) -> PathBuf {
@@ -21,7 +24,11 @@ pub fn fixture(name: &str) -> PathBuf {
 /// `afterwire COMMAND PATH ARGUMENT…`, with the arguments split at spaces.
 pub fn afterwire(command: &str, path: impl AsRef<OsStr>, arguments: &str) -> Command {
     let mut afterwire = Command::new(BINARY);
-    afterwire.arg(command).arg(path).args(arguments.split_whitespace()).stdin(Stdio::null());
+    afterwire
+        .arg(command)
+        .arg(path)
+        .args(arguments.split_whitespace())
+        .stdin(Stdio::null());
     afterwire
 }
 
@@ -48,8 +55,12 @@ impl Run for Command {
     }
 
     fn run_with_input(&mut self, input: &[u8]) -> Output {
-        let mut child =
-            self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = self
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut stdin = child.stdin.take().unwrap();
         std::thread::scope(|scope| {
             scope.spawn(move || stdin.write_all(input));
@@ -64,7 +75,11 @@ impl Run for Command {
 
     #[track_caller]
     fn rows(&mut self) -> Vec<Value> {
-        self.arg("--json").text().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.arg("--json")
+            .text()
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// The error of a run that must fail, and print nothing else.
@@ -103,8 +118,9 @@ impl Folder {
 
     pub fn names(&self) -> Vec<String> {
         let entries = self.root().read_dir().unwrap();
-        let mut names: Vec<_> =
-            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
         names.sort();
         names
     }
@@ -136,13 +152,18 @@ pub fn har(entry: &Value, copies: usize) -> String {
 
 /// Whether the programs that `./x test` installs are there. Says so if they are not.
 pub fn has_tools() -> bool {
-    std::env::var_os("AFTERWIRE_TEST_TOOLS").is_some() || skip("it needs the tools that `./x test` installs")
+    std::env::var_os("AFTERWIRE_TEST_TOOLS").is_some()
+        || skip("it needs the tools that `./x test` installs")
 }
 
 /// Says that the current test is skipped, past the harness's capture. Gives false.
 #[expect(clippy::explicit_write, reason = "the harness would swallow eprintln")]
 pub fn skip(why: &str) -> bool {
-    writeln!(std::io::stderr(), "SKIPPED {}: {why}", std::thread::current().name().unwrap_or_default())
-        .unwrap();
+    writeln!(
+        std::io::stderr(),
+        "SKIPPED {}: {why}",
+        std::thread::current().name().unwrap_or_default()
+    )
+    .unwrap();
     false
 }

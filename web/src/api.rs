@@ -9,7 +9,9 @@ use crate::files::download_bytes;
 use crate::state::{Shell, use_shell};
 use crate::task::{use_action, use_task};
 use crate::terms;
-use crate::widgets::{card, count, counted, icon, outcome, records, split_url, status, table, text};
+use crate::widgets::{
+    card, count, counted, icon, outcome, records, split_url, status, table, text,
+};
 
 const LISTED: usize = 1000;
 
@@ -21,16 +23,27 @@ pub fn Api() -> Html {
         origin: (*origin).clone(),
         ..Default::default()
     };
-    let (capture, for_document) =
-        (shell.capture.clone(), operations::Api { openapi: true, ..request.clone() });
+    let (capture, for_document) = (
+        shell.capture.clone(),
+        operations::Api {
+            openapi: true,
+            ..request.clone()
+        },
+    );
     let (writing, write) = use_action(|progress| async move {
         let document = capture.run(Request::Api(for_document), progress).await?;
-        download_bytes(&format!("{}.openapi.json", capture.input.stem()), &document.output());
+        download_bytes(
+            &format!("{}.openapi.json", capture.input.stem()),
+            &document.output(),
+        );
         Ok(())
     });
     let capture = shell.capture.clone();
     let finding = use_task(Some((*origin).clone()), |_, progress| async move {
-        capture.run(Request::Api(request), progress).await?.parse::<Manifest<'static>>()
+        capture
+            .run(Request::Api(request), progress)
+            .await?
+            .parse::<Manifest<'static>>()
     });
 
     let found = finding.value.map(|manifest| {
@@ -76,8 +89,15 @@ fn row(shell: &Shell, host: &str, tool: &Tool<'_>) -> Html {
         "[^/]+",
         tool.operation.as_deref(),
     );
-    let query = tool.query_parameter_names.iter().map(|name| format!("?{name}"));
-    let members = tool.body_shape.iter().flatten().map(|(name, kind)| format!("{name}: {kind}"));
+    let query = tool
+        .query_parameter_names
+        .iter()
+        .map(|name| format!("?{name}"));
+    let members = tool
+        .body_shape
+        .iter()
+        .flatten()
+        .map(|(name, kind)| format!("{name}: {kind}"));
     let path = [Some(&*tool.path_template), tool.operation.as_deref()]
         .into_iter()
         .flatten()

@@ -18,15 +18,21 @@ pub fn App() -> Html {
         Callback::from(move |input| wanted.set(input))
     };
     let open = want.reform(|files: Vec<Input>| files.into_iter().next());
-    let title = wanted.as_ref().map(|input| format!("{} · ", widgets::text(&input.name)));
+    let title = wanted
+        .as_ref()
+        .map(|input| format!("{} · ", widgets::text(&input.name)));
     use_effect_with(title, |title| {
         document().set_title(&format!("{}Afterwire", title.as_deref().unwrap_or("")))
     });
 
-    let capture = opening.value.filter(|capture| Some(&capture.input) == wanted.as_ref());
+    let capture = opening
+        .value
+        .filter(|capture| Some(&capture.input) == wanted.as_ref());
     let page = match (capture, &opening.status, &*wanted) {
         (Some(capture), Status::Idle, _) => html! { <Workspace {capture} open={open.clone()} /> },
-        (_, Status::Failed(error), Some(input)) => start::page(&want, &open, start::refusal(input, error)),
+        (_, Status::Failed(error), Some(input)) => {
+            start::page(&want, &open, start::refusal(input, error))
+        }
         (_, status, Some(input)) => start::opening(input, status, &want),
         (_, _, None) => start::page(&want, &open, Html::default()),
     };
@@ -40,8 +46,13 @@ pub fn brand() -> Html {
 /// The theme follows the system until this is pressed.
 pub fn theme_switch() -> Html {
     let onclick = |_| {
-        let Some(root) = document().document_element() else { return };
-        let system = window().match_media("(prefers-color-scheme: dark)").ok().flatten();
+        let Some(root) = document().document_element() else {
+            return;
+        };
+        let system = window()
+            .match_media("(prefers-color-scheme: dark)")
+            .ok()
+            .flatten();
         let is_dark = root
             .get_attribute("data-theme")
             .map_or(system.is_some_and(|own| own.matches()), |own| own == "dark");

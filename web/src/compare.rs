@@ -8,26 +8,46 @@ use crate::engine;
 use crate::files::Input;
 use crate::state::{Shell, use_shell};
 use crate::task::{Status, use_task};
-use crate::widgets::{DropZone, card, chooser, count, icon, outcome, records, request, text, tiles};
+use crate::widgets::{
+    DropZone, card, chooser, count, icon, outcome, records, request, text, tiles,
+};
 
 const AT_A_TIME: usize = 200;
 
 #[component]
 pub fn Compare() -> Html {
-    let (shell, second, limit) = (use_shell(), use_state(|| None::<Input>), use_state(|| AT_A_TIME));
+    let (shell, second, limit) = (
+        use_shell(),
+        use_state(|| None::<Input>),
+        use_state(|| AT_A_TIME),
+    );
     let first = shell.capture.input.clone();
     let comparing = use_task((*second).clone(), |second, progress| async move {
         // The two may have one name.
-        let inputs = [first, Input { name: format!("./{}", second.name), ..second }];
+        let inputs = [
+            first,
+            Input {
+                name: format!("./{}", second.name),
+                ..second
+            },
+        ];
         let capture_paths = inputs.clone().map(|input| input.name);
-        let request = operations::Diff { capture_paths, filter: String::new(), ignore: Vec::new() };
-        engine::run(Request::Diff(request), &inputs, progress).await?.parse::<Diff>()
+        let request = operations::Diff {
+            capture_paths,
+            filter: String::new(),
+            ignore: Vec::new(),
+        };
+        engine::run(Request::Diff(request), &inputs, progress)
+            .await?
+            .parse::<Diff>()
     });
     let chosen = {
         let second = second.setter();
         Callback::from(move |files: Vec<Input>| second.set(files.into_iter().next()))
     };
-    let diff = comparing.value.filter(|_| matches!(comparing.status, Status::Idle));
+    let diff = comparing
+        .value
+        .filter(|_| matches!(comparing.status, Status::Idle));
     html! {
         <DropZone class="sheet" dropped={chosen.clone()}>
             if let Some(second) = &*second {
@@ -56,7 +76,14 @@ pub fn Compare() -> Html {
 
 fn differences(
     shell: &Shell,
-    Diff { same, changed, missing, new, common, items }: &Diff,
+    Diff {
+        same,
+        changed,
+        missing,
+        new,
+        common,
+        items,
+    }: &Diff,
     limit: usize,
 ) -> Html {
     let alike = html! {
@@ -78,7 +105,16 @@ fn differences(
     }
 }
 
-fn difference(shell: &Shell, Difference { outcome, a, b, changes, more_changes }: &Difference) -> Html {
+fn difference(
+    shell: &Shell,
+    Difference {
+        outcome,
+        a,
+        b,
+        changes,
+        more_changes,
+    }: &Difference,
+) -> Html {
     let tone = match outcome {
         Outcome::Missing => "bad",
         Outcome::New => "good",

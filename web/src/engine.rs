@@ -18,7 +18,13 @@ extern "C" {
     #[wasm_bindgen(constructor)]
     fn new() -> Engine;
     #[wasm_bindgen(method)]
-    fn call(this: &Engine, method: &str, argument: &str, inputs: Array, on_progress: &JsValue) -> Promise;
+    fn call(
+        this: &Engine,
+        method: &str,
+        argument: &str,
+        inputs: Array,
+        on_progress: &JsValue,
+    ) -> Promise;
     #[wasm_bindgen(method)]
     fn end(this: &Engine);
 }
@@ -48,7 +54,11 @@ impl Answer {
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_str(&self.text()).map_err(|_| {
-            Error::new(Code::UnreadableOutput, "the result cannot be shown", "Use the command line for it.")
+            Error::new(
+                Code::UnreadableOutput,
+                "the result cannot be shown",
+                "Use the command line for it.",
+            )
         })
     }
 }
@@ -70,12 +80,15 @@ impl Worker {
         inputs: &[Input],
         on_progress: &JsValue,
     ) -> Result<Answer> {
-        let inputs =
-            inputs.iter().map(|input| Array::of2(&input.name.as_str().into(), &input.data)).collect();
+        let inputs = inputs
+            .iter()
+            .map(|input| Array::of2(&input.name.as_str().into(), &input.data))
+            .collect();
         let answer = JsFuture::from(self.0.call(method, &argument, inputs, on_progress)).await;
         answer.map(JsCast::unchecked_into).map_err(|error| {
             serde_json::from_str(&error.as_string().unwrap_or_default()).unwrap_or_else(|_| {
-                let remedy = "Open the file again, or use the command line, whose memory can be set.";
+                let remedy =
+                    "Open the file again, or use the command line, whose memory can be set.";
                 Error::new(
                     Code::ResourceConstraint,
                     "the reader stopped: memory ran out, or this browser is too old",
@@ -96,7 +109,9 @@ fn listener(progress: Callback<f64>) -> Closure<dyn Fn(f64)> {
 
 /// Carries out a request in a worker of its own, so that the table stays alive meanwhile.
 pub async fn run(request: Request, inputs: &[Input], progress: Callback<f64>) -> Result<Answer> {
-    Worker(Engine::new()).call("run", json(&request), inputs, listener(progress).as_ref()).await
+    Worker(Engine::new())
+        .call("run", json(&request), inputs, listener(progress).as_ref())
+        .await
 }
 
 /// An open capture.
@@ -109,9 +124,19 @@ pub struct Capture {
 impl Capture {
     pub async fn open(input: Input, progress: Callback<f64>) -> Result<Self> {
         let (worker, listener) = (Worker(Engine::new()), listener(progress));
-        let answer =
-            worker.call("open", json(&input.name), std::slice::from_ref(&input), listener.as_ref()).await?;
-        Ok(Self { input, contents: answer.parse()?, worker })
+        let answer = worker
+            .call(
+                "open",
+                json(&input.name),
+                std::slice::from_ref(&input),
+                listener.as_ref(),
+            )
+            .await?;
+        Ok(Self {
+            input,
+            contents: answer.parse()?,
+            worker,
+        })
     }
 
     /// What a request calls it.
@@ -121,7 +146,9 @@ impl Capture {
 
     /// `inputs` are the further files that the query names.
     pub async fn answer(&self, query: Query, inputs: &[Input]) -> Result<Answer> {
-        self.worker.call("ask", json(&query), inputs, &JsValue::UNDEFINED).await
+        self.worker
+            .call("ask", json(&query), inputs, &JsValue::UNDEFINED)
+            .await
     }
 
     pub async fn ask<T: DeserializeOwned>(&self, query: Query) -> Result<T> {

@@ -29,13 +29,22 @@ pub struct Input {
 
 impl From<File> for Input {
     fn from(file: File) -> Self {
-        Self { name: file.name(), size: file.size() as u64, data: file.into() }
+        Self {
+            name: file.name(),
+            size: file.size() as u64,
+            data: file.into(),
+        }
     }
 }
 
 impl Input {
     pub fn all(files: Option<FileList>) -> Vec<Self> {
-        files.map_or_else(Vec::new, |files| (0..).map_while(|at| files.get(at)).map(Self::from).collect())
+        files.map_or_else(Vec::new, |files| {
+            (0..)
+                .map_while(|at| files.get(at))
+                .map(Self::from)
+                .collect()
+        })
     }
 
     pub async fn sample() -> Self {
@@ -44,14 +53,21 @@ impl Input {
 
     /// The capture that `afterwire ui` was started with.
     pub fn served() -> Option<Self> {
-        let note = document().query_selector("meta[name=served-capture]").ok()??.get_attribute("content")?;
+        let note = document()
+            .query_selector("meta[name=served-capture]")
+            .ok()??
+            .get_attribute("content")?;
         let (size, name) = note.split_once(' ')?;
-        let url = Url::new_with_base("capture", &document().url().ok()?).ok()?.href();
+        let url = Url::new_with_base("capture", &document().url().ok()?)
+            .ok()?
+            .href();
         let (size, data) = (size.parse().ok()?, Object::new());
         Reflect::set(&data, &"url".into(), &url.into()).ok()?;
         Reflect::set(&data, &"size".into(), &(size as f64).into()).ok()?;
         Some(Self {
-            name: percent_encoding::percent_decode_str(name).decode_utf8_lossy().into(),
+            name: percent_encoding::percent_decode_str(name)
+                .decode_utf8_lossy()
+                .into(),
             size,
             data: data.into(),
         })
@@ -59,19 +75,27 @@ impl Input {
 
     /// Its name up to the first dot, to name what is made from it.
     pub fn stem(&self) -> &str {
-        self.name.split('.').find(|part| !part.is_empty()).unwrap_or("capture")
+        self.name
+            .split('.')
+            .find(|part| !part.is_empty())
+            .unwrap_or("capture")
     }
 }
 
 pub fn download_bytes(name: &str, bytes: &Uint8Array) {
-    Blob::new_with_u8_array_sequence(&Array::of1(bytes)).iter().for_each(|blob| download(name, blob));
+    Blob::new_with_u8_array_sequence(&Array::of1(bytes))
+        .iter()
+        .for_each(|blob| download(name, blob));
 }
 
 pub fn download(name: &str, blob: &Blob) {
     let start = || {
         // Under this type no browser would show it, or add an ending to its name.
-        let inert =
-            blob.slice_with_f64_and_f64_and_content_type(0.0, blob.size(), "application/octet-stream")?;
+        let inert = blob.slice_with_f64_and_f64_and_content_type(
+            0.0,
+            blob.size(),
+            "application/octet-stream",
+        )?;
         let url = Url::create_object_url_with_blob(&inert)?;
         let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
         link.set_href(&url);

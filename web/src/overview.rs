@@ -19,9 +19,15 @@ pub fn Overview() -> Html {
     let shell = use_shell();
     let capture = shell.capture.clone();
     let stats = use_task(Some(()), |(), progress| async move {
-        let request =
-            operations::Stats { capture_path: capture.path(), filter: String::new(), limit: LISTED };
-        capture.run(Request::Stats(request), progress).await?.parse()
+        let request = operations::Stats {
+            capture_path: capture.path(),
+            filter: String::new(),
+            limit: LISTED,
+        };
+        capture
+            .run(Request::Stats(request), progress)
+            .await?
+            .parse()
     });
     html! {
         <div class="sheet">
@@ -47,11 +53,21 @@ struct Bar {
 
 impl Bar {
     fn new(label: &str, (length, figure): (f64, String), onclick: Callback<MouseEvent>) -> Self {
-        Self { label: text(label), note: String::new(), length, figure, class: None, onclick }
+        Self {
+            label: text(label),
+            note: String::new(),
+            length,
+            figure,
+            class: None,
+            onclick,
+        }
     }
 
     fn noted(self, note: &str) -> Self {
-        Self { note: text(note), ..self }
+        Self {
+            note: text(note),
+            ..self
+        }
     }
 }
 
@@ -84,7 +100,11 @@ fn chart(title: &'static str, total: Option<&usize>, bars: impl Iterator<Item = 
             }
         </ul>
     };
-    if bars.is_empty() { Html::default() } else { card(title, note.unwrap_or_default(), list) }
+    if bars.is_empty() {
+        Html::default()
+    } else {
+        card(title, note.unwrap_or_default(), list)
+    }
 }
 
 fn traffic(shell: &Shell, stats: &HttpStats) -> Html {
@@ -94,15 +114,24 @@ fn traffic(shell: &Shell, stats: &HttpStats) -> Html {
             .unwrap_or_else(|| format!("is:failed {}", terms::endpoint(&own.endpoint)));
         Bar {
             class: Some("bad"),
-            ..Bar::new(&own.endpoint, of_count(own.count), shell.filtering(filter)).noted(&own.cause)
+            ..Bar::new(&own.endpoint, of_count(own.count), shell.filtering(filter))
+                .noted(&own.cause)
         }
     });
     let statuses = stats.statuses.iter().map(|(status, &calls)| Bar {
         class: Some(tone(status.parse().ok())),
-        ..Bar::new(status, of_count(calls), shell.filtering(terms::term("status", status)))
+        ..Bar::new(
+            status,
+            of_count(calls),
+            shell.filtering(terms::term("status", status)),
+        )
     });
     let slowest = stats.slowest.iter().map(|own| {
-        let mostly = own.phase.as_ref().map(|phase| format!("mostly {phase}")).unwrap_or_default();
+        let mostly = own
+            .phase
+            .as_ref()
+            .map(|phase| format!("mostly {phase}"))
+            .unwrap_or_default();
         Bar::new(
             &request(&own.call),
             of_time(own.call.time_ms.unwrap_or(0.0)),
@@ -110,32 +139,38 @@ fn traffic(shell: &Shell, stats: &HttpStats) -> Html {
         )
         .noted(&mostly)
     });
-    let largest = stats
-        .largest
-        .iter()
-        .map(|own| Bar::new(&request(own), of_size(own.bytes.unwrap_or(0)), shell.opening(own.ordinal)));
-    let grouped = |own: &Group, measure, filter| Bar::new(&own.name, measure, shell.filtering(filter));
+    let largest = stats.largest.iter().map(|own| {
+        Bar::new(
+            &request(own),
+            of_size(own.bytes.unwrap_or(0)),
+            shell.opening(own.ordinal),
+        )
+    });
+    let grouped =
+        |own: &Group, measure, filter| Bar::new(&own.name, measure, shell.filtering(filter));
     let calls = |own: &Group| counted(own.calls, "call");
-    let endpoints = stats
-        .endpoints
-        .iter()
-        .map(|own| grouped(own, of_time(own.total_ms), terms::endpoint(&own.name)).noted(&calls(own)));
-    let hosts = stats
-        .hosts
-        .iter()
-        .map(|own| grouped(own, of_count(own.calls), terms::host(&own.name)).noted(&size(own.bytes)));
+    let endpoints = stats.endpoints.iter().map(|own| {
+        grouped(own, of_time(own.total_ms), terms::endpoint(&own.name)).noted(&calls(own))
+    });
+    let hosts = stats.hosts.iter().map(|own| {
+        grouped(own, of_count(own.calls), terms::host(&own.name)).noted(&size(own.bytes))
+    });
     let types = stats.media_types.iter().map(|own| {
         let filter = terms::media_type(&own.name);
         grouped(own, of_count(own.calls), filter).noted(&size(own.bytes))
     });
     let repeated = stats.repeated.iter().map(|own| {
-        let filter =
-            terms::cited(&own.record_ordinals, own.count).unwrap_or_else(|| terms::request(&own.request));
+        let filter = terms::cited(&own.record_ordinals, own.count)
+            .unwrap_or_else(|| terms::request(&own.request));
         Bar::new(&own.request, of_count(own.count), shell.filtering(filter))
     });
     let redirects = stats.redirects.iter().filter_map(|own| {
         let ordinals: Vec<_> = own.calls.iter().map(|call| call.ordinal).collect();
-        let label = format!("{} → {}", request(own.calls.first()?), request(own.calls.last()?));
+        let label = format!(
+            "{} → {}",
+            request(own.calls.first()?),
+            request(own.calls.last()?)
+        );
         Some(Bar::new(
             &label,
             (own.redirects as f64, counted(own.redirects, "hop")),
@@ -169,7 +204,9 @@ fn traffic(shell: &Shell, stats: &HttpStats) -> Html {
 }
 
 fn spent(stats: &HttpStats) -> Html {
-    let phases = exchange::PHASES.into_iter().filter_map(|name| Some((name, *stats.phases_ms.get(name)?)));
+    let phases = exchange::PHASES
+        .into_iter()
+        .filter_map(|name| Some((name, *stats.phases_ms.get(name)?)));
     let phases: Vec<_> = phases.filter(|&(_, own)| own > 0.0).collect();
     let content = html! {
         <>
@@ -190,13 +227,22 @@ fn spent(stats: &HttpStats) -> Html {
 
 fn connection(shell: &Shell, own: &Connection) -> Html {
     let streams = own.streams.iter().map(|stream| {
-        let label = format!("Stream {}, {}", stream.stream_id.0, wording::name(&stream.direction));
+        let label = format!(
+            "Stream {}, {}",
+            stream.stream_id.0,
+            wording::name(&stream.direction)
+        );
         let repeated = (stream.repeated_bytes.0 > 0)
             .then(|| format!("{} repeated", size(stream.repeated_bytes.0 as u64)));
-        let stream_name = (own.trace_index as usize, stream.stream_id.0, stream.direction);
-        let onclick =
-            shell.on(move |state| (state.panel, state.stream) = (Panel::Connection, Some(stream_name)));
-        Bar::new(&label, of_size(stream.unique_bytes.0 as u64), onclick).noted(&repeated.unwrap_or_default())
+        let stream_name = (
+            own.trace_index as usize,
+            stream.stream_id.0,
+            stream.direction,
+        );
+        let onclick = shell
+            .on(move |state| (state.panel, state.stream) = (Panel::Connection, Some(stream_name)));
+        Bar::new(&label, of_size(stream.unique_bytes.0 as u64), onclick)
+            .noted(&repeated.unwrap_or_default())
     });
     html! {
         <>
@@ -226,7 +272,11 @@ fn deviations(shell: &Shell) -> Html {
         }
     });
     match deviations.is_empty() {
-        true => card("Deviations", "none: the file keeps to its format", Html::default()),
+        true => card(
+            "Deviations",
+            "none: the file keeps to its format",
+            Html::default(),
+        ),
         false => card(
             "Deviations",
             "how the file departs from its format",

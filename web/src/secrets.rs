@@ -29,9 +29,15 @@ pub fn Secrets() -> Html {
     let finding = use_task(Some(review.personal), |personal, progress| async move {
         let request = operations::Secrets {
             capture_path: capture.path(),
-            options: Options { personal, ..Options::default() },
+            options: Options {
+                personal,
+                ..Options::default()
+            },
         };
-        capture.run(Request::Secrets(request), progress).await?.parse::<Findings>()
+        capture
+            .run(Request::Secrets(request), progress)
+            .await?
+            .parse::<Findings>()
     });
     let (capture, request) = (shell.capture.clone(), review.request(shell.capture.path()));
     let decided = (*review).clone();
@@ -46,7 +52,12 @@ pub fn Secrets() -> Html {
 
     let oninput = {
         let review = review.clone();
-        move |event| review.set(Review { values: value(&event), ..(*review).clone() })
+        move |event| {
+            review.set(Review {
+                values: value(&event),
+                ..(*review).clone()
+            })
+        }
     };
     let copy = html! {
         <div class="form">
@@ -69,7 +80,10 @@ pub fn Secrets() -> Html {
         };
         card(
             "Found",
-            format!("{}, none of which is shown here", counted(findings.values as u64, "secret")),
+            format!(
+                "{}, none of which is shown here",
+                counted(findings.values as u64, "secret")
+            ),
             content,
         )
     });
@@ -100,7 +114,11 @@ impl Review {
                 .filter(|own| !own.is_empty())
                 .map(str::to_owned)
                 .collect(),
-            drop_bodies: self.drops_bodies.then(|| "*".to_owned()).into_iter().collect(),
+            drop_bodies: self
+                .drops_bodies
+                .then(|| "*".to_owned())
+                .into_iter()
+                .collect(),
         }
     }
 
@@ -111,7 +129,11 @@ impl Review {
     }
 }
 
-fn checkbox(review: &UseStateHandle<Review>, checked: bool, change: impl Fn(&mut Review) + 'static) -> Html {
+fn checkbox(
+    review: &UseStateHandle<Review>,
+    checked: bool,
+    change: impl Fn(&mut Review) + 'static,
+) -> Html {
     let review = review.clone();
     let onchange = move |_| {
         let mut changed = (*review).clone();
@@ -123,12 +145,17 @@ fn checkbox(review: &UseStateHandle<Review>, checked: bool, change: impl Fn(&mut
 
 fn row(shell: &Shell, review: &UseStateHandle<Review>, own: &Finding) -> Html {
     use afterwire_core::secrets::Kind::Cookie;
-    let place = text(&wording::place(own.side, own.place, own.name.as_deref(), &own.pointer, &own.encodings));
+    let place = text(&wording::place(
+        own.side,
+        own.place,
+        own.name.as_deref(),
+        &own.pointer,
+        &own.encodings,
+    ));
     // Only what was taken for a secret by its name can be kept by that name.
-    let name = own
-        .name
-        .clone()
-        .filter(|_| own.basis == Basis::Name || (own.basis == Basis::Position && own.kind == Cookie));
+    let name = own.name.clone().filter(|_| {
+        own.basis == Basis::Name || (own.basis == Basis::Position && own.kind == Cookie)
+    });
     html! {
         <tr>
             <td>
@@ -149,7 +176,15 @@ fn row(shell: &Shell, review: &UseStateHandle<Review>, own: &Finding) -> Html {
     }
 }
 
-fn report(shell: &Shell, Report { entries, other_records, dropped_bodies, secrets }: &Report) -> Html {
+fn report(
+    shell: &Shell,
+    Report {
+        entries,
+        other_records,
+        dropped_bodies,
+        secrets,
+    }: &Report,
+) -> Html {
     let replaced = secrets.as_ref().map_or(0, |own| own.values as u64);
     html! {
         <div class="notice good" role="status">

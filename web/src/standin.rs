@@ -47,9 +47,18 @@ pub fn StandIn() -> Html {
     let capture = shell.capture.clone();
     let learning = use_task(Some(()), |(), progress| async move {
         // Not from JSON, whose checks would bring every view into the page's own module.
-        let view = View::EnvironmentState(StateView { rules: Rules::Extended, ..StateView::default() });
-        let request = ViewRequest { source: ViewSource::file(capture.path()), view };
-        capture.run(Request::View(request), progress).await?.parse::<Evidence>()
+        let view = View::EnvironmentState(StateView {
+            rules: Rules::Extended,
+            ..StateView::default()
+        });
+        let request = ViewRequest {
+            source: ViewSource::file(capture.path()),
+            view,
+        };
+        capture
+            .run(Request::View(request), progress)
+            .await?
+            .parse::<Evidence>()
     });
     let learned = learning.value.map(|evidence| {
         let Learned { entities, views, coverage: Coverage { reads, writes } } = &evidence.normalized_result;
@@ -83,7 +92,11 @@ fn served(tool: &str, source: &str) -> Html {
 }
 
 fn withheld(shell: &Shell, write: &WithheldWrite) -> Html {
-    let ordinals: Vec<_> = write.exemplar_ordinal.into_iter().chain(write.contradicted_by).collect();
+    let ordinals: Vec<_> = write
+        .exemplar_ordinal
+        .into_iter()
+        .chain(write.contradicted_by)
+        .collect();
     html! {
         <tr>
             <td class="long mono">{text(&write.tool)}</td>
@@ -94,7 +107,15 @@ fn withheld(shell: &Shell, write: &WithheldWrite) -> Html {
     }
 }
 
-fn entity(shell: &Shell, Entity { collection, id, fields, record_ordinals }: &Entity) -> Html {
+fn entity(
+    shell: &Shell,
+    Entity {
+        collection,
+        id,
+        fields,
+        record_ordinals,
+    }: &Entity,
+) -> Html {
     html! {
         <tr>
             <td class="mono">{text(collection)}</td>

@@ -15,7 +15,11 @@ const PROMISES: [(&str, &str, &str); 3] = [
         "Nothing is uploaded",
         "The file is read on this machine. The page is forbidden to reach any other.",
     ),
-    (icon::FILTER, "Size is no obstacle", "It reads by slices, so a capture of gigabytes opens and scrolls."),
+    (
+        icon::FILTER,
+        "Size is no obstacle",
+        "It reads by slices, so a capture of gigabytes opens and scrolls.",
+    ),
     (
         icon::DOWNLOAD,
         "Made for passing on",
@@ -65,7 +69,11 @@ pub fn refusal(input: &Input, error: &Error) -> Html {
 }
 
 pub fn opening(input: &Input, status: &Status, want: &Callback<Option<Input>>) -> Html {
-    let share = if let Status::Working(share) = status { *share } else { 0.0 };
+    let share = if let Status::Working(share) = status {
+        *share
+    } else {
+        0.0
+    };
     frame(html! {
         <div class="zone large">
             {icon(icon::FILE)}

@@ -44,7 +44,8 @@ pub struct Schema {
 impl Schema {
     /// Each takes the place of any file of its name.
     pub fn add(&mut self, files: Vec<Input>) {
-        self.files.retain(|own| files.iter().all(|file| file.name != own.name));
+        self.files
+            .retain(|own| files.iter().all(|file| file.name != own.name));
         self.files.extend(files);
     }
 }
@@ -99,7 +100,10 @@ impl Shell {
     /// Goes to the table, with only what `filter` admits.
     pub fn filtering(&self, filter: String) -> Callback<MouseEvent> {
         self.on(move |state| {
-            state.selection = Selection { filter, ..Selection::default() };
+            state.selection = Selection {
+                filter,
+                ..Selection::default()
+            };
             (state.panel, state.record) = (Panel::Requests, None);
         })
     }

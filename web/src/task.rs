@@ -58,7 +58,11 @@ where
     let (value, status) = (use_state(|| None), use_state(Status::default));
     let (set_value, set_status) = (value.setter(), status.setter());
     use_effect_with(wanted, move |wanted| {
-        set_status.set(if wanted.is_some() { Status::Working(0.0) } else { Status::Idle });
+        set_status.set(if wanted.is_some() {
+            Status::Working(0.0)
+        } else {
+            Status::Idle
+        });
         if wanted.is_none() {
             set_value.set(None);
         }
@@ -80,7 +84,10 @@ where
         });
         move || handle.iter().for_each(|handle| handle.abort())
     });
-    Task { value: (*value).clone(), status: (*status).clone() }
+    Task {
+        value: (*value).clone(),
+        status: (*status).clone(),
+    }
 }
 
 /// The same for work that a button starts.
@@ -92,6 +99,8 @@ where
     F: Future<Output = Result<T>> + 'static,
 {
     let presses = use_state(|| 0);
-    let task = use_task((*presses > 0).then_some(*presses), |_, progress| work(progress));
+    let task = use_task((*presses > 0).then_some(*presses), |_, progress| {
+        work(progress)
+    });
     (task, Callback::from(move |_| presses.set(*presses + 1)))
 }

@@ -5,19 +5,32 @@ const UNKNOWN: &str = "-";
 
 /// `key:value`, with the value as text whatever is in it.
 pub fn term(key: &str, value: &str) -> String {
-    let is_plain = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.+/:".contains(&byte));
+    let is_plain = value
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_.+/:".contains(&byte));
     match is_plain && !value.is_empty() && !value.starts_with('/') {
         true => format!("{key}:{value}"),
-        false => format!("{key}:\"{}\"", value.replace('\\', r"\\").replace('"', "\\\"")),
+        false => format!(
+            "{key}:\"{}\"",
+            value.replace('\\', r"\\").replace('"', "\\\"")
+        ),
     }
 }
 
 pub fn host(name: &str) -> String {
-    if name == UNKNOWN { "-domain:*".to_owned() } else { term("domain", name) }
+    if name == UNKNOWN {
+        "-domain:*".to_owned()
+    } else {
+        term("domain", name)
+    }
 }
 
 pub fn media_type(name: &str) -> String {
-    if name == UNKNOWN { format!("-{}", term("mime", "/")) } else { term("mime", name) }
+    if name == UNKNOWN {
+        format!("-{}", term("mime", "/"))
+    } else {
+        term("mime", name)
+    }
 }
 
 fn escaped(text: &str) -> String {
@@ -31,24 +44,46 @@ fn escaped(text: &str) -> String {
 
 /// The calls to a host and a path, in which each `{name}` stands for the pattern `parameter`.
 pub fn route(method: &str, place: &str, parameter: &str, operation: Option<&str>) -> String {
-    let literals = place.split('{').map(|part| escaped(part.split_once('}').map_or(part, |(_, rest)| rest)));
-    let pattern = format!(r"^\w+://{}/?([?#;]|$)", literals.collect::<Vec<_>>().join(parameter));
-    let place = if place == UNKNOWN { host(place) } else { term("regexp", &pattern) };
+    let literals = place
+        .split('{')
+        .map(|part| escaped(part.split_once('}').map_or(part, |(_, rest)| rest)));
+    let pattern = format!(
+        r"^\w+://{}/?([?#;]|$)",
+        literals.collect::<Vec<_>>().join(parameter)
+    );
+    let place = if place == UNKNOWN {
+        host(place)
+    } else {
+        term("regexp", &pattern)
+    };
     let operation =
         operation.map(|name| format!(" ({} or {})", term("request-body", name), term("url", name)));
-    format!("{} {place}{}", term("method", method), operation.unwrap_or_default())
+    format!(
+        "{} {place}{}",
+        term("method", method),
+        operation.unwrap_or_default()
+    )
 }
 
 /// The calls to an endpoint as `stats` names it. Nearly all that it takes for an id has a digit.
 pub fn endpoint(name: &str) -> String {
     let mut parts = name.splitn(3, ' ');
-    route(parts.next().unwrap_or_default(), parts.next().unwrap_or_default(), "[^/]*[0-9][^/]*", parts.next())
+    route(
+        parts.next().unwrap_or_default(),
+        parts.next().unwrap_or_default(),
+        "[^/]*[0-9][^/]*",
+        parts.next(),
+    )
 }
 
 /// The calls with a method and a URL, as `stats` names them.
 pub fn request(name: &str) -> String {
     let (method, url) = name.split_once(' ').unwrap_or_default();
-    format!("{} {}", term("method", method), term("regexp", &format!("^{}$", escaped(url))))
+    format!(
+        "{} {}",
+        term("method", method),
+        term("regexp", &format!("^{}$", escaped(url)))
+    )
 }
 
 pub fn ordinals(ordinals: &[u64]) -> String {

@@ -51,12 +51,23 @@ pub fn count(count: u64) -> String {
 }
 
 pub fn counted(how_many: u64, noun: &str) -> String {
-    format!("{} {noun}{}", count(how_many), if how_many == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        count(how_many),
+        if how_many == 1 { "" } else { "s" }
+    )
 }
 
 /// `part` of `whole`, as a length in CSS.
 pub fn percent(part: f64, whole: f64) -> String {
-    format!("{:.3}%", if whole > 0.0 { (part / whole * 100.0).clamp(-1e4, 1e4) } else { 0.0 })
+    format!(
+        "{:.3}%",
+        if whole > 0.0 {
+            (part / whole * 100.0).clamp(-1e4, 1e4)
+        } else {
+            0.0
+        }
+    )
 }
 
 /// The class that colours a status.
@@ -158,13 +169,19 @@ pub fn records(shell: &Shell, ordinals: &[u64], total: u64) -> Html {
 
 /// A URL's host, and what follows it.
 pub fn split_url(url: &str) -> (&str, &str) {
-    let Some((_, rest)) = url.split_once("://") else { return ("", url) };
-    rest.find(['/', '?']).map_or((rest, "/"), |at| rest.split_at(at))
+    let Some((_, rest)) = url.split_once("://") else {
+        return ("", url);
+    };
+    rest.find(['/', '?'])
+        .map_or((rest, "/"), |at| rest.split_at(at))
 }
 
 pub fn request(call: &Call<'_>) -> String {
     let path = split_url(call.url.as_deref().unwrap_or_default()).1;
-    text(&format!("{} {path}", call.method.as_deref().unwrap_or_default()))
+    text(&format!(
+        "{} {path}",
+        call.method.as_deref().unwrap_or_default()
+    ))
 }
 
 pub fn duration(milliseconds: Option<f64>) -> String {
@@ -176,7 +193,12 @@ pub fn value(event: &InputEvent) -> String {
 }
 
 /// A row of tabs, between which the arrow keys move.
-pub fn tabs(label: &'static str, names: &[&'static str], current: usize, choose: &Callback<usize>) -> Html {
+pub fn tabs(
+    label: &'static str,
+    names: &[&'static str],
+    current: usize,
+    choose: &Callback<usize>,
+) -> Html {
     let (list, count) = (NodeRef::default(), names.len());
     let onkeydown = {
         let (list, choose) = (list.clone(), choose.clone());
@@ -191,7 +213,10 @@ pub fn tabs(label: &'static str, names: &[&'static str], current: usize, choose:
             event.prevent_default();
             choose.emit(next);
             let selector = format!(":nth-child({})", next + 1);
-            focus(list.cast::<HtmlElement>().and_then(|list| list.query_selector(&selector).ok()?));
+            focus(
+                list.cast::<HtmlElement>()
+                    .and_then(|list| list.query_selector(&selector).ok()?),
+            );
         }
     };
     html! {
@@ -206,7 +231,11 @@ pub fn tabs(label: &'static str, names: &[&'static str], current: usize, choose:
 
 pub fn focus(element: Option<web_sys::Element>) {
     use wasm_bindgen::JsCast;
-    drop(element.and_then(|element| element.dyn_into::<HtmlElement>().ok()).map(|element| element.focus()));
+    drop(
+        element
+            .and_then(|element| element.dyn_into::<HtmlElement>().ok())
+            .map(|element| element.focus()),
+    );
 }
 
 /// Once the change under way is drawn, since a hidden element takes no focus.
@@ -243,7 +272,13 @@ pub struct DropProps {
 
 /// Takes the files that are dropped on it, before any zone around it can.
 #[component]
-pub fn DropZone(DropProps { class, dropped, children }: &DropProps) -> Html {
+pub fn DropZone(
+    DropProps {
+        class,
+        dropped,
+        children,
+    }: &DropProps,
+) -> Html {
     let is_over = use_state_eq(|| false);
     let hover = |now: bool| {
         let is_over = is_over.setter();
@@ -251,7 +286,9 @@ pub fn DropZone(DropProps { class, dropped, children }: &DropProps) -> Html {
             event.prevent_default();
             event.stop_propagation();
             is_over.set(
-                now && event.data_transfer().is_some_and(|own| own.types().includes(&"Files".into(), 0)),
+                now && event
+                    .data_transfer()
+                    .is_some_and(|own| own.types().includes(&"Files".into(), 0)),
             );
         }
     };

@@ -32,8 +32,11 @@ const OF_TRAFFIC: Panels = &[
     (Panel::Secrets, "Secrets"),
     (Panel::Compare, "Compare"),
 ];
-const OF_A_QLOG: Panels =
-    &[(Panel::Requests, "Events"), (Panel::Connection, "Connection"), (Panel::Overview, "Overview")];
+const OF_A_QLOG: Panels = &[
+    (Panel::Requests, "Events"),
+    (Panel::Connection, "Connection"),
+    (Panel::Overview, "Overview"),
+];
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -44,7 +47,10 @@ pub struct Props {
 #[component]
 pub fn Workspace(Props { capture, open }: &Props) -> Html {
     let state = use_reducer_eq(State::default);
-    let shell = Shell { capture: capture.clone(), dispatcher: state.dispatcher() };
+    let shell = Shell {
+        capture: capture.clone(),
+        dispatcher: state.dispatcher(),
+    };
     use_effect_with(shell.clone(), |shell| {
         let listener = shortcuts(shell.clone());
         || drop(listener)
@@ -55,9 +61,18 @@ pub fn Workspace(Props { capture, open }: &Props) -> Html {
         visited.borrow_mut().push(state.panel);
     }
 
-    let Capture { input, contents, .. } = &**capture;
-    let panels = if contents.format == Format::Qlog { OF_A_QLOG } else { OF_TRAFFIC };
-    let current = panels.iter().position(|(panel, _)| *panel == state.panel).unwrap_or(0);
+    let Capture {
+        input, contents, ..
+    } = &**capture;
+    let panels = if contents.format == Format::Qlog {
+        OF_A_QLOG
+    } else {
+        OF_TRAFFIC
+    };
+    let current = panels
+        .iter()
+        .position(|(panel, _)| *panel == state.panel)
+        .unwrap_or(0);
     let choose = {
         let shell = shell.clone();
         Callback::from(move |at: usize| {
@@ -65,8 +80,14 @@ pub fn Workspace(Props { capture, open }: &Props) -> Html {
         })
     };
     let names: Vec<_> = panels.iter().map(|&(_, name)| name).collect();
-    let mounted = panels.iter().filter(|(panel, _)| visited.borrow().contains(panel));
-    let kind = if contents.is_capture { contents.format.name() } else { "evidence" };
+    let mounted = panels
+        .iter()
+        .filter(|(panel, _)| visited.borrow().contains(panel));
+    let kind = if contents.is_capture {
+        contents.format.name()
+    } else {
+        "evidence"
+    };
     html! {
         <ContextProvider<Shell> context={shell}>
             <header class="bar">
@@ -92,7 +113,9 @@ pub fn Workspace(Props { capture, open }: &Props) -> Html {
 
 fn content(panel: Panel, state: &State) -> Html {
     match panel {
-        Panel::Requests => html! { <Requests selection={state.selection.clone()} record={state.record} /> },
+        Panel::Requests => {
+            html! { <Requests selection={state.selection.clone()} record={state.record} /> }
+        }
         Panel::Overview => html! { <Overview /> },
         Panel::Api => html! { <Api /> },
         Panel::StandIn => html! { <StandIn /> },
@@ -108,7 +131,9 @@ fn content(panel: Panel, state: &State) -> Html {
 fn shortcuts(shell: Shell) -> EventListener {
     let options = EventListenerOptions::enable_prevent_default();
     EventListener::new_with_options(&document(), "keydown", options, move |event| {
-        let field = event.target().and_then(|target| target.dyn_into::<Element>().ok());
+        let field = event
+            .target()
+            .and_then(|target| target.dyn_into::<Element>().ok());
         let field = field.filter(|own| matches!(&*own.tag_name(), "INPUT" | "TEXTAREA" | "SELECT"));
         match (event.dyn_ref().map(KeyboardEvent::key).as_deref(), field) {
             (Some("/"), None) => {

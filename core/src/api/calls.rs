@@ -89,7 +89,10 @@ impl Calls {
             issued,
             limitations,
             first_ordinal: 0,
-            texts: Texts { known: BTreeSet::new(), budget },
+            texts: Texts {
+                known: BTreeSet::new(),
+                budget,
+            },
             origins,
             shapes,
         }
@@ -104,7 +107,11 @@ impl Calls {
                 "Give a HAR, a SAZ or mitmproxy flows.",
             )
         };
-        if format == Format::Qlog { Err(refusal()) } else { Ok(()) }
+        if format == Format::Qlog {
+            Err(refusal())
+        } else {
+            Ok(())
+        }
     }
 
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
@@ -142,8 +149,12 @@ impl Calls {
             (.., None) => return Ok(Err("url-redacted")),
             (Some(request), Some(method), Some(url)) => (request, method, url),
         };
-        let Some(line) = Line::of(url) else { return Ok(Err("url-unparseable")) };
-        let Some(origin) = self.origin(&line)? else { return Ok(Err("url-unparseable")) };
+        let Some(line) = Line::of(url) else {
+            return Ok(Err("url-unparseable"));
+        };
+        let Some(origin) = self.origin(&line)? else {
+            return Ok(Err("url-unparseable"));
+        };
         let names: BTreeSet<_> = line.parameters().map(|(name, _)| name).collect();
         self.texts
             .budget
@@ -169,7 +180,10 @@ impl Calls {
             method: self.texts.keep(method)?,
             origin,
             path: line.path.into(),
-            query_names: names.iter().map(|name| self.texts.keep(name)).collect::<Result<_>>()?,
+            query_names: names
+                .iter()
+                .map(|name| self.texts.keep(name))
+                .collect::<Result<_>>()?,
             status: exchange.status,
             is_bodiless: response
                 .zip(exchange.status)
@@ -188,19 +202,29 @@ impl Calls {
         if let Some(known) = self.origins.get(line.base) {
             return Ok(known.clone());
         }
-        let origin = line.origin().map(|origin| self.texts.keep(&origin)).transpose()?;
+        let origin = line
+            .origin()
+            .map(|origin| self.texts.keep(&origin))
+            .transpose()?;
         self.texts.budget.charge(line.base.len() + 48)?;
         self.origins.insert(line.base.to_owned(), origin.clone());
         Ok(origin)
     }
 
     fn shape(&mut self, body: Value<'_>) -> Result<Option<Rc<BodyShape>>> {
-        let Value::Object(members) = body else { return Ok(None) };
+        let Value::Object(members) = body else {
+            return Ok(None);
+        };
         let shape: Rc<BodyShape> = Rc::new(
-            members.iter().map(|member| (member.name.get().into_owned(), type_name(member.value))).collect(),
+            members
+                .iter()
+                .map(|member| (member.name.get().into_owned(), type_name(member.value)))
+                .collect(),
         );
         if self.shapes.insert(Rc::clone(&shape)) {
-            self.texts.budget.charge(shape.keys().map(|name| name.len() + 64).sum())?;
+            self.texts
+                .budget
+                .charge(shape.keys().map(|name| name.len() + 64).sum())?;
         }
         Ok(self.shapes.get(&shape).cloned())
     }
@@ -258,6 +282,10 @@ pub(crate) fn text<'a>(body: Body<'a>) -> Option<Cow<'a, str>> {
 }
 
 pub(super) fn json<'a>(body: Body<'_>, arena: &'a Arena) -> Option<Value<'a>> {
-    crate::json::parse(arena.alloc_str(text(body)?.trim_start_matches('\u{feff}')), arena, limits::NESTING)
-        .ok()
+    crate::json::parse(
+        arena.alloc_str(text(body)?.trim_start_matches('\u{feff}')),
+        arena,
+        limits::NESTING,
+    )
+    .ok()
 }

@@ -11,18 +11,37 @@ use crate::prelude::*;
 use crate::tree::{Member, Value};
 
 /// How the names of members that hold an identity end, the most telling first.
-const IDENTITY_ENDINGS: &[&str] =
-    &["id", "slug", "key", "login", "handle", "code", "sku", "number", "name", "path", "alias", "email"];
+const IDENTITY_ENDINGS: &[&str] = &[
+    "id", "slug", "key", "login", "handle", "code", "sku", "number", "name", "path", "alias",
+    "email",
+];
 
 /// Members that hold the first half of an owner and name pair.
-const OWNERS: &[&str] = &["owner", "namespace", "org", "organization", "group", "workspace"];
+const OWNERS: &[&str] = &[
+    "owner",
+    "namespace",
+    "org",
+    "organization",
+    "group",
+    "workspace",
+];
 
 /// The field for any of [`OWNERS`].
 pub(super) const OWNER: &str = "owner";
 
 /// Members that wrap an entity or a list, and say nothing of its kind.
-const WRAPPERS: &[&str] =
-    &["data", "result", "item", "record", "attributes", "metadata", "value", "entry", "node", "content"];
+const WRAPPERS: &[&str] = &[
+    "data",
+    "result",
+    "item",
+    "record",
+    "attributes",
+    "metadata",
+    "value",
+    "entry",
+    "node",
+    "content",
+];
 
 #[derive(Default)]
 pub(super) struct Clues {
@@ -56,15 +75,25 @@ pub(super) fn gather(
     sent: Option<Value<'_>>,
     answer: Option<Value<'_>>,
 ) -> Result<Clues> {
-    let answer = answer.filter(|_| exchange.status.is_some_and(|status| status < 300)).unwrap_or_default();
+    let answer = answer
+        .filter(|_| exchange.status.is_some_and(|status| status < 300))
+        .unwrap_or_default();
     let stems: Vec<_> = segments(line.path)
         .take(super::templates::MAX_SEGMENTS)
         .map(|segment| decoded(split_suffix(segment).0))
         .collect();
-    let collection =
-        stems.iter().rev().find(|stem| words::names_a_kind(stem)).map(|word| kind(word)).unwrap_or_default();
-    let mut search =
-        Search { stems: &stems, held: BTreeMap::new(), issued: &mut calls.issued, texts: &mut calls.texts };
+    let collection = stems
+        .iter()
+        .rev()
+        .find(|stem| words::names_a_kind(stem))
+        .map(|word| kind(word))
+        .unwrap_or_default();
+    let mut search = Search {
+        stems: &stems,
+        held: BTreeMap::new(),
+        issued: &mut calls.issued,
+        texts: &mut calls.texts,
+    };
     search.value(answer, &collection, Role::Own, 3)?;
     let location = exchange
         .response
@@ -74,7 +103,13 @@ pub(super) fn gather(
     for created in location.filter_map(|field| field.value) {
         search.issue(
             &collection,
-            &decoded(created.trim_end_matches('/').rsplit('/').next().unwrap_or_default()),
+            &decoded(
+                created
+                    .trim_end_matches('/')
+                    .rsplit('/')
+                    .next()
+                    .unwrap_or_default(),
+            ),
             "id",
         )?;
     }
@@ -85,15 +120,20 @@ pub(super) fn gather(
         .map(|(index, (_, field))| Ok((index, calls.texts.keep(&field)?)))
         .collect::<Result<_>>()?;
     let asks_permission = || {
-        exchange
-            .request
-            .iter()
-            .any(|request| request.headers.named("access-control-request-method").next().is_some())
+        exchange.request.iter().any(|request| {
+            request
+                .headers
+                .named("access-control-request-method")
+                .next()
+                .is_some()
+        })
     };
     Ok(Clues {
         held,
         shape: fingerprint(answer),
-        operation: operation(line, sent).map(|name| calls.texts.keep(&name)).transpose()?,
+        operation: operation(line, sent)
+            .map(|name| calls.texts.keep(&name))
+            .transpose()?,
         is_preflight: exchange.method.as_deref() == Some("OPTIONS") && asks_permission(),
         sends_json: sent.is_some(),
     })
@@ -122,7 +162,11 @@ impl Search<'_> {
     /// Looks through a value that describes things of `kind`.
     fn value(&mut self, value: Value<'_>, kind: &str, role: Role, levels: usize) -> Result<()> {
         // A list of one is how many APIs answer for an item.
-        let item_role = if role == Role::Own && value.items().len() == 1 { role } else { Role::Other };
+        let item_role = if role == Role::Own && value.items().len() == 1 {
+            role
+        } else {
+            Role::Other
+        };
         for &item in value.items() {
             match item {
                 Value::Text(name) => self.issue(kind, &name.get(), "name")?,
@@ -130,7 +174,10 @@ impl Search<'_> {
                 _ => {}
             }
         }
-        let has_identity = value.members().iter().any(|member| member.is("id") || member.is("name"));
+        let has_identity = value
+            .members()
+            .iter()
+            .any(|member| member.is("id") || member.is("name"));
         for &Member { name, value } in value.members() {
             match value {
                 Value::Text(_) | Value::Number(_) => self.scalar(name.raw(), value, kind, role)?,
@@ -154,10 +201,15 @@ impl Search<'_> {
     fn scalar(&mut self, name: &str, value: Value<'_>, kind: &str, role: Role) -> Result<()> {
         let ends_with = |ending: &&str| {
             name.len() >= ending.len()
-                && name.as_bytes()[name.len() - ending.len()..].eq_ignore_ascii_case(ending.as_bytes())
+                && name.as_bytes()[name.len() - ending.len()..]
+                    .eq_ignore_ascii_case(ending.as_bytes())
         };
         let is_owner = OWNERS.contains(&name);
-        let Some(rank) = IDENTITY_ENDINGS.iter().position(ends_with).or(is_owner.then_some(0)) else {
+        let Some(rank) = IDENTITY_ENDINGS
+            .iter()
+            .position(ends_with)
+            .or(is_owner.then_some(0))
+        else {
             return Ok(());
         };
         let text = match value {
@@ -165,26 +217,44 @@ impl Search<'_> {
             Value::Number(number) => number.literal.into(),
             _ => value.text().unwrap_or_default(),
         };
-        let field = if is_owner || role == Role::Owner { OWNER.to_owned() } else { words::snake_case(name) };
+        let field = if is_owner || role == Role::Owner {
+            OWNER.to_owned()
+        } else {
+            words::snake_case(name)
+        };
         // `project_key` identifies a project, wherever it stands. `full_name` is an owner and a name.
         let foreign = field
             .rsplit_once('_')
             .map(|(kind, _)| kind)
             .filter(|&other| other != "full" && other != "display");
-        let (owner, text) = text.split_once('/').filter(|_| field == "full_name").unwrap_or(("", &text));
+        let (owner, text) = text
+            .split_once('/')
+            .filter(|_| field == "full_name")
+            .unwrap_or(("", &text));
         self.issue(kind, owner, OWNER)?;
         // A resource name spells out its whole path: `projects/alpha/topics/news`.
-        let steps: Vec<_> = if field == "name" { text.split('/').collect() } else { Vec::new() };
-        for [collection, identity] in
-            steps.as_chunks().0.iter().filter(|[collection, _]| words::is_plural(collection))
+        let steps: Vec<_> = if field == "name" {
+            text.split('/').collect()
+        } else {
+            Vec::new()
+        };
+        for [collection, identity] in steps
+            .as_chunks()
+            .0
+            .iter()
+            .filter(|[collection, _]| words::is_plural(collection))
         {
             self.issue(&self::kind(collection), identity, "id")?;
         }
         self.issue(foreign.unwrap_or(kind), text, &field)?;
-        let is_candidate = |stem: &Cow<'_, str>| role != Role::Other && *stem == text && !text.is_empty();
+        let is_candidate =
+            |stem: &Cow<'_, str>| role != Role::Other && *stem == text && !text.is_empty();
         // Of equal segments, the thing's own identity is the last.
         if let Some(index) = self.stems.iter().rposition(is_candidate) {
-            let ranked = (rank + usize::from(foreign.is_some()) * IDENTITY_ENDINGS.len(), field);
+            let ranked = (
+                rank + usize::from(foreign.is_some()) * IDENTITY_ENDINGS.len(),
+                field,
+            );
             self.held
                 .entry(index)
                 .and_modify(|best| *best = ranked.clone().min(core::mem::take(best)))
@@ -196,7 +266,10 @@ impl Search<'_> {
     fn issue(&mut self, kind: &str, identity: &str, field: &str) -> Result<()> {
         // What has a format is a parameter anyway, and would only fill the budget.
         if (1..=128).contains(&identity.len()) && Format::of(identity).is_none() {
-            let (key, field) = ((self.texts.keep(kind)?, identity.into()), self.texts.keep(field)?);
+            let (key, field) = (
+                (self.texts.keep(kind)?, identity.into()),
+                self.texts.keep(field)?,
+            );
             if let alloc::collections::btree_map::Entry::Vacant(entry) = self.issued.entry(key) {
                 entry.insert(field);
                 self.texts.budget.charge(identity.len() + 64)?;
@@ -207,18 +280,20 @@ impl Search<'_> {
 }
 
 fn fingerprint(answer: Value<'_>) -> u64 {
-    let (members, seed) =
-        if let [first, ..] = answer.items() { (first.members(), 2) } else { (answer.members(), 1) };
+    let (members, seed) = if let [first, ..] = answer.items() {
+        (first.members(), 2)
+    } else {
+        (answer.members(), 1)
+    };
     let of_name = |member: &Member<'_>| {
-        member
-            .name
-            .raw()
-            .bytes()
-            .fold(seed, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+        member.name.raw().bytes().fold(seed, |hash: u64, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+        })
     };
     // Where every answer has the same envelope, it is the content that tells them apart.
-    let wrapped =
-        members.iter().filter(|member| member.is("data") || member.is("results") || member.is("items"));
+    let wrapped = members
+        .iter()
+        .filter(|member| member.is("data") || member.is("results") || member.is("items"));
     members
         .iter()
         .map(of_name)
@@ -227,15 +302,32 @@ fn fingerprint(answer: Value<'_>) -> u64 {
 }
 
 pub(super) fn operation(line: &Line<'_>, sent: Option<Value<'_>>) -> Option<String> {
-    let in_query = |name: &str| line.parameters().find(|(own, _)| own == name).map(|(_, value)| value);
+    let in_query = |name: &str| {
+        line.parameters()
+            .find(|(own, _)| own == name)
+            .map(|(_, value)| value)
+    };
     let of = |request: Value<'_>| {
-        let get = |name| request.get(name).text().or_else(|| in_query(name).filter(|_| sent.is_none()));
+        let get = |name| {
+            request
+                .get(name)
+                .text()
+                .or_else(|| in_query(name).filter(|_| sent.is_none()))
+        };
         let is_rpc = request.member("jsonrpc").is_some()
             || (request.member("params").is_some() && request.member("id").is_some());
-        let name = if is_rpc { get("method") } else { get("operationName").filter(|name| !name.is_empty()) };
-        let is_identifier =
-            |name: &Cow<'_, str>| name.chars().all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c));
-        name.filter(is_identifier).map(Cow::into_owned).or_else(|| graphql_name(&get("query")?))
+        let name = if is_rpc {
+            get("method")
+        } else {
+            get("operationName").filter(|name| !name.is_empty())
+        };
+        let is_identifier = |name: &Cow<'_, str>| {
+            name.chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c))
+        };
+        name.filter(is_identifier)
+            .map(Cow::into_owned)
+            .or_else(|| graphql_name(&get("query")?))
     };
     match sent {
         Some(Value::Array(batch)) => {
@@ -252,14 +344,18 @@ pub(super) fn operation(line: &Line<'_>, sent: Option<Value<'_>>) -> Option<Stri
 
 /// The name of a GraphQL document's operation or, if it has none, of its first field.
 fn graphql_name(query: &str) -> Option<String> {
-    let query =
-        query.lines().filter(|line| !line.trim_start().starts_with('#')).collect::<Vec<_>>().join(" ");
+    let query = query
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'))
+        .collect::<Vec<_>>()
+        .join(" ");
     let mut depth = 0;
     let mut definitions = query.split_inclusive(|character| {
         depth += i32::from(character == '{') - i32::from(character == '}');
         character == '}' && depth == 0
     });
-    let operation = definitions.find(|definition| !definition.trim_start().starts_with("fragment"))?;
+    let operation =
+        definitions.find(|definition| !definition.trim_start().starts_with("fragment"))?;
     let (head, selection) = operation.trim().strip_suffix('}')?.split_once('{')?;
     let word = |text: &str| {
         text.trim_start()
@@ -271,7 +367,9 @@ fn graphql_name(query: &str) -> Option<String> {
     let named = if head.is_empty() {
         head
     } else {
-        ["query", "mutation", "subscription"].iter().find_map(|keyword| head.strip_prefix(keyword))?
+        ["query", "mutation", "subscription"]
+            .iter()
+            .find_map(|keyword| head.strip_prefix(keyword))?
     };
     word(named).or_else(|| word(selection))
 }

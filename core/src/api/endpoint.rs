@@ -12,11 +12,15 @@ pub(crate) fn route(exchange: &Exchange<'_>, line: &Line<'_>, arena: &Arena) -> 
     // A dot parts a file's name from the hash that a bundler gave it.
     for piece in line.path.split_inclusive(['/', '.']) {
         let word = piece.trim_end_matches(['/', '.']);
-        route.extend([if is_generated(word) { "{id}" } else { word }, &piece[word.len()..]]);
+        route.extend([
+            if is_generated(word) { "{id}" } else { word },
+            &piece[word.len()..],
+        ]);
     }
     let sent = exchange.request.as_ref().map(|request| request.body);
-    let sent =
-        sent.filter(|&body| body.byte_count() > Some(0) && essence(body).is_some_and(|own| is_json(&own)));
+    let sent = sent.filter(|&body| {
+        body.byte_count() > Some(0) && essence(body).is_some_and(|own| is_json(&own))
+    });
     if let Some(operation) = clues::operation(line, sent.and_then(|body| json(body, arena))) {
         route.extend([" ", &operation]);
     }

@@ -142,7 +142,11 @@ impl<'c> Manifest<'c> {
                 None => kept.push(route),
             }
         }
-        let kept = if calls.rules == Rules::Standard { templates::apply(rules, kept) } else { kept };
+        let kept = if calls.rules == Rules::Standard {
+            templates::apply(rules, kept)
+        } else {
+            kept
+        };
 
         let mut unusable_records = BTreeMap::new();
         calls
@@ -150,15 +154,21 @@ impl<'c> Manifest<'c> {
             .iter()
             .for_each(|record| *unusable_records.entry(record.reason.into()).or_default() += 1);
         let compares = calls.rules == Rules::Extended
-            || rules
-                .iter()
-                .any(|rule| !matches!(rule, TemplateRule::AfterUidLiteral | TemplateRule::OpaqueToken));
+            || rules.iter().any(|rule| {
+                !matches!(
+                    rule,
+                    TemplateRule::AfterUidLiteral | TemplateRule::OpaqueToken
+                )
+            });
         let limitations = [
             (!calls.unusable.is_empty()).then(|| {
-                let redacted =
-                    unusable_records.get("url-redacted").map(|own| format!(" {own} have a redacted URL."));
+                let redacted = unusable_records
+                    .get("url-redacted")
+                    .map(|own| format!(" {own} have a redacted URL."));
                 let (count, redacted) = (calls.unusable.len(), redacted.unwrap_or_default());
-                format!("{count} records have no usable request line, and are in no tool.{redacted}")
+                format!(
+                    "{count} records have no usable request line, and are in no tool.{redacted}"
+                )
             }),
             (calls.marked_bodies > 0).then(|| {
                 format!(
@@ -167,10 +177,15 @@ impl<'c> Manifest<'c> {
                 )
             }),
             (compares && kept.iter().any(|route| route.parts.len() > MAX_SEGMENTS)).then(|| {
-                format!("Routes of more than {MAX_SEGMENTS} segments were not compared with others.")
+                format!(
+                    "Routes of more than {MAX_SEGMENTS} segments were not compared with others."
+                )
             }),
         ];
-        let mut cited: Vec<_> = kept.iter().flat_map(|route| route.calls.iter().copied()).collect();
+        let mut cited: Vec<_> = kept
+            .iter()
+            .flat_map(|route| route.calls.iter().copied())
+            .collect();
         cited.sort_unstable_by_key(|&call| core::ptr::from_ref(call));
         let mut names = Names::default();
         Ok(Self {
@@ -185,8 +200,14 @@ impl<'c> Manifest<'c> {
                 .chain(excluded.iter().map(|(route, _)| route))
                 .filter(|route| route.is_templated())
                 .count(),
-            tools: kept.iter().map(|route| tool(route, &mut names, with_query_names)).collect(),
-            excluded: excluded.iter().map(|(route, reason)| Excluded::of(route, reason)).collect(),
+            tools: kept
+                .iter()
+                .map(|route| tool(route, &mut names, with_query_names))
+                .collect(),
+            excluded: excluded
+                .iter()
+                .map(|(route, reason)| Excluded::of(route, reason))
+                .collect(),
             records: cited.into_iter().map(Cited::of).collect(),
             unusable_records,
             unknowns: UNKNOWNS.map(Cow::Borrowed),
@@ -229,8 +250,11 @@ fn origins(calls: &Calls) -> Vec<Origin<'_>> {
             json_like_calls: 0,
         });
         counts.calls += 1;
-        counts.json_like_calls +=
-            usize::from(call.content_type.as_deref().is_some_and(|own| is_data(own, calls.rules)));
+        counts.json_like_calls += usize::from(
+            call.content_type
+                .as_deref()
+                .is_some_and(|own| is_data(own, calls.rules)),
+        );
     }
     let mut origins: Vec<_> = origins.into_values().collect();
     origins.sort_by_key(|origin| core::cmp::Reverse((origin.json_like_calls, origin.calls)));
@@ -238,14 +262,23 @@ fn origins(calls: &Calls) -> Vec<Origin<'_>> {
 }
 
 fn primary<'c>(origins: &[Origin<'c>], wanted: Option<&str>) -> Result<Option<Cow<'c, str>>> {
-    let Some(wanted) = wanted.map(|wanted| wanted.trim_end_matches('/').to_ascii_lowercase()) else {
+    let Some(wanted) = wanted.map(|wanted| wanted.trim_end_matches('/').to_ascii_lowercase())
+    else {
         return Ok(origins.first().map(|first| first.origin.clone()));
     };
     let is_wanted = |origin: &str| {
         let host = origin.split_once("://").map_or(origin, |(_, host)| host);
-        [Some(origin), Some(host), host.rsplit_once(':').map(|(name, _port)| name)].contains(&Some(&wanted))
+        [
+            Some(origin),
+            Some(host),
+            host.rsplit_once(':').map(|(name, _port)| name),
+        ]
+        .contains(&Some(&wanted))
     };
-    let found = origins.iter().find(|own| is_wanted(&own.origin)).map(|own| Some(own.origin.clone()));
+    let found = origins
+        .iter()
+        .find(|own| is_wanted(&own.origin))
+        .map(|own| Some(own.origin.clone()));
     found.ok_or_else(|| {
         Error::argument(
             "origin",
@@ -301,7 +334,9 @@ fn is_under_api(call: &Call) -> bool {
 /// Whether answers of that type mark an API.
 fn is_data(essence: &str, rules: Rules) -> bool {
     let is_other_data = || {
-        ["json", "grpc", "protobuf", "event-stream", "/xml", "soap"].iter().any(|mark| essence.contains(mark))
+        ["json", "grpc", "protobuf", "event-stream", "/xml", "soap"]
+            .iter()
+            .any(|mark| essence.contains(mark))
     };
     is_json_like(essence) || (rules == Rules::Extended && is_other_data())
 }
@@ -350,19 +385,22 @@ fn is_page_or_asset(call: &Call) -> bool {
 
 fn tool<'c>(route: &Route<'c>, tool_names: &mut Names, with_query_names: bool) -> Tool<'c> {
     let (earliest, mut names) = (route.calls[0], Names::default());
-    let params = route.observed().into_iter().filter_map(|(index, observed)| {
-        let (rule, name) = match &route.parts[index] {
-            Part::Format(format) => format.names(),
-            Part::Named(named) => (named.rule, &*named.name),
-            Part::Literal(_) => return None,
-        };
-        Some(Parameter {
-            name: names.unique(name, LONGEST_NAME),
-            index,
-            rule: rule.into(),
-            observed_values: observed.into_iter().map(Cow::Borrowed).collect(),
-        })
-    });
+    let params = route
+        .observed()
+        .into_iter()
+        .filter_map(|(index, observed)| {
+            let (rule, name) = match &route.parts[index] {
+                Part::Format(format) => format.names(),
+                Part::Named(named) => (named.rule, &*named.name),
+                Part::Literal(_) => return None,
+            };
+            Some(Parameter {
+                name: names.unique(name, LONGEST_NAME),
+                index,
+                rule: rule.into(),
+                observed_values: observed.into_iter().map(Cow::Borrowed).collect(),
+            })
+        });
     let params: Vec<_> = params.collect();
     let name_at = |index| {
         params
@@ -370,7 +408,11 @@ fn tool<'c>(route: &Route<'c>, tool_names: &mut Names, with_query_names: bool) -
             .map(|at| params[at].name.clone())
             .unwrap_or_default()
     };
-    let query_names = route.calls.iter().filter(|_| with_query_names).flat_map(|call| &call.query_names);
+    let query_names = route
+        .calls
+        .iter()
+        .filter(|_| with_query_names)
+        .flat_map(|call| &call.query_names);
     Tool {
         name: tool_names.unique(&tool_name(route, &params), LONGEST_NAME),
         method: route.method().into(),
@@ -378,12 +420,18 @@ fn tool<'c>(route: &Route<'c>, tool_names: &mut Names, with_query_names: bool) -
         operation: earliest.clues.operation.as_deref().map(Cow::Borrowed),
         api_surface_template: Route::of(earliest).template(),
         query_parameter_names: query_names.map(|name| Cow::Borrowed(&**name)).collect(),
-        body_shape: earliest
-            .body_shape
-            .as_ref()
-            .map(|shape| shape.iter().map(|(name, &kind)| (name.into(), kind.into())).collect()),
+        body_shape: earliest.body_shape.as_ref().map(|shape| {
+            shape
+                .iter()
+                .map(|(name, &kind)| (name.into(), kind.into()))
+                .collect()
+        }),
         statuses: route.statuses(),
-        content_types: route.content_types().into_iter().map(Cow::Borrowed).collect(),
+        content_types: route
+            .content_types()
+            .into_iter()
+            .map(Cow::Borrowed)
+            .collect(),
         record_ordinals: route.ordinals(),
         params,
     }
@@ -391,16 +439,29 @@ fn tool<'c>(route: &Route<'c>, tool_names: &mut Names, with_query_names: bool) -
 
 fn tool_name(route: &Route<'_>, params: &[Parameter<'_>]) -> String {
     let literals = route.parts.iter().enumerate().filter_map(|(index, part)| {
-        let precedes_parameter = route.parts.get(index + 1).is_some_and(|next| next.literal().is_none());
+        let precedes_parameter = route
+            .parts
+            .get(index + 1)
+            .is_some_and(|next| next.literal().is_none());
         let is_noise = |word: &&str| {
             ["api", "apis", "namespaces", "default"].contains(word)
                 || words::is_version(word)
                 || (*word == "uid" && precedes_parameter)
         };
-        part.literal().filter(|word| !is_noise(word))?.split('.').find(|label| !label.is_empty())
+        part.literal()
+            .filter(|word| !is_noise(word))?
+            .split('.')
+            .find(|label| !label.is_empty())
     });
-    let operation = route.calls[0].clues.operation.as_deref().map(words::snake_case);
-    let by = (!params.is_empty()).then_some("by").into_iter().chain(params.iter().map(|own| &*own.name));
+    let operation = route.calls[0]
+        .clues
+        .operation
+        .as_deref()
+        .map(words::snake_case);
+    let by = (!params.is_empty())
+        .then_some("by")
+        .into_iter()
+        .chain(params.iter().map(|own| &*own.name));
     words::sanitized(
         &[route.method()]
             .into_iter()

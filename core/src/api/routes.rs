@@ -37,7 +37,14 @@ impl<'c> Part<'c> {
     }
 
     pub fn named(name: impl Into<String>, rule: &'static str) -> Self {
-        Self::Named(Named { name: name.into(), rule, suffix: "" }.into())
+        Self::Named(
+            Named {
+                name: name.into(),
+                rule,
+                suffix: "",
+            }
+            .into(),
+        )
     }
 
     pub fn key(&self) -> Key<'c> {
@@ -49,7 +56,11 @@ impl<'c> Part<'c> {
     }
 
     pub fn literal(&self) -> Option<&'c str> {
-        if let Self::Literal(text) = self { Some(text) } else { None }
+        if let Self::Literal(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 }
 
@@ -62,7 +73,10 @@ pub(super) struct Route<'c> {
 impl<'c> Route<'c> {
     /// The route of a call by the four formats alone.
     pub fn of(call: &'c Call) -> Self {
-        Self { parts: segments(&call.path).map(Part::of).collect(), calls: vec![call] }
+        Self {
+            parts: segments(&call.path).map(Part::of).collect(),
+            calls: vec![call],
+        }
     }
 
     pub fn method(&self) -> &'c str {
@@ -83,11 +97,15 @@ impl<'c> Route<'c> {
 
     /// The template, given a name for each part that is a parameter.
     pub fn template_with(&self, mut name: impl FnMut(usize, &Named<'c>) -> String) -> String {
-        let parts = self.parts.iter().enumerate().map(|(index, part)| match part {
-            Part::Literal(text) => format!("/{text}"),
-            Part::Format(format) => format!("/{{{}}}", format.names().0),
-            Part::Named(named) => format!("/{{{}}}{}", name(index, named), named.suffix),
-        });
+        let parts = self
+            .parts
+            .iter()
+            .enumerate()
+            .map(|(index, part)| match part {
+                Part::Literal(text) => format!("/{text}"),
+                Part::Format(format) => format!("/{{{}}}", format.names().0),
+                Part::Named(named) => format!("/{{{}}}{}", name(index, named), named.suffix),
+            });
         parts.collect()
     }
 
@@ -100,7 +118,11 @@ impl<'c> Route<'c> {
         let mut observed = BTreeMap::<_, BTreeSet<_>>::new();
         for call in &self.calls {
             for (index, (segment, part)) in segments(&call.path).zip(&self.parts).enumerate() {
-                let suffix = if let Part::Named(named) = part { named.suffix } else { "" };
+                let suffix = if let Part::Named(named) = part {
+                    named.suffix
+                } else {
+                    ""
+                };
                 if part.literal().is_none() {
                     observed
                         .entry(index)
@@ -121,7 +143,10 @@ impl<'c> Route<'c> {
     }
 
     pub fn content_types(&self) -> BTreeSet<&'c str> {
-        self.calls.iter().filter_map(|call| call.content_type.as_deref()).collect()
+        self.calls
+            .iter()
+            .filter_map(|call| call.content_type.as_deref())
+            .collect()
     }
 }
 
@@ -129,8 +154,16 @@ impl<'c> Route<'c> {
 pub(super) fn merge<'c>(routes: impl IntoIterator<Item = Route<'c>>) -> Vec<Route<'c>> {
     let mut merged = BTreeMap::<_, Route<'c>>::new();
     for route in routes {
-        let key = (route.keys(), route.origin(), route.method(), route.calls[0].clues.operation.as_deref());
-        let kept = merged.entry(key).or_insert(Route { parts: route.parts.clone(), calls: Vec::new() });
+        let key = (
+            route.keys(),
+            route.origin(),
+            route.method(),
+            route.calls[0].clues.operation.as_deref(),
+        );
+        let kept = merged.entry(key).or_insert(Route {
+            parts: route.parts.clone(),
+            calls: Vec::new(),
+        });
         for (own, other) in kept.parts.iter_mut().zip(route.parts) {
             // A rule that found the parameter counts for more than one that only shared it.
             if matches!(own, Part::Named(named) if named.rule == super::templates::SHARED) {
@@ -141,7 +174,11 @@ pub(super) fn merge<'c>(routes: impl IntoIterator<Item = Route<'c>>) -> Vec<Rout
     }
     let mut routes: Vec<_> = merged.into_values().collect();
     // All calls are in one slice, in the order of their records.
-    routes.iter_mut().for_each(|route| route.calls.sort_unstable_by_key(|&call| core::ptr::from_ref(call)));
+    routes.iter_mut().for_each(|route| {
+        route
+            .calls
+            .sort_unstable_by_key(|&call| core::ptr::from_ref(call))
+    });
     routes.sort_by_cached_key(|route| (route.origin(), route.template(), route.method()));
     routes
 }

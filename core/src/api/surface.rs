@@ -15,16 +15,25 @@ pub(crate) struct Surface<'c> {
 
 impl<'c> Surface<'c> {
     pub fn of(calls: &'c Calls) -> Self {
-        Self { calls, groups: routes::merge(calls.calls.iter().map(Route::of)) }
+        Self {
+            calls,
+            groups: routes::merge(calls.calls.iter().map(Route::of)),
+        }
     }
 
     pub fn templated_groups(&self) -> usize {
-        self.groups.iter().filter(|group| group.is_templated()).count()
+        self.groups
+            .iter()
+            .filter(|group| group.is_templated())
+            .count()
     }
 
     /// As JSON text, which takes a tenth of the memory of a tree.
     pub fn groups(&self, with_query_names: bool) -> Vec<String> {
-        self.groups.iter().map(|route| group(route, with_query_names).to_string()).collect()
+        self.groups
+            .iter()
+            .map(|route| group(route, with_query_names).to_string())
+            .collect()
     }
 
     /// How many records were looked at, of the `total` in the capture, and which of them are in no group.
@@ -57,7 +66,9 @@ fn group(route: &Route<'_>, with_query_names: bool) -> Value {
     if with_query_names {
         let mut names = BTreeMap::<&str, Vec<u64>>::new();
         for call in &route.calls {
-            call.query_names.iter().for_each(|name| names.entry(name).or_default().push(call.ordinal));
+            call.query_names
+                .iter()
+                .for_each(|name| names.entry(name).or_default().push(call.ordinal));
         }
         group["query_parameter_names"] = names
             .into_iter()

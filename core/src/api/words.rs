@@ -17,7 +17,12 @@ impl Format {
         let bytes = segment.as_bytes();
         match bytes.len() {
             1.. if bytes.iter().all(u8::is_ascii_digit) => Some(Self::Numeric),
-            36 if fits(bytes, b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx", u8::is_ascii_hexdigit) => {
+            36 if fits(
+                bytes,
+                b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx",
+                u8::is_ascii_hexdigit,
+            ) =>
+            {
                 Some(Self::Uuid)
             }
             32.. if bytes.iter().all(u8::is_ascii_hexdigit) => Some(Self::Hex),
@@ -42,10 +47,13 @@ impl Format {
 }
 
 fn fits(bytes: &[u8], pattern: &[u8], is_digit: fn(&u8) -> bool) -> bool {
-    bytes
-        .iter()
-        .zip(pattern)
-        .all(|(byte, &wanted)| if wanted == b'x' { is_digit(byte) } else { *byte == wanted })
+    bytes.iter().zip(pattern).all(|(byte, &wanted)| {
+        if wanted == b'x' {
+            is_digit(byte)
+        } else {
+            *byte == wanted
+        }
+    })
 }
 
 /// Words that name a route where an identity could stand.
@@ -54,18 +62,25 @@ const STOP_WORDS: &str = "add all autocomplete batch bulk config count create cu
     remove schema search self settings stats status summary tags update upload validate versions";
 
 pub(super) fn is_stop_word(segment: &str) -> bool {
-    STOP_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(segment))
+    STOP_WORDS
+        .split(' ')
+        .any(|word| word.eq_ignore_ascii_case(segment))
 }
 
 /// `v1`, `v2beta1`, `v1.5` and the like.
 pub(crate) fn is_version(segment: &str) -> bool {
     let is_numeral = |c: char| c.is_ascii_digit() || c == '.';
-    let Some(rest) =
-        segment.strip_prefix(['v', 'V']).filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    let Some(rest) = segment
+        .strip_prefix(['v', 'V'])
+        .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
     else {
         return false;
     };
-    ["", "alpha", "beta", "rc"].contains(&rest.trim_start_matches(is_numeral).trim_end_matches(is_numeral))
+    ["", "alpha", "beta", "rc"].contains(
+        &rest
+            .trim_start_matches(is_numeral)
+            .trim_end_matches(is_numeral),
+    )
 }
 
 /// Whether a segment can be a parameter's value at all.
@@ -86,16 +101,23 @@ pub(crate) fn has_digit(text: &str) -> bool {
 
 /// Whether text is a generated token, a ticket number or an address, which nobody would choose as a name.
 pub(crate) fn looks_generated(text: &str) -> bool {
-    let runs =
-        |is: fn(&u8) -> bool| text.as_bytes().split(move |byte| !is(byte)).filter(|run| !run.is_empty());
-    let ticket = text
-        .rsplit_once('-')
-        .is_some_and(|(key, number)| !key.contains(char::is_lowercase) && Format::of(number).is_some());
+    let runs = |is: fn(&u8) -> bool| {
+        text.as_bytes()
+            .split(move |byte| !is(byte))
+            .filter(|run| !run.is_empty())
+    };
+    let ticket = text.rsplit_once('-').is_some_and(|(key, number)| {
+        !key.contains(char::is_lowercase) && Format::of(number).is_some()
+    });
     // camelCase has about one capital in five letters, and random letters have one in two.
     let is_scrambled = text.len() >= 10
-        && runs(u8::is_ascii_uppercase).count().min(runs(u8::is_ascii_lowercase).count()) * 9
+        && runs(u8::is_ascii_uppercase)
+            .count()
+            .min(runs(u8::is_ascii_lowercase).count())
+            * 9
             >= text.len() * 2 + 9;
-    let starts_with_word = !has_digit(text) && text.bytes().take(3).all(|byte| byte.is_ascii_lowercase());
+    let starts_with_word =
+        !has_digit(text) && text.bytes().take(3).all(|byte| byte.is_ascii_lowercase());
     // Four digits straight after a word are a year or a standard.
     let least_digits = if text.contains(['-', '_']) { 4 } else { 5 };
     let has_numbers = runs(u8::is_ascii_digit).any(|run| run.len() >= least_digits)
@@ -113,7 +135,11 @@ pub(crate) fn looks_generated(text: &str) -> bool {
 }
 
 pub(crate) fn is_plural(word: &str) -> bool {
-    word.len() > 2 && word.ends_with('s') && !["ss", "us", "sis"].iter().any(|ending| word.ends_with(ending))
+    word.len() > 2
+        && word.ends_with('s')
+        && !["ss", "us", "sis"]
+            .iter()
+            .any(|ending| word.ends_with(ending))
 }
 
 pub(crate) fn singular(word: &str) -> String {
@@ -126,14 +152,19 @@ pub(crate) fn singular(word: &str) -> String {
         ("shes", "sh"),
         ("s", ""),
     ];
-    let replaced =
-        ENDINGS.iter().find_map(|(ending, new)| Some(format!("{}{new}", word.strip_suffix(ending)?)));
-    replaced.filter(|_| is_plural(word)).unwrap_or_else(|| word.to_owned())
+    let replaced = ENDINGS
+        .iter()
+        .find_map(|(ending, new)| Some(format!("{}{new}", word.strip_suffix(ending)?)));
+    replaced
+        .filter(|_| is_plural(word))
+        .unwrap_or_else(|| word.to_owned())
 }
 
 /// `text` in lower case, with one underscore for each run of other characters.
 pub(super) fn sanitized(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("_").to_ascii_lowercase()
 }
 
@@ -141,7 +172,9 @@ pub(super) fn sanitized(text: &str) -> String {
 pub(crate) fn snake_case(text: &str) -> String {
     let mut spaced = String::new();
     for character in text.chars() {
-        spaced.extend((character.is_uppercase() && spaced.ends_with(char::is_lowercase)).then_some('_'));
+        spaced.extend(
+            (character.is_uppercase() && spaced.ends_with(char::is_lowercase)).then_some('_'),
+        );
         spaced.push(character);
     }
     sanitized(&spaced)
@@ -157,8 +190,11 @@ impl Names {
         let cut = |room: usize| wanted[..wanted.len().min(room)].trim_end_matches('_');
         let mut name = cut(longest).to_owned();
         while self.0.contains_key(&name) {
-            let repeats =
-                self.0.entry(cut(longest).to_owned()).and_modify(|repeats| *repeats += 1).or_insert(2);
+            let repeats = self
+                .0
+                .entry(cut(longest).to_owned())
+                .and_modify(|repeats| *repeats += 1)
+                .or_insert(2);
             let suffix = format!("_{repeats}");
             name = format!("{}{suffix}", cut(longest - suffix.len()));
         }

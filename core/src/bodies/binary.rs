@@ -14,7 +14,13 @@ pub(super) fn hex(bytes: &[u8]) -> String {
         let digits: String = row.iter().map(|byte| format!("{byte:02x} ")).collect();
         let ascii: String = row
             .iter()
-            .map(|&byte| if matches!(byte, b' '..=b'~') { char::from(byte) } else { '.' })
+            .map(|&byte| {
+                if matches!(byte, b' '..=b'~') {
+                    char::from(byte)
+                } else {
+                    '.'
+                }
+            })
             .collect();
         format!("{:04x}  {digits:48} {ascii}", index * 16)
     });
@@ -41,13 +47,18 @@ mod image {
 
     /// The type and the size that the image's own header gives.
     pub fn image(payload: Payload<'_>) -> Result<Rendering, Problem> {
-        let found = imagesize::image_type(payload.bytes).ok().zip(imagesize::blob_size(payload.bytes).ok());
+        let found = imagesize::image_type(payload.bytes)
+            .ok()
+            .zip(imagesize::blob_size(payload.bytes).ok());
         let (kind, size) = found.ok_or(Problem::new("no known image header", 0))?;
         let kind = if let ImageType::Heif(_) = kind {
             "HEIF or AVIF".into()
         } else {
             format!("{kind:?}").to_uppercase()
         };
-        Ok(Rendering::Text(format!("{kind} image, {} × {} pixels", size.width, size.height)))
+        Ok(Rendering::Text(format!(
+            "{kind} image, {} × {} pixels",
+            size.width, size.height
+        )))
     }
 }

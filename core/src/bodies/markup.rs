@@ -9,8 +9,10 @@ use crate::limits;
 use crate::prelude::*;
 
 /// HTML elements that have no end tag.
-const VOID: &[&str] =
-    &["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"];
+const VOID: &[&str] = &[
+    "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track",
+    "wbr",
+];
 /// HTML elements whose content is not markup, or whose white space counts.
 const VERBATIM: &[&str] = &["script", "style", "pre", "textarea"];
 
@@ -23,7 +25,10 @@ pub(super) fn fits_html(payload: Payload<'_>) -> Fit {
 }
 
 pub(super) fn fits_xml(payload: Payload<'_>) -> Fit {
-    fit_if(payload.media_type.has_syntax("xml"), payload.text.is_some_and(|text| text.starts_with("<?xml")))
+    fit_if(
+        payload.media_type.has_syntax("xml"),
+        payload.text.is_some_and(|text| text.starts_with("<?xml")),
+    )
 }
 
 pub(super) fn html(payload: Payload<'_>) -> Result<Rendering, Problem> {
@@ -36,15 +41,20 @@ pub(super) fn xml(payload: Payload<'_>) -> Result<Rendering, Problem> {
 
 fn indent(mut rest: &str, is_html: bool) -> String {
     let (mut lines, mut open) = (String::new(), Vec::<&str>::new());
-    let is_among =
-        |names: &[&str], name: &str| is_html && names.iter().any(|known| known.eq_ignore_ascii_case(name));
+    let is_among = |names: &[&str], name: &str| {
+        is_html && names.iter().any(|known| known.eq_ignore_ascii_case(name))
+    };
     while !rest.is_empty() {
         let mut length = token_length(rest);
         let token = &rest[..length];
         let mut opened = None;
         if let Some(name) = token.strip_prefix("</").map(tag_name) {
             // HTML lets an end tag close the elements inside it too.
-            open.truncate(open.iter().rposition(|own| own.eq_ignore_ascii_case(name)).unwrap_or(open.len()));
+            open.truncate(
+                open.iter()
+                    .rposition(|own| own.eq_ignore_ascii_case(name))
+                    .unwrap_or(open.len()),
+            );
         } else if let Some(name) = token
             .strip_prefix('<')
             .filter(|tag| tag.starts_with(char::is_alphabetic) && !tag.ends_with("/>"))
@@ -52,7 +62,9 @@ fn indent(mut rest: &str, is_html: bool) -> String {
         {
             match whole_element(&rest[length..], name, is_among(VERBATIM, name)) {
                 Some(more) => length += more,
-                None => opened = (!is_among(VOID, name) && open.len() < limits::NESTING).then_some(name),
+                None => {
+                    opened = (!is_among(VOID, name) && open.len() < limits::NESTING).then_some(name)
+                }
             }
         }
         let line = rest[..length].trim();
@@ -70,12 +82,20 @@ fn indent(mut rest: &str, is_html: bool) -> String {
 /// The length of an element's content and end tag, if it is verbatim or only text, and so stays in one piece.
 fn whole_element(content: &str, name: &str, is_verbatim: bool) -> Option<usize> {
     let ends_it = |&at: &usize| {
-        content[at..].strip_prefix("</").is_some_and(|tag| tag_name(tag).eq_ignore_ascii_case(name))
+        content[at..]
+            .strip_prefix("</")
+            .is_some_and(|tag| tag_name(tag).eq_ignore_ascii_case(name))
     };
     let mut tags = memchr::memchr_iter(b'<', content.as_bytes());
     match is_verbatim {
-        true => Some(tags.find(ends_it).map_or(content.len(), |end| end + token_length(&content[end..]))),
-        false => tags.next().filter(ends_it).map(|end| end + token_length(&content[end..])),
+        true => Some(
+            tags.find(ends_it)
+                .map_or(content.len(), |end| end + token_length(&content[end..])),
+        ),
+        false => tags
+            .next()
+            .filter(ends_it)
+            .map(|end| end + token_length(&content[end..])),
     }
 }
 
@@ -85,10 +105,16 @@ fn token_length(markup: &str) -> usize {
     let length = match markup.as_bytes() {
         [b'<', b'!', b'-', b'-', ..] => through("-->"),
         [b'<', b'!', b'[', ..] => through("]]>"),
-        [b'<', next, ..] if next.is_ascii_alphabetic() || !next.is_ascii() || b"/!?".contains(next) => {
+        [b'<', next, ..]
+            if next.is_ascii_alphabetic() || !next.is_ascii() || b"/!?".contains(next) =>
+        {
             tag_length(markup)
         }
-        _ => markup.char_indices().skip(1).find(|&(_, character)| character == '<').map(|(at, _)| at),
+        _ => markup
+            .char_indices()
+            .skip(1)
+            .find(|&(_, character)| character == '<')
+            .map(|(at, _)| at),
     };
     length.unwrap_or(markup.len())
 }
@@ -108,5 +134,7 @@ fn tag_length(tag: &str) -> Option<usize> {
 }
 
 fn tag_name(tag: &str) -> &str {
-    tag.split(|c: char| c.is_whitespace() || matches!(c, '>' | '/' | '<')).next().unwrap_or(tag)
+    tag.split(|c: char| c.is_whitespace() || matches!(c, '>' | '/' | '<'))
+        .next()
+        .unwrap_or(tag)
 }

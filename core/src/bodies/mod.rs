@@ -74,7 +74,11 @@ pub trait BodyDecoder {
 }
 
 /// A decoder that is two functions.
-struct BuiltIn(&'static str, fn(Payload<'_>) -> Fit, fn(Payload<'_>) -> Result<Rendering, Problem>);
+struct BuiltIn(
+    &'static str,
+    fn(Payload<'_>) -> Fit,
+    fn(Payload<'_>) -> Result<Rendering, Problem>,
+);
 
 impl BodyDecoder for BuiltIn {
     fn name(&self) -> &str {
@@ -117,23 +121,38 @@ pub struct Reading {
 
 /// Reads `payload` with the decoder that suits it best. The `extra` ones win a tie with those built in.
 pub fn read(payload: Payload<'_>, extra: &[&dyn BodyDecoder]) -> Reading {
-    let decoders = extra.iter().copied().chain(BUILT_IN.iter().map(|decoder| decoder as &dyn BodyDecoder));
-    let is_large_text = payload.text.is_some_and(|text| text.len() > limits::RENDERED_BYTES);
-    let mut suited: Vec<_> =
-        decoders.filter(|_| !is_large_text).map(|decoder| (decoder.fit(payload), decoder)).collect();
+    let decoders = extra
+        .iter()
+        .copied()
+        .chain(BUILT_IN.iter().map(|decoder| decoder as &dyn BodyDecoder));
+    let is_large_text = payload
+        .text
+        .is_some_and(|text| text.len() > limits::RENDERED_BYTES);
+    let mut suited: Vec<_> = decoders
+        .filter(|_| !is_large_text)
+        .map(|decoder| (decoder.fit(payload), decoder))
+        .collect();
     suited.retain(|&(fit, _)| fit != Fit::No && !payload.bytes.is_empty());
     suited.sort_by_key(|&(fit, _)| core::cmp::Reverse(fit));
     let mut problem = None;
     for (fit, decoder) in suited {
         match decoder.render(payload) {
             Ok(rendering) => {
-                return Reading { decoder: decoder.name().to_owned(), rendering: Some(rendering), problem };
+                return Reading {
+                    decoder: decoder.name().to_owned(),
+                    rendering: Some(rendering),
+                    problem,
+                };
             }
             Err(failure) => problem = problem.or(failure.filter(|_| fit == Fit::Declared)),
         }
     }
     match payload.text {
-        Some(_) => Reading { decoder: "text".to_owned(), rendering: None, problem },
+        Some(_) => Reading {
+            decoder: "text".to_owned(),
+            rendering: None,
+            problem,
+        },
         None => Reading {
             decoder: "hex".to_owned(),
             rendering: Some(Rendering::Text(binary::hex(payload.bytes))),
@@ -146,8 +165,21 @@ pub fn read(payload: Payload<'_>, extra: &[&dyn BodyDecoder]) -> Reading {
 fn read_part(bytes: &[u8], media_type: &MediaType) -> String {
     let decoded = charset::decode(bytes, media_type);
     let text = decoded.as_ref().map(|decoded| &*decoded.text);
-    let rendering = read(Payload { bytes, text, media_type }, &[]).rendering;
-    rendering.as_ref().map(Rendering::text).or(text).unwrap_or_default().to_owned()
+    let rendering = read(
+        Payload {
+            bytes,
+            text,
+            media_type,
+        },
+        &[],
+    )
+    .rendering;
+    rendering
+        .as_ref()
+        .map(Rendering::text)
+        .or(text)
+        .unwrap_or_default()
+        .to_owned()
 }
 
 fn fit_if(is_declared: bool, looks_like_it: bool) -> Fit {
@@ -169,6 +201,7 @@ impl<'p> Payload<'p> {
     }
 
     fn starts_with(self, starts: &[char]) -> bool {
-        self.text.is_some_and(|text| text.trim_start().starts_with(starts))
+        self.text
+            .is_some_and(|text| text.trim_start().starts_with(starts))
     }
 }

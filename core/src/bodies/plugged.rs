@@ -39,7 +39,10 @@ impl<'w> Decoders<'w> {
 
     /// Also says of each plugin that failed how it did.
     pub fn read(&self, payload: Payload<'_>) -> (Reading, Vec<String>) {
-        let reading = super::read(payload, &Vec::from_iter(self.0.iter().map(|own| own as &dyn BodyDecoder)));
+        let reading = super::read(
+            payload,
+            &Vec::from_iter(self.0.iter().map(|own| own as &dyn BodyDecoder)),
+        );
         (
             reading,
             self.0
@@ -52,7 +55,11 @@ impl<'w> Decoders<'w> {
 
     /// The plugins that were given a body.
     pub fn used(&self) -> Vec<Identity> {
-        self.0.iter().filter(|own| own.is_used.get()).map(|own| own.plugin.identity.clone()).collect()
+        self.0
+            .iter()
+            .filter(|own| own.is_used.get())
+            .map(|own| own.plugin.identity.clone())
+            .collect()
     }
 }
 
@@ -72,12 +79,18 @@ impl BodyDecoder for Plugged<'_> {
         &self.plugin.identity.name
     }
 
-    fn fit(&self, Payload { bytes, media_type, .. }: Payload<'_>) -> Fit {
+    fn fit(
+        &self,
+        Payload {
+            bytes, media_type, ..
+        }: Payload<'_>,
+    ) -> Fit {
         let call = Call::Fits {
             content_type: media_type.essence.clone(),
             head: bytes[..bytes.len().min(HEAD_BYTES)].to_vec(),
         };
-        match (!bytes.is_empty() && bytes.len() <= limits::RENDERED_BYTES).then(|| self.call(call)) {
+        match (!bytes.is_empty() && bytes.len() <= limits::RENDERED_BYTES).then(|| self.call(call))
+        {
             Some(Reply::Suits(is_declared)) => {
                 self.is_declared.set(is_declared);
                 super::fit_if(is_declared, true)

@@ -27,7 +27,10 @@ impl Decoding<'_> {
     ) -> Result<Coverage> {
         let selected_records = selection.len() as u64;
         let Some(reading) = self.protobuf else {
-            return Ok(Coverage { selected_records, ..Coverage::default() });
+            return Ok(Coverage {
+                selected_records,
+                ..Coverage::default()
+            });
         };
         let mut coverage = Coverage {
             status: CoverageStatus::Complete,
@@ -61,17 +64,40 @@ impl Decoding<'_> {
     ) -> Result<Value<'a>> {
         let (arena, mut added) = (record.arena, Vec::new());
         if let Some(reading) = self.protobuf {
-            let facts = Facts::of(record, reading, self.decompress, declared, &mut Facts::budget())?;
-            added.extend(facts.tree(arena).map(|facts| Member::new("protobuf", facts)));
-            let own = facts.limitations.iter().map(|limitation| Value::string(arena, limitation));
-            let limitations =
-                Value::array(arena, reported.get("limitations").items().iter().copied().chain(own));
-            reported = reported.replace(arena, &["limitations"], limitations).unwrap_or(reported);
+            let facts = Facts::of(
+                record,
+                reading,
+                self.decompress,
+                declared,
+                &mut Facts::budget(),
+            )?;
+            added.extend(
+                facts
+                    .tree(arena)
+                    .map(|facts| Member::new("protobuf", facts)),
+            );
+            let own = facts
+                .limitations
+                .iter()
+                .map(|limitation| Value::string(arena, limitation));
+            let limitations = Value::array(
+                arena,
+                reported
+                    .get("limitations")
+                    .items()
+                    .iter()
+                    .copied()
+                    .chain(own),
+            );
+            reported = reported
+                .replace(arena, &["limitations"], limitations)
+                .unwrap_or(reported);
         }
         if self.decompress {
             let exchange = Exchange::of(record).unwrap_or_default();
-            let decoded =
-                exchange.bodies().filter_map(|body| decoded_body(world, declared, body, arena).transpose());
+            let decoded = exchange
+                .bodies()
+                .filter_map(|body| decoded_body(world, declared, body, arena).transpose());
             added.push(Member::new(
                 "decoded_bodies",
                 Value::array(arena, decoded.collect::<Result<Vec<_>>>()?),
@@ -93,9 +119,11 @@ fn decoded_body<'a>(
     arena: &'a Arena,
 ) -> Result<Option<Value<'a>>> {
     let decoded = body.decode();
-    let (Content::Bytes(bytes), Some(_), Some(pointer)) =
-        (&decoded.content, body.byte_count(), declared.clear(body.pointer()))
-    else {
+    let (Content::Bytes(bytes), Some(_), Some(pointer)) = (
+        &decoded.content,
+        body.byte_count(),
+        declared.clear(body.pointer()),
+    ) else {
         return Ok(None);
     };
     let bytes = decoded.problem.is_none().then_some(&**bytes);

@@ -31,9 +31,17 @@ pub(crate) type Emit<'e> = &'e mut dyn FnMut(Value<'_>) -> Result<()>;
 impl<'w> Document<'w> {
     /// Starts the top-level object. With no destination, the document is only hashed.
     pub fn new(world: &'w dyn World, destinations: &[Destination]) -> Result<Self> {
-        let copies = destinations.iter().map(|&to| Ok((to, Sink::new(world, to)?))).collect::<Result<_>>()?;
+        let copies = destinations
+            .iter()
+            .map(|&to| Ok((to, Sink::new(world, to)?)))
+            .collect::<Result<_>>()?;
         let digest = Sink::new(world, Destination::Digest)?;
-        let mut document = Self { world, copies, digest, open: vec![None] };
+        let mut document = Self {
+            world,
+            copies,
+            digest,
+            open: vec![None],
+        };
         document.both(b"{");
         Ok(document)
     }
@@ -57,11 +65,18 @@ impl<'w> Document<'w> {
     /// Adds all the members of an object that has no others.
     pub fn all(&mut self, members: &serde_json::Map<String, serde_json::Value>) -> Result<()> {
         // The map is sorted, and our names are ASCII.
-        members.iter().try_for_each(|(name, value)| self.member(name, value))
+        members
+            .iter()
+            .try_for_each(|(name, value)| self.member(name, value))
     }
 
     /// Adds a member of which only a part counts for the id.
-    pub fn partly_hashed(&mut self, name: &str, written: Value<'_>, hashed: Value<'_>) -> Result<()> {
+    pub fn partly_hashed(
+        &mut self,
+        name: &str,
+        written: Value<'_>,
+        hashed: Value<'_>,
+    ) -> Result<()> {
         self.name(name);
         self.value(written, hashed)
     }
@@ -90,7 +105,11 @@ impl<'w> Document<'w> {
     }
 
     /// Adds an array of one of our own types, a row at a time.
-    pub fn rows(&mut self, name: &str, rows: impl IntoIterator<Item = impl Serialize>) -> Result<()> {
+    pub fn rows(
+        &mut self,
+        name: &str,
+        rows: impl IntoIterator<Item = impl Serialize>,
+    ) -> Result<()> {
         let mut arena = Arena::new();
         self.array(name, |emit| {
             rows.into_iter().try_for_each(|row| {
@@ -122,12 +141,18 @@ impl<'w> Document<'w> {
         fill: impl FnOnce(Emit<'_>) -> Result<()>,
     ) -> Result<()> {
         self.name("records");
-        let outer = core::mem::replace(&mut self.digest, Sink::new(self.world, Destination::Digest)?);
+        let outer = core::mem::replace(
+            &mut self.digest,
+            Sink::new(self.world, Destination::Digest)?,
+        );
         self.written(b"[");
         let mut separator: &[u8] = b"";
         fill(&mut |record| {
             self.written(core::mem::replace(&mut separator, b","));
-            note(record, self.copies.first().map_or(0, |(_, copy)| copy.written()));
+            note(
+                record,
+                self.copies.first().map_or(0, |(_, copy)| copy.written()),
+            );
             self.value(record, record)
         })?;
         self.written(b"]");
@@ -143,7 +168,9 @@ impl<'w> Document<'w> {
         let mut spool = None;
         for (destination, mut copy) in self.copies {
             copy.push_bytes(format!(",\"evidence_id\":\"{id}\"}}\n").as_bytes());
-            spool = Some(copy.finish()?).filter(|_| destination == Destination::Spool).or(spool);
+            spool = Some(copy.finish()?)
+                .filter(|_| destination == Destination::Spool)
+                .or(spool);
         }
         Ok(Written { id, spool })
     }
@@ -158,7 +185,10 @@ impl<'w> Document<'w> {
     }
 
     fn name(&mut self, name: &str) {
-        let previous = self.open.last_mut().and_then(|latest| latest.replace(name.to_owned()));
+        let previous = self
+            .open
+            .last_mut()
+            .and_then(|latest| latest.replace(name.to_owned()));
         debug_assert!(previous.as_deref() < Some(name), "{name} is out of order");
         self.both(format!("{}\"{name}\":", if previous.is_some() { "," } else { "" }).as_bytes());
     }
@@ -167,7 +197,8 @@ impl<'w> Document<'w> {
         for (destination, copy) in &mut self.copies {
             json::write(copy, written, Order::Kept);
             copy.check()?;
-            if *destination == Destination::Output && copy.written() > limits::INLINE_EVIDENCE_BYTES {
+            if *destination == Destination::Output && copy.written() > limits::INLINE_EVIDENCE_BYTES
+            {
                 return Err(too_large());
             }
         }
@@ -176,7 +207,9 @@ impl<'w> Document<'w> {
     }
 
     fn written(&mut self, bytes: &[u8]) {
-        self.copies.iter_mut().for_each(|(_, copy)| copy.push_bytes(bytes));
+        self.copies
+            .iter_mut()
+            .for_each(|(_, copy)| copy.push_bytes(bytes));
     }
 
     fn both(&mut self, bytes: &[u8]) {

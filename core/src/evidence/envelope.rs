@@ -122,7 +122,8 @@ pub(crate) struct Parent {
 
 impl Parent {
     pub(super) fn brief(container: Value<'_>) -> Option<String> {
-        Some(crate::json::to_string(container)).filter(|text| text.len() <= limits::SUMMARY_CONTAINER_BYTES)
+        Some(crate::json::to_string(container))
+            .filter(|text| text.len() <= limits::SUMMARY_CONTAINER_BYTES)
     }
 }
 
@@ -137,7 +138,14 @@ impl Envelope {
     ) -> Result<Written> {
         let arena = Arena::new();
         let mut profile = vec![
-            Member::new("engine", if cfg!(target_family = "wasm") { "wasm" } else { "native" }),
+            Member::new(
+                "engine",
+                if cfg!(target_family = "wasm") {
+                    "wasm"
+                } else {
+                    "native"
+                },
+            ),
             Member::new("evidence_format", Value::integer(&arena, FORMAT_VERSION)),
             Member::new("decoder", crate::json::to_tree(&arena, &facts.decoder)?),
         ];
@@ -146,7 +154,10 @@ impl Envelope {
         }
         let plugins = Vec::from_iter(facts.decoder.importer.iter().chain(&self.plugins));
         if !plugins.is_empty() {
-            profile.push(Member::new("plugins", crate::json::to_tree(&arena, &plugins)?));
+            profile.push(Member::new(
+                "plugins",
+                crate::json::to_tree(&arena, &plugins)?,
+            ));
         }
         let Artifact { path, sha256, .. } = &facts.artifact;
         let location = (!path.is_empty()).then(|| json!({"kind": "artifact-path", "path": path}));
@@ -154,10 +165,15 @@ impl Envelope {
         let subject = sha256
             .as_ref()
             .map(|sha256| json!({"name": name, "digest": {"sha256": sha256}, "local_path": path}));
-        let provider = json!({"id": "afterwire", "name": "Afterwire", "version": env!("CARGO_PKG_VERSION")});
+        let provider =
+            json!({"id": "afterwire", "name": "Afterwire", "version": env!("CARGO_PKG_VERSION")});
 
         let mut document = Document::new(world, destinations)?;
-        document.partly_hashed("analysis_profile", Value::Object(&profile), Value::Object(&profile[1..]))?;
+        document.partly_hashed(
+            "analysis_profile",
+            Value::Object(&profile),
+            Value::Object(&profile[1..]),
+        )?;
         document.member("authority", &"historical-reference")?;
         document.member("confidence", &self.confidence)?;
         document.member("evidence_links", &self.evidence_links)?;

@@ -28,7 +28,8 @@ impl<'w> Writer<'w> {
     }
 
     pub fn add(&mut self, Row { ordinal, offset }: Row) {
-        self.0.push_bytes([ordinal, offset].map(u64::to_le_bytes).as_flattened());
+        self.0
+            .push_bytes([ordinal, offset].map(u64::to_le_bytes).as_flattened());
     }
 
     pub fn finish(mut self, parent: &Parent) -> Result<()> {
@@ -54,7 +55,10 @@ impl<'w> Index<'w> {
         let length = integer(window.from(end, 8)?)?;
         let start = end.saturating_sub(length);
         let parent: Parent = unpack(window.from(start, length as usize)?)?;
-        Ok((Self::Retained(window, parent.retained_records * ROW_BYTES..start), parent))
+        Ok((
+            Self::Retained(window, parent.retained_records * ROW_BYTES..start),
+            parent,
+        ))
     }
 
     pub fn row(&mut self, position: u64) -> Result<Row> {
@@ -62,7 +66,10 @@ impl<'w> Index<'w> {
             Self::Fresh(rows) => Ok(rows[position as usize]),
             Self::Retained(window, _) => {
                 let row = window.from(position * ROW_BYTES, ROW_BYTES as usize)?;
-                Ok(Row { ordinal: integer(row)?, offset: integer(&row[8..])? })
+                Ok(Row {
+                    ordinal: integer(row)?,
+                    offset: integer(&row[8..])?,
+                })
             }
         }
     }
@@ -71,7 +78,9 @@ impl<'w> Index<'w> {
     pub fn qlog(&mut self) -> Result<Option<quic::Facts>> {
         match self {
             Self::Fresh(_) => Ok(None),
-            Self::Retained(window, at) => unpack(window.from(at.start, (at.end - at.start) as usize)?),
+            Self::Retained(window, at) => {
+                unpack(window.from(at.start, (at.end - at.start) as usize)?)
+            }
         }
     }
 }
@@ -85,7 +94,11 @@ pub(super) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
 }
 
 fn integer(bytes: &[u8]) -> Result<u64> {
-    bytes.first_chunk().copied().map(u64::from_le_bytes).ok_or_else(damaged)
+    bytes
+        .first_chunk()
+        .copied()
+        .map(u64::from_le_bytes)
+        .ok_or_else(damaged)
 }
 
 fn damaged() -> Error {

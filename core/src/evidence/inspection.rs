@@ -19,8 +19,10 @@ use crate::{json, quic};
 
 pub(super) const PREDICATE_TYPE: &str = "afterwire.web-network-capture";
 
-const HISTORICAL: &str = "This is what a producer recorded. It proves nothing about what ran or is deployed.";
-const POSITIONAL: &str = "Only transport credentials and declared values are excluded. Other secrets remain.";
+const HISTORICAL: &str =
+    "This is what a producer recorded. It proves nothing about what ran or is deployed.";
+const POSITIONAL: &str =
+    "Only transport credentials and declared values are excluded. Other secrets remain.";
 const SELECTED: &str = "Only selected records are here. What they lack may be in the others.";
 const PARTIAL: &str =
     "Not every protobuf body is decoded in full, so a missing field may yet have been sent.";
@@ -42,14 +44,26 @@ pub(crate) struct Inspection<'i, 'w> {
 #[derive(Clone, Copy)]
 pub(crate) enum Origin<'i> {
     File(&'i Artifact),
-    Browser { scenario: &'i serde_json::Value, visit: &'i Visit, warnings: &'i [String] },
+    Browser {
+        scenario: &'i serde_json::Value,
+        visit: &'i Visit,
+        warnings: &'i [String],
+    },
 }
 
 impl Artifact {
     /// Hashes `file`, which the caller named `path`.
-    pub(crate) fn of(world: &dyn World, (path, file): (&str, File), declared: Declared<'_>) -> Result<Self> {
+    pub(crate) fn of(
+        world: &dyn World,
+        (path, file): (&str, File),
+        declared: Declared<'_>,
+    ) -> Result<Self> {
         let sha256 = declared.clear(hex::encode(world.sha256(file.handle)?));
-        Ok(Self { path: declared.clear(path).unwrap_or_default().to_owned(), sha256, bytes: file.bytes })
+        Ok(Self {
+            path: declared.clear(path).unwrap_or_default().to_owned(),
+            sha256,
+            bytes: file.bytes,
+        })
     }
 }
 
@@ -58,26 +72,46 @@ impl Inspection<'_, '_> {
     pub fn write(self, destinations: &[Destination]) -> Result<Parent> {
         let mut facts = self.facts();
         if let Some(selection) = self.selection.filter(|_| facts.format != Format::Qlog) {
-            let coverage = self.decoding.rehearse(self.capture, selection, self.declared)?;
+            let coverage = self
+                .decoding
+                .rehearse(self.capture, selection, self.declared)?;
             let is_partial = coverage.status == CoverageStatus::Partial;
-            facts.limitations.extend(self.declared.clear(PARTIAL).filter(|_| is_partial).map(str::to_owned));
+            facts.limitations.extend(
+                self.declared
+                    .clear(PARTIAL)
+                    .filter(|_| is_partial)
+                    .map(str::to_owned),
+            );
             facts.protobuf_coverage = Some(coverage);
         }
         self.write_with(facts, destinations)
     }
 
     fn write_with(self, facts: CaptureFacts, destinations: &[Destination]) -> Result<Parent> {
-        let Self { world, capture, origin, selection, declared, decoding } = self;
+        let Self {
+            world,
+            capture,
+            origin,
+            selection,
+            declared,
+            decoding,
+        } = self;
         let qlog = quic::gather(capture, declared)?.map(Rc::new);
         let arena = Arena::new();
         let container = report_container(world, declared, capture.container(&arena)?, &arena)?;
         let retained_records = selection.map_or(capture.total(), |ordinals| ordinals.len() as u64);
-        let options = decoding.protobuf.map(|reading| json::to_tree(&arena, reading.options)).transpose()?;
-        let options = options
-            .and_then(|options| json::from_tree::<serde_json::Value>(declared.values_of(options, &arena)));
+        let options = decoding
+            .protobuf
+            .map(|reading| json::to_tree(&arena, reading.options))
+            .transpose()?;
+        let options = options.and_then(|options| {
+            json::from_tree::<serde_json::Value>(declared.values_of(options, &arena))
+        });
         let parameters = match origin {
             // Markers have taken the place of its secrets, so no declared value is left to check for.
-            Origin::Browser { scenario, .. } => json!({"scenario": scenario, "sensitive_value_count": 0}),
+            Origin::Browser { scenario, .. } => {
+                json!({"scenario": scenario, "sensitive_value_count": 0})
+            }
             Origin::File(_) => json!({
                 "capture_path": facts.artifact.path,
                 "format": facts.format,
@@ -102,7 +136,9 @@ impl Inspection<'_, '_> {
         let mut index = is_kept.then(|| index::Writer::new(world)).transpose()?;
         let note = |record: Value<'_>, offset| {
             let ordinal = record.get("ordinal").as_u64().unwrap_or_default();
-            index.iter_mut().for_each(|index| index.add(Row { ordinal, offset }));
+            index
+                .iter_mut()
+                .for_each(|index| index.add(Row { ordinal, offset }));
         };
         let Written { id, spool } = envelope.write(world, destinations, &facts, |result| {
             result.member("artifact", &facts.artifact)?;
@@ -117,9 +153,15 @@ impl Inspection<'_, '_> {
             }
             result.records(note, |emit| {
                 (0..retained_records).try_for_each(|position| {
-                    let ordinal = selection.map_or(position, |ordinals| ordinals[position as usize]);
+                    let ordinal =
+                        selection.map_or(position, |ordinals| ordinals[position as usize]);
                     capture.read(ordinal, &mut |record| {
-                        emit(decoding.extend(world, declared, record, report(world, declared, record)?)?)
+                        emit(decoding.extend(
+                            world,
+                            declared,
+                            record,
+                            report(world, declared, record)?,
+                        )?)
                     })
                 })
             })?;
@@ -137,26 +179,52 @@ impl Inspection<'_, '_> {
             qlog,
             spool,
         };
-        index.map_or(Ok(()), |index| index.finish(&parent)).map(|()| parent)
+        index
+            .map_or(Ok(()), |index| index.finish(&parent))
+            .map(|()| parent)
     }
 
     fn facts(&self) -> CaptureFacts {
-        let is_subset = self.selection.is_some_and(|ordinals| (ordinals.len() as u64) < self.capture.total());
+        let is_subset = self
+            .selection
+            .is_some_and(|ordinals| (ordinals.len() as u64) < self.capture.total());
         let own = [
             is_subset.then_some(SELECTED),
             matches!(self.origin, Origin::File(Artifact { sha256: None, .. })).then_some(NO_DIGEST),
             Some(HISTORICAL),
             Some(POSITIONAL),
         ];
-        let own = own.into_iter().flatten().filter_map(|text| self.declared.clear(text)).map(str::to_owned);
+        let own = own
+            .into_iter()
+            .flatten()
+            .filter_map(|text| self.declared.clear(text))
+            .map(str::to_owned);
         let (artifact, scenario, deviations, warnings, limitations) = match self.origin {
             Origin::File(artifact) => {
                 let capture = &self.capture;
-                (artifact.clone(), None, capture.deviations(), capture.warnings(), capture.limitations())
+                (
+                    artifact.clone(),
+                    None,
+                    capture.deviations(),
+                    capture.warnings(),
+                    capture.limitations(),
+                )
             }
-            Origin::Browser { visit, warnings, .. } => {
-                let limitations = warnings.iter().cloned().chain(visit.limitations()).collect();
-                (Artifact::default(), Some(visit.clone()), Vec::new(), warnings.to_vec(), limitations)
+            Origin::Browser {
+                visit, warnings, ..
+            } => {
+                let limitations = warnings
+                    .iter()
+                    .cloned()
+                    .chain(visit.limitations())
+                    .collect();
+                (
+                    Artifact::default(),
+                    Some(visit.clone()),
+                    Vec::new(),
+                    warnings.to_vec(),
+                    limitations,
+                )
             }
         };
         CaptureFacts {

@@ -19,7 +19,9 @@ fn trace(object: &mut Document<'_>, trace: &Trace) -> Result<()> {
     object.rows("loss_declarations", &trace.loss_declarations)?;
     object.member("odcid", &trace.odcid)?;
     object.member("pointer", &trace.pointer)?;
-    object.objects("streams", &trace.streams, |object, own| stream(object, own, trace.trace_index))?;
+    object.objects("streams", &trace.streams, |object, own| {
+        stream(object, own, trace.trace_index)
+    })?;
     object.member("trace_index", &trace.trace_index)?;
     object.member("vantage_point", &trace.vantage_point)
 }

@@ -4,7 +4,9 @@ use crate::json;
 use crate::prelude::*;
 use crate::redaction::{Declared, Record};
 use crate::tree::pointer::Pointer;
-use crate::tree::{Arena, Credential, Form, Member, Redacted, Representation, Scope, Text, Value, object};
+use crate::tree::{
+    Arena, Credential, Form, Member, Redacted, Representation, Scope, Text, Value, object,
+};
 use crate::world::{self, World};
 
 /// The record as Evidence has it.
@@ -20,18 +22,30 @@ pub(crate) fn report<'a>(
         Member::new("location", json::to_tree(arena, &record.location)?),
         Member::new("reported", sidecars.plain(record.reported)?),
         Member::new("binary_fields", Value::array(arena, sidecars.binary_fields)),
-        Member::new("numeric_literals", Value::array(arena, sidecars.numeric_literals)),
+        Member::new(
+            "numeric_literals",
+            Value::array(arena, sidecars.numeric_literals),
+        ),
         Member::new("redactions", Value::array(arena, sidecars.redactions)),
         Member::new(
             "limitations",
-            Value::array(arena, record.limitations.iter().map(|text| Value::string(arena, text))),
+            Value::array(
+                arena,
+                record
+                    .limitations
+                    .iter()
+                    .map(|text| Value::string(arena, text)),
+            ),
         ),
     ];
     if !record.event_fields.is_null() {
         members.push(Member::new("event_fields", record.event_fields));
     }
     if !sidecars.credential_kinds.is_empty() {
-        members.push(Member::new("credential_kinds", Value::array(arena, sidecars.credential_kinds)));
+        members.push(Member::new(
+            "credential_kinds",
+            Value::array(arena, sidecars.credential_kinds),
+        ));
     }
     Ok(Value::object(arena, members))
 }
@@ -46,12 +60,18 @@ pub(super) fn report_container<'a>(
     let mut sidecars = Sidecars::new(world, declared, arena);
     let mut members = vec![
         Member::new("reported", sidecars.plain(container)?),
-        Member::new("numeric_literals", Value::array(arena, sidecars.numeric_literals)),
+        Member::new(
+            "numeric_literals",
+            Value::array(arena, sidecars.numeric_literals),
+        ),
         Member::new("redactions", Value::array(arena, sidecars.redactions)),
         Member::new("records_pointer", records_pointer),
     ];
     if !sidecars.binary_fields.is_empty() {
-        members.push(Member::new("binary_fields", Value::array(arena, sidecars.binary_fields)));
+        members.push(Member::new(
+            "binary_fields",
+            Value::array(arena, sidecars.binary_fields),
+        ));
     }
     Ok(Value::object(arena, members))
 }
@@ -69,7 +89,8 @@ struct Sidecars<'s, 'a> {
 
 impl<'s, 'a> Sidecars<'s, 'a> {
     fn new(world: &'s dyn World, declared: Declared<'s>, arena: &'a Arena) -> Self {
-        let (pointer, binary_fields, numeric_literals, redactions, credential_kinds) = Default::default();
+        let (pointer, binary_fields, numeric_literals, redactions, credential_kinds) =
+            Default::default();
         Self {
             world,
             declared,
@@ -98,7 +119,9 @@ impl<'s, 'a> Sidecars<'s, 'a> {
             }
             Value::Text(text) => self.exact_text(text, Representation::Utf16)?,
             Value::Bytes(bytes) => self.binary(Representation::ProducerBytes, Some(bytes))?,
-            Value::Encoded(encoded) => self.binary(encoded.representation(), Some(&encoded.bytes()))?,
+            Value::Encoded(encoded) => {
+                self.binary(encoded.representation(), Some(&encoded.bytes()))?
+            }
             Value::Redacted(mark) => self.redaction(mark)?,
             Value::Array(items) => {
                 let items = self.arena.alloc_slice_copy(items);
@@ -118,7 +141,13 @@ impl<'s, 'a> Sidecars<'s, 'a> {
         let members = self.arena.alloc_slice_copy(original);
         let mut taken = None;
         for member in members.iter_mut() {
-            if let Value::Redacted(mark @ Redacted { scope: Scope::PropertyName, .. }) = member.value {
+            if let Value::Redacted(
+                mark @ Redacted {
+                    scope: Scope::PropertyName,
+                    ..
+                },
+            ) = member.value
+            {
                 self.redaction(mark)?;
                 continue;
             }
@@ -126,7 +155,9 @@ impl<'s, 'a> Sidecars<'s, 'a> {
             if exact.form() == Form::Unpaired {
                 // Names that differ only in lone surrogates must stay apart once those are U+FFFD.
                 let taken = taken.get_or_insert_with(|| {
-                    let plain = original.iter().filter(|other| other.name.form() == Form::Plain);
+                    let plain = original
+                        .iter()
+                        .filter(|other| other.name.form() == Form::Plain);
                     plain
                         .map(|other| other.name.raw().to_owned())
                         .collect::<alloc::collections::BTreeSet<_>>()
@@ -146,12 +177,17 @@ impl<'s, 'a> Sidecars<'s, 'a> {
     }
 
     fn exact_text(&mut self, text: Text<'a>, representation: Representation) -> Result<()> {
-        text.exact_bytes().map_or(Ok(()), |bytes| self.binary(representation, Some(&bytes)))
+        text.exact_bytes()
+            .map_or(Ok(()), |bytes| self.binary(representation, Some(&bytes)))
     }
 
     fn binary(&mut self, representation: Representation, bytes: Option<&[u8]>) -> Result<()> {
-        let (arena, Some(pointer)) = (self.arena, self.here()) else { return Ok(()) };
-        let sha256 = bytes.map(|bytes| world::sha256(self.world, bytes)).transpose()?;
+        let (arena, Some(pointer)) = (self.arena, self.here()) else {
+            return Ok(());
+        };
+        let sha256 = bytes
+            .map(|bytes| world::sha256(self.world, bytes))
+            .transpose()?;
         self.binary_fields.push(object!(arena, {
             "pointer": pointer,
             "representation": representation.name(),
@@ -174,17 +210,22 @@ impl<'s, 'a> Sidecars<'s, 'a> {
         });
         if let Some((credential, pointer)) = mark.credential.zip(self.here()) {
             self.credential_kinds.push(match credential {
-                Credential::Scheme(scheme) => object!(arena, { "pointer": pointer, "scheme": scheme }),
+                Credential::Scheme(scheme) => {
+                    object!(arena, { "pointer": pointer, "scheme": scheme })
+                }
                 Credential::CookieNames(names) => {
                     object!(arena, { "pointer": pointer, "cookie_names": names })
                 }
             });
         }
-        mark.representation.map_or(Ok(()), |representation| self.binary(representation, None))
+        mark.representation
+            .map_or(Ok(()), |representation| self.binary(representation, None))
     }
 
     /// The current pointer, unless it spells a declared value. No sidecar is then written.
     fn here(&self) -> Option<Value<'a>> {
-        self.declared.clear(self.pointer.as_str()).map(|pointer| Value::string(self.arena, pointer))
+        self.declared
+            .clear(self.pointer.as_str())
+            .map(|pointer| Value::string(self.arena, pointer))
     }
 }

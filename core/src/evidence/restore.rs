@@ -14,8 +14,14 @@ use crate::tree::{
 pub(super) fn restore<'a>(stored: Value<'a>, arena: &'a Arena) -> Option<Raw<'a>> {
     let by_pointer = |name| {
         // A property-name redaction points at the parent, which is still there.
-        let sidecars = stored.get(name).items().iter().filter(|sidecar| sidecar.member("scope").is_none());
-        sidecars.filter_map(|&sidecar| Some((sidecar.get("pointer").text()?, sidecar))).collect()
+        let sidecars = stored
+            .get(name)
+            .items()
+            .iter()
+            .filter(|sidecar| sidecar.member("scope").is_none());
+        sidecars
+            .filter_map(|&sidecar| Some((sidecar.get("pointer").text()?, sidecar)))
+            .collect()
     };
     let mut sidecars = Sidecars {
         arena,
@@ -31,7 +37,12 @@ pub(super) fn restore<'a>(stored: Value<'a>, arena: &'a Arena) -> Option<Raw<'a>
         location: json::from_tree::<Location>(stored.get("location"))?,
         value: sidecars.fold(reported).unwrap_or(reported),
         event_fields: stored.get("event_fields"),
-        limitations: stored.get("limitations").items().iter().filter_map(|text| text.text()).collect(),
+        limitations: stored
+            .get("limitations")
+            .items()
+            .iter()
+            .filter_map(|text| text.text())
+            .collect(),
         arena,
     })
 }
@@ -63,17 +74,28 @@ impl<'a> Sidecars<'a> {
                 let parent = self.pointer.enter(member.name.raw());
                 let value = self.fold(member.value);
                 self.pointer.leave(parent);
-                Some(Member { value: value?, ..member })
+                Some(Member {
+                    value: value?,
+                    ..member
+                })
             }),
-            _ => self.redaction(value).or_else(|| self.number()).or_else(|| self.binary(value)),
+            _ => self
+                .redaction(value)
+                .or_else(|| self.number())
+                .or_else(|| self.binary(value)),
         }
     }
 
     fn redaction(&self, value: Value<'a>) -> Option<Value<'a>> {
         let reason = Reason::named(self.here(&self.redactions)?.get("reason"))?;
         let credential = self.here(&self.credential_kinds).and_then(|kind| {
-            let names = || self.keep(kind.get("cookie_names")).map(Credential::CookieNames);
-            self.keep(kind.get("scheme")).map(Credential::Scheme).or_else(names)
+            let names = || {
+                self.keep(kind.get("cookie_names"))
+                    .map(Credential::CookieNames)
+            };
+            self.keep(kind.get("scheme"))
+                .map(Credential::Scheme)
+                .or_else(names)
         });
         let representation = self
             .here(&self.binary_fields)
@@ -94,13 +116,18 @@ impl<'a> Sidecars<'a> {
     fn number(&self) -> Option<Value<'a>> {
         let sidecar = self.here(&self.numeric_literals)?;
         let producer_type = NumberType::named(sidecar.get("producer_type"))?;
-        Some(Value::Number(Number { literal: self.keep(sidecar.get("literal"))?, producer_type }))
+        Some(Value::Number(Number {
+            literal: self.keep(sidecar.get("literal"))?,
+            producer_type,
+        }))
     }
 
     fn binary(&self, value: Value<'a>) -> Option<Value<'a>> {
         let sidecar = self.here(&self.binary_fields)?;
         let bytes = || {
-            let bytes = base64_simd::STANDARD.decode_to_vec(&*sidecar.get("content_base64").text()?).ok()?;
+            let bytes = base64_simd::STANDARD
+                .decode_to_vec(&*sidecar.get("content_base64").text()?)
+                .ok()?;
             Some(&*self.arena.alloc_slice_copy(&bytes))
         };
         match (Representation::named(sidecar.get("representation"))?, value) {
@@ -108,7 +135,9 @@ impl<'a> Sidecars<'a> {
             (Representation::ArchiveMember, Value::Text(name)) => {
                 Some(Encoded::attached(self.arena, name, bytes()?))
             }
-            (Representation::HarBase64, Value::Text(text)) => Some(Encoded::base64(self.arena, text)),
+            (Representation::HarBase64, Value::Text(text)) => {
+                Some(Encoded::base64(self.arena, text))
+            }
             _ => None,
         }
     }

@@ -46,7 +46,11 @@ pub struct NetworkContent {
 
 impl Default for NetworkContent {
     fn default() -> Self {
-        Self { request_body: true, response_body: true, header_values: true }
+        Self {
+            request_body: true,
+            response_body: true,
+            header_values: true,
+        }
     }
 }
 
@@ -54,14 +58,23 @@ impl Blocked {
     /// One for each distinct origin.
     pub fn count(origins: impl IntoIterator<Item = String>) -> Vec<Self> {
         let mut counts = BTreeMap::new();
-        origins.into_iter().for_each(|origin| *counts.entry(origin).or_default() += 1);
-        counts.into_iter().map(|(origin, requests)| Self { origin, requests }).collect()
+        origins
+            .into_iter()
+            .for_each(|origin| *counts.entry(origin).or_default() += 1);
+        counts
+            .into_iter()
+            .map(|(origin, requests)| Self { origin, requests })
+            .collect()
     }
 }
 
 impl Visit {
     pub(super) fn limitations(&self) -> impl Iterator<Item = String> {
-        let NetworkContent { request_body, response_body, header_values } = self.network_content;
+        let NetworkContent {
+            request_body,
+            response_body,
+            header_values,
+        } = self.network_content;
         let parts = [
             (request_body, "Request bodies"),
             (response_body, "Response bodies"),
@@ -70,17 +83,29 @@ impl Visit {
         let unselected = parts.into_iter().filter(|(is_kept, _)| !is_kept);
         let blocked: u64 = self.blocked.iter().map(|own| own.requests).sum();
         let own = [
-            Some("A browser decoded each text, and ran with no cache and no service worker.".to_owned()),
-            (blocked > 0).then(|| format!("Requests outside allowed_origins were blocked: {blocked}.")),
-            self.failure.as_ref().map(|failure| format!("The visit ended early: {failure}.")),
+            Some(
+                "A browser decoded each text, and ran with no cache and no service worker."
+                    .to_owned(),
+            ),
+            (blocked > 0)
+                .then(|| format!("Requests outside allowed_origins were blocked: {blocked}.")),
+            self.failure
+                .as_ref()
+                .map(|failure| format!("The visit ended early: {failure}.")),
         ];
-        own.into_iter().flatten().chain(unselected.map(|(_, part)| format!("{part} were not recorded.")))
+        own.into_iter()
+            .flatten()
+            .chain(unselected.map(|(_, part)| format!("{part} were not recorded.")))
     }
 }
 
 impl CaptureFacts {
     /// The operation that made the Evidence.
     pub(crate) fn operation(&self) -> &'static str {
-        if self.scenario.is_some() { "capture_browser_scenario" } else { "inspect_web_network_capture" }
+        if self.scenario.is_some() {
+            "capture_browser_scenario"
+        } else {
+            "inspect_web_network_capture"
+        }
     }
 }

@@ -66,8 +66,9 @@ impl<'a> Body<'a> {
     /// headers say.
     pub fn mime_type(self) -> Option<Cow<'a, str>> {
         let noted = self.stored.noted_type();
-        nonempty(noted)
-            .or_else(|| nonempty(self.stored.header("content-type").next()?).filter(|_| !noted.is_redacted()))
+        nonempty(noted).or_else(|| {
+            nonempty(self.stored.header("content-type").next()?).filter(|_| !noted.is_redacted())
+        })
     }
 
     /// What there is of it, as stored.
@@ -115,18 +116,46 @@ impl<'a> Body<'a> {
             problem: None,
             trailers: Trailers::Block(Vec::new()),
         };
-        if let Value::Redacted(Redacted { remainder: Some(remainder), .. }) = self.stored.value {
-            let trailers =
-                Trailers::Apart { fields: Fields(remainder.trailers), is_framed: remainder.is_framed };
-            return Decoded { trailers, ..plain(Content::Bytes(remainder.payload.into())) };
+        if let Value::Redacted(Redacted {
+            remainder: Some(remainder),
+            ..
+        }) = self.stored.value
+        {
+            let trailers = Trailers::Apart {
+                fields: Fields(remainder.trailers),
+                is_framed: remainder.is_framed,
+            };
+            return Decoded {
+                trailers,
+                ..plain(Content::Bytes(remainder.payload.into()))
+            };
         }
         let stored = match self.content() {
             Content::Bytes(stored) => stored,
             content => return plain(content),
         };
-        let Unwrapped { bytes, codings, problem, trailers, .. } = self.stored.unwrap(&stored);
-        let trailers = Trailers::Block(if problem.is_none() { trailers } else { Vec::new() });
-        let bytes = if let Cow::Owned(decoded) = bytes { decoded.into() } else { stored };
-        Decoded { content: Content::Bytes(bytes), codings, problem, trailers }
+        let Unwrapped {
+            bytes,
+            codings,
+            problem,
+            trailers,
+            ..
+        } = self.stored.unwrap(&stored);
+        let trailers = Trailers::Block(if problem.is_none() {
+            trailers
+        } else {
+            Vec::new()
+        });
+        let bytes = if let Cow::Owned(decoded) = bytes {
+            decoded.into()
+        } else {
+            stored
+        };
+        Decoded {
+            content: Content::Bytes(bytes),
+            codings,
+            problem,
+            trailers,
+        }
     }
 }

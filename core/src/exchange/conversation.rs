@@ -51,16 +51,27 @@ pub enum DatagramKind {
 }
 
 impl DatagramKind {
-    const OPCODES: [(u64, Self); 5] =
-        [(1, Self::Text), (2, Self::Binary), (8, Self::Close), (9, Self::Ping), (10, Self::Pong)];
+    const OPCODES: [(u64, Self); 5] = [
+        (1, Self::Text),
+        (2, Self::Binary),
+        (8, Self::Close),
+        (9, Self::Ping),
+        (10, Self::Pong),
+    ];
 
     fn of(opcode: Option<u64>) -> Self {
-        Self::OPCODES.iter().find(|&&(own, _)| Some(own) == opcode).map_or(Self::Other, |&(_, kind)| kind)
+        Self::OPCODES
+            .iter()
+            .find(|&&(own, _)| Some(own) == opcode)
+            .map_or(Self::Other, |&(_, kind)| kind)
     }
 
     /// What has none counts as binary.
     pub(crate) fn opcode(self) -> u64 {
-        Self::OPCODES.iter().find(|&&(_, own)| own == self).map_or(2, |&(opcode, _)| opcode)
+        Self::OPCODES
+            .iter()
+            .find(|&&(_, own)| own == self)
+            .map_or(2, |&(opcode, _)| opcode)
     }
 }
 
@@ -86,7 +97,10 @@ impl<'a> Conversation<'a> {
             (Format::Mitmproxy, list) => listed(list, from_flow),
             (Format::Saz, Value::Bytes(log)) => {
                 let (messages, problem) = websocket::messages(log);
-                Self { messages: messages.into_iter().map(from_fiddler).collect(), problem }
+                Self {
+                    messages: messages.into_iter().map(from_fiddler).collect(),
+                    problem,
+                }
             }
             _ => Self::default(),
         }
@@ -98,8 +112,13 @@ fn from_har(message: Value<'_>) -> Datagram<'_> {
     const SURELY_MILLISECONDS: f64 = 1e11;
     let kind = DatagramKind::of(message.member("opcode").map_or(Some(1), Value::as_u64));
     // Chromium and mitmproxy write seconds, Playwright milliseconds.
-    let seconds =
-        message.get("time").as_f64().map(|time| if time > SURELY_MILLISECONDS { time / 1e3 } else { time });
+    let seconds = message.get("time").as_f64().map(|time| {
+        if time > SURELY_MILLISECONDS {
+            time / 1e3
+        } else {
+            time
+        }
+    });
     let content = match content(message.get("data")) {
         Content::Text(text) if kind != DatagramKind::Text => base64_simd::STANDARD
             .decode_to_vec(&*text)
@@ -139,7 +158,11 @@ fn from_fiddler(message: websocket::Message<'_>) -> Datagram<'_> {
 }
 
 fn side(is_from_client: bool) -> Side {
-    if is_from_client { Side::Request } else { Side::Response }
+    if is_from_client {
+        Side::Request
+    } else {
+        Side::Response
+    }
 }
 
 fn content(payload: Value<'_>) -> Content<'_> {

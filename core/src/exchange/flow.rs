@@ -9,7 +9,10 @@ use crate::tree::Value;
 
 pub(super) fn exchange(flow: Value<'_>) -> Exchange<'_> {
     let (request, response) = (flow.get("request"), flow.get("response"));
-    let server = renamed(flow.get("server_conn"), &["peername", "ip_address", "peer_address"]);
+    let server = renamed(
+        flow.get("server_conn"),
+        &["peername", "ip_address", "peer_address"],
+    );
     let common = Exchange {
         url: assembled::url(Format::Mitmproxy, flow).map(|(url, _)| url.into()),
         started: assembled::start(Format::Mitmproxy, flow).map(|(started, _)| started.into()),
@@ -19,14 +22,22 @@ pub(super) fn exchange(flow: Value<'_>) -> Exchange<'_> {
     };
     // State 0.10 has no type. It knew only HTTP.
     if let Some(kind) = flow.get("type").text().filter(|kind| kind != "http") {
-        return Exchange { method: Some(kind.to_ascii_uppercase().into()), ..common };
+        return Exchange {
+            method: Some(kind.to_ascii_uppercase().into()),
+            ..common
+        };
     }
     Exchange {
         method: nonempty(request.get("method")),
-        status: renamed(response, &["status_code", "code"]).as_u64().filter(|&status| status > 0),
+        status: renamed(response, &["status_code", "code"])
+            .as_u64()
+            .filter(|&status| status > 0),
         reason: nonempty(renamed(response, &["reason", "msg"])),
 
-        time_ms: between(request.get("timestamp_start"), response.get("timestamp_end")),
+        time_ms: between(
+            request.get("timestamp_start"),
+            response.get("timestamp_end"),
+        ),
         timings: Timings::Flow(flow),
         request: message(flow, Side::Request),
         response: message(flow, Side::Response),
@@ -35,7 +46,12 @@ pub(super) fn exchange(flow: Value<'_>) -> Exchange<'_> {
 }
 
 pub(super) fn phase(flow: Value<'_>, phase: &str) -> Option<f64> {
-    let moments = |side| (flow.get(side).get("timestamp_start"), flow.get(side).get("timestamp_end"));
+    let moments = |side| {
+        (
+            flow.get(side).get("timestamp_start"),
+            flow.get(side).get("timestamp_end"),
+        )
+    };
     let ((sending, sent), (answering, answered)) = (moments("request"), moments("response"));
     match phase {
         "send" => between(sending, sent),
@@ -48,14 +64,30 @@ pub(super) fn phase(flow: Value<'_>, phase: &str) -> Option<f64> {
 fn message(flow: Value<'_>, side: Side) -> Option<Message<'_>> {
     let (common, message) = Message::of(Format::Mitmproxy, flow, side)?;
     let numbered = message.get("httpversion");
-    let numbered = || Some(format!("HTTP/{}.{}", numbered.at(0).as_u64()?, numbered.at(1).as_u64()?).into());
+    let numbered = || {
+        Some(
+            format!(
+                "HTTP/{}.{}",
+                numbered.at(0).as_u64()?,
+                numbered.at(1).as_u64()?
+            )
+            .into(),
+        )
+    };
     let version = nonempty(message.get("http_version")).or_else(numbered);
-    Some(Message { version, trailers: Fields(message.get("trailers")), ..common })
+    Some(Message {
+        version,
+        trailers: Fields(message.get("trailers")),
+        ..common
+    })
 }
 
 /// A member under the first of the names that it has had.
 fn renamed<'a>(object: Value<'a>, names: &[&str]) -> Value<'a> {
-    names.iter().find_map(|name| object.member(name)).unwrap_or_default()
+    names
+        .iter()
+        .find_map(|name| object.member(name))
+        .unwrap_or_default()
 }
 
 fn between(start: Value<'_>, end: Value<'_>) -> Option<f64> {

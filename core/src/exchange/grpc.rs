@@ -11,7 +11,8 @@ impl Exchange<'_> {
     pub(crate) fn grpc_failure(&self) -> Option<u64> {
         let response = self.response.as_ref()?;
         let framing = Framing::of_transport(&response.body.mime_type()?)?;
-        let in_fields = |fields: Fields<'_>| fields.named(STATUS).find_map(|own| own.value?.parse().ok());
+        let in_fields =
+            |fields: Fields<'_>| fields.named(STATUS).find_map(|own| own.value?.parse().ok());
         let in_block = |block: &[u8]| {
             let (_, value) = field_lines(block)
                 .flatten()
@@ -20,11 +21,20 @@ impl Exchange<'_> {
         };
         let in_frame = || {
             let bytes = response.body.bytes()?;
-            let bytes =
-                if framing == Framing::GrpcWebText { grpc::decode_text(&bytes).bytes.into() } else { bytes };
-            let last = grpc::frames(&bytes, Framing::GrpcWeb).flatten().find(|own| own.is_trailers())?;
+            let bytes = if framing == Framing::GrpcWebText {
+                grpc::decode_text(&bytes).bytes.into()
+            } else {
+                bytes
+            };
+            let last = grpc::frames(&bytes, Framing::GrpcWeb)
+                .flatten()
+                .find(|own| own.is_trailers())?;
             let mut budget = limits::RENDERED_BYTES;
-            in_block(&last.content(response.body.stored.grpc_encoding().as_deref(), &mut budget).ok()?)
+            in_block(
+                &last
+                    .content(response.body.stored.grpc_encoding().as_deref(), &mut budget)
+                    .ok()?,
+            )
         };
         let in_body = || match response.body.decode().trailers {
             Trailers::Apart { fields, .. } => in_fields(fields),

@@ -11,7 +11,11 @@ pub(crate) const MARKED_URL: &str = "/request/url";
 
 impl Record<'_> {
     pub(crate) fn has_marker_at(&self, pointer: &str) -> bool {
-        self.reported.get(MARKED).items().iter().any(|own| own.is_text(pointer))
+        self.reported
+            .get(MARKED)
+            .items()
+            .iter()
+            .any(|own| own.is_text(pointer))
     }
 
     /// Whether a scenario kept the request from being sent.
@@ -25,7 +29,9 @@ pub(super) fn exchange(entry: Value<'_>) -> Exchange<'_> {
     Exchange {
         method: nonempty(request.get("method")),
         url: request.get("url").text(),
-        status: figure(response.get("status")).as_u64().filter(|&status| status > 0),
+        status: figure(response.get("status"))
+            .as_u64()
+            .filter(|&status| status > 0),
         reason: nonempty(response.get("statusText")),
         started: nonempty(entry.get("startedDateTime")),
         time_ms: duration(figure(entry.get("time"))),
@@ -52,7 +58,11 @@ fn message(entry: Value<'_>, side: Side) -> Option<Message<'_>> {
     let (common, message) = Message::of(Format::Har, entry, side)?;
     Some(Message {
         version: nonempty(message.get("httpVersion")),
-        trailers: Fields(message.member("_trailers").unwrap_or_else(|| message.get("trailers"))),
+        trailers: Fields(
+            message
+                .member("_trailers")
+                .unwrap_or_else(|| message.get("trailers")),
+        ),
         cookies: Fields(message.get("cookies")),
         ..common
     })

@@ -14,7 +14,8 @@ impl<'u> Line<'u> {
     pub fn of(url: &'u str) -> Option<Self> {
         let (scheme, rest) = url.split_once(':')?;
         let rest = rest.strip_prefix("//")?;
-        let (authority, rest) = rest.split_at(rest.find(['/', '\\', '?', '#']).unwrap_or(rest.len()));
+        let (authority, rest) =
+            rest.split_at(rest.find(['/', '\\', '?', '#']).unwrap_or(rest.len()));
         // A URL parser would drop these, and read an authority that the record does not have.
         if authority.is_empty() || authority.contains(['\t', '\n', '\r']) {
             return None;
@@ -30,7 +31,9 @@ impl<'u> Line<'u> {
 
     /// The host and the port, as recorded.
     pub fn authority(&self) -> &'u str {
-        self.base.split_once("://").map_or("", |(_, authority)| authority)
+        self.base
+            .split_once("://")
+            .map_or("", |(_, authority)| authority)
     }
 
     pub fn host(&self) -> &'u str {

@@ -24,7 +24,9 @@ use crate::redaction::Record;
 use crate::tree::{Credential, Value};
 
 /// The phases of an exchange, in the order in which they happen.
-pub const PHASES: [&str; 7] = ["blocked", "dns", "connect", "ssl", "send", "wait", "receive"];
+pub const PHASES: [&str; 7] = [
+    "blocked", "dns", "connect", "ssl", "send", "wait", "receive",
+];
 
 /// One of the two directions of an exchange.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -39,7 +41,11 @@ pub enum Side {
 impl Side {
     /// The name that every format has for that message.
     pub fn name(self) -> &'static str {
-        if self == Self::Request { "request" } else { "response" }
+        if self == Self::Request {
+            "request"
+        } else {
+            "response"
+        }
     }
 }
 
@@ -92,7 +98,10 @@ impl<'a> Exchange<'a> {
 
     /// The body of the request and that of the response.
     pub fn bodies(&self) -> impl Iterator<Item = Body<'a>> {
-        [&self.request, &self.response].into_iter().flatten().map(|message| message.body)
+        [&self.request, &self.response]
+            .into_iter()
+            .flatten()
+            .map(|message| message.body)
     }
 
     /// The milliseconds that each measured phase took, in order and by HAR's names. `ssl` is a part of `connect`.
@@ -111,18 +120,29 @@ impl<'a> Exchange<'a> {
     /// The same, with `ssl` taken out of `connect`, so that they add up.
     pub fn disjoint_phases(&self) -> impl Iterator<Item = (&'static str, f64)> {
         self.phases().map(|(phase, milliseconds)| {
-            let inside = (phase == "connect").then(|| self.phases().find(|&(own, _)| own == "ssl")).flatten();
+            let inside = (phase == "connect")
+                .then(|| self.phases().find(|&(own, _)| own == "ssl"))
+                .flatten();
             // mitmproxy leaves it out already, which shows where it is the longer.
             (
                 phase,
-                milliseconds - inside.map(|(_, own)| own).filter(|&own| own <= milliseconds).unwrap_or(0.0),
+                milliseconds
+                    - inside
+                        .map(|(_, own)| own)
+                        .filter(|&own| own <= milliseconds)
+                        .unwrap_or(0.0),
             )
         })
     }
 
     /// Where a redirect leads, as recorded.
     pub fn location(&self) -> Option<Cow<'a, str>> {
-        self.response.as_ref()?.headers.named("location").next()?.value
+        self.response
+            .as_ref()?
+            .headers
+            .named("location")
+            .next()?
+            .value
     }
 
     /// Whether it is no TCP, UDP or DNS flow.
@@ -149,11 +169,19 @@ impl<'a> Message<'a> {
     /// That side of a record, with what all formats keep alike.
     #[inline]
     pub(crate) fn of(format: Format, record: Value<'a>, side: Side) -> Option<(Self, Value<'a>)> {
-        let message @ Value::Object(_) = record.get(side.name()) else { return None };
+        let message @ Value::Object(_) = record.get(side.name()) else {
+            return None;
+        };
         let stored = Stored::of(format, message);
         let (version, trailers, cookies) = Default::default();
         Some((
-            Self { version, headers: Fields(stored.headers), trailers, cookies, body: Body { stored, side } },
+            Self {
+                version,
+                headers: Fields(stored.headers),
+                trailers,
+                cookies,
+                body: Body { stored, side },
+            },
             message,
         ))
     }
@@ -178,8 +206,13 @@ pub struct Field<'a> {
 impl<'a> Field<'a> {
     /// The value or, for a format that has no null, what stands for an excluded one.
     pub fn spelled(&self) -> Cow<'a, str> {
-        let stand_in =
-            || if self.is_redacted { Credential::stand_in(self.credential).into() } else { "".into() };
+        let stand_in = || {
+            if self.is_redacted {
+                Credential::stand_in(self.credential).into()
+            } else {
+                "".into()
+            }
+        };
         self.value.clone().unwrap_or_else(stand_in)
     }
 }
@@ -189,22 +222,36 @@ impl<'a> Fields<'a> {
     pub fn iter(self) -> impl Iterator<Item = Field<'a>> {
         fields::each(self.0).flat_map(|(name, value)| {
             let single = (!matches!(value, Value::Array(_))).then_some(value);
-            value.items().iter().copied().chain(single).map(move |value| Field {
-                name: name.text(),
-                value: if let Value::Number(number) = value {
-                    Some(number.literal.into())
-                } else {
-                    value.text()
-                },
-                is_redacted: value.is_redacted(),
-                credential: if let Value::Redacted(mark) = value { mark.credential } else { None },
-            })
+            value
+                .items()
+                .iter()
+                .copied()
+                .chain(single)
+                .map(move |value| Field {
+                    name: name.text(),
+                    value: if let Value::Number(number) = value {
+                        Some(number.literal.into())
+                    } else {
+                        value.text()
+                    },
+                    is_redacted: value.is_redacted(),
+                    credential: if let Value::Redacted(mark) = value {
+                        mark.credential
+                    } else {
+                        None
+                    },
+                })
         })
     }
 
     /// Each field of that name, in any case.
     pub fn named(self, name: &str) -> impl Iterator<Item = Field<'a>> {
-        self.iter().filter(move |field| field.name.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name)))
+        self.iter().filter(move |field| {
+            field
+                .name
+                .as_ref()
+                .is_some_and(|own| own.eq_ignore_ascii_case(name))
+        })
     }
 }
 
@@ -213,5 +260,7 @@ fn nonempty(value: Value<'_>) -> Option<Cow<'_, str>> {
 }
 
 fn duration(milliseconds: Value<'_>) -> Option<f64> {
-    milliseconds.as_f64().filter(|&milliseconds| milliseconds >= 0.0)
+    milliseconds
+        .as_f64()
+        .filter(|&milliseconds| milliseconds >= 0.0)
 }

@@ -10,8 +10,9 @@ use crate::tree::Value;
 pub(super) fn exchange(session: Value<'_>) -> Exchange<'_> {
     let (request, response) = (session.get("request"), session.get("response"));
     let timers = child(session.get("metadata"), "SessionTimers").get("attributes");
-    let started =
-        ["ClientBeginRequest", "FiddlerBeginRequest"].into_iter().find(|name| moment(timers, name).is_some());
+    let started = ["ClientBeginRequest", "FiddlerBeginRequest"]
+        .into_iter()
+        .find(|name| moment(timers, name).is_some());
     let ended = |end| between(timers, started?, end);
     Exchange {
         method: nonempty(request.get("method")),
@@ -29,11 +30,19 @@ pub(super) fn exchange(session: Value<'_>) -> Exchange<'_> {
 }
 
 pub(super) fn phase(timers: Value<'_>, phase: &str) -> Option<f64> {
-    let spent =
-        |name| timers.get(name).text()?.parse::<f64>().ok().filter(|&spent| spent > 0.0 && spent.is_finite());
+    let spent = |name| {
+        timers
+            .get(name)
+            .text()?
+            .parse::<f64>()
+            .ok()
+            .filter(|&spent| spent > 0.0 && spent.is_finite())
+    };
     match phase {
         "dns" => spent("DNSTime"),
-        "connect" => spent("TCPConnectTime").map(|tcp| tcp + spent("HTTPSHandshakeTime").unwrap_or(0.0)),
+        "connect" => {
+            spent("TCPConnectTime").map(|tcp| tcp + spent("HTTPSHandshakeTime").unwrap_or(0.0))
+        }
         "ssl" => spent("HTTPSHandshakeTime"),
         "send" => between(timers, "FiddlerBeginRequest", "ServerGotRequest"),
         "wait" => between(timers, "ServerGotRequest", "ServerBeginResponse"),
@@ -44,7 +53,10 @@ pub(super) fn phase(timers: Value<'_>, phase: &str) -> Option<f64> {
 
 fn message(session: Value<'_>, side: Side) -> Option<Message<'_>> {
     let (common, message) = Message::of(Format::Saz, session, side)?;
-    Some(Message { version: nonempty(message.get("http_version")), ..common })
+    Some(Message {
+        version: nonempty(message.get("http_version")),
+        ..common
+    })
 }
 
 fn child<'a>(node: Value<'a>, name: &str) -> Value<'a> {
@@ -57,13 +69,26 @@ fn child<'a>(node: Value<'a>, name: &str) -> Value<'a> {
 }
 
 fn flag<'a>(session: Value<'a>, name: &str) -> Option<Cow<'a, str>> {
-    let flags = child(session.get("metadata"), "SessionFlags").get("children").items().iter();
-    nonempty(flags.map(|flag| flag.get("attributes")).find(|flag| flag.get("N").is_text(name))?.get("V"))
+    let flags = child(session.get("metadata"), "SessionFlags")
+        .get("children")
+        .items()
+        .iter();
+    nonempty(
+        flags
+            .map(|flag| flag.get("attributes"))
+            .find(|flag| flag.get("N").is_text(name))?
+            .get("V"),
+    )
 }
 
 /// A timer that was never set reads `0001-01-01T00:00:00`.
 fn moment(timers: Value<'_>, name: &str) -> Option<Timestamp> {
-    timers.get(name).text()?.parse().ok().filter(|&moment| moment > Timestamp::UNIX_EPOCH)
+    timers
+        .get(name)
+        .text()?
+        .parse()
+        .ok()
+        .filter(|&moment| moment > Timestamp::UNIX_EPOCH)
 }
 
 fn between(timers: Value<'_>, start: &str, end: &str) -> Option<f64> {

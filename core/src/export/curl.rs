@@ -20,7 +20,10 @@ const UNSAFE: &AsciiSet = &CONTROLS.add(b' ');
 
 pub(crate) fn curl(exchange: &Exchange<'_>) -> Result<String> {
     let is_web = |url: &&str| {
-        Line::of(url).is_some() && ["http:", "https:", "ws:", "wss:"].iter().any(|own| url.starts_with(own))
+        Line::of(url).is_some()
+            && ["http:", "https:", "ws:", "wss:"]
+                .iter()
+                .any(|own| url.starts_with(own))
     };
     let (Some(request), Some(method), Some(url)) = (
         &exchange.request,
@@ -36,7 +39,10 @@ pub(crate) fn curl(exchange: &Exchange<'_>) -> Result<String> {
     let (body, is_decoded) = body(request);
     let url = utf8_percent_encode(url, UNSAFE).to_string();
     let mut lines = vec![format!("curl {}", quoted(&url))];
-    lines.extend(url.contains(['[', ']', '{', '}']).then(|| "--globoff".to_owned()));
+    lines.extend(
+        url.contains(['[', ']', '{', '}'])
+            .then(|| "--globoff".to_owned()),
+    );
     lines.extend(url.contains("/.").then(|| "--path-as-is".to_owned()));
     match (method, body.is_empty()) {
         ("GET", true) | ("POST", false) => {}
@@ -44,7 +50,9 @@ pub(crate) fn curl(exchange: &Exchange<'_>) -> Result<String> {
         _ => lines.push(format!("--request {}", quoted(method))),
     }
     for field in request.headers.iter() {
-        let Some(name) = field.name.as_deref().filter(|name| is_token(name)) else { continue };
+        let Some(name) = field.name.as_deref().filter(|name| is_token(name)) else {
+            continue;
+        };
         let value = field.spelled().replace(is_control, " ");
         lines.push(match &*name.to_ascii_lowercase() {
             "content-length" | "transfer-encoding" => continue,
@@ -56,13 +64,23 @@ pub(crate) fn curl(exchange: &Exchange<'_>) -> Result<String> {
     }
     if !body.is_empty() {
         // curl would call it a form.
-        let noted = request.body.mime_type().unwrap_or_default().replace(is_control, " ");
+        let noted = request
+            .body
+            .mime_type()
+            .unwrap_or_default()
+            .replace(is_control, " ");
         let has_type = request.headers.named("content-type").next().is_some();
-        lines.extend(
-            (!has_type).then(|| format!("--header {}", quoted(format!("Content-Type: {noted}").trim_end()))),
-        );
+        lines.extend((!has_type).then(|| {
+            format!(
+                "--header {}",
+                quoted(format!("Content-Type: {noted}").trim_end())
+            )
+        }));
         match str::from_utf8(&body) {
-            Ok(text) if text.len() <= ARGUMENT_BYTES && !text.contains(|c| is_control(c) && c != '\n') => {
+            Ok(text)
+                if text.len() <= ARGUMENT_BYTES
+                    && !text.contains(|c| is_control(c) && c != '\n') =>
+            {
                 lines.push(format!("--data-raw {}", quoted(text)));
             }
             _ => {
@@ -83,13 +101,19 @@ fn body<'a>(request: &Message<'a>) -> (Cow<'a, [u8]>, bool) {
         .filter_map(|field| Some((field.name?, field.value.unwrap_or_default())));
     let opened = Opened::body(request.body);
     let form = || match opened.media_type.essence.ends_with("urlencoded") {
-        true => {
-            form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish().into_bytes().into()
-        }
+        true => form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(fields)
+            .finish()
+            .into_bytes()
+            .into(),
         false => Cow::default(),
     };
     (
-        opened.bytes.clone().filter(|bytes| !bytes.is_empty()).unwrap_or_else(form),
+        opened
+            .bytes
+            .clone()
+            .filter(|bytes| !bytes.is_empty())
+            .unwrap_or_else(form),
         request.body.decode().problem.is_none(),
     )
 }

@@ -21,10 +21,23 @@ pub(super) struct Writer<'w, 'a> {
 
 impl<'a> Writer<'_, 'a> {
     pub fn entry(&mut self) -> Value<'a> {
-        let Record { format, reported, arena, .. } = *self.record;
-        let entry = if format == Format::Har { reported } else { convert::entry(self.exchange, arena) };
+        let Record {
+            format,
+            reported,
+            arena,
+            ..
+        } = *self.record;
+        let entry = if format == Format::Har {
+            reported
+        } else {
+            convert::entry(self.exchange, arena)
+        };
         let members = entry.members().iter().filter_map(|&member| {
-            let value = match (&*member.name.get(), &self.exchange.request, &self.exchange.response) {
+            let value = match (
+                &*member.name.get(),
+                &self.exchange.request,
+                &self.exchange.response,
+            ) {
                 ("request", Some(message), _) | ("response", _, Some(message)) => {
                     self.message(member.value, message)
                 }
@@ -37,30 +50,46 @@ impl<'a> Writer<'_, 'a> {
     }
 
     fn scrub(&self) -> impl FnMut(&[u8], &Spot<'_>) -> Option<Vec<u8>> {
-        |text, spot| self.sanitizing?.survey.scrub(Some(self.record.ordinal), text, spot)
+        |text, spot| {
+            self.sanitizing?
+                .survey
+                .scrub(Some(self.record.ordinal), text, spot)
+        }
     }
 
     fn member(&self, member: Member<'a>, within: &Spot<'_>) -> Member<'a> {
-        within.edit_member(member, None, self.record.arena, &mut self.scrub()).unwrap_or(member)
+        within
+            .edit_member(member, None, self.record.arena, &mut self.scrub())
+            .unwrap_or(member)
     }
 
     fn message(&mut self, written: Value<'a>, message: &Message<'a>) -> Value<'a> {
         let (arena, side) = (self.record.arena, message.body.side());
-        let (pointer, holder) =
-            if side == Side::Request { ("/request", "postData") } else { ("/response", "content") };
+        let (pointer, holder) = if side == Side::Request {
+            ("/request", "postData")
+        } else {
+            ("/response", "content")
+        };
         let (spot, mut new_length) = (Spot::at(pointer, Some(side), Place::Other), None);
         let is_pair = |field: &Value<'_>| {
             field.member("name").is_some() && !matches!(field.get("value"), Value::Array(_))
         };
         let members = written.members().iter().map(|&member| match member.value {
-            Value::Object(_) if member.is(holder) => {
-                Member { value: self.body(member.value, message, &mut new_length), ..member }
-            }
+            Value::Object(_) if member.is(holder) => Member {
+                value: self.body(member.value, message, &mut new_length),
+                ..member
+            },
             headers
                 if member.is("headers")
                     && (headers.items().is_empty() || !headers.items().iter().all(is_pair)) =>
             {
-                self.member(Member { value: convert::fields(message.headers, arena), ..member }, &spot)
+                self.member(
+                    Member {
+                        value: convert::fields(message.headers, arena),
+                        ..member
+                    },
+                    &spot,
+                )
             }
             _ => self.member(member, &spot),
         });
@@ -71,11 +100,18 @@ impl<'a> Writer<'_, 'a> {
             return written;
         };
         let headers = written.get("headers").edit_items(arena, |header| {
-            let is_length = header.get("name").text()?.eq_ignore_ascii_case("content-length");
+            let is_length = header
+                .get("name")
+                .text()?
+                .eq_ignore_ascii_case("content-length");
             is_length.then(|| header.replace(arena, &["value"], length))?
         });
-        let written = written.replace(arena, &["bodySize"], length).unwrap_or(written);
-        headers.and_then(|headers| written.replace(arena, &["headers"], headers)).unwrap_or(written)
+        let written = written
+            .replace(arena, &["bodySize"], length)
+            .unwrap_or(written);
+        headers
+            .and_then(|headers| written.replace(arena, &["headers"], headers))
+            .unwrap_or(written)
     }
 
     /// `postData` or `content`. Sets `new_length` if the body is no longer what was sent.
@@ -87,10 +123,18 @@ impl<'a> Writer<'_, 'a> {
     ) -> Value<'a> {
         let (arena, body, opened) = (self.record.arena, message.body, Opened::body(message.body));
         let (side, is_request) = (Some(body.side()), body.side() == Side::Request);
-        let pointer = if is_request { "/request/postData" } else { "/response/content" };
-        let edited = self.edit(&opened, &Spot::at(&format!("{pointer}/text"), side, Place::Body));
-        let is_stored =
-            opened.is_as_stored && holder.member("text").is_some() && holder.member("_file").is_none();
+        let pointer = if is_request {
+            "/request/postData"
+        } else {
+            "/response/content"
+        };
+        let edited = self.edit(
+            &opened,
+            &Spot::at(&format!("{pointer}/text"), side, Place::Body),
+        );
+        let is_stored = opened.is_as_stored
+            && holder.member("text").is_some()
+            && holder.member("_file").is_none();
 
         let mut members = Vec::new();
         let bytes = match (&edited, &opened.bytes) {
@@ -107,7 +151,10 @@ impl<'a> Writer<'_, 'a> {
             }
             (Edited::Same, _) if is_stored => {
                 members.extend(
-                    holder.members().iter().filter(|member| member.is("text") || member.is("encoding")),
+                    holder
+                        .members()
+                        .iter()
+                        .filter(|member| member.is("text") || member.is("encoding")),
                 );
                 None
             }
@@ -116,15 +163,20 @@ impl<'a> Writer<'_, 'a> {
         if let Some(bytes) = bytes {
             // Text that was edited is Unicode by now.
             let is_utf_8 = new_length.is_some()
-                || opened.media_type.parameter("charset").is_none_or(|own| own.eq_ignore_ascii_case("utf-8"));
+                || opened
+                    .media_type
+                    .parameter("charset")
+                    .is_none_or(|own| own.eq_ignore_ascii_case("utf-8"));
             let text = as_text(bytes).filter(|text| {
                 (is_utf_8 || text.is_ascii())
-                    && protobuf::framing(&opened.media_type).is_none_or(|own| own == Framing::GrpcWebText)
+                    && protobuf::framing(&opened.media_type)
+                        .is_none_or(|own| own == Framing::GrpcWebText)
             });
             members.push(Member::new("text", self.spell(text, bytes)));
             members.extend(text.is_none().then(|| Member::new("encoding", "base64")));
             members.extend(
-                (!is_request).then(|| Member::new("size", Value::integer(arena, bytes.len() as u64))),
+                (!is_request)
+                    .then(|| Member::new("size", Value::integer(arena, bytes.len() as u64))),
             );
         }
         let is_gone = |member: &Member<'_>| match &*member.name.get() {
@@ -143,12 +195,20 @@ impl<'a> Writer<'_, 'a> {
             .collect();
         // HAR lets `params` stand alone, and mitmproxy's reader does not.
         if is_request && !members.iter().any(|member| member.is("text")) {
-            let params = Value::object(arena, others.iter().copied()).get("params").items().iter();
+            let params = Value::object(arena, others.iter().copied())
+                .get("params")
+                .items()
+                .iter();
             let pairs = params.filter_map(|own| {
-                Some((own.get("name").text()?, own.get("value").text().unwrap_or_default()))
+                Some((
+                    own.get("name").text()?,
+                    own.get("value").text().unwrap_or_default(),
+                ))
             });
             let pairs = pairs.filter(|_| opened.media_type.essence.ends_with("urlencoded"));
-            let text = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+            let text = form_urlencoded::Serializer::new(String::new())
+                .extend_pairs(pairs)
+                .finish();
             members.push(Member::new("text", Value::string(arena, &text)));
         }
         Value::object(arena, others.into_iter().chain(members))
@@ -156,9 +216,17 @@ impl<'a> Writer<'_, 'a> {
 
     fn conversation(&mut self) -> Option<Value<'a>> {
         let (arena, mut messages) = (self.record.arena, Vec::new());
-        for Datagram { side, time, kind, content } in Conversation::of(self.record).messages {
-            let (opened, pointer) =
-                (Opened::datagram(content), format!("/_webSocketMessages/{}/data", messages.len()));
+        for Datagram {
+            side,
+            time,
+            kind,
+            content,
+        } in Conversation::of(self.record).messages
+        {
+            let (opened, pointer) = (
+                Opened::datagram(content),
+                format!("/_webSocketMessages/{}/data", messages.len()),
+            );
             let bytes = match self.edit(&opened, &Spot::at(&pointer, Some(side), Place::Message)) {
                 Edited::Same => opened.bytes.unwrap_or_default(),
                 Edited::Changed(bytes) => bytes.into(),
@@ -177,9 +245,14 @@ impl<'a> Writer<'_, 'a> {
     }
 
     fn edit(&mut self, body: &Opened<'_>, spot: &Spot<'_>) -> Edited {
-        let Some(Sanitizing { dropped_types, .. }) = self.sanitizing else { return Edited::Same };
-        let is_unwanted = dropped_types.iter().any(|part| body.media_type.essence.contains(part));
-        let edited = match is_unwanted && body.bytes.as_ref().is_some_and(|bytes| !bytes.is_empty()) {
+        let Some(Sanitizing { dropped_types, .. }) = self.sanitizing else {
+            return Edited::Same;
+        };
+        let is_unwanted = dropped_types
+            .iter()
+            .any(|part| body.media_type.essence.contains(part));
+        let edited = match is_unwanted && body.bytes.as_ref().is_some_and(|bytes| !bytes.is_empty())
+        {
             true => Edited::Unchecked("bodies of its type were not wanted"),
             false => spot.edit_body(body, &mut self.scrub()),
         };
@@ -192,12 +265,17 @@ impl<'a> Writer<'_, 'a> {
     /// `text` if there is any, or else `bytes` in base64.
     fn spell(&self, text: Option<&str>, bytes: &[u8]) -> Value<'a> {
         let arena = self.record.arena;
-        text.map_or_else(|| Value::base64(arena, bytes), |text| Value::string(arena, text))
+        text.map_or_else(
+            || Value::base64(arena, bytes),
+            |text| Value::string(arena, text),
+        )
     }
 }
 
 fn as_text(bytes: &[u8]) -> Option<&str> {
-    str::from_utf8(bytes)
-        .ok()
-        .filter(|_| !bytes.iter().any(|&byte| byte < b' ' && !byte.is_ascii_whitespace()))
+    str::from_utf8(bytes).ok().filter(|_| {
+        !bytes
+            .iter()
+            .any(|&byte| byte < b' ' && !byte.is_ascii_whitespace())
+    })
 }

@@ -73,22 +73,47 @@ impl<'w> Har<'w> {
         sanitizing: Option<Sanitizing<'w>>,
     ) -> Result<Self> {
         let creator = object!(arena, { "name": "Afterwire", "version": env!("CARGO_PKG_VERSION") });
-        let kept = container.get("log").members().iter().filter_map(|&member| match &*member.name.get() {
-            "version" | "entries" | "_originalCreator" => None,
-            "creator" => Some(Member::new("_originalCreator", member.value)),
-            _ => Some(member),
-        });
+        let kept =
+            container
+                .get("log")
+                .members()
+                .iter()
+                .filter_map(|&member| match &*member.name.get() {
+                    "version" | "entries" | "_originalCreator" => None,
+                    "creator" => Some(Member::new("_originalCreator", member.value)),
+                    _ => Some(member),
+                });
         let kept = Value::object(arena, kept);
         let edit = &mut |text: &[u8], spot: &Spot<'_>| sanitizing?.survey.scrub(None, text, spot);
-        let kept = Spot::at("/log", None, Place::Other).edit_tree(kept, arena, edit).unwrap_or(kept);
-        let own = [Member::new("version", "1.2"), Member::new("creator", creator)];
-        let log = conform::log(Value::object(arena, own.iter().chain(kept.members()).copied()), arena);
-
-        let (mut out, log) = (Sink::new(world, Destination::File)?, json::to_exact_string(log));
-        out.push_bytes(
-            format!("{{\"log\":{},\"entries\":[", log.strip_suffix('}').unwrap_or_default()).as_bytes(),
+        let kept = Spot::at("/log", None, Place::Other)
+            .edit_tree(kept, arena, edit)
+            .unwrap_or(kept);
+        let own = [
+            Member::new("version", "1.2"),
+            Member::new("creator", creator),
+        ];
+        let log = conform::log(
+            Value::object(arena, own.iter().chain(kept.members()).copied()),
+            arena,
         );
-        Ok(Self { out, sanitizing, report: Report::default(), dropped: BTreeMap::new() })
+
+        let (mut out, log) = (
+            Sink::new(world, Destination::File)?,
+            json::to_exact_string(log),
+        );
+        out.push_bytes(
+            format!(
+                "{{\"log\":{},\"entries\":[",
+                log.strip_suffix('}').unwrap_or_default()
+            )
+            .as_bytes(),
+        );
+        Ok(Self {
+            out,
+            sanitizing,
+            report: Report::default(),
+            dropped: BTreeMap::new(),
+        })
     }
 
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
@@ -96,18 +121,30 @@ impl<'w> Har<'w> {
             self.report.other_records += 1;
             return Ok(());
         };
-        let mut writer =
-            entry::Writer { record, exchange: &exchange, sanitizing: self.sanitizing, dropped: Vec::new() };
+        let mut writer = entry::Writer {
+            record,
+            exchange: &exchange,
+            sanitizing: self.sanitizing,
+            dropped: Vec::new(),
+        };
         let entry = conform::entry(writer.entry(), record.arena);
         for reason in writer.dropped {
-            let Dropped { count, record_ordinals: cited, .. } = self.dropped.entry(reason).or_default();
+            let Dropped {
+                count,
+                record_ordinals: cited,
+                ..
+            } = self.dropped.entry(reason).or_default();
             *count += 1;
             cited.extend(
                 (cited.len() < limits::CITED_RECORDS && cited.last() != Some(&record.ordinal))
                     .then_some(record.ordinal),
             );
         }
-        self.out.push_bytes(if self.report.entries == 0 { b"\n" } else { b",\n" });
+        self.out.push_bytes(if self.report.entries == 0 {
+            b"\n"
+        } else {
+            b",\n"
+        });
         json::write(&mut self.out, entry, Order::Exact);
         self.report.entries += 1;
         self.out.check()
@@ -116,9 +153,15 @@ impl<'w> Har<'w> {
     pub fn finish(mut self) -> Result<Report> {
         self.out.push_bytes(b"\n]}}\n");
         self.out.finish()?;
-        let dropped =
-            self.dropped.into_iter().map(|(reason, own)| Dropped { reason: reason.to_owned(), ..own });
+        let dropped = self.dropped.into_iter().map(|(reason, own)| Dropped {
+            reason: reason.to_owned(),
+            ..own
+        });
         let secrets = self.sanitizing.map(|own| own.survey.findings());
-        Ok(Report { dropped_bodies: dropped.collect(), secrets, ..self.report })
+        Ok(Report {
+            dropped_bodies: dropped.collect(),
+            secrets,
+            ..self.report
+        })
     }
 }

@@ -31,15 +31,21 @@ impl Filter {
     pub fn parse(argument: &str, text: &str) -> Result<Self> {
         parse::parse(text).map(Self).map_err(|fault| {
             let column = text[..fault.offset].chars().count() + 1;
-            Error::argument(argument, format!("has {} at column {column}", fault.what), fault.remedy)
-                .fact("column", column)
-                .fact("filter", text)
+            Error::argument(
+                argument,
+                format!("has {} at column {column}", fault.what),
+                fault.remedy,
+            )
+            .fact("column", column)
+            .fact("filter", text)
         })
     }
 
     /// Whether a record's row is not enough to decide.
     pub fn needs_records(&self) -> bool {
-        self.0.as_ref().is_some_and(|expression| expression.has(&Term::needs_record))
+        self.0
+            .as_ref()
+            .is_some_and(|expression| expression.has(&Term::needs_record))
     }
 
     /// Whether it decodes bodies.
@@ -49,13 +55,19 @@ impl Filter {
 
     /// Why it may match less than its author expects.
     pub fn warning(&self) -> Option<String> {
-        let is_futile = self.0.as_ref()?.has(&|term| matches!(term, Term::Credential));
-        is_futile
-            .then(|| "A filter cannot see the value of a cookie, so that term matches nothing.".to_owned())
+        let is_futile = self
+            .0
+            .as_ref()?
+            .has(&|term| matches!(term, Term::Credential));
+        is_futile.then(|| {
+            "A filter cannot see the value of a cookie, so that term matches nothing.".to_owned()
+        })
     }
 
     pub(crate) fn reads_ordinals(&self) -> bool {
-        self.0.as_ref().is_some_and(|own| own.has(&|term| matches!(term, Term::Figure(Figure::Ordinal, _))))
+        self.0
+            .as_ref()
+            .is_some_and(|own| own.has(&|term| matches!(term, Term::Figure(Figure::Ordinal, _))))
     }
 
     /// Whether it admits `record`.
@@ -65,7 +77,9 @@ impl Filter {
 
     /// The same, given the record's row. The record itself may be left out unless [`Filter::needs_records`].
     pub fn admits_row(&self, row: &Row<'_>, record: Option<&Record<'_>>) -> bool {
-        self.0.as_ref().is_none_or(|expression| expression.holds(row, record))
+        self.0
+            .as_ref()
+            .is_none_or(|expression| expression.holds(row, record))
     }
 }
 
@@ -101,6 +115,10 @@ struct Fault {
 
 impl Fault {
     fn new(offset: usize, what: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { offset, what: what.into(), remedy: remedy.into() }
+        Self {
+            offset,
+            what: what.into(),
+            remedy: remedy.into(),
+        }
     }
 }

@@ -12,16 +12,27 @@ type Parsed<T> = Result<T, Fault>;
 pub(super) fn parse(text: &str) -> Parsed<Option<Expression>> {
     if text.len() > limits::FILTER_BYTES {
         let what = format!("more than the limit of {} bytes", limits::FILTER_BYTES);
-        return Err(Fault::new(text.floor_char_boundary(limits::FILTER_BYTES), what, "Shorten it."));
+        return Err(Fault::new(
+            text.floor_char_boundary(limits::FILTER_BYTES),
+            what,
+            "Shorten it.",
+        ));
     }
     if text.trim().is_empty() {
         return Ok(None);
     }
-    let mut parser = Parser { text, rest: text, levels: 0 };
+    let mut parser = Parser {
+        text,
+        rest: text,
+        levels: 0,
+    };
     let expression = parser.any()?;
     match parser.rest {
         "" => Ok(Some(expression)),
-        _ => Err(parser.fault("a `)` that closes nothing", "Remove it, or put the word in quotes.")),
+        _ => Err(parser.fault(
+            "a `)` that closes nothing",
+            "Remove it, or put the word in quotes.",
+        )),
     }
 }
 
@@ -56,9 +67,16 @@ impl<'t> Parser<'t> {
     fn negatable(&mut self) -> Parsed<Expression> {
         self.rest = self.rest.trim_start();
         let is_negated = self.eat('-');
-        let expression =
-            if self.rest.starts_with('(') { self.group()? } else { Expression::Term(self.term()?) };
-        Ok(if is_negated { Expression::Not(expression.into()) } else { expression })
+        let expression = if self.rest.starts_with('(') {
+            self.group()?
+        } else {
+            Expression::Term(self.term()?)
+        };
+        Ok(if is_negated {
+            Expression::Not(expression.into())
+        } else {
+            expression
+        })
     }
 
     fn group(&mut self) -> Parsed<Expression> {
@@ -70,18 +88,24 @@ impl<'t> Parser<'t> {
         self.levels += 1;
         let inner = self.any()?;
         self.levels -= 1;
-        if self.eat(')') { Ok(inner) } else { Err(unclosed) }
+        if self.eat(')') {
+            Ok(inner)
+        } else {
+            Err(unclosed)
+        }
     }
 
     fn term(&mut self) -> Parsed<Term> {
         if self.word().is_empty() || self.is_at_word("or") || self.is_at_word("and") {
-            return Err(self.fault("a missing term", "Add one, or put what stands there in quotes."));
+            return Err(self.fault(
+                "a missing term",
+                "Add one, or put what stands there in quotes.",
+            ));
         }
         let start = self.offset();
         let key = match self.word().split_once(':') {
-            Some((name, value)) => {
-                keys::named(name, value).map_err(|remedy| Fault::new(start, "an unknown key", remedy))?
-            }
+            Some((name, value)) => keys::named(name, value)
+                .map_err(|remedy| Fault::new(start, "an unknown key", remedy))?,
             None => None,
         };
         if key.is_some() {
@@ -122,10 +146,15 @@ impl<'t> Parser<'t> {
         loop {
             match characters.next() {
                 None => {
-                    return Err(self.fault("a quote that is not closed", r#"Close it, or write it as "\""."#));
+                    return Err(self.fault(
+                        "a quote that is not closed",
+                        r#"Close it, or write it as "\""."#,
+                    ));
                 }
                 Some('"') => break,
-                Some('\\') if characters.as_str().starts_with(['"', '\\']) => text.extend(characters.next()),
+                Some('\\') if characters.as_str().starts_with(['"', '\\']) => {
+                    text.extend(characters.next())
+                }
                 Some(character) => text.push(character),
             }
         }
@@ -134,7 +163,10 @@ impl<'t> Parser<'t> {
     }
 
     fn word(&self) -> &'t str {
-        self.rest.split(|c: char| c.is_whitespace() || c == '(' || c == ')').next().unwrap_or_default()
+        self.rest
+            .split(|c: char| c.is_whitespace() || c == '(' || c == ')')
+            .next()
+            .unwrap_or_default()
     }
 
     fn is_at_word(&self, word: &str) -> bool {
@@ -148,7 +180,10 @@ impl<'t> Parser<'t> {
     }
 
     fn eat(&mut self, character: char) -> bool {
-        self.rest.strip_prefix(character).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(character)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn offset(&self) -> usize {
@@ -167,8 +202,15 @@ fn regex(text: &str) -> Option<(&str, &str)> {
     for (at, character) in inside.char_indices() {
         if character == '/' && !is_escaped {
             // Every pattern ignores case, so the flag for that changes nothing.
-            let rest = inside[at + 1..].strip_prefix('i').unwrap_or(&inside[at + 1..]);
-            if at > 0 && rest.chars().next().is_none_or(|next| next.is_whitespace() || next == ')') {
+            let rest = inside[at + 1..]
+                .strip_prefix('i')
+                .unwrap_or(&inside[at + 1..]);
+            if at > 0
+                && rest
+                    .chars()
+                    .next()
+                    .is_none_or(|next| next.is_whitespace() || next == ')')
+            {
                 return Some((&inside[..at], rest));
             }
             has_slash = true;
@@ -183,7 +225,10 @@ fn regex(text: &str) -> Option<(&str, &str)> {
 }
 
 /// A body is decoded only if the other terms leave the answer open.
-fn cheapest_first(mut parts: Vec<Expression>, join: fn(Vec<Expression>) -> Expression) -> Expression {
+fn cheapest_first(
+    mut parts: Vec<Expression>,
+    join: fn(Vec<Expression>) -> Expression,
+) -> Expression {
     parts.sort_by_key(Expression::reads_bodies);
     join(parts)
 }

@@ -27,9 +27,9 @@ impl Operand {
     /// Matches whatever holds it.
     pub fn part(self) -> Read<Pattern> {
         match self {
-            Self::Text(text) if text.is_ascii() => {
-                Ok(Pattern::Ascii(Finder::new(&text.to_ascii_lowercase()).into_owned().into()))
-            }
+            Self::Text(text) if text.is_ascii() => Ok(Pattern::Ascii(
+                Finder::new(&text.to_ascii_lowercase()).into_owned().into(),
+            )),
             Self::Text(text) => compile(&regex::escape(&text)),
             Self::Regex(pattern) => compile(&pattern),
         }
@@ -62,11 +62,18 @@ fn choices(text: &str) -> String {
 }
 
 fn compile(pattern: &str) -> Read<Pattern> {
-    let regex = RegexBuilder::new(pattern).case_insensitive(true).size_limit(limits::REGEX_BYTES).build();
+    let regex = RegexBuilder::new(pattern)
+        .case_insensitive(true)
+        .size_limit(limits::REGEX_BYTES)
+        .build();
     regex.map(Pattern::Regex).map_err(|error| {
         let account = error.to_string();
-        let reason =
-            account.lines().last().unwrap_or_default().trim_start_matches("error: ").trim_end_matches('.');
+        let reason = account
+            .lines()
+            .last()
+            .unwrap_or_default()
+            .trim_start_matches("error: ")
+            .trim_end_matches('.');
         format!("Correct the regular expression: {reason}.")
     })
 }

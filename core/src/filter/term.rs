@@ -94,25 +94,36 @@ impl State {
     }
 
     fn holds(self, call: &Call<'_>, record: Option<&Record<'_>>) -> bool {
-        let (entry, exchange) =
-            (record.map_or(Value::Null, |own| own.reported), || record.and_then(Exchange::of));
+        let (entry, exchange) = (record.map_or(Value::Null, |own| own.reported), || {
+            record.and_then(Exchange::of)
+        });
         match self {
             Self::Failed => call.failed,
             Self::Redirect => call.is_redirect(),
-            Self::Running => call.status.is_none() && exchange().is_some_and(|own| own.error.is_none()),
+            Self::Running => {
+                call.status.is_none() && exchange().is_some_and(|own| own.error.is_none())
+            }
             Self::FromCache => entry.get("_fromCache").text().is_some() || call.status == Some(304),
             Self::WebSocket => {
-                call.status == Some(101) || call.url.as_deref().is_some_and(|url| url.starts_with("ws"))
+                call.status == Some(101)
+                    || call.url.as_deref().is_some_and(|url| url.starts_with("ws"))
             }
             Self::ViaServiceWorker => {
-                entry.under(&["response", "_fetchedViaServiceWorker"]).as_bool() == Some(true)
+                entry
+                    .under(&["response", "_fetchedViaServiceWorker"])
+                    .as_bool()
+                    == Some(true)
             }
             Self::Mixed(was_answered) => {
                 let request = exchange().and_then(|own| own.request);
-                let mut pages = request
-                    .iter()
-                    .flat_map(|own| own.headers.named("referer").chain(own.headers.named("origin")));
-                call.url.as_deref().is_some_and(|url| url.starts_with("http:") || url.starts_with("ws:"))
+                let mut pages = request.iter().flat_map(|own| {
+                    own.headers
+                        .named("referer")
+                        .chain(own.headers.named("origin"))
+                });
+                call.url
+                    .as_deref()
+                    .is_some_and(|url| url.starts_with("http:") || url.starts_with("ws:"))
                     && pages.any(|page| page.value.is_some_and(|page| page.starts_with("https:")))
                     && was_answered.is_none_or(|wanted| wanted == call.status.is_some())
             }
@@ -135,7 +146,10 @@ impl Term {
         let call = match (row, self) {
             (Row::Call(call), _) => call,
             (Row::Event(event), Self::Text(Part::Url, pattern)) => {
-                return event.name.as_deref().is_some_and(|name| pattern.is_in(name));
+                return event
+                    .name
+                    .as_deref()
+                    .is_some_and(|name| pattern.is_in(name));
             }
             (Row::Event(event), Self::Figure(Figure::Ordinal, ranges)) => {
                 return ranges.contains(event.ordinal as f64);
@@ -144,7 +158,8 @@ impl Term {
                 return event.time.is_some_and(|time| ranges.contains(time));
             }
             (Row::Event(_), Self::Body(_, pattern)) => {
-                return record.is_some_and(|record| pattern.is_in(json::to_exact_string(record.reported)));
+                return record
+                    .is_some_and(|record| pattern.is_in(json::to_exact_string(record.reported)));
             }
             (Row::Event(_), _) => return false,
         };
@@ -156,36 +171,55 @@ impl Term {
                 .filter(|own| sides.contains(&own.body.side()))
         };
         match self {
-            Self::Text(Part::Host, pattern) => {
-                call.line().is_some_and(|line| pattern.is_in(line.host()) || pattern.is_in(line.authority()))
+            Self::Text(Part::Host, pattern) => call
+                .line()
+                .is_some_and(|line| pattern.is_in(line.host()) || pattern.is_in(line.authority())),
+            Self::Text(part, pattern) => part
+                .of(call, record)
+                .is_some_and(|text| pattern.is_in(&*text)),
+            Self::Figure(figure, ranges) => {
+                figure.of(call).is_some_and(|value| ranges.contains(value))
             }
-            Self::Text(part, pattern) => part.of(call, record).is_some_and(|text| pattern.is_in(&*text)),
-            Self::Figure(figure, ranges) => figure.of(call).is_some_and(|value| ranges.contains(value)),
             Self::Is(state) => state.holds(call, record),
-            Self::Header(sides, name, value) => {
-                messages(sides).flat_map(|own| own.headers.iter().chain(own.trailers.iter())).any(|field| {
-                    let has =
-                        |pattern: &Pattern, text: Option<&str>| text.is_some_and(|text| pattern.is_in(text));
+            Self::Header(sides, name, value) => messages(sides)
+                .flat_map(|own| own.headers.iter().chain(own.trailers.iter()))
+                .any(|field| {
+                    let has = |pattern: &Pattern, text: Option<&str>| {
+                        text.is_some_and(|text| pattern.is_in(text))
+                    };
                     let kind = field.credential.map(|credential| *credential.text());
                     has(name, field.name.as_deref())
-                        && value.as_ref().is_none_or(|own| has(own, field.value.as_deref().or(kind)))
-                })
-            }
+                        && value
+                            .as_ref()
+                            .is_none_or(|own| has(own, field.value.as_deref().or(kind)))
+                }),
             Self::Cookie(sides, part, pattern) => {
                 messages(sides).any(|message| part.is_in(&message, record, pattern))
             }
             Self::Body(sides, pattern) => {
-                let conversation = record.map(Conversation::of).unwrap_or_default().messages.into_iter();
+                let conversation = record
+                    .map(Conversation::of)
+                    .unwrap_or_default()
+                    .messages
+                    .into_iter();
                 let datagrams = conversation
                     .filter(|own| sides.contains(&own.side))
                     .map(|own| Opened::datagram(own.content));
                 let has_parameter = |message: Message<'_>| {
                     let mut fields = message.body.parameters().iter();
-                    fields
-                        .any(|field| field.name.iter().chain(&field.value).any(|text| pattern.is_in(&**text)))
+                    fields.any(|field| {
+                        field
+                            .name
+                            .iter()
+                            .chain(&field.value)
+                            .any(|text| pattern.is_in(&**text))
+                    })
                 };
-                let mut bodies = messages(sides).map(|message| Opened::body(message.body)).chain(datagrams);
-                bodies.any(|body| body.has(|text| pattern.is_in(text))) || messages(sides).any(has_parameter)
+                let mut bodies = messages(sides)
+                    .map(|message| Opened::body(message.body))
+                    .chain(datagrams);
+                bodies.any(|body| body.has(|text| pattern.is_in(text)))
+                    || messages(sides).any(has_parameter)
             }
             Self::Credential => false,
         }
@@ -194,7 +228,10 @@ impl Term {
 
 impl Part {
     fn of<'a>(self, call: &'a Call<'_>, record: Option<&Record<'a>>) -> Option<Cow<'a, str>> {
-        let (extension, exchange) = (|name| record?.reported.get(name).text(), || Exchange::of(record?));
+        let (extension, exchange) = (
+            |name| record?.reported.get(name).text(),
+            || Exchange::of(record?),
+        );
         let borrowed = match self {
             Self::Url => call.url.as_deref(),
             Self::Method => call.method.as_deref(),
@@ -202,7 +239,9 @@ impl Part {
             Self::Host => call.line().map(|line| line.host()),
             Self::Path => call.line().map(|line| line.path),
             Self::MediaType => call.mime_type.as_deref(),
-            Self::ResourceType => return extension("_resourceType").or(Some(call.resource_type().into())),
+            Self::ResourceType => {
+                return extension("_resourceType").or(Some(call.resource_type().into()));
+            }
             Self::Priority => return extension("_priority"),
             Self::Protocol => return exchange()?.response?.version,
             Self::Server => return exchange()?.server,
@@ -227,14 +266,25 @@ impl Figure {
 
 impl CookiePart {
     fn is_in(self, message: &Message<'_>, record: Option<&Record<'_>>, pattern: &Pattern) -> bool {
-        let listed =
-            record.map_or(Value::Null, |own| own.reported.get(message.body.side().name()).get("cookies"));
-        let member = ["name", "domain", "path"][self as usize];
-        let mut in_headers = message.headers.iter().flat_map(|field| match (self, field.credential) {
-            (Self::Name, Some(Credential::CookieNames(names))) => names.split("; ").collect(),
-            _ => Vec::new(),
+        let listed = record.map_or(Value::Null, |own| {
+            own.reported.get(message.body.side().name()).get("cookies")
         });
-        listed.items().iter().filter_map(|cookie| cookie.get(member).text()).any(|text| pattern.is_in(&*text))
+        let member = ["name", "domain", "path"][self as usize];
+        let mut in_headers =
+            message
+                .headers
+                .iter()
+                .flat_map(|field| match (self, field.credential) {
+                    (Self::Name, Some(Credential::CookieNames(names))) => {
+                        names.split("; ").collect()
+                    }
+                    _ => Vec::new(),
+                });
+        listed
+            .items()
+            .iter()
+            .filter_map(|cookie| cookie.get(member).text())
+            .any(|text| pattern.is_in(&*text))
             || in_headers.any(|name| pattern.is_in(name))
     }
 }

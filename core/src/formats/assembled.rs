@@ -23,15 +23,24 @@ pub(crate) fn url(format: Format, record: Value<'_>) -> Assembled {
 }
 
 pub(crate) fn start(format: Format, record: Value<'_>) -> Assembled {
-    let paths: [&[_]; 3] =
-        [&["request", "timestamp_start"], &["timestamp_created"], &["client_conn", "timestamp_start"]];
-    let path = paths.into_iter().find(|path| format == Format::Mitmproxy && !record.under(path).is_null())?;
+    let paths: [&[_]; 3] = [
+        &["request", "timestamp_start"],
+        &["timestamp_created"],
+        &["client_conn", "timestamp_start"],
+    ];
+    let path = paths
+        .into_iter()
+        .find(|path| format == Format::Mitmproxy && !record.under(path).is_null())?;
     Some((iso_time(record.under(path).as_f64()?)?, path))
 }
 
 /// Seconds since 1970, in ISO 8601.
 pub(crate) fn iso_time(seconds: f64) -> Option<String> {
-    Some(jiff::Timestamp::from_microsecond(microseconds(seconds)).ok()?.to_string())
+    Some(
+        jiff::Timestamp::from_microsecond(microseconds(seconds))
+            .ok()?
+            .to_string(),
+    )
 }
 
 pub(crate) fn microseconds(seconds: f64) -> i64 {
@@ -45,34 +54,63 @@ fn of_session(session: Value<'_>) -> Option<String> {
     let Some(host) = host_header(session.get("request")).filter(|_| target.starts_with('/')) else {
         return Some(target.into_owned());
     };
-    let flags = session.get("metadata").get("attributes").get("BitFlags").text();
+    let flags = session
+        .get("metadata")
+        .get("attributes")
+        .get("BitFlags")
+        .text();
     let is_https = flags
         .and_then(|flags| u64::from_str_radix(&flags, 16).ok())
         .is_some_and(|flags| flags & IS_HTTPS != 0);
-    Some(format!("{}://{host}{target}", if is_https { "https" } else { "http" }))
+    Some(format!(
+        "{}://{host}{target}",
+        if is_https { "https" } else { "http" }
+    ))
 }
 
 /// As mitmproxy shows and exports it: under the name that the client asked for, not the address it reached.
 fn of_http_flow(request: Value<'_>) -> Option<String> {
-    let authority = request.get("authority").text().filter(|authority| !authority.is_empty());
+    let authority = request
+        .get("authority")
+        .text()
+        .filter(|authority| !authority.is_empty());
     let connected = || host_and_port(request.get("host"), request.get("port"));
     if request.get("method").is_text("CONNECT") {
-        return Some(format!("https://{}/", authority.map(Cow::into_owned).or_else(connected)?));
+        return Some(format!(
+            "https://{}/",
+            authority.map(Cow::into_owned).or_else(connected)?
+        ));
     }
-    let is_http_1 = request.get("http_version").text().is_none_or(|version| version.starts_with("HTTP/1"));
-    let named = authority.filter(|_| !is_http_1).or_else(|| host_header(request));
+    let is_http_1 = request
+        .get("http_version")
+        .text()
+        .is_none_or(|version| version.starts_with("HTTP/1"));
+    let named = authority
+        .filter(|_| !is_http_1)
+        .or_else(|| host_header(request));
     let authority = named.map(Cow::into_owned).or_else(connected)?;
     let (scheme, path) = (request.get("scheme").text()?, request.get("path").text()?);
-    let authority =
-        authority.strip_suffix(if scheme == "https" { ":443" } else { ":80" }).unwrap_or(&authority);
-    Some(format!("{scheme}://{authority}{}", if path == "*" { "" } else { &path }))
+    let authority = authority
+        .strip_suffix(if scheme == "https" { ":443" } else { ":80" })
+        .unwrap_or(&authority);
+    Some(format!(
+        "{scheme}://{authority}{}",
+        if path == "*" { "" } else { &path }
+    ))
 }
 
 fn of_other_flow(flow: Value<'_>, path: &'static [&'static str]) -> Assembled {
     // Up to state 4, an address is a dictionary around the pair.
     let address = flow.under(path);
     let address = address.member("address").unwrap_or(address);
-    Some((format!("{}://{}", flow.get("type").text()?, host_and_port(address.at(0), address.at(1))?), path))
+    Some((
+        format!(
+            "{}://{}",
+            flow.get("type").text()?,
+            host_and_port(address.at(0), address.at(1))?
+        ),
+        path,
+    ))
 }
 
 fn host_and_port(host: Value<'_>, port: Value<'_>) -> Option<String> {
@@ -85,7 +123,10 @@ fn host_and_port(host: Value<'_>, port: Value<'_>) -> Option<String> {
 }
 
 fn host_header(request: Value<'_>) -> Option<Cow<'_, str>> {
-    let is_host = |name: Value<'_>| name.text().is_some_and(|name| name.eq_ignore_ascii_case("host"));
+    let is_host = |name: Value<'_>| {
+        name.text()
+            .is_some_and(|name| name.eq_ignore_ascii_case("host"))
+    };
     fields::each(request.get("headers"))
         .find(|&(name, _)| is_host(name))?
         .1

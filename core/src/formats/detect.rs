@@ -62,8 +62,14 @@ pub fn identify<'w>(
     named: Option<Format>,
     check_size: &dyn Fn(u64) -> Result<()>,
 ) -> Result<Content<'w>> {
-    let wrappers::Unwrapped { file, bytes, members, is_saz, mut limitations, damage } =
-        wrappers::unwrap(world, file, check_size)?;
+    let wrappers::Unwrapped {
+        file,
+        bytes,
+        members,
+        is_saz,
+        mut limitations,
+        damage,
+    } = wrappers::unwrap(world, file, check_size)?;
     let found = match named {
         _ if is_saz => Ok(Some(Kind::Capture(Format::Saz))),
         // mitmproxy leaves an empty file when it saw no traffic.
@@ -90,7 +96,11 @@ pub fn identify<'w>(
     }
     let kind = match (found?, named) {
         (Some(kind), Some(named)) if kind != Kind::Capture(named) => {
-            let likely = if let Kind::Capture(format) = kind { format.name() } else { "Evidence" };
+            let likely = if let Kind::Capture(format) = kind {
+                format.name()
+            } else {
+                "Evidence"
+            };
             let reason = format!("is {}, but the file looks like {likely}", named.name());
             return Err(Error::argument(
                 "format",
@@ -100,12 +110,20 @@ pub fn identify<'w>(
         }
         (Some(kind), _) => kind,
         (None, _) => {
-            return Err(damage
-                .map(Error::before_any_record)
-                .unwrap_or_else(|| wrappers::unknown(&world.read(file.handle, 0, 16).unwrap_or_default())));
+            return Err(damage.map(Error::before_any_record).unwrap_or_else(|| {
+                wrappers::unknown(&world.read(file.handle, 0, 16).unwrap_or_default())
+            }));
         }
     };
-    Ok(Content { kind, file, bytes, members, limitations, damage, importer: None })
+    Ok(Content {
+        kind,
+        file,
+        bytes,
+        members,
+        limitations,
+        damage,
+        importer: None,
+    })
 }
 
 /// What a file is that has no wrapper.
@@ -114,8 +132,10 @@ pub(crate) fn kind(world: &dyn World, file: File) -> Result<Option<Kind>> {
         return Ok(Some(Kind::Capture(Format::Mitmproxy)));
     }
     let mut stream = Stream::with_window(world, file, 4096);
-    let starts_as_object =
-        stream.eat_byte_order_mark().and_then(|_| stream.eat('\u{1e}')).and_then(|_| stream.eat('{'));
+    let starts_as_object = stream
+        .eat_byte_order_mark()
+        .and_then(|_| stream.eat('\u{1e}'))
+        .and_then(|_| stream.eat('{'));
     let mut more = match starts_as_object {
         Ok(true) => !stream.eat('}')?,
         Err(error) if error.code != Code::InvalidRequest => return Err(error),

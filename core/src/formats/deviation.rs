@@ -48,10 +48,21 @@ impl<R: Rule> Deviations<R> {
     }
 
     pub fn note(&mut self, rule: R, pointer: impl FnOnce() -> String) {
-        let index = self.0.iter().position(|&(seen, _)| seen == rule).unwrap_or_else(|| {
-            self.0.push((rule, Deviation { rule: rule.name(), count: 0, pointers: Vec::new() }));
-            self.0.len() - 1
-        });
+        let index = self
+            .0
+            .iter()
+            .position(|&(seen, _)| seen == rule)
+            .unwrap_or_else(|| {
+                self.0.push((
+                    rule,
+                    Deviation {
+                        rule: rule.name(),
+                        count: 0,
+                        pointers: Vec::new(),
+                    },
+                ));
+                self.0.len() - 1
+            });
         let (_, deviation) = &mut self.0[index];
         deviation.count += 1;
         if deviation.pointers.len() < limits::DEVIATION_POINTERS {
@@ -71,10 +82,16 @@ impl<R: Rule> Deviations<R> {
         excused: impl Fn(R) -> bool,
     ) -> Result<Vec<Deviation>> {
         let refused: Vec<_> = self.0.iter().filter(|&&(rule, _)| !excused(rule)).collect();
-        let Some((rule, first)) = refused.first().filter(|_| validation == Validation::Strict) else {
+        let Some((rule, first)) = refused.first().filter(|_| validation == Validation::Strict)
+        else {
             return Ok(self.into_list());
         };
-        let more = match refused.iter().map(|(_, deviation)| deviation.count).sum::<u64>() - 1 {
+        let more = match refused
+            .iter()
+            .map(|(_, deviation)| deviation.count)
+            .sum::<u64>()
+            - 1
+        {
             0 => String::new(),
             more => format!(" (and {more} more)"),
         };
@@ -84,8 +101,10 @@ impl<R: Rule> Deviations<R> {
             "Use lenient validation (--lenient) to read the file as it is, with each deviation listed.",
         );
         for (rule, deviation) in refused {
-            error =
-                deviation.pointers.iter().fold(error, |error, pointer| error.issue(pointer, rule.reason()));
+            error = deviation
+                .pointers
+                .iter()
+                .fold(error, |error, pointer| error.issue(pointer, rule.reason()));
         }
         Err(error)
     }

@@ -24,12 +24,21 @@ pub(crate) fn pair(field: Value<'_>) -> Option<(Value<'_>, Value<'_>)> {
 /// Each field of a list of pairs or lines, of a single pair, or of a map from names to values.
 pub(crate) fn each(fields: Value<'_>) -> impl Iterator<Item = (Value<'_>, Value<'_>)> {
     let single = fields.member("name").and_then(|_| pair(fields));
-    let map = if single.is_some() { &[] } else { fields.members() };
+    let map = if single.is_some() {
+        &[]
+    } else {
+        fields.members()
+    };
     let listed = fields.items().iter().filter_map(|&field| {
         pair(field).or_else(|| {
-            let Cow::Borrowed(line) = field.text()? else { return None };
+            let Cow::Borrowed(line) = field.text()? else {
+                return None;
+            };
             split_line(line).map(|(name, value)| (name.into(), value.into()))
         })
     });
-    listed.chain(single).chain(map.iter().map(|member| (Value::Text(member.name), member.value)))
+    listed.chain(single).chain(
+        map.iter()
+            .map(|member| (Value::Text(member.name), member.value)),
+    )
 }

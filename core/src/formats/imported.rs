@@ -18,9 +18,16 @@ pub(super) fn import(
 ) -> Result<Option<(File, Identity)>> {
     let mut failure = None;
     for plugin in Plugin::all(world, Kind::Importer) {
-        match plugin.call(Call::Recognizes(world.read(file.handle, 0, HEAD_BYTES as u32)?))? {
+        match plugin.call(Call::Recognizes(world.read(
+            file.handle,
+            0,
+            HEAD_BYTES as u32,
+        )?))? {
             Reply::Suits(_) => {
-                return Ok(Some((convert(world, file, &plugin, check_size)?, plugin.identity)));
+                return Ok(Some((
+                    convert(world, file, &plugin, check_size)?,
+                    plugin.identity,
+                )));
             }
             Reply::None => {}
             other => failure = failure.or(Some(failed(&plugin, &other))),
@@ -36,8 +43,10 @@ fn convert(
     check_size: &dyn Fn(u64) -> Result<()>,
 ) -> Result<File> {
     let (mut har, mut count) = (Sink::new(world, Destination::Spool)?, 0);
-    let [start, end] =
-        super::har_frame(&format!("plugin:{}", plugin.identity.name), &plugin.identity.version);
+    let [start, end] = super::har_frame(
+        &format!("plugin:{}", plugin.identity.name),
+        &plugin.identity.version,
+    );
     har.push_bytes(start.as_bytes());
     let slices = (0..file.bytes).step_by(SLICE_BYTES as usize).map(|offset| {
         world.progress(offset, file.bytes);
@@ -52,7 +61,9 @@ fn convert(
             let entry = exchange.into_entry().ok_or_else(|| {
                 failed(
                     plugin,
-                    &Reply::Failed(format!("gave exchange {count} without a method or a whole URL")),
+                    &Reply::Failed(format!(
+                        "gave exchange {count} without a method or a whole URL"
+                    )),
                 )
             })?;
             har.push_bytes(if count > 0 { b"," } else { b"" });
@@ -60,7 +71,10 @@ fn convert(
             count += 1;
         }
         if har.written() > file.bytes * GROWTH + SLACK_BYTES {
-            return Err(failed(plugin, &Reply::Failed("gave far more than the file can hold".to_owned())));
+            return Err(failed(
+                plugin,
+                &Reply::Failed("gave far more than the file can hold".to_owned()),
+            ));
         }
         har.check().and_then(|()| check_size(har.written()))?;
     }
@@ -70,7 +84,15 @@ fn convert(
 
 fn failed(plugin: &Plugin<'_>, reply: &Reply) -> Error {
     let message = plugin.fault(reply);
-    let Reply::Declined(_) = reply else { return plugin.error(&message) };
-    let error = Error::new(Code::InvalidRequest, &message, "Mend the file there, or save it again.");
-    error.issue("capture_path", message).fact("plugin", plugin.identity.name.clone())
+    let Reply::Declined(_) = reply else {
+        return plugin.error(&message);
+    };
+    let error = Error::new(
+        Code::InvalidRequest,
+        &message,
+        "Mend the file there, or save it again.",
+    );
+    error
+        .issue("capture_path", message)
+        .fact("plugin", plugin.identity.name.clone())
 }

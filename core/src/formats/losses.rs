@@ -14,7 +14,12 @@ pub(super) struct Losses {
 
 impl Losses {
     pub fn new(validation: Validation) -> Self {
-        Self { validation, deviations: Deviations::new(), warnings: Vec::new(), unlisted: 0 }
+        Self {
+            validation,
+            deviations: Deviations::new(),
+            warnings: Vec::new(),
+            unlisted: 0,
+        }
     }
 
     /// Notes that `error` costs what `consequence` says. Only a fault of the file can be got over.
@@ -23,7 +28,12 @@ impl Losses {
             return Err(error);
         }
         self.deviations.note(Named(rule, ""), || {
-            error.details.issues.first().map(|issue| issue.path.clone()).unwrap_or_default()
+            error
+                .details
+                .issues
+                .first()
+                .map(|issue| issue.path.clone())
+                .unwrap_or_default()
         });
         if self.warnings.len() < limits::DEVIATION_POINTERS || error.is_truncation() {
             self.warnings.push(format!("{consequence}: {error}."));
@@ -35,12 +45,17 @@ impl Losses {
 
     /// Notes that the file ends early, after `records` complete ones.
     pub fn cut_short(&mut self, error: Error, records: usize) -> Result<()> {
-        self.note("file:cut-short", error, &format!("Only the first {records} records were read"))
+        self.note(
+            "file:cut-short",
+            error,
+            &format!("Only the first {records} records were read"),
+        )
     }
 
     pub fn finish(mut self) -> (Vec<Deviation>, Vec<String>) {
         if self.unlisted > 0 {
-            self.warnings.push(format!("{} more parts could not be read.", self.unlisted));
+            self.warnings
+                .push(format!("{} more parts could not be read.", self.unlisted));
         }
         (self.deviations.into_list(), self.warnings)
     }

@@ -141,7 +141,14 @@ pub(crate) struct Raw<'a> {
 
 impl<'a> Raw<'a> {
     fn new(ordinal: u64, location: Location, value: Value<'a>, arena: &'a Arena) -> Self {
-        Self { ordinal, location, value, limitations: Vec::new(), event_fields: Value::Null, arena }
+        Self {
+            ordinal,
+            location,
+            value,
+            limitations: Vec::new(),
+            event_fields: Value::Null,
+            arena,
+        }
     }
 }
 
@@ -190,22 +197,39 @@ impl<'w> Scan<'w> {
 pub(crate) fn scan<'w>(
     world: &'w dyn World,
     format: Format,
-    Content { file, members, limitations, damage, importer, .. }: Content<'w>,
+    Content {
+        file,
+        members,
+        limitations,
+        damage,
+        importer,
+        ..
+    }: Content<'w>,
     validation: Validation,
     visit: Visit<'_>,
 ) -> Result<Scan<'w>> {
     // What another format does not know is missing from its HAR.
-    let validation = if importer.is_some() { Validation::Lenient } else { validation };
+    let validation = if importer.is_some() {
+        Validation::Lenient
+    } else {
+        validation
+    };
     let mut losses = Losses::new(validation);
     if let Some(damage) = damage.clone() {
-        losses.note("file:damaged", damage, "Only a part of the file could be unpacked")?;
+        losses.note(
+            "file:damaged",
+            damage,
+            "Only a part of the file could be unpacked",
+        )?;
     }
     let mut scan = match (format, members) {
         (Format::Har, members) => har::scan(world, file, members, &mut losses, validation, visit),
         (Format::Mitmproxy, _) => flows::scan(world, file, &mut losses, validation, visit),
         (Format::Qlog, _) => qlog::scan(world, file, &mut losses, validation, visit),
         #[cfg(feature = "std")]
-        (Format::Saz, Some(members)) => saz::scan(members, damage.is_some(), &mut losses, validation, visit),
+        (Format::Saz, Some(members)) => {
+            saz::scan(members, damage.is_some(), &mut losses, validation, visit)
+        }
         (Format::Saz, _) => Err(wrappers::unknown(b"PK")),
     }?;
     let (deviations, warnings) = losses.finish();

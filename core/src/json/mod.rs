@@ -54,7 +54,11 @@ pub(crate) fn serialize_into(out: &mut impl Push, value: &impl Serialize) {
 
 /// One of our own types as a tree.
 pub(crate) fn to_tree<'a>(arena: &'a Arena, value: &impl Serialize) -> Result<Value<'a>> {
-    parse(arena.alloc_str(&serialize(value)), arena, limits::EVIDENCE_NESTING)
+    parse(
+        arena.alloc_str(&serialize(value)),
+        arena,
+        limits::EVIDENCE_NESTING,
+    )
 }
 
 /// A tree as one of our own types, if it has that shape.
@@ -83,14 +87,22 @@ fn literal_run(bytes: &[u8]) -> usize {
 #[inline(always)]
 fn is_literal(bytes: &[u8]) -> bool {
     let is_clear = |block: u128| !unliteral(u8x16::from_array(block.to_le_bytes())).any();
-    if let (Some(first), Some(last), ..16) = (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) {
+    if let (Some(first), Some(last), ..16) = (bytes.first_chunk(), bytes.last_chunk(), bytes.len())
+    {
         return is_clear(
             u128::from(u64::from_le_bytes(*first)) << 64 | u128::from(u64::from_le_bytes(*last)),
         );
     }
     match bytes.last_chunk() {
-        Some(last) => bytes.as_chunks().0.iter().chain([last]).all(|own| is_clear(u128::from_le_bytes(*own))),
-        None => bytes.iter().all(|&byte| byte >= b' ' && byte != b'"' && byte != b'\\'),
+        Some(last) => bytes
+            .as_chunks()
+            .0
+            .iter()
+            .chain([last])
+            .all(|own| is_clear(u128::from_le_bytes(*own))),
+        None => bytes
+            .iter()
+            .all(|&byte| byte >= b' ' && byte != b'"' && byte != b'\\'),
     }
 }
 
@@ -109,15 +121,25 @@ fn escaped_run(bytes: &[u8]) -> (usize, usize) {
     while let Some(window) = bytes[length..].first_chunk::<17>() {
         let (block, next) = with_next(window);
         let precedes = |byte| next.simd_eq(u8x16::splat(byte));
-        let is_common = (precedes(b'"') | precedes(b'n') | precedes(b't') | precedes(b'/')).to_bitmask();
-        let (starts, stops) =
-            (block.simd_eq(u8x16::splat(b'\\')).to_bitmask(), unliteral(block).to_bitmask());
+        let is_common =
+            (precedes(b'"') | precedes(b'n') | precedes(b't') | precedes(b'/')).to_bitmask();
+        let (starts, stops) = (
+            block.simd_eq(u8x16::splat(b'\\')).to_bitmask(),
+            unliteral(block).to_bitmask(),
+        );
         let others = (starts & !is_common) | (stops & !(starts | starts << 1 | carried));
         if others != 0 {
             let run = others.trailing_zeros();
-            return (length + run as usize, escapes + (starts & ((1 << run) - 1)).count_ones() as usize);
+            return (
+                length + run as usize,
+                escapes + (starts & ((1 << run) - 1)).count_ones() as usize,
+            );
         }
-        (length, escapes, carried) = (length + 16, escapes + starts.count_ones() as usize, starts >> 15);
+        (length, escapes, carried) = (
+            length + 16,
+            escapes + starts.count_ones() as usize,
+            starts >> 15,
+        );
     }
     length += carried as usize;
     (length + literal_run(&bytes[length..]), escapes)
@@ -132,9 +154,15 @@ fn has_optional_escape(bytes: &[u8]) -> bool {
     };
     match bytes.last_chunk() {
         Some(last) => {
-            is_in(last) || (0..bytes.len()).step_by(16).map_while(|at| bytes[at..].first_chunk()).any(is_in)
+            is_in(last)
+                || (0..bytes.len())
+                    .step_by(16)
+                    .map_while(|at| bytes[at..].first_chunk())
+                    .any(is_in)
         }
-        None => bytes.windows(2).any(|pair| matches!(pair, [b'\\', b'/' | b'u'])),
+        None => bytes
+            .windows(2)
+            .any(|pair| matches!(pair, [b'\\', b'/' | b'u'])),
     }
 }
 
@@ -160,7 +188,11 @@ fn run_until(bytes: &[u8], stops: impl Fn(u8x16) -> u8x16 + Copy) -> usize {
     #[inline(never)]
     fn long_run(bytes: &[u8], first_stop: impl Fn(&[u8; 16]) -> usize) -> usize {
         let (blocks, tail) = bytes.as_chunks();
-        let found = blocks.iter().map(&first_stop).enumerate().find(|&(_, at)| at < 16);
+        let found = blocks
+            .iter()
+            .map(&first_stop)
+            .enumerate()
+            .find(|&(_, at)| at < 16);
         found.map(|(index, at)| index * 16 + at).unwrap_or_else(|| {
             let mut last = [0; 16];
             last[..tail.len()].copy_from_slice(tail);
@@ -168,8 +200,11 @@ fn run_until(bytes: &[u8], stops: impl Fn(u8x16) -> u8x16 + Copy) -> usize {
         })
     }
 
-    let first_stop =
-        move |block: &[u8; 16]| stops(u8x16::from_array(*block)).to_bitmask().trailing_zeros() as usize;
+    let first_stop = move |block: &[u8; 16]| {
+        stops(u8x16::from_array(*block))
+            .to_bitmask()
+            .trailing_zeros() as usize
+    };
     // Most runs end in the first block. Under wasmtime every loop pays for a deadline check, so they enter none.
     match bytes.first_chunk().map(first_stop) {
         Some(at @ ..16) => at,

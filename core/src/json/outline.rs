@@ -33,7 +33,9 @@ pub(crate) fn outline(
     levels: usize,
     visit: &mut dyn FnMut(Item<'_>) -> Result<()>,
 ) -> Result<Outline> {
-    outline_leaping(stream, route, levels, &mut |item| visit(item).map(|()| None))
+    outline_leaping(stream, route, levels, &mut |item| {
+        visit(item).map(|()| None)
+    })
 }
 
 /// Records that somebody else has read, from the one at hand on.
@@ -53,13 +55,22 @@ pub(crate) fn outline_leaping(
     levels: usize,
     visit: Visit<'_>,
 ) -> Result<Outline> {
-    let mut walk = Walk { stream, visit, text: String::new(), collections: Vec::new() };
+    let mut walk = Walk {
+        stream,
+        visit,
+        text: String::new(),
+        collections: Vec::new(),
+    };
     let cut = match walk.value(route, levels) {
         Err(error) if !error.is_truncation() => return Err(error),
         Err(error) if walk.collections.is_empty() => return Err(error.before_any_record()),
         result => result.err(),
     };
-    Ok(Outline { text: walk.text, collections: walk.collections, cut })
+    Ok(Outline {
+        text: walk.text,
+        collections: walk.collections,
+        cut,
+    })
 }
 
 struct Walk<'a, 'w> {
@@ -77,7 +88,10 @@ impl Walk<'_, '_> {
             [Step::EachItem, rest @ ..] if self.stream.eat('[')? => {
                 let mut indexes = 0..;
                 self.container('[', ']', |walk| {
-                    let parent = walk.stream.pointer.enter_item(indexes.next().unwrap_or_default());
+                    let parent = walk
+                        .stream
+                        .pointer
+                        .enter_item(indexes.next().unwrap_or_default());
                     walk.value(rest, levels - 1)?;
                     walk.stream.pointer.leave(parent);
                     Ok(())
@@ -85,7 +99,9 @@ impl Walk<'_, '_> {
             }
             [Step::Member(wanted), rest @ ..] if self.stream.eat('{')? => {
                 let mut names = BTreeSet::new();
-                self.container('{', '}', |walk| walk.member(&mut names, wanted, rest, levels - 1))
+                self.container('{', '}', |walk| {
+                    walk.member(&mut names, wanted, rest, levels - 1)
+                })
             }
             _ => self.copy(levels),
         }
@@ -131,7 +147,11 @@ impl Walk<'_, '_> {
             return Err(self.stream.error(Problem::Duplicate));
         }
         let named = self.text.len();
-        let result = if name == wanted { self.value(rest, levels) } else { self.copy(levels) };
+        let result = if name == wanted {
+            self.value(rest, levels)
+        } else {
+            self.copy(levels)
+        };
         if self.text.len() == named {
             self.text.truncate(before);
         }
@@ -148,7 +168,8 @@ impl Walk<'_, '_> {
 
     fn records(&mut self, levels: usize) -> Result<()> {
         self.text.push_str("null");
-        self.collections.push(self.stream.pointer.as_str().to_owned());
+        self.collections
+            .push(self.stream.pointer.as_str().to_owned());
         let (mut more, mut index) = (!self.stream.eat(']')?, 0);
         while more {
             let parent = self.stream.pointer.enter_item(index);
@@ -172,7 +193,13 @@ mod tests {
 
     impl World for Bytes<'_> {
         fn read(&self, _: Handle, offset: u64, length: u32) -> Result<Vec<u8>> {
-            Ok(self.0.iter().skip(offset as usize).take(length as usize).copied().collect())
+            Ok(self
+                .0
+                .iter()
+                .skip(offset as usize)
+                .take(length as usize)
+                .copied()
+                .collect())
         }
 
         fn progress(&self, _: u64, _: u64) {}
@@ -201,15 +228,34 @@ mod tests {
     /// All that reading `bytes` through a window of that size gives, as text.
     fn transcript(bytes: &[u8], window: usize) -> String {
         let (world, mut records) = (Bytes(bytes), Vec::new());
-        let mut stream =
-            Stream::with_window(&world, File { handle: Handle(0), bytes: bytes.len() as u64 }, window);
-        let route = [Step::Member("groups"), Step::EachItem, Step::Member("records")];
+        let mut stream = Stream::with_window(
+            &world,
+            File {
+                handle: Handle(0),
+                bytes: bytes.len() as u64,
+            },
+            window,
+        );
+        let route = [
+            Step::Member("groups"),
+            Step::EachItem,
+            Step::Member("records"),
+        ];
         let outline = outline(&mut stream, &route, 64, &mut |item| {
-            records.push(format!("{} {} {}", item.pointer, item.offset, crate::json::to_string(item.value)));
+            records.push(format!(
+                "{} {} {}",
+                item.pointer,
+                item.offset,
+                crate::json::to_string(item.value)
+            ));
             Ok(())
         });
-        let outline = outline.map(|Outline { text, cut, .. }| (text, cut.map(|cut| cut.to_string())));
-        format!("{records:?} {:?}", outline.map_err(|error| error.to_string()))
+        let outline =
+            outline.map(|Outline { text, cut, .. }| (text, cut.map(|cut| cut.to_string())));
+        format!(
+            "{records:?} {:?}",
+            outline.map_err(|error| error.to_string())
+        )
     }
 
     const DOCUMENT: &str = r#"{"a": 1234, "groups": [{"records": [{"é": "😀\ud83d\ude00\n"}, -12.5e3, true], "b": [null]}, 7], "z": ""}"#;
@@ -233,7 +279,11 @@ mod tests {
                 _ => {}
             }
             let window = random.usize(1..bytes.len() + 2);
-            assert_eq!(transcript(&bytes, window), transcript(&bytes, 4096), "window {window}");
+            assert_eq!(
+                transcript(&bytes, window),
+                transcript(&bytes, 4096),
+                "window {window}"
+            );
         }
     }
 }

@@ -39,7 +39,11 @@ pub(super) struct Fault {
 
 impl Fault {
     pub fn new(problem: Problem, offset: usize) -> Box<Self> {
-        Box::new(Self { problem, offset, trail: Vec::new() })
+        Box::new(Self {
+            problem,
+            offset,
+            trail: Vec::new(),
+        })
     }
 
     #[cold]
@@ -53,12 +57,18 @@ impl Fault {
         const DAMAGED: &str = "Repair the JSON at that place, or export the capture again.";
         let mut below = Pointer::default();
         self.trail.iter().rev().for_each(|step| below.push(step));
-        let (pointer, offset) = (format!("{pointer}{}", below.as_str()), start + self.offset as u64);
+        let (pointer, offset) = (
+            format!("{pointer}{}", below.as_str()),
+            start + self.offset as u64,
+        );
         let (reason, remedy): (Cow<'_, str>, _) = match self.problem {
             Problem::End => return Error::truncated(&pointer, offset),
             Problem::Expected(what) => (format!("invalid JSON: expected {what}").into(), DAMAGED),
             Problem::Escape => ("invalid JSON: a malformed escape".into(), DAMAGED),
-            Problem::Control => ("invalid JSON: an unescaped control character".into(), DAMAGED),
+            Problem::Control => (
+                "invalid JSON: an unescaped control character".into(),
+                DAMAGED,
+            ),
             Problem::Duplicate => (
                 "a duplicate key, found".into(),
                 "Readers disagree on which of the two members counts. Keep one of them.",
@@ -90,7 +100,13 @@ pub(super) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, arena: &'a Arena) -> Self {
-        Self { text, at: 0, arena, items: Vec::with_capacity(32), members: Vec::with_capacity(32) }
+        Self {
+            text,
+            at: 0,
+            arena,
+            items: Vec::with_capacity(32),
+            members: Vec::with_capacity(32),
+        }
     }
 
     #[inline(always)]
@@ -111,7 +127,9 @@ impl<'a> Parser<'a> {
         let first = self.items.len();
         let mut more = self.open(b']')?;
         while more {
-            let item = self.value(levels).map_err(|fault| fault.under(self.items.len() - first))?;
+            let item = self
+                .value(levels)
+                .map_err(|fault| fault.under(self.items.len() - first))?;
             self.items.push(item);
             more = self.separator(b']', "`,` or `]`")?;
         }
@@ -129,7 +147,9 @@ impl<'a> Parser<'a> {
             let name = self.name()?;
             let bit = name_bit(name);
             (seen, shared) = (seen | bit, shared | (seen & bit));
-            let value = self.value(levels).map_err(|fault| fault.under(name.get()))?;
+            let value = self
+                .value(levels)
+                .map_err(|fault| fault.under(name.get()))?;
             self.members.push(Member { name, value });
             more = self.separator(b'}', "`,` or `}`")?;
         }
@@ -139,7 +159,10 @@ impl<'a> Parser<'a> {
             ref members => self.arena.alloc_slice_copy(members),
         };
         self.members.truncate(first);
-        match (shared != 0).then(|| repeated_name(members, shared)).flatten() {
+        match (shared != 0)
+            .then(|| repeated_name(members, shared))
+            .flatten()
+        {
             Some(name) => Err(self.fault(Problem::Duplicate).under(name.get())),
             None => Ok(Value::Object(members)),
         }
@@ -176,7 +199,11 @@ impl<'a> Parser<'a> {
             return Err(self.fault(Problem::Expected("`:`")));
         }
         self.at += 1;
-        Ok(if name.form() == Form::Plain { name } else { self.respell(name) })
+        Ok(if name.form() == Form::Plain {
+            name
+        } else {
+            self.respell(name)
+        })
     }
 
     #[cold]
@@ -184,7 +211,11 @@ impl<'a> Parser<'a> {
         if name.form() == Form::Escaped {
             return Text::plain(self.arena.alloc_str(&name.get()));
         }
-        let units: String = name.utf16().iter().map(|unit| format!("\\u{unit:04x}")).collect();
+        let units: String = name
+            .utf16()
+            .iter()
+            .map(|unit| format!("\\u{unit:04x}"))
+            .collect();
         Text::spelled(self.arena.alloc_str(&units), Form::Unpaired, name.len())
     }
 
@@ -203,7 +234,9 @@ impl<'a> Parser<'a> {
         let bytes = self.text.as_bytes();
         let (mut form, mut saved, mut at) = (Form::Escaped, 0, self.at);
         while bytes.get(at) == Some(&b'\\') {
-            let Some((piece, length)) = read_escape(&bytes[at..]) else { break };
+            let Some((piece, length)) = read_escape(&bytes[at..]) else {
+                break;
+            };
             saved += length;
             saved -= match piece {
                 Piece::Escape(character) => character.len_utf8(),
@@ -219,10 +252,16 @@ impl<'a> Parser<'a> {
         match &bytes[at..] {
             [b'"', ..] => {
                 self.at += 1;
-                Ok(Text::spelled(&self.text[start..at], form, at - start - saved))
+                Ok(Text::spelled(
+                    &self.text[start..at],
+                    form,
+                    at - start - saved,
+                ))
             }
             [] | [b'\\'] => Err(self.end()),
-            [b'\\', b'u', digits @ ..] if digits.iter().all(u8::is_ascii_hexdigit) => Err(self.end()),
+            [b'\\', b'u', digits @ ..] if digits.iter().all(u8::is_ascii_hexdigit) => {
+                Err(self.end())
+            }
             [b'\\', ..] => Err(self.fault(Problem::Escape)),
             _ => Err(self.fault(Problem::Control)),
         }
@@ -311,7 +350,10 @@ fn name_bit(name: Text<'_>) -> u64 {
 #[cold]
 fn repeated_name<'a>(members: &[Member<'a>], suspects: u64) -> Option<Text<'a>> {
     let key = |name: Text<'a>| (name.form(), name.raw());
-    let mut names = members.iter().map(|member| member.name).filter(|&name| name_bit(name) & suspects != 0);
+    let mut names = members
+        .iter()
+        .map(|member| member.name)
+        .filter(|&name| name_bit(name) & suspects != 0);
     if members.len() <= 16 {
         while let Some(name) = names.next() {
             if names.clone().any(|later| key(later) == key(name)) {
@@ -322,5 +364,8 @@ fn repeated_name<'a>(members: &[Member<'a>], suspects: u64) -> Option<Text<'a>> 
     }
     let mut names: Vec<_> = names.collect();
     names.sort_unstable_by_key(|&name| key(name));
-    names.windows(2).find(|pair| key(pair[0]) == key(pair[1])).map(|pair| pair[0])
+    names
+        .windows(2)
+        .find(|pair| key(pair[0]) == key(pair[1]))
+        .map(|pair| pair[0])
 }

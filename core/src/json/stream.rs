@@ -51,7 +51,17 @@ impl<'w> Stream<'w> {
 
     pub fn with_window(world: &'w dyn World, file: File, window_bytes: usize) -> Self {
         let (window, arena, pointer) = Default::default();
-        Self { world, file, window_bytes, window, start: 0, at: 0, beyond: Beyond::More, arena, pointer }
+        Self {
+            world,
+            file,
+            window_bytes,
+            window,
+            start: 0,
+            at: 0,
+            beyond: Beyond::More,
+            arena,
+            pointer,
+        }
     }
 
     pub fn offset(&self) -> u64 {
@@ -60,10 +70,14 @@ impl<'w> Stream<'w> {
 
     /// Moves to an offset that an [`Item`] gave.
     pub fn seek(&mut self, offset: u64) {
-        match offset.checked_sub(self.start).filter(|&at| at < self.window.len() as u64) {
+        match offset
+            .checked_sub(self.start)
+            .filter(|&at| at < self.window.len() as u64)
+        {
             Some(at) => self.at = at as usize,
             None => {
-                (self.window, self.start, self.at, self.beyond) = (String::new(), offset, 0, Beyond::More)
+                (self.window, self.start, self.at, self.beyond) =
+                    (String::new(), offset, 0, Beyond::More)
             }
         }
     }
@@ -94,7 +108,11 @@ impl<'w> Stream<'w> {
     }
 
     /// Parses the next value, which may nest `levels` deep, and hands it to `take`.
-    pub fn value<T>(&mut self, levels: usize, mut take: impl FnMut(Item<'_>) -> Result<T>) -> Result<T> {
+    pub fn value<T>(
+        &mut self,
+        levels: usize,
+        mut take: impl FnMut(Item<'_>) -> Result<T>,
+    ) -> Result<T> {
         self.peek()?;
         self.attempt(|parser| parser.value(levels), &mut take)
     }
@@ -102,7 +120,9 @@ impl<'w> Stream<'w> {
     /// Parses a member's name and its colon.
     pub fn name<T>(&mut self, mut take: impl FnMut(Item<'_>) -> T) -> Result<T> {
         self.peek()?;
-        self.attempt(|parser| parser.name().map(Value::Text), &mut |item| Ok(take(item)))
+        self.attempt(|parser| parser.name().map(Value::Text), &mut |item| {
+            Ok(take(item))
+        })
     }
 
     /// Steps over a comma or the closing bracket, and says whether more follows.
@@ -119,7 +139,8 @@ impl<'w> Stream<'w> {
 
     /// Fails unless only white space is left.
     pub fn finish(&mut self) -> Result<()> {
-        self.peek()?.map_or(Ok(()), |_| Err(self.error(Problem::Trailing)))
+        self.peek()?
+            .map_or(Ok(()), |_| Err(self.error(Problem::Trailing)))
     }
 
     pub(super) fn error(&self, problem: Problem) -> Error {
@@ -145,11 +166,19 @@ impl<'w> Stream<'w> {
             let mut parser = Parser::new(text, &self.arena);
             let mut fault = match parse(&mut parser) {
                 // More digits may follow, or may have been cut off.
-                Ok(Value::Number(_)) if parser.at == text.len() => Fault::new(Problem::End, parser.at),
+                Ok(Value::Number(_)) if parser.at == text.len() => {
+                    Fault::new(Problem::End, parser.at)
+                }
                 Ok(value) => {
                     let (source, pointer) = (&text[..parser.at], self.pointer.as_str());
                     self.at += parser.at;
-                    return take(Item { value, source, offset, pointer, arena: &self.arena });
+                    return take(Item {
+                        value,
+                        source,
+                        offset,
+                        pointer,
+                        arena: &self.arena,
+                    });
                 }
                 Err(fault) => fault,
             };
@@ -161,7 +190,9 @@ impl<'w> Stream<'w> {
                 }
                 (Problem::End, Beyond::InvalidUtf8) => fault.problem = Problem::Utf8,
                 // The file may end inside a character, which the window leaves out.
-                (Problem::End, Beyond::Nothing) => fault.offset = (self.file.bytes - offset) as usize,
+                (Problem::End, Beyond::Nothing) => {
+                    fault.offset = (self.file.bytes - offset) as usize
+                }
                 _ => {}
             }
             return Err(fault.into_error(self.pointer.as_str(), offset));
@@ -181,7 +212,11 @@ impl<'w> Stream<'w> {
         let end = self.start + bytes.len() as u64;
         self.world.progress(end, self.file.bytes);
         let at_end = end >= self.file.bytes || bytes.len() < wanted as usize;
-        self.beyond = if at_end { Beyond::Nothing } else { Beyond::More };
+        self.beyond = if at_end {
+            Beyond::Nothing
+        } else {
+            Beyond::More
+        };
         // Checking with vectors and copying is quicker than checking in place. A large window is not copied.
         if bytes.len() <= 2 * WINDOW_BYTES
             && let Ok(text) = simdutf8::compat::from_utf8(&bytes)
@@ -209,6 +244,11 @@ impl<'w> Stream<'w> {
 
     fn too_large(&self) -> Error {
         let remedy = "Export the capture again without its largest bodies.";
-        Error::malformed(self.pointer.as_str(), self.offset(), "a record of gigabytes starts", remedy)
+        Error::malformed(
+            self.pointer.as_str(),
+            self.offset(),
+            "a record of gigabytes starts",
+            remedy,
+        )
     }
 }

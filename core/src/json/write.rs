@@ -35,11 +35,14 @@ pub(crate) fn write(out: &mut impl Push, value: Value<'_>, order: Order) {
         Value::Null => out.push_bytes(b"null"),
         Value::Bool(true) => out.push_bytes(b"true"),
         Value::Bool(false) => out.push_bytes(b"false"),
-        Value::Number(Number { literal, producer_type: NumberType::Json }) if order == Order::Exact => {
-            out.push_bytes(literal.as_bytes())
-        }
+        Value::Number(Number {
+            literal,
+            producer_type: NumberType::Json,
+        }) if order == Order::Exact => out.push_bytes(literal.as_bytes()),
         Value::Text(text) if order == Order::Exact && text.form() == Form::Escaped => {
-            ["\"", text.raw(), "\""].iter().for_each(|part| out.push_bytes(part.as_bytes()));
+            ["\"", text.raw(), "\""]
+                .iter()
+                .for_each(|part| out.push_bytes(part.as_bytes()));
         }
         Value::Number(number) => write_number(out, number),
         Value::Text(text) | Value::Encoded(&Encoded { text, .. }) => write_text(out, text),
@@ -67,9 +70,12 @@ pub(crate) fn write(out: &mut impl Push, value: Value<'_>, order: Order) {
 }
 
 fn compare(a: &Member<'_>, b: &Member<'_>) -> core::cmp::Ordering {
-    if let ([a @ ..0x80, ..], [b @ ..0x80, ..], Form::Plain, Form::Plain) =
-        (a.name.raw().as_bytes(), b.name.raw().as_bytes(), a.name.form(), b.name.form())
-        && a != b
+    if let ([a @ ..0x80, ..], [b @ ..0x80, ..], Form::Plain, Form::Plain) = (
+        a.name.raw().as_bytes(),
+        b.name.raw().as_bytes(),
+        a.name.form(),
+        b.name.form(),
+    ) && a != b
     {
         return a.cmp(b);
     }
@@ -82,7 +88,11 @@ fn compare(a: &Member<'_>, b: &Member<'_>) -> core::cmp::Ordering {
     }
 }
 
-fn write_members<'a>(out: &mut impl Push, members: impl Iterator<Item = &'a Member<'a>>, order: Order) {
+fn write_members<'a>(
+    out: &mut impl Push,
+    members: impl Iterator<Item = &'a Member<'a>>,
+    order: Order,
+) {
     let is_excluded = |member: &Member<'_>| matches!(member.value, Value::Redacted(mark) if mark.scope == Scope::PropertyName);
     out.push_bytes(b"{");
     for (index, member) in members.filter(|member| !is_excluded(member)).enumerate() {
@@ -113,7 +123,9 @@ fn write_text(out: &mut impl Push, text: Text<'_>) {
         Form::Escaped if !has_optional_escape(raw) => out.push_bytes(raw),
         _ => text.pieces().for_each(|piece| match piece {
             Piece::Run(run) => out.push_bytes(run.as_bytes()),
-            Piece::Escape(character) => write_escaping(out, character.encode_utf8(&mut [0; 4]).as_bytes()),
+            Piece::Escape(character) => {
+                write_escaping(out, character.encode_utf8(&mut [0; 4]).as_bytes())
+            }
             Piece::LoneSurrogate(_) => out.push_bytes("\u{fffd}".as_bytes()),
         }),
     }
@@ -124,7 +136,9 @@ fn write_escaping(out: &mut impl Push, mut bytes: &[u8]) {
     loop {
         let (run, rest) = bytes.split_at(literal_run(bytes));
         out.push_bytes(run);
-        let Some((&special, rest)) = rest.split_first() else { return };
+        let Some((&special, rest)) = rest.split_first() else {
+            return;
+        };
         match special {
             b'"' | b'\\' => out.push_bytes(&[b'\\', special]),
             0x08 => out.push_bytes(b"\\b"),
@@ -134,7 +148,14 @@ fn write_escaping(out: &mut impl Push, mut bytes: &[u8]) {
             b'\t' => out.push_bytes(b"\\t"),
             _ => {
                 let digit = |nibble: u8| b"0123456789abcdef"[usize::from(nibble)];
-                out.push_bytes(&[b'\\', b'u', b'0', b'0', digit(special >> 4), digit(special & 0xf)]);
+                out.push_bytes(&[
+                    b'\\',
+                    b'u',
+                    b'0',
+                    b'0',
+                    digit(special >> 4),
+                    digit(special & 0xf),
+                ]);
             }
         }
         bytes = rest;

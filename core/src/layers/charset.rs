@@ -15,12 +15,20 @@ pub(crate) struct Decoded<'b> {
 
 /// The text of a body, unless it is binary.
 pub(crate) fn decode<'b>(bytes: &'b [u8], media_type: &MediaType) -> Option<Decoded<'b>> {
-    let label = media_type.parameter("charset").or_else(|| declared_in_markup(bytes, media_type));
+    let label = media_type
+        .parameter("charset")
+        .or_else(|| declared_in_markup(bytes, media_type));
     let declared = label.and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
-    let has_controls =
-        |bytes: &[u8]| bytes.iter().any(|byte| matches!(byte, 0..=8 | 0x0e..=0x1a | 0x1c..=0x1f));
+    let has_controls = |bytes: &[u8]| {
+        bytes
+            .iter()
+            .any(|byte| matches!(byte, 0..=8 | 0x0e..=0x1a | 0x1c..=0x1f))
+    };
     // The same verdict as below, without decoding all of an image first.
-    let is_utf_8 = Encoding::for_bom(bytes).map(|(own, _)| own).or(declared).is_none_or(|own| own == UTF_8);
+    let is_utf_8 = Encoding::for_bom(bytes)
+        .map(|(own, _)| own)
+        .or(declared)
+        .is_none_or(|own| own == UTF_8);
     if is_utf_8 && str::from_utf8(bytes).is_err() && has_controls(bytes) {
         return None;
     }
@@ -30,12 +38,30 @@ pub(crate) fn decode<'b>(bytes: &'b [u8], media_type: &MediaType) -> Option<Deco
         || media_type.has_syntax("xml");
     let has_controls = || has_controls(text.as_bytes());
     // A compressed or mislabelled body fails on both counts. Text with a stray byte fails on one.
-    let is_binary = if claims_text { is_lossy && has_controls() } else { is_lossy || has_controls() };
+    let is_binary = if claims_text {
+        is_lossy && has_controls()
+    } else {
+        is_lossy || has_controls()
+    };
     let problem = is_lossy.then(|| {
-        let offset = if encoding == UTF_8 { Encoding::utf8_valid_up_to(bytes) } else { 0 };
-        Problem::new(format!("bytes that are not {} were replaced, the first", encoding.name()), offset)
+        let offset = if encoding == UTF_8 {
+            Encoding::utf8_valid_up_to(bytes)
+        } else {
+            0
+        };
+        Problem::new(
+            format!(
+                "bytes that are not {} were replaced, the first",
+                encoding.name()
+            ),
+            offset,
+        )
     });
-    (!is_binary).then_some(Decoded { text, charset: encoding.name(), problem })
+    (!is_binary).then_some(Decoded {
+        text,
+        charset: encoding.name(),
+        problem,
+    })
 }
 
 /// The label in `<?xml … encoding="…"?>` or `<meta charset=…>`, which must be within the first kibibyte.
@@ -45,7 +71,11 @@ fn declared_in_markup<'b>(bytes: &'b [u8], media_type: &MediaType) -> Option<&'b
         .find(|(syntax, _)| media_type.has_syntax(syntax))?;
     let head = &bytes[..bytes.len().min(1024)];
     let start = memchr::memmem::find(&head.to_ascii_lowercase(), key.as_bytes())? + key.len();
-    let label = head[start..].split(|byte| b"\"' />;?".contains(byte)).find(|label| !label.is_empty())?;
+    let label = head[start..]
+        .split(|byte| b"\"' />;?".contains(byte))
+        .find(|label| !label.is_empty())?;
     // Markup that could be searched as ASCII is not UTF-16, whatever it says.
-    str::from_utf8(label).ok().filter(|label| !label.to_ascii_lowercase().starts_with("utf-16"))
+    str::from_utf8(label)
+        .ok()
+        .filter(|label| !label.to_ascii_lowercase().starts_with("utf-16"))
 }

@@ -14,10 +14,16 @@ pub(crate) fn inflate(coding: &str, bytes: &[u8], limit: usize) -> Partial {
     let problem = match is_sound {
         None => Some(Problem::new("a coding that is not supported", 0)),
         Some(_) if output.len() > limit => Some(Problem::new(TOO_LARGE, offset)),
-        Some(false) => Some(Problem::new(format!("the {coding} data is corrupt or cut short"), offset)),
+        Some(false) => Some(Problem::new(
+            format!("the {coding} data is corrupt or cut short"),
+            offset,
+        )),
         Some(true) => None,
     };
-    Partial { bytes: output, problem }
+    Partial {
+        bytes: output,
+        problem,
+    }
 }
 
 /// Whether `bytes` are plainly in that coding: they have its signature or, where it has none, inflate.
@@ -94,13 +100,17 @@ mod codecs {
         Some(drained.is_some())
     }
 
-    fn zstd_frame(input: &mut &[u8], drain: &mut dyn FnMut(&mut dyn Read) -> Option<bool>) -> Option<bool> {
+    fn zstd_frame(
+        input: &mut &[u8],
+        drain: &mut dyn FnMut(&mut dyn Read) -> Option<bool>,
+    ) -> Option<bool> {
         if let [0x50..=0x5f, 0x2a, 0x4d, 0x18, a, b, c, d, skippable @ ..] = *input {
             *input = skippable.get(u32::from_le_bytes([*a, *b, *c, *d]) as usize..)?;
             return Some(true);
         }
         let mut frame =
-            StreamingDecoder::new_with_max_window_size(input, crate::limits::INFLATED_BYTES as u64).ok()?;
+            StreamingDecoder::new_with_max_window_size(input, crate::limits::INFLATED_BYTES as u64)
+                .ok()?;
         let has_room = drain(&mut frame)?;
         let frame = frame.into_frame_decoder();
         let is_intact = frame
@@ -119,11 +129,17 @@ mod codecs {
         /// Stops soon after `limit`.
         pub fn run(&mut self, mut input: &[u8], limit: usize) -> Option<Vec<u8>> {
             let Self(stream, window) = self;
-            let (stream, mut output) = (stream.get_or_insert_with(|| Decompress::new(false)), Vec::new());
-            while output.len() <= limit && (!input.is_empty() || output.len() == output.capacity()) {
+            let (stream, mut output) = (
+                stream.get_or_insert_with(|| Decompress::new(false)),
+                Vec::new(),
+            );
+            while output.len() <= limit && (!input.is_empty() || output.len() == output.capacity())
+            {
                 output.reserve(256);
                 let before = (stream.total_in(), output.len());
-                let status = stream.decompress_vec(input, &mut output, FlushDecompress::Sync).ok()?;
+                let status = stream
+                    .decompress_vec(input, &mut output, FlushDecompress::Sync)
+                    .ok()?;
                 if (stream.total_in(), output.len()) == before {
                     break;
                 }
@@ -137,7 +153,11 @@ mod codecs {
                     stream.reset(false);
                     stream.set_dictionary(window).ok()?;
                     // Some senders leave out the empty block that must end a message.
-                    input = if input == [0, 0, 0xff, 0xff] { &[] } else { input };
+                    input = if input == [0, 0, 0xff, 0xff] {
+                        &[]
+                    } else {
+                        input
+                    };
                 }
             }
             Some(output)

@@ -16,8 +16,15 @@ impl MediaType {
     /// Reads a header's value.
     pub fn parse(text: &str) -> Self {
         let (essence, mut rest) = text.split_at(text.find(';').unwrap_or(text.len()));
-        let mut parsed = Self { essence: essence.trim_ascii().to_ascii_lowercase(), ..Self::default() };
-        while let Some(after) = rest.trim_ascii_start().strip_prefix(';').map(str::trim_ascii_start) {
+        let mut parsed = Self {
+            essence: essence.trim_ascii().to_ascii_lowercase(),
+            ..Self::default()
+        };
+        while let Some(after) = rest
+            .trim_ascii_start()
+            .strip_prefix(';')
+            .map(str::trim_ascii_start)
+        {
             match parameter(after) {
                 Some((name, value, after)) => {
                     parsed.parameters.push((name.to_ascii_lowercase(), value));
@@ -28,7 +35,10 @@ impl MediaType {
                 None => break,
             }
         }
-        Self { is_well_formed: rest.trim_ascii().is_empty(), ..parsed }
+        Self {
+            is_well_formed: rest.trim_ascii().is_empty(),
+            ..parsed
+        }
     }
 
     /// The essence of a header's value, if that is two tokens around a slash. The parameters do not matter.
@@ -40,7 +50,10 @@ impl MediaType {
 
     /// Each value of the parameter with that lower-case name.
     pub fn values(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.parameters.iter().filter(move |(own, _)| own == name).map(|(_, value)| value.as_str())
+        self.parameters
+            .iter()
+            .filter(move |(own, _)| own == name)
+            .map(|(_, value)| value.as_str())
     }
 
     /// The first of [`MediaType::values`].
@@ -50,7 +63,9 @@ impl MediaType {
 
     /// Whether the subtype is `syntax`, or ends in `+syntax`.
     pub fn has_syntax(&self, syntax: &str) -> bool {
-        self.essence.strip_suffix(syntax).is_some_and(|before| before.ends_with(['/', '+']))
+        self.essence
+            .strip_suffix(syntax)
+            .is_some_and(|before| before.ends_with(['/', '+']))
     }
 }
 

@@ -34,7 +34,10 @@ pub struct Problem {
 impl Problem {
     /// A problem at `offset`.
     pub fn new(reason: impl Into<Cow<'static, str>>, offset: usize) -> Self {
-        Self { reason: reason.into(), offset }
+        Self {
+            reason: reason.into(),
+            offset,
+        }
     }
 }
 
@@ -53,9 +56,14 @@ pub(crate) struct Partial {
 
 /// The name and the value of each line of an HTTP field block, or the whole line if it has no colon.
 pub(crate) fn field_lines(block: &[u8]) -> impl Iterator<Item = Result<(&[u8], &[u8]), &[u8]>> {
-    block.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.trim_ascii().is_empty()).map(|line| {
-        let colon =
-            memchr::memchr(b':', &line[1..]).filter(|_| !line[0].is_ascii_whitespace()).ok_or(line)? + 1;
-        Ok((&line[..colon], line[colon + 1..].trim_ascii()))
-    })
+    block
+        .split(|byte| b"\r\n".contains(byte))
+        .filter(|line| !line.trim_ascii().is_empty())
+        .map(|line| {
+            let colon = memchr::memchr(b':', &line[1..])
+                .filter(|_| !line[0].is_ascii_whitespace())
+                .ok_or(line)?
+                + 1;
+            Ok((&line[..colon], line[colon + 1..].trim_ascii()))
+        })
 }

@@ -45,9 +45,13 @@ impl<'a> Stored<'a> {
             // Flow states 0.14 and 0.15 also call it `body`.
             Format::Mitmproxy if message.member("body").is_none() => direct(&["content"]),
             Format::Har => {
-                let (holder, [in_text, in_file]): (_, [&[_]; 2]) = match message.member("postData") {
+                let (holder, [in_text, in_file]): (_, [&[_]; 2]) = match message.member("postData")
+                {
                     Some(holder) => (holder, [&["postData", "text"], &["postData", "_file"]]),
-                    None => (message.get("content"), [&["content", "text"], &["content", "_file"]]),
+                    None => (
+                        message.get("content"),
+                        [&["content", "text"], &["content", "_file"]],
+                    ),
                 };
                 let (value, path) = match (holder.get("_file"), holder.get("text")) {
                     (file @ (Value::Encoded(_) | Value::Redacted(_)), _) => (file, in_file),
@@ -55,7 +59,13 @@ impl<'a> Stored<'a> {
                     (Value::Text(_), text) if text.is_text("") => (Value::Null, in_file),
                     (_, text) => (text, in_text),
                 };
-                Self { format, value, path, headers, holder }
+                Self {
+                    format,
+                    value,
+                    path,
+                    headers,
+                    holder,
+                }
             }
             _ => direct(&["body"]),
         }
@@ -70,7 +80,9 @@ impl<'a> Stored<'a> {
     /// That, and each that the headers give.
     #[inline]
     pub fn declared_types(self) -> impl Iterator<Item = Value<'a>> {
-        [self.noted_type()].into_iter().chain(self.header("content-type"))
+        [self.noted_type()]
+            .into_iter()
+            .chain(self.header("content-type"))
     }
 
     /// Whether the body is text in an encoding that is declared, or excluded, and so is not the body itself.
@@ -90,8 +102,13 @@ impl<'a> Stored<'a> {
     /// Those, or the bytes of base64 that is not canonical or is in a request, which HAR does not define.
     pub fn bytes(self) -> Option<Cow<'a, [u8]>> {
         self.exact_bytes().or_else(|| {
-            let text = self.value.text().filter(|_| self.holder.get("encoding").is_text("base64"))?;
-            base64_simd::forgiving_decode_to_vec(text.as_bytes()).ok().map(Cow::Owned)
+            let text = self
+                .value
+                .text()
+                .filter(|_| self.holder.get("encoding").is_text("base64"))?;
+            base64_simd::forgiving_decode_to_vec(text.as_bytes())
+                .ok()
+                .map(Cow::Owned)
         })
     }
 
@@ -105,7 +122,11 @@ impl<'a> Stored<'a> {
         };
         let values = fields::each(self.headers).filter(move |&(own, _)| is_named(own));
         values.flat_map(|(_, value)| {
-            value.items().iter().copied().chain((!matches!(value, Value::Array(_))).then_some(value))
+            value
+                .items()
+                .iter()
+                .copied()
+                .chain((!matches!(value, Value::Array(_))).then_some(value))
         })
     }
 
@@ -122,7 +143,13 @@ impl<'a> Stored<'a> {
 
     /// How the frames of a gRPC body are compressed.
     pub fn grpc_encoding(self) -> Option<String> {
-        Some(self.header("grpc-encoding").next()?.text()?.trim().to_ascii_lowercase())
+        Some(
+            self.header("grpc-encoding")
+                .next()?
+                .text()?
+                .trim()
+                .to_ascii_lowercase(),
+        )
     }
 
     /// Only Fiddler stores a body with its transfer coding.
@@ -136,18 +163,26 @@ impl<'a> Stored<'a> {
             return Some(Vec::new());
         }
         let mut codings = Vec::new();
-        for value in self
-            .header("content-encoding")
-            .chain(self.header("transfer-encoding").filter(|_| self.format == Format::Saz))
-        {
-            let value = value.text().or((self.format == Format::Har).then(Cow::default))?;
-            codings.extend(value.split(',').map(|coding| coding.trim().to_ascii_lowercase()));
+        for value in self.header("content-encoding").chain(
+            self.header("transfer-encoding")
+                .filter(|_| self.format == Format::Saz),
+        ) {
+            let value = value
+                .text()
+                .or((self.format == Format::Har).then(Cow::default))?;
+            codings.extend(
+                value
+                    .split(',')
+                    .map(|coding| coding.trim().to_ascii_lowercase()),
+            );
         }
         codings.retain(|coding| !coding.is_empty() && coding != "identity");
         codings.reverse();
         // A HAR is meant to hold decoded bodies under their original headers. Some producers do not decode.
         if self.format == Format::Har
-            && !codings.first().is_some_and(|coding| compression::is_in(coding, bytes))
+            && !codings
+                .first()
+                .is_some_and(|coding| compression::is_in(coding, bytes))
         {
             return Some(Vec::new());
         }
@@ -163,7 +198,9 @@ impl<'a> Stored<'a> {
             partial: Vec::new(),
             trailers: Vec::new(),
         };
-        let codings = self.codings(stored).filter(|codings| codings.len() <= limits::CODINGS);
+        let codings = self
+            .codings(stored)
+            .filter(|codings| codings.len() <= limits::CODINGS);
         let Some(codings) = codings else {
             return Unwrapped {
                 problem: Some(Problem::new("codings that are excluded or too many", 0)),
@@ -186,7 +223,11 @@ impl<'a> Stored<'a> {
             if layer.problem.is_none() || !layer.bytes.is_empty() {
                 body.bytes = layer.bytes.into();
             }
-            body.problem = if layer.problem.as_ref().is_some_and(compression::is_too_large) {
+            body.problem = if layer
+                .problem
+                .as_ref()
+                .is_some_and(compression::is_too_large)
+            {
                 layer.problem
             } else {
                 body.problem.or(layer.problem)

@@ -18,11 +18,22 @@ pub(crate) struct Message<'b> {
 
 /// Each message, and the problem that ended the reading early.
 pub(crate) fn messages(log: &[u8]) -> (Vec<Message<'_>>, Option<Problem>) {
-    let mut reader =
-        Reader { log, messages: Vec::new(), directions: Default::default(), budget: limits::INFLATED_BYTES };
+    let mut reader = Reader {
+        log,
+        messages: Vec::new(),
+        directions: Default::default(),
+        budget: limits::INFLATED_BYTES,
+    };
     let mut problem = reader.entries().err();
-    for (message, _) in reader.directions.into_iter().filter_map(|direction| direction.unfinished) {
-        problem.get_or_insert(Problem::new("a fragmented message has no last frame", log.len()));
+    for (message, _) in reader
+        .directions
+        .into_iter()
+        .filter_map(|direction| direction.unfinished)
+    {
+        problem.get_or_insert(Problem::new(
+            "a fragmented message has no last frame",
+            log.len(),
+        ));
         reader.messages.push(message);
     }
     (reader.messages, problem)
@@ -69,19 +80,41 @@ impl<'b> Reader<'b> {
         Ok(())
     }
 
-    fn add(&mut self, frame: Frame, is_from_client: bool, time: Option<&'b str>) -> Result<(), &'static str> {
-        let Frame { is_last, is_deflated, opcode, payload } = frame;
+    fn add(
+        &mut self,
+        frame: Frame,
+        is_from_client: bool,
+        time: Option<&'b str>,
+    ) -> Result<(), &'static str> {
+        let Frame {
+            is_last,
+            is_deflated,
+            opcode,
+            payload,
+        } = frame;
         let direction = &mut self.directions[usize::from(is_from_client)];
         let (mut message, is_deflated) = match opcode {
             0 => {
-                let (mut message, is_deflated) =
-                    direction.unfinished.take().ok_or("a fragment that continues nothing")?;
+                let (mut message, is_deflated) = direction
+                    .unfinished
+                    .take()
+                    .ok_or("a fragment that continues nothing")?;
                 message.payload.extend(payload);
                 (message, is_deflated)
             }
             // Control frames may come between fragments. Other frames may not.
-            1..8 if direction.unfinished.is_some() => return Err("a message that starts inside another"),
-            _ => (Message { is_from_client, time, opcode, payload }, is_deflated),
+            1..8 if direction.unfinished.is_some() => {
+                return Err("a message that starts inside another");
+            }
+            _ => (
+                Message {
+                    is_from_client,
+                    time,
+                    opcode,
+                    payload,
+                },
+                is_deflated,
+            ),
         };
         if !is_last && message.opcode < 8 {
             direction.unfinished = Some((message, is_deflated));
@@ -106,20 +139,36 @@ fn entry<'b>(rest: &mut &'b [u8]) -> Option<(bool, Option<&'b str>, &'b [u8])> {
             .and_then(|(_, value)| str::from_utf8(value).ok())
     };
     let from_client = field("Request-Length");
-    let length: usize = from_client.or_else(|| field("Response-Length"))?.parse().ok()?;
-    Some((from_client.is_some(), field("DoneRead"), rest.split_off(..length)?))
+    let length: usize = from_client
+        .or_else(|| field("Response-Length"))?
+        .parse()
+        .ok()?;
+    Some((
+        from_client.is_some(),
+        field("DoneRead"),
+        rest.split_off(..length)?,
+    ))
 }
 
 fn frame(rest: &mut &[u8]) -> Option<Frame> {
     let (&first, &second) = (rest.split_off_first()?, rest.split_off_first()?);
-    let mut number =
-        |bytes: usize| Some(rest.split_off(..bytes)?.iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte)));
+    let mut number = |bytes: usize| {
+        Some(
+            rest.split_off(..bytes)?
+                .iter()
+                .fold(0, |sum, &byte| sum << 8 | u64::from(byte)),
+        )
+    };
     let length = match second & 0x7f {
         126 => number(2)?,
         127 => number(8)?,
         length => length.into(),
     };
-    let mask = if second & 0x80 != 0 { rest.split_off(..4)? } else { &[0] };
+    let mask = if second & 0x80 != 0 {
+        rest.split_off(..4)?
+    } else {
+        &[0]
+    };
     let payload = rest
         .split_off(..usize::try_from(length).ok()?)?
         .iter()

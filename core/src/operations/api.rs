@@ -27,10 +27,15 @@ pub struct Api {
 
 impl Api {
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
-        let (mut calls, mut sources, mut warnings) = (Calls::new(Rules::Extended), Vec::new(), Vec::new());
+        let (mut calls, mut sources, mut warnings) =
+            (Calls::new(Rules::Extended), Vec::new(), Vec::new());
         for path in &self.capture_paths {
-            let source =
-                Source::open(world, path, Gate::excluding(world), Some(&mut |record| calls.add(record)))?;
+            let source = Source::open(
+                world,
+                path,
+                Gate::excluding(world),
+                Some(&mut |record| calls.add(record)),
+            )?;
             source.allow_decoding()?;
             warnings.extend(source.warnings());
             let first_ordinal = calls.first_ordinal;

@@ -65,7 +65,11 @@ impl Export {
             source.regate(Gate::new(world, Policy::Reveal, Declared::default()))?;
         }
         write(&mut source, &chosen, None)?;
-        Ok(source.warnings().into_iter().chain(filter.warning()).collect())
+        Ok(source
+            .warnings()
+            .into_iter()
+            .chain(filter.warning())
+            .collect())
     }
 }
 
@@ -91,15 +95,32 @@ impl Sanitize {
             .iter()
             .map(|own| own.replace("*/*", "").replace('*', "").to_ascii_lowercase())
             .collect();
-        write(&mut source, &chosen, Some(Sanitizing { survey: &survey, dropped_types: &types }))?;
-        Ok(source.warnings().into_iter().chain(filter.warning()).collect())
+        write(
+            &mut source,
+            &chosen,
+            Some(Sanitizing {
+                survey: &survey,
+                dropped_types: &types,
+            }),
+        )?;
+        Ok(source
+            .warnings()
+            .into_iter()
+            .chain(filter.warning())
+            .collect())
     }
 }
 
-fn write(source: &mut Source<'_>, chosen: &[u64], sanitizing: Option<Sanitizing<'_>>) -> Result<()> {
+fn write(
+    source: &mut Source<'_>,
+    chosen: &[u64],
+    sanitizing: Option<Sanitizing<'_>>,
+) -> Result<()> {
     Calls::admit(source.format())?;
     let (world, arena) = (source.world, Arena::new());
     let mut har = Har::new(world, source.container(&arena)?, &arena, sanitizing)?;
-    chosen.iter().try_for_each(|&ordinal| source.read(ordinal, &mut |record| har.add(record)))?;
+    chosen
+        .iter()
+        .try_for_each(|&ordinal| source.read(ordinal, &mut |record| har.add(record)))?;
     respond(world, &har.finish()?)
 }

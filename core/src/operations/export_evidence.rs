@@ -38,17 +38,30 @@ impl ExportEvidence {
                     content if content.kind == Kind::Evidence => {
                         let arena = Arena::new();
                         let authentic = evidence::authenticate(world, content.file, &arena);
-                        copy(content.file, authentic.map_err(|error| in_evidence(error, path))?.id)?
+                        copy(
+                            content.file,
+                            authentic.map_err(|error| in_evidence(error, path))?.id,
+                        )?
                     }
                     content => {
-                        let mut source =
-                            Source::of_content(world, (path, file), content, Gate::excluding(world), None)?;
-                        source.inspect(None, Decoding::default(), &[Destination::File])?.id
+                        let mut source = Source::of_content(
+                            world,
+                            (path, file),
+                            content,
+                            Gate::excluding(world),
+                            None,
+                        )?;
+                        source
+                            .inspect(None, Decoding::default(), &[Destination::File])?
+                            .id
                     }
                 }
             }
         };
-        super::respond(world, &serde_json::json!({"evidence_id": id, "output_path": self.output_path}))?;
+        super::respond(
+            world,
+            &serde_json::json!({"evidence_id": id, "output_path": self.output_path}),
+        )?;
         Ok(Vec::new())
     }
 }

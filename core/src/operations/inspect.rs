@@ -57,14 +57,18 @@ pub enum Detail {
 impl Inspect {
     /// Reads the arguments from JSON text. A refusal keeps out whatever they declare sensitive, however they do.
     pub fn from_json(text: &str) -> Result<Self> {
-        let parsed =
-            arguments::parse("", text).and_then(|request: Self| request.validate().map(|()| request));
+        let parsed = arguments::parse("", text)
+            .and_then(|request: Self| request.validate().map(|()| request));
         parsed.map_err(|error| {
             let arguments: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
             let given = &arguments["sensitive_values"];
-            let values = given.as_array().map_or(core::slice::from_ref(given), Vec::as_slice);
-            let values: Vec<_> =
-                values.iter().filter_map(|value| value.as_str().map(str::to_owned)).collect();
+            let values = given
+                .as_array()
+                .map_or(core::slice::from_ref(given), Vec::as_slice);
+            let values: Vec<_> = values
+                .iter()
+                .filter_map(|value| value.as_str().map(str::to_owned))
+                .collect();
             Declared(&values).error(error)
         })
     }
@@ -73,26 +77,49 @@ impl Inspect {
     pub(super) fn run(&self, world: &dyn World, is_kept: bool) -> Result<Vec<String>> {
         self.validate()?;
         let (path, input) = views::open_file(world, &self.capture_path)?;
-        let is_inline = self.detail.map_or(!is_kept, |detail| detail == Detail::Complete);
-        let check_size = if is_inline { limits::check_inline_capture } else { limits::check_capture };
+        let is_inline = self
+            .detail
+            .map_or(!is_kept, |detail| detail == Detail::Complete);
+        let check_size = if is_inline {
+            limits::check_inline_capture
+        } else {
+            limits::check_capture
+        };
         // Evidence is larger than its capture, and may come back whole.
         let is_evidence = || matches!(formats::kind(world, input), Ok(Some(Kind::Evidence)));
         check_size(input.bytes).or_else(|error| {
-            (input.bytes <= limits::INLINE_EVIDENCE_BYTES && is_evidence()).then_some(()).ok_or(error)
+            (input.bytes <= limits::INLINE_EVIDENCE_BYTES && is_evidence())
+                .then_some(())
+                .ok_or(error)
         })?;
 
-        let file = File { handle: world.snapshot(input.handle)?, ..input };
+        let file = File {
+            handle: world.snapshot(input.handle)?,
+            ..input
+        };
         let content = formats::identify(world, file, self.format, &check_size)?;
         let fits = is_inline || content.bytes.max(file.bytes) <= limits::INLINE_CAPTURE_BYTES;
-        let detail = self.detail.unwrap_or(if fits { Detail::Complete } else { Detail::Summary });
-        let delivery = Delivery { world, detail, is_kept };
+        let detail = self.detail.unwrap_or(if fits {
+            Detail::Complete
+        } else {
+            Detail::Summary
+        });
+        let delivery = Delivery {
+            world,
+            detail,
+            is_kept,
+        };
         let declared = Declared(&self.sensitive_values);
         let gate = Gate::new(world, Policy::Exclude, declared).with_framing(self.protobuf.framing);
         match content.kind {
             Kind::Evidence => self.repeat(content.file, gate, delivery),
             Kind::Capture(_) => {
                 let capture = &mut Capture::open(world, content, self.validation, gate, None)?;
-                self.write(capture, &Artifact::of(world, (path, file), declared)?, delivery)
+                self.write(
+                    capture,
+                    &Artifact::of(world, (path, file), declared)?,
+                    delivery,
+                )
             }
         }
     }
@@ -103,7 +130,10 @@ impl Inspect {
         artifact: &Artifact,
         delivery: Delivery<'_>,
     ) -> Result<Vec<String>> {
-        let (selection, declared) = (self.selection(capture.total())?, Declared(&self.sensitive_values));
+        let (selection, declared) = (
+            self.selection(capture.total())?,
+            Declared(&self.sensitive_values),
+        );
         if capture.format() == Format::Qlog && self.protobuf != Options::default() {
             return Err(Error::argument(
                 "protobuf",
@@ -111,29 +141,53 @@ impl Inspect {
                 "Leave it out.",
             ));
         }
-        let (world, reading) = (delivery.world, Reading { options: &self.protobuf, schema: None });
-        let mut decodes = self.protobuf.schema.is_some() || (self.decompress && selection.is_some());
+        let (world, reading) = (
+            delivery.world,
+            Reading {
+                options: &self.protobuf,
+                schema: None,
+            },
+        );
+        let mut decodes =
+            self.protobuf.schema.is_some() || (self.decompress && selection.is_some());
         for &ordinal in selection.unwrap_or_default() {
             if !decodes {
                 capture.read(ordinal, &mut |record| {
-                    decodes = Exchange::of(record).is_some_and(|exchange| reading.applies_to(&exchange));
+                    decodes =
+                        Exchange::of(record).is_some_and(|exchange| reading.applies_to(&exchange));
                     Ok(())
                 })?;
             }
         }
         let mut deliver = |decoding| {
-            let inspection =
-                Inspection { world, capture, origin: Origin::File(artifact), selection, declared, decoding };
+            let inspection = Inspection {
+                world,
+                capture,
+                origin: Origin::File(artifact),
+                selection,
+                declared,
+                decoding,
+            };
             delivery.finish(inspection.write(&delivery.destinations())?)
         };
         // Whatever then stops the decoding, be it a schema, a budget, memory or the caller, the records are kept.
         if decodes {
             deliver(Decoding::default())?;
         }
-        let schema =
-            self.protobuf.schema.as_ref().map(|choice| protobuf::load_schema(world, choice)).transpose()?;
-        let protobuf = selection.map(|_| Reading { schema: schema.as_deref(), ..reading });
-        deliver(Decoding { protobuf, decompress: self.decompress })
+        let schema = self
+            .protobuf
+            .schema
+            .as_ref()
+            .map(|choice| protobuf::load_schema(world, choice))
+            .transpose()?;
+        let protobuf = selection.map(|_| Reading {
+            schema: schema.as_deref(),
+            ..reading
+        });
+        deliver(Decoding {
+            protobuf,
+            decompress: self.decompress,
+        })
     }
 
     /// Checks what can be checked before any file is touched.
@@ -147,7 +201,12 @@ impl Inspect {
             ));
         }
         let mut seen = BTreeSet::new();
-        match self.record_ordinals.iter().flatten().find(|&ordinal| !seen.insert(ordinal)) {
+        match self
+            .record_ordinals
+            .iter()
+            .flatten()
+            .find(|&ordinal| !seen.insert(ordinal))
+        {
             Some(ordinal) => Err(Error::argument(
                 "record_ordinals",
                 format!("names record {ordinal} twice"),
@@ -158,7 +217,12 @@ impl Inspect {
     }
 
     fn selection(&self, total: u64) -> Result<Option<&[u64]>> {
-        match self.record_ordinals.iter().flatten().find(|&&ordinal| ordinal >= total) {
+        match self
+            .record_ordinals
+            .iter()
+            .flatten()
+            .find(|&&ordinal| ordinal >= total)
+        {
             Some(&ordinal) => Err(no_such_record("record_ordinals", ordinal, total)),
             None => Ok(self.record_ordinals.as_deref()),
         }
@@ -175,7 +239,10 @@ impl Inspect {
         }
         let Delivery { world, is_kept, .. } = delivery;
         let mut stored = Stored::open(world, file, gate)?;
-        delivery.destinations().into_iter().try_for_each(|to| world::copy(world, file, to))?;
+        delivery
+            .destinations()
+            .into_iter()
+            .try_for_each(|to| world::copy(world, file, to))?;
         if is_kept {
             stored.write_index()?;
         }
@@ -194,7 +261,10 @@ pub(super) struct Delivery<'w> {
 impl Delivery<'_> {
     pub fn destinations(self) -> Vec<Destination> {
         let output = (self.detail == Detail::Complete).then_some(Destination::Output);
-        output.into_iter().chain(self.is_kept.then_some(Destination::File)).collect()
+        output
+            .into_iter()
+            .chain(self.is_kept.then_some(Destination::File))
+            .collect()
     }
 
     /// Adds the summary to Evidence that has been written, and gives its warnings.

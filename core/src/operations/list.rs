@@ -48,32 +48,55 @@ pub struct ListRest {
 
 impl List {
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
-        let (filter, gate) = (Filter::parse("filter", &self.filter)?, Gate::excluding(world));
+        let (filter, gate) = (
+            Filter::parse("filter", &self.filter)?,
+            Gate::excluding(world),
+        );
         let mut lines = Lines::new(world, self, &filter)?;
         let input = views::open_file(world, &self.capture_path)?;
         let content = formats::identify(world, input.1, None, &limits::check_capture)?;
         let warnings = match content.bare_har() {
             Some(file) => self.skim(world, file, &mut lines),
-            None => Source::filtered(world, input, content, gate, &filter, &mut |own| lines.add(own))
-                .map(|source| source.warnings()),
+            None => Source::filtered(world, input, content, gate, &filter, &mut |own| {
+                lines.add(own)
+            })
+            .map(|source| source.warnings()),
         };
         // The lines before a fault show where it is. Sorted, they would pass for the whole.
-        let written = if warnings.is_ok() || !lines.is_sorted { lines.finish(world) } else { Ok(()) };
-        Ok(warnings.and_then(|own| written.map(|()| own))?.into_iter().chain(filter.warning()).collect())
+        let written = if warnings.is_ok() || !lines.is_sorted {
+            lines.finish(world)
+        } else {
+            Ok(())
+        };
+        Ok(warnings
+            .and_then(|own| written.map(|()| own))?
+            .into_iter()
+            .chain(filter.warning())
+            .collect())
     }
 
     fn skim(&self, world: &dyn World, file: File, lines: &mut Lines<'_>) -> Result<Vec<String>> {
-        let is_divisible = !lines.is_sorted && self.limit.is_none() && !lines.filter.reads_ordinals();
-        let middle =
-            (is_divisible && file.bytes >= SHARED_BYTES).then(|| skim::middle(world, file)).transpose()?;
+        let is_divisible =
+            !lines.is_sorted && self.limit.is_none() && !lines.filter.reads_ordinals();
+        let middle = (is_divisible && file.bytes >= SHARED_BYTES)
+            .then(|| skim::middle(world, file))
+            .transpose()?;
         let helper = middle.flatten().and_then(|offset| {
-            let request = super::Request::ListRest(ListRest { filter: self.filter.clone(), offset });
+            let request = super::Request::ListRest(ListRest {
+                filter: self.filter.clone(),
+                offset,
+            });
             Some((offset, world.delegate(file.handle, &request)?))
         });
         let gate = Gate::excluding(world);
         skim::all(world, file, &mut |raw, offset| {
-            let helped = helper.filter(|&(start, _)| start == offset).map(|(_, own)| world.collect(own));
-            let leap = helped.transpose()?.flatten().map(|own| lines.take_over(world, own, raw.ordinal));
+            let helped = helper
+                .filter(|&(start, _)| start == offset)
+                .map(|(_, own)| world.collect(own));
+            let leap = helped
+                .transpose()?
+                .flatten()
+                .map(|own| lines.take_over(world, own, raw.ordinal));
             match leap.transpose()?.filter(|own| own.records > 0) {
                 None => lines.add_entry(gate, raw).map(|()| None),
                 leap => Ok(leap),
@@ -85,10 +108,15 @@ impl List {
 impl ListRest {
     /// Writes the lines, and after the last of them how far it got.
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
-        let (filter, list, gate) =
-            (Filter::parse("filter", &self.filter)?, List::default(), Gate::excluding(world));
+        let (filter, list, gate) = (
+            Filter::parse("filter", &self.filter)?,
+            List::default(),
+            Gate::excluding(world),
+        );
         let mut lines = Lines::new(world, &list, &filter)?;
-        let leap = skim::rest(world, world.open(GIVEN)?, self.offset, &mut |raw| lines.add_entry(gate, raw));
+        let leap = skim::rest(world, world.open(GIVEN)?, self.offset, &mut |raw| {
+            lines.add_entry(gate, raw)
+        });
         json::serialize_into(&mut lines.sink, &leap);
         lines.finish(world).map(|()| Vec::new())
     }
@@ -107,8 +135,22 @@ struct Lines<'l> {
 impl<'l> Lines<'l> {
     fn new(world: &'l dyn World, list: &'l List, filter: &'l Filter) -> Result<Self> {
         let is_sorted = list.sort.is_some() || list.reverse;
-        let sink = Sink::new(world, if is_sorted { Destination::Spool } else { Destination::Output })?;
-        Ok(Self { list, filter, is_sorted, sink, ranked: Vec::new(), count: 0 })
+        let sink = Sink::new(
+            world,
+            if is_sorted {
+                Destination::Spool
+            } else {
+                Destination::Output
+            },
+        )?;
+        Ok(Self {
+            list,
+            filter,
+            is_sorted,
+            sink,
+            ranked: Vec::new(),
+            count: 0,
+        })
     }
 
     fn add(&mut self, record: &Record<'_>) -> Result<()> {
@@ -119,7 +161,10 @@ impl<'l> Lines<'l> {
             self.sink.push_bytes(b"\n");
             self.count += 1;
             let place = (start, (self.sink.written() - start) as u32);
-            self.ranked.extend(self.is_sorted.then(|| (Sort::rank(self.list.sort, &row), place)));
+            self.ranked.extend(
+                self.is_sorted
+                    .then(|| (Sort::rank(self.list.sort, &row), place)),
+            );
         }
         self.sink.check()
     }
@@ -128,8 +173,12 @@ impl<'l> Lines<'l> {
         // Most of the gate's work is on a request's headers and cookies, which no row has.
         if !self.filter.needs_records() {
             let request = raw.value.get("request");
-            let line = object!(raw.arena, { "method": request.get("method"), "url": request.get("url") });
-            raw.value = raw.value.replace(raw.arena, &["request"], line).unwrap_or(raw.value);
+            let line =
+                object!(raw.arena, { "method": request.get("method"), "url": request.get("url") });
+            raw.value = raw
+                .value
+                .replace(raw.arena, &["request"], line)
+                .unwrap_or(raw.value);
         }
         self.add(&gate.admit(Format::Har, raw))
     }
@@ -144,9 +193,12 @@ impl<'l> Lines<'l> {
                     let line = rest.get(ORDINAL.len()..=end).unwrap_or_default();
                     let (digits, line) =
                         line.split_at(line.iter().take_while(|own| own.is_ascii_digit()).count());
-                    let ordinal = digits.iter().fold(0, |own, digit| own * 10 + u64::from(digit - b'0'));
+                    let ordinal = digits
+                        .iter()
+                        .fold(0, |own, digit| own * 10 + u64::from(digit - b'0'));
                     self.sink.push_bytes(ORDINAL);
-                    self.sink.push_bytes(itoa::Buffer::new().format(first + ordinal).as_bytes());
+                    self.sink
+                        .push_bytes(itoa::Buffer::new().format(first + ordinal).as_bytes());
                     self.sink.push_bytes(line);
                     self.sink.check()?;
                     (offset, wanted) = (offset + end as u64 + 1, 1);
@@ -164,7 +216,11 @@ impl<'l> Lines<'l> {
         }
         Sort::arrange(&mut self.ranked, self.list.reverse);
         let mut output = Sink::new(world, Destination::Output)?;
-        for ((_, (start, length)), _) in self.ranked.into_iter().zip(0..self.list.limit.unwrap_or(u64::MAX)) {
+        for ((_, (start, length)), _) in self
+            .ranked
+            .into_iter()
+            .zip(0..self.list.limit.unwrap_or(u64::MAX))
+        {
             output.push_bytes(&world.read(spool.handle, start, length)?);
             output.check()?;
         }

@@ -90,9 +90,11 @@ impl Request {
             Self::Record(_) | Self::ListRest(_) => Vec::new(),
             Self::Api(request) => request.capture_paths.iter().map(String::as_str).collect(),
             Self::Diff(request) => request.capture_paths.iter().map(String::as_str).collect(),
-            Self::View(_) | Self::ExportEvidence(_) => {
-                self.sources().into_iter().filter_map(|source| source.path.as_deref()).collect()
-            }
+            Self::View(_) | Self::ExportEvidence(_) => self
+                .sources()
+                .into_iter()
+                .filter_map(|source| source.path.as_deref())
+                .collect(),
         }
     }
 
@@ -100,16 +102,27 @@ impl Request {
     pub fn paths_mut(&mut self) -> Vec<&mut String> {
         match self {
             Self::Inspect(request) | Self::Keep(request) => {
-                let schema = request.protobuf.schema.as_mut().map(|schema| &mut schema.descriptor_set_path);
-                schema.into_iter().chain([&mut request.capture_path]).collect()
+                let schema = request
+                    .protobuf
+                    .schema
+                    .as_mut()
+                    .map(|schema| &mut schema.descriptor_set_path);
+                schema
+                    .into_iter()
+                    .chain([&mut request.capture_path])
+                    .collect()
             }
-            Self::View(ViewRequest { source, view: View::Diff(diff) }) => {
-                source.path.iter_mut().chain(&mut diff.other.path).collect()
-            }
+            Self::View(ViewRequest {
+                source,
+                view: View::Diff(diff),
+            }) => source.path.iter_mut().chain(&mut diff.other.path).collect(),
             Self::View(request) => request.source.path.iter_mut().collect(),
-            Self::ExportEvidence(request) => {
-                request.source.path.iter_mut().chain([&mut request.output_path]).collect()
-            }
+            Self::ExportEvidence(request) => request
+                .source
+                .path
+                .iter_mut()
+                .chain([&mut request.output_path])
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -117,8 +130,12 @@ impl Request {
     /// What it names as a file, as inline Evidence or as retained Evidence. The first is the one that it is about.
     pub fn sources(&self) -> Vec<&ViewSource> {
         match self {
-            Self::View(ViewRequest { source, view: View::Diff(diff) }) => vec![source, &diff.other],
-            Self::View(ViewRequest { source, .. }) | Self::ExportEvidence(ExportEvidence { source, .. }) => {
+            Self::View(ViewRequest {
+                source,
+                view: View::Diff(diff),
+            }) => vec![source, &diff.other],
+            Self::View(ViewRequest { source, .. })
+            | Self::ExportEvidence(ExportEvidence { source, .. }) => {
                 vec![source]
             }
             _ => Vec::new(),
@@ -133,7 +150,10 @@ impl Request {
         else {
             return None;
         };
-        protobuf.schema.as_ref().map(|schema| schema.descriptor_set_path.as_str())
+        protobuf
+            .schema
+            .as_ref()
+            .map(|schema| schema.descriptor_set_path.as_str())
     }
 
     /// The values that no result and no error may show. A host applies them to its own errors.
@@ -166,7 +186,9 @@ pub fn run(world: &dyn World, request: &Request) -> Result<Outcome> {
         Request::Export(request) => request.run(world),
         Request::Record(request) => request.run(world),
     };
-    warnings.map(|warnings| Outcome { warnings }).map_err(|error| request.declared().error(error))
+    warnings
+        .map(|warnings| Outcome { warnings })
+        .map_err(|error| request.declared().error(error))
 }
 
 /// Writes a result that is one JSON document.

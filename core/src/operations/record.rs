@@ -35,16 +35,43 @@ impl Record {
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
         let (markers, (_, file)) = (Markers::new(&self.secrets), views::open_file(world, GIVEN)?);
         let content = formats::identify(world, file, Some(Format::Har), &limits::check_capture)?;
-        let capture = Capture::open(world, content, Validation::Lenient, Gate::excluding(world), None)?;
+        let capture = Capture::open(
+            world,
+            content,
+            Validation::Lenient,
+            Gate::excluding(world),
+            None,
+        )?;
         let capture = &mut capture.rewriting(|entry, arena| markers.in_entry(entry, arena));
-        let (scenario, visit) = (&markers.in_own(&self.scenario)?, &markers.in_own(&self.visit)?);
-        let warnings = &Vec::from_iter(self.warnings.iter().cloned().chain(packed_bodies(capture)?));
-        let origin = Origin::Browser { scenario, visit, warnings };
+        let (scenario, visit) = (
+            &markers.in_own(&self.scenario)?,
+            &markers.in_own(&self.visit)?,
+        );
+        let warnings =
+            &Vec::from_iter(self.warnings.iter().cloned().chain(packed_bodies(capture)?));
+        let origin = Origin::Browser {
+            scenario,
+            visit,
+            warnings,
+        };
         let (selection, declared, decoding) = Default::default();
-        let inspection = Inspection { world, capture, origin, selection, declared, decoding };
-        let delivery = Delivery { world, detail: self.detail, is_kept: true };
+        let inspection = Inspection {
+            world,
+            capture,
+            origin,
+            selection,
+            declared,
+            decoding,
+        };
+        let delivery = Delivery {
+            world,
+            detail: self.detail,
+            is_kept: true,
+        };
         let warnings = delivery.finish(inspection.write(&delivery.destinations())?)?;
-        let Some(mut failure) = self.failure.clone() else { return Ok(warnings) };
+        let Some(mut failure) = self.failure.clone() else {
+            return Ok(warnings);
+        };
         (failure.message, failure.remediation.action) =
             markers.in_own(&(failure.message.clone(), failure.remediation.action.clone()))?;
         Err(failure)
@@ -57,11 +84,14 @@ fn packed_bodies(capture: &mut Capture<'_>) -> Result<Option<String>> {
     for ordinal in 0..capture.total() {
         capture.read(ordinal, &mut |record| {
             let exchange = Exchange::of(record).unwrap_or_default();
-            let bodies = exchange.bodies().filter(|body| record.has_marker_at(&body.pointer()));
+            let bodies = exchange
+                .bodies()
+                .filter(|body| record.has_marker_at(&body.pointer()));
             count += bodies.filter(|body| body.stored.value.is_null()).count();
             Ok(())
         })?;
     }
-    Ok((count > 0)
-        .then(|| format!("Compressed bodies that could hide a secret, and were left out: {count}.")))
+    Ok((count > 0).then(|| {
+        format!("Compressed bodies that could hide a secret, and were left out: {count}.")
+    }))
 }

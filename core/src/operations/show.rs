@@ -35,27 +35,50 @@ pub struct Show {
 
 impl Show {
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
-        let schema =
-            self.protobuf.schema.as_ref().map(|choice| protobuf::load_schema(world, choice)).transpose()?;
-        let policy = if self.reveal { Policy::Reveal } else { Policy::Exclude };
-        let gate = Gate::new(world, policy, Declared::default()).with_framing(self.protobuf.framing);
+        let schema = self
+            .protobuf
+            .schema
+            .as_ref()
+            .map(|choice| protobuf::load_schema(world, choice))
+            .transpose()?;
+        let policy = if self.reveal {
+            Policy::Reveal
+        } else {
+            Policy::Exclude
+        };
+        let gate =
+            Gate::new(world, policy, Declared::default()).with_framing(self.protobuf.framing);
         let mut source = Source::open(world, &self.capture_path, gate, None)?;
         let warnings = source.warnings();
         Ok([warnings, self.write(&mut source, schema.as_deref())?].concat())
     }
 
     /// Writes from a source that is open already, and says how that falls short.
-    pub(crate) fn write(&self, source: &mut Source<'_>, schema: Option<&dyn Schema>) -> Result<Vec<String>> {
-        let reading = Reading { options: &self.protobuf, schema };
+    pub(crate) fn write(
+        &self,
+        source: &mut Source<'_>,
+        schema: Option<&dyn Schema>,
+    ) -> Result<Vec<String>> {
+        let reading = Reading {
+            options: &self.protobuf,
+            schema,
+        };
         source.allow_decoding()?;
-        let (mut output, mut warnings) = (Sink::new(source.world, Destination::Output)?, Vec::new());
+        let (mut output, mut warnings) =
+            (Sink::new(source.world, Destination::Output)?, Vec::new());
         // A plugin never sees a record that has its credentials.
-        let decoders = if self.reveal { Decoders::default() } else { Decoders::of(source.world) };
+        let decoders = if self.reveal {
+            Decoders::default()
+        } else {
+            Decoders::of(source.world)
+        };
         source.read(self.ordinal, &mut |record| {
             match self.body {
                 Some(side) => warnings.extend(write_body(record, side, &mut output)?),
                 None if self.curl => {
-                    output.push_bytes(export::curl(&Exchange::of(record).unwrap_or_default())?.as_bytes());
+                    output.push_bytes(
+                        export::curl(&Exchange::of(record).unwrap_or_default())?.as_bytes(),
+                    );
                     output.push_bytes(b"\n");
                 }
                 None => {
@@ -73,20 +96,32 @@ impl Show {
 /// Writes a body without its codings, and says how it falls short of that if it does.
 fn write_body(record: &Record<'_>, side: Side, output: &mut Sink<'_>) -> Result<Option<String>> {
     let unavailable = |message, remedy| Error::new(Code::UnsupportedTarget, message, remedy);
-    let unknown =
-        || unavailable("the capture does not hold that body", "Record the traffic again, with content.");
+    let unknown = || {
+        unavailable(
+            "the capture does not hold that body",
+            "Record the traffic again, with content.",
+        )
+    };
     let body = Exchange::of(record)
         .unwrap_or_default()
         .bodies()
         .find(|body| body.side() == side)
         .ok_or_else(unknown)?;
-    let Decoded { content, problem, trailers, .. } = body.decode();
+    let Decoded {
+        content,
+        problem,
+        trailers,
+        ..
+    } = body.decode();
     match &content {
         Content::Bytes(bytes) => output.push_bytes(bytes),
         Content::Text(text) | Content::Opaque(text) => output.push_bytes(text.as_bytes()),
         Content::Unknown => return Err(unknown()),
         Content::Excluded => {
-            return Err(unavailable("that body holds a credential", "Use --reveal on the capture itself."));
+            return Err(unavailable(
+                "that body holds a credential",
+                "Use --reveal on the capture itself.",
+            ));
         }
     }
     Ok(match (content, trailers) {

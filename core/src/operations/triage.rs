@@ -65,12 +65,24 @@ pub struct Secrets {
 
 impl Stats {
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
-        let (filter, mut tally) = (Filter::parse("filter", &self.filter)?, Tally::new(self.limit));
+        let (filter, mut tally) = (
+            Filter::parse("filter", &self.filter)?,
+            Tally::new(self.limit),
+        );
         let count = &mut |record: &Record<'_>| views::count(&mut tally, &filter, record);
-        let mut source = Source::open(world, &self.capture_path, Gate::excluding(world), Some(count))?;
+        let mut source = Source::open(
+            world,
+            &self.capture_path,
+            Gate::excluding(world),
+            Some(count),
+        )?;
         source.allow_decoding()?;
         respond(world, &source.stats(&filter, self.limit, Some(tally))?)?;
-        Ok(source.warnings().into_iter().chain(filter.warning()).collect())
+        Ok(source
+            .warnings()
+            .into_iter()
+            .chain(filter.warning())
+            .collect())
     }
 }
 
@@ -78,14 +90,25 @@ impl Trace {
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
         let needle = Needle::new("value", &self.value)?;
         // Only places are reported, so what stays of a credential here goes no further.
-        let keep =
-            |secret: &str, _: Role<'_>| if needle.is_in(secret.as_bytes()) { secret } else { "" }.to_owned();
+        let keep = |secret: &str, _: Role<'_>| {
+            if needle.is_in(secret.as_bytes()) {
+                secret
+            } else {
+                ""
+            }
+            .to_owned()
+        };
         let sees_credentials = self.reveal || secrets::is_placeholder(self.value.as_bytes());
         let mut trail = Trail::new(&needle);
         let visit = &mut |record: &Record<'_>| trail.add(record);
         let source = match sees_credentials {
             true => Source::open_substituting(world, &self.capture_path, &keep, visit),
-            false => Source::open(world, &self.capture_path, Gate::excluding(world), Some(visit)),
+            false => Source::open(
+                world,
+                &self.capture_path,
+                Gate::excluding(world),
+                Some(visit),
+            ),
         }?;
         source.allow_decoding()?;
         let items = trail.finish();
@@ -103,7 +126,11 @@ impl Diff {
         let open = |path| Source::open(world, path, Gate::excluding(world), None);
         let (mut a, mut b) = (open(&self.capture_paths[0])?, open(&self.capture_paths[1])?);
         respond(world, &a.diff(&mut b, &filter, &self.ignore)?)?;
-        Ok(a.warnings().into_iter().chain(b.warnings()).chain(filter.warning()).collect())
+        Ok(a.warnings()
+            .into_iter()
+            .chain(b.warnings())
+            .chain(filter.warning())
+            .collect())
     }
 }
 
@@ -111,9 +138,10 @@ impl Secrets {
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
         let survey = Survey::new(&self.options, &[]);
         let substitute = |secret: &str, role: Role<'_>| survey.substitute(secret, role);
-        let mut source = Source::open_substituting(world, &self.capture_path, &substitute, &mut |record| {
-            survey.learn(record)
-        })?;
+        let mut source =
+            Source::open_substituting(world, &self.capture_path, &substitute, &mut |record| {
+                survey.learn(record)
+            })?;
         source.allow_decoding()?;
         respond(world, &source.secrets(&survey)?)?;
         Ok(source.warnings())

@@ -31,7 +31,11 @@ impl ViewRequest {
         }
 
         let Parts { source, view } = arguments::parse("", text)?;
-        Self { source, view: View::from_json(view.get())? }.validated()
+        Self {
+            source,
+            view: View::from_json(view.get())?,
+        }
+        .validated()
     }
 
     /// A request for a view of a file. `view` is the name of a kind, or a view as JSON text.
@@ -40,7 +44,11 @@ impl ViewRequest {
             true => View::from_json(view),
             false => View::from_json(&serde_json::json!({"kind": view}).to_string()),
         };
-        Self { source: ViewSource::file(path), view: view? }.validated()
+        Self {
+            source: ViewSource::file(path),
+            view: view?,
+        }
+        .validated()
     }
 
     fn validated(self) -> Result<Self> {

@@ -23,9 +23,14 @@ pub(super) fn admit(body: Stored<'_>) -> Result<Option<Framing>, &'static str> {
     // Chromium notes `x-unknown` where it has no type.
     let noted = Some(body.noted_type())
         .filter(|noted| !noted.is_null() && !noted.is_text("") && !noted.is_text("x-unknown"));
-    let declarations: Vec<Value<'_>> = noted.into_iter().chain(body.header("content-type")).collect();
-    let types: Vec<_> =
-        declarations.iter().filter_map(|declared| Some(MediaType::parse(&declared.text()?))).collect();
+    let declarations: Vec<Value<'_>> = noted
+        .into_iter()
+        .chain(body.header("content-type"))
+        .collect();
+    let types: Vec<_> = declarations
+        .iter()
+        .filter_map(|declared| Some(MediaType::parse(&declared.text()?)))
+        .collect();
     let framings: Vec<_> = types.iter().map(framing).collect();
     let is_other = framings.iter().all(Option::is_none);
 
@@ -37,9 +42,10 @@ pub(super) fn admit(body: Stored<'_>) -> Result<Option<Framing>, &'static str> {
         Some(&first) if !is_other && framings.iter().any(|&framing| framing != first) => {
             Err("its media types conflict")
         }
-        Some(&Some(framing)) => {
-            types.iter().try_for_each(|media_type| check(media_type, framing)).map(|()| Some(framing))
-        }
+        Some(&Some(framing)) => types
+            .iter()
+            .try_for_each(|media_type| check(media_type, framing))
+            .map(|()| Some(framing)),
         _ => Ok(None),
     }
 }
@@ -52,7 +58,10 @@ pub(crate) fn framing(media_type: &MediaType) -> Option<Framing> {
             .strip_prefix(name)
             .is_some_and(|rest| rest.is_empty() || (rest == "+proto" && framing != Framing::Raw))
     };
-    TYPES.iter().find(|&&(name, framing)| is(name, framing)).map(|&(_, framing)| framing)
+    TYPES
+        .iter()
+        .find(|&&(name, framing)| is(name, framing))
+        .map(|&(_, framing)| framing)
 }
 
 /// The registration of `application/protobuf` reserves three parameters.
@@ -72,7 +81,9 @@ fn check(media_type: &MediaType, framing: Framing) -> Result<(), &'static str> {
     } else if has("version") {
         Err("its media type has the reserved parameter version")
     } else if has("encoding")
-        && !media_type.values("encoding").all(|encoding| encoding.eq_ignore_ascii_case("binary"))
+        && !media_type
+            .values("encoding")
+            .all(|encoding| encoding.eq_ignore_ascii_case("binary"))
     {
         Err("its media type has an encoding other than binary")
     } else {

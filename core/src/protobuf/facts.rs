@@ -26,7 +26,10 @@ pub(crate) struct Facts<'a> {
 impl<'a> Facts<'a> {
     /// The room that the facts of one inspection have.
     pub fn budget() -> Budget {
-        Budget::new("the protobuf facts", "Select fewer records or bodies, or use the `record` view.")
+        Budget::new(
+            "the protobuf facts",
+            "Select fewer records or bodies, or use the `record` view.",
+        )
     }
 
     /// Decodes the record's bodies. Compressed ones stay unknown unless `decompress` is set.
@@ -38,18 +41,29 @@ impl<'a> Facts<'a> {
         budget: &mut Budget,
     ) -> Result<Self> {
         let exchange = Exchange::of(record).unwrap_or_default();
-        let mut decoder =
-            Decoder { arena: record.arena, reading, decompress, declared, budget, facts: Self::default() };
+        let mut decoder = Decoder {
+            arena: record.arena,
+            reading,
+            decompress,
+            declared,
+            budget,
+            facts: Self::default(),
+        };
         for body in exchange.bodies().filter(|&body| reading.selects(body)) {
             decoder.body(&exchange, body)?;
         }
-        if reading.options.body_pointers.is_some() && !exchange.bodies().any(|body| reading.selects(body)) {
+        if reading.options.body_pointers.is_some()
+            && !exchange.bodies().any(|body| reading.selects(body))
+        {
             decoder
                 .facts
                 .limitations
                 .push("No body of this record is at any of the chosen pointers.".to_owned());
         }
-        decoder.facts.limitations.retain(|limitation| !declared.is_in(limitation));
+        decoder
+            .facts
+            .limitations
+            .retain(|limitation| !declared.is_in(limitation));
         Ok(decoder.facts)
     }
 
@@ -79,7 +93,9 @@ struct Current<'c, 'a> {
 
 impl<'a> Decoder<'_, 'a> {
     fn body(&mut self, exchange: &Exchange<'_>, body: Body<'a>) -> Result<()> {
-        let Some((bytes, framing)) = self.admit(body) else { return Ok(()) };
+        let Some((bytes, framing)) = self.admit(body) else {
+            return Ok(());
+        };
         self.budget.charge(FACT_BYTES + bytes.len() * 3 / 2)?;
         let message_type = self.reading.message_type(exchange, body);
         if let Some(None) = message_type {
@@ -98,15 +114,26 @@ impl<'a> Decoder<'_, 'a> {
             Err(problem) => ("unknown", "retained-body-bytes", Some(problem)),
             Ok(content) => {
                 let text = (framing == Framing::GrpcWebText).then(|| grpc::decode_text(&content));
-                let problem =
-                    self.frames(text.as_ref().map_or(&content, |text| &text.bytes), framing, &mut current)?;
+                let problem = self.frames(
+                    text.as_ref().map_or(&content, |text| &text.bytes),
+                    framing,
+                    &mut current,
+                )?;
                 let basis = match (&text, &content) {
                     (Some(_), _) => "base64-decoded-body-bytes",
                     (None, Cow::Owned(_)) => "decompressed-body-bytes",
                     (None, Cow::Borrowed(_)) => "retained-body-bytes",
                 };
                 let problem = text.and_then(|text| text.problem).or(problem);
-                (if problem.is_some() { "partial" } else { "decoded" }, basis, problem)
+                (
+                    if problem.is_some() {
+                        "partial"
+                    } else {
+                        "decoded"
+                    },
+                    basis,
+                    problem,
+                )
             }
         };
         if let Some(problem) = &problem {
@@ -124,27 +151,41 @@ impl<'a> Decoder<'_, 'a> {
             Member::new("offset_basis", basis),
             Member::new("status", status),
             Member::new("bytes", self.integer(bytes.len())),
-            Member::new("frame_count", self.integer(self.facts.frames.len() - first_frame)),
-            Member::new("field_count", self.integer(self.facts.fields.len() - first_field)),
+            Member::new(
+                "frame_count",
+                self.integer(self.facts.frames.len() - first_frame),
+            ),
+            Member::new(
+                "field_count",
+                self.integer(self.facts.fields.len() - first_field),
+            ),
             Member::new(
                 "schema",
-                schema.transpose()?.map(|schema| self.declared.values_of(schema, self.arena)),
+                schema
+                    .transpose()?
+                    .map(|schema| self.declared.values_of(schema, self.arena)),
             ),
         ];
-        self.facts
-            .bodies
-            .push(Value::object(self.arena, fact.into_iter().chain(self.error(problem.as_ref()))));
+        self.facts.bodies.push(Value::object(
+            self.arena,
+            fact.into_iter().chain(self.error(problem.as_ref())),
+        ));
         Ok(())
     }
 
     /// The bytes and the framing of a body that is to be decoded.
     fn admit(&mut self, body: Body<'a>) -> Option<(Cow<'a, [u8]>, Framing)> {
-        let (declared, is_empty) =
-            (admission::admit(body.stored), body.stored.value.is_null() || body.byte_count() == Some(0));
+        let (declared, is_empty) = (
+            admission::admit(body.stored),
+            body.stored.value.is_null() || body.byte_count() == Some(0),
+        );
         let framing = match (declared, self.reading.options.framing) {
             (Ok(declared), chosen) => chosen.or(declared)?,
             (Err(flaw), Some(chosen)) => {
-                self.note(body, &format!("is read by the chosen framing, although {flaw}"));
+                self.note(
+                    body,
+                    &format!("is read by the chosen framing, although {flaw}"),
+                );
                 chosen
             }
             (Err(_), None) if is_empty => return None,
@@ -172,11 +213,15 @@ impl<'a> Decoder<'_, 'a> {
 
     fn unwrap<'b>(&self, body: Body<'a>, bytes: &'b [u8]) -> Result<Cow<'b, [u8]>, Problem> {
         match body.stored.codings(bytes) {
-            None => Err(Problem::new("its HTTP coding is excluded, and so unknown", 0)),
+            None => Err(Problem::new(
+                "its HTTP coding is excluded, and so unknown",
+                0,
+            )),
             Some(codings) if codings.is_empty() => Ok(bytes.into()),
-            Some(_) if !self.decompress => {
-                Err(Problem::new("it has an HTTP coding, which only `decompress` undoes", 0))
-            }
+            Some(_) if !self.decompress => Err(Problem::new(
+                "it has an HTTP coding, which only `decompress` undoes",
+                0,
+            )),
             Some(_) => {
                 let unwrapped = body.stored.unwrap(bytes);
                 unwrapped.problem.map_or(Ok(unwrapped.bytes), Err)
@@ -212,7 +257,10 @@ impl<'a> Decoder<'_, 'a> {
         self.budget.charge(FACT_BYTES)?;
         let (frame_index, first_field) = (self.integer(index), self.facts.fields.len());
         let content = match frame.is_compressed() && !self.decompress {
-            true => Err(Problem::new("a compressed frame, which only `decompress` inflates,", frame.offset)),
+            true => Err(Problem::new(
+                "a compressed frame, which only `decompress` inflates,",
+                frame.offset,
+            )),
             false => frame.content(current.encoding.as_deref(), &mut current.inflation),
         };
         let (mut trailers, is_known) = (None, content.is_ok());
@@ -232,7 +280,11 @@ impl<'a> Decoder<'_, 'a> {
                 };
                 self.fields(
                     &content,
-                    if frame.is_compressed() { 0 } else { frame.payload_offset },
+                    if frame.is_compressed() {
+                        0
+                    } else {
+                        frame.payload_offset
+                    },
                     current.message_type,
                     place,
                 )?
@@ -241,22 +293,41 @@ impl<'a> Decoder<'_, 'a> {
         let fact = [
             Member::new("body_pointer", current.pointer),
             Member::new("frame_index", frame_index),
-            Member::new("kind", if frame.is_trailers() { "trailers" } else { "message" }),
-            Member::new("flags", (framing != Framing::Raw).then(|| self.integer(frame.flags.into()))),
+            Member::new(
+                "kind",
+                if frame.is_trailers() {
+                    "trailers"
+                } else {
+                    "message"
+                },
+            ),
+            Member::new(
+                "flags",
+                (framing != Framing::Raw).then(|| self.integer(frame.flags.into())),
+            ),
             Member::new("compressed", frame.is_compressed()),
             Member::new("offset", self.integer(frame.offset)),
             Member::new("payload_offset", self.integer(frame.payload_offset)),
             Member::new("payload_bytes", self.integer(frame.payload.len())),
             Member::new(
                 "status",
-                problem.as_ref().map_or("decoded", |_| if is_known { "partial" } else { "unknown" }),
+                problem
+                    .as_ref()
+                    .map_or("decoded", |_| if is_known { "partial" } else { "unknown" }),
             ),
-            Member::new("field_count", self.integer(self.facts.fields.len() - first_field)),
-            Member::new("trailers", trailers.map(|trailers| Value::array(self.arena, trailers))),
+            Member::new(
+                "field_count",
+                self.integer(self.facts.fields.len() - first_field),
+            ),
+            Member::new(
+                "trailers",
+                trailers.map(|trailers| Value::array(self.arena, trailers)),
+            ),
         ];
-        self.facts
-            .frames
-            .push(Value::object(self.arena, fact.into_iter().chain(self.error(problem.as_ref()))));
+        self.facts.frames.push(Value::object(
+            self.arena,
+            fact.into_iter().chain(self.error(problem.as_ref())),
+        ));
         Ok(problem)
     }
 
@@ -274,9 +345,9 @@ impl<'a> Decoder<'_, 'a> {
                 .ok()
                 .and_then(|(name, value)| str::from_utf8(name).ok().zip(str::from_utf8(value).ok()))
             {
-                Some((name, value)) => {
-                    fields.push(object!(self.arena, { "name": self.text(name), "value": self.text(value) }))
-                }
+                Some((name, value)) => fields.push(
+                    object!(self.arena, { "name": self.text(name), "value": self.text(value) }),
+                ),
                 None => {
                     problem = Some(Problem::new(
                         "a field that is malformed or not UTF-8, in the trailers",
@@ -290,13 +361,21 @@ impl<'a> Decoder<'_, 'a> {
 
     fn error(&self, problem: Option<&Problem>) -> [Member<'a>; 2] {
         [
-            Member::new("error", problem.map(|problem| self.text(problem.reason.trim_end_matches(',')))),
-            Member::new("error_offset", problem.map(|problem| self.integer(problem.offset))),
+            Member::new(
+                "error",
+                problem.map(|problem| self.text(problem.reason.trim_end_matches(','))),
+            ),
+            Member::new(
+                "error_offset",
+                problem.map(|problem| self.integer(problem.offset)),
+            ),
         ]
     }
 
     fn note(&mut self, body: Body<'_>, what: &str) {
-        self.facts.limitations.push(format!("The {} body {what}.", body.side().name()));
+        self.facts
+            .limitations
+            .push(format!("The {} body {what}.", body.side().name()));
     }
 
     fn fall_short(&mut self, body: Body<'_>, what: &str) {
@@ -310,6 +389,9 @@ impl<'a> Decoder<'_, 'a> {
 
     /// The text, or null if it spells a declared value.
     pub(super) fn text(&self, text: &str) -> Value<'a> {
-        self.declared.clear(text).map(|text| Value::string(self.arena, text)).into()
+        self.declared
+            .clear(text)
+            .map(|text| Value::string(self.arena, text))
+            .into()
     }
 }

@@ -35,13 +35,19 @@ pub(crate) fn read_messages(
     if !reading.selects(body) || decoded.problem.is_some() {
         return Ok(None);
     }
-    let refused = |flaw| format!("It is not read as protobuf unless a framing is chosen, because {flaw}.");
+    let refused =
+        |flaw| format!("It is not read as protobuf unless a framing is chosen, because {flaw}.");
     let framing = match reading.options.framing {
         None => admission::admit(body.stored).map_err(refused)?,
         chosen => chosen,
     };
-    let Some(framing) = framing else { return Ok(None) };
-    let framing = if let Trailers::Apart { is_framed: true, .. } = decoded.trailers {
+    let Some(framing) = framing else {
+        return Ok(None);
+    };
+    let framing = if let Trailers::Apart {
+        is_framed: true, ..
+    } = decoded.trailers
+    {
         Framing::GrpcWeb
     } else {
         framing
@@ -61,9 +67,15 @@ pub(crate) fn read_messages(
     }
     let message_type = reading.message_type(exchange, body);
     if let Some(None) = message_type {
-        read.notes.push(format!("The schema is not used: {NO_METHOD}."));
+        read.notes
+            .push(format!("The schema is not used: {NO_METHOD}."));
     }
-    let payloads = split(&bytes, framing, body.stored.grpc_encoding().as_deref(), &mut read);
+    let payloads = split(
+        &bytes,
+        framing,
+        body.stored.grpc_encoding().as_deref(),
+        &mut read,
+    );
     read.interpret(&payloads, message_type.flatten().as_deref());
     Ok(Some(read))
 }
@@ -77,24 +89,34 @@ fn undo_base64(text: &[u8], read: &mut Messages) -> Vec<u8> {
 /// The bytes behind a HAR's text, if either usual decoding of them gives sound frames and messages.
 pub(crate) fn recover(text: &str, framing: Framing) -> Option<Vec<u8>> {
     let is_sound = |bytes: &Vec<u8>| {
-        grpc::frames(bytes, framing)
-            .all(|frame| frame.is_ok_and(|frame| frame.flags != 0 || wire::is_message(frame.payload)))
+        grpc::frames(bytes, framing).all(|frame| {
+            frame.is_ok_and(|frame| frame.flags != 0 || wire::is_message(frame.payload))
+        })
     };
     let utf_8 = (!text.contains(char::REPLACEMENT_CHARACTER)).then(|| text.as_bytes().to_vec());
-    let latin_1: Option<Vec<u8>> = text.chars().map(|character| u8::try_from(character).ok()).collect();
+    let latin_1: Option<Vec<u8>> = text
+        .chars()
+        .map(|character| u8::try_from(character).ok())
+        .collect();
     utf_8.filter(is_sound).or(latin_1.filter(is_sound))
 }
 
 /// Those, up to their trailers.
 fn infer(text: &str, framing: Framing, notes: &mut Vec<String>) -> Result<Vec<u8>, String> {
-    let bytes =
-        recover(text, framing).ok_or("The capture has only text of it, from which the bytes are lost.")?;
+    let bytes = recover(text, framing)
+        .ok_or("The capture has only text of it, from which the bytes are lost.")?;
     notes.extend(
-        (!bytes.is_empty()).then(|| "The capture has only text of it, so its bytes are inferred.".to_owned()),
+        (!bytes.is_empty())
+            .then(|| "The capture has only text of it, so its bytes are inferred.".to_owned()),
     );
     // The gate could only search this text loosely for trailers, so none is taken from it.
-    let frames = grpc::frames(&bytes, framing).flatten().take_while(|frame| !frame.is_trailers());
-    Ok(bytes[..frames.last().map_or(0, |frame| frame.payload_offset + frame.payload.len())].to_vec())
+    let frames = grpc::frames(&bytes, framing)
+        .flatten()
+        .take_while(|frame| !frame.is_trailers());
+    Ok(bytes[..frames
+        .last()
+        .map_or(0, |frame| frame.payload_offset + frame.payload.len())]
+        .to_vec())
 }
 
 /// Each message's bytes with the offset that they start at.
@@ -109,12 +131,20 @@ fn split<'b>(
         match frame.and_then(|frame| Ok((frame, frame.content(encoding, &mut budget)?))) {
             Ok((frame, content)) if frame.is_trailers() => read.trailers = content.into_owned(),
             Ok(_) if payloads.len() == limits::SHOWN_MESSAGES => {
-                read.notes.push(format!("Only its first {} messages are shown.", payloads.len()));
+                read.notes.push(format!(
+                    "Only its first {} messages are shown.",
+                    payloads.len()
+                ));
                 break;
             }
-            Ok((frame, content)) => {
-                payloads.push((content, if frame.is_compressed() { 0 } else { frame.payload_offset }))
-            }
+            Ok((frame, content)) => payloads.push((
+                content,
+                if frame.is_compressed() {
+                    0
+                } else {
+                    frame.payload_offset
+                },
+            )),
             Err(problem) => drop(read.problem.get_or_insert(problem)),
         }
     }
@@ -123,23 +153,39 @@ fn split<'b>(
 
 impl Messages {
     /// By the schema if it fits every message, so that a list is never half one and half the other.
-    fn interpret(&mut self, payloads: &[(Cow<'_, [u8]>, usize)], message_type: Option<&dyn MessageType>) {
+    fn interpret(
+        &mut self,
+        payloads: &[(Cow<'_, [u8]>, usize)],
+        message_type: Option<&dyn MessageType>,
+    ) {
         if let Some(own) = message_type {
-            match payloads.iter().map(|(bytes, _)| own.to_json(bytes)).collect::<Result<Vec<_>, _>>() {
+            match payloads
+                .iter()
+                .map(|(bytes, _)| own.to_json(bytes))
+                .collect::<Result<Vec<_>, _>>()
+            {
                 Ok(messages) => {
                     if messages.iter().any(|(_, has_unknown)| *has_unknown) {
-                        self.notes.push(format!("Fields that {} does not have are left out.", own.name()));
+                        self.notes.push(format!(
+                            "Fields that {} does not have are left out.",
+                            own.name()
+                        ));
                     }
                     self.messages = messages.into_iter().map(|(json, _)| json).collect();
                     self.message_type = Some(own.name().to_owned());
                     return;
                 }
-                Err(reason) => self.notes.push(format!("It does not decode as {}: {reason}.", own.name())),
+                Err(reason) => self
+                    .notes
+                    .push(format!("It does not decode as {}: {reason}.", own.name())),
             }
         }
         for (bytes, offset) in payloads {
             self.messages.push(guess(bytes, GUESSED_LEVELS));
-            self.problem = self.problem.take().or_else(|| wire::fields(bytes, *offset).find_map(Result::err));
+            self.problem = self
+                .problem
+                .take()
+                .or_else(|| wire::fields(bytes, *offset).find_map(Result::err));
         }
     }
 }
@@ -149,13 +195,18 @@ fn guess(message: &[u8], levels: usize) -> String {
     let mut members = BTreeMap::<u32, (usize, String)>::new();
     for field in wire::fields(message, 0).flatten() {
         let (count, values) = members.entry(field.number).or_default();
-        values.extend([if *count > 0 { "," } else { "" }, &guess_value(field.value, levels)]);
+        values.extend([
+            if *count > 0 { "," } else { "" },
+            &guess_value(field.value, levels),
+        ]);
         *count += 1;
     }
-    let members = members.into_iter().map(|(number, (count, values))| match count {
-        1 => format!("\"{number}\":{values}"),
-        _ => format!("\"{number}\":[{values}]"),
-    });
+    let members = members
+        .into_iter()
+        .map(|(number, (count, values))| match count {
+            1 => format!("\"{number}\":{values}"),
+            _ => format!("\"{number}\":[{values}]"),
+        });
     format!("{{{}}}", members.collect::<Vec<_>>().join(","))
 }
 
@@ -164,13 +215,19 @@ fn guess_value(value: Wire<'_>, levels: usize) -> String {
         Wire::Varint(bits @ ..0x20_0000_0000_0000) => bits.to_string(),
         Wire::Varint(bits) => format!("\"{bits}\""),
         Wire::Fixed64(bits) => fixed(bits, f64::from_bits(bits), f64::from_bits(bits)),
-        Wire::Fixed32(bits) => fixed(bits.into(), f32::from_bits(bits).into(), f32::from_bits(bits)),
+        Wire::Fixed32(bits) => fixed(
+            bits.into(),
+            f32::from_bits(bits).into(),
+            f32::from_bits(bits),
+        ),
         Wire::Delimited(bytes) | Wire::Group(bytes) => {
             let is_printable = |text: &&str| {
                 !text.starts_with(['\n', '\r'])
                     && !text.contains(|c: char| c.is_control() && !c.is_ascii_whitespace())
             };
-            let text = str::from_utf8(bytes).ok().filter(|_| matches!(value, Wire::Delimited(_)));
+            let text = str::from_utf8(bytes)
+                .ok()
+                .filter(|_| matches!(value, Wire::Delimited(_)));
             match text.filter(is_printable) {
                 Some(text) => json::serialize(&text),
                 _ if levels > 0 && wire::is_message(bytes) => guess(bytes, levels - 1),
@@ -183,7 +240,10 @@ fn guess_value(value: Wire<'_>, levels: usize) -> String {
 /// Fixed-width bits as a float if that is of an everyday size, which an integer's bits rarely are.
 fn fixed(bits: u64, magnitude: f64, float: impl serde::Serialize) -> String {
     match (1e-6..1e12).contains(&magnitude.abs()) {
-        true => format!("{{\"float\":{},\"bits\":\"{bits}\"}}", json::serialize(&float)),
+        true => format!(
+            "{{\"float\":{},\"bits\":\"{bits}\"}}",
+            json::serialize(&float)
+        ),
         false => guess_value(Wire::Varint(bits), 0),
     }
 }

@@ -56,7 +56,10 @@ pub(crate) struct Reading<'r> {
 
 impl Reading<'_> {
     fn selects(self, body: Body<'_>) -> bool {
-        self.options.body_pointers.as_ref().is_none_or(|pointers| pointers.contains(&body.pointer()))
+        self.options
+            .body_pointers
+            .as_ref()
+            .is_none_or(|pointers| pointers.contains(&body.pointer()))
     }
 
     /// Whether decoding `exchange` takes any work.
@@ -71,8 +74,9 @@ impl Reading<'_> {
         exchange: &Exchange<'_>,
         body: Body<'_>,
     ) -> Option<Option<Box<dyn schema::MessageType>>> {
-        self.schema
-            .map(|schema| schema.message_type(exchange.url.as_deref().unwrap_or_default(), body.side()))
+        self.schema.map(|schema| {
+            schema.message_type(exchange.url.as_deref().unwrap_or_default(), body.side())
+        })
     }
 }
 

@@ -63,7 +63,10 @@ impl Wire<'_> {
 
 /// The fields of `message`, whose first byte is at `offset`.
 pub fn fields(message: &[u8], offset: usize) -> impl Iterator<Item = Result<Field<'_>, Problem>> {
-    let mut reader = Some(Reader { rest: message, end: offset + message.len() });
+    let mut reader = Some(Reader {
+        rest: message,
+        end: offset + message.len(),
+    });
     core::iter::from_fn(move || {
         let mut current = reader.take().filter(|reader| !reader.rest.is_empty())?;
         let field = current.field(None, limits::NESTING).transpose()?;
@@ -79,9 +82,13 @@ pub fn is_message(bytes: &[u8]) -> bool {
 
 /// The packed values of that wire type in `bytes`. An item is `None` where they are malformed.
 pub fn packed(bytes: &[u8], wire_type: u8) -> impl Iterator<Item = Option<u64>> {
-    let mut reader = Reader { rest: bytes, end: bytes.len() };
+    let mut reader = Reader {
+        rest: bytes,
+        end: bytes.len(),
+    };
     core::iter::from_fn(move || {
-        let bits = (!reader.rest.is_empty()).then(|| reader.number(wire_type).ok().and_then(Wire::bits))?;
+        let bits = (!reader.rest.is_empty())
+            .then(|| reader.number(wire_type).ok().and_then(Wire::bits))?;
         reader.rest = if bits.is_some() { reader.rest } else { &[] };
         Some(bits)
     })
@@ -126,13 +133,21 @@ impl<'b> Reader<'b> {
                 value_offset = self.offset();
                 Wire::Delimited(self.take(length)?)
             }
-            3 if levels == 0 => return Err(Problem::new("groups nested deeper than 64 levels", offset)),
+            3 if levels == 0 => {
+                return Err(Problem::new("groups nested deeper than 64 levels", offset));
+            }
             3 => Wire::Group(self.group(number, levels - 1)?),
             4 if group == Some(number) => return Ok(None),
             4 => return Err(Problem::new("the end of a group that is not open", offset)),
             _ => return Err(Problem::new("a wire type that does not exist", offset)),
         };
-        Ok(Some(Field { number, offset, value_offset, end: self.offset(), value }))
+        Ok(Some(Field {
+            number,
+            offset,
+            value_offset,
+            end: self.offset(),
+            value,
+        }))
     }
 
     fn group(&mut self, number: u32, levels: usize) -> Result<&'b [u8], Problem> {
@@ -144,7 +159,11 @@ impl<'b> Reader<'b> {
     }
 
     fn number(&mut self, wire_type: u8) -> Result<Wire<'b>, Problem> {
-        let little_endian = |bytes: &[u8]| bytes.iter().rfold(0, |sum, &byte| sum << 8 | u64::from(byte));
+        let little_endian = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .rfold(0, |sum, &byte| sum << 8 | u64::from(byte))
+        };
         Ok(match wire_type {
             0 => Wire::Varint(self.varint()?),
             1 => Wire::Fixed64(little_endian(self.take(8)?)),
@@ -169,6 +188,8 @@ impl<'b> Reader<'b> {
 
     fn take(&mut self, length: usize) -> Result<&'b [u8], Problem> {
         let offset = self.offset();
-        self.rest.split_off(..length).ok_or(Problem::new("a value that is cut short", offset))
+        self.rest
+            .split_off(..length)
+            .ok_or(Problem::new("a value that is cut short", offset))
     }
 }

@@ -23,14 +23,21 @@ impl Clock {
     pub(super) fn of(trace: Value<'_>, dialect: Dialect) -> Self {
         let common = trace.get("common_fields");
         let has_column = |name: &str| {
-            trace
-                .get("event_fields")
-                .items()
-                .iter()
-                .any(|field| field.text().is_some_and(|field| field.eq_ignore_ascii_case(name)))
+            trace.get("event_fields").items().iter().any(|field| {
+                field
+                    .text()
+                    .is_some_and(|field| field.eq_ignore_ascii_case(name))
+            })
         };
-        let (format, units) = (common.get_or_hidden("time_format"), trace.get_or_hidden("configuration"));
-        let units = if units.is_redacted() { units } else { units.get_or_hidden("time_units") };
+        let (format, units) = (
+            common.get_or_hidden("time_format"),
+            trace.get_or_hidden("configuration"),
+        );
+        let units = if units.is_redacted() {
+            units
+        } else {
+            units.get_or_hidden("time_units")
+        };
         let origin = match format.text().as_deref() {
             _ if format.is_redacted() && dialect == Dialect::Any => "unknown",
             None if dialect == Dialect::Profile => {
@@ -60,18 +67,29 @@ impl Clock {
         };
         Self {
             reference_time,
-            ..Self::new(origin, unit, "declared by the trace, or qlog's default unit where it declares none")
+            ..Self::new(
+                origin,
+                unit,
+                "declared by the trace, or qlog's default unit where it declares none",
+            )
         }
     }
 
     /// How many of its units a millisecond has.
     pub(crate) fn per_millisecond(&self) -> f64 {
-        if self.unit == "microseconds" { 1e3 } else { 1.0 }
+        if self.unit == "microseconds" {
+            1e3
+        } else {
+            1.0
+        }
     }
 
     /// The clock that all traces share.
     pub(super) fn common<'c>(mut clocks: impl Iterator<Item = &'c Self>, dialect: Dialect) -> Self {
-        let first = clocks.next().cloned().unwrap_or_else(|| Self::of(Value::Null, dialect));
+        let first = clocks
+            .next()
+            .cloned()
+            .unwrap_or_else(|| Self::of(Value::Null, dialect));
         if clocks.all(|clock| *clock == first) {
             first
         } else {

@@ -11,7 +11,13 @@ use crate::tree::{Arena, Value};
 
 /// The facts of `capture`, if it is a qlog.
 pub(crate) fn gather(capture: &mut Capture<'_>, declared: Declared<'_>) -> Result<Option<Facts>> {
-    let Some(qlog::Layout { dialect, trace_ends }) = capture.qlog_layout() else { return Ok(None) };
+    let Some(qlog::Layout {
+        dialect,
+        trace_ends,
+    }) = capture.qlog_layout()
+    else {
+        return Ok(None);
+    };
     let arena = Arena::new();
     let container = capture.container(&arena)?.0;
     let (headers, mut traces, mut start) = (qlog::traces(container), Vec::new(), 0);
@@ -56,7 +62,11 @@ pub(crate) fn gather(capture: &mut Capture<'_>, declared: Declared<'_>) -> Resul
         start = end;
     }
     let clock = Clock::common(traces.iter().map(|trace| &trace.clock), dialect);
-    Ok(Some(Facts { profile: capture.decoder().rules.concat(), clock, traces }))
+    Ok(Some(Facts {
+        profile: capture.decoder().rules.concat(),
+        clock,
+        traces,
+    }))
 }
 
 /// A sequence can mix connections, whose stream ids have nothing to do with each other. Only the first has facts.
@@ -70,7 +80,9 @@ enum Connection {
 impl Connection {
     fn has(&mut self, event: Value<'_>) -> bool {
         match (&*self, event.get("group_id").text()) {
-            _ if event.member("trace").is_some() && event.member("name").is_none() => *self = Self::Ended,
+            _ if event.member("trace").is_some() && event.member("name").is_none() => {
+                *self = Self::Ended
+            }
             (Self::Unnamed, Some(group)) => *self = Self::Group(group.into_owned()),
             (Self::Group(own), Some(group)) => return *own == group,
             _ => {}
@@ -90,15 +102,22 @@ struct Events<'d> {
 
 impl Events<'_> {
     fn add(&mut self, record: &Record<'_>) {
-        let (event, record_ordinal) = (Event::of(record.reported, record.event_fields), record.ordinal);
+        let (event, record_ordinal) = (
+            Event::of(record.reported, record.event_fields),
+            record.ordinal,
+        );
         let is_complete = if self.dialect == Dialect::Any && !self.connection.has(record.reported) {
             false
         } else if let Some(direction) = event.direction() {
-            let direction = if direction == "sent" { Direction::Sent } else { Direction::Received };
+            let direction = if direction == "sent" {
+                Direction::Sent
+            } else {
+                Direction::Received
+            };
             let frames = event.data.get("frames");
-            let gaps = (0..)
-                .zip(frames.items())
-                .filter(|&(index, &frame)| !self.add_frame(frame, direction, record_ordinal, index));
+            let gaps = (0..).zip(frames.items()).filter(|&(index, &frame)| {
+                !self.add_frame(frame, direction, record_ordinal, index)
+            });
             gaps.count() == 0 && matches!(frames, Value::Array(_))
         } else if event.declares_loss() {
             let number = event.packet_number(self.dialect).0.known();
@@ -113,7 +132,8 @@ impl Events<'_> {
             // An event without a name may have been a packet.
             event.name.is_some()
         };
-        self.incomplete.extend((!is_complete).then_some(record_ordinal));
+        self.incomplete
+            .extend((!is_complete).then_some(record_ordinal));
     }
 
     /// Adds what is known of a frame, and says whether that is all of it.
@@ -124,16 +144,24 @@ impl Events<'_> {
         record_ordinal: u64,
         frame_index: u32,
     ) -> bool {
-        let Frame { stream_id, offset, length, fin } = match Frame::of(frame, self.dialect) {
+        let Frame {
+            stream_id,
+            offset,
+            length,
+            fin,
+        } = match Frame::of(frame, self.dialect) {
             Read::Known(Some(frame)) => frame,
             other => return matches!(other, Read::Known(None)),
         };
-        let (Read::Known(stream_id), Read::Known(offset), Read::Known(length)) = (stream_id, offset, length)
+        let (Read::Known(stream_id), Read::Known(offset), Read::Known(length)) =
+            (stream_id, offset, length)
         else {
             return false;
         };
         if offset + length > MAX_INTEGER
-            || ![stream_id, offset, length].into_iter().all(|integer| self.may_show(integer))
+            || ![stream_id, offset, length]
+                .into_iter()
+                .all(|integer| self.may_show(integer))
         {
             return false;
         }
@@ -144,7 +172,10 @@ impl Events<'_> {
             length: Exact(length),
             fin: fin.known(),
         };
-        self.streams.entry((stream_id, direction)).or_default().push(contribution);
+        self.streams
+            .entry((stream_id, direction))
+            .or_default()
+            .push(contribution);
         contribution.fin.is_some()
     }
 
@@ -158,19 +189,30 @@ impl Events<'_> {
         });
         let (shown, hidden): (Vec<_>, Vec<_>) =
             streams.partition(|stream| self.declared.0.is_empty() || self.may_show_stream(stream));
-        self.incomplete
-            .extend(hidden.iter().flat_map(|stream| &stream.contributions).map(|frame| frame.record_ordinal));
+        self.incomplete.extend(
+            hidden
+                .iter()
+                .flat_map(|stream| &stream.contributions)
+                .map(|frame| frame.record_ordinal),
+        );
         shown
     }
 
     fn may_show_stream(&self, stream: &Stream) -> bool {
         let ranges = stream.ranges();
         let totals = stream.totals(&ranges);
-        [totals.unique_bytes, totals.frame_length_sum, totals.repeated_bytes]
-            .iter()
-            .all(|total| self.may_show(total.0))
+        [
+            totals.unique_bytes,
+            totals.frame_length_sum,
+            totals.repeated_bytes,
+        ]
+        .iter()
+        .all(|total| self.may_show(total.0))
             && ranges.iter().all(|range| self.may_show(range.end.0))
-            && stream.final_sizes().iter().all(|size| self.may_show(size.final_size.0))
+            && stream
+                .final_sizes()
+                .iter()
+                .all(|size| self.may_show(size.final_size.0))
     }
 
     fn may_show(&self, integer: impl itoa::Integer) -> bool {

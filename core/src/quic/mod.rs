@@ -39,7 +39,10 @@ impl<'de, T: core::str::FromStr + Deserialize<'de>> Deserialize<'de> for Exact<T
             number => number.to_string(),
         };
         let invalid = |_| {
-            serde::de::Error::invalid_value(Unexpected::Str(&spelled), &"an integer, as a decimal string")
+            serde::de::Error::invalid_value(
+                Unexpected::Str(&spelled),
+                &"an integer, as a decimal string",
+            )
         };
         spelled.parse().map(Self).map_err(invalid)
     }

@@ -9,7 +9,9 @@ use super::Exact;
 use crate::prelude::*;
 
 /// Which way a frame went, as the logging endpoint saw it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Direction {
     /// To it.
@@ -75,20 +77,35 @@ pub struct Totals {
 
 impl Contribution {
     pub(super) fn range(self) -> Range {
-        Range { start: self.offset, end: Exact(self.offset.0.saturating_add(self.length.0)) }
+        Range {
+            start: self.offset,
+            end: Exact(self.offset.0.saturating_add(self.length.0)),
+        }
     }
 }
 
 impl Stream {
     /// What the frames cover, in order. It may start above zero and have gaps.
     pub fn ranges(&self) -> Vec<Range> {
-        union(self.contributions.iter().map(|frame| frame.range()).collect())
+        union(
+            self.contributions
+                .iter()
+                .map(|frame| frame.range())
+                .collect(),
+        )
     }
 
     /// The totals, given [`Stream::ranges`].
     pub fn totals(&self, ranges: &[Range]) -> Totals {
-        let unique: u128 = ranges.iter().map(|range| u128::from(range.end.0 - range.start.0)).sum();
-        let sum: u128 = self.contributions.iter().map(|frame| u128::from(frame.length.0)).sum();
+        let unique: u128 = ranges
+            .iter()
+            .map(|range| u128::from(range.end.0 - range.start.0))
+            .sum();
+        let sum: u128 = self
+            .contributions
+            .iter()
+            .map(|frame| u128::from(frame.length.0))
+            .sum();
         Totals {
             unique_bytes: Exact(unique),
             frame_length_sum: Exact(sum),
@@ -99,13 +116,22 @@ impl Stream {
     /// Each final size, smallest first. More than one is a conflict.
     pub fn final_sizes(&self) -> Vec<FinalSize> {
         let mut sizes = BTreeMap::<_, Vec<u64>>::new();
-        for frame in self.contributions.iter().filter(|frame| frame.fin == Some(true)) {
+        for frame in self
+            .contributions
+            .iter()
+            .filter(|frame| frame.fin == Some(true))
+        {
             let ordinals = sizes.entry(frame.range().end).or_default();
-            ordinals.extend((ordinals.last() != Some(&frame.record_ordinal)).then_some(frame.record_ordinal));
+            ordinals.extend(
+                (ordinals.last() != Some(&frame.record_ordinal)).then_some(frame.record_ordinal),
+            );
         }
         sizes
             .into_iter()
-            .map(|(final_size, record_ordinals)| FinalSize { final_size, record_ordinals })
+            .map(|(final_size, record_ordinals)| FinalSize {
+                final_size,
+                record_ordinals,
+            })
             .collect()
     }
 }

@@ -24,10 +24,12 @@ impl<'a> Walk<'_, 'a> {
                 let (_, position) = members.iter().find(|(name, _)| member.is(name))?;
                 self.at(position, member.value)
             }),
-            Position::Each(position) => value.edit_items(self.arena, |item| self.at(position, item)),
-            Position::All(positions) => positions
-                .iter()
-                .fold(None, |edit, position| self.at(position, edit.unwrap_or(value)).or(edit)),
+            Position::Each(position) => {
+                value.edit_items(self.arena, |item| self.at(position, item))
+            }
+            Position::All(positions) => positions.iter().fold(None, |edit, position| {
+                self.at(position, edit.unwrap_or(value)).or(edit)
+            }),
             Position::Headers => self.headers(value),
             Position::Cookies => self.cookies(value),
             Position::As(header) => self.header_value(*header, value),
@@ -48,27 +50,41 @@ impl<'a> Walk<'_, 'a> {
             Position::Base64(name) => self.loose_base64(value, name),
             Position::Flag => {
                 let position = positions::in_flag(&value.get("N").text()?);
-                self.members(value, |member| member.is("V").then(|| self.at(position, member.value))?)
+                self.members(value, |member| {
+                    member.is("V").then(|| self.at(position, member.value))?
+                })
             }
         }
     }
 
     fn members(&self, object: Value<'a>, mut edit: impl FnMut(Member<'a>) -> Edit<'a>) -> Edit<'a> {
-        object.edit_members(self.arena, |member| Some(Member { value: edit(member)?, ..member }))
+        object.edit_members(self.arena, |member| {
+            Some(Member {
+                value: edit(member)?,
+                ..member
+            })
+        })
     }
 
     fn loose_base64(&self, holder: Value<'a>, name: &str) -> Edit<'a> {
         const BINARY_OPCODE: u64 = 2;
-        let is_base64 =
-            holder.get("encoding").text().is_some_and(|encoding| encoding.eq_ignore_ascii_case("base64"))
-                || holder.get("opcode").as_u64() == Some(BINARY_OPCODE);
-        let (true, text @ Value::Text(spelled)) = (is_base64, holder.get(name)) else { return None };
+        let is_base64 = holder
+            .get("encoding")
+            .text()
+            .is_some_and(|encoding| encoding.eq_ignore_ascii_case("base64"))
+            || holder.get("opcode").as_u64() == Some(BINARY_OPCODE);
+        let (true, text @ Value::Text(spelled)) = (is_base64, holder.get(name)) else {
+            return None;
+        };
         let bytes = base64_simd::forgiving_decode_to_vec(
             spelled.get().replace('-', "+").replace('_', "/").as_bytes(),
         )
         .ok()?;
         let excluded = || Redacted::whole(text, Reason::ExplicitSensitiveValue).value(self.arena);
-        self.gate.declared.is_in(bytes).then(|| holder.replace(self.arena, &[name], excluded()))?
+        self.gate
+            .declared
+            .is_in(bytes)
+            .then(|| holder.replace(self.arena, &[name], excluded()))?
     }
 
     /// Any number of fields, in any shape.
@@ -88,9 +104,13 @@ impl<'a> Walk<'_, 'a> {
     /// A list of fields, one `[name, value]`, or names and values in turn.
     fn list(&self, list: Value<'a>) -> Edit<'a> {
         if let &[name, value] = list.items()
-            && name.text().is_some_and(|name| fields::split_line(&name).is_none())
+            && name
+                .text()
+                .is_some_and(|name| fields::split_line(&name).is_none())
         {
-            return self.pair(name, value).map(|pair| Value::array(self.arena, pair));
+            return self
+                .pair(name, value)
+                .map(|pair| Value::array(self.arena, pair));
         }
         let mut named = None;
         list.edit_items(self.arena, |item| match named.take() {
@@ -117,23 +137,34 @@ impl<'a> Walk<'_, 'a> {
     /// A pair with other or further members, a map from names to values, or both.
     fn odd_object(&self, object: Value<'a>) -> Edit<'a> {
         let is_name = |member: &Member<'_>| {
-            ["name", "key"].iter().any(|name| member.name.raw().eq_ignore_ascii_case(name))
+            ["name", "key"]
+                .iter()
+                .any(|name| member.name.raw().eq_ignore_ascii_case(name))
         };
-        let name = object.members().iter().find(|member| is_name(member)).map(|member| member.value);
+        let name = object
+            .members()
+            .iter()
+            .find(|member| is_name(member))
+            .map(|member| member.value);
         let as_pair = self.members(object, |member| match member {
             _ if member.name.raw().to_ascii_lowercase().starts_with("value") => {
                 Some(self.pair(name?, member.value)?[1])
             }
-            _ if is_name(&member) => self
-                .secret(member.value)
-                .filter(|_| member.value.text().is_some_and(|name| holds_its_own_value(&name))),
+            _ if is_name(&member) => self.secret(member.value).filter(|_| {
+                member
+                    .value
+                    .text()
+                    .is_some_and(|name| holds_its_own_value(&name))
+            }),
             _ => None,
         });
         self.map(as_pair.unwrap_or(object)).or(as_pair)
     }
 
     fn map(&self, map: Value<'a>) -> Edit<'a> {
-        self.members(map, |member| self.header_value(Header::named(&member.name.get())?, member.value))
+        self.members(map, |member| {
+            self.header_value(Header::named(&member.name.get())?, member.value)
+        })
     }
 
     fn lines(&self, lines: Value<'a>) -> Edit<'a> {
@@ -149,17 +180,25 @@ impl<'a> Walk<'_, 'a> {
                 None => line,
             };
             // A line that is no known header may be the request line, with a URL for its second word.
-            let (kind, value) =
-                header.map_or((Header::Url, line.split(' ').nth(1).unwrap_or(line)), |kind| (kind, value));
+            let (kind, value) = header.map_or(
+                (Header::Url, line.split(' ').nth(1).unwrap_or(line)),
+                |kind| (kind, value),
+            );
             is_credential |= kind.is_credential();
             let found = if kind.is_credential() {
                 Ok(secrets::spans(kind, value))
             } else {
                 url::userinfo(kind, value)
             };
-            let Ok(found) = found else { return self.secret(lines) };
+            let Ok(found) = found else {
+                return self.secret(lines);
+            };
             let start = secrets::span_of(value, &text).start;
-            spans.extend(found.into_iter().map(|(span, role)| (start + span.start..start + span.end, role)));
+            spans.extend(
+                found
+                    .into_iter()
+                    .map(|(span, role)| (start + span.start..start + span.end, role)),
+            );
         }
         if is_credential {
             Some(self.conceal(lines, || spans).value(self.arena))
@@ -178,7 +217,13 @@ impl<'a> Walk<'_, 'a> {
         if header.is_credential() {
             let credential = secrets::describe(header, &text, self.arena);
             let concealed = self.conceal(value, || secrets::spans(header, &text));
-            return Some(Redacted { credential, ..concealed }.value(self.arena));
+            return Some(
+                Redacted {
+                    credential,
+                    ..concealed
+                }
+                .value(self.arena),
+            );
         }
         match url::userinfo(header, &text) {
             Ok(spans) => self.cut(value, &text, &spans),
@@ -192,7 +237,9 @@ impl<'a> Walk<'_, 'a> {
             Value::Object(members) if members.iter().any(|member| member.is("value")) => {
                 let name = || cookies.get("name").text().unwrap_or_default();
                 self.members(cookies, |member| {
-                    member.is("value").then(|| self.secret_as(member.value, Role::Cookie(&name())))?
+                    member
+                        .is("value")
+                        .then(|| self.secret_as(member.value, Role::Cookie(&name())))?
                 })
             }
             // Without `value` there is no telling which member holds the secret.
@@ -207,20 +254,30 @@ impl<'a> Walk<'_, 'a> {
     }
 
     fn secret_as(&self, value: Value<'a>, role: Role<'_>) -> Edit<'a> {
-        let whole =
-            || Vec::from_iter(value.text().filter(|text| !text.is_empty()).map(|text| (0..text.len(), role)));
-        (!value.is_null() && !value.is_redacted()).then(|| self.conceal(value, whole).value(self.arena))
+        let whole = || {
+            Vec::from_iter(
+                value
+                    .text()
+                    .filter(|text| !text.is_empty())
+                    .map(|text| (0..text.len(), role)),
+            )
+        };
+        (!value.is_null() && !value.is_redacted())
+            .then(|| self.conceal(value, whole).value(self.arena))
     }
 
     /// Excludes `value`, or replaces its secret stretches.
     fn conceal<'t>(&self, value: Value<'a>, spans: impl FnOnce() -> Spans<'t>) -> Redacted<'a> {
         let remains = match self.gate.policy {
-            Policy::Substitute(substitute) => {
-                value.text().map(|text| self.splice(&text, &spans(), substitute))
-            }
+            Policy::Substitute(substitute) => value
+                .text()
+                .map(|text| self.splice(&text, &spans(), substitute)),
             _ => None,
         };
-        Redacted { remains, ..Redacted::whole(value, Reason::TransportCredential) }
+        Redacted {
+            remains,
+            ..Redacted::whole(value, Reason::TransportCredential)
+        }
     }
 
     /// Takes userinfo out of `value`, and leaves the rest as it was spelled.
@@ -233,7 +290,9 @@ impl<'a> Walk<'_, 'a> {
             if let Policy::Substitute(substitute) = self.gate.policy {
                 // A name with no password is often a token.
                 let userinfo = userinfo.trim_end_matches('@');
-                let password = userinfo.split_once(':').filter(|(_, password)| !password.is_empty());
+                let password = userinfo
+                    .split_once(':')
+                    .filter(|(_, password)| !password.is_empty());
                 password.map_or_else(
                     || substitute(userinfo.trim_end_matches(':'), Role::Other),
                     |(_, own)| substitute(own, role),
@@ -242,8 +301,12 @@ impl<'a> Walk<'_, 'a> {
             String::new()
         }));
         Some(
-            Redacted { remains, is_cut: true, ..Redacted::whole(value, Reason::TransportCredential) }
-                .value(self.arena),
+            Redacted {
+                remains,
+                is_cut: true,
+                ..Redacted::whole(value, Reason::TransportCredential)
+            }
+            .value(self.arena),
         )
     }
 
@@ -265,5 +328,7 @@ fn holds_its_own_value(name: &str) -> bool {
         && (fields::split_line(name)
             .and_then(|(name, _)| Header::named(name))
             .is_some_and(Header::is_credential)
-            || name.split_once(';').is_some_and(|(cookie, _)| cookie.contains('=')))
+            || name
+                .split_once(';')
+                .is_some_and(|(cookie, _)| cookie.contains('=')))
 }

@@ -16,16 +16,18 @@ impl Declared<'_> {
     /// Whether any declared value is in `text`.
     #[inline]
     pub fn is_in(self, text: impl AsRef<[u8]>) -> bool {
-        self.0
-            .iter()
-            .any(|value| !value.is_empty() && memchr::memmem::find(text.as_ref(), value.as_bytes()).is_some())
+        self.0.iter().any(|value| {
+            !value.is_empty() && memchr::memmem::find(text.as_ref(), value.as_bytes()).is_some()
+        })
     }
 
     pub(crate) fn validate(self) -> Result<()> {
         match self.0.iter().any(String::is_empty) {
-            true => {
-                Err(Error::argument("sensitive_values", "has an empty value", "Leave the empty value out."))
-            }
+            true => Err(Error::argument(
+                "sensitive_values",
+                "has an empty value",
+                "Leave the empty value out.",
+            )),
             false => Ok(()),
         }
     }
@@ -55,14 +57,28 @@ impl Declared<'_> {
             Location::ByteRange { .. } | Location::Unknown { .. } => false,
         };
         let reason = || Reason::ExplicitSensitiveValue.name().to_owned();
-        if is_hidden { Location::Unknown { reason: reason() } } else { location }
+        if is_hidden {
+            Location::Unknown { reason: reason() }
+        } else {
+            location
+        }
     }
 
-    pub(crate) fn deviation(self, Deviation { rule, count, pointers }: &Deviation) -> Deviation {
+    pub(crate) fn deviation(
+        self,
+        Deviation {
+            rule,
+            count,
+            pointers,
+        }: &Deviation,
+    ) -> Deviation {
         Deviation {
             rule: self.clear(rule).cloned().unwrap_or_default(),
             count: *count,
-            pointers: pointers.iter().map(|pointer| self.ancestor(pointer).to_owned()).collect(),
+            pointers: pointers
+                .iter()
+                .map(|pointer| self.ancestor(pointer).to_owned())
+                .collect(),
         }
     }
 
@@ -86,7 +102,11 @@ impl Declared<'_> {
         self.withhold(&mut report.message);
         self.withhold(&mut report.remediation.action);
         for fact in report.details.facts.values_mut() {
-            if self.is_in_pointer(&fact.as_str().map_or_else(|| fact.to_string(), str::to_owned)) {
+            if self.is_in_pointer(
+                &fact
+                    .as_str()
+                    .map_or_else(|| fact.to_string(), str::to_owned),
+            ) {
                 *fact = serde_json::Value::Null;
             }
         }
@@ -95,7 +115,10 @@ impl Declared<'_> {
 
     fn withhold(self, text: &mut String) {
         if self.is_in(&*text) {
-            *text = self.clear("(withheld: it holds a declared value)").unwrap_or_default().to_owned();
+            *text = self
+                .clear("(withheld: it holds a declared value)")
+                .unwrap_or_default()
+                .to_owned();
         }
     }
 
@@ -112,20 +135,35 @@ impl Declared<'_> {
         let excluded = Redacted::whole(value, Reason::ExplicitSensitiveValue);
         let is_held = match value {
             Value::Null | Value::Bool(_) => false,
-            Value::Number(number) => self.is_in(number.literal) || self.is_in(crate::json::to_string(value)),
+            Value::Number(number) => {
+                self.is_in(number.literal) || self.is_in(crate::json::to_string(value))
+            }
             Value::Text(text) => self.is_in_text(world, text),
             Value::Bytes(bytes) => self.is_in_binary(world, bytes),
             Value::Encoded(encoded) => {
                 self.is_in(&*encoded.text.get()) || self.is_in_binary(world, &encoded.bytes())
             }
             Value::Redacted(mark)
-                if mark.credential.is_some_and(|credential| self.is_in(credential.text())) =>
+                if mark
+                    .credential
+                    .is_some_and(|credential| self.is_in(credential.text())) =>
             {
-                return Some(Redacted { credential: None, remains: None, ..*mark }.value(arena));
+                return Some(
+                    Redacted {
+                        credential: None,
+                        remains: None,
+                        ..*mark
+                    }
+                    .value(arena),
+                );
             }
             Value::Redacted(mark) => mark.remains.is_some_and(|remains| self.is_in(remains)),
-            Value::Array(_) => return value.edit_items(arena, |item| self.exclude(world, item, arena)),
-            Value::Object(_) => return value.edit_members(arena, |member| self.member(world, member, arena)),
+            Value::Array(_) => {
+                return value.edit_items(arena, |item| self.exclude(world, item, arena));
+            }
+            Value::Object(_) => {
+                return value.edit_members(arena, |member| self.member(world, member, arena));
+            }
         };
         is_held.then(|| excluded.value(arena))
     }
@@ -134,10 +172,15 @@ impl Declared<'_> {
     pub(crate) fn values_of<'a>(self, value: Value<'a>, arena: &'a Arena) -> Value<'a> {
         match value {
             _ if self.0.is_empty() => value,
-            Value::Array(items) => Value::array(arena, items.iter().map(|&item| self.values_of(item, arena))),
+            Value::Array(items) => {
+                Value::array(arena, items.iter().map(|&item| self.values_of(item, arena)))
+            }
             Value::Object(members) => Value::object(
                 arena,
-                members.iter().map(|&member| Member { value: self.values_of(member.value, arena), ..member }),
+                members.iter().map(|&member| Member {
+                    value: self.values_of(member.value, arena),
+                    ..member
+                }),
             ),
             Value::Text(text) if self.is_in(&*text.get()) => Value::Null,
             Value::Number(_) if self.is_in(crate::json::to_string(value)) => Value::Null,
@@ -153,28 +196,52 @@ impl Declared<'_> {
         arena: &'a Arena,
     ) -> Option<Value<'a>> {
         self.0.first()?;
-        let assembled =
-            [assembled::url(format, record), assembled::start(format, record)].into_iter().flatten();
-        assembled.filter(|(text, _)| self.is_in(text)).fold(None, |edit, (_, path)| {
-            let part = record.under(path);
-            edit.unwrap_or(record).replace(
-                arena,
-                path,
-                Redacted::whole(part, Reason::ExplicitSensitiveValue).value(arena),
-            )
+        let assembled = [
+            assembled::url(format, record),
+            assembled::start(format, record),
+        ]
+        .into_iter()
+        .flatten();
+        assembled
+            .filter(|(text, _)| self.is_in(text))
+            .fold(None, |edit, (_, path)| {
+                let part = record.under(path);
+                edit.unwrap_or(record).replace(
+                    arena,
+                    path,
+                    Redacted::whole(part, Reason::ExplicitSensitiveValue).value(arena),
+                )
+            })
+    }
+
+    fn member<'a>(
+        self,
+        world: &dyn World,
+        member: Member<'a>,
+        arena: &'a Arena,
+    ) -> Option<Member<'a>> {
+        if self.is_in_text(world, member.name) {
+            let excluded = Redacted::whole(Value::Null, Reason::ExplicitSensitiveValue);
+            return Some(Member::new(
+                "",
+                Redacted {
+                    scope: Scope::PropertyName,
+                    ..excluded
+                }
+                .value(arena),
+            ));
+        }
+        Some(Member {
+            value: self.exclude(world, member.value, arena)?,
+            ..member
         })
     }
 
-    fn member<'a>(self, world: &dyn World, member: Member<'a>, arena: &'a Arena) -> Option<Member<'a>> {
-        if self.is_in_text(world, member.name) {
-            let excluded = Redacted::whole(Value::Null, Reason::ExplicitSensitiveValue);
-            return Some(Member::new("", Redacted { scope: Scope::PropertyName, ..excluded }.value(arena)));
-        }
-        Some(Member { value: self.exclude(world, member.value, arena)?, ..member })
-    }
-
     fn is_in_text(self, world: &dyn World, text: Text<'_>) -> bool {
-        self.is_in(&*text.get()) || text.exact_bytes().is_some_and(|bytes| self.is_in_binary(world, &bytes))
+        self.is_in(&*text.get())
+            || text
+                .exact_bytes()
+                .is_some_and(|bytes| self.is_in_binary(world, &bytes))
     }
 
     /// Whether the bytes hold a declared value, or either spelling of them that a sidecar would show.

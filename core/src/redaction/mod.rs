@@ -82,7 +82,12 @@ struct Passed;
 impl<'g> Gate<'g> {
     /// A gate. Declared values are excluded under every policy.
     pub fn new(world: &'g dyn World, policy: Policy<'g>, declared: Declared<'g>) -> Self {
-        Self { world, policy, declared, framing: None }
+        Self {
+            world,
+            policy,
+            declared,
+            framing: None,
+        }
     }
 
     /// The same gate, for a caller that will read bodies in this framing whatever their media type says.
@@ -104,15 +109,32 @@ impl<'g> Gate<'g> {
     }
 
     pub(crate) fn admit<'a>(&self, format: Format, raw: Raw<'a>) -> Record<'a> {
-        let Raw { ordinal, location, value, mut limitations, event_fields, arena } = raw;
-        let reported = self.pass(positions::in_record(format, value, event_fields), value, arena);
+        let Raw {
+            ordinal,
+            location,
+            value,
+            mut limitations,
+            event_fields,
+            arena,
+        } = raw;
+        let reported = self.pass(
+            positions::in_record(format, value, event_fields),
+            value,
+            arena,
+        );
         limitations.retain(|limitation| !self.declared.is_in(&**limitation));
         Record {
             ordinal,
             format,
             location: self.declared.location(location),
-            reported: self.declared.exclude_assembled(format, reported, arena).unwrap_or(reported),
-            event_fields: self.declared.exclude(self.world, event_fields, arena).unwrap_or(event_fields),
+            reported: self
+                .declared
+                .exclude_assembled(format, reported, arena)
+                .unwrap_or(reported),
+            event_fields: self
+                .declared
+                .exclude(self.world, event_fields, arena)
+                .unwrap_or(event_fields),
             limitations,
             arena,
             _passed: Passed,
@@ -132,8 +154,12 @@ impl<'g> Gate<'g> {
     fn pass<'a>(&self, positions: &Position, value: Value<'a>, arena: &'a Arena) -> Value<'a> {
         let value = match self.policy {
             Policy::Reveal => value,
-            _ => credentials::Walk { gate: self, arena }.at(positions, value).unwrap_or(value),
+            _ => credentials::Walk { gate: self, arena }
+                .at(positions, value)
+                .unwrap_or(value),
         };
-        self.declared.exclude(self.world, value, arena).unwrap_or(value)
+        self.declared
+            .exclude(self.world, value, arena)
+            .unwrap_or(value)
     }
 }

@@ -100,7 +100,10 @@ impl Header {
         if INITIALS.get(name.len())? & initial_bit(*name.as_bytes().first()?) == 0 {
             return None;
         }
-        HEADERS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, header)| header)
+        HEADERS
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|&(_, header)| header)
     }
 
     /// Whether the value is a credential as a whole, rather than a place for userinfo.
@@ -109,7 +112,11 @@ impl Header {
     }
 }
 
-pub(super) fn in_record(format: Format, record: Value<'_>, event_fields: Value<'_>) -> &'static Position {
+pub(super) fn in_record(
+    format: Format,
+    record: Value<'_>,
+    event_fields: Value<'_>,
+) -> &'static Position {
     match format {
         Format::Har => &HAR_ENTRY,
         Format::Saz => &SESSION,
@@ -119,15 +126,28 @@ pub(super) fn in_record(format: Format, record: Value<'_>, event_fields: Value<'
             if event.is_about_keys() {
                 return &KEY_EVENT;
             }
-            let known = EVENTS.iter().find(|(categories, _)| event.is_in(categories));
+            let known = EVENTS
+                .iter()
+                .find(|(categories, _)| event.is_in(categories));
             // An extension's event is kept as it is. One without a name could be any.
-            known.map_or(if event.name.is_some() { &NOWHERE } else { &ANY_EVENT }, |(_, position)| position)
+            known.map_or(
+                if event.name.is_some() {
+                    &NOWHERE
+                } else {
+                    &ANY_EVENT
+                },
+                |(_, position)| position,
+            )
         }
     }
 }
 
 pub(super) fn in_container(format: Format) -> &'static Position {
-    if format == Format::Har { &HAR_CONTAINER } else { &NOWHERE }
+    if format == Format::Har {
+        &HAR_CONTAINER
+    } else {
+        &NOWHERE
+    }
 }
 
 static NOWHERE: Position = In(&[]);
@@ -136,20 +156,34 @@ static URL: Position = As(Header::Url);
 static HAR_CONTAINER: Position = In(&[("log", &In(&[("pages", &Each(&HAR_PAGE))]))]);
 
 /// Browsers give a page its first request's URL for a title. WebPageTest makes the other copies.
-static HAR_PAGE: Position =
-    In(&[("title", &URL), ("_URL", &URL), ("_final_url", &URL), ("_document_URL", &URL), ("_testUrl", &URL)]);
+static HAR_PAGE: Position = In(&[
+    ("title", &URL),
+    ("_URL", &URL),
+    ("_final_url", &URL),
+    ("_document_URL", &URL),
+    ("_testUrl", &URL),
+]);
 
 static HAR_ENTRY: Position = In(&[
     ("request", &HAR_MESSAGE),
     ("response", &HAR_MESSAGE),
     // WebPageTest and chrome-har
-    ("_headers", &All(&[&Headers, &In(&[("request", &Headers), ("response", &Headers)])])),
+    (
+        "_headers",
+        &All(&[
+            &Headers,
+            &In(&[("request", &Headers), ("response", &Headers)]),
+        ]),
+    ),
     ("_url", &URL),
     ("_full_url", &URL),
     ("_documentURL", &URL),
     // Chromium
     ("_webSocketMessages", &Each(&Base64("data"))),
-    ("_initiator", &All(&[&URL, &In(&[("url", &URL), ("stack", &CALL_STACK)])])),
+    (
+        "_initiator",
+        &All(&[&URL, &In(&[("url", &URL), ("stack", &CALL_STACK)])]),
+    ),
 ]);
 
 static HAR_MESSAGE: Position = All(&[&Body(Format::Har), &HAR_FIELDS]);
@@ -168,7 +202,10 @@ static HAR_FIELDS: Position = In(&[
     ("_headersText", &Headers),
 ]);
 
-static CALL_STACK: Position = In(&[("callFrames", &Each(&In(&[("url", &URL)]))), ("parent", &CALL_STACK)]);
+static CALL_STACK: Position = In(&[
+    ("callFrames", &Each(&In(&[("url", &URL)]))),
+    ("parent", &CALL_STACK),
+]);
 
 static SESSION: Position = In(&[
     ("request", &SESSION_MESSAGE),
@@ -178,8 +215,11 @@ static SESSION: Position = In(&[
 ]);
 static SESSION_MESSAGE: Position = All(&[&Body(Format::Saz), &SESSION_FIELDS]);
 
-static SESSION_FIELDS: Position =
-    In(&[("headers", &Headers), ("target", &As(Header::Target)), ("interim", &Each(&SESSION_FIELDS))]);
+static SESSION_FIELDS: Position = In(&[
+    ("headers", &Headers),
+    ("target", &As(Header::Target)),
+    ("interim", &Each(&SESSION_FIELDS)),
+]);
 static XML_NODE: Position = In(&[("attributes", &Flag), ("children", &Each(&XML_NODE))]);
 
 /// Where a session flag of that name has a credential. Fiddler's flags are an open set, so this goes by words.
@@ -224,7 +264,10 @@ macro_rules! in_data {
 }
 
 static EVENTS: &[(&[&str], &Position)] = &[
-    (&["transport", "quic", "recovery"], &in_data!(&TRANSPORT_DATA)),
+    (
+        &["transport", "quic", "recovery"],
+        &in_data!(&TRANSPORT_DATA),
+    ),
     (&["http", "http3", "h3", "qpack"], &in_data!(&HTTP_DATA)),
 ];
 
@@ -232,7 +275,13 @@ static KEY_EVENT: Position = in_data!(&In(&[("old", &Secret), ("new", &Secret), 
 static ANY_EVENT: Position = in_data!(&All(&[&TRANSPORT_DATA, &HTTP_DATA]));
 
 static TRANSPORT_DATA: Position = In(&[
-    ("frames", &Each(&All(&[&Frame("new_connection_id", &RESET_TOKEN), &Frame("new_token", &NEW_TOKEN)]))),
+    (
+        "frames",
+        &Each(&All(&[
+            &Frame("new_connection_id", &RESET_TOKEN),
+            &Frame("new_token", &NEW_TOKEN),
+        ])),
+    ),
     ("stateless_reset_token", &Secret),
     ("preferred_address", &RESET_TOKEN),
     // An Initial packet presents the token of a Retry packet or a NEW_TOKEN frame.
@@ -244,7 +293,14 @@ static RESET_TOKEN: Position = In(&[("reset_token", &Secret), ("stateless_reset_
 static NEW_TOKEN: Position = In(&[("token", &Secret), ("new_token", &Secret)]);
 
 static HTTP_DATA: Position = In(&[
-    ("frame", &In(&[("headers", &Headers), ("header_fields", &Headers), ("fields", &Headers)])),
+    (
+        "frame",
+        &In(&[
+            ("headers", &Headers),
+            ("header_fields", &Headers),
+            ("fields", &Headers),
+        ]),
+    ),
     ("headers", &Headers),
     // QPACK's table, and an instruction that adds to it.
     ("entries", &Headers),

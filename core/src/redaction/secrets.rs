@@ -33,7 +33,11 @@ const SCHEMES: &[&str] = &[
 ];
 
 /// What kind of credential `value` is.
-pub(super) fn describe<'a>(header: Header, value: &str, arena: &'a Arena) -> Option<Credential<&'a str>> {
+pub(super) fn describe<'a>(
+    header: Header,
+    value: &str,
+    arena: &'a Arena,
+) -> Option<Credential<&'a str>> {
     if header == Header::Authorization {
         return scheme(value).map(Credential::Scheme);
     }
@@ -49,14 +53,19 @@ pub(super) fn describe<'a>(header: Header, value: &str, arena: &'a Arena) -> Opt
 pub(super) fn spans(header: Header, value: &str) -> Spans<'_> {
     let secrets = match header {
         Header::Authorization => {
-            vec![(value.trim()[scheme(value).map_or(0, str::len)..].trim_start(), Role::Authorization)]
+            vec![(
+                value.trim()[scheme(value).map_or(0, str::len)..].trim_start(),
+                Role::Authorization,
+            )]
         }
         _ => cookies(header, value)
             .map(|(name, secret)| (secret, Role::Cookie(name.unwrap_or_default())))
             .collect(),
     };
     let secrets = secrets.into_iter().filter(|(secret, _)| !secret.is_empty());
-    secrets.map(|(secret, role)| (span_of(secret, value), role)).collect()
+    secrets
+        .map(|(secret, role)| (span_of(secret, value), role))
+        .collect()
 }
 
 /// Where `part` lies in the text that it was cut from.
@@ -67,13 +76,20 @@ pub(super) fn span_of(part: &str, whole: &str) -> Range<usize> {
 
 fn scheme(value: &str) -> Option<&'static str> {
     let (word, _) = value.trim().split_once(' ')?;
-    SCHEMES.iter().copied().find(|scheme| scheme.eq_ignore_ascii_case(word))
+    SCHEMES
+        .iter()
+        .copied()
+        .find(|scheme| scheme.eq_ignore_ascii_case(word))
 }
 
 /// Each cookie's name, where it is sure to be one, and its secret.
 fn cookies(header: Header, value: &str) -> impl Iterator<Item = (Option<&str>, &str)> {
     // Some producers join several Set-Cookie values with newlines. All but the first pair of each are attributes.
-    let pairs_a_line = if header == Header::SetCookie { 1 } else { usize::MAX };
+    let pairs_a_line = if header == Header::SetCookie {
+        1
+    } else {
+        usize::MAX
+    };
     let pairs = value.lines().flat_map(move |line| {
         let mut quoted = false;
         let ends_pair = move |character| {

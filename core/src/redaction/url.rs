@@ -22,16 +22,25 @@ pub(super) fn userinfo(header: Header, value: &str) -> Result<Spans<'static>, Ta
     let found: Result<Vec<_>, Tangled> = match header {
         Header::Authority => in_authority(value, false).map(Vec::from_iter),
         Header::Target if value.starts_with('/') => Ok(Vec::new()),
-        Header::Target if !value.contains(['/', '\\']) => in_authority(value, false).map(Vec::from_iter),
-        Header::Links => links(value).filter_map(|link| in_url(link).transpose()).collect(),
+        Header::Target if !value.contains(['/', '\\']) => {
+            in_authority(value, false).map(Vec::from_iter)
+        }
+        Header::Links => links(value)
+            .filter_map(|link| in_url(link).transpose())
+            .collect(),
         _ => in_url(value).map(Vec::from_iter),
     };
-    Ok(found?.into_iter().map(|part| (span_of(part, value), Role::Userinfo)).collect())
+    Ok(found?
+        .into_iter()
+        .map(|part| (span_of(part, value), Role::Userinfo))
+        .collect())
 }
 
 /// The URLs of `<url>; rel=next, <url>` or of `5; url=url`, each from its `//` on.
 fn links(value: &str) -> impl Iterator<Item = &str> {
-    value.split(['<', '>', ' ']).filter_map(|word| word.find("//").map(|slashes| &word[slashes..]))
+    value
+        .split(['<', '>', ' '])
+        .filter_map(|word| word.find("//").map(|slashes| &word[slashes..]))
 }
 
 fn in_url(url: &str) -> Result<Option<&str>, Tangled> {
@@ -39,11 +48,17 @@ fn in_url(url: &str) -> Result<Option<&str>, Tangled> {
     if url.contains(IGNORED) {
         // Browsers drop these characters, and some producers join several URLs with them.
         let joined = url.replace(IGNORED, "");
-        let is_clean = url.split(IGNORED).chain([&*joined]).all(|url| in_url(url) == Ok(None));
+        let is_clean = url
+            .split(IGNORED)
+            .chain([&*joined])
+            .all(|url| in_url(url) == Ok(None));
         return if is_clean { Ok(None) } else { Err(Tangled) };
     }
-    let is_among =
-        |schemes: &[&str], scheme: &str| schemes.iter().any(|known| known.eq_ignore_ascii_case(scheme));
+    let is_among = |schemes: &[&str], scheme: &str| {
+        schemes
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(scheme))
+    };
     let (mut scheme, mut rest) = split_scheme(url.trim_start_matches(|c| c <= ' '));
     while is_among(WRAPPING_SCHEMES, scheme) {
         (scheme, rest) = split_scheme(rest);
@@ -56,7 +71,9 @@ fn in_url(url: &str) -> Result<Option<&str>, Tangled> {
         // `user:password@host:port`, the target of a tunnel.
         "" if !is_special
             && !rest.contains('/')
-            && rest.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok()) =>
+            && rest
+                .rsplit_once(':')
+                .is_some_and(|(_, port)| port.parse::<u16>().is_ok()) =>
         {
             in_authority(url, false)
         }
@@ -66,9 +83,13 @@ fn in_url(url: &str) -> Result<Option<&str>, Tangled> {
 }
 
 fn split_scheme(url: &str) -> (&str, &str) {
-    let is_scheme =
-        |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
-    url.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", url))
+    let is_scheme = |text: &str| {
+        text.bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
+    };
+    url.split_once(':')
+        .filter(|(scheme, _)| is_scheme(scheme))
+        .unwrap_or(("", url))
 }
 
 /// The userinfo of text that starts with an authority.
@@ -78,7 +99,8 @@ fn in_authority(text: &str, backslash_ends_it: bool) -> Result<Option<&str>, Tan
     let (userinfo, host) = authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
     // `user:pa/ss@host` seems to have the port `pa`. Its author meant a password.
     let port = host.rsplit_once(':').map_or("", |(_, port)| port);
-    if !port.ends_with(']') && !port.bytes().all(|byte| byte.is_ascii_digit()) && rest.contains('@') {
+    if !port.ends_with(']') && !port.bytes().all(|byte| byte.is_ascii_digit()) && rest.contains('@')
+    {
         return Err(Tangled);
     }
     Ok((userinfo.len() > 1).then_some(userinfo))

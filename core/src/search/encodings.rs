@@ -58,7 +58,11 @@ enum What<T> {
 
 impl<T: Clone> Hit<T> {
     pub fn new(span: Range<usize>, found: T) -> Self {
-        Self { span, encodings: Vec::new(), what: What::Found(found) }
+        Self {
+            span,
+            encodings: Vec::new(),
+            what: What::Found(found),
+        }
     }
 
     /// Gives each thing in the span to `visit`, with the layers over it.
@@ -67,7 +71,10 @@ impl<T: Clone> Hit<T> {
             What::Found(found) => visit(found, &self.encodings),
             What::Base64 { hits, .. } => hits.iter().for_each(|hit| {
                 hit.each(&mut |found, inner| {
-                    visit(found, &[&self.encodings, &[Encoding::Base64][..], inner].concat())
+                    visit(
+                        found,
+                        &[&self.encodings, &[Encoding::Base64][..], inner].concat(),
+                    )
                 });
             }),
         }
@@ -100,14 +107,18 @@ fn scan_at<F: Finder>(finder: &mut F, text: &[u8], depth: usize) -> Vec<Hit<F::F
     finder.find(text, depth, &mut hits);
     if depth < LAYERS && text.len() > finder.shortest() {
         if memchr::memchr3(b'%', b'\\', b'&', text).is_some() {
-            ESCAPINGS.iter().for_each(|escaping| escaping.scan(finder, text, depth, &mut hits));
+            ESCAPINGS
+                .iter()
+                .for_each(|escaping| escaping.scan(finder, text, depth, &mut hits));
         }
         scan_base64(finder, text, depth, &mut hits);
     }
     hits.sort_by_key(|hit| (hit.span.start, core::cmp::Reverse(hit.span.end)));
     hits.dedup_by(|next, kept| {
         let is_inside = next.span.end <= kept.span.end;
-        if next.span.start < kept.span.end && !(is_inside && matches!(next.what, What::Base64 { .. })) {
+        if next.span.start < kept.span.end
+            && !(is_inside && matches!(next.what, What::Base64 { .. }))
+        {
             kept.flatten();
             next.flatten();
             next.span.start = kept.span.end;
@@ -118,19 +129,25 @@ fn scan_at<F: Finder>(finder: &mut F, text: &[u8], depth: usize) -> Vec<Hit<F::F
 }
 
 /// `text` with what `with` gives in the place of each hit. That must need no escape in any encoding.
-pub(crate) fn replace<T>(text: &[u8], hits: &[Hit<T>], with: &mut dyn FnMut(&T) -> String) -> Vec<u8> {
+pub(crate) fn replace<T>(
+    text: &[u8],
+    hits: &[Hit<T>],
+    with: &mut dyn FnMut(&T) -> String,
+) -> Vec<u8> {
     let (mut replaced, mut kept) = (Vec::with_capacity(text.len()), 0);
     for hit in hits {
         let new = match &hit.what {
             What::Found(found) => with(found),
-            What::Base64 { bytes, hits, dialect } => {
-                match dialect.encode_to_string(replace(bytes, hits, with)) {
-                    digits if hit.encodings.contains(&Encoding::Url) => {
-                        form_urlencoded::byte_serialize(digits.as_bytes()).collect()
-                    }
-                    digits => digits,
+            What::Base64 {
+                bytes,
+                hits,
+                dialect,
+            } => match dialect.encode_to_string(replace(bytes, hits, with)) {
+                digits if hit.encodings.contains(&Encoding::Url) => {
+                    form_urlencoded::byte_serialize(digits.as_bytes()).collect()
                 }
-            }
+                digits => digits,
+            },
         };
         replaced.extend_from_slice(&text[kept..hit.span.start]);
         replaced.extend_from_slice(new.as_bytes());
@@ -142,8 +159,12 @@ pub(crate) fn replace<T>(text: &[u8], hits: &[Hit<T>], with: &mut dyn FnMut(&T) 
 
 /// `text` without its escapes of that kind.
 pub(crate) fn unescape(encoding: Encoding, text: &[u8]) -> Cow<'_, [u8]> {
-    let escaping = ESCAPINGS.iter().find(|own| own.encoding == encoding && text.contains(&own.mark));
-    escaping.map_or(text.into(), |escaping| escaping.decode(text, |_| false).bytes.into())
+    let escaping = ESCAPINGS
+        .iter()
+        .find(|own| own.encoding == encoding && text.contains(&own.mark));
+    escaping.map_or(text.into(), |escaping| {
+        escaping.decode(text, |_| false).bytes.into()
+    })
 }
 
 struct Escaping {
@@ -157,9 +178,24 @@ struct Escaping {
 }
 
 static ESCAPINGS: [Escaping; 3] = [
-    Escaping { encoding: Encoding::Url, mark: b'%', read: percent, ends: b" \t\r\n\"<>" },
-    Escaping { encoding: Encoding::Json, mark: b'\\', read: backslash, ends: b"\"\n" },
-    Escaping { encoding: Encoding::Html, mark: b'&', read: reference, ends: b"<>\n" },
+    Escaping {
+        encoding: Encoding::Url,
+        mark: b'%',
+        read: percent,
+        ends: b" \t\r\n\"<>",
+    },
+    Escaping {
+        encoding: Encoding::Json,
+        mark: b'\\',
+        read: backslash,
+        ends: b"\"\n",
+    },
+    Escaping {
+        encoding: Encoding::Html,
+        mark: b'&',
+        read: reference,
+        ends: b"<>\n",
+    },
 ];
 
 struct Unescaped {
@@ -170,9 +206,16 @@ struct Unescaped {
 }
 
 impl Escaping {
-    fn scan<F: Finder>(&self, finder: &mut F, text: &[u8], depth: usize, hits: &mut Vec<Hit<F::Found>>) {
+    fn scan<F: Finder>(
+        &self,
+        finder: &mut F,
+        text: &[u8],
+        depth: usize,
+        hits: &mut Vec<Hit<F::Found>>,
+    ) {
         let (mut decoded, mut searched, mut scratch) = (0, 0, Vec::new());
-        while let Some(mark) = memchr::memchr(self.mark, &text[searched..]).map(|at| searched + at) {
+        while let Some(mark) = memchr::memchr(self.mark, &text[searched..]).map(|at| searched + at)
+        {
             searched = mark + 1;
             if (self.read)(&text[mark..], &mut scratch).is_none() {
                 continue;
@@ -181,8 +224,11 @@ impl Escaping {
                 .iter()
                 .rposition(|byte| self.ends.contains(byte))
                 .map_or(decoded, |end| decoded + end + 1);
-            let Unescaped { bytes, escapes, source_bytes } =
-                self.decode(&text[start..], |byte| self.ends.contains(&byte));
+            let Unescaped {
+                bytes,
+                escapes,
+                source_bytes,
+            } = self.decode(&text[start..], |byte| self.ends.contains(&byte));
             let in_source = |offset: usize| {
                 let before = escapes[..escapes.partition_point(|&(own, _)| own <= offset)].last();
                 start + before.map_or(offset, |&(own, source)| source + offset - own)
@@ -199,11 +245,18 @@ impl Escaping {
     fn decode(&self, text: &[u8], ends: impl Fn(u8) -> bool) -> Unescaped {
         let (mut bytes, mut escapes, mut at) = (Vec::new(), Vec::new(), 0);
         loop {
-            let run = text[at..].iter().take_while(|&&byte| byte != self.mark && !ends(byte)).count();
+            let run = text[at..]
+                .iter()
+                .take_while(|&&byte| byte != self.mark && !ends(byte))
+                .count();
             bytes.extend_from_slice(&text[at..at + run]);
             at += run;
             if text.get(at) != Some(&self.mark) {
-                return Unescaped { bytes, escapes, source_bytes: at };
+                return Unescaped {
+                    bytes,
+                    escapes,
+                    source_bytes: at,
+                };
             }
             let length = (self.read)(&text[at..], &mut bytes);
             at += length.unwrap_or(1);
@@ -216,7 +269,9 @@ impl Escaping {
 }
 
 fn hexadecimal(digits: &[u8]) -> Option<u32> {
-    digits.iter().try_fold(0, |sum: u32, &digit| Some(sum.checked_mul(16)? + char::from(digit).to_digit(16)?))
+    digits.iter().try_fold(0, |sum: u32, &digit| {
+        Some(sum.checked_mul(16)? + char::from(digit).to_digit(16)?)
+    })
 }
 
 fn push(out: &mut Vec<u8>, character: char) {
@@ -251,7 +306,9 @@ fn reference(text: &[u8], out: &mut Vec<u8>) -> Option<usize> {
         [b'#', b'x' | b'X', digits @ ..] => char::from_u32(hexadecimal(digits)?)?,
         [b'#', digits @ ..] => char::from_u32(str::from_utf8(digits).ok()?.parse().ok()?)?,
         b"euro" => '€',
-        name => char::from_u32(0xa0 + LATIN_1.split(' ').position(|own| own.as_bytes() == name)? as u32)?,
+        name => char::from_u32(
+            0xa0 + LATIN_1.split(' ').position(|own| own.as_bytes() == name)? as u32,
+        )?,
     };
     push(out, character);
     Some(end + 1)
@@ -271,7 +328,8 @@ const NO_DIGIT: u8 = 0xff;
 static DIGITS: [u8; 256] = {
     let (mut values, mut value) = ([NO_DIGIT; 256], 0);
     while value < 64 {
-        values[b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"[value] as usize] =
+        values
+            [b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"[value] as usize] =
             value as u8;
         value += 1;
     }
@@ -283,7 +341,12 @@ fn is_digit(byte: &u8) -> bool {
     DIGITS[usize::from(*byte)] != NO_DIGIT
 }
 
-fn scan_base64<F: Finder>(finder: &mut F, text: &[u8], depth: usize, hits: &mut Vec<Hit<F::Found>>) {
+fn scan_base64<F: Finder>(
+    finder: &mut F,
+    text: &[u8],
+    depth: usize,
+    hits: &mut Vec<Hit<F::Found>>,
+) {
     let (shortest, mut end, mut bytes) = ((finder.shortest() * 4).div_ceil(3), 0, Vec::new());
     for Range { start, .. } in super::long_runs(text, shortest, |byte| is_digit(&byte)) {
         if start < end {
@@ -292,14 +355,23 @@ fn scan_base64<F: Finder>(finder: &mut F, text: &[u8], depth: usize, hits: &mut 
         end = start + run_length(&text[start..]);
         // What starts inside an escape is looked at once that is undone.
         let is_escape = |own: &Escaping| {
-            text[..start].ends_with(&[own.mark]) && (own.read)(&text[start - 1..], &mut bytes).is_some()
+            text[..start].ends_with(&[own.mark])
+                && (own.read)(&text[start - 1..], &mut bytes).is_some()
         };
         if ESCAPINGS.iter().any(is_escape) {
             continue;
         }
-        let padding = text[end..].iter().take(2).take_while(|&&byte| byte == b'=').count();
+        let padding = text[end..]
+            .iter()
+            .take(2)
+            .take_while(|&&byte| byte == b'=')
+            .count();
         let mut found: Option<Hit<F::Found>> = None;
-        for first in (start..=end - shortest).take(if end - start <= MISALIGNED_BYTES { 4 } else { 1 }) {
+        for first in (start..=end - shortest).take(if end - start <= MISALIGNED_BYTES {
+            4
+        } else {
+            1
+        }) {
             let digits = &text[first..end];
             decode_base64(digits, &mut bytes);
             if !has_text(&bytes, finder.shortest()) {
@@ -315,7 +387,11 @@ fn scan_base64<F: Finder>(finder: &mut F, text: &[u8], depth: usize, hits: &mut 
                         hits,
                         dialect: dialect(digits, padding),
                     };
-                    found = Some(Hit { span: first..end + padding, encodings: Vec::new(), what });
+                    found = Some(Hit {
+                        span: first..end + padding,
+                        encodings: Vec::new(),
+                        what,
+                    });
                 }
             }
         }
@@ -342,7 +418,11 @@ fn run_length(text: &[u8]) -> usize {
 fn decode_base64(digits: &[u8], bytes: &mut Vec<u8>) {
     bytes.clear();
     let (mut bits, mut count) = (0u32, 0);
-    for value in digits.iter().map(|&digit| DIGITS[usize::from(digit)]).filter(|&value| value != NO_DIGIT) {
+    for value in digits
+        .iter()
+        .map(|&digit| DIGITS[usize::from(digit)])
+        .filter(|&value| value != NO_DIGIT)
+    {
         (bits, count) = (bits << 6 | u32::from(value), count + 6);
         if count >= 8 {
             count -= 8;
@@ -353,13 +433,18 @@ fn decode_base64(digits: &[u8], bytes: &mut Vec<u8>) {
 
 /// Whether `length` bytes in a row are text. A word that was no base64 seldom decodes to any.
 fn has_text(bytes: &[u8], length: usize) -> bool {
-    bytes.utf8_chunks().any(|chunk| chunk.valid().len() >= length)
+    bytes
+        .utf8_chunks()
+        .any(|chunk| chunk.valid().len() >= length)
 }
 
 fn dialect(digits: &[u8], padding: usize) -> &'static base64_simd::Base64 {
     let has = |first, second| memchr::memchr2(first, second, digits).is_some();
     // Without a sign of either, the form that needs no escape anywhere, unless a strict decoder would expect padding.
-    match (has(b'-', b'_'), padding > 0 || digits.len().is_multiple_of(4)) {
+    match (
+        has(b'-', b'_'),
+        padding > 0 || digits.len().is_multiple_of(4),
+    ) {
         (true, _) if padding > 0 => &base64_simd::URL_SAFE,
         (false, true) => &base64_simd::STANDARD,
         (false, false) if has(b'+', b'/') => &base64_simd::STANDARD_NO_PAD,

@@ -25,11 +25,19 @@ pub(crate) fn long_runs(
     let mut next = 0;
     core::iter::from_fn(move || {
         // From the far end of the shortest run, so that most of the text is stepped over.
-        while let Some(gap) = text.get(next..next + length)?.iter().rposition(|&byte| !is(byte)) {
+        while let Some(gap) = text
+            .get(next..next + length)?
+            .iter()
+            .rposition(|&byte| !is(byte))
+        {
             next += gap + 1;
         }
         let start = next;
-        next += length + text[start + length..].iter().take_while(|&&byte| is(byte)).count();
+        next += length
+            + text[start + length..]
+                .iter()
+                .take_while(|&&byte| is(byte))
+                .count();
         Some(start..next)
     })
 }

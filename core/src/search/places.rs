@@ -41,7 +41,9 @@ impl Place {
     fn of_header(name: &str) -> Self {
         match name.as_bytes() {
             b":path" | b":authority" => Self::Url,
-            name if name.eq_ignore_ascii_case(b"cookie") || name.eq_ignore_ascii_case(b"set-cookie") => {
+            name if name.eq_ignore_ascii_case(b"cookie")
+                || name.eq_ignore_ascii_case(b"set-cookie") =>
+            {
                 Self::Cookie
             }
             _ => Self::Header,
@@ -71,7 +73,15 @@ impl<'s> Spot<'s> {
     /// The root of a record or, at that `pointer`, of a part of one.
     pub fn at(pointer: &'s str, side: Option<Side>, place: Place) -> Self {
         let pointer = pointer::Place::Root(pointer);
-        Self { side, place, name: None, syntax: Syntax::Plain, pointer, mark: None, is_extension: false }
+        Self {
+            side,
+            place,
+            name: None,
+            syntax: Syntax::Plain,
+            pointer,
+            mark: None,
+            is_extension: false,
+        }
     }
 
     /// Goes through `body`, which is here.
@@ -80,33 +90,52 @@ impl<'s> Spot<'s> {
     }
 
     /// Goes through `value`, which is here. What the gate took out becomes text, whether or not `edit` changes that.
-    pub fn edit_tree<'a>(&self, value: Value<'a>, arena: &'a Arena, edit: Edit<'_>) -> Option<Value<'a>> {
+    pub fn edit_tree<'a>(
+        &self,
+        value: Value<'a>,
+        arena: &'a Arena,
+        edit: Edit<'_>,
+    ) -> Option<Value<'a>> {
         let text = |bytes: Vec<u8>| Value::string(arena, &String::from_utf8_lossy(&bytes));
         match value {
             Value::Null | Value::Bool(_) => None,
-            Value::Number(number) => {
-                self.is_extension.then(|| edit(number.literal.as_bytes(), self))?.map(text)
-            }
+            Value::Number(number) => self
+                .is_extension
+                .then(|| edit(number.literal.as_bytes(), self))?
+                .map(text),
             Value::Text(_) | Value::Encoded(_) => edit(value.text()?.as_bytes(), self).map(text),
             Value::Bytes(bytes) => edit(bytes, self).map(text),
             Value::Redacted(mark) => {
                 let spelled = mark.spelled();
-                let edited = edit(spelled.as_bytes(), &Spot { mark: Some(mark), ..*self });
+                let edited = edit(
+                    spelled.as_bytes(),
+                    &Spot {
+                        mark: Some(mark),
+                        ..*self
+                    },
+                );
                 Some(edited.map_or_else(|| Value::string(arena, &spelled), text))
             }
             Value::Array(items) => {
-                let name =
-                    (items.len() == 2 && self.place == Place::Header).then(|| items[0].text()).flatten();
+                let name = (items.len() == 2 && self.place == Place::Header)
+                    .then(|| items[0].text())
+                    .flatten();
                 let mut indexes = 0..;
                 value.edit_items(arena, |item| {
                     let index = indexes.next()?;
-                    let spot = Spot { pointer: pointer::Place::Item(&self.pointer, index), ..*self };
-                    spot.named(name.as_deref().filter(|_| index == 1)).edit_tree(item, arena, edit)
+                    let spot = Spot {
+                        pointer: pointer::Place::Item(&self.pointer, index),
+                        ..*self
+                    };
+                    spot.named(name.as_deref().filter(|_| index == 1))
+                        .edit_tree(item, arena, edit)
                 })
             }
             Value::Object(_) => {
                 let name = fields::pair(value).and_then(|(name, _)| name.text());
-                value.edit_members(arena, |member| self.edit_member(member, name.as_deref(), arena, edit))
+                value.edit_members(arena, |member| {
+                    self.edit_member(member, name.as_deref(), arena, edit)
+                })
             }
         }
     }
@@ -120,7 +149,11 @@ impl<'s> Spot<'s> {
         edit: Edit<'_>,
     ) -> Option<Member<'a>> {
         let own = member.name.get();
-        let mut spot = Spot { pointer: pointer::Place::Member(&self.pointer, &own), name: None, ..*self };
+        let mut spot = Spot {
+            pointer: pointer::Place::Member(&self.pointer, &own),
+            name: None,
+            ..*self
+        };
         spot.is_extension |= own.starts_with('_') || own == "metadata";
         match (self.side, self.place, &*own) {
             _ if self.is_extension => {}
@@ -129,23 +162,44 @@ impl<'s> Spot<'s> {
             (Some(_), Place::Other, own) => spot.place = Place::of_member(own),
             _ => {}
         }
-        let renamed =
-            self.is_extension.then(|| edit(own.as_bytes(), &Spot { name: None, ..*self })).flatten();
+        let renamed = self
+            .is_extension
+            .then(|| {
+                edit(
+                    own.as_bytes(),
+                    &Spot {
+                        name: None,
+                        ..*self
+                    },
+                )
+            })
+            .flatten();
         let is_map = spot.is_extension || (pair_name.is_none() && self.place == Place::Header);
-        let name = pair_name.filter(|_| own == "value").or(is_map.then_some(&own));
+        let name = pair_name
+            .filter(|_| own == "value")
+            .or(is_map.then_some(&own));
         let value = spot.named(name).edit_tree(member.value, arena, edit);
         match renamed {
             Some(name) => Some(Member::new(
                 arena.alloc_str(&String::from_utf8_lossy(&name)),
                 value.unwrap_or(member.value),
             )),
-            None => Some(Member { value: value?, ..member }),
+            None => Some(Member {
+                value: value?,
+                ..member
+            }),
         }
     }
 
     fn named(self, name: Option<&'s str>) -> Self {
-        let place = name.filter(|_| self.place == Place::Header).map_or(self.place, Place::of_header);
-        Self { name: name.or(self.name), place, ..self }
+        let place = name
+            .filter(|_| self.place == Place::Header)
+            .map_or(self.place, Place::of_header);
+        Self {
+            name: name.or(self.name),
+            place,
+            ..self
+        }
     }
 }
 
@@ -165,13 +219,20 @@ pub(crate) fn visit(record: &Record<'_>, visit: &mut dyn FnMut(&[u8], &Spot<'_>)
     for body in exchange.bodies() {
         let (side, pointer) = (Some(body.side()), body.pointer());
         let message = take(&[body.side().name()]);
-        let message = message.replace(arena, body.stored.path, Value::Null).unwrap_or(message);
-        Spot::at(&pointer[..=body.side().name().len()], side, Place::Other).edit_tree(message, arena, edit);
+        let message = message
+            .replace(arena, body.stored.path, Value::Null)
+            .unwrap_or(message);
+        Spot::at(&pointer[..=body.side().name().len()], side, Place::Other)
+            .edit_tree(message, arena, edit);
         Spot::at(&pointer, side, Place::Body).edit_body(&Opened::body(body), edit);
     }
     let path = Conversation::path(record);
     for (index, message) in Conversation::of(record).messages.into_iter().enumerate() {
-        let item = if record.format == Format::Saz { String::new() } else { format!("/{index}") };
+        let item = if record.format == Format::Saz {
+            String::new()
+        } else {
+            format!("/{index}")
+        };
         let pointer = format!("/{}{item}", path.join("/"));
         Spot::at(&pointer, Some(message.side), Place::Message)
             .edit_body(&Opened::datagram(message.content), edit);

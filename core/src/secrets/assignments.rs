@@ -41,7 +41,11 @@ impl Assignments<'_, '_> {
             self.report(
                 name,
                 rule,
-                &Spelled { span: 0..self.text.len(), encoding: None, is_doubtful: false },
+                &Spelled {
+                    span: 0..self.text.len(),
+                    encoding: None,
+                    is_doubtful: false,
+                },
             );
         }
     }
@@ -51,8 +55,9 @@ impl Assignments<'_, '_> {
         for separator in memchr::memchr2_iter(b':', b'=', self.text) {
             let is_operator = matches!(self.text.get(separator + 1), Some(b'>' | b'=' | b':'))
                 && self.syntax == Syntax::Code;
-            if let Some(key) =
-                (separator >= done && !is_operator).then(|| key_before(self.text, separator)).flatten()
+            if let Some(key) = (separator >= done && !is_operator)
+                .then(|| key_before(self.text, separator))
+                .flatten()
             {
                 done = self.assignment(&key, separator).unwrap_or(done);
             }
@@ -68,38 +73,69 @@ impl Assignments<'_, '_> {
         if matches!(key.name, "name" | "Name" | "key" | "Key" | "type" | "id") {
             self.pair(key, start);
         }
-        if JWK_SECRETS.contains(&key.name) && key.is_quoted && self.is_near(start..start, "\"kty\"") {
-            self.report(key.name, (Kind::PrivateKey, Needs::Random), &self.quoted(start)?);
+        if JWK_SECRETS.contains(&key.name) && key.is_quoted && self.is_near(start..start, "\"kty\"")
+        {
+            self.report(
+                key.name,
+                (Kind::PrivateKey, Needs::Random),
+                &self.quoted(start)?,
+            );
         }
         let [is_list, is_object] = [b'[', b'{'].map(|own| self.text.get(start) == Some(&own));
-        let name = percent_encoding::percent_decode_str(key.name).decode_utf8().ok()?;
-        let (key, rule) = (&Key { name: &name, ..*key }, self.names.kind(&name, is_list || is_object)?);
+        let name = percent_encoding::percent_decode_str(key.name)
+            .decode_utf8()
+            .ok()?;
+        let (key, rule) = (
+            &Key {
+                name: &name,
+                ..*key
+            },
+            self.names.kind(&name, is_list || is_object)?,
+        );
         if is_object && key.is_quoted {
             return self.members(key.name, rule, start);
         }
         if is_list {
             let mut next = start;
-            while let Some(item) =
-                self.quoted(self.after_blanks(next + 1)).filter(|_| b"[,".contains(&self.text[next]))
+            while let Some(item) = self
+                .quoted(self.after_blanks(next + 1))
+                .filter(|_| b"[,".contains(&self.text[next]))
             {
                 self.report(key.name, rule, &item);
-                next = self.after_blanks(item.span.end + 1).min(self.text.len() - 1);
+                next = self
+                    .after_blanks(item.span.end + 1)
+                    .min(self.text.len() - 1);
             }
             return Some(next);
         }
         let value = self.value(key, separator, start)?;
-        self.report(key.name, rule, &value).then_some(value.span.end)
+        self.report(key.name, rule, &value)
+            .then_some(value.span.end)
     }
 
     /// The strings of an object with a secret's name. Most such are schemas or labels, so most must look the part.
     fn members(&mut self, name: &str, rule: (Kind, Needs), start: usize) -> Option<usize> {
-        let length = self.text[start..].iter().take(OBJECT_BYTES).take_while(|&&byte| byte != b'}').count();
-        for separator in memchr::memchr_iter(b':', &self.text[start..start + length]).map(|at| start + at) {
+        let length = self.text[start..]
+            .iter()
+            .take(OBJECT_BYTES)
+            .take_while(|&&byte| byte != b'}')
+            .count();
+        for separator in
+            memchr::memchr_iter(b':', &self.text[start..start + length]).map(|at| start + at)
+        {
             let key = key_before(self.text, separator).filter(|key| key.is_quoted);
             if let Some((key, value)) = key.zip(self.quoted(self.after_blanks(separator + 1))) {
-                let is_doubtful = value.is_doubtful || (rule.0 != Kind::Named && key.name != "value");
+                let is_doubtful =
+                    value.is_doubtful || (rule.0 != Kind::Named && key.name != "value");
                 if rule.0 == Kind::Named || !key.name.to_ascii_lowercase().ends_with("id") {
-                    self.report(name, rule, &Spelled { is_doubtful, ..value });
+                    self.report(
+                        name,
+                        rule,
+                        &Spelled {
+                            is_doubtful,
+                            ..value
+                        },
+                    );
                 }
             }
         }
@@ -110,19 +146,26 @@ impl Assignments<'_, '_> {
         let (text, before) = (self.text, &self.text[..key.start]);
         let bare = |start: usize, ends: &dyn Fn(&u8) -> bool, encoding, is_doubtful| {
             let length = text[start..].iter().take_while(|byte| !ends(byte)).count();
-            Some(Spelled { span: start..start + length, encoding, is_doubtful })
+            Some(Spelled {
+                span: start..start + length,
+                encoding,
+                is_doubtful,
+            })
         };
         let is_program = matches!(self.syntax, Syntax::Code | Syntax::Markup);
         let is_in_query = before.ends_with(b"?")
             || (before.ends_with(b"&") && !before.ends_with(b"&&"))
             || before.ends_with(b"&amp;");
         match text[separator] {
-            b'=' if self.syntax == Syntax::Form => {
-                bare(separator + 1, &|byte| b"&\r\n".contains(byte), Some(Encoding::Url), false)
-            }
-            _ if !is_in_query && matches!(text.get(start), Some(b'"' | b'\'')) => {
-                self.quoted(start).filter(|_| key.is_quoted || !self.closes_a_label(start))
-            }
+            b'=' if self.syntax == Syntax::Form => bare(
+                separator + 1,
+                &|byte| b"&\r\n".contains(byte),
+                Some(Encoding::Url),
+                false,
+            ),
+            _ if !is_in_query && matches!(text.get(start), Some(b'"' | b'\'')) => self
+                .quoted(start)
+                .filter(|_| key.is_quoted || !self.closes_a_label(start)),
             b'=' if !key.is_quoted => {
                 let ends: &[u8] = match is_program {
                     true => b"&#\"<>\\;'(),`}",
@@ -138,12 +181,18 @@ impl Assignments<'_, '_> {
                     is_doubtful,
                 )
             }
-            b':' if key.is_quoted => {
-                bare(start, &|byte| !byte.is_ascii_digit() && !b"-.".contains(byte), None, is_program)
-            }
+            b':' if key.is_quoted => bare(
+                start,
+                &|byte| !byte.is_ascii_digit() && !b"-.".contains(byte),
+                None,
+                is_program,
+            ),
             // A header, or YAML.
             b':' if self.syntax == Syntax::Plain
-                && before.iter().rfind(|&&byte| byte != b' ').is_none_or(|&byte| byte == b'\n') =>
+                && before
+                    .iter()
+                    .rfind(|&&byte| byte != b' ')
+                    .is_none_or(|&byte| byte == b'\n') =>
             {
                 bare(start, &|byte| b"\r\n".contains(byte), None, false)
                     .filter(|_| !text[separator..start].contains(&b'\n'))
@@ -155,9 +204,15 @@ impl Assignments<'_, '_> {
     /// Whether the quote at `at` ends a string, as in `"label": "Password:", …`.
     fn closes_a_label(&self, at: usize) -> bool {
         let head = &self.text[at.saturating_sub(NEARBY_BYTES)..at];
-        let opens =
-            |own: usize| head[..own].trim_ascii_end().last().is_none_or(|byte| b":=,[{(+".contains(byte));
-        self.text.get(at + 1).is_none_or(|byte| byte.is_ascii_whitespace() || b",:;+)]}/>".contains(byte))
+        let opens = |own: usize| {
+            head[..own]
+                .trim_ascii_end()
+                .last()
+                .is_none_or(|byte| b":=,[{(+".contains(byte))
+        };
+        self.text
+            .get(at + 1)
+            .is_none_or(|byte| byte.is_ascii_whitespace() || b",:;+)]}/>".contains(byte))
             && memchr::memrchr(self.text[at], head).is_some_and(opens)
     }
 
@@ -171,7 +226,11 @@ impl Assignments<'_, '_> {
             is_escaped = !is_escaped && byte == b'\\' && !is_attribute;
             goes_on
         });
-        let encoding = Some(if is_attribute { Encoding::Html } else { Encoding::Json });
+        let encoding = Some(if is_attribute {
+            Encoding::Html
+        } else {
+            Encoding::Json
+        });
         Some(Spelled {
             span: start + 1..start + 1 + inside.count(),
             encoding,
@@ -182,9 +241,15 @@ impl Assignments<'_, '_> {
     /// The same, or in markup the word that starts there.
     fn attribute(&self, start: usize) -> Option<Spelled> {
         self.quoted(start).or_else(|| {
-            let length = self.text[start..].iter().take_while(|&&byte| byte > b' ' && byte != b'>').count();
-            let word =
-                Spelled { span: start..start + length, encoding: Some(Encoding::Html), is_doubtful: false };
+            let length = self.text[start..]
+                .iter()
+                .take_while(|&&byte| byte > b' ' && byte != b'>')
+                .count();
+            let word = Spelled {
+                span: start..start + length,
+                encoding: Some(Encoding::Html),
+                is_doubtful: false,
+            };
             (self.syntax == Syntax::Markup && self.text[..start].ends_with(b"=")).then_some(word)
         })
     }
@@ -193,21 +258,43 @@ impl Assignments<'_, '_> {
     fn pair(&mut self, key: &Key<'_>, start: usize) -> Option<()> {
         let text = self.text;
         let named = self.attribute(start)?.span;
-        let name = str::from_utf8(&text[named.clone()]).ok().filter(|name| name.len() <= 64)?;
+        let name = str::from_utf8(&text[named.clone()])
+            .ok()
+            .filter(|name| name.len() <= 64)?;
         let rule = self.names.kind(name, false)?;
-        let reach = if self.syntax == Syntax::Markup { TAG_BYTES } else { NEARBY_BYTES };
-        let (head, tail) = (&text[key.start.saturating_sub(reach)..key.start], &text[named.end..]);
+        let reach = if self.syntax == Syntax::Markup {
+            TAG_BYTES
+        } else {
+            NEARBY_BYTES
+        };
+        let (head, tail) = (
+            &text[key.start.saturating_sub(reach)..key.start],
+            &text[named.end..],
+        );
         let tail = &tail[..tail.len().min(NEARBY_BYTES)];
         let value = if head.trim_ascii_end().ends_with(b"form-data;") {
             let start = named.end + memmem::find(tail, b"\r\n\r\n")? + 4;
             let length = memmem::find(&text[start..], b"\r\n--").unwrap_or(text.len() - start);
-            Spelled { span: start..start + length, encoding: None, is_doubtful: false }
+            Spelled {
+                span: start..start + length,
+                encoding: None,
+                is_doubtful: false,
+            }
         } else {
-            let first = key.start - head.iter().rev().take_while(|byte| !b"<{".contains(byte)).count();
+            let first = key.start
+                - head
+                    .iter()
+                    .rev()
+                    .take_while(|byte| !b"<{".contains(byte))
+                    .count();
             let last = named.end + tail.iter().take_while(|byte| !b">}".contains(byte)).count();
-            let is_value =
-                |key: Key<'_>| ["value", "content"].iter().any(|own| own.eq_ignore_ascii_case(key.name));
-            let mut separators = memchr::memchr2_iter(b':', b'=', &text[first..last]).map(|at| first + at);
+            let is_value = |key: Key<'_>| {
+                ["value", "content"]
+                    .iter()
+                    .any(|own| own.eq_ignore_ascii_case(key.name))
+            };
+            let mut separators =
+                memchr::memchr2_iter(b':', b'=', &text[first..last]).map(|at| first + at);
             match separators.find(|&at| key_before(text, at).is_some_and(is_value)) {
                 Some(separator) => self.attribute(self.after_blanks(separator + 1))?,
                 None if key.name == "name" => self.text_of(first..last)?,
@@ -219,11 +306,18 @@ impl Assignments<'_, '_> {
 
     /// The text of a `textarea` or a `Parameter`, whose start tag has `tag` between its brackets.
     fn text_of(&self, tag: Range<usize>) -> Option<Spelled> {
-        let element = self.text[tag.clone()].split(u8::is_ascii_whitespace).next()?.to_ascii_lowercase();
-        let holds_a_value =
-            [&b"textarea"[..], b"param", b"propert", b"entry"].iter().any(|own| element.starts_with(own));
-        let close = tag.end + memchr::memchr(b'<', self.text.get(tag.end..).filter(|_| holds_a_value)?)?;
-        self.text[close..].starts_with(b"</").then(|| self.content(close))?
+        let element = self.text[tag.clone()]
+            .split(u8::is_ascii_whitespace)
+            .next()?
+            .to_ascii_lowercase();
+        let holds_a_value = [&b"textarea"[..], b"param", b"propert", b"entry"]
+            .iter()
+            .any(|own| element.starts_with(own));
+        let close =
+            tag.end + memchr::memchr(b'<', self.text.get(tag.end..).filter(|_| holds_a_value)?)?;
+        self.text[close..]
+            .starts_with(b"</")
+            .then(|| self.content(close))?
     }
 
     /// `<password>…</password>`, and a SAML assertion with all that is in it.
@@ -231,20 +325,35 @@ impl Assignments<'_, '_> {
         let (text, mut assertion_end) = (self.text, 0);
         for close in memmem::find_iter(text, b"</") {
             let tag = &text[close + 2..];
-            let tag = &tag[..tag.iter().take(64).take_while(|&&byte| byte != b'>').count()];
-            let Some(name) = str::from_utf8(tag).ok().and_then(|tag| tag.rsplit(':').next()) else {
+            let tag = &tag[..tag
+                .iter()
+                .take(64)
+                .take_while(|&&byte| byte != b'>')
+                .count()];
+            let Some(name) = str::from_utf8(tag)
+                .ok()
+                .and_then(|tag| tag.rsplit(':').next())
+            else {
                 continue;
             };
             if name == "Assertion" || name == "EncryptedAssertion" {
                 let open = memmem::rfind(&text[assertion_end..close], &[b"<", tag].concat())
                     .map(|at| assertion_end + at);
-                let start = open.and_then(|open| Some(open + memchr::memchr(b'>', &text[open..close])? + 1));
-                let inside =
-                    start.map(|start| Spelled { span: start..close, encoding: None, is_doubtful: false });
-                inside.map(|inside| self.report(name, (Kind::SamlAssertion, Needs::Nothing), &inside));
+                let start = open
+                    .and_then(|open| Some(open + memchr::memchr(b'>', &text[open..close])? + 1));
+                let inside = start.map(|start| Spelled {
+                    span: start..close,
+                    encoding: None,
+                    is_doubtful: false,
+                });
+                inside.map(|inside| {
+                    self.report(name, (Kind::SamlAssertion, Needs::Nothing), &inside)
+                });
                 assertion_end = close;
-            } else if let Some((rule, inside)) =
-                self.names.kind(name, false).and_then(|rule| Some((rule, self.content(close)?)))
+            } else if let Some((rule, inside)) = self
+                .names
+                .kind(name, false)
+                .and_then(|rule| Some((rule, self.content(close)?)))
             {
                 self.report(name, rule, &inside);
             }
@@ -256,26 +365,43 @@ impl Assignments<'_, '_> {
         let before = self.text[..close].trim_ascii_end();
         let open = memchr::memrchr(b'<', before)?;
         let (span, encoding) = match before[open..].strip_prefix(b"<![CDATA[") {
-            Some(data) => (before.len() - data.len()..before.strip_suffix(b"]]>")?.len(), None),
+            Some(data) => (
+                before.len() - data.len()..before.strip_suffix(b"]]>")?.len(),
+                None,
+            ),
             None if before.get(open + 1) == Some(&b'/') => return None,
             None => (
                 self.after_blanks(open + memchr::memchr(b'>', &before[open..])? + 1)..before.len(),
                 Some(Encoding::Html),
             ),
         };
-        Some(Spelled { span, encoding, is_doubtful: false })
+        Some(Spelled {
+            span,
+            encoding,
+            is_doubtful: false,
+        })
     }
 
     fn after_blanks(&self, at: usize) -> usize {
-        self.text.len() - self.text.get(at..).unwrap_or_default().trim_ascii_start().len()
+        self.text.len()
+            - self
+                .text
+                .get(at..)
+                .unwrap_or_default()
+                .trim_ascii_start()
+                .len()
     }
 
     /// Says whether the value is a secret.
     fn report(&mut self, name: &str, (kind, needs): (Kind, Needs), spelled: &Spelled) -> bool {
         const SCHEMES: &[&str] = &["Bearer ", "Basic ", "Token "];
-        let Some(whole) = self.text.get(spelled.span.clone()) else { return false };
+        let Some(whole) = self.text.get(spelled.span.clone()) else {
+            return false;
+        };
         let has_scheme = |scheme: &&&str| {
-            whole.get(..scheme.len()).is_some_and(|own| own.eq_ignore_ascii_case(scheme.as_bytes()))
+            whole
+                .get(..scheme.len())
+                .is_some_and(|own| own.eq_ignore_ascii_case(scheme.as_bytes()))
         };
         let skipped = SCHEMES
             .iter()
@@ -283,7 +409,9 @@ impl Assignments<'_, '_> {
             .filter(|_| kind != Kind::Password)
             .map_or(0, |scheme| scheme.len());
         let raw = &whole[skipped..];
-        let value = spelled.encoding.map_or(raw.into(), |encoding| unescape(encoding, raw));
+        let value = spelled
+            .encoding
+            .map_or(raw.into(), |encoding| unescape(encoding, raw));
         let is_random = || looks_random(&value) && (!spelled.is_doubtful || is_token(&value));
         let is_secret = match needs {
             _ if spelled.is_doubtful && !is_random() => false,
@@ -294,7 +422,13 @@ impl Assignments<'_, '_> {
         };
         if is_secret {
             let span = spelled.span.start + skipped..spelled.span.end;
-            (self.found)(Suspect { span, value: &value, kind, basis: Basis::Name, name: Some(name) });
+            (self.found)(Suspect {
+                span,
+                value: &value,
+                kind,
+                basis: Basis::Name,
+                name: Some(name),
+            });
         }
         is_secret
     }
@@ -311,7 +445,8 @@ impl Assignments<'_, '_> {
     }
 
     fn is_near(&self, Range { start, end }: Range<usize>, word: &str) -> bool {
-        let around = &self.text[start.saturating_sub(NEARBY_BYTES)..self.text.len().min(end + NEARBY_BYTES)];
+        let around =
+            &self.text[start.saturating_sub(NEARBY_BYTES)..self.text.len().min(end + NEARBY_BYTES)];
         memmem::find(around, word.as_bytes()).is_some()
     }
 }
@@ -321,7 +456,11 @@ fn is_label(value: &[u8]) -> bool {
     let mut words = value.split(|byte| !byte.is_ascii_alphabetic());
     value.contains(&b' ')
         && !value.iter().any(u8::is_ascii_digit)
-        && words.any(|word| ["password", "token"].iter().any(|own| word.eq_ignore_ascii_case(own.as_bytes())))
+        && words.any(|word| {
+            ["password", "token"]
+                .iter()
+                .any(|own| word.eq_ignore_ascii_case(own.as_bytes()))
+        })
 }
 
 fn is_blank(value: &[u8]) -> bool {

@@ -70,25 +70,49 @@ impl Tally {
         if self.0.len() >= limits::FINDINGS && !self.0.contains_key(&key) {
             key.name = None;
         }
-        let group = self.0.entry(key).or_insert_with(|| Group { pointer: pointer(), ..Group::default() });
+        let group = self.0.entry(key).or_insert_with(|| Group {
+            pointer: pointer(),
+            ..Group::default()
+        });
         group.ids.extend(id);
         if ordinal.is_some() && core::mem::replace(&mut group.latest, ordinal) != ordinal {
             group.records += 1;
-            group.ordinals.extend(ordinal.filter(|_| group.ordinals.len() < limits::CITED_RECORDS));
+            group
+                .ordinals
+                .extend(ordinal.filter(|_| group.ordinals.len() < limits::CITED_RECORDS));
         }
     }
 
     /// `clean` takes secrets out of names and pointers.
     pub fn finish(self, mut clean: impl FnMut(String) -> String) -> Findings {
-        let values = self.0.values().flat_map(|group| &group.ids).collect::<BTreeSet<_>>().len();
-        let items = self.0.into_iter().map(|(key, Group { pointer, ids, records, ordinals, .. })| Finding {
-            name: key.name.map(&mut clean),
-            pointer: clean(pointer),
-            values: ids.len(),
-            records,
-            record_ordinals: ordinals,
-            ..key
-        });
-        Findings { items: items.collect(), values }
+        let values = self
+            .0
+            .values()
+            .flat_map(|group| &group.ids)
+            .collect::<BTreeSet<_>>()
+            .len();
+        let items = self.0.into_iter().map(
+            |(
+                key,
+                Group {
+                    pointer,
+                    ids,
+                    records,
+                    ordinals,
+                    ..
+                },
+            )| Finding {
+                name: key.name.map(&mut clean),
+                pointer: clean(pointer),
+                values: ids.len(),
+                records,
+                record_ordinals: ordinals,
+                ..key
+            },
+        );
+        Findings {
+            items: items.collect(),
+            values,
+        }
     }
 }

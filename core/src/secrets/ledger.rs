@@ -43,28 +43,44 @@ impl Ledger {
         // Whether a cookie or a producer's copy of a parameter is still escaped, or a plus is a space, is not known.
         let decoded = unescape(Encoding::Url, value);
         let swapped = |from, to| {
-            decoded
-                .contains(&from)
-                .then(|| decoded.iter().map(|&own| if own == from { to } else { own }).collect())
+            decoded.contains(&from).then(|| {
+                decoded
+                    .iter()
+                    .map(|&own| if own == from { to } else { own })
+                    .collect()
+            })
         };
         let others: [Option<Vec<u8>>; 2] = [swapped(b' ', b'+'), swapped(b'+', b' ')];
-        let spellings = [&*decoded, value].into_iter().chain(others.iter().flatten().map(Vec::as_slice));
+        let spellings = [&*decoded, value]
+            .into_iter()
+            .chain(others.iter().flatten().map(Vec::as_slice));
 
-        let known =
-            spellings.clone().find_map(|own| self.sought.get(own).or_else(|| self.local.get(own)).copied());
+        let known = spellings.clone().find_map(|own| {
+            self.sought
+                .get(own)
+                .or_else(|| self.local.get(own))
+                .copied()
+        });
         let id = known.unwrap_or_else(|| {
             self.kinds.push(kind);
             Id(self.kinds.len() as u32 - 1)
         });
-        let has_room =
-            decoded.len() >= ANCHOR_BYTES || kind == Kind::Declared || self.short.len() < SHORT_VALUES;
+        let has_room = decoded.len() >= ANCHOR_BYTES
+            || kind == Kind::Declared
+            || self.short.len() < SHORT_VALUES;
         let spreads = may_spread && has_room && is_distinctive(&decoded, kind);
         for spelling in spellings {
-            let map = if spreads { &mut self.sought } else { &mut self.local };
+            let map = if spreads {
+                &mut self.sought
+            } else {
+                &mut self.local
+            };
             if !map.contains_key(spelling) {
                 map.insert(spelling.into(), id);
                 let is_short = spreads && spelling.len() < ANCHOR_BYTES;
-                self.short.extend(is_short.then(|| (memchr::memmem::Finder::new(spelling).into_owned(), id)));
+                self.short.extend(
+                    is_short.then(|| (memchr::memmem::Finder::new(spelling).into_owned(), id)),
+                );
             }
         }
         (id, spreads)
@@ -85,16 +101,25 @@ impl Ledger {
 
     /// The length of the shortest value that is looked for, or of an anchor.
     pub fn shortest(&self) -> usize {
-        self.short.iter().map(|(finder, _)| finder.needle().len()).min().unwrap_or(ANCHOR_BYTES)
+        self.short
+            .iter()
+            .map(|(finder, _)| finder.needle().len())
+            .min()
+            .unwrap_or(ANCHOR_BYTES)
     }
 
     /// Makes [`Ledger::search`] find all that has been entered.
     pub fn prepare(&mut self) {
         self.anchors = vec![0; self.sought.len().next_power_of_two().max(512)];
-        for anchor in
-            self.sought.keys().filter_map(|value| value.first_chunk().copied().map(u64::from_le_bytes))
+        for anchor in self
+            .sought
+            .keys()
+            .filter_map(|value| value.first_chunk().copied().map(u64::from_le_bytes))
         {
-            for key in (0..STRIDE).map(|skipped| anchor >> (8 * skipped) & PROBE_MASK).chain([anchor]) {
+            for key in (0..STRIDE)
+                .map(|skipped| anchor >> (8 * skipped) & PROBE_MASK)
+                .chain([anchor])
+            {
                 let (word, bits) = self.slot(key);
                 self.anchors[word] |= bits;
             }
@@ -104,7 +129,10 @@ impl Ledger {
     #[inline(always)]
     fn slot(&self, key: u64) -> (usize, u64) {
         let hash = key.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        ((hash >> 28) as usize & (self.anchors.len() - 1), 1 << (hash >> 58) | 1 << (hash >> 52 & 63))
+        (
+            (hash >> 28) as usize & (self.anchors.len() - 1),
+            1 << (hash >> 58) | 1 << (hash >> 52 & 63),
+        )
     }
 
     /// Whether the filter may have the eight bytes at `at`, under `mask`. `None` if there are fewer.
@@ -117,14 +145,19 @@ impl Ledger {
     pub fn search(&self, text: &[u8], found: &mut dyn FnMut(Range<usize>, Id)) {
         let mut report = |span: Range<usize>, id| {
             // A number is not in a longer one.
-            let is_digit = |at: Option<usize>| at.and_then(|at| text.get(at)).is_some_and(u8::is_ascii_digit);
+            let is_digit = |at: Option<usize>| {
+                at.and_then(|at| text.get(at))
+                    .is_some_and(u8::is_ascii_digit)
+            };
             let goes_on = is_digit(span.start.checked_sub(1)) || is_digit(Some(span.end));
             if !goes_on || !text[span.clone()].iter().all(u8::is_ascii_digit) {
                 found(span, id);
             }
         };
         for (finder, id) in &self.short {
-            finder.find_iter(text).for_each(|at| report(at..at + finder.needle().len(), *id));
+            finder
+                .find_iter(text)
+                .for_each(|at| report(at..at + finder.needle().len(), *id));
         }
         if self.sought.is_empty() {
             return;
@@ -148,8 +181,10 @@ impl Ledger {
     #[cold]
     fn longest_prefix(&self, mut text: &[u8]) -> Option<(usize, Id)> {
         while text.len() >= ANCHOR_BYTES {
-            let (value, &id) =
-                self.sought.range::<[u8], _>((Bound::Unbounded, Bound::Included(text))).next_back()?;
+            let (value, &id) = self
+                .sought
+                .range::<[u8], _>((Bound::Unbounded, Bound::Included(text)))
+                .next_back()?;
             let shared = value.iter().zip(text).take_while(|(a, b)| a == b).count();
             if shared == value.len() {
                 return Some((shared, id));

@@ -105,5 +105,7 @@ struct Suspect<'s> {
 
 /// Whether a value of that name is a secret, if it looks like one.
 pub(crate) fn is_secret_name(name: &str) -> bool {
-    names::Names::new(&[], &[]).kind(name, false).is_some_and(|(_, needs)| needs != names::Needs::Context)
+    names::Names::new(&[], &[])
+        .kind(name, false)
+        .is_some_and(|(_, needs)| needs != names::Needs::Context)
 }

@@ -36,42 +36,112 @@ const ENDINGS: &[(&[&str], Option<Rule>)] = &[
         None,
     ),
     (
-        &["password", "passwd", "passphrase", "passcode", "pwd", "pass", "pw", "secretanswer"],
+        &[
+            "password",
+            "passwd",
+            "passphrase",
+            "passcode",
+            "pwd",
+            "pass",
+            "pw",
+            "secretanswer",
+        ],
         Some((Password, Nothing)),
     ),
     (
-        &["pin", "otp", "totp", "otpcode", "mfacode", "verificationcode", "cvv", "cvc"],
+        &[
+            "pin",
+            "otp",
+            "totp",
+            "otpcode",
+            "mfacode",
+            "verificationcode",
+            "cvv",
+            "cvc",
+        ],
         Some((Password, Digits)),
     ),
     (&["backupcode", "recoverycode"], Some((Password, Nothing))),
     (
-        &["authorizationcode", "authcode", "codeverifier", "devicecode", "oauthverifier"],
+        &[
+            "authorizationcode",
+            "authcode",
+            "codeverifier",
+            "devicecode",
+            "oauthverifier",
+        ],
         Some((OauthCode, Nothing)),
     ),
     (&["code", "ticket"], Some((OauthCode, Context))),
-    (&["samlresponse", "samlrequest", "samlart", "wresult"], Some((SamlAssertion, Nothing))),
+    (
+        &["samlresponse", "samlrequest", "samlart", "wresult"],
+        Some((SamlAssertion, Nothing)),
+    ),
     (&["privatekey"], Some((PrivateKey, Nothing))),
     (
-        &["apikey", "secretkey", "accesskey", "appkey", "subscriptionkey", "functionskey", "licensekey"],
+        &[
+            "apikey",
+            "secretkey",
+            "accesskey",
+            "appkey",
+            "subscriptionkey",
+            "functionskey",
+            "licensekey",
+        ],
         Some((ApiKey, Nothing)),
     ),
     (
-        &["authkey", "signingkey", "encryptionkey", "masterkey", "accountkey", "clientkey", "consumerkey"],
+        &[
+            "authkey",
+            "signingkey",
+            "encryptionkey",
+            "masterkey",
+            "accountkey",
+            "clientkey",
+            "consumerkey",
+        ],
         Some((ApiKey, Random)),
     ),
     (&["secret"], Some((ApiKey, Nothing))),
     (&["key"], Some((ApiKey, Context))),
     (&["token", "jwt", "csrf", "xsrf"], Some((Token, Nothing))),
     (
-        &["authorization", "auth", "bearer", "assertion", "credential", "credentials", "tokenhint"],
+        &[
+            "authorization",
+            "auth",
+            "bearer",
+            "assertion",
+            "credential",
+            "credentials",
+            "tokenhint",
+        ],
         Some((Token, Random)),
     ),
-    (&["session", "sessionid", "sessionkey", "sessid", "sid", "cookie"], Some((Session, Random))),
+    (
+        &[
+            "session",
+            "sessionid",
+            "sessionkey",
+            "sessid",
+            "sid",
+            "cookie",
+        ],
+        Some((Session, Random)),
+    ),
     (&["signature", "sig", "hmac"], Some((Signature, Random))),
 ];
 
 /// Words after a name that leave it what it is, as in `password_confirmation`.
-const QUALIFIERS: &[&str] = &["confirmation", "confirm", "again", "repeat", "new", "old", "hash", "value"];
+const QUALIFIERS: &[&str] = &[
+    "confirmation",
+    "confirm",
+    "again",
+    "repeat",
+    "new",
+    "old",
+    "hash",
+    "value",
+];
 
 pub(super) struct Names {
     kept: Vec<String>,
@@ -85,8 +155,13 @@ impl Names {
         let [kept, added] =
             [kept, added].map(|names| names.iter().map(|name| joined(name)).collect::<Vec<_>>());
         let mut tails = [0; 26];
-        let endings = ENDINGS.iter().flat_map(|(endings, _)| *endings).chain(QUALIFIERS);
-        endings.filter_map(|ending| tail(ending)).for_each(|(row, bit)| tails[row] |= bit);
+        let endings = ENDINGS
+            .iter()
+            .flat_map(|(endings, _)| *endings)
+            .chain(QUALIFIERS);
+        endings
+            .filter_map(|ending| tail(ending))
+            .for_each(|(row, bit)| tails[row] |= bit);
         Self { kept, added, tails }
     }
 
@@ -100,7 +175,10 @@ impl Names {
         if !self.added.is_empty() && self.added.contains(&joined(name)) {
             return Some((Named, Nothing));
         }
-        let stem = name.strip_suffix('s').filter(|stem| is_list && !stem.ends_with('s')).unwrap_or(name);
+        let stem = name
+            .strip_suffix('s')
+            .filter(|stem| is_list && !stem.ends_with('s'))
+            .unwrap_or(name);
         let (row, bit) = tail(stem)?;
         (self.tails[row] & bit != 0 && !self.is_kept(name)).then(|| by_ending(stem))?
     }
@@ -109,7 +187,10 @@ impl Names {
 fn by_ending(name: &str) -> Option<Rule> {
     let snake = words::snake_case(name);
     let mut snake = snake.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
-    while let Some((rest, _)) = snake.rsplit_once('_').filter(|(_, last)| QUALIFIERS.contains(last)) {
+    while let Some((rest, _)) = snake
+        .rsplit_once('_')
+        .filter(|(_, last)| QUALIFIERS.contains(last))
+    {
         snake = rest;
     }
     let (joined, last) = (snake.replace('_', ""), snake.rsplit('_').next()?);
@@ -120,38 +201,58 @@ fn by_ending(name: &str) -> Option<Rule> {
     };
     ENDINGS
         .iter()
-        .find(|(endings, rule)| endings.iter().any(|ending| fits(ending, rule.map(|(_, needs)| needs))))?
+        .find(|(endings, rule)| {
+            endings
+                .iter()
+                .any(|ending| fits(ending, rule.map(|(_, needs)| needs)))
+        })?
         .1
 }
 
 #[inline]
 fn tail(name: &str) -> Option<(usize, u32)> {
-    let mut letters =
-        name.bytes().rev().filter(u8::is_ascii_alphabetic).map(|letter| letter.to_ascii_lowercase() - b'a');
+    let mut letters = name
+        .bytes()
+        .rev()
+        .filter(u8::is_ascii_alphabetic)
+        .map(|letter| letter.to_ascii_lowercase() - b'a');
     let last = letters.next()?;
     Some((letters.next()?.into(), 1 << last))
 }
 
 fn joined(name: &str) -> String {
-    name.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    name.chars()
+        .filter(|character| character.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// Whether a program seems to have made `value` up, rather than a person to have chosen it from a few.
 pub(super) fn looks_random(value: &[u8]) -> bool {
-    let longest = |is: fn(&u8) -> bool| value.split(|byte| !is(byte)).map(<[u8]>::len).max().unwrap_or(0);
+    let longest = |is: fn(&u8) -> bool| {
+        value
+            .split(|byte| !is(byte))
+            .map(<[u8]>::len)
+            .max()
+            .unwrap_or(0)
+    };
     let count = |is: fn(&u8) -> bool| value.iter().filter(|byte| is(byte)).count();
     // A word has few capitals, even in camel case.
     let is_jumbled = || {
         value.len() >= 12
             && count(u8::is_ascii_uppercase).min(count(u8::is_ascii_lowercase)) * 4 >= value.len()
     };
-    let is_base64 =
-        || value.len() >= 20 && count(u8::is_ascii_uppercase) * 6 >= value.len() && !value.contains(&b'.');
+    let is_base64 = || {
+        value.len() >= 20
+            && count(u8::is_ascii_uppercase) * 6 >= value.len()
+            && !value.contains(&b'.')
+    };
     let is_place_or_time = (value.starts_with(b"/") && !is_base64())
         || value.contains(&b' ')
         || memchr::memmem::find(value, b"://").is_some()
         || is_date(value);
-    let is_mixed = value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
+    let is_mixed =
+        value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
     value.len() >= 8
         && !is_place_or_time
         && (is_mixed
@@ -172,13 +273,21 @@ fn is_date(value: &[u8]) -> bool {
 pub(super) fn is_distinctive(value: &[u8], kind: Kind) -> bool {
     const COMMON: &str = "password changeme anonymous administrator localhost undefined required username \
                           postgres database internal redacted optional application/json text/plain text/html";
-    let is_common =
-        || is_date(value) || COMMON.split(' ').any(|common| value.eq_ignore_ascii_case(common.as_bytes()));
-    let is_epoch = matches!(value.len(), 10 | 13) && value[0] == b'1' && value.iter().all(u8::is_ascii_digit);
-    let is_wordy = value.iter().all(u8::is_ascii_alphabetic) || value.iter().all(u8::is_ascii_digit);
+    let is_common = || {
+        is_date(value)
+            || COMMON
+                .split(' ')
+                .any(|common| value.eq_ignore_ascii_case(common.as_bytes()))
+    };
+    let is_epoch =
+        matches!(value.len(), 10 | 13) && value[0] == b'1' && value.iter().all(u8::is_ascii_digit);
+    let is_wordy =
+        value.iter().all(u8::is_ascii_alphabetic) || value.iter().all(u8::is_ascii_digit);
     match kind {
         Declared => true,
-        Password | Named | Userinfo => (value.len() >= 8 || (value.len() >= 6 && !is_wordy)) && !is_common(),
+        Password | Named | Userinfo => {
+            (value.len() >= 8 || (value.len() >= 6 && !is_wordy)) && !is_common()
+        }
         // One that is named like a session is entered as that too.
         Cookie => value.len() >= 12 && looks_random(value) && !is_host(value) && !is_epoch,
         Credential => looks_random(value) && !is_host(value),
@@ -191,7 +300,9 @@ pub(super) fn is_distinctive(value: &[u8], kind: Kind) -> bool {
 fn is_host(value: &[u8]) -> bool {
     let name = value.split(|&byte| byte == b':').next().unwrap_or_default();
     let ending = name.rsplit(|&byte| byte == b'.').next().unwrap_or_default();
-    value.iter().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b':'))
+    value
+        .iter()
+        .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b':'))
         && ending.len() < value.len().min(10)
         && (ending.iter().all(u8::is_ascii_lowercase)
             || str::from_utf8(name).is_ok_and(|name| name.parse::<Ipv4Addr>().is_ok()))

@@ -40,7 +40,10 @@ pub(super) fn markers(text: &[u8]) -> impl Iterator<Item = (Range<usize>, Id)> {
         let (start, end) = (ends.next()?, ends.next()?);
         Some((
             start..end + MARKER.len(),
-            Id(str::from_utf8(&text[start + MARKER.len()..end]).ok()?.parse().ok()?),
+            Id(str::from_utf8(&text[start + MARKER.len()..end])
+                .ok()?
+                .parse()
+                .ok()?),
         ))
     })
 }
@@ -55,12 +58,16 @@ pub(super) struct Placeholders {
 impl Placeholders {
     /// Keeps clear of the numbers in `text`, which may be of a copy that was sanitized before.
     pub fn avoid(&mut self, text: &[u8]) {
-        for start in
-            memchr::memchr_iter(b'R', text).filter_map(|at| text[at..].strip_prefix(PREFIX.as_bytes()))
+        for start in memchr::memchr_iter(b'R', text)
+            .filter_map(|at| text[at..].strip_prefix(PREFIX.as_bytes()))
         {
-            let digits = start.iter().take(9).take_while(|byte| byte.is_ascii_digit());
-            self.latest =
-                self.latest.max(digits.fold(0, |number, digit| number * 10 + u32::from(digit - b'0')));
+            let digits = start
+                .iter()
+                .take(9)
+                .take_while(|byte| byte.is_ascii_digit());
+            self.latest = self
+                .latest
+                .max(digits.fold(0, |number, digit| number * 10 + u32::from(digit - b'0')));
         }
     }
 
@@ -76,7 +83,8 @@ impl Placeholders {
     }
 
     fn of(&mut self, Id(id): Id) -> u32 {
-        self.numbers.resize(self.numbers.len().max(id as usize + 1), 0);
+        self.numbers
+            .resize(self.numbers.len().max(id as usize + 1), 0);
         let number = &mut self.numbers[id as usize];
         if *number == 0 {
             self.latest += 1;
@@ -93,10 +101,18 @@ pub(super) fn replace<T>(
     hits: &[Hit<T>],
     number: &mut dyn FnMut(&T) -> u32,
 ) -> Vec<u8> {
-    let replaced = encodings::replace(text, hits, &mut |found| format!("{PREFIX}{}", number(found)));
+    let replaced = encodings::replace(text, hits, &mut |found| {
+        format!("{PREFIX}{}", number(found))
+    });
     let has_number = syntax == Syntax::Json
-        && hits.iter().any(|hit| text[hit.span.clone()].iter().all(u8::is_ascii_digit));
-    if has_number { quote_bare(&replaced) } else { replaced }
+        && hits
+            .iter()
+            .any(|hit| text[hit.span.clone()].iter().all(u8::is_ascii_digit));
+    if has_number {
+        quote_bare(&replaced)
+    } else {
+        replaced
+    }
 }
 
 /// Makes a string of each number that has a placeholder in it, so that JSON stays JSON.
@@ -105,11 +121,16 @@ fn quote_bare(mut json: &[u8]) -> Vec<u8> {
     while let Some(&first) = json.first() {
         let length = match first {
             b'"' => crate::json::string_length(json),
-            _ => json.iter().position(|byte| !byte.is_ascii_alphanumeric() && !b"+-.".contains(byte)),
+            _ => json
+                .iter()
+                .position(|byte| !byte.is_ascii_alphanumeric() && !b"+-.".contains(byte)),
         };
         let (token, rest) = json.split_at(length.unwrap_or(json.len()).max(1));
-        let quote: &[u8] =
-            if first != b'"' && memmem::find(token, PREFIX.as_bytes()).is_some() { b"\"" } else { b"" };
+        let quote: &[u8] = if first != b'"' && memmem::find(token, PREFIX.as_bytes()).is_some() {
+            b"\""
+        } else {
+            b""
+        };
         mended.extend(quote.iter().chain(token).chain(quote));
         json = rest;
     }

@@ -47,7 +47,11 @@ impl Survey {
             state.ledger.enter(value.as_bytes(), Kind::Declared, true);
         }
         let names = Names::new(&options.keep_names, &options.secret_names);
-        Self { names, shapes: Shapes::new(options.personal), state: state.into() }
+        Self {
+            names,
+            shapes: Shapes::new(options.personal),
+            state: state.into(),
+        }
     }
 
     /// For the gate: learns a credential, and gives what stands for it until it is replaced.
@@ -67,34 +71,65 @@ impl Survey {
         let (id, _) = ledger.enter(value, kind, true);
         if ledger.len() > known {
             // It may be made of further secrets, as a Basic token is of a password.
-            let basic =
-                base64_simd::STANDARD.decode_to_vec(value).ok().and_then(|pair| String::from_utf8(pair).ok());
+            let basic = base64_simd::STANDARD
+                .decode_to_vec(value)
+                .ok()
+                .and_then(|pair| String::from_utf8(pair).ok());
             if let Some((user, password)) = basic.as_deref().and_then(|pair| pair.split_once(':')) {
                 ledger.enter(user.as_bytes(), Kind::Credential, user.len() >= 20);
                 ledger.enter(password.as_bytes(), Kind::Password, true);
             }
             // Express signs a session's id as `s:id.signature`.
-            if let Some(signed) = credential.strip_prefix("s%3A").or(credential.strip_prefix("s:")) {
-                ledger.enter(signed.split('.').next().unwrap_or(signed).as_bytes(), Kind::Session, true);
+            if let Some(signed) = credential
+                .strip_prefix("s%3A")
+                .or(credential.strip_prefix("s:"))
+            {
+                ledger.enter(
+                    signed.split('.').next().unwrap_or(signed).as_bytes(),
+                    Kind::Session,
+                    true,
+                );
             }
             let spot = places::Spot::at("", None, Place::Other);
-            Search { survey: self, ledger, spot: &spot, by_rules: true, by_value: false, is_fruitful: false }
-                .run(value);
-            self.names.kind(name, false).map(|(kind, _)| ledger.enter(value, kind, true));
+            Search {
+                survey: self,
+                ledger,
+                spot: &spot,
+                by_rules: true,
+                by_value: false,
+                is_fruitful: false,
+            }
+            .run(value);
+            self.names
+                .kind(name, false)
+                .map(|(kind, _)| ledger.enter(value, kind, true));
         }
         placeholders::marker(id)
     }
 
     /// The first pass, for a record.
     pub fn learn(&self, record: &Record<'_>) -> Result<()> {
-        places::visit(record, &mut |text, spot| self.learn_text(Some(record.ordinal), text, spot));
+        places::visit(record, &mut |text, spot| {
+            self.learn_text(Some(record.ordinal), text, spot)
+        });
         Ok(())
     }
 
     pub fn learn_text(&self, ordinal: Option<u64>, text: &[u8], spot: &places::Spot<'_>) {
-        let State { ledger, suspicious, placeholders, .. } = &mut *self.state.borrow_mut();
-        let mut search =
-            Search { survey: self, ledger, spot, by_rules: true, by_value: false, is_fruitful: false };
+        let State {
+            ledger,
+            suspicious,
+            placeholders,
+            ..
+        } = &mut *self.state.borrow_mut();
+        let mut search = Search {
+            survey: self,
+            ledger,
+            spot,
+            by_rules: true,
+            by_value: false,
+            is_fruitful: false,
+        };
         search.run(text);
         suspicious.extend(search.is_fruitful.then_some(ordinal));
         placeholders.avoid(text);
@@ -106,11 +141,28 @@ impl Survey {
     }
 
     /// The second pass, for one text: notes its secrets and, if it has any, gives it without them.
-    pub fn scrub(&self, ordinal: Option<u64>, text: &[u8], spot: &places::Spot<'_>) -> Option<Vec<u8>> {
-        let State { ledger, suspicious, tally, placeholders } = &mut *self.state.borrow_mut();
+    pub fn scrub(
+        &self,
+        ordinal: Option<u64>,
+        text: &[u8],
+        spot: &places::Spot<'_>,
+    ) -> Option<Vec<u8>> {
+        let State {
+            ledger,
+            suspicious,
+            tally,
+            placeholders,
+        } = &mut *self.state.borrow_mut();
         let by_rules = suspicious.contains(&ordinal);
-        let hits =
-            Search { survey: self, ledger, spot, by_rules, by_value: true, is_fruitful: false }.run(text);
+        let hits = Search {
+            survey: self,
+            ledger,
+            spot,
+            by_rules,
+            by_value: true,
+            is_fruitful: false,
+        }
+        .run(text);
         let mut note = |kind, basis, name: Option<&str>, encodings: &[_], id| {
             let (pointer, values, records, record_ordinals) = Default::default();
             let (name, encodings) = (name.map(str::to_owned), encodings.to_vec());
@@ -131,18 +183,28 @@ impl Survey {
         };
         for hit in &hits {
             hit.each(&mut |found, encodings| {
-                note(found.kind, found.basis, found.name.as_deref(), encodings, Some(found.id))
+                note(
+                    found.kind,
+                    found.basis,
+                    found.name.as_deref(),
+                    encodings,
+                    Some(found.id),
+                )
             });
         }
         match spot.mark {
             Some(mark @ Redacted { remains: None, .. }) => match mark.credential {
                 Some(Credential::CookieNames(names)) => {
                     let names = names.split("; ").filter(|name| !self.names.is_kept(name));
-                    names.for_each(|name| note(Kind::Cookie, Basis::Position, Some(name), &[], None));
+                    names.for_each(|name| {
+                        note(Kind::Cookie, Basis::Position, Some(name), &[], None)
+                    });
                 }
                 _ => note(kind_at(spot), Basis::Position, spot.name, &[], None),
             },
-            Some(mark) if mark.is_cut => note(Kind::Userinfo, Basis::Position, spot.name, &[], None),
+            Some(mark) if mark.is_cut => {
+                note(Kind::Userinfo, Basis::Position, spot.name, &[], None)
+            }
             _ => {}
         }
         (!hits.is_empty()).then(|| placeholders.replace(text, spot.syntax, &hits, |found| found.id))
@@ -150,15 +212,29 @@ impl Survey {
 
     /// What the second pass has noted.
     pub fn findings(&self) -> Findings {
-        let State { ledger, tally, placeholders, .. } = &mut *self.state.borrow_mut();
+        let State {
+            ledger,
+            tally,
+            placeholders,
+            ..
+        } = &mut *self.state.borrow_mut();
         let spot = &places::Spot::at("", None, Place::Other);
         core::mem::take(tally).finish(|text| {
-            let mut search =
-                Search { survey: self, ledger, spot, by_rules: true, by_value: true, is_fruitful: false };
+            let mut search = Search {
+                survey: self,
+                ledger,
+                spot,
+                by_rules: true,
+                by_value: true,
+                is_fruitful: false,
+            };
             let hits = search.run(text.as_bytes());
-            String::from_utf8_lossy(
-                &placeholders.replace(text.as_bytes(), Syntax::Plain, &hits, |found| found.id),
-            )
+            String::from_utf8_lossy(&placeholders.replace(
+                text.as_bytes(),
+                Syntax::Plain,
+                &hits,
+                |found| found.id,
+            ))
             .into_owned()
         })
     }
@@ -168,7 +244,9 @@ impl Survey {
 fn kind_at(spot: &places::Spot<'_>) -> Kind {
     match (spot.place, spot.name) {
         (Place::Cookie, _) => Kind::Cookie,
-        (_, Some(name)) if name.to_ascii_lowercase().ends_with("authorization") => Kind::Authorization,
+        (_, Some(name)) if name.to_ascii_lowercase().ends_with("authorization") => {
+            Kind::Authorization
+        }
         _ => Kind::Credential,
     }
 }
@@ -191,23 +269,55 @@ impl Search<'_> {
 
     fn apply_rules(&mut self, text: &[u8], depth: usize, hits: &mut Vec<Hit<Found>>) {
         let (Survey { names, shapes, .. }, spot) = (self.survey, self.spot);
-        let found = &mut |Suspect { span, value, kind, basis, name }: Suspect<'_>| {
+        let found = &mut |Suspect {
+                              span,
+                              value,
+                              kind,
+                              basis,
+                              name,
+                          }: Suspect<'_>| {
             let name = name.or_else(|| name_at(text, span.start, spot));
             if !placeholders::is_spent(value) && !name.is_some_and(|name| names.is_kept(name)) {
                 let (id, _) = self.ledger.enter(value, kind, true);
-                hits.push(Hit::new(span, Found { id, kind, basis, name: name.map(str::to_owned) }));
+                hits.push(Hit::new(
+                    span,
+                    Found {
+                        id,
+                        kind,
+                        basis,
+                        name: name.map(str::to_owned),
+                    },
+                ));
                 self.is_fruitful = true;
             }
         };
         shapes.search(text, &mut |span, kind| {
-            found(Suspect { value: &text[span.clone()], span, kind, basis: Basis::Shape, name: None });
+            found(Suspect {
+                value: &text[span.clone()],
+                span,
+                kind,
+                basis: Basis::Shape,
+                name: None,
+            });
         });
         // Inside a layer, a form's rule for where a value ends no longer holds.
-        let syntax = if depth > 0 && spot.syntax == Syntax::Form { Syntax::Plain } else { spot.syntax };
-        let mut assignments = Assignments { names, text, syntax, found };
+        let syntax = if depth > 0 && spot.syntax == Syntax::Form {
+            Syntax::Plain
+        } else {
+            spot.syntax
+        };
+        let mut assignments = Assignments {
+            names,
+            text,
+            syntax,
+            found,
+        };
         // What the gate has been through is a secret only in its markers.
         if spot.mark.is_none_or(|mark| mark.is_cut) && syntax != Syntax::Binary {
-            spot.name.filter(|_| depth == 0).into_iter().for_each(|name| assignments.whole(name));
+            spot.name
+                .filter(|_| depth == 0)
+                .into_iter()
+                .for_each(|name| assignments.whole(name));
             assignments.search();
         }
     }
@@ -222,17 +332,30 @@ impl Finder for Search<'_> {
 
     fn shortest(&self) -> usize {
         // The shortest that a rule finds, with its name, is seldom shorter.
-        if self.by_value { self.ledger.shortest() } else { 12 }
+        if self.by_value {
+            self.ledger.shortest()
+        } else {
+            12
+        }
     }
 
     fn find(&mut self, text: &[u8], depth: usize, hits: &mut Vec<Hit<Found>>) {
         let spot = self.spot;
         let hit = |span: core::ops::Range<usize>, id, kind, basis| {
             let name = name_at(text, span.start, spot).map(str::to_owned);
-            Hit::new(span, Found { id, kind, basis, name })
+            Hit::new(
+                span,
+                Found {
+                    id,
+                    kind,
+                    basis,
+                    name,
+                },
+            )
         };
         if self.by_value {
-            let markers = placeholders::markers(text).filter(|&(_, id)| self.ledger.kind(id).is_some());
+            let markers =
+                placeholders::markers(text).filter(|&(_, id)| self.ledger.kind(id).is_some());
             hits.extend(markers.map(|(span, id)| hit(span, id, kind_at(spot), Basis::Position)));
         }
         if self.by_rules {
@@ -240,13 +363,18 @@ impl Finder for Search<'_> {
         }
         if self.by_value {
             // A producer's copy of a parameter lacks the neighbours that showed it to be a secret.
-            let rule = spot.name.filter(|_| depth == 0).and_then(|name| self.survey.names.kind(name, false));
+            let rule = spot
+                .name
+                .filter(|_| depth == 0)
+                .and_then(|name| self.survey.names.kind(name, false));
             let known = rule
                 .filter(|&(_, needs)| needs == Needs::Context && hits.is_empty())
                 .and_then(|(kind, _)| Some((self.ledger.local(text)?, kind)));
             hits.extend(known.map(|(id, kind)| hit(0..text.len(), id, kind, Basis::Name)));
             let kind = |id| self.ledger.kind(id).unwrap_or(Kind::Credential);
-            self.ledger.search(text, &mut |span, id| hits.push(hit(span, id, kind(id), Basis::Repeat)));
+            self.ledger.search(text, &mut |span, id| {
+                hits.push(hit(span, id, kind(id), Basis::Repeat))
+            });
         }
     }
 }

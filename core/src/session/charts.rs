@@ -62,31 +62,54 @@ pub struct Mark {
 }
 
 pub(super) fn traces(table: &Table, source: &mut Source<'_>) -> Result<Vec<TraceChart>> {
-    let Some(facts) = &table.qlog else { return Ok(Vec::new()) };
-    let mut charts: Vec<_> = facts.traces.iter().map(|trace| TraceChart::of(trace, table)).collect();
+    let Some(facts) = &table.qlog else {
+        return Ok(Vec::new());
+    };
+    let mut charts: Vec<_> = facts
+        .traces
+        .iter()
+        .map(|trace| TraceChart::of(trace, table))
+        .collect();
     let (ends, mut lines) = (facts.trace_ends(), table.lines.iter());
     source.each(&mut |record| {
         let index = ends.partition_point(|&end| end <= record.ordinal);
-        if let Some((time, chart)) = lines.next().and_then(|line| line.start_ms).zip(charts.get_mut(index)) {
+        if let Some((time, chart)) = lines
+            .next()
+            .and_then(|line| line.start_ms)
+            .zip(charts.get_mut(index))
+        {
             chart.add(
                 time,
-                Metrics::of(&Event::of(record.reported, record.event_fields), &facts.traces[index]),
+                Metrics::of(
+                    &Event::of(record.reported, record.event_fields),
+                    &facts.traces[index],
+                ),
             );
         }
         Ok(())
     })?;
-    charts.iter_mut().flat_map(TraceChart::series).for_each(|series| *series = extremes(series));
+    charts
+        .iter_mut()
+        .flat_map(TraceChart::series)
+        .for_each(|series| *series = extremes(series));
     Ok(charts)
 }
 
 impl TraceChart {
     fn of(trace: &Trace, table: &Table) -> Self {
         let streams = trace.streams.iter().map(StreamTotals::of).enumerate();
-        let mut streams: Vec<_> = streams.map(|(index, totals)| StreamChart { index, totals }).collect();
+        let mut streams: Vec<_> = streams
+            .map(|(index, totals)| StreamChart { index, totals })
+            .collect();
         streams.sort_by_key(|stream| Reverse(stream.totals.unique_bytes));
         streams.truncate(STREAMS);
-        let losses = trace.loss_declarations.iter().map(|loss| loss.record_ordinal);
-        let losses: Vec<_> = losses.filter_map(|ordinal| Some((table.start_of(ordinal)?, ordinal))).collect();
+        let losses = trace
+            .loss_declarations
+            .iter()
+            .map(|loss| loss.record_ordinal);
+        let losses: Vec<_> = losses
+            .filter_map(|ordinal| Some((table.start_of(ordinal)?, ordinal)))
+            .collect();
         Self {
             vantage_point: trace.vantage_point.clone(),
             losses: evenly(&losses).collect(),
@@ -118,14 +141,25 @@ impl TraceChart {
 }
 
 pub(super) fn stream(table: &Table, trace: usize, index: usize) -> Result<Vec<Mark>> {
-    let stream = table.qlog.as_ref().and_then(|facts| facts.traces.get(trace)?.streams.get(index));
-    let stream =
-        stream.ok_or_else(|| Error::argument("index", "names no stream", "Take one from `traces`."))?;
+    let stream = table
+        .qlog
+        .as_ref()
+        .and_then(|facts| facts.traces.get(trace)?.streams.get(index));
+    let stream = stream
+        .ok_or_else(|| Error::argument("index", "names no stream", "Take one from `traces`."))?;
     let mut seen = Seen::default();
     let marks = stream.contributions.iter().filter_map(|frame| {
-        let range = [frame.offset.0, frame.offset.0.saturating_add(frame.length.0)];
+        let range = [
+            frame.offset.0,
+            frame.offset.0.saturating_add(frame.length.0),
+        ];
         let (is_repeat, ordinal) = (seen.add(range), frame.record_ordinal);
-        Some(Mark { ordinal, time_ms: table.start_of(ordinal)?, range, is_repeat })
+        Some(Mark {
+            ordinal,
+            time_ms: table.start_of(ordinal)?,
+            range,
+            is_repeat,
+        })
     });
     // Thinned apart, so that a rare repeat is not lost among the rest.
     let (repeats, firsts): (Vec<_>, Vec<_>) = marks.partition(|mark| mark.is_repeat);
@@ -140,7 +174,12 @@ impl Seen {
     /// Says whether any of the range was there already.
     fn add(&mut self, [start, end]: [u64; 2]) -> bool {
         let (mut joined, mut overlaps) = ([start, end], false);
-        while let Some((&from, &to)) = self.0.range(..=end).next_back().filter(|&(_, &to)| to >= start) {
+        while let Some((&from, &to)) = self
+            .0
+            .range(..=end)
+            .next_back()
+            .filter(|&(_, &to)| to >= start)
+        {
             overlaps |= from.max(start) < to.min(end);
             joined = [joined[0].min(from), joined[1].max(to)];
             self.0.remove(&from);
@@ -151,7 +190,9 @@ impl Seen {
 }
 
 fn evenly<T: Copy>(all: &[T]) -> impl Iterator<Item = T> {
-    all.iter().step_by(all.len().div_ceil(POINTS).max(1)).copied()
+    all.iter()
+        .step_by(all.len().div_ceil(POINTS).max(1))
+        .copied()
 }
 
 /// The least and the greatest of each stretch, since a spike is what one looks for.
@@ -161,8 +202,13 @@ fn extremes(series: &[Sample]) -> Vec<Sample> {
     stretches
         .flat_map(|stretch| {
             let samples = stretch.iter().enumerate();
-            let kept = [samples.clone().min_by(by_figure), samples.clone().max_by(by_figure)];
-            samples.filter(move |sample| kept.contains(&Some(*sample))).map(|(_, sample)| *sample)
+            let kept = [
+                samples.clone().min_by(by_figure),
+                samples.clone().max_by(by_figure),
+            ];
+            samples
+                .filter(move |sample| kept.contains(&Some(*sample)))
+                .map(|(_, sample)| *sample)
         })
         .collect()
 }

@@ -116,14 +116,27 @@ impl<'w> Session<'w> {
             }),
         )?;
         table.finish(source.qlog()?);
-        Ok(Self { source, table, selector: Selector::default(), suggestions })
+        Ok(Self {
+            source,
+            table,
+            selector: Selector::default(),
+            suggestions,
+        })
     }
 
     /// Answers a query.
     pub fn ask(&mut self, query: &Query) -> Result<Outcome> {
-        let Self { source, table, selector, suggestions } = self;
+        let Self {
+            source,
+            table,
+            selector,
+            suggestions,
+        } = self;
         let world = source.world;
-        let show = |source, show: Show| show.write(source, None).map(|warnings| Outcome { warnings });
+        let show = |source, show: Show| {
+            show.write(source, None)
+                .map(|warnings| Outcome { warnings })
+        };
         match *query {
             Query::Contents => respond(
                 world,
@@ -138,19 +151,43 @@ impl<'w> Session<'w> {
                     suggestions: suggestions.terms(),
                 },
             ),
-            Query::Select(ref selection) => respond(world, &selector.select(selection, table, source)?),
+            Query::Select(ref selection) => {
+                respond(world, &selector.select(selection, table, source)?)
+            }
             Query::Lines { offset, limit } => {
                 let lines = selector.chosen(table).skip(offset).take(limit);
                 respond(world, &lines.map(Line::abridged).collect::<Vec<_>>())
             }
-            Query::Position(ordinal) => {
-                respond(world, &selector.chosen(table).position(|line| line.row.ordinal() == ordinal))
-            }
-            Query::Record { ordinal, ref schema } => record::write(source, ordinal, schema.as_ref()),
+            Query::Position(ordinal) => respond(
+                world,
+                &selector
+                    .chosen(table)
+                    .position(|line| line.row.ordinal() == ordinal),
+            ),
+            Query::Record {
+                ordinal,
+                ref schema,
+            } => record::write(source, ordinal, schema.as_ref()),
             Query::Body { ordinal, side } => {
-                return show(source, Show { ordinal, body: Some(side), ..Show::default() });
+                return show(
+                    source,
+                    Show {
+                        ordinal,
+                        body: Some(side),
+                        ..Show::default()
+                    },
+                );
             }
-            Query::Curl(ordinal) => return show(source, Show { ordinal, curl: true, ..Show::default() }),
+            Query::Curl(ordinal) => {
+                return show(
+                    source,
+                    Show {
+                        ordinal,
+                        curl: true,
+                        ..Show::default()
+                    },
+                );
+            }
             Query::Traces => respond(world, &charts::traces(table, source)?),
             Query::Stream { trace, index } => respond(world, &charts::stream(table, trace, index)?),
         }?;

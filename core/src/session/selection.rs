@@ -92,11 +92,17 @@ impl Selector {
     ) -> Result<Selecting> {
         if self.search.text != selection.filter {
             let filter = source.filter("filter", &selection.filter)?;
-            self.search = Search { text: selection.filter.clone(), filter, ..Search::default() };
+            self.search = Search {
+                text: selection.filter.clone(),
+                filter,
+                ..Search::default()
+            };
         }
         self.search.advance(table, source)?;
         if self.search.tried < table.lines.len() {
-            return Ok(Selecting::Partly(self.search.tried as f64 / table.lines.len() as f64));
+            return Ok(Selecting::Partly(
+                self.search.tried as f64 / table.lines.len() as f64,
+            ));
         }
         self.chosen = Some(selection.arrange(&self.search.admitted, table));
         Ok(Selecting::Done(self.sum(table)))
@@ -119,7 +125,8 @@ impl Selector {
         }
         for line in self.search.admitted.iter().map(|&at| &table.lines[at]) {
             let Some(start) = line.start_ms else { continue };
-            let bin = &mut sum.density[((start / table.span_ms * BINS as f64) as usize).min(BINS - 1)];
+            let bin =
+                &mut sum.density[((start / table.span_ms * BINS as f64) as usize).min(BINS - 1)];
             bin.count += 1;
             bin.failed += usize::from(line.failed);
         }
@@ -131,9 +138,14 @@ impl Search {
     fn advance(&mut self, table: &Table, source: &mut Source<'_>) -> Result<()> {
         let needs_records = self.filter.needs_records();
         let lines = table.lines.iter().enumerate().skip(self.tried);
-        for (at, line) in lines.take(if needs_records { RECORDS_AT_A_TIME } else { usize::MAX }) {
+        for (at, line) in lines.take(if needs_records {
+            RECORDS_AT_A_TIME
+        } else {
+            usize::MAX
+        }) {
             let mut note = |record: Option<&Record<'_>>| {
-                self.admitted.extend(self.filter.admits_row(&line.row, record).then_some(at));
+                self.admitted
+                    .extend(self.filter.admits_row(&line.row, record).then_some(at));
                 Ok(())
             };
             if needs_records {
@@ -154,8 +166,13 @@ impl Selection {
                 line.start_ms.is_some_and(|start| start <= to) && line.end_ms() >= Some(from)
             })
         };
-        let lines = admitted.iter().map(|&at| (at, &table.lines[at])).filter(|(_, line)| is_in_window(line));
-        let mut ranked: Vec<_> = lines.map(|(at, line)| (Sort::rank(self.sort, &line.row), at)).collect();
+        let lines = admitted
+            .iter()
+            .map(|&at| (at, &table.lines[at]))
+            .filter(|(_, line)| is_in_window(line));
+        let mut ranked: Vec<_> = lines
+            .map(|(at, line)| (Sort::rank(self.sort, &line.row), at))
+            .collect();
         Sort::arrange(&mut ranked, self.reverse);
         ranked.into_iter().map(|(_, at)| at).collect()
     }

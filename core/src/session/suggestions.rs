@@ -27,25 +27,45 @@ impl Suggestions {
             Row::Call(call) => call,
         };
         self.count("method", call.method.as_deref());
-        self.count("status", Some(call.status.map_or("none".to_owned(), |own| own.to_string()).as_str()));
+        self.count(
+            "status",
+            Some(
+                call.status
+                    .map_or("none".to_owned(), |own| own.to_string())
+                    .as_str(),
+            ),
+        );
         self.count("domain", call.line().map(|line| line.host()));
-        self.count("mime", call.mime_type.as_deref().and_then(|own| own.split(';').next()));
+        self.count(
+            "mime",
+            call.mime_type
+                .as_deref()
+                .and_then(|own| own.split(';').next()),
+        );
         self.records += 1;
-        let Some(exchange) = (self.records <= RECORDS_WITH_HEADERS).then(|| Exchange::of(record)).flatten()
+        let Some(exchange) = (self.records <= RECORDS_WITH_HEADERS)
+            .then(|| Exchange::of(record))
+            .flatten()
         else {
             return;
         };
-        for (key, message) in
-            [("has-request-header", exchange.request), ("has-response-header", exchange.response)]
-        {
+        for (key, message) in [
+            ("has-request-header", exchange.request),
+            ("has-response-header", exchange.response),
+        ] {
             for field in message.iter().flat_map(|message| message.headers.iter()) {
-                self.count(key, field.name.map(|name| name.to_ascii_lowercase()).as_deref());
+                self.count(
+                    key,
+                    field.name.map(|name| name.to_ascii_lowercase()).as_deref(),
+                );
             }
         }
     }
 
     fn count(&mut self, key: &'static str, value: Option<&str>) {
-        let (Some(value), values) = (value, self.counts.entry(key).or_default()) else { return };
+        let (Some(value), values) = (value, self.counts.entry(key).or_default()) else {
+            return;
+        };
         if let Some(count) = values.get_mut(value) {
             *count += 1;
         } else if values.len() < VALUES_OF_A_KEY && is_plain(value) {
@@ -57,10 +77,17 @@ impl Suggestions {
         let mut terms: Vec<_> = self
             .counts
             .iter()
-            .flat_map(|(key, values)| values.iter().map(move |(value, &count)| (Reverse(count), key, value)))
+            .flat_map(|(key, values)| {
+                values
+                    .iter()
+                    .map(move |(value, &count)| (Reverse(count), key, value))
+            })
             .collect();
         terms.sort_unstable();
-        terms.into_iter().map(|(_, key, value)| format!("{key}:{value}")).collect()
+        terms
+            .into_iter()
+            .map(|(_, key, value)| format!("{key}:{value}"))
+            .collect()
     }
 }
 
@@ -68,5 +95,7 @@ impl Suggestions {
 fn is_plain(value: &str) -> bool {
     (1..100).contains(&value.len())
         && !value.starts_with('/')
-        && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.+/:".contains(&byte))
+        && value
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_.+/:".contains(&byte))
 }

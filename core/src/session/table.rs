@@ -59,7 +59,10 @@ impl Table {
             || Row::of(record),
             |exchange| {
                 for (name, milliseconds) in exchange.disjoint_phases() {
-                    let slots = phases_ms.iter_mut().zip(PHASES).filter(|&(_, own)| own == name);
+                    let slots = phases_ms
+                        .iter_mut()
+                        .zip(PHASES)
+                        .filter(|&(_, own)| own == name);
                     slots.for_each(|(slot, _)| *slot = milliseconds.min(f32::MAX.into()) as f32);
                 }
                 Row::Call(Call::of(record, &exchange))
@@ -67,10 +70,20 @@ impl Table {
         );
         let (failed, size, start_ms) = match &row {
             // Producers write the year 1 or 1970 for a time that they do not know.
-            Row::Call(call) => (call.failed, call.size(), call.started_ms().filter(|&own| own > 0.0)),
+            Row::Call(call) => (
+                call.failed,
+                call.size(),
+                call.started_ms().filter(|&own| own > 0.0),
+            ),
             Row::Event(event) => (false, None, event.time),
         };
-        self.lines.push_mut(Line { row: row.into_static(), failed, size, start_ms, phases_ms })
+        self.lines.push_mut(Line {
+            row: row.into_static(),
+            failed,
+            size,
+            start_ms,
+            phases_ms,
+        })
     }
 
     /// Makes the times count from 0.
@@ -79,7 +92,11 @@ impl Table {
             Some(facts) => self.follow_clocks(facts),
             None => count_from_first(&mut self.lines),
         }
-        self.span_ms = self.lines.iter().filter_map(Line::end_ms).fold(0.0, f64::max);
+        self.span_ms = self
+            .lines
+            .iter()
+            .filter_map(Line::end_ms)
+            .fold(0.0, f64::max);
         self.qlog = qlog;
     }
 
@@ -87,10 +104,13 @@ impl Table {
         let ends = facts.trace_ends();
         let trace_of = |line: &Line| ends.partition_point(|&end| end <= line.row.ordinal());
         for lines in self.lines.chunk_by_mut(|a, b| trace_of(a) == trace_of(b)) {
-            let Some(trace) = facts.traces.get(trace_of(&lines[0])) else { continue };
+            let Some(trace) = facts.traces.get(trace_of(&lines[0])) else {
+                continue;
+            };
             let (is_delta, mut previous) = (trace.clock.origin == "previous-event", 0.0);
             for time in lines.iter_mut().filter_map(|line| line.start_ms.as_mut()) {
-                *time = *time / trace.clock.per_millisecond() + if is_delta { previous } else { 0.0 };
+                *time =
+                    *time / trace.clock.per_millisecond() + if is_delta { previous } else { 0.0 };
                 previous = *time;
             }
             count_from_first(lines);
@@ -100,14 +120,25 @@ impl Table {
     /// When the record with that ordinal began. Evidence of some records may not have it.
     pub fn start_of(&self, ordinal: u64) -> Option<f64> {
         let has_it = |line: &&Line| line.row.ordinal() == ordinal;
-        let at_its_place = usize::try_from(ordinal).ok().and_then(|at| self.lines.get(at)).filter(has_it);
-        at_its_place.or_else(|| self.lines.iter().find(has_it))?.start_ms
+        let at_its_place = usize::try_from(ordinal)
+            .ok()
+            .and_then(|at| self.lines.get(at))
+            .filter(has_it);
+        at_its_place
+            .or_else(|| self.lines.iter().find(has_it))?
+            .start_ms
     }
 }
 
 fn count_from_first(lines: &mut [Line]) {
-    let first = lines.iter().filter_map(|line| line.start_ms).fold(f64::INFINITY, f64::min);
+    let first = lines
+        .iter()
+        .filter_map(|line| line.start_ms)
+        .fold(f64::INFINITY, f64::min);
     for line in lines {
-        line.start_ms = line.start_ms.map(|time| time - first).filter(|time| time.is_finite());
+        line.start_ms = line
+            .start_ms
+            .map(|time| time - first)
+            .filter(|time| time.is_finite());
     }
 }

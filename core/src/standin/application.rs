@@ -6,7 +6,9 @@ use super::matching::Sent;
 use super::message::{Answer, Incoming, Provenance};
 use super::{StandIn, origins};
 use crate::prelude::*;
-use crate::state::data::call::{Ask, Body, MALFORMED, Purpose, Refusal, Segment, Tool, ToolId, fits};
+use crate::state::data::call::{
+    Ask, Body, MALFORMED, Purpose, Refusal, Segment, Tool, ToolId, fits,
+};
 use crate::state::data::pool::Pool;
 use crate::state::data::value::{Json, Name};
 use crate::world::World;
@@ -20,23 +22,43 @@ pub(super) struct Request {
 
 impl StandIn {
     pub(super) fn answer(&mut self, world: &dyn World, incoming: Incoming) -> Result<Answer> {
-        let Incoming { method, target, origin, content_type, has_credentials, body } = incoming;
+        let Incoming {
+            method,
+            target,
+            origin,
+            content_type,
+            has_credentials,
+            body,
+        } = incoming;
         let body = origins::replace(body, &origin, &self.shelf.origins[0]);
-        let ((path, query), content_type) =
-            (target.split_once('?').unwrap_or((&target, "")), content_type.unwrap_or_default());
+        let ((path, query), content_type) = (
+            target.split_once('?').unwrap_or((&target, "")),
+            content_type.unwrap_or_default(),
+        );
         let method = if method == "HEAD" { "GET" } else { &method };
-        let mut ask = Ask::new(method, path, query, self.model.timeline.rules, &mut |text| text.into());
+        let mut ask = Ask::new(
+            method,
+            path,
+            query,
+            self.model.timeline.rules,
+            &mut |text| text.into(),
+        );
         if !body.is_empty() {
             ask.body = str::from_utf8(&body)
                 .ok()
                 .and_then(|text| Pool::default().parse(text))
                 .map_or(Body::Unusable, Body::Json);
         }
-        let request = Request { tool: self.route(&ask), sent: Sent::of(&content_type, &body), ask };
+        let request = Request {
+            tool: self.route(&ask),
+            sent: Sent::of(&content_type, &body),
+            ask,
+        };
         let mut answer = match self.choose(world, &request, has_credentials)? {
             Ok(answer) => answer,
             Err(refusal) => {
-                return Ok(malformed(&content_type, &body).unwrap_or_else(|| self.refuse(&request, &refusal)));
+                return Ok(malformed(&content_type, &body)
+                    .unwrap_or_else(|| self.refuse(&request, &refusal)));
             }
         };
         origins::localize(&mut answer, &self.shelf.origins, &origin);
@@ -51,9 +73,18 @@ impl StandIn {
                 && fits(&tool.segments, &ask.segments)
                 && tool.variant.iter().all(is_asked)
         };
-        let taking = self.model.timeline.tools.iter().enumerate().filter(|(_, tool)| takes(tool));
+        let taking = self
+            .model
+            .timeline
+            .tools
+            .iter()
+            .enumerate()
+            .filter(|(_, tool)| takes(tool));
         let rank = |tool: &Tool| {
-            (Vec::from_iter(tool.segments.iter().map(Segment::is_open)), tool.variant.is_none())
+            (
+                Vec::from_iter(tool.segments.iter().map(Segment::is_open)),
+                tool.variant.is_none(),
+            )
         };
         taking.min_by_key(|(_, tool)| rank(tool)).map(|(id, _)| id)
     }
@@ -79,23 +110,34 @@ impl StandIn {
                     .unwrap_or(refusal)));
             }
         };
-        let (answer, place) =
-            (self.shelf.answer(world, recording)?, self.places.get(&recording.ordinal).copied());
-        let has_changed = place.is_some_and(|own| self.model.timeline.calls[own].purpose == Purpose::Write);
+        let (answer, place) = (
+            self.shelf.answer(world, recording)?,
+            self.places.get(&recording.ordinal).copied(),
+        );
+        let has_changed =
+            place.is_some_and(|own| self.model.timeline.calls[own].purpose == Purpose::Write);
         if has_changed {
             self.advance(request);
             self.lose_track(request);
         }
-        Ok(Ok(Answer { has_changed, ..answer }))
+        Ok(Ok(Answer {
+            has_changed,
+            ..answer
+        }))
     }
 
     fn refuse(
         &self,
         Request { ask, tool, .. }: &Request,
-        Refusal { reason, message, pointer }: &Refusal,
+        Refusal {
+            reason,
+            message,
+            pointer,
+        }: &Refusal,
     ) -> Answer {
-        let withheld =
-            tool.and_then(|own| self.model.writes.get(&own)?.reason).filter(|_| *reason == "withheld");
+        let withheld = tool
+            .and_then(|own| self.model.writes.get(&own)?.reason)
+            .filter(|_| *reason == "withheld");
         let hint = withheld.map_or_else(
             || match *reason {
                 "stale" => "Reset the stand-in, or record this request after the same writes.",
@@ -126,5 +168,8 @@ fn malformed(content_type: &str, body: &[u8]) -> Option<Answer> {
         .err()
         .filter(|_| content_type.contains("json") && !body.is_empty())?;
     let error = json!({"error": {"reason": MALFORMED, "pointer": "", "message": format!("the body is not JSON: {error}"), "hint": "Correct it there."}});
-    Some(Answer { source: Some(Provenance::Refused), ..Answer::json(400, &error) })
+    Some(Answer {
+        source: Some(Provenance::Refused),
+        ..Answer::json(400, &error)
+    })
 }

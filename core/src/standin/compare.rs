@@ -59,11 +59,18 @@ impl StandIn {
         let mut source = Source::open(world, path, Gate::excluding(world), None)?;
         let calls = crate::views::calls(&mut source, Rules::Extended)?;
         let manifest = crate::api::Manifest::of(&calls, None, &[], false)?;
-        let mut ordinals: Vec<_> =
-            manifest.tools.iter().flat_map(|own| own.record_ordinals.iter().copied()).collect();
+        let mut ordinals: Vec<_> = manifest
+            .tools
+            .iter()
+            .flat_map(|own| own.record_ordinals.iter().copied())
+            .collect();
         ordinals.sort_unstable();
-        let mut probe =
-            Probe { score: Score::default(), began: None, twins: Map::default(), identities: Map::default() };
+        let mut probe = Probe {
+            score: Score::default(),
+            began: None,
+            twins: Map::default(),
+            identities: Map::default(),
+        };
         for ordinal in ordinals {
             source.read(ordinal, &mut |record| probe.send(self, world, record))?;
         }
@@ -72,7 +79,12 @@ impl StandIn {
 }
 
 impl Probe {
-    fn send(&mut self, stand_in: &mut StandIn, world: &dyn World, record: &Record<'_>) -> Result<()> {
+    fn send(
+        &mut self,
+        stand_in: &mut StandIn,
+        world: &dyn World,
+        record: &Record<'_>,
+    ) -> Result<()> {
         let exchange = Exchange::of(record).unwrap_or_default();
         let (Some(line), Some(request), Some(response), Some(status)) = (
             exchange.url.as_deref().and_then(Line::of),
@@ -82,17 +94,26 @@ impl Probe {
         ) else {
             return Ok(());
         };
-        self.began = self.began.or_else(|| exchange.started.as_ref()?.parse().ok());
+        self.began = self
+            .began
+            .or_else(|| exchange.started.as_ref()?.parse().ok());
         let (method, body) = (
             exchange.method.as_deref().unwrap_or_default(),
             request.body.bytes().unwrap_or_default().into_owned(),
         );
-        let drawn = self.twins.iter().filter(|(own, _)| own.parse::<i64>().is_err());
+        let drawn = self
+            .twins
+            .iter()
+            .filter(|(own, _)| own.parse::<i64>().is_err());
         let answer = stand_in.answer(
             world,
             Incoming {
                 method: method.to_owned(),
-                target: format!("{}?{}", self.path(line.path), self.translated(line.query, false)),
+                target: format!(
+                    "{}?{}",
+                    self.path(line.path),
+                    self.translated(line.query, false)
+                ),
                 origin: line.origin().unwrap_or_default(),
                 content_type: request.body.mime_type().map(Cow::into_owned),
                 has_credentials: status != 401,
@@ -100,9 +121,13 @@ impl Probe {
             },
         )?;
         let served = serde_json::from_slice::<Json>(&answer.body).ok();
-        let (text, source) = (calls::text(response.body), answer.source.unwrap_or(Provenance::Refused));
+        let (text, source) = (
+            calls::text(response.body),
+            answer.source.unwrap_or(Provenance::Refused),
+        );
         let difference = match (
-            text.as_deref().map(|text| serde_json::from_str::<Json>(text).map_err(|_| text)),
+            text.as_deref()
+                .map(|text| serde_json::from_str::<Json>(text).map_err(|_| text)),
             served,
         ) {
             (_, served) if source == Provenance::Refused => {
@@ -117,7 +142,8 @@ impl Probe {
                     .map(|path| format!("the body differs at `{}`", path.dotted()))
             }
             (Some(_), _)
-                if text.as_deref().map(|own| own.trim().as_bytes()) != Some(answer.body.trim_ascii()) =>
+                if text.as_deref().map(|own| own.trim().as_bytes())
+                    != Some(answer.body.trim_ascii()) =>
             {
                 Some("the body differs".to_owned())
             }
@@ -148,7 +174,9 @@ impl Probe {
         let (mut segments, mut noun) = (Vec::new(), "");
         for segment in path.split('/') {
             segments.push(
-                self.identities.get(&(noun.to_owned(), Name::from(segment))).map_or(segment, |twin| twin),
+                self.identities
+                    .get(&(noun.to_owned(), Name::from(segment)))
+                    .map_or(segment, |twin| twin),
             );
             noun = segment;
         }
@@ -157,9 +185,15 @@ impl Probe {
 
     /// Text with the stand-in's values. A number may be there for any reason, and so is replaced only on request.
     fn translated(&self, text: &str, with_numbers: bool) -> String {
-        let twins = self.twins.iter().filter(|(own, _)| with_numbers || own.parse::<i64>().is_err());
+        let twins = self
+            .twins
+            .iter()
+            .filter(|(own, _)| with_numbers || own.parse::<i64>().is_err());
         twins.fold(text.to_owned(), |text, (own, twin)| {
-            match text.rfind(&**own).filter(|&at| stands_alone(&text, at, at + own.len())) {
+            match text
+                .rfind(&**own)
+                .filter(|&at| stands_alone(&text, at, at + own.len()))
+            {
                 Some(at) => [&text[..at], twin, &text[at + own.len()..]].concat(),
                 None => text,
             }
@@ -167,7 +201,13 @@ impl Probe {
     }
 
     /// The first place where two values differ in more than what is made up. A write's answer, at `written`, may bring new such values.
-    fn differs(&mut self, recorded: &Json, served: &Json, at: &Path, written: Option<&str>) -> Option<Path> {
+    fn differs(
+        &mut self,
+        recorded: &Json,
+        served: &Json,
+        at: &Path,
+        written: Option<&str>,
+    ) -> Option<Path> {
         match (recorded, served) {
             _ if recorded == served
                 || (recorded.is_scalar() && plain_link(recorded) == plain_link(served)) =>
@@ -175,41 +215,66 @@ impl Probe {
                 None
             }
             (Json::Object(own), Json::Object(other)) => {
-                let mut names: Vec<_> =
-                    own.keys().chain(other.keys().filter(|name| !own.contains_key(*name))).collect();
+                let mut names: Vec<_> = own
+                    .keys()
+                    .chain(other.keys().filter(|name| !own.contains_key(*name)))
+                    .collect();
                 // Identities first, since other values repeat them.
                 names.sort_by_key(|name| !is_identity(name));
-                names.into_iter().find_map(|name| match own.get(name).zip(other.get(name)) {
-                    Some((own, other)) => self.differs(own, other, &at.then(name.clone()), written),
-                    None => Some(at.then(name.clone())),
-                })
+                names
+                    .into_iter()
+                    .find_map(|name| match own.get(name).zip(other.get(name)) {
+                        Some((own, other)) => {
+                            self.differs(own, other, &at.then(name.clone()), written)
+                        }
+                        None => Some(at.then(name.clone())),
+                    })
             }
-            (Json::List(own), Json::List(other)) if own.len() == other.len() => {
-                own.iter().zip(other.iter()).enumerate().find_map(|(index, (own, other))| {
+            (Json::List(own), Json::List(other)) if own.len() == other.len() => own
+                .iter()
+                .zip(other.iter())
+                .enumerate()
+                .find_map(|(index, (own, other))| {
                     self.differs(own, other, &at.then(index.to_string()), written)
-                })
-            }
+                }),
             _ => (!self.are_twins(recorded, served, at.last(), written)).then(|| at.clone()),
         }
     }
 
-    fn are_twins(&mut self, recorded: &Json, served: &Json, name: &str, written: Option<&str>) -> bool {
-        let Some((own, twin)) =
-            recorded.key().zip(served.key()).filter(|_| recorded.type_name() == served.type_name())
+    fn are_twins(
+        &mut self,
+        recorded: &Json,
+        served: &Json,
+        name: &str,
+        written: Option<&str>,
+    ) -> bool {
+        let Some((own, twin)) = recorded
+            .key()
+            .zip(served.key())
+            .filter(|_| recorded.type_name() == served.type_name())
         else {
             return false;
         };
-        if let [Some(own), Some(twin)] = [recorded, served].map(|own| Clock::of(own, Rules::Extended)) {
+        if let [Some(own), Some(twin)] =
+            [recorded, served].map(|own| Clock::of(own, Rules::Extended))
+        {
             return own.format.is_like(&twin.format)
-                && self.began.is_some_and(|began| own.time.as_second() >= began.as_second() - 600);
+                && self
+                    .began
+                    .is_some_and(|began| own.time.as_second() >= began.as_second() - 600);
         }
         let is_drawn = |text: &str| is_uuid(text) || is_token(text);
         if let Some(path) = written.filter(|_| {
             !self.twins.contains_key(&own)
                 && (is_identity(name) || (is_drawn(&own) && own.len() == twin.len()))
         }) {
-            self.identities
-                .insert((path.rsplit('/').next().unwrap_or_default().to_owned(), own.clone()), twin.clone());
+            self.identities.insert(
+                (
+                    path.rsplit('/').next().unwrap_or_default().to_owned(),
+                    own.clone(),
+                ),
+                twin.clone(),
+            );
             self.twins.insert(own.clone(), twin.clone());
         }
         self.translated(&own, true) == *twin
@@ -217,7 +282,8 @@ impl Probe {
 }
 
 fn is_identity(name: &str) -> bool {
-    crate::state::data::text::words(name).len() == 1 && mentions(name, "id uid uuid guid key number")
+    crate::state::data::text::words(name).len() == 1
+        && mentions(name, "id uid uuid guid key number")
 }
 
 fn total_that_differs(response: &crate::exchange::Message<'_>, answer: &Answer) -> Option<String> {

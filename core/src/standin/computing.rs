@@ -16,14 +16,22 @@ use crate::{json, limits};
 impl StandIn {
     pub(super) fn compute(&mut self, request: &Request) -> Result<Answer, Refusal> {
         let Request { ask, tool, .. } = request;
-        let tool =
-            tool.ok_or_else(|| Refusal::new("unknown-route", "no recording has this method and path"))?;
+        let tool = tool.ok_or_else(|| {
+            Refusal::new("unknown-route", "no recording has this method and path")
+        })?;
         let (read, write) = (self.model.reads.get(&tool), self.model.writes.get(&tool));
-        match (read.filter(|_| self.has_state), write.filter(|_| self.has_state)) {
+        match (
+            read.filter(|_| self.has_state),
+            write.filter(|_| self.has_state),
+        ) {
             (Some(_), _)
-                if ancestors(ask.location()).nth(1).is_some_and(|own| self.state.store.is_gone(own)) =>
+                if ancestors(ask.location())
+                    .nth(1)
+                    .is_some_and(|own| self.state.store.is_gone(own)) =>
             {
-                Err(Refusal::unseen("what becomes of the things under a deleted entity"))
+                Err(Refusal::unseen(
+                    "what becomes of the things under a deleted entity",
+                ))
             }
             (Some(plan), _) => match plan.find(ask, &self.state.store)? {
                 Found::Answer(shown) => Ok(computed(shown.reply)),
@@ -33,7 +41,10 @@ impl StandIn {
                 (None, Some(_)) => self.write(request, tool),
                 (reason, _) => Err(Refusal::new(
                     "withheld",
-                    format!("this write is not served ({})", crate::wording::name(&reason)),
+                    format!(
+                        "this write is not served ({})",
+                        crate::wording::name(&reason)
+                    ),
                 )),
             },
             _ => Err(Refusal::new(
@@ -52,7 +63,13 @@ impl StandIn {
             .unwrap_or(Timestamp::UNIX_EPOCH)
             .checked_add(SignedDuration::from_secs(store.writes))
             .ok();
-        let moment = Moment { rules: model.timeline.rules, types: &model.types, store, now, observed: &[] };
+        let moment = Moment {
+            rules: model.timeline.rules,
+            types: &model.types,
+            store,
+            now,
+            observed: &[],
+        };
         let Some(change) = method.change(&request.ask, moment)? else {
             return self.absence(&request.ask, tool, method).map(computed);
         };
@@ -65,13 +82,18 @@ impl StandIn {
         if bytes > limits::STATE_DOCUMENT_BYTES {
             return Err(Refusal::new(
                 "state-full",
-                format!("the state would be larger than {} bytes", limits::STATE_DOCUMENT_BYTES),
+                format!(
+                    "the state would be larger than {} bytes",
+                    limits::STATE_DOCUMENT_BYTES
+                ),
             ));
         }
         let store = &mut self.state.store;
         model.commit(&change, store, now);
-        for (edit, place) in
-            change.edits.iter().flat_map(|edit| plan.unsettles.iter().map(move |own| (edit, own)))
+        for (edit, place) in change
+            .edits
+            .iter()
+            .flat_map(|edit| plan.unsettles.iter().map(move |own| (edit, own)))
         {
             store.unsettled.extend(match place {
                 Elsewhere::At(location) => Some(location.clone()),
@@ -82,36 +104,63 @@ impl StandIn {
         }
         self.state.bytes = bytes;
         self.advance(request);
-        Ok(Answer { has_changed: true, ..computed(reply) })
+        Ok(Answer {
+            has_changed: true,
+            ..computed(reply)
+        })
     }
 
     /// A write to an entity that is known not to exist fails as such a write did, or else as a read of it does.
     fn absence(&self, ask: &Ask, tool: ToolId, method: &Method) -> Result<Reply, Refusal> {
         let (timeline, address) = (&self.model.timeline, method.target.address.as_ref());
-        let mut items = self
-            .model
-            .reads
-            .values()
-            .filter_map(|own| if let ReadPlan::Item(item) = own { Some(item) } else { None });
+        let mut items = self.model.reads.values().filter_map(|own| {
+            if let ReadPlan::Item(item) = own {
+                Some(item)
+            } else {
+                None
+            }
+        });
         let item = items
             .find(|own| Some(&own.look.address) == address)
             .ok_or_else(|| Refusal::unseen("this entity"))?;
         let read = item.absence(
-            &Ask { segments: method.target.segments(ask).into(), ..ask.clone() },
+            &Ask {
+                segments: method.target.segments(ask).into(),
+                ..ask.clone()
+            },
             &self.state.store,
         )?;
-        let key = |ask: &Ask| item.look.address.key(&ask.segments).cloned().unwrap_or_default();
-        let failed = timeline.calls_of(tool).find(|(_, call)| call.reply.status == 404);
+        let key = |ask: &Ask| {
+            item.look
+                .address
+                .key(&ask.segments)
+                .cloned()
+                .unwrap_or_default()
+        };
+        let failed = timeline
+            .calls_of(tool)
+            .find(|(_, call)| call.reply.status == 404);
         let own = failed
             .and_then(|(_, call)| Missing::of(call, &key(&call.ask), timeline.rules))
             .map(|own| own.reply(&key(ask)));
         own.or(Some(read).filter(|own| !own.is_success()))
-            .ok_or_else(|| Refusal::unseen("the answer to a write to an entity that does not exist"))
+            .ok_or_else(|| {
+                Refusal::unseen("the answer to a write to an entity that does not exist")
+            })
     }
 }
 
-fn computed(Reply { status, content_type, headers, body }: Reply) -> Answer {
-    let content_type = content_type.filter(|_| body != Body::Empty).map(|own| ("content-type".into(), own));
+fn computed(
+    Reply {
+        status,
+        content_type,
+        headers,
+        body,
+    }: Reply,
+) -> Answer {
+    let content_type = content_type
+        .filter(|_| body != Body::Empty)
+        .map(|own| ("content-type".into(), own));
     Answer {
         status,
         headers: content_type
@@ -132,8 +181,15 @@ fn computed(Reply { status, content_type, headers, body }: Reply) -> Answer {
 /// About how much a change adds to the state document.
 fn growth(change: &Change) -> isize {
     let size = |fields: &Option<_>, place: usize| {
-        fields.clone().map_or(0, |own| Json::Object(own).rendered_bytes() + place) as isize
+        fields
+            .clone()
+            .map_or(0, |own| Json::Object(own).rendered_bytes() + place) as isize
     };
-    let edits = change.edits.iter().map(|own| (own, own.place.location().len() + 64));
-    edits.map(|(own, place)| size(&own.after, place) - size(&own.before, place)).sum()
+    let edits = change
+        .edits
+        .iter()
+        .map(|own| (own, own.place.location().len() + 64));
+    edits
+        .map(|(own, place)| size(&own.after, place) - size(&own.before, place))
+        .sum()
 }

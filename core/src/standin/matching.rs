@@ -25,21 +25,28 @@ pub enum Sent {
 impl Sent {
     pub fn of(content_type: &str, bytes: &[u8]) -> Self {
         let content_type = content_type.to_ascii_lowercase();
-        let Some(text) = str::from_utf8(bytes).ok().filter(|text| text.len() <= LONGEST) else {
+        let Some(text) = str::from_utf8(bytes)
+            .ok()
+            .filter(|text| text.len() <= LONGEST)
+        else {
             return Self::Digest(digest(bytes));
         };
-        Self::Value(match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
-            _ if text.is_empty() => Json::Null,
-            Ok(value) => value,
-            _ if content_type.starts_with("application/x-www-form-urlencoded") => {
-                form(form_urlencoded::parse(bytes))
-            }
-            // The first line of a multipart body is its boundary, which a browser draws anew.
-            _ if content_type.starts_with("multipart/") => {
-                text.lines().next().map_or(text.to_owned(), |boundary| text.replace(boundary, "")).into()
-            }
-            _ => text.into(),
-        })
+        Self::Value(
+            match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+                _ if text.is_empty() => Json::Null,
+                Ok(value) => value,
+                _ if content_type.starts_with("application/x-www-form-urlencoded") => {
+                    form(form_urlencoded::parse(bytes))
+                }
+                // The first line of a multipart body is its boundary, which a browser draws anew.
+                _ if content_type.starts_with("multipart/") => text
+                    .lines()
+                    .next()
+                    .map_or(text.to_owned(), |boundary| text.replace(boundary, ""))
+                    .into(),
+                _ => text.into(),
+            },
+        )
     }
 
     pub fn admits(&self, other: &Self) -> bool {
@@ -59,7 +66,9 @@ pub fn digest(bytes: &[u8]) -> u64 {
 pub fn form<'f>(pairs: impl Iterator<Item = (Cow<'f, str>, Cow<'f, str>)>) -> Json {
     let mut members = Object::default();
     for (name, value) in pairs {
-        let values = members.entry(name.into()).or_insert_with(|| Vec::new().into());
+        let values = members
+            .entry(name.into())
+            .or_insert_with(|| Vec::new().into());
         *values = [values.each(), &[Json::from(&*value)]].concat().into();
     }
     members.into()
@@ -78,7 +87,11 @@ pub fn line_matches(recorded: &Ask, ask: &Ask) -> bool {
     };
     let is_at = || {
         recorded.segments.len() == ask.segments.len()
-            && recorded.segments.iter().zip(&ask.segments).all(|(own, other)| text_matches(own, other))
+            && recorded
+                .segments
+                .iter()
+                .zip(&ask.segments)
+                .all(|(own, other)| text_matches(own, other))
     };
     recorded.method == ask.method
         && (recorded.line == ask.line || (is_at() && value_matches(&query(recorded), &query(ask))))
@@ -91,13 +104,18 @@ fn value_matches(recorded: &Json, value: &Json) -> bool {
         }
         (Json::List(own), Json::List(items)) => {
             own.len() == items.len()
-                && own.iter().zip(items.iter()).all(|(own, item)| value_matches(own, item))
+                && own
+                    .iter()
+                    .zip(items.iter())
+                    .all(|(own, item)| value_matches(own, item))
         }
         (Json::Object(own), Json::Object(members)) => {
             own.len() == members.len()
-                && own
-                    .iter()
-                    .all(|(name, own)| members.get(name).is_some_and(|member| value_matches(own, member)))
+                && own.iter().all(|(name, own)| {
+                    members
+                        .get(name)
+                        .is_some_and(|member| value_matches(own, member))
+                })
         }
         _ => recorded == value,
     }
@@ -105,7 +123,9 @@ fn value_matches(recorded: &Json, value: &Json) -> bool {
 
 fn text_matches(recorded: &str, text: &str) -> bool {
     let mut pieces = recorded.split(MARKER);
-    let Some(mut rest) = pieces.next().and_then(|first| text.strip_prefix(first)) else { return false };
+    let Some(mut rest) = pieces.next().and_then(|first| text.strip_prefix(first)) else {
+        return false;
+    };
     let mut pieces = pieces.map(without_number).peekable();
     while let Some(piece) = pieces.next() {
         match rest.split_once(piece) {
@@ -119,6 +139,10 @@ fn text_matches(recorded: &str, text: &str) -> bool {
 
 /// What follows a marker, after the number of a placeholder.
 fn without_number(piece: &str) -> &str {
-    let numbered = piece.strip_prefix('-').filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    numbered.map_or(piece, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()))
+    let numbered = piece
+        .strip_prefix('-')
+        .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    numbered.map_or(piece, |rest| {
+        rest.trim_start_matches(|c: char| c.is_ascii_digit())
+    })
 }

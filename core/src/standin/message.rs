@@ -100,11 +100,19 @@ pub struct Answer {
 impl Answer {
     pub(super) fn json(status: u16, body: &impl Serialize) -> Self {
         let headers = vec![("content-type".to_owned(), "application/json".to_owned())];
-        Self { status, headers, body: crate::json::serialize(body).into(), ..Self::default() }
+        Self {
+            status,
+            headers,
+            body: crate::json::serialize(body).into(),
+            ..Self::default()
+        }
     }
 
     /// The first header of that name.
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(own, _)| own == name)
+            .map(|(_, value)| value.as_str())
     }
 }

@@ -79,9 +79,11 @@ impl StandIn {
         let mut source = opening.source.open(world, "source")?;
         let view = match &opening.manifest_path {
             Some(path) => view_of_manifest(world, path, &mut source)?,
-            None => {
-                StateView { rules: Rules::Extended, origin: opening.origin.clone(), ..StateView::default() }
-            }
+            None => StateView {
+                rules: Rules::Extended,
+                origin: opening.origin.clone(),
+                ..StateView::default()
+            },
         };
         let (model, _) = view.model(&mut source)?;
         if model.timeline.calls.is_empty() {
@@ -96,15 +98,26 @@ impl StandIn {
 
         let (store, mut warnings) = (model.initial.store.clone(), source.warnings());
         warnings.extend(model.timeline.aimless_writes());
-        let initial =
-            State { bytes: document::write(&model, &store).len(), store, progress: Progress::default() };
-        let catalog: Vec<_> =
-            catalog::offered(&model, true).into_iter().map(|tool| catalog::offer(&model, tool)).collect();
+        let initial = State {
+            bytes: document::write(&model, &store).len(),
+            store,
+            progress: Progress::default(),
+        };
+        let catalog: Vec<_> = catalog::offered(&model, true)
+            .into_iter()
+            .map(|tool| catalog::offer(&model, tool))
+            .collect();
         let sizes = [
-            ("its tools", json::serialize(&catalog).len(), limits::CATALOG_BYTES),
+            (
+                "its tools",
+                json::serialize(&catalog).len(),
+                limits::CATALOG_BYTES,
+            ),
             ("its state", initial.bytes, limits::STATE_DOCUMENT_BYTES),
         ];
-        let excess = sizes.into_iter().find(|(_, bytes, limit)| bytes > limit && !opening.replay_only);
+        let excess = sizes
+            .into_iter()
+            .find(|(_, bytes, limit)| bytes > limit && !opening.replay_only);
         warnings.extend(excess.map(|(what, _, limit)| {
             format!("Only recordings are served, since {what} would take more than {limit} bytes.")
         }));
@@ -130,14 +143,25 @@ impl StandIn {
 
     /// Does what a message asks. What is wrong with a request is an answer too; an error is the host's to mend.
     pub fn handle(&mut self, world: &dyn World, message: Message) -> Result<Answer> {
-        let changed = || Answer { has_changed: true, ..Answer::json(200, &json!({})) };
+        let changed = || Answer {
+            has_changed: true,
+            ..Answer::json(200, &json!({}))
+        };
         Ok(match message {
             Message::Http(incoming) => self.answer(world, incoming)?,
-            Message::Tool { name, arguments, origin } => self.call(world, &name, &arguments, origin)?,
+            Message::Tool {
+                name,
+                arguments,
+                origin,
+            } => self.call(world, &name, &arguments, origin)?,
             Message::Describe => Answer::json(200, &self.describe()),
-            Message::Secrets => {
-                Answer::json(200, &self.source.open(world, "source")?.survey(&secrets::Options::default())?)
-            }
+            Message::Secrets => Answer::json(
+                200,
+                &self
+                    .source
+                    .open(world, "source")?
+                    .survey(&secrets::Options::default())?,
+            ),
             Message::Reset => (self.state.clone_from(&self.initial), changed()).1,
             Message::Export => Answer {
                 body: document::write(&self.model, &self.state.store).into(),
@@ -153,7 +177,8 @@ impl StandIn {
             },
             Message::Checkpoint => Answer::json(200, &self.state),
             Message::Restore(bytes) => {
-                self.state = arguments::parse("checkpoint", str::from_utf8(&bytes).unwrap_or_default())?;
+                self.state =
+                    arguments::parse("checkpoint", str::from_utf8(&bytes).unwrap_or_default())?;
                 changed()
             }
             Message::Compare(path) => Answer::json(200, &self.compare(world, &path)?),
@@ -163,21 +188,41 @@ impl StandIn {
     fn describe(&self) -> Description {
         Description {
             origin: self.model.timeline.origin.to_string(),
-            entities: self.initial.store.collections.values().map(|own| own.entities.len()).sum(),
+            entities: self
+                .initial
+                .store
+                .collections
+                .values()
+                .map(|own| own.entities.len())
+                .sum(),
             coverage: self.has_state.then(|| self.model.coverage()),
-            tools: self.offered.iter().map(|&tool| catalog::offer(&self.model, tool)).collect(),
+            tools: self
+                .offered
+                .iter()
+                .map(|&tool| catalog::offer(&self.model, tool))
+                .collect(),
             warnings: self.warnings.clone(),
         }
     }
 
-    fn call(&mut self, world: &dyn World, name: &str, arguments: &str, origin: String) -> Result<Answer> {
+    fn call(
+        &mut self,
+        world: &dyn World,
+        name: &str,
+        arguments: &str,
+        origin: String,
+    ) -> Result<Answer> {
         let tool = self
             .offered
             .iter()
             .find(|&&tool| &*self.model.timeline.tools[tool].name == name)
             .ok_or("there is no such tool".to_owned());
         let incoming = match tool.and_then(|&tool| {
-            catalog::request(&self.model, tool, &serde_json::from_str(arguments).unwrap_or_default())
+            catalog::request(
+                &self.model,
+                tool,
+                &serde_json::from_str(arguments).unwrap_or_default(),
+            )
         }) {
             Ok(incoming) => Incoming { origin, ..incoming },
             Err(message) => {
@@ -188,7 +233,9 @@ impl StandIn {
             }
         };
         let answer = self.answer(world, incoming)?;
-        let text = || Some(Json::from(&*String::from_utf8_lossy(&answer.body))).filter(|own| !own.is_blank());
+        let text = || {
+            Some(Json::from(&*String::from_utf8_lossy(&answer.body))).filter(|own| !own.is_blank())
+        };
         let body = serde_json::from_slice(&answer.body).ok().or_else(text);
         let result = json!({"status": answer.status, "content_type": answer.header("content-type"), "body": body, "source": answer.source});
         Ok(Answer {
@@ -200,8 +247,11 @@ impl StandIn {
 
     /// A recording is stale where the loaded state is not the initial one.
     fn load(&mut self, store: Store, bytes: usize) {
-        let (initial, timeline, mut progress) =
-            (&self.initial.store, &self.model.timeline, Progress::default());
+        let (initial, timeline, mut progress) = (
+            &self.initial.store,
+            &self.model.timeline,
+            Progress::default(),
+        );
         let collections = initial
             .collections
             .keys()
@@ -216,20 +266,31 @@ impl StandIn {
             let write = Ask::new("PUT", location, "", timeline.rules, &mut |text| text.into());
             progress.advance(timeline.told(&write, None), timeline, &|_| false);
         }
-        self.state = State { store, progress, bytes };
+        self.state = State {
+            store,
+            progress,
+            bytes,
+        };
     }
 }
 
 /// The arguments that a manifest was made with, if it was made from `source`.
 fn view_of_manifest(world: &dyn World, path: &str, source: &mut Source<'_>) -> Result<StateView> {
-    let (arena, remedy) = (Arena::new(), "Give the manifest.json and the evidence.json of one bundle.");
+    let (arena, remedy) = (
+        Arena::new(),
+        "Give the manifest.json and the evidence.json of one bundle.",
+    );
     let manifest = crate::formats::identify(world, world.open(path)?, None, &limits::check_capture)
         .and_then(|content| evidence::authenticate(world, content.file, &arena))
         .map_err(|error| error.fact("path", path).remedy(remedy))?;
     let parameters = manifest.envelope.get("parameters");
     let view = parameters.get("view");
     if view.get("kind").text().as_deref() != Some("environment-manifest") {
-        return Err(Error::argument("manifest", "is no environment manifest", remedy));
+        return Err(Error::argument(
+            "manifest",
+            "is no environment manifest",
+            remedy,
+        ));
     }
     if parameters.get("parent_evidence_id").text().as_deref() != Some(&source.parent()?.id) {
         return Err(Error::new(

@@ -6,7 +6,8 @@ use super::message::Answer;
 use crate::prelude::*;
 
 /// A replayed page may load and call nothing but the stand-in.
-const POLICY: &str = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'";
+const POLICY: &str =
+    "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'";
 
 pub fn replace(bytes: Vec<u8>, from: &str, to: &str) -> Vec<u8> {
     let (mut replaced, mut rest) = (Vec::new(), 0);
@@ -21,24 +22,35 @@ pub fn replace(bytes: Vec<u8>, from: &str, to: &str) -> Vec<u8> {
             rest = start + from.len();
         }
     }
-    if rest == 0 { bytes } else { [&replaced, &bytes[rest..]].concat() }
+    if rest == 0 {
+        bytes
+    } else {
+        [&replaced, &bytes[rest..]].concat()
+    }
 }
 
 /// Makes an answer one of the stand-in at `own`.
 pub fn localize(answer: &mut Answer, recorded: &[String], own: &str) {
-    let content_type = answer.header("content-type").unwrap_or_default().to_ascii_lowercase();
-    let is_text = ["text/", "json", "javascript", "xml"].iter().any(|own| content_type.contains(own));
+    let content_type = answer
+        .header("content-type")
+        .unwrap_or_default()
+        .to_ascii_lowercase();
+    let is_text = ["text/", "json", "javascript", "xml"]
+        .iter()
+        .any(|own| content_type.contains(own));
     for origin in recorded.iter().filter(|_| !own.is_empty()) {
         for (_, value) in &mut answer.headers {
-            *value =
-                String::from_utf8(replace(core::mem::take(value).into(), origin, own)).unwrap_or_default();
+            *value = String::from_utf8(replace(core::mem::take(value).into(), origin, own))
+                .unwrap_or_default();
         }
         if is_text {
             answer.body = replace(core::mem::take(&mut answer.body), origin, own);
         }
     }
     if !content_type.contains("json") {
-        answer.headers.push(("content-security-policy".to_owned(), POLICY.to_owned()));
+        answer
+            .headers
+            .push(("content-security-policy".to_owned(), POLICY.to_owned()));
     }
 }
 

@@ -18,15 +18,28 @@ impl Progress {
     /// Whether, under each of `roots`, just the writes were made that came before the call at that place.
     pub fn is_at(&self, place: usize, roots: &[Name], timeline: &Timeline) -> bool {
         roots.iter().all(|root| {
-            self.under(root) == Some(timeline.writes_under(root).partition_point(|&own| own < place))
+            self.under(root)
+                == Some(
+                    timeline
+                        .writes_under(root)
+                        .partition_point(|&own| own < place),
+                )
         })
     }
 
     /// Notes a write. `is_recorded` says whether it is the one at a place in the timeline.
-    pub fn advance(&mut self, roots: Vec<Name>, timeline: &Timeline, is_recorded: &dyn Fn(usize) -> bool) {
+    pub fn advance(
+        &mut self,
+        roots: Vec<Name>,
+        timeline: &Timeline,
+        is_recorded: &dyn Fn(usize) -> bool,
+    ) {
         for root in roots {
             let is_next = |&count: &usize| {
-                timeline.writes_under(&root).get(count).is_some_and(|&place| is_recorded(place))
+                timeline
+                    .writes_under(&root)
+                    .get(count)
+                    .is_some_and(|&place| is_recorded(place))
             };
             let count = self.under(&root).filter(is_next).map(|count| count + 1);
             self.0.insert(root, count);

@@ -26,7 +26,9 @@ impl StandIn {
                     })
             }
             400 | 422 => {
-                !recordings.iter().any(|other| other.status < 400 && other.sent == own.sent)
+                !recordings
+                    .iter()
+                    .any(|other| other.status < 400 && other.sent == own.sent)
                     && request.ask.body != Body::Empty
             }
             _ => false,
@@ -54,13 +56,21 @@ impl StandIn {
                 "unknown-body",
                 "no recording of this request has this body",
             ),
-            (&Recording::is_whole, "not-recorded", "the capture has this request, but not its whole answer"),
+            (
+                &Recording::is_whole,
+                "not-recorded",
+                "the capture has this request, but not its whole answer",
+            ),
             (
                 &|own| self.is_fresh(own, heeds_all),
                 "stale",
                 "this request was recorded, but after other writes than those that were made",
             ),
-            (&stays, "leaves-stand-in", "the recorded answer redirects to another server"),
+            (
+                &stays,
+                "leaves-stand-in",
+                "the recorded answer redirects to another server",
+            ),
         ];
         for (holds, reason, message) in checks {
             let had_some = !recordings.is_empty();
@@ -69,7 +79,10 @@ impl StandIn {
                 return Err(Some(Refusal::new(reason, message)));
             }
         }
-        recordings.into_iter().min_by_key(|own| (own.status >= 400, Reverse(own.ordinal))).ok_or(None)
+        recordings
+            .into_iter()
+            .min_by_key(|own| (own.status >= 400, Reverse(own.ordinal)))
+            .ok_or(None)
     }
 
     /// Whether the answers to one request differ across a write, and never without one.
@@ -80,22 +93,33 @@ impl StandIn {
             .filter_map(|own| Some((*self.places.get(&own.ordinal)?, own.digest)))
             .collect();
         let changes = placed.windows(2).filter(|pair| pair[0].1 != pair[1].1);
-        changes.map(|pair| self.model.timeline.write_between(pair[0].0, pair[1].0).is_some()).min()
+        changes
+            .map(|pair| {
+                self.model
+                    .timeline
+                    .write_between(pair[0].0, pair[1].0)
+                    .is_some()
+            })
+            .min()
             == Some(true)
     }
 
     /// Whether the writes that bear on a recording are those that had been made when it was recorded.
     fn is_fresh(&self, recording: &Recording, heeds_all: bool) -> bool {
-        let (timeline, Some(&place)) = (&self.model.timeline, self.places.get(&recording.ordinal)) else {
+        let (timeline, Some(&place)) = (&self.model.timeline, self.places.get(&recording.ordinal))
+        else {
             return true;
         };
         let call = &timeline.calls[place];
-        let is_data =
-            recording.header("content-type").is_some_and(|own| own.contains("html") || own.contains("json"));
+        let is_data = recording
+            .header("content-type")
+            .is_some_and(|own| own.contains("html") || own.contains("json"));
         let roots = match call.purpose {
-            Purpose::Write => {
-                timeline.told(&call.ask, call.tool).into_iter().filter(|own| &**own != ANYWHERE).collect()
-            }
+            Purpose::Write => timeline
+                .told(&call.ask, call.tool)
+                .into_iter()
+                .filter(|own| &**own != ANYWHERE)
+                .collect(),
             Purpose::Session => Vec::new(),
             _ if heeds_all => vec![ANYWHERE.into()],
             _ if call.tool.is_none() && !is_data => Vec::new(),
@@ -110,13 +134,17 @@ impl StandIn {
             let recording = self.shelf.recordings.get(&timeline.calls[place].ordinal);
             recording.is_some_and(|own| line_matches(&own.ask, ask) && own.sent.admits(sent))
         };
-        self.state.progress.advance(timeline.told(ask, *tool), timeline, &is_recorded);
+        self.state
+            .progress
+            .advance(timeline.told(ask, *tool), timeline, &is_recorded);
     }
 
     /// The state did not follow a replayed write, and so no longer answers for what that may have changed.
     pub(super) fn lose_track(&mut self, Request { ask, tool, .. }: &Request) {
-        let (store, target) =
-            (&mut self.state.store, tool.and_then(|own| self.model.writes.get(&own)?.target.as_ref()));
+        let (store, target) = (
+            &mut self.state.store,
+            tool.and_then(|own| self.model.writes.get(&own)?.target.as_ref()),
+        );
         let aimed = target
             .filter(|own| matches!(own.aim, Aim::Item { .. }))
             .and_then(|own| own.address.as_ref()?.find(&own.segments(ask), store));
@@ -128,9 +156,17 @@ impl StandIn {
         let collection = target
             .and_then(|own| own.address.as_ref()?.collection(&ask.segments))
             .filter(|_| aimed.is_none());
-        store.unlistable.extend(aimed.iter().map(|own| own.collection.clone()));
+        store
+            .unlistable
+            .extend(aimed.iter().map(|own| own.collection.clone()));
         store.unsettled.extend(
-            [aimed.map(|own| own.location()), collection, above.map(Name::from)].into_iter().flatten(),
+            [
+                aimed.map(|own| own.location()),
+                collection,
+                above.map(Name::from),
+            ]
+            .into_iter()
+            .flatten(),
         );
     }
 }

@@ -65,7 +65,9 @@ impl Withheld {
             Self::BodyUnusable => {
                 "Record a call whose body is a JSON object of at most 256 KiB, and keep request bodies in the capture."
             }
-            Self::NoObservation => "Read the written entity straight after the call, before any other write.",
+            Self::NoObservation => {
+                "Read the written entity straight after the call, before any other write."
+            }
             Self::UnexplainedChange => {
                 "Read the entity just before and after the call, and send one member at a time, so that each change has one cause."
             }
@@ -89,7 +91,10 @@ impl Model {
     pub fn coverage(&self) -> Coverage {
         let (mut reads, mut writes) = (ReadCoverage::default(), WriteCoverage::default());
         let mut names = Set::default();
-        for (_, plan) in self.reads.iter().filter(|&(&tool, _)| names.insert(&self.timeline.tools[tool].name))
+        for (_, plan) in self
+            .reads
+            .iter()
+            .filter(|&(&tool, _)| names.insert(&self.timeline.tools[tool].name))
         {
             match plan {
                 ReadPlan::Recorded { reason } => {

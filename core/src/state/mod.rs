@@ -64,9 +64,15 @@ impl Model {
         let timeline = Timeline::of(recorder);
         let (mut types, is_extended) = (Types::of(&timeline), timeline.rules == Rules::Extended);
         let mut initial = entities::extract(&timeline, &mut types);
-        let placements: Vec<_> =
-            (0..types.all.len()).map(|kind| Placement::of(&timeline, &types, kind, &initial.store)).collect();
-        for own in initial.store.collections.values_mut().filter(|_| is_extended) {
+        let placements: Vec<_> = (0..types.all.len())
+            .map(|kind| Placement::of(&timeline, &types, kind, &initial.store))
+            .collect();
+        for own in initial
+            .store
+            .collections
+            .values_mut()
+            .filter(|_| is_extended)
+        {
             placements[own.kind].arrange(&mut own.entities, timeline.rules);
         }
 
@@ -79,16 +85,25 @@ impl Model {
         })?;
         let documents: Vec<_> = reads
             .values()
-            .filter_map(|own| if let ReadPlan::Document(own) = own { Some(&own.path) } else { None })
+            .filter_map(|own| {
+                if let ReadPlan::Document(own) = own {
+                    Some(&own.path)
+                } else {
+                    None
+                }
+            })
             .collect();
-        initial.store.documents.retain(|path, _| documents.contains(&path));
-        followed
-            .targets
-            .retain(|_, own| !matches!(&own.aim, Aim::Document(path) if !documents.contains(&path)));
+        initial
+            .store
+            .documents
+            .retain(|path, _| documents.contains(&path));
+        followed.targets.retain(
+            |_, own| !matches!(&own.aim, Aim::Document(path) if !documents.contains(&path)),
+        );
 
         let writes = writes::plan(&timeline, &types, &initial.store, &followed);
-        let relations =
-            is_extended.then(|| Relations::of(&timeline, &types, &initial.store, &followed, &writes));
+        let relations = is_extended
+            .then(|| Relations::of(&timeline, &types, &initial.store, &followed, &writes));
         let mut model = Self {
             timeline,
             types,
@@ -106,16 +121,22 @@ impl Model {
     /// Says of each write that has a plan whether it is served.
     fn decide(&mut self, mut verdicts: Map<ToolId, Verdict>) {
         let (timeline, is_extended) = (&self.timeline, self.timeline.rules == Rules::Extended);
-        let effect =
-            |plan: &WritePlan| plan.target.as_ref().filter(|own| !own.is_action()).map(|own| own.effect);
+        let effect = |plan: &WritePlan| {
+            plan.target
+                .as_ref()
+                .filter(|own| !own.is_action())
+                .map(|own| own.effect)
+        };
         let proven: Vec<_> = verdicts
             .iter()
             .filter(|(_, own)| !own.checked.is_empty() && own.contradicted_by.is_none())
             .filter_map(|(tool, _)| effect(&self.writes[tool]))
             .collect();
         for (&tool, plan) in &mut self.writes {
-            let (Some(method), verdict) = (&plan.method, verdicts.swap_remove(&tool).unwrap_or_default())
-            else {
+            let (Some(method), verdict) = (
+                &plan.method,
+                verdicts.swap_remove(&tool).unwrap_or_default(),
+            ) else {
                 continue;
             };
             // What the same kind of write did to another type stands for one that was never read back.
@@ -123,32 +144,54 @@ impl Model {
                 || (is_extended && effect(plan).is_some_and(|own| proven.contains(&own)));
             let reasons = [
                 (verdict.contradicted_by.is_some(), Withheld::Contradicted),
-                (!is_extended && !verdict.side_effects.is_empty(), Withheld::SideEffect),
-                (!is_confirmed || (!is_extended && method.is_unproven), Withheld::Unconfirmed),
-                (!is_extended && method.is_incomplete, Withheld::IncompleteEntities),
+                (
+                    !is_extended && !verdict.side_effects.is_empty(),
+                    Withheld::SideEffect,
+                ),
+                (
+                    !is_confirmed || (!is_extended && method.is_unproven),
+                    Withheld::Unconfirmed,
+                ),
+                (
+                    !is_extended && method.is_incomplete,
+                    Withheld::IncompleteEntities,
+                ),
             ];
-            plan.reason = reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason));
+            plan.reason = reasons
+                .into_iter()
+                .find_map(|(applies, reason)| applies.then_some(reason));
             (plan.checked, plan.contradicted_by) = (verdict.checked, verdict.contradicted_by);
             if is_extended {
                 let told = timeline.told(&method.first, Some(tool));
                 let documents = self.reads.iter().filter_map(|(&read, own)| {
-                    let (ReadPlan::Document(own), (_, call)) = (own, timeline.calls_of(read).next()?) else {
+                    let (ReadPlan::Document(own), (_, call)) =
+                        (own, timeline.calls_of(read).next()?)
+                    else {
                         return None;
                     };
-                    let is_near =
-                        timeline.heeded(&call.ask, Some(read)).iter().any(|root| told.contains(root));
+                    let is_near = timeline
+                        .heeded(&call.ask, Some(read))
+                        .iter()
+                        .any(|root| told.contains(root));
                     let is_doubted = is_near
                         && !verdict.spared.contains(&own.path)
                         && method.target.aim != Aim::Document(own.path.clone());
                     is_doubted.then(|| Elsewhere::At(own.path.clone()))
                 });
-                plan.unsettles = documents.chain(verdict.side_effects.iter().cloned()).collect();
+                plan.unsettles = documents
+                    .chain(verdict.side_effects.iter().cloned())
+                    .collect();
             }
         }
     }
 
     /// Makes a change. Nothing in this can fail, so a write happens whole or not at all.
-    pub fn commit(&self, change: &Change, store: &mut Store, now: Option<Timestamp>) -> Vec<Stamped> {
+    pub fn commit(
+        &self,
+        change: &Change,
+        store: &mut Store,
+        now: Option<Timestamp>,
+    ) -> Vec<Stamped> {
         store.writes += 1;
         store.sequences.extend(change.numbers.iter().cloned());
         let stamps = change.edits.iter().map(|edit| {
@@ -158,14 +201,30 @@ impl Model {
         stamps.flatten().collect()
     }
 
-    fn edit(&self, Edit { kind, place, before, after, .. }: &Edit, store: &mut Store) {
+    fn edit(
+        &self,
+        Edit {
+            kind,
+            place,
+            before,
+            after,
+            ..
+        }: &Edit,
+        store: &mut Store,
+    ) {
         store.written.insert(place.collection.clone());
         let Some(kind) = *kind else {
-            return store
-                .documents
-                .extend(after.clone().map(|own| (place.collection.clone(), Json::Object(own))));
+            return store.documents.extend(
+                after
+                    .clone()
+                    .map(|own| (place.collection.clone(), Json::Object(own))),
+            );
         };
-        let (location, placement, rules) = (place.location(), &self.placements[kind], self.timeline.rules);
+        let (location, placement, rules) = (
+            place.location(),
+            &self.placements[kind],
+            self.timeline.rules,
+        );
         match (before, after.clone()) {
             (None, Some(after)) => {
                 placement.insert(
@@ -179,24 +238,37 @@ impl Model {
             }
             (Some(before), Some(after)) => {
                 let moves = rules == Rules::Extended && placement.moves(before, &after);
-                store.get_mut(place).into_iter().for_each(|own| own.replace(after.clone()));
+                store
+                    .get_mut(place)
+                    .into_iter()
+                    .for_each(|own| own.replace(after.clone()));
                 if let Some(entity) = moves.then(|| store.remove(place)).flatten() {
-                    placement.insert(store.open(kind, &place.collection), place.key.clone(), entity, rules);
+                    placement.insert(
+                        store.open(kind, &place.collection),
+                        place.key.clone(),
+                        entity,
+                        rules,
+                    );
                 }
             }
             (_, None) => {
                 store.remove(place);
-                store.collections.retain(|at, _| ancestors(at).all(|own| *own != *location));
+                store
+                    .collections
+                    .retain(|at, _| ancestors(at).all(|own| *own != *location));
                 store.created.swap_remove(&location);
                 store.unsettled.swap_remove(&location);
                 store.deleted.insert(location);
             }
         }
         // Another type that shows the same entities cannot follow.
-        let kin = store
-            .collections
-            .iter()
-            .filter(|(_, own)| self.types.all[kind].kin.contains(&self.types.all[own.kind].name));
-        store.unsettled.extend(kin.map(|(at, _)| at.clone()).collect::<Vec<_>>());
+        let kin = store.collections.iter().filter(|(_, own)| {
+            self.types.all[kind]
+                .kin
+                .contains(&self.types.all[own.kind].name)
+        });
+        store
+            .unsettled
+            .extend(kin.map(|(at, _)| at.clone()).collect::<Vec<_>>());
     }
 }

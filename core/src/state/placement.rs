@@ -37,14 +37,21 @@ impl Placement {
                 .calls_of(tool)
                 .filter(|(_, call)| !call.ask.query.iter().any(|pair| searches(&pair.name)))
             {
-                let list =
-                    call.answer().and_then(|answer| reader.pointer.get(answer)?.list()).unwrap_or_default();
-                if list.len() > 1 && seen.insert(list.as_ptr()) && !names::orders(&call.ask, rules) {
+                let list = call
+                    .answer()
+                    .and_then(|answer| reader.pointer.get(answer)?.list())
+                    .unwrap_or_default();
+                if list.len() > 1 && seen.insert(list.as_ptr()) && !names::orders(&call.ask, rules)
+                {
                     lists.push(reader.shown(call).map(|fields| &**fields).collect());
                 }
             }
         }
-        let Some(longest) = lists.iter().max_by_key(|list| list.len()).filter(|list| !list.is_empty()) else {
+        let Some(longest) = lists
+            .iter()
+            .max_by_key(|list| list.len())
+            .filter(|list| !list.is_empty())
+        else {
             return Self::Last;
         };
         let preference = |name: &Name, value: &Json| match Clock::of(value, rules) {
@@ -52,41 +59,83 @@ impl Placement {
             Some(_) => 1,
             None => 2,
         };
-        let mut fields: Vec<_> =
-            longest[0].iter().map(|(name, value)| (preference(name, value), name)).collect();
+        let mut fields: Vec<_> = longest[0]
+            .iter()
+            .map(|(name, value)| (preference(name, value), name))
+            .collect();
         // Two of anything are in some order.
         fields.retain(|&(preference, name)| {
-            let values: Set<_> = longest.iter().filter_map(|own| own.get(name)?.spelled()).collect();
+            let values: Set<_> = longest
+                .iter()
+                .filter_map(|own| own.get(name)?.spelled())
+                .collect();
             let kinds: Set<_> = values.iter().map(|own| decimal(own).is_some()).collect();
-            kinds.len() == 1 && values.len() >= if preference < 2 { 2 } else { 3.max(longest.len() / 2) }
+            kinds.len() == 1
+                && values.len()
+                    >= if preference < 2 {
+                        2
+                    } else {
+                        3.max(longest.len() / 2)
+                    }
         });
         fields.sort_by_key(|&(preference, _)| preference);
         let ways = [(false, false), (true, false), (false, true), (true, true)];
         let mut orders = fields.into_iter().flat_map(|(_, field)| {
             ways.map(|(descending, by_code_point)| {
-                let collation = Collation { by_code_point, ..Collation::default() };
-                Self::Sorted { field: field.clone(), descending, collation }
+                let collation = Collation {
+                    by_code_point,
+                    ..Collation::default()
+                };
+                Self::Sorted {
+                    field: field.clone(),
+                    descending,
+                    collation,
+                }
             })
         });
         let is_kept = |order: &Self| {
-            lists.iter().all(|list| list.is_sorted_by(|a, b| order.compare(a, b, rules).is_le()))
+            lists
+                .iter()
+                .all(|list| list.is_sorted_by(|a, b| order.compare(a, b, rules).is_le()))
         };
-        let is_held = |fields: &Object| own.key(fields).is_some_and(|key| initial.only(kind, &key).is_some());
+        let is_held = |fields: &Object| {
+            own.key(fields)
+                .is_some_and(|key| initial.only(kind, &key).is_some())
+        };
         let leads = || {
             lists.iter().any(|list| {
-                list.first().is_some_and(|own| !is_held(own)) && list.last().is_some_and(|own| is_held(own))
+                list.first().is_some_and(|own| !is_held(own))
+                    && list.last().is_some_and(|own| is_held(own))
             })
         };
-        orders
-            .find(is_kept)
-            .unwrap_or_else(|| if rules == Rules::Extended && leads() { Self::First } else { Self::Last })
+        orders.find(is_kept).unwrap_or_else(|| {
+            if rules == Rules::Extended && leads() {
+                Self::First
+            } else {
+                Self::Last
+            }
+        })
     }
 
     fn compare(&self, own: &Object, other: &Object, rules: Rules) -> Ordering {
-        let Self::Sorted { field, descending, collation } = self else { return Ordering::Equal };
-        let (Some(own), Some(other)) = (own.get(field), other.get(field)) else { return Ordering::Equal };
-        let ordering = collation.compare(&Rank::of(Some(own), rules), &Rank::of(Some(other), rules));
-        if *descending { ordering.reverse() } else { ordering }
+        let Self::Sorted {
+            field,
+            descending,
+            collation,
+        } = self
+        else {
+            return Ordering::Equal;
+        };
+        let (Some(own), Some(other)) = (own.get(field), other.get(field)) else {
+            return Ordering::Equal;
+        };
+        let ordering =
+            collation.compare(&Rank::of(Some(own), rules), &Rank::of(Some(other), rules));
+        if *descending {
+            ordering.reverse()
+        } else {
+            ordering
+        }
     }
 
     /// Puts a collection in order that no one list showed whole.
@@ -98,10 +147,23 @@ impl Placement {
         }
     }
 
-    pub fn insert(&self, entities: &mut Map<Name, Entity>, key: Name, entity: Entity, rules: Rules) {
+    pub fn insert(
+        &self,
+        entities: &mut Map<Name, Entity>,
+        key: Name,
+        entity: Entity,
+        rules: Rules,
+    ) {
         // Among equals the newest goes where the highest does.
         let is_before = |own: &Entity| match self.compare(&own.fields, &entity.fields, rules) {
-            Ordering::Equal => !matches!(self, Self::First | Self::Sorted { descending: true, .. }),
+            Ordering::Equal => !matches!(
+                self,
+                Self::First
+                    | Self::Sorted {
+                        descending: true,
+                        ..
+                    }
+            ),
             ordering => ordering.is_lt(),
         };
         let at = entities.partition_point(|_, own| is_before(own));

@@ -30,10 +30,15 @@ pub struct Recorder {
 impl Recorder {
     pub fn new(manifest: &Manifest<'_>, rules: Rules, is_in_order: bool) -> Self {
         let tools = manifest.tools.iter().enumerate();
-        let cited = tools.flat_map(|(id, tool)| tool.record_ordinals.iter().map(move |&own| (own, Some(id))));
-        let excluded =
-            manifest.excluded.iter().filter(|group| Some(&group.origin) == manifest.origin.as_ref());
-        let others = excluded.flat_map(|group| &group.record_ordinals).map(|&own| (own, None));
+        let cited = tools
+            .flat_map(|(id, tool)| tool.record_ordinals.iter().map(move |&own| (own, Some(id))));
+        let excluded = manifest
+            .excluded
+            .iter()
+            .filter(|group| Some(&group.origin) == manifest.origin.as_ref());
+        let others = excluded
+            .flat_map(|group| &group.record_ordinals)
+            .map(|&own| (own, None));
         Self {
             rules,
             is_in_order,
@@ -47,28 +52,51 @@ impl Recorder {
 
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
         let exchange = Exchange::of(record).unwrap_or_default();
-        let url = exchange.url.as_ref().filter(|_| !record.has_marker_at(MARKED_URL));
+        let url = exchange
+            .url
+            .as_ref()
+            .filter(|_| !record.has_marker_at(MARKED_URL));
         let (line, tool) = match (url, self.ordinals.get(&record.ordinal)) {
             (Some(url), Some(&tool)) => (Line::of(url), tool),
             (None, _) if exchange.method.is_some() && !record.is_blocked() => (None, None),
             _ => return Ok(()),
         };
-        let (method, Line { path, query, .. }) =
-            (exchange.method.as_deref().unwrap_or_default(), line.unwrap_or_default());
-        let mut ask = Ask::new(method, path, query, self.rules, &mut |text| self.pool.name(text));
-        let mut reply = Reply { status: exchange.status.unwrap_or(0) as u16, ..Reply::default() };
+        let (method, Line { path, query, .. }) = (
+            exchange.method.as_deref().unwrap_or_default(),
+            line.unwrap_or_default(),
+        );
+        let mut ask = Ask::new(method, path, query, self.rules, &mut |text| {
+            self.pool.name(text)
+        });
+        let mut reply = Reply {
+            status: exchange.status.unwrap_or(0) as u16,
+            ..Reply::default()
+        };
         if tool.is_some() {
-            ask.body = exchange.request.as_ref().map(|request| self.sent(request)).unwrap_or_default();
-            exchange.response.iter().for_each(|response| self.answer(response, &mut reply));
+            ask.body = exchange
+                .request
+                .as_ref()
+                .map(|request| self.sent(request))
+                .unwrap_or_default();
+            exchange
+                .response
+                .iter()
+                .for_each(|response| self.answer(response, &mut reply));
         }
-        let started: Option<Timestamp> = exchange.started.as_ref().and_then(|started| started.parse().ok());
+        let started: Option<Timestamp> = exchange
+            .started
+            .as_ref()
+            .and_then(|started| started.parse().ok());
         let start = started.unwrap_or_default().as_microsecond();
         // A server has done its work once it answers, and a page goes on without waiting for the rest.
         let is_early = self.is_in_order || self.rules == Rules::Extended;
-        let receiving =
-            exchange.phases().find(|&(phase, _)| is_early && phase == "receive").map_or(0.0, |own| own.1);
+        let receiving = exchange
+            .phases()
+            .find(|&(phase, _)| is_early && phase == "receive")
+            .map_or(0.0, |own| own.1);
         let lasting = (exchange.time_ms.unwrap_or(0.0) - receiving).max(0.0);
-        self.pool.charge(size_of::<Call>() + ask.segments.len() * 8 + ask.query.len() * 24)?;
+        self.pool
+            .charge(size_of::<Call>() + ask.segments.len() * 8 + ask.query.len() * 24)?;
         self.calls.push(Call {
             ordinal: record.ordinal,
             tool,
@@ -83,9 +111,13 @@ impl Recorder {
     }
 
     fn sent(&mut self, request: &Message<'_>) -> Body {
-        let is_absent =
-            request.body.stored.value.is_null() && request.body.parameters().iter().next().is_none();
-        if is_absent || request.body.byte_count() == Some(0) { Body::Empty } else { self.body(request) }
+        let is_absent = request.body.stored.value.is_null()
+            && request.body.parameters().iter().next().is_none();
+        if is_absent || request.body.byte_count() == Some(0) {
+            Body::Empty
+        } else {
+            self.body(request)
+        }
     }
 
     fn answer(&mut self, response: &Message<'_>, reply: &mut Reply) {
@@ -97,13 +129,20 @@ impl Recorder {
             let text = calls::text(response.body).filter(|own| own.len() <= SHORT_TEXT_BYTES);
             reply.body = text.map_or(Body::Unusable, |own| Body::Text(self.pool.name(&own)));
         }
-        for field in response.headers.iter().filter(|_| self.rules == Rules::Extended) {
+        for field in response
+            .headers
+            .iter()
+            .filter(|_| self.rules == Rules::Extended)
+        {
             let name = field.name.unwrap_or_default().to_ascii_lowercase();
             if let Some(value) = field.value.filter(|_| is_telling(&name)) {
-                let value =
-                    reply.header(&name).map_or(value.to_string(), |first| format!("{first}, {value}"));
+                let value = reply
+                    .header(&name)
+                    .map_or(value.to_string(), |first| format!("{first}, {value}"));
                 reply.headers.retain(|(own, _)| **own != *name);
-                reply.headers.push((self.pool.name(&name), self.pool.name(&value)));
+                reply
+                    .headers
+                    .push((self.pool.name(&name), self.pool.name(&value)));
             }
         }
     }
@@ -111,7 +150,8 @@ impl Recorder {
     fn body(&mut self, message: &Message<'_>) -> Body {
         let is_json = calls::essence(message.body).is_some_and(|own| calls::is_json_like(&own));
         let text = is_json.then(|| calls::text(message.body)).flatten();
-        text.and_then(|text| self.pool.parse(&text)).map_or(Body::Unusable, Body::Json)
+        text.and_then(|text| self.pool.parse(&text))
+            .map_or(Body::Unusable, Body::Json)
     }
 }
 
@@ -126,9 +166,16 @@ fn tool(tool: &crate::api::Tool<'_>, rules: Rules) -> Tool {
     let parts = segments(&tool.path_template, rules).map(|part| {
         let parameter = part.strip_prefix('{').and_then(|rest| rest.split_once('}'));
         // The formats' placeholders are not named like their parameters.
-        let is_known = |name: &str| tool.params.iter().any(|own| own.name == name || own.rule == name);
+        let is_known = |name: &str| {
+            tool.params
+                .iter()
+                .any(|own| own.name == name || own.rule == name)
+        };
         match parameter.filter(|(name, _)| is_known(name)) {
-            Some((name, suffix)) => Segment::Parameter { name: name.into(), suffix: suffix.into() },
+            Some((name, suffix)) => Segment::Parameter {
+                name: name.into(),
+                suffix: suffix.into(),
+            },
             None => Segment::Literal(part.into()),
         }
     });

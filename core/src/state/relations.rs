@@ -54,7 +54,11 @@ impl Relations {
                 .collect();
             for (parent, other) in types.all.iter().enumerate() {
                 let is_nested = own.template.len() > other.template.len() + 1
-                    && own.template.iter().zip(&other.template).all(|(own, other)| own.is_like(other));
+                    && own
+                        .template
+                        .iter()
+                        .zip(&other.template)
+                        .all(|(own, other)| own.is_like(other));
                 let naming = fields
                     .iter()
                     .filter(|&&name| *name != own.id_field && stem(name) == stem(other.noun()))
@@ -67,21 +71,37 @@ impl Relations {
                     lookups: Vec::new(),
                     stamps: Default::default(),
                 };
-                links.extend(is_nested.then_some(None).into_iter().chain(naming).map(link));
+                links.extend(
+                    is_nested
+                        .then_some(None)
+                        .into_iter()
+                        .chain(naming)
+                        .map(link),
+                );
             }
         }
         for method in plans.values().filter_map(|own| own.method.as_ref()) {
             for own in &method.recipe.fields {
-                let (Rule::Reference(reference), Some(child)) = (&own.rule, method.target.kind()) else {
+                let (Rule::Reference(reference), Some(child)) = (&own.rule, method.target.kind())
+                else {
                     continue;
                 };
-                let Some(parent) = reference.source else { continue };
+                let Some(parent) = reference.source else {
+                    continue;
+                };
                 let field = Some(
-                    if let Take::Value(_) = reference.take { &reference.member } else { &own.field }.clone(),
+                    if let Take::Value(_) = reference.take {
+                        &reference.member
+                    } else {
+                        &own.field
+                    }
+                    .clone(),
                 );
                 let at = links
                     .iter()
-                    .position(|link| (link.child, link.parent, &link.field) == (child, parent, &field))
+                    .position(|link| {
+                        (link.child, link.parent, &link.field) == (child, parent, &field)
+                    })
                     .unwrap_or_else(|| {
                         links.push(Link {
                             child,
@@ -101,7 +121,8 @@ impl Relations {
         for at in 0..links.len() {
             let is_counted = |name: &Name| {
                 links[..at].iter().any(|own| {
-                    own.parent == links[at].parent && own.counters.iter().any(|(own, _)| own == name)
+                    own.parent == links[at].parent
+                        && own.counters.iter().any(|(own, _)| own == name)
                 })
             };
             let counters = links[at]
@@ -111,7 +132,8 @@ impl Relations {
                 .collect();
             (links[at].counters, links[at].stamps) = (
                 counters,
-                [false, true].map(|is_update| links[at].stamps(is_update, timeline, types, followed)),
+                [false, true]
+                    .map(|is_update| links[at].stamps(is_update, timeline, types, followed)),
             );
         }
         Self(links)
@@ -129,14 +151,21 @@ impl Relations {
         for link in self.0.iter().filter(|own| Some(own.child) == edit.kind) {
             let stamps = &link.stamps[usize::from(edit.before.is_some() && edit.after.is_some())];
             for (fields, step) in [(&edit.before, -1), (&edit.after, 1)] {
-                let Some(fields) = fields.as_ref().filter(|_| link.counters.len() + stamps.len() > 0) else {
+                let Some(fields) = fields
+                    .as_ref()
+                    .filter(|_| link.counters.len() + stamps.len() > 0)
+                else {
                     continue;
                 };
                 for place in link.parents(&edit.place.collection, fields, types, store) {
-                    let Some(parent) = store.get_mut(&place) else { continue };
+                    let Some(parent) = store.get_mut(&place) else {
+                        continue;
+                    };
                     let old = Rc::clone(&parent.fields);
-                    for (name, _) in
-                        link.counters.iter().filter(|(_, filter)| passes(filter.as_ref(), fields))
+                    for (name, _) in link
+                        .counters
+                        .iter()
+                        .filter(|(_, filter)| passes(filter.as_ref(), fields))
                     {
                         old.get(name)
                             .and_then(Json::integer)
@@ -153,7 +182,14 @@ impl Relations {
             }
         }
         if let Some((kind, before)) = edit.kind.zip(edit.before.as_ref()) {
-            self.repeat(kind, &edit.place, before, edit.after.as_deref(), types, store);
+            self.repeat(
+                kind,
+                &edit.place,
+                before,
+                edit.after.as_deref(),
+                types,
+                store,
+            );
         }
         stamped
     }
@@ -169,19 +205,22 @@ impl Relations {
         store: &mut Store,
     ) {
         let id_field = &types.all[kind].id_field;
-        let is_it = |own: &Json| own.get(id_field).unwrap_or(own).key().as_ref() == Some(&place.key);
+        let is_it =
+            |own: &Json| own.get(id_field).unwrap_or(own).key().as_ref() == Some(&place.key);
         for link in self.0.iter().filter(|own| own.parent == kind) {
             let Some(field) = &link.field else { continue };
             let names = |fields: &Object| {
                 fields.get(field).is_some_and(|own| {
                     own.each().iter().any(|own| {
-                        is_it(own) && (new.is_none() || !own.is_scalar() || !link.lookups.is_empty())
+                        is_it(own)
+                            && (new.is_none() || !own.is_scalar() || !link.lookups.is_empty())
                     })
                 })
             };
             for child in store.places(link.child, &names) {
                 let is_its = store.get(&child).is_some_and(|own| {
-                    link.parents(&child.collection, &own.fields, types, store).contains(place)
+                    link.parents(&child.collection, &own.fields, types, store)
+                        .contains(place)
                 });
                 let (Some(new), Some(entity)) = (new, store.get_mut(&child)) else {
                     store.unsettled.insert(child.location());
@@ -189,13 +228,12 @@ impl Relations {
                 };
                 let refreshed = |copy: &Json| match copy.object().filter(|_| is_it(copy)) {
                     Some(members) => {
-                        let latest =
-                            |name: &Name| new.get(name).filter(|&value| old.get(name) != Some(value));
-                        Object::from_iter(
-                            members
-                                .iter()
-                                .map(|(name, value)| (name.clone(), latest(name).unwrap_or(value).clone())),
-                        )
+                        let latest = |name: &Name| {
+                            new.get(name).filter(|&value| old.get(name) != Some(value))
+                        };
+                        Object::from_iter(members.iter().map(|(name, value)| {
+                            (name.clone(), latest(name).unwrap_or(value).clone())
+                        }))
                         .into()
                     }
                     None => copy.clone(),
@@ -205,8 +243,10 @@ impl Relations {
                     || refreshed(copies),
                     |own| Vec::from_iter(own.iter().map(refreshed)).into(),
                 );
-                let lookups =
-                    link.lookups.iter().filter_map(|(own, source)| Some((own, new.get(source)?.clone())));
+                let lookups = link
+                    .lookups
+                    .iter()
+                    .filter_map(|(own, source)| Some((own, new.get(source)?.clone())));
                 lookups
                     .chain([(field, copies)])
                     .filter(|_| is_its)
@@ -221,7 +261,13 @@ fn passes(filter: Option<&(Name, Json)>, fields: &Object) -> bool {
 }
 
 impl Link {
-    fn parents(&self, collection: &str, fields: &Object, types: &Types, store: &Store) -> Vec<Place> {
+    fn parents(
+        &self,
+        collection: &str,
+        fields: &Object,
+        types: &Types,
+        store: &Store,
+    ) -> Vec<Place> {
         let Some(field) = &self.field else {
             let mut holders = ancestors(collection).filter_map(|own| store.holder(own));
             return Vec::from_iter(
@@ -232,27 +278,47 @@ impl Link {
             .get(field)
             .into_iter()
             .flat_map(Json::each)
-            .filter_map(|own| own.get(&types.all[self.parent].id_field).unwrap_or(own).key());
-        keys.filter_map(|key| store.nearest(self.parent, &key, collection)).collect()
+            .filter_map(|own| {
+                own.get(&types.all[self.parent].id_field)
+                    .unwrap_or(own)
+                    .key()
+            });
+        keys.filter_map(|key| store.nearest(self.parent, &key, collection))
+            .collect()
     }
 
     /// The parent's fields that are named for its children, and have their number wherever any are held.
     fn counters(&self, types: &Types, stores: [&Store; 2]) -> Vec<(Name, Option<(Name, Json)>)> {
-        let noun = singular(&words(types.all[self.child].noun()).pop().unwrap_or_default());
+        let noun = singular(
+            &words(types.all[self.child].noun())
+                .pop()
+                .unwrap_or_default(),
+        );
         let numbers = stores[0]
             .fields_of(self.parent)
             .flat_map(|own| own.iter())
             .filter(|(_, value)| value.integer().is_some());
-        let names: Set<_> = numbers.map(|(name, _)| name).filter(|name| !mentions(name, "id")).collect();
-        let named = names.into_iter().filter(|name| words(name).iter().any(|own| singular(own) == noun));
+        let names: Set<_> = numbers
+            .map(|(name, _)| name)
+            .filter(|name| !mentions(name, "id"))
+            .collect();
+        let named = names
+            .into_iter()
+            .filter(|name| words(name).iter().any(|own| singular(own) == noun));
         let counters = named.filter_map(|name| {
             let mut values = stores[0].fields_of(self.child).flat_map(|own| own.iter());
-            let filter = values
-                .find(|(_, value)| value.str().is_some_and(|own| words(name).iter().any(|word| word == own)));
+            let filter = values.find(|(_, value)| {
+                value
+                    .str()
+                    .is_some_and(|own| words(name).iter().any(|word| word == own))
+            });
             let filter = filter.map(|(name, value)| (name.clone(), value.clone()));
             let mut counts = Map::<Place, i64>::default();
             for (at, own) in stores[0].collections_of(self.child) {
-                let counted = own.entities.values().filter(|own| passes(filter.as_ref(), &own.fields));
+                let counted = own
+                    .entities
+                    .values()
+                    .filter(|own| passes(filter.as_ref(), &own.fields));
                 counted
                     .flat_map(|own| self.parents(at, &own.fields, types, stores[0]))
                     .for_each(|parent| *counts.entry(parent).or_default() += 1);
@@ -279,7 +345,9 @@ impl Link {
         for (&at, observations) in &followed.observations {
             let write = &timeline.calls[at];
             let (Some(own), true) = (
-                observations.first().filter(|own| is_update == (own.before.is_some() && own.after.is_some())),
+                observations
+                    .first()
+                    .filter(|own| is_update == (own.before.is_some() && own.after.is_some())),
                 write.tool.and_then(|tool| followed.targets[&tool].kind()) == Some(self.child),
             ) else {
                 continue;
@@ -295,12 +363,16 @@ impl Link {
                     .tool
                     .and_then(|tool| types.reader(tool))
                     .filter(|own| own.address.kind == self.parent && own.is_item);
-                let shown =
-                    reader.into_iter().flat_map(|reader| placed(types, reader, read, &followed.store));
-                for (name, value) in
-                    shown.filter(|(place, _)| parents.contains(place)).flat_map(|(_, own)| own.iter())
+                let shown = reader
+                    .into_iter()
+                    .flat_map(|reader| placed(types, reader, read, &followed.store));
+                for (name, value) in shown
+                    .filter(|(place, _)| parents.contains(place))
+                    .flat_map(|(_, own)| own.iter())
                 {
-                    let Some((clock, started)) = Clock::of(value, timeline.rules).zip(write.started) else {
+                    let Some((clock, started)) =
+                        Clock::of(value, timeline.rules).zip(write.started)
+                    else {
                         continue;
                     };
                     // The child's own time is by the same clock, which the capture's may not be.
@@ -317,6 +389,9 @@ impl Link {
                 }
             }
         }
-        stamps.into_iter().filter_map(|(name, format)| Some((name, format?))).collect()
+        stamps
+            .into_iter()
+            .filter_map(|(name, format)| Some((name, format?)))
+            .collect()
     }
 }

@@ -83,8 +83,10 @@ impl Model {
                         .iter()
                         .map(|(tool, fields)| (&self.timeline.tools[*tool].name, fields))
                         .collect(),
-                    record_ordinals: &self.initial.citations
-                        [&Place { collection: collection.clone(), key: id.clone() }],
+                    record_ordinals: &self.initial.citations[&Place {
+                        collection: collection.clone(),
+                        key: id.clone(),
+                    }],
                 }
             }));
         }
@@ -92,8 +94,10 @@ impl Model {
     }
 
     fn write_row(&self, tool: ToolId, plan: &WritePlan) -> Value {
-        let (effect, kind) =
-            plan.target.as_ref().map_or((Effect::None, None), |own| (own.effect, own.kind()));
+        let (effect, kind) = plan
+            .target
+            .as_ref()
+            .map_or((Effect::None, None), |own| (own.effect, own.kind()));
         let method = plan.method.as_ref();
         json!({
             "tool": self.timeline.tools[tool].name,

@@ -79,27 +79,46 @@ pub struct Encoded<'a> {
 
 impl<'a> Encoded<'a> {
     pub(crate) fn base64(arena: &'a Arena, text: Text<'a>) -> Value<'a> {
-        Value::Encoded(arena.alloc(Self { text, attached: None }))
+        Value::Encoded(arena.alloc(Self {
+            text,
+            attached: None,
+        }))
     }
 
     pub(crate) fn attached(arena: &'a Arena, name: Text<'a>, bytes: &'a [u8]) -> Value<'a> {
-        Value::Encoded(arena.alloc(Self { text: name, attached: Some(bytes) }))
+        Value::Encoded(arena.alloc(Self {
+            text: name,
+            attached: Some(bytes),
+        }))
     }
 
     /// How the string stands for the bytes.
     pub fn representation(&self) -> Representation {
-        if self.attached.is_some() { Representation::ArchiveMember } else { Representation::HarBase64 }
+        if self.attached.is_some() {
+            Representation::ArchiveMember
+        } else {
+            Representation::HarBase64
+        }
     }
 
     /// The bytes.
     pub fn bytes(&self) -> Cow<'a, [u8]> {
-        let decoded = || base64_simd::STANDARD.decode_to_vec(&*self.text.get()).unwrap_or_default().into();
+        let decoded = || {
+            base64_simd::STANDARD
+                .decode_to_vec(&*self.text.get())
+                .unwrap_or_default()
+                .into()
+        };
         self.attached.map_or_else(decoded, Cow::Borrowed)
     }
 
     /// How many bytes there are, without decoding them.
     pub fn byte_count(&self) -> usize {
-        let decoded = || base64_simd::STANDARD.decoded_length(self.text.get().as_bytes()).unwrap_or_default();
+        let decoded = || {
+            base64_simd::STANDARD
+                .decoded_length(self.text.get().as_bytes())
+                .unwrap_or_default()
+        };
         self.attached.map_or_else(decoded, <[u8]>::len)
     }
 }
@@ -156,7 +175,10 @@ impl<'a> Redacted<'a> {
 
     /// What is left or, for a format that has no null, what stands for it.
     pub(crate) fn spelled(&self) -> Cow<'a, str> {
-        self.remains.map_or_else(|| Credential::stand_in(self.credential).into(), Cow::Borrowed)
+        self.remains.map_or_else(
+            || Credential::stand_in(self.credential).into(),
+            Cow::Borrowed,
+        )
     }
 
     pub(crate) fn value(self, arena: &'a Arena) -> Value<'a> {

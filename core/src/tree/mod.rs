@@ -52,7 +52,10 @@ pub struct Member<'a> {
 
 impl<'a> Member<'a> {
     pub(crate) fn new(name: &'a str, value: impl Into<Value<'a>>) -> Self {
-        Self { name: Text::plain(name), value: value.into() }
+        Self {
+            name: Text::plain(name),
+            value: value.into(),
+        }
     }
 
     /// Compares by overlapping words, since wasm's `memcmp` goes byte by byte and names are short.
@@ -83,7 +86,10 @@ macro_rules! object {
 pub(crate) use object;
 
 impl<'a> Value<'a> {
-    pub(crate) fn array(arena: &'a Arena, items: impl IntoIterator<Item = impl Into<Self>>) -> Self {
+    pub(crate) fn array(
+        arena: &'a Arena,
+        items: impl IntoIterator<Item = impl Into<Self>>,
+    ) -> Self {
         let items = items.into_iter().map(Into::into);
         Self::Array(bumpalo::collections::Vec::from_iter_in(items, arena).into_bump_slice())
     }
@@ -97,18 +103,24 @@ impl<'a> Value<'a> {
     }
 
     pub(crate) fn base64(arena: &'a Arena, bytes: &[u8]) -> Self {
-        let text = arena.alloc_slice_fill_copy(base64_simd::STANDARD.encoded_length(bytes.len()), 0);
+        let text =
+            arena.alloc_slice_fill_copy(base64_simd::STANDARD.encoded_length(bytes.len()), 0);
         Self::from(&*base64_simd::STANDARD.encode_as_str(bytes, base64_simd::Out::from_slice(text)))
     }
 
     pub(crate) fn integer(arena: &'a Arena, value: u64) -> Self {
-        Self::Number(Number::json(arena.alloc_str(itoa::Buffer::new().format(value))))
+        Self::Number(Number::json(
+            arena.alloc_str(itoa::Buffer::new().format(value)),
+        ))
     }
 
     /// The member of that name, if this is an object that has one.
     #[inline(always)]
     pub fn member(self, name: &str) -> Option<Self> {
-        self.members().iter().find(|member| member.is(name)).map(|member| member.value)
+        self.members()
+            .iter()
+            .find(|member| member.is(name))
+            .map(|member| member.value)
     }
 
     /// The member of that name, or null.
@@ -121,10 +133,14 @@ impl<'a> Value<'a> {
     /// been this one. For a reader to whom an absent member means something.
     #[inline]
     pub fn get_or_hidden(self, name: &str) -> Self {
-        let is_nameless =
-            |value: &Self| matches!(value, Self::Redacted(mark) if mark.scope == Scope::PropertyName);
+        let is_nameless = |value: &Self| matches!(value, Self::Redacted(mark) if mark.scope == Scope::PropertyName);
         self.member(name)
-            .or_else(|| self.members().iter().map(|member| member.value).find(is_nameless))
+            .or_else(|| {
+                self.members()
+                    .iter()
+                    .map(|member| member.value)
+                    .find(is_nameless)
+            })
             .unwrap_or_default()
     }
 
@@ -141,12 +157,20 @@ impl<'a> Value<'a> {
     /// The members of an object; none for any other value.
     #[inline]
     pub fn members(self) -> &'a [Member<'a>] {
-        if let Self::Object(members) = self { members } else { &[] }
+        if let Self::Object(members) = self {
+            members
+        } else {
+            &[]
+        }
     }
 
     /// The items of an array; none for any other value.
     pub fn items(self) -> &'a [Self] {
-        if let Self::Array(items) = self { items } else { &[] }
+        if let Self::Array(items) = self {
+            items
+        } else {
+            &[]
+        }
     }
 
     /// The value as text: a string, bytes read as UTF-8, or what a redaction left.
@@ -177,17 +201,29 @@ impl<'a> Value<'a> {
 
     /// The value of a boolean.
     pub fn as_bool(self) -> Option<bool> {
-        if let Self::Bool(value) = self { Some(value) } else { None }
+        if let Self::Bool(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// The nearest finite `f64` to a number.
     pub fn as_f64(self) -> Option<f64> {
-        if let Self::Number(number) = self { number.to_f64() } else { None }
+        if let Self::Number(number) = self {
+            number.to_f64()
+        } else {
+            None
+        }
     }
 
     /// The exact value of a number that is a whole one and fits.
     pub fn as_u64(self) -> Option<u64> {
-        if let Self::Number(number) = self { number.to_u64() } else { None }
+        if let Self::Number(number) = self {
+            number.to_u64()
+        } else {
+            None
+        }
     }
 
     /// A copy with the members that `edit` replaces, or `None` if it replaces none.
@@ -202,15 +238,23 @@ impl<'a> Value<'a> {
 
     /// A copy with the items that `edit` replaces, or `None` if it replaces none.
     #[inline]
-    pub(crate) fn edit_items(self, arena: &'a Arena, edit: impl FnMut(Self) -> Option<Self>) -> Option<Self> {
+    pub(crate) fn edit_items(
+        self,
+        arena: &'a Arena,
+        edit: impl FnMut(Self) -> Option<Self>,
+    ) -> Option<Self> {
         edit_slice(self.items(), arena, edit).map(Self::Array)
     }
 
     /// A copy with `new` under the names of `path`, or `None` if there is no such member.
     pub(crate) fn replace(self, arena: &'a Arena, path: &[&str], new: Self) -> Option<Self> {
-        let Some((name, rest)) = path.split_first() else { return Some(new) };
+        let Some((name, rest)) = path.split_first() else {
+            return Some(new);
+        };
         self.edit_members(arena, |member| {
-            let value = member.is(name).then(|| member.value.replace(arena, rest, new))??;
+            let value = member
+                .is(name)
+                .then(|| member.value.replace(arena, rest, new))??;
             Some(Member { value, ..member })
         })
     }

@@ -29,16 +29,25 @@ const MAX_SAFE_INTEGER: f64 = ((1u64 << 53) - 1) as f64;
 impl<'a> Number<'a> {
     #[inline]
     pub(crate) fn json(literal: &'a str) -> Self {
-        Self { literal, producer_type: NumberType::Json }
+        Self {
+            literal,
+            producer_type: NumberType::Json,
+        }
     }
 
     pub(crate) fn integer(literal: &'a str) -> Self {
-        Self { literal, producer_type: NumberType::Integer }
+        Self {
+            literal,
+            producer_type: NumberType::Integer,
+        }
     }
 
     /// The nearest `f64`, if that is finite.
     pub fn to_f64(self) -> Option<f64> {
-        self.literal.parse().ok().filter(|value: &f64| value.is_finite())
+        self.literal
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite())
     }
 
     /// The exact value of a whole number that fits, in any notation.
@@ -53,12 +62,14 @@ impl<'a> Number<'a> {
 
     /// Whether the value is whole, however large.
     pub fn is_integer(self) -> bool {
-        self.is_small_integer() || Decimal::of(self.literal).is_some_and(|decimal| decimal.exponent >= 0)
+        self.is_small_integer()
+            || Decimal::of(self.literal).is_some_and(|decimal| decimal.exponent >= 0)
     }
 
     /// Whether the value is below zero, however little.
     pub fn is_negative(self) -> bool {
-        self.literal.starts_with('-') && Decimal::of(self.literal).is_none_or(|decimal| decimal.negative)
+        self.literal.starts_with('-')
+            && Decimal::of(self.literal).is_none_or(|decimal| decimal.negative)
     }
 
     /// Whether the value is exactly -1.
@@ -73,7 +84,8 @@ impl<'a> Number<'a> {
                 NumberType::Float => true,
                 NumberType::Json | NumberType::Integer => {
                     value.abs() <= MAX_SAFE_INTEGER
-                        && Decimal::of(ryu_js::Buffer::new().format(value)) == Decimal::of(self.literal)
+                        && Decimal::of(ryu_js::Buffer::new().format(value))
+                            == Decimal::of(self.literal)
                 }
             })
     }
@@ -81,7 +93,12 @@ impl<'a> Number<'a> {
     /// Whether this is an integer of at most 15 digits in its one canonical spelling, as most numbers are.
     #[inline]
     pub(crate) fn is_small_integer(self) -> bool {
-        match self.literal.strip_prefix('-').unwrap_or(self.literal).as_bytes() {
+        match self
+            .literal
+            .strip_prefix('-')
+            .unwrap_or(self.literal)
+            .as_bytes()
+        {
             [b'1'..=b'9', rest @ ..] => rest.len() < 15 && rest.iter().all(u8::is_ascii_digit),
             _ => self.literal == "0",
         }
@@ -100,18 +117,31 @@ impl<'a> Decimal<'a> {
     fn of(literal: &'a str) -> Option<Self> {
         let unsigned = literal.trim_start_matches(['-', '+']);
         let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
-        if !mantissa.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
+        if !mantissa
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'.')
+        {
             return None;
         }
         let leading = mantissa.trim_end_matches(['0', '.']);
         let significand = leading.trim_start_matches(['0', '.']);
         if significand.is_empty() {
-            return Some(Self { negative: false, significand, exponent: 0 });
+            return Some(Self {
+                negative: false,
+                significand,
+                exponent: 0,
+            });
         }
-        let (point, last) = (mantissa.find('.').unwrap_or(mantissa.len()) as i64, leading.len() as i64);
+        let (point, last) = (
+            mantissa.find('.').unwrap_or(mantissa.len()) as i64,
+            leading.len() as i64,
+        );
         let shift = point - last + i64::from(last > point);
-        let exponent: i64 =
-            exponent.parse().unwrap_or(if exponent.starts_with('-') { i64::MIN } else { i64::MAX });
+        let exponent: i64 = exponent.parse().unwrap_or(if exponent.starts_with('-') {
+            i64::MIN
+        } else {
+            i64::MAX
+        });
         Some(Self {
             negative: literal.starts_with('-'),
             significand,
@@ -126,7 +156,8 @@ impl<'a> Decimal<'a> {
 
 impl PartialEq for Decimal<'_> {
     fn eq(&self, other: &Self) -> bool {
-        (self.negative, self.exponent) == (other.negative, other.exponent) && self.digits().eq(other.digits())
+        (self.negative, self.exponent) == (other.negative, other.exponent)
+            && self.digits().eq(other.digits())
     }
 }
 
@@ -164,10 +195,22 @@ mod tests {
 
     #[test]
     fn a_number_is_safe_when_no_digit_is_lost() {
-        for literal in ["9007199254740991", "1.50", "1E2", "-0", "0.1", "12.345000000001164"] {
+        for literal in [
+            "9007199254740991",
+            "1.50",
+            "1E2",
+            "-0",
+            "0.1",
+            "12.345000000001164",
+        ] {
             assert!(Number::json(literal).is_safe(), "{literal}");
         }
-        for literal in ["9007199254740992", "1e400", "1e-400", "0.12345678901234567890"] {
+        for literal in [
+            "9007199254740992",
+            "1e400",
+            "1e-400",
+            "0.12345678901234567890",
+        ] {
             assert!(!Number::json(literal).is_safe(), "{literal}");
         }
     }

@@ -34,13 +34,21 @@ impl<'a> Text<'a> {
     /// The string itself, with nothing to resolve.
     #[inline]
     pub const fn plain(text: &'a str) -> Self {
-        Self { raw: text, length: text.len() as u32, form: Form::Plain }
+        Self {
+            raw: text,
+            length: text.len() as u32,
+            form: Form::Plain,
+        }
     }
 
     /// `raw` must be valid JSON, and `length` what [`Text::len`] gives.
     #[inline]
     pub(crate) fn spelled(raw: &'a str, form: Form, length: usize) -> Self {
-        Self { raw, length: length as u32, form }
+        Self {
+            raw,
+            length: length as u32,
+            form,
+        }
     }
 
     #[inline]
@@ -66,28 +74,44 @@ impl<'a> Text<'a> {
     /// The string, with U+FFFD for each lone surrogate.
     #[inline]
     pub fn get(self) -> Cow<'a, str> {
-        if self.form == Form::Plain { self.raw.into() } else { self.resolve().into() }
+        if self.form == Form::Plain {
+            self.raw.into()
+        } else {
+            self.resolve().into()
+        }
     }
 
     /// Copies whole blocks and then steps back to the escape, since under wasmtime a copy of any other length is a call.
     fn resolve(self) -> String {
         const BLOCK: usize = 16;
-        let (mut rest, mut text, mut written) = (self.raw.as_bytes(), vec![0; self.len() + BLOCK], 0);
+        let (mut rest, mut text, mut written) =
+            (self.raw.as_bytes(), vec![0; self.len() + BLOCK], 0);
         while !rest.is_empty() {
             let block = rest
                 .first_chunk()
                 .copied()
                 .unwrap_or_else(|| core::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
-            let escapes = u8x16::from_array(block).simd_eq(u8x16::splat(b'\\')).to_bitmask();
-            let run = (escapes.trailing_zeros() as usize).min(BLOCK).min(rest.len());
+            let escapes = u8x16::from_array(block)
+                .simd_eq(u8x16::splat(b'\\'))
+                .to_bitmask();
+            let run = (escapes.trailing_zeros() as usize)
+                .min(BLOCK)
+                .min(rest.len());
             text[written..written + BLOCK].copy_from_slice(&block);
             (rest, written) = (&rest[run..], written + run);
             if escapes != 0 {
-                let Some((piece, length)) = read_escape(rest) else { break };
-                let character =
-                    if let Piece::Escape(own) = piece { own } else { char::REPLACEMENT_CHARACTER };
-                (rest, written) =
-                    (&rest[length..], written + character.encode_utf8(&mut text[written..]).len());
+                let Some((piece, length)) = read_escape(rest) else {
+                    break;
+                };
+                let character = if let Piece::Escape(own) = piece {
+                    own
+                } else {
+                    char::REPLACEMENT_CHARACTER
+                };
+                (rest, written) = (
+                    &rest[length..],
+                    written + character.encode_utf8(&mut text[written..]).len(),
+                );
             }
         }
         text.truncate(written);
@@ -100,7 +124,9 @@ impl<'a> Text<'a> {
         for piece in self.pieces() {
             match piece {
                 Piece::Run(run) => units.extend(run.encode_utf16()),
-                Piece::Escape(character) => units.extend_from_slice(character.encode_utf16(&mut [0; 2])),
+                Piece::Escape(character) => {
+                    units.extend_from_slice(character.encode_utf16(&mut [0; 2]))
+                }
                 Piece::LoneSurrogate(unit) => units.push(unit),
             }
         }
@@ -109,7 +135,12 @@ impl<'a> Text<'a> {
 
     /// The exact string as little-endian UTF-16, if [`Text::get`] loses something.
     pub(crate) fn exact_bytes(self) -> Option<Vec<u8>> {
-        (self.form == Form::Unpaired).then(|| self.utf16().into_iter().flat_map(u16::to_le_bytes).collect())
+        (self.form == Form::Unpaired).then(|| {
+            self.utf16()
+                .into_iter()
+                .flat_map(u16::to_le_bytes)
+                .collect()
+        })
     }
 
     pub(crate) fn pieces(self) -> impl Iterator<Item = Piece<'a>> {
@@ -147,12 +178,16 @@ pub(crate) fn read_escape(bytes: &[u8]) -> Option<(Piece<'static>, usize)> {
 fn read_unicode_escape(bytes: &[u8]) -> Option<(Piece<'static>, usize)> {
     let unit = |at: usize| {
         let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
+        digits.iter().try_fold(0, |unit, &digit| {
+            Some(unit << 4 | char::from(digit).to_digit(16)? as u16)
+        })
     };
     let first = unit(0)?;
     let second = core::iter::once_with(|| unit(6)).flatten();
-    Some(match char::decode_utf16(core::iter::once(first).chain(second)).next()? {
-        Ok(character) => (Piece::Escape(character), 6 * character.len_utf16()),
-        Err(_) => (Piece::LoneSurrogate(first), 6),
-    })
+    Some(
+        match char::decode_utf16(core::iter::once(first).chain(second)).next()? {
+            Ok(character) => (Piece::Escape(character), 6 * character.len_utf16()),
+            Err(_) => (Piece::LoneSurrogate(first), 6),
+        },
+    )
 }

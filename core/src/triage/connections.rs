@@ -51,9 +51,23 @@ pub struct StreamTotals {
 
 impl StreamTotals {
     pub(crate) fn of(stream: &Stream) -> Self {
-        let Totals { unique_bytes, repeated_bytes, .. } = stream.totals(&stream.ranges());
-        let Stream { stream_id, direction, ref contributions } = *stream;
-        Self { stream_id, direction, frames: contributions.len(), unique_bytes, repeated_bytes }
+        let Totals {
+            unique_bytes,
+            repeated_bytes,
+            ..
+        } = stream.totals(&stream.ranges());
+        let Stream {
+            stream_id,
+            direction,
+            ref contributions,
+        } = *stream;
+        Self {
+            stream_id,
+            direction,
+            frames: contributions.len(),
+            unique_bytes,
+            repeated_bytes,
+        }
     }
 }
 
@@ -74,7 +88,11 @@ impl Metrics {
     /// A trace that counts its time in microseconds does the same here.
     pub(crate) fn of(event: &Event<'_>, trace: &Trace) -> Option<Self> {
         let get = |name| {
-            event.data.get(name).as_f64().or_else(|| Number::json(&event.data.get(name).text()?).to_f64())
+            event
+                .data
+                .get(name)
+                .as_f64()
+                .or_else(|| Number::json(&event.data.get(name).text()?).to_f64())
         };
         let time = |name| get(name).map(|own| own / trace.clock.per_millisecond());
         event.updates_metrics().then(|| Self {
@@ -105,8 +123,11 @@ impl<'f> Connections<'f> {
 
     pub fn add(&mut self, record: &Record<'_>) {
         let index = self.ends.partition_point(|&end| end <= record.ordinal);
-        let Some((trace, (connection, [samples, estimates]))) =
-            self.facts.traces.get(index).zip(self.tallies.get_mut(index))
+        let Some((trace, (connection, [samples, estimates]))) = self
+            .facts
+            .traces
+            .get(index)
+            .zip(self.tallies.get_mut(index))
         else {
             return;
         };
@@ -122,34 +143,41 @@ impl<'f> Connections<'f> {
 
     pub fn finish(self, top: u64) -> Vec<Connection> {
         let top = usize::try_from(top).unwrap_or(usize::MAX);
-        let finish =
-            |(trace, (counted, [mut samples, mut estimates])): (&Trace, (Connection, [Vec<f64>; 2]))| {
-                let (mut streams, mut repeated) = (Greatest::new(top), 0);
-                for stream in &trace.streams {
-                    let totals = StreamTotals::of(stream);
-                    repeated += totals.repeated_bytes.0;
-                    streams.offer(
-                        totals.repeated_bytes.0 as f64 - 1.0 / (totals.unique_bytes.0 + 1) as f64,
-                        || totals,
-                    );
-                }
-                Connection {
-                    trace_index: trace.trace_index,
-                    vantage_point: trace.vantage_point.clone(),
-                    packets_lost: trace.loss_declarations.len(),
-                    loss_ordinals: trace
-                        .loss_declarations
-                        .iter()
-                        .take(top)
-                        .map(|loss| loss.record_ordinal)
-                        .collect(),
-                    rtt_ms: Percentiles::of(&mut samples).or_else(|| Percentiles::of(&mut estimates)),
-                    stream_count: trace.streams.len(),
-                    repeated_bytes: Exact(repeated),
-                    streams: streams.finish(),
-                    ..counted
-                }
-            };
-        self.facts.traces.iter().zip(self.tallies).map(finish).collect()
+        let finish = |(trace, (counted, [mut samples, mut estimates])): (
+            &Trace,
+            (Connection, [Vec<f64>; 2]),
+        )| {
+            let (mut streams, mut repeated) = (Greatest::new(top), 0);
+            for stream in &trace.streams {
+                let totals = StreamTotals::of(stream);
+                repeated += totals.repeated_bytes.0;
+                streams.offer(
+                    totals.repeated_bytes.0 as f64 - 1.0 / (totals.unique_bytes.0 + 1) as f64,
+                    || totals,
+                );
+            }
+            Connection {
+                trace_index: trace.trace_index,
+                vantage_point: trace.vantage_point.clone(),
+                packets_lost: trace.loss_declarations.len(),
+                loss_ordinals: trace
+                    .loss_declarations
+                    .iter()
+                    .take(top)
+                    .map(|loss| loss.record_ordinal)
+                    .collect(),
+                rtt_ms: Percentiles::of(&mut samples).or_else(|| Percentiles::of(&mut estimates)),
+                stream_count: trace.streams.len(),
+                repeated_bytes: Exact(repeated),
+                streams: streams.finish(),
+                ..counted
+            }
+        };
+        self.facts
+            .traces
+            .iter()
+            .zip(self.tallies)
+            .map(finish)
+            .collect()
     }
 }

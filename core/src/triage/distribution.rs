@@ -20,7 +20,14 @@ impl Percentiles {
     pub(super) fn of(values: &mut [f64]) -> Option<Self> {
         values.sort_unstable_by(f64::total_cmp);
         let at = |percent: usize| values[(values.len() * percent).div_ceil(100) - 1];
-        Some(Self { min: *values.first()?, p50: at(50), p90: at(90), p95: at(95), p99: at(99), max: at(100) })
+        Some(Self {
+            min: *values.first()?,
+            p50: at(50),
+            p90: at(90),
+            p95: at(95),
+            p99: at(99),
+            max: at(100),
+        })
     }
 }
 
@@ -32,7 +39,10 @@ pub(super) struct Greatest<T> {
 
 impl<T> Greatest<T> {
     pub fn new(room: usize) -> Self {
-        Self { room, kept: Vec::new() }
+        Self {
+            room,
+            kept: Vec::new(),
+        }
     }
 
     /// `make` is called only for one that is among them so far.

@@ -151,7 +151,10 @@ impl Tally {
         let (all, span, statuses, phases, failures, groups, chains, awaited, requests, repeats) =
             Default::default();
         let (slowest, largest) = (Greatest::new(top), Greatest::new(top));
-        let budget = Budget::new("the figures of these calls", "Choose some of them with a filter.");
+        let budget = Budget::new(
+            "the figures of these calls",
+            "Choose some of them with a filter.",
+        );
         Self {
             top,
             budget,
@@ -170,31 +173,49 @@ impl Tally {
         }
     }
 
-    pub fn add(&mut self, record: &Record<'_>, exchange: &Exchange<'_>, call: &Call<'_>) -> Result<()> {
+    pub fn add(
+        &mut self,
+        record: &Record<'_>,
+        exchange: &Exchange<'_>,
+        call: &Call<'_>,
+    ) -> Result<()> {
         let (line, method) = (call.line(), call.method.as_deref().unwrap_or("-"));
         let host = line.as_ref().map_or("-", |line| line.authority());
-        let route = line.as_ref().map(|line| api::route(exchange, line, record.arena));
+        let route = line
+            .as_ref()
+            .map(|line| api::route(exchange, line, record.arena));
         let endpoint = format!("{method} {host}{}", route.unwrap_or_default());
         let media_type = call.mime_type.as_deref().and_then(MediaType::valid_essence);
         self.all.add(call);
         for (groups, name) in
-            self.groups.iter_mut().zip([&*endpoint, host, media_type.as_deref().unwrap_or("-")])
+            self.groups
+                .iter_mut()
+                .zip([&*endpoint, host, media_type.as_deref().unwrap_or("-")])
         {
             if !groups.contains_key(name) {
                 self.budget.charge(name.len() + 256)?;
                 groups.insert(name.to_owned(), Group::default());
             }
-            groups.get_mut(name).into_iter().for_each(|group| group.add(call));
+            groups
+                .get_mut(name)
+                .into_iter()
+                .for_each(|group| group.add(call));
         }
         *self.statuses.entry(call.status).or_default() += 1;
         if call.failed {
-            let (count, cited) = self.failures.entry((endpoint, cause(exchange))).or_default();
+            let (count, cited) = self
+                .failures
+                .entry((endpoint, cause(exchange)))
+                .or_default();
             *count += 1;
             cite(cited, call.ordinal);
         }
         self.add_time(exchange, call);
         if let Some(bytes @ 1..) = call.size() {
-            self.largest.offer(bytes as f64, || Call { bytes: Some(bytes), ..call.to_static() });
+            self.largest.offer(bytes as f64, || Call {
+                bytes: Some(bytes),
+                ..call.to_static()
+            });
         }
         self.follow(exchange, call)?;
         self.count_repeat(exchange, call)?;
@@ -204,13 +225,16 @@ impl Tally {
     fn add_time(&mut self, exchange: &Exchange<'_>, call: &Call<'_>) {
         if let Some(start) = call.started_ms() {
             let end = start + call.time_ms.unwrap_or(0.0);
-            self.span =
-                Some(self.span.map_or((start, end), |(first, last)| (first.min(start), last.max(end))));
+            self.span = Some(self.span.map_or((start, end), |(first, last)| {
+                (first.min(start), last.max(end))
+            }));
         }
         let mut longest: Option<(&str, f64)> = None;
         for (phase, milliseconds) in exchange.disjoint_phases() {
             *self.phases.entry(phase).or_default() += milliseconds;
-            longest = longest.filter(|&(_, own)| own >= milliseconds).or(Some((phase, milliseconds)));
+            longest = longest
+                .filter(|&(_, own)| own >= milliseconds)
+                .or(Some((phase, milliseconds)));
         }
         if let Some(time) = call.time_ms {
             let (phase, phase_ms) = longest.unzip();
@@ -228,18 +252,25 @@ impl Tally {
             .flatten();
         let Some(mut url) = url else { return Ok(()) };
         url.set_fragment(None);
-        let Some(index) =
-            self.awaited.remove(url.as_str()).or(call.is_redirect().then_some(self.chains.len()))
+        let Some(index) = self
+            .awaited
+            .remove(url.as_str())
+            .or(call.is_redirect().then_some(self.chains.len()))
         else {
             return Ok(());
         };
         self.budget.charge(url.as_str().len() * 2 + 256)?;
-        self.chains.resize_with(self.chains.len().max(index + 1), Chain::default);
+        self.chains
+            .resize_with(self.chains.len().max(index + 1), Chain::default);
         let chain = &mut self.chains[index];
-        chain.calls.extend((chain.calls.len() < limits::CITED_RECORDS).then(|| call.to_static()));
+        chain
+            .calls
+            .extend((chain.calls.len() < limits::CITED_RECORDS).then(|| call.to_static()));
         chain.redirects += u64::from(call.is_redirect());
-        if let Some(mut next) =
-            exchange.location().filter(|_| call.is_redirect()).and_then(|to| url.join(&to).ok())
+        if let Some(mut next) = exchange
+            .location()
+            .filter(|_| call.is_redirect())
+            .and_then(|to| url.join(&to).ok())
         {
             next.set_fragment(None);
             self.awaited.insert(next.into(), index);
@@ -248,13 +279,22 @@ impl Tally {
     }
 
     fn count_repeat(&mut self, exchange: &Exchange<'_>, call: &Call<'_>) -> Result<()> {
-        let (Some(method), Some(url), Some(request)) = (&call.method, &call.url, &exchange.request) else {
+        let (Some(method), Some(url), Some(request)) = (&call.method, &call.url, &exchange.request)
+        else {
             return Ok(());
         };
         let body = request.body.stored.bytes();
-        let text = body.is_none().then(|| request.body.stored.value.text()).flatten().unwrap_or_default();
-        let key =
-            fingerprint(&[method.as_bytes(), url.as_bytes(), &body.unwrap_or_default(), text.as_bytes()]);
+        let text = body
+            .is_none()
+            .then(|| request.body.stored.value.text())
+            .flatten()
+            .unwrap_or_default();
+        let key = fingerprint(&[
+            method.as_bytes(),
+            url.as_bytes(),
+            &body.unwrap_or_default(),
+            text.as_bytes(),
+        ]);
         let first = *self.requests.entry(key).or_insert(call.ordinal);
         if first != call.ordinal {
             let repeat = self.repeats.entry(first);
@@ -265,29 +305,52 @@ impl Tally {
             });
             repeat.count += 1;
             cite(&mut repeat.record_ordinals, call.ordinal);
-            self.budget.charge(if repeat.count == 2 { url.len() + 128 } else { 0 })?;
+            self.budget.charge(if repeat.count == 2 {
+                url.len() + 128
+            } else {
+                0
+            })?;
         }
         Ok(())
     }
 
     pub fn finish(self) -> HttpStats {
-        let mut lists = Lists { top: self.top, totals: BTreeMap::new() };
-        let failures = self.failures.into_iter().map(|((endpoint, cause), (count, record_ordinals))| {
-            Failures { endpoint, cause, count, record_ordinals }
-        });
+        let mut lists = Lists {
+            top: self.top,
+            totals: BTreeMap::new(),
+        };
+        let failures =
+            self.failures
+                .into_iter()
+                .map(|((endpoint, cause), (count, record_ordinals))| Failures {
+                    endpoint,
+                    cause,
+                    count,
+                    record_ordinals,
+                });
         let mut failures: Vec<_> = failures.collect();
         failures.sort_by_key(|own| own.record_ordinals[0]);
-        let [endpoints, hosts, media_types] =
-            self.groups.map(|groups| groups.into_iter().map(|(name, own)| Group { name, ..own.finish() }));
-        let statuses = self
-            .statuses
-            .into_iter()
-            .map(|(status, count)| (status.map_or("none".to_owned(), |own| own.to_string()), count));
+        let [endpoints, hosts, media_types] = self.groups.map(|groups| {
+            groups.into_iter().map(|(name, own)| Group {
+                name,
+                ..own.finish()
+            })
+        });
+        let statuses = self.statuses.into_iter().map(|(status, count)| {
+            (
+                status.map_or("none".to_owned(), |own| own.to_string()),
+                count,
+            )
+        });
         HttpStats {
             all: self.all.finish(),
             span_ms: self.span.map(|(first, last)| rounded(last - first)),
             statuses: statuses.collect(),
-            phases_ms: self.phases.into_iter().map(|(phase, own)| (phase.to_owned(), rounded(own))).collect(),
+            phases_ms: self
+                .phases
+                .into_iter()
+                .map(|(phase, own)| (phase.to_owned(), rounded(own)))
+                .collect(),
             failures: lists.first("failures", failures, |own| own.count as f64),
             slowest: self.slowest.finish(),
             largest: self.largest.finish(),
@@ -295,7 +358,9 @@ impl Tally {
             hosts: lists.first("hosts", hosts, |own| own.calls as f64),
             media_types: lists.first("media_types", media_types, |own| own.calls as f64),
             redirects: lists.first("redirects", self.chains, |own| own.redirects as f64),
-            repeated: lists.first("repeated", self.repeats.into_values(), |own| own.count as f64),
+            repeated: lists.first("repeated", self.repeats.into_values(), |own| {
+                own.count as f64
+            }),
             totals: lists.totals,
         }
     }
@@ -313,8 +378,10 @@ impl Lists {
         all: impl IntoIterator<Item = T>,
         measure: impl Fn(&T) -> f64,
     ) -> Vec<T> {
-        let (mut greatest, total) =
-            (Greatest::new(self.top), self.totals.entry(name.to_owned()).or_default());
+        let (mut greatest, total) = (
+            Greatest::new(self.top),
+            self.totals.entry(name.to_owned()).or_default(),
+        );
         for own in all {
             *total += 1;
             greatest.offer(measure(&own), || own);
@@ -333,17 +400,37 @@ impl Group {
 
     fn finish(mut self) -> Self {
         let time_ms = Percentiles::of(&mut self.times);
-        Self { total_ms: rounded(self.times.iter().sum()), time_ms, times: Vec::new(), ..self }
+        Self {
+            total_ms: rounded(self.times.iter().sum()),
+            time_ms,
+            times: Vec::new(),
+            ..self
+        }
     }
 }
 
 fn cause(exchange: &Exchange<'_>) -> String {
-    let status =
-        exchange.status.map(|status| format!("{status} {}", exchange.reason.as_deref().unwrap_or_default()));
-    let status = exchange.grpc_failure().map(|own| format!("gRPC status {own}")).or(status);
-    let parts: Vec<_> =
-        status.as_deref().map(str::trim_end).into_iter().chain(exchange.error.as_deref()).collect();
-    if parts.is_empty() { "no response".to_owned() } else { parts.join(", ") }
+    let status = exchange.status.map(|status| {
+        format!(
+            "{status} {}",
+            exchange.reason.as_deref().unwrap_or_default()
+        )
+    });
+    let status = exchange
+        .grpc_failure()
+        .map(|own| format!("gRPC status {own}"))
+        .or(status);
+    let parts: Vec<_> = status
+        .as_deref()
+        .map(str::trim_end)
+        .into_iter()
+        .chain(exchange.error.as_deref())
+        .collect();
+    if parts.is_empty() {
+        "no response".to_owned()
+    } else {
+        parts.join(", ")
+    }
 }
 
 fn cite(ordinals: &mut Vec<u64>, ordinal: u64) {

@@ -14,7 +14,9 @@ use crate::triage::{Comparison, Connections, Diff, Run, Stats, Tally};
 
 /// Adds `record` to `tally`, if it is a call that `filter` admits.
 pub(crate) fn count(tally: &mut Tally, filter: &Filter, record: &Record<'_>) -> Result<()> {
-    let Some(exchange) = Exchange::of(record) else { return Ok(()) };
+    let Some(exchange) = Exchange::of(record) else {
+        return Ok(());
+    };
     match Row::Call(Call::of(record, &exchange)) {
         ref row @ Row::Call(ref call) if filter.admits_row(row, Some(record)) => {
             tally.add(record, &exchange, call)
@@ -32,31 +34,49 @@ impl Source<'_> {
                 connections.add(record);
                 Ok(())
             })?;
-            return Ok(Stats::Quic { connections: connections.finish(limit) });
+            return Ok(Stats::Quic {
+                connections: connections.finish(limit),
+            });
         }
         let count_now = || {
             let mut tally = Tally::new(limit);
-            self.each(&mut |record| count(&mut tally, filter, record)).map(|()| tally)
+            self.each(&mut |record| count(&mut tally, filter, record))
+                .map(|()| tally)
         };
-        Ok(Stats::Http(counted.map_or_else(count_now, Ok)?.finish().into()))
+        Ok(Stats::Http(
+            counted.map_or_else(count_now, Ok)?.finish().into(),
+        ))
     }
 
-    pub fn diff(&mut self, other: &mut Source<'_>, filter: &Filter, ignored: &[String]) -> Result<Diff> {
+    pub fn diff(
+        &mut self,
+        other: &mut Source<'_>,
+        filter: &Filter,
+        ignored: &[String],
+    ) -> Result<Diff> {
         let run = |source: &mut Source<'_>| {
             source.allow_decoding()?;
             let mut run = Run::new();
             source
-                .each(&mut |record| if filter.admits(record) { run.add(record) } else { Ok(()) })
+                .each(&mut |record| {
+                    if filter.admits(record) {
+                        run.add(record)
+                    } else {
+                        Ok(())
+                    }
+                })
                 .map(|()| run)
         };
         let mut comparison = Comparison::new(ignored);
         for pair in run(self)?.pair(run(other)?) {
             match pair {
-                [Some(a), Some(b)] => {
-                    self.read(a, &mut |a| other.read(b, &mut |b| comparison.add([Some(a), Some(b)])))
-                }
+                [Some(a), Some(b)] => self.read(a, &mut |a| {
+                    other.read(b, &mut |b| comparison.add([Some(a), Some(b)]))
+                }),
                 [Some(a), None] => self.read(a, &mut |a| comparison.add([Some(a), None])),
-                [None, b] => other.read(b.unwrap_or_default(), &mut |b| comparison.add([None, Some(b)])),
+                [None, b] => other.read(b.unwrap_or_default(), &mut |b| {
+                    comparison.add([None, Some(b)])
+                }),
             }?;
         }
         Ok(comparison.finish())
@@ -81,7 +101,9 @@ impl Source<'_> {
         self.finish_learning(survey)?;
         self.visit_container(&mut |text, spot| drop(survey.scrub(None, text, spot)))?;
         self.each(&mut |record| {
-            places::visit(record, &mut |text, spot| drop(survey.scrub(Some(record.ordinal), text, spot)));
+            places::visit(record, &mut |text, spot| {
+                drop(survey.scrub(Some(record.ordinal), text, spot))
+            });
             Ok(())
         })?;
         Ok(survey.findings())
@@ -89,10 +111,14 @@ impl Source<'_> {
 
     fn visit_container(&self, visit: &mut dyn FnMut(&[u8], &Spot<'_>)) -> Result<()> {
         let arena = Arena::new();
-        Spot::at("", None, Place::Other).edit_tree(self.container(&arena)?, &arena, &mut |text, spot| {
-            visit(text, spot);
-            None
-        });
+        Spot::at("", None, Place::Other).edit_tree(
+            self.container(&arena)?,
+            &arena,
+            &mut |text, spot| {
+                visit(text, spot);
+                None
+            },
+        );
         Ok(())
     }
 }

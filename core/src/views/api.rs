@@ -12,7 +12,8 @@ use crate::json;
 use crate::prelude::*;
 use crate::tree::{Arena, Value};
 
-const INFERRED: &str = "Templates are inferred from paths. They establish no handler, schema or cause.";
+const INFERRED: &str =
+    "Templates are inferred from paths. They establish no handler, schema or cause.";
 
 /// A page of request lines, grouped by path template.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -67,8 +68,16 @@ pub(crate) fn calls(source: &mut Source<'_>, rules: Rules) -> Result<Calls> {
 }
 
 pub(super) fn check_rules(rules: &[TemplateRule]) -> Result<()> {
-    if rules.iter().enumerate().any(|(index, rule)| rules[..index].contains(rule)) {
-        return Err(Error::argument("view.template_rules", "names a rule twice", "Name each rule once."));
+    if rules
+        .iter()
+        .enumerate()
+        .any(|(index, rule)| rules[..index].contains(rule))
+    {
+        return Err(Error::argument(
+            "view.template_rules",
+            "names a rule twice",
+            "Name each rule once.",
+        ));
     }
     Ok(())
 }
@@ -95,9 +104,9 @@ impl Derive for SurfaceView {
                 json!({"records": records, "templated_groups": templated, "limitations": calls.limitations});
             Ok((surface.groups(self.include_query_parameter_names), others))
         })?;
-        derivation
-            .limitations
-            .extend(serde_json::from_value::<Vec<String>>(page["limitations"].take()).unwrap_or_default());
+        derivation.limitations.extend(
+            serde_json::from_value::<Vec<String>>(page["limitations"].take()).unwrap_or_default(),
+        );
         note_templates(&mut derivation, page["templated_groups"] != 0);
         page["limitations"] = json!(derivation.limitations);
         derivation.report("api-surface", page)
@@ -110,9 +119,13 @@ impl Derive for ManifestView {
     }
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        source.require("response_body or header_values", |own| own.response_body || own.header_values)?;
+        source.require("response_body or header_values", |own| {
+            own.response_body || own.header_values
+        })?;
         let (parent, calls) = (derivation.parent, calls(source, self.rules)?);
-        derivation.limitations.extend(calls.limitations.iter().cloned());
+        derivation
+            .limitations
+            .extend(calls.limitations.iter().cloned());
         let mut manifest = Manifest::of(
             &calls,
             self.origin.as_deref(),
@@ -136,7 +149,12 @@ impl Derive for ManifestView {
             result.member("parent_operation", &parent.facts.operation())?;
             result.records(
                 |_, _| {},
-                |emit| own("records").items().iter().try_for_each(|&record| emit(record)),
+                |emit| {
+                    own("records")
+                        .items()
+                        .iter()
+                        .try_for_each(|&record| emit(record))
+                },
             )?;
             ["templated_groups", "tools", "unknowns", "unusable_records"]
                 .into_iter()
@@ -148,7 +166,9 @@ impl Derive for ManifestView {
 impl Derive for OpenApiView {
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         let (parent, calls) = (derivation.parent, calls(source, Rules::Extended)?);
-        derivation.limitations.extend(calls.limitations.iter().cloned());
+        derivation
+            .limitations
+            .extend(calls.limitations.iter().cloned());
         let manifest = Manifest::of(&calls, self.origin.as_deref(), &[], false)?;
         let mut document = OpenApi::new(&manifest, self.examples);
         source.each(&mut |record| document.add(record.ordinal, record))?;

@@ -54,23 +54,42 @@ pub enum BodyState {
 
 impl ShownBody {
     /// Lays `content` out as what `media_type` says it is.
-    pub(super) fn of(content: Content<'_>, media_type: &MediaType, decoders: &Decoders<'_>) -> Self {
+    pub(super) fn of(
+        content: Content<'_>,
+        media_type: &MediaType,
+        decoders: &Decoders<'_>,
+    ) -> Self {
         match content {
             Content::Unknown => Self::default(),
-            Content::Excluded => Self { state: BodyState::Excluded, ..Self::default() },
+            Content::Excluded => Self {
+                state: BodyState::Excluded,
+                ..Self::default()
+            },
             Content::Opaque(text) => {
                 let problem = Some(Problem::new(
                     "text that is not in the encoding it declares, or in an unknown one,",
                     0,
                 ));
-                Self { state: BodyState::Stored, text: Some(text.into_owned()), problem, ..Self::default() }
+                Self {
+                    state: BodyState::Stored,
+                    text: Some(text.into_owned()),
+                    problem,
+                    ..Self::default()
+                }
             }
             Content::Text(text) => {
                 let laid_out = Self::laid_out(
-                    Payload { bytes: text.as_bytes(), text: Some(&text), media_type },
+                    Payload {
+                        bytes: text.as_bytes(),
+                        text: Some(&text),
+                        media_type,
+                    },
                     decoders,
                 );
-                Self { text: Some(text.into_owned()), ..laid_out }
+                Self {
+                    text: Some(text.into_owned()),
+                    ..laid_out
+                }
             }
             Content::Bytes(bytes) => {
                 let decoded = charset::decode(&bytes, media_type);
@@ -83,13 +102,20 @@ impl ShownBody {
                     decoders,
                 );
                 match decoded {
-                    Some(charset::Decoded { text, charset, problem }) => Self {
+                    Some(charset::Decoded {
+                        text,
+                        charset,
+                        problem,
+                    }) => Self {
                         text: Some(text.into_owned()),
                         charset: Some(charset.to_owned()),
                         problem: problem.or(laid_out.problem),
                         ..laid_out
                     },
-                    None => Self { base64: Some(base64_simd::STANDARD.encode_to_string(&bytes)), ..laid_out },
+                    None => Self {
+                        base64: Some(base64_simd::STANDARD.encode_to_string(&bytes)),
+                        ..laid_out
+                    },
                 }
             }
         }
@@ -105,13 +131,22 @@ impl ShownBody {
         } else {
             self.rendering = None;
         }
-        let layout = self.rendering.as_mut().map(|(Rendering::Text(text) | Rendering::Json(text))| text);
-        let Some(whole) = layout.or(self.text.as_mut()).or(self.base64.as_mut()) else { return false };
+        let layout = self
+            .rendering
+            .as_mut()
+            .map(|(Rendering::Text(text) | Rendering::Json(text))| text);
+        let Some(whole) = layout.or(self.text.as_mut()).or(self.base64.as_mut()) else {
+            return false;
+        };
         let (length, end) = (whole.chars().count() as u64, offset.saturating_add(limit));
         let is_cut = offset > 0 || end < length;
         if is_cut {
             let (start, end) = (offset.min(length), end.min(length));
-            *whole = whole.chars().take(end as usize).skip(start as usize).collect();
+            *whole = whole
+                .chars()
+                .take(end as usize)
+                .skip(start as usize)
+                .collect();
             self.notes.push(format!(
                 "These are characters {start} to {end} of {length}. Use body_offset for others."
             ));
@@ -123,17 +158,36 @@ impl ShownBody {
     pub(super) fn fall_back_on(&mut self, parameters: Fields<'_>) {
         let lines: Vec<_> = parameters
             .iter()
-            .map(|field| format!("{} = {}", field.name.unwrap_or_default(), field.value.unwrap_or_default()))
+            .map(|field| {
+                format!(
+                    "{} = {}",
+                    field.name.unwrap_or_default(),
+                    field.value.unwrap_or_default()
+                )
+            })
             .collect();
-        if !lines.is_empty() && self.state != BodyState::Excluded && self.decoded_bytes.unwrap_or(0) == 0 {
-            (self.decoder, self.rendering) =
-                (Some("form".to_owned()), Some(Rendering::Text(lines.join("\n"))));
-            self.notes.push("The capture has the form's fields, and not the body itself.".to_owned());
+        if !lines.is_empty()
+            && self.state != BodyState::Excluded
+            && self.decoded_bytes.unwrap_or(0) == 0
+        {
+            (self.decoder, self.rendering) = (
+                Some("form".to_owned()),
+                Some(Rendering::Text(lines.join("\n"))),
+            );
+            self.notes
+                .push("The capture has the form's fields, and not the body itself.".to_owned());
         }
     }
 
     fn laid_out(payload: Payload<'_>, decoders: &Decoders<'_>) -> Self {
-        let (bodies::Reading { decoder, rendering, problem }, notes) = decoders.read(payload);
+        let (
+            bodies::Reading {
+                decoder,
+                rendering,
+                problem,
+            },
+            notes,
+        ) = decoders.read(payload);
         Self {
             state: BodyState::Decoded,
             decoded_bytes: Some(payload.bytes.len()),
@@ -154,14 +208,26 @@ impl ShownBody {
             self.mime_type.clone(),
             message_type.map(str::to_owned),
             self.decoded_bytes.map(|bytes| wording::size(bytes as u64)),
-            stored.map(|bytes| format!("stored as {} of {}", wording::size(bytes), self.codings.join(", "))),
+            stored.map(|bytes| {
+                format!(
+                    "stored as {} of {}",
+                    wording::size(bytes),
+                    self.codings.join(", ")
+                )
+            }),
         ];
         Vec::from_iter(facts.into_iter().flatten()).join(" · ")
     }
 
     /// Its problem, as a sentence.
     pub fn complaint(&self) -> Option<String> {
-        let lead = if self.state == BodyState::Stored { "Shown as stored" } else { "Not as declared" };
-        self.problem.as_ref().map(|problem| format!("{lead}: {problem}."))
+        let lead = if self.state == BodyState::Stored {
+            "Shown as stored"
+        } else {
+            "Not as declared"
+        };
+        self.problem
+            .as_ref()
+            .map(|problem| format!("{lead}: {problem}."))
     }
 }

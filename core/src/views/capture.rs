@@ -42,7 +42,11 @@ impl Derive for CaptureView {
     }
 
     fn write(&self, derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        let Self { detail, offset, limit } = *self;
+        let Self {
+            detail,
+            offset,
+            limit,
+        } = *self;
         let parent = derivation.parent;
         let coverage = Coverage::new(offset, limit, parent.retained_records);
         derivation.write(|result| {
@@ -71,7 +75,14 @@ fn preview<'a>(record: &Record<'a>, reported: Value<'a>) -> Result<Value<'a>> {
     let arena = record.arena;
     let row = Row::of(record);
     let descriptors = reported.get("binary_fields").items().iter().map(|field| {
-        Value::object(arena, field.members().iter().copied().filter(|member| !member.is("content_base64")))
+        Value::object(
+            arena,
+            field
+                .members()
+                .iter()
+                .copied()
+                .filter(|member| !member.is("content_base64")),
+        )
     });
     let details = [
         Member::new("location", reported.get("location")),
@@ -87,10 +98,18 @@ fn preview<'a>(record: &Record<'a>, reported: Value<'a>) -> Result<Value<'a>> {
             value: Value::integer(arena, list.value.items().len() as u64),
             ..*list
         };
-        Member::new("protobuf", Value::object(arena, facts.members().iter().map(count)))
+        Member::new(
+            "protobuf",
+            Value::object(arena, facts.members().iter().map(count)),
+        )
     });
     Ok(Value::object(
         arena,
-        json::to_tree(arena, &row)?.members().iter().copied().chain(details).chain(counts),
+        json::to_tree(arena, &row)?
+            .members()
+            .iter()
+            .copied()
+            .chain(details)
+            .chain(counts),
     ))
 }

@@ -46,9 +46,12 @@ impl Derive for FindingsView {
         crate::api::Calls::admit(source.format())?;
         let analyzers = Plugin::all(derivation.world, Kind::Analyzer);
         if analyzers.is_empty() {
-            let remedy =
-                "Start Afterwire with --plugin FILE, or install one with `afterwire plugin add FILE`.";
-            return Err(Error::new(Code::UnsupportedTarget, "no analyzer plugin is loaded", remedy));
+            let remedy = "Start Afterwire with --plugin FILE, or install one with `afterwire plugin add FILE`.";
+            return Err(Error::new(
+                Code::UnsupportedTarget,
+                "no analyzer plugin is loaded",
+                remedy,
+            ));
         }
         let page = derivation.page(source, "items", |source| analyze(source, &analyzers))?;
         derivation.confidence = Confidence::Inferred;
@@ -60,19 +63,24 @@ impl Derive for FindingsView {
     }
 }
 
-fn analyze(source: &mut Source<'_>, analyzers: &[Plugin<'_>]) -> Result<(Vec<String>, serde_json::Value)> {
+fn analyze(
+    source: &mut Source<'_>,
+    analyzers: &[Plugin<'_>],
+) -> Result<(Vec<String>, serde_json::Value)> {
     let mut observed = BTreeSet::new();
     source.each(&mut |record| {
-        let Some(exchange) =
-            Exchange::of(record).filter(|own| own.is_http(record.format)).map(|own| lend(&own))
+        let Some(exchange) = Exchange::of(record)
+            .filter(|own| own.is_http(record.format))
+            .map(|own| lend(&own))
         else {
             return Ok(());
         };
         observed.insert(record.ordinal);
         // One that has failed says so again at the end.
-        analyzers
-            .iter()
-            .try_for_each(|own| own.call(Call::Observe(record.ordinal, exchange.clone().into())).map(drop))
+        analyzers.iter().try_for_each(|own| {
+            own.call(Call::Observe(record.ordinal, exchange.clone().into()))
+                .map(drop)
+        })
     })?;
     let (mut rows, mut failures) = (Vec::new(), Vec::new());
     for analyzer in analyzers {
@@ -90,17 +98,33 @@ fn analyze(source: &mut Source<'_>, analyzers: &[Plugin<'_>]) -> Result<(Vec<Str
         return Err(analyzers[0].error(failure["message"].as_str().unwrap_or_default()));
     }
     rows.sort_by_key(|row| row.finding.severity);
-    rows.iter_mut().for_each(|row| row.finding.record_ordinals.truncate(limits::CITED_RECORDS));
-    Ok((rows.iter().map(json::serialize).collect(), json!({"failures": failures})))
+    rows.iter_mut()
+        .for_each(|row| row.finding.record_ordinals.truncate(limits::CITED_RECORDS));
+    Ok((
+        rows.iter().map(json::serialize).collect(),
+        json!({"failures": failures}),
+    ))
 }
 
-fn checked(analyzer: &Plugin<'_>, reply: Reply, observed: &BTreeSet<u64>) -> Result<Vec<Finding>, String> {
-    let Reply::Findings(findings) = reply else { return Err(analyzer.fault(&reply)) };
+fn checked(
+    analyzer: &Plugin<'_>,
+    reply: Reply,
+    observed: &BTreeSet<u64>,
+) -> Result<Vec<Finding>, String> {
+    let Reply::Findings(findings) = reply else {
+        return Err(analyzer.fault(&reply));
+    };
     if findings.len() > limits::FINDINGS
-        || findings.iter().any(|own| own.rule.len().max(own.message.len()) > TEXT_BYTES)
+        || findings
+            .iter()
+            .any(|own| own.rule.len().max(own.message.len()) > TEXT_BYTES)
     {
         Err(analyzer.blame("gave too many findings, or too long a one"))
-    } else if findings.iter().flat_map(|own| &own.record_ordinals).any(|own| !observed.contains(own)) {
+    } else if findings
+        .iter()
+        .flat_map(|own| &own.record_ordinals)
+        .any(|own| !observed.contains(own))
+    {
         Err(analyzer.blame("named a record that it was not given"))
     } else {
         Ok(findings)
@@ -116,7 +140,11 @@ fn lend(exchange: &Exchange<'_>) -> plugins::Exchange {
             .iter()
             .filter_map(|field| Some((text(&field.name)?, field.spelled().into_owned())))
             .collect(),
-        body: own.body.bytes().filter(|own| own.len() <= limits::RENDERED_BYTES).map(Cow::into_owned),
+        body: own
+            .body
+            .bytes()
+            .filter(|own| own.len() <= limits::RENDERED_BYTES)
+            .map(Cow::into_owned),
     };
     plugins::Exchange {
         started: text(&exchange.started),
@@ -125,6 +153,10 @@ fn lend(exchange: &Exchange<'_>) -> plugins::Exchange {
         url: text(&exchange.url).unwrap_or_default(),
         request: exchange.request.as_ref().map(message).unwrap_or_default(),
         status: exchange.status.and_then(|own| own.try_into().ok()),
-        response: exchange.response.as_ref().filter(|_| exchange.status.is_some()).map(message),
+        response: exchange
+            .response
+            .as_ref()
+            .filter(|_| exchange.status.is_some())
+            .map(message),
     }
 }

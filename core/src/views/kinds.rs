@@ -81,12 +81,16 @@ impl View {
     pub(crate) fn write(&self, source: &mut Source<'_>) -> Result<()> {
         self.arguments().prepare(source)?;
         let parent = source.parent()?;
-        self.arguments().write(Derivation::new(source.world, &parent, serde_json::json!(self)), source)
+        self.arguments().write(
+            Derivation::new(source.world, &parent, serde_json::json!(self)),
+            source,
+        )
     }
 }
 
 impl<'de> Deserialize<'de> for View {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_json(Box::<RawValue>::deserialize(deserializer)?.get()).map_err(serde::de::Error::custom)
+        Self::from_json(Box::<RawValue>::deserialize(deserializer)?.get())
+            .map_err(serde::de::Error::custom)
     }
 }

@@ -81,9 +81,12 @@ impl Sort {
 
     pub(crate) fn arrange<T>(ranked: &mut [(Option<Rank>, T)], reverse: bool) {
         ranked.sort_by(|(a, _), (b, _)| match (a, b) {
-            (Some(a), Some(b)) => {
-                if reverse { b.partial_cmp(a) } else { a.partial_cmp(b) }.unwrap_or(Ordering::Equal)
+            (Some(a), Some(b)) => if reverse {
+                b.partial_cmp(a)
+            } else {
+                a.partial_cmp(b)
             }
+            .unwrap_or(Ordering::Equal),
             _ => a.is_none().cmp(&b.is_none()),
         });
     }
@@ -98,12 +101,21 @@ impl Derive for ListView {
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         let filter = source.filter("view.filter", &self.filter)?;
         derivation.limitations.extend(filter.warning());
-        let (parent, is_all) =
-            (derivation.parent, self.filter.is_empty() && self.sort.is_none() && !self.reverse);
-        let key = Self { offset: 0, limit: 0, ..self.clone() };
-        let found =
-            (!is_all).then(|| source.search(&key, |source| self.positions(&filter, source))).transpose()?;
-        let total = found.as_ref().map_or(parent.retained_records, |found| found.len() as u64);
+        let (parent, is_all) = (
+            derivation.parent,
+            self.filter.is_empty() && self.sort.is_none() && !self.reverse,
+        );
+        let key = Self {
+            offset: 0,
+            limit: 0,
+            ..self.clone()
+        };
+        let found = (!is_all)
+            .then(|| source.search(&key, |source| self.positions(&filter, source)))
+            .transpose()?;
+        let total = found
+            .as_ref()
+            .map_or(parent.retained_records, |found| found.len() as u64);
         let coverage = Coverage::new(self.offset, self.limit, total);
         derivation.write(|result| {
             result.member("artifact", &parent.facts.artifact)?;
@@ -111,8 +123,9 @@ impl Derive for ListView {
             result.array("items", |emit| {
                 coverage.positions().try_for_each(|row| {
                     let position = found.as_ref().map_or(row, |found| found[row as usize]);
-                    source
-                        .read_at(position, &mut |record| emit(json::to_tree(record.arena, &Row::of(record))?))
+                    source.read_at(position, &mut |record| {
+                        emit(json::to_tree(record.arena, &Row::of(record))?)
+                    })
                 })
             })?;
             result.member("kind", &"list")?;
@@ -126,9 +139,17 @@ impl ListView {
         let (mut ranked, mut positions) = (Vec::new(), 0..);
         source.each(&mut |record| {
             let (row, position) = (Row::of(record), positions.next().unwrap_or_default());
-            let rank =
-                || self.sort.map_or(Some(Rank::Figure(position as f64)), |sort| Sort::rank(Some(sort), &row));
-            ranked.extend(filter.admits_row(&row, Some(record)).then(|| (rank(), position)));
+            let rank = || {
+                self.sort
+                    .map_or(Some(Rank::Figure(position as f64)), |sort| {
+                        Sort::rank(Some(sort), &row)
+                    })
+            };
+            ranked.extend(
+                filter
+                    .admits_row(&row, Some(record))
+                    .then(|| (rank(), position)),
+            );
             Ok(())
         })?;
         Sort::arrange(&mut ranked, self.reverse);

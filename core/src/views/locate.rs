@@ -57,7 +57,12 @@ enum Member<'s> {
 impl ViewSource {
     /// The Evidence file or the capture at `path`.
     pub fn file(path: String) -> Self {
-        Self { kind: SourceKind::EvidenceFile, evidence_id: None, path: Some(path), evidence: None }
+        Self {
+            kind: SourceKind::EvidenceFile,
+            evidence_id: None,
+            path: Some(path),
+            evidence: None,
+        }
     }
 
     /// `name` is what the request calls the source, here and below.
@@ -88,7 +93,9 @@ impl ViewSource {
 
     pub(crate) fn open<'w>(&'w self, world: &'w dyn World, name: &str) -> Result<Source<'w>> {
         match self.locate(world, name)? {
-            Located::File(path, file) => Source::of_file(world, (path, file), Gate::excluding(world), None),
+            Located::File(path, file) => {
+                Source::of_file(world, (path, file), Gate::excluding(world), None)
+            }
             Located::Retained(_, retained) => Source::of_retained(world, retained),
         }
     }

@@ -92,25 +92,46 @@ impl<'d> Derivation<'d> {
         find: impl FnOnce(&mut Source<'_>) -> Result<(Vec<String>, serde_json::Value)>,
     ) -> Result<serde_json::Value> {
         let mut key = self.view.clone();
-        let [offset, limit] = ["offset", "limit"].map(|name| key[name].take().as_u64().unwrap_or_default());
-        let (rows, others): (Vec<String>, String) =
-            source.search(&key, |source| find(source).map(|(rows, others)| (rows, others.to_string())))?;
-        let parse = |text: &String| serde_json::from_str::<serde_json::Value>(text).unwrap_or_default();
-        let (coverage, mut page) = (page::Coverage::new(offset, limit, rows.len() as u64), parse(&others));
-        (page[name], page["coverage"]) =
-            (coverage.of(rows.iter()).map(parse).collect(), serde_json::json!(coverage));
+        let [offset, limit] =
+            ["offset", "limit"].map(|name| key[name].take().as_u64().unwrap_or_default());
+        let (rows, others): (Vec<String>, String) = source.search(&key, |source| {
+            find(source).map(|(rows, others)| (rows, others.to_string()))
+        })?;
+        let parse =
+            |text: &String| serde_json::from_str::<serde_json::Value>(text).unwrap_or_default();
+        let (coverage, mut page) = (
+            page::Coverage::new(offset, limit, rows.len() as u64),
+            parse(&others),
+        );
+        (page[name], page["coverage"]) = (
+            coverage.of(rows.iter()).map(parse).collect(),
+            serde_json::json!(coverage),
+        );
         Ok(page)
     }
 
     /// Writes a result that is small enough to have been made whole.
     fn report(self, kind: &str, mut report: serde_json::Value) -> Result<()> {
         report["artifact"] = serde_json::json!(self.parent.facts.artifact);
-        (report["kind"], report["parent_evidence_id"]) = (kind.into(), self.parent.id.clone().into());
-        self.write(|result| report.as_object().map_or(Ok(()), |members| result.all(members)))
+        (report["kind"], report["parent_evidence_id"]) =
+            (kind.into(), self.parent.id.clone().into());
+        self.write(|result| {
+            report
+                .as_object()
+                .map_or(Ok(()), |members| result.all(members))
+        })
     }
 
     fn write(self, result: impl FnOnce(&mut Document<'d>) -> Result<()>) -> Result<()> {
-        let Self { world, parent, view, confidence, limitations, links, plugins } = self;
+        let Self {
+            world,
+            parent,
+            view,
+            confidence,
+            limitations,
+            links,
+            plugins,
+        } = self;
         let envelope = Envelope {
             operation: "inspect_analysis_view",
             predicate_type: "afterwire.analysis-view",
@@ -121,6 +142,8 @@ impl<'d> Derivation<'d> {
             plugins,
             clock: parent.clock.clone(),
         };
-        envelope.write(world, &[Destination::Output], &parent.facts, result).map(drop)
+        envelope
+            .write(world, &[Destination::Output], &parent.facts, result)
+            .map(drop)
     }
 }

@@ -48,7 +48,9 @@ pub struct ProtobufView {
 }
 
 /// A list of protobuf facts.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Collection {
     /// Each body.
@@ -99,10 +101,26 @@ const INHERITED: [&str; 3] = ["record_ordinal", "offset_basis", "body_status"];
 impl Derive for ProtobufView {
     fn validate(&self) -> Result<()> {
         for (name, is_given, needs) in [
-            ("view.frame_indices", self.frame_indices.is_some(), Collection::Frames),
-            ("view.field_numbers", self.field_numbers.is_some(), Collection::Fields),
-            ("view.field_ids", self.field_ids.is_some(), Collection::Fields),
-            ("view.schema_names", self.schema_names.is_some(), Collection::Fields),
+            (
+                "view.frame_indices",
+                self.frame_indices.is_some(),
+                Collection::Frames,
+            ),
+            (
+                "view.field_numbers",
+                self.field_numbers.is_some(),
+                Collection::Fields,
+            ),
+            (
+                "view.field_ids",
+                self.field_ids.is_some(),
+                Collection::Fields,
+            ),
+            (
+                "view.schema_names",
+                self.schema_names.is_some(),
+                Collection::Fields,
+            ),
             ("view.fields", self.fields.is_some(), Collection::Fields),
         ] {
             if is_given && self.collection < needs {
@@ -135,11 +153,24 @@ impl Derive for ProtobufView {
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         let parent = derivation.parent;
-        derivation
-            .limitations
-            .extend(parent.facts.protobuf_coverage.is_none().then(|| UNSELECTED.to_owned()));
-        let records = if parent.facts.protobuf_coverage.is_some() { parent.retained_records } else { 0 };
-        let filter = Self { fields: None, offset: 0, limit: 0, ..self.clone() };
+        derivation.limitations.extend(
+            parent
+                .facts
+                .protobuf_coverage
+                .is_none()
+                .then(|| UNSELECTED.to_owned()),
+        );
+        let records = if parent.facts.protobuf_coverage.is_some() {
+            parent.retained_records
+        } else {
+            0
+        };
+        let filter = Self {
+            fields: None,
+            offset: 0,
+            limit: 0,
+            ..self.clone()
+        };
         let starts = source.search(&filter, |source| self.locate(source, records))?;
         let total = starts.last().map_or(0, |(_, rows)| rows.end);
         let coverage = Coverage::new(self.offset, self.limit, total);
@@ -149,17 +180,20 @@ impl Derive for ProtobufView {
             result.member("collection", &self.collection)?;
             result.member("coverage", &coverage)?;
             result.array("items", |emit| {
-                starts.iter().filter(|(_, rows)| rows.start < page.end && page.start < rows.end).try_for_each(
-                    |(position, rows)| {
+                starts
+                    .iter()
+                    .filter(|(_, rows)| rows.start < page.end && page.start < rows.end)
+                    .try_for_each(|(position, rows)| {
                         source.read_stored(*position, &mut |record| {
-                            let mut facts =
-                                rows.clone().zip(self.matches(record)).filter(|(row, _)| page.contains(row));
+                            let mut facts = rows
+                                .clone()
+                                .zip(self.matches(record))
+                                .filter(|(row, _)| page.contains(row));
                             facts.try_for_each(|(_, fact)| {
                                 emit(self.row(record, fact, &Arena::with_capacity(1024)))
                             })
                         })
-                    },
-                )
+                    })
             })?;
             result.member("kind", &"protobuf")?;
             result.member("parent_evidence_id", &parent.id)?;
@@ -185,17 +219,26 @@ impl ProtobufView {
 
     fn matches<'a>(&self, record: Value<'a>) -> impl Iterator<Item = Value<'a>> {
         let has_number = |filter: &Option<BTreeSet<u64>>, value: Value<'_>| {
-            filter.as_ref().is_none_or(|set| value.as_u64().is_some_and(|own| set.contains(&own)))
+            filter
+                .as_ref()
+                .is_none_or(|set| value.as_u64().is_some_and(|own| set.contains(&own)))
         };
         let has_text = |filter: &Option<BTreeSet<String>>, value: Value<'_>| {
-            filter.as_ref().is_none_or(|set| value.text().is_some_and(|own| set.contains(&*own)))
+            filter
+                .as_ref()
+                .is_none_or(|set| value.text().is_some_and(|own| set.contains(&*own)))
         };
         let collection = match self.collection {
             Collection::Bodies => "bodies",
             Collection::Frames => "frames",
             Collection::Fields => "fields",
         };
-        let facts = record.get("protobuf").get(collection).items().iter().copied();
+        let facts = record
+            .get("protobuf")
+            .get(collection)
+            .items()
+            .iter()
+            .copied();
         facts.filter(move |fact| {
             has_number(&self.record_ordinals, record.get("ordinal"))
                 && has_text(&self.body_pointers, fact.get("body_pointer"))
@@ -213,21 +256,34 @@ impl ProtobufView {
                 Some(chosen) => *given == Given::Always || chosen.contains(*name),
                 None => *given != Given::OnRequest,
             };
-            row.extend(COLUMNS.iter().filter(is_given).map(|&(name, _)| Member::new(name, fact.get(name))));
+            row.extend(
+                COLUMNS
+                    .iter()
+                    .filter(is_given)
+                    .map(|&(name, _)| Member::new(name, fact.get(name))),
+            );
         } else {
             row.extend(fact.members());
         }
         let pointer = fact.get("body_pointer").text();
         let at = |list: Value<'a>, name| {
-            list.items().iter().copied().find(|item| item.get(name).text() == pointer).unwrap_or_default()
+            list.items()
+                .iter()
+                .copied()
+                .find(|item| item.get(name).text() == pointer)
+                .unwrap_or_default()
         };
         if self.collection == Collection::Bodies {
-            row.push(Member::new("sha256", at(record.get("binary_fields"), "pointer").get("sha256")));
+            row.push(Member::new(
+                "sha256",
+                at(record.get("binary_fields"), "pointer").get("sha256"),
+            ));
         } else {
             let body = at(record.get("protobuf").get("bodies"), "body_pointer");
             row.push(Member::new(
                 "offset_basis",
-                fact.member("offset_basis").unwrap_or(body.get("offset_basis")),
+                fact.member("offset_basis")
+                    .unwrap_or(body.get("offset_basis")),
             ));
             row.push(Member::new("body_status", body.get("status")));
         }

@@ -57,15 +57,25 @@ pub enum Facet {
 
 impl Derive for QlogView {
     fn validate(&self) -> Result<()> {
-        let of_stream = matches!(self.facet, Facet::Contributions | Facet::Ranges | Facet::FinalSizes);
+        let of_stream = matches!(
+            self.facet,
+            Facet::Contributions | Facet::Ranges | Facet::FinalSizes
+        );
         for (name, is_given, is_needed) in [
-            ("view.trace_index", self.trace_index.is_some(), self.facet != Facet::Traces),
+            (
+                "view.trace_index",
+                self.trace_index.is_some(),
+                self.facet != Facet::Traces,
+            ),
             ("view.stream_id", self.stream_id.is_some(), of_stream),
             ("view.direction", self.direction.is_some(), of_stream),
         ] {
             if is_given != is_needed {
-                let reason =
-                    if is_needed { "is required for this facet" } else { "does not apply to this facet" };
+                let reason = if is_needed {
+                    "is required for this facet"
+                } else {
+                    "does not apply to this facet"
+                };
                 return Err(Error::argument(name, reason, SEE_SELECTORS));
             }
         }
@@ -88,13 +98,20 @@ impl Derive for QlogView {
             Facet::Traces => self.page(derivation, facts.traces.iter().map(trace_row)),
             Facet::Streams => {
                 let trace = self.trace(facts)?;
-                self.page(derivation, trace.streams.iter().map(|stream| stream_row(trace, stream)))
+                self.page(
+                    derivation,
+                    trace.streams.iter().map(|stream| stream_row(trace, stream)),
+                )
             }
             Facet::Contributions => self.page(derivation, self.stream(facts)?.contributions.iter()),
             Facet::Ranges => self.page(derivation, self.stream(facts)?.ranges().iter()),
             Facet::FinalSizes => self.page(derivation, self.stream(facts)?.final_sizes().iter()),
-            Facet::LossDeclarations => self.page(derivation, self.trace(facts)?.loss_declarations.iter()),
-            Facet::IncompleteRecords => self.page(derivation, self.trace(facts)?.incomplete_records.iter()),
+            Facet::LossDeclarations => {
+                self.page(derivation, self.trace(facts)?.loss_declarations.iter())
+            }
+            Facet::IncompleteRecords => {
+                self.page(derivation, self.trace(facts)?.incomplete_records.iter())
+            }
         }
     }
 }
@@ -105,8 +122,10 @@ impl QlogView {
         derivation: Derivation<'_>,
         rows: impl ExactSizeIterator<Item = impl Serialize>,
     ) -> Result<()> {
-        let (parent, coverage) =
-            (derivation.parent, Coverage::new(self.offset, self.limit, rows.len() as u64));
+        let (parent, coverage) = (
+            derivation.parent,
+            Coverage::new(self.offset, self.limit, rows.len() as u64),
+        );
         derivation.write(|result| {
             result.member("artifact", &parent.facts.artifact)?;
             result.member("coverage", &coverage)?;
@@ -119,7 +138,10 @@ impl QlogView {
     }
 
     fn trace<'f>(&self, facts: &'f Facts) -> Result<&'f Trace> {
-        let trace = facts.traces.iter().find(|trace| Some(trace.trace_index) == self.trace_index);
+        let trace = facts
+            .traces
+            .iter()
+            .find(|trace| Some(trace.trace_index) == self.trace_index);
         trace.ok_or_else(|| Error::argument("view.trace_index", "names no trace", SEE_SELECTORS))
     }
 
@@ -129,7 +151,11 @@ impl QlogView {
         };
         let stream = self.trace(facts)?.streams.iter().find(is_selected);
         stream.ok_or_else(|| {
-            Error::argument("view.stream_id", "names no stream of that trace and direction", SEE_SELECTORS)
+            Error::argument(
+                "view.stream_id",
+                "names no stream of that trace and direction",
+                SEE_SELECTORS,
+            )
         })
     }
 }

@@ -9,7 +9,8 @@ use super::page::Coverage;
 use super::{Derivation, Derive, Row, Source};
 use crate::bodies::{self, Decoders, Rendering};
 use crate::exchange::{
-    Content, Conversation, Datagram, DatagramKind, Decoded, Exchange, Fields, Message, Side, Trailers,
+    Content, Conversation, Datagram, DatagramKind, Decoded, Exchange, Fields, Message, Side,
+    Trailers,
 };
 use crate::formats::Location;
 use crate::layers::{MediaType, field_lines};
@@ -42,11 +43,22 @@ pub struct RecordView {
 impl Derive for RecordView {
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         source.allow_decoding()?;
-        let (parent, mut record, mut coverage) = (derivation.parent, String::new(), Coverage::new(0, 0, 0));
+        let (parent, mut record, mut coverage) =
+            (derivation.parent, String::new(), Coverage::new(0, 0, 0));
         let decoders = Decoders::of(source.world);
         let found = source.read(self.ordinal, &mut |own| {
-            let mut shown = Shown::of(own, Reading { options: &Options::default(), schema: None }, &decoders);
-            for message in [&mut shown.request, &mut shown.response].into_iter().flatten() {
+            let mut shown = Shown::of(
+                own,
+                Reading {
+                    options: &Options::default(),
+                    schema: None,
+                },
+                &decoders,
+            );
+            for message in [&mut shown.request, &mut shown.response]
+                .into_iter()
+                .flatten()
+            {
                 if message.body.excerpt(self.body_offset, self.body_limit) {
                     message.messages = None;
                 }
@@ -153,12 +165,22 @@ pub struct ShownDatagram<'a> {
 
 impl<'a> Shown<'a> {
     pub(crate) fn of(record: &Record<'a>, reading: Reading<'_>, decoders: &Decoders<'_>) -> Self {
-        let (exchange, conversation) = (Exchange::of(record).unwrap_or_default(), Conversation::of(record));
+        let (exchange, conversation) = (
+            Exchange::of(record).unwrap_or_default(),
+            Conversation::of(record),
+        );
         let shown = |own: &Message<'a>| message(own, &exchange, reading, decoders);
-        let (request, response) =
-            (exchange.request.as_ref().map(shown), exchange.response.as_ref().map(shown));
-        let more = (conversation.messages.len() > limits::SHOWN_MESSAGES)
-            .then(|| format!("Only the first {} messages are shown.", limits::SHOWN_MESSAGES).into());
+        let (request, response) = (
+            exchange.request.as_ref().map(shown),
+            exchange.response.as_ref().map(shown),
+        );
+        let more = (conversation.messages.len() > limits::SHOWN_MESSAGES).then(|| {
+            format!(
+                "Only the first {} messages are shown.",
+                limits::SHOWN_MESSAGES
+            )
+            .into()
+        });
         let is_bare = request.is_none() && response.is_none() && conversation.messages.is_empty();
         let cut = conversation
             .problem
@@ -166,7 +188,10 @@ impl<'a> Shown<'a> {
         Self {
             row: Row::of(record),
             location: record.location.clone(),
-            phases: exchange.phases().map(|(name, milliseconds)| (name.into(), milliseconds)).collect(),
+            phases: exchange
+                .phases()
+                .map(|(name, milliseconds)| (name.into(), milliseconds))
+                .collect(),
             reason: exchange.reason,
             server: exchange.server,
             error: exchange.error,
@@ -181,7 +206,13 @@ impl<'a> Shown<'a> {
             reported: is_bare
                 .then(|| RawValue::from_string(json::to_exact_string(record.reported)).ok())
                 .flatten(),
-            limitations: record.limitations.iter().cloned().chain(cut).chain(more).collect(),
+            limitations: record
+                .limitations
+                .iter()
+                .cloned()
+                .chain(cut)
+                .chain(more)
+                .collect(),
         }
     }
 }
@@ -194,11 +225,19 @@ fn message<'a>(
 ) -> ShownMessage<'a> {
     let decoded = message.body.decode();
     let protobuf = protobuf::read_messages(reading, exchange, message.body, &decoded);
-    let Decoded { content, codings, problem, trailers } = decoded;
+    let Decoded {
+        content,
+        codings,
+        problem,
+        trailers,
+    } = decoded;
     let mime_type = message.body.mime_type().map(Cow::into_owned);
     // Bytes that are still in a coding are not what the type says.
-    let media_type =
-        mime_type.as_deref().filter(|_| problem.is_none()).map(MediaType::parse).unwrap_or_default();
+    let media_type = mime_type
+        .as_deref()
+        .filter(|_| problem.is_none())
+        .map(MediaType::parse)
+        .unwrap_or_default();
     let mut body = ShownBody {
         mime_type,
         bytes: message.body.byte_count(),
@@ -228,20 +267,41 @@ fn message<'a>(
         Trailers::Block(block) => shown.add_trailers(&block),
         Trailers::Apart { fields: own, .. } => {
             shown.trailers.extend(fields(own));
-            shown.body.notes.push("Its trailers held a credential, and were taken out of it.".to_owned());
+            shown
+                .body
+                .notes
+                .push("Its trailers held a credential, and were taken out of it.".to_owned());
         }
     }
     shown
 }
 
 impl ShownMessage<'_> {
-    fn add_protobuf(&mut self, Messages { messages, message_type, trailers, problem, notes }: Messages) {
+    fn add_protobuf(
+        &mut self,
+        Messages {
+            messages,
+            message_type,
+            trailers,
+            problem,
+            notes,
+        }: Messages,
+    ) {
         // With no message to show, the bytes say more.
         if problem.is_none() || messages.iter().any(|message| message != "{}") {
-            let indented: Vec<_> = messages.iter().map(|message| bodies::indent(message)).collect();
+            let indented: Vec<_> = messages
+                .iter()
+                .map(|message| bodies::indent(message))
+                .collect();
             self.body.rendering = Some(Rendering::Text(indented.join("\n")));
-            self.body.decoder =
-                Some(if message_type.is_some() { "protobuf" } else { "protobuf-guess" }.to_owned());
+            self.body.decoder = Some(
+                if message_type.is_some() {
+                    "protobuf"
+                } else {
+                    "protobuf-guess"
+                }
+                .to_owned(),
+            );
         }
         if message_type.is_none() && !messages.is_empty() {
             self.body
@@ -250,8 +310,12 @@ impl ShownMessage<'_> {
         }
         self.body.problem = problem;
         self.body.notes.extend(notes);
-        self.messages =
-            Some(messages.into_iter().filter_map(|message| RawValue::from_string(message).ok()).collect());
+        self.messages = Some(
+            messages
+                .into_iter()
+                .filter_map(|message| RawValue::from_string(message).ok())
+                .collect(),
+        );
         self.message_type = message_type;
         self.add_trailers(&trailers);
     }
@@ -274,28 +338,47 @@ fn fields(fields: Fields<'_>) -> Vec<ShownField<'_>> {
         name: field.name,
         value: field.value,
         redacted: field.is_redacted,
-        credential: field.credential.map(|credential| credential.map(Cow::Borrowed)),
+        credential: field
+            .credential
+            .map(|credential| credential.map(Cow::Borrowed)),
     });
     shown.collect()
 }
 
 fn datagram<'a>(
-    Datagram { side, time, kind, content }: Datagram<'a>,
+    Datagram {
+        side,
+        time,
+        kind,
+        content,
+    }: Datagram<'a>,
     decoders: &Decoders<'_>,
 ) -> ShownDatagram<'a> {
     let status = match &content {
         Content::Bytes(bytes) if kind == DatagramKind::Close => bytes.split_first_chunk(),
         _ => None,
     };
-    let status = status
-        .map(|(&code, reason)| format!("{} {}", u16::from_be_bytes(code), String::from_utf8_lossy(reason)));
+    let status = status.map(|(&code, reason)| {
+        format!(
+            "{} {}",
+            u16::from_be_bytes(code),
+            String::from_utf8_lossy(reason)
+        )
+    });
     let mut payload = ShownBody::of(content, &MediaType::default(), decoders);
     if let Some(status) = status {
-        (payload.decoder, payload.rendering) =
-            (Some("close".to_owned()), Some(Rendering::Text(status.trim_end().to_owned())));
+        (payload.decoder, payload.rendering) = (
+            Some("close".to_owned()),
+            Some(Rendering::Text(status.trim_end().to_owned())),
+        );
     }
     ShownDatagram {
-        direction: if side == Side::Request { "sent" } else { "received" }.into(),
+        direction: if side == Side::Request {
+            "sent"
+        } else {
+            "received"
+        }
+        .into(),
         time,
         kind,
         payload,

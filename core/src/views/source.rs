@@ -7,7 +7,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::capture::{Capture, Visit, no_such_record};
-use crate::evidence::{Artifact, Decoding, Inspection, NetworkContent, Origin, Parent, Stored, report};
+use crate::evidence::{
+    Artifact, Decoding, Inspection, NetworkContent, Origin, Parent, Stored, report,
+};
 use crate::filter::Filter;
 use crate::formats::{self, Content, Deviation, Format, Kind, Validation};
 use crate::prelude::*;
@@ -23,7 +25,10 @@ pub(crate) struct Source<'w> {
 }
 
 enum Records<'w> {
-    Capture { capture: Box<Capture<'w>>, input: (&'w str, File) },
+    Capture {
+        capture: Box<Capture<'w>>,
+        input: (&'w str, File),
+    },
     Evidence(Box<Stored<'w>>),
 }
 
@@ -64,14 +69,26 @@ impl<'w> Source<'w> {
     ) -> Result<Self> {
         let input = open_file(world, path)?;
         let content = formats::identify(world, input.1, None, &limits::check_capture)?;
-        let policy =
-            if content.kind == Kind::Evidence { Policy::Exclude } else { Policy::Substitute(substitute) };
-        Self::of_content(world, input, content, Gate::new(world, policy, Declared::default()), Some(visit))
+        let policy = if content.kind == Kind::Evidence {
+            Policy::Exclude
+        } else {
+            Policy::Substitute(substitute)
+        };
+        Self::of_content(
+            world,
+            input,
+            content,
+            Gate::new(world, policy, Declared::default()),
+            Some(visit),
+        )
     }
 
     pub(super) fn of_retained(world: &'w dyn World, retained: Retained) -> Result<Self> {
         let stored = Stored::resume(world, retained, Gate::excluding(world))?;
-        Ok(Self { world, records: Records::Evidence(stored.into()) })
+        Ok(Self {
+            world,
+            records: Records::Evidence(stored.into()),
+        })
     }
 
     pub(super) fn of_file(
@@ -99,12 +116,15 @@ impl<'w> Source<'w> {
         let records = match content.kind {
             Kind::Capture(_) => {
                 let capture = Capture::open(world, content, Validation::Lenient, gate, visit)?;
-                Records::Capture { capture: capture.into(), input: (path, file) }
+                Records::Capture {
+                    capture: capture.into(),
+                    input: (path, file),
+                }
             }
             Kind::Evidence if !gate.excludes() => return Err(credentials_are_gone()),
             Kind::Evidence => {
-                let mut stored =
-                    Stored::open(world, content.file, gate).map_err(|error| in_evidence(error, path))?;
+                let mut stored = Stored::open(world, content.file, gate)
+                    .map_err(|error| in_evidence(error, path))?;
                 visit.map_or(Ok(()), |visit| stored.each(visit))?;
                 Records::Evidence(stored.into())
             }
@@ -125,7 +145,9 @@ impl<'w> Source<'w> {
 
     /// Has a capture's records pass another gate from now on.
     pub fn regate(&mut self, gate: Gate<'w>) -> Result<()> {
-        let Records::Capture { capture, .. } = &mut self.records else { return Err(credentials_are_gone()) };
+        let Records::Capture { capture, .. } = &mut self.records else {
+            return Err(credentials_are_gone());
+        };
         capture.regate(gate);
         Ok(())
     }
@@ -135,7 +157,8 @@ impl<'w> Source<'w> {
         match &self.records {
             Records::Capture { capture, .. } => Ok(capture.container(arena)?.0),
             Records::Evidence(stored) => {
-                let container = arena.alloc_str(stored.parent.container.as_deref().unwrap_or("null"));
+                let container =
+                    arena.alloc_str(stored.parent.container.as_deref().unwrap_or("null"));
                 Ok(json::parse(container, arena, limits::EVIDENCE_NESTING)?.get("reported"))
             }
         }
@@ -144,13 +167,19 @@ impl<'w> Source<'w> {
     /// Reads a filter, and refuses one that would decode what must not be.
     pub fn filter(&self, argument: &str, text: &str) -> Result<Filter> {
         let filter = Filter::parse(argument, text)?;
-        if filter.reads_bodies() { self.allow_decoding().map(|()| filter) } else { Ok(filter) }
+        if filter.reads_bodies() {
+            self.allow_decoding().map(|()| filter)
+        } else {
+            Ok(filter)
+        }
     }
 
     /// The facts of a qlog, if it is one.
     pub fn qlog(&mut self) -> Result<Option<Rc<quic::Facts>>> {
         match &mut self.records {
-            Records::Capture { capture, .. } => Ok(quic::gather(capture, Declared::default())?.map(Rc::new)),
+            Records::Capture { capture, .. } => {
+                Ok(quic::gather(capture, Declared::default())?.map(Rc::new))
+            }
             Records::Evidence(stored) => stored.load_qlog().map(|()| stored.parent.qlog.clone()),
         }
     }
@@ -187,7 +216,15 @@ impl<'w> Source<'w> {
             Records::Capture { capture, input } => {
                 let (world, declared) = (self.world, Declared::default());
                 let origin = Origin::File(&Artifact::of(world, *input, declared)?);
-                Inspection { world, capture, origin, selection, declared, decoding }.write(destinations)
+                Inspection {
+                    world,
+                    capture,
+                    origin,
+                    selection,
+                    declared,
+                    decoding,
+                }
+                .write(destinations)
             }
             Records::Evidence(stored) => Ok(stored.parent.clone()),
         }
@@ -195,21 +232,36 @@ impl<'w> Source<'w> {
 
     /// Makes sure that the parent will have a qlog's facts.
     pub fn load_qlog(&mut self) -> Result<()> {
-        if let Records::Evidence(stored) = &mut self.records { stored.load_qlog() } else { Ok(()) }
+        if let Records::Evidence(stored) = &mut self.records {
+            stored.load_qlog()
+        } else {
+            Ok(())
+        }
     }
 
     /// Turns a capture into Evidence with the protobuf facts of those records, or of all. Evidence stays as it is.
     pub fn decode_protobuf(&mut self, ordinals: Option<&BTreeSet<u64>>) -> Result<()> {
-        let Records::Capture { capture, .. } = &self.records else { return Ok(()) };
-        let selection: Vec<_> =
-            (0..capture.total()).filter(|ordinal| ordinals.is_none_or(|set| set.contains(ordinal))).collect();
+        let Records::Capture { capture, .. } = &self.records else {
+            return Ok(());
+        };
+        let selection: Vec<_> = (0..capture.total())
+            .filter(|ordinal| ordinals.is_none_or(|set| set.contains(ordinal)))
+            .collect();
         let decoding = Decoding {
-            protobuf: Some(Reading { options: &Options::default(), schema: None }),
+            protobuf: Some(Reading {
+                options: &Options::default(),
+                schema: None,
+            }),
             decompress: true,
         };
-        let spool = self.inspect(Some(&selection), decoding, &[Destination::Spool])?.spool;
-        let stored =
-            Stored::open(self.world, spool.expect("a spool was asked for"), Gate::excluding(self.world))?;
+        let spool = self
+            .inspect(Some(&selection), decoding, &[Destination::Spool])?
+            .spool;
+        let stored = Stored::open(
+            self.world,
+            spool.expect("a spool was asked for"),
+            Gate::excluding(self.world),
+        )?;
         self.records = Records::Evidence(stored.into());
         Ok(())
     }
@@ -241,7 +293,9 @@ impl<'w> Source<'w> {
     ) -> Result<()> {
         match &mut self.records {
             Records::Evidence(stored) => stored.read_json(position, visit),
-            Records::Capture { .. } => self.read_reported(position, &mut |_, reported| visit(reported)),
+            Records::Capture { .. } => {
+                self.read_reported(position, &mut |_, reported| visit(reported))
+            }
         }
     }
 
@@ -267,15 +321,31 @@ impl<'w> Source<'w> {
     /// Fails for a scenario that did not select what a view needs, which is `wanted`.
     pub fn require(&self, wanted: &str, is_enough: fn(NetworkContent) -> bool) -> Result<()> {
         let refusal = || {
-            let remedy = format!("Record it again, with {wanted} set to true in its network_content.");
-            Error::new(Code::UnsupportedTarget, format!("the scenario did not select {wanted}"), remedy)
+            let remedy =
+                format!("Record it again, with {wanted} set to true in its network_content.");
+            Error::new(
+                Code::UnsupportedTarget,
+                format!("the scenario did not select {wanted}"),
+                remedy,
+            )
         };
-        if self.selected().is_none_or(is_enough) { Ok(()) } else { Err(refusal()) }
+        if self.selected().is_none_or(is_enough) {
+            Ok(())
+        } else {
+            Err(refusal())
+        }
     }
 
     fn selected(&self) -> Option<NetworkContent> {
-        let Records::Evidence(stored) = &self.records else { return None };
-        stored.parent.facts.scenario.as_ref().map(|visit| visit.network_content)
+        let Records::Evidence(stored) = &self.records else {
+            return None;
+        };
+        stored
+            .parent
+            .facts
+            .scenario
+            .as_ref()
+            .map(|visit| visit.network_content)
     }
 
     /// How many records the capture has, retained or not.
@@ -303,10 +373,19 @@ impl<'w> Source<'w> {
             Records::Evidence(stored) => match stored.position_of(ordinal)? {
                 Some(position) => stored.read(position, &mut |record, _| visit(record)),
                 None if ordinal < stored.parent.facts.total_records => {
-                    let reason = format!("names record {ordinal}, which was not selected for this Evidence");
-                    Err(Error::argument("ordinal", reason, "Give the capture itself."))
+                    let reason =
+                        format!("names record {ordinal}, which was not selected for this Evidence");
+                    Err(Error::argument(
+                        "ordinal",
+                        reason,
+                        "Give the capture itself.",
+                    ))
                 }
-                None => Err(no_such_record("ordinal", ordinal, stored.parent.facts.total_records)),
+                None => Err(no_such_record(
+                    "ordinal",
+                    ordinal,
+                    stored.parent.facts.total_records,
+                )),
             },
         }
     }

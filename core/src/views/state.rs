@@ -11,7 +11,8 @@ use crate::evidence::Confidence;
 use crate::prelude::*;
 use crate::state::{Model, Recorder};
 
-const INFERRED: &str = "Types, identities, query roles and write rules are inferred from the recorded calls.";
+const INFERRED: &str =
+    "Types, identities, query roles and write rules are inferred from the recorded calls.";
 
 /// An application's initial data, and a checked plan for each read and write.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -40,7 +41,12 @@ impl StateView {
         let calls = calls(source, self.rules)?;
         let manifest = Manifest::of(&calls, self.origin.as_deref(), &self.template_rules, false)?;
         let mut recorder = Recorder::new(&manifest, self.rules, source.is_scenario());
-        let mut limitations: Vec<_> = calls.limitations.iter().cloned().chain(manifest.limitations).collect();
+        let mut limitations: Vec<_> = calls
+            .limitations
+            .iter()
+            .cloned()
+            .chain(manifest.limitations)
+            .collect();
         drop(calls);
         source.each(&mut |record| recorder.add(record))?;
         let model = Model::of(recorder)?;
@@ -82,6 +88,9 @@ impl Derive for CoverageView {
     }
 
     fn write(&self, derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        self.0.report("environment-coverage", derivation, source, |model| json!(model.coverage()))
+        self.0
+            .report("environment-coverage", derivation, source, |model| {
+                json!(model.coverage())
+            })
     }
 }

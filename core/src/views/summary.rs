@@ -23,8 +23,11 @@ pub struct Summary {
 
 pub(crate) fn summarize(world: &dyn World, parent: &Parent) -> Result<()> {
     let (arena, facts) = (Arena::new(), &parent.facts);
-    let container =
-        json::parse(parent.container.as_deref().unwrap_or("null"), &arena, limits::EVIDENCE_NESTING)?;
+    let container = json::parse(
+        parent.container.as_deref().unwrap_or("null"),
+        &arena,
+        limits::EVIDENCE_NESTING,
+    )?;
     Derivation::new(world, parent, serde_json::json!({"kind": "summary"})).write(|result| {
         result.member("artifact", &facts.artifact)?;
         result.tree("container", container)?;
@@ -35,7 +38,10 @@ pub(crate) fn summarize(world: &dyn World, parent: &Parent) -> Result<()> {
         result.member("limitations", &facts.limitations)?;
         result.member("parent_evidence_id", &parent.id)?;
         result.optional("protobuf_coverage", facts.protobuf_coverage.as_ref())?;
-        result.optional("qlog", parent.qlog.as_deref().map(super::qlog::counts).as_ref())?;
+        result.optional(
+            "qlog",
+            parent.qlog.as_deref().map(super::qlog::counts).as_ref(),
+        )?;
         result.member("retained_records", &parent.retained_records)?;
         result.optional("scenario", facts.scenario.as_ref())?;
         result.member("total_records", &facts.total_records)?;

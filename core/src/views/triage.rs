@@ -99,7 +99,9 @@ impl Derive for TraceView {
         let needle = Needle::new("view.value", &self.value)?;
         let page = derivation.page(source, "items", |source| {
             let mut trail = Trail::new(&needle);
-            source.each(&mut |record| trail.add(record)).map(|()| (texts(&trail.finish()), json!({})))
+            source
+                .each(&mut |record| trail.add(record))
+                .map(|()| (texts(&trail.finish()), json!({})))
         })?;
         // It is likely to be a secret, and Evidence gets passed on.
         derivation.view["value"].take();
@@ -120,14 +122,23 @@ impl Derive for DiffView {
         let Parent { id, facts, .. } = other.parent()?;
         derivation.view["other"] = json!({"evidence_id": id});
         let page = derivation.page(source, "items", |source| {
-            let Diff { same, changed, missing, new, common, items } =
-                source.diff(other, &filter, &self.ignore)?;
-            let mut others = json!({"same": same, "changed": changed, "missing": missing, "new": new});
+            let Diff {
+                same,
+                changed,
+                missing,
+                new,
+                common,
+                items,
+            } = source.diff(other, &filter, &self.ignore)?;
+            let mut others =
+                json!({"same": same, "changed": changed, "missing": missing, "new": new});
             (others["common"], others["other_evidence_id"]) = (json!(common), json!(id));
             Ok((texts(&items), others))
         })?;
         derivation.links.push(id);
-        derivation.limitations.extend(facts.warnings.into_iter().chain(filter.warning()));
+        derivation
+            .limitations
+            .extend(facts.warnings.into_iter().chain(filter.warning()));
         derivation.confidence = Confidence::Inferred;
         derivation.report("diff", page)
     }
@@ -141,13 +152,17 @@ impl Derive for SecretsView {
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         source.allow_decoding()?;
         let page = derivation.page(source, "items", |source| {
-            let findings = source.survey(&secrets::Options { personal: self.personal, ..Default::default() });
+            let findings = source.survey(&secrets::Options {
+                personal: self.personal,
+                ..Default::default()
+            });
             findings.map(|Findings { items, values }| (texts(&items), json!({"values": values})))
         })?;
         derivation.confidence = Confidence::Inferred;
-        derivation
-            .limitations
-            .push("The values of credentials are gone, so their repeats elsewhere are not found.".to_owned());
+        derivation.limitations.push(
+            "The values of credentials are gone, so their repeats elsewhere are not found."
+                .to_owned(),
+        );
         derivation.report("secrets", page)
     }
 }

@@ -15,13 +15,20 @@ impl<'w> Window<'w> {
     const READ_AHEAD: usize = 64 * 1024;
 
     pub fn new(world: &'w dyn World, file: File) -> Self {
-        Self { world, file, start: 0, bytes: Vec::new() }
+        Self {
+            world,
+            file,
+            start: 0,
+            bytes: Vec::new(),
+        }
     }
 
     /// The bytes from `offset` on: `at_least` so many, unless the file ends before that.
     pub fn from(&mut self, offset: u64, at_least: usize) -> Result<&[u8]> {
         let wanted = (at_least as u64).min(self.file.bytes.saturating_sub(offset));
-        if offset < self.start || offset.saturating_add(wanted) > self.start + self.bytes.len() as u64 {
+        if offset < self.start
+            || offset.saturating_add(wanted) > self.start + self.bytes.len() as u64
+        {
             // Freed first, so that the old and the new stretch never take memory together.
             (self.start, self.bytes) = (offset, Vec::new());
             if wanted > 0 {
@@ -60,7 +67,14 @@ impl<'w> Sink<'w> {
 
     pub fn new(world: &'w dyn World, destination: Destination) -> Result<Self> {
         let handle = world.create(destination)?;
-        Ok(Self { world, handle, buffer: vec![0; Self::CHUNK].into(), filled: 0, flushed: 0, state: Ok(()) })
+        Ok(Self {
+            world,
+            handle,
+            buffer: vec![0; Self::CHUNK].into(),
+            filled: 0,
+            flushed: 0,
+            state: Ok(()),
+        })
     }
 
     pub fn written(&self) -> u64 {
@@ -73,7 +87,10 @@ impl<'w> Sink<'w> {
 
     pub fn finish(mut self) -> Result<File> {
         self.flush();
-        self.state.map(|()| File { handle: self.handle, bytes: self.flushed })
+        self.state.map(|()| File {
+            handle: self.handle,
+            bytes: self.flushed,
+        })
     }
 
     /// Ends a [`Destination::Digest`] and gives its value in hexadecimal.

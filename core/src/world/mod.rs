@@ -137,7 +137,9 @@ pub fn misunderstood() -> Error {
 /// The SHA-256 of `bytes`, in hexadecimal. Hosts hash several times as fast as wasm does.
 pub(crate) fn sha256(world: &dyn World, bytes: &[u8]) -> Result<String> {
     let digest = world.create(Destination::Digest)?;
-    bytes.chunks(Sink::CHUNK).try_for_each(|chunk| world.write(digest, chunk))?;
+    bytes
+        .chunks(Sink::CHUNK)
+        .try_for_each(|chunk| world.write(digest, chunk))?;
     world.sha256(digest).map(hex::encode)
 }
 
@@ -145,5 +147,7 @@ pub(crate) fn sha256(world: &dyn World, bytes: &[u8]) -> Result<String> {
 pub(crate) fn copy(world: &dyn World, file: File, destination: Destination) -> Result<()> {
     let to = world.create(destination)?;
     let mut offsets = (0..file.bytes).step_by(Sink::CHUNK);
-    offsets.try_for_each(|offset| world.write(to, &world.read(file.handle, offset, Sink::CHUNK as u32)?))
+    offsets.try_for_each(|offset| {
+        world.write(to, &world.read(file.handle, offset, Sink::CHUNK as u32)?)
+    })
 }

@@ -6,7 +6,10 @@ use crate::support::*;
 use crate::surface::{call, calls, column, typed};
 
 fn api(capture: impl AsRef<[u8]>, arguments: Value) -> Value {
-    let output = Memory::with(capture).run("api", &changed(arguments, json!({"/capture_paths": [PATH]})));
+    let output = Memory::with(capture).run(
+        "api",
+        &changed(arguments, json!({"/capture_paths": [PATH]})),
+    );
     serde_json::from_slice(&output.unwrap()).unwrap()
 }
 
@@ -20,7 +23,12 @@ fn check(lines: &[&str], expected: &[&str]) {
             .join(" ")
     };
     assert_eq!(
-        api(calls(lines), json!({}))["tools"].as_array().unwrap().iter().map(route).collect::<Vec<_>>(),
+        api(calls(lines), json!({}))["tools"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(route)
+            .collect::<Vec<_>>(),
         expected
     );
 }
@@ -28,17 +36,32 @@ fn check(lines: &[&str], expected: &[&str]) {
 #[test]
 fn a_segment_that_the_answer_holds_is_named_after_its_field() {
     check(
-        &[r#"GET /articles/hello -> {"data":{"id":1,"slug":"hello"}}"#, "GET /articles/feed -> []"],
+        &[
+            r#"GET /articles/hello -> {"data":{"id":1,"slug":"hello"}}"#,
+            "GET /articles/feed -> []",
+        ],
         &["GET /articles/feed", "GET /articles/{article_slug}"],
     );
-    check(&[r#"GET /api/tags/rust -> {"name":"rust"}"#], &["GET /api/tags/{tag_name}"]);
-    check(&[r#"GET /stock -> {"db_name":"stock"}"#], &["GET /{db_name}"]);
+    check(
+        &[r#"GET /api/tags/rust -> {"name":"rust"}"#],
+        &["GET /api/tags/{tag_name}"],
+    );
+    check(
+        &[r#"GET /stock -> {"db_name":"stock"}"#],
+        &["GET /{db_name}"],
+    );
     check(
         &[r#"GET /v1/projects/a/topics/b -> {"name":"projects/a/topics/b"}"#],
         &["GET /v1/projects/{project_id}/topics/{topic_id}"],
     );
-    check(&[r#"GET /issues/7 -> {"id":90,"number":7}"#], &["GET /issues/{issue_number}"]);
-    check(&[r#"GET /cities/new%20york -> {"name":"new york"}"#], &["GET /cities/{city_name}"]);
+    check(
+        &[r#"GET /issues/7 -> {"id":90,"number":7}"#],
+        &["GET /issues/{issue_number}"],
+    );
+    check(
+        &[r#"GET /cities/new%20york -> {"name":"new york"}"#],
+        &["GET /cities/{city_name}"],
+    );
 }
 
 #[test]
@@ -64,10 +87,16 @@ fn an_owner_and_a_name_are_two_parameters() {
             r#"GET /repos/ada/loom -> {"id":1,"name":"loom","owner":{"login":"ada"}}"#,
             "GET /repos/ada/loom/tags",
         ],
-        &["GET /repos/{owner}/{repo_name}", "GET /repos/{owner}/{repo_name}/tags"],
+        &[
+            "GET /repos/{owner}/{repo_name}",
+            "GET /repos/{owner}/{repo_name}/tags",
+        ],
     );
     check(
-        &[r#"GET /repos/search -> [{"id":1,"full_name":"ada/loom"}]"#, "GET /repos/ada/loom/issues"],
+        &[
+            r#"GET /repos/search -> [{"id":1,"full_name":"ada/loom"}]"#,
+            "GET /repos/ada/loom/issues",
+        ],
         &["GET /repos/search", "GET /repos/{owner}/{repo_name}/issues"],
     );
 }
@@ -75,15 +104,27 @@ fn an_owner_and_a_name_are_two_parameters() {
 #[test]
 fn a_suffix_stays_outside_the_parameter() {
     check(
-        &["GET /things/7.json", "GET /things/8.json", "POST /things/7:cancel", "GET /things/new.json"],
-        &["GET /things/new.json", "GET /things/{thing_id}.json", "POST /things/{thing_id}:cancel"],
+        &[
+            "GET /things/7.json",
+            "GET /things/8.json",
+            "POST /things/7:cancel",
+            "GET /things/new.json",
+        ],
+        &[
+            "GET /things/new.json",
+            "GET /things/{thing_id}.json",
+            "POST /things/{thing_id}:cancel",
+        ],
     );
 }
 
 #[test]
 fn route_words_and_versions_stay_literal() {
     check(
-        &[r#"GET /api/users -> {"name":"users"}"#, r#"GET /api/users/me -> {"name":"me"}"#],
+        &[
+            r#"GET /api/users -> {"name":"users"}"#,
+            r#"GET /api/users/me -> {"name":"me"}"#,
+        ],
         &["GET /api/users", "GET /api/users/me"],
     );
     for lines in [
@@ -93,17 +134,33 @@ fn route_words_and_versions_stay_literal() {
     ] {
         check(lines, lines);
     }
-    let verbs = ["POST /payments/authorize", "POST /payments/capture", "POST /payments/refund"];
-    check(&verbs.map(|line| format!(r#"{line} -> {{"ok":true}}"#)).each_ref().map(String::as_str), &verbs);
+    let verbs = [
+        "POST /payments/authorize",
+        "POST /payments/capture",
+        "POST /payments/refund",
+    ];
+    check(
+        &verbs
+            .map(|line| format!(r#"{line} -> {{"ok":true}}"#))
+            .each_ref()
+            .map(String::as_str),
+        &verbs,
+    );
     check(
         &["GET /rest/api/2/oauth2/getUserByEmailAddress"],
         &["GET /rest/api/2/oauth2/getUserByEmailAddress"],
     );
     check(
-        &[r#"GET /jobs/1 -> {"a":1}"#, r#"GET /jobs/oldest -> {"a":1}"#],
+        &[
+            r#"GET /jobs/1 -> {"a":1}"#,
+            r#"GET /jobs/oldest -> {"a":1}"#,
+        ],
         &["GET /jobs/oldest", "GET /jobs/{job_id}"],
     );
-    check(&[r#"GET /jobs/open -> [{"id":1,"state":"open"}]"#], &["GET /jobs/open"]);
+    check(
+        &[r#"GET /jobs/open -> [{"id":1,"state":"open"}]"#],
+        &["GET /jobs/open"],
+    );
 }
 
 #[test]
@@ -115,7 +172,10 @@ fn generated_tokens_need_no_proof() {
         "01ARZ3NDEKTSV4RRFFQ69G5FAV",
         "ada%40shop.example",
     ] {
-        check(&[&format!("DELETE /things/{token}")], &["DELETE /things/{thing_id}"]);
+        check(
+            &[&format!("DELETE /things/{token}")],
+            &["DELETE /things/{thing_id}"],
+        );
     }
 }
 
@@ -129,10 +189,18 @@ fn a_value_that_behaves_like_a_proven_one_joins_it() {
             "GET /users/bob/keys",
             "GET /users/suggested -> []",
         ],
-        &["GET /users/suggested", "GET /users/{user_login}", "GET /users/{user_login}/keys"],
+        &[
+            "GET /users/suggested",
+            "GET /users/{user_login}",
+            "GET /users/{user_login}/keys",
+        ],
     );
     check(
-        &["GET /queues/a/depth", "GET /queues/b/depth", "GET /queues/c/depth"],
+        &[
+            "GET /queues/a/depth",
+            "GET /queues/b/depth",
+            "GET /queues/c/depth",
+        ],
         &["GET /queues/{queue_id}/depth"],
     );
 }
@@ -176,7 +244,10 @@ fn pages_assets_and_preflights_are_left_out() {
         ],
     );
     let manifest = api(capture.to_string(), json!({}));
-    assert_eq!(column(&manifest["tools"], "record_ordinals"), json!([[3, 4]]));
+    assert_eq!(
+        column(&manifest["tools"], "record_ordinals"),
+        json!([[3, 4]])
+    );
     assert_eq!(
         column(&manifest["excluded"], "reason"),
         json!(["ui-page-or-asset", "preflight", "ui-page-or-asset"])
@@ -186,10 +257,19 @@ fn pages_assets_and_preflights_are_left_out() {
 #[test]
 fn captures_merge_with_ordinals_that_run_on() {
     let world = Memory::with(calls(&["GET /a/1", "GET /b"])).and("/second", calls(&["GET /a/2"]));
-    world.run("api", &json!({"capture_paths": [PATH, "/second"]})).unwrap();
+    world
+        .run("api", &json!({"capture_paths": [PATH, "/second"]}))
+        .unwrap();
     assert_eq!(world.output()["tools"][0]["record_ordinals"], json!([0, 2]));
     assert_eq!(
-        place(&world.run("api", &json!({"capture_paths": [PATH], "origin": "b.example"})).unwrap_err()),
+        place(
+            &world
+                .run(
+                    "api",
+                    &json!({"capture_paths": [PATH], "origin": "b.example"})
+                )
+                .unwrap_err()
+        ),
         "origin"
     );
 }
@@ -214,18 +294,26 @@ fn samples_merge_into_required_nullable_and_formatted_members() {
         "deep": {"type": "array", "items": {"type": "object", "required": ["x"], "properties": {"x": {"type": "boolean"}}}},
     }});
     assert_eq!(
-        (schema(&document, "/a", "200"), schema(&document, "/a", "404")),
+        (
+            schema(&document, "/a", "200"),
+            schema(&document, "/a", "404")
+        ),
         (&expected, &json!({"type": "string"}))
     );
 }
 
 #[test]
 fn a_type_that_is_used_twice_is_one_component() {
-    let document =
-        openapi(&[r#"GET /books/1 -> {"id":1,"title":"a"}"#, r#"GET /books -> [{"id":2,"title":null}]"#]);
+    let document = openapi(&[
+        r#"GET /books/1 -> {"id":1,"title":"a"}"#,
+        r#"GET /books -> [{"id":2,"title":null}]"#,
+    ]);
     let reference = json!({"$ref": "#/components/schemas/Book"});
     assert_eq!(
-        [schema(&document, "/books/{book_id}", "200"), &schema(&document, "/books", "200")["items"]],
+        [
+            schema(&document, "/books/{book_id}", "200"),
+            &schema(&document, "/books", "200")["items"]
+        ],
         [&reference; 2]
     );
     assert_eq!(
@@ -236,9 +324,15 @@ fn a_type_that_is_used_twice_is_one_component() {
 
 #[test]
 fn parameters_have_the_type_that_all_their_values_have() {
-    let document = openapi(&["GET /a/7?page=1&on=true&tag=x&tag=y&zip=007", "GET /a/8?page=2"]);
+    let document = openapi(&[
+        "GET /a/7?page=1&on=true&tag=x&tag=y&zip=007",
+        "GET /a/8?page=2",
+    ]);
     let parameters = &document["paths"]["/a/{a_id}"]["get"]["parameters"];
-    assert_eq!(column(parameters, "name"), json!(["a_id", "on", "page", "tag", "zip"]));
+    assert_eq!(
+        column(parameters, "name"),
+        json!(["a_id", "on", "page", "tag", "zip"])
+    );
     assert_eq!(
         column(&column(parameters, "schema"), "type"),
         json!(["integer", "boolean", "integer", "array", "string"])
@@ -247,9 +341,13 @@ fn parameters_have_the_type_that_all_their_values_have() {
 
 #[test]
 fn forms_of_both_kinds_are_objects() {
-    let multipart = "--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a\"\r\n\r\nx\r\n--b--";
+    let multipart =
+        "--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a\"\r\n\r\nx\r\n--b--";
     let posting = |mime_type: &str, text: &str| {
-        changed(call("POST /a"), json!({"/request/postData": {"mimeType": mime_type, "text": text}}))
+        changed(
+            call("POST /a"),
+            json!({"/request/postData": {"mimeType": mime_type, "text": text}}),
+        )
     };
     let capture = log(
         "test",
@@ -258,9 +356,12 @@ fn forms_of_both_kinds_are_objects() {
             posting("multipart/form-data; boundary=b", multipart),
         ],
     );
-    let content =
-        &api(capture.to_string(), json!({"openapi": true}))["paths"]["/a"]["post"]["requestBody"]["content"];
-    assert_eq!(content["application/x-www-form-urlencoded"]["schema"]["properties"]["a"]["type"], "array");
+    let content = &api(capture.to_string(), json!({"openapi": true}))["paths"]["/a"]["post"]["requestBody"]
+        ["content"];
+    assert_eq!(
+        content["application/x-www-form-urlencoded"]["schema"]["properties"]["a"]["type"],
+        "array"
+    );
     assert_eq!(
         content["multipart/form-data"]["schema"]["properties"]["f"],
         json!({"type": "string", "format": "binary"})
@@ -273,13 +374,18 @@ fn security_follows_the_kinds_of_credential_also_from_evidence() {
     let capture = log(
         "test",
         &[
-            sending(json!([header("Authorization", "Bearer a"), header("Cookie", "lang=en; sid=1")])),
+            sending(json!([
+                header("Authorization", "Bearer a"),
+                header("Cookie", "lang=en; sid=1")
+            ])),
             sending(json!([header("X-Api-Key", "a")])),
             call("GET /a"),
         ],
     );
-    let document =
-        api(inspect(capture.to_string(), json!({})).unwrap().to_string(), json!({"openapi": true}));
+    let document = api(
+        inspect(capture.to_string(), json!({})).unwrap().to_string(),
+        json!({"openapi": true}),
+    );
     assert_eq!(
         document["paths"]["/a"]["get"]["security"],
         json!([{}, {"bearer": [], "cookie_sid": []}, {"header_x_api_key": []}])
@@ -296,7 +402,9 @@ fn no_captured_value_is_in_the_document_unless_examples_are_asked_for() {
         r#"PUT /a/918273?q=SECRET&SECRET&1699918273= <- {"password":"SECRET"} -> {"by_id":{"918273":{"n":918273},"SECRET@a.example":1}}"#,
     ]);
     let document = api(&capture, json!({"openapi": true}));
-    ["SECRET", "918273"].iter().for_each(|value| assert_hidden(&document, value));
+    ["SECRET", "918273"]
+        .iter()
+        .for_each(|value| assert_hidden(&document, value));
     assert!(
         api(&capture, json!({"openapi": true, "examples": true}))
             .to_string()
@@ -312,7 +420,11 @@ fn no_captured_value_is_in_the_document_unless_examples_are_asked_for() {
 fn a_segment_that_spells_a_placeholder_is_not_taken_for_one() {
     let document = openapi(&["GET /u/1", "GET /u/{u_id}"]);
     assert_eq!(
-        document["paths"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        document["paths"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .collect::<Vec<_>>(),
         ["/u/%7Bu_id%7D", "/u/{u_id}"]
     );
 }

@@ -5,17 +5,36 @@ use serde_json::json;
 
 #[track_caller]
 fn check_view(view: &str, expected: &str) {
-    let request = format!(r#"{{"source": {{"kind": "evidence-file", "path": "/a"}}, "view": {view}}}"#);
-    assert_eq!(ViewRequest::from_json(&request).unwrap_err().message, expected);
+    let request =
+        format!(r#"{{"source": {{"kind": "evidence-file", "path": "/a"}}, "view": {view}}}"#);
+    assert_eq!(
+        ViewRequest::from_json(&request).unwrap_err().message,
+        expected
+    );
 }
 
 #[test]
 fn a_fault_in_a_view_is_named_by_its_place() {
-    check_view(r#"{"limit": "ten", "kind": "capture"}"#, "view.limit must be a whole number, 0 or more");
-    check_view(r#"{"kind": "capture", "limit": 0}"#, "view.limit must be at least 1");
-    check_view(r#"{"kind": "capture", "facet": 1}"#, "view.facet is not a known argument");
-    check_view(r#"{"kind": "capture", "detail": 1}"#, "view.detail has the wrong type");
-    check_view(r#"{"kind": "capture", "detail": "all"}"#, "view.detail must be `preview` or `complete`");
+    check_view(
+        r#"{"limit": "ten", "kind": "capture"}"#,
+        "view.limit must be a whole number, 0 or more",
+    );
+    check_view(
+        r#"{"kind": "capture", "limit": 0}"#,
+        "view.limit must be at least 1",
+    );
+    check_view(
+        r#"{"kind": "capture", "facet": 1}"#,
+        "view.facet is not a known argument",
+    );
+    check_view(
+        r#"{"kind": "capture", "detail": 1}"#,
+        "view.detail has the wrong type",
+    );
+    check_view(
+        r#"{"kind": "capture", "detail": "all"}"#,
+        "view.detail must be `preview` or `complete`",
+    );
     check_view(r#"{"kind": "record"}"#, "view.ordinal is required");
     check_view(
         r#"{"kind": "qlog", "stream_id": "x"}"#,
@@ -23,7 +42,10 @@ fn a_fault_in_a_view_is_named_by_its_place() {
     );
     check_view("{}", "view.kind is required");
     check_view("[]", "view must be an object");
-    check_view("{", "request is not JSON: EOF while parsing an object at line 1 column 62");
+    check_view(
+        "{",
+        "request is not JSON: EOF while parsing an object at line 1 column 62",
+    );
 }
 
 #[test]

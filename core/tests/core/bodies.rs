@@ -8,9 +8,22 @@ use crate::support::*;
 
 #[track_caller]
 fn check(content_type: &str, body: impl AsRef<[u8]>, decoder: &str, lines: &[&str]) {
-    let shown = &show(answering(&[("Content-Type", content_type)], body.as_ref()), 0)["response"]["body"];
-    assert_eq!((&shown["decoder"], &shown["problem"]), (&json!(decoder), &json!(null)));
-    assert_eq!(shown["rendering"]["content"].as_str().unwrap().lines().collect::<Vec<_>>(), lines);
+    let shown = &show(
+        answering(&[("Content-Type", content_type)], body.as_ref()),
+        0,
+    )["response"]["body"];
+    assert_eq!(
+        (&shown["decoder"], &shown["problem"]),
+        (&json!(decoder), &json!(null))
+    );
+    assert_eq!(
+        shown["rendering"]["content"]
+            .as_str()
+            .unwrap()
+            .lines()
+            .collect::<Vec<_>>(),
+        lines
+    );
 }
 
 #[test]
@@ -25,23 +38,41 @@ fn json_is_indented_with_every_token_as_it_was() {
         r#"  "": {}"#,
         "}",
     ];
-    check("text/plain", r#" {"a":1.50,"a" : [18446744073709551616,"\\\"{,"],"":{ }}"#, "json", &lines);
+    check(
+        "text/plain",
+        r#" {"a":1.50,"a" : [18446744073709551616,"\\\"{,"],"":{ }}"#,
+        "json",
+        &lines,
+    );
 }
 
 #[test]
 fn a_body_that_is_not_what_it_declares_is_text_with_the_offset() {
-    let shown = &show(answering(&[("Content-Type", "application/problem+json")], b"{\n\"a\": oops}"), 0)["response"]
-        ["body"];
+    let shown = &show(
+        answering(
+            &[("Content-Type", "application/problem+json")],
+            b"{\n\"a\": oops}",
+        ),
+        0,
+    )["response"]["body"];
     assert_eq!(
         (&shown["decoder"], &shown["problem"]),
-        (&json!("text"), &json!({"reason": "invalid JSON", "offset": 7}))
+        (
+            &json!("text"),
+            &json!({"reason": "invalid JSON", "offset": 7})
+        )
     );
 }
 
 #[test]
 fn json_lines_are_documents_of_their_own() {
     for content_type in ["application/x-ndjson", "application/json"] {
-        check(content_type, "{\"a\":1}\n{}\n\n", "ndjson", &["{", "  \"a\": 1", "}", "{}"]);
+        check(
+            content_type,
+            "{\"a\":1}\n{}\n\n",
+            "ndjson",
+            &["{", "  \"a\": 1", "}", "{}"],
+        );
     }
 }
 
@@ -62,9 +93,23 @@ fn a_graphql_query_gets_its_line_breaks_back_and_a_search_does_not_pass_for_one(
         "application/json",
         request,
         "graphql",
-        &["query A {", "  a", "}", "", "# variables", "{", "  \"n\": 1", "}"],
+        &[
+            "query A {",
+            "  a",
+            "}",
+            "",
+            "# variables",
+            "{",
+            "  \"n\": 1",
+            "}",
+        ],
     );
-    check("application/json", r#"{"query":"books"}"#, "json", &["{", "  \"query\": \"books\"", "}"]);
+    check(
+        "application/json",
+        r#"{"query":"books"}"#,
+        "json",
+        &["{", "  \"query\": \"books\"", "}"],
+    );
 }
 
 #[test]
@@ -93,11 +138,20 @@ fn a_form_has_a_line_for_each_field_also_where_a_har_has_only_those() {
         "form",
         &["a = two words", "b = é", "a = "],
     );
-    check("application/x-www-form-urlencoded; charset=latin1", "a=%E9", "form", &["a = é"]);
-    let capture =
-        har(json!({"/request/postData": {"mimeType": "multipart/form-data", "params": [header("a", "1")]}}));
+    check(
+        "application/x-www-form-urlencoded; charset=latin1",
+        "a=%E9",
+        "form",
+        &["a = é"],
+    );
+    let capture = har(
+        json!({"/request/postData": {"mimeType": "multipart/form-data", "params": [header("a", "1")]}}),
+    );
     let body = &show(capture, 0)["request"]["body"];
-    assert_eq!([&body["state"], &body["rendering"]["content"]], ["unknown", "a = 1"]);
+    assert_eq!(
+        [&body["state"], &body["rendering"]["content"]],
+        ["unknown", "a = 1"]
+    );
 }
 
 const GIF: &[u8] = b"GIF89a\x03\0\x02\0\x80\0\0\0\0\0";
@@ -111,7 +165,12 @@ fn each_part_of_a_multipart_is_read_as_its_own_type() {
         "multipart/form-data; boundary=b",
         body,
         "multipart",
-        &["-- note", "  not --b", "-- f · a.gif · image/gif", "  GIF image, 3 × 2 pixels"],
+        &[
+            "-- note",
+            "  not --b",
+            "-- f · a.gif · image/gif",
+            "  GIF image, 3 × 2 pixels",
+        ],
     );
 }
 
@@ -121,20 +180,46 @@ fn markup_is_indented_and_nothing_in_it_is_expanded() {
         "application/soap+xml",
         "<?xml version=\"1.0\"?><a x='>'><b>&e;</b><c/><![CDATA[<d>]]></a>",
         "xml",
-        &["<?xml version=\"1.0\"?>", "<a x='>'>", "  <b>&e;</b>", "  <c/>", "  <![CDATA[<d>]]>", "</a>"],
+        &[
+            "<?xml version=\"1.0\"?>",
+            "<a x='>'>",
+            "  <b>&e;</b>",
+            "  <c/>",
+            "  <![CDATA[<d>]]>",
+            "</a>",
+        ],
     );
     check(
         "text/html",
         "<div><br><p>1 < 2<script>a<b</script></DIV><i>x</i>",
         "html",
-        &["<div>", "  <br>", "  <p>", "    1", "    < 2", "    <script>a<b</script>", "</DIV>", "<i>x</i>"],
+        &[
+            "<div>",
+            "  <br>",
+            "  <p>",
+            "    1",
+            "    < 2",
+            "    <script>a<b</script>",
+            "</DIV>",
+            "<i>x</i>",
+        ],
     );
 }
 
 #[test]
 fn an_image_gives_its_type_and_size_and_other_bytes_a_dump() {
-    check("application/octet-stream", GIF, "image", &["GIF image, 3 × 2 pixels"]);
-    check("application/octet-stream", b"\0\xffA", "hex", &[&format!("0000  {:48} ..A", "00 ff 41")]);
+    check(
+        "application/octet-stream",
+        GIF,
+        "image",
+        &["GIF image, 3 × 2 pixels"],
+    );
+    check(
+        "application/octet-stream",
+        b"\0\xffA",
+        "hex",
+        &[&format!("0000  {:48} ..A", "00 ff 41")],
+    );
 }
 
 #[test]
@@ -161,7 +246,15 @@ fn another_decoder_wins_a_tie_and_its_failure_falls_back() {
 
     let media_type = &MediaType::parse("application/json");
     let decoder = |text: &str| {
-        read(Payload { bytes: text.as_bytes(), text: Some(text), media_type }, &[&Shouting]).decoder
+        read(
+            Payload {
+                bytes: text.as_bytes(),
+                text: Some(text),
+                media_type,
+            },
+            &[&Shouting],
+        )
+        .decoder
     };
     assert_eq!([decoder("\"a\""), decoder("1")], ["shouting", "json"]);
 }
@@ -208,10 +301,15 @@ fn no_body_fails_its_record() {
     ];
     let mut random = fastrand::Rng::with_seed(9);
     for _ in 0..3000 {
-        let body: Vec<_> =
-            (0..random.usize(1..12)).flat_map(|_| random.choice(pieces).unwrap()).copied().collect();
+        let body: Vec<_> = (0..random.usize(1..12))
+            .flat_map(|_| random.choice(pieces).unwrap())
+            .copied()
+            .collect();
         let capture = answering(&[("Content-Type", random.choice(types).unwrap())], &body);
         assert_eq!(show(&capture, 0)["response"]["body"]["bytes"], body.len());
-        assert_eq!(selected(&capture, json!({"decompress": true}))["total_records"], 1);
+        assert_eq!(
+            selected(&capture, json!({"decompress": true}))["total_records"],
+            1
+        );
     }
 }

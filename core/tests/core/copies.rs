@@ -8,8 +8,16 @@ const SECRET: &str = "s3cr3t/va+lue \"é\"";
 
 /// A first call whose response has `text`, and a second that shows [`SECRET`] to be one.
 fn with_later_secret(media_type: &str, text: &str) -> String {
-    let first = entry(json!({"/response/content/mimeType": media_type, "/response/content/text": text}));
-    log("test", &[first, entry(json!({"/request/headers": [header("X-Api-Key", SECRET)]}))]).to_string()
+    let first =
+        entry(json!({"/response/content/mimeType": media_type, "/response/content/text": text}));
+    log(
+        "test",
+        &[
+            first,
+            entry(json!({"/request/headers": [header("X-Api-Key", SECRET)]})),
+        ],
+    )
+    .to_string()
 }
 
 fn sanitized_text(capture: impl AsRef<[u8]>, arguments: Value) -> Value {
@@ -20,16 +28,37 @@ fn sanitized_text(capture: impl AsRef<[u8]>, arguments: Value) -> Value {
 fn a_secret_is_replaced_in_each_encoding_also_before_it_was_found() {
     for (text, expected) in [
         (format!("a{SECRET}z"), "aREDACTED-1z".to_owned()),
-        ("?a=s3cr3t%2fva%2Blue+%22%C3%A9%22&b".to_owned(), "?a=REDACTED-1&b".to_owned()),
-        ("a=s3cr3t%252Fva%252Blue%2520%2522%25C3%25A9%2522".to_owned(), "a=REDACTED-1".to_owned()),
-        (r#"["\n s3cr3t\/va+lue \"\u00e9\"\t"]"#.to_owned(), r#"["\n REDACTED-1\t"]"#.to_owned()),
-        ("<b>s3cr3t/va&#43;lue &quot;é&quot;</b>".to_owned(), "<b>REDACTED-1</b>".to_owned()),
+        (
+            "?a=s3cr3t%2fva%2Blue+%22%C3%A9%22&b".to_owned(),
+            "?a=REDACTED-1&b".to_owned(),
+        ),
+        (
+            "a=s3cr3t%252Fva%252Blue%2520%2522%25C3%25A9%2522".to_owned(),
+            "a=REDACTED-1".to_owned(),
+        ),
+        (
+            r#"["\n s3cr3t\/va+lue \"\u00e9\"\t"]"#.to_owned(),
+            r#"["\n REDACTED-1\t"]"#.to_owned(),
+        ),
+        (
+            "<b>s3cr3t/va&#43;lue &quot;é&quot;</b>".to_owned(),
+            "<b>REDACTED-1</b>".to_owned(),
+        ),
         (base64(SECRET), base64("REDACTED-1")),
-        (format!("id_{}", base64(format!("a:{SECRET}"))), format!("id_{}", base64("a:REDACTED-1"))),
-        (base64(base64(format!("ab:{SECRET}"))), base64(base64("ab:REDACTED-1"))),
+        (
+            format!("id_{}", base64(format!("a:{SECRET}"))),
+            format!("id_{}", base64("a:REDACTED-1")),
+        ),
+        (
+            base64(base64(format!("ab:{SECRET}"))),
+            base64(base64("ab:REDACTED-1")),
+        ),
     ] {
         let text = sanitized_text(with_later_secret("text/plain", &text), json!({}));
-        assert_eq!(text.as_str().unwrap().trim_end_matches('='), expected.trim_end_matches('='));
+        assert_eq!(
+            text.as_str().unwrap().trim_end_matches('='),
+            expected.trim_end_matches('=')
+        );
     }
 }
 
@@ -52,7 +81,10 @@ fn a_planted_secret_survives_no_stack_of_encodings() {
         |text| {
             format!(
                 "<i>{}</i>",
-                text.replace('&', "&amp;").replace('"', "&quot;").replace('<', "&lt;").replace('>', "&gt;")
+                text.replace('&', "&amp;")
+                    .replace('"', "&quot;")
+                    .replace('<', "&lt;")
+                    .replace('>', "&gt;")
             )
         },
         |text| base64(text),
@@ -61,12 +93,23 @@ fn a_planted_secret_survives_no_stack_of_encodings() {
     let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..200 {
         let stack: Vec<_> = (0..random.usize(1..=4))
-            .map(|_| (random.choice(encoders).unwrap(), "x".repeat(random.usize(..3))))
+            .map(|_| {
+                (
+                    random.choice(encoders).unwrap(),
+                    "x".repeat(random.usize(..3)),
+                )
+            })
             .collect();
         let encode = |value: &str| {
-            stack.iter().fold(value.to_owned(), |text, (encode, pad)| encode(&format!("{pad} {text} {pad}")))
+            stack.iter().fold(value.to_owned(), |text, (encode, pad)| {
+                encode(&format!("{pad} {text} {pad}"))
+            })
         };
-        let (copy, report) = copied("sanitize", with_later_secret("text/plain", &encode(SECRET)), json!({}));
+        let (copy, report) = copied(
+            "sanitize",
+            with_later_secret("text/plain", &encode(SECRET)),
+            json!({}),
+        );
         assert_eq!(
             column(&report["secrets"]["items"], "record_ordinals"),
             json!([[1], [0]]),
@@ -74,9 +117,18 @@ fn a_planted_secret_survives_no_stack_of_encodings() {
             encode(SECRET)
         );
         let copy = Memory::with(json!({"log": copy}).to_string());
-        let traced =
-            |value| column(&copy.call("trace", json!({"value": value})).unwrap()["items"], "ordinal");
-        assert_eq!([traced(SECRET), traced("REDACTED-1")], [json!([]), json!([0, 1])], "{}", encode(SECRET));
+        let traced = |value| {
+            column(
+                &copy.call("trace", json!({"value": value})).unwrap()["items"],
+                "ordinal",
+            )
+        };
+        assert_eq!(
+            [traced(SECRET), traced("REDACTED-1")],
+            [json!([]), json!([0, 1])],
+            "{}",
+            encode(SECRET)
+        );
     }
 }
 
@@ -95,7 +147,10 @@ fn credentials_get_placeholders_too_numbered_by_first_appearance() {
     assert_eq!(request["cookies"][0]["value"], "REDACTED-1");
     assert_eq!(
         column(&request["headers"], "value"),
-        json!(["sid=REDACTED-1; lang=REDACTED-2; view=REDACTED-3", "Basic REDACTED-4"])
+        json!([
+            "sid=REDACTED-1; lang=REDACTED-2; view=REDACTED-3",
+            "Basic REDACTED-4"
+        ])
     );
     assert_eq!(request["url"], "https://shop.example/?token=REDACTED-5");
     assert_eq!(
@@ -131,16 +186,36 @@ fn a_second_run_keeps_placeholders_and_numbers_past_them() {
     let capture = har(
         json!({"/request/headers": [header("Cookie", "a=REDACTED-7; keep=me")], "/response/content/text": "token=REDACTED-2 x"}),
     );
-    let (copy, _) =
-        copied("sanitize", capture, json!({"sensitive_values": [" x"], "options": {"keep_names": ["keep"]}}));
-    assert_eq!(copy["entries"][0]["request"]["headers"][0]["value"], "a=REDACTED-7; keep=me");
-    assert_eq!(copy["entries"][0]["response"]["content"]["text"], "token=REDACTED-2REDACTED-8");
+    let (copy, _) = copied(
+        "sanitize",
+        capture,
+        json!({"sensitive_values": [" x"], "options": {"keep_names": ["keep"]}}),
+    );
+    assert_eq!(
+        copy["entries"][0]["request"]["headers"][0]["value"],
+        "a=REDACTED-7; keep=me"
+    );
+    assert_eq!(
+        copy["entries"][0]["response"]["content"]["text"],
+        "token=REDACTED-2REDACTED-8"
+    );
 }
 
 #[test]
 fn protobuf_stays_well_formed_with_its_trailers() {
     let nested = |text: &str| {
-        [&[0x08, 0x01, 0x12, text.len() as u8 + 2, 0x0a, text.len() as u8], text.as_bytes()].concat()
+        [
+            &[
+                0x08,
+                0x01,
+                0x12,
+                text.len() as u8 + 2,
+                0x0a,
+                text.len() as u8,
+            ],
+            text.as_bytes(),
+        ]
+        .concat()
     };
     let body = [
         grpc_frame(1, &gzip(nested("c00kie-value"))),
@@ -152,11 +227,21 @@ fn protobuf_stays_well_formed_with_its_trailers() {
         grpc_frame(0x80, b"grpc-status: 0\r\nset-cookie: a=REDACTED-1\r\n"),
     ]
     .concat();
-    let capture =
-        |media_type, body: &[u8]| answering(&[("Content-Type", media_type), ("grpc-encoding", "gzip")], body);
-    assert_eq!(sanitized_text(capture("application/grpc-web", &body), json!({})), base64(&expected));
+    let capture = |media_type, body: &[u8]| {
+        answering(
+            &[("Content-Type", media_type), ("grpc-encoding", "gzip")],
+            body,
+        )
+    };
     assert_eq!(
-        sanitized_text(capture("application/grpc-web-text", base64(&body).as_bytes()), json!({})),
+        sanitized_text(capture("application/grpc-web", &body), json!({})),
+        base64(&expected)
+    );
+    assert_eq!(
+        sanitized_text(
+            capture("application/grpc-web-text", base64(&body).as_bytes()),
+            json!({})
+        ),
         base64(&expected)
     );
 }
@@ -166,7 +251,10 @@ fn a_body_that_cannot_be_checked_is_dropped_and_reported() {
     let png = |inside: &str| [b"\x89PNG\r\n\x1a\n\0\0", inside.as_bytes()].concat();
     let capture = [
         answering(&[("Content-Encoding", "gzip")], &gzip("some text")[..15]),
-        answering(&[("Content-Type", "application/zip")], b"PK\x03\x04\xff\xff"),
+        answering(
+            &[("Content-Type", "application/zip")],
+            b"PK\x03\x04\xff\xff",
+        ),
         answering(&[("Content-Type", "image/png")], &png("declared")),
         answering(&[("Content-Type", "image/png")], &png("")),
         answering(&[("Content-Type", "text/css")], b"a{}"),
@@ -176,10 +264,20 @@ fn a_body_that_cannot_be_checked_is_dropped_and_reported() {
         capture.concat(),
         json!({"sensitive_values": ["declared"], "drop_bodies": ["text/*"]}),
     );
-    let texts: Vec<_> =
-        copy["entries"].as_array().unwrap().iter().map(|own| &own["response"]["content"]["text"]).collect();
-    assert_eq!(json!(texts), json!([null, null, null, base64(png("")), null]));
-    assert_eq!(column(&report["dropped_bodies"], "record_ordinals"), json!([[4], [2], [1], [0]]));
+    let texts: Vec<_> = copy["entries"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|own| &own["response"]["content"]["text"])
+        .collect();
+    assert_eq!(
+        json!(texts),
+        json!([null, null, null, base64(png("")), null])
+    );
+    assert_eq!(
+        column(&report["dropped_bodies"], "record_ordinals"),
+        json!([[4], [2], [1], [0]])
+    );
     assert_eq!(
         copy["entries"][0]["response"]["content"]["comment"],
         "The body was dropped: its coding cannot be undone."
@@ -188,19 +286,23 @@ fn a_body_that_cannot_be_checked_is_dropped_and_reported() {
 
 #[test]
 fn a_changed_body_has_its_new_length_and_no_digest() {
-    let content = json!({"size": 16, "mimeType": "", "text": "password=hunter2", "_sha1": "f3bbbd66"});
-    let capture =
-        har(json!({"/response/content": content, "/response/headers": [header("Content-Length", "16")]}));
+    let content =
+        json!({"size": 16, "mimeType": "", "text": "password=hunter2", "_sha1": "f3bbbd66"});
+    let capture = har(
+        json!({"/response/content": content, "/response/headers": [header("Content-Length", "16")]}),
+    );
     let response = &copied("sanitize", capture, json!({})).0["entries"][0]["response"];
-    assert_eq!(response["content"], json!({"size": 19, "mimeType": "", "text": "password=REDACTED-1"}));
+    assert_eq!(
+        response["content"],
+        json!({"size": 19, "mimeType": "", "text": "password=REDACTED-1"})
+    );
     assert_eq!(response["headers"][0]["value"], "19");
 }
 
 #[test]
 fn pages_are_sanitized_too() {
     let mut capture = log("test", &[entry(json!({}))]);
-    capture["log"]["pages"] =
-        json!([{"id": "p", "title": "https://shop.example/?token=abc", "pageTimings": {"onLoad": null}}]);
+    capture["log"]["pages"] = json!([{"id": "p", "title": "https://shop.example/?token=abc", "pageTimings": {"onLoad": null}}]);
     assert_eq!(
         copied("sanitize", capture.to_string(), json!({})).0["pages"][0]["title"],
         "https://shop.example/?token=REDACTED-1"
@@ -217,21 +319,41 @@ fn an_export_is_clean_whatever_the_producer_wrote() {
     }));
     let (copy, _) = copied("export", capture, json!({}));
     let entry = &copy["entries"][0];
-    assert_eq!([&copy["creator"]["name"], &copy["_originalCreator"]["name"]], ["Afterwire", "test"]);
-    assert_eq!([&entry["startedDateTime"], &entry["serverIPAddress"]], ["2026-01-05T09:00:00Z", "::1"]);
-    assert_eq!(entry["timings"], json!({"blocked": -1, "wait": 7, "send": 0, "receive": 0}));
-    assert_eq!(entry["request"]["url"], "http://[::1]/a%20b%7C%C3%A9?c%5B%5D=%25zz#d%23e");
-    assert_eq!(column(&entry["request"]["headers"], "value"), json!(["a", "b", "a=REDACTED; b=REDACTED"]));
-    assert_eq!(entry["request"]["cookies"], json!([{"name": "a", "value": "REDACTED", "httpOnly": true}]));
+    assert_eq!(
+        [&copy["creator"]["name"], &copy["_originalCreator"]["name"]],
+        ["Afterwire", "test"]
+    );
+    assert_eq!(
+        [&entry["startedDateTime"], &entry["serverIPAddress"]],
+        ["2026-01-05T09:00:00Z", "::1"]
+    );
+    assert_eq!(
+        entry["timings"],
+        json!({"blocked": -1, "wait": 7, "send": 0, "receive": 0})
+    );
+    assert_eq!(
+        entry["request"]["url"],
+        "http://[::1]/a%20b%7C%C3%A9?c%5B%5D=%25zz#d%23e"
+    );
+    assert_eq!(
+        column(&entry["request"]["headers"], "value"),
+        json!(["a", "b", "a=REDACTED; b=REDACTED"])
+    );
+    assert_eq!(
+        entry["request"]["cookies"],
+        json!([{"name": "a", "value": "REDACTED", "httpOnly": true}])
+    );
     assert_eq!(entry["response"]["status"], 0);
 }
 
 #[test]
 fn flows_become_entries_with_decoded_bodies_and_their_websocket_messages() {
-    let messages =
-        json!({"messages": [[1, true, "b:hello", 1767603602.5], [2, false, "x:ff00", 1767603603.0]]});
+    let messages = json!({"messages": [[1, true, "b:hello", 1767603602.5], [2, false, "x:ff00", 1767603603.0]]});
     let capture = [
-        answering(&[("Content-Encoding", "gzip"), ("Content-Type", "text/plain")], &gzip("plain")),
+        answering(
+            &[("Content-Encoding", "gzip"), ("Content-Type", "text/plain")],
+            &gzip("plain"),
+        ),
         flow(json!({"/type": "tcp", "/request": ABSENT, "/response": ABSENT})),
         flow(json!({"/websocket": messages})),
     ];
@@ -251,14 +373,26 @@ fn flows_become_entries_with_decoded_bodies_and_their_websocket_messages() {
 fn an_export_reveals_only_on_request_and_its_filter_never_sees_a_credential() {
     let capture = har(json!({"/request/headers": [header("Authorization", "Bearer abc")]}));
     let value = |capture: &str, arguments| {
-        copied("export", capture, arguments).0["entries"][0]["request"]["headers"][0]["value"].take()
+        copied("export", capture, arguments).0["entries"][0]["request"]["headers"][0]["value"]
+            .take()
     };
     let evidence = inspect(&capture, json!({})).unwrap().to_string();
-    assert_eq!([value(&capture, json!({})), value(&evidence, json!({}))], ["Bearer REDACTED"; 2]);
-    assert_eq!(value(&capture, json!({"reveal": true, "filter": "-header:authorization=abc"})), "Bearer abc");
+    assert_eq!(
+        [value(&capture, json!({})), value(&evidence, json!({}))],
+        ["Bearer REDACTED"; 2]
+    );
+    assert_eq!(
+        value(
+            &capture,
+            json!({"reveal": true, "filter": "-header:authorization=abc"})
+        ),
+        "Bearer abc"
+    );
     for (operation, arguments) in [("export", json!({"reveal": true})), ("sanitize", json!({}))] {
         assert_eq!(
-            Memory::with(&evidence).call(operation, arguments).unwrap_err()["code"],
+            Memory::with(&evidence)
+                .call(operation, arguments)
+                .unwrap_err()["code"],
             "unsupported_target"
         );
     }
@@ -270,12 +404,16 @@ fn a_request_body_is_text_for_readers_that_take_nothing_else() {
         copied("export", har(json!({"/request/postData": body})), json!({})).0["entries"][0]["request"]["postData"]["text"].take()
     };
     assert_eq!(
-        sent(json!({"mimeType": "application/x-www-form-urlencoded", "params": [header("a", "b c")]})),
+        sent(
+            json!({"mimeType": "application/x-www-form-urlencoded", "params": [header("a", "b c")]})
+        ),
         "a=b+c"
     );
     let frames = base64(grpc_frame(0, b"\x08\x01"));
     assert_eq!(
-        sent(json!({"mimeType": "application/grpc-web-text", "text": base64(&frames), "encoding": "base64"})),
+        sent(
+            json!({"mimeType": "application/grpc-web-text", "text": base64(&frames), "encoding": "base64"})
+        ),
         frames
     );
 }

@@ -7,7 +7,9 @@ use crate::support::*;
 fn capture() -> String {
     let call = |method: &str, url: &str, status: u64, more: Value| {
         changed(
-            entry(json!({"/request/method": method, "/request/url": url, "/response/status": status})),
+            entry(
+                json!({"/request/method": method, "/request/url": url, "/response/status": status}),
+            ),
             more,
         )
     };
@@ -52,21 +54,33 @@ fn capture() -> String {
                 "/_webSocketMessages": [{"type": "receive", "time": 1, "opcode": 1, "data": "price changed"}],
             }),
         ),
-        call("PUT", "https://shop.example/v1/cart", 0, json!({"/time": -1})),
+        call(
+            "PUT",
+            "https://shop.example/v1/cart",
+            0,
+            json!({"/time": -1}),
+        ),
     ];
     log("test", &entries).to_string()
 }
 
 fn listed(capture: impl AsRef<[u8]>, arguments: Value) -> Result<Vec<u64>, Value> {
-    let lines = Memory::with(capture).run("list", &changed(arguments, json!({"/capture_path": PATH})))?;
+    let lines =
+        Memory::with(capture).run("list", &changed(arguments, json!({"/capture_path": PATH})))?;
     let rows = serde_json::Deserializer::from_slice(&lines).into_iter::<Value>();
-    Ok(rows.map(|row| row.unwrap()["ordinal"].as_u64().unwrap()).collect())
+    Ok(rows
+        .map(|row| row.unwrap()["ordinal"].as_u64().unwrap())
+        .collect())
 }
 
 #[track_caller]
 fn check(cases: &[(&str, &[u64])]) {
     for (filter, expected) in cases {
-        assert_eq!(listed(capture(), json!({"filter": filter})).unwrap(), *expected, "{filter}");
+        assert_eq!(
+            listed(capture(), json!({"filter": filter})).unwrap(),
+            *expected,
+            "{filter}"
+        );
     }
 }
 
@@ -122,9 +136,15 @@ fn a_body_is_searched_decoded_and_so_are_websocket_messages() {
         ("request-body:stock", &[]),
         ("body:/price (changed|fell)/", &[3]),
     ]);
-    let grpc = [("Content-Type", "application/grpc"), ("grpc-encoding", "gzip")];
+    let grpc = [
+        ("Content-Type", "application/grpc"),
+        ("grpc-encoding", "gzip"),
+    ];
     let call = answering(&grpc, &grpc_frame(1, &gzip(b"\x0a\x07lantern")));
-    assert_eq!(listed(call, json!({"filter": "body:lantern"})).unwrap(), [0]);
+    assert_eq!(
+        listed(call, json!({"filter": "body:lantern"})).unwrap(),
+        [0]
+    );
 }
 
 #[test]
@@ -174,25 +194,42 @@ fn an_error_gives_the_column_and_the_nearest_key() {
     ] {
         let error = listed("", json!({"filter": filter})).unwrap_err();
         assert_eq!(error["details"]["column"], column, "{error}");
-        assert!(error["remediation"]["action"].as_str().unwrap().contains(remedy), "{error}");
+        assert!(
+            error["remediation"]["action"]
+                .as_str()
+                .unwrap()
+                .contains(remedy),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn a_pattern_that_backtracking_would_never_finish_is_answered() {
     let capture = har(json!({"/response/content/text": "a".repeat(5000) + "!"}));
-    assert!(listed(capture, json!({"filter": "body:/^(a+)+$/"})).unwrap().is_empty());
+    assert!(
+        listed(capture, json!({"filter": "body:/^(a+)+$/"}))
+            .unwrap()
+            .is_empty()
+    );
 }
 
 #[test]
 fn no_filter_text_panics() {
     let mut random = fastrand::Rng::with_seed(7);
-    let pieces =
-        ["(", ")", "-", " ", "or", "\"", "\\", "/", "é", "status:", "body:", ":", "..", ">", "1", "x", "i"];
+    let pieces = [
+        "(", ")", "-", " ", "or", "\"", "\\", "/", "é", "status:", "body:", ":", "..", ">", "1",
+        "x", "i",
+    ];
     for _ in 0..3000 {
-        let filter: String = (0..random.usize(..8)).map(|_| random.choice(pieces).unwrap()).collect();
+        let filter: String = (0..random.usize(..8))
+            .map(|_| random.choice(pieces).unwrap())
+            .collect();
         if let Err(error) = afterwire_core::filter::Filter::parse("filter", &filter) {
-            assert!(error.details.facts["column"].as_u64().unwrap() as usize <= filter.chars().count() + 1);
+            assert!(
+                error.details.facts["column"].as_u64().unwrap() as usize
+                    <= filter.chars().count() + 1
+            );
         }
     }
 }
@@ -207,17 +244,31 @@ fn a_list_sorts_with_the_unknown_last_and_then_limits() {
         (json!({"reverse": true, "limit": 2}), &[4, 3]),
         (json!({"limit": 1, "filter": "v1"}), &[1]),
     ] {
-        assert_eq!(listed(capture(), arguments.clone()).unwrap(), expected, "{arguments}");
+        assert_eq!(
+            listed(capture(), arguments.clone()).unwrap(),
+            expected,
+            "{arguments}"
+        );
         let page = view(capture(), changed(arguments, json!({"/kind": "list"}))).unwrap();
-        assert_eq!(column(&page["normalized_result"]["items"], "ordinal"), json!(expected));
+        assert_eq!(
+            column(&page["normalized_result"]["items"], "ordinal"),
+            json!(expected)
+        );
     }
 }
 
 #[test]
 fn a_body_filter_refuses_evidence_that_was_made_with_declared_values() {
-    let evidence =
-        inspect(capture(), json!({"validation": "lenient", "sensitive_values": ["x"]})).unwrap().to_string();
-    assert_eq!(listed(&evidence, json!({"filter": "status:404"})).unwrap(), [2]);
+    let evidence = inspect(
+        capture(),
+        json!({"validation": "lenient", "sensitive_values": ["x"]}),
+    )
+    .unwrap()
+    .to_string();
+    assert_eq!(
+        listed(&evidence, json!({"filter": "status:404"})).unwrap(),
+        [2]
+    );
     assert_eq!(
         listed(&evidence, json!({"filter": "body:a"})).unwrap_err()["details"]["reason"],
         "sensitive_values_unretained"

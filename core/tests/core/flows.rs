@@ -21,14 +21,23 @@ fn a_flow_lists_like_any_call_and_knows_its_bytes_in_the_file() {
         result["records"][1]["location"],
         json!({"kind": "byte-range", "offset": one.len(), "bytes": one.len()})
     );
-    assert_eq!(show(&one, 0)["phases"], json!([["send", 250.0], ["wait", 250.0], ["receive", 500.0]]));
+    assert_eq!(
+        show(&one, 0)["phases"],
+        json!([["send", 250.0], ["wait", 250.0], ["receive", 500.0]])
+    );
 }
 
 #[test]
 fn the_url_is_the_one_that_mitmproxy_shows() {
     for (changes, url) in [
-        (json!({"/request/port": 8443}), "https://shop.example:8443/items"),
-        (json!({"/request/host": "::1", "/request/scheme": "b:http"}), "http://[::1]:443/items"),
+        (
+            json!({"/request/port": 8443}),
+            "https://shop.example:8443/items",
+        ),
+        (
+            json!({"/request/host": "::1", "/request/scheme": "b:http"}),
+            "http://[::1]:443/items",
+        ),
         (
             json!({"/request/host": "192.0.2.10", "/request/headers": [["b:host", "b:a.example:443"]]}),
             "https://a.example/items",
@@ -37,8 +46,14 @@ fn the_url_is_the_one_that_mitmproxy_shows() {
             json!({"/request/http_version": "b:HTTP/2.0", "/request/authority": "b:a.example"}),
             "https://a.example/items",
         ),
-        (json!({"/request/method": "b:CONNECT", "/request/path": "b:"}), "https://shop.example:443/"),
-        (json!({"/request/path": "b://a@b/c"}), "https://shop.example//a@b/c"),
+        (
+            json!({"/request/method": "b:CONNECT", "/request/path": "b:"}),
+            "https://shop.example:443/",
+        ),
+        (
+            json!({"/request/path": "b://a@b/c"}),
+            "https://shop.example//a@b/c",
+        ),
     ] {
         assert_eq!(list(flow(changes))[0]["url"], url);
     }
@@ -46,15 +61,31 @@ fn the_url_is_the_one_that_mitmproxy_shows() {
 
 #[test]
 fn bytes_have_a_text_view_and_a_sidecar_and_missing_is_not_empty() {
-    let record =
-        record(json!({"/request/content": null, "/response/content": "x:ff00", "/response/reason": "b:"}));
+    let record = record(
+        json!({"/request/content": null, "/response/content": "x:ff00", "/response/reason": "b:"}),
+    );
     assert_eq!(record["reported"]["request"]["path"], "/items");
-    assert_eq!(sidecar(&record, "binary_fields", "/request/path")["representation"], "producer-bytes");
-    assert_eq!(sidecar(&record, "binary_fields", "/request/host"), Value::Null);
+    assert_eq!(
+        sidecar(&record, "binary_fields", "/request/path")["representation"],
+        "producer-bytes"
+    );
+    assert_eq!(
+        sidecar(&record, "binary_fields", "/request/host"),
+        Value::Null
+    );
     assert_eq!(record["reported"]["response"]["content"], Value::Null);
-    assert_eq!(sidecar(&record, "binary_fields", "/response/content")["sha256"], sha256(b"\xff\0"));
-    assert_eq!(sidecar(&record, "binary_fields", "/request/content"), Value::Null);
-    assert_eq!(sidecar(&record, "binary_fields", "/response/reason")["bytes"], 0);
+    assert_eq!(
+        sidecar(&record, "binary_fields", "/response/content")["sha256"],
+        sha256(b"\xff\0")
+    );
+    assert_eq!(
+        sidecar(&record, "binary_fields", "/request/content"),
+        Value::Null
+    );
+    assert_eq!(
+        sidecar(&record, "binary_fields", "/response/reason")["bytes"],
+        0
+    );
 }
 
 #[test]
@@ -62,12 +93,23 @@ fn unsafe_integers_and_non_finite_floats_are_null_with_their_literal() {
     let record = record(
         json!({"/metadata": {"n": ["raw:20:18446744073709551616#", "raw:4:-inf^", "raw:3:nan^", 1e300]}}),
     );
-    assert_eq!(record["reported"]["metadata"]["n"], json!([null, null, null, 1e300]));
-    for (index, (kind, literal)) in
-        [("integer", "18446744073709551616"), ("float", "-inf"), ("float", "nan")].into_iter().enumerate()
+    assert_eq!(
+        record["reported"]["metadata"]["n"],
+        json!([null, null, null, 1e300])
+    );
+    for (index, (kind, literal)) in [
+        ("integer", "18446744073709551616"),
+        ("float", "-inf"),
+        ("float", "nan"),
+    ]
+    .into_iter()
+    .enumerate()
     {
         let number = sidecar(&record, "numeric_literals", &format!("/metadata/n/{index}"));
-        assert_eq!([&number["producer_type"], &number["literal"]], [kind, literal]);
+        assert_eq!(
+            [&number["producer_type"], &number["literal"]],
+            [kind, literal]
+        );
     }
 }
 
@@ -91,10 +133,16 @@ fn credentials_are_excluded_in_trailers_backups_and_proxy_metadata() {
         json!({"/version": 99, "/backup": {"backup": {"response": {"headers": cookie}}}}),
     ] {
         let capture = flow(changes);
-        assert_hidden(&json!([strict(&capture).unwrap(), list(&capture), show(&capture, 0)]), "SECRET");
+        assert_hidden(
+            &json!([strict(&capture).unwrap(), list(&capture), show(&capture, 0)]),
+            "SECRET",
+        );
     }
     let record = record(json!({"/response/headers": cookie}));
-    assert_eq!(sidecar(&record, "binary_fields", "/response/headers/0/1")["state"], "redacted");
+    assert_eq!(
+        sidecar(&record, "binary_fields", "/response/headers/0/1")["state"],
+        "redacted"
+    );
 }
 
 #[test]
@@ -106,7 +154,11 @@ fn the_oldest_state_is_read_as_it_is() {
     }));
     let shown = show(&capture, 0);
     assert_eq!(
-        [&shown["url"], &shown["reason"], &shown["response"]["http_version"]],
+        [
+            &shown["url"],
+            &shown["reason"],
+            &shown["response"]["http_version"]
+        ],
         ["http://a.example/", "Gone", "HTTP/1.0"]
     );
     let result = strict(&capture).unwrap();
@@ -125,13 +177,20 @@ fn a_flow_that_is_not_http_has_its_type_for_a_method() {
             [&row["method"], &row["url"]],
             [&kind.to_uppercase(), &format!("{kind}://shop.example:443")]
         );
-        assert_eq!(show(&capture, 0)["reported"]["request"]["questions"][0]["name"], "a.example");
+        assert_eq!(
+            show(&capture, 0)["reported"]["request"]["questions"][0]["name"],
+            "a.example"
+        );
     }
 }
 
 #[test]
 fn a_declared_value_that_only_an_assembled_url_or_date_spells_is_excluded() {
-    let evidence = inspect(flow(json!({})), json!({"sensitive_values": ["example/items"]})).unwrap();
+    let evidence = inspect(
+        flow(json!({})),
+        json!({"sensitive_values": ["example/items"]}),
+    )
+    .unwrap();
     assert_eq!(list(evidence.to_string())[0]["url"], Value::Null);
     let evidence = inspect(flow(json!({})), json!({"sensitive_values": ["2026-01-05"]})).unwrap();
     assert_eq!(list(evidence.to_string())[0]["started"], Value::Null);
@@ -150,14 +209,21 @@ fn a_malformed_flow_is_refused_at_its_byte_or_dropped_with_a_warning() {
         deep,
     ] {
         let capture = [sound.clone(), flow(json!({"/id": value})), sound.clone()].concat();
-        let offset = strict(&capture).unwrap_err()["details"]["byte_offset"].as_u64().unwrap() as usize;
+        let offset = strict(&capture).unwrap_err()["details"]["byte_offset"]
+            .as_u64()
+            .unwrap() as usize;
         assert!((sound.len()..capture.len() - sound.len()).contains(&offset));
         let result = lenient(&capture);
         assert_eq!(
             (&result["total_records"], &result["deviations"][0]["rule"]),
             (&json!(2), &json!("flow:malformed"))
         );
-        assert!(result["warnings"][0].as_str().unwrap().contains(&format!("byte {offset}")));
+        assert!(
+            result["warnings"][0]
+                .as_str()
+                .unwrap()
+                .contains(&format!("byte {offset}"))
+        );
     }
 }
 
@@ -165,14 +231,20 @@ fn a_malformed_flow_is_refused_at_its_byte_or_dropped_with_a_warning() {
 fn a_length_past_the_end_is_a_cut_file() {
     for tail in ["12", "999999999999:1:a;", "9:1:a;"] {
         let capture = [flow(json!({})), tail.into()].concat();
-        assert_eq!(strict(&capture).unwrap_err()["details"]["byte_offset"], capture.len());
+        assert_eq!(
+            strict(&capture).unwrap_err()["details"]["byte_offset"],
+            capture.len()
+        );
         assert_eq!(lenient(&capture)["total_records"], 1);
     }
 }
 
 #[test]
 fn an_empty_file_that_is_named_as_flows_has_none() {
-    assert_eq!(inspect("", json!({"format": "mitmproxy"})).unwrap()["normalized_result"]["total_records"], 0);
+    assert_eq!(
+        inspect("", json!({"format": "mitmproxy"})).unwrap()["normalized_result"]["total_records"],
+        0
+    );
 }
 
 fn arbitrary(random: &mut fastrand::Rng, depth: usize) -> Value {
@@ -187,8 +259,12 @@ fn arbitrary(random: &mut fastrand::Rng, depth: usize) -> Value {
         2 => random.i32(..).into(),
         3 => (random.f64() + 0.5e-3).into(),
         4 => text(random).into(),
-        5 => (0..random.usize(..4)).map(|_| arbitrary(random, depth - 1)).collect(),
-        _ => (0..random.usize(..4)).map(|_| (text(random), arbitrary(random, depth - 1))).collect(),
+        5 => (0..random.usize(..4))
+            .map(|_| arbitrary(random, depth - 1))
+            .collect(),
+        _ => (0..random.usize(..4))
+            .map(|_| (text(random), arbitrary(random, depth - 1)))
+            .collect(),
     }
 }
 

@@ -17,9 +17,19 @@ fn manifest(capture: impl AsRef<[u8]>, rules: &[&str]) -> Value {
 fn check(rules: &[&str], lines: &[&str], expected: &[&str]) -> Value {
     let lines: Vec<_> = lines
         .iter()
-        .map(|&line| if line.starts_with('/') { format!("GET {line}") } else { line.to_owned() })
+        .map(|&line| {
+            if line.starts_with('/') {
+                format!("GET {line}")
+            } else {
+                line.to_owned()
+            }
+        })
         .collect();
-    let tools = manifest(calls(&lines.iter().map(String::as_str).collect::<Vec<_>>()), rules)["tools"].take();
+    let tools = manifest(
+        calls(&lines.iter().map(String::as_str).collect::<Vec<_>>()),
+        rules,
+    )["tools"]
+        .take();
     assert_eq!(column(&tools, "path_template"), json!(expected));
     tools
 }
@@ -36,8 +46,14 @@ fn the_origin_with_most_json_is_kept_and_every_other_group_has_a_reason() {
         call("GET nonsense"),
     ];
     let result = manifest(log("test", &entries).to_string(), &[]);
-    assert_eq!([&result["origin"], &result["name"]], ["http://grafana.example:3000", "grafana-example-3000"]);
-    assert_eq!(column(&result["tools"], "path_template"), json!(["/apis/logo", "/notes"]));
+    assert_eq!(
+        [&result["origin"], &result["name"]],
+        ["http://grafana.example:3000", "grafana-example-3000"]
+    );
+    assert_eq!(
+        column(&result["tools"], "path_template"),
+        json!(["/apis/logo", "/notes"])
+    );
     assert_eq!(
         column(&result["excluded"], "reason"),
         json!(["other-origin", "ui-page-or-asset", "non-json"])
@@ -46,7 +62,11 @@ fn the_origin_with_most_json_is_kept_and_every_other_group_has_a_reason() {
         result["records"][0],
         json!({"ordinal": 2, "method": "GET", "path": "/notes", "status": 200, "content_type": "text/markdown"})
     );
-    assert!(result["limitations"].to_string().contains("1 records have no usable request line"));
+    assert!(
+        result["limitations"]
+            .to_string()
+            .contains("1 records have no usable request line")
+    );
     assert_eq!(result["unknowns"].as_array().unwrap().len(), 3);
 }
 
@@ -55,36 +75,71 @@ fn a_write_is_kept_if_it_is_known_to_have_had_no_body() {
     for (content, tools) in [
         (json!({"size": 0, "mimeType": ""}), 1),
         (json!({"size": 0, "mimeType": "", "text": ""}), 1),
-        (json!({"size": 0, "mimeType": "", "text": "", "encoding": "rot13"}), 0),
+        (
+            json!({"size": 0, "mimeType": "", "text": "", "encoding": "rot13"}),
+            0,
+        ),
     ] {
-        let capture =
-            log("test", &[changed(call("DELETE /things/1 204"), json!({"/response/content": content}))]);
-        assert_eq!(manifest(capture.to_string(), &[])["tools"].as_array().unwrap().len(), tools);
+        let capture = log(
+            "test",
+            &[changed(
+                call("DELETE /things/1 204"),
+                json!({"/response/content": content}),
+            )],
+        );
+        assert_eq!(
+            manifest(capture.to_string(), &[])["tools"]
+                .as_array()
+                .unwrap()
+                .len(),
+            tools
+        );
     }
 }
 
 #[test]
 fn format_parameters_keep_their_spelling_and_a_repeated_name_gets_a_number() {
-    let tool = &check(&[], &["/api/a/1/b/2/2024-01-01?x=1"], &["/api/a/{numeric}/b/{numeric}/{iso-date}"])[0];
-    assert_eq!(column(&tool["params"], "name"), json!(["id", "id_2", "date"]));
+    let tool = &check(
+        &[],
+        &["/api/a/1/b/2/2024-01-01?x=1"],
+        &["/api/a/{numeric}/b/{numeric}/{iso-date}"],
+    )[0];
     assert_eq!(
-        (&tool["api_surface_template"], &tool["query_parameter_names"]),
+        column(&tool["params"], "name"),
+        json!(["id", "id_2", "date"])
+    );
+    assert_eq!(
+        (
+            &tool["api_surface_template"],
+            &tool["query_parameter_names"]
+        ),
         (&tool["path_template"], &json!(["x"]))
     );
 }
 
 #[test]
 fn a_rule_applies_only_when_listed_and_only_once() {
-    check(&[], &["/api/dashboards/uid/abc"], &["/api/dashboards/uid/abc"]);
+    check(
+        &[],
+        &["/api/dashboards/uid/abc"],
+        &["/api/dashboards/uid/abc"],
+    );
     let twice = json!({"kind": "environment-manifest", "template_rules": [SIBLINGS, SIBLINGS]});
-    assert_eq!(view(calls(&[]), twice).unwrap_err()["code"], "invalid_request");
+    assert_eq!(
+        view(calls(&[]), twice).unwrap_err()["code"],
+        "invalid_request"
+    );
 }
 
 #[test]
 fn the_segment_after_uid_is_a_parameter_unless_it_is_a_stop_word() {
     let tools = check(
         &["after-uid-literal"],
-        &["/api/dashboards/uid/b", "/api/dashboards/uid/a", "/api/dashboards/uid/search"],
+        &[
+            "/api/dashboards/uid/b",
+            "/api/dashboards/uid/a",
+            "/api/dashboards/uid/search",
+        ],
         &["/api/dashboards/uid/search", "/api/dashboards/uid/{uid}"],
     );
     assert_eq!(
@@ -95,8 +150,12 @@ fn the_segment_after_uid_is_a_parameter_unless_it_is_a_stop_word() {
 
 #[test]
 fn an_opaque_token_has_twelve_lower_case_letters_and_digits() {
-    let literals =
-        ["/api/a/Bcdefghijk12", "/api/a/abcdefghij1", "/api/a/abcdefghijkl", "/api/a/v1234567beta1"];
+    let literals = [
+        "/api/a/Bcdefghijk12",
+        "/api/a/abcdefghij1",
+        "/api/a/abcdefghijkl",
+        "/api/a/v1234567beta1",
+    ];
     check(
         &["opaque-token"],
         &[&literals[..], &["/api/a/abcdefghijk1"]].concat(),
@@ -108,15 +167,39 @@ fn an_opaque_token_has_twelve_lower_case_letters_and_digits() {
 fn three_pairs_that_vary_in_both_halves_are_a_namespace_and_a_name() {
     let (rule, pairs) = (
         ["sibling-pair-variance"],
-        ["/api/v1/repos/a/x/issues", "/api/v1/repos/b/y/issues", "/api/v1/repos/c/y/issues"],
+        [
+            "/api/v1/repos/a/x/issues",
+            "/api/v1/repos/b/y/issues",
+            "/api/v1/repos/c/y/issues",
+        ],
     );
-    check(&rule, &pairs, &["/api/v1/repos/{repo_namespace}/{repo_name}/issues"]);
+    check(
+        &rule,
+        &pairs,
+        &["/api/v1/repos/{repo_namespace}/{repo_name}/issues"],
+    );
     for unmerged in [
         &pairs[..2],
-        &["/api/v1/repos/a/x/issues", "/api/v1/repos/a/y/issues", "/api/v1/repos/a/z/issues"],
-        &["/api/v1/repos/a/x", "/api/v1/repos/b/y", "/api/v1/repos/c/z"],
-        &["/api/v1/repo/a/x/issues", "/api/v1/repo/b/y/issues", "/api/v1/repo/c/z/issues"],
-        &["/api/v1/repos/a/x/issues", "/api/v1/repos/search/y/issues", "/api/v1/repos/v2/z/issues"],
+        &[
+            "/api/v1/repos/a/x/issues",
+            "/api/v1/repos/a/y/issues",
+            "/api/v1/repos/a/z/issues",
+        ],
+        &[
+            "/api/v1/repos/a/x",
+            "/api/v1/repos/b/y",
+            "/api/v1/repos/c/z",
+        ],
+        &[
+            "/api/v1/repo/a/x/issues",
+            "/api/v1/repo/b/y/issues",
+            "/api/v1/repo/c/z/issues",
+        ],
+        &[
+            "/api/v1/repos/a/x/issues",
+            "/api/v1/repos/search/y/issues",
+            "/api/v1/repos/v2/z/issues",
+        ],
     ] {
         check(&rule, unmerged, unmerged);
     }
@@ -126,7 +209,11 @@ fn three_pairs_that_vary_in_both_halves_are_a_namespace_and_a_name() {
 fn siblings_merge_where_they_look_like_identities() {
     let tools = check(
         &[SIBLINGS],
-        &["/api/plugins/a-b/settings", "/api/plugins/c-d/settings", "/api/plugins/e-f/settings"],
+        &[
+            "/api/plugins/a-b/settings",
+            "/api/plugins/c-d/settings",
+            "/api/plugins/e-f/settings",
+        ],
         &["/api/plugins/{plugin_id}/settings"],
     );
     assert_eq!(tools[0]["name"], "get_plugins_settings_by_plugin_id");
@@ -135,7 +222,11 @@ fn siblings_merge_where_they_look_like_identities() {
         &["/api/entries/a1", "/api/entries/b:c", "/api/entries/plain"],
         &["/api/entries/plain", "/api/entries/{entry_id}"],
     );
-    check(&[SIBLINGS], &["/api/1/a1", "/api/2/b2"], &["/api/{numeric}/{id_2}"]);
+    check(
+        &[SIBLINGS],
+        &["/api/1/a1", "/api/2/b2"],
+        &["/api/{numeric}/{id_2}"],
+    );
     for unmerged in [
         &["/api/plugins/a-b", "/api/plugins/c-d"][..],
         &["/api/a1", "/api/b2"],
@@ -144,18 +235,40 @@ fn siblings_merge_where_they_look_like_identities() {
         check(
             &[SIBLINGS],
             unmerged,
-            &unmerged.iter().map(|line| &line[line.find('/').unwrap()..]).collect::<Vec<_>>(),
+            &unmerged
+                .iter()
+                .map(|line| &line[line.find('/').unwrap()..])
+                .collect::<Vec<_>>(),
         );
     }
 }
 
 #[test]
 fn a_literal_folds_into_an_opt_in_parameter_and_never_into_a_format() {
-    let folders = ["/api/folders/abcdefghijk1", "/api/folders/general", "/api/folders/search"];
-    let tools = check(&[SIBLINGS, "opaque-token"], &folders, &["/api/folders/search", "/api/folders/{uid}"]);
-    assert_eq!(tools[1]["params"][0]["observed_values"], json!(["abcdefghijk1", "general"]));
-    check(&["opaque-token"], &folders[..2], &["/api/folders/general", "/api/folders/{uid}"]);
-    check(&[SIBLINGS], &["/api/teams/7", "/api/teams/ours"], &["/api/teams/ours", "/api/teams/{numeric}"]);
+    let folders = [
+        "/api/folders/abcdefghijk1",
+        "/api/folders/general",
+        "/api/folders/search",
+    ];
+    let tools = check(
+        &[SIBLINGS, "opaque-token"],
+        &folders,
+        &["/api/folders/search", "/api/folders/{uid}"],
+    );
+    assert_eq!(
+        tools[1]["params"][0]["observed_values"],
+        json!(["abcdefghijk1", "general"])
+    );
+    check(
+        &["opaque-token"],
+        &folders[..2],
+        &["/api/folders/general", "/api/folders/{uid}"],
+    );
+    check(
+        &[SIBLINGS],
+        &["/api/teams/7", "/api/teams/ours"],
+        &["/api/teams/ours", "/api/teams/{numeric}"],
+    );
 }
 
 #[test]
@@ -171,9 +284,17 @@ fn another_method_or_a_deeper_route_shares_a_parameter_that_it_is_spelled_like()
     let tools = check(
         &["prefix-variance", SIBLINGS],
         &lines,
-        &["/api/v1/collections/2cd576qzqa5kj", item, item, &format!("{item}/books")],
+        &[
+            "/api/v1/collections/2cd576qzqa5kj",
+            item,
+            item,
+            &format!("{item}/books"),
+        ],
     );
-    assert_eq!([1, 2].map(|index| &tools[index]["params"][0]["rule"]), [SIBLINGS, "prefix-variance"]);
+    assert_eq!(
+        [1, 2].map(|index| &tools[index]["params"][0]["rule"]),
+        [SIBLINGS, "prefix-variance"]
+    );
 }
 
 #[test]
@@ -224,10 +345,18 @@ fn a_body_shape_is_the_top_level_of_the_earliest_record() {
 #[test]
 fn an_excluded_group_with_a_template_makes_the_evidence_inferred() {
     let confidence = |other: &str| {
-        view(calls(&["GET /a", "GET /a", other]), json!({"kind": "environment-manifest"})).unwrap()["confidence"].take()
+        view(
+            calls(&["GET /a", "GET /a", other]),
+            json!({"kind": "environment-manifest"}),
+        )
+        .unwrap()["confidence"]
+            .take()
     };
     assert_eq!(
-        [confidence("GET https://b.example/b"), confidence("GET https://b.example/7")],
+        [
+            confidence("GET https://b.example/b"),
+            confidence("GET https://b.example/7")
+        ],
         ["derived", "inferred"]
     );
 }

@@ -14,8 +14,10 @@ pub fn qlog(events: &[Value]) -> String {
 }
 
 fn traces(traces: &[&[Value]]) -> String {
-    let traces: Vec<_> =
-        traces.iter().map(|events| json!({"common_fields": {"ODCID": "ab"}, "events": events})).collect();
+    let traces: Vec<_> = traces
+        .iter()
+        .map(|events| json!({"common_fields": {"ODCID": "ab"}, "events": events}))
+        .collect();
     json!({"qlog_format": "JSON", "qlog_version": "0.3", "traces": traces}).to_string()
 }
 
@@ -44,28 +46,44 @@ fn facet(source: impl AsRef<[u8]>, facet: &str) -> Value {
 }
 
 fn totals(stream: &Value) -> [&Value; 3] {
-    [&stream["unique_bytes"], &stream["frame_length_sum"], &stream["repeated_bytes"]]
+    [
+        &stream["unique_bytes"],
+        &stream["frame_length_sum"],
+        &stream["repeated_bytes"],
+    ]
 }
 
 #[test]
 fn ordinals_run_across_traces_and_the_container_keeps_the_rest() {
     let one = [event("a:b", json!({}))];
     let capture = traces(&[&one, &[], &one]);
-    assert_eq!(list(&capture)[1], json!({"ordinal": 1, "name": "a:b", "time": 1.5}));
+    assert_eq!(
+        list(&capture)[1],
+        json!({"ordinal": 1, "name": "a:b", "time": 1.5})
+    );
     assert_eq!(show(&capture, 1)["reported"], one[0]);
     let evidence = inspect(&capture, json!({})).unwrap();
     let result = &evidence["normalized_result"];
-    assert_eq!(result["records"][1]["location"]["pointer"], "/traces/2/events/0");
+    assert_eq!(
+        result["records"][1]["location"]["pointer"],
+        "/traces/2/events/0"
+    );
     assert_eq!(
         result["container"]["reported"]["traces"][0],
         json!({"common_fields": {"ODCID": "ab"}, "events": null})
     );
     assert_eq!(result["container"]["records_pointer"], Value::Null);
     assert_eq!(
-        [&result["qlog"]["clock"]["origin"], &result["qlog"]["body_bytes"]],
+        [
+            &result["qlog"]["clock"]["origin"],
+            &result["qlog"]["body_bytes"]
+        ],
         ["unix-epoch", "not-reported"]
     );
-    assert_eq!(evidence["analysis_profile"]["clock"], result["qlog"]["clock"]);
+    assert_eq!(
+        evidence["analysis_profile"]["clock"],
+        result["qlog"]["clock"]
+    );
     assert_eq!(
         facet(&capture, "traces")
             .as_array()
@@ -100,9 +118,17 @@ fn ranges_keep_gaps_totals_count_overlaps_and_final_sizes_may_conflict() {
 
 #[test]
 fn streams_are_scoped_by_trace_and_direction() {
-    let received = event("transport:packet_received", json!({"frames": [frame(0, 3, false)]}));
-    let streams =
-        facet(traces(&[&[sent(&[frame(0, 5, false)]), received], &[sent(&[frame(0, 9, false)])]]), "streams");
+    let received = event(
+        "transport:packet_received",
+        json!({"frames": [frame(0, 3, false)]}),
+    );
+    let streams = facet(
+        traces(&[
+            &[sent(&[frame(0, 5, false)]), received],
+            &[sent(&[frame(0, 9, false)])],
+        ]),
+        "streams",
+    );
     assert_eq!(
         streams
             .as_array()
@@ -123,21 +149,32 @@ fn arithmetic_is_exact_past_64_bits_and_in_exponent_notation() {
     );
     assert_eq!(
         totals(&facet(capture, "streams")[0]),
-        ["4611686018427387903", "23058430092136939515", "18446744073709551612"]
+        [
+            "4611686018427387903",
+            "23058430092136939515",
+            "18446744073709551612"
+        ]
     );
 }
 
 #[test]
 fn an_invalid_event_fails_the_file_even_if_it_is_not_selected() {
-    let with =
-        |name: &str, value: Value| sent(&[changed(frame(1, 1, false), json!({format!("/{name}"): value}))]);
+    let with = |name: &str, value: Value| {
+        sent(&[changed(
+            frame(1, 1, false),
+            json!({format!("/{name}"): value}),
+        )])
+    };
     for (bad, below) in [
         (with("offset", json!(-1)), "/data/frames/0/offset"),
         (with("length", json!(1.5)), "/data/frames/0/length"),
         (with("stream_id", json!("4")), "/data/frames/0/stream_id"),
         (with("offset", json!(MAX + 1)), "/data/frames/0/offset"),
         (with("offset", json!(MAX)), "/data/frames/0"),
-        (event("recovery:packet_lost", json!({"packet_number": -1})), "/data/packet_number"),
+        (
+            event("recovery:packet_lost", json!({"packet_number": -1})),
+            "/data/packet_number",
+        ),
         (json!({"name": "a:b", "time": "1", "data": {}}), "/time"),
         (json!({"time": 1, "data": {}}), "/name"),
         (json!({"name": "a:b", "time": 1}), "/data"),
@@ -154,7 +191,12 @@ fn an_invalid_event_fails_the_file_even_if_it_is_not_selected() {
 
 #[test]
 fn what_is_missing_is_unknown_and_its_record_is_cited() {
-    let without = |name: &str| sent(&[changed(frame(0, 4, false), json!({format!("/{name}"): ABSENT}))]);
+    let without = |name: &str| {
+        sent(&[changed(
+            frame(0, 4, false),
+            json!({format!("/{name}"): ABSENT}),
+        )])
+    };
     let capture = qlog(&[
         without("offset"),
         sent(&[]),
@@ -181,10 +223,16 @@ fn what_is_missing_is_unknown_and_its_record_is_cited() {
 fn facts_cover_every_event_whichever_are_selected() {
     let capture = qlog(&[
         sent(&[frame(0, 4, false)]),
-        event("recovery:packet_lost", json!({"type": "1RTT", "packet_number": 7})),
+        event(
+            "recovery:packet_lost",
+            json!({"type": "1RTT", "packet_number": 7}),
+        ),
     ]);
     let evidence = inspect(&capture, json!({"record_ordinals": [1]})).unwrap();
-    assert_eq!(evidence["normalized_result"]["qlog"]["scope"], "all-recorded-events-before-selection");
+    assert_eq!(
+        evidence["normalized_result"]["qlog"]["scope"],
+        "all-recorded-events-before-selection"
+    );
     for name in [
         "traces",
         "streams",
@@ -196,8 +244,12 @@ fn facts_cover_every_event_whichever_are_selected() {
     ] {
         assert_eq!(facet(evidence.to_string(), name), facet(&capture, name));
     }
-    let counts = &inspect(&capture, json!({"detail": "summary"})).unwrap()["normalized_result"]["qlog"];
-    assert_eq!([&counts["stream_count"], &counts["loss_declaration_count"]], [1, 1]);
+    let counts =
+        &inspect(&capture, json!({"detail": "summary"})).unwrap()["normalized_result"]["qlog"];
+    assert_eq!(
+        [&counts["stream_count"], &counts["loss_declaration_count"]],
+        [1, 1]
+    );
 }
 
 #[test]
@@ -205,15 +257,27 @@ fn a_missing_needless_or_unmatched_selector_fails() {
     let capture = qlog(&[sent(&[frame(0, 4, false)])]);
     for (request, argument) in [
         (json!({"facet": "streams"}), "view.trace_index"),
-        (json!({"facet": "streams", "trace_index": 1}), "view.trace_index"),
-        (json!({"facet": "ranges", "trace_index": 0, "stream_id": "0"}), "view.direction"),
+        (
+            json!({"facet": "streams", "trace_index": 1}),
+            "view.trace_index",
+        ),
+        (
+            json!({"facet": "ranges", "trace_index": 0, "stream_id": "0"}),
+            "view.direction",
+        ),
         (
             json!({"facet": "ranges", "trace_index": 0, "stream_id": "0", "direction": "received"}),
             "view.stream_id",
         ),
-        (json!({"facet": "traces", "stream_id": "0"}), "view.stream_id"),
+        (
+            json!({"facet": "traces", "stream_id": "0"}),
+            "view.stream_id",
+        ),
     ] {
-        assert_eq!(place(&view(&capture, changed(request, json!({"/kind": "qlog"}))).unwrap_err()), argument);
+        assert_eq!(
+            place(&view(&capture, changed(request, json!({"/kind": "qlog"}))).unwrap_err()),
+            argument
+        );
     }
     assert_eq!(
         view(har(json!({})), json!({"kind": "qlog", "facet": "traces"})).unwrap_err()["code"],
@@ -246,13 +310,19 @@ fn tokens_and_credentials_are_excluded_where_they_are_known_to_be() {
 
 #[test]
 fn a_declared_value_is_in_no_derived_figure_or_pointer() {
-    let capture =
-        qlog(&[sent(&[frame(0, 900_000, false), frame(900_000, 18_273, true)])]).replace("900000", "9e5");
+    let capture = qlog(&[sent(&[
+        frame(0, 900_000, false),
+        frame(900_000, 18_273, true),
+    ])])
+    .replace("900000", "9e5");
     for value in ["918273", "900000", "/traces/0"] {
         let evidence = inspect(&capture, json!({"sensitive_values": [value]})).unwrap();
         assert_hidden(&evidence, value);
         assert_eq!(
-            facet(evidence.to_string(), "incomplete-records").as_array().unwrap().len(),
+            facet(evidence.to_string(), "incomplete-records")
+                .as_array()
+                .unwrap()
+                .len(),
             usize::from(!value.starts_with('/'))
         );
     }
@@ -271,10 +341,19 @@ fn sequences_are_unsupported_when_strict_and_read_when_lenient() {
     ] {
         assert_eq!(strict(&capture).unwrap_err()["code"], "unsupported_target");
         let result = lenient(&capture);
-        assert_eq!((&result["total_records"], result["warnings"].as_array().unwrap().len()), (&json!(2), 2));
+        assert_eq!(
+            (
+                &result["total_records"],
+                result["warnings"].as_array().unwrap().len()
+            ),
+            (&json!(2), 2)
+        );
         assert_eq!(result["records"][0]["location"]["kind"], "byte-range");
         assert_eq!(
-            [&result["qlog"]["clock"]["origin"], &result["qlog"]["clock"]["reference_time"]],
+            [
+                &result["qlog"]["clock"]["origin"],
+                &result["qlog"]["clock"]["reference_time"]
+            ],
             ["reference-time", "5"]
         );
         assert_eq!(totals(&facet(&capture, "streams")[0]), ["9", "18", "9"]);
@@ -287,15 +366,22 @@ fn array_events_are_read_by_columns_that_may_follow_them() {
     let frames = json!([{"frame_type": "stream", "id": "0", "offset": "2", "length": 3}, {"frame_type": "new_token", "new_token": "SECRET"}]);
     let events = json!([["7", "TRANSPORT", "PACKET_SENT", {"frames": frames}], []]);
     let fields = r#""event_fields":["relative_time","CATEGORY","event_type","data"],"configuration":{"time_units":"us"}"#;
-    let capture = format!(r#"{{"qlog_version":"draft-01","traces":[{{"events":{events},{fields}}}]}}"#);
+    let capture =
+        format!(r#"{{"qlog_version":"draft-01","traces":[{{"events":{events},{fields}}}]}}"#);
     assert_eq!(place(&strict(&capture).unwrap_err()), "/qlog_version");
     let evidence = inspect(&capture, json!({"validation": "lenient"})).unwrap();
     assert_eq!(
         list(evidence.to_string())[0],
         json!({"ordinal": 0, "name": "TRANSPORT:PACKET_SENT", "time": 7.0})
     );
-    assert_eq!(evidence["normalized_result"]["qlog"]["clock"]["unit"], "microseconds");
-    assert_eq!(facet(&capture, "ranges"), json!([{"start": "2", "end": "5"}]));
+    assert_eq!(
+        evidence["normalized_result"]["qlog"]["clock"]["unit"],
+        "microseconds"
+    );
+    assert_eq!(
+        facet(&capture, "ranges"),
+        json!([{"start": "2", "end": "5"}])
+    );
     assert_hidden(&evidence, "SECRET");
 }
 
@@ -303,7 +389,10 @@ fn array_events_are_read_by_columns_that_may_follow_them() {
 fn a_cut_document_keeps_its_complete_events() {
     let whole = qlog(&[sent(&[]), sent(&[])]);
     let cut = &whole[..whole.len() - 10];
-    assert_eq!(strict(cut).unwrap_err()["details"]["byte_offset"], cut.len());
+    assert_eq!(
+        strict(cut).unwrap_err()["details"]["byte_offset"],
+        cut.len()
+    );
     assert_eq!(list(cut).len(), 1);
 }
 
@@ -314,42 +403,66 @@ fn the_union_of_ranges_covers_what_a_set_of_offsets_does() {
         let starts: Vec<_> = (0..random.usize(..8)).map(|_| random.u64(..40)).collect();
         let ranges: Vec<_> = starts
             .into_iter()
-            .map(|start| Range { start: Exact(start), end: Exact(start + random.u64(..10)) })
+            .map(|start| Range {
+                start: Exact(start),
+                end: Exact(start + random.u64(..10)),
+            })
             .collect();
-        let offsets =
-            |ranges: &[Range]| ranges.iter().flat_map(|range| range.start.0..range.end.0).collect::<Vec<_>>();
+        let offsets = |ranges: &[Range]| {
+            ranges
+                .iter()
+                .flat_map(|range| range.start.0..range.end.0)
+                .collect::<Vec<_>>()
+        };
         let joined = union(ranges.clone());
-        assert_eq!(offsets(&joined), Vec::from_iter(BTreeSet::from_iter(offsets(&ranges))));
+        assert_eq!(
+            offsets(&joined),
+            Vec::from_iter(BTreeSet::from_iter(offsets(&ranges)))
+        );
         assert!(joined.is_sorted_by(|a, b| a.end < b.start));
     }
 }
 
 fn sequence(records: &[Value]) -> String {
     let header = json!({"qlog_version": "0.3", "trace": {"configuration": {"time_units": "us"}}});
-    records.iter().fold(format!("{header}\n"), |text, record| format!("{text}{record}\n"))
+    records.iter().fold(format!("{header}\n"), |text, record| {
+        format!("{text}{record}\n")
+    })
 }
 
 #[test]
 fn another_connection_in_a_sequence_is_not_taken_for_repeats() {
     let of_group = |group: &str| changed(sent(&[frame(0, 4, false)]), json!({"/group_id": group}));
-    for capture in [sequence(&[of_group("a"), of_group("b")]), sequence(&[of_group("a")]).repeat(2)] {
+    for capture in [
+        sequence(&[of_group("a"), of_group("b")]),
+        sequence(&[of_group("a")]).repeat(2),
+    ] {
         assert_eq!(totals(&facet(&capture, "streams")[0]), ["4", "4", "0"]);
-        assert_eq!(facet(&capture, "incomplete-records")[0]["record_ordinal"], 1);
+        assert_eq!(
+            facet(&capture, "incomplete-records")[0]["record_ordinal"],
+            1
+        );
     }
 }
 
 #[test]
 fn an_excluded_member_is_not_taken_for_an_absent_one() {
     let arguments = json!({"validation": "lenient", "sensitive_values": ["fin", "time_units"]});
-    let facts =
-        &inspect(sequence(&[sent(&[frame(0, 4, true)])]), arguments).unwrap()["normalized_result"]["qlog"];
+    let facts = &inspect(sequence(&[sent(&[frame(0, 4, true)])]), arguments).unwrap()["normalized_result"]
+        ["qlog"];
     assert_eq!(
-        (&facts["clock"]["unit"], &facts["traces"][0]["incomplete_records"]),
+        (
+            &facts["clock"]["unit"],
+            &facts["traces"][0]["incomplete_records"]
+        ),
         (&json!("unknown"), &json!([{"record_ordinal": 0}]))
     );
 }
 
 #[test]
 fn an_unfinished_line_costs_only_itself() {
-    assert_eq!(list(format!("{}{{\"data\":\n{}\n", sequence(&[]), sent(&[]))).len(), 1);
+    assert_eq!(
+        list(format!("{}{{\"data\":\n{}\n", sequence(&[]), sent(&[]))).len(),
+        1
+    );
 }

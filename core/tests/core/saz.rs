@@ -31,10 +31,16 @@ fn sessions_pair_by_stem_and_follow_the_directory() {
         json!({"kind": "archive-members", "members": ["raw/10_s.txt", "raw/10_c.txt"]})
     );
     assert_eq!(
-        [&result["records"][0]["reported"]["id"], &result["records"][1]["reported"]["id"]],
+        [
+            &result["records"][0]["reported"]["id"],
+            &result["records"][1]["reported"]["id"]
+        ],
         ["10", "2"]
     );
-    assert_eq!(result["container"]["reported"]["other_members"], json!(["_index.htm"]));
+    assert_eq!(
+        result["container"]["reported"]["other_members"],
+        json!(["_index.htm"])
+    );
     assert_hidden(&result, "INDEX");
 }
 
@@ -45,14 +51,21 @@ fn an_archive_that_was_packed_again_by_hand_reads_the_same() {
         ("__MACOSX/dump/raw/._1_c.txt", b"\0"),
         ("dump/raw\\1_s.txt", RESPONSE),
     ]);
-    assert_eq!(list(repacked), list(saz(&[("raw/1_c.txt", REQUEST), ("raw/1_s.txt", RESPONSE)])));
+    assert_eq!(
+        list(repacked),
+        list(saz(&[("raw/1_c.txt", REQUEST), ("raw/1_s.txt", RESPONSE)]))
+    );
 }
 
 #[test]
 fn headers_keep_their_order_and_repeats_and_bodies_stay_as_stored() {
     let response =
         b"HTTP/1.1 200\r\nB: 1\r\nA: \xe9\r\nb: 2\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n";
-    let record = record(&[("raw/1_s.txt", response), ("raw/1_w.txt", b"\xff"), ("raw/1_g.txt", b"")]);
+    let record = record(&[
+        ("raw/1_s.txt", response),
+        ("raw/1_w.txt", b"\xff"),
+        ("raw/1_g.txt", b""),
+    ]);
     let headers = json!([
         header("B", "1"),
         header("A", Value::Null),
@@ -66,7 +79,10 @@ fn headers_keep_their_order_and_repeats_and_bodies_stay_as_stored() {
         ("/websocket", b"\xff"),
         ("/grpc", b""),
     ] {
-        assert_eq!(sidecar(&record, "binary_fields", pointer)["content_base64"], base64(bytes));
+        assert_eq!(
+            sidecar(&record, "binary_fields", pointer)["content_base64"],
+            base64(bytes)
+        );
     }
 }
 
@@ -79,7 +95,12 @@ fn a_missing_or_empty_member_is_null_and_an_empty_body_is_not() {
             .iter()
             .all(|name| record["reported"].get(name) == Some(&Value::Null))
     );
-    assert!(record["limitations"][0].as_str().unwrap().contains("response member is empty"));
+    assert!(
+        record["limitations"][0]
+            .as_str()
+            .unwrap()
+            .contains("response member is empty")
+    );
 }
 
 #[test]
@@ -88,46 +109,93 @@ fn metadata_is_a_tree_that_gives_times_and_the_scheme() {
         r#"<SessionTimers ClientBeginRequest="2026-01-05T09:00:00.1000000+01:00" ServerDoneResponse="2026-01-05T09:00:00.35+01:00"
            ClientDoneResponse="0001-01-01T00:00:00" /><Note>a &amp; &#98;<![CDATA[<c>]]></Note>"#,
     );
-    let members: &[(&str, &[u8])] =
-        &[("raw/1_c.txt", b"GET /a b HTTP/1.1\nHost: shop.example\n\n"), ("raw/1_m.xml", &xml)];
+    let members: &[(&str, &[u8])] = &[
+        ("raw/1_c.txt", b"GET /a b HTTP/1.1\nHost: shop.example\n\n"),
+        ("raw/1_m.xml", &xml),
+    ];
     assert_eq!(
         record(members)["reported"]["metadata"]["children"][1],
         json!({"name": "Note", "attributes": {}, "children": ["a & b<c>"]})
     );
     let row = &list(saz(members))[0];
-    assert_eq!((&row["url"], &row["time_ms"]), (&json!("https://shop.example/a b"), &json!(250.0)));
+    assert_eq!(
+        (&row["url"], &row["time_ms"]),
+        (&json!("https://shop.example/a b"), &json!(250.0))
+    );
 }
 
 #[test]
 fn credentials_are_excluded_in_messages_and_flags() {
     let flag = |name: &str, value: &str| {
-        metadata(&format!(r#"<SessionFlags><SessionFlag N="{name}" V="{value}" /></SessionFlags>"#))
+        metadata(&format!(
+            r#"<SessionFlags><SessionFlag N="{name}" V="{value}" /></SessionFlags>"#
+        ))
     };
     for (name, content) in [
-        ("raw/1_c.txt", b"GET https://u:SECRET@a.example/ HTTP/1.1\r\n\r\n".to_vec()),
-        ("raw/1_c.txt", b"CONNECT u:SECRET@a.example:443 HTTP/1.1\r\n\r\n".to_vec()),
-        ("raw/1_c.txt", b"GET / HTTP/1.1\r\nCookie: a=1;\r\n\tb=SECRET\xff\r\n\r\n".to_vec()),
-        ("raw/1_c.txt", b"Authorization: Bearer SECRET\r\n\r\n".to_vec()),
-        ("raw/1_s.txt", b"HTTP/1.1 200 OK\r\nSet-Cookie SECRET\r\n\r\n".to_vec()),
+        (
+            "raw/1_c.txt",
+            b"GET https://u:SECRET@a.example/ HTTP/1.1\r\n\r\n".to_vec(),
+        ),
+        (
+            "raw/1_c.txt",
+            b"CONNECT u:SECRET@a.example:443 HTTP/1.1\r\n\r\n".to_vec(),
+        ),
+        (
+            "raw/1_c.txt",
+            b"GET / HTTP/1.1\r\nCookie: a=1;\r\n\tb=SECRET\xff\r\n\r\n".to_vec(),
+        ),
+        (
+            "raw/1_c.txt",
+            b"Authorization: Bearer SECRET\r\n\r\n".to_vec(),
+        ),
         (
             "raw/1_s.txt",
-            b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nSet-Cookie: a=SECRET\r\n\r\n".to_vec(),
+            b"HTTP/1.1 200 OK\r\nSet-Cookie SECRET\r\n\r\n".to_vec(),
         ),
-        ("raw/1_c.txt", b"GET / HTTP/1.1\r\nA: b\rCookie: a=SECRET\r\n\r\n".to_vec()),
-        ("raw/1_c.txt", b"GET / HTTP/1.1\r\r\nA: b\r\r\nCookie: a=SECRET\r\r\n\r\r\n".to_vec()),
-        ("raw/1_c.txt", b"GET / HTTP/1.1\r\nA: b\r\n\rCookie: a=SECRET\r\n\r\n".to_vec()),
-        ("raw/1_m.xml", flag("x-overrideGateway", "u:SECRET@a.example:8080")),
+        (
+            "raw/1_s.txt",
+            b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nSet-Cookie: a=SECRET\r\n\r\n"
+                .to_vec(),
+        ),
+        (
+            "raw/1_c.txt",
+            b"GET / HTTP/1.1\r\nA: b\rCookie: a=SECRET\r\n\r\n".to_vec(),
+        ),
+        (
+            "raw/1_c.txt",
+            b"GET / HTTP/1.1\r\r\nA: b\r\r\nCookie: a=SECRET\r\r\n\r\r\n".to_vec(),
+        ),
+        (
+            "raw/1_c.txt",
+            b"GET / HTTP/1.1\r\nA: b\r\n\rCookie: a=SECRET\r\n\r\n".to_vec(),
+        ),
+        (
+            "raw/1_m.xml",
+            flag("x-overrideGateway", "u:SECRET@a.example:8080"),
+        ),
         ("raw/1_m.xml", flag("x-AutoAuth", "u:SECRET")),
         ("raw/1_m.xml", flag("https-client-sessionid", "SECRET")),
-        ("raw/1_m.xml", flag("x-original-url", "https://u:SECRET@a.example/")),
+        (
+            "raw/1_m.xml",
+            flag("x-original-url", "https://u:SECRET@a.example/"),
+        ),
     ] {
         let capture = saz(&[(name, &content)]);
         assert_hidden(
-            &json!([lenient(&capture), strict(&capture).err(), list(&capture), show(&capture, 0)]),
+            &json!([
+                lenient(&capture),
+                strict(&capture).err(),
+                list(&capture),
+                show(&capture, 0)
+            ]),
             "SECRET",
         );
     }
-    assert!(record(&[("raw/1_m.xml", &flag("x-originalsessionid", "KEPT"))]).to_string().contains("KEPT"));
+    assert!(
+        record(&[("raw/1_m.xml", &flag("x-originalsessionid", "KEPT"))])
+            .to_string()
+            .contains("KEPT")
+    );
 }
 
 #[test]
@@ -143,10 +211,17 @@ fn unsound_xml_is_refused_or_left_out_and_no_entity_is_expanded() {
         &deep,
     ] {
         let capture = saz(&[("raw/1_c.txt", REQUEST), ("raw/1_m.xml", xml.as_bytes())]);
-        assert_eq!(place(&strict(&capture).unwrap_err()), "raw/1_m.xml", "{xml}");
+        assert_eq!(
+            place(&strict(&capture).unwrap_err()),
+            "raw/1_m.xml",
+            "{xml}"
+        );
         let record = &lenient(&capture)["records"][0];
         assert_eq!(
-            (&record["reported"]["metadata"], &record["reported"]["request"]["method"]),
+            (
+                &record["reported"]["metadata"],
+                &record["reported"]["request"]["method"]
+            ),
             (&Value::Null, &json!("GET"))
         );
     }
@@ -169,19 +244,34 @@ fn a_corrupt_or_duplicate_member_is_named_or_costs_its_session() {
         assert!(error["message"].as_str().unwrap().contains(reason));
         let result = lenient(&capture);
         assert_eq!(
-            (&result["total_records"], &result["records"][0]["reported"]["id"]),
+            (
+                &result["total_records"],
+                &result["records"][0]["reported"]["id"]
+            ),
             (&json!(left), &json!("2"))
         );
-        assert!(result["warnings"][0].as_str().unwrap().contains("raw/1_s.txt"));
+        assert!(
+            result["warnings"][0]
+                .as_str()
+                .unwrap()
+                .contains("raw/1_s.txt")
+        );
     }
 }
 
 #[test]
 fn an_archive_cut_anywhere_gives_its_end_or_what_came_before() {
-    let whole = saz(&[("raw/1_c.txt", REQUEST), ("raw/1_s.txt", RESPONSE), ("raw/2_c.txt", REQUEST)]);
+    let whole = saz(&[
+        ("raw/1_c.txt", REQUEST),
+        ("raw/1_s.txt", RESPONSE),
+        ("raw/2_c.txt", REQUEST),
+    ]);
     let second = memchr::memmem::find(&whole, b"raw/2").unwrap();
     for end in second..whole.len() - 2 {
-        assert_eq!(strict(&whole[..end]).unwrap_err()["details"]["byte_offset"], end);
+        assert_eq!(
+            strict(&whole[..end]).unwrap_err()["details"]["byte_offset"],
+            end
+        );
         assert_eq!(list(&whole[..end])[0]["status"], 200);
     }
 }
@@ -202,20 +292,32 @@ fn an_encrypted_archive_says_so() {
 #[test]
 fn a_declared_size_is_held_against_the_limit_and_against_the_content() {
     let declaring = |size: u32| {
-        let mut capture = zip(&[("raw/1_c.txt", REQUEST)], zip::CompressionMethod::Deflated);
+        let mut capture = zip(
+            &[("raw/1_c.txt", REQUEST)],
+            zip::CompressionMethod::Deflated,
+        );
         let entry = memchr::memmem::find(&capture, b"PK\x01\x02").unwrap();
         capture[entry + 24..entry + 28].copy_from_slice(&size.to_le_bytes());
         strict(capture).unwrap_err()
     };
     assert_eq!(declaring(1 << 30)["details"]["limit_bytes"], 32 << 20);
-    assert_eq!([place(&declaring(5)), place(&declaring(500))], ["raw/1_c.txt"; 2]);
+    assert_eq!(
+        [place(&declaring(5)), place(&declaring(500))],
+        ["raw/1_c.txt"; 2]
+    );
 }
 
 #[test]
 fn a_member_name_that_holds_a_declared_value_hides_the_location() {
-    let evidence =
-        inspect(saz(&[("raw/SECRET_c.txt", REQUEST)]), json!({"sensitive_values": ["SECRET"]})).unwrap();
-    assert_eq!(evidence["normalized_result"]["records"][0]["location"]["kind"], "unknown");
+    let evidence = inspect(
+        saz(&[("raw/SECRET_c.txt", REQUEST)]),
+        json!({"sensitive_values": ["SECRET"]}),
+    )
+    .unwrap();
+    assert_eq!(
+        evidence["normalized_result"]["records"][0]["location"]["kind"],
+        "unknown"
+    );
     assert_hidden(&evidence, "SECRET");
 }
 
@@ -232,31 +334,60 @@ fn any_message_that_is_written_is_read_back_and_no_damage_panics() {
             )
         };
         let headers: Vec<_> = (0..random.usize(..5))
-            .map(|_| (word(&mut random), format!("{}:{}", word(&mut random), word(&mut random))))
+            .map(|_| {
+                (
+                    word(&mut random),
+                    format!("{}:{}", word(&mut random), word(&mut random)),
+                )
+            })
             .collect();
-        let body: Vec<_> = (0..random.usize(..12)).map(|_| random.choice(*b"\r\n\xff:a").unwrap()).collect();
+        let body: Vec<_> = (0..random.usize(..12))
+            .map(|_| random.choice(*b"\r\n\xff:a").unwrap())
+            .collect();
         let end = if random.bool() { "\r\n" } else { "\n" };
-        let lines: String = headers.iter().map(|(name, value)| format!("{name}: {value}{end}")).collect();
-        let mut message = [format!("PUT /a HTTP/1.1{end}{lines}{end}").into(), body.clone()].concat();
+        let lines: String = headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}{end}"))
+            .collect();
+        let mut message = [
+            format!("PUT /a HTTP/1.1{end}{lines}{end}").into(),
+            body.clone(),
+        ]
+        .concat();
 
         let record = record(&[("raw/1_c.txt", &message)]);
         assert_eq!(
             record["reported"]["request"]["headers"],
-            headers.iter().map(|(name, value)| header(name, &**value)).collect::<Value>()
+            headers
+                .iter()
+                .map(|(name, value)| header(name, &**value))
+                .collect::<Value>()
         );
-        assert_eq!(sidecar(&record, "binary_fields", "/request/body")["sha256"], sha256(&body));
+        assert_eq!(
+            sidecar(&record, "binary_fields", "/request/body")["sha256"],
+            sha256(&body)
+        );
         let at = random.usize(..message.len());
         message[at] = random.choice(*b"\r\n :\xff").unwrap();
-        assert_eq!(lenient(saz(&[("raw/1_c.txt", &message), ("raw/1_s.txt", &message)]))["total_records"], 1);
+        assert_eq!(
+            lenient(saz(&[("raw/1_c.txt", &message), ("raw/1_s.txt", &message)]))["total_records"],
+            1
+        );
     }
 }
 
 #[test]
 fn the_final_response_counts_and_interim_ones_are_kept() {
-    let response = &record(&[("raw/1_s.txt", &[b"HTTP/1.1 100 Continue\r\n\r\n", RESPONSE].concat())])["reported"]
-        ["response"];
+    let response = &record(&[(
+        "raw/1_s.txt",
+        &[b"HTTP/1.1 100 Continue\r\n\r\n", RESPONSE].concat(),
+    )])["reported"]["response"];
     assert_eq!(
-        (&response["status"], &response["body"], &response["interim"][0]["status"]),
+        (
+            &response["status"],
+            &response["body"],
+            &response["interim"][0]["status"]
+        ),
         (&json!(200), &json!("fine"), &json!(100))
     );
 }

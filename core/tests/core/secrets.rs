@@ -7,7 +7,10 @@ use crate::support::*;
 const JWT: &str = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhZGEifQ.c2lnbmF0dXJl";
 
 fn findings(capture: impl AsRef<[u8]>, options: &Value) -> Value {
-    Memory::with(capture).call("secrets", json!({"options": options})).unwrap()["items"].take()
+    Memory::with(capture)
+        .call("secrets", json!({"options": options}))
+        .unwrap()["items"]
+        .take()
 }
 
 /// Each case is a media type, a body with `«»` around its secret, and the kind of that. The secret must be found,
@@ -16,9 +19,12 @@ fn findings(capture: impl AsRef<[u8]>, options: &Value) -> Value {
 fn check(options: &Value, cases: &[(&str, &str, &str)]) {
     for (media_type, marked, kind) in cases {
         let text = marked.replace(['«', '»'], "");
-        let capture = har(json!({"/response/content/mimeType": media_type, "/response/content/text": text}));
+        let capture =
+            har(json!({"/response/content/mimeType": media_type, "/response/content/text": text}));
         let expected = match marked.split_once('«') {
-            Some((before, rest)) => format!("{before}REDACTED-1{}", rest.split_once('»').unwrap().1),
+            Some((before, rest)) => {
+                format!("{before}REDACTED-1{}", rest.split_once('»').unwrap().1)
+            }
             None => text,
         };
         let (copy, _) = copied("sanitize", &capture, json!({"options": options}));
@@ -35,43 +41,139 @@ fn secrets_are_found_by_name_in_each_syntax() {
     check(
         &json!({}),
         &[
-            ("application/json", r#"{"user": "ada", "password" : "«p\"w»"}"#, "password"),
+            (
+                "application/json",
+                r#"{"user": "ada", "password" : "«p\"w»"}"#,
+                "password",
+            ),
             ("application/json", r#"{"newPassword2":"«pw»"}"#, "password"),
-            ("application/json", r#"{"refresh_token": "«abc»", "token_type": "Bearer"}"#, "token"),
+            (
+                "application/json",
+                r#"{"refresh_token": "«abc»", "token_type": "Bearer"}"#,
+                "token",
+            ),
             ("application/json", r#"{"apiKeys": [ "«abc»" ]}"#, "api-key"),
-            ("application/json", r#"[{"value": "«abc»", "name": "CLIENT_SECRET"}]"#, "api-key"),
-            ("application/json", r#"{"inner": "{\"password\":\"«abc»\"}"}"#, "password"),
-            ("application/json", r#"{"cut": true, "token": "«abc»"#, "token"),
-            ("application/json", r#"{"authorization": "Bearer «abc»"}"#, "token"),
-            ("application/json", r#"{"query": "mutation { login(password: \"«abc»\") }"}"#, "password"),
+            (
+                "application/json",
+                r#"[{"value": "«abc»", "name": "CLIENT_SECRET"}]"#,
+                "api-key",
+            ),
+            (
+                "application/json",
+                r#"{"inner": "{\"password\":\"«abc»\"}"}"#,
+                "password",
+            ),
+            (
+                "application/json",
+                r#"{"cut": true, "token": "«abc»"#,
+                "token",
+            ),
+            (
+                "application/json",
+                r#"{"authorization": "Bearer «abc»"}"#,
+                "token",
+            ),
+            (
+                "application/json",
+                r#"{"query": "mutation { login(password: \"«abc»\") }"}"#,
+                "password",
+            ),
             (FORM, "user%5Bpassword%5D=«a%20b»&next=1", "password"),
             (FORM, "password=«it's;#1»&next=1", "password"),
-            (FORM, "grant_type=authorization_code&code=«abc123»", "oauth-code"),
-            (FORM, "SAMLResponse=«PHNhbWw%2B»&RelayState=x", "saml-assertion"),
-            ("text/xml", "<a><wsse:Password Type=\"t\">«a&amp;b»</wsse:Password></a>", "password"),
+            (
+                FORM,
+                "grant_type=authorization_code&code=«abc123»",
+                "oauth-code",
+            ),
+            (
+                FORM,
+                "SAMLResponse=«PHNhbWw%2B»&RelayState=x",
+                "saml-assertion",
+            ),
+            (
+                "text/xml",
+                "<a><wsse:Password Type=\"t\">«a&amp;b»</wsse:Password></a>",
+                "password",
+            ),
             ("text/xml", "<token><![CDATA[«abc»]]></token>", "token"),
             ("text/xml", "<db password='«abc»'/>", "password"),
-            ("text/xml", "<saml:Assertion ID=\"1\">«<saml:Subject/>»</saml:Assertion>", "saml-assertion"),
-            ("text/html", "<input value=\"«abc»\" type=hidden name=\"csrfmiddlewaretoken\">", "token"),
-            ("text/html", "<meta name=\"csrf-token\" content=\"«abc»\">", "token"),
-            ("text/html", "<a href=\"/f?a=1&amp;X-Amz-Signature=«0a1b2c3d4e»\">", "signature"),
-            ("text/plain", "https://app.example/#access_token=«abc»&state=1", "token"),
-            ("application/json", "{\"password\" \t : \"«abc»\"}", "password"),
-            ("application/json", r#"{"password": {"type": "text", "value": "«abc»"}}"#, "password"),
+            (
+                "text/xml",
+                "<saml:Assertion ID=\"1\">«<saml:Subject/>»</saml:Assertion>",
+                "saml-assertion",
+            ),
+            (
+                "text/html",
+                "<input value=\"«abc»\" type=hidden name=\"csrfmiddlewaretoken\">",
+                "token",
+            ),
+            (
+                "text/html",
+                "<meta name=\"csrf-token\" content=\"«abc»\">",
+                "token",
+            ),
+            (
+                "text/html",
+                "<a href=\"/f?a=1&amp;X-Amz-Signature=«0a1b2c3d4e»\">",
+                "signature",
+            ),
+            (
+                "text/plain",
+                "https://app.example/#access_token=«abc»&state=1",
+                "token",
+            ),
+            (
+                "application/json",
+                "{\"password\" \t : \"«abc»\"}",
+                "password",
+            ),
+            (
+                "application/json",
+                r#"{"password": {"type": "text", "value": "«abc»"}}"#,
+                "password",
+            ),
             (
                 "application/json",
                 r#"{"tokens": {"id": "a1b2c3d4e5f6", "access": "«f6e5d4c3b2a1»"}}"#,
                 "token",
             ),
-            ("application/json", r#"{"code": "«a1b2c3d4e5f6a1b2c3d4e5»", "state": "x"}"#, "oauth-code"),
-            ("application/json", r#"{"kty": "EC", "x": "a1b2c3d4e5", "d": "«f6e5d4c3b2a1»"}"#, "private-key"),
+            (
+                "application/json",
+                r#"{"code": "«a1b2c3d4e5f6a1b2c3d4e5»", "state": "x"}"#,
+                "oauth-code",
+            ),
+            (
+                "application/json",
+                r#"{"kty": "EC", "x": "a1b2c3d4e5", "d": "«f6e5d4c3b2a1»"}"#,
+                "private-key",
+            ),
             ("text/html", "<input name=csrf_token value=«abc»>", "token"),
-            ("text/html", "<input name=\"SAMLResponse\" value=\"«PHNh\nbWw»\"/>", "saml-assertion"),
-            ("text/html", "<textarea name=\"private_key\">«abc»</textarea>", "private-key"),
-            ("text/plain", "/f?sv=1&sig=«%2FZq8vK2mXp4Lr9TbW7nYcAAZq8%3D»", "signature"),
-            ("text/plain", "/l;jsessionid=«ABCDEF0123456789»?x=1", "session"),
+            (
+                "text/html",
+                "<input name=\"SAMLResponse\" value=\"«PHNh\nbWw»\"/>",
+                "saml-assertion",
+            ),
+            (
+                "text/html",
+                "<textarea name=\"private_key\">«abc»</textarea>",
+                "private-key",
+            ),
+            (
+                "text/plain",
+                "/f?sv=1&sig=«%2FZq8vK2mXp4Lr9TbW7nYcAAZq8%3D»",
+                "signature",
+            ),
+            (
+                "text/plain",
+                "/l;jsessionid=«ABCDEF0123456789»?x=1",
+                "session",
+            ),
             ("text/plain", "db:\n  password: «a b c»\n", "password"),
-            ("text/javascript", "var apiKey = \"«a1b2c3d4e5f6»\";", "api-key"),
+            (
+                "text/javascript",
+                "var apiKey = \"«a1b2c3d4e5f6»\";",
+                "api-key",
+            ),
             (
                 "multipart/form-data; boundary=x",
                 "--x\r\nContent-Disposition: form-data; name=\"pwd\"\r\n\r\n«a b»\r\n--x--\r\n",
@@ -84,8 +186,11 @@ fn secrets_are_found_by_name_in_each_syntax() {
 #[test]
 fn secrets_are_found_by_shape_under_any_name() {
     // In two parts, so that no scanner takes this file for a leak.
-    let [aws, github] = [("AKIA", "ABCDEFGHIJKLMNOP"), ("ghp", "_0123456789abcdefABCDEF")]
-        .map(|(a, b)| format!("see «{a}{b}» here"));
+    let [aws, github] = [
+        ("AKIA", "ABCDEFGHIJKLMNOP"),
+        ("ghp", "_0123456789abcdefABCDEF"),
+    ]
+    .map(|(a, b)| format!("see «{a}{b}» here"));
     let pem = format!(
         r#"{{"a": "-----BEGIN RSA {0}-----«\n{1}\n»-----END RSA {0}-----"}}"#,
         "PRIVATE KEY",
@@ -99,7 +204,11 @@ fn secrets_are_found_by_shape_under_any_name() {
             ("text/plain", &github, "api-key"),
             ("application/json", &pem, "private-key"),
             ("text/plain", "at postgres://app:«pw»@db/x", "userinfo"),
-            ("text/plain", "send Bearer «a1b2c3d4e5f6a7b8c9» please", "token"),
+            (
+                "text/plain",
+                "send Bearer «a1b2c3d4e5f6a7b8c9» please",
+                "token",
+            ),
         ],
     );
 }
@@ -124,7 +233,11 @@ fn what_only_resembles_a_secret_is_left() {
                 r#"{"bypass": "yes", "map_pin": "red", "author": "a1b2c3d4", "credentials": "include"}"#,
                 "",
             ),
-            ("application/json", r#"{"email": "ada@shop.example", "card": "4111111111111111"}"#, ""),
+            (
+                "application/json",
+                r#"{"email": "ada@shop.example", "card": "4111111111111111"}"#,
+                "",
+            ),
             (
                 "text/javascript",
                 "a&&token=t;x={password:e.password2,token:\"keyword\"};u=\"?token=\"+t+\"&a\"",
@@ -147,8 +260,16 @@ fn personal_data_is_found_on_request() {
         &[
             ("text/plain", "Write to «ada.q+1@shop.example».", "email"),
             (FORM, "to=«ada%40shop.example»&a=1", "email"),
-            ("text/plain", "card «4111 1111 1111 1111» 12/28", "card-number"),
-            ("text/plain", "logo@2x.png react@18.2.0 4111111111111112 0.4111111111111111", ""),
+            (
+                "text/plain",
+                "card «4111 1111 1111 1111» 12/28",
+                "card-number",
+            ),
+            (
+                "text/plain",
+                "logo@2x.png react@18.2.0 4111111111111112 0.4111111111111111",
+                "",
+            ),
         ],
     );
 }
@@ -159,9 +280,21 @@ fn a_label_that_speaks_of_a_secret_is_left_alone() {
         &json!({}),
         &[
             ("application/json", r#"{"label":"Password:","id":1}"#, ""),
-            ("application/json", r#"{"forgotPassword": "Forgot your password?"}"#, ""),
-            ("application/json", r#"{"password": {"type": "string"}}"#, ""),
-            ("text/html", r#"<input placeholder="Password:" class="big">"#, ""),
+            (
+                "application/json",
+                r#"{"forgotPassword": "Forgot your password?"}"#,
+                "",
+            ),
+            (
+                "application/json",
+                r#"{"password": {"type": "string"}}"#,
+                "",
+            ),
+            (
+                "text/html",
+                r#"<input placeholder="Password:" class="big">"#,
+                "",
+            ),
         ],
     );
 }
@@ -169,8 +302,14 @@ fn a_label_that_speaks_of_a_secret_is_left_alone() {
 #[test]
 fn an_added_name_may_have_any_letters_and_an_object_for_its_value() {
     let options = json!({"secret_names": ["contraseña", "account"]});
-    let cases = [r#"{"contraseña": "«abc»"}"#, r#"{"account": {"no": "«123»"}}"#];
-    check(&options, &cases.map(|text| ("application/json", text, "named")));
+    let cases = [
+        r#"{"contraseña": "«abc»"}"#,
+        r#"{"account": {"no": "«123»"}}"#,
+    ];
+    check(
+        &options,
+        &cases.map(|text| ("application/json", text, "named")),
+    );
 }
 
 #[test]
@@ -180,27 +319,52 @@ fn a_short_code_also_goes_from_the_producers_copy_of_the_query() {
         "/request/queryString": [header("code", "123456"), header("user%5Bpassword%5D", "abc")],
     }));
     let (copy, _) = copied("sanitize", &capture, json!({}));
-    assert!(!copy.to_string().contains("123456") && !copy.to_string().contains("abc"), "{copy}");
+    assert!(
+        !copy.to_string().contains("123456") && !copy.to_string().contains("abc"),
+        "{copy}"
+    );
 }
 
 #[test]
 fn a_body_that_is_compressed_without_saying_so_is_dropped() {
     let content = json!({"size": 5, "mimeType": "image/svg+xml", "encoding": "base64", "text": base64(b"\x1f\x8b\x08\0\xff")});
-    let (_, report) = copied("sanitize", har(json!({"/response/content": content})), json!({}));
-    assert_eq!(report["dropped_bodies"][0]["reason"], "it is compressed, and no header says so");
+    let (_, report) = copied(
+        "sanitize",
+        har(json!({"/response/content": content})),
+        json!({}),
+    );
+    assert_eq!(
+        report["dropped_bodies"][0]["reason"],
+        "it is compressed, and no header says so"
+    );
 }
 
 #[test]
 fn a_frame_of_stomp_is_text_in_spite_of_its_nul() {
-    let frame = json!({"type": "send", "time": 1, "opcode": 1, "data": "CONNECT\npasscode:abc\n\n\0"});
-    let (copy, _) = copied("sanitize", har(json!({"/_webSocketMessages": [frame]})), json!({}));
-    assert_eq!(copy["entries"][0]["_webSocketMessages"][0]["data"], "CONNECT\npasscode:REDACTED-1\n\n\0");
+    let frame =
+        json!({"type": "send", "time": 1, "opcode": 1, "data": "CONNECT\npasscode:abc\n\n\0"});
+    let (copy, _) = copied(
+        "sanitize",
+        har(json!({"/_webSocketMessages": [frame]})),
+        json!({}),
+    );
+    assert_eq!(
+        copy["entries"][0]["_webSocketMessages"][0]["data"],
+        "CONNECT\npasscode:REDACTED-1\n\n\0"
+    );
 }
 
 #[test]
 fn names_can_be_added_and_kept() {
     let options = json!({"secret_names": ["X-Tenant"], "keep_names": ["csrf_token"]});
-    check(&options, &[("application/json", r#"{"xTenant": "«north»", "csrfToken": "abc"}"#, "named")]);
+    check(
+        &options,
+        &[(
+            "application/json",
+            r#"{"xTenant": "«north»", "csrfToken": "abc"}"#,
+            "named",
+        )],
+    );
 }
 
 #[test]
@@ -213,10 +377,17 @@ fn a_finding_has_its_place_and_no_value() {
     }));
     let found = findings(&capture, &json!({}));
     let brief = |own: &Value| {
-        ["kind", "basis", "place", "name", "pointer"].map(|name| own[name].as_str().unwrap_or("-")).join(" ")
+        ["kind", "basis", "place", "name", "pointer"]
+            .map(|name| own[name].as_str().unwrap_or("-"))
+            .join(" ")
     };
     assert_eq!(
-        found.as_array().unwrap().iter().map(brief).collect::<Vec<_>>(),
+        found
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(brief)
+            .collect::<Vec<_>>(),
         [
             "api-key name header X-Goog-Api-Key /request/headers/1/value",
             "api-key repeat other - /_vendor",
@@ -229,7 +400,10 @@ fn a_finding_has_its_place_and_no_value() {
         ]
     );
     let viewed = view(&capture, json!({"kind": "secrets"})).unwrap();
-    assert_eq!(viewed["normalized_result"]["coverage"]["total"], 7, "all but the cookie's repeat");
+    assert_eq!(
+        viewed["normalized_result"]["coverage"]["total"], 7,
+        "all but the cookie's repeat"
+    );
     ["hunter22", "c00kie", "k3y-value", "t0ken", JWT]
         .iter()
         .for_each(|secret| assert_hidden(&json!([found, viewed]), secret));
@@ -238,10 +412,22 @@ fn a_finding_has_its_place_and_no_value() {
 #[test]
 fn secrets_are_found_through_every_coding() {
     let wrapped = base64(json!({"password": "abc"}).to_string());
-    let body =
-        gzip(format!("<p>{wrapped}</p>").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    let capture =
-        answering(&[("Content-Encoding", "gzip"), ("Content-Type", "text/html; charset=utf-16le")], &body);
+    let body = gzip(
+        format!("<p>{wrapped}</p>")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>(),
+    );
+    let capture = answering(
+        &[
+            ("Content-Encoding", "gzip"),
+            ("Content-Type", "text/html; charset=utf-16le"),
+        ],
+        &body,
+    );
     let found = findings(capture, &json!({}));
-    assert_eq!([&found[0]["kind"], &found[0]["encodings"]], [&json!("password"), &json!(["base64"])]);
+    assert_eq!(
+        [&found[0]["kind"], &found[0]["encodings"]],
+        [&json!("password"), &json!(["base64"])]
+    );
 }

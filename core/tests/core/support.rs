@@ -48,7 +48,8 @@ impl Memory {
 
     /// What the operation writes, or its error as JSON.
     pub fn run(&self, operation: &str, arguments: &Value) -> Result<Vec<u8>, Value> {
-        let request: Request = serde_json::from_str(&json!({operation: arguments}).to_string()).unwrap();
+        let request: Request =
+            serde_json::from_str(&json!({operation: arguments}).to_string()).unwrap();
         afterwire_core::run(self, &request)
             .map(|_| self.written(Destination::Output))
             .map_err(|error| json!(error))
@@ -57,7 +58,8 @@ impl Memory {
     /// The same, for an operation on [`PATH`] that writes one document.
     pub fn call(&self, operation: &str, mut arguments: Value) -> Result<Value, Value> {
         arguments["capture_path"] = PATH.into();
-        self.run(operation, &arguments).map(|output| serde_json::from_slice(&output).unwrap())
+        self.run(operation, &arguments)
+            .map(|output| serde_json::from_slice(&output).unwrap())
     }
 }
 
@@ -68,7 +70,10 @@ impl World for Memory {
             .iter()
             .position(|named| named == path)
             .ok_or_else(|| Error::argument("capture_path", "is missing", ""))?;
-        Ok(File { handle: Handle(index as u32), bytes: self.files.borrow()[index].1.len() as u64 })
+        Ok(File {
+            handle: Handle(index as u32),
+            bytes: self.files.borrow()[index].1.len() as u64,
+        })
     }
 
     fn snapshot(&self, input: Handle) -> Result<Handle> {
@@ -77,7 +82,10 @@ impl World for Memory {
 
     fn read(&self, from: Handle, offset: u64, length: u32) -> Result<Vec<u8>> {
         let files = self.files.borrow();
-        let rest = files[from.0 as usize].1.get(offset as usize..).unwrap_or_default();
+        let rest = files[from.0 as usize]
+            .1
+            .get(offset as usize..)
+            .unwrap_or_default();
         let bytes = &rest[..rest.len().min(length as usize)];
         self.bytes_read.update(|before| before + bytes.len());
         Ok(bytes.to_vec())
@@ -93,7 +101,9 @@ impl World for Memory {
     }
 
     fn write(&self, to: Handle, bytes: &[u8]) -> Result<()> {
-        self.files.borrow_mut()[to.0 as usize].1.extend_from_slice(bytes);
+        self.files.borrow_mut()[to.0 as usize]
+            .1
+            .extend_from_slice(bytes);
         Ok(())
     }
 
@@ -108,24 +118,38 @@ impl World for Memory {
     fn retained(&self, evidence_id: &str) -> Option<Retained> {
         let files = self.files.borrow();
         let latest = |destination| {
-            let index = files.iter().rposition(|(own, _)| *own == Some(destination))?;
-            Some(File { handle: Handle(index as u32), bytes: files[index].1.len() as u64 })
+            let index = files
+                .iter()
+                .rposition(|(own, _)| *own == Some(destination))?;
+            Some(File {
+                handle: Handle(index as u32),
+                bytes: files[index].1.len() as u64,
+            })
         };
-        let evidence =
-            latest(Destination::File).filter(|_| self.sealed.borrow().as_deref() == Some(evidence_id))?;
-        Some(Retained { evidence, index: latest(Destination::Index), memo: latest(Destination::Memo) })
+        let evidence = latest(Destination::File)
+            .filter(|_| self.sealed.borrow().as_deref() == Some(evidence_id))?;
+        Some(Retained {
+            evidence,
+            index: latest(Destination::Index),
+            memo: latest(Destination::Memo),
+        })
     }
 
     fn delegate(&self, input: Handle, request: &Request) -> Option<Handle> {
         let helper = Self::default().and(GIVEN, &self.files.borrow()[input.0 as usize].1);
         afterwire_core::run(&helper, request).ok()?;
         let output = self.create(Destination::Spool).ok()?;
-        self.write(output, &helper.written(Destination::Output)).ok().map(|()| output)
+        self.write(output, &helper.written(Destination::Output))
+            .ok()
+            .map(|()| output)
     }
 
     fn collect(&self, handle: Handle) -> Result<Option<File>> {
         self.has_collected.set(true);
-        Ok(Some(File { handle, bytes: self.files.borrow()[handle.0 as usize].1.len() as u64 }))
+        Ok(Some(File {
+            handle,
+            bytes: self.files.borrow()[handle.0 as usize].1.len() as u64,
+        }))
     }
 
     fn progress(&self, _: u64, _: u64) {}
@@ -149,18 +173,27 @@ pub fn lenient(capture: impl AsRef<[u8]>) -> Value {
 pub fn view(source: impl AsRef<[u8]>, view: Value) -> Result<Value, Value> {
     let mut request = json!({"source": {"kind": "evidence-file", "path": PATH}});
     request["view"] = view;
-    Memory::with(source).run("view", &request).map(|output| serde_json::from_slice(&output).unwrap())
+    Memory::with(source)
+        .run("view", &request)
+        .map(|output| serde_json::from_slice(&output).unwrap())
 }
 
 #[track_caller]
 pub fn list(source: impl AsRef<[u8]>) -> Vec<Value> {
-    let lines = Memory::with(source).run("list", &json!({"capture_path": PATH})).unwrap();
-    serde_json::Deserializer::from_slice(&lines).into_iter().map(Result::unwrap).collect()
+    let lines = Memory::with(source)
+        .run("list", &json!({"capture_path": PATH}))
+        .unwrap();
+    serde_json::Deserializer::from_slice(&lines)
+        .into_iter()
+        .map(Result::unwrap)
+        .collect()
 }
 
 #[track_caller]
 pub fn show(source: impl AsRef<[u8]>, ordinal: u64) -> Value {
-    Memory::with(source).call("show", json!({"ordinal": ordinal})).unwrap()
+    Memory::with(source)
+        .call("show", json!({"ordinal": ordinal}))
+        .unwrap()
 }
 
 /// A valid entry, with each value of `changes` put at the pointer that is its name.
@@ -187,10 +220,16 @@ pub fn entry(changes: Value) -> Value {
 pub const ABSENT: &str = "(absent)";
 
 pub fn changed(mut document: Value, changes: Value) -> Value {
-    let Value::Object(changes) = changes else { panic!("changes are an object") };
+    let Value::Object(changes) = changes else {
+        panic!("changes are an object")
+    };
     for (pointer, value) in changes {
         let (parent, name) = pointer.rsplit_once('/').unwrap();
-        let parent = document.pointer_mut(parent).unwrap().as_object_mut().unwrap();
+        let parent = document
+            .pointer_mut(parent)
+            .unwrap()
+            .as_object_mut()
+            .unwrap();
         if value == ABSENT {
             parent.remove(name);
         } else {
@@ -231,16 +270,27 @@ pub fn sidecar(record: &Value, kind: &str, pointer: &str) -> Value {
 
 /// That member of each item.
 pub fn column(items: &Value, name: &str) -> Value {
-    items.as_array().unwrap().iter().map(|item| item[name].clone()).collect()
+    items
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[name].clone())
+        .collect()
 }
 
 /// The `log` that `sanitize` or `export` writes, which must have no deviation, and its report.
 #[track_caller]
 pub fn copied(operation: &str, capture: impl AsRef<[u8]>, arguments: Value) -> (Value, Value) {
     let world = Memory::with(capture);
-    let (report, copy) = (world.call(operation, arguments).unwrap(), world.written(Destination::File));
+    let (report, copy) = (
+        world.call(operation, arguments).unwrap(),
+        world.written(Destination::File),
+    );
     assert_eq!(lenient(&copy)["deviations"], json!([]));
-    (serde_json::from_slice::<Value>(&copy).unwrap()["log"].take(), report)
+    (
+        serde_json::from_slice::<Value>(&copy).unwrap()["log"].take(),
+        report,
+    )
 }
 
 /// The first place that an error names.
@@ -261,8 +311,14 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
 pub fn assert_hidden(output: &Value, secret: &str) {
     let text = output.to_string();
     assert!(!text.contains(secret), "{secret} is in {text}");
-    for bytes in text.split('"').filter_map(|string| base64_simd::STANDARD.decode_to_vec(string).ok()) {
-        assert!(!String::from_utf8_lossy(&bytes).contains(secret), "{secret} is in base64 in {text}");
+    for bytes in text
+        .split('"')
+        .filter_map(|string| base64_simd::STANDARD.decode_to_vec(string).ok())
+    {
+        assert!(
+            !String::from_utf8_lossy(&bytes).contains(secret),
+            "{secret} is in base64 in {text}"
+        );
     }
 }
 
@@ -271,7 +327,10 @@ pub fn zip(members: &[(&str, &[u8])], method: zip::CompressionMethod) -> Vec<u8>
     let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, content) in members {
         archive
-            .start_file(*name, zip::write::SimpleFileOptions::default().compression_method(method))
+            .start_file(
+                *name,
+                zip::write::SimpleFileOptions::default().compression_method(method),
+            )
             .unwrap();
         archive.write_all(content).unwrap();
     }
@@ -302,7 +361,10 @@ pub fn tnetstring(value: &Value) -> Vec<u8> {
     let (payload, tag) = match value {
         Value::Null => (Vec::new(), b'~'),
         Value::Bool(value) => (value.to_string().into(), b'!'),
-        Value::Number(number) => (number.to_string().into(), if number.is_f64() { b'^' } else { b'#' }),
+        Value::Number(number) => (
+            number.to_string().into(),
+            if number.is_f64() { b'^' } else { b'#' },
+        ),
         Value::String(text) => match text.split_once(':') {
             Some(("raw", raw)) => return raw.into(),
             Some(("b", bytes)) => (bytes.into(), b','),
@@ -342,15 +404,23 @@ pub fn flow(changes: Value) -> Vec<u8> {
 
 /// A flow whose response has these headers and this body.
 pub fn answering(headers: &[(&str, &str)], body: &[u8]) -> Vec<u8> {
-    let headers: Vec<_> =
-        headers.iter().map(|(name, value)| [format!("b:{name}"), format!("b:{value}")]).collect();
-    flow(json!({"/response/headers": headers, "/response/content": format!("x:{}", hex::encode(body))}))
+    let headers: Vec<_> = headers
+        .iter()
+        .map(|(name, value)| [format!("b:{name}"), format!("b:{value}")])
+        .collect();
+    flow(
+        json!({"/response/headers": headers, "/response/content": format!("x:{}", hex::encode(body))}),
+    )
 }
 
 /// The result of inspecting record 0 with these further arguments.
 #[track_caller]
 pub fn selected(capture: impl AsRef<[u8]>, arguments: Value) -> Value {
-    inspect(capture, changed(arguments, json!({"/record_ordinals": [0]}))).unwrap()["normalized_result"]
+    inspect(
+        capture,
+        changed(arguments, json!({"/record_ordinals": [0]})),
+    )
+    .unwrap()["normalized_result"]
         .take()
 }
 
@@ -360,5 +430,9 @@ pub fn grpc_frame(flags: u8, payload: &[u8]) -> Vec<u8> {
 
 /// As Windows PowerShell saves it.
 pub fn utf16(text: &str) -> Vec<u8> {
-    "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+    "\u{feff}"
+        .encode_utf16()
+        .chain(text.encode_utf16())
+        .flat_map(u16::to_le_bytes)
+        .collect()
 }

@@ -7,8 +7,9 @@ use crate::support::*;
 /// An entry for `METHOD URL [STATUS] [<- REQUEST] [-> RESPONSE]`, where bodies are JSON. A path is on shop.example.
 pub fn call(line: &str) -> Value {
     let (line, response) = line.split_once(" -> ").unwrap_or((line, "{}"));
-    let (line, request) =
-        line.split_once(" <- ").map_or((line, None), |(line, request)| (line, Some(request)));
+    let (line, request) = line
+        .split_once(" <- ")
+        .map_or((line, None), |(line, request)| (line, Some(request)));
     let words: Vec<_> = line.split(' ').collect();
     entry(json!({
         "/request/method": words[0],
@@ -20,7 +21,11 @@ pub fn call(line: &str) -> Value {
 }
 
 pub fn calls(lines: &[&str]) -> String {
-    log("test", &lines.iter().map(|line| call(line)).collect::<Vec<_>>()).to_string()
+    log(
+        "test",
+        &lines.iter().map(|line| call(line)).collect::<Vec<_>>(),
+    )
+    .to_string()
 }
 
 /// A call whose response has that media type.
@@ -29,11 +34,16 @@ pub fn typed(line: &str, mime_type: &str) -> Value {
 }
 
 pub fn column(rows: &Value, name: &str) -> Value {
-    rows.as_array().unwrap().iter().map(|row| row[name].clone()).collect()
+    rows.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row[name].clone())
+        .collect()
 }
 
 fn surface(source: impl AsRef<[u8]>, arguments: Value) -> Value {
-    view(source, changed(arguments, json!({"/kind": "api-surface"}))).unwrap()["normalized_result"].take()
+    view(source, changed(arguments, json!({"/kind": "api-surface"}))).unwrap()["normalized_result"]
+        .take()
 }
 
 #[test]
@@ -52,7 +62,16 @@ fn only_the_four_exact_formats_become_placeholders() {
             json!([{"index": 1, "rule": expected.trim_matches(['{', '}']), "observed_values": [segment], "basis": "inferred"}])
         );
     }
-    for literal in ["2023-02-29", &"a".repeat(31), "v2", "oauth2", "-1", "%31", "١", "x7Kq"] {
+    for literal in [
+        "2023-02-29",
+        &"a".repeat(31),
+        "v2",
+        "oauth2",
+        "-1",
+        "%31",
+        "١",
+        "x7Kq",
+    ] {
         assert_eq!(
             surface(calls(&[&format!("GET /a/{literal}")]), json!({}))["groups"][0]["path_template"],
             format!("/a/{literal}")
@@ -74,9 +93,19 @@ fn groups_sort_by_origin_template_and_method_and_paths_stay_as_recorded() {
     let groups = &surface(capture, json!({}))["groups"];
     assert_eq!(
         column(groups, "path_template"),
-        json!(["/", "/a/%2e%2e/admin", "/admin", "/admin", "/b/{numeric}", "/b/{numeric}"])
+        json!([
+            "/",
+            "/a/%2e%2e/admin",
+            "/admin",
+            "/admin",
+            "/b/{numeric}",
+            "/b/{numeric}"
+        ])
     );
-    assert_eq!(column(groups, "record_ordinals"), json!([[3], [2], [1], [0], [5], [4, 6]]));
+    assert_eq!(
+        column(groups, "record_ordinals"),
+        json!([[3], [2], [1], [0], [5], [4, 6]])
+    );
     assert_eq!(groups[2].get("query_parameter_names"), None);
 }
 
@@ -90,10 +119,17 @@ fn statuses_and_types_are_distinct_and_unknown_ones_are_not_invented() {
     ];
     let groups = &surface(log("test", &entries).to_string(), json!({}))["groups"];
     assert_eq!(column(groups, "statuses"), json!([[200, 404], [], [200]]));
-    assert_eq!(column(groups, "content_types"), json!([["application/json", "text/html"], [], []]));
+    assert_eq!(
+        column(groups, "content_types"),
+        json!([["application/json", "text/html"], [], []])
+    );
     assert_eq!(
         column(groups, "flags"),
-        json!([["mixed-statuses", "mixed-content-types"], ["single-sample"], ["single-sample"]])
+        json!([
+            ["mixed-statuses", "mixed-content-types"],
+            ["single-sample"],
+            ["single-sample"]
+        ])
     );
 }
 
@@ -103,11 +139,19 @@ fn query_names_are_form_decoded_and_follow_the_selection() {
         "GET /products?category=books&page=1&page=2",
         "GET /products?category=SECRET&sort=price&&a+b&a%2Bb&=x&%C3%A9#f=1",
     ]);
-    let evidence = inspect(capture, json!({"record_ordinals": [1, 0]})).unwrap().to_string();
+    let evidence = inspect(capture, json!({"record_ordinals": [1, 0]}))
+        .unwrap()
+        .to_string();
     let result = surface(evidence, json!({"include_query_parameter_names": true}));
     let names = &result["groups"][0]["query_parameter_names"];
-    assert_eq!(column(names, "name"), json!(["", "a b", "a+b", "category", "page", "sort", "é"]));
-    assert_eq!([&names[3]["record_ordinals"], &names[4]["record_ordinals"]], [&json!([1, 0]), &json!([0])]);
+    assert_eq!(
+        column(names, "name"),
+        json!(["", "a b", "a+b", "category", "page", "sort", "é"])
+    );
+    assert_eq!(
+        [&names[3]["record_ordinals"], &names[4]["record_ordinals"]],
+        [&json!([1, 0]), &json!([0])]
+    );
     assert_hidden(&result, "SECRET");
 }
 
@@ -123,7 +167,10 @@ fn a_record_without_a_usable_request_line_is_excluded_with_its_reason() {
     ]
     .map(|url| call(&format!("GET {url}")))
     .into();
-    entries.extend([entry(json!({"/request": null})), entry(json!({"/request/method": null}))]);
+    entries.extend([
+        entry(json!({"/request": null})),
+        entry(json!({"/request/method": null})),
+    ]);
     let records = &surface(log("test", &entries).to_string(), json!({}))["records"];
     let unparseable = "url-unparseable";
     assert_eq!(
@@ -144,10 +191,14 @@ fn a_record_without_a_usable_request_line_is_excluded_with_its_reason() {
 
 #[test]
 fn every_page_is_inferred_if_any_group_is_templated() {
-    let page = |lines: &[&str]| view(calls(lines), json!({"kind": "api-surface", "limit": 1})).unwrap();
+    let page =
+        |lines: &[&str]| view(calls(lines), json!({"kind": "api-surface", "limit": 1})).unwrap();
     let templated = page(&["GET /a", "GET /b/1"]);
     assert_eq!(
-        (&templated["confidence"], &templated["normalized_result"]["templated_groups"]),
+        (
+            &templated["confidence"],
+            &templated["normalized_result"]["templated_groups"]
+        ),
         (&json!("inferred"), &json!(1))
     );
     assert_eq!(
@@ -160,19 +211,35 @@ fn every_page_is_inferred_if_any_group_is_templated() {
 #[test]
 fn the_limitations_of_a_subset_and_of_its_records_come_once() {
     let entries = vec![entry(json!({"/response/content/text": ABSENT})); 3];
-    let evidence = inspect(log("test", &entries).to_string(), json!({"record_ordinals": [0, 1]})).unwrap();
+    let evidence = inspect(
+        log("test", &entries).to_string(),
+        json!({"record_ordinals": [0, 1]}),
+    )
+    .unwrap();
     let limitations = surface(evidence.to_string(), json!({}))["limitations"].to_string();
-    assert_eq!(["Only selected", "not empty"].map(|text| limitations.matches(text).count()), [1, 1]);
+    assert_eq!(
+        ["Only selected", "not empty"].map(|text| limitations.matches(text).count()),
+        [1, 1]
+    );
 }
 
 #[test]
 fn any_http_capture_will_do_but_no_qlog_and_no_evidence_with_declared_values() {
-    for capture in
-        [flow(json!({})), saz(&[("raw/1_c.txt", b"GET https://shop.example/items HTTP/1.1\r\n\r\n")])]
-    {
-        assert_eq!(surface(capture, json!({}))["groups"][0]["path_template"], "/items");
+    for capture in [
+        flow(json!({})),
+        saz(&[(
+            "raw/1_c.txt",
+            b"GET https://shop.example/items HTTP/1.1\r\n\r\n",
+        )]),
+    ] {
+        assert_eq!(
+            surface(capture, json!({}))["groups"][0]["path_template"],
+            "/items"
+        );
     }
-    let declared = inspect(calls(&["GET /a"]), json!({"sensitive_values": ["zebra"]})).unwrap().to_string();
+    let declared = inspect(calls(&["GET /a"]), json!({"sensitive_values": ["zebra"]}))
+        .unwrap()
+        .to_string();
     for kind in ["api-surface", "environment-manifest", "openapi"] {
         assert_eq!(
             view(crate::qlog::qlog(&[]), json!({"kind": kind})).unwrap_err()["code"],

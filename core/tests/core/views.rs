@@ -25,14 +25,16 @@ fn a_row_has_the_headline_and_the_stored_length() {
         "ordinal": 0, "method": "GET", "url": "https://shop.example/items", "status": 200,
         "mime_type": "application/json", "bytes": 7, "started": "2026-01-05T09:00:00.000Z", "time_ms": 12.5,
     });
-    assert_eq!(list(har_with_raw("/response/content/text", r#""\u00e9\n😀""#)), [expected]);
+    assert_eq!(
+        list(har_with_raw("/response/content/text", r#""\u00e9\n😀""#)),
+        [expected]
+    );
     assert_eq!(list(five_records())[0]["bytes"], "PAYLOAD".len());
 }
 
 #[test]
 fn what_a_row_does_not_know_is_null() {
-    let changes =
-        json!({"/time": -1, "/response/status": 0, "/response/content": {"size": 9, "mimeType": ""}});
+    let changes = json!({"/time": -1, "/response/status": 0, "/response/content": {"size": 9, "mimeType": ""}});
     for row in list(log("test", &[entry(changes), json!(null)]).to_string()) {
         assert!(
             ["status", "mime_type", "bytes", "time_ms"]
@@ -47,18 +49,34 @@ fn what_a_row_does_not_know_is_null() {
 fn pages_follow_the_selection_and_count_both_totals() {
     let parent = selected(&[4, 0, 2]);
     let page = |offset: u64| {
-        view(parent.to_string(), json!({"kind": "capture", "offset": offset, "limit": 2})).unwrap()
+        view(
+            parent.to_string(),
+            json!({"kind": "capture", "offset": offset, "limit": 2}),
+        )
+        .unwrap()
     };
     let result = &page(0)["normalized_result"];
-    assert_eq!([&result["items"][0]["ordinal"], &result["items"][1]["ordinal"]], [4, 0]);
+    assert_eq!(
+        [
+            &result["items"][0]["ordinal"],
+            &result["items"][1]["ordinal"]
+        ],
+        [4, 0]
+    );
     assert_eq!(
         result["coverage"],
         json!({"offset": 0, "limit": 2, "returned": 2, "total": 3, "next_offset": 2})
     );
-    assert_eq!([&result["total_records"], &result["retained_records"]], [5, 3]);
+    assert_eq!(
+        [&result["total_records"], &result["retained_records"]],
+        [5, 3]
+    );
     assert_eq!(result["parent_evidence_id"], parent["evidence_id"]);
     assert!(page(0)["limitations"].to_string().contains("selected"));
-    assert_eq!(page(2)["normalized_result"]["coverage"]["next_offset"], Value::Null);
+    assert_eq!(
+        page(2)["normalized_result"]["coverage"]["next_offset"],
+        Value::Null
+    );
     assert_eq!(page(9)["normalized_result"]["items"], json!([]));
 }
 
@@ -66,7 +84,10 @@ fn pages_follow_the_selection_and_count_both_totals() {
 fn a_preview_describes_bytes_and_leaves_out_headers_and_payloads() {
     let page = view(selected(&[1]).to_string(), json!({"kind": "capture"})).unwrap();
     let item = &page["normalized_result"]["items"][0];
-    assert_eq!([&item["url"], &item["location"]["pointer"]], ["https://shop.example/1", "/log/entries/1"]);
+    assert_eq!(
+        [&item["url"], &item["location"]["pointer"]],
+        ["https://shop.example/1", "/log/entries/1"]
+    );
     assert_eq!(item["binary_fields"][0]["sha256"], sha256("PAYLOAD"));
     assert_hidden(&page, "HEADER");
     assert_hidden(&page, "PAYLOAD");
@@ -77,10 +98,18 @@ fn a_complete_page_is_the_same_from_a_file_inline_or_from_the_capture() {
     let parent = inspect(five_records(), json!({"validation": "lenient"})).unwrap();
     let complete = json!({"kind": "capture", "detail": "complete"});
     let page = view(parent.to_string(), complete.clone()).unwrap();
-    assert_eq!(page["normalized_result"]["items"], parent["normalized_result"]["records"]);
-    let inline = Memory::default()
-        .run("view", &json!({"source": {"kind": "inline", "evidence": parent}, "view": complete}));
-    assert_eq!(serde_json::from_slice::<Value>(&inline.unwrap()).unwrap(), page);
+    assert_eq!(
+        page["normalized_result"]["items"],
+        parent["normalized_result"]["records"]
+    );
+    let inline = Memory::default().run(
+        "view",
+        &json!({"source": {"kind": "inline", "evidence": parent}, "view": complete}),
+    );
+    assert_eq!(
+        serde_json::from_slice::<Value>(&inline.unwrap()).unwrap(),
+        page
+    );
     assert_eq!(view(five_records(), complete).unwrap(), page);
 }
 
@@ -95,7 +124,10 @@ fn a_page_of_no_records_is_refused() {
 #[test]
 fn show_finds_a_record_of_evidence_by_its_ordinal() {
     let world = Memory::with(selected(&[4, 2]).to_string());
-    assert_eq!(world.call("show", json!({"ordinal": 2})).unwrap()["url"], "https://shop.example/2");
+    assert_eq!(
+        world.call("show", json!({"ordinal": 2})).unwrap()["url"],
+        "https://shop.example/2"
+    );
     assert!(
         world.call("show", json!({"ordinal": 0})).unwrap_err()["message"]
             .as_str()
@@ -114,7 +146,10 @@ fn text_in_an_unknown_encoding_is_shown_as_stored() {
 fn a_missing_body_is_unknown_and_not_empty() {
     let body = |text: &str| {
         let world = Memory::with(har(json!({"/response/content/text": text})));
-        world.run("show", &json!({"capture_path": PATH, "ordinal": 0, "body": "response"}))
+        world.run(
+            "show",
+            &json!({"capture_path": PATH, "ordinal": 0, "body": "response"}),
+        )
     };
     assert_eq!(body(""), Ok(Vec::new()));
     assert_eq!(body(ABSENT).unwrap_err()["code"], "unsupported_target");

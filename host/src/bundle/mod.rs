@@ -61,7 +61,15 @@ pub struct Builder<'b> {
 }
 
 impl Builder<'_> {
-    pub fn build(&self, Build { source, output_path, origin, dry_run }: Build) -> Result<Report> {
+    pub fn build(
+        &self,
+        Build {
+            source,
+            output_path,
+            origin,
+            dry_run,
+        }: Build,
+    ) -> Result<Report> {
         let folder = match output_path.map(PathBuf::from) {
             _ if dry_run => None,
             Some(folder) => check(&folder, &(self.access)()).map(|()| Some(folder))?,
@@ -74,9 +82,19 @@ impl Builder<'_> {
             }
         };
         // Without a name until all the work is done, so that a kill leaves nothing behind.
-        let evidence = folder.as_ref().map(|_| self.export(source.clone())).transpose()?;
-        let source = if evidence.is_some() { ViewSource::file(GIVEN.to_owned()) } else { source };
-        let given = |file| Access { given: Some(Given::File(file)), ..Access::default() };
+        let evidence = folder
+            .as_ref()
+            .map(|_| self.export(source.clone()))
+            .transpose()?;
+        let source = if evidence.is_some() {
+            ViewSource::file(GIVEN.to_owned())
+        } else {
+            source
+        };
+        let given = |file| Access {
+            given: Some(Given::File(file)),
+            ..Access::default()
+        };
         let access = || evidence.clone().map_or_else(self.access, given);
         let opening = Opening {
             source: source.clone(),
@@ -84,9 +102,16 @@ impl Builder<'_> {
             origin: origin.clone(),
             replay_only: false,
         };
-        let mut keeper = Keeper::open(opening, access(), self.settings.clone(), Arc::clone(self.watch))?;
-        let (description, Findings { items, .. }): (Description, _) =
-            (keeper.read(Message::Describe)?, keeper.read(Message::Secrets)?);
+        let mut keeper = Keeper::open(
+            opening,
+            access(),
+            self.settings.clone(),
+            Arc::clone(self.watch),
+        )?;
+        let (description, Findings { items, .. }): (Description, _) = (
+            keeper.read(Message::Describe)?,
+            keeper.read(Message::Secrets)?,
+        );
         drop(keeper);
 
         let mut warnings = description.warnings;
@@ -96,7 +121,12 @@ impl Builder<'_> {
             let records = wording::ordinals(&own.record_ordinals, own.records);
             format!("The bundle holds a secret ({}): {place}, in records {records}. Build from a copy that `sanitize` made to leave it out.", wording::name(&own.kind))
         }));
-        let Description { entities, coverage, tools, .. } = description;
+        let Description {
+            entities,
+            coverage,
+            tools,
+            ..
+        } = description;
         let mut report = Report {
             origin: description.origin,
             output_path: None,
@@ -108,7 +138,10 @@ impl Builder<'_> {
         if let Some((folder, evidence)) = folder.zip(evidence.as_deref()) {
             let view = json!({"kind": "environment-manifest", "rules": "extended", "origin": origin, "include_query_parameter_names": true});
             let manifest = self.run(
-                Request::View(ViewRequest { source, view: View::from_json(&view.to_string())? }),
+                Request::View(ViewRequest {
+                    source,
+                    view: View::from_json(&view.to_string())?,
+                }),
                 access(),
             )?;
             write(&folder, evidence, &manifest.output, &report)
@@ -119,14 +152,29 @@ impl Builder<'_> {
     }
 
     fn export(&self, source: ViewSource) -> Result<Arc<fs::File>> {
-        let request = Request::ExportEvidence(ExportEvidence { source, output_path: String::new() });
-        let made = self
-            .run(request, Access { file: Some(Target::Retained { limit: u64::MAX }), ..(self.access)() })?;
-        made.kept.map(|kept| kept.evidence).ok_or_else(misunderstood)
+        let request = Request::ExportEvidence(ExportEvidence {
+            source,
+            output_path: String::new(),
+        });
+        let made = self.run(
+            request,
+            Access {
+                file: Some(Target::Retained { limit: u64::MAX }),
+                ..(self.access)()
+            },
+        )?;
+        made.kept
+            .map(|kept| kept.evidence)
+            .ok_or_else(misunderstood)
     }
 
     fn run(&self, request: Request, access: Access) -> Result<Made> {
-        let finished = Job { request, access, settings: self.settings.clone() }.run(self.watch, |_| {});
+        let finished = Job {
+            request,
+            access,
+            settings: self.settings.clone(),
+        }
+        .run(self.watch, |_| {});
         finished.map(|own| own.made).map_err(|failed| failed.error)
     }
 }
@@ -134,10 +182,9 @@ impl Builder<'_> {
 /// Fails if the folder could not be made.
 fn check(folder: &Path, access: &Access) -> Result<()> {
     access.roots.check(folder)?;
-    if folder
-        .symlink_metadata()
-        .is_ok_and(|own| !own.is_dir() || !folder.read_dir().is_ok_and(|mut own| own.next().is_none()))
-    {
+    if folder.symlink_metadata().is_ok_and(|own| {
+        !own.is_dir() || !folder.read_dir().is_ok_and(|mut own| own.next().is_none())
+    }) {
         return Err(Error::argument(
             "output_path",
             "exists already, and is never overwritten",
@@ -146,12 +193,21 @@ fn check(folder: &Path, access: &Access) -> Result<()> {
     }
     // The bundle takes the folder's place, which would leave a shell in one that is gone.
     if same_file::is_same_file(folder, ".").unwrap_or(false) {
-        return Err(Error::argument("output_path", "is the working folder", "Name a new folder in it."));
+        return Err(Error::argument(
+            "output_path",
+            "is the working folder",
+            "Name a new folder in it.",
+        ));
     }
     files::folder::check(folder).map_err(|error| files::writing(folder, "output_path", &error))
 }
 
-fn write(folder: &Path, mut evidence: &fs::File, manifest: &[u8], report: &Report) -> std::io::Result<()> {
+fn write(
+    folder: &Path,
+    mut evidence: &fs::File,
+    manifest: &[u8],
+    report: &Report,
+) -> std::io::Result<()> {
     let report = serde_json::to_string_pretty(report)? + "\n";
     let files = [
         ("manifest.json", manifest),
@@ -165,6 +221,8 @@ fn write(folder: &Path, mut evidence: &fs::File, manifest: &[u8], report: &Repor
         let mut copy = tempfile::NamedTempFile::new_in(staging)?;
         std::io::copy(&mut evidence, copy.as_file_mut())?;
         copy.persist(staging.join(EVIDENCE))?;
-        files.into_iter().try_for_each(|(name, bytes)| fs::write(staging.join(name), bytes))
+        files
+            .into_iter()
+            .try_for_each(|(name, bytes)| fs::write(staging.join(name), bytes))
     })
 }

@@ -40,7 +40,12 @@ pub struct Arguments {
 const GLOBAL: &str = "Global options";
 
 fn version() -> &'static str {
-    format!("{} (engine: {})", env!("CARGO_PKG_VERSION"), Engine::DEFAULT).leak()
+    format!(
+        "{} (engine: {})",
+        env!("CARGO_PKG_VERSION"),
+        Engine::DEFAULT
+    )
+    .leak()
 }
 
 #[derive(Subcommand)]
@@ -169,7 +174,11 @@ pub struct Inspect {
     #[arg(long, value_parser = one_of::<Detail>(&["complete", "summary"]))]
     pub detail: Option<Detail>,
     /// Exclude every field that holds this text; repeat for more
-    #[arg(long = "sensitive-value", value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(
+        long = "sensitive-value",
+        value_name = "TEXT",
+        allow_hyphen_values = true
+    )]
     pub sensitive_values: Vec<String>,
     /// Read whatever can be read, and list each deviation
     #[arg(long)]

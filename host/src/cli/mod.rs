@@ -44,10 +44,25 @@ pub fn main() -> ExitCode {
 }
 
 fn run(
-    Arguments { command, json, memory_mib, timeout_ms, engine, plugins }: Arguments,
+    Arguments {
+        command,
+        json,
+        memory_mib,
+        timeout_ms,
+        engine,
+        plugins,
+    }: Arguments,
 ) -> Result<(), Failed> {
-    let (memory, mitmdump) = (Memory::configured(memory_mib.as_deref())?, Mitmdump::configured()?);
-    let with = |plugins| Settings { engine, memory, timeout: timeout_ms.map(Duration::from_millis), plugins };
+    let (memory, mitmdump) = (
+        Memory::configured(memory_mib.as_deref())?,
+        Mitmdump::configured()?,
+    );
+    let with = |plugins| Settings {
+        engine,
+        memory,
+        timeout: timeout_ms.map(Duration::from_millis),
+        plugins,
+    };
     let settings = || crate::plugins::load(&plugins, render::warning).map(|own| with(own.into()));
     let (operation, settings) = match command {
         Command::Operation(operation) => (*operation, settings()?),
@@ -55,10 +70,20 @@ fn run(
             Some((operation, plugins)) => (operation, with(plugins)),
             None => return Ok(()),
         },
-        Command::StandIn(command) => return Ok(command.run(&settings()?, mitmdump.as_ref(), json)?),
+        Command::StandIn(command) => {
+            return Ok(command.run(&settings()?, mitmdump.as_ref(), json)?);
+        }
         Command::Record(command) => return command.run(with(Default::default()), json),
-        Command::Mcp { roots, allow_record } => {
-            return Ok(mcp::serve(settings()?, Roots::new(&roots)?, mitmdump, allow_record)?);
+        Command::Mcp {
+            roots,
+            allow_record,
+        } => {
+            return Ok(mcp::serve(
+                settings()?,
+                Roots::new(&roots)?,
+                mitmdump,
+                allow_record,
+            )?);
         }
         Command::Completions { shell } => {
             // In memory first, since the generator panics at a closed pipe.
@@ -74,10 +99,16 @@ fn run(
             if !plugins.is_empty() {
                 render::warning("The viewer runs in the browser, which has no plugins.");
             }
-            return Ok(ui::serve(path.as_deref(), port, |url| render::address(url, json))?);
+            return Ok(ui::serve(path.as_deref(), port, |url| {
+                render::address(url, json)
+            })?);
         }
     };
-    let Plan { request, mut access, layout } = Plan::of(operation, json)?;
+    let Plan {
+        request,
+        mut access,
+        layout,
+    } = Plan::of(operation, json)?;
     access.mitmdump = mitmdump;
     let is_streamed = layout == Layout::Rows;
     access.stream = is_streamed.then(|| render::rows(json));
@@ -86,13 +117,21 @@ fn run(
     stop_on_interrupt(Arc::clone(&watch));
     // Rows on the terminal show progress by themselves, and a bar would tear them.
     let mut progress = Progress::new(!(is_streamed && io::stdout().is_terminal()));
-    let finished =
-        Job { request, access, settings }.run(&watch, |spent| progress.update(spent, watch.thousandths()));
+    let finished = Job {
+        request,
+        access,
+        settings,
+    }
+    .run(&watch, |spent| progress.update(spent, watch.thousandths()));
     drop(progress);
 
     let finished = finished?;
     let printed = layout.print(&finished.made.output, json);
-    finished.outcome.warnings.iter().for_each(|warning| render::warning(warning));
+    finished
+        .outcome
+        .warnings
+        .iter()
+        .for_each(|warning| render::warning(warning));
     Ok(printed?)
 }
 
@@ -108,7 +147,11 @@ fn stop_on_interrupt(watch: Arc<Watch>) {
 }
 
 fn interrupted() -> Error {
-    Error::new(Code::Cancelled, "the work was interrupted", "Run the command again.")
+    Error::new(
+        Code::Cancelled,
+        "the work was interrupted",
+        "Run the command again.",
+    )
 }
 
 /// Prints help, the version, or a usage error in the form that the rest of the line asks for.
@@ -117,16 +160,27 @@ fn wrong_usage(usage: &clap::Error) -> ExitCode {
         let _ = usage.print();
         return ExitCode::SUCCESS;
     }
-    let words: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
-    let apart = words.windows(2).filter(|pair| pair[0] == "--sensitive-value").map(|pair| pair[1].as_str());
-    let joined = words.iter().filter_map(|word| word.strip_prefix("--sensitive-value="));
+    let words: Vec<_> = std::env::args_os()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
+    let apart = words
+        .windows(2)
+        .filter(|pair| pair[0] == "--sensitive-value")
+        .map(|pair| pair[1].as_str());
+    let joined = words
+        .iter()
+        .filter_map(|word| word.strip_prefix("--sensitive-value="));
     let values: Vec<_> = apart.chain(joined).map(str::to_owned).collect();
     let (declared, text) = (Declared(&values), usage.render().to_string());
     let json = words.iter().any(|word| word == "--json");
     if json || declared.is_in(&text) {
-        let reason = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        let error =
-            Error::new(Code::InvalidRequest, reason, "See `afterwire --help`.").issue("arguments", reason);
+        let reason = text
+            .split("\n\n")
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("error: ");
+        let error = Error::new(Code::InvalidRequest, reason, "See `afterwire --help`.")
+            .issue("arguments", reason);
         render::error(declared.error(error).into(), json);
     } else {
         let _ = usage.print();

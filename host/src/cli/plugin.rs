@@ -37,7 +37,9 @@ pub enum Command {
 
 /// A bare name is never looked for in the working folder.
 fn load(plugin: &Path) -> Result<Plugin> {
-    let name = plugin.to_str().filter(|own| !own.contains(['.', '/', '\\']));
+    let name = plugin
+        .to_str()
+        .filter(|own| !own.contains(['.', '/', '\\']));
     Plugin::load(&name.map_or(Ok(plugin.to_owned()), installed::find)?)
 }
 
@@ -45,11 +47,18 @@ impl Command {
     /// Gives the operation that is still to be run, if there is one, and its plugins.
     pub fn run(self, named: &[PathBuf], json: bool) -> Result<Option<(Operation, Plugins)>> {
         let (layout, result) = match self {
-            Self::List => (Layout::Plugins, json!({"plugins": plugins::load(named, render::warning)?})),
+            Self::List => (
+                Layout::Plugins,
+                json!({"plugins": plugins::load(named, render::warning)?}),
+            ),
             Self::Add { file } => (Layout::Plugin, json!(installed::add(&file)?)),
             Self::Info { plugin } => (Layout::Plugin, json!(load(&plugin)?)),
-            Self::Remove { name } => installed::remove(&name)
-                .map(|()| (Layout::Message, json!({"message": format!("Removed {name}.")})))?,
+            Self::Remove { name } => installed::remove(&name).map(|()| {
+                (
+                    Layout::Message,
+                    json!({"message": format!("Removed {name}.")}),
+                )
+            })?,
             Self::New { name } => {
                 scaffold::write(&name)?;
                 (
@@ -71,15 +80,24 @@ impl Command {
                 }
                 // The others may be needed to read the capture.
                 let mut others = plugins::load(named, render::warning)?;
-                others.iter_mut().for_each(|own| own.kinds.retain(|&kind| kind != Kind::Analyzer));
-                let view =
-                    Some(json!({"kind": "findings", "limit": afterwire_core::limits::FINDINGS}).to_string());
+                others
+                    .iter_mut()
+                    .for_each(|own| own.kinds.retain(|&kind| kind != Kind::Analyzer));
+                let view = Some(
+                    json!({"kind": "findings", "limit": afterwire_core::limits::FINDINGS})
+                        .to_string(),
+                );
                 return Ok(Some((
-                    Operation::View { source: capture, view },
+                    Operation::View {
+                        source: capture,
+                        view,
+                    },
                     [analyzer].into_iter().chain(others).collect(),
                 )));
             }
         };
-        layout.print(format!("{result}\n").as_bytes(), json).map(|()| None)
+        layout
+            .print(format!("{result}\n").as_bytes(), json)
+            .map(|()| None)
     }
 }

@@ -27,7 +27,11 @@ pub struct Command {
     #[arg(long, conflicts_with = "scenario")]
     url: Option<String>,
     /// With --url: block all but the URL's origin and this one; repeat for more
-    #[arg(long = "allow-origin", value_name = "ORIGIN", conflicts_with = "scenario")]
+    #[arg(
+        long = "allow-origin",
+        value_name = "ORIGIN",
+        conflicts_with = "scenario"
+    )]
     origins: Vec<String>,
     /// With --url: keep the value of this environment variable out of the file; repeat for more
     #[arg(long = "secret", value_name = "VARIABLE", conflicts_with = "scenario")]
@@ -46,7 +50,9 @@ impl Command {
         let Some(output) = &self.output else {
             return print(
                 Layout::Json,
-                serde_json::json!(crate::mcp::schema::of::<Scenario>()).to_string().as_bytes(),
+                serde_json::json!(crate::mcp::schema::of::<Scenario>())
+                    .to_string()
+                    .as_bytes(),
             );
         };
         let (scenario, actor) = match &self.scenario {
@@ -54,7 +60,11 @@ impl Command {
             None => (self.free_visit()?, Actor::Person),
         };
         // Before the visit, which may change the application and cannot be made again.
-        let target = Target::Named { path: absolute(output), argument: "output", may_replace: true };
+        let target = Target::Named {
+            path: absolute(output),
+            argument: "output",
+            may_replace: true,
+        };
         target.check(self.scenario.iter())?;
         if actor == Actor::Person {
             render::note("Opening a browser. Close it, or press Ctrl-C, to finish the recording.");
@@ -63,19 +73,36 @@ impl Command {
         let stopped = Arc::clone(&watch);
         // A second signal does no more than the first, since a browser is still to be ended and a file written.
         let _ = ctrlc::set_handler(move || stopped.stop(super::interrupted()));
-        let recording = record::record(&scenario, actor, self.browser.as_deref(), &settings, &watch)?;
-        let access = Access { file: Some(target), ..Access::default() };
-        let finished = recording.job(Detail::Summary, access, settings).run(&Arc::default(), |_| {})?;
-        finished.outcome.warnings.iter().for_each(|warning| render::warning(warning));
+        let recording =
+            record::record(&scenario, actor, self.browser.as_deref(), &settings, &watch)?;
+        let access = Access {
+            file: Some(target),
+            ..Access::default()
+        };
+        let finished = recording
+            .job(Detail::Summary, access, settings)
+            .run(&Arc::default(), |_| {})?;
+        finished
+            .outcome
+            .warnings
+            .iter()
+            .for_each(|warning| render::warning(warning));
         print(Layout::Evidence, &finished.made.output)
     }
 
     fn free_visit(&self) -> Result<Scenario> {
         let start_url = self.url.clone().unwrap_or_default();
-        let own = record::scenario::web_address("--url", None, &start_url)?.origin().ascii_serialization();
+        let own = record::scenario::web_address("--url", None, &start_url)?
+            .origin()
+            .ascii_serialization();
         Ok(Scenario {
-            allowed_origins: (!self.origins.is_empty()).then(|| [&self.origins[..], &[own]].concat()),
-            secrets: self.secrets.iter().map(|variable| (variable.clone(), variable.clone())).collect(),
+            allowed_origins: (!self.origins.is_empty())
+                .then(|| [&self.origins[..], &[own]].concat()),
+            secrets: self
+                .secrets
+                .iter()
+                .map(|variable| (variable.clone(), variable.clone()))
+                .collect(),
             start_url,
             ..Scenario::default()
         })

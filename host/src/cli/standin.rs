@@ -84,45 +84,80 @@ impl Command {
             mitmdump: mitmdump.cloned(),
             ..Access::of(paths.iter().map(|own| absolute(own)).collect())
         };
-        let opener = |Capture { path, origin }, other: Option<&Path>, manifest_path, replay_only| {
-            let access = access(&[&path, other.unwrap_or(&path)]);
-            let opening =
-                Opening { source: ViewSource::file(text(&path)), manifest_path, origin, replay_only };
-            let (settings, watch) = (settings.clone(), Arc::clone(&watch));
-            move || Keeper::open(opening, access, settings, watch)
-        };
-        let serve = |capture, manifest: Option<&Path>, Serving { replay_only, listening }| {
+        let opener =
+            |Capture { path, origin }, other: Option<&Path>, manifest_path, replay_only| {
+                let access = access(&[&path, other.unwrap_or(&path)]);
+                let opening = Opening {
+                    source: ViewSource::file(text(&path)),
+                    manifest_path,
+                    origin,
+                    replay_only,
+                };
+                let (settings, watch) = (settings.clone(), Arc::clone(&watch));
+                move || Keeper::open(opening, access, settings, watch)
+            };
+        let serve = |capture,
+                     manifest: Option<&Path>,
+                     Serving {
+                         replay_only,
+                         listening,
+                     }| {
             let open = opener(capture, manifest, manifest.map(text), replay_only);
-            standin::serve(open, listening, |url, description| render::standin::ready(url, description, json))
+            standin::serve(open, listening, |url, description| {
+                render::standin::ready(url, description, json)
+            })
         };
         let print = |layout: Layout, output: &[u8]| layout.print(&[output, b"\n"].concat(), json);
         match self {
             Self::Serve { capture, serving } => serve(capture, None, serving),
-            Self::EnvironmentServe { manifest, evidence, serving } => {
-                let path = evidence.unwrap_or_else(|| manifest.with_file_name(crate::bundle::EVIDENCE));
+            Self::EnvironmentServe {
+                manifest,
+                evidence,
+                serving,
+            } => {
+                let path =
+                    evidence.unwrap_or_else(|| manifest.with_file_name(crate::bundle::EVIDENCE));
                 serve(Capture { path, origin: None }, Some(&manifest), serving)
             }
             Self::EnvironmentCompare { capture, probe } => {
                 let mut keeper = opener(capture, Some(&probe), None, false)()?;
-                print(Layout::Score, &keeper.handle(Message::Compare(text(&probe)))?.body)
+                print(
+                    Layout::Score,
+                    &keeper.handle(Message::Compare(text(&probe)))?.body,
+                )
             }
-            Self::EnvironmentBuild { capture: Capture { path, origin }, dir, dry_run } => {
+            Self::EnvironmentBuild {
+                capture: Capture { path, origin },
+                dir,
+                dry_run,
+            } => {
                 super::stop_on_interrupt(Arc::clone(&watch));
                 let stem = path
                     .file_prefix()
                     .filter(|&own| own != files::STANDARD_INPUT)
                     .unwrap_or("capture".as_ref());
-                let folder = dir.unwrap_or_else(|| format!("{}-environment", stem.display()).into());
+                let folder =
+                    dir.unwrap_or_else(|| format!("{}-environment", stem.display()).into());
                 let build = Build {
                     source: ViewSource::file(text(&path)),
                     output_path: Some(text(&folder)),
                     origin,
                     dry_run,
                 };
-                let report =
-                    Builder { access: &|| access(&[&path]), settings, watch: &watch }.build(build)?;
-                report.warnings.iter().for_each(|warning| render::warning(warning));
-                print(Layout::Bundle, serde_json::json!(report).to_string().as_bytes())
+                let report = Builder {
+                    access: &|| access(&[&path]),
+                    settings,
+                    watch: &watch,
+                }
+                .build(build)?;
+                report
+                    .warnings
+                    .iter()
+                    .for_each(|warning| render::warning(warning));
+                print(
+                    Layout::Bundle,
+                    serde_json::json!(report).to_string().as_bytes(),
+                )
             }
         }
     }

@@ -26,7 +26,11 @@ pub struct Selection {
 
 /// A filter may start with a dash, but one that starts with two is a mistyped option.
 fn filter(text: &str) -> Result<String, &'static str> {
-    if text.starts_with("--") { Err("there is no such option") } else { Ok(text.to_owned()) }
+    if text.starts_with("--") {
+        Err("there is no such option")
+    } else {
+        Ok(text.to_owned())
+    }
 }
 
 #[derive(Args)]
@@ -101,8 +105,18 @@ pub struct Rules {
 }
 
 impl From<Rules> for secrets::Options {
-    fn from(Rules { personal, secret_names, keep_names }: Rules) -> Self {
-        Self { personal, secret_names, keep_names }
+    fn from(
+        Rules {
+            personal,
+            secret_names,
+            keep_names,
+        }: Rules,
+    ) -> Self {
+        Self {
+            personal,
+            secret_names,
+            keep_names,
+        }
     }
 }
 
@@ -122,7 +136,11 @@ pub struct Sanitize {
     #[command(flatten)]
     pub rules: Rules,
     /// Also replace this text, wherever it is; repeat for more
-    #[arg(long = "sensitive-value", value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(
+        long = "sensitive-value",
+        value_name = "TEXT",
+        allow_hyphen_values = true
+    )]
     pub sensitive_values: Vec<String>,
     /// Drop the bodies of this media type, such as image/*, javascript or *; repeat for more
     #[arg(long, value_name = "TYPE")]

@@ -51,7 +51,11 @@ mod in_place {
         fn publish_executable(&self, start: *const u8, length: usize) -> wasmtime::Result<()> {
             // SAFETY: these are whole pages of the image. They stay readable, and never become writable.
             Ok(unsafe {
-                mprotect(start.cast_mut().cast(), length, MprotectFlags::READ | MprotectFlags::EXEC)
+                mprotect(
+                    start.cast_mut().cast(),
+                    length,
+                    MprotectFlags::READ | MprotectFlags::EXEC,
+                )
             }?)
         }
 

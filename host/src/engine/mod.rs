@@ -52,7 +52,9 @@ impl Instance {
     pub fn open(opening: &Opening, files: &Rc<Files>, settings: &Settings) -> Result<Self> {
         Ok(match settings.engine {
             Engine::Wasm => Self::Wasm(sandbox::StandIn::open(opening, files, settings)?.into()),
-            Engine::Native => Self::Native(StandIn::open(&**files, opening)?.into(), Rc::clone(files)),
+            Engine::Native => {
+                Self::Native(StandIn::open(&**files, opening)?.into(), Rc::clone(files))
+            }
         })
     }
 
@@ -60,7 +62,8 @@ impl Instance {
         match self {
             Self::Wasm(stand_in) => stand_in.handle(message),
             Self::Native(stand_in, files) => {
-                let handle = std::panic::AssertUnwindSafe(|| stand_in.handle(&**files, message.clone()));
+                let handle =
+                    std::panic::AssertUnwindSafe(|| stand_in.handle(&**files, message.clone()));
                 std::panic::catch_unwind(handle).unwrap_or_else(|_| Err(crashed("a panic")))
             }
         }
@@ -69,7 +72,11 @@ impl Instance {
 
 pub fn crashed(cause: impl std::fmt::Display) -> Error {
     let remedy = "This is a fault in Afterwire. Please report it, with the command that you ran.";
-    Error::new(Code::ExecutionFailure, format!("the engine stopped with {cause}"), remedy)
+    Error::new(
+        Code::ExecutionFailure,
+        format!("the engine stopped with {cause}"),
+        remedy,
+    )
 }
 
 #[cfg(not(sandbox))]
@@ -77,8 +84,13 @@ mod sandbox {
     use super::*;
 
     fn missing() -> Error {
-        let remedy = "Use --engine native, or build again after `rustup target add wasm32-unknown-unknown`.";
-        Error::new(Code::ProviderUnavailable, "this build has no wasm engine", remedy)
+        let remedy =
+            "Use --engine native, or build again after `rustup target add wasm32-unknown-unknown`.";
+        Error::new(
+            Code::ProviderUnavailable,
+            "this build has no wasm engine",
+            remedy,
+        )
     }
 
     pub fn run(_: &Request, _: &Rc<Files>, _: Memory) -> Result<Outcome> {

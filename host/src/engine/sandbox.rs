@@ -44,8 +44,18 @@ struct Sandbox {
 impl Sandbox {
     fn new(files: &Rc<Files>, memory: Memory) -> Result<Self> {
         let engine = ENGINE.as_ref().map_err(Error::clone)?;
-        let limiter = Limiter { memory, is_exhausted: false };
-        let mut store = Store::new(engine.engine(), Guest { files: Rc::clone(files), limiter, timer: None });
+        let limiter = Limiter {
+            memory,
+            is_exhausted: false,
+        };
+        let mut store = Store::new(
+            engine.engine(),
+            Guest {
+                files: Rc::clone(files),
+                limiter,
+                timer: None,
+            },
+        );
         store.limiter(|guest| &mut guest.limiter);
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|store| {
@@ -55,20 +65,30 @@ impl Sandbox {
                 UpdateDeadline::Interrupt
             })
         });
-        let exports = engine.instantiate(&mut store).map_err(|error| unavailable(&error))?;
+        let exports = engine
+            .instantiate(&mut store)
+            .map_err(|error| unavailable(&error))?;
         Ok(Self { store, exports })
     }
 
     /// The result of a call, with a trap as the error that caused it.
-    fn settle<T>(&self, result: wasmtime::Result<Result<T, Failure>>, path: Option<&str>) -> Result<T> {
+    fn settle<T>(
+        &self,
+        result: wasmtime::Result<Result<T, Failure>>,
+        path: Option<&str>,
+    ) -> Result<T> {
         let guest = self.store.data();
         match result {
             Ok(Ok(value)) => Ok(value),
             Ok(Err(failure)) => Err(parse(&failure)?),
-            Err(_) if guest.limiter.is_exhausted => Err(guest.limiter.memory.exhausted().fact("path", path)),
+            Err(_) if guest.limiter.is_exhausted => {
+                Err(guest.limiter.memory.exhausted().fact("path", path))
+            }
             Err(error) => {
                 guest.check()?;
-                Err(error.downcast_ref::<Trap>().map_or_else(|| super::crashed("an error"), super::crashed))
+                Err(error
+                    .downcast_ref::<Trap>()
+                    .map_or_else(|| super::crashed("an error"), super::crashed))
             }
         }
     }
@@ -98,16 +118,29 @@ impl StandIn {
         let mut sandbox = Sandbox::new(files, settings.memory)?;
         sandbox.store.data_mut().timer = Some((Instant::now(), settings.clone()));
         let text = serde_json::to_string(opening).map_err(super::crashed)?;
-        let opened =
-            sandbox.exports.afterwire_engine_stand_ins().stand_in().call_open(&mut sandbox.store, &text);
-        Ok(Self { resource: sandbox.settle(opened, opening.source.path.as_deref())?, sandbox })
+        let opened = sandbox
+            .exports
+            .afterwire_engine_stand_ins()
+            .stand_in()
+            .call_open(&mut sandbox.store, &text);
+        Ok(Self {
+            resource: sandbox.settle(opened, opening.source.path.as_deref())?,
+            sandbox,
+        })
     }
 
     pub fn handle(&mut self, message: &Message) -> Result<Answer> {
         let Sandbox { store, exports } = &mut self.sandbox;
-        store.data_mut().timer.iter_mut().for_each(|(started, _)| *started = Instant::now());
-        let answer =
-            exports.afterwire_engine_stand_ins().stand_in().call_handle(store, self.resource, &pack(message));
+        store
+            .data_mut()
+            .timer
+            .iter_mut()
+            .for_each(|(started, _)| *started = Instant::now());
+        let answer = exports.afterwire_engine_stand_ins().stand_in().call_handle(
+            store,
+            self.resource,
+            &pack(message),
+        );
         unpack(&self.sandbox.settle(answer, None)?)
     }
 }
@@ -124,7 +157,11 @@ fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
 
 fn unavailable(error: &wasmtime::Error) -> Error {
     let remedy = "It reserves 4 GiB of address space, which `ulimit -v` may forbid. Use --engine native where it cannot run.";
-    Error::new(Code::ProviderUnavailable, format!("the wasm engine cannot start: {error:#}"), remedy)
+    Error::new(
+        Code::ProviderUnavailable,
+        format!("the wasm engine cannot start: {error:#}"),
+        remedy,
+    )
 }
 
 /// What one instance may use.
@@ -138,9 +175,15 @@ struct Guest {
 impl Guest {
     fn check(&self) -> Result<()> {
         self.files.watch.check()?;
-        let Some((started, settings)) = &self.timer else { return Ok(()) };
+        let Some((started, settings)) = &self.timer else {
+            return Ok(());
+        };
         let deadline = settings.deadline(self.files.watch.input_bytes());
-        if started.elapsed() > deadline { Err(crate::job::timed_out(deadline)) } else { Ok(()) }
+        if started.elapsed() > deadline {
+            Err(crate::job::timed_out(deadline))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -215,12 +258,24 @@ impl host::Host for Guest {
     }
 
     fn retained(&mut self, evidence_id: String) -> Option<host::Kept> {
-        let Retained { evidence, index, memo } = self.files.retained(&evidence_id)?;
-        Some(host::Kept { evidence: file(evidence), index: index.map(file), memo: memo.map(file) })
+        let Retained {
+            evidence,
+            index,
+            memo,
+        } = self.files.retained(&evidence_id)?;
+        Some(host::Kept {
+            evidence: file(evidence),
+            index: index.map(file),
+            memo: memo.map(file),
+        })
     }
 
     fn mitmdump(&mut self, flows: u32) -> Result<Option<host::File>, Failure> {
-        answer(self.files.mitmdump(Handle(flows)).map(|reply| reply.map(file)))
+        answer(
+            self.files
+                .mitmdump(Handle(flows))
+                .map(|reply| reply.map(file)),
+        )
     }
 
     fn plugins(&mut self) -> Vec<u8> {
@@ -228,15 +283,25 @@ impl host::Host for Guest {
     }
 
     fn call_plugin(&mut self, index: u32, call: Vec<u8>) -> Result<Vec<u8>, Failure> {
-        answer(unpack(&call).and_then(|call| self.files.call_plugin(index, call)).map(|reply| pack(&reply)))
+        answer(
+            unpack(&call)
+                .and_then(|call| self.files.call_plugin(index, call))
+                .map(|reply| pack(&reply)),
+        )
     }
 
     fn delegate(&mut self, input: u32, request: String) -> Option<u32> {
-        self.files.delegate(Handle(input), &parse(&request).ok()?).map(|handle| handle.0)
+        self.files
+            .delegate(Handle(input), &parse(&request).ok()?)
+            .map(|handle| handle.0)
     }
 
     fn collect(&mut self, delegated: u32) -> Result<Option<host::File>, Failure> {
-        answer(self.files.collect(Handle(delegated)).map(|output| output.map(file)))
+        answer(
+            self.files
+                .collect(Handle(delegated))
+                .map(|output| output.map(file)),
+        )
     }
 
     fn progress(&mut self, done: u64, total: u64) {
@@ -245,7 +310,10 @@ impl host::Host for Guest {
 }
 
 fn file(file: File) -> host::File {
-    host::File { handle: file.handle.0, bytes: file.bytes }
+    host::File {
+        handle: file.handle.0,
+        bytes: file.bytes,
+    }
 }
 
 fn answer<T>(result: Result<T>) -> Result<T, Failure> {

@@ -42,28 +42,42 @@ pub enum Given {
 impl Access {
     /// Reading `inputs` and the request's schema, and nothing else.
     pub fn reading(request: &Request, inputs: Vec<PathBuf>) -> Self {
-        Self { schema: request.schema().map(PathBuf::from), ..Self::of(inputs) }
+        Self {
+            schema: request.schema().map(PathBuf::from),
+            ..Self::of(inputs)
+        }
     }
 
     /// Reading `inputs`, and nothing else.
     pub fn of(inputs: Vec<PathBuf>) -> Self {
-        Self { inputs, ..Self::default() }
+        Self {
+            inputs,
+            ..Self::default()
+        }
     }
 
     /// The file that the engine may have under that name, and how it must be opened.
     pub(super) fn grant<'a>(&'a self, name: &'a str) -> Option<(&'a Path, Links)> {
-        let input = self.inputs.iter().find(|input| input.to_string_lossy() == name);
+        let input = self
+            .inputs
+            .iter()
+            .find(|input| input.to_string_lossy() == name);
         let input = input.map(|input| (input.as_path(), self.links));
-        input.or_else(|| self.is_of_schema(Path::new(name)).then_some((Path::new(name), self.schema_links)))
+        input.or_else(|| {
+            self.is_of_schema(Path::new(name))
+                .then_some((Path::new(name), self.schema_links))
+        })
     }
 
     /// Whether `path` is the schema, or a file that a `.proto` schema could import.
     fn is_of_schema(&self, path: &Path) -> bool {
-        let is_source =
-            |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("proto"));
-        self.schema
-            .as_deref()
-            .is_some_and(|schema| schema == path || (is_source(schema) && is_source(path) && path.is_file()))
+        let is_source = |path: &Path| {
+            path.extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("proto"))
+        };
+        self.schema.as_deref().is_some_and(|schema| {
+            schema == path || (is_source(schema) && is_source(path) && path.is_file())
+        })
     }
 }
 

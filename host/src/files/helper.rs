@@ -21,18 +21,33 @@ pub(super) struct Helper {
 
 impl Helper {
     pub fn start(request: Request, input: File, settings: Settings) -> Option<Self> {
-        std::thread::available_parallelism().ok().filter(|cores| cores.get() > 1)?;
-        let ((sender, result), watch, output) =
-            (mpsc::channel(), Arc::new(Watch::default()), scratch_file().ok()?);
+        std::thread::available_parallelism()
+            .ok()
+            .filter(|cores| cores.get() > 1)?;
+        let ((sender, result), watch, output) = (
+            mpsc::channel(),
+            Arc::new(Watch::default()),
+            scratch_file().ok()?,
+        );
         let (mut writer, watched) = (output.try_clone().ok()?, Arc::clone(&watch));
         let work = move || {
             let stream = Some(Box::new(move |bytes: &[u8]| writer.write_all(bytes)) as _);
-            let access = Access { given: Some(Given::File(input.into())), stream, ..Access::default() };
+            let access = Access {
+                given: Some(Given::File(input.into())),
+                stream,
+                ..Access::default()
+            };
             let files = Rc::new(Files::new(access, &settings, watched).ok()?);
-            settings.engine.run(&request, &files, settings.memory).ok()?;
+            settings
+                .engine
+                .run(&request, &files, settings.memory)
+                .ok()?;
             sender.send(output).ok()
         };
-        std::thread::Builder::new().spawn(work).ok().map(|_| Self { result, watch })
+        std::thread::Builder::new()
+            .spawn(work)
+            .ok()
+            .map(|_| Self { result, watch })
     }
 
     /// `watch` is that of the operation.
@@ -48,6 +63,7 @@ impl Helper {
 
 impl Drop for Helper {
     fn drop(&mut self) {
-        self.watch.stop(Error::new(Code::Cancelled, "its operation has ended", ""));
+        self.watch
+            .stop(Error::new(Code::Cancelled, "its operation has ended", ""));
     }
 }

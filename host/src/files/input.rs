@@ -37,7 +37,8 @@ impl Input {
         let metadata = links.metadata(path).map_err(failed)?;
         if !metadata.is_file() {
             let refuse = |reason, remedy| {
-                Err(Error::argument("capture_path", reason, remedy).fact("path", path.to_string_lossy()))
+                Err(Error::argument("capture_path", reason, remedy)
+                    .fact("path", path.to_string_lossy()))
             };
             return match links {
                 _ if metadata.is_dir() => refuse("is a directory", "Name a capture file in it."),
@@ -45,9 +46,11 @@ impl Input {
                     refuse("is a symbolic link", "Name the file that it points to.")
                 }
                 Links::Refuse => refuse("is not a regular file", "Save it to a file first."),
-                Links::Follow => {
-                    Self::drain(path, watch.waiting(|| File::open(path)).map_err(failed)?, watch)
-                }
+                Links::Follow => Self::drain(
+                    path,
+                    watch.waiting(|| File::open(path)).map_err(failed)?,
+                    watch,
+                ),
             };
         }
         let file = links.options().open(path).map_err(failed)?;
@@ -63,13 +66,22 @@ impl Input {
     /// Readers need random access, so a pipe goes to a scratch file. One byte past the limit shows it is passed.
     fn drain(path: &Path, pipe: impl Read, watch: &Watch) -> Result<Self> {
         let (file, bytes) = watch.waiting(|| copy(pipe, limits::CAPTURE_BYTES + 1, watch))?;
-        Ok(Self { path: path.to_owned(), file, bytes, opened: None })
+        Ok(Self {
+            path: path.to_owned(),
+            file,
+            bytes,
+            opened: None,
+        })
     }
 
     /// Fails if the file was written to since it was opened, or if its path now leads to another.
     pub fn check(&self) -> Result<()> {
-        let Some((opened, links)) = &self.opened else { return Ok(()) };
-        let at_path = links.metadata(&self.path).map(|metadata| Stamp::of(&metadata));
+        let Some((opened, links)) = &self.opened else {
+            return Ok(());
+        };
+        let at_path = links
+            .metadata(&self.path)
+            .map(|metadata| Stamp::of(&metadata));
         let reason = match at_path {
             Ok(now) if now.identity == opened.identity => {
                 let held = self.file.metadata().map(|metadata| Stamp::of(&metadata));
@@ -94,9 +106,14 @@ impl Input {
     /// A private copy, made while the file stood still.
     pub fn copy(&self, watch: &Watch) -> Result<File> {
         if self.opened.is_none() {
-            return self.file.try_clone().map_err(|error| failure::scratch(&error));
+            return self
+                .file
+                .try_clone()
+                .map_err(|error| failure::scratch(&error));
         }
-        (&self.file).rewind().map_err(|error| reading(&self.path, &error))?;
+        (&self.file)
+            .rewind()
+            .map_err(|error| reading(&self.path, &error))?;
         let (file, _) = copy(&self.file, self.bytes, watch)?;
         self.check().map(|()| file)
     }
@@ -119,7 +136,11 @@ fn copy(mut from: impl Read, limit: u64, watch: &Watch) -> Result<(File, u64)> {
 
 impl Links {
     fn metadata(self, path: &Path) -> io::Result<Metadata> {
-        if self == Self::Follow { path.metadata() } else { path.symlink_metadata() }
+        if self == Self::Follow {
+            path.metadata()
+        } else {
+            path.symlink_metadata()
+        }
     }
 
     /// Between the look at the path and the opening, a link or a pipe could take the file's place.
@@ -129,7 +150,11 @@ impl Links {
         #[cfg(unix)]
         {
             use rustix::fs::OFlags;
-            let no_follow = if self == Self::Refuse { OFlags::NOFOLLOW } else { OFlags::empty() };
+            let no_follow = if self == Self::Refuse {
+                OFlags::NOFOLLOW
+            } else {
+                OFlags::empty()
+            };
             std::os::unix::fs::OpenOptionsExt::custom_flags(
                 &mut options,
                 (OFlags::NONBLOCK | no_follow).bits() as i32,
@@ -154,11 +179,19 @@ impl Stamp {
         #[cfg(unix)]
         let (identity, changed) = {
             use std::os::unix::fs::MetadataExt;
-            ((metadata.dev(), metadata.ino()), (metadata.ctime(), metadata.ctime_nsec()))
+            (
+                (metadata.dev(), metadata.ino()),
+                (metadata.ctime(), metadata.ctime_nsec()),
+            )
         };
         #[cfg(not(unix))]
         let (identity, changed) = Default::default();
-        Self { identity, bytes: metadata.len(), modified: metadata.modified().ok(), changed }
+        Self {
+            identity,
+            bytes: metadata.len(),
+            modified: metadata.modified().ok(),
+            changed,
+        }
     }
 }
 
@@ -176,12 +209,21 @@ pub fn read_text(path: &Path, name: &str, limit: u64, remedy: &str) -> Result<St
         _ => Box::new(File::open(path).map_err(failed)?),
     };
     let mut bytes = Vec::new();
-    source.take(limit + 1).read_to_end(&mut bytes).map_err(failed)?;
+    source
+        .take(limit + 1)
+        .read_to_end(&mut bytes)
+        .map_err(failed)?;
     match encoding_rs::UTF_8.decode(&bytes) {
-        _ if bytes.len() as u64 > limit => {
-            Err(Error::argument(name, format!("is larger than {limit} bytes"), remedy))
-        }
+        _ if bytes.len() as u64 > limit => Err(Error::argument(
+            name,
+            format!("is larger than {limit} bytes"),
+            remedy,
+        )),
         (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Error::argument(name, "is not UTF-8, nor UTF-16 with a byte order mark", remedy)),
+        _ => Err(Error::argument(
+            name,
+            "is not UTF-8, nor UTF-16 with a byte order mark",
+            remedy,
+        )),
     }
 }

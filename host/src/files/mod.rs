@@ -78,8 +78,14 @@ impl Files {
     pub fn new(mut access: Access, settings: &Settings, watch: Arc<Watch>) -> Result<Self> {
         let stream = access.stream.take().map(RefCell::new);
         let (leftover, slots, has_delegated, draft, sealed) = Default::default();
-        let (instances, settings) =
-            (settings.plugins.iter().map(|_| RefCell::default()).collect(), settings.clone());
+        let (instances, settings) = (
+            settings
+                .plugins
+                .iter()
+                .map(|_| RefCell::default())
+                .collect(),
+            settings.clone(),
+        );
         let files = Self {
             watch,
             leftover,
@@ -97,10 +103,13 @@ impl Files {
 
     /// Fails if an input that was read in place has changed since it was opened.
     pub fn check_inputs(&self) -> Result<()> {
-        self.slots
-            .borrow()
-            .iter()
-            .try_for_each(|slot| if let Slot::Input(input) = slot { input.check() } else { Ok(()) })
+        self.slots.borrow().iter().try_for_each(|slot| {
+            if let Slot::Input(input) = slot {
+                input.check()
+            } else {
+                Ok(())
+            }
+        })
     }
 
     /// The id of the Evidence that would outlast a failure.
@@ -111,18 +120,37 @@ impl Files {
     /// Puts the file in place, whole, and gives all else that was made.
     pub fn commit(&self) -> Result<Made> {
         let (sealed_id, sealed) = self.sealed.take().unzip();
-        let Draft { held, file, index, memo } = sealed.unwrap_or_else(|| self.draft.take());
+        let Draft {
+            held,
+            file,
+            index,
+            memo,
+        } = sealed.unwrap_or_else(|| self.draft.take());
         let evidence = file.map(Output::commit).transpose()?.flatten();
         let kept = evidence.map(|evidence| Kept {
             evidence: evidence.into(),
             index: index.map(Arc::new),
             memo: None,
         });
-        Ok(Made { output: held, kept, sealed_id, memo: memo.map(Arc::new) })
+        Ok(Made {
+            output: held,
+            kept,
+            sealed_id,
+            memo: memo.map(Arc::new),
+        })
     }
 
     fn start_file(&self) -> Result<()> {
-        let (Access { inputs, schema, roots, file, .. }, mut draft) = (&self.access, self.draft.borrow_mut());
+        let (
+            Access {
+                inputs,
+                schema,
+                roots,
+                file,
+                ..
+            },
+            mut draft,
+        ) = (&self.access, self.draft.borrow_mut());
         if let Some(Target::Named { path, .. }) = file {
             roots.check(path)?;
         }
@@ -134,23 +162,37 @@ impl Files {
 
     fn insert(&self, slot: Slot) -> Handle {
         let mut slots = self.slots.borrow_mut();
-        let index = slots.iter().position(|slot| matches!(slot, Slot::Free)).unwrap_or_else(|| {
-            slots.push(Slot::Free);
-            slots.len() - 1
-        });
+        let index = slots
+            .iter()
+            .position(|slot| matches!(slot, Slot::Free))
+            .unwrap_or_else(|| {
+                slots.push(Slot::Free);
+                slots.len() - 1
+            });
         slots[index] = slot;
         Handle(index as u32)
     }
 
     fn with<T>(&self, handle: Handle, act: impl FnOnce(&mut Slot) -> Result<T>) -> Result<T> {
         self.watch.check()?;
-        act(self.slots.borrow_mut().get_mut(handle.0 as usize).ok_or_else(misuse)?)
+        act(self
+            .slots
+            .borrow_mut()
+            .get_mut(handle.0 as usize)
+            .ok_or_else(misuse)?)
     }
 
     fn write_draft(&self, part: Destination, bytes: &[u8]) -> Result<()> {
-        let Draft { held, file, index, memo } = &mut *self.draft.borrow_mut();
+        let Draft {
+            held,
+            file,
+            index,
+            memo,
+        } = &mut *self.draft.borrow_mut();
         let append = |file: &mut Option<fs::File>| {
-            file.iter_mut().try_for_each(|file| file.write_all(bytes)).map_err(|error| scratch(&error))
+            file.iter_mut()
+                .try_for_each(|file| file.write_all(bytes))
+                .map_err(|error| scratch(&error))
         };
         match (part, &self.stream) {
             (Destination::File, _) => file.as_mut().ok_or_else(misuse)?.write(bytes),
@@ -158,9 +200,10 @@ impl Files {
                 append(index).and(file.as_mut().ok_or_else(misuse)?.charge(bytes.len()))
             }
             (Destination::Memo, _) => append(memo),
-            (_, Some(stream)) => {
-                self.watch.waiting(|| stream.borrow_mut()(bytes)).map_err(|error| printing(&error))
-            }
+            (_, Some(stream)) => self
+                .watch
+                .waiting(|| stream.borrow_mut()(bytes))
+                .map_err(|error| printing(&error)),
             (_, None) => held.write_all(bytes).map_err(|error| printing(&error)),
         }
     }
@@ -171,12 +214,16 @@ impl World for Files {
         if let Some(given) = self.access.given.clone().filter(|_| path == GIVEN) {
             let (bytes, slot) = match given {
                 Given::Bytes(bytes) => (bytes.len() as u64, Slot::Memory(bytes)),
-                Given::File(file) => {
-                    (file.metadata().map_err(|error| scratch(&error))?.len(), Slot::Retained(file))
-                }
+                Given::File(file) => (
+                    file.metadata().map_err(|error| scratch(&error))?.len(),
+                    Slot::Retained(file),
+                ),
             };
             self.watch.note_input(bytes);
-            return Ok(File { handle: self.insert(slot), bytes });
+            return Ok(File {
+                handle: self.insert(slot),
+                bytes,
+            });
         }
         let (path, links) = self.access.grant(path).ok_or_else(misuse)?;
         self.access.roots.check(path)?;
@@ -185,21 +232,32 @@ impl World for Files {
             if let Slot::Input(input) = slot
                 && input.path == path
             {
-                return Ok(File { handle: Handle(index as u32), bytes: input.bytes });
+                return Ok(File {
+                    handle: Handle(index as u32),
+                    bytes: input.bytes,
+                });
             }
         }
         let input = Input::open(path, links, &self.watch)?;
         let bytes = input.bytes;
         self.watch.note_input(bytes);
-        Ok(File { handle: self.insert(Slot::Input(input)), bytes })
+        Ok(File {
+            handle: self.insert(Slot::Input(input)),
+            bytes,
+        })
     }
 
     fn snapshot(&self, handle: Handle) -> Result<Handle> {
         self.with(handle, |slot| {
-            let Slot::Input(input) = slot else { return Err(misuse()) };
+            let Slot::Input(input) = slot else {
+                return Err(misuse());
+            };
             let copy = Arc::new(input.copy(&self.watch)?);
             let (file, watch) = (Arc::clone(&copy), Arc::clone(&self.watch));
-            *slot = Slot::Snapshot(copy, Some(std::thread::spawn(move || digest::of_file(&file, &watch))));
+            *slot = Slot::Snapshot(
+                copy,
+                Some(std::thread::spawn(move || digest::of_file(&file, &watch))),
+            );
             Ok(handle)
         })
     }
@@ -260,12 +318,16 @@ impl World for Files {
                 *slot = Slot::Free;
                 digest.ok_or_else(misuse)
             }
-            Slot::Input(input) => {
-                digest::of_file(&input.file, &self.watch).map_err(|error| reading(&input.path, &error))
+            Slot::Input(input) => digest::of_file(&input.file, &self.watch)
+                .map_err(|error| reading(&input.path, &error)),
+            Slot::Spool(file, _) => {
+                digest::of_file(file, &self.watch).map_err(|error| scratch(&error))
             }
-            Slot::Spool(file, _) => digest::of_file(file, &self.watch).map_err(|error| scratch(&error)),
             Slot::Snapshot(_, hashing) => {
-                let digest = hashing.take().and_then(|thread| thread.join().ok()).ok_or_else(misuse)?;
+                let digest = hashing
+                    .take()
+                    .and_then(|thread| thread.join().ok())
+                    .ok_or_else(misuse)?;
                 digest.map_err(|error| scratch(&error))
             }
             _ => Err(misuse()),
@@ -275,43 +337,79 @@ impl World for Files {
     }
 
     fn seal(&self, evidence_id: &str) {
-        self.sealed.replace(Some((evidence_id.to_owned(), self.draft.take())));
+        self.sealed
+            .replace(Some((evidence_id.to_owned(), self.draft.take())));
     }
 
     fn retained(&self, evidence_id: &str) -> Option<Retained> {
-        let (_, Kept { evidence, index, memo }) =
-            self.access.retained.iter().find(|(id, _)| id == evidence_id)?;
+        let (
+            _,
+            Kept {
+                evidence,
+                index,
+                memo,
+            },
+        ) = self
+            .access
+            .retained
+            .iter()
+            .find(|(id, _)| id == evidence_id)?;
         let lend = |file: &Arc<fs::File>| {
             let bytes = file.metadata().ok()?.len();
             self.watch.note_input(bytes);
-            Some(File { handle: self.insert(Slot::Retained(Arc::clone(file))), bytes })
+            Some(File {
+                handle: self.insert(Slot::Retained(Arc::clone(file))),
+                bytes,
+            })
         };
         let (index, memo) = (index.as_ref().and_then(lend), memo.as_ref().and_then(lend));
-        Some(Retained { evidence: lend(evidence)?, index, memo })
+        Some(Retained {
+            evidence: lend(evidence)?,
+            index,
+            memo,
+        })
     }
 
     fn mitmdump(&self, flows: Handle) -> Result<Option<File>> {
-        let Some(mitmdump) = &self.access.mitmdump else { return Ok(None) };
+        let Some(mitmdump) = &self.access.mitmdump else {
+            return Ok(None);
+        };
         let Decoded { reply, cleanup } = self.with(flows, |slot| match slot {
-            Slot::Input(Input { file, .. }) | Slot::Spool(file, _) => Ok(mitmdump.decode(file, &self.watch)),
+            Slot::Input(Input { file, .. }) | Slot::Spool(file, _) => {
+                Ok(mitmdump.decode(file, &self.watch))
+            }
             Slot::Snapshot(file, _) => Ok(mitmdump.decode(file, &self.watch)),
             _ => Err(misuse()),
         })?;
         self.leftover.replace(cleanup.err());
         let reply = reply?;
         let bytes = reply.metadata().map_err(|error| scratch(&error))?.len();
-        Ok(Some(File { handle: self.insert(Slot::Spool(reply, bytes)), bytes }))
+        Ok(Some(File {
+            handle: self.insert(Slot::Spool(reply, bytes)),
+            bytes,
+        }))
     }
 
     fn plugins(&self) -> Vec<(Identity, Vec<Kind>)> {
-        self.settings.plugins.iter().map(|own| (own.identity.clone(), own.kinds.clone())).collect()
+        self.settings
+            .plugins
+            .iter()
+            .map(|own| (own.identity.clone(), own.kinds.clone()))
+            .collect()
     }
 
     fn call_plugin(&self, index: u32, call: Call) -> Result<Reply> {
-        let (plugin, instance) =
-            self.settings.plugins.iter().zip(&self.instances).nth(index as usize).ok_or_else(misuse)?;
+        let (plugin, instance) = self
+            .settings
+            .plugins
+            .iter()
+            .zip(&self.instances)
+            .nth(index as usize)
+            .ok_or_else(misuse)?;
         // It has a deadline of its own, so that it cannot use up the operation's.
-        let reply = self.watch.waiting(|| instance.borrow_mut().call(plugin, call, &self.watch));
+        let reply = self
+            .watch
+            .waiting(|| instance.borrow_mut().call(plugin, call, &self.watch));
         self.watch.check().map(|()| reply)
     }
 
@@ -319,7 +417,9 @@ impl World for Files {
         // The engine is not trusted with more than one, nor is a helper with any.
         let is_first = self.access.given.is_none() && !self.has_delegated.replace(true);
         let file = self.with(input, |slot| match slot {
-            Slot::Input(Input { file, .. }) | Slot::Spool(file, _) if is_first => Ok(file.try_clone().ok()),
+            Slot::Input(Input { file, .. }) | Slot::Spool(file, _) if is_first => {
+                Ok(file.try_clone().ok())
+            }
             _ => Ok(None),
         });
         let helper = Helper::start(request.clone(), file.ok()??, self.settings.clone())?;
@@ -327,12 +427,17 @@ impl World for Files {
     }
 
     fn collect(&self, delegated: Handle) -> Result<Option<File>> {
-        let output = self.with(delegated, |slot| match std::mem::replace(slot, Slot::Free) {
-            Slot::Helper(helper) => helper.wait(&self.watch),
-            _ => Err(misuse()),
+        let output = self.with(delegated, |slot| {
+            match std::mem::replace(slot, Slot::Free) {
+                Slot::Helper(helper) => helper.wait(&self.watch),
+                _ => Err(misuse()),
+            }
         })?;
         let sized = output.and_then(|file| Some((file.metadata().ok()?.len(), file)));
-        Ok(sized.map(|(bytes, file)| File { handle: self.insert(Slot::Spool(file, bytes)), bytes }))
+        Ok(sized.map(|(bytes, file)| File {
+            handle: self.insert(Slot::Spool(file, bytes)),
+            bytes,
+        }))
     }
 
     fn progress(&self, done: u64, total: u64) {

@@ -17,8 +17,8 @@ use std::time::Duration;
 
 use afterwire_core::{Code, Error, Result};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams,
-    ProgressNotificationParam, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -36,18 +36,35 @@ const CALLS: u32 = 16;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Serves until standard input ends or a signal comes.
-pub fn serve(settings: Settings, roots: Roots, mitmdump: Option<Mitmdump>, may_record: bool) -> Result<()> {
+pub fn serve(
+    settings: Settings,
+    roots: Roots,
+    mitmdump: Option<Mitmdump>,
+    may_record: bool,
+) -> Result<()> {
     let failed = |cause: &dyn std::fmt::Display| {
-        Error::new(Code::ExecutionFailure, format!("the MCP server stopped: {cause}"), "Start it again.")
+        Error::new(
+            Code::ExecutionFailure,
+            format!("the MCP server stopped: {cause}"),
+            "Start it again.",
+        )
     };
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
-    let (signal, turns) = (Arc::new(Notify::new()), Arc::new(Semaphore::new(CALLS as usize)));
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|error| failed(&error))?;
+    let (signal, turns) = (
+        Arc::new(Notify::new()),
+        Arc::new(Semaphore::new(CALLS as usize)),
+    );
     let signalled = Arc::clone(&signal);
     // Without a handler the signal ends the process, which leaves nothing behind either.
     let _ = ctrlc::set_handler(move || signalled.notify_one());
 
-    let tools = tools::ALL.iter().chain(may_record.then_some(&tools::RECORD)).collect();
+    let tools = tools::ALL
+        .iter()
+        .chain(may_record.then_some(&tools::RECORD))
+        .collect();
     let server = Server {
         tools,
         session: Arc::new(Session::new(settings, roots, mitmdump)),
@@ -55,7 +72,11 @@ pub fn serve(settings: Settings, roots: Roots, mitmdump: Option<Mitmdump>, may_r
     };
     let serving = async {
         match server.serve(transport::Stdio::new()).await {
-            Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
+            Ok(running) => running
+                .waiting()
+                .await
+                .map(drop)
+                .map_err(|error| failed(&error)),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(failed(&error)),
         }
@@ -94,7 +115,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.tools.iter().map(|own| own.describe()).collect()))
+        Ok(ListToolsResult::with_all_items(
+            self.tools.iter().map(|own| own.describe()).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -134,12 +157,17 @@ async fn attend(context: &RequestContext<RoleServer>, watch: &Watch) -> std::con
             if let Some(token) = token.clone().filter(|_| watch.passes() > reported) {
                 reported = watch.passes();
                 let message = format!("{}% of a pass over the input", watch.thousandths() / 10);
-                let progress = ProgressNotificationParam::new(token, reported).with_message(message);
+                let progress =
+                    ProgressNotificationParam::new(token, reported).with_message(message);
                 let _ = context.peer.notify_progress(progress).await;
             }
         }
     };
     context.ct.run_until_cancelled(report).await;
-    watch.stop(Error::new(Code::Cancelled, "the call was cancelled", "Make it again."));
+    watch.stop(Error::new(
+        Code::Cancelled,
+        "the call was cancelled",
+        "Make it again.",
+    ));
     std::future::pending().await
 }

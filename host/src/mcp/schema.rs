@@ -9,8 +9,9 @@ use serde_json::Value;
 
 /// Whole, with no reference, since not every client follows one.
 pub fn of<T: JsonSchema>() -> JsonObject {
-    let settings =
-        SchemaSettings::draft2020_12().with_transform(RecursiveTransform(shorten)).with(|settings| {
+    let settings = SchemaSettings::draft2020_12()
+        .with_transform(RecursiveTransform(shorten))
+        .with(|settings| {
             (settings.inline_subschemas, settings.meta_schema) = (true, None);
         });
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
@@ -23,14 +24,22 @@ pub fn of<T: JsonSchema>() -> JsonObject {
 /// serde also takes an array for a struct, and an object for an enum. This refuses those in arguments that it took.
 pub fn check_containers(schema: &Value, given: &Value, place: &str) -> Result<()> {
     let mut kinds = schema["oneOf"].as_array().into_iter().flatten();
-    let schema = kinds.find(|own| own["properties"]["kind"]["const"] == given["kind"]).unwrap_or(schema);
-    let refuse = |wanted| Err(Error::argument(place, format!("must be {wanted}"), "Correct its value."));
+    let schema = kinds
+        .find(|own| own["properties"]["kind"]["const"] == given["kind"])
+        .unwrap_or(schema);
+    let refuse = |wanted| {
+        Err(Error::argument(
+            place,
+            format!("must be {wanted}"),
+            "Correct its value.",
+        ))
+    };
     match (given, schema["type"].as_str()) {
         (Value::Array(_), Some("object")) => refuse("an object"),
         (Value::Object(_), Some("string")) => refuse("a string"),
-        (Value::Array(items), _) => {
-            items.iter().try_for_each(|item| check_containers(&schema["items"], item, place))
-        }
+        (Value::Array(items), _) => items
+            .iter()
+            .try_for_each(|item| check_containers(&schema["items"], item, place)),
         (Value::Object(members), _) if schema["properties"].is_object() => {
             members.iter().try_for_each(|(name, value)| {
                 check_containers(
@@ -45,9 +54,14 @@ pub fn check_containers(schema: &Value, given: &Value, place: &str) -> Result<()
 }
 
 fn shorten(schema: &mut Schema) {
-    let Some(schema) = schema.as_object_mut() else { return };
+    let Some(schema) = schema.as_object_mut() else {
+        return;
+    };
     // What may be left out need not be offered as null too.
-    if let Some([only, null]) = schema.get("anyOf").and_then(Value::as_array).map(Vec::as_slice)
+    if let Some([only, null]) = schema
+        .get("anyOf")
+        .and_then(Value::as_array)
+        .map(Vec::as_slice)
         && null["type"] == "null"
     {
         let only = only.as_object().cloned().unwrap_or_default();
@@ -56,18 +70,30 @@ fn shorten(schema: &mut Schema) {
             schema.entry(keyword).or_insert(value);
         }
     }
-    if let Some([only, null]) = schema.get("type").and_then(Value::as_array).map(Vec::as_slice)
+    if let Some([only, null]) = schema
+        .get("type")
+        .and_then(Value::as_array)
+        .map(Vec::as_slice)
         && null == "null"
     {
         schema.insert("type".to_owned(), only.clone());
     }
     // An enum comes as a list of constants, each with its comment.
-    let constants = schema.get("oneOf").and_then(Value::as_array).and_then(|choices| {
-        choices.iter().map(|choice| choice.get("const").cloned()).collect::<Option<Value>>()
-    });
+    let constants = schema
+        .get("oneOf")
+        .and_then(Value::as_array)
+        .and_then(|choices| {
+            choices
+                .iter()
+                .map(|choice| choice.get("const").cloned())
+                .collect::<Option<Value>>()
+        });
     if let Some(constants) = constants {
         schema.remove("oneOf");
-        schema.extend([("type".to_owned(), "string".into()), ("enum".to_owned(), constants)]);
+        schema.extend([
+            ("type".to_owned(), "string".into()),
+            ("enum".to_owned(), constants),
+        ]);
     } else if schema.contains_key("oneOf") {
         schema.insert("type".to_owned(), "object".into());
     }

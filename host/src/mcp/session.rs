@@ -58,7 +58,10 @@ impl Session {
         Self {
             roots,
             mitmdump,
-            state: Mutex::new(State { limits: Limits::new(settings), store: Store::default() }),
+            state: Mutex::new(State {
+                limits: Limits::new(settings),
+                store: Store::default(),
+            }),
         }
     }
 
@@ -66,7 +69,9 @@ impl Session {
     pub fn accept(&self, tool: &Tool, arguments: &Value) -> Accepted {
         let accepted = tool.read(arguments).and_then(|call| match call {
             Call::Update(update) => self.update(update).map(Accepted::Answered),
-            Call::Build(build) => self.plan_build(build).map(|work| Accepted::Work(work.into())),
+            Call::Build(build) => self
+                .plan_build(build)
+                .map(|work| Accepted::Work(work.into())),
             Call::Record(scenario) => Ok(Accepted::Work(self.plan_recording(scenario).into())),
             Call::Request(request) => self.plan(*request).map(|work| Accepted::Work(work.into())),
         });
@@ -78,15 +83,23 @@ impl Session {
         *limits = limits.updated(update)?;
         let (evicted, mut result) = (store.trim(limits.retained_bytes), limits.in_force());
         result["retained"] = store.captures();
-        Ok(answer::with_evictions(CallToolResult::structured(result), &evicted))
+        Ok(answer::with_evictions(
+            CallToolResult::structured(result),
+            &evicted,
+        ))
     }
 
     fn plan(&self, mut request: Request) -> Result<Work> {
         let State { limits, store } = &mut *self.state();
-        request.paths_mut().into_iter().for_each(|path| *path = self.roots.absolute(path));
+        request
+            .paths_mut()
+            .into_iter()
+            .for_each(|path| *path = self.roots.absolute(path));
         let retained = take_up(store, request.sources())?;
         let file = match &request {
-            Request::Keep(_) => Some(Target::Retained { limit: limits.retained_bytes }),
+            Request::Keep(_) => Some(Target::Retained {
+                limit: limits.retained_bytes,
+            }),
             Request::ExportEvidence(export) => Some(Target::Named {
                 path: (&export.output_path).into(),
                 argument: "output_path",
@@ -95,9 +108,19 @@ impl Session {
             _ => None,
         };
         let inputs = request.inputs().into_iter().map(PathBuf::from).collect();
-        let access = Access { file, ..self.confined(Access::reading(&request, inputs), retained) };
-        let job = Job { request, access, settings: limits.job.clone() };
-        Ok(Work { task: Task::Job(job.into()), response_bytes: limits.response_bytes })
+        let access = Access {
+            file,
+            ..self.confined(Access::reading(&request, inputs), retained)
+        };
+        let job = Job {
+            request,
+            access,
+            settings: limits.job.clone(),
+        };
+        Ok(Work {
+            task: Task::Job(job.into()),
+            response_bytes: limits.response_bytes,
+        })
     }
 
     fn plan_build(&self, mut build: Build) -> Result<Work> {
@@ -116,35 +139,73 @@ impl Session {
     }
 
     fn plan_recording(&self, scenario: Scenario) -> Work {
-        let Limits { job, retained_bytes, response_bytes, .. } = &self.state().limits;
-        Work { task: Task::Record(scenario, *retained_bytes, job.clone()), response_bytes: *response_bytes }
+        let Limits {
+            job,
+            retained_bytes,
+            response_bytes,
+            ..
+        } = &self.state().limits;
+        Work {
+            task: Task::Record(scenario, *retained_bytes, job.clone()),
+            response_bytes: *response_bytes,
+        }
     }
 
     fn confined(&self, access: Access, retained: Vec<(String, Kept)>) -> Access {
         let (roots, mitmdump) = (self.roots.clone(), self.mitmdump.clone());
-        Access { links: Links::Refuse, schema_links: Links::Refuse, roots, retained, mitmdump, ..access }
+        Access {
+            links: Links::Refuse,
+            schema_links: Links::Refuse,
+            roots,
+            retained,
+            mitmdump,
+            ..access
+        }
     }
 
-    pub fn carry_out(&self, Work { task, response_bytes }: Work, watch: &Arc<Watch>) -> CallToolResult {
+    pub fn carry_out(
+        &self,
+        Work {
+            task,
+            response_bytes,
+        }: Work,
+        watch: &Arc<Watch>,
+    ) -> CallToolResult {
         let (build, retained, settings) = match task {
             Task::Job(job) => return self.run(*job, response_bytes, watch),
             Task::Record(scenario, limit, settings) => {
-                let recording = match record::record(&scenario, Actor::Scenario, None, &settings, watch) {
-                    Ok(recording) => recording,
-                    Err(error) => return answer::failure(error, &[]),
-                };
+                let recording =
+                    match record::record(&scenario, Actor::Scenario, None, &settings, watch) {
+                        Ok(recording) => recording,
+                        Err(error) => return answer::failure(error, &[]),
+                    };
                 // Asking again for less would make the requests again. Evidence is larger than its HAR.
                 let fits = recording.har.len() as u64 * 3 + 4096 < response_bytes;
-                let access = Access { file: Some(Target::Retained { limit }), ..Access::default() };
-                let job =
-                    recording.job(if fits { Detail::Complete } else { Detail::Summary }, access, settings);
+                let access = Access {
+                    file: Some(Target::Retained { limit }),
+                    ..Access::default()
+                };
+                let job = recording.job(
+                    if fits {
+                        Detail::Complete
+                    } else {
+                        Detail::Summary
+                    },
+                    access,
+                    settings,
+                );
                 return self.run(job, response_bytes, &Arc::default());
             }
             Task::Build(build, retained, settings) => (build, retained, settings),
         };
         let inputs: Vec<_> = build.source.path.iter().map(PathBuf::from).collect();
         let access = &|| self.confined(Access::of(inputs.clone()), retained.clone());
-        let report = Builder { access, settings: &settings, watch }.build(*build);
+        let report = Builder {
+            access,
+            settings: &settings,
+            watch,
+        }
+        .build(*build);
         report.map_or_else(
             |error| answer::failure(error, &[]),
             |own| answer::success(json!(own).to_string().into()),
@@ -154,42 +215,71 @@ impl Session {
     /// Does the work, and retains what it made even if it failed or nobody waits for it any more.
     fn run(&self, job: Job, response_bytes: u64, watch: &Arc<Watch>) -> CallToolResult {
         let declared = job.request.declared().0.to_vec();
-        let (mut capture, viewed) =
-            (describe(&job.request), job.access.retained.first().map(|(id, _)| id.clone()));
+        let (mut capture, viewed) = (
+            describe(&job.request),
+            job.access.retained.first().map(|(id, _)| id.clone()),
+        );
         let (made, failure) = match job.run(watch, |_| {}) {
             Ok(Finished { made, .. }) => (made, None),
-            Err(Failed { error, partial: Some(made) }) => (*made, Some(error)),
-            Err(Failed { error, partial: None }) => return answer::failure(error, &declared),
+            Err(Failed {
+                error,
+                partial: Some(made),
+            }) => (*made, Some(error)),
+            Err(Failed {
+                error,
+                partial: None,
+            }) => return answer::failure(error, &declared),
         };
         capture["is_partial"] = failure.is_some().into();
-        let Made { output, kept, sealed_id, memo } = made;
+        let Made {
+            output,
+            kept,
+            sealed_id,
+            memo,
+        } = made;
         let kept = sealed_id.zip(kept);
-        let id = serde_json::from_slice(&output).ok().map(|Identified { evidence_id, .. }| evidence_id);
+        let id = serde_json::from_slice(&output)
+            .ok()
+            .map(|Identified { evidence_id, .. }| evidence_id);
         let parent = kept.as_ref().map(|(id, _)| id.clone());
         // Complete Evidence is its own result. A view that cannot be kept can still be returned.
-        let view = id.clone().filter(|_| id != parent).and_then(|id| Some((id, keep(&output).ok()?)));
+        let view = id
+            .clone()
+            .filter(|_| id != parent)
+            .and_then(|id| Some((id, keep(&output).ok()?)));
 
         let mut state = self.state();
         let State { limits, store } = &mut *state;
-        let entries = [kept.zip(Some(Some(capture))), view.zip(Some(None))].into_iter().flatten();
-        let evicted =
-            entries.flat_map(|((id, kept), capture)| store.insert(id, kept, capture, limits.retained_bytes));
+        let entries = [kept.zip(Some(Some(capture))), view.zip(Some(None))]
+            .into_iter()
+            .flatten();
+        let evicted = entries.flat_map(|((id, kept), capture)| {
+            store.insert(id, kept, capture, limits.retained_bytes)
+        });
         let evicted: Vec<_> = evicted.collect();
         if let Some((id, memo)) = viewed.zip(memo) {
             store.note(&id, memo);
         }
-        let refusal = id.filter(|_| output.trim_ascii_end().len() as u64 > response_bytes).map(|id| {
-            let (advice, id) = match parent {
-                Some(parent) if parent == id => (answer::FOR_AN_INSPECTION, parent),
-                Some(parent) => (answer::FOR_A_SUMMARY, parent),
-                None => (answer::FOR_A_VIEW, id),
-            };
-            answer::too_large(output.len(), response_bytes, advice, store.has(&id).then_some(&id))
-        });
+        let refusal = id
+            .filter(|_| output.trim_ascii_end().len() as u64 > response_bytes)
+            .map(|id| {
+                let (advice, id) = match parent {
+                    Some(parent) if parent == id => (answer::FOR_AN_INSPECTION, parent),
+                    Some(parent) => (answer::FOR_A_SUMMARY, parent),
+                    None => (answer::FOR_A_VIEW, id),
+                };
+                answer::too_large(
+                    output.len(),
+                    response_bytes,
+                    advice,
+                    store.has(&id).then_some(&id),
+                )
+            });
         drop(state);
-        let answer = failure
-            .or(refusal)
-            .map_or_else(|| answer::success(output), |error| answer::failure(error, &declared));
+        let answer = failure.or(refusal).map_or_else(
+            || answer::success(output),
+            |error| answer::failure(error, &declared),
+        );
         answer::with_evictions(answer, &evicted)
     }
 
@@ -201,7 +291,10 @@ impl Session {
 /// The retained Evidence that the sources name.
 fn take_up(store: &mut Store, sources: Vec<&ViewSource>) -> Result<Vec<(String, Kept)>> {
     let mut retained = Vec::new();
-    for id in sources.into_iter().filter_map(|source| source.evidence_id.as_ref()) {
+    for id in sources
+        .into_iter()
+        .filter_map(|source| source.evidence_id.as_ref())
+    {
         retained.extend(store.take_up(id)?.map(|kept| (id.clone(), kept)));
     }
     Ok(retained)
@@ -209,7 +302,14 @@ fn take_up(store: &mut Store, sources: Vec<&ViewSource>) -> Result<Vec<(String, 
 
 /// What an inspection was asked for.
 fn describe(request: &Request) -> Value {
-    let Request::Keep(Inspect { capture_path, record_ordinals, .. }) = request else { return json!({}) };
+    let Request::Keep(Inspect {
+        capture_path,
+        record_ordinals,
+        ..
+    }) = request
+    else {
+        return json!({});
+    };
     let path = Some(capture_path).filter(|path| !request.declared().is_in(path));
     json!({"capture_path": path, "selected_records": record_ordinals.as_ref().map(Vec::len)})
 }
@@ -224,6 +324,11 @@ struct Identified {
 
 fn keep(evidence: &[u8]) -> Result<Kept> {
     let mut file = files::scratch_file()?;
-    file.write_all(evidence).map_err(|error| files::scratch(&error))?;
-    Ok(Kept { evidence: file.into(), index: None, memo: None })
+    file.write_all(evidence)
+        .map_err(|error| files::scratch(&error))?;
+    Ok(Kept {
+        evidence: file.into(),
+        index: None,
+        memo: None,
+    })
 }

@@ -43,27 +43,46 @@ struct Mcp {
 
 impl Limits {
     pub fn new(job: Settings) -> Self {
-        Self { job, response_bytes: 256 << 10, retained_bytes: 32 << 30 }
+        Self {
+            job,
+            response_bytes: 256 << 10,
+            retained_bytes: 32 << 30,
+        }
     }
 
     /// These limits with all of `update`, or with none of it.
     pub fn updated(&self, Update { capture, mcp }: Update) -> Result<Self> {
-        let Capture { decoder_old_generation_mib: mib, timeout_ms } = capture.unwrap_or_default();
-        let Mcp { response_bytes, retained_bytes } = mcp.unwrap_or_default();
+        let Capture {
+            decoder_old_generation_mib: mib,
+            timeout_ms,
+        } = capture.unwrap_or_default();
+        let Mcp {
+            response_bytes,
+            retained_bytes,
+        } = mcp.unwrap_or_default();
         let given = |name, value: Option<u64>, most| {
-            value.map(|_| within(name, value, &(1..=most), "bytes")).transpose()
+            value
+                .map(|_| within(name, value, &(1..=most), "bytes"))
+                .transpose()
         };
-        let memory = mib.map(|_| Memory::checked("capture.decoder_old_generation_mib", mib)).transpose()?;
+        let memory = mib
+            .map(|_| Memory::checked("capture.decoder_old_generation_mib", mib))
+            .transpose()?;
         Ok(Self {
             job: Settings {
                 plugins: self.job.plugins.clone(),
                 memory: memory.unwrap_or(self.job.memory),
-                timeout: timeout_ms
-                    .map_or(self.job.timeout, |own| (own > 0).then(|| Duration::from_millis(own))),
+                timeout: timeout_ms.map_or(self.job.timeout, |own| {
+                    (own > 0).then(|| Duration::from_millis(own))
+                }),
                 ..self.job
             },
-            response_bytes: given("mcp.response_bytes", response_bytes, limits::INLINE_EVIDENCE_BYTES)?
-                .unwrap_or(self.response_bytes),
+            response_bytes: given(
+                "mcp.response_bytes",
+                response_bytes,
+                limits::INLINE_EVIDENCE_BYTES,
+            )?
+            .unwrap_or(self.response_bytes),
             retained_bytes: given("mcp.retained_bytes", retained_bytes, 1 << 40)?
                 .unwrap_or(self.retained_bytes),
         })

@@ -33,11 +33,27 @@ struct Entry {
 
 impl Store {
     /// Retains the Evidence of a capture or, without a description, a view. Gives the captures evicted for it.
-    pub fn insert(&mut self, id: String, kept: Kept, capture: Option<Value>, limit: u64) -> Vec<String> {
-        let files = [Some(&kept.evidence), kept.index.as_ref()].into_iter().flatten();
-        let bytes = files.filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum();
+    pub fn insert(
+        &mut self,
+        id: String,
+        kept: Kept,
+        capture: Option<Value>,
+        limit: u64,
+    ) -> Vec<String> {
+        let files = [Some(&kept.evidence), kept.index.as_ref()]
+            .into_iter()
+            .flatten();
+        let bytes = files
+            .filter_map(|file| file.metadata().ok())
+            .map(|metadata| metadata.len())
+            .sum();
         self.entries.retain(|entry| entry.id != id);
-        self.entries.push(Entry { id, kept, bytes, capture });
+        self.entries.push(Entry {
+            id,
+            kept,
+            bytes,
+            capture,
+        });
         self.trim(limit)
     }
 
@@ -58,15 +74,21 @@ impl Store {
             (0..self.entries.len()).partition(|&position| self.entries[position].capture.is_some());
         let is_full = self.entries.iter().map(|entry| entry.bytes).sum::<u64>() > limit;
         let view = views.first().filter(|_| is_full || views.len() > VIEWS);
-        view.or(captures.first().filter(|_| is_full || captures.len() > CAPTURES)).copied()
+        view.or(captures
+            .first()
+            .filter(|_| is_full || captures.len() > CAPTURES))
+            .copied()
     }
 
     /// Fails only for what was evicted. The core words the refusal of an id that never was.
     pub fn take_up(&mut self, id: &str) -> Result<Option<Kept>> {
         let Some(position) = self.entries.iter().position(|entry| entry.id == id) else {
-            let remedy =
-                "Make the call that gave it again. mcp.retained_bytes sets the room for retained Evidence.";
-            let error = Error::argument("source.evidence_id", "names Evidence that was evicted", remedy);
+            let remedy = "Make the call that gave it again. mcp.retained_bytes sets the room for retained Evidence.";
+            let error = Error::argument(
+                "source.evidence_id",
+                "names Evidence that was evicted",
+                remedy,
+            );
             let is_evicted = self.evicted.iter().any(|own| own == id);
             return if is_evicted {
                 Err(error.fact("reason", "evicted").fact("evidence_id", id))
@@ -90,7 +112,9 @@ impl Store {
 
     /// The retained captures, the latest used first.
     pub fn captures(&self) -> Value {
-        let describe = |Entry { id, bytes, capture, .. }: &Entry| {
+        let describe = |Entry {
+                            id, bytes, capture, ..
+                        }: &Entry| {
             let mut description = capture.clone()?;
             (description["evidence_id"], description["bytes"]) = (json!(id), json!(bytes));
             Some(description)

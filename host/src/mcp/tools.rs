@@ -52,7 +52,11 @@ pub static ALL: &[Tool] = &[
         schema: schema::of::<Inspect>,
         parse: |text| {
             let request = Inspect::from_json(text)?;
-            Ok(Request::Keep(Inspect { detail: request.detail.or(Some(Detail::Complete)), ..request }).into())
+            Ok(Request::Keep(Inspect {
+                detail: request.detail.or(Some(Detail::Complete)),
+                ..request
+            })
+            .into())
         },
     },
     Tool {

@@ -27,7 +27,11 @@ pub struct Stdio {
 impl Stdio {
     pub fn new() -> Self {
         let output = AsyncRwTransport::new_server(tokio::io::empty(), tokio::io::stdout());
-        Self { input: BufReader::new(tokio::io::stdin()), line: Vec::new(), output }
+        Self {
+            input: BufReader::new(tokio::io::stdin()),
+            line: Vec::new(),
+            output,
+        }
     }
 }
 
@@ -45,14 +49,23 @@ impl Transport<RoleServer> for Stdio {
         loop {
             // A longer line is refused in pieces.
             let room = LINE_BYTES - self.line.len() as u64;
-            (&mut self.input).take(room).read_until(b'\n', &mut self.line).await.ok()?;
+            (&mut self.input)
+                .take(room)
+                .read_until(b'\n', &mut self.line)
+                .await
+                .ok()?;
             let line = Some(std::mem::take(&mut self.line)).filter(|line| !line.is_empty())?;
             match serde_json::from_slice(&line) {
-                Ok(message @ (ClientJsonRpcMessage::Request(_) | ClientJsonRpcMessage::Notification(_))) => {
+                Ok(
+                    message @ (ClientJsonRpcMessage::Request(_)
+                    | ClientJsonRpcMessage::Notification(_)),
+                ) => {
                     return Some(message);
                 }
                 Ok(_) => {}
-                Err(_) => drop(refusal(&line).map(|refusal| tokio::spawn(self.output.send(refusal)))),
+                Err(_) => {
+                    drop(refusal(&line).map(|refusal| tokio::spawn(self.output.send(refusal))))
+                }
             }
         }
     }
@@ -73,7 +86,10 @@ fn refusal(line: &[u8]) -> Option<ServerJsonRpcMessage> {
     let (error, id) = match serde_json::from_slice(line) {
         Ok(Envelope { id, method }) => {
             let reason = "not a valid request: it is malformed, or has a lone surrogate, a huge number or deep nesting";
-            (ErrorData::invalid_request(reason, None), Some(method.and(id)?))
+            (
+                ErrorData::invalid_request(reason, None),
+                Some(method.and(id)?),
+            )
         }
         Err(_) if line.trim_ascii().is_empty() => return None,
         Err(_) => (ErrorData::parse_error("not a JSON-RPC message", None), None),

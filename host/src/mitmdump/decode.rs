@@ -26,12 +26,22 @@ impl Mitmdump {
     pub fn decode(&self, capture: &File, watch: &Watch) -> Decoded {
         let folder = match crate::files::folder::private() {
             Ok(folder) => folder,
-            Err(error) => return Decoded { reply: Err(scratch(&error)), cleanup: Ok(()) },
+            Err(error) => {
+                return Decoded {
+                    reply: Err(scratch(&error)),
+                    cleanup: Ok(()),
+                };
+            }
         };
         let path = folder.path().to_owned();
-        let reply = self.check_version(&path, watch).and_then(|()| self.run_addon(&path, capture, watch));
+        let reply = self
+            .check_version(&path, watch)
+            .and_then(|()| self.run_addon(&path, capture, watch));
         let cleanup = folder.close().map_err(|error| {
-            let message = format!("cannot remove mitmdump's private folder {}: {error}", path.display());
+            let message = format!(
+                "cannot remove mitmdump's private folder {}: {error}",
+                path.display()
+            );
             Error::new(Code::CleanupIncomplete, message, "Remove it by hand.")
                 .fact("resource", path.to_string_lossy())
         });
@@ -46,8 +56,10 @@ impl Mitmdump {
 
     fn check_version(&self, folder: &Path, watch: &Watch) -> Result<()> {
         let ended = process::run(self.command(folder).arg("--version"), watch)?;
-        let version =
-            ended.stdout.lines().find_map(|line| line.strip_prefix("Mitmproxy: ")?.split(' ').next());
+        let version = ended
+            .stdout
+            .lines()
+            .find_map(|line| line.strip_prefix("Mitmproxy: ")?.split(' ').next());
         match version {
             Some(MITMDUMP_VERSION) => Ok(()),
             None if !ended.status.success() => Err(failure(ended, 0)),
@@ -70,20 +82,43 @@ impl Mitmdump {
         let mut configuration = std::ffi::OsString::from("confdir=");
         configuration.push(folder);
         let mut command = self.command(folder);
-        command.args(["--no-server", "--quiet", "--set"]).arg(configuration).arg("--scripts").arg(addon);
-        command.env("AFTERWIRE_REPLY", format!("/proc/{}/fd/{}", std::process::id(), reply.as_raw_fd()));
-        let ended =
-            process::run(command.stdin(capture.try_clone().map_err(|error| scratch(&error))?), watch)?;
+        command
+            .args(["--no-server", "--quiet", "--set"])
+            .arg(configuration)
+            .arg("--scripts")
+            .arg(addon);
+        command.env(
+            "AFTERWIRE_REPLY",
+            format!("/proc/{}/fd/{}", std::process::id(), reply.as_raw_fd()),
+        );
+        let ended = process::run(
+            command.stdin(capture.try_clone().map_err(|error| scratch(&error))?),
+            watch,
+        )?;
         let reply_bytes = reply.metadata().map_err(|error| scratch(&error))?.len();
-        if ended.status.success() { Ok(reply) } else { Err(failure(ended, reply_bytes)) }
+        if ended.status.success() {
+            Ok(reply)
+        } else {
+            Err(failure(ended, reply_bytes))
+        }
     }
 }
 
-fn failure(Ended { status, stdout, stderr }: Ended, reply_bytes: u64) -> Error {
+fn failure(
+    Ended {
+        status,
+        stdout,
+        stderr,
+    }: Ended,
+    reply_bytes: u64,
+) -> Error {
     let exceeded = if reply_bytes >= process::FILE_BYTES {
         Some(format!("{} bytes of output", process::FILE_BYTES))
     } else if status.code() == Some(OUT_OF_MEMORY) {
-        Some(format!("{} bytes of address space", process::ADDRESS_SPACE_BYTES))
+        Some(format!(
+            "{} bytes of address space",
+            process::ADDRESS_SPACE_BYTES
+        ))
     } else {
         (status.signal() == Some(Signal::XCPU.as_raw()))
             .then(|| format!("{} s of CPU time", process::CPU_SECONDS))
@@ -91,7 +126,11 @@ fn failure(Ended { status, stdout, stderr }: Ended, reply_bytes: u64) -> Error {
     let error = match exceeded {
         Some(limit) => {
             let remedy = format!("The limit is fixed, so export fewer flows. {USE_BUILT_IN}");
-            Error::new(Code::ResourceConstraint, format!("mitmdump reached its limit of {limit}"), remedy)
+            Error::new(
+                Code::ResourceConstraint,
+                format!("mitmdump reached its limit of {limit}"),
+                remedy,
+            )
         }
         None => Error::new(
             Code::ExecutionFailure,

@@ -10,7 +10,8 @@ use std::path::PathBuf;
 use afterwire_core::{Error, Result};
 
 const VARIABLES: [&str; 2] = ["AFTERWIRE_MITMDUMP", "REA_MITMDUMP_COMMAND"];
-const USE_BUILT_IN: &str = "Or unset AFTERWIRE_MITMDUMP and REA_MITMDUMP_COMMAND to use the built-in reader.";
+const USE_BUILT_IN: &str =
+    "Or unset AFTERWIRE_MITMDUMP and REA_MITMDUMP_COMMAND to use the built-in reader.";
 
 /// The executable that the user configured. Afterwire never installs or searches for one.
 #[derive(Clone)]
@@ -24,8 +25,12 @@ pub struct Decoded {
 
 impl Mitmdump {
     pub fn configured() -> Result<Option<Self>> {
-        let set =
-            |name| Some((name, PathBuf::from(std::env::var_os(name).filter(|value| !value.is_empty())?)));
+        let set = |name| {
+            Some((
+                name,
+                PathBuf::from(std::env::var_os(name).filter(|value| !value.is_empty())?),
+            ))
+        };
         match VARIABLES.into_iter().find_map(set) {
             Some((name, path)) if !path.is_absolute() => {
                 let remedy = format!("Give the whole path of mitmdump. {USE_BUILT_IN}");
@@ -37,8 +42,10 @@ impl Mitmdump {
 
     #[cfg(not(target_os = "linux"))]
     pub fn decode(&self, _: &std::fs::File, _: &crate::watch::Watch) -> Decoded {
-        let message =
-            format!("{} can be run only on Linux, where its limits can be enforced", self.0.display());
+        let message = format!(
+            "{} can be run only on Linux, where its limits can be enforced",
+            self.0.display()
+        );
         Decoded {
             reply: Err(Error::new(
                 afterwire_core::Code::UnsupportedTarget,

@@ -28,7 +28,10 @@ pub struct Ended {
 }
 
 pub fn run(command: &mut Command, watch: &Watch) -> Result<Ended> {
-    command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .process_group(0)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     // SAFETY: the closure only makes system calls, which is all that may be done between fork and exec.
     #[allow(unsafe_code)]
     unsafe {
@@ -37,11 +40,18 @@ pub fn run(command: &mut Command, watch: &Watch) -> Result<Ended> {
     let program = command.get_program().to_string_lossy().into_owned();
     let failed = |error: io::Error| {
         let remedy = format!("Give the path of an executable mitmdump. {USE_BUILT_IN}");
-        Error::new(Code::ProviderUnavailable, format!("cannot run {program}: {error}"), remedy)
+        Error::new(
+            Code::ProviderUnavailable,
+            format!("cannot run {program}: {error}"),
+            remedy,
+        )
     };
     let mut child = command.spawn().map_err(failed)?;
     let printed = Arc::new(AtomicUsize::new(0));
-    let (stdout, stderr) = (collect(child.stdout.take(), &printed), collect(child.stderr.take(), &printed));
+    let (stdout, stderr) = (
+        collect(child.stdout.take(), &printed),
+        collect(child.stderr.take(), &printed),
+    );
 
     let is_flooded = || printed.load(Relaxed) > DIAGNOSTIC_BYTES;
     while is_running(&child) && !is_flooded() && watch.check().is_ok() {
@@ -52,15 +62,23 @@ pub fn run(command: &mut Command, watch: &Watch) -> Result<Ended> {
     let status = child.wait().map_err(failed)?;
     watch.check()?;
     // A process that left the group could hold a pipe open for ever.
-    let text = |stream: Receiver<String>| stream.recv_timeout(Duration::from_secs(1)).unwrap_or_default();
-    let ended = Ended { status, stdout: text(stdout), stderr: text(stderr) };
+    let text = |stream: Receiver<String>| {
+        stream
+            .recv_timeout(Duration::from_secs(1))
+            .unwrap_or_default()
+    };
+    let ended = Ended {
+        status,
+        stdout: text(stdout),
+        stderr: text(stderr),
+    };
     if is_flooded() {
-        let message =
-            format!("mitmdump printed more than its limit of {DIAGNOSTIC_BYTES} bytes, and was ended");
-        let remedy = format!("Check that it runs by itself. {USE_BUILT_IN}");
-        return Err(
-            Error::new(Code::ResourceConstraint, message, remedy).fact("limit_bytes", DIAGNOSTIC_BYTES)
+        let message = format!(
+            "mitmdump printed more than its limit of {DIAGNOSTIC_BYTES} bytes, and was ended"
         );
+        let remedy = format!("Check that it runs by itself. {USE_BUILT_IN}");
+        return Err(Error::new(Code::ResourceConstraint, message, remedy)
+            .fact("limit_bytes", DIAGNOSTIC_BYTES));
     }
     Ok(ended)
 }
@@ -77,7 +95,10 @@ fn confine() -> io::Result<()> {
         let ceiling = system::getrlimit(resource).maximum.unwrap_or(u64::MAX);
         system::setrlimit(
             resource,
-            Rlimit { current: Some(soft.min(ceiling)), maximum: Some(hard.min(ceiling)) },
+            Rlimit {
+                current: Some(soft.min(ceiling)),
+                maximum: Some(hard.min(ceiling)),
+            },
         )?;
     }
     Ok(system::set_parent_process_death_signal(Some(Signal::KILL))?)
@@ -85,11 +106,17 @@ fn confine() -> io::Result<()> {
 
 fn is_running(child: &Child) -> bool {
     let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-    matches!(system::waitid(WaitId::Pid(Pid::from_child(child)), options), Ok(None))
+    matches!(
+        system::waitid(WaitId::Pid(Pid::from_child(child)), options),
+        Ok(None)
+    )
 }
 
 /// Reads a stream on a thread, and drops what is past the limit as it arrives.
-fn collect(stream: Option<impl Read + Send + 'static>, printed: &Arc<AtomicUsize>) -> Receiver<String> {
+fn collect(
+    stream: Option<impl Read + Send + 'static>,
+    printed: &Arc<AtomicUsize>,
+) -> Receiver<String> {
     let ((sender, receiver), printed) = (mpsc::channel(), Arc::clone(printed));
     std::thread::spawn(move || {
         let (mut stream, mut kept, mut buffer) = (stream?, Vec::new(), [0; 8192]);
@@ -97,7 +124,9 @@ fn collect(stream: Option<impl Read + Send + 'static>, printed: &Arc<AtomicUsize
             let room = DIAGNOSTIC_BYTES.saturating_sub(printed.fetch_add(count, Relaxed));
             kept.extend_from_slice(&buffer[..count.min(room)]);
         }
-        sender.send(String::from_utf8_lossy(&kept).into_owned()).ok()
+        sender
+            .send(String::from_utf8_lossy(&kept).into_owned())
+            .ok()
     });
     receiver
 }

@@ -47,20 +47,28 @@ impl Component {
             Some(_) => return Err("is a core wasm module, not a component".to_owned()),
             None => return Err("is not WebAssembly".to_owned()),
         }
-        let engine = ENGINE.as_ref().map_err(|error| format!("cannot be run here: {error}"))?;
+        let engine = ENGINE
+            .as_ref()
+            .map_err(|error| format!("cannot be run here: {error}"))?;
         let compiled = super::cache::compile(engine, bytes, sha256)
             .map_err(|error| format!("is no valid component: {}", error.root_cause()))?;
         let outline = compiled.component_type();
-        let ours =
-            outline.exports(engine).filter_map(|(name, _)| name.strip_prefix(PACKAGE)?.split_once('@'));
+        let ours = outline
+            .exports(engine)
+            .filter_map(|(name, _)| name.strip_prefix(PACKAGE)?.split_once('@'));
         let ours: Vec<_> = ours.collect();
-        if let Some((_, version)) = ours.iter().find(|(_, version)| !version.starts_with("1.0.")) {
-            return Err(format!("is for version {version} of the contract, and this Afterwire has 1.0"));
+        if let Some((_, version)) = ours
+            .iter()
+            .find(|(_, version)| !version.starts_with("1.0."))
+        {
+            return Err(format!(
+                "is for version {version} of the contract, and this Afterwire has 1.0"
+            ));
         }
         let has_no_functions = |item: &ComponentItem| match item {
-            ComponentItem::ComponentInstance(own) => {
-                own.exports(engine).all(|(_, item)| matches!(item.ty, ComponentItem::Type(_)))
-            }
+            ComponentItem::ComponentInstance(own) => own
+                .exports(engine)
+                .all(|(_, item)| matches!(item.ty, ComponentItem::Type(_))),
             _ => false,
         };
         if let Some((name, _)) = outline
@@ -71,7 +79,9 @@ impl Component {
         }
 
         let mismatch = |error: wasmtime::Error| format!("does not match the contract: {error}");
-        let linked = Linker::new(engine).instantiate_pre(&compiled).map_err(mismatch)?;
+        let linked = Linker::new(engine)
+            .instantiate_pre(&compiled)
+            .map_err(mismatch)?;
         let has = |interface: &str| ours.iter().any(|(own, _)| *own == interface);
         let component = Self {
             decoder: has("decoder")
@@ -89,7 +99,10 @@ impl Component {
             linked,
         };
         let description = Running::start(&component, &Arc::default())?.describe()?;
-        Ok((component, [description.name, description.version, description.summary]))
+        Ok((
+            component,
+            [description.name, description.version, description.summary],
+        ))
     }
 
     pub fn kinds(&self) -> Vec<Kind> {
@@ -98,6 +111,9 @@ impl Component {
             (self.importer.is_some(), Kind::Importer),
             (self.analyzer.is_some(), Kind::Analyzer),
         ];
-        kinds.into_iter().filter_map(|(has, kind)| has.then_some(kind)).collect()
+        kinds
+            .into_iter()
+            .filter_map(|(has, kind)| has.then_some(kind))
+            .collect()
     }
 }

@@ -18,11 +18,26 @@ wasmtime::component::bindgen!({
 
 impl From<core::Exchange> for Exchange {
     fn from(
-        core::Exchange { started, time_ms, method, url, request, status, response }: core::Exchange,
+        core::Exchange {
+            started,
+            time_ms,
+            method,
+            url,
+            request,
+            status,
+            response,
+        }: core::Exchange,
     ) -> Self {
-        let message = |core::Message { version, headers, body }| Message {
+        let message = |core::Message {
+                           version,
+                           headers,
+                           body,
+                       }| Message {
             version,
-            headers: headers.into_iter().map(|(name, value)| Header { name, value }).collect(),
+            headers: headers
+                .into_iter()
+                .map(|(name, value)| Header { name, value })
+                .collect(),
             body,
         };
         Self {
@@ -38,10 +53,27 @@ impl From<core::Exchange> for Exchange {
 }
 
 impl From<Exchange> for core::Exchange {
-    fn from(Exchange { started, time_ms, method, url, request, status, response }: Exchange) -> Self {
-        let message = |Message { version, headers, body }| core::Message {
+    fn from(
+        Exchange {
+            started,
+            time_ms,
+            method,
+            url,
+            request,
+            status,
+            response,
+        }: Exchange,
+    ) -> Self {
+        let message = |Message {
+                           version,
+                           headers,
+                           body,
+                       }| core::Message {
             version,
-            headers: headers.into_iter().map(|Header { name, value }| (name, value)).collect(),
+            headers: headers
+                .into_iter()
+                .map(|Header { name, value }| (name, value))
+                .collect(),
             body,
         };
         Self {
@@ -57,12 +89,24 @@ impl From<Exchange> for core::Exchange {
 }
 
 impl From<analyzer::Finding> for core::Finding {
-    fn from(analyzer::Finding { rule, severity, message, record_ordinals }: analyzer::Finding) -> Self {
+    fn from(
+        analyzer::Finding {
+            rule,
+            severity,
+            message,
+            record_ordinals,
+        }: analyzer::Finding,
+    ) -> Self {
         let severity = match severity {
             analyzer::Severity::Info => core::Severity::Info,
             analyzer::Severity::Warning => core::Severity::Warning,
             analyzer::Severity::Error => core::Severity::Error,
         };
-        Self { rule, severity, message, record_ordinals }
+        Self {
+            rule,
+            severity,
+            message,
+            record_ordinals,
+        }
     }
 }

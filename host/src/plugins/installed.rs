@@ -35,16 +35,23 @@ pub fn all(warn: impl Fn(&str)) -> Vec<Plugin> {
         .filter(|own| own.extension().is_some_and(|own| own == "wasm"))
         .collect();
     paths.sort();
-    let loaded = paths
-        .iter()
-        .map(|path| Plugin::load(path).inspect_err(|error| warn(&format!("Left out: {}.", error.message))));
+    let loaded = paths.iter().map(|path| {
+        Plugin::load(path).inspect_err(|error| warn(&format!("Left out: {}.", error.message)))
+    });
     loaded.filter_map(result::Result::ok).collect()
 }
 
 /// Where the one of that name is.
 pub fn find(name: &str) -> Result<PathBuf> {
-    let path = Some(folder()?.join(format!("{name}.wasm"))).filter(|own| is_name(name) && own.is_file());
-    path.ok_or_else(|| Error::argument("plugin", "names no installed plugin", "See `afterwire plugin list`."))
+    let path =
+        Some(folder()?.join(format!("{name}.wasm"))).filter(|own| is_name(name) && own.is_file());
+    path.ok_or_else(|| {
+        Error::argument(
+            "plugin",
+            "names no installed plugin",
+            "See `afterwire plugin list`.",
+        )
+    })
 }
 
 /// Replaces any of the same name.
@@ -55,8 +62,13 @@ pub fn add(source: &Path) -> Result<Plugin> {
     let mut file = create_private(&folder)
         .and_then(|()| atomic_write_file::AtomicWriteFile::open(&path))
         .map_err(|error| writing(&path, "plugin", &error))?;
-    file.write_all(&bytes).and_then(|()| file.commit()).map_err(|error| writing(&path, "plugin", &error))?;
-    Ok(Plugin { path: path.to_string_lossy().into_owned(), ..plugin })
+    file.write_all(&bytes)
+        .and_then(|()| file.commit())
+        .map_err(|error| writing(&path, "plugin", &error))?;
+    Ok(Plugin {
+        path: path.to_string_lossy().into_owned(),
+        ..plugin
+    })
 }
 
 pub fn remove(name: &str) -> Result<()> {

@@ -33,13 +33,18 @@ pub struct Instance {
 impl Instance {
     pub fn call(&mut self, plugin: &Plugin, call: Call, watch: &Arc<Watch>) -> Reply {
         // Each file that is offered to an importer gets a new one.
-        self.importing.take_if(|_| matches!(call, Call::Recognizes(_)));
+        self.importing
+            .take_if(|_| matches!(call, Call::Recognizes(_)));
         let running = match call {
             Call::Recognizes(_) | Call::Feed(_) | Call::FinishImport => &mut self.importing,
             _ => &mut self.reading,
         };
         let running = running.get_or_insert_with(|| Running::start(&plugin.component, watch));
-        match running.as_mut().map_err(|failure| failure.clone()).and_then(|own| own.call(call)) {
+        match running
+            .as_mut()
+            .map_err(|failure| failure.clone())
+            .and_then(|own| own.call(call))
+        {
             Ok(reply) => reply,
             Err(failure) => {
                 *running = Err(failure.clone());
@@ -66,18 +71,30 @@ pub struct Limits {
 impl Running {
     /// Here and below, the error says what the plugin did.
     pub fn start(component: &Component, watch: &Arc<Watch>) -> Result<Self, String> {
-        let limits =
-            Limits { memory_left: MEMORY_BYTES, is_exhausted: false, deadline: Instant::now() + TIME };
-        let (mut store, watch) = (Store::new(component.linked.engine(), limits), Arc::clone(watch));
+        let limits = Limits {
+            memory_left: MEMORY_BYTES,
+            is_exhausted: false,
+            deadline: Instant::now() + TIME,
+        };
+        let (mut store, watch) = (
+            Store::new(component.linked.engine(), limits),
+            Arc::clone(watch),
+        );
         store.limiter(|limits| limits);
         store.set_hostcall_fuel(OUTPUT_BYTES);
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(move |store| {
             let goes_on = watch.check().is_ok() && Instant::now() < store.data().deadline;
-            Ok(if goes_on { UpdateDeadline::Continue(1) } else { UpdateDeadline::Interrupt })
+            Ok(if goes_on {
+                UpdateDeadline::Continue(1)
+            } else {
+                UpdateDeadline::Interrupt
+            })
         });
-        let instance =
-            component.linked.instantiate(&mut store).map_err(|error| store.data().explain(&error))?;
+        let instance = component
+            .linked
+            .instantiate(&mut store)
+            .map_err(|error| store.data().explain(&error))?;
         let mismatch = |error: wasmtime::Error| format!("does not match the contract: {error}");
         Ok(Self {
             decoder: component
@@ -125,7 +142,13 @@ impl Running {
     }
 
     fn dispatch(&mut self, call: Call) -> wasmtime::Result<Reply> {
-        let Self { store, decoder, importer, analyzer, .. } = self;
+        let Self {
+            store,
+            decoder,
+            importer,
+            analyzer,
+            ..
+        } = self;
         let imported = |result: Result<Vec<_>, _>| {
             result.map_or_else(Reply::Declined, |own| {
                 Reply::Exchanges(own.into_iter().map(importer::Exchange::into).collect())
@@ -145,17 +168,22 @@ impl Running {
                     Err(reason) => Reply::Declined(reason),
                 }
             }
-            (Call::Recognizes(head), _, Some(own), _) if own.call_recognizes(&mut *store, &head)? => {
+            (Call::Recognizes(head), _, Some(own), _)
+                if own.call_recognizes(&mut *store, &head)? =>
+            {
                 Reply::Suits(true)
             }
             (Call::Feed(slice), _, Some(own), _) => imported(own.call_feed(store, &slice)?),
             (Call::FinishImport, _, Some(own), _) => imported(own.call_finish(store)?),
-            (Call::Observe(ordinal, exchange), .., Some(own)) => {
-                own.call_observe(store, ordinal, &(*exchange).into()).map(|()| Reply::None)?
-            }
-            (Call::FinishAnalysis, .., Some(own)) => {
-                Reply::Findings(own.call_finish(store)?.into_iter().map(Into::into).collect())
-            }
+            (Call::Observe(ordinal, exchange), .., Some(own)) => own
+                .call_observe(store, ordinal, &(*exchange).into())
+                .map(|()| Reply::None)?,
+            (Call::FinishAnalysis, .., Some(own)) => Reply::Findings(
+                own.call_finish(store)?
+                    .into_iter()
+                    .map(Into::into)
+                    .collect(),
+            ),
             _ => Reply::None,
         })
     }
@@ -173,17 +201,24 @@ fn bytes(call: &Call) -> usize {
 impl Limits {
     fn explain(&self, error: &wasmtime::Error) -> String {
         match error.downcast_ref::<Trap>() {
-            _ if self.is_exhausted => format!("needed more than its {} MiB of memory", MEMORY_BYTES >> 20),
+            _ if self.is_exhausted => {
+                format!("needed more than its {} MiB of memory", MEMORY_BYTES >> 20)
+            }
             Some(Trap::Interrupt) => "ran out of time".to_owned(),
             Some(trap) => format!("crashed ({trap})"),
-            None => format!("gave an answer that is malformed, or larger than {} MiB", OUTPUT_BYTES >> 20),
+            None => format!(
+                "gave an answer that is malformed, or larger than {} MiB",
+                OUTPUT_BYTES >> 20
+            ),
         }
     }
 
     fn grow(&mut self, bytes: usize) -> bool {
         let left = self.memory_left.checked_sub(bytes);
-        (self.memory_left, self.is_exhausted) =
-            (left.unwrap_or(self.memory_left), self.is_exhausted || left.is_none());
+        (self.memory_left, self.is_exhausted) = (
+            left.unwrap_or(self.memory_left),
+            self.is_exhausted || left.is_none(),
+        );
         left.is_some()
     }
 }
@@ -205,7 +240,9 @@ impl ResourceLimiter for Limits {
         desired: usize,
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        let bytes = desired.saturating_sub(current).saturating_mul(size_of::<usize>());
+        let bytes = desired
+            .saturating_sub(current)
+            .saturating_mul(size_of::<usize>());
         Ok(maximum.is_none_or(|own| desired <= own) && self.grow(bytes))
     }
 

@@ -55,11 +55,18 @@ impl Plugin {
         let (component, [name, version, summary]) =
             Component::load(bytes, &sha256).map_err(|reason| refuse(path, &reason))?;
         if !is_name(&name) || version.len() > 64 || summary.len() > 1024 {
-            return Err(refuse(path, "has a name, a version or a summary that the contract does not allow"));
+            return Err(refuse(
+                path,
+                "has a name, a version or a summary that the contract does not allow",
+            ));
         }
         let path = path.to_string_lossy().into_owned();
         Ok(Self {
-            identity: Identity { name, version, sha256 },
+            identity: Identity {
+                name,
+                version,
+                sha256,
+            },
             summary,
             kinds: component.kinds(),
             path,
@@ -70,7 +77,10 @@ impl Plugin {
 
 /// Those at `paths`, then the installed ones: the first of each name. An installed one that does not load is left out.
 pub fn load(paths: &[PathBuf], warn: impl Fn(&str)) -> Result<Vec<Plugin>> {
-    let mut plugins: Vec<_> = paths.iter().map(|path| Plugin::load(path)).collect::<Result<_>>()?;
+    let mut plugins: Vec<_> = paths
+        .iter()
+        .map(|path| Plugin::load(path))
+        .collect::<Result<_>>()?;
     let mut names = std::collections::BTreeSet::new();
     plugins.extend(installed::all(warn));
     plugins.retain(|own| names.insert(own.identity.name.clone()));
@@ -87,7 +97,8 @@ fn is_name(name: &str) -> bool {
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(FILE_BYTES + 1).read_to_end(&mut bytes));
+    let read = std::fs::File::open(path)
+        .and_then(|file| file.take(FILE_BYTES + 1).read_to_end(&mut bytes));
     match read.map_err(|error| refuse(path, &format!("cannot be read: {error}")))? as u64 {
         ..=FILE_BYTES => Ok(bytes),
         _ => Err(refuse(path, &format!("is larger than {FILE_BYTES} bytes"))),
@@ -96,9 +107,13 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 
 fn refuse(path: &Path, reason: &str) -> Error {
     let remedy = "Give a component that exports afterwire:plugin 1. `afterwire plugin new` writes a project that builds one.";
-    Error::new(Code::InvalidRequest, format!("the plugin {} {reason}", path.display()), remedy)
-        .issue("plugin", reason)
-        .fact("path", path.to_string_lossy())
+    Error::new(
+        Code::InvalidRequest,
+        format!("the plugin {} {reason}", path.display()),
+        remedy,
+    )
+    .issue("plugin", reason)
+    .fact("path", path.to_string_lossy())
 }
 
 #[cfg(not(feature = "sandbox"))]

@@ -11,11 +11,23 @@ const FILES: [(&str, &str); 8] = [
     ("Cargo.toml", include_str!("template/Cargo.toml.in")),
     ("README.md", include_str!("template/README.md.in")),
     (".gitignore", "/target\n"),
-    (".cargo/config.toml", include_str!("template/config.toml.in")),
+    (
+        ".cargo/config.toml",
+        include_str!("template/config.toml.in"),
+    ),
     ("src/lib.rs", include_str!("template/lib.rs.in")),
-    ("sdk/Cargo.toml", include_str!("../../../wasm/plugin-sdk/Cargo.toml")),
-    ("sdk/src/lib.rs", include_str!("../../../wasm/plugin-sdk/src/lib.rs")),
-    ("wit/plugin.wit", include_str!("../../../wasm/wit/plugin.wit")),
+    (
+        "sdk/Cargo.toml",
+        include_str!("../../../wasm/plugin-sdk/Cargo.toml"),
+    ),
+    (
+        "sdk/src/lib.rs",
+        include_str!("../../../wasm/plugin-sdk/src/lib.rs"),
+    ),
+    (
+        "wit/plugin.wit",
+        include_str!("../../../wasm/wit/plugin.wit"),
+    ),
 ];
 
 /// The folder's name is the plugin's.
@@ -43,7 +55,11 @@ pub fn write(folder: &Path) -> Result<()> {
         FILES.into_iter().try_for_each(|(path, text)| {
             let path = staging.join(path);
             fs::create_dir_all(path.parent().unwrap_or(staging))?;
-            fs::write(path, text.replace("%NAME%", name).replace("%CRATE%", &name.replace('-', "_")))
+            fs::write(
+                path,
+                text.replace("%NAME%", name)
+                    .replace("%CRATE%", &name.replace('-', "_")),
+            )
         })
     };
     fs::create_dir_all(folder.parent().unwrap_or(folder))

@@ -54,11 +54,15 @@ impl Browser {
         hidden: impl Iterator<Item = &'h String>,
         watch: &Watch,
     ) -> Result<Self> {
-        let set = || std::env::var_os(VARIABLE).filter(|own| !own.is_empty()).map(Into::into);
+        let set = || {
+            std::env::var_os(VARIABLE)
+                .filter(|own| !own.is_empty())
+                .map(Into::into)
+        };
         let found = || detection::default_executable(detection::DetectionOptions::default()).ok();
         let program = program.map(Path::to_owned).or_else(set).or_else(found);
-        let program =
-            program.ok_or_else(|| unavailable("no Chromium, Chrome or Edge was found".to_owned()))?;
+        let program = program
+            .ok_or_else(|| unavailable("no Chromium, Chrome or Edge was found".to_owned()))?;
         let profile = files::folder::private().map_err(|error| files::scratch(&error))?;
 
         let mut command = Command::new(&program);
@@ -68,10 +72,14 @@ impl Browser {
             .arg(format!("--user-data-dir={}", profile.path().display()));
         command.args((actor == Actor::Scenario).then_some("--headless"));
         command.envs(["TMPDIR", "BREAKPAD_DUMP_LOCATION"].map(|name| (name, profile.path())));
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped());
         hidden.for_each(|name| _ = command.env_remove(name));
         confine(&mut command);
-        let cannot = |why: String| unavailable(format!("{} did not start: {why}", program.display()));
+        let cannot =
+            |why: String| unavailable(format!("{} did not start: {why}", program.display()));
         let mut process = Process(command.spawn().map_err(|error| cannot(error.to_string()))?);
 
         let (lines, deadline, mut said) = (process.lines(), Instant::now() + STARTING, Vec::new());
@@ -79,27 +87,45 @@ impl Browser {
             watch.check()?;
             match lines.recv_timeout(TICK) {
                 Ok(line) => match line.strip_prefix("DevTools listening on ") {
-                    Some(address) => return Ok(Self { address: address.to_owned(), process, profile }),
+                    Some(address) => {
+                        return Ok(Self {
+                            address: address.to_owned(),
+                            process,
+                            profile,
+                        });
+                    }
                     None => said.push(line),
                 },
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => break,
             }
         }
-        let error = cannot(format!("it said {:?}", said[said.len().saturating_sub(2)..].join(" ")));
+        let error = cannot(format!(
+            "it said {:?}",
+            said[said.len().saturating_sub(2)..].join(" ")
+        ));
         let remedy = "A visible browser needs a display. Without one, record a scenario.";
-        Err(if actor == Actor::Person { error.remedy(remedy) } else { error })
+        Err(if actor == Actor::Person {
+            error.remedy(remedy)
+        } else {
+            error
+        })
     }
 
     pub fn end(self) -> Result<()> {
         drop(self.process);
         // Its other processes take a moment to die, and may write until then.
-        let remove = || std::fs::remove_dir_all(&self.profile).inspect_err(|_| std::thread::sleep(TICK));
-        (0..50).fold(remove(), |removed, _| removed.or_else(|_| remove())).map_err(|error| {
-            let message =
-                format!("the profile {} could not be removed: {error}", self.profile.path().display());
-            Error::new(Code::CleanupIncomplete, message, "Remove it by hand.")
-        })
+        let remove =
+            || std::fs::remove_dir_all(&self.profile).inspect_err(|_| std::thread::sleep(TICK));
+        (0..50)
+            .fold(remove(), |removed, _| removed.or_else(|_| remove()))
+            .map_err(|error| {
+                let message = format!(
+                    "the profile {} could not be removed: {error}",
+                    self.profile.path().display()
+                );
+                Error::new(Code::CleanupIncomplete, message, "Remove it by hand.")
+            })
     }
 }
 
@@ -115,9 +141,13 @@ impl Process {
     fn lines(&mut self) -> Receiver<String> {
         let ((sender, receiver), stderr) = (mpsc::channel(), self.0.stderr.take());
         std::thread::spawn(move || {
-            let lines =
-                stderr.into_iter().flat_map(|own| BufReader::new(own).split(b'\n')).map_while(io::Result::ok);
-            lines.for_each(|line| _ = sender.send(String::from_utf8_lossy(line.trim_ascii()).into_owned()));
+            let lines = stderr
+                .into_iter()
+                .flat_map(|own| BufReader::new(own).split(b'\n'))
+                .map_while(io::Result::ok);
+            lines.for_each(|line| {
+                _ = sender.send(String::from_utf8_lossy(line.trim_ascii()).into_owned())
+            });
         });
         receiver
     }
@@ -140,7 +170,11 @@ fn confine(command: &mut Command) {
     use std::os::unix::process::CommandExt;
 
     // Chromium has no sandbox for root, and will not start without being told so.
-    command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    command.args(
+        rustix::process::geteuid()
+            .is_root()
+            .then_some("--no-sandbox"),
+    );
     // In a group of its own, Ctrl-C reaches it only through us.
     command.process_group(0);
     #[cfg(target_os = "linux")]
@@ -148,7 +182,9 @@ fn confine(command: &mut Command) {
     // SAFETY: the closure makes one system call, which may be done between fork and exec.
     unsafe {
         command.pre_exec(|| {
-            Ok(rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?)
+            Ok(rustix::process::set_parent_process_death_signal(Some(
+                rustix::process::Signal::KILL,
+            ))?)
         });
     }
 }

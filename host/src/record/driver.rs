@@ -75,10 +75,21 @@ impl<'w> Driver<'w> {
         patience: Duration,
         watch: &'w Watch,
     ) -> Result<Self> {
-        let (connection, traffic) =
-            (Connection::connect(address).await.map_err(lost)?, Traffic::new(content));
+        let (connection, traffic) = (
+            Connection::connect(address).await.map_err(lost)?,
+            Traffic::new(content),
+        );
         let (pages, altered, asked) = Default::default();
-        Ok(Self { traffic, patience, pages, altered, connection, asked, actor, watch: Some(watch) })
+        Ok(Self {
+            traffic,
+            patience,
+            pages,
+            altered,
+            connection,
+            asked,
+            actor,
+            watch: Some(watch),
+        })
     }
 
     /// Opens a blank tab, and gives the browser's name.
@@ -86,12 +97,16 @@ impl<'w> Driver<'w> {
         self.command(&attaching()).await?;
         // Such a context keeps its cookies, storage and history in memory. Its proxy also outranks a system's policy.
         let (proxy_server, proxy_bypass_list) = origins.proxy().unzip();
-        let context =
-            target::CreateBrowserContextParams { proxy_server, proxy_bypass_list, ..Default::default() };
+        let context = target::CreateBrowserContextParams {
+            proxy_server,
+            proxy_bypass_list,
+            ..Default::default()
+        };
         let context = text(&self.command(&context).await?["browserContextId"]);
         let browser_context_id = Some(browser::BrowserContextId::new(context));
         if self.actor == Actor::Scenario {
-            let deny = browser::SetDownloadBehaviorParams::new(browser::SetDownloadBehaviorBehavior::Deny);
+            let deny =
+                browser::SetDownloadBehaviorParams::new(browser::SetDownloadBehaviorBehavior::Deny);
             self.command(&browser::SetDownloadBehaviorParams {
                 browser_context_id: browser_context_id.clone(),
                 ..deny
@@ -104,9 +119,12 @@ impl<'w> Driver<'w> {
         })
         .await?;
         let name = text(&self.command(&browser::GetVersionParams::default()).await?["product"]);
-        self.until(ANSWER, |driver| !driver.pages.is_empty()).await?;
+        self.until(ANSWER, |driver| !driver.pages.is_empty())
+            .await?;
         // Once this is answered, so are the commands that watch its network.
-        self.ask_page(&runtime::EvaluateParams::new("0"), ANSWER).await?.map_err(lost)?;
+        self.ask_page(&runtime::EvaluateParams::new("0"), ANSWER)
+            .await?
+            .map_err(lost)?;
         Ok(name)
     }
 
@@ -119,7 +137,11 @@ impl<'w> Driver<'w> {
     }
 
     /// Follows the browser until `is_done`, or for that long. Gives which.
-    pub async fn until(&mut self, patience: Duration, is_done: impl Fn(&Self) -> bool) -> Result<bool> {
+    pub async fn until(
+        &mut self,
+        patience: Duration,
+        is_done: impl Fn(&Self) -> bool,
+    ) -> Result<bool> {
         let start = Instant::now();
         while !is_done(self) && start.elapsed() < patience {
             self.turn().await?;
@@ -131,7 +153,9 @@ impl<'w> Driver<'w> {
     pub async fn finish(mut self) -> (Traffic, Vec<String>) {
         self.watch = None;
         self.fetch_unfinished();
-        let _ = self.until(Duration::from_secs(3), |driver| driver.asked.is_empty()).await;
+        let _ = self
+            .until(Duration::from_secs(3), |driver| driver.asked.is_empty())
+            .await;
         (self.traffic, self.altered)
     }
 
@@ -142,7 +166,9 @@ impl<'w> Driver<'w> {
     }
 
     pub fn note_progress(&self, done: usize, total: usize) {
-        self.watch.iter().for_each(|watch| watch.note_progress(done as u64, total as u64));
+        self.watch
+            .iter()
+            .for_each(|watch| watch.note_progress(done as u64, total as u64));
     }
 
     async fn command(&mut self, command: &impl Command) -> Result<Value> {
@@ -178,11 +204,15 @@ impl<'w> Driver<'w> {
 
     /// Deals with one message, if one comes soon. Gives it if it is a reply that somebody may be waiting for.
     async fn turn(&mut self) -> Result<Option<(CallId, Reply)>> {
-        self.watch.map_or(Ok(()), |watch| watch.check().and_then(|()| self.traffic.check()))?;
+        self.watch.map_or(Ok(()), |watch| {
+            watch.check().and_then(|()| self.traffic.check())
+        })?;
         match tokio::time::timeout(TICK, self.connection.next()).await {
             Ok(Some(Ok(Message::Event(event)))) => self.react(event),
             Ok(Some(Ok(Message::Response(reply)))) => {
-                let result = reply.error.map_or(Ok(reply.result.unwrap_or_default()), |own| Err(own.message));
+                let result = reply
+                    .error
+                    .map_or(Ok(reply.result.unwrap_or_default()), |own| Err(own.message));
                 match self.asked.remove(&reply.id) {
                     Some(wanted) => self.traffic.deliver(&wanted, &result.unwrap_or_default()),
                     None => return Ok(Some((reply.id, result))),
@@ -193,21 +223,42 @@ impl<'w> Driver<'w> {
             }
             Ok(None | Some(Err(_))) => {
                 self.pages.clear();
-                return Err(Error::new(Code::ExecutionFailure, "the browser ended", "Record again."));
+                return Err(Error::new(
+                    Code::ExecutionFailure,
+                    "the browser ended",
+                    "Record again.",
+                ));
             }
             Err(_) => {}
         }
         Ok(None)
     }
 
-    fn react(&mut self, Event { method, session_id, params }: Event) {
+    fn react(
+        &mut self,
+        Event {
+            method,
+            session_id,
+            params,
+        }: Event,
+    ) {
         let session = session_id.unwrap_or_default();
         match method.split_once('.').unwrap_or_default() {
-            ("Target", "attachedToTarget") => self.attach(text(&params["sessionId"]), &params["targetInfo"]),
-            ("Target", "detachedFromTarget") => self.pages.retain(|own| params["sessionId"] != *own),
+            ("Target", "attachedToTarget") => {
+                self.attach(text(&params["sessionId"]), &params["targetInfo"])
+            }
+            ("Target", "detachedFromTarget") => {
+                self.pages.retain(|own| params["sessionId"] != *own)
+            }
             ("Page", "javascriptDialogOpening") if self.actor == Actor::Scenario => {
                 let prompt_text = params["defaultPrompt"].as_str().map(str::to_owned);
-                self.send(Some(&session), &page::HandleJavaScriptDialogParams { accept: true, prompt_text });
+                self.send(
+                    Some(&session),
+                    &page::HandleJavaScriptDialogParams {
+                        accept: true,
+                        prompt_text,
+                    },
+                );
             }
             ("Network", event) => {
                 if let Some(wanted) = self.traffic.note(&session, event, params) {
@@ -235,7 +286,10 @@ impl<'w> Driver<'w> {
         // Otherwise a body is gone once its page has moved on, as after a login.
         self.send(
             to,
-            &network::ConfigureDurableMessagesParams { max_total_buffer_size, max_resource_buffer_size },
+            &network::ConfigureDurableMessagesParams {
+                max_total_buffer_size,
+                max_resource_buffer_size,
+            },
         );
         // An answer from either would have no body, or would not be the server's.
         self.send(to, &network::SetCacheDisabledParams::new(true));
@@ -259,7 +313,10 @@ impl<'w> Driver<'w> {
 }
 
 fn attaching() -> target::SetAutoAttachParams {
-    target::SetAutoAttachParams { flatten: Some(true), ..target::SetAutoAttachParams::new(true, true) }
+    target::SetAutoAttachParams {
+        flatten: Some(true),
+        ..target::SetAutoAttachParams::new(true, true)
+    }
 }
 
 pub fn text(value: &Value) -> String {

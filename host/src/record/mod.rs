@@ -55,17 +55,36 @@ pub fn record(
     watch: &Watch,
 ) -> Result<Recording> {
     let start = scenario.check()?;
-    let (origins, secrets) = (Origins::of(scenario, &start, actor)?, scenario.secret_values()?);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(lost)?;
+    let (origins, secrets) = (
+        Origins::of(scenario, &start, actor)?,
+        scenario.secret_values()?,
+    );
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(lost)?;
     let browser = Browser::start(program, actor, &origins, scenario.secrets.values(), watch)?;
-    let mut visit = Visit { network_content: scenario.network_content, ..Visit::default() };
+    let mut visit = Visit {
+        network_content: scenario.network_content,
+        ..Visit::default()
+    };
     let ((traffic, altered), outcome) = runtime.block_on(async {
         let patience = settings.timeout.unwrap_or(PATIENCE);
-        let mut driver =
-            Driver::connect(&browser.address, scenario.network_content, actor, patience, watch).await?;
+        let mut driver = Driver::connect(
+            &browser.address,
+            scenario.network_content,
+            actor,
+            patience,
+            watch,
+        )
+        .await?;
         visit.browser = driver.open_page(&origins).await?;
         let outcome = match actor {
-            Actor::Scenario => driver.play(scenario, &start, &secrets, &mut visit.completed_steps).await,
+            Actor::Scenario => {
+                driver
+                    .play(scenario, &start, &secrets, &mut visit.completed_steps)
+                    .await
+            }
             Actor::Person => driver.attend(&start).await,
         };
         Ok::<_, Error>((driver.finish().await, outcome))
@@ -73,12 +92,29 @@ pub fn record(
     let cleanup = browser.end();
 
     let (har, blocked, warnings) = traffic.finish(&origins);
-    let failure = outcome.map_err(|error| advise(error, &blocked)).and(cleanup).err();
-    let visit = Visit { blocked, failure: failure.as_ref().map(|own| own.message.clone()), ..visit };
-    let (scenario, secrets) = (serde_json::json!(scenario), secrets.into_values().chain(altered).collect());
+    let failure = outcome
+        .map_err(|error| advise(error, &blocked))
+        .and(cleanup)
+        .err();
+    let visit = Visit {
+        blocked,
+        failure: failure.as_ref().map(|own| own.message.clone()),
+        ..visit
+    };
+    let (scenario, secrets) = (
+        serde_json::json!(scenario),
+        secrets.into_values().chain(altered).collect(),
+    );
     Ok(Recording {
         har,
-        record: Record { scenario, secrets, visit, warnings, failure, detail: Detail::Summary },
+        record: Record {
+            scenario,
+            secrets,
+            visit,
+            warnings,
+            failure,
+            detail: Detail::Summary,
+        },
     })
 }
 
@@ -86,9 +122,21 @@ impl Recording {
     /// The job that makes its Evidence. The deadline was the steps', and must not cost the recording.
     pub fn job(self, detail: Detail, access: Access, settings: Settings) -> Job {
         Job {
-            request: Request::Record(Record { detail, ..self.record }.into()),
-            access: Access { given: Some(Given::Bytes(self.har.into())), ..access },
-            settings: Settings { timeout: None, ..settings },
+            request: Request::Record(
+                Record {
+                    detail,
+                    ..self.record
+                }
+                .into(),
+            ),
+            access: Access {
+                given: Some(Given::Bytes(self.har.into())),
+                ..access
+            },
+            settings: Settings {
+                timeout: None,
+                ..settings
+            },
         }
     }
 }
@@ -97,7 +145,9 @@ impl Recording {
 fn advise(error: Error, blocked: &[Blocked]) -> Error {
     let origins = Vec::from_iter(blocked.iter().take(8).map(|own| &*own.origin)).join(", ");
     let hint = (!origins.is_empty()).then(|| {
-        format!(" If the page needs one of these blocked origins, add it to allowed_origins: {origins}.")
+        format!(
+            " If the page needs one of these blocked origins, add it to allowed_origins: {origins}."
+        )
     });
     let remedy = format!(
         "{} What was recorded until then is kept.{}",
@@ -108,5 +158,9 @@ fn advise(error: Error, blocked: &[Blocked]) -> Error {
 }
 
 fn lost(cause: impl std::fmt::Display) -> Error {
-    Error::new(Code::ProviderUnavailable, format!("the browser cannot be reached: {cause}"), "Record again.")
+    Error::new(
+        Code::ProviderUnavailable,
+        format!("the browser cannot be reached: {cause}"),
+        "Record again.",
+    )
 }

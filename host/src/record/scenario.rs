@@ -94,15 +94,22 @@ impl Scenario {
         let start = web_address("start_url", None, &self.start_url)?;
         for (index, step) in self.steps.iter().enumerate() {
             let place = |member: &str| format!("steps[{index}]{member}");
-            let refuse = |member, reason: &str, remedy| Err(Error::argument(&place(member), reason, remedy));
+            let refuse =
+                |member, reason: &str, remedy| Err(Error::argument(&place(member), reason, remedy));
             match step {
                 Step::Goto { url } => web_address(&place(".url"), Some(&start), url).map(drop),
-                Step::Fill { value, secret, .. } if value.is_some() == secret.is_some() => {
-                    refuse("", "must have either a value or a secret", "Give exactly one.")
-                }
-                Step::Fill { secret: Some(name), .. } if !self.secrets.contains_key(name) => {
-                    refuse(".secret", "is no name in secrets", "Add it there, with its environment variable.")
-                }
+                Step::Fill { value, secret, .. } if value.is_some() == secret.is_some() => refuse(
+                    "",
+                    "must have either a value or a secret",
+                    "Give exactly one.",
+                ),
+                Step::Fill {
+                    secret: Some(name), ..
+                } if !self.secrets.contains_key(name) => refuse(
+                    ".secret",
+                    "is no name in secrets",
+                    "Add it there, with its environment variable.",
+                ),
                 Step::Press { key } if Chord::parse(key).is_none() => refuse(
                     ".key",
                     "is no key of a US keyboard",
@@ -122,11 +129,17 @@ impl Scenario {
     pub fn secret_values(&self) -> Result<BTreeMap<&str, String>> {
         let values = self.secrets.iter().map(|(name, variable)| {
             // Not quoted: the usual mistake is to put the secret itself there.
-            let (place, reason) =
-                (format!("secrets.{name}"), "names no environment variable that has a value");
-            let remedy = "Put the secret in an environment variable, and that variable's name there.";
+            let (place, reason) = (
+                format!("secrets.{name}"),
+                "names no environment variable that has a value",
+            );
+            let remedy =
+                "Put the secret in an environment variable, and that variable's name there.";
             let value = std::env::var(variable).ok().filter(|own| !own.is_empty());
-            Ok((&**name, value.ok_or_else(|| Error::setting(&place, reason, remedy))?))
+            Ok((
+                &**name,
+                value.ok_or_else(|| Error::setting(&place, reason, remedy))?,
+            ))
         });
         values.collect()
     }
@@ -134,9 +147,14 @@ impl Scenario {
 
 /// A URL is the one way to give a name and a password for Basic authentication.
 fn without_userinfo(text: &str) -> String {
-    let Some((scheme, rest)) = text.split_once("//") else { return text.to_owned() };
+    let Some((scheme, rest)) = text.split_once("//") else {
+        return text.to_owned();
+    };
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    format!("{scheme}//{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+    format!(
+        "{scheme}//{}",
+        &rest[authority.rfind('@').map_or(0, |at| at + 1)..]
+    )
 }
 
 fn public<S: Serializer>(url: &str, serializer: S) -> Result<S::Ok, S::Error> {
@@ -145,9 +163,16 @@ fn public<S: Serializer>(url: &str, serializer: S) -> Result<S::Ok, S::Error> {
 
 /// Any other scheme would reach local files or the browser itself.
 pub fn web_address(place: &str, base: Option<&Url>, text: &str) -> Result<Url> {
-    let url =
-        Url::options().base_url(base).parse(text).ok().filter(|own| matches!(own.scheme(), "http" | "https"));
+    let url = Url::options()
+        .base_url(base)
+        .parse(text)
+        .ok()
+        .filter(|own| matches!(own.scheme(), "http" | "https"));
     url.ok_or_else(|| {
-        Error::argument(place, "is no http or https URL", "Spell it like https://app.example:8443.")
+        Error::argument(
+            place,
+            "is no http or https URL",
+            "Spell it like https://app.example:8443.",
+        )
     })
 }

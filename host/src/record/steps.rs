@@ -42,9 +42,12 @@ impl Stop {
     fn explain(self, what: &str, place: &str, remedy: &str) -> Error {
         match self {
             Self::Other(error) => error,
-            Self::Page(why) => {
-                Error::new(Code::ExecutionFailure, format!("{what} failed: {why}"), remedy).issue(place, why)
-            }
+            Self::Page(why) => Error::new(
+                Code::ExecutionFailure,
+                format!("{what} failed: {why}"),
+                remedy,
+            )
+            .issue(place, why),
         }
     }
 }
@@ -80,7 +83,8 @@ impl Driver<'_> {
     pub async fn attend(&mut self, start: &Url) -> Result<()> {
         let attending = async {
             self.begin(start).await?;
-            self.until(Duration::MAX, |driver| driver.pages.is_empty()).await
+            self.until(Duration::MAX, |driver| driver.pages.is_empty())
+                .await
         };
         match attending.await {
             Err(error) if error.code != Code::Cancelled && !self.pages.is_empty() => Err(error),
@@ -90,27 +94,46 @@ impl Driver<'_> {
 
     async fn begin(&mut self, start: &Url) -> Result<()> {
         let remedy = "Check that the application is running there.";
-        self.goto(start).await.map_err(|stop| stop.explain("opening start_url", "start_url", remedy))
+        self.goto(start)
+            .await
+            .map_err(|stop| stop.explain("opening start_url", "start_url", remedy))
     }
 
-    async fn step(&mut self, step: &Step, start: &Url, secrets: &BTreeMap<&str, String>) -> Result<(), Stop> {
+    async fn step(
+        &mut self,
+        step: &Step,
+        start: &Url,
+        secrets: &BTreeMap<&str, String>,
+    ) -> Result<(), Stop> {
         match step {
             Step::Goto { url } => self.goto(&web_address("url", Some(start), url)?).await,
             Step::Click { selector } => self.click(selector).await,
-            Step::Fill { selector, value, secret } => {
+            Step::Fill {
+                selector,
+                value,
+                secret,
+            } => {
                 let value = value.as_ref().or_else(|| secrets.get(secret.as_deref()?));
-                self.fill(selector, value.map_or("", String::as_str)).await?;
+                self.fill(selector, value.map_or("", String::as_str))
+                    .await?;
                 if secret.is_some() {
-                    let held = text(&self.look("read", selector, "").await?.unwrap_or_default()["value"]);
-                    self.altered
-                        .extend((held.len() >= TELLING_BYTES && Some(&held) != value).then_some(held));
+                    let held =
+                        text(&self.look("read", selector, "").await?.unwrap_or_default()["value"]);
+                    self.altered.extend(
+                        (held.len() >= TELLING_BYTES && Some(&held) != value).then_some(held),
+                    );
                 }
                 Ok(())
             }
             Step::Press { key } => self.press(key).await,
-            Step::Select { selector, value } => self.prepare("select", selector, value).await.map(drop),
+            Step::Select { selector, value } => {
+                self.prepare("select", selector, value).await.map(drop)
+            }
             Step::WaitFor { selector } => self.prepare("wait", selector, "").await.map(drop),
-            Step::Wait { ms } => Ok(self.until(Duration::from_millis(*ms), |_| false).await.map(drop)?),
+            Step::Wait { ms } => Ok(self
+                .until(Duration::from_millis(*ms), |_| false)
+                .await
+                .map(drop)?),
         }
     }
 
@@ -166,13 +189,21 @@ impl Driver<'_> {
         loop {
             // A page that is being replaced gives an error, and the next one may have the element.
             let why = match self.look(action, selector, value).await? {
-                Ok(said) if said["never"].is_string() => return Err(Stop::Page(text(&said["never"]))),
+                Ok(said) if said["never"].is_string() => {
+                    return Err(Stop::Page(text(&said["never"])));
+                }
                 Ok(said) if said["ready"] == true => return Ok(said),
-                Ok(said) => said["notYet"].as_str().unwrap_or("the page could not be searched").to_owned(),
+                Ok(said) => said["notYet"]
+                    .as_str()
+                    .unwrap_or("the page could not be searched")
+                    .to_owned(),
                 Err(why) => why,
             };
             if start.elapsed() >= self.patience {
-                return Err(Stop::Page(format!("after {} ms, {why}", self.patience.as_millis())));
+                return Err(Stop::Page(format!(
+                    "after {} ms, {why}",
+                    self.patience.as_millis()
+                )));
             }
             self.until(RETRY, |_| false).await?;
         }
@@ -180,27 +211,40 @@ impl Driver<'_> {
 
     async fn look(&mut self, action: &str, selector: &str, value: &str) -> Result<Reply> {
         // As JSON the arguments are literals, whatever they hold.
-        let call =
-            format!("(() => {{{PREPARE}\nreturn prepare(...{});}})()", json!([action, selector, value]));
+        let call = format!(
+            "(() => {{{PREPARE}\nreturn prepare(...{});}})()",
+            json!([action, selector, value])
+        );
         let call = EvaluateParams {
             return_by_value: Some(true),
             await_promise: Some(true),
             ..EvaluateParams::new(call)
         };
-        Ok(self.ask_page(&call, self.patience).await?.map(|mut own| own["result"]["value"].take()))
+        Ok(self
+            .ask_page(&call, self.patience)
+            .await?
+            .map(|mut own| own["result"]["value"].take()))
     }
 
     async fn act(&mut self, command: &impl Command) -> Result<Value, Stop> {
-        self.ask_page(command, self.patience).await?.map_err(Stop::Page)
+        self.ask_page(command, self.patience)
+            .await?
+            .map_err(Stop::Page)
     }
 
     /// Waits until the network has been quiet for a while. A page that never is costs only the wait.
     async fn settle(&mut self) -> Result<()> {
         // A busy page answers late, and may send a request just before it does.
-        let _ = self.ask_page(&EvaluateParams::new("0"), self.patience).await?;
+        let _ = self
+            .ask_page(&EvaluateParams::new("0"), self.patience)
+            .await?;
         let start = Instant::now();
-        let is_settled =
-            |driver: &Self| driver.traffic.quiet_since().is_some_and(|own| own.max(start).elapsed() >= QUIET);
+        let is_settled = |driver: &Self| {
+            driver
+                .traffic
+                .quiet_since()
+                .is_some_and(|own| own.max(start).elapsed() >= QUIET)
+        };
         while !self.until(QUIET / 2, is_settled).await? && start.elapsed() < self.patience {
             self.fetch_unfinished();
         }
@@ -222,26 +266,42 @@ impl Chord {
 
     pub fn parse(mut text: &str) -> Option<Self> {
         let mut modifiers = 0;
-        while let Some((bit, rest)) =
-            (0..).zip(Self::MODIFIERS).find_map(|(bit, own)| Some((bit, text.strip_prefix(own)?)))
+        while let Some((bit, rest)) = (0..)
+            .zip(Self::MODIFIERS)
+            .find_map(|(bit, own)| Some((bit, text.strip_prefix(own)?)))
         {
             (modifiers, text) = (modifiers | 1 << bit, rest);
         }
-        Some(Self { key: keys::get_key_definition(if text == "Space" { " " } else { text })?, modifiers })
+        Some(Self {
+            key: keys::get_key_definition(if text == "Space" { " " } else { text })?,
+            modifiers,
+        })
     }
 
     fn events(&self) -> [DispatchKeyEventParams; 2] {
-        let KeyDefinition { key, key_code, code, text } = *self.key;
-        let typed = text.or((key.len() == 1).then_some(key)).filter(|_| self.modifiers & !Self::SHIFT == 0);
-        let down =
-            if typed.is_some() { DispatchKeyEventType::KeyDown } else { DispatchKeyEventType::RawKeyDown };
-        [(down, typed), (DispatchKeyEventType::KeyUp, None)].map(|(kind, typed)| DispatchKeyEventParams {
-            modifiers: Some(self.modifiers),
-            key: Some(key.to_owned()),
-            code: Some(code.to_owned()),
-            windows_virtual_key_code: Some(key_code),
-            text: typed.map(str::to_owned),
-            ..DispatchKeyEventParams::new(kind)
+        let KeyDefinition {
+            key,
+            key_code,
+            code,
+            text,
+        } = *self.key;
+        let typed = text
+            .or((key.len() == 1).then_some(key))
+            .filter(|_| self.modifiers & !Self::SHIFT == 0);
+        let down = if typed.is_some() {
+            DispatchKeyEventType::KeyDown
+        } else {
+            DispatchKeyEventType::RawKeyDown
+        };
+        [(down, typed), (DispatchKeyEventType::KeyUp, None)].map(|(kind, typed)| {
+            DispatchKeyEventParams {
+                modifiers: Some(self.modifiers),
+                key: Some(key.to_owned()),
+                code: Some(code.to_owned()),
+                windows_virtual_key_code: Some(key_code),
+                text: typed.map(str::to_owned),
+                ..DispatchKeyEventParams::new(kind)
+            }
         })
     }
 }

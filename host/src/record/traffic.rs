@@ -81,7 +81,8 @@ impl Traffic {
                 self.add(Transaction::socket(&params["url"]));
             }
             "responseReceived" => {
-                self.transactions[at?].answer(params["response"].take(), params["hasExtraInfo"] == true);
+                self.transactions[at?]
+                    .answer(params["response"].take(), params["hasExtraInfo"] == true);
                 if !self.transactions[at?].is_unread() {
                     self.stir(at?);
                 }
@@ -106,42 +107,70 @@ impl Traffic {
         None
     }
 
-    fn begin(&mut self, request_id: String, previous: Option<usize>, mut params: Value) -> Option<Wanted> {
+    fn begin(
+        &mut self,
+        request_id: String,
+        previous: Option<usize>,
+        mut params: Value,
+    ) -> Option<Wanted> {
         match (previous, params["redirectResponse"].take()) {
             // A frame or a worker repeats the request that made it.
             (Some(_), Value::Null) => return None,
             (Some(at), response) => {
                 let own = &mut self.transactions[at];
                 own.answer(response, params["redirectHasExtraInfo"] == true);
-                own.redirect(params["timestamp"].as_f64(), text(&params["request"]["url"]));
+                own.redirect(
+                    params["timestamp"].as_f64(),
+                    text(&params["request"]["url"]),
+                );
                 self.stir(at);
             }
             (None, _) => {}
         }
         // `data:` and `blob:` are no network.
-        params["request"]["url"].as_str().filter(|own| own.starts_with("http"))?;
+        params["request"]["url"]
+            .as_str()
+            .filter(|own| own.starts_with("http"))?;
         let (at, request) = (self.transactions.len(), &mut params["request"]);
-        let (parts, _) = (request["postDataEntries"].take(), request["postData"].take());
+        let (parts, _) = (
+            request["postDataEntries"].take(),
+            request["postData"].take(),
+        );
         let is_wanted = request["hasPostData"] == true && self.content.request_body;
         self.chains.get_mut(&request_id)?.hops.push(at);
         self.awaited.insert(at);
         self.add(Transaction::request(params));
 
         let decode = |part: &Value| BASE64.decode_to_vec(part["bytes"].as_str()?).ok();
-        match parts.as_array().and_then(|parts| parts.iter().map(decode).collect::<Option<Vec<_>>>()) {
+        match parts
+            .as_array()
+            .and_then(|parts| parts.iter().map(decode).collect::<Option<Vec<_>>>())
+        {
             _ if !is_wanted => None,
             // The event lacks a file or a blob.
-            None => Some(Wanted { request_id, is_request: true, at }),
+            None => Some(Wanted {
+                request_id,
+                is_request: true,
+                at,
+            }),
             Some(parts) => {
-                self.transactions[at].sent = Some(parts.concat()).filter(|own| self.admit(at, own.len(), 0));
+                self.transactions[at].sent =
+                    Some(parts.concat()).filter(|own| self.admit(at, own.len(), 0));
                 None
             }
         }
     }
 
     fn frame(&mut self, at: usize, is_sent: bool, params: &Value) {
-        let bytes = params["response"]["payloadData"].as_str().map_or(0, str::len) + 256;
-        let is_selected = if is_sent { self.content.request_body } else { self.content.response_body };
+        let bytes = params["response"]["payloadData"]
+            .as_str()
+            .map_or(0, str::len)
+            + 256;
+        let is_selected = if is_sent {
+            self.content.request_body
+        } else {
+            self.content.response_body
+        };
         if is_selected && self.admit(at, bytes, self.transactions[at].received_bytes as usize) {
             self.transactions[at].received_bytes += bytes as u64;
             self.transactions[at].add_message(is_sent, params);
@@ -150,9 +179,15 @@ impl Traffic {
 
     /// Takes the browser's answer for a body. Without one, the body stays unknown.
     pub fn deliver(&mut self, &Wanted { is_request, at, .. }: &Wanted, answer: &Value) {
-        let body = answer[if is_request { "postData" } else { "body" }].as_str().and_then(|own| {
-            if answer["base64Encoded"] == true { BASE64.decode_to_vec(own).ok() } else { Some(own.into()) }
-        });
+        let body = answer[if is_request { "postData" } else { "body" }]
+            .as_str()
+            .and_then(|own| {
+                if answer["base64Encoded"] == true {
+                    BASE64.decode_to_vec(own).ok()
+                } else {
+                    Some(own.into())
+                }
+            });
         let own = &self.transactions[at];
         let bytes = body.as_ref().map_or(own.received_bytes as usize, Vec::len);
         let body = body.filter(|body| is_request || own.is_whole(body));
@@ -167,8 +202,19 @@ impl Traffic {
     /// The bodies whose end has not been reported, with their sessions. It never is, if the page does not read them.
     pub fn unfinished(&self) -> Vec<(String, Wanted)> {
         let wanted = self.chains.iter().filter_map(|(request_id, chain)| {
-            let at = chain.hops.last().copied().filter(|&at| self.transactions[at].is_unread())?;
-            Some((chain.session.clone(), Wanted { request_id: request_id.clone(), is_request: false, at }))
+            let at = chain
+                .hops
+                .last()
+                .copied()
+                .filter(|&at| self.transactions[at].is_unread())?;
+            Some((
+                chain.session.clone(),
+                Wanted {
+                    request_id: request_id.clone(),
+                    is_request: false,
+                    at,
+                },
+            ))
         });
         wanted.collect()
     }
@@ -186,22 +232,40 @@ impl Traffic {
     pub fn check(&self) -> Result<()> {
         let full = || {
             let message = format!("the recording has reached its limit of {TOTAL_BYTES} bytes");
-            Error::new(Code::ResourceConstraint, message, "Record the rest in another visit.")
+            Error::new(
+                Code::ResourceConstraint,
+                message,
+                "Record the rest in another visit.",
+            )
         };
-        if self.bytes < TOTAL_BYTES { Ok(()) } else { Err(full().fact("limit_bytes", TOTAL_BYTES)) }
+        if self.bytes < TOTAL_BYTES {
+            Ok(())
+        } else {
+            Err(full().fact("limit_bytes", TOTAL_BYTES))
+        }
     }
 
     /// The HAR, what was blocked, and what could not be recorded.
     pub fn finish(mut self, origins: &Origins) -> (Vec<u8>, Vec<Blocked>, Vec<String>) {
-        for Chain { hops, sent, received, .. } in self.chains.into_values() {
+        for Chain {
+            hops,
+            sent,
+            received,
+            ..
+        } in self.chains.into_values()
+        {
             let (mut sent, mut received) = (sent.into_iter(), received.into_iter());
             for at in hops {
                 self.transactions[at].take_wire_headers(&mut sent, &mut received);
             }
         }
-        let lacking =
-            self.transactions.iter().filter(|own| self.content.response_body && own.lacks_body()).count();
-        let [mut har, end] = har_frame("Afterwire", env!("CARGO_PKG_VERSION")).map(String::into_bytes);
+        let lacking = self
+            .transactions
+            .iter()
+            .filter(|own| self.content.response_body && own.lacks_body())
+            .count();
+        let [mut har, end] =
+            har_frame("Afterwire", env!("CARGO_PKG_VERSION")).map(String::into_bytes);
         let mut blocked = Vec::new();
         for own in self.transactions {
             let origin = origins.blocks(own.url());
@@ -215,13 +279,28 @@ impl Traffic {
         let warnings = [
             (
                 self.oversized.len(),
-                format!("Bodies or WebSockets of more than {BODY_BYTES} bytes, which were left out or cut"),
+                format!(
+                    "Bodies or WebSockets of more than {BODY_BYTES} bytes, which were left out or cut"
+                ),
             ),
-            (lacking, "Answers whose body had not ended, was too large, or had gone with its tab".to_owned()),
-            (self.unreadable_events, "Reports of the browser's that could not be read".to_owned()),
+            (
+                lacking,
+                "Answers whose body had not ended, was too large, or had gone with its tab"
+                    .to_owned(),
+            ),
+            (
+                self.unreadable_events,
+                "Reports of the browser's that could not be read".to_owned(),
+            ),
         ];
         let warnings = warnings.into_iter().filter(|&(count, _)| count > 0);
-        (har, Blocked::count(blocked), warnings.map(|(count, what)| format!("{what}: {count}.")).collect())
+        (
+            har,
+            Blocked::count(blocked),
+            warnings
+                .map(|(count, what)| format!("{what}: {count}."))
+                .collect(),
+        )
     }
 
     fn add(&mut self, transaction: Transaction) {

@@ -31,7 +31,8 @@ pub struct Transaction {
 
 impl Transaction {
     pub fn request(mut event: Value) -> Self {
-        let [wall, start] = ["wallTime", "timestamp"].map(|name| event[name].as_f64().unwrap_or_default());
+        let [wall, start] =
+            ["wallTime", "timestamp"].map(|name| event[name].as_f64().unwrap_or_default());
         Self {
             request: event["request"].take(),
             kind: text(&event["type"]).to_lowercase(),
@@ -43,9 +44,18 @@ impl Transaction {
 
     /// One that is blocked never gets as far as a handshake, which has the browser's time.
     pub fn socket(url: &Value) -> Self {
-        let wall = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
+        let wall = std::time::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_secs_f64();
         let request = json!({"url": url, "method": "GET"});
-        Self { request, kind: "websocket".to_owned(), wall, is_local: true, ..Self::default() }
+        Self {
+            request,
+            kind: "websocket".to_owned(),
+            wall,
+            is_local: true,
+            ..Self::default()
+        }
     }
 
     pub fn url(&self) -> &str {
@@ -65,7 +75,9 @@ impl Transaction {
     pub fn end(&mut self, time: Option<f64>, error: Option<&str>) -> bool {
         self.end = time;
         // The browser calls it aborted when a page does not wait for a body, even an empty one.
-        self.error = error.filter(|_| self.response.is_null() || self.lacks_body()).map(str::to_owned);
+        self.error = error
+            .filter(|_| self.response.is_null() || self.lacks_body())
+            .map(str::to_owned);
         self.lacks_body()
     }
 
@@ -78,11 +90,18 @@ impl Transaction {
     }
 
     pub fn keep_body(&mut self, is_request: bool, body: Option<Vec<u8>>) {
-        if is_request { self.sent = body } else { (self.received, self.error) = (body, None) }
+        if is_request {
+            self.sent = body
+        } else {
+            (self.received, self.error) = (body, None)
+        }
     }
 
     pub fn lacks_body(&self) -> bool {
-        !self.response.is_null() && self.received.is_none() && !self.is_bodiless() && self.redirect.is_empty()
+        !self.response.is_null()
+            && self.received.is_none()
+            && !self.is_bodiless()
+            && self.redirect.is_empty()
     }
 
     /// Whether its body has begun, and is still to end.
@@ -93,20 +112,27 @@ impl Transaction {
 
     fn is_bodiless(&self) -> bool {
         let status = self.response["status"].as_u64();
-        status.is_some_and(|own| matches!(own, 101 | 204 | 205 | 304) || self.request["method"] == "HEAD")
-            || self.length() == Some(0)
+        status.is_some_and(|own| {
+            matches!(own, 101 | 204 | 205 | 304) || self.request["method"] == "HEAD"
+        }) || self.length() == Some(0)
     }
 
     fn length(&self) -> Option<usize> {
-        fields(&self.response).find(|(name, _)| name.eq_ignore_ascii_case("content-length"))?.1.parse().ok()
+        fields(&self.response)
+            .find(|(name, _)| name.eq_ignore_ascii_case("content-length"))?
+            .1
+            .parse()
+            .ok()
     }
 
     pub fn note_socket(&mut self, event: &str, mut params: Value) {
         let time = params["timestamp"].as_f64();
         match event {
             "webSocketWillSendHandshakeRequest" => {
-                (self.wall, self.start) =
-                    (params["wallTime"].as_f64().unwrap_or(self.wall), time.unwrap_or_default());
+                (self.wall, self.start) = (
+                    params["wallTime"].as_f64().unwrap_or(self.wall),
+                    time.unwrap_or_default(),
+                );
                 self.request["headers"] = params["request"]["headers"].take();
             }
             "webSocketHandshakeResponseReceived" => {
@@ -145,11 +171,16 @@ impl Transaction {
     }
 
     pub fn entry(mut self, content: NetworkContent, is_blocked: bool) -> Option<Value> {
-        let version = self.response["protocol"]
-            .as_str()
-            .map(|own| own.replace("h2", "http/2").replace("h3", "http/3").to_uppercase());
-        let message =
-            |own: &Value, body| Message { version: version.clone(), headers: fields(own).collect(), body };
+        let version = self.response["protocol"].as_str().map(|own| {
+            own.replace("h2", "http/2")
+                .replace("h3", "http/3")
+                .to_uppercase()
+        });
+        let message = |own: &Value, body| Message {
+            version: version.clone(),
+            headers: fields(own).collect(),
+            body,
+        };
         let received = self
             .received
             .take()
@@ -164,7 +195,9 @@ impl Transaction {
             method: text(&self.request["method"]),
             url: self.url().to_owned(),
             request: message(&self.request, self.sent.take()),
-            status: self.response["status"].as_u64().and_then(|own| own.try_into().ok()),
+            status: self.response["status"]
+                .as_u64()
+                .and_then(|own| own.try_into().ok()),
             response: Some(message(&self.response, received)),
         };
         let mut entry = exchange.into_entry()?;
@@ -172,25 +205,39 @@ impl Transaction {
             (self.timings(time_ms.unwrap_or_default()), self.kind.into());
         entry["response"]["statusText"] = text(&self.response["statusText"]).into();
         entry["response"]["redirectURL"] = self.redirect.into();
-        let unanswered =
-            self.response.is_null().then(|| "no answer had come when the visit ended".to_owned());
-        let error =
-            is_blocked.then(|| "blocked: outside allowed_origins".to_owned()).or(self.error).or(unanswered);
+        let unanswered = self
+            .response
+            .is_null()
+            .then(|| "no answer had come when the visit ended".to_owned());
+        let error = is_blocked
+            .then(|| "blocked: outside allowed_origins".to_owned())
+            .or(self.error)
+            .or(unanswered);
         if let Some(error) = error {
             entry["response"]["_error"] = error.into();
         }
         let optional = [
             (
                 "serverIPAddress",
-                self.response["remoteIPAddress"].as_str().map(|own| own.trim_matches(['[', ']']).into()),
+                self.response["remoteIPAddress"]
+                    .as_str()
+                    .map(|own| own.trim_matches(['[', ']']).into()),
             ),
             ("_blocked", is_blocked.then_some(true.into())),
-            ("_webSocketMessages", (!self.messages.is_empty()).then(|| self.messages.into())),
+            (
+                "_webSocketMessages",
+                (!self.messages.is_empty()).then(|| self.messages.into()),
+            ),
         ];
-        entry
-            .as_object_mut()?
-            .extend(optional.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))));
-        for side in ["request", "response"].into_iter().filter(|_| !content.header_values) {
+        entry.as_object_mut()?.extend(
+            optional
+                .into_iter()
+                .filter_map(|(name, value)| Some((name.to_owned(), value?))),
+        );
+        for side in ["request", "response"]
+            .into_iter()
+            .filter(|_| !content.header_values)
+        {
             entry[side]["headers"]
                 .as_array_mut()?
                 .iter_mut()
@@ -203,9 +250,16 @@ impl Transaction {
     fn timings(&self, total: f64) -> Value {
         let timing = &self.response["timing"];
         let mark = |name: &str| timing[name].as_f64().filter(|&own| own >= 0.0);
-        let span = |from, to| mark(from).zip(mark(to)).map(|(from, to)| milliseconds(to - from));
+        let span = |from, to| {
+            mark(from)
+                .zip(mark(to))
+                .map(|(from, to)| milliseconds(to - from))
+        };
         let queued = mark("requestTime").map_or(0.0, |own| (own - self.start) * 1e3);
-        let first = ["dnsStart", "connectStart", "sendStart"].into_iter().find_map(mark).unwrap_or_default();
+        let first = ["dnsStart", "connectStart", "sendStart"]
+            .into_iter()
+            .find_map(mark)
+            .unwrap_or_default();
         json!({
             "blocked": milliseconds(queued + first),
             "dns": span("dnsStart", "dnsEnd").unwrap_or(-1.0),
@@ -222,7 +276,11 @@ impl Transaction {
 fn fields(message: &Value) -> impl Iterator<Item = (String, String)> {
     let headers = message["headers"].as_object().into_iter().flatten();
     headers.flat_map(|(name, value)| {
-        value.as_str().unwrap_or_default().split('\n').map(|own| (name.clone(), own.to_owned()))
+        value
+            .as_str()
+            .unwrap_or_default()
+            .split('\n')
+            .map(|own| (name.clone(), own.to_owned()))
     })
 }
 

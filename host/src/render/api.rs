@@ -21,28 +21,48 @@ const LISTED_ORIGINS: usize = 10;
 
 pub fn write(out: &mut dyn Write, manifest: &Manifest<'_>) -> io::Result<()> {
     match (&manifest.origin, manifest.tools.len()) {
-        (None, _) => writeln!(out, "No API calls were found: the capture has no usable HTTP request.")?,
+        (None, _) => writeln!(
+            out,
+            "No API calls were found: the capture has no usable HTTP request."
+        )?,
         (Some(origin), 0) => writeln!(out, "No API calls were found at {}.", line(origin))?,
         (Some(origin), count) => {
-            writeln!(out, "{}  {}\n", Paint(BOLD, line(origin)), Paint(DIM, format!("{count} endpoints")))?;
+            writeln!(
+                out,
+                "{}  {}\n",
+                Paint(BOLD, line(origin)),
+                Paint(DIM, format!("{count} endpoints"))
+            )?;
             Table::default().write_cells(out, COLUMNS, manifest.tools.iter().map(cells))?;
         }
     }
 
-    let mut left_out: BTreeMap<&str, usize> =
-        manifest.unusable_records.iter().map(|(reason, &count)| (&**reason, count)).collect();
-    manifest
-        .excluded
+    let mut left_out: BTreeMap<&str, usize> = manifest
+        .unusable_records
         .iter()
-        .for_each(|group| *left_out.entry(&group.reason).or_default() += group.record_ordinals.len());
+        .map(|(reason, &count)| (&**reason, count))
+        .collect();
+    manifest.excluded.iter().for_each(|group| {
+        *left_out.entry(&group.reason).or_default() += group.record_ordinals.len()
+    });
     if !left_out.is_empty() {
         writeln!(out, "\n{}", Paint(BOLD, "Records left out"))?;
-        left_out.iter().try_for_each(|(reason, count)| writeln!(out, "{count:>7}  {}", line(reason)))?;
+        left_out
+            .iter()
+            .try_for_each(|(reason, count)| writeln!(out, "{count:>7}  {}", line(reason)))?;
     }
-    let others: Vec<_> =
-        manifest.origins.iter().filter(|other| Some(&other.origin) != manifest.origin.as_ref()).collect();
+    let others: Vec<_> = manifest
+        .origins
+        .iter()
+        .filter(|other| Some(&other.origin) != manifest.origin.as_ref())
+        .collect();
     if !others.is_empty() {
-        writeln!(out, "\n{}  {}", Paint(BOLD, "Other origins"), Paint(DIM, "--origin picks one"))?;
+        writeln!(
+            out,
+            "\n{}  {}",
+            Paint(BOLD, "Other origins"),
+            Paint(DIM, "--origin picks one")
+        )?;
     }
     for other in others.iter().take(LISTED_ORIGINS) {
         writeln!(
@@ -55,7 +75,11 @@ pub fn write(out: &mut dyn Write, manifest: &Manifest<'_>) -> io::Result<()> {
     }
     match others.len().saturating_sub(LISTED_ORIGINS) {
         0 => Ok(()),
-        more => writeln!(out, "{}", Paint(DIM, format!("         and {more} more, which --json lists"))),
+        more => writeln!(
+            out,
+            "{}",
+            Paint(DIM, format!("         and {more} more, which --json lists"))
+        ),
     }
 }
 
@@ -65,7 +89,11 @@ fn cells(tool: &Tool<'_>) -> Vec<Paint<String>> {
         |operation| format!("{} {operation}", tool.path_template),
     );
     let statuses: Vec<_> = tool.statuses.iter().map(u64::to_string).collect();
-    let query: Vec<_> = tool.query_parameter_names.iter().map(|name| line(name)).collect();
+    let query: Vec<_> = tool
+        .query_parameter_names
+        .iter()
+        .map(|name| line(name))
+        .collect();
     vec![
         plain(&tool.method),
         plain(path),

@@ -60,14 +60,17 @@ pub enum Layout {
 
 impl Layout {
     pub fn print(self, output: &[u8], json: bool) -> Result<(), Error> {
-        self.write(output, json).map_err(|error| files::printing(&error))
+        self.write(output, json)
+            .map_err(|error| files::printing(&error))
     }
 
     fn write(self, output: &[u8], json: bool) -> io::Result<()> {
         let mut raw = io::stdout();
         match self {
             Self::Rows => Ok(()),
-            Self::Bytes if raw.is_terminal() => writeln!(raw, "{}", block(&String::from_utf8_lossy(output))),
+            Self::Bytes if raw.is_terminal() => {
+                writeln!(raw, "{}", block(&String::from_utf8_lossy(output)))
+            }
             Self::Command if json => {
                 writeln!(
                     raw,
@@ -103,14 +106,22 @@ pub fn rows(json: bool) -> Stream {
     let (mut table, mut pending) = (table::Table::default(), Vec::new());
     Box::new(move |bytes| {
         pending.extend_from_slice(bytes);
-        let Some(last) = bytes.iter().rposition(|&byte| byte == b'\n') else { return Ok(()) };
+        let Some(last) = bytes.iter().rposition(|&byte| byte == b'\n') else {
+            return Ok(());
+        };
         let lines = pending.drain(..pending.len() - bytes.len() + last + 1);
         if json {
             return text::write_json(&mut io::stdout(), lines.as_slice());
         }
-        let lines = str::from_utf8(lines.as_slice()).map_err(io::Error::other)?.lines();
+        let lines = str::from_utf8(lines.as_slice())
+            .map_err(io::Error::other)?
+            .lines();
         // Asking for a call first spares the copy from which serde tries each kind of row.
-        let row = |line| serde_json::from_str(line).map(Row::Call).or_else(|_| serde_json::from_str(line));
+        let row = |line| {
+            serde_json::from_str(line)
+                .map(Row::Call)
+                .or_else(|_| serde_json::from_str(line))
+        };
         let rows: Vec<_> = lines.map(row).collect::<Result<_, _>>()?;
         styled(|out| table.write(out, &rows))
     })
@@ -127,18 +138,36 @@ pub fn error(Failed { error, partial }: Failed, json: bool) {
 
 fn error_json(error: Error, partial_evidence: Option<&[u8]>) -> String {
     let document = |error| format!("{}\n", serde_json::json!({"error": error}));
-    let Some(evidence) = partial_evidence else { return document(error) };
+    let Some(evidence) = partial_evidence else {
+        return document(error);
+    };
     // Spliced in as text: as a tree it would take many times its size.
-    let member = format!("\"partial_evidence\":{}", String::from_utf8_lossy(evidence).trim_end());
+    let member = format!(
+        "\"partial_evidence\":{}",
+        String::from_utf8_lossy(evidence).trim_end()
+    );
     document(error.fact("partial_evidence", ())).replacen("\"partial_evidence\":null", &member, 1)
 }
 
 fn write_error(out: &mut dyn Write, error: &Error) -> io::Result<()> {
     const LISTED: usize = 8;
-    writeln!(out, "{} {}", Paint(RED.bold(), "error:"), line(&error.message))?;
-    if let Some((filter, column)) = error.details.facts.get("filter").zip(error.details.facts.get("column")) {
+    writeln!(
+        out,
+        "{} {}",
+        Paint(RED.bold(), "error:"),
+        line(&error.message)
+    )?;
+    if let Some((filter, column)) = error
+        .details
+        .facts
+        .get("filter")
+        .zip(error.details.facts.get("column"))
+    {
         let filter = filter.as_str().unwrap_or_default();
-        let before: String = filter.chars().take(column.as_u64().unwrap_or(1) as usize - 1).collect();
+        let before: String = filter
+            .chars()
+            .take(column.as_u64().unwrap_or(1) as usize - 1)
+            .collect();
         writeln!(
             out,
             "  {}\n  {:width$}{}",
@@ -150,16 +179,30 @@ fn write_error(out: &mut dyn Write, error: &Error) -> io::Result<()> {
     }
     // The message has the first issue already.
     for issue in error.details.issues.iter().skip(1).take(LISTED) {
-        writeln!(out, "  {} {}", line(&issue.path), Paint(DIM, line(&issue.reason)))?;
+        writeln!(
+            out,
+            "  {} {}",
+            line(&issue.path),
+            Paint(DIM, line(&issue.reason))
+        )?;
     }
-    writeln!(out, "{} {}", Paint(CYAN.bold(), "help:"), line(&error.remediation.action))
+    writeln!(
+        out,
+        "{} {}",
+        Paint(CYAN.bold(), "help:"),
+        line(&error.remediation.action)
+    )
 }
 
 /// Says where a server listens.
 pub fn address(url: &str, json: bool) {
     let _ = match json {
         true => writeln!(io::stdout(), "{}", serde_json::json!({"url": url})),
-        false => writeln!(anstream::stdout(), "Open {} in a browser. Ctrl-C ends this.", Paint(CYAN, url)),
+        false => writeln!(
+            anstream::stdout(),
+            "Open {} in a browser. Ctrl-C ends this.",
+            Paint(CYAN, url)
+        ),
     };
 }
 
@@ -168,7 +211,12 @@ pub fn note(note: &str) {
 }
 
 pub fn warning(warning: &str) {
-    let _ = writeln!(anstream::stderr(), "{} {}", Paint(YELLOW.bold(), "warning:"), line(warning));
+    let _ = writeln!(
+        anstream::stderr(),
+        "{} {}",
+        Paint(YELLOW.bold(), "warning:"),
+        line(warning)
+    );
 }
 
 fn is_coloured() -> bool {
@@ -184,7 +232,9 @@ fn styled(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()
         return anstream::stdout().write_all(&painted);
     }
     if memchr::memchr(ESCAPE, &painted).is_none() {
-        return io::stdout().write_all(&painted).and_then(|()| io::stdout().flush());
+        return io::stdout()
+            .write_all(&painted)
+            .and_then(|()| io::stdout().flush());
     }
     // Stripped here, since standard output would otherwise be flushed for every line.
     let mut out = BufWriter::new(io::stdout());

@@ -50,19 +50,35 @@ impl Plugin {
 }
 
 pub fn list(out: &mut dyn Write, List { plugins }: &List) -> io::Result<()> {
-    const COLUMNS: Columns =
-        &[("NAME", Left, 64), ("VERSION", Left, 16), ("KINDS", Left, 32), ("SUMMARY", Left, usize::MAX)];
+    const COLUMNS: Columns = &[
+        ("NAME", Left, 64),
+        ("VERSION", Left, 16),
+        ("KINDS", Left, 32),
+        ("SUMMARY", Left, usize::MAX),
+    ];
     if plugins.is_empty() {
-        return writeln!(out, "No plugin is installed. `afterwire plugin add FILE` installs one.");
+        return writeln!(
+            out,
+            "No plugin is installed. `afterwire plugin add FILE` installs one."
+        );
     }
     let rows = plugins.iter().map(|own| {
-        vec![plain(&own.identity.name), plain(&own.identity.version), plain(own.kinds()), plain(&own.summary)]
+        vec![
+            plain(&own.identity.name),
+            plain(&own.identity.version),
+            plain(own.kinds()),
+            plain(&own.summary),
+        ]
     });
     Table::default().write_cells(out, COLUMNS, rows)
 }
 
 pub fn info(out: &mut dyn Write, plugin: &Plugin) -> io::Result<()> {
-    let Identity { name, version, sha256 } = &plugin.identity;
+    let Identity {
+        name,
+        version,
+        sha256,
+    } = &plugin.identity;
     let rows = [
         ("Name", name),
         ("Version", version),
@@ -71,7 +87,8 @@ pub fn info(out: &mut dyn Write, plugin: &Plugin) -> io::Result<()> {
         ("SHA-256", sha256),
         ("File", &plugin.path),
     ];
-    rows.into_iter().try_for_each(|(label, value)| writeln!(out, "{:<8} {}", Paint(BOLD, label), line(value)))
+    rows.into_iter()
+        .try_for_each(|(label, value)| writeln!(out, "{:<8} {}", Paint(BOLD, label), line(value)))
 }
 
 pub fn message(out: &mut dyn Write, Message { message }: &Message) -> io::Result<()> {
@@ -79,7 +96,12 @@ pub fn message(out: &mut dyn Write, Message { message }: &Message) -> io::Result
 }
 
 pub fn findings(out: &mut dyn Write, Findings { items, failures }: &Findings) -> io::Result<()> {
-    for Row { plugin, records, finding } in items {
+    for Row {
+        plugin,
+        records,
+        finding,
+    } in items
+    {
         let style = match finding.severity {
             Severity::Error => RED,
             Severity::Warning => YELLOW,
@@ -101,7 +123,12 @@ pub fn findings(out: &mut dyn Write, Findings { items, failures }: &Findings) ->
     if items.is_empty() && failures.is_empty() {
         writeln!(out, "Nothing was found.")?;
     }
-    failures
-        .iter()
-        .try_for_each(|own| writeln!(out, "{} {}", Paint(RED.bold(), "failed:"), line(&own.message)))
+    failures.iter().try_for_each(|own| {
+        writeln!(
+            out,
+            "{} {}",
+            Paint(RED.bold(), "failed:"),
+            line(&own.message)
+        )
+    })
 }

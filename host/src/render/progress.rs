@@ -14,12 +14,17 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(is_wanted: bool) -> Self {
-        Self { is_wanted, bar: None }
+        Self {
+            is_wanted,
+            bar: None,
+        }
     }
 
     pub fn update(&mut self, spent: Duration, thousandths: u64) {
         if self.is_wanted && spent >= PATIENCE {
-            self.bar.get_or_insert_with(new_bar).set_position(thousandths);
+            self.bar
+                .get_or_insert_with(new_bar)
+                .set_position(thousandths);
         }
     }
 }
@@ -27,5 +32,7 @@ impl Progress {
 fn new_bar() -> ProgressBar {
     let style = ProgressStyle::with_template("reading {bar:40.cyan/dim} {percent:>3}%")
         .expect("the template is valid");
-    ProgressBar::new(1000).with_style(style.progress_chars("━╸─")).with_finish(ProgressFinish::AndClear)
+    ProgressBar::new(1000)
+        .with_style(style.progress_chars("━╸─"))
+        .with_finish(ProgressFinish::AndClear)
 }

@@ -19,15 +19,33 @@ pub fn findings(out: &mut dyn Write, findings: &Findings) -> io::Result<()> {
 }
 
 fn table(out: &mut dyn Write, Findings { items, .. }: &Findings) -> io::Result<()> {
-    const COLUMNS: Columns =
-        &[("KIND", Left, 24), ("VALUES", Right, 10), ("RECORDS", Left, 24), ("WHERE", Left, usize::MAX)];
+    const COLUMNS: Columns = &[
+        ("KIND", Left, 24),
+        ("VALUES", Right, 10),
+        ("RECORDS", Left, 24),
+        ("WHERE", Left, usize::MAX),
+    ];
     let rows = items.iter().map(|own| {
-        let again = if own.basis == Basis::Repeat { ", again" } else { "" };
+        let again = if own.basis == Basis::Repeat {
+            ", again"
+        } else {
+            ""
+        };
         vec![
             Paint(YELLOW, format!("{}{again}", text::name(&own.kind))),
-            plain(if own.values > 0 { own.values.to_string() } else { "-".to_owned() }),
+            plain(if own.values > 0 {
+                own.values.to_string()
+            } else {
+                "-".to_owned()
+            }),
             Paint(DIM, ordinals(&own.record_ordinals, own.records)),
-            plain(text::place(own.side, own.place, own.name.as_deref(), &own.pointer, &own.encodings)),
+            plain(text::place(
+                own.side,
+                own.place,
+                own.name.as_deref(),
+                &own.pointer,
+                &own.encodings,
+            )),
         ]
     });
     Table::default().write_cells(out, COLUMNS, rows)
@@ -35,21 +53,39 @@ fn table(out: &mut dyn Write, Findings { items, .. }: &Findings) -> io::Result<(
 
 pub fn report(
     out: &mut dyn Write,
-    Report { entries, other_records, dropped_bodies, secrets }: &Report,
+    Report {
+        entries,
+        other_records,
+        dropped_bodies,
+        secrets,
+    }: &Report,
 ) -> io::Result<()> {
     let written = Paint(BOLD, format!("Wrote {}", counted(*entries, "call")));
     match secrets {
         Some(findings) if !findings.items.is_empty() => {
             table(out, findings)?;
-            writeln!(out, "\n{written}, and replaced {}.", counted(findings.values as u64, "secret"))?;
+            writeln!(
+                out,
+                "\n{written}, and replaced {}.",
+                counted(findings.values as u64, "secret")
+            )?;
         }
         Some(_) => writeln!(out, "{written}, and found no secrets.")?,
         None => writeln!(out, "{written}.")?,
     }
     for own in dropped_bodies {
         let cited = ordinals(&own.record_ordinals, own.record_ordinals.len() as u64);
-        let bodies = if own.count == 1 { "1 body".to_owned() } else { format!("{} bodies", own.count) };
-        writeln!(out, "{} (records {cited}): {}.", Paint(YELLOW, format!("Dropped {bodies}")), own.reason)?;
+        let bodies = if own.count == 1 {
+            "1 body".to_owned()
+        } else {
+            format!("{} bodies", own.count)
+        };
+        writeln!(
+            out,
+            "{} (records {cited}): {}.",
+            Paint(YELLOW, format!("Dropped {bodies}")),
+            own.reason
+        )?;
     }
     if *other_records > 0 {
         writeln!(out, "{}", afterwire_core::wording::left_out(*other_records))?;

@@ -13,19 +13,36 @@ use crate::bundle::Report;
 
 /// Says on standard error that a stand-in listens. Its URL comes first, for a script that waits for it.
 pub fn ready(url: &str, description: &Description, json: bool) {
-    let summary = description.coverage.as_ref().map_or("Only recordings are served.".to_owned(), summary);
-    let _ = writeln!(anstream::stderr(), "Serving on {}\n{summary} Ctrl-C ends this.", Paint(CYAN, url));
-    description.warnings.iter().for_each(|warning| super::warning(warning));
+    let summary = description
+        .coverage
+        .as_ref()
+        .map_or("Only recordings are served.".to_owned(), summary);
+    let _ = writeln!(
+        anstream::stderr(),
+        "Serving on {}\n{summary} Ctrl-C ends this.",
+        Paint(CYAN, url)
+    );
+    description
+        .warnings
+        .iter()
+        .for_each(|warning| super::warning(warning));
     if json {
         let _ = writeln!(io::stdout(), "{}", serde_json::json!({"url": url}));
     }
 }
 
 fn summary(Coverage { reads, writes }: &Coverage) -> String {
-    let (all_reads, all_writes) = (reads.state + reads.recorded, writes.served.len() + writes.withheld.len());
-    let [all_reads, all_writes] =
-        [(all_reads, "read"), (all_writes, "write")].map(|(count, noun)| counted(count as u64, noun));
-    format!("The state answers {} of {all_reads} and {} of {all_writes}.", reads.state, writes.served.len())
+    let (all_reads, all_writes) = (
+        reads.state + reads.recorded,
+        writes.served.len() + writes.withheld.len(),
+    );
+    let [all_reads, all_writes] = [(all_reads, "read"), (all_writes, "write")]
+        .map(|(count, noun)| counted(count as u64, noun));
+    format!(
+        "The state answers {} of {all_reads} and {} of {all_writes}.",
+        reads.state,
+        writes.served.len()
+    )
 }
 
 pub fn coverage(out: &mut dyn Write, coverage: &Coverage) -> io::Result<()> {
@@ -42,9 +59,14 @@ pub fn coverage(out: &mut dyn Write, coverage: &Coverage) -> io::Result<()> {
         writeln!(out, "\n{}", Paint(BOLD, "Writes that are withheld"))?;
     }
     for own in &coverage.writes.withheld {
-        let records = [("record", own.exemplar_ordinal), ("against record", own.contradicted_by)];
-        let records: String =
-            records.iter().filter_map(|(what, ordinal)| Some(format!(", {what} {}", (*ordinal)?))).collect();
+        let records = [
+            ("record", own.exemplar_ordinal),
+            ("against record", own.contradicted_by),
+        ];
+        let records: String = records
+            .iter()
+            .filter_map(|(what, ordinal)| Some(format!(", {what} {}", (*ordinal)?)))
+            .collect();
         writeln!(
             out,
             "  {}  {}{records}\n    {}",
@@ -57,16 +79,40 @@ pub fn coverage(out: &mut dyn Write, coverage: &Coverage) -> io::Result<()> {
 }
 
 pub fn bundle(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let size = format!("{}, entities: {}", counted(report.tools as u64, "tool"), report.entities);
-    writeln!(out, "{}  {}", Paint(BOLD, line(&report.origin)), Paint(DIM, size))?;
-    report.coverage.iter().try_for_each(|own| coverage(out, own))?;
+    let size = format!(
+        "{}, entities: {}",
+        counted(report.tools as u64, "tool"),
+        report.entities
+    );
+    writeln!(
+        out,
+        "{}  {}",
+        Paint(BOLD, line(&report.origin)),
+        Paint(DIM, size)
+    )?;
+    report
+        .coverage
+        .iter()
+        .try_for_each(|own| coverage(out, own))?;
     match &report.output_path {
-        Some(folder) => writeln!(out, "\nWrote {}. Its README says how to serve it.", line(folder)),
+        Some(folder) => writeln!(
+            out,
+            "\nWrote {}. Its README says how to serve it.",
+            line(folder)
+        ),
         None => writeln!(out, "\nNothing was written."),
     }
 }
 
-pub fn score(out: &mut dyn Write, Score { right, refused, wrong, misses }: &Score) -> io::Result<()> {
+pub fn score(
+    out: &mut dyn Write,
+    Score {
+        right,
+        refused,
+        wrong,
+        misses,
+    }: &Score,
+) -> io::Result<()> {
     const COLUMNS: Columns = &[
         ("#", Right, 10),
         ("VERDICT", Left, 10),
@@ -81,11 +127,21 @@ pub fn score(out: &mut dyn Write, Score { right, refused, wrong, misses }: &Scor
             } else {
                 Paint(RED, "wrong".to_owned())
             };
-            vec![plain(own.ordinal), verdict, plain(&own.method), plain(&own.path), plain(&own.reason)]
+            vec![
+                plain(own.ordinal),
+                verdict,
+                plain(&own.method),
+                plain(&own.path),
+                plain(&own.reason),
+            ]
         });
         Table::default().write_cells(out, COLUMNS, rows)?;
         writeln!(out)?;
     }
     let calls = counted((right + refused + wrong) as u64, "call");
-    writeln!(out, "{}, {refused} refused, {wrong} wrong.", Paint(BOLD, format!("{right} of {calls} right")))
+    writeln!(
+        out,
+        "{}, {refused} refused, {wrong} wrong.",
+        Paint(BOLD, format!("{right} of {calls} right"))
+    )
 }

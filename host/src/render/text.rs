@@ -41,7 +41,11 @@ pub fn write_json(out: &mut impl Write, mut json: &[u8]) -> io::Result<()> {
 
 /// How many columns a line of text takes.
 pub fn width(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.width() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.width()
+    }
 }
 
 /// `text`, cut with an ellipsis if it is wider than `columns`.

@@ -26,12 +26,13 @@ const INVALID_PARAMS: i32 = -32602;
 const SERVER_ERROR: i32 = -32000;
 
 pub fn routes() -> Router<Arc<Server>> {
-    Router::new().route("/.well-known/agent-env.json", get(card)).route("/agentenv", post(call))
+    Router::new()
+        .route("/.well-known/agent-env.json", get(card))
+        .route("/agentenv", post(call))
 }
 
 async fn card(State(server): State<Arc<Server>>) -> Response {
-    let format =
-        |part| json!({"part": part, "format": "json", "mimeTypes": ["application/json"], "load": "replace"});
+    let format = |part| json!({"part": part, "format": "json", "mimeTypes": ["application/json"], "load": "replace"});
     let has_state = server.description.coverage.is_some();
     let intake = json!({"uri": "urn:agentenv:intake/v1", "params": {"add": [format("data"), format("file")], "get": [format("data")]}});
     let tools = server.description.tools.iter().map(
@@ -92,14 +93,31 @@ async fn call(State(server): State<Arc<Server>>, body: Body) -> Response {
     };
     let (id, result) = match serde_json::from_slice::<Call<'_>>(&body) {
         Ok(call) => (call.id.clone(), carry_out(&server, &call).await),
-        Err(fault) if fault.is_data() => {
-            (Value::Null, Err(error(INVALID_REQUEST, "this is no JSON-RPC request with a method", "")))
-        }
-        Err(fault) => (Value::Null, Err(error(PARSE_ERROR, &format!("the body is not JSON: {fault}"), ""))),
+        Err(fault) if fault.is_data() => (
+            Value::Null,
+            Err(error(
+                INVALID_REQUEST,
+                "this is no JSON-RPC request with a method",
+                "",
+            )),
+        ),
+        Err(fault) => (
+            Value::Null,
+            Err(error(
+                PARSE_ERROR,
+                &format!("the body is not JSON: {fault}"),
+                "",
+            )),
+        ),
     };
-    let member =
-        result.map_or_else(|error| format!("\"error\":{error}"), |result| format!("\"result\":{result}"));
-    ([(header::CONTENT_TYPE, "application/json")], format!("{{\"jsonrpc\":\"2.0\",\"id\":{id},{member}}}"))
+    let member = result.map_or_else(
+        |error| format!("\"error\":{error}"),
+        |result| format!("\"result\":{result}"),
+    );
+    (
+        [(header::CONTENT_TYPE, "application/json")],
+        format!("{{\"jsonrpc\":\"2.0\",\"id\":{id},{member}}}"),
+    )
         .into_response()
 }
 
@@ -107,7 +125,12 @@ async fn carry_out(server: &Server, call: &Call<'_>) -> Result<String, Value> {
     let answer = match call.method.as_str() {
         "data/reset" => server.reset().await,
         "data/get" => server.worker.ask(Message::Export).await,
-        "data/add" => server.worker.ask(Message::Load(document(call.params)?)).await,
+        "data/add" => {
+            server
+                .worker
+                .ask(Message::Load(document(call.params)?))
+                .await
+        }
         _ => {
             return Err(error(
                 METHOD_NOT_FOUND,
@@ -116,10 +139,13 @@ async fn carry_out(server: &Server, call: &Call<'_>) -> Result<String, Value> {
             ));
         }
     };
-    let Answer { status, body, .. } = answer.map_err(|failure| error(SERVER_ERROR, &failure.message, ""))?;
+    let Answer { status, body, .. } =
+        answer.map_err(|failure| error(SERVER_ERROR, &failure.message, ""))?;
     let body = String::from_utf8_lossy(&body);
     match (status, call.method.as_str()) {
-        (200, "data/get") => Ok(format!("{{\"parts\":[{{\"kind\":\"data\",\"data\":{body}}}]}}")),
+        (200, "data/get") => Ok(format!(
+            "{{\"parts\":[{{\"kind\":\"data\",\"data\":{body}}}]}}"
+        )),
         (200, _) => Ok(body.into_owned()),
         _ => {
             let fault = &serde_json::from_str::<Value>(&body).unwrap_or_default()["error"];
@@ -134,12 +160,35 @@ async fn carry_out(server: &Server, call: &Call<'_>) -> Result<String, Value> {
 
 /// The state document in the one part of `data/add`.
 fn document(params: Option<&RawValue>) -> Result<Vec<u8>, Value> {
-    let parts = params.and_then(|own| serde_json::from_str::<Parts<'_>>(own.get()).ok()).map(|own| own.parts);
+    let parts = params
+        .and_then(|own| serde_json::from_str::<Parts<'_>>(own.get()).ok())
+        .map(|own| own.parts);
     match parts.as_deref() {
-        Some([Part { kind, data: Some(data), .. }]) if kind == "data" => Ok(data.get().into()),
-        Some([Part { kind, file: Some(File { bytes: Some(bytes) }), .. }]) if kind == "file" => {
-            base64_simd::forgiving_decode_to_vec(bytes.as_bytes())
-                .map_err(|_| error(INVALID_PARAMS, "the bytes are not base64", "/params/parts/0/file/bytes"))
+        Some(
+            [
+                Part {
+                    kind,
+                    data: Some(data),
+                    ..
+                },
+            ],
+        ) if kind == "data" => Ok(data.get().into()),
+        Some(
+            [
+                Part {
+                    kind,
+                    file: Some(File { bytes: Some(bytes) }),
+                    ..
+                },
+            ],
+        ) if kind == "file" => {
+            base64_simd::forgiving_decode_to_vec(bytes.as_bytes()).map_err(|_| {
+                error(
+                    INVALID_PARAMS,
+                    "the bytes are not base64",
+                    "/params/parts/0/file/bytes",
+                )
+            })
         }
         Some([_]) => Err(error(
             INVALID_PARAMS,

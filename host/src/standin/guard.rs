@@ -28,12 +28,17 @@ fn address(host: &str) -> Option<IpAddr> {
 }
 
 fn is_loopback(host: &str) -> bool {
-    host == "localhost" || host.ends_with(".localhost") || address(host).is_some_and(|own| own.is_loopback())
+    host == "localhost"
+        || host.ends_with(".localhost")
+        || address(host).is_some_and(|own| own.is_loopback())
 }
 
 impl Guard {
     fn admits_host(&self, authority: &str) -> bool {
-        let Ok(host) = authority.parse::<Authority>().map(|own| own.host().to_ascii_lowercase()) else {
+        let Ok(host) = authority
+            .parse::<Authority>()
+            .map(|own| own.host().to_ascii_lowercase())
+        else {
             return false;
         };
         // Nobody outside can own an address, or a name without a dot such as a container's.
@@ -46,16 +51,27 @@ impl Guard {
     fn admits_origin(&self, origin: &str, authority: &str) -> bool {
         let is_near = |uri: Uri| {
             uri.scheme().is_some()
-                && uri.authority().is_some_and(|own| is_loopback(own.host()) || own == authority)
+                && uri
+                    .authority()
+                    .is_some_and(|own| is_loopback(own.host()) || own == authority)
         };
         origin.parse().is_ok_and(is_near)
-            || self.origins.iter().any(|own| own.trim_end_matches('/') == origin)
+            || self
+                .origins
+                .iter()
+                .any(|own| own.trim_end_matches('/') == origin)
     }
 }
 
 pub async fn check(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
-    let (sent, is_options) = (request.headers().clone(), request.method() == Method::OPTIONS);
-    let text = |name| sent.get(name).map(|own: &HeaderValue| own.to_str().unwrap_or_default());
+    let (sent, is_options) = (
+        request.headers().clone(),
+        request.method() == Method::OPTIONS,
+    );
+    let text = |name| {
+        sent.get(name)
+            .map(|own: &HeaderValue| own.to_str().unwrap_or_default())
+    };
     let authority = text(header::HOST).unwrap_or_default();
     if !guard.admits_host(authority) {
         return failure(
@@ -65,7 +81,9 @@ pub async fn check(State(guard): State<Arc<Guard>>, request: Request, next: Next
             "Use the address that it printed, or start it with --allow-host.",
         );
     }
-    let Some(origin) = sent.get(header::ORIGIN).cloned() else { return next.run(request).await };
+    let Some(origin) = sent.get(header::ORIGIN).cloned() else {
+        return next.run(request).await;
+    };
     if !guard.admits_origin(text(header::ORIGIN).unwrap_or_default(), authority) {
         return failure(
             StatusCode::FORBIDDEN,
@@ -79,7 +97,12 @@ pub async fn check(State(guard): State<Arc<Guard>>, request: Request, next: Next
         Some(method) => {
             let headers = asked(header::ACCESS_CONTROL_REQUEST_HEADERS)
                 .map(|own| [(header::ACCESS_CONTROL_ALLOW_HEADERS, own)]);
-            (StatusCode::NO_CONTENT, [(header::ACCESS_CONTROL_ALLOW_METHODS, method)], headers, ())
+            (
+                StatusCode::NO_CONTENT,
+                [(header::ACCESS_CONTROL_ALLOW_METHODS, method)],
+                headers,
+                (),
+            )
                 .into_response()
         }
         None => next.run(request).await,
@@ -87,9 +110,14 @@ pub async fn check(State(guard): State<Arc<Guard>>, request: Request, next: Next
     // With credentials, `*` would be taken for a name.
     let names = Vec::from_iter(response.headers().keys().map(|name| name.as_str())).join(", ");
     let headers = response.headers_mut();
-    headers.extend(HeaderValue::try_from(names).map(|names| (header::ACCESS_CONTROL_EXPOSE_HEADERS, names)));
+    headers.extend(
+        HeaderValue::try_from(names).map(|names| (header::ACCESS_CONTROL_EXPOSE_HEADERS, names)),
+    );
     headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-    headers.insert(header::ACCESS_CONTROL_ALLOW_CREDENTIALS, HeaderValue::from_static("true"));
+    headers.insert(
+        header::ACCESS_CONTROL_ALLOW_CREDENTIALS,
+        HeaderValue::from_static("true"),
+    );
     headers.append(header::VARY, HeaderValue::from_static("origin"));
     response
 }

@@ -28,10 +28,14 @@ type Shared = State<Arc<Server>>;
 
 pub fn routes() -> Router<Arc<Server>> {
     Router::new()
-        .route("/_afterwire/reset", post(async |State(server): Shared| respond(server.reset().await)))
+        .route(
+            "/_afterwire/reset",
+            post(async |State(server): Shared| respond(server.reset().await)),
+        )
         .route(
             "/_afterwire/state",
-            get(async |State(server): Shared| respond(server.worker.ask(Message::Export).await)).put(load),
+            get(async |State(server): Shared| respond(server.worker.ask(Message::Export).await))
+                .put(load),
         )
         .route(
             "/_afterwire/requests",
@@ -39,7 +43,9 @@ pub fn routes() -> Router<Arc<Server>> {
         )
         .route(
             "/_afterwire/coverage",
-            get(async |State(server): Shared| json(StatusCode::OK, &json!(server.description.coverage))),
+            get(async |State(server): Shared| {
+                json(StatusCode::OK, &json!(server.description.coverage))
+            }),
         )
         .fallback(application)
 }
@@ -58,12 +64,18 @@ async fn application(State(server): Shared, request: Request) -> Response {
         Err(refusal) => return *refusal,
     };
     let has_dummy = |own: &HeaderValue| {
-        own.to_str()
-            .is_ok_and(|own| own.split(';').any(|cookie| cookie.rsplit('=').next() == Some(DUMMY_COOKIE)))
+        own.to_str().is_ok_and(|own| {
+            own.split(';')
+                .any(|cookie| cookie.rsplit('=').next() == Some(DUMMY_COOKIE))
+        })
     };
     let incoming = Incoming {
         method: head.method.to_string(),
-        target: head.uri.path_and_query().map_or("/", |own| own.as_str()).to_owned(),
+        target: head
+            .uri
+            .path_and_query()
+            .map_or("/", |own| own.as_str())
+            .to_owned(),
         origin: origin(&head.headers),
         content_type: head
             .headers
@@ -112,7 +124,13 @@ pub async fn read(body: Body, limit: usize) -> Result<Vec<u8>, Box<Response>> {
 }
 
 fn respond(answer: Result<Answer>) -> Response {
-    let Answer { status, headers, body, source, .. } = match answer {
+    let Answer {
+        status,
+        headers,
+        body,
+        source,
+        ..
+    } = match answer {
         Ok(answer) => answer,
         Err(error) => {
             return failure(
@@ -129,11 +147,13 @@ fn respond(answer: Result<Answer>) -> Response {
         (SOURCE, source.map(|own| wording::name(&own))),
         (header::CACHE_CONTROL, Some("no-store".to_owned())),
     ];
-    let recorded =
-        headers.into_iter().filter_map(|(name, value)| Some((HeaderName::try_from(name).ok()?, Some(value))));
+    let recorded = headers
+        .into_iter()
+        .filter_map(|(name, value)| Some((HeaderName::try_from(name).ok()?, Some(value))));
     // Captured text that is no valid header is left out.
-    for (name, value) in
-        recorded.chain(own).filter_map(|(name, value)| Some((name, HeaderValue::try_from(value?).ok()?)))
+    for (name, value) in recorded
+        .chain(own)
+        .filter_map(|(name, value)| Some((name, HeaderValue::try_from(value?).ok()?)))
     {
         response.headers_mut().append(name, value);
     }
@@ -141,7 +161,12 @@ fn respond(answer: Result<Answer>) -> Response {
 }
 
 pub fn json(status: StatusCode, body: &Value) -> Response {
-    (status, [(header::CONTENT_TYPE, "application/json")], body.to_string()).into_response()
+    (
+        status,
+        [(header::CONTENT_TYPE, "application/json")],
+        body.to_string(),
+    )
+        .into_response()
 }
 
 pub fn failure(status: StatusCode, reason: &str, message: &str, hint: &str) -> Response {

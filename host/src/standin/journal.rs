@@ -24,9 +24,17 @@ pub struct Entry {
 
 impl Entry {
     pub fn of(method: &str, target: &str, body: &[u8]) -> Self {
-        let cut = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(TEXT_BYTES)]).into_owned();
+        let cut = |bytes: &[u8]| {
+            String::from_utf8_lossy(&bytes[..bytes.len().min(TEXT_BYTES)]).into_owned()
+        };
         let body = Some(cut(body)).filter(|own| !own.is_empty());
-        Self { method: cut(method.as_bytes()), target: cut(target.as_bytes()), body, status: 0, source: None }
+        Self {
+            method: cut(method.as_bytes()),
+            target: cut(target.as_bytes()),
+            body,
+            status: 0,
+            source: None,
+        }
     }
 }
 
@@ -47,7 +55,11 @@ impl Journal {
             entries.requests.pop_front();
             entries.dropped += 1;
         }
-        entries.requests.push_back(Entry { status: answer.status, source: answer.source, ..entry });
+        entries.requests.push_back(Entry {
+            status: answer.status,
+            source: answer.source,
+            ..entry
+        });
     }
 
     pub fn clear(&self) {

@@ -43,7 +43,11 @@ pub struct Listening {
 }
 
 fn address(text: &str) -> Result<IpAddr, std::net::AddrParseError> {
-    if text == "localhost" { Ok(Ipv4Addr::LOCALHOST.into()) } else { text.parse() }
+    if text == "localhost" {
+        Ok(Ipv4Addr::LOCALHOST.into())
+    } else {
+        text.parse()
+    }
 }
 
 struct Server {
@@ -55,18 +59,30 @@ struct Server {
 
 impl Server {
     async fn call(&self, entry: Entry, message: Message) -> Result<Answer> {
-        self.worker.ask(message).await.inspect(|answer| self.journal.add(entry, answer))
+        self.worker
+            .ask(message)
+            .await
+            .inspect(|answer| self.journal.add(entry, answer))
     }
 
     async fn reset(&self) -> Result<Answer> {
-        self.worker.ask(Message::Reset).await.inspect(|_| self.journal.clear())
+        self.worker
+            .ask(Message::Reset)
+            .await
+            .inspect(|_| self.journal.clear())
     }
 }
 
 /// Gives its URL to `announce` when it is ready, and serves until a signal comes.
 pub fn serve(
     open: impl FnOnce() -> Result<Keeper> + Send + 'static,
-    Listening { host, port, name, hosts, origins }: Listening,
+    Listening {
+        host,
+        port,
+        name,
+        hosts,
+        origins,
+    }: Listening,
     announce: impl FnOnce(&str, &Description),
 ) -> Result<()> {
     let failed = |error| {
@@ -76,8 +92,13 @@ pub fn serve(
             "Choose another --port or --host.",
         )
     };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
-    let listener = runtime.block_on(TcpListener::bind((host, port))).map_err(failed)?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(failed)?;
+    let listener = runtime
+        .block_on(TcpListener::bind((host, port)))
+        .map_err(failed)?;
     let (worker, description): (_, Description) =
         Worker::start(open, |keeper| keeper.read(Message::Describe))?;
     let name = name.unwrap_or_else(|| {
@@ -88,20 +109,41 @@ pub fn serve(
             .unwrap_or_default()
             .replace(|c: char| !c.is_ascii_alphanumeric(), "-")
     });
-    let server = Arc::new(Server { name, description, worker, journal: Journal::default() });
+    let server = Arc::new(Server {
+        name,
+        description,
+        worker,
+        journal: Journal::default(),
+    });
 
     let guard = middleware::from_fn_with_state(
-        Arc::new(Guard { is_exposed: !host.is_loopback(), hosts, origins }),
+        Arc::new(Guard {
+            is_exposed: !host.is_loopback(),
+            hosts,
+            origins,
+        }),
         guard::check,
     );
-    let routes = http::routes().merge(agentenv::routes()).merge(tools::routes(&server)).layer(guard);
+    let routes = http::routes()
+        .merge(agentenv::routes())
+        .merge(tools::routes(&server))
+        .layer(guard);
     // As the first process of a container, it would otherwise ignore the signal. It has nothing to save.
     let _ = ctrlc::set_handler(|| std::process::exit(0));
-    let reachable = if host.is_unspecified() { Ipv4Addr::LOCALHOST.into() } else { host };
+    let reachable = if host.is_unspecified() {
+        Ipv4Addr::LOCALHOST.into()
+    } else {
+        host
+    };
     announce(
-        &format!("http://{}", SocketAddr::new(reachable, listener.local_addr().map_err(failed)?.port())),
+        &format!(
+            "http://{}",
+            SocketAddr::new(reachable, listener.local_addr().map_err(failed)?.port())
+        ),
         &server.description,
     );
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    runtime.block_on(async { axum::serve(listener, routes.with_state(server)).await }).map_err(failed)
+    runtime
+        .block_on(async { axum::serve(listener, routes.with_state(server)).await })
+        .map_err(failed)
 }

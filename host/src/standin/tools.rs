@@ -52,7 +52,9 @@ impl ServerHandler for Tools {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let tools = self.0.description.tools.iter().cloned().map(|own| {
-            let annotations = ToolAnnotations::new().read_only(own.is_read_only).open_world(false);
+            let annotations = ToolAnnotations::new()
+                .read_only(own.is_read_only)
+                .open_world(false);
             Tool::new(own.name, own.description, own.input_schema).with_annotations(annotations)
         });
         Ok(ListToolsResult::with_all_items(tools.collect()))
@@ -63,18 +65,37 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if self.0.description.tools.iter().all(|own| own.name != request.name) {
+        if self
+            .0
+            .description
+            .tools
+            .iter()
+            .all(|own| own.name != request.name)
+        {
             return Err(ErrorData::invalid_params("there is no such tool", None));
         }
-        let (name, arguments) =
-            (request.name.into_owned(), Value::Object(request.arguments.unwrap_or_default()).to_string());
-        let origin =
-            context.extensions.get::<Parts>().map(|own| http::origin(&own.headers)).unwrap_or_default();
+        let (name, arguments) = (
+            request.name.into_owned(),
+            Value::Object(request.arguments.unwrap_or_default()).to_string(),
+        );
+        let origin = context
+            .extensions
+            .get::<Parts>()
+            .map(|own| http::origin(&own.headers))
+            .unwrap_or_default();
         let answer = self
             .0
-            .call(Entry::of("TOOL", &name, arguments.as_bytes()), Message::Tool { name, arguments, origin })
+            .call(
+                Entry::of("TOOL", &name, arguments.as_bytes()),
+                Message::Tool {
+                    name,
+                    arguments,
+                    origin,
+                },
+            )
             .await;
-        let answer = answer.map_err(|error| ErrorData::internal_error(error.message.clone(), None))?;
+        let answer =
+            answer.map_err(|error| ErrorData::internal_error(error.message.clone(), None))?;
         let result = serde_json::from_slice(&answer.body).unwrap_or_default();
         Ok(match answer.source {
             Some(Provenance::State | Provenance::Replay) => CallToolResult::structured(result),

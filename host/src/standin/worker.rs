@@ -33,9 +33,21 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    pub fn open(opening: Opening, access: Access, settings: Settings, watch: Arc<Watch>) -> Result<Self> {
+    pub fn open(
+        opening: Opening,
+        access: Access,
+        settings: Settings,
+        watch: Arc<Watch>,
+    ) -> Result<Self> {
         let files = Rc::new(Files::new(access, &settings, watch)?);
-        let mut keeper = Self { opening, files, settings, instance: None, log: Vec::new(), logged_bytes: 0 };
+        let mut keeper = Self {
+            opening,
+            files,
+            settings,
+            instance: None,
+            log: Vec::new(),
+            logged_bytes: 0,
+        };
         keeper.instance = Some(keeper.revive()?);
         Ok(keeper)
     }
@@ -44,7 +56,10 @@ impl Keeper {
         let instance = Instance::open(&self.opening, &self.files, &self.settings);
         self.files.check_inputs()?;
         let mut instance = instance?;
-        self.log.iter().try_for_each(|message| instance.handle(message).map(drop)).map(|()| instance)
+        self.log
+            .iter()
+            .try_for_each(|message| instance.handle(message).map(drop))
+            .map(|()| instance)
     }
 
     pub fn handle(&mut self, message: Message) -> Result<Answer> {
@@ -97,9 +112,11 @@ impl Worker {
                 };
             drop(ready.send(Ok(made)));
             // A client that has gone takes no answer.
-            messages.into_iter().for_each(|(message, client): (_, oneshot::Sender<_>)| {
-                drop(client.send(keeper.handle(message)))
-            });
+            messages
+                .into_iter()
+                .for_each(|(message, client): (_, oneshot::Sender<_>)| {
+                    drop(client.send(keeper.handle(message)))
+                });
         });
         Ok((worker, opened.recv().map_err(|_| gone())??))
     }

@@ -6,11 +6,18 @@ use serde_json::{Value, json};
 use crate::support::{Memory, PATH};
 
 /// What an operation wrote: its result and its file, or its error.
-pub fn run(capture: &[u8], operation: &str, mut arguments: Value) -> Result<(Vec<u8>, Vec<u8>), Value> {
+pub fn run(
+    capture: &[u8],
+    operation: &str,
+    mut arguments: Value,
+) -> Result<(Vec<u8>, Vec<u8>), Value> {
     let world = Memory::with(capture);
     arguments["capture_path"] = PATH.into();
     let output = world.run(operation, &arguments).inspect_err(|error| {
-        assert!(error["code"] != "execution_failure" && error["remediation"]["action"] != "", "{error}");
+        assert!(
+            error["code"] != "execution_failure" && error["remediation"]["action"] != "",
+            "{error}"
+        );
     })?;
     serde_json::Deserializer::from_slice(&output)
         .into_iter::<serde::de::IgnoredAny>()
@@ -29,9 +36,14 @@ pub fn everything(capture: &[u8]) -> Vec<u8> {
         }
         outcome.ok()
     };
-    let Some((rows, _)) = attempt("list", json!({})) else { return written };
+    let Some((rows, _)) = attempt("list", json!({})) else {
+        return written;
+    };
     attempt("show", json!({"ordinal": 0}));
-    attempt("inspect", json!({"validation": "lenient", "record_ordinals": [0], "decompress": true}));
+    attempt(
+        "inspect",
+        json!({"validation": "lenient", "record_ordinals": [0], "decompress": true}),
+    );
     if let Some((evidence, _)) = attempt("inspect", json!({"validation": "lenient"})) {
         let (again, _) = run(&evidence, "list", json!({})).expect("Evidence opens again");
         assert_eq!(

@@ -15,8 +15,9 @@ mod tests {
     #[test]
     fn each_target_takes_its_seeds_and_damaged_copies_of_them() {
         let mut random = fastrand::Rng::with_seed(1);
-        for (target, seed) in
-            TARGETS.iter().flat_map(|own| (own.seeds)().into_iter().map(move |seed| (own, seed)))
+        for (target, seed) in TARGETS
+            .iter()
+            .flat_map(|own| (own.seeds)().into_iter().map(move |seed| (own, seed)))
         {
             (target.run)(&seed);
             for _ in 0..20 {

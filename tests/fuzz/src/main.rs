@@ -8,13 +8,16 @@ use afterwire_fuzz::{TARGETS, Target};
 
 static TARGET: LazyLock<&Target> = LazyLock::new(|| {
     let name = std::env::var("AFTERWIRE_FUZZ_TARGET").unwrap_or_default();
-    TARGETS.iter().find(|own| own.name == name).unwrap_or_else(|| {
-        eprintln!(
-            "name one of these targets: {}",
-            Vec::from_iter(TARGETS.iter().map(|own| own.name)).join(" ")
-        );
-        std::process::exit(2)
-    })
+    TARGETS
+        .iter()
+        .find(|own| own.name == name)
+        .unwrap_or_else(|| {
+            eprintln!(
+                "name one of these targets: {}",
+                Vec::from_iter(TARGETS.iter().map(|own| own.name)).join(" ")
+            );
+            std::process::exit(2)
+        })
 });
 
 fn sow() {

@@ -1,6 +1,8 @@
 //! A plugin of all three kinds that misbehaves as it is told to: by a body, by a file's text, or by a URL's last segment.
 
-use afterwire_plugin::{Analyzer, Decoder, Exchange, Finding, Fit, Importer, Message, Rendering, Severity};
+use afterwire_plugin::{
+    Analyzer, Decoder, Exchange, Finding, Fit, Importer, Message, Rendering, Severity,
+};
 
 #[derive(Default)]
 struct Rogue(Vec<Exchange>);
@@ -32,7 +34,11 @@ impl Decoder for Rogue {
 
     fn decode(_: &str, body: &[u8]) -> Result<Rendering, String> {
         let text = obey(&String::from_utf8_lossy(body));
-        Ok(if text.starts_with('{') { Rendering::Json(text) } else { Rendering::Text(text) })
+        Ok(if text.starts_with('{') {
+            Rendering::Json(text)
+        } else {
+            Rendering::Text(text)
+        })
     }
 }
 
@@ -44,7 +50,11 @@ impl Importer for Rogue {
     fn feed(&mut self, slice: &[u8]) -> Result<Vec<Exchange>, String> {
         let (url, request) = (
             obey(&String::from_utf8_lossy(&slice[6..])),
-            Message { version: None, headers: Vec::new(), body: None },
+            Message {
+                version: None,
+                headers: Vec::new(),
+                body: None,
+            },
         );
         Ok(vec![Exchange {
             started: None,
@@ -71,9 +81,18 @@ impl Analyzer for Rogue {
     fn finish(self) -> Vec<Finding> {
         let findings = self.0.iter().map(|own| {
             let text = obey(own.url.rsplit('/').next().unwrap_or_default());
-            let record_ordinals = if text.starts_with('{') { vec![u64::MAX] } else { Vec::new() };
+            let record_ordinals = if text.starts_with('{') {
+                vec![u64::MAX]
+            } else {
+                Vec::new()
+            };
             let message = format!("{text} {} {:?}", own.url, own.request.headers);
-            Finding { rule: "seen".into(), severity: Severity::Info, message, record_ordinals }
+            Finding {
+                rule: "seen".into(),
+                severity: Severity::Info,
+                message,
+                record_ordinals,
+            }
         });
         findings.collect()
     }

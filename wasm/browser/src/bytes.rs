@@ -26,8 +26,18 @@ pub enum Bytes {
 
 impl Bytes {
     pub fn of(value: JsValue) -> Option<Self> {
-        let bytes = value.dyn_into().map(Self::Array).or_else(|other| other.dyn_into().map(Self::Blob));
-        bytes.map_or_else(|other| other.is_object().then(|| Self::Ranges(other.unchecked_into())), Some)
+        let bytes = value
+            .dyn_into()
+            .map(Self::Array)
+            .or_else(|other| other.dyn_into().map(Self::Blob));
+        bytes.map_or_else(
+            |other| {
+                other
+                    .is_object()
+                    .then(|| Self::Ranges(other.unchecked_into()))
+            },
+            Some,
+        )
     }
 
     pub fn len(&self) -> u64 {
@@ -48,10 +58,15 @@ impl Bytes {
             }
             Self::Ranges(ranges) => {
                 let read = ranges.read(start as f64, (end - start) as f64)?;
-                read.dyn_into().map_err(|_| "`read` must give a Uint8Array")?
+                read.dyn_into()
+                    .map_err(|_| "`read` must give a Uint8Array")?
             }
         };
-        if u64::from(slice.length()) == end - start { Ok(slice) } else { Err("its size has changed".into()) }
+        if u64::from(slice.length()) == end - start {
+            Ok(slice)
+        } else {
+            Err("its size has changed".into())
+        }
     }
 
     fn as_js(&self) -> &JsValue {
@@ -76,7 +91,11 @@ pub struct Store {
 
 impl Store {
     pub fn of(bytes: Bytes) -> Self {
-        Self { stored: bytes.len(), pieces: vec![(0, bytes)], ..Self::default() }
+        Self {
+            stored: bytes.len(),
+            pieces: vec![(0, bytes)],
+            ..Self::default()
+        }
     }
 
     pub fn len(&self) -> u64 {
@@ -85,7 +104,11 @@ impl Store {
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<(), JsValue> {
         self.pending.extend_from_slice(bytes);
-        if self.pending.len() as u64 >= BLOCK_BYTES { self.flush() } else { Ok(()) }
+        if self.pending.len() as u64 >= BLOCK_BYTES {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     /// Into a blob where those can be read back, since a browser moves large ones to disk.
@@ -119,14 +142,19 @@ impl Store {
 
     /// A block with the bytes from `at` to `end`, or to the end of their piece. Blocks grow while a reader goes on.
     fn block_at(&mut self, at: u64, end: u64) -> Result<(u64, Uint8Array), JsValue> {
-        let (start, piece) = &self.pieces[self.pieces.partition_point(|(start, _)| *start <= at) - 1];
+        let (start, piece) =
+            &self.pieces[self.pieces.partition_point(|(start, _)| *start <= at) - 1];
         let (limit, mut ahead) = (start + piece.len(), 0);
         if let Some((from, block)) = self.block.as_ref().filter(|(from, _)| *from <= at) {
             let length = u64::from(block.length());
             if end.min(limit) <= from + length {
                 return Ok((*from, block.clone()));
             }
-            ahead = if at <= from + 2 * length { (2 * length).min(BLOCK_BYTES) } else { 0 };
+            ahead = if at <= from + 2 * length {
+                (2 * length).min(BLOCK_BYTES)
+            } else {
+                0
+            };
         }
         let block = piece.slice(at - start, end.max(at + ahead).min(limit) - start)?;
         Ok(self.block.insert((at, block)).clone())
@@ -135,7 +163,11 @@ impl Store {
     pub fn into_blob(mut self) -> Result<Blob, JsValue> {
         self.flush()?;
         Blob::new_with_u8_array_sequence(
-            &self.pieces.iter().map(|(_, piece)| piece.as_js()).collect::<Array>(),
+            &self
+                .pieces
+                .iter()
+                .map(|(_, piece)| piece.as_js())
+                .collect::<Array>(),
         )
     }
 
@@ -144,8 +176,11 @@ impl Store {
             return Ok(Uint8Array::from(&*self.pending));
         }
         self.flush()?;
-        let whole =
-            Uint8Array::new_with_length(self.stored.try_into().map_err(|_| "the result is too large")?);
+        let whole = Uint8Array::new_with_length(
+            self.stored
+                .try_into()
+                .map_err(|_| "the result is too large")?,
+        );
         for (start, piece) in &self.pieces {
             whole.set(&piece.slice(0, piece.len())?.into(), *start as u32);
         }

@@ -17,7 +17,10 @@ use world::Browser;
 #[wasm_bindgen]
 pub fn run(request: JsValue, inputs: &Map, progress: Option<Function>) -> Result<JsValue, JsValue> {
     let world = Browser::new(inputs, progress);
-    answer(&world, parse(request).and_then(|request: Request| afterwire_core::run(&world, &request)))
+    answer(
+        &world,
+        parse(request).and_then(|request: Request| afterwire_core::run(&world, &request)),
+    )
 }
 
 /// A capture that stays open. It lives as long as its worker, which is how the viewer closes it.
@@ -39,14 +42,22 @@ impl Session {
 
     /// Answers a query.
     pub fn ask(&mut self, query: JsValue) -> Result<JsValue, JsValue> {
-        answer(self.world, parse(query).and_then(|query: Query| self.session.ask(&query)))
+        answer(
+            self.world,
+            parse(query).and_then(|query: Query| self.session.ask(&query)),
+        )
     }
 }
 
 /// By way of JSON text, so that an argument is refused in the words of every other front end.
 fn parse<T: DeserializeOwned>(arguments: JsValue) -> Result<T> {
-    let unfit =
-        |_| Error::argument("arguments", "are not JSON", "Give plain objects, arrays, strings and numbers.");
+    let unfit = |_| {
+        Error::argument(
+            "arguments",
+            "are not JSON",
+            "Give plain objects, arrays, strings and numbers.",
+        )
+    };
     let json: serde_json::Value = serde_wasm_bindgen::from_value(arguments).map_err(unfit)?;
     // The caller did not write the outer name, which picks the operation.
     arguments::parse("", &json.to_string()).map_err(|error| {
@@ -60,7 +71,11 @@ fn parse<T: DeserializeOwned>(arguments: JsValue) -> Result<T> {
 fn without_prefix(mut error: Error, prefix: &str) -> Error {
     let strip = |text: &mut String| *text = text.strip_prefix(prefix).unwrap_or(text).to_owned();
     strip(&mut error.message);
-    error.details.issues.iter_mut().for_each(|issue| strip(&mut issue.path));
+    error
+        .details
+        .issues
+        .iter_mut()
+        .for_each(|issue| strip(&mut issue.path));
     error
 }
 
@@ -77,11 +92,20 @@ struct Answer {
 
 fn answer(world: &Browser, outcome: Result<Outcome>) -> Result<JsValue, JsValue> {
     let made = world.take_made();
-    let answer =
-        outcome.and_then(|Outcome { warnings }| made.map(|(output, file)| Answer { output, file, warnings }));
-    answer.map(|answer| to_js(&answer)).map_err(|error| to_js(&error))
+    let answer = outcome.and_then(|Outcome { warnings }| {
+        made.map(|(output, file)| Answer {
+            output,
+            file,
+            warnings,
+        })
+    });
+    answer
+        .map(|answer| to_js(&answer))
+        .map_err(|error| to_js(&error))
 }
 
 fn to_js(value: &impl Serialize) -> JsValue {
-    value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_or_else(JsValue::from)
+    value
+        .serialize(&serde_wasm_bindgen::Serializer::json_compatible())
+        .unwrap_or_else(JsValue::from)
 }

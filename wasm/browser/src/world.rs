@@ -31,7 +31,14 @@ enum Slot {
 impl Browser {
     pub fn new(inputs: &Map, progress: Option<Function>) -> Self {
         let (reported, slots, output, file) = Default::default();
-        Self { inputs: inputs.clone(), progress, reported, slots, output, file }
+        Self {
+            inputs: inputs.clone(),
+            progress,
+            reported,
+            slots,
+            output,
+            file,
+        }
     }
 
     /// The output as a `Uint8Array`, and the file as a `Blob` or else undefined.
@@ -40,14 +47,23 @@ impl Browser {
             Slot::Store(store) => Some(store),
             _ => None,
         };
-        let output = take(&self.output).unwrap_or_default().into_array().map_err(failure)?;
-        let file = take(&self.file).map(Store::into_blob).transpose().map_err(failure)?;
+        let output = take(&self.output)
+            .unwrap_or_default()
+            .into_array()
+            .map_err(failure)?;
+        let file = take(&self.file)
+            .map(Store::into_blob)
+            .transpose()
+            .map_err(failure)?;
         Ok((output.into(), file.into()))
     }
 
     fn put(&self, slot: Slot) -> Handle {
         let mut slots = self.slots.borrow_mut();
-        let index = slots.iter().position(|own| matches!(own, Slot::Free)).unwrap_or(slots.len());
+        let index = slots
+            .iter()
+            .position(|own| matches!(own, Slot::Free))
+            .unwrap_or(slots.len());
         match slots.get_mut(index) {
             Some(free) => *free = slot,
             None => slots.push(slot),
@@ -64,10 +80,21 @@ impl World for Browser {
     /// A dropped file has no folder, so a schema's import is also looked for by its name alone.
     fn open(&self, path: &str) -> Result<File> {
         let names = [path, path.rsplit('/').next().unwrap_or(path)];
-        let bytes = names.into_iter().find_map(|name| Bytes::of(self.inputs.get(&name.into())));
-        let missing = || Error::argument(path, "was not given", "Give a Uint8Array, a Blob or {size, read}.");
+        let bytes = names
+            .into_iter()
+            .find_map(|name| Bytes::of(self.inputs.get(&name.into())));
+        let missing = || {
+            Error::argument(
+                path,
+                "was not given",
+                "Give a Uint8Array, a Blob or {size, read}.",
+            )
+        };
         let store = Store::of(bytes.ok_or_else(missing)?);
-        Ok(File { bytes: store.len(), handle: self.put(Slot::Store(store)) })
+        Ok(File {
+            bytes: store.len(),
+            handle: self.put(Slot::Store(store)),
+        })
     }
 
     /// Nothing else runs during an operation, and a browser refuses to read a file that has changed.
@@ -136,8 +163,10 @@ impl World for Browser {
 
 #[expect(clippy::needless_pass_by_value, reason = "it is given to map_err")]
 fn failure(thrown: JsValue) -> Error {
-    let reason =
-        thrown.dyn_ref::<js_sys::Error>().map(|error| error.message().into()).or_else(|| thrown.as_string());
+    let reason = thrown
+        .dyn_ref::<js_sys::Error>()
+        .map(|error| error.message().into())
+        .or_else(|| thrown.as_string());
     Error::new(
         Code::ExecutionFailure,
         format!("the file cannot be read: {}", reason.unwrap_or_default()),

@@ -45,7 +45,11 @@ impl stand_ins::GuestStandIn for Served {
     fn handle(&self, packed: Vec<u8>) -> Result<Vec<u8>, Failure> {
         let message = unpack(&packed);
         drop(packed);
-        reported(message.and_then(|own| self.0.borrow_mut().handle(&Host, own)).map(|own| pack(&own)))
+        reported(
+            message
+                .and_then(|own| self.0.borrow_mut().handle(&Host, own))
+                .map(|own| pack(&own)),
+        )
     }
 }
 
@@ -85,7 +89,9 @@ impl World for Host {
     }
 
     fn sha256(&self, of: Handle) -> Result<[u8; 32]> {
-        answer(host::sha256(of.0))?.try_into().map_err(|_| misunderstood())
+        answer(host::sha256(of.0))?
+            .try_into()
+            .map_err(|_| misunderstood())
     }
 
     fn seal(&self, evidence_id: &str) {
@@ -93,8 +99,16 @@ impl World for Host {
     }
 
     fn retained(&self, evidence_id: &str) -> Option<Retained> {
-        let host::Kept { evidence, index, memo } = host::retained(evidence_id)?;
-        Some(Retained { evidence: file(evidence), index: index.map(file), memo: memo.map(file) })
+        let host::Kept {
+            evidence,
+            index,
+            memo,
+        } = host::retained(evidence_id)?;
+        Some(Retained {
+            evidence: file(evidence),
+            index: index.map(file),
+            memo: memo.map(file),
+        })
     }
 
     fn mitmdump(&self, flows: Handle) -> Result<Option<File>> {
@@ -123,7 +137,10 @@ impl World for Host {
 }
 
 fn file(file: host::File) -> File {
-    File { handle: Handle(file.handle), bytes: file.bytes }
+    File {
+        handle: Handle(file.handle),
+        bytes: file.bytes,
+    }
 }
 
 fn answer<T>(answer: Result<T, Failure>) -> Result<T> {

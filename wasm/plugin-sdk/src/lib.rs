@@ -40,7 +40,10 @@ pub trait Analyzer: Default {
 impl Message {
     /// The first header of that name, in any case.
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|own| own.name.eq_ignore_ascii_case(name)).map(|own| own.value.as_str())
+        self.headers
+            .iter()
+            .find(|own| own.name.eq_ignore_ascii_case(name))
+            .map(|own| own.value.as_str())
     }
 }
 

@@ -21,9 +21,13 @@ pub struct Props {
 
 #[component]
 pub fn Connection(&Props { asked }: &Props) -> Html {
-    let (capture, chosen) = (use_shell().capture, use_state(|| asked.map_or(0, |(trace, ..)| trace)));
-    let reading =
-        use_task(Some(()), |(), _| async move { capture.ask::<Vec<TraceChart>>(Query::Traces).await });
+    let (capture, chosen) = (
+        use_shell().capture,
+        use_state(|| asked.map_or(0, |(trace, ..)| trace)),
+    );
+    let reading = use_task(Some(()), |(), _| async move {
+        capture.ask::<Vec<TraceChart>>(Query::Traces).await
+    });
     let charts = reading.value.and_then(|traces| {
         let (index, trace) = (*chosen, traces.get(*chosen)?);
         let onchange = move |event: Event| chosen.set(event.target_unchecked_into::<HtmlSelectElement>().selected_index() as usize);
@@ -63,18 +67,37 @@ struct StreamsProps {
 }
 
 #[component]
-fn Streams(StreamsProps { traces, index, asked }: &StreamsProps) -> Html {
+fn Streams(
+    StreamsProps {
+        traces,
+        index,
+        asked,
+    }: &StreamsProps,
+) -> Html {
     let (shell, trace, trace_index) = (use_shell(), &traces[*index], *index);
-    let is_asked =
-        |own: &&StreamChart| *asked == Some((trace_index, own.totals.stream_id.0, own.totals.direction));
+    let is_asked = |own: &&StreamChart| {
+        *asked == Some((trace_index, own.totals.stream_id.0, own.totals.direction))
+    };
     let chosen = use_state(|| {
-        trace.streams.iter().find(is_asked).or(trace.streams.first()).map(|stream| stream.index)
+        trace
+            .streams
+            .iter()
+            .find(is_asked)
+            .or(trace.streams.first())
+            .map(|stream| stream.index)
     });
     let capture = shell.capture.clone();
     let reading = use_task(*chosen, move |index, _| async move {
-        capture.ask::<Vec<Mark>>(Query::Stream { trace: trace_index, index }).await
+        capture
+            .ask::<Vec<Mark>>(Query::Stream {
+                trace: trace_index,
+                index,
+            })
+            .await
     });
-    let Some(marks) = reading.value else { return Html::default() };
+    let Some(marks) = reading.value else {
+        return Html::default();
+    };
 
     let item = |&StreamChart { index, ref totals }| {
         let (is_chosen, chosen) = (*chosen == Some(index), chosen.setter());
@@ -86,24 +109,45 @@ fn Streams(StreamsProps { traces, index, asked }: &StreamsProps) -> Html {
             </button></li>
         }
     };
-    let series = [("frame", "first", false), ("repeat", "repeat", true)].map(|(name, class, is_repeat)| {
-        Series::ranges(name, class, marks.iter().filter(|mark| mark.is_repeat == is_repeat))
-    });
-    let open_nearest = Callback::from(move |Pick { at: [time, offset], extent: [span, top] }| {
-        let distance = |mark: &&Mark| {
-            let outside = (mark.range[0] as f64 - offset).max(offset - mark.range[1] as f64).max(0.0);
-            ((mark.time_ms - time) / span).hypot(outside / top)
-        };
-        let nearest = marks.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        let ordinal = nearest.map(|mark| mark.ordinal);
-        shell.change(move |state| state.record = ordinal);
-    });
-    let plot = Plot { trace, series: &series, label: bytes }
-        .draw("The stream's offsets over time", Some(open_nearest));
+    let series =
+        [("frame", "first", false), ("repeat", "repeat", true)].map(|(name, class, is_repeat)| {
+            Series::ranges(
+                name,
+                class,
+                marks.iter().filter(|mark| mark.is_repeat == is_repeat),
+            )
+        });
+    let open_nearest = Callback::from(
+        move |Pick {
+                  at: [time, offset],
+                  extent: [span, top],
+              }| {
+            let distance = |mark: &&Mark| {
+                let outside = (mark.range[0] as f64 - offset)
+                    .max(offset - mark.range[1] as f64)
+                    .max(0.0);
+                ((mark.time_ms - time) / span).hypot(outside / top)
+            };
+            let nearest = marks
+                .iter()
+                .min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            let ordinal = nearest.map(|mark| mark.ordinal);
+            shell.change(move |state| state.record = ordinal);
+        },
+    );
+    let plot = Plot {
+        trace,
+        series: &series,
+        label: bytes,
+    }
+    .draw("The stream's offsets over time", Some(open_nearest));
     let content = html! { <div class="streams"><ul>{trace.streams.iter().map(item).collect::<Html>()}</ul>{plot}</div> };
     card(
         "Streams",
-        format!("{}; a click on a frame opens its event", count(trace.stream_count as u64)),
+        format!(
+            "{}; a click on a frame opens its event",
+            count(trace.stream_count as u64)
+        ),
         content,
     )
 }

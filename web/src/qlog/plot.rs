@@ -21,7 +21,9 @@ impl Series {
     pub fn steps(name: &'static str, class: &'static str, samples: &[Sample]) -> Self {
         let mut samples = samples.to_vec();
         samples.dedup_by_key(|&mut [_, figure]| figure);
-        let steps = samples.windows(2).flat_map(|pair| [('L', [pair[1][0], pair[0][1]]), ('L', pair[1])]);
+        let steps = samples
+            .windows(2)
+            .flat_map(|pair| [('L', [pair[1][0], pair[0][1]]), ('L', pair[1])]);
         Self {
             name,
             class,
@@ -42,9 +44,17 @@ impl Series {
         marks: impl Iterator<Item = &'m Mark>,
     ) -> Self {
         let stroke = |own: &Mark| {
-            [('M', [own.time_ms, own.range[0] as f64]), ('L', [own.time_ms, own.range[1] as f64])]
+            [
+                ('M', [own.time_ms, own.range[0] as f64]),
+                ('L', [own.time_ms, own.range[1] as f64]),
+            ]
         };
-        Self { name, class, holds: false, points: marks.flat_map(stroke).collect() }
+        Self {
+            name,
+            class,
+            holds: false,
+            points: marks.flat_map(stroke).collect(),
+        }
     }
 }
 
@@ -68,7 +78,11 @@ const SIDE: f64 = 1000.0;
 impl Plot<'_> {
     pub fn draw(self, title: &'static str, pick: Option<Callback<Pick>>) -> Html {
         let points = self.series.iter().flat_map(|series| &series.points);
-        let Some(most) = points.clone().map(|(_, [_, figure])| *figure).reduce(f64::max) else {
+        let Some(most) = points
+            .clone()
+            .map(|(_, [_, figure])| *figure)
+            .reduce(f64::max)
+        else {
             return html! { <p class="empty">{"The trace does not log this."}</p> };
         };
         // A connection may idle long after the last change.
@@ -76,16 +90,29 @@ impl Plot<'_> {
             .map(|(_, [time, _])| *time)
             .chain(self.trace.losses.iter().map(|&(time, _)| time))
             .fold(1.0, f64::max);
-        let (span, step) = ((last / round_step(last)).ceil() * round_step(last), round_step(most));
+        let (span, step) = (
+            (last / round_step(last)).ceil() * round_step(last),
+            round_step(most),
+        );
         let top = (most / step).ceil().max(1.0) * step;
         let ticks = |end: f64, step: f64| {
-            (0..).map(move |count| f64::from(count) * step).take_while(move |&own| own <= end * 1.001)
+            (0..)
+                .map(move |count| f64::from(count) * step)
+                .take_while(move |&own| own <= end * 1.001)
         };
         let place = |&(command, [time, figure]): &(char, Sample)| {
-            format!("{command}{:.1} {:.1}", time / span * SIDE, SIDE - figure / top * SIDE)
+            format!(
+                "{command}{:.1} {:.1}",
+                time / span * SIDE,
+                SIDE - figure / top * SIDE
+            )
         };
         let rest = |series: &Series| {
-            if series.holds && !series.points.is_empty() { format!("H{SIDE}") } else { String::new() }
+            if series.holds && !series.points.is_empty() {
+                format!("H{SIDE}")
+            } else {
+                String::new()
+            }
         };
         let losses: String = self
             .trace
@@ -95,10 +122,16 @@ impl Plot<'_> {
             .collect();
         let onclick = pick.map(|pick| {
             pick.reform(move |event: MouseEvent| {
-                let bounds = event.target_unchecked_into::<Element>().get_bounding_client_rect();
+                let bounds = event
+                    .target_unchecked_into::<Element>()
+                    .get_bounding_client_rect();
                 let time = (f64::from(event.client_x()) - bounds.left()) / bounds.width() * span;
-                let figure = (bounds.bottom() - f64::from(event.client_y())) / bounds.height() * top;
-                Pick { at: [time, figure], extent: [span, top] }
+                let figure =
+                    (bounds.bottom() - f64::from(event.client_y())) / bounds.height() * top;
+                Pick {
+                    at: [time, figure],
+                    extent: [span, top],
+                }
             })
         });
         html! {
@@ -128,5 +161,9 @@ impl Plot<'_> {
 fn round_step(end: f64) -> f64 {
     let least = end.max(1.0) / 5.0;
     let power = 10f64.powf(least.log10().floor());
-    [1.0, 2.0, 5.0].into_iter().map(|own| own * power).find(|&own| own >= least).unwrap_or(10.0 * power)
+    [1.0, 2.0, 5.0]
+        .into_iter()
+        .map(|own| own * power)
+        .find(|&own| own >= least)
+        .unwrap_or(10.0 * power)
 }

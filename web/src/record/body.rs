@@ -24,20 +24,36 @@ pub struct Props {
 }
 
 #[component]
-pub fn Body(Props { read, side, schema, trace }: &Props) -> Html {
+pub fn Body(
+    Props {
+        read,
+        side,
+        schema,
+        trace,
+    }: &Props,
+) -> Html {
     let (shell, is_raw) = (use_shell(), use_state(|| false));
     let capture = shell.capture.clone();
     let (ordinal, side) = (read.shown.row.ordinal(), *side);
-    let message = if side == Side::Request { &read.shown.request } else { &read.shown.response };
-    let name =
-        format!("{ordinal}-{}.{}", side.name(), message.as_ref().map_or("bin", |own| ending(&own.body)));
+    let message = if side == Side::Request {
+        &read.shown.request
+    } else {
+        &read.shown.response
+    };
+    let name = format!(
+        "{ordinal}-{}.{}",
+        side.name(),
+        message.as_ref().map_or("bin", |own| ending(&own.body))
+    );
     let (saving, save) = use_action(move |_| async move {
         capture
             .answer(Query::Body { ordinal, side }, &[])
             .await
             .map(|own| download_bytes(&name, &own.output()))
     });
-    let Some(message) = message else { return Html::default() };
+    let Some(message) = message else {
+        return Html::default();
+    };
     let body = &message.body;
 
     let toggle = {
@@ -71,7 +87,10 @@ pub fn is_there(body: &ShownBody) -> bool {
 
 pub fn content(body: &ShownBody, is_raw: bool, trace: &Callback<String>) -> Html {
     let plain = |own: &str| html! { <pre class={classes!((body.decoder.as_deref() == Some("hex")).then_some("hex"))}>{wording::block(own)}</pre> };
-    let laid_out = match (body.rendering.as_ref().filter(|_| !is_raw), body.text.as_deref()) {
+    let laid_out = match (
+        body.rendering.as_ref().filter(|_| !is_raw),
+        body.text.as_deref(),
+    ) {
         _ if body.state == BodyState::Excluded => {
             html! { <p class="empty">{redacted("redacted")}{" It holds a credential."}</p> }
         }
@@ -79,7 +98,10 @@ pub fn content(body: &ShownBody, is_raw: bool, trace: &Callback<String>) -> Html
             html! { <p class="empty">{"The body is empty."}</p> }
         }
         (Some(Rendering::Text(own)), _)
-            if !body.decoder.as_ref().is_some_and(|own| own.starts_with("protobuf")) =>
+            if !body
+                .decoder
+                .as_ref()
+                .is_some_and(|own| own.starts_with("protobuf")) =>
         {
             plain(own)
         }
@@ -99,7 +121,10 @@ pub fn content(body: &ShownBody, is_raw: bool, trace: &Callback<String>) -> Html
 
 /// In an `img`, an SVG runs no script and fetches nothing. A browser tells the other formats apart by itself.
 fn image(body: &ShownBody) -> Option<String> {
-    let is_svg = body.mime_type.as_ref().is_some_and(|own| own.starts_with("image/svg"));
+    let is_svg = body
+        .mime_type
+        .as_ref()
+        .is_some_and(|own| own.starts_with("image/svg"));
     match (&body.base64, &body.text) {
         (Some(base64), _) => Some(format!("data:image/png;base64,{base64}")),
         (_, Some(text)) if is_svg && !text.is_empty() => Some(format!(
@@ -112,8 +137,14 @@ fn image(body: &ShownBody) -> Option<String> {
 
 /// Never one that a double click would run or render, such as `html`, `svg` or `js`.
 fn ending(body: &ShownBody) -> &'static str {
-    let is_typed = |ending: &&str| body.mime_type.as_ref().is_some_and(|own| own.contains(ending));
-    let known = ["json", "png", "jpeg", "gif", "webp", "avif"].into_iter().find(is_typed);
+    let is_typed = |ending: &&str| {
+        body.mime_type
+            .as_ref()
+            .is_some_and(|own| own.contains(ending))
+    };
+    let known = ["json", "png", "jpeg", "gif", "webp", "avif"]
+        .into_iter()
+        .find(is_typed);
     known.unwrap_or(if body.text.is_some() { "txt" } else { "bin" })
 }
 

@@ -12,24 +12,54 @@ use crate::widgets::{long_text, redacted, text};
 const LISTED: usize = 1000;
 
 pub fn all(shown: &Shown<'_>, trace: &Callback<String>) -> Html {
-    let Some(call) = shown.row.call() else { return Html::default() };
-    let status = call.status.map(|own| format!("{own} {}", shown.reason.as_deref().unwrap_or_default()));
+    let Some(call) = shown.row.call() else {
+        return Html::default();
+    };
+    let status = call
+        .status
+        .map(|own| format!("{own} {}", shown.reason.as_deref().unwrap_or_default()));
     let general = [
         ("URL", call.url.as_deref()),
         ("Status", status.as_deref()),
-        ("Protocol", shown.response.iter().chain(&shown.request).find_map(|own| own.http_version.as_deref())),
+        (
+            "Protocol",
+            shown
+                .response
+                .iter()
+                .chain(&shown.request)
+                .find_map(|own| own.http_version.as_deref()),
+        ),
         ("Server", shown.server.as_deref()),
         ("Started", call.started.as_deref()),
         ("Duration", call.time_ms.map(wording::duration).as_deref()),
     ]
     .into_iter()
-    .filter_map(|(name, value)| Some(pair(name, long_text(value.filter(|own| !own.is_empty())?).into())))
+    .filter_map(|(name, value)| {
+        Some(pair(
+            name,
+            long_text(value.filter(|own| !own.is_empty())?).into(),
+        ))
+    })
     .collect();
-    let url = call.url.as_deref().and_then(|url| url.split('#').next()).unwrap_or_default();
+    let url = call
+        .url
+        .as_deref()
+        .and_then(|url| url.split('#').next())
+        .unwrap_or_default();
     let query = form_urlencoded::parse(url.split_once('?').unwrap_or_default().1.as_bytes());
-    let query = query.take(LISTED).map(|(name, value)| pair(&name, traceable(&value, trace))).collect();
+    let query = query
+        .take(LISTED)
+        .map(|(name, value)| pair(&name, traceable(&value, trace)))
+        .collect();
     let fields = |title: String, fields: &[ShownField<'_>]| {
-        section(title, fields.iter().take(LISTED).map(|own| field(own, trace)).collect())
+        section(
+            title,
+            fields
+                .iter()
+                .take(LISTED)
+                .map(|own| field(own, trace))
+                .collect(),
+        )
     };
     html! {
         <>
@@ -56,8 +86,17 @@ pub fn source(shown: &Shown<'_>) -> Html {
         Location::ArchiveMembers { members } => members.join(", "),
         Location::Unknown { reason } => reason.clone(),
     };
-    let notes = shown.limitations.iter().map(|own| pair("Note", text(own).into()));
-    section("Source".into(), [pair("In the file", text(&place).into())].into_iter().chain(notes).collect())
+    let notes = shown
+        .limitations
+        .iter()
+        .map(|own| pair("Note", text(own).into()));
+    section(
+        "Source".into(),
+        [pair("In the file", text(&place).into())]
+            .into_iter()
+            .chain(notes)
+            .collect(),
+    )
 }
 
 fn section(title: String, pairs: Vec<Html>) -> Html {

@@ -21,12 +21,23 @@ pub fn Messages(Props { read, trace }: &Props) -> Html {
     let (open, limit) = (use_state(|| None), use_state(|| AT_A_TIME));
     let messages = &read.shown.messages;
     let item = |(at, message): (usize, &ShownDatagram<'_>)| {
-        let (is_open, open, is_sent) = (*open == Some(at), open.setter(), message.direction == "sent");
-        let start = message.payload.text.as_deref().filter(|own| !own.is_empty());
-        let start =
-            start.map_or(wording::name(&message.kind), |own| text(&own[..own.floor_char_boundary(200)]));
-        let clock =
-            message.time.as_deref().map(|time| text(time.split_once('T').map_or(time, |(_, clock)| clock)));
+        let (is_open, open, is_sent) = (
+            *open == Some(at),
+            open.setter(),
+            message.direction == "sent",
+        );
+        let start = message
+            .payload
+            .text
+            .as_deref()
+            .filter(|own| !own.is_empty());
+        let start = start.map_or(wording::name(&message.kind), |own| {
+            text(&own[..own.floor_char_boundary(200)])
+        });
+        let clock = message
+            .time
+            .as_deref()
+            .map(|time| text(time.split_once('T').map_or(time, |(_, clock)| clock)));
         html! {
             <li>
                 <button aria-expanded={is_open.to_string()} onclick={move |_| open.set((!is_open).then_some(at))}>

@@ -49,12 +49,18 @@ pub struct Props {
 }
 
 #[component]
-pub fn Record(&Props { ordinal, ref schema }: &Props) -> Html {
+pub fn Record(
+    &Props {
+        ordinal,
+        ref schema,
+    }: &Props,
+) -> Html {
     let shell = use_shell();
     let (tab, traced) = (use_state_eq(|| Tab::Headers), use_state_eq(String::new));
     let capture = shell.capture.clone();
-    let reading =
-        use_task(Some((ordinal, schema.clone())), |(ordinal, schema), _| read(capture, ordinal, schema));
+    let reading = use_task(Some((ordinal, schema.clone())), |(ordinal, schema), _| {
+        read(capture, ordinal, schema)
+    });
     let trace = {
         let (tab, traced) = (tab.setter(), traced.setter());
         Callback::from(move |value| {
@@ -64,7 +70,11 @@ pub fn Record(&Props { ordinal, ref schema }: &Props) -> Html {
     };
     let closing = shell.clone();
     let is_protobuf = |read: &Shared<Read>| {
-        read.shown.request.iter().chain(&read.shown.response).any(|own| own.messages.is_some())
+        read.shown
+            .request
+            .iter()
+            .chain(&read.shown.response)
+            .any(|own| own.messages.is_some())
     };
     let takes_schema = reading.value.as_ref().is_some_and(is_protobuf);
     let close = html! {
@@ -91,8 +101,10 @@ pub fn Record(&Props { ordinal, ref schema }: &Props) -> Html {
                 Tab::Trace => html! { <Trace value={(*traced).clone()} {trace} /> },
             };
             // A trace stays while its records are opened in turn.
-            let key =
-                format!("{current} {:?}", (kinds[current] != Tab::Trace).then(|| read.shown.row.ordinal()));
+            let key = format!(
+                "{current} {:?}",
+                (kinds[current] != Tab::Trace).then(|| read.shown.row.ordinal())
+            );
             html! {
                 <>
                     <header>{headline(&read.shown)}{close}</header>
@@ -117,34 +129,65 @@ pub fn Record(&Props { ordinal, ref schema }: &Props) -> Html {
 async fn read(
     capture: Shared<Capture>,
     ordinal: u64,
-    Schema { files, message_type }: Schema,
+    Schema {
+        files,
+        message_type,
+    }: Schema,
 ) -> Result<Read> {
     let message_type = Some(message_type).filter(|own| !own.is_empty());
     // Under names of their own, so that none can take the capture's place.
-    let files: Vec<_> =
-        files.into_iter().map(|file| Input { name: format!("schema/{}", file.name), ..file }).collect();
+    let files: Vec<_> = files
+        .into_iter()
+        .map(|file| Input {
+            name: format!("schema/{}", file.name),
+            ..file
+        })
+        .collect();
     let (mut untyped, mut refusal) = (None, None);
     for file in &files {
-        let schema =
-            Some(SchemaChoice { descriptor_set_path: file.name.clone(), message_type: message_type.clone() });
+        let schema = Some(SchemaChoice {
+            descriptor_set_path: file.name.clone(),
+            message_type: message_type.clone(),
+        });
         match capture
             .answer(Query::Record { ordinal, schema }, &files)
             .await
             .and_then(|own| own.parse::<Shown>())
         {
             Ok(shown)
-                if shown.request.iter().chain(&shown.response).any(|own| own.message_type.is_some()) =>
+                if shown
+                    .request
+                    .iter()
+                    .chain(&shown.response)
+                    .any(|own| own.message_type.is_some()) =>
             {
-                return Ok(Read { shown, refusal: None });
+                return Ok(Read {
+                    shown,
+                    refusal: None,
+                });
             }
             Ok(shown) => untyped = Some(shown),
             Err(error) => {
-                refusal = Some(error.remedy("Add the files that it imports, or correct it and add it again."))
+                refusal = Some(
+                    error.remedy("Add the files that it imports, or correct it and add it again."),
+                )
             }
         }
     }
-    let plain = || capture.ask(Query::Record { ordinal, schema: None });
-    Ok(Read { shown: if let Some(shown) = untyped { shown } else { plain().await? }, refusal })
+    let plain = || {
+        capture.ask(Query::Record {
+            ordinal,
+            schema: None,
+        })
+    };
+    Ok(Read {
+        shown: if let Some(shown) = untyped {
+            shown
+        } else {
+            plain().await?
+        },
+        refusal,
+    })
 }
 
 fn tabs_of(shown: &Shown<'_>) -> impl Iterator<Item = (Tab, &'static str)> {
@@ -154,14 +197,22 @@ fn tabs_of(shown: &Shown<'_>) -> impl Iterator<Item = (Tab, &'static str)> {
         (
             Tab::Body(Side::Request),
             "Payload",
-            shown.request.as_ref().is_some_and(|own| body::is_there(&own.body)),
+            shown
+                .request
+                .as_ref()
+                .is_some_and(|own| body::is_there(&own.body)),
         ),
-        (Tab::Body(Side::Response), "Response", shown.response.is_some()),
+        (
+            Tab::Body(Side::Response),
+            "Response",
+            shown.response.is_some(),
+        ),
         (Tab::Messages, "Messages", !shown.messages.is_empty()),
         (Tab::Timing, "Timing", !shown.phases.is_empty()),
         (Tab::Trace, "Trace", true),
     ];
-    tabs.into_iter().filter_map(|(tab, name, is_there)| is_there.then_some((tab, name)))
+    tabs.into_iter()
+        .filter_map(|(tab, name, is_there)| is_there.then_some((tab, name)))
 }
 
 fn headline(shown: &Shown<'_>) -> Html {
@@ -179,7 +230,11 @@ fn headline(shown: &Shown<'_>) -> Html {
 }
 
 fn reported(shown: &Shown<'_>, trace: Callback<String>) -> Html {
-    let json = shown.reported.as_ref().map(|own| bodies::indent(own.get())).unwrap_or_default();
+    let json = shown
+        .reported
+        .as_ref()
+        .map(|own| bodies::indent(own.get()))
+        .unwrap_or_default();
     html! { <><Tree json={AttrValue::from(json)} {trace} />{fields::source(shown)}</> }
 }
 
@@ -189,7 +244,9 @@ fn CopyCurl(&Props { ordinal, .. }: &Props) -> Html {
     let (copying, onclick) = use_action(move |_| async move {
         let command = capture.answer(Query::Curl(ordinal), &[]).await?.text();
         let written = JsFuture::from(window().navigator().clipboard().write_text(&command)).await;
-        written.map(drop).map_err(|_| Error::new(Code::AccessDenied, "the browser refused the clipboard", ""))
+        written
+            .map(drop)
+            .map_err(|_| Error::new(Code::AccessDenied, "the browser refused the clipboard", ""))
     });
     let (label, title) = match (&copying.status, copying.value) {
         (Status::Failed(error), _) => ("Not copied", Some(text(&error.message))),

@@ -26,19 +26,34 @@ pub struct Props {
 pub fn Trace(Props { value, trace }: &Props) -> Html {
     let (shell, input) = (use_shell(), use_node_ref());
     let capture = shell.capture.clone();
-    let tracing = use_task(Some(value.clone()).filter(|own| !own.is_empty()), |value, progress| async move {
-        let request = operations::Trace { capture_path: capture.path(), value, reveal: false };
-        capture.run(Request::Trace(request), progress).await?.parse::<Trail>()
-    });
+    let tracing = use_task(
+        Some(value.clone()).filter(|own| !own.is_empty()),
+        |value, progress| async move {
+            let request = operations::Trace {
+                capture_path: capture.path(),
+                value,
+                reveal: false,
+            };
+            capture
+                .run(Request::Trace(request), progress)
+                .await?
+                .parse::<Trail>()
+        },
+    );
     let typed = use_state(|| value.clone());
     let onsubmit = {
         let input = input.clone();
         trace.reform(move |event: SubmitEvent| {
             event.prevent_default();
-            input.cast::<HtmlInputElement>().map(|input| input.value()).unwrap_or_default()
+            input
+                .cast::<HtmlInputElement>()
+                .map(|input| input.value())
+                .unwrap_or_default()
         })
     };
-    let found = tracing.value.filter(|_| matches!(tracing.status, Status::Idle));
+    let found = tracing
+        .value
+        .filter(|_| matches!(tracing.status, Status::Idle));
     html! {
         <>
             <form class="row facts" {onsubmit}>

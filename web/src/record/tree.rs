@@ -18,8 +18,10 @@ pub struct Props {
 #[component]
 pub fn Tree(Props { json, trace }: &Props) -> Html {
     let (folded, limit) = (use_state(BTreeSet::new), use_state(|| LINES_AT_A_TIME));
-    let mut lines =
-        json.lines().map(|line| (line.len() - line.trim_start().len(), line.trim_start())).enumerate();
+    let mut lines = json
+        .lines()
+        .map(|line| (line.len() - line.trim_start().len(), line.trim_start()))
+        .enumerate();
     let mut rows = Vec::new();
     while rows.len() < *limit
         && let Some((at, (indent, line))) = lines.next()
@@ -59,12 +61,17 @@ pub fn Tree(Props { json, trace }: &Props) -> Html {
 
 /// A member's name, in its quotes, and what follows it.
 fn split(line: &str) -> (Option<&str>, &str) {
-    let member = afterwire_core::json::string_length(line.as_bytes()).map(|length| line.split_at(length));
-    member.and_then(|(key, rest)| Some((Some(key), rest.strip_prefix(": ")?))).unwrap_or((None, line))
+    let member =
+        afterwire_core::json::string_length(line.as_bytes()).map(|length| line.split_at(length));
+    member
+        .and_then(|(key, rest)| Some((Some(key), rest.strip_prefix(": ")?)))
+        .unwrap_or((None, line))
 }
 
 fn scalar(value: &str, trace: &Callback<String>) -> Html {
-    let (value, comma) = value.strip_suffix(',').map_or((value, ""), |value| (value, ","));
+    let (value, comma) = value
+        .strip_suffix(',')
+        .map_or((value, ""), |value| (value, ","));
     let (class, meant) = match value.bytes().next() {
         Some(b'"') => ("string", serde_json::from_str(value).unwrap_or_default()),
         Some(b'-' | b'0'..=b'9') => ("number", value.to_owned()),

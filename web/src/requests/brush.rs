@@ -28,8 +28,9 @@ pub fn Brush(Props { selected, window }: &Props) -> Html {
     let choose = {
         let shell = shell.clone();
         Callback::from(move |shares: Option<[f64; 2]>| {
-            let shares =
-                shares.map(ordered).filter(|&[from, to]| to - from >= LEAST_SHARE && to - from < 1.0);
+            let shares = shares
+                .map(ordered)
+                .filter(|&[from, to]| to - from >= LEAST_SHARE && to - from < 1.0);
             shell.change(move |state| {
                 state.selection.window_ms = shares.map(|own| own.map(|share| share * span))
             });
@@ -38,9 +39,12 @@ pub fn Brush(Props { selected, window }: &Props) -> Html {
     let pointer = |act: fn(Option<[f64; 2]>, f64) -> Option<[f64; 2]>| {
         let (strip, drag) = (strip.clone(), drag.clone());
         move |event: PointerEvent| {
-            let Some(strip) = strip.cast::<Element>() else { return };
+            let Some(strip) = strip.cast::<Element>() else {
+                return;
+            };
             let bounds = strip.get_bounding_client_rect();
-            let share = ((f64::from(event.client_x()) - bounds.left()) / bounds.width()).clamp(0.0, 1.0);
+            let share =
+                ((f64::from(event.client_x()) - bounds.left()) / bounds.width()).clamp(0.0, 1.0);
             if let Some(next) = act(*drag, share) {
                 drop(strip.set_pointer_capture(event.pointer_id()));
                 drag.set(Some(next));
@@ -55,17 +59,28 @@ pub fn Brush(Props { selected, window }: &Props) -> Html {
         }
     };
 
-    let shares = drag.map(ordered).or(window.map(|own| own.map(|time| time / span)));
+    let shares = drag
+        .map(ordered)
+        .or(window.map(|own| own.map(|time| time / span)));
     let [from, to] = shares.unwrap_or([0.0, 1.0]);
     let slider = |label: &'static str, own: f64, other: f64| {
-        let oninput =
-            choose.reform(move |event| value(&event).parse().ok().map(|own: f64| [own / 100.0, other]));
+        let oninput = choose.reform(move |event| {
+            value(&event)
+                .parse()
+                .ok()
+                .map(|own: f64| [own / 100.0, other])
+        });
         html! {
             <input class="unseen" type="range" aria-label={label} aria-valuetext={duration(own * span)}
                 value={(own * 100.0).round().to_string()} {oninput} />
         }
     };
-    let most = selected.density.iter().map(|bin| bin.count).max().unwrap_or(0) as f64;
+    let most = selected
+        .density
+        .iter()
+        .map(|bin| bin.count)
+        .max()
+        .unwrap_or(0) as f64;
     html! {
         <div class="brush">
             <div class="strip" ref={strip.clone()} {onpointerup} title="Drag to pick a stretch of time"

@@ -30,8 +30,11 @@ pub struct Props {
 #[component]
 pub fn FilterBox(Props { text, fault }: &Props) -> Html {
     let shell = use_shell();
-    let (typed, is_open, active) =
-        (use_state_eq(String::new), use_state_eq(|| false), use_state_eq(|| None::<usize>));
+    let (typed, is_open, active) = (
+        use_state_eq(String::new),
+        use_state_eq(|| false),
+        use_state_eq(|| None::<usize>),
+    );
     let pause = use_mut_ref(|| None::<(String, Timeout)>);
     {
         let (typed, pause) = (typed.setter(), pause.clone());
@@ -45,8 +48,12 @@ pub fn FilterBox(Props { text, fault }: &Props) -> Html {
         });
     }
     let change = {
-        let (shell, typed, is_open, active) =
-            (shell.clone(), typed.setter(), is_open.setter(), active.setter());
+        let (shell, typed, is_open, active) = (
+            shell.clone(),
+            typed.setter(),
+            is_open.setter(),
+            active.setter(),
+        );
         Callback::from(move |text: String| {
             let (shell, filter) = (shell.clone(), text.clone());
             let apply = move || shell.change(move |state| state.selection.filter = filter);
@@ -64,20 +71,35 @@ pub fn FilterBox(Props { text, fault }: &Props) -> Html {
     };
     let (before, word) = typed.split_at(typed.rfind([' ', '(']).map_or(0, |at| at + 1));
     let (sign, word) = word.split_at(usize::from(word.starts_with('-')));
-    let offers = if *is_open { suggest(word, contents) } else { Vec::new() };
+    let offers = if *is_open {
+        suggest(word, contents)
+    } else {
+        Vec::new()
+    };
     let completed: Vec<_> = offers
         .iter()
-        .map(|offer| format!("{before}{sign}{offer}{}", if offer.ends_with(':') { "" } else { " " }))
+        .map(|offer| {
+            format!(
+                "{before}{sign}{offer}{}",
+                if offer.ends_with(':') { "" } else { " " }
+            )
+        })
         .collect();
     let onkeydown = {
-        let (is_open, active, change, completed) =
-            (is_open.clone(), active.clone(), change.clone(), completed.clone());
+        let (is_open, active, change, completed) = (
+            is_open.clone(),
+            active.clone(),
+            change.clone(),
+            completed.clone(),
+        );
         move |event: KeyboardEvent| {
             let (count, chosen) = (completed.len(), active.and_then(|at| completed.get(at)));
             match (&*event.key(), chosen) {
                 ("ArrowDown", _) if count == 0 => is_open.set(true),
                 ("ArrowDown", _) => active.set(Some(active.map_or(0, |at| (at + 1) % count))),
-                ("ArrowUp", _) if count > 0 => active.set(Some((active.unwrap_or(0) + count - 1) % count)),
+                ("ArrowUp", _) if count > 0 => {
+                    active.set(Some((active.unwrap_or(0) + count - 1) % count))
+                }
                 ("Enter" | "Tab", Some(text)) => change.emit(text.clone()),
                 ("Escape", _) if count > 0 => is_open.set(false),
                 ("Enter" | "Escape", _) => focus(document().get_element_by_id("table")),
@@ -115,7 +137,9 @@ pub fn FilterBox(Props { text, fault }: &Props) -> Html {
 /// Keys that start with `word`, then terms that have it.
 fn suggest(word: &str, contents: &Contents) -> Vec<String> {
     let word = word.to_lowercase();
-    let (key, part) = word.split_once(':').map_or((None, &*word), |(key, part)| (Some(key), part));
+    let (key, part) = word
+        .split_once(':')
+        .map_or((None, &*word), |(key, part)| (Some(key), part));
     let keys = contents
         .keys
         .iter()
@@ -123,10 +147,18 @@ fn suggest(word: &str, contents: &Contents) -> Vec<String> {
         .map(|name| format!("{name}:"));
     let fits = |term: &&str| {
         let (own_key, value) = term.split_once(':').unwrap_or_default();
-        let has_part = value.to_lowercase().contains(part) || (key.is_none() && own_key.starts_with(part));
+        let has_part =
+            value.to_lowercase().contains(part) || (key.is_none() && own_key.starts_with(part));
         key.is_none_or(|key| key == own_key) && has_part && !term.eq_ignore_ascii_case(&word)
     };
-    let examples = EXAMPLES.into_iter().filter(|_| contents.format != Format::Qlog);
-    let terms = examples.chain(contents.suggestions.iter().map(String::as_str)).filter(fits);
-    keys.take(SUGGESTED / 2).chain(terms.map(str::to_owned)).take(SUGGESTED).collect()
+    let examples = EXAMPLES
+        .into_iter()
+        .filter(|_| contents.format != Format::Qlog);
+    let terms = examples
+        .chain(contents.suggestions.iter().map(String::as_str))
+        .filter(fits);
+    keys.take(SUGGESTED / 2)
+        .chain(terms.map(str::to_owned))
+        .take(SUGGESTED)
+        .collect()
 }

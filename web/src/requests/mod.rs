@@ -40,15 +40,24 @@ pub struct Props {
 pub fn Requests(Props { selection, record }: &Props) -> Html {
     let shell = use_shell();
     let capture = shell.capture.clone();
-    let selecting =
-        use_task(Some(selection.clone()), |selection, progress| select(capture, selection, progress));
+    let selecting = use_task(Some(selection.clone()), |selection, progress| {
+        select(capture, selection, progress)
+    });
     let (capture, shown) = (shell.capture.clone(), selection.clone());
     let (exporting, export) = use_action(|progress| export(capture, shown, progress));
 
     let is_traffic = shell.capture.contents.format != Format::Qlog;
-    let error = if let Status::Failed(error) = &selecting.status { Some(error) } else { None };
-    let fault =
-        error.map(|error| AttrValue::from(format!("The {}. {}", error.message, error.remediation.action)));
+    let error = if let Status::Failed(error) = &selecting.status {
+        Some(error)
+    } else {
+        None
+    };
+    let fault = error.map(|error| {
+        AttrValue::from(format!(
+            "The {}. {}",
+            error.message, error.remediation.action
+        ))
+    });
     html! {
         <div class="requests">
             <div class="toolbar">
@@ -75,7 +84,11 @@ pub fn Requests(Props { selection, record }: &Props) -> Html {
 }
 
 /// A step at a time, so that a slow search gives way to the next keystroke.
-async fn select(capture: Shared<Capture>, selection: Selection, progress: Callback<f64>) -> Result<Selected> {
+async fn select(
+    capture: Shared<Capture>,
+    selection: Selection,
+    progress: Callback<f64>,
+) -> Result<Selected> {
     loop {
         match capture.ask(Query::Select(selection.clone())).await? {
             Selecting::Partly(share) => progress.emit(share),
@@ -88,25 +101,50 @@ async fn export(capture: Shared<Capture>, shown: Selection, progress: Callback<f
     // No filter says what a window does.
     let filter = match shown.window_ms {
         Some(_) => {
-            let lines: Vec<Line> =
-                capture.ask(Query::Lines { offset: 0, limit: capture.contents.records }).await?;
-            terms::ordinals(&lines.iter().map(|line| line.row.ordinal()).collect::<Vec<_>>())
+            let lines: Vec<Line> = capture
+                .ask(Query::Lines {
+                    offset: 0,
+                    limit: capture.contents.records,
+                })
+                .await?;
+            terms::ordinals(
+                &lines
+                    .iter()
+                    .map(|line| line.row.ordinal())
+                    .collect::<Vec<_>>(),
+            )
         }
         None => shown.filter,
     };
-    let request = Request::Export(Export { capture_path: capture.path(), filter, reveal: false });
+    let request = Request::Export(Export {
+        capture_path: capture.path(),
+        filter,
+        reveal: false,
+    });
     let file = capture.run(request, progress).await?.file();
-    file.iter().for_each(|file| download(&format!("{}.export.har", capture.input.stem()), file));
+    file.iter()
+        .for_each(|file| download(&format!("{}.export.har", capture.input.stem()), file));
     Ok(())
 }
 
 fn shortcut(shell: &Shell, filter: &str, name: &'static str, term: &'static str) -> Html {
     let is_on = filter.split(' ').any(|word| word == term);
-    let filter = if !is_on && has_bare_or(filter) { format!("({filter})") } else { filter.to_owned() };
+    let filter = if !is_on && has_bare_or(filter) {
+        format!("({filter})")
+    } else {
+        filter.to_owned()
+    };
     // A call has one type, so choosing another takes the last one out.
     let is_type = |word: &str| word != "is:failed" && SHORTCUTS.iter().any(|&(_, own)| own == word);
-    let kept = filter.split(' ').filter(|&word| word != term && !(is_type(term) && is_type(word)));
-    let changed = kept.chain((!is_on).then_some(term)).collect::<Vec<_>>().join(" ").trim().to_owned();
+    let kept = filter
+        .split(' ')
+        .filter(|&word| word != term && !(is_type(term) && is_type(word)));
+    let changed = kept
+        .chain((!is_on).then_some(term))
+        .collect::<Vec<_>>()
+        .join(" ")
+        .trim()
+        .to_owned();
     let onclick = shell.on(move |state| state.selection.filter = changed);
     html! { <button class="chip" aria-pressed={is_on.to_string()} {onclick}>{name}</button> }
 }

@@ -35,19 +35,41 @@ pub fn cells(line: &Line, extent: [f64; 2]) -> Html {
         Row::Event(event) => {
             let name = event.name.as_deref().unwrap_or_default();
             let (category, kind) = name.split_once(':').unwrap_or(("", name));
-            let time = line.start_ms.map(|own| format!("{own:.1} ms")).unwrap_or_default();
-            (OF_EVENTS, vec![ordinal, named(kind, category), time.into(), waterfall(line, extent)])
+            let time = line
+                .start_ms
+                .map(|own| format!("{own:.1} ms"))
+                .unwrap_or_default();
+            (
+                OF_EVENTS,
+                vec![
+                    ordinal,
+                    named(kind, category),
+                    time.into(),
+                    waterfall(line, extent),
+                ],
+            )
         }
         Row::Call(call) => {
             let (host, path) = split_url(call.url.as_deref().unwrap_or_default());
-            let media_type =
-                call.mime_type.as_deref().and_then(|own| own.split(';').next()?.rsplit('/').next());
+            let media_type = call
+                .mime_type
+                .as_deref()
+                .and_then(|own| own.split(';').next()?.rsplit('/').next());
             let cells = vec![
                 ordinal,
-                if call.status.is_some() || line.failed { status(call.status) } else { Html::default() },
+                if call.status.is_some() || line.failed {
+                    status(call.status)
+                } else {
+                    Html::default()
+                },
                 text(call.method.as_deref().unwrap_or_default()).into(),
                 named(path, host),
-                text(media_type.filter(|&own| own != "x-unknown").unwrap_or_default()).into(),
+                text(
+                    media_type
+                        .filter(|&own| own != "x-unknown")
+                        .unwrap_or_default(),
+                )
+                .into(),
                 line.size.map(wording::size).unwrap_or_default().into(),
                 duration(call.time_ms).into(),
                 waterfall(line, extent),
@@ -67,12 +89,22 @@ fn named(name: &str, owner: &str) -> Html {
 }
 
 fn waterfall(line: &Line, [from, to]: [f64; 2]) -> Html {
-    let Some((start, end)) = line.start_ms.zip(line.end_ms()) else { return Html::default() };
-    let phases = PHASES.into_iter().zip(line.phases_ms).filter(|&(_, own)| own > 0.0);
-    let title: Vec<_> =
-        phases.clone().map(|(name, own)| format!("{name} {}", duration(Some(own.into())))).collect();
-    let style =
-        format!("left:{};width:{}", percent(start - from, to - from), percent(end - start, to - from));
+    let Some((start, end)) = line.start_ms.zip(line.end_ms()) else {
+        return Html::default();
+    };
+    let phases = PHASES
+        .into_iter()
+        .zip(line.phases_ms)
+        .filter(|&(_, own)| own > 0.0);
+    let title: Vec<_> = phases
+        .clone()
+        .map(|(name, own)| format!("{name} {}", duration(Some(own.into()))))
+        .collect();
+    let style = format!(
+        "left:{};width:{}",
+        percent(start - from, to - from),
+        percent(end - start, to - from)
+    );
     html! {
         <span class="track" title={title.join("\n")}>
             <span class="phases" {style}>

@@ -60,9 +60,13 @@ impl Viewport {
     fn reveal(grid: &NodeRef, position: usize, count: usize) {
         let own = Self::of(grid);
         let (top, gearing) = (position as f64 * ROW, own.gearing(count));
-        let scrolled =
-            own.scrolled.min((top / gearing).floor()).max(((top + ROW - own.height) / gearing).ceil());
-        grid.cast::<Element>().iter().for_each(|grid| grid.set_scroll_top(scrolled as i32));
+        let scrolled = own
+            .scrolled
+            .min((top / gearing).floor())
+            .max(((top + ROW - own.height) / gearing).ceil());
+        grid.cast::<Element>()
+            .iter()
+            .for_each(|grid| grid.set_scroll_top(scrolled as i32));
     }
 }
 
@@ -78,7 +82,10 @@ impl Drawn {
     fn follow(&mut self, in_sight: Range<usize>, are_fetched: bool) -> Self {
         if are_fetched {
             if in_sight.start >= self.rows.end || in_sight.end <= self.rows.start {
-                self.first_key = self.first_key.wrapping_add(in_sight.start).wrapping_sub(self.rows.start);
+                self.first_key = self
+                    .first_key
+                    .wrapping_add(in_sight.start)
+                    .wrapping_sub(self.rows.start);
             }
             self.rows = in_sight;
         }
@@ -87,7 +94,13 @@ impl Drawn {
 }
 
 #[component]
-pub fn Table(Props { selected, selection, record }: &Props) -> Html {
+pub fn Table(
+    Props {
+        selected,
+        selection,
+        record,
+    }: &Props,
+) -> Html {
     let (shell, grid, viewport) = (use_shell(), use_node_ref(), use_state_eq(Viewport::default));
     let measure = {
         let (grid, viewport) = (grid.clone(), viewport.setter());
@@ -105,18 +118,38 @@ pub fn Table(Props { selected, selection, record }: &Props) -> Html {
 
     let (rows, capture) = (viewport.rows(selected.count), shell.capture.clone());
     let pages = (rows.start / PAGE).saturating_sub(1)..rows.end / PAGE + 2;
-    let fetched = use_task(Some((selected.clone(), pages)), |(_, pages), _| async move {
-        let (offset, limit) = (pages.start * PAGE, pages.len() * PAGE);
-        Ok((offset, capture.ask::<Vec<Line>>(Query::Lines { offset, limit }).await?))
-    });
-    let line_at =
-        |at: usize| fetched.value.as_deref().and_then(|(offset, lines)| lines.get(at.checked_sub(*offset)?));
-    let Drawn { rows, first_key } =
-        use_mut_ref(Drawn::default).borrow_mut().follow(rows.clone(), line_at(rows.start).is_some());
+    let fetched = use_task(
+        Some((selected.clone(), pages)),
+        |(_, pages), _| async move {
+            let (offset, limit) = (pages.start * PAGE, pages.len() * PAGE);
+            Ok((
+                offset,
+                capture
+                    .ask::<Vec<Line>>(Query::Lines { offset, limit })
+                    .await?,
+            ))
+        },
+    );
+    let line_at = |at: usize| {
+        fetched
+            .value
+            .as_deref()
+            .and_then(|(offset, lines)| lines.get(at.checked_sub(*offset)?))
+    };
+    let Drawn { rows, first_key } = use_mut_ref(Drawn::default)
+        .borrow_mut()
+        .follow(rows.clone(), line_at(rows.start).is_some());
     let lines: Vec<_> = rows.filter_map(|at| Some((at, line_at(at)?))).collect();
 
-    let columns = if shell.capture.contents.format == Format::Qlog { row::OF_EVENTS } else { row::OF_CALLS };
-    let extent = selection.window_ms.or(selected.extent_ms).unwrap_or_default();
+    let columns = if shell.capture.contents.format == Format::Qlog {
+        row::OF_EVENTS
+    } else {
+        row::OF_CALLS
+    };
+    let extent = selection
+        .window_ms
+        .or(selected.extent_ms)
+        .unwrap_or_default();
     let lag = viewport.scrolled * (viewport.gearing(selected.count) - 1.0);
     let is_open = |line: &Line| Some(line.row.ordinal()) == *record;
     html! {
@@ -146,7 +179,8 @@ fn heading(shell: &Shell, selection: &Selection, (name, class, sort): Column) ->
     let is_sorted = selection.sort == sort;
     let falls = matches!(sort, Some(Sort::Time | Sort::Size)) != selection.reverse;
     let reverse = is_sorted && !selection.reverse;
-    let onclick = shell.on(move |state| (state.selection.sort, state.selection.reverse) = (sort, reverse));
+    let onclick =
+        shell.on(move |state| (state.selection.sort, state.selection.reverse) = (sort, reverse));
     html! {
         <div role="columnheader" {class} aria-sort={is_sorted.then_some(if falls { "descending" } else { "ascending" })}>
             <button {onclick}>{name}</button>
@@ -156,13 +190,21 @@ fn heading(shell: &Shell, selection: &Selection, (name, class, sort): Column) ->
 
 /// Keeps the open record in sight, and gives the handler of the keys that open another.
 #[hook]
-fn use_cursor(grid: &NodeRef, selected: &Shared<Selected>, record: Option<u64>) -> Callback<KeyboardEvent> {
+fn use_cursor(
+    grid: &NodeRef,
+    selected: &Shared<Selected>,
+    record: Option<u64>,
+) -> Callback<KeyboardEvent> {
     let (shell, count) = (use_shell(), selected.count);
     // A held key runs ahead of the record that is open.
     let (cursor, keyed) = (use_mut_ref(|| None::<usize>), use_mut_ref(|| None::<u64>));
     {
-        let (capture, grid, cursor, keyed) =
-            (shell.capture.clone(), grid.clone(), cursor.clone(), keyed.clone());
+        let (capture, grid, cursor, keyed) = (
+            shell.capture.clone(),
+            grid.clone(),
+            cursor.clone(),
+            keyed.clone(),
+        );
         let fresh = use_mut_ref(|| None);
         use_effect_with((selected.clone(), record), move |(selected, record)| {
             let is_new = fresh.replace(Some(selected.clone())).as_ref() != Some(selected);
@@ -170,17 +212,24 @@ fn use_cursor(grid: &NodeRef, selected: &Shared<Selected>, record: Option<u64>) 
                 cursor.take();
                 Viewport::reveal(&grid, 0, count);
             }
-            let Some(ordinal) = record.filter(|&own| keyed.take() != Some(own)) else { return };
+            let Some(ordinal) = record.filter(|&own| keyed.take() != Some(own)) else {
+                return;
+            };
             spawn_local(async move {
                 let position = capture.ask(Query::Position(ordinal)).await.unwrap_or(None);
-                position.iter().for_each(|&position| Viewport::reveal(&grid, position, count));
+                position
+                    .iter()
+                    .for_each(|&position| Viewport::reveal(&grid, position, count));
                 cursor.replace(position);
             });
         });
     }
     let grid = grid.clone();
     Callback::from(move |event: KeyboardEvent| {
-        let (at, page) = (*cursor.borrow(), (Viewport::of(&grid).height / ROW) as usize);
+        let (at, page) = (
+            *cursor.borrow(),
+            (Viewport::of(&grid).height / ROW) as usize,
+        );
         let is_on_grid = event.target_dyn_into::<Element>() == grid.cast();
         let offset = match &*event.key() {
             "Enter" if is_on_grid && record.is_some() => {
@@ -201,8 +250,11 @@ fn use_cursor(grid: &NodeRef, selected: &Shared<Selected>, record: Option<u64>) 
         Viewport::reveal(&grid, offset, count);
         let (shell, keyed) = (shell.clone(), keyed.clone());
         spawn_local(async move {
-            let lines: Vec<Line> =
-                shell.capture.ask(Query::Lines { offset, limit: 1 }).await.unwrap_or_default();
+            let lines: Vec<Line> = shell
+                .capture
+                .ask(Query::Lines { offset, limit: 1 })
+                .await
+                .unwrap_or_default();
             let ordinal = lines.first().map(|line| line.row.ordinal());
             keyed.replace(ordinal);
             shell.change(move |state| state.record = ordinal);

@@ -44,32 +44,60 @@ impl Values {
             && serde_json::from_str::<serde_json::Number>(text).is_ok();
         match text {
             "true" | "false" => self.typed.add(Value::Bool(text == "true"), sampling)?,
-            _ if is_number => self.typed.add(Value::Number(Number::json(text)), sampling)?,
+            _ if is_number => self
+                .typed
+                .add(Value::Number(Number::json(text)), sampling)?,
             _ => self.has_text = true,
         }
         self.as_text.add(text.into(), sampling)
     }
 
     fn schema(&self, components: &Components) -> serde_json::Value {
-        let one = components.schema(if self.has_text { &self.as_text } else { &self.typed });
-        if self.repeats { json!({"type": "array", "items": one}) } else { one }
+        let one = components.schema(if self.has_text {
+            &self.as_text
+        } else {
+            &self.typed
+        });
+        if self.repeats {
+            json!({"type": "array", "items": one})
+        } else {
+            one
+        }
     }
 }
 
 impl<'m> Operation<'m> {
     pub fn new(tools: &'m [Tool<'m>]) -> Self {
         let (security, query, request, responses) = Default::default();
-        Self { tools, security, query, request, is_body_optional: false, responses }
+        Self {
+            tools,
+            security,
+            query,
+            request,
+            is_body_optional: false,
+            responses,
+        }
     }
 
-    pub fn add(&mut self, exchange: &Exchange<'_>, arena: &Arena, sampling: &mut Sampling) -> Result<()> {
-        let (Some(request), Some(line)) = (&exchange.request, exchange.url.as_deref().and_then(Line::of))
-        else {
+    pub fn add(
+        &mut self,
+        exchange: &Exchange<'_>,
+        arena: &Arena,
+        sampling: &mut Sampling,
+    ) -> Result<()> {
+        let (Some(request), Some(line)) = (
+            &exchange.request,
+            exchange.url.as_deref().and_then(Line::of),
+        ) else {
             return Ok(());
         };
         self.security.insert(security::of(request, &line));
         // A word without `=` is as likely a value as a name.
-        let bare: BTreeSet<_> = line.query.split('&').filter(|word| !word.contains('=')).collect();
+        let bare: BTreeSet<_> = line
+            .query
+            .split('&')
+            .filter(|word| !word.contains('='))
+            .collect();
         let mut seen = BTreeSet::new();
         for (name, value) in line
             .parameters()
@@ -83,8 +111,10 @@ impl<'m> Operation<'m> {
             values.add(&value, sampling)?;
         }
         self.is_body_optional |= !add_body(&mut self.request, request.body, arena, sampling)?;
-        let contents =
-            self.responses.entry(exchange.status.filter(|status| (100..600).contains(status))).or_default();
+        let contents = self
+            .responses
+            .entry(exchange.status.filter(|status| (100..600).contains(status)))
+            .or_default();
         exchange
             .response
             .iter()
@@ -94,12 +124,17 @@ impl<'m> Operation<'m> {
     /// The template, with the braces of literal segments escaped.
     pub fn path(&self) -> String {
         let tool = &self.tools[0];
-        let segments = tool.path_template.split('/').skip(1).enumerate().map(|(index, segment)| {
-            match tool.params.iter().any(|own| own.index == index) {
-                true => format!("/{segment}"),
-                false => format!("/{}", segment.replace('{', "%7B").replace('}', "%7D")),
-            }
-        });
+        let segments = tool
+            .path_template
+            .split('/')
+            .skip(1)
+            .enumerate()
+            .map(
+                |(index, segment)| match tool.params.iter().any(|own| own.index == index) {
+                    true => format!("/{segment}"),
+                    false => format!("/{}", segment.replace('{', "%7B").replace('}', "%7D")),
+                },
+            );
         segments.collect()
     }
 
@@ -108,16 +143,29 @@ impl<'m> Operation<'m> {
             .path_template
             .rsplit('/')
             .filter(|segment| !segment.starts_with('{') && words::names_a_kind(segment));
-        let kind = words::singular(literals.next().unwrap_or_default().split('.').next().unwrap_or_default());
+        let kind = words::singular(
+            literals
+                .next()
+                .unwrap_or_default()
+                .split('.')
+                .next()
+                .unwrap_or_default(),
+        );
         for (status, contents) in &self.responses {
-            contents
-                .values()
-                .for_each(|shape| components.note(shape, if *status >= Some(400) { "error" } else { &kind }));
+            contents.values().for_each(|shape| {
+                components.note(shape, if *status >= Some(400) { "error" } else { &kind })
+            });
         }
-        self.request.values().for_each(|shape| components.note(shape, &format!("{kind}_input")));
+        self.request
+            .values()
+            .for_each(|shape| components.note(shape, &format!("{kind}_input")));
     }
 
-    pub fn describe(&self, components: &Components, sampling: &mut Sampling) -> Result<serde_json::Value> {
+    pub fn describe(
+        &self,
+        components: &Components,
+        sampling: &mut Sampling,
+    ) -> Result<serde_json::Value> {
         let (tool, mut parameters) = (&self.tools[0], Vec::new());
         for (position, parameter) in tool.params.iter().enumerate() {
             let mut values = Values::default();
@@ -135,7 +183,9 @@ impl<'m> Operation<'m> {
         let content = |contents: &Contents| -> Map<_, _> {
             contents
                 .iter()
-                .map(|(essence, shape)| (essence.clone(), json!({"schema": components.schema(shape)})))
+                .map(|(essence, shape)| {
+                    (essence.clone(), json!({"schema": components.schema(shape)}))
+                })
                 .collect()
         };
         let responses = self.responses.iter().map(|(status, contents)| {
@@ -147,9 +197,16 @@ impl<'m> Operation<'m> {
             (status.map_or_else(|| "default".to_owned(), |status| status.to_string()), response)
         });
         let requirement = |schemes: &BTreeSet<Scheme>| {
-            schemes.iter().map(|scheme| (scheme.name(), json!([]))).collect::<serde_json::Value>()
+            schemes
+                .iter()
+                .map(|scheme| (scheme.name(), json!([])))
+                .collect::<serde_json::Value>()
         };
-        let operations: Vec<_> = self.tools.iter().filter_map(|tool| tool.operation.as_ref()).collect();
+        let operations: Vec<_> = self
+            .tools
+            .iter()
+            .filter_map(|tool| tool.operation.as_ref())
+            .collect();
         let members = [
             ("operationId", Some(json!(tool.name))),
             ("parameters", (!parameters.is_empty()).then(|| json!(parameters))),
@@ -168,12 +225,20 @@ impl<'m> Operation<'m> {
             ),
             ("x-operations", (!operations.is_empty()).then(|| json!(operations))),
         ];
-        Ok(members.into_iter().filter_map(|(name, value)| Some((name, value?))).collect())
+        Ok(members
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect())
     }
 }
 
 /// Adds a body under its media type, and says whether there was one.
-fn add_body(contents: &mut Contents, body: Body<'_>, arena: &Arena, sampling: &mut Sampling) -> Result<bool> {
+fn add_body(
+    contents: &mut Contents,
+    body: Body<'_>,
+    arena: &Arena,
+    sampling: &mut Sampling,
+) -> Result<bool> {
     let has_fields = body.parameters().iter().next().is_some();
     let Some(essence) = essence(body).filter(|_| body.byte_count() != Some(0) || has_fields) else {
         return Ok(false);
@@ -203,15 +268,25 @@ fn form<'a>(body: Body<'_>, arena: &'a Arena) -> Option<Value<'a>> {
         Content::Text(text) => bodies::form_fields(text.as_bytes(), &media_type),
         _ => Vec::new(),
     };
-    let listed = body.stored.holder.get("params").items().iter().filter_map(|field| {
-        let value = field
-            .member("fileName")
-            .is_none()
-            .then(|| field.get("value").text().unwrap_or_default().into_owned());
-        Some((field.get("name").text()?.into_owned(), value))
-    });
+    let listed = body
+        .stored
+        .holder
+        .get("params")
+        .items()
+        .iter()
+        .filter_map(|field| {
+            let value = field
+                .member("fileName")
+                .is_none()
+                .then(|| field.get("value").text().unwrap_or_default().into_owned());
+            Some((field.get("name").text()?.into_owned(), value))
+        });
     let mut fields = BTreeMap::<String, Vec<Value<'a>>>::new();
-    for (name, value) in if parsed.is_empty() { listed.collect() } else { parsed } {
+    for (name, value) in if parsed.is_empty() {
+        listed.collect()
+    } else {
+        parsed
+    } {
         fields
             .entry(name)
             .or_default()
@@ -220,7 +295,11 @@ fn form<'a>(body: Body<'_>, arena: &'a Arena) -> Option<Value<'a>> {
     let members = fields.iter().map(|(name, values)| {
         Member::new(
             arena.alloc_str(name),
-            if let [only] = values[..] { only } else { Value::array(arena, values.iter().copied()) },
+            if let [only] = values[..] {
+                only
+            } else {
+                Value::array(arena, values.iter().copied())
+            },
         )
     });
     (!fields.is_empty()).then(|| Value::object(arena, members))

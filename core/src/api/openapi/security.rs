@@ -34,8 +34,10 @@ impl Scheme {
 }
 
 pub(super) fn of(request: &Message<'_>, line: &Line<'_>) -> BTreeSet<Scheme> {
-    let (mut schemes, mut cookies) =
-        (BTreeSet::new(), Vec::from_iter(request.cookies.iter().filter_map(|cookie| cookie.name)));
+    let (mut schemes, mut cookies) = (
+        BTreeSet::new(),
+        Vec::from_iter(request.cookies.iter().filter_map(|cookie| cookie.name)),
+    );
     for field in request.headers.iter() {
         let name = field.name.unwrap_or_default().to_ascii_lowercase();
         match (&*name, field.credential) {
@@ -47,19 +49,28 @@ pub(super) fn of(request: &Message<'_>, line: &Line<'_>) -> BTreeSet<Scheme> {
             ("cookie", Some(Credential::CookieNames(names))) => {
                 cookies.extend(names.split("; ").map(Cow::Borrowed))
             }
-            _ => schemes
-                .extend((name == "authorization" || is_key(&name)).then_some(Scheme::Key("header", name))),
+            _ => schemes.extend(
+                (name == "authorization" || is_key(&name)).then_some(Scheme::Key("header", name)),
+            ),
         }
     }
     // Most cookies have nothing to do with who is asking.
     let is_session = |name: &Cow<'_, str>| {
-        let has = |marks: &[&str]| marks.iter().any(|mark| name.to_ascii_lowercase().contains(mark));
+        let has = |marks: &[&str]| {
+            marks
+                .iter()
+                .any(|mark| name.to_ascii_lowercase().contains(mark))
+        };
         has(&["sess", "sid", "auth", "token", "jwt", "login"])
             && !has(&["csrf", "xsrf"])
             && !super::shape::is_data(name)
     };
-    schemes
-        .extend(cookies.into_iter().filter(is_session).map(|name| Scheme::Key("cookie", name.into_owned())));
+    schemes.extend(
+        cookies
+            .into_iter()
+            .filter(is_session)
+            .map(|name| Scheme::Key("cookie", name.into_owned())),
+    );
     schemes.extend(
         line.parameters()
             .filter(|(name, _)| is_key(name))
@@ -70,7 +81,14 @@ pub(super) fn of(request: &Message<'_>, line: &Line<'_>) -> BTreeSet<Scheme> {
 
 fn is_key(name: &str) -> bool {
     let name = words::sanitized(name).replace('_', "");
-    ["apikey", "apitoken", "authtoken", "accesstoken", "privatetoken", "subscriptionkey"]
-        .iter()
-        .any(|ending| name.ends_with(ending))
+    [
+        "apikey",
+        "apitoken",
+        "authtoken",
+        "accesstoken",
+        "privatetoken",
+        "subscriptionkey",
+    ]
+    .iter()
+    .any(|ending| name.ends_with(ending))
 }

@@ -23,12 +23,54 @@ const FORMATS: &[(&str, Has)] = &[
     ("date-time", |text| {
         matches!(
             text.as_bytes(),
-            [_, _, _, _, b'-', _, _, b'-', _, _, b'T', _, _, b':', _, _, b':', .., b'Z']
-                | [_, _, _, _, b'-', _, _, b'-', _, _, b'T', _, _, b':', _, _, b':', .., b':', _, _]
+            [
+                _,
+                _,
+                _,
+                _,
+                b'-',
+                _,
+                _,
+                b'-',
+                _,
+                _,
+                b'T',
+                _,
+                _,
+                b':',
+                _,
+                _,
+                b':',
+                ..,
+                b'Z'
+            ] | [
+                _,
+                _,
+                _,
+                _,
+                b'-',
+                _,
+                _,
+                b'-',
+                _,
+                _,
+                b'T',
+                _,
+                _,
+                b':',
+                _,
+                _,
+                b':',
+                ..,
+                b':',
+                _,
+                _
+            ]
         ) && text.parse::<jiff::Timestamp>().is_ok()
     }),
     ("uri", |text| {
-        (text.starts_with("http://") || text.starts_with("https://")) && crate::formats::is_uri(text)
+        (text.starts_with("http://") || text.starts_with("https://"))
+            && crate::formats::is_uri(text)
     }),
     ("email", |text| {
         text.split_once('@').is_some_and(|(user, host)| {
@@ -89,19 +131,23 @@ impl Shape {
             }
             Value::Object(_) => {
                 let is_first = self.object.is_none();
-                return self.object.get_or_insert_default().add(value, is_first, sampling);
+                return self
+                    .object
+                    .get_or_insert_default()
+                    .add(value, is_first, sampling);
             }
             Value::Bytes(_) => self.add_string(Some("binary")),
             _ if self.string == Some(None) => {}
-            _ => self.add_string(
-                value
-                    .text()
-                    .and_then(|text| FORMATS.iter().find(|(_, has)| has(&text)).map(|&(name, _)| name)),
-            ),
+            _ => self.add_string(value.text().and_then(|text| {
+                FORMATS
+                    .iter()
+                    .find(|(_, has)| has(&text))
+                    .map(|&(name, _)| name)
+            })),
         }
         if sampling.keeps_examples && self.example.is_none() && !value.is_null() {
-            self.example =
-                crate::json::from_tree(value).filter(|_| value.text().is_none_or(|text| text.len() <= 200));
+            self.example = crate::json::from_tree(value)
+                .filter(|_| value.text().is_none_or(|text| text.len() <= 200));
         }
         Ok(())
     }
@@ -115,9 +161,19 @@ impl Shape {
         self.is_open |= other.is_open;
         (self.null, self.boolean) = (self.null || other.null, self.boolean || other.boolean);
         (self.integer, self.number) = (self.integer || other.integer, self.number || other.number);
-        other.string.into_iter().for_each(|format| self.add_string(format));
-        other.array.iter().for_each(|items| self.array.get_or_insert_default().join(items));
-        other.object.iter().for_each(|object| self.object.get_or_insert_with(|| object.clone()).join(object));
+        other
+            .string
+            .into_iter()
+            .for_each(|format| self.add_string(format));
+        other
+            .array
+            .iter()
+            .for_each(|items| self.array.get_or_insert_default().join(items));
+        other.object.iter().for_each(|object| {
+            self.object
+                .get_or_insert_with(|| object.clone())
+                .join(object)
+        });
         self.example = self.example.take().or_else(|| other.example.clone());
     }
 
@@ -128,7 +184,10 @@ impl Shape {
             .map(|items| items.signature())
             .filter(|items| !items.is_empty())
             .map(|items| format!("[{items}]"));
-        items.into_iter().chain(self.object.as_ref().map(|object| object.signature())).collect()
+        items
+            .into_iter()
+            .chain(self.object.as_ref().map(|object| object.signature()))
+            .collect()
     }
 }
 
@@ -145,11 +204,15 @@ impl Object {
                 && !is_data(&name)
             {
                 sampling.budget.charge(name.len() + 768)?;
-                self.members.insert(name.to_string(), (is_first, Shape::default()));
+                self.members
+                    .insert(name.to_string(), (is_first, Shape::default()));
             }
             match self.members.get_mut(&*name) {
                 Some((_, shape)) => shape.add(member.value, sampling)?,
-                None => self.others.get_or_insert_default().add(member.value, sampling)?,
+                None => self
+                    .others
+                    .get_or_insert_default()
+                    .add(member.value, sampling)?,
             }
         }
         Ok(())
@@ -162,16 +225,26 @@ impl Object {
             *is_required &= also_required;
             shape.join(more);
         }
-        other.others.iter().for_each(|more| self.others.get_or_insert_default().join(more));
+        other
+            .others
+            .iter()
+            .for_each(|more| self.others.get_or_insert_default().join(more));
     }
 
     /// Its names at every depth. Objects with the same ones are taken for one type.
     fn signature(&self) -> String {
-        let members = self.members.iter().map(|(name, (_, shape))| format!("{name:?}{}", shape.signature()));
+        let members = self
+            .members
+            .iter()
+            .map(|(name, (_, shape))| format!("{name:?}{}", shape.signature()));
         format!(
             "{{{}}}",
             members
-                .chain(self.others.iter().map(|others| format!("*{}", others.signature())))
+                .chain(
+                    self.others
+                        .iter()
+                        .map(|others| format!("*{}", others.signature()))
+                )
                 .collect::<String>()
         )
     }
@@ -195,13 +268,19 @@ impl Components {
     pub fn note(&mut self, shape: &Shape, hint: &str) {
         shape.array.iter().for_each(|items| self.note(items, hint));
         let Some(object) = &shape.object else { return };
-        let has_identity = ["id", "name"].iter().any(|name| object.members.contains_key(*name));
+        let has_identity = ["id", "name"]
+            .iter()
+            .any(|name| object.members.contains_key(*name));
         for (name, (_, inner)) in &object.members {
             let is_wrapper = !has_identity
-                && ["data", "results", "result", "items", "content", "value"].contains(&name.as_str());
+                && ["data", "results", "result", "items", "content", "value"]
+                    .contains(&name.as_str());
             self.note(inner, if is_wrapper { hint } else { name });
         }
-        object.others.iter().for_each(|others| self.note(others, hint));
+        object
+            .others
+            .iter()
+            .for_each(|others| self.note(others, hint));
         if object.members.len() < 2 {
             return;
         }
@@ -209,12 +288,20 @@ impl Components {
         let Some(known) = self.types.get_mut(&signature) else {
             self.types.insert(
                 signature,
-                Component { object: (**object).clone(), hint: hint.to_owned(), name: None },
+                Component {
+                    object: (**object).clone(),
+                    hint: hint.to_owned(),
+                    name: None,
+                },
             );
             return;
         };
         known.object.join(object);
-        known.name.get_or_insert_with(|| self.names.unique(&pascal_case(&known.hint), 60).replace('_', ""));
+        known.name.get_or_insert_with(|| {
+            self.names
+                .unique(&pascal_case(&known.hint), 60)
+                .replace('_', "")
+        });
     }
 
     pub fn named(&self) -> Map<String, serde_json::Value> {
@@ -228,8 +315,10 @@ impl Components {
         if shape.is_open {
             return json!({});
         }
-        let name =
-            shape.object.as_ref().and_then(|object| self.types.get(&object.signature())?.name.as_ref());
+        let name = shape
+            .object
+            .as_ref()
+            .and_then(|object| self.types.get(&object.signature())?.name.as_ref());
         let inline = shape.object.as_ref().filter(|_| name.is_none());
         let types = [
             ("object", inline.is_some()),
@@ -240,8 +329,10 @@ impl Components {
             ("boolean", shape.boolean),
             ("null", shape.null),
         ];
-        let types: Vec<_> =
-            types.into_iter().filter_map(|(name, was_seen)| was_seen.then_some(name)).collect();
+        let types: Vec<_> = types
+            .into_iter()
+            .filter_map(|(name, was_seen)| was_seen.then_some(name))
+            .collect();
         let mut schema = inline.map_or_else(|| json!({}), |object| self.object_schema(object));
         let keywords = [
             (
@@ -252,9 +343,15 @@ impl Components {
                     (!types.is_empty()).then(|| json!(types))
                 },
             ),
-            ("items", shape.array.as_ref().map(|items| self.schema(items))),
+            (
+                "items",
+                shape.array.as_ref().map(|items| self.schema(items)),
+            ),
             ("format", shape.string.flatten().map(Into::into)),
-            ("examples", shape.example.as_ref().map(|example| json!([example]))),
+            (
+                "examples",
+                shape.example.as_ref().map(|example| json!([example])),
+            ),
         ];
         keywords
             .into_iter()
@@ -268,8 +365,11 @@ impl Components {
     }
 
     fn object_schema(&self, object: &Object) -> serde_json::Value {
-        let properties: Map<_, _> =
-            object.members.iter().map(|(name, (_, shape))| (name.clone(), self.schema(shape))).collect();
+        let properties: Map<_, _> = object
+            .members
+            .iter()
+            .map(|(name, (_, shape))| (name.clone(), self.schema(shape)))
+            .collect();
         let required: Vec<_> = object
             .members
             .iter()
@@ -295,5 +395,9 @@ fn pascal_case(hint: &str) -> String {
         .filter(|word| !word.is_empty())
         .map(|word| word[..1].to_uppercase() + &word[1..])
         .collect();
-    if name.is_empty() { "Object".to_owned() } else { name }
+    if name.is_empty() {
+        "Object".to_owned()
+    } else {
+        name
+    }
 }

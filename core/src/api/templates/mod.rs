@@ -54,7 +54,9 @@ fn after_uid_literal(mut routes: Vec<Route<'_>>) -> Vec<Route<'_>> {
     for parts in routes.iter_mut().map(|route| &mut route.parts) {
         for index in 1..parts.len() {
             if parts[index - 1].literal() == Some("uid")
-                && parts[index].literal().is_some_and(|text| !text.is_empty() && !words::is_stop_word(text))
+                && parts[index]
+                    .literal()
+                    .is_some_and(|text| !text.is_empty() && !words::is_stop_word(text))
             {
                 parts[index] = Part::named("uid", "after-uid-literal");
             }
@@ -65,7 +67,9 @@ fn after_uid_literal(mut routes: Vec<Route<'_>>) -> Vec<Route<'_>> {
 
 fn opaque_token(mut routes: Vec<Route<'_>>) -> Vec<Route<'_>> {
     let is_token = |text: &str| {
-        let is_alphanumeric = text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+        let is_alphanumeric = text
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
         text.len() >= 12 && is_alphanumeric && words::has_digit(text) && !words::is_version(text)
     };
     let tokens = routes

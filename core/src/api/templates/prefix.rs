@@ -48,11 +48,18 @@ impl<'c> Values<'c> {
 /// From left to right, so that a deeper segment is compared under the parameters found before it.
 pub(super) fn share(mut routes: Vec<Route<'_>>) -> Vec<Route<'_>> {
     for index in indexes(&routes, 0) {
-        let is_comparable = |route: &Route<'_>| (index + 1..=MAX_SEGMENTS).contains(&route.parts.len());
+        let is_comparable =
+            |route: &Route<'_>| (index + 1..=MAX_SEGMENTS).contains(&route.parts.len());
         let mut places = BTreeMap::<_, BTreeMap<&str, Values<'_>>>::new();
         for route in routes.iter().filter(|route| is_comparable(route)) {
-            let Part::Named(named) = &route.parts[index] else { continue };
-            let first = || Values { name: named.name.clone(), earliest: u64::MAX, ..Values::default() };
+            let Part::Named(named) = &route.parts[index] else {
+                continue;
+            };
+            let first = || Values {
+                name: named.name.clone(),
+                earliest: u64::MAX,
+                ..Values::default()
+            };
             let values = places
                 .entry(route.keys()[..index].to_vec())
                 .or_default()
@@ -66,11 +73,18 @@ pub(super) fn share(mut routes: Vec<Route<'_>>) -> Vec<Route<'_>> {
                 .for_each(|value| values.add(value));
         }
         for route in routes.iter_mut().filter(|route| is_comparable(route)) {
-            let Some(text) = route.parts[index].literal().filter(|text| words::may_vary(text)) else {
+            let Some(text) = route.parts[index]
+                .literal()
+                .filter(|text| words::may_vary(text))
+            else {
                 continue;
             };
-            let candidates = places.get(&route.keys()[..index]).into_iter().flat_map(BTreeMap::values);
-            let fitting = candidates.filter(|values| values.observed.contains(text) || values.resemble(text));
+            let candidates = places
+                .get(&route.keys()[..index])
+                .into_iter()
+                .flat_map(BTreeMap::values);
+            let fitting =
+                candidates.filter(|values| values.observed.contains(text) || values.resemble(text));
             if let Some(values) =
                 fitting.min_by_key(|values| (!values.observed.contains(text), values.earliest))
             {

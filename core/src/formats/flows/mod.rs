@@ -32,7 +32,11 @@ trait Frames {
     /// Decodes the frame at `position` and gives the next one's, or `None` if the file has ended.
     ///
     /// An error that is not `take`'s means that no further frame can be found.
-    fn at(&mut self, position: u64, take: &mut dyn FnMut(Frame<'_>) -> Result<()>) -> Result<Option<u64>>;
+    fn at(
+        &mut self,
+        position: u64,
+        take: &mut dyn FnMut(Frame<'_>) -> Result<()>,
+    ) -> Result<Option<u64>>;
 }
 
 pub(super) fn scan<'w>(
@@ -43,7 +47,10 @@ pub(super) fn scan<'w>(
     visit: Visit<'_>,
 ) -> Result<Scan<'w>> {
     let (mut frames, decoder): (Box<dyn Frames>, _) = match world.mitmdump(file.handle)? {
-        Some(reply) => (Box::new(upstream::Reply::new(world, reply, file)), upstream::decoder(validation)),
+        Some(reply) => (
+            Box::new(upstream::Reply::new(world, reply, file)),
+            upstream::decoder(validation),
+        ),
         None => (
             Box::new(tnetstring::Flows::new(world, file)),
             Decoder::new("afterwire-flows", &["tnetstring"], validation),
@@ -67,12 +74,30 @@ pub(super) fn scan<'w>(
             result => result?,
         };
     }
-    Ok(Scan::new(decoder, LIMITATIONS, positions.len() as u64, Indexed { frames, positions }))
+    Ok(Scan::new(
+        decoder,
+        LIMITATIONS,
+        positions.len() as u64,
+        Indexed { frames, positions },
+    ))
 }
 
-fn record(ordinal: u64, Frame { offset, bytes, flow, arena }: Frame<'_>) -> Result<Raw<'_>> {
+fn record(
+    ordinal: u64,
+    Frame {
+        offset,
+        bytes,
+        flow,
+        arena,
+    }: Frame<'_>,
+) -> Result<Raw<'_>> {
     match flow? {
-        flow @ Value::Object(_) => Ok(Raw::new(ordinal, Location::ByteRange { offset, bytes }, flow, arena)),
+        flow @ Value::Object(_) => Ok(Raw::new(
+            ordinal,
+            Location::ByteRange { offset, bytes },
+            flow,
+            arena,
+        )),
         _ => Err(malformed(offset, "a value that is no flow")),
     }
 }
@@ -89,7 +114,9 @@ struct Indexed<'w> {
 impl Reader for Indexed<'_> {
     fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
         self.frames
-            .at(self.positions[ordinal as usize], &mut |frame| visit(record(ordinal, frame)?))
+            .at(self.positions[ordinal as usize], &mut |frame| {
+                visit(record(ordinal, frame)?)
+            })
             .map(drop)
     }
 }

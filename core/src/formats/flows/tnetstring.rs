@@ -15,7 +15,8 @@ const LENGTH_DIGITS: usize = 12;
 
 /// Whether `head` is a length with another, a key's, right inside it.
 pub(in crate::formats) fn starts_like_flows(head: &[u8]) -> bool {
-    prefix(head).is_some_and(|(_, start)| prefix(&head[start..]).is_some() || head.starts_with(b"0:}"))
+    prefix(head)
+        .is_some_and(|(_, start)| prefix(&head[start..]).is_some() || head.starts_with(b"0:}"))
 }
 
 /// The length that `bytes` starts with, and where the payload starts.
@@ -40,27 +41,54 @@ pub(super) struct Flows<'w> {
 
 impl<'w> Flows<'w> {
     pub fn new(world: &'w dyn World, file: File) -> Self {
-        Self { window: Window::new(world, file), end: file.bytes, arena: Arena::new() }
+        Self {
+            window: Window::new(world, file),
+            end: file.bytes,
+            arena: Arena::new(),
+        }
     }
 }
 
 impl Frames for Flows<'_> {
-    fn at(&mut self, offset: u64, take: &mut dyn FnMut(Frame<'_>) -> Result<()>) -> Result<Option<u64>> {
+    fn at(
+        &mut self,
+        offset: u64,
+        take: &mut dyn FnMut(Frame<'_>) -> Result<()>,
+    ) -> Result<Option<u64>> {
         let head = self.window.from(offset, LENGTH_DIGITS + 1)?;
         let bytes = match prefix(head) {
             Some((length, start)) => start as u64 + length + 1,
             None if head.is_empty() => return Ok(None),
             None if head.len() <= LENGTH_DIGITS && head.iter().all(u8::is_ascii_digit) => u64::MAX,
-            None => return Err(malformed(offset, "no tnetstring length where a flow should start,")),
+            None => {
+                return Err(malformed(
+                    offset,
+                    "no tnetstring length where a flow should start,",
+                ));
+            }
         };
         if bytes > self.end - offset {
             return Err(cut_short(offset, self.end));
         }
         self.arena.reset();
-        let frame = self.window.from(offset, usize::try_from(bytes).unwrap_or(usize::MAX))?;
-        let mut parser = Parser { bytes: frame, offset, arena: &self.arena };
-        let flow = parser.value(0, frame.len(), limits::NESTING).map(|(flow, _)| flow);
-        take(Frame { offset, bytes, flow, arena: &self.arena }).map(|()| Some(offset + bytes))
+        let frame = self
+            .window
+            .from(offset, usize::try_from(bytes).unwrap_or(usize::MAX))?;
+        let mut parser = Parser {
+            bytes: frame,
+            offset,
+            arena: &self.arena,
+        };
+        let flow = parser
+            .value(0, frame.len(), limits::NESTING)
+            .map(|(flow, _)| flow);
+        take(Frame {
+            offset,
+            bytes,
+            flow,
+            arena: &self.arena,
+        })
+        .map(|()| Some(offset + bytes))
     }
 }
 
@@ -101,7 +129,10 @@ impl<'a> Parser<'a> {
             (b'}', _) => dictionary(self.items(start, end, levels - 1)?, self.arena),
             _ => None,
         };
-        Ok((value.ok_or_else(|| fault("a malformed tnetstring"))?, end + 1))
+        Ok((
+            value.ok_or_else(|| fault("a malformed tnetstring"))?,
+            end + 1,
+        ))
     }
 
     fn items(&mut self, mut at: usize, end: usize, levels: usize) -> Result<&'a [Value<'a>]> {
@@ -122,19 +153,29 @@ pub(super) fn integer(literal: &str) -> Option<Value<'_>> {
 }
 
 pub(super) fn float(literal: &str) -> Option<Value<'_>> {
-    literal.parse::<f64>().ok().map(|_| Value::Number(Number { literal, producer_type: NumberType::Float }))
+    literal.parse::<f64>().ok().map(|_| {
+        Value::Number(Number {
+            literal,
+            producer_type: NumberType::Float,
+        })
+    })
 }
 
 /// An object of alternating keys and values. A repeated key keeps its first place and its last value.
 pub(super) fn dictionary<'a>(items: &[Value<'a>], arena: &'a Arena) -> Option<Value<'a>> {
     const SEARCHED: usize = 64;
-    let (pairs, []) = items.as_chunks::<2>() else { return None };
+    let (pairs, []) = items.as_chunks::<2>() else {
+        return None;
+    };
     let mut members = bumpalo::collections::Vec::<Member<'_>>::with_capacity_in(pairs.len(), arena);
     let mut places = BTreeMap::new();
     for &[key, value] in pairs {
         let name = key_name(key, arena)?;
         let place = match pairs.len() {
-            ..=SEARCHED => members.iter().position(|member| member.is(name)).unwrap_or(members.len()),
+            ..=SEARCHED => members
+                .iter()
+                .position(|member| member.is(name))
+                .unwrap_or(members.len()),
             _ => *places.entry(name).or_insert(members.len()),
         };
         match members.get_mut(place) {
@@ -149,9 +190,8 @@ pub(super) fn dictionary<'a>(items: &[Value<'a>], arena: &'a Arena) -> Option<Va
 fn key_name<'a>(key: Value<'a>, arena: &'a Arena) -> Option<&'a str> {
     Some(match key {
         Value::Text(text) => text.raw(),
-        Value::Bytes(bytes) => {
-            str::from_utf8(bytes).unwrap_or_else(|_| arena.alloc_str(&bytes.escape_ascii().to_string()))
-        }
+        Value::Bytes(bytes) => str::from_utf8(bytes)
+            .unwrap_or_else(|_| arena.alloc_str(&bytes.escape_ascii().to_string())),
         Value::Number(number) => number.literal,
         Value::Null | Value::Bool(_) => arena.alloc_str(&crate::json::to_string(key)),
         _ => return None,

@@ -56,7 +56,10 @@ impl Fault {
             Self::BracketedIpv6 => ("bracketed-ipv6", "must be an IP address without brackets"),
             Self::ZonedIpv6 => ("zoned-ipv6", "must be an IP address without a zone"),
             Self::NotAddress => ("not-address", "must be an IP address"),
-            Self::NotBase64 => ("not-base64", "is declared base64 but is not canonical base64"),
+            Self::NotBase64 => (
+                "not-base64",
+                "is declared base64 but is not canonical base64",
+            ),
             Self::ByteOrderMark => ("byte-order-mark", "starts with a byte order mark"),
         }
     }
@@ -84,7 +87,12 @@ pub(super) struct Rule {
 impl deviation::Rule for Rule {
     fn name(self) -> String {
         let dot = if self.member.is_empty() { "" } else { "." };
-        format!("{}{dot}{}:{}", self.object, self.member, self.fault.wording().0)
+        format!(
+            "{}{dot}{}:{}",
+            self.object,
+            self.member,
+            self.fault.wording().0
+        )
     }
 
     fn reason(self) -> String {
@@ -92,8 +100,17 @@ impl deviation::Rule for Rule {
     }
 }
 
-pub(super) fn object(shape: &Shape, value: Value<'_>, place: &Place<'_>, found: &mut Deviations<Rule>) {
-    let rule = |member, fault| Rule { object: shape.name, member, fault };
+pub(super) fn object(
+    shape: &Shape,
+    value: Value<'_>,
+    place: &Place<'_>,
+    found: &mut Deviations<Rule>,
+) {
+    let rule = |member, fault| Rule {
+        object: shape.name,
+        member,
+        fault,
+    };
     let Value::Object(members) = value else {
         return found.note(rule("", Fault::wrong_type(value)), || place.pointer());
     };
@@ -102,8 +119,12 @@ pub(super) fn object(shape: &Shape, value: Value<'_>, place: &Place<'_>, found: 
         let is_named = |(name, _): &&(&str, Kind)| member.is(name);
         // Most producers keep the order of the specification.
         let next = shape.required.get(required).filter(is_named);
-        let known = next.or_else(|| shape.required.iter().find(is_named)).inspect(|_| required += 1);
-        let Some((name, kind)) = known.or_else(|| shape.optional.iter().find(is_named)) else { continue };
+        let known = next
+            .or_else(|| shape.required.iter().find(is_named))
+            .inspect(|_| required += 1);
+        let Some((name, kind)) = known.or_else(|| shape.optional.iter().find(is_named)) else {
+            continue;
+        };
         if let (Kind::Text, Value::Text(_)) = (kind, member.value) {
             continue;
         }
@@ -113,8 +134,14 @@ pub(super) fn object(shape: &Shape, value: Value<'_>, place: &Place<'_>, found: 
         }
     }
     if required < shape.required.len() {
-        for (name, _) in shape.required.iter().filter(|(name, _)| value.member(name).is_none()) {
-            found.note(rule(name, Fault::Missing), || Place::Member(place, name).pointer());
+        for (name, _) in shape
+            .required
+            .iter()
+            .filter(|(name, _)| value.member(name).is_none())
+        {
+            found.note(rule(name, Fault::Missing), || {
+                Place::Member(place, name).pointer()
+            });
         }
     }
 }
@@ -134,9 +161,15 @@ fn check(
         | (Kind::Nullable(_), Value::Null) => {}
         (Kind::Nullable(kind), _) => check(kind, value, place, found)?,
         (Kind::Formatted(accept), Value::Text(text)) => accept(&text.get())?,
-        (Kind::Integer, Value::Number(number)) if !number.is_integer() => return Err(Fault::Fraction),
+        (Kind::Integer, Value::Number(number)) if !number.is_integer() => {
+            return Err(Fault::Fraction);
+        }
         (Kind::Duration, Value::Number(number)) if number.is_negative() => {
-            return Err(if number.is_minus_one() { Fault::MinusOne } else { Fault::Negative });
+            return Err(if number.is_minus_one() {
+                Fault::MinusOne
+            } else {
+                Fault::Negative
+            });
         }
         (Kind::DurationOrMinusOne, Value::Number(number))
             if number.is_negative() && !number.is_minus_one() =>
@@ -146,7 +179,11 @@ fn check(
         (Kind::Integer | Kind::Duration | Kind::DurationOrMinusOne, Value::Number(_)) => {}
         (Kind::Object(shape), Value::Object(_)) => object(shape, value, place, found),
         (Kind::List(shape), Value::Array(items)) => {
-            for (index, &item) in items.iter().enumerate().filter(|&(_, &item)| !is_sound_pair(shape, item)) {
+            for (index, &item) in items
+                .iter()
+                .enumerate()
+                .filter(|&(_, &item)| !is_sound_pair(shape, item))
+            {
                 object(shape, item, &Place::Item(place, index), found);
             }
         }
@@ -159,7 +196,16 @@ fn check(
 #[inline(always)]
 fn is_sound_pair(shape: &Shape, item: Value<'_>) -> bool {
     let Value::Object(
-        [name @ Member { value: Value::Text(_), .. }, value @ Member { value: Value::Text(_), .. }],
+        [
+            name @ Member {
+                value: Value::Text(_),
+                ..
+            },
+            value @ Member {
+                value: Value::Text(_),
+                ..
+            },
+        ],
     ) = item
     else {
         return false;

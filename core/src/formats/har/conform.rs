@@ -23,8 +23,14 @@ pub(crate) fn log<'a>(log: Value<'a>, arena: &'a Arena) -> Value<'a> {
 fn object<'a>(shape: &Shape, value: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
     let mut members = bumpalo::collections::Vec::with_capacity_in(value.members().len(), arena);
     for &member in value.members() {
-        let known = shape.required.iter().chain(shape.optional).find(|(name, _)| member.is(name));
-        let mended = known.map_or(Some(member.value), |(name, kind)| mend(name, kind, member.value, arena));
+        let known = shape
+            .required
+            .iter()
+            .chain(shape.optional)
+            .find(|(name, _)| member.is(name));
+        let mended = known.map_or(Some(member.value), |(name, kind)| {
+            mend(name, kind, member.value, arena)
+        });
         members.extend(mended.map(|value| Member { value, ..member }));
     }
     for (name, kind) in shape.required {
@@ -36,9 +42,16 @@ fn object<'a>(shape: &Shape, value: Value<'a>, arena: &'a Arena) -> Option<Value
 }
 
 fn mend<'a>(name: &str, kind: &Kind, value: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
-    let number = || value.as_f64().or_else(|| Number::json(&value.text()?).to_f64());
-    let spelled =
-        |number: f64| Value::Number(Number::json(arena.alloc_str(ryu_js::Buffer::new().format(number))));
+    let number = || {
+        value
+            .as_f64()
+            .or_else(|| Number::json(&value.text()?).to_f64())
+    };
+    let spelled = |number: f64| {
+        Value::Number(Number::json(
+            arena.alloc_str(ryu_js::Buffer::new().format(number)),
+        ))
+    };
     match (kind, value) {
         (Kind::Text, Value::Text(_) | Value::Encoded(_))
         | (Kind::Boolean, Value::Bool(_))
@@ -46,12 +59,17 @@ fn mend<'a>(name: &str, kind: &Kind, value: Value<'a>, arena: &'a Arena) -> Opti
         | (Kind::Nullable(_), Value::Null) => Some(value),
         (Kind::Nullable(kind), _) => mend(name, kind, value, arena),
         (Kind::Text, Value::Number(number)) => Some(number.literal.into()),
-        (Kind::Boolean, _) => value.text()?.to_ascii_lowercase().parse().ok().map(Value::Bool),
+        (Kind::Boolean, _) => value
+            .text()?
+            .to_ascii_lowercase()
+            .parse()
+            .ok()
+            .map(Value::Bool),
         (Kind::Formatted(accept), _) => match value.text()? {
             text if accept(&text).is_ok() => Some(value),
-            text => {
-                respelled(name, &text).filter(|new| accept(new).is_ok()).map(|new| Value::string(arena, &new))
-            }
+            text => respelled(name, &text)
+                .filter(|new| accept(new).is_ok())
+                .map(|new| Value::string(arena, &new)),
         },
         (Kind::Integer, Value::Number(number)) if number.is_small_integer() => Some(value),
         (Kind::Integer, _) => number().map(|number| spelled(number as i64 as f64)),
@@ -65,7 +83,9 @@ fn mend<'a>(name: &str, kind: &Kind, value: Value<'a>, arena: &'a Arena) -> Opti
             let objects = items.iter().filter(|item| matches!(item, Value::Object(_)));
             Some(Value::array(
                 arena,
-                objects.filter_map(|&item| object(shape, item, arena)).collect::<Vec<_>>(),
+                objects
+                    .filter_map(|&item| object(shape, item, arena))
+                    .collect::<Vec<_>>(),
             ))
         }
         _ => None,
@@ -89,19 +109,28 @@ fn unknown<'a>(name: &str, kind: &Kind, arena: &'a Arena) -> Option<Value<'a>> {
 fn respelled(name: &str, text: &str) -> Option<String> {
     match name {
         "url" => Some(escaped(text)),
-        "serverIPAddress" => text.trim_matches(['[', ']']).split('%').next().map(str::to_owned),
+        "serverIPAddress" => text
+            .trim_matches(['[', ']'])
+            .split('%')
+            .next()
+            .map(str::to_owned),
         _ => {
             let in_utc = || format!("{text}Z").parse().ok();
             let in_http = || Some(jiff::fmt::rfc2822::parse(text).ok()?.timestamp());
-            text.parse::<jiff::Timestamp>().ok().or_else(in_utc).or_else(in_http).map(|time| time.to_string())
+            text.parse::<jiff::Timestamp>()
+                .ok()
+                .or_else(in_utc)
+                .or_else(in_http)
+                .map(|time| time.to_string())
         }
     }
 }
 
 /// `url` with an escape for each character that RFC 3986 does not allow where it stands.
 fn escaped(url: &str) -> String {
-    let literal_end =
-        url.split_once("://[").and_then(|(scheme, rest)| Some(scheme.len() + 5 + rest.find(']')?));
+    let literal_end = url
+        .split_once("://[")
+        .and_then(|(scheme, rest)| Some(scheme.len() + 5 + rest.find(']')?));
     let (start, rest) = url.split_at(literal_end.unwrap_or(0));
     let (mut new, fragment) = (start.to_owned(), rest.find('#'));
     for (at, byte) in rest.bytes().enumerate() {

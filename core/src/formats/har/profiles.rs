@@ -18,7 +18,8 @@ pub(super) struct Profile {
 const UNESCAPED_URL: (&str, &[&str], &[Fault]) = ("request", &["url"], &[Unescaped]);
 const VERSION_1_1: (&str, &[&str], &[Fault]) = ("log", &["version"], &[Version11]);
 const BARE_CONTENT: (&str, &[&str], &[Fault]) = ("content", &["size", "mimeType"], &[Missing]);
-const UNMEASURED_PHASES: (&str, &[&str], &[Fault]) = ("timings", &["send", "wait", "receive"], &[MinusOne]);
+const UNMEASURED_PHASES: (&str, &[&str], &[Fault]) =
+    ("timings", &["send", "wait", "receive"], &[MinusOne]);
 const PAGE_EVENTS: &[&str] = &["onContentLoad", "onLoad"];
 
 static PROFILES: &[Profile] = &[
@@ -44,12 +45,20 @@ static PROFILES: &[Profile] = &[
             ("timings", &["send", "wait", "receive"], &[Missing]),
             ("request", &["headersSize"], &[Missing, Null]),
             ("response", &["headersSize", "bodySize"], &[Missing, Null]),
-            ("cacheEntry", &["lastAccess", "eTag", "hitCount"], &[Missing]),
+            (
+                "cacheEntry",
+                &["lastAccess", "eTag", "hitCount"],
+                &[Missing],
+            ),
             ("cacheEntry", &["expires"], &[NotDateTime]),
             ("pageTimings", PAGE_EVENTS, &[Negative]),
         ],
     },
-    Profile { name: "safari", creators: &["WebKit Web Inspector"], writes: &[UNESCAPED_URL] },
+    Profile {
+        name: "safari",
+        creators: &["WebKit Web Inspector"],
+        writes: &[UNESCAPED_URL],
+    },
     Profile {
         name: "charles",
         creators: &["Charles Proxy"],
@@ -71,7 +80,11 @@ static PROFILES: &[Profile] = &[
             ("cookie", &["httpOnly", "secure"], &[IsText]),
         ],
     },
-    Profile { name: "proxyman", creators: &["Proxyman"], writes: &[UNESCAPED_URL, UNMEASURED_PHASES] },
+    Profile {
+        name: "proxyman",
+        creators: &["Proxyman"],
+        writes: &[UNESCAPED_URL, UNMEASURED_PHASES],
+    },
     Profile {
         name: "playwright",
         creators: &["Playwright"],
@@ -85,10 +98,22 @@ static PROFILES: &[Profile] = &[
     Profile {
         name: "mitmproxy",
         creators: &["mitmproxy"],
-        writes: &[UNESCAPED_URL, BARE_CONTENT, ("postData", &["text"], &[Null])],
+        writes: &[
+            UNESCAPED_URL,
+            BARE_CONTENT,
+            ("postData", &["text"], &[Null]),
+        ],
     },
-    Profile { name: "polly", creators: &["Polly.JS"], writes: &[("header", &["value"], &[IsList])] },
-    Profile { name: "webpagetest", creators: &["WebPagetest"], writes: &[UNESCAPED_URL, VERSION_1_1] },
+    Profile {
+        name: "polly",
+        creators: &["Polly.JS"],
+        writes: &[("header", &["value"], &[IsList])],
+    },
+    Profile {
+        name: "webpagetest",
+        creators: &["WebPagetest"],
+        writes: &[UNESCAPED_URL, VERSION_1_1],
+    },
     Profile {
         name: "chrome-har",
         creators: &["chrome-har", "Chrome HAR Capturer"],
@@ -97,24 +122,42 @@ static PROFILES: &[Profile] = &[
     Profile {
         name: "firebug",
         creators: &["Firebug"],
-        writes: &[UNESCAPED_URL, VERSION_1_1, ("cookie", &["expires"], &[NotDateTime])],
+        writes: &[
+            UNESCAPED_URL,
+            VERSION_1_1,
+            ("cookie", &["expires"], &[NotDateTime]),
+        ],
     },
     Profile {
         name: "internet-explorer",
         creators: &["Internet Explorer Network Inspector"],
-        writes: &[UNESCAPED_URL, VERSION_1_1, ("request", &["cookies"], &[IsObject])],
+        writes: &[
+            UNESCAPED_URL,
+            VERSION_1_1,
+            ("request", &["cookies"], &[IsObject]),
+        ],
     },
-    Profile { name: "alta", creators: &["Alta Proxy"], writes: &[("timings", &["send"], &[Missing])] },
+    Profile {
+        name: "alta",
+        creators: &["Alta Proxy"],
+        writes: &[("timings", &["send"], &[Missing])],
+    },
 ];
 
 pub(super) fn of(creator: Value<'_>) -> Option<&'static Profile> {
-    PROFILES.iter().find(|profile| profile.creators.iter().any(|name| creator.is_text(name)))
+    PROFILES
+        .iter()
+        .find(|profile| profile.creators.iter().any(|name| creator.is_text(name)))
 }
 
 pub(super) fn excuses(profile: Option<&Profile>, rule: Rule) -> bool {
     // HAR 1.2 tells every reader to ignore one.
     rule.fault == ByteOrderMark
-        || profile.into_iter().flat_map(|profile| profile.writes).any(|(object, members, faults)| {
-            *object == rule.object && members.contains(&rule.member) && faults.contains(&rule.fault)
-        })
+        || profile.into_iter().flat_map(|profile| profile.writes).any(
+            |(object, members, faults)| {
+                *object == rule.object
+                    && members.contains(&rule.member)
+                    && faults.contains(&rule.fault)
+            },
+        )
 }

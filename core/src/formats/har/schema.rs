@@ -36,12 +36,22 @@ const COMMENT: (&str, Kind) = ("comment", Text);
 /// `entries` is not here: the reader takes the entries out and checks each against [`ENTRY`].
 pub(super) static LOG: Shape = Shape {
     name: "log",
-    required: &[("version", Formatted(syntax::version)), ("creator", Object(&SOFTWARE))],
-    optional: &[("browser", Object(&SOFTWARE)), ("pages", List(&PAGE)), COMMENT],
+    required: &[
+        ("version", Formatted(syntax::version)),
+        ("creator", Object(&SOFTWARE)),
+    ],
+    optional: &[
+        ("browser", Object(&SOFTWARE)),
+        ("pages", List(&PAGE)),
+        COMMENT,
+    ],
 };
 
-static SOFTWARE: Shape =
-    Shape { name: "creator", required: &[("name", Text), ("version", Text)], optional: &[COMMENT] };
+static SOFTWARE: Shape = Shape {
+    name: "creator",
+    required: &[("name", Text), ("version", Text)],
+    optional: &[COMMENT],
+};
 
 static PAGE: Shape = Shape {
     name: "page",
@@ -57,7 +67,11 @@ static PAGE: Shape = Shape {
 static PAGE_TIMINGS: Shape = Shape {
     name: "pageTimings",
     required: &[],
-    optional: &[("onContentLoad", DurationOrMinusOne), ("onLoad", DurationOrMinusOne), COMMENT],
+    optional: &[
+        ("onContentLoad", DurationOrMinusOne),
+        ("onLoad", DurationOrMinusOne),
+        COMMENT,
+    ],
 };
 
 pub(super) static ENTRY: Shape = Shape {
@@ -111,9 +125,17 @@ static RESPONSE: Shape = Shape {
 
 pub(super) static PAIR: &[(&str, Kind)] = &[("name", Text), ("value", Text)];
 
-static HEADER: Shape = Shape { name: "header", required: PAIR, optional: &[COMMENT] };
+static HEADER: Shape = Shape {
+    name: "header",
+    required: PAIR,
+    optional: &[COMMENT],
+};
 
-static QUERY: Shape = Shape { name: "query", required: PAIR, optional: &[COMMENT] };
+static QUERY: Shape = Shape {
+    name: "query",
+    required: PAIR,
+    optional: &[COMMENT],
+};
 
 static COOKIE: Shape = Shape {
     name: "cookie",
@@ -137,7 +159,12 @@ static POST_DATA: Shape = Shape {
 static CONTENT: Shape = Shape {
     name: "content",
     required: &[("size", Integer), ("mimeType", Text)],
-    optional: &[("text", Text), ("encoding", Text), ("compression", Integer), COMMENT],
+    optional: &[
+        ("text", Text),
+        ("encoding", Text),
+        ("compression", Integer),
+        COMMENT,
+    ],
 };
 
 static CACHE: Shape = Shape {
@@ -152,13 +179,21 @@ static CACHE: Shape = Shape {
 
 static CACHE_ENTRY: Shape = Shape {
     name: "cacheEntry",
-    required: &[("lastAccess", Formatted(syntax::cache_time)), ("eTag", Text), ("hitCount", Integer)],
+    required: &[
+        ("lastAccess", Formatted(syntax::cache_time)),
+        ("eTag", Text),
+        ("hitCount", Integer),
+    ],
     optional: &[("expires", Formatted(syntax::cache_time)), COMMENT],
 };
 
 static TIMINGS: Shape = Shape {
     name: "timings",
-    required: &[("send", Duration), ("wait", Duration), ("receive", Duration)],
+    required: &[
+        ("send", Duration),
+        ("wait", Duration),
+        ("receive", Duration),
+    ],
     optional: &[
         ("blocked", DurationOrMinusOne),
         ("dns", DurationOrMinusOne),

@@ -29,10 +29,24 @@ pub(crate) fn all(world: &dyn World, file: File, take: Take<'_>) -> Result<Vec<S
 
 /// Reads from the entry at `offset`, counting from 0, for as long as all is well. The first reader will meet any fault.
 pub(crate) fn rest(world: &dyn World, file: File, offset: u64, visit: Visit<'_>) -> Leap {
-    let (mut stream, mut leap) = (Stream::new(world, file), Leap { records: 0, end: offset });
+    let (mut stream, mut leap) = (
+        Stream::new(world, file),
+        Leap {
+            records: 0,
+            end: offset,
+        },
+    );
     stream.seek(offset);
-    while stream.value(ENTRY_LEVELS, |entry| visit(established(leap.records, entry)?)).is_ok() {
-        leap = Leap { records: leap.records + 1, end: stream.offset() };
+    while stream
+        .value(ENTRY_LEVELS, |entry| {
+            visit(established(leap.records, entry)?)
+        })
+        .is_ok()
+    {
+        leap = Leap {
+            records: leap.records + 1,
+            end: stream.offset(),
+        };
         if !stream.eat(',').unwrap_or(false) {
             break;
         }
@@ -49,10 +63,15 @@ pub(crate) fn middle(world: &dyn World, file: File) -> Result<Option<u64>> {
             let before = bytes[..at].trim_ascii_end().strip_suffix(b",");
             before.is_some_and(|own| own.trim_ascii_end().ends_with(b"}"))
         };
-        for offset in memchr::memchr_iter(b'{', &bytes).filter(follows_object).map(|at| start + at as u64) {
+        for offset in memchr::memchr_iter(b'{', &bytes)
+            .filter(follows_object)
+            .map(|at| start + at as u64)
+        {
             stream.seek(offset);
             if stream
-                .value(ENTRY_LEVELS, |own| Ok(!own.value.under(&["request", "url"]).is_null()))
+                .value(ENTRY_LEVELS, |own| {
+                    Ok(!own.value.under(&["request", "url"]).is_null())
+                })
                 .unwrap_or(false)
             {
                 return Ok(Some(offset));
@@ -64,5 +83,7 @@ pub(crate) fn middle(world: &dyn World, file: File) -> Result<Option<u64>> {
 
 fn established(ordinal: u64, entry: Item<'_>) -> Result<Raw<'_>> {
     let mut record = record(ordinal, entry);
-    Bodies::new(None).establish(&mut record, &mut Losses::new(Validation::Lenient)).map(|_| record)
+    Bodies::new(None)
+        .establish(&mut record, &mut Losses::new(Validation::Lenient))
+        .map(|_| record)
 }

@@ -13,13 +13,20 @@ const NAME: Named = Named("event.name:not-string", "must be a string");
 const TIME: Named = Named("event.time:not-finite", "must be a finite number");
 const DATA: Named = Named("event.data:not-object", "must be an object");
 const FRAMES: Named = Named("frames:not-array", "must be an array");
-const FRAME: Named = Named("frame:malformed", "must be an object whose frame_type is a string");
-const INTEGER: Named = Named("integer:out-of-range", "must be an integer from 0 to 2^62 - 1");
+const FRAME: Named = Named(
+    "frame:malformed",
+    "must be an object whose frame_type is a string",
+);
+const INTEGER: Named = Named(
+    "integer:out-of-range",
+    "must be an integer from 0 to 2^62 - 1",
+);
 const END: Named = Named("frame:ends-out-of-range", "must end at or before 2^62 - 1");
 const FIN: Named = Named("frame.fin:not-boolean", "must be a boolean");
 
 fn unsupported(pointer: &str, reason: &str) -> Error {
-    let message = format!("unsupported qlog profile: {reason}; strict validation reads JSON qlog 0.3");
+    let message =
+        format!("unsupported qlog profile: {reason}; strict validation reads JSON qlog 0.3");
     Error::new(
         Code::UnsupportedTarget,
         message,
@@ -39,17 +46,23 @@ pub(super) fn serialization(validation: Validation) -> Result<()> {
 /// Checks that each trace had an array of events, given the pointers of those that were found.
 pub(super) fn traces(header: Value<'_>, found: &[String], losses: &mut Losses) -> Result<()> {
     let Value::Array(traces) = header.get("traces") else {
-        return Err(Error::argument("/traces", "is missing or is not an array", "Export the qlog again."));
+        return Err(Error::argument(
+            "/traces",
+            "is missing or is not an array",
+            "Export the qlog again.",
+        ));
     };
     let mut found = found.iter().peekable();
     let pointers = (0..traces.len()).map(|index| format!("/traces/{index}/events"));
-    pointers.filter(|pointer| found.next_if_eq(&pointer).is_none()).try_for_each(|pointer| {
-        losses.note(
-            "trace:no-events",
-            Error::argument(&pointer, "is missing or is not an array", TRY_LENIENT),
-            "A trace has no records",
-        )
-    })
+    pointers
+        .filter(|pointer| found.next_if_eq(&pointer).is_none())
+        .try_for_each(|pointer| {
+            losses.note(
+                "trace:no-events",
+                Error::argument(&pointer, "is missing or is not an array", TRY_LENIENT),
+                "A trace has no records",
+            )
+        })
 }
 
 pub(super) fn header(
@@ -82,7 +95,10 @@ pub(super) fn event(raw: &Raw<'_>, dialect: Dialect, found: &mut Deviations<Name
             _ => format!("/{}{}", raw.ordinal, below()),
         });
     };
-    let (event, is_profile) = (Event::of(raw.value, raw.event_fields), dialect == Dialect::Profile);
+    let (event, is_profile) = (
+        Event::of(raw.value, raw.event_fields),
+        dialect == Dialect::Profile,
+    );
     if !matches!(raw.value, Value::Object(_)) && (is_profile || raw.value.items().is_empty()) {
         return note(NOT_OBJECT, &String::new);
     }
@@ -90,9 +106,22 @@ pub(super) fn event(raw: &Raw<'_>, dialect: Dialect, found: &mut Deviations<Name
         (
             NAME,
             "/name",
-            if is_profile { matches!(raw.value.get("name"), Value::Text(_)) } else { event.name.is_some() },
+            if is_profile {
+                matches!(raw.value.get("name"), Value::Text(_))
+            } else {
+                event.name.is_some()
+            },
         ),
-        (TIME, "/time", if is_profile { raw.value.get("time").as_f64() } else { event.time() }.is_some()),
+        (
+            TIME,
+            "/time",
+            if is_profile {
+                raw.value.get("time").as_f64()
+            } else {
+                event.time()
+            }
+            .is_some(),
+        ),
         (DATA, "/data", matches!(event.data, Value::Object(_))),
     ] {
         if !is_sound {
@@ -102,7 +131,9 @@ pub(super) fn event(raw: &Raw<'_>, dialect: Dialect, found: &mut Deviations<Name
     if let (true, (Read::Invalid, member)) = (event.declares_loss(), event.packet_number(dialect)) {
         note(INTEGER, &|| format!("/data/{member}"));
     }
-    let Some(frames) = event.direction().and(event.data.member("frames")) else { return };
+    let Some(frames) = event.direction().and(event.data.member("frames")) else {
+        return;
+    };
     if !matches!(frames, Value::Array(_)) {
         note(FRAMES, &|| "/data/frames".to_owned());
     }
@@ -114,17 +145,30 @@ pub(super) fn event(raw: &Raw<'_>, dialect: Dialect, found: &mut Deviations<Name
 }
 
 fn frame_faults(frame: Value<'_>, dialect: Dialect, note: &mut dyn FnMut(Named, &str)) {
-    let Frame { stream_id, offset, length, fin } = match Frame::of(frame, dialect) {
+    let Frame {
+        stream_id,
+        offset,
+        length,
+        fin,
+    } = match Frame::of(frame, dialect) {
         Read::Known(Some(frame)) => frame,
         Read::Known(None) | Read::Unknown if matches!(frame, Value::Object(_)) => return,
         _ => return note(FRAME, ""),
     };
-    for (member, integer) in [("/stream_id", stream_id), ("/offset", offset), ("/length", length)] {
+    for (member, integer) in [
+        ("/stream_id", stream_id),
+        ("/offset", offset),
+        ("/length", length),
+    ] {
         if integer == Read::Invalid {
             note(INTEGER, member);
         }
     }
-    if offset.known().zip(length.known()).is_some_and(|(offset, length)| offset + length > MAX_INTEGER) {
+    if offset
+        .known()
+        .zip(length.known())
+        .is_some_and(|(offset, length)| offset + length > MAX_INTEGER)
+    {
         note(END, "");
     }
     if fin == Read::Invalid {

@@ -28,11 +28,23 @@ pub(super) fn read(
 ) -> Result<Index> {
     let (mut stream, mut offsets, mut ends) = (Stream::new(world, file), Vec::new(), Vec::new());
     stream.eat_byte_order_mark()?;
-    let separator = if stream.eat(RECORD_SEPARATOR)? { RECORD_SEPARATOR as u8 } else { b'\n' };
-    let route = [Step::Member("traces"), Step::EachItem, Step::Member("events")];
+    let separator = if stream.eat(RECORD_SEPARATOR)? {
+        RECORD_SEPARATOR as u8
+    } else {
+        b'\n'
+    };
+    let route = [
+        Step::Member("traces"),
+        Step::EachItem,
+        Step::Member("events"),
+    ];
     let outline = json::outline(&mut stream, &route, limits::NESTING, &mut |event| {
-        let trace =
-            event.pointer.split('/').nth(2).and_then(|index| index.parse::<usize>().ok()).unwrap_or_default();
+        let trace = event
+            .pointer
+            .split('/')
+            .nth(2)
+            .and_then(|index| index.parse::<usize>().ok())
+            .unwrap_or_default();
         ends.resize(trace + 1, offsets.len() as u64);
         offsets.push(event.offset);
         ends[trace] += 1;
@@ -41,13 +53,19 @@ pub(super) fn read(
 
     let arena = Arena::new();
     let header = json::parse(&outline.text, &arena, limits::NESTING)?;
-    let is_sequence =
-        header.member("traces").is_none() && (header.member("trace").is_some() || stream.peek()?.is_some());
+    let is_sequence = header.member("traces").is_none()
+        && (header.member("trace").is_some() || stream.peek()?.is_some());
     let traces = super::traces(header).len();
     if is_sequence {
         // Refused before the rest is read.
         check::serialization(validation)?;
-        read_sequence(&mut stream, Window::new(world, file), separator, losses, &mut offsets)?;
+        read_sequence(
+            &mut stream,
+            Window::new(world, file),
+            separator,
+            losses,
+            &mut offsets,
+        )?;
     } else if let Some(cut) = outline.cut {
         losses.cut_short(cut, offsets.len())?;
     } else {
@@ -55,7 +73,12 @@ pub(super) fn read(
         check::traces(header, &outline.collections, losses)?;
     }
     ends.resize(traces, offsets.len() as u64);
-    Ok(Index { container: outline.text, offsets, trace_ends: ends, is_sequence })
+    Ok(Index {
+        container: outline.text,
+        offsets,
+        trace_ends: ends,
+        is_sequence,
+    })
 }
 
 fn read_sequence(

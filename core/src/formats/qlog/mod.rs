@@ -40,7 +40,10 @@ pub(crate) struct Layout {
 
 /// The traces of a container, which has either several or, in a sequence, one.
 pub(crate) fn traces(container: Value<'_>) -> Vec<Value<'_>> {
-    container.member("traces").map_or_else(|| vec![container.get("trace")], |traces| traces.items().to_vec())
+    container.member("traces").map_or_else(
+        || vec![container.get("trace")],
+        |traces| traces.items().to_vec(),
+    )
 }
 
 pub(super) fn scan<'w>(
@@ -50,7 +53,12 @@ pub(super) fn scan<'w>(
     validation: Validation,
     visit: Visit<'_>,
 ) -> Result<Scan<'w>> {
-    let Index { container, offsets, trace_ends, is_sequence } = index::read(world, file, losses, validation)?;
+    let Index {
+        container,
+        offsets,
+        trace_ends,
+        is_sequence,
+    } = index::read(world, file, losses, validation)?;
     let (arena, mut deviations) = (Arena::new(), Deviations::<Named>::new());
     let header = json::parse(&container, &arena, limits::NESTING)?;
     let dialect = check::header(header, is_sequence, validation, &mut deviations)?;
@@ -61,27 +69,48 @@ pub(super) fn scan<'w>(
             .iter()
             .take(COLUMNS)
             .map(|name| {
-                name.text().filter(|name| name.len() <= COLUMN_NAME_BYTES).unwrap_or_default().into_owned()
+                name.text()
+                    .filter(|name| name.len() <= COLUMN_NAME_BYTES)
+                    .unwrap_or_default()
+                    .into_owned()
             })
             .collect()
     };
     let columns = traces(header).into_iter().map(columns).collect();
 
     let total = offsets.len() as u64;
-    let layout = Layout { dialect, trace_ends: trace_ends.clone() };
-    let mut events = Events { stream: Stream::new(world, file), offsets, trace_ends, columns, is_sequence };
+    let layout = Layout {
+        dialect,
+        trace_ends: trace_ends.clone(),
+    };
+    let mut events = Events {
+        stream: Stream::new(world, file),
+        offsets,
+        trace_ends,
+        columns,
+        is_sequence,
+    };
     for ordinal in 0..total {
         events.read(ordinal, &mut |event| {
             check::event(&event, dialect, &mut deviations);
             visit(event)
         })?;
     }
-    let profile = if dialect == Dialect::Profile { "aioquic-1.5.0-qlog-0.3" } else { "qlog-any@1" };
+    let profile = if dialect == Dialect::Profile {
+        "aioquic-1.5.0-qlog-0.3"
+    } else {
+        "qlog-any@1"
+    };
     Ok(Scan {
         deviations: deviations.judge(validation, "a valid qlog", |_| false)?,
         container,
         qlog: Some(layout),
-        ..Scan::new(Decoder::new("afterwire-qlog", &[profile], validation), LIMITATIONS, total, events)
+        ..Scan::new(
+            Decoder::new("afterwire-qlog", &[profile], validation),
+            LIMITATIONS,
+            total,
+            events,
+        )
     })
 }
 
@@ -97,17 +126,41 @@ struct Events<'w> {
 impl Reader for Events<'_> {
     fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
         let trace = self.trace_ends.partition_point(|&end| end <= ordinal);
-        let index = ordinal - trace.checked_sub(1).map_or(0, |before| self.trace_ends[before]);
+        let index = ordinal
+            - trace
+                .checked_sub(1)
+                .map_or(0, |before| self.trace_ends[before]);
         self.stream.seek(self.offsets[ordinal as usize]);
-        self.stream.value(limits::NESTING, |Item { value, source, offset, arena, .. }| {
-            let location = match self.is_sequence {
-                true => Location::ByteRange { offset, bytes: source.len() as u64 },
-                false => Location::JsonPointer { pointer: format!("/traces/{trace}/events/{index}") },
-            };
-            let columns = self.columns.get(trace).filter(|_| matches!(value, Value::Array(_)));
-            let event_fields =
-                columns.map(|names| Value::array(arena, names.iter().map(|name| Value::string(arena, name))));
-            visit(Raw { event_fields: event_fields.into(), ..Raw::new(ordinal, location, value, arena) })
-        })
+        self.stream.value(
+            limits::NESTING,
+            |Item {
+                 value,
+                 source,
+                 offset,
+                 arena,
+                 ..
+             }| {
+                let location = match self.is_sequence {
+                    true => Location::ByteRange {
+                        offset,
+                        bytes: source.len() as u64,
+                    },
+                    false => Location::JsonPointer {
+                        pointer: format!("/traces/{trace}/events/{index}"),
+                    },
+                };
+                let columns = self
+                    .columns
+                    .get(trace)
+                    .filter(|_| matches!(value, Value::Array(_)));
+                let event_fields = columns.map(|names| {
+                    Value::array(arena, names.iter().map(|name| Value::string(arena, name)))
+                });
+                visit(Raw {
+                    event_fields: event_fields.into(),
+                    ..Raw::new(ordinal, location, value, arena)
+                })
+            },
+        )
     }
 }

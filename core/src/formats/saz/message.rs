@@ -13,9 +13,15 @@ pub(super) fn request<'a>(bytes: &'a [u8], arena: &'a Arena) -> Parsed<Value<'a>
         let (method, rest) = split_at_space(line)?;
         // A target may have spaces of its own.
         let (target, version) = rest.split_at(memchr::memrchr(b' ', rest)?);
-        let is_method =
-            !method.is_empty() && method.iter().all(|&byte| byte.is_ascii_graphic() && byte != b':');
-        let parts = [("method", method), ("target", target), ("http_version", &version[1..])];
+        let is_method = !method.is_empty()
+            && method
+                .iter()
+                .all(|&byte| byte.is_ascii_graphic() && byte != b':');
+        let parts = [
+            ("method", method),
+            ("target", target),
+            ("http_version", &version[1..]),
+        ];
         is_method.then(|| parts.map(|(name, part)| Member::new(name, text(part))))
     })
 }
@@ -30,19 +36,28 @@ pub(super) fn response<'a>(bytes: &'a [u8], arena: &'a Arena) -> Parsed<Value<'a
         response = one_response(rest, arena)
             .map_err(|(offset, reason)| (bytes.len() - rest.len() + offset, reason))?;
     }
-    let interim = (!interim.is_empty()).then(|| Member::new("interim", Value::array(arena, interim)));
-    Ok(Value::object(arena, response.members().iter().copied().chain(interim)))
+    let interim =
+        (!interim.is_empty()).then(|| Member::new("interim", Value::array(arena, interim)));
+    Ok(Value::object(
+        arena,
+        response.members().iter().copied().chain(interim),
+    ))
 }
 
 fn one_response<'a>(bytes: &'a [u8], arena: &'a Arena) -> Parsed<Value<'a>> {
     message(bytes, arena, "a malformed status line", |line| {
-        let (version, rest) = split_at_space(line).filter(|(version, _)| !version.contains(&b':'))?;
+        let (version, rest) =
+            split_at_space(line).filter(|(version, _)| !version.contains(&b':'))?;
         let (status, reason) = split_at_space(rest).unwrap_or((rest, b""));
-        let status = str::from_utf8(status)
-            .ok()
-            .filter(|status| !status.is_empty() && status.bytes().all(|byte| byte.is_ascii_digit()))?;
+        let status = str::from_utf8(status).ok().filter(|status| {
+            !status.is_empty() && status.bytes().all(|byte| byte.is_ascii_digit())
+        })?;
         let status = Member::new("status", Value::Number(Number::integer(status)));
-        Some([Member::new("http_version", text(version)), status, Member::new("reason", text(reason))])
+        Some([
+            Member::new("http_version", text(version)),
+            status,
+            Member::new("reason", text(reason)),
+        ])
     })
 }
 
@@ -74,8 +89,9 @@ fn message<'a>(
                 value.to_mut().extend([b" ", folded.trim_ascii()].concat())
             }
             ((offset, line), _) => {
-                let colon =
-                    memchr::memchr(b':', &line[1..]).ok_or((offset, "a header line without a colon"))? + 1;
+                let colon = memchr::memchr(b':', &line[1..])
+                    .ok_or((offset, "a header line without a colon"))?
+                    + 1;
                 fields.push((&line[..colon], line[colon + 1..].trim_ascii().into()));
             }
         }
@@ -83,8 +99,10 @@ fn message<'a>(
     let headers = fields.iter().map(
         |(name, value)| object!(arena, { "name": text(name), "value": text(arena.alloc_slice_copy(value)) }),
     );
-    let rest =
-        [Member::new("headers", Value::array(arena, headers)), Member::new("body", Value::Bytes(rest))];
+    let rest = [
+        Member::new("headers", Value::array(arena, headers)),
+        Member::new("body", Value::Bytes(rest)),
+    ];
     Ok(Value::object(arena, start.into_iter().chain(rest)))
 }
 

@@ -38,7 +38,9 @@ fn part_of(name: &str) -> Option<(&str, usize)> {
     let mut steps = name.rsplit(['/', '\\']);
     let (file, folder) = (steps.next()?, steps.next()?);
     let (stem, ending) = file.split_at_checked(file.len().checked_sub("_c.txt".len())?)?;
-    let part = PARTS.iter().position(|(known, ..)| known.eq_ignore_ascii_case(ending))?;
+    let part = PARTS
+        .iter()
+        .position(|(known, ..)| known.eq_ignore_ascii_case(ending))?;
     // macOS adds a `._` twin of each file when it packs a folder.
     (folder.eq_ignore_ascii_case("raw") && !stem.is_empty() && !stem.starts_with("._"))
         .then_some((stem, part))
@@ -56,7 +58,12 @@ pub(super) fn scan<'w>(
 ) -> Result<Scan<'w>> {
     let (sessions, others) = pair(members.names());
     let container = serde_json::json!({"other_members": others}).to_string();
-    let mut reader = Sessions { members, is_cut, sessions: Vec::new(), arena: Arena::new() };
+    let mut reader = Sessions {
+        members,
+        is_cut,
+        sessions: Vec::new(),
+        arena: Arena::new(),
+    };
     for session in sessions {
         match reader.load(&session) {
             Ok(contents) => {
@@ -70,13 +77,19 @@ pub(super) fn scan<'w>(
     let total = reader.sessions.len() as u64;
     Ok(Scan {
         container,
-        ..Scan::new(Decoder::new("afterwire-saz", &["saz@1"], validation), LIMITATIONS, total, reader)
+        ..Scan::new(
+            Decoder::new("afterwire-saz", &["saz@1"], validation),
+            LIMITATIONS,
+            total,
+            reader,
+        )
     })
 }
 
 /// The sessions in the order of their first members, and the names of all other files.
 fn pair(names: &[String]) -> (Vec<Session>, Vec<&str>) {
-    let (mut sessions, mut by_stem, mut others) = (Vec::<Session>::new(), BTreeMap::new(), Vec::new());
+    let (mut sessions, mut by_stem, mut others) =
+        (Vec::<Session>::new(), BTreeMap::new(), Vec::new());
     for (index, name) in names.iter().enumerate() {
         match part_of(name) {
             Some((stem, part)) => {
@@ -124,16 +137,18 @@ impl Sessions<'_> {
         losses: &mut Losses,
     ) -> Result<Raw<'a>> {
         let (arena, names) = (&self.arena, self.members.names());
-        let (mut parts, mut limitations) =
-            (PARTS.map(|(_, name, _)| Member::new(name, Value::Null)), Vec::new());
+        let (mut parts, mut limitations) = (
+            PARTS.map(|(_, name, _)| Member::new(name, Value::Null)),
+            Vec::new(),
+        );
         for &(index, part) in session {
-            let ((_, what, parse), bytes) = (PARTS[part], contents[part].as_deref().unwrap_or_default());
+            let ((_, what, parse), bytes) =
+                (PARTS[part], contents[part].as_deref().unwrap_or_default());
             match parse(bytes, arena) {
                 Ok(value) => parts[part].value = value,
                 // Fiddler writes an empty member for a message that never came.
-                Err(_) if bytes.is_empty() => {
-                    limitations.push(format!("The {what} member is empty, so there is no {what}.").into())
-                }
+                Err(_) if bytes.is_empty() => limitations
+                    .push(format!("The {what} member is empty, so there is no {what}.").into()),
                 // Its bytes are not kept either: there is no telling where the credentials in them are.
                 Err((offset, reason)) => {
                     let error = Error::malformed(&names[index], offset as u64, reason, TRY_LENIENT);
@@ -144,13 +159,23 @@ impl Sessions<'_> {
         }
         if self.is_cut && contents[..2].contains(&None) {
             limitations.push(
-                "The archive is cut short, so a message that is missing here may have been lost.".into(),
+                "The archive is cut short, so a message that is missing here may have been lost."
+                    .into(),
             );
         }
-        let members: Vec<_> = session.iter().map(|&(index, _)| names[index].clone()).collect();
-        let id = Member::new("id", part_of(&members[0]).map(|(stem, _)| Value::string(arena, stem)));
+        let members: Vec<_> = session
+            .iter()
+            .map(|&(index, _)| names[index].clone())
+            .collect();
+        let id = Member::new(
+            "id",
+            part_of(&members[0]).map(|(stem, _)| Value::string(arena, stem)),
+        );
         let value = Value::object(arena, [id].into_iter().chain(parts));
-        Ok(Raw { limitations, ..Raw::new(ordinal, Location::ArchiveMembers { members }, value, arena) })
+        Ok(Raw {
+            limitations,
+            ..Raw::new(ordinal, Location::ArchiveMembers { members }, value, arena)
+        })
     }
 }
 
@@ -159,6 +184,11 @@ impl Reader for Sessions<'_> {
         let session = self.sessions[ordinal as usize].clone();
         let contents = self.load(&session)?;
         // The scan has judged and counted what is wrong with it.
-        visit(self.record(ordinal, &session, &contents, &mut Losses::new(Validation::Lenient))?)
+        visit(self.record(
+            ordinal,
+            &session,
+            &contents,
+            &mut Losses::new(Validation::Lenient),
+        )?)
     }
 }

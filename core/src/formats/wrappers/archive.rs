@@ -92,7 +92,11 @@ impl<'w> Archive<'w> {
     ) -> Result<T> {
         let name = &self.names[index];
         if self.duplicates.contains(name) {
-            return Err(Error::argument(name, "is a duplicate member of the archive", TRY_LENIENT));
+            return Err(Error::argument(
+                name,
+                "is a duplicate member of the archive",
+                TRY_LENIENT,
+            ));
         }
         let member = match &mut self.access {
             Access::Directory(zip) => zip.by_index(index).map(Some),
@@ -102,7 +106,10 @@ impl<'w> Archive<'w> {
                 .and_then(|_| read_zipfile_from_stream(reader)),
         };
         match member {
-            Ok(Some(member)) => take(&mut Declared { left: member.size(), content: member }),
+            Ok(Some(member)) => take(&mut Declared {
+                left: member.size(),
+                content: member,
+            }),
             Err(ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_)) => {
                 Err(Error::argument(
                     name,
@@ -110,7 +117,9 @@ impl<'w> Archive<'w> {
                     "Pack the archive again with deflate.",
                 ))
             }
-            other => other.map_or_else(pass_on, |_| Ok(())).and(Err(corrupt(name))),
+            other => other
+                .map_or_else(pass_on, |_| Ok(()))
+                .and(Err(corrupt(name))),
         }
     }
 
@@ -127,7 +136,8 @@ impl Members for Archive<'_> {
     fn read(&mut self, index: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         let read = self.with_member(index, |member| Ok(member.read_to_end(&mut bytes)))?;
-        read.map(|_| bytes).map_err(|error| blame(error, |_| self.corrupt(index)))
+        read.map(|_| bytes)
+            .map_err(|error| blame(error, |_| self.corrupt(index)))
     }
 }
 
@@ -165,14 +175,20 @@ fn read_directory(mut window: Window<'_>, mut offset: u64) -> Result<Directory> 
         .filter(|entry| entry.starts_with(b"PK\x01\x02"))
     {
         let field = |at: usize| usize::from(u16::from_le_bytes([entry[at], entry[at + 1]]));
-        let (flags, name_bytes, extra_bytes, comment_bytes) = (field(8), field(28), field(30), field(32));
+        let (flags, name_bytes, extra_bytes, comment_bytes) =
+            (field(8), field(28), field(30), field(32));
         is_encrypted |= flags & 1 != 0;
-        let name =
-            window.from(offset + FIXED_BYTES as u64, name_bytes)?.get(..name_bytes).unwrap_or_default();
+        let name = window
+            .from(offset + FIXED_BYTES as u64, name_bytes)?
+            .get(..name_bytes)
+            .unwrap_or_default();
         names.push(String::from_utf8_lossy(name).into_owned());
         offset += (FIXED_BYTES + name_bytes + extra_bytes + comment_bytes) as u64;
     }
-    Ok(Directory { duplicates: repeated(names.into_iter()), is_encrypted })
+    Ok(Directory {
+        duplicates: repeated(names.into_iter()),
+        is_encrypted,
+    })
 }
 
 fn repeated(names: impl Iterator<Item = String>) -> BTreeSet<String> {

@@ -27,7 +27,14 @@ pub(super) struct Unwrapped<'w> {
 
 impl Unwrapped<'_> {
     fn bare(file: File) -> Self {
-        Self { file, bytes: file.bytes, members: None, is_saz: false, limitations: Vec::new(), damage: None }
+        Self {
+            file,
+            bytes: file.bytes,
+            members: None,
+            is_saz: false,
+            limitations: Vec::new(),
+            damage: None,
+        }
     }
 }
 
@@ -54,12 +61,11 @@ pub(super) fn unwrap<'w>(
 pub(super) fn unknown(head: &[u8]) -> Error {
     let reason = match head {
         [] => "the file is empty",
-        [0xd4, 0xc3, 0xb2, 0xa1, ..] | [0xa1, 0xb2, 0xc3, 0xd4, ..] | [0x0a, 0x0d, 0x0d, 0x0a, ..] => {
-            "the file is a packet capture (pcap), which is not read"
-        }
+        [0xd4, 0xc3, 0xb2, 0xa1, ..]
+        | [0xa1, 0xb2, 0xc3, 0xd4, ..]
+        | [0x0a, 0x0d, 0x0d, 0x0a, ..] => "the file is a packet capture (pcap), which is not read",
         _ => "the file is no known capture",
     };
-    let remedy =
-        "Give a HAR, a Fiddler SAZ, mitmproxy flows, a qlog or an Evidence file. A plugin may read others.";
+    let remedy = "Give a HAR, a Fiddler SAZ, mitmproxy flows, a qlog or an Evidence file. A plugin may read others.";
     Error::new(Code::InvalidRequest, reason, remedy).issue("capture_path", reason)
 }

@@ -13,7 +13,11 @@ pub(super) struct Reader<'w> {
 
 impl<'w> Reader<'w> {
     pub fn new(world: &'w dyn World, file: File) -> Self {
-        Self { window: Window::new(world, file), length: file.bytes, position: 0 }
+        Self {
+            window: Window::new(world, file),
+            length: file.bytes,
+            position: 0,
+        }
     }
 
     pub fn position(&self) -> u64 {
@@ -23,7 +27,10 @@ impl<'w> Reader<'w> {
 
 impl Read for Reader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let bytes = self.window.from(self.position, 1).map_err(io::Error::other)?;
+        let bytes = self
+            .window
+            .from(self.position, 1)
+            .map_err(io::Error::other)?;
         let count = bytes.len().min(buffer.len());
         buffer[..count].copy_from_slice(&bytes[..count]);
         self.position += count as u64;

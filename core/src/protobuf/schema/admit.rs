@@ -24,10 +24,18 @@ pub(super) fn admit(set: &[u8]) -> Result<DescriptorPool> {
     let (description, mut files) = (FileDescriptorProto::default().descriptor(), BTreeMap::new());
     for field in wire::fields(set, 0) {
         let field = field.map_err(|problem| malformed(&problem))?;
-        let (1, Wire::Delimited(bytes)) = (field.number, field.value) else { continue };
+        let (1, Wire::Delimited(bytes)) = (field.number, field.value) else {
+            continue;
+        };
         let mut opaque = Opaque::new();
-        walk(bytes, field.value_offset, &description, &mut Vec::new(), &mut opaque)
-            .map_err(|problem| malformed(&problem))?;
+        walk(
+            bytes,
+            field.value_offset,
+            &description,
+            &mut Vec::new(),
+            &mut opaque,
+        )
+        .map_err(|problem| malformed(&problem))?;
         // Stable, so the order within each message still counts.
         opaque.sort_by(|(a, _), (b, _)| a.cmp(b));
         let file = FileDescriptorProto::decode(bytes)
@@ -37,14 +45,19 @@ pub(super) fn admit(set: &[u8]) -> Result<DescriptorPool> {
             Entry::Vacant(entry) => drop(entry.insert((file, opaque))),
             Entry::Occupied(entry) if *entry.get() == (file, opaque) => {}
             Entry::Occupied(entry) => {
-                return Err(refuse(format!("has conflicting definitions of the file {}", entry.key())));
+                return Err(refuse(format!(
+                    "has conflicting definitions of the file {}",
+                    entry.key()
+                )));
             }
         }
     }
     if files.is_empty() {
         return Err(refuse("has no file in it"));
     }
-    let set = FileDescriptorSet { file: files.into_values().map(|(file, _)| file).collect() };
+    let set = FileDescriptorSet {
+        file: files.into_values().map(|(file, _)| file).collect(),
+    };
     DescriptorPool::from_file_descriptor_set(set)
         .map_err(|error| refuse(format!("is not a usable schema: {error}")))
 }
@@ -60,15 +73,26 @@ fn walk<'b>(
     let mut occurrences = BTreeMap::<u32, usize>::new();
     for field in wire::fields(bytes, offset) {
         let field = field?;
-        match (description.get_field(field.number).map(|known| known.kind()), field.value) {
-            (None, _) => opaque.push((steps.clone(), &bytes[field.offset - offset..field.end - offset])),
+        match (
+            description
+                .get_field(field.number)
+                .map(|known| known.kind()),
+            field.value,
+        ) {
+            (None, _) => opaque.push((
+                steps.clone(),
+                &bytes[field.offset - offset..field.end - offset],
+            )),
             (Some(Kind::Message(_)), _) if steps.len() == limits::NESTING => {
                 return Err(Problem::new("nesting deeper than 64 levels", field.offset));
             }
             (Some(Kind::Message(inner)), Wire::Delimited(inside)) => {
                 steps.push((
                     field.number,
-                    *occurrences.entry(field.number).and_modify(|count| *count += 1).or_default(),
+                    *occurrences
+                        .entry(field.number)
+                        .and_modify(|count| *count += 1)
+                        .or_default(),
                 ));
                 walk(inside, field.value_offset, &inner, steps, opaque)?;
                 steps.pop();
@@ -82,7 +106,10 @@ fn walk<'b>(
 /// Refuses what the registry assumes that no compiler writes.
 fn check(file: &FileDescriptorProto) -> Result<()> {
     if !matches!(file.syntax(), "" | "proto2" | "proto3") {
-        return Err(refuse(format!("has the file {} in a syntax other than proto2 and proto3", file.name())));
+        return Err(refuse(format!(
+            "has the file {} in a syntax other than proto2 and proto3",
+            file.name()
+        )));
     }
     file.message_type.iter().try_for_each(check_message)
 }
@@ -97,8 +124,16 @@ fn check_message(message: &DescriptorProto) -> Result<()> {
             message.name()
         )));
     }
-    if message.options.as_ref().is_some_and(|options| options.map_entry()) && numbers != [1, 2] {
-        return Err(refuse(format!("has a map entry {} without a key and a value", message.name())));
+    if message
+        .options
+        .as_ref()
+        .is_some_and(|options| options.map_entry())
+        && numbers != [1, 2]
+    {
+        return Err(refuse(format!(
+            "has a map entry {} without a key and a value",
+            message.name()
+        )));
     }
     message.nested_type.iter().try_for_each(check_message)
 }

@@ -12,7 +12,10 @@ use crate::world::World;
 
 /// The descriptor set of the file at `path`. An import is looked for beside it, then in each folder above.
 pub(super) fn compile(world: &dyn World, path: &str, source: &[u8]) -> Result<Vec<u8>> {
-    let folders: Vec<_> = path.rmatch_indices(['/', '\\']).map(|(at, _)| &path[..=at]).collect();
+    let folders: Vec<_> = path
+        .rmatch_indices(['/', '\\'])
+        .map(|(at, _)| &path[..=at])
+        .collect();
     let name = &path[folders.first().map_or(0, |folder| folder.len())..];
     // The compiler must own its resolver, which so cannot borrow the world. All is read beforehand.
     let (mut sources, mut wanted) = (Sources::default(), vec![(name.to_owned(), source.to_vec())]);
@@ -23,8 +26,9 @@ pub(super) fn compile(world: &dyn World, path: &str, source: &[u8]) -> Result<Ve
         sources.0.insert(name, file);
         for import in imports {
             if !sources.0.contains_key(&import) && !wanted.iter().any(|(name, _)| *name == import) {
-                let found =
-                    folders.iter().find_map(|folder| read_file(world, &format!("{folder}{import}")).ok());
+                let found = folders
+                    .iter()
+                    .find_map(|folder| read_file(world, &format!("{folder}{import}")).ok());
                 wanted.extend(found.map(|source| (import, source)));
             }
         }
@@ -33,7 +37,10 @@ pub(super) fn compile(world: &dyn World, path: &str, source: &[u8]) -> Result<Ve
     resolver.add(GoogleFileResolver::new());
     resolver.add(sources);
     let mut compiler = Compiler::with_file_resolver(resolver);
-    compiler.include_imports(true).open_file(name).map_err(|error| invalid(&error))?;
+    compiler
+        .include_imports(true)
+        .open_file(name)
+        .map_err(|error| invalid(&error))?;
     Ok(compiler.encode_file_descriptor_set())
 }
 
@@ -42,7 +49,10 @@ struct Sources(BTreeMap<String, File>);
 
 impl FileResolver for Sources {
     fn open_file(&self, name: &str) -> Result<File, protox::Error> {
-        self.0.get(name).cloned().ok_or_else(|| protox::Error::file_not_found(name))
+        self.0
+            .get(name)
+            .cloned()
+            .ok_or_else(|| protox::Error::file_not_found(name))
     }
 }
 

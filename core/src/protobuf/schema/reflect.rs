@@ -41,13 +41,22 @@ pub(crate) fn load(world: &dyn World, choice: &SchemaChoice) -> Result<Box<dyn S
         pool.get_message_by_name(name).ok_or_else(missing)
     };
     let chosen = choice.message_type.as_ref().map(find).transpose()?;
-    Ok(Box::new(Pool { pool, chosen, origin: (path.clone(), set.len(), world::sha256(world, &set)?) }))
+    Ok(Box::new(Pool {
+        pool,
+        chosen,
+        origin: (path.clone(), set.len(), world::sha256(world, &set)?),
+    }))
 }
 
 pub(super) fn read_file(world: &dyn World, path: &str) -> Result<Vec<u8>> {
-    let file = world.open(path).map_err(|error| error.blaming(PATH_ARGUMENT))?;
+    let file = world
+        .open(path)
+        .map_err(|error| error.blaming(PATH_ARGUMENT))?;
     if file.bytes > limits::SCHEMA_BYTES {
-        return Err(refuse(format!("is larger than the limit of {} bytes", limits::SCHEMA_BYTES)));
+        return Err(refuse(format!(
+            "is larger than the limit of {} bytes",
+            limits::SCHEMA_BYTES
+        )));
     }
     world.read(file.handle, 0, file.bytes as u32)
 }
@@ -56,9 +65,16 @@ impl Schema for Pool {
     fn message_type(&self, url: &str, side: Side) -> Option<Box<dyn MessageType>> {
         let of_method = || {
             let mut segments = url.split(['?', '#']).next()?.rsplit('/');
-            let (method, service) = (segments.next()?, self.pool.get_service_by_name(segments.next()?)?);
+            let (method, service) = (
+                segments.next()?,
+                self.pool.get_service_by_name(segments.next()?)?,
+            );
             let method = service.methods().find(|own| own.name() == method)?;
-            Some(if side == Side::Request { method.input() } else { method.output() })
+            Some(if side == Side::Request {
+                method.input()
+            } else {
+                method.output()
+            })
         };
         Some(Box::new(self.chosen.clone().or_else(of_method)?))
     }
@@ -75,7 +91,10 @@ impl MessageType for MessageDescriptor {
     }
 
     fn value_bytes(&self, field: Field<'_>) -> usize {
-        let cost_a_byte = match self.get_field(field.number).map(|declared| wire_type(&declared.kind())) {
+        let cost_a_byte = match self
+            .get_field(field.number)
+            .map(|declared| wire_type(&declared.kind()))
+        {
             Some(0) => 96,
             Some(1 | 5) => 32,
             _ if self
@@ -91,7 +110,10 @@ impl MessageType for MessageDescriptor {
 
     fn annotate<'a>(&self, field: Field<'_>, arena: &'a Arena) -> Annotation<'a> {
         let Some(declared) = self.get_field(field.number) else {
-            return Annotation { status: "unknown-field", ..Annotation::default() };
+            return Annotation {
+                status: "unknown-field",
+                ..Annotation::default()
+            };
         };
         let kind = declared.kind();
         let known = Annotation {
@@ -104,20 +126,35 @@ impl MessageType for MessageDescriptor {
             Some(value) => Annotation { value, ..known },
             None => Annotation { status, ..known },
         };
-        let expected = if declared.is_group() { 3 } else { wire_type(&kind) };
+        let expected = if declared.is_group() {
+            3
+        } else {
+            wire_type(&kind)
+        };
         match (&kind, field.value) {
             (_, Wire::Delimited(bytes)) if declared.is_list() && matches!(expected, 0 | 1 | 5) => {
-                let values: Option<Vec<_>> =
-                    wire::packed(bytes, expected).map(|bits| Some(scalar(&kind, bits?, arena))).collect();
-                or_else(known, values.map(|values| Value::array(arena, values)), "invalid-packed")
+                let values: Option<Vec<_>> = wire::packed(bytes, expected)
+                    .map(|bits| Some(scalar(&kind, bits?, arena)))
+                    .collect();
+                or_else(
+                    known,
+                    values.map(|values| Value::array(arena, values)),
+                    "invalid-packed",
+                )
             }
-            (_, value) if value.wire_type() != expected => {
-                Annotation { status: "wire-type-mismatch", ..known }
-            }
-            (Kind::Message(inner), _) => Annotation { nested: Some(Box::new(inner.clone())), ..known },
+            (_, value) if value.wire_type() != expected => Annotation {
+                status: "wire-type-mismatch",
+                ..known
+            },
+            (Kind::Message(inner), _) => Annotation {
+                nested: Some(Box::new(inner.clone())),
+                ..known
+            },
             (Kind::String, Wire::Delimited(bytes)) => or_else(
                 known,
-                str::from_utf8(bytes).ok().map(|text| Value::string(arena, text)),
+                str::from_utf8(bytes)
+                    .ok()
+                    .map(|text| Value::string(arena, text)),
                 "invalid-utf8",
             ),
             (_, Wire::Delimited(bytes)) => Annotation {
@@ -127,9 +164,16 @@ impl MessageType for MessageDescriptor {
             (_, number) => {
                 let bits = number.bits().unwrap_or_default();
                 let enum_names = kind.as_enum().map(|own| {
-                    Value::array(arena, enum_names(own, bits).map(|name| Value::string(arena, &name)))
+                    Value::array(
+                        arena,
+                        enum_names(own, bits).map(|name| Value::string(arena, &name)),
+                    )
                 });
-                Annotation { value: scalar(&kind, bits, arena), enum_names: enum_names.into(), ..known }
+                Annotation {
+                    value: scalar(&kind, bits, arena),
+                    enum_names: enum_names.into(),
+                    ..known
+                }
             }
         }
     }
@@ -138,25 +182,34 @@ impl MessageType for MessageDescriptor {
         if values(self, message, limits::NESTING) > 2 * limits::SHOWN_MESSAGES {
             return Err("it has too many values to hold at once".to_owned());
         }
-        let message = DynamicMessage::decode(self.clone(), message).map_err(|error| error.to_string())?;
-        let (mut json, options) = (Vec::new(), SerializeOptions::new().use_proto_field_name(true));
+        let message =
+            DynamicMessage::decode(self.clone(), message).map_err(|error| error.to_string())?;
+        let (mut json, options) = (
+            Vec::new(),
+            SerializeOptions::new().use_proto_field_name(true),
+        );
         message
             .serialize_with_options(&mut serde_json::Serializer::new(&mut json), &options)
             .map_err(|error| error.to_string())?;
-        Ok((String::from_utf8_lossy(&json).into_owned(), has_unknown_fields(&message)))
+        Ok((
+            String::from_utf8_lossy(&json).into_owned(),
+            has_unknown_fields(&message),
+        ))
     }
 }
 
 /// About how many values decoding would build. A message counts for several.
 fn values(own: &MessageDescriptor, message: &[u8], levels: usize) -> usize {
-    let count =
-        |field: Field<'_>| match (own.get_field(field.number).map(|declared| declared.kind()), field.value) {
-            (Some(Kind::Message(inner)), Wire::Delimited(bytes) | Wire::Group(bytes)) if levels > 0 => {
-                2 + values(&inner, bytes, levels - 1)
-            }
-            (Some(kind), Wire::Delimited(packed)) if wire_type(&kind) != 2 => packed.len() / 4,
-            _ => 1,
-        };
+    let count = |field: Field<'_>| match (
+        own.get_field(field.number).map(|declared| declared.kind()),
+        field.value,
+    ) {
+        (Some(Kind::Message(inner)), Wire::Delimited(bytes) | Wire::Group(bytes)) if levels > 0 => {
+            2 + values(&inner, bytes, levels - 1)
+        }
+        (Some(kind), Wire::Delimited(packed)) if wire_type(&kind) != 2 => packed.len() / 4,
+        _ => 1,
+    };
     wire::fields(message, 0).flatten().map(count).sum()
 }
 
@@ -195,17 +248,18 @@ fn scalar<'a>(kind: &Kind, bits: u64, arena: &'a Arena) -> Value<'a> {
     match kind {
         Kind::Bool => Value::Bool(bits != 0),
         Kind::Double => float(f64::from_bits(bits), json::serialize(&f64::from_bits(bits))),
-        Kind::Float => {
-            float(f32::from_bits(bits as u32).into(), json::serialize(&f32::from_bits(bits as u32)))
-        }
+        Kind::Float => float(
+            f32::from_bits(bits as u32).into(),
+            json::serialize(&f32::from_bits(bits as u32)),
+        ),
         Kind::Uint32 | Kind::Fixed32 => number((bits as u32).to_string()),
         Kind::Sint32 => number(zigzag(u64::from(bits as u32)).to_string()),
         Kind::Uint64 | Kind::Fixed64 => string(bits.to_string()),
         Kind::Int64 | Kind::Sfixed64 => string((bits as i64).to_string()),
         Kind::Sint64 => string(zigzag(bits).to_string()),
-        Kind::Enum(own) => {
-            enum_names(own, bits).next().map_or_else(|| number((bits as i32).to_string()), string)
-        }
+        Kind::Enum(own) => enum_names(own, bits)
+            .next()
+            .map_or_else(|| number((bits as i32).to_string()), string),
         _ => number((bits as i32).to_string()),
     }
 }

@@ -24,7 +24,11 @@ pub enum Segment {
 
 impl Segment {
     pub fn literal(&self) -> Option<&Name> {
-        if let Self::Literal(text) = self { Some(text) } else { None }
+        if let Self::Literal(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// Whether it is a parameter and nothing more.
@@ -46,10 +50,15 @@ pub fn is_same_template(own: &[Segment], other: &[Segment]) -> bool {
 /// Whether a template takes a path.
 pub fn fits(template: &[Segment], segments: &[Name]) -> bool {
     template.len() == segments.len()
-        && template.iter().zip(segments).all(|(own, segment)| match own {
-            Segment::Literal(text) => text == segment,
-            Segment::Parameter { suffix, .. } => segment.len() > suffix.len() && segment.ends_with(&**suffix),
-        })
+        && template
+            .iter()
+            .zip(segments)
+            .all(|(own, segment)| match own {
+                Segment::Literal(text) => text == segment,
+                Segment::Parameter { suffix, .. } => {
+                    segment.len() > suffix.len() && segment.ends_with(&**suffix)
+                }
+            })
 }
 
 #[derive(Clone)]
@@ -79,7 +88,11 @@ pub enum Body {
 
 impl Body {
     pub fn json(&self) -> Option<&Json> {
-        if let Self::Json(value) = self { Some(value) } else { None }
+        if let Self::Json(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 }
 
@@ -121,10 +134,16 @@ impl Ask {
         rules: Rules,
         keep: &mut dyn FnMut(&str) -> Name,
     ) -> Self {
-        let segments: Box<[_]> = segments(path, rules).map(|segment| keep(&segment)).collect();
+        let segments: Box<[_]> = segments(path, rules)
+            .map(|segment| keep(&segment))
+            .collect();
         let pairs = query.split('&').filter_map(|raw| {
             let (name, value) = form_urlencoded::parse(raw.as_bytes()).next()?;
-            Some(Pair { name: keep(&name), value: keep(&value), raw: keep(raw) })
+            Some(Pair {
+                name: keep(&name),
+                value: keep(&value),
+                raw: keep(raw),
+            })
         });
         let query: Box<[_]> = pairs.collect();
         let mut sorted: Vec<_> = query.iter().collect();
@@ -134,12 +153,21 @@ impl Ask {
             line.push(if index == 0 { '?' } else { '&' });
             line.push_str(&encoded(&pair.name, &pair.value));
         }
-        Self { method: keep(method), path: keep(path), line: keep(&line), segments, query, body: Body::Empty }
+        Self {
+            method: keep(method),
+            path: keep(path),
+            line: keep(&line),
+            segments,
+            query,
+            body: Body::Empty,
+        }
     }
 
     /// The path in one spelling.
     pub fn location(&self) -> &str {
-        self.line.split_once('?').map_or(&self.line, |(location, _)| location)
+        self.line
+            .split_once('?')
+            .map_or(&self.line, |(location, _)| location)
     }
 
     /// The query in one spelling.
@@ -150,13 +178,20 @@ impl Ask {
 
 /// `name=value`, as a query has it.
 pub fn encoded(name: &str, value: &str) -> String {
-    form_urlencoded::Serializer::new(String::new()).append_pair(name, value).finish()
+    form_urlencoded::Serializer::new(String::new())
+        .append_pair(name, value)
+        .finish()
 }
 
 /// The segments that name something. Under the extended rules a last `.json` does not.
 pub fn segments(path: &str, rules: Rules) -> impl Iterator<Item = Cow<'_, str>> {
-    let path = path.strip_suffix(".json").filter(|_| rules == Rules::Extended).unwrap_or(path);
-    path.split('/').filter(|own| !own.is_empty()).map(|own| percent_decode_str(own).decode_utf8_lossy())
+    let path = path
+        .strip_suffix(".json")
+        .filter(|_| rules == Rules::Extended)
+        .unwrap_or(path);
+    path.split('/')
+        .filter(|own| !own.is_empty())
+        .map(|own| percent_decode_str(own).decode_utf8_lossy())
 }
 
 /// The path of those segments, by which the state knows a collection or a document.
@@ -167,7 +202,10 @@ pub fn location(segments: &[Name]) -> String {
 
 /// The location of a segment under another location.
 pub fn below(location: &str, segment: &str) -> String {
-    let segment = segment.replace('%', "%25").replace('/', "%2F").replace('?', "%3F");
+    let segment = segment
+        .replace('%', "%25")
+        .replace('/', "%2F")
+        .replace('?', "%3F");
     format!("{}/{segment}", location.trim_end_matches('/'))
 }
 
@@ -196,11 +234,15 @@ impl Reply {
 
     /// Whether it says that there is no such entity.
     pub fn is_absence(&self) -> bool {
-        [400, 404, 410].contains(&self.status) || (self.is_success() && self.body == Body::Json(Json::Null))
+        [400, 404, 410].contains(&self.status)
+            || (self.is_success() && self.body == Body::Json(Json::Null))
     }
 
     pub fn header(&self, name: &str) -> Option<&Name> {
-        self.headers.iter().find(|(own, _)| &**own == name).map(|(_, value)| value)
+        self.headers
+            .iter()
+            .find(|(own, _)| &**own == name)
+            .map(|(_, value)| value)
     }
 
     /// The body, with a text as a string.
@@ -281,7 +323,11 @@ pub const MALFORMED: &str = "malformed-body";
 
 impl Refusal {
     pub fn new(reason: &'static str, message: impl Into<String>) -> Self {
-        Self { reason, message: message.into(), pointer: None }
+        Self {
+            reason,
+            message: message.into(),
+            pointer: None,
+        }
     }
 
     pub fn parameter(name: &str) -> Self {
@@ -303,6 +349,9 @@ impl Refusal {
     }
 
     pub fn unsettled() -> Self {
-        Self::new("stale", "an earlier write may have changed this in a way that no recording shows")
+        Self::new(
+            "stale",
+            "an earlier write may have changed this in a way that no recording shows",
+        )
     }
 }

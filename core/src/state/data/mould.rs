@@ -45,20 +45,33 @@ impl Mould {
     fn named(name: &str, value: &Json, filling: Filling<'_>, rules: Rules) -> Self {
         // A status or a count may happen to be the identity, but is not named like one.
         let is_key = value.key().is_some_and(|key| *key == *filling.key)
-            && !super::text::mentions(name, "code status errno count total affected changes version rows");
+            && !super::text::mentions(
+                name,
+                "code status errno count total affected changes version rows",
+            );
         match value {
-            Json::Object(own) if filling.entity.is_some_and(|entity| Rc::ptr_eq(own, entity)) => Self::Entity,
+            Json::Object(own) if filling.entity.is_some_and(|entity| Rc::ptr_eq(own, entity)) => {
+                Self::Entity
+            }
             Json::Object(members) => Self::Object(
                 members
                     .iter()
                     .map(|(name, own)| (name.clone(), Self::named(name, own, filling, rules)))
                     .collect(),
             ),
-            Json::List(items) => {
-                Self::List(items.iter().map(|own| Self::named(name, own, filling, rules)).collect())
-            }
+            Json::List(items) => Self::List(
+                items
+                    .iter()
+                    .map(|own| Self::named(name, own, filling, rules))
+                    .collect(),
+            ),
             _ if is_key && !filling.key.is_empty() => Self::Key(value.alike("0")),
-            _ if filling.sent.is_some_and(|sent| sent.get(name) == Some(value)) => Self::Sent(name.into()),
+            _ if filling
+                .sent
+                .is_some_and(|sent| sent.get(name) == Some(value)) =>
+            {
+                Self::Sent(name.into())
+            }
             _ => Clock::near(value, filling.now, rules)
                 .map(|clock| Self::Now(clock.format))
                 .or_else(|| around(value.str()?, filling.key))
@@ -72,11 +85,22 @@ impl Mould {
             Self::Key(like) => like.alike(filling.key),
             Self::Around(texts) => texts.join(filling.key).into(),
             Self::Now(format) => format.spell(filling.now.unwrap_or_default()),
-            Self::Sent(name) => filling.sent.and_then(|sent| sent.get(name)).cloned().unwrap_or_default(),
-            Self::Entity => filling.entity.cloned().map(Json::Object).unwrap_or_default(),
-            Self::Object(members) => {
-                Object::from_iter(members.iter().map(|(name, own)| (name.clone(), own.fill(filling)))).into()
-            }
+            Self::Sent(name) => filling
+                .sent
+                .and_then(|sent| sent.get(name))
+                .cloned()
+                .unwrap_or_default(),
+            Self::Entity => filling
+                .entity
+                .cloned()
+                .map(Json::Object)
+                .unwrap_or_default(),
+            Self::Object(members) => Object::from_iter(
+                members
+                    .iter()
+                    .map(|(name, own)| (name.clone(), own.fill(filling))),
+            )
+            .into(),
             Self::List(items) => Vec::from_iter(items.iter().map(|own| own.fill(filling))).into(),
         }
     }

@@ -46,14 +46,19 @@ impl Path {
     /// Whether `holds` for a value here in an entity's fields. A list on the way counts for each of its items.
     pub fn any(&self, fields: &Object, holds: &dyn Fn(&Json) -> bool) -> bool {
         fn any(fields: &Object, steps: &[Name], holds: &dyn Fn(&Json) -> bool) -> bool {
-            let Some((value, rest)) =
-                steps.split_first().and_then(|(first, rest)| fields.get(first).zip(Some(rest)))
+            let Some((value, rest)) = steps
+                .split_first()
+                .and_then(|(first, rest)| fields.get(first).zip(Some(rest)))
             else {
                 return false;
             };
             match rest {
                 [] => holds(value),
-                _ => value.each().iter().filter_map(Json::object).any(|inner| any(inner, rest, holds)),
+                _ => value
+                    .each()
+                    .iter()
+                    .filter_map(Json::object)
+                    .any(|inner| any(inner, rest, holds)),
             }
         }
         any(fields, &self.0, holds)
@@ -66,10 +71,14 @@ impl Path {
 
     /// `whole` with nothing here, and without the objects on the way that this empties.
     pub fn pruned(&self, whole: &Json) -> Json {
-        let above = (1..self.0.len()).rev().map(|depth| Self(self.0[..depth].to_vec()));
-        above.fold(self.put(whole, None), |whole, path| match path.get(&whole) {
-            Some(own) if own.is_blank() && own.object().is_some() => path.put(&whole, None),
-            _ => whole,
+        let above = (1..self.0.len())
+            .rev()
+            .map(|depth| Self(self.0[..depth].to_vec()));
+        above.fold(self.put(whole, None), |whole, path| {
+            match path.get(&whole) {
+                Some(own) if own.is_blank() && own.object().is_some() => path.put(&whole, None),
+                _ => whole,
+            }
         })
     }
 
@@ -77,7 +86,10 @@ impl Path {
         serializer.serialize_str(&self.dotted())
     }
 
-    pub fn serialize_all_dotted<S: Serializer>(paths: &[Self], serializer: S) -> Result<S::Ok, S::Error> {
+    pub fn serialize_all_dotted<S: Serializer>(
+        paths: &[Self],
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(paths.iter().map(Self::dotted))
     }
 
@@ -105,7 +117,9 @@ fn descend<'j>(value: &'j Json, steps: &[Name]) -> Option<&'j Json> {
 }
 
 fn put(whole: Option<&Json>, steps: &[Name], new: Option<Json>) -> Option<Json> {
-    let Some((step, rest)) = steps.split_first() else { return new };
+    let Some((step, rest)) = steps.split_first() else {
+        return new;
+    };
     let mut members = match (whole, step.parse::<usize>()) {
         (Some(Json::List(items)), Ok(index)) if index < items.len() => {
             let mut items = Vec::clone(items);

@@ -22,14 +22,20 @@ impl Default for Pool {
     fn default() -> Self {
         let remedy = "Work on a part of the capture, selected when it is inspected (--record).";
         let (names, containers, unpaid) = Default::default();
-        Self { names, containers, unpaid, budget: Budget::new("the state of this application", remedy) }
+        Self {
+            names,
+            containers,
+            unpaid,
+            budget: Budget::new("the state of this application", remedy),
+        }
     }
 }
 
 impl Pool {
     /// Charges `bytes`, and all that was kept since the last charge.
     pub fn charge(&mut self, bytes: usize) -> Result<()> {
-        self.budget.charge(bytes + core::mem::take(&mut self.unpaid))
+        self.budget
+            .charge(bytes + core::mem::take(&mut self.unpaid))
     }
 
     pub fn name(&mut self, text: &str) -> Name {
@@ -53,30 +59,42 @@ impl Pool {
         match value {
             Value::Null => Some(Json::Null),
             Value::Bool(is_true) => Some(Json::Bool(is_true)),
-            Value::Number(number) => {
-                number.is_safe().then(|| number.literal.parse().ok().map(Json::Number))?
-            }
+            Value::Number(number) => number
+                .is_safe()
+                .then(|| number.literal.parse().ok().map(Json::Number))?,
             Value::Array(items) => {
-                let items: Vec<_> = items.iter().map(|&item| self.keep(item)).collect::<Option<_>>()?;
-                items.iter().for_each(|item| hasher.write_u64(address(item)));
-                let known = self.containers.get(&hasher.finish()).filter(|own| own.list() == Some(&items));
+                let items: Vec<_> = items
+                    .iter()
+                    .map(|&item| self.keep(item))
+                    .collect::<Option<_>>()?;
+                items
+                    .iter()
+                    .for_each(|item| hasher.write_u64(address(item)));
+                let known = self
+                    .containers
+                    .get(&hasher.finish())
+                    .filter(|own| own.list() == Some(&items));
                 Some(
-                    known
-                        .cloned()
-                        .unwrap_or_else(|| self.add(hasher.finish(), items.len() * 16, items.into())),
+                    known.cloned().unwrap_or_else(|| {
+                        self.add(hasher.finish(), items.len() * 16, items.into())
+                    }),
                 )
             }
             Value::Object(members) => {
                 let mut pairs = Vec::with_capacity(members.len());
                 hasher.write_u8(b'{');
                 for member in members {
-                    let name = Some(self.name(&member.name.get())).filter(|name| &**name != "__proto__")?;
+                    let name = Some(self.name(&member.name.get()))
+                        .filter(|name| &**name != "__proto__")?;
                     let value = self.keep(member.value)?;
                     hasher.write_usize(name.as_ptr().addr());
                     hasher.write_u64(address(&value));
                     pairs.push((name, value));
                 }
-                let is_same = |own: &&Json| own.members().eq(pairs.iter().map(|(name, value)| (name, value)));
+                let is_same = |own: &&Json| {
+                    own.members()
+                        .eq(pairs.iter().map(|(name, value)| (name, value)))
+                };
                 let known = self
                     .containers
                     .get(&hasher.finish())
@@ -84,7 +102,11 @@ impl Pool {
                     .filter(is_same);
                 let known = known.cloned();
                 Some(known.unwrap_or_else(|| {
-                    self.add(hasher.finish(), pairs.len() * 48, Object::from_iter(pairs).into())
+                    self.add(
+                        hasher.finish(),
+                        pairs.len() * 48,
+                        Object::from_iter(pairs).into(),
+                    )
                 }))
             }
             _ => Some(Json::Text(self.name(&value.text()?))),
@@ -103,7 +125,9 @@ fn address(value: &Json) -> u64 {
     match value {
         Json::Null => 0,
         Json::Bool(is_true) => 1 + u64::from(*is_true),
-        Json::Number(number) => number.as_f64().map_or(0, |own| !own.to_bits() ^ u64::from(number.is_f64())),
+        Json::Number(number) => number
+            .as_f64()
+            .map_or(0, |own| !own.to_bits() ^ u64::from(number.is_f64())),
         Json::Text(text) => text.as_ptr().addr() as u64,
         Json::List(items) => Rc::as_ptr(items).addr() as u64,
         Json::Object(members) => Rc::as_ptr(members).addr() as u64,

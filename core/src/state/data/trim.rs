@@ -36,10 +36,15 @@ impl Trim {
 
     pub fn apply(&self, mut shown: Json) -> Result<Json, Refusal> {
         for path in &self.drops {
-            shown = if path.get(&shown).is_some() { path.put(&shown, None) } else { shown };
+            shown = if path.get(&shown).is_some() {
+                path.put(&shown, None)
+            } else {
+                shown
+            };
         }
         for (path, value) in &self.adds {
-            if path.get(&shown).is_none() && shown.get(&path.0[0]).and_then(Json::object).is_some() {
+            if path.get(&shown).is_none() && shown.get(&path.0[0]).and_then(Json::object).is_some()
+            {
                 let value = value.clone().ok_or_else(|| {
                     Refusal::unseen(&format!("the field `{}` of this entity", path.dotted()))
                 })?;
@@ -56,17 +61,30 @@ fn only_in(these: &[&Rc<Object>], those: &[&Rc<Object>]) -> Vec<Path> {
         .iter()
         .flat_map(|fields| fields.iter())
         .flat_map(|(name, value)| value.members().map(move |(member, _)| (name, member)));
-    let telling = members.collect::<Set<_>>().into_iter().filter(|&(name, member)| {
-        let have = |entities: &[&Rc<Object>]| -> Vec<_> {
-            entities.iter().filter_map(|own| Some(own.get(name)?.object()?.contains_key(member))).collect()
-        };
-        !have(these).contains(&false) && have(those).into_iter().max() == Some(false)
-    });
-    telling.map(|(name, member)| Path::of(name).then(member.clone())).collect()
+    let telling = members
+        .collect::<Set<_>>()
+        .into_iter()
+        .filter(|&(name, member)| {
+            let have = |entities: &[&Rc<Object>]| -> Vec<_> {
+                entities
+                    .iter()
+                    .filter_map(|own| Some(own.get(name)?.object()?.contains_key(member)))
+                    .collect()
+            };
+            !have(these).contains(&false) && have(those).into_iter().max() == Some(false)
+        });
+    telling
+        .map(|(name, member)| Path::of(name).then(member.clone()))
+        .collect()
 }
 
 /// Whether `whole` has all that `part` has, at every depth.
 pub fn is_part(part: &Json, whole: &Json) -> bool {
-    let has = |(name, own): (&_, &Json)| whole.get(Rc::as_ref(name)).is_some_and(|other| is_part(own, other));
-    part == whole || (part.object().is_some() && whole.object().is_some() && part.members().all(has))
+    let has = |(name, own): (&_, &Json)| {
+        whole
+            .get(Rc::as_ref(name))
+            .is_some_and(|other| is_part(own, other))
+    };
+    part == whole
+        || (part.object().is_some() && whole.object().is_some() && part.members().all(has))
 }

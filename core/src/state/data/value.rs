@@ -33,11 +33,19 @@ impl Json {
     }
 
     pub fn object(&self) -> Option<&Rc<Object>> {
-        if let Self::Object(members) = self { Some(members) } else { None }
+        if let Self::Object(members) = self {
+            Some(members)
+        } else {
+            None
+        }
     }
 
     pub fn list(&self) -> Option<&[Self]> {
-        if let Self::List(items) = self { Some(items) } else { None }
+        if let Self::List(items) = self {
+            Some(items)
+        } else {
+            None
+        }
     }
 
     /// The members of an object. Nothing else has any.
@@ -51,15 +59,27 @@ impl Json {
     }
 
     pub fn str(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        if let Self::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn float(&self) -> Option<f64> {
-        if let Self::Number(number) = self { number.as_f64() } else { None }
+        if let Self::Number(number) = self {
+            number.as_f64()
+        } else {
+            None
+        }
     }
 
     pub fn integer(&self) -> Option<i64> {
-        if let Self::Number(number) = self { number.as_i64() } else { None }
+        if let Self::Number(number) = self {
+            number.as_i64()
+        } else {
+            None
+        }
     }
 
     /// A number, or a string that spells one.
@@ -101,7 +121,12 @@ impl Json {
         match self {
             Self::Null => Some("null".into()),
             Self::Bool(is_true) => Some(if *is_true { "true" } else { "false" }.into()),
-            Self::Number(number) => Some(ryu_js::Buffer::new().format(number.as_f64()?).to_owned().into()),
+            Self::Number(number) => Some(
+                ryu_js::Buffer::new()
+                    .format(number.as_f64()?)
+                    .to_owned()
+                    .into(),
+            ),
             Self::Text(text) => Some(Cow::Borrowed(text)),
             Self::List(_) | Self::Object(_) => None,
         }
@@ -132,7 +157,9 @@ impl Json {
 
 /// The number that `text` spells in plain digits.
 pub fn decimal(text: &str) -> Option<f64> {
-    text.bytes().all(|byte| byte.is_ascii_digit() || b"-.".contains(&byte)).then(|| text.parse().ok())?
+    text.bytes()
+        .all(|byte| byte.is_ascii_digit() || b"-.".contains(&byte))
+        .then(|| text.parse().ok())?
 }
 
 impl PartialEq for Json {

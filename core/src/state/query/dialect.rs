@@ -70,11 +70,14 @@ impl Page {
 
     /// Counted from 0.
     pub fn index(&self) -> usize {
-        self.limit.and_then(|limit| self.start.checked_div(limit)).unwrap_or(0)
+        self.limit
+            .and_then(|limit| self.start.checked_div(limit))
+            .unwrap_or(0)
     }
 
     pub fn page_count(&self) -> usize {
-        self.total().div_ceil(self.limit.unwrap_or(usize::MAX).max(1))
+        self.total()
+            .div_ceil(self.limit.unwrap_or(usize::MAX).max(1))
     }
 }
 
@@ -82,8 +85,9 @@ impl Dialect {
     pub fn demand(&self, ask: &Ask) -> Result<Demand, Refusal> {
         let mut demand = Demand::default();
         for parameter in parameters(ask, self.fields.rules) {
-            let applied =
-                self.role(&parameter).and_then(|role| role.apply(&parameter, &mut demand, &self.fields));
+            let applied = self
+                .role(&parameter)
+                .and_then(|role| role.apply(&parameter, &mut demand, &self.fields));
             applied.ok_or_else(|| Refusal::parameter(&parameter.name))?;
         }
         Ok(self.completed(demand))
@@ -95,13 +99,24 @@ impl Dialect {
         let carried = || {
             self.spellings.iter().find_map(|(spelling, role)| {
                 let (before, after) = spelling.split_once("{}")?;
-                let (name, mut role) =
-                    (parameter.name.strip_prefix(before)?.strip_suffix(after)?, role.clone());
-                *role.field_mut()? = self.fields.paths.iter().find(|own| own.dotted() == name)?.clone();
+                let (name, mut role) = (
+                    parameter.name.strip_prefix(before)?.strip_suffix(after)?,
+                    role.clone(),
+                );
+                *role.field_mut()? = self
+                    .fields
+                    .paths
+                    .iter()
+                    .find(|own| own.dotted() == name)?
+                    .clone();
                 Some(Cow::Owned(role))
             })
         };
-        self.by_value.get(&pair).or(self.roles.get(&pair.0)).map(Cow::Borrowed).or_else(carried)
+        self.by_value
+            .get(&pair)
+            .or(self.roles.get(&pair.0))
+            .map(Cow::Borrowed)
+            .or_else(carried)
     }
 
     /// With the defaults for what it leaves open.
@@ -109,8 +124,9 @@ impl Dialect {
         for (key, &is_descending) in demand.keys.iter_mut().zip(&demand.directions) {
             key.is_descending.get_or_insert(is_descending);
         }
-        let applies =
-            |field: &Path| !demand.is_unfiltered && !demand.tests.iter().any(|test| test.concerns(field));
+        let applies = |field: &Path| {
+            !demand.is_unfiltered && !demand.tests.iter().any(|test| test.concerns(field))
+        };
         let default = self.default_filter.iter().find(|(field, _)| applies(field));
         demand.tests.extend(default.map(|(_, test)| test.clone()));
         demand
@@ -121,13 +137,22 @@ impl Dialect {
         let passes = |&at: &usize| demand.tests.iter().all(|test| test.passes(rows.fields[at]));
         let mut matches: Vec<_> = (0..rows.fields.len()).filter(passes).collect();
         if !demand.keys.is_empty() {
-            self.collation.sort(&mut matches, &rows.fields, &demand.keys, self.fields.rules);
+            self.collation
+                .sort(&mut matches, &rows.fields, &demand.keys, self.fields.rules);
         } else if !demand.directions.is_empty() {
             return None;
         }
-        let default = self.default_limit.filter(|_| demand.page.is_some() || !self.limits_pages_only);
-        let spanned = demand.end.map(|end| end.saturating_sub(demand.offset.unwrap_or(0)));
-        let limit = demand.limit.or(spanned).or(default).filter(|&limit| limit < usize::MAX);
+        let default = self
+            .default_limit
+            .filter(|_| demand.page.is_some() || !self.limits_pages_only);
+        let spanned = demand
+            .end
+            .map(|end| end.saturating_sub(demand.offset.unwrap_or(0)));
+        let limit = demand
+            .limit
+            .or(spanned)
+            .or(default)
+            .filter(|&limit| limit < usize::MAX);
         let skipped = match (demand.page, &demand.after) {
             (Some(page @ 1..), _) => page.checked_mul(limit?)?,
             (_, Some(key)) => matches.iter().position(|&at| rows.keys[at] == key)? + 1,
@@ -144,16 +169,26 @@ impl Dialect {
 
     /// Refuses a search whose result hangs on fields that no recording shows to be searched or not.
     pub fn check_search(&self, ask: &Ask, demand: &Demand, rows: &Rows<'_>) -> Result<(), Refusal> {
-        for parameter in parameters(ask, self.fields.rules).iter().filter(|_| !self.maybe_searched.is_empty())
+        for parameter in parameters(ask, self.fields.rules)
+            .iter()
+            .filter(|_| !self.maybe_searched.is_empty())
         {
-            let Some(Role::Search { fields }) = self.roles.get(&parameter.name) else { continue };
+            let Some(Role::Search { fields }) = self.roles.get(&parameter.name) else {
+                continue;
+            };
             let [sure, unsure] =
                 [fields, &self.maybe_searched].map(|own| Test::search(own, &parameter.joined()));
             let hangs = |row: &&Object| {
-                unsure.passes(row) && demand.tests.iter().all(|test| test.passes(row) != (*test == sure))
+                unsure.passes(row)
+                    && demand
+                        .tests
+                        .iter()
+                        .all(|test| test.passes(row) != (*test == sure))
             };
             if rows.fields.iter().any(hangs) {
-                return Err(Refusal::unseen("whether the search looks in every field that has this term"));
+                return Err(Refusal::unseen(
+                    "whether the search looks in every field that has this term",
+                ));
             }
         }
         Ok(())
@@ -176,12 +211,26 @@ impl Serialize for Dialect {
             #[serde(skip_serializing_if = "Vec::is_empty")]
             values: Vec<&'r Name>,
         }
-        let mut rows: Vec<_> =
-            self.roles.iter().map(|(name, role)| Row { name, role, values: Vec::new() }).collect();
+        let mut rows: Vec<_> = self
+            .roles
+            .iter()
+            .map(|(name, role)| Row {
+                name,
+                role,
+                values: Vec::new(),
+            })
+            .collect();
         for ((name, value), role) in &self.by_value {
-            match rows.iter_mut().find(|row| (row.name, row.role) == (name, role)) {
+            match rows
+                .iter_mut()
+                .find(|row| (row.name, row.role) == (name, role))
+            {
                 Some(row) => row.values.push(value),
-                None => rows.push(Row { name, role, values: vec![value] }),
+                None => rows.push(Row {
+                    name,
+                    role,
+                    values: vec![value],
+                }),
             }
         }
         serializer.collect_seq(rows)

@@ -23,7 +23,10 @@ pub fn prefixed(value: &str) -> Option<(Comparison, Name)> {
         }
         symbols => value.split_at(symbols),
     };
-    Some((Comparison::spelled(operator).filter(|_| !operator.is_empty())?, operand.into()))
+    Some((
+        Comparison::spelled(operator).filter(|_| !operator.is_empty())?,
+        operand.into(),
+    ))
 }
 
 struct Parser<'p> {
@@ -37,7 +40,11 @@ impl<'p> Parser<'p> {
         while self.eat(&["||", "or ", "OR "]) {
             tests.push(self.all(depth)?);
         }
-        if tests.len() == 1 { tests.pop() } else { Some(Test::Any(tests)) }
+        if tests.len() == 1 {
+            tests.pop()
+        } else {
+            Some(Test::Any(tests))
+        }
     }
 
     fn all(&mut self, depth: usize) -> Option<Test> {
@@ -45,7 +52,11 @@ impl<'p> Parser<'p> {
         while self.eat(&["&&", "and ", "AND ", ";", ","]) {
             tests.push(self.one(depth)?);
         }
-        if tests.len() == 1 { tests.pop() } else { Some(Test::All(tests)) }
+        if tests.len() == 1 {
+            tests.pop()
+        } else {
+            Some(Test::All(tests))
+        }
     }
 
     fn one(&mut self, depth: usize) -> Option<Test> {
@@ -64,10 +75,18 @@ impl<'p> Parser<'p> {
         let operands = self.operands().filter(|_| !is_call || self.eat(&[")"]))?;
         let stated = Comparison::spelled(operator)?;
         // As in `year__gte:2000`.
-        let joined =
-            || self.fields.comparisons(name).into_iter().next().filter(|_| stated == Comparison::EQUALS);
-        let (field, comparison) =
-            self.fields.named(name).map(|field| (field.clone(), stated)).or_else(joined)?;
+        let joined = || {
+            self.fields
+                .comparisons(name)
+                .into_iter()
+                .next()
+                .filter(|_| stated == Comparison::EQUALS)
+        };
+        let (field, comparison) = self
+            .fields
+            .named(name)
+            .map(|field| (field.clone(), stated))
+            .or_else(joined)?;
         Some(comparison.test(&field, &operands, Rules::Extended))
     }
 
@@ -75,7 +94,10 @@ impl<'p> Parser<'p> {
         // A list's items are always tested one by one, which is all that `?` asks for.
         self.eat(&["?"]);
         for fence in ["||", "="] {
-            let fenced = self.rest.strip_prefix(fence).and_then(|rest| rest.split_once(fence));
+            let fenced = self
+                .rest
+                .strip_prefix(fence)
+                .and_then(|rest| rest.split_once(fence));
             if let Some((word, rest)) = fenced.filter(|(word, _)| {
                 word.len() > 1 && Comparison::spelled(word).is_some() && !word.contains(['\'', '"'])
             }) {
@@ -101,7 +123,10 @@ impl<'p> Parser<'p> {
         let Some(quote) = ["'", "\""].into_iter().find(|quote| self.eat(&[quote])) else {
             return self.take(|c| !" ()],;&|".contains(c)).map(Name::from);
         };
-        let (text, rest) = self.rest.split_once(quote).filter(|(text, _)| !text.ends_with('\\'))?;
+        let (text, rest) = self
+            .rest
+            .split_once(quote)
+            .filter(|(text, _)| !text.ends_with('\\'))?;
         self.rest = rest;
         Some(text.into())
     }
@@ -118,7 +143,9 @@ impl<'p> Parser<'p> {
     }
 
     fn eat(&mut self, tokens: &[&str]) -> bool {
-        let rest = tokens.iter().find_map(|token| self.rest.trim_start().strip_prefix(token));
+        let rest = tokens
+            .iter()
+            .find_map(|token| self.rest.trim_start().strip_prefix(token));
         rest.map(|rest| self.rest = rest).is_some()
     }
 }

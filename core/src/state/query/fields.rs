@@ -18,11 +18,23 @@ pub fn catalog<'e>(entities: impl Iterator<Item = &'e Rc<Object>>) -> Vec<Path> 
     for (name, value) in entities.flat_map(|fields| fields.iter()) {
         outer.insert(name);
         inner.extend(
-            value.each().iter().take(1).flat_map(|own| own.members()).map(|(member, _)| (name, member)),
+            value
+                .each()
+                .iter()
+                .take(1)
+                .flat_map(|own| own.members())
+                .map(|(member, _)| (name, member)),
         );
     }
-    let inner = inner.into_iter().map(|(name, member)| Path::of(name).then(member.clone()));
-    outer.into_iter().map(Path::of).chain(inner).take(MOST_FIELDS).collect()
+    let inner = inner
+        .into_iter()
+        .map(|(name, member)| Path::of(name).then(member.clone()));
+    outer
+        .into_iter()
+        .map(Path::of)
+        .chain(inner)
+        .take(MOST_FIELDS)
+        .collect()
 }
 
 /// A type's fields, with the spellings that each answers to.
@@ -45,34 +57,67 @@ impl Fields {
                 words(path.last()).concat(),
             ]
         });
-        Self { spellings: spellings.collect(), paths, rules }
+        Self {
+            spellings: spellings.collect(),
+            paths,
+            rules,
+        }
     }
 
     /// The field that a value such as a sort key names.
     pub fn named(&self, name: &str) -> Option<&Path> {
-        let exact = self.paths.iter().find(|path| path.0.iter().map(|own| &**own).eq(name.split('.')));
-        exact.or_else(|| self.alike(&words(name)).next().filter(|_| self.rules == Rules::Extended))
+        let exact = self
+            .paths
+            .iter()
+            .find(|path| path.0.iter().map(|own| &**own).eq(name.split('.')));
+        exact.or_else(|| {
+            self.alike(&words(name))
+                .next()
+                .filter(|_| self.rules == Rules::Extended)
+        })
     }
 
     /// The fields that `words` may mean, the likeliest first.
     pub fn alike(&self, words: &[String]) -> impl Iterator<Item = &Path> + use<'_> {
         let wanted = [words.concat(), stem(&words.join("_")), words.concat()];
-        let ranks =
-            (0..3).flat_map(|rank| self.paths.iter().zip(&self.spellings).map(move |own| (rank, own)));
+        let ranks = (0..3).flat_map(|rank| {
+            self.paths
+                .iter()
+                .zip(&self.spellings)
+                .map(move |own| (rank, own))
+        });
         ranks
-            .filter(move |(rank, (_, own))| !wanted[*rank].is_empty() && own[*rank] == wanted[*rank])
+            .filter(move |(rank, (_, own))| {
+                !wanted[*rank].is_empty() && own[*rank] == wanted[*rank]
+            })
             .map(|(_, (path, _))| path)
     }
 
     /// Each way to read a parameter's name as a field and a comparison: `min_price`, `filter[price][$gte]`.
     pub fn comparisons(&self, name: &str) -> Vec<(Path, Comparison)> {
-        let symbols =
-            [(">=", "_gte_"), ("<=", "_lte_"), ("!=", "_ne_"), (">", "_gt_"), ("<", "_lt_"), ("!", "_not_")];
-        let mut words =
-            words(&symbols.iter().fold(name.to_owned(), |name, (symbol, word)| name.replace(symbol, word)));
+        let symbols = [
+            (">=", "_gte_"),
+            ("<=", "_lte_"),
+            ("!=", "_ne_"),
+            (">", "_gt_"),
+            ("<", "_lt_"),
+            ("!", "_not_"),
+        ];
+        let mut words = words(
+            &symbols
+                .iter()
+                .fold(name.to_owned(), |name, (symbol, word)| {
+                    name.replace(symbol, word)
+                }),
+        );
         let groups = words
             .iter()
-            .take_while(|word| is_among(word, "filter filters where q f query by and objects search 0"))
+            .take_while(|word| {
+                is_among(
+                    word,
+                    "filter filters where q f query by and objects search 0",
+                )
+            })
             .count();
         words.drain(..groups.min(words.len().saturating_sub(1)));
         let mut readings = Vec::new();
@@ -85,9 +130,16 @@ impl Fields {
             {
                 for field in self.alike(&words[start..end]) {
                     // An object is asked for by one of its own fields.
-                    let inner =
-                        self.paths.iter().filter(|own| own.0.len() > 1 && own.0.starts_with(&field.0));
-                    readings.extend([field].into_iter().chain(inner).map(|own| (own.clone(), comparison)));
+                    let inner = self
+                        .paths
+                        .iter()
+                        .filter(|own| own.0.len() > 1 && own.0.starts_with(&field.0));
+                    readings.extend(
+                        [field]
+                            .into_iter()
+                            .chain(inner)
+                            .map(|own| (own.clone(), comparison)),
+                    );
                 }
             }
         }

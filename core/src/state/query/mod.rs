@@ -33,12 +33,19 @@ pub struct Parameter {
 
 impl Parameter {
     pub fn joined(&self) -> Name {
-        if let [only] = self.values.as_slice() { only.clone() } else { self.values.join(",").into() }
+        if let [only] = self.values.as_slice() {
+            only.clone()
+        } else {
+            self.values.join(",").into()
+        }
     }
 
     /// Its value, if that is one safe integer.
     pub fn integer(&self) -> Option<i64> {
-        self.joined().parse().ok().filter(|own: &i64| own.unsigned_abs() < 1 << 53)
+        self.joined()
+            .parse()
+            .ok()
+            .filter(|own: &i64| own.unsigned_abs() < 1 << 53)
     }
 }
 
@@ -51,25 +58,48 @@ pub fn parameters(ask: &Ask, rules: Rules) -> Vec<Parameter> {
         } else {
             vec![(pair.name.clone(), pair.value.clone())]
         };
-        pairs.into_iter().for_each(|(name, value)| grouped.entry(name).or_default().push(value));
+        pairs
+            .into_iter()
+            .for_each(|(name, value)| grouped.entry(name).or_default().push(value));
     }
-    grouped.into_iter().map(|(name, values)| Parameter { name, values }).collect()
+    grouped
+        .into_iter()
+        .map(|(name, values)| Parameter { name, values })
+        .collect()
 }
 
 fn unfolded(Pair { name, value, .. }: &Pair) -> Vec<(Name, Name)> {
-    let Some(nested) =
-        value.starts_with(['{', '[']).then(|| serde_json::from_str::<Json>(value).ok()).flatten()
+    let Some(nested) = value
+        .starts_with(['{', '['])
+        .then(|| serde_json::from_str::<Json>(value).ok())
+        .flatten()
     else {
-        return vec![selection(unindexed(name).unwrap_or(name.clone()), value.clone())];
+        return vec![selection(
+            unindexed(name).unwrap_or(name.clone()),
+            value.clone(),
+        )];
     };
     let mut pairs = Vec::new();
-    for (path, leaf) in Path::leaves(&nested, 4).into_iter().filter(|_| !nested.is_blank()) {
-        let name = path.0.iter().fold(name.to_string(), |name, step| format!("{name}[{step}]"));
+    for (path, leaf) in Path::leaves(&nested, 4)
+        .into_iter()
+        .filter(|_| !nested.is_blank())
+    {
+        let name = path
+            .0
+            .iter()
+            .fold(name.to_string(), |name, step| format!("{name}[{step}]"));
         for item in leaf.each() {
             let (name, operands) = condition(item)
-                .map_or((name.clone(), item), |(steps, operand)| (name.clone() + &steps, operand));
+                .map_or((name.clone(), item), |(steps, operand)| {
+                    (name.clone() + &steps, operand)
+                });
             let spelled = |own: &Json| own.spelled().map_or_else(|| value.clone(), Name::from);
-            pairs.extend(operands.each().iter().map(|own| selection(name.as_str().into(), spelled(own))));
+            pairs.extend(
+                operands
+                    .each()
+                    .iter()
+                    .map(|own| selection(name.as_str().into(), spelled(own))),
+            );
         }
     }
     pairs
@@ -77,9 +107,15 @@ fn unfolded(Pair { name, value, .. }: &Pair) -> Vec<(Name, Name)> {
 
 /// Reads `{"field": "a", "op": "ge", "value": 1}` as `[a][ge]` and its operand.
 fn condition(item: &Json) -> Option<(String, &Json)> {
-    let member = |names: &str| item.members().find(|(name, _)| is_among(name, names)).map(|(_, value)| value);
-    let (field, operator) =
-        (member("field name column col property key")?.str()?, member("op opr operator type")?.str()?);
+    let member = |names: &str| {
+        item.members()
+            .find(|(name, _)| is_among(name, names))
+            .map(|(_, value)| value)
+    };
+    let (field, operator) = (
+        member("field name column col property key")?.str()?,
+        member("op opr operator type")?.str()?,
+    );
     Some((format!("[{field}][{operator}]"), member("value val")?))
 }
 
@@ -93,6 +129,8 @@ fn selection(name: Name, value: Name) -> (Name, Name) {
 }
 
 fn unindexed(name: &str) -> Option<Name> {
-    let stem = name.strip_suffix(']')?.trim_end_matches(|c: char| c.is_ascii_digit());
+    let stem = name
+        .strip_suffix(']')?
+        .trim_end_matches(|c: char| c.is_ascii_digit());
     stem.strip_suffix('[').map(Name::from)
 }

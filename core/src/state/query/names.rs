@@ -10,7 +10,9 @@ fn core(name: &str) -> String {
     let mut words = words(name);
     words.retain(|word| word.parse::<u8>().is_err());
     let is_grouped = name.contains(['[', '.']) && words.len() > 1;
-    words[usize::from(is_grouped && is_among(&words[0], "page pagination paging filter query options"))..]
+    words[usize::from(
+        is_grouped && is_among(&words[0], "page pagination paging filter query options"),
+    )..]
         .concat()
 }
 
@@ -20,18 +22,29 @@ fn is_one_of(name: &str, standard: &str, extended: &str, rules: Rules) -> bool {
 }
 
 pub fn limits(name: &str, rules: Rules) -> bool {
-    let standard = "limit per_page perpage page_size pagesize size count take itemsperpage items_per_page";
+    let standard =
+        "limit per_page perpage page_size pagesize size count take itemsperpage items_per_page";
     let extended = "limit perpage pagesize size count take itemsperpage top first max maxresults maxitems rows per \
                     pagelimit pagelength length resultsperpage n";
     is_one_of(name, standard, extended, rules)
 }
 
 pub fn offsets(name: &str, rules: Rules) -> bool {
-    is_one_of(name, "offset start _start skip", "offset start skip startindex startat from pageoffset", rules)
+    is_one_of(
+        name,
+        "offset start _start skip",
+        "offset start skip startindex startat from pageoffset",
+        rules,
+    )
 }
 
 pub fn pages(name: &str, rules: Rules) -> bool {
-    is_one_of(name, "page", "page p number pagenumber pagenum pageno pageindex currentpage", rules)
+    is_one_of(
+        name,
+        "page",
+        "page p number pagenumber pagenum pageno pageindex currentpage",
+        rules,
+    )
 }
 
 pub fn ends(name: &str) -> bool {
@@ -58,16 +71,27 @@ pub fn only_pages(name: &str) -> bool {
 
 /// Whether a word asks for an order.
 pub fn is_sort_word(word: &str) -> bool {
-    is_among(word, "sort sorts sorter sorters sorting sortby order ordering orderby")
+    is_among(
+        word,
+        "sort sorts sorter sorters sorting sortby order ordering orderby",
+    )
 }
 
 pub fn sorts(name: &str, rules: Rules) -> bool {
     let mut words = words(name);
-    words.retain(|word| word.parse::<u8>().is_err() && !(rules == Rules::Extended && word == "filter"));
-    let is_detail =
-        |word: &String| is_among(word, "by on field fields column col key property prop attribute");
+    words.retain(|word| {
+        word.parse::<u8>().is_err() && !(rules == Rules::Extended && word == "filter")
+    });
+    let is_detail = |word: &String| {
+        is_among(
+            word,
+            "by on field fields column col key property prop attribute",
+        )
+    };
     (name != "_order" || rules == Rules::Extended)
-        && words.split_first().is_some_and(|(first, rest)| is_sort_word(first) && rest.iter().all(is_detail))
+        && words
+            .split_first()
+            .is_some_and(|(first, rest)| is_sort_word(first) && rest.iter().all(is_detail))
 }
 
 pub fn directs(name: &str) -> bool {
@@ -87,18 +111,26 @@ pub fn direction(value: &str) -> Option<bool> {
 pub fn selects(name: &str) -> bool {
     let words = words(name);
     let words = words.strip_prefix(&["filter".to_owned()]).unwrap_or(&words);
-    words.first().is_some_and(|first| is_among(first, "fields select projection only columns attributes"))
+    words
+        .first()
+        .is_some_and(|first| is_among(first, "fields select projection only columns attributes"))
         && (words.len() == 1 || name.contains('['))
 }
 
 pub fn expands(name: &str) -> bool {
-    mentions(name, "expand embed embedded include includes populate extend with")
+    mentions(
+        name,
+        "expand embed embedded include includes populate extend with",
+    )
 }
 
 /// Whether a request asks for an order other than the usual one.
 pub fn orders(ask: &Ask, rules: Rules) -> bool {
     super::parameters(ask, rules).iter().any(|own| {
-        let has_field = own.name.split_once('[').is_some_and(|(first, _)| sorts(first, rules));
+        let has_field = own
+            .name
+            .split_once('[')
+            .is_some_and(|(first, _)| sorts(first, rules));
         sorts(&own.name, rules)
             || directs(&own.name)
             || has_field

@@ -24,14 +24,25 @@ impl Key {
     /// Reads `name`, `-name`, `name:desc` or `name-ASC`. The extended rules take several, parted by commas.
     pub fn parse(text: &str, fields: &Fields) -> Option<Vec<Self>> {
         let mut keys = Vec::<Self>::new();
-        for item in text.split(|c| c == ',' && fields.rules == Rules::Extended).map(str::trim) {
-            let plain =
-                |name, is_descending| Some(Self { field: fields.named(name)?.clone(), is_descending });
+        for item in text
+            .split(|c| c == ',' && fields.rules == Rules::Extended)
+            .map(str::trim)
+        {
+            let plain = |name, is_descending| {
+                Some(Self {
+                    field: fields.named(name)?.clone(),
+                    is_descending,
+                })
+            };
             let suffixed = || {
                 let (name, direction) = item.rsplit_once([':', '-', ' ', '.', '_', '|'])?;
                 plain(name, Some(names::direction(direction)?))
             };
-            match (item.split_at_checked(1)?, names::direction(item), keys.last_mut()) {
+            match (
+                item.split_at_checked(1)?,
+                names::direction(item),
+                keys.last_mut(),
+            ) {
                 (_, Some(is_descending), Some(last)) => last.is_descending = Some(is_descending),
                 ((sign @ ("-" | "+"), name), ..) => keys.push(plain(name, Some(sign == "-"))?),
                 _ => keys.push(suffixed().or_else(|| plain(item, None))?),
@@ -65,15 +76,24 @@ impl Collation {
 
     /// Sorts indexes into `rows`.
     pub fn sort(self, indexes: &mut [usize], rows: &[&Object], keys: &[Key], rules: Rules) {
-        let column =
-            |key: &Key| Vec::from_iter(indexes.iter().map(|&at| Rank::of(key.field.field(rows[at]), rules)));
+        let column = |key: &Key| {
+            Vec::from_iter(
+                indexes
+                    .iter()
+                    .map(|&at| Rank::of(key.field.field(rows[at]), rules)),
+            )
+        };
         let columns: Vec<_> = keys.iter().map(column).collect();
         let reverses = self.reverses_ties && keys[0].is_descending == Some(true);
         let mut order: Vec<_> = (0..indexes.len()).collect();
         order.sort_unstable_by(|&own, &other| {
             let mut orderings = keys.iter().zip(&columns).map(|(key, ranks)| {
                 let ordering = self.compare(&ranks[own], &ranks[other]);
-                if key.is_descending == Some(true) { ordering.reverse() } else { ordering }
+                if key.is_descending == Some(true) {
+                    ordering.reverse()
+                } else {
+                    ordering
+                }
             });
             orderings.find(|own| own.is_ne()).unwrap_or(if reverses {
                 other.cmp(&own)

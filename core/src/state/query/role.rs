@@ -81,7 +81,9 @@ impl Role {
         let count = |from: i64| usize::try_from(parameter.integer()? - from).ok();
         match self {
             Self::Filter { field, comparison } => {
-                demand.tests.push(comparison.test(field, &parameter.values, rules))
+                demand
+                    .tests
+                    .push(comparison.test(field, &parameter.values, rules))
             }
             Self::PrefixedFilter { field } => {
                 for value in &parameter.values {
@@ -99,15 +101,24 @@ impl Role {
                 demand.keys.extend(Key::parse(&value, fields)?)
             }
             Self::SortBy { field } => {
-                let is_descending = names::direction(&value).or_else(|| Some(parameter.integer()? < 0));
-                demand.keys.push(Key { field: field.clone(), is_descending: Some(is_descending?) });
+                let is_descending =
+                    names::direction(&value).or_else(|| Some(parameter.integer()? < 0));
+                demand.keys.push(Key {
+                    field: field.clone(),
+                    is_descending: Some(is_descending?),
+                });
             }
             Self::Direction if demand.directions.is_empty() => {
-                demand.directions = value.split(',').map(names::direction).collect::<Option<_>>()?;
+                demand.directions = value
+                    .split(',')
+                    .map(names::direction)
+                    .collect::<Option<_>>()?;
             }
             Self::Sort | Self::Direction => return None,
             Self::Limit => {
-                let limit = usize::try_from(parameter.integer()?).ok().filter(|&limit| limit > 0);
+                let limit = usize::try_from(parameter.integer()?)
+                    .ok()
+                    .filter(|&limit| limit > 0);
                 once(&mut demand.limit, limit.unwrap_or(usize::MAX))?;
             }
             Self::Offset => once(&mut demand.offset, count(0)?)?,
@@ -121,9 +132,17 @@ impl Role {
             Self::After => once(&mut demand.after, value)?,
             Self::Page { first } => once(&mut demand.page, count(*first)?)?,
             Self::Select { always } => {
-                let named: Vec<_> =
-                    value.split(',').map(|name| fields.named(name.trim()).cloned()).collect::<Option<_>>()?;
-                once(&mut demand.selection, named.into_iter().chain(always.iter().map(Path::of)).collect())?;
+                let named: Vec<_> = value
+                    .split(',')
+                    .map(|name| fields.named(name.trim()).cloned())
+                    .collect::<Option<_>>()?;
+                once(
+                    &mut demand.selection,
+                    named
+                        .into_iter()
+                        .chain(always.iter().map(Path::of))
+                        .collect(),
+                )?;
             }
             Self::Inert => {}
             Self::Unfiltered => demand.is_unfiltered = true,
@@ -132,7 +151,10 @@ impl Role {
     }
 
     pub fn pages(&self) -> bool {
-        matches!(self, Self::Limit | Self::Offset | Self::End | Self::After | Self::Page { .. })
+        matches!(
+            self,
+            Self::Limit | Self::Offset | Self::End | Self::After | Self::Page { .. }
+        )
     }
 
     /// Whether it holds only for the values that were recorded.
@@ -154,11 +176,15 @@ impl Role {
         match (self, other) {
             (Self::Search { fields }, Self::Search { fields: others }) => {
                 let added = others.iter().filter(|own| !fields.contains(own));
-                Some(Self::Search { fields: fields.iter().chain(added).cloned().collect() })
+                Some(Self::Search {
+                    fields: fields.iter().chain(added).cloned().collect(),
+                })
             }
             (Self::Select { always }, Self::Select { always: others }) => {
                 let added = others.iter().filter(|own| !always.contains(own));
-                Some(Self::Select { always: always.iter().chain(added).cloned().collect() })
+                Some(Self::Select {
+                    always: always.iter().chain(added).cloned().collect(),
+                })
             }
             _ => (self == other).then(|| self.clone()),
         }
@@ -172,10 +198,14 @@ impl Demand {
 
     /// An entity with the fields that are asked for.
     pub fn selected(&self, shown: Json) -> Json {
-        let Some(selection) = &self.selection else { return shown };
-        let members =
-            shown.members().flat_map(|(name, _)| selection.iter().filter(move |path| path.0[0] == *name));
-        members
-            .fold(Object::default().into(), |selected, path| path.put(&selected, path.get(&shown).cloned()))
+        let Some(selection) = &self.selection else {
+            return shown;
+        };
+        let members = shown
+            .members()
+            .flat_map(|(name, _)| selection.iter().filter(move |path| path.0[0] == *name));
+        members.fold(Object::default().into(), |selected, path| {
+            path.put(&selected, path.get(&shown).cloned())
+        })
     }
 }

@@ -36,9 +36,17 @@ pub enum Operator {
 
 /// An operator, its spellings, and those of its opposite. Words are without case or punctuation.
 const SPELLINGS: &[(Operator, &str, &str)] = &[
-    (Operator::Equals, "= == : eq equal equals exact is", "!= <> ne neq"),
+    (
+        Operator::Equals,
+        "= == : eq equal equals exact is",
+        "!= <> ne neq",
+    ),
     (Operator::EqualsFolded, "iexact ieq eqi", "nei"),
-    (Operator::In, "in inq any oneof anyof containsany", "nin exclude out"),
+    (
+        Operator::In,
+        "in inq any oneof anyof containsany",
+        "nin exclude out",
+    ),
     (Operator::HasAll, "all cs allof arraycontains", ""),
     (Operator::Above, "> gt after above greaterthan", ""),
     (Operator::AtLeast, ">= gte ge gteq min from since start", ""),
@@ -50,7 +58,11 @@ const SPELLINGS: &[(Operator, &str, &str)] = &[
         "~ like ilike contains icontains containsi cont search match regex",
         "!~ nlike ncontains",
     ),
-    (Operator::StartsWith, "startswith istartswith starts prefix", ""),
+    (
+        Operator::StartsWith,
+        "startswith istartswith starts prefix",
+        "",
+    ),
     (Operator::EndsWith, "endswith iendswith ends suffix", ""),
     (Operator::IsNull, "isnull null", "exists has nnull"),
 ];
@@ -64,23 +76,42 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub const EQUALS: Self = Self { operator: Operator::Equals, negated: false };
+    pub const EQUALS: Self = Self {
+        operator: Operator::Equals,
+        negated: false,
+    };
 
     pub fn spelled(text: &str) -> Option<Self> {
-        let word = if text.contains(char::is_alphabetic) { words(text).concat() } else { text.into() };
-        let row =
-            SPELLINGS.iter().find(|(_, own, opposite)| is_among(&word, own) || is_among(&word, opposite));
+        let word = if text.contains(char::is_alphabetic) {
+            words(text).concat()
+        } else {
+            text.into()
+        };
+        let row = SPELLINGS
+            .iter()
+            .find(|(_, own, opposite)| is_among(&word, own) || is_among(&word, opposite));
         match row {
-            Some(&(operator, _, opposite)) => Some(Self { operator, negated: is_among(&word, opposite) }),
+            Some(&(operator, _, opposite)) => Some(Self {
+                operator,
+                negated: is_among(&word, opposite),
+            }),
             None if word.is_empty() => Some(Self::EQUALS),
-            None => Self::spelled(word.strip_prefix("not")?).map(|own| Self { negated: !own.negated, ..own }),
+            None => Self::spelled(word.strip_prefix("not")?).map(|own| Self {
+                negated: !own.negated,
+                ..own
+            }),
         }
     }
 
     /// What else an application may mean by the same spelling, the likeliest first.
     pub fn readings(self) -> impl Iterator<Item = Self> {
         let others: &[_] = match self.operator {
-            Operator::Equals => &[Operator::In, Operator::HasAll, Operator::EqualsFolded, Operator::Contains],
+            Operator::Equals => &[
+                Operator::In,
+                Operator::HasAll,
+                Operator::EqualsFolded,
+                Operator::Contains,
+            ],
             Operator::Contains => &[Operator::ContainsExactly],
             Operator::AtLeast => &[Operator::Above],
             Operator::AtMost => &[Operator::Below],
@@ -88,26 +119,55 @@ impl Comparison {
             Operator::Below => &[Operator::AtMost],
             _ => &[],
         };
-        [self].into_iter().chain(others.iter().map(move |&operator| Self { operator, ..self }))
+        [self].into_iter().chain(
+            others
+                .iter()
+                .map(move |&operator| Self { operator, ..self }),
+        )
     }
 
     /// The test of `field` against `values`. Where several are meant, commas part them too.
     pub fn test(self, field: &Path, values: &[Name], rules: Rules) -> Test {
-        let is_several = matches!(self.operator, Operator::In | Operator::HasAll | Operator::Between);
+        let is_several = matches!(
+            self.operator,
+            Operator::In | Operator::HasAll | Operator::Between
+        );
         let split = |value: &Name| -> Vec<Name> {
-            let items =
-                value.trim_start_matches(['(', '[', '{']).trim_end_matches([')', ']', '}']).split(',');
-            items.map(|item| item.trim().trim_matches('"').into()).collect()
+            let items = value
+                .trim_start_matches(['(', '[', '{'])
+                .trim_end_matches([')', ']', '}'])
+                .split(',');
+            items
+                .map(|item| item.trim().trim_matches('"').into())
+                .collect()
         };
-        let operands = if is_several { values.iter().flat_map(split).collect() } else { values.to_vec() };
-        let test = Test::Field { field: field.clone(), operator: self.operator, operands, rules };
-        if self.negated { Test::Not(test.into()) } else { test }
+        let operands = if is_several {
+            values.iter().flat_map(split).collect()
+        } else {
+            values.to_vec()
+        };
+        let test = Test::Field {
+            field: field.clone(),
+            operator: self.operator,
+            operands,
+            rules,
+        };
+        if self.negated {
+            Test::Not(test.into())
+        } else {
+            test
+        }
     }
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Test {
-    Field { field: Path, operator: Operator, operands: Vec<Name>, rules: Rules },
+    Field {
+        field: Path,
+        operator: Operator,
+        operands: Vec<Name>,
+        rules: Rules,
+    },
     Any(Vec<Test>),
     All(Vec<Test>),
     Not(Box<Test>),
@@ -130,7 +190,12 @@ impl Test {
             Self::Any(tests) => tests.iter().any(|test| test.passes(fields)),
             Self::All(tests) => tests.iter().all(|test| test.passes(fields)),
             Self::Not(test) => !test.passes(fields),
-            Self::Field { field, operator, operands, rules } => {
+            Self::Field {
+                field,
+                operator,
+                operands,
+                rules,
+            } => {
                 let holds = |operator, operand: &Name| {
                     field.any(fields, &|value| holds(value, operator, operand, *rules))
                 };
@@ -151,7 +216,12 @@ impl Test {
     /// The field that it orders by something that is no number, though an entity has a number there.
     pub fn misfit(&self, fields: &Object) -> Option<&Path> {
         match self {
-            Self::Field { field, operator, operands, .. } => {
+            Self::Field {
+                field,
+                operator,
+                operands,
+                ..
+            } => {
                 let orders = [
                     Operator::Above,
                     Operator::AtLeast,
@@ -161,12 +231,17 @@ impl Test {
                 ]
                 .contains(operator);
                 let is_odd = |own: &Name| {
-                    decimal(own).is_none() && Clock::of(&Json::Text(own.clone()), Rules::Extended).is_none()
+                    decimal(own).is_none()
+                        && Clock::of(&Json::Text(own.clone()), Rules::Extended).is_none()
                 };
-                (orders && field.any(fields, &|own| own.float().is_some()) && operands.iter().any(is_odd))
-                    .then_some(field)
+                (orders
+                    && field.any(fields, &|own| own.float().is_some())
+                    && operands.iter().any(is_odd))
+                .then_some(field)
             }
-            Self::Any(tests) | Self::All(tests) => tests.iter().find_map(|test| test.misfit(fields)),
+            Self::Any(tests) | Self::All(tests) => {
+                tests.iter().find_map(|test| test.misfit(fields))
+            }
             Self::Not(test) => test.misfit(fields),
         }
     }
@@ -187,8 +262,15 @@ pub fn is_true(text: &str) -> bool {
 
 fn holds(value: &Json, operator: Operator, operand: &str, rules: Rules) -> bool {
     if let Json::List(items) = value {
-        let names = |item| ["id", "slug", "name"].into_iter().filter_map(move |name| Json::get(item, name));
-        let named = items.iter().flat_map(names).filter(|_| operator != Operator::Contains);
+        let names = |item| {
+            ["id", "slug", "name"]
+                .into_iter()
+                .filter_map(move |name| Json::get(item, name))
+        };
+        let named = items
+            .iter()
+            .flat_map(names)
+            .filter(|_| operator != Operator::Contains);
         return items
             .iter()
             .chain(named)
@@ -201,15 +283,18 @@ fn holds(value: &Json, operator: Operator, operand: &str, rules: Rules) -> bool 
         Operator::AtLeast => is(Ordering::is_ge),
         Operator::Below => is(Ordering::is_lt),
         Operator::AtMost => is(Ordering::is_le),
-        Operator::EqualsFolded => value.spelled().is_some_and(|own| compare_folded(&own, operand).is_eq()),
+        Operator::EqualsFolded => value
+            .spelled()
+            .is_some_and(|own| compare_folded(&own, operand).is_eq()),
         Operator::Contains => folded().is_some_and(|(text, term)| fits(&text, &term, rules)),
         Operator::ContainsExactly => value.str().is_some_and(|text| fits(text, operand, rules)),
         Operator::StartsWith => folded().is_some_and(|(text, term)| text.starts_with(&term)),
         Operator::EndsWith => folded().is_some_and(|(text, term)| text.ends_with(&term)),
         _ => match (value, rules) {
-            (Json::Bool(own), Rules::Extended) => {
-                is_among(&operand.to_ascii_lowercase(), if *own { "true 1" } else { "false 0" })
-            }
+            (Json::Bool(own), Rules::Extended) => is_among(
+                &operand.to_ascii_lowercase(),
+                if *own { "true 1" } else { "false 0" },
+            ),
             (Json::Number(_), Rules::Extended) => value.float() == decimal(operand),
             _ => value.spelled().is_some_and(|own| own == operand),
         },
@@ -232,8 +317,14 @@ fn fits(text: &str, pattern: &str, rules: Rules) -> bool {
     let ([first, middle @ .., last], Rules::Extended) = (pieces.as_slice(), rules) else {
         return text.contains(pattern);
     };
-    let inside = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    let inside = text
+        .strip_prefix(first)
+        .and_then(|rest| rest.strip_suffix(last));
     inside
-        .and_then(|rest| middle.iter().try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)))
+        .and_then(|rest| {
+            middle
+                .iter()
+                .try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))
+        })
         .is_some()
 }

@@ -31,13 +31,21 @@ impl Document {
         let is_written = |pair: &[usize]| {
             timeline.write_between(pair[0], pair[1]).is_some() && steady(pair[0]) != steady(pair[1])
         };
-        if calls.iter().any(|call| call.ask.location() != latest.ask.location()) {
+        if calls
+            .iter()
+            .any(|call| call.ask.location() != latest.ask.location())
+        {
             Err(Replayed::PathVaries)
         } else if calls.iter().any(|call| call.ask.line != latest.ask.line) {
             Err(Replayed::QueryVaries)
         } else if initial.windows(2).any(is_written) {
             Err(Replayed::FieldsDiffer)
-        } else if latest.answer().ok_or(Replayed::BodyUnusable)?.rendered_bytes() > limits::STATE_BODY_BYTES {
+        } else if latest
+            .answer()
+            .ok_or(Replayed::BodyUnusable)?
+            .rendered_bytes()
+            > limits::STATE_BODY_BYTES
+        {
             Err(Replayed::RenderedOversize)
         } else {
             Ok(Self {
@@ -51,12 +59,23 @@ impl Document {
     }
 
     pub fn show(&self, ask: &Ask, store: &Store) -> Result<Shown, Refusal> {
-        let value = store.documents.get(&self.path).filter(|_| ask.line == self.line);
-        let value = value.ok_or_else(|| Refusal::unseen("this path and query before the first write"))?;
+        let value = store
+            .documents
+            .get(&self.path)
+            .filter(|_| ask.line == self.line);
+        let value =
+            value.ok_or_else(|| Refusal::unseen("this path and query before the first write"))?;
         if store.unsettled.contains(&self.path) {
             return Err(Refusal::unsettled());
         }
-        let reply = Reply { headers: self.base.headers.clone(), ..self.base.with(value.clone()) };
-        Ok(Shown { reply, places: Vec::new(), whole: Some(self.path.clone()) })
+        let reply = Reply {
+            headers: self.base.headers.clone(),
+            ..self.base.with(value.clone())
+        };
+        Ok(Shown {
+            reply,
+            places: Vec::new(),
+            whole: Some(self.path.clone()),
+        })
     }
 }

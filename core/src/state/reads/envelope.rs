@@ -23,11 +23,16 @@ pub fn without(value: &Json, names: &Set<Name>) -> Json {
 
 /// The top-level members that each response of a tool makes anew.
 pub fn minted(sources: &Sources<'_>) -> Map<ToolId, Set<Name>> {
-    let (timeline, mut minted, mut steady) =
-        (sources.timeline, Map::<ToolId, Set<Name>>::default(), Set::default());
+    let (timeline, mut minted, mut steady) = (
+        sources.timeline,
+        Map::<ToolId, Set<Name>>::default(),
+        Set::default(),
+    );
     for &tool in sources.types.tools.keys() {
         let mut latest = Map::<&str, (usize, &Json)>::default();
-        let answers = timeline.calls_of(tool).filter_map(|(at, call)| Some((at, call, call.answer()?)));
+        let answers = timeline
+            .calls_of(tool)
+            .filter_map(|(at, call)| Some((at, call, call.answer()?)));
         for (at, call, answer) in answers.clone() {
             let earlier = latest
                 .insert(&call.ask.line, (at, answer))
@@ -43,22 +48,34 @@ pub fn minted(sources: &Sources<'_>) -> Map<ToolId, Set<Name>> {
                 };
             }
         }
-        if let Some((_, _, first)) =
-            answers.clone().next().filter(|_| sources.is_extended() && sources.types.reader(tool).is_some())
+        if let Some((_, _, first)) = answers
+            .clone()
+            .next()
+            .filter(|_| sources.is_extended() && sources.types.reader(tool).is_some())
         {
             let is_fresh = |name: &Name, call: &Call, answer: &Json| {
-                answer.get(name).is_some_and(|own| Clock::near(own, call.started, timeline.rules).is_some())
+                answer
+                    .get(name)
+                    .is_some_and(|own| Clock::near(own, call.started, timeline.rules).is_some())
             };
             let names = first.members().filter(|(name, value)| {
-                let is_about_request = mentions(name, "took elapsed duration request trace correlation ms");
+                let is_about_request =
+                    mentions(name, "took elapsed duration request trace correlation ms");
                 value.is_scalar()
                     && (is_about_request
-                        || answers.clone().all(|(_, call, answer)| is_fresh(name, call, answer)))
+                        || answers
+                            .clone()
+                            .all(|(_, call, answer)| is_fresh(name, call, answer)))
             });
-            minted.entry(tool).or_default().extend(names.map(|(name, _)| name.clone()));
+            minted
+                .entry(tool)
+                .or_default()
+                .extend(names.map(|(name, _)| name.clone()));
         }
     }
-    minted.values_mut().for_each(|names| names.retain(|name| !steady.contains(name)));
+    minted
+        .values_mut()
+        .for_each(|names| names.retain(|name| !steady.contains(name)));
     minted
 }
 
@@ -77,8 +94,12 @@ pub fn count(value: &Json) -> Option<usize> {
 /// Whether a name says that it counts items, and not pages or the size of one.
 pub fn counts_items(name: &str) -> bool {
     let words = words(name);
-    let counts =
-        |word: &String| is_among(word, "total count totalcount itemcount totalitems totalrows totalresults");
+    let counts = |word: &String| {
+        is_among(
+            word,
+            "total count totalcount itemcount totalitems totalrows totalresults",
+        )
+    };
     // `unread_count` and `total_amount` are of something else.
     let is_plain = |word: &String| {
         counts(word)

@@ -46,28 +46,43 @@ impl Style {
     /// Every style, the likeliest first: what one list's links show is taken to hold for all.
     pub fn ranked(sources: &Sources<'_>) -> Vec<Self> {
         let (mut drops_first, mut is_sorted) = (false, true);
-        let lists = sources.types.readers().filter(|(_, reader)| !reader.is_item && sources.is_extended());
+        let lists = sources
+            .types
+            .readers()
+            .filter(|(_, reader)| !reader.is_item && sources.is_extended());
         for call in lists.flat_map(|(tool, _)| sources.latest(tool).into_iter().take(50)) {
-            let leaves = call.answer().map(|own| Path::leaves(own, 3)).unwrap_or_default();
+            let leaves = call
+                .answer()
+                .map(|own| Path::leaves(own, 3))
+                .unwrap_or_default();
             let texts = leaves
                 .iter()
                 .filter_map(|(_, own)| own.str())
                 .chain(header_links(&call.reply).map(|(_, url)| url));
-            for link in
-                texts.filter(|text| text.split('?').next().is_some_and(|own| own.ends_with(&*call.ask.path)))
-            {
+            for link in texts.filter(|text| {
+                text.split('?')
+                    .next()
+                    .is_some_and(|own| own.ends_with(&*call.ask.path))
+            }) {
                 let query = link.split_once('?').map_or("", |(_, query)| query);
-                let linked: Vec<_> = form_urlencoded::parse(query.as_bytes()).map(|(name, _)| name).collect();
+                let linked: Vec<_> = form_urlencoded::parse(query.as_bytes())
+                    .map(|(name, _)| name)
+                    .collect();
                 let counts = |name: &str| {
-                    names::pages(name, sources.timeline.rules) || names::offsets(name, sources.timeline.rules)
+                    names::pages(name, sources.timeline.rules)
+                        || names::offsets(name, sources.timeline.rules)
                 };
                 drops_first |= call.ask.query.iter().any(|own| counts(&own.name))
                     && !linked.iter().any(|name| counts(name));
                 is_sorted &= linked.is_sorted();
             }
         }
-        let mut arrangements =
-            [Arrangement::AsSent, Arrangement::Sorted, Arrangement::PagingFirst, Arrangement::PagingLast];
+        let mut arrangements = [
+            Arrangement::AsSent,
+            Arrangement::Sorted,
+            Arrangement::PagingFirst,
+            Arrangement::PagingLast,
+        ];
         arrangements.swap(0, usize::from(is_sorted));
         let styles = arrangements.into_iter().flat_map(|arrangement| {
             (0..16).map(move |bits| Self {
@@ -86,10 +101,17 @@ impl Style {
     pub fn query(self, relation: Relation, paging: &Paging<'_>) -> Option<String> {
         let (page, dialect, ask): (_, _, &Ask) = (paging.page, paging.dialect, paging.ask);
         let spelled = |own: &crate::state::data::call::Pair| {
-            if self.encodes { encoded(&own.name, &own.value) } else { own.raw.to_string() }
+            if self.encodes {
+                encoded(&own.name, &own.value)
+            } else {
+                own.raw.to_string()
+            }
         };
-        let mut pairs: Vec<(Name, String)> =
-            ask.query.iter().map(|own| (own.name.clone(), spelled(own))).collect();
+        let mut pairs: Vec<(Name, String)> = ask
+            .query
+            .iter()
+            .map(|own| (own.name.clone(), spelled(own)))
+            .collect();
         if relation != Relation::Current {
             let limit = page.limit?;
             let start = match relation {
@@ -109,8 +131,13 @@ impl Style {
             } else {
                 start
             };
-            let limiter = dialect.named(|role| *role == Role::Limit).filter(|_| self.adds_limit);
-            for (name, value) in limiter.map(|(name, _)| (name, limit)).into_iter().chain([(counter, count)])
+            let limiter = dialect
+                .named(|role| *role == Role::Limit)
+                .filter(|_| self.adds_limit);
+            for (name, value) in limiter
+                .map(|(name, _)| (name, limit))
+                .into_iter()
+                .chain([(counter, count)])
             {
                 let pair = (name.clone(), encoded(name, &value.to_string()));
                 match pairs.iter_mut().find(|(own, _)| own == name) {
@@ -121,9 +148,13 @@ impl Style {
                     None => pairs.push(pair),
                 }
             }
-            pairs.retain(
-                |(name, _)| if name == counter { start > 0 || !self.drops_first } else { !self.drops_others },
-            );
+            pairs.retain(|(name, _)| {
+                if name == counter {
+                    start > 0 || !self.drops_first
+                } else {
+                    !self.drops_others
+                }
+            });
         }
         let pages = |name: &Name| dialect.roles.get(name).is_some_and(Role::pages);
         match self.arrangement {
@@ -133,17 +164,26 @@ impl Style {
             Arrangement::PagingLast => pairs.sort_by_key(|(name, _)| pages(name)),
         }
         let marks = core::iter::once('?').chain(core::iter::repeat('&'));
-        Some(marks.zip(&pairs).map(|(mark, (_, pair))| format!("{mark}{pair}")).collect())
+        Some(
+            marks
+                .zip(&pairs)
+                .map(|(mark, (_, pair))| format!("{mark}{pair}"))
+                .collect(),
+        )
     }
 }
 
 /// The relations and URLs of a `Link` header.
 pub fn header_links(reply: &Reply) -> impl Iterator<Item = (&str, &str)> {
-    reply.header("link").into_iter().flat_map(|own| own.split('<').skip(1)).filter_map(|link| {
-        let (url, rest) = link.split_once('>')?;
-        let relation = rest.split_once("rel=")?.1.trim_start_matches('"');
-        Some((relation.split(['"', ',', ';']).next()?, url))
-    })
+    reply
+        .header("link")
+        .into_iter()
+        .flat_map(|own| own.split('<').skip(1))
+        .filter_map(|link| {
+            let (url, rest) = link.split_once('>')?;
+            let relation = rest.split_once("rel=")?.1.trim_start_matches('"');
+            Some((relation.split(['"', ',', ';']).next()?, url))
+        })
 }
 
 impl Relation {

@@ -66,7 +66,9 @@ impl Sources<'_> {
     /// The latest initial recording of each request line.
     fn latest(&self, tool: ToolId) -> Vec<&Call> {
         let calls = self.types.initial_calls(self.timeline, tool);
-        Map::from_iter(calls.into_iter().map(|call| (&call.ask.line, call))).into_values().collect()
+        Map::from_iter(calls.into_iter().map(|call| (&call.ask.line, call)))
+            .into_values()
+            .collect()
     }
 
     /// Some of the entities that a tool shows in its usual form.
@@ -75,7 +77,10 @@ impl Sources<'_> {
             .timeline
             .calls_of(tool)
             .filter(|(_, call)| !self.initial.projections[&tool].matches(&call.ask));
-        calls.flat_map(|(_, call)| reader.shown(call)).take(SAMPLE).collect()
+        calls
+            .flat_map(|(_, call)| reader.shown(call))
+            .take(SAMPLE)
+            .collect()
     }
 
     fn is_extended(&self) -> bool {
@@ -91,16 +96,23 @@ pub fn plan(sources: &Sources<'_>) -> Result<Map<ToolId, ReadPlan>> {
         let plan = match shows {
             Shows::Nothing(reason) => Err(*reason),
             Shows::Document => Document::plan(sources, tool, minted).map(ReadPlan::Document),
-            Shows::Entities(_) if sources.types.initial[&tool].is_empty() && !sources.is_extended() => {
+            Shows::Entities(_)
+                if sources.types.initial[&tool].is_empty() && !sources.is_extended() =>
+            {
                 Err(Replayed::NoInitRecording)
             }
             Shows::Entities(reader) if reader.is_item => {
                 Item::plan(sources, tool, reader, minted).map(|own| ReadPlan::Item(own.into()))
             }
-            Shows::Entities(reader) => List::plan(sources, tool, reader, minted, &styles, &mut effort)?
-                .map(|own| ReadPlan::List(own.into())),
+            Shows::Entities(reader) => {
+                List::plan(sources, tool, reader, minted, &styles, &mut effort)?
+                    .map(|own| ReadPlan::List(own.into()))
+            }
         };
-        plans.insert(tool, plan.unwrap_or_else(|reason| ReadPlan::Recorded { reason }));
+        plans.insert(
+            tool,
+            plan.unwrap_or_else(|reason| ReadPlan::Recorded { reason }),
+        );
     }
     if sources.is_extended() {
         siblings::share(&mut plans, sources);
@@ -114,9 +126,10 @@ impl ReadPlan {
             Self::Item(item) => item.find(ask, store),
             Self::List(list) => list.show(ask, store).map(Found::Answer),
             Self::Document(document) => document.show(ask, store).map(Found::Answer),
-            Self::Recorded { .. } => {
-                Err(Refusal::new("recorded-only", "the state does not model this endpoint"))
-            }
+            Self::Recorded { .. } => Err(Refusal::new(
+                "recorded-only",
+                "the state does not model this endpoint",
+            )),
         }
     }
 
@@ -131,6 +144,7 @@ impl ReadPlan {
                 Self::Recorded { .. } => body.clone(),
             })
         };
-        recorded.is_success() && (served.body == recorded.body || steady(served) == steady(recorded))
+        recorded.is_success()
+            && (served.body == recorded.body || steady(served) == steady(recorded))
     }
 }

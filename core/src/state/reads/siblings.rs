@@ -26,14 +26,28 @@ pub fn share(plans: &mut Map<ToolId, ReadPlan>, sources: &Sources<'_>) {
 fn share_between_forms(lists: &mut [(ToolId, &mut List)], sources: &Sources<'_>) {
     let tools = &sources.timeline.tools;
     for at in 0..lists.len() {
-        let (earlier, [(tool, own), ..]) = lists.split_at_mut(at) else { continue };
-        for (_, other) in
-            earlier.iter_mut().filter(|(other, _)| tools[*other].segments == tools[*tool].segments)
+        let (earlier, [(tool, own), ..]) = lists.split_at_mut(at) else {
+            continue;
+        };
+        for (_, other) in earlier
+            .iter_mut()
+            .filter(|(other, _)| tools[*other].segments == tools[*tool].segments)
         {
-            let selecting = other.query.dialect.roles.iter().filter(|(_, role)| !role.pages());
-            own.query.dialect.roles.extend(selecting.map(|(name, role)| (name.clone(), role.clone())));
+            let selecting = other
+                .query
+                .dialect
+                .roles
+                .iter()
+                .filter(|(_, role)| !role.pages());
+            own.query
+                .dialect
+                .roles
+                .extend(selecting.map(|(name, role)| (name.clone(), role.clone())));
             for (scope, tests) in &other.known {
-                own.known.entry(scope.clone()).or_default().extend(tests.iter().cloned());
+                own.known
+                    .entry(scope.clone())
+                    .or_default()
+                    .extend(tests.iter().cloned());
             }
         }
     }
@@ -41,14 +55,22 @@ fn share_between_forms(lists: &mut [(ToolId, &mut List)], sources: &Sources<'_>)
 
 /// The roles that name no field, and the spellings of those that do.
 fn share_roles(lists: &mut [(ToolId, &mut List)]) {
-    let (mut roles, mut spellings) =
-        (Map::<Name, Role>::default(), Map::<String, (Role, Set<String>)>::default());
+    let (mut roles, mut spellings) = (
+        Map::<Name, Role>::default(),
+        Map::<String, (Role, Set<String>)>::default(),
+    );
     for (name, role) in lists.iter().flat_map(|(_, list)| &list.query.dialect.roles) {
         let mut role = role.clone();
-        if let Some(field) =
-            role.field_mut().map(|own| own.dotted()).filter(|field| name.contains(field.as_str()))
+        if let Some(field) = role
+            .field_mut()
+            .map(|own| own.dotted())
+            .filter(|field| name.contains(field.as_str()))
         {
-            spellings.entry(name.replacen(&field, "{}", 1)).or_insert((role, Set::default())).1.insert(field);
+            spellings
+                .entry(name.replacen(&field, "{}", 1))
+                .or_insert((role, Set::default()))
+                .1
+                .insert(field);
         } else if matches!(
             role,
             Role::Sort | Role::Direction | Role::Expression | Role::Select { .. } | Role::Inert
@@ -65,9 +87,15 @@ fn share_roles(lists: &mut [(ToolId, &mut List)]) {
             .iter()
             .filter(|&(name, _)| !dialect.roles.contains_key(name) && !is_doubted(name))
             .collect();
-        dialect.roles.extend(carried.into_iter().map(|(name, role)| (name.clone(), role.clone())));
-        dialect.spellings =
-            spellings.iter().map(|(spelling, (role, _))| (spelling.clone(), role.clone())).collect();
+        dialect.roles.extend(
+            carried
+                .into_iter()
+                .map(|(name, role)| (name.clone(), role.clone())),
+        );
+        dialect.spellings = spellings
+            .iter()
+            .map(|(spelling, (role, _))| (spelling.clone(), role.clone()))
+            .collect();
     }
 }
 
@@ -82,14 +110,23 @@ fn share_paging(lists: &mut [(ToolId, &mut List)], sources: &Sources<'_>) {
             .map(|(name, role)| (name.clone(), role.clone()))
             .collect()
     };
-    let Some((_, donor)) = lists.iter().max_by_key(|(_, list)| paging(list).len()) else { return };
+    let Some((_, donor)) = lists.iter().max_by_key(|(_, list)| paging(list).len()) else {
+        return;
+    };
     let (roles, pointer) = (paging(donor), donor.look.pointer.clone());
-    let is_agreed = lists.iter().all(|(_, list)| paging(list).keys().all(|name| roles.contains_key(name)));
-    let Some(frame) = donor.frame.clone().filter(|_| is_agreed && !roles.is_empty()) else { return };
-    for (tool, list) in lists
-        .iter_mut()
-        .filter(|(_, list)| list.frame.is_some() && list.look.pointer == pointer && paging(list).is_empty())
-    {
+    let is_agreed = lists
+        .iter()
+        .all(|(_, list)| paging(list).keys().all(|name| roles.contains_key(name)));
+    let Some(frame) = donor
+        .frame
+        .clone()
+        .filter(|_| is_agreed && !roles.is_empty())
+    else {
+        return;
+    };
+    for (tool, list) in lists.iter_mut().filter(|(_, list)| {
+        list.frame.is_some() && list.look.pointer == pointer && paging(list).is_empty()
+    }) {
         let mut dialect = list.query.dialect.clone();
         dialect.roles.extend(roles.clone());
         if list.suits(&dialect, &frame, sources, *tool) {
@@ -100,8 +137,10 @@ fn share_paging(lists: &mut [(ToolId, &mut List)], sources: &Sources<'_>) {
 
 /// A collection that one list showed whole is known whole to every tool of its type.
 fn share_known(lists: &mut [(ToolId, &mut List)], items: &mut [&mut Item], sources: &Sources<'_>) {
-    let known =
-        lists.iter().flat_map(|(_, list)| &list.known).filter(|(_, known)| known.iter().any(Vec::is_empty));
+    let known = lists
+        .iter()
+        .flat_map(|(_, list)| &list.known)
+        .filter(|(_, known)| known.iter().any(Vec::is_empty));
     let complete: Set<Name> = known.map(|(collection, _)| collection.clone()).collect();
     // At another path, a list draws on the whole collection if its path or its query is seen to select from that.
     let selects = |tool: ToolId, list: &List| {
@@ -114,15 +153,25 @@ fn share_known(lists: &mut [(ToolId, &mut List)], items: &mut [&mut Item], sourc
             || (is_elsewhere && roles.values().any(|own| matches!(own, Role::Filter { .. })))
     };
     for (_, list) in lists.iter_mut().filter(|(tool, list)| selects(*tool, list)) {
-        list.known.extend(complete.iter().map(|collection| (collection.clone(), vec![Vec::new()])));
+        list.known.extend(
+            complete
+                .iter()
+                .map(|collection| (collection.clone(), vec![Vec::new()])),
+        );
     }
     for item in items {
         item.complete.clone_from(&complete);
-        let own = lists.iter().find(|(_, list)| list.look.address.kind == item.look.address.kind);
+        let own = lists
+            .iter()
+            .find(|(_, list)| list.look.address.kind == item.look.address.kind);
         item.dialect = own.map(|(_, list)| {
             let mut roles = list.query.dialect.roles.clone();
             roles.retain(|_, role| matches!(role, Role::Select { .. } | Role::Inert));
-            Dialect { fields: list.query.dialect.fields.clone(), roles, ..Dialect::default() }
+            Dialect {
+                fields: list.query.dialect.fields.clone(),
+                roles,
+                ..Dialect::default()
+            }
         });
     }
 }
@@ -130,11 +179,15 @@ fn share_known(lists: &mut [(ToolId, &mut List)], items: &mut [&mut Item], sourc
 /// An item that was never missed is missed as most others are.
 fn share_missing(items: &mut [&mut Item], sources: &Sources<'_>) {
     let noun = |item: &Item| sources.types.all[item.look.address.kind].noun();
-    let donors: Vec<_> =
-        items.iter().filter_map(|item| Some((noun(item), item.missing[0].clone()?))).collect();
+    let donors: Vec<_> = items
+        .iter()
+        .filter_map(|item| Some((noun(item), item.missing[0].clone()?)))
+        .collect();
     for item in items.iter_mut().filter(|item| item.missing[0].is_none()) {
-        let reworded: Vec<_> =
-            donors.iter().map(|(from, missing)| missing.reworded(from, noun(item))).collect();
+        let reworded: Vec<_> = donors
+            .iter()
+            .map(|(from, missing)| missing.reworded(from, noun(item)))
+            .collect();
         let usual = reworded
             .iter()
             .find(|own| reworded.iter().filter(|other| other == own).count() * 2 > reworded.len());

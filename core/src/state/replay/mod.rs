@@ -54,7 +54,8 @@ struct Replay<'r> {
 }
 
 pub fn replay(model: &Model, followed: &Followed) -> Map<ToolId, Verdict> {
-    let (verdicts, since_item, since_list, tainted, lost, loose, lines, modelled) = Default::default();
+    let (verdicts, since_item, since_list, tainted, lost, loose, lines, modelled) =
+        Default::default();
     let store = model.initial.store.clone();
     let mut replay = Replay {
         model,
@@ -72,7 +73,9 @@ pub fn replay(model: &Model, followed: &Followed) -> Map<ToolId, Verdict> {
     for (at, call) in model.timeline.calls.iter().enumerate() {
         match (call.purpose, call.tool) {
             (Purpose::Write, _) if replay.apply(at, call).is_none() => replay.blur(at, call),
-            (Purpose::Read, Some(tool)) if !model.timeline.overlaps_write(at) => replay.read(at, tool, call),
+            (Purpose::Read, Some(tool)) if !model.timeline.overlaps_write(at) => {
+                replay.read(at, tool, call)
+            }
             _ => {}
         }
     }
@@ -84,7 +87,11 @@ impl<'r> Replay<'r> {
     fn apply(&mut self, at: usize, call: &Call) -> Option<()> {
         let (model, tool) = (self.model, call.tool.filter(|_| call.reply.is_success())?);
         let method = model.writes.get(&tool)?.method.as_ref()?;
-        let observed = self.followed.observations.get(&at).map_or(&[][..], Vec::as_slice);
+        let observed = self
+            .followed
+            .observations
+            .get(&at)
+            .map_or(&[][..], Vec::as_slice);
         (method.target.effect != Effect::Create || !observed.is_empty()).then_some(())?;
         let moment = Moment {
             rules: model.timeline.rules,
@@ -101,7 +108,11 @@ impl<'r> Replay<'r> {
         self.store.unsettled.clear();
         for edit in change.edits {
             if observed.is_empty() {
-                let generated = method.recipe.fields.iter().filter(|own| own.rule.is_generated());
+                let generated = method
+                    .recipe
+                    .fields
+                    .iter()
+                    .filter(|own| own.rule.is_generated());
                 self.loose
                     .entry(edit.place.clone())
                     .or_default()
@@ -112,7 +123,15 @@ impl<'r> Replay<'r> {
                 stored.retain(|name, value| after.get(name) == Some(value));
                 Rc::new(stored)
             });
-            let (place, pending) = (edit.place.clone(), Pending { at, tool, place: edit.place, stored });
+            let (place, pending) = (
+                edit.place.clone(),
+                Pending {
+                    at,
+                    tool,
+                    place: edit.place,
+                    stored,
+                },
+            );
             let listed = self
                 .since_list
                 .entry(place.collection.clone())
@@ -130,29 +149,50 @@ impl<'r> Replay<'r> {
 
     /// Notes what an unmodelled write leaves unknown.
     fn blur(&mut self, at: usize, call: &Call) {
-        let (location, observed) =
-            (call.ask.location(), self.followed.observations.get(&at).into_iter().flatten());
-        let is_held =
-            |own: &&str| self.store.holder(own).is_some() || self.store.collections.contains_key(*own);
+        let (location, observed) = (
+            call.ask.location(),
+            self.followed.observations.get(&at).into_iter().flatten(),
+        );
+        let is_held = |own: &&str| {
+            self.store.holder(own).is_some() || self.store.collections.contains_key(*own)
+        };
         let nearest = ancestors(location).find(is_held).map(Name::from);
         let places: Vec<_> = observed.map(|own| own.place.location()).collect();
-        let above = places.iter().map(|own| &**own).chain([location]).flat_map(ancestors);
+        let above = places
+            .iter()
+            .map(|own| &**own)
+            .chain([location])
+            .flat_map(ancestors);
         self.tainted.extend(above.map(|own| (own.into(), at)));
         self.lost.extend(places.into_iter().chain(nearest));
         if call.is_aimless {
-            self.lost.extend(self.store.collections.keys().chain(self.store.documents.keys()).cloned());
+            self.lost.extend(
+                self.store
+                    .collections
+                    .keys()
+                    .chain(self.store.documents.keys())
+                    .cloned(),
+            );
         }
     }
 
     fn read(&mut self, at: usize, tool: ToolId, call: &'r Call) {
         let model = self.model;
         let reader = model.types.reader(tool);
-        let recorded =
-            reader.map(|reader| placed(&model.types, reader, call, &self.store)).unwrap_or_default();
-        recorded.iter().for_each(|(place, fields)| self.tighten(place, fields));
+        let recorded = reader
+            .map(|reader| placed(&model.types, reader, call, &self.store))
+            .unwrap_or_default();
+        recorded
+            .iter()
+            .for_each(|(place, fields)| self.tighten(place, fields));
         let places = recorded.iter().map(|(place, _)| place.clone()).collect();
         let earlier = self.lines.insert(&call.ask.line, (at, places));
-        if model.timeline.writes.first().is_none_or(|&first| at < first) {
+        if model
+            .timeline
+            .writes
+            .first()
+            .is_none_or(|&first| at < first)
+        {
             return;
         }
         let found = model
@@ -162,12 +202,19 @@ impl<'r> Replay<'r> {
             .map(|plan| (plan, plan.find(&call.ask, &self.store)));
         let mut is_agreed = false;
         if let Some((plan, Ok(found))) = found {
-            let read =
-                Read { at, call, plan, recorded: &recorded, since: earlier.as_ref().map(|(at, _)| *at) };
+            let read = Read {
+                at,
+                call,
+                plan,
+                recorded: &recorded,
+                since: earlier.as_ref().map(|(at, _)| *at),
+            };
             is_agreed = match found {
-                Found::Answer(shown) => {
-                    self.judge(&read, Some(&shown), &earlier.map(|(_, places)| places).unwrap_or_default())
-                }
+                Found::Answer(shown) => self.judge(
+                    &read,
+                    Some(&shown),
+                    &earlier.map(|(_, places)| places).unwrap_or_default(),
+                ),
                 Found::Nothing(_) => self.judge(&read, None, &[]),
             };
         }
@@ -178,13 +225,19 @@ impl<'r> Replay<'r> {
 
     /// Takes the recorded values for those that were made up.
     fn tighten(&mut self, place: &Place, recorded: &Object) {
-        let (Some(fields), Some(entity)) = (self.loose.get_mut(place), self.store.get_mut(place)) else {
+        let (Some(fields), Some(entity)) = (self.loose.get_mut(place), self.store.get_mut(place))
+        else {
             return;
         };
         let rules = self.model.timeline.rules;
         fields.retain(|name| {
-            let Some(value) = recorded.get(name) else { return true };
-            let own = entity.fields.get(name).and_then(|own| Clock::of(own, rules));
+            let Some(value) = recorded.get(name) else {
+                return true;
+            };
+            let own = entity
+                .fields
+                .get(name)
+                .and_then(|own| Clock::of(own, rules));
             if own.is_none_or(|own| Clock::near(value, Some(own.time), rules).is_some()) {
                 entity.set(name, value.clone());
             }

@@ -29,19 +29,39 @@ impl Address {
     /// For a tool at the type's own template, or one parameter below it.
     pub fn own(kind: TypeId, template: &[Segment], is_item: bool) -> Self {
         let collection = vec![Piece::Same; template.len()];
-        Self { kind, collection, identity: is_item.then_some(template.len()), keys: Vec::new() }
+        Self {
+            kind,
+            collection,
+            identity: is_item.then_some(template.len()),
+            keys: Vec::new(),
+        }
     }
 
     /// For a tool at `template` that reaches the entities at `home`. Also gives the parameters left to explain.
     pub fn alias(kind: TypeId, home: &[Segment], template: &[Segment]) -> (Self, Vec<usize>) {
-        let shared = home.iter().zip(template).take_while(|(own, other)| own.is_like(other)).count();
-        let collection = home.iter().enumerate().map(|(at, segment)| match segment.literal() {
-            _ if at < shared => Piece::Same,
-            Some(text) => Piece::Literal(text.clone()),
-            None => Piece::Any,
-        });
+        let shared = home
+            .iter()
+            .zip(template)
+            .take_while(|(own, other)| own.is_like(other))
+            .count();
+        let collection = home
+            .iter()
+            .enumerate()
+            .map(|(at, segment)| match segment.literal() {
+                _ if at < shared => Piece::Same,
+                Some(text) => Piece::Literal(text.clone()),
+                None => Piece::Any,
+            });
         let left = (shared..template.len()).filter(|&at| template[at].literal().is_none());
-        (Self { kind, collection: collection.collect(), identity: None, keys: Vec::new() }, left.collect())
+        (
+            Self {
+                kind,
+                collection: collection.collect(),
+                identity: None,
+                keys: Vec::new(),
+            },
+            left.collect(),
+        )
     }
 
     pub fn names_collection(&self) -> bool {
@@ -49,11 +69,15 @@ impl Address {
     }
 
     pub fn collection(&self, segments: &[Name]) -> Option<Name> {
-        let pieces = self.collection.iter().enumerate().map(|(at, piece)| match piece {
-            Piece::Same => segments.get(at).cloned(),
-            Piece::Literal(text) => Some(text.clone()),
-            Piece::Any => None,
-        });
+        let pieces = self
+            .collection
+            .iter()
+            .enumerate()
+            .map(|(at, piece)| match piece {
+                Piece::Same => segments.get(at).cloned(),
+                Piece::Literal(text) => Some(text.clone()),
+                Piece::Any => None,
+            });
         Some(location(&pieces.collect::<Option<Vec<_>>>()?).into())
     }
 
@@ -71,9 +95,9 @@ impl Address {
 
     /// Whether an entity has what the path says of it.
     pub fn admits(&self, segments: &[Name], fields: &Object) -> bool {
-        self.keys
-            .iter()
-            .all(|(at, field)| field.field(fields).and_then(Json::key).as_ref() == segments.get(*at))
+        self.keys.iter().all(|(at, field)| {
+            field.field(fields).and_then(Json::key).as_ref() == segments.get(*at)
+        })
     }
 
     /// The held entity that an item path names.
@@ -82,32 +106,50 @@ impl Address {
             Some(at) => self.place(segments, segments.get(at)?, store)?,
             None => {
                 let places = store.places(self.kind, &|fields| self.admits(segments, fields));
-                places.into_iter().find(|place| self.covers(segments, &place.collection))?
+                places
+                    .into_iter()
+                    .find(|place| self.covers(segments, &place.collection))?
             }
         };
-        store.get(&place).is_some_and(|entity| self.admits(segments, &entity.fields)).then_some(place)
+        store
+            .get(&place)
+            .is_some_and(|entity| self.admits(segments, &entity.fields))
+            .then_some(place)
     }
 
     /// Where an entity belongs that a call on this path showed.
     pub fn place(&self, segments: &[Name], key: &Name, store: &Store) -> Option<Place> {
         let holder = || {
             let mut collections = store.collections_of(self.kind);
-            let holds =
-                collections.find(|(at, own)| own.entities.contains_key(key) && self.covers(segments, at));
+            let holds = collections
+                .find(|(at, own)| own.entities.contains_key(key) && self.covers(segments, at));
             holds.map(|(location, _)| location.clone())
         };
-        Some(Place { collection: self.collection(segments).or_else(holder)?, key: key.clone() })
+        Some(Place {
+            collection: self.collection(segments).or_else(holder)?,
+            key: key.clone(),
+        })
     }
 
     /// Whether a write deleted the entity that an item path names.
     pub fn is_deleted(&self, segments: &[Name], store: &Store) -> bool {
-        let Some(key) = self.identity.and_then(|at| segments.get(at)) else { return false };
-        let mut collections = store.collections_of(self.kind).map(|(location, _)| location);
-        collections.any(|own| self.covers(segments, own) && store.deleted.contains(&*below(own, key)))
+        let Some(key) = self.identity.and_then(|at| segments.get(at)) else {
+            return false;
+        };
+        let mut collections = store
+            .collections_of(self.kind)
+            .map(|(location, _)| location);
+        collections
+            .any(|own| self.covers(segments, own) && store.deleted.contains(&*below(own, key)))
     }
 
     fn covers(&self, segments: &[Name], collection: &str) -> bool {
-        let mut pieces = self.collection.iter().zip(segments).zip(collection.split('/').skip(1));
-        pieces.all(|((piece, segment), own)| *piece != Piece::Same || below("", segment)[1..] == *own)
+        let mut pieces = self
+            .collection
+            .iter()
+            .zip(segments)
+            .zip(collection.split('/').skip(1));
+        pieces
+            .all(|((piece, segment), own)| *piece != Piece::Same || below("", segment)[1..] == *own)
     }
 }

@@ -8,11 +8,15 @@ use crate::state::data::value::{Json, Name, Set};
 use crate::state::query::names;
 
 /// In the order of preference.
-const NAMES: [&str; 11] = ["id", "uid", "uuid", "_id", "ID", "UID", "Id", "guid", "key", "slug", "name"];
+const NAMES: [&str; 11] = [
+    "id", "uid", "uuid", "_id", "ID", "UID", "Id", "guid", "key", "slug", "name",
+];
 
 /// Whether a value has an identity of its own.
 pub fn is_entity(value: &Json) -> bool {
-    NAMES.iter().any(|name| value.get(name).and_then(Json::key).is_some())
+    NAMES
+        .iter()
+        .any(|name| value.get(name).and_then(Json::key).is_some())
 }
 
 /// The object, and its field, in which every answer repeats the last segment of its path.
@@ -24,25 +28,41 @@ pub fn of_item(calls: &[&Call], known: Option<&Name>, rules: Rules) -> Option<(P
     let elements: Vec<_> = objects.iter().map(|list| list.then("0")).collect();
     if rules == Rules::Extended {
         objects.extend(
-            Path::leaves(first, 2).into_iter().map(|(path, _)| path).filter(|path| path.0.len() == 2),
+            Path::leaves(first, 2)
+                .into_iter()
+                .map(|(path, _)| path)
+                .filter(|path| path.0.len() == 2),
         );
     }
-    let candidates =
-        objects.into_iter().map(|own| (own, false)).chain(elements.into_iter().map(|own| (own, true)));
+    let candidates = objects
+        .into_iter()
+        .map(|own| (own, false))
+        .chain(elements.into_iter().map(|own| (own, true)));
     candidates.into_iter().find_map(|(pointer, is_element)| {
         let repeats = |field: &&str| {
             calls.iter().all(|call| {
                 let list = Path(pointer.0[..pointer.0.len().saturating_sub(1)].to_vec());
-                let is_alone =
-                    || call.answer().and_then(|own| list.get(own)?.list()).is_some_and(|own| own.len() == 1);
-                let key = call.object_at(&pointer).and_then(|object| object.get(*field)?.key());
+                let is_alone = || {
+                    call.answer()
+                        .and_then(|own| list.get(own)?.list())
+                        .is_some_and(|own| own.len() == 1)
+                };
+                let key = call
+                    .object_at(&pointer)
+                    .and_then(|object| object.get(*field)?.key());
                 key.as_ref() == call.ask.segments.last() && (!is_element || is_alone())
             })
         };
         // A filtered list of one may repeat its parent's value, but not as its identity.
-        let others = pointer.get(first)?.members().map(|(name, _)| &**name).filter(|_| !is_element);
-        let mut fields =
-            NAMES.into_iter().chain(others).filter(|field| known.is_none_or(|known| **known == **field));
+        let others = pointer
+            .get(first)?
+            .members()
+            .map(|(name, _)| &**name)
+            .filter(|_| !is_element);
+        let mut fields = NAMES
+            .into_iter()
+            .chain(others)
+            .filter(|field| known.is_none_or(|known| **known == **field));
         let field = fields.find(repeats)?.into();
         Some((pointer, field))
     })
@@ -50,12 +70,19 @@ pub fn of_item(calls: &[&Call], known: Option<&Name>, rules: Rules) -> Option<(P
 
 /// The list in the answers, and the field that identifies its items.
 pub fn of_list(calls: &[&Call], known: Option<&Name>, rules: Rules) -> Option<(Path, Name)> {
-    let answers: Vec<_> = whole(calls).iter().filter_map(|call| call.answer()).collect();
+    let answers: Vec<_> = whole(calls)
+        .iter()
+        .filter_map(|call| call.answer())
+        .collect();
     let mut pointers = Set::default();
     for answer in answers.iter().filter(|answer| !is_entity(answer)) {
         let leaves = Path::leaves(answer, if rules == Rules::Extended { 3 } else { 1 });
         let is_inside_entity = |path: &Path| {
-            (1..path.0.len()).any(|depth| Path(path.0[..depth].to_vec()).get(answer).is_some_and(is_entity))
+            (1..path.0.len()).any(|depth| {
+                Path(path.0[..depth].to_vec())
+                    .get(answer)
+                    .is_some_and(is_entity)
+            })
         };
         pointers.extend(
             leaves
@@ -66,12 +93,21 @@ pub fn of_list(calls: &[&Call], known: Option<&Name>, rules: Rules) -> Option<(P
     }
     let (mut found, mut has_objects) = (Vec::new(), false);
     for pointer in pointers {
-        let lists: Vec<_> = answers.iter().filter_map(|answer| pointer.get(answer)?.list()).collect();
-        if lists.iter().copied().flatten().all(|item| item.object().is_some()) {
+        let lists: Vec<_> = answers
+            .iter()
+            .filter_map(|answer| pointer.get(answer)?.list())
+            .collect();
+        if lists
+            .iter()
+            .copied()
+            .flatten()
+            .all(|item| item.object().is_some())
+        {
             let is_empty = lists.iter().all(|list| list.is_empty());
             has_objects |= !is_empty;
             found.extend(
-                field(&lists, known).map(|(rank, field)| (if is_empty { 2 } else { rank }, pointer, field)),
+                field(&lists, known)
+                    .map(|(rank, field)| (if is_empty { 2 } else { rank }, pointer, field)),
             );
         }
     }
@@ -79,14 +115,21 @@ pub fn of_list(calls: &[&Call], known: Option<&Name>, rules: Rules) -> Option<(P
     found.retain(|own| own.0 < 2 || !has_objects);
     let best = found.iter().map(|own| own.0).min()?;
     found.retain(|own| own.0 == best);
-    found.pop().filter(|_| found.is_empty()).map(|(_, pointer, field)| (pointer, field))
+    found
+        .pop()
+        .filter(|_| found.is_empty())
+        .map(|(_, pointer, field)| (pointer, field))
 }
 
 /// The calls that do not ask for some fields only, if there are any.
 fn whole<'c>(calls: &[&'c Call]) -> Vec<&'c Call> {
     let is_whole = |call: &&Call| !call.ask.query.iter().any(|pair| names::selects(&pair.name));
     let whole: Vec<_> = calls.iter().copied().filter(is_whole).collect();
-    if whole.is_empty() { calls.to_vec() } else { whole }
+    if whole.is_empty() {
+        calls.to_vec()
+    } else {
+        whole
+    }
 }
 
 /// The identifying field, after its rank: 0 for an identity name, and 1 for one that only ends like one.
@@ -103,13 +146,21 @@ fn field(lists: &[&[Json]], known: Option<&Name>) -> Option<(u8, Name)> {
     let identifies_all = |field: &&str| lists.iter().all(|list| identifies(field, list));
     let suffixed = || {
         // One item is distinct from nothing, and such a field of it is often another entity's identity.
-        let first =
-            lists.iter().copied().flatten().next().filter(|_| lists.iter().any(|list| list.len() > 1))?;
+        let first = lists
+            .iter()
+            .copied()
+            .flatten()
+            .next()
+            .filter(|_| lists.iter().any(|list| list.len() > 1))?;
         let mut fields = first
             .members()
             .map(|(name, _)| &**name)
             .filter(|own| own.ends_with("Id") || own.ends_with("_id"));
         Some((1, fields.find(identifies_all)?.into()))
     };
-    NAMES.into_iter().find(identifies_all).map(|field| (0, field.into())).or_else(suffixed)
+    NAMES
+        .into_iter()
+        .find(identifies_all)
+        .map(|field| (0, field.into()))
+        .or_else(suffixed)
 }

@@ -44,31 +44,52 @@ impl Answer {
         let (first, rules) = (examples.first()?, timeline.rules);
         let filling = |example: &'_ Example| -> Option<Mould> {
             let call = &timeline.calls[example.at];
-            Some(Mould::of(&call.reply.value()?, Self::filling(example, call.started), rules))
+            Some(Mould::of(
+                &call.reply.value()?,
+                Self::filling(example, call.started),
+                rules,
+            ))
         };
         let (call, body) = (&timeline.calls[first.at], filling(first));
         let is_named = target.aim == Aim::Named;
         let is_steady = |example: &Example| {
-            filling(example).zip(body.as_ref()).is_none_or(|(own, first)| is_alike("", &own, first, rules))
+            filling(example)
+                .zip(body.as_ref())
+                .is_none_or(|(own, first)| is_alike("", &own, first, rules))
         };
         (call.reply.body != Body::Unusable
             && (rules == Rules::Standard || is_named || examples.iter().all(is_steady)))
         .then_some(())?;
 
         let named = examples.iter().filter(|own| own.at == first.at).count();
-        let leaves = call.answer().filter(|_| is_named).map(|own| Path::leaves(own, 2)).unwrap_or_default();
+        let leaves = call
+            .answer()
+            .filter(|_| is_named)
+            .map(|own| Path::leaves(own, 2))
+            .unwrap_or_default();
         let each = leaves.iter().find_map(|(path, own)| {
             let item = own.list().filter(|own| own.len() == named)?.first()?;
-            Some((path.clone(), Mould::of(item, Self::filling(first, call.started), rules)))
+            Some((
+                path.clone(),
+                Mould::of(item, Self::filling(first, call.started), rules),
+            ))
         });
         let counts = leaves.iter().filter(|(path, own)| {
             own.integer() == Some(named as i64)
-                && mentions(path.last(), "count total affected changes rows deleted updated")
+                && mentions(
+                    path.last(),
+                    "count total affected changes rows deleted updated",
+                )
         });
 
-        let answers = || examples.iter().filter_map(|own| Some((own, own.observation.answered.as_ref()?)));
-        let (answered, stored): (Vec<_>, Vec<_>) =
-            answers().map(|(example, own)| (own, &example.stored)).unzip();
+        let answers = || {
+            examples
+                .iter()
+                .filter_map(|own| Some((own, own.observation.answered.as_ref()?)))
+        };
+        let (answered, stored): (Vec<_>, Vec<_>) = answers()
+            .map(|(example, own)| (own, &example.stored))
+            .unzip();
         let trim = if rules == Rules::Extended {
             Trim::of(&answered, &[stored, held.to_vec()])
         } else {
@@ -79,7 +100,8 @@ impl Answer {
         let is_remark = |name: &Name| {
             let values = || answered.iter().map(|own| own.get(name));
             let is_steady = values().all(|own| own == answered[0].get(name));
-            let is_telling = answered.len() > 1 || mentions(name, "deleted message success ok status result");
+            let is_telling =
+                answered.len() > 1 || mentions(name, "deleted message success ok status result");
             rules == Rules::Extended
                 && is_steady
                 && is_telling
@@ -87,17 +109,29 @@ impl Answer {
         };
         let extras = members.clone().filter(|(name, _)| is_remark(name));
         let respelled = members.clone().filter_map(|(name, value)| {
-            let [own, read] =
-                [Some(value), first.new_value(name)].map(|own| Some(Clock::of(own?, rules)?.format));
-            Some((name.clone(), own.filter(|own| read.is_some_and(|read| read != *own))?))
+            let [own, read] = [Some(value), first.new_value(name)]
+                .map(|own| Some(Clock::of(own?, rules)?.format));
+            Some((
+                name.clone(),
+                own.filter(|own| read.is_some_and(|read| read != *own))?,
+            ))
         });
         let key = &first.observation.place.key;
         Some(Self {
-            base: Reply { headers: Vec::new(), ..call.reply.clone() },
-            location: call
-                .reply
-                .header("location")
-                .map(|own| Mould::of(&Json::Text(own.clone()), Filling { key, ..Filling::default() }, rules)),
+            base: Reply {
+                headers: Vec::new(),
+                ..call.reply.clone()
+            },
+            location: call.reply.header("location").map(|own| {
+                Mould::of(
+                    &Json::Text(own.clone()),
+                    Filling {
+                        key,
+                        ..Filling::default()
+                    },
+                    rules,
+                )
+            }),
             shown: members
                 .map(|(name, _)| name)
                 .filter(|&name| answers().all(|(_, own)| own.contains_key(name)))
@@ -105,12 +139,21 @@ impl Answer {
                 .collect(),
             omitted: answers()
                 .flat_map(|(example, own)| {
-                    Vec::from_iter(example.stored.keys().filter(|name| !own.contains_key(*name)).cloned())
+                    Vec::from_iter(
+                        example
+                            .stored
+                            .keys()
+                            .filter(|name| !own.contains_key(*name))
+                            .cloned(),
+                    )
                 })
                 .collect(),
             extras: extras
                 .map(|(name, value)| {
-                    (name.clone(), Mould::of(value, Self::filling(first, call.started), rules))
+                    (
+                        name.clone(),
+                        Mould::of(value, Self::filling(first, call.started), rules),
+                    )
                 })
                 .collect(),
             respelled: respelled.collect(),
@@ -141,15 +184,28 @@ impl Answer {
         let mut shown = Object::clone(fields);
         shown.retain(|name, _| !self.omitted.contains(name));
         for (name, extra) in &self.extras {
-            shown.entry(name.clone()).or_insert_with(|| extra.fill(filling));
+            shown
+                .entry(name.clone())
+                .or_insert_with(|| extra.fill(filling));
         }
         for (name, format) in &self.respelled {
             let time = shown.get(name).and_then(|own| Clock::of(own, self.rules));
             shown.extend(time.map(|own| (name.clone(), format.spell(own.time))));
         }
-        match self.shown.iter().find(|name| !is_whole && !shown.contains_key(*name)) {
-            Some(lacking) => Err(Refusal::unseen(&format!("the field `{lacking}` of this entity"))),
-            None => Ok(self.trim.apply(shown.into())?.object().cloned().unwrap_or_default()),
+        match self
+            .shown
+            .iter()
+            .find(|name| !is_whole && !shown.contains_key(*name))
+        {
+            Some(lacking) => Err(Refusal::unseen(&format!(
+                "the field `{lacking}` of this entity"
+            ))),
+            None => Ok(self
+                .trim
+                .apply(shown.into())?
+                .object()
+                .cloned()
+                .unwrap_or_default()),
         }
     }
 
@@ -158,16 +214,27 @@ impl Answer {
         let first = fillings.first().copied().unwrap_or_default();
         let mut reply = self.body.as_ref().map_or(self.base.clone(), |body| {
             let each = self.each.iter().map(|(path, item)| {
-                (path, Vec::from_iter(fillings.iter().map(|&own| item.fill(own))).into())
+                (
+                    path,
+                    Vec::from_iter(fillings.iter().map(|&own| item.fill(own))).into(),
+                )
             });
-            let counts = self.counts.iter().map(|path| (path, Json::from(fillings.len() as i64)));
+            let counts = self
+                .counts
+                .iter()
+                .map(|path| (path, Json::from(fillings.len() as i64)));
             self.base.with(
-                each.chain(counts).fold(body.fill(first), |body, (path, value)| path.put(&body, Some(value))),
+                each.chain(counts)
+                    .fold(body.fill(first), |body, (path, value)| {
+                        path.put(&body, Some(value))
+                    }),
             )
         });
-        reply
-            .headers
-            .extend(self.location.as_ref().and_then(|own| Some(("location".into(), own.fill(first).key()?))));
+        reply.headers.extend(
+            self.location
+                .as_ref()
+                .and_then(|own| Some(("location".into(), own.fill(first).key()?))),
+        );
         reply
     }
 }
@@ -188,7 +255,10 @@ fn is_alike(name: &str, own: &Mould, other: &Mould, rules: Rules) -> bool {
         }),
         (Mould::List(own), Mould::List(other)) => {
             own.len() == other.len()
-                && own.iter().zip(other).all(|(own, other)| is_alike(name, own, other, rules))
+                && own
+                    .iter()
+                    .zip(other)
+                    .all(|(own, other)| is_alike(name, own, other, rules))
         }
         (Mould::Fixed(own), Mould::Fixed(other)) => own == other || is_fresh(own),
         // Either may equal the identity, or something that was sent, by chance.

@@ -50,10 +50,18 @@ impl Method {
         self.check(ask)?;
         let (mut edits, mut numbers) = (Vec::<Edit>::new(), Vec::new());
         for (index, part) in self.target.parts(ask)?.into_iter().enumerate() {
-            let given = moment.observed.get(index).and_then(|own| own.after.as_ref());
-            let Some(edit) = self.edit(ask, part, given, moment, &mut numbers)? else { return Ok(None) };
+            let given = moment
+                .observed
+                .get(index)
+                .and_then(|own| own.after.as_ref());
+            let Some(edit) = self.edit(ask, part, given, moment, &mut numbers)? else {
+                return Ok(None);
+            };
             if edits.iter().any(|own| own.place == edit.place) {
-                return Err(Refusal::new("unknown-body", "the body names one entity twice"));
+                return Err(Refusal::new(
+                    "unknown-body",
+                    "the body names one entity twice",
+                ));
             }
             edits.push(edit);
         }
@@ -65,31 +73,56 @@ impl Method {
         let mut shown = Vec::new();
         for edit in &change.edits {
             let is_whole = self.recipe.is_open || edit.before.is_none() || edit.kind.is_none();
-            let filling =
-                Filling { key: &edit.place.key, now: moment.now, sent: Some(&edit.sent), entity: None };
-            let fields = edit.after.as_ref().or(edit.before.as_ref()).cloned().unwrap_or_default();
+            let filling = Filling {
+                key: &edit.place.key,
+                now: moment.now,
+                sent: Some(&edit.sent),
+                entity: None,
+            };
+            let fields = edit
+                .after
+                .as_ref()
+                .or(edit.before.as_ref())
+                .cloned()
+                .unwrap_or_default();
             let is_whole = is_whole
-                || (!self.is_incomplete && moment.store.get(&edit.place).is_some_and(|own| own.is_whole));
+                || (!self.is_incomplete
+                    && moment
+                        .store
+                        .get(&edit.place)
+                        .is_some_and(|own| own.is_whole));
             shown.push((filling, self.answer.entity(&fields, is_whole, filling)?));
         }
-        let fillings: Vec<_> =
-            shown.iter().map(|(filling, entity)| Filling { entity: Some(entity), ..*filling }).collect();
+        let fillings: Vec<_> = shown
+            .iter()
+            .map(|(filling, entity)| Filling {
+                entity: Some(entity),
+                ..*filling
+            })
+            .collect();
         Ok(self.answer.reply(&fillings))
     }
 
     /// Refuses a query, or a wrapping of the body, that is not that of the first call.
     fn check(&self, ask: &Ask) -> Result<(), Refusal> {
-        let names =
-            |name: &Name| matches!(&self.target.aim, Aim::Queried { parameter, .. } if parameter == name);
-        if let Some(other) =
-            ask.query.iter().find(|pair| !self.first.query.contains(pair) && !names(&pair.name))
+        let names = |name: &Name| matches!(&self.target.aim, Aim::Queried { parameter, .. } if parameter == name);
+        if let Some(other) = ask
+            .query
+            .iter()
+            .find(|pair| !self.first.query.contains(pair) && !names(&pair.name))
         {
             return Err(Refusal::parameter(&other.name));
         }
-        let wrapping =
-            |ask: &Ask| ask.body.json().map(|body| self.target.envelope.put(body, Some(Json::Null)));
+        let wrapping = |ask: &Ask| {
+            ask.body
+                .json()
+                .map(|body| self.target.envelope.put(body, Some(Json::Null)))
+        };
         if !self.target.envelope.is_root() && wrapping(ask) != wrapping(&self.first) {
-            return Err(Refusal::new("unknown-body", "the body is not wrapped as the recorded ones are"));
+            return Err(Refusal::new(
+                "unknown-body",
+                "the body is not wrapped as the recorded ones are",
+            ));
         }
         Ok(())
     }
@@ -102,10 +135,22 @@ impl Method {
         moment: Moment<'_>,
         numbers: &mut Vec<(Name, i64)>,
     ) -> Result<Option<Edit>, Refusal> {
-        let (Self { target, recipe, .. }, Moment { rules, types, store, now, .. }) = (self, moment);
+        let (
+            Self { target, recipe, .. },
+            Moment {
+                rules,
+                types,
+                store,
+                now,
+                ..
+            },
+        ) = (self, moment);
         let (place, before) = match (&target.aim, target.effect) {
             (Aim::Document(path), _) => (
-                Place { collection: path.clone(), key: Name::default() },
+                Place {
+                    collection: path.clone(),
+                    key: Name::default(),
+                },
                 store.documents.get(path).and_then(Json::object),
             ),
             (_, Effect::Create) => (self.home(ask, store)?, None),
@@ -115,7 +160,10 @@ impl Method {
             },
         };
         let is_elsewhere = |fields: &Rc<Object>| {
-            target.address.as_ref().is_some_and(|own| !own.admits(&ask.segments, fields))
+            target
+                .address
+                .as_ref()
+                .is_some_and(|own| !own.admits(&ask.segments, fields))
         };
         if target.effect != Effect::Create && before.is_none_or(is_elsewhere) {
             return Ok(None);
@@ -123,7 +171,10 @@ impl Method {
         let open = |fields: &Rc<Object>| target.sections.open(fields);
         let (sent, opened, given) = (open(&part.sent), before.map(open), given.map(open));
         let located = |refusal: Refusal| {
-            let member = refusal.pointer.as_ref().map(|own| target.sections.path(&own.0[0]));
+            let member = refusal
+                .pointer
+                .as_ref()
+                .map(|own| target.sections.path(&own.0[0]));
             Refusal {
                 pointer: member.map(|own| Path([target.envelope.0.clone(), own.0].concat())),
                 ..refusal
@@ -154,23 +205,37 @@ impl Method {
             before,
             fields: sent,
         };
-        let after = target.sections.close(recipe.apply(scene, given.as_deref()).map_err(located)?);
+        let after = target
+            .sections
+            .close(recipe.apply(scene, given.as_deref()).map_err(located)?);
         for own in &recipe.fields {
-            if let Rule::Sequence(sequence) | Rule::Identity(Identity::Counted { sequence, .. }) = &own.rule {
+            if let Rule::Sequence(sequence) | Rule::Identity(Identity::Counted { sequence, .. }) =
+                &own.rule
+            {
                 numbers.extend(
-                    after.get(&own.field).and_then(|value| sequence.given(&own.field, &scene, value)),
+                    after
+                        .get(&own.field)
+                        .and_then(|value| sequence.given(&own.field, &scene, value)),
                 );
             }
         }
         if let Some(kind) = edit.kind.map(|kind| &types.all[kind]) {
-            let key = kind.key(&after).filter(|key| before.is_none() || *key == edit.place.key);
-            edit.place.key =
-                key.ok_or_else(|| Refusal::member(&kind.id_field, "does not leave the entity its identity"))?;
+            let key = kind
+                .key(&after)
+                .filter(|key| before.is_none() || *key == edit.place.key);
+            edit.place.key = key.ok_or_else(|| {
+                Refusal::member(&kind.id_field, "does not leave the entity its identity")
+            })?;
             if before.is_none() && store.get(&edit.place).is_some() {
-                return Err(Refusal::unseen("what happens when a new entity has the identity of another"));
+                return Err(Refusal::unseen(
+                    "what happens when a new entity has the identity of another",
+                ));
             }
         }
-        Ok(Some(Edit { after: Some(after), ..edit }))
+        Ok(Some(Edit {
+            after: Some(after),
+            ..edit
+        }))
     }
 
     /// The collection that a create adds to. One under a parent must be known to be there.
@@ -181,7 +246,11 @@ impl Method {
                 || store.holder(parent).is_some()
                 || ask.location() == self.first.location()
         };
-        let collection = self.target.address.as_ref().and_then(|own| own.collection(&ask.segments));
+        let collection = self
+            .target
+            .address
+            .as_ref()
+            .and_then(|own| own.collection(&ask.segments));
         let collection = collection.filter(|own| is_there(own) && !store.is_gone(own));
         Ok(Place {
             collection: collection.ok_or_else(|| Refusal::unseen("this collection"))?,

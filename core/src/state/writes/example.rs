@@ -41,11 +41,19 @@ impl Example {
         sent: Rc<Object>,
         observation: Observation,
     ) -> Self {
-        let (call, open) =
-            (&timeline.calls[at], |fields: Option<Rc<Object>>| fields.map(|own| target.sections.open(&own)));
-        let stored = observation.after.clone().or(observation.before.clone()).unwrap_or_default();
-        let observation =
-            Observation { before: open(observation.before), after: open(observation.after), ..observation };
+        let (call, open) = (&timeline.calls[at], |fields: Option<Rc<Object>>| {
+            fields.map(|own| target.sections.open(&own))
+        });
+        let stored = observation
+            .after
+            .clone()
+            .or(observation.before.clone())
+            .unwrap_or_default();
+        let observation = Observation {
+            before: open(observation.before),
+            after: open(observation.after),
+            ..observation
+        };
         let mut example = Self {
             at,
             sent,
@@ -71,19 +79,34 @@ impl Example {
         let explain = |sources: &[(&Name, &Rule)]| -> Map<_, _> {
             written
                 .clone()
-                .map(|(field, value)| (field.clone(), Rule::explain(&Sight { scene, field, value, sources })))
+                .map(|(field, value)| {
+                    (
+                        field.clone(),
+                        Rule::explain(&Sight {
+                            scene,
+                            field,
+                            value,
+                            sources,
+                        }),
+                    )
+                })
                 .collect()
         };
         // Twice, since some rules read the fields that the others explain.
         let plain = explain(&[]);
-        let sources = plain
-            .iter()
-            .filter_map(|(name, rules)| Some((name, rules.first().filter(|own| !own.reads_fields())?)));
+        let sources = plain.iter().filter_map(|(name, rules)| {
+            Some((name, rules.first().filter(|own| !own.reads_fields())?))
+        });
         explain(&sources.collect::<Vec<_>>())
     }
 
     fn scene<'s>(&'s self, types: &'s Types, store: &'s Store) -> Scene<'s> {
-        let Observation { place, before, after, .. } = &self.observation;
+        let Observation {
+            place,
+            before,
+            after,
+            ..
+        } = &self.observation;
         Scene {
             rules: self.rules,
             types,
@@ -109,8 +132,17 @@ impl Example {
 
     /// Whether a rule that acts on this call could have left the field as it is.
     pub fn admits(&self, field: &Name, rule: &Rule, types: &Types, store: &Store) -> bool {
-        let sight = |value| Sight { scene: self.scene(types, store), field, value, sources: &[] };
-        self.candidates.get(field).is_some_and(|own| own.contains(rule))
-            || self.new_value(field).is_some_and(|value| rule.admits(&sight(value)))
+        let sight = |value| Sight {
+            scene: self.scene(types, store),
+            field,
+            value,
+            sources: &[],
+        };
+        self.candidates
+            .get(field)
+            .is_some_and(|own| own.contains(rule))
+            || self
+                .new_value(field)
+                .is_some_and(|value| rule.admits(&sight(value)))
     }
 }

@@ -91,25 +91,46 @@ pub fn plan(
     initial: &Store,
     followed: &Followed,
 ) -> Map<ToolId, WritePlan> {
-    let context = Context { rules: timeline.rules, types, store: &followed.store, kind: None };
+    let context = Context {
+        rules: timeline.rules,
+        types,
+        store: &followed.store,
+        kind: None,
+    };
     let tools = (0..timeline.tools.len()).filter(|&tool| timeline.is_write(tool));
     let mut plans = Map::default();
     for tool in tools {
-        let first = timeline.calls_of(tool).find(|(_, call)| call.reply.is_success());
-        let (target, examples) =
-            (followed.targets.get(&tool), followed.examples.get(&tool).map_or(&[][..], Vec::as_slice));
+        let first = timeline
+            .calls_of(tool)
+            .find(|(_, call)| call.reply.is_success());
+        let (target, examples) = (
+            followed.targets.get(&tool),
+            followed.examples.get(&tool).map_or(&[][..], Vec::as_slice),
+        );
         let method = target.ok_or(Withheld::NoStateTarget).and_then(|target| {
             let (at, call) = first.ok_or(Withheld::NoCall)?;
             // The extended rules also learn from a later call, where the first one shows nothing.
-            if examples.first().is_none_or(|own| own.at != at && timeline.rules == Rules::Standard) {
+            if examples
+                .first()
+                .is_none_or(|own| own.at != at && timeline.rules == Rules::Standard)
+            {
                 return Err(if target.parts(&call.ask).is_ok() {
                     Withheld::NoObservation
                 } else {
                     Withheld::BodyUnusable
                 });
             }
-            Method::of(target, examples, timeline, initial, Context { kind: target.kind(), ..context })
-                .ok_or(Withheld::UnexplainedChange)
+            Method::of(
+                target,
+                examples,
+                timeline,
+                initial,
+                Context {
+                    kind: target.kind(),
+                    ..context
+                },
+            )
+            .ok_or(Withheld::UnexplainedChange)
         });
         let ordinal = |at: usize| timeline.calls[at].ordinal;
         let plan = WritePlan {
@@ -120,7 +141,10 @@ pub fn plan(
                 .map(|own| own.at)
                 .or(first.map(|(at, _)| at))
                 .map(ordinal),
-            observed_in: examples.first().and_then(|own| own.observation.read).map(|(read, _)| ordinal(read)),
+            observed_in: examples
+                .first()
+                .and_then(|own| own.observation.read)
+                .map(|(read, _)| ordinal(read)),
             reason: method.as_ref().err().copied(),
             method: method.ok(),
             contradicted_by: None,
@@ -154,18 +178,27 @@ impl Method {
             }
             _ => Recipe::of_update(examples, !is_put, context)?,
         };
-        let held: Vec<_> = target.kind().into_iter().flat_map(|kind| initial.fields_of(kind)).collect();
+        let held: Vec<_> = target
+            .kind()
+            .into_iter()
+            .flat_map(|kind| initial.fields_of(kind))
+            .collect();
         let answer = Answer::of(examples, target, timeline, &held[..held.len().min(SAMPLE)])?;
         let is_unproven = recipe.fields.iter().any(|own| match &own.rule {
-            Rule::Set(set) => examples.iter().all(|example| example.old(&own.field) != Some(&set.value)),
+            Rule::Set(set) => examples
+                .iter()
+                .all(|example| example.old(&own.field) != Some(&set.value)),
             _ => false,
         });
         let is_made = |name: &Name| recipe.rule(name).is_some() || answer.extras.contains_key(name);
         let is_incomplete = matches!(target.effect, Effect::Update | Effect::Delete)
             && !answer.shown.is_empty()
-            && !held
-                .iter()
-                .any(|own| answer.shown.iter().all(|name| own.contains_key(name) || is_made(name)));
+            && !held.iter().any(|own| {
+                answer
+                    .shown
+                    .iter()
+                    .all(|name| own.contains_key(name) || is_made(name))
+            });
         Some(Self {
             target: target.clone(),
             recipe,

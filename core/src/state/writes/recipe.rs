@@ -60,13 +60,20 @@ impl Context<'_> {
             false if example.observation.before.is_none() => {
                 example.new_value(&own.field) == own.otherwise.as_ref()
             }
-            false => example.new_value(&own.field).is_none_or(|new| example.old(&own.field) == Some(new)),
+            false => example
+                .new_value(&own.field)
+                .is_none_or(|new| example.old(&own.field) == Some(new)),
         }
     }
 
     /// The first rule that holds for all the examples.
     fn field(&self, field: &Name, examples: &[&Example]) -> Option<Field> {
-        let all = || examples.iter().filter_map(|own| own.candidates.get(field)).flatten();
+        let all = || {
+            examples
+                .iter()
+                .filter_map(|own| own.candidates.get(field))
+                .flatten()
+        };
         let mut tried = Vec::new();
         all()
             .filter(|&rule| {
@@ -81,17 +88,29 @@ impl Context<'_> {
                 let otherwise = unsent
                     .and_then(|own| own.new_value(field))
                     .filter(|_| self.is_extended() || matches!(rule, Rule::Echo(_)));
-                let own = Field { field: field.clone(), rule, otherwise: otherwise.cloned() };
-                examples.iter().all(|example| self.holds(&own, example)).then_some(own)
+                let own = Field {
+                    field: field.clone(),
+                    rule,
+                    otherwise: otherwise.cloned(),
+                };
+                examples
+                    .iter()
+                    .all(|example| self.holds(&own, example))
+                    .then_some(own)
             })
     }
 
     /// A field of a new entity that goes by a member in a way that no rule knows. Only its recorded values are taken then.
     fn tabled(&self, field: &Name, examples: &[&Example], is_constant: bool) -> Option<Field> {
-        let members: Set<_> =
-            examples.iter().filter(|_| self.is_extended()).flat_map(|own| own.sent.keys()).collect();
+        let members: Set<_> = examples
+            .iter()
+            .filter(|_| self.is_extended())
+            .flat_map(|own| own.sent.keys())
+            .collect();
         let pairs = |member| {
-            examples.iter().filter_map(move |own| own.sent.get::<Name>(member).zip(own.new_value(field)))
+            examples
+                .iter()
+                .filter_map(move |own| own.sent.get::<Name>(member).zip(own.new_value(field)))
         };
         let is_quoted = |member| {
             pairs(member).any(|(sent, value)| {
@@ -100,8 +119,13 @@ impl Context<'_> {
                     .is_some_and(|(sent, value)| sent.len() > 3 && value.contains(sent))
             })
         };
-        let is_akin = |member: &Name| words(field).iter().any(|word| word != "id" && mentions(member, word));
-        let is_unstored = |member: &Name| examples.iter().all(|own| own.new_value(member).is_none());
+        let is_akin = |member: &Name| {
+            words(field)
+                .iter()
+                .any(|word| word != "id" && mentions(member, word))
+        };
+        let is_unstored =
+            |member: &Name| examples.iter().all(|own| own.new_value(member).is_none());
         let mut members: Vec<_> = members
             .into_iter()
             .filter(|&own| is_quoted(own) || (!is_constant && (is_akin(own) || is_unstored(own))))
@@ -117,7 +141,10 @@ impl Context<'_> {
                 rule: Derived::table(member, pairs(member)).into(),
                 otherwise: otherwise.cloned(),
             };
-            examples.iter().all(|example| self.holds(&own, example)).then_some(own)
+            examples
+                .iter()
+                .all(|example| self.holds(&own, example))
+                .then_some(own)
         })
     }
 }
@@ -125,15 +152,24 @@ impl Context<'_> {
 impl Recipe {
     /// `None` if the examples disagree.
     fn created(examples: &[&Example], context: Context<'_>) -> Option<Self> {
-        let names: Set<_> = examples.iter().flat_map(|own| own.candidates.keys()).collect();
+        let names: Set<_> = examples
+            .iter()
+            .flat_map(|own| own.candidates.keys())
+            .collect();
         let fields = names.into_iter().map(|name| {
             let constant = || {
-                let value = examples[0]
-                    .new_value(name)
-                    .filter(|&value| examples.iter().all(|own| own.new_value(name) == Some(value)))?;
+                let value = examples[0].new_value(name).filter(|&value| {
+                    examples
+                        .iter()
+                        .all(|own| own.new_value(name) == Some(value))
+                })?;
                 Some(Field {
                     field: name.clone(),
-                    rule: Constant { value: value.clone(), member: None }.into(),
+                    rule: Constant {
+                        value: value.clone(),
+                        member: None,
+                    }
+                    .into(),
                     otherwise: None,
                 })
             };
@@ -141,10 +177,17 @@ impl Recipe {
                 matches!(own.rule, Rule::Reference(_))
                     || examples.iter().all(|own| own.new_value(name).is_some())
             };
-            let ruled = context.field(name, examples).filter(|own| context.is_extended() || is_shown(own));
-            ruled.or_else(|| context.tabled(name, examples, constant().is_some())).or_else(constant)
+            let ruled = context
+                .field(name, examples)
+                .filter(|own| context.is_extended() || is_shown(own));
+            ruled
+                .or_else(|| context.tabled(name, examples, constant().is_some()))
+                .or_else(constant)
         });
-        let mut recipe = Self { fields: fields.collect::<Option<_>>()?, ..Self::default() };
+        let mut recipe = Self {
+            fields: fields.collect::<Option<_>>()?,
+            ..Self::default()
+        };
         recipe.accept(examples, context);
         recipe.required = recipe
             .members
@@ -165,7 +208,10 @@ impl Recipe {
                 Some(wider) => recipe = wider,
                 // It sent nothing new, so the plan would take its like, and be wrong.
                 None if context.is_extended()
-                    && example.sent.keys().all(|own| recipe.members.contains_key(own)) =>
+                    && example
+                        .sent
+                        .keys()
+                        .all(|own| recipe.members.contains_key(own)) =>
                 {
                     return None;
                 }
@@ -182,8 +228,11 @@ impl Recipe {
             }
         };
         recipe.trim_clocks(&kept, context);
-        (!recipe.fields.iter().any(|own| examples.iter().any(|example| is_wrong(own, example))))
-            .then_some(recipe)
+        (!recipe
+            .fields
+            .iter()
+            .any(|own| examples.iter().any(|example| is_wrong(own, example))))
+        .then_some(recipe)
     }
 
     /// `None` if something changed that no rule explains.
@@ -198,7 +247,9 @@ impl Recipe {
             .collect();
         for name in sent {
             let is_altered = |own: &&&Example| {
-                own.new_value(name).zip(own.sent.get(name)).is_some_and(|(stored, sent)| stored != sent)
+                own.new_value(name)
+                    .zip(own.sent.get(name))
+                    .is_some_and(|(stored, sent)| stored != sent)
             };
             if let Some(field) = context.field(name, &examples) {
                 recipe.fields.push(field);
@@ -216,11 +267,24 @@ impl Recipe {
                 });
             } else if let Some(&altered) = examples.iter().find(is_altered) {
                 // Calls that sent another value are not of this plan.
-                examples.retain(|own| own.sent.get(name).is_none_or(|value| *value == altered.sent[name]));
-                recipe.fixed.insert(name.clone(), altered.sent[name].clone());
-                let rule =
-                    Constant { value: altered.new_value(name)?.clone(), member: Some(name.clone()) }.into();
-                recipe.fields.push(Field { field: name.clone(), rule, otherwise: None });
+                examples.retain(|own| {
+                    own.sent
+                        .get(name)
+                        .is_none_or(|value| *value == altered.sent[name])
+                });
+                recipe
+                    .fixed
+                    .insert(name.clone(), altered.sent[name].clone());
+                let rule = Constant {
+                    value: altered.new_value(name)?.clone(),
+                    member: Some(name.clone()),
+                }
+                .into();
+                recipe.fields.push(Field {
+                    field: name.clone(),
+                    rule,
+                    otherwise: None,
+                });
             } else if examples.iter().any(|own| own.candidates.contains_key(name)) {
                 return None;
             }
@@ -230,11 +294,23 @@ impl Recipe {
         }
         recipe.accept(&examples, context);
         let is_required = |name: &&Name| {
-            !is_partial && (!context.is_extended() || examples.iter().all(|own| own.sent.contains_key(*name)))
+            !is_partial
+                && (!context.is_extended()
+                    || examples.iter().all(|own| own.sent.contains_key(*name)))
         };
-        recipe.required = examples.first()?.sent.keys().filter(is_required).cloned().collect();
+        recipe.required = examples
+            .first()?
+            .sent
+            .keys()
+            .filter(is_required)
+            .cloned()
+            .collect();
         recipe.replaces = examples.iter().any(|own| {
-            own.observation.before.iter().flat_map(|own| own.keys()).any(|name| own.new_value(name).is_none())
+            own.observation
+                .before
+                .iter()
+                .flat_map(|own| own.keys())
+                .any(|name| own.new_value(name).is_none())
         });
         recipe.trim_clocks(&examples, context);
         Some(recipe)
@@ -243,15 +319,20 @@ impl Recipe {
     /// Takes in the members that the examples sent. One that no rule reads may still matter, and so is fixed.
     pub fn accept(&mut self, examples: &[&Example], context: Context<'_>) {
         for (name, value) in examples.iter().flat_map(|own| own.sent.iter()) {
-            let is_echoed =
-                self.fields.iter().any(|own| matches!(&own.rule, Rule::Echo(echo) if echo.member == *name));
+            let is_echoed = self
+                .fields
+                .iter()
+                .any(|own| matches!(&own.rule, Rule::Echo(echo) if echo.member == *name));
             let types = self
                 .members
                 .entry(name.clone())
                 .or_insert_with(|| (is_echoed && context.is_extended()).then(Set::default));
             if let Some(types) = types.as_mut() {
                 if types.is_empty() {
-                    let held = context.kind.into_iter().flat_map(|kind| context.store.fields_of(kind));
+                    let held = context
+                        .kind
+                        .into_iter()
+                        .flat_map(|kind| context.store.fields_of(kind));
                     types.extend(held.filter_map(|own| own.get(name)).map(Json::type_name));
                 }
                 types.insert(value.type_name());
@@ -260,15 +341,20 @@ impl Recipe {
                 own.rule.member() == Some(name)
                     || (own.field == *name && !matches!(own.rule, Rule::Constant(_)))
             };
-            let is_steady = examples.iter().all(|own| own.sent.get(name).is_none_or(|own| own == value));
-            let is_secret = context.is_extended() && mentions(name, "password passphrase secret token csrf");
+            let is_steady = examples
+                .iter()
+                .all(|own| own.sent.get(name).is_none_or(|own| own == value));
+            let is_secret =
+                context.is_extended() && mentions(name, "password passphrase secret token csrf");
             // Values that differ and leave no trace are free, unless a field has the member's name.
             let is_strict = !context.is_extended() && examples[0].observation.before.is_some();
             if (is_steady || is_strict || self.rule(name).is_some())
                 && !is_secret
                 && !self.fields.iter().any(is_read)
             {
-                self.fixed.entry(name.clone()).or_insert_with(|| value.clone());
+                self.fixed
+                    .entry(name.clone())
+                    .or_insert_with(|| value.clone());
             }
         }
     }
@@ -277,20 +363,31 @@ impl Recipe {
     fn trim_clocks(&mut self, examples: &[&Example], context: Context<'_>) {
         let mut stamps = Vec::new();
         for Field { field, rule, .. } in &mut self.fields {
-            let Rule::Clock(rules::Clock { format }) = rule else { continue };
+            let Rule::Clock(rules::Clock { format }) = rule else {
+                continue;
+            };
             let held = context
                 .kind
                 .into_iter()
                 .flat_map(|kind| context.store.fields_of(kind))
                 .filter_map(|own| own.get(field));
-            let values =
-                examples.iter().flat_map(|own| [own.old(field), own.new_value(field)]).flatten().chain(held);
+            let values = examples
+                .iter()
+                .flat_map(|own| [own.old(field), own.new_value(field)])
+                .flatten()
+                .chain(held);
             let clocks: Vec<_> = values
                 .filter_map(|own| Clock::of(own, context.rules))
                 .filter(|own| own.format.is_like(format))
                 .collect();
             if !clocks.iter().any(Clock::is_padded) && matches!(format, Format::Iso { .. }) {
-                stamps.push((format, clocks.iter().map(|own| own.format.fraction()).collect::<Set<_>>()));
+                stamps.push((
+                    format,
+                    clocks
+                        .iter()
+                        .map(|own| own.format.fraction())
+                        .collect::<Set<_>>(),
+                ));
             }
         }
         let most = stamps
@@ -299,8 +396,9 @@ impl Recipe {
             .flat_map(|(_, widths)| widths)
             .max()
             .copied();
-        for (format, widths) in
-            stamps.into_iter().filter(|(_, widths)| most.is_some() && widths.iter().any(|&own| own > 0))
+        for (format, widths) in stamps
+            .into_iter()
+            .filter(|(_, widths)| most.is_some() && widths.iter().any(|&own| own > 0))
         {
             *format = format.trimmed(widths.into_iter().chain(most).max().unwrap_or_default());
         }
@@ -309,7 +407,10 @@ impl Recipe {
     /// Refuses a body whose effect the recordings do not show.
     pub fn check(&self, sent: &Object) -> Result<(), Refusal> {
         if let Some(missing) = self.required.iter().find(|name| !sent.contains_key(*name)) {
-            return Err(Refusal::member(missing, "is missing, and every recorded call sent it"));
+            return Err(Refusal::member(
+                missing,
+                "is missing, and every recorded call sent it",
+            ));
         }
         for (name, value) in sent {
             let fault = match self.members.get(name) {
@@ -332,7 +433,10 @@ impl Recipe {
     }
 
     pub fn rule(&self, field: &str) -> Option<&Rule> {
-        self.fields.iter().find(|own| *own.field == *field).map(|own| &own.rule)
+        self.fields
+            .iter()
+            .find(|own| *own.field == *field)
+            .map(|own| &own.rule)
     }
 
     /// The fields after a write. `given` has the values that the application made up, where a recording shows them.
@@ -345,23 +449,52 @@ impl Recipe {
                 || self.rule(name).is_some_and(|own| own.member().is_none())
         };
         fields.retain(|name, _| !self.replaces || is_kept(name));
-        let others = scene.sent.keys().filter(|&name| self.is_open && !self.members.contains_key(name));
+        let others = scene
+            .sent
+            .keys()
+            .filter(|&name| self.is_open && !self.members.contains_key(name));
         let others: Vec<_> = others
-            .map(|name| Field { field: name.clone(), rule: Echo::plain(name).into(), otherwise: None })
+            .map(|name| Field {
+                field: name.clone(),
+                rule: Echo::plain(name).into(),
+                otherwise: None,
+            })
             .collect();
-        let (late, early): (Vec<_>, Vec<_>) =
-            self.fields.iter().chain(&others).partition(|own| own.rule.reads_fields());
-        for Field { field, rule, otherwise } in early.into_iter().chain(late) {
-            let value = match given.and_then(|own| own.get(field)).filter(|_| rule.is_generated()) {
-                _ if !rule.acts_on(scene.sent) => otherwise.clone().filter(|_| scene.before.is_none()),
+        let (late, early): (Vec<_>, Vec<_>) = self
+            .fields
+            .iter()
+            .chain(&others)
+            .partition(|own| own.rule.reads_fields());
+        for Field {
+            field,
+            rule,
+            otherwise,
+        } in early.into_iter().chain(late)
+        {
+            let value = match given
+                .and_then(|own| own.get(field))
+                .filter(|_| rule.is_generated())
+            {
+                _ if !rule.acts_on(scene.sent) => {
+                    otherwise.clone().filter(|_| scene.before.is_none())
+                }
                 Some(value) if self.takes(field, rule, value, scene) => Some(value.clone()),
-                _ => Some(rule.make(field, &Scene { fields: &fields, ..scene })?),
+                _ => Some(rule.make(
+                    field,
+                    &Scene {
+                        fields: &fields,
+                        ..scene
+                    },
+                )?),
             };
             fields.extend(value.map(|value| (field.clone(), value)));
         }
         if scene.before.is_none() {
             fields.sort_by_cached_key(|name, _| {
-                self.fields.iter().position(|own| own.field == *name).unwrap_or(usize::MAX)
+                self.fields
+                    .iter()
+                    .position(|own| own.field == *name)
+                    .unwrap_or(usize::MAX)
             });
         }
         Ok(fields.into())
@@ -369,9 +502,15 @@ impl Recipe {
 
     fn takes(&self, field: &Name, rule: &Rule, value: &Json, scene: Scene<'_>) -> bool {
         matches!(rule, Rule::Unique(_))
-            || rule.admits(&rules::Sight { scene, field, value, sources: &[] })
+            || rule.admits(&rules::Sight {
+                scene,
+                field,
+                value,
+                sources: &[],
+            })
             || scene.before.is_some_and(|own| {
-                own.get(field) == Some(value) && Clock::near(value, scene.now, scene.rules).is_some()
+                own.get(field) == Some(value)
+                    && Clock::near(value, scene.now, scene.rules).is_some()
             })
     }
 }

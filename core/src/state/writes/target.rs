@@ -79,17 +79,31 @@ impl Target {
     ) -> Option<Self> {
         let (own, rules) = (&timeline.tools[tool], timeline.rules);
         let is_delete = &*own.method == "DELETE";
-        let changing = if is_delete { Effect::Delete } else { Effect::Update };
-        let (collection, item) =
-            (collection_at(timeline, types, &own.segments), item_at(timeline, types, &own.segments));
+        let changing = if is_delete {
+            Effect::Delete
+        } else {
+            Effect::Update
+        };
+        let (collection, item) = (
+            collection_at(timeline, types, &own.segments),
+            item_at(timeline, types, &own.segments),
+        );
         let action = || {
-            let (last, rest) =
-                own.segments.split_last().filter(|_| !is_delete || rules == Rules::Extended)?;
+            let (last, rest) = own
+                .segments
+                .split_last()
+                .filter(|_| !is_delete || rules == Rules::Extended)?;
             match last {
                 Segment::Literal(_) => Some((item_at(timeline, types, rest)?, Name::default())),
                 Segment::Parameter { name, suffix } => {
-                    let bare = Segment::Parameter { name: name.clone(), suffix: Name::default() };
-                    Some((item_at(timeline, types, &[rest, &[bare]].concat())?, suffix.clone()))
+                    let bare = Segment::Parameter {
+                        name: name.clone(),
+                        suffix: Name::default(),
+                    };
+                    Some((
+                        item_at(timeline, types, &[rest, &[bare]].concat())?,
+                        suffix.clone(),
+                    ))
                 }
             }
         };
@@ -101,10 +115,18 @@ impl Target {
             {
                 (Effect::Create, Aim::Collection, Some(address), None)
             }
-            (_, Some(address)) if is_upsert(timeline, own) => {
-                (Effect::Create, Aim::Item { is_action: false }, Some(address), None)
-            }
-            (_, Some(address)) => (changing, Aim::Item { is_action: false }, Some(address), None),
+            (_, Some(address)) if is_upsert(timeline, own) => (
+                Effect::Create,
+                Aim::Item { is_action: false },
+                Some(address),
+                None,
+            ),
+            (_, Some(address)) => (
+                changing,
+                Aim::Item { is_action: false },
+                Some(address),
+                None,
+            ),
             (Some(address), _) => {
                 let queried = queried(&first.ask, &types.all[address.kind].id_field)
                     .filter(|_| rules == Rules::Extended);
@@ -112,17 +134,26 @@ impl Target {
             }
             _ => match (document(), action()) {
                 (Some(path), _) => (Effect::Document, Aim::Document(path), None, None),
-                (_, Some((address, suffix))) => {
-                    (Effect::Update, Aim::Item { is_action: true }, Some(address), Some(suffix))
-                }
+                (_, Some((address, suffix))) => (
+                    Effect::Update,
+                    Aim::Item { is_action: true },
+                    Some(address),
+                    Some(suffix),
+                ),
                 _ => return None,
             },
         };
         let kind = address.as_ref().map(|own| own.kind);
         let is_field = |name: &Name| kind.is_none_or(|kind| fields[kind].contains(name));
-        let envelope =
-            first.ask.body.json().map(|body| envelope(body, &aim, &is_field, rules)).unwrap_or_default();
-        let id_field = kind.map(|kind| types.all[kind].id_field.clone()).unwrap_or_default();
+        let envelope = first
+            .ask
+            .body
+            .json()
+            .map(|body| envelope(body, &aim, &is_field, rules))
+            .unwrap_or_default();
+        let id_field = kind
+            .map(|kind| types.all[kind].id_field.clone())
+            .unwrap_or_default();
         let target = Self {
             effect,
             aim,
@@ -147,7 +178,9 @@ impl Target {
     pub fn segments<'a>(&self, ask: &'a Ask) -> Cow<'a, [Name]> {
         match ask.segments.split_last() {
             Some((last, rest)) if !self.suffix.is_empty() => {
-                [rest, &[last.trim_end_matches(&*self.suffix).into()]].concat().into()
+                [rest, &[last.trim_end_matches(&*self.suffix).into()]]
+                    .concat()
+                    .into()
             }
             _ => (*ask.segments).into(),
         }
@@ -157,7 +190,10 @@ impl Target {
     pub fn parts(&self, ask: &Ask) -> Result<Vec<Part>, Refusal> {
         let unusable = || Refusal {
             pointer: Some(self.envelope.clone()),
-            ..Refusal::new(MALFORMED, "the body does not have its members where the recordings have them")
+            ..Refusal::new(
+                MALFORMED,
+                "the body does not have its members where the recordings have them",
+            )
         };
         let sent = match &ask.body {
             Body::Json(body) => self.envelope.get(body).ok_or_else(unusable)?.clone(),
@@ -174,8 +210,16 @@ impl Target {
             _ => return Err(unusable()),
         };
         let key = match &self.aim {
-            Aim::Named => return self.named(&sent).filter(|parts| !parts.is_empty()).ok_or_else(unusable),
-            Aim::Item { .. } => self.address.as_ref().and_then(|own| own.key(&self.segments(ask)).cloned()),
+            Aim::Named => {
+                return self
+                    .named(&sent)
+                    .filter(|parts| !parts.is_empty())
+                    .ok_or_else(unusable);
+            }
+            Aim::Item { .. } => self
+                .address
+                .as_ref()
+                .and_then(|own| own.key(&self.segments(ask)).cloned()),
             Aim::Queried { parameter, prefix } => {
                 let key = ask
                     .query
@@ -186,7 +230,10 @@ impl Target {
             }
             Aim::Collection | Aim::Document(_) => None,
         };
-        Ok(vec![Part { key, sent: Rc::clone(sent.object().ok_or_else(unusable)?) }])
+        Ok(vec![Part {
+            key,
+            sent: Rc::clone(sent.object().ok_or_else(unusable)?),
+        }])
     }
 
     /// Reads `{id, …}`, `{ids: […], …}`, or a list of either objects or identities.
@@ -194,19 +241,28 @@ impl Target {
         let mut parts = Vec::new();
         for item in sent.each() {
             let Some(members) = item.object() else {
-                parts.push(Part { key: Some(item.key()?), sent: Rc::default() });
+                parts.push(Part {
+                    key: Some(item.key()?),
+                    sent: Rc::default(),
+                });
                 continue;
             };
             let plural = || {
-                members
-                    .keys()
-                    .find(|name| mentions(name, "ids uids uuids keys") || stem(name) == stem(&self.id_field))
+                members.keys().find(|name| {
+                    mentions(name, "ids uids uuids keys") || stem(name) == stem(&self.id_field)
+                })
             };
-            let member = members.get_key_value(&self.id_field).map(|(name, _)| name).or_else(plural)?;
+            let member = members
+                .get_key_value(&self.id_field)
+                .map(|(name, _)| name)
+                .or_else(plural)?;
             let mut rest = Object::clone(members);
             let (keys, rest) = (rest.shift_remove(member)?, Rc::new(rest));
             for key in keys.each() {
-                parts.push(Part { key: Some(key.key()?), sent: Rc::clone(&rest) });
+                parts.push(Part {
+                    key: Some(key.key()?),
+                    sent: Rc::clone(&rest),
+                });
             }
         }
         Some(parts)
@@ -224,24 +280,32 @@ impl Target {
 
 /// The collection that a template names: a type's own, or one that a list there shows a part of.
 fn collection_at(timeline: &Timeline, types: &Types, template: &[Segment]) -> Option<Address> {
-    let own = types.all.iter().position(|kind| is_same_template(&kind.template, template));
+    let own = types
+        .all
+        .iter()
+        .position(|kind| is_same_template(&kind.template, template));
     let lists = || {
         types.readers().find(|(tool, reader)| {
             !reader.is_item && is_same_template(&timeline.tools[*tool].segments, template)
         })
     };
-    own.map(|kind| Address::own(kind, template, false)).or_else(|| Some(lists()?.1.address.clone()))
+    own.map(|kind| Address::own(kind, template, false))
+        .or_else(|| Some(lists()?.1.address.clone()))
 }
 
 fn item_at(timeline: &Timeline, types: &Types, template: &[Segment]) -> Option<Address> {
     let (_, rest) = template.split_last().filter(|(last, _)| last.is_open())?;
-    let reads = types
-        .readers()
-        .find(|(tool, reader)| reader.is_item && is_same_template(&timeline.tools[*tool].segments, template));
+    let reads = types.readers().find(|(tool, reader)| {
+        reader.is_item && is_same_template(&timeline.tools[*tool].segments, template)
+    });
     // An entity that is listed under its parent is often written at a shorter path.
     let alike = || {
         let (_, noun) = noun(rest).filter(|_| timeline.rules == Rules::Extended)?;
-        let mut kinds = types.all.iter().enumerate().filter(|(_, kind)| stem(kind.noun()) == stem(noun));
+        let mut kinds = types
+            .all
+            .iter()
+            .enumerate()
+            .filter(|(_, kind)| stem(kind.noun()) == stem(noun));
         let (kind, own) = kinds.next().filter(|_| kinds.next().is_none())?;
         Some(Address::alias(kind, &own.template, rest).0)
     };
@@ -253,7 +317,10 @@ fn item_at(timeline: &Timeline, types: &Types, template: &[Segment]) -> Option<A
 }
 
 fn document_at(timeline: &Timeline, types: &Types, write: &Call) -> Option<Name> {
-    let documents = types.tools.iter().filter(|(_, shows)| matches!(shows, Shows::Document));
+    let documents = types
+        .tools
+        .iter()
+        .filter(|(_, shows)| matches!(shows, Shows::Document));
     let mut reads = documents.flat_map(|(&tool, _)| types.initial_calls(timeline, tool));
     reads
         .any(|read| read.ask.location() == write.ask.location())
@@ -263,17 +330,29 @@ fn document_at(timeline: &Timeline, types: &Types, write: &Call) -> Option<Name>
 /// Whether a `PUT` at the collection names no entity, and is answered with one.
 fn is_put_to_create(types: &Types, address: &Address, call: &Call) -> bool {
     let has_identity = |body: &Json| {
-        Path::leaves(body, 2).iter().any(|(path, _)| *path.last() == *types.all[address.kind].id_field)
+        Path::leaves(body, 2)
+            .iter()
+            .any(|(path, _)| *path.last() == *types.all[address.kind].id_field)
     };
     let is_anonymous = call.ask.query.is_empty()
-        && call.ask.body.json().is_some_and(|own| own.object().is_some() && !has_identity(own));
+        && call
+            .ask
+            .body
+            .json()
+            .is_some_and(|own| own.object().is_some() && !has_identity(own));
     &*call.ask.method == "PUT" && is_anonymous && call.answer().is_some_and(has_identity)
 }
 
 /// Whether a tool only ever makes entities, under identities that the caller chose.
 fn is_upsert(timeline: &Timeline, tool: &Tool) -> bool {
-    let mut statuses = tool.calls.iter().map(|&at| &timeline.calls[at].reply).filter(|own| own.is_success());
-    timeline.rules == Rules::Extended && &*tool.method == "PUT" && statuses.all(|own| own.status == 201)
+    let mut statuses = tool
+        .calls
+        .iter()
+        .map(|&at| &timeline.calls[at].reply)
+        .filter(|own| own.is_success());
+    timeline.rules == Rules::Extended
+        && &*tool.method == "PUT"
+        && statuses.all(|own| own.status == 201)
 }
 
 fn queried(ask: &Ask, id_field: &str) -> Option<Aim> {
@@ -281,16 +360,31 @@ fn queried(ask: &Ask, id_field: &str) -> Option<Aim> {
         .query
         .iter()
         .find(|pair| mentions(&pair.name, &id_field.trim_start_matches('_').to_lowercase()))?;
-    let prefix = ["eq.", "eq:"].into_iter().find(|own| pair.value.starts_with(own)).unwrap_or_default();
-    Some(Aim::Queried { parameter: pair.name.clone(), prefix: prefix.into() })
+    let prefix = ["eq.", "eq:"]
+        .into_iter()
+        .find(|own| pair.value.starts_with(own))
+        .unwrap_or_default();
+    Some(Aim::Queried {
+        parameter: pair.name.clone(),
+        prefix: prefix.into(),
+    })
 }
 
 /// A one-element array around the members or, under the extended rules, an object that is no field.
 fn envelope(body: &Json, aim: &Aim, is_field: &dyn Fn(&Name) -> bool, rules: Rules) -> Path {
-    let is_alone = |value: &Json| matches!(value.list(), Some([Json::Object(_)])) && *aim != Aim::Named;
+    let is_alone =
+        |value: &Json| matches!(value.list(), Some([Json::Object(_)])) && *aim != Aim::Named;
     let wraps = |name: &Name, value: &Json| {
-        let has_fields = || value.each().iter().flat_map(Json::members).any(|(name, _)| is_field(name));
-        (is_alone(value) || rules == Rules::Extended || *aim == Aim::Named) && !is_field(name) && has_fields()
+        let has_fields = || {
+            value
+                .each()
+                .iter()
+                .flat_map(Json::members)
+                .any(|(name, _)| is_field(name))
+        };
+        (is_alone(value) || rules == Rules::Extended || *aim == Aim::Named)
+            && !is_field(name)
+            && has_fields()
     };
     match body.members().find(|(name, value)| wraps(name, value)) {
         Some(_) if body.members().any(|(name, _)| is_field(name)) => Path::default(),

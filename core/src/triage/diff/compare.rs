@@ -34,7 +34,12 @@ pub(crate) struct Comparison<'c> {
 impl<'c> Comparison<'c> {
     pub fn new(ignored: &'c [String]) -> Self {
         let budget = Budget::new("the differences", "Choose some of the calls with a filter.");
-        Self { diff: Diff::default(), ignored, counts: BTreeMap::new(), budget }
+        Self {
+            diff: Diff::default(),
+            ignored,
+            counts: BTreeMap::new(),
+            budget,
+        }
     }
 
     pub fn add(&mut self, records: [Option<&Record<'_>>; 2]) -> Result<()> {
@@ -59,31 +64,57 @@ impl<'c> Comparison<'c> {
             self.diff.same += 1;
             return Ok(());
         }
-        for change in walk.changes.iter().filter(|own| own.part.ends_with("header")) {
+        for change in walk
+            .changes
+            .iter()
+            .filter(|own| own.part.ends_with("header"))
+        {
             *self.counts.entry(change.clone()).or_default() += 1;
         }
-        let [a, b] = [0, 1].map(|side| Some(Call::of(records[side]?, exchanges[side].as_ref()?).to_static()));
-        let difference = Difference { outcome, a, b, changes: walk.changes, more_changes: walk.more };
-        self.budget.charge(json::serialize(&difference).len() + 256)?;
+        let [a, b] = [0, 1]
+            .map(|side| Some(Call::of(records[side]?, exchanges[side].as_ref()?).to_static()));
+        let difference = Difference {
+            outcome,
+            a,
+            b,
+            changes: walk.changes,
+            more_changes: walk.more,
+        };
+        self.budget
+            .charge(json::serialize(&difference).len() + 256)?;
         self.diff.items.push(difference);
         Ok(())
     }
 
     pub fn finish(self) -> Diff {
-        let Self { mut diff, mut counts, .. } = self;
+        let Self {
+            mut diff,
+            mut counts,
+            ..
+        } = self;
         counts.retain(|_, count| *count >= COMMON_PAIRS);
-        diff.items.retain_mut(|Difference { outcome, changes, .. }| {
-            changes.retain(|change| !counts.contains_key(change));
-            let is_same = *outcome == Outcome::Changed && changes.is_empty();
-            *match outcome {
-                _ if is_same => &mut diff.same,
-                Outcome::Changed => &mut diff.changed,
-                Outcome::Missing => &mut diff.missing,
-                Outcome::New => &mut diff.new,
-            } += 1;
-            !is_same
-        });
-        Diff { common: counts.into_iter().map(|(change, count)| Common { change, count }).collect(), ..diff }
+        diff.items.retain_mut(
+            |Difference {
+                 outcome, changes, ..
+             }| {
+                changes.retain(|change| !counts.contains_key(change));
+                let is_same = *outcome == Outcome::Changed && changes.is_empty();
+                *match outcome {
+                    _ if is_same => &mut diff.same,
+                    Outcome::Changed => &mut diff.changed,
+                    Outcome::Missing => &mut diff.missing,
+                    Outcome::New => &mut diff.new,
+                } += 1;
+                !is_same
+            },
+        );
+        Diff {
+            common: counts
+                .into_iter()
+                .map(|(change, count)| Common { change, count })
+                .collect(),
+            ..diff
+        }
     }
 }
 
@@ -99,18 +130,37 @@ struct Walk<'w> {
 
 impl<'w> Walk<'w> {
     fn exchanges(&mut self, exchanges: [&'w Exchange<'_>; 2]) {
-        let (arena, lines) =
-            (&Arena::new(), exchanges.map(|own| own.url.as_deref().and_then(Line::of).unwrap_or_default()));
+        let (arena, lines) = (
+            &Arena::new(),
+            exchanges.map(|own| own.url.as_deref().and_then(Line::of).unwrap_or_default()),
+        );
         self.hosts = lines.map(|line| line.authority());
-        let (requests, responses) =
-            (exchanges.map(|own| own.request.as_ref()), exchanges.map(|own| own.response.as_ref()));
-        self.part("status", exchanges.map(|own| Some(Value::integer(arena, own.status?))));
-        self.part("error", exchanges.map(|own| own.error.as_deref().map(Value::from)));
-        self.part("query", lines.map(|line| Some(by_name(line.parameters(), arena))));
-        self.part("request header", requests.map(|own| Some(headers(own, arena))));
+        let (requests, responses) = (
+            exchanges.map(|own| own.request.as_ref()),
+            exchanges.map(|own| own.response.as_ref()),
+        );
+        self.part(
+            "status",
+            exchanges.map(|own| Some(Value::integer(arena, own.status?))),
+        );
+        self.part(
+            "error",
+            exchanges.map(|own| own.error.as_deref().map(Value::from)),
+        );
+        self.part(
+            "query",
+            lines.map(|line| Some(by_name(line.parameters(), arena))),
+        );
+        self.part(
+            "request header",
+            requests.map(|own| Some(headers(own, arena))),
+        );
         self.bodies("request body", requests, arena);
         if exchanges.iter().all(|own| own.status.is_some()) {
-            self.part("response header", responses.map(|own| Some(headers(own, arena))));
+            self.part(
+                "response header",
+                responses.map(|own| Some(headers(own, arena))),
+            );
             self.bodies("response body", responses, arena);
         }
     }
@@ -119,8 +169,16 @@ impl<'w> Walk<'w> {
         let [a, b] = messages.map(|own| own.map(|own| Opened::body(own.body)));
         // A body that a capture lacks contradicts nothing.
         let [
-            Some(Opened { bytes: Some(a), media_type: type_a, .. }),
-            Some(Opened { bytes: Some(b), media_type: type_b, .. }),
+            Some(Opened {
+                bytes: Some(a),
+                media_type: type_a,
+                ..
+            }),
+            Some(Opened {
+                bytes: Some(b),
+                media_type: type_b,
+                ..
+            }),
         ] = [a, b]
         else {
             return;
@@ -132,8 +190,8 @@ impl<'w> Walk<'w> {
             let parsed = str::from_utf8(bytes).ok().and_then(|text| {
                 json::parse(text.trim_start_matches('\u{feff}'), arena, limits::NESTING).ok()
             });
-            let is_form =
-                media_type.essence.ends_with("urlencoded") || media_type.essence.ends_with("form-data");
+            let is_form = media_type.essence.ends_with("urlencoded")
+                || media_type.essence.ends_with("form-data");
             let fields = || {
                 bodies::form_fields(bytes, media_type)
                     .into_iter()
@@ -144,11 +202,17 @@ impl<'w> Walk<'w> {
         if let [Some(_), Some(_)] = trees {
             return self.part(part, trees);
         }
-        let [text_a, text_b] = [(&a, 0), (&b, 1)]
-            .map(|(bytes, side)| str::from_utf8(bytes).ok().map(|text| masked(text, self.hosts[side])));
+        let [text_a, text_b] = [(&a, 0), (&b, 1)].map(|(bytes, side)| {
+            str::from_utf8(bytes)
+                .ok()
+                .map(|text| masked(text, self.hosts[side]))
+        });
         if text_a.is_none() || text_a != text_b {
             self.part = part;
-            self.note("", [a.len(), b.len()].map(|bytes| Some(format!("{bytes} bytes"))));
+            self.note(
+                "",
+                [a.len(), b.len()].map(|bytes| Some(format!("{bytes} bytes"))),
+            );
         }
     }
 
@@ -160,15 +224,22 @@ impl<'w> Walk<'w> {
     /// `name` is that of the nearest member.
     fn values(&mut self, values: [Option<Value<'_>>; 2], name: &str, place: &Place<'_>) {
         match values {
-            _ if self.ignored.iter().any(|own| own.eq_ignore_ascii_case(name)) => {}
+            _ if self
+                .ignored
+                .iter()
+                .any(|own| own.eq_ignore_ascii_case(name)) => {}
             [Some(Value::Object(a)), Some(Value::Object(b))] => {
                 let mut members = BTreeMap::<_, [Option<Value<'_>>; 2]>::new();
-                for (side, member) in a.iter().map(|own| (0, own)).chain(b.iter().map(|own| (1, own))) {
+                for (side, member) in a
+                    .iter()
+                    .map(|own| (0, own))
+                    .chain(b.iter().map(|own| (1, own)))
+                {
                     members.entry(member.name.get()).or_default()[side] = Some(member.value);
                 }
-                members
-                    .iter()
-                    .for_each(|(name, &values)| self.values(values, name, &Place::Member(place, name)));
+                members.iter().for_each(|(name, &values)| {
+                    self.values(values, name, &Place::Member(place, name))
+                });
             }
             [Some(Value::Array(a)), Some(Value::Array(b))] => {
                 if a.len() != b.len() {
@@ -184,14 +255,20 @@ impl<'w> Walk<'w> {
             _ => {
                 let is_secret = |own: Value<'_>| {
                     is_secret_name(name)
-                        && own
-                            .text()
-                            .is_some_and(|text| !text.is_empty() && !text.contains(crate::tree::MARKER))
+                        && own.text().is_some_and(|text| {
+                            !text.is_empty() && !text.contains(crate::tree::MARKER)
+                        })
                 };
                 self.note(
                     &place.pointer(),
                     values.map(|own| {
-                        own.map(|own| if is_secret(own) { "(a secret)".to_owned() } else { brief(own) })
+                        own.map(|own| {
+                            if is_secret(own) {
+                                "(a secret)".to_owned()
+                            } else {
+                                brief(own)
+                            }
+                        })
                     }),
                 );
             }
@@ -200,11 +277,21 @@ impl<'w> Walk<'w> {
 
     fn note(&mut self, pointer: &str, [a, b]: [Option<String>; 2]) {
         let is_body = self.part.ends_with("body");
-        let at = if is_body { pointer } else { pointer.trim_start_matches('/') }.to_owned();
+        let at = if is_body {
+            pointer
+        } else {
+            pointer.trim_start_matches('/')
+        }
+        .to_owned();
         self.listed += usize::from(is_body);
         match is_body && self.listed > LISTED_CHANGES {
             true => self.more += 1,
-            false => self.changes.push(Change { part: self.part.to_owned(), at, a, b }),
+            false => self.changes.push(Change {
+                part: self.part.to_owned(),
+                at,
+                a,
+                b,
+            }),
         }
     }
 }
@@ -236,9 +323,11 @@ fn brief(value: Value<'_>) -> String {
 
 /// A credential counts by its scheme or its cookies' names.
 fn headers<'a>(message: Option<&Message<'_>>, arena: &'a Arena) -> Value<'a> {
-    let fields = message.into_iter().flat_map(|own| own.headers.iter().chain(own.trailers.iter()));
-    let fields =
-        fields.filter_map(|field| Some((field.name.as_ref()?.to_ascii_lowercase(), field.spelled())));
+    let fields = message
+        .into_iter()
+        .flat_map(|own| own.headers.iter().chain(own.trailers.iter()));
+    let fields = fields
+        .filter_map(|field| Some((field.name.as_ref()?.to_ascii_lowercase(), field.spelled())));
     let mut values = Vec::new();
     for (name, value) in fields.filter(|(name, _)| !is_noisy_header(name)) {
         // HTTP/2 sends each cookie in a field of its own.
@@ -256,8 +345,11 @@ fn by_name<'a, 't>(
 ) -> Value<'a> {
     let mut joined = BTreeMap::<_, Vec<_>>::new();
     fields.for_each(|(name, value)| joined.entry(name).or_default().push(value));
-    let members = joined
-        .iter()
-        .map(|(name, values)| Member::new(arena.alloc_str(name), Value::string(arena, &values.join(", "))));
+    let members = joined.iter().map(|(name, values)| {
+        Member::new(
+            arena.alloc_str(name),
+            Value::string(arena, &values.join(", ")),
+        )
+    });
     Value::object(arena, members.collect::<Vec<_>>())
 }

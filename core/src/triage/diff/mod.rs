@@ -99,7 +99,10 @@ impl Run {
     pub fn new() -> Self {
         Self {
             calls: BTreeMap::new(),
-            budget: Budget::new("the routes of these calls", "Choose some of them with a filter."),
+            budget: Budget::new(
+                "the routes of these calls",
+                "Choose some of them with a filter.",
+            ),
         }
     }
 
@@ -107,13 +110,24 @@ impl Run {
         api::Calls::admit(record.format)?;
         let exchange = Exchange::of(record).unwrap_or_default();
         let line = exchange.url.as_deref().and_then(Line::of);
-        let route = line.as_ref().map(|line| api::route(&exchange, line, record.arena)).unwrap_or_default();
+        let route = line
+            .as_ref()
+            .map(|line| api::route(&exchange, line, record.arena))
+            .unwrap_or_default();
         let Line { path, query, .. } = line.unwrap_or_default();
         let host = line.map_or("", |line| line.authority());
         let route = format!("{} {route}", exchange.method.as_deref().unwrap_or_default());
         let cost = route.len() + host.len() + 128;
-        let calls = self.calls.entry(host.to_owned()).or_default().entry(route).or_default();
-        calls.push((record.ordinal, fingerprint(&[path.as_bytes(), query.as_bytes()])));
+        let calls = self
+            .calls
+            .entry(host.to_owned())
+            .or_default()
+            .entry(route)
+            .or_default();
+        calls.push((
+            record.ordinal,
+            fingerprint(&[path.as_bytes(), query.as_bytes()]),
+        ));
         self.budget.charge(if calls.len() == 1 { cost } else { 32 })
     }
 
@@ -123,9 +137,16 @@ impl Run {
         while let Some(host) = self.busiest() {
             let routes = self.calls.remove(&host).unwrap_or_default();
             // Staging stands for production, and one port for another, where they have routes in common.
-            let shared =
-                |own: &BTreeMap<String, _>| routes.keys().filter(|route| own.contains_key(*route)).count();
-            let strangers = other.calls.iter().filter(|(own, _)| !self.calls.contains_key(*own));
+            let shared = |own: &BTreeMap<String, _>| {
+                routes
+                    .keys()
+                    .filter(|route| own.contains_key(*route))
+                    .count()
+            };
+            let strangers = other
+                .calls
+                .iter()
+                .filter(|(own, _)| !self.calls.contains_key(*own));
             let likest = || {
                 strangers
                     .map(|(name, own)| (shared(own), name))
@@ -133,28 +154,48 @@ impl Run {
                     .max()
                     .map(|(_, name)| name.clone())
             };
-            let twin = other.calls.contains_key(&host).then_some(host).or_else(likest);
-            let mut theirs = twin.and_then(|twin| other.calls.remove(&twin)).unwrap_or_default();
+            let twin = other
+                .calls
+                .contains_key(&host)
+                .then_some(host)
+                .or_else(likest);
+            let mut theirs = twin
+                .and_then(|twin| other.calls.remove(&twin))
+                .unwrap_or_default();
             routes.iter().for_each(|(route, calls)| {
                 pair_calls(calls, &theirs.remove(route).unwrap_or_default(), &mut pairs)
             });
-            theirs.values().for_each(|calls| pair_calls(&[], calls, &mut pairs));
+            theirs
+                .values()
+                .for_each(|calls| pair_calls(&[], calls, &mut pairs));
         }
-        other.calls.values().flat_map(BTreeMap::values).for_each(|calls| pair_calls(&[], calls, &mut pairs));
+        other
+            .calls
+            .values()
+            .flat_map(BTreeMap::values)
+            .for_each(|calls| pair_calls(&[], calls, &mut pairs));
         pairs.sort_unstable_by_key(|&[a, b]| (a.or(b), b));
         pairs
     }
 
     fn busiest(&self) -> Option<String> {
-        self.calls.iter().max_by_key(|(_, routes)| routes.len()).map(|(host, _)| host.clone())
+        self.calls
+            .iter()
+            .max_by_key(|(_, routes)| routes.len())
+            .map(|(host, _)| host.clone())
     }
 }
 
 /// The calls of one route: by their URLs where that pairs all or the counts differ, and otherwise in order.
 fn pair_calls(a: &[Placed], b: &[Placed], pairs: &mut Vec<[Option<u64>; 2]>) {
     let mut by_url = BTreeMap::<u64, Vec<u64>>::new();
-    b.iter().rev().for_each(|&(ordinal, url)| by_url.entry(url).or_default().push(ordinal));
-    let twins: Vec<_> = a.iter().map(|(_, url)| by_url.get_mut(url)?.pop()).collect();
+    b.iter()
+        .rev()
+        .for_each(|&(ordinal, url)| by_url.entry(url).or_default().push(ordinal));
+    let twins: Vec<_> = a
+        .iter()
+        .map(|(_, url)| by_url.get_mut(url)?.pop())
+        .collect();
     // With as many on each side and ids that have shifted, an equal URL is a coincidence.
     if a.len() == b.len() && twins.contains(&None) {
         return pairs.extend(a.iter().zip(b).map(|(a, b)| [Some(a.0), Some(b.0)]));
@@ -162,6 +203,10 @@ fn pair_calls(a: &[Placed], b: &[Placed], pairs: &mut Vec<[Option<u64>; 2]>) {
     let mut rest: Vec<_> = by_url.into_values().flatten().collect();
     rest.sort_unstable();
     let mut rest = rest.into_iter();
-    pairs.extend(a.iter().zip(twins).map(|(a, twin)| [Some(a.0), twin.or_else(|| rest.next())]));
+    pairs.extend(
+        a.iter()
+            .zip(twins)
+            .map(|(a, twin)| [Some(a.0), twin.or_else(|| rest.next())]),
+    );
     pairs.extend(rest.map(|b| [None, Some(b)]));
 }

@@ -53,11 +53,16 @@ pub(super) fn is_noisy_header(name: &str) -> bool {
 /// Whether two scalars that are not equal differ only in noise. Each comes with its call's host.
 pub(super) fn is_noise(name: &str, [(a, host_a), (b, host_b)]: [(Value<'_>, &str); 2]) -> bool {
     let snake = words::snake_case(name);
-    let is_named =
-        NAMES.contains(&name) || snake.rsplit('_').next().is_some_and(|last| NAMES.contains(&last));
+    let is_named = NAMES.contains(&name)
+        || snake
+            .rsplit('_')
+            .next()
+            .is_some_and(|last| NAMES.contains(&last));
     // Two runs are seldom years apart, which tells clocks from amounts.
     let are_clocks = a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| {
-        [1.0, 1e3, 1e6].iter().any(|unit| (1e9..4e9).contains(&(a / unit)) && (a - b).abs() / unit < 1e8)
+        [1.0, 1e3, 1e6]
+            .iter()
+            .any(|unit| (1e9..4e9).contains(&(a / unit)) && (a - b).abs() / unit < 1e8)
     });
     match (a, b, a.text().zip(b.text())) {
         (Value::Number(_), Value::Number(_), _) => is_named || are_clocks,
@@ -73,7 +78,11 @@ pub(super) fn masked(text: &str, host: &str) -> String {
     if jiff::fmt::rfc2822::parse(text).is_ok() {
         return "\0".to_owned();
     }
-    let text = if host.is_empty() { text.to_owned() } else { text.replace(host, "\0") };
+    let text = if host.is_empty() {
+        text.to_owned()
+    } else {
+        text.replace(host, "\0")
+    };
     let (mut masked, mut rest) = (String::new(), &*text);
     while let Some(first) = rest.chars().next() {
         let run = |from: usize, marks: &str| {
@@ -81,10 +90,16 @@ pub(super) fn masked(text: &str, host: &str) -> String {
                 .find(|c: char| !c.is_ascii_alphanumeric() && !marks.contains(c))
                 .map_or(rest.len(), |at| from + at)
         };
-        let is_date = matches!(rest.as_bytes(), [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, ..]);
+        let is_date = matches!(
+            rest.as_bytes(),
+            [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, ..]
+        );
         let is_clock = is_date && matches!(rest.as_bytes()[10..], [b'T' | b' ', _, _, b':', ..]);
-        let (word, after) =
-            rest.split_at(if is_clock { run(11, ":.+-") } else { run(0, "-_").max(first.len_utf8()) });
+        let (word, after) = rest.split_at(if is_clock {
+            run(11, ":.+-")
+        } else {
+            run(0, "-_").max(first.len_utf8())
+        });
         let is_id = match word.bytes().all(|byte| byte.is_ascii_digit()) {
             true => word.len() >= 10 || masked.ends_with('/'),
             false => !is_date && api::is_generated(word),

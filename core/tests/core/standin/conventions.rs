@@ -13,12 +13,18 @@ const BOOKS: [&str; 5] = [
 /// Puts the list of those books in the place of each `<1 2>`.
 fn books(lines: &str) -> String {
     let listed = |found: &regex::Captures<'_>| {
-        Vec::from_iter(found[1].split_whitespace().map(|id| BOOKS[id.parse::<usize>().unwrap() - 1]))
-            .join(",")
+        Vec::from_iter(
+            found[1]
+                .split_whitespace()
+                .map(|id| BOOKS[id.parse::<usize>().unwrap() - 1]),
+        )
+        .join(",")
     };
     regex::Regex::new(r"<([\d ]*)>")
         .unwrap()
-        .replace_all(lines, |found: &regex::Captures<'_>| format!("[{}]", listed(found)))
+        .replace_all(lines, |found: &regex::Captures<'_>| {
+            format!("[{}]", listed(found))
+        })
         .into_owned()
 }
 
@@ -27,24 +33,44 @@ fn filters_and_sorts_are_read_in_their_common_spellings() {
     for (recorded, unseen) in [
         ("year_gte=1961 -> <1 3 5>", "year_gte=1965 -> <1 5>"),
         ("min_year=1961 -> <1 3 5>", "min_year=1966 -> <5>"),
-        ("filter[year][$lt]=1900 -> <2 4>", "filter[year][$lt]=1819 -> <2>"),
-        (r#"where={"year":{">":1965}} -> <5>"#, r#"where={"year":{">":1961}} -> <1 5>"#),
+        (
+            "filter[year][$lt]=1900 -> <2 4>",
+            "filter[year][$lt]=1819 -> <2>",
+        ),
+        (
+            r#"where={"year":{">":1965}} -> <5>"#,
+            r#"where={"year":{">":1961}} -> <1 5>"#,
+        ),
         (
             r#"q=[{"name":"year","op":"ge","val":1965}] -> <1 5>"#,
             r#"q=[{"name":"year","op":"ge","val":1987}] -> <5>"#,
         ),
         ("year=gte.1961 -> <1 3 5>", "year=lt.1819 -> <2>"),
-        ("genre__in=sf,poems -> <1 3 4>", "genre__in=novel,poems -> <2 4 5>"),
+        (
+            "genre__in=sf,poems -> <1 3 4>",
+            "genre__in=novel,poems -> <2 4 5>",
+        ),
         ("not_genre=sf -> <2 4 5>", "not_genre=novel -> <1 3 4>"),
         ("title_like=OL -> <3>", "title_like=de -> <4>"),
-        ("filter=genre='sf'%26%26year>1961 -> <1>", "filter=genre='poems'||year>=1987 -> <4 5>"),
+        (
+            "filter=genre='sf'%26%26year>1961 -> <1>",
+            "filter=genre='poems'||year>=1987 -> <4 5>",
+        ),
         ("where=year__gte:1965 -> <1 5>", "where=genre:poems -> <4>"),
-        ("sort=genre,-year -> <5 2 4 1 3>", "sort=-genre,title -> <1 3 4 5 2>"),
-        ("$sort[year]=-1 -> <5 1 3 4 2>", "$sort[year]=1 -> <2 4 3 1 5>"),
+        (
+            "sort=genre,-year -> <5 2 4 1 3>",
+            "sort=-genre,title -> <1 3 4 5 2>",
+        ),
+        (
+            "$sort[year]=-1 -> <5 1 3 4 2>",
+            "$sort[year]=1 -> <2 4 3 1 5>",
+        ),
         ("_start=1&_end=3 -> <2 3>", "_start=2&_end=5 -> <3 4 5>"),
     ] {
-        served(&books(&format!("GET /books -> <1 2 3 4 5>\nGET /books?{recorded}")))
-            .check(&books(&format!("GET /books?{unseen}")));
+        served(&books(&format!(
+            "GET /books -> <1 2 3 4 5>\nGET /books?{recorded}"
+        )))
+        .check(&books(&format!("GET /books?{unseen}")));
     }
 }
 
@@ -58,19 +84,26 @@ fn fields_are_selected() {
         let mut app = served(&books(&format!(
             "GET /books -> <1 2>\nGET /books?limit=1 -> <1>\nGET /books?{recorded} -> [{{title:'Dune'}},{{title:'Emma'}}]"
         )));
-        app.check(&format!("GET /books?{unseen} -> [{{year:1965}},{{year:1815}}]"));
+        app.check(&format!(
+            "GET /books?{unseen} -> [{{year:1965}},{{year:1815}}]"
+        ));
     }
 }
 
 #[test]
 fn a_parameter_that_was_never_recorded_is_refused_with_the_nearest_recording() {
-    let mut app = served(&books("GET /books -> <1 2>\nGET /books?genre=sf&key=secret -> <1>"));
+    let mut app = served(&books(
+        "GET /books -> <1 2>\nGET /books?genre=sf&key=secret -> <1>",
+    ));
     let error = parsed(&app.send("GET /books?genre=sf&color=red"))["error"].take();
     crate::state::notation::assert_has(
         &error,
         "{reason:'unknown-query', nearest:{ordinal:1, method:'GET', path:'/books'}}",
     );
-    assert!(error["message"].as_str().unwrap().contains("`color`") && !error.to_string().contains("secret"));
+    assert!(
+        error["message"].as_str().unwrap().contains("`color`")
+            && !error.to_string().contains("secret")
+    );
 }
 
 #[test]
@@ -124,7 +157,13 @@ fn what_a_list_may_not_have_shown_is_not_answered() {
     let mut app = served(&books(
         "GET /books?limit=2 -> {total:5,data:<1 2>}\nGET /books/1 -> {id:1,title:'Dune',genre:'sf',year:1965}\nGET /books/9 -> 404 {}",
     ));
-    assert_eq!([app.refusal("GET /books?limit=3"), app.refusal("GET /books/3")], ["unknown-data"; 2]);
+    assert_eq!(
+        [
+            app.refusal("GET /books?limit=3"),
+            app.refusal("GET /books/3")
+        ],
+        ["unknown-data"; 2]
+    );
 }
 
 #[test]
@@ -229,7 +268,10 @@ fn a_choice_decides_on_another_field_as_the_held_entities_show() {
          GET /tasks/1 -> {id:1,state:'closed',closed:'@1Z'}",
     );
     app.check("PATCH /tasks/2 {state:'closed'} -> {id:2,state:'closed',closed:'2026-01-05T09:00:21Z'}\nPATCH /tasks/2 {state:'open'} -> {id:2,state:'open',closed:null}");
-    assert_eq!(app.refusal("PATCH /tasks/2 {state:'parked'}"), "unknown-body");
+    assert_eq!(
+        app.refusal("PATCH /tasks/2 {state:'parked'}"),
+        "unknown-body"
+    );
 }
 
 #[test]
@@ -290,7 +332,10 @@ fn a_value_is_converted_as_it_was_and_text_that_no_rule_makes_is_not_guessed() {
          GET /tags -> [{id:1,color:'fff',price:'2.00',text:'some *text*',html:'<p>some *text*</p>'}]",
     );
     app.check("POST /tags {color:'#000',price:1.5,text:'some *text*'} -> 201 {id:1,color:'000',price:'1.50',text:'some *text*',html:'<p>some *text*</p>'}");
-    assert_eq!(app.refusal("POST /tags {color:'#000',price:1,text:'other'}"), "unknown-body");
+    assert_eq!(
+        app.refusal("POST /tags {color:'#000',price:1,text:'other'}"),
+        "unknown-body"
+    );
 }
 
 #[test]
@@ -356,9 +401,11 @@ fn a_fault_in_a_body_has_its_pointer_and_a_number_is_compared_with_numbers_only(
          POST /books {book:{year:2}} -> 201 {id:3,year:2}
          GET /books/3 -> {id:3,year:2}",
     );
-    for (sent, status, pointer) in
-        [("[]", 400, "/book"), ("{book:7}", 400, "/book"), ("{book:{year:'x'}}", 501, "/book/year")]
-    {
+    for (sent, status, pointer) in [
+        ("[]", 400, "/book"),
+        ("{book:7}", 400, "/book"),
+        ("{book:{year:'x'}}", 501, "/book/year"),
+    ] {
         let answer = app.send(&format!("POST /books {sent}"));
         assert_eq!(
             (answer.status, &parsed(&answer)["error"]["pointer"]),

@@ -25,8 +25,13 @@ fn state(app: &mut App) -> Value {
 fn a_reset_gives_the_same_answers_again() {
     let mut app = served(NOTES);
     let mut visit = || {
-        let answers = ["POST /notes {text:'x'}", "DELETE /notes/2", "POST /notes {text:'y'}", "GET /notes"]
-            .map(|call| parsed(&app.send(call)));
+        let answers = [
+            "POST /notes {text:'x'}",
+            "DELETE /notes/2",
+            "POST /notes {text:'y'}",
+            "GET /notes",
+        ]
+        .map(|call| parsed(&app.send(call)));
         app.handle(Message::Reset);
         answers
     };
@@ -40,15 +45,29 @@ fn a_reset_gives_the_same_answers_again() {
 fn what_is_exported_loads_back_unchanged() {
     let mut app = served(NOTES);
     app.send("POST /notes {text:'x'}");
-    let (document, list) = (app.handle(Message::Export).body, app.send("GET /notes").body);
+    let (document, list) = (
+        app.handle(Message::Export).body,
+        app.send("GET /notes").body,
+    );
     assert_has(
         &state(&mut app),
         "{rea_state:{version:1, entities:[{type:'notes',collection:'/notes',id:'1'},{id:'2'}], documents:[{path:'/settings'}]}}",
     );
 
     let mut other = served(NOTES);
-    assert_eq!(other.handle(Message::Load([b"\xef\xbb\xbf", &document[..]].concat())).status, 200);
-    assert_eq!((other.handle(Message::Export).body, other.send("GET /notes").body), (document, list));
+    assert_eq!(
+        other
+            .handle(Message::Load([b"\xef\xbb\xbf", &document[..]].concat()))
+            .status,
+        200
+    );
+    assert_eq!(
+        (
+            other.handle(Message::Export).body,
+            other.send("GET /notes").body
+        ),
+        (document, list)
+    );
     assert_ne!(
         parsed(&other.send("POST /notes {text:'y'}"))["key"],
         parsed(&app.send("GET /notes/2"))["key"]
@@ -75,14 +94,26 @@ fn a_faulty_document_is_refused_with_its_pointer_and_changes_nothing() {
         ("/rea_state/version".to_owned(), json!(2), None),
         ("/rea_state/entities".to_owned(), json!({}), None),
         ("/rea_state/extra".to_owned(), json!(1), Some("/rea_state")),
-        ("/rea_state/entities".to_owned(), json!([entity, entity]), Some("/rea_state/entities/1/id")),
+        (
+            "/rea_state/entities".to_owned(),
+            json!([entity, entity]),
+            Some("/rea_state/entities/1/id"),
+        ),
         (format!("{first}/type"), json!("books"), None),
         (format!("{first}/collection"), json!("/notes/1/x"), None),
         (format!("{first}/id"), json!("2"), None),
         (format!("{first}/fields"), json!([]), None),
-        ("/rea_state/documents/0/path".to_owned(), json!("/other"), None),
+        (
+            "/rea_state/documents/0/path".to_owned(),
+            json!("/other"),
+            None,
+        ),
     ] {
-        let answer = app.handle(Message::Load(changed(good.clone(), json!({&at: value})).to_string().into()));
+        let answer = app.handle(Message::Load(
+            changed(good.clone(), json!({&at: value}))
+                .to_string()
+                .into(),
+        ));
         assert_eq!(
             (answer.status, &parsed(&answer)["error"]["pointer"]),
             (400, &json!(pointer.unwrap_or(&at)))
@@ -98,9 +129,13 @@ fn a_faulty_document_is_refused_with_its_pointer_and_changes_nothing() {
 
 #[test]
 fn the_state_cannot_grow_past_what_would_load() {
-    let (mut app, create) = (served(NOTES), format!("POST /notes {{\"text\":\"{}\"}}", "x".repeat(250_000)));
-    let taken =
-        std::iter::repeat_with(|| app.send(&create).status).take_while(|&status| status == 201).count();
+    let (mut app, create) = (
+        served(NOTES),
+        format!("POST /notes {{\"text\":\"{}\"}}", "x".repeat(250_000)),
+    );
+    let taken = std::iter::repeat_with(|| app.send(&create).status)
+        .take_while(|&status| status == 201)
+        .count();
     assert_eq!((taken, app.refusal(&create)), (134, json!("state-full")));
 }
 
@@ -110,7 +145,11 @@ fn a_checkpoint_brings_a_new_stand_in_to_the_same_place() {
     app.send("POST /notes {text:'x'}");
     app.send("DELETE /notes/2");
     other.handle(Message::Restore(app.handle(Message::Checkpoint).body));
-    for call in ["GET /notes/2", "GET /notes/count?all=1", "POST /notes {text:'y'}"] {
+    for call in [
+        "GET /notes/2",
+        "GET /notes/count?all=1",
+        "POST /notes {text:'y'}",
+    ] {
         assert_eq!(other.send(call), app.send(call));
     }
 }

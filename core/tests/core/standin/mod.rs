@@ -29,23 +29,41 @@ pub fn served(calls: &str) -> App {
 #[track_caller]
 pub fn served_by(calls: &str, rules: &str) -> App {
     let capture = capture(calls);
-    let manifest = view(&capture, json!({"kind": "environment-manifest", "rules": rules})).unwrap();
-    App::open(Memory::with(capture).and("/manifest", manifest.to_string()), Some("/manifest"), false).unwrap()
+    let manifest = view(
+        &capture,
+        json!({"kind": "environment-manifest", "rules": rules}),
+    )
+    .unwrap();
+    App::open(
+        Memory::with(capture).and("/manifest", manifest.to_string()),
+        Some("/manifest"),
+        false,
+    )
+    .unwrap()
 }
 
 pub fn parsed(answer: &Answer) -> Value {
-    serde_json::from_slice(&answer.body).unwrap_or_else(|_| String::from_utf8_lossy(&answer.body).into())
+    serde_json::from_slice(&answer.body)
+        .unwrap_or_else(|_| String::from_utf8_lossy(&answer.body).into())
 }
 
 impl App {
-    pub fn open(world: Memory, manifest: Option<&str>, replay_only: bool) -> afterwire_core::Result<Self> {
+    pub fn open(
+        world: Memory,
+        manifest: Option<&str>,
+        replay_only: bool,
+    ) -> afterwire_core::Result<Self> {
         let opening = Opening {
             source: ViewSource::file(PATH.to_owned()),
             manifest_path: manifest.map(str::to_owned),
             origin: None,
             replay_only,
         };
-        Ok(Self { stand_in: StandIn::open(&world, &opening)?, world, has_credentials: true })
+        Ok(Self {
+            stand_in: StandIn::open(&world, &opening)?,
+            world,
+            has_credentials: true,
+        })
     }
 
     pub fn handle(&mut self, message: Message) -> Answer {
@@ -59,7 +77,9 @@ impl App {
             method: method.to_owned(),
             target: target.to_owned(),
             origin: OWN.to_owned(),
-            content_type: Some(content_type.replace("text/plain", "application/x-www-form-urlencoded")),
+            content_type: Some(
+                content_type.replace("text/plain", "application/x-www-form-urlencoded"),
+            ),
             has_credentials: self.has_credentials,
             body: text.into(),
         }))

@@ -27,10 +27,14 @@ fn the_recorded_visit_replays_in_its_order_and_a_stale_answer_is_refused() {
 
 #[test]
 fn a_query_post_is_replayed_only_for_its_body_in_any_order_of_members() {
-    let mut app = served("POST /search {q:'a',n:1} -> {hits:1}\nPOST /search {q:'b',n:1} -> {hits:2}");
+    let mut app =
+        served("POST /search {q:'a',n:1} -> {hits:1}\nPOST /search {q:'b',n:1} -> {hits:2}");
     app.check_replay("POST /search {n:1,q:'b'} -> {hits:2}");
     assert_eq!(app.refusal("POST /search {q:'c',n:1}"), "unknown-body");
-    assert_has(&parsed(&app.send("POST /search {q:")), "{error:{reason:'malformed-body'}}");
+    assert_has(
+        &parsed(&app.send("POST /search {q:")),
+        "{error:{reason:'malformed-body'}}",
+    );
 }
 
 #[test]
@@ -91,7 +95,12 @@ fn pages_and_assets_replay_and_lead_nowhere_but_to_the_stand_in() {
          GET /a.js -> get({OWN}/books, https://shop.example.org)
          GET /old -> 301 | Location: {OWN}/books"
     ));
-    assert!(app.send("GET /").header("content-security-policy").unwrap().starts_with("default-src 'self'"));
+    assert!(
+        app.send("GET /")
+            .header("content-security-policy")
+            .unwrap()
+            .starts_with("default-src 'self'")
+    );
     assert_eq!(
         ["/b.js", "/out", "/cached.css"].map(|path| app.refusal(&format!("GET {path}"))),
         ["unknown-route", "leaves-stand-in", "not-recorded"]
@@ -100,9 +109,14 @@ fn pages_and_assets_replay_and_lead_nowhere_but_to_the_stand_in() {
 
 #[test]
 fn replay_only_answers_nothing_from_the_state() {
-    let mut app =
-        App::open(Memory::with(capture("GET /books -> [{id:1},{id:2}]\nGET /books/1 -> {id:1}")), None, true)
-            .unwrap();
+    let mut app = App::open(
+        Memory::with(capture(
+            "GET /books -> [{id:1},{id:2}]\nGET /books/1 -> {id:1}",
+        )),
+        None,
+        true,
+    )
+    .unwrap();
     app.check_replay("GET /books/1 -> {id:1}");
     app.refusal("GET /books/2");
     assert!(parsed(&app.handle(Message::Describe))["coverage"].is_null());
@@ -111,19 +125,32 @@ fn replay_only_answers_nothing_from_the_state() {
 #[test]
 fn a_manifest_of_other_evidence_is_refused() {
     let open = |kind: &str, calls: &str| {
-        let manifest = view(capture(calls), json!({"kind": kind})).unwrap().to_string();
+        let manifest = view(capture(calls), json!({"kind": kind}))
+            .unwrap()
+            .to_string();
         json!(
-            App::open(Memory::with(capture(CART)).and("/manifest", manifest), Some("/manifest"), false).err()
+            App::open(
+                Memory::with(capture(CART)).and("/manifest", manifest),
+                Some("/manifest"),
+                false
+            )
+            .err()
         )["code"]
             .take()
     };
-    assert_eq!(open("environment-manifest", "GET /books -> []"), "evidence_integrity_mismatch");
+    assert_eq!(
+        open("environment-manifest", "GET /books -> []"),
+        "evidence_integrity_mismatch"
+    );
     assert_eq!(open("stats", CART), "invalid_request");
 }
 
 #[test]
 fn a_comparison_follows_made_up_values_and_names_each_miss() {
-    let [a, b] = ["0b48f927-e09b-4967-b1ef-0e848f5bfee1", "5f47676c-3468-49dc-99ea-33eff19f91e1"];
+    let [a, b] = [
+        "0b48f927-e09b-4967-b1ef-0e848f5bfee1",
+        "5f47676c-3468-49dc-99ea-33eff19f91e1",
+    ];
     let visit = |id: &str, text: &str| {
         let note = format!("{{id:'{id}',text:'{text}',at:'@1Z',url:'/notes/{id}'}}");
         format!(
@@ -131,9 +158,12 @@ fn a_comparison_follows_made_up_values_and_names_each_miss() {
         )
     };
     let probe = format!("{}\nGET /notes -> []\nGET /other -> {{}}", visit(b, "two"));
-    let mut app =
-        App::open(Memory::with(capture(&visit(a, "one"))).and("/probe", capture(&probe)), None, false)
-            .unwrap();
+    let mut app = App::open(
+        Memory::with(capture(&visit(a, "one"))).and("/probe", capture(&probe)),
+        None,
+        false,
+    )
+    .unwrap();
     let score = parsed(&app.handle(Message::Compare("/probe".to_owned())));
     assert_has(
         &score,

@@ -5,23 +5,36 @@ use serde_json::Value;
 use super::notation::{assert_has, state, value};
 use crate::standin::served_by;
 
-const UUIDS: [&str; 2] = ["0b48f927-e09b-4967-b1ef-0e848f5bfee1", "5f47676c-3468-49dc-99ea-33eff19f91e1"];
+const UUIDS: [&str; 2] = [
+    "0b48f927-e09b-4967-b1ef-0e848f5bfee1",
+    "5f47676c-3468-49dc-99ea-33eff19f91e1",
+];
 
 /// The rules of one create, at call 1, after a list of `held`.
 #[track_caller]
 fn rules(held: &str, sent: &str, created: &str) -> Value {
-    state(&format!("GET /books -> [{held}]\nPOST /books {sent} -> 201 {created}")).rules("post_books")
+    state(&format!(
+        "GET /books -> [{held}]\nPOST /books {sent} -> 201 {created}"
+    ))
+    .rules("post_books")
 }
 
 #[test]
 fn an_identity_is_generated_in_the_shape_that_it_has() {
-    for (id, shape) in [("7", "sequence"), (&*format!("'{}'", UUIDS[0]), "uuid"), ("'bk_9x2Kq7'", "token")] {
+    for (id, shape) in [
+        ("7", "sequence"),
+        (&*format!("'{}'", UUIDS[0]), "uuid"),
+        ("'bk_9x2Kq7'", "token"),
+    ] {
         assert_has(
             &rules("{id:1,n:0}", "{n:1}", &format!("{{id:{id},n:1}}")),
             &format!("{{id:{{rule:'identity',shape:'{shape}'}}}}"),
         );
     }
-    assert_has(&rules("{id:'a',n:0}", "{id:'b',n:1}", "{id:'b',n:1}"), "{id:{rule:'echo'}}");
+    assert_has(
+        &rules("{id:'a',n:0}", "{id:'b',n:1}", "{id:'b',n:1}"),
+        "{id:{rule:'echo'}}",
+    );
 }
 
 #[test]
@@ -38,9 +51,13 @@ fn a_member_is_echoed_sorted_copied_or_slugged_and_all_else_is_constant() {
 
 #[test]
 fn a_value_of_the_path_is_stored() {
-    let state =
-        state("GET /shelves/7/books -> [{id:1,shelf:7}]\nPOST /shelves/7/books {} -> 201 {id:2,shelf:7}");
-    assert_has(&state.0["writes"][0]["fields"][1], "{field:'shelf',rule:'path',segment:1}");
+    let state = state(
+        "GET /shelves/7/books -> [{id:1,shelf:7}]\nPOST /shelves/7/books {} -> 201 {id:2,shelf:7}",
+    );
+    assert_has(
+        &state.0["writes"][0]["fields"][1],
+        "{field:'shelf',rule:'path',segment:1}",
+    );
 }
 
 #[test]
@@ -68,7 +85,10 @@ fn a_clock_is_trimmed_where_its_widths_differ_and_none_ends_in_zero() {
         &formats("123456"),
         "{a:{format:{trimmed:true,fraction:6}}, b:{format:{trimmed:true,fraction:6}}, c:{format:{trimmed:false}}}",
     );
-    assert_has(&formats("123450"), "{a:{format:{trimmed:false}}, b:{format:{trimmed:false}}}");
+    assert_has(
+        &formats("123450"),
+        "{a:{format:{trimmed:false}}, b:{format:{trimmed:false}}}",
+    );
 }
 
 #[test]
@@ -91,7 +111,9 @@ fn a_unique_value_is_one_that_no_entity_holds() {
     let rules = rules(
         &format!("{{id:1,uid:'{a}',owner:'{a}',key:'x',at:1000000000001,n:5}}"),
         "{}",
-        &format!("{{id:2,uid:'{b}',owner:'{a}',key:'q8Zr41xWp0',at:1000000000777,n:1000000000777}}"),
+        &format!(
+            "{{id:2,uid:'{b}',owner:'{a}',key:'q8Zr41xWp0',at:1000000000777,n:1000000000777}}"
+        ),
     );
     let expected = "{uid:{rule:'unique',shape:'uuid'}, owner:{rule:'constant'}, key:{shape:'token'}, at:{shape:'integer',digits:13}, n:{rule:'constant'}}";
     assert_has(&rules, expected);
@@ -100,26 +122,41 @@ fn a_unique_value_is_one_that_no_entity_holds() {
 #[test]
 fn a_template_is_text_around_a_generated_value() {
     let rules = rules("{id:1,url:'/books/1'}", "{}", "{id:2,url:'/v2/books/2'}");
-    assert_has(&rules, "{url:{rule:'template',parts:[{text:'/v2/books/'},{field:'id'}]}}");
+    assert_has(
+        &rules,
+        "{url:{rule:'template',parts:[{text:'/v2/books/'},{field:'id'}]}}",
+    );
 }
 
 #[test]
 fn a_composed_string_needs_a_witness_and_no_entity_that_spells_it_otherwise() {
     let rule = |held: &str| {
-        rules(held, "{title:'Big Sur'}", "{id:9,title:'Big Sur',at:'@1Z',path:'/2026/01/05/big-sur.html'}")["path"].take()
+        rules(
+            held,
+            "{title:'Big Sur'}",
+            "{id:9,title:'Big Sur',at:'@1Z',path:'/2026/01/05/big-sur.html'}",
+        )["path"]
+            .take()
     };
     let witness = "{id:1,title:'On Ice',at:'2024-02-03T04:05:06Z',path:'/2024/02/03/on-ice.html'}";
     assert_has(
         &rule(witness),
         "{rule:'composed',parts:[{text:'/'},{calendar:['at','%Y/%m/%d']},{text:'/'},{slug:'title'},{text:'.html'}]}",
     );
-    assert_eq!(rule(&format!("{witness},{{id:2,title:'B',at:'@0Z',path:'/b'}}"))["rule"], "constant");
+    assert_eq!(
+        rule(&format!("{witness},{{id:2,title:'B',at:'@0Z',path:'/b'}}"))["rule"],
+        "constant"
+    );
     assert_eq!(rule("")["rule"], "constant");
 }
 
 #[test]
 fn a_text_that_two_members_could_have_made_is_not_composed() {
-    let rules = rules("{id:1,a:'x',b:'x',both:'<x>'}", "{a:'y',b:'y'}", "{id:5,a:'y',b:'y',both:'<y>'}");
+    let rules = rules(
+        "{id:1,a:'x',b:'x',both:'<x>'}",
+        "{a:'y',b:'y'}",
+        "{id:5,a:'y',b:'y',both:'<y>'}",
+    );
     assert_eq!(rules["both"]["rule"], "constant");
 }
 
@@ -134,8 +171,9 @@ fn an_item_read_lends_what_the_answer_lacks_and_then_confirms_nothing() {
         "{observation:{read:3}, reason:'unconfirmed', fields:[{field:'id'},{format:{fraction:6}},{field:'n'}]}",
     );
 
-    let listed =
-        format!("{calls}\nGET /books -> [{{id:1,at:'@0.000001Z',n:0}},{{id:2,at:'@2.123457Z',n:5}}]");
+    let listed = format!(
+        "{calls}\nGET /books -> [{{id:1,at:'@0.000001Z',n:0}},{{id:2,at:'@2.123457Z',n:5}}]"
+    );
     let mut app = served_by(&listed, "standard");
     app.check("POST /books {} -> 201 {id:2,at:'2026-01-05T09:00:41.000000000Z'}");
     app.check("GET /books/2 -> {id:2,at:'2026-01-05T09:00:41.000000Z',n:5}");
@@ -153,9 +191,13 @@ fn an_item_read_that_disagrees_and_any_list_still_check_the_create() {
         "{served:true, observation:{read:3}, checked_record_ordinals:[3]}",
     );
 
-    let disagreeing =
-        state("GET /books/1 -> {id:1,a:0}\nPOST /books {a:1} -> 201 {id:2,a:1}\nGET /books/2 -> {id:2,a:9}");
-    assert_has(disagreeing.write("post_books"), "{reason:'contradicted', contradicted_by:2}");
+    let disagreeing = state(
+        "GET /books/1 -> {id:1,a:0}\nPOST /books {a:1} -> 201 {id:2,a:1}\nGET /books/2 -> {id:2,a:9}",
+    );
+    assert_has(
+        disagreeing.write("post_books"),
+        "{reason:'contradicted', contradicted_by:2}",
+    );
 }
 
 const SHELVED: &str = "GET /shelves -> [{id:7,name:'Top',size:3},{id:8,name:'Low',size:4}]
@@ -165,8 +207,9 @@ const SHELVED: &str = "GET /shelves -> [{id:7,name:'Top',size:3},{id:8,name:'Low
 
 #[test]
 fn a_reference_is_looked_up_and_is_absent_without_its_member() {
-    let calls =
-        format!("{SHELVED}\nGET /books -> [{{id:1,title:'A',shelf:{{id:7,name:'Top'}}}},{{id:2,title:'B'}}]");
+    let calls = format!(
+        "{SHELVED}\nGET /books -> [{{id:1,title:'A',shelf:{{id:7,name:'Top'}}}},{{id:2,title:'B'}}]"
+    );
     assert_has(
         &state(&calls).rules("post_books"),
         "{shelf:{rule:'reference',member:'shelfId',type:'shelves',fields:['id','name']}}",
@@ -174,7 +217,10 @@ fn a_reference_is_looked_up_and_is_absent_without_its_member() {
     let mut app = served_by(&calls, "standard");
     app.check("POST /books {title:'C',shelfId:8} -> 201 {id:1,title:'C',shelf:{id:8,name:'Low'}}");
     app.check("POST /books {title:'D'} -> 201 {id:2,title:'D'}");
-    assert_eq!(app.refusal("POST /books {title:'E',shelfId:9}"), "unknown-body");
+    assert_eq!(
+        app.refusal("POST /books {title:'E',shelfId:9}"),
+        "unknown-body"
+    );
 }
 
 #[test]
@@ -217,7 +263,11 @@ fn a_later_create_that_agrees_widens_the_plan() {
 
 #[test]
 fn a_later_create_that_disagrees_leaves_the_plan_and_another_default_voids_it() {
-    let plan = |later: &str| state(&format!("{WIDENED}\nPOST /books {later}")).write("post_books").clone();
+    let plan = |later: &str| {
+        state(&format!("{WIDENED}\nPOST /books {later}"))
+            .write("post_books")
+            .clone()
+    };
     let unsorted = plan(
         "{title:'C',tags:['f','e'],isbn:1} -> 201 {id:3,title:'C',tags:['f','e'],year:0,note:'',isbn:1}",
     );
@@ -235,7 +285,10 @@ fn a_body_may_wrap_its_object_in_an_array_of_one() {
             "GET /books -> [{{id:1,a:0}}]\nPOST /books {sent} -> 201 {{books:[{{id:2,a:1}}]}}"
         ));
         assert_eq!(
-            (&state.write("post_books")["body"]["envelope"], &state.rules("post_books")["a"]["rule"]),
+            (
+                &state.write("post_books")["body"]["envelope"],
+                &state.rules("post_books")["a"]["rule"]
+            ),
             (&envelope.into(), &"echo".into())
         );
     }
@@ -244,8 +297,10 @@ fn a_body_may_wrap_its_object_in_an_array_of_one() {
 #[test]
 fn a_new_entity_goes_where_the_recorded_order_puts_it_or_else_last() {
     let insert = |held: &str| {
-        state(&format!("GET /books -> [{held}]\nPOST /books {{}} -> 201 {{id:9,t:'x'}}")).write("post_books")
-            ["insert"]
+        state(&format!(
+            "GET /books -> [{held}]\nPOST /books {{}} -> 201 {{id:9,t:'x'}}"
+        ))
+        .write("post_books")["insert"]
             .clone()
     };
     assert_eq!(
@@ -256,5 +311,8 @@ fn a_new_entity_goes_where_the_recorded_order_puts_it_or_else_last() {
         insert("{id:2,t:'a'},{id:3,t:'b'},{id:1,t:'c'}"),
         value("{position:'sorted',field:'t',descending:false}")
     );
-    assert_eq!(insert("{id:2,t:'b'},{id:3,t:'a'},{id:1,t:'c'}"), value("{position:'last'}"));
+    assert_eq!(
+        insert("{id:2,t:'b'},{id:3,t:'a'},{id:1,t:'c'}"),
+        value("{position:'last'}")
+    );
 }

@@ -13,7 +13,9 @@ fn an_item_read_proves_the_identity_wherever_its_entity_is_wrapped() {
         let state = state(&format!("GET /books/7/ -> {answer}"));
         assert_has(
             &state.0["types"],
-            &format!("[{{collection_template:'/books', id_field:'{field}', id_basis:'path-parameter'}}]"),
+            &format!(
+                "[{{collection_template:'/books', id_field:'{field}', id_basis:'path-parameter'}}]"
+            ),
         );
         assert_eq!(state.read("get_books_by_id")["pointer"], pointer);
     }
@@ -32,12 +34,21 @@ fn a_list_is_identified_by_the_first_name_that_is_distinct() {
     for (items, field) in [
         ("{name:'a',uid:'x',id:1},{name:'b',uid:'y',id:1}", "uid"),
         ("{name:'a',slug:'x'},{name:'b',slug:'y'}", "slug"),
-        ("{org_id:1,userId:1,otherId:1},{org_id:1,userId:2,otherId:2}", "userId"),
+        (
+            "{org_id:1,userId:1,otherId:1},{org_id:1,userId:2,otherId:2}",
+            "userId",
+        ),
     ] {
         let state = state(&format!("GET /books?none -> []\nGET /books -> [{items}]"));
-        assert_has(&state.0["types"], &format!("[{{id_field:'{field}', id_basis:'field-name'}}]"));
+        assert_has(
+            &state.0["types"],
+            &format!("[{{id_field:'{field}', id_basis:'field-name'}}]"),
+        );
     }
-    assert_eq!(state("GET /books -> [{userId:1}]").read("get_books")["shape"], "document");
+    assert_eq!(
+        state("GET /books -> [{userId:1}]").read("get_books")["shape"],
+        "document"
+    );
 }
 
 #[test]
@@ -58,7 +69,10 @@ fn an_item_wins_over_a_list_which_keeps_what_it_shows_otherwise() {
     );
     let entity = "{type:'books', collection:'/books', fields:{text:'in full', pages:9, rank:3}, record_ordinals:[0,1]}";
     assert_has(&state.0["entities"][0], entity);
-    assert_eq!(state.0["entities"][0]["view_fields"], value("{get_books:{text:'in…'}}"));
+    assert_eq!(
+        state.0["entities"][0]["view_fields"],
+        value("{get_books:{text:'in…'}}")
+    );
 }
 
 #[test]
@@ -79,15 +93,20 @@ fn a_sparse_line_erases_no_field() {
 #[test]
 fn one_identity_in_two_collections_is_two_entities() {
     let state = state("GET /shelves/1/books -> [{id:1,n:1}]\nGET /shelves/2/books -> [{id:1,n:2}]");
-    assert_has(&state.0["entities"], "[{collection:'/shelves/1/books'},{collection:'/shelves/2/books'}]");
+    assert_has(
+        &state.0["entities"],
+        "[{collection:'/shelves/1/books'},{collection:'/shelves/2/books'}]",
+    );
 }
 
 #[test]
 fn the_state_order_is_that_of_the_first_whole_list_that_asks_for_none() {
-    let sorted =
-        "GET /books?sort=-id -> [{id:3},{id:2},{id:1}]\nGET /books?shuffle=1 -> [{id:3},{id:1},{id:2}]";
+    let sorted = "GET /books?sort=-id -> [{id:3},{id:2},{id:1}]\nGET /books?shuffle=1 -> [{id:3},{id:1},{id:2}]";
     assert_eq!(
-        state(&format!("{sorted}\nGET /books -> [{{id:2}},{{id:1}},{{id:3}}]")).entities(),
+        state(&format!(
+            "{sorted}\nGET /books -> [{{id:2}},{{id:1}},{{id:3}}]"
+        ))
+        .entities(),
         value("[{id:2},{id:1},{id:3}]")
     );
     assert_eq!(state(sorted).entities(), value("[{id:3},{id:2},{id:1}]"));

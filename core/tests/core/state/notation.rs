@@ -16,17 +16,34 @@ fn time(call: usize) -> String {
 
 /// The text of a body, and its media type.
 pub fn body(text: &str) -> (String, &'static str) {
-    static SHORT: std::sync::LazyLock<Regex> =
-        std::sync::LazyLock::new(|| Regex::new(r"'[^']*'|\x22[^\x22]*\x22|([A-Za-z_$][\w$]*):").unwrap());
-    static TIME: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| Regex::new(r"@(\d+)").unwrap());
-    let text = TIME.replace_all(text.trim(), |found: &Captures<'_>| time(found[1].parse().unwrap()));
+    static SHORT: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| {
+        Regex::new(r"'[^']*'|\x22[^\x22]*\x22|([A-Za-z_$][\w$]*):").unwrap()
+    });
+    static TIME: std::sync::LazyLock<Regex> =
+        std::sync::LazyLock::new(|| Regex::new(r"@(\d+)").unwrap());
+    let text = TIME.replace_all(text.trim(), |found: &Captures<'_>| {
+        time(found[1].parse().unwrap())
+    });
     if !text.starts_with(['{', '[']) && text != "null" {
-        return (text.to_string(), if text.starts_with('<') { "text/html" } else { "text/plain" });
+        return (
+            text.to_string(),
+            if text.starts_with('<') {
+                "text/html"
+            } else {
+                "text/plain"
+            },
+        );
     }
     let spelled = |found: &Captures<'_>| {
-        found.get(1).map_or_else(|| found[0].replace('\'', "\""), |name| format!("\"{}\":", name.as_str()))
+        found.get(1).map_or_else(
+            || found[0].replace('\'', "\""),
+            |name| format!("\"{}\":", name.as_str()),
+        )
     };
-    (SHORT.replace_all(&text, spelled).into_owned(), "application/json")
+    (
+        SHORT.replace_all(&text, spelled).into_owned(),
+        "application/json",
+    )
 }
 
 #[track_caller]
@@ -37,7 +54,11 @@ pub fn value(text: &str) -> Value {
 /// The method, the target and the body of a request.
 pub fn request(text: &str) -> (&str, &str, &str) {
     let mut words = text.trim().splitn(3, ' ');
-    (words.next().unwrap(), words.next().unwrap(), words.next().unwrap_or_default())
+    (
+        words.next().unwrap(),
+        words.next().unwrap(),
+        words.next().unwrap_or_default(),
+    )
 }
 
 pub fn entries(calls: &str) -> Vec<Value> {
@@ -86,14 +107,22 @@ impl State {
     #[track_caller]
     pub fn of(capture: &str, rules: &str) -> Self {
         Self(
-            view(capture, json!({"kind": "environment-state", "rules": rules})).unwrap()["normalized_result"]
+            view(
+                capture,
+                json!({"kind": "environment-state", "rules": rules}),
+            )
+            .unwrap()["normalized_result"]
                 .take(),
         )
     }
 
     #[track_caller]
     fn find(&self, list: &str, name: &str, wanted: &str) -> &Value {
-        let found = self.0[list].as_array().unwrap().iter().find(|own| own[name] == wanted);
+        let found = self.0[list]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|own| own[name] == wanted);
         found.unwrap_or_else(|| panic!("no {wanted} in {:#}", self.0[list]))
     }
 
@@ -115,9 +144,13 @@ impl State {
     /// A write's rule for each field, by the field's name.
     #[track_caller]
     pub fn rules(&self, tool: &str) -> Value {
-        let fields =
-            self.write(tool)["fields"].as_array().unwrap_or_else(|| panic!("no plan: {}", self.write(tool)));
-        fields.iter().map(|own| (own["field"].as_str().unwrap().to_owned(), own.clone())).collect()
+        let fields = self.write(tool)["fields"]
+            .as_array()
+            .unwrap_or_else(|| panic!("no plan: {}", self.write(tool)));
+        fields
+            .iter()
+            .map(|own| (own["field"].as_str().unwrap().to_owned(), own.clone()))
+            .collect()
     }
 }
 
@@ -130,10 +163,14 @@ pub fn assert_has(actual: &Value, expected: &str) {
                 members.iter().all(|(name, own)| has(&actual[name], own))
             }
             (Value::Array(items), Value::Array(wanted)) => {
-                items.len() == wanted.len() && items.iter().zip(wanted).all(|(item, own)| has(item, own))
+                items.len() == wanted.len()
+                    && items.iter().zip(wanted).all(|(item, own)| has(item, own))
             }
             _ => actual == expected,
         }
     }
-    assert!(has(actual, &value(expected)), "expected {expected}\nin {actual}");
+    assert!(
+        has(actual, &value(expected)),
+        "expected {expected}\nin {actual}"
+    );
 }

@@ -15,15 +15,22 @@ const BOOKS: [&str; 4] = [
 fn query(lines: &[(&str, &[usize])]) -> Value {
     let all: [(&str, &[usize]); 1] = [("", &[1, 2, 3, 4])];
     let calls = all.iter().chain(lines).map(|(query, ids)| {
-        format!("GET /books?{query} -> [{}]\n", Vec::from_iter(ids.iter().map(|id| BOOKS[id - 1])).join(","))
+        format!(
+            "GET /books?{query} -> [{}]\n",
+            Vec::from_iter(ids.iter().map(|id| BOOKS[id - 1])).join(",")
+        )
     });
     state(&calls.collect::<String>()).read("get_books")["query"].clone()
 }
 
 #[test]
 fn a_filter_compares_a_field_as_text_or_looks_into_its_list() {
-    let query =
-        query(&[("shelf_id=a", &[1, 3]), ("year=1965", &[1, 4]), ("tag=sf", &[1, 3]), ("by=tm", &[4])]);
+    let query = query(&[
+        ("shelf_id=a", &[1, 3]),
+        ("year=1965", &[1, 4]),
+        ("tag=sf", &[1, 3]),
+        ("by=tm", &[4]),
+    ]);
     assert_has(
         &query,
         "{parameters:[{name:'shelf_id',role:'filter',field:'shelf'},{field:'year'},{field:'tags'},{field:'by'}], record_ordinals:[1,2,3,4]}",
@@ -45,9 +52,18 @@ fn a_search_looks_where_it_matched_and_in_urls_only_if_nowhere_else() {
         &query(&[("q=EMM", &[2]), ("q=new", &[3])]),
         "{parameters:[{role:'search',fields:['title','tags']}]}",
     );
-    assert_has(&query(&[("keyword=b/4", &[4])]), "{parameters:[{role:'search',fields:['url']}]}");
-    assert_has(&query(&[("q=zzz", &[1, 2, 3, 4])]), "{parameters:[{role:'inert',values:['zzz']}]}");
-    assert_has(&query(&[("q=zzz", &[1, 2, 3, 4]), ("q=emm", &[2])]), "{parameters:[{role:'search'}]}");
+    assert_has(
+        &query(&[("keyword=b/4", &[4])]),
+        "{parameters:[{role:'search',fields:['url']}]}",
+    );
+    assert_has(
+        &query(&[("q=zzz", &[1, 2, 3, 4])]),
+        "{parameters:[{role:'inert',values:['zzz']}]}",
+    );
+    assert_has(
+        &query(&[("q=zzz", &[1, 2, 3, 4]), ("q=emm", &[2])]),
+        "{parameters:[{role:'search'}]}",
+    );
 }
 
 #[test]
@@ -65,45 +81,85 @@ fn a_sort_has_many_spellings_and_folds_case() {
         "orderBy",
         "ordering",
     ] {
-        assert_has(&query(&[(&format!("{name}=title"), &[4, 1, 2, 3])]), "{parameters:[{role:'sort'}]}");
+        assert_has(
+            &query(&[(&format!("{name}=title"), &[4, 1, 2, 3])]),
+            "{parameters:[{role:'sort'}]}",
+        );
     }
     for value in ["-title", "title:desc", "title-DESC"] {
-        assert_has(&query(&[(&format!("sort={value}"), &[3, 2, 1, 4])]), "{record_ordinals:[1]}");
+        assert_has(
+            &query(&[(&format!("sort={value}"), &[3, 2, 1, 4])]),
+            "{record_ordinals:[1]}",
+        );
     }
 }
 
 #[test]
 fn numbers_sort_by_value_with_null_last_and_ties_in_state_order() {
-    assert_has(&query(&[("sort=year", &[3, 1, 4, 2])]), "{record_ordinals:[1]}");
+    assert_has(
+        &query(&[("sort=year", &[3, 1, 4, 2])]),
+        "{record_ordinals:[1]}",
+    );
     assert!(query(&[("sort=year", &[3, 4, 1, 2])]).is_null());
 }
 
 #[test]
 fn a_direction_turns_the_sort() {
-    for name in
-        ["dir", "direction", "sortDir", "sortOrder", "sortDirection", "order_direction", "_order", "order"]
-    {
+    for name in [
+        "dir",
+        "direction",
+        "sortDir",
+        "sortOrder",
+        "sortDirection",
+        "order_direction",
+        "_order",
+        "order",
+    ] {
         assert_has(
             &query(&[(&format!("sort=title&{name}=descending"), &[3, 2, 1, 4])]),
             "{parameters:[{role:'sort'},{role:'direction'}]}",
         );
     }
-    assert_has(&query(&[("direction=north", &[1, 2, 3, 4])]), "{parameters:[{role:'inert'}]}");
+    assert_has(
+        &query(&[("direction=north", &[1, 2, 3, 4])]),
+        "{parameters:[{role:'inert'}]}",
+    );
 }
 
 #[test]
 fn limits_offsets_and_pages_cut_the_matches() {
-    for name in ["limit", "per_page", "perPage", "page_size", "size", "count", "take", "itemsPerPage"] {
+    for name in [
+        "limit",
+        "per_page",
+        "perPage",
+        "page_size",
+        "size",
+        "count",
+        "take",
+        "itemsPerPage",
+    ] {
         assert_has(
-            &query(&[(&format!("{name}=2"), &[1, 2]), (&format!("{name}=-1&shelf=a"), &[1, 3])]),
+            &query(&[
+                (&format!("{name}=2"), &[1, 2]),
+                (&format!("{name}=-1&shelf=a"), &[1, 3]),
+            ]),
             "{record_ordinals:[1,2]}",
         );
     }
     for name in ["offset", "start", "_start", "skip"] {
-        assert_has(&query(&[(&format!("{name}=3"), &[4])]), "{parameters:[{role:'offset'}]}");
+        assert_has(
+            &query(&[(&format!("{name}=3"), &[4])]),
+            "{parameters:[{role:'offset'}]}",
+        );
     }
-    assert_has(&query(&[("page=2&limit=2", &[3, 4])]), "{parameters:[{role:'page',first:1},{role:'limit'}]}");
-    assert_has(&query(&[("page=1&limit=2", &[3, 4])]), "{parameters:[{role:'page',first:0},{role:'limit'}]}");
+    assert_has(
+        &query(&[("page=2&limit=2", &[3, 4])]),
+        "{parameters:[{role:'page',first:1},{role:'limit'}]}",
+    );
+    assert_has(
+        &query(&[("page=1&limit=2", &[3, 4])]),
+        "{parameters:[{role:'page',first:0},{role:'limit'}]}",
+    );
 }
 
 #[test]
@@ -120,22 +176,37 @@ fn an_inert_parameter_gathers_its_values_and_is_never_an_order_or_a_bad_page() {
 
 #[test]
 fn lines_that_disagree_drop_the_role() {
-    let query = query(&[("page=2&limit=2", &[3, 4]), ("page=1&limit=1", &[2]), ("limit=3", &[1, 2, 3])]);
+    let query = query(&[
+        ("page=2&limit=2", &[3, 4]),
+        ("page=1&limit=1", &[2]),
+        ("limit=3", &[1, 2, 3]),
+    ]);
     assert_has(&query, "{parameters:[{name:'limit'}], record_ordinals:[3]}");
 }
 
 #[test]
 fn no_two_parameters_take_one_paging_role() {
-    assert_has(&query(&[("limit=2&size=2", &[1, 2])]), "{parameters:[{role:'limit'},{role:'inert'}]}");
+    assert_has(
+        &query(&[("limit=2&size=2", &[1, 2])]),
+        "{parameters:[{role:'limit'},{role:'inert'}]}",
+    );
 }
 
 #[test]
 fn twelve_parameters_on_each_of_many_lines_are_explained_and_thirteen_are_not() {
     let line = |count: usize, value: usize| {
-        (1..count).map(|own| format!("p{own}={value}&")).collect::<String>() + "shelf=b"
+        (1..count)
+            .map(|own| format!("p{own}={value}&"))
+            .collect::<String>()
+            + "shelf=b"
     };
-    let lines: Vec<_> = (100..400).map(|value| line(12, value)).chain([line(13, 0)]).collect();
-    let query = query(&Vec::from_iter(lines.iter().map(|own| (own.as_str(), &[2][..]))));
+    let lines: Vec<_> = (100..400)
+        .map(|value| line(12, value))
+        .chain([line(13, 0)])
+        .collect();
+    let query = query(&Vec::from_iter(
+        lines.iter().map(|own| (own.as_str(), &[2][..])),
+    ));
     assert_eq!(query["record_ordinals"], json!(Vec::from_iter(1..=300)));
 }
 

@@ -17,14 +17,20 @@ struct Library {
 
 impl Library {
     fn new(random: &mut Rng) -> Self {
-        let mut library = Self { books: Vec::new(), latest: 0, is_wrapped: random.bool() };
+        let mut library = Self {
+            books: Vec::new(),
+            latest: 0,
+            is_wrapped: random.bool(),
+        };
         (0..random.u8(4..9)).for_each(|_| drop(library.create(&book(random))));
         library
     }
 
     fn create(&mut self, sent: &Value) -> Value {
         self.latest += 1;
-        self.books.push(json!({"id": self.latest, "title": sent["title"], "shelf": sent["shelf"], "rev": 1}));
+        self.books.push(
+            json!({"id": self.latest, "title": sent["title"], "shelf": sent["shelf"], "rev": 1}),
+        );
         self.books[self.books.len() - 1].clone()
     }
 
@@ -37,8 +43,12 @@ impl Library {
             (0 | 1, None) => format!("GET /books/{id} -> 404 {{error:'no book {id}'}}"),
             (5, _) => format!("POST /books {sent} -> 201 {}", self.create(&sent)),
             (6 | 7, Some(at)) => {
-                let (name, book) = (random.choice(["title", "shelf"]).unwrap(), &mut self.books[at]);
-                (book[name], book["rev"]) = (sent[name].clone(), json!(book["rev"].as_u64().unwrap() + 1));
+                let (name, book) = (
+                    random.choice(["title", "shelf"]).unwrap(),
+                    &mut self.books[at],
+                );
+                (book[name], book["rev"]) =
+                    (sent[name].clone(), json!(book["rev"].as_u64().unwrap() + 1));
                 format!("PATCH /books/{id} {} -> {book}", json!({name: sent[name]}))
             }
             (8, Some(at)) => format!("DELETE /books/{} -> 204", self.books.remove(at)["id"]),
@@ -51,8 +61,11 @@ impl Library {
     }
 
     fn list(&self, shelf: Option<&str>, is_sorted: bool, limit: Option<usize>) -> String {
-        let mut books: Vec<_> =
-            self.books.iter().filter(|own| shelf.is_none_or(|shelf| own["shelf"] == shelf)).collect();
+        let mut books: Vec<_> = self
+            .books
+            .iter()
+            .filter(|own| shelf.is_none_or(|shelf| own["shelf"] == shelf))
+            .collect();
         books.sort_by_key(|own| own["title"].as_str().filter(|_| is_sorted));
         let total = books.len();
         books.truncate(limit.unwrap_or(total));
@@ -61,8 +74,15 @@ impl Library {
             is_sorted.then(|| "sort=title".to_owned()),
             limit.map(|own| format!("limit={own}")),
         ];
-        let answer = if self.is_wrapped { json!({"total": total, "data": books}) } else { json!(books) };
-        format!("GET /books?{} -> {answer}", Vec::from_iter(query.into_iter().flatten()).join("&"))
+        let answer = if self.is_wrapped {
+            json!({"total": total, "data": books})
+        } else {
+            json!(books)
+        };
+        format!(
+            "GET /books?{} -> {answer}",
+            Vec::from_iter(query.into_iter().flatten()).join("&")
+        )
     }
 }
 
@@ -73,7 +93,10 @@ fn book(random: &mut Rng) -> Value {
 /// The whole list, some reads, then reads and writes.
 fn visit(mut library: Library, random: &mut Rng) -> Vec<String> {
     let (first, reads) = (library.list(None, false, None), random.usize(5..20));
-    [first].into_iter().chain((0..50).map(|step| library.visit(random, step >= reads))).collect()
+    [first]
+        .into_iter()
+        .chain((0..50).map(|step| library.visit(random, step >= reads)))
+        .collect()
 }
 
 #[test]
@@ -82,14 +105,28 @@ fn every_plan_reproduces_every_recording_that_it_cites() {
         let mut random = Rng::with_seed(seed);
         let calls = visit(Library::new(&mut random), &mut random);
         let state = State::of(&capture(&calls.join("\n")), rules).0;
-        let plans = ["views", "writes"].into_iter().flat_map(|name| state[name].as_array().unwrap());
+        let plans = ["views", "writes"]
+            .into_iter()
+            .flat_map(|name| state[name].as_array().unwrap());
         let cited = plans
-            .flat_map(|own| [&own["checked_record_ordinals"], &own["query"]["record_ordinals"]])
+            .flat_map(|own| {
+                [
+                    &own["checked_record_ordinals"],
+                    &own["query"]["record_ordinals"],
+                ]
+            })
             .filter_map(Value::as_array);
-        let cited: Vec<_> = cited.flatten().map(|own| own.as_u64().unwrap() as usize).collect();
+        let cited: Vec<_> = cited
+            .flatten()
+            .map(|own| own.as_u64().unwrap() as usize)
+            .collect();
         assert!(
             cited.len() > 5
-                && state["writes"].as_array().unwrap().iter().all(|own| own["contradicted_by"].is_null()),
+                && state["writes"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .all(|own| own["contradicted_by"].is_null()),
             "seed {seed}: {state}"
         );
 

@@ -2,7 +2,10 @@
 
 use super::notation::{assert_has, state};
 
-const UUIDS: [&str; 2] = ["0b48f927-e09b-4967-b1ef-0e848f5bfee1", "5f47676c-3468-49dc-99ea-33eff19f91e1"];
+const UUIDS: [&str; 2] = [
+    "0b48f927-e09b-4967-b1ef-0e848f5bfee1",
+    "5f47676c-3468-49dc-99ea-33eff19f91e1",
+];
 
 #[test]
 fn an_item_plan_has_its_fields_and_its_envelope() {
@@ -28,16 +31,27 @@ fn what_each_response_mints_is_no_part_of_the_envelope() {
         state(&minting).read("get_books_by_id"),
         "{shape:'item', per_response_members:['trace','at']}",
     );
-    assert_has(state(&minting).read("get_now"), "{shape:'document', per_response_members:['at']}");
+    assert_has(
+        state(&minting).read("get_now"),
+        "{shape:'document', per_response_members:['at']}",
+    );
 
-    let steady_elsewhere = format!("{minting}\nGET /a -> {{trace:'{a}'}}\nGET /a -> {{trace:'{a}'}}");
-    assert_has(state(&steady_elsewhere).read("get_books_by_id"), "{reason:'envelope-varies'}");
+    let steady_elsewhere =
+        format!("{minting}\nGET /a -> {{trace:'{a}'}}\nGET /a -> {{trace:'{a}'}}");
+    assert_has(
+        state(&steady_elsewhere).read("get_books_by_id"),
+        "{reason:'envelope-varies'}",
+    );
 }
 
 #[test]
 fn a_list_has_all_members_only_if_nothing_in_it_says_otherwise() {
     let membership = |query: &str, rest: &str| {
-        state(&format!("GET /books{query} -> {{data:[{{id:1}},{{id:2}}]{rest}}}")).read("get_books")["membership"].clone()
+        state(&format!(
+            "GET /books{query} -> {{data:[{{id:1}},{{id:2}}]{rest}}}"
+        ))
+        .read("get_books")["membership"]
+            .clone()
     };
     for (query, rest) in [
         ("", ""),
@@ -65,8 +79,9 @@ fn a_list_has_all_members_only_if_nothing_in_it_says_otherwise() {
 
 #[test]
 fn a_line_that_lists_everything_is_named_and_a_counter_follows_the_list() {
-    let state =
-        state("GET /books?odd=1 -> {count:1, data:[{id:1}]}\nGET /books -> {count:2, data:[{id:1},{id:2}]}");
+    let state = state(
+        "GET /books?odd=1 -> {count:1, data:[{id:1}]}\nGET /books -> {count:2, data:[{id:1},{id:2}]}",
+    );
     assert_has(
         state.read("get_books"),
         "{membership:'recorded', all_record_ordinals:[1], counters:['/count']}",
@@ -97,7 +112,10 @@ fn a_line_that_shows_another_form_is_projected() {
          GET /books?full=1&limit=5 -> [{id:1,text:'t'}]
          GET /books -> [{id:1}]",
     );
-    assert_has(reduced.read("get_books"), "{projected_query_keys:[{name:'full',absent:true}]}");
+    assert_has(
+        reduced.read("get_books"),
+        "{projected_query_keys:[{name:'full',absent:true}]}",
+    );
 }
 
 #[test]
@@ -106,18 +124,33 @@ fn a_tool_without_a_plan_says_why() {
     let long = format!("GET /books -> {{n:'{}'}}", "x".repeat(256 * 1024));
     for (calls, reason) in [
         ("POST /books/search {q:'a'} -> [{id:1}]", "query-body"),
-        ("GET /a -> [{id:1}]\nPOST /books {ids:[1]} -> [{id:1}]", "query-body"),
+        (
+            "GET /a -> [{id:1}]\nPOST /books {ids:[1]} -> [{id:1}]",
+            "query-body",
+        ),
         ("GET /books -> 500 {}", "no-init-recording"),
         ("GET /books -> {n:9007199254740993}", "body-unusable"),
         ("GET /books -> {__proto__:1}", "body-unusable"),
         ("GET /books -> {cut:", "body-unusable"),
         (&long, "body-unusable"),
         ("GET /books/1 -> {title:'A'}", "no-identity"),
-        ("GET /books/1/cover -> {n:1}\nGET /books/2/cover -> {n:2}", "path-varies"),
-        ("GET /books?a=1 -> {n:1}\nGET /books?a=2 -> {n:2}", "query-varies"),
+        (
+            "GET /books/1/cover -> {n:1}\nGET /books/2/cover -> {n:2}",
+            "path-varies",
+        ),
+        (
+            "GET /books?a=1 -> {n:1}\nGET /books?a=2 -> {n:2}",
+            "query-varies",
+        ),
         (&rendered, "rendered-oversize"),
-        ("GET /books/1 -> {v:8,data:{id:1}}\nGET /books/2 -> {v:9,data:{id:2}}", "envelope-varies"),
-        ("GET /books -> {n:1}\nPOST /a {} -> {}\nGET /books -> {n:2}", "fields-differ"),
+        (
+            "GET /books/1 -> {v:8,data:{id:1}}\nGET /books/2 -> {v:9,data:{id:2}}",
+            "envelope-varies",
+        ),
+        (
+            "GET /books -> {n:1}\nPOST /a {} -> {}\nGET /books -> {n:2}",
+            "fields-differ",
+        ),
         (
             "GET /books/1 -> {id:1}\nGET /books -> [{id:1}]\nGET /books?twice -> [{id:1},{id:1}]",
             "list-differs",
@@ -125,6 +158,9 @@ fn a_tool_without_a_plan_says_why() {
     ] {
         let views = state(calls).0["views"].take();
         let is_it = |own: &serde_json::Value| own["shape"] == "recorded" && own["reason"] == reason;
-        assert!(views.as_array().unwrap().iter().any(is_it), "{reason}: {views}");
+        assert!(
+            views.as_array().unwrap().iter().any(is_it),
+            "{reason}: {views}"
+        );
     }
 }

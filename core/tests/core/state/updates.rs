@@ -7,10 +7,13 @@ use crate::standin::served_by;
 
 /// Book 1 with these fields, then each write, which answers with its fields and is read back.
 fn calls(held: &str, writes: &[(&str, &str)]) -> String {
-    let writes = writes
-        .iter()
-        .map(|(write, fields)| format!("{write} -> {{id:1,{fields}}}\nGET /books/1 -> {{id:1,{fields}}}\n"));
-    format!("GET /books/1 -> {{id:1,{held}}}\n{}", writes.collect::<String>())
+    let writes = writes.iter().map(|(write, fields)| {
+        format!("{write} -> {{id:1,{fields}}}\nGET /books/1 -> {{id:1,{fields}}}\n")
+    });
+    format!(
+        "GET /books/1 -> {{id:1,{held}}}\n{}",
+        writes.collect::<String>()
+    )
 }
 
 fn only(state: &State) -> &Value {
@@ -43,10 +46,14 @@ fn the_effect_goes_by_the_method_and_the_path() {
         ("DELETE /books", "none"),
         ("POST /books/1/loans/now {a:1}", "none"),
     ] {
-        let state =
-            state(&format!("GET /books -> [{{id:1,a:0}}]\nGET /settings -> {{a:0}}\n{write} -> {{}}"));
+        let state = state(&format!(
+            "GET /books -> [{{id:1,a:0}}]\nGET /settings -> {{a:0}}\n{write} -> {{}}"
+        ));
         assert_eq!(only(&state)["effect"], effect, "{write}");
-        assert_eq!(only(&state)["reason"] == "no-state-target", effect == "none");
+        assert_eq!(
+            only(&state)["reason"] == "no-state-target",
+            effect == "none"
+        );
     }
 }
 
@@ -75,7 +82,10 @@ fn a_whole_object_save_may_send_back_its_clock_and_its_slug_in_either_order() {
         "PUT /books/1 {title:'A b',slug:'a-b',at:'2020-01-01T00:00:00Z'}",
         "title:'A b',slug:'a-b',at:'@1Z'",
     );
-    let renamed = ("PUT /books/1 {title:'C d',slug:'a-b',at:'@1Z'}", "title:'C d',slug:'c-d',at:'@3Z'");
+    let renamed = (
+        "PUT /books/1 {title:'C d',slug:'a-b',at:'@1Z'}",
+        "title:'C d',slug:'c-d',at:'@3Z'",
+    );
     let expected = "{title:{rule:'echo'}, slug:{rule:'slug',member:'title'}, at:{rule:'clock'}}";
     assert_has(&rules(held, &[same, renamed]), expected);
 
@@ -83,14 +93,20 @@ fn a_whole_object_save_may_send_back_its_clock_and_its_slug_in_either_order() {
         "PUT /books/1 {title:'C d',slug:'a-b',at:'2020-01-01T00:00:00Z'}",
         "title:'C d',slug:'c-d',at:'@3Z'",
     );
-    let in_its_second = ("PUT /books/1 {title:'C d',slug:'c-d',at:'@3Z'}", "title:'C d',slug:'c-d',at:'@3Z'");
+    let in_its_second = (
+        "PUT /books/1 {title:'C d',slug:'c-d',at:'@3Z'}",
+        "title:'C d',slug:'c-d',at:'@3Z'",
+    );
     assert_has(&rules(held, &[first, in_its_second]), expected);
 }
 
 #[test]
 fn an_earlier_save_must_reproduce_a_slug_that_is_learned_later() {
     let writes = [
-        ("PUT /books/1 {title:'A',slug:'own'}", "title:'A',slug:'own'"),
+        (
+            "PUT /books/1 {title:'A',slug:'own'}",
+            "title:'A',slug:'own'",
+        ),
         ("PUT /books/1 {title:'B',slug:'x'}", "title:'B',slug:'b'"),
     ];
     assert_has(
@@ -101,12 +117,18 @@ fn an_earlier_save_must_reproduce_a_slug_that_is_learned_later() {
 
 #[test]
 fn a_member_that_is_stored_otherwise_is_fixed() {
-    let calls = calls("color:'red'", &[("PATCH /books/1 {color:'#00f'}", "color:'blue'")]);
+    let calls = calls(
+        "color:'red'",
+        &[("PATCH /books/1 {color:'#00f'}", "color:'blue'")],
+    );
     assert_has(
         only(&state(&calls)),
         "{served:true, body:{fixed:{color:'#00f'}}, fields:[{rule:'constant',value:'blue'}]}",
     );
-    assert_eq!(served_by(&calls, "standard").refusal("PATCH /books/1 {color:'#0f0'}"), "unknown-body");
+    assert_eq!(
+        served_by(&calls, "standard").refusal("PATCH /books/1 {color:'#0f0'}"),
+        "unknown-body"
+    );
 }
 
 #[test]
@@ -140,15 +162,27 @@ fn a_reference_follows_its_member_and_stays_when_that_names_the_same_entity() {
 
 #[test]
 fn any_other_change_is_unexplained_and_a_rule_must_hold_for_every_call() {
-    assert_eq!(reason("a:0,words:3", &[("PATCH /books/1 {a:1}", "a:1,words:9")]), "unexplained-change");
     assert_eq!(
-        reason("a:0,rev:1", &[("PATCH /books/1 {a:1}", "a:1,rev:2"), ("PATCH /books/1 {a:2}", "a:2,rev:2")]),
+        reason("a:0,words:3", &[("PATCH /books/1 {a:1}", "a:1,words:9")]),
+        "unexplained-change"
+    );
+    assert_eq!(
+        reason(
+            "a:0,rev:1",
+            &[
+                ("PATCH /books/1 {a:1}", "a:1,rev:2"),
+                ("PATCH /books/1 {a:2}", "a:2,rev:2")
+            ]
+        ),
         "unexplained-change"
     );
     assert_eq!(
         reason(
             "a:0,by:'x'",
-            &[("PATCH /books/1 {a:1}", "a:1,by:'y'"), ("PATCH /books/1 {a:2}", "a:2,by:'z'")]
+            &[
+                ("PATCH /books/1 {a:1}", "a:1,by:'y'"),
+                ("PATCH /books/1 {a:2}", "a:2,by:'z'")
+            ]
         ),
         "unexplained-change"
     );
@@ -158,16 +192,28 @@ fn any_other_change_is_unexplained_and_a_rule_must_hold_for_every_call() {
 fn an_action_is_served_once_a_call_found_it_already_set() {
     let lend = ("POST /books/1/lend", "lent:true");
     assert_eq!(reason("lent:false", &[lend]), "unconfirmed");
-    assert_eq!(rules("lent:false", &[lend, lend]), value("{lent:{field:'lent',rule:'set',value:true}}"));
-    assert_eq!(reason("lent:false", &[lend, ("POST /books/1/lend", "lent:false")]), "unexplained-change");
+    assert_eq!(
+        rules("lent:false", &[lend, lend]),
+        value("{lent:{field:'lent',rule:'set',value:true}}")
+    );
+    assert_eq!(
+        reason("lent:false", &[lend, ("POST /books/1/lend", "lent:false")]),
+        "unexplained-change"
+    );
 }
 
 #[test]
 fn a_write_is_served_only_with_the_query_of_its_first_call() {
-    let mut app = served_by(&calls("a:0", &[("PATCH /books/1?force=1 {a:1}", "a:1")]), "standard");
+    let mut app = served_by(
+        &calls("a:0", &[("PATCH /books/1?force=1 {a:1}", "a:1")]),
+        "standard",
+    );
     app.check("PATCH /books/1 {a:2} -> {id:1,a:2}");
     assert_eq!(app.refusal("PATCH /books/1?force=0 {a:3}"), "unknown-query");
-    assert_has(&app.tools()[1], "{inputSchema:{required:['id','force','body']}}");
+    assert_has(
+        &app.tools()[1],
+        "{inputSchema:{required:['id','force','body']}}",
+    );
 }
 
 #[test]
@@ -200,15 +246,24 @@ fn a_document_is_written_like_an_entity() {
 
 #[test]
 fn a_member_that_is_stored_nowhere_keeps_its_first_value() {
-    let writes = [("PATCH /books/1 {a:1,note:'x'}", "a:1"), ("PATCH /books/1 {a:2,note:'y'}", "a:2")];
-    assert_has(only(&state(&calls("a:0", &writes))), "{body:{fixed:{note:'x'}}}");
+    let writes = [
+        ("PATCH /books/1 {a:1,note:'x'}", "a:1"),
+        ("PATCH /books/1 {a:2,note:'y'}", "a:2"),
+    ];
+    assert_has(
+        only(&state(&calls("a:0", &writes))),
+        "{body:{fixed:{note:'x'}}}",
+    );
 }
 
 #[test]
 fn only_a_field_that_names_a_person_is_a_stamp() {
     for field in ["user_count", "sort_by"] {
         assert_eq!(
-            reason(&format!("a:0,{field}:5"), &[("PATCH /books/1 {a:1}", &format!("a:1,{field}:9"))]),
+            reason(
+                &format!("a:0,{field}:5"),
+                &[("PATCH /books/1 {a:1}", &format!("a:1,{field}:9"))]
+            ),
             "unexplained-change"
         );
     }
@@ -216,12 +271,18 @@ fn only_a_field_that_names_a_person_is_a_stamp() {
 
 #[test]
 fn a_rule_must_hold_however_late_the_call() {
-    let revisions = (2..60)
-        .chain([90])
-        .map(|rev| (format!("PATCH /books/1 {{a:{}}}", -rev), format!("a:{},rev:{rev}", -rev)));
+    let revisions = (2..60).chain([90]).map(|rev| {
+        (
+            format!("PATCH /books/1 {{a:{}}}", -rev),
+            format!("a:{},rev:{rev}", -rev),
+        )
+    });
     let writes: Vec<_> = revisions.collect();
     assert_eq!(
-        reason("a:0,rev:1", &Vec::from_iter(writes.iter().map(|(write, fields)| (&**write, &**fields)))),
+        reason(
+            "a:0,rev:1",
+            &Vec::from_iter(writes.iter().map(|(write, fields)| (&**write, &**fields)))
+        ),
         "unexplained-change"
     );
 }

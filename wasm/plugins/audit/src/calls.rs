@@ -24,16 +24,27 @@ impl Calls {
         let reads = self.hosts.entry(host(exchange).to_owned()).or_default();
         match exchange.method.as_str() {
             "GET" if exchange.status == Some(200) => {
-                let is_data = exchange.response.as_ref().is_some_and(|own| headers::is_any(own, DATA));
-                reads.entry(exchange.url.clone()).or_insert((Vec::new(), is_data)).0.push(ordinal);
+                let is_data = exchange
+                    .response
+                    .as_ref()
+                    .is_some_and(|own| headers::is_any(own, DATA));
+                reads
+                    .entry(exchange.url.clone())
+                    .or_insert((Vec::new(), is_data))
+                    .0
+                    .push(ordinal);
             }
-            "POST" | "PUT" | "PATCH" | "DELETE" => self.findings.extend(count(std::mem::take(reads))),
+            "POST" | "PUT" | "PATCH" | "DELETE" => {
+                self.findings.extend(count(std::mem::take(reads)))
+            }
             _ => {}
         }
     }
 
     pub fn findings(self) -> impl Iterator<Item = Finding> {
-        self.findings.into_iter().chain(self.hosts.into_values().flat_map(count))
+        self.findings
+            .into_iter()
+            .chain(self.hosts.into_values().flat_map(count))
     }
 }
 
@@ -43,11 +54,17 @@ fn count(reads: Reads) -> Vec<Finding> {
         // A query may hold a token, and so is not repeated.
         let (path, query) = url.split_once('?').unwrap_or((&url, ""));
         if let Some((route, item)) = route(path, query).filter(|_| is_data) {
-            routes.entry(route).or_default().entry(item).or_insert(ordinals[0]);
+            routes
+                .entry(route)
+                .or_default()
+                .entry(item)
+                .or_insert(ordinals[0]);
         }
         if ordinals.len() >= REPEATS {
-            let message =
-                format!("The same read is made {} times with no write between: {path}", ordinals.len());
+            let message = format!(
+                "The same read is made {} times with no write between: {path}",
+                ordinals.len()
+            );
             findings.push(finding("repeated-call", Severity::Info, message, ordinals));
         }
     }
@@ -64,11 +81,20 @@ fn count(reads: Reads) -> Vec<Finding> {
 fn route(path: &str, query: &str) -> Option<(String, String)> {
     let is_id = |own: &str| {
         own.parse::<u64>().is_ok()
-            || (own.len() >= 16 && own.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-'))
+            || (own.len() >= 16
+                && own
+                    .bytes()
+                    .all(|byte| byte.is_ascii_hexdigit() || byte == b'-'))
     };
-    let mut route =
-        Vec::from_iter(path.split('/').map(|own| if is_id(own) { "{id}" } else { own })).join("/");
-    let (mut ids, mut separator) = (Vec::from_iter(path.split('/').filter(|own| is_id(own))), '?');
+    let mut route = Vec::from_iter(
+        path.split('/')
+            .map(|own| if is_id(own) { "{id}" } else { own }),
+    )
+    .join("/");
+    let (mut ids, mut separator) = (
+        Vec::from_iter(path.split('/').filter(|own| is_id(own))),
+        '?',
+    );
     for (name, value) in query.split('&').filter_map(|pair| pair.split_once('=')) {
         if (name == "id" || name.ends_with("_id") || name.ends_with("Id")) && is_id(value) {
             route += &format!("{}{name}={{id}}", std::mem::replace(&mut separator, '&'));

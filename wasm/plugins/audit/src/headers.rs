@@ -24,7 +24,10 @@ pub const CHECKS: [Check; 5] = [
                 .as_ref()
                 .map(Vec::len)
                 .or_else(|| response.header("content-length")?.parse().ok());
-            exchange.request.header("accept-encoding").is_some_and(|own| own != "identity")
+            exchange
+                .request
+                .header("accept-encoding")
+                .is_some_and(|own| own != "identity")
                 && is_any(response, &["text/", "json", "javascript", "xml"])
                 && length > Some(WORTH_COMPRESSING)
                 && lacks(response, &["content-encoding"])
@@ -37,7 +40,10 @@ pub const CHECKS: [Check; 5] = [
         fails: |exchange, response| {
             exchange.method == "GET"
                 && is_any(response, &["image/", "font/", "text/css", "javascript"])
-                && lacks(response, &["cache-control", "expires", "etag", "last-modified"])
+                && lacks(
+                    response,
+                    &["cache-control", "expires", "etag", "last-modified"],
+                )
         },
     },
     Check {
@@ -64,7 +70,10 @@ pub const CHECKS: [Check; 5] = [
 
 /// Whether the content type has one of these in it.
 pub fn is_any(response: &Message, types: &[&str]) -> bool {
-    let content_type = response.header("content-type").unwrap_or_default().to_ascii_lowercase();
+    let content_type = response
+        .header("content-type")
+        .unwrap_or_default()
+        .to_ascii_lowercase();
     types.iter().any(|own| content_type.contains(own))
 }
 

@@ -38,10 +38,13 @@ impl Burp {
             let Some((length, is_end)) = next else {
                 // A mark may be cut in two.
                 self.searched += rest.len().saturating_sub(CDATA.len());
-                if let Some(kept) =
-                    self.section.map(|start| start + SECTION_BYTES).filter(|&own| own < self.searched)
+                if let Some(kept) = self
+                    .section
+                    .map(|start| start + SECTION_BYTES)
+                    .filter(|&own| own < self.searched)
                 {
-                    self.pending.drain(kept..std::mem::replace(&mut self.searched, kept));
+                    self.pending
+                        .drain(kept..std::mem::replace(&mut self.searched, kept));
                 }
                 return None;
             };
@@ -80,7 +83,9 @@ impl Importer for Burp {
         let rest = self.pending.trim_ascii_end();
         let is_closed = (rest.ends_with(b"</items>") || (self.count == 0 && rest.ends_with(b"/>")))
             && memmem::find(&self.pending, b"<item>").is_none();
-        is_closed.then(Vec::new).ok_or_else(|| format!("the file is cut short after {} items", self.count))
+        is_closed
+            .then(Vec::new)
+            .ok_or_else(|| format!("the file is cut short after {} items", self.count))
     }
 }
 
@@ -92,7 +97,10 @@ mod tests {
 
     fn read(file: &[u8], slice: usize) -> Result<Vec<Exchange>, String> {
         let mut burp = Burp::default();
-        let exchanges = file.chunks(slice).map(|own| burp.feed(own)).collect::<Result<Vec<_>, _>>()?;
+        let exchanges = file
+            .chunks(slice)
+            .map(|own| burp.feed(own))
+            .collect::<Result<Vec<_>, _>>()?;
         burp.finish().map(|_| exchanges.concat())
     }
 
@@ -106,29 +114,56 @@ mod tests {
     #[test]
     fn plain_and_chunked_messages_and_a_missing_answer_are_read() {
         let exchanges = read(FILE, 100).unwrap();
-        let body = |at: usize| exchanges[at].response.as_ref().and_then(|own| own.body.as_deref());
-        assert_eq!((body(2), body(3), exchanges[3].status), (Some(&b"<item>a</item>"[..]), None, None));
+        let body = |at: usize| {
+            exchanges[at]
+                .response
+                .as_ref()
+                .and_then(|own| own.body.as_deref())
+        };
+        assert_eq!(
+            (body(2), body(3), exchanges[3].status),
+            (Some(&b"<item>a</item>"[..]), None, None)
+        );
         assert_eq!(
             [0, 2, 3].map(|at| exchanges[at].started.as_deref()),
-            [Some("2026-01-05T08:00:00Z"), Some("2026-01-05T09:00:02Z"), None]
+            [
+                Some("2026-01-05T08:00:00Z"),
+                Some("2026-01-05T09:00:02Z"),
+                None
+            ]
         );
     }
 
     fn item(members: &str, request: &str, response: &str) -> Exchange {
-        let messages =
-            format!("<request><![CDATA[{request}]]></request><response><![CDATA[{response}]]></response>");
-        read(format!("<items><item>{members}{messages}</item></items>").as_bytes(), 1 << 18)
-            .unwrap()
-            .remove(0)
+        let messages = format!(
+            "<request><![CDATA[{request}]]></request><response><![CDATA[{response}]]></response>"
+        );
+        read(
+            format!("<items><item>{members}{messages}</item></items>").as_bytes(),
+            1 << 18,
+        )
+        .unwrap()
+        .remove(0)
     }
 
     #[test]
     fn no_header_of_an_odd_message_ends_up_in_its_body() {
-        let request = "\r\nGET / HTTP/1.1\r\nAuthorization: Bearer\r\n a:b\r\n \r\nA: b\rCookie: c=d\r\n\r\n";
-        for first in ["103 Early Hints\r\nLink: </a>", "100 Continue", "200 Connection established"] {
-            let response =
-                format!("HTTP/1.1 {first}\r\n\r\nHTTP/1.1 201 Created\r\nSet-Cookie: e=f\r\n\r\nmade");
-            let Exchange { request, status, response, .. } = item("", request, &response);
+        let request =
+            "\r\nGET / HTTP/1.1\r\nAuthorization: Bearer\r\n a:b\r\n \r\nA: b\rCookie: c=d\r\n\r\n";
+        for first in [
+            "103 Early Hints\r\nLink: </a>",
+            "100 Continue",
+            "200 Connection established",
+        ] {
+            let response = format!(
+                "HTTP/1.1 {first}\r\n\r\nHTTP/1.1 201 Created\r\nSet-Cookie: e=f\r\n\r\nmade"
+            );
+            let Exchange {
+                request,
+                status,
+                response,
+                ..
+            } = item("", request, &response);
             assert_eq!(
                 ["authorization", "cookie"].map(|name| request.header(name)),
                 [Some("Bearer a:b"), Some("c=d")]
@@ -142,13 +177,20 @@ mod tests {
 
     #[test]
     fn an_item_that_burp_could_not_parse_or_that_is_huge_costs_no_other() {
-        let members = "<url>null</url><protocol>http</protocol><host>a</host><port>81</port><path>/b</path>";
+        let members =
+            "<url>null</url><protocol>http</protocol><host>a</host><port>81</port><path>/b</path>";
         let huge = item(
             members,
             "PUT /b",
-            &format!("HTTP/1.1 200 OK\r\nA: b\r\n\r\n{}", "x".repeat(2 * SECTION_BYTES)),
+            &format!(
+                "HTTP/1.1 200 OK\r\nA: b\r\n\r\n{}",
+                "x".repeat(2 * SECTION_BYTES)
+            ),
         );
-        assert_eq!((&*huge.method, &*huge.url, huge.status), ("PUT", "http://a:81/b", Some(200)));
+        assert_eq!(
+            (&*huge.method, &*huge.url, huge.status),
+            ("PUT", "http://a:81/b", Some(200))
+        );
         assert_eq!(huge.response.unwrap().body, None);
         assert_eq!(read(br#"<items burpVersion="2026.1"/>"#, 9), Ok(Vec::new()));
     }
@@ -157,12 +199,17 @@ mod tests {
     fn a_zone_is_known_by_its_name_or_its_offset() {
         let times = ["PST", "ACDT", "GMT+05:30", "IST"]
             .map(|zone| time::read(&format!("Mon Jan 05 12:00:00 {zone} 2026")));
-        let clocks = times.each_ref().map(|own| own.as_deref().map(|own| &own[11..16]));
+        let clocks = times
+            .each_ref()
+            .map(|own| own.as_deref().map(|own| &own[11..16]));
         assert_eq!(clocks, [Some("20:00"), Some("01:30"), Some("06:30"), None]);
     }
 
     #[test]
     fn a_cut_file_says_how_far_it_got() {
-        assert_eq!(read(&FILE[..FILE.len() - 40], 100).unwrap_err(), "the file is cut short after 3 items");
+        assert_eq!(
+            read(&FILE[..FILE.len() - 40], 100).unwrap_err(),
+            "the file is cut short after 3 items"
+        );
     }
 }

@@ -8,10 +8,16 @@ const ZONES: &str = "-10:00 HST, -09:00 AKST, -08:00 AKDT PST, -07:00 MST PDT, -
 
 /// Reads `Mon Jan 05 09:00:00 CET 2026`, where the zone may also be `GMT+05:30`.
 pub fn read(text: &str) -> Option<String> {
-    let [_, month, day, clock, zone, year] = Vec::from_iter(text.split_whitespace()).try_into().ok()?;
+    let [_, month, day, clock, zone, year] =
+        Vec::from_iter(text.split_whitespace()).try_into().ok()?;
     let mut zones = ZONES.split(", ").filter_map(|own| own.split_once(' '));
-    let named = zones.find(|(_, names)| names.split(' ').any(|name| name == zone)).map(|(offset, _)| offset);
+    let named = zones
+        .find(|(_, names)| names.split(' ').any(|name| name == zone))
+        .map(|(offset, _)| offset);
     let offset = named.or_else(|| zone.strip_prefix("GMT"))?;
-    let time = jiff::Timestamp::strptime("%Y %b %d %T %:z", format!("{year} {month} {day} {clock} {offset}"));
+    let time = jiff::Timestamp::strptime(
+        "%Y %b %d %T %:z",
+        format!("{year} {month} {day} {clock} {offset}"),
+    );
     Some(time.ok()?.to_string())
 }

@@ -18,14 +18,21 @@ afterwire_plugin::decoder!(Binary);
 impl Decoder for Binary {
     fn fits(content_type: &str, head: &[u8]) -> Fit {
         // A map whose first key is a short string starts no text.
-        let is_map = matches!(head, [0x81..=0x8f, 0xa1..=0xbf, ..] | [0xa1..=0xb7, 0x61..=0x77, ..]);
+        let is_map = matches!(
+            head,
+            [0x81..=0x8f, 0xa1..=0xbf, ..] | [0xa1..=0xb7, 0x61..=0x77, ..]
+        );
         // A server's error page may keep the type of the answer that it replaces.
-        let is_text =
-            head.len() > 1 && head.iter().all(|own| own.is_ascii_graphic() || own.is_ascii_whitespace());
+        let is_text = head.len() > 1
+            && head
+                .iter()
+                .all(|own| own.is_ascii_graphic() || own.is_ascii_whitespace());
         match content_type {
             _ if is_text && matches!(head[0], b'{' | b'[' | b'<') => Fit::No,
             _ if content_type.contains("msgpack") || content_type.contains("cbor") => Fit::Declared,
-            "" | "application/octet-stream" if is_map || head.starts_with(&SELF_DESCRIBED) => Fit::Guess,
+            "" | "application/octet-stream" if is_map || head.starts_with(&SELF_DESCRIBED) => {
+                Fit::Guess
+            }
             _ => Fit::No,
         }
     }
@@ -33,10 +40,17 @@ impl Decoder for Binary {
     fn decode(content_type: &str, body: &[u8]) -> Result<Rendering, String> {
         let is_cbor = content_type.contains("cbor")
             || (!content_type.contains("msgpack") && body.first() >= Some(&0xa0));
-        let (mut rest, mut values) =
-            (body.strip_prefix(&SELF_DESCRIBED).filter(|_| is_cbor).unwrap_or(body), Vec::new());
+        let (mut rest, mut values) = (
+            body.strip_prefix(&SELF_DESCRIBED)
+                .filter(|_| is_cbor)
+                .unwrap_or(body),
+            Vec::new(),
+        );
         while !rest.is_empty() {
-            let (start, name) = (body.len() - rest.len(), if is_cbor { "CBOR" } else { "MessagePack" });
+            let (start, name) = (
+                body.len() - rest.len(),
+                if is_cbor { "CBOR" } else { "MessagePack" },
+            );
             let value = match is_cbor {
                 true => ciborium::de::from_reader_with_recursion_limit(&mut rest, DEPTH)
                     .ok()
@@ -51,7 +65,11 @@ impl Decoder for Binary {
             })?);
         }
         // Several values in a row are a stream.
-        Ok(Rendering::Json(if values.len() == 1 { values.remove(0) } else { list(values) }))
+        Ok(Rendering::Json(if values.len() == 1 {
+            values.remove(0)
+        } else {
+            list(values)
+        }))
     }
 }
 
@@ -60,18 +78,23 @@ impl Decoder for Binary {
 fn msgpack(value: &rmpv::Value) -> String {
     use rmpv::Value;
     match value {
-        Value::Nil | Value::Boolean(_) | Value::Integer(_) => value.to_string().replace("nil", "null"),
+        Value::Nil | Value::Boolean(_) | Value::Integer(_) => {
+            value.to_string().replace("nil", "null")
+        }
         Value::F32(number) => float(number.to_string().parse().unwrap_or_default()),
         Value::F64(number) => float(*number),
-        Value::String(text) => {
-            text.as_str().map_or_else(|| bytes(text.as_bytes()), |own| json!(own).to_string())
-        }
+        Value::String(text) => text
+            .as_str()
+            .map_or_else(|| bytes(text.as_bytes()), |own| json!(own).to_string()),
         Value::Binary(own) => bytes(own),
         Value::Array(items) => list(items.iter().map(msgpack)),
-        Value::Map(pairs) => map(pairs.iter().map(|(key, value)| (msgpack(key), msgpack(value)))),
-        Value::Ext(kind, own) => {
-            marked(&format!("ext{kind}"), &json!(BASE64_STANDARD.encode(own)).to_string())
-        }
+        Value::Map(pairs) => map(pairs
+            .iter()
+            .map(|(key, value)| (msgpack(key), msgpack(value)))),
+        Value::Ext(kind, own) => marked(
+            &format!("ext{kind}"),
+            &json!(BASE64_STANDARD.encode(own)).to_string(),
+        ),
     }
 }
 
@@ -91,7 +114,11 @@ fn cbor(value: &ciborium::Value) -> String {
 }
 
 fn float(number: f64) -> String {
-    if number.is_finite() { json!(number).to_string() } else { marked("float", &format!("\"{number}\"")) }
+    if number.is_finite() {
+        json!(number).to_string()
+    } else {
+        marked("float", &format!("\"{number}\""))
+    }
 }
 
 fn bytes(bytes: &[u8]) -> String {
@@ -109,7 +136,11 @@ fn list(items: impl IntoIterator<Item = String>) -> String {
 /// A key that is no string is spelled as one.
 fn map(pairs: impl Iterator<Item = (String, String)>) -> String {
     let members = pairs.map(|(key, value)| {
-        if key.starts_with('"') { format!("{key}:{value}") } else { format!("{}:{value}", json!(key)) }
+        if key.starts_with('"') {
+            format!("{key}:{value}")
+        } else {
+            format!("{}:{value}", json!(key))
+        }
     });
     format!("{{{}}}", Vec::from_iter(members).join(","))
 }
@@ -134,7 +165,10 @@ mod tests {
             r#"{"b":null,"1":{"$base64":"/w=="},"a":18446744073709551615}"#
         );
         assert_eq!(
-            decoded("application/cbor", b"\xa2\x61b\xc1\x01\x61a\x82\xf9\x7e\x00\x20"),
+            decoded(
+                "application/cbor",
+                b"\xa2\x61b\xc1\x01\x61a\x82\xf9\x7e\x00\x20"
+            ),
             r#"{"b":{"$tag1":1},"a":[{"$float":"NaN"},-1]}"#
         );
         assert_eq!(decoded("application/x-msgpack", b"\x01\xc3"), "[1,true]");
@@ -143,7 +177,8 @@ mod tests {
     #[test]
     fn an_undeclared_map_is_guessed_and_a_fault_has_its_place() {
         assert_eq!(
-            [&b"\x81\xa1a\x01"[..], b"\xa1\x61a\x01"].map(|own| (Binary::fits("", own), decoded("", own))),
+            [&b"\x81\xa1a\x01"[..], b"\xa1\x61a\x01"]
+                .map(|own| (Binary::fits("", own), decoded("", own))),
             [(); 2].map(|()| (Fit::Guess, r#"{"a":1}"#.to_owned()))
         );
         assert_eq!(Binary::fits("", b"{}"), Fit::No);

@@ -66,12 +66,18 @@ const FIGURES: [(Figure, &[&str]); 14] = [
     (Figure::Pages, &["page", "count"]),
     (Figure::PagesOrOne, &["last total count", "page pages"]),
     (Figure::Limit, &["limit per perpage size take max"]),
-    (Figure::Total, &["total count totalcount items found hits matched"]),
+    (
+        Figure::Total,
+        &["total count totalcount items found hits matched"],
+    ),
     (Figure::Page, &["page number current"]),
     (Figure::Offset, &["offset skip start"]),
     (Figure::From, &["from"]),
     (Figure::To, &["to end"]),
-    (Figure::Listed, &["count size length returned number results"]),
+    (
+        Figure::Listed,
+        &["count size length returned number results"],
+    ),
 ];
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -113,11 +119,13 @@ impl When {
 impl Figure {
     fn of(self, paging: &Paging<'_>) -> Option<usize> {
         let page = paging.page;
-        let numbering = paging
-            .dialect
-            .roles
-            .values()
-            .find_map(|own| if let Role::Page { first } = own { Some(*first) } else { None });
+        let numbering = paging.dialect.roles.values().find_map(|own| {
+            if let Role::Page { first } = own {
+                Some(*first)
+            } else {
+                None
+            }
+        });
         let (number, end) = (
             page.index().saturating_add(numbering.unwrap_or(1) as usize),
             page.start.saturating_add(page.listed().len()),
@@ -146,18 +154,38 @@ impl Fill {
             Self::Fixed(value) => value.clone(),
             Self::Figure(figure, true) => figure.of(paging)?.to_string().into(),
             Self::Figure(figure, false) => (figure.of(paging)? as i64).into(),
-            Self::Link(relation, base, cut, style) => {
-                format!("{base}{}{}", ask.path.get(*cut..)?, style.query(*relation, paging)?).into()
-            }
+            Self::Link(relation, base, cut, style) => format!(
+                "{base}{}{}",
+                ask.path.get(*cut..)?,
+                style.query(*relation, paging)?
+            )
+            .into(),
             Self::Path(base, cut) => format!("{base}{}", ask.path.get(*cut..)?).into(),
             Self::Range(unit, has_total) => {
-                let last = page.listed().len().checked_sub(1).map(|last| page.start + last);
+                let last = page
+                    .listed()
+                    .len()
+                    .checked_sub(1)
+                    .map(|last| page.start + last);
                 let span = last.map_or("*".into(), |last| format!("{}-{last}", page.start));
-                format!("{unit}{span}/{}", if *has_total { page.total().to_string() } else { "*".into() })
-                    .into()
+                format!(
+                    "{unit}{span}/{}",
+                    if *has_total {
+                        page.total().to_string()
+                    } else {
+                        "*".into()
+                    }
+                )
+                .into()
             }
             Self::LastIdentity => Json::Text(paging.last?.clone()),
-            Self::Asked(name) => Json::Text(ask.query.iter().find(|pair| pair.name == *name)?.value.clone()),
+            Self::Asked(name) => Json::Text(
+                ask.query
+                    .iter()
+                    .find(|pair| pair.name == *name)?
+                    .value
+                    .clone(),
+            ),
             Self::Segment(at) => Json::Text(ask.segments.get(*at)?.clone()),
             Self::Unknown => return None,
         })
@@ -170,16 +198,24 @@ impl Fill {
         paging: &Paging<'_>,
         styles: &[Style],
     ) -> Vec<Self> {
-        let is_hinted =
-            |hints: &[&str]| hints.iter().all(|hint| words.iter().any(|word| is_among(word, hint)));
-        let (hinted, others): (Vec<_>, Vec<_>) =
-            FIGURES.into_iter().filter(|_| count(value).is_some()).partition(|(_, own)| is_hinted(own));
+        let is_hinted = |hints: &[&str]| {
+            hints
+                .iter()
+                .all(|hint| words.iter().any(|word| is_among(word, hint)))
+        };
+        let (hinted, others): (Vec<_>, Vec<_>) = FIGURES
+            .into_iter()
+            .filter(|_| count(value).is_some())
+            .partition(|(_, own)| is_hinted(own));
         let figure = |(figure, _)| Self::Figure(figure, value.str().is_some());
         let mut fills: Vec<_> = hinted.into_iter().map(figure).collect();
         let (text, ask) = (value.str().unwrap_or_default(), paging.ask);
         let target = text.split('?').next().unwrap_or_default();
-        let cuts =
-            ask.path.match_indices('/').flat_map(|(at, _)| [at, at + 1]).filter(|&cut| cut < ask.path.len());
+        let cuts = ask
+            .path
+            .match_indices('/')
+            .flat_map(|(at, _)| [at, at + 1])
+            .filter(|&cut| cut < ask.path.len());
         let mut bases = cuts.filter_map(|cut| Some((target.strip_suffix(&ask.path[cut..])?, cut)));
         if let Some((base, cut)) = bases
             .next()
@@ -187,16 +223,25 @@ impl Fill {
             .or(text.starts_with('?').then_some(("", ask.path.len())))
         {
             let links = Relation::named(words).into_iter().flat_map(|relation| {
-                styles.iter().map(move |&style| Self::Link(relation, base.into(), cut, style))
+                styles
+                    .iter()
+                    .map(move |&style| Self::Link(relation, base.into(), cut, style))
             });
             fills.extend(links.chain([Self::Path(base.into(), cut)]));
         }
         if words.contains("range") {
-            let unit: Name = text[..text.find(|c: char| c.is_ascii_digit() || c == '*').unwrap_or(0)].into();
+            let unit: Name = text[..text
+                .find(|c: char| c.is_ascii_digit() || c == '*')
+                .unwrap_or(0)]
+                .into();
             fills.extend([true, false].map(|has_total| Self::Range(unit.clone(), has_total)));
         }
         fills.extend(is_hinted(&["cursor after next last marker"]).then_some(Self::LastIdentity));
-        fills.extend((0..ask.segments.len()).map(Self::Segment).chain([Self::Fixed(value.clone())]));
+        fills.extend(
+            (0..ask.segments.len())
+                .map(Self::Segment)
+                .chain([Self::Fixed(value.clone())]),
+        );
         fills.extend(ask.query.iter().map(|pair| Self::Asked(pair.name.clone())));
         fills.extend(others.into_iter().map(figure));
         fills

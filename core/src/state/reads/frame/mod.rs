@@ -65,7 +65,9 @@ impl Spot {
     fn words(&self) -> Set<String> {
         match self {
             // The last step says the most, unless it only says that this is a link.
-            Self::Body(path) if path.0.len() > 1 && !is_among(path.last(), "href url") => words(path.last()),
+            Self::Body(path) if path.0.len() > 1 && !is_among(path.last(), "href url") => {
+                words(path.last())
+            }
             Self::Body(path) => words(&path.dotted()),
             Self::Header(name) | Self::Link(name) => words(name),
             Self::Status => Vec::new(),
@@ -76,10 +78,20 @@ impl Spot {
 }
 
 fn spots(reply: &Reply, pointer: &Path) -> Map<Spot, Json> {
-    let body = reply.body.json().map(|body| beside(body, pointer, 4)).unwrap_or_default();
-    let headers = reply.headers.iter().filter(|(name, _)| !["link", "content-location"].contains(&&**name));
-    let body = body.into_iter().map(|(path, value)| (Spot::Body(path), value.clone()));
-    let links = header_links(reply).map(|(relation, url)| (Spot::Link(relation.into()), url.into()));
+    let body = reply
+        .body
+        .json()
+        .map(|body| beside(body, pointer, 4))
+        .unwrap_or_default();
+    let headers = reply
+        .headers
+        .iter()
+        .filter(|(name, _)| !["link", "content-location"].contains(&&**name));
+    let body = body
+        .into_iter()
+        .map(|(path, value)| (Spot::Body(path), value.clone()));
+    let links =
+        header_links(reply).map(|(relation, url)| (Spot::Link(relation.into()), url.into()));
     body.chain(headers.map(|(name, value)| (Spot::Header(name.clone()), Json::Text(value.clone()))))
         .chain(links)
         .chain([(Spot::Status, i64::from(reply.status).into())])
@@ -88,12 +100,18 @@ fn spots(reply: &Reply, pointer: &Path) -> Map<Spot, Json> {
 
 /// How many matches an answer says that there are.
 pub fn stated_total(reply: &Reply, pointer: &Path) -> Option<usize> {
-    let totals = spots(reply, pointer).into_iter().filter_map(|(spot, value)| match &spot {
-        Spot::Header(name) if name.ends_with("range") => value.str()?.rsplit_once('/')?.1.parse().ok(),
-        Spot::Header(name) => count(&value).filter(|_| counts_items(name)),
-        Spot::Body(path) => count(&value).filter(|_| counts_items(path.last()) && !counts_page(path.last())),
-        Spot::Link(_) | Spot::Status => None,
-    });
+    let totals = spots(reply, pointer)
+        .into_iter()
+        .filter_map(|(spot, value)| match &spot {
+            Spot::Header(name) if name.ends_with("range") => {
+                value.str()?.rsplit_once('/')?.1.parse().ok()
+            }
+            Spot::Header(name) => count(&value).filter(|_| counts_items(name)),
+            Spot::Body(path) => {
+                count(&value).filter(|_| counts_items(path.last()) && !counts_page(path.last()))
+            }
+            Spot::Link(_) | Spot::Status => None,
+        });
     totals.max()
 }
 
@@ -109,7 +127,10 @@ impl Frame {
         of(&Vec::from_iter(lines)).or_else(|| {
             let mut groups = Map::<BTreeSet<&Name>, Vec<_>>::default();
             lines.iter().for_each(|line| {
-                groups.entry(line.0.ask.query.iter().map(|pair| &pair.name).collect()).or_default().push(line)
+                groups
+                    .entry(line.0.ask.query.iter().map(|pair| &pair.name).collect())
+                    .or_default()
+                    .push(line)
             });
             groups.sort_by_cached_key(|names, _| names.len());
             let (mut kept, mut frame, mut unframed) = (Vec::new(), None, Set::default());
@@ -120,7 +141,10 @@ impl Frame {
                 }
             }
             unframed.retain(|name| {
-                !kept.iter().flat_map(|(paging, _)| &paging.ask.query).any(|pair| pair.name == *name)
+                !kept
+                    .iter()
+                    .flat_map(|(paging, _)| &paging.ask.query)
+                    .any(|pair| pair.name == *name)
             });
             frame.map(|frame| Self { unframed, ..frame })
         })
@@ -132,17 +156,28 @@ impl Frame {
         minted: &Set<Name>,
         styles: &[Style],
     ) -> Option<Self> {
-        let values: Vec<_> = lines.iter().map(|(_, reply)| spots(reply, pointer)).collect();
+        let values: Vec<_> = lines
+            .iter()
+            .map(|(_, reply)| spots(reply, pointer))
+            .collect();
         let mut slots = Vec::<Slot>::new();
         let mut all: Set<_> = values.iter().flat_map(Map::keys).collect();
         all.sort_by_key(|spot| !matches!(spot, Spot::Link(name) if &**name == "first"));
-        for spot in
-            all.into_iter().filter(|spot| !matches!(spot, Spot::Body(path) if minted.contains(&path.0[0])))
+        for spot in all
+            .into_iter()
+            .filter(|spot| !matches!(spot, Spot::Body(path) if minted.contains(&path.0[0])))
         {
-            let cases: Vec<_> =
-                lines.iter().zip(&values).map(|((paging, _), own)| (paging, own.get(spot))).collect();
+            let cases: Vec<_> = lines
+                .iter()
+                .zip(&values)
+                .map(|((paging, _), own)| (paging, own.get(spot)))
+                .collect();
             let mut words = spot.words();
-            let is_filtered = |own: &Spot| own.words().iter().any(|word| is_among(word, "filter filtered"));
+            let is_filtered = |own: &Spot| {
+                own.words()
+                    .iter()
+                    .any(|word| is_among(word, "filter filtered"))
+            };
             if words.contains("total")
                 && !is_filtered(spot)
                 && values.iter().flat_map(Map::keys).any(is_filtered)
@@ -151,7 +186,8 @@ impl Frame {
             }
             // An application that has no link to the first page on that page has none to the last on the last.
             let mirrors = slots.iter().any(|own| {
-                matches!(own.fill, Fill::Link(Relation::First, ..)) && own.when[1] == When::HasPrevious
+                matches!(own.fill, Fill::Link(Relation::First, ..))
+                    && own.when[1] == When::HasPrevious
             });
             let likeliest = match () {
                 () if words.iter().any(|word| is_among(word, "next more"))
@@ -168,23 +204,40 @@ impl Frame {
             slots.push(Slot::learn(spot, &words, &cases, likeliest, styles)?);
         }
         let is_steady = |slot: &Slot, hints: &str| {
-            matches!(slot.fill, Fill::Fixed(_)) && slot.at.words().iter().any(|own| is_among(own, hints))
+            matches!(slot.fill, Fill::Fixed(_))
+                && slot.at.words().iter().any(|own| is_among(own, hints))
         };
-        let unseen =
-            [(When::HasNext, "next more last cursor token"), (When::HasPrevious, "prev previous first")]
-                .into_iter()
-                .filter(|(when, hints)| {
-                    !lines.iter().any(|(paging, _)| when.holds(paging))
-                        && slots.iter().any(|slot| is_steady(slot, hints))
-                });
+        let unseen = [
+            (When::HasNext, "next more last cursor token"),
+            (When::HasPrevious, "prev previous first"),
+        ]
+        .into_iter()
+        .filter(|(when, hints)| {
+            !lines.iter().any(|(paging, _)| when.holds(paging))
+                && slots.iter().any(|slot| is_steady(slot, hints))
+        });
         let unseen = unseen.map(|(when, _)| when).collect();
-        Some(Self { base: lines.first()?.1.clone(), unseen, unframed: Set::default(), slots })
+        Some(Self {
+            base: lines.first()?.1.clone(),
+            unseen,
+            unframed: Set::default(),
+            slots,
+        })
     }
 
-    pub fn around(&self, items: Json, pointer: &Path, paging: &Paging<'_>) -> Result<Reply, Refusal> {
+    pub fn around(
+        &self,
+        items: Json,
+        pointer: &Path,
+        paging: &Paging<'_>,
+    ) -> Result<Reply, Refusal> {
         let unseen = || Refusal::unseen("how the application describes such a page");
         if self.unseen.iter().any(|when| when.holds(paging))
-            || paging.ask.query.iter().any(|pair| self.unframed.contains(&pair.name))
+            || paging
+                .ask
+                .query
+                .iter()
+                .any(|pair| self.unframed.contains(&pair.name))
         {
             return Err(unseen());
         }
@@ -194,10 +247,14 @@ impl Frame {
         for slot in &self.slots {
             let value = slot.value(paging).ok_or_else(unseen)?;
             match (&slot.at, value) {
-                (Spot::Status, Some(own)) => status = own.integer().map_or(status, |own| own as u16),
+                (Spot::Status, Some(own)) => {
+                    status = own.integer().map_or(status, |own| own as u16)
+                }
                 (Spot::Body(path), None) => body = path.pruned(&body),
                 (Spot::Body(path), value) => filled.push((path, value)),
-                (Spot::Header(name), Some(Json::Text(value))) => headers.push((name.clone(), value)),
+                (Spot::Header(name), Some(Json::Text(value))) => {
+                    headers.push((name.clone(), value))
+                }
                 (Spot::Link(relation), Some(Json::Text(url))) => {
                     links.push(format!("<{url}>; rel=\"{relation}\""))
                 }
@@ -205,9 +262,16 @@ impl Frame {
             }
         }
         // After the removals, since one page may have an object where another has null.
-        body = filled.into_iter().fold(body, |body, (path, value)| path.put(&body, value));
+        body = filled
+            .into_iter()
+            .fold(body, |body, (path, value)| path.put(&body, value));
         headers.extend((!links.is_empty()).then(|| ("link".into(), links.join(", ").into())));
-        Ok(Reply { status, headers, body: Body::Json(body), ..self.base.clone() })
+        Ok(Reply {
+            status,
+            headers,
+            body: Body::Json(body),
+            ..self.base.clone()
+        })
     }
 
     /// Whether it gives a recording's body and headers.
@@ -232,11 +296,17 @@ impl Slot {
         likeliest: When,
         styles: &[Style],
     ) -> Option<Self> {
-        let conditions =
-            [likeliest, When::Always, When::HasNext, When::HasPrevious, When::Several, When::HasItems];
-        let whens = conditions
-            .into_iter()
-            .flat_map(|own| [When::Always, When::Paged, When::Numbered].map(|gate| [gate, own.clone()]));
+        let conditions = [
+            likeliest,
+            When::Always,
+            When::HasNext,
+            When::HasPrevious,
+            When::Several,
+            When::HasItems,
+        ];
+        let whens = conditions.into_iter().flat_map(|own| {
+            [When::Always, When::Paged, When::Numbered].map(|gate| [gate, own.clone()])
+        });
         let asked = cases
             .iter()
             .find(|(_, value)| value.is_some())
@@ -244,11 +314,13 @@ impl Slot {
             .flat_map(|(paging, _)| &paging.ask.query);
         let whens = whens.chain(asked.map(|pair| [When::Asked(pair.name.clone()), When::Always]));
         let slot = |when: [When; 2], is_known: bool| {
-            let (inside, outside): (Vec<_>, Vec<_>) =
-                cases.iter().partition(|(paging, _)| when.iter().all(|own| own.holds(paging)));
+            let (inside, outside): (Vec<_>, Vec<_>) = cases
+                .iter()
+                .partition(|(paging, _)| when.iter().all(|own| own.holds(paging)));
             let otherwise = outside.first().and_then(|&&(_, value)| value);
-            let &&(paging, value) =
-                inside.first().filter(|_| outside.iter().all(|(_, value)| *value == otherwise))?;
+            let &&(paging, value) = inside
+                .first()
+                .filter(|_| outside.iter().all(|(_, value)| *value == otherwise))?;
             let value = value?;
             let fits = |fill: &Fill, read: fn(&Json) -> Json| {
                 inside.iter().all(|(paging, value)| {
@@ -273,8 +345,16 @@ impl Slot {
                 None
             };
             let is_guess = outside.is_empty() && matches!(spot, Spot::Body(_)) && when != ALWAYS;
-            let otherwise = otherwise.cloned().or(opposite).or(is_guess.then_some(Json::Null));
-            Some(Self { at: spot.clone(), when, fill, otherwise })
+            let otherwise = otherwise
+                .cloned()
+                .or(opposite)
+                .or(is_guess.then_some(Json::Null));
+            Some(Self {
+                at: spot.clone(),
+                when,
+                fill,
+                otherwise,
+            })
         };
         // A header that cannot be made is left out, as a client can do without it.
         let dropped = || {
@@ -292,7 +372,10 @@ impl Slot {
     }
 
     fn is_dropped(&self) -> bool {
-        matches!((&self.at, &self.fill), (Spot::Header(_), Fill::Fixed(Json::Null)))
+        matches!(
+            (&self.at, &self.fill),
+            (Spot::Header(_), Fill::Fixed(Json::Null))
+        )
     }
 
     /// The outer `None` is for a value that cannot be made, and the inner for one that is absent.

@@ -74,9 +74,13 @@ impl List {
         let (line, dialect) = (self.lines.get(&ask.line), &self.query.dialect);
         let is_extended = self.look.rules == Rules::Extended;
         let (demand, page) = match line.map(|line| &line.members) {
-            Some(Members::All) => {
-                (Demand::default(), Page { matches: (0..rows.keys.len()).collect(), ..Page::default() })
-            }
+            Some(Members::All) => (
+                Demand::default(),
+                Page {
+                    matches: (0..rows.keys.len()).collect(),
+                    ..Page::default()
+                },
+            ),
             Some(Members::Recorded(_))
                 if is_extended && (store.is_complete || store.written.contains(&collection)) =>
             {
@@ -90,17 +94,24 @@ impl List {
                 (
                     Demand::default(),
                     Page {
-                        matches: keys.iter().filter_map(|key| indexes.get(key).copied()).collect(),
+                        matches: keys
+                            .iter()
+                            .filter_map(|key| indexes.get(key).copied())
+                            .collect(),
                         ..Page::default()
                     },
                 )
             }
             _ => self.queried(ask, &rows, store)?,
         };
-        let place = |&at: &usize| Place { collection: collection.clone(), key: rows.keys[at].clone() };
+        let place = |&at: &usize| Place {
+            collection: collection.clone(),
+            key: rows.keys[at].clone(),
+        };
         if store.unsettled.contains(&collection)
             || store.unlistable.contains(&collection)
-            || (!store.unsettled.is_empty() && page.matches.iter().any(|at| store.is_unsettled(&place(at))))
+            || (!store.unsettled.is_empty()
+                && page.matches.iter().any(|at| store.is_unsettled(&place(at))))
         {
             return Err(Refusal::unsettled());
         }
@@ -111,7 +122,14 @@ impl List {
             .map(|entity| self.look.render(entity).map(|own| demand.selected(own)));
         let items: Vec<_> = items.collect::<Result<_, _>>()?;
         let reply = match (line, &self.frame) {
-            (Some(Line { members: Members::Queried(_), .. }) | None, Some(frame)) => {
+            (
+                Some(Line {
+                    members: Members::Queried(_),
+                    ..
+                })
+                | None,
+                Some(frame),
+            ) => {
                 let paging = Paging {
                     ask,
                     dialect,
@@ -130,32 +148,57 @@ impl List {
                 )
             }
         };
-        let is_recorded = matches!(line, Some(Line { members: Members::Recorded(_), .. }));
+        let is_recorded = matches!(
+            line,
+            Some(Line {
+                members: Members::Recorded(_),
+                ..
+            })
+        );
         let is_whole = !is_recorded
             && demand.tests.is_empty()
             && places.len() == page.total()
             && self.look.address.keys.is_empty();
-        Ok(Shown { reply, places, whole: is_whole.then_some(collection) })
+        Ok(Shown {
+            reply,
+            places,
+            whole: is_whole.then_some(collection),
+        })
     }
 
-    fn queried(&self, ask: &Ask, rows: &Rows<'_>, store: &Store) -> Result<(Demand, Page), Refusal> {
+    fn queried(
+        &self,
+        ask: &Ask,
+        rows: &Rows<'_>,
+        store: &Store,
+    ) -> Result<(Demand, Page), Refusal> {
         let dialect = &self.query.dialect;
         let demand = dialect.demand(ask)?;
-        if self.odd.contains(&ask.line) || (self.look.projection.matches(ask) && demand.selection.is_none()) {
-            return Err(Refusal::unseen("how this query changes the form of each entity"));
+        if self.odd.contains(&ask.line)
+            || (self.look.projection.matches(ask) && demand.selection.is_none())
+        {
+            return Err(Refusal::unseen(
+                "how this query changes the form of each entity",
+            ));
         }
-        let mut page =
-            dialect.select(&demand, rows).ok_or_else(|| Refusal::unseen("how this query pages or sorts"))?;
+        let mut page = dialect
+            .select(&demand, rows)
+            .ok_or_else(|| Refusal::unseen("how this query pages or sorts"))?;
         if self.look.rules == Rules::Standard {
             return Ok((demand, page));
         }
         dialect.check_search(ask, &demand, rows)?;
-        if let Some(field) =
-            rows.fields.first().and_then(|row| demand.tests.iter().find_map(|test| test.misfit(row)))
+        if let Some(field) = rows
+            .fields
+            .first()
+            .and_then(|row| demand.tests.iter().find_map(|test| test.misfit(row)))
         {
             return Err(Refusal::new(
                 "unknown-query",
-                format!("`{}` is compared with something that is no number", field.dotted()),
+                format!(
+                    "`{}` is compared with something that is no number",
+                    field.dotted()
+                ),
             ));
         }
         if demand.page.is_some_and(|index| index > 0)
@@ -165,9 +208,16 @@ impl List {
             return Err(Refusal::unseen("the answer for a page past the last"));
         }
         let address = &self.look.address;
-        let scopes = [Some(address.scope(&ask.segments)), address.collection(&ask.segments)];
+        let scopes = [
+            Some(address.scope(&ask.segments)),
+            address.collection(&ask.segments),
+        ];
         let is_known = scopes.iter().flatten().any(|own| {
-            store.is_own(own) || self.known.get(own).is_some_and(|known| is_covered(known, &demand))
+            store.is_own(own)
+                || self
+                    .known
+                    .get(own)
+                    .is_some_and(|known| is_covered(known, &demand))
         });
         match self.lines.get(&ask.line).map(|line| &line.members) {
             _ if is_known => Ok((demand, page)),
@@ -189,27 +239,33 @@ impl List {
             .iter()
             .map(|path| (path, items.len()))
             .chain(self.query.totals.iter().map(|path| (path, total)));
-        let body =
-            counts.fold(base.body.json().cloned().unwrap_or_default(), |body, (path, count)| {
-                match path.get(&body) {
-                    Some(like) => path.put(&body, Some(like.alike(&count.to_string()))),
-                    None => body,
-                }
-            });
+        let body = counts.fold(
+            base.body.json().cloned().unwrap_or_default(),
+            |body, (path, count)| match path.get(&body) {
+                Some(like) => path.put(&body, Some(like.alike(&count.to_string()))),
+                None => body,
+            },
+        );
         let is_same = base
             .body
             .json()
             .and_then(|own| self.look.pointer.get(own)?.list())
             .is_some_and(|own| own.len() == items.len());
         Reply {
-            headers: if is_same { base.headers.clone() } else { Vec::new() },
+            headers: if is_same {
+                base.headers.clone()
+            } else {
+                Vec::new()
+            },
             ..base.with(self.look.pointer.put(&body, Some(items.into())))
         }
     }
 }
 
 fn is_covered(known: &[Vec<Test>], demand: &Demand) -> bool {
-    known.iter().any(|tests| tests.iter().all(|test| demand.tests.contains(test)))
+    known
+        .iter()
+        .any(|tests| tests.iter().all(|test| demand.tests.contains(test)))
 }
 
 /// The collection that a path names, and those of its entities that the path admits.
@@ -218,8 +274,9 @@ fn rows<'s>(look: &Look, ask: &Ask, store: &'s Store) -> Option<(Name, Rows<'s>)
         .address
         .collection(&ask.segments)
         .filter(|own| store.collections.contains_key(own) || store.is_own(own))?;
-    let admitted =
-        store.entities(&collection).filter(|(_, entity)| look.address.admits(&ask.segments, &entity.fields));
+    let admitted = store
+        .entities(&collection)
+        .filter(|(_, entity)| look.address.admits(&ask.segments, &entity.fields));
     let (keys, fields) = admitted.map(|(key, entity)| (key, &*entity.fields)).unzip();
     Some((collection, Rows { keys, fields }))
 }

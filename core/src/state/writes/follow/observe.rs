@@ -37,7 +37,11 @@ impl<'f> Follower<'f> {
             Some((
                 read,
                 tool,
-                shown.find(|own| self.types.all[kind].key(own).is_some_and(|key| is_wanted(&key, own)))?,
+                shown.find(|own| {
+                    self.types.all[kind]
+                        .key(own)
+                        .is_some_and(|key| is_wanted(&key, own))
+                })?,
             ))
         })
     }
@@ -51,24 +55,49 @@ impl<'f> Follower<'f> {
         sent: &Object,
     ) -> Option<&'f Rc<Object>> {
         let kind = target.kind()?;
-        let (own_type, shown) =
-            (&self.types.all[kind], || self.types.readers_of(kind).map(|(tool, _)| &self.shown[&tool]));
+        let (own_type, shown) = (&self.types.all[kind], || {
+            self.types
+                .readers_of(kind)
+                .map(|(tool, _)| &self.shown[&tool])
+        });
         let is_known = |name: &&Name| {
-            **name == own_type.id_field || sent.contains_key(*name) || shown().any(|own| own.contains(*name))
+            **name == own_type.id_field
+                || sent.contains_key(*name)
+                || shown().any(|own| own.contains(*name))
         };
         objects(call.answer()?).into_iter().find(|own| {
             let known = own.keys().filter(is_known).count();
             let is_like = known > 1 && (known * 3 >= own.len() || shown().all(Set::is_empty));
-            is_like && own_type.key(own).is_some_and(|own| key.is_none_or(|key| *key == own))
+            is_like
+                && own_type
+                    .key(own)
+                    .is_some_and(|own| key.is_none_or(|key| *key == own))
         })
     }
 
     pub(super) fn created(&self, at: usize, target: &Target, part: &Part) -> Option<Observation> {
-        let (call, store, rules) = (&self.timeline.calls[at], &self.followed.store, self.timeline.rules);
+        let (call, store, rules) = (
+            &self.timeline.calls[at],
+            &self.followed.store,
+            self.timeline.rules,
+        );
         let kind = &self.types.all[target.kind()?];
         let answered = self.answered(call, target, part.key.as_ref(), &part.sent);
-        let told = || objects(call.answer()?).into_iter().find_map(|own| kind.key(own));
-        let linked = || Some(call.reply.header("location")?.trim_end_matches('/').rsplit('/').next()?.into());
+        let told = || {
+            objects(call.answer()?)
+                .into_iter()
+                .find_map(|own| kind.key(own))
+        };
+        let linked = || {
+            Some(
+                call.reply
+                    .header("location")?
+                    .trim_end_matches('/')
+                    .rsplit('/')
+                    .next()?
+                    .into(),
+            )
+        };
         let key = part
             .key
             .clone()
@@ -79,10 +108,14 @@ impl<'f> Follower<'f> {
         let is_new = |own: &Name, fields: &Object| match &key {
             Some(key) => key == own,
             None => {
-                let mut shared =
-                    part.sent.iter().filter_map(|(name, value)| Some(fields.get(name)? == value));
+                let mut shared = part
+                    .sent
+                    .iter()
+                    .filter_map(|(name, value)| Some(fields.get(name)? == value));
                 shared.any(|is_equal| is_equal)
-                    && target.place(&call.ask, own, store).is_some_and(|place| store.get(&place).is_none())
+                    && target
+                        .place(&call.ask, own, store)
+                        .is_some_and(|place| store.get(&place).is_none())
             }
         };
         let (after, read) = match (answered, self.read_back(at, target, &is_new)) {
@@ -91,8 +124,8 @@ impl<'f> Follower<'f> {
                     Some(own) => own == value || Clock::agree(own, value, rules),
                     None => !self.shown[&tool].contains(name),
                 };
-                let lends =
-                    self.types.reader(tool).is_some_and(|own| own.is_item) && answered.iter().all(is_alike);
+                let lends = self.types.reader(tool).is_some_and(|own| own.is_item)
+                    && answered.iter().all(is_alike);
                 let after = if lends {
                     overlaid(answered, shown)
                 } else {
@@ -103,22 +136,38 @@ impl<'f> Follower<'f> {
             }
             (Some(answered), None) => (Rc::clone(answered), None),
             (None, read) => read.map(|(read, tool, shown)| {
-                (Rc::clone(shown), Some((read, self.types.reader(tool).is_some_and(|own| own.is_item))))
+                (
+                    Rc::clone(shown),
+                    Some((read, self.types.reader(tool).is_some_and(|own| own.is_item))),
+                )
             })?,
         };
         let place = target.place(&call.ask, &kind.key(&after)?, store)?;
-        Some(Observation { place, before: None, after: Some(after), answered: answered.cloned(), read })
+        Some(Observation {
+            place,
+            before: None,
+            after: Some(after),
+            answered: answered.cloned(),
+            read,
+        })
     }
 
     pub(super) fn changed(&self, at: usize, target: &Target, part: &Part) -> Option<Observation> {
         let (call, store) = (&self.timeline.calls[at], &self.followed.store);
         let place = target.place(&call.ask, part.key.as_ref()?, store)?;
-        let (held, answered) = (store.get(&place), self.answered(call, target, Some(&place.key), &part.sent));
+        let (held, answered) = (
+            store.get(&place),
+            self.answered(call, target, Some(&place.key), &part.sent),
+        );
         if target.effect == Effect::Delete {
             // A tombstone has the identity and little else.
             let is_entity = |own: &&Rc<Object>| {
                 held.is_none_or(|held| {
-                    own.keys().filter(|name| held.fields.contains_key(*name)).count() * 2 > held.fields.len()
+                    own.keys()
+                        .filter(|name| held.fields.contains_key(*name))
+                        .count()
+                        * 2
+                        > held.fields.len()
                 })
             };
             let answered = answered.filter(is_entity).cloned();
@@ -131,8 +180,9 @@ impl<'f> Follower<'f> {
             });
         }
         let read = self.read_back(at, target, &|key, _| *key == place.key);
-        let news =
-            read.map(|(_, tool, shown)| held.map_or_else(|| Rc::clone(shown), |own| own.news(tool, shown)));
+        let news = read.map(|(_, tool, shown)| {
+            held.map_or_else(|| Rc::clone(shown), |own| own.news(tool, shown))
+        });
         let seen = match (news.as_ref(), answered) {
             (Some(shown), Some(answered)) => {
                 let mut news = Object::clone(answered);
@@ -145,7 +195,9 @@ impl<'f> Follower<'f> {
             }
             (shown, answered) => Rc::clone(shown.or(answered)?),
         };
-        let mut before = held.map(|own| Object::clone(&own.fields)).unwrap_or_default();
+        let mut before = held
+            .map(|own| Object::clone(&own.fields))
+            .unwrap_or_default();
         let mut after = Rc::unwrap_or_clone(overlaid(&Rc::new(before.clone()), &seen));
         if let Some((_, tool, _)) =
             read.filter(|_| &*call.ask.method == "PUT" && self.timeline.rules == Rules::Extended)
@@ -158,9 +210,15 @@ impl<'f> Follower<'f> {
                 .readers_of(target.kind().unwrap_or_default())
                 .any(|(tool, _)| self.shown[&tool].contains(name))
         };
-        for (name, value) in seen.iter().filter(|(name, _)| !part.sent.contains_key(*name)) {
+        for (name, value) in seen
+            .iter()
+            .filter(|(name, _)| !part.sent.contains_key(*name))
+        {
             // One view may show more of an object than another.
-            match before.get_mut(name).filter(|_| self.timeline.rules == Rules::Extended) {
+            match before
+                .get_mut(name)
+                .filter(|_| self.timeline.rules == Rules::Extended)
+            {
                 Some(old) if is_part(old, value) => old.clone_from(value),
                 Some(old) if is_part(value, old) => after[name].clone_from(old),
                 _ => {}
@@ -171,7 +229,9 @@ impl<'f> Follower<'f> {
                 before.entry(name.clone()).or_insert_with(|| value.clone());
             }
         }
-        let read = read.filter(|_| answered.is_none()).map(|(read, ..)| (read, false));
+        let read = read
+            .filter(|_| answered.is_none())
+            .map(|(read, ..)| (read, false));
         Some(Observation {
             place,
             before: Some(before.into()),
@@ -186,17 +246,26 @@ impl<'f> Follower<'f> {
         let is_document = |own: &&Rc<Object>| {
             own.keys().filter(|name| before.contains_key(*name)).count() * 2 > before.len()
         };
-        let answered =
-            self.timeline.calls[at].answer().and_then(|answer| objects(answer).into_iter().find(is_document));
-        let mut reads = self.timeline.reads_after(at).filter(|(_, call)| call.ask.location() == &**path);
+        let answered = self.timeline.calls[at]
+            .answer()
+            .and_then(|answer| objects(answer).into_iter().find(is_document));
+        let mut reads = self
+            .timeline
+            .reads_after(at)
+            .filter(|(_, call)| call.ask.location() == &**path);
         let read = reads
             .find_map(|(read, call)| Some((read, call.object_at(&Path::default())?)))
             .filter(|_| answered.is_none());
         let mut seen = Object::clone(answered.or(read.map(|(_, shown)| shown))?);
         let sent = self.timeline.calls[at].ask.body.json();
-        seen.retain(|name, _| before.contains_key(name) || sent.is_some_and(|own| own.get(name).is_some()));
+        seen.retain(|name, _| {
+            before.contains_key(name) || sent.is_some_and(|own| own.get(name).is_some())
+        });
         Some(Observation {
-            place: Place { collection: path.clone(), key: Name::default() },
+            place: Place {
+                collection: path.clone(),
+                key: Name::default(),
+            },
             before: Some(Rc::clone(before)),
             after: Some(overlaid(before, &seen)),
             answered: answered.cloned(),
@@ -209,9 +278,18 @@ impl<'f> Follower<'f> {
 fn objects(answer: &Json) -> Vec<&Rc<Object>> {
     let (mut objects, mut level) = (Vec::new(), vec![answer]);
     for _ in 0..3 {
-        objects.extend(level.iter().flat_map(|own| own.each()).filter_map(Json::object));
-        level =
-            level.iter().flat_map(|own| own.each()).flat_map(Json::members).map(|(_, value)| value).collect();
+        objects.extend(
+            level
+                .iter()
+                .flat_map(|own| own.each())
+                .filter_map(Json::object),
+        );
+        level = level
+            .iter()
+            .flat_map(|own| own.each())
+            .flat_map(Json::members)
+            .map(|(_, value)| value)
+            .collect();
     }
     objects
 }

@@ -18,7 +18,10 @@ fn old<'s>(field: &Name, scene: &Scene<'s>) -> Result<&'s Json, Refusal> {
 
 fn is_named_for(field: &str, member: &str, value: &Json) -> bool {
     words(field).iter().any(|word| {
-        mentions(member, word) || value.str().is_some_and(|own| mentions(own, word) && !own.contains(' '))
+        mentions(member, word)
+            || value
+                .str()
+                .is_some_and(|own| mentions(own, word) && !own.contains(' '))
     })
 }
 
@@ -36,7 +39,10 @@ pub struct Constant {
 
 impl Unit for Constant {
     fn explain(sight: &Sight<'_>) -> Vec<Self> {
-        vec![Self { value: sight.value.clone(), member: None }]
+        vec![Self {
+            value: sight.value.clone(),
+            member: None,
+        }]
     }
 
     fn make(&self, _: &Name, _: &Scene<'_>) -> Made {
@@ -61,18 +67,33 @@ impl Unit for Shared {
             .filter(|_| scene.is_extended())
             .flat_map(|kind| scene.store.collections_of(kind));
         let columns: Vec<Vec<_>> = collections
-            .map(|(_, own)| own.entities.values().map(|own| own.fields.get(sight.field)).collect())
+            .map(|(_, own)| {
+                own.entities
+                    .values()
+                    .map(|own| own.fields.get(sight.field))
+                    .collect()
+            })
             .collect();
         let is_shared = !sight.value.is_blank()
-            && columns.iter().all(|column| column.iter().all(|own| *own == column[0]))
+            && columns
+                .iter()
+                .all(|column| column.iter().all(|own| *own == column[0]))
             && columns.iter().any(|column| column.len() > 1)
-            && columns.iter().flatten().any(|own| *own != Some(sight.value));
+            && columns
+                .iter()
+                .flatten()
+                .any(|own| *own != Some(sight.value));
         Vec::from_iter(is_shared.then_some(Self {}))
     }
 
     fn make(&self, field: &Name, scene: &Scene<'_>) -> Made {
-        let value = scene.store.entities(scene.collection).find_map(|(_, own)| own.fields.get(field));
-        value.cloned().ok_or_else(|| Refusal::unseen(&format!("the `{field}` of this collection")))
+        let value = scene
+            .store
+            .entities(scene.collection)
+            .find_map(|(_, own)| own.fields.get(field));
+        value
+            .cloned()
+            .ok_or_else(|| Refusal::unseen(&format!("the `{field}` of this collection")))
     }
 }
 
@@ -83,20 +104,25 @@ pub struct Increment {
 
 impl Unit for Increment {
     fn explain(sight: &Sight<'_>) -> Vec<Self> {
-        let by = sight.old().and_then(|old| sight.value.integer()?.checked_sub(old.integer()?));
+        let by = sight
+            .old()
+            .and_then(|old| sight.value.integer()?.checked_sub(old.integer()?));
         // A version is often sent back, to say which one was edited.
         let is_own = is_unsent(sight)
             || (sight.scene.is_extended() && sight.scene.sent.get(sight.field) == sight.old());
         Vec::from_iter(
-            by.filter(|&by| is_own && (by == 1 || (by == -1 && sight.scene.is_action))).map(|by| Self { by }),
+            by.filter(|&by| is_own && (by == 1 || (by == -1 && sight.scene.is_action)))
+                .map(|by| Self { by }),
         )
     }
 
     fn make(&self, field: &Name, scene: &Scene<'_>) -> Made {
-        let count = old(field, scene)?.integer().and_then(|old| old.checked_add(self.by));
-        count
-            .map(Json::from)
-            .ok_or_else(|| Refusal::unseen(&format!("what becomes of a `{field}` that is no integer")))
+        let count = old(field, scene)?
+            .integer()
+            .and_then(|old| old.checked_add(self.by));
+        count.map(Json::from).ok_or_else(|| {
+            Refusal::unseen(&format!("what becomes of a `{field}` that is no integer"))
+        })
     }
 }
 
@@ -113,11 +139,14 @@ impl Unit for Stamp {
             .iter()
             .rev()
             .find(|own| !is_among(own, "id name"))
-            .is_some_and(|own| is_among(own, "by user username author editor actor modifier updater"));
+            .is_some_and(|own| {
+                is_among(own, "by user username author editor actor modifier updater")
+            });
         let is_actor = names_person && !mentions(sight.field, "sort order group");
         Vec::from_iter(
-            (is_actor && is_unsent(sight) && !sight.value.is_blank())
-                .then(|| Self { value: sight.value.clone() }),
+            (is_actor && is_unsent(sight) && !sight.value.is_blank()).then(|| Self {
+                value: sight.value.clone(),
+            }),
         )
     }
 
@@ -135,11 +164,15 @@ pub struct Set {
 impl Unit for Set {
     fn explain(sight: &Sight<'_>) -> Vec<Self> {
         let Sight { scene, value, .. } = sight;
-        let toggles =
-            scene.is_extended() && scene.segments.last().is_some_and(|last| mentions(last, "toggle"));
+        let toggles = scene.is_extended()
+            && scene
+                .segments
+                .last()
+                .is_some_and(|last| mentions(last, "toggle"));
         Vec::from_iter(
-            (scene.is_action && is_unsent(sight) && value.is_scalar() && !toggles)
-                .then(|| Self { value: Json::clone(value) }),
+            (scene.is_action && is_unsent(sight) && value.is_scalar() && !toggles).then(|| Self {
+                value: Json::clone(value),
+            }),
         )
     }
 
@@ -155,13 +188,17 @@ pub struct Toggle {}
 impl Unit for Toggle {
     fn explain(sight: &Sight<'_>) -> Vec<Self> {
         Vec::from_iter(
-            (sight.scene.is_extended() && sight.scene.is_action && is_unsent(sight)).then_some(Self {}),
+            (sight.scene.is_extended() && sight.scene.is_action && is_unsent(sight))
+                .then_some(Self {}),
         )
     }
 
     fn make(&self, field: &Name, scene: &Scene<'_>) -> Made {
-        let flag =
-            if let Json::Bool(is_true) = old(field, scene)? { Some(Json::Bool(!is_true)) } else { None };
+        let flag = if let Json::Bool(is_true) = old(field, scene)? {
+            Some(Json::Bool(!is_true))
+        } else {
+            None
+        };
         flag.ok_or_else(|| Refusal::unseen(&format!("what becomes of a `{field}` that is no flag")))
     }
 }
@@ -177,14 +214,26 @@ pub struct Derived {
 impl Derived {
     /// From the value that each value of the member led to.
     pub fn table<'v>(member: &Name, pairs: impl Iterator<Item = (&'v Json, &'v Json)>) -> Self {
-        let cases =
-            pairs.map(|(sent, value)| (sent.clone(), Constant { value: value.clone(), member: None }.into()));
-        Self { member: member.clone(), cases: cases.collect() }
+        let cases = pairs.map(|(sent, value)| {
+            (
+                sent.clone(),
+                Constant {
+                    value: value.clone(),
+                    member: None,
+                }
+                .into(),
+            )
+        });
+        Self {
+            member: member.clone(),
+            cases: cases.collect(),
+        }
     }
 
     /// A field that was null and is named for the choice, as `closed_at` is, does not change with every write.
     pub fn by_name(sight: &Sight<'_>) -> Vec<Rule> {
-        let is_named = |own: &Self| is_named_for(sight.field, &own.member, &sight.scene.sent[&own.member]);
+        let is_named =
+            |own: &Self| is_named_for(sight.field, &own.member, &sight.scene.sent[&own.member]);
         let derived = Self::explain(sight)
             .into_iter()
             .filter(|_| sight.scene.is_extended() && sight.old() == Some(&Json::Null));
@@ -206,9 +255,16 @@ impl Derived {
     /// The values of a choice that all held entities pair with one value of the field, as an open issue has no closing time.
     fn held_cases(member: &Name, sight: &Sight<'_>) -> Vec<(Json, Rule)> {
         let mut groups = Map::<_, (&Json, Vec<_>)>::default();
-        for (choice, value) in sight.scene.held().filter_map(|own| own.get(member).zip(own.get(sight.field)))
+        for (choice, value) in sight
+            .scene
+            .held()
+            .filter_map(|own| own.get(member).zip(own.get(sight.field)))
         {
-            groups.entry(choice.spelled()).or_insert((choice, Vec::new())).1.push(value);
+            groups
+                .entry(choice.spelled())
+                .or_insert((choice, Vec::new()))
+                .1
+                .push(value);
         }
         let is_choice = groups.len() <= MOST_CASES;
         let steady = groups.into_values().filter(|(_, values)| {
@@ -216,7 +272,14 @@ impl Derived {
         });
         steady
             .map(|(choice, values)| {
-                (choice.clone(), Constant { value: values[0].clone(), member: None }.into())
+                (
+                    choice.clone(),
+                    Constant {
+                        value: values[0].clone(),
+                        member: None,
+                    }
+                    .into(),
+                )
             })
             .collect()
     }
@@ -227,23 +290,35 @@ impl Derived {
         if scene.before.and_then(|before| before.get(&self.member)) == sent {
             return Ok(None);
         }
-        let case = self.cases.iter().find(|(value, _)| Some(value) == sent).map(|(_, rule)| Some(rule));
-        case.ok_or_else(|| Refusal::member(&self.member, "has a value whose effect no recording shows"))
+        let case = self
+            .cases
+            .iter()
+            .find(|(value, _)| Some(value) == sent)
+            .map(|(_, rule)| Some(rule));
+        case.ok_or_else(|| {
+            Refusal::member(&self.member, "has a value whose effect no recording shows")
+        })
     }
 }
 
 impl Unit for Derived {
     fn explain(sight: &Sight<'_>) -> Vec<Self> {
         let scene = &sight.scene;
-        let mut members: Vec<_> =
-            scene.sent.iter().filter(|(member, _)| !scene.fields.contains_key(*member)).collect();
+        let mut members: Vec<_> = scene
+            .sent
+            .iter()
+            .filter(|(member, _)| !scene.fields.contains_key(*member))
+            .collect();
         if scene.is_extended() {
             members.extend(scene.sent.iter().filter(|&(member, value)| {
                 scene.fields.contains_key(member)
                     && scene.before.and_then(|own| own.get(member)) != Some(value)
             }));
             members.sort_by_key(|&(member, value)| {
-                (value != sight.value, !is_named_for(sight.field, member, value))
+                (
+                    value != sight.value,
+                    !is_named_for(sight.field, member, value),
+                )
             });
         }
         if !is_unsent(sight) || (members.len() > 1 && !scene.is_extended()) {
@@ -255,10 +330,15 @@ impl Unit for Derived {
             let own = Self {
                 member: member.clone(),
                 cases: Vec::from_iter(
-                    rule.clone().filter(|_| value != sight.value).map(|rule| (value.clone(), rule)),
+                    rule.clone()
+                        .filter(|_| value != sight.value)
+                        .map(|rule| (value.clone(), rule)),
                 ),
             };
-            own.widened(&Self { member: member.clone(), cases: Self::held_cases(member, sight) })
+            own.widened(&Self {
+                member: member.clone(),
+                cases: Self::held_cases(member, sight),
+            })
         });
         derived.collect()
     }
@@ -267,7 +347,10 @@ impl Unit for Derived {
         if self.cases.is_empty() {
             return Ok(scene.sent.get(&self.member).cloned().unwrap_or_default());
         }
-        self.case(scene)?.map_or_else(|| old(field, scene).cloned(), |rule| rule.make(field, scene))
+        self.case(scene)?.map_or_else(
+            || old(field, scene).cloned(),
+            |rule| rule.make(field, scene),
+        )
     }
 
     fn member(&self) -> Option<&Name> {
@@ -277,7 +360,9 @@ impl Unit for Derived {
     fn admits(&self, sight: &Sight<'_>) -> bool {
         match self.case(&sight.scene) {
             Ok(Some(rule)) => rule.admits(sight),
-            _ => self.make(sight.field, &sight.scene).is_ok_and(|made| made == *sight.value),
+            _ => self
+                .make(sight.field, &sight.scene)
+                .is_ok_and(|made| made == *sight.value),
         }
     }
 }

@@ -15,7 +15,10 @@ use crate::state::data::value::{Json, Name};
 const SHORTEST_COPY: usize = 8;
 
 fn sent<'s>(member: &Name, scene: &Scene<'s>) -> Result<&'s Json, Refusal> {
-    scene.sent.get(member).ok_or_else(|| Refusal::member(member, "is missing"))
+    scene
+        .sent
+        .get(member)
+        .ok_or_else(|| Refusal::member(member, "is missing"))
 }
 
 /// The member of the field's name.
@@ -66,32 +69,63 @@ impl Conversion {
 
     /// Those that may turn `sent` into `stored`.
     fn between(sent: &Json, stored: &Json) -> Vec<Self> {
-        let prefix = sent.str().and_then(|own| own.chars().next()).filter(char::is_ascii_punctuation);
-        let digits = stored.str().and_then(|own| own.split_once('.')).map(|(_, digits)| digits.len());
+        let prefix = sent
+            .str()
+            .and_then(|own| own.chars().next())
+            .filter(char::is_ascii_punctuation);
+        let digits = stored
+            .str()
+            .and_then(|own| own.split_once('.'))
+            .map(|(_, digits)| digits.len());
         let time = Clock::of(stored, Rules::Extended).map(|own| Self::Time(own.format));
-        let particular =
-            [prefix.map(Self::StripPrefix), digits.map(Self::Decimal), time].into_iter().flatten();
-        particular.chain([Self::Trim, Self::Lowercase, Self::Uppercase, Self::Text, Self::Number]).collect()
+        let particular = [
+            prefix.map(Self::StripPrefix),
+            digits.map(Self::Decimal),
+            time,
+        ]
+        .into_iter()
+        .flatten();
+        particular
+            .chain([
+                Self::Trim,
+                Self::Lowercase,
+                Self::Uppercase,
+                Self::Text,
+                Self::Number,
+            ])
+            .collect()
     }
 }
 
 impl Echo {
     pub fn plain(member: &Name) -> Self {
-        Self { member: member.clone(), sorted: false, conversion: None }
+        Self {
+            member: member.clone(),
+            sorted: false,
+            conversion: None,
+        }
     }
 }
 
 impl Unit for Echo {
     fn explain(sight: &Sight<'_>) -> Vec<Self> {
-        let (Some(sent), plain) = (sight.scene.sent.get(sight.field), Self::plain(sight.field)) else {
+        let (Some(sent), plain) = (sight.scene.sent.get(sight.field), Self::plain(sight.field))
+        else {
             return Vec::new();
         };
         let mut echoes = vec![plain.clone()];
         if sent != sight.value {
-            echoes.push(Self { sorted: true, ..plain.clone() });
-            let conversions =
-                Conversion::between(sent, sight.value).into_iter().filter(|_| sight.scene.is_extended());
-            echoes.extend(conversions.map(|own| Self { conversion: Some(own), ..plain.clone() }));
+            echoes.push(Self {
+                sorted: true,
+                ..plain.clone()
+            });
+            let conversions = Conversion::between(sent, sight.value)
+                .into_iter()
+                .filter(|_| sight.scene.is_extended());
+            echoes.extend(conversions.map(|own| Self {
+                conversion: Some(own),
+                ..plain.clone()
+            }));
         }
         echoes
     }
@@ -124,14 +158,21 @@ pub struct Copy {
 
 impl Unit for Copy {
     fn explain(sight: &Sight<'_>) -> Vec<Self> {
-        let is_long = sight.value.str().is_some_and(|text| text.chars().count() >= SHORTEST_COPY);
-        let is_telling =
-            |member: &Name| is_long || (sight.scene.is_extended() && stem(member) == stem(sight.field));
-        let members =
-            sight.scene.sent.iter().filter(|&(member, value)| {
-                member != sight.field && value == sight.value && is_telling(member)
-            });
-        members.map(|(member, _)| Self { member: member.clone() }).collect()
+        let is_long = sight
+            .value
+            .str()
+            .is_some_and(|text| text.chars().count() >= SHORTEST_COPY);
+        let is_telling = |member: &Name| {
+            is_long || (sight.scene.is_extended() && stem(member) == stem(sight.field))
+        };
+        let members = sight.scene.sent.iter().filter(|&(member, value)| {
+            member != sight.field && value == sight.value && is_telling(member)
+        });
+        members
+            .map(|(member, _)| Self {
+                member: member.clone(),
+            })
+            .collect()
     }
 
     fn make(&self, _: &Name, scene: &Scene<'_>) -> Made {
@@ -152,21 +193,39 @@ pub struct Path {
 
 impl Unit for Path {
     fn explain(sight: &Sight<'_>) -> Vec<Self> {
-        let Sight { scene, value, field, .. } = sight;
+        let Sight {
+            scene,
+            value,
+            field,
+            ..
+        } = sight;
         // A small number in a path equals many a default.
         let is_named = |at: usize| {
-            let parent = at.checked_sub(1).map(|own| stem(&scene.segments[own])).unwrap_or_default();
+            let parent = at
+                .checked_sub(1)
+                .map(|own| stem(&scene.segments[own]))
+                .unwrap_or_default();
             value.str().is_some() || stem(field).ends_with(&parent) || stem(field) == "parent"
         };
-        let segments =
-            (0..scene.segments.len()).rev().filter(|&at| value.key().as_ref() == scene.segments.get(at));
+        let segments = (0..scene.segments.len())
+            .rev()
+            .filter(|&at| value.key().as_ref() == scene.segments.get(at));
         let segments = segments.filter(|&at| !scene.is_extended() || is_named(at));
-        segments.map(|segment| Self { segment, is_number: value.float().is_some() }).collect()
+        segments
+            .map(|segment| Self {
+                segment,
+                is_number: value.float().is_some(),
+            })
+            .collect()
     }
 
     fn make(&self, _: &Name, scene: &Scene<'_>) -> Made {
         let text = scene.segments.get(self.segment).map_or("", |own| own);
-        Ok(if self.is_number { Json::from(0).alike(text) } else { text.into() })
+        Ok(if self.is_number {
+            Json::from(0).alike(text)
+        } else {
+            text.into()
+        })
     }
 }
 
@@ -178,19 +237,29 @@ pub struct Slug {
 
 impl Unit for Slug {
     fn explain(sight: &Sight<'_>) -> Vec<Self> {
-        let Sight { scene, field, value, .. } = sight;
-        let is_stored =
-            |member: &Name, sent: &Json| scene.before.is_none() || scene.fields.get(member) == Some(sent);
-        let members = scene
-            .sent
-            .iter()
-            .filter(|&(member, sent)| member != *field && !value.is_blank() && is_stored(member, sent));
-        members.map(|(member, _)| Self { member: member.clone() }).collect()
+        let Sight {
+            scene,
+            field,
+            value,
+            ..
+        } = sight;
+        let is_stored = |member: &Name, sent: &Json| {
+            scene.before.is_none() || scene.fields.get(member) == Some(sent)
+        };
+        let members = scene.sent.iter().filter(|&(member, sent)| {
+            member != *field && !value.is_blank() && is_stored(member, sent)
+        });
+        members
+            .map(|(member, _)| Self {
+                member: member.clone(),
+            })
+            .collect()
     }
 
     fn make(&self, _: &Name, scene: &Scene<'_>) -> Made {
         let text = sent(&self.member, scene)?.str();
-        text.map(|text| slug(text).into()).ok_or_else(|| Refusal::member(&self.member, "is not a string"))
+        text.map(|text| slug(text).into())
+            .ok_or_else(|| Refusal::member(&self.member, "is not a string"))
     }
 
     fn member(&self) -> Option<&Name> {
@@ -206,14 +275,26 @@ pub struct Merge {
 
 impl Unit for Merge {
     fn explain(sight: &Sight<'_>) -> Vec<Self> {
-        let is_object = sight.scene.sent.get(sight.field).and_then(Json::object).is_some();
-        Vec::from_iter((is_object && sight.scene.is_extended()).then(|| Self { member: sight.field.clone() }))
+        let is_object = sight
+            .scene
+            .sent
+            .get(sight.field)
+            .and_then(Json::object)
+            .is_some();
+        Vec::from_iter((is_object && sight.scene.is_extended()).then(|| Self {
+            member: sight.field.clone(),
+        }))
     }
 
     fn make(&self, field: &Name, scene: &Scene<'_>) -> Made {
-        let (old, new) =
-            (scene.before.and_then(|before| before.get(field)?.object()), sent(&self.member, scene)?);
-        Ok(old.zip(new.object()).map_or_else(|| new.clone(), |(old, new)| Json::Object(overlaid(old, new))))
+        let (old, new) = (
+            scene.before.and_then(|before| before.get(field)?.object()),
+            sent(&self.member, scene)?,
+        );
+        Ok(old.zip(new.object()).map_or_else(
+            || new.clone(),
+            |(old, new)| Json::Object(overlaid(old, new)),
+        ))
     }
 
     fn member(&self) -> Option<&Name> {

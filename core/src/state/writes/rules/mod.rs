@@ -48,7 +48,9 @@ impl<'s> Scene<'s> {
     /// The fields of each entity of the type.
     pub fn held(&self) -> impl Iterator<Item = &'s Rc<Object>> + use<'s> {
         let store = self.store;
-        self.kind.into_iter().flat_map(move |kind| store.fields_of(kind))
+        self.kind
+            .into_iter()
+            .flat_map(move |kind| store.fields_of(kind))
     }
 
     fn is_extended(&self) -> bool {
@@ -86,7 +88,8 @@ trait Unit: Sized {
 
     /// Whether the rule could have made the value. One that makes values up must say so itself.
     fn admits(&self, sight: &Sight<'_>) -> bool {
-        self.make(sight.field, &sight.scene).is_ok_and(|made| made == *sight.value)
+        self.make(sight.field, &sight.scene)
+            .is_ok_and(|made| made == *sight.value)
     }
 }
 
@@ -190,8 +193,16 @@ const UPDATING: &[Explainer] = &[
 impl Rule {
     /// Every rule that may have made a value, the likeliest first.
     pub fn explain(sight: &Sight<'_>) -> Vec<Self> {
-        let explainers = if sight.scene.before.is_some() { UPDATING } else { CREATING };
-        explainers.iter().flat_map(|explain| explain(sight)).filter(|rule| rule.admits(sight)).collect()
+        let explainers = if sight.scene.before.is_some() {
+            UPDATING
+        } else {
+            CREATING
+        };
+        explainers
+            .iter()
+            .flat_map(|explain| explain(sight))
+            .filter(|rule| rule.admits(sight))
+            .collect()
     }
 
     pub fn acts_on(&self, sent: &Object) -> bool {
@@ -213,7 +224,10 @@ impl Rule {
 
     /// Whether it reads what the other rules write, and so runs after them.
     pub fn reads_fields(&self) -> bool {
-        matches!(self, Self::Template(_) | Self::Composed(_) | Self::Wrapped(_))
+        matches!(
+            self,
+            Self::Template(_) | Self::Composed(_) | Self::Wrapped(_)
+        )
     }
 
     /// The rule that covers both, where each knows some of the cases.

@@ -24,7 +24,10 @@ pub struct Wrapped {
 fn inner(member: Option<&Name>, scene: &Scene<'_>) -> Option<String> {
     let text = match member {
         Some(member) => json::serialize(&scene.sent.get(member)?.str()?),
-        None => json::serialize(&format!("/{}", scene.types.all[scene.kind?].key(scene.fields)?)),
+        None => json::serialize(&format!(
+            "/{}",
+            scene.types.all[scene.kind?].key(scene.fields)?
+        )),
     };
     Some(text[1..text.len() - 1].to_owned())
 }
@@ -36,7 +39,9 @@ impl Unit for Wrapped {
             && (member.is_some() || (sight.scene.before.is_none() && !sight.value.is_scalar()));
         let inner = inner(member, &sight.scene)
             .filter(|own| is_possible && (member.is_none() || own.len() >= SHORTEST));
-        let (Some(inner), text) = (inner, json::serialize(sight.value)) else { return Vec::new() };
+        let (Some(inner), text) = (inner, json::serialize(sight.value)) else {
+            return Vec::new();
+        };
         let (mut around, mut rest) = (Vec::new(), 0);
         for (start, _) in text
             .match_indices(&inner)
