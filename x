@@ -51,7 +51,7 @@ need_chromium() {
 # Writes dist/afterwire.html and the npm package, if a source of theirs has changed.
 build_web() {
   export AFTERWIRE_VIEWER=$root/dist/afterwire.html
-  local sources=("$root"/{Cargo.lock,Cargo.toml,core/Cargo.toml,core/src,wasm/browser,web,x})
+  local sources=("$root"/{Cargo.lock,Cargo.toml,core,wasm/browser,web,x})
   [ -e "$root/dist/afterwire.tgz" ] && [ -z "$(find "${sources[@]}" -newer "$root/dist/afterwire.tgz")" ] && return
   command -v npm >/dev/null || conda node "Node.js 20 or later" nodejs
   trunk --version 2>/dev/null | grep -q ' 0\.21\.' || conda trunk-0.21.14 "Trunk 0.21" trunk=0.21.14

@@ -35,11 +35,10 @@ mod engine {
     type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
     const TARGET: &str = "wasm32-unknown-unknown";
-    const SOURCES: [&str; 6] = [
+    const SOURCES: [&str; 5] = [
         "Cargo.toml",
         "Cargo.lock",
-        "core/Cargo.toml",
-        "core/src",
+        "core",
         "wasm/engine",
         "wasm/wit",
     ];

@@ -20,12 +20,11 @@ use plan::Plan;
 
 use crate::files::{self, Roots};
 use crate::job::{Failed, Job};
-use crate::mcp;
 use crate::mitmdump::Mitmdump;
 use crate::render::{self, Layout, Progress};
 use crate::settings::{Memory, Settings};
-use crate::ui;
 use crate::watch::Watch;
+use crate::{mcp, ui};
 
 pub fn main() -> ExitCode {
     let arguments = match Arguments::try_parse() {

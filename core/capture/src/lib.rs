@@ -1,0 +1,38 @@
+//! From a file to records without credentials, and from records to Evidence and back.
+//!
+//! Data flows through the modules in this order, and each imports only from those above it.
+//!
+//! | Module | Takes | Gives |
+//! | --- | --- | --- |
+//! | [`formats`] | a file | validated raw records, and an index of them |
+//! | [`layers`] | a body's bytes | what is inside its chunks, compression and frames |
+//! | [`redaction`] | a raw record | a [`Record`](redaction::Record), which nothing else can make |
+//! | [`capture`] | a file and a gate | an open capture, from which any record can be read |
+//! | [`exchange`] | a record | one HTTP model for every format |
+//! | [`rows`] | a record | its headline |
+//! | [`bodies`] | a decoded body | a layout for reading |
+//! | [`protobuf`] | a protobuf body | its wire facts, and its messages |
+//! | [`quic`] | a qlog's records | the facts of its streams, which its Evidence holds |
+//! | [`evidence`] | records | a self-authenticating document, and the records again |
+//! | [`source`] | a capture or its Evidence | records, alike from both |
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+#[macro_use]
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+pub mod bodies;
+pub mod capture;
+pub mod evidence;
+pub mod exchange;
+pub mod formats;
+pub mod layers;
+pub mod protobuf;
+pub mod quic;
+pub mod redaction;
+pub mod rows;
+pub mod source;

@@ -1,0 +1,115 @@
+//! How a request names what it is about: as a file, as inline Evidence, or as Evidence that the host retains.
+
+use afterwire_base::prelude::*;
+use afterwire_base::world::{Destination, File, Push, Retained, Sink, World};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::{Source, open_file};
+use crate::redaction::Gate;
+
+/// Of the other members, `kind` takes exactly one.
+// Not an enum: serde would build all of the inline Evidence in memory to find the tag.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ViewSource {
+    /// Which member to use.
+    pub kind: SourceKind,
+    /// For `retained-evidence`: a summary's `parent_evidence_id`, or the id of complete Evidence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence_id: Option<String>,
+    /// For `evidence-file`: an Evidence file or a capture. It is read whole on each call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// For `inline`: complete Evidence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
+    pub evidence: Option<Box<RawValue>>,
+}
+
+/// The kinds of [`ViewSource`].
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum SourceKind {
+    /// By `evidence_id`.
+    RetainedEvidence,
+    /// By `path`.
+    EvidenceFile,
+    /// By `evidence`.
+    Inline,
+}
+
+/// A source that has been found, and not yet read.
+pub enum Located<'s> {
+    /// With its path, which is empty for inline Evidence.
+    File(&'s str, File),
+    Retained(&'s str, Retained),
+}
+
+/// The one member that a source's kind takes.
+enum Member<'s> {
+    Id(&'s str),
+    Path(&'s str),
+    Evidence(&'s RawValue),
+}
+
+impl ViewSource {
+    /// The Evidence file or the capture at `path`.
+    pub fn file(path: String) -> Self {
+        Self {
+            kind: SourceKind::EvidenceFile,
+            evidence_id: None,
+            path: Some(path),
+            evidence: None,
+        }
+    }
+
+    /// `name` is what the request calls the source, here and below.
+    pub fn validate(&self, name: &str) -> Result<()> {
+        self.member(name).map(drop)
+    }
+
+    pub fn locate(&self, world: &dyn World, name: &str) -> Result<Located<'_>> {
+        match self.member(name)? {
+            Member::Path(path) => match open_file(world, path) {
+                Ok((path, file)) => Ok(Located::File(path, file)),
+                Err(error) => Err(error.blaming(&format!("{name}.path"))),
+            },
+            Member::Evidence(evidence) => {
+                let mut spool = Sink::new(world, Destination::Spool)?;
+                spool.push_bytes(evidence.get().as_bytes());
+                Ok(Located::File("", spool.finish()?))
+            }
+            Member::Id(id) => world.retained(id).map(|own| Located::Retained(id, own)).ok_or_else(|| {
+                Error::argument(
+                    &format!("{name}.evidence_id"),
+                    "names Evidence that this process does not retain",
+                    "Inspect the capture again, or give a file that the Evidence was saved to (--evidence-output).",
+                )
+            }),
+        }
+    }
+
+    pub fn open<'w>(&'w self, world: &'w dyn World, name: &str) -> Result<Source<'w>> {
+        match self.locate(world, name)? {
+            Located::File(path, file) => {
+                Source::of_file(world, (path, file), Gate::excluding(world), None)
+            }
+            Located::Retained(_, retained) => Source::of_retained(world, retained),
+        }
+    }
+
+    fn member(&self, name: &str) -> Result<Member<'_>> {
+        match (self.kind, &self.evidence_id, &self.path, &self.evidence) {
+            (SourceKind::RetainedEvidence, Some(id), None, None) => Ok(Member::Id(id)),
+            (SourceKind::EvidenceFile, None, Some(path), None) => Ok(Member::Path(path)),
+            (SourceKind::Inline, None, None, Some(evidence)) => Ok(Member::Evidence(evidence)),
+            _ => Err(Error::argument(
+                name,
+                "does not have the one member that its kind takes",
+                "Give `path` with evidence-file, `evidence` with inline, or `evidence_id` with retained-evidence.",
+            )),
+        }
+    }
+}

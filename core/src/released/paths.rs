@@ -1,0 +1,205 @@
+//! Every public module, with exactly the names that it promises.
+
+/// The API behind a capture.
+pub mod api {
+    pub use afterwire_api::{Excluded, Manifest, Origin, Parameter, Rules, TemplateRule, Tool};
+}
+
+/// Reads an operation's arguments from JSON.
+pub mod arguments {
+    pub use afterwire_base::arguments::parse;
+}
+
+/// Lays a decoded body out for reading.
+pub mod bodies {
+    pub use afterwire_capture::bodies::{
+        BodyDecoder, Fit, Payload, Reading, Rendering, indent, read,
+    };
+}
+
+/// An open capture, from which any record can be read.
+pub mod capture {
+    pub use afterwire_capture::capture::Visit;
+
+    pub use crate::released::reading::Capture;
+}
+
+/// The one error type.
+pub mod error {
+    pub use afterwire_base::error::{Code, Details, Error, Issue, Remediation, Report, Result};
+}
+
+/// The parts of Evidence.
+pub mod evidence {
+    pub use afterwire_capture::evidence::{
+        Artifact, Blocked, CaptureFacts, Confidence, Envelope, NetworkContent, Visit,
+    };
+}
+
+/// One HTTP model for every format.
+pub mod exchange {
+    pub use afterwire_capture::exchange::{
+        Body, Content, Conversation, Datagram, DatagramKind, Decoded, Exchange, Field, Fields,
+        Message, PHASES, Side, Trailers,
+    };
+}
+
+/// What a copy of a capture reports.
+pub mod export {
+    pub use afterwire_analysis::export::{Dropped, Report};
+}
+
+/// Filters, as in `status:5xx -mime:image`.
+pub mod filter {
+    pub use afterwire_analysis::filter::Filter;
+}
+
+/// Tells what a file is.
+pub mod formats {
+    pub use afterwire_base::plugins::har_frame;
+    pub use afterwire_capture::formats::{Decoder, Deviation, Format, Kind, Location, Validation};
+
+    pub use crate::released::reading::{Content, identify};
+}
+
+/// JSON with its offsets and spellings.
+pub mod json {
+    pub use afterwire_base::json::{parse, string_length};
+}
+
+/// What a body is wrapped in.
+pub mod layers {
+    pub use afterwire_capture::layers::{Framing, MediaType, Problem};
+}
+
+/// The budgets that users meet.
+pub mod limits {
+    pub use afterwire_base::limits::{
+        CAPTURE_BYTES, CATALOG_BYTES, CITED_RECORDS, CODINGS, DEVIATION_POINTERS, EVIDENCE_NESTING,
+        FILTER_BYTES, FINDINGS, INDENTED_BYTES, INFLATED_BYTES, INLINE_CAPTURE_BYTES,
+        INLINE_EVIDENCE_BYTES, NESTING, QUERY_COMBINATIONS, QUERY_EFFORT, QUERY_PARAMETERS,
+        REGEX_BYTES, RENDERED_BYTES, REQUEST_BYTES, SCHEMA_BYTES, SHOWN_MESSAGES, STATE_BODY_BYTES,
+        STATE_DOCUMENT_BYTES, SUMMARY_CONTAINER_BYTES, TRAILER_FIELDS, check_capture,
+    };
+}
+
+/// One typed request for each operation.
+pub mod operations {
+    pub use crate::boundary::operations::{
+        Api, Detail, Diff, Export, ExportEvidence, Inspect, List, ListRest, Outcome, Record,
+        Request, Sanitize, Secrets, Show, Stats, Trace, ViewRequest,
+    };
+    pub use crate::released::request::run;
+}
+
+/// What the core and a plugin say to each other.
+pub mod plugins {
+    pub use afterwire_base::plugins::{
+        Call, Exchange, Finding, Identity, Kind, Message, Reply, Severity,
+    };
+}
+
+/// Protobuf bodies.
+pub mod protobuf {
+    pub use afterwire_capture::protobuf::{Coverage, CoverageStatus, Options, SchemaChoice};
+
+    /// The wire format, without a schema.
+    pub mod wire {
+        pub use afterwire_capture::protobuf::wire::{Field, Wire, fields, is_message, packed};
+    }
+}
+
+/// The facts of a qlog's streams.
+pub mod quic {
+    pub use afterwire_capture::quic::{
+        Cited, Clock, Contribution, Direction, Exact, Facts, FinalSize, Loss, Range, Stream,
+        Totals, Trace, union,
+    };
+}
+
+/// The gate that keeps credentials out of records.
+pub mod redaction {
+    pub use afterwire_capture::redaction::{Declared, Policy, Record, Role, Substitute};
+
+    pub use crate::released::reading::Gate;
+}
+
+/// One line a record.
+pub mod rows {
+    pub use afterwire_capture::rows::{Call, Event, Row};
+}
+
+/// Where in a record a text was found.
+pub mod search {
+    pub use afterwire_analysis::search::{Encoding, Place};
+}
+
+/// Findings of secrets.
+pub mod secrets {
+    pub use afterwire_analysis::secrets::{Basis, Finding, Findings, Kind, Options};
+}
+
+/// A capture that stays open for a viewer.
+pub mod session {
+    pub use crate::boundary::session::{
+        Bin, Contents, Line, Mark, Query, Sample, Selected, Selecting, Selection, StreamChart,
+        TraceChart,
+    };
+    pub use crate::released::serving::Session;
+}
+
+/// A stand-in for a recorded application.
+pub mod standin {
+    pub use afterwire_standin::standin::{
+        Answer, DUMMY_COOKIE, Description, Incoming, Message, Miss, Offer, Opening, Provenance,
+        Score,
+    };
+
+    pub use crate::released::serving::StandIn;
+}
+
+/// What a stand-in serves, and what it withholds.
+pub mod state {
+    pub use afterwire_standin::state::{Coverage, ReadCoverage, WithheldWrite, WriteCoverage};
+}
+
+/// The value that every format is parsed into.
+pub mod tree {
+    pub use afterwire_base::tree::{
+        Arena, Credential, Encoded, Member, Number, NumberType, Reason, Redacted, Remainder,
+        Representation, Scope, Text, Value,
+    };
+}
+
+/// Figures, trails and differences.
+pub mod triage {
+    pub use afterwire_analysis::triage::{
+        Chain, Change, Common, Connection, Diff, Difference, Failures, Group, HttpStats, Metrics,
+        Occurrence, Outcome, Percentiles, Repeat, Role, Slow, Stats, StreamTotals,
+    };
+}
+
+/// What people and agents ask to see.
+pub mod views {
+    pub use crate::boundary::views::{
+        BodyState, Call, CaptureView, Collection, CoverageView, DiffView, Event, Facet,
+        FindingsView, ListView, ManifestView, OpenApiView, PageDetail, ProtobufView, QlogView,
+        RecordView, Row, SecretsView, Shown, ShownBody, ShownDatagram, ShownField, ShownMessage,
+        Sort, SourceKind, StateView, StatsView, Summary, SurfaceView, TraceView, View, ViewSource,
+    };
+}
+
+/// Captured text made safe to show, and figures made short.
+pub mod wording {
+    pub use afterwire_analysis::wording::{SECRETS_CAVEAT, left_out, place, request};
+    pub use afterwire_base::wording::{block, counted, duration, line, name, ordinals, size};
+}
+
+/// The core's whole outside.
+pub mod world {
+    pub use afterwire_base::world::{
+        Destination, File, GIVEN, Handle, MITMDUMP_VERSION, Retained, misunderstood, pack, unpack,
+    };
+
+    pub use crate::released::world::World;
+}

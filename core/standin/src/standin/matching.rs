@@ -1,0 +1,148 @@
+//! Whether a request is a recorded one. A redaction marker in the recording stands for any value.
+
+use core::hash::BuildHasher;
+
+use afterwire_base::prelude::*;
+use afterwire_base::tree::MARKER;
+use foldhash::quality::FixedState;
+
+use crate::state::data::call::Ask;
+use crate::state::data::value::{Json, Object};
+
+/// A longer body is only compared whole.
+const LONGEST: usize = afterwire_base::limits::STATE_BODY_BYTES;
+
+/// A request's body, without what differs each time that the same one is sent.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Sent {
+    /// Null if there is none.
+    Value(Json),
+    Digest(u64),
+    /// The capture does not have it.
+    Unknown,
+}
+
+impl Sent {
+    pub fn of(content_type: &str, bytes: &[u8]) -> Self {
+        let content_type = content_type.to_ascii_lowercase();
+        let Some(text) = str::from_utf8(bytes)
+            .ok()
+            .filter(|text| text.len() <= LONGEST)
+        else {
+            return Self::Digest(digest(bytes));
+        };
+        Self::Value(
+            match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+                _ if text.is_empty() => Json::Null,
+                Ok(value) => value,
+                _ if content_type.starts_with("application/x-www-form-urlencoded") => {
+                    form(form_urlencoded::parse(bytes))
+                }
+                // The first line of a multipart body is its boundary, which a browser draws anew.
+                _ if content_type.starts_with("multipart/") => text
+                    .lines()
+                    .next()
+                    .map_or(text.to_owned(), |boundary| text.replace(boundary, ""))
+                    .into(),
+                _ => text.into(),
+            },
+        )
+    }
+
+    pub fn admits(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Value(recorded), Self::Value(value)) => value_matches(recorded, value),
+            (Self::Digest(recorded), Self::Digest(digest)) => recorded == digest,
+            _ => false,
+        }
+    }
+}
+
+pub fn digest(bytes: &[u8]) -> u64 {
+    FixedState::default().hash_one(bytes)
+}
+
+/// A form, as an object with a list of values for each name.
+pub fn form<'f>(pairs: impl Iterator<Item = (Cow<'f, str>, Cow<'f, str>)>) -> Json {
+    let mut members = Object::default();
+    for (name, value) in pairs {
+        let values = members
+            .entry(name.into())
+            .or_insert_with(|| Vec::new().into());
+        *values = [values.each(), &[Json::from(&*value)]].concat().into();
+    }
+    members.into()
+}
+
+pub fn has_marker(text: &str) -> bool {
+    text.contains(MARKER)
+}
+
+/// Whether a request has the method, the path and the query of a recorded one.
+pub fn line_matches(recorded: &Ask, ask: &Ask) -> bool {
+    let query = |ask: &Ask| {
+        // A cache buster is there to differ.
+        let pairs = ask.query.iter().filter(|pair| &*pair.name != "_");
+        form(pairs.map(|pair| (Cow::Borrowed(&*pair.name), Cow::Borrowed(&*pair.value))))
+    };
+    let is_at = || {
+        recorded.segments.len() == ask.segments.len()
+            && recorded
+                .segments
+                .iter()
+                .zip(&ask.segments)
+                .all(|(own, other)| text_matches(own, other))
+    };
+    recorded.method == ask.method
+        && (recorded.line == ask.line || (is_at() && value_matches(&query(recorded), &query(ask))))
+}
+
+fn value_matches(recorded: &Json, value: &Json) -> bool {
+    match (recorded, value) {
+        (Json::Text(own), _) if has_marker(own) => {
+            value.spelled().is_some_and(|text| text_matches(own, &text))
+        }
+        (Json::List(own), Json::List(items)) => {
+            own.len() == items.len()
+                && own
+                    .iter()
+                    .zip(items.iter())
+                    .all(|(own, item)| value_matches(own, item))
+        }
+        (Json::Object(own), Json::Object(members)) => {
+            own.len() == members.len()
+                && own.iter().all(|(name, own)| {
+                    members
+                        .get(name)
+                        .is_some_and(|member| value_matches(own, member))
+                })
+        }
+        _ => recorded == value,
+    }
+}
+
+fn text_matches(recorded: &str, text: &str) -> bool {
+    let mut pieces = recorded.split(MARKER);
+    let Some(mut rest) = pieces.next().and_then(|first| text.strip_prefix(first)) else {
+        return false;
+    };
+    let mut pieces = pieces.map(without_number).peekable();
+    while let Some(piece) = pieces.next() {
+        match rest.split_once(piece) {
+            _ if pieces.peek().is_none() => return rest.ends_with(piece),
+            Some((_, after)) => rest = after,
+            None => return false,
+        }
+    }
+    rest.is_empty()
+}
+
+/// What follows a marker, after the number of a placeholder.
+fn without_number(piece: &str) -> &str {
+    let numbered = piece
+        .strip_prefix('-')
+        .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    numbered.map_or(piece, |rest| {
+        rest.trim_start_matches(|c: char| c.is_ascii_digit())
+    })
+}

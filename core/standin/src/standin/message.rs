@@ -1,0 +1,117 @@
+//! What a host and a stand-in say to each other.
+
+use afterwire_base::prelude::*;
+use afterwire_capture::source::ViewSource;
+use serde::{Deserialize, Serialize};
+
+/// What a stand-in is made from.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Opening {
+    /// A capture, or Evidence of one.
+    pub source: ViewSource,
+    /// A manifest of that Evidence, whose origin and rules then hold.
+    pub manifest_path: Option<String>,
+    /// The origin or host, if not the one with the most JSON-like answers.
+    pub origin: Option<String>,
+    /// Whether only recordings are given, and nothing from the state.
+    pub replay_only: bool,
+}
+
+/// An HTTP request.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Incoming {
+    /// The method.
+    pub method: String,
+    /// The path and the query, as they were sent.
+    pub target: String,
+    /// The origin that the client reached the stand-in at. It takes the place of the recorded one in answers.
+    pub origin: String,
+    /// The body's media type.
+    pub content_type: Option<String>,
+    /// Whether it has an `Authorization` header, or a cookie with the value [`DUMMY_COOKIE`].
+    pub has_credentials: bool,
+    /// The body.
+    pub body: Vec<u8>,
+}
+
+/// The value of each cookie that a stand-in sets.
+pub const DUMMY_COOKIE: &str = "afterwire";
+
+/// What a stand-in can be asked.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Message {
+    /// A request to the application.
+    Http(Incoming),
+    /// The same, as a call of one of its tools. The answer has `{status, content_type, body, source}`.
+    Tool {
+        /// The tool's name.
+        name: String,
+        /// A JSON object.
+        arguments: String,
+        /// As in [`Incoming`].
+        origin: String,
+    },
+    /// Gives a [`Description`](super::Description).
+    Describe,
+    /// Gives the [`Findings`](afterwire_analysis::secrets::Findings) of its source, whose credentials are gone.
+    Secrets,
+    /// Goes back to the initial state.
+    Reset,
+    /// Gives the state document.
+    Export,
+    /// Replaces the state with that of a document.
+    Load(Vec<u8>),
+    /// Gives all that has changed since it was opened, for `Restore` alone.
+    Checkpoint,
+    /// Takes that back.
+    Restore(Vec<u8>),
+    /// Sends it the calls of the capture at that path, and gives a [`Score`](super::Score).
+    Compare(String),
+}
+
+/// Where an answer of the application comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Provenance {
+    /// A checked plan computed it.
+    State,
+    /// It is a recording.
+    Replay,
+    /// There is none.
+    Refused,
+}
+
+/// An HTTP response, or the JSON that another message asked for.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    /// The status.
+    pub status: u16,
+    /// Names are in lower case. Both are captured text, which may be no valid header.
+    pub headers: Vec<(String, String)>,
+    /// The body.
+    pub body: Vec<u8>,
+    /// Of an answer of the application.
+    pub source: Option<Provenance>,
+    /// Whether the message changed the stand-in, so that a new one must be sent it too.
+    pub has_changed: bool,
+}
+
+impl Answer {
+    pub(super) fn json(status: u16, body: &impl Serialize) -> Self {
+        let headers = vec![("content-type".to_owned(), "application/json".to_owned())];
+        Self {
+            status,
+            headers,
+            body: afterwire_base::json::serialize(body).into(),
+            ..Self::default()
+        }
+    }
+
+    /// The first header of that name.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers
+            .iter()
+            .find(|(own, _)| own == name)
+            .map(|(_, value)| value.as_str())
+    }
+}

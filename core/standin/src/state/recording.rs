@@ -1,0 +1,191 @@
+//! Reads one origin's records into calls.
+
+use afterwire_api::{Manifest, Rules, calls};
+use afterwire_base::prelude::*;
+use afterwire_capture::exchange::{Exchange, Line, MARKED_URL, Message};
+use afterwire_capture::redaction::Record;
+use jiff::Timestamp;
+
+use super::data::call::{Ask, Body, Call, Purpose, Reply, Segment, Tool, ToolId, segments};
+use super::data::pool::Pool;
+use super::data::text::mentions;
+use super::data::value::{Map, Name};
+
+/// An error page is no longer than this.
+const SHORT_TEXT_BYTES: usize = 4096;
+
+/// Takes the records that a manifest was made from.
+pub struct Recorder {
+    pub rules: Rules,
+    /// Whether the records are known to be in the order of their requests.
+    pub is_in_order: bool,
+    pub origin: Name,
+    pub tools: Vec<Tool>,
+    pub calls: Vec<Call>,
+    pub pool: Pool,
+    /// The records of the origin, and their tools.
+    ordinals: Map<u64, Option<ToolId>>,
+}
+
+impl Recorder {
+    pub fn new(manifest: &Manifest<'_>, rules: Rules, is_in_order: bool) -> Self {
+        let tools = manifest.tools.iter().enumerate();
+        let cited = tools
+            .flat_map(|(id, tool)| tool.record_ordinals.iter().map(move |&own| (own, Some(id))));
+        let excluded = manifest
+            .excluded
+            .iter()
+            .filter(|group| Some(&group.origin) == manifest.origin.as_ref());
+        let others = excluded
+            .flat_map(|group| &group.record_ordinals)
+            .map(|&own| (own, None));
+        Self {
+            rules,
+            is_in_order,
+            origin: manifest.origin.as_deref().unwrap_or_default().into(),
+            tools: manifest.tools.iter().map(|own| tool(own, rules)).collect(),
+            calls: Vec::new(),
+            pool: Pool::default(),
+            ordinals: cited.chain(others).collect(),
+        }
+    }
+
+    pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
+        let exchange = Exchange::of(record).unwrap_or_default();
+        let url = exchange
+            .url
+            .as_ref()
+            .filter(|_| !record.has_marker_at(MARKED_URL));
+        let (line, tool) = match (url, self.ordinals.get(&record.ordinal)) {
+            (Some(url), Some(&tool)) => (Line::of(url), tool),
+            (None, _) if exchange.method.is_some() && !record.is_blocked() => (None, None),
+            _ => return Ok(()),
+        };
+        let (method, Line { path, query, .. }) = (
+            exchange.method.as_deref().unwrap_or_default(),
+            line.unwrap_or_default(),
+        );
+        let mut ask = Ask::new(method, path, query, self.rules, &mut |text| {
+            self.pool.name(text)
+        });
+        let mut reply = Reply {
+            status: exchange.status.unwrap_or(0) as u16,
+            ..Reply::default()
+        };
+        if tool.is_some() {
+            ask.body = exchange
+                .request
+                .as_ref()
+                .map(|request| self.sent(request))
+                .unwrap_or_default();
+            exchange
+                .response
+                .iter()
+                .for_each(|response| self.answer(response, &mut reply));
+        }
+        let started: Option<Timestamp> = exchange
+            .started
+            .as_ref()
+            .and_then(|started| started.parse().ok());
+        let start = started.unwrap_or_default().as_microsecond();
+        // A server has done its work once it answers, and a page goes on without waiting for the rest.
+        let is_early = self.is_in_order || self.rules == Rules::Extended;
+        let receiving = exchange
+            .phases()
+            .find(|&(phase, _)| is_early && phase == "receive")
+            .map_or(0.0, |own| own.1);
+        let lasting = (exchange.time_ms.unwrap_or(0.0) - receiving).max(0.0);
+        self.pool
+            .charge(size_of::<Call>() + ask.segments.len() * 8 + ask.query.len() * 24)?;
+        self.calls.push(Call {
+            ordinal: record.ordinal,
+            tool,
+            purpose: Purpose::Idle,
+            started,
+            span: (start, start.saturating_add((lasting * 1e3) as i64)),
+            is_aimless: line.is_none(),
+            ask,
+            reply,
+        });
+        Ok(())
+    }
+
+    fn sent(&mut self, request: &Message<'_>) -> Body {
+        let is_absent = request.body.stored.value.is_null()
+            && request.body.parameters().iter().next().is_none();
+        if is_absent || request.body.byte_count() == Some(0) {
+            Body::Empty
+        } else {
+            self.body(request)
+        }
+    }
+
+    fn answer(&mut self, response: &Message<'_>, reply: &mut Reply) {
+        reply.content_type = response.body.mime_type().map(|own| self.pool.name(&own));
+        if !calls::is_bodiless(response, reply.status.into()) {
+            reply.body = self.body(response);
+        }
+        if reply.body == Body::Unusable && self.rules == Rules::Extended {
+            let text = calls::text(response.body).filter(|own| own.len() <= SHORT_TEXT_BYTES);
+            reply.body = text.map_or(Body::Unusable, |own| Body::Text(self.pool.name(&own)));
+        }
+        for field in response
+            .headers
+            .iter()
+            .filter(|_| self.rules == Rules::Extended)
+        {
+            let name = field.name.unwrap_or_default().to_ascii_lowercase();
+            if let Some(value) = field.value.filter(|_| is_telling(&name)) {
+                let value = reply
+                    .header(&name)
+                    .map_or(value.to_string(), |first| format!("{first}, {value}"));
+                reply.headers.retain(|(own, _)| **own != *name);
+                reply
+                    .headers
+                    .push((self.pool.name(&name), self.pool.name(&value)));
+            }
+        }
+    }
+
+    fn body(&mut self, message: &Message<'_>) -> Body {
+        let is_json = calls::essence(message.body).is_some_and(|own| calls::is_json_like(&own));
+        let text = is_json.then(|| calls::text(message.body)).flatten();
+        text.and_then(|text| self.pool.parse(&text))
+            .map_or(Body::Unusable, Body::Json)
+    }
+}
+
+/// Whether a header may tell of paging or of a new entity.
+fn is_telling(name: &str) -> bool {
+    ["link", "location", "content-location", "content-range"].contains(&name)
+        || (mentions(name, "total totalpages count page pages pagination offset")
+            && !name.contains("ratelimit"))
+}
+
+fn tool(tool: &afterwire_api::Tool<'_>, rules: Rules) -> Tool {
+    let parts = segments(&tool.path_template, rules).map(|part| {
+        let parameter = part.strip_prefix('{').and_then(|rest| rest.split_once('}'));
+        // The formats' placeholders are not named like their parameters.
+        let is_known = |name: &str| {
+            tool.params
+                .iter()
+                .any(|own| own.name == name || own.rule == name)
+        };
+        match parameter.filter(|(name, _)| is_known(name)) {
+            Some((name, suffix)) => Segment::Parameter {
+                name: name.into(),
+                suffix: suffix.into(),
+            },
+            None => Segment::Literal(part.into()),
+        }
+    });
+    Tool {
+        name: tool.name.as_str().into(),
+        method: (*tool.method).into(),
+        path_template: tool.path_template.clone(),
+        parameters: tool.params.iter().map(|own| own.name.clone()).collect(),
+        segments: parts.collect(),
+        calls: Vec::new(),
+        variant: None,
+    }
+}
