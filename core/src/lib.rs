@@ -20,6 +20,8 @@
 
 #[macro_use]
 extern crate alloc;
+#[cfg(feature = "cli")]
+extern crate std;
 
 #[doc(hidden)]
 pub mod boundary;

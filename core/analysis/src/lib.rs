@@ -18,6 +18,8 @@
 
 #[macro_use]
 extern crate alloc;
+#[cfg(feature = "cli")]
+extern crate std;
 
 pub mod export;
 pub mod filter;

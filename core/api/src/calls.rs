@@ -6,10 +6,10 @@ use alloc::rc::Rc;
 use afterwire_base::limits::{self, Budget};
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
-use afterwire_capture::exchange::{Body, Content, Exchange, Line, MARKED_URL, Message};
+use afterwire_capture::exchange::{Body, Content, Exchange, Line, Message};
 use afterwire_capture::formats::Format;
 use afterwire_capture::layers::MediaType;
-use afterwire_capture::redaction::Record;
+use afterwire_capture::redaction::{MARKED_URL, Record};
 use afterwire_capture::source::Source;
 use serde::Serialize;
 
@@ -117,15 +117,15 @@ impl Calls {
                 "Give a HAR, a SAZ or mitmproxy flows.",
             )
         };
-        if format == Format::Qlog {
-            Err(refusal())
-        } else {
+        if format.has_traffic() {
             Ok(())
+        } else {
+            Err(refusal())
         }
     }
 
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
-        Self::admit(record.format)?;
+        Self::admit(record.format())?;
         for limitation in record
             .limitations
             .iter()

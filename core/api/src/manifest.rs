@@ -3,6 +3,7 @@
 use alloc::collections::{BTreeMap, BTreeSet};
 
 use afterwire_base::prelude::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::calls::{Call, is_json, is_json_like};
@@ -20,7 +21,7 @@ const UNKNOWNS: [&str; 3] = [
 ];
 
 /// The tools of one origin.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Manifest<'c> {
     /// The host, in kebab case.
     pub name: Option<String>,
@@ -46,7 +47,7 @@ pub struct Manifest<'c> {
 }
 
 /// An origin in the capture.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Origin<'c> {
     /// Scheme, host and port.
     pub origin: Cow<'c, str>,
@@ -57,7 +58,7 @@ pub struct Origin<'c> {
 }
 
 /// One endpoint.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Tool<'c> {
     /// Made from the method and the template, and unique.
     pub name: String,
@@ -85,7 +86,7 @@ pub struct Tool<'c> {
 }
 
 /// A path parameter.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Parameter<'c> {
     /// Unique in its tool.
     pub name: String,
@@ -98,7 +99,7 @@ pub struct Parameter<'c> {
 }
 
 /// Calls that are no tool.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Excluded<'c> {
     /// The method.
     pub method: Cow<'c, str>,
@@ -112,7 +113,7 @@ pub struct Excluded<'c> {
     pub record_ordinals: Vec<u64>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 struct Cited<'c> {
     ordinal: u64,
     method: &'c str,

@@ -9,6 +9,7 @@
 //! | [`limits`] | the budgets that users meet |
 //! | [`wording`] | captured text made safe to show, and figures made short |
 //! | [`arguments`] | a reader of JSON arguments whose refusals quote no value |
+//! | `cli` | readers of the same arguments from a command line |
 //! | [`plugins`] | what the core and a plugin say to each other |
 //! | [`world`] | the trait through which the core reaches files, hashes and plugins |
 //! | [`tree`] | the value that every format is parsed into |
@@ -24,6 +25,8 @@ extern crate alloc;
 extern crate std;
 
 pub mod arguments;
+#[cfg(feature = "cli")]
+pub mod cli;
 pub mod error;
 pub mod json;
 pub mod limits;

@@ -5,10 +5,10 @@ use afterwire_base::tree::{Arena, Value};
 use afterwire_base::world::World;
 use afterwire_base::{json, limits};
 
-use crate::formats::{
-    self, Content, Decoder, Deviation, Format, Kind, Raw, Reader, Scan, Validation, qlog,
-};
+use crate::formats::{Content, Format, Kind};
 use crate::redaction::{Gate, Record};
+use crate::scanning;
+use crate::scanning::{Decoder, Deviation, Raw, Reader, Scan, TraceLayout, Validation};
 
 /// Takes records one at a time. A record lives only as long as the call.
 pub type Visit<'v> = &'v mut dyn FnMut(&Record<'_>) -> Result<()>;
@@ -36,16 +36,10 @@ impl<'w> Capture<'w> {
                 "Give the capture itself.",
             ));
         };
-        let scan = formats::scan(
-            world,
-            format,
-            content,
-            validation,
-            &mut |raw| match &mut visit {
-                Some(visit) => visit(&gate.admit(format, raw)),
-                None => Ok(()),
-            },
-        )?;
+        let scan = content.scan(world, format, validation, &mut |raw| match &mut visit {
+            Some(visit) => visit(&gate.admit(format, raw)),
+            None => Ok(()),
+        })?;
         Ok(Self { format, gate, scan })
     }
 
@@ -124,7 +118,7 @@ impl<'w> Capture<'w> {
         ))
     }
 
-    pub(crate) fn qlog_layout(&self) -> Option<qlog::Layout> {
+    pub(crate) fn qlog_layout(&self) -> Option<TraceLayout> {
         self.scan.qlog.clone()
     }
 
@@ -140,7 +134,7 @@ impl<'w> Capture<'w> {
 struct Rewriting<'w, F>(Box<dyn Reader + 'w>, F);
 
 impl<F: for<'a> Fn(Value<'a>, &'a Arena) -> Value<'a>> Reader for Rewriting<'_, F> {
-    fn read(&mut self, ordinal: u64, visit: formats::Visit<'_>) -> Result<()> {
+    fn read(&mut self, ordinal: u64, visit: scanning::Visit<'_>) -> Result<()> {
         self.0.read(ordinal, &mut |raw| {
             visit(Raw {
                 value: self.1(raw.value, raw.arena),

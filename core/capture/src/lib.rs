@@ -4,11 +4,14 @@
 //!
 //! | Module | Takes | Gives |
 //! | --- | --- | --- |
-//! | [`formats`] | a file | validated raw records, and an index of them |
 //! | [`layers`] | a body's bytes | what is inside its chunks, compression and frames |
+//! | [`exchange`] | | one HTTP model for every format |
+//! | `positions` | | the words in which a format says where its credentials are |
+//! | [`scanning`] | a file | its content without gzip or ZIP, and the parts that all readers share |
+//! | [`formats`] | that content | validated raw records, and an index of them |
 //! | [`redaction`] | a raw record | a [`Record`](redaction::Record), which nothing else can make |
 //! | [`capture`] | a file and a gate | an open capture, from which any record can be read |
-//! | [`exchange`] | a record | one HTTP model for every format |
+//! | [`skim`] | a HAR | its records once, as fast as can be |
 //! | [`rows`] | a record | its headline |
 //! | [`bodies`] | a decoded body | a layout for reading |
 //! | [`protobuf`] | a protobuf body | its wire facts, and its messages |
@@ -31,8 +34,11 @@ pub mod evidence;
 pub mod exchange;
 pub mod formats;
 pub mod layers;
+mod positions;
 pub mod protobuf;
 pub mod quic;
 pub mod redaction;
 pub mod rows;
+pub mod scanning;
+pub mod skim;
 pub mod source;

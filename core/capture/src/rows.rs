@@ -1,6 +1,7 @@
 //! One line a record.
 
 use afterwire_base::prelude::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::exchange::{Exchange, Line};
@@ -9,7 +10,7 @@ use crate::layers::Framing;
 use crate::redaction::Record;
 
 /// The headline of a record. What is unknown is `None`.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Row<'a> {
     /// Of traffic.
@@ -19,7 +20,7 @@ pub enum Row<'a> {
 }
 
 /// The headline of a qlog event.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Event<'a> {
     /// The position in the file, across its traces.
     pub ordinal: u64,
@@ -30,7 +31,7 @@ pub struct Event<'a> {
 }
 
 /// The headline of an exchange. A flow that is not HTTP has its type for a method.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Call<'a> {
     /// The position in the producer's order.
     pub ordinal: u64,
@@ -133,7 +134,7 @@ impl<'a> Call<'a> {
             started: started.clone(),
             time_ms: *time_ms,
             failed: error.is_some()
-                || status.map_or(exchange.is_http(record.format), |status| status >= 400)
+                || status.map_or(exchange.carries_http(), |status| status >= 400)
                 || (is_grpc && exchange.grpc_failure().is_some()),
             declared_bytes: body
                 .filter(|_| bytes.is_none())

@@ -57,7 +57,8 @@ pub mod filter {
 /// Tells what a file is.
 pub mod formats {
     pub use afterwire_base::plugins::har_frame;
-    pub use afterwire_capture::formats::{Decoder, Deviation, Format, Kind, Location, Validation};
+    pub use afterwire_capture::formats::{Format, Kind};
+    pub use afterwire_capture::scanning::{Decoder, Deviation, Location, Validation};
 
     pub use crate::released::reading::{Content, identify};
 }

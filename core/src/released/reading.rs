@@ -3,9 +3,10 @@
 use afterwire_base::prelude::*;
 use afterwire_base::world::File;
 use afterwire_capture::capture::{self, Visit};
-use afterwire_capture::formats::{self, Decoder, Deviation, Format, Kind, Validation};
+use afterwire_capture::formats::{self, Format, Kind};
 use afterwire_capture::layers::Framing;
 use afterwire_capture::redaction::{self, Declared, Policy};
+use afterwire_capture::scanning::{Decoder, Deviation, Validation};
 
 use super::world::World;
 

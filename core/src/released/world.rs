@@ -3,7 +3,9 @@
 
 use afterwire_base::plugins::{Call, Identity, Kind, Reply};
 use afterwire_base::prelude::*;
-use afterwire_base::world::{self as inner, Destination, File, Handle, Retained};
+use afterwire_base::world::{
+    Destination, File, Handle, Retained, {self as inner},
+};
 use ref_cast::RefCast;
 
 use crate::boundary::operations::Request;

@@ -10,7 +10,9 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use afterwire_core::{Code, Error, Result, limits};
-use rustix::process::{self as system, Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
+use rustix::process::{
+    Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, {self as system},
+};
 
 use super::USE_BUILT_IN;
 use crate::watch::Watch;

@@ -23,12 +23,9 @@ pub(super) struct Writer<'w, 'a> {
 impl<'a> Writer<'_, 'a> {
     pub fn entry(&mut self) -> Value<'a> {
         let Record {
-            format,
-            reported,
-            arena,
-            ..
+            reported, arena, ..
         } = *self.record;
-        let entry = if format == Format::Har {
+        let entry = if self.record.format() == Format::Har {
             reported
         } else {
             convert::entry(self.exchange, arena)

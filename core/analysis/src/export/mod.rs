@@ -12,9 +12,10 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Value, object};
 use afterwire_base::world::{Destination, Push, Sink, World};
 use afterwire_capture::exchange::Exchange;
-use afterwire_capture::formats::conform;
+use afterwire_capture::formats::har::conform;
 use afterwire_capture::redaction::Record;
 pub use curl::curl;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::search::Place;
@@ -22,7 +23,7 @@ use crate::search::places::Spot;
 use crate::secrets::{Findings, Survey};
 
 /// What went into a HAR, and what did not.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     /// How many entries it has.
     pub entries: u64,
@@ -36,7 +37,7 @@ pub struct Report {
 }
 
 /// Bodies that were dropped for one reason.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Dropped {
     /// Why.
     pub reason: String,
@@ -116,7 +117,7 @@ impl<'w> Har<'w> {
     }
 
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
-        let Some(exchange) = Exchange::of(record).filter(|own| own.is_http(record.format)) else {
+        let Some(exchange) = Exchange::of(record).filter(|own| own.carries_http()) else {
             self.report.other_records += 1;
             return Ok(());
         };

@@ -6,6 +6,7 @@ use core::ops::Range;
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Piece, read_escape};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// As many as base64 of JSON in a URL in JSON has.
@@ -15,7 +16,9 @@ const LAYERS: usize = 4;
 const MISALIGNED_BYTES: usize = 2048;
 
 /// One layer over a text.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Encoding {
     /// `%40`

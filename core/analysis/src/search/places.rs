@@ -3,14 +3,17 @@
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Redacted, Value, pointer};
 use afterwire_capture::exchange::{Conversation, Exchange, Side};
-use afterwire_capture::formats::{Format, fields};
+use afterwire_capture::layers::fields;
 use afterwire_capture::redaction::Record;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Edited, Opened, Syntax};
 
 /// A part of an exchange. A producer's copies of one, such as `queryString`, count as that part.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Place {
     /// The request's URL.
@@ -227,8 +230,10 @@ pub fn visit(record: &Record<'_>, visit: &mut dyn FnMut(&[u8], &Spot<'_>)) {
         Spot::at(&pointer, side, Place::Body).edit_body(&Opened::body(body), edit);
     }
     let path = Conversation::path(record);
+    // Fiddler keeps all messages in one run of bytes, into which no pointer leads.
+    let is_one_log = matches!(record.reported.under(path), Value::Bytes(_));
     for (index, message) in Conversation::of(record).messages.into_iter().enumerate() {
-        let item = if record.format == Format::Saz {
+        let item = if is_one_log {
             String::new()
         } else {
             format!("/{index}")

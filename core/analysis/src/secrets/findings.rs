@@ -5,6 +5,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_capture::exchange::Side;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::Id;
@@ -12,7 +13,7 @@ use super::{Basis, Kind};
 use crate::search::{Encoding, Place};
 
 /// The secrets of a capture.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Findings {
     /// The gravest kinds first.
     pub items: Vec<Finding>,
@@ -21,7 +22,7 @@ pub struct Findings {
 }
 
 /// Secrets of one kind in one sort of place.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     /// What they are.
     pub kind: Kind,

@@ -5,8 +5,9 @@
 use afterwire_base::json;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Encoded, Member, Value};
-use afterwire_capture::exchange::{Content, MARKED, Message, Side};
-use afterwire_capture::formats::Format;
+use afterwire_capture::exchange::{Content, Side};
+use afterwire_capture::formats::har;
+use afterwire_capture::redaction::MARKED;
 use memchr::memmem;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -184,7 +185,7 @@ impl Markers {
             .under(&path[..2])
             .get("encoding")
             .is_text("base64");
-        let (message, _) = Message::of(Format::Har, edit.entry, side)?;
+        let message = har::message(edit.entry, side)?;
         let bytes = self.in_opened(&Opened::body(message.body))?;
         let text = bytes
             .as_deref()

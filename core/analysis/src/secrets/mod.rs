@@ -28,17 +28,37 @@ pub use survey::Survey;
 /// What counts as a secret.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct Options {
     /// Also email addresses and card numbers.
+    #[cfg_attr(feature = "cli", arg(long))]
     pub personal: bool,
     /// Further names of headers, parameters and members whose values are secret.
+    #[cfg_attr(
+        feature = "cli",
+        arg(
+            long = "secret-name",
+            value_name = "NAME",
+            help = "Take the values of this header, parameter or member for secrets"
+        )
+    )]
     pub secret_names: Vec<String>,
     /// Names, of cookies too, that are no reason to take a value for secret.
+    #[cfg_attr(
+        feature = "cli",
+        arg(
+            long = "keep",
+            value_name = "NAME",
+            help = "Do not take those of this one, or of this cookie, for secrets"
+        )
+    )]
     pub keep_names: Vec<String>,
 }
 
 /// What a secret is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     /// Or a PIN, or a one-time code.
@@ -78,7 +98,9 @@ pub enum Kind {
 }
 
 /// Why something is taken for a secret.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
     /// It stands where transport credentials do.

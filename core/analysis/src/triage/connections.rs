@@ -5,12 +5,13 @@ use afterwire_base::tree::Number;
 use afterwire_capture::formats::qlog::Event;
 use afterwire_capture::quic::{Direction, Exact, Facts, Stream, Totals, Trace};
 use afterwire_capture::redaction::Record;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::distribution::{Greatest, Percentiles};
 
 /// The figures of one trace.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Connection {
     /// Which.
     pub trace_index: u64,
@@ -35,7 +36,7 @@ pub struct Connection {
 }
 
 /// One stream in one direction.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StreamTotals {
     /// Which.
     pub stream_id: Exact<u64>,

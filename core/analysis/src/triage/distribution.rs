@@ -1,10 +1,11 @@
 //! Percentiles, and the few greatest of many things.
 
 use afterwire_base::prelude::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// By nearest rank, so each is a value that occurred.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[allow(missing_docs, reason = "the names say it")]
 pub struct Percentiles {
     pub min: f64,

@@ -9,13 +9,14 @@ use afterwire_capture::exchange::Exchange;
 use afterwire_capture::layers::MediaType;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Call;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::distribution::{Greatest, Percentiles};
 use super::{Connection, fingerprint};
 
 /// The figures of a capture.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "traffic", rename_all = "snake_case")]
 pub enum Stats {
     /// Of calls.
@@ -28,7 +29,7 @@ pub enum Stats {
 }
 
 /// The figures of some calls. Each list has only its first few, and `totals` says how long it would be.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct HttpStats {
     /// All of them. Its name is empty.
     #[serde(flatten)]
@@ -60,7 +61,7 @@ pub struct HttpStats {
 }
 
 /// Calls that have something in common.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Group {
     /// What that is.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -80,7 +81,7 @@ pub struct Group {
 }
 
 /// Calls to one endpoint that failed for one cause.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Failures {
     /// The method, the host and the route.
     pub endpoint: String,
@@ -93,7 +94,7 @@ pub struct Failures {
 }
 
 /// A slow call.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Slow {
     /// Which.
     #[serde(flatten)]
@@ -105,7 +106,7 @@ pub struct Slow {
 }
 
 /// Redirects that were followed one after another.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Chain {
     /// How many redirects there were.
     pub redirects: u64,
@@ -114,7 +115,7 @@ pub struct Chain {
 }
 
 /// Calls with the same method, URL and body.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Repeat {
     /// The method and the URL.
     pub request: String,

@@ -6,6 +6,7 @@ use afterwire_capture::exchange::Side;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Row;
 use memchr::memmem;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::search::encodings::{self, Finder, Hit};
@@ -15,7 +16,7 @@ use crate::search::{Encoding, Place, key_of_value, places};
 const DISTINCT_BYTES: usize = 8;
 
 /// One place that has the value.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Occurrence {
     /// The record.
     #[serde(flatten)]
@@ -35,7 +36,7 @@ pub struct Occurrence {
 }
 
 /// What an occurrence is in a value's story.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     /// A server gave it, and nobody had sent it before.

@@ -70,7 +70,7 @@ const FORMATS: &[(&str, Has)] = &[
     }),
     ("uri", |text| {
         (text.starts_with("http://") || text.starts_with("https://"))
-            && afterwire_capture::formats::is_uri(text)
+            && afterwire_capture::formats::har::is_uri(text)
     }),
     ("email", |text| {
         text.split_once('@').is_some_and(|(user, host)| {

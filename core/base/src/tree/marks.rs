@@ -1,5 +1,6 @@
 //! What a tree knows beyond JSON: which strings stand for bytes, and where something was taken out.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Arena, Text, Value};
@@ -187,7 +188,7 @@ impl<'a> Redacted<'a> {
 }
 
 /// The part of a credential that is no secret.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Credential<T> {
     /// A well-known authorization scheme, such as `Bearer`.

@@ -14,6 +14,7 @@ use afterwire_base::prelude::*;
 pub use forms::{form_fields, multipart_contents};
 pub use json::indent;
 pub use plugged::Decoders;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::layers::{MediaType, Problem, charset};
@@ -43,7 +44,7 @@ pub enum Fit {
 }
 
 /// What a decoder made of a body.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "syntax", content = "content", rename_all = "snake_case")]
 pub enum Rendering {
     /// Lines of text.

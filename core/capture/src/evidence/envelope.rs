@@ -12,7 +12,8 @@ use serde_json::json;
 
 use super::document::Written;
 use super::{Document, Visit};
-use crate::formats::{Decoder, Deviation, Format};
+use crate::formats::Format;
+use crate::scanning::{Decoder, Deviation};
 use crate::{protobuf, quic};
 
 /// Rises when Evidence changes in a way that an older reader would misread.

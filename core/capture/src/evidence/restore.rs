@@ -9,7 +9,7 @@ use afterwire_base::tree::{
     Arena, Credential, Encoded, Member, Number, NumberType, Reason, Redacted, Representation, Value,
 };
 
-use crate::formats::{Location, Raw};
+use crate::scanning::{Location, Raw};
 
 /// The record that `stored` was made from, or `None` if it is not shaped like one.
 pub(super) fn restore<'a>(stored: Value<'a>, arena: &'a Arena) -> Option<Raw<'a>> {

@@ -2,12 +2,11 @@
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Content, Side};
-use crate::formats::{Format, assembled};
-use crate::layers::{Problem, websocket};
-use crate::redaction::Record;
+use crate::layers::Problem;
 
 /// The messages of one record, in order.
 #[derive(Default)]
@@ -31,7 +30,7 @@ pub struct Datagram<'a> {
 }
 
 /// A WebSocket's kinds of message, and one for all that is no WebSocket.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DatagramKind {
     /// UTF-8.
@@ -59,7 +58,7 @@ impl DatagramKind {
         (10, Self::Pong),
     ];
 
-    fn of(opcode: Option<u64>) -> Self {
+    pub(crate) fn from_opcode(opcode: Option<u64>) -> Self {
         Self::OPCODES
             .iter()
             .find(|&&(own, _)| Some(own) == opcode)
@@ -76,104 +75,33 @@ impl DatagramKind {
 }
 
 impl<'a> Conversation<'a> {
-    /// The names that lead to the messages in `record`.
-    pub fn path(record: &Record<'_>) -> &'static [&'static str] {
-        match (record.format, record.reported.get("websocket")) {
-            (Format::Har, _) => &["_webSocketMessages"],
-            (Format::Mitmproxy, Value::Object(_)) => &["websocket", "messages"],
-            (Format::Mitmproxy, _) => &["messages"],
-            _ => &["websocket"],
-        }
-    }
-
-    /// The messages that `record` has.
-    pub fn of(record: &Record<'a>) -> Self {
-        let listed = |list: Value<'a>, read: fn(Value<'a>) -> Datagram<'a>| Self {
+    /// The conversation in a list that has one item for each message.
+    pub(crate) fn from_list(list: Value<'a>, read: fn(Value<'a>) -> Datagram<'a>) -> Self {
+        Self {
             messages: list.items().iter().copied().map(read).collect(),
             problem: None,
-        };
-        match (record.format, record.reported.under(Self::path(record))) {
-            (Format::Har, list) => listed(list, from_har),
-            (Format::Mitmproxy, list) => listed(list, from_flow),
-            (Format::Saz, Value::Bytes(log)) => {
-                let (messages, problem) = websocket::messages(log);
-                Self {
-                    messages: messages.into_iter().map(from_fiddler).collect(),
-                    problem,
-                }
-            }
-            _ => Self::default(),
         }
     }
 }
 
-fn from_har(message: Value<'_>) -> Datagram<'_> {
-    /// As seconds, this is past the year 5000.
-    const SURELY_MILLISECONDS: f64 = 1e11;
-    let kind = DatagramKind::of(message.member("opcode").map_or(Some(1), Value::as_u64));
-    // Chromium and mitmproxy write seconds, Playwright milliseconds.
-    let seconds = message.get("time").as_f64().map(|time| {
-        if time > SURELY_MILLISECONDS {
-            time / 1e3
+impl Side {
+    pub(crate) fn of_sender(is_client: bool) -> Self {
+        if is_client {
+            Self::Request
         } else {
-            time
+            Self::Response
         }
-    });
-    let content = match content(message.get("data")) {
-        Content::Text(text) if kind != DatagramKind::Text => base64_simd::STANDARD
-            .decode_to_vec(&*text)
-            .map_or(Content::Opaque(text), |bytes| Content::Bytes(bytes.into())),
-        other => other,
-    };
-    Datagram {
-        side: side(message.get("type").is_text("send")),
-        time: seconds.and_then(iso_time),
-        kind,
-        content,
     }
 }
 
-/// `[opcode, from_client, content, time, …]` for a WebSocket. Other flows have no opcode.
-fn from_flow(message: Value<'_>) -> Datagram<'_> {
-    let (kind, first) = match message.at(0) {
-        Value::Bool(_) => (DatagramKind::Raw, 0),
-        opcode => (DatagramKind::of(opcode.as_u64()), 1),
-    };
-    let time = message.at(first + 2).as_f64().and_then(iso_time);
-    Datagram {
-        side: side(message.at(first).as_bool() == Some(true)),
-        time,
-        kind,
-        content: content(message.at(first + 1)),
+impl<'a> Content<'a> {
+    /// What a record has of one message.
+    pub(crate) fn from_payload(payload: Value<'a>) -> Self {
+        match payload {
+            Value::Bytes(bytes) => Self::Bytes(bytes.into()),
+            Value::Text(text) => Self::Text(text.get()),
+            Value::Redacted(_) => Self::Excluded,
+            _ => Self::Unknown,
+        }
     }
-}
-
-fn from_fiddler(message: websocket::Message<'_>) -> Datagram<'_> {
-    Datagram {
-        side: side(message.is_from_client),
-        time: message.time.map(Cow::Borrowed),
-        kind: DatagramKind::of(Some(message.opcode.into())),
-        content: Content::Bytes(message.payload.into()),
-    }
-}
-
-fn side(is_from_client: bool) -> Side {
-    if is_from_client {
-        Side::Request
-    } else {
-        Side::Response
-    }
-}
-
-fn content(payload: Value<'_>) -> Content<'_> {
-    match payload {
-        Value::Bytes(bytes) => Content::Bytes(bytes.into()),
-        Value::Text(text) => Content::Text(text.get()),
-        Value::Redacted(_) => Content::Excluded,
-        _ => Content::Unknown,
-    }
-}
-
-fn iso_time(seconds: f64) -> Option<Cow<'static, str>> {
-    assembled::iso_time(seconds).map(Cow::Owned)
 }

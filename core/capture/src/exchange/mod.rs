@@ -4,23 +4,18 @@
 
 mod body;
 mod conversation;
-mod flow;
 mod grpc;
-mod har;
 mod line;
-mod saz;
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Credential, Value};
 pub use body::{Body, Content, Decoded, Trailers};
 pub use conversation::{Conversation, Datagram, DatagramKind};
-pub use har::{MARKED, MARKED_URL};
 pub use line::Line;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::formats::{Format, fields};
-use crate::layers::Stored;
-use crate::redaction::Record;
+use crate::layers::{Stored, fields};
 
 /// The phases of an exchange, in the order in which they happen.
 pub const PHASES: [&str; 7] = [
@@ -28,7 +23,9 @@ pub const PHASES: [&str; 7] = [
 ];
 
 /// One of the two directions of an exchange.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Side {
     /// What was sent.
@@ -63,7 +60,9 @@ pub struct Exchange<'a> {
     pub started: Option<Cow<'a, str>>,
     /// How long it took.
     pub time_ms: Option<f64>,
-    timings: Timings<'a>,
+    pub(crate) timings: Option<Timings<'a>>,
+    /// Set for a TCP, UDP or DNS flow.
+    pub(crate) is_other_protocol: bool,
     /// The address of the server.
     pub server: Option<Cow<'a, str>>,
     /// Why it failed, in the producer's words.
@@ -75,26 +74,15 @@ pub struct Exchange<'a> {
 }
 
 /// What the phases are worked out from, when somebody asks for them.
-#[derive(Clone, Copy, Default)]
-enum Timings<'a> {
-    #[default]
-    None,
-    Har(Value<'a>),
-    Saz(Value<'a>),
-    Flow(Value<'a>),
+#[derive(Clone, Copy)]
+pub(crate) struct Timings<'a> {
+    /// The part of the record that has the times.
+    pub source: Value<'a>,
+    /// Gives the milliseconds that one of [`PHASES`] took, if `source` says.
+    pub phase: fn(Value<'_>, &str) -> Option<f64>,
 }
 
 impl<'a> Exchange<'a> {
-    /// The exchange that a record describes. A qlog event describes none.
-    pub fn of(record: &Record<'a>) -> Option<Self> {
-        match record.format {
-            Format::Har => Some(har::exchange(record.reported)),
-            Format::Saz => Some(saz::exchange(record.reported)),
-            Format::Mitmproxy => Some(flow::exchange(record.reported)),
-            Format::Qlog => None,
-        }
-    }
-
     /// The body of the request and that of the response.
     pub fn bodies(&self) -> impl Iterator<Item = Body<'a>> {
         [&self.request, &self.response]
@@ -106,12 +94,8 @@ impl<'a> Exchange<'a> {
     /// The milliseconds that each measured phase took, in order and by HAR's names. `ssl` is a part of `connect`.
     pub fn phases(&self) -> impl Iterator<Item = (&'static str, f64)> {
         PHASES.into_iter().filter_map(|phase| {
-            let milliseconds = match self.timings {
-                Timings::None => None,
-                Timings::Har(timings) => duration(timings.get(phase)),
-                Timings::Saz(timers) => saz::phase(timers, phase),
-                Timings::Flow(flow) => flow::phase(flow, phase),
-            };
+            let timings = self.timings?;
+            let milliseconds = (timings.phase)(timings.source, phase);
             Some((phase, milliseconds?))
         })
     }
@@ -145,8 +129,8 @@ impl<'a> Exchange<'a> {
     }
 
     /// Whether it is no TCP, UDP or DNS flow.
-    pub fn is_http(&self, format: Format) -> bool {
-        format != Format::Mitmproxy || self.request.is_some()
+    pub fn carries_http(&self) -> bool {
+        !self.is_other_protocol
     }
 }
 
@@ -165,30 +149,22 @@ pub struct Message<'a> {
 }
 
 impl<'a> Message<'a> {
-    /// That side of a record, with what all formats keep alike.
+    /// A message of which only the headers and the body are known.
     #[inline]
-    pub fn of(format: Format, record: Value<'a>, side: Side) -> Option<(Self, Value<'a>)> {
-        let message @ Value::Object(_) = record.get(side.name()) else {
-            return None;
-        };
-        let stored = Stored::of(format, message);
-        let (version, trailers, cookies) = Default::default();
-        Some((
-            Self {
-                version,
-                headers: Fields(stored.headers),
-                trailers,
-                cookies,
-                body: Body { stored, side },
-            },
-            message,
-        ))
+    pub(crate) fn new(side: Side, stored: Stored<'a>) -> Self {
+        Self {
+            version: None,
+            headers: Fields(stored.headers),
+            trailers: Fields::default(),
+            cookies: Fields::default(),
+            body: Body { stored, side },
+        }
     }
 }
 
 /// Named values, in their recorded order and with their repeats.
 #[derive(Clone, Copy, Default)]
-pub struct Fields<'a>(Value<'a>);
+pub struct Fields<'a>(pub(crate) Value<'a>);
 
 /// One of [`Fields`].
 pub struct Field<'a> {
@@ -254,12 +230,23 @@ impl<'a> Fields<'a> {
     }
 }
 
-fn nonempty(value: Value<'_>) -> Option<Cow<'_, str>> {
+pub(crate) fn nonempty(value: Value<'_>) -> Option<Cow<'_, str>> {
     value.text().filter(|text| !text.is_empty())
 }
 
-fn duration(milliseconds: Value<'_>) -> Option<f64> {
+pub(crate) fn duration(milliseconds: Value<'_>) -> Option<f64> {
     milliseconds
         .as_f64()
         .filter(|&milliseconds| milliseconds >= 0.0)
+}
+
+/// Seconds since 1970, in ISO 8601.
+pub(crate) fn iso_time(seconds: f64) -> Option<String> {
+    let time = jiff::Timestamp::from_microsecond(microseconds(seconds)).ok()?;
+    Some(time.to_string())
+}
+
+/// To the nearest one.
+pub(crate) fn microseconds(seconds: f64) -> i64 {
+    (seconds * 1e6 + 0.5) as i64
 }

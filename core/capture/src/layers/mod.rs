@@ -8,6 +8,7 @@
 pub mod charset;
 pub(crate) mod chunked;
 pub mod compression;
+pub mod fields;
 pub mod grpc;
 mod media_type;
 mod stored;
@@ -16,12 +17,13 @@ pub mod websocket;
 use afterwire_base::prelude::*;
 pub use grpc::Framing;
 pub use media_type::{MediaType, is_token};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub use stored::Stored;
 pub(crate) use stored::Unwrapped;
+pub use stored::{Storage, Stored};
 
 /// Why bytes could not be decoded.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Problem {
     /// What is wrong.
     pub reason: Cow<'static, str>,

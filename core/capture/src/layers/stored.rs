@@ -1,22 +1,34 @@
-//! Where each format keeps a message's body, and which codings are still on it.
+//! A body as a capture stores it, and the codings that are still on it.
 
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Reason, Value};
 
 use super::{Problem, chunked, compression};
-use crate::formats::{Format, fields};
+use crate::layers::fields;
 
 /// A body as its format stores it, with all that says how to read it.
 #[derive(Clone, Copy)]
 pub struct Stored<'a> {
-    format: Format,
+    pub(crate) storage: Storage,
     pub value: Value<'a>,
     /// The names that lead to it from its message.
     pub path: &'static [&'static str],
     pub headers: Value<'a>,
     /// A HAR's `content` or `postData`.
     pub holder: Value<'a>,
+}
+
+/// Which of the codings that a message's headers name are still on its stored body.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Storage {
+    /// All of them, as in a Fiddler session.
+    AsSent,
+    /// Those of `Content-Encoding`, as in a mitmproxy flow.
+    Dechunked,
+    /// None, as in a HAR. Where the bytes show that the producer did not decode them, those of
+    /// `Content-Encoding` are undone all the same.
+    Decoded,
 }
 
 /// A body with its codings undone or, if one of them fails, as stored.
@@ -32,43 +44,15 @@ pub struct Unwrapped<'b> {
 }
 
 impl<'a> Stored<'a> {
+    /// A body that is a member of its message, beside `headers`.
     #[inline]
-    pub fn of(format: Format, message: Value<'a>) -> Self {
-        let headers = message.get_or_hidden("headers");
-        let direct = |path: &'static [_]| Self {
-            format,
+    pub fn member(message: Value<'a>, path: &'static [&'static str; 1], storage: Storage) -> Self {
+        Self {
+            storage,
             value: message.get(path[0]),
             path,
-            headers,
+            headers: message.get_or_hidden("headers"),
             holder: Value::Null,
-        };
-        match format {
-            // Flow states 0.14 and 0.15 also call it `body`.
-            Format::Mitmproxy if message.member("body").is_none() => direct(&["content"]),
-            Format::Har => {
-                let (holder, [in_text, in_file]): (_, [&[_]; 2]) = match message.member("postData")
-                {
-                    Some(holder) => (holder, [&["postData", "text"], &["postData", "_file"]]),
-                    None => (
-                        message.get("content"),
-                        [&["content", "text"], &["content", "_file"]],
-                    ),
-                };
-                let (value, path) = match (holder.get("_file"), holder.get("text")) {
-                    (file @ (Value::Encoded(_) | Value::Redacted(_)), _) => (file, in_file),
-                    // Playwright leaves an empty text beside the name of a file that is not here.
-                    (Value::Text(_), text) if text.is_text("") => (Value::Null, in_file),
-                    (_, text) => (text, in_text),
-                };
-                Self {
-                    format,
-                    value,
-                    path,
-                    headers,
-                    holder,
-                }
-            }
-            _ => direct(&["body"]),
         }
     }
 
@@ -155,7 +139,7 @@ impl<'a> Stored<'a> {
 
     /// Only Fiddler stores a body with its transfer coding.
     pub fn may_be_chunked(self) -> bool {
-        self.format == Format::Saz && self.header("transfer-encoding").next().is_some()
+        self.storage == Storage::AsSent && self.header("transfer-encoding").next().is_some()
     }
 
     /// The codings on `bytes`, outermost first, or `None` if a header that would say is excluded.
@@ -166,11 +150,11 @@ impl<'a> Stored<'a> {
         let mut codings = Vec::new();
         for value in self.header("content-encoding").chain(
             self.header("transfer-encoding")
-                .filter(|_| self.format == Format::Saz),
+                .filter(|_| self.storage == Storage::AsSent),
         ) {
             let value = value
                 .text()
-                .or((self.format == Format::Har).then(Cow::default))?;
+                .or((self.storage == Storage::Decoded).then(Cow::default))?;
             codings.extend(
                 value
                     .split(',')
@@ -180,7 +164,7 @@ impl<'a> Stored<'a> {
         codings.retain(|coding| !coding.is_empty() && coding != "identity");
         codings.reverse();
         // A HAR is meant to hold decoded bodies under their original headers. Some producers do not decode.
-        if self.format == Format::Har
+        if self.storage == Storage::Decoded
             && !codings
                 .first()
                 .is_some_and(|coding| compression::is_in(coding, bytes))

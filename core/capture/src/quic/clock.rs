@@ -4,7 +4,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 use serde::{Deserialize, Serialize};
 
-use crate::formats::qlog::Dialect;
+use crate::scanning::Dialect;
 
 /// The meaning of an event's `time`. Its digits say nothing of the clock's precision, or that it never steps back.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -7,12 +7,13 @@ use afterwire_base::tree::{Arena, Value};
 
 use super::{Cited, Clock, Contribution, Direction, Exact, Facts, Loss, Stream, Trace};
 use crate::capture::Capture;
-use crate::formats::qlog::{self, Dialect, Event, Frame, MAX_INTEGER, Read};
+use crate::formats::qlog::{self, Event, Frame, MAX_INTEGER, Read};
 use crate::redaction::{Declared, Record};
+use crate::scanning::{Dialect, TraceLayout};
 
 /// The facts of `capture`, if it is a qlog.
 pub fn gather(capture: &mut Capture<'_>, declared: Declared<'_>) -> Result<Option<Facts>> {
-    let Some(qlog::Layout {
+    let Some(TraceLayout {
         dialect,
         trace_ends,
     }) = capture.qlog_layout()

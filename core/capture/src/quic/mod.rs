@@ -17,6 +17,16 @@ pub use stream::{Contribution, Direction, FinalSize, Range, Stream, Totals, unio
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Exact<T>(pub T);
 
+impl<T> schemars::JsonSchema for Exact<T> {
+    fn schema_name() -> alloc::borrow::Cow<'static, str> {
+        "DecimalInteger".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": "string"})
+    }
+}
+
 impl<T: core::fmt::Display + Serialize> Serialize for Exact<T> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {

@@ -8,7 +8,6 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Reason, Redacted, Remainder, Value};
 
 use super::credentials::{Edit, Walk};
-use crate::formats::Format;
 use crate::layers::{
     Framing, MediaType, Partial, Problem, Stored, Unwrapped, charset, compression, field_lines,
     grpc, websocket,
@@ -27,8 +26,7 @@ struct Findings<'a> {
 
 impl<'a> Walk<'_, 'a> {
     #[inline]
-    pub(super) fn body(&self, format: Format, message: Value<'a>) -> Edit<'a> {
-        let stored = Stored::of(format, message);
+    pub(super) fn body(&self, message: Value<'a>, stored: Stored<'a>) -> Edit<'a> {
         if stored.value.is_null() || stored.value.is_redacted() {
             return None;
         }

@@ -5,11 +5,11 @@
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Reason, Redacted, Value, object};
 
-use super::positions::{self, Header, Position};
 use super::secrets::{self, Spans};
 use super::url::{self, Tangled};
 use super::{Gate, Policy, Role};
-use crate::formats::fields;
+use crate::layers::fields;
+use crate::positions::{Header, Position};
 
 pub(super) struct Walk<'g, 'a> {
     pub gate: &'g Gate<'g>,
@@ -45,16 +45,11 @@ impl<'a> Walk<'_, 'a> {
                     .is_some_and(|own| !own.to_ascii_lowercase().ends_with(kind));
                 (!is_other).then(|| self.at(position, value))?
             }
-            Position::Body(format) => self.body(*format, value),
+            Position::Body(find_body) => self.body(value, find_body(value)),
             Position::WebSocketLog => self.websocket_log(value),
             Position::Base64(_) if self.gate.declared.0.is_empty() => None,
             Position::Base64(name) => self.loose_base64(value, name),
-            Position::Flag => {
-                let position = positions::in_flag(&value.get("N").text()?);
-                self.members(value, |member| {
-                    member.is("V").then(|| self.at(position, member.value))?
-                })
-            }
+            Position::Chosen(choose) => self.at(choose(value), value),
         }
     }
 

@@ -7,7 +7,8 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Reason, Redacted, Scope, Text, Value, pointer};
 use afterwire_base::world::{self, World};
 
-use crate::formats::{Deviation, Format, Location, assembled};
+use crate::formats::{Assembled, Format};
+use crate::scanning::{Deviation, Location};
 
 /// The declared values. Empty ones are ignored.
 #[derive(Clone, Copy, Default)]
@@ -197,15 +198,12 @@ impl Declared<'_> {
         arena: &'a Arena,
     ) -> Option<Value<'a>> {
         self.0.first()?;
-        let assembled = [
-            assembled::url(format, record),
-            assembled::start(format, record),
-        ]
-        .into_iter()
-        .flatten();
-        assembled
-            .filter(|(text, _)| self.is_in(text))
-            .fold(None, |edit, (_, path)| {
+        format
+            .definition()
+            .assembled_texts(record)
+            .into_iter()
+            .filter(|assembled| self.is_in(&assembled.text))
+            .fold(None, |edit, Assembled { path, .. }| {
                 let part = record.under(path);
                 edit.unwrap_or(record).replace(
                     arena,

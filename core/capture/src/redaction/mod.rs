@@ -8,7 +8,7 @@
 mod bodies;
 mod credentials;
 mod declared;
-mod positions;
+mod record;
 mod secrets;
 mod url;
 
@@ -16,10 +16,13 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
 use afterwire_base::world::World;
 pub use declared::Declared;
-use positions::Position;
+use record::Passed;
+pub use record::{MARKED, MARKED_URL, Record};
 
-use crate::formats::{Format, Location, Raw};
+use crate::formats::{Format, ReleasedFormat};
 use crate::layers::Framing;
+use crate::positions::Position;
+use crate::scanning::Raw;
 
 /// What becomes of a transport credential.
 #[derive(Clone, Copy, Default)]
@@ -58,27 +61,6 @@ pub struct Gate<'g> {
     framing: Option<Framing>,
 }
 
-/// A record that has passed the gate.
-pub struct Record<'a> {
-    /// The position in the producer's order, from zero.
-    pub ordinal: u64,
-    /// The format, which decides what `reported` looks like.
-    pub format: Format,
-    /// Where it is in the file.
-    pub location: Location,
-    /// The producer's own fields.
-    pub reported: Value<'a>,
-    /// What the record does not establish.
-    pub limitations: Vec<Cow<'a, str>>,
-    /// For a qlog event that is an array, the names of its items.
-    pub event_fields: Value<'a>,
-    pub arena: &'a Arena,
-    _passed: Passed,
-}
-
-/// Proof of having come through this module. `non_exhaustive` would not stop the rest of the crate.
-struct Passed;
-
 impl<'g> Gate<'g> {
     /// A gate. Declared values are excluded under every policy.
     pub fn new(world: &'g dyn World, policy: Policy<'g>, declared: Declared<'g>) -> Self {
@@ -108,7 +90,7 @@ impl<'g> Gate<'g> {
         self.declared
     }
 
-    pub fn admit<'a>(&self, format: Format, raw: Raw<'a>) -> Record<'a> {
+    pub(crate) fn admit<'a>(&self, format: Format, raw: Raw<'a>) -> Record<'a> {
         let Raw {
             ordinal,
             location,
@@ -118,14 +100,16 @@ impl<'g> Gate<'g> {
             arena,
         } = raw;
         let reported = self.pass(
-            positions::in_record(format, value, event_fields),
+            format
+                .definition()
+                .credentials_in_record(value, event_fields),
             value,
             arena,
         );
         limitations.retain(|limitation| !self.declared.is_in(&**limitation));
         Record {
             ordinal,
-            format,
+            format: format.released().unwrap_or(ReleasedFormat::Har),
             location: self.declared.location(location),
             reported: self
                 .declared
@@ -137,7 +121,7 @@ impl<'g> Gate<'g> {
                 .unwrap_or(event_fields),
             limitations,
             arena,
-            _passed: Passed,
+            passed: Passed { format },
         }
     }
 
@@ -148,7 +132,7 @@ impl<'g> Gate<'g> {
         value: Value<'a>,
         arena: &'a Arena,
     ) -> Value<'a> {
-        self.pass(positions::in_container(format), value, arena)
+        self.pass(format.definition().credentials_in_container(), value, arena)
     }
 
     fn pass<'a>(&self, positions: &Position, value: Value<'a>, arena: &'a Arena) -> Value<'a> {

@@ -6,7 +6,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Credential};
 
 use super::Role;
-use super::positions::Header;
+use crate::positions::Header;
 
 pub(super) type Spans<'t> = Vec<(Range<usize>, Role<'t>)>;
 

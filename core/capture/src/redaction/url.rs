@@ -3,8 +3,8 @@
 use afterwire_base::prelude::*;
 
 use super::Role;
-use super::positions::Header;
 use super::secrets::{Spans, span_of};
+use crate::positions::Header;
 
 /// Browsers read these with any number of slashes, and backslashes for slashes.
 const SPECIAL_SCHEMES: &[&str] = &["http", "https", "ws", "wss", "ftp"];

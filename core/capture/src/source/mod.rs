@@ -17,10 +17,11 @@ use crate::capture::{Capture, Visit, no_such_record};
 use crate::evidence::{
     Artifact, Decoding, Inspection, NetworkContent, Origin, Parent, Stored, report,
 };
-use crate::formats::{self, Content, Deviation, Format, Kind, Validation};
+use crate::formats::{self, Content, Format, Kind};
 use crate::protobuf::{Options, Reading};
 use crate::quic;
 use crate::redaction::{Declared, Gate, Policy, Record, Substitute};
+use crate::scanning::{Deviation, Validation};
 
 pub struct Source<'w> {
     pub world: &'w dyn World,

@@ -85,7 +85,7 @@ impl Sanitize {
             &self.capture_path,
             Gate::new(world, Policy::Substitute(&substitute), Declared::default()),
             Some(&mut |record| {
-                Calls::admit(record.format)?;
+                Calls::admit(record.format())?;
                 chosen.extend(filter.admits(record).then_some(record.ordinal));
                 survey.learn(record)
             }),

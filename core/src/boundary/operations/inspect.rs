@@ -8,9 +8,10 @@ use afterwire_base::{arguments, limits};
 use afterwire_capture::capture::{Capture, no_such_record};
 use afterwire_capture::evidence::{Artifact, Decoding, Inspection, Origin, Parent, Stored};
 use afterwire_capture::exchange::Exchange;
-use afterwire_capture::formats::{self, Format, Kind, Validation};
+use afterwire_capture::formats::{self, Format, Kind};
 use afterwire_capture::protobuf::{self, Options, Reading};
 use afterwire_capture::redaction::{Declared, Gate, Policy};
+use afterwire_capture::scanning::Validation;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -5,11 +5,12 @@ use afterwire_analysis::passes;
 use afterwire_base::json::{self, Leap};
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
-use afterwire_base::tree::object;
-use afterwire_base::world::{self, Destination, File, GIVEN, Push, Sink, Window, World};
-use afterwire_capture::formats::{self, Format, Raw, skim};
+
+use afterwire_base::world::{self, Destination, File, GIVEN, Handle, Push, Sink, Window, World};
+use afterwire_capture::formats;
 use afterwire_capture::redaction::{Gate, Record};
 use afterwire_capture::rows::Row;
+use afterwire_capture::skim::{self, Listing};
 use serde::{Deserialize, Serialize};
 
 use crate::boundary::views::{Rank, Sort};
@@ -82,51 +83,40 @@ impl List {
         let middle = (is_divisible && file.bytes >= SHARED_BYTES)
             .then(|| skim::middle(world, file))
             .transpose()?;
-        let helper = middle.flatten().and_then(|offset| {
+        lines.helper = middle.flatten().and_then(|offset| {
             let request = super::Request::ListRest(ListRest {
                 filter: self.filter.clone(),
                 offset,
             });
-            Some((
-                offset,
-                world.delegate(file.handle, &json::serialize(&request))?,
-            ))
+            let work = world.delegate(file.handle, &json::serialize(&request))?;
+            Some(Helper { offset, work })
         });
-        let gate = Gate::excluding(world);
-        skim::all(world, file, &mut |raw, offset| {
-            let helped = helper
-                .filter(|&(start, _)| start == offset)
-                .map(|(_, own)| world.collect(own));
-            let leap = helped
-                .transpose()?
-                .flatten()
-                .map(|own| lines.take_over(world, own, raw.ordinal));
-            match leap.transpose()?.filter(|own| own.records > 0) {
-                None => lines.add_entry(gate, raw).map(|()| None),
-                leap => Ok(leap),
-            }
-        })
+        skim::all(world, file, lines)
     }
 }
 
 impl ListRest {
     /// Writes the lines, and after the last of them how far it got.
     pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
-        let (filter, list, gate) = (
-            Filter::parse("filter", &self.filter)?,
-            List::default(),
-            Gate::excluding(world),
-        );
+        let filter = Filter::parse("filter", &self.filter)?;
+        let list = List::default();
         let mut lines = Lines::new(world, &list, &filter)?;
-        let leap = skim::rest(world, world.open(GIVEN)?, self.offset, &mut |raw| {
-            lines.add_entry(gate, raw)
-        });
+        let leap = skim::rest(world, world.open(GIVEN)?, self.offset, &mut lines);
         json::serialize_into(&mut lines.sink, &leap);
         lines.finish(world).map(|()| Vec::new())
     }
 }
 
+/// A second reader, which lists the entries from the one at `offset` on.
+#[derive(Clone, Copy)]
+struct Helper {
+    offset: u64,
+    work: Handle,
+}
+
 struct Lines<'l> {
+    world: &'l dyn World,
+    helper: Option<Helper>,
     list: &'l List,
     filter: &'l Filter,
     is_sorted: bool,
@@ -148,6 +138,8 @@ impl<'l> Lines<'l> {
             },
         )?;
         Ok(Self {
+            world,
+            helper: None,
             list,
             filter,
             is_sorted,
@@ -157,39 +149,9 @@ impl<'l> Lines<'l> {
         })
     }
 
-    fn add(&mut self, record: &Record<'_>) -> Result<()> {
-        let (row, start) = (Row::of(record), self.sink.written());
-        let has_room = self.is_sorted || self.list.limit.is_none_or(|limit| self.count < limit);
-        if has_room && self.filter.admits_row(&row, Some(record)) {
-            json::serialize_into(&mut self.sink, &row);
-            self.sink.push_bytes(b"\n");
-            self.count += 1;
-            let place = (start, (self.sink.written() - start) as u32);
-            self.ranked.extend(
-                self.is_sorted
-                    .then(|| (Sort::rank(self.list.sort, &row), place)),
-            );
-        }
-        self.sink.check()
-    }
-
-    fn add_entry(&mut self, gate: Gate<'_>, mut raw: Raw<'_>) -> Result<()> {
-        // Most of the gate's work is on a request's headers and cookies, which no row has.
-        if !self.filter.needs_records() {
-            let request = raw.value.get("request");
-            let line =
-                object!(raw.arena, { "method": request.get("method"), "url": request.get("url") });
-            raw.value = raw
-                .value
-                .replace(raw.arena, &["request"], line)
-                .unwrap_or(raw.value);
-        }
-        self.add(&gate.admit(Format::Har, raw))
-    }
-
     /// Adds what a [`ListRest`] wrote, with its ordinals counted from `first`.
-    fn take_over(&mut self, world: &dyn World, written: File, first: u64) -> Result<Leap> {
-        let (mut window, mut offset, mut wanted) = (Window::new(world, written), 0, 1);
+    fn append(&mut self, written: File, first: u64) -> Result<Leap> {
+        let (mut window, mut offset, mut wanted) = (Window::new(self.world, written), 0, 1);
         loop {
             let rest = window.from(offset, wanted)?;
             match memchr::memchr(b'\n', rest) {
@@ -229,5 +191,38 @@ impl<'l> Lines<'l> {
             output.check()?;
         }
         output.finish().map(drop)
+    }
+}
+
+impl Listing for Lines<'_> {
+    fn needs_whole_requests(&self) -> bool {
+        self.filter.needs_records()
+    }
+
+    fn add(&mut self, record: &Record<'_>) -> Result<()> {
+        let (row, start) = (Row::of(record), self.sink.written());
+        let has_room = self.is_sorted || self.list.limit.is_none_or(|limit| self.count < limit);
+        if has_room && self.filter.admits_row(&row, Some(record)) {
+            json::serialize_into(&mut self.sink, &row);
+            self.sink.push_bytes(b"\n");
+            self.count += 1;
+            let place = (start, (self.sink.written() - start) as u32);
+            self.ranked.extend(
+                self.is_sorted
+                    .then(|| (Sort::rank(self.list.sort, &row), place)),
+            );
+        }
+        self.sink.check()
+    }
+
+    fn take_over(&mut self, ordinal: u64, offset: u64) -> Result<Option<Leap>> {
+        let Some(helper) = self.helper.filter(|helper| helper.offset == offset) else {
+            return Ok(None);
+        };
+        let Some(written) = self.world.collect(helper.work)? else {
+            return Ok(None);
+        };
+        let leap = self.append(written, ordinal)?;
+        Ok((leap.records > 0).then_some(leap))
     }
 }

@@ -7,8 +7,9 @@ use afterwire_base::world::{GIVEN, World};
 use afterwire_capture::capture::Capture;
 use afterwire_capture::evidence::{Inspection, Origin, Visit};
 use afterwire_capture::exchange::Exchange;
-use afterwire_capture::formats::{self, Format, Validation};
+use afterwire_capture::formats::{self, Format};
 use afterwire_capture::redaction::Gate;
+use afterwire_capture::scanning::Validation;
 use serde::{Deserialize, Serialize};
 
 use super::Detail;

@@ -5,10 +5,11 @@ use afterwire_base::wording;
 use afterwire_capture::bodies::{self, Decoders, Payload, Rendering};
 use afterwire_capture::exchange::{Content, Fields};
 use afterwire_capture::layers::{MediaType, Problem, charset};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A body.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ShownBody {
     /// What there is of it.
     pub state: BodyState,
@@ -37,7 +38,7 @@ pub struct ShownBody {
 }
 
 /// What a capture has of a body.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum BodyState {
     /// Nothing, which is not the same as an empty body.

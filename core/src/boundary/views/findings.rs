@@ -72,7 +72,7 @@ fn analyze(
     let mut observed = BTreeSet::new();
     source.each(&mut |record| {
         let Some(exchange) = Exchange::of(record)
-            .filter(|own| own.is_http(record.format))
+            .filter(|own| own.carries_http())
             .map(|own| lend(&own))
         else {
             return Ok(());

@@ -8,10 +8,10 @@ use afterwire_capture::exchange::{
     Content, Conversation, Datagram, DatagramKind, Decoded, Exchange, Fields, Message, Side,
     Trailers,
 };
-use afterwire_capture::formats::Location;
 use afterwire_capture::layers::{MediaType, field_lines};
 use afterwire_capture::protobuf::{self, Messages, Options, Reading};
 use afterwire_capture::redaction::Record;
+use afterwire_capture::scanning::Location;
 use afterwire_capture::source::Source;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -87,7 +87,7 @@ impl Derive for RecordView {
 }
 
 /// One record with its messages.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Shown<'a> {
     /// The headline.
     #[serde(flatten)]
@@ -116,7 +116,7 @@ pub struct Shown<'a> {
 }
 
 /// A request or a response.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ShownMessage<'a> {
     /// The protocol version.
     pub http_version: Option<Cow<'a, str>>,
@@ -137,7 +137,7 @@ pub struct ShownMessage<'a> {
 }
 
 /// A header, a trailer or a cookie.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ShownField<'a> {
     /// The name, unless it is excluded.
     pub name: Option<Cow<'a, str>>,
@@ -152,7 +152,7 @@ pub struct ShownField<'a> {
 }
 
 /// A message of a WebSocket, or of a TCP or UDP flow.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ShownDatagram<'a> {
     /// `sent` by the client, or `received` by it.
     pub direction: Cow<'a, str>,

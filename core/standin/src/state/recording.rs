@@ -2,8 +2,8 @@
 
 use afterwire_api::{Manifest, Rules, calls};
 use afterwire_base::prelude::*;
-use afterwire_capture::exchange::{Exchange, Line, MARKED_URL, Message};
-use afterwire_capture::redaction::Record;
+use afterwire_capture::exchange::{Exchange, Line, Message};
+use afterwire_capture::redaction::{MARKED_URL, Record};
 use jiff::Timestamp;
 
 use super::data::call::{Ask, Body, Call, Purpose, Reply, Segment, Tool, ToolId, segments};

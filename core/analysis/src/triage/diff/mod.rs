@@ -14,12 +14,13 @@ use afterwire_capture::exchange::{Exchange, Line};
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Call;
 pub use compare::Comparison;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint;
 
 /// The differences between a first run and a second.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Diff {
     /// How many pairs do not differ.
     pub same: u64,
@@ -36,7 +37,7 @@ pub struct Diff {
 }
 
 /// A change that many pairs have, such as that of the browser.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Common {
     /// Which.
     #[serde(flatten)]
@@ -46,7 +47,7 @@ pub struct Common {
 }
 
 /// A call that is not the same in both runs.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Difference {
     /// How.
     pub outcome: Outcome,
@@ -61,7 +62,7 @@ pub struct Difference {
 }
 
 /// How a call is not the same.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     /// Only the first run has it.
@@ -73,7 +74,7 @@ pub enum Outcome {
 }
 
 /// One thing that differs in a pair of calls.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
     /// `status`, `error`, `query`, or a side and `header` or `body`.
     pub part: String,
@@ -106,7 +107,7 @@ impl Run {
     }
 
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
-        api::Calls::admit(record.format)?;
+        api::Calls::admit(record.format())?;
         let exchange = Exchange::of(record).unwrap_or_default();
         let line = exchange.url.as_deref().and_then(Line::of);
         let route = line

@@ -3,120 +3,73 @@
 //! A flow is reported in the state version that it was written in. Nothing is migrated, so versions that do not
 //! exist yet are read like the rest.
 
+mod assembled;
+mod credentials;
+mod exchange;
+mod read;
 mod tnetstring;
 mod upstream;
 
 use afterwire_base::prelude::*;
-use afterwire_base::tree::{Arena, Value};
-use afterwire_base::world::{File, World};
-pub(super) use tnetstring::starts_like_flows;
+use afterwire_base::tree::Value;
 
-use super::losses::{DROPPED, Losses, TRY_LENIENT};
-use super::{Decoder, Location, Raw, Reader, Scan, Validation, Visit};
+use super::definition::{Assembled, Definition, Signature, Traffic};
+use crate::exchange::{Conversation, Exchange};
+use crate::positions::{NOWHERE, Position};
+use crate::scanning::{Input, Scan, Visit};
 
-const LIMITATIONS: &[&str] = &[
-    "Messages are as mitmproxy assembled them, not the fragments that were on the wire.",
-    "Of duplicate dictionary keys only the last value is kept, as in mitmproxy.",
-];
+pub(super) struct Flows;
 
-/// One top-level value, whose extent is known even if its inside is malformed.
-struct Frame<'a> {
-    offset: u64,
-    bytes: u64,
-    flow: Result<Value<'a>>,
-    arena: &'a Arena,
-}
-
-/// A way to decode the file.
-trait Frames {
-    /// Decodes the frame at `position` and gives the next one's, or `None` if the file has ended.
-    ///
-    /// An error that is not `take`'s means that no further frame can be found.
-    fn at(
-        &mut self,
-        position: u64,
-        take: &mut dyn FnMut(Frame<'_>) -> Result<()>,
-    ) -> Result<Option<u64>>;
-}
-
-pub(super) fn scan<'w>(
-    world: &'w dyn World,
-    file: File,
-    losses: &mut Losses,
-    validation: Validation,
-    visit: Visit<'_>,
-) -> Result<Scan<'w>> {
-    let (mut frames, decoder): (Box<dyn Frames>, _) = match world.mitmdump(file.handle)? {
-        Some(reply) => (
-            Box::new(upstream::Reply::new(world, reply, file)),
-            upstream::decoder(validation),
-        ),
-        None => (
-            Box::new(tnetstring::Flows::new(world, file)),
-            Decoder::new("afterwire-flows", &["tnetstring"], validation),
-        ),
-    };
-    let (mut positions, mut next) = (Vec::new(), Some(0));
-    while let Some(position) = next {
-        let mut is_lost = true;
-        let result = frames.at(position, &mut |frame| {
-            is_lost = false;
-            match record(positions.len() as u64, frame) {
-                Ok(record) => {
-                    positions.push(position);
-                    visit(record)
-                }
-                Err(error) => losses.note("flow:malformed", error, DROPPED),
-            }
-        });
-        next = match result {
-            Err(error) if is_lost => losses.cut_short(error, positions.len()).map(|()| None)?,
-            result => result?,
-        };
+impl Definition for Flows {
+    fn noun(&self) -> &'static str {
+        "mitmproxy flows"
     }
-    Ok(Scan::new(
-        decoder,
-        LIMITATIONS,
-        positions.len() as u64,
-        Indexed { frames, positions },
-    ))
-}
 
-fn record(
-    ordinal: u64,
-    Frame {
-        offset,
-        bytes,
-        flow,
-        arena,
-    }: Frame<'_>,
-) -> Result<Raw<'_>> {
-    match flow? {
-        flow @ Value::Object(_) => Ok(Raw::new(
-            ordinal,
-            Location::ByteRange { offset, bytes },
-            flow,
-            arena,
-        )),
-        _ => Err(malformed(offset, "a value that is no flow")),
+    fn signature(&self) -> Signature {
+        Signature::Prefix {
+            matches: tnetstring::starts_like_flows,
+            may_be_empty: true,
+        }
+    }
+
+    fn scan<'w>(&self, input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w>> {
+        read::scan(input, visit)
+    }
+
+    fn credentials_in_record(&self, _: Value<'_>, _: Value<'_>) -> &'static Position {
+        &credentials::FLOW
+    }
+
+    fn credentials_in_container(&self) -> &'static Position {
+        &NOWHERE
+    }
+
+    fn assembled_texts(&self, flow: Value<'_>) -> Vec<Assembled> {
+        [assembled::url(flow), assembled::start(flow)]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    fn traffic(&self) -> Option<&dyn Traffic> {
+        Some(self)
     }
 }
 
-fn malformed(offset: u64, reason: &str) -> Error {
-    Error::malformed("", offset, reason, TRY_LENIENT)
-}
+impl Traffic for Flows {
+    fn exchange<'a>(&self, flow: Value<'a>) -> Exchange<'a> {
+        exchange::exchange(flow)
+    }
 
-struct Indexed<'w> {
-    frames: Box<dyn Frames + 'w>,
-    positions: Vec<u64>,
-}
+    fn conversation_path(&self, flow: Value<'_>) -> &'static [&'static str] {
+        match flow.get("websocket") {
+            Value::Object(_) => &["websocket", "messages"],
+            // A TCP or UDP flow, or one of the first WebSocket flows, which stood alone.
+            _ => &["messages"],
+        }
+    }
 
-impl Reader for Indexed<'_> {
-    fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
-        self.frames
-            .at(self.positions[ordinal as usize], &mut |frame| {
-                visit(record(ordinal, frame)?)
-            })
-            .map(drop)
+    fn conversation<'a>(&self, messages: Value<'a>) -> Conversation<'a> {
+        Conversation::from_list(messages, exchange::datagram)
     }
 }

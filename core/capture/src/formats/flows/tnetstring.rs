@@ -9,13 +9,13 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Number, NumberType, Value};
 use afterwire_base::world::{File, Window, World};
 
-use super::{Frame, Frames, malformed};
+use super::read::{Frame, Frames, malformed};
 
 /// mitmproxy refuses a longer prefix.
 const LENGTH_DIGITS: usize = 12;
 
 /// Whether `head` is a length with another, a key's, right inside it.
-pub(in crate::formats) fn starts_like_flows(head: &[u8]) -> bool {
+pub(super) fn starts_like_flows(head: &[u8]) -> bool {
     prefix(head)
         .is_some_and(|(_, start)| prefix(&head[start..]).is_some() || head.starts_with(b"0:}"))
 }

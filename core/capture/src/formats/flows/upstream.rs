@@ -10,8 +10,9 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
 use afterwire_base::world::{File, World};
 
-use super::{Frame, Frames, malformed, tnetstring};
-use crate::formats::{Decoder, Validation};
+use super::read::{Frame, Frames, malformed};
+use super::tnetstring;
+use crate::scanning::{Decoder, Validation};
 
 pub(super) fn decoder(validation: Validation) -> Decoder {
     Decoder {

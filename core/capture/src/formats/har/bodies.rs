@@ -5,9 +5,9 @@ use alloc::collections::BTreeMap;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Encoded, Value};
 
-use crate::formats::Raw;
-use crate::formats::losses::Losses;
-use crate::formats::wrappers::Members;
+use crate::scanning::Raw;
+use crate::scanning::losses::Losses;
+use crate::scanning::wrappers::Members;
 
 const TEXT: [&str; 3] = ["response", "content", "text"];
 

@@ -5,7 +5,8 @@ use afterwire_base::tree::pointer::Place;
 use afterwire_base::tree::{Member, Value};
 
 use super::schema::{Kind, PAIR, Shape};
-use crate::formats::{Deviations, deviation};
+use crate::scanning::deviation;
+use crate::scanning::deviation::Deviations;
 
 /// What is wrong with a member.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -3,161 +3,73 @@
 mod bodies;
 mod check;
 pub mod conform;
+mod credentials;
+mod exchange;
 mod profiles;
+mod read;
 mod schema;
-pub mod skim;
+pub(crate) mod skim;
 mod syntax;
 
-use afterwire_base::json::{self, Item, Leap, Step, Stream};
-use afterwire_base::limits;
 use afterwire_base::prelude::*;
-use afterwire_base::tree::Arena;
-use afterwire_base::tree::pointer::Place;
-use afterwire_base::world::{File, World};
-use bodies::Bodies;
-use check::{Fault, Rule};
+use afterwire_base::tree::Value;
+pub use exchange::message;
 
-use super::losses::Losses;
-use super::wrappers::Members;
-use super::{Decoder, Deviations, Location, Raw, Reader, Scan, Validation, Visit};
+use super::definition::{Assembled, Definition, Signature, Traffic};
+use crate::exchange::{Conversation, Exchange};
+use crate::positions::Position;
+use crate::scanning::{Input, Scan, Visit};
 
+/// Whether a text is a URI, as HAR's schema has it.
 pub fn is_uri(text: &str) -> bool {
     syntax::uri(text).is_ok()
 }
 
-const ENTRIES: &str = "/log/entries";
-/// An entry is inside the document, its log and that list.
-const ENTRY_LEVELS: usize = limits::NESTING - 3;
-const RULES: &[&str] = &[
-    "har-schema@2.0.0",
-    "har-schema-corrections@1",
-    "har-producer-profiles@1",
-];
-const LIMITATIONS: &[&str] = &[
-    "Text in a HAR was decoded by its producer. Only a binary field establishes a body's bytes.",
-    "The producer is named by the file itself, which does not prove where the file came from.",
-];
+pub(super) struct Har;
 
-pub(super) fn scan<'w>(
-    world: &'w dyn World,
-    file: File,
-    members: Option<Box<dyn Members + 'w>>,
-    losses: &mut Losses,
-    validation: Validation,
-    visit: Visit<'_>,
-) -> Result<Scan<'w>> {
-    let (mut stream, mut bodies) = (Stream::new(world, file), Bodies::new(members));
-    let (mut deviations, mut offsets) = (Deviations::new(), Vec::new());
-    if stream.eat_byte_order_mark()? {
-        deviations.note(
-            Rule {
-                object: "file",
-                member: "",
-                fault: Fault::ByteOrderMark,
-            },
-            String::new,
-        );
+impl Definition for Har {
+    fn noun(&self) -> &'static str {
+        "a HAR"
     }
-    let container = entries(&mut stream, losses, &mut |ordinal, entry, losses| {
-        check::object(
-            &schema::ENTRY,
-            entry.value,
-            &Place::Root(entry.pointer),
-            &mut deviations,
-        );
-        let mut record = record(ordinal, entry);
-        if !bodies.establish(&mut record, losses)? {
-            let rule = Rule {
-                object: "content",
-                member: "text",
-                fault: Fault::NotBase64,
-            };
-            deviations.note(rule, || format!("{}/response/content/text", entry.pointer));
+
+    fn signature(&self) -> Signature {
+        Signature::Json {
+            members: &["log"],
+            arrays: &[],
         }
-        limits::check_capture(bodies.attached_bytes)?;
-        offsets.push(entry.offset);
-        visit(record).map(|()| None)
-    })?;
-
-    let arena = Arena::new();
-    let log = json::parse(&container, &arena, limits::NESTING)?.get("log");
-    check::object(&schema::LOG, log, &Place::Root("/log"), &mut deviations);
-    let profile = profiles::of(log.get("creator").get("name"));
-    let deviations = deviations.judge(validation, "valid HAR 1.2", |rule| {
-        profiles::excuses(profile, rule)
-    })?;
-    let producer_profile = profile.map(|profile| profile.name.to_owned());
-    let decoder = Decoder {
-        producer_profile,
-        ..Decoder::new("afterwire-har", RULES, validation)
-    };
-    let (total, reader) = (
-        offsets.len() as u64,
-        Entries {
-            stream: Stream::new(world, file),
-            offsets,
-            bodies,
-        },
-    );
-    let scan = Scan::new(decoder, LIMITATIONS, total, reader);
-    Ok(Scan {
-        container,
-        records_pointer: Some(ENTRIES),
-        deviations,
-        ..scan
-    })
-}
-
-type Take<'t> = &'t mut dyn FnMut(u64, Item<'_>, &mut Losses) -> Result<Option<Leap>>;
-
-/// Gives each entry to `take`, with its ordinal, and then gives what is around them.
-fn entries(stream: &mut Stream<'_>, losses: &mut Losses, take: Take<'_>) -> Result<String> {
-    let (route, mut count) = ([Step::Member("log"), Step::Member("entries")], 0);
-    let outline = json::outline_leaping(stream, &route, limits::NESTING, &mut |entry| {
-        take(count, entry, losses).inspect(|leap| count += leap.map_or(1, |own| own.records))
-    })?;
-    match outline.cut {
-        None => stream.finish()?,
-        Some(cut) => losses.cut_short(cut, count as usize)?,
     }
-    if outline.collections.is_empty() {
-        let remedy =
-            "A HAR lists its requests in the array `log.entries`. Export the capture again.";
-        return Err(Error::argument(
-            ENTRIES,
-            "is missing or is not an array",
-            remedy,
-        ));
+
+    fn scan<'w>(&self, input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w>> {
+        read::scan(input, visit)
     }
-    Ok(outline.text)
-}
 
-struct Entries<'w> {
-    stream: Stream<'w>,
-    offsets: Vec<u64>,
-    bodies: Bodies<'w>,
-}
+    fn credentials_in_record(&self, _: Value<'_>, _: Value<'_>) -> &'static Position {
+        &credentials::ENTRY
+    }
 
-impl Reader for Entries<'_> {
-    fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
-        self.stream.seek(self.offsets[ordinal as usize]);
-        self.stream.value(limits::NESTING, |entry| {
-            let mut record = record(ordinal, entry);
-            // The scan has judged and counted what is wrong with it.
-            self.bodies
-                .establish(&mut record, &mut Losses::new(Validation::Lenient))?;
-            visit(record)
-        })
+    fn credentials_in_container(&self) -> &'static Position {
+        &credentials::CONTAINER
+    }
+
+    fn assembled_texts(&self, _: Value<'_>) -> Vec<Assembled> {
+        Vec::new()
+    }
+
+    fn traffic(&self) -> Option<&dyn Traffic> {
+        Some(self)
     }
 }
 
-fn record(ordinal: u64, entry: Item<'_>) -> Raw<'_> {
-    Raw::new(
-        ordinal,
-        Location::JsonPointer {
-            pointer: format!("{ENTRIES}/{ordinal}"),
-        },
-        entry.value,
-        entry.arena,
-    )
+impl Traffic for Har {
+    fn exchange<'a>(&self, entry: Value<'a>) -> Exchange<'a> {
+        exchange::exchange(entry)
+    }
+
+    fn conversation_path(&self, _: Value<'_>) -> &'static [&'static str] {
+        &["_webSocketMessages"]
+    }
+
+    fn conversation<'a>(&self, messages: Value<'a>) -> Conversation<'a> {
+        Conversation::from_list(messages, exchange::datagram)
+    }
 }

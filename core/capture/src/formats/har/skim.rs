@@ -8,18 +8,18 @@ use afterwire_base::prelude::*;
 use afterwire_base::world::{File, World};
 
 use super::bodies::Bodies;
-use super::{ENTRY_LEVELS, entries, record};
-use crate::formats::losses::Losses;
-use crate::formats::{Raw, Validation, Visit};
+use super::read::{ENTRY_LEVELS, entries, record};
+use crate::scanning::losses::Losses;
+use crate::scanning::{Raw, Validation, Visit};
 
 const SEARCHED_BYTES: u32 = 256 * 1024;
 const SEARCHES: u64 = 32;
 
 /// Takes a record and the byte at which it starts. It may say that this one and others are dealt with.
-pub type Take<'t> = &'t mut dyn FnMut(Raw<'_>, u64) -> Result<Option<Leap>>;
+pub(crate) type Take<'t> = &'t mut dyn FnMut(Raw<'_>, u64) -> Result<Option<Leap>>;
 
 /// Gives what could not be read.
-pub fn all(world: &dyn World, file: File, take: Take<'_>) -> Result<Vec<String>> {
+pub(crate) fn all(world: &dyn World, file: File, take: Take<'_>) -> Result<Vec<String>> {
     let (mut stream, mut losses) = (Stream::new(world, file), Losses::new(Validation::Lenient));
     stream.eat_byte_order_mark()?;
     entries(&mut stream, &mut losses, &mut |ordinal, entry, _| {
@@ -29,7 +29,7 @@ pub fn all(world: &dyn World, file: File, take: Take<'_>) -> Result<Vec<String>>
 }
 
 /// Reads from the entry at `offset`, counting from 0, for as long as all is well. The first reader will meet any fault.
-pub fn rest(world: &dyn World, file: File, offset: u64, visit: Visit<'_>) -> Leap {
+pub(crate) fn rest(world: &dyn World, file: File, offset: u64, visit: Visit<'_>) -> Leap {
     let (mut stream, mut leap) = (
         Stream::new(world, file),
         Leap {

@@ -3,10 +3,10 @@
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 
-use super::event::{Dialect, Event, Frame, MAX_INTEGER, Read};
-use crate::formats::deviation::{Deviations, Named};
-use crate::formats::losses::{Losses, TRY_LENIENT};
-use crate::formats::{Location, Raw, Validation};
+use super::event::{Event, Frame, MAX_INTEGER, Read};
+use crate::scanning::deviation::{Deviations, Named};
+use crate::scanning::losses::{Losses, TRY_LENIENT};
+use crate::scanning::{Dialect, Location, Raw, Validation};
 
 const OTHER_PROFILE: Named = Named("qlog:other-profile", "");
 const NOT_OBJECT: Named = Named("event:not-object", "must be an object");

@@ -3,17 +3,10 @@
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Number, Value};
 
+use crate::scanning::Dialect;
+
 /// The largest integer in QUIC.
 pub(crate) const MAX_INTEGER: u64 = (1 << 62) - 1;
-
-/// Which spellings a file may use.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Dialect {
-    /// Only aioquic 1.5's.
-    Profile,
-    /// Also numbers as strings, older and newer member names, and no `fin` where it is false.
-    Any,
-}
 
 /// A value that facts are made from.
 #[derive(Clone, Copy, PartialEq)]

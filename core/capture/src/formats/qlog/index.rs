@@ -7,8 +7,8 @@ use afterwire_base::tree::Arena;
 use afterwire_base::world::{File, Window, World};
 
 use super::check;
-use crate::formats::Validation;
-use crate::formats::losses::{DROPPED, Losses, TRY_LENIENT};
+use crate::scanning::Validation;
+use crate::scanning::losses::{DROPPED, Losses, TRY_LENIENT};
 
 /// JSON-SEQ starts each record with this. NDJSON has only newlines.
 const RECORD_SEPARATOR: char = '\u{1e}';

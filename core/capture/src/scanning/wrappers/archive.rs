@@ -1,7 +1,9 @@
 //! ZIP archives, with what the `zip` crate leaves to its caller: duplicate names, sizes, and a lost directory.
 
 use alloc::collections::BTreeSet;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{
+    Read, Seek, SeekFrom, {self},
+};
 
 use afterwire_base::prelude::*;
 use afterwire_base::world::{File, Window, World};
@@ -11,7 +13,7 @@ use zip::result::ZipError;
 
 use super::Members;
 use super::reader::{Reader, blame};
-use crate::formats::losses::TRY_LENIENT;
+use crate::scanning::losses::TRY_LENIENT;
 
 pub(super) struct Archive<'w> {
     access: Access<'w>,

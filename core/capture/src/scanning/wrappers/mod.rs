@@ -12,14 +12,29 @@ mod reader;
 use afterwire_base::prelude::*;
 use afterwire_base::world::File;
 #[cfg(feature = "std")]
-pub(super) use open::unwrap;
+pub(crate) use open::unwrap;
 
-pub(super) struct Unwrapped<'w> {
+/// What unwrapping has to ask on its way, since it knows no format and no limit.
+#[cfg_attr(
+    not(feature = "std"),
+    expect(dead_code, reason = "nothing is unwrapped")
+)]
+pub(crate) struct Checks<'c> {
+    /// Refuses content that has reached this size.
+    pub size: &'c dyn Fn(u64) -> Result<()>,
+    /// Whether an archive with members of these names is itself a capture.
+    pub is_archive_of_records: fn(&[String]) -> bool,
+    /// The error for content that starts with these bytes and is no capture.
+    pub unknown: fn(&[u8]) -> Error,
+}
+
+pub(crate) struct Unwrapped<'w> {
     pub file: File,
     /// The size of `file`, or of all the archive's members.
     pub bytes: u64,
     pub members: Option<Box<dyn Members + 'w>>,
-    pub is_saz: bool,
+    /// Whether the archive's members are the records, so that `file` is still the archive.
+    pub is_archive_of_records: bool,
     pub limitations: Vec<String>,
     pub damage: Option<Error>,
 }
@@ -30,7 +45,7 @@ impl Unwrapped<'_> {
             file,
             bytes: file.bytes,
             members: None,
-            is_saz: false,
+            is_archive_of_records: false,
             limitations: Vec::new(),
             damage: None,
         }
@@ -38,7 +53,7 @@ impl Unwrapped<'_> {
 }
 
 /// The members of an archive.
-pub(super) trait Members {
+pub(crate) trait Members {
     /// The names, in the directory's order.
     fn names(&self) -> &[String];
 
@@ -48,23 +63,10 @@ pub(super) trait Members {
 
 /// Without the standard library's readers, nothing can be taken off.
 #[cfg(not(feature = "std"))]
-pub(super) fn unwrap<'w>(
+pub(crate) fn unwrap<'w>(
     _: &'w dyn afterwire_base::world::World,
     file: File,
-    _: &dyn Fn(u64) -> Result<()>,
+    _: &Checks<'_>,
 ) -> Result<Unwrapped<'w>> {
     Ok(Unwrapped::bare(file))
-}
-
-/// The error for content that starts with `head` and is no capture.
-pub(super) fn unknown(head: &[u8]) -> Error {
-    let reason = match head {
-        [] => "the file is empty",
-        [0xd4, 0xc3, 0xb2, 0xa1, ..]
-        | [0xa1, 0xb2, 0xc3, 0xd4, ..]
-        | [0x0a, 0x0d, 0x0d, 0x0a, ..] => "the file is a packet capture (pcap), which is not read",
-        _ => "the file is no known capture",
-    };
-    let remedy = "Give a HAR, a Fiddler SAZ, mitmproxy flows, a qlog or an Evidence file. A plugin may read others.";
-    Error::new(Code::InvalidRequest, reason, remedy).issue("capture_path", reason)
 }

@@ -42,3 +42,16 @@ pub fn each(fields: Value<'_>) -> impl Iterator<Item = (Value<'_>, Value<'_>)> {
             .map(|member| (Value::Text(member.name), member.value)),
     )
 }
+
+/// The `Host` header of a request, unless it is empty.
+pub(crate) fn host_header(request: Value<'_>) -> Option<Cow<'_, str>> {
+    let is_host = |name: Value<'_>| {
+        name.text()
+            .is_some_and(|name| name.eq_ignore_ascii_case("host"))
+    };
+    each(request.get("headers"))
+        .find(|&(name, _)| is_host(name))?
+        .1
+        .text()
+        .filter(|host| !host.is_empty())
+}

@@ -4,8 +4,11 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 use jiff::Timestamp;
 
-use super::{Exchange, Message, Side, Timings, nonempty};
-use crate::formats::{Format, assembled};
+use crate::exchange::{
+    Content, Datagram, DatagramKind, Exchange, Message, Side, Timings, nonempty,
+};
+use crate::layers::fields::host_header;
+use crate::layers::{Storage, Stored, websocket};
 
 pub(super) fn exchange(session: Value<'_>) -> Exchange<'_> {
     let (request, response) = (session.get("request"), session.get("response"));
@@ -16,12 +19,16 @@ pub(super) fn exchange(session: Value<'_>) -> Exchange<'_> {
     let ended = |end| between(timers, started?, end);
     Exchange {
         method: nonempty(request.get("method")),
-        url: assembled::url(Format::Saz, session).map(|(url, _)| url.into()),
+        url: url(session).map(Cow::Owned),
         status: response.get("status").as_u64().filter(|&status| status > 0),
         reason: nonempty(response.get("reason")),
         started: started.and_then(|name| timers.get(name).text()),
         time_ms: ended("ClientDoneResponse").or_else(|| ended("ServerDoneResponse")),
-        timings: Timings::Saz(timers),
+        timings: Some(Timings {
+            source: timers,
+            phase,
+        }),
+        is_other_protocol: false,
         server: flag(session, "x-hostip"),
         error: flag(session, "x-aborted-when").map(|state| format!("aborted while {state}").into()),
         request: message(session, Side::Request),
@@ -29,7 +36,7 @@ pub(super) fn exchange(session: Value<'_>) -> Exchange<'_> {
     }
 }
 
-pub(super) fn phase(timers: Value<'_>, phase: &str) -> Option<f64> {
+fn phase(timers: Value<'_>, phase: &str) -> Option<f64> {
     let spent = |name| {
         timers
             .get(name)
@@ -52,11 +59,39 @@ pub(super) fn phase(timers: Value<'_>, phase: &str) -> Option<f64> {
 }
 
 fn message(session: Value<'_>, side: Side) -> Option<Message<'_>> {
-    let (common, message) = Message::of(Format::Saz, session, side)?;
+    let message @ Value::Object(_) = session.get(side.name()) else {
+        return None;
+    };
+    let common = Message::new(side, stored_body(message));
     Some(Message {
         version: nonempty(message.get("http_version")),
         ..common
     })
+}
+
+pub(super) fn stored_body(message: Value<'_>) -> Stored<'_> {
+    Stored::member(message, &["body"], Storage::AsSent)
+}
+
+/// Fiddler stores an absolute URL, or `host:port` for a tunnel. Other writers may store only the path.
+pub(super) fn url(session: Value<'_>) -> Option<String> {
+    const IS_HTTPS: u64 = 1;
+    let target = session.get("request").get("target").text()?;
+    let Some(host) = host_header(session.get("request")).filter(|_| target.starts_with('/')) else {
+        return Some(target.into_owned());
+    };
+    let flags = session
+        .get("metadata")
+        .get("attributes")
+        .get("BitFlags")
+        .text();
+    let is_https = flags
+        .and_then(|flags| u64::from_str_radix(&flags, 16).ok())
+        .is_some_and(|flags| flags & IS_HTTPS != 0);
+    Some(format!(
+        "{}://{host}{target}",
+        if is_https { "https" } else { "http" }
+    ))
 }
 
 fn child<'a>(node: Value<'a>, name: &str) -> Value<'a> {
@@ -94,4 +129,13 @@ fn moment(timers: Value<'_>, name: &str) -> Option<Timestamp> {
 fn between(timers: Value<'_>, start: &str, end: &str) -> Option<f64> {
     let elapsed = moment(timers, end)?.duration_since(moment(timers, start)?);
     Some(elapsed.as_micros() as f64 / 1e3).filter(|&milliseconds| milliseconds >= 0.0)
+}
+
+pub(super) fn datagram(message: websocket::Message<'_>) -> Datagram<'_> {
+    Datagram {
+        side: Side::of_sender(message.is_from_client),
+        time: message.time.map(Cow::Borrowed),
+        kind: DatagramKind::from_opcode(Some(message.opcode.into())),
+        content: Content::Bytes(message.payload.into()),
+    }
 }

@@ -1,6 +1,8 @@
 //! Recognises each wrapper by its signature, and spools what is inside.
 
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 
 use afterwire_base::prelude::*;
 use afterwire_base::world::{Destination, File, Push, Sink, World};
@@ -8,28 +10,25 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::archive::Archive;
 use super::reader::Reader;
-use super::{Members, Unwrapped, unknown};
-use crate::formats::losses::TRY_LENIENT;
-use crate::formats::saz;
+use super::{Checks, Members, Unwrapped};
+use crate::scanning::losses::TRY_LENIENT;
 
-type CheckSize<'c> = &'c dyn Fn(u64) -> Result<()>;
-
-pub(in crate::formats) fn unwrap<'w>(
+pub(crate) fn unwrap<'w>(
     world: &'w dyn World,
     file: File,
-    check_size: CheckSize<'_>,
+    checks: &Checks<'_>,
 ) -> Result<Unwrapped<'w>> {
     let mut content = Unwrapped::bare(file);
     let head = |content: &Unwrapped<'_>| world.read(content.file.handle, 0, 4);
     if head(&content)?.starts_with(b"\x1f\x8b") {
-        gunzip(world, &mut content, check_size)?;
+        gunzip(world, &mut content, checks)?;
     }
     if matches!(head(&content)?[..], [b'P', b'K', 3, 4] | [b'P', b'K', 5, 6]) {
-        unzip(world, &mut content, check_size)?;
+        unzip(world, &mut content, checks)?;
     }
     if Encoding::for_bom(&head(&content)?).is_some_and(|(encoding, _)| encoding != UTF_8) {
         let text = encoding_rs_io::DecodeReaderBytes::new(Reader::new(world, content.file));
-        content.file = spool(world, text, check_size)?.0;
+        content.file = spool(world, text, checks)?.0;
         content
             .limitations
             .push("The file is UTF-16. Byte offsets count its UTF-8 form.".to_owned());
@@ -37,12 +36,12 @@ pub(in crate::formats) fn unwrap<'w>(
     Ok(content)
 }
 
-fn gunzip(world: &dyn World, content: &mut Unwrapped<'_>, check_size: CheckSize<'_>) -> Result<()> {
+fn gunzip(world: &dyn World, content: &mut Unwrapped<'_>, checks: &Checks<'_>) -> Result<()> {
     let (mut reader, stored) = (Reader::new(world, content.file), content.file.bytes);
     let (file, failure) = spool(
         world,
         flate2::read::MultiGzDecoder::new(&mut reader),
-        check_size,
+        checks,
     )?;
     content.damage = failure.map(|kind| match kind {
         io::ErrorKind::UnexpectedEof => Error::truncated("", stored),
@@ -60,25 +59,20 @@ fn gunzip(world: &dyn World, content: &mut Unwrapped<'_>, check_size: CheckSize<
     Ok(())
 }
 
-fn unzip<'w>(
-    world: &'w dyn World,
-    content: &mut Unwrapped<'w>,
-    check_size: CheckSize<'_>,
-) -> Result<()> {
+fn unzip<'w>(world: &'w dyn World, content: &mut Unwrapped<'w>, checks: &Checks<'_>) -> Result<()> {
     let mut archive = Archive::open(world, content.file)?;
     content.bytes = archive.inflated_bytes;
-    check_size(content.bytes)?;
+    (checks.size)(content.bytes)?;
     content.damage = archive.damage.take().or(content.damage.take());
-    content.is_saz = archive.names().iter().any(|name| saz::belongs(name));
-    if !content.is_saz {
+    content.is_archive_of_records = (checks.is_archive_of_records)(archive.names());
+    if !content.is_archive_of_records {
         let index = har_member(&archive).map_err(|error| {
             content
                 .damage
                 .clone()
                 .map_or(error, Error::before_any_record)
         })?;
-        let (file, failure) =
-            archive.with_member(index, |member| spool(world, member, check_size))?;
+        let (file, failure) = archive.with_member(index, |member| spool(world, member, checks))?;
         if failure.is_some() {
             return Err(archive.corrupt(index).before_any_record());
         }
@@ -114,7 +108,7 @@ fn har_member(archive: &Archive<'_>) -> Result<usize> {
 fn spool(
     world: &dyn World,
     mut source: impl Read,
-    check_size: CheckSize<'_>,
+    checks: &Checks<'_>,
 ) -> Result<(File, Option<io::ErrorKind>)> {
     let (mut spool, mut buffer, mut failure) = (
         Sink::new(world, Destination::Spool)?,
@@ -141,10 +135,10 @@ fn spool(
             && count > 4096
             && buffer[..count].iter().all(|&byte| byte == buffer[0])
         {
-            return Err(unknown(&buffer));
+            return Err((checks.unknown)(&buffer));
         }
         spool.push_bytes(&buffer[..count]);
         spool.check()?;
-        check_size(spool.written())?;
+        (checks.size)(spool.written())?;
     }
 }

@@ -1,6 +1,8 @@
 //! A file of the world as `std::io` sees one, for the crates that want that.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{
+    Read, Seek, SeekFrom, {self},
+};
 
 use afterwire_base::prelude::*;
 use afterwire_base::world::{File, Window, World};

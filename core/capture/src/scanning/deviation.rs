@@ -2,12 +2,13 @@
 
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Validation;
 
 /// One way in which a file departs from its format.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Deviation {
     /// What and how, as in `timings.send:minus-one`.
     pub rule: String,
@@ -28,7 +29,7 @@ pub trait Rule: Copy + PartialEq {
 
 /// A rule with a fixed name and reason.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Named(pub &'static str, pub &'static str);
+pub(crate) struct Named(pub &'static str, pub &'static str);
 
 impl Rule for Named {
     fn name(self) -> String {

@@ -6,7 +6,7 @@ use afterwire_base::prelude::*;
 use super::deviation::{Deviations, Named};
 use super::{Deviation, Validation};
 
-pub(super) struct Losses {
+pub(crate) struct Losses {
     validation: Validation,
     deviations: Deviations<Named>,
     warnings: Vec<String>,
@@ -63,8 +63,8 @@ impl Losses {
 }
 
 /// The remedy for a fault that lenient validation gets over.
-pub(super) const TRY_LENIENT: &str =
+pub(crate) const TRY_LENIENT: &str =
     "Export the capture again, or use lenient validation (--lenient) to read what is sound.";
 
 /// The consequence of an unreadable record.
-pub(super) const DROPPED: &str = "A record was dropped, and has no ordinal";
+pub(crate) const DROPPED: &str = "A record was dropped, and has no ordinal";
