@@ -14,7 +14,7 @@ pub mod calls;
 mod clues;
 mod endpoint;
 mod manifest;
-mod openapi;
+pub mod openapi;
 mod path;
 mod routes;
 mod surface;

@@ -80,7 +80,8 @@ impl<'m> OpenApi<'m> {
         self.operations[index].add(&exchange, record.arena, &mut self.sampling)
     }
 
-    pub fn finish(mut self) -> Result<impl serde::Serialize> {
+    /// Describes each operation from the samples that were added.
+    pub fn finish(mut self) -> Result<Document> {
         let (mut components, mut paths, mut schemes) = (
             Components::default(),
             BTreeMap::<_, Map<_, _>>::new(),
@@ -129,9 +130,9 @@ impl<'m> OpenApi<'m> {
     }
 }
 
-/// In the order in which people expect its members.
+/// An OpenAPI document. Its members are serialized in the order in which people expect them.
 #[derive(serde::Serialize)]
-struct Document {
+pub struct Document {
     openapi: &'static str,
     info: Value,
     servers: Value,
