@@ -1,7 +1,7 @@
 //! The endpoints behind a capture.
 
-use afterwire_core::api::{Manifest, Tool};
-use afterwire_core::{Request, operations};
+use afterwire_api::{Manifest, Tool};
+use afterwire_core::boundary::operations::{self, Request};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 

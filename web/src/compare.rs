@@ -1,7 +1,8 @@
 //! What differs in a second capture.
 
-use afterwire_core::triage::{Change, Diff, Difference, Outcome};
-use afterwire_core::{Request, operations, wording};
+use afterwire_analysis::triage::{Change, Diff, Difference, Outcome};
+use afterwire_base::wording;
+use afterwire_core::boundary::operations::{self, Request};
 use yew::prelude::*;
 
 use crate::engine;

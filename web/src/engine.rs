@@ -1,7 +1,8 @@
 //! The core, in a worker.
 
-use afterwire_core::session::{Contents, Query};
-use afterwire_core::{Code, Error, Request, Result};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_core::boundary::operations::Request;
+use afterwire_core::boundary::session::{Contents, Query};
 use js_sys::{Array, Promise, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

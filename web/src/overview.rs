@@ -1,8 +1,9 @@
 //! The figures of a capture as charts, each of which leads to its records, and how the file departs from its format.
 
-use afterwire_core::triage::{Connection, Group, HttpStats, Stats};
-use afterwire_core::wording::{self, size};
-use afterwire_core::{Request, exchange, operations};
+use afterwire_analysis::triage::{Connection, Group, HttpStats, Stats};
+use afterwire_base::wording::{self, size};
+use afterwire_capture::exchange;
+use afterwire_core::boundary::operations::{self, Request};
 use yew::prelude::*;
 
 use crate::state::{Panel, Shell, use_shell};

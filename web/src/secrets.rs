@@ -1,10 +1,10 @@
 //! A review of what is secret, and a copy without it.
 
-use afterwire_core::export::Report;
-use afterwire_core::operations::Sanitize;
-use afterwire_core::secrets::{Basis, Finding, Findings, Options};
-use afterwire_core::wording::{self, SECRETS_CAVEAT};
-use afterwire_core::{Request, operations};
+use afterwire_analysis::export::Report;
+use afterwire_analysis::secrets::{Basis, Finding, Findings, Options};
+use afterwire_analysis::wording::SECRETS_CAVEAT;
+use afterwire_base::wording;
+use afterwire_core::boundary::operations::{self, Request, Sanitize};
 use yew::prelude::*;
 
 use crate::files::download;
@@ -144,8 +144,8 @@ fn checkbox(
 }
 
 fn row(shell: &Shell, review: &UseStateHandle<Review>, own: &Finding) -> Html {
-    use afterwire_core::secrets::Kind::Cookie;
-    let place = text(&wording::place(
+    use afterwire_analysis::secrets::Kind::Cookie;
+    let place = text(&afterwire_analysis::wording::place(
         own.side,
         own.place,
         own.name.as_deref(),
@@ -192,7 +192,7 @@ fn report(
             for own in dropped_bodies {
                 <span>{format!("Bodies dropped, since {}: ", own.reason)}{records(shell, &own.record_ordinals, own.count)}</span>
             }
-            if *other_records > 0 { <span>{afterwire_core::wording::left_out(*other_records)}</span> }
+            if *other_records > 0 { <span>{afterwire_analysis::wording::left_out(*other_records)}</span> }
         </div>
     }
 }

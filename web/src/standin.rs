@@ -1,10 +1,9 @@
 //! What a stand-in for the recorded application would hold, serve and withhold.
 
-use afterwire_core::Request;
-use afterwire_core::api::Rules;
-use afterwire_core::operations::ViewRequest;
-use afterwire_core::state::{Coverage, WithheldWrite};
-use afterwire_core::views::{StateView, View, ViewSource};
+use afterwire_api::Rules;
+use afterwire_core::boundary::operations::{Request, ViewRequest};
+use afterwire_core::boundary::views::{StateView, View, ViewSource};
+use afterwire_standin::state::{Coverage, WithheldWrite};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use yew::prelude::*;

@@ -1,6 +1,7 @@
 //! The page before a capture is open.
 
-use afterwire_core::{Error, wording};
+use afterwire_base::error::Error;
+use afterwire_base::wording;
 use yew::platform::spawn_local;
 use yew::prelude::*;
 

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use afterwire_core::quic::Direction;
-use afterwire_core::session::Selection;
+use afterwire_capture::quic::Direction;
+use afterwire_core::boundary::session::Selection;
 use yew::prelude::*;
 
 use crate::engine::Capture;

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::rc::Rc;
 
-use afterwire_core::{Error, Result};
+use afterwire_base::error::{Error, Result};
 use futures_util::future::abortable;
 use yew::platform::spawn_local;
 use yew::prelude::*;

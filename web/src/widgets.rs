@@ -1,8 +1,9 @@
 //! The small parts that every panel uses.
 
-use afterwire_core::views::Call;
-use afterwire_core::wording::{self, line};
-use afterwire_core::{Error, exchange};
+use afterwire_base::error::Error;
+use afterwire_base::wording::{self, line};
+use afterwire_capture::exchange;
+use afterwire_core::boundary::views::Call;
 use web_sys::{HtmlElement, HtmlInputElement};
 use yew::platform::spawn_local;
 use yew::prelude::*;

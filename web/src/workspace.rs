@@ -1,7 +1,6 @@
 //! An open capture: its panels, and beside them the open record.
 
-use afterwire_core::formats::Format;
-use afterwire_core::wording;
+use afterwire_base::wording;
 use gloo_events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;
 use web_sys::Element;
@@ -64,10 +63,10 @@ pub fn Workspace(Props { capture, open }: &Props) -> Html {
     let Capture {
         input, contents, ..
     } = &**capture;
-    let panels = if contents.format == Format::Qlog {
-        OF_A_QLOG
-    } else {
+    let panels = if contents.format.has_traffic() {
         OF_TRAFFIC
+    } else {
+        OF_A_QLOG
     };
     let current = panels
         .iter()

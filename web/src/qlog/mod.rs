@@ -2,9 +2,9 @@
 
 mod plot;
 
-use afterwire_core::quic::Direction;
-use afterwire_core::session::{Mark, Query, StreamChart, TraceChart};
-use afterwire_core::wording::{self, size};
+use afterwire_base::wording::{self, size};
+use afterwire_capture::quic::Direction;
+use afterwire_core::boundary::session::{Mark, Query, StreamChart, TraceChart};
 use plot::{Pick, Plot, Series};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;

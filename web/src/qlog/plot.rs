@@ -1,7 +1,7 @@
 //! Figures over a trace's time, with its losses marked.
 
-use afterwire_core::session::{Mark, Sample, TraceChart};
-use afterwire_core::wording::duration;
+use afterwire_base::wording::duration;
+use afterwire_core::boundary::session::{Mark, Sample, TraceChart};
 use web_sys::Element;
 use yew::prelude::*;
 

@@ -1,10 +1,10 @@
 //! A body, as its decoder laid it out.
 
-use afterwire_core::bodies::Rendering;
-use afterwire_core::exchange::Side;
-use afterwire_core::session::Query;
-use afterwire_core::views::{BodyState, ShownBody};
-use afterwire_core::wording;
+use afterwire_base::wording;
+use afterwire_capture::bodies::Rendering;
+use afterwire_capture::exchange::Side;
+use afterwire_core::boundary::session::Query;
+use afterwire_core::boundary::views::{BodyState, ShownBody};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 

@@ -1,9 +1,9 @@
 //! A record's names and values: what it was, its query, its headers and its cookies.
 
-use afterwire_core::formats::Location;
-use afterwire_core::tree::Credential;
-use afterwire_core::views::{Shown, ShownField};
-use afterwire_core::wording;
+use afterwire_base::tree::Credential;
+use afterwire_base::wording;
+use afterwire_capture::scanning::Location;
+use afterwire_core::boundary::views::{Shown, ShownField};
 use yew::prelude::*;
 
 use super::tracer;

@@ -1,7 +1,7 @@
 //! The messages of a WebSocket, or of a TCP or UDP flow.
 
-use afterwire_core::views::ShownDatagram;
-use afterwire_core::wording;
+use afterwire_base::wording;
+use afterwire_core::boundary::views::ShownDatagram;
 use yew::prelude::*;
 
 use super::{Read, body};

@@ -7,11 +7,12 @@ mod timing;
 mod trace;
 mod tree;
 
-use afterwire_core::exchange::Side;
-use afterwire_core::protobuf::SchemaChoice;
-use afterwire_core::session::Query;
-use afterwire_core::views::{Row, Shown};
-use afterwire_core::{Code, Error, Result, bodies};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_capture::bodies;
+use afterwire_capture::exchange::Side;
+use afterwire_capture::protobuf::SchemaChoice;
+use afterwire_core::boundary::session::Query;
+use afterwire_core::boundary::views::{Row, Shown};
 use body::Body;
 use messages::Messages;
 use trace::Trace;

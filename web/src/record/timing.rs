@@ -1,7 +1,7 @@
 //! The phases of one exchange, one after another.
 
-use afterwire_core::views::Shown;
-use afterwire_core::wording::duration;
+use afterwire_base::wording::duration;
+use afterwire_core::boundary::views::Shown;
 use yew::prelude::*;
 
 use crate::widgets::{percent, phase, text};

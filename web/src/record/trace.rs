@@ -1,8 +1,9 @@
 //! Where a value was issued, and where it was used.
 
-use afterwire_core::triage::{Occurrence, Role};
-use afterwire_core::views::Row;
-use afterwire_core::{Request, operations, wording};
+use afterwire_analysis::triage::{Occurrence, Role};
+use afterwire_base::wording;
+use afterwire_core::boundary::operations::{self, Request};
+use afterwire_core::boundary::views::Row;
 use serde::Deserialize;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
@@ -82,7 +83,7 @@ fn row(shell: &Shell, own: &Occurrence) -> Html {
         <tr>
             <td>{records(shell, &[own.row.ordinal()], 1)}</td>
             <td><span class={classes!("status", if own.role == Role::Issued { "good" } else { "neutral" })}>{wording::name(&own.role)}</span></td>
-            <td>{text(&wording::place(own.side, own.place, own.key.as_deref(), &own.pointer, &own.encodings))}</td>
+            <td>{text(&afterwire_analysis::wording::place(own.side, own.place, own.key.as_deref(), &own.pointer, &own.encodings))}</td>
             <td class="rest">{request}</td>
         </tr>
     }

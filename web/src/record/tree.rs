@@ -62,7 +62,7 @@ pub fn Tree(Props { json, trace }: &Props) -> Html {
 /// A member's name, in its quotes, and what follows it.
 fn split(line: &str) -> (Option<&str>, &str) {
     let member =
-        afterwire_core::json::string_length(line.as_bytes()).map(|length| line.split_at(length));
+        afterwire_base::json::string_length(line.as_bytes()).map(|length| line.split_at(length));
     member
         .and_then(|(key, rest)| Some((Some(key), rest.strip_prefix(": ")?)))
         .unwrap_or((None, line))

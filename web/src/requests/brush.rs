@@ -1,7 +1,7 @@
 //! The records over time, of which a drag or two sliders pick a stretch.
 
-use afterwire_core::session::Selected;
-use afterwire_core::wording::duration;
+use afterwire_base::wording::duration;
+use afterwire_core::boundary::session::Selected;
 use web_sys::Element;
 use yew::prelude::*;
 

@@ -1,7 +1,6 @@
 //! The box for a filter, which suggests keys and the capture's own values.
 
-use afterwire_core::formats::Format;
-use afterwire_core::session::Contents;
+use afterwire_core::boundary::session::Contents;
 use gloo_timers::callback::Timeout;
 use yew::prelude::*;
 
@@ -65,9 +64,10 @@ pub fn FilterBox(Props { text, fault }: &Props) -> Html {
     };
 
     let contents = &shell.capture.contents;
-    let placeholder = match contents.format {
-        Format::Qlog => "Filter, as in packet_lost or metrics",
-        _ => "Filter, as in status:>=400 -mime:image body:timeout",
+    let placeholder = if contents.format.has_traffic() {
+        "Filter, as in status:>=400 -mime:image body:timeout"
+    } else {
+        "Filter, as in packet_lost or metrics"
     };
     let (before, word) = typed.split_at(typed.rfind([' ', '(']).map_or(0, |at| at + 1));
     let (sign, word) = word.split_at(usize::from(word.starts_with('-')));
@@ -153,7 +153,7 @@ fn suggest(word: &str, contents: &Contents) -> Vec<String> {
     };
     let examples = EXAMPLES
         .into_iter()
-        .filter(|_| contents.format != Format::Qlog);
+        .filter(|_| contents.format.has_traffic());
     let terms = examples
         .chain(contents.suggestions.iter().map(String::as_str))
         .filter(fits);

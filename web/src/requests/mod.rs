@@ -5,10 +5,11 @@ mod filter;
 mod row;
 mod table;
 
-use afterwire_core::formats::Format;
-use afterwire_core::operations::Export;
-use afterwire_core::session::{Line, Query, Selected, Selecting, Selection};
-use afterwire_core::{Request, Result, exchange, wording};
+use afterwire_base::error::Result;
+use afterwire_base::wording;
+use afterwire_capture::exchange;
+use afterwire_core::boundary::operations::{Export, Request};
+use afterwire_core::boundary::session::{Line, Query, Selected, Selecting, Selection};
 use brush::Brush;
 use filter::FilterBox;
 use table::Table;
@@ -46,7 +47,7 @@ pub fn Requests(Props { selection, record }: &Props) -> Html {
     let (capture, shown) = (shell.capture.clone(), selection.clone());
     let (exporting, export) = use_action(|progress| export(capture, shown, progress));
 
-    let is_traffic = shell.capture.contents.format != Format::Qlog;
+    let is_traffic = shell.capture.contents.format.has_traffic();
     let error = if let Status::Failed(error) = &selecting.status {
         Some(error)
     } else {

@@ -1,9 +1,9 @@
 //! The columns of the table, and one row of them.
 
-use afterwire_core::exchange::PHASES;
-use afterwire_core::session::Line;
-use afterwire_core::views::{Row, Sort};
-use afterwire_core::wording;
+use afterwire_base::wording;
+use afterwire_capture::exchange::PHASES;
+use afterwire_core::boundary::session::Line;
+use afterwire_core::boundary::views::{Row, Sort};
 use yew::prelude::*;
 
 use crate::widgets::{duration, percent, split_url, status, text};

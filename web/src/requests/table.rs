@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use afterwire_core::formats::Format;
-use afterwire_core::session::{Line, Query, Selected, Selection};
-use afterwire_core::views::Sort;
+use afterwire_core::boundary::session::{Line, Query, Selected, Selection};
+use afterwire_core::boundary::views::Sort;
 use gloo_events::EventListener;
 use web_sys::Element;
 use yew::platform::spawn_local;
@@ -141,10 +140,10 @@ pub fn Table(
         .follow(rows.clone(), line_at(rows.start).is_some());
     let lines: Vec<_> = rows.filter_map(|at| Some((at, line_at(at)?))).collect();
 
-    let columns = if shell.capture.contents.format == Format::Qlog {
-        row::OF_EVENTS
-    } else {
+    let columns = if shell.capture.contents.format.has_traffic() {
         row::OF_CALLS
+    } else {
+        row::OF_EVENTS
     };
     let extent = selection
         .window_ms
