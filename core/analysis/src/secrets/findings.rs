@@ -1,4 +1,7 @@
-//! What was found, grouped so that a thousand calls with one cookie are one line.
+//! The report of what was found.
+//!
+//! Each occurrence of a secret goes into a [`Tally`], and [`Findings`] come out, grouped so that a thousand calls with
+//! one cookie are one line. A secret is known here only by its id, never by its value.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 
@@ -15,7 +18,7 @@ use crate::search::{Encoding, Place};
 /// The secrets of a capture.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Findings {
-    /// The gravest kinds first.
+    /// The findings, with the gravest kinds first.
     pub items: Vec<Finding>,
     /// How many different values there are. A credential that Evidence has excluded is not counted.
     pub values: usize,
@@ -24,96 +27,123 @@ pub struct Findings {
 /// Secrets of one kind in one sort of place.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
-    /// What they are.
+    /// What kind of secret they are.
     pub kind: Kind,
-    /// Why that is believed.
+    /// Why they are taken for secrets.
     pub basis: Basis,
-    /// Who sent them. A producer's own notes have no side.
+    /// Whether they are in requests or in responses. A producer's own notes have no side.
     pub side: Option<Side>,
-    /// In which part.
+    /// The part of the exchange that they are in.
     pub place: Place,
-    /// Under which name.
+    /// The header, cookie, parameter or member that they are the values of.
     pub name: Option<String>,
-    /// Inside which layers, outermost first.
+    /// The encodings that they are inside, outermost first.
     pub encodings: Vec<Encoding>,
-    /// Where the first is in its record.
+    /// Where the first is in its record, as a JSON Pointer.
     pub pointer: String,
     /// How many different values there are.
     pub values: usize,
     /// How many records have one.
     pub records: u64,
-    /// The first of those records. The file's own members around the records are in none.
+    /// The ordinals of the first few of those records. The file's own members around the records are in none.
     pub record_ordinals: Vec<u64>,
 }
 
-/// Keyed by a finding that has no pointer and no counts yet.
-#[derive(Default)]
-pub(super) struct Tally(BTreeMap<Finding, Group>);
+/// What the occurrences in one [`Finding`] have in common. Findings are sorted by these fields, in this order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct GroupKey {
+    pub kind: Kind,
+    pub basis: Basis,
+    pub side: Option<Side>,
+    pub place: Place,
+    pub name: Option<String>,
+    pub encodings: Vec<Encoding>,
+}
 
+/// The occurrences so far that have one [`GroupKey`].
 #[derive(Default)]
 struct Group {
-    pointer: String,
-    ids: BTreeSet<Id>,
-    records: u64,
-    latest: Option<u64>,
-    ordinals: Vec<u64>,
+    first_pointer: String,
+    secrets: BTreeSet<Id>,
+    record_count: u64,
+    /// Records come one after another, so this is enough to count each once.
+    latest_ordinal: Option<u64>,
+    cited_ordinals: Vec<u64>,
+}
+
+impl Group {
+    /// Counts the record with that ordinal, unless it has just been counted.
+    fn count_record(&mut self, ordinal: u64) {
+        if self.latest_ordinal == Some(ordinal) {
+            return;
+        }
+        self.latest_ordinal = Some(ordinal);
+        self.record_count += 1;
+        if self.cited_ordinals.len() < limits::CITED_RECORDS {
+            self.cited_ordinals.push(ordinal);
+        }
+    }
+}
+
+/// Counts the occurrences of secrets by group.
+#[derive(Default)]
+pub(super) struct Tally {
+    groups: BTreeMap<GroupKey, Group>,
 }
 
 impl Tally {
+    /// Counts one occurrence.
+    ///
+    /// It has no `id` if the gate has excluded its value, and no `ordinal` if it is outside the records. `pointer` is
+    /// called only for the first of a group.
     pub fn add(
         &mut self,
-        mut key: Finding,
+        mut key: GroupKey,
         id: Option<Id>,
         ordinal: Option<u64>,
         pointer: impl FnOnce() -> String,
     ) {
-        // Names can be data, and so without end.
-        if self.0.len() >= limits::FINDINGS && !self.0.contains_key(&key) {
+        // Names come from the capture, so there may be any number of them. Past the limit, new ones share a group.
+        if self.groups.len() >= limits::FINDINGS && !self.groups.contains_key(&key) {
             key.name = None;
         }
-        let group = self.0.entry(key).or_insert_with(|| Group {
-            pointer: pointer(),
+        let group = self.groups.entry(key).or_insert_with(|| Group {
+            first_pointer: pointer(),
             ..Group::default()
         });
-        group.ids.extend(id);
-        if ordinal.is_some() && core::mem::replace(&mut group.latest, ordinal) != ordinal {
-            group.records += 1;
-            group
-                .ordinals
-                .extend(ordinal.filter(|_| group.ordinals.len() < limits::CITED_RECORDS));
+        if let Some(id) = id {
+            group.secrets.insert(id);
+        }
+        if let Some(ordinal) = ordinal {
+            group.count_record(ordinal);
         }
     }
 
-    /// `clean` takes secrets out of names and pointers.
-    pub fn finish(self, mut clean: impl FnMut(String) -> String) -> Findings {
-        let values = self
-            .0
-            .values()
-            .flat_map(|group| &group.ids)
-            .collect::<BTreeSet<_>>()
-            .len();
-        let items = self.0.into_iter().map(
-            |(
-                key,
-                Group {
-                    pointer,
-                    ids,
-                    records,
-                    ordinals,
-                    ..
-                },
-            )| Finding {
-                name: key.name.map(&mut clean),
-                pointer: clean(pointer),
-                values: ids.len(),
-                records,
-                record_ordinals: ordinals,
-                ..key
-            },
-        );
-        Findings {
-            items: items.collect(),
-            values,
+    /// One finding for each group. Names and pointers can have secrets in them too, which `redact` must take out.
+    pub fn finish(self, mut redact: impl FnMut(&str) -> String) -> Findings {
+        let values = self.secret_count();
+        let mut items = Vec::with_capacity(self.groups.len());
+        for (key, group) in self.groups {
+            items.push(Finding {
+                kind: key.kind,
+                basis: key.basis,
+                side: key.side,
+                place: key.place,
+                name: key.name.as_deref().map(&mut redact),
+                encodings: key.encodings,
+                pointer: redact(&group.first_pointer),
+                values: group.secrets.len(),
+                records: group.record_count,
+                record_ordinals: group.cited_ordinals,
+            });
         }
+        Findings { items, values }
+    }
+
+    /// How many different secrets all the groups have together.
+    fn secret_count(&self) -> usize {
+        let groups = self.groups.values();
+        let secrets: BTreeSet<&Id> = groups.flat_map(|group| &group.secrets).collect();
+        secrets.len()
     }
 }

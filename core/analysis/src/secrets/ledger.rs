@@ -1,197 +1,213 @@
 //! The values that have been found to be secret, and a search for all of them at once.
 //!
-//! A large capture has hundreds of thousands, which would make an automaton larger than the sandbox. So a filter on
-//! their first eight bytes rules out nearly every offset, and a sorted map settles the rest.
+//! Values go in, and each gets an [`Id`]. Then texts go in, and the spans of those values in them come out. A value
+//! itself never comes out again.
+//!
+//! A large capture has hundreds of thousands of them, which would make an automaton larger than the sandbox. So a
+//! [`Prefilter`] rules out nearly every offset, and a sorted map settles the rest.
 
 use alloc::collections::BTreeMap;
 use core::ops::{Bound, Range};
 
 use afterwire_base::prelude::*;
+use memchr::memmem;
 
 use super::Kind;
-use super::names::is_distinctive;
+use super::prefilter::{ANCHOR_BYTES, Prefilter, STRIDE};
+use super::values::is_distinctive;
 use crate::search::Encoding;
 use crate::search::encodings::unescape;
 
-const ANCHOR_BYTES: usize = 8;
+/// How many values too short for the prefilter are searched for, declared ones aside. Each costs a pass over each text.
+const MOST_SHORT_VALUES: usize = 16;
 
-/// The text is probed at every fourth byte, for five that are among the first eight of a value.
-const STRIDE: usize = 4;
-const PROBE_MASK: u64 = (1 << 40) - 1;
-
-/// How many values shorter than an anchor are looked for, declared ones aside. Each costs a pass over every text.
-const SHORT_VALUES: usize = 16;
-
-/// A secret, however it is spelled.
+/// A secret, however it is spelled. Ids count from 0.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Id(pub u32);
 
+/// Where a value counts as a secret.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    /// Wherever it turns up.
+    Global,
+    /// Only where it was found.
+    Local,
+}
+
+/// All the secrets so far.
 #[derive(Default)]
 pub(super) struct Ledger {
-    /// The spellings that are looked for everywhere.
-    sought: BTreeMap<Box<[u8]>, Id>,
-    short: Vec<(memchr::memmem::Finder<'static>, Id)>,
-    /// Those that are secret only where they were found.
+    /// The spellings that are searched for in every text.
+    global: BTreeMap<Box<[u8]>, Id>,
+    /// A search for each of those that is too short for the prefilter.
+    short_finders: Vec<(memmem::Finder<'static>, Id)>,
+    /// The spellings that are secret only where they were found.
     local: BTreeMap<Box<[u8]>, Id>,
+    /// For each id, the kind that it was first entered as.
     kinds: Vec<Kind>,
-    /// A Bloom filter of the anchors, with each one's bits in one word.
-    anchors: Vec<u64>,
+    prefilter: Prefilter,
 }
 
 impl Ledger {
-    /// Enters `value`, and says whether it will be looked for everywhere.
-    pub fn enter(&mut self, value: &[u8], kind: Kind, may_spread: bool) -> (Id, bool) {
+    /// Enters a secret, unless it is known already, and returns its id. It will be searched for if it is rare enough.
+    pub fn enter(&mut self, value: &[u8], kind: Kind) -> Id {
+        self.enter_within(Scope::Global, value, kind)
+    }
+
+    /// Enters a secret that will not be searched for, however rare it is.
+    pub fn enter_locally(&mut self, value: &[u8], kind: Kind) -> Id {
+        self.enter_within(Scope::Local, value, kind)
+    }
+
+    /// Enters each spelling of `value` under one id, with a scope no wider than `widest_scope`.
+    fn enter_within(&mut self, widest_scope: Scope, value: &[u8], kind: Kind) -> Id {
         // Whether a cookie or a producer's copy of a parameter is still escaped, or a plus is a space, is not known.
         let decoded = unescape(Encoding::Url, value);
-        let swapped = |from, to| {
-            decoded.contains(&from).then(|| {
-                decoded
-                    .iter()
-                    .map(|&own| if own == from { to } else { own })
-                    .collect()
-            })
-        };
-        let others: [Option<Vec<u8>>; 2] = [swapped(b' ', b'+'), swapped(b'+', b' ')];
-        let spellings = [&*decoded, value]
-            .into_iter()
-            .chain(others.iter().flatten().map(Vec::as_slice));
+        let with_pluses = replace_byte(&decoded, b' ', b'+');
+        let with_spaces = replace_byte(&decoded, b'+', b' ');
+        let spellings = [
+            Some(&*decoded),
+            Some(value),
+            with_pluses.as_deref(),
+            with_spaces.as_deref(),
+        ];
+        let spellings = spellings.into_iter().flatten();
 
-        let known = spellings.clone().find_map(|own| {
-            self.sought
-                .get(own)
-                .or_else(|| self.local.get(own))
-                .copied()
-        });
-        let id = known.unwrap_or_else(|| {
-            self.kinds.push(kind);
-            Id(self.kinds.len() as u32 - 1)
-        });
-        let has_room = decoded.len() >= ANCHOR_BYTES
-            || kind == Kind::Declared
-            || self.short.len() < SHORT_VALUES;
-        let spreads = may_spread && has_room && is_distinctive(&decoded, kind);
+        let known_id = spellings.clone().find_map(|spelling| self.id_of(spelling));
+        let id = known_id.unwrap_or_else(|| self.new_id(kind));
+        let is_global = widest_scope == Scope::Global
+            && self.can_afford_search(&decoded, kind)
+            && is_distinctive(&decoded, kind);
         for spelling in spellings {
-            let map = if spreads {
-                &mut self.sought
-            } else {
-                &mut self.local
-            };
-            if !map.contains_key(spelling) {
-                map.insert(spelling.into(), id);
-                let is_short = spreads && spelling.len() < ANCHOR_BYTES;
-                self.short.extend(
-                    is_short.then(|| (memchr::memmem::Finder::new(spelling).into_owned(), id)),
-                );
+            if is_global {
+                self.add_global(spelling, id);
+            } else if !self.local.contains_key(spelling) {
+                self.local.insert(spelling.into(), id);
             }
         }
-        (id, spreads)
+        id
+    }
+
+    fn id_of(&self, spelling: &[u8]) -> Option<Id> {
+        let global_id = self.global.get(spelling).copied();
+        global_id.or_else(|| self.local_id(spelling))
+    }
+
+    fn new_id(&mut self, kind: Kind) -> Id {
+        let id = Id(self.kinds.len() as u32);
+        self.kinds.push(kind);
+        id
+    }
+
+    /// Whether `value` can be searched for without passing [`MOST_SHORT_VALUES`], or must be regardless.
+    fn can_afford_search(&self, value: &[u8], kind: Kind) -> bool {
+        value.len() >= ANCHOR_BYTES
+            || kind == Kind::Declared
+            || self.short_finders.len() < MOST_SHORT_VALUES
+    }
+
+    fn add_global(&mut self, spelling: &[u8], id: Id) {
+        if self.global.contains_key(spelling) {
+            return;
+        }
+        self.global.insert(spelling.into(), id);
+        if spelling.len() < ANCHOR_BYTES {
+            let finder = memmem::Finder::new(spelling).into_owned();
+            self.short_finders.push((finder, id));
+        }
     }
 
     /// The id of a value that is secret only where it was found.
-    pub fn local(&self, value: &[u8]) -> Option<Id> {
+    pub fn local_id(&self, value: &[u8]) -> Option<Id> {
         self.local.get(value).copied()
     }
 
+    /// What the secret was first entered as. `None` if no secret has that id.
     pub fn kind(&self, id: Id) -> Option<Kind> {
         self.kinds.get(id.0 as usize).copied()
     }
 
-    pub fn len(&self) -> usize {
+    /// How many different secrets there are.
+    pub fn secret_count(&self) -> usize {
         self.kinds.len()
     }
 
-    /// The length of the shortest value that is looked for, or of an anchor.
-    pub fn shortest(&self) -> usize {
-        self.short
-            .iter()
-            .map(|(finder, _)| finder.needle().len())
-            .min()
-            .unwrap_or(ANCHOR_BYTES)
+    /// A length that no value that is searched for falls short of.
+    pub fn shortest_length(&self) -> usize {
+        let finders = self.short_finders.iter();
+        let short_lengths = finders.map(|(finder, _)| finder.needle().len());
+        short_lengths.min().unwrap_or(ANCHOR_BYTES)
     }
 
-    /// Makes [`Ledger::search`] find all that has been entered.
-    pub fn prepare(&mut self) {
-        self.anchors = vec![0; self.sought.len().next_power_of_two().max(512)];
-        for anchor in self
-            .sought
-            .keys()
-            .filter_map(|value| value.first_chunk().copied().map(u64::from_le_bytes))
-        {
-            for key in (0..STRIDE)
-                .map(|skipped| anchor >> (8 * skipped) & PROBE_MASK)
-                .chain([anchor])
-            {
-                let (word, bits) = self.slot(key);
-                self.anchors[word] |= bits;
-            }
+    /// Builds the prefilter from all that has been entered. This must come before [`Ledger::search`].
+    pub fn build_prefilter(&mut self) {
+        self.prefilter = Prefilter::with_capacity(self.global.len());
+        for spelling in self.global.keys() {
+            self.prefilter.insert(spelling);
         }
     }
 
-    #[inline(always)]
-    fn slot(&self, key: u64) -> (usize, u64) {
-        let hash = key.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (
-            (hash >> 28) as usize & (self.anchors.len() - 1),
-            1 << (hash >> 58) | 1 << (hash >> 52 & 63),
-        )
-    }
-
-    /// Whether the filter may have the eight bytes at `at`, under `mask`. `None` if there are fewer.
-    #[inline(always)]
-    fn may_have(&self, text: &[u8], at: usize, mask: u64) -> Option<bool> {
-        let (word, bits) = self.slot(u64::from_le_bytes(*text.get(at..)?.first_chunk()?) & mask);
-        Some(self.anchors[word] & bits == bits)
-    }
-
-    pub fn search(&self, text: &[u8], found: &mut dyn FnMut(Range<usize>, Id)) {
+    /// Passes the span and the id of each known secret in `text` to `on_secret`. Spans may overlap.
+    pub fn search(&self, text: &[u8], on_secret: &mut dyn FnMut(Range<usize>, Id)) {
         let mut report = |span: Range<usize>, id| {
-            // A number is not in a longer one.
-            let is_digit = |at: Option<usize>| {
-                at.and_then(|at| text.get(at))
-                    .is_some_and(u8::is_ascii_digit)
-            };
-            let goes_on = is_digit(span.start.checked_sub(1)) || is_digit(Some(span.end));
-            if !goes_on || !text[span.clone()].iter().all(u8::is_ascii_digit) {
-                found(span, id);
+            if !is_inside_longer_number(text, span.clone()) {
+                on_secret(span, id);
             }
         };
-        for (finder, id) in &self.short {
-            finder
-                .find_iter(text)
-                .for_each(|at| report(at..at + finder.needle().len(), *id));
+        for (finder, id) in &self.short_finders {
+            for start in finder.find_iter(text) {
+                report(start..start + finder.needle().len(), *id);
+            }
         }
-        if self.sought.is_empty() {
+        if self.global.is_empty() {
             return;
         }
+        // Each probe answers for the `STRIDE` offsets that end with its own.
         let mut probe = STRIDE - 1;
         while probe < text.len() {
-            if self.may_have(text, probe, PROBE_MASK) != Some(false) {
-                let starts = (probe + 1 - STRIDE..=probe)
-                    .filter(|&at| self.may_have(text, at, u64::MAX) == Some(true));
-                for (at, (length, id)) in
-                    starts.filter_map(|at| Some((at, self.longest_prefix(&text[at..])?)))
-                {
-                    report(at..at + length, id);
+            if self.prefilter.may_start_near(text, probe) {
+                for start in probe + 1 - STRIDE..probe + 1 {
+                    if self.prefilter.may_start_at(text, start)
+                        && let Some((length, id)) = self.longest_secret_starting(&text[start..])
+                    {
+                        report(start..start + length, id);
+                    }
                 }
             }
             probe += STRIDE;
         }
     }
 
-    /// The longest value that `text` starts with. That is its predecessor, or a prefix of what the two share.
+    /// The length and the id of the longest secret that `text` starts with.
+    ///
+    /// That is the last one that sorts no later than `text`, or else a prefix of what those two have in common.
     #[cold]
-    fn longest_prefix(&self, mut text: &[u8]) -> Option<(usize, Id)> {
+    fn longest_secret_starting(&self, mut text: &[u8]) -> Option<(usize, Id)> {
         while text.len() >= ANCHOR_BYTES {
-            let (value, &id) = self
-                .sought
-                .range::<[u8], _>((Bound::Unbounded, Bound::Included(text)))
-                .next_back()?;
-            let shared = value.iter().zip(text).take_while(|(a, b)| a == b).count();
-            if shared == value.len() {
-                return Some((shared, id));
+            let up_to_text = (Bound::Unbounded, Bound::Included(text));
+            let (secret, &id) = self.global.range::<[u8], _>(up_to_text).next_back()?;
+            let common_length = secret.iter().zip(text).take_while(|(a, b)| a == b).count();
+            if common_length == secret.len() {
+                return Some((common_length, id));
             }
-            text = &text[..shared];
+            text = &text[..common_length];
         }
         None
     }
+}
+
+/// `text` with `to` in the place of each `from`. `None` if it has no `from`.
+fn replace_byte(text: &[u8], from: u8, to: u8) -> Option<Vec<u8>> {
+    if !text.contains(&from) {
+        return None;
+    }
+    let replace = |&byte: &u8| if byte == from { to } else { byte };
+    Some(text.iter().map(replace).collect())
+}
+
+/// Whether `span` is digits with a further digit next to it. The PIN `1234` is not repeated in `912345`.
+fn is_inside_longer_number(text: &[u8], span: Range<usize>) -> bool {
+    let follows_digit = text[..span.start].last().is_some_and(u8::is_ascii_digit);
+    let precedes_digit = text.get(span.end).is_some_and(u8::is_ascii_digit);
+    (follows_digit || precedes_digit) && text[span].iter().all(u8::is_ascii_digit)
 }

@@ -1,6 +1,7 @@
-//! Puts a marker in the place of each secret that a scenario declared, before a record meets the gate.
+//! Takes the secrets that a scenario declared out of a recording, before its records meet the gate.
 //!
-//! The marker of the first secret is `REDACTED-1`. An entry that has any lists the places in `_redacted`.
+//! A HAR entry goes in, and comes out with a *marker* in the place of each: `REDACTED-1` for the first secret, and so
+//! on. An entry that has any lists their pointers in `_redacted`. Nothing is guessed here from a name or a shape.
 
 use afterwire_base::json;
 use afterwire_base::prelude::*;
@@ -13,264 +14,302 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::placeholders;
+use super::spellings::spellings;
 use crate::search::encodings::{self, Finder, Hit};
 use crate::search::places::Spot;
 use crate::search::{Edited, Opened, Place, Syntax};
 
-/// Each spelling of each secret, with the secret's number. The search itself undoes escapes and base64.
-pub struct Markers(Vec<(memmem::Finder<'static>, u32)>);
+/// The opcode of a WebSocket message that is text. A HAR has any other in base64.
+const TEXT_OPCODE: u64 = 1;
 
-fn spellings(secret: &str) -> Vec<Vec<u8>> {
-    // As a field, a form, a CSV file or a server that takes an email address may change it.
-    let own = Some(secret.trim())
-        .filter(|own| !own.is_empty())
-        .unwrap_or(secret);
-    let forms = [
-        secret.to_owned(),
-        own.to_owned(),
-        own.replace('\n', "\r\n"),
-        own.replace('"', "\"\""),
-    ];
-    let forms = forms
-        .into_iter()
-        .chain(own.contains('@').then(|| own.to_lowercase()));
-    let mut spellings = Vec::from_iter(
-        forms
-            .flat_map(|own| [own.replace(' ', "+"), own])
-            .flat_map(|own| {
-                // What `btoa` and `escape` make of it.
-                let unit = |unit| {
-                    u8::try_from(unit)
-                        .map_or_else(|_| format!("%u{unit:04X}").into(), |byte| vec![byte])
-                };
-                let latin_1 = own.encode_utf16().flat_map(unit).collect();
-                [
-                    latin_1,
-                    encoding_rs::WINDOWS_1252.encode(&own).0.into_owned(),
-                    own.into(),
-                ]
-            }),
-    );
-    spellings.extend([
-        hex::encode(own).into(),
-        hex::encode_upper(own).into(),
-        own.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        own.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-    ]);
-    spellings.sort_unstable();
-    spellings.dedup();
-    spellings
+/// Replaces the declared secrets of a scenario with numbered markers.
+pub struct Markers {
+    needles: Vec<Needle>,
 }
 
-impl Finder for &Markers {
-    type Found = u32;
+/// One spelling of one secret.
+struct Needle {
+    finder: memmem::Finder<'static>,
+    /// The secret's place in the scenario's list, from 1.
+    number: u32,
+}
 
-    fn shortest(&self) -> usize {
-        self.0
-            .iter()
-            .map(|(own, _)| own.needle().len())
-            .min()
-            .unwrap_or(usize::MAX)
-    }
-
-    fn find(&mut self, text: &[u8], _: usize, hits: &mut Vec<Hit<u32>>) {
-        for (own, number) in &self.0 {
-            hits.extend(
-                own.find_iter(text)
-                    .map(|at| Hit::new(at..at + own.needle().len(), *number)),
-            );
-        }
-    }
+/// What becomes of a body or a WebSocket message.
+enum Payload {
+    /// No secret was found in it.
+    Unchanged,
+    /// These bytes have markers for its secrets.
+    Marked(Vec<u8>),
+    /// It is packed in a way that could hide a secret from the search.
+    Dropped,
 }
 
 impl Markers {
+    /// Numbers `secrets` from 1. An empty one keeps its number, and is not searched for.
     pub fn new(secrets: &[String]) -> Self {
-        let numbered = secrets
-            .iter()
-            .zip(1..)
-            .filter(|(secret, _)| !secret.is_empty());
-        let spelled = numbered.flat_map(|(secret, number)| {
-            spellings(secret).into_iter().map(move |own| (own, number))
-        });
-        Self(
-            spelled
-                .map(|(own, number)| (memmem::Finder::new(&own).into_owned(), number))
-                .collect(),
-        )
+        let mut needles = Vec::new();
+        for (secret, number) in secrets.iter().zip(1..) {
+            if secret.is_empty() {
+                continue;
+            }
+            for spelling in spellings(secret) {
+                let finder = memmem::Finder::new(&spelling).into_owned();
+                needles.push(Needle { finder, number });
+            }
+        }
+        Self { needles }
     }
 
-    /// A copy of one of our own values, with markers in its strings. None of those may be an enum's.
+    /// A copy of one of Afterwire's own values, such as the scenario, with markers in its strings.
+    ///
+    /// # Panics
+    ///
+    /// If a secret is found in the name of an enum's variant, so `T` must have no enum that is written as a string.
     pub fn in_own<T: Serialize + DeserializeOwned>(&self, value: &T) -> Result<T> {
         let arena = Arena::new();
         let tree = json::to_tree(&arena, value)?;
-        Ok(json::from_tree(self.in_tree(tree, &arena).unwrap_or(tree))
-            .expect("only strings have changed"))
+        let marked = self.mark_tree(tree, &arena).unwrap_or(tree);
+        Ok(json::from_tree(marked).expect("only strings have changed"))
     }
 
-    /// A HAR entry with markers.
+    /// A copy of a HAR entry with markers in its request, its response and its WebSocket messages.
     pub fn in_entry<'a>(&self, entry: Value<'a>, arena: &'a Arena) -> Value<'a> {
-        let mut edit = Edit {
-            entry,
-            arena,
-            places: Vec::new(),
-        };
-        for (side, holder) in [(Side::Request, "postData"), (Side::Response, "content")] {
-            let head = entry
-                .get(side.name())
-                .members()
-                .iter()
-                .filter(|member| !member.is(holder));
-            for Member { name, value } in head {
-                // The gate knows a credential by its header's name.
-                let in_value = |own: Value<'a>| {
-                    own.replace(arena, &["value"], self.in_tree(own.get("value"), arena)?)
-                };
-                let marked = if name.get() == "headers" {
-                    value.edit_items(arena, in_value)
-                } else {
-                    self.in_tree(*value, arena)
-                };
-                edit.set(&[side.name(), &name.get()], marked);
+        let mut editor = EntryEditor::new(entry, arena);
+        for side in [Side::Request, Side::Response] {
+            self.mark_head(&mut editor, side, entry.get(side.name()));
+            self.mark_body(&mut editor, side);
+        }
+        // A secret with `&` in it is split among the URL's parameters, where it cannot be found.
+        if editor.has_marked("/request/url") {
+            editor.set(&["request", "queryString"], Value::Array(&[]));
+        }
+        let messages = entry.get("_webSocketMessages");
+        let mark_message = |message| self.mark_websocket_message(message, arena);
+        if let Some(marked) = messages.edit_items(arena, mark_message) {
+            editor.set_marked(&["_webSocketMessages"], marked);
+        }
+        editor.finish()
+    }
+
+    /// Marks the members of `message`, which is the request or the response. Of its body, only the media type is marked.
+    fn mark_head<'a>(&self, editor: &mut EntryEditor<'a>, side: Side, message: Value<'a>) {
+        let arena = editor.arena;
+        let body_member = body_member(side);
+        for member in message.members() {
+            if member.is(body_member) {
+                continue;
             }
-            let path = [side.name(), holder, "mimeType"];
-            edit.set(&path, self.in_tree(entry.under(&path), arena));
-            self.in_body(&mut edit, side, holder);
+            let name = member.name.get();
+            let marked = if name == "headers" {
+                let mark_header = |header| self.mark_header_value(header, arena);
+                member.value.edit_items(arena, mark_header)
+            } else {
+                self.mark_tree(member.value, arena)
+            };
+            if let Some(marked) = marked {
+                editor.set_marked(&[side.name(), &name], marked);
+            }
         }
-        // Its parameters may be the pieces of a secret that has `&` in it.
-        if edit
-            .places
-            .iter()
-            .any(|place| place.is_text("/request/url"))
-        {
-            edit.put(&["request", "queryString"], Value::Array(&[]));
+        let media_type = message.under(&[body_member, "mimeType"]);
+        if let Some(marked) = self.mark_tree(media_type, arena) {
+            editor.set_marked(&[side.name(), body_member, "mimeType"], marked);
         }
-        let messages = entry
-            .get("_webSocketMessages")
-            .edit_items(arena, |own| self.in_message(own, arena));
-        edit.set(&["_webSocketMessages"], messages);
-        let marked = (!edit.places.is_empty())
-            .then(|| Member::new(MARKED, Value::array(arena, edit.places)));
-        Value::object(arena, edit.entry.members().iter().copied().chain(marked))
     }
 
-    fn in_text(mut self: &Self, text: &[u8], syntax: Syntax) -> Option<Vec<u8>> {
-        let hits = encodings::scan(&mut self, text);
-        (!hits.is_empty())
-            .then(|| placeholders::replace(text, syntax, &hits, &mut |&number| number))
+    /// `header` with markers in its value, if that needs any. Its name stays, since the gate knows a credential by it.
+    fn mark_header_value<'a>(&self, header: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
+        let marked = self.mark_tree(header.get("value"), arena)?;
+        header.replace(arena, &["value"], marked)
     }
 
-    fn in_tree<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
-        Spot::at("", None, Place::Other).edit_tree(value, arena, &mut |text, _| {
-            self.in_text(text, Syntax::Plain)
+    /// Marks the body of the request or the response, or drops it if it cannot be searched.
+    fn mark_body(&self, editor: &mut EntryEditor<'_>, side: Side) {
+        let Some(message) = har::message(editor.entry, side) else {
+            return;
+        };
+        let arena = editor.arena;
+        let text_path = [side.name(), body_member(side), "text"];
+        match self.mark_payload(&Opened::body(message.body)) {
+            Payload::Unchanged => {}
+            Payload::Dropped => editor.set_marked(&text_path, Value::Null),
+            Payload::Marked(bytes) => {
+                let encoding_path = [side.name(), body_member(side), "encoding"];
+                let is_base64 = editor.entry.under(&encoding_path).is_text("base64");
+                let mut text = payload_text(&bytes, is_base64, arena);
+                // A text that the HAR's reader had recognized as base64 must still be marked as such.
+                if let Value::Encoded(_) = message.body.stored.value
+                    && let Value::Text(digits) = text
+                {
+                    text = Encoded::base64(arena, digits);
+                }
+                editor.set_marked(&text_path, text);
+                editor.set_body_length(side, bytes.len() as u64);
+            }
+        }
+    }
+
+    /// One of a HAR's `_webSocketMessages` with markers in its data, or without its data. `None` if it stays as it is.
+    fn mark_websocket_message<'a>(
+        &self,
+        message: Value<'a>,
+        arena: &'a Arena,
+    ) -> Option<Value<'a>> {
+        let data = message.get("data").text()?;
+        let is_base64 = message.get("opcode").as_u64() != Some(TEXT_OPCODE);
+        let content = if is_base64 {
+            let bytes = base64_simd::STANDARD.decode_to_vec(&*data);
+            Content::Bytes(bytes.unwrap_or_default().into())
+        } else {
+            Content::Text(data)
+        };
+        let new_data = match self.mark_payload(&Opened::datagram(content)) {
+            Payload::Unchanged => return None,
+            Payload::Marked(bytes) => payload_text(&bytes, is_base64, arena),
+            Payload::Dropped => Value::Null,
+        };
+        message.replace(arena, &["data"], new_data)
+    }
+
+    /// Marks each text in a body or a message. One that cannot be taken apart is searched as plain bytes.
+    fn mark_payload(&self, payload: &Opened<'_>) -> Payload {
+        if self.needles.is_empty() {
+            return Payload::Unchanged;
+        }
+        match payload.edit(&mut |text, syntax| self.mark_text(text, syntax)) {
+            Edited::Same => Payload::Unchanged,
+            Edited::Changed(bytes) => Payload::Marked(bytes),
+            Edited::Unchecked(_) if payload.is_packed() => Payload::Dropped,
+            Edited::Unchecked(_) => {
+                let bytes = payload.bytes.as_deref();
+                let marked = bytes.and_then(|bytes| self.mark_text(bytes, Syntax::Binary));
+                marked.map_or(Payload::Unchanged, Payload::Marked)
+            }
+        }
+    }
+
+    /// `value` with markers in its strings, however deep. `None` if it needs none.
+    fn mark_tree<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
+        let root = Spot::at("", None, Place::Other);
+        root.edit_tree(value, arena, &mut |text, _| {
+            self.mark_text(text, Syntax::Plain)
         })
     }
 
-    /// The new bytes, or none of a body that is packed. `None` if it stays as it is.
-    fn in_opened(&self, opened: &Opened<'_>) -> Option<Option<Vec<u8>>> {
-        self.0.first()?;
-        match opened.edit(&mut |text, syntax| self.in_text(text, syntax)) {
-            Edited::Same => None,
-            Edited::Changed(bytes) => Some(Some(bytes)),
-            Edited::Unchecked(_) if opened.is_packed() => Some(None),
-            Edited::Unchecked(_) => self
-                .in_text(opened.bytes.as_ref()?, Syntax::Binary)
-                .map(Some),
+    /// `text` with a marker for each secret, also inside escapes and base64. `None` if it has no secret.
+    fn mark_text(&self, text: &[u8], syntax: Syntax) -> Option<Vec<u8>> {
+        let mut finder = self;
+        let hits = encodings::scan(&mut finder, text);
+        if hits.is_empty() {
+            return None;
         }
-    }
-
-    fn in_body(&self, edit: &mut Edit<'_>, side: Side, holder: &str) -> Option<()> {
-        let (arena, path) = (edit.arena, [side.name(), holder, "text"]);
-        let is_binary = edit
-            .entry
-            .under(&path[..2])
-            .get("encoding")
-            .is_text("base64");
-        let message = har::message(edit.entry, side)?;
-        let bytes = self.in_opened(&Opened::body(message.body))?;
-        let text = bytes
-            .as_deref()
-            .map(|bytes| match spell(bytes, is_binary, arena) {
-                Value::Text(text) if matches!(message.body.stored.value, Value::Encoded(_)) => {
-                    Encoded::base64(arena, text)
-                }
-                text => text,
-            });
-        edit.set(&path, Some(text.unwrap_or(Value::Null)));
-
-        // The old length would tell how long the secret is.
-        let length = bytes?.len() as u64;
-        edit.put(&[side.name(), "bodySize"], Value::integer(arena, length));
-        edit.put(
-            &[side.name(), holder, "size"],
-            Value::integer(arena, length),
-        );
-        let headers = edit
-            .entry
-            .get(side.name())
-            .get("headers")
-            .edit_items(arena, |header| {
-                let is_length = header
-                    .get("name")
-                    .text()?
-                    .eq_ignore_ascii_case("content-length");
-                header.get("value").text().filter(|_| is_length)?;
-                header.replace(arena, &["value"], Value::string(arena, &length.to_string()))
-            })?;
-        edit.put(&[side.name(), "headers"], headers);
-        Some(())
-    }
-
-    fn in_message<'a>(&self, message: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
-        let (data, is_binary) = (
-            message.get("data").text()?,
-            message.get("opcode").as_u64() != Some(1),
-        );
-        let content = match is_binary {
-            true => Content::Bytes(
-                base64_simd::STANDARD
-                    .decode_to_vec(&*data)
-                    .unwrap_or_default()
-                    .into(),
-            ),
-            false => Content::Text(data),
-        };
-        let bytes = self.in_opened(&Opened::datagram(content))?;
-        message.replace(
-            arena,
-            &["data"],
-            bytes.map_or(Value::Null, |own| spell(&own, is_binary, arena)),
-        )
+        let mut number_for = |number: &u32| *number;
+        Some(placeholders::replace(text, syntax, &hits, &mut number_for))
     }
 }
 
-fn spell<'a>(bytes: &[u8], is_binary: bool, arena: &'a Arena) -> Value<'a> {
-    if is_binary {
+impl Finder for &Markers {
+    /// The secret's number.
+    type Found = u32;
+
+    fn shortest(&self) -> usize {
+        let needles = self.needles.iter();
+        let lengths = needles.map(|needle| needle.finder.needle().len());
+        lengths.min().unwrap_or(usize::MAX)
+    }
+
+    fn find(&mut self, text: &[u8], _depth: usize, hits: &mut Vec<Hit<u32>>) {
+        for Needle { finder, number } in &self.needles {
+            for start in finder.find_iter(text) {
+                hits.push(Hit::new(start..start + finder.needle().len(), *number));
+            }
+        }
+    }
+}
+
+/// The member of a HAR's request or response that describes its body.
+fn body_member(side: Side) -> &'static str {
+    match side {
+        Side::Request => "postData",
+        Side::Response => "content",
+    }
+}
+
+/// `bytes` as the string that a HAR stores them in.
+fn payload_text<'a>(bytes: &[u8], is_base64: bool, arena: &'a Arena) -> Value<'a> {
+    if is_base64 {
         Value::base64(arena, bytes)
     } else {
         Value::string(arena, &String::from_utf8_lossy(bytes))
     }
 }
 
-/// An entry, and the pointers at which it has had secrets taken out.
-struct Edit<'a> {
+/// A HAR entry that is being changed, with the pointers at which secrets have been taken out of it.
+struct EntryEditor<'a> {
     entry: Value<'a>,
     arena: &'a Arena,
-    places: Vec<Value<'a>>,
+    marked_pointers: Vec<Value<'a>>,
 }
 
-impl<'a> Edit<'a> {
-    fn set(&mut self, path: &[&str], marked: Option<Value<'a>>) {
-        if let Some(marked) = marked {
-            self.put(path, marked);
-            self.places
-                .push(Value::string(self.arena, &format!("/{}", path.join("/"))));
+impl<'a> EntryEditor<'a> {
+    fn new(entry: Value<'a>, arena: &'a Arena) -> Self {
+        Self {
+            entry,
+            arena,
+            marked_pointers: Vec::new(),
         }
     }
 
-    fn put(&mut self, path: &[&str], value: Value<'a>) {
-        self.entry = self
-            .entry
-            .replace(self.arena, path, value)
-            .unwrap_or(self.entry);
+    /// Replaces the value at `path`, if the entry has one there.
+    fn set(&mut self, path: &[&str], value: Value<'a>) {
+        if let Some(changed) = self.entry.replace(self.arena, path, value) {
+            self.entry = changed;
+        }
+    }
+
+    /// Replaces the value at `path` with one that has lost a secret, and notes its pointer.
+    fn set_marked(&mut self, path: &[&str], value: Value<'a>) {
+        self.set(path, value);
+        let pointer = format!("/{}", path.join("/"));
+        let pointer = Value::string(self.arena, &pointer);
+        self.marked_pointers.push(pointer);
+    }
+
+    fn has_marked(&self, pointer: &str) -> bool {
+        let mut marked_pointers = self.marked_pointers.iter();
+        marked_pointers.any(|marked| marked.is_text(pointer))
+    }
+
+    /// Corrects each mention of a body's length. The old one would tell how long the secret is.
+    fn set_body_length(&mut self, side: Side, length: u64) {
+        let arena = self.arena;
+        let size = Value::integer(arena, length);
+        self.set(&[side.name(), "bodySize"], size);
+        self.set(&[side.name(), body_member(side), "size"], size);
+
+        let correct_content_length = |header: Value<'a>| {
+            let name = header.get("name").text()?;
+            let has_value = header.get("value").text().is_some();
+            if !name.eq_ignore_ascii_case("content-length") || !has_value {
+                return None;
+            }
+            header.replace(arena, &["value"], Value::string(arena, &length.to_string()))
+        };
+        let headers = self.entry.get(side.name()).get("headers");
+        if let Some(corrected) = headers.edit_items(arena, correct_content_length) {
+            self.set(&[side.name(), "headers"], corrected);
+        }
+    }
+
+    /// The entry, with the pointers in a last member if there are any.
+    fn finish(self) -> Value<'a> {
+        let arena = self.arena;
+        let pointers = if self.marked_pointers.is_empty() {
+            None
+        } else {
+            let pointers = Value::array(arena, self.marked_pointers);
+            Some(Member::new(MARKED, pointers))
+        };
+        let members = self.entry.members().iter().copied();
+        Value::object(arena, members.chain(pointers))
     }
 }

@@ -1,29 +1,48 @@
-//! Finds the secrets that the gate leaves: passwords, tokens and keys, and the repeats of any of those or of a
-//! credential.
+//! Finds the secrets that the gate leaves: passwords, tokens and keys, and the repeats of those and of credentials.
 //!
-//! It takes two passes, since a value may turn up before the place that shows it to be secret. A [`Survey`] first
-//! learns every value, and then finds or replaces each occurrence.
+//! Records go in. Out come [`Findings`], and each text with a placeholder such as `REDACTED-1` for each secret. That
+//! takes two passes, since a value may turn up before the place that shows it to be a secret: a [`Survey`] first learns
+//! every value, and then finds or replaces each occurrence.
 //!
-//! Invariant: no value leaves this module. What it reports is places and kinds.
+//! | Module | Job |
+//! | --- | --- |
+//! | `survey` | The two passes |
+//! | `detector` | Searches one text, with the modules of the next three rows |
+//! | `assignments`, `names` | Find a secret by its name |
+//! | `shapes`, `personal` | Find a secret by its spelling |
+//! | `ledger`, `prefilter` | Remember the secrets, and find them again |
+//! | `values`, `runs` | Tests and measures of bytes, which those share |
+//! | `placeholders`, `findings` | What comes out |
+//! | `markers`, `spellings` | Apart from all that, take a scenario's declared secrets out of a recording |
+//!
+//! Invariant: no secret's value leaves this module. What it reports is places and kinds.
 
 mod assignments;
+mod detector;
 mod findings;
 mod ledger;
 mod markers;
 mod names;
+mod personal;
 mod placeholders;
+mod prefilter;
+mod runs;
 mod shapes;
+mod spellings;
 mod survey;
+mod values;
 
 use core::ops::Range;
 
 use afterwire_base::prelude::*;
-pub use findings::{Finding, Findings};
-pub use markers::Markers;
-pub use placeholders::is_placeholder;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub use survey::Survey;
+
+pub use self::findings::{Finding, Findings};
+pub use self::markers::Markers;
+pub(crate) use self::names::is_secret_name;
+pub use self::placeholders::is_placeholder;
+pub use self::survey::Survey;
 
 /// What counts as a secret.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -55,17 +74,17 @@ pub struct Options {
     pub keep_names: Vec<String>,
 }
 
-/// What a secret is.
+/// What a secret is. The gravest kinds come first.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
-    /// Or a PIN, or a one-time code.
+    /// A password, a PIN or a one-time code.
     Password,
-    /// In PEM, or under such a name.
+    /// A private key: in PEM, in a JSON Web Key, or under a name such as `private_key`.
     PrivateKey,
-    /// Or a client secret, or a webhook's address.
+    /// An API key, a client secret, or the secret part of a webhook's address.
     ApiKey,
     /// A SAML message, or an assertion in one.
     SamlAssertion,
@@ -105,27 +124,22 @@ pub enum Kind {
 pub enum Basis {
     /// It stands where transport credentials do.
     Position,
-    /// It is spelled like one.
+    /// It is spelled like a secret, as a JSON Web Token is.
     Shape,
-    /// It is named like one.
+    /// It has the name of a secret, such as `password`.
     Name,
-    /// It is a secret elsewhere.
+    /// The same value is a secret elsewhere in the capture.
     Repeat,
 }
 
-/// A stretch of some text that is taken for a secret.
+/// A stretch of a text that a rule takes for a secret.
 struct Suspect<'s> {
+    /// Where it is in the text.
     span: Range<usize>,
-    /// Without the escapes that its place called for.
+    /// The secret, without the escapes that it has there.
     value: &'s [u8],
     kind: Kind,
     basis: Basis,
+    /// The name that gave it away, if one did.
     name: Option<&'s str>,
-}
-
-/// Whether a value of that name is a secret, if it looks like one.
-pub(crate) fn is_secret_name(name: &str) -> bool {
-    names::Names::new(&[], &[])
-        .kind(name, false)
-        .is_some_and(|(_, needs)| needs != names::Needs::Context)
 }

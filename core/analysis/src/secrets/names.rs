@@ -1,137 +1,118 @@
-//! Which names say that their value is a secret.
+//! Tells from a name whether its value is a secret.
+//!
+//! The name of a header, a parameter or a member goes in. A [`Rule`] comes out, which says what kind of secret the
+//! value would be and what it must look like. Values are never looked at here.
 
-use core::net::Ipv4Addr;
-
-use Needs::*;
 use afterwire_api::words;
 use afterwire_base::prelude::*;
 
-use super::Kind::{self, *};
+use super::Kind;
 
-/// What else must hold, for a name that has innocent uses too.
+/// What a name says of its value.
+#[derive(Clone, Copy)]
+pub(super) struct Rule {
+    pub kind: Kind,
+    pub needs: Needs,
+}
+
+/// What a value must be like to count as a secret, since many names have innocent uses too.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Needs {
-    Nothing,
+    /// Any value but a blank such as `null`, or a label such as `Enter your password`.
+    AnyValue,
+    /// Only digits, as a PIN has.
     Digits,
     /// A value that looks generated.
-    Random,
-    /// To be the whole name, with a long random value or in a call of OAuth.
+    RandomValue,
+    /// A long random value in a URL or a form, or OAuth's other parameters nearby.
     Context,
 }
 
-type Rule = (Kind, Needs);
-
-/// How a name ends, without separators. The first that fits counts, and one under five letters must be a word.
-const ENDINGS: &[(&[&str], Option<Rule>)] = &[
-    (
-        &[
-            "pagetoken",
-            "nexttoken",
-            "pagingtoken",
-            "paginationtoken",
-            "continuationtoken",
-            "synctoken",
-            "cursortoken",
-        ],
-        None,
-    ),
-    (
-        &[
-            "password",
-            "passwd",
-            "passphrase",
-            "passcode",
-            "pwd",
-            "pass",
-            "pw",
-            "secretanswer",
-        ],
-        Some((Password, Nothing)),
-    ),
-    (
-        &[
-            "pin",
-            "otp",
-            "totp",
-            "otpcode",
-            "mfacode",
-            "verificationcode",
-            "cvv",
-            "cvc",
-        ],
-        Some((Password, Digits)),
-    ),
-    (&["backupcode", "recoverycode"], Some((Password, Nothing))),
-    (
-        &[
-            "authorizationcode",
-            "authcode",
-            "codeverifier",
-            "devicecode",
-            "oauthverifier",
-        ],
-        Some((OauthCode, Nothing)),
-    ),
-    (&["code", "ticket"], Some((OauthCode, Context))),
-    (
-        &["samlresponse", "samlrequest", "samlart", "wresult"],
-        Some((SamlAssertion, Nothing)),
-    ),
-    (&["privatekey"], Some((PrivateKey, Nothing))),
-    (
-        &[
-            "apikey",
-            "secretkey",
-            "accesskey",
-            "appkey",
-            "subscriptionkey",
-            "functionskey",
-            "licensekey",
-        ],
-        Some((ApiKey, Nothing)),
-    ),
-    (
-        &[
-            "authkey",
-            "signingkey",
-            "encryptionkey",
-            "masterkey",
-            "accountkey",
-            "clientkey",
-            "consumerkey",
-        ],
-        Some((ApiKey, Random)),
-    ),
-    (&["secret"], Some((ApiKey, Nothing))),
-    (&["key"], Some((ApiKey, Context))),
-    (&["token", "jwt", "csrf", "xsrf"], Some((Token, Nothing))),
-    (
-        &[
-            "authorization",
-            "auth",
-            "bearer",
-            "assertion",
-            "credential",
-            "credentials",
-            "tokenhint",
-        ],
-        Some((Token, Random)),
-    ),
-    (
-        &[
-            "session",
-            "sessionid",
-            "sessionkey",
-            "sessid",
-            "sid",
-            "cookie",
-        ],
-        Some((Session, Random)),
-    ),
-    (&["signature", "sig", "hmac"], Some((Signature, Random))),
+/// Names that end like a secret's, but only say where the next page starts.
+const CURSOR_ENDINGS: &[&str] = &[
+    "pagetoken",
+    "nexttoken",
+    "pagingtoken",
+    "paginationtoken",
+    "continuationtoken",
+    "synctoken",
+    "cursortoken",
 ];
 
-/// Words after a name that leave it what it is, as in `password_confirmation`.
+/// How the name of a secret ends, in lower case and without separators. The first row that fits counts.
+const SECRET_ENDINGS: &[(&str, Kind, Needs)] = &[
+    ("password", Kind::Password, Needs::AnyValue),
+    ("passwd", Kind::Password, Needs::AnyValue),
+    ("passphrase", Kind::Password, Needs::AnyValue),
+    ("passcode", Kind::Password, Needs::AnyValue),
+    ("pwd", Kind::Password, Needs::AnyValue),
+    ("pass", Kind::Password, Needs::AnyValue),
+    ("pw", Kind::Password, Needs::AnyValue),
+    ("secretanswer", Kind::Password, Needs::AnyValue),
+    ("pin", Kind::Password, Needs::Digits),
+    ("otp", Kind::Password, Needs::Digits),
+    ("totp", Kind::Password, Needs::Digits),
+    ("otpcode", Kind::Password, Needs::Digits),
+    ("mfacode", Kind::Password, Needs::Digits),
+    ("verificationcode", Kind::Password, Needs::Digits),
+    ("cvv", Kind::Password, Needs::Digits),
+    ("cvc", Kind::Password, Needs::Digits),
+    ("backupcode", Kind::Password, Needs::AnyValue),
+    ("recoverycode", Kind::Password, Needs::AnyValue),
+    ("authorizationcode", Kind::OauthCode, Needs::AnyValue),
+    ("authcode", Kind::OauthCode, Needs::AnyValue),
+    ("codeverifier", Kind::OauthCode, Needs::AnyValue),
+    ("devicecode", Kind::OauthCode, Needs::AnyValue),
+    ("oauthverifier", Kind::OauthCode, Needs::AnyValue),
+    ("code", Kind::OauthCode, Needs::Context),
+    ("ticket", Kind::OauthCode, Needs::Context),
+    ("samlresponse", Kind::SamlAssertion, Needs::AnyValue),
+    ("samlrequest", Kind::SamlAssertion, Needs::AnyValue),
+    ("samlart", Kind::SamlAssertion, Needs::AnyValue),
+    ("wresult", Kind::SamlAssertion, Needs::AnyValue),
+    ("privatekey", Kind::PrivateKey, Needs::AnyValue),
+    ("apikey", Kind::ApiKey, Needs::AnyValue),
+    ("secretkey", Kind::ApiKey, Needs::AnyValue),
+    ("accesskey", Kind::ApiKey, Needs::AnyValue),
+    ("appkey", Kind::ApiKey, Needs::AnyValue),
+    ("subscriptionkey", Kind::ApiKey, Needs::AnyValue),
+    ("functionskey", Kind::ApiKey, Needs::AnyValue),
+    ("licensekey", Kind::ApiKey, Needs::AnyValue),
+    ("authkey", Kind::ApiKey, Needs::RandomValue),
+    ("signingkey", Kind::ApiKey, Needs::RandomValue),
+    ("encryptionkey", Kind::ApiKey, Needs::RandomValue),
+    ("masterkey", Kind::ApiKey, Needs::RandomValue),
+    ("accountkey", Kind::ApiKey, Needs::RandomValue),
+    ("clientkey", Kind::ApiKey, Needs::RandomValue),
+    ("consumerkey", Kind::ApiKey, Needs::RandomValue),
+    ("secret", Kind::ApiKey, Needs::AnyValue),
+    ("key", Kind::ApiKey, Needs::Context),
+    ("token", Kind::Token, Needs::AnyValue),
+    ("jwt", Kind::Token, Needs::AnyValue),
+    ("csrf", Kind::Token, Needs::AnyValue),
+    ("xsrf", Kind::Token, Needs::AnyValue),
+    ("authorization", Kind::Token, Needs::RandomValue),
+    ("auth", Kind::Token, Needs::RandomValue),
+    ("bearer", Kind::Token, Needs::RandomValue),
+    ("assertion", Kind::Token, Needs::RandomValue),
+    ("credential", Kind::Token, Needs::RandomValue),
+    ("credentials", Kind::Token, Needs::RandomValue),
+    ("tokenhint", Kind::Token, Needs::RandomValue),
+    ("session", Kind::Session, Needs::RandomValue),
+    ("sessionid", Kind::Session, Needs::RandomValue),
+    ("sessionkey", Kind::Session, Needs::RandomValue),
+    ("sessid", Kind::Session, Needs::RandomValue),
+    ("sid", Kind::Session, Needs::RandomValue),
+    ("cookie", Kind::Session, Needs::RandomValue),
+    ("signature", Kind::Signature, Needs::RandomValue),
+    ("sig", Kind::Signature, Needs::RandomValue),
+    ("hmac", Kind::Signature, Needs::RandomValue),
+];
+
+/// An ending shorter than this must be a word of its own: `user_pin` is a secret's name, and `spin` is not.
+const SHORTEST_SUFFIX: usize = 5;
+
+/// Words that may follow a secret's name and leave it one, as in `password_confirmation`.
 const QUALIFIERS: &[&str] = &[
     "confirmation",
     "confirm",
@@ -143,167 +124,157 @@ const QUALIFIERS: &[&str] = &[
     "value",
 ];
 
+/// The built-in names of secrets, with the user's additions and exceptions.
 pub(super) struct Names {
-    kept: Vec<String>,
+    /// Names that the user says are no secret's, normalized.
+    exempt: Vec<String>,
+    /// Names that the user says are a secret's, normalized.
     added: Vec<String>,
-    /// The last two letters of all that can end a secret name. Most names are ruled out by these.
-    tails: [u32; 26],
+    /// The last two letters of every secret ending and qualifier. They rule out most names without an allocation.
+    last_letters: LetterPairs,
 }
 
 impl Names {
-    pub fn new(kept: &[String], added: &[String]) -> Self {
-        let [kept, added] =
-            [kept, added].map(|names| names.iter().map(|name| joined(name)).collect::<Vec<_>>());
-        let mut tails = [0; 26];
-        let endings = ENDINGS
-            .iter()
-            .flat_map(|(endings, _)| *endings)
-            .chain(QUALIFIERS);
-        endings
-            .filter_map(|ending| tail(ending))
-            .for_each(|(row, bit)| tails[row] |= bit);
-        Self { kept, added, tails }
-    }
-
-    pub fn is_kept(&self, name: &str) -> bool {
-        !self.kept.is_empty() && self.kept.contains(&joined(name))
-    }
-
-    /// What a value of that name is. A plural counts only for a list.
-    #[inline]
-    pub fn kind(&self, name: &str, is_list: bool) -> Option<Rule> {
-        if !self.added.is_empty() && self.added.contains(&joined(name)) {
-            return Some((Named, Nothing));
+    /// The built-in names, less the `exempt` ones and plus the `added` ones.
+    pub fn new(exempt: &[String], added: &[String]) -> Self {
+        let mut last_letters = LetterPairs::default();
+        for (ending, _, _) in SECRET_ENDINGS {
+            last_letters.insert_end_of(ending);
         }
-        let stem = name
-            .strip_suffix('s')
-            .filter(|stem| is_list && !stem.ends_with('s'))
-            .unwrap_or(name);
-        let (row, bit) = tail(stem)?;
-        (self.tails[row] & bit != 0 && !self.is_kept(name)).then(|| by_ending(stem))?
+        for qualifier in QUALIFIERS {
+            last_letters.insert_end_of(qualifier);
+        }
+        Self {
+            exempt: normalize_all(exempt),
+            added: normalize_all(added),
+            last_letters,
+        }
+    }
+
+    /// Whether the user has said that `name` is no reason to take a value for a secret.
+    pub fn is_exempt(&self, name: &str) -> bool {
+        !self.exempt.is_empty() && self.exempt.contains(&normalize(name))
+    }
+
+    /// The rule for a single value called `name`, if that is a secret's name.
+    #[inline]
+    pub fn rule_for(&self, name: &str) -> Option<Rule> {
+        self.look_up(name, name)
+    }
+
+    /// The rule for the items of a list or an object called `name`, which may be a plural such as `tokens`.
+    #[inline]
+    pub fn rule_for_collection(&self, name: &str) -> Option<Rule> {
+        let singular = match name.strip_suffix('s') {
+            // `pass` is not a plural.
+            Some(stem) if !stem.ends_with('s') => stem,
+            _ => name,
+        };
+        self.look_up(name, singular)
+    }
+
+    /// Compares `name` with the user's names, and its `singular` with the built-in endings.
+    #[inline]
+    fn look_up(&self, name: &str, singular: &str) -> Option<Rule> {
+        if !self.added.is_empty() && self.added.contains(&normalize(name)) {
+            return Some(Rule {
+                kind: Kind::Named,
+                needs: Needs::AnyValue,
+            });
+        }
+        if !self.last_letters.contains_end_of(singular) || self.is_exempt(name) {
+            return None;
+        }
+        rule_by_ending(singular)
     }
 }
 
-fn by_ending(name: &str) -> Option<Rule> {
-    let snake = words::snake_case(name);
-    let mut snake = snake.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
-    while let Some((rest, _)) = snake
-        .rsplit_once('_')
-        .filter(|(_, last)| QUALIFIERS.contains(last))
-    {
-        snake = rest;
-    }
-    let (joined, last) = (snake.replace('_', ""), snake.rsplit('_').next()?);
-    let fits = |ending: &&str, needs| match needs {
-        Some(Context) => joined == *ending,
-        _ if ending.len() < 5 => last == *ending,
-        _ => joined.ends_with(ending),
-    };
-    ENDINGS
+/// Whether `name` is a built-in name of a secret. `code` and `key`, which depend on their context, do not count.
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    let rule = Names::new(&[], &[]).rule_for(name);
+    rule.is_some_and(|rule| rule.needs != Needs::Context)
+}
+
+/// The rule of the first of the [`SECRET_ENDINGS`] that `name` has.
+fn rule_by_ending(name: &str) -> Option<Rule> {
+    let snake_case = words::snake_case(name);
+    let stem = without_qualifiers(&snake_case);
+    let joined_words = stem.replace('_', "");
+    let last_word = stem.rsplit('_').next()?;
+
+    if CURSOR_ENDINGS
         .iter()
-        .find(|(endings, rule)| {
-            endings
-                .iter()
-                .any(|ending| fits(ending, rule.map(|(_, needs)| needs)))
-        })?
-        .1
+        .any(|ending| joined_words.ends_with(ending))
+    {
+        return None;
+    }
+    for &(ending, kind, needs) in SECRET_ENDINGS {
+        let fits = if needs == Needs::Context {
+            // `code` may be a secret, but `country_code` never is.
+            joined_words == ending
+        } else if ending.len() < SHORTEST_SUFFIX {
+            last_word == ending
+        } else {
+            joined_words.ends_with(ending)
+        };
+        if fits {
+            return Some(Rule { kind, needs });
+        }
+    }
+    None
 }
 
-#[inline]
-fn tail(name: &str) -> Option<(usize, u32)> {
-    let mut letters = name
-        .bytes()
-        .rev()
-        .filter(u8::is_ascii_alphabetic)
-        .map(|letter| letter.to_ascii_lowercase() - b'a');
-    let last = letters.next()?;
-    Some((letters.next()?.into(), 1 << last))
+/// Takes a final number and then the [`QUALIFIERS`] off a name: `password_confirm_2` becomes `password`.
+fn without_qualifiers(snake_case: &str) -> &str {
+    let mut stem = snake_case.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
+    while let Some((rest, last_word)) = stem.rsplit_once('_')
+        && QUALIFIERS.contains(&last_word)
+    {
+        stem = rest;
+    }
+    stem
 }
 
-fn joined(name: &str) -> String {
+/// `name` in lower case and without separators: `X-Api-Key` becomes `xapikey`.
+fn normalize(name: &str) -> String {
     name.chars()
         .filter(|character| character.is_alphanumeric())
         .flat_map(char::to_lowercase)
         .collect()
 }
 
-/// Whether a program seems to have made `value` up, rather than a person to have chosen it from a few.
-pub(super) fn looks_random(value: &[u8]) -> bool {
-    let longest = |is: fn(&u8) -> bool| {
-        value
-            .split(|byte| !is(byte))
-            .map(<[u8]>::len)
-            .max()
-            .unwrap_or(0)
-    };
-    let count = |is: fn(&u8) -> bool| value.iter().filter(|byte| is(byte)).count();
-    // A word has few capitals, even in camel case.
-    let is_jumbled = || {
-        value.len() >= 12
-            && count(u8::is_ascii_uppercase).min(count(u8::is_ascii_lowercase)) * 4 >= value.len()
-    };
-    let is_base64 = || {
-        value.len() >= 20
-            && count(u8::is_ascii_uppercase) * 6 >= value.len()
-            && !value.contains(&b'.')
-    };
-    let is_place_or_time = (value.starts_with(b"/") && !is_base64())
-        || value.contains(&b' ')
-        || memchr::memmem::find(value, b"://").is_some()
-        || is_date(value);
-    let is_mixed =
-        value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
-    value.len() >= 8
-        && !is_place_or_time
-        && (is_mixed
-            || longest(u8::is_ascii_digit) >= 9
-            || longest(u8::is_ascii_alphabetic) >= 16
-            || is_jumbled())
+fn normalize_all(names: &[String]) -> Vec<String> {
+    names.iter().map(|name| normalize(name)).collect()
 }
 
-fn is_date(value: &[u8]) -> bool {
-    matches!(
-        value,
-        [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _]
-            | [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', ..]
-    )
-}
+/// A set of pairs of letters: a row for each first letter, and in it a bit for each second letter.
+#[derive(Default)]
+struct LetterPairs([u32; 26]);
 
-/// Whether `value` is rare enough to be a secret wherever else it turns up.
-pub(super) fn is_distinctive(value: &[u8], kind: Kind) -> bool {
-    const COMMON: &str = "password changeme anonymous administrator localhost undefined required username \
-                          postgres database internal redacted optional application/json text/plain text/html";
-    let is_common = || {
-        is_date(value)
-            || COMMON
-                .split(' ')
-                .any(|common| value.eq_ignore_ascii_case(common.as_bytes()))
-    };
-    let is_epoch =
-        matches!(value.len(), 10 | 13) && value[0] == b'1' && value.iter().all(u8::is_ascii_digit);
-    let is_wordy =
-        value.iter().all(u8::is_ascii_alphabetic) || value.iter().all(u8::is_ascii_digit);
-    match kind {
-        Declared => true,
-        Password | Named | Userinfo => {
-            (value.len() >= 8 || (value.len() >= 6 && !is_wordy)) && !is_common()
+impl LetterPairs {
+    /// Adds the last two letters of `name`.
+    fn insert_end_of(&mut self, name: &str) {
+        if let Some((row, bit)) = Self::locate_end_of(name) {
+            self.0[row] |= bit;
         }
-        // One that is named like a session is entered as that too.
-        Cookie => value.len() >= 12 && looks_random(value) && !is_host(value) && !is_epoch,
-        Credential => looks_random(value) && !is_host(value),
-        Email | CardNumber => value.len() >= 8,
-        _ => (value.len() >= 16 || looks_random(value)) && !is_common(),
     }
-}
 
-/// Replacing one would cost every URL its host.
-fn is_host(value: &[u8]) -> bool {
-    let name = value.split(|&byte| byte == b':').next().unwrap_or_default();
-    let ending = name.rsplit(|&byte| byte == b'.').next().unwrap_or_default();
-    value
-        .iter()
-        .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b':'))
-        && ending.len() < value.len().min(10)
-        && (ending.iter().all(u8::is_ascii_lowercase)
-            || str::from_utf8(name).is_ok_and(|name| name.parse::<Ipv4Addr>().is_ok()))
+    /// Whether the set has the last two letters of `name`.
+    #[inline]
+    fn contains_end_of(&self, name: &str) -> bool {
+        Self::locate_end_of(name).is_some_and(|(row, bit)| self.0[row] & bit != 0)
+    }
+
+    /// The row and the bit for the last two letters of `name`, whatever their case. Other characters are skipped.
+    #[inline]
+    fn locate_end_of(name: &str) -> Option<(usize, u32)> {
+        let mut letters_from_end = name
+            .bytes()
+            .rev()
+            .filter(u8::is_ascii_alphabetic)
+            .map(|letter| letter.to_ascii_lowercase() - b'a');
+        let last = letters_from_end.next()?;
+        let second_last = letters_from_end.next()?;
+        Some((usize::from(second_last), 1 << last))
+    }
 }

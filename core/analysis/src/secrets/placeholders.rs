@@ -1,11 +1,15 @@
-//! What takes the place of a secret: `REDACTED-` and a number. That needs no escape in a URL, JSON or XML.
+//! What takes the place of a secret.
 //!
-//! The gate comes to a record's credentials before anything else is read of it. So it leaves a *marker* for each, and
-//! numbers are given out later, in the order of the text.
+//! A text and the secrets in it go in, and the text comes out with a *placeholder* for each: `REDACTED-` and a number.
+//! That needs no escape in a URL, JSON or XML, and says nothing of the value.
+//!
+//! Numbers count in the order of the text, but the gate meets a record's credentials before anything else is read of
+//! it. So the gate leaves a *marker* with the credential's id, which becomes a placeholder when its turn comes.
 
 use core::ops::Range;
 
 use afterwire_base::prelude::*;
+use afterwire_base::{json, tree};
 use memchr::memmem;
 
 use super::ledger::Id;
@@ -14,125 +18,130 @@ use crate::search::encodings::{self, Hit};
 
 const PREFIX: &str = "REDACTED-";
 
-/// Unicode keeps this character for a program's own use.
-const MARKER: &str = "\u{fdd0}";
+/// Stands on both sides of the id in a marker. Unicode keeps this character for a program's own use.
+const MARKER_DELIMITER: &str = "\u{fdd0}";
 
+/// Whether all of `text` is a placeholder, such as `REDACTED-7`.
 pub fn is_placeholder(text: &[u8]) -> bool {
-    text.strip_prefix(PREFIX.as_bytes())
-        .is_some_and(|number| !number.is_empty() && number.iter().all(u8::is_ascii_digit))
+    let Some(number) = text.strip_prefix(PREFIX.as_bytes()) else {
+        return false;
+    };
+    !number.is_empty() && number.iter().all(u8::is_ascii_digit)
 }
 
+/// The marker for the secret with that id.
 pub(super) fn marker(id: Id) -> String {
-    format!("{MARKER}{}{MARKER}", id.0)
+    format!("{MARKER_DELIMITER}{}{MARKER_DELIMITER}", id.0)
 }
 
-/// Whether `text` stands for a secret that is gone already.
-pub(super) fn is_spent(text: &[u8]) -> bool {
+/// Whether `text` stands for a secret that is gone: it is a placeholder or the gate's `REDACTED`, or has a marker.
+pub(super) fn is_already_redacted(text: &[u8]) -> bool {
     is_placeholder(text)
-        || text == afterwire_base::tree::MARKER.as_bytes()
-        || memmem::find(text, MARKER.as_bytes()).is_some()
+        || text == tree::MARKER.as_bytes()
+        || memmem::find(text, MARKER_DELIMITER.as_bytes()).is_some()
 }
 
-pub(super) fn markers(text: &[u8]) -> impl Iterator<Item = (Range<usize>, Id)> {
-    let mut ends = memchr::memchr_iter(MARKER.as_bytes()[0], text)
-        .filter(|&at| text[at..].starts_with(MARKER.as_bytes()));
+/// The span and the id of each marker in `text`, up to the first that is malformed.
+pub(super) fn find_markers(text: &[u8]) -> impl Iterator<Item = (Range<usize>, Id)> {
+    let delimiter = MARKER_DELIMITER.as_bytes();
+    let mut delimiters = memchr::memchr_iter(delimiter[0], text)
+        .filter(move |&start| text[start..].starts_with(delimiter));
     core::iter::from_fn(move || {
-        let (start, end) = (ends.next()?, ends.next()?);
-        Some((
-            start..end + MARKER.len(),
-            Id(str::from_utf8(&text[start + MARKER.len()..end])
-                .ok()?
-                .parse()
-                .ok()?),
-        ))
+        let opening = delimiters.next()?;
+        let closing = delimiters.next()?;
+        let digits = str::from_utf8(&text[opening + delimiter.len()..closing]).ok()?;
+        let id = Id(digits.parse().ok()?);
+        Some((opening..closing + delimiter.len(), id))
     })
 }
 
+/// Numbers the secrets in the order in which they first appear.
 #[derive(Default)]
-pub(super) struct Placeholders {
-    /// By id. 0 until the secret has appeared.
+pub(super) struct Numbering {
+    /// For each id its number, or 0 until the secret has appeared.
     numbers: Vec<u32>,
-    latest: u32,
+    /// The highest number that is taken.
+    highest: u32,
 }
 
-impl Placeholders {
-    /// Keeps clear of the numbers in `text`, which may be of a copy that was sanitized before.
-    pub fn avoid(&mut self, text: &[u8]) {
-        for start in memchr::memchr_iter(b'R', text)
-            .filter_map(|at| text[at..].strip_prefix(PREFIX.as_bytes()))
-        {
-            let digits = start
-                .iter()
-                .take(9)
-                .take_while(|byte| byte.is_ascii_digit());
-            self.latest = self
-                .latest
-                .max(digits.fold(0, |number, digit| number * 10 + u32::from(digit - b'0')));
+impl Numbering {
+    /// Makes new numbers start above those of the placeholders in `text`, which may have been sanitized before.
+    pub fn skip_numbers_in(&mut self, text: &[u8]) {
+        /// So many always fit in a `u32`.
+        const MOST_DIGITS: usize = 9;
+
+        let prefix = PREFIX.as_bytes();
+        for start in memchr::memchr_iter(prefix[0], text) {
+            let Some(rest) = text[start..].strip_prefix(prefix) else {
+                continue;
+            };
+            let digits = rest.iter().take_while(|byte| byte.is_ascii_digit());
+            let mut number = 0;
+            for digit in digits.take(MOST_DIGITS) {
+                number = number * 10 + u32::from(digit - b'0');
+            }
+            self.highest = self.highest.max(number);
         }
     }
 
-    /// `text` with a placeholder for each hit.
-    pub fn replace<T>(
-        &mut self,
-        text: &[u8],
-        syntax: Syntax,
-        hits: &[Hit<T>],
-        id: impl Fn(&T) -> Id,
-    ) -> Vec<u8> {
-        replace(text, syntax, hits, &mut |found| self.of(id(found)))
-    }
-
-    fn of(&mut self, Id(id): Id) -> u32 {
-        self.numbers
-            .resize(self.numbers.len().max(id as usize + 1), 0);
-        let number = &mut self.numbers[id as usize];
-        if *number == 0 {
-            self.latest += 1;
-            *number = self.latest;
+    /// The number of a secret. One that has not appeared before gets the next.
+    pub fn number_for(&mut self, id: Id) -> u32 {
+        let index = id.0 as usize;
+        if index >= self.numbers.len() {
+            self.numbers.resize(index + 1, 0);
         }
-        *number
+        if self.numbers[index] == 0 {
+            self.highest += 1;
+            self.numbers[index] = self.highest;
+        }
+        self.numbers[index]
     }
 }
 
-/// `text` with the placeholder of that `number` for each hit.
+/// `text` with a placeholder for each of the `hits`, numbered by `number_for`. JSON stays valid.
 pub(super) fn replace<T>(
     text: &[u8],
     syntax: Syntax,
     hits: &[Hit<T>],
-    number: &mut dyn FnMut(&T) -> u32,
+    number_for: &mut dyn FnMut(&T) -> u32,
 ) -> Vec<u8> {
-    let replaced = encodings::replace(text, hits, &mut |found| {
-        format!("{PREFIX}{}", number(found))
-    });
-    let has_number = syntax == Syntax::Json
-        && hits
-            .iter()
-            .any(|hit| text[hit.span.clone()].iter().all(u8::is_ascii_digit));
-    if has_number {
-        quote_bare(&replaced)
+    let mut placeholder = |secret: &T| format!("{PREFIX}{}", number_for(secret));
+    let replaced = encodings::replace(text, hits, &mut placeholder);
+
+    let is_number = |hit: &Hit<T>| text[hit.span.clone()].iter().all(u8::is_ascii_digit);
+    if syntax == Syntax::Json && hits.iter().any(is_number) {
+        quote_bare_placeholders(&replaced)
     } else {
         replaced
     }
 }
 
-/// Makes a string of each number that has a placeholder in it, so that JSON stays JSON.
-fn quote_bare(mut json: &[u8]) -> Vec<u8> {
-    let mut mended = Vec::new();
-    while let Some(&first) = json.first() {
-        let length = match first {
-            b'"' => afterwire_base::json::string_length(json),
-            _ => json
-                .iter()
-                .position(|byte| !byte.is_ascii_alphanumeric() && !b"+-.".contains(byte)),
-        };
-        let (token, rest) = json.split_at(length.unwrap_or(json.len()).max(1));
-        let quote: &[u8] = if first != b'"' && memmem::find(token, PREFIX.as_bytes()).is_some() {
-            b"\""
+/// Puts quotes around placeholders that stand where numbers did: `{"pin":REDACTED-1}` becomes `{"pin":"REDACTED-1"}`.
+fn quote_bare_placeholders(json: &[u8]) -> Vec<u8> {
+    let mut quoted = Vec::new();
+    let mut rest = json;
+    while !rest.is_empty() {
+        let (token, after_token) = rest.split_at(token_length(rest));
+        let is_string = token.starts_with(b"\"");
+        if !is_string && memmem::find(token, PREFIX.as_bytes()).is_some() {
+            quoted.push(b'"');
+            quoted.extend_from_slice(token);
+            quoted.push(b'"');
         } else {
-            b""
-        };
-        mended.extend(quote.iter().chain(token).chain(quote));
-        json = rest;
+            quoted.extend_from_slice(token);
+        }
+        rest = after_token;
     }
-    mended
+    quoted
+}
+
+/// The length of what `text` starts with: a JSON string, an unquoted word or number, or else one byte.
+fn token_length(text: &[u8]) -> usize {
+    let is_bare_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+    let length = if text.starts_with(b"\"") {
+        json::string_length(text)
+    } else {
+        text.iter().position(|byte| !is_bare_byte(byte))
+    };
+    length.unwrap_or(text.len()).max(1)
 }

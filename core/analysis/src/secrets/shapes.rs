@@ -1,19 +1,23 @@
 //! Finds secrets by how they are spelled, whatever they are called.
+//!
+//! One text goes in. Out come the span and the kind of each JWT, API key, webhook address, bearer token, private key
+//! and password in a URL, and on request of each email address and card number. Escapes are not undone here.
 
 use core::ops::Range;
 
 use afterwire_base::prelude::*;
 use memchr::memmem;
 
-use super::Kind::{self, *};
-use super::names::looks_random;
+use super::runs::{is_word_byte, run_end, run_start};
+use super::values::looks_random;
+use super::{Kind, personal};
 use crate::search::long_runs;
 
 /// No key or token is shorter. Text has few words that long, and only those are looked at.
-const TOKEN_BYTES: usize = 16;
+const SHORTEST_TOKEN: usize = 16;
 
 /// The prefixes that issuers give their keys so that a leak can be found.
-const API_KEYS: &[&str] = &[
+const API_KEY_PREFIXES: &[&str] = &[
     "AKIA",
     "ASIA",
     "AIza",
@@ -52,223 +56,220 @@ const API_KEYS: &[&str] = &[
 /// Addresses whose last long word is all that it takes to post there.
 const WEBHOOKS: &[&str] = &["hooks.slack.com/services/", "discord.com/api/webhooks/"];
 
+/// Takes the span and the kind of each secret.
+type OnSecret<'f> = &'f mut dyn FnMut(Range<usize>, Kind);
+
+/// A search for the shapes of secrets.
 pub(super) struct Shapes {
-    armour: memmem::Finder<'static>,
-    is_personal: bool,
+    private_key_label: memmem::Finder<'static>,
+    /// Whether email addresses and card numbers count.
+    finds_personal_data: bool,
 }
 
 impl Shapes {
-    pub fn new(is_personal: bool) -> Self {
+    /// A search for keys and tokens, and for email addresses and card numbers too if `finds_personal_data` is set.
+    pub fn new(finds_personal_data: bool) -> Self {
         Self {
-            armour: memmem::Finder::new("PRIVATE KEY"),
-            is_personal,
+            private_key_label: memmem::Finder::new("PRIVATE KEY"),
+            finds_personal_data,
         }
     }
 
-    pub fn search(&self, text: &[u8], found: &mut dyn FnMut(Range<usize>, Kind)) {
-        let mut done = 0;
-        for word in long_runs(text, TOKEN_BYTES, |byte| is_word(&byte) || byte == b'.') {
-            if let Some((span, kind)) = (word.start >= done).then(|| token(text, word)).flatten() {
-                done = span.end;
-                found(span, kind);
+    /// Passes each secret in `text` to `on_secret`, one shape after another.
+    pub fn search(&self, text: &[u8], on_secret: OnSecret<'_>) {
+        find_tokens(text, on_secret);
+        self.find_private_keys(text, on_secret);
+        for at_sign in memchr::memchr_iter(b'@', text) {
+            if let Some(span) = password_in_url(text, at_sign) {
+                on_secret(span, Kind::Userinfo);
+            } else if self.finds_personal_data
+                && let Some(span) = personal::email_address(text, at_sign)
+            {
+                on_secret(span, Kind::Email);
             }
         }
-        done = 0;
-        for at in self.armour.find_iter(text) {
-            if let Some(span) = (at >= done).then(|| armoured(text, at)).flatten() {
-                done = span.end;
-                found(span, PrivateKey);
+        if self.finds_personal_data {
+            personal::find_card_numbers(text, &mut |span| on_secret(span, Kind::CardNumber));
+        }
+    }
+
+    fn find_private_keys(&self, text: &[u8], on_secret: OnSecret<'_>) {
+        let mut previous_end = 0;
+        for label in self.private_key_label.find_iter(text) {
+            if label >= previous_end
+                && let Some(span) = pem_body(text, label)
+            {
+                previous_end = span.end;
+                on_secret(span, Kind::PrivateKey);
             }
         }
-        for at in memchr::memchr_iter(b'@', text) {
-            let address = || {
-                self.is_personal
-                    .then(|| email(text, at))?
-                    .map(|span| (span, Email))
-            };
-            let secret = password_in_url(text, at)
-                .map(|span| (span, Userinfo))
-                .or_else(address);
-            secret
-                .into_iter()
-                .for_each(|(span, kind)| found(span, kind));
-        }
-        if self.is_personal {
-            card_numbers(text, &mut |span| found(span, CardNumber));
-        }
     }
 }
 
-/// The secret that a long word is, or starts.
-fn token(text: &[u8], word: Range<usize>) -> Option<(Range<usize>, Kind)> {
-    let (before, own) = (
-        &text[word.start.saturating_sub(64)..word.start],
-        &text[word.clone()],
-    );
-    // A cookie or an id may have one after a prefix of its own.
-    let jwts = memchr::memchr_iter(b'J', own)
-        .filter(|&at| own[..at].ends_with(b"ey"))
-        .map(|at| word.start + at - 2);
-    if let Some(span) = jwts
-        .filter(|&at| !text[..at].last().is_some_and(u8::is_ascii_alphanumeric))
-        .take(4)
-        .find_map(|at| jwt(&text[..word.end], at))
-    {
-        return Some((span, Jwt));
-    }
-    if let Some(prefix) = API_KEYS
-        .iter()
-        .find(|prefix| prefix.as_bytes()[0] == own[0] && own.starts_with(prefix.as_bytes()))
-    {
-        return prefixed(text, word.start..word.start + prefix.len()).map(|span| (span, ApiKey));
-    }
-    let is_hook = before.ends_with(b"/")
-        && WEBHOOKS
-            .iter()
-            .any(|hook| memmem::find(before, hook.as_bytes()).is_some());
-    if is_hook && !own.iter().all(u8::is_ascii_digit) {
-        return Some((word, ApiKey));
-    }
-    let is_borne = before.ends_with(b"earer ") && looks_random(own);
-    is_borne.then(|| {
-        (
-            word.start..run_from(text, word.end, |byte| {
-                is_word(byte) || b".~+/=".contains(byte)
-            }),
-            Token,
-        )
-    })
-}
-
-fn is_word(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"_-".contains(byte)
-}
-
-fn run_from(text: &[u8], start: usize, is: impl Fn(&u8) -> bool) -> usize {
-    start + text[start..].iter().take_while(|byte| is(byte)).count()
-}
-
-fn prefixed(text: &[u8], prefix: Range<usize>) -> Option<Range<usize>> {
-    let has_dots = text[prefix.end - 1] == b'.';
-    let end = run_from(text, prefix.end, |byte| {
-        is_word(byte) || (has_dots && *byte == b'.')
-    });
-    let mut runs = text[prefix.end..end].split(|byte| !byte.is_ascii_alphanumeric());
-    // `sk-fading-circle` is a class in a style sheet, and `npm_package_version` a variable.
-    let is_generated = |run: &[u8]| run.len() >= 12 && !run[1..].iter().all(u8::is_ascii_lowercase);
-    (end - prefix.end >= 16 && runs.any(is_generated)).then_some(prefix.start..end)
-}
-
-fn jwt(text: &[u8], start: usize) -> Option<Range<usize>> {
-    // A signed token has three parts, and an encrypted one five. A further dot ends a sentence.
-    let parts: Vec<_> = text[start..]
-        .split(|&byte| byte == b'.')
-        .take(5)
-        .map(<[u8]>::len)
-        .collect();
-    let parts = parts
-        .get(..if parts.get(4) > Some(&0) { 5 } else { 3 })
-        .filter(|parts| parts[0] >= 10)?;
-    Some(start..start + parts.iter().sum::<usize>() + parts.len() - 1)
-}
-
-/// What lies between the two lines of dashes, which stay to say what was there.
-fn armoured(text: &[u8], label: usize) -> Option<Range<usize>> {
-    memmem::find(&text[label.saturating_sub(24)..label], b"BEGIN ")?;
-    let start = label + memmem::find(&text[label..text.len().min(label + 24)], b"-----")? + 5;
-    let ends = |&at: &usize| b"\"'<`".contains(&text[at]) || text[at..].starts_with(b"-----");
-    Some(start..(start..text.len()).find(ends).unwrap_or(text.len()))
-        .filter(|span| span.len() >= 32)
-}
-
-/// Of the userinfo that ends at `at`.
-fn password_in_url(text: &[u8], at: usize) -> Option<Range<usize>> {
-    let is_part = |byte: &&u8| **byte > b' ' && !b"/?#\"<>\\`{".contains(byte);
-    let start = at
-        - text[..at]
-            .iter()
-            .rev()
-            .take(256)
-            .take_while(is_part)
-            .count();
-    let span = start + memchr::memchr(b':', &text[start..at])? + 1..at;
-    // mitmproxy puts the port that it listens on after an `@`.
-    let is_port = text[span.clone()].iter().all(u8::is_ascii_digit)
-        && text.get(at + 1).is_some_and(u8::is_ascii_digit);
-    (text[..start].ends_with(b"://") && !span.is_empty() && text[span.start] != b'$' && !is_port)
-        .then_some(span)
-}
-
-fn email(text: &[u8], at: usize) -> Option<Range<usize>> {
-    const FILES: &[&[u8]] = &[
-        b"png", b"jpg", b"jpeg", b"gif", b"svg", b"webp", b"avif", b"js", b"css", b"json",
-    ];
-    let user = text[..at]
-        .iter()
-        .rev()
-        .take(64)
-        .take_while(|byte| is_word(byte) || b".+".contains(byte))
-        .count();
-    let mut host = &text[at + 1..run_from(text, at + 1, |byte| is_word(byte) || *byte == b'.')];
-    host = host.strip_suffix(b".").unwrap_or(host);
-    let ending = &host[memchr::memrchr(b'.', host)? + 1..];
-    // Not `logo@2x.png`, `react@18.2.0`, or the rest of an escape before it.
-    let is_address =
-        ending.len() >= 2 && ending.iter().all(u8::is_ascii_alphabetic) && !FILES.contains(&ending);
-    let follows_escape = text[..at - user]
-        .last()
-        .is_some_and(|byte| b"%\\".contains(byte));
-    (user > 0 && is_address && !follows_escape).then_some(at - user..at + 1 + host.len())
-}
-
-fn card_numbers(text: &[u8], found: &mut dyn FnMut(Range<usize>)) {
-    let mut done = 0;
-    while let Some(start) = text[done..]
-        .iter()
-        .position(u8::is_ascii_digit)
-        .map(|at| done + at)
-    {
-        done = run_from(text, start, u8::is_ascii_digit);
-        let is_grouped = done - start == 4;
-        while is_grouped
-            && done - start < 17
-            && matches!(text[done..], [b' ' | b'-', b'0'..=b'9', ..])
+/// Finds the secrets that are long words, with or without dots.
+fn find_tokens(text: &[u8], on_secret: OnSecret<'_>) {
+    let is_token_byte = |byte| is_word_byte(byte) || byte == b'.';
+    let mut previous_end = 0;
+    for word in long_runs(text, SHORTEST_TOKEN, is_token_byte) {
+        if word.start >= previous_end
+            && let Some((span, kind)) = token_in_word(text, word)
         {
-            done = run_from(text, done + 1, u8::is_ascii_digit);
-        }
-        let stands_alone = ![text[..start].last(), text.get(done)]
-            .into_iter()
-            .flatten()
-            .any(is_word)
-            && !text[..start].ends_with(b".");
-        if done - start >= 13 && stands_alone && is_card_number(&text[start..done]) {
-            found(start..done);
+            previous_end = span.end;
+            on_secret(span, kind);
         }
     }
 }
 
-/// By its issuer's prefix and length, and by Luhn's check digit.
-fn is_card_number(spelled: &[u8]) -> bool {
-    let digits: Vec<_> = spelled
-        .iter()
-        .filter(|byte| byte.is_ascii_digit())
-        .map(|digit| u32::from(digit - b'0'))
-        .collect();
-    let is_issued = matches!(
-        (&digits[..], digits.len()),
-        ([4, ..], 13 | 16 | 19)
-            | ([5, 1..=5, ..] | [2, 2..=7, ..] | [3, 5, ..] | [6, ..], 16)
-            | ([3, 4 | 7, ..], 15)
-            | ([3, 0 | 6 | 8, ..], 14)
-    );
-    let weighted = digits
-        .iter()
-        .rev()
-        .zip([1, 2].into_iter().cycle())
-        .map(|(digit, weight)| digit * weight);
-    is_issued
-        && weighted
-            .map(|product| product / 10 + product % 10)
-            .sum::<u32>()
-            .is_multiple_of(10)
+/// The secret that starts in the long word at `span`, if one does.
+fn token_in_word(text: &[u8], span: Range<usize>) -> Option<(Range<usize>, Kind)> {
+    const PRECEDING_BYTES: usize = 64;
+
+    let word = &text[span.clone()];
+    let preceding = &text[span.start.saturating_sub(PRECEDING_BYTES)..span.start];
+    if let Some(jwt) = jwt_in_word(text, span.clone()) {
+        return Some((jwt, Kind::Jwt));
+    }
+    if let Some(prefix) = api_key_prefix(word) {
+        let key = api_key(text, span.start, prefix)?;
+        return Some((key, Kind::ApiKey));
+    }
+    // A number in a webhook's address is its id, which is no secret.
+    if ends_in_webhook_path(preceding) && !word.iter().all(u8::is_ascii_digit) {
+        return Some((span, Kind::ApiKey));
+    }
+    // After `Bearer ` or `bearer `. Such a token can go on with the other characters of base64.
+    if preceding.ends_with(b"earer ") && looks_random(word) {
+        let is_bearer_byte = |byte| is_word_byte(byte) || b".~+/=".contains(&byte);
+        let end = run_end(text, span.end, is_bearer_byte);
+        return Some((span.start..end, Kind::Token));
+    }
+    None
+}
+
+/// Whether `text` ends with a slash, somewhere after one of the [`WEBHOOKS`].
+fn ends_in_webhook_path(text: &[u8]) -> bool {
+    let has_webhook = |webhook: &&str| memmem::find(text, webhook.as_bytes()).is_some();
+    text.ends_with(b"/") && WEBHOOKS.iter().any(has_webhook)
+}
+
+/// The one of the [`API_KEY_PREFIXES`] that `word` starts with.
+fn api_key_prefix(word: &[u8]) -> Option<&'static str> {
+    // Comparing the first byte alone is faster, and rules out most.
+    let fits =
+        |prefix: &&str| prefix.as_bytes()[0] == word[0] && word.starts_with(prefix.as_bytes());
+    API_KEY_PREFIXES.iter().copied().find(fits)
+}
+
+/// The key whose `prefix` is at `start`, if what follows that looks generated.
+///
+/// `sk-fading-circle` is a class in a style sheet, and `npm_package_version` is a variable.
+fn api_key(text: &[u8], start: usize, prefix: &str) -> Option<Range<usize>> {
+    const SHORTEST_BODY: usize = 16;
+    const SHORTEST_GENERATED_RUN: usize = 12;
+
+    let may_have_dots = prefix.ends_with('.');
+    let is_key_byte = |byte| is_word_byte(byte) || (may_have_dots && byte == b'.');
+    let body_start = start + prefix.len();
+    let end = run_end(text, body_start, is_key_byte);
+    let body = &text[body_start..end];
+
+    // A word has only small letters after its first.
+    let is_generated = |run: &[u8]| {
+        run.len() >= SHORTEST_GENERATED_RUN && !run[1..].iter().all(u8::is_ascii_lowercase)
+    };
+    let mut runs = body.split(|byte| !byte.is_ascii_alphanumeric());
+    let is_key = body.len() >= SHORTEST_BODY && runs.any(is_generated);
+    is_key.then_some(start..end)
+}
+
+/// The first JSON Web Token in the word at `span`. It starts with `eyJ`, which is base64 of `{"`.
+///
+/// A cookie or an id may put a prefix before it, as in `v1.eyJ…`.
+fn jwt_in_word(text: &[u8], span: Range<usize>) -> Option<Range<usize>> {
+    const MOST_ATTEMPTS: usize = 4;
+
+    let word = &text[span.clone()];
+    let mut attempts = 0;
+    // `J` is the rarest of the three letters.
+    for offset in memchr::memchr_iter(b'J', word) {
+        if !word[..offset].ends_with(b"ey") {
+            continue;
+        }
+        let start = span.start + offset - "ey".len();
+        if text[..start].last().is_some_and(u8::is_ascii_alphanumeric) {
+            continue;
+        }
+        if let Some(length) = jwt_length(&text[start..span.end]) {
+            return Some(start..start + length);
+        }
+        attempts += 1;
+        if attempts == MOST_ATTEMPTS {
+            break;
+        }
+    }
+    None
+}
+
+/// The length of the JSON Web Token that `word` starts with. A further dot, which may end a sentence, is left out.
+fn jwt_length(word: &[u8]) -> Option<usize> {
+    const SIGNED_PARTS: usize = 3;
+    const ENCRYPTED_PARTS: usize = 5;
+    const SHORTEST_HEADER: usize = 10;
+
+    let parts = word.split(|&byte| byte == b'.').take(ENCRYPTED_PARTS);
+    let lengths: Vec<usize> = parts.map(<[u8]>::len).collect();
+    let last_encrypted_part = lengths.get(ENCRYPTED_PARTS - 1);
+    let part_count = match last_encrypted_part {
+        Some(1..) => ENCRYPTED_PARTS,
+        _ => SIGNED_PARTS,
+    };
+    let lengths = lengths.get(..part_count)?;
+    if lengths[0] < SHORTEST_HEADER {
+        return None;
+    }
+    let dots = part_count - 1;
+    Some(lengths.iter().sum::<usize>() + dots)
+}
+
+/// The key after a line such as `-----BEGIN RSA PRIVATE KEY-----`, whose `PRIVATE KEY` is at `label`.
+///
+/// The lines of dashes are left out, so that they still say what was there.
+fn pem_body(text: &[u8], label: usize) -> Option<Range<usize>> {
+    /// How far the start and the end of the line can be from the label.
+    const LINE_REACH: usize = 24;
+    const DASHES: &[u8] = b"-----";
+    const SHORTEST_BODY: usize = 32;
+
+    let before_label = &text[label.saturating_sub(LINE_REACH)..label];
+    let from_label = &text[label..text.len().min(label + LINE_REACH)];
+    memmem::find(before_label, b"BEGIN ")?;
+    let start = label + memmem::find(from_label, DASHES)? + DASHES.len();
+
+    // A key without its last line ends with the string or the element that it is in.
+    let is_end = |&at: &usize| b"\"'<`".contains(&text[at]) || text[at..].starts_with(DASHES);
+    let end = (start..text.len()).find(is_end).unwrap_or(text.len());
+    (end - start >= SHORTEST_BODY).then_some(start..end)
+}
+
+/// The password of a URL such as `https://user:password@host`, whose `@` is at `at_sign`.
+fn password_in_url(text: &[u8], at_sign: usize) -> Option<Range<usize>> {
+    const LONGEST_USERINFO: usize = 256;
+
+    let is_userinfo_byte = |byte| byte > b' ' && !b"/?#\"<>\\`{".contains(&byte);
+    let userinfo_start = run_start(text, at_sign, LONGEST_USERINFO, is_userinfo_byte);
+    if !text[..userinfo_start].ends_with(b"://") {
+        return None;
+    }
+    let colon = userinfo_start + memchr::memchr(b':', &text[userinfo_start..at_sign])?;
+    let span = colon + 1..at_sign;
+    let password = &text[span.clone()];
+
+    let is_variable = password.starts_with(b"$");
+    // mitmproxy puts the port that it listens on after an `@`, as in `http://host:80@8080`.
+    let is_port = password.iter().all(u8::is_ascii_digit)
+        && text.get(at_sign + 1).is_some_and(u8::is_ascii_digit);
+    if password.is_empty() || is_variable || is_port {
+        return None;
+    }
+    Some(span)
 }

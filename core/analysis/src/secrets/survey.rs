@@ -1,4 +1,7 @@
-//! The two passes: learning the values, then finding or replacing them.
+//! The two passes over a capture: learning its secrets, then reporting and replacing them.
+//!
+//! Every text goes in twice. From the second pass come the texts with placeholders, and at its end the [`Findings`].
+//! Nothing is reported or replaced during the first.
 
 use alloc::collections::BTreeSet;
 use core::cell::RefCell;
@@ -7,55 +10,59 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Credential, Redacted};
 use afterwire_capture::redaction::{Record, Role};
 
-use super::assignments::Assignments;
-use super::findings::Tally;
+use super::detector::{Detector, Occurrence, Rules, Target, credential_kind_at};
+use super::findings::{GroupKey, Tally};
 use super::ledger::{Id, Ledger};
-use super::names::{Names, Needs};
-use super::placeholders::{self, Placeholders};
+use super::names::Names;
+use super::placeholders::{self, Numbering};
 use super::shapes::Shapes;
-use super::{Basis, Finding, Findings, Kind, Options, Suspect};
-use crate::search::encodings::{self, Finder, Hit};
-use crate::search::{Place, Syntax, key_of_value, places};
+use super::{Basis, Findings, Kind, Options};
+use crate::search::encodings::Hit;
+use crate::search::places::{self, Spot};
+use crate::search::{Encoding, Place, Syntax};
 
-/// It is shared with the gate, which hands it each credential, so it changes behind a shared reference.
+/// A user name this long in a Basic token is taken for a key, and searched for.
+const LONG_USER_NAME: usize = 20;
+
+/// A search of one capture for secrets, in two passes.
+///
+/// The first pass is [`Survey::learn`] for each record. The gate holds the survey meanwhile, to hand it each credential
+/// through [`Survey::substitute`], so all methods take `&self`.
 pub struct Survey {
-    names: Names,
-    shapes: Shapes,
+    rules: Rules,
     state: RefCell<State>,
 }
 
 #[derive(Default)]
 struct State {
     ledger: Ledger,
-    /// The records in which the rules found something. In the others, only repeats are left to look for.
-    suspicious: BTreeSet<Option<u64>>,
+    /// The ordinals of the records in which a rule matched during the first pass, and `None` for the texts outside the
+    /// records. In the others, the second pass looks only for known values.
+    records_with_matches: BTreeSet<Option<u64>>,
     tally: Tally,
-    placeholders: Placeholders,
-}
-
-#[derive(Clone)]
-struct Found {
-    id: Id,
-    kind: Kind,
-    basis: Basis,
-    name: Option<String>,
+    numbering: Numbering,
 }
 
 impl Survey {
+    /// A survey that so far knows only the `declared` values, which are secrets however short they are.
     pub fn new(options: &Options, declared: &[String]) -> Self {
         let mut state = State::default();
         for value in declared {
-            state.ledger.enter(value.as_bytes(), Kind::Declared, true);
+            state.ledger.enter(value.as_bytes(), Kind::Declared);
         }
-        let names = Names::new(&options.keep_names, &options.secret_names);
-        Self {
-            names,
+        let rules = Rules {
+            names: Names::new(&options.keep_names, &options.secret_names),
             shapes: Shapes::new(options.personal),
-            state: state.into(),
+        };
+        Self {
+            rules,
+            state: RefCell::new(state),
         }
     }
 
-    /// For the gate: learns a credential, and gives what stands for it until it is replaced.
+    /// Learns a credential from the gate, and returns the marker that stands for it until it gets a placeholder.
+    ///
+    /// A credential that is empty, redacted already or under a name that the user exempted comes back as it is.
     pub fn substitute(&self, credential: &str, role: Role<'_>) -> String {
         let (kind, name) = match role {
             Role::Authorization => (Kind::Authorization, "authorization"),
@@ -64,318 +71,195 @@ impl Survey {
             Role::Other => (Kind::Credential, ""),
         };
         let value = credential.trim_matches('"').as_bytes();
-        if value.is_empty() || placeholders::is_spent(value) || self.names.is_kept(name) {
+        if value.is_empty()
+            || placeholders::is_already_redacted(value)
+            || self.rules.names.is_exempt(name)
+        {
             return credential.to_owned();
         }
+
         let ledger = &mut self.state.borrow_mut().ledger;
-        let known = ledger.len();
-        let (id, _) = ledger.enter(value, kind, true);
-        if ledger.len() > known {
-            // It may be made of further secrets, as a Basic token is of a password.
-            let basic = base64_simd::STANDARD
-                .decode_to_vec(value)
-                .ok()
-                .and_then(|pair| String::from_utf8(pair).ok());
-            if let Some((user, password)) = basic.as_deref().and_then(|pair| pair.split_once(':')) {
-                ledger.enter(user.as_bytes(), Kind::Credential, user.len() >= 20);
-                ledger.enter(password.as_bytes(), Kind::Password, true);
+        let count_before = ledger.secret_count();
+        let id = ledger.enter(value, kind);
+        let is_new = ledger.secret_count() > count_before;
+        if is_new {
+            // A credential may be made of further secrets, which can turn up on their own.
+            learn_basic_token(ledger, value);
+            learn_signed_session(ledger, credential);
+            let nowhere = Spot::at("", None, Place::Other);
+            Detector::new(&self.rules, ledger, &nowhere, Target::RuleMatches).scan(value);
+            // A cookie called `session` is searched for on the terms of a session, which ask less of it.
+            if let Some(rule) = self.rules.names.rule_for(name) {
+                ledger.enter(value, rule.kind);
             }
-            // Express signs a session's id as `s:id.signature`.
-            if let Some(signed) = credential
-                .strip_prefix("s%3A")
-                .or(credential.strip_prefix("s:"))
-            {
-                ledger.enter(
-                    signed.split('.').next().unwrap_or(signed).as_bytes(),
-                    Kind::Session,
-                    true,
-                );
-            }
-            let spot = places::Spot::at("", None, Place::Other);
-            Search {
-                survey: self,
-                ledger,
-                spot: &spot,
-                by_rules: true,
-                by_value: false,
-                is_fruitful: false,
-            }
-            .run(value);
-            self.names
-                .kind(name, false)
-                .map(|(kind, _)| ledger.enter(value, kind, true));
         }
         placeholders::marker(id)
     }
 
-    /// The first pass, for a record.
+    /// The first pass, for one record: learns the secrets in each of its texts. It never fails.
     pub fn learn(&self, record: &Record<'_>) -> Result<()> {
         places::visit(record, &mut |text, spot| {
-            self.learn_text(Some(record.ordinal), text, spot)
+            self.learn_text(Some(record.ordinal), text, spot);
         });
         Ok(())
     }
 
-    pub fn learn_text(&self, ordinal: Option<u64>, text: &[u8], spot: &places::Spot<'_>) {
-        let State {
-            ledger,
-            suspicious,
-            placeholders,
-            ..
-        } = &mut *self.state.borrow_mut();
-        let mut search = Search {
-            survey: self,
-            ledger,
-            spot,
-            by_rules: true,
-            by_value: false,
-            is_fruitful: false,
-        };
-        search.run(text);
-        suspicious.extend(search.is_fruitful.then_some(ordinal));
-        placeholders.avoid(text);
+    /// The first pass, for one text. It has no `ordinal` if it is outside the records.
+    pub(crate) fn learn_text(&self, ordinal: Option<u64>, text: &[u8], spot: &Spot<'_>) {
+        let state = &mut *self.state.borrow_mut();
+        let mut detector = Detector::new(&self.rules, &mut state.ledger, spot, Target::RuleMatches);
+        detector.scan(text);
+        if detector.has_rule_match() {
+            state.records_with_matches.insert(ordinal);
+        }
+        state.numbering.skip_numbers_in(text);
     }
 
-    /// Ends the first pass.
-    pub fn prepare(&self) {
-        self.state.borrow_mut().ledger.prepare();
+    /// Ends the first pass. This must come before the second.
+    pub(crate) fn prepare(&self) {
+        self.state.borrow_mut().ledger.build_prefilter();
     }
 
-    /// The second pass, for one text: notes its secrets and, if it has any, gives it without them.
-    pub fn scrub(
+    /// The second pass, for one text: counts its secrets and, if it has any, returns it with placeholders for them.
+    pub(crate) fn scrub(
         &self,
         ordinal: Option<u64>,
         text: &[u8],
-        spot: &places::Spot<'_>,
+        spot: &Spot<'_>,
     ) -> Option<Vec<u8>> {
-        let State {
-            ledger,
-            suspicious,
-            tally,
-            placeholders,
-        } = &mut *self.state.borrow_mut();
-        let by_rules = suspicious.contains(&ordinal);
-        let hits = Search {
-            survey: self,
-            ledger,
+        let state = &mut *self.state.borrow_mut();
+        let target = if state.records_with_matches.contains(&ordinal) {
+            Target::Both
+        } else {
+            Target::KnownValues
+        };
+        let hits = Detector::new(&self.rules, &mut state.ledger, spot, target).scan(text);
+
+        let mut counter = Counter {
+            tally: &mut state.tally,
+            ordinal,
             spot,
-            by_rules,
-            by_value: true,
-            is_fruitful: false,
-        }
-        .run(text);
-        let mut note = |kind, basis, name: Option<&str>, encodings: &[_], id| {
-            let (pointer, values, records, record_ordinals) = Default::default();
-            let (name, encodings) = (name.map(str::to_owned), encodings.to_vec());
-            let (side, place) = (spot.side, spot.place);
-            let key = Finding {
-                kind,
-                basis,
-                side,
-                place,
-                name,
-                encodings,
-                pointer,
-                values,
-                records,
-                record_ordinals,
-            };
-            tally.add(key, id, ordinal, || spot.pointer.pointer());
         };
         for hit in &hits {
-            hit.each(&mut |found, encodings| {
-                note(
-                    found.kind,
-                    found.basis,
-                    found.name.as_deref(),
-                    encodings,
-                    Some(found.id),
-                )
-            });
+            hit.each(&mut |occurrence, encodings| counter.add_occurrence(occurrence, encodings));
         }
-        match spot.mark {
-            Some(mark @ Redacted { remains: None, .. }) => match mark.credential {
-                Some(Credential::CookieNames(names)) => {
-                    let names = names.split("; ").filter(|name| !self.names.is_kept(name));
-                    names.for_each(|name| {
-                        note(Kind::Cookie, Basis::Position, Some(name), &[], None)
-                    });
-                }
-                _ => note(kind_at(spot), Basis::Position, spot.name, &[], None),
-            },
-            Some(mark) if mark.is_cut => {
-                note(Kind::Userinfo, Basis::Position, spot.name, &[], None)
-            }
-            _ => {}
+        if let Some(mark) = spot.mark {
+            counter.add_excluded(mark, &self.rules.names);
         }
-        (!hits.is_empty()).then(|| placeholders.replace(text, spot.syntax, &hits, |found| found.id))
+
+        if hits.is_empty() {
+            return None;
+        }
+        Some(state.replace(text, spot.syntax, &hits))
     }
 
-    /// What the second pass has noted.
-    pub fn findings(&self) -> Findings {
-        let State {
-            ledger,
-            tally,
-            placeholders,
-            ..
-        } = &mut *self.state.borrow_mut();
-        let spot = &places::Spot::at("", None, Place::Other);
-        core::mem::take(tally).finish(|text| {
-            let mut search = Search {
-                survey: self,
-                ledger,
-                spot,
-                by_rules: true,
-                by_value: true,
-                is_fruitful: false,
-            };
-            let hits = search.run(text.as_bytes());
-            String::from_utf8_lossy(&placeholders.replace(
-                text.as_bytes(),
-                Syntax::Plain,
-                &hits,
-                |found| found.id,
-            ))
-            .into_owned()
+    /// Takes what the second pass has counted. A secret inside a name or a pointer has a placeholder there too.
+    pub(crate) fn findings(&self) -> Findings {
+        let state = &mut *self.state.borrow_mut();
+        let tally = core::mem::take(&mut state.tally);
+        let nowhere = Spot::at("", None, Place::Other);
+        tally.finish(|text| {
+            let text = text.as_bytes();
+            let mut detector =
+                Detector::new(&self.rules, &mut state.ledger, &nowhere, Target::Both);
+            let hits = detector.scan(text);
+            let redacted = state.replace(text, Syntax::Plain, &hits);
+            String::from_utf8_lossy(&redacted).into_owned()
         })
     }
 }
 
-/// What a credential at `spot` is.
-fn kind_at(spot: &places::Spot<'_>) -> Kind {
-    match (spot.place, spot.name) {
-        (Place::Cookie, _) => Kind::Cookie,
-        (_, Some(name)) if name.to_ascii_lowercase().ends_with("authorization") => {
-            Kind::Authorization
-        }
-        _ => Kind::Credential,
+impl State {
+    /// `text` with the placeholder of each secret in `hits`.
+    fn replace(&mut self, text: &[u8], syntax: Syntax, hits: &[Hit<Occurrence>]) -> Vec<u8> {
+        let mut number_for = |occurrence: &Occurrence| self.numbering.number_for(occurrence.id);
+        placeholders::replace(text, syntax, hits, &mut number_for)
     }
 }
 
-/// A search of one text.
-struct Search<'s> {
-    survey: &'s Survey,
-    ledger: &'s mut Ledger,
-    spot: &'s places::Spot<'s>,
-    by_rules: bool,
-    by_value: bool,
-    /// Whether the rules have found anything.
-    is_fruitful: bool,
+/// If `token` is base64 of `user:password`, as in Basic authentication, learns those two.
+fn learn_basic_token(ledger: &mut Ledger, token: &[u8]) {
+    let Ok(decoded) = base64_simd::STANDARD.decode_to_vec(token) else {
+        return;
+    };
+    let Ok(pair) = str::from_utf8(&decoded) else {
+        return;
+    };
+    let Some((user, password)) = pair.split_once(':') else {
+        return;
+    };
+    if user.len() >= LONG_USER_NAME {
+        ledger.enter(user.as_bytes(), Kind::Credential);
+    } else {
+        ledger.enter_locally(user.as_bytes(), Kind::Credential);
+    }
+    ledger.enter(password.as_bytes(), Kind::Password);
 }
 
-impl Search<'_> {
-    fn run(&mut self, text: &[u8]) -> Vec<Hit<Found>> {
-        encodings::scan(self, text)
+/// If `cookie` is `s:id.signature`, as Express signs a session, learns the id.
+fn learn_signed_session(ledger: &mut Ledger, cookie: &str) {
+    let Some(signed) = cookie.strip_prefix("s%3A").or(cookie.strip_prefix("s:")) else {
+        return;
+    };
+    let session_id = signed.split('.').next().unwrap_or(signed);
+    ledger.enter(session_id.as_bytes(), Kind::Session);
+}
+
+/// Adds the secrets of one text to the tally.
+struct Counter<'c> {
+    tally: &'c mut Tally,
+    ordinal: Option<u64>,
+    spot: &'c Spot<'c>,
+}
+
+impl Counter<'_> {
+    /// Counts a secret that was found in the text, inside those `encodings`.
+    fn add_occurrence(&mut self, occurrence: &Occurrence, encodings: &[Encoding]) {
+        let key = GroupKey {
+            kind: occurrence.kind,
+            basis: occurrence.basis,
+            side: self.spot.side,
+            place: self.spot.place,
+            name: occurrence.name.clone(),
+            encodings: encodings.to_vec(),
+        };
+        self.add(key, Some(occurrence.id));
     }
 
-    fn apply_rules(&mut self, text: &[u8], depth: usize, hits: &mut Vec<Hit<Found>>) {
-        let (Survey { names, shapes, .. }, spot) = (self.survey, self.spot);
-        let found = &mut |Suspect {
-                              span,
-                              value,
-                              kind,
-                              basis,
-                              name,
-                          }: Suspect<'_>| {
-            let name = name.or_else(|| name_at(text, span.start, spot));
-            if !placeholders::is_spent(value) && !name.is_some_and(|name| names.is_kept(name)) {
-                let (id, _) = self.ledger.enter(value, kind, true);
-                hits.push(Hit::new(
-                    span,
-                    Found {
-                        id,
-                        kind,
-                        basis,
-                        name: name.map(str::to_owned),
-                    },
-                ));
-                self.is_fruitful = true;
+    /// Counts the credentials that the gate took out of the text, of which only its `mark` is left.
+    fn add_excluded(&mut self, mark: &Redacted<'_>, names: &Names) {
+        if mark.remains.is_some() {
+            // What remains is a URL without its userinfo, or else has markers, which have been counted as hits.
+            if mark.is_cut {
+                self.add_credential(Kind::Userinfo, self.spot.name);
             }
-        };
-        shapes.search(text, &mut |span, kind| {
-            found(Suspect {
-                value: &text[span.clone()],
-                span,
-                kind,
-                basis: Basis::Shape,
-                name: None,
-            });
-        });
-        // Inside a layer, a form's rule for where a value ends no longer holds.
-        let syntax = if depth > 0 && spot.syntax == Syntax::Form {
-            Syntax::Plain
+        } else if let Some(Credential::CookieNames(cookie_names)) = mark.credential {
+            for name in cookie_names.split("; ") {
+                if !names.is_exempt(name) {
+                    self.add_credential(Kind::Cookie, Some(name));
+                }
+            }
         } else {
-            spot.syntax
-        };
-        let mut assignments = Assignments {
-            names,
-            text,
-            syntax,
-            found,
-        };
-        // What the gate has been through is a secret only in its markers.
-        if spot.mark.is_none_or(|mark| mark.is_cut) && syntax != Syntax::Binary {
-            spot.name
-                .filter(|_| depth == 0)
-                .into_iter()
-                .for_each(|name| assignments.whole(name));
-            assignments.search();
-        }
-    }
-}
-
-fn name_at<'t>(text: &'t [u8], at: usize, spot: &places::Spot<'t>) -> Option<&'t str> {
-    key_of_value(text, at).or(spot.name)
-}
-
-impl Finder for Search<'_> {
-    type Found = Found;
-
-    fn shortest(&self) -> usize {
-        // The shortest that a rule finds, with its name, is seldom shorter.
-        if self.by_value {
-            self.ledger.shortest()
-        } else {
-            12
+            self.add_credential(credential_kind_at(self.spot), self.spot.name);
         }
     }
 
-    fn find(&mut self, text: &[u8], depth: usize, hits: &mut Vec<Hit<Found>>) {
+    /// Counts a credential whose value is not known.
+    fn add_credential(&mut self, kind: Kind, name: Option<&str>) {
+        let key = GroupKey {
+            kind,
+            basis: Basis::Position,
+            side: self.spot.side,
+            place: self.spot.place,
+            name: name.map(str::to_owned),
+            encodings: Vec::new(),
+        };
+        self.add(key, None);
+    }
+
+    fn add(&mut self, key: GroupKey, id: Option<Id>) {
         let spot = self.spot;
-        let hit = |span: core::ops::Range<usize>, id, kind, basis| {
-            let name = name_at(text, span.start, spot).map(str::to_owned);
-            Hit::new(
-                span,
-                Found {
-                    id,
-                    kind,
-                    basis,
-                    name,
-                },
-            )
-        };
-        if self.by_value {
-            let markers =
-                placeholders::markers(text).filter(|&(_, id)| self.ledger.kind(id).is_some());
-            hits.extend(markers.map(|(span, id)| hit(span, id, kind_at(spot), Basis::Position)));
-        }
-        if self.by_rules {
-            self.apply_rules(text, depth, hits);
-        }
-        if self.by_value {
-            // A producer's copy of a parameter lacks the neighbours that showed it to be a secret.
-            let rule = spot
-                .name
-                .filter(|_| depth == 0)
-                .and_then(|name| self.survey.names.kind(name, false));
-            let known = rule
-                .filter(|&(_, needs)| needs == Needs::Context && hits.is_empty())
-                .and_then(|(kind, _)| Some((self.ledger.local(text)?, kind)));
-            hits.extend(known.map(|(id, kind)| hit(0..text.len(), id, kind, Basis::Name)));
-            let kind = |id| self.ledger.kind(id).unwrap_or(Kind::Credential);
-            self.ledger.search(text, &mut |span, id| {
-                hits.push(hit(span, id, kind(id), Basis::Repeat))
-            });
-        }
+        self.tally
+            .add(key, id, self.ordinal, || spot.pointer.pointer());
     }
 }
