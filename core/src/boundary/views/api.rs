@@ -1,19 +1,21 @@
 //! The views of an API: `api-surface`, `environment-manifest` and `openapi`.
+//!
+//! A source's HTTP calls go in, and come out grouped by path template, such as `/books/{id}`. A template is a guess, so
+//! a result that has one is never stated as more than inferred.
+
+use alloc::collections::BTreeSet;
 
 use afterwire_api::{Calls, Manifest, OpenApi, Rules, Surface, TemplateRule};
 use afterwire_base::json;
 use afterwire_base::prelude::*;
-use afterwire_base::tree::{Arena, Value};
+use afterwire_base::tree::Arena;
 use afterwire_capture::evidence::Confidence;
 use afterwire_capture::source::Source;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::{Derivation, Derive, page};
-
-const INFERRED: &str =
-    "Templates are inferred from paths. They establish no handler, schema or cause.";
+use super::derivation::{Derivation, Derive};
+use super::page::{self, Found, PagedSearch};
 
 /// A page of request lines, grouped by path template.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -60,26 +62,37 @@ pub struct OpenApiView {
     pub examples: bool,
 }
 
-pub(super) fn check_rules(rules: &[TemplateRule]) -> Result<()> {
-    if rules
-        .iter()
-        .enumerate()
-        .any(|(index, rule)| rules[..index].contains(rule))
-    {
-        return Err(Error::argument(
-            "view.template_rules",
-            "names a rule twice",
-            "Name each rule once.",
-        ));
+/// Refuses a list that has a rule twice.
+pub(super) fn check_template_rules(rules: &[TemplateRule]) -> Result<()> {
+    for (index, rule) in rules.iter().enumerate() {
+        if rules[..index].contains(rule) {
+            return Err(Error::argument(
+                "view.template_rules",
+                "names a rule twice",
+                "Name each rule once.",
+            ));
+        }
     }
     Ok(())
 }
 
-fn note_templates(derivation: &mut Derivation<'_>, is_templated: bool) {
-    if is_templated {
-        derivation.confidence = Confidence::Inferred;
-        derivation.limitations.push(INFERRED.to_owned());
-    }
+/// Marks a result that has path templates as inferred, and says what they do not establish.
+fn note_templates(derivation: &mut Derivation<'_>) {
+    let limitation =
+        "Templates are inferred from paths. They establish no handler, schema or cause.";
+    derivation.confidence = Confidence::Inferred;
+    derivation.limitations.push(limitation.to_owned());
+}
+
+/// What every page of a surface has beside its groups.
+#[derive(Serialize)]
+struct SurfaceTotals<'t, Records> {
+    /// How many records were examined, and which are in no group.
+    records: Records,
+    /// How many groups have a placeholder in their path.
+    templated_groups: usize,
+    /// The limitations of the records. The view puts its other limitations around these before it writes.
+    limitations: &'t BTreeSet<String>,
 }
 
 impl Derive for SurfaceView {
@@ -88,88 +101,110 @@ impl Derive for SurfaceView {
     }
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        let total = derivation.parent.facts.total_records;
-        let mut page = derivation.page(source, "groups", |source| {
+        let total_records = derivation.parent.facts.total_records;
+        let search = PagedSearch {
+            arguments: &derivation.arguments,
+            rows_member: "groups",
+            offset: self.offset,
+            limit: self.limit,
+        };
+        let mut report = search.run(source, |source| {
             let calls = Calls::from_source(source, Rules::Standard)?;
             let surface = Surface::of(&calls);
-            let (records, templated) = (surface.records(total), surface.templated_groups());
-            let others =
-                json!({"records": records, "templated_groups": templated, "limitations": calls.limitations});
-            Ok((surface.groups(self.include_query_parameter_names), others))
+            let totals = SurfaceTotals {
+                records: surface.records(total_records),
+                templated_groups: surface.templated_groups(),
+                limitations: &calls.limitations,
+            };
+            let groups = surface.groups(self.include_query_parameter_names);
+            Ok(Found::from_json_rows(groups, &totals))
         })?;
-        derivation.limitations.extend(
-            serde_json::from_value::<Vec<String>>(page["limitations"].take()).unwrap_or_default(),
-        );
-        note_templates(&mut derivation, page["templated_groups"] != 0);
-        page["limitations"] = json!(derivation.limitations);
-        derivation.report("api-surface", page)
+
+        // The totals are read back from the report, since a search that is remembered does not run again.
+        let record_limitations: Vec<String> = report.remove("limitations").unwrap_or_default();
+        derivation.limitations.extend(record_limitations);
+        if report.members()["templated_groups"] != 0 {
+            note_templates(&mut derivation);
+        }
+        report.set("limitations", &derivation.limitations);
+        derivation.write_report("api-surface", report)
     }
 }
 
 impl Derive for ManifestView {
     fn validate(&self) -> Result<()> {
-        check_rules(&self.template_rules)
+        check_template_rules(&self.template_rules)
     }
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        source.require("response_body or header_values", |own| {
-            own.response_body || own.header_values
+        source.require("response_body or header_values", |recorded| {
+            recorded.response_body || recorded.header_values
         })?;
-        let (parent, calls) = (derivation.parent, Calls::from_source(source, self.rules)?);
-        derivation
-            .limitations
-            .extend(calls.limitations.iter().cloned());
+        let calls = Calls::from_source(source, self.rules)?;
         let mut manifest = Manifest::of(
             &calls,
             self.origin.as_deref(),
             &self.template_rules,
             self.include_query_parameter_names,
         )?;
-        note_templates(&mut derivation, manifest.templated_groups > 0);
+
+        // The Evidence and the manifest in it both list all the limitations.
+        derivation
+            .limitations
+            .extend(calls.limitations.iter().cloned());
+        if manifest.templated_groups > 0 {
+            note_templates(&mut derivation);
+        }
         derivation.limitations.append(&mut manifest.limitations);
         manifest.limitations.clone_from(&derivation.limitations);
-        let arena = Arena::new();
-        let tree = json::to_tree(&arena, &manifest)?;
-        let own = |name| -> Value<'_> { tree.get(name) };
-        derivation.write(|result| {
-            result.member("artifact", &parent.facts.artifact)?;
-            result.tree("excluded", own("excluded"))?;
-            result.member("kind", &"environment-manifest")?;
-            ["limitations", "name", "origin", "origins"]
-                .into_iter()
-                .try_for_each(|name| result.tree(name, own(name)))?;
-            result.member("parent_evidence_id", &parent.id)?;
-            result.member("parent_operation", &parent.facts.operation())?;
-            result.records(
-                |_, _| {},
-                |emit| {
-                    own("records")
-                        .items()
-                        .iter()
-                        .try_for_each(|&record| emit(record))
-                },
-            )?;
-            ["templated_groups", "tools", "unknowns", "unusable_records"]
-                .into_iter()
-                .try_for_each(|name| result.tree(name, own(name)))
-        })
+        write_manifest(derivation, &manifest)
     }
+}
+
+/// Writes the members of `manifest` as the result, with those that every result has sorted in between.
+///
+/// It is no `Report`, since the members inside its own keep their order.
+fn write_manifest(derivation: Derivation<'_>, manifest: &Manifest<'_>) -> Result<()> {
+    let parent = derivation.parent;
+    let arena = Arena::new();
+    let manifest = json::to_tree(&arena, manifest)?;
+    derivation.write(|result| {
+        result.member("artifact", &parent.facts.artifact)?;
+        result.tree("excluded", manifest.get("excluded"))?;
+        result.member("kind", &"environment-manifest")?;
+        for name in ["limitations", "name", "origin", "origins"] {
+            result.tree(name, manifest.get(name))?;
+        }
+        result.member("parent_evidence_id", &parent.id)?;
+        result.member("parent_operation", &parent.facts.operation())?;
+        // A member called `records` is hashed in a way of its own. Where each record starts is of no use here.
+        let records = manifest.get("records").items();
+        result.records(
+            |_record, _offset| {},
+            |emit| records.iter().try_for_each(|&record| emit(record)),
+        )?;
+        for name in ["templated_groups", "tools", "unknowns", "unusable_records"] {
+            result.tree(name, manifest.get(name))?;
+        }
+        Ok(())
+    })
 }
 
 impl Derive for OpenApiView {
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        let (parent, calls) = (
-            derivation.parent,
-            Calls::from_source(source, Rules::Extended)?,
-        );
+        let parent = derivation.parent;
+        // A first pass finds the endpoints, and a second the schemas of their bodies.
+        let calls = Calls::from_source(source, Rules::Extended)?;
+        let include_query_names = false;
+        let manifest = Manifest::of(&calls, self.origin.as_deref(), &[], include_query_names)?;
+        let mut builder = OpenApi::new(&manifest, self.examples);
+        source.each(&mut |record| builder.add(record.ordinal, record))?;
+        let document = builder.finish()?;
+
+        derivation.confidence = Confidence::Inferred;
         derivation
             .limitations
             .extend(calls.limitations.iter().cloned());
-        let manifest = Manifest::of(&calls, self.origin.as_deref(), &[], false)?;
-        let mut document = OpenApi::new(&manifest, self.examples);
-        source.each(&mut |record| document.add(record.ordinal, record))?;
-        let document = document.finish()?;
-        derivation.confidence = Confidence::Inferred;
         derivation.write(|result| {
             result.member("artifact", &parent.facts.artifact)?;
             result.member("document", &document)?;

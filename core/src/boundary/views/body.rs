@@ -1,35 +1,38 @@
-//! One body or message payload, decoded and laid out for reading.
+//! One body, or the payload of one message, laid out for reading.
+//!
+//! Its content goes in, with any codings already undone, and a [`ShownBody`] comes out. That never fails: what cannot
+//! be decoded is given as it is stored, with the reason.
 
 use afterwire_base::prelude::*;
 use afterwire_base::wording;
-use afterwire_capture::bodies::{self, Decoders, Payload, Rendering};
+use afterwire_capture::bodies::{Decoders, Payload, Rendering};
 use afterwire_capture::exchange::{Content, Fields};
 use afterwire_capture::layers::{MediaType, Problem, charset};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A body.
+/// A body, as text or base64, and as a decoder lays it out.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ShownBody {
-    /// What there is of it.
+    /// What the capture has of it.
     pub state: BodyState,
     /// The media type.
     pub mime_type: Option<String>,
-    /// The length as stored.
+    /// Its length in bytes, as stored.
     pub bytes: Option<u64>,
-    /// The codings that were undone, outermost first.
+    /// The codings that were undone, such as `gzip`, outermost first.
     pub codings: Vec<String>,
-    /// The length without them.
+    /// Its length in bytes without those codings.
     pub decoded_bytes: Option<usize>,
     /// The character set that `text` was read in, if the capture has its bytes.
     pub charset: Option<String>,
     /// The body, if it is text.
     pub text: Option<String>,
-    /// The body, if it is not.
+    /// The body in base64, if it is not text.
     pub base64: Option<String>,
-    /// What laid it out.
+    /// The name of the decoder that laid it out, such as `form`.
     pub decoder: Option<String>,
-    /// The layout. Plain text has none.
+    /// That decoder's layout. Plain text has none.
     pub rendering: Option<Rendering>,
     /// Why it could not be decoded, or not all of it.
     pub problem: Option<Problem>,
@@ -53,8 +56,39 @@ pub enum BodyState {
 }
 
 impl ShownBody {
-    /// Lays `content` out as what `media_type` says it is.
-    pub(super) fn of(
+    /// One line with its media type, the type of its protobuf messages, its size, and how it is stored.
+    ///
+    /// What is unknown is left out, and the rest is joined by ` · `.
+    pub fn facts(&self, message_type: Option<&str>) -> String {
+        let mut facts = Vec::new();
+        facts.extend(self.mime_type.clone());
+        facts.extend(message_type.map(str::to_owned));
+        if let Some(decoded_bytes) = self.decoded_bytes {
+            facts.push(wording::size(decoded_bytes as u64));
+        }
+        if let Some(stored_bytes) = self.bytes
+            && !self.codings.is_empty()
+        {
+            let size = wording::size(stored_bytes);
+            let codings = self.codings.join(", ");
+            facts.push(format!("stored as {size} of {codings}"));
+        }
+        facts.join(" · ")
+    }
+
+    /// Why it could not be decoded, as a sentence. `None` if there was no problem.
+    pub fn complaint(&self) -> Option<String> {
+        let problem = self.problem.as_ref()?;
+        let lead = if self.state == BodyState::Stored {
+            "Shown as stored"
+        } else {
+            "Not as declared"
+        };
+        Some(format!("{lead}: {problem}."))
+    }
+
+    /// Lays `content` out as what `media_type` says it is. `mime_type`, `bytes` and `codings` are left for the caller.
+    pub(super) fn from_content(
         content: Content<'_>,
         media_type: &MediaType,
         decoders: &Decoders<'_>,
@@ -65,169 +99,130 @@ impl ShownBody {
                 state: BodyState::Excluded,
                 ..Self::default()
             },
-            Content::Opaque(text) => {
-                let problem = Some(Problem::new(
-                    "text that is not in the encoding it declares, or in an unknown one,",
-                    0,
-                ));
-                Self {
-                    state: BodyState::Stored,
-                    text: Some(text.into_owned()),
-                    problem,
-                    ..Self::default()
-                }
-            }
-            Content::Text(text) => {
-                let laid_out = Self::laid_out(
-                    Payload {
-                        bytes: text.as_bytes(),
-                        text: Some(&text),
-                        media_type,
-                    },
-                    decoders,
-                );
-                Self {
-                    text: Some(text.into_owned()),
-                    ..laid_out
-                }
-            }
-            Content::Bytes(bytes) => {
-                let decoded = charset::decode(&bytes, media_type);
-                let laid_out = Self::laid_out(
-                    Payload {
-                        bytes: &bytes,
-                        text: decoded.as_ref().map(|decoded| &*decoded.text),
-                        media_type,
-                    },
-                    decoders,
-                );
-                match decoded {
-                    Some(charset::Decoded {
-                        text,
-                        charset,
-                        problem,
-                    }) => Self {
-                        text: Some(text.into_owned()),
-                        charset: Some(charset.to_owned()),
-                        problem: problem.or(laid_out.problem),
-                        ..laid_out
-                    },
-                    None => Self {
-                        base64: Some(base64_simd::STANDARD.encode_to_string(&bytes)),
-                        ..laid_out
-                    },
-                }
-            }
+            Content::Opaque(text) => Self::from_undecodable_text(text),
+            Content::Text(text) => Self::from_text(text, media_type, decoders),
+            Content::Bytes(bytes) => Self::from_bytes(&bytes, media_type, decoders),
         }
     }
 
-    /// Keeps one form of the body, and of that `limit` characters from `offset` on. Says whether any were left out.
-    pub(super) fn excerpt(&mut self, offset: u64, limit: u64) -> bool {
-        // The layout of a text only repeats it. That of bytes says more than their base64 does.
-        if self.text.as_ref().is_some_and(|text| !text.is_empty()) && self.notes.is_empty() {
-            self.rendering = None;
-        } else if self.rendering.is_some() && self.decoder.as_deref() != Some("hex") {
-            (self.text, self.base64) = (None, None);
-        } else {
-            self.rendering = None;
+    /// A body that is stored as text in an encoding that is not understood.
+    fn from_undecodable_text(text: Cow<'_, str>) -> Self {
+        const PROBLEM: &str = "text that is not in the encoding it declares, or in an unknown one,";
+        Self {
+            state: BodyState::Stored,
+            text: Some(text.into_owned()),
+            problem: Some(Problem::new(PROBLEM, 0)),
+            ..Self::default()
         }
-        let layout = self
-            .rendering
-            .as_mut()
-            .map(|(Rendering::Text(text) | Rendering::Json(text))| text);
-        let Some(whole) = layout.or(self.text.as_mut()).or(self.base64.as_mut()) else {
-            return false;
+    }
+
+    /// A body that the capture has as text.
+    fn from_text(text: Cow<'_, str>, media_type: &MediaType, decoders: &Decoders<'_>) -> Self {
+        let payload = Payload {
+            bytes: text.as_bytes(),
+            text: Some(&text),
+            media_type,
         };
-        let (length, end) = (whole.chars().count() as u64, offset.saturating_add(limit));
-        let is_cut = offset > 0 || end < length;
-        if is_cut {
-            let (start, end) = (offset.min(length), end.min(length));
-            *whole = whole
-                .chars()
-                .take(end as usize)
-                .skip(start as usize)
-                .collect();
-            self.notes.push(format!(
-                "These are characters {start} to {end} of {length}. Use body_offset for others."
-            ));
-        }
-        is_cut
+        let mut body = Self::lay_out(payload, decoders);
+        body.text = Some(text.into_owned());
+        body
     }
 
-    /// Shows the fields of a form whose text the capture lacks.
-    pub(super) fn fall_back_on(&mut self, parameters: Fields<'_>) {
-        let lines: Vec<_> = parameters
-            .iter()
-            .map(|field| {
-                format!(
-                    "{} = {}",
-                    field.name.unwrap_or_default(),
-                    field.value.unwrap_or_default()
-                )
-            })
-            .collect();
-        if !lines.is_empty()
-            && self.state != BodyState::Excluded
-            && self.decoded_bytes.unwrap_or(0) == 0
-        {
-            (self.decoder, self.rendering) = (
-                Some("form".to_owned()),
-                Some(Rendering::Text(lines.join("\n"))),
-            );
-            self.notes
-                .push("The capture has the form's fields, and not the body itself.".to_owned());
+    /// A body that the capture has as bytes. It is given as text if it is some, and otherwise in base64.
+    fn from_bytes(bytes: &[u8], media_type: &MediaType, decoders: &Decoders<'_>) -> Self {
+        let decoded = charset::decode(bytes, media_type);
+        let payload = Payload {
+            bytes,
+            text: decoded.as_ref().map(|decoded| &*decoded.text),
+            media_type,
+        };
+        let mut body = Self::lay_out(payload, decoders);
+        match decoded {
+            Some(decoded) => {
+                body.text = Some(decoded.text.into_owned());
+                body.charset = Some(decoded.charset.to_owned());
+                body.problem = decoded.problem.or(body.problem);
+            }
+            None => body.base64 = Some(base64_simd::STANDARD.encode_to_string(bytes)),
         }
+        body
     }
 
-    fn laid_out(payload: Payload<'_>, decoders: &Decoders<'_>) -> Self {
-        let (
-            bodies::Reading {
-                decoder,
-                rendering,
-                problem,
-            },
-            notes,
-        ) = decoders.read(payload);
+    /// A body with what the best of the `decoders` makes of `payload`, and as yet without its text or base64.
+    fn lay_out(payload: Payload<'_>, decoders: &Decoders<'_>) -> Self {
+        let (reading, notes) = decoders.read(payload);
         Self {
             state: BodyState::Decoded,
             decoded_bytes: Some(payload.bytes.len()),
-            decoder: Some(decoder),
-            rendering,
-            problem,
+            decoder: Some(reading.decoder),
+            rendering: reading.rendering,
+            problem: reading.problem,
             notes,
             ..Self::default()
         }
     }
-}
 
-impl ShownBody {
-    /// Its media type, the type of its protobuf messages, its size, and how it is stored.
-    pub fn facts(&self, message_type: Option<&str>) -> String {
-        let stored = self.bytes.filter(|_| !self.codings.is_empty());
-        let facts = [
-            self.mime_type.clone(),
-            message_type.map(str::to_owned),
-            self.decoded_bytes.map(|bytes| wording::size(bytes as u64)),
-            stored.map(|bytes| {
-                format!(
-                    "stored as {} of {}",
-                    wording::size(bytes),
-                    self.codings.join(", ")
-                )
-            }),
-        ];
-        Vec::from_iter(facts.into_iter().flatten()).join(" · ")
+    /// Replaces the layout with `text`, as the work of the decoder of that name.
+    pub(super) fn set_rendering(&mut self, decoder: &str, text: String) {
+        self.decoder = Some(decoder.to_owned());
+        self.rendering = Some(Rendering::Text(text));
     }
 
-    /// Its problem, as a sentence.
-    pub fn complaint(&self) -> Option<String> {
-        let lead = if self.state == BodyState::Stored {
-            "Shown as stored"
-        } else {
-            "Not as declared"
+    /// If the capture has no bytes of the body but has the `fields` of its form, lays those out in its place.
+    pub(super) fn fall_back_on_form(&mut self, fields: Fields<'_>) {
+        let has_bytes = self.decoded_bytes.is_some_and(|length| length > 0);
+        if has_bytes || self.state == BodyState::Excluded {
+            return;
+        }
+        let mut lines = Vec::new();
+        for field in fields.iter() {
+            let name = field.name.unwrap_or_default();
+            let value = field.value.unwrap_or_default();
+            lines.push(format!("{name} = {value}"));
+        }
+        if !lines.is_empty() {
+            self.set_rendering("form", lines.join("\n"));
+            let note = "The capture has the form's fields, and not the body itself.";
+            self.notes.push(note.to_owned());
+        }
+    }
+
+    /// Keeps one form of the body, and of that `limit` characters from `offset` on. Returns whether it was cut.
+    pub(super) fn excerpt(&mut self, offset: u64, limit: u64) -> bool {
+        let Some(text) = self.keep_one_form() else {
+            return false;
         };
-        self.problem
-            .as_ref()
-            .map(|problem| format!("{lead}: {problem}."))
+        let length = text.chars().count() as u64;
+        let end = offset.saturating_add(limit).min(length);
+        if offset == 0 && end == length {
+            return false;
+        }
+        let start = offset.min(length);
+        let characters = text.chars().take(end as usize).skip(start as usize);
+        *text = characters.collect();
+        self.notes.push(format!(
+            "These are characters {start} to {end} of {length}. Use body_offset for others."
+        ));
+        true
+    }
+
+    /// Drops either the layout, or the text and the base64. Returns the form that is left, if the body has any.
+    fn keep_one_form(&mut self) -> Option<&mut String> {
+        // The layout of a text only repeats it, unless there are notes on it. The layout of bytes says more than their
+        // base64 does, unless it is a hex dump.
+        let has_text = self.text.as_ref().is_some_and(|text| !text.is_empty());
+        let only_repeats_text = has_text && self.notes.is_empty();
+        let is_hex_dump = self.decoder.as_deref() == Some("hex");
+        if only_repeats_text || is_hex_dump {
+            self.rendering = None;
+        }
+        match &mut self.rendering {
+            Some(Rendering::Text(layout) | Rendering::Json(layout)) => {
+                self.text = None;
+                self.base64 = None;
+                Some(layout)
+            }
+            None => self.text.as_mut().or(self.base64.as_mut()),
+        }
     }
 }

@@ -1,15 +1,18 @@
 //! The `capture` view: pages of records, in preview or exactly as Evidence has them.
+//!
+//! It never decodes a body, so it also serves Evidence that was made with declared values.
 
 use afterwire_base::json;
 use afterwire_base::prelude::*;
-use afterwire_base::tree::{Member, Value};
+use afterwire_base::tree::{Arena, Member, Value};
 use afterwire_capture::redaction::Record;
+use afterwire_capture::rows::Row;
 use afterwire_capture::source::Source;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::derivation::{Derivation, Derive};
 use super::page::{self, Coverage};
-use super::{Derivation, Derive, Row};
 
 /// How much of each record a page has.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
@@ -43,25 +46,21 @@ impl Derive for CaptureView {
     }
 
     fn write(&self, derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        let Self {
-            detail,
-            offset,
-            limit,
-        } = *self;
         let parent = derivation.parent;
-        let coverage = Coverage::new(offset, limit, parent.retained_records);
+        let coverage = Coverage::new(self.offset, self.limit, parent.retained_records);
         derivation.write(|result| {
             result.member("artifact", &parent.facts.artifact)?;
             result.member("coverage", &coverage)?;
-            result.member("detail", &detail)?;
+            result.member("detail", &self.detail)?;
             result.member("format", &parent.facts.format)?;
             result.array("items", |emit| {
-                coverage.positions().try_for_each(|position| {
-                    source.read_reported(position, &mut |record, reported| match detail {
-                        PageDetail::Preview => emit(preview(record, reported)?),
-                        PageDetail::Complete => emit(reported),
-                    })
-                })
+                for position in coverage.positions() {
+                    source.read_reported(position, &mut |record, stored| match self.detail {
+                        PageDetail::Preview => emit(preview(record, stored)?),
+                        PageDetail::Complete => emit(stored),
+                    })?;
+                }
+                Ok(())
             })?;
             result.member("kind", &"capture")?;
             result.member("parent_evidence_id", &parent.id)?;
@@ -72,45 +71,44 @@ impl Derive for CaptureView {
     }
 }
 
-fn preview<'a>(record: &Record<'a>, reported: Value<'a>) -> Result<Value<'a>> {
+/// The line of `record` in a listing, followed by some facts from `stored`, which is its form in Evidence.
+fn preview<'a>(record: &Record<'a>, stored: Value<'a>) -> Result<Value<'a>> {
     let arena = record.arena;
-    let row = Row::of(record);
-    let descriptors = reported.get("binary_fields").items().iter().map(|field| {
-        Value::object(
-            arena,
-            field
-                .members()
-                .iter()
-                .copied()
-                .filter(|member| !member.is("content_base64")),
-        )
-    });
+    let row = json::to_tree(arena, &Row::of(record))?;
+
+    let binary_fields = stored.get("binary_fields").items().iter();
+    let descriptions = binary_fields.map(|&field| without_content(field, arena));
     let details = [
-        Member::new("location", reported.get("location")),
-        Member::new("binary_fields", Value::array(arena, descriptors)),
-        Member::new(
-            "redaction_count",
-            Value::integer(arena, reported.get("redactions").items().len() as u64),
-        ),
-        Member::new("limitations", reported.get("limitations")),
+        Member::new("location", stored.get("location")),
+        Member::new("binary_fields", Value::array(arena, descriptions)),
+        Member::new("redaction_count", length(stored.get("redactions"), arena)),
+        Member::new("limitations", stored.get("limitations")),
     ];
-    let counts = reported.member("protobuf").map(|facts| {
-        let count = |list: &Member<'a>| Member {
-            value: Value::integer(arena, list.value.items().len() as u64),
-            ..*list
-        };
-        Member::new(
-            "protobuf",
-            Value::object(arena, facts.members().iter().map(count)),
-        )
+    let protobuf_facts = stored.member("protobuf");
+    let protobuf_counts =
+        protobuf_facts.map(|facts| Member::new("protobuf", lengths(facts, arena)));
+
+    let row_members = row.members().iter().copied();
+    let members = row_members.chain(details).chain(protobuf_counts);
+    Ok(Value::object(arena, members))
+}
+
+/// One of a record's `binary_fields` without its bytes. Its place, its size and its digest stay.
+fn without_content<'a>(binary_field: Value<'a>, arena: &'a Arena) -> Value<'a> {
+    let members = binary_field.members().iter().copied();
+    Value::object(arena, members.filter(|member| !member.is("content_base64")))
+}
+
+/// An object of `lists` with the length of each in its place: `{"frames": [a, b]}` becomes `{"frames": 2}`.
+fn lengths<'a>(lists: Value<'a>, arena: &'a Arena) -> Value<'a> {
+    let members = lists.members().iter().map(|list| Member {
+        name: list.name,
+        value: length(list.value, arena),
     });
-    Ok(Value::object(
-        arena,
-        json::to_tree(arena, &row)?
-            .members()
-            .iter()
-            .copied()
-            .chain(details)
-            .chain(counts),
-    ))
+    Value::object(arena, members)
+}
+
+/// The number of items in `list`, as JSON.
+fn length<'a>(list: Value<'_>, arena: &'a Arena) -> Value<'a> {
+    Value::integer(arena, list.items().len() as u64)
 }

@@ -1,6 +1,6 @@
-//! The records that a filter admits, in some order.
-
-use core::cmp::Ordering;
+//! The `list` view: the records that a filter admits, in some order.
+//!
+//! A filter and a sort go in, and a page comes out with one line for each record. It never has a header or a body.
 
 use afterwire_analysis::filter::Filter;
 use afterwire_analysis::passes;
@@ -11,8 +11,9 @@ use afterwire_capture::source::Source;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::derivation::{Derivation, Derive};
 use super::page::{self, Coverage};
-use super::{Derivation, Derive};
+use super::sort::{Rank, Sort};
 
 /// A page of the headlines of the records that match.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -36,64 +37,6 @@ pub struct ListView {
     pub limit: u64,
 }
 
-/// What to put records in order by. Those of which it is unknown come last, and equal ones keep their order.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Sort {
-    /// The slowest first.
-    Time,
-    /// The largest response first.
-    Size,
-    /// The earliest first.
-    Started,
-    /// The lowest first.
-    Status,
-    /// Alphabetically, like those below.
-    Method,
-    /// Or an event's name.
-    Url,
-    /// The response's media type.
-    Type,
-}
-
-/// A record's place in an order.
-#[derive(PartialEq, PartialOrd)]
-pub(crate) enum Rank {
-    Figure(f64),
-    Text(Box<str>),
-}
-
-impl Sort {
-    pub(crate) fn rank(sort: Option<Self>, row: &Row<'_>) -> Option<Rank> {
-        let text = |text: Option<&str>| text.map(|text| Rank::Text(text.into()));
-        let figure = match (sort, row) {
-            (Some(Self::Url), Row::Event(event)) => return text(event.name.as_deref()),
-            (Some(Self::Started | Self::Time), Row::Event(event)) => event.time,
-            (None, _) | (_, Row::Event(_)) => Some(row.ordinal() as f64),
-            (Some(Self::Time), Row::Call(call)) => call.time_ms.map(|own| -own),
-            (Some(Self::Size), Row::Call(call)) => call.size().map(|own| -(own as f64)),
-            (Some(Self::Started), Row::Call(call)) => call.started_ms(),
-            (Some(Self::Status), Row::Call(call)) => call.status.map(|own| own as f64),
-            (Some(Self::Method), Row::Call(call)) => return text(call.method.as_deref()),
-            (Some(Self::Url), Row::Call(call)) => return text(call.url.as_deref()),
-            (Some(Self::Type), Row::Call(call)) => return text(call.mime_type.as_deref()),
-        };
-        figure.map(Rank::Figure)
-    }
-
-    pub(crate) fn arrange<T>(ranked: &mut [(Option<Rank>, T)], reverse: bool) {
-        ranked.sort_by(|(a, _), (b, _)| match (a, b) {
-            (Some(a), Some(b)) => if reverse {
-                b.partial_cmp(a)
-            } else {
-                a.partial_cmp(b)
-            }
-            .unwrap_or(Ordering::Equal),
-            _ => a.is_none().cmp(&b.is_none()),
-        });
-    }
-}
-
 impl Derive for ListView {
     fn validate(&self) -> Result<()> {
         Filter::parse("view.filter", &self.filter)?;
@@ -101,34 +44,22 @@ impl Derive for ListView {
     }
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
+        let parent = derivation.parent;
         let filter = passes::parse_filter(source, "view.filter", &self.filter)?;
         derivation.limitations.extend(filter.warning());
-        let (parent, is_all) = (
-            derivation.parent,
-            self.filter.is_empty() && self.sort.is_none() && !self.reverse,
-        );
-        let key = Self {
-            offset: 0,
-            limit: 0,
-            ..self.clone()
-        };
-        let found = (!is_all)
-            .then(|| source.search(&key, |source| self.positions(&filter, source)))
-            .transpose()?;
-        let total = found
-            .as_ref()
-            .map_or(parent.retained_records, |found| found.len() as u64);
-        let coverage = Coverage::new(self.offset, self.limit, total);
+        let listing = self.listing(&filter, source, parent.retained_records)?;
+        let coverage = Coverage::new(self.offset, self.limit, listing.row_count());
+
         derivation.write(|result| {
             result.member("artifact", &parent.facts.artifact)?;
             result.member("coverage", &coverage)?;
             result.array("items", |emit| {
-                coverage.positions().try_for_each(|row| {
-                    let position = found.as_ref().map_or(row, |found| found[row as usize]);
-                    source.read_at(position, &mut |record| {
+                for row_number in coverage.positions() {
+                    source.read_at(listing.position(row_number), &mut |record| {
                         emit(json::to_tree(record.arena, &Row::of(record))?)
-                    })
-                })
+                    })?;
+                }
+                Ok(())
             })?;
             result.member("kind", &"list")?;
             result.member("parent_evidence_id", &parent.id)
@@ -137,24 +68,69 @@ impl Derive for ListView {
 }
 
 impl ListView {
-    fn positions(&self, filter: &Filter, source: &mut Source<'_>) -> Result<Vec<u64>> {
-        let (mut ranked, mut positions) = (Vec::new(), 0..);
+    /// The rows of all pages, out of the `record_count` records of `source`.
+    fn listing(
+        &self,
+        filter: &Filter,
+        source: &mut Source<'_>,
+        record_count: u64,
+    ) -> Result<Listing> {
+        if self.filter.is_empty() && self.sort.is_none() && !self.reverse {
+            return Ok(Listing::All { record_count });
+        }
+        // Retained Evidence remembers its latest search, which serves any page.
+        let search_key = Self {
+            offset: 0,
+            limit: 0,
+            ..self.clone()
+        };
+        let positions = source.search(&search_key, |source| self.sorted_matches(filter, source))?;
+        Ok(Listing::Selected { positions })
+    }
+
+    /// The positions in the parent of the records that `filter` admits, in the view's order.
+    fn sorted_matches(&self, filter: &Filter, source: &mut Source<'_>) -> Result<Vec<u64>> {
+        let mut ranked = Vec::new();
+        let mut position = 0;
         source.each(&mut |record| {
-            let (row, position) = (Row::of(record), positions.next().unwrap_or_default());
-            let rank = || {
-                self.sort
-                    .map_or(Some(Rank::Figure(position as f64)), |sort| {
-                        Sort::rank(Some(sort), &row)
-                    })
-            };
-            ranked.extend(
-                filter
-                    .admits_row(&row, Some(record))
-                    .then(|| (rank(), position)),
-            );
+            let row = Row::of(record);
+            if filter.admits_row(&row, Some(record)) {
+                // Without a sort they stay as the parent has them, which need not be by ordinal.
+                let rank = match self.sort {
+                    Some(_) => Sort::rank(self.sort, &row),
+                    None => Some(Rank::Figure(position as f64)),
+                };
+                ranked.push((rank, position));
+            }
+            position += 1;
             Ok(())
         })?;
         Sort::arrange(&mut ranked, self.reverse);
         Ok(ranked.into_iter().map(|(_, position)| position).collect())
+    }
+}
+
+/// Which records a list has, and in what order.
+enum Listing {
+    /// All the records as the parent has them, which takes no pass over them to know.
+    All { record_count: u64 },
+    /// The records at these positions in the parent.
+    Selected { positions: Vec<u64> },
+}
+
+impl Listing {
+    fn row_count(&self) -> u64 {
+        match self {
+            Self::All { record_count } => *record_count,
+            Self::Selected { positions } => positions.len() as u64,
+        }
+    }
+
+    /// The position in the parent of the record in that row.
+    fn position(&self, row_number: u64) -> u64 {
+        match self {
+            Self::All { .. } => row_number,
+            Self::Selected { positions } => positions[row_number as usize],
+        }
     }
 }

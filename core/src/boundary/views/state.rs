@@ -1,44 +1,33 @@
 //! The views of an application's state: `environment-state` and `environment-coverage`.
+//!
+//! Both learn a stand-in's model from the records. One writes the model, and the other what it can serve. Neither
+//! starts a stand-in.
 
 use afterwire_base::prelude::*;
 use afterwire_capture::evidence::Confidence;
 use afterwire_capture::source::Source;
-use afterwire_standin::state::{Model, StateView};
+use afterwire_standin::state::StateView;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::api::check_rules;
-use super::{Derivation, Derive};
+use super::api::check_template_rules;
+use super::derivation::{Derivation, Derive};
+use super::report::Report;
 
 /// Which reads and writes that state serves, and what to record for the others.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct CoverageView(pub StateView);
 
-fn report(
-    view: &StateView,
-    kind: &str,
-    mut derivation: Derivation<'_>,
-    source: &mut Source<'_>,
-    report: fn(&Model) -> serde_json::Value,
-) -> Result<()> {
-    let (model, limitations) = view.model(source)?;
-    let mut report = report(&model);
-    derivation.confidence = Confidence::Inferred;
-    derivation.limitations.extend(limitations);
-    report["limitations"] = json!(derivation.limitations);
-    report["parent_operation"] = derivation.parent.facts.operation().into();
-    derivation.report(kind, report)
-}
-
 impl Derive for StateView {
     fn validate(&self) -> Result<()> {
-        check_rules(&self.template_rules)
+        check_template_rules(&self.template_rules)
     }
 
     fn write(&self, derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        report(self, "environment-state", derivation, source, Model::report)
+        let (model, limitations) = self.model(source)?;
+        let report = Report::from_json(model.report());
+        write_model_report(derivation, "environment-state", report, limitations)
     }
 }
 
@@ -48,12 +37,22 @@ impl Derive for CoverageView {
     }
 
     fn write(&self, derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        report(
-            &self.0,
-            "environment-coverage",
-            derivation,
-            source,
-            |model| json!(model.coverage()),
-        )
+        let (model, limitations) = self.0.model(source)?;
+        let report = Report::new(&model.coverage());
+        write_model_report(derivation, "environment-coverage", report, limitations)
     }
+}
+
+/// Writes a `report` on a model as inferred, with the model's limitations after those of the parent.
+fn write_model_report(
+    mut derivation: Derivation<'_>,
+    kind: &str,
+    mut report: Report,
+    model_limitations: impl IntoIterator<Item = String>,
+) -> Result<()> {
+    derivation.confidence = Confidence::Inferred;
+    derivation.limitations.extend(model_limitations);
+    report.set("limitations", &derivation.limitations);
+    report.set("parent_operation", &derivation.parent.facts.operation());
+    derivation.write_report(kind, report)
 }

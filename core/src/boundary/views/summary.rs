@@ -1,4 +1,6 @@
-//! The summary of an inspection: identity and counts, with no record.
+//! The summary of an inspection.
+//!
+//! A capture's complete Evidence goes in, and its identity and counts come out. No record is ever among them.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
@@ -7,9 +9,10 @@ use afterwire_base::{json, limits};
 use afterwire_capture::evidence::{CaptureFacts, Parent};
 use serde::{Deserialize, Serialize};
 
-use super::Derivation;
+use super::derivation::Derivation;
+use super::qlog;
 
-/// The result in a summary, short of the container.
+/// The result of a summary, for reading it back. It leaves out `container`, the file's own members around the records.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Summary {
     /// What the inspection found.
@@ -17,18 +20,26 @@ pub struct Summary {
     pub facts: CaptureFacts,
     /// The id of the complete Evidence.
     pub parent_evidence_id: String,
-    /// How many records that has.
+    /// How many records that Evidence has.
     pub retained_records: u64,
 }
 
+/// A summary is stated as a view that has a kind and no further arguments.
+#[derive(Serialize)]
+struct Arguments {
+    kind: &'static str,
+}
+
+/// Writes the summary of `parent`, as Evidence of its own.
 pub(crate) fn summarize(world: &dyn World, parent: &Parent) -> Result<()> {
-    let (arena, facts) = (Arena::new(), &parent.facts);
-    let container = json::parse(
-        parent.container.as_deref().unwrap_or("null"),
-        &arena,
-        limits::EVIDENCE_NESTING,
-    )?;
-    Derivation::new(world, parent, serde_json::json!({"kind": "summary"})).write(|result| {
+    let facts = &parent.facts;
+    let arena = Arena::new();
+    let container_text = parent.container.as_deref().unwrap_or("null");
+    let container = json::parse(container_text, &arena, limits::EVIDENCE_NESTING)?;
+    let qlog_counts = parent.qlog.as_deref().map(qlog::counts);
+
+    let derivation = Derivation::new(world, parent, &Arguments { kind: "summary" });
+    derivation.write(|result| {
         result.member("artifact", &facts.artifact)?;
         result.tree("container", container)?;
         result.member("decoder", &facts.decoder)?;
@@ -38,10 +49,7 @@ pub(crate) fn summarize(world: &dyn World, parent: &Parent) -> Result<()> {
         result.member("limitations", &facts.limitations)?;
         result.member("parent_evidence_id", &parent.id)?;
         result.optional("protobuf_coverage", facts.protobuf_coverage.as_ref())?;
-        result.optional(
-            "qlog",
-            parent.qlog.as_deref().map(super::qlog::counts).as_ref(),
-        )?;
+        result.optional("qlog", qlog_counts.as_ref())?;
         result.member("retained_records", &parent.retained_records)?;
         result.optional("scenario", facts.scenario.as_ref())?;
         result.member("total_records", &facts.total_records)?;

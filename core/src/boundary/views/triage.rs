@@ -1,17 +1,20 @@
-//! The views `stats`, `trace`, `diff` and `secrets`. The commands of those names do the same work, without Evidence.
+//! The views `stats`, `trace`, `diff` and `secrets`.
+//!
+//! Each runs one analysis over the records, and writes what it finds as Evidence. The commands of those names run the
+//! same analyses without Evidence. Unlike them, a view never sees a credential's value.
 
 use afterwire_analysis::filter::Filter;
-use afterwire_analysis::passes;
-use afterwire_analysis::secrets::{self, Findings};
-use afterwire_analysis::triage::{Diff, Needle, Trail};
+use afterwire_analysis::triage::{Common, Needle, Trail};
+use afterwire_analysis::{passes, secrets};
 use afterwire_base::prelude::*;
-use afterwire_capture::evidence::{Confidence, Parent};
-use afterwire_capture::source::Source;
+use afterwire_capture::evidence::Confidence;
+use afterwire_capture::source::{Source, ViewSource};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::{Derivation, Derive, ViewSource, page};
+use super::derivation::{Derivation, Derive};
+use super::page::{self, Found, PagedSearch};
+use super::report::{Report, sorted_json};
 
 /// Failures by endpoint and cause, slow and large calls, hosts, redirects and repeats. For a qlog: streams, loss, RTT.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -85,12 +88,14 @@ impl Derive for StatsView {
         source.allow_decoding()?;
         let filter = passes::parse_filter(source, "view.filter", &self.filter)?;
         derivation.limitations.extend(filter.warning());
-        derivation.report(
-            "stats",
-            json!(passes::stats(source, &filter, self.limit, None)?),
-        )
+        let stats = passes::stats(source, &filter, self.limit, None)?;
+        derivation.write_report("stats", Report::new(&stats))
     }
 }
+
+/// A page of a trace has nothing beside its places.
+#[derive(Serialize)]
+struct NoTotals {}
 
 impl Derive for TraceView {
     fn validate(&self) -> Result<()> {
@@ -101,16 +106,43 @@ impl Derive for TraceView {
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         source.allow_decoding()?;
         let needle = Needle::new("view.value", &self.value)?;
-        let page = derivation.page(source, "items", |source| {
+        let search = PagedSearch {
+            arguments: &derivation.arguments,
+            rows_member: "items",
+            offset: self.offset,
+            limit: self.limit,
+        };
+        let report = search.run(source, |source| {
             let mut trail = Trail::new(&needle);
-            source
-                .each(&mut |record| trail.add(record))
-                .map(|()| (texts(&trail.finish()), json!({})))
+            source.each(&mut |record| trail.add(record))?;
+            Ok(Found::new(&trail.finish(), &NoTotals {}))
         })?;
-        // It is likely to be a secret, and Evidence gets passed on.
-        derivation.view["value"].take();
-        derivation.report("trace", page)
+        // The value is likely to be a secret, and Evidence gets passed on.
+        derivation.arguments["value"] = serde_json::Value::Null;
+        derivation.write_report("trace", report)
     }
+}
+
+/// How the Evidence of a diff states its second capture, however the caller named that.
+#[derive(Serialize)]
+struct OtherCapture<'o> {
+    evidence_id: &'o str,
+}
+
+/// What every page of a diff has beside its differences.
+#[derive(Serialize)]
+struct DiffTotals<'t> {
+    /// How many pairs of calls do not differ.
+    same: u64,
+    /// How many pairs differ.
+    changed: u64,
+    /// How many calls only the first capture has.
+    missing: u64,
+    /// How many calls only the second capture has.
+    new: u64,
+    /// The changes that many pairs have alike.
+    common: &'t [Common],
+    other_evidence_id: &'t str,
 }
 
 impl Derive for DiffView {
@@ -122,30 +154,45 @@ impl Derive for DiffView {
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         let filter = Filter::parse("view.filter", &self.filter)?;
-        let other = &mut self.other.open(derivation.world, "view.other")?;
-        let Parent { id, facts, .. } = other.parent()?;
-        derivation.view["other"] = json!({"evidence_id": id});
-        let page = derivation.page(source, "items", |source| {
-            let Diff {
-                same,
-                changed,
-                missing,
-                new,
-                common,
-                items,
-            } = passes::diff(source, other, &filter, &self.ignore)?;
-            let mut others =
-                json!({"same": same, "changed": changed, "missing": missing, "new": new});
-            (others["common"], others["other_evidence_id"]) = (json!(common), json!(id));
-            Ok((texts(&items), others))
+        let mut other_source = self.other.open(derivation.world, "view.other")?;
+        let other_parent = other_source.parent()?;
+        // This comes before the search, so that one is remembered for that capture's content and not for its path.
+        derivation.arguments["other"] = sorted_json(&OtherCapture {
+            evidence_id: &other_parent.id,
+        });
+
+        let search = PagedSearch {
+            arguments: &derivation.arguments,
+            rows_member: "items",
+            offset: self.offset,
+            limit: self.limit,
+        };
+        let report = search.run(source, |source| {
+            let diff = passes::diff(source, &mut other_source, &filter, &self.ignore)?;
+            let totals = DiffTotals {
+                same: diff.same,
+                changed: diff.changed,
+                missing: diff.missing,
+                new: diff.new,
+                common: &diff.common,
+                other_evidence_id: &other_parent.id,
+            };
+            Ok(Found::new(&diff.items, &totals))
         })?;
-        derivation.links.push(id);
-        derivation
-            .limitations
-            .extend(facts.warnings.into_iter().chain(filter.warning()));
+
         derivation.confidence = Confidence::Inferred;
-        derivation.report("diff", page)
+        derivation.evidence_links.push(other_parent.id);
+        derivation.limitations.extend(other_parent.facts.warnings);
+        derivation.limitations.extend(filter.warning());
+        derivation.write_report("diff", report)
     }
+}
+
+/// What every page of secrets has beside its findings.
+#[derive(Serialize)]
+struct SecretsTotals {
+    /// How many different secrets there are.
+    values: usize,
 }
 
 impl Derive for SecretsView {
@@ -154,26 +201,30 @@ impl Derive for SecretsView {
     }
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        source.allow_decoding()?;
-        let page = derivation.page(source, "items", |source| {
-            let findings = passes::survey(
-                source,
-                &secrets::Options {
-                    personal: self.personal,
-                    ..Default::default()
-                },
-            );
-            findings.map(|Findings { items, values }| (texts(&items), json!({"values": values})))
-        })?;
-        derivation.confidence = Confidence::Inferred;
-        derivation.limitations.push(
-            "The values of credentials are gone, so their repeats elsewhere are not found."
-                .to_owned(),
-        );
-        derivation.report("secrets", page)
-    }
-}
+        const NO_REPEATS: &str =
+            "The values of credentials are gone, so their repeats elsewhere are not found.";
 
-fn texts(items: &[impl Serialize]) -> Vec<String> {
-    items.iter().map(afterwire_base::json::serialize).collect()
+        source.allow_decoding()?;
+        let options = secrets::Options {
+            personal: self.personal,
+            ..Default::default()
+        };
+        let search = PagedSearch {
+            arguments: &derivation.arguments,
+            rows_member: "items",
+            offset: self.offset,
+            limit: self.limit,
+        };
+        let report = search.run(source, |source| {
+            let findings = passes::survey(source, &options)?;
+            let totals = SecretsTotals {
+                values: findings.values,
+            };
+            Ok(Found::new(&findings.items, &totals))
+        })?;
+
+        derivation.confidence = Confidence::Inferred;
+        derivation.limitations.push(NO_REPEATS.to_owned());
+        derivation.write_report("secrets", report)
+    }
 }

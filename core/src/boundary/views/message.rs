@@ -1,0 +1,167 @@
+//! A request or a response, decoded for reading.
+//!
+//! One message of an exchange goes in. Out comes a [`ShownMessage`], whose body has its codings undone and its protobuf
+//! messages and trailers read. Nothing is redacted here, since the gate has seen all of it.
+
+use afterwire_base::limits;
+use afterwire_base::prelude::*;
+use afterwire_base::tree::Credential;
+use afterwire_capture::bodies::{self, Decoders};
+use afterwire_capture::exchange::{Exchange, Fields, Message, Trailers};
+use afterwire_capture::layers::{MediaType, field_lines};
+use afterwire_capture::protobuf::{self, Messages, Reading};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::body::{BodyState, ShownBody};
+
+/// A request or a response.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ShownMessage<'a> {
+    /// The protocol version.
+    pub http_version: Option<Cow<'a, str>>,
+    /// The header fields.
+    pub headers: Vec<ShownField<'a>>,
+    /// Cookies that the producer listed apart from the headers.
+    pub cookies: Vec<ShownField<'a>>,
+    /// The body.
+    pub body: ShownBody,
+    /// The protobuf messages in the body, as JSON, if it is of that kind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub messages: Option<Vec<Box<RawValue>>>,
+    /// The type of those messages. Without one they are a guess, keyed by field number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message_type: Option<String>,
+    /// The trailer fields, also those that were inside the body.
+    pub trailers: Vec<ShownField<'a>>,
+}
+
+/// A header, a trailer or a cookie.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ShownField<'a> {
+    /// The name, unless it is excluded.
+    pub name: Option<Cow<'a, str>>,
+    /// The value, unless it is excluded.
+    pub value: Option<Cow<'a, str>>,
+    /// Whether something was taken out of the value.
+    #[serde(default, skip_serializing_if = "core::ops::Not::not")]
+    pub redacted: bool,
+    /// What kind of credential the value was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub credential: Option<Credential<Cow<'a, str>>>,
+}
+
+impl<'a> ShownMessage<'a> {
+    /// Decodes `message`, which is the request or the response of `exchange`.
+    ///
+    /// A protobuf body is read as `reading` says, and `decoders` lay out any other.
+    pub(super) fn new(
+        message: &Message<'a>,
+        exchange: &Exchange<'a>,
+        reading: Reading<'_>,
+        decoders: &Decoders<'_>,
+    ) -> Self {
+        let decoded = message.body.decode();
+        let protobuf = protobuf::read_messages(reading, exchange, message.body, &decoded);
+
+        let mime_type = message.body.mime_type().map(Cow::into_owned);
+        // Bytes that are still in a coding are not what the type says.
+        let media_type = match &mime_type {
+            Some(mime_type) if decoded.problem.is_none() => MediaType::parse(mime_type),
+            _ => MediaType::default(),
+        };
+        let mut body = ShownBody::from_content(decoded.content, &media_type, decoders);
+        body.mime_type = mime_type;
+        body.bytes = message.body.byte_count();
+        body.codings = decoded.codings;
+        if decoded.problem.is_some() {
+            body.state = BodyState::Stored;
+            body.problem = decoded.problem;
+        }
+        body.fall_back_on_form(message.body.parameters());
+
+        let mut shown = Self {
+            http_version: message.version.clone(),
+            headers: show_fields(message.headers),
+            cookies: show_fields(message.cookies),
+            body,
+            messages: None,
+            message_type: None,
+            trailers: show_fields(message.trailers),
+        };
+        match protobuf {
+            Ok(Some(messages)) => shown.add_protobuf(messages),
+            Ok(None) => {}
+            Err(note) => shown.body.notes.push(note),
+        }
+        shown.add_body_trailers(decoded.trailers);
+        shown
+    }
+
+    /// Adds the protobuf messages that were read from the body, and makes them its layout.
+    fn add_protobuf(&mut self, protobuf: Messages) {
+        let is_guess = protobuf.message_type.is_none();
+        let has_fields = protobuf.messages.iter().any(|message| message != "{}");
+        // If reading failed before any field, the layout of the bytes says more.
+        if has_fields || protobuf.problem.is_none() {
+            let messages = protobuf.messages.iter();
+            let indented: Vec<_> = messages.map(|message| bodies::indent(message)).collect();
+            let decoder = if is_guess {
+                "protobuf-guess"
+            } else {
+                "protobuf"
+            };
+            self.body.set_rendering(decoder, indented.join("\n"));
+        }
+        if is_guess && !protobuf.messages.is_empty() {
+            let note = "This is a guess. Without a schema, names and types are unknown.";
+            self.body.notes.push(note.to_owned());
+        }
+        self.body.problem = protobuf.problem;
+        self.body.notes.extend(protobuf.notes);
+
+        let texts = protobuf.messages.into_iter();
+        let messages = texts.filter_map(|text| RawValue::from_string(text).ok());
+        self.messages = Some(messages.collect());
+        self.message_type = protobuf.message_type;
+        self.add_trailer_block(&protobuf.trailers);
+    }
+
+    /// Adds the trailers that came after the body's chunks, or that the gate took out of the body.
+    fn add_body_trailers(&mut self, trailers: Trailers<'a>) {
+        match trailers {
+            Trailers::Block(block) => self.add_trailer_block(&block),
+            Trailers::Apart { fields, .. } => {
+                self.trailers.extend(show_fields(fields));
+                let note = "Its trailers held a credential, and were taken out of it.";
+                self.body.notes.push(note.to_owned());
+            }
+        }
+    }
+
+    /// Adds the trailers in a `block` of `name: value` lines. The gate has seen them in the body, and let them pass.
+    fn add_trailer_block(&mut self, block: &[u8]) {
+        let to_text = |bytes| Cow::Owned(String::from_utf8_lossy(bytes).into_owned());
+        for (name, value) in field_lines(block).flatten().take(limits::TRAILER_FIELDS) {
+            self.trailers.push(ShownField {
+                name: Some(to_text(name)),
+                value: Some(to_text(value)),
+                redacted: false,
+                credential: None,
+            });
+        }
+    }
+}
+
+fn show_fields(fields: Fields<'_>) -> Vec<ShownField<'_>> {
+    let shown = fields.iter().map(|field| ShownField {
+        name: field.name,
+        value: field.value,
+        redacted: field.is_redacted,
+        credential: field
+            .credential
+            .map(|credential| credential.map(Cow::Borrowed)),
+    });
+    shown.collect()
+}
