@@ -1,144 +1,153 @@
-//! Reads every event of a qlog, and collects the facts of each trace.
+//! Reads every event of a qlog once, and collects the facts of each trace.
+//!
+//! No QUIC integer comes out whose digits contain a value declared sensitive, be it read or summed. The events
+//! behind such a figure are listed as incomplete instead.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
 
-use super::{Cited, Clock, Contribution, Direction, Exact, Facts, Loss, Stream, Trace};
+use super::clock::Clock;
+use super::exact::Exact;
+use super::facts::{Cited, Facts, Loss, Trace};
+use super::stream::{Contribution, Direction, Stream};
 use crate::capture::Capture;
 use crate::formats::qlog::{self, Event, Frame, MAX_INTEGER, Read};
 use crate::redaction::{Declared, Record};
-use crate::scanning::{Dialect, TraceLayout};
+use crate::scanning::Dialect;
 
-/// The facts of `capture`, if it is a qlog.
-pub fn gather(capture: &mut Capture<'_>, declared: Declared<'_>) -> Result<Option<Facts>> {
-    let Some(TraceLayout {
-        dialect,
-        trace_ends,
-    }) = capture.qlog_layout()
-    else {
+/// The facts of `capture`, or `None` if it is not a qlog.
+pub(crate) fn gather(capture: &mut Capture<'_>, declared: Declared<'_>) -> Result<Option<Facts>> {
+    let Some(layout) = capture.qlog_layout() else {
         return Ok(None);
     };
     let arena = Arena::new();
-    let container = capture.container(&arena)?.0;
-    let (headers, mut traces, mut start) = (qlog::traces(container), Vec::new(), 0);
-    for (index, &end) in trace_ends.iter().enumerate() {
-        let mut events = Events {
-            dialect,
-            declared,
-            connection: Connection::Unnamed,
-            streams: BTreeMap::new(),
-            losses: Vec::new(),
-            incomplete: BTreeSet::new(),
-        };
+    let (container, _) = capture.container(&arena)?;
+    let headers = qlog::traces(container);
+
+    let mut traces = Vec::new();
+    let mut start = 0;
+    for (index, &end) in layout.trace_ends.iter().enumerate() {
+        let mut builder = TraceBuilder::new(layout.dialect, declared);
         for ordinal in start..end {
             capture.read(ordinal, &mut |record| {
-                events.add(record);
+                builder.add_record(record);
                 Ok(())
             })?;
         }
         let header = headers.get(index).copied().unwrap_or_default();
-        let text = |value: Value<'_>| value.text().map(Cow::into_owned);
-        let pointer = if container.member("trace").is_some() {
-            "/trace".to_owned()
-        } else {
-            format!("/traces/{index}")
-        };
-        let streams = events.take_streams();
-        traces.push(Trace {
-            trace_index: index as u64,
-            pointer: declared.clear(pointer),
-            odcid: text(header.get("common_fields").get("ODCID")),
-            vantage_point: text(header.get("vantage_point").get("type")),
-            clock: Clock::of(header, dialect),
-            event_count: end - start,
-            streams,
-            loss_declarations: events.losses,
-            incomplete_records: events
-                .incomplete
-                .into_iter()
-                .map(|record_ordinal| Cited { record_ordinal })
-                .collect(),
-        });
+        let pointer = trace_pointer(container, index);
+        traces.push(builder.finish(index as u64, pointer, header, end - start));
         start = end;
     }
-    let clock = Clock::common(traces.iter().map(|trace| &trace.clock), dialect);
+
+    let clocks = traces.iter().map(|trace| &trace.clock);
     Ok(Some(Facts {
         profile: capture.decoder().rules.concat(),
-        clock,
+        clock: Clock::shared(clocks, layout.dialect),
         traces,
     }))
 }
 
-/// A sequence can mix connections, whose stream ids have nothing to do with each other. Only the first has facts.
-enum Connection {
-    Unnamed,
-    Group(String),
-    /// Another trace's header has come.
-    Ended,
-}
-
-impl Connection {
-    fn has(&mut self, event: Value<'_>) -> bool {
-        match (&*self, event.get("group_id").text()) {
-            _ if event.member("trace").is_some() && event.member("name").is_none() => {
-                *self = Self::Ended
-            }
-            (Self::Unnamed, Some(group)) => *self = Self::Group(group.into_owned()),
-            (Self::Group(own), Some(group)) => return *own == group,
-            _ => {}
-        }
-        !matches!(self, Self::Ended)
+/// The JSON pointer of a trace. A file has either one `trace` or an array of `traces`.
+fn trace_pointer(container: Value<'_>, index: usize) -> String {
+    if container.member("trace").is_some() {
+        "/trace".to_owned()
+    } else {
+        format!("/traces/{index}")
     }
 }
 
-struct Events<'d> {
-    connection: Connection,
-    dialect: Dialect,
-    declared: Declared<'d>,
-    streams: BTreeMap<(u64, Direction), Vec<Contribution>>,
-    losses: Vec<Loss>,
-    incomplete: BTreeSet<u64>,
+/// Tells the events of a trace's first connection from the others.
+///
+/// A sequence of events can mix connections, whose stream ids have nothing to do with each other. So only the
+/// first connection has facts.
+enum FirstConnection {
+    /// No event has had a `group_id` yet.
+    Unnamed,
+    /// The first `group_id` that an event had.
+    Group(String),
+    /// The header of another trace has come, and every later event belongs to that.
+    Ended,
 }
 
-impl Events<'_> {
-    fn add(&mut self, record: &Record<'_>) {
-        let (event, record_ordinal) = (
-            Event::of(record.reported, record.event_fields),
-            record.ordinal,
-        );
-        let is_complete = if self.dialect == Dialect::Any && !self.connection.has(record.reported) {
+impl FirstConnection {
+    /// Takes note of the next event, and says whether it belongs to the first connection.
+    fn accept(&mut self, event: Value<'_>) -> bool {
+        let is_trace_header = event.member("trace").is_some() && event.member("name").is_none();
+        if is_trace_header {
+            *self = Self::Ended;
+        }
+        match (&*self, event.get("group_id").text()) {
+            (Self::Ended, _) => false,
+            (Self::Unnamed | Self::Group(_), None) => true,
+            (Self::Group(first_group), Some(group)) => *first_group == group,
+            (Self::Unnamed, Some(group)) => {
+                *self = Self::Group(group.into_owned());
+                true
+            }
+        }
+    }
+}
+
+/// Collects the facts of one trace, an event at a time.
+struct TraceBuilder<'d> {
+    dialect: Dialect,
+    declared: Declared<'d>,
+    first_connection: FirstConnection,
+    /// The STREAM frames so far, by stream id and direction.
+    frames: BTreeMap<(u64, Direction), Vec<Contribution>>,
+    losses: Vec<Loss>,
+    incomplete_ordinals: BTreeSet<u64>,
+}
+
+impl<'d> TraceBuilder<'d> {
+    fn new(dialect: Dialect, declared: Declared<'d>) -> Self {
+        Self {
+            dialect,
+            declared,
+            first_connection: FirstConnection::Unnamed,
+            frames: BTreeMap::new(),
+            losses: Vec::new(),
+            incomplete_ordinals: BTreeSet::new(),
+        }
+    }
+
+    /// Adds the facts of one event, and lists it as incomplete if any are missing.
+    fn add_record(&mut self, record: &Record<'_>) {
+        let event = Event::of(record.reported, record.event_fields);
+        let is_other_connection =
+            self.dialect == Dialect::Any && !self.first_connection.accept(record.reported);
+
+        let is_complete = if is_other_connection {
             false
-        } else if let Some(direction) = event.direction() {
-            let direction = if direction == "sent" {
-                Direction::Sent
-            } else {
-                Direction::Received
-            };
-            let frames = event.data.get("frames");
-            let gaps = (0..).zip(frames.items()).filter(|&(index, &frame)| {
-                !self.add_frame(frame, direction, record_ordinal, index)
-            });
-            gaps.count() == 0 && matches!(frames, Value::Array(_))
+        } else if let Some(direction) = packet_direction(&event) {
+            self.add_packet(&event, direction, record.ordinal)
         } else if event.declares_loss() {
-            let number = event.packet_number(self.dialect).0.known();
-            let packet_number = number.filter(|&number| self.may_show(number)).map(Exact);
-            self.losses.push(Loss {
-                record_ordinal,
-                packet_number,
-                packet_type: event.packet_type().map(Cow::into_owned),
-            });
-            packet_number.is_some() || (number.is_none() && self.declared.0.is_empty())
+            self.add_loss(&event, record.ordinal)
         } else {
             // An event without a name may have been a packet.
             event.name.is_some()
         };
-        self.incomplete
-            .extend((!is_complete).then_some(record_ordinal));
+        if !is_complete {
+            self.incomplete_ordinals.insert(record.ordinal);
+        }
     }
 
-    /// Adds what is known of a frame, and says whether that is all of it.
+    /// Adds the STREAM frames of a packet, and says whether all of its frames are fully known.
+    fn add_packet(&mut self, event: &Event<'_>, direction: Direction, record_ordinal: u64) -> bool {
+        let Value::Array(frames) = event.data.get("frames") else {
+            return false;
+        };
+        let mut is_complete = true;
+        for (frame_index, &frame) in (0..).zip(frames) {
+            is_complete &= self.add_frame(frame, direction, record_ordinal, frame_index);
+        }
+        is_complete
+    }
+
+    /// Adds a frame if it is a STREAM frame with a known range, and says whether nothing about it is missing.
     fn add_frame(
         &mut self,
         frame: Value<'_>,
@@ -146,78 +155,138 @@ impl Events<'_> {
         record_ordinal: u64,
         frame_index: u32,
     ) -> bool {
-        let Frame {
-            stream_id,
-            offset,
-            length,
-            fin,
-        } = match Frame::of(frame, self.dialect) {
-            Read::Known(Some(frame)) => frame,
-            other => return matches!(other, Read::Known(None)),
+        let frame = match Frame::of(frame, self.dialect) {
+            Read::Known(Some(stream_frame)) => stream_frame,
+            // A frame of another type has no facts to miss.
+            Read::Known(None) => return true,
+            Read::Unknown | Read::Invalid => return false,
         };
-        let (Read::Known(stream_id), Read::Known(offset), Read::Known(length)) =
-            (stream_id, offset, length)
+        let Frame {
+            stream_id: Read::Known(stream_id),
+            offset: Read::Known(offset),
+            length: Read::Known(length),
+            fin,
+        } = frame
         else {
             return false;
         };
-        if offset + length > MAX_INTEGER
-            || ![stream_id, offset, length]
-                .into_iter()
-                .all(|integer| self.may_show(integer))
-        {
+        // QUIC allows no stream to grow past its largest integer.
+        if offset + length > MAX_INTEGER {
             return false;
         }
-        let contribution = Contribution {
+        if !(self.may_show(stream_id) && self.may_show(offset) && self.may_show(length)) {
+            return false;
+        }
+
+        let fin = fin.known();
+        let contributions = self.frames.entry((stream_id, direction)).or_default();
+        contributions.push(Contribution {
             record_ordinal,
             frame_index,
             offset: Exact(offset),
             length: Exact(length),
-            fin: fin.known(),
-        };
-        self.streams
-            .entry((stream_id, direction))
-            .or_default()
-            .push(contribution);
-        contribution.fin.is_some()
-    }
-
-    /// The streams, but for those with a derived figure that spells a declared value.
-    fn take_streams(&mut self) -> Vec<Stream> {
-        let streams = core::mem::take(&mut self.streams).into_iter();
-        let streams = streams.map(|((stream_id, direction), contributions)| Stream {
-            stream_id: Exact(stream_id),
-            direction,
-            contributions,
+            fin,
         });
-        let (shown, hidden): (Vec<_>, Vec<_>) =
-            streams.partition(|stream| self.declared.0.is_empty() || self.may_show_stream(stream));
-        self.incomplete.extend(
-            hidden
-                .iter()
-                .flat_map(|stream| &stream.contributions)
-                .map(|frame| frame.record_ordinal),
-        );
-        shown
+        fin.is_some()
     }
 
+    /// Adds the declaration that a packet was lost, and says whether it is all that the producer logged.
+    fn add_loss(&mut self, event: &Event<'_>, record_ordinal: u64) -> bool {
+        let (logged_number, _) = event.packet_number(self.dialect);
+        let logged_number = logged_number.known();
+        let shown_number = logged_number.filter(|&number| self.may_show(number));
+        self.losses.push(Loss {
+            record_ordinal,
+            packet_number: shown_number.map(Exact),
+            packet_type: event.packet_type().map(Cow::into_owned),
+        });
+        // A producer need not log the number. But if values are declared, it may have been excluded.
+        shown_number.is_some() || !self.has_declared_values()
+    }
+
+    /// The trace, once all of its events have been added.
+    fn finish(
+        mut self,
+        trace_index: u64,
+        pointer: String,
+        header: Value<'_>,
+        event_count: u64,
+    ) -> Trace {
+        let streams = self.take_streams();
+        let odcid = header.get("common_fields").get("ODCID").text();
+        let vantage_point = header.get("vantage_point").get("type").text();
+        let incomplete_records = self
+            .incomplete_ordinals
+            .into_iter()
+            .map(|record_ordinal| Cited { record_ordinal })
+            .collect();
+        Trace {
+            trace_index,
+            pointer: self.declared.clear(pointer),
+            odcid: odcid.map(Cow::into_owned),
+            vantage_point: vantage_point.map(Cow::into_owned),
+            clock: Clock::from_header(header, self.dialect),
+            event_count,
+            streams,
+            loss_declarations: self.losses,
+            incomplete_records,
+        }
+    }
+
+    /// Turns the frames into streams. A stream that may not be shown is dropped, and its events become incomplete.
+    fn take_streams(&mut self) -> Vec<Stream> {
+        let mut streams = Vec::new();
+        for ((stream_id, direction), contributions) in core::mem::take(&mut self.frames) {
+            let stream = Stream {
+                stream_id: Exact(stream_id),
+                direction,
+                contributions,
+            };
+            if self.may_show_stream(&stream) {
+                streams.push(stream);
+            } else {
+                for frame in &stream.contributions {
+                    self.incomplete_ordinals.insert(frame.record_ordinal);
+                }
+            }
+        }
+        streams
+    }
+
+    /// Whether every figure that is computed from the stream's frames may be shown.
+    ///
+    /// A range starts at the offset of a frame, which was checked when the frame was added.
     fn may_show_stream(&self, stream: &Stream) -> bool {
+        if !self.has_declared_values() {
+            return true;
+        }
         let ranges = stream.ranges();
         let totals = stream.totals(&ranges);
-        [
-            totals.unique_bytes,
-            totals.frame_length_sum,
-            totals.repeated_bytes,
-        ]
-        .iter()
-        .all(|total| self.may_show(total.0))
+        let final_sizes = stream.final_sizes();
+        self.may_show(totals.unique_bytes.0)
+            && self.may_show(totals.frame_length_sum.0)
+            && self.may_show(totals.repeated_bytes.0)
             && ranges.iter().all(|range| self.may_show(range.end.0))
-            && stream
-                .final_sizes()
+            && final_sizes
                 .iter()
                 .all(|size| self.may_show(size.final_size.0))
     }
 
+    /// Whether the digits of `integer` contain no value declared sensitive. With `23` declared, 1234 is hidden.
     fn may_show(&self, integer: impl itoa::Integer) -> bool {
-        self.declared.0.is_empty() || !self.declared.is_in(itoa::Buffer::new().format(integer))
+        !self.has_declared_values() || !self.declared.is_in(itoa::Buffer::new().format(integer))
+    }
+
+    fn has_declared_values(&self) -> bool {
+        !self.declared.0.is_empty()
+    }
+}
+
+/// Which way the packet went, or `None` if the event is not that of a packet being sent or received.
+fn packet_direction(event: &Event<'_>) -> Option<Direction> {
+    if event.direction()? == "sent" {
+        Some(Direction::Sent)
+    } else {
+        Some(Direction::Received)
     }
 }

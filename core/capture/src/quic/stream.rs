@@ -1,4 +1,6 @@
-//! The STREAM frames of one stream in one direction, and exact arithmetic on them.
+//! The STREAM frames of one stream in one direction, and what they add up to.
+//!
+//! The offsets and lengths of frames go in. Ranges, totals and final sizes come out, and none is ever rounded.
 
 use alloc::collections::BTreeMap;
 
@@ -6,7 +8,7 @@ use afterwire_base::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Exact;
+use super::exact::Exact;
 
 /// Which way a frame went, as the logging endpoint saw it.
 #[derive(
@@ -20,63 +22,66 @@ pub enum Direction {
     Sent,
 }
 
-/// One stream of one trace in one direction. All else about it follows from its contributions.
+/// One stream of one trace in one direction. All else about it follows from its frames.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Stream {
-    /// The stream.
+    /// The stream's id within its connection.
     pub stream_id: Exact<u64>,
-    /// The direction.
+    /// Whether the logging endpoint sent these frames or received them.
     pub direction: Direction,
-    /// Its frames with a known range, in the file's order.
+    /// Its frames with a known offset and length, in the file's order.
     pub contributions: Vec<Contribution>,
 }
 
 /// One STREAM frame.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Contribution {
-    /// The packet's event.
+    /// The ordinal of the event that logs the frame's packet.
     pub record_ordinal: u64,
-    /// The frame's position in the packet.
+    /// The frame's position in the packet, from 0.
     pub frame_index: u32,
     /// Where its bytes start in the stream.
     pub offset: Exact<u64>,
-    /// How many there are.
+    /// How many bytes it carries.
     pub length: Exact<u64>,
-    /// Whether it ends the stream, if it says.
+    /// Whether it ends the stream. `None` if the event does not say.
     pub fin: Option<bool>,
 }
 
 /// A stretch of a stream, up to but not including `end`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 pub struct Range {
-    /// The first offset.
+    /// The offset of the first byte.
     pub start: Exact<u64>,
-    /// The offset after the last.
+    /// The offset after the last byte.
     pub end: Exact<u64>,
 }
 
-/// A size that frames gave the stream by ending it. It does not say that all bytes came.
+/// A size at which a frame with the FIN bit ended the stream. It does not say that all bytes came.
 #[derive(Debug, Serialize)]
 pub struct FinalSize {
-    /// The size.
+    /// The frame's offset plus its length.
     pub final_size: Exact<u64>,
-    /// The events that gave it.
+    /// The ordinals of the events that have such a frame.
     pub record_ordinals: Vec<u64>,
 }
 
 /// How many bytes a stream's frames covered.
+///
+/// Frames for `0..10` and `5..20` have 20 unique bytes, a length sum of 25, and 5 repeated bytes.
 #[derive(Debug, Serialize)]
 pub struct Totals {
-    /// Each offset once.
+    /// The bytes covered, with each offset counted once.
     pub unique_bytes: Exact<u128>,
-    /// Each frame in full.
+    /// The sum of the frames' lengths.
     pub frame_length_sum: Exact<u128>,
-    /// The difference. An overlap does not prove a retransmission, nor equal content.
+    /// The difference between the two. An overlap proves neither a retransmission nor equal content.
     pub repeated_bytes: Exact<u128>,
 }
 
 impl Contribution {
-    pub(super) fn range(self) -> Range {
+    /// The stretch of the stream that the frame carries.
+    fn range(self) -> Range {
         Range {
             start: self.offset,
             end: Exact(self.offset.0.saturating_add(self.length.0)),
@@ -85,48 +90,43 @@ impl Contribution {
 }
 
 impl Stream {
-    /// What the frames cover, in order. It may start above zero and have gaps.
+    /// The stretches that the frames cover, in order. They may start above zero and have gaps.
     pub fn ranges(&self) -> Vec<Range> {
-        union(
-            self.contributions
-                .iter()
-                .map(|frame| frame.range())
-                .collect(),
-        )
+        let frame_ranges = self.contributions.iter().map(|frame| frame.range());
+        union(frame_ranges.collect())
     }
 
-    /// The totals, given [`Stream::ranges`].
+    /// Counts the stream's bytes. `ranges` must be what [`Stream::ranges`] gives, which callers often need too.
     pub fn totals(&self, ranges: &[Range]) -> Totals {
-        let unique: u128 = ranges
-            .iter()
-            .map(|range| u128::from(range.end.0 - range.start.0))
-            .sum();
-        let sum: u128 = self
-            .contributions
-            .iter()
-            .map(|frame| u128::from(frame.length.0))
-            .sum();
+        let mut unique_bytes = 0;
+        for range in ranges {
+            unique_bytes += u128::from(range.end.0 - range.start.0);
+        }
+        let mut frame_length_sum = 0;
+        for frame in &self.contributions {
+            frame_length_sum += u128::from(frame.length.0);
+        }
         Totals {
-            unique_bytes: Exact(unique),
-            frame_length_sum: Exact(sum),
-            repeated_bytes: Exact(sum - unique),
+            unique_bytes: Exact(unique_bytes),
+            frame_length_sum: Exact(frame_length_sum),
+            repeated_bytes: Exact(frame_length_sum - unique_bytes),
         }
     }
 
-    /// Each final size, smallest first. More than one is a conflict.
+    /// Each size at which a frame ended the stream, smallest first. More than one is a conflict.
     pub fn final_sizes(&self) -> Vec<FinalSize> {
-        let mut sizes = BTreeMap::<_, Vec<u64>>::new();
-        for frame in self
-            .contributions
-            .iter()
-            .filter(|frame| frame.fin == Some(true))
-        {
-            let ordinals = sizes.entry(frame.range().end).or_default();
-            ordinals.extend(
-                (ordinals.last() != Some(&frame.record_ordinal)).then_some(frame.record_ordinal),
-            );
+        let mut ordinals_by_size = BTreeMap::<Exact<u64>, Vec<u64>>::new();
+        for frame in &self.contributions {
+            if frame.fin != Some(true) {
+                continue;
+            }
+            let ordinals = ordinals_by_size.entry(frame.range().end).or_default();
+            // The frames of one packet are adjacent, so this names each event once.
+            if ordinals.last() != Some(&frame.record_ordinal) {
+                ordinals.push(frame.record_ordinal);
+            }
         }
-        sizes
+        ordinals_by_size
             .into_iter()
             .map(|(final_size, record_ordinals)| FinalSize {
                 final_size,
@@ -136,16 +136,17 @@ impl Stream {
     }
 }
 
-/// The fewest ranges that cover the same offsets, in order.
+/// The fewest ranges that cover the same offsets, in order: `[5..9, 0..5, 12..14]` gives `[0..9, 12..14]`.
 pub fn union(mut ranges: Vec<Range>) -> Vec<Range> {
     ranges.retain(|range| range.start < range.end);
     ranges.sort_unstable_by_key(|range| range.start);
-    ranges.dedup_by(|next, kept| {
-        let joins = next.start <= kept.end;
-        if joins {
-            kept.end = kept.end.max(next.end);
+    // Merges in place: a range that touches the previous one extends that, and is removed.
+    ranges.dedup_by(|range, previous| {
+        let touches = range.start <= previous.end;
+        if touches {
+            previous.end = previous.end.max(range.end);
         }
-        joins
+        touches
     });
     ranges
 }
