@@ -1,7 +1,10 @@
-//! Writes a JSON document and, in the same pass, hashes its RFC 8785 form.
+//! Writes a JSON document and, in the same pass, hashes its canonical form (RFC 8785) to make its id.
 //!
-//! Callers give the members of streamed objects in sorted order, so the two forms share their skeleton. Inside
-//! a finished value the written form keeps the producer's order and only the hashed form is sorted.
+//! The canonical form has the members of each object sorted by name. Callers add members in that order, so one
+//! stream of brackets and names serves both forms. Inside a value that is added whole, the written form keeps the
+//! producer's order, and only the hashed form is sorted. The document is never in memory as a whole.
+
+use core::mem;
 
 use afterwire_base::json::{self, Order};
 use afterwire_base::limits;
@@ -10,100 +13,124 @@ use afterwire_base::tree::{Arena, Value};
 use afterwire_base::world::{Destination, File, Push, Sink, World};
 use serde::Serialize;
 
+/// A document that is being written. Each method adds a member to the innermost open object.
+///
+/// The members of an object must be added in the order of their names, and a name must need no escaping.
 pub struct Document<'w> {
     world: &'w dyn World,
-    copies: Vec<(Destination, Sink<'w>)>,
+    /// Each gets the written form.
+    outputs: Vec<Output<'w>>,
+    /// Gets the canonical form.
     digest: Sink<'w>,
-    /// For each open object, the name of its latest member.
-    open: Vec<Option<String>>,
+    /// For each open object, outermost first, the name of its latest member.
+    latest_names: Vec<Option<String>>,
 }
 
+/// One copy of the written form.
+struct Output<'w> {
+    destination: Destination,
+    sink: Sink<'w>,
+}
+
+/// A finished document.
 pub struct Written {
+    /// Its `evidence_id`.
     pub id: String,
     /// The copy that went to a spool, if one did.
     pub spool: Option<File>,
 }
 
-/// Takes the items of a streamed array.
-pub(crate) type Emit<'e> = &'e mut dyn FnMut(Value<'_>) -> Result<()>;
+/// Takes the items of an array, one at a time, and writes each at once.
+type Emit<'e> = &'e mut dyn FnMut(Value<'_>) -> Result<()>;
 
 impl<'w> Document<'w> {
-    /// Starts the top-level object. With no destination, the document is only hashed.
-    pub fn new(world: &'w dyn World, destinations: &[Destination]) -> Result<Self> {
-        let copies = destinations
-            .iter()
-            .map(|&to| Ok((to, Sink::new(world, to)?)))
-            .collect::<Result<_>>()?;
-        let digest = Sink::new(world, Destination::Digest)?;
+    /// Opens the top-level object. With no destination, the document is only hashed.
+    pub(super) fn new(world: &'w dyn World, destinations: &[Destination]) -> Result<Self> {
+        let mut outputs = Vec::new();
+        for &destination in destinations {
+            let sink = Sink::new(world, destination)?;
+            outputs.push(Output { destination, sink });
+        }
         let mut document = Self {
             world,
-            copies,
-            digest,
-            open: vec![None],
+            outputs,
+            digest: Sink::new(world, Destination::Digest)?,
+            latest_names: vec![None],
         };
-        document.both(b"{");
+        document.write_and_hash(b"{");
         Ok(document)
     }
 
-    /// Adds a member of one of our own types.
+    /// Adds a member whose value is one of our own types.
     pub fn member(&mut self, name: &str, value: &impl Serialize) -> Result<()> {
-        self.tree(name, json::to_tree(&Arena::new(), value)?)
+        let arena = Arena::new();
+        self.tree(name, json::to_tree(&arena, value)?)
     }
 
-    /// The same, for a member that is left out where it does not apply.
+    /// Adds a member if there is a value for it, and otherwise leaves it out.
     pub fn optional(&mut self, name: &str, value: Option<&impl Serialize>) -> Result<()> {
-        value.map_or(Ok(()), |value| self.member(name, value))
+        match value {
+            Some(value) => self.member(name, value),
+            None => Ok(()),
+        }
     }
 
-    /// Adds a member.
+    /// Adds a member whose value is a tree.
     pub fn tree(&mut self, name: &str, value: Value<'_>) -> Result<()> {
-        self.name(name);
-        self.value(value, value)
+        self.begin_member(name);
+        self.write_value(value, value)
     }
 
-    /// Adds all the members of an object that has no others.
+    /// Adds each of `members`, to an object that gets no others.
     pub fn all(&mut self, members: &serde_json::Map<String, serde_json::Value>) -> Result<()> {
-        // The map is sorted, and our names are ASCII.
-        members
-            .iter()
-            .try_for_each(|(name, value)| self.member(name, value))
+        // The map is sorted by bytes, which for our ASCII names is the canonical order.
+        for (name, value) in members {
+            self.member(name, value)?;
+        }
+        Ok(())
     }
 
-    /// Adds a member of which only a part counts for the id.
-    pub fn partly_hashed(
+    /// Adds a member whose value is `written`, while only `hashed` counts for the id.
+    pub(super) fn partly_hashed(
         &mut self,
         name: &str,
         written: Value<'_>,
         hashed: Value<'_>,
     ) -> Result<()> {
-        self.name(name);
-        self.value(written, hashed)
+        self.begin_member(name);
+        self.write_value(written, hashed)
     }
 
-    /// Adds an object whose members `fill` adds.
-    pub fn object(&mut self, name: &str, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.name(name);
-        self.braced(fill)
+    /// Adds an object, whose members `fill` adds.
+    pub(super) fn object(
+        &mut self,
+        name: &str,
+        fill: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.begin_member(name);
+        self.write_object(fill)
     }
 
     /// Adds an array with an object for each item, whose members `fill` adds.
-    pub fn objects<T>(
+    pub(super) fn objects<T>(
         &mut self,
         name: &str,
         items: &[T],
         fill: impl Fn(&mut Self, &T) -> Result<()>,
     ) -> Result<()> {
-        self.name(name);
-        self.both(b"[");
+        self.begin_member(name);
+        self.write_and_hash(b"[");
         for (index, item) in items.iter().enumerate() {
-            self.both(if index > 0 { b"," } else { b"" });
-            self.braced(|object| fill(object, item))?;
+            if index > 0 {
+                self.write_and_hash(b",");
+            }
+            self.write_object(|object| fill(object, item))?;
         }
-        self.both(b"]");
+        self.write_and_hash(b"]");
         Ok(())
     }
 
-    /// Adds an array of one of our own types, a row at a time.
+    /// Adds an array of one of our own types. Only one row at a time is turned into JSON.
     pub fn rows(
         &mut self,
         name: &str,
@@ -111,118 +138,145 @@ impl<'w> Document<'w> {
     ) -> Result<()> {
         let mut arena = Arena::new();
         self.array(name, |emit| {
-            rows.into_iter().try_for_each(|row| {
+            for row in rows {
                 arena.reset();
-                emit(json::to_tree(&arena, &row)?)
-            })
+                emit(json::to_tree(&arena, &row)?)?;
+            }
+            Ok(())
         })
     }
 
-    /// Adds an array whose items `fill` emits.
+    /// Adds an array. `fill` gives each of its items to the function that it is passed.
     pub fn array(&mut self, name: &str, fill: impl FnOnce(Emit<'_>) -> Result<()>) -> Result<()> {
-        self.name(name);
-        self.both(b"[");
-        let mut separator: &[u8] = b"";
+        self.begin_member(name);
+        self.write_and_hash(b"[");
+        let mut is_first = true;
         fill(&mut |item| {
-            self.both(core::mem::replace(&mut separator, b","));
-            self.value(item, item)
+            if !is_first {
+                self.write_and_hash(b",");
+            }
+            is_first = false;
+            self.write_value(item, item)
         })?;
-        self.both(b"]");
+        self.write_and_hash(b"]");
         Ok(())
     }
 
-    /// Adds `records`. One digest stands for them in the id, so a reader can check it in any member order.
+    /// Adds the array `records`, whose items `fill` gives. `on_record` gets each, with the byte at which it starts.
     ///
-    /// `note` is told the byte at which each starts.
+    /// In the id, a string stands for this array: the digest of the records' canonical forms, one after the other.
+    /// So a reader can hash records as they stream past, even if a client has moved the members around them.
     pub fn records(
         &mut self,
-        mut note: impl FnMut(Value<'_>, u64),
+        mut on_record: impl FnMut(Value<'_>, u64),
         fill: impl FnOnce(Emit<'_>) -> Result<()>,
     ) -> Result<()> {
-        self.name("records");
-        let outer = core::mem::replace(
-            &mut self.digest,
-            Sink::new(self.world, Destination::Digest)?,
-        );
-        self.written(b"[");
-        let mut separator: &[u8] = b"";
+        self.begin_member("records");
+        let records_digest = Sink::new(self.world, Destination::Digest)?;
+        let document_digest = mem::replace(&mut self.digest, records_digest);
+
+        self.write_unhashed(b"[");
+        let mut is_first = true;
         fill(&mut |record| {
-            self.written(core::mem::replace(&mut separator, b","));
-            note(
-                record,
-                self.copies.first().map_or(0, |(_, copy)| copy.written()),
-            );
-            self.value(record, record)
+            if !is_first {
+                self.write_unhashed(b",");
+            }
+            is_first = false;
+            on_record(record, self.bytes_written());
+            self.write_value(record, record)
         })?;
-        self.written(b"]");
-        let records = core::mem::replace(&mut self.digest, outer).finish_digest()?;
-        json::write(&mut self.digest, records.as_str().into(), Order::Sorted);
+        self.write_unhashed(b"]");
+
+        let records_digest = mem::replace(&mut self.digest, document_digest);
+        let records_sha256 = records_digest.finish_digest()?;
+        json::write(
+            &mut self.digest,
+            records_sha256.as_str().into(),
+            Order::Sorted,
+        );
         Ok(())
     }
 
-    /// Ends the document with its `evidence_id`, and gives that.
-    pub fn finish(mut self) -> Result<Written> {
+    /// Closes the document. Its last member is the `evidence_id`, which is made from all the others.
+    pub(super) fn finish(mut self) -> Result<Written> {
         self.digest.push_bytes(b"}");
         let id = format!("ev_{}", self.digest.finish_digest()?);
+        let ending = format!(",\"evidence_id\":\"{id}\"}}\n");
+
         let mut spool = None;
-        for (destination, mut copy) in self.copies {
-            copy.push_bytes(format!(",\"evidence_id\":\"{id}\"}}\n").as_bytes());
-            spool = Some(copy.finish()?)
-                .filter(|_| destination == Destination::Spool)
-                .or(spool);
+        for mut output in self.outputs {
+            output.sink.push_bytes(ending.as_bytes());
+            let file = output.sink.finish()?;
+            if output.destination == Destination::Spool {
+                spool = Some(file);
+            }
         }
         Ok(Written { id, spool })
     }
 
-    fn braced(&mut self, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.both(b"{");
-        self.open.push(None);
+    /// Writes `"name":`, after a comma unless this is the first member of its object.
+    fn begin_member(&mut self, name: &str) {
+        let latest_name = self.latest_names.last_mut();
+        let previous_name = latest_name.and_then(|latest| latest.replace(name.to_owned()));
+        debug_assert!(
+            previous_name.as_deref() < Some(name),
+            "{name} is out of order"
+        );
+        let separator = if previous_name.is_some() { "," } else { "" };
+        self.write_and_hash(format!("{separator}\"{name}\":").as_bytes());
+    }
+
+    /// Writes a pair of braces, with the members that `fill` adds between them.
+    fn write_object(&mut self, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.write_and_hash(b"{");
+        self.latest_names.push(None);
         fill(self)?;
-        self.open.pop();
-        self.both(b"}");
+        self.latest_names.pop();
+        self.write_and_hash(b"}");
         Ok(())
     }
 
-    fn name(&mut self, name: &str) {
-        let previous = self
-            .open
-            .last_mut()
-            .and_then(|latest| latest.replace(name.to_owned()));
-        debug_assert!(previous.as_deref() < Some(name), "{name} is out of order");
-        self.both(format!("{}\"{name}\":", if previous.is_some() { "," } else { "" }).as_bytes());
-    }
-
-    fn value(&mut self, written: Value<'_>, hashed: Value<'_>) -> Result<()> {
-        for (destination, copy) in &mut self.copies {
-            json::write(copy, written, Order::Kept);
-            copy.check()?;
-            if *destination == Destination::Output && copy.written() > limits::INLINE_EVIDENCE_BYTES
-            {
-                return Err(too_large());
+    /// Writes `written` to each output, and the canonical form of `hashed` to the digest.
+    ///
+    /// Fails if any write so far has failed, or if the copy that goes to the caller has grown past its limit.
+    fn write_value(&mut self, written: Value<'_>, hashed: Value<'_>) -> Result<()> {
+        for Output { destination, sink } in &mut self.outputs {
+            json::write(sink, written, Order::Kept);
+            sink.check()?;
+            let is_inline = *destination == Destination::Output;
+            if is_inline && sink.written() > limits::INLINE_EVIDENCE_BYTES {
+                return Err(too_large_for_inline());
             }
         }
         json::write(&mut self.digest, hashed, Order::Sorted);
         self.digest.check()
     }
 
-    fn written(&mut self, bytes: &[u8]) {
-        self.copies
-            .iter_mut()
-            .for_each(|(_, copy)| copy.push_bytes(bytes));
+    fn write_and_hash(&mut self, bytes: &[u8]) {
+        self.write_unhashed(bytes);
+        self.digest.push_bytes(bytes);
     }
 
-    fn both(&mut self, bytes: &[u8]) {
-        self.written(bytes);
-        self.digest.push_bytes(bytes);
+    fn write_unhashed(&mut self, bytes: &[u8]) {
+        for output in &mut self.outputs {
+            output.sink.push_bytes(bytes);
+        }
+    }
+
+    /// The length of the written form so far, which is the same in every output. 0 if there is none.
+    fn bytes_written(&self) -> u64 {
+        self.outputs
+            .first()
+            .map_or(0, |output| output.sink.written())
     }
 }
 
-fn too_large() -> Error {
+fn too_large_for_inline() -> Error {
     let limit = limits::INLINE_EVIDENCE_BYTES;
-    Error::new(
-        Code::ResourceConstraint,
-        format!("inline Evidence is limited to {limit} bytes, and that limit has no runtime override"),
-        "Ask for a summary (--detail summary) with an Evidence file (--evidence-output), or for a smaller page.",
-    )
-    .fact("limit_bytes", limit)
+    let message = format!(
+        "inline Evidence is limited to {limit} bytes, and that limit has no runtime override"
+    );
+    let remedy = "Ask for a summary (--detail summary) with an Evidence file (--evidence-output), \
+                  or for a smaller page.";
+    Error::new(Code::ResourceConstraint, message, remedy).fact("limit_bytes", limit)
 }

@@ -1,190 +1,217 @@
 //! Turns a record into its form in Evidence: plain JSON, and sidecars for what JSON cannot say.
+//!
+//! The JSON is the member `reported`. A *sidecar* is an object in a list beside it, with a `pointer` into it. For
+//! example, `{"id": 9007199254740993}` is reported as `{"id": null}`, since readers would round that number, and
+//! `numeric_literals` gets `{"pointer": "/id", "producer_type": …, "literal": "9007199254740993"}`.
+//!
+//! No pointer is written that contains a value declared sensitive.
+
+use alloc::collections::BTreeSet;
 
 use afterwire_base::json;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::pointer::Pointer;
 use afterwire_base::tree::{
-    Arena, Credential, Form, Member, Redacted, Representation, Scope, Text, Value, object,
+    Arena, Credential, Form, Member, Number, Redacted, Representation, Scope, Text, Value, object,
 };
 use afterwire_base::world::{self, World};
 
 use crate::redaction::{Declared, Record};
 
 /// The record as Evidence has it.
-pub fn report<'a>(
+pub(crate) fn report<'a>(
     world: &dyn World,
     declared: Declared<'_>,
     record: &Record<'a>,
 ) -> Result<Value<'a>> {
     let arena = record.arena;
-    let mut sidecars = Sidecars::new(world, declared, arena);
+    let location = json::to_tree(arena, &record.location)?;
+    let mut sidecars = SidecarCollector::new(world, declared, arena);
+    let reported = sidecars.collect(record.reported)?;
+    let limitations = record
+        .limitations
+        .iter()
+        .map(|text| Value::string(arena, text));
+
     let mut members = vec![
         Member::new("ordinal", Value::integer(arena, record.ordinal)),
-        Member::new("location", json::to_tree(arena, &record.location)?),
-        Member::new("reported", sidecars.plain(record.reported)?),
-        Member::new("binary_fields", Value::array(arena, sidecars.binary_fields)),
-        Member::new(
-            "numeric_literals",
-            Value::array(arena, sidecars.numeric_literals),
-        ),
-        Member::new("redactions", Value::array(arena, sidecars.redactions)),
-        Member::new(
-            "limitations",
-            Value::array(
-                arena,
-                record
-                    .limitations
-                    .iter()
-                    .map(|text| Value::string(arena, text)),
-            ),
-        ),
+        Member::new("location", location),
+        Member::new("reported", reported),
+        array_member("binary_fields", sidecars.binary_fields, arena),
+        array_member("numeric_literals", sidecars.numeric_literals, arena),
+        array_member("redactions", sidecars.redactions, arena),
+        Member::new("limitations", Value::array(arena, limitations)),
     ];
     if !record.event_fields.is_null() {
         members.push(Member::new("event_fields", record.event_fields));
     }
     if !sidecars.credential_kinds.is_empty() {
-        members.push(Member::new(
+        members.push(array_member(
             "credential_kinds",
-            Value::array(arena, sidecars.credential_kinds),
+            sidecars.credential_kinds,
+            arena,
         ));
     }
     Ok(Value::object(arena, members))
 }
 
-/// A capture's container as Evidence has it.
+/// The container, which is all that a capture has around its records, as Evidence has it.
+///
+/// `records_pointer` says where in it the records were.
 pub(super) fn report_container<'a>(
     world: &dyn World,
     declared: Declared<'_>,
-    (container, records_pointer): (Value<'a>, Option<&'a str>),
+    container: Value<'a>,
+    records_pointer: Option<&'a str>,
     arena: &'a Arena,
 ) -> Result<Value<'a>> {
-    let mut sidecars = Sidecars::new(world, declared, arena);
+    let mut sidecars = SidecarCollector::new(world, declared, arena);
+    let reported = sidecars.collect(container)?;
+
     let mut members = vec![
-        Member::new("reported", sidecars.plain(container)?),
-        Member::new(
-            "numeric_literals",
-            Value::array(arena, sidecars.numeric_literals),
-        ),
-        Member::new("redactions", Value::array(arena, sidecars.redactions)),
+        Member::new("reported", reported),
+        array_member("numeric_literals", sidecars.numeric_literals, arena),
+        array_member("redactions", sidecars.redactions, arena),
         Member::new("records_pointer", records_pointer),
     ];
     if !sidecars.binary_fields.is_empty() {
-        members.push(Member::new(
-            "binary_fields",
-            Value::array(arena, sidecars.binary_fields),
-        ));
+        members.push(array_member("binary_fields", sidecars.binary_fields, arena));
     }
     Ok(Value::object(arena, members))
 }
 
-struct Sidecars<'s, 'a> {
+fn array_member<'a>(name: &'a str, items: Vec<Value<'a>>, arena: &'a Arena) -> Member<'a> {
+    Member::new(name, Value::array(arena, items))
+}
+
+/// Walks a tree, and makes a sidecar for each thing in it that JSON cannot say.
+struct SidecarCollector<'s, 'a> {
     world: &'s dyn World,
     declared: Declared<'s>,
     arena: &'a Arena,
+    /// Where the walk is.
     pointer: Pointer,
+    /// The exact bytes of each value that is not plain text.
     binary_fields: Vec<Value<'a>>,
+    /// The spelling of each number.
     numeric_literals: Vec<Value<'a>>,
+    /// Each place where the gate took something out, and why.
     redactions: Vec<Value<'a>>,
+    /// The scheme or the cookie names of each credential that was taken out.
     credential_kinds: Vec<Value<'a>>,
 }
 
-impl<'s, 'a> Sidecars<'s, 'a> {
+impl<'s, 'a> SidecarCollector<'s, 'a> {
     fn new(world: &'s dyn World, declared: Declared<'s>, arena: &'a Arena) -> Self {
-        let (pointer, binary_fields, numeric_literals, redactions, credential_kinds) =
-            Default::default();
         Self {
             world,
             declared,
             arena,
-            pointer,
-            binary_fields,
-            numeric_literals,
-            redactions,
-            credential_kinds,
+            pointer: Pointer::default(),
+            binary_fields: Vec::new(),
+            numeric_literals: Vec::new(),
+            redactions: Vec::new(),
+            credential_kinds: Vec::new(),
         }
     }
 
-    /// Collects the sidecars of `value`, and gives it with null for each number that JSON would distort.
-    fn plain(&mut self, value: Value<'a>) -> Result<Value<'a>> {
+    /// Collects the sidecars of `value`, and gives it with null for each number that a JSON reader would distort.
+    fn collect(&mut self, value: Value<'a>) -> Result<Value<'a>> {
         match value {
+            Value::Array(items) => return self.collect_items(items),
+            Value::Object(members) => return self.collect_members(members),
             Value::Null | Value::Bool(_) => {}
             Value::Number(number) => {
-                self.numeric_literals.extend(self.here().map(|pointer| {
-                    object!(self.arena, {
-                        "pointer": pointer,
-                        "producer_type": number.producer_type.name(),
-                        "literal": number.literal,
-                    })
-                }));
-                return Ok(if number.is_safe() { value } else { Value::Null });
-            }
-            Value::Text(text) => self.exact_text(text, Representation::Utf16)?,
-            Value::Bytes(bytes) => self.binary(Representation::ProducerBytes, Some(bytes))?,
-            Value::Encoded(encoded) => {
-                self.binary(encoded.representation(), Some(&encoded.bytes()))?
-            }
-            Value::Redacted(mark) => self.redaction(mark)?,
-            Value::Array(items) => {
-                let items = self.arena.alloc_slice_copy(items);
-                for (index, item) in items.iter_mut().enumerate() {
-                    let parent = self.pointer.enter_item(index);
-                    *item = self.plain(*item)?;
-                    self.pointer.leave(parent);
+                self.add_numeric_literal(number);
+                if !number.is_safe() {
+                    return Ok(Value::Null);
                 }
-                return Ok(Value::Array(items));
             }
-            Value::Object(members) => return self.members(members),
+            Value::Text(text) => self.add_code_units(text, Representation::Utf16)?,
+            Value::Bytes(bytes) => {
+                self.add_binary_field(Representation::ProducerBytes, Some(bytes))?
+            }
+            Value::Encoded(encoded) => {
+                self.add_binary_field(encoded.representation(), Some(&encoded.bytes()))?;
+            }
+            Value::Redacted(mark) => self.add_redaction(mark)?,
         }
         Ok(value)
     }
 
-    fn members(&mut self, original: &[Member<'a>]) -> Result<Value<'a>> {
+    /// Collects the sidecars of an array's items, and gives the array to report.
+    fn collect_items(&mut self, original: &[Value<'a>]) -> Result<Value<'a>> {
+        let items = self.arena.alloc_slice_copy(original);
+        for (index, item) in items.iter_mut().enumerate() {
+            let parent = self.pointer.enter_item(index);
+            *item = self.collect(*item)?;
+            self.pointer.leave(parent);
+        }
+        Ok(Value::Array(items))
+    }
+
+    /// Collects the sidecars of an object's members, and gives the object to report.
+    fn collect_members(&mut self, original: &[Member<'a>]) -> Result<Value<'a>> {
         let members = self.arena.alloc_slice_copy(original);
-        let mut taken = None;
+        // Made only for the rare object in which a name has a lone surrogate.
+        let mut names_in_use = None;
         for member in members.iter_mut() {
-            if let Value::Redacted(
-                mark @ Redacted {
-                    scope: Scope::PropertyName,
-                    ..
-                },
-            ) = member.value
+            // A member whose name was excluded is never written, so its redaction points at the object.
+            if let Value::Redacted(mark) = member.value
+                && mark.scope == Scope::PropertyName
             {
-                self.redaction(mark)?;
+                self.add_redaction(mark)?;
                 continue;
             }
-            let exact = member.name;
-            if exact.form() == Form::Unpaired {
-                // Names that differ only in lone surrogates must stay apart once those are U+FFFD.
-                let taken = taken.get_or_insert_with(|| {
-                    let plain = original
-                        .iter()
-                        .filter(|other| other.name.form() == Form::Plain);
-                    plain
-                        .map(|other| other.name.raw().to_owned())
-                        .collect::<alloc::collections::BTreeSet<_>>()
-                });
-                let mut name = exact.get().into_owned();
-                while !taken.insert(name.clone()) {
-                    name = format!("{}\u{fffd}{}", exact.get(), taken.len() + name.len());
-                }
+
+            let original_name = member.name;
+            if original_name.form() == Form::Unpaired {
+                let names_in_use = names_in_use.get_or_insert_with(|| plain_names(original));
+                let name = claim_unique_name(&original_name.get(), names_in_use);
                 member.name = Text::plain(self.arena.alloc_str(&name));
             }
             let parent = self.pointer.enter(member.name.raw());
-            self.exact_text(exact, Representation::Utf16Name)?;
-            member.value = self.plain(member.value)?;
+            self.add_code_units(original_name, Representation::Utf16Name)?;
+            member.value = self.collect(member.value)?;
             self.pointer.leave(parent);
         }
         Ok(Value::Object(members))
     }
 
-    fn exact_text(&mut self, text: Text<'a>, representation: Representation) -> Result<()> {
-        text.exact_bytes()
-            .map_or(Ok(()), |bytes| self.binary(representation, Some(&bytes)))
+    /// Adds how the producer spelled the number at the current pointer.
+    fn add_numeric_literal(&mut self, number: Number<'a>) {
+        let Some(pointer) = self.current_pointer() else {
+            return;
+        };
+        self.numeric_literals.push(object!(self.arena, {
+            "pointer": pointer,
+            "producer_type": number.producer_type.name(),
+            "literal": number.literal,
+        }));
     }
 
-    fn binary(&mut self, representation: Representation, bytes: Option<&[u8]>) -> Result<()> {
-        let (arena, Some(pointer)) = (self.arena, self.here()) else {
+    /// Adds the UTF-16 code units of `text` if it has a lone surrogate, which is reported as U+FFFD.
+    fn add_code_units(&mut self, text: Text<'a>, representation: Representation) -> Result<()> {
+        match text.exact_bytes() {
+            Some(code_units) => self.add_binary_field(representation, Some(&code_units)),
+            None => Ok(()),
+        }
+    }
+
+    /// Adds the bytes at the current pointer, with their digest. `None` says that the gate took them out.
+    fn add_binary_field(
+        &mut self,
+        representation: Representation,
+        bytes: Option<&[u8]>,
+    ) -> Result<()> {
+        let Some(pointer) = self.current_pointer() else {
             return Ok(());
+        };
+        let arena = self.arena;
+        let state = if bytes.is_some() {
+            "retained"
+        } else {
+            "redacted"
         };
         let sha256 = bytes
             .map(|bytes| world::sha256(self.world, bytes))
@@ -192,7 +219,7 @@ impl<'s, 'a> Sidecars<'s, 'a> {
         self.binary_fields.push(object!(arena, {
             "pointer": pointer,
             "representation": representation.name(),
-            "state": if bytes.is_some() { "retained" } else { "redacted" },
+            "state": state,
             "content_base64": bytes.map(|bytes| Value::base64(arena, bytes)),
             "bytes": bytes.map(|bytes| Value::integer(arena, bytes.len() as u64)),
             "sha256": sha256.map(|sha256| Value::string(arena, &sha256)),
@@ -200,33 +227,69 @@ impl<'s, 'a> Sidecars<'s, 'a> {
         Ok(())
     }
 
-    fn redaction(&mut self, mark: &Redacted<'a>) -> Result<()> {
-        let arena = self.arena;
-        let pointer = Value::string(arena, self.declared.ancestor(self.pointer.as_str()));
-        self.redactions.push(match mark.scope {
-            Scope::Value => object!(arena, { "pointer": pointer, "reason": mark.reason.name() }),
-            Scope::PropertyName => {
-                object!(arena, { "pointer": pointer, "reason": mark.reason.name(), "scope": "property-name" })
-            }
-        });
-        if let Some((credential, pointer)) = mark.credential.zip(self.here()) {
-            self.credential_kinds.push(match credential {
-                Credential::Scheme(scheme) => {
-                    object!(arena, { "pointer": pointer, "scheme": scheme })
-                }
-                Credential::CookieNames(names) => {
-                    object!(arena, { "pointer": pointer, "cookie_names": names })
-                }
-            });
+    /// Adds that the gate took something out here and, if the mark says so, which kind of credential or of bytes.
+    fn add_redaction(&mut self, mark: &Redacted<'a>) -> Result<()> {
+        // A redaction is always listed. If its pointer contains a declared value, it gets that of an ancestor.
+        let safe_pointer = self.declared.ancestor(self.pointer.as_str());
+        let pointer = Value::string(self.arena, safe_pointer);
+        let reason = mark.reason.name();
+        let redaction = match mark.scope {
+            Scope::Value => object!(self.arena, { "pointer": pointer, "reason": reason }),
+            Scope::PropertyName => object!(self.arena, {
+                "pointer": pointer,
+                "reason": reason,
+                "scope": "property-name",
+            }),
+        };
+        self.redactions.push(redaction);
+
+        if let Some(credential) = mark.credential {
+            self.add_credential_kind(credential);
         }
-        mark.representation
-            .map_or(Ok(()), |representation| self.binary(representation, None))
+        if let Some(representation) = mark.representation {
+            self.add_binary_field(representation, None)?;
+        }
+        Ok(())
     }
 
-    /// The current pointer, unless it spells a declared value. No sidecar is then written.
-    fn here(&self) -> Option<Value<'a>> {
-        self.declared
-            .clear(self.pointer.as_str())
-            .map(|pointer| Value::string(self.arena, pointer))
+    /// Adds the part of an excluded credential that is no secret, such as the scheme `Bearer`.
+    fn add_credential_kind(&mut self, credential: Credential<&'a str>) {
+        let Some(pointer) = self.current_pointer() else {
+            return;
+        };
+        let kind = match credential {
+            Credential::Scheme(scheme) => Member::new("scheme", scheme),
+            Credential::CookieNames(names) => Member::new("cookie_names", names),
+        };
+        let members = [Member::new("pointer", pointer), kind];
+        self.credential_kinds
+            .push(Value::object(self.arena, members));
     }
+
+    /// The pointer for a sidecar of the current value, or `None` if it contains a value declared sensitive.
+    fn current_pointer(&self) -> Option<Value<'a>> {
+        let pointer = self.declared.clear(self.pointer.as_str())?;
+        Some(Value::string(self.arena, pointer))
+    }
+}
+
+/// The names among `members` that are reported just as they are.
+fn plain_names(members: &[Member<'_>]) -> BTreeSet<String> {
+    members
+        .iter()
+        .filter(|member| member.name.form() == Form::Plain)
+        .map(|member| member.name.raw().to_owned())
+        .collect()
+}
+
+/// Adds `name` to `names_in_use` and gives it back, with a suffix of U+FFFD and a number if it was in use.
+///
+/// Names that differ only in their lone surrogates are equal once those are U+FFFD, and must stay apart.
+fn claim_unique_name(name: &str, names_in_use: &mut BTreeSet<String>) -> String {
+    let mut candidate = name.to_owned();
+    while !names_in_use.insert(candidate.clone()) {
+        let number = names_in_use.len() + candidate.len();
+        candidate = format!("{name}\u{fffd}{number}");
+    }
+    candidate
 }

@@ -1,4 +1,6 @@
 //! What Evidence says of a visit that Afterwire itself recorded in a browser.
+//!
+//! The host fills a [`Visit`] in. It becomes the `scenario` member of the result, and some of its limitations.
 
 use alloc::collections::BTreeMap;
 
@@ -6,9 +8,7 @@ use afterwire_base::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::CaptureFacts;
-
-/// How a visit went.
+/// How a visit in a browser went.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Visit {
     /// The browser's name and version.
@@ -17,19 +17,63 @@ pub struct Visit {
     pub network_content: NetworkContent,
     /// How many of the scenario's steps were carried out.
     pub completed_steps: usize,
-    /// Why the visit ended early.
+    /// Why the visit ended early, if it did.
     pub failure: Option<String>,
     /// How many requests were blocked, by origin.
     pub blocked: Vec<Blocked>,
 }
 
-/// An origin that the page asked for, and was not allowed.
+impl Visit {
+    /// Sentences on what the recording of this visit does not establish.
+    pub(super) fn limitations(&self) -> Vec<String> {
+        let mut limitations = vec![
+            "A browser decoded each text, and ran with no cache and no service worker.".to_owned(),
+        ];
+        let blocked_requests: u64 = self.blocked.iter().map(|blocked| blocked.requests).sum();
+        if blocked_requests > 0 {
+            limitations.push(format!(
+                "Requests outside allowed_origins were blocked: {blocked_requests}."
+            ));
+        }
+        if let Some(failure) = &self.failure {
+            limitations.push(format!("The visit ended early: {failure}."));
+        }
+
+        let parts = [
+            ("Request bodies", self.network_content.request_body),
+            ("Response bodies", self.network_content.response_body),
+            ("Header values", self.network_content.header_values),
+        ];
+        for (part, is_recorded) in parts {
+            if !is_recorded {
+                limitations.push(format!("{part} were not recorded."));
+            }
+        }
+        limitations
+    }
+}
+
+/// An origin that the page sent requests to, and that the scenario did not allow.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Blocked {
-    /// Scheme, host and port.
+    /// The scheme, the host and the port.
     pub origin: String,
-    /// How often.
+    /// How many requests to it were blocked.
     pub requests: u64,
+}
+
+impl Blocked {
+    /// Counts blocked requests, given the origin of each. The result has each origin once, in sorted order.
+    pub fn count(origins: impl IntoIterator<Item = String>) -> Vec<Self> {
+        let mut requests_by_origin = BTreeMap::new();
+        for origin in origins {
+            *requests_by_origin.entry(origin).or_default() += 1;
+        }
+        requests_by_origin
+            .into_iter()
+            .map(|(origin, requests)| Self { origin, requests })
+            .collect()
+    }
 }
 
 /// What to keep of each transaction, beside its request line and status. All of it by default.
@@ -50,62 +94,6 @@ impl Default for NetworkContent {
             request_body: true,
             response_body: true,
             header_values: true,
-        }
-    }
-}
-
-impl Blocked {
-    /// One for each distinct origin.
-    pub fn count(origins: impl IntoIterator<Item = String>) -> Vec<Self> {
-        let mut counts = BTreeMap::new();
-        origins
-            .into_iter()
-            .for_each(|origin| *counts.entry(origin).or_default() += 1);
-        counts
-            .into_iter()
-            .map(|(origin, requests)| Self { origin, requests })
-            .collect()
-    }
-}
-
-impl Visit {
-    pub(super) fn limitations(&self) -> impl Iterator<Item = String> {
-        let NetworkContent {
-            request_body,
-            response_body,
-            header_values,
-        } = self.network_content;
-        let parts = [
-            (request_body, "Request bodies"),
-            (response_body, "Response bodies"),
-            (header_values, "Header values"),
-        ];
-        let unselected = parts.into_iter().filter(|(is_kept, _)| !is_kept);
-        let blocked: u64 = self.blocked.iter().map(|own| own.requests).sum();
-        let own = [
-            Some(
-                "A browser decoded each text, and ran with no cache and no service worker."
-                    .to_owned(),
-            ),
-            (blocked > 0)
-                .then(|| format!("Requests outside allowed_origins were blocked: {blocked}.")),
-            self.failure
-                .as_ref()
-                .map(|failure| format!("The visit ended early: {failure}.")),
-        ];
-        own.into_iter()
-            .flatten()
-            .chain(unselected.map(|(_, part)| format!("{part} were not recorded.")))
-    }
-}
-
-impl CaptureFacts {
-    /// The operation that made the Evidence.
-    pub fn operation(&self) -> &'static str {
-        if self.scenario.is_some() {
-            "capture_browser_scenario"
-        } else {
-            "inspect_web_network_capture"
         }
     }
 }

@@ -1,4 +1,10 @@
 //! Reads the complete Evidence of a capture back, a record at a time.
+//!
+//! A file goes in, and the same [`Record`]s come out as from the capture, each through a gate. A summary or a view
+//! is refused, since it holds no capture's records.
+//!
+//! A record's *ordinal* is its place in the capture, and its *position* is its place in the Evidence. If records
+//! 7 and 3 were selected, record 3 has the position 1.
 
 use alloc::rc::Rc;
 
@@ -7,143 +13,144 @@ use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
 use afterwire_base::world::{self, Destination, File, Push, Retained, Sink, World};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::authenticate::{Authentic, INSPECT_AGAIN, authenticate};
-use super::envelope::FORMAT_VERSION;
-use super::index::{self, Index, Row};
-use super::inspection::PREDICATE_TYPE;
+use super::authenticate::{Authentic, authenticate};
+use super::facts::{CaptureFacts, Parent, container_for_summary};
+use super::index::{self, Index, IndexWriter, Row};
 use super::restore::restore;
-use super::{CaptureFacts, Parent};
+use super::{FORMAT_VERSION, INSPECT_AGAIN, INSPECTION_PREDICATE_TYPE};
 use crate::capture::Visit;
 use crate::formats::Format;
 use crate::quic;
 use crate::redaction::{Gate, Record};
 
-const RECORDS: &str = "/normalized_result/records";
+const RECORDS_POINTER: &str = "/normalized_result/records";
 
-/// Authenticated Evidence, with an index of its records.
+/// The complete Evidence of a capture, known to be unchanged, from which any record can be read.
 pub struct Stored<'w> {
+    /// What it says apart from its records.
     pub parent: Parent,
     world: &'w dyn World,
     stream: Stream<'w>,
     gate: Gate<'w>,
     index: Index<'w>,
+    /// What an earlier operation saved with [`Stored::remember`].
     memo: Option<File>,
 }
 
 impl<'w> Stored<'w> {
+    /// Checks the Evidence in `file` against its id, and that it is the complete Evidence of a capture.
     pub fn open(world: &'w dyn World, file: File, gate: Gate<'w>) -> Result<Self> {
         let arena = Arena::new();
         let Authentic { id, envelope, rows } = authenticate(world, file, &arena)?;
-        let (facts, result) = (
-            capture_facts(envelope, rows.is_some())?,
-            envelope.get("normalized_result"),
-        );
-        let rows = rows.unwrap_or_default();
+        check_format_version(envelope)?;
+        let result = envelope.get("normalized_result");
+        let is_inspection = envelope
+            .get("predicate_type")
+            .is_text(INSPECTION_PREDICATE_TYPE);
+        let rows = match rows {
+            Some(rows) if is_inspection => rows,
+            Some(_) | None => return Err(not_complete_evidence(result)),
+        };
+
+        // Anybody can compute an id, so a right one does not show that the content is well formed.
+        let facts = parse_capture_facts(result)?;
         check_ordinals(&rows, facts.total_records)?;
-        let qlog = result
-            .member("qlog")
-            .and_then(json::from_tree::<quic::Facts>)
-            .map(Rc::new);
-        if qlog.is_some() != (facts.format == Format::Qlog) {
-            return Err(Error::argument(
-                "/normalized_result/qlog",
-                "must be there for a qlog, and only then",
-                INSPECT_AGAIN,
-            ));
-        }
+        let qlog = parse_qlog_facts(result, facts.format)?;
+
+        let parameters = envelope.get("parameters");
         let parent = Parent {
             id,
             facts,
             retained_records: rows.len() as u64,
-            container: Parent::brief(result.get("container")),
-            sensitive_value_count: envelope
-                .get("parameters")
-                .get("sensitive_value_count")
-                .as_u64(),
+            container: container_for_summary(result.get("container")),
+            sensitive_value_count: parameters.get("sensitive_value_count").as_u64(),
             clock: qlog.as_ref().map(|qlog| qlog.clock.clone()),
-            qlog,
+            qlog: qlog.map(Rc::new),
             spool: None,
         };
-        let (stream, index) = (Stream::new(world, file), Index::Fresh(rows));
         Ok(Self {
             parent,
             world,
-            stream,
+            stream: Stream::new(world, file),
             gate,
-            index,
+            index: Index::InMemory(rows),
             memo: None,
         })
     }
 
-    /// Takes up Evidence that the host has kept to itself since it was written, and so needs no second check.
-    pub fn resume(world: &'w dyn World, retained: Retained, gate: Gate<'w>) -> Result<Self> {
-        let Retained {
-            evidence,
-            index,
-            memo,
-        } = retained;
-        let Some(index) = index else {
-            return Self::open(world, evidence, gate);
+    /// Opens Evidence that the host has retained. Nothing else can write to that, so its id is not checked again.
+    ///
+    /// Without an index, it is opened like any other file.
+    pub(crate) fn resume(world: &'w dyn World, retained: Retained, gate: Gate<'w>) -> Result<Self> {
+        let Some(index_file) = retained.index else {
+            return Self::open(world, retained.evidence, gate);
         };
-        let (index, parent) = Index::resume(world, index)?;
+        let (index, parent) = Index::open(world, index_file)?;
         Ok(Self {
             parent,
             world,
-            stream: Stream::new(world, evidence),
+            stream: Stream::new(world, retained.evidence),
             gate,
             index,
-            memo,
+            memo: retained.memo,
         })
     }
 
+    /// Writes the index of this Evidence, so that the host can retain the two together.
     pub fn write_index(&mut self) -> Result<()> {
-        let mut writer = index::Writer::new(self.world)?;
+        let mut writer = IndexWriter::new(self.world)?;
         for position in 0..self.parent.retained_records {
             writer.add(self.index.row(position)?);
         }
         writer.finish(&self.parent)
     }
 
-    /// Gives the parent a qlog's facts, which retained Evidence is taken up without.
-    pub fn load_qlog(&mut self) -> Result<()> {
+    /// Makes sure that the parent has a qlog's facts. Retained Evidence is opened without them, as they can be large.
+    pub(crate) fn load_qlog(&mut self) -> Result<()> {
         if self.parent.qlog.is_none() {
-            self.parent.qlog = self.index.qlog()?.map(Rc::new);
+            self.parent.qlog = self.index.read_qlog()?.map(Rc::new);
         }
         Ok(())
     }
 
-    /// What was last remembered of retained Evidence, if that was under `key`.
-    pub fn recall<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        let Some(memo) = self.memo else {
+    /// The value that an earlier operation last saved with [`Stored::remember`], if it did so under `key`.
+    pub(crate) fn recall<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        let Some(file) = self.memo else {
             return Ok(None);
         };
-        let memo = self.world.read(memo.handle, 0, memo.bytes as u32)?;
-        memo.strip_prefix(world::sha256(self.world, key.as_bytes())?.as_bytes())
-            .map(index::unpack)
-            .transpose()
+        let memo = self.world.read(file.handle, 0, file.bytes as u32)?;
+        let key_sha256 = world::sha256(self.world, key.as_bytes())?;
+        match memo.strip_prefix(key_sha256.as_bytes()) {
+            Some(encoded_value) => Ok(Some(index::decode(encoded_value)?)),
+            None => Ok(None),
+        }
     }
 
-    pub fn remember(&self, key: &str, value: &impl serde::Serialize) -> Result<()> {
-        let Index::Retained(..) = self.index else {
+    /// Saves `value` for later operations, in place of the last one. Does nothing unless the Evidence is retained.
+    pub(crate) fn remember(&self, key: &str, value: &impl Serialize) -> Result<()> {
+        let Index::Retained { .. } = self.index else {
             return Ok(());
         };
         let mut memo = Sink::new(self.world, Destination::Memo)?;
-        // A digest, so that a filter's own length does not count.
-        memo.push_bytes(world::sha256(self.world, key.as_bytes())?.as_bytes());
-        memo.push_bytes(&index::pack(value));
-        memo.finish().map(drop)
+        // A key can be a long filter, so its digest stands for it.
+        let key_sha256 = world::sha256(self.world, key.as_bytes())?;
+        memo.push_bytes(key_sha256.as_bytes());
+        memo.push_bytes(&index::encode(value));
+        memo.finish()?;
+        Ok(())
     }
 
-    /// Where the record with that ordinal is among those retained.
-    pub fn position_of(&mut self, ordinal: u64) -> Result<Option<u64>> {
+    /// The position of the record with that ordinal, or `None` if the Evidence does not hold it.
+    pub(crate) fn position_of(&mut self, ordinal: u64) -> Result<Option<u64>> {
         let count = self.parent.retained_records;
         // Unless records were selected, the two are the same.
-        for position in (ordinal < count)
-            .then_some(ordinal)
-            .into_iter()
-            .chain(0..count)
-        {
+        if ordinal < count && self.index.row(ordinal)?.ordinal == ordinal {
+            return Ok(Some(ordinal));
+        }
+        for position in 0..count {
             if self.index.row(position)?.ordinal == ordinal {
                 return Ok(Some(position));
             }
@@ -151,79 +158,78 @@ impl<'w> Stored<'w> {
         Ok(None)
     }
 
-    pub fn each(&mut self, visit: Visit<'_>) -> Result<()> {
-        (0..self.parent.retained_records)
-            .try_for_each(|position| self.read(position, &mut |record, _| visit(record)))
+    /// Gives each record to `visit`, in the order of the Evidence.
+    pub(crate) fn each(&mut self, visit: Visit<'_>) -> Result<()> {
+        for position in 0..self.parent.retained_records {
+            self.read(position, &mut |record, _| visit(record))?;
+        }
+        Ok(())
     }
 
-    /// Gives only the JSON of the record at `position` to `visit`.
-    pub fn read_json(
+    /// Gives `visit` the JSON of the record at `position`, without making a [`Record`] of it.
+    pub(crate) fn read_json(
         &mut self,
         position: u64,
         visit: &mut dyn FnMut(Value<'_>) -> Result<()>,
     ) -> Result<()> {
-        self.stream.seek(self.index.row(position)?.offset);
+        let row = self.index.row(position)?;
+        self.stream.seek(row.offset);
         self.stream
             .value(limits::EVIDENCE_NESTING, |stored| visit(stored.value))
     }
 
-    /// Gives the record at `position` to `visit`, with the JSON that it is stored as.
-    pub fn read(
+    /// Gives `visit` the record at `position`, and the JSON that it is stored as.
+    pub(crate) fn read(
         &mut self,
         position: u64,
         visit: &mut dyn FnMut(&Record<'_>, Value<'_>) -> Result<()>,
     ) -> Result<()> {
-        self.stream.seek(self.index.row(position)?.offset);
+        let row = self.index.row(position)?;
+        self.stream.seek(row.offset);
         self.stream.value(limits::EVIDENCE_NESTING, |stored| {
-            let malformed = || {
-                Error::argument(
-                    &format!("{RECORDS}/{position}"),
-                    "is not a record",
-                    INSPECT_AGAIN,
-                )
+            let Some(raw) = restore(stored.value, stored.arena) else {
+                let pointer = format!("{RECORDS_POINTER}/{position}");
+                return Err(Error::argument(&pointer, "is not a record", INSPECT_AGAIN));
             };
-            let raw = restore(stored.value, stored.arena).ok_or_else(malformed)?;
-            visit(
-                &self.gate.admit(self.parent.facts.format, raw),
-                stored.value,
-            )
+            let record = self.gate.admit(self.parent.facts.format, raw);
+            visit(&record, stored.value)
         })
     }
 }
 
-fn capture_facts(evidence: Value<'_>, has_records: bool) -> Result<CaptureFacts> {
-    if evidence
-        .get("analysis_profile")
-        .get("evidence_format")
+/// Fails for Evidence in a later format than this build can read.
+fn check_format_version(envelope: Value<'_>) -> Result<()> {
+    let version = envelope.get("analysis_profile").get("evidence_format");
+    if version
         .as_u64()
-        > Some(FORMAT_VERSION)
+        .is_some_and(|version| version > FORMAT_VERSION)
     {
-        let message = "the Evidence was written by a later version of Afterwire";
         return Err(Error::new(
             Code::UnsupportedTarget,
-            message,
+            "the Evidence was written by a later version of Afterwire",
             "Upgrade Afterwire.",
         ));
     }
-    if !has_records || !evidence.get("predicate_type").is_text(PREDICATE_TYPE) {
-        let parent = evidence
-            .get("normalized_result")
-            .get("parent_evidence_id")
-            .text()
-            .map(Cow::into_owned);
-        return Err(Error::new(
-            Code::UnsupportedTarget,
-            "this Evidence is a summary or a view, and holds no capture's records",
-            "Give the complete Evidence, which its parent_evidence_id names, or the capture itself.",
-        )
-        .fact("parent_evidence_id", parent));
-    }
-    let facts = evidence
-        .get("normalized_result")
-        .members()
-        .iter()
-        .filter(|member| !member.is("container") && !member.is("qlog"));
-    json::from_tree(Value::Object(&facts.copied().collect::<Vec<_>>())).ok_or_else(|| {
+    Ok(())
+}
+
+/// The error for a summary or a view with that `normalized_result`. It names the Evidence to give instead.
+fn not_complete_evidence(result: Value<'_>) -> Error {
+    let parent_id = result.get("parent_evidence_id").text().map(Cow::into_owned);
+    Error::new(
+        Code::UnsupportedTarget,
+        "this Evidence is a summary or a view, and holds no capture's records",
+        "Give the complete Evidence, which its parent_evidence_id names, or the capture itself.",
+    )
+    .fact("parent_evidence_id", parent_id)
+}
+
+/// Reads the facts in a `normalized_result`.
+fn parse_capture_facts(result: Value<'_>) -> Result<CaptureFacts> {
+    // The conversion goes through JSON text, so the two members that can be large are left out of it.
+    let mut members = result.members().to_vec();
+    members.retain(|member| !member.is("container") && !member.is("qlog"));
+    json::from_tree(Value::Object(&members)).ok_or_else(|| {
         Error::argument(
             "/normalized_result",
             "is not the result of an inspection",
@@ -232,15 +238,34 @@ fn capture_facts(evidence: Value<'_>, has_records: bool) -> Result<CaptureFacts>
     })
 }
 
-fn check_ordinals(rows: &[Row], total: u64) -> Result<()> {
+/// Reads the `qlog` member of a `normalized_result`, which must be there exactly if `format` is qlog.
+fn parse_qlog_facts(result: Value<'_>, format: Format) -> Result<Option<quic::Facts>> {
+    let qlog = result.member("qlog").and_then(json::from_tree);
+    let is_qlog = format == Format::Qlog;
+    if qlog.is_some() != is_qlog {
+        return Err(Error::argument(
+            "/normalized_result/qlog",
+            "must be there for a qlog, and only then",
+            INSPECT_AGAIN,
+        ));
+    }
+    Ok(qlog)
+}
+
+/// Fails unless each row has an ordinal of its own, and one that the capture had.
+fn check_ordinals(rows: &[Row], total_records: u64) -> Result<()> {
     let mut ordinals: Vec<_> = rows.iter().map(|row| row.ordinal).collect();
     ordinals.sort_unstable();
-    if ordinals.is_sorted_by(|a, b| a < b) && ordinals.last().is_none_or(|&last| last < total) {
-        return Ok(());
+    let has_duplicate = ordinals.windows(2).any(|pair| pair[0] == pair[1]);
+    let has_too_large = ordinals
+        .last()
+        .is_some_and(|&largest| largest >= total_records);
+    if has_duplicate || has_too_large {
+        return Err(Error::argument(
+            RECORDS_POINTER,
+            "must have distinct ordinals below total_records",
+            INSPECT_AGAIN,
+        ));
     }
-    Err(Error::argument(
-        RECORDS,
-        "must have distinct ordinals below total_records",
-        INSPECT_AGAIN,
-    ))
+    Ok(())
 }

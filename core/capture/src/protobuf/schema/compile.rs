@@ -1,4 +1,7 @@
 //! Compiles a `.proto` file, so that nobody needs protoc.
+//!
+//! Its source goes in, and a descriptor set with all of its imports comes out. The compiler never opens a file
+//! itself: each import is read through the [`World`].
 
 use alloc::collections::BTreeMap;
 
@@ -7,57 +10,100 @@ use afterwire_base::world::World;
 use protox::Compiler;
 use protox::file::{ChainFileResolver, File, FileResolver, GoogleFileResolver};
 
-use super::admit::refuse;
-use super::reflect::read_file;
+use super::file::{read_schema_file, unusable_schema};
 
-/// The descriptor set of the file at `path`. An import is looked for beside it, then in each folder above.
+/// The encoded descriptor set of `source`, which is the content of the file at `path`.
 pub(super) fn compile(world: &dyn World, path: &str, source: &[u8]) -> Result<Vec<u8>> {
-    let folders: Vec<_> = path
-        .rmatch_indices(['/', '\\'])
-        .map(|(at, _)| &path[..=at])
-        .collect();
-    let name = &path[folders.first().map_or(0, |folder| folder.len())..];
-    // The compiler must own its resolver, which so cannot borrow the world. All is read beforehand.
-    let (mut sources, mut wanted) = (Sources::default(), vec![(name.to_owned(), source.to_vec())]);
-    while let Some((name, source)) = wanted.pop() {
-        let (text, ..) = encoding_rs::UTF_8.decode(&source);
-        let file = File::from_source(&name, &text).map_err(|error| invalid(&error))?;
-        let imports = file.file_descriptor_proto().dependency.clone();
-        sources.0.insert(name, file);
-        for import in imports {
-            if !sources.0.contains_key(&import) && !wanted.iter().any(|(name, _)| *name == import) {
-                let found = folders
-                    .iter()
-                    .find_map(|folder| read_file(world, &format!("{folder}{import}")).ok());
-                wanted.extend(found.map(|source| (import, source)));
-            }
-        }
-    }
+    let folders = enclosing_folders(path);
+    let name = match folders.first() {
+        Some(folder) => &path[folder.len()..],
+        None => path,
+    };
+    // The compiler must own its resolver, which therefore cannot borrow the world. So all is read beforehand.
+    let files = parse_with_imports(world, &folders, name, source)?;
+
     let mut resolver = ChainFileResolver::new();
+    // The well-known types, such as `google/protobuf/timestamp.proto`, are built in.
     resolver.add(GoogleFileResolver::new());
-    resolver.add(sources);
+    resolver.add(files);
     let mut compiler = Compiler::with_file_resolver(resolver);
+    compiler.include_imports(true);
     compiler
-        .include_imports(true)
         .open_file(name)
-        .map_err(|error| invalid(&error))?;
+        .map_err(|error| compile_error(&error))?;
     Ok(compiler.encode_file_descriptor_set())
 }
 
-#[derive(Default)]
-struct Sources(BTreeMap<String, File>);
+/// The folders that `path` names, the nearest first: `a/b/c.proto` gives `["a/b/", "a/"]`.
+fn enclosing_folders(path: &str) -> Vec<&str> {
+    path.rmatch_indices(['/', '\\'])
+        .map(|(separator, _)| &path[..=separator])
+        .collect()
+}
 
-impl FileResolver for Sources {
+/// A `.proto` file that is read, and not yet parsed.
+struct PendingFile {
+    /// The name by which it is imported.
+    name: String,
+    source: Vec<u8>,
+}
+
+/// Parses the file `name`, and all that it imports directly or indirectly.
+///
+/// An import that is in none of `folders` is skipped. It may be built in, and if not the compiler reports it.
+fn parse_with_imports(
+    world: &dyn World,
+    folders: &[&str],
+    name: &str,
+    source: &[u8],
+) -> Result<ParsedFiles> {
+    let mut parsed = BTreeMap::new();
+    let mut pending = vec![PendingFile {
+        name: name.to_owned(),
+        source: source.to_vec(),
+    }];
+    while let Some(PendingFile { name, source }) = pending.pop() {
+        let (text, ..) = encoding_rs::UTF_8.decode(&source);
+        let file = File::from_source(&name, &text).map_err(|error| compile_error(&error))?;
+        let imports = file.file_descriptor_proto().dependency.clone();
+        parsed.insert(name, file);
+
+        for import in imports {
+            if parsed.contains_key(&import) || pending.iter().any(|file| file.name == import) {
+                continue;
+            }
+            if let Some(source) = read_import(world, folders, &import) {
+                pending.push(PendingFile {
+                    name: import,
+                    source,
+                });
+            }
+        }
+    }
+    Ok(ParsedFiles(parsed))
+}
+
+/// The content of `import`, from the first of `folders` in which it can be read.
+fn read_import(world: &dyn World, folders: &[&str], import: &str) -> Option<Vec<u8>> {
+    folders
+        .iter()
+        .find_map(|folder| read_schema_file(world, &format!("{folder}{import}")).ok())
+}
+
+/// The files that the compiler may ask for, by the name that imports them.
+struct ParsedFiles(BTreeMap<String, File>);
+
+impl FileResolver for ParsedFiles {
     fn open_file(&self, name: &str) -> Result<File, protox::Error> {
-        self.0
-            .get(name)
-            .cloned()
-            .ok_or_else(|| protox::Error::file_not_found(name))
+        match self.0.get(name) {
+            Some(file) => Ok(file.clone()),
+            None => Err(protox::Error::file_not_found(name)),
+        }
     }
 }
 
-fn invalid(error: &protox::Error) -> Error {
+fn compile_error(error: &protox::Error) -> Error {
     // The debug form is the one with the file, the line and the column.
-    refuse(format!("does not compile: {error:?}"))
+    unusable_schema(format!("does not compile: {error:?}"))
         .remedy("Correct the file. Its imports must be beside it or under a folder above it.")
 }
