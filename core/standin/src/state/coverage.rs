@@ -88,6 +88,7 @@ impl Withheld {
 }
 
 impl Model {
+    /// Counts the read tools by how they are answered, and lists the write tools that are served or withheld.
     pub fn coverage(&self) -> Coverage {
         let (mut reads, mut writes) = (ReadCoverage::default(), WriteCoverage::default());
         let mut names = Set::default();

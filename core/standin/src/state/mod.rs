@@ -14,21 +14,21 @@
 //! The code that checks a plan is the code that serves it. Nothing here knows any application.
 
 mod coverage;
-pub mod data;
+pub(crate) mod data;
 mod entities;
 mod learning;
 mod placement;
 mod projection;
-pub mod query;
-pub mod reads;
+mod query;
+pub(crate) mod reads;
 mod recording;
 mod relations;
 mod replay;
 mod report;
 pub(crate) mod timeline;
-pub mod types;
+mod types;
 mod variants;
-pub mod writes;
+pub(crate) mod writes;
 
 use afterwire_api::Rules;
 use afterwire_base::prelude::*;
@@ -50,18 +50,18 @@ use writes::{Aim, Change, Edit, Elsewhere, Withheld, WritePlan};
 
 /// All that is learned from a capture.
 pub struct Model {
-    pub timeline: Timeline,
-    pub types: Types,
-    pub initial: Initial,
-    pub reads: Map<ToolId, ReadPlan>,
-    pub writes: Map<ToolId, WritePlan>,
+    pub(crate) timeline: Timeline,
+    pub(crate) types: Types,
+    pub(crate) initial: Initial,
+    pub(crate) reads: Map<ToolId, ReadPlan>,
+    pub(crate) writes: Map<ToolId, WritePlan>,
     /// By type.
     placements: Vec<Placement>,
     relations: Relations,
 }
 
 impl Model {
-    pub fn of(recorder: Recorder) -> Result<Self> {
+    pub(crate) fn of(recorder: Recorder) -> Result<Self> {
         let timeline = Timeline::of(recorder);
         let (mut types, is_extended) = (Types::of(&timeline), timeline.rules == Rules::Extended);
         let mut initial = entities::extract(&timeline, &mut types);
@@ -187,7 +187,7 @@ impl Model {
     }
 
     /// Makes a change. Nothing in this can fail, so a write happens whole or not at all.
-    pub fn commit(
+    pub(crate) fn commit(
         &self,
         change: &Change,
         store: &mut Store,
