@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use afterwire_core::{Code, Error, Outcome, Request, Result};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_core::boundary::operations::{Outcome, Request};
 
 use crate::files::{Access, Files, Made};
 use crate::settings::Settings;

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use afterwire_core::{Error, Result};
+use afterwire_base::error::{Error, Result};
 
 use crate::engine::Engine;
 use crate::plugins::Plugins;
@@ -79,7 +79,7 @@ impl Memory {
         let (Self { mib, source }, minimum, maximum) =
             (self, *Self::RANGE.start(), *Self::RANGE.end());
         Error::new(
-            afterwire_core::Code::ResourceConstraint,
+            afterwire_base::error::Code::ResourceConstraint,
             format!("the engine ran out of its {mib} MiB of memory (set by: {source})"),
             format!(
                 "Raise --memory-mib (default {}, from {minimum} to {maximum}). Memory follows the largest \

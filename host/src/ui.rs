@@ -8,7 +8,8 @@ use std::net::Ipv4Addr;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use afterwire_core::{Code, Error, Result, limits};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_base::limits;
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{Request, State};

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use afterwire_core::{Error, Result};
+use afterwire_base::error::{Error, Result};
 
 #[derive(Default)]
 pub struct Watch {

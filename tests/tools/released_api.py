@@ -18,11 +18,13 @@ Json = dict[str, Any]
 # Where a program finds the foreign types and traits that rustdoc names by a private module.
 FOREIGN = {
     "Bump": "bumpalo::Bump",
+    "Deserializer": "serde::Deserializer",
     "Deserialize": "serde::Deserialize",
     "DeserializeOwned": "serde::de::DeserializeOwned",
     "JsonSchema": "schemars::JsonSchema",
     "RawValue": "serde_json::value::RawValue",
     "Serialize": "serde::Serialize",
+    "Serializer": "serde::Serializer",
 }
 # The marker traits that a program can name, of all that rustdoc derives by itself.
 AUTO_TRAITS = {"Send", "Sync"}
@@ -138,6 +140,10 @@ class Crate:
             if details.get("is_synthetic"):
                 continue
             bounds = self.bounds(details.get("bounds", []))
+            for predicate in generics["where_predicates"]:
+                clause = predicate.get("bound_predicate", {})
+                if clause.get("type") == {"generic": parameter["name"]}:
+                    bounds = " + ".join(filter(None, [bounds, self.bounds(clause["bounds"])]))
             parameters.append(parameter["name"] + (f": {bounds}" if bounds else ""))
         return parameters
 
@@ -163,7 +169,7 @@ class Crate:
             return f"{head} {{ let _: Option<{item}> = {call}.next(); }}"
         return f"{head} {{ let _: {'_' if 'impl ' in output else output} = {call}; }}"
 
-    def destructure(self, path: str, shape: Json | str) -> tuple[str, str]:
+    def destructure(self, path: str, shape: Json | str, can_grow: bool) -> tuple[str, str]:
         """A pattern for a struct or a variant, and statements that check its fields' types."""
         if not isinstance(shape, dict):
             return path, ""
@@ -183,23 +189,25 @@ class Crate:
                 checks.append(f"let _: {self.type(field['inner']['struct_field'])} = {variable};")
             except Unnameable:
                 checks.append(f"let _ = {variable};")
-        rest = [".."] if is_open else []
+        rest = [".."] if is_open or can_grow else []
         return f"{path} {{ {', '.join(bindings + rest)} }}", " ".join(checks)
 
-    def data_type(self, path: str, kind: str, inner: Json) -> Iterator[str]:
+    def data_type(self, path: str, kind: str, inner: Json, can_grow: bool) -> Iterator[str]:
         """Takes a struct or an enum apart, and uses its methods and traits."""
         parameters = self.parameters(inner["generics"])
         names = [parameter["name"] for parameter in inner["generics"]["params"]]
         self.self_type = path + angled(names)
         if kind == "struct":
-            shapes = [self.destructure(path, inner["kind"])]
+            shapes = [self.destructure(path, inner["kind"], can_grow)]
         else:
             variants = [self.item(each) for each in inner["variants"]]
             shapes = [
-                self.destructure(f"{path}::{variant['name']}", variant["inner"]["variant"]["kind"])
+                self.destructure(f"{path}::{variant['name']}", variant["inner"]["variant"]["kind"], is_non_exhaustive(variant))
                 for variant in variants
             ]
         arms = " ".join(f"{pattern} => {{ {checks} }}" for pattern, checks in shapes)
+        if can_grow:
+            arms += " _ => {}"
         yield f"fn _shape{angled(parameters)}(it: {self.self_type}) {{ match it {{ {arms} }} }}"
 
         traits = []
@@ -263,7 +271,7 @@ class Crate:
         if self.paths[item["id"]] != path or kind == "foreign":
             yield f"use {path};"
         elif kind in ("struct", "enum"):
-            yield from self.data_type(path, kind, inner)
+            yield from self.data_type(path, kind, inner, is_non_exhaustive(item))
         elif kind == "function":
             yield self.function(path, inner, [])
         elif kind == "constant":
@@ -282,6 +290,10 @@ class Crate:
         except Unnameable:
             return f"use {path};"
         return f"fn _same{names}(it: {path}{names}) {{ let _: {meaning} = it; }}"
+
+
+def is_non_exhaustive(item: Json) -> bool:
+    return "non_exhaustive" in item["attrs"]
 
 
 def foreign_path(segments: list[str]) -> str:

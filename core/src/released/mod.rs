@@ -6,8 +6,11 @@
 //!
 //! Invariant: nothing else in the core imports from here.
 
+mod arguments;
+mod convert;
 pub mod paths;
 mod reading;
 mod request;
+mod results;
 mod serving;
 mod world;

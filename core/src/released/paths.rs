@@ -32,8 +32,10 @@ pub mod error {
 /// The parts of Evidence.
 pub mod evidence {
     pub use afterwire_capture::evidence::{
-        Artifact, Blocked, CaptureFacts, Confidence, Envelope, NetworkContent, Visit,
+        Artifact, Blocked, Confidence, Envelope, NetworkContent, Visit,
     };
+
+    pub use crate::released::results::CaptureFacts;
 }
 
 /// One HTTP model for every format.
@@ -57,10 +59,10 @@ pub mod filter {
 /// Tells what a file is.
 pub mod formats {
     pub use afterwire_base::plugins::har_frame;
-    pub use afterwire_capture::formats::{Format, Kind};
+    pub use afterwire_capture::formats::ReleasedFormat as Format;
     pub use afterwire_capture::scanning::{Decoder, Deviation, Location, Validation};
 
-    pub use crate::released::reading::{Content, identify};
+    pub use crate::released::reading::{Content, Kind, identify};
 }
 
 /// JSON with its offsets and spellings.
@@ -87,10 +89,12 @@ pub mod limits {
 /// One typed request for each operation.
 pub mod operations {
     pub use crate::boundary::operations::{
-        Api, Detail, Diff, Export, ExportEvidence, Inspect, List, ListRest, Outcome, Record,
-        Request, Sanitize, Secrets, Show, Stats, Trace, ViewRequest,
+        Detail, ExportEvidence, ListRest, Outcome, Record, ViewRequest,
     };
-    pub use crate::released::request::run;
+    pub use crate::released::arguments::{
+        Api, Diff, Export, Inspect, List, Sanitize, Secrets, Show, Stats, Trace,
+    };
+    pub use crate::released::request::{Request, run};
 }
 
 /// What the core and a plugin say to each other.
@@ -143,9 +147,9 @@ pub mod secrets {
 /// A capture that stays open for a viewer.
 pub mod session {
     pub use crate::boundary::session::{
-        Bin, Contents, Line, Mark, Query, Sample, Selected, Selecting, Selection, StreamChart,
-        TraceChart,
+        Bin, Line, Mark, Query, Sample, Selected, Selecting, Selection, StreamChart, TraceChart,
     };
+    pub use crate::released::results::Contents;
     pub use crate::released::serving::Session;
 }
 
@@ -186,8 +190,9 @@ pub mod views {
         BodyState, Call, CaptureView, Collection, CoverageView, DiffView, Event, Facet,
         FindingsView, ListView, ManifestView, OpenApiView, PageDetail, ProtobufView, QlogView,
         RecordView, Row, SecretsView, Shown, ShownBody, ShownDatagram, ShownField, ShownMessage,
-        Sort, SourceKind, StateView, StatsView, Summary, SurfaceView, TraceView, View, ViewSource,
+        Sort, SourceKind, StateView, StatsView, SurfaceView, TraceView, View, ViewSource,
     };
+    pub use crate::released::results::Summary;
 }
 
 /// Captured text made safe to show, and figures made short.

@@ -3,12 +3,21 @@
 use afterwire_base::prelude::*;
 use afterwire_base::world::File;
 use afterwire_capture::capture::{self, Visit};
-use afterwire_capture::formats::{self, Format, Kind};
+use afterwire_capture::formats::{self, ReleasedFormat as Format};
 use afterwire_capture::layers::Framing;
 use afterwire_capture::redaction::{self, Declared, Policy};
 use afterwire_capture::scanning::{Decoder, Deviation, Validation};
 
 use super::world::World;
+
+/// What a file can be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// Recorded traffic.
+    Capture(Format),
+    /// What an inspection wrote.
+    Evidence,
+}
 
 /// A file with its compression, archive or text encoding taken off.
 pub struct Content<'w> {
@@ -30,12 +39,27 @@ pub fn identify<'w>(
     named: Option<Format>,
     check_size: &dyn Fn(u64) -> Result<()>,
 ) -> Result<Content<'w>> {
-    let inner = formats::identify(world.as_inner(), file, named, check_size)?;
+    let inner = formats::identify(world.as_inner(), file, named.map(Into::into), check_size)?;
+    let kind = match inner.kind {
+        formats::Kind::Capture(format) => Kind::Capture(released(format)?),
+        formats::Kind::Evidence => Kind::Evidence,
+    };
     Ok(Content {
-        kind: inner.kind,
+        kind,
         file: inner.file,
         bytes: inner.bytes,
         inner,
+    })
+}
+
+/// Refuses a format that [`Format`] has no variant for.
+fn released(format: formats::Format) -> Result<Format> {
+    format.released().ok_or_else(|| {
+        Error::new(
+            Code::UnsupportedTarget,
+            format!("`Capture` does not read the {} format", format.name()),
+            "Give the file to `run`, which reads every format.",
+        )
     })
 }
 
@@ -61,7 +85,10 @@ impl<'g> Gate<'g> {
 }
 
 /// A capture in which every record has been validated, and from which any can be read again.
-pub struct Capture<'w>(capture::Capture<'w>);
+pub struct Capture<'w> {
+    inner: capture::Capture<'w>,
+    format: Format,
+}
 
 impl<'w> Capture<'w> {
     /// Validates `content` in one pass. Work that needs each record once can `visit` them during that pass.
@@ -74,44 +101,52 @@ impl<'w> Capture<'w> {
     ) -> Result<Self> {
         // The caller may have changed the public members.
         let mut inner = content.inner;
-        inner.kind = content.kind;
+        inner.kind = match content.kind {
+            Kind::Capture(format) => formats::Kind::Capture(format.into()),
+            Kind::Evidence => formats::Kind::Evidence,
+        };
         inner.file = content.file;
         inner.bytes = content.bytes;
-        capture::Capture::open(world.as_inner(), inner, validation, gate.0, visit).map(Self)
+        let capture = capture::Capture::open(world.as_inner(), inner, validation, gate.0, visit)?;
+        let format = released(capture.format())?;
+        Ok(Self {
+            inner: capture,
+            format,
+        })
     }
 
     /// The format.
     pub fn format(&self) -> Format {
-        self.0.format()
+        self.format
     }
 
     /// How many records there are.
     pub fn total(&self) -> u64 {
-        self.0.total()
+        self.inner.total()
     }
 
     /// What read the capture.
     pub fn decoder(&self) -> &Decoder {
-        self.0.decoder()
+        self.inner.decoder()
     }
 
     /// How the capture departs from its format.
     pub fn deviations(&self) -> Vec<Deviation> {
-        self.0.deviations()
+        self.inner.deviations()
     }
 
     /// What could not be read.
     pub fn warnings(&self) -> Vec<String> {
-        self.0.warnings()
+        self.inner.warnings()
     }
 
     /// What the capture does not establish, warnings included.
     pub fn limitations(&self) -> Vec<String> {
-        self.0.limitations()
+        self.inner.limitations()
     }
 
     /// Reads one record.
     pub fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
-        self.0.read(ordinal, visit)
+        self.inner.read(ordinal, visit)
     }
 }

@@ -3,12 +3,10 @@
 
 use afterwire_base::plugins::{Call, Identity, Kind, Reply};
 use afterwire_base::prelude::*;
-use afterwire_base::world::{
-    Destination, File, Handle, Retained, {self as inner},
-};
+use afterwire_base::world::{self as inner, Destination, File, Handle, Retained};
 use ref_cast::RefCast;
 
-use crate::boundary::operations::Request;
+use super::request::Request;
 
 /// What the core needs from a host. Any call may fail with `cancelled` or `provider_timeout`.
 pub trait World: AsInner {

@@ -627,6 +627,7 @@ mod _error_Report {
                 retryable,
                 remediation,
                 details,
+                ..
             } => {
                 let _: afterwire_core::error::Code = code;
                 let _: std::borrow::Cow<'static, str> = category;
@@ -635,6 +636,7 @@ mod _error_Report {
                 let _: afterwire_core::error::Remediation = remediation;
                 let _: afterwire_core::error::Details = details;
             }
+            _ => {}
         }
     }
     fn _has<
@@ -669,11 +671,14 @@ mod _evidence_Artifact {
             }
         }
     }
-    fn serialize<__S>(__self: &afterwire_core::evidence::Artifact, __serializer: __S) {
+    fn serialize<__S: serde::Serializer>(
+        __self: &afterwire_core::evidence::Artifact,
+        __serializer: __S,
+    ) {
         let _: std::result::Result<__S::Ok, __S::Error> =
             afterwire_core::evidence::Artifact::serialize(__self, __serializer);
     }
-    fn deserialize<'de, __D>(__deserializer: __D) {
+    fn deserialize<'de, __D: serde::Deserializer<'de>>(__deserializer: __D) {
         let _: std::result::Result<afterwire_core::evidence::Artifact, __D::Error> =
             afterwire_core::evidence::Artifact::deserialize(__deserializer);
     }

@@ -1,139 +1,163 @@
 //! The command line: arguments in; a result or one error, and an exit status, out.
+//!
+//! The status is 0 for success, 1 for a failure and 2 for wrong usage.
 
 mod arguments;
+mod operation;
 mod plan;
 mod plugin;
 mod record;
 mod standin;
-mod triage;
+mod usage;
 
 use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use afterwire_core::redaction::Declared;
-use afterwire_core::{Code, Error, Result};
+use afterwire_base::error::{Code, Error, Result};
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
+use operation::Operation;
 use plan::Plan;
 
 use crate::files::{self, Roots};
 use crate::job::{Failed, Job};
 use crate::mitmdump::Mitmdump;
+use crate::plugins::Plugins;
 use crate::render::{self, Layout, Progress};
 use crate::settings::{Memory, Settings};
 use crate::watch::Watch;
-use crate::{mcp, ui};
+use crate::{mcp, plugins, ui};
 
 pub fn main() -> ExitCode {
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
-        Err(usage) => return wrong_usage(&usage),
+        Err(usage) => return usage::report(&usage),
     };
     // A server's standard output is for the protocol alone.
     let json = arguments.json && !matches!(arguments.command, Command::Mcp { .. });
     match run(arguments) {
-        Err(failed) if !files::is_closed_pipe(&failed.error) => {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has all that it wanted, as in `afterwire list a.har | head`.
+        Err(failed) if files::is_closed_pipe(&failed.error) => ExitCode::SUCCESS,
+        Err(failed) => {
             render::error(failed, json);
             ExitCode::FAILURE
         }
-        _ => ExitCode::SUCCESS,
     }
 }
 
-fn run(
-    Arguments {
-        command,
-        json,
-        memory_mib,
-        timeout_ms,
-        engine,
-        plugins,
-    }: Arguments,
-) -> Result<(), Failed> {
-    let (memory, mitmdump) = (
-        Memory::configured(memory_mib.as_deref())?,
-        Mitmdump::configured()?,
-    );
-    let with = |plugins| Settings {
-        engine,
+fn run(arguments: Arguments) -> Result<(), Failed> {
+    let json = arguments.json;
+    let memory = Memory::configured(arguments.memory_mib.as_deref())?;
+    let mitmdump = Mitmdump::configured()?;
+    let settings_with = |plugins: Plugins| Settings {
+        engine: arguments.engine,
         memory,
-        timeout: timeout_ms.map(Duration::from_millis),
+        timeout: arguments.timeout_ms.map(Duration::from_millis),
         plugins,
     };
-    let settings = || crate::plugins::load(&plugins, render::warning).map(|own| with(own.into()));
-    let (operation, settings) = match command {
-        Command::Operation(operation) => (*operation, settings()?),
-        Command::Plugin(command) => match command.run(&plugins, json)? {
-            Some((operation, plugins)) => (operation, with(plugins)),
-            None => return Ok(()),
-        },
-        Command::StandIn(command) => {
-            return Ok(command.run(&settings()?, mitmdump.as_ref(), json)?);
+    // Only a command that reads captures loads the plugins.
+    let load_settings = || -> Result<Settings> {
+        let plugins = plugins::load(&arguments.plugins, render::warning)?;
+        Ok(settings_with(plugins.into()))
+    };
+
+    match arguments.command {
+        Command::Operation(operation) => {
+            run_operation(*operation, load_settings()?, mitmdump, json)?
         }
-        Command::Record(command) => return command.run(with(Default::default()), json),
+        Command::View { source, view } => {
+            let settings = load_settings()?;
+            run_operation(
+                plan::view(source, view.as_deref())?,
+                settings,
+                mitmdump,
+                json,
+            )?;
+        }
+        Command::Plugin(command) => {
+            if let Some((operation, plugins)) = command.run(&arguments.plugins, json)? {
+                run_operation(operation, settings_with(plugins), mitmdump, json)?;
+            }
+        }
+        Command::StandIn(command) => command.run(&load_settings()?, mitmdump.as_ref(), json)?,
+        Command::Record(command) => command.run(settings_with(Plugins::default()), json)?,
         Command::Mcp {
             roots,
             allow_record,
         } => {
-            return Ok(mcp::serve(
-                settings()?,
+            mcp::serve(
+                load_settings()?,
                 Roots::new(&roots)?,
                 mitmdump,
                 allow_record,
-            )?);
-        }
-        Command::Completions { shell } => {
-            // In memory first, since the generator panics at a closed pipe.
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "afterwire", &mut script);
-            return Ok(Layout::Command.print(&script, json)?);
-        }
-        Command::Manual { folder } => {
-            let written = clap_mangen::generate_to(Arguments::command(), &folder);
-            return written.map_err(|error| files::writing(&folder, "folder", &error).into());
+            )?;
         }
         Command::Ui { path, port } => {
-            if !plugins.is_empty() {
+            if !arguments.plugins.is_empty() {
                 render::warning("The viewer runs in the browser, which has no plugins.");
             }
-            return Ok(ui::serve(path.as_deref(), port, |url| {
-                render::address(url, json)
-            })?);
+            ui::serve(path.as_deref(), port, |url| render::address(url, json))?;
         }
-    };
+        Command::Completions { shell } => print_completions(shell, json)?,
+        Command::Manual { folder } => write_manual(&folder)?,
+    }
+    Ok(())
+}
+
+/// Runs one request to its end, and prints its result and then its warnings.
+fn run_operation(
+    operation: Operation,
+    settings: Settings,
+    mitmdump: Option<Mitmdump>,
+    json: bool,
+) -> Result<(), Failed> {
     let Plan {
         request,
         mut access,
         layout,
-    } = Plan::of(operation, json)?;
+    } = Plan::new(operation, json);
     access.mitmdump = mitmdump;
     let is_streamed = layout == Layout::Rows;
     access.stream = is_streamed.then(|| render::rows(json));
+    let job = Job {
+        request,
+        access,
+        settings,
+    };
 
     let watch = Arc::new(Watch::default());
     stop_on_interrupt(Arc::clone(&watch));
     // Rows on the terminal show progress by themselves, and a bar would tear them.
-    let mut progress = Progress::new(!(is_streamed && io::stdout().is_terminal()));
-    let finished = Job {
-        request,
-        access,
-        settings,
-    }
-    .run(&watch, |spent| progress.update(spent, watch.thousandths()));
+    let shows_rows = is_streamed && io::stdout().is_terminal();
+    let mut progress = Progress::new(!shows_rows);
+    let result = job.run(&watch, |spent| progress.update(spent, watch.thousandths()));
     drop(progress);
 
-    let finished = finished?;
+    let finished = result?;
     let printed = layout.print(&finished.made.output, json);
-    finished
-        .outcome
-        .warnings
-        .iter()
-        .for_each(|warning| render::warning(warning));
+    for warning in &finished.outcome.warnings {
+        render::warning(warning);
+    }
     Ok(printed?)
 }
 
+fn print_completions(shell: clap_complete::Shell, json: bool) -> Result<()> {
+    // In memory first, since the generator panics at a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "afterwire", &mut script);
+    Layout::Command.print(&script, json)
+}
+
+fn write_manual(folder: &Path) -> Result<()> {
+    clap_mangen::generate_to(Arguments::command(), folder)
+        .map_err(|error| files::writing(folder, "folder", &error))
+}
+
+/// Has Ctrl-C stop the work, so that it cleans up and reports `cancelled`.
 fn stop_on_interrupt(watch: Arc<Watch>) {
     // Without a handler the signal ends the process, which leaves nothing behind either.
     let _ = ctrlc::set_handler(move || {
@@ -151,38 +175,4 @@ fn interrupted() -> Error {
         "the work was interrupted",
         "Run the command again.",
     )
-}
-
-/// Prints help, the version, or a usage error in the form that the rest of the line asks for.
-fn wrong_usage(usage: &clap::Error) -> ExitCode {
-    if !usage.use_stderr() {
-        let _ = usage.print();
-        return ExitCode::SUCCESS;
-    }
-    let words: Vec<_> = std::env::args_os()
-        .map(|word| word.to_string_lossy().into_owned())
-        .collect();
-    let apart = words
-        .windows(2)
-        .filter(|pair| pair[0] == "--sensitive-value")
-        .map(|pair| pair[1].as_str());
-    let joined = words
-        .iter()
-        .filter_map(|word| word.strip_prefix("--sensitive-value="));
-    let values: Vec<_> = apart.chain(joined).map(str::to_owned).collect();
-    let (declared, text) = (Declared(&values), usage.render().to_string());
-    let json = words.iter().any(|word| word == "--json");
-    if json || declared.is_in(&text) {
-        let reason = text
-            .split("\n\n")
-            .next()
-            .unwrap_or_default()
-            .trim_start_matches("error: ");
-        let error = Error::new(Code::InvalidRequest, reason, "See `afterwire --help`.")
-            .issue("arguments", reason);
-        render::error(declared.error(error).into(), json);
-    } else {
-        let _ = usage.print();
-    }
-    ExitCode::from(2)
 }

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use afterwire_core::plugins::Kind;
-use afterwire_core::{Error, Result};
+use afterwire_base::error::{Error, Result};
+use afterwire_base::plugins::Kind;
 use clap::Subcommand;
 use serde_json::json;
 
-use super::arguments::Operation;
+use super::operation::Operation;
+use super::plan;
 use crate::plugins::{self, Plugin, Plugins, installed, scaffold};
 use crate::render::{self, Layout};
 
@@ -83,15 +84,10 @@ impl Command {
                 others
                     .iter_mut()
                     .for_each(|own| own.kinds.retain(|&kind| kind != Kind::Analyzer));
-                let view = Some(
-                    json!({"kind": "findings", "limit": afterwire_core::limits::FINDINGS})
-                        .to_string(),
-                );
+                let view = json!({"kind": "findings", "limit": afterwire_base::limits::FINDINGS})
+                    .to_string();
                 return Ok(Some((
-                    Operation::View {
-                        source: capture,
-                        view,
-                    },
+                    plan::view(capture, Some(&view))?,
                     [analyzer].into_iter().chain(others).collect(),
                 )));
             }

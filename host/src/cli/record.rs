@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use afterwire_core::operations::Detail;
-use afterwire_core::{Result, arguments};
+use afterwire_base::arguments;
+use afterwire_base::error::Result;
+use afterwire_core::boundary::operations::Detail;
 use clap::Args;
 
 use crate::files::{Access, Target, absolute, read_text};

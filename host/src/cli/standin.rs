@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use afterwire_core::Result;
-use afterwire_core::standin::{Message, Opening};
-use afterwire_core::views::ViewSource;
+use afterwire_base::error::Result;
+use afterwire_core::boundary::views::ViewSource;
+use afterwire_standin::standin::{Message, Opening};
 use clap::{Args, Subcommand};
 
 use crate::bundle::{Build, Builder};

@@ -9,8 +9,9 @@ mod sandbox;
 
 use std::rc::Rc;
 
-use afterwire_core::standin::{Answer, Message, Opening, StandIn};
-use afterwire_core::{Code, Error, Outcome, Request, Result};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_core::boundary::operations::{Outcome, Request};
+use afterwire_standin::standin::{Answer, Message, Opening, StandIn};
 
 use crate::files::Files;
 use crate::settings::{Memory, Settings};
@@ -29,7 +30,7 @@ impl Engine {
     pub fn run(self, request: &Request, files: &Rc<Files>, memory: Memory) -> Result<Outcome> {
         match self {
             Self::Wasm => sandbox::run(request, files, memory),
-            Self::Native => afterwire_core::run(&**files, request),
+            Self::Native => afterwire_core::boundary::operations::run(&**files, request),
         }
     }
 

@@ -6,9 +6,12 @@ use std::rc::Rc;
 use std::sync::{LazyLock, Once};
 use std::time::{Duration, Instant};
 
-use afterwire_core::standin::{Answer, Message, Opening};
-use afterwire_core::world::{Destination, File, Handle, Retained, misunderstood, pack, unpack};
-use afterwire_core::{Code, Error, Outcome, Request, Result, World};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_base::world::{
+    Destination, File, Handle, Retained, World, misunderstood, pack, unpack,
+};
+use afterwire_core::boundary::operations::{Outcome, Request};
+use afterwire_standin::standin::{Answer, Message, Opening};
 use bindings::EnginePre;
 use bindings::afterwire::engine::host::{self, Failure};
 use wasmtime::component::{HasSelf, Linker, ResourceAny};
@@ -292,7 +295,7 @@ impl host::Host for Guest {
 
     fn delegate(&mut self, input: u32, request: String) -> Option<u32> {
         self.files
-            .delegate(Handle(input), &parse(&request).ok()?)
+            .delegate(Handle(input), &request)
             .map(|handle| handle.0)
     }
 

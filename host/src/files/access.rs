@@ -5,8 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use afterwire_core::Request;
-
 use super::{Links, Roots, Target};
 use crate::mitmdump::Mitmdump;
 
@@ -40,14 +38,6 @@ pub enum Given {
 }
 
 impl Access {
-    /// Reading `inputs` and the request's schema, and nothing else.
-    pub fn reading(request: &Request, inputs: Vec<PathBuf>) -> Self {
-        Self {
-            schema: request.schema().map(PathBuf::from),
-            ..Self::of(inputs)
-        }
-    }
-
     /// Reading `inputs`, and nothing else.
     pub fn of(inputs: Vec<PathBuf>) -> Self {
         Self {

@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use afterwire_core::{Code, Error};
+use afterwire_base::error::{Code, Error};
 
 pub fn reading(path: &Path, error: &io::Error) -> Error {
     let message = format!("cannot read {}: {error}", path.display());

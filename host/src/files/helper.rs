@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use afterwire_core::{Code, Error, Request, Result};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_core::boundary::operations::Request;
 
 use super::{Access, Files, Given, scratch_file};
 use crate::settings::Settings;

@@ -4,7 +4,8 @@ use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use afterwire_core::{Code, Error, Result, limits};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_base::limits;
 
 use super::{failure, reading, scratch_file};
 use crate::watch::Watch;

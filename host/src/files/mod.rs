@@ -18,9 +18,10 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 pub use access::{Access, Given, Kept, Made, Stream};
-use afterwire_core::plugins::{Call, Identity, Kind, Reply};
-use afterwire_core::world::{Destination, File, GIVEN, Handle, Retained};
-use afterwire_core::{Error, Request, Result, World};
+use afterwire_base::error::{Error, Result};
+use afterwire_base::plugins::{Call, Identity, Kind, Reply};
+use afterwire_base::world::{Destination, File, GIVEN, Handle, Retained, World};
+use afterwire_core::boundary::operations::Request;
 pub use failure::{is_closed_pipe, printing, reading, scratch, writing};
 use helper::Helper;
 pub use input::{Input, Links, STANDARD_INPUT, absolute, read_text};
@@ -413,7 +414,8 @@ impl World for Files {
         self.watch.check().map(|()| reply)
     }
 
-    fn delegate(&self, input: Handle, request: &Request) -> Option<Handle> {
+    fn delegate(&self, input: Handle, request: &str) -> Option<Handle> {
+        let request: Request = serde_json::from_str(request).ok()?;
         // The engine is not trusted with more than one, nor is a helper with any.
         let is_first = self.access.given.is_none() && !self.has_delegated.replace(true);
         let file = self.with(input, |slot| match slot {
@@ -422,7 +424,7 @@ impl World for Files {
             }
             _ => Ok(None),
         });
-        let helper = Helper::start(request.clone(), file.ok()??, self.settings.clone())?;
+        let helper = Helper::start(request, file.ok()??, self.settings.clone())?;
         Some(self.insert(Slot::Helper(helper)))
     }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use afterwire_core::{Code, Error, Result};
+use afterwire_base::error::{Code, Error, Result};
 use atomic_write_file::AtomicWriteFile;
 use tempfile::TempPath;
 

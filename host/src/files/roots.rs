@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use afterwire_core::{Code, Error, Result};
+use afterwire_base::error::{Code, Error, Result};
 
 /// With none, every path is allowed.
 #[derive(Clone, Default)]

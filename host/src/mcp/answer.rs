@@ -1,7 +1,7 @@
 //! Results and errors as a tool's answer.
 
-use afterwire_core::redaction::Declared;
-use afterwire_core::{Code, Error};
+use afterwire_base::error::{Code, Error};
+use afterwire_capture::redaction::Declared;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Deserialize;
 use serde_json::{Value, json};

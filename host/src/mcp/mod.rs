@@ -15,7 +15,7 @@ mod transport;
 use std::sync::Arc;
 use std::time::Duration;
 
-use afterwire_core::{Code, Error, Result};
+use afterwire_base::error::{Code, Error, Result};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
@@ -61,12 +61,8 @@ pub fn serve(
     // Without a handler the signal ends the process, which leaves nothing behind either.
     let _ = ctrlc::set_handler(move || signalled.notify_one());
 
-    let tools = tools::ALL
-        .iter()
-        .chain(may_record.then_some(&tools::RECORD))
-        .collect();
     let server = Server {
-        tools,
+        tools: tools::all(may_record),
         session: Arc::new(Session::new(settings, roots, mitmdump)),
         turns: Arc::clone(&turns),
     };
@@ -96,7 +92,7 @@ pub fn serve(
 }
 
 struct Server {
-    tools: Vec<&'static tools::Tool>,
+    tools: Vec<tools::Tool>,
     session: Arc<Session>,
     turns: Arc<Semaphore>,
 }
@@ -125,7 +121,10 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool = self.tools.iter().find(|tool| tool.name == request.name);
+        let tool = self
+            .tools
+            .iter()
+            .find(|tool| tool.about.name == request.name);
         let tool = tool.ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
         let arguments = serde_json::Value::Object(request.arguments.unwrap_or_default());
         // Before any waiting, so that a call has the settings that were in force when it came.

@@ -1,20 +1,25 @@
 //! A request type's JSON Schema, in few bytes: an agent pays for the tool list on every turn.
 
-use afterwire_core::{Error, Result};
+use afterwire_base::error::{Error, Result};
 use rmcp::model::JsonObject;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
-use schemars::{JsonSchema, Schema};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::Value;
 
 /// Whole, with no reference, since not every client follows one.
 pub fn of<T: JsonSchema>() -> JsonObject {
+    compact(SchemaGenerator::into_root_schema_for::<T>)
+}
+
+/// The same for the type that `generate` describes.
+pub fn compact(generate: fn(SchemaGenerator) -> Schema) -> JsonObject {
     let settings = SchemaSettings::draft2020_12()
         .with_transform(RecursiveTransform(shorten))
         .with(|settings| {
             (settings.inline_subschemas, settings.meta_schema) = (true, None);
         });
-    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+    let mut schema = generate(settings.into_generator());
     // The tool has a description of its own.
     schema.remove("title");
     schema.remove("description");

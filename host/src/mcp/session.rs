@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use afterwire_core::operations::{Detail, Inspect};
-use afterwire_core::views::ViewSource;
-use afterwire_core::{Request, Result};
+use afterwire_base::error::Result;
+use afterwire_core::boundary::operations::{Detail, FileUse, Inspect, Keep, Request};
+use afterwire_core::boundary::views::ViewSource;
 use rmcp::model::CallToolResult;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -91,27 +91,43 @@ impl Session {
 
     fn plan(&self, mut request: Request) -> Result<Work> {
         let State { limits, store } = &mut *self.state();
-        request
-            .paths_mut()
-            .into_iter()
-            .for_each(|path| *path = self.roots.absolute(path));
-        let retained = take_up(store, request.sources())?;
-        let file = match &request {
-            Request::Keep(_) => Some(Target::Retained {
-                limit: limits.retained_bytes,
-            }),
-            Request::ExportEvidence(export) => Some(Target::Named {
-                path: (&export.output_path).into(),
-                argument: "output_path",
-                may_replace: false,
-            }),
-            _ => None,
+        let mut access = Access::default();
+        let mut sources = Vec::new();
+        let make_absolute = |path: &mut String| {
+            *path = self.roots.absolute(path);
+            PathBuf::from(&path)
         };
-        let inputs = request.inputs().into_iter().map(PathBuf::from).collect();
-        let access = Access {
-            file,
-            ..self.confined(Access::reading(&request, inputs), retained)
-        };
+        for file in request.files() {
+            match file {
+                FileUse::Reads(path) | FileUse::Attests(path) => {
+                    access.inputs.push(make_absolute(path))
+                }
+                FileUse::Views(source) => {
+                    access
+                        .inputs
+                        .extend(source.path.as_mut().map(make_absolute));
+                    sources.push(&*source);
+                }
+                FileUse::ReadsSchema(path) => access.schema = Some(make_absolute(path)),
+                FileUse::Writes {
+                    path,
+                    argument,
+                    may_replace,
+                } => {
+                    let path = make_absolute(path);
+                    access.file = Some(Target::Named {
+                        path,
+                        argument,
+                        may_replace,
+                    });
+                }
+                FileUse::Retains => {
+                    let limit = limits.retained_bytes;
+                    access.file = Some(Target::Retained { limit });
+                }
+            }
+        }
+        let access = self.confined(access, take_up(store, sources)?);
         let job = Job {
             request,
             access,
@@ -302,11 +318,11 @@ fn take_up(store: &mut Store, sources: Vec<&ViewSource>) -> Result<Vec<(String, 
 
 /// What an inspection was asked for.
 fn describe(request: &Request) -> Value {
-    let Request::Keep(Inspect {
+    let Request::Keep(Keep(Inspect {
         capture_path,
         record_ordinals,
         ..
-    }) = request
+    })) = request
     else {
         return json!({});
     };

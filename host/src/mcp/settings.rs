@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use afterwire_core::{Result, limits};
+use afterwire_base::error::Result;
+use afterwire_base::limits;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};

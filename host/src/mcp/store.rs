@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::sync::Arc;
 
-use afterwire_core::{Error, Result};
+use afterwire_base::error::{Error, Result};
 use serde_json::{Value, json};
 
 use crate::files::Kept;

@@ -5,7 +5,7 @@
 
 use std::io;
 
-use afterwire_core::limits;
+use afterwire_base::limits;
 use rmcp::model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;

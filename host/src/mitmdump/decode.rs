@@ -8,8 +8,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use afterwire_core::world::MITMDUMP_VERSION;
-use afterwire_core::{Code, Error, Result};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_base::world::MITMDUMP_VERSION;
 use rustix::process::Signal;
 
 use super::process::{self, Ended};

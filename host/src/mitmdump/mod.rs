@@ -7,7 +7,7 @@ mod process;
 
 use std::path::PathBuf;
 
-use afterwire_core::{Error, Result};
+use afterwire_base::error::{Error, Result};
 
 const VARIABLES: [&str; 2] = ["AFTERWIRE_MITMDUMP", "REA_MITMDUMP_COMMAND"];
 const USE_BUILT_IN: &str =
@@ -48,7 +48,7 @@ impl Mitmdump {
         );
         Decoded {
             reply: Err(Error::new(
-                afterwire_core::Code::UnsupportedTarget,
+                afterwire_base::error::Code::UnsupportedTarget,
                 message,
                 format!("Use Linux. {USE_BUILT_IN}"),
             )),

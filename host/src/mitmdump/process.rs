@@ -9,7 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use afterwire_core::{Code, Error, Result, limits};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_base::limits;
 use rustix::process::{
     Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, {self as system},
 };

@@ -2,7 +2,7 @@
 
 pub use afterwire::plugin::types::Description;
 use afterwire::plugin::types::{Exchange, Header, Message};
-use afterwire_core::plugins as core;
+use afterwire_base::plugins as core;
 pub use exports::afterwire::plugin::{analyzer, decoder, importer};
 
 wasmtime::component::bindgen!({

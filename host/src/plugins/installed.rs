@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, result};
 
-use afterwire_core::{Code, Error, Result};
+use afterwire_base::error::{Code, Error, Result};
 
 use super::{Plugin, is_name, read};
 use crate::files::writing;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use afterwire_core::plugins::{Call, Message, Reply};
+use afterwire_base::plugins::{Call, Message, Reply};
 use wasmtime::{ResourceLimiter, Store, Trap, UpdateDeadline};
 
 use super::Plugin;

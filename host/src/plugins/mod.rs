@@ -17,8 +17,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use afterwire_core::plugins::{Identity, Kind};
-use afterwire_core::{Code, Error, Result};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_base::plugins::{Identity, Kind};
 #[cfg(feature = "sandbox")]
 use component::Component;
 #[cfg(feature = "sandbox")]
@@ -118,7 +118,7 @@ fn refuse(path: &Path, reason: &str) -> Error {
 
 #[cfg(not(feature = "sandbox"))]
 mod without_sandbox {
-    use afterwire_core::plugins::{Call, Reply};
+    use afterwire_base::plugins::{Call, Reply};
 
     use super::*;
 

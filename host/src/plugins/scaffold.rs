@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use afterwire_core::{Error, Result};
+use afterwire_base::error::{Error, Result};
 
 use crate::files;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use afterwire_core::api::{Manifest, Tool};
+use afterwire_api::{Manifest, Tool};
 
 use super::table::{Align, Columns, Table, plain};
 use super::text::{Paint, line};

@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use afterwire_core::bodies;
-use afterwire_core::protobuf::CoverageStatus;
-use afterwire_core::views::{PageDetail, Row, Summary};
+use afterwire_capture::bodies;
+use afterwire_capture::protobuf::CoverageStatus;
+use afterwire_core::boundary::views::{PageDetail, Row, Summary};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 

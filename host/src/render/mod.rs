@@ -16,8 +16,10 @@ mod triage;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
-use afterwire_core::views::Row;
-use afterwire_core::{Error, bodies};
+use afterwire_base::error::Error;
+use afterwire_capture::bodies;
+use afterwire_core::boundary::operations::Request;
+use afterwire_core::boundary::views::Row;
 use anstyle::{AnsiColor, Style};
 pub use progress::Progress;
 use text::{Paint, block, line};
@@ -59,6 +61,25 @@ pub enum Layout {
 }
 
 impl Layout {
+    /// The layout of a request's result. An operation that has none yet prints indented JSON.
+    pub fn for_request(request: &Request) -> Self {
+        match request {
+            Request::List(_) => Self::Rows,
+            Request::Show(show) if show.curl => Self::Command,
+            Request::Show(show) if show.body.is_some() => Self::Bytes,
+            Request::Show(_) => Self::Record,
+            Request::Stats(_) => Self::Stats,
+            Request::Trace(_) => Self::Trail,
+            Request::Diff(_) => Self::Diff,
+            Request::Secrets(_) => Self::Secrets,
+            Request::Sanitize(_) | Request::Export(_) => Self::Report,
+            Request::Api(api) if api.openapi => Self::Json,
+            Request::Api(_) => Self::Manifest,
+            Request::Inspect(_) | Request::Keep(_) | Request::View(_) => Self::Evidence,
+            _ => Self::Json,
+        }
+    }
+
     pub fn print(self, output: &[u8], json: bool) -> Result<(), Error> {
         self.write(output, json)
             .map_err(|error| files::printing(&error))

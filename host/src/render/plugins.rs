@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use afterwire_core::plugins::{Finding, Identity, Kind, Severity};
+use afterwire_base::plugins::{Finding, Identity, Kind, Severity};
 use serde::Deserialize;
 
 use super::table::Align::Left;

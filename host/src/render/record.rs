@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use afterwire_core::bodies::{self, Rendering};
-use afterwire_core::tree::Credential;
-use afterwire_core::views::{
+use afterwire_base::tree::Credential;
+use afterwire_capture::bodies::{self, Rendering};
+use afterwire_core::boundary::views::{
     BodyState, Call, Event, Row, Shown, ShownBody, ShownDatagram, ShownField, ShownMessage,
 };
 

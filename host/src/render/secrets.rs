@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use afterwire_core::export::Report;
-use afterwire_core::secrets::{Basis, Findings};
+use afterwire_analysis::export::Report;
+use afterwire_analysis::secrets::{Basis, Findings};
 
 use super::table::Align::{Left, Right};
 use super::table::{Columns, Table, plain};
@@ -88,7 +88,11 @@ pub fn report(
         )?;
     }
     if *other_records > 0 {
-        writeln!(out, "{}", afterwire_core::wording::left_out(*other_records))?;
+        writeln!(
+            out,
+            "{}",
+            afterwire_analysis::wording::left_out(*other_records)
+        )?;
     }
     let advice = match secrets {
         Some(_) => format!("{SECRETS_CAVEAT} Look the copy over before you share it."),

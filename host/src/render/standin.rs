@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use afterwire_core::standin::{Description, Provenance, Score};
-use afterwire_core::state::Coverage;
+use afterwire_standin::standin::{Description, Provenance, Score};
+use afterwire_standin::state::Coverage;
 
 use super::table::Align::{Left, Right};
 use super::table::{Columns, Table, plain};

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use afterwire_core::triage::{Chain, Connection, Group, HttpStats, Percentiles, Stats};
-use afterwire_core::views::Call;
+use afterwire_analysis::triage::{Chain, Connection, Group, HttpStats, Percentiles, Stats};
+use afterwire_core::boundary::views::Call;
 
 use super::table::Align::{Left, Right};
 use super::table::{Cell, Columns, Table, plain, status};

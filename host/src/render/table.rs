@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::iter::repeat_n;
 
-use afterwire_core::views::{Call, Event, Row};
+use afterwire_core::boundary::views::{Call, Event, Row};
 use anstyle::Style;
 
 use super::text::{self, Paint, fit, line};

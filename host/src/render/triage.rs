@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use afterwire_core::triage::{Change, Diff, Difference, Occurrence, Outcome, Role};
-use afterwire_core::views::Row;
+use afterwire_analysis::triage::{Change, Diff, Difference, Occurrence, Outcome, Role};
+use afterwire_core::boundary::views::Row;
 use serde::Deserialize;
 
 use super::table::Align::{Left, Right};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use afterwire_core::limits;
-use afterwire_core::standin::{Answer, Message};
+use afterwire_base::limits;
+use afterwire_standin::standin::{Answer, Message};
 use axum::Router;
 use axum::body::Body;
 use axum::extract::State;

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use afterwire_core::standin::{Answer, DUMMY_COOKIE, Incoming, Message};
-use afterwire_core::{Result, limits, wording};
+use afterwire_base::error::Result;
+use afterwire_base::{limits, wording};
+use afterwire_standin::standin::{Answer, DUMMY_COOKIE, Incoming, Message};
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use afterwire_core::standin::{Answer, Provenance};
+use afterwire_standin::standin::{Answer, Provenance};
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -12,8 +12,8 @@ mod worker;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use afterwire_core::standin::{Answer, Description, Message};
-use afterwire_core::{Code, Error, Result};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_standin::standin::{Answer, Description, Message};
 use axum::middleware;
 use axum::serve::ListenerExt;
 use guard::Guard;

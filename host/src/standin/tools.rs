@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use afterwire_core::standin::{Message, Provenance};
+use afterwire_standin::standin::{Message, Provenance};
 use axum::Router;
 use axum::http::request::Parts;
 use rmcp::model::{

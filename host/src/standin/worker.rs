@@ -5,8 +5,8 @@
 use std::rc::Rc;
 use std::sync::{Arc, mpsc};
 
-use afterwire_core::standin::{Answer, Message, Opening};
-use afterwire_core::{Error, Result};
+use afterwire_base::error::{Error, Result};
+use afterwire_standin::standin::{Answer, Message, Opening};
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 

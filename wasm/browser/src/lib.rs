@@ -5,8 +5,10 @@
 mod bytes;
 mod world;
 
-use afterwire_core::session::{self, Query};
-use afterwire_core::{Error, Outcome, Request, Result, arguments};
+use afterwire_base::arguments;
+use afterwire_base::error::{Error, Result};
+use afterwire_core::boundary::operations::{Outcome, Request};
+use afterwire_core::boundary::session::{self, Query};
 use js_sys::{Function, Map};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -19,7 +21,9 @@ pub fn run(request: JsValue, inputs: &Map, progress: Option<Function>) -> Result
     let world = Browser::new(inputs, progress);
     answer(
         &world,
-        parse(request).and_then(|request: Request| afterwire_core::run(&world, &request)),
+        parse(request).and_then(|request: Request| {
+            afterwire_core::boundary::operations::run(&world, &request)
+        }),
     )
 }
 

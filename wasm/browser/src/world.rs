@@ -2,8 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
-use afterwire_core::world::{Destination, File, Handle};
-use afterwire_core::{Code, Error, Result, World};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_base::world::{Destination, File, Handle, World};
 use js_sys::{Function, Map};
 use sha2::{Digest, Sha256};
 use wasm_bindgen::prelude::*;

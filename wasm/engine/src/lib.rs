@@ -6,10 +6,13 @@
 use std::cell::RefCell;
 
 use afterwire::engine::host;
-use afterwire_core::plugins::{Call, Identity, Kind, Reply};
-use afterwire_core::standin::StandIn;
-use afterwire_core::world::{Destination, File, Handle, Retained, misunderstood, pack, unpack};
-use afterwire_core::{Request, Result, World};
+use afterwire_base::error::Result;
+use afterwire_base::plugins::{Call, Identity, Kind, Reply};
+use afterwire_base::world::{
+    Destination, File, Handle, Retained, World, misunderstood, pack, unpack,
+};
+use afterwire_core::boundary::operations::Request;
+use afterwire_standin::standin::StandIn;
 use exports::afterwire::engine::stand_ins;
 
 wit_bindgen::generate!({ path: "../wit/engine.wit" });
@@ -23,7 +26,8 @@ impl Guest for Engine {
         let request = serde_json::from_str::<Request>(&text).map_err(|_| misunderstood());
         // Inline Evidence makes the text large.
         drop(text);
-        let outcome = request.and_then(|request| afterwire_core::run(&Host, &request));
+        let outcome =
+            request.and_then(|request| afterwire_core::boundary::operations::run(&Host, &request));
         reported(outcome.map(|outcome| serde_json::json!(outcome).to_string()))
     }
 }
@@ -123,8 +127,8 @@ impl World for Host {
         unpack(&answer(host::call_plugin(index, &pack(&call)))?)
     }
 
-    fn delegate(&self, input: Handle, request: &Request) -> Option<Handle> {
-        host::delegate(input.0, &serde_json::to_string(request).ok()?).map(Handle)
+    fn delegate(&self, input: Handle, request: &str) -> Option<Handle> {
+        host::delegate(input.0, request).map(Handle)
     }
 
     fn collect(&self, delegated: Handle) -> Result<Option<File>> {

@@ -1,62 +1,109 @@
-//! `api`: the endpoints of one or more captures, by the extended rules.
+//! `api`: the endpoints behind one or more captures, as a manifest or an OpenAPI document.
+//!
+//! The captures count as one: the ordinals of each go on where those of the one before it end.
 
 use afterwire_api::{Calls, Manifest, OpenApi, Rules};
 use afterwire_base::prelude::*;
 use afterwire_base::world::World;
-use afterwire_capture::redaction::Gate;
+use afterwire_capture::redaction::{Declared, Gate, Record};
 use afterwire_capture::source::Source;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The arguments of `api`.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+use super::operation::{Answer, FileUse, Operation, respond};
+
+/// Work out the API behind one or more captures.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(deny_unknown_fields)]
 pub struct Api {
-    /// Captures or Evidence files. The ordinals of each go on where those of the one before it end.
+    /// Captures or Evidence files, which are merged.
+    #[cfg_attr(
+        feature = "cli",
+        arg(id = "paths", value_name = "PATH", required = true)
+    )]
     pub capture_paths: Vec<String>,
-    /// The origin or host, if not the one with the most JSON-like answers.
+    /// The origin or host [default: the one with the most JSON answers].
     #[serde(default)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub origin: Option<String>,
-    /// Write an OpenAPI document instead of the manifest.
+    /// Print an OpenAPI 3.1 document.
+    // The result is then of another type, so in npm this is a function of its own.
     #[serde(default)]
+    #[schemars(skip)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub openapi: bool,
-    /// Give its schemas a captured value as an example.
+    /// Put captured values into it as examples. They may be secrets.
     #[serde(default)]
+    #[schemars(skip)]
+    #[cfg_attr(feature = "cli", arg(long, requires = "openapi"))]
     pub examples: bool,
 }
 
-impl Api {
-    pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
-        let (mut calls, mut sources, mut warnings) =
-            (Calls::new(Rules::Extended), Vec::new(), Vec::new());
+/// One of the captures, and the ordinal that its first record has among them all.
+struct Part<'w> {
+    source: Source<'w>,
+    first_ordinal: u64,
+}
+
+impl Operation for Api {
+    type Output = Manifest<'static>;
+
+    fn files(&mut self) -> Vec<FileUse<'_>> {
+        self.capture_paths.iter_mut().map(FileUse::Reads).collect()
+    }
+
+    fn declared(&self) -> Declared<'_> {
+        Declared::default()
+    }
+
+    fn run(&self, world: &dyn World) -> Result<Answer<Self::Output>> {
+        let mut calls = Calls::new(Rules::Extended);
+        let mut parts = Vec::new();
+        let mut warnings = Vec::new();
         for path in &self.capture_paths {
-            let source = Source::open(
-                world,
-                path,
-                Gate::excluding(world),
-                Some(&mut |record| calls.add(record)),
-            )?;
+            let first_ordinal = calls.first_ordinal;
+            let mut add_call = |record: &Record<'_>| calls.add(record);
+            let source = Source::open(world, path, Gate::excluding(world), Some(&mut add_call))?;
             source.allow_decoding()?;
             warnings.extend(source.warnings());
-            let first_ordinal = calls.first_ordinal;
             calls.first_ordinal += source.total();
-            sources.push((first_ordinal, source));
+            parts.push(Part {
+                source,
+                first_ordinal,
+            });
         }
+
         let manifest = Manifest::of(&calls, self.origin.as_deref(), &[], true)?;
         if self.openapi {
-            let mut document = OpenApi::new(&manifest, self.examples);
-            for (first_ordinal, source) in &mut sources {
-                source.each(&mut |record| document.add(*first_ordinal + record.ordinal, record))?;
+            self.write_openapi(world, &manifest, &mut parts)?;
+            if manifest.tools.is_empty() {
+                warnings.push("No API calls were found, so the document has no paths.".to_owned());
             }
-            warnings.extend(
-                manifest
-                    .tools
-                    .is_empty()
-                    .then(|| "No API calls were found, so the document has no paths.".to_owned()),
-            );
-            super::respond(world, &document.finish()?)?;
         } else {
-            super::respond(world, &manifest)?;
+            // Written here, since it borrows from the calls.
+            respond(world, &manifest)?;
         }
-        Ok(warnings)
+        Ok(Answer::written(warnings))
+    }
+}
+
+impl Api {
+    /// Reads the captures again, for the schemas of the bodies of the manifest's endpoints.
+    fn write_openapi(
+        &self,
+        world: &dyn World,
+        manifest: &Manifest<'_>,
+        parts: &mut [Part<'_>],
+    ) -> Result<()> {
+        let mut document = OpenApi::new(manifest, self.examples);
+        for Part {
+            source,
+            first_ordinal,
+        } in parts
+        {
+            source.each(&mut |record| document.add(*first_ordinal + record.ordinal, record))?;
+        }
+        respond(world, &document.finish()?)
     }
 }

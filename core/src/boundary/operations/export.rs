@@ -1,6 +1,6 @@
-//! `export` and `sanitize`: a HAR in the file that the host keeps, and a report of it.
+//! `export` and `sanitize`: a HAR in the file that the caller named, and a report of it as the result.
 
-use afterwire_analysis::export::{Har, Sanitizing};
+use afterwire_analysis::export::{Har, Report, Sanitizing};
 use afterwire_analysis::filter::Filter;
 use afterwire_analysis::passes;
 use afterwire_analysis::secrets::{self, Survey};
@@ -8,120 +8,187 @@ use afterwire_api::Calls;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
 use afterwire_base::world::World;
-use afterwire_capture::redaction::{Declared, Gate, Policy, Role};
+use afterwire_capture::redaction::{Declared, Gate, Policy, Record, Role};
 use afterwire_capture::source::Source;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::respond;
+use super::operation::{Answer, FileUse, Operation};
 
-/// The arguments of `export`.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+/// Write some or all of the calls as a clean HAR.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(deny_unknown_fields)]
 pub struct Export {
-    /// A capture or an Evidence file.
+    /// A capture, an Evidence file, or -.
+    #[cfg_attr(feature = "cli", arg(id = "path"))]
     pub capture_path: String,
-    /// Only the calls that this admits.
+    /// Only the records that match.
     #[serde(default)]
     pub filter: String,
-    /// Keep credentials. This needs the capture itself.
+    /// The HAR to write.
+    // Only a host with files needs the path. In JavaScript the HAR is a Blob.
+    #[serde(skip)]
+    #[cfg_attr(feature = "cli", arg(short, long, value_name = "FILE"))]
+    pub output: String,
+    /// Keep credentials.
     #[serde(default)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub reveal: bool,
 }
 
-/// The arguments of `sanitize`.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Sanitize {
-    /// The capture itself, since Evidence no longer knows which values its credentials had.
-    pub capture_path: String,
-    /// Only the calls that this admits. Secrets are learnt from all.
-    #[serde(default)]
-    pub filter: String,
-    /// What counts as a secret.
-    #[serde(default)]
-    pub options: secrets::Options,
-    /// Further values to replace wherever they are.
-    #[serde(default)]
-    pub sensitive_values: Vec<String>,
-    /// Drop each body whose media type has one of these in it. `*` stands for any.
-    #[serde(default)]
-    pub drop_bodies: Vec<String>,
-}
+impl Operation for Export {
+    type Output = Report;
 
-impl Export {
-    pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
-        let (filter, mut chosen) = (Filter::parse("filter", &self.filter)?, Vec::new());
-        let mut source = Source::open(
-            world,
-            &self.capture_path,
-            Gate::excluding(world),
-            Some(&mut |record| {
-                chosen.extend(filter.admits(record).then_some(record.ordinal));
-                Ok(())
-            }),
-        )?;
+    fn files(&mut self) -> Vec<FileUse<'_>> {
+        vec![
+            FileUse::Reads(&mut self.capture_path),
+            writes_har(&mut self.output),
+        ]
+    }
+
+    fn declared(&self) -> Declared<'_> {
+        Declared::default()
+    }
+
+    fn run(&self, world: &dyn World) -> Result<Answer<Report>> {
+        let filter = Filter::parse("filter", &self.filter)?;
+        let mut ordinals = Vec::new();
+        let mut choose = |record: &Record<'_>| {
+            if filter.admits(record) {
+                ordinals.push(record.ordinal);
+            }
+            Ok(())
+        };
+        let gate = Gate::excluding(world);
+        let mut source = Source::open(world, &self.capture_path, gate, Some(&mut choose))?;
         source.allow_decoding()?;
         // Only now, so that the filter has seen no credential.
         if self.reveal {
             source.regate(Gate::new(world, Policy::Reveal, Declared::default()))?;
         }
-        write(&mut source, &chosen, None)?;
-        Ok(source
-            .warnings()
-            .into_iter()
-            .chain(filter.warning())
-            .collect())
+
+        let report = write_har(&mut source, &ordinals, None)?;
+        let mut warnings = source.warnings();
+        warnings.extend(filter.warning());
+        Ok(Answer::new(report, warnings))
+    }
+}
+
+/// Write a HAR to share, with a placeholder for each secret.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[serde(deny_unknown_fields)]
+pub struct Sanitize {
+    /// A capture, an Evidence file, or -.
+    #[cfg_attr(feature = "cli", arg(id = "path"))]
+    pub capture_path: String,
+    /// Only the records that match.
+    #[serde(default)]
+    pub filter: String,
+    /// The HAR to write.
+    #[serde(skip)]
+    #[cfg_attr(feature = "cli", arg(short, long, value_name = "FILE"))]
+    pub output: String,
+    /// What counts as a secret.
+    #[serde(default)]
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub options: secrets::Options,
+    /// Also replace this text, wherever it is.
+    #[serde(default)]
+    #[cfg_attr(
+        feature = "cli",
+        arg(
+            long = "sensitive-value",
+            value_name = "TEXT",
+            allow_hyphen_values = true
+        )
+    )]
+    pub sensitive_values: Vec<String>,
+    /// Drop the bodies of this media type, such as image/*, javascript or *.
+    #[serde(default)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TYPE"))]
+    pub drop_bodies: Vec<String>,
+}
+
+impl Operation for Sanitize {
+    type Output = Report;
+
+    fn files(&mut self) -> Vec<FileUse<'_>> {
+        vec![
+            FileUse::Reads(&mut self.capture_path),
+            writes_har(&mut self.output),
+        ]
+    }
+
+    fn declared(&self) -> Declared<'_> {
+        Declared(&self.sensitive_values)
+    }
+
+    fn run(&self, world: &dyn World) -> Result<Answer<Report>> {
+        self.declared().validate()?;
+        let filter = Filter::parse("filter", &self.filter)?;
+
+        // Secrets are learnt from every record, since one that is left out may show what a value in
+        // another is.
+        let survey = Survey::new(&self.options, &self.sensitive_values);
+        let substitute = |credential: &str, role: Role<'_>| survey.substitute(credential, role);
+        let gate = Gate::new(world, Policy::Substitute(&substitute), Declared::default());
+        let mut ordinals = Vec::new();
+        let mut choose_and_learn = |record: &Record<'_>| {
+            Calls::admit(record.format())?;
+            if filter.admits(record) {
+                ordinals.push(record.ordinal);
+            }
+            survey.learn(record)
+        };
+        let mut source =
+            Source::open(world, &self.capture_path, gate, Some(&mut choose_and_learn))?;
+        passes::finish_learning(&source, &survey)?;
+
+        let sanitizing = Sanitizing {
+            survey: &survey,
+            dropped_types: &self.dropped_types(),
+        };
+        let report = write_har(&mut source, &ordinals, Some(sanitizing))?;
+        let mut warnings = source.warnings();
+        warnings.extend(filter.warning());
+        Ok(Answer::new(report, warnings))
     }
 }
 
 impl Sanitize {
-    pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
-        Declared(&self.sensitive_values).validate()?;
-        let (filter, mut chosen) = (Filter::parse("filter", &self.filter)?, Vec::new());
-        let survey = Survey::new(&self.options, &self.sensitive_values);
-        let substitute = |secret: &str, role: Role<'_>| survey.substitute(secret, role);
-        let mut source = Source::open(
-            world,
-            &self.capture_path,
-            Gate::new(world, Policy::Substitute(&substitute), Declared::default()),
-            Some(&mut |record| {
-                Calls::admit(record.format())?;
-                chosen.extend(filter.admits(record).then_some(record.ordinal));
-                survey.learn(record)
-            }),
-        )?;
-        passes::finish_learning(&source, &survey)?;
-        let types: Vec<_> = self
-            .drop_bodies
+    /// The texts to look for in a media type: `image/*` becomes `image/`. `*` and `*/*` become the
+    /// empty text, which every type has.
+    fn dropped_types(&self) -> Vec<String> {
+        let without_stars = |pattern: &String| pattern.replace("*/*", "").replace('*', "");
+        self.drop_bodies
             .iter()
-            .map(|own| own.replace("*/*", "").replace('*', "").to_ascii_lowercase())
-            .collect();
-        write(
-            &mut source,
-            &chosen,
-            Some(Sanitizing {
-                survey: &survey,
-                dropped_types: &types,
-            }),
-        )?;
-        Ok(source
-            .warnings()
-            .into_iter()
-            .chain(filter.warning())
-            .collect())
+            .map(|pattern| without_stars(pattern).to_ascii_lowercase())
+            .collect()
     }
 }
 
-fn write(
+fn writes_har(path: &mut String) -> FileUse<'_> {
+    FileUse::Writes {
+        path,
+        argument: "output",
+        may_replace: true,
+    }
+}
+
+/// Writes the records with these ordinals to the world's file.
+fn write_har(
     source: &mut Source<'_>,
-    chosen: &[u64],
+    ordinals: &[u64],
     sanitizing: Option<Sanitizing<'_>>,
-) -> Result<()> {
+) -> Result<Report> {
     Calls::admit(source.format())?;
-    let (world, arena) = (source.world, Arena::new());
-    let mut har = Har::new(world, source.container(&arena)?, &arena, sanitizing)?;
-    chosen
-        .iter()
-        .try_for_each(|&ordinal| source.read(ordinal, &mut |record| har.add(record)))?;
-    respond(world, &har.finish()?)
+    let arena = Arena::new();
+    let container = source.container(&arena)?;
+    let mut har = Har::new(source.world, container, &arena, sanitizing)?;
+    for &ordinal in ordinals {
+        source.read(ordinal, &mut |record| har.add(record))?;
+    }
+    har.finish()
 }

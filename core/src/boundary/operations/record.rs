@@ -1,19 +1,23 @@
-//! `capture_browser_scenario`: Evidence of what a host has recorded in a browser.
+//! `record`: Evidence of a visit that a host has recorded in a browser.
+//!
+//! Invariant: a secret that the scenario typed is replaced by a marker in the traffic, the report
+//! of the visit and the failure, before any of them is written.
 
 use afterwire_analysis::secrets::Markers;
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::world::{GIVEN, World};
 use afterwire_capture::capture::Capture;
-use afterwire_capture::evidence::{Inspection, Origin, Visit};
+use afterwire_capture::evidence::{Decoding, Inspection, Origin, Visit};
 use afterwire_capture::exchange::Exchange;
 use afterwire_capture::formats::{self, Format};
-use afterwire_capture::redaction::Gate;
+use afterwire_capture::redaction::{Declared, Gate};
 use afterwire_capture::scanning::Validation;
+use afterwire_capture::source;
 use serde::{Deserialize, Serialize};
 
-use super::Detail;
-use super::inspect::Delivery;
+use super::delivery::{Delivery, Detail};
+use super::operation::{Answer, EvidenceDocument, FileUse, Operation};
 
 /// A visit that has been made. Its transactions are a HAR that the host holds in memory, as [`GIVEN`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -32,70 +36,77 @@ pub struct Record {
     pub detail: Detail,
 }
 
-impl Record {
-    pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
-        let (markers, (_, file)) = (
-            Markers::new(&self.secrets),
-            afterwire_capture::source::open_file(world, GIVEN)?,
-        );
-        let content = formats::identify(world, file, Some(Format::Har), &limits::check_capture)?;
-        let capture = Capture::open(
-            world,
-            content,
-            Validation::Lenient,
-            Gate::excluding(world),
-            None,
-        )?;
-        let capture = &mut capture.rewriting(|entry, arena| markers.in_entry(entry, arena));
-        let (scenario, visit) = (
-            &markers.in_own(&self.scenario)?,
-            &markers.in_own(&self.visit)?,
-        );
-        let warnings =
-            &Vec::from_iter(self.warnings.iter().cloned().chain(packed_bodies(capture)?));
-        let origin = Origin::Browser {
-            scenario,
-            visit,
-            warnings,
-        };
-        let (selection, declared, decoding) = Default::default();
+impl Operation for Record {
+    type Output = EvidenceDocument;
+
+    fn files(&mut self) -> Vec<FileUse<'_>> {
+        vec![FileUse::Retains]
+    }
+
+    fn declared(&self) -> Declared<'_> {
+        Declared(&self.secrets)
+    }
+
+    fn run(&self, world: &dyn World) -> Result<Answer<EvidenceDocument>> {
+        let markers = Markers::new(&self.secrets);
+        let (_, har) = source::open_file(world, GIVEN)?;
+        let content = formats::identify(world, har, Some(Format::Har), &limits::check_capture)?;
+        let gate = Gate::excluding(world);
+        let capture = Capture::open(world, content, Validation::Lenient, gate, None)?;
+        let mut capture = capture.rewriting(|entry, arena| markers.in_entry(entry, arena));
+
+        let scenario = markers.in_own(&self.scenario)?;
+        let visit = markers.in_own(&self.visit)?;
+        let mut warnings = self.warnings.clone();
+        let left_out = count_bodies_left_out(&mut capture)?;
+        if left_out > 0 {
+            warnings.push(format!(
+                "Compressed bodies that could hide a secret, and were left out: {left_out}."
+            ));
+        }
+
         let inspection = Inspection {
             world,
-            capture,
-            origin,
-            selection,
-            declared,
-            decoding,
+            capture: &mut capture,
+            origin: Origin::Browser {
+                scenario: &scenario,
+                visit: &visit,
+                warnings: &warnings,
+            },
+            selection: None,
+            declared: Declared::default(),
+            decoding: Decoding::default(),
         };
         let delivery = Delivery {
             world,
             detail: self.detail,
             is_kept: true,
         };
-        let warnings = delivery.finish(inspection.write(&delivery.destinations())?)?;
+        let evidence = inspection.write(&delivery.destinations())?;
+        let warnings = delivery.finish(evidence)?;
+
         let Some(mut failure) = self.failure.clone() else {
-            return Ok(warnings);
+            return Ok(Answer::written(warnings));
         };
-        (failure.message, failure.remediation.action) =
-            markers.in_own(&(failure.message.clone(), failure.remediation.action.clone()))?;
+        failure.message = markers.in_own(&failure.message)?;
+        failure.remediation.action = markers.in_own(&failure.remediation.action)?;
         Err(failure)
     }
 }
 
-/// Says how many bodies had to be left out for the secrets' sake.
-fn packed_bodies(capture: &mut Capture<'_>) -> Result<Option<String>> {
+/// A secret cannot be replaced inside a compressed body, so such a body is null and has a marker.
+fn count_bodies_left_out(capture: &mut Capture<'_>) -> Result<usize> {
     let mut count = 0;
     for ordinal in 0..capture.total() {
         capture.read(ordinal, &mut |record| {
             let exchange = Exchange::of(record).unwrap_or_default();
-            let bodies = exchange
-                .bodies()
-                .filter(|body| record.has_marker_at(&body.pointer()));
-            count += bodies.filter(|body| body.stored.value.is_null()).count();
+            for body in exchange.bodies() {
+                if body.stored.value.is_null() && record.has_marker_at(&body.pointer()) {
+                    count += 1;
+                }
+            }
             Ok(())
         })?;
     }
-    Ok((count > 0).then(|| {
-        format!("Compressed bodies that could hide a secret, and were left out: {count}.")
-    }))
+    Ok(count)
 }

@@ -1,92 +1,119 @@
-//! `show`: one record, or one of its bodies.
+//! `show`: one record with its bodies decoded, or the bytes of one body, or a curl command.
 
 use afterwire_analysis::export;
 use afterwire_base::json;
 use afterwire_base::prelude::*;
 use afterwire_base::world::{Destination, Push, Sink, World};
 use afterwire_capture::bodies::Decoders;
-use afterwire_capture::exchange::{Content, Decoded, Exchange, Side, Trailers};
+use afterwire_capture::exchange::{Content, Exchange, Side, Trailers};
 use afterwire_capture::protobuf::{self, Options, Reading, Schema};
 use afterwire_capture::redaction::{Declared, Gate, Policy, Record};
 use afterwire_capture::source::Source;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::operation::{Answer, FileUse, Operation};
 use crate::boundary::views::Shown;
 
-/// The arguments of `show`.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+/// Show one record.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(deny_unknown_fields)]
 pub struct Show {
-    /// A capture or an Evidence file.
+    /// A capture, an Evidence file, or -.
+    #[cfg_attr(feature = "cli", arg(id = "path"))]
     pub capture_path: String,
-    /// Which record.
+    /// The record's number, as `list` gives it.
+    #[cfg_attr(feature = "cli", arg(value_name = "N"))]
     pub ordinal: u64,
-    /// Write the bytes of this body instead of the record.
+    /// Write only this body, without its chunking and compression.
+    // The result is then not JSON, so in npm this is a function of its own, and so is `curl`.
     #[serde(default)]
+    #[schemars(skip)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SIDE", value_parser = afterwire_base::cli::one_of::<Side>()))]
     pub body: Option<Side>,
-    /// Write a curl command for the request instead of the record.
+    /// Print the request as a curl command.
     #[serde(default)]
+    #[schemars(skip)]
+    #[cfg_attr(feature = "cli", arg(long, conflicts_with = "body"))]
     pub curl: bool,
-    /// Show credentials. This needs the capture itself.
+    /// Show credentials.
     #[serde(default)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub reveal: bool,
     /// How to read protobuf bodies.
     #[serde(default)]
+    #[cfg_attr(feature = "cli", command(flatten))]
     pub protobuf: Options,
 }
 
-impl Show {
-    pub(super) fn run(&self, world: &dyn World) -> Result<Vec<String>> {
-        let schema = self
-            .protobuf
-            .schema
-            .as_ref()
-            .map(|choice| protobuf::load_schema(world, choice))
-            .transpose()?;
+impl Operation for Show {
+    type Output = Shown<'static>;
+
+    fn files(&mut self) -> Vec<FileUse<'_>> {
+        let mut files = vec![FileUse::Reads(&mut self.capture_path)];
+        if let Some(schema) = &mut self.protobuf.schema {
+            files.push(FileUse::ReadsSchema(&mut schema.descriptor_set_path));
+        }
+        files
+    }
+
+    fn declared(&self) -> Declared<'_> {
+        Declared::default()
+    }
+
+    fn run(&self, world: &dyn World) -> Result<Answer<Self::Output>> {
+        let schema = match &self.protobuf.schema {
+            Some(choice) => Some(protobuf::load_schema(world, choice)?),
+            None => None,
+        };
         let policy = if self.reveal {
             Policy::Reveal
         } else {
             Policy::Exclude
         };
-        let gate =
-            Gate::new(world, policy, Declared::default()).with_framing(self.protobuf.framing);
+        let gate = Gate::new(world, policy, Declared::default());
+        let gate = gate.with_framing(self.protobuf.framing);
         let mut source = Source::open(world, &self.capture_path, gate, None)?;
-        let warnings = source.warnings();
-        Ok([warnings, self.write(&mut source, schema.as_deref())?].concat())
-    }
 
-    /// Writes from a source that is open already, and says how that falls short.
+        let mut warnings = source.warnings();
+        warnings.extend(self.write(&mut source, schema.as_deref())?);
+        Ok(Answer::written(warnings))
+    }
+}
+
+impl Show {
+    /// Writes the result from a source that is open already. Gives warnings about the body, if one
+    /// was asked for.
     pub(crate) fn write(
         &self,
         source: &mut Source<'_>,
         schema: Option<&dyn Schema>,
     ) -> Result<Vec<String>> {
+        source.allow_decoding()?;
+        let mut output = Sink::new(source.world, Destination::Output)?;
         let reading = Reading {
             options: &self.protobuf,
             schema,
         };
-        source.allow_decoding()?;
-        let (mut output, mut warnings) =
-            (Sink::new(source.world, Destination::Output)?, Vec::new());
         // A plugin never sees a record that has its credentials.
         let decoders = if self.reveal {
             Decoders::default()
         } else {
             Decoders::of(source.world)
         };
+
+        let mut warnings = Vec::new();
         source.read(self.ordinal, &mut |record| {
-            match self.body {
-                Some(side) => warnings.extend(write_body(record, side, &mut output)?),
-                None if self.curl => {
-                    output.push_bytes(
-                        export::curl(&Exchange::of(record).unwrap_or_default())?.as_bytes(),
-                    );
-                    output.push_bytes(b"\n");
-                }
-                None => {
-                    json::serialize_into(&mut output, &Shown::of(record, reading, &decoders));
-                    output.push_bytes(b"\n");
-                }
+            if let Some(side) = self.body {
+                warnings.extend(write_body(record, side, &mut output)?);
+            } else if self.curl {
+                let exchange = Exchange::of(record).unwrap_or_default();
+                output.push_bytes(export::curl(&exchange)?.as_bytes());
+                output.push_bytes(b"\n");
+            } else {
+                json::serialize_into(&mut output, &Shown::of(record, reading, &decoders));
+                output.push_bytes(b"\n");
             }
             Ok(())
         })?;
@@ -95,44 +122,42 @@ impl Show {
     }
 }
 
-/// Writes a body without its codings, and says how it falls short of that if it does.
+/// Writes a body without its chunking and compression. Gives a warning if it wrote anything else.
 fn write_body(record: &Record<'_>, side: Side, output: &mut Sink<'_>) -> Result<Option<String>> {
-    let unavailable = |message, remedy| Error::new(Code::UnsupportedTarget, message, remedy);
-    let unknown = || {
-        unavailable(
-            "the capture does not hold that body",
-            "Record the traffic again, with content.",
-        )
+    let exchange = Exchange::of(record).unwrap_or_default();
+    let Some(body) = exchange.bodies().find(|body| body.side() == side) else {
+        return Err(body_not_recorded());
     };
-    let body = Exchange::of(record)
-        .unwrap_or_default()
-        .bodies()
-        .find(|body| body.side() == side)
-        .ok_or_else(unknown)?;
-    let Decoded {
-        content,
-        problem,
-        trailers,
-        ..
-    } = body.decode();
-    match &content {
+    let decoded = body.decode();
+    match &decoded.content {
         Content::Bytes(bytes) => output.push_bytes(bytes),
         Content::Text(text) | Content::Opaque(text) => output.push_bytes(text.as_bytes()),
-        Content::Unknown => return Err(unknown()),
+        Content::Unknown => return Err(body_not_recorded()),
         Content::Excluded => {
-            return Err(unavailable(
+            return Err(Error::new(
+                Code::UnsupportedTarget,
                 "that body holds a credential",
                 "Use --reveal on the capture itself.",
             ));
         }
     }
-    Ok(match (content, trailers) {
-        (Content::Opaque(_), _) => {
-            Some("The body is written as stored: its encoding is not understood.".to_owned())
-        }
-        (_, Trailers::Apart { .. }) => {
-            Some("The body is written without its trailers, which hold a credential.".to_owned())
-        }
-        _ => problem.map(|problem| format!("The body is written as stored: {problem}.")),
-    })
+
+    let warning = if matches!(decoded.content, Content::Opaque(_)) {
+        "The body is written as stored: its encoding is not understood.".to_owned()
+    } else if matches!(decoded.trailers, Trailers::Apart { .. }) {
+        "The body is written without its trailers, which hold a credential.".to_owned()
+    } else if let Some(problem) = decoded.problem {
+        format!("The body is written as stored: {problem}.")
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(warning))
+}
+
+fn body_not_recorded() -> Error {
+    Error::new(
+        Code::UnsupportedTarget,
+        "the capture does not hold that body",
+        "Record the traffic again, with content.",
+    )
 }

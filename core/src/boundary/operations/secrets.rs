@@ -1,0 +1,51 @@
+//! `secrets`: the places and kinds of a capture's secrets. Their values are never in the result.
+
+use afterwire_analysis::passes;
+use afterwire_analysis::secrets::{Findings, Options, Survey};
+use afterwire_base::prelude::*;
+use afterwire_base::world::World;
+use afterwire_capture::redaction::{Declared, Record, Role};
+use afterwire_capture::source::Source;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::operation::{Answer, FileUse, Operation};
+
+/// Say where passwords, tokens and keys are, without showing them.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[serde(deny_unknown_fields)]
+pub struct Secrets {
+    /// A capture, an Evidence file, or -.
+    #[cfg_attr(feature = "cli", arg(id = "path"))]
+    pub capture_path: String,
+    /// What counts as a secret.
+    #[serde(default)]
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub options: Options,
+}
+
+impl Operation for Secrets {
+    type Output = Findings;
+
+    fn files(&mut self) -> Vec<FileUse<'_>> {
+        vec![FileUse::Reads(&mut self.capture_path)]
+    }
+
+    fn declared(&self) -> Declared<'_> {
+        Declared::default()
+    }
+
+    fn run(&self, world: &dyn World) -> Result<Answer<Findings>> {
+        // The first pass learns the secrets, so that the second finds their repeats in any record.
+        let survey = Survey::new(&self.options, &[]);
+        let substitute = |credential: &str, role: Role<'_>| survey.substitute(credential, role);
+        let mut learn = |record: &Record<'_>| survey.learn(record);
+        let mut source =
+            Source::open_substituting(world, &self.capture_path, &substitute, &mut learn)?;
+        source.allow_decoding()?;
+
+        let findings = passes::secrets(&mut source, &survey)?;
+        Ok(Answer::new(findings, source.warnings()))
+    }
+}
