@@ -1,279 +1,267 @@
-//! One entry, with its bodies decoded. It is gone through in the order in which it will be written.
+//! Builds one HAR entry from a record, with its bodies decoded and, if asked, its secrets replaced.
+//!
+//! Invariant: texts are scrubbed in the order of the entry's members, because placeholders are
+//! numbered by first appearance. When sanitizing, a body that cannot be checked is dropped, never
+//! copied.
 
 use afterwire_base::prelude::*;
-use afterwire_base::tree::{Member, Value, object};
+use afterwire_base::tree::{Arena, Member, Value, object};
 use afterwire_capture::exchange::{Conversation, Datagram, DatagramKind, Exchange, Message, Side};
 use afterwire_capture::formats::Format;
-use afterwire_capture::layers::Framing;
 use afterwire_capture::redaction::Record;
-use afterwire_capture::{protobuf, rows};
+use afterwire_capture::rows;
 
-use super::{Sanitizing, convert};
+use super::{Sanitizing, body, convert};
 use crate::search::places::Spot;
 use crate::search::{Edited, Opened, Place};
 
-pub(super) struct Writer<'w, 'a> {
-    pub record: &'w Record<'a>,
-    pub exchange: &'w Exchange<'a>,
-    pub sanitizing: Option<Sanitizing<'w>>,
-    /// The reason for each body that was.
-    pub dropped: Vec<&'static str>,
+/// Builds the entry for one record.
+pub(super) struct EntryBuilder<'b, 'a> {
+    record: &'b Record<'a>,
+    exchange: &'b Exchange<'a>,
+    sanitizing: Option<Sanitizing<'b>>,
+    /// The reason for each body or message that was dropped.
+    pub drop_reasons: Vec<&'static str>,
 }
 
-impl<'a> Writer<'_, 'a> {
-    pub fn entry(&mut self) -> Value<'a> {
-        let Record {
-            reported, arena, ..
-        } = *self.record;
-        let entry = if self.record.format() == Format::Har {
-            reported
+/// A request's `postData` or a response's `content`, ready to be written.
+struct BuiltBody<'a> {
+    object: Value<'a>,
+    /// The body's length in bytes, if secrets were replaced in it.
+    new_length: Option<usize>,
+}
+
+impl<'b, 'a> EntryBuilder<'b, 'a> {
+    /// `exchange` is that of `record`.
+    pub fn new(
+        record: &'b Record<'a>,
+        exchange: &'b Exchange<'a>,
+        sanitizing: Option<Sanitizing<'b>>,
+    ) -> Self {
+        Self {
+            record,
+            exchange,
+            sanitizing,
+            drop_reasons: Vec::new(),
+        }
+    }
+
+    /// The entry. It may still lack members that HAR requires.
+    pub fn build(&mut self) -> Value<'a> {
+        let arena = self.record.arena;
+        let exchange = self.exchange;
+        let original = if self.record.format() == Format::Har {
+            self.record.reported
         } else {
-            convert::entry(self.exchange, arena)
+            convert::entry(exchange, arena)
         };
-        let members = entry.members().iter().filter_map(|&member| {
-            let value = match (
-                &*member.name.get(),
-                &self.exchange.request,
-                &self.exchange.response,
-            ) {
-                ("request", Some(message), _) | ("response", _, Some(message)) => {
-                    self.message(member.value, message)
+
+        let root = Spot::at("", None, Place::Other);
+        let mut members = Vec::with_capacity(original.members().len());
+        for &member in original.members() {
+            let name = member.name.get();
+            let message = match &*name {
+                "request" => exchange.request.as_ref(),
+                "response" => exchange.response.as_ref(),
+                _ => None,
+            };
+            if let Some(message) = message {
+                let value = self.build_message(member.value, message);
+                members.push(Member { value, ..member });
+            } else if name == "_webSocketMessages" {
+                if let Some(value) = self.build_websocket_messages() {
+                    members.push(Member { value, ..member });
                 }
-                ("_webSocketMessages", ..) => self.conversation()?,
-                _ => return Some(self.member(member, &Spot::at("", None, Place::Other))),
-            };
-            Some(Member { value, ..member })
-        });
-        Value::object(arena, members.collect::<Vec<_>>())
+            } else {
+                members.push(self.scrub_member(member, &root));
+            }
+        }
+        Value::object(arena, members)
     }
 
-    fn scrub(&self) -> impl FnMut(&[u8], &Spot<'_>) -> Option<Vec<u8>> {
-        |text, spot| {
-            self.sanitizing?
-                .survey
-                .scrub(Some(self.record.ordinal), text, spot)
+    /// Builds `request` or `response` from the `original` object of that name.
+    fn build_message(&mut self, original: Value<'a>, message: &Message<'a>) -> Value<'a> {
+        let arena = self.record.arena;
+        let side = message.body.side();
+        let pointer = match side {
+            Side::Request => "/request",
+            Side::Response => "/response",
+        };
+        let spot = Spot::at(pointer, Some(side), Place::Other);
+
+        let mut members = Vec::with_capacity(original.members().len());
+        let mut new_length = None;
+        for mut member in original.members().iter().copied() {
+            if member.is(body::member_name(side)) && matches!(member.value, Value::Object(_)) {
+                let body = self.build_body(member.value, message);
+                member.value = body.object;
+                new_length = body.new_length;
+                members.push(member);
+                continue;
+            }
+            if member.is("headers") && !is_list_of_pairs(member.value) {
+                member.value = convert::fields(message.headers, arena);
+            }
+            members.push(self.scrub_member(member, &spot));
+        }
+
+        let built = Value::object(arena, members);
+        match new_length {
+            Some(length) => with_body_length(built, length, arena),
+            None => built,
         }
     }
 
-    fn member(&self, member: Member<'a>, within: &Spot<'_>) -> Member<'a> {
-        within
-            .edit_member(member, None, self.record.arena, &mut self.scrub())
-            .unwrap_or(member)
-    }
-
-    fn message(&mut self, written: Value<'a>, message: &Message<'a>) -> Value<'a> {
-        let (arena, side) = (self.record.arena, message.body.side());
-        let (pointer, holder) = if side == Side::Request {
-            ("/request", "postData")
-        } else {
-            ("/response", "content")
+    /// Builds `postData` or `content` from the `original` object of that name.
+    fn build_body(&mut self, original: Value<'a>, message: &Message<'a>) -> BuiltBody<'a> {
+        let arena = self.record.arena;
+        let side = message.body.side();
+        let pointer = match side {
+            Side::Request => "/request/postData",
+            Side::Response => "/response/content",
         };
-        let (spot, mut new_length) = (Spot::at(pointer, Some(side), Place::Other), None);
-        let is_pair = |field: &Value<'_>| {
-            field.member("name").is_some() && !matches!(field.get("value"), Value::Array(_))
-        };
-        let members = written.members().iter().map(|&member| match member.value {
-            Value::Object(_) if member.is(holder) => Member {
-                value: self.body(member.value, message, &mut new_length),
-                ..member
-            },
-            headers
-                if member.is("headers")
-                    && (headers.items().is_empty() || !headers.items().iter().all(is_pair)) =>
-            {
-                self.member(
-                    Member {
-                        value: convert::fields(message.headers, arena),
-                        ..member
-                    },
-                    &spot,
-                )
-            }
-            _ => self.member(member, &spot),
-        });
-        let written = Value::object(arena, members.collect::<Vec<_>>());
+        let opened = Opened::body(message.body);
+        let text_pointer = format!("{pointer}/text");
+        let edited = self.scrub_body(&opened, &Spot::at(&text_pointer, Some(side), Place::Body));
+        let mut content = body::content_members(original, side, &opened, &edited, arena);
 
-        // The old length would also give away how long a secret was.
-        let Some(length) = new_length.map(|length| Value::integer(arena, length as u64)) else {
-            return written;
-        };
-        let headers = written.get("headers").edit_items(arena, |header| {
-            let is_length = header
-                .get("name")
-                .text()?
-                .eq_ignore_ascii_case("content-length");
-            is_length.then(|| header.replace(arena, &["value"], length))?
-        });
-        let written = written
-            .replace(arena, &["bodySize"], length)
-            .unwrap_or(written);
-        headers
-            .and_then(|headers| written.replace(arena, &["headers"], headers))
-            .unwrap_or(written)
-    }
-
-    /// `postData` or `content`. Sets `new_length` if the body is no longer what was sent.
-    fn body(
-        &mut self,
-        holder: Value<'a>,
-        message: &Message<'a>,
-        new_length: &mut Option<usize>,
-    ) -> Value<'a> {
-        let (arena, body, opened) = (self.record.arena, message.body, Opened::body(message.body));
-        let (side, is_request) = (Some(body.side()), body.side() == Side::Request);
-        let pointer = if is_request {
-            "/request/postData"
-        } else {
-            "/response/content"
-        };
-        let edited = self.edit(
-            &opened,
-            &Spot::at(&format!("{pointer}/text"), side, Place::Body),
-        );
-        let is_stored = opened.is_as_stored
-            && holder.member("text").is_some()
-            && holder.member("_file").is_none();
-
+        let spot = Spot::at(pointer, Some(side), Place::Body);
         let mut members = Vec::new();
-        let bytes = match (&edited, &opened.bytes) {
-            (Edited::Unchecked(why), _) => {
-                members.push(Member::new(
-                    "comment",
-                    Value::string(arena, &format!("The body was dropped: {why}.")),
-                ));
-                None
-            }
-            (Edited::Changed(bytes), _) => {
-                *new_length = Some(bytes.len());
-                Some(&bytes[..])
-            }
-            (Edited::Same, _) if is_stored => {
-                members.extend(
-                    holder
-                        .members()
-                        .iter()
-                        .filter(|member| member.is("text") || member.is("encoding")),
-                );
-                None
-            }
-            (Edited::Same, bytes) => bytes.as_deref(),
-        };
-        if let Some(bytes) = bytes {
-            // Text that was edited is Unicode by now.
-            let is_utf_8 = new_length.is_some()
-                || opened
-                    .media_type
-                    .parameter("charset")
-                    .is_none_or(|own| own.eq_ignore_ascii_case("utf-8"));
-            let text = as_text(bytes).filter(|text| {
-                (is_utf_8 || text.is_ascii())
-                    && protobuf::framing(&opened.media_type)
-                        .is_none_or(|own| own == Framing::GrpcWebText)
-            });
-            members.push(Member::new("text", self.spell(text, bytes)));
-            members.extend(text.is_none().then(|| Member::new("encoding", "base64")));
-            members.extend(
-                (!is_request)
-                    .then(|| Member::new("size", Value::integer(arena, bytes.len() as u64))),
-            );
-        }
-        let is_gone = |member: &Member<'_>| match &*member.name.get() {
-            "text" | "encoding" => true,
-            // These are digests of the body as it was, from which a password could be guessed.
-            "_file" | "_sha1" => opened.bytes.is_some(),
-            "params" => matches!(edited, Edited::Unchecked(_)),
-            name => members.iter().any(|own| own.is(name)),
-        };
-        let spot = Spot::at(pointer, side, Place::Body);
-        let others: Vec<_> = holder
-            .members()
-            .iter()
-            .filter(|member| !is_gone(member))
-            .map(|&own| self.member(own, &spot))
-            .collect();
-        // HAR lets `params` stand alone, and mitmproxy's reader does not.
-        if is_request && !members.iter().any(|member| member.is("text")) {
-            let params = Value::object(arena, others.iter().copied())
-                .get("params")
-                .items()
-                .iter();
-            let pairs = params.filter_map(|own| {
-                Some((
-                    own.get("name").text()?,
-                    own.get("value").text().unwrap_or_default(),
-                ))
-            });
-            let pairs = pairs.filter(|_| opened.media_type.essence.ends_with("urlencoded"));
-            let text = form_urlencoded::Serializer::new(String::new())
-                .extend_pairs(pairs)
-                .finish();
-            members.push(Member::new("text", Value::string(arena, &text)));
-        }
-        Value::object(arena, others.into_iter().chain(members))
-    }
-
-    fn conversation(&mut self) -> Option<Value<'a>> {
-        let (arena, mut messages) = (self.record.arena, Vec::new());
-        for Datagram {
-            side,
-            time,
-            kind,
-            content,
-        } in Conversation::of(self.record).messages
-        {
-            let (opened, pointer) = (
-                Opened::datagram(content),
-                format!("/_webSocketMessages/{}/data", messages.len()),
-            );
-            let bytes = match self.edit(&opened, &Spot::at(&pointer, Some(side), Place::Message)) {
-                Edited::Same => opened.bytes.unwrap_or_default(),
-                Edited::Changed(bytes) => bytes.into(),
-                Edited::Unchecked(_) => Cow::default(),
+        for &member in original.members() {
+            let is_obsolete = match &*member.name.get() {
+                "text" | "encoding" => true,
+                // These are digests of the original body, from which a password could be guessed.
+                "_file" | "_sha1" => opened.bytes.is_some(),
+                // The fields of a form are dropped with it.
+                "params" => matches!(edited, Edited::Unchecked(_)),
+                name => content.iter().any(|new_member| new_member.is(name)),
             };
-            let text = (kind == DatagramKind::Text).then(|| String::from_utf8_lossy(&bytes));
-            let seconds = time.as_deref().and_then(rows::milliseconds).unwrap_or(0.0) / 1e3;
-            messages.push(object!(arena, {
-                "type": if side == Side::Request { "send" } else { "receive" },
-                "time": convert::number(seconds, arena),
-                "opcode": Value::integer(arena, kind.opcode()),
-                "data": self.spell(text.as_deref(), &bytes),
-            }));
+            if !is_obsolete {
+                members.push(self.scrub_member(member, &spot));
+            }
         }
-        (!messages.is_empty()).then(|| Value::array(arena, messages))
+
+        // HAR lets `params` stand alone, but mitmproxy's reader needs `text`.
+        if side == Side::Request && !content.iter().any(|member| member.is("text")) {
+            let text = body::text_from_params(&members, &opened.media_type);
+            content.push(Member::new("text", Value::string(arena, &text)));
+        }
+        BuiltBody {
+            object: Value::object(arena, members.into_iter().chain(content)),
+            new_length: match &edited {
+                Edited::Changed(bytes) => Some(bytes.len()),
+                Edited::Same | Edited::Unchecked(_) => None,
+            },
+        }
     }
 
-    fn edit(&mut self, body: &Opened<'_>, spot: &Spot<'_>) -> Edited {
+    /// Builds Chrome's `_webSocketMessages`, or `None` if the record has no messages.
+    fn build_websocket_messages(&mut self) -> Option<Value<'a>> {
+        let datagrams = Conversation::of(self.record).messages;
+        if datagrams.is_empty() {
+            return None;
+        }
+        let mut messages = Vec::with_capacity(datagrams.len());
+        for (index, datagram) in datagrams.into_iter().enumerate() {
+            messages.push(self.build_websocket_message(index, datagram));
+        }
+        Some(Value::array(self.record.arena, messages))
+    }
+
+    /// A message that is dropped stays in the list, with empty `data`.
+    fn build_websocket_message(&mut self, index: usize, datagram: Datagram<'a>) -> Value<'a> {
+        let arena = self.record.arena;
+        let pointer = format!("/_webSocketMessages/{index}/data");
+        let spot = Spot::at(&pointer, Some(datagram.side), Place::Message);
+        let opened = Opened::datagram(datagram.content);
+        let payload = match self.scrub_body(&opened, &spot) {
+            Edited::Same => opened.bytes.unwrap_or_default(),
+            Edited::Changed(bytes) => bytes.into(),
+            Edited::Unchecked(_) => Cow::default(),
+        };
+
+        let direction = match datagram.side {
+            Side::Request => "send",
+            Side::Response => "receive",
+        };
+        let milliseconds = datagram.time.as_deref().and_then(rows::milliseconds);
+        let seconds = milliseconds.unwrap_or(0.0) / 1e3;
+        let data = if datagram.kind == DatagramKind::Text {
+            Value::string(arena, &String::from_utf8_lossy(&payload))
+        } else {
+            Value::base64(arena, &payload)
+        };
+        object!(arena, {
+            "type": direction,
+            "time": convert::number(seconds, arena),
+            "opcode": Value::integer(arena, datagram.kind.opcode()),
+            "data": data,
+        })
+    }
+
+    /// Replaces the secrets in a body, or notes why it must be dropped. Unless sanitizing, every
+    /// body stays the same.
+    fn scrub_body(&mut self, body: &Opened<'_>, spot: &Spot<'_>) -> Edited {
         let Some(Sanitizing { dropped_types, .. }) = self.sanitizing else {
             return Edited::Same;
         };
-        let is_unwanted = dropped_types
-            .iter()
-            .any(|part| body.media_type.essence.contains(part));
-        let edited = match is_unwanted && body.bytes.as_ref().is_some_and(|bytes| !bytes.is_empty())
-        {
-            true => Edited::Unchecked("bodies of its type were not wanted"),
-            false => spot.edit_body(body, &mut self.scrub()),
+        let media_type = &body.media_type.essence;
+        let is_unwanted = dropped_types.iter().any(|part| media_type.contains(part));
+        let has_content = body.bytes.as_ref().is_some_and(|bytes| !bytes.is_empty());
+        let edited = if is_unwanted && has_content {
+            Edited::Unchecked("bodies of its type were not wanted")
+        } else {
+            spot.edit_body(body, &mut |text, spot| self.scrub_text(text, spot))
         };
-        if let Edited::Unchecked(why) = edited {
-            self.dropped.push(why);
+        if let Edited::Unchecked(reason) = edited {
+            self.drop_reasons.push(reason);
         }
         edited
     }
 
-    /// `text` if there is any, or else `bytes` in base64.
-    fn spell(&self, text: Option<&str>, bytes: &[u8]) -> Value<'a> {
-        let arena = self.record.arena;
-        text.map_or_else(
-            || Value::base64(arena, bytes),
-            |text| Value::string(arena, text),
-        )
+    /// A member of the object at `parent`, with text for its redaction marks and, if sanitizing,
+    /// placeholders for its secrets.
+    fn scrub_member(&self, member: Member<'a>, parent: &Spot<'_>) -> Member<'a> {
+        let scrub = &mut |text: &[u8], spot: &Spot<'_>| self.scrub_text(text, spot);
+        let scrubbed = parent.edit_member(member, None, self.record.arena, scrub);
+        scrubbed.unwrap_or(member)
+    }
+
+    /// `text` with placeholders for its secrets, or `None` if it is to stay as it is.
+    fn scrub_text(&self, text: &[u8], spot: &Spot<'_>) -> Option<Vec<u8>> {
+        let survey = self.sanitizing?.survey;
+        survey.scrub(Some(self.record.ordinal), text, spot)
     }
 }
 
-fn as_text(bytes: &[u8]) -> Option<&str> {
-    str::from_utf8(bytes).ok().filter(|_| {
-        !bytes
-            .iter()
-            .any(|&byte| byte < b' ' && !byte.is_ascii_whitespace())
-    })
+/// Whether `headers` has items, and each is a `{"name": …, "value": …}` with a single value. Some
+/// producers write a map, lines, or a list of values in its place.
+fn is_list_of_pairs(headers: Value<'_>) -> bool {
+    let is_pair = |header: &Value<'_>| {
+        header.member("name").is_some() && !matches!(header.get("value"), Value::Array(_))
+    };
+    !headers.items().is_empty() && headers.items().iter().all(is_pair)
+}
+
+/// A request or a response with `length` as its `bodySize` and its `Content-Length`, where it has
+/// them. The old length would be wrong, and would give away how long a secret was.
+fn with_body_length<'a>(mut message: Value<'a>, length: usize, arena: &'a Arena) -> Value<'a> {
+    let length = Value::integer(arena, length as u64);
+    message = message
+        .replace(arena, &["bodySize"], length)
+        .unwrap_or(message);
+
+    let new_headers = message.get("headers").edit_items(arena, |header| {
+        let name = header.get("name").text()?;
+        if !name.eq_ignore_ascii_case("content-length") {
+            return None;
+        }
+        header.replace(arena, &["value"], length)
+    });
+    match new_headers {
+        Some(headers) => message
+            .replace(arena, &["headers"], headers)
+            .unwrap_or(message),
+        None => message,
+    }
 }

@@ -1,0 +1,164 @@
+//! Streams a HAR 1.2 to a file, one entry a line, and reports what went into it.
+//!
+//! Records of any format go in. Each is written at once, so no more than one is ever in memory.
+
+use alloc::collections::BTreeMap;
+
+use afterwire_base::json::{self, Order};
+use afterwire_base::limits;
+use afterwire_base::prelude::*;
+use afterwire_base::tree::{Arena, Member, Value, object};
+use afterwire_base::world::{Destination, Push, Sink, World};
+use afterwire_capture::exchange::Exchange;
+use afterwire_capture::formats::har::conform;
+use afterwire_capture::redaction::Record;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Sanitizing;
+use super::entry::EntryBuilder;
+use crate::search::Place;
+use crate::search::places::Spot;
+use crate::secrets::Findings;
+
+/// What went into a HAR, and what did not.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    /// How many entries it has.
+    pub entries: u64,
+    /// How many records were left out because they are not HTTP, which a HAR cannot hold.
+    pub other_records: u64,
+    /// The bodies and messages that were dropped, by reason.
+    pub dropped_bodies: Vec<Dropped>,
+    /// The secrets that were replaced, if the copy was sanitized.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub secrets: Option<Findings>,
+}
+
+/// Bodies and messages that were dropped for one reason.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Dropped {
+    /// Why they were dropped.
+    pub reason: String,
+    /// How many there were.
+    pub count: u64,
+    /// The ordinals of the first few records that had one.
+    pub record_ordinals: Vec<u64>,
+}
+
+/// A HAR that is being written to [`Destination::File`].
+pub struct Har<'w> {
+    output: Sink<'w>,
+    sanitizing: Option<Sanitizing<'w>>,
+    entries: u64,
+    other_records: u64,
+    dropped_by_reason: BTreeMap<&'static str, Dropped>,
+}
+
+impl<'w> Har<'w> {
+    /// Writes all that comes before the first entry. `container` is what the capture has around its
+    /// records, such as a HAR's `pages`.
+    pub fn new<'a>(
+        world: &'w dyn World,
+        container: Value<'a>,
+        arena: &'a Arena,
+        sanitizing: Option<Sanitizing<'w>>,
+    ) -> Result<Self> {
+        let log = log_without_entries(container, arena, sanitizing);
+        let mut output = Sink::new(world, Destination::File)?;
+        // The log's object stays open, so that `entries` can follow as its last member.
+        let log_json = json::to_exact_string(log);
+        let open_log = log_json.strip_suffix('}').unwrap_or_default();
+        output.push_bytes(format!(r#"{{"log":{open_log},"entries":["#).as_bytes());
+        Ok(Self {
+            output,
+            sanitizing,
+            entries: 0,
+            other_records: 0,
+            dropped_by_reason: BTreeMap::new(),
+        })
+    }
+
+    /// Writes `record` as an entry. One that is not HTTP is only counted.
+    pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
+        let Some(exchange) = Exchange::of(record).filter(Exchange::carries_http) else {
+            self.other_records += 1;
+            return Ok(());
+        };
+        let mut builder = EntryBuilder::new(record, &exchange, self.sanitizing);
+        let entry = conform::entry(builder.build(), record.arena);
+        for reason in builder.drop_reasons {
+            self.count_dropped(reason, record.ordinal);
+        }
+
+        if self.entries > 0 {
+            self.output.push_bytes(b",");
+        }
+        self.output.push_bytes(b"\n");
+        json::write(&mut self.output, entry, Order::Exact);
+        self.entries += 1;
+        self.output.check()
+    }
+
+    fn count_dropped(&mut self, reason: &'static str, ordinal: u64) {
+        let dropped = self
+            .dropped_by_reason
+            .entry(reason)
+            .or_insert_with(|| Dropped {
+                reason: reason.to_owned(),
+                ..Dropped::default()
+            });
+        dropped.count += 1;
+        let ordinals = &mut dropped.record_ordinals;
+        if ordinals.len() < limits::CITED_RECORDS && ordinals.last() != Some(&ordinal) {
+            ordinals.push(ordinal);
+        }
+    }
+
+    /// Ends the file, and reports on it.
+    pub fn finish(mut self) -> Result<Report> {
+        self.output.push_bytes(b"\n]}}\n");
+        self.output.finish()?;
+        Ok(Report {
+            entries: self.entries,
+            other_records: self.other_records,
+            dropped_bodies: self.dropped_by_reason.into_values().collect(),
+            secrets: self
+                .sanitizing
+                .map(|sanitizing| sanitizing.survey.findings()),
+        })
+    }
+}
+
+/// The new `log`: our own `version` and `creator`, then the other members of the original's log, if
+/// the original is a HAR. Its `creator` becomes `_originalCreator`.
+fn log_without_entries<'a>(
+    container: Value<'a>,
+    arena: &'a Arena,
+    sanitizing: Option<Sanitizing<'_>>,
+) -> Value<'a> {
+    let mut inherited = Vec::new();
+    for &member in container.get("log").members() {
+        match &*member.name.get() {
+            "version" | "entries" | "_originalCreator" => {}
+            "creator" => inherited.push(Member::new("_originalCreator", member.value)),
+            _ => inherited.push(member),
+        }
+    }
+    let inherited = Value::object(arena, inherited);
+
+    // This runs also without sanitizing, since it turns redaction marks into text.
+    let scrub = &mut |text: &[u8], spot: &Spot<'_>| sanitizing?.survey.scrub(None, text, spot);
+    let log_spot = Spot::at("/log", None, Place::Other);
+    let inherited = log_spot
+        .edit_tree(inherited, arena, scrub)
+        .unwrap_or(inherited);
+
+    let creator = object!(arena, { "name": "Afterwire", "version": env!("CARGO_PKG_VERSION") });
+    let mut members = vec![
+        Member::new("version", "1.2"),
+        Member::new("creator", creator),
+    ];
+    members.extend_from_slice(inherited.members());
+    conform::log(Value::object(arena, members), arena)
+}
