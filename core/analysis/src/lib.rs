@@ -1,16 +1,19 @@
-//! What is worked out from records for a person: matches, figures, differences, secrets and copies.
+//! Answers questions about a capture: what matches, what was slow, what differs, what is secret.
+//!
+//! Records that have passed redaction go in. Plain data comes out, or a copy for another tool.
+//! Nothing here parses a capture's file, and nothing reaches the outside but through a `World`.
 //!
 //! Each module imports only from those above it in this table.
 //!
 //! | Module | Takes | Gives |
 //! | --- | --- | --- |
-//! | [`search`] | a record | each text in it, through every coding |
-//! | [`wording`] | a call or a place | what a person reads of it |
-//! | [`filter`] | a query and a record | whether they match |
+//! | [`search`] | a record | each text in it, through every encoding |
+//! | [`wording`] | a call or a place | the words that a person reads for it |
+//! | [`filter`] | a filter and a record | whether the record matches |
 //! | [`secrets`] | records, twice | where their secrets are, and their texts without them |
 //! | [`triage`] | records | figures, the trail of a value, differences |
 //! | [`export`] | records | a HAR, or a curl command |
-//! | [`passes`] | a source | each of these for all of its records |
+//! | [`passes`] | a capture or Evidence | figures, differences or secrets of all its records |
 
 #![no_std]
 #![forbid(unsafe_code)]

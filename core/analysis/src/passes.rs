@@ -1,4 +1,7 @@
-//! The passes over a source that the commands `stats`, `trace`, `diff` and `secrets` share with their views.
+//! Runs an analysis over all records of a source, which is an open capture or Evidence.
+//!
+//! A source goes in and a finished result comes out. A command and its view call the same function
+//! here, so they cannot disagree. Nothing here writes output.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
@@ -14,22 +17,12 @@ use crate::filter::Filter;
 use crate::search::Place;
 use crate::search::places::{self, Spot};
 use crate::secrets::{self, Findings, Survey};
-use crate::triage::{Comparison, Connections, Diff, Run, Stats, Tally};
+use crate::triage::{CallIndex, Comparison, ConnectionTally, Diff, Pair, Stats, Tally};
 
-/// Adds `record` to `tally`, if it is a call that `filter` admits.
-pub fn count(tally: &mut Tally, filter: &Filter, record: &Record<'_>) -> Result<()> {
-    let Some(exchange) = Exchange::of(record) else {
-        return Ok(());
-    };
-    match Row::Call(Call::of(record, &exchange)) {
-        ref row @ Row::Call(ref call) if filter.admits_row(row, Some(record)) => {
-            tally.add(record, &exchange, call)
-        }
-        _ => Ok(()),
-    }
-}
-
-/// Reads a filter, and refuses one that would decode what must not be.
+/// Parses a filter for `source`. An error names `argument`, the argument that held `text`.
+///
+/// A filter that reads bodies is refused for Evidence that was made with declared sensitive values,
+/// since decoding could uncover one.
 pub fn parse_filter(source: &Source<'_>, argument: &str, text: &str) -> Result<Filter> {
     let filter = Filter::parse(argument, text)?;
     if filter.reads_bodies() {
@@ -38,8 +31,11 @@ pub fn parse_filter(source: &Source<'_>, argument: &str, text: &str) -> Result<F
     Ok(filter)
 }
 
-/// Opens a source for a `visit` that applies `filter`. Evidence is first asked whether its bodies may
-/// be decoded, if the filter reads them.
+/// Opens `input`, a path with its file, and gives every record to `visit`, which is to apply
+/// `filter`.
+///
+/// Records are normally visited while the source is opened. But Evidence may forbid decoding, so
+/// for a filter that reads bodies it is opened and checked before any record is visited.
 pub fn open_filtered<'w>(
     world: &'w dyn World,
     input: (&'w str, File),
@@ -48,7 +44,8 @@ pub fn open_filtered<'w>(
     filter: &Filter,
     visit: Visit<'_>,
 ) -> Result<Source<'w>> {
-    if !filter.reads_bodies() || content.kind != Kind::Evidence {
+    let must_check_first = filter.reads_bodies() && content.kind == Kind::Evidence;
+    if !must_check_first {
         return Source::of_content(world, input, content, gate, Some(visit));
     }
     let mut source = Source::of_content(world, input, content, gate, None)?;
@@ -57,7 +54,25 @@ pub fn open_filtered<'w>(
     Ok(source)
 }
 
-/// `counted` has the calls, if they were counted while the source was opened.
+/// Adds `record` to `tally`, if it is a call that `filter` admits.
+pub fn count(tally: &mut Tally, filter: &Filter, record: &Record<'_>) -> Result<()> {
+    let Some(exchange) = Exchange::of(record) else {
+        return Ok(());
+    };
+    let row = Row::Call(Call::of(record, &exchange));
+    if let Some(call) = row.call()
+        && filter.admits_row(&row, Some(record))
+    {
+        tally.add(record, &exchange, call)?;
+    }
+    Ok(())
+}
+
+/// The figures of the calls that `filter` admits, or of all of a qlog. Each list in them has at
+/// most `limit` items.
+///
+/// A caller that ran [`count`] while it opened the source passes that tally as `counted`, which
+/// saves a second pass.
 pub fn stats(
     source: &mut Source<'_>,
     filter: &Filter,
@@ -65,100 +80,110 @@ pub fn stats(
     counted: Option<Tally>,
 ) -> Result<Stats> {
     if let Some(facts) = source.qlog()? {
-        let mut connections = Connections::new(&facts);
+        let mut tally = ConnectionTally::new(&facts);
         source.each(&mut |record| {
-            connections.add(record);
+            tally.add(record);
             Ok(())
         })?;
-        return Ok(Stats::Quic {
-            connections: connections.finish(limit),
-        });
+        let connections = tally.finish(limit);
+        return Ok(Stats::Quic { connections });
     }
-    let count_now = || {
-        let mut tally = Tally::new(limit);
-        source
-            .each(&mut |record| count(&mut tally, filter, record))
-            .map(|()| tally)
+    let tally = match counted {
+        Some(tally) => tally,
+        None => {
+            let mut tally = Tally::new(limit);
+            source.each(&mut |record| count(&mut tally, filter, record))?;
+            tally
+        }
     };
-    Ok(Stats::Http(
-        counted.map_or_else(count_now, Ok)?.finish().into(),
-    ))
+    Ok(Stats::Http(Box::new(tally.finish())))
 }
 
+/// What differs between two runs, among the calls that `filter` admits. Headers, parameters and
+/// members with one of the `ignored_names` are not compared.
 pub fn diff(
-    source: &mut Source<'_>,
-    other: &mut Source<'_>,
+    first: &mut Source<'_>,
+    second: &mut Source<'_>,
     filter: &Filter,
-    ignored: &[String],
+    ignored_names: &[String],
 ) -> Result<Diff> {
-    let run = |source: &mut Source<'_>| {
-        source.allow_decoding()?;
-        let mut run = Run::new();
-        source
-            .each(&mut |record| {
-                if filter.admits(record) {
-                    run.add(record)
-                } else {
-                    Ok(())
-                }
-            })
-            .map(|()| run)
-    };
-    let mut comparison = Comparison::new(ignored);
-    for pair in run(source)?.pair(run(other)?) {
+    let first_index = index_calls(first, filter)?;
+    let second_index = index_calls(second, filter)?;
+    let mut comparison = Comparison::new(ignored_names);
+    for pair in first_index.pair_with(second_index) {
         match pair {
-            [Some(a), Some(b)] => source.read(a, &mut |a| {
-                other.read(b, &mut |b| comparison.add([Some(a), Some(b)]))
-            }),
-            [Some(a), None] => source.read(a, &mut |a| comparison.add([Some(a), None])),
-            [None, b] => other.read(b.unwrap_or_default(), &mut |b| {
-                comparison.add([None, Some(b)])
-            }),
-        }?;
+            Pair::Both(first_ordinal, second_ordinal) => {
+                first.read(first_ordinal, &mut |first_record| {
+                    second.read(second_ordinal, &mut |second_record| {
+                        comparison.add(Some(first_record), Some(second_record))
+                    })
+                })?;
+            }
+            Pair::OnlyFirst(ordinal) => {
+                first.read(ordinal, &mut |record| comparison.add(Some(record), None))?;
+            }
+            Pair::OnlySecond(ordinal) => {
+                second.read(ordinal, &mut |record| comparison.add(None, Some(record)))?;
+            }
+        }
     }
     Ok(comparison.finish())
 }
 
-/// Ends the first pass of a survey that has learnt every record.
-pub fn finish_learning(source: &Source<'_>, survey: &Survey) -> Result<()> {
-    visit_container(source, &mut |text, spot| {
-        survey.learn_text(None, text, spot)
+fn index_calls(source: &mut Source<'_>, filter: &Filter) -> Result<CallIndex> {
+    source.allow_decoding()?;
+    let mut index = CallIndex::new();
+    source.each(&mut |record| {
+        if filter.admits(record) {
+            index.add(record)?;
+        }
+        Ok(())
     })?;
-    survey.prepare();
-    Ok(())
+    Ok(index)
 }
 
-/// The secrets that are left in records whose credentials are excluded.
+/// Finds the secrets that redaction left in `source`, in two passes: the first learns their values,
+/// and the second finds each place that has one.
 pub fn survey(source: &mut Source<'_>, options: &secrets::Options) -> Result<Findings> {
     let survey = Survey::new(options, &[]);
     source.each(&mut |record| survey.learn(record))?;
     secrets(source, &survey)
 }
 
-/// What such a survey finds.
+/// Ends the first pass of a `survey` that has learnt from every record, and runs the second.
 pub fn secrets(source: &mut Source<'_>, survey: &Survey) -> Result<Findings> {
     finish_learning(source, survey)?;
+    // Scrubbing a text notes its findings. The scrubbed text itself is not needed here.
     visit_container(source, &mut |text, spot| {
-        drop(survey.scrub(None, text, spot))
+        survey.scrub(None, text, spot);
     })?;
     source.each(&mut |record| {
         places::visit(record, &mut |text, spot| {
-            drop(survey.scrub(Some(record.ordinal), text, spot))
+            survey.scrub(Some(record.ordinal), text, spot);
         });
         Ok(())
     })?;
     Ok(survey.findings())
 }
 
+/// Ends the first pass of a `survey` that has learnt from every record, by learning from what the
+/// capture has around them.
+pub fn finish_learning(source: &Source<'_>, survey: &Survey) -> Result<()> {
+    visit_container(source, &mut |text, spot| {
+        survey.learn_text(None, text, spot);
+    })?;
+    survey.prepare();
+    Ok(())
+}
+
+/// Gives `visit` each text that is outside the records, such as the titles of a HAR's `pages`.
 fn visit_container(source: &Source<'_>, visit: &mut dyn FnMut(&[u8], &Spot<'_>)) -> Result<()> {
     let arena = Arena::new();
-    Spot::at("", None, Place::Other).edit_tree(
-        source.container(&arena)?,
-        &arena,
-        &mut |text, spot| {
-            visit(text, spot);
-            None
-        },
-    );
+    let container = source.container(&arena)?;
+    let root = Spot::at("", None, Place::Other);
+    root.edit_tree(container, &arena, &mut |text, spot| {
+        visit(text, spot);
+        None
+    });
     Ok(())
 }

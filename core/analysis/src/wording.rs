@@ -1,4 +1,7 @@
-//! Words for calls, places and caveats, alike in the terminal and the viewer.
+//! Words for calls, places and caveats, so that the terminal and the viewer say the same.
+//!
+//! Values go in and plain text comes out. Captured text is not escaped here: whoever displays the
+//! result must do that.
 
 use afterwire_base::prelude::*;
 use afterwire_base::wording::{counted, name};
@@ -7,16 +10,20 @@ use afterwire_capture::rows::Call;
 
 use crate::search::{Encoding, Place};
 
-/// The method and the URL.
+/// The warning that goes with every report of secrets.
+pub const SECRETS_CAVEAT: &str = "A secret with no telling name or shape, or in a binary format other than protobuf, may not be found.";
+
+/// The method and the URL, as in `GET https://example.com/`. An unknown one is `-`.
 pub fn request(call: &Call<'_>) -> String {
-    format!(
-        "{} {}",
-        call.method.as_deref().unwrap_or("-"),
-        call.url.as_deref().unwrap_or("-")
-    )
+    let method = call.method.as_deref().unwrap_or("-");
+    let url = call.url.as_deref().unwrap_or("-");
+    format!("{method} {url}")
 }
 
-/// As in `request header x-api-key (base64)`.
+/// Where a value was found, as in `request header x-api-key (base64 in url)`.
+///
+/// `key` is the name that the value stood under, and `encodings` are the layers around it,
+/// outermost first. The JSON `pointer` is shown for a place that has no better name.
 pub fn place(
     side: Option<Side>,
     place: Place,
@@ -24,42 +31,28 @@ pub fn place(
     pointer: &str,
     encodings: &[Encoding],
 ) -> String {
-    let part = match (side, place) {
+    let mut words = match (side, place) {
         (_, Place::Url) => "URL".to_owned(),
         (None, _) | (_, Place::Other) => pointer.to_owned(),
-        (Some(side), Place::Message) => {
-            format!(
-                "{} message",
-                if side == Side::Request {
-                    "sent"
-                } else {
-                    "received"
-                }
-            )
+        (Some(Side::Request), Place::Message) => "sent message".to_owned(),
+        (Some(Side::Response), Place::Message) => "received message".to_owned(),
+        (Some(side), Place::Header | Place::Cookie | Place::Body) => {
+            format!("{} {}", side.name(), name(&place))
         }
-        (Some(side), _) => format!("{} {}", side.name(), name(&place)),
     };
-    let layers = encodings
-        .iter()
-        .rev()
-        .map(name)
-        .collect::<Vec<_>>()
-        .join(" in ");
-    let layers = (!layers.is_empty()).then(|| format!("({layers})"));
-    [Some(&*part), key, layers.as_deref()]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(" ")
+    if let Some(key) = key {
+        words.push(' ');
+        words.push_str(key);
+    }
+    if !encodings.is_empty() {
+        let innermost_first: Vec<_> = encodings.iter().rev().map(name).collect();
+        words.push_str(&format!(" ({})", innermost_first.join(" in ")));
+    }
+    words
 }
 
-/// What a finding of secrets leaves open.
-pub const SECRETS_CAVEAT: &str = "A secret with no telling name or shape, or in a binary format other than protobuf, may not be found.";
-
-/// What a HAR could not take.
+/// Says that an export left out this many records, because they are not HTTP.
 pub fn left_out(other_records: u64) -> String {
-    format!(
-        "Left out {}: a HAR holds only HTTP.",
-        counted(other_records, "flow")
-    )
+    let flows = counted(other_records, "flow");
+    format!("Left out {flows}: a HAR holds only HTTP.")
 }

@@ -1,22 +1,51 @@
-//! The grammar. Spaces bind more tightly than `or`, and `-` more tightly than both.
+//! Parses the text of a filter into an [`Expression`], or finds the first mistake in it.
+//!
+//! ```text
+//! disjunction = conjunction { "or" conjunction }
+//! conjunction = negation { [ "and" ] negation }
+//! negation    = [ "-" ] ( group | term )
+//! group       = "(" disjunction ")"
+//! term        = [ key ":" ] operand
+//! operand     = "/" regex "/" | text
+//! ```
+//!
+//! Invariant: the length of the text and the depth of its parentheses are limited, so no filter
+//! can exhaust the stack.
 
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 
+use super::Remedy;
+use super::expression::Expression;
+use super::keys::{self, Key};
 use super::pattern::Operand;
 use super::term::Term;
-use super::{Expression, Fault, keys};
 
-type Parsed<T> = Result<T, Fault>;
+/// A mistake in a filter.
+pub(super) struct SyntaxError {
+    /// Where it is, in bytes from the start.
+    pub offset: usize,
+    /// Completes "the filter has …".
+    pub problem: String,
+    pub remedy: Remedy,
+}
 
-pub(super) fn parse(text: &str) -> Parsed<Option<Expression>> {
+impl SyntaxError {
+    fn new(offset: usize, problem: &str, remedy: &str) -> Self {
+        Self {
+            offset,
+            problem: problem.to_owned(),
+            remedy: remedy.to_owned(),
+        }
+    }
+}
+
+/// Parses a whole filter. A blank one has no expression.
+pub(super) fn parse(text: &str) -> Result<Option<Expression>, SyntaxError> {
     if text.len() > limits::FILTER_BYTES {
-        let what = format!("more than the limit of {} bytes", limits::FILTER_BYTES);
-        return Err(Fault::new(
-            text.floor_char_boundary(limits::FILTER_BYTES),
-            what,
-            "Shorten it.",
-        ));
+        let offset = text.floor_char_boundary(limits::FILTER_BYTES);
+        let problem = format!("more than the limit of {} bytes", limits::FILTER_BYTES);
+        return Err(SyntaxError::new(offset, &problem, "Shorten it."));
     }
     if text.trim().is_empty() {
         return Ok(None);
@@ -24,199 +53,230 @@ pub(super) fn parse(text: &str) -> Parsed<Option<Expression>> {
     let mut parser = Parser {
         text,
         rest: text,
-        levels: 0,
+        depth: 0,
     };
-    let expression = parser.any()?;
-    match parser.rest {
-        "" => Ok(Some(expression)),
-        _ => Err(parser.fault(
+    let expression = parser.disjunction()?;
+    // Only a `)` ends a disjunction before the end of the text.
+    if !parser.rest.is_empty() {
+        return Err(parser.error_here(
             "a `)` that closes nothing",
             "Remove it, or put the word in quotes.",
-        )),
+        ));
     }
+    Ok(Some(expression))
 }
 
+/// A recursive-descent parser, with a method for each rule of the grammar.
 struct Parser<'t> {
     text: &'t str,
+    /// The end of `text` that has not been consumed yet.
     rest: &'t str,
     /// How many parentheses are open.
-    levels: usize,
+    depth: usize,
 }
 
 impl<'t> Parser<'t> {
-    fn any(&mut self) -> Parsed<Expression> {
-        let mut choices = vec![self.all()?];
+    fn disjunction(&mut self) -> Result<Expression, SyntaxError> {
+        let mut operands = vec![self.conjunction()?];
         while self.eat_word("or") {
-            choices.push(self.all()?);
+            operands.push(self.conjunction()?);
         }
-        Ok(cheapest_first(choices, Expression::Any))
+        Ok(Expression::Or(bodies_last(operands)))
     }
 
-    fn all(&mut self) -> Parsed<Expression> {
-        let mut parts = vec![self.negatable()?];
+    fn conjunction(&mut self) -> Result<Expression, SyntaxError> {
+        let mut operands = vec![self.negation()?];
         loop {
-            self.rest = self.rest.trim_start();
+            self.skip_whitespace();
             if self.rest.is_empty() || self.rest.starts_with(')') || self.is_at_word("or") {
-                return Ok(cheapest_first(parts, Expression::All));
+                return Ok(Expression::And(bodies_last(operands)));
             }
             self.eat_word("and");
-            parts.push(self.negatable()?);
+            operands.push(self.negation()?);
         }
     }
 
-    fn negatable(&mut self) -> Parsed<Expression> {
-        self.rest = self.rest.trim_start();
+    fn negation(&mut self) -> Result<Expression, SyntaxError> {
+        self.skip_whitespace();
         let is_negated = self.eat('-');
-        let expression = if self.rest.starts_with('(') {
+        let operand = if self.rest.starts_with('(') {
             self.group()?
         } else {
             Expression::Term(self.term()?)
         };
-        Ok(if is_negated {
-            Expression::Not(expression.into())
+        if is_negated {
+            Ok(Expression::Not(Box::new(operand)))
         } else {
-            expression
-        })
+            Ok(operand)
+        }
     }
 
-    fn group(&mut self) -> Parsed<Expression> {
-        let unclosed = self.fault("a `(` that is not closed", "Add a `)`.");
-        if self.levels == limits::NESTING {
-            return Err(self.fault("parentheses nested too deeply", "Remove some."));
+    fn group(&mut self) -> Result<Expression, SyntaxError> {
+        if self.depth == limits::NESTING {
+            return Err(self.error_here("parentheses nested too deeply", "Remove some."));
         }
+        let start = self.offset();
         self.eat('(');
-        self.levels += 1;
-        let inner = self.any()?;
-        self.levels -= 1;
-        if self.eat(')') {
-            Ok(inner)
-        } else {
-            Err(unclosed)
+        self.depth += 1;
+        let inner = self.disjunction()?;
+        self.depth -= 1;
+        if !self.eat(')') {
+            return Err(SyntaxError::new(
+                start,
+                "a `(` that is not closed",
+                "Add a `)`.",
+            ));
         }
+        Ok(inner)
     }
 
-    fn term(&mut self) -> Parsed<Term> {
-        if self.word().is_empty() || self.is_at_word("or") || self.is_at_word("and") {
-            return Err(self.fault(
+    fn term(&mut self) -> Result<Term, SyntaxError> {
+        if self.peek_word().is_empty() || self.is_at_word("or") || self.is_at_word("and") {
+            return Err(self.error_here(
                 "a missing term",
                 "Add one, or put what stands there in quotes.",
             ));
         }
-        let start = self.offset();
-        let key = match self.word().split_once(':') {
-            Some((name, value)) => keys::named(name, value)
-                .map_err(|remedy| Fault::new(start, "an unknown key", remedy))?,
-            None => None,
-        };
-        if key.is_some() {
-            self.rest = self.rest.split_once(':').map_or("", |(_, value)| value);
-        }
-        let start = self.offset();
+        let key = self.key()?.unwrap_or(keys::URL);
+        let operand_start = self.offset();
         let operand = self.operand()?;
-        key.unwrap_or(keys::BARE)(operand)
-            .map_err(|wanted| Fault::new(start, "a value that does not fit", wanted))
+        key.term(operand)
+            .map_err(|remedy| SyntaxError::new(operand_start, "a value that does not fit", &remedy))
     }
 
-    fn operand(&mut self) -> Parsed<Operand> {
-        if let Some((pattern, rest)) = regex(self.rest) {
-            self.rest = rest;
-            return Ok(Operand::Regex(pattern.to_owned()));
+    /// Consumes a key and its colon, if the next word starts with one.
+    fn key(&mut self) -> Result<Option<Key>, SyntaxError> {
+        let Some((name, value)) = self.peek_word().split_once(':') else {
+            return Ok(None);
+        };
+        let key =
+            keys::find(name, value).map_err(|remedy| self.error_here("an unknown key", &remedy))?;
+        if key.is_some() {
+            self.rest = &self.rest[name.len() + ":".len()..];
         }
-        // Quotes may start anywhere, as in `header:accept="text/html; q=1"`.
-        let (mut value, mut open) = (String::new(), 0usize);
+        Ok(key)
+    }
+
+    fn operand(&mut self) -> Result<Operand, SyntaxError> {
+        if let Some((regex, rest)) = split_regex(self.rest) {
+            self.rest = rest;
+            return Ok(Operand::Regex(regex.to_owned()));
+        }
+        let text = self.text_operand()?;
+        if text.is_empty() {
+            return Err(self.error_here("a missing value", "Put it straight after the colon."));
+        }
+        Ok(Operand::Text(text))
+    }
+
+    /// Consumes text up to whitespace, or up to a `)` that the text itself did not open. Quotes may
+    /// start anywhere, as in `header:accept="text/html; q=1"`.
+    fn text_operand(&mut self) -> Result<String, SyntaxError> {
+        let mut text = String::new();
+        let mut open_parentheses = 0usize;
         while let Some(character) = self.rest.chars().next() {
             match character {
-                '"' => value.push_str(&self.quoted()?),
-                _ if character.is_whitespace() || (character == ')' && open == 0) => break,
-                _ => {
-                    open = open + usize::from(character == '(') - usize::from(character == ')');
-                    value.push(character);
-                    self.eat(character);
+                '"' => {
+                    text.push_str(&self.quoted()?);
+                    continue;
                 }
+                '(' => open_parentheses += 1,
+                ')' if open_parentheses == 0 => break,
+                ')' => open_parentheses -= 1,
+                _ if character.is_whitespace() => break,
+                _ => {}
             }
+            text.push(character);
+            self.eat(character);
         }
-        match value.is_empty() {
-            true => Err(self.fault("a missing value", "Put it straight after the colon.")),
-            false => Ok(Operand::Text(value)),
-        }
-    }
-
-    fn quoted(&mut self) -> Parsed<String> {
-        let (mut text, mut characters) = (String::new(), self.rest[1..].chars());
-        loop {
-            match characters.next() {
-                None => {
-                    return Err(self.fault(
-                        "a quote that is not closed",
-                        r#"Close it, or write it as "\""."#,
-                    ));
-                }
-                Some('"') => break,
-                Some('\\') if characters.as_str().starts_with(['"', '\\']) => {
-                    text.extend(characters.next())
-                }
-                Some(character) => text.push(character),
-            }
-        }
-        self.rest = characters.as_str();
         Ok(text)
     }
 
-    fn word(&self) -> &'t str {
-        self.rest
-            .split(|c: char| c.is_whitespace() || c == '(' || c == ')')
-            .next()
-            .unwrap_or_default()
+    /// Consumes a quoted text, from its opening quote on. The only escapes are `\"` and `\\`.
+    fn quoted(&mut self) -> Result<String, SyntaxError> {
+        let mut text = String::new();
+        let mut characters = self.rest[1..].chars();
+        while let Some(character) = characters.next() {
+            match character {
+                '"' => {
+                    self.rest = characters.as_str();
+                    return Ok(text);
+                }
+                '\\' if characters.as_str().starts_with(['"', '\\']) => {
+                    text.extend(characters.next());
+                }
+                _ => text.push(character),
+            }
+        }
+        Err(self.error_here(
+            "a quote that is not closed",
+            r#"Close it, or write it as "\""."#,
+        ))
+    }
+
+    /// The text up to the next whitespace or parenthesis.
+    fn peek_word(&self) -> &'t str {
+        let ends_word = |c: char| c.is_whitespace() || c == '(' || c == ')';
+        self.rest.split(ends_word).next().unwrap_or_default()
     }
 
     fn is_at_word(&self, word: &str) -> bool {
-        self.word().eq_ignore_ascii_case(word)
+        self.peek_word().eq_ignore_ascii_case(word)
     }
 
+    /// Consumes `word` if it is next, and says whether it was.
     fn eat_word(&mut self, word: &str) -> bool {
-        let is_there = self.is_at_word(word);
-        self.rest = &self.rest[if is_there { word.len() } else { 0 }..];
-        is_there
+        let is_next = self.is_at_word(word);
+        if is_next {
+            self.rest = &self.rest[word.len()..];
+        }
+        is_next
     }
 
+    /// Consumes `character` if it is next, and says whether it was.
     fn eat(&mut self, character: char) -> bool {
-        self.rest
-            .strip_prefix(character)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        let Some(rest) = self.rest.strip_prefix(character) else {
+            return false;
+        };
+        self.rest = rest;
+        true
+    }
+
+    fn skip_whitespace(&mut self) {
+        self.rest = self.rest.trim_start();
     }
 
     fn offset(&self) -> usize {
         self.text.len() - self.rest.len()
     }
 
-    fn fault(&self, what: &str, remedy: &str) -> Fault {
-        Fault::new(self.offset(), what, remedy)
+    fn error_here(&self, problem: &str, remedy: &str) -> SyntaxError {
+        SyntaxError::new(self.offset(), problem, remedy)
     }
 }
 
-/// The pattern of `/…/` at the start of `text`, and what follows it. `/api/users` is a path, and no pattern.
-fn regex(text: &str) -> Option<(&str, &str)> {
+/// If `text` starts with `/regex/`, gives the regex and the text after it.
+///
+/// The closing slash must end the term, so `/api/users` is a path. A regex may hold whitespace or
+/// unescaped slashes but not both, so `/api/users /img/` is two terms.
+fn split_regex(text: &str) -> Option<(&str, &str)> {
     let inside = text.strip_prefix('/')?;
-    let (mut is_escaped, mut has_slash, mut has_space) = (false, false, false);
-    for (at, character) in inside.char_indices() {
+    let mut is_escaped = false;
+    let mut has_slash = false;
+    let mut has_whitespace = false;
+    for (offset, character) in inside.char_indices() {
         if character == '/' && !is_escaped {
-            // Every pattern ignores case, so the flag for that changes nothing.
-            let rest = inside[at + 1..]
-                .strip_prefix('i')
-                .unwrap_or(&inside[at + 1..]);
-            if at > 0
-                && rest
-                    .chars()
-                    .next()
-                    .is_none_or(|next| next.is_whitespace() || next == ')')
-            {
-                return Some((&inside[..at], rest));
+            let regex = &inside[..offset];
+            let after_slash = &inside[offset + 1..];
+            // Every pattern ignores case, so the flag `i` is accepted and changes nothing.
+            let rest = after_slash.strip_prefix('i').unwrap_or(after_slash);
+            if !regex.is_empty() && is_at_end_of_term(rest) {
+                return Some((regex, rest));
             }
             has_slash = true;
         }
-        has_space |= character.is_whitespace();
-        if has_slash && has_space {
+        has_whitespace |= character.is_whitespace();
+        if has_slash && has_whitespace {
             return None;
         }
         is_escaped = !is_escaped && character == '\\';
@@ -224,11 +284,13 @@ fn regex(text: &str) -> Option<(&str, &str)> {
     None
 }
 
-/// A body is decoded only if the other terms leave the answer open.
-fn cheapest_first(
-    mut parts: Vec<Expression>,
-    join: fn(Vec<Expression>) -> Expression,
-) -> Expression {
-    parts.sort_by_key(Expression::reads_bodies);
-    join(parts)
+fn is_at_end_of_term(rest: &str) -> bool {
+    rest.is_empty() || rest.starts_with(|c: char| c.is_whitespace() || c == ')')
+}
+
+/// Moves the operands that read bodies to the end, so that a body is decoded only if the others
+/// leave the answer open.
+fn bodies_last(mut operands: Vec<Expression>) -> Vec<Expression> {
+    operands.sort_by_key(|operand| operand.has_term(Term::reads_bodies));
+    operands
 }

@@ -1,84 +1,88 @@
-//! What a term's value can be: text, a pattern or a range of numbers. Case never counts.
-
-use core::ops::{Bound, RangeBounds};
+//! Compiles the operand of a term into a pattern for text.
+//!
+//! Case never counts, and a pattern never takes more than linear time.
 
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
 
-/// A value as it was written.
+use super::Remedy;
+
+/// What stands after a key's colon, without its quotes or slashes.
 pub(super) enum Operand {
+    /// `users` or `"two words"`
     Text(String),
+    /// `/users?/`
     Regex(String),
 }
 
-/// The error says what the value should have been.
-pub(super) type Read<T> = Result<T, String>;
-
-pub(super) enum Pattern {
-    /// In lower case. Several times as fast as a regex, which has no SIMD under wasm.
-    Ascii(Box<Finder<'static>>),
-    Regex(Regex),
-}
-
 impl Operand {
-    /// Matches whatever holds it.
-    pub fn part(self) -> Read<Pattern> {
-        match self {
-            Self::Text(text) if text.is_ascii() => Ok(Pattern::Ascii(
-                Finder::new(&text.to_ascii_lowercase()).into_owned().into(),
-            )),
-            Self::Text(text) => compile(&regex::escape(&text)),
-            Self::Regex(pattern) => compile(&pattern),
-        }
-    }
-
-    /// The same, for any one of its choices, which commas part.
-    pub fn any_part(self) -> Read<Pattern> {
-        match self {
-            Self::Text(text) if text.contains([',', '*']) => compile(&choices(&text)),
-            other => other.part(),
-        }
-    }
-
-    /// Matches any one of its choices, which commas part and in which `*` stands for anything.
-    pub fn whole(self) -> Read<Pattern> {
-        match self {
-            Self::Text(text) => compile(&format!("^(?:{})$", choices(&text))),
-            Self::Regex(pattern) => compile(&pattern),
-        }
-    }
-
     pub fn text(&self) -> &str {
+        let (Self::Text(text) | Self::Regex(text)) = self;
+        text
+    }
+
+    pub fn into_text(self) -> String {
         let (Self::Text(text) | Self::Regex(text)) = self;
         text
     }
 }
 
-fn choices(text: &str) -> String {
-    regex::escape(text).replace(r"\*", ".*").replace(',', "|")
+/// How a text operand must fit a value. A regex may always match anywhere in the value.
+#[derive(Clone, Copy)]
+pub(super) enum Matching {
+    /// The value contains the operand.
+    Substring,
+    /// The value contains one of the operand's choices: `json,css` fits `text/css`.
+    AnySubstring,
+    /// The value is one of the operand's choices: `*.example.com` fits `api.example.com`.
+    Whole,
 }
 
-fn compile(pattern: &str) -> Read<Pattern> {
-    let regex = RegexBuilder::new(pattern)
-        .case_insensitive(true)
-        .size_limit(limits::REGEX_BYTES)
-        .build();
-    regex.map(Pattern::Regex).map_err(|error| {
-        let account = error.to_string();
-        let reason = account
-            .lines()
-            .last()
-            .unwrap_or_default()
-            .trim_start_matches("error: ")
-            .trim_end_matches('.');
-        format!("Correct the regular expression: {reason}.")
-    })
+/// A compiled operand.
+pub(super) enum Pattern {
+    /// An ASCII substring in lower case. Several times as fast as a regex, which has no SIMD
+    /// under wasm.
+    Ascii(Box<Finder<'static>>),
+    Regex(Regex),
 }
 
 impl Pattern {
-    pub fn is_in(&self, text: impl AsRef<[u8]>) -> bool {
+    pub fn new(operand: Operand, matching: Matching) -> Result<Self, Remedy> {
+        let text = match operand {
+            Operand::Regex(regex) => return Self::from_regex(&regex),
+            Operand::Text(text) => text,
+        };
+        match matching {
+            Matching::Whole => Self::from_regex(&format!("^(?:{})$", choices_as_regex(&text))),
+            Matching::AnySubstring if text.contains([',', '*']) => {
+                Self::from_regex(&choices_as_regex(&text))
+            }
+            Matching::AnySubstring | Matching::Substring => Self::from_substring(&text),
+        }
+    }
+
+    fn from_substring(substring: &str) -> Result<Self, Remedy> {
+        if !substring.is_ascii() {
+            return Self::from_regex(&regex::escape(substring));
+        }
+        let finder = Finder::new(&substring.to_ascii_lowercase()).into_owned();
+        Ok(Self::Ascii(Box::new(finder)))
+    }
+
+    fn from_regex(regex: &str) -> Result<Self, Remedy> {
+        let compiled = RegexBuilder::new(regex)
+            .case_insensitive(true)
+            .size_limit(limits::REGEX_BYTES)
+            .build();
+        match compiled {
+            Ok(regex) => Ok(Self::Regex(regex)),
+            Err(error) => Err(regex_remedy(&error)),
+        }
+    }
+
+    pub fn matches(&self, text: impl AsRef<[u8]>) -> bool {
         match self {
             Self::Ascii(finder) => finder.find(&text.as_ref().to_ascii_lowercase()).is_some(),
             Self::Regex(regex) => regex.is_match(text.as_ref()),
@@ -86,32 +90,18 @@ impl Pattern {
     }
 }
 
-/// Any of several ranges.
-pub(super) struct Ranges(Vec<(Bound<f64>, Bound<f64>)>);
+/// Commas separate choices and `*` stands for anything, so `a.b,c*` becomes `a\.b|c.*`.
+fn choices_as_regex(choices: &str) -> String {
+    let escaped = regex::escape(choices);
+    escaped.replace(r"\*", ".*").replace(',', "|")
+}
 
-impl Ranges {
-    /// Reads `5`, `>=5`, `<5`, `5..9` and lists of those. `span` gives the least and the most that one value means.
-    pub fn parse(text: &str, span: impl Fn(&str) -> Option<(f64, f64)>) -> Option<Self> {
-        use Bound::*;
-        let range = |text: &str| {
-            let value = text.trim_start_matches(['<', '>', '=']);
-            if let Some((first, last)) = text.split_once("..") {
-                return Some((Included(span(first)?.0), Included(span(last)?.1)));
-            }
-            let (least, most) = span(value)?;
-            Some(match &text[..text.len() - value.len()] {
-                "" | "=" => (Included(least), Included(most)),
-                ">" => (Excluded(most), Unbounded),
-                ">=" => (Included(least), Unbounded),
-                "<" => (Unbounded, Excluded(least)),
-                "<=" => (Unbounded, Included(most)),
-                _ => return None,
-            })
-        };
-        text.split(',').map(range).collect::<Option<_>>().map(Self)
-    }
-
-    pub fn contains(&self, value: f64) -> bool {
-        self.0.iter().any(|range| range.contains(&value))
-    }
+/// The regex crate draws the pattern over several lines. Only its last line gives the reason.
+fn regex_remedy(error: &regex::Error) -> Remedy {
+    let message = error.to_string();
+    let last_line = message.lines().last().unwrap_or_default();
+    let reason = last_line
+        .trim_start_matches("error: ")
+        .trim_end_matches('.');
+    format!("Correct the regular expression: {reason}.")
 }

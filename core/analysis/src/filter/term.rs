@@ -1,53 +1,47 @@
-//! One condition, and whether a record meets it.
+//! One condition of a filter. A record goes in, and whether it meets the condition comes out.
+//!
+//! A record that lacks what a term asks about never matches it. So a qlog event can match only by
+//! its name, time, ordinal or JSON.
 
 use afterwire_base::json;
-use afterwire_base::prelude::*;
 use afterwire_base::tree::{Credential, Value};
-use afterwire_capture::exchange::{Conversation, Exchange, Message, Side};
+use afterwire_capture::exchange::{Conversation, Exchange, Field, Message, Side};
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::{Call, Row};
 
-use super::pattern::{Pattern, Ranges, Read};
+use super::fields::{RecordText, RowNumber, RowText};
+use super::pattern::Pattern;
+use super::ranges::Ranges;
+use super::state::State;
 use crate::search::Opened;
 
+/// A key with its compiled operand.
 pub(super) enum Term {
-    Text(Part, Pattern),
-    Figure(Figure, Ranges),
-    Is(State),
-    /// A name, and perhaps a part of its value.
-    Header(&'static [Side], Pattern, Option<Pattern>),
+    /// The text that the function reads from the row matches.
+    Text(RowText, Pattern),
+    /// The text that the function reads from the whole record matches.
+    RecordText(RecordText, Pattern),
+    /// The number that the function reads from the row is in range.
+    Number(RowNumber, Ranges),
+    /// The record's position in the capture is in range.
+    Ordinal(Ranges),
+    /// The host matches, with or without its port.
+    Host(Pattern),
+    State(State),
+    /// A header or trailer has this name and, if there is a pattern for it, this value.
+    Header {
+        sides: &'static [Side],
+        name: Pattern,
+        value: Option<Pattern>,
+    },
     Cookie(&'static [Side], CookiePart, Pattern),
+    /// A decoded body, a form field or a WebSocket message matches.
     Body(&'static [Side], Pattern),
-    /// Asks about a credential's value, and so never holds.
-    Credential,
+    /// Never matches, because a filter cannot see the value of a cookie.
+    CookieValue,
 }
 
-/// Those from `ResourceType` on are not in a row.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) enum Part {
-    /// For a qlog event, its name.
-    Url,
-    Method,
-    Scheme,
-    Host,
-    Path,
-    MediaType,
-    ResourceType,
-    Priority,
-    Protocol,
-    Server,
-    Overrides,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Figure {
-    Status,
-    Size,
-    Time,
-    Started,
-    Ordinal,
-}
-
+/// An attribute of a cookie that is no secret.
 #[derive(Clone, Copy)]
 pub(super) enum CookiePart {
     Name,
@@ -55,237 +49,160 @@ pub(super) enum CookiePart {
     Path,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum State {
-    Failed,
-    Redirect,
-    Running,
-    FromCache,
-    WebSocket,
-    ViaServiceWorker,
-    /// Plain HTTP from a secure page. If it says so, whether it was answered.
-    Mixed(Option<bool>),
-}
-
-impl State {
-    pub fn named(name: &str) -> Read<Self> {
-        Ok(match &*name.to_ascii_lowercase() {
-            "failed" => Self::Failed,
-            "redirect" => Self::Redirect,
-            "running" => Self::Running,
-            "from-cache" | "cached" => Self::FromCache,
-            "websocket" => Self::WebSocket,
-            "service-worker-intercepted" | "service-worker-initiated" => Self::ViaServiceWorker,
-            _ => {
-                return Err(
-                    "Use failed, redirect, running, from-cache, websocket or service-worker-intercepted."
-                        .into(),
-                );
-            }
-        })
-    }
-
-    pub fn mixed(name: &str) -> Read<Self> {
-        match &*name.to_ascii_lowercase() {
-            "all" => Ok(Self::Mixed(None)),
-            "displayed" | "block-overridden" => Ok(Self::Mixed(Some(true))),
-            "blocked" => Ok(Self::Mixed(Some(false))),
-            _ => Err("Use all, displayed or blocked.".into()),
-        }
-    }
-
-    fn holds(self, call: &Call<'_>, record: Option<&Record<'_>>) -> bool {
-        let (entry, exchange) = (record.map_or(Value::Null, |own| own.reported), || {
-            record.and_then(Exchange::of)
-        });
-        match self {
-            Self::Failed => call.failed,
-            Self::Redirect => call.is_redirect(),
-            Self::Running => {
-                call.status.is_none() && exchange().is_some_and(|own| own.error.is_none())
-            }
-            Self::FromCache => entry.get("_fromCache").text().is_some() || call.status == Some(304),
-            Self::WebSocket => {
-                call.status == Some(101)
-                    || call.url.as_deref().is_some_and(|url| url.starts_with("ws"))
-            }
-            Self::ViaServiceWorker => {
-                entry
-                    .under(&["response", "_fetchedViaServiceWorker"])
-                    .as_bool()
-                    == Some(true)
-            }
-            Self::Mixed(was_answered) => {
-                let request = exchange().and_then(|own| own.request);
-                let mut pages = request.iter().flat_map(|own| {
-                    own.headers
-                        .named("referer")
-                        .chain(own.headers.named("origin"))
-                });
-                call.url
-                    .as_deref()
-                    .is_some_and(|url| url.starts_with("http:") || url.starts_with("ws:"))
-                    && pages.any(|page| page.value.is_some_and(|page| page.starts_with("https:")))
-                    && was_answered.is_none_or(|wanted| wanted == call.status.is_some())
-            }
-        }
-    }
-}
-
 impl Term {
+    /// Whether [`Term::matches`] needs the record as well as its row.
     pub fn needs_record(&self) -> bool {
         match self {
-            Self::Text(part, _) => *part >= Part::ResourceType,
-            Self::Figure(..)
-            | Self::Credential
-            | Self::Is(State::Failed | State::Redirect | State::WebSocket) => false,
-            _ => true,
+            Self::Text(..)
+            | Self::Number(..)
+            | Self::Ordinal(_)
+            | Self::Host(_)
+            | Self::CookieValue => false,
+            Self::RecordText(..) | Self::Header { .. } | Self::Cookie(..) | Self::Body(..) => true,
+            Self::State(state) => state.needs_record(),
         }
     }
 
-    pub fn holds(&self, row: &Row<'_>, record: Option<&Record<'_>>) -> bool {
-        let call = match (row, self) {
-            (Row::Call(call), _) => call,
-            (Row::Event(event), Self::Text(Part::Url, pattern)) => {
-                return event
-                    .name
-                    .as_deref()
-                    .is_some_and(|name| pattern.is_in(name));
-            }
-            (Row::Event(event), Self::Figure(Figure::Ordinal, ranges)) => {
-                return ranges.contains(event.ordinal as f64);
-            }
-            (Row::Event(event), Self::Figure(Figure::Time, ranges)) => {
-                return event.time.is_some_and(|time| ranges.contains(time));
-            }
-            (Row::Event(_), Self::Body(_, pattern)) => {
-                return record
-                    .is_some_and(|record| pattern.is_in(json::to_exact_string(record.reported)));
-            }
-            (Row::Event(_), _) => return false,
-        };
-        let messages = |sides: &'static [Side]| {
-            let exchange = record.and_then(Exchange::of).into_iter();
-            exchange
-                .flat_map(|own| [own.request, own.response])
-                .flatten()
-                .filter(|own| sides.contains(&own.body.side()))
-        };
+    /// Whether [`Term::matches`] decodes bodies, which is slow and which some Evidence forbids.
+    pub fn reads_bodies(&self) -> bool {
         match self {
-            Self::Text(Part::Host, pattern) => call
-                .line()
-                .is_some_and(|line| pattern.is_in(line.host()) || pattern.is_in(line.authority())),
-            Self::Text(part, pattern) => part
-                .of(call, record)
-                .is_some_and(|text| pattern.is_in(&*text)),
-            Self::Figure(figure, ranges) => {
-                figure.of(call).is_some_and(|value| ranges.contains(value))
+            Self::Body(..) => true,
+            Self::Text(..)
+            | Self::RecordText(..)
+            | Self::Number(..)
+            | Self::Ordinal(_)
+            | Self::Host(_)
+            | Self::State(_)
+            | Self::Header { .. }
+            | Self::Cookie(..)
+            | Self::CookieValue => false,
+        }
+    }
+
+    pub fn matches(&self, row: &Row<'_>, record: Option<&Record<'_>>) -> bool {
+        let call = row.call();
+        match self {
+            Self::Text(field, pattern) => field(row).is_some_and(|text| pattern.matches(&*text)),
+            Self::RecordText(field, pattern) => {
+                let text = call.and_then(|call| field(call, record));
+                text.is_some_and(|text| pattern.matches(&*text))
             }
-            Self::Is(state) => state.holds(call, record),
-            Self::Header(sides, name, value) => messages(sides)
-                .flat_map(|own| own.headers.iter().chain(own.trailers.iter()))
-                .any(|field| {
-                    let has = |pattern: &Pattern, text: Option<&str>| {
-                        text.is_some_and(|text| pattern.is_in(text))
-                    };
-                    let kind = field.credential.map(|credential| *credential.text());
-                    has(name, field.name.as_deref())
-                        && value
-                            .as_ref()
-                            .is_none_or(|own| has(own, field.value.as_deref().or(kind)))
-                }),
+            Self::Number(field, ranges) => field(row).is_some_and(|number| ranges.contains(number)),
+            Self::Ordinal(ranges) => ranges.contains(row.ordinal() as f64),
+            Self::Host(pattern) => call.is_some_and(|call| host_matches(call, pattern)),
+            Self::State(state) => call.is_some_and(|call| state.matches(call, record)),
+            Self::Header { sides, name, value } => {
+                record.is_some_and(|record| has_header(record, sides, name, value.as_ref()))
+            }
             Self::Cookie(sides, part, pattern) => {
-                messages(sides).any(|message| part.is_in(&message, record, pattern))
+                record.is_some_and(|record| has_cookie(record, sides, *part, pattern))
             }
-            Self::Body(sides, pattern) => {
-                let conversation = record
-                    .map(Conversation::of)
-                    .unwrap_or_default()
-                    .messages
-                    .into_iter();
-                let datagrams = conversation
-                    .filter(|own| sides.contains(&own.side))
-                    .map(|own| Opened::datagram(own.content));
-                let has_parameter = |message: Message<'_>| {
-                    let mut fields = message.body.parameters().iter();
-                    fields.any(|field| {
-                        field
-                            .name
-                            .iter()
-                            .chain(&field.value)
-                            .any(|text| pattern.is_in(&**text))
-                    })
-                };
-                let mut bodies = messages(sides)
-                    .map(|message| Opened::body(message.body))
-                    .chain(datagrams);
-                bodies.any(|body| body.has(|text| pattern.is_in(text)))
-                    || messages(sides).any(has_parameter)
-            }
-            Self::Credential => false,
+            Self::Body(sides, pattern) => record.is_some_and(|record| match row {
+                Row::Call(_) => has_content(record, sides, pattern),
+                // A qlog event has no body, so its JSON stands for one.
+                Row::Event(_) => pattern.matches(json::to_exact_string(record.reported)),
+            }),
+            Self::CookieValue => false,
         }
     }
 }
 
-impl Part {
-    fn of<'a>(self, call: &'a Call<'_>, record: Option<&Record<'a>>) -> Option<Cow<'a, str>> {
-        let (extension, exchange) = (
-            |name| record?.reported.get(name).text(),
-            || Exchange::of(record?),
-        );
-        let borrowed = match self {
-            Self::Url => call.url.as_deref(),
-            Self::Method => call.method.as_deref(),
-            Self::Scheme => Some(call.url.as_deref()?.split_once(':')?.0),
-            Self::Host => call.line().map(|line| line.host()),
-            Self::Path => call.line().map(|line| line.path),
-            Self::MediaType => call.mime_type.as_deref(),
-            Self::ResourceType => {
-                return extension("_resourceType").or(Some(call.resource_type().into()));
-            }
-            Self::Priority => return extension("_priority"),
-            Self::Protocol => return exchange()?.response?.version,
-            Self::Server => return exchange()?.server,
-            // No capture says that a response was overridden.
-            Self::Overrides => Some("no"),
-        };
-        borrowed.map(Cow::Borrowed)
-    }
+fn host_matches(call: &Call<'_>, pattern: &Pattern) -> bool {
+    let Some(url) = call.line() else {
+        return false;
+    };
+    pattern.matches(url.host()) || pattern.matches(url.authority())
 }
 
-impl Figure {
-    fn of(self, call: &Call<'_>) -> Option<f64> {
-        match self {
-            Self::Status => Some(call.status.unwrap_or(0) as f64),
-            Self::Size => call.size().map(|bytes| bytes as f64),
-            Self::Time => call.time_ms,
-            Self::Started => call.started_ms(),
-            Self::Ordinal => Some(call.ordinal as f64),
+/// The request, the response or both, as far as the record has them.
+fn messages<'a>(record: &Record<'a>, sides: &[Side]) -> impl Iterator<Item = Message<'a>> {
+    let exchange = Exchange::of(record).unwrap_or_default();
+    let messages = [exchange.request, exchange.response].into_iter().flatten();
+    messages.filter(|message| sides.contains(&message.body.side()))
+}
+
+fn has_header(
+    record: &Record<'_>,
+    sides: &[Side],
+    name: &Pattern,
+    value: Option<&Pattern>,
+) -> bool {
+    messages(record, sides).any(|message| {
+        let mut fields = message.headers.iter().chain(message.trailers.iter());
+        fields.any(|field| header_matches(&field, name, value))
+    })
+}
+
+fn header_matches(header: &Field<'_>, name: &Pattern, value: Option<&Pattern>) -> bool {
+    if !header
+        .name
+        .as_deref()
+        .is_some_and(|text| name.matches(text))
+    {
+        return false;
+    }
+    let Some(value) = value else {
+        return true;
+    };
+    // Of a redacted credential, its scheme (`Bearer`) or the names of its cookies are left.
+    let credential = header.credential.map(|credential| *credential.text());
+    let visible_value = header.value.as_deref().or(credential);
+    visible_value.is_some_and(|text| value.matches(text))
+}
+
+fn has_cookie(record: &Record<'_>, sides: &[Side], part: CookiePart, pattern: &Pattern) -> bool {
+    messages(record, sides).any(|message| {
+        let cookies = record
+            .reported
+            .get(message.body.side().name())
+            .get("cookies");
+        match part {
+            CookiePart::Name => {
+                has_listed_cookie(cookies, "name", pattern) || has_cookie_header(&message, pattern)
+            }
+            CookiePart::Domain => has_listed_cookie(cookies, "domain", pattern),
+            CookiePart::Path => has_listed_cookie(cookies, "path", pattern),
+        }
+    })
+}
+
+/// Whether `member` matches in any item of a HAR's list of `cookies`.
+fn has_listed_cookie(cookies: Value<'_>, member: &str, pattern: &Pattern) -> bool {
+    let cookies = cookies.items().iter();
+    let mut texts = cookies.filter_map(|cookie| cookie.get(member).text());
+    texts.any(|text| pattern.matches(&*text))
+}
+
+/// Whether a redacted `Cookie` or `Set-Cookie` header had a cookie whose name matches.
+fn has_cookie_header(message: &Message<'_>, name: &Pattern) -> bool {
+    for header in message.headers.iter() {
+        if let Some(Credential::CookieNames(names)) = header.credential
+            && names.split("; ").any(|text| name.matches(text))
+        {
+            return true;
         }
     }
+    false
 }
 
-impl CookiePart {
-    fn is_in(self, message: &Message<'_>, record: Option<&Record<'_>>, pattern: &Pattern) -> bool {
-        let listed = record.map_or(Value::Null, |own| {
-            own.reported.get(message.body.side().name()).get("cookies")
-        });
-        let member = ["name", "domain", "path"][self as usize];
-        let mut in_headers =
-            message
-                .headers
-                .iter()
-                .flat_map(|field| match (self, field.credential) {
-                    (Self::Name, Some(Credential::CookieNames(names))) => {
-                        names.split("; ").collect()
-                    }
-                    _ => Vec::new(),
-                });
-        listed
-            .items()
-            .iter()
-            .filter_map(|cookie| cookie.get(member).text())
-            .any(|text| pattern.is_in(&*text))
-            || in_headers.any(|name| pattern.is_in(name))
+/// Whether a decoded body, a WebSocket message or a form field of these sides matches.
+fn has_content(record: &Record<'_>, sides: &[Side], pattern: &Pattern) -> bool {
+    let matches = |content: Opened<'_>| content.any_piece(|piece| pattern.matches(piece));
+    if messages(record, sides).any(|message| matches(Opened::body(message.body))) {
+        return true;
     }
+    for datagram in Conversation::of(record).messages {
+        if sides.contains(&datagram.side) && matches(Opened::datagram(datagram.content)) {
+            return true;
+        }
+    }
+    messages(record, sides).any(|message| has_form_field(&message, pattern))
+}
+
+/// Whether a name or a value matches among the `params` that a HAR may have in place of a body.
+fn has_form_field(message: &Message<'_>, pattern: &Pattern) -> bool {
+    message.body.parameters().iter().any(|field| {
+        let mut texts = field.name.iter().chain(&field.value);
+        texts.any(|text| pattern.matches(&**text))
+    })
 }

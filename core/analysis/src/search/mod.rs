@@ -1,44 +1,24 @@
-//! Looks for text wherever a record can hold it, and however it is spelled there.
+//! Looks for text wherever a record can hold it, and however it is encoded there.
 //!
-//! [`places`] goes through a record, [`Opened`] through a body, and [`encodings`] through one text. Each can also
-//! put other text in the place of what is found, so what is searched and what is rewritten cannot drift apart.
+//! | Module | Goes through | Gives |
+//! | --- | --- | --- |
+//! | `places` | a record | each text, with where it is |
+//! | `opened` | a body | each piece of it that can be read |
+//! | `encodings` | one text | each match, through escapes and base64 |
+//!
+//! Each of them can also put other text in the place of what it gives, so what is searched and what
+//! is rewritten cannot drift apart. The original is never changed: an edit makes a copy.
 
 pub(crate) mod encodings;
 mod keys;
 mod opened;
-pub mod places;
-
-use core::ops::Range;
+mod pieces;
+pub(crate) mod places;
+mod runs;
 
 pub use encodings::Encoding;
-pub use keys::Key;
-pub(crate) use keys::{key_before, key_of_value};
-pub(crate) use opened::{Edited, Opened, Syntax};
+pub(crate) use keys::{Key, key_before, key_of_value};
+pub(crate) use opened::{Edited, Opened};
+pub(crate) use pieces::Syntax;
 pub use places::Place;
-
-/// Each run of at least `length` bytes of one kind.
-#[inline]
-pub(crate) fn long_runs(
-    text: &[u8],
-    length: usize,
-    is: impl Fn(u8) -> bool,
-) -> impl Iterator<Item = Range<usize>> {
-    let mut next = 0;
-    core::iter::from_fn(move || {
-        // From the far end of the shortest run, so that most of the text is stepped over.
-        while let Some(gap) = text
-            .get(next..next + length)?
-            .iter()
-            .rposition(|&byte| !is(byte))
-        {
-            next += gap + 1;
-        }
-        let start = next;
-        next += length
-            + text[start + length..]
-                .iter()
-                .take_while(|&&byte| is(byte))
-                .count();
-        Some(start..next)
-    })
-}
+pub(crate) use runs::long_runs;

@@ -1,138 +1,147 @@
-//! A body as pieces that can be read, and put back together when one of them has changed.
+//! Opens a body or a WebSocket message for searching and editing.
+//!
+//! A stored body goes in. Its codings are undone, each readable piece goes to a callback, and a new
+//! body comes out if the callback replaced any.
+//!
+//! Invariant: a body that cannot be read is reported as [`Edited::Unchecked`], never as unchanged.
 
-use afterwire_base::limits;
 use afterwire_base::prelude::*;
-use afterwire_capture::bodies;
-use afterwire_capture::exchange::{Body, Content, Decoded, Fields, Trailers};
-use afterwire_capture::layers::{Framing, MediaType, charset, grpc};
-use afterwire_capture::protobuf::{self, wire};
+use afterwire_capture::exchange::{Body, Content, Fields, Trailers};
+use afterwire_capture::layers::{Framing, MediaType, grpc};
+use afterwire_capture::protobuf;
+use memchr::memmem;
 
-/// What kind of text a piece is.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Syntax {
-    Plain,
-    Json,
-    /// `a=1&b=2`
-    Form,
-    /// HTML or XML.
-    Markup,
-    /// A script or a style sheet, in which a name says little of the value beside it.
-    Code,
-    Binary,
-}
+use super::pieces::{self, EditPiece, EditResult, Syntax};
 
-pub type Edit<'e> = &'e mut dyn FnMut(&[u8], Syntax) -> Option<Vec<u8>>;
+/// How gzip, zstd and zip start.
+const COMPRESSION_MAGIC: &[&[u8]] = &[b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"];
 
-/// What came of going through a body.
-pub enum Edited {
+/// Why a body is unchecked if the producer stored its bytes as text, and so lost some.
+const GARBLED: &str = "it is binary, and the capture has only text of it";
+
+/// The result of editing a body.
+pub(crate) enum Edited {
+    /// Every piece was read, and none was replaced.
     Same,
+    /// The whole new body.
     Changed(Vec<u8>),
-    /// Not all of it could be read, or changed as asked. This says why.
+    /// Not all of it could be read, or changed as asked. The reason is shown to the user.
     Unchecked(&'static str),
 }
 
-pub struct Opened<'a> {
-    /// The body without its codings, if the capture has it.
+/// A body or a message, without its chunking and compression.
+pub(crate) struct Opened<'a> {
+    /// Its content, if the capture has any.
     pub bytes: Option<Cow<'a, [u8]>>,
+    /// Its declared type. Empty for a message.
     pub media_type: MediaType,
-    /// Whether `bytes` are what the capture stores, and are stored as HAR says.
+    /// Whether `bytes` are just what the capture stores, so that a HAR's `text` can be copied.
     pub is_as_stored: bool,
-    form: Form,
+    kind: ContentKind,
+    /// The `grpc-encoding` header, which says how single frames are compressed.
     grpc_encoding: Option<String>,
 }
 
-enum Form {
-    /// Unicode, whatever character set is declared.
+/// How to read [`Opened::bytes`].
+enum ContentKind {
+    /// Text that the producer decoded. It is UTF-8, whatever character set is declared.
     Text,
+    /// The bytes that were sent.
     Bytes,
+    /// Neither, for this reason.
     Unreadable(&'static str),
 }
 
 impl<'a> Opened<'a> {
+    /// Opens the body of a request or a response.
     pub fn body(body: Body<'a>) -> Self {
-        let Decoded {
-            content,
-            codings,
-            problem,
-            trailers,
-        } = body.decode();
+        let decoded = body.decode();
         let media_type = MediaType::parse(&body.mime_type().unwrap_or_default());
-        let mut opened = Self {
-            grpc_encoding: body.stored.grpc_encoding(),
-            ..Self::of(content, media_type)
-        };
-        opened.is_as_stored &= codings.is_empty() && body.byte_count().is_some();
-        if problem.is_some() {
-            opened.form = Form::Unreadable("its coding cannot be undone");
+        let mut opened = Self::new(decoded.content, media_type);
+        opened.grpc_encoding = body.stored.grpc_encoding();
+        opened.is_as_stored &= decoded.codings.is_empty() && body.byte_count().is_some();
+        if decoded.problem.is_some() {
+            opened.kind = ContentKind::Unreadable("its coding cannot be undone");
         }
-        if let Trailers::Apart { fields, is_framed } = trailers {
+        // Redaction takes trailers out of the content if they hold a credential.
+        if let Trailers::Apart { fields, is_framed } = decoded.trailers {
             opened.is_as_stored = false;
-            opened.bytes = opened.bytes.map(|bytes| {
-                if is_framed {
-                    with_trailers(&bytes, fields).into()
-                } else {
-                    bytes
-                }
-            });
-            if let (true, Some(Framing::GrpcWebText)) = (is_framed, opened.framing()) {
-                opened.bytes = opened.bytes.map(|bytes| {
-                    base64_simd::STANDARD
-                        .encode_to_string(bytes)
-                        .into_bytes()
-                        .into()
-                });
+            if is_framed {
+                opened.append_trailer_frame(fields);
             }
         }
         opened
     }
 
-    /// The payload of a WebSocket message.
+    /// Opens the payload of a WebSocket, TCP or UDP message.
     pub fn datagram(content: Content<'a>) -> Self {
-        Self::of(content, MediaType::default())
+        Self::new(content, MediaType::default())
     }
 
-    fn of(content: Content<'a>, media_type: MediaType) -> Self {
+    fn new(content: Content<'a>, media_type: MediaType) -> Self {
         let is_as_stored = !matches!(content, Content::Opaque(_) | Content::Excluded);
-        let into_bytes = |text: Cow<'a, str>| match text {
-            Cow::Borrowed(text) => Some(text.as_bytes().into()),
-            Cow::Owned(text) => Some(text.into_bytes().into()),
-        };
-        let (bytes, form) = match content {
-            Content::Unknown => (None, Form::Text),
-            Content::Excluded => (
-                None,
-                Form::Unreadable("it holds a credential that cannot be taken out"),
-            ),
-            Content::Bytes(bytes) => (Some(bytes), Form::Bytes),
-            // No encoding that a producer has been seen to declare has spaces or markup in it.
-            Content::Opaque(text) if !text.contains([' ', '<', '{']) => (
-                into_bytes(text),
-                Form::Unreadable("its encoding is not understood"),
-            ),
-            Content::Text(text) | Content::Opaque(text) => (into_bytes(text), Form::Text),
+        let (bytes, kind) = match content {
+            Content::Unknown => (None, ContentKind::Text),
+            Content::Excluded => {
+                let reason = "it holds a credential that cannot be taken out";
+                (None, ContentKind::Unreadable(reason))
+            }
+            Content::Bytes(bytes) => (Some(bytes), ContentKind::Bytes),
+            Content::Text(text) => (Some(into_bytes(text)), ContentKind::Text),
+            // The producer declared an unknown `encoding`. But encoded data has no spaces or
+            // markup, so this is plain text all the same.
+            Content::Opaque(text) if text.contains([' ', '<', '{']) => {
+                (Some(into_bytes(text)), ContentKind::Text)
+            }
+            Content::Opaque(text) => {
+                let reason = "its encoding is not understood";
+                (Some(into_bytes(text)), ContentKind::Unreadable(reason))
+            }
         };
         Self {
             bytes,
             media_type,
             is_as_stored,
-            form,
+            kind,
             grpc_encoding: None,
         }
     }
 
-    /// Whether it, or a part of it, hides its bytes from any search.
-    pub fn is_packed(&self) -> bool {
-        let bytes = self.bytes.as_deref().unwrap_or_default();
-        let parts = memchr::memmem::find_iter(bytes, b"\r\n\r\n").map(|at| &bytes[at + 4..]);
-        matches!(self.form, Form::Unreadable(_))
-            || self.grpc_encoding.is_some()
-            || parts
-                .chain([bytes])
-                .any(|part| COMPRESSED.iter().any(|magic| part.starts_with(magic)))
+    /// Makes bare gRPC-web frames a whole body again: adds a last frame with the redacted
+    /// `trailers`, and the base64 of `grpc-web-text`.
+    fn append_trailer_frame(&mut self, trailers: Fields<'_>) {
+        let Some(frames) = &self.bytes else {
+            return;
+        };
+        let mut lines = String::new();
+        for trailer in trailers.iter() {
+            let name = trailer.name.as_deref().unwrap_or_default();
+            lines.push_str(&format!("{name}: {}\r\n", trailer.spelled()));
+        }
+        let trailer_frame = grpc::frame(true, lines.as_bytes());
+        let mut body = [&frames[..], &trailer_frame].concat();
+        if self.framing() == Some(Framing::GrpcWebText) {
+            body = encode_base64(&body);
+        }
+        self.bytes = Some(body.into());
     }
 
-    /// Whether any piece of it passes `test`.
-    pub fn has(&self, mut test: impl FnMut(&[u8]) -> bool) -> bool {
+    /// Whether a plain search of its bytes could miss something, because it is unreadable or
+    /// because all or part of it may be compressed.
+    pub fn is_packed(&self) -> bool {
+        if matches!(self.kind, ContentKind::Unreadable(_)) || self.grpc_encoding.is_some() {
+            return true;
+        }
+        // In a multipart body, the content of each part follows a blank line.
+        const BLANK_LINE: &[u8] = b"\r\n\r\n";
+        let bytes = self.bytes.as_deref().unwrap_or_default();
+        let mut blank_lines = memmem::find_iter(bytes, BLANK_LINE);
+        is_compressed(bytes)
+            || blank_lines.any(|offset| is_compressed(&bytes[offset + BLANK_LINE.len()..]))
+    }
+
+    /// Whether any piece passes `test`.
+    pub fn any_piece(&self, mut test: impl FnMut(&[u8]) -> bool) -> bool {
         let mut is_found = false;
         self.edit(&mut |piece, _| {
             is_found = is_found || test(piece);
@@ -141,272 +150,94 @@ impl<'a> Opened<'a> {
         is_found
     }
 
-    /// Gives each piece to `edit`, which may give another for it.
-    pub fn edit(&self, edit: Edit<'_>) -> Edited {
-        let Some(bytes) = &self.bytes else {
-            return if let Form::Unreadable(why) = self.form {
-                Edited::Unchecked(why)
-            } else {
-                Edited::Same
-            };
+    /// Gives each piece to `edit`, which may answer with a replacement. A piece is a whole text, a
+    /// stretch of a multipart body, or a string of a protobuf message.
+    pub fn edit(&self, edit: EditPiece<'_>) -> Edited {
+        let result = match (&self.kind, self.bytes.as_deref()) {
+            (ContentKind::Unreadable(reason), None) => Err(*reason),
+            (_, None | Some([])) => Ok(None),
+            (ContentKind::Unreadable(reason), Some(bytes)) => {
+                pieces::unreadable(bytes, reason, edit)
+            }
+            (ContentKind::Bytes, Some(bytes)) => self.edit_bytes(bytes, edit),
+            (ContentKind::Text, Some(text)) => self.edit_text(text, edit),
         };
-        let outcome = match (&self.form, self.framing()) {
-            _ if bytes.is_empty() => Ok(None),
-            (Form::Unreadable(why), _) => unreadable(bytes, why, edit),
-            (Form::Bytes, _) if COMPRESSED.iter().any(|magic| bytes.starts_with(magic)) => {
-                unreadable(bytes, "it is compressed, and no header says so", edit)
-            }
-            (_, Some(Framing::GrpcWebText)) => match grpc::decode_text(bytes) {
-                decoded if decoded.problem.is_some() => {
-                    unreadable(&decoded.bytes, "its base64 is malformed", edit)
-                }
-                decoded => {
-                    let edited = self.frames(&decoded.bytes, Framing::GrpcWeb, edit);
-                    edited.map(|frames| {
-                        Some(base64_simd::STANDARD.encode_to_string(frames?).into_bytes())
-                    })
-                }
-            },
-            (Form::Bytes, Some(framing)) => self.frames(bytes, framing, edit),
-            (Form::Bytes, None)
-                if matches!(&*self.media_type.essence, "" | "application/octet-stream") =>
-            {
-                message(bytes, 0, edit)
-            }
-            (Form::Bytes, None) => part(bytes, &self.media_type, edit),
-            (Form::Text, Some(framing)) => {
-                match protobuf::recover(&String::from_utf8_lossy(bytes), framing) {
-                    Some(recovered) => self.frames(&recovered, framing, edit),
-                    None => unreadable(bytes, GARBLED, edit),
-                }
-            }
-            // A frame of STOMP ends in a NUL.
-            (Form::Text, None)
-                if memchr::memchr(0, bytes)
-                    .is_some_and(|at| !bytes[at + 1..].trim_ascii().is_empty()) =>
-            {
-                unreadable(bytes, GARBLED, edit)
-            }
-            (Form::Text, None) => Ok(edit(bytes, syntax(bytes, &self.media_type))),
-        };
-        outcome.map_or_else(Edited::Unchecked, |edited| {
-            edited.map_or(Edited::Same, Edited::Changed)
-        })
+        match result {
+            Ok(None) => Edited::Same,
+            Ok(Some(bytes)) => Edited::Changed(bytes),
+            Err(reason) => Edited::Unchecked(reason),
+        }
     }
 
+    /// Edits a body of which the capture has the bytes that were sent.
+    fn edit_bytes(&self, bytes: &[u8], edit: EditPiece<'_>) -> EditResult {
+        if is_compressed(bytes) {
+            return pieces::unreadable(bytes, "it is compressed, and no header says so", edit);
+        }
+        let is_untyped = matches!(&*self.media_type.essence, "" | "application/octet-stream");
+        match self.framing() {
+            Some(Framing::GrpcWebText) => self.edit_base64_frames(bytes, edit),
+            Some(framing) => self.edit_frames(bytes, framing, edit),
+            None if is_untyped => pieces::edit_untyped(bytes, edit),
+            None => pieces::edit_typed(bytes, &self.media_type, edit),
+        }
+    }
+
+    /// Edits a body that the producer stored as text, which it may do even to a binary one.
+    fn edit_text(&self, text: &[u8], edit: EditPiece<'_>) -> EditResult {
+        match self.framing() {
+            Some(Framing::GrpcWebText) => self.edit_base64_frames(text, edit),
+            Some(framing) => match protobuf::recover(&String::from_utf8_lossy(text), framing) {
+                Some(frames) => self.edit_frames(&frames, framing, edit),
+                None => pieces::unreadable(text, GARBLED, edit),
+            },
+            None if has_inner_nul(text) => pieces::unreadable(text, GARBLED, edit),
+            None => Ok(edit(text, Syntax::guess(text, &self.media_type))),
+        }
+    }
+
+    /// Edits a body of `grpc-web-text`, which is frames in base64.
+    fn edit_base64_frames(&self, base64: &[u8], edit: EditPiece<'_>) -> EditResult {
+        let decoded = grpc::decode_text(base64);
+        if decoded.problem.is_some() {
+            return pieces::unreadable(&decoded.bytes, "its base64 is malformed", edit);
+        }
+        let new_frames = self.edit_frames(&decoded.bytes, Framing::GrpcWeb, edit)?;
+        Ok(new_frames.map(|frames| encode_base64(&frames)))
+    }
+
+    fn edit_frames(&self, frames: &[u8], framing: Framing, edit: EditPiece<'_>) -> EditResult {
+        pieces::edit_frames(frames, framing, self.grpc_encoding.as_deref(), edit)
+    }
+
+    /// How the body holds its messages, if its media type is gRPC or protobuf.
     fn framing(&self) -> Option<Framing> {
         Framing::of_transport(&self.media_type.essence)
             .or_else(|| protobuf::framing(&self.media_type))
     }
+}
 
-    fn frames(&self, bytes: &[u8], framing: Framing, edit: Edit<'_>) -> Outcome {
-        let (mut budget, mut splice) = (limits::INFLATED_BYTES, Splice::of(bytes));
-        for frame in grpc::frames(
-            bytes,
-            if framing == Framing::Grpc {
-                Framing::GrpcWeb
-            } else {
-                framing
-            },
-        ) {
-            let read = frame.and_then(|frame| {
-                Ok((
-                    frame,
-                    frame.content(self.grpc_encoding.as_deref(), &mut budget)?,
-                ))
-            });
-            let Ok((frame, content)) = read else {
-                return unreadable(bytes, "its frames are malformed", edit);
-            };
-            let edited = if frame.is_trailers() {
-                edit(&content, Syntax::Plain)
-            } else {
-                message(&content, 0, edit)?
-            };
-            let framed = edited.map(|new| {
-                if framing == Framing::Raw {
-                    new
-                } else {
-                    grpc::frame(frame.is_trailers(), &new)
-                }
-            });
-            splice.put(
-                frame.offset..frame.payload_offset + frame.payload.len(),
-                framed,
-            );
-        }
-        Ok(splice.finish())
+fn is_compressed(bytes: &[u8]) -> bool {
+    COMPRESSION_MAGIC
+        .iter()
+        .any(|magic| bytes.starts_with(magic))
+}
+
+/// Whether a NUL shows `text` to be binary. One at the end does not: STOMP ends its frames so.
+fn has_inner_nul(text: &[u8]) -> bool {
+    match memchr::memchr(0, text) {
+        Some(nul) => !text[nul + 1..].trim_ascii().is_empty(),
+        None => false,
     }
 }
 
-/// The new bytes if there are any, or why they cannot be vouched for.
-type Outcome = Result<Option<Vec<u8>>, &'static str>;
-
-/// How gzip, zstd and zip start.
-const COMPRESSED: [&[u8]; 3] = [b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"];
-
-const GARBLED: &str = "it is binary, and the capture has only text of it";
-
-/// What can be seen in it may still be looked for elsewhere.
-fn unreadable(bytes: &[u8], why: &'static str, edit: Edit<'_>) -> Outcome {
-    edit(bytes, Syntax::Binary);
-    Err(why)
-}
-
-/// A body or a part of one, which the capture has as bytes.
-fn part(bytes: &[u8], media_type: &MediaType, edit: Edit<'_>) -> Outcome {
-    const MEDIA: &[&str] = &["image/", "audio/", "video/", "font", "application/wasm"];
-    match charset::decode(bytes, media_type) {
-        // Text that only claims to be UTF-16 would be searched as something else than a reader can see in it.
-        Some(decoded) if decoded.charset.starts_with("UTF-16") && !bytes.contains(&0) => {
-            unreadable(
-                bytes,
-                "it is not in the character set that it declares",
-                edit,
-            )
-        }
-        Some(decoded) => Ok(edit(
-            decoded.text.as_bytes(),
-            syntax(decoded.text.as_bytes(), media_type),
-        )),
-        None if media_type.essence.starts_with("multipart/") => multipart(bytes, media_type, edit),
-        None if MEDIA.iter().any(|media| media_type.essence.contains(media)) => {
-            edit(bytes, Syntax::Binary)
-                .map_or(Ok(None), |_| Err("it is binary, and holds a secret"))
-        }
-        None => message(bytes, 0, edit),
+fn into_bytes(text: Cow<'_, str>) -> Cow<'_, [u8]> {
+    match text {
+        Cow::Borrowed(text) => Cow::Borrowed(text.as_bytes()),
+        Cow::Owned(text) => Cow::Owned(text.into_bytes()),
     }
 }
 
-fn multipart(bytes: &[u8], media_type: &MediaType, edit: Edit<'_>) -> Outcome {
-    let Some(parts) = bodies::multipart_contents(bytes, media_type) else {
-        return unreadable(bytes, "its parts are malformed", edit);
-    };
-    // A field stays in one piece with the lines that name it.
-    let files = parts.into_iter().filter(|(span, _)| {
-        str::from_utf8(&bytes[span.clone()]).is_err() || bytes[span.clone()].contains(&0)
-    });
-    let (mut splice, mut done, mut failure) = (Splice::of(bytes), 0, None);
-    for (span, own) in files {
-        splice.put(
-            done..span.start,
-            edit(&bytes[done..span.start], Syntax::Plain),
-        );
-        let own = if own.essence.starts_with("multipart/") {
-            MediaType::default()
-        } else {
-            own
-        };
-        done = span.end;
-        match part(&bytes[span.clone()], &own, edit) {
-            Ok(edited) => splice.put(span, edited),
-            Err(why) => failure = Some(why),
-        }
-    }
-    splice.put(done..bytes.len(), edit(&bytes[done..], Syntax::Plain));
-    failure.map_or(Ok(splice.finish()), Err)
-}
-
-/// Bytes that should be a protobuf message. Each string is a piece, and the lengths around a new one are mended.
-fn message(bytes: &[u8], depth: usize, edit: Edit<'_>) -> Outcome {
-    let is_printable =
-        |text: &str| !text.contains(|c: char| c.is_control() && !c.is_ascii_whitespace());
-    let text = str::from_utf8(bytes).is_ok_and(is_printable);
-    // Some text is a message by accident. Hardly any is one of nothing but strings.
-    let is_field = |field: Result<wire::Field<'_>, _>| {
-        field.is_ok_and(|field| !text || field.value.wire_type() == 2)
-    };
-    if depth == limits::NESTING || !wire::fields(bytes, 0).all(is_field) {
-        return match (text, depth) {
-            (true, _) => Ok(edit(bytes, syntax(bytes, &MediaType::default()))),
-            (false, 0) => unreadable(
-                bytes,
-                "it is binary, in a format that is not understood",
-                edit,
-            ),
-            (false, _) => Ok(edit(bytes, Syntax::Binary)),
-        };
-    }
-    let mut splice = Splice::of(bytes);
-    for field in wire::fields(bytes, 0).flatten() {
-        match field.value {
-            wire::Wire::Delimited(inner) => {
-                let edited = message(inner, depth + 1, edit)?;
-                splice.put(
-                    field.offset..field.end,
-                    edited.map(|new| wire::delimited(field.number, &new)),
-                );
-            }
-            wire::Wire::Group(inner) => {
-                splice.put(
-                    field.value_offset..field.value_offset + inner.len(),
-                    message(inner, depth + 1, edit)?,
-                );
-            }
-            _ => {}
-        }
-    }
-    // A token can read as a message of numbers, in which no string would have been seen.
-    Ok(splice
-        .finish()
-        .or_else(|| (text && depth > 0).then(|| edit(bytes, Syntax::Plain))?))
-}
-
-fn syntax(text: &[u8], media_type: &MediaType) -> Syntax {
-    let is = |marks: &[&str]| marks.iter().any(|mark| media_type.essence.contains(mark));
-    match text.trim_ascii_start().first() {
-        _ if is(&["script", "css"]) && !is(&["json"]) => Syntax::Code,
-        Some(b'{' | b'[') => Syntax::Json,
-        Some(b'<') => Syntax::Markup,
-        _ if is(&["html", "xml"]) => Syntax::Markup,
-        _ if is(&["urlencoded"]) => Syntax::Form,
-        _ => Syntax::Plain,
-    }
-}
-
-/// The frames of a gRPC-web body, and a frame for what the gate left of its trailers.
-fn with_trailers(frames: &[u8], trailers: Fields<'_>) -> Vec<u8> {
-    let lines = trailers.iter().map(|field| {
-        format!(
-            "{}: {}\r\n",
-            field.name.as_deref().unwrap_or_default(),
-            field.spelled()
-        )
-    });
-    [
-        frames,
-        &grpc::frame(true, lines.collect::<String>().as_bytes()),
-    ]
-    .concat()
-}
-
-/// A copy of some bytes that is made only once a stretch of them is replaced.
-struct Splice<'b> {
-    original: &'b [u8],
-    copy: Option<Vec<u8>>,
-    copied: usize,
-}
-
-impl<'b> Splice<'b> {
-    fn of(original: &'b [u8]) -> Self {
-        Self {
-            original,
-            copy: None,
-            copied: 0,
-        }
-    }
-
-    /// Stretches must come in order.
-    fn put(&mut self, span: core::ops::Range<usize>, new: Option<Vec<u8>>) {
-        let Some(new) = new else { return };
-        self.copy
-            .get_or_insert_default()
-            .extend(self.original[self.copied..span.start].iter().chain(&new));
-        self.copied = span.end;
-    }
-
-    fn finish(self) -> Option<Vec<u8>> {
-        self.copy
-            .map(|copy| [&copy, &self.original[self.copied..]].concat())
-    }
+fn encode_base64(bytes: &[u8]) -> Vec<u8> {
+    base64_simd::STANDARD.encode_to_string(bytes).into_bytes()
 }

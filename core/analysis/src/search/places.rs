@@ -1,14 +1,18 @@
-//! Every text of a record, with what it is to the exchange.
+//! Walks a record and gives each text in it to a callback, with a [`Spot`] that says where it is.
+//!
+//! The callback may answer with a replacement. The walk then gives an edited copy of the tree, and
+//! never changes the original.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Redacted, Value, pointer};
-use afterwire_capture::exchange::{Conversation, Exchange, Side};
+use afterwire_capture::exchange::{Body, Conversation, Exchange, Side};
 use afterwire_capture::layers::fields;
 use afterwire_capture::redaction::Record;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Edited, Opened, Syntax};
+use super::opened::{Edited, Opened};
+use super::pieces::Syntax;
 
 /// A part of an exchange. A producer's copies of one, such as `queryString`, count as that part.
 #[derive(
@@ -18,7 +22,7 @@ use super::{Edited, Opened, Syntax};
 pub enum Place {
     /// The request's URL.
     Url,
-    /// A header or a trailer, but for cookies.
+    /// A header or a trailer that holds no cookies.
     Header,
     /// A cookie.
     Cookie,
@@ -31,7 +35,8 @@ pub enum Place {
 }
 
 impl Place {
-    fn of_member(name: &str) -> Self {
+    /// The part that a member of a request or a response holds, by its name in any format.
+    fn from_member_name(name: &str) -> Self {
         match name {
             "url" | "queryString" | "target" | "path" | "host" | "authority" => Self::Url,
             "headers" | "trailers" | "_trailers" | "redirectURL" => Self::Header,
@@ -41,207 +46,258 @@ impl Place {
         }
     }
 
-    fn of_header(name: &str) -> Self {
-        match name.as_bytes() {
-            b":path" | b":authority" => Self::Url,
-            name if name.eq_ignore_ascii_case(b"cookie")
-                || name.eq_ignore_ascii_case(b"set-cookie") =>
-            {
-                Self::Cookie
-            }
-            _ => Self::Header,
+    /// The part that a header holds. HTTP/2 sends the URL in pseudo-headers.
+    fn from_header_name(name: &str) -> Self {
+        if matches!(name, ":path" | ":authority") {
+            Self::Url
+        } else if name.eq_ignore_ascii_case("cookie") || name.eq_ignore_ascii_case("set-cookie") {
+            Self::Cookie
+        } else {
+            Self::Header
         }
     }
 }
 
-/// Where a text is.
+/// Where a text is in a record.
 #[derive(Clone, Copy)]
-pub struct Spot<'s> {
+pub(crate) struct Spot<'s> {
+    /// Who sent it. `None` outside the request, the response and the messages.
     pub side: Option<Side>,
+    /// The part of the exchange that it belongs to.
     pub place: Place,
     /// The header, parameter or member whose whole value it is.
     pub name: Option<&'s str>,
+    /// What kind of text it is. Outside a body or a message, always `Plain`.
     pub syntax: Syntax,
+    /// The way to it, from which a JSON pointer can be made.
     pub pointer: pointer::Place<'s>,
-    /// Set if the gate took something out of it.
+    /// Set if redaction took something out of it.
     pub mark: Option<&'s Redacted<'s>>,
-    /// Whether it is under a member that its format does not define.
+    /// Whether it is under a member that its format does not define, such as a HAR's `_initiator`.
+    /// Anything may be data there, so numbers and the names of members count as texts too.
     is_extension: bool,
 }
 
-/// Looks at a text, and may give another for it.
-pub type Edit<'e> = &'e mut dyn FnMut(&[u8], &Spot<'_>) -> Option<Vec<u8>>;
+/// Is shown each text, and answers with a replacement or with `None` to leave it.
+pub(crate) type EditText<'e> = &'e mut dyn FnMut(&[u8], &Spot<'_>) -> Option<Vec<u8>>;
 
 impl<'s> Spot<'s> {
-    /// The root of a record or, at that `pointer`, of a part of one.
+    /// The start of a walk: the value at the JSON `pointer`, which is `""` for a whole record.
     pub fn at(pointer: &'s str, side: Option<Side>, place: Place) -> Self {
-        let pointer = pointer::Place::Root(pointer);
         Self {
             side,
             place,
             name: None,
             syntax: Syntax::Plain,
-            pointer,
+            pointer: pointer::Place::Root(pointer),
             mark: None,
             is_extension: false,
         }
     }
 
-    /// Goes through `body`, which is here.
-    pub fn edit_body(&self, body: &Opened<'_>, edit: Edit<'_>) -> Edited {
-        body.edit(&mut |text, syntax| edit(text, &Self { syntax, ..*self }))
+    /// Gives `edit` each piece of `body`, which is at this spot.
+    pub fn edit_body(&self, body: &Opened<'_>, edit: EditText<'_>) -> Edited {
+        body.edit(&mut |piece, syntax| edit(piece, &Self { syntax, ..*self }))
     }
 
-    /// Goes through `value`, which is here. What the gate took out becomes text, whether or not `edit` changes that.
+    /// Gives `edit` each text in `value`, which is at this spot. Returns the edited copy, or `None`
+    /// if nothing changed.
+    ///
+    /// A redaction mark always changes: it becomes a string such as `REDACTED`.
     pub fn edit_tree<'a>(
         &self,
         value: Value<'a>,
         arena: &'a Arena,
-        edit: Edit<'_>,
+        edit: EditText<'_>,
     ) -> Option<Value<'a>> {
-        let text = |bytes: Vec<u8>| Value::string(arena, &String::from_utf8_lossy(&bytes));
-        match value {
-            Value::Null | Value::Bool(_) => None,
-            Value::Number(number) => self
-                .is_extension
-                .then(|| edit(number.literal.as_bytes(), self))?
-                .map(text),
-            Value::Text(_) | Value::Encoded(_) => edit(value.text()?.as_bytes(), self).map(text),
-            Value::Bytes(bytes) => edit(bytes, self).map(text),
+        let replacement = match value {
+            Value::Number(number) if self.is_extension => edit(number.literal.as_bytes(), self)?,
+            Value::Null | Value::Bool(_) | Value::Number(_) => return None,
+            Value::Text(_) | Value::Encoded(_) => edit(value.text()?.as_bytes(), self)?,
+            Value::Bytes(bytes) => edit(bytes, self)?,
             Value::Redacted(mark) => {
-                let spelled = mark.spelled();
-                let edited = edit(
-                    spelled.as_bytes(),
-                    &Spot {
-                        mark: Some(mark),
-                        ..*self
-                    },
-                );
-                Some(edited.map_or_else(|| Value::string(arena, &spelled), text))
+                let text = mark.spelled();
+                let spot = Spot {
+                    mark: Some(mark),
+                    ..*self
+                };
+                match edit(text.as_bytes(), &spot) {
+                    Some(replacement) => replacement,
+                    None => return Some(Value::string(arena, &text)),
+                }
             }
-            Value::Array(items) => {
-                let name = (items.len() == 2 && self.place == Place::Header)
-                    .then(|| items[0].text())
-                    .flatten();
-                let mut indexes = 0..;
-                value.edit_items(arena, |item| {
-                    let index = indexes.next()?;
-                    let spot = Spot {
-                        pointer: pointer::Place::Item(&self.pointer, index),
-                        ..*self
-                    };
-                    spot.named(name.as_deref().filter(|_| index == 1))
-                        .edit_tree(item, arena, edit)
-                })
-            }
-            Value::Object(_) => {
-                let name = fields::pair(value).and_then(|(name, _)| name.text());
-                value.edit_members(arena, |member| {
-                    self.edit_member(member, name.as_deref(), arena, edit)
-                })
-            }
-        }
+            Value::Array(_) => return self.edit_array(value, arena, edit),
+            Value::Object(_) => return self.edit_object(value, arena, edit),
+        };
+        Some(Value::string(arena, &String::from_utf8_lossy(&replacement)))
     }
 
-    /// `pair_name` is the `name` beside it, if there is one.
+    fn edit_array<'a>(
+        &self,
+        array: Value<'a>,
+        arena: &'a Arena,
+        edit: EditText<'_>,
+    ) -> Option<Value<'a>> {
+        // Some formats write a header as `[name, value]`.
+        let header_name = match array.items() {
+            [name, _] if self.place == Place::Header => name.text(),
+            _ => None,
+        };
+        let mut index = 0;
+        array.edit_items(arena, |item| {
+            let mut spot = Spot {
+                pointer: pointer::Place::Item(&self.pointer, index),
+                ..*self
+            };
+            if index == 1
+                && let Some(name) = &header_name
+            {
+                spot.set_name(name);
+            }
+            index += 1;
+            spot.edit_tree(item, arena, edit)
+        })
+    }
+
+    fn edit_object<'a>(
+        &self,
+        object: Value<'a>,
+        arena: &'a Arena,
+        edit: EditText<'_>,
+    ) -> Option<Value<'a>> {
+        let pair_name = fields::pair(object).and_then(|(name, _)| name.text());
+        object.edit_members(arena, |member| {
+            self.edit_member(member, pair_name.as_deref(), arena, edit)
+        })
+    }
+
+    /// Like [`Spot::edit_tree`], for one member of the object at this spot.
+    ///
+    /// `pair_name` is `accept` if that object is `{"name": "accept", "value": "*/*"}`.
     pub fn edit_member<'a>(
         &self,
         member: Member<'a>,
         pair_name: Option<&str>,
         arena: &'a Arena,
-        edit: Edit<'_>,
+        edit: EditText<'_>,
     ) -> Option<Member<'a>> {
-        let own = member.name.get();
-        let mut spot = Spot {
-            pointer: pointer::Place::Member(&self.pointer, &own),
-            name: None,
-            ..*self
+        let member_name = member.name.get();
+        let mut new_name = None;
+        if self.is_extension {
+            let spot = Spot {
+                name: None,
+                ..*self
+            };
+            new_name = edit(member_name.as_bytes(), &spot);
+        }
+        let value_spot = self.enter_member(&member_name, pair_name);
+        let new_value = value_spot.edit_tree(member.value, arena, edit);
+
+        let Some(new_name) = new_name else {
+            return new_value.map(|value| Member { value, ..member });
         };
-        spot.is_extension |= own.starts_with('_') || own == "metadata";
-        match (self.side, self.place, &*own) {
-            _ if self.is_extension => {}
-            (None, _, "request") => spot.side = Some(Side::Request),
-            (None, _, "response") => spot.side = Some(Side::Response),
-            (Some(_), Place::Other, own) => spot.place = Place::of_member(own),
-            _ => {}
-        }
-        let renamed = self
-            .is_extension
-            .then(|| {
-                edit(
-                    own.as_bytes(),
-                    &Spot {
-                        name: None,
-                        ..*self
-                    },
-                )
-            })
-            .flatten();
-        let is_map = spot.is_extension || (pair_name.is_none() && self.place == Place::Header);
-        let name = pair_name
-            .filter(|_| own == "value")
-            .or(is_map.then_some(&own));
-        let value = spot.named(name).edit_tree(member.value, arena, edit);
-        match renamed {
-            Some(name) => Some(Member::new(
-                arena.alloc_str(&String::from_utf8_lossy(&name)),
-                value.unwrap_or(member.value),
-            )),
-            None => Some(Member {
-                value: value?,
-                ..member
-            }),
-        }
+        let new_name = arena.alloc_str(&String::from_utf8_lossy(&new_name));
+        Some(Member::new(new_name, new_value.unwrap_or(member.value)))
     }
 
-    fn named(self, name: Option<&'s str>) -> Self {
-        let place = name
-            .filter(|_| self.place == Place::Header)
-            .map_or(self.place, Place::of_header);
-        Self {
-            name: name.or(self.name),
-            place,
-            ..self
+    /// The spot of the value of a member of the object at this spot.
+    fn enter_member<'m>(&'m self, member_name: &'m str, pair_name: Option<&'m str>) -> Spot<'m> {
+        // HAR's extensions start with `_`, and mitmproxy's add-ons write under `metadata`.
+        let starts_extension = member_name.starts_with('_') || member_name == "metadata";
+        let mut spot = Spot {
+            pointer: pointer::Place::Member(&self.pointer, member_name),
+            name: None,
+            is_extension: self.is_extension || starts_extension,
+            ..*self
+        };
+
+        // Inside an extension, a member called `request` or `headers` may mean anything.
+        if !self.is_extension {
+            match (self.side, member_name) {
+                (None, "request") => spot.side = Some(Side::Request),
+                (None, "response") => spot.side = Some(Side::Response),
+                (Some(_), _) if self.place == Place::Other => {
+                    spot.place = Place::from_member_name(member_name);
+                }
+                _ => {}
+            }
+        }
+
+        // Some formats write headers as `{"accept": "*/*"}`.
+        let is_header_map = self.place == Place::Header && pair_name.is_none();
+        if let Some(pair_name) = pair_name
+            && member_name == "value"
+        {
+            spot.set_name(pair_name);
+        } else if spot.is_extension || is_header_map {
+            spot.set_name(member_name);
+        }
+        spot
+    }
+
+    /// Names the text. A header's name may show that it is really a cookie or a part of the URL.
+    fn set_name(&mut self, name: &'s str) {
+        self.name = Some(name);
+        if self.place == Place::Header {
+            self.place = Place::from_header_name(name);
         }
     }
 }
 
-/// Shows each text of `record` to `visit`, bodies and messages decoded, in the order in which they were exchanged.
-pub fn visit(record: &Record<'_>, visit: &mut dyn FnMut(&[u8], &Spot<'_>)) {
-    let (arena, exchange) = (record.arena, Exchange::of(record).unwrap_or_default());
-    let edit: Edit<'_> = &mut |text, spot| {
+/// Gives `visit` each text of `record`, with bodies and messages decoded.
+///
+/// The order is that of the exchange: the request, the response, any WebSocket messages, and last
+/// whatever else the producer wrote.
+pub(crate) fn visit(record: &Record<'_>, visit: &mut dyn FnMut(&[u8], &Spot<'_>)) {
+    let arena = record.arena;
+    let edit: EditText<'_> = &mut |text, spot| {
         visit(text, spot);
         None
     };
-    let mut rest = record.reported;
-    let mut take = |path: &[&str]| {
-        let taken = rest.under(path);
-        rest = rest.replace(arena, path, Value::Null).unwrap_or(rest);
-        taken
-    };
+
+    let mut unvisited = record.reported;
+    let exchange = Exchange::of(record).unwrap_or_default();
     for body in exchange.bodies() {
-        let (side, pointer) = (Some(body.side()), body.pointer());
-        let message = take(&[body.side().name()]);
-        let message = message
-            .replace(arena, body.stored.path, Value::Null)
-            .unwrap_or(message);
-        Spot::at(&pointer[..=body.side().name().len()], side, Place::Other)
-            .edit_tree(message, arena, edit);
-        Spot::at(&pointer, side, Place::Body).edit_body(&Opened::body(body), edit);
+        let message_name = body.side().name();
+        visit_message(unvisited.get(message_name), body, arena, edit);
+        unvisited = without(unvisited, &[message_name], arena);
     }
-    let path = Conversation::path(record);
-    // Fiddler keeps all messages in one run of bytes, into which no pointer leads.
-    let is_one_log = matches!(record.reported.under(path), Value::Bytes(_));
+
+    let conversation_path = Conversation::path(record);
+    visit_conversation(record, conversation_path, edit);
+    unvisited = without(unvisited, conversation_path, arena);
+
+    Spot::at("", None, Place::Other).edit_tree(unvisited, arena, edit);
+}
+
+/// Visits a request or a response: first all but its stored body, then the body decoded.
+fn visit_message<'a>(message: Value<'a>, body: Body<'a>, arena: &'a Arena, edit: EditText<'_>) {
+    let side = body.side();
+    // `/request/postData/text` starts with `/request`.
+    let body_pointer = body.pointer();
+    let message_pointer = &body_pointer[.."/".len() + side.name().len()];
+
+    let head = without(message, body.stored.path, arena);
+    Spot::at(message_pointer, Some(side), Place::Other).edit_tree(head, arena, edit);
+    Spot::at(&body_pointer, Some(side), Place::Body).edit_body(&Opened::body(body), edit);
+}
+
+/// Visits the WebSocket, TCP or UDP messages, which the member names of `path` lead to.
+fn visit_conversation(record: &Record<'_>, path: &[&str], edit: EditText<'_>) {
+    // Fiddler stores all messages in one run of bytes, into which no pointer leads.
+    let is_one_run = matches!(record.reported.under(path), Value::Bytes(_));
     for (index, message) in Conversation::of(record).messages.into_iter().enumerate() {
-        let item = if is_one_log {
-            String::new()
+        let pointer = if is_one_run {
+            format!("/{}", path.join("/"))
         } else {
-            format!("/{index}")
+            format!("/{}/{index}", path.join("/"))
         };
-        let pointer = format!("/{}{item}", path.join("/"));
-        Spot::at(&pointer, Some(message.side), Place::Message)
-            .edit_body(&Opened::datagram(message.content), edit);
+        let spot = Spot::at(&pointer, Some(message.side), Place::Message);
+        spot.edit_body(&Opened::datagram(message.content), edit);
     }
-    take(path);
-    Spot::at("", None, Place::Other).edit_tree(rest, arena, edit);
+}
+
+/// `tree` with null in the place of what the member names of `path` lead to, if anything.
+fn without<'a>(tree: Value<'a>, path: &[&str], arena: &'a Arena) -> Value<'a> {
+    tree.replace(arena, path, Value::Null).unwrap_or(tree)
 }

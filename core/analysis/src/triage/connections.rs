@@ -1,184 +1,205 @@
 //! The figures of a qlog: for each trace its packets, losses, streams and round-trip time.
+//!
+//! The qlog's facts and then its events go in, and a [`Connection`] for each trace comes out. A
+//! loss is never inferred: only those that the trace declares are counted.
 
 use afterwire_base::prelude::*;
-use afterwire_base::tree::Number;
+use afterwire_base::tree::{Number, Value};
 use afterwire_capture::formats::qlog::Event;
-use afterwire_capture::quic::{Direction, Exact, Facts, Stream, Totals, Trace};
+use afterwire_capture::quic::{Direction, Exact, Facts, Stream, Trace};
 use afterwire_capture::redaction::Record;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::distribution::{Greatest, Percentiles};
+use super::distribution::{Percentiles, Ranking};
 
 /// The figures of one trace.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Connection {
-    /// Which.
+    /// The trace's position in the qlog.
     pub trace_index: u64,
-    /// Who logged it.
+    /// Who logged it, such as `client` or `server`.
     pub vantage_point: Option<String>,
     /// How many packets it logged as sent.
     pub packets_sent: u64,
-    /// How many as received.
+    /// How many packets it logged as received.
     pub packets_received: u64,
-    /// How many it declared lost.
+    /// How many packets it declared lost.
     pub packets_lost: usize,
-    /// The first of those declarations.
+    /// The ordinals of the first few events that declared a loss.
     pub loss_ordinals: Vec<u64>,
-    /// Of the round-trip samples that it logged or, if it logged none, of its smoothed estimates.
+    /// The spread of its round-trip samples or, if it logged none, of its smoothed estimates.
     pub rtt_ms: Option<Percentiles>,
-    /// How many streams it has, each direction apart.
+    /// How many streams it has, counting each direction as one.
     pub stream_count: usize,
-    /// How many bytes of those were in more than one frame.
+    /// How many bytes of all its streams were repeats of earlier ones.
     pub repeated_bytes: Exact<u128>,
-    /// The streams with the most repeats, then the largest.
+    /// The streams with the most repeated bytes first, and among equals the largest.
     pub streams: Vec<StreamTotals>,
 }
 
-/// One stream in one direction.
+/// The figures of one stream in one direction.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StreamTotals {
-    /// Which.
+    /// QUIC's id for the stream.
     pub stream_id: Exact<u64>,
-    /// Which way.
+    /// Which way its data went.
     pub direction: Direction,
     /// How many frames it had.
     pub frames: usize,
-    /// Each offset once.
+    /// Its bytes, counting each offset once.
     pub unique_bytes: Exact<u128>,
-    /// The offsets that came again.
+    /// The bytes at offsets that another frame had carried too.
     pub repeated_bytes: Exact<u128>,
 }
 
 impl StreamTotals {
+    /// Sums up the frames of `stream`.
     pub fn of(stream: &Stream) -> Self {
-        let Totals {
-            unique_bytes,
-            repeated_bytes,
-            ..
-        } = stream.totals(&stream.ranges());
-        let Stream {
-            stream_id,
-            direction,
-            ref contributions,
-        } = *stream;
+        let totals = stream.totals(&stream.ranges());
         Self {
-            stream_id,
-            direction,
-            frames: contributions.len(),
-            unique_bytes,
-            repeated_bytes,
+            stream_id: stream.stream_id,
+            direction: stream.direction,
+            frames: stream.contributions.len(),
+            unique_bytes: totals.unique_bytes,
+            repeated_bytes: totals.repeated_bytes,
         }
+    }
+
+    /// Ranks by repeated bytes. The fraction is at most 1 and shrinks as the stream grows, so it
+    /// only breaks ties, in favour of the larger stream.
+    fn score(&self) -> f64 {
+        let tie_breaker = 1.0 / (self.unique_bytes.0 + 1) as f64;
+        self.repeated_bytes.0 as f64 - tie_breaker
     }
 }
 
-/// What an event says of recovery. It names only what has changed.
+/// What one event says of loss recovery and congestion. It has only the values that changed.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Metrics {
-    /// The latest sample.
+    /// The latest sample of the round-trip time.
     pub latest_rtt_ms: Option<f64>,
-    /// The estimate.
+    /// The running estimate of the round-trip time.
     pub smoothed_rtt_ms: Option<f64>,
-    /// In bytes.
+    /// How many bytes may be in flight.
     pub congestion_window: Option<f64>,
-    /// Sent and not yet acknowledged.
+    /// How many bytes were sent and not yet acknowledged.
     pub bytes_in_flight: Option<f64>,
 }
 
 impl Metrics {
-    /// A trace that counts its time in microseconds does the same here.
+    /// The metrics in `event`, which is of `trace`, or `None` if it is another kind of event.
     pub fn of(event: &Event<'_>, trace: &Trace) -> Option<Self> {
-        let get = |name| {
-            event
-                .data
-                .get(name)
-                .as_f64()
-                .or_else(|| Number::json(&event.data.get(name).text()?).to_f64())
-        };
-        let time = |name| get(name).map(|own| own / trace.clock.per_millisecond());
-        event.updates_metrics().then(|| Self {
-            latest_rtt_ms: time("latest_rtt"),
-            smoothed_rtt_ms: time("smoothed_rtt"),
-            congestion_window: get("congestion_window").or_else(|| get("cwnd")),
-            bytes_in_flight: get("bytes_in_flight"),
+        if !event.updates_metrics() {
+            return None;
+        }
+        let number = |name| as_number(event.data.get(name));
+        // A trace whose clock counts microseconds gives its round-trip times in those too.
+        let milliseconds = |name| Some(number(name)? / trace.clock.per_millisecond());
+        Some(Self {
+            latest_rtt_ms: milliseconds("latest_rtt"),
+            smoothed_rtt_ms: milliseconds("smoothed_rtt"),
+            congestion_window: number("congestion_window").or_else(|| number("cwnd")),
+            bytes_in_flight: number("bytes_in_flight"),
         })
     }
 }
 
-pub(crate) struct Connections<'f> {
-    facts: &'f Facts,
-    /// For each trace, the ordinal after its last event.
-    ends: Vec<u64>,
-    /// With the samples and the estimates of each.
-    tallies: Vec<(Connection, [Vec<f64>; 2])>,
+/// A qlog may write a number as a string.
+fn as_number(value: Value<'_>) -> Option<f64> {
+    value
+        .as_f64()
+        .or_else(|| Number::json(&value.text()?).to_f64())
 }
 
-impl<'f> Connections<'f> {
+/// The running figures of each trace of a qlog.
+pub(crate) struct ConnectionTally<'f> {
+    facts: &'f Facts,
+    /// For each trace, the ordinal after its last event.
+    trace_ends: Vec<u64>,
+    /// One for each trace.
+    tallies: Vec<TraceTally>,
+}
+
+impl<'f> ConnectionTally<'f> {
     pub fn new(facts: &'f Facts) -> Self {
         Self {
             facts,
-            ends: facts.trace_ends(),
-            tallies: facts.traces.iter().map(|_| Default::default()).collect(),
+            trace_ends: facts.trace_ends(),
+            tallies: facts.traces.iter().map(|_| TraceTally::default()).collect(),
         }
     }
 
+    /// Counts one event for the trace that it belongs to.
     pub fn add(&mut self, record: &Record<'_>) {
-        let index = self.ends.partition_point(|&end| end <= record.ordinal);
-        let Some((trace, (connection, [samples, estimates]))) = self
-            .facts
-            .traces
-            .get(index)
-            .zip(self.tallies.get_mut(index))
-        else {
+        let index = self
+            .trace_ends
+            .partition_point(|&end| end <= record.ordinal);
+        if let Some(trace) = self.facts.traces.get(index) {
+            let event = Event::of(record.reported, record.event_fields);
+            self.tallies[index].add(&event, trace);
+        }
+    }
+
+    /// The figures of each trace. Each list in them has at most `limit` items.
+    pub fn finish(self, limit: u64) -> Vec<Connection> {
+        let limit = usize::try_from(limit).unwrap_or(usize::MAX);
+        let traces = self.facts.traces.iter().zip(self.tallies);
+        traces
+            .map(|(trace, tally)| tally.finish(trace, limit))
+            .collect()
+    }
+}
+
+/// What the events of one trace say beyond its facts.
+#[derive(Default)]
+struct TraceTally {
+    packets_sent: u64,
+    packets_received: u64,
+    rtt_samples_ms: Vec<f64>,
+    rtt_estimates_ms: Vec<f64>,
+}
+
+impl TraceTally {
+    fn add(&mut self, event: &Event<'_>, trace: &Trace) {
+        let direction = event.direction();
+        self.packets_sent += u64::from(direction == Some("sent"));
+        self.packets_received += u64::from(direction == Some("received"));
+        let Some(metrics) = Metrics::of(event, trace) else {
             return;
         };
-        let event = Event::of(record.reported, record.event_fields);
-        connection.packets_sent += u64::from(event.direction() == Some("sent"));
-        connection.packets_received += u64::from(event.direction() == Some("received"));
-        if let Some(metrics) = Metrics::of(&event, trace) {
-            // A stack logs 0 until it has measured anything.
-            samples.extend(metrics.latest_rtt_ms.filter(|&own| own > 0.0));
-            estimates.extend(metrics.smoothed_rtt_ms.filter(|&own| own > 0.0));
+        // A QUIC stack logs 0 until it has measured anything.
+        let is_measured = |rtt_ms: &f64| *rtt_ms > 0.0;
+        if let Some(sample) = metrics.latest_rtt_ms.filter(is_measured) {
+            self.rtt_samples_ms.push(sample);
+        }
+        if let Some(estimate) = metrics.smoothed_rtt_ms.filter(is_measured) {
+            self.rtt_estimates_ms.push(estimate);
         }
     }
 
-    pub fn finish(self, top: u64) -> Vec<Connection> {
-        let top = usize::try_from(top).unwrap_or(usize::MAX);
-        let finish = |(trace, (counted, [mut samples, mut estimates])): (
-            &Trace,
-            (Connection, [Vec<f64>; 2]),
-        )| {
-            let (mut streams, mut repeated) = (Greatest::new(top), 0);
-            for stream in &trace.streams {
-                let totals = StreamTotals::of(stream);
-                repeated += totals.repeated_bytes.0;
-                streams.offer(
-                    totals.repeated_bytes.0 as f64 - 1.0 / (totals.unique_bytes.0 + 1) as f64,
-                    || totals,
-                );
-            }
-            Connection {
-                trace_index: trace.trace_index,
-                vantage_point: trace.vantage_point.clone(),
-                packets_lost: trace.loss_declarations.len(),
-                loss_ordinals: trace
-                    .loss_declarations
-                    .iter()
-                    .take(top)
-                    .map(|loss| loss.record_ordinal)
-                    .collect(),
-                rtt_ms: Percentiles::of(&mut samples).or_else(|| Percentiles::of(&mut estimates)),
-                stream_count: trace.streams.len(),
-                repeated_bytes: Exact(repeated),
-                streams: streams.finish(),
-                ..counted
-            }
-        };
-        self.facts
-            .traces
-            .iter()
-            .zip(self.tallies)
-            .map(finish)
-            .collect()
+    fn finish(mut self, trace: &Trace, limit: usize) -> Connection {
+        let mut streams = Ranking::new(limit);
+        let mut repeated_bytes = 0;
+        for stream in &trace.streams {
+            let totals = StreamTotals::of(stream);
+            repeated_bytes += totals.repeated_bytes.0;
+            streams.offer(totals.score(), || totals);
+        }
+        let first_losses = trace.loss_declarations.iter().take(limit);
+        let rtt_ms = Percentiles::from_values(&mut self.rtt_samples_ms)
+            .or_else(|| Percentiles::from_values(&mut self.rtt_estimates_ms));
+        Connection {
+            trace_index: trace.trace_index,
+            vantage_point: trace.vantage_point.clone(),
+            packets_sent: self.packets_sent,
+            packets_received: self.packets_received,
+            packets_lost: trace.loss_declarations.len(),
+            loss_ordinals: first_losses.map(|loss| loss.record_ordinal).collect(),
+            rtt_ms,
+            stream_count: trace.streams.len(),
+            repeated_bytes: Exact(repeated_bytes),
+            streams: streams.finish(),
+        }
     }
 }

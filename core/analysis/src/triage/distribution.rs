@@ -1,60 +1,75 @@
-//! Percentiles, and the few greatest of many things.
+//! Sums up many measurements: as percentiles, or as the few greatest.
+//!
+//! Nothing is interpolated or sampled, so every figure that comes out is one that went in.
 
 use afterwire_base::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// By nearest rank, so each is a value that occurred.
+/// Percentiles by nearest rank, so each is a value that occurred.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
-#[allow(missing_docs, reason = "the names say it")]
 pub struct Percentiles {
+    /// The least value.
     pub min: f64,
+    /// The median.
     pub p50: f64,
+    /// The 90th percentile.
     pub p90: f64,
+    /// The 95th percentile.
     pub p95: f64,
+    /// The 99th percentile.
     pub p99: f64,
+    /// The greatest value.
     pub max: f64,
 }
 
 impl Percentiles {
-    pub(super) fn of(values: &mut [f64]) -> Option<Self> {
+    /// Sorts `values` and reads the percentiles off them. `None` if there are no values.
+    pub(super) fn from_values(values: &mut [f64]) -> Option<Self> {
         values.sort_unstable_by(f64::total_cmp);
-        let at = |percent: usize| values[(values.len() * percent).div_ceil(100) - 1];
+        let min = *values.first()?;
+        let percentile = |percent: usize| {
+            let rank = (values.len() * percent).div_ceil(100);
+            values[rank - 1]
+        };
         Some(Self {
-            min: *values.first()?,
-            p50: at(50),
-            p90: at(90),
-            p95: at(95),
-            p99: at(99),
-            max: at(100),
+            min,
+            p50: percentile(50),
+            p90: percentile(90),
+            p95: percentile(95),
+            p99: percentile(99),
+            max: percentile(100),
         })
     }
 }
 
-/// The greatest first. Of equal ones, the earlier.
-pub(super) struct Greatest<T> {
-    room: usize,
-    kept: Vec<(f64, T)>,
+/// Keeps the items with the highest scores. Of two with one score, the earlier ranks higher.
+pub(super) struct Ranking<T> {
+    limit: usize,
+    /// Each item with its score, the highest first.
+    ranked: Vec<(f64, T)>,
 }
 
-impl<T> Greatest<T> {
-    pub fn new(room: usize) -> Self {
+impl<T> Ranking<T> {
+    /// A ranking of at most `limit` items.
+    pub fn new(limit: usize) -> Self {
         Self {
-            room,
-            kept: Vec::new(),
+            limit,
+            ranked: Vec::new(),
         }
     }
 
-    /// `make` is called only for one that is among them so far.
-    pub fn offer(&mut self, measure: f64, make: impl FnOnce() -> T) {
-        let rank = self.kept.partition_point(|(own, _)| *own >= measure);
-        if rank < self.room {
-            self.kept.insert(rank, (measure, make()));
-            self.kept.truncate(self.room);
+    /// Offers an item. `make_item` is called only if its score is among the highest so far.
+    pub fn offer(&mut self, score: f64, make_item: impl FnOnce() -> T) {
+        let rank = self.ranked.partition_point(|(other, _)| *other >= score);
+        if rank < self.limit {
+            self.ranked.insert(rank, (score, make_item()));
+            self.ranked.truncate(self.limit);
         }
     }
 
+    /// The items, the highest score first.
     pub fn finish(self) -> Vec<T> {
-        self.kept.into_iter().map(|(_, own)| own).collect()
+        self.ranked.into_iter().map(|(_, item)| item).collect()
     }
 }

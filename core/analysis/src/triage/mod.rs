@@ -1,21 +1,37 @@
-//! The everyday questions: what failed and what was slow, where a value went, and what differs between two runs.
+//! Answers the everyday questions about a capture.
+//!
+//! | Question | Records go into | Out comes |
+//! | --- | --- | --- |
+//! | What failed, and what was slow? | [`Tally`] | [`HttpStats`] |
+//! | How did a QUIC connection fare? | `ConnectionTally` | a [`Connection`] for each trace |
+//! | Where did this value go? | [`Trail`] | each [`Occurrence`] |
+//! | What differs between two runs? | `CallIndex`, then `Comparison` | [`Diff`] |
+//!
+//! Records go in one at a time, and none is kept. Only what the answer needs stays in memory.
 
 mod connections;
 mod diff;
 mod distribution;
+mod redirects;
+mod repeats;
 mod stats;
+mod tally;
 mod trace;
 
-pub(crate) use connections::Connections;
+use core::hash::BuildHasher;
+
+pub(crate) use connections::ConnectionTally;
 pub use connections::{Connection, Metrics, StreamTotals};
-pub(crate) use diff::Run;
-pub use diff::{Change, Common, Comparison, Diff, Difference, Outcome};
+pub(crate) use diff::{CallIndex, Comparison, Pair};
+pub use diff::{Change, Common, Diff, Difference, Outcome};
 pub use distribution::Percentiles;
-pub use stats::{Chain, Failures, Group, HttpStats, Repeat, Slow, Stats, Tally};
+pub use redirects::Chain;
+pub use repeats::Repeat;
+pub use stats::{Failures, Group, HttpStats, Slow, Stats};
+pub use tally::Tally;
 pub use trace::{Needle, Occurrence, Role, Trail};
 
-/// Tells texts apart without keeping them.
+/// A hash that tells texts apart without keeping them. Its seed is fixed, so results repeat.
 fn fingerprint(parts: &[&[u8]]) -> u64 {
-    use core::hash::BuildHasher;
     foldhash::quality::FixedState::default().hash_one(parts)
 }

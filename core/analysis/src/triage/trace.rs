@@ -1,4 +1,7 @@
-//! Where a value came from, and where it went.
+//! Follows one value through a capture: who issued it, and who sent it afterwards.
+//!
+//! A [`Needle`] and records go into a [`Trail`], and each [`Occurrence`] comes out. An occurrence
+//! says where the value is, and has no field for the value itself.
 
 use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
@@ -10,32 +13,40 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::search::encodings::{self, Finder, Hit};
-use crate::search::{Encoding, Place, key_of_value, places};
+use crate::search::places::{self, Spot};
+use crate::search::{Encoding, Place, key_of_value};
+use crate::secrets::is_placeholder;
 
-/// A shorter value counts only as a word of its own, and only in the traffic itself.
-const DISTINCT_BYTES: usize = 8;
+/// A shorter value occurs by chance. It counts only as a whole word, and not in a producer's notes.
+const DISTINCTIVE_BYTES: usize = 8;
+
+/// Words that are no base64 would decode to anything shorter by chance.
+const MIN_DECODED_BYTES: usize = 5;
+
+/// About how much memory an occurrence takes, besides its URL.
+const OCCURRENCE_BYTES: usize = 512;
 
 /// One place that has the value.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Occurrence {
-    /// The record.
+    /// The record that has it.
     #[serde(flatten)]
     pub row: Row<'static>,
-    /// What this is in the value's story.
+    /// Whether the value was issued, used or repeated here.
     pub role: Role,
     /// Who sent it.
     pub side: Option<Side>,
-    /// In which part.
+    /// The part of the exchange that has it.
     pub place: Place,
-    /// Under which name.
+    /// The header, parameter or member that it is the value of.
     pub key: Option<String>,
-    /// Inside which layers, outermost first.
+    /// The encodings around it, outermost first.
     pub encodings: Vec<Encoding>,
-    /// Where that part is in the record.
+    /// The JSON pointer to the text that has it, within the record.
     pub pointer: String,
 }
 
-/// What an occurrence is in a value's story.
+/// What happened to a value at one of its occurrences.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
@@ -49,10 +60,14 @@ pub enum Role {
     Noted,
 }
 
-/// A value as it is, and as a form spells its spaces.
-pub struct Needle(Vec<memmem::Finder<'static>>);
+/// The value to look for.
+pub struct Needle {
+    /// The value as it is and, if it has spaces, with a form's `+` for them. Both are equally long.
+    spellings: Vec<memmem::Finder<'static>>,
+}
 
 impl Needle {
+    /// Fails for an empty `value`. The error names `argument`, the argument that held it.
     pub fn new(argument: &str, value: &str) -> Result<Self> {
         if value.is_empty() {
             return Err(Error::argument(
@@ -61,68 +76,121 @@ impl Needle {
                 "Give the text to look for.",
             ));
         }
-        let spellings = [
-            Some(value.to_owned()),
-            value.contains(' ').then(|| value.replace(' ', "+")),
-        ];
-        Ok(Self(
-            spellings
-                .iter()
-                .flatten()
-                .map(|own| memmem::Finder::new(own).into_owned())
-                .collect(),
-        ))
+        let mut spellings = vec![memmem::Finder::new(value).into_owned()];
+        if value.contains(' ') {
+            spellings.push(memmem::Finder::new(&value.replace(' ', "+")).into_owned());
+        }
+        Ok(Self { spellings })
     }
 
+    /// Whether `text` has the value, in any encoding.
     pub fn is_in(&self, text: &[u8]) -> bool {
-        !encodings::scan(&mut &*self, text).is_empty()
+        !self.scan(text).is_empty()
+    }
+
+    fn scan(mut self: &Self, text: &[u8]) -> Vec<Hit<Option<String>>> {
+        encodings::scan(&mut self, text)
     }
 
     fn value(&self) -> &[u8] {
-        self.0[0].needle()
+        self.spellings[0].needle()
+    }
+
+    fn is_distinctive(&self) -> bool {
+        self.value().len() >= DISTINCTIVE_BYTES
+    }
+
+    /// Whether a match is only a part of a longer word or number. `edge` is the value's first or
+    /// last byte, and `neighbour` is the byte beside that in the text.
+    fn continues_into(&self, edge: u8, neighbour: Option<&u8>) -> bool {
+        let Some(neighbour) = neighbour else {
+            return false;
+        };
+        if !self.is_distinctive() {
+            return edge.is_ascii_alphanumeric() && neighbour.is_ascii_alphanumeric();
+        }
+        // A long value may be inside a word, but `REDACTED-1` is not in `REDACTED-12`.
+        edge.is_ascii_digit() && neighbour.is_ascii_digit() && is_numbered(self.value())
+    }
+
+    /// The first occurrence in `text`, which is at `spot`.
+    fn find_first(&self, text: &[u8], spot: &Spot<'_>) -> Option<Sighting> {
+        if spot.place == Place::Other && !self.is_distinctive() {
+            return None;
+        }
+        let hits = self.scan(text);
+        let hit = hits.first()?;
+        let (inner_key, encodings) = hit.first()?;
+        // A header goes by its own name. Anywhere else the nearest name is best: that in the
+        // decoded text, then that before the encoded text, then that of the whole text.
+        let key = if spot.place == Place::Header {
+            spot.name.map(str::to_owned)
+        } else if inner_key.is_some() {
+            inner_key
+        } else {
+            let outer_key = key_of_value(text, hit.span.start);
+            outer_key.or(spot.name).map(str::to_owned)
+        };
+        Some(Sighting { key, encodings })
     }
 }
 
-/// What it finds is the key before the value.
+/// Whether `value` is a number, or a placeholder such as `REDACTED-1`.
+fn is_numbered(value: &[u8]) -> bool {
+    value.iter().all(u8::is_ascii_digit) || is_placeholder(value)
+}
+
 impl Finder for &Needle {
+    /// The key before the match, such as the `id` of `id=7`.
     type Found = Option<String>;
 
     fn shortest(&self) -> usize {
-        // Below this, a word that is no base64 would decode to it by chance.
-        self.value().len().max(5)
+        self.value().len().max(MIN_DECODED_BYTES)
     }
 
-    fn find(&mut self, text: &[u8], _: usize, hits: &mut Vec<Hit<Self::Found>>) {
+    fn find(&mut self, text: &[u8], _depth: usize, hits: &mut Vec<Hit<Self::Found>>) {
         let value = self.value();
-        for start in self.0.iter().flat_map(|finder| finder.find_iter(text)) {
-            let end = start + value.len();
-            // `REDACTED-1` is not in `REDACTED-12`.
-            let joins = |own: u8, other: Option<&u8>| match value.len() {
-                ..DISTINCT_BYTES => {
-                    own.is_ascii_alphanumeric() && other.is_some_and(u8::is_ascii_alphanumeric)
+        for spelling in &self.spellings {
+            for start in spelling.find_iter(text) {
+                let end = start + value.len();
+                let is_fragment = self.continues_into(value[0], text[..start].last())
+                    || self.continues_into(value[value.len() - 1], text.get(end));
+                if !is_fragment {
+                    let key = key_of_value(text, start).map(str::to_owned);
+                    hits.push(Hit::new(start..end, key));
                 }
-                _ => {
-                    own.is_ascii_digit()
-                        && other.is_some_and(u8::is_ascii_digit)
-                        && is_numbered(value)
-                }
-            };
-            if !joins(value[0], text[..start].last())
-                && !joins(value[value.len() - 1], text.get(end))
-            {
-                hits.push(Hit::new(
-                    start..end,
-                    key_of_value(text, start).map(str::to_owned),
-                ));
             }
         }
     }
 }
 
-fn is_numbered(value: &[u8]) -> bool {
-    value.iter().all(u8::is_ascii_digit) || crate::secrets::is_placeholder(value)
+/// How the value stands in one text.
+struct Sighting {
+    key: Option<String>,
+    encodings: Vec<Encoding>,
 }
 
+impl Sighting {
+    /// Whether this sighting, at `spot`, only duplicates one of the `earlier` occurrences in its
+    /// record. Producers write a URL, a form or a cookie twice, and copy them into their notes.
+    fn is_duplicate(&self, spot: &Spot<'_>, earlier: &[Occurrence]) -> bool {
+        let is_in_same_part =
+            |other: &Occurrence| other.side == spot.side && other.place == spot.place;
+        match spot.place {
+            Place::Message => false,
+            Place::Other => !earlier.is_empty(),
+            Place::Url | Place::Cookie | Place::Body => earlier.iter().any(is_in_same_part),
+            // Headers with different names are different occurrences. One with no name is a copy
+            // such as a HAR's `redirectURL`.
+            Place::Header => earlier.iter().any(|other| {
+                let is_either_unnamed = self.key.is_none() || other.key.is_none();
+                is_in_same_part(other) && (is_either_unnamed || other.key == self.key)
+            }),
+        }
+    }
+}
+
+/// The occurrences of a value in the records so far.
 pub struct Trail<'n> {
     needle: &'n Needle,
     budget: Budget,
@@ -130,104 +198,77 @@ pub struct Trail<'n> {
 }
 
 impl<'n> Trail<'n> {
+    /// An empty trail of `needle`.
     pub fn new(needle: &'n Needle) -> Self {
-        let budget = Budget::new(
-            "the places that have this value",
-            "Trace a longer or rarer value.",
-        );
         Self {
             needle,
-            budget,
+            budget: Budget::new(
+                "the places that have this value",
+                "Trace a longer or rarer value.",
+            ),
             occurrences: Vec::new(),
         }
     }
 
+    /// Looks for the value in `record`. Fails once the occurrences would take too much memory.
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
-        let (needle, first, occurrences) =
-            (self.needle, self.occurrences.len(), &mut self.occurrences);
+        let first_of_record = self.occurrences.len();
         places::visit(record, &mut |text, spot| {
-            let is_noise = spot.place == Place::Other && needle.value().len() < DISTINCT_BYTES;
-            let hits = if is_noise {
-                Vec::new()
-            } else {
-                encodings::scan(&mut &*needle, text)
-            };
-            let Some((key, encodings)) = hits.first().and_then(Hit::first) else {
+            let Some(sighting) = self.needle.find_first(text, spot) else {
                 return;
             };
-            let name = spot.name.map(str::to_owned);
-            let key = if spot.place == Place::Header {
-                name
-            } else {
-                key.or_else(|| key_of_value(text, hits[0].span.start).map(str::to_owned))
-                    .or(name)
-            };
-            // Producers write a URL, a form or a cookie twice, and copy them into their notes.
-            let is_copy = |own: &Occurrence| match spot.place {
-                Place::Other => true,
-                Place::Message => false,
-                Place::Header
-                    if own.place == Place::Header && key.is_some() && own.key.is_some() =>
-                {
-                    own.side == spot.side && own.key == key
-                }
-                _ => (own.side, own.place) == (spot.side, spot.place),
-            };
-            if spot.place == Place::Message || !occurrences[first..].iter().any(is_copy) {
-                let (row, side, place, pointer) = (
-                    Row::of(record).into_static(),
-                    spot.side,
-                    spot.place,
-                    spot.pointer.pointer(),
-                );
-                occurrences.push(Occurrence {
-                    row,
-                    role: Role::Noted,
-                    side,
-                    place,
-                    key,
-                    encodings,
-                    pointer,
-                });
+            if sighting.is_duplicate(spot, &self.occurrences[first_of_record..]) {
+                return;
             }
+            self.occurrences.push(Occurrence {
+                row: Row::of(record).into_static(),
+                // `finish` gives the real roles, once the order is known.
+                role: Role::Noted,
+                side: spot.side,
+                place: spot.place,
+                key: sighting.key,
+                encodings: sighting.encodings,
+                pointer: spot.pointer.pointer(),
+            });
         });
-        let url = |own: &Occurrence| {
-            own.row
-                .call()
-                .and_then(|call| call.url.as_ref())
-                .map_or(0, |url| url.len())
-        };
-        self.budget.charge(
-            self.occurrences[first..]
-                .iter()
-                .map(|own| url(own) + 512)
-                .sum(),
-        )
+        let added = &self.occurrences[first_of_record..];
+        self.budget.charge(added.iter().map(memory_cost).sum())
     }
 
-    /// In the order in which their calls began, if the capture says.
-    pub fn finish(mut self) -> Vec<Occurrence> {
-        let start = |own: &Occurrence| {
-            own.row
-                .call()?
-                .started_ms()
-                .map(|milliseconds| (milliseconds * 1e3) as i64)
-        };
-        if self.occurrences.iter().all(|own| start(own).is_some()) {
-            self.occurrences.sort_by_cached_key(start);
+    /// The occurrences with their roles. They are in the order in which their calls began or, if
+    /// any start is unknown, in the capture's order.
+    pub fn finish(self) -> Vec<Occurrence> {
+        let mut occurrences = self.occurrences;
+        let has_start = |occurrence| started_microseconds(occurrence).is_some();
+        if occurrences.iter().all(has_start) {
+            occurrences.sort_by_cached_key(started_microseconds);
         }
-        let mut is_known = false;
-        for own in self
-            .occurrences
-            .iter_mut()
-            .filter(|own| own.place != Place::Other)
-        {
-            own.role = match (own.side, core::mem::replace(&mut is_known, true)) {
-                (Some(Side::Request), _) => Role::Used,
-                (_, false) => Role::Issued,
-                (_, true) => Role::Repeated,
+
+        let mut was_sent_before = false;
+        for occurrence in &mut occurrences {
+            if occurrence.place == Place::Other {
+                continue;
+            }
+            occurrence.role = if occurrence.side == Some(Side::Request) {
+                Role::Used
+            } else if was_sent_before {
+                Role::Repeated
+            } else {
+                Role::Issued
             };
+            was_sent_before = true;
         }
-        self.occurrences
+        occurrences
     }
+}
+
+fn memory_cost(occurrence: &Occurrence) -> usize {
+    let url = occurrence.row.call().and_then(|call| call.url.as_deref());
+    url.map_or(0, str::len) + OCCURRENCE_BYTES
+}
+
+/// When the occurrence's call began, as an integer that can be a sort key.
+fn started_microseconds(occurrence: &Occurrence) -> Option<i64> {
+    let milliseconds = occurrence.row.call()?.started_ms()?;
+    Some((milliseconds * 1e3) as i64)
 }

@@ -1,12 +1,16 @@
-//! What differs between any two runs, and so says nothing: ids and clocks.
+//! Recognizes what differs between any two runs, and so says nothing: ids, clocks and host names.
+//!
+//! Two unequal values go in, and out comes whether their difference is only such noise. A change of
+//! type, such as from a number to null, never is.
 
-use afterwire_api as api;
-use afterwire_api::words;
+use core::ops::Range;
+
+use afterwire_api::{self as api, words};
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 
 /// Headers that follow from the time, the connection or the body.
-const HEADERS: &[&str] = &[
+const NOISY_HEADERS: &[&str] = &[
     "age",
     "cf-ray",
     "content-length",
@@ -25,8 +29,9 @@ const HEADERS: &[&str] = &[
     "x-runtime",
 ];
 
-/// The last words of the names of ids and clocks.
-const NAMES: &[&str] = &[
+/// The last words of the names of ids and clocks, as in `userId` and `created_at`. `_` is the whole
+/// name of jQuery's parameter against caching.
+const NOISY_LAST_WORDS: &[&str] = &[
     "id",
     "ids",
     "uuid",
@@ -47,66 +52,120 @@ const NAMES: &[&str] = &[
     "_",
 ];
 
+/// Stands for each piece of noise in a masked text.
+const MASK: &str = "\0";
+
+/// The seconds since 1970 that pass for a timestamp: from the year 2001 to 2096.
+const TIMESTAMP_SECONDS: Range<f64> = 1e9..4e9;
+
+/// About three years. Two runs are seldom further apart, which tells timestamps from amounts.
+const MAX_SECONDS_APART: f64 = 1e8;
+
+/// A number of this many digits, such as a timestamp, is noise wherever it is in a text.
+const MIN_ID_DIGITS: usize = 10;
+
+/// Whether a header, by its name in lower case, is left out of a comparison. HTTP/2's
+/// pseudo-headers are, since they repeat the method, the URL and the status.
 pub(super) fn is_noisy_header(name: &str) -> bool {
-    name.starts_with(':') || HEADERS.contains(&name)
+    name.starts_with(':') || NOISY_HEADERS.contains(&name)
 }
 
-/// Whether two scalars that are not equal differ only in noise. Each comes with its call's host.
-pub(super) fn is_noise(name: &str, [(a, host_a), (b, host_b)]: [(Value<'_>, &str); 2]) -> bool {
-    let snake = words::snake_case(name);
-    let is_named = NAMES.contains(&name)
-        || snake
-            .rsplit('_')
-            .next()
-            .is_some_and(|last| NAMES.contains(&last));
-    // Two runs are seldom years apart, which tells clocks from amounts.
-    let are_clocks = a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| {
-        [1.0, 1e3, 1e6]
-            .iter()
-            .any(|unit| (1e9..4e9).contains(&(a / unit)) && (a - b).abs() / unit < 1e8)
-    });
-    match (a, b, a.text().zip(b.text())) {
-        (Value::Number(_), Value::Number(_), _) => is_named || are_clocks,
-        (.., Some((a, b))) => {
-            (is_named && !a.is_empty() && !b.is_empty()) || masked(&a, host_a) == masked(&b, host_b)
-        }
-        _ => false,
+/// Whether two unequal `values` under `name` differ only in noise. `hosts` are those of their
+/// calls.
+pub(super) fn is_noise(name: &str, values: [Value<'_>; 2], hosts: [&str; 2]) -> bool {
+    let [first, second] = values;
+    if matches!(values, [Value::Number(_), Value::Number(_)]) {
+        return is_noisy_name(name) || are_close_timestamps(first, second);
     }
+    let (Some(first), Some(second)) = (first.text(), second.text()) else {
+        return false;
+    };
+    // An id that became empty is a real change.
+    if is_noisy_name(name) && !first.is_empty() && !second.is_empty() {
+        return true;
+    }
+    mask(&first, hosts[0]) == mask(&second, hosts[1])
 }
 
-/// `text` with one mark for each id, clock, and mention of its own host.
-pub(super) fn masked(text: &str, host: &str) -> String {
+fn is_noisy_name(name: &str) -> bool {
+    let snake_case = words::snake_case(name);
+    let last_word = snake_case.rsplit('_').next().unwrap_or_default();
+    NOISY_LAST_WORDS.contains(&name) || NOISY_LAST_WORDS.contains(&last_word)
+}
+
+/// Whether two numbers read as nearby times since 1970, in seconds, milliseconds or microseconds.
+fn are_close_timestamps(first: Value<'_>, second: Value<'_>) -> bool {
+    let (Some(first), Some(second)) = (first.as_f64(), second.as_f64()) else {
+        return false;
+    };
+    [1.0, 1e3, 1e6].iter().any(|per_second| {
+        let seconds = first / per_second;
+        let seconds_apart = (first - second).abs() / per_second;
+        TIMESTAMP_SECONDS.contains(&seconds) && seconds_apart < MAX_SECONDS_APART
+    })
+}
+
+/// `text` with [`MASK`] in the place of each id, each timestamp and each mention of `host`.
+///
+/// So `https://a.test/books/7` from `a.test` masks like `https://b.test/books/12` from `b.test`.
+pub(super) fn mask(text: &str, host: &str) -> String {
+    // The whole text is a date as HTTP writes it.
     if jiff::fmt::rfc2822::parse(text).is_ok() {
-        return "\0".to_owned();
+        return MASK.to_owned();
     }
-    let text = if host.is_empty() {
+    let without_host = if host.is_empty() {
         text.to_owned()
     } else {
-        text.replace(host, "\0")
+        text.replace(host, MASK)
     };
-    let (mut masked, mut rest) = (String::new(), &*text);
-    while let Some(first) = rest.chars().next() {
-        let run = |from: usize, marks: &str| {
-            rest[from..]
-                .find(|c: char| !c.is_ascii_alphanumeric() && !marks.contains(c))
-                .map_or(rest.len(), |at| from + at)
-        };
-        let is_date = matches!(
-            rest.as_bytes(),
-            [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, ..]
-        );
-        let is_clock = is_date && matches!(rest.as_bytes()[10..], [b'T' | b' ', _, _, b':', ..]);
-        let (word, after) = rest.split_at(if is_clock {
-            run(11, ":.+-")
+
+    let mut masked = String::new();
+    let mut rest = without_host.as_str();
+    while let Some(character) = rest.chars().next() {
+        if let Some(length) = timestamp_length(rest) {
+            masked.push_str(MASK);
+            rest = &rest[length..];
+            continue;
+        }
+        // A word, or else one character.
+        let length = word_length(rest, "-_").max(character.len_utf8());
+        let word = &rest[..length];
+        let is_id = if word.bytes().all(|byte| byte.is_ascii_digit()) {
+            let is_path_segment = masked.ends_with('/');
+            is_path_segment || word.len() >= MIN_ID_DIGITS
         } else {
-            run(0, "-_").max(first.len_utf8())
-        });
-        let is_id = match word.bytes().all(|byte| byte.is_ascii_digit()) {
-            true => word.len() >= 10 || masked.ends_with('/'),
-            false => !is_date && api::is_generated(word),
+            // A date without a time, such as a birthday, is data.
+            !starts_with_date(rest) && api::is_generated(word)
         };
-        masked.push_str(if is_clock || is_id { "\0" } else { word });
-        rest = after;
+        masked.push_str(if is_id { MASK } else { word });
+        rest = &rest[length..];
     }
     masked
+}
+
+/// Whether `text` starts like `2026-01-05`.
+fn starts_with_date(text: &str) -> bool {
+    matches!(
+        text.as_bytes(),
+        [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, ..]
+    )
+}
+
+/// The length of the timestamp, such as `2026-01-05T09:00:00Z`, that `text` starts with.
+fn timestamp_length(text: &str) -> Option<usize> {
+    const DATE_LENGTH: usize = "2026-01-05".len();
+    if !starts_with_date(text) {
+        return None;
+    }
+    let [b'T' | b' ', _, _, b':', ..] = text.as_bytes()[DATE_LENGTH..] else {
+        return None;
+    };
+    let time_start = DATE_LENGTH + 1;
+    Some(time_start + word_length(&text[time_start..], ":.+-"))
+}
+
+/// How many bytes at the start of `text` are ASCII letters, digits or one of `punctuation`.
+fn word_length(text: &str, punctuation: &str) -> usize {
+    let ends_word = |c: char| !c.is_ascii_alphanumeric() && !punctuation.contains(c);
+    text.find(ends_word).unwrap_or(text.len())
 }

@@ -1,0 +1,87 @@
+//! Links redirects to the calls that followed them.
+//!
+//! Calls go in, in the capture's order, and chains come out. A call continues a chain only if it
+//! comes later and asks for the very URL that the redirect named, but for the fragment.
+
+use alloc::collections::BTreeMap;
+
+use afterwire_base::limits::{self, Budget};
+use afterwire_base::prelude::*;
+use afterwire_capture::exchange::Exchange;
+use afterwire_capture::rows::Call;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+/// About how much memory a call in a chain takes, besides its URL and its target's.
+const LINK_BYTES: usize = 256;
+
+/// Redirects that were followed one after another.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Chain {
+    /// How many redirects there were.
+    pub redirects: u64,
+    /// The first few calls. A whole chain ends in the call that the last redirect led to, if the
+    /// capture has it.
+    pub calls: Vec<Call<'static>>,
+}
+
+/// The chains of the calls so far.
+#[derive(Default)]
+pub(super) struct RedirectTally {
+    chains: Vec<Chain>,
+    /// For each URL that a redirect named and no call has asked for yet, the index of its chain.
+    pending_targets: BTreeMap<String, usize>,
+}
+
+impl RedirectTally {
+    /// Adds `call` to the chain that leads to its URL, or else starts a chain if it is a redirect.
+    pub fn add(
+        &mut self,
+        exchange: &Exchange<'_>,
+        call: &Call<'_>,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        // Most calls end here, before the cost of parsing a URL.
+        if !call.is_redirect() && self.pending_targets.is_empty() {
+            return Ok(());
+        }
+        let Some(Ok(mut url)) = call.url.as_deref().map(Url::parse) else {
+            return Ok(());
+        };
+        url.set_fragment(None);
+
+        let chain_index = match self.pending_targets.remove(url.as_str()) {
+            Some(index) => index,
+            None if call.is_redirect() => {
+                self.chains.push(Chain::default());
+                self.chains.len() - 1
+            }
+            None => return Ok(()),
+        };
+        budget.charge(url.as_str().len() * 2 + LINK_BYTES)?;
+        let chain = &mut self.chains[chain_index];
+        if chain.calls.len() < limits::CITED_RECORDS {
+            chain.calls.push(call.to_static());
+        }
+        if call.is_redirect() {
+            chain.redirects += 1;
+            if let Some(target) = redirect_target(exchange, &url) {
+                self.pending_targets.insert(target.into(), chain_index);
+            }
+        }
+        Ok(())
+    }
+
+    /// The chains, in the order in which they began.
+    pub fn finish(self) -> Vec<Chain> {
+        self.chains
+    }
+}
+
+/// The absolute URL that a redirect from `url` leads to, without the fragment, which is never sent.
+fn redirect_target(exchange: &Exchange<'_>, url: &Url) -> Option<Url> {
+    let mut target = url.join(&exchange.location()?).ok()?;
+    target.set_fragment(None);
+    Some(target)
+}

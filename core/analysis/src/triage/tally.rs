@@ -1,0 +1,298 @@
+//! Works out [`HttpStats`] in one pass: calls go into a [`Tally`], and the figures come out.
+//!
+//! What grows with the number of calls is charged to a budget, so too many distinct calls end in an
+//! error and not in running out of memory.
+
+use alloc::collections::BTreeMap;
+
+use afterwire_api as api;
+use afterwire_base::limits::{self, Budget};
+use afterwire_base::prelude::*;
+use afterwire_capture::exchange::Exchange;
+use afterwire_capture::layers::MediaType;
+use afterwire_capture::redaction::Record;
+use afterwire_capture::rows::Call;
+
+use super::distribution::Ranking;
+use super::redirects::{Chain, RedirectTally};
+use super::repeats::{Repeat, RepeatTally};
+use super::stats::{Failures, Group, HttpStats, Slow, round_to_microsecond};
+
+/// About how much memory each call takes: its duration in four groups, and its fingerprint.
+const CALL_BYTES: usize = 64;
+
+/// About how much memory a group takes, besides its name.
+const GROUP_BYTES: usize = 256;
+
+/// Stands for a method, a host or a media type that is not known.
+const UNKNOWN: &str = "-";
+
+/// The running figures of the calls so far.
+pub struct Tally {
+    /// The most items that a list may have.
+    limit: usize,
+    budget: Budget,
+    all: Group,
+    endpoints: Groups,
+    hosts: Groups,
+    media_types: Groups,
+    /// From the first start to the last end.
+    span: Option<TimeSpan>,
+    statuses: BTreeMap<Option<u64>, u64>,
+    phases_ms: BTreeMap<&'static str, f64>,
+    failures: FailureTally,
+    slowest: Ranking<Slow>,
+    largest: Ranking<Call<'static>>,
+    redirects: RedirectTally,
+    repeats: RepeatTally,
+}
+
+/// In milliseconds since 1970.
+struct TimeSpan {
+    start: f64,
+    end: f64,
+}
+
+impl Tally {
+    /// An empty tally. Each list of its figures will have at most `limit` items.
+    pub fn new(limit: u64) -> Self {
+        let limit = usize::try_from(limit).unwrap_or(usize::MAX);
+        Self {
+            limit,
+            budget: Budget::new(
+                "the figures of these calls",
+                "Choose some of them with a filter.",
+            ),
+            all: Group::default(),
+            endpoints: Groups::default(),
+            hosts: Groups::default(),
+            media_types: Groups::default(),
+            span: None,
+            statuses: BTreeMap::new(),
+            phases_ms: BTreeMap::new(),
+            failures: FailureTally::default(),
+            slowest: Ranking::new(limit),
+            largest: Ranking::new(limit),
+            redirects: RedirectTally::default(),
+            repeats: RepeatTally::default(),
+        }
+    }
+
+    /// Counts one call. `exchange` and `call` are those of `record`.
+    pub(crate) fn add(
+        &mut self,
+        record: &Record<'_>,
+        exchange: &Exchange<'_>,
+        call: &Call<'_>,
+    ) -> Result<()> {
+        let method = call.method.as_deref().unwrap_or(UNKNOWN);
+        let url = call.line();
+        let host = url.map_or(UNKNOWN, |url| url.authority());
+        let route = url.map(|url| api::route(exchange, &url, record.arena));
+        let endpoint = format!("{method} {host}{}", route.unwrap_or_default());
+        let media_type = call.mime_type.as_deref().and_then(MediaType::valid_essence);
+        let media_type = media_type.as_deref().unwrap_or(UNKNOWN);
+
+        self.all.add(call);
+        self.endpoints.add(&endpoint, call, &mut self.budget)?;
+        self.hosts.add(host, call, &mut self.budget)?;
+        self.media_types.add(media_type, call, &mut self.budget)?;
+        *self.statuses.entry(call.status).or_default() += 1;
+        if call.failed {
+            self.failures
+                .add(endpoint, failure_cause(exchange), call.ordinal);
+        }
+        self.widen_span(call);
+        self.add_durations(exchange, call);
+        self.add_size(call);
+        self.redirects.add(exchange, call, &mut self.budget)?;
+        self.repeats.add(exchange, call, &mut self.budget)?;
+        self.budget.charge(CALL_BYTES)
+    }
+
+    fn widen_span(&mut self, call: &Call<'_>) {
+        let Some(start) = call.started_ms() else {
+            return;
+        };
+        let end = start + call.time_ms.unwrap_or(0.0);
+        let span = self.span.get_or_insert(TimeSpan { start, end });
+        span.start = span.start.min(start);
+        span.end = span.end.max(end);
+    }
+
+    /// Adds the call's phases to their totals, and ranks the call among the slowest.
+    fn add_durations(&mut self, exchange: &Exchange<'_>, call: &Call<'_>) {
+        let mut longest_phase = None;
+        let mut longest_ms = None;
+        for (phase, milliseconds) in exchange.disjoint_phases() {
+            *self.phases_ms.entry(phase).or_default() += milliseconds;
+            if longest_ms.is_some_and(|longest_ms| longest_ms >= milliseconds) {
+                continue;
+            }
+            longest_phase = Some(phase);
+            longest_ms = Some(milliseconds);
+        }
+        if let Some(time_ms) = call.time_ms {
+            self.slowest.offer(time_ms, || Slow {
+                call: call.to_static(),
+                phase: longest_phase.map(str::to_owned),
+                phase_ms: longest_ms,
+            });
+        }
+    }
+
+    /// Ranks the call among the largest, unless its response is empty.
+    fn add_size(&mut self, call: &Call<'_>) {
+        let Some(bytes @ 1..) = call.size() else {
+            return;
+        };
+        // The size may be one that a HAR only declares, which `Call::bytes` would not show.
+        self.largest.offer(bytes as f64, || Call {
+            bytes: Some(bytes),
+            ..call.to_static()
+        });
+    }
+
+    /// The figures, with each list sorted and cut to the limit.
+    pub(crate) fn finish(self) -> HttpStats {
+        let mut statuses = BTreeMap::new();
+        for (status, count) in self.statuses {
+            let name = status.map_or("none".to_owned(), |status| status.to_string());
+            statuses.insert(name, count);
+        }
+        let mut phases_ms = BTreeMap::new();
+        for (phase, milliseconds) in self.phases_ms {
+            phases_ms.insert(phase.to_owned(), round_to_microsecond(milliseconds));
+        }
+
+        let mut lists = Shortlists {
+            limit: self.limit,
+            totals: BTreeMap::new(),
+        };
+        let by_failures = |failures: &Failures| failures.count as f64;
+        let by_time = |group: &Group| group.total_ms;
+        let by_calls = |group: &Group| group.calls as f64;
+        let by_length = |chain: &Chain| chain.redirects as f64;
+        let by_repeats = |repeat: &Repeat| repeat.count as f64;
+        HttpStats {
+            all: self.all.finish(String::new()),
+            span_ms: self
+                .span
+                .map(|span| round_to_microsecond(span.end - span.start)),
+            statuses,
+            phases_ms,
+            failures: lists.top("failures", self.failures.finish(), by_failures),
+            slowest: self.slowest.finish(),
+            largest: self.largest.finish(),
+            endpoints: lists.top("endpoints", self.endpoints.finish(), by_time),
+            hosts: lists.top("hosts", self.hosts.finish(), by_calls),
+            media_types: lists.top("media_types", self.media_types.finish(), by_calls),
+            redirects: lists.top("redirects", self.redirects.finish(), by_length),
+            repeated: lists.top("repeated", self.repeats.finish(), by_repeats),
+            totals: lists.totals,
+        }
+    }
+}
+
+/// Cuts lists to a limit, and notes how long each was.
+struct Shortlists {
+    limit: usize,
+    /// By the name of the list.
+    totals: BTreeMap<String, usize>,
+}
+
+impl Shortlists {
+    /// The `items` with the highest scores. Items with one score stay in their order.
+    fn top<T>(
+        &mut self,
+        name: &str,
+        items: impl IntoIterator<Item = T>,
+        score: impl Fn(&T) -> f64,
+    ) -> Vec<T> {
+        let mut ranking = Ranking::new(self.limit);
+        let mut total = 0;
+        for item in items {
+            total += 1;
+            ranking.offer(score(&item), || item);
+        }
+        self.totals.insert(name.to_owned(), total);
+        ranking.finish()
+    }
+}
+
+/// Groups of calls, by name.
+#[derive(Default)]
+struct Groups(BTreeMap<String, Group>);
+
+impl Groups {
+    fn add(&mut self, name: &str, call: &Call<'_>, budget: &mut Budget) -> Result<()> {
+        // Not `entry`, which would copy the name for every call.
+        if let Some(group) = self.0.get_mut(name) {
+            group.add(call);
+            return Ok(());
+        }
+        budget.charge(name.len() + GROUP_BYTES)?;
+        let mut group = Group::default();
+        group.add(call);
+        self.0.insert(name.to_owned(), group);
+        Ok(())
+    }
+
+    /// The groups, in the order of their names.
+    fn finish(self) -> impl Iterator<Item = Group> {
+        self.0.into_iter().map(|(name, group)| group.finish(name))
+    }
+}
+
+/// Failed calls, by endpoint and cause.
+#[derive(Default)]
+struct FailureTally(BTreeMap<(String, String), FailedCalls>);
+
+#[derive(Default)]
+struct FailedCalls {
+    count: u64,
+    first_ordinals: Vec<u64>,
+}
+
+impl FailureTally {
+    fn add(&mut self, endpoint: String, cause: String, ordinal: u64) {
+        let calls = self.0.entry((endpoint, cause)).or_default();
+        calls.count += 1;
+        if calls.first_ordinals.len() < limits::CITED_RECORDS {
+            calls.first_ordinals.push(ordinal);
+        }
+    }
+
+    /// The failures, in the order in which each first happened.
+    fn finish(self) -> Vec<Failures> {
+        let mut list = Vec::with_capacity(self.0.len());
+        for ((endpoint, cause), calls) in self.0 {
+            list.push(Failures {
+                endpoint,
+                cause,
+                count: calls.count,
+                record_ordinals: calls.first_ordinals,
+            });
+        }
+        list.sort_by_key(|failures| failures.record_ordinals[0]);
+        list
+    }
+}
+
+/// Why a call failed, as in `404 Not Found`, `gRPC status 5` or `200 OK, net::ERR_ABORTED`.
+fn failure_cause(exchange: &Exchange<'_>) -> String {
+    let status = match (exchange.grpc_failure(), exchange.status) {
+        (Some(code), _) => Some(format!("gRPC status {code}")),
+        (None, Some(status)) => {
+            let reason = exchange.reason.as_deref().unwrap_or_default();
+            Some(format!("{status} {reason}"))
+        }
+        (None, None) => None,
+    };
+    let status = status.as_deref().map(str::trim_end);
+    match (status, exchange.error.as_deref()) {
+        (Some(status), Some(error)) => format!("{status}, {error}"),
+        (Some(cause), None) | (None, Some(cause)) => cause.to_owned(),
+        (None, None) => "no response".to_owned(),
+    }
+}
