@@ -1,4 +1,7 @@
 //! An open capture: a format's reader with the gate in front of it.
+//!
+//! A file's content goes in, and its records come out by ordinal. A raw record never does: each
+//! passes the gate every time that it is read.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
@@ -7,8 +10,7 @@ use afterwire_base::{json, limits};
 
 use crate::formats::{Content, Format, Kind};
 use crate::redaction::{Gate, Record};
-use crate::scanning;
-use crate::scanning::{Decoder, Deviation, Raw, Reader, Scan, TraceLayout, Validation};
+use crate::scanning::{self, Decoder, Deviation, Raw, Reader, Scan, TraceLayout, Validation};
 
 /// Takes records one at a time. A record lives only as long as the call.
 pub type Visit<'v> = &'v mut dyn FnMut(&Record<'_>) -> Result<()>;
@@ -17,11 +19,13 @@ pub type Visit<'v> = &'v mut dyn FnMut(&Record<'_>) -> Result<()>;
 pub struct Capture<'w> {
     format: Format,
     gate: Gate<'w>,
+    /// What the first pass found, with the reader that gets a record again. Not yet redacted.
     scan: Scan<'w>,
 }
 
 impl<'w> Capture<'w> {
-    /// Validates `content` in one pass. Work that needs each record once can `visit` them during that pass.
+    /// Validates `content` in one pass. Work that needs each record once can `visit` them during
+    /// that pass.
     pub fn open(
         world: &'w dyn World,
         content: Content<'w>,
@@ -36,28 +40,32 @@ impl<'w> Capture<'w> {
                 "Give the capture itself.",
             ));
         };
-        let scan = content.scan(world, format, validation, &mut |raw| match &mut visit {
+        let mut visit_raw = |raw: Raw<'_>| match &mut visit {
             Some(visit) => visit(&gate.admit(format, raw)),
             None => Ok(()),
-        })?;
+        };
+        let scan = content.scan(world, format, validation, &mut visit_raw)?;
         Ok(Self { format, gate, scan })
     }
 
-    /// Has the records that are read from now on pass another gate.
-    pub fn regate(&mut self, gate: Gate<'w>) {
+    /// Replaces the gate, for everything that is read from now on.
+    pub(crate) fn set_gate(&mut self, gate: Gate<'w>) {
         self.gate = gate;
     }
 
-    /// Has each record pass `rewrite` before the gate, from now on.
+    /// The same capture, with `rewrite` applied to each raw record before the gate sees it.
     pub fn rewriting(
         mut self,
         rewrite: impl for<'a> Fn(Value<'a>, &'a Arena) -> Value<'a> + 'w,
     ) -> Self {
-        self.scan.reader = Box::new(Rewriting(self.scan.reader, rewrite));
+        self.scan.reader = Box::new(RewritingReader {
+            inner: self.scan.reader,
+            rewrite,
+        });
         self
     }
 
-    /// The format.
+    /// The format that the file is in.
     pub fn format(&self) -> Format {
         self.format
     }
@@ -74,84 +82,90 @@ impl<'w> Capture<'w> {
 
     /// How the capture departs from its format.
     pub fn deviations(&self) -> Vec<Deviation> {
+        let declared = self.gate.declared();
         self.scan
             .deviations
             .iter()
-            .map(|deviation| self.gate.declared().deviation(deviation))
+            .map(|deviation| declared.redact_deviation(deviation))
             .collect()
     }
 
     /// What could not be read.
     pub fn warnings(&self) -> Vec<String> {
-        self.cleared(&self.scan.warnings)
+        self.without_declared_values(&self.scan.warnings)
     }
 
     /// What the capture does not establish, warnings included.
     pub fn limitations(&self) -> Vec<String> {
-        [self.warnings(), self.cleared(&self.scan.limitations)].concat()
+        let mut limitations = self.warnings();
+        limitations.extend(self.without_declared_values(&self.scan.limitations));
+        limitations
     }
 
-    /// Reads one record.
+    /// Gives the record with that ordinal to `visit`.
     pub fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
         if ordinal >= self.total() {
             return Err(no_such_record("ordinal", ordinal, self.total()));
         }
         self.scan.reader.read(ordinal, &mut |raw| {
-            visit(&self.gate.admit(self.format, raw))
+            let record = self.gate.admit(self.format, raw);
+            visit(&record)
         })
     }
 
-    /// What the file holds around its records, and the pointer at which those were.
-    pub fn container<'a>(&self, arena: &'a Arena) -> Result<(Value<'a>, Option<&'static str>)> {
-        let container = json::parse(
-            arena.alloc_str(&self.scan.container),
-            arena,
-            limits::NESTING,
-        )?;
-        let records_pointer = self
-            .scan
-            .records_pointer
-            .and_then(|pointer| self.gate.declared().clear(pointer));
-        Ok((
-            self.gate.admit_container(self.format, container, arena),
-            records_pointer,
-        ))
+    /// What the file holds around its records, redacted, and the JSON pointer at which the records
+    /// were, such as `/log/entries`.
+    pub(crate) fn container<'a>(
+        &self,
+        arena: &'a Arena,
+    ) -> Result<(Value<'a>, Option<&'static str>)> {
+        let text = arena.alloc_str(&self.scan.container);
+        let raw_container = json::parse(text, arena, limits::NESTING)?;
+        let container = self.gate.admit_container(self.format, raw_container, arena);
+
+        let declared = self.gate.declared();
+        let records_pointer = self.scan.records_pointer;
+        let records_pointer = records_pointer.and_then(|pointer| declared.clear(pointer));
+        Ok((container, records_pointer))
     }
 
+    /// How the records divide into traces, if the capture is a qlog.
     pub(crate) fn qlog_layout(&self) -> Option<TraceLayout> {
         self.scan.qlog.clone()
     }
 
-    fn cleared(&self, texts: &[String]) -> Vec<String> {
+    /// Those of `texts` that hold no declared value.
+    fn without_declared_values(&self, texts: &[String]) -> Vec<String> {
+        let declared = self.gate.declared();
         texts
             .iter()
-            .filter_map(|text| self.gate.declared().clear(text))
+            .filter(|text| !declared.is_in(text))
             .cloned()
             .collect()
     }
 }
 
-struct Rewriting<'w, F>(Box<dyn Reader + 'w>, F);
+/// A reader that applies `rewrite` to each record of another.
+struct RewritingReader<'w, F> {
+    inner: Box<dyn Reader + 'w>,
+    rewrite: F,
+}
 
-impl<F: for<'a> Fn(Value<'a>, &'a Arena) -> Value<'a>> Reader for Rewriting<'_, F> {
+impl<F: for<'a> Fn(Value<'a>, &'a Arena) -> Value<'a>> Reader for RewritingReader<'_, F> {
     fn read(&mut self, ordinal: u64, visit: scanning::Visit<'_>) -> Result<()> {
-        self.0.read(ordinal, &mut |raw| {
-            visit(Raw {
-                value: self.1(raw.value, raw.arena),
-                ..raw
-            })
+        self.inner.read(ordinal, &mut |raw| {
+            let value = (self.rewrite)(raw.value, raw.arena);
+            visit(Raw { value, ..raw })
         })
     }
 }
 
+/// The error for an `argument` that names a record beyond the `total` that a capture has.
 pub fn no_such_record(argument: &str, ordinal: u64, total: u64) -> Error {
+    let reason = format!("names record {ordinal}, which is out of range");
     let remedy = match total {
         0 => "The capture has no records.".to_owned(),
         _ => format!("Ordinals run from 0 to {}.", total - 1),
     };
-    Error::argument(
-        argument,
-        format!("names record {ordinal}, which is out of range"),
-        remedy,
-    )
+    Error::argument(argument, reason, remedy)
 }

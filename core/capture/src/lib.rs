@@ -1,17 +1,19 @@
 //! From a file to records without credentials, and from records to Evidence and back.
 //!
+//! Nothing here opens a file itself: all input and output goes through the host's `World`.
+//!
 //! Data flows through the modules in this order, and each imports only from those above it.
 //!
 //! | Module | Takes | Gives |
 //! | --- | --- | --- |
 //! | [`layers`] | a body's bytes | what is inside its chunks, compression and frames |
-//! | [`exchange`] | | one HTTP model for every format |
-//! | `positions` | | the words in which a format says where its credentials are |
+//! | [`exchange`] | what a format reads from a record | one HTTP model for every format |
+//! | `positions` | nothing | the types with which a format says where its credentials are |
 //! | [`scanning`] | a file | its content without gzip or ZIP, and the parts that all readers share |
 //! | [`formats`] | that content | validated raw records, and an index of them |
 //! | [`redaction`] | a raw record | a [`Record`](redaction::Record), which nothing else can make |
 //! | [`capture`] | a file and a gate | an open capture, from which any record can be read |
-//! | [`skim`] | a HAR | its records once, as fast as can be |
+//! | [`skim`] | a HAR | its records in one quick pass, with no index |
 //! | [`rows`] | a record | its headline |
 //! | [`bodies`] | a decoded body | a layout for reading |
 //! | [`protobuf`] | a protobuf body | its wire facts, and its messages |

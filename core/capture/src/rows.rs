@@ -1,4 +1,6 @@
-//! One line a record.
+//! The headline of a record, for a table with one row a record.
+//!
+//! A record goes in, and a [`Row`] comes out. A row never holds a body or a list of headers.
 
 use afterwire_base::prelude::*;
 use schemars::JsonSchema;
@@ -8,6 +10,30 @@ use crate::exchange::{Exchange, Line};
 use crate::formats::qlog;
 use crate::layers::Framing;
 use crate::redaction::Record;
+
+const SWITCHING_PROTOCOLS: u64 = 101;
+/// Statuses from this one up are errors of the client or the server.
+const FIRST_ERROR_STATUS: u64 = 400;
+
+const MICROSECONDS_PER_MILLISECOND: f64 = 1e3;
+
+/// A part of a media type, and what a browser calls such a resource. Tried in order, so
+/// `image/svg+xml` is an image.
+const RESOURCE_TYPES: &[(&str, &str)] = &[
+    ("html", "document"),
+    ("css", "stylesheet"),
+    ("script", "script"),
+    ("image/", "image"),
+    ("font", "font"),
+    ("audio/", "media"),
+    ("video/", "media"),
+    ("wasm", "wasm"),
+    ("manifest", "manifest"),
+    ("json", "fetch"),
+    ("xml", "fetch"),
+    ("grpc", "fetch"),
+    ("proto", "fetch"),
+];
 
 /// The headline of a record. What is unknown is `None`.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -75,16 +101,17 @@ impl<'a> Row<'a> {
 
     /// The record's position in the producer's order.
     pub fn ordinal(&self) -> u64 {
-        let (Self::Call(Call { ordinal, .. }) | Self::Event(Event { ordinal, .. })) = self;
-        *ordinal
+        match self {
+            Self::Call(call) => call.ordinal,
+            Self::Event(event) => event.ordinal,
+        }
     }
 
-    /// The call, unless it is of a qlog event.
+    /// The call, or `None` for the row of a qlog event.
     pub fn call(&self) -> Option<&Call<'a>> {
-        if let Self::Call(call) = self {
-            Some(call)
-        } else {
-            None
+        match self {
+            Self::Call(call) => Some(call),
+            Self::Event(_) => None,
         }
     }
 
@@ -92,80 +119,53 @@ impl<'a> Row<'a> {
     pub fn into_static(self) -> Row<'static> {
         match self {
             Self::Call(call) => Row::Call(call.to_static()),
-            Self::Event(Event {
-                ordinal,
-                name,
-                time,
-            }) => Row::Event(Event {
-                ordinal,
-                name: owned(&name),
-                time,
+            Self::Event(event) => Row::Event(Event {
+                ordinal: event.ordinal,
+                name: owned_copy(&event.name),
+                time: event.time,
             }),
         }
     }
 }
 
 impl<'a> Call<'a> {
+    /// The headline of `exchange`, which is that of `record`.
     pub fn of(record: &Record<'_>, exchange: &Exchange<'a>) -> Self {
-        let Exchange {
-            method,
-            url,
-            status,
-            started,
-            time_ms,
-            error,
-            response,
-            ..
-        } = exchange;
-        let body = response.as_ref().map(|response| response.body);
-        let bytes = body.and_then(|body| body.byte_count());
+        let body = exchange.response.as_ref().map(|response| response.body);
         let mime_type = body.and_then(|body| body.mime_type());
-        let is_grpc = mime_type
-            .as_deref()
-            .and_then(Framing::of_transport)
-            .is_some();
+        let bytes = body.and_then(|body| body.byte_count());
+        let declared_bytes = match body {
+            Some(body) if bytes.is_none() => body.stored.holder.get("size").as_u64(),
+            _ => None,
+        };
+        let failed = has_failed(exchange, mime_type.as_deref());
         Self {
             ordinal: record.ordinal,
-            method: method.clone(),
-            url: url.clone(),
-            status: *status,
+            method: exchange.method.clone(),
+            url: exchange.url.clone(),
+            status: exchange.status,
             mime_type,
             bytes,
-            started: started.clone(),
-            time_ms: *time_ms,
-            failed: error.is_some()
-                || status.map_or(exchange.carries_http(), |status| status >= 400)
-                || (is_grpc && exchange.grpc_failure().is_some()),
-            declared_bytes: body
-                .filter(|_| bytes.is_none())
-                .and_then(|body| body.stored.holder.get("size").as_u64()),
+            started: exchange.started.clone(),
+            time_ms: exchange.time_ms,
+            failed,
+            declared_bytes,
         }
     }
 
     /// A copy that outlives the record.
     pub fn to_static(&self) -> Call<'static> {
-        let Self {
-            ordinal,
-            status,
-            bytes,
-            time_ms,
-            failed,
-            declared_bytes,
-            ..
-        } = *self;
-        let [method, url, mime_type, started] =
-            [&self.method, &self.url, &self.mime_type, &self.started].map(owned);
         Call {
-            ordinal,
-            method,
-            url,
-            status,
-            mime_type,
-            bytes,
-            started,
-            time_ms,
-            failed,
-            declared_bytes,
+            ordinal: self.ordinal,
+            method: owned_copy(&self.method),
+            url: owned_copy(&self.url),
+            status: self.status,
+            mime_type: owned_copy(&self.mime_type),
+            bytes: self.bytes,
+            started: owned_copy(&self.started),
+            time_ms: self.time_ms,
+            failed: self.failed,
+            declared_bytes: self.declared_bytes,
         }
     }
 
@@ -179,50 +179,51 @@ impl<'a> Call<'a> {
         milliseconds(self.started.as_deref()?)
     }
 
-    /// Whether its status sends the client elsewhere.
+    /// Whether its status sends the client elsewhere. 304, Not Modified, does not.
     pub fn is_redirect(&self) -> bool {
         matches!(self.status, Some(300..=303 | 307 | 308))
     }
 
-    /// What a browser would call it, going by its media type.
+    /// What a browser would call it, such as `script` or `fetch`, going by its media type.
     pub fn resource_type(&self) -> &'static str {
-        const TYPES: &[(&str, &str)] = &[
-            ("html", "document"),
-            ("css", "stylesheet"),
-            ("script", "script"),
-            ("image/", "image"),
-            ("font", "font"),
-            ("audio/", "media"),
-            ("video/", "media"),
-            ("wasm", "wasm"),
-            ("manifest", "manifest"),
-            ("json", "fetch"),
-            ("xml", "fetch"),
-            ("grpc", "fetch"),
-            ("proto", "fetch"),
-        ];
-        let known = TYPES.iter().find(|(mark, _)| {
-            self.mime_type
-                .as_deref()
-                .is_some_and(|own| own.contains(mark))
-        });
-        if self.status == Some(101) {
-            "websocket"
-        } else {
-            known.map_or("other", |&(_, name)| name)
+        if self.status == Some(SWITCHING_PROTOCOLS) {
+            return "websocket";
         }
+        let mime_type = self.mime_type.as_deref().unwrap_or_default();
+        RESOURCE_TYPES
+            .iter()
+            .find(|(part, _)| mime_type.contains(part))
+            .map_or("other", |&(_, resource_type)| resource_type)
     }
 
+    /// The URL taken apart, if it is known and has an authority.
     pub fn line(&self) -> Option<Line<'_>> {
         Line::of(self.url.as_deref()?)
     }
 }
 
-/// A time in ISO 8601, as milliseconds since 1970.
-pub fn milliseconds(time: &str) -> Option<f64> {
-    Some(time.parse::<jiff::Timestamp>().ok()?.as_microsecond() as f64 / 1e3)
+/// Whether `exchange`, whose response has that media type, ended badly.
+fn has_failed(exchange: &Exchange<'_>, mime_type: Option<&str>) -> bool {
+    let has_bad_status = match exchange.status {
+        Some(status) => status >= FIRST_ERROR_STATUS,
+        // A TCP, UDP or DNS flow never has a status.
+        None => exchange.carries_http(),
+    };
+    if exchange.error.is_some() || has_bad_status {
+        return true;
+    }
+    // The type is at hand here, which spares every other row from looking it up again.
+    let is_grpc = mime_type.and_then(Framing::of_transport).is_some();
+    is_grpc && exchange.grpc_failure().is_some()
 }
 
-fn owned(text: &Option<Cow<'_, str>>) -> Option<Cow<'static, str>> {
-    text.as_deref().map(|text| text.to_owned().into())
+/// A time in ISO 8601, as milliseconds since 1970.
+pub fn milliseconds(time: &str) -> Option<f64> {
+    let timestamp: jiff::Timestamp = time.parse().ok()?;
+    Some(timestamp.as_microsecond() as f64 / MICROSECONDS_PER_MILLISECOND)
+}
+
+/// A copy of `text` that borrows nothing.
+fn owned_copy(text: &Option<Cow<'_, str>>) -> Option<Cow<'static, str>> {
+    text.as_deref().map(|text| Cow::Owned(text.to_owned()))
 }

@@ -1,226 +1,135 @@
-//! JSON, and the formats that are made of it.
+//! JSON, as one document or as one document a line.
+//!
+//! Text goes in, and the same text comes out indented. Only white space changes: no number, string
+//! or key is ever respelled or reordered.
 
-use afterwire_base::limits;
 use afterwire_base::prelude::*;
-use afterwire_base::tree::{Arena, Value};
+use afterwire_base::{json, limits};
 use serde::de::IgnoredAny;
 
-use super::{Fit, Payload, Rendering, fit_if};
+use super::decoder::{Fit, Payload, Rendering};
 use crate::layers::Problem;
 
-/// Indents valid JSON text. Every token stays as it is spelled, which a parser's output would not.
-pub fn indent(json: &str) -> String {
-    let (mut indented, mut depth, mut rest) =
-        (String::with_capacity(json.len() * 2), 0usize, json.trim());
-    let new_line = |indented: &mut String, depth: usize| {
-        if indented.len() < limits::INDENTED_BYTES {
-            indented.push('\n');
-            indented.extend(core::iter::repeat_n("  ", depth.min(limits::NESTING)));
-        }
-    };
-    while let Some(first) = rest.bytes().next() {
-        let (token, after) = rest.split_at(token_length(rest));
-        rest = after.trim_ascii_start();
-        match first {
-            b'{' | b'[' if rest.starts_with(['}', ']']) => {
-                indented.extend([token, &rest[..1]]);
-                rest = rest[1..].trim_ascii_start();
-            }
-            b'{' | b'[' | b',' => {
-                depth += usize::from(first != b',');
-                indented.push_str(token);
-                new_line(&mut indented, depth);
-            }
-            b'}' | b']' => {
-                depth = depth.saturating_sub(1);
-                new_line(&mut indented, depth);
-                indented.push_str(token);
-            }
-            b':' => indented.push_str(": "),
-            _ => indented.push_str(token),
-        }
-    }
-    indented
+/// How the media types for one document a line end, as `application/x-ndjson` does.
+const LINES_TYPE_ENDINGS: &[&str] = &["ndjson", "jsonl", "jsonlines"];
+
+/// A body suits if its media type says JSON, or if it starts like an object or an array.
+pub(super) fn fit(payload: Payload<'_>) -> Fit {
+    let is_declared = payload.media_type.has_syntax("json");
+    Fit::declared_if(is_declared).or_guess_if(payload.starts_with_any(&['{', '[']))
 }
 
-fn token_length(json: &str) -> usize {
-    if !json.starts_with('"') {
-        return json
-            .find(|c: char| "{}[],:".contains(c) || c.is_ascii_whitespace())
-            .unwrap_or(json.len())
-            .max(1);
-    }
-    afterwire_base::json::string_length(json.as_bytes()).unwrap_or(json.len())
+/// The document, indented.
+pub(super) fn render(payload: Payload<'_>) -> Result<Rendering, Problem> {
+    let indented = validate_and_indent(payload.require_text()?)?;
+    Ok(Rendering::Json(indented))
 }
 
-/// The same for text that may not be JSON, which starts at `offset` of its body.
-fn checked(text: &str, offset: usize) -> Result<String, Problem> {
-    serde_json::from_str::<IgnoredAny>(text)
-        .map(|_| indent(text))
-        .map_err(|error| {
-            let line_start: usize = text
-                .split_inclusive('\n')
-                .take(error.line().saturating_sub(1))
-                .map(str::len)
-                .sum();
-            Problem::new(
-                "invalid JSON",
-                offset + line_start + error.column().saturating_sub(usize::from(!error.is_eof())),
-            )
-        })
-}
-
-pub(super) fn fits_json(payload: Payload<'_>) -> Fit {
-    fit_if(
-        payload.media_type.has_syntax("json"),
-        payload.starts_with(&['{', '[']),
-    )
-}
-
-pub(super) fn json(payload: Payload<'_>) -> Result<Rendering, Problem> {
-    checked(payload.as_text()?, 0).map(Rendering::Json)
-}
-
-pub(super) fn fits_lines(payload: Payload<'_>) -> Fit {
-    let is_declared = ["ndjson", "jsonl", "jsonlines"]
+/// A body suits if its media type says JSON lines, or if it plainly has an object a line.
+pub(super) fn fit_lines(payload: Payload<'_>) -> Fit {
+    let essence = &payload.media_type.essence;
+    let is_declared = LINES_TYPE_ENDINGS
         .iter()
-        .any(|name| payload.media_type.essence.ends_with(name));
-    // Many servers stream lines under the type of one document.
-    let has_lines = payload
-        .text
-        .is_some_and(|text| text.starts_with('{') && text.contains("}\n{"));
-    if has_lines && !is_declared {
-        Fit::Specific
-    } else {
-        fit_if(is_declared, false)
+        .any(|ending| essence.ends_with(ending));
+    if is_declared {
+        return Fit::Declared;
+    }
+    // Many servers stream lines under the type of one document, so this must outrank that type.
+    match payload.text {
+        Some(text) if text.starts_with('{') && text.contains("}\n{") => Fit::Specific,
+        _ => Fit::No,
     }
 }
 
-pub(super) fn lines(payload: Payload<'_>) -> Result<Rendering, Problem> {
-    let (mut documents, mut offset) = (Vec::new(), 0);
-    for line in payload.as_text()?.split_inclusive('\n') {
+/// Indents each line that is not blank as a document of its own.
+pub(super) fn render_lines(payload: Payload<'_>) -> Result<Rendering, Problem> {
+    let mut documents = Vec::new();
+    let mut line_start = 0;
+    for line in payload.require_text()?.split_inclusive('\n') {
         if !line.trim().is_empty() {
-            documents.push(checked(line.trim_end(), offset)?);
+            let document = validate_and_indent(line.trim_end())
+                .map_err(|problem| Problem::new(problem.reason, line_start + problem.offset))?;
+            documents.push(document);
         }
-        offset += line.len();
+        line_start += line.len();
     }
     Ok(Rendering::Text(documents.join("\n")))
 }
 
-pub(super) fn fits_events(payload: Payload<'_>) -> Fit {
-    fit_if(payload.media_type.essence == "text/event-stream", false)
-}
-
-/// Server-sent events: a heading for each, and its data lines joined.
-pub(super) fn events(payload: Payload<'_>) -> Result<Rendering, Problem> {
-    let text = payload.as_text()?.replace("\r\n", "\n").replace('\r', "\n");
-    let events = text
-        .split("\n\n")
-        .filter(|event| !event.trim().is_empty())
-        .map(|event| {
-            let fields = event
-                .lines()
-                .filter(|line| !line.is_empty())
-                .map(|line| line.split_once(':').unwrap_or((line, "")));
-            let fields =
-                fields.map(|(name, value)| (name, value.strip_prefix(' ').unwrap_or(value)));
-            let (data, others): (Vec<_>, Vec<_>) = fields.partition(|&(name, _)| name == "data");
-            let heading: Vec<_> = others
-                .iter()
-                .map(|(name, value)| format!("{name}: {value}"))
-                .collect();
-            let data = data
-                .iter()
-                .map(|&(_, line)| line)
-                .collect::<Vec<_>>()
-                .join("\n");
-            format!(
-                "{}\n{}",
-                heading.join(" · "),
-                checked(&data, 0).unwrap_or(data)
-            )
-            .trim()
-            .to_owned()
-        });
-    Ok(Rendering::Text(events.collect::<Vec<_>>().join("\n\n")))
-}
-
-pub(super) fn fits_graphql(payload: Payload<'_>) -> Fit {
-    match payload.text {
-        Some(text) if payload.starts_with(&['{', '[']) && text.contains("\"query\"") => {
-            Fit::Specific
-        }
-        _ => fit_if(payload.media_type.essence == "application/graphql", false),
+/// Indents text that may not be JSON. If it is not, the problem says where in `text` it goes wrong.
+pub(super) fn validate_and_indent(text: &str) -> Result<String, Problem> {
+    match serde_json::from_str::<IgnoredAny>(text) {
+        Ok(_) => Ok(indent(text)),
+        Err(error) => Err(Problem::new("invalid JSON", error_offset(text, &error))),
     }
 }
 
-/// A request, or a batch of them: each query with its real line breaks, then the other members.
-pub(super) fn graphql(payload: Payload<'_>) -> Result<Rendering, Problem> {
-    let (text, arena) = (payload.as_text()?, Arena::new());
-    let not_graphql = || Problem::new("no GraphQL request", 0);
-    let Ok(document) = afterwire_base::json::parse(text, &arena, limits::NESTING) else {
-        return (payload.media_type.essence == "application/graphql")
-            .then(|| Rendering::Text(text.to_owned()))
-            .ok_or_else(not_graphql);
-    };
-    let request = |request: &Value<'_>| {
-        let query = request
-            .get("query")
-            .text()
-            .filter(|query| query.trim_end().ends_with('}'))?;
-        let members = ["operationName", "variables", "extensions"];
-        let is_known = request
-            .members()
-            .iter()
-            .all(|member| member.is("query") || members.iter().any(|name| member.is(name)));
-        let others = members
-            .into_iter()
-            .filter(|name| !request.get(name).is_null());
-        let others: String = others
-            .map(|name| {
-                format!(
-                    "\n\n# {name}\n{}",
-                    indent(&afterwire_base::json::to_exact_string(request.get(name)))
-                )
-            })
-            .collect();
-        is_known.then(|| format!("{}{others}", query.trim()))
-    };
-    let requests = if let Value::Array(batch) = document {
-        batch
+/// The offset in `text` of an error, which serde_json gives as a line and a column, each from 1.
+fn error_offset(text: &str, error: &serde_json::Error) -> usize {
+    let earlier_line_count = error.line().saturating_sub(1);
+    let earlier_lines = text.split_inclusive('\n').take(earlier_line_count);
+    let line_start: usize = earlier_lines.map(str::len).sum();
+    if error.is_eof() {
+        // The column is that of the last byte, and the fault is just after it.
+        line_start + error.column()
     } else {
-        core::slice::from_ref(&document)
-    };
-    let rendered: Option<Vec<_>> = requests.iter().map(request).collect();
-    Ok(Rendering::Text(
-        rendered.ok_or_else(not_graphql)?.join("\n\n"),
-    ))
+        line_start + error.column().saturating_sub(1)
+    }
 }
 
-pub(super) fn fits_jwt(payload: Payload<'_>) -> Fit {
-    fit_if(
-        payload.media_type.has_syntax("jwt"),
-        payload.text.is_some_and(|text| text.starts_with("eyJ")),
-    )
+/// Indents valid JSON text. Every token stays as it is spelled, which a parser's output would not.
+pub fn indent(json: &str) -> String {
+    let mut output = String::with_capacity(json.len() * 2);
+    let mut depth = 0_usize;
+    let mut rest = json.trim();
+    while let Some(first_byte) = rest.bytes().next() {
+        let (token, after_token) = rest.split_at(token_length(rest));
+        rest = after_token.trim_ascii_start();
+        match first_byte {
+            // An empty object or array stays on one line.
+            b'{' | b'[' if rest.starts_with(['}', ']']) => {
+                let (closing, after_closing) = rest.split_at(1);
+                output.push_str(token);
+                output.push_str(closing);
+                rest = after_closing.trim_ascii_start();
+            }
+            b'{' | b'[' => {
+                depth += 1;
+                output.push_str(token);
+                start_line(&mut output, depth);
+            }
+            b',' => {
+                output.push_str(token);
+                start_line(&mut output, depth);
+            }
+            b'}' | b']' => {
+                depth = depth.saturating_sub(1);
+                start_line(&mut output, depth);
+                output.push_str(token);
+            }
+            b':' => output.push_str(": "),
+            _ => output.push_str(token),
+        }
+    }
+    output
 }
 
-/// The header and the claims of a signed token. Its signature is not checked.
-pub(super) fn jwt(payload: Payload<'_>) -> Result<Rendering, Problem> {
-    let json = |part: &str| {
-        checked(
-            str::from_utf8(&base64_simd::URL_SAFE_NO_PAD.decode_to_vec(part).ok()?).ok()?,
-            0,
-        )
-        .ok()
-    };
-    let parts: Vec<_> = payload.as_text()?.trim().split('.').collect();
-    let decoded = if let [header, claims, _signature] = parts[..] {
-        json(header).zip(json(claims))
-    } else {
-        None
-    };
-    let (header, claims) = decoded.ok_or(Problem::new("no signed JSON Web Token", 0))?;
-    Ok(Rendering::Json(indent(&format!(
-        r#"{{"header":{header},"claims":{claims},"signature":"not verified"}}"#
-    ))))
+/// Starts an indented line, unless the output is so large already that it must go on without.
+fn start_line(output: &mut String, depth: usize) {
+    if output.len() < limits::INDENTED_BYTES {
+        output.push('\n');
+        output.extend(core::iter::repeat_n("  ", depth.min(limits::NESTING)));
+    }
+}
+
+/// The length of the string, number, word or punctuation mark that `text` starts with.
+fn token_length(text: &str) -> usize {
+    if text.starts_with('"') {
+        return json::string_length(text.as_bytes()).unwrap_or(text.len());
+    }
+    let is_delimiter =
+        |character: char| "{}[],:".contains(character) || character.is_ascii_whitespace();
+    let length = text.find(is_delimiter).unwrap_or(text.len());
+    // A punctuation mark is a token by itself.
+    length.max(1)
 }

@@ -1,112 +1,47 @@
 //! Lays a decoded body out for reading.
 //!
-//! A [`BodyDecoder`] says how well a body suits it, and renders it. The best one that succeeds is used; text or a
-//! hex dump is the last resort.
+//! A [`Payload`] goes in, and a [`Reading`] comes out. Each [`BodyDecoder`] says how well the body
+//! suits it, and the best one that succeeds is used. Reading never fails: plain text or a hex dump
+//! is the last resort.
 
-mod binary;
+mod decoder;
+mod events;
 mod forms;
+mod graphql;
+mod hex_dump;
+#[cfg(feature = "std")]
+mod image;
 mod json;
+mod jwt;
 mod markup;
-mod plugged;
+mod multipart;
+mod plugins;
+
+use core::cmp::Reverse;
 
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
-pub use forms::{form_fields, multipart_contents};
-pub use json::indent;
-pub use plugged::Decoders;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use crate::layers::{MediaType, Problem, charset};
-
-/// A body with its codings undone. It has passed the gate.
-#[derive(Clone, Copy)]
-pub struct Payload<'p> {
-    /// The bytes.
-    pub bytes: &'p [u8],
-    /// The same as text, unless they are binary.
-    pub text: Option<&'p str>,
-    /// What the message says they are. The essence is empty if it does not.
-    pub media_type: &'p MediaType,
-}
-
-/// How well a body suits a decoder.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fit {
-    /// Not at all.
-    No,
-    /// It looks like the format. If it then fails to decode, nobody is told.
-    Guess,
-    /// Its media type says so.
-    Declared,
-    /// It is a special case of what its media type says.
-    Specific,
-}
-
-/// What a decoder made of a body.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "syntax", content = "content", rename_all = "snake_case")]
-pub enum Rendering {
-    /// Lines of text.
-    Text(String),
-    /// A tree, as indented JSON text.
-    Json(String),
-}
-
-impl Rendering {
-    /// What to print.
-    pub fn text(&self) -> &str {
-        let (Self::Text(text) | Self::Json(text)) = self;
-        text
-    }
-}
-
-/// One way to read bodies.
-pub trait BodyDecoder {
-    /// What it reads, in a word.
-    fn name(&self) -> &str;
-
-    /// How well `payload` suits it. This should be quick.
-    fn fit(&self, payload: Payload<'_>) -> Fit;
-
-    /// Renders a payload that suits it. A failure has no problem if the decoder has its own way to tell of it.
-    fn render(&self, payload: Payload<'_>) -> Result<Rendering, Option<Problem>>;
-}
-
-/// A decoder that is two functions.
-struct BuiltIn(
-    &'static str,
-    fn(Payload<'_>) -> Fit,
-    fn(Payload<'_>) -> Result<Rendering, Problem>,
-);
-
-impl BodyDecoder for BuiltIn {
-    fn name(&self) -> &str {
-        self.0
-    }
-
-    fn fit(&self, payload: Payload<'_>) -> Fit {
-        self.1(payload)
-    }
-
-    fn render(&self, payload: Payload<'_>) -> Result<Rendering, Option<Problem>> {
-        self.2(payload).map_err(Some)
-    }
-}
+pub use self::decoder::{BodyDecoder, Fit, Payload, Rendering};
+pub use self::forms::form_fields;
+pub use self::json::indent;
+pub use self::multipart::multipart_contents;
+pub use self::plugins::Decoders;
+use crate::layers::Problem;
 
 /// Among those that fit equally well, the first is tried first.
 static BUILT_IN: &[BuiltIn] = &[
-    BuiltIn("graphql", json::fits_graphql, json::graphql),
-    BuiltIn("jwt", json::fits_jwt, json::jwt),
-    BuiltIn("ndjson", json::fits_lines, json::lines),
-    BuiltIn("json", json::fits_json, json::json),
-    BuiltIn("event-stream", json::fits_events, json::events),
-    BuiltIn("form", forms::fits_form, forms::form),
-    BuiltIn("multipart", forms::fits_multipart, forms::multipart),
-    BuiltIn("html", markup::fits_html, markup::html),
-    BuiltIn("xml", markup::fits_xml, markup::xml),
+    BuiltIn::new("graphql", graphql::fit, graphql::render),
+    BuiltIn::new("jwt", jwt::fit, jwt::render),
+    BuiltIn::new("ndjson", json::fit_lines, json::render_lines),
+    BuiltIn::new("json", json::fit, json::render),
+    BuiltIn::new("event-stream", events::fit, events::render),
+    BuiltIn::new("form", forms::fit, forms::render),
+    BuiltIn::new("multipart", multipart::fit, multipart::render),
+    BuiltIn::new("html", markup::fit_html, markup::render_html),
+    BuiltIn::new("xml", markup::fit_xml, markup::render_xml),
     #[cfg(feature = "std")]
-    BuiltIn("image", binary::fits_image, binary::image),
+    BuiltIn::new("image", image::fit, image::render),
 ];
 
 /// How a body reads best.
@@ -119,23 +54,11 @@ pub struct Reading {
     pub problem: Option<Problem>,
 }
 
-/// Reads `payload` with the decoder that suits it best. The `extra` ones win a tie with those built in.
+/// Reads `payload` with the decoder that suits it best. The `extra` ones win a tie with those built
+/// in.
 pub fn read(payload: Payload<'_>, extra: &[&dyn BodyDecoder]) -> Reading {
-    let decoders = extra
-        .iter()
-        .copied()
-        .chain(BUILT_IN.iter().map(|decoder| decoder as &dyn BodyDecoder));
-    let is_large_text = payload
-        .text
-        .is_some_and(|text| text.len() > limits::RENDERED_BYTES);
-    let mut suited: Vec<_> = decoders
-        .filter(|_| !is_large_text)
-        .map(|decoder| (decoder.fit(payload), decoder))
-        .collect();
-    suited.retain(|&(fit, _)| fit != Fit::No && !payload.bytes.is_empty());
-    suited.sort_by_key(|&(fit, _)| core::cmp::Reverse(fit));
     let mut problem = None;
-    for (fit, decoder) in suited {
+    for (fit, decoder) in suitable_decoders(payload, extra) {
         match decoder.render(payload) {
             Ok(rendering) => {
                 return Reading {
@@ -144,9 +67,12 @@ pub fn read(payload: Payload<'_>, extra: &[&dyn BodyDecoder]) -> Reading {
                     problem,
                 };
             }
-            Err(failure) => problem = problem.or(failure.filter(|_| fit == Fit::Declared)),
+            // Only a failure that contradicts the media type is worth reporting, and only the first.
+            Err(failure) if fit == Fit::Declared && problem.is_none() => problem = failure,
+            Err(_) => {}
         }
     }
+
     match payload.text {
         Some(_) => Reading {
             decoder: "text".to_owned(),
@@ -155,53 +81,62 @@ pub fn read(payload: Payload<'_>, extra: &[&dyn BodyDecoder]) -> Reading {
         },
         None => Reading {
             decoder: "hex".to_owned(),
-            rendering: Some(Rendering::Text(binary::hex(payload.bytes))),
+            rendering: Some(Rendering::Text(hex_dump::render(payload.bytes))),
             problem,
         },
     }
 }
 
-/// How a part of another body reads, as text.
-fn read_part(bytes: &[u8], media_type: &MediaType) -> String {
-    let decoded = charset::decode(bytes, media_type);
-    let text = decoded.as_ref().map(|decoded| &*decoded.text);
-    let rendering = read(
-        Payload {
-            bytes,
-            text,
-            media_type,
-        },
-        &[],
-    )
-    .rendering;
-    rendering
-        .as_ref()
-        .map(Rendering::text)
-        .or(text)
-        .unwrap_or_default()
-        .to_owned()
+/// The decoders that `payload` suits, best first. An empty body or a very large text suits none.
+fn suitable_decoders<'d>(
+    payload: Payload<'_>,
+    extra: &[&'d dyn BodyDecoder],
+) -> Vec<(Fit, &'d dyn BodyDecoder)> {
+    let mut suitable = Vec::new();
+    let text_length = payload.text.map_or(0, str::len);
+    if text_length > limits::RENDERED_BYTES {
+        return suitable;
+    }
+
+    let built_in = BUILT_IN.iter().map(|decoder| decoder as &dyn BodyDecoder);
+    for decoder in extra.iter().copied().chain(built_in) {
+        let fit = decoder.fit(payload);
+        if fit != Fit::No && !payload.bytes.is_empty() {
+            suitable.push((fit, decoder));
+        }
+    }
+    // The sort is stable, so a tie keeps the order above.
+    suitable.sort_by_key(|&(fit, _)| Reverse(fit));
+    suitable
 }
 
-fn fit_if(is_declared: bool, looks_like_it: bool) -> Fit {
-    match (is_declared, looks_like_it) {
-        (true, _) => Fit::Declared,
-        (false, true) => Fit::Guess,
-        (false, false) => Fit::No,
+/// A decoder that is a name and two functions.
+struct BuiltIn {
+    name: &'static str,
+    fit: fn(Payload<'_>) -> Fit,
+    render: fn(Payload<'_>) -> Result<Rendering, Problem>,
+}
+
+impl BuiltIn {
+    const fn new(
+        name: &'static str,
+        fit: fn(Payload<'_>) -> Fit,
+        render: fn(Payload<'_>) -> Result<Rendering, Problem>,
+    ) -> Self {
+        Self { name, fit, render }
     }
 }
 
-impl<'p> Payload<'p> {
-    fn as_text(self) -> Result<&'p str, Problem> {
-        self.text.ok_or_else(|| {
-            Problem::new(
-                "binary data where text is declared",
-                encoding_rs::Encoding::utf8_valid_up_to(self.bytes),
-            )
-        })
+impl BodyDecoder for BuiltIn {
+    fn name(&self) -> &str {
+        self.name
     }
 
-    fn starts_with(self, starts: &[char]) -> bool {
-        self.text
-            .is_some_and(|text| text.trim_start().starts_with(starts))
+    fn fit(&self, payload: Payload<'_>) -> Fit {
+        (self.fit)(payload)
+    }
+
+    fn render(&self, payload: Payload<'_>) -> Result<Rendering, Option<Problem>> {
+        (self.render)(payload).map_err(Some)
     }
 }

@@ -1,14 +1,20 @@
 //! A message's body: what the capture has of it, and what that is once its codings are undone.
+//!
+//! A stored body goes in, and its content comes out. A body that the capture lacks, or that the gate
+//! excluded, is never passed off as an empty one.
 
 use afterwire_base::prelude::*;
-use afterwire_base::tree::{Redacted, Value};
+use afterwire_base::tree::{Remainder, Value};
 
-use super::{Fields, Side, nonempty};
-use crate::layers::{Problem, Stored, Unwrapped};
+use super::Side;
+use super::fields::Fields;
+use super::values::nonempty;
+use crate::layers::{Problem, Stored};
 
 /// A body as the capture stores it.
 #[derive(Clone, Copy)]
 pub struct Body<'a> {
+    /// The value in the record, with the headers that say how to read it.
     pub stored: Stored<'a>,
     pub(super) side: Side,
 }
@@ -27,6 +33,23 @@ pub enum Content<'a> {
     Opaque(Cow<'a, str>),
 }
 
+impl<'a> Content<'a> {
+    /// What a record has of the payload of one WebSocket, TCP or UDP message.
+    pub(crate) fn from_payload(payload: Value<'a>) -> Self {
+        match payload {
+            Value::Bytes(bytes) => Self::Bytes(bytes.into()),
+            Value::Text(text) => Self::Text(text.get()),
+            Value::Redacted(_) => Self::Excluded,
+            Value::Null
+            | Value::Bool(_)
+            | Value::Number(_)
+            | Value::Array(_)
+            | Value::Object(_)
+            | Value::Encoded(_) => Self::Unknown,
+        }
+    }
+}
+
 /// A body without its codings.
 pub struct Decoded<'a> {
     /// The content. If a coding failed, it is as stored.
@@ -39,9 +62,33 @@ pub struct Decoded<'a> {
     pub trailers: Trailers<'a>,
 }
 
+impl<'a> Decoded<'a> {
+    /// Content that had no coding to undo.
+    fn plain(content: Content<'a>) -> Self {
+        Self {
+            content,
+            codings: Vec::new(),
+            problem: None,
+            trailers: Trailers::Block(Vec::new()),
+        }
+    }
+
+    /// What the gate kept of a body whose trailers held a credential. It undid the codings itself.
+    fn from_remainder(remainder: &Remainder<'a>) -> Self {
+        Self {
+            trailers: Trailers::Apart {
+                fields: Fields(remainder.trailers),
+                is_framed: remainder.is_framed,
+            },
+            ..Self::plain(Content::Bytes(remainder.payload.into()))
+        }
+    }
+}
+
 /// Trailer fields that a body carried.
 pub enum Trailers<'a> {
-    /// The bytes after its chunks, if it had any. Those of a gRPC-web body are still a frame of the content.
+    /// The raw lines after the body's chunks, which are empty if it had none. The trailers of a
+    /// gRPC-web body are not here: they are still a frame of the content.
     Block(Vec<u8>),
     /// They held a credential, so the gate took them out of the content.
     Apart {
@@ -53,7 +100,7 @@ pub enum Trailers<'a> {
 }
 
 impl<'a> Body<'a> {
-    /// Where it is in the record.
+    /// Where it is in the record, as a JSON pointer such as `/response/content/text`.
     pub fn pointer(self) -> String {
         format!("/{}/{}", self.side.name(), self.stored.path.join("/"))
     }
@@ -63,23 +110,35 @@ impl<'a> Body<'a> {
         self.side
     }
 
-    /// The media type with its parameters. One that a HAR notes and that is excluded stays unknown, whatever the
-    /// headers say.
+    /// The media type with its parameters: a HAR's `mimeType`, or else the first `Content-Type`.
+    ///
+    /// If the gate excluded the `mimeType`, the type is unknown whatever the headers say.
     pub fn mime_type(self) -> Option<Cow<'a, str>> {
-        let noted = self.stored.noted_type();
-        nonempty(noted).or_else(|| {
-            nonempty(self.stored.header("content-type").next()?).filter(|_| !noted.is_redacted())
-        })
+        let noted_type = self.stored.noted_type();
+        if let Some(mime_type) = nonempty(noted_type) {
+            return Some(mime_type);
+        }
+        if noted_type.is_redacted() {
+            return None;
+        }
+        nonempty(self.stored.header("content-type").next()?)
     }
 
     /// What there is of it, as stored.
     pub fn content(self) -> Content<'a> {
-        match (self.stored.value, self.stored.bytes()) {
-            (Value::Redacted(_), _) => Content::Excluded,
-            (_, Some(bytes)) => Content::Bytes(bytes),
-            (Value::Text(text), _) if self.stored.is_opaque() => Content::Opaque(text.get()),
-            (Value::Text(text), _) => Content::Text(text.get()),
-            _ => Content::Unknown,
+        if self.stored.value.is_redacted() {
+            return Content::Excluded;
+        }
+        if let Some(bytes) = self.stored.bytes() {
+            return Content::Bytes(bytes);
+        }
+        let Value::Text(text) = self.stored.value else {
+            return Content::Unknown;
+        };
+        if self.stored.is_opaque() {
+            Content::Opaque(text.get())
+        } else {
+            Content::Text(text.get())
         }
     }
 
@@ -94,69 +153,53 @@ impl<'a> Body<'a> {
         Some(count as u64)
     }
 
-    /// The fields of a form that a HAR lists in place of its text, or beside it. They establish no bytes.
+    /// The fields of a form that a HAR lists in place of its text, or beside it. The body's bytes
+    /// cannot be told from them.
     pub fn parameters(self) -> Fields<'a> {
         Fields(self.stored.holder.get("params"))
     }
 
-    /// Its bytes without chunking and compression, if the capture has them.
+    /// Its bytes without chunking and compression, if the capture has them and they decode. Text is
+    /// given as UTF-8.
     pub fn bytes(self) -> Option<Cow<'a, [u8]>> {
         let decoded = self.decode();
         match decoded.content {
             Content::Text(text) => Some(text.into_owned().into_bytes().into()),
             Content::Bytes(bytes) if decoded.problem.is_none() => Some(bytes),
-            _ => None,
+            Content::Bytes(_) | Content::Opaque(_) | Content::Excluded | Content::Unknown => None,
         }
     }
 
     /// Undoes chunking and compression.
     pub fn decode(self) -> Decoded<'a> {
-        let plain = |content| Decoded {
-            content,
-            codings: Vec::new(),
-            problem: None,
-            trailers: Trailers::Block(Vec::new()),
-        };
-        if let Value::Redacted(Redacted {
-            remainder: Some(remainder),
-            ..
-        }) = self.stored.value
+        if let Value::Redacted(mark) = self.stored.value
+            && let Some(remainder) = mark.remainder
         {
-            let trailers = Trailers::Apart {
-                fields: Fields(remainder.trailers),
-                is_framed: remainder.is_framed,
-            };
-            return Decoded {
-                trailers,
-                ..plain(Content::Bytes(remainder.payload.into()))
-            };
+            return Decoded::from_remainder(remainder);
         }
-        let stored = match self.content() {
-            Content::Bytes(stored) => stored,
-            content => return plain(content),
+        let content = self.content();
+        let Content::Bytes(stored_bytes) = content else {
+            return Decoded::plain(content);
         };
-        let Unwrapped {
-            bytes,
-            codings,
-            problem,
-            trailers,
-            ..
-        } = self.stored.unwrap(&stored);
-        let trailers = Trailers::Block(if problem.is_none() {
-            trailers
-        } else {
-            Vec::new()
-        });
-        let bytes = if let Cow::Owned(decoded) = bytes {
-            decoded.into()
-        } else {
-            stored
+
+        let unwrapped = self.stored.unwrap(&stored_bytes);
+        // After a problem, what follows the chunks may be the malformed rest of the body.
+        let trailers = match unwrapped.problem {
+            None => unwrapped.trailers,
+            Some(_) => Vec::new(),
+        };
+        let codings = unwrapped.codings;
+        let problem = unwrapped.problem;
+        let bytes = match unwrapped.bytes {
+            Cow::Owned(decoded_bytes) => Cow::Owned(decoded_bytes),
+            // Nothing was undone, so the stored bytes are handed on without a copy.
+            Cow::Borrowed(_) => stored_bytes,
         };
         Decoded {
             content: Content::Bytes(bytes),
             codings,
             problem,
-            trailers,
+            trailers: Trailers::Block(trailers),
         }
     }
 }

@@ -1,11 +1,15 @@
 //! The messages that follow a WebSocket handshake, or that make up a TCP or UDP flow.
+//!
+//! Each format fills these types from its own records. A message here is always whole, never a frame
+//! or a fragment.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Content, Side};
+use super::Side;
+use super::body::Content;
 use crate::layers::Problem;
 
 /// The messages of one record, in order.
@@ -13,7 +17,7 @@ use crate::layers::Problem;
 pub struct Conversation<'a> {
     /// The messages.
     pub messages: Vec<Datagram<'a>>,
-    /// Why there are no more.
+    /// Why the reading stopped before the last of them, if it did.
     pub problem: Option<Problem>,
 }
 
@@ -21,9 +25,9 @@ pub struct Conversation<'a> {
 pub struct Datagram<'a> {
     /// [`Side::Request`] if the client sent it.
     pub side: Side,
-    /// When, in ISO 8601.
+    /// When it was recorded, in ISO 8601.
     pub time: Option<Cow<'a, str>>,
-    /// What kind.
+    /// What kind of message it is.
     pub kind: DatagramKind,
     /// Its payload: unmasked, joined and inflated.
     pub content: Content<'a>,
@@ -49,59 +53,37 @@ pub enum DatagramKind {
     Raw,
 }
 
-impl DatagramKind {
-    const OPCODES: [(u64, Self); 5] = [
-        (1, Self::Text),
-        (2, Self::Binary),
-        (8, Self::Close),
-        (9, Self::Ping),
-        (10, Self::Pong),
-    ];
+const BINARY_OPCODE: u64 = 2;
 
+/// The WebSocket opcodes of RFC 6455.
+const OPCODES: &[(u64, DatagramKind)] = &[
+    (1, DatagramKind::Text),
+    (BINARY_OPCODE, DatagramKind::Binary),
+    (8, DatagramKind::Close),
+    (9, DatagramKind::Ping),
+    (10, DatagramKind::Pong),
+];
+
+impl DatagramKind {
+    /// The kind of a WebSocket message. A missing or unknown opcode gives [`Self::Other`].
     pub(crate) fn from_opcode(opcode: Option<u64>) -> Self {
-        Self::OPCODES
-            .iter()
-            .find(|&&(own, _)| Some(own) == opcode)
-            .map_or(Self::Other, |&(_, kind)| kind)
+        let row = OPCODES.iter().find(|&&(known, _)| Some(known) == opcode);
+        row.map_or(Self::Other, |&(_, kind)| kind)
     }
 
-    /// What has none counts as binary.
+    /// The WebSocket opcode. A kind that has none counts as binary.
     pub fn opcode(self) -> u64 {
-        Self::OPCODES
-            .iter()
-            .find(|&&(_, own)| own == self)
-            .map_or(2, |&(opcode, _)| opcode)
+        let row = OPCODES.iter().find(|&&(_, kind)| kind == self);
+        row.map_or(BINARY_OPCODE, |&(opcode, _)| opcode)
     }
 }
 
 impl<'a> Conversation<'a> {
     /// The conversation in a list that has one item for each message.
-    pub(crate) fn from_list(list: Value<'a>, read: fn(Value<'a>) -> Datagram<'a>) -> Self {
+    pub(crate) fn from_list(list: Value<'a>, read_item: fn(Value<'a>) -> Datagram<'a>) -> Self {
         Self {
-            messages: list.items().iter().copied().map(read).collect(),
+            messages: list.items().iter().copied().map(read_item).collect(),
             problem: None,
-        }
-    }
-}
-
-impl Side {
-    pub(crate) fn of_sender(is_client: bool) -> Self {
-        if is_client {
-            Self::Request
-        } else {
-            Self::Response
-        }
-    }
-}
-
-impl<'a> Content<'a> {
-    /// What a record has of one message.
-    pub(crate) fn from_payload(payload: Value<'a>) -> Self {
-        match payload {
-            Value::Bytes(bytes) => Self::Bytes(bytes.into()),
-            Value::Text(text) => Self::Text(text.get()),
-            Value::Redacted(_) => Self::Excluded,
-            _ => Self::Unknown,
         }
     }
 }

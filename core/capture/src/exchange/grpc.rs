@@ -1,49 +1,67 @@
-//! How a gRPC call ended. Its HTTP status is 200 either way.
+//! How a gRPC call ended, which its HTTP status does not say: that is 200 either way.
+//!
+//! An exchange goes in, and the `grpc-status` of a failure comes out. The body is never decoded if
+//! the headers or the trailers have the status.
 
 use afterwire_base::limits;
+use afterwire_base::prelude::*;
 
-use super::{Exchange, Fields, Trailers};
+use super::Exchange;
+use super::body::{Body, Trailers};
+use super::fields::Fields;
 use crate::layers::{Framing, field_lines, grpc};
 
-const STATUS: &str = "grpc-status";
+const STATUS_FIELD: &str = "grpc-status";
+const STATUS_OK: u64 = 0;
 
 impl Exchange<'_> {
-    /// The `grpc-status` of a call that failed, from its headers, its trailers or its body's last frame.
+    /// The `grpc-status` of a gRPC call that failed, from the response's headers, its trailers or
+    /// its body.
     pub fn grpc_failure(&self) -> Option<u64> {
         let response = self.response.as_ref()?;
         let framing = Framing::of_transport(&response.body.mime_type()?)?;
-        let in_fields =
-            |fields: Fields<'_>| fields.named(STATUS).find_map(|own| own.value?.parse().ok());
-        let in_block = |block: &[u8]| {
-            let (_, value) = field_lines(block)
-                .flatten()
-                .find(|(name, _)| name.eq_ignore_ascii_case(STATUS.as_bytes()))?;
-            str::from_utf8(value).ok()?.parse().ok()
-        };
-        let in_frame = || {
-            let bytes = response.body.bytes()?;
-            let bytes = if framing == Framing::GrpcWebText {
-                grpc::decode_text(&bytes).bytes.into()
-            } else {
-                bytes
-            };
-            let last = grpc::frames(&bytes, Framing::GrpcWeb)
-                .flatten()
-                .find(|own| own.is_trailers())?;
-            let mut budget = limits::RENDERED_BYTES;
-            in_block(
-                &last
-                    .content(response.body.stored.grpc_encoding().as_deref(), &mut budget)
-                    .ok()?,
-            )
-        };
-        let in_body = || match response.body.decode().trailers {
-            Trailers::Apart { fields, .. } => in_fields(fields),
-            Trailers::Block(block) => in_block(&block).or_else(in_frame),
-        };
-        in_fields(response.headers)
-            .or_else(|| in_fields(response.trailers))
-            .or_else(in_body)
-            .filter(|&own| own != 0)
+        let status = status_in_fields(response.headers)
+            .or_else(|| status_in_fields(response.trailers))
+            .or_else(|| status_in_body(response.body, framing))?;
+        (status != STATUS_OK).then_some(status)
     }
+}
+
+/// The first status among `fields` that is a number.
+fn status_in_fields(fields: Fields<'_>) -> Option<u64> {
+    fields
+        .named(STATUS_FIELD)
+        .find_map(|field| field.value?.parse().ok())
+}
+
+/// The status in the trailers that a body carries, after its chunks or in its last frame.
+fn status_in_body(body: Body<'_>, framing: Framing) -> Option<u64> {
+    match body.decode().trailers {
+        Trailers::Apart { fields, .. } => status_in_fields(fields),
+        Trailers::Block(after_chunks) => {
+            status_in_lines(&after_chunks).or_else(|| status_in_trailers_frame(body, framing))
+        }
+    }
+}
+
+/// The status in the frame with which gRPC-web ends a body.
+fn status_in_trailers_frame(body: Body<'_>, framing: Framing) -> Option<u64> {
+    let mut bytes = body.bytes()?;
+    if framing == Framing::GrpcWebText {
+        bytes = Cow::Owned(grpc::decode_text(&bytes).bytes);
+    }
+    let mut frames = grpc::frames(&bytes, Framing::GrpcWeb).flatten();
+    let frame = frames.find(|frame| frame.is_trailers())?;
+
+    let encoding = body.stored.grpc_encoding();
+    let mut budget = limits::RENDERED_BYTES;
+    let lines = frame.content(encoding.as_deref(), &mut budget).ok()?;
+    status_in_lines(&lines)
+}
+
+/// The status in a block of `name: value` lines.
+fn status_in_lines(block: &[u8]) -> Option<u64> {
+    let mut fields = field_lines(block).flatten();
+    let (_, value) = fields.find(|(name, _)| name.eq_ignore_ascii_case(STATUS_FIELD.as_bytes()))?;
+    str::from_utf8(value).ok()?.parse().ok()
 }

@@ -1,21 +1,26 @@
-//! One HTTP model for every format, so that a view of HTTP traffic knows none.
+//! One HTTP model for every format, so that a view of HTTP traffic needs to know no format.
 //!
-//! An [`Exchange`] borrows from a record that has passed the gate. What the record does not say is `None`.
+//! An [`Exchange`] borrows from a record that has passed the gate. What the record does not say is
+//! `None`, and is never made up.
 
 mod body;
 mod conversation;
+mod fields;
 mod grpc;
 mod line;
+mod values;
 
 use afterwire_base::prelude::*;
-use afterwire_base::tree::{Credential, Value};
-pub use body::{Body, Content, Decoded, Trailers};
-pub use conversation::{Conversation, Datagram, DatagramKind};
-pub use line::Line;
+use afterwire_base::tree::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::layers::{Stored, fields};
+pub use self::body::{Body, Content, Decoded, Trailers};
+pub use self::conversation::{Conversation, Datagram, DatagramKind};
+pub use self::fields::{Field, Fields};
+pub use self::line::Line;
+pub(crate) use self::values::{duration, iso_time, microseconds, nonempty};
+use crate::layers::Stored;
 
 /// The phases of an exchange, in the order in which they happen.
 pub const PHASES: [&str; 7] = [
@@ -35,12 +40,20 @@ pub enum Side {
 }
 
 impl Side {
-    /// The name that every format has for that message.
+    /// `request` or `response`: the member under which every format has that message.
     pub fn name(self) -> &'static str {
-        if self == Self::Request {
-            "request"
+        match self {
+            Self::Request => "request",
+            Self::Response => "response",
+        }
+    }
+
+    /// The side of a WebSocket, TCP or UDP message. What the client sent counts as the request.
+    pub(crate) fn of_sender(is_client: bool) -> Self {
+        if is_client {
+            Self::Request
         } else {
-            "response"
+            Self::Response
         }
     }
 }
@@ -60,6 +73,7 @@ pub struct Exchange<'a> {
     pub started: Option<Cow<'a, str>>,
     /// How long it took.
     pub time_ms: Option<f64>,
+    /// Where to find how long each phase took.
     pub(crate) timings: Option<Timings<'a>>,
     /// Set for a TCP, UDP or DNS flow.
     pub(crate) is_other_protocol: bool,
@@ -73,7 +87,7 @@ pub struct Exchange<'a> {
     pub response: Option<Message<'a>>,
 }
 
-/// What the phases are worked out from, when somebody asks for them.
+/// What the phases are worked out from. Most views never ask for them, so that is put off.
 #[derive(Clone, Copy)]
 pub(crate) struct Timings<'a> {
     /// The part of the record that has the times.
@@ -83,7 +97,7 @@ pub(crate) struct Timings<'a> {
 }
 
 impl<'a> Exchange<'a> {
-    /// The body of the request and that of the response.
+    /// The body of the request and then that of the response, for each message that there is.
     pub fn bodies(&self) -> impl Iterator<Item = Body<'a>> {
         [&self.request, &self.response]
             .into_iter()
@@ -91,44 +105,43 @@ impl<'a> Exchange<'a> {
             .map(|message| message.body)
     }
 
-    /// The milliseconds that each measured phase took, in order and by HAR's names. `ssl` is a part of `connect`.
+    /// The milliseconds that each measured phase took, in order and by HAR's names. `ssl` is a part
+    /// of `connect`.
     pub fn phases(&self) -> impl Iterator<Item = (&'static str, f64)> {
         PHASES.into_iter().filter_map(|phase| {
-            let timings = self.timings?;
-            let milliseconds = (timings.phase)(timings.source, phase);
-            Some((phase, milliseconds?))
+            let milliseconds = self.phase_ms(phase)?;
+            Some((phase, milliseconds))
         })
     }
 
-    /// The same, with `ssl` taken out of `connect`, so that they add up.
+    /// Like [`Exchange::phases`], but with `ssl` taken out of `connect`, so that they add up.
     pub fn disjoint_phases(&self) -> impl Iterator<Item = (&'static str, f64)> {
         self.phases().map(|(phase, milliseconds)| {
-            let inside = (phase == "connect")
-                .then(|| self.phases().find(|&(own, _)| own == "ssl"))
-                .flatten();
-            // mitmproxy leaves it out already, which shows where it is the longer.
-            (
-                phase,
-                milliseconds
-                    - inside
-                        .map(|(_, own)| own)
-                        .filter(|&own| own <= milliseconds)
-                        .unwrap_or(0.0),
-            )
+            // If `ssl` is the longer, the producer has left it out already, as mitmproxy does.
+            if phase == "connect"
+                && let Some(ssl_ms) = self.phase_ms("ssl")
+                && ssl_ms <= milliseconds
+            {
+                return (phase, milliseconds - ssl_ms);
+            }
+            (phase, milliseconds)
         })
     }
 
-    /// Where a redirect leads, as recorded.
-    pub fn location(&self) -> Option<Cow<'a, str>> {
-        self.response
-            .as_ref()?
-            .headers
-            .named("location")
-            .next()?
-            .value
+    /// The milliseconds that one of [`PHASES`] took, if it was measured.
+    fn phase_ms(&self, phase: &str) -> Option<f64> {
+        let timings = self.timings?;
+        (timings.phase)(timings.source, phase)
     }
 
-    /// Whether it is no TCP, UDP or DNS flow.
+    /// Where a redirect leads: the response's first `Location` header, as recorded.
+    pub fn location(&self) -> Option<Cow<'a, str>> {
+        let response = self.response.as_ref()?;
+        let header = response.headers.named("location").next()?;
+        header.value
+    }
+
+    /// Whether this is HTTP, and not a TCP, UDP or DNS flow.
     pub fn carries_http(&self) -> bool {
         !self.is_other_protocol
     }
@@ -160,93 +173,4 @@ impl<'a> Message<'a> {
             body: Body { stored, side },
         }
     }
-}
-
-/// Named values, in their recorded order and with their repeats.
-#[derive(Clone, Copy, Default)]
-pub struct Fields<'a>(pub(crate) Value<'a>);
-
-/// One of [`Fields`].
-pub struct Field<'a> {
-    /// The name as recorded; `None` if it is excluded.
-    pub name: Option<Cow<'a, str>>,
-    /// The value; `None` if it is excluded.
-    pub value: Option<Cow<'a, str>>,
-    /// Whether the gate took something out of the value.
-    pub is_redacted: bool,
-    /// What kind of credential the value was.
-    pub credential: Option<Credential<&'a str>>,
-}
-
-impl<'a> Field<'a> {
-    /// The value or, for a format that has no null, what stands for an excluded one.
-    pub fn spelled(&self) -> Cow<'a, str> {
-        let stand_in = || {
-            if self.is_redacted {
-                Credential::stand_in(self.credential).into()
-            } else {
-                "".into()
-            }
-        };
-        self.value.clone().unwrap_or_else(stand_in)
-    }
-}
-
-impl<'a> Fields<'a> {
-    /// Each field. One whose value is a list counts once for each item.
-    pub fn iter(self) -> impl Iterator<Item = Field<'a>> {
-        fields::each(self.0).flat_map(|(name, value)| {
-            let single = (!matches!(value, Value::Array(_))).then_some(value);
-            value
-                .items()
-                .iter()
-                .copied()
-                .chain(single)
-                .map(move |value| Field {
-                    name: name.text(),
-                    value: if let Value::Number(number) = value {
-                        Some(number.literal.into())
-                    } else {
-                        value.text()
-                    },
-                    is_redacted: value.is_redacted(),
-                    credential: if let Value::Redacted(mark) = value {
-                        mark.credential
-                    } else {
-                        None
-                    },
-                })
-        })
-    }
-
-    /// Each field of that name, in any case.
-    pub fn named(self, name: &str) -> impl Iterator<Item = Field<'a>> {
-        self.iter().filter(move |field| {
-            field
-                .name
-                .as_ref()
-                .is_some_and(|own| own.eq_ignore_ascii_case(name))
-        })
-    }
-}
-
-pub(crate) fn nonempty(value: Value<'_>) -> Option<Cow<'_, str>> {
-    value.text().filter(|text| !text.is_empty())
-}
-
-pub(crate) fn duration(milliseconds: Value<'_>) -> Option<f64> {
-    milliseconds
-        .as_f64()
-        .filter(|&milliseconds| milliseconds >= 0.0)
-}
-
-/// Seconds since 1970, in ISO 8601.
-pub(crate) fn iso_time(seconds: f64) -> Option<String> {
-    let time = jiff::Timestamp::from_microsecond(microseconds(seconds)).ok()?;
-    Some(time.to_string())
-}
-
-/// To the nearest one.
-pub(crate) fn microseconds(seconds: f64) -> i64 {
-    (seconds * 1e6 + 0.5) as i64
 }

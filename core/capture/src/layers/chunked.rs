@@ -1,44 +1,51 @@
 //! HTTP/1.1's chunked transfer coding.
+//!
+//! A body as it was on the wire goes in, and its chunks come out joined. A malformed chunk ends the
+//! reading with a problem, and never costs the bytes before it.
 
 use super::{Partial, Problem};
 
-/// Joins the chunks, and gives the bytes after the last one: the trailer section, or where things went wrong.
-pub fn decode(body: &[u8]) -> (Partial, &[u8]) {
-    let (mut joined, mut rest) = (Partial::default(), body);
+/// A chunked body, taken apart.
+pub(super) struct Dechunked<'b> {
+    /// The data of all the chunks.
+    pub joined: Partial,
+    /// The trailer section or, after a problem, everything from the chunk that has it.
+    pub rest: &'b [u8],
+}
+
+/// Joins the chunks: `2\r\nab\r\n1\r\nc\r\n0\r\n\r\n` gives `abc`.
+pub(super) fn decode(body: &[u8]) -> Dechunked<'_> {
+    let mut joined = Partial::default();
+    let mut rest = body;
     let reason = loop {
-        let Some((size, after)) = size_line(rest) else {
-            break if rest.is_empty() {
-                "the last chunk is missing"
-            } else {
-                "a malformed chunk size"
-            };
+        if rest.is_empty() {
+            break "the last chunk is missing";
+        }
+        let Some((size, after_size)) = split_size_line(rest) else {
+            break "a malformed chunk size";
         };
         if size == 0 {
-            return (joined, after);
+            let rest = after_size;
+            return Dechunked { joined, rest };
         }
-        let (chunk, after) = after.split_at(size.min(after.len()));
-        joined.bytes.extend_from_slice(chunk);
-        match after
-            .strip_prefix(b"\r\n")
-            .or_else(|| after.strip_prefix(b"\n"))
-        {
-            Some(next) => rest = next,
-            None if after.is_empty() => break "the body ends inside the chunk that starts",
-            None => break "a chunk that is longer than its size",
+
+        let (data, after_data) = after_size.split_at(size.min(after_size.len()));
+        joined.bytes.extend_from_slice(data);
+        match after_data {
+            [b'\r', b'\n', next_chunk @ ..] | [b'\n', next_chunk @ ..] => rest = next_chunk,
+            [] => break "the body ends inside the chunk that starts",
+            _ => break "a chunk that is longer than its size",
         }
     };
     joined.problem = Some(Problem::new(reason, body.len() - rest.len()));
-    (joined, rest)
+    Dechunked { joined, rest }
 }
 
-fn size_line(bytes: &[u8]) -> Option<(usize, &[u8])> {
-    let end = memchr::memchr(b'\n', bytes)?;
-    let digits = bytes[..end]
-        .split(|&byte| byte == b';')
-        .next()?
-        .trim_ascii();
-    Some((
-        usize::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?,
-        &bytes[end + 1..],
-    ))
+/// Reads a line such as `1f;extension`, and returns the size that it gives and the bytes after it.
+fn split_size_line(bytes: &[u8]) -> Option<(usize, &[u8])> {
+    let line_end = memchr::memchr(b'\n', bytes)?;
+    let before_extensions = bytes[..line_end].split(|&byte| byte == b';').next()?;
+    let digits = str::from_utf8(before_extensions.trim_ascii()).ok()?;
+    let size = usize::from_str_radix(digits, 16).ok()?;
+    Some((size, &bytes[line_end + 1..]))
 }

@@ -1,13 +1,27 @@
 //! Splits a gRPC body into frames.
 //!
-//! Frames borrow from the body and keep their offset in it. A malformed tail ends the iteration with a problem;
-//! the frames before it stay valid.
+//! A frame is a flag byte, a 32-bit big-endian length, and a payload of that length. The payload is
+//! a message or, in gRPC-web's last frame, the trailers.
+//!
+//! Frames borrow from the body and keep their offset in it. A malformed tail ends the iteration
+//! with a problem; the frames before it stay valid.
 
 use afterwire_base::prelude::*;
+use base64_simd::STANDARD;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Partial, Problem, compression};
+
+/// The flag of a frame whose payload is compressed.
+pub(crate) const COMPRESSED: u8 = 0x01;
+/// The flag of a gRPC-web frame whose payload is the trailers.
+const TRAILERS: u8 = 0x80;
+/// The flag byte and the length.
+pub(crate) const HEADER_BYTES: usize = 5;
+
+/// Base64 comes in groups of this many digits.
+const BASE64_GROUP: usize = 4;
 
 /// How a body holds protobuf messages.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -24,15 +38,19 @@ pub enum Framing {
 }
 
 impl Framing {
-    /// The gRPC transport that a media type names, whatever its messages are encoded in.
+    /// The gRPC transport that a media type names, whatever its messages are encoded in:
+    /// `application/grpc-web+json` gives [`Framing::GrpcWeb`]. It is never [`Framing::Raw`].
     #[inline]
     pub fn of_transport(media_type: &str) -> Option<Self> {
-        let rest = strip_prefix_ignoring_case(media_type.trim_ascii_start(), "application/grpc")?;
-        Some(match strip_prefix_ignoring_case(rest, "-web") {
-            Some(rest) if strip_prefix_ignoring_case(rest, "-text").is_some() => Self::GrpcWebText,
-            Some(_) => Self::GrpcWeb,
-            None => Self::Grpc,
-        })
+        let media_type = media_type.trim_ascii_start();
+        let after_grpc = strip_prefix_ignoring_case(media_type, "application/grpc")?;
+        let Some(after_web) = strip_prefix_ignoring_case(after_grpc, "-web") else {
+            return Some(Self::Grpc);
+        };
+        match strip_prefix_ignoring_case(after_web, "-text") {
+            Some(_) => Some(Self::GrpcWebText),
+            None => Some(Self::GrpcWeb),
+        }
     }
 }
 
@@ -42,27 +60,60 @@ fn strip_prefix_ignoring_case<'t>(text: &'t str, prefix: &str) -> Option<&'t str
     start.eq_ignore_ascii_case(prefix).then_some(rest)
 }
 
-const COMPRESSED: u8 = 0x01;
-const TRAILERS: u8 = 0x80;
-
+/// One frame of a body.
 #[derive(Clone, Copy)]
 pub struct Frame<'b> {
+    /// The flag byte.
     pub flags: u8,
+    /// Where in the body the frame starts.
     pub offset: usize,
+    /// Where in the body the payload starts.
     pub payload_offset: usize,
+    /// The payload as it was sent, which may be compressed.
     pub payload: &'b [u8],
 }
 
 impl<'b> Frame<'b> {
+    /// Reads the frame at `offset`, or says what is wrong with it.
+    fn parse(body: &'b [u8], offset: usize, allowed_flags: u8) -> Result<Self, &'static str> {
+        let Some((header, after_header)) = body[offset..].split_first_chunk::<HEADER_BYTES>()
+        else {
+            return Err("a frame header that is cut short");
+        };
+        let [flags, length @ ..] = *header;
+        if flags & !allowed_flags != 0 {
+            return Err("frame flags that this framing does not have");
+        }
+        let length = u32::from_be_bytes(length) as usize;
+        let Some(payload) = after_header.get(..length) else {
+            return Err("a frame that is cut short");
+        };
+        Ok(Self {
+            flags,
+            offset,
+            payload_offset: offset + HEADER_BYTES,
+            payload,
+        })
+    }
+
+    /// Whether the payload is compressed with the body's `grpc-encoding`.
     pub fn is_compressed(self) -> bool {
         self.flags & COMPRESSED != 0
     }
 
+    /// Whether the payload is trailer fields, and not a message.
     pub fn is_trailers(self) -> bool {
         self.flags & TRAILERS != 0
     }
 
-    /// The payload, inflated by the body's `grpc-encoding` if need be, which is taken out of `budget`.
+    /// The offset in the body just after the frame.
+    pub(crate) fn end(self) -> usize {
+        self.payload_offset + self.payload.len()
+    }
+
+    /// The payload, inflated if it is compressed. `encoding` is the body's `grpc-encoding`.
+    ///
+    /// `budget` is how many bytes may still be inflated, and is reduced by as many as were.
     pub fn content(
         self,
         encoding: Option<&str>,
@@ -71,124 +122,126 @@ impl<'b> Frame<'b> {
         if !self.is_compressed() {
             return Ok(self.payload.into());
         }
-        let encoding = encoding.ok_or(Problem::new(
-            "a compressed frame with no known grpc-encoding",
-            self.offset,
-        ))?;
-        let Partial { bytes, problem } = compression::inflate(encoding, self.payload, *budget);
-        *budget = budget.saturating_sub(bytes.len());
-        problem.map_or(Ok(bytes.into()), |problem| {
-            Err(Problem {
-                offset: self.payload_offset + problem.offset,
-                ..problem
-            })
-        })
+        let Some(encoding) = encoding else {
+            let reason = "a compressed frame with no known grpc-encoding";
+            return Err(Problem::new(reason, self.offset));
+        };
+
+        let inflated = compression::inflate(encoding, self.payload, *budget);
+        *budget = budget.saturating_sub(inflated.bytes.len());
+        match inflated.problem {
+            None => Ok(inflated.bytes.into()),
+            Some(problem) => {
+                let offset_in_body = self.payload_offset + problem.offset;
+                Err(Problem::new(problem.reason, offset_in_body))
+            }
+        }
     }
 }
 
-/// The frames of a body whose base64, if it had any, is undone.
+/// The frames of a body whose base64, if it had any, is undone. A raw body counts as one frame.
 pub fn frames(body: &[u8], framing: Framing) -> impl Iterator<Item = Result<Frame<'_>, Problem>> {
-    let (mut next, mut has_ended) = (Some(0), false);
-    core::iter::from_fn(move || {
-        let offset = next.take()?;
-        if framing == Framing::Raw {
-            return Some(Ok(Frame {
-                flags: 0,
-                offset,
-                payload_offset: offset,
-                payload: body,
-            }));
-        }
-        let frame = (offset < body.len()).then(|| match has_ended {
-            true => Err("bytes after the trailer frame"),
-            false => frame_at(
-                body,
-                offset,
-                if framing == Framing::Grpc {
-                    COMPRESSED
-                } else {
-                    COMPRESSED | TRAILERS
-                },
-            ),
-        })?;
-        if let Ok(frame) = frame {
-            (next, has_ended) = (
-                Some(frame.payload_offset + frame.payload.len()),
-                frame.is_trailers(),
-            );
-        }
-        Some(frame.map_err(|reason| Problem::new(reason, offset)))
-    })
-}
-
-fn frame_at(body: &[u8], offset: usize, allowed_flags: u8) -> Result<Frame<'_>, &'static str> {
-    let (&[flags, a, b, c, d], rest) = body[offset..]
-        .split_first_chunk()
-        .ok_or("a frame header that is cut short")?;
-    if flags & !allowed_flags != 0 {
-        return Err("frame flags that this framing does not have");
+    Frames {
+        body,
+        framing,
+        next_offset: Some(0),
+        has_seen_trailers: false,
     }
-    let payload = rest
-        .get(..u32::from_be_bytes([a, b, c, d]) as usize)
-        .ok_or("a frame that is cut short")?;
-    Ok(Frame {
-        flags,
-        offset,
-        payload_offset: offset + 5,
-        payload,
-    })
 }
 
-/// A frame that is not compressed.
+/// The iterator over a body's frames.
+struct Frames<'b> {
+    body: &'b [u8],
+    framing: Framing,
+    /// `None` once the body has ended, or had a problem.
+    next_offset: Option<usize>,
+    has_seen_trailers: bool,
+}
+
+impl<'b> Iterator for Frames<'b> {
+    type Item = Result<Frame<'b>, Problem>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let offset = self.next_offset.take()?;
+        let allowed_flags = match self.framing {
+            Framing::Raw => {
+                return Some(Ok(Frame {
+                    flags: 0,
+                    offset,
+                    payload_offset: offset,
+                    payload: self.body,
+                }));
+            }
+            Framing::Grpc => COMPRESSED,
+            Framing::GrpcWeb | Framing::GrpcWebText => COMPRESSED | TRAILERS,
+        };
+        if offset >= self.body.len() {
+            return None;
+        }
+        if self.has_seen_trailers {
+            return Some(Err(Problem::new("bytes after the trailer frame", offset)));
+        }
+
+        match Frame::parse(self.body, offset, allowed_flags) {
+            Ok(frame) => {
+                self.next_offset = Some(frame.end());
+                self.has_seen_trailers = frame.is_trailers();
+                Some(Ok(frame))
+            }
+            Err(reason) => Some(Err(Problem::new(reason, offset))),
+        }
+    }
+}
+
+/// The bytes of an uncompressed frame around `payload`.
 pub fn frame(is_trailers: bool, payload: &[u8]) -> Vec<u8> {
-    [
-        &[if is_trailers { TRAILERS } else { 0 }],
-        &(payload.len() as u32).to_be_bytes()[..],
-        payload,
-    ]
-    .concat()
+    let flags = if is_trailers { TRAILERS } else { 0 };
+    let length = (payload.len() as u32).to_be_bytes();
+    [&[flags], &length[..], payload].concat()
 }
 
-/// Undoes the base64 of `grpc-web-text`, in which each flush is padded by itself.
+/// Undoes the base64 of `grpc-web-text`.
+///
+/// A server pads what it has each time that it flushes, so the text is a series of base64 segments:
+/// `AA==AQ==` is the bytes 0 and 1.
 pub fn decode_text(text: &[u8]) -> Partial {
-    let (mut decoded, mut at) = (Partial::default(), 0);
-    while let Some(start) = text[at..]
-        .iter()
-        .position(|byte| !byte.is_ascii_whitespace())
-        .map(|blank| at + blank)
-    {
-        let digits = text[start..]
-            .iter()
-            .take_while(|&&byte| is_base64_digit(byte))
-            .count();
-        at = text.len().min(start + digits.next_multiple_of(4).max(1));
-        if base64_simd::STANDARD
-            .decode_append(&text[start..at], &mut decoded.bytes)
-            .is_err()
-        {
-            let whole = digits / 4 * 4;
-            let _ = base64_simd::STANDARD
-                .decode_append(&text[start..start + whole], &mut decoded.bytes);
-            decoded.problem = Some(Problem::new("malformed base64", start + whole));
+    let mut decoded = Partial::default();
+    let mut rest = text.trim_ascii_start();
+    while !rest.is_empty() {
+        let digits = rest.iter().take_while(|&&byte| is_base64_digit(byte));
+        let digit_count = digits.count();
+        // A segment takes in its padding. With no digit it is one stray byte, which then fails.
+        let segment_length = digit_count.next_multiple_of(BASE64_GROUP).max(1);
+        let (segment, after_segment) = rest.split_at(segment_length.min(rest.len()));
+
+        if STANDARD.decode_append(segment, &mut decoded.bytes).is_err() {
+            // The whole groups before the fault have only digits, so they always decode.
+            let whole_groups = &rest[..digit_count - digit_count % BASE64_GROUP];
+            let _ = STANDARD.decode_append(whole_groups, &mut decoded.bytes);
+            let offset = text.len() - rest.len() + whole_groups.len();
+            decoded.problem = Some(Problem::new("malformed base64", offset));
             break;
         }
+        rest = after_segment.trim_ascii_start();
     }
     decoded
 }
 
-/// Whatever a determined reader could get out of malformed base64, at each of the four alignments.
+/// Whatever a determined reader could get out of malformed base64: its digits alone, decoded at
+/// each of the four places where a group could start.
 pub(crate) fn salvage_text(text: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    let digits: Vec<_> = text
+    let all_digits: Vec<_> = text
         .iter()
         .copied()
         .filter(|&byte| is_base64_digit(byte))
         .collect();
-    (0..4).filter_map(move |skipped| {
-        let digits = digits.get(skipped..)?;
-        base64_simd::forgiving_decode_to_vec(
-            &digits[..digits.len() - usize::from(digits.len() % 4 == 1)],
-        )
-        .ok()
+    (0..BASE64_GROUP).filter_map(move |skipped| {
+        let mut digits = all_digits.get(skipped..)?;
+        // A last group of one digit is less than a byte, and would fail the decoding.
+        if digits.len() % BASE64_GROUP == 1 {
+            digits = &digits[..digits.len() - 1];
+        }
+        base64_simd::forgiving_decode_to_vec(digits).ok()
     })
 }
 

@@ -1,27 +1,32 @@
-//! A body as a capture stores it, and the codings that are still on it.
+//! A body as a capture stores it, and the HTTP codings that are still on it.
+//!
+//! A body and its message's headers go in, and its bytes come out without chunking and compression.
+//! The stored bytes are never changed, and are given back as they are if a coding fails.
 
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Reason, Value};
 
-use super::{Problem, chunked, compression};
-use crate::layers::fields;
+use super::chunked::{self, Dechunked};
+use super::{Partial, Problem, compression, fields};
 
 /// A body as its format stores it, with all that says how to read it.
 #[derive(Clone, Copy)]
 pub struct Stored<'a> {
     pub(crate) storage: Storage,
+    /// The body: bytes, text, the gate's mark, or null if the capture does not have it.
     pub value: Value<'a>,
-    /// The names that lead to it from its message.
+    /// The member names that lead to the body from its message, such as `["content", "text"]`.
     pub path: &'static [&'static str],
+    /// The message's header fields, in the producer's shape.
     pub headers: Value<'a>,
-    /// A HAR's `content` or `postData`.
+    /// The object around a HAR's body, which is `content` or `postData`. Null in other formats.
     pub holder: Value<'a>,
 }
 
 /// Which of the codings that a message's headers name are still on its stored body.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Storage {
+pub(crate) enum Storage {
     /// All of them, as in a Fiddler session.
     AsSent,
     /// Those of `Content-Encoding`, as in a mitmproxy flow.
@@ -32,21 +37,27 @@ pub enum Storage {
 }
 
 /// A body with its codings undone or, if one of them fails, as stored.
-pub struct Unwrapped<'b> {
+pub(crate) struct Unwrapped<'b> {
+    /// Borrows the stored bytes if no coding was undone.
     pub bytes: Cow<'b, [u8]>,
     /// The codings that were undone, outermost first.
     pub codings: Vec<String>,
+    /// Why a coding failed.
     pub problem: Option<Problem>,
-    /// If a coding failed, what could be got out all the same.
+    /// If a coding failed, what could be got out all the same. The gate searches it.
     pub partial: Vec<u8>,
     /// What followed the chunks.
     pub trailers: Vec<u8>,
 }
 
 impl<'a> Stored<'a> {
-    /// A body that is a member of its message, beside `headers`.
+    /// A body that is a member of its message, beside `headers`. `path` has that member's name.
     #[inline]
-    pub fn member(message: Value<'a>, path: &'static [&'static str; 1], storage: Storage) -> Self {
+    pub(crate) fn member(
+        message: Value<'a>,
+        path: &'static [&'static str; 1],
+        storage: Storage,
+    ) -> Self {
         Self {
             storage,
             value: message.get(path[0]),
@@ -56,27 +67,27 @@ impl<'a> Stored<'a> {
         }
     }
 
-    /// The media type that a HAR notes apart from the headers.
+    /// The `mimeType` that a HAR notes beside the body, apart from the headers.
     #[inline]
-    pub fn noted_type(self) -> Value<'a> {
+    pub(crate) fn noted_type(self) -> Value<'a> {
         self.holder.get_or_hidden("mimeType")
     }
 
-    /// That, and each that the headers give.
+    /// Every media type that is claimed for the body: a HAR's `mimeType`, which is null in other
+    /// formats, and then each `Content-Type`.
     #[inline]
-    pub fn declared_types(self) -> impl Iterator<Item = Value<'a>> {
-        [self.noted_type()]
-            .into_iter()
-            .chain(self.header("content-type"))
+    pub(crate) fn declared_types(self) -> impl Iterator<Item = Value<'a>> {
+        core::iter::once(self.noted_type()).chain(self.header("content-type"))
     }
 
-    /// Whether the body is text in an encoding that is declared, or excluded, and so is not the body itself.
-    pub fn is_opaque(self) -> bool {
+    /// Whether the body is text with an `encoding` beside it, so that the text only stands for the
+    /// body. An `encoding` that the gate excluded counts too.
+    pub(crate) fn is_opaque(self) -> bool {
         matches!(self.value, Value::Text(_)) && !self.holder.get_or_hidden("encoding").is_null()
     }
 
-    /// The bytes, where the capture establishes them.
-    pub fn exact_bytes(self) -> Option<Cow<'a, [u8]>> {
+    /// The body's bytes, if the format establishes exactly what they were.
+    pub(crate) fn exact_bytes(self) -> Option<Cow<'a, [u8]>> {
         match self.value {
             Value::Bytes(bytes) => Some(bytes.into()),
             Value::Encoded(encoded) => Some(encoded.bytes()),
@@ -84,98 +95,109 @@ impl<'a> Stored<'a> {
         }
     }
 
-    /// Those, or the bytes of base64 that is not canonical or is in a request, which HAR does not define.
+    /// The body's bytes. Beyond the exact ones, this also reads base64 that HAR does not define:
+    /// base64 that is not canonical, or that is in a request.
     pub fn bytes(self) -> Option<Cow<'a, [u8]>> {
-        self.exact_bytes().or_else(|| {
-            let text = self
-                .value
-                .text()
-                .filter(|_| self.holder.get("encoding").is_text("base64"))?;
-            base64_simd::forgiving_decode_to_vec(text.as_bytes())
-                .ok()
-                .map(Cow::Owned)
-        })
+        if let Some(bytes) = self.exact_bytes() {
+            return Some(bytes);
+        }
+        let text = self.value.text()?;
+        if !self.holder.get("encoding").is_text("base64") {
+            return None;
+        }
+        let bytes = base64_simd::forgiving_decode_to_vec(text.as_bytes()).ok()?;
+        Some(Cow::Owned(bytes))
     }
 
-    /// The value of each header of that name.
+    /// The value of each header of that name, in any case.
     #[inline]
-    pub fn header(self, name: &str) -> impl Iterator<Item = Value<'a>> {
-        let is_named = move |own: Value<'_>| match own {
-            Value::Text(own) => own.len() == name.len() && own.get().eq_ignore_ascii_case(name),
-            Value::Bytes(own) => own.eq_ignore_ascii_case(name.as_bytes()),
+    pub(crate) fn header(self, name: &str) -> impl Iterator<Item = Value<'a>> {
+        let is_wanted = move |field_name: Value<'_>| match field_name {
+            Value::Text(text) => text.len() == name.len() && text.get().eq_ignore_ascii_case(name),
+            Value::Bytes(bytes) => bytes.eq_ignore_ascii_case(name.as_bytes()),
             _ => false,
         };
-        let values = fields::each(self.headers).filter(move |&(own, _)| is_named(own));
-        values.flat_map(|(_, value)| {
-            value
-                .items()
-                .iter()
-                .copied()
-                .chain((!matches!(value, Value::Array(_))).then_some(value))
-        })
+        fields::each(self.headers)
+            .filter(move |&(field_name, _)| is_wanted(field_name))
+            .flat_map(|(_, value)| fields::values(value))
     }
 
-    /// Whether a declared value has cost a header its name, so that it could be any.
-    pub fn has_unknown_header(self) -> bool {
-        let is_hidden = |value: Value<'_>| matches!(value, Value::Redacted(mark) if mark.reason == Reason::ExplicitSensitiveValue);
-        is_hidden(self.headers)
-            || self
-                .headers
-                .items()
-                .iter()
-                .any(|&field| is_hidden(field.get_or_hidden("name")) || is_hidden(field.at(0)))
+    /// Whether the gate excluded a header's name, or all the headers, for holding a declared value.
+    /// That header could be any, including `Content-Encoding`.
+    pub(crate) fn has_unknown_header(self) -> bool {
+        // A field is `{name, value}` or `[name, value]`.
+        let has_excluded_name = |field: &Value<'_>| {
+            held_declared_value(field.get_or_hidden("name")) || held_declared_value(field.at(0))
+        };
+        held_declared_value(self.headers) || self.headers.items().iter().any(has_excluded_name)
     }
 
-    /// How the frames of a gRPC body are compressed.
+    /// How the frames of a gRPC body are compressed: its `grpc-encoding`, in lower case.
     pub fn grpc_encoding(self) -> Option<String> {
-        Some(
-            self.header("grpc-encoding")
-                .next()?
-                .text()?
-                .trim()
-                .to_ascii_lowercase(),
-        )
+        let encoding = self.header("grpc-encoding").next()?.text()?;
+        Some(encoding.trim().to_ascii_lowercase())
     }
 
-    /// Only Fiddler stores a body with its transfer coding.
-    pub fn may_be_chunked(self) -> bool {
+    /// Whether the stored bytes may still be in chunks, which only Fiddler leaves on them.
+    pub(crate) fn may_be_chunked(self) -> bool {
         self.storage == Storage::AsSent && self.header("transfer-encoding").next().is_some()
     }
 
-    /// The codings on `bytes`, outermost first, or `None` if a header that would say is excluded.
-    pub fn codings(self, bytes: &[u8]) -> Option<Vec<String>> {
+    /// The codings that are on `bytes`, which are this body's, outermost first. `None` if a header
+    /// that would say is excluded.
+    pub(crate) fn codings(self, bytes: &[u8]) -> Option<Vec<String>> {
         if bytes.is_empty() {
             return Some(Vec::new());
         }
-        let mut codings = Vec::new();
-        for value in self.header("content-encoding").chain(
-            self.header("transfer-encoding")
-                .filter(|_| self.storage == Storage::AsSent),
-        ) {
-            let value = value
-                .text()
-                .or((self.storage == Storage::Decoded).then(Cow::default))?;
-            codings.extend(
-                value
-                    .split(',')
-                    .map(|coding| coding.trim().to_ascii_lowercase()),
-            );
-        }
-        codings.retain(|coding| !coding.is_empty() && coding != "identity");
-        codings.reverse();
-        // A HAR is meant to hold decoded bodies under their original headers. Some producers do not decode.
-        if self.storage == Storage::Decoded
-            && !codings
+        let codings = self.codings_in_headers()?;
+
+        // A HAR is meant to hold decoded bodies under their original headers. Some producers do
+        // not decode, which only the bytes can show.
+        if self.storage == Storage::Decoded {
+            let is_still_coded = codings
                 .first()
-                .is_some_and(|coding| compression::is_in(coding, bytes))
-        {
-            return Some(Vec::new());
+                .is_some_and(|outermost| compression::looks_like(outermost, bytes));
+            if !is_still_coded {
+                return Some(Vec::new());
+            }
         }
-        (!self.has_unknown_header()).then_some(codings)
+        if self.has_unknown_header() {
+            return None;
+        }
+        Some(codings)
+    }
+
+    /// The codings that the headers name and that this storage may leave on, outermost first.
+    ///
+    /// Headers list them in the order in which they were applied, so `Content-Encoding: gzip` with
+    /// `Transfer-Encoding: chunked` gives `["chunked", "gzip"]`.
+    fn codings_in_headers(self) -> Option<Vec<String>> {
+        let content_codings = self.header("content-encoding");
+        let transfer_codings = self
+            .header("transfer-encoding")
+            .filter(|_| self.storage == Storage::AsSent);
+
+        let mut codings = Vec::new();
+        for value in content_codings.chain(transfer_codings) {
+            let list = match value.text() {
+                Some(list) => list,
+                // The body should be decoded already, so the header is not missed.
+                None if self.storage == Storage::Decoded => continue,
+                None => return None,
+            };
+            for coding in list.split(',') {
+                let coding = coding.trim().to_ascii_lowercase();
+                if !coding.is_empty() && coding != "identity" {
+                    codings.push(coding);
+                }
+            }
+        }
+        codings.reverse();
+        Some(codings)
     }
 
     /// Undoes the codings on `stored`, which are this body's bytes.
-    pub fn unwrap<'b>(self, stored: &'b [u8]) -> Unwrapped<'b> {
+    pub(crate) fn unwrap<'b>(self, stored: &'b [u8]) -> Unwrapped<'b> {
         let mut body = Unwrapped {
             bytes: stored.into(),
             codings: Vec::new(),
@@ -183,50 +205,60 @@ impl<'a> Stored<'a> {
             partial: Vec::new(),
             trailers: Vec::new(),
         };
-        let codings = self
-            .codings(stored)
-            .filter(|codings| codings.len() <= limits::CODINGS);
-        let Some(codings) = codings else {
-            return Unwrapped {
-                problem: Some(Problem::new("codings that are excluded or too many", 0)),
-                ..body
-            };
-        };
-        for coding in codings {
-            let layer = if coding == "chunked" {
-                let (joined, rest) = chunked::decode(&body.bytes);
-                // A tool that packs an archive again may join the chunks and leave the header.
-                if joined.bytes.is_empty() && joined.problem.is_some() {
-                    continue;
-                }
-                body.trailers = rest.to_vec();
-                joined
-            } else {
-                compression::inflate(&coding, &body.bytes, limits::INFLATED_BYTES)
-            };
-            // The rest is still undone as far as it goes, since a determined reader could do the same.
-            if layer.problem.is_none() || !layer.bytes.is_empty() {
-                body.bytes = layer.bytes.into();
+        let codings = match self.codings(stored) {
+            Some(codings) if codings.len() <= limits::CODINGS => codings,
+            _ => {
+                body.problem = Some(Problem::new("codings that are excluded or too many", 0));
+                return body;
             }
-            body.problem = if layer
-                .problem
-                .as_ref()
-                .is_some_and(compression::is_too_large)
-            {
-                layer.problem
-            } else {
-                body.problem.or(layer.problem)
-            };
-            body.codings.push(coding);
+        };
+
+        // A failure does not end the loop: a determined reader could go on with what came out.
+        for coding in codings {
+            body.undo(coding);
         }
-        match body.problem {
-            Some(_) => Unwrapped {
-                partial: body.bytes.into_owned(),
-                bytes: stored.into(),
-                codings: Vec::new(),
-                ..body
-            },
-            None => body,
+        if body.problem.is_none() {
+            return body;
+        }
+        Unwrapped {
+            partial: body.bytes.into_owned(),
+            bytes: stored.into(),
+            codings: Vec::new(),
+            ..body
         }
     }
+}
+
+impl Unwrapped<'_> {
+    /// Takes the outermost coding off `bytes`, as far as that goes.
+    fn undo(&mut self, coding: String) {
+        let Partial { bytes, problem } = if coding == "chunked" {
+            let Dechunked { joined, rest } = chunked::decode(&self.bytes);
+            // A tool that packs an archive again may join the chunks and leave the header.
+            let has_no_chunks = joined.bytes.is_empty() && joined.problem.is_some();
+            if has_no_chunks {
+                return;
+            }
+            self.trailers = rest.to_vec();
+            joined
+        } else {
+            compression::inflate(&coding, &self.bytes, limits::INFLATED_BYTES)
+        };
+
+        // If nothing came out, the next coding is tried on the same bytes.
+        if problem.is_none() || !bytes.is_empty() {
+            self.bytes = bytes.into();
+        }
+        // The first problem is kept, but the limit outranks it: the gate must learn of unseen data.
+        let hit_limit = problem.as_ref().is_some_and(compression::is_too_large);
+        if self.problem.is_none() || hit_limit {
+            self.problem = problem;
+        }
+        self.codings.push(coding);
+    }
+}
+
+/// Whether `value` is the gate's mark for something that held a declared value.
+fn held_declared_value(value: Value<'_>) -> bool {
+    matches!(value, Value::Redacted(mark) if mark.reason == Reason::ExplicitSensitiveValue)
 }

@@ -1,184 +1,238 @@
 //! The WebSocket messages in Fiddler's `_w.txt`.
 //!
-//! Each entry is a few header lines, a blank line, and RFC 6455 frames as they were on the wire: masked if the
-//! client sent them, perhaps in fragments, perhaps deflated (RFC 7692).
+//! Each entry of that log is a few header lines, a blank line, and RFC 6455 frames as they were on
+//! the wire: masked if the client sent them, perhaps in fragments, perhaps deflated (RFC 7692).
+//!
+//! The log goes in, and whole, plain messages come out. A problem ends the reading, and never costs
+//! the messages before it.
 
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 
-use super::compression::Context;
-use super::{Problem, field_lines};
+use super::Problem;
+use super::compression::MessageInflater;
+use super::fields::field_lines;
 
-pub struct Message<'b> {
+// The first byte of a frame.
+const FINAL_BIT: u8 = 0x80;
+const DEFLATED_BIT: u8 = 0x40;
+const OPCODE_MASK: u8 = 0x0f;
+
+// The second byte. Its two highest lengths mean that the real one follows.
+const MASKED_BIT: u8 = 0x80;
+const LENGTH_MASK: u8 = 0x7f;
+const LENGTH_IN_2_BYTES: u8 = 126;
+const LENGTH_IN_8_BYTES: u8 = 127;
+
+const MASKING_KEY_BYTES: usize = 4;
+
+/// The opcode of every fragment of a message but the first.
+const CONTINUATION: u8 = 0;
+/// Opcodes from this one up are those of control frames: close, ping and pong.
+const FIRST_CONTROL_OPCODE: u8 = 8;
+
+/// One whole message.
+pub(crate) struct Message<'b> {
     pub is_from_client: bool,
     /// When Fiddler had read its first frame.
     pub time: Option<&'b str>,
+    /// The opcode of its first frame.
     pub opcode: u8,
+    /// Unmasked, joined and inflated.
     pub payload: Vec<u8>,
 }
 
-/// Each message, and the problem that ended the reading early.
-pub fn messages(log: &[u8]) -> (Vec<Message<'_>>, Option<Problem>) {
+/// The messages in `log`, and the problem that ended the reading early, if one did.
+///
+/// A message whose last fragment is missing comes at the end, as far as it got, and not inflated.
+pub(crate) fn messages(log: &[u8]) -> (Vec<Message<'_>>, Option<Problem>) {
     let mut reader = Reader {
-        log,
         messages: Vec::new(),
-        directions: Default::default(),
-        budget: limits::INFLATED_BYTES,
+        from_server: Direction::default(),
+        from_client: Direction::default(),
+        inflation_budget: limits::INFLATED_BYTES,
     };
-    let mut problem = reader.entries().err();
-    for (message, _) in reader
-        .directions
-        .into_iter()
-        .filter_map(|direction| direction.unfinished)
-    {
-        problem.get_or_insert(Problem::new(
-            "a fragmented message has no last frame",
-            log.len(),
-        ));
-        reader.messages.push(message);
+    let mut problem = reader.read_log(log).err();
+
+    let unfinished = [reader.from_server.unfinished, reader.from_client.unfinished];
+    for assembly in unfinished.into_iter().flatten() {
+        let reason = "a fragmented message has no last frame";
+        problem.get_or_insert(Problem::new(reason, log.len()));
+        reader.messages.push(assembly.message);
     }
     (reader.messages, problem)
 }
 
+/// Puts frames together into messages.
 struct Reader<'b> {
-    log: &'b [u8],
+    /// The messages that are complete.
     messages: Vec<Message<'b>>,
-    directions: [Direction<'b>; 2],
-    /// How many more bytes inflation may give.
-    budget: usize,
+    from_server: Direction<'b>,
+    from_client: Direction<'b>,
+    /// How many more bytes all messages together may inflate to.
+    inflation_budget: usize,
 }
 
+/// What is remembered between the frames that one side sends.
 #[derive(Default)]
 struct Direction<'b> {
-    /// A message whose last fragment has not come, and whether it is deflated.
-    unfinished: Option<(Message<'b>, bool)>,
-    context: Context,
+    /// The message whose last fragment has not come yet.
+    unfinished: Option<Assembly<'b>>,
+    inflater: MessageInflater,
 }
 
-struct Frame {
-    is_last: bool,
+/// A message that is being put together from its fragments.
+struct Assembly<'b> {
+    message: Message<'b>,
+    /// Only the first fragment says so.
     is_deflated: bool,
-    opcode: u8,
-    payload: Vec<u8>,
 }
 
 impl<'b> Reader<'b> {
-    fn entries(&mut self) -> Result<(), Problem> {
-        let mut rest = self.log.trim_ascii_start();
+    /// Reads entries up to the end of the log, or up to the first problem.
+    fn read_log(&mut self, log: &'b [u8]) -> Result<(), Problem> {
+        let mut rest = log.trim_ascii_start();
         while !rest.is_empty() {
-            let offset = self.log.len() - rest.len();
-            let (is_from_client, time, mut frames) =
-                entry(&mut rest).ok_or(Problem::new("a malformed or cut entry", offset))?;
+            let entry_start = log.len() - rest.len();
+            let Some(entry) = Entry::take(&mut rest) else {
+                return Err(Problem::new("a malformed or cut entry", entry_start));
+            };
+            let entry_end = log.len() - rest.len();
+
+            let mut frames = entry.frames;
             while !frames.is_empty() {
-                let offset = self.log.len() - rest.len() - frames.len();
-                let frame = frame(&mut frames).ok_or("a frame that is cut short");
-                frame
-                    .and_then(|frame| self.add(frame, is_from_client, time))
-                    .map_err(|reason| Problem::new(reason, offset))?;
+                let frame_start = entry_end - frames.len();
+                let Some(frame) = Frame::take(&mut frames) else {
+                    return Err(Problem::new("a frame that is cut short", frame_start));
+                };
+                self.add_frame(frame, &entry)
+                    .map_err(|reason| Problem::new(reason, frame_start))?;
             }
             rest = rest.trim_ascii_start();
         }
         Ok(())
     }
 
-    fn add(
-        &mut self,
-        frame: Frame,
-        is_from_client: bool,
-        time: Option<&'b str>,
-    ) -> Result<(), &'static str> {
-        let Frame {
-            is_last,
-            is_deflated,
-            opcode,
-            payload,
-        } = frame;
-        let direction = &mut self.directions[usize::from(is_from_client)];
-        let (mut message, is_deflated) = match opcode {
-            0 => {
-                let (mut message, is_deflated) = direction
-                    .unfinished
-                    .take()
-                    .ok_or("a fragment that continues nothing")?;
-                message.payload.extend(payload);
-                (message, is_deflated)
-            }
-            // Control frames may come between fragments. Other frames may not.
-            1..8 if direction.unfinished.is_some() => {
-                return Err("a message that starts inside another");
-            }
-            _ => (
-                Message {
-                    is_from_client,
-                    time,
-                    opcode,
-                    payload,
-                },
-                is_deflated,
-            ),
+    /// Starts or continues a message with a frame of `entry`, and finishes it if that is its last.
+    fn add_frame(&mut self, frame: Frame, entry: &Entry<'b>) -> Result<(), &'static str> {
+        let direction = if entry.is_from_client {
+            &mut self.from_client
+        } else {
+            &mut self.from_server
         };
-        if !is_last && message.opcode < 8 {
-            direction.unfinished = Some((message, is_deflated));
+        // A control frame may come between the fragments of a message, and has no fragments itself.
+        let is_control = frame.opcode >= FIRST_CONTROL_OPCODE;
+
+        let assembly = if frame.opcode == CONTINUATION {
+            let unfinished = direction.unfinished.take();
+            let mut assembly = unfinished.ok_or("a fragment that continues nothing")?;
+            assembly.message.payload.extend(frame.payload);
+            assembly
+        } else if direction.unfinished.is_some() && !is_control {
+            return Err("a message that starts inside another");
+        } else {
+            let message = Message {
+                is_from_client: entry.is_from_client,
+                time: entry.time,
+                opcode: frame.opcode,
+                payload: frame.payload,
+            };
+            Assembly {
+                message,
+                is_deflated: frame.is_deflated,
+            }
+        };
+        if !frame.is_final && !is_control {
+            direction.unfinished = Some(assembly);
             return Ok(());
         }
-        if is_deflated {
-            message.payload = direction.context.inflate(&message.payload, self.budget)?;
-            self.budget -= message.payload.len();
+
+        let mut message = assembly.message;
+        if assembly.is_deflated {
+            let inflater = &mut direction.inflater;
+            message.payload = inflater.inflate(&message.payload, self.inflation_budget)?;
+            self.inflation_budget -= message.payload.len();
         }
         self.messages.push(message);
         Ok(())
     }
 }
 
-/// Takes one entry: whether the client sent it, when it was read, and its frames.
-fn entry<'b>(rest: &mut &'b [u8]) -> Option<(bool, Option<&'b str>, &'b [u8])> {
-    let head = rest.split_off(..memchr::memmem::find(rest, b"\r\n\r\n")? + 4)?;
-    let field = |name: &str| {
-        field_lines(head)
-            .flatten()
-            .find(|(own, _)| *own == name.as_bytes())
-            .and_then(|(_, value)| str::from_utf8(value).ok())
-    };
-    let from_client = field("Request-Length");
-    let length: usize = from_client
-        .or_else(|| field("Response-Length"))?
-        .parse()
-        .ok()?;
-    Some((
-        from_client.is_some(),
-        field("DoneRead"),
-        rest.split_off(..length)?,
-    ))
+/// One entry of the log.
+struct Entry<'b> {
+    is_from_client: bool,
+    /// When Fiddler had read it.
+    time: Option<&'b str>,
+    /// One or more frames, as they were on the wire.
+    frames: &'b [u8],
 }
 
-fn frame(rest: &mut &[u8]) -> Option<Frame> {
-    let (&first, &second) = (rest.split_off_first()?, rest.split_off_first()?);
-    let mut number = |bytes: usize| {
-        Some(
-            rest.split_off(..bytes)?
-                .iter()
-                .fold(0, |sum, &byte| sum << 8 | u64::from(byte)),
-        )
-    };
-    let length = match second & 0x7f {
-        126 => number(2)?,
-        127 => number(8)?,
-        length => length.into(),
-    };
-    let mask = if second & 0x80 != 0 {
-        rest.split_off(..4)?
-    } else {
-        &[0]
-    };
-    let payload = rest
-        .split_off(..usize::try_from(length).ok()?)?
+impl<'b> Entry<'b> {
+    /// Takes an entry off the front of `rest`, unless it is malformed or cut short.
+    fn take(rest: &mut &'b [u8]) -> Option<Self> {
+        const BLANK_LINE: &[u8] = b"\r\n\r\n";
+        let head_length = memchr::memmem::find(rest, BLANK_LINE)? + BLANK_LINE.len();
+        let head = rest.split_off(..head_length)?;
+
+        // The name of the length says who sent the frames.
+        let request_length = header(head, "Request-Length");
+        let length = request_length.or_else(|| header(head, "Response-Length"))?;
+        let length: usize = length.parse().ok()?;
+        Some(Self {
+            is_from_client: request_length.is_some(),
+            time: header(head, "DoneRead"),
+            frames: rest.split_off(..length)?,
+        })
+    }
+}
+
+/// The value of the first line of an entry's head that has exactly that name.
+fn header<'b>(head: &'b [u8], wanted: &str) -> Option<&'b str> {
+    let mut fields = field_lines(head).flatten();
+    let (_, value) = fields.find(|(name, _)| *name == wanted.as_bytes())?;
+    str::from_utf8(value).ok()
+}
+
+/// One frame, unmasked.
+struct Frame {
+    /// Whether it is the last of its message.
+    is_final: bool,
+    is_deflated: bool,
+    opcode: u8,
+    payload: Vec<u8>,
+}
+
+impl Frame {
+    /// Takes a frame off the front of `rest`, unless it is cut short.
+    fn take(rest: &mut &[u8]) -> Option<Self> {
+        let first_byte = *rest.split_off_first()?;
+        let second_byte = *rest.split_off_first()?;
+        let length = match second_byte & LENGTH_MASK {
+            LENGTH_IN_2_BYTES => big_endian(rest.split_off(..2)?),
+            LENGTH_IN_8_BYTES => big_endian(rest.split_off(..8)?),
+            length => u64::from(length),
+        };
+        let masking_key = if second_byte & MASKED_BIT != 0 {
+            rest.split_off(..MASKING_KEY_BYTES)?
+        } else {
+            // XOR with zero changes nothing.
+            &[0]
+        };
+
+        let masked = rest.split_off(..usize::try_from(length).ok()?)?;
+        let with_key = masked.iter().zip(masking_key.iter().cycle());
+        Some(Self {
+            is_final: first_byte & FINAL_BIT != 0,
+            is_deflated: first_byte & DEFLATED_BIT != 0,
+            opcode: first_byte & OPCODE_MASK,
+            payload: with_key.map(|(byte, key)| byte ^ key).collect(),
+        })
+    }
+}
+
+/// The number that up to eight bytes spell, with the most significant first.
+fn big_endian(bytes: &[u8]) -> u64 {
+    bytes
         .iter()
-        .zip(mask.iter().cycle())
-        .map(|(byte, mask)| byte ^ mask);
-    Some(Frame {
-        is_last: first & 0x80 != 0,
-        is_deflated: first & 0x40 != 0,
-        opcode: first & 0x0f,
-        payload: payload.collect(),
-    })
+        .fold(0, |number, &byte| (number << 8) | u64::from(byte))
 }

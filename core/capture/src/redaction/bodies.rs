@@ -1,329 +1,342 @@
-//! Looks through a body's layers for trailer credentials and declared values.
+//! Looks through a body's layers for credentials in its trailers, and for declared values.
 //!
-//! A body that holds either is excluded whole, with its digest, since its stored bytes cannot be edited. This
-//! runs on the record as the producer wrote it, so excluding a header cannot blind it.
+//! A message goes in. If its body holds either, a copy comes out in which the body is excluded
+//! whole, with its digest: the stored bytes are never edited.
+//!
+//! This runs on the message as the producer wrote it, so excluding a header cannot hide from it how
+//! the body is encoded.
 
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Reason, Redacted, Remainder, Value};
 
-use super::credentials::{Edit, Walk};
+use super::declared::{Declared, exclusion_mark};
+use super::redactor::{Edit, Redactor};
+use super::trailers;
+use crate::layers::grpc::{self, Frame};
 use crate::layers::{
     Framing, MediaType, Partial, Problem, Stored, Unwrapped, charset, compression, field_lines,
-    grpc, websocket,
 };
 
-/// What was found in a body.
-#[derive(Default)]
-struct Findings<'a> {
-    has_credential: bool,
-    has_declared: bool,
-    /// The trailer fields, as they left the gate.
-    trailers: Vec<Value<'a>>,
-    /// The frames before the trailers, if those are a frame.
-    frames: Option<Vec<u8>>,
-}
-
-impl<'a> Walk<'_, 'a> {
+impl<'a> Redactor<'_, 'a> {
+    /// Excludes `body`, which is a part of `message`, if it holds a credential or a declared value.
     #[inline]
-    pub(super) fn body(&self, message: Value<'a>, stored: Stored<'a>) -> Edit<'a> {
-        if stored.value.is_null() || stored.value.is_redacted() {
+    pub(super) fn redact_body(&self, message: Value<'a>, body: Stored<'a>) -> Edit<'a> {
+        if body.value.is_null() || body.value.is_redacted() {
             return None;
         }
-        let mut framings: Vec<_> = stored
+
+        // A HAR's `mimeType`, the headers and the caller may disagree, so all their framings count.
+        let mut framings: Vec<_> = body
             .declared_types()
-            .filter_map(|declared| Framing::of_transport(&declared.text()?))
+            .filter_map(|media_type| Framing::of_transport(&media_type.text()?))
             .collect();
         framings.extend(self.gate.framing.filter(|&framing| framing != Framing::Raw));
-        if framings.is_empty() && self.gate.declared.0.is_empty() && !stored.may_be_chunked() {
+
+        // Only frames and chunks can be followed by trailers. Most bodies leave here, undecoded.
+        if framings.is_empty() && self.gate.declared.is_empty() && !body.may_be_chunked() {
             return None;
         }
         framings.sort_unstable_by_key(|&framing| framing as u8);
         framings.dedup();
-        message.replace(
-            self.arena,
-            stored.path,
-            self.search(stored, &framings)?.value(self.arena),
-        )
+
+        let mark = BodySearch::new(self, body, &framings).run()?;
+        message.replace(self.arena, body.path, mark.value(self.arena))
+    }
+}
+
+/// The search of one body, and what it has found so far.
+struct BodySearch<'s, 'a> {
+    redactor: &'s Redactor<'s, 'a>,
+    declared: Declared<'s>,
+    body: Stored<'a>,
+    /// Each gRPC framing in which the body might be read. Empty for any other body.
+    framings: &'s [Framing],
+
+    has_credential: bool,
+    has_declared_value: bool,
+    /// The trailer fields, each as a redacted `[name, value]`.
+    trailers: Vec<Value<'a>>,
+    /// The gRPC frames before the trailers, if a credential was found and they are safe to show.
+    message_frames: Option<Vec<u8>>,
+}
+
+/// How the compressed frames of one body are inflated.
+struct Inflation {
+    /// The body's `grpc-encoding`.
+    encoding: Option<String>,
+    /// How many more bytes all its frames together may inflate to.
+    budget: usize,
+}
+
+impl<'s, 'a> BodySearch<'s, 'a> {
+    fn new(redactor: &'s Redactor<'s, 'a>, body: Stored<'a>, framings: &'s [Framing]) -> Self {
+        Self {
+            redactor,
+            declared: redactor.gate.declared,
+            body,
+            framings,
+            has_credential: false,
+            has_declared_value: false,
+            trailers: Vec::new(),
+            message_frames: None,
+        }
     }
 
-    /// Fiddler keeps what a client sent over a WebSocket masked, where a search of the bytes would miss it.
-    pub(super) fn websocket_log(&self, log: Value<'a>) -> Edit<'a> {
-        let (Value::Bytes(bytes), [_, ..]) = (log, self.gate.declared.0) else {
+    /// Searches the body, and returns the mark that must take its place, if any.
+    fn run(mut self) -> Option<Redacted<'a>> {
+        let value = self.body.value;
+        let stored_bytes = self.body.bytes();
+        let unwrapped = stored_bytes.as_deref().map(|bytes| self.body.unwrap(bytes));
+        if let Some(unwrapped) = &unwrapped {
+            self.search_bytes(unwrapped);
+        } else if let Value::Text(text) = value {
+            self.search_text(&text.get());
+        }
+
+        if self.has_declared_value {
+            Some(exclusion_mark(value))
+        } else if self.has_credential {
+            Some(Redacted {
+                remainder: self.into_remainder(unwrapped),
+                ..Redacted::whole(value, Reason::TransportCredential)
+            })
+        } else {
+            None
+        }
+    }
+
+    /// What can still be shown of a body whose trailers hold a credential: only what is known to
+    /// lie before them, and nothing at all if any value is declared.
+    fn into_remainder(self, unwrapped: Option<Unwrapped<'_>>) -> Option<&'a Remainder<'a>> {
+        if !self.declared.is_empty() {
             return None;
+        }
+        let is_framed = self.message_frames.is_some();
+        let payload = match (self.message_frames, unwrapped) {
+            (Some(frames), _) => Cow::Owned(frames),
+            // The trailers came after the last chunk, so they are not among the joined bytes.
+            (None, Some(joined)) if self.framings.is_empty() && joined.problem.is_none() => {
+                joined.bytes
+            }
+            (None, _) => return None,
         };
-        let (messages, problem) = websocket::messages(bytes);
-        let is_held = messages
-            .iter()
-            .any(|message| self.gate.declared.is_in(&message.payload))
-            || is_unchecked(problem.as_ref());
-        is_held.then(|| Redacted::whole(log, Reason::ExplicitSensitiveValue).value(self.arena))
+
+        let arena = self.redactor.arena;
+        let remainder = Remainder {
+            payload: arena.alloc_slice_copy(&payload),
+            is_framed,
+            trailers: Value::array(arena, self.trailers),
+        };
+        Some(arena.alloc(remainder))
     }
 
-    fn search(&self, stored: Stored<'a>, framings: &[Framing]) -> Option<Redacted<'a>> {
-        let mut found = Findings::default();
-        let (bytes, text) = (
-            stored.bytes(),
-            stored
-                .value
-                .text()
-                .filter(|_| matches!(stored.value, Value::Text(_))),
-        );
-        let body = bytes.as_deref().map(|bytes| stored.unwrap(bytes));
-        if let Some(body) = &body {
-            self.in_bytes(stored, body, framings, &mut found);
-        } else if let Some(text) = &text {
-            self.in_text(stored, text, framings, &mut found);
+    /// Searches a body whose bytes the capture has, after its HTTP codings were undone.
+    fn search_bytes(&mut self, unwrapped: &Unwrapped<'_>) {
+        self.search_trailers(&unwrapped.trailers);
+        self.search_for_declared(&unwrapped.bytes);
+
+        // What lies past the inflation limit is unseen, so it counts as holding what is looked for.
+        if hit_inflation_limit(unwrapped.problem.as_ref()) {
+            self.has_declared_value |= !self.declared.is_empty();
+            self.has_credential |= self.may_be_grpc_web();
         }
 
-        if found.has_declared {
-            return Some(Redacted::whole(
-                stored.value,
-                Reason::ExplicitSensitiveValue,
-            ));
-        }
-        found.has_credential.then(|| {
-            let is_framed = found.frames.is_some();
-            // Only what is known to lie before the trailers may stay.
-            let dechunked = body
-                .filter(|body| framings.is_empty() && body.problem.is_none())
-                .map(|body| body.bytes);
-            let payload = found
-                .frames
-                .map(Cow::Owned)
-                .or(dechunked)
-                .filter(|_| self.gate.declared.0.is_empty());
-            let remainder = payload.map(|payload| {
-                let (payload, trailers) = (
-                    self.arena.alloc_slice_copy(&payload),
-                    Value::array(self.arena, found.trailers),
-                );
-                &*self.arena.alloc(Remainder {
-                    payload,
-                    is_framed,
-                    trailers,
-                })
-            });
-            Redacted {
-                remainder,
-                ..Redacted::whole(stored.value, Reason::TransportCredential)
+        // If a coding failed, `bytes` are as stored and `partial` is what came out before that.
+        for bytes in [&*unwrapped.bytes, &unwrapped.partial] {
+            if bytes.is_empty() {
+                continue;
             }
+            for &framing in self.framings {
+                self.search_framed(bytes, framing);
+            }
+        }
+        if unwrapped.problem.is_some() {
+            self.message_frames = None;
+        }
+
+        if !self.declared.is_empty() {
+            self.has_declared_value |= self.declared.is_in(&unwrapped.partial)
+                || self.has_declared_value_as_text(&unwrapped.bytes);
+        }
+    }
+
+    /// Whether a declared value appears once `bytes` are read in the character set of any of the
+    /// body's media types, such as UTF-16.
+    fn has_declared_value_as_text(&self, bytes: &[u8]) -> bool {
+        self.body.declared_types().any(|media_type| {
+            let media_type = MediaType::parse(&media_type.text().unwrap_or_default());
+            let decoded = charset::decode(bytes, &media_type);
+            decoded.is_some_and(|decoded| self.declared.is_in(&*decoded.text))
         })
     }
 
-    fn in_bytes(
-        &self,
-        stored: Stored<'a>,
-        body: &Unwrapped<'_>,
-        framings: &[Framing],
-        found: &mut Findings<'a>,
-    ) {
-        self.in_trailers(&body.trailers, found);
-        self.in_layer(&body.bytes, found);
-        self.note_problem(body.problem.as_ref(), framings, found);
-        for bytes in [&*body.bytes, &body.partial]
-            .into_iter()
-            .filter(|bytes| !bytes.is_empty())
-        {
-            framings
-                .iter()
-                .for_each(|&framing| self.in_frames(stored, bytes, framing, found));
+    /// Searches a body that the producer has decoded to text. Base64 survives that, but binary
+    /// frames do not, so their trailers can only be guessed at.
+    fn search_text(&mut self, text: &str) {
+        if self.framings.contains(&Framing::GrpcWebText) {
+            self.search_framed(text.as_bytes(), Framing::GrpcWebText);
         }
-        if body.problem.is_some() {
-            found.frames = None;
-        }
-        if !self.gate.declared.0.is_empty() {
-            let mut texts = stored.declared_types().filter_map(|declared| {
-                charset::decode(
-                    &body.bytes,
-                    &MediaType::parse(&declared.text().unwrap_or_default()),
-                )
-            });
-            found.has_declared |= self.gate.declared.is_in(&body.partial)
-                || texts.any(|decoded| self.gate.declared.is_in(&*decoded.text));
-        }
-    }
-
-    fn in_text(
-        &self,
-        stored: Stored<'a>,
-        text: &str,
-        framings: &[Framing],
-        found: &mut Findings<'a>,
-    ) {
-        if framings.contains(&Framing::GrpcWebText) {
-            self.in_frames(stored, text.as_bytes(), Framing::GrpcWebText, found);
-        }
-        if framings.iter().any(|&framing| framing != Framing::Grpc)
-            && has_credential_line(likely_trailers(text).as_bytes())
-        {
-            (found.has_credential, found.frames) = (true, None);
-        }
-    }
-
-    fn in_frames(
-        &self,
-        stored: Stored<'a>,
-        bytes: &[u8],
-        framing: Framing,
-        found: &mut Findings<'a>,
-    ) {
-        let decoded = (framing == Framing::GrpcWebText).then(|| grpc::decode_text(bytes));
-        if let Some(decoded) = &decoded {
-            self.in_layer(&decoded.bytes, found);
-            for salvaged in decoded
-                .problem
-                .iter()
-                .flat_map(|_| grpc::salvage_text(bytes))
-                .chain([bytes.to_vec()])
-            {
-                found.has_credential |= has_credential_line(&salvaged);
-                found.has_declared |= self.gate.declared.is_in(salvaged);
+        if self.may_be_grpc_web() {
+            let likely_trailers = trailers::guess_in_text(text);
+            if trailers::has_credential(likely_trailers.as_bytes()) {
+                self.has_credential = true;
+                self.message_frames = None;
             }
         }
-        let bytes = decoded.as_ref().map_or(bytes, |decoded| &decoded.bytes);
-        let (encoding, mut budget, mut data_end) =
-            (stored.grpc_encoding(), limits::INFLATED_BYTES, 0);
+    }
+
+    /// Whether the body may be in a framing that carries its trailers inside it. Plain gRPC sends
+    /// them as HTTP trailers instead.
+    fn may_be_grpc_web(&self) -> bool {
+        self.framings
+            .iter()
+            .any(|&framing| framing != Framing::Grpc)
+    }
+
+    /// Searches `bytes` as a gRPC body in one framing, with its base64 if it has any.
+    fn search_framed(&mut self, bytes: &[u8], framing: Framing) {
+        if framing != Framing::GrpcWebText {
+            self.search_frames(bytes);
+            return;
+        }
+
+        let decoded = grpc::decode_text(bytes);
+        self.search_for_declared(&decoded.bytes);
+        if decoded.problem.is_some() {
+            for salvaged in grpc::salvage_text(bytes) {
+                self.search_unstructured(&salvaged);
+            }
+        }
+        // The body may not be in base64 at all, whatever its type says.
+        self.search_unstructured(bytes);
+        self.search_frames(&decoded.bytes);
+    }
+
+    /// Searches bytes in which no frame or line can be relied on.
+    fn search_unstructured(&mut self, bytes: &[u8]) {
+        self.has_credential |= trailers::has_credential(bytes);
+        self.has_declared_value |= self.declared.is_in(bytes);
+    }
+
+    /// Searches each binary frame in `bytes`, and any malformed rest.
+    fn search_frames(&mut self, bytes: &[u8]) {
+        let mut inflation = Inflation {
+            encoding: self.body.grpc_encoding(),
+            budget: limits::INFLATED_BYTES,
+        };
+        let mut messages_end = 0;
+
         // Trailers are looked for under any gRPC type, although only gRPC-web may have them.
         for frame in grpc::frames(bytes, Framing::GrpcWeb) {
-            let frame = match frame {
-                Ok(frame) => frame,
-                Err(problem) => {
-                    // A message that is cut short is no trailer, unless its length is wrong and one follows.
-                    let rest = &bytes[problem.offset..];
-                    let start = if rest[0] < 2 {
-                        memchr::memmem::find(rest, b"\x80\0\0")
-                    } else {
-                        Some(0)
-                    };
-                    found.has_credential |=
-                        start.is_some_and(|start| has_credential_line(&rest[start..]));
-                    if rest[0] == 1 && !self.gate.declared.0.is_empty() {
-                        self.inflated(
-                            rest.get(5..).unwrap_or_default(),
-                            encoding.as_deref(),
-                            &mut budget,
-                            found,
-                        );
+            match frame {
+                Ok(frame) if frame.is_trailers() => {
+                    self.search_trailers_frame(frame, &mut inflation);
+                }
+                Ok(frame) => {
+                    messages_end = frame.end();
+                    if frame.is_compressed() && !self.declared.is_empty() {
+                        self.inflate_and_search(frame.payload, &mut inflation);
                     }
+                }
+                Err(problem) => {
+                    self.search_malformed_frame(&bytes[problem.offset..], &mut inflation);
                     break;
                 }
-            };
-            if !frame.is_trailers() {
-                data_end = frame.payload_offset + frame.payload.len();
-            }
-            match (frame.is_trailers(), frame.is_compressed()) {
-                (true, false) => self.in_trailers(frame.payload, found),
-                (true, true) => {
-                    let Partial { bytes, problem } =
-                        self.inflated(frame.payload, encoding.as_deref(), &mut budget, found);
-                    // Trailers that cannot be inflated here could be elsewhere.
-                    found.has_credential |= problem.is_some();
-                    self.in_trailers(&bytes, found);
-                }
-                (false, true) if !self.gate.declared.0.is_empty() => {
-                    drop(self.inflated(frame.payload, encoding.as_deref(), &mut budget, found))
-                }
-                (false, _) => {}
             }
         }
-        if found.has_credential && found.frames.is_none() {
-            found.frames = Some(bytes[..data_end].to_vec());
+
+        if self.has_credential && self.message_frames.is_none() {
+            self.message_frames = Some(bytes[..messages_end].to_vec());
         }
     }
 
-    /// As much of a compressed frame as comes out, after searching it. Anyone would try gzip on an unlabelled one.
-    fn inflated(
-        &self,
-        payload: &[u8],
-        encoding: Option<&str>,
-        budget: &mut usize,
-        found: &mut Findings<'a>,
-    ) -> Partial {
-        let inflated = compression::inflate(encoding.unwrap_or("gzip"), payload, *budget);
-        *budget = budget.saturating_sub(inflated.bytes.len());
-        self.note_problem(inflated.problem.as_ref(), &[], found);
-        self.in_layer(&inflated.bytes, found);
+    /// Searches the frame in which gRPC-web sends its trailers, inflating it if need be.
+    fn search_trailers_frame(&mut self, frame: Frame<'_>, inflation: &mut Inflation) {
+        if frame.is_compressed() {
+            let inflated = self.inflate_and_search(frame.payload, inflation);
+            // Another tool might inflate what we cannot, and find a credential.
+            self.has_credential |= inflated.problem.is_some();
+            self.search_trailers(&inflated.bytes);
+        } else {
+            self.search_trailers(frame.payload);
+        }
+    }
+
+    /// Searches the end of a body, from the first frame that is malformed. `rest` is never empty.
+    fn search_malformed_frame(&mut self, rest: &[u8], inflation: &mut Inflation) {
+        let flags = rest[0];
+        let is_message = flags == 0 || flags == grpc::COMPRESSED;
+        // A message that is cut short holds no trailers, unless its length is wrong and they follow.
+        let trailers_start = if is_message {
+            memchr::memmem::find(rest, trailers::FRAME_START)
+        } else {
+            Some(0)
+        };
+        if let Some(start) = trailers_start {
+            self.has_credential |= trailers::has_credential(&rest[start..]);
+        }
+
+        if flags == grpc::COMPRESSED && !self.declared.is_empty() {
+            let payload = rest.get(grpc::HEADER_BYTES..).unwrap_or_default();
+            self.inflate_and_search(payload, inflation);
+        }
+    }
+
+    /// Inflates as much of a frame's payload as it can, and searches that for declared values.
+    fn inflate_and_search(&mut self, payload: &[u8], inflation: &mut Inflation) -> Partial {
+        // Anyone would try gzip on a frame whose encoding is not named.
+        let encoding = inflation.encoding.as_deref().unwrap_or("gzip");
+        let inflated = compression::inflate(encoding, payload, inflation.budget);
+        inflation.budget = inflation.budget.saturating_sub(inflated.bytes.len());
+
+        if hit_inflation_limit(inflated.problem.as_ref()) {
+            self.has_declared_value |= !self.declared.is_empty();
+        }
+        self.search_for_declared(&inflated.bytes);
         inflated
     }
 
-    fn in_trailers(&self, block: &[u8], found: &mut Findings<'a>) {
+    /// Searches a block of `name: value` lines for credentials, and keeps its fields, redacted.
+    fn search_trailers(&mut self, block: &[u8]) {
         for line in field_lines(block) {
-            let (name, value) = match line {
-                Ok((name, value)) if name.iter().all(|byte| byte.is_ascii_graphic()) => {
-                    (name, value)
+            let has_room = self.trailers.len() < limits::TRAILER_FIELDS;
+            match line {
+                Ok((name, value)) if has_room && name.iter().all(u8::is_ascii_graphic) => {
+                    self.keep_trailer(name, value);
                 }
+                // A line that is not kept is searched all the same.
                 Ok((name, value)) => {
-                    found.has_credential |= has_credential_line(&[name, b":", value].concat());
-                    continue;
+                    let line = [name, b":", value].concat();
+                    self.has_credential |= trailers::has_credential(&line);
                 }
-                Err(line) => {
-                    found.has_credential |= has_credential_line(line);
-                    continue;
-                }
-            };
-            if found.trailers.len() < limits::TRAILER_FIELDS {
-                let field = Value::array(
-                    self.arena,
-                    [name, value].map(|bytes| Value::Bytes(self.arena.alloc_slice_copy(bytes))),
-                );
-                let passed = self.headers(field);
-                found.has_credential |= passed.is_some();
-                found.trailers.push(passed.unwrap_or(field));
-            } else {
-                found.has_credential |= has_credential_line(&[name, b":", value].concat());
+                Err(line) => self.has_credential |= trailers::has_credential(line),
             }
         }
     }
 
-    fn in_layer(&self, bytes: &[u8], found: &mut Findings<'a>) {
-        found.has_declared |= !self.gate.declared.0.is_empty()
-            && self.gate.declared.is_in_binary(self.gate.world, bytes);
+    /// Redacts one trailer field like a header, and keeps the result.
+    fn keep_trailer(&mut self, name: &[u8], value: &[u8]) {
+        let arena = self.redactor.arena;
+        let name = Value::Bytes(arena.alloc_slice_copy(name));
+        let value = Value::Bytes(arena.alloc_slice_copy(value));
+        let field = Value::array(arena, [name, value]);
+
+        let redacted = self.redactor.redact_headers(field);
+        self.has_credential |= redacted.is_some();
+        self.trailers.push(redacted.unwrap_or(field));
     }
 
-    /// What lies past the inflation limit cannot be checked, so it counts as holding what is looked for.
-    fn note_problem(
-        &self,
-        problem: Option<&Problem>,
-        framings: &[Framing],
-        found: &mut Findings<'a>,
-    ) {
-        found.has_declared |= is_unchecked(problem) && !self.gate.declared.0.is_empty();
-        found.has_credential |=
-            is_unchecked(problem) && framings.iter().any(|&framing| framing != Framing::Grpc);
+    /// Searches what came out of one layer for declared values, also in its base64 and its digest.
+    fn search_for_declared(&mut self, bytes: &[u8]) {
+        if !self.declared.is_empty() {
+            let world = self.redactor.gate.world;
+            self.has_declared_value |= self.declared.is_in_binary(world, bytes);
+        }
     }
 }
 
-fn is_unchecked(problem: Option<&Problem>) -> bool {
+/// Whether inflation stopped at its limit, and so left data that nobody has searched.
+fn hit_inflation_limit(problem: Option<&Problem>) -> bool {
     problem.is_some_and(compression::is_too_large)
-}
-
-/// The part of a gRPC-web body that has its trailers, after a text decoder has garbled its lengths.
-fn likely_trailers(text: &str) -> &str {
-    // The flag byte as Latin-1, Windows-1252 and UTF-8 read it, and the high bytes of a length.
-    let flag = ["\u{80}\0\0", "€\0\0", "\u{fffd}\0\0"]
-        .into_iter()
-        .filter_map(|start| text.find(start))
-        .min();
-    &text[flag.or_else(|| text.rfind("\0\0")).unwrap_or(0)..]
-}
-
-/// Whether a credential header's name comes before any colon, or userinfo after one, in bytes whose lines cannot
-/// be told apart.
-fn has_credential_line(bytes: &[u8]) -> bool {
-    memchr::memchr_iter(b':', bytes).any(|colon| {
-        let before = bytes[..colon].trim_ascii_end();
-        let ends_with = |name: &[u8]| {
-            before
-                .len()
-                .checked_sub(name.len())
-                .is_some_and(|start| before[start..].eq_ignore_ascii_case(name))
-        };
-        let authority = bytes[colon..]
-            .strip_prefix(b"://")
-            .and_then(|rest| rest.split(|byte| b"/?# \r\n".contains(byte)).next());
-        ends_with(b"authorization")
-            || ends_with(b"cookie")
-            || authority.is_some_and(|authority| authority.contains(&b'@'))
-    })
 }

@@ -1,68 +1,55 @@
 //! The one gate between a capture and everything that is made from it.
 //!
-//! Only [`Gate`] can make a [`Record`], and every view, file and error is made from records. So the types,
-//! not care, keep credentials out of results.
+//! A raw record goes in, and a [`Record`] comes out, with a mark wherever something was taken out.
+//! Only [`Gate`] can make a [`Record`], and every view, file and error is made from records. So the
+//! types, not care, keep credentials out of results.
+//!
+//! Two kinds of thing are taken out:
+//!
+//! - *Transport credentials*, such as cookies. Each format lists the positions where it has them,
+//!   and a [`Policy`] says what becomes of them.
+//! - *Declared values*: exact texts that the caller calls sensitive. See [`Declared`].
 //!
 //! Invariant: a credential is known by its position, never by its value.
 
 mod bodies;
-mod credentials;
 mod declared;
+mod headers;
+mod policy;
 mod record;
+mod redactor;
 mod secrets;
-mod url;
+mod trailers;
+mod userinfo;
+mod walk;
 
-use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
 use afterwire_base::world::World;
-pub use declared::Declared;
-use record::Passed;
-pub use record::{MARKED, MARKED_URL, Record};
 
+pub use self::declared::Declared;
+pub use self::policy::{Policy, Role, Substitute};
+use self::record::Passed;
+pub use self::record::{MARKED, MARKED_URL, Record};
+use self::redactor::Redactor;
 use crate::formats::{Format, ReleasedFormat};
 use crate::layers::Framing;
 use crate::positions::Position;
 use crate::scanning::Raw;
 
-/// What becomes of a transport credential.
-#[derive(Clone, Copy, Default)]
-pub enum Policy<'p> {
-    /// It is left out, and its place is marked.
-    #[default]
-    Exclude,
-    /// It is shown.
-    Reveal,
-    /// What this gives for it takes its place. Userinfo is shown to it too, and then cut out all the same.
-    Substitute(Substitute<'p>),
-}
-
-/// Gives what is to stand for a credential.
-pub type Substitute<'s> = &'s dyn Fn(&str, Role<'_>) -> String;
-
-/// What a credential is.
-#[derive(Clone, Copy)]
-pub enum Role<'r> {
-    /// What follows the scheme in an authorization header.
-    Authorization,
-    /// The value of the cookie of that name.
-    Cookie(&'r str),
-    /// The password in a URL.
-    Userinfo,
-    /// Any other.
-    Other,
-}
-
-/// Applies a policy to transport credentials, and excludes the values that the caller declared sensitive.
+/// Applies a policy to transport credentials, and excludes the values that the caller declared
+/// sensitive.
 #[derive(Clone, Copy)]
 pub struct Gate<'g> {
+    /// Hashes binary fields, since a declared value may be in a digest.
     world: &'g dyn World,
     policy: Policy<'g>,
     declared: Declared<'g>,
+    /// A framing in which every body is searched, besides those that its media types name.
     framing: Option<Framing>,
 }
 
 impl<'g> Gate<'g> {
-    /// A gate. Declared values are excluded under every policy.
+    /// A gate with that policy for credentials. Declared values are excluded under every policy.
     pub fn new(world: &'g dyn World, policy: Policy<'g>, declared: Declared<'g>) -> Self {
         Self {
             world,
@@ -72,7 +59,8 @@ impl<'g> Gate<'g> {
         }
     }
 
-    /// The same gate, for a caller that will read bodies in this framing whatever their media type says.
+    /// The same gate, for a caller that will read bodies in this framing whatever their media type
+    /// says.
     pub fn with_framing(self, framing: Option<Framing>) -> Self {
         Self { framing, ..self }
     }
@@ -82,14 +70,17 @@ impl<'g> Gate<'g> {
         Self::new(world, Policy::Exclude, Declared::default())
     }
 
-    pub(crate) fn excludes(&self) -> bool {
+    /// Whether credentials are left out, rather than shown or substituted.
+    pub(crate) fn excludes_credentials(&self) -> bool {
         matches!(self.policy, Policy::Exclude)
     }
 
-    pub fn declared(&self) -> Declared<'g> {
+    /// The values that the caller declared sensitive.
+    pub(crate) fn declared(&self) -> Declared<'g> {
         self.declared
     }
 
+    /// Redacts every part of a raw record. This is the only place where a [`Record`] is made.
     pub(crate) fn admit<'a>(&self, format: Format, raw: Raw<'a>) -> Record<'a> {
         let Raw {
             ordinal,
@@ -99,48 +90,54 @@ impl<'g> Gate<'g> {
             event_fields,
             arena,
         } = raw;
-        let reported = self.pass(
-            format
-                .definition()
-                .credentials_in_record(value, event_fields),
-            value,
-            arena,
-        );
-        limitations.retain(|limitation| !self.declared.is_in(&**limitation));
+        let declared = self.declared;
+
+        let definition = format.definition();
+        let positions = definition.credentials_in_record(value, event_fields);
+        let reported = self.redact(positions, value, arena);
+        let reported = declared
+            .exclude_assembled(format, reported, arena)
+            .unwrap_or(reported);
+
+        // What the reader says about the record may hold a declared value too.
+        limitations.retain(|limitation| !declared.is_in(&**limitation));
+        let location = declared.redact_location(location);
+        let event_fields = declared
+            .exclude(self.world, event_fields, arena)
+            .unwrap_or(event_fields);
+
         Record {
             ordinal,
             format: format.released().unwrap_or(ReleasedFormat::Har),
-            location: self.declared.location(location),
-            reported: self
-                .declared
-                .exclude_assembled(format, reported, arena)
-                .unwrap_or(reported),
-            event_fields: self
-                .declared
-                .exclude(self.world, event_fields, arena)
-                .unwrap_or(event_fields),
+            location,
+            reported,
+            event_fields,
             limitations,
             arena,
             passed: Passed { format },
         }
     }
 
-    /// Passes what a capture holds around its records.
+    /// Redacts what a capture holds around its records, such as a HAR's list of pages.
     pub(crate) fn admit_container<'a>(
         &self,
         format: Format,
-        value: Value<'a>,
+        container: Value<'a>,
         arena: &'a Arena,
     ) -> Value<'a> {
-        self.pass(format.definition().credentials_in_container(), value, arena)
+        let positions = format.definition().credentials_in_container();
+        self.redact(positions, container, arena)
     }
 
-    fn pass<'a>(&self, positions: &Position, value: Value<'a>, arena: &'a Arena) -> Value<'a> {
+    /// Applies the policy to the credentials at `positions`, and then excludes the declared values
+    /// from what is left.
+    fn redact<'a>(&self, positions: &Position, value: Value<'a>, arena: &'a Arena) -> Value<'a> {
         let value = match self.policy {
             Policy::Reveal => value,
-            _ => credentials::Walk { gate: self, arena }
-                .at(positions, value)
-                .unwrap_or(value),
+            Policy::Exclude | Policy::Substitute(_) => {
+                let redactor = Redactor { gate: self, arena };
+                redactor.redact_at(positions, value).unwrap_or(value)
+            }
         };
         self.declared
             .exclude(self.world, value, arena)

@@ -1,4 +1,7 @@
-//! A record that has passed the gate, and the HTTP model of it.
+//! A record that has passed the gate, and the way from it to the HTTP model.
+//!
+//! A [`Record`] goes in, and its [`Exchange`] or its [`Conversation`] comes out. Nothing outside the
+//! gate can make a record.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
@@ -7,8 +10,11 @@ use crate::exchange::{Conversation, Exchange};
 use crate::formats::{Format, ReleasedFormat};
 use crate::scanning::Location;
 
-/// The member in which a scenario's entry lists the pointers that have redaction markers.
+/// The member in which a scenario's entry lists, as JSON pointers, the fields in which the recorder
+/// replaced a secret with a marker.
 pub const MARKED: &str = "_redacted";
+
+/// What [`MARKED`] lists if there is a marker in the request's URL.
 pub const MARKED_URL: &str = "/request/url";
 
 /// A record that has passed the gate.
@@ -26,6 +32,7 @@ pub struct Record<'a> {
     pub limitations: Vec<Cow<'a, str>>,
     /// For a qlog event that is an array, the names of its items.
     pub event_fields: Value<'a>,
+    /// What the record's values are allocated in. It is emptied after the record.
     pub arena: &'a Arena,
     pub(super) passed: Passed,
 }
@@ -41,12 +48,10 @@ impl Record<'_> {
         self.passed.format
     }
 
+    /// Whether the recorder replaced a secret with a marker in the field at that JSON pointer.
     pub fn has_marker_at(&self, pointer: &str) -> bool {
-        self.reported
-            .get(MARKED)
-            .items()
-            .iter()
-            .any(|own| own.is_text(pointer))
+        let marked_pointers = self.reported.get(MARKED).items();
+        marked_pointers.iter().any(|marked| marked.is_text(pointer))
     }
 
     /// Whether a scenario kept the request from being sent.
@@ -62,22 +67,25 @@ impl<'a> Exchange<'a> {
         Some(traffic.exchange(record.reported))
     }
 
-    /// Whether it is no TCP, UDP or DNS flow. Inside the core use [`Exchange::carries_http`].
+    /// Whether this is HTTP, and not one of mitmproxy's TCP, UDP or DNS flows, which have no
+    /// request. Inside the core use [`Exchange::carries_http`], which needs no format.
     pub fn is_http(&self, format: ReleasedFormat) -> bool {
         format != ReleasedFormat::Mitmproxy || self.request.is_some()
     }
 }
 
 impl<'a> Conversation<'a> {
-    /// The messages that `record` has.
+    /// The WebSocket, TCP or UDP messages of `record`. Most records have none.
     pub fn of(record: &Record<'a>) -> Self {
-        match record.format().definition().traffic() {
-            Some(traffic) => traffic.conversation(record.reported.under(Self::path(record))),
-            None => Self::default(),
-        }
+        let Some(traffic) = record.format().definition().traffic() else {
+            return Self::default();
+        };
+        let messages = record.reported.under(Self::path(record));
+        traffic.conversation(messages)
     }
 
-    /// The member names that lead to the messages in `record`.
+    /// The member names that lead to where `record` would have its messages, such as
+    /// `["_webSocketMessages"]` in a HAR.
     pub fn path(record: &Record<'_>) -> &'static [&'static str] {
         match record.format().definition().traffic() {
             Some(traffic) => traffic.conversation_path(record.reported),

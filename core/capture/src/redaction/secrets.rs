@@ -1,16 +1,18 @@
-//! Takes a credential header's value apart: which stretches are secret, and what may be said of it.
+//! Takes apart the value of an authorization or cookie header.
+//!
+//! The value goes in. Out come the spans of it that are secret, or a description that is safe to
+//! show: `Bearer abc` has the secret `abc` and the scheme `Bearer`. Text that could be part of the
+//! secret never goes into a description.
 
 use core::ops::Range;
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Credential};
 
-use super::Role;
+use super::policy::Role;
 use crate::positions::Header;
 
-pub(super) type Spans<'t> = Vec<(Range<usize>, Role<'t>)>;
-
-/// Any other first word may be half of the secret.
+/// The authorization schemes that are safe to show. Any other first word may be half of the secret.
 const SCHEMES: &[&str] = &[
     "Bearer",
     "Basic",
@@ -33,75 +35,130 @@ const SCHEMES: &[&str] = &[
     "vapid",
 ];
 
-/// What kind of credential `value` is.
+/// Where in a text a secret is, and what kind it is.
+pub(super) struct Span<'t> {
+    /// In bytes.
+    pub range: Range<usize>,
+    pub role: Role<'t>,
+}
+
+impl Span<'_> {
+    /// The same span in a longer text, in which this one's text starts at `offset`.
+    pub(super) fn shifted(self, offset: usize) -> Self {
+        let range = offset + self.range.start..offset + self.range.end;
+        Self { range, ..self }
+    }
+}
+
+/// The byte range of `part` in `whole`, of which it must be a subslice.
+pub(super) fn range_within(part: &str, whole: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - whole.as_ptr().addr();
+    start..start + part.len()
+}
+
+/// What is safe to say of a credential header's value: its scheme, or its cookies' names.
 pub(super) fn describe<'a>(
     header: Header,
     value: &str,
     arena: &'a Arena,
 ) -> Option<Credential<&'a str>> {
     if header == Header::Authorization {
-        return scheme(value).map(Credential::Scheme);
+        return known_scheme(value).map(Credential::Scheme);
     }
-    let mut names = bumpalo::collections::String::with_capacity_in(32, arena);
-    for name in cookies(header, value).filter_map(|(name, _)| name) {
-        names.push_str(if names.is_empty() { "" } else { "; " });
+
+    /// Room for a few names, so that the string seldom has to grow.
+    const INITIAL_CAPACITY: usize = 32;
+    let mut names = bumpalo::collections::String::with_capacity_in(INITIAL_CAPACITY, arena);
+    for name in cookies(header, value).filter_map(|cookie| cookie.name) {
+        if !names.is_empty() {
+            names.push_str("; ");
+        }
         names.push_str(name);
     }
-    (!names.is_empty()).then(|| Credential::CookieNames(names.into_bump_str()))
+    if names.is_empty() {
+        return None;
+    }
+    Some(Credential::CookieNames(names.into_bump_str()))
 }
 
-/// The stretches of `value` that are secret, in order.
-pub(super) fn spans(header: Header, value: &str) -> Spans<'_> {
-    let secrets = match header {
-        Header::Authorization => {
-            vec![(
-                value.trim()[scheme(value).map_or(0, str::len)..].trim_start(),
-                Role::Authorization,
-            )]
+/// The secrets in a credential header's value, in order. Empty ones are left out.
+pub(super) fn find(header: Header, value: &str) -> Vec<Span<'_>> {
+    let mut spans = Vec::new();
+    let mut add_span = |secret: &str, role| {
+        if !secret.is_empty() {
+            let range = range_within(secret, value);
+            spans.push(Span { range, role });
         }
-        _ => cookies(header, value)
-            .map(|(name, secret)| (secret, Role::Cookie(name.unwrap_or_default())))
-            .collect(),
     };
-    let secrets = secrets.into_iter().filter(|(secret, _)| !secret.is_empty());
-    secrets
-        .map(|(secret, role)| (span_of(secret, value), role))
-        .collect()
+
+    if header == Header::Authorization {
+        let scheme_length = known_scheme(value).map_or(0, str::len);
+        let after_scheme = value.trim()[scheme_length..].trim_start();
+        add_span(after_scheme, Role::Authorization);
+    } else {
+        for cookie in cookies(header, value) {
+            let name = cookie.name.unwrap_or_default();
+            add_span(cookie.secret, Role::Cookie(name));
+        }
+    }
+    spans
 }
 
-/// Where `part` lies in the text that it was cut from.
-pub(super) fn span_of(part: &str, whole: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - whole.as_ptr().addr();
-    start..start + part.len()
-}
-
-fn scheme(value: &str) -> Option<&'static str> {
-    let (word, _) = value.trim().split_once(' ')?;
+/// The first word of an authorization value, if it is one of [`SCHEMES`] and more follows.
+fn known_scheme(value: &str) -> Option<&'static str> {
+    let (first_word, _) = value.trim().split_once(' ')?;
     SCHEMES
         .iter()
         .copied()
-        .find(|scheme| scheme.eq_ignore_ascii_case(word))
+        .find(|scheme| scheme.eq_ignore_ascii_case(first_word))
 }
 
-/// Each cookie's name, where it is sure to be one, and its secret.
-fn cookies(header: Header, value: &str) -> impl Iterator<Item = (Option<&str>, &str)> {
-    // Some producers join several Set-Cookie values with newlines. All but the first pair of each are attributes.
-    let pairs_a_line = if header == Header::SetCookie {
+/// One cookie of a `Cookie` or `Set-Cookie` header.
+struct Cookie<'t> {
+    /// `None` unless it is sure to be a name, and so safe to show.
+    name: Option<&'t str>,
+    secret: &'t str,
+}
+
+impl<'t> Cookie<'t> {
+    /// Reads `name=value`. Anything else is secret as a whole.
+    fn parse(pair: &'t str) -> Self {
+        let pair = pair.trim();
+        match pair.split_once('=') {
+            // In `dG9rZW4=` the sign is padding, and what comes before it is the secret.
+            Some((name, secret)) if secret.bytes().any(|byte| byte != b'=') => Self {
+                name: Some(name),
+                secret,
+            },
+            _ => Self {
+                name: None,
+                secret: pair,
+            },
+        }
+    }
+}
+
+/// The cookies in a header's value. Some producers join several values with newlines.
+fn cookies(header: Header, value: &str) -> impl Iterator<Item = Cookie<'_>> {
+    // In `Set-Cookie: id=7; Path=/`, all pairs after the first are attributes.
+    let cookies_per_line = if header == Header::SetCookie {
         1
     } else {
         usize::MAX
     };
-    let pairs = value.lines().flat_map(move |line| {
-        let mut quoted = false;
-        let ends_pair = move |character| {
-            quoted ^= character == '"';
-            character == ';' && !quoted
-        };
-        line.split(ends_pair).take(pairs_a_line)
-    });
-    pairs.map(str::trim).map(|pair| match pair.split_once('=') {
-        // A nameless cookie in base64 ends in `=` as well.
-        Some((name, secret)) if secret.bytes().any(|byte| byte != b'=') => (Some(name), secret),
-        _ => (None, pair),
+    value
+        .lines()
+        .flat_map(move |line| split_pairs(line).take(cookies_per_line))
+        .map(Cookie::parse)
+}
+
+/// Splits a line at each semicolon that is not inside double quotes.
+fn split_pairs(line: &str) -> impl Iterator<Item = &str> {
+    let mut is_quoted = false;
+    line.split(move |character| {
+        if character == '"' {
+            is_quoted = !is_quoted;
+        }
+        character == ';' && !is_quoted
     })
 }

@@ -1,4 +1,8 @@
-//! How a request names what it is about: as a file, as inline Evidence, or as Evidence that the host retains.
+//! How a request names what it is about: as a file, as inline Evidence, or as Evidence that the host
+//! retains.
+//!
+//! A [`ViewSource`] goes in, and an open file comes out. Nothing is opened for a source that does
+//! not have exactly the one member that its kind takes.
 
 use afterwire_base::prelude::*;
 use afterwire_base::world::{Destination, File, Push, Retained, Sink, World};
@@ -6,7 +10,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Source, open_file};
+use super::Source;
+use super::open::open_file;
 use crate::redaction::Gate;
 
 /// Of the other members, `kind` takes exactly one.
@@ -42,14 +47,15 @@ pub enum SourceKind {
 
 /// A source that has been found, and not yet read.
 pub enum Located<'s> {
-    /// With its path, which is empty for inline Evidence.
+    /// A file, after its path. Inline Evidence is put in a temporary file, whose path is empty.
     File(&'s str, File),
+    /// Evidence that the host retains, after its id.
     Retained(&'s str, Retained),
 }
 
-/// The one member that a source's kind takes.
+/// The one member of a [`ViewSource`] that its kind takes.
 enum Member<'s> {
-    Id(&'s str),
+    EvidenceId(&'s str),
     Path(&'s str),
     Evidence(&'s RawValue),
 }
@@ -65,51 +71,63 @@ impl ViewSource {
         }
     }
 
-    /// `name` is what the request calls the source, here and below.
-    pub fn validate(&self, name: &str) -> Result<()> {
-        self.member(name).map(drop)
+    /// Fails unless the source has exactly the member that its kind takes. An error calls the source
+    /// `argument`, which is its name in the request.
+    pub fn validate(&self, argument: &str) -> Result<()> {
+        self.member(argument)?;
+        Ok(())
     }
 
-    pub fn locate(&self, world: &dyn World, name: &str) -> Result<Located<'_>> {
-        match self.member(name)? {
+    /// Finds the file or the retained Evidence, without reading it. An error calls the source
+    /// `argument`.
+    pub fn locate(&self, world: &dyn World, argument: &str) -> Result<Located<'_>> {
+        match self.member(argument)? {
             Member::Path(path) => match open_file(world, path) {
                 Ok((path, file)) => Ok(Located::File(path, file)),
-                Err(error) => Err(error.blaming(&format!("{name}.path"))),
+                Err(error) => Err(error.blaming(&format!("{argument}.path"))),
             },
             Member::Evidence(evidence) => {
                 let mut spool = Sink::new(world, Destination::Spool)?;
                 spool.push_bytes(evidence.get().as_bytes());
                 Ok(Located::File("", spool.finish()?))
             }
-            Member::Id(id) => world.retained(id).map(|own| Located::Retained(id, own)).ok_or_else(|| {
-                Error::argument(
-                    &format!("{name}.evidence_id"),
-                    "names Evidence that this process does not retain",
-                    "Inspect the capture again, or give a file that the Evidence was saved to (--evidence-output).",
-                )
-            }),
+            Member::EvidenceId(id) => match world.retained(id) {
+                Some(retained) => Ok(Located::Retained(id, retained)),
+                None => Err(not_retained(argument)),
+            },
         }
     }
 
-    pub fn open<'w>(&'w self, world: &'w dyn World, name: &str) -> Result<Source<'w>> {
-        match self.locate(world, name)? {
+    /// Finds the source and opens it, with credentials excluded. An error calls the source
+    /// `argument`.
+    pub fn open<'w>(&'w self, world: &'w dyn World, argument: &str) -> Result<Source<'w>> {
+        match self.locate(world, argument)? {
             Located::File(path, file) => {
-                Source::of_file(world, (path, file), Gate::excluding(world), None)
+                Source::from_file(world, (path, file), Gate::excluding(world), None)
             }
-            Located::Retained(_, retained) => Source::of_retained(world, retained),
+            Located::Retained(_, retained) => Source::from_retained(world, retained),
         }
     }
 
-    fn member(&self, name: &str) -> Result<Member<'_>> {
+    /// The member that `kind` takes, if it is there and the other two are not.
+    fn member(&self, argument: &str) -> Result<Member<'_>> {
         match (self.kind, &self.evidence_id, &self.path, &self.evidence) {
-            (SourceKind::RetainedEvidence, Some(id), None, None) => Ok(Member::Id(id)),
+            (SourceKind::RetainedEvidence, Some(id), None, None) => Ok(Member::EvidenceId(id)),
             (SourceKind::EvidenceFile, None, Some(path), None) => Ok(Member::Path(path)),
             (SourceKind::Inline, None, None, Some(evidence)) => Ok(Member::Evidence(evidence)),
             _ => Err(Error::argument(
-                name,
+                argument,
                 "does not have the one member that its kind takes",
                 "Give `path` with evidence-file, `evidence` with inline, or `evidence_id` with retained-evidence.",
             )),
         }
     }
+}
+
+fn not_retained(argument: &str) -> Error {
+    Error::argument(
+        &format!("{argument}.evidence_id"),
+        "names Evidence that this process does not retain",
+        "Inspect the capture again, or give a file that the Evidence was saved to (--evidence-output).",
+    )
 }

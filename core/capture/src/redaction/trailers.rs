@@ -1,0 +1,55 @@
+//! Looks for credentials in trailers that are too damaged to parse.
+//!
+//! Bytes or text go in, and a verdict comes out. Nothing is parsed into fields here, so a verdict
+//! may be a false alarm, which costs only the body.
+
+/// How the header of a gRPC-web trailers frame starts: its flag byte, then the two high bytes of a
+/// length under 64 KiB.
+pub(super) const FRAME_START: &[u8] = b"\x80\0\0";
+
+/// [`FRAME_START`] after it has been decoded as Latin-1, as Windows-1252 and as UTF-8.
+const FRAME_START_AS_TEXT: [&str; 3] = ["\u{80}\0\0", "€\0\0", "\u{fffd}\0\0"];
+
+/// The endings of the credential headers' names. They also cover `Proxy-Authorization` and
+/// `Set-Cookie`.
+const CREDENTIAL_NAME_ENDINGS: &[&[u8]] = &[b"authorization", b"cookie"];
+
+/// The end of a gRPC-web body, from where its trailers probably start.
+///
+/// The producer has decoded the body as text, which garbles the frames' lengths, so the frames
+/// cannot be followed. Without a trailers flag, this starts at what looks like the last length, or
+/// else is the whole text.
+pub(super) fn guess_in_text(text: &str) -> &str {
+    let first_flag = FRAME_START_AS_TEXT
+        .into_iter()
+        .filter_map(|frame_start| text.find(frame_start))
+        .min();
+    let start = first_flag.or_else(|| text.rfind("\0\0")).unwrap_or(0);
+    &text[start..]
+}
+
+/// Whether any colon in `bytes` follows the name of a credential header, as in `cookie: id=7`, or
+/// leads to userinfo, as in `https://me:pw@host`. Line breaks are not relied on.
+pub(super) fn has_credential(bytes: &[u8]) -> bool {
+    memchr::memchr_iter(b':', bytes).any(|colon| {
+        let (before_colon, from_colon) = bytes.split_at(colon);
+        ends_in_credential_name(before_colon.trim_ascii_end()) || leads_to_userinfo(from_colon)
+    })
+}
+
+fn ends_in_credential_name(bytes: &[u8]) -> bool {
+    CREDENTIAL_NAME_ENDINGS.iter().any(|ending| {
+        let start = bytes.len().checked_sub(ending.len());
+        start.is_some_and(|start| bytes[start..].eq_ignore_ascii_case(ending))
+    })
+}
+
+/// Whether `bytes` start with `://` and an authority that has an `@`.
+fn leads_to_userinfo(bytes: &[u8]) -> bool {
+    let Some(after_slashes) = bytes.strip_prefix(b"://") else {
+        return false;
+    };
+    let ends_authority = |byte: &u8| b"/?# \r\n".contains(byte);
+    let authority = after_slashes.split(ends_authority).next();
+    authority.is_some_and(|authority| authority.contains(&b'@'))
+}
