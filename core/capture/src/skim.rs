@@ -1,5 +1,10 @@
-//! Reads a HAR for a listing: each entry once, in order, through the gate. Nothing is indexed, and no
-//! deviation is looked for.
+//! Reads a HAR for a listing, as fast as can be.
+//!
+//! A file goes in, and each entry comes out once, in order, as a redacted [`Record`]. Nothing is
+//! indexed, and no entry is checked against the schema.
+//!
+//! Two readers can share a large file. One runs [`all`], and the other runs [`rest`] from the
+//! offset that [`middle`] guessed. [`Listing::take_over`] joins their work.
 
 use afterwire_base::json::Leap;
 use afterwire_base::prelude::*;
@@ -8,51 +13,62 @@ use afterwire_base::world::{File, World};
 
 use crate::formats::Format;
 use crate::formats::har::skim;
-pub use crate::formats::har::skim::middle;
+pub use crate::formats::har::skim::guess_middle_entry as middle;
 use crate::redaction::{Gate, Record};
 use crate::scanning::Raw;
 
-/// What takes the records of a listing.
+/// Receives the records of a listing.
 pub trait Listing {
-    /// Whether it looks at more of a request than its method and URL.
+    /// Whether it looks at more of a request than its method and URL. If not, the rest of each
+    /// request is dropped.
     fn needs_whole_requests(&self) -> bool;
 
     /// Takes the next record.
     fn add(&mut self, record: &Record<'_>) -> Result<()>;
 
-    /// Is told where each entry starts before it is added. If another reader has listed the entries
-    /// from there on, this says how many they were and where they end, and they are skipped.
+    /// Is called before each entry is added, with the byte at which the entry starts.
+    ///
+    /// If a second reader has listed the entries from that very byte on, this gives how many they
+    /// were and where they end, and they are skipped. Otherwise it gives `None`.
     fn take_over(&mut self, ordinal: u64, offset: u64) -> Result<Option<Leap>>;
 }
 
 /// Lists the whole file, and gives a warning for each part that could not be read.
 pub fn all(world: &dyn World, file: File, listing: &mut impl Listing) -> Result<Vec<String>> {
     let gate = Gate::excluding(world);
-    skim::all(world, file, &mut |raw, offset| {
-        let leap = listing.take_over(raw.ordinal, offset)?;
-        if leap.is_none() {
-            add(listing, gate, raw)?;
+    skim::whole_file(world, file, &mut |entry, offset| {
+        let listed_elsewhere = listing.take_over(entry.ordinal, offset)?;
+        if listed_elsewhere.is_none() {
+            redact_and_add(listing, gate, entry)?;
         }
-        Ok(leap)
+        Ok(listed_elsewhere)
     })
 }
 
-/// Lists the entries from the one at `offset` on, counting from 0, and says how far it got. It stops at
-/// the first fault, which it leaves for the reader of the whole file to report.
+/// Lists the entries from the one at byte `offset` on, with ordinals from 0. Gives how many it
+/// listed and where the last one ends.
+///
+/// It stops silently at the first fault, which the reader of the whole file will meet and report.
 pub fn rest(world: &dyn World, file: File, offset: u64, listing: &mut impl Listing) -> Leap {
     let gate = Gate::excluding(world);
-    skim::rest(world, file, offset, &mut |raw| add(listing, gate, raw))
+    skim::from_offset(world, file, offset, &mut |entry| {
+        redact_and_add(listing, gate, entry)
+    })
 }
 
-fn add(listing: &mut impl Listing, gate: Gate<'_>, mut raw: Raw<'_>) -> Result<()> {
-    // Most of the gate's work is on a request's headers and cookies, which no row has.
+fn redact_and_add(listing: &mut impl Listing, gate: Gate<'_>, mut entry: Raw<'_>) -> Result<()> {
+    // Most of the work of redaction is on a request's headers and cookies, which no row shows.
     if !listing.needs_whole_requests() {
-        let request = raw.value.get("request");
-        let line =
-            object!(raw.arena, { "method": request.get("method"), "url": request.get("url") });
-        if let Some(shortened) = raw.value.replace(raw.arena, &["request"], line) {
-            raw.value = shortened;
-        }
+        let request = entry.value.get("request");
+        let method_and_url = object!(entry.arena, {
+            "method": request.get("method"),
+            "url": request.get("url"),
+        });
+        let shortened = entry
+            .value
+            .replace(entry.arena, &["request"], method_and_url);
+        entry.value = shortened.unwrap_or(entry.value);
     }
-    listing.add(&gate.admit(Format::Har, raw))
+    let record = gate.admit(Format::Har, entry);
+    listing.add(&record)
 }

@@ -1,6 +1,8 @@
-//! What every format's reader is given, and what it gives: raw records, and a [`Scan`] of the file.
+//! What the readers of all formats share.
 //!
-//! Raw records still hold credentials, so they never leave this crate. Their only consumer is the gate.
+//! A reader is given an [`Input`]. It hands out each record as a [`Raw`], and ends with a [`Scan`]
+//! of the file. Raw records still hold credentials, so they never leave this crate: the gate in
+//! [`redaction`](crate::redaction) is their only consumer.
 
 pub(crate) mod deviation;
 pub(crate) mod losses;
@@ -18,15 +20,16 @@ use wrappers::Members;
 
 /// A file for a format to read, with its compression and text encoding taken off.
 pub(crate) struct Input<'w, 'l> {
+    /// The host, through which the file is read.
     pub world: &'w dyn World,
     pub file: File,
     /// The archive that the file is, or that it came out of.
     pub archive: Option<Box<dyn Members + 'w>>,
-    /// Whether only a part of it could be unpacked.
+    /// Whether only a part of the file could be unpacked.
     #[cfg_attr(not(feature = "std"), expect(dead_code, reason = "no archive is read"))]
     pub is_damaged: bool,
     pub validation: Validation,
-    /// Where to note each part that cannot be read.
+    /// Takes the error for each part that cannot be read, and decides whether the scan goes on.
     pub losses: &'l mut Losses,
 }
 
@@ -72,13 +75,13 @@ pub enum Location {
 /// What read a capture, and by which rules.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Decoder {
-    /// The reader.
+    /// The reader's name, as in `afterwire-har`.
     pub name: String,
-    /// Its version.
+    /// The reader's version.
     pub version: String,
     /// The rules that the file was held against.
     pub rules: Vec<String>,
-    /// How strictly.
+    /// How strictly those rules were applied.
     pub validation: Validation,
     /// The known producer that the file declares itself to come from.
     pub producer_profile: Option<String>,
@@ -88,6 +91,7 @@ pub struct Decoder {
 }
 
 impl Decoder {
+    /// One of our own readers, at this crate's version, with no known producer and no importer.
     pub(crate) fn new(name: &str, rules: &[&str], validation: Validation) -> Self {
         Self {
             name: name.to_owned(),
@@ -100,18 +104,23 @@ impl Decoder {
     }
 }
 
-/// A record before the gate.
+/// A record as the file has it, credentials included.
 pub(crate) struct Raw<'a> {
+    /// The record's place among those that could be read, from 0.
     pub ordinal: u64,
     pub location: Location,
+    /// The parsed record: a HAR entry, a Fiddler session, a flow or a qlog event.
     pub value: Value<'a>,
+    /// Sentences on what this record lacks, such as a body that is not in the file.
     pub limitations: Vec<Cow<'a, str>>,
-    /// For a qlog event that is an array, the names of its items.
+    /// For a qlog event that is an array, the names of its items. Null for all other records.
     pub event_fields: Value<'a>,
+    /// Holds `value` and any edited copy of it, and is emptied before the next record.
     pub arena: &'a Arena,
 }
 
 impl<'a> Raw<'a> {
+    /// A record with no limitations and no `event_fields`.
     pub(crate) fn new(
         ordinal: u64,
         location: Location,
@@ -129,30 +138,37 @@ impl<'a> Raw<'a> {
     }
 }
 
+/// Takes each record in turn. An error ends the reading.
 pub(crate) type Visit<'v> = &'v mut dyn FnMut(Raw<'_>) -> Result<()>;
 
-/// Reads a record again by its ordinal, which must be below the scan's total.
+/// Reads the records of a scanned file again, in any order.
 pub(crate) trait Reader {
+    /// Gives `visit` the record with that ordinal, which must be below the scan's total.
     fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()>;
 }
 
 /// What a pass over a capture found.
 pub(crate) struct Scan<'w> {
     pub decoder: Decoder,
-    /// Everything but the records, as JSON text that has not passed the gate.
+    /// Everything but the records, as JSON text. It is not redacted yet.
     pub container: String,
+    /// Where in the container the records were, as in `/log/entries`. Only a HAR has this.
     pub records_pointer: Option<&'static str>,
+    /// How many records could be read.
     pub total: u64,
     pub deviations: Vec<Deviation>,
-    /// What holds for every capture of this kind.
+    /// Sentences on what no capture of this kind can show.
     pub limitations: Vec<String>,
-    /// What could not be read of this one.
+    /// Sentences on what could not be read of this one.
     pub warnings: Vec<String>,
+    /// Set for a qlog.
     pub qlog: Option<TraceLayout>,
+    /// Gets any record again.
     pub reader: Box<dyn Reader + 'w>,
 }
 
 impl<'w> Scan<'w> {
+    /// The scan of a file that has nothing around its records, and nothing wrong with it.
     pub(crate) fn new(
         decoder: Decoder,
         limitations: &[&str],
@@ -173,18 +189,18 @@ impl<'w> Scan<'w> {
     }
 }
 
-/// How the records of an event log divide into traces.
+/// How the events of a qlog are spelled, and how they divide into traces.
 #[derive(Clone)]
 pub(crate) struct TraceLayout {
     pub dialect: Dialect,
-    /// For each trace, the ordinal after its last event.
+    /// For each trace, the ordinal after its last event. Traces of 3 and 2 events give `[3, 5]`.
     pub trace_ends: Vec<u64>,
 }
 
-/// Which spellings a file may use.
+/// Which spellings the events of a qlog may use.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Dialect {
-    /// Only aioquic 1.5's.
+pub(crate) enum Dialect {
+    /// Only those of aioquic 1.5, which strict validation requires.
     Profile,
     /// Also numbers as strings, older and newer member names, and no `fin` where it is false.
     Any,

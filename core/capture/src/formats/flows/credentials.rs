@@ -1,21 +1,27 @@
-//! Where a mitmproxy flow keeps transport credentials. The list is closed: nothing else is taken for one.
+//! Where a mitmproxy flow keeps transport credentials, as trees that mirror its record.
+//!
+//! The list is closed: nothing else is taken for a credential.
 
 use super::exchange::stored_body;
 use crate::positions::Header;
 use crate::positions::Position::{self, *};
 
+/// A whole record.
 pub(super) static FLOW: Position = In(&[
     ("request", &MESSAGE),
     ("response", &MESSAGE),
+    // The name and password with which the client signed in to the proxy.
     ("metadata", &In(&[("proxyauth", &Secret)])),
+    // The flow as it was before somebody edited it.
     ("backup", &FLOW),
-    // The first WebSocket flows held their HTTP flow.
+    // When a WebSocket was a flow of its own, it held the HTTP flow that opened it.
     ("handshake_flow", &FLOW),
 ]);
 
-static MESSAGE: Position = All(&[&Body(stored_body), &FIELDS]);
+/// A request or a response.
+static MESSAGE: Position = All(&[&Body(stored_body), &MESSAGE_MEMBERS]);
 
-static FIELDS: Position = In(&[
+static MESSAGE_MEMBERS: Position = In(&[
     ("headers", &Headers),
     ("trailers", &Headers),
     ("path", &As(Header::Target)),

@@ -1,6 +1,7 @@
-//! A mitmproxy flow of any state version as an [`Exchange`].
+//! Reads a redacted mitmproxy flow of any state version as an [`Exchange`].
 //!
-//! A flow that is not HTTP has its type for a method and its server for a URL, and no messages.
+//! This never fails: what a flow lacks is simply unknown. A flow that is not HTTP has its type for
+//! a method and its server for a URL, as in `TCP tcp://host:port`, and no request or response.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
@@ -12,127 +13,139 @@ use crate::exchange::{
 };
 use crate::layers::{Storage, Stored};
 
-pub(super) fn exchange(flow: Value<'_>) -> Exchange<'_> {
-    let (request, response) = (flow.get("request"), flow.get("response"));
-    let server = renamed(
-        flow.get("server_conn"),
-        &["peername", "ip_address", "peer_address"],
-    );
-    let common = Exchange {
+// The names that one member has had in different state versions, the newest first.
+const SERVER_ADDRESS_NAMES: &[&str] = &["peername", "ip_address", "peer_address"];
+const STATUS_NAMES: &[&str] = &["status_code", "code"];
+const REASON_NAMES: &[&str] = &["reason", "msg"];
+
+pub(super) fn from_flow(flow: Value<'_>) -> Exchange<'_> {
+    let any_protocol = Exchange {
         url: assembled::url(flow).map(|url| url.text.into()),
-        started: assembled::start(flow).map(|start| start.text.into()),
-        is_other_protocol: true,
-        server: nonempty(server.member("address").unwrap_or(server).at(0)),
+        started: assembled::start_time(flow).map(|time| time.text.into()),
+        server: server_ip(flow),
         error: nonempty(flow.get("error").get("msg")),
         ..Exchange::default()
     };
+
     // State 0.10 has no type. It knew only HTTP.
-    if let Some(kind) = flow.get("type").text().filter(|kind| kind != "http") {
+    if let Some(protocol) = flow.get("type").text()
+        && protocol != "http"
+    {
         return Exchange {
-            method: Some(kind.to_ascii_uppercase().into()),
-            ..common
+            method: Some(protocol.to_ascii_uppercase().into()),
+            is_other_protocol: true,
+            ..any_protocol
         };
     }
+
+    let request = flow.get("request");
+    let response = flow.get("response");
+    let status = first_member(response, STATUS_NAMES).as_u64();
+    let request_start = request.get("timestamp_start");
+    let response_end = response.get("timestamp_end");
     Exchange {
         method: nonempty(request.get("method")),
-        status: renamed(response, &["status_code", "code"])
-            .as_u64()
-            .filter(|&status| status > 0),
-        reason: nonempty(renamed(response, &["reason", "msg"])),
-
-        time_ms: between(
-            request.get("timestamp_start"),
-            response.get("timestamp_end"),
-        ),
+        status: status.filter(|&status| status > 0),
+        reason: nonempty(first_member(response, REASON_NAMES)),
+        time_ms: elapsed_ms(request_start, response_end),
         timings: Some(Timings {
             source: flow,
-            phase,
+            phase: phase_ms,
         }),
         is_other_protocol: !matches!(request, Value::Object(_)),
         request: message(flow, Side::Request),
         response: message(flow, Side::Response),
-        ..common
+        ..any_protocol
     }
 }
 
-fn phase(flow: Value<'_>, phase: &str) -> Option<f64> {
-    let moments = |side| {
-        (
-            flow.get(side).get("timestamp_start"),
-            flow.get(side).get("timestamp_end"),
-        )
-    };
-    let ((sending, sent), (answering, answered)) = (moments("request"), moments("response"));
-    match phase {
-        "send" => between(sending, sent),
-        "wait" => between(sent, answering),
-        "receive" => between(answering, answered),
-        _ => None,
-    }
+/// The IP address that mitmproxy connected to.
+fn server_ip(flow: Value<'_>) -> Option<Cow<'_, str>> {
+    let address = first_member(flow.get("server_conn"), SERVER_ADDRESS_NAMES);
+    let host_and_port = assembled::address_pair(address);
+    nonempty(host_and_port.at(0))
 }
 
-fn message(flow: Value<'_>, side: Side) -> Option<Message<'_>> {
-    let message @ Value::Object(_) = flow.get(side.name()) else {
-        return None;
-    };
-    let common = Message::new(side, stored_body(message));
-    let numbered = message.get("httpversion");
-    let numbered = || {
-        Some(
-            format!(
-                "HTTP/{}.{}",
-                numbered.at(0).as_u64()?,
-                numbered.at(1).as_u64()?
-            )
-            .into(),
-        )
-    };
-    let version = nonempty(message.get("http_version")).or_else(numbered);
-    Some(Message {
-        version,
-        trailers: Fields(message.get("trailers")),
-        ..common
-    })
-}
-
-pub(super) fn stored_body(message: Value<'_>) -> Stored<'_> {
-    // Flow states 0.14 and 0.15 call it `body`.
-    let name = if message.member("body").is_some() {
-        &["body"]
-    } else {
-        &["content"]
-    };
-    Stored::member(message, name, Storage::Dechunked)
-}
-
-/// A member under the first of the names that it has had.
-fn renamed<'a>(object: Value<'a>, names: &[&str]) -> Value<'a> {
+/// The value under the first of `names` that `object` has, or null.
+fn first_member<'a>(object: Value<'a>, names: &[&str]) -> Value<'a> {
     names
         .iter()
         .find_map(|name| object.member(name))
         .unwrap_or_default()
 }
 
-fn between(start: Value<'_>, end: Value<'_>) -> Option<f64> {
-    let [start, end] = [start, end].map(|seconds| seconds.as_f64().map(microseconds));
-    Some(end?.checked_sub(start?)? as f64 / 1e3).filter(|&milliseconds| milliseconds >= 0.0)
+/// How long the phase with that HAR name took. Only the three that the messages' own times give are
+/// known.
+fn phase_ms(flow: Value<'_>, phase: &str) -> Option<f64> {
+    let start_of = |message| flow.get(message).get("timestamp_start");
+    let end_of = |message| flow.get(message).get("timestamp_end");
+    match phase {
+        "send" => elapsed_ms(start_of("request"), end_of("request")),
+        "wait" => elapsed_ms(end_of("request"), start_of("response")),
+        "receive" => elapsed_ms(start_of("response"), end_of("response")),
+        _ => None,
+    }
 }
 
-/// `[opcode, from_client, content, time, …]` for a WebSocket. Other flows have no opcode.
+/// The time between two timestamps in seconds, if both are numbers and in that order.
+fn elapsed_ms(start: Value<'_>, end: Value<'_>) -> Option<f64> {
+    // Whole microseconds subtract exactly, where seconds as floats would leave rounding noise.
+    let start = microseconds(start.as_f64()?);
+    let end = microseconds(end.as_f64()?);
+    let milliseconds = end.checked_sub(start)? as f64 / 1e3;
+    (milliseconds >= 0.0).then_some(milliseconds)
+}
+
+/// The request or the response, or `None` if the flow has none.
+fn message(flow: Value<'_>, side: Side) -> Option<Message<'_>> {
+    let message @ Value::Object(_) = flow.get(side.name()) else {
+        return None;
+    };
+    Some(Message {
+        version: http_version(message),
+        trailers: Fields(message.get("trailers")),
+        ..Message::new(side, stored_body(message))
+    })
+}
+
+/// As in `HTTP/1.1`. The oldest flows have `"httpversion": [1, 1]` in place of that text.
+fn http_version(message: Value<'_>) -> Option<Cow<'_, str>> {
+    if let Some(version) = nonempty(message.get("http_version")) {
+        return Some(version);
+    }
+    let numbers = message.get("httpversion");
+    let major = numbers.at(0).as_u64()?;
+    let minor = numbers.at(1).as_u64()?;
+    Some(format!("HTTP/{major}.{minor}").into())
+}
+
+/// A message's body, which mitmproxy stores without its chunking but still compressed.
+pub(super) fn stored_body(message: Value<'_>) -> Stored<'_> {
+    // States 0.14 and 0.15 call it `body`.
+    let path = if message.member("body").is_some() {
+        &["body"]
+    } else {
+        &["content"]
+    };
+    Stored::member(message, path, Storage::Dechunked)
+}
+
+/// Reads one WebSocket, TCP or UDP message.
+///
+/// A TCP or UDP message is the list `[from_client, content, time]`. A WebSocket message has an
+/// opcode in front of those.
 pub(super) fn datagram(message: Value<'_>) -> Datagram<'_> {
-    let (kind, first) = match message.at(0) {
+    let (kind, sender_index) = match message.at(0) {
         Value::Bool(_) => (DatagramKind::Raw, 0),
         opcode => (DatagramKind::from_opcode(opcode.as_u64()), 1),
     };
-    let time = message
-        .at(first + 2)
-        .as_f64()
-        .and_then(iso_time)
-        .map(Cow::Owned);
+    let is_from_client = message.at(sender_index).as_bool() == Some(true);
+    let payload = message.at(sender_index + 1);
+    let seconds = message.at(sender_index + 2).as_f64();
     Datagram {
-        side: Side::of_sender(message.at(first).as_bool() == Some(true)),
-        time,
+        side: Side::of_sender(is_from_client),
+        time: seconds.and_then(iso_time).map(Cow::Owned),
         kind,
-        content: Content::from_payload(message.at(first + 1)),
+        content: Content::from_payload(payload),
     }
 }

@@ -1,14 +1,16 @@
-//! mitmproxy's flow files: one tnetstring dictionary after another.
+//! mitmproxy's flow files: one tnetstring dictionary after another. A record is one flow.
 //!
-//! A flow is reported in the state version that it was written in. Nothing is migrated, so versions that do not
-//! exist yet are read like the rest.
+//! The members of a flow have changed over time, and mitmproxy numbers each layout as a *state
+//! version*. A flow is reported in the version that it was written in. Nothing is migrated, so
+//! versions that do not exist yet are read like the rest.
 
 mod assembled;
 mod credentials;
 mod exchange;
+mod frames;
+mod mitmdump;
 mod read;
 mod tnetstring;
-mod upstream;
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
@@ -18,6 +20,7 @@ use crate::exchange::{Conversation, Exchange};
 use crate::positions::{NOWHERE, Position};
 use crate::scanning::{Input, Scan, Visit};
 
+/// The definition of mitmproxy's format.
 pub(super) struct Flows;
 
 impl Definition for Flows {
@@ -36,7 +39,11 @@ impl Definition for Flows {
         read::scan(input, visit)
     }
 
-    fn credentials_in_record(&self, _: Value<'_>, _: Value<'_>) -> &'static Position {
+    fn credentials_in_record(
+        &self,
+        _flow: Value<'_>,
+        _event_fields: Value<'_>,
+    ) -> &'static Position {
         &credentials::FLOW
     }
 
@@ -45,7 +52,7 @@ impl Definition for Flows {
     }
 
     fn assembled_texts(&self, flow: Value<'_>) -> Vec<Assembled> {
-        [assembled::url(flow), assembled::start(flow)]
+        [assembled::url(flow), assembled::start_time(flow)]
             .into_iter()
             .flatten()
             .collect()
@@ -58,13 +65,13 @@ impl Definition for Flows {
 
 impl Traffic for Flows {
     fn exchange<'a>(&self, flow: Value<'a>) -> Exchange<'a> {
-        exchange::exchange(flow)
+        exchange::from_flow(flow)
     }
 
     fn conversation_path(&self, flow: Value<'_>) -> &'static [&'static str] {
         match flow.get("websocket") {
             Value::Object(_) => &["websocket", "messages"],
-            // A TCP or UDP flow, or one of the first WebSocket flows, which stood alone.
+            // A TCP or UDP flow, or a WebSocket from when that was a flow of its own.
             _ => &["messages"],
         }
     }

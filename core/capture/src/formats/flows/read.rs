@@ -1,116 +1,112 @@
-//! One pass over the file, and the reader that it leaves.
+//! Reads a flow file in one pass, and leaves a reader that can get any flow again.
+//!
+//! Each frame that holds a dictionary is handed out as a raw record, and only its position is kept.
+//! The members of a flow are never validated, since they differ from version to version.
 
 use afterwire_base::prelude::*;
-use afterwire_base::tree::{Arena, Value};
+use afterwire_base::tree::Value;
+use afterwire_base::world::{File, MITMDUMP_VERSION, World};
 
-use super::{tnetstring, upstream};
-use crate::scanning::losses::{DROPPED, TRY_LENIENT};
-use crate::scanning::{Decoder, Input, Location, Raw, Reader, Scan, Visit};
+use super::frames::{self, Frame, FrameDecoder};
+use super::mitmdump::ReplyDecoder;
+use super::tnetstring::FileDecoder;
+use crate::scanning::losses::RECORD_DROPPED;
+use crate::scanning::{Decoder, Input, Location, Raw, Reader, Scan, Validation, Visit};
 
 const LIMITATIONS: &[&str] = &[
     "Messages are as mitmproxy assembled them, not the fragments that were on the wire.",
     "Of duplicate dictionary keys only the last value is kept, as in mitmproxy.",
 ];
 
-/// One top-level value, whose extent is known even if its inside is malformed.
-pub(super) struct Frame<'a> {
-    pub offset: u64,
-    pub bytes: u64,
-    pub flow: Result<Value<'a>>,
-    pub arena: &'a Arena,
-}
-
-/// A way to decode the file.
-pub(super) trait Frames {
-    /// Decodes the frame at `position` and gives the next one's, or `None` if the file has ended.
-    ///
-    /// An error that is not `take`'s means that no further frame can be found.
-    fn at(
-        &mut self,
-        position: u64,
-        take: &mut dyn FnMut(Frame<'_>) -> Result<()>,
-    ) -> Result<Option<u64>>;
-}
-
+/// Gives each flow to `visit`. If the validation tolerates it, a malformed flow is dropped, and a
+/// broken length ends the file early.
 pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w>> {
-    let Input {
-        world,
-        file,
-        validation,
-        losses,
-        ..
-    } = input;
-    let (mut frames, decoder): (Box<dyn Frames>, _) = match world.mitmdump(file.handle)? {
-        Some(reply) => (
-            Box::new(upstream::Reply::new(world, reply, file)),
-            upstream::decoder(validation),
-        ),
-        None => (
-            Box::new(tnetstring::Flows::new(world, file)),
-            Decoder::new("afterwire-flows", &["tnetstring"], validation),
-        ),
-    };
-    let (mut positions, mut next) = (Vec::new(), Some(0));
-    while let Some(position) = next {
-        let mut is_lost = true;
-        let result = frames.at(position, &mut |frame| {
-            is_lost = false;
-            match record(positions.len() as u64, frame) {
+    let (mut frames, description) = choose_decoder(input.world, input.file, input.validation)?;
+    let losses = input.losses;
+    let mut flow_positions = Vec::new();
+
+    let mut next_position = Some(0);
+    while let Some(position) = next_position {
+        let mut found_frame = false;
+        let outcome = frames.decode_at(position, &mut |frame| {
+            found_frame = true;
+            let ordinal = flow_positions.len() as u64;
+            match to_record(ordinal, frame) {
                 Ok(record) => {
-                    positions.push(position);
+                    flow_positions.push(position);
                     visit(record)
                 }
-                Err(error) => losses.note("flow:malformed", error, DROPPED),
+                Err(error) => losses.tolerate("flow:malformed", error, RECORD_DROPPED),
             }
         });
-        next = match result {
-            Err(error) if is_lost => losses.cut_short(error, positions.len()).map(|()| None)?,
-            result => result?,
-        };
+        match outcome {
+            Ok(position_after) => next_position = position_after,
+            // The closure above failed, so this error has been judged already.
+            Err(error) if found_frame => return Err(error),
+            // Without this frame's length, there is no telling where the next one starts.
+            Err(error) => {
+                losses.tolerate_early_end(error, flow_positions.len())?;
+                break;
+            }
+        }
     }
-    Ok(Scan::new(
-        decoder,
-        LIMITATIONS,
-        positions.len() as u64,
-        Indexed { frames, positions },
-    ))
+
+    let total = flow_positions.len() as u64;
+    let reader = FlowReader {
+        frames,
+        flow_positions,
+    };
+    Ok(Scan::new(description, LIMITATIONS, total, reader))
 }
 
-fn record(
-    ordinal: u64,
-    Frame {
-        offset,
-        bytes,
-        flow,
-        arena,
-    }: Frame<'_>,
-) -> Result<Raw<'_>> {
-    match flow? {
-        flow @ Value::Object(_) => Ok(Raw::new(
-            ordinal,
-            Location::ByteRange { offset, bytes },
-            flow,
-            arena,
-        )),
-        _ => Err(malformed(offset, "a value that is no flow")),
+/// Chooses mitmproxy's own decoder if the host is set up to run it, and otherwise ours. Gives the
+/// decoder, and its description for Evidence.
+fn choose_decoder<'w>(
+    world: &'w dyn World,
+    file: File,
+    validation: Validation,
+) -> Result<(Box<dyn FrameDecoder + 'w>, Decoder)> {
+    match world.mitmdump(file.handle)? {
+        Some(reply) => {
+            let frames = ReplyDecoder::new(world, reply, file.bytes);
+            let description = Decoder {
+                version: MITMDUMP_VERSION.to_owned(),
+                ..Decoder::new("mitmdump", &["mitmproxy.io.tnetstring"], validation)
+            };
+            Ok((Box::new(frames), description))
+        }
+        None => {
+            let frames = FileDecoder::new(world, file);
+            let description = Decoder::new("afterwire-flows", &["tnetstring"], validation);
+            Ok((Box::new(frames), description))
+        }
     }
 }
 
-pub(super) fn malformed(offset: u64, reason: &str) -> Error {
-    Error::malformed("", offset, reason, TRY_LENIENT)
+/// The frame as a raw record. Fails if its value did not decode, or is no dictionary.
+fn to_record(ordinal: u64, frame: Frame<'_>) -> Result<Raw<'_>> {
+    let flow = frame.value?;
+    if !matches!(flow, Value::Object(_)) {
+        return Err(frames::malformed(frame.offset, "a value that is no flow"));
+    }
+    let location = Location::ByteRange {
+        offset: frame.offset,
+        bytes: frame.bytes,
+    };
+    Ok(Raw::new(ordinal, location, flow, frame.arena))
 }
 
-struct Indexed<'w> {
-    frames: Box<dyn Frames + 'w>,
-    positions: Vec<u64>,
+/// Decodes a flow again from the position at which the scan found it.
+struct FlowReader<'w> {
+    frames: Box<dyn FrameDecoder + 'w>,
+    flow_positions: Vec<u64>,
 }
 
-impl Reader for Indexed<'_> {
+impl Reader for FlowReader<'_> {
     fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
+        let position = self.flow_positions[ordinal as usize];
         self.frames
-            .at(self.positions[ordinal as usize], &mut |frame| {
-                visit(record(ordinal, frame)?)
-            })
-            .map(drop)
+            .decode_at(position, &mut |frame| visit(to_record(ordinal, frame)?))?;
+        Ok(())
     }
 }

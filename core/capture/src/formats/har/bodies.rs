@@ -1,93 +1,145 @@
-//! Marks the strings of an entry that establish a body's bytes, and says so where nothing does.
+//! Marks the strings of an entry that stand for a body's exact bytes.
+//!
+//! There are two kinds: response text in base64, and the name of a file that Playwright packed
+//! into the same archive. Each becomes a [`Value::Encoded`]. Where a response body is missing or
+//! cannot be decoded, the record gets a limitation that says so.
+//!
+//! Invariant: a name is looked up only in the archive. A file beside a HAR is never read.
 
 use alloc::collections::BTreeMap;
 
 use afterwire_base::prelude::*;
-use afterwire_base::tree::{Encoded, Value};
+use afterwire_base::tree::{Encoded, Text, Value};
 
 use crate::scanning::Raw;
 use crate::scanning::losses::Losses;
 use crate::scanning::wrappers::Members;
 
-const TEXT: [&str; 3] = ["response", "content", "text"];
+const RESPONSE_TEXT_PATH: [&str; 3] = ["response", "content", "text"];
 
 /// Where Playwright names the file that has a body.
-const ATTACHMENTS: [[&str; 3]; 2] = [
+const ATTACHMENT_PATHS: [[&str; 3]; 2] = [
     ["request", "postData", "_file"],
     ["response", "content", "_file"],
 ];
 
+const INVALID_BASE64: &str =
+    "The response text is declared base64 but is not, so it establishes no bytes.";
+const UNKNOWN_ENCODING: &str = "The response text is in an encoding that is not understood.";
+const MISSING_BODY: &str = "The response body is not in the file. It is unknown, not empty.";
+
+/// Finds the bodies of one HAR's entries.
 pub(super) struct Bodies<'w> {
-    /// The archive that the HAR came in, with its members by name. A file beside a HAR is never read.
-    archive: Option<(BTreeMap<String, usize>, Box<dyn Members + 'w>)>,
-    /// Many entries can name one member, so this can be far more than the archive holds.
+    /// Set if the HAR came in an archive.
+    attachments: Option<Attachments<'w>>,
+    /// How much has been read from the archive. Many entries can name one member, so this can be
+    /// far more than the archive holds.
     pub attached_bytes: u64,
 }
 
+/// The files of an archive, by name.
+struct Attachments<'w> {
+    archive: Box<dyn Members + 'w>,
+    index_by_name: BTreeMap<String, usize>,
+}
+
+/// Whether a response's text breaks the rules of HAR.
+#[derive(PartialEq)]
+pub(super) enum ResponseText {
+    /// It is valid base64, or does not claim to be base64, or is absent.
+    Acceptable,
+    /// It is declared to be base64, and is not.
+    InvalidBase64,
+}
+
 impl<'w> Bodies<'w> {
-    pub fn new(members: Option<Box<dyn Members + 'w>>) -> Self {
+    /// `archive` is the one that the HAR came in, if any.
+    pub fn new(archive: Option<Box<dyn Members + 'w>>) -> Self {
         Self {
+            attachments: archive.map(Attachments::new),
             attached_bytes: 0,
-            archive: members
-                .map(|members| (members.names().iter().cloned().zip(0..).collect(), members)),
         }
     }
 
-    /// Gives false if content that is declared to be base64 is not.
-    pub fn establish(&mut self, record: &mut Raw<'_>, losses: &mut Losses) -> Result<bool> {
-        self.attach(record, losses)?;
-        let (entry, arena, mut is_sound) = (record.value, record.arena, true);
-        let content = entry.get("response").get("content");
-        let limitation = match (content.get("text"), content.get("encoding")) {
-            (Value::Text(text), encoding) if encoding.is_text("base64") => {
-                is_sound = base64_simd::STANDARD.check(text.get().as_bytes()).is_ok();
-                if is_sound {
-                    record.value = entry
-                        .replace(arena, &TEXT, Encoded::base64(arena, text))
-                        .unwrap_or(entry);
+    /// Marks the record's attachments and its base64 text, and adds a limitation if its response
+    /// body is unknown. An attachment that cannot be read goes to `losses`.
+    pub fn mark_exact_bytes(
+        &mut self,
+        record: &mut Raw<'_>,
+        losses: &mut Losses,
+    ) -> Result<ResponseText> {
+        self.load_attachments(record, losses)?;
+
+        let content = record.value.get("response").get("content");
+        let encoding = content.get("encoding");
+        match content.get("text") {
+            Value::Text(text) if encoding.is_text("base64") => {
+                return Ok(mark_base64(record, text));
+            }
+            Value::Text(_) if encoding.is_null() => {}
+            Value::Text(_) => record.limitations.push(UNKNOWN_ENCODING.into()),
+            _ => {
+                let is_attached = matches!(content.get("_file"), Value::Encoded(_));
+                if !is_attached {
+                    record.limitations.push(MISSING_BODY.into());
                 }
-                (!is_sound).then_some(
-                    "The response text is declared base64 but is not, so it establishes no bytes.",
-                )
             }
-            (Value::Text(_), Value::Null) => None,
-            (Value::Text(_), _) => {
-                Some("The response text is in an encoding that is not understood.")
-            }
-            _ if matches!(content.get("_file"), Value::Encoded(_)) => None,
-            _ => Some("The response body is not in the file. It is unknown, not empty."),
-        };
-        record.limitations.extend(limitation.map(Cow::Borrowed));
-        Ok(is_sound)
+        }
+        Ok(ResponseText::Acceptable)
     }
 
-    fn attach(&mut self, record: &mut Raw<'_>, losses: &mut Losses) -> Result<()> {
-        let Some((index, members)) = &mut self.archive else {
+    /// Joins each `_file` name in the record to the bytes of that archive member. A name that the
+    /// archive does not have stays plain text.
+    fn load_attachments(&mut self, record: &mut Raw<'_>, losses: &mut Losses) -> Result<()> {
+        let Some(attachments) = &mut self.attachments else {
             return Ok(());
         };
-        for path in ATTACHMENTS {
-            let Value::Text(name) = record.value.under(&path) else {
+        for path in ATTACHMENT_PATHS {
+            let Value::Text(file_name) = record.value.under(&path) else {
                 continue;
             };
-            match index.get(&*name.get()).map(|&index| members.read(index)) {
-                Some(Ok(bytes)) => {
-                    self.attached_bytes += bytes.len() as u64;
-                    let attached = Encoded::attached(
-                        record.arena,
-                        name,
-                        record.arena.alloc_slice_copy(&bytes),
-                    );
-                    record.value = record
-                        .value
-                        .replace(record.arena, &path, attached)
-                        .unwrap_or(record.value);
+            let Some(&index) = attachments.index_by_name.get(&*file_name.get()) else {
+                continue;
+            };
+            match attachments.archive.read(index) {
+                Ok(body) => {
+                    self.attached_bytes += body.len() as u64;
+                    let body = record.arena.alloc_slice_copy(&body);
+                    let attachment = Encoded::attached(record.arena, file_name, body);
+                    replace_at(record, &path, attachment);
                 }
-                Some(Err(error)) => {
-                    losses.note("member:unreadable", error, "A body was left out")?
-                }
-                None => {}
+                Err(error) => losses.tolerate("member:unreadable", error, "A body was left out")?,
             }
         }
         Ok(())
+    }
+}
+
+impl<'w> Attachments<'w> {
+    fn new(archive: Box<dyn Members + 'w>) -> Self {
+        let index_by_name = archive.names().iter().cloned().zip(0..).collect();
+        Self {
+            archive,
+            index_by_name,
+        }
+    }
+}
+
+/// Marks `text`, the record's response text, as base64 if it really is.
+fn mark_base64<'a>(record: &mut Raw<'a>, text: Text<'a>) -> ResponseText {
+    let is_valid = base64_simd::STANDARD.check(text.get().as_bytes()).is_ok();
+    if !is_valid {
+        record.limitations.push(INVALID_BASE64.into());
+        return ResponseText::InvalidBase64;
+    }
+    let marked = Encoded::base64(record.arena, text);
+    replace_at(record, &RESPONSE_TEXT_PATH, marked);
+    ResponseText::Acceptable
+}
+
+/// Puts `new_value` in the place of the member that the names of `path` lead to.
+fn replace_at<'a>(record: &mut Raw<'a>, path: &[&str], new_value: Value<'a>) {
+    if let Some(edited) = record.value.replace(record.arena, path, new_value) {
+        record.value = edited;
     }
 }

@@ -1,112 +1,24 @@
-//! Holds a value against the schema, and names each fault exactly enough for a profile to excuse it alone.
+//! Checks the objects of a HAR against the schema.
+//!
+//! A value and its [`Shape`] go in, and each fault is noted as a deviation. A check never stops
+//! early and never changes a value. It runs for every member of every entry, so a pointer is only
+//! spelled out where there is a fault.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::pointer::Place;
 use afterwire_base::tree::{Member, Value};
 
-use super::schema::{Kind, PAIR, Shape};
-use crate::scanning::deviation;
+use super::fault::{Fault, Rule};
+use super::schema::{Kind, MemberSpec, NAME_AND_VALUE, Shape};
 use crate::scanning::deviation::Deviations;
 
-/// What is wrong with a member.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Fault {
-    Missing,
-    Null,
-    /// A value of another type than the one wanted. These say which was found.
-    IsBoolean,
-    IsNumber,
-    IsText,
-    IsList,
-    IsObject,
-    Fraction,
-    MinusOne,
-    Negative,
-    Version11,
-    OtherVersion,
-    NotDateTime,
-    Unescaped,
-    NotUri,
-    Empty,
-    BracketedIpv6,
-    ZonedIpv6,
-    NotAddress,
-    NotBase64,
-    ByteOrderMark,
-}
-
-impl Fault {
-    /// The name in Evidence, and the words for a message.
-    fn wording(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Missing => ("missing", "is missing"),
-            Self::Null => ("null", "must not be null"),
-            Self::IsBoolean => ("is-boolean", "must not be a boolean"),
-            Self::IsNumber => ("is-number", "must not be a number"),
-            Self::IsText => ("is-string", "must not be a string"),
-            Self::IsList => ("is-array", "must not be an array"),
-            Self::IsObject => ("is-object", "must not be an object"),
-            Self::Fraction => ("fraction", "must be an integer"),
-            Self::MinusOne => ("minus-one", "must not be -1"),
-            Self::Negative => ("negative", "must not be negative"),
-            Self::Version11 => ("1.1", "must be 1.2, not 1.1"),
-            Self::OtherVersion => ("unsupported", "must be 1.2"),
-            Self::NotDateTime => ("not-date-time", "must be an ISO 8601 date and time"),
-            Self::Unescaped => ("unescaped", "has characters that a URL must escape"),
-            Self::NotUri => ("not-uri", "must be an absolute URL"),
-            Self::Empty => ("empty", "must not be empty"),
-            Self::BracketedIpv6 => ("bracketed-ipv6", "must be an IP address without brackets"),
-            Self::ZonedIpv6 => ("zoned-ipv6", "must be an IP address without a zone"),
-            Self::NotAddress => ("not-address", "must be an IP address"),
-            Self::NotBase64 => (
-                "not-base64",
-                "is declared base64 but is not canonical base64",
-            ),
-            Self::ByteOrderMark => ("byte-order-mark", "starts with a byte order mark"),
-        }
-    }
-
-    fn wrong_type(value: Value<'_>) -> Self {
-        match value {
-            Value::Null => Self::Null,
-            Value::Bool(_) => Self::IsBoolean,
-            Value::Number(_) => Self::IsNumber,
-            Value::Array(_) => Self::IsList,
-            Value::Object(_) => Self::IsObject,
-            _ => Self::IsText,
-        }
-    }
-}
-
-/// A fault in one member of one kind of object or, if `member` is empty, in the object itself.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Rule {
-    pub fault: Fault,
-    pub object: &'static str,
-    pub member: &'static str,
-}
-
-impl deviation::Rule for Rule {
-    fn name(self) -> String {
-        let dot = if self.member.is_empty() { "" } else { "." };
-        format!(
-            "{}{dot}{}:{}",
-            self.object,
-            self.member,
-            self.fault.wording().0
-        )
-    }
-
-    fn reason(self) -> String {
-        self.fault.wording().1.to_owned()
-    }
-}
-
+/// Notes each way in which `value`, found at `place`, is not an object of that shape. Members that
+/// the shape does not name are allowed.
 pub(super) fn object(
     shape: &Shape,
     value: Value<'_>,
     place: &Place<'_>,
-    found: &mut Deviations<Rule>,
+    deviations: &mut Deviations<Rule>,
 ) {
     let rule = |member, fault| Rule {
         object: shape.name,
@@ -114,79 +26,107 @@ pub(super) fn object(
         fault,
     };
     let Value::Object(members) = value else {
-        return found.note(rule("", Fault::wrong_type(value)), || place.pointer());
+        deviations.note(rule("", Fault::wrong_type(value)), || place.pointer());
+        return;
     };
-    let mut required = 0;
+
+    let mut required_found = 0;
     for member in members {
-        let is_named = |(name, _): &&(&str, Kind)| member.is(name);
-        // Most producers keep the order of the specification.
-        let next = shape.required.get(required).filter(is_named);
-        let known = next
-            .or_else(|| shape.required.iter().find(is_named))
-            .inspect(|_| required += 1);
-        let Some((name, kind)) = known.or_else(|| shape.optional.iter().find(is_named)) else {
+        let spec = match find_required(shape, member, required_found) {
+            Some(spec) => {
+                required_found += 1;
+                Some(spec)
+            }
+            None => find_spec(shape.optional, member),
+        };
+        let Some((name, kind)) = spec else {
             continue;
         };
+        // A shortcut for the most common member: any string will do, and it is one.
         if let (Kind::Text, Value::Text(_)) = (kind, member.value) {
             continue;
         }
-        let place = Place::Member(place, name);
-        if let Err(fault) = check(kind, member.value, &place, found) {
-            found.note(rule(name, fault), || place.pointer());
+        let member_place = Place::Member(place, name);
+        if let Err(fault) = member_value(kind, member.value, &member_place, deviations) {
+            deviations.note(rule(name, fault), || member_place.pointer());
         }
     }
-    if required < shape.required.len() {
-        for (name, _) in shape
-            .required
-            .iter()
-            .filter(|(name, _)| value.member(name).is_none())
-        {
-            found.note(rule(name, Fault::Missing), || {
-                Place::Member(place, name).pointer()
-            });
+
+    // The members of an object have distinct names, so the count shows whether any is missing.
+    if required_found < shape.required.len() {
+        for (name, _) in shape.required {
+            if value.member(name).is_none() {
+                let pointer = || Place::Member(place, name).pointer();
+                deviations.note(rule(name, Fault::Missing), pointer);
+            }
         }
     }
 }
 
-/// Gives the value's own fault, and notes those of the objects in it.
+/// What the shape says about `member`, if it is a required one.
+///
+/// Most producers keep the order of the specification, so `likely_index` is tried first.
+#[inline(always)]
+fn find_required(
+    shape: &Shape,
+    member: &Member<'_>,
+    likely_index: usize,
+) -> Option<&'static MemberSpec> {
+    match shape.required.get(likely_index) {
+        Some(spec @ (name, _)) if member.is(name) => Some(spec),
+        _ => find_spec(shape.required, member),
+    }
+}
+
+#[inline(always)]
+fn find_spec(specs: &'static [MemberSpec], member: &Member<'_>) -> Option<&'static MemberSpec> {
+    specs.iter().find(|(name, _)| member.is(name))
+}
+
+/// Checks that a member's value is of that kind.
+///
+/// A fault of the value itself is returned, since only the caller knows the member's name. Faults
+/// in the objects inside the value are noted in `deviations`.
 #[inline]
-fn check(
+fn member_value(
     kind: &Kind,
     value: Value<'_>,
     place: &Place<'_>,
-    found: &mut Deviations<Rule>,
+    deviations: &mut Deviations<Rule>,
 ) -> Result<(), Fault> {
     match (kind, value) {
         (Kind::Text, Value::Text(_))
         | (Kind::Boolean, Value::Bool(_))
         | (Kind::AnyList, Value::Array(_))
         | (Kind::Nullable(_), Value::Null) => {}
-        (Kind::Nullable(kind), _) => check(kind, value, place, found)?,
-        (Kind::Formatted(accept), Value::Text(text)) => accept(&text.get())?,
-        (Kind::Integer, Value::Number(number)) if !number.is_integer() => {
-            return Err(Fault::Fraction);
+        (Kind::Nullable(inner_kind), _) => member_value(inner_kind, value, place, deviations)?,
+        (Kind::Formatted(check_format), Value::Text(text)) => check_format(&text.get())?,
+        (Kind::Integer, Value::Number(number)) => {
+            if !number.is_integer() {
+                return Err(Fault::Fraction);
+            }
         }
-        (Kind::Duration, Value::Number(number)) if number.is_negative() => {
-            return Err(if number.is_minus_one() {
-                Fault::MinusOne
-            } else {
-                Fault::Negative
-            });
+        (Kind::Duration, Value::Number(number)) => {
+            if number.is_negative() {
+                let fault = if number.is_minus_one() {
+                    Fault::MinusOne
+                } else {
+                    Fault::Negative
+                };
+                return Err(fault);
+            }
         }
-        (Kind::DurationOrMinusOne, Value::Number(number))
-            if number.is_negative() && !number.is_minus_one() =>
-        {
-            return Err(Fault::Negative);
+        (Kind::DurationOrMinusOne, Value::Number(number)) => {
+            if number.is_negative() && !number.is_minus_one() {
+                return Err(Fault::Negative);
+            }
         }
-        (Kind::Integer | Kind::Duration | Kind::DurationOrMinusOne, Value::Number(_)) => {}
-        (Kind::Object(shape), Value::Object(_)) => object(shape, value, place, found),
-        (Kind::List(shape), Value::Array(items)) => {
-            for (index, &item) in items
-                .iter()
-                .enumerate()
-                .filter(|&(_, &item)| !is_sound_pair(shape, item))
-            {
-                object(shape, item, &Place::Item(place, index), found);
+        (Kind::Object(shape), Value::Object(_)) => object(shape, value, place, deviations),
+        (Kind::List(item_shape), Value::Array(items)) => {
+            for (index, &item) in items.iter().enumerate() {
+                if !is_valid_name_and_value(item_shape, item) {
+                    object(item_shape, item, &Place::Item(place, index), deviations);
+                }
             }
         }
         _ => return Err(Fault::wrong_type(value)),
@@ -194,23 +134,18 @@ fn check(
     Ok(())
 }
 
-/// Most objects in a HAR are headers, cookies and parameters of just two strings. This spares them the tables.
+/// Whether `item` is exactly `{"name": "…", "value": "…"}`, and its shape requires no more.
+///
+/// Most objects in a HAR are such headers, cookies and parameters. This shortcut spares them the
+/// full check; `false` only means that they need it.
 #[inline(always)]
-fn is_sound_pair(shape: &Shape, item: Value<'_>) -> bool {
-    let Value::Object(
-        [
-            name @ Member {
-                value: Value::Text(_),
-                ..
-            },
-            value @ Member {
-                value: Value::Text(_),
-                ..
-            },
-        ],
-    ) = item
-    else {
+fn is_valid_name_and_value(shape: &Shape, item: Value<'_>) -> bool {
+    let Value::Object([first, second]) = item else {
         return false;
     };
-    core::ptr::eq(shape.required, PAIR) && name.is("name") && value.is("value")
+    matches!(first.value, Value::Text(_))
+        && matches!(second.value, Value::Text(_))
+        && core::ptr::eq(shape.required, NAME_AND_VALUE)
+        && first.is("name")
+        && second.is("value")
 }

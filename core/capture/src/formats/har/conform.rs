@@ -1,146 +1,241 @@
-//! Makes a value fit the schema, for a HAR that we write. Reading never repairs anything.
+//! Makes a value fit the schema, for a HAR that we write.
+//!
+//! An entry or a log with any faults goes in, and a repaired copy comes out. Members that the
+//! schema does not name are kept as they are. Reading never uses this: it repairs nothing.
 
 use core::fmt::Write;
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Number, Value};
+use jiff::Timestamp;
 
 use super::schema::{self, Kind, Shape};
 use super::syntax;
 
-/// For a call that has no usable URL. The name is reserved, so it leads nowhere.
-const NO_URL: &str = "http://unknown.invalid/";
+/// For a request that has no usable URL. The domain is reserved, so it leads nowhere.
+const UNKNOWN_URL: &str = "http://unknown.invalid/";
+const UNKNOWN_START: &str = "1970-01-01T00:00:00.000Z";
 
+/// A copy of `entry` that is a valid entry of HAR 1.2.
 pub fn entry<'a>(entry: Value<'a>, arena: &'a Arena) -> Value<'a> {
-    object(&schema::ENTRY, entry, arena).unwrap_or_default()
+    repair_object(&schema::ENTRY, entry, arena).unwrap_or_default()
 }
 
-/// All of `log` but its entries.
+/// A copy of `log` that is valid apart from its `entries`, which are not looked at. Gives null
+/// unless its `version` is `1.2`.
 pub fn log<'a>(log: Value<'a>, arena: &'a Arena) -> Value<'a> {
-    object(&schema::LOG, log, arena).unwrap_or_default()
+    repair_object(&schema::LOG, log, arena).unwrap_or_default()
 }
 
-/// An optional member that cannot be mended is left out. A required one gets the value that says "unknown".
-fn object<'a>(shape: &Shape, value: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
-    let mut members = bumpalo::collections::Vec::with_capacity_in(value.members().len(), arena);
-    for &member in value.members() {
-        let known = shape
-            .required
-            .iter()
-            .chain(shape.optional)
-            .find(|(name, _)| member.is(name));
-        let mended = known.map_or(Some(member.value), |(name, kind)| {
-            mend(name, kind, member.value, arena)
-        });
-        members.extend(mended.map(|value| Member { value, ..member }));
+/// A copy of `object` that has that shape.
+///
+/// A member that cannot be repaired is left out. Each required member that is then missing gets a
+/// placeholder. Gives `None` if there is no placeholder for one.
+fn repair_object<'a>(shape: &Shape, object: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
+    let mut members = bumpalo::collections::Vec::with_capacity_in(object.members().len(), arena);
+    for &member in object.members() {
+        let mut specs = shape.required.iter().chain(shape.optional);
+        let repaired = match specs.find(|(name, _)| member.is(name)) {
+            Some((name, kind)) => repair_value(name, kind, member.value, arena),
+            None => Some(member.value),
+        };
+        if let Some(value) = repaired {
+            members.push(Member { value, ..member });
+        }
     }
+
     for (name, kind) in shape.required {
-        if !members.iter().any(|member| member.is(name)) {
-            members.push(Member::new(name, unknown(name, kind, arena)?));
+        let is_present = members.iter().any(|member| member.is(name));
+        if !is_present {
+            members.push(Member::new(name, placeholder(name, kind, arena)?));
         }
     }
     Some(Value::Object(members.into_bump_slice()))
 }
 
-fn mend<'a>(name: &str, kind: &Kind, value: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
-    let number = || {
-        value
-            .as_f64()
-            .or_else(|| Number::json(&value.text()?).to_f64())
-    };
-    let spelled = |number: f64| {
-        Value::Number(Number::json(
-            arena.alloc_str(ryu_js::Buffer::new().format(number)),
-        ))
-    };
-    match (kind, value) {
-        (Kind::Text, Value::Text(_) | Value::Encoded(_))
-        | (Kind::Boolean, Value::Bool(_))
-        | (Kind::AnyList, Value::Array(_))
-        | (Kind::Nullable(_), Value::Null) => Some(value),
-        (Kind::Nullable(kind), _) => mend(name, kind, value, arena),
-        (Kind::Text, Value::Number(number)) => Some(number.literal.into()),
-        (Kind::Boolean, _) => value
-            .text()?
-            .to_ascii_lowercase()
-            .parse()
-            .ok()
-            .map(Value::Bool),
-        (Kind::Formatted(accept), _) => match value.text()? {
-            text if accept(&text).is_ok() => Some(value),
-            text => respelled(name, &text)
-                .filter(|new| accept(new).is_ok())
-                .map(|new| Value::string(arena, &new)),
+/// The value of the member `name` as one of that kind, or `None` if it cannot be made one.
+fn repair_value<'a>(
+    name: &str,
+    kind: &Kind,
+    value: Value<'a>,
+    arena: &'a Arena,
+) -> Option<Value<'a>> {
+    match kind {
+        Kind::Text => match value {
+            Value::Text(_) | Value::Encoded(_) => Some(value),
+            Value::Number(number) => Some(number.literal.into()),
+            _ => None,
         },
-        (Kind::Integer, Value::Number(number)) if number.is_small_integer() => Some(value),
-        (Kind::Integer, _) => number().map(|number| spelled(number as i64 as f64)),
-        (Kind::Duration | Kind::DurationOrMinusOne, _) => match number()? {
-            milliseconds @ 0.0.. => Some(spelled(milliseconds)),
-            _ => matches!(kind, Kind::DurationOrMinusOne).then(|| spelled(-1.0)),
-        },
-        (Kind::Object(shape), Value::Object(_)) => object(shape, value, arena),
-        (Kind::List(_), Value::Object(_)) => mend(name, kind, Value::array(arena, [value]), arena),
-        (Kind::List(shape), Value::Array(items)) => {
-            let objects = items.iter().filter(|item| matches!(item, Value::Object(_)));
-            Some(Value::array(
-                arena,
-                objects
-                    .filter_map(|&item| object(shape, item, arena))
-                    .collect::<Vec<_>>(),
-            ))
+        Kind::Formatted(check_format) => {
+            let text = value.text()?;
+            if check_format(&text).is_ok() {
+                return Some(value);
+            }
+            let respelled = respell(name, &text)?;
+            check_format(&respelled).ok()?;
+            Some(Value::string(arena, &respelled))
         }
-        _ => None,
+        Kind::Boolean => repair_boolean(value),
+        Kind::Integer => repair_integer(value, arena),
+        Kind::Duration => {
+            let milliseconds = read_number(value)?;
+            (milliseconds >= 0.0).then(|| json_number(milliseconds, arena))
+        }
+        Kind::DurationOrMinusOne => {
+            let milliseconds = read_number(value)?;
+            let repaired = if milliseconds >= 0.0 {
+                milliseconds
+            } else {
+                -1.0
+            };
+            Some(json_number(repaired, arena))
+        }
+        Kind::Object(shape) => match value {
+            Value::Object(_) => repair_object(shape, value, arena),
+            _ => None,
+        },
+        Kind::List(item_shape) => match value {
+            Value::Array(items) => Some(repair_list(item_shape, items, arena)),
+            // Internet Explorer writes one cookie in place of a list of them.
+            Value::Object(_) => Some(repair_list(item_shape, &[value], arena)),
+            _ => None,
+        },
+        Kind::AnyList => matches!(value, Value::Array(_)).then_some(value),
+        Kind::Nullable(_) if value.is_null() => Some(value),
+        Kind::Nullable(inner_kind) => repair_value(name, inner_kind, value, arena),
     }
 }
 
-fn unknown<'a>(name: &str, kind: &Kind, arena: &'a Arena) -> Option<Value<'a>> {
-    Some(match (name, kind) {
-        ("startedDateTime", _) => "1970-01-01T00:00:00.000Z".into(),
-        ("url", _) => NO_URL.into(),
-        ("headersSize" | "bodySize", _) => Value::Number(Number::json("-1")),
-        (_, Kind::Integer | Kind::Duration) => Value::Number(Number::json("0")),
-        (_, Kind::Text) => "".into(),
-        (_, Kind::List(_)) => Value::Array(&[]),
-        (_, Kind::Object(shape)) => object(shape, Value::Null, arena)?,
-        _ => return None,
-    })
+/// Keeps a boolean, and reads `"true"` or `"false"` in any letter case as one.
+fn repair_boolean(value: Value<'_>) -> Option<Value<'_>> {
+    if matches!(value, Value::Bool(_)) {
+        return Some(value);
+    }
+    let boolean = value.text()?.to_ascii_lowercase().parse().ok()?;
+    Some(Value::Bool(boolean))
 }
 
-/// Another spelling of the same thing.
-fn respelled(name: &str, text: &str) -> Option<String> {
+/// Keeps a small integer as it is spelled, and cuts the fraction off any other number.
+fn repair_integer<'a>(value: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
+    if let Value::Number(number) = value
+        && number.is_small_integer()
+    {
+        return Some(value);
+    }
+    let whole = read_number(value)? as i64;
+    Some(json_number(whole as f64, arena))
+}
+
+/// An array of those `items` that are objects and can be given that shape.
+fn repair_list<'a>(item_shape: &Shape, items: &[Value<'a>], arena: &'a Arena) -> Value<'a> {
+    let repaired: Vec<_> = items
+        .iter()
+        .filter(|item| matches!(item, Value::Object(_)))
+        .filter_map(|&item| repair_object(item_shape, item, arena))
+        .collect();
+    Value::array(arena, repaired)
+}
+
+/// The value of a number, or of a string that spells one.
+fn read_number(value: Value<'_>) -> Option<f64> {
+    if let Some(number) = value.as_f64() {
+        return Some(number);
+    }
+    Number::json(&value.text()?).to_f64()
+}
+
+/// `number`, spelled as JavaScript would.
+fn json_number(number: f64, arena: &Arena) -> Value<'_> {
+    let literal = arena.alloc_str(ryu_js::Buffer::new().format(number));
+    Value::Number(Number::json(literal))
+}
+
+/// The value that says "unknown" for the required member `name`, if there is one.
+fn placeholder<'a>(name: &str, kind: &Kind, arena: &'a Arena) -> Option<Value<'a>> {
     match name {
-        "url" => Some(escaped(text)),
-        "serverIPAddress" => text
-            .trim_matches(['[', ']'])
-            .split('%')
-            .next()
-            .map(str::to_owned),
-        _ => {
-            let in_utc = || format!("{text}Z").parse().ok();
-            let in_http = || Some(jiff::fmt::rfc2822::parse(text).ok()?.timestamp());
-            text.parse::<jiff::Timestamp>()
-                .ok()
-                .or_else(in_utc)
-                .or_else(in_http)
-                .map(|time| time.to_string())
-        }
+        "startedDateTime" => return Some(UNKNOWN_START.into()),
+        "url" => return Some(UNKNOWN_URL.into()),
+        "headersSize" | "bodySize" => return Some(Value::Number(Number::json("-1"))),
+        _ => {}
+    }
+    match kind {
+        Kind::Integer | Kind::Duration => Some(Value::Number(Number::json("0"))),
+        Kind::Text => Some("".into()),
+        Kind::List(_) => Some(Value::Array(&[])),
+        // Null has no members, so each required one gets its own placeholder.
+        Kind::Object(shape) => repair_object(shape, Value::Null, arena),
+        Kind::Formatted(_)
+        | Kind::Boolean
+        | Kind::DurationOrMinusOne
+        | Kind::AnyList
+        | Kind::Nullable(_) => None,
     }
 }
 
-/// `url` with an escape for each character that RFC 3986 does not allow where it stands.
-fn escaped(url: &str) -> String {
-    let literal_end = url
-        .split_once("://[")
-        .and_then(|(scheme, rest)| Some(scheme.len() + 5 + rest.find(']')?));
-    let (start, rest) = url.split_at(literal_end.unwrap_or(0));
-    let (mut new, fragment) = (start.to_owned(), rest.find('#'));
-    for (at, byte) in rest.bytes().enumerate() {
-        let is_escape = byte == b'%' && rest.get(at..at + 3).is_some_and(syntax::is_escaped);
-        if is_escape || Some(at) == fragment || rest.get(at..=at).is_some_and(syntax::is_escaped) {
-            new.push(byte.into());
+/// Another spelling for the text of the member `name`, which the schema may accept.
+fn respell(name: &str, text: &str) -> Option<String> {
+    match name {
+        "url" => Some(escape_url(text)),
+        "serverIPAddress" => Some(strip_brackets_and_zone(text).to_owned()),
+        // The other formatted members are times, except for `version`, which nothing can mend.
+        _ => parse_time(text).map(|time| time.to_string()),
+    }
+}
+
+/// `[fe80::1%eth0]` gives `fe80::1`.
+fn strip_brackets_and_zone(address: &str) -> &str {
+    let address = address.trim_matches(['[', ']']);
+    match address.split_once('%') {
+        Some((address, _zone)) => address,
+        None => address,
+    }
+}
+
+/// Reads ISO 8601, which is taken for UTC if it has no offset, or a date as HTTP writes it:
+/// `Wed, 31 Jan 2024 12:00:00 GMT`.
+fn parse_time(text: &str) -> Option<Timestamp> {
+    if let Ok(time) = text.parse() {
+        return Some(time);
+    }
+    if let Ok(time_in_utc) = format!("{text}Z").parse() {
+        return Some(time_in_utc);
+    }
+    let http_date = jiff::fmt::rfc2822::parse(text).ok()?;
+    Some(http_date.timestamp())
+}
+
+/// `url` with an escape for each byte that RFC 3986 does not allow where it stands.
+///
+/// `http://[::1]/a|b%20c#d#e` gives `http://[::1]/a%7Cb%20c#d%23e`.
+fn escape_url(url: &str) -> String {
+    let unchanged_bytes = end_of_bracketed_host(url).unwrap_or(0);
+    let (unchanged, rest) = url.split_at(unchanged_bytes);
+    let fragment_start = rest.find('#');
+
+    let mut escaped = unchanged.to_owned();
+    for (index, byte) in rest.bytes().enumerate() {
+        let is_valid_for = |length| {
+            rest.get(index..index + length)
+                .is_some_and(syntax::is_escaped)
+        };
+        let is_allowed = match byte {
+            b'%' => is_valid_for("%XX".len()),
+            b'#' => Some(index) == fragment_start,
+            _ => is_valid_for(1),
+        };
+        if is_allowed {
+            escaped.push(byte.into());
         } else {
-            let _ = write!(new, "%{byte:02X}");
+            // Writing to a `String` cannot fail.
+            let _ = write!(escaped, "%{byte:02X}");
         }
     }
-    new
+    escaped
+}
+
+/// The index after the `]` in a URL such as `http://[::1]/`, whose brackets must not be escaped.
+fn end_of_bracketed_host(url: &str) -> Option<usize> {
+    let (_scheme, from_host) = url.split_once("://[")?;
+    let (_host, after_host) = from_host.split_once(']')?;
+    Some(url.len() - after_host.len())
 }

@@ -1,4 +1,7 @@
-//! A HAR entry as an [`Exchange`].
+//! Reads a redacted HAR entry as an [`Exchange`].
+//!
+//! This never fails. Lenient validation lets any entry through, so a member that is missing or of
+//! the wrong type is simply unknown.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Number, Value};
@@ -9,46 +12,102 @@ use crate::exchange::{
 };
 use crate::layers::{Storage, Stored};
 
-pub(super) fn exchange(entry: Value<'_>) -> Exchange<'_> {
-    let (request, response) = (entry.get("request"), entry.get("response"));
+/// The WebSocket opcode of a text message.
+const TEXT_OPCODE: u64 = 1;
+
+/// A time above this counts milliseconds since 1970. As seconds, it would be past the year 5000.
+const SURELY_MILLISECONDS: f64 = 1e11;
+
+pub(super) fn from_entry(entry: Value<'_>) -> Exchange<'_> {
+    let request = entry.get("request");
+    let response = entry.get("response");
+    // Browsers write the status 0 for a request that got no response.
+    let status = unquote_number(response.get("status"))
+        .as_u64()
+        .filter(|&status| status > 0);
+    // Chromium and mitmproxy write `_error`, and Playwright writes `_failureText`.
+    let error = nonempty(response.get("_error")).or_else(|| nonempty(response.get("_failureText")));
     Exchange {
         method: nonempty(request.get("method")),
         url: request.get("url").text(),
-        status: figure(response.get("status"))
-            .as_u64()
-            .filter(|&status| status > 0),
+        status,
         reason: nonempty(response.get("statusText")),
         started: nonempty(entry.get("startedDateTime")),
-        time_ms: duration(figure(entry.get("time"))),
+        time_ms: duration(unquote_number(entry.get("time"))),
         timings: Some(Timings {
             source: entry.get("timings"),
             phase: |timings, phase| duration(timings.get(phase)),
         }),
         is_other_protocol: false,
         server: nonempty(entry.get("serverIPAddress")),
-        // Chromium and mitmproxy write the first, Playwright the second.
-        error: nonempty(response.get("_error")).or_else(|| nonempty(response.get("_failureText"))),
+        error,
         request: message(entry, Side::Request),
         response: message(entry, Side::Response),
     }
 }
 
-/// The body of a request or a response: its `text`, or the file that Playwright attached in its place.
+/// Some producers put a number in quotes. This gives `200` for `"200"`, and any other value as it
+/// is.
+fn unquote_number(value: Value<'_>) -> Value<'_> {
+    match value {
+        Value::Text(text) if text.raw().parse::<serde_json::Number>().is_ok() => {
+            Value::Number(Number::json(text.raw()))
+        }
+        _ => value,
+    }
+}
+
+/// The request or the response of a HAR entry, or `None` if the entry has no such object.
+pub fn message(entry: Value<'_>, side: Side) -> Option<Message<'_>> {
+    let message @ Value::Object(_) = entry.get(side.name()) else {
+        return None;
+    };
+    // HAR has no member for trailers, so producers have added their own.
+    let trailers = match message.member("_trailers") {
+        Some(trailers) => trailers,
+        None => message.get("trailers"),
+    };
+    Some(Message {
+        version: nonempty(message.get("httpVersion")),
+        trailers: Fields(trailers),
+        cookies: Fields(message.get("cookies")),
+        ..Message::new(side, stored_body(message))
+    })
+}
+
+/// The member names that lead from a message to the two places where its body can be.
+struct BodyPaths {
+    text: &'static [&'static str],
+    file: &'static [&'static str],
+}
+
+const REQUEST_BODY: BodyPaths = BodyPaths {
+    text: &["postData", "text"],
+    file: &["postData", "_file"],
+};
+
+const RESPONSE_BODY: BodyPaths = BodyPaths {
+    text: &["content", "text"],
+    file: &["content", "_file"],
+};
+
+/// The body of a request or a response: its `text`, or the file that Playwright attached in its
+/// place.
 #[inline]
 pub(super) fn stored_body(message: Value<'_>) -> Stored<'_> {
-    let (holder, text_path, file_path): (_, &[_], &[_]) = match message.member("postData") {
-        Some(holder) => (holder, &["postData", "text"], &["postData", "_file"]),
-        None => (
-            message.get("content"),
-            &["content", "text"],
-            &["content", "_file"],
-        ),
+    let (holder, paths) = match message.member("postData") {
+        Some(post_data) => (post_data, REQUEST_BODY),
+        None => (message.get("content"), RESPONSE_BODY),
     };
-    let (value, path) = match (holder.get("_file"), holder.get("text")) {
-        (file @ (Value::Encoded(_) | Value::Redacted(_)), _) => (file, file_path),
-        // Playwright leaves an empty text beside the name of a file that is not here.
-        (Value::Text(_), text) if text.is_text("") => (Value::Null, file_path),
-        (_, text) => (text, text_path),
+    let file = holder.get("_file");
+    let text = holder.get("text");
+    let (value, path) = match file {
+        // The file was loaded from the archive, and may since have been redacted.
+        Value::Encoded(_) | Value::Redacted(_) => (file, paths.file),
+        // Only the file's name is here. The empty text that Playwright leaves beside the name is
+        // not the body.
+        Value::Text(_) if text.is_text("") => (Value::Null, paths.file),
+        _ => (text, paths.text),
     };
     Stored {
         storage: Storage::Decoded,
@@ -59,56 +118,41 @@ pub(super) fn stored_body(message: Value<'_>) -> Stored<'_> {
     }
 }
 
-/// Some producers put a number in quotes.
-fn figure(value: Value<'_>) -> Value<'_> {
-    match value {
-        Value::Text(text) if text.raw().parse::<serde_json::Number>().is_ok() => {
-            Value::Number(Number::json(text.raw()))
-        }
-        _ => value,
-    }
-}
-
-/// One side of an entry, if it has that side.
-pub fn message(entry: Value<'_>, side: Side) -> Option<Message<'_>> {
-    let message @ Value::Object(_) = entry.get(side.name()) else {
-        return None;
+/// Reads one item of `_webSocketMessages`, such as
+/// `{"type": "send", "time": 1700000000.5, "opcode": 1, "data": "hello"}`.
+pub(super) fn websocket_message(message: Value<'_>) -> Datagram<'_> {
+    let opcode = match message.member("opcode") {
+        Some(opcode) => opcode.as_u64(),
+        None => Some(TEXT_OPCODE),
     };
-    let common = Message::new(side, stored_body(message));
-    Some(Message {
-        version: nonempty(message.get("httpVersion")),
-        trailers: Fields(
-            message
-                .member("_trailers")
-                .unwrap_or_else(|| message.get("trailers")),
-        ),
-        cookies: Fields(message.get("cookies")),
-        ..common
-    })
-}
-
-pub(super) fn datagram(message: Value<'_>) -> Datagram<'_> {
-    /// As seconds, this is past the year 5000.
-    const SURELY_MILLISECONDS: f64 = 1e11;
-    let kind = DatagramKind::from_opcode(message.member("opcode").map_or(Some(1), Value::as_u64));
-    // Chromium and mitmproxy write seconds, Playwright milliseconds.
-    let seconds = message.get("time").as_f64().map(|time| {
-        if time > SURELY_MILLISECONDS {
-            time / 1e3
-        } else {
-            time
-        }
-    });
+    let kind = DatagramKind::from_opcode(opcode);
     let content = match Content::from_payload(message.get("data")) {
-        Content::Text(text) if kind != DatagramKind::Text => base64_simd::STANDARD
-            .decode_to_vec(&*text)
-            .map_or(Content::Opaque(text), |bytes| Content::Bytes(bytes.into())),
-        other => other,
+        Content::Text(text) if kind != DatagramKind::Text => decode_binary_payload(text),
+        content => content,
     };
+    let seconds = message.get("time").as_f64().map(to_seconds);
+    let is_from_client = message.get("type").is_text("send");
     Datagram {
-        side: Side::of_sender(message.get("type").is_text("send")),
+        side: Side::of_sender(is_from_client),
         time: seconds.and_then(iso_time).map(Cow::Owned),
         kind,
         content,
+    }
+}
+
+/// A payload that is not text is written in base64. One that does not decode is kept as it is.
+fn decode_binary_payload(base64: Cow<'_, str>) -> Content<'_> {
+    match base64_simd::STANDARD.decode_to_vec(&*base64) {
+        Ok(bytes) => Content::Bytes(bytes.into()),
+        Err(_) => Content::Opaque(base64),
+    }
+}
+
+/// Chromium and mitmproxy time a WebSocket message in seconds, and Playwright in milliseconds.
+fn to_seconds(time: f64) -> f64 {
+    if time > SURELY_MILLISECONDS {
+        time / 1e3
+    } else {
+        time
     }
 }

@@ -1,10 +1,15 @@
-//! HTTP Archive files, streamed one entry at a time.
+//! HTTP Archive (HAR) files. A record is one item of `log.entries`.
+//!
+//! The JSON is streamed one entry at a time, and held against HAR 1.2. Reading never repairs an
+//! entry; [`conform`] does that, for the HARs that we write.
 
 mod bodies;
 mod check;
 pub mod conform;
 mod credentials;
+mod entries;
 mod exchange;
+mod fault;
 mod profiles;
 mod read;
 mod schema;
@@ -20,11 +25,12 @@ use crate::exchange::{Conversation, Exchange};
 use crate::positions::Position;
 use crate::scanning::{Input, Scan, Visit};
 
-/// Whether a text is a URI, as HAR's schema has it.
+/// Whether `text` is an absolute, properly escaped URI, as HAR's schema requires of a request's URL.
 pub fn is_uri(text: &str) -> bool {
-    syntax::uri(text).is_ok()
+    syntax::check_uri(text).is_ok()
 }
 
+/// The definition of the HAR format.
 pub(super) struct Har;
 
 impl Definition for Har {
@@ -43,7 +49,11 @@ impl Definition for Har {
         read::scan(input, visit)
     }
 
-    fn credentials_in_record(&self, _: Value<'_>, _: Value<'_>) -> &'static Position {
+    fn credentials_in_record(
+        &self,
+        _entry: Value<'_>,
+        _event_fields: Value<'_>,
+    ) -> &'static Position {
         &credentials::ENTRY
     }
 
@@ -51,7 +61,8 @@ impl Definition for Har {
         &credentials::CONTAINER
     }
 
-    fn assembled_texts(&self, _: Value<'_>) -> Vec<Assembled> {
+    fn assembled_texts(&self, _entry: Value<'_>) -> Vec<Assembled> {
+        // An entry has its URL and its start time as whole texts.
         Vec::new()
     }
 
@@ -62,14 +73,14 @@ impl Definition for Har {
 
 impl Traffic for Har {
     fn exchange<'a>(&self, entry: Value<'a>) -> Exchange<'a> {
-        exchange::exchange(entry)
+        exchange::from_entry(entry)
     }
 
-    fn conversation_path(&self, _: Value<'_>) -> &'static [&'static str] {
+    fn conversation_path(&self, _entry: Value<'_>) -> &'static [&'static str] {
         &["_webSocketMessages"]
     }
 
     fn conversation<'a>(&self, messages: Value<'a>) -> Conversation<'a> {
-        Conversation::from_list(messages, exchange::datagram)
+        Conversation::from_list(messages, exchange::websocket_message)
     }
 }

@@ -1,164 +1,189 @@
-//! The deviations that each known producer writes in a stock export, which strict validation therefore admits.
+//! The deviations that each known producer writes in a stock export, which strict validation
+//! therefore admits.
 //!
-//! A row excuses single members. A missing request or response, false base64 and a cut file are in none.
+//! The name of a HAR's creator goes in, and that producer's [`Profile`] comes out. A profile excuses
+//! single faults of single members. None excuses a missing request or response, invalid base64 or
+//! a file that is cut short.
 
 use afterwire_base::tree::Value;
 
-use super::check::Fault::{self, *};
-use super::check::Rule;
+use super::fault::Fault::{self, *};
+use super::fault::Rule;
 
+/// A known producer of HARs.
 pub(super) struct Profile {
+    /// What Evidence calls the producer.
     pub name: &'static str,
-    /// Values of `log.creator.name`.
-    creators: &'static [&'static str],
-    /// An object, some of its members, and the faults that they may have.
-    writes: &'static [(&'static str, &'static [&'static str], &'static [Fault])],
+    /// What the producer calls itself in `log.creator.name`.
+    creator_names: &'static [&'static str],
+    known_faults: &'static [Excuse],
 }
 
-/// Browsers send `[`, `|` and the like as they are, and so their traffic is recorded.
-const UNESCAPED_URL: (&str, &[&str], &[Fault]) = ("request", &["url"], &[Unescaped]);
-const VERSION_1_1: (&str, &[&str], &[Fault]) = ("log", &["version"], &[Version11]);
-const BARE_CONTENT: (&str, &[&str], &[Fault]) = ("content", &["size", "mimeType"], &[Missing]);
-const UNMEASURED_PHASES: (&str, &[&str], &[Fault]) =
-    ("timings", &["send", "wait", "receive"], &[MinusOne]);
+impl Profile {
+    /// The profile for that value of `log.creator.name`, if it names a known producer exactly.
+    pub fn for_creator(creator_name: Value<'_>) -> Option<&'static Self> {
+        PROFILES.iter().find(|profile| {
+            let mut known_names = profile.creator_names.iter();
+            known_names.any(|name| creator_name.is_text(name))
+        })
+    }
+
+    /// Whether this producer is known to break `rule`.
+    pub fn excuses(&self, rule: Rule) -> bool {
+        self.known_faults.iter().any(|excuse| {
+            excuse.object == rule.object
+                && excuse.members.contains(&rule.member)
+                && excuse.faults.contains(&rule.fault)
+        })
+    }
+}
+
+/// Allows each of these members of one kind of object to have any of these faults.
+struct Excuse {
+    object: &'static str,
+    members: &'static [&'static str],
+    faults: &'static [Fault],
+}
+
+/// Makes an [`Excuse`] in one line of the table below.
+const fn excuse(
+    object: &'static str,
+    members: &'static [&'static str],
+    faults: &'static [Fault],
+) -> Excuse {
+    Excuse {
+        object,
+        members,
+        faults,
+    }
+}
+
+/// Browsers send `[`, `|` and the like without escapes, and producers record what was sent.
+const UNESCAPED_URL: Excuse = excuse("request", &["url"], &[Unescaped]);
+const VERSION_1_1: Excuse = excuse("log", &["version"], &[Version11]);
+const BARE_CONTENT: Excuse = excuse("content", &["size", "mimeType"], &[Missing]);
+/// HAR allows -1 only for the optional phases, but some producers use it for any.
+const UNMEASURED_PHASES: Excuse = excuse("timings", &["send", "wait", "receive"], &[MinusOne]);
 const PAGE_EVENTS: &[&str] = &["onContentLoad", "onLoad"];
 
 static PROFILES: &[Profile] = &[
     Profile {
         name: "chromium",
-        creators: &["WebInspector"],
-        writes: &[
+        creator_names: &["WebInspector"],
+        known_faults: &[
             UNESCAPED_URL,
             BARE_CONTENT,
-            ("entry", &["serverIPAddress"], &[Empty, BracketedIpv6]),
-            ("timings", &["blocked"], &[Negative]),
-            ("pageTimings", PAGE_EVENTS, &[Null]),
+            excuse("entry", &["serverIPAddress"], &[Empty, BracketedIpv6]),
+            excuse("timings", &["blocked"], &[Negative]),
+            excuse("pageTimings", PAGE_EVENTS, &[Null]),
         ],
     },
     Profile {
         name: "firefox",
-        creators: &["Firefox"],
-        writes: &[
+        creator_names: &["Firefox"],
+        known_faults: &[
             UNESCAPED_URL,
             VERSION_1_1,
             BARE_CONTENT,
-            ("entry", &["time"], &[Null]),
-            ("timings", &["send", "wait", "receive"], &[Missing]),
-            ("request", &["headersSize"], &[Missing, Null]),
-            ("response", &["headersSize", "bodySize"], &[Missing, Null]),
-            (
+            excuse("entry", &["time"], &[Null]),
+            excuse("timings", &["send", "wait", "receive"], &[Missing]),
+            excuse("request", &["headersSize"], &[Missing, Null]),
+            excuse("response", &["headersSize", "bodySize"], &[Missing, Null]),
+            excuse(
                 "cacheEntry",
                 &["lastAccess", "eTag", "hitCount"],
                 &[Missing],
             ),
-            ("cacheEntry", &["expires"], &[NotDateTime]),
-            ("pageTimings", PAGE_EVENTS, &[Negative]),
+            excuse("cacheEntry", &["expires"], &[NotDateTime]),
+            excuse("pageTimings", PAGE_EVENTS, &[Negative]),
         ],
     },
     Profile {
         name: "safari",
-        creators: &["WebKit Web Inspector"],
-        writes: &[UNESCAPED_URL],
+        creator_names: &["WebKit Web Inspector"],
+        known_faults: &[UNESCAPED_URL],
     },
     Profile {
         name: "charles",
-        creators: &["Charles Proxy"],
-        writes: &[
+        creator_names: &["Charles Proxy"],
+        known_faults: &[
             UNESCAPED_URL,
-            ("response", &["redirectURL", "statusText"], &[Null]),
-            ("content", &["mimeType"], &[Null]),
-            ("cookie", &["path", "domain", "comment"], &[Null]),
-            ("cookie", &["expires"], &[NotDateTime]),
+            excuse("response", &["redirectURL", "statusText"], &[Null]),
+            excuse("content", &["mimeType"], &[Null]),
+            excuse("cookie", &["path", "domain", "comment"], &[Null]),
+            excuse("cookie", &["expires"], &[NotDateTime]),
         ],
     },
     Profile {
         name: "fiddler",
-        creators: &["Fiddler"],
-        writes: &[
+        creator_names: &["Fiddler"],
+        known_faults: &[
             UNESCAPED_URL,
-            ("log", &["pages"], &[Null]),
-            ("entry", &["serverIPAddress"], &[ZonedIpv6]),
-            ("cookie", &["httpOnly", "secure"], &[IsText]),
+            excuse("log", &["pages"], &[Null]),
+            excuse("entry", &["serverIPAddress"], &[ZonedIpv6]),
+            excuse("cookie", &["httpOnly", "secure"], &[IsText]),
         ],
     },
     Profile {
         name: "proxyman",
-        creators: &["Proxyman"],
-        writes: &[UNESCAPED_URL, UNMEASURED_PHASES],
+        creator_names: &["Proxyman"],
+        known_faults: &[UNESCAPED_URL, UNMEASURED_PHASES],
     },
     Profile {
         name: "playwright",
-        creators: &["Playwright"],
-        writes: &[
+        creator_names: &["Playwright"],
+        known_faults: &[
             UNESCAPED_URL,
             UNMEASURED_PHASES,
-            ("entry", &["time"], &[MinusOne]),
-            ("entry", &["serverIPAddress"], &[BracketedIpv6]),
+            excuse("entry", &["time"], &[MinusOne]),
+            excuse("entry", &["serverIPAddress"], &[BracketedIpv6]),
         ],
     },
     Profile {
         name: "mitmproxy",
-        creators: &["mitmproxy"],
-        writes: &[
+        creator_names: &["mitmproxy"],
+        known_faults: &[
             UNESCAPED_URL,
             BARE_CONTENT,
-            ("postData", &["text"], &[Null]),
+            excuse("postData", &["text"], &[Null]),
         ],
     },
     Profile {
         name: "polly",
-        creators: &["Polly.JS"],
-        writes: &[("header", &["value"], &[IsList])],
+        creator_names: &["Polly.JS"],
+        known_faults: &[excuse("header", &["value"], &[IsList])],
     },
     Profile {
         name: "webpagetest",
-        creators: &["WebPagetest"],
-        writes: &[UNESCAPED_URL, VERSION_1_1],
+        creator_names: &["WebPagetest"],
+        known_faults: &[UNESCAPED_URL, VERSION_1_1],
     },
     Profile {
         name: "chrome-har",
-        creators: &["chrome-har", "Chrome HAR Capturer"],
-        writes: &[UNESCAPED_URL],
+        creator_names: &["chrome-har", "Chrome HAR Capturer"],
+        known_faults: &[UNESCAPED_URL],
     },
     Profile {
         name: "firebug",
-        creators: &["Firebug"],
-        writes: &[
+        creator_names: &["Firebug"],
+        known_faults: &[
             UNESCAPED_URL,
             VERSION_1_1,
-            ("cookie", &["expires"], &[NotDateTime]),
+            excuse("cookie", &["expires"], &[NotDateTime]),
         ],
     },
     Profile {
         name: "internet-explorer",
-        creators: &["Internet Explorer Network Inspector"],
-        writes: &[
+        creator_names: &["Internet Explorer Network Inspector"],
+        known_faults: &[
             UNESCAPED_URL,
             VERSION_1_1,
-            ("request", &["cookies"], &[IsObject]),
+            excuse("request", &["cookies"], &[IsObject]),
         ],
     },
     Profile {
         name: "alta",
-        creators: &["Alta Proxy"],
-        writes: &[("timings", &["send"], &[Missing])],
+        creator_names: &["Alta Proxy"],
+        known_faults: &[excuse("timings", &["send"], &[Missing])],
     },
 ];
-
-pub(super) fn of(creator: Value<'_>) -> Option<&'static Profile> {
-    PROFILES
-        .iter()
-        .find(|profile| profile.creators.iter().any(|name| creator.is_text(name)))
-}
-
-pub(super) fn excuses(profile: Option<&Profile>, rule: Rule) -> bool {
-    // HAR 1.2 tells every reader to ignore one.
-    rule.fault == ByteOrderMark
-        || profile.into_iter().flat_map(|profile| profile.writes).any(
-            |(object, members, faults)| {
-                *object == rule.object
-                    && members.contains(&rule.member)
-                    && faults.contains(&rule.fault)
-            },
-        )
-}

@@ -1,158 +1,134 @@
-//! One pass over the file, and the reader that it leaves.
+//! Reads a HAR in one pass, and leaves a reader that can get any entry again.
+//!
+//! Each entry is checked against the schema and handed out as a raw record. Only its offset is
+//! kept, so the entries are never in memory together.
 
-use afterwire_base::json::{
-    Item, Leap, Step, Stream, {self},
-};
+use afterwire_base::json::{self, Stream};
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
 use afterwire_base::tree::pointer::Place;
 
-use super::bodies::Bodies;
-use super::check::{Fault, Rule};
-use super::{check, profiles, schema};
+use super::bodies::{Bodies, ResponseText};
+use super::entries::{self, ENTRIES_POINTER};
+use super::fault::{Fault, Rule};
+use super::profiles::Profile;
+use super::{check, schema};
 use crate::scanning::deviation::Deviations;
 use crate::scanning::losses::Losses;
-use crate::scanning::{Decoder, Input, Location, Raw, Reader, Scan, Validation, Visit};
+use crate::scanning::{Decoder, Input, Reader, Scan, Validation, Visit};
 
-const ENTRIES: &str = "/log/entries";
-/// An entry is inside the document, its log and that list.
-pub(super) const ENTRY_LEVELS: usize = limits::NESTING - 3;
-const RULES: &[&str] = &[
+/// The sets of rules that a HAR is held against, as Evidence names them.
+const RULE_SETS: &[&str] = &[
     "har-schema@2.0.0",
     "har-schema-corrections@1",
     "har-producer-profiles@1",
 ];
+
 const LIMITATIONS: &[&str] = &[
     "Text in a HAR was decoded by its producer. Only a binary field establishes a body's bytes.",
     "The producer is named by the file itself, which does not prove where the file came from.",
 ];
 
+const BYTE_ORDER_MARK: Rule = Rule {
+    object: "file",
+    member: "",
+    fault: Fault::ByteOrderMark,
+};
+
+const INVALID_BASE64: Rule = Rule {
+    object: "content",
+    member: "text",
+    fault: Fault::NotBase64,
+};
+
+/// Checks each entry and gives it to `visit`. At the end, strict validation refuses the file if it
+/// deviates from the schema in a way that its producer is not known for.
 pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w>> {
-    let Input {
-        world,
-        file,
-        archive,
-        validation,
-        losses,
-        ..
-    } = input;
-    let (mut stream, mut bodies) = (Stream::new(world, file), Bodies::new(archive));
-    let (mut deviations, mut offsets) = (Deviations::new(), Vec::new());
+    let mut stream = Stream::new(input.world, input.file);
+    let mut bodies = Bodies::new(input.archive);
+    let mut deviations = Deviations::new();
+    let mut entry_offsets = Vec::new();
+
     if stream.eat_byte_order_mark()? {
-        deviations.note(
-            Rule {
-                object: "file",
-                member: "",
-                fault: Fault::ByteOrderMark,
-            },
-            String::new,
-        );
+        deviations.note(BYTE_ORDER_MARK, String::new);
     }
-    let container = entries(&mut stream, losses, &mut |ordinal, entry, losses| {
-        check::object(
-            &schema::ENTRY,
-            entry.value,
-            &Place::Root(entry.pointer),
-            &mut deviations,
-        );
-        let mut record = record(ordinal, entry);
-        if !bodies.establish(&mut record, losses)? {
-            let rule = Rule {
-                object: "content",
-                member: "text",
-                fault: Fault::NotBase64,
-            };
-            deviations.note(rule, || format!("{}/response/content/text", entry.pointer));
+    let container = entries::for_each(&mut stream, input.losses, &mut |ordinal, entry, losses| {
+        let place = Place::Root(entry.pointer);
+        check::object(&schema::ENTRY, entry.value, &place, &mut deviations);
+
+        let mut record = entries::to_record(ordinal, entry);
+        if bodies.mark_exact_bytes(&mut record, losses)? == ResponseText::InvalidBase64 {
+            let pointer = || format!("{}/response/content/text", entry.pointer);
+            deviations.note(INVALID_BASE64, pointer);
         }
         limits::check_capture(bodies.attached_bytes)?;
-        offsets.push(entry.offset);
-        visit(record).map(|()| None)
+
+        entry_offsets.push(entry.offset);
+        visit(record)?;
+        // A scan skips no entries.
+        Ok(None)
     })?;
 
-    let arena = Arena::new();
-    let log = json::parse(&container, &arena, limits::NESTING)?.get("log");
-    check::object(&schema::LOG, log, &Place::Root("/log"), &mut deviations);
-    let profile = profiles::of(log.get("creator").get("name"));
-    let deviations = deviations.judge(validation, "valid HAR 1.2", |rule| {
-        profiles::excuses(profile, rule)
+    let profile = check_log(&container, &mut deviations)?;
+    let deviations = deviations.judge(input.validation, "valid HAR 1.2", |rule| {
+        is_excused(rule, profile)
     })?;
-    let producer_profile = profile.map(|profile| profile.name.to_owned());
+
     let decoder = Decoder {
-        producer_profile,
-        ..Decoder::new("afterwire-har", RULES, validation)
+        producer_profile: profile.map(|profile| profile.name.to_owned()),
+        ..Decoder::new("afterwire-har", RULE_SETS, input.validation)
     };
-    let (total, reader) = (
-        offsets.len() as u64,
-        Entries {
-            stream: Stream::new(world, file),
-            offsets,
-            bodies,
-        },
-    );
-    let scan = Scan::new(decoder, LIMITATIONS, total, reader);
+    let total = entry_offsets.len() as u64;
+    let reader = EntryReader {
+        stream: Stream::new(input.world, input.file),
+        entry_offsets,
+        bodies,
+    };
     Ok(Scan {
         container,
-        records_pointer: Some(ENTRIES),
+        records_pointer: Some(ENTRIES_POINTER),
         deviations,
-        ..scan
+        ..Scan::new(decoder, LIMITATIONS, total, reader)
     })
 }
 
-type Take<'t> = &'t mut dyn FnMut(u64, Item<'_>, &mut Losses) -> Result<Option<Leap>>;
-
-/// Gives each entry to `take`, with its ordinal, and then gives what is around them.
-pub(super) fn entries(
-    stream: &mut Stream<'_>,
-    losses: &mut Losses,
-    take: Take<'_>,
-) -> Result<String> {
-    let (route, mut count) = ([Step::Member("log"), Step::Member("entries")], 0);
-    let outline = json::outline_leaping(stream, &route, limits::NESTING, &mut |entry| {
-        take(count, entry, losses).inspect(|leap| count += leap.map_or(1, |own| own.records))
-    })?;
-    match outline.cut {
-        None => stream.finish()?,
-        Some(cut) => losses.cut_short(cut, count as usize)?,
-    }
-    if outline.collections.is_empty() {
-        let remedy =
-            "A HAR lists its requests in the array `log.entries`. Export the capture again.";
-        return Err(Error::argument(
-            ENTRIES,
-            "is missing or is not an array",
-            remedy,
-        ));
-    }
-    Ok(outline.text)
+/// Checks `container`, the HAR without its entries, against the schema. Gives the profile of the
+/// producer that it names, if that is a known one.
+fn check_log(
+    container: &str,
+    deviations: &mut Deviations<Rule>,
+) -> Result<Option<&'static Profile>> {
+    let arena = Arena::new();
+    let log = json::parse(container, &arena, limits::NESTING)?.get("log");
+    check::object(&schema::LOG, log, &Place::Root("/log"), deviations);
+    let creator_name = log.get("creator").get("name");
+    Ok(Profile::for_creator(creator_name))
 }
 
-struct Entries<'w> {
+/// Whether strict validation admits a breach of `rule` from a producer with that profile.
+fn is_excused(rule: Rule, profile: Option<&Profile>) -> bool {
+    // HAR 1.2 tells every reader to ignore a byte order mark.
+    rule == BYTE_ORDER_MARK || profile.is_some_and(|profile| profile.excuses(rule))
+}
+
+/// Reads an entry again from the offset at which the scan found it.
+struct EntryReader<'w> {
     stream: Stream<'w>,
-    offsets: Vec<u64>,
+    entry_offsets: Vec<u64>,
     bodies: Bodies<'w>,
 }
 
-impl Reader for Entries<'_> {
+impl Reader for EntryReader<'_> {
     fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
-        self.stream.seek(self.offsets[ordinal as usize]);
+        self.stream.seek(self.entry_offsets[ordinal as usize]);
         self.stream.value(limits::NESTING, |entry| {
-            let mut record = record(ordinal, entry);
-            // The scan has judged and counted what is wrong with it.
+            let mut record = entries::to_record(ordinal, entry);
+            // The scan has already reported whatever is wrong with this entry.
+            let mut ignored_losses = Losses::new(Validation::Lenient);
             self.bodies
-                .establish(&mut record, &mut Losses::new(Validation::Lenient))?;
+                .mark_exact_bytes(&mut record, &mut ignored_losses)?;
             visit(record)
         })
     }
-}
-
-pub(super) fn record(ordinal: u64, entry: Item<'_>) -> Raw<'_> {
-    Raw::new(
-        ordinal,
-        Location::JsonPointer {
-            pointer: format!("{ENTRIES}/{ordinal}"),
-        },
-        entry.value,
-        entry.arena,
-    )
 }

@@ -1,43 +1,59 @@
-//! HAR 1.2 as data.
+//! HAR 1.2 as data: for each kind of object, its members and what they must be.
 //!
-//! These are the JSON Schemas of `har-schema` 2.0.0, with the corrections `har-schema-corrections@1`. That
-//! package forgets to say that `timings` and `cache` are objects, and spells its bounds on durations with a
-//! keyword that validators ignore. Both are enforced here as the HAR 1.2 text has them.
+//! These are the JSON Schemas of npm's `har-schema` 2.0.0, with the corrections that Evidence calls
+//! `har-schema-corrections@1`. That package forgets to say that `timings` and `cache` are objects,
+//! and spells its bounds on durations with a keyword that validators ignore. Both are enforced here
+//! as the text of HAR 1.2 has them.
 
 use Kind::*;
 
-use super::check::Fault;
+use super::fault::Fault;
 use super::syntax;
 
+/// One kind of object. Members that it does not name are allowed, with any value.
 pub(super) struct Shape {
+    /// What the name of a deviation calls the object, as `timings` in `timings.send:minus-one`.
     pub name: &'static str,
-    pub required: &'static [(&'static str, Kind)],
-    pub optional: &'static [(&'static str, Kind)],
+    /// In the order of the specification, which the check tries first.
+    pub required: &'static [MemberSpec],
+    pub optional: &'static [MemberSpec],
 }
 
+/// A member's name, and what its value must be.
+pub(super) type MemberSpec = (&'static str, Kind);
+
+/// What a member's value must be.
 pub(super) enum Kind {
+    /// Any string.
     Text,
-    /// Text that a function accepts.
+    /// A string that this function accepts.
     Formatted(fn(&str) -> Result<(), Fault>),
     Boolean,
+    /// A whole number in any spelling, so `2.0` is one.
     Integer,
-    /// A number that is not negative.
+    /// Milliseconds: a number that is not negative.
     Duration,
-    /// Likewise, or -1 where it does not apply.
+    /// A duration, or -1 where none applies.
     DurationOrMinusOne,
+    /// An object of this shape.
     Object(&'static Shape),
+    /// An array of objects of this shape.
     List(&'static Shape),
+    /// An array, whose items are not checked.
     AnyList,
+    /// Null, or a value of this kind.
     Nullable(&'static Kind),
 }
 
-const COMMENT: (&str, Kind) = ("comment", Text);
+/// Every object may have a comment.
+const COMMENT: MemberSpec = ("comment", Text);
 
-/// `entries` is not here: the reader takes the entries out and checks each against [`ENTRY`].
+/// The document's `log`. `entries` is not here: the reader takes the entries out, and checks each
+/// against [`ENTRY`].
 pub(super) static LOG: Shape = Shape {
     name: "log",
     required: &[
-        ("version", Formatted(syntax::version)),
+        ("version", Formatted(syntax::check_version)),
         ("creator", Object(&SOFTWARE)),
     ],
     optional: &[
@@ -47,6 +63,7 @@ pub(super) static LOG: Shape = Shape {
     ],
 };
 
+/// Both `log.creator` and `log.browser`.
 static SOFTWARE: Shape = Shape {
     name: "creator",
     required: &[("name", Text), ("version", Text)],
@@ -56,7 +73,7 @@ static SOFTWARE: Shape = Shape {
 static PAGE: Shape = Shape {
     name: "page",
     required: &[
-        ("startedDateTime", Formatted(syntax::start_time)),
+        ("startedDateTime", Formatted(syntax::check_start_time)),
         ("id", Text),
         ("title", Text),
         ("pageTimings", Object(&PAGE_TIMINGS)),
@@ -74,10 +91,11 @@ static PAGE_TIMINGS: Shape = Shape {
     ],
 };
 
+/// An item of `log.entries`.
 pub(super) static ENTRY: Shape = Shape {
     name: "entry",
     required: &[
-        ("startedDateTime", Formatted(syntax::start_time)),
+        ("startedDateTime", Formatted(syntax::check_start_time)),
         ("time", Duration),
         ("request", Object(&REQUEST)),
         ("response", Object(&RESPONSE)),
@@ -86,7 +104,7 @@ pub(super) static ENTRY: Shape = Shape {
     ],
     optional: &[
         ("pageref", Text),
-        ("serverIPAddress", Formatted(syntax::address)),
+        ("serverIPAddress", Formatted(syntax::check_ip_address)),
         ("connection", Text),
         COMMENT,
     ],
@@ -96,7 +114,7 @@ static REQUEST: Shape = Shape {
     name: "request",
     required: &[
         ("method", Text),
-        ("url", Formatted(syntax::uri)),
+        ("url", Formatted(syntax::check_uri)),
         ("httpVersion", Text),
         ("cookies", List(&COOKIE)),
         ("headers", List(&HEADER)),
@@ -123,27 +141,29 @@ static RESPONSE: Shape = Shape {
     optional: &[COMMENT],
 };
 
-pub(super) static PAIR: &[(&str, Kind)] = &[("name", Text), ("value", Text)];
+/// All that a header, a query parameter or a cookie requires. It is a `static` because the check
+/// recognizes those shapes by its address.
+pub(super) static NAME_AND_VALUE: &[MemberSpec] = &[("name", Text), ("value", Text)];
 
 static HEADER: Shape = Shape {
     name: "header",
-    required: PAIR,
+    required: NAME_AND_VALUE,
     optional: &[COMMENT],
 };
 
 static QUERY: Shape = Shape {
     name: "query",
-    required: PAIR,
+    required: NAME_AND_VALUE,
     optional: &[COMMENT],
 };
 
 static COOKIE: Shape = Shape {
     name: "cookie",
-    required: PAIR,
+    required: NAME_AND_VALUE,
     optional: &[
         ("path", Text),
         ("domain", Text),
-        ("expires", Nullable(&Formatted(syntax::date_time))),
+        ("expires", Nullable(&Formatted(syntax::check_date_time))),
         ("httpOnly", Boolean),
         ("secure", Boolean),
         COMMENT,
@@ -180,11 +200,11 @@ static CACHE: Shape = Shape {
 static CACHE_ENTRY: Shape = Shape {
     name: "cacheEntry",
     required: &[
-        ("lastAccess", Formatted(syntax::cache_time)),
+        ("lastAccess", Formatted(syntax::check_cache_time)),
         ("eTag", Text),
         ("hitCount", Integer),
     ],
-    optional: &[("expires", Formatted(syntax::cache_time)), COMMENT],
+    optional: &[("expires", Formatted(syntax::check_cache_time)), COMMENT],
 };
 
 static TIMINGS: Shape = Shape {

@@ -1,80 +1,86 @@
-//! Reads a HAR's entries for work that needs each once, in order. Nothing is indexed, and no deviation is looked for.
+//! Reads a HAR's entries for work that needs each once, in order.
 //!
-//! Another reader can take the later half. It starts at a guess, which counts only once the first has come to that
-//! very byte, so what is read is the same as with one reader.
+//! A file goes in, and raw records come out. Nothing is indexed, and no entry is checked against
+//! the schema.
+//!
+//! A second reader can take the later half of the file. It starts at a guess, and its work counts
+//! only if the first reader finds an entry at that very byte. So a wrong guess costs time, but
+//! never changes what is read.
 
 use afterwire_base::json::{Item, Leap, Stream};
 use afterwire_base::prelude::*;
 use afterwire_base::world::{File, World};
 
 use super::bodies::Bodies;
-use super::read::{ENTRY_LEVELS, entries, record};
+use super::entries::{self, ENTRY_NESTING};
 use crate::scanning::losses::Losses;
 use crate::scanning::{Raw, Validation, Visit};
 
-const SEARCHED_BYTES: u32 = 256 * 1024;
-const SEARCHES: u64 = 32;
+/// The search for an entry reads chunks of this size.
+const SEARCH_CHUNK_BYTES: u32 = 256 * 1024;
+/// It gives up after this many chunks.
+const SEARCH_CHUNKS: u64 = 32;
 
-/// Takes a record and the byte at which it starts. It may say that this one and others are dealt with.
-pub(crate) type Take<'t> = &'t mut dyn FnMut(Raw<'_>, u64) -> Result<Option<Leap>>;
+/// Takes a record and the byte at which it starts. It gives `None` to go on with the next record,
+/// or a [`Leap`] to skip a run of records that starts with this one.
+pub(crate) type VisitOrSkip<'v> = &'v mut dyn FnMut(Raw<'_>, u64) -> Result<Option<Leap>>;
 
-/// Gives what could not be read.
-pub(crate) fn all(world: &dyn World, file: File, take: Take<'_>) -> Result<Vec<String>> {
-    let (mut stream, mut losses) = (Stream::new(world, file), Losses::new(Validation::Lenient));
+/// Gives each entry to `visit`, and returns a warning if the file is cut short.
+pub(crate) fn whole_file(
+    world: &dyn World,
+    file: File,
+    visit: VisitOrSkip<'_>,
+) -> Result<Vec<String>> {
+    let mut stream = Stream::new(world, file);
+    let mut losses = Losses::new(Validation::Lenient);
     stream.eat_byte_order_mark()?;
-    entries(&mut stream, &mut losses, &mut |ordinal, entry, _| {
-        take(established(ordinal, entry)?, entry.offset)
+    entries::for_each(&mut stream, &mut losses, &mut |ordinal, entry, _| {
+        let record = record_with_bodies(ordinal, entry)?;
+        visit(record, entry.offset)
     })?;
-    Ok(losses.finish().1)
+    Ok(losses.into_report().warnings)
 }
 
-/// Reads from the entry at `offset`, counting from 0, for as long as all is well. The first reader will meet any fault.
-pub(crate) fn rest(world: &dyn World, file: File, offset: u64, visit: Visit<'_>) -> Leap {
-    let (mut stream, mut leap) = (
-        Stream::new(world, file),
-        Leap {
-            records: 0,
-            end: offset,
-        },
-    );
+/// Gives `visit` the entries from the one at byte `offset` on, with ordinals from 0. Returns how
+/// many it read and where the last one ends.
+///
+/// It stops silently at the first fault, which the reader of the whole file will meet and report.
+pub(crate) fn from_offset(world: &dyn World, file: File, offset: u64, visit: Visit<'_>) -> Leap {
+    let mut stream = Stream::new(world, file);
     stream.seek(offset);
-    while stream
-        .value(ENTRY_LEVELS, |entry| {
-            visit(established(leap.records, entry)?)
-        })
-        .is_ok()
-    {
-        leap = Leap {
-            records: leap.records + 1,
-            end: stream.offset(),
-        };
-        if !stream.eat(',').unwrap_or(false) {
-            break;
+    let mut progress = Leap {
+        records: 0,
+        end: offset,
+    };
+    loop {
+        let outcome = stream.value(ENTRY_NESTING, |entry| {
+            visit(record_with_bodies(progress.records, entry)?)
+        });
+        if outcome.is_err() {
+            return progress;
+        }
+        progress.records += 1;
+        progress.end = stream.offset();
+
+        let has_next_entry = stream.eat(',').unwrap_or(false);
+        if !has_next_entry {
+            return progress;
         }
     }
-    leap
 }
 
-/// Where something like an entry starts, soon after the middle of the file.
-pub fn middle(world: &dyn World, file: File) -> Result<Option<u64>> {
+/// Guesses the byte at which an entry starts, soon after the middle of a HAR.
+///
+/// It takes the first object that follows another in a list and has a `request.url`. That may be
+/// a look-alike nested inside an entry, so the caller must confirm the guess.
+pub fn guess_middle_entry(world: &dyn World, file: File) -> Result<Option<u64>> {
     let mut stream = Stream::new(world, file);
-    for start in (0..SEARCHES).map(|index| file.bytes / 2 + index * u64::from(SEARCHED_BYTES)) {
-        let bytes = world.read(file.handle, start, SEARCHED_BYTES)?;
-        let follows_object = |&at: &usize| {
-            let before = bytes[..at].trim_ascii_end().strip_suffix(b",");
-            before.is_some_and(|own| own.trim_ascii_end().ends_with(b"}"))
-        };
-        for offset in memchr::memchr_iter(b'{', &bytes)
-            .filter(follows_object)
-            .map(|at| start + at as u64)
-        {
-            stream.seek(offset);
-            if stream
-                .value(ENTRY_LEVELS, |own| {
-                    Ok(!own.value.under(&["request", "url"]).is_null())
-                })
-                .unwrap_or(false)
-            {
+    for chunk_index in 0..SEARCH_CHUNKS {
+        let chunk_offset = file.bytes / 2 + chunk_index * u64::from(SEARCH_CHUNK_BYTES);
+        let chunk = world.read(file.handle, chunk_offset, SEARCH_CHUNK_BYTES)?;
+        for brace in memchr::memchr_iter(b'{', &chunk) {
+            let offset = chunk_offset + brace as u64;
+            if ends_with_object_and_comma(&chunk[..brace]) && is_like_entry(&mut stream, offset) {
                 return Ok(Some(offset));
             }
         }
@@ -82,9 +88,30 @@ pub fn middle(world: &dyn World, file: File) -> Result<Option<u64>> {
     Ok(None)
 }
 
-fn established(ordinal: u64, entry: Item<'_>) -> Result<Raw<'_>> {
-    let mut record = record(ordinal, entry);
-    Bodies::new(None)
-        .establish(&mut record, &mut Losses::new(Validation::Lenient))
-        .map(|_| record)
+/// Whether `json` ends with `},`, give or take white space.
+fn ends_with_object_and_comma(json: &[u8]) -> bool {
+    match json.trim_ascii_end().strip_suffix(b",") {
+        Some(before_comma) => before_comma.trim_ascii_end().ends_with(b"}"),
+        None => false,
+    }
+}
+
+/// Whether the JSON at `offset` parses, and has a `request.url`.
+fn is_like_entry(stream: &mut Stream<'_>, offset: u64) -> bool {
+    stream.seek(offset);
+    let has_url = stream.value(ENTRY_NESTING, |candidate| {
+        let url = candidate.value.under(&["request", "url"]);
+        Ok(!url.is_null())
+    });
+    has_url.unwrap_or(false)
+}
+
+/// The entry as a raw record, with a base64 body marked as such.
+fn record_with_bodies(ordinal: u64, entry: Item<'_>) -> Result<Raw<'_>> {
+    let mut record = entries::to_record(ordinal, entry);
+    // A HAR in an archive is never skimmed, so there are no attachments and none can be lost.
+    let mut bodies = Bodies::new(None);
+    let mut ignored_losses = Losses::new(Validation::Lenient);
+    bodies.mark_exact_bytes(&mut record, &mut ignored_losses)?;
+    Ok(record)
 }

@@ -1,178 +1,167 @@
-//! Holds a qlog against the profile. Only what facts are made from is checked; the rest is kept as it is.
+//! Checks the events of a qlog.
+//!
+//! A raw event goes in, and each fault is noted as a deviation. Only what the facts about streams
+//! and losses are made from is checked. The rest of an event may be anything, and nothing is changed.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 
-use super::event::{Event, Frame, MAX_INTEGER, Read};
-use crate::scanning::deviation::{Deviations, Named};
-use crate::scanning::losses::{Losses, TRY_LENIENT};
-use crate::scanning::{Dialect, Location, Raw, Validation};
+use super::event::Event;
+use super::frame::Frame;
+use super::member::{MAX_INTEGER, Read};
+use crate::scanning::deviation::{Deviations, FixedRule};
+use crate::scanning::{Dialect, Location, Raw};
 
-const OTHER_PROFILE: Named = Named("qlog:other-profile", "");
-const NOT_OBJECT: Named = Named("event:not-object", "must be an object");
-const NAME: Named = Named("event.name:not-string", "must be a string");
-const TIME: Named = Named("event.time:not-finite", "must be a finite number");
-const DATA: Named = Named("event.data:not-object", "must be an object");
-const FRAMES: Named = Named("frames:not-array", "must be an array");
-const FRAME: Named = Named(
+const EVENT_NOT_OBJECT: FixedRule = FixedRule::new("event:not-object", "must be an object");
+const NAME_NOT_STRING: FixedRule = FixedRule::new("event.name:not-string", "must be a string");
+const TIME_NOT_FINITE: FixedRule =
+    FixedRule::new("event.time:not-finite", "must be a finite number");
+const DATA_NOT_OBJECT: FixedRule = FixedRule::new("event.data:not-object", "must be an object");
+const FRAMES_NOT_ARRAY: FixedRule = FixedRule::new("frames:not-array", "must be an array");
+const FRAME_MALFORMED: FixedRule = FixedRule::new(
     "frame:malformed",
     "must be an object whose frame_type is a string",
 );
-const INTEGER: Named = Named(
+const INTEGER_OUT_OF_RANGE: FixedRule = FixedRule::new(
     "integer:out-of-range",
     "must be an integer from 0 to 2^62 - 1",
 );
-const END: Named = Named("frame:ends-out-of-range", "must end at or before 2^62 - 1");
-const FIN: Named = Named("frame.fin:not-boolean", "must be a boolean");
+const FRAME_ENDS_OUT_OF_RANGE: FixedRule =
+    FixedRule::new("frame:ends-out-of-range", "must end at or before 2^62 - 1");
+const FIN_NOT_BOOLEAN: FixedRule = FixedRule::new("frame.fin:not-boolean", "must be a boolean");
 
-fn unsupported(pointer: &str, reason: &str) -> Error {
-    let message =
-        format!("unsupported qlog profile: {reason}; strict validation reads JSON qlog 0.3");
-    Error::new(
-        Code::UnsupportedTarget,
-        message,
-        "Use lenient validation (--lenient), which reads other qlogs too.",
-    )
-    .issue(pointer, reason)
-}
-
-/// Judges a file that is a sequence of JSON texts.
-pub(super) fn serialization(validation: Validation) -> Result<()> {
-    match validation {
-        Validation::Strict => Err(unsupported("/qlog_format", "the file is a JSON sequence")),
-        Validation::Lenient => Ok(()),
-    }
-}
-
-/// Checks that each trace had an array of events, given the pointers of those that were found.
-pub(super) fn traces(header: Value<'_>, found: &[String], losses: &mut Losses) -> Result<()> {
-    let Value::Array(traces) = header.get("traces") else {
-        return Err(Error::argument(
-            "/traces",
-            "is missing or is not an array",
-            "Export the qlog again.",
-        ));
+/// Notes each fault of the event in `record`.
+pub(super) fn event(record: &Raw<'_>, dialect: Dialect, deviations: &mut Deviations<FixedRule>) {
+    let mut checker = EventChecker {
+        record,
+        dialect,
+        deviations,
     };
-    let mut found = found.iter().peekable();
-    let pointers = (0..traces.len()).map(|index| format!("/traces/{index}/events"));
-    pointers
-        .filter(|pointer| found.next_if_eq(&pointer).is_none())
-        .try_for_each(|pointer| {
-            losses.note(
-                "trace:no-events",
-                Error::argument(&pointer, "is missing or is not an array", TRY_LENIENT),
-                "A trace has no records",
-            )
-        })
-}
-
-pub(super) fn header(
-    header: Value<'_>,
-    is_sequence: bool,
-    validation: Validation,
-    found: &mut Deviations<Named>,
-) -> Result<Dialect> {
-    let (pointer, reason) = if !header.get("qlog_version").is_text("0.3") {
-        ("/qlog_version", "the version is not 0.3")
-    } else if is_sequence || !header.get("qlog_format").is_text("JSON") {
-        ("/qlog_format", "the format is not JSON")
-    } else {
-        return Ok(Dialect::Profile);
-    };
-    if validation == Validation::Strict {
-        return Err(unsupported(pointer, reason));
-    }
-    found.note(OTHER_PROFILE, || pointer.to_owned());
-    Ok(Dialect::Any)
-}
-
-pub(super) fn event(raw: &Raw<'_>, dialect: Dialect, found: &mut Deviations<Named>) {
-    let mut note = |rule, below: &dyn Fn() -> String| {
-        found.note(rule, || match &raw.location {
-            Location::JsonPointer { pointer } if matches!(raw.value, Value::Object(_)) => {
-                pointer.clone() + &below()
-            }
-            Location::JsonPointer { pointer } => pointer.clone(),
-            _ => format!("/{}{}", raw.ordinal, below()),
-        });
-    };
-    let (event, is_profile) = (
-        Event::of(raw.value, raw.event_fields),
-        dialect == Dialect::Profile,
-    );
-    if !matches!(raw.value, Value::Object(_)) && (is_profile || raw.value.items().is_empty()) {
-        return note(NOT_OBJECT, &String::new);
-    }
-    for (rule, member, is_sound) in [
-        (
-            NAME,
-            "/name",
-            if is_profile {
-                matches!(raw.value.get("name"), Value::Text(_))
-            } else {
-                event.name.is_some()
-            },
-        ),
-        (
-            TIME,
-            "/time",
-            if is_profile {
-                raw.value.get("time").as_f64()
-            } else {
-                event.time()
-            }
-            .is_some(),
-        ),
-        (DATA, "/data", matches!(event.data, Value::Object(_))),
-    ] {
-        if !is_sound {
-            note(rule, &|| member.to_owned());
-        }
-    }
-    if let (true, (Read::Invalid, member)) = (event.declares_loss(), event.packet_number(dialect)) {
-        note(INTEGER, &|| format!("/data/{member}"));
-    }
-    let Some(frames) = event.direction().and(event.data.member("frames")) else {
+    if !checker.has_form_of_event() {
+        checker.note(EVENT_NOT_OBJECT, &String::new);
         return;
-    };
-    if !matches!(frames, Value::Array(_)) {
-        note(FRAMES, &|| "/data/frames".to_owned());
     }
-    for (index, &frame) in frames.items().iter().enumerate() {
-        frame_faults(frame, dialect, &mut |rule, member| {
-            note(rule, &|| format!("/data/frames/{index}{member}"))
-        });
+
+    let event = Event::of(record.value, record.event_fields);
+    checker.check_name_time_and_data(&event);
+    if event.declares_loss() {
+        checker.check_packet_number(&event);
+    }
+    let is_packet_event = event.direction().is_some();
+    if is_packet_event && let Some(frames) = event.data.member("frames") {
+        checker.check_frames(frames);
     }
 }
 
-fn frame_faults(frame: Value<'_>, dialect: Dialect, note: &mut dyn FnMut(Named, &str)) {
-    let Frame {
-        stream_id,
-        offset,
-        length,
-        fin,
-    } = match Frame::of(frame, dialect) {
-        Read::Known(Some(frame)) => frame,
-        Read::Known(None) | Read::Unknown if matches!(frame, Value::Object(_)) => return,
-        _ => return note(FRAME, ""),
-    };
-    for (member, integer) in [
-        ("/stream_id", stream_id),
-        ("/offset", offset),
-        ("/length", length),
-    ] {
-        if integer == Read::Invalid {
-            note(INTEGER, member);
+/// Checks the parts of one event.
+struct EventChecker<'c, 'a> {
+    record: &'c Raw<'a>,
+    dialect: Dialect,
+    deviations: &'c mut Deviations<FixedRule>,
+}
+
+impl EventChecker<'_, '_> {
+    /// An event is an object. Outside the profile it may also be an array that is not empty.
+    fn has_form_of_event(&self) -> bool {
+        match self.record.value {
+            Value::Object(_) => true,
+            Value::Array(items) => self.dialect == Dialect::Any && !items.is_empty(),
+            _ => false,
         }
     }
-    if offset
-        .known()
-        .zip(length.known())
-        .is_some_and(|(offset, length)| offset + length > MAX_INTEGER)
-    {
-        note(END, "");
+
+    fn check_name_time_and_data(&mut self, event: &Event<'_>) {
+        // The profile needs members of exactly these names and types. Elsewhere, any of the
+        // spellings that `Event` understands will do.
+        let has_name = match self.dialect {
+            Dialect::Profile => matches!(self.record.value.get("name"), Value::Text(_)),
+            Dialect::Any => event.name.is_some(),
+        };
+        let has_time = match self.dialect {
+            Dialect::Profile => self.record.value.get("time").as_f64().is_some(),
+            Dialect::Any => event.time().is_some(),
+        };
+        if !has_name {
+            self.note(NAME_NOT_STRING, &|| "/name".to_owned());
+        }
+        if !has_time {
+            self.note(TIME_NOT_FINITE, &|| "/time".to_owned());
+        }
+        if !matches!(event.data, Value::Object(_)) {
+            self.note(DATA_NOT_OBJECT, &|| "/data".to_owned());
+        }
     }
-    if fin == Read::Invalid {
-        note(FIN, "/fin");
+
+    fn check_packet_number(&mut self, event: &Event<'_>) {
+        let (number, path_in_data) = event.packet_number(self.dialect);
+        if number == Read::Invalid {
+            self.note(INTEGER_OUT_OF_RANGE, &|| format!("/data/{path_in_data}"));
+        }
+    }
+
+    /// Checks `data.frames` of a packet that was sent or received.
+    fn check_frames(&mut self, frames: Value<'_>) {
+        let Value::Array(frames) = frames else {
+            self.note(FRAMES_NOT_ARRAY, &|| "/data/frames".to_owned());
+            return;
+        };
+        for (index, &frame) in frames.iter().enumerate() {
+            if !matches!(frame, Value::Object(_)) {
+                self.note_in_frame(FRAME_MALFORMED, index, "");
+                continue;
+            }
+            match Frame::of(frame, self.dialect) {
+                Read::Known(Some(stream_frame)) => self.check_stream_frame(&stream_frame, index),
+                // A frame of another type, or one that does not give its type.
+                Read::Known(None) | Read::Unknown => {}
+                Read::Invalid => self.note_in_frame(FRAME_MALFORMED, index, ""),
+            }
+        }
+    }
+
+    /// Checks the STREAM frame at `index` of its packet. A member that is left out is no fault.
+    fn check_stream_frame(&mut self, frame: &Frame, index: usize) {
+        let integers = [
+            ("/stream_id", frame.stream_id),
+            ("/offset", frame.offset),
+            ("/length", frame.length),
+        ];
+        for (path, integer) in integers {
+            if integer == Read::Invalid {
+                self.note_in_frame(INTEGER_OUT_OF_RANGE, index, path);
+            }
+        }
+        if let (Read::Known(offset), Read::Known(length)) = (frame.offset, frame.length)
+            && offset + length > MAX_INTEGER
+        {
+            self.note_in_frame(FRAME_ENDS_OUT_OF_RANGE, index, "");
+        }
+        if frame.fin == Read::Invalid {
+            self.note_in_frame(FIN_NOT_BOOLEAN, index, "/fin");
+        }
+    }
+
+    /// Notes a breach of `rule` at `path`, such as `/fin`, in the frame at `index`.
+    fn note_in_frame(&mut self, rule: FixedRule, index: usize, path: &str) {
+        self.note(rule, &|| format!("/data/frames/{index}{path}"));
+    }
+
+    /// Notes a breach of `rule` at a path in the event, such as `/data`. The path is only spelled
+    /// out if the pointer is listed.
+    fn note(&mut self, rule: FixedRule, path: &dyn Fn() -> String) {
+        self.deviations.note(rule, || pointer_to(self.record, path));
+    }
+}
+
+/// The pointer to a path in the event of `record`, as in `/traces/0/events/7/data`.
+fn pointer_to(record: &Raw<'_>, path: &dyn Fn() -> String) -> String {
+    let Location::JsonPointer { pointer } = &record.location else {
+        // An event of a sequence is in no document, so its ordinal stands in: `/7/data`.
+        return format!("/{}{}", record.ordinal, path());
+    };
+    match record.value {
+        Value::Object(_) => pointer.clone() + &path(),
+        // An array event has no members for the path to name.
+        _ => pointer.clone(),
     }
 }

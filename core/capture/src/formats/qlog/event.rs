@@ -1,214 +1,177 @@
-//! One event, whichever of qlog's drafts spelled it.
+//! Reads one event, whichever of qlog's drafts spelled it. These three are the same [`Event`]:
+//!
+//! ```text
+//! {"time": 5, "name": "transport:packet_sent", "data": {}}
+//! {"time": 5, "category": "transport", "type": "packet_sent", "data": {}}
+//! [5, "transport", "packet_sent", {}]
+//! ```
+//!
+//! The last needs its trace's `event_fields`: `["relative_time", "category", "event", "data"]`.
+//! Reading never fails; what an event lacks is absent or null.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Number, Value};
 
+use super::member::{Read, read_integer};
 use crate::scanning::Dialect;
 
-/// The largest integer in QUIC.
-pub(crate) const MAX_INTEGER: u64 = (1 << 62) - 1;
+// The names that one field has had in different drafts.
+const TIME_NAMES: &[&str] = &["time", "relative_time", "delta_time"];
+const TYPE_NAMES: &[&str] = &["event", "event_type", "type"];
 
-/// A value that facts are made from.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Read<T> {
-    Known(T),
-    /// Left out by the producer or by the gate.
-    Unknown,
-    Invalid,
+// The categories that an event can be in. Newer drafts merge the older ones into `quic`.
+const PACKET_CATEGORIES: &[&str] = &["transport", "quic"];
+const RECOVERY_CATEGORIES: &[&str] = &["recovery", "quic"];
+const KEY_CATEGORIES: &[&str] = &["security", "quic", "transport"];
+
+/// The types that the event for new metrics has had in different drafts.
+const METRICS_TYPES: &[&str] = &[
+    "metrics_updated",
+    "metric_update",
+    "recovery_metrics_updated",
+];
+
+/// One event of a qlog.
+pub struct Event<'a> {
+    /// `category:type`, in the letter case that it was recorded in.
+    pub name: Option<Cow<'a, str>>,
+    /// The time as it was recorded: a number, a number in quotes, or null.
+    pub time: Value<'a>,
+    /// The details, whose members depend on the name.
+    pub data: Value<'a>,
 }
 
-impl<T> Read<T> {
-    pub fn known(self) -> Option<T> {
-        if let Self::Known(value) = self {
-            Some(value)
+impl<'a> Event<'a> {
+    /// Reads the record `event`. If it is an array, `event_fields` names its items; otherwise that
+    /// is null.
+    pub fn of(event: Value<'a>, event_fields: Value<'a>) -> Self {
+        let fields = Fields {
+            event,
+            item_names: event_fields.items(),
+        };
+        let whole_name = fields.first_of(&["name"]).text();
+        Self {
+            name: whole_name.or_else(|| fields.join_category_and_type()),
+            time: fields.first_of(TIME_NAMES),
+            data: fields.first_of(&["data"]),
+        }
+    }
+
+    /// The time as a number, in the trace's own clock and unit.
+    pub fn time(&self) -> Option<f64> {
+        if let Some(time) = self.time.as_f64() {
+            return Some(time);
+        }
+        let quoted = self.time.text()?;
+        Number::json(&quoted).to_f64()
+    }
+
+    /// `sent` or `received` if the event logs a packet that was, and otherwise `None`.
+    pub fn direction(&self) -> Option<&'static str> {
+        if self.is(PACKET_CATEGORIES, "packet_sent") {
+            Some("sent")
+        } else if self.is(PACKET_CATEGORIES, "packet_received") {
+            Some("received")
         } else {
             None
         }
     }
 
-    fn of(value: Option<Value<'_>>, read: impl FnOnce(Value<'_>) -> Option<T>) -> Self {
-        value
-            .filter(|value| !value.is_redacted())
-            .map_or(Self::Unknown, |value| {
-                read(value).map_or(Self::Invalid, Self::Known)
-            })
-    }
-}
-
-pub struct Event<'a> {
-    /// `category:type`, as recorded.
-    pub name: Option<Cow<'a, str>>,
-    pub time: Value<'a>,
-    pub data: Value<'a>,
-}
-
-/// A STREAM frame.
-pub struct Frame {
-    pub stream_id: Read<u64>,
-    pub offset: Read<u64>,
-    pub length: Read<u64>,
-    pub fin: Read<bool>,
-}
-
-impl<'a> Event<'a> {
-    /// `fields` names the items of an array event.
-    pub fn of(event: Value<'a>, fields: Value<'a>) -> Self {
-        let column = |name: &str| {
-            let is_named = |field: &Value<'_>| {
-                field
-                    .text()
-                    .is_some_and(|field| field.eq_ignore_ascii_case(name))
-            };
-            fields
-                .items()
-                .iter()
-                .position(is_named)
-                .map(|index| event.at(index))
-        };
-        let get = |names: &[&str]| {
-            names
-                .iter()
-                .find_map(|name| event.member(name).or_else(|| column(name)))
-                .unwrap_or_default()
-        };
-        let joined = || {
-            Some(
-                format!(
-                    "{}:{}",
-                    get(&["category"]).text()?,
-                    get(&["event", "event_type", "type"]).text()?
-                )
-                .into(),
-            )
-        };
-        Self {
-            name: get(&["name"]).text().or_else(joined),
-            time: get(&["time", "relative_time", "delta_time"]),
-            data: get(&["data"]),
-        }
-    }
-
-    /// Whether the event is in one of these categories.
-    pub fn is_in(&self, categories: &[&str]) -> bool {
-        self.parts().is_some_and(|(own, _)| {
-            categories
-                .iter()
-                .any(|category| own.eq_ignore_ascii_case(category))
-        })
-    }
-
-    /// `sent` or `received`, for the event of a packet.
-    pub fn direction(&self) -> Option<&'static str> {
-        let directions = [("packet_sent", "sent"), ("packet_received", "received")];
-        directions
-            .into_iter()
-            .find(|(kind, _)| self.is(&["transport", "quic"], kind))
-            .map(|(_, direction)| direction)
-    }
-
+    /// Whether the endpoint declares a packet lost.
     pub fn declares_loss(&self) -> bool {
-        self.is(&["recovery", "quic"], "packet_lost")
+        self.is(RECOVERY_CATEGORIES, "packet_lost")
     }
 
+    /// Whether the event gives new metrics, such as the round-trip time and the congestion window.
     pub fn updates_metrics(&self) -> bool {
-        [
-            "metrics_updated",
-            "metric_update",
-            "recovery_metrics_updated",
-        ]
-        .iter()
-        .any(|kind| self.is(&["recovery", "quic"], kind))
+        METRICS_TYPES
+            .iter()
+            .any(|event_type| self.is(RECOVERY_CATEGORIES, event_type))
     }
 
-    pub fn is_about_keys(&self) -> bool {
-        self.parts()
-            .is_some_and(|(_, kind)| kind.to_ascii_lowercase().starts_with("key_"))
-            && self.is_in(&["security", "quic", "transport"])
+    /// Whether the event may hold TLS keys, as `security:key_updated` does.
+    pub(super) fn is_about_keys(&self) -> bool {
+        let Some((_, event_type)) = self.category_and_type() else {
+            return false;
+        };
+        event_type.to_ascii_lowercase().starts_with("key_") && self.is_in(KEY_CATEGORIES)
     }
 
-    /// The time in the trace's own clock.
-    pub fn time(&self) -> Option<f64> {
-        self.time
-            .as_f64()
-            .or_else(|| Number::json(&self.time.text()?).to_f64())
-    }
-
-    /// The number of a lost packet, and the names that lead to it from `data`.
-    pub fn packet_number(&self, dialect: Dialect) -> (Read<u64>, &'static str) {
-        match self.data.member("packet_number") {
-            None => (
-                integer(self.data.get("header").member("packet_number"), dialect),
-                "header/packet_number",
-            ),
-            number => (integer(number, dialect), "packet_number"),
+    /// The number of the event's packet, and the path in `data` at which it was looked for.
+    pub(crate) fn packet_number(&self, dialect: Dialect) -> (Read<u64>, &'static str) {
+        if let Some(number) = self.data.member("packet_number") {
+            return (read_integer(Some(number), dialect), "packet_number");
         }
+        let in_header = self.data.get("header").member("packet_number");
+        (read_integer(in_header, dialect), "header/packet_number")
     }
 
-    pub fn packet_type(&self) -> Option<Cow<'a, str>> {
-        [
+    /// The type of the event's packet, as in `initial` or `1RTT`, from wherever its draft puts it.
+    pub(crate) fn packet_type(&self) -> Option<Cow<'a, str>> {
+        let candidates = [
             self.data.get("type"),
             self.data.get("packet_type"),
             self.data.get("header").get("packet_type"),
-        ]
-        .into_iter()
-        .find_map(Value::text)
+        ];
+        candidates.into_iter().find_map(Value::text)
     }
 
-    fn parts(&self) -> Option<(&str, &str)> {
+    /// Whether the event is in one of these categories, in any letter case.
+    pub(super) fn is_in(&self, categories: &[&str]) -> bool {
+        let Some((category, _)) = self.category_and_type() else {
+            return false;
+        };
+        categories
+            .iter()
+            .any(|wanted| category.eq_ignore_ascii_case(wanted))
+    }
+
+    /// Whether the event is of that type and in one of these categories, in any letter case.
+    fn is(&self, categories: &[&str], wanted_type: &str) -> bool {
+        let Some((_, event_type)) = self.category_and_type() else {
+            return false;
+        };
+        event_type.eq_ignore_ascii_case(wanted_type) && self.is_in(categories)
+    }
+
+    fn category_and_type(&self) -> Option<(&str, &str)> {
         self.name.as_deref()?.split_once(':')
     }
-
-    fn is(&self, categories: &[&str], kind: &str) -> bool {
-        self.parts()
-            .is_some_and(|(_, own)| own.eq_ignore_ascii_case(kind))
-            && self.is_in(categories)
-    }
 }
 
-impl Frame {
-    /// The frame, if it is a STREAM frame. `Unknown` if it does not say what it is.
-    pub fn of(frame: Value<'_>, dialect: Dialect) -> Read<Option<Self>> {
-        let or_else = |name, other: Option<_>| {
-            frame
-                .member(name)
-                .or(other.filter(|_| dialect == Dialect::Any))
-        };
-        Read::of(frame.member("frame_type"), |kind| {
-            Some(kind.text()?.eq_ignore_ascii_case("stream").then(|| {
-                Self {
-                    stream_id: integer(or_else("stream_id", frame.member("id")), dialect),
-                    offset: integer(frame.member("offset"), dialect),
-                    length: integer(
-                        or_else("length", frame.get("raw").member("length")),
-                        dialect,
-                    ),
-                    fin: Read::of(
-                        or_else(
-                            "fin",
-                            Some(frame.get_or_hidden("fin"))
-                                .filter(|fin| fin.is_redacted())
-                                .or(Some(Value::Bool(false))),
-                        ),
-                        |fin| fin.as_bool(),
-                    ),
-                }
-            }))
+/// Looks up the fields of an event by name, whether the event is an object or an array.
+struct Fields<'a> {
+    event: Value<'a>,
+    /// For an array event, the name of each item.
+    item_names: &'a [Value<'a>],
+}
+
+impl<'a> Fields<'a> {
+    /// The field under the first of `names` that the event has, or null.
+    fn first_of(&self, names: &[&str]) -> Value<'a> {
+        for name in names {
+            if let Some(member) = self.event.member(name) {
+                return member;
+            }
+            if let Some(index) = self.item_index(name) {
+                return self.event.at(index);
+            }
+        }
+        Value::Null
+    }
+
+    /// Where an array event has the field `name`. Older drafts spell these names in capitals.
+    fn item_index(&self, name: &str) -> Option<usize> {
+        self.item_names.iter().position(|item_name| {
+            let item_name = item_name.text();
+            item_name.is_some_and(|item_name| item_name.eq_ignore_ascii_case(name))
         })
     }
-}
 
-fn integer(value: Option<Value<'_>>, dialect: Dialect) -> Read<u64> {
-    Read::of(value, |value| {
-        let spelled = || {
-            value
-                .text()
-                .filter(|_| dialect == Dialect::Any)?
-                .parse()
-                .ok()
-        };
-        value
-            .as_u64()
-            .or_else(spelled)
-            .filter(|&integer| integer <= MAX_INTEGER)
-    })
+    /// `category:type`, for the drafts that have a field for each half.
+    fn join_category_and_type(&self) -> Option<Cow<'a, str>> {
+        let category = self.first_of(&["category"]).text()?;
+        let event_type = self.first_of(TYPE_NAMES).text()?;
+        Some(format!("{category}:{event_type}").into())
+    }
 }

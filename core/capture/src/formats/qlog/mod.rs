@@ -1,26 +1,34 @@
 //! qlog, the event log of QUIC stacks. A record is one event.
 //!
-//! The *profile* is what aioquic 1.5 writes: one JSON document of version 0.3 with object events. Lenient
-//! validation also reads the sequences and the array events of other stacks.
+//! The *profile* is what aioquic 1.5 writes: one JSON document of version 0.3, whose events are
+//! objects. Lenient validation also reads the JSON sequences and the array events of other stacks.
+//! Times are never converted.
 //!
-//! A trace may name its columns after its events, so one pass finds the events and a second reads them.
+//! A trace may name the items of its array events only after the events themselves. So one pass
+//! finds the events, and a second reads them.
 
 mod check;
+mod container;
 mod credentials;
 mod event;
+mod frame;
 mod index;
+mod member;
+mod profile;
 mod read;
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
-pub(crate) use event::MAX_INTEGER;
-pub use event::{Event, Frame, Read};
-pub(crate) use read::traces;
+pub(crate) use container::traces;
+pub use event::Event;
+pub(crate) use frame::Frame;
+pub(crate) use member::{MAX_INTEGER, Read};
 
 use super::definition::{Assembled, Definition, Signature, Traffic};
 use crate::positions::{NOWHERE, Position};
 use crate::scanning::{Input, Scan, Visit};
 
+/// The definition of the qlog format.
 pub(super) struct Qlog;
 
 impl Definition for Qlog {
@@ -44,14 +52,15 @@ impl Definition for Qlog {
         record: Value<'_>,
         event_fields: Value<'_>,
     ) -> &'static Position {
-        credentials::in_event(&Event::of(record, event_fields))
+        let event = Event::of(record, event_fields);
+        credentials::in_event(&event)
     }
 
     fn credentials_in_container(&self) -> &'static Position {
         &NOWHERE
     }
 
-    fn assembled_texts(&self, _: Value<'_>) -> Vec<Assembled> {
+    fn assembled_texts(&self, _event: Value<'_>) -> Vec<Assembled> {
         Vec::new()
     }
 

@@ -1,15 +1,17 @@
-//! One pass over the file, and the reader that it leaves.
+//! Reads a qlog in two passes, and leaves a reader that can get any event again.
+//!
+//! The first pass finds the events. The second checks each and hands it out as a raw record. Only
+//! offsets are kept, so the events are never in memory together.
 
-use afterwire_base::json::{
-    Item, Stream, {self},
-};
+use afterwire_base::json::{self, Stream};
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
 
+use super::container::{self, Serialization};
 use super::index::Index;
-use super::{check, index};
-use crate::scanning::deviation::{Deviations, Named};
+use super::{check, profile};
+use crate::scanning::deviation::Deviations;
 use crate::scanning::{Decoder, Dialect, Input, Location, Raw, Reader, Scan, TraceLayout, Visit};
 
 const LIMITATIONS: &[&str] = &[
@@ -17,18 +19,7 @@ const LIMITATIONS: &[&str] = &[
     "A qlog has lengths and headers, and no bodies. What it lacks may simply not have been logged.",
 ];
 
-/// Each array event carries its columns' names along, so those are bounded. Real traces have four or five.
-const COLUMNS: usize = 16;
-const COLUMN_NAME_BYTES: usize = 64;
-
-/// The traces of a container, which has either several or, in a sequence, one.
-pub fn traces(container: Value<'_>) -> Vec<Value<'_>> {
-    container.member("traces").map_or_else(
-        || vec![container.get("trace")],
-        |traces| traces.items().to_vec(),
-    )
-}
-
+/// Checks each event and gives it to `visit`. Strict validation refuses the file for any deviation.
 pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w>> {
     let Input {
         world,
@@ -37,114 +28,98 @@ pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w
         losses,
         ..
     } = input;
-    let Index {
-        container,
-        offsets,
-        trace_ends,
-        is_sequence,
-    } = index::read(world, file, losses, validation)?;
-    let (arena, mut deviations) = (Arena::new(), Deviations::<Named>::new());
-    let header = json::parse(&container, &arena, limits::NESTING)?;
-    let dialect = check::header(header, is_sequence, validation, &mut deviations)?;
-    let columns = |trace: Value<'_>| {
-        trace
-            .get("event_fields")
-            .items()
-            .iter()
-            .take(COLUMNS)
-            .map(|name| {
-                name.text()
-                    .filter(|name| name.len() <= COLUMN_NAME_BYTES)
-                    .unwrap_or_default()
-                    .into_owned()
-            })
-            .collect()
-    };
-    let columns = traces(header).into_iter().map(columns).collect();
+    let index = Index::build(world, file, losses, validation)?;
 
-    let total = offsets.len() as u64;
+    let arena = Arena::new();
+    let header = json::parse(&index.container, &arena, limits::NESTING)?;
+    let mut deviations = Deviations::new();
+    let dialect = match profile::find_mismatch(header, index.serialization) {
+        None => Dialect::Profile,
+        Some(mismatch) => {
+            mismatch.refuse_if_strict(validation)?;
+            mismatch.note_in(&mut deviations);
+            Dialect::Any
+        }
+    };
+    let field_names_by_trace = container::traces(header)
+        .into_iter()
+        .map(container::event_field_names)
+        .collect();
+
+    let total = index.event_offsets.len() as u64;
     let layout = TraceLayout {
         dialect,
-        trace_ends: trace_ends.clone(),
+        trace_ends: index.trace_ends.clone(),
     };
-    let mut events = Events {
+    let mut reader = EventReader {
         stream: Stream::new(world, file),
-        offsets,
-        trace_ends,
-        columns,
-        is_sequence,
+        serialization: index.serialization,
+        event_offsets: index.event_offsets,
+        trace_ends: index.trace_ends,
+        field_names_by_trace,
     };
     for ordinal in 0..total {
-        events.read(ordinal, &mut |event| {
-            check::event(&event, dialect, &mut deviations);
-            visit(event)
+        reader.read(ordinal, &mut |record| {
+            check::event(&record, dialect, &mut deviations);
+            visit(record)
         })?;
     }
-    let profile = if dialect == Dialect::Profile {
-        "aioquic-1.5.0-qlog-0.3"
-    } else {
-        "qlog-any@1"
+
+    let is_excused = |_rule| false;
+    let deviations = deviations.judge(validation, "a valid qlog", is_excused)?;
+    let rule_set = match dialect {
+        Dialect::Profile => "aioquic-1.5.0-qlog-0.3",
+        Dialect::Any => "qlog-any@1",
     };
+    let decoder = Decoder::new("afterwire-qlog", &[rule_set], validation);
     Ok(Scan {
-        deviations: deviations.judge(validation, "a valid qlog", |_| false)?,
-        container,
+        deviations,
+        container: index.container,
         qlog: Some(layout),
-        ..Scan::new(
-            Decoder::new("afterwire-qlog", &[profile], validation),
-            LIMITATIONS,
-            total,
-            events,
-        )
+        ..Scan::new(decoder, LIMITATIONS, total, reader)
     })
 }
 
-struct Events<'w> {
+/// Reads an event from the offset at which the first pass found it.
+struct EventReader<'w> {
     stream: Stream<'w>,
-    offsets: Vec<u64>,
+    serialization: Serialization,
+    event_offsets: Vec<u64>,
+    /// For each trace, the ordinal after its last event.
     trace_ends: Vec<u64>,
-    /// For each trace, the names of the items of its array events.
-    columns: Vec<Vec<String>>,
-    is_sequence: bool,
+    /// For each trace, the names for the items of its array events.
+    field_names_by_trace: Vec<Vec<String>>,
 }
 
-impl Reader for Events<'_> {
+impl Reader for EventReader<'_> {
     fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
-        let trace = self.trace_ends.partition_point(|&end| end <= ordinal);
-        let index = ordinal
-            - trace
-                .checked_sub(1)
-                .map_or(0, |before| self.trace_ends[before]);
-        self.stream.seek(self.offsets[ordinal as usize]);
-        self.stream.value(
-            limits::NESTING,
-            |Item {
-                 value,
-                 source,
-                 offset,
-                 arena,
-                 ..
-             }| {
-                let location = match self.is_sequence {
-                    true => Location::ByteRange {
-                        offset,
-                        bytes: source.len() as u64,
-                    },
-                    false => Location::JsonPointer {
-                        pointer: format!("/traces/{trace}/events/{index}"),
-                    },
-                };
-                let columns = self
-                    .columns
-                    .get(trace)
-                    .filter(|_| matches!(value, Value::Array(_)));
-                let event_fields = columns.map(|names| {
-                    Value::array(arena, names.iter().map(|name| Value::string(arena, name)))
-                });
-                visit(Raw {
-                    event_fields: event_fields.into(),
-                    ..Raw::new(ordinal, location, value, arena)
-                })
-            },
-        )
+        let trace_index = self.trace_ends.partition_point(|&end| end <= ordinal);
+        let trace_start = match trace_index {
+            0 => 0,
+            _ => self.trace_ends[trace_index - 1],
+        };
+        let index_in_trace = ordinal - trace_start;
+        let field_names = self.field_names_by_trace.get(trace_index);
+
+        self.stream.seek(self.event_offsets[ordinal as usize]);
+        self.stream.value(limits::NESTING, |event| {
+            let location = match self.serialization {
+                Serialization::Document => Location::JsonPointer {
+                    pointer: format!("/traces/{trace_index}/events/{index_in_trace}"),
+                },
+                Serialization::Sequence => Location::ByteRange {
+                    offset: event.offset,
+                    bytes: event.source.len() as u64,
+                },
+            };
+            let mut record = Raw::new(ordinal, location, event.value, event.arena);
+            if matches!(event.value, Value::Array(_))
+                && let Some(names) = field_names
+            {
+                let names = names.iter().map(|name| Value::string(event.arena, name));
+                record.event_fields = Value::array(event.arena, names);
+            }
+            visit(record)
+        })
     }
 }

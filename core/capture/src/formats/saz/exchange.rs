@@ -1,4 +1,14 @@
-//! A Fiddler session as an [`Exchange`].
+//! Reads a redacted Fiddler session as an [`Exchange`].
+//!
+//! This never fails: what a session lacks is simply unknown. The times and the server come from the
+//! session's metadata, whose XML looks like this:
+//!
+//! ```xml
+//! <Session BitFlags="1">
+//!   <SessionTimers ClientBeginRequest="2024-01-31T12:00:00.5+01:00" DNSTime="12"/>
+//!   <SessionFlags><SessionFlag N="x-hostip" V="192.0.2.1"/></SessionFlags>
+//! </Session>
+//! ```
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
@@ -10,128 +20,147 @@ use crate::exchange::{
 use crate::layers::fields::host_header;
 use crate::layers::{Storage, Stored, websocket};
 
-pub(super) fn exchange(session: Value<'_>) -> Exchange<'_> {
-    let (request, response) = (session.get("request"), session.get("response"));
-    let timers = child(session.get("metadata"), "SessionTimers").get("attributes");
-    let started = ["ClientBeginRequest", "FiddlerBeginRequest"]
+/// The timers that can say when a session started, the better one first.
+const START_TIMERS: [&str; 2] = ["ClientBeginRequest", "FiddlerBeginRequest"];
+
+/// The bit of a session's `BitFlags` that says that it used HTTPS.
+const HTTPS_FLAG: u64 = 1;
+
+pub(super) fn from_session(session: Value<'_>) -> Exchange<'_> {
+    let request = session.get("request");
+    let response = session.get("response");
+    let timers = child_element(session.get("metadata"), "SessionTimers").get("attributes");
+    let start_timer = START_TIMERS
         .into_iter()
-        .find(|name| moment(timers, name).is_some());
-    let ended = |end| between(timers, started?, end);
+        .find(|name| timestamp(timers, name).is_some());
+    let aborted_state = session_flag(session, "x-aborted-when");
     Exchange {
         method: nonempty(request.get("method")),
         url: url(session).map(Cow::Owned),
         status: response.get("status").as_u64().filter(|&status| status > 0),
         reason: nonempty(response.get("reason")),
-        started: started.and_then(|name| timers.get(name).text()),
-        time_ms: ended("ClientDoneResponse").or_else(|| ended("ServerDoneResponse")),
+        started: start_timer.and_then(|name| timers.get(name).text()),
+        time_ms: start_timer.and_then(|name| total_ms(timers, name)),
         timings: Some(Timings {
             source: timers,
-            phase,
+            phase: phase_ms,
         }),
         is_other_protocol: false,
-        server: flag(session, "x-hostip"),
-        error: flag(session, "x-aborted-when").map(|state| format!("aborted while {state}").into()),
+        server: session_flag(session, "x-hostip"),
+        error: aborted_state.map(|state| format!("aborted while {state}").into()),
         request: message(session, Side::Request),
         response: message(session, Side::Response),
     }
 }
 
-fn phase(timers: Value<'_>, phase: &str) -> Option<f64> {
-    let spent = |name| {
-        timers
-            .get(name)
-            .text()?
-            .parse::<f64>()
-            .ok()
-            .filter(|&spent| spent > 0.0 && spent.is_finite())
-    };
-    match phase {
-        "dns" => spent("DNSTime"),
-        "connect" => {
-            spent("TCPConnectTime").map(|tcp| tcp + spent("HTTPSHandshakeTime").unwrap_or(0.0))
-        }
-        "ssl" => spent("HTTPSHandshakeTime"),
-        "send" => between(timers, "FiddlerBeginRequest", "ServerGotRequest"),
-        "wait" => between(timers, "ServerGotRequest", "ServerBeginResponse"),
-        "receive" => between(timers, "ServerBeginResponse", "ServerDoneResponse"),
-        _ => None,
-    }
-}
-
+/// The request or the response, or `None` if the session has none.
 fn message(session: Value<'_>, side: Side) -> Option<Message<'_>> {
     let message @ Value::Object(_) = session.get(side.name()) else {
         return None;
     };
-    let common = Message::new(side, stored_body(message));
     Some(Message {
         version: nonempty(message.get("http_version")),
-        ..common
+        ..Message::new(side, stored_body(message))
     })
 }
 
+/// A message's body, which Fiddler stores as it was sent: still chunked and compressed.
 pub(super) fn stored_body(message: Value<'_>) -> Stored<'_> {
     Stored::member(message, &["body"], Storage::AsSent)
 }
 
-/// Fiddler stores an absolute URL, or `host:port` for a tunnel. Other writers may store only the path.
+/// The URL of the request.
+///
+/// Fiddler's request line has an absolute URL, or `host:port` for a tunnel, and that is given as it
+/// is. Other writers may store only the path, which is then joined to the `Host` header.
 pub(super) fn url(session: Value<'_>) -> Option<String> {
-    const IS_HTTPS: u64 = 1;
-    let target = session.get("request").get("target").text()?;
-    let Some(host) = host_header(session.get("request")).filter(|_| target.starts_with('/')) else {
-        return Some(target.into_owned());
+    let request = session.get("request");
+    let target = request.get("target").text()?;
+    if target.starts_with('/')
+        && let Some(host) = host_header(request)
+    {
+        let scheme = if is_https(session) { "https" } else { "http" };
+        return Some(format!("{scheme}://{host}{target}"));
+    }
+    Some(target.into_owned())
+}
+
+fn is_https(session: Value<'_>) -> bool {
+    let attributes = session.get("metadata").get("attributes");
+    let Some(hexadecimal) = attributes.get("BitFlags").text() else {
+        return false;
     };
-    let flags = session
-        .get("metadata")
-        .get("attributes")
-        .get("BitFlags")
-        .text();
-    let is_https = flags
-        .and_then(|flags| u64::from_str_radix(&flags, 16).ok())
-        .is_some_and(|flags| flags & IS_HTTPS != 0);
-    Some(format!(
-        "{}://{host}{target}",
-        if is_https { "https" } else { "http" }
-    ))
+    u64::from_str_radix(&hexadecimal, 16).is_ok_and(|flags| flags & HTTPS_FLAG != 0)
 }
 
-fn child<'a>(node: Value<'a>, name: &str) -> Value<'a> {
-    node.get("children")
-        .items()
+/// The first child element of that name in an XML node, or null.
+fn child_element<'a>(node: Value<'a>, name: &str) -> Value<'a> {
+    let children = node.get("children").items();
+    let child = children
         .iter()
-        .copied()
-        .find(|child| child.get("name").is_text(name))
-        .unwrap_or_default()
+        .find(|child| child.get("name").is_text(name));
+    child.copied().unwrap_or_default()
 }
 
-fn flag<'a>(session: Value<'a>, name: &str) -> Option<Cow<'a, str>> {
-    let flags = child(session.get("metadata"), "SessionFlags")
-        .get("children")
-        .items()
-        .iter();
-    nonempty(
-        flags
-            .map(|flag| flag.get("attributes"))
-            .find(|flag| flag.get("N").is_text(name))?
-            .get("V"),
-    )
+/// The value in the first `<SessionFlag N="name" V="value"/>` of that name, unless it is empty.
+fn session_flag<'a>(session: Value<'a>, name: &str) -> Option<Cow<'a, str>> {
+    let flags = child_element(session.get("metadata"), "SessionFlags");
+    for flag in flags.get("children").items() {
+        let attributes = flag.get("attributes");
+        if attributes.get("N").is_text(name) {
+            return nonempty(attributes.get("V"));
+        }
+    }
+    None
 }
 
-/// A timer that was never set reads `0001-01-01T00:00:00`.
-fn moment(timers: Value<'_>, name: &str) -> Option<Timestamp> {
-    timers
-        .get(name)
-        .text()?
-        .parse()
-        .ok()
-        .filter(|&moment| moment > Timestamp::UNIX_EPOCH)
+/// The time from `start_timer` until the client had the response or, failing that, until the server
+/// had sent it.
+fn total_ms(timers: Value<'_>, start_timer: &str) -> Option<f64> {
+    elapsed_ms(timers, start_timer, "ClientDoneResponse")
+        .or_else(|| elapsed_ms(timers, start_timer, "ServerDoneResponse"))
 }
 
-fn between(timers: Value<'_>, start: &str, end: &str) -> Option<f64> {
-    let elapsed = moment(timers, end)?.duration_since(moment(timers, start)?);
-    Some(elapsed.as_micros() as f64 / 1e3).filter(|&milliseconds| milliseconds >= 0.0)
+/// How long the phase with that HAR name took.
+fn phase_ms(timers: Value<'_>, phase: &str) -> Option<f64> {
+    match phase {
+        "dns" => duration_ms(timers, "DNSTime"),
+        // HAR counts the TLS handshake as a part of connecting.
+        "connect" => {
+            let tcp = duration_ms(timers, "TCPConnectTime")?;
+            let tls = duration_ms(timers, "HTTPSHandshakeTime").unwrap_or(0.0);
+            Some(tcp + tls)
+        }
+        "ssl" => duration_ms(timers, "HTTPSHandshakeTime"),
+        "send" => elapsed_ms(timers, "FiddlerBeginRequest", "ServerGotRequest"),
+        "wait" => elapsed_ms(timers, "ServerGotRequest", "ServerBeginResponse"),
+        "receive" => elapsed_ms(timers, "ServerBeginResponse", "ServerDoneResponse"),
+        _ => None,
+    }
 }
 
-pub(super) fn datagram(message: websocket::Message<'_>) -> Datagram<'_> {
+/// Reads a timer that holds a duration. One for a step that did not take place reads `0`.
+fn duration_ms(timers: Value<'_>, name: &str) -> Option<f64> {
+    let milliseconds: f64 = timers.get(name).text()?.parse().ok()?;
+    (milliseconds > 0.0 && milliseconds.is_finite()).then_some(milliseconds)
+}
+
+/// Reads a timer that holds a point in time. One that was never set reads `0001-01-01T00:00:00`.
+fn timestamp(timers: Value<'_>, name: &str) -> Option<Timestamp> {
+    let time: Timestamp = timers.get(name).text()?.parse().ok()?;
+    (time > Timestamp::UNIX_EPOCH).then_some(time)
+}
+
+/// The time between two timers, if both are set and in that order.
+fn elapsed_ms(timers: Value<'_>, start_timer: &str, end_timer: &str) -> Option<f64> {
+    let end = timestamp(timers, end_timer)?;
+    let start = timestamp(timers, start_timer)?;
+    let milliseconds = end.duration_since(start).as_micros() as f64 / 1e3;
+    (milliseconds >= 0.0).then_some(milliseconds)
+}
+
+/// Converts one message of Fiddler's WebSocket log.
+pub(super) fn websocket_message(message: websocket::Message<'_>) -> Datagram<'_> {
     Datagram {
         side: Side::of_sender(message.is_from_client),
         time: message.time.map(Cow::Borrowed),

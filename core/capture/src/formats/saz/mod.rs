@@ -1,7 +1,15 @@
-//! Fiddler's Session Archive Zip: for each session, a request, a response and metadata that share a stem.
+//! Fiddler's Session Archive Zip (SAZ). A record is one session.
+//!
+//! The archive has a request, a response and metadata for each session, in members such as
+//! `raw/07_c.txt`, `raw/07_s.txt` and `raw/07_m.xml`. Members that belong to no session are never
+//! read; only their names are kept.
 
 mod credentials;
 mod exchange;
+#[cfg(feature = "std")]
+mod layout;
+#[cfg(feature = "std")]
+mod malformed;
 #[cfg(feature = "std")]
 mod message;
 #[cfg(feature = "std")]
@@ -18,6 +26,7 @@ use crate::layers::websocket;
 use crate::positions::{NOWHERE, Position};
 use crate::scanning::{Input, Scan, Visit};
 
+/// The definition of the SAZ format.
 pub(super) struct Saz;
 
 impl Definition for Saz {
@@ -26,14 +35,18 @@ impl Definition for Saz {
     }
 
     fn signature(&self) -> Signature {
-        Signature::Archive(read::belongs)
+        Signature::Archive(layout::marks_saz)
     }
 
     fn scan<'w>(&self, input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w>> {
         read::scan(input, visit)
     }
 
-    fn credentials_in_record(&self, _: Value<'_>, _: Value<'_>) -> &'static Position {
+    fn credentials_in_record(
+        &self,
+        _session: Value<'_>,
+        _event_fields: Value<'_>,
+    ) -> &'static Position {
         &credentials::SESSION
     }
 
@@ -42,11 +55,13 @@ impl Definition for Saz {
     }
 
     fn assembled_texts(&self, session: Value<'_>) -> Vec<Assembled> {
-        let url = exchange::url(session).map(|text| Assembled {
-            text,
+        let Some(url) = exchange::url(session) else {
+            return Vec::new();
+        };
+        vec![Assembled {
+            text: url,
             path: &["request", "target"],
-        });
-        Vec::from_iter(url)
+        }]
     }
 
     fn traffic(&self) -> Option<&dyn Traffic> {
@@ -56,10 +71,10 @@ impl Definition for Saz {
 
 impl Traffic for Saz {
     fn exchange<'a>(&self, session: Value<'a>) -> Exchange<'a> {
-        exchange::exchange(session)
+        exchange::from_session(session)
     }
 
-    fn conversation_path(&self, _: Value<'_>) -> &'static [&'static str] {
+    fn conversation_path(&self, _session: Value<'_>) -> &'static [&'static str] {
         &["websocket"]
     }
 
@@ -69,22 +84,32 @@ impl Traffic for Saz {
         };
         let (messages, problem) = websocket::messages(log);
         Conversation {
-            messages: messages.into_iter().map(exchange::datagram).collect(),
+            messages: messages
+                .into_iter()
+                .map(exchange::websocket_message)
+                .collect(),
             problem,
         }
     }
 }
 
-/// Without the standard library no archive is opened, so only the Evidence of a SAZ can be read.
+/// Without the standard library no archive is opened, so none is recognized as a SAZ.
 #[cfg(not(feature = "std"))]
-mod read {
-    use super::*;
-
-    pub fn belongs(_name: &str) -> bool {
+mod layout {
+    pub(super) fn marks_saz(_member_name: &str) -> bool {
         false
     }
+}
 
-    pub fn scan<'w>(_: Input<'w, '_>, _: Visit<'_>) -> Result<Scan<'w>> {
-        Err(crate::formats::detect::unknown(b"PK"))
+/// Without the standard library a SAZ is refused. Only its Evidence can be read.
+#[cfg(not(feature = "std"))]
+mod read {
+    use afterwire_base::prelude::*;
+
+    use crate::formats::detect;
+    use crate::scanning::{Input, Scan, Visit};
+
+    pub(super) fn scan<'w>(_input: Input<'w, '_>, _visit: Visit<'_>) -> Result<Scan<'w>> {
+        Err(detect::not_a_capture(b"PK"))
     }
 }

@@ -1,195 +1,160 @@
-//! One pass over the file, and the reader that it leaves.
-
-use alloc::collections::BTreeMap;
+//! Reads a SAZ session by session, and leaves a reader that can get any session again.
+//!
+//! A session's members go in, and a record `{id, request, response, metadata, websocket, grpc}`
+//! comes out, with null for each part that is missing. The bytes of a malformed part are never
+//! kept, since there is no telling where the credentials in them are.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Value};
 
-use super::{message, xml};
+use super::layout::{Layout, PARTS, PartName, Session};
+use super::malformed::Malformed;
 use crate::formats::detect;
-use crate::scanning::losses::{DROPPED, Losses, TRY_LENIENT};
+use crate::scanning::losses::{Losses, RECORD_DROPPED, TRY_LENIENT};
 use crate::scanning::wrappers::Members;
 use crate::scanning::{Decoder, Input, Location, Raw, Reader, Scan, Validation, Visit};
-
-/// Reads one member, or says at which byte it is malformed, and how.
-type Parse = for<'a> fn(&'a [u8], &'a Arena) -> Result<Value<'a>, (usize, &'static str)>;
-
-/// The members that a session can have: how their names end, what they are in a record, and their reader.
-const PARTS: [(&str, &str, Parse); 5] = [
-    ("_c.txt", "request", message::request),
-    ("_s.txt", "response", message::response),
-    ("_m.xml", "metadata", xml::parse),
-    ("_w.txt", "websocket", |bytes, _| Ok(Value::Bytes(bytes))),
-    ("_g.txt", "grpc", |bytes, _| Ok(Value::Bytes(bytes))),
-];
 
 const LIMITATIONS: &[&str] = &[
     "Bodies are the bytes that Fiddler stored, with their chunking and compression.",
     "Ordinals follow the archive's directory, not session numbers or time.",
 ];
 
-/// Whether a member of that name marks an archive as a SAZ.
-pub(super) fn belongs(name: &str) -> bool {
-    part_of(name).is_some() || name == "_index.htm"
-}
+const MESSAGE_MAY_BE_LOST: &str =
+    "The archive is cut short, so a message that is missing here may have been lost.";
 
-/// The stem and the index in [`PARTS`] of a member in a `raw` folder.
-fn part_of(name: &str) -> Option<(&str, usize)> {
-    let mut steps = name.rsplit(['/', '\\']);
-    let (file, folder) = (steps.next()?, steps.next()?);
-    let (stem, ending) = file.split_at_checked(file.len().checked_sub("_c.txt".len())?)?;
-    let part = PARTS
-        .iter()
-        .position(|(known, ..)| known.eq_ignore_ascii_case(ending))?;
-    // macOS adds a `._` twin of each file when it packs a folder.
-    (folder.eq_ignore_ascii_case("raw") && !stem.is_empty() && !stem.starts_with("._"))
-        .then_some((stem, part))
-}
-
-/// The members of one session, in the directory's order, each with its index in [`PARTS`].
-type Session = Vec<(usize, usize)>;
-
+/// Gives each session to `visit`. A session with an unreadable member is dropped, if the
+/// validation tolerates that.
 pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w>> {
-    let Input {
-        is_damaged,
-        validation,
-        losses,
-        ..
-    } = input;
-    let members = input.archive.ok_or_else(|| detect::unknown(b"PK"))?;
-    let (sessions, others) = pair(members.names());
-    let container = serde_json::json!({"other_members": others}).to_string();
-    let mut reader = Sessions {
-        members,
-        is_cut: is_damaged,
-        sessions: Vec::new(),
+    let Some(archive) = input.archive else {
+        return Err(detect::not_a_capture(b"PK"));
+    };
+    let Layout {
+        sessions,
+        other_names,
+    } = Layout::from_names(archive.names());
+    let container = serde_json::json!({"other_members": other_names}).to_string();
+
+    let losses = input.losses;
+    let mut reader = SessionReader {
+        archive,
+        is_cut_short: input.is_damaged,
+        readable_sessions: Vec::new(),
         arena: Arena::new(),
     };
     for session in sessions {
-        match reader.load(&session) {
+        match reader.inflate(&session) {
             Ok(contents) => {
-                let ordinal = reader.sessions.len() as u64;
-                visit(reader.record(ordinal, &session, &contents, losses)?)?;
-                reader.sessions.push(session);
+                let ordinal = reader.readable_sessions.len() as u64;
+                visit(reader.parse_record(ordinal, &session, &contents, losses)?)?;
+                reader.readable_sessions.push(session);
             }
-            Err(error) => losses.note("member:unreadable", error, DROPPED)?,
+            Err(error) => losses.tolerate("member:unreadable", error, RECORD_DROPPED)?,
         }
     }
-    let total = reader.sessions.len() as u64;
+
+    let decoder = Decoder::new("afterwire-saz", &["saz@1"], input.validation);
+    let total = reader.readable_sessions.len() as u64;
     Ok(Scan {
         container,
-        ..Scan::new(
-            Decoder::new("afterwire-saz", &["saz@1"], validation),
-            LIMITATIONS,
-            total,
-            reader,
-        )
+        ..Scan::new(decoder, LIMITATIONS, total, reader)
     })
 }
 
-/// The sessions in the order of their first members, and the names of all other files.
-fn pair(names: &[String]) -> (Vec<Session>, Vec<&str>) {
-    let (mut sessions, mut by_stem, mut others) =
-        (Vec::<Session>::new(), BTreeMap::new(), Vec::new());
-    for (index, name) in names.iter().enumerate() {
-        match part_of(name) {
-            Some((stem, part)) => {
-                let session = *by_stem.entry(stem).or_insert(sessions.len());
-                sessions.resize_with(sessions.len().max(session + 1), Vec::new);
-                sessions[session].push((index, part));
-            }
-            None if name.ends_with(['/', '\\']) => {}
-            None => others.push(name.as_str()),
-        }
-    }
-    (sessions, others)
-}
-
-struct Sessions<'w> {
-    members: Box<dyn Members + 'w>,
-    is_cut: bool,
-    sessions: Vec<Session>,
+/// Makes records of the sessions in an archive.
+struct SessionReader<'w> {
+    archive: Box<dyn Members + 'w>,
+    /// Whether the archive is damaged, so that members may be missing.
+    is_cut_short: bool,
+    /// By ordinal.
+    readable_sessions: Vec<Session>,
+    /// Holds the current record.
     arena: Arena,
 }
 
+/// For each of [`PARTS`], its inflated bytes if the session has it.
 type Contents = [Option<Vec<u8>>; PARTS.len()];
 
-impl Sessions<'_> {
-    fn load(&mut self, session: &Session) -> Result<Contents> {
+impl SessionReader<'_> {
+    /// Frees the last record, and inflates the members of `session`. Fails if one is corrupt, or if
+    /// two are the same part, as `raw/1_c.txt` and `RAW/1_C.TXT` are.
+    fn inflate(&mut self, session: &Session) -> Result<Contents> {
         self.arena.reset();
         let mut contents = Contents::default();
-        for &(index, part) in session {
-            if contents[part].replace(self.members.read(index)?).is_some() {
-                return Err(Error::argument(
-                    &self.members.names()[index],
-                    "is a duplicate member of its session",
-                    TRY_LENIENT,
-                ));
+        for member in session {
+            let bytes = self.archive.read(member.archive_index)?;
+            if contents[member.part_index].is_some() {
+                let name = &self.archive.names()[member.archive_index];
+                let reason = "is a duplicate member of its session";
+                return Err(Error::argument(name, reason, TRY_LENIENT));
             }
+            contents[member.part_index] = Some(bytes);
         }
         Ok(contents)
     }
 
-    fn record<'a>(
+    /// Parses the `contents` of `session` into a record. A part that does not parse stays null, and
+    /// a limitation of the record says why.
+    fn parse_record<'a>(
         &'a self,
         ordinal: u64,
         session: &Session,
         contents: &'a Contents,
         losses: &mut Losses,
     ) -> Result<Raw<'a>> {
-        let (arena, names) = (&self.arena, self.members.names());
-        let (mut parts, mut limitations) = (
-            PARTS.map(|(_, name, _)| Member::new(name, Value::Null)),
-            Vec::new(),
-        );
-        for &(index, part) in session {
-            let ((_, what, parse), bytes) =
-                (PARTS[part], contents[part].as_deref().unwrap_or_default());
-            match parse(bytes, arena) {
-                Ok(value) => parts[part].value = value,
-                // Fiddler writes an empty member for a message that never came.
-                Err(_) if bytes.is_empty() => limitations
-                    .push(format!("The {what} member is empty, so there is no {what}.").into()),
-                // Its bytes are not kept either: there is no telling where the credentials in them are.
-                Err((offset, reason)) => {
-                    let error = Error::malformed(&names[index], offset as u64, reason, TRY_LENIENT);
-                    limitations.push(format!("The {what} is left out: {error}.").into());
-                    losses.note("member:malformed", error, "A part of a record was left out")?;
+        let arena = &self.arena;
+        let mut parts = PARTS.map(|part| Member::new(part.name, Value::Null));
+        let mut limitations = Vec::new();
+        let mut member_names = Vec::with_capacity(session.len());
+
+        for member in session {
+            let member_name = &self.archive.names()[member.archive_index];
+            member_names.push(member_name.clone());
+
+            let part = &PARTS[member.part_index];
+            let bytes = contents[member.part_index].as_deref().unwrap_or_default();
+            match (part.parse)(bytes, arena) {
+                Ok(value) => parts[member.part_index].value = value,
+                // Fiddler writes an empty member for a message that never came. That is no fault.
+                Err(_) if bytes.is_empty() => limitations.push(empty_part(part.name).into()),
+                Err(Malformed { offset, reason }) => {
+                    let error = Error::malformed(member_name, offset as u64, reason, TRY_LENIENT);
+                    limitations.push(format!("The {} is left out: {error}.", part.name).into());
+                    let consequence = "A part of a record was left out";
+                    losses.tolerate("member:malformed", error, consequence)?;
                 }
             }
         }
-        if self.is_cut && contents[..2].contains(&None) {
-            limitations.push(
-                "The archive is cut short, so a message that is missing here may have been lost."
-                    .into(),
-            );
+
+        let [request, response, ..] = contents;
+        if self.is_cut_short && (request.is_none() || response.is_none()) {
+            limitations.push(MESSAGE_MAY_BE_LOST.into());
         }
-        let members: Vec<_> = session
-            .iter()
-            .map(|&(index, _)| names[index].clone())
-            .collect();
-        let id = Member::new(
-            "id",
-            part_of(&members[0]).map(|(stem, _)| Value::string(arena, stem)),
-        );
+
+        let stem = PartName::parse(&member_names[0]).map(|name| Value::string(arena, name.stem));
+        let id = Member::new("id", stem);
         let value = Value::object(arena, [id].into_iter().chain(parts));
+        let location = Location::ArchiveMembers {
+            members: member_names,
+        };
         Ok(Raw {
             limitations,
-            ..Raw::new(ordinal, Location::ArchiveMembers { members }, value, arena)
+            ..Raw::new(ordinal, location, value, arena)
         })
     }
 }
 
-impl Reader for Sessions<'_> {
+/// The limitation of a record whose member for that part is empty.
+fn empty_part(part_name: &str) -> String {
+    format!("The {part_name} member is empty, so there is no {part_name}.")
+}
+
+impl Reader for SessionReader<'_> {
     fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
-        let session = self.sessions[ordinal as usize].clone();
-        let contents = self.load(&session)?;
-        // The scan has judged and counted what is wrong with it.
-        visit(self.record(
-            ordinal,
-            &session,
-            &contents,
-            &mut Losses::new(Validation::Lenient),
-        )?)
+        let session = self.readable_sessions[ordinal as usize].clone();
+        let contents = self.inflate(&session)?;
+        // The scan has already reported whatever is wrong with this session.
+        let mut ignored_losses = Losses::new(Validation::Lenient);
+        let record = self.parse_record(ordinal, &session, &contents, &mut ignored_losses)?;
+        visit(record)
     }
 }

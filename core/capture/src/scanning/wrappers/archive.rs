@@ -1,9 +1,13 @@
-//! ZIP archives, with what the `zip` crate leaves to its caller: duplicate names, sizes, and a lost directory.
+//! Opens a ZIP archive, and gives the content of its members.
+//!
+//! This adds what the `zip` crate leaves to its caller: duplicate names are noticed, sizes are
+//! enforced, and an archive that has lost its directory is read as far as it goes.
+//!
+//! Invariant: no member yields more bytes than it declares, so the declared sizes can be checked
+//! against a limit before anything is inflated.
 
 use alloc::collections::BTreeSet;
-use std::io::{
-    Read, Seek, SeekFrom, {self},
-};
+use std::io::{self, Read, Seek, SeekFrom};
 
 use afterwire_base::prelude::*;
 use afterwire_base::world::{File, Window, World};
@@ -12,121 +16,142 @@ use zip::read::read_zipfile_from_stream;
 use zip::result::ZipError;
 
 use super::Members;
-use super::reader::{Reader, blame};
+use super::file_reader::{FileReader, world_error};
 use crate::scanning::losses::TRY_LENIENT;
 
+/// An open ZIP archive.
 pub(super) struct Archive<'w> {
     access: Access<'w>,
     names: Vec<String>,
-    duplicates: BTreeSet<String>,
-    /// The declared size of all members. No member may be larger than it declares.
+    /// The names that several members have. None of those members can be read.
+    duplicate_names: BTreeSet<String>,
+    /// The sum of the sizes that the members declare.
     pub inflated_bytes: u64,
     /// Set if the directory is lost.
     pub damage: Option<Error>,
 }
 
+/// How a member is found by its index.
 enum Access<'w> {
-    Directory(ZipArchive<Reader<'w>>),
-    /// The offset of each member that was found by walking the file from its start.
-    Salvaged(Reader<'w>, Vec<u64>),
+    /// Through the archive's directory.
+    Directory(ZipArchive<FileReader<'w>>),
+    /// By the offsets that a walk from the start of the file found.
+    Salvaged {
+        reader: FileReader<'w>,
+        member_offsets: Vec<u64>,
+    },
 }
 
 impl<'w> Archive<'w> {
+    /// Lists the members by the directory or, if that cannot be read, by [`Self::salvage`].
+    /// Refuses an archive whose directory lists an encrypted member.
     pub fn open(world: &'w dyn World, file: File) -> Result<Self> {
-        let mut zip = match ZipArchive::new(Reader::new(world, file)) {
+        let mut zip = match ZipArchive::new(FileReader::new(world, file)) {
             Ok(zip) => zip,
-            Err(error) => return pass_on(error).and_then(|()| Self::salvage(world, file)),
+            Err(error) => {
+                fail_on_world_error(error)?;
+                return Self::salvage(world, file);
+            }
         };
         let names: Vec<_> = zip.file_names().map(str::to_owned).collect();
         let directory = read_directory(Window::new(world, file), zip.central_directory_start())?;
-        if directory.is_encrypted {
-            return Err(encrypted());
+        if directory.has_encrypted_member {
+            return Err(encrypted_archive());
         }
-        let inflated_bytes = match zip.decompressed_size() {
-            Some(bytes) => u64::try_from(bytes).unwrap_or(u64::MAX),
-            None => (0..names.len())
-                .filter_map(|index| zip.by_index_raw(index).ok().map(|member| member.size()))
-                .fold(0, u64::saturating_add),
-        };
+        let inflated_bytes = sum_declared_sizes(&mut zip);
         Ok(Self {
             access: Access::Directory(zip),
             names,
-            duplicates: directory.duplicates,
+            duplicate_names: directory.duplicate_names,
             inflated_bytes,
             damage: None,
         })
     }
 
-    /// The directory is at the end, so a file that is cut short has none. Most members also describe themselves.
+    /// Lists the members by the header in front of each, up to the first that cannot be read.
+    ///
+    /// The directory is at the end of an archive, so a file that is cut short has none.
     fn salvage(world: &'w dyn World, file: File) -> Result<Self> {
-        let (mut reader, mut offset) = (Reader::new(world, file), 0);
-        let (mut names, mut offsets, mut inflated_bytes) = (Vec::new(), Vec::new(), 0u64);
+        let mut reader = FileReader::new(world, file);
+        let mut names = Vec::new();
+        let mut member_offsets = Vec::new();
+        let mut inflated_bytes = 0u64;
         loop {
+            let offset = reader.position();
             match read_zipfile_from_stream(&mut reader) {
+                // Dropping `member` moves the reader past its content, to the next header.
                 Ok(Some(member)) => {
                     names.push(member.name().to_owned());
+                    member_offsets.push(offset);
                     inflated_bytes = inflated_bytes.saturating_add(member.size());
                 }
                 Ok(None) => break,
-                Err(error) => break pass_on(error)?,
+                Err(error) => {
+                    fail_on_world_error(error)?;
+                    break;
+                }
             }
-            offsets.push(core::mem::replace(&mut offset, reader.position()));
         }
+
         let damage = Error::truncated("", file.bytes);
         if names.is_empty() {
             return Err(damage.before_any_record());
         }
-        let duplicates = repeated(names.iter().cloned());
+        let duplicate_names = find_duplicates(names.iter().cloned());
         Ok(Self {
-            access: Access::Salvaged(reader, offsets),
+            access: Access::Salvaged {
+                reader,
+                member_offsets,
+            },
             names,
-            duplicates,
+            duplicate_names,
             inflated_bytes,
             damage: Some(damage),
         })
     }
 
-    /// Gives `take` the member's content, which fails to read if it does not match its size or checksum.
+    /// Gives `consume` a reader of the member's content. That reader fails if the content does not
+    /// match its declared size or its checksum.
     pub fn with_member<T>(
         &mut self,
         index: usize,
-        take: impl FnOnce(&mut dyn Read) -> Result<T>,
+        consume: impl FnOnce(&mut dyn Read) -> Result<T>,
     ) -> Result<T> {
         let name = &self.names[index];
-        if self.duplicates.contains(name) {
-            return Err(Error::argument(
-                name,
-                "is a duplicate member of the archive",
-                TRY_LENIENT,
-            ));
+        if self.duplicate_names.contains(name) {
+            let reason = "is a duplicate member of the archive";
+            return Err(Error::argument(name, reason, TRY_LENIENT));
         }
-        let member = match &mut self.access {
+
+        let opened = match &mut self.access {
             Access::Directory(zip) => zip.by_index(index).map(Some),
-            Access::Salvaged(reader, offsets) => reader
-                .seek(SeekFrom::Start(offsets[index]))
-                .map_err(ZipError::Io)
-                .and_then(|_| read_zipfile_from_stream(reader)),
+            Access::Salvaged {
+                reader,
+                member_offsets,
+            } => match reader.seek(SeekFrom::Start(member_offsets[index])) {
+                Ok(_) => read_zipfile_from_stream(reader),
+                Err(error) => Err(ZipError::Io(error)),
+            },
         };
-        match member {
-            Ok(Some(member)) => take(&mut Declared {
-                left: member.size(),
+        match opened {
+            Ok(Some(member)) => consume(&mut ExactSizeReader {
+                bytes_left: member.size(),
                 content: member,
             }),
+            Ok(None) => Err(corrupt_member(name)),
             Err(ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_)) => {
-                Err(Error::argument(
-                    name,
-                    "is compressed by a method other than deflate",
-                    "Pack the archive again with deflate.",
-                ))
+                Err(unsupported_compression(name))
             }
-            other => other
-                .map_or_else(pass_on, |_| Ok(()))
-                .and(Err(corrupt(name))),
+            Err(error) => {
+                fail_on_world_error(error)?;
+                Err(corrupt_member(name))
+            }
         }
     }
 
-    pub fn corrupt(&self, index: usize) -> Error {
-        corrupt(&self.names[index])
+    /// The error for the member at `index`, when its content fails to read.
+    pub fn corrupt_member(&self, index: usize) -> Error {
+        corrupt_member(&self.names[index])
     }
 }
 
@@ -136,81 +161,143 @@ impl Members for Archive<'_> {
     }
 
     fn read(&mut self, index: usize) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        let read = self.with_member(index, |member| Ok(member.read_to_end(&mut bytes)))?;
-        read.map(|_| bytes)
-            .map_err(|error| blame(error, |_| self.corrupt(index)))
+        let mut content = Vec::new();
+        let outcome = self.with_member(index, |member| Ok(member.read_to_end(&mut content)))?;
+        match outcome {
+            Ok(_) => Ok(content),
+            Err(error) => Err(world_error(error).unwrap_or_else(|| self.corrupt_member(index))),
+        }
     }
 }
 
-/// Content that must be as long as it was declared to be.
-struct Declared<R> {
-    content: R,
-    left: u64,
+/// The sum of the members' sizes after inflating, as the directory declares them.
+fn sum_declared_sizes(zip: &mut ZipArchive<FileReader<'_>>) -> u64 {
+    if let Some(total) = zip.decompressed_size() {
+        return u64::try_from(total).unwrap_or(u64::MAX);
+    }
+    // `zip` gives no total if a member was written as a stream, with its size after its content.
+    let mut total = 0u64;
+    for index in 0..zip.len() {
+        if let Ok(member) = zip.by_index_raw(index) {
+            total = total.saturating_add(member.size());
+        }
+    }
+    total
 }
 
-impl<R: Read> Read for Declared<R> {
+/// Fails to read if its content is longer or shorter than it was declared to be.
+struct ExactSizeReader<R> {
+    content: R,
+    bytes_left: u64,
+}
+
+impl<R: Read> Read for ExactSizeReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.content.read(buffer)?;
-        let is_early_end = count == 0 && !buffer.is_empty() && self.left > 0;
-        self.left = self
-            .left
-            .checked_sub(count as u64)
-            .filter(|_| !is_early_end)
-            .ok_or(io::ErrorKind::InvalidData)?;
+        let has_ended = count == 0 && !buffer.is_empty();
+        let is_too_short = has_ended && self.bytes_left > 0;
+        let is_too_long = count as u64 > self.bytes_left;
+        if is_too_short || is_too_long {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        self.bytes_left -= count as u64;
         Ok(count)
     }
 }
 
+/// What we look up in the directory ourselves.
 struct Directory {
-    duplicates: BTreeSet<String>,
-    is_encrypted: bool,
+    duplicate_names: BTreeSet<String>,
+    has_encrypted_member: bool,
 }
 
-/// Walks the directory's entries, because `zip` merges those of one name without saying so.
+/// Walks the directory's entries from `offset`, because `zip` merges entries of one name without
+/// saying so.
 fn read_directory(mut window: Window<'_>, mut offset: u64) -> Result<Directory> {
-    const FIXED_BYTES: usize = 46;
-    let (mut names, mut is_encrypted) = (Vec::new(), false);
-    while let Some(&entry) = window
-        .from(offset, FIXED_BYTES)?
-        .first_chunk::<FIXED_BYTES>()
-        .filter(|entry| entry.starts_with(b"PK\x01\x02"))
-    {
-        let field = |at: usize| usize::from(u16::from_le_bytes([entry[at], entry[at + 1]]));
-        let (flags, name_bytes, extra_bytes, comment_bytes) =
-            (field(8), field(28), field(30), field(32));
-        is_encrypted |= flags & 1 != 0;
-        let name = window
-            .from(offset + FIXED_BYTES as u64, name_bytes)?
-            .get(..name_bytes)
-            .unwrap_or_default();
+    let mut names = Vec::new();
+    let mut has_encrypted_member = false;
+    while let Some(header) = EntryHeader::parse(window.from(offset, EntryHeader::BYTES)?) {
+        has_encrypted_member |= header.is_encrypted;
+
+        let after_header = window.from(offset + EntryHeader::BYTES as u64, header.name_bytes)?;
+        let name = after_header.get(..header.name_bytes).unwrap_or_default();
         names.push(String::from_utf8_lossy(name).into_owned());
-        offset += (FIXED_BYTES + name_bytes + extra_bytes + comment_bytes) as u64;
+
+        offset += header.entry_bytes as u64;
     }
     Ok(Directory {
-        duplicates: repeated(names.into_iter()),
-        is_encrypted,
+        duplicate_names: find_duplicates(names.into_iter()),
+        has_encrypted_member,
     })
 }
 
-fn repeated(names: impl Iterator<Item = String>) -> BTreeSet<String> {
-    let mut seen = BTreeSet::new();
-    names.filter_map(|name| seen.replace(name)).collect()
+/// The fixed part of an entry in the directory. The member's name, an extra field and a comment
+/// follow it, in that order.
+struct EntryHeader {
+    is_encrypted: bool,
+    name_bytes: usize,
+    /// The length of the whole entry, with all that follows the fixed part.
+    entry_bytes: usize,
 }
 
-/// Fails if the world failed. A fault of the file is the caller's to name.
-fn pass_on(error: ZipError) -> Result<()> {
-    match error {
-        ZipError::Io(error) => error.downcast().map_or(Ok(()), Err),
-        _ => Ok(()),
+impl EntryHeader {
+    const BYTES: usize = 46;
+    const MAGIC: &[u8] = b"PK\x01\x02";
+
+    // Where each 16-bit field is.
+    const FLAGS_AT: usize = 8;
+    const NAME_LENGTH_AT: usize = 28;
+    const EXTRA_LENGTH_AT: usize = 30;
+    const COMMENT_LENGTH_AT: usize = 32;
+
+    const ENCRYPTED_FLAG: usize = 1;
+
+    /// The header that `bytes` starts with, or `None` past the last entry.
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let header = bytes.first_chunk::<{ EntryHeader::BYTES }>()?;
+        if !header.starts_with(Self::MAGIC) {
+            return None;
+        }
+        let field = |at: usize| usize::from(u16::from_le_bytes([header[at], header[at + 1]]));
+        let name_bytes = field(Self::NAME_LENGTH_AT);
+        let extra_bytes = field(Self::EXTRA_LENGTH_AT);
+        let comment_bytes = field(Self::COMMENT_LENGTH_AT);
+        Some(Self {
+            is_encrypted: field(Self::FLAGS_AT) & Self::ENCRYPTED_FLAG != 0,
+            name_bytes,
+            entry_bytes: Self::BYTES + name_bytes + extra_bytes + comment_bytes,
+        })
     }
 }
 
-fn corrupt(name: &str) -> Error {
+/// The names that occur more than once.
+fn find_duplicates(names: impl Iterator<Item = String>) -> BTreeSet<String> {
+    let mut seen = BTreeSet::new();
+    // `replace` gives back the equal name that was in the set already, if there was one.
+    names.filter_map(|name| seen.replace(name)).collect()
+}
+
+/// Fails if `error` came from the world, as a failed read from the disk does. Otherwise the
+/// archive is at fault, and the caller decides what that means.
+fn fail_on_world_error(error: ZipError) -> Result<()> {
+    if let ZipError::Io(error) = error
+        && let Some(error) = world_error(error)
+    {
+        return Err(error);
+    }
+    Ok(())
+}
+
+fn corrupt_member(name: &str) -> Error {
     Error::argument(name, "is a corrupt member of the archive", TRY_LENIENT)
 }
 
-fn encrypted() -> Error {
+fn unsupported_compression(name: &str) -> Error {
+    let reason = "is compressed by a method other than deflate";
+    Error::argument(name, reason, "Pack the archive again with deflate.")
+}
+
+fn encrypted_archive() -> Error {
     let remedy = "Open it with its password in the tool that wrote it, and save it without one.";
     Error::new(Code::UnsupportedTarget, "the archive is encrypted", remedy)
         .issue("capture_path", "is an encrypted archive")

@@ -1,50 +1,58 @@
 //! Takes off what a capture may be wrapped in: gzip, a ZIP archive, or UTF-16.
 //!
-//! Readers need random access, so what comes out goes to a spool.
+//! A file as it is stored goes in, and the file that a format reads comes out. Readers need random
+//! access, so unpacked content is written to a spool, a temporary file of the host. Nothing is
+//! ever extracted under a name that an archive gives.
 
 #[cfg(feature = "std")]
 mod archive;
 #[cfg(feature = "std")]
-mod open;
+mod file_reader;
 #[cfg(feature = "std")]
-mod reader;
+mod open;
 
 use afterwire_base::prelude::*;
 use afterwire_base::world::File;
 #[cfg(feature = "std")]
 pub(crate) use open::unwrap;
 
-/// What unwrapping has to ask on its way, since it knows no format and no limit.
+/// The decisions that unwrapping leaves to its caller, since it knows no format and no limit.
 #[cfg_attr(
     not(feature = "std"),
     expect(dead_code, reason = "nothing is unwrapped")
 )]
 pub(crate) struct Checks<'c> {
-    /// Refuses content that has reached this size.
-    pub size: &'c dyn Fn(u64) -> Result<()>,
-    /// Whether an archive with members of these names is itself a capture.
+    /// Fails if content of this many bytes is too large.
+    pub check_size: &'c dyn Fn(u64) -> Result<()>,
+    /// Whether an archive with members of these names is itself a capture, as a SAZ is.
     pub is_archive_of_records: fn(&[String]) -> bool,
-    /// The error for content that starts with these bytes and is no capture.
-    pub unknown: fn(&[u8]) -> Error,
+    /// Makes the error for content that starts with these bytes and is no capture.
+    pub not_a_capture: fn(&[u8]) -> Error,
 }
 
+/// What is left of a file when its wrappers are off.
 pub(crate) struct Unwrapped<'w> {
+    /// The bytes for a format to read.
     pub file: File,
-    /// The size of `file`, or of all the archive's members.
-    pub bytes: u64,
-    pub members: Option<Box<dyn Members + 'w>>,
+    /// The size after decompression. For an archive, that of all its members.
+    pub inflated_bytes: u64,
+    /// The archive that `file` is, or that it came out of.
+    pub archive: Option<Box<dyn Members + 'w>>,
     /// Whether the archive's members are the records, so that `file` is still the archive.
     pub is_archive_of_records: bool,
+    /// For each wrapper that came off, a sentence on what offsets now refer to.
     pub limitations: Vec<String>,
+    /// Set if a wrapper is damaged, so that only a part of the content came out.
     pub damage: Option<Error>,
 }
 
 impl Unwrapped<'_> {
-    fn bare(file: File) -> Self {
+    /// A file from which nothing has been taken off.
+    fn as_stored(file: File) -> Self {
         Self {
             file,
-            bytes: file.bytes,
-            members: None,
+            inflated_bytes: file.bytes,
+            archive: None,
             is_archive_of_records: false,
             limitations: Vec::new(),
             damage: None,
@@ -52,21 +60,22 @@ impl Unwrapped<'_> {
     }
 }
 
-/// The members of an archive.
+/// The files in an archive. Formats use them through this trait, which needs no `std`.
 pub(crate) trait Members {
-    /// The names, in the directory's order.
+    /// The names, in the order of the archive's directory.
     fn names(&self) -> &[String];
 
-    /// Inflates and checks one. A member whose name is used twice cannot be read.
+    /// Inflates the member at that index of [`Self::names`], and checks its size and checksum.
+    /// A member whose name is used twice cannot be read.
     fn read(&mut self, index: usize) -> Result<Vec<u8>>;
 }
 
-/// Without the standard library's readers, nothing can be taken off.
+/// Gives the file as it is stored, because every decoder of a wrapper needs `std::io`.
 #[cfg(not(feature = "std"))]
 pub(crate) fn unwrap<'w>(
-    _: &'w dyn afterwire_base::world::World,
+    _world: &'w dyn afterwire_base::world::World,
     file: File,
-    _: &Checks<'_>,
+    _checks: &Checks<'_>,
 ) -> Result<Unwrapped<'w>> {
-    Ok(Unwrapped::bare(file))
+    Ok(Unwrapped::as_stored(file))
 }
