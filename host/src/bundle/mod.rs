@@ -118,7 +118,7 @@ impl Builder<'_> {
         let mut warnings = description.warnings;
         // A credential that is excluded has a place, and no value.
         warnings.extend(items.iter().filter(|own| own.values > 0).map(|own| {
-            let place = wording::place(own.side, own.place, own.name.as_deref(), &own.pointer, &own.encodings);
+            let place = afterwire_analysis::wording::place(own.side, own.place, own.name.as_deref(), &own.pointer, &own.encodings);
             let records = wording::ordinals(&own.record_ordinals, own.records);
             format!("The bundle holds a secret ({}): {place}, in records {records}. Build from a copy that `sanitize` made to leave it out.", wording::name(&own.kind))
         }));

@@ -16,9 +16,10 @@ mod transaction;
 use std::path::Path;
 use std::time::Duration;
 
-use afterwire_core::evidence::{Blocked, Visit};
-use afterwire_core::operations::{Detail, Record};
-use afterwire_core::{Code, Error, Request, Result};
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_capture::evidence::{Blocked, Visit};
+use afterwire_core::boundary::operations::Request;
+use afterwire_core::boundary::operations::{Detail, Record};
 use browser::Browser;
 use driver::Driver;
 use origins::Origins;
@@ -122,13 +123,10 @@ impl Recording {
     /// The job that makes its Evidence. The deadline was the steps', and must not cost the recording.
     pub fn job(self, detail: Detail, access: Access, settings: Settings) -> Job {
         Job {
-            request: Request::Record(
-                Record {
-                    detail,
-                    ..self.record
-                }
-                .into(),
-            ),
+            request: Request::Record(Record {
+                detail,
+                ..self.record
+            }),
             access: Access {
                 given: Some(Given::Bytes(self.har.into())),
                 ..access

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::io::{self, Write};
 
-pub use afterwire_base::wording::*;
+pub use afterwire_analysis::wording::{SECRETS_CAVEAT, place, request};
+pub use afterwire_base::wording::{block, counted, duration, line, name, ordinals, size};
 use anstyle::Style;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
