@@ -4,14 +4,34 @@ set -euo pipefail
 
 root=$(cd "$(dirname "$0")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/afterwire
+built=${CARGO_TARGET_DIR:-$root/target}
 target=wasm32-unknown-unknown
+
+usage="usage: ./x COMMAND
+  run ARGUMENT...  build the binary if need be, and run it
+  check [FILTER]   the format, the lints and the core's tests, for the edit loop
+  test [FILTER]    every check and every test
+  build            the binary, the viewer, the npm package and the plugins
+  dist             the same, in one archive
+  bench [FILTER]   the speed and memory figures
+  fuzz TARGET      fuzz one reader for ten minutes"
+
+say() {
+  echo "x: $*" >&2
+}
+
+fail() {
+  say "$@"
+  exit 1
+}
 
 # conda NAME ADVICE PACKAGE...: installs the packages once, and puts their programs first on PATH.
 conda() {
   local prefix=$cache/$1 advice=$2
   shift 2
   if [ ! -e "$prefix/.complete" ]; then
-    command -v micromamba >/dev/null || { echo "x: install $advice, or micromamba to let ./x do it" >&2; exit 1; }
+    command -v micromamba >/dev/null || fail "install $advice, or micromamba to let ./x do it"
+    say "installing $advice into $prefix"
     rm -rf "$prefix"
     micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2
     touch "$prefix/.complete"
@@ -44,45 +64,115 @@ need_python() {
 
 need_chromium() {
   command -v chromium >/dev/null && return
-  [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || { echo "x: install Chromium, as \`chromium\`" >&2; exit 1; }
+  [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || fail 'install Chromium, as `chromium`'
   apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes chromium >/dev/null
 }
 
-# Writes dist/afterwire.html and the npm package, if a source of theirs has changed.
-build_web() {
-  export AFTERWIRE_VIEWER=$root/dist/afterwire.html
-  local sources=("$root"/{Cargo.lock,Cargo.toml,core,wasm/browser,web,x})
-  [ -e "$root/dist/afterwire.tgz" ] && [ -z "$(find "${sources[@]}" -newer "$root/dist/afterwire.tgz")" ] && return
+need_web_tools() {
   command -v npm >/dev/null || conda node "Node.js 20 or later" nodejs
   trunk --version 2>/dev/null | grep -q ' 0\.21\.' || conda trunk-0.21.14 "Trunk 0.21" trunk=0.21.14
   wasm-opt --version 2>/dev/null | grep -Eq ' 1(2[1-9]|[3-9][0-9])' || conda binaryen-121 "Binaryen 121 or later" binaryen=121
-  local version=0.2.130 package=$root/dist/package
-  PATH=$cache/wasm-bindgen-$version/bin:$PATH
-  wasm-bindgen --version 2>/dev/null | grep -q " $version$" ||
-    env -u CARGO_TARGET_DIR CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --debug wasm-bindgen-cli \
-      --version $version --bin wasm-bindgen --root "$cache/wasm-bindgen-$version"
-  mkdir -p "$root/dist"
-  (cd "$root/web" && RUSTFLAGS=-Ctarget-feature=+simd128 trunk --skip-version-check build >&2)
-  rm -rf "$package" && cp -r "$root/wasm/browser/package" "$package" && cp "$root"/LICENSE-* "$package"
-  wasm-bindgen --target web --no-typescript --out-name core --out-dir "$package" \
-    "${CARGO_TARGET_DIR:-$root/target}/$target/web/afterwire_browser.wasm"
-  (cd "$package" && mv "$(npm pack --silent)" ../afterwire.tgz)
-  rm -rf "$package" "$root/dist/parts"
+  cargo build --quiet --locked --package afterwire-bindgen
+  PATH=$built/debug:$PATH
 }
 
-# Writes dist/plugins, and builds the one that only the tests use.
+# Writes dist/afterwire.html, if a source of it has changed.
+build_viewer() (
+  cd "$root"
+  local sources=(Cargo.{lock,toml} Trunk.toml core/Cargo.toml core/src core/*/{Cargo.toml,src} wasm/browser/{Cargo.toml,src} web x)
+  [ -e dist/afterwire.html ] && [ -e "$browser_module" ] &&
+    [ -z "$(find "${sources[@]}" -newer dist/afterwire.html)" ] && return
+  say "building the viewer"
+  need_web_tools
+  export RUSTFLAGS=-Ctarget-feature=+simd128
+  # In one run, so that the page and its worker share the core. Trunk then finds the page's module built.
+  cargo build --locked --package=afterwire-{browser,viewer} --profile web --target $target
+  wasm-bindgen --target no-modules --no-typescript --out-dir dist/worker "$browser_module"
+  trunk --skip-version-check build >&2
+  rm -rf dist/parts dist/worker
+)
+browser_module=$built/$target/web/afterwire_browser.wasm
+
+# Has the binary include the viewer, for `afterwire ui`.
+include_viewer() {
+  export AFTERWIRE_VIEWER=$root/dist/afterwire.html
+}
+
+# Writes dist/afterwire.tgz, from the viewer's build of the core and the binary's table of operations.
+build_npm_package() (
+  say "packing the npm package"
+  need_web_tools
+  local package=$root/dist/package
+  rm -rf "$package"
+  cp -r wasm/browser/package "$package"
+  cp LICENSE-* "$package"
+  wasm-bindgen --target web --no-typescript --out-name core --out-dir "$package" "$browser_module"
+  "$built/release/examples/npm-functions" "$package"
+  (cd "$package" && mv "$(npm pack --silent)" ../afterwire.tgz)
+  rm -rf "$package"
+)
+
+# Builds these plugins, and writes dist/plugins. The folder is the one that host/build.rs builds the engine in.
 build_plugins() {
-  export AFTERWIRE_PLUGINS=${CARGO_TARGET_DIR:-$root/target}/plugins/$target/engine
-  cargo build --quiet --locked --package={audit,burp,msgpack,rogue} --profile engine --target $target \
-    --target-dir "${AFTERWIRE_PLUGINS%/*/*}" --config "target.$target.linker='wasm-component-ld'"
-  mkdir -p "$root/dist/plugins"
-  cp "$AFTERWIRE_PLUGINS"/{audit,burp,msgpack}.wasm "$root/dist/plugins"
+  say "building the plugins"
+  cargo build --quiet --locked "${@/#/--package=}" --profile engine --target $target \
+    --target-dir "$built/release/wasm" --config "target.$target.linker='wasm-component-ld'"
+  export AFTERWIRE_PLUGINS=$built/release/wasm/$target/engine
+  mkdir -p dist/plugins
+  cp "$AFTERWIRE_PLUGINS"/{audit,burp,msgpack}.wasm dist/plugins
+}
+
+# The wasm32 target has `std`, so a dependency that needs it would build there. This takes it away.
+check_without_std() {
+  local sysroot=$built/sysroot-without-std
+  local libraries=$sysroot/lib/rustlib/$target/lib
+  if [ "$(cat "$sysroot/version" 2>/dev/null)" != "$(rustc --version)" ]; then
+    rm -rf "$sysroot"
+    mkdir -p "$libraries"
+    cp "$(rustc --print target-libdir --target $target)"/lib{core,alloc,compiler_builtins,rustc_std_workspace_core}-* "$libraries"
+    rustc --version >"$sysroot/version"
+  fi
+  if rustc - --crate-type lib --emit metadata --target $target --sysroot "$sysroot" --out-dir "$sysroot" </dev/null 2>/dev/null; then
+    fail "an empty crate that needs std builds in $sysroot, so the check there proves nothing"
+  fi
+  CARGO_ENCODED_RUSTFLAGS=--sysroot=$sysroot cargo check --locked --package afterwire-core --no-default-features --target $target
+}
+
+# The core, and the binary short of its sandbox, whose dependencies take minutes to check.
+lint_core() {
+  cargo fmt --all --check
+  cargo clippy --locked --package=afterwire{,-base,-core} --no-default-features --all-targets -- --deny warnings
+}
+
+test_core() {
+  cargo test --locked --package=afterwire-{base,core,fuzz} "$@"
+}
+
+# Builds the binary and its tests. host/Cargo.toml says how Cranelift comes to be built only once.
+build_binary_tests() {
+  local builds
+  cargo test --locked --release --package afterwire --no-run
+  builds=$(cargo test --quiet --locked --release --package afterwire --no-run --message-format json | grep -c '"name":"cranelift_codegen"')
+  [ "$builds" = 1 ] || fail "Cranelift is built $builds times: give its dependencies the same features and profile in the build script as in the binary"
+}
+
+# Tests that need what this script installs, or the corpus, are marked `ignore`. So they never pass for want of it.
+test_binary() {
+  local run=(cargo test --locked --release --package afterwire --test e2e --)
+  export AFTERWIRE_TEST_TOOLS=$cache/venv/bin
+  if [ -d ../shared/captures ]; then
+    "${run[@]}" --include-ignored "$@"
+  else
+    "${run[@]}" --include-ignored --skip corpus:: "$@"
+    say "the corpus of real captures is not here, so these tests are skipped"
+    "${run[@]}" corpus::
+  fi
 }
 
 # The licence of each crate that is linked into something shipped, with the texts that the crate has.
 notices() {
   local name version licence
-  cargo tree --locked --workspace --exclude={afterwire-fuzz,rogue} --edges normal,no-proc-macro --target={"$(rustc --print host-tuple)",$target} \
+  cargo tree --locked --workspace --exclude={afterwire-{bindgen,fuzz},rogue} --edges normal,no-proc-macro --target={"$(rustc --print host-tuple)",$target} \
     --prefix none --format '{p} {l}' | grep -v -e '(/' -e '(\*)$' -e '^$' | sort -u | while read -r name version licence; do
     printf '\n==== %s %s: %s ====\n\n' "$name" "$version" "$licence"
     find "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"$name-${version#v}" -maxdepth 1 -type f \
@@ -92,7 +182,7 @@ notices() {
 
 # Writes an archive of the binary and all that goes with it.
 pack() {
-  local binary=${CARGO_TARGET_DIR:-$root/target}/release/afterwire name
+  local binary=$built/release/afterwire name
   name=afterwire-$("$binary" --version | cut -d' ' -f2)-$(rustc --print host-tuple)
   local folder=$root/dist/$name
   export AFTERWIRE_ARCHIVE=$folder.tar.gz
@@ -125,16 +215,27 @@ case $command in
 run)
   need_rust
   # Only `ui` waits for the viewer. The others take it if it is there, so that the binary is not built twice.
-  if [ "${1:-}" = ui ]; then build_web; fi
-  if [ -e "$root/dist/afterwire.html" ]; then export AFTERWIRE_VIEWER=$root/dist/afterwire.html; fi
-  exec cargo run --quiet --release --manifest-path "$root/Cargo.toml" --package afterwire -- "$@"
+  if [ "${1:-}" = ui ]; then build_viewer; fi
+  if [ -e "$root/dist/afterwire.html" ]; then include_viewer; fi
+  [ -e "$built/release/afterwire" ] || say "building the binary, which takes some minutes the first time"
+  # Cargo names each crate that it compiles. With nothing to do, nothing is printed.
+  cargo build --locked --release --manifest-path "$root/Cargo.toml" --package afterwire 2>&1 | sed '/^ *Finished/d' >&2
+  exec "$built/release/afterwire" "$@"
+  ;;
+check)
+  cd "$root"
+  lint_core
+  test_core --quiet "$@"
   ;;
 build | dist)
   cd "$root"
   need_rust
-  build_web
-  build_plugins
-  cargo build --release --locked
+  build_viewer
+  include_viewer
+  say "building the binary"
+  cargo build --locked --release --package afterwire --bins --examples
+  build_npm_package
+  build_plugins audit burp msgpack
   if [ "$command" = dist ]; then pack; fi
   ;;
 test)
@@ -144,28 +245,28 @@ test)
   need_python
   need_chromium
   command -v cargo-deny >/dev/null || conda cargo-deny-0.19 cargo-deny cargo-deny=0.19
-  cargo fmt --all --check
   cargo deny --locked --workspace --log-level error check licenses
   npm run --silent --prefix tests lint
   ruff check --no-cache --quiet
   ruff format --no-cache --check --quiet
   mypy --cache-dir "$cache/mypy"
   # Much of this build uses one core, so the core's checks run beside it.
-  build_web &
-  cargo build --locked --package afterwire-core --no-default-features --target $target
-  cargo test --locked --package=afterwire-{core,fuzz} "$@"
+  build_viewer &
+  lint_core
+  check_without_std
+  test_core "$@"
   cargo clippy --locked --package=afterwire-{engine,browser,viewer} --target $target -- --deny warnings
-  cargo clippy --locked --package={afterwire-{fuzz,plugin},audit,burp,msgpack,rogue} --all-targets -- --deny warnings
+  cargo clippy --locked --package={afterwire-{bindgen,fuzz,plugin},audit,burp,msgpack,rogue} --all-targets -- --deny warnings
   cargo test --locked --package={audit,burp,msgpack} "$@"
-  build_plugins
   wait $!
   # In the release profile, so that wasmtime is built once for these, `run`, `build` and `bench`.
-  export AFTERWIRE_VIEWER=$root/dist/afterwire.html
-  cargo clippy --locked --release --all-targets -- --deny warnings
-  cargo clippy --locked --release --package afterwire --no-default-features -- --deny warnings
-  cargo test --locked --release --package afterwire --no-run
+  include_viewer
+  build_binary_tests
+  cargo clippy --locked --release --package afterwire -- --deny warnings
+  build_npm_package
+  build_plugins audit burp msgpack rogue
   pack
-  AFTERWIRE_TEST_TOOLS=$cache/venv/bin cargo test --locked --release --package afterwire "$@"
+  test_binary "$@"
   ;;
 bench)
   cd "$root"
@@ -173,8 +274,9 @@ bench)
   need_node
   need_python
   need_chromium
-  build_web
-  build_plugins
+  build_viewer
+  include_viewer
+  build_plugins audit burp msgpack rogue
   need_peers
   AFTERWIRE_BENCH_INPUTS=$cache/bench cargo bench --locked --package afterwire -- "$@"
   ;;
@@ -185,13 +287,13 @@ fuzz)
   # With a target named, build scripts are left without the counters.
   RUSTFLAGS="-Cpasses=sancov-module $(printf -- '-Cllvm-args=-sanitizer-coverage-%s ' level=4 inline-8bit-counters pc-table trace-compares)" \
     cargo build --quiet --locked --package afterwire-fuzz --features link --profile fuzz --target "$host"
-  program=${CARGO_TARGET_DIR:-$root/target}/$host/fuzz/fuzz
+  program=$built/$host/fuzz/fuzz
   export AFTERWIRE_FUZZ_TARGET=${1:-}
   mkdir -p "$cache/fuzz/$AFTERWIRE_FUZZ_TARGET" && cd "$_"
   exec "$program" . -max_total_time=600 -max_len=4096 -timeout=20 -artifact_prefix="$PWD-" "${@:2}"
   ;;
 *)
-  echo "usage: ./x run ARGUMENT... | build | dist | test [FILTER] | bench [FILTER] | fuzz TARGET" >&2
+  echo "$usage" >&2
   exit 2
   ;;
 esac

@@ -16,6 +16,9 @@ fn main() {
         println!("cargo::rustc-cfg=sandbox");
         return;
     }
+    if cfg!(clippy) {
+        return;
+    }
     println!(
         "cargo::warning=afterwire gets the native engine only, with no sandbox and no memory limit. \
          The wasm engine needs the `sandbox` feature and `rustup target add wasm32-unknown-unknown`."

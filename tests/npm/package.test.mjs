@@ -1,7 +1,7 @@
 // The packed package, installed into a project of its own.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
@@ -22,6 +22,13 @@ function install(t) {
 }
 
 const load = (t) => import(install(t).file("all.js", 'export * from "afterwire";'));
+
+/** What TypeScript has to say of a file in the project. */
+function typeErrors(project, source) {
+  const words = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", project.file("use.ts", source)];
+  const run = spawnSync(repository("tests/node_modules/.bin/tsc"), words, { cwd: project.root, encoding: "utf8" });
+  return run.stdout + run.stderr;
+}
 
 test("in Node, each function gives what the command line does", async (t) => {
   const afterwire = await load(t);
@@ -67,9 +74,34 @@ test("its types admit right use, and refuse wrong use", (t) => {
     const total: number = (await inspect("a.har", { detail: "summary" })).normalized_result.total_records;
     // @ts-expect-error
     await list("a.har", { sort: "colour", limit: total });`;
-  const [project, tsc] = [install(t), repository("tests/node_modules/.bin/tsc")];
-  const words = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", project.file("use.ts", source)];
-  assert.equal(String(execFileSync(tsc, words, { cwd: project.root })), "");
+  assert.equal(typeErrors(install(t), source), "");
+});
+
+test("its types have every member that the core gives", (t) => {
+  const source = `
+    import { api, type Results } from "afterwire";
+    const manifest: Results.Manifest = await api("a.har");
+    // @ts-expect-error
+    manifest.no_such_member;
+    const ordinals: number[] = manifest.tools[0].record_ordinals;`;
+  assert.equal(typeErrors(install(t), source), "");
+});
+
+test("a program that is typed against the release still compiles", (t) => {
+  const project = install(t);
+  const declarations = fs.readFileSync(fixture("released/0.1.0/npm.d.ts"), "utf8");
+  project.file("released.d.ts", declarations);
+  const typeNames = [...declarations.matchAll(/^export (?:interface|type) (\w+)/gm)].map(([, name]) => name);
+  assert.ok(typeNames.includes("Shown"));
+  const bothWays = (name) => `
+    const to${name} = (value: now.${name}): released.${name} => value;
+    const from${name} = (value: released.${name}): now.${name} => value;`;
+  const source = `
+    import * as now from "afterwire";
+    import type * as released from "./released.js";
+    const everyFunction: typeof released = now;
+    ${typeNames.map(bothWays).join("")}`;
+  assert.equal(typeErrors(project, source), "");
 });
 
 test("a bundle of it runs in a browser", async (t) => {

@@ -1,13 +1,13 @@
 // For a bundler, which finds the module through the URL in core.js.
 import load from "./core.js";
-import { operations } from "./operations.js";
+import { usePlatform } from "./runtime.js";
 
-export { AfterwireError } from "./operations.js";
+export * from "./functions.js";
+export { AfterwireError } from "./runtime.js";
+export * from "./variants.js";
 
-let loading;
-
-export const { inspect, view, list, show, body, curl, stats, trace, diff, secrets, sanitize, exportHar, api, openapi } = operations({
-  ready: () => (loading ??= load()),
+usePlatform({
+  load: () => load(),
   open() {
     throw new TypeError("Only Node reads paths. Give a File or a Uint8Array.");
   },

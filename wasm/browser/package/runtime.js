@@ -1,0 +1,105 @@
+// Carries out one operation: gives the core a request and its files, and reads the answer.
+// Each function of the package is a call of `call`.
+import * as core from "./core.js";
+
+export class AfterwireError extends Error {
+  name = "AfterwireError";
+
+  constructor({ message, ...report }) {
+    super(message);
+    Object.assign(this, report);
+  }
+}
+
+let platform;
+
+/** `load` loads the wasm module. `open` turns a path into `{size, read, close}`. */
+export function usePlatform({ load, open }) {
+  let loading;
+  platform = { open, ready: () => (loading ??= load()) };
+}
+
+/** Stands for a source where a request has a path. */
+class FileArgument {
+  constructor(source) {
+    this.source = source;
+  }
+}
+
+export const file = (source) => new FileArgument(source);
+
+/** The files of one call, by the paths that its request gives them. */
+class Inputs {
+  byPath = new Map();
+  #opened = [];
+
+  /** Gives the source's path: its own name if it has one, and one that no other input has. */
+  add(source, fallbackName) {
+    const isPath = typeof source === "string";
+    const name = isPath ? source : (source?.name ?? fallbackName);
+    const path = this.byPath.has(name) ? `${this.byPath.size}/${name}` : name;
+    const input = isPath ? platform.open(source) : source;
+    if (isPath) this.#opened.push(input);
+    this.byPath.set(path, input);
+    return path;
+  }
+
+  /** Turns `{files}` into the path of the first file. The others lie beside it, for its imports. */
+  addSchema({ files = {}, ...schema }) {
+    const paths = [];
+    for (const [name, source] of Object.entries(files)) {
+      const input = this.byPath.get(this.add(source, name));
+      this.byPath.set(`schema/${name}`, input);
+      paths.push(`schema/${name}`);
+    }
+    return { ...schema, descriptor_set_path: paths[0] };
+  }
+
+  /** The core cannot wait, and only a worker reads a blob without waiting. Elsewhere it is read whole now. */
+  async load() {
+    for (const [path, input] of this.byPath) {
+      if (input instanceof ArrayBuffer) {
+        this.byPath.set(path, new Uint8Array(input));
+      } else if (input instanceof Blob && !globalThis.FileReaderSync) {
+        this.byPath.set(path, new Uint8Array(await input.arrayBuffer()));
+      }
+    }
+  }
+
+  close() {
+    for (const input of this.#opened) input.close();
+  }
+}
+
+/** Runs an operation whose arguments are `options` and `required`. Gives `{output, file, warnings}`. */
+export async function call(operation, required, { onProgress, onWarning, ...options } = {}) {
+  await platform.ready();
+  const inputs = new Inputs();
+  try {
+    if (options.protobuf?.schema) {
+      options.protobuf = { ...options.protobuf, schema: inputs.addSchema(options.protobuf.schema) };
+    }
+    const nameFiles = (_, value) => (value instanceof FileArgument ? inputs.add(value.source, "capture") : value);
+    const request = JSON.parse(JSON.stringify({ [operation]: { ...options, ...required } }, nameFiles));
+    await inputs.load();
+
+    const answer = core.run(request, inputs.byPath, onProgress);
+    for (const warning of answer.warnings) onWarning?.(warning);
+    return answer;
+  } catch (thrown) {
+    const isFromTheCore = thrown?.remediation;
+    throw isFromTheCore ? new AfterwireError(thrown) : thrown;
+  } finally {
+    inputs.close();
+  }
+}
+
+// The ways to read an answer.
+export const text = (answer) => new TextDecoder().decode(answer.output);
+export const json = (answer) => JSON.parse(text(answer));
+export const harAndReport = (answer) => ({ har: answer.file, report: json(answer) });
+
+export function lines(answer) {
+  const filled = text(answer).split("\n").filter(Boolean);
+  return filled.map((line) => JSON.parse(line));
+}
