@@ -1,17 +1,12 @@
 // Visits that go wrong, and those of a person. `ended` checks each time that the browser and its profile are gone.
 
 import assert from "node:assert/strict";
-import { on } from "node:events";
 import fs from "node:fs";
 import { test } from "node:test";
 
 import Ajv from "ajv/dist/2020.js";
 
-import { cli, folder, html, listen, repository, start } from "./support.mjs";
-
-async function asked(server, path) {
-  for await (const [request] of on(server, "request")) if (request.url === path) return;
-}
+import { cli, folder, html, listen, repository, requested, start } from "./support.mjs";
 
 test("a failed step is named with its selector, and what was recorded is kept", async (t) => {
   const { url } = await listen(t, () => html("<input><button disabled>Save</button>"));
@@ -25,24 +20,20 @@ test("a failed step is named with its selector, and what was recorded is kept", 
 test("Ctrl-C ends the browser and keeps what was recorded", async (t) => {
   const { url, server } = await listen(t, (_, { pathname }) => (pathname === "/" ? html("<img src=/never>") : null));
   const { child, ended } = start(t, { start_url: url, steps: [{ action: "wait", ms: 600_000 }] });
-  await asked(server, "/never");
+  await requested(server, "/never");
   child.kill("SIGINT");
   const { status, error, entries } = await ended;
   assert.deepEqual([status, error.code, entries[0].request.url], [1, "cancelled", `${url}/`]);
 });
 
 test("a person's visit is recorded until the last window closes", async (t) => {
-  // A test has no display, so the window is closed through the browser's own port.
-  const browser = folder(t).file("browser", '#!/bin/sh\ncase "$*" in *--headless*) exit 1;; esac\nexec chromium --headless "$@"');
+  // A test has no display. So this wrapper makes the browser headless, and lets the page close its own window.
+  const launch = 'exec chromium --headless --blink-settings=allowScriptsToCloseWindows=true "$@"';
+  const browser = folder(t).file("browser", `#!/bin/sh\ncase "$*" in *--headless*) exit 1;; esac\n${launch}`);
   fs.chmodSync(browser, 0o755);
-  const { url, server } = await listen(t, () => html('<script>fetch("/?key=made-up-key").then(() => fetch("/end"))</script>'));
+  const { url } = await listen(t, () => html('<script>fetch("/?key=made-up-key").then(() => window.close())</script>'));
   const words = ["--url", url, "--browser", browser, "--secret", "KEY", "--allow-origin", url];
-  const { ended, temporary } = start(t, null, { words, env: { KEY: "made-up-key" } });
-  await asked(server, "/end");
-  const port = Number.parseInt(fs.readFileSync(`${temporary}/${fs.readdirSync(temporary)[0]}/DevToolsActivePort`), 10);
-  const tabs = await (await fetch(`http://127.0.0.1:${port}/json/list`)).json();
-  await fetch(`http://127.0.0.1:${port}/json/close/${tabs.find(({ type }) => type === "page").id}`).catch(() => {});
-  const { status, entries, stored } = await ended;
+  const { status, entries, stored } = await start(t, null, { words, env: { KEY: "made-up-key" } }).ended;
   assert.equal(status, 0);
   assert.ok(entries.some(({ request }) => request.url === `${url}/?key=REDACTED-1`) && !stored.includes("made-up"));
 });
@@ -54,9 +45,17 @@ test("without a browser, the error says what to install", async (t) => {
   assert.match(error.remediation.action, /Install Chromium/);
 });
 
+test("a browser that ends at once is reported in its own last words", async (t) => {
+  const { url } = await listen(t, () => html(""));
+  const browser = folder(t).file("browser", "#!/bin/sh\nprintf 'one\\ntwo\\nthree\\n' >&2");
+  fs.chmodSync(browser, 0o755);
+  const { error } = await start(t, { start_url: url }, { words: ["--browser", browser] }).ended;
+  assert.deepEqual([error.code, error.message], ["provider_unavailable", `${browser} did not start: it said "two three"`]);
+});
+
 test("a faulty scenario is refused at its place, before any request", async (t) => {
   const { url } = await listen(t, () => assert.fail("a request was made"));
-  const step = (own) => ({ steps: [own] });
+  const step = (only) => ({ steps: [only] });
   for (const [changes, place] of [
     [{ start_url: "file:///" }, "start_url"],
     [{ allowed_origins: [] }, "allowed_origins"],
@@ -82,6 +81,7 @@ test("the published schema is the binary's, and takes the manual's scenario", ()
   const read = (name) => fs.readFileSync(repository(`docs/${name}`), "utf8");
   const schema = JSON.parse(read("scenario.schema.json"));
   assert.deepEqual(cli("record", "--schema"), schema);
-  const [check, scenario] = [new Ajv().compile(schema), JSON.parse(read("recording.md").match(/```json\n(.*?)```/s)[1])];
+  const check = new Ajv().compile(schema);
+  const scenario = JSON.parse(read("recording.md").match(/```json\n(.*?)```/s)[1]);
   assert.deepEqual([check(scenario), check({ ...scenario, steps: [{ action: "click" }] })], [true, false]);
 });

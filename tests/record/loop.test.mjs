@@ -8,12 +8,14 @@ import { test } from "node:test";
 import { BINARY, cli, connect, folder, listen, record } from "./support.mjs";
 import { tasks } from "./tasks/server.mjs";
 
-const [PASSWORD, SESSION] = ['made up "pass" & wörd', "made-up-session-4417"];
+const PASSWORD = 'made up "pass" & wörd';
+const SESSION = "made-up-session-4417";
 
 const shows = (list) => ({ action: "wait_for", selector: `ul[data-shows="${list}"]` });
 const show = (value) => ({ action: "select", selector: "#show", value });
 const type = (selector, value, key = "Enter") => [{ action: "fill", selector, value }, { action: "press", key }];
-const [add, rename] = [(title) => type("#new input", title), (old, title) => type(`[title=${old}] .title`, title)];
+const add = (title) => type("#new input", title);
+const rename = (old, title) => type(`[title=${old}] .title`, title);
 const click = (title, part) => ({ action: "click", selector: `[title=${title}] ${part}` });
 
 const visit = (start_url, ...steps) => ({
@@ -40,11 +42,11 @@ test("a recorded application is replaced by its stand-in for another scenario", 
   assert.doesNotMatch(stored, /made.up/);
   assert.equal(entry("/api/login").request.postData.text, '{"user":"demo","password":"REDACTED-1"}');
 
-  const own = folder(t);
+  const outputs = folder(t);
   assert.match(JSON.stringify(cli("show", file, "0")), /<title>Tasks/);
   assert.equal(cli("api", file).tools.length, 5);
-  assert.ok(cli("export", file, "-o", own.at("copy.har")).entries > 12);
-  assert.deepEqual(cli("environment-build", file, own.at("bundle")).coverage.writes.withheld, []);
+  assert.ok(cli("export", file, "-o", outputs.at("copy.har")).entries > 12);
+  assert.deepEqual(cli("environment-build", file, outputs.at("bundle")).coverage.writes.withheld, []);
 
   const standIn = spawn(BINARY, ["serve", file, "--port", "0", "--json"]);
   t.after(() => standIn.kill());

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { on, once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import { text } from "node:stream/consumers";
@@ -16,7 +16,7 @@ export const html = (body, headers) => [200, body, { "content-type": "text/html;
 /** `answer` gives a status, a body and headers, or nothing to leave the request waiting. */
 export async function listen(t, answer) {
   const server = http.createServer(async (request, response) => {
-    const [status, body, headers] = (await answer(request, new URL(request.url, "http://own"), await text(request))) ?? [];
+    const [status, body, headers] = (await answer(request, new URL(request.url, "http://localhost"), await text(request))) ?? [];
     if (status) response.writeHead(status, { ...(body && { "content-length": Buffer.byteLength(body) }), ...headers }).end(body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -25,10 +25,17 @@ export async function listen(t, answer) {
   return { url: `http://127.0.0.1:${server.address().port}`, server, stop };
 }
 
+/** Resolves once `server` gets a request for `path`. */
+export async function requested(server, path) {
+  for await (const [request] of on(server, "request")) if (request.url === path) return;
+}
+
 /** Starts a recording. When it has `ended`, no browser of its own runs and no file of one is left. */
 export function start(t, scenario, { words = [], env } = {}) {
-  const [own, temporary] = [folder(t), folder(t).root];
-  const [source, file] = [scenario ? [own.file("scenario.json", JSON.stringify(scenario))] : [], own.at("visit.json")];
+  const files = folder(t);
+  const temporary = folder(t).root;
+  const source = scenario ? [files.file("scenario.json", JSON.stringify(scenario))] : [];
+  const file = files.at("visit.json");
   const child = spawn(BINARY, ["record", ...source, "-o", file, "--json", ...words], {
     env: { ...process.env, TMPDIR: temporary, ...env },
   });
@@ -44,14 +51,15 @@ export function start(t, scenario, { words = [], env } = {}) {
   return { child, ended, temporary };
 }
 
+/** Makes a recording that must succeed. It takes the arguments of `start`. */
 export async function record(...request) {
   const recorded = await start(...request).ended;
   assert.equal(recorded.status, 0, JSON.stringify(recorded.error?.message));
   return recorded;
 }
 
-/** The processes whose command line has that text, where the system lists them. */
-function running(mark) {
+/** The ids of the processes whose command line has that text, where the system lists them. */
+export function running(mark) {
   const has = (id) => {
     try {
       return fs.readFileSync(`/proc/${id}/cmdline`, "utf8").includes(mark);

@@ -10,7 +10,8 @@ const done = [{ action: "wait_for", selector: "#done" }];
 const script = (code) => html(`<body><script type=module>${code}; document.body.innerHTML = "<p id=done>done"</script>`);
 
 test("nothing reaches a server outside allowed_origins, however the page asks", async (t) => {
-  const [other, arrivals] = [await listen(t, () => [200, "", { "access-control-allow-origin": "*" }]), []];
+  const other = await listen(t, () => [200, "", { "access-control-allow-origin": "*" }]);
+  const arrivals = [];
   other.server.on("connection", () => arrivals.push("a connection"));
   const page = script(`
     const other = "${other.url}";
@@ -25,7 +26,7 @@ test("nothing reaches a server outside allowed_origins, however the page asks", 
   });
   const { summary, entries } = await record(t, { start_url: url, steps: done });
   assert.deepEqual(arrivals, []);
-  const blocked = entries.filter((own) => own._blocked).map(({ request }) => new URL(request.url).pathname);
+  const blocked = entries.filter((entry) => entry._blocked).map(({ request }) => new URL(request.url).pathname);
   assert.deepEqual(blocked.sort(), ["/", "/beacon", "/fetch", "/frame", "/image", "/redirected", "/service", "/worker"]);
   assert.deepEqual(summary.scenario.blocked, [{ origin: other.url, requests: 8 }]);
 
@@ -85,6 +86,24 @@ test("a secret that a field cuts short, and a password in a URL, stay out of the
   const scenario = { start_url: url.replace("//", "//me:made-up@"), secrets: { key: "KEY" }, steps };
   const { entry, stored } = await record(t, scenario, { env: { KEY: "made-up-and-too-long" } });
   assert.deepEqual([entry("/in").request.postData.text, stored.includes("made-up")], ["a=REDACTED-2", false]);
+});
+
+test("a key reaches the page with its code and modifiers, and types only where a person's would", async (t) => {
+  const report = "fetch('/key/' + [event.key, event.code, event.keyCode, event.ctrlKey, this.value].join('-'))";
+  const { url } = await listen(t, () => html(`<input onkeyup="${report}">`));
+  const presses = ["q", "7", "@", "Control+a", "F2", "Backspace"].map((key) => ({ action: "press", key }));
+  const { entries } = await record(t, { start_url: url, steps: [{ action: "click", selector: "input" }, ...presses] });
+  assert.deepEqual(
+    entries.flatMap(({ request }) => request.url.split("/key/").slice(1)),
+    [
+      "q-KeyQ-81-false-q",
+      "7-Digit7-55-false-q7",
+      "@-Digit2-50-false-q7@",
+      "a-KeyA-65-true-q7@",
+      "F2-F2-113-false-q7@",
+      "Backspace-Backspace-8-false-",
+    ],
+  );
 });
 
 test("only what network_content selects is kept", async (t) => {

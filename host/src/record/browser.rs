@@ -1,26 +1,36 @@
-//! A Chromium of our own, with a private profile. Both go on every path.
+//! Starts a Chromium of our own with a private profile, and gives a connection to it.
+//!
+//! Invariant: the browser is killed and its profile removed however the visit ends. It never opens a debugging port.
 
-use std::io::{self, BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::process::Command;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
-use afterwire_core::{Code, Error, Result};
-use chromiumoxide::detection;
+use afterwire_base::error::{Code, Error, Result};
 use tempfile::TempDir;
 
-use super::Actor;
+use super::devtools::commands::{GetVersion, Version};
+use super::devtools::{Closed, Connection, Incoming};
 use super::origins::Origins;
+use super::process::{self, Process};
+use super::{Actor, TICK, program};
 use crate::files;
 use crate::watch::Watch;
 
-pub const VARIABLE: &str = "AFTERWIRE_CHROMIUM";
-const STARTING: Duration = Duration::from_secs(60);
-const TICK: Duration = Duration::from_millis(20);
+/// How long the browser may take to answer its first command.
+const START_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// How many lines from the end of its standard error are quoted when it does not start.
+const QUOTED_LINES: usize = 2;
+
+/// How often removing the profile is tried again, a [`TICK`] apart.
+const REMOVAL_RETRIES: usize = 50;
+
+/// The flags of every launch.
 const FLAGS: &[&str] = &[
-    "--remote-debugging-port=0",
+    "--remote-debugging-pipe",
     "--no-startup-window",
     "--no-first-run",
     "--no-default-browser-check",
@@ -29,165 +39,164 @@ const FLAGS: &[&str] = &[
     "--disable-default-apps",
     "--disable-extensions",
     "--disable-sync",
-    // It would try https first, which is another origin.
+    // With the first three it would try an http URL over https first, which is another origin.
     "--disable-features=HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,HttpsFirstModeIncognito,Translate",
     "--password-store=basic",
     "--use-mock-keychain",
     "--window-size=1280,900",
 ];
 
+/// A browser that is running and answers commands.
 pub struct Browser {
-    /// Of its DevTools socket.
-    pub address: String,
+    // Fields are dropped in order, and the browser must be dead before its profile is removed.
     process: Process,
     profile: TempDir,
+    /// Its DevTools connection.
+    pub connection: Connection,
+    /// Its name and version, such as `Chrome/140.0.7339.80`.
+    pub name: String,
 }
 
-struct Process(Child);
-
 impl Browser {
-    /// The browser does not inherit the `hidden` environment variables.
-    pub fn start<'h>(
+    /// Starts `program`, or else an installed browser. It does not inherit the `secret_variables`.
+    pub fn start<'a>(
         program: Option<&Path>,
         actor: Actor,
         origins: &Origins,
-        hidden: impl Iterator<Item = &'h String>,
+        secret_variables: impl Iterator<Item = &'a String>,
         watch: &Watch,
     ) -> Result<Self> {
-        let set = || {
-            std::env::var_os(VARIABLE)
-                .filter(|own| !own.is_empty())
-                .map(Into::into)
+        if !cfg!(unix) {
+            return Err(unsupported_system());
+        }
+        let Some(program) = program.map(Path::to_owned).or_else(program::find) else {
+            return Err(unavailable("no Chromium, Chrome or Edge was found"));
         };
-        let found = || detection::default_executable(detection::DetectionOptions::default()).ok();
-        let program = program.map(Path::to_owned).or_else(set).or_else(found);
-        let program = program
-            .ok_or_else(|| unavailable("no Chromium, Chrome or Edge was found".to_owned()))?;
         let profile = files::folder::private().map_err(|error| files::scratch(&error))?;
 
-        let mut command = Command::new(&program);
-        command
-            .args(FLAGS)
-            .args(origins.flags())
-            .arg(format!("--user-data-dir={}", profile.path().display()));
-        command.args((actor == Actor::Scenario).then_some("--headless"));
-        command.envs(["TMPDIR", "BREAKPAD_DUMP_LOCATION"].map(|name| (name, profile.path())));
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped());
-        hidden.for_each(|name| _ = command.env_remove(name));
-        confine(&mut command);
-        let cannot =
-            |why: String| unavailable(format!("{} did not start: {why}", program.display()));
-        let mut process = Process(command.spawn().map_err(|error| cannot(error.to_string()))?);
-
-        let (lines, deadline, mut said) = (process.lines(), Instant::now() + STARTING, Vec::new());
-        while Instant::now() < deadline {
-            watch.check()?;
-            match lines.recv_timeout(TICK) {
-                Ok(line) => match line.strip_prefix("DevTools listening on ") {
-                    Some(address) => {
-                        return Ok(Self {
-                            address: address.to_owned(),
-                            process,
-                            profile,
-                        });
-                    }
-                    None => said.push(line),
-                },
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => break,
-            }
+        let mut command = launch_command(&program, profile.path(), actor, origins);
+        for variable in secret_variables {
+            command.env_remove(variable);
         }
-        let error = cannot(format!(
-            "it said {:?}",
-            said[said.len().saturating_sub(2)..].join(" ")
-        ));
-        let remedy = "A visible browser needs a display. Without one, record a scenario.";
-        Err(if actor == Actor::Person {
-            error.remedy(remedy)
-        } else {
-            error
+        let mut spawned =
+            process::spawn(command).map_err(|error| did_not_start(&program, &error.to_string()))?;
+
+        let deadline = Instant::now() + START_TIMEOUT;
+        if let Some(version) = ask_version(&mut spawned.connection, deadline, watch)? {
+            return Ok(Self {
+                process: spawned.process,
+                profile,
+                connection: spawned.connection,
+                name: version.product,
+            });
+        }
+
+        let complaint = last_lines(&spawned.stderr, deadline, watch)?;
+        let error = did_not_start(&program, &format!("it said {complaint:?}"));
+        Err(match actor {
+            Actor::Scenario => error,
+            Actor::Person => {
+                error.remedy("A visible browser needs a display. Without one, record a scenario.")
+            }
         })
     }
 
+    /// Kills the browser and removes its profile. Dropping it does the same, but reports no failure.
     pub fn end(self) -> Result<()> {
         drop(self.process);
-        // Its other processes take a moment to die, and may write until then.
-        let remove =
-            || std::fs::remove_dir_all(&self.profile).inspect_err(|_| std::thread::sleep(TICK));
-        (0..50)
-            .fold(remove(), |removed, _| removed.or_else(|_| remove()))
-            .map_err(|error| {
-                let message = format!(
-                    "the profile {} could not be removed: {error}",
-                    self.profile.path().display()
-                );
-                Error::new(Code::CleanupIncomplete, message, "Remove it by hand.")
-            })
+
+        // Its helper processes take a moment to die, and may write to the profile until then.
+        let mut removal = fs::remove_dir_all(&self.profile);
+        for _ in 0..REMOVAL_RETRIES {
+            if removal.is_ok() {
+                break;
+            }
+            thread::sleep(TICK);
+            removal = fs::remove_dir_all(&self.profile);
+        }
+        removal.map_err(|error| {
+            let profile = self.profile.path().display();
+            let message = format!("the profile {profile} could not be removed: {error}");
+            Error::new(Code::CleanupIncomplete, message, "Remove it by hand.")
+        })
     }
 }
 
-fn unavailable(message: String) -> Error {
+/// The command that runs `program` with all its files in `profile`.
+fn launch_command(program: &Path, profile: &Path, actor: Actor, origins: &Origins) -> Command {
+    let mut command = Command::new(program);
+    command.args(FLAGS);
+    command.args(origins.flags());
+    command.arg(format!("--user-data-dir={}", profile.display()));
+    if actor == Actor::Scenario {
+        command.arg("--headless");
+    }
+    // Chromium has no sandbox for root, and will not start without being told so.
+    #[cfg(unix)]
+    if rustix::process::geteuid().is_root() {
+        command.arg("--no-sandbox");
+    }
+    // Temporary files and crash dumps are then removed with the profile.
+    command.env("TMPDIR", profile);
+    command.env("BREAKPAD_DUMP_LOCATION", profile);
+    command
+}
+
+/// Sends the first command, whose reply shows that the browser has started.
+///
+/// Gives `None` if the browser ends first or `deadline` passes, and fails only if the work is cancelled.
+fn ask_version(
+    connection: &mut Connection,
+    deadline: Instant,
+    watch: &Watch,
+) -> Result<Option<Version>> {
+    connection.send(None, &GetVersion {});
+    while Instant::now() < deadline {
+        watch.check()?;
+        match connection.receive(TICK) {
+            Ok(Some(Incoming::Reply(reply))) => {
+                return Ok(Some(reply.into_output().unwrap_or_default()));
+            }
+            Ok(Some(Incoming::Event { .. } | Incoming::Unreadable) | None) => {}
+            Err(Closed) => break,
+        }
+    }
+    Ok(None)
+}
+
+/// The last [`QUOTED_LINES`] of `stderr` as one line, once it has ended or `deadline` has passed.
+fn last_lines(stderr: &Receiver<String>, deadline: Instant, watch: &Watch) -> Result<String> {
+    // The deadline may have passed already.
+    let mut lines: Vec<String> = stderr.try_iter().collect();
+    while Instant::now() < deadline {
+        watch.check()?;
+        match stderr.recv_timeout(TICK) {
+            Ok(line) => lines.push(line),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => break,
+        }
+    }
+    let first_quoted = lines.len().saturating_sub(QUOTED_LINES);
+    Ok(lines[first_quoted..].join(" "))
+}
+
+fn did_not_start(program: &Path, reason: &str) -> Error {
+    unavailable(&format!("{} did not start: {reason}", program.display()))
+}
+
+/// An error whose remedy is to install a browser.
+fn unavailable(message: &str) -> Error {
     let remedy = format!(
-        "Install Chromium (on Debian: apt install chromium) or Google Chrome, or set {VARIABLE} to the path of one."
+        "Install Chromium (on Debian: apt install chromium) or Google Chrome, or set {} to the path of one.",
+        program::VARIABLE
     );
     Error::new(Code::ProviderUnavailable, message, remedy)
 }
 
-impl Process {
-    /// Its standard error. That is drained even when nobody listens any more, so that the browser never blocks.
-    fn lines(&mut self) -> Receiver<String> {
-        let ((sender, receiver), stderr) = (mpsc::channel(), self.0.stderr.take());
-        std::thread::spawn(move || {
-            let lines = stderr
-                .into_iter()
-                .flat_map(|own| BufReader::new(own).split(b'\n'))
-                .map_while(io::Result::ok);
-            lines.for_each(|line| {
-                _ = sender.send(String::from_utf8_lossy(line.trim_ascii()).into_owned())
-            });
-        });
-        receiver
-    }
+fn unsupported_system() -> Error {
+    Error::new(
+        Code::ProviderUnavailable,
+        "recording needs a Unix system, such as Linux or macOS",
+        "Record there or in WSL, or export a HAR from the browser's developer tools.",
+    )
 }
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&self.0),
-            rustix::process::Signal::KILL,
-        );
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-#[cfg(unix)]
-fn confine(command: &mut Command) {
-    use std::os::unix::process::CommandExt;
-
-    // Chromium has no sandbox for root, and will not start without being told so.
-    command.args(
-        rustix::process::geteuid()
-            .is_root()
-            .then_some("--no-sandbox"),
-    );
-    // In a group of its own, Ctrl-C reaches it only through us.
-    command.process_group(0);
-    #[cfg(target_os = "linux")]
-    #[allow(unsafe_code)]
-    // SAFETY: the closure makes one system call, which may be done between fork and exec.
-    unsafe {
-        command.pre_exec(|| {
-            Ok(rustix::process::set_parent_process_death_signal(Some(
-                rustix::process::Signal::KILL,
-            ))?)
-        });
-    }
-}
-
-#[cfg(not(unix))]
-fn confine(_: &mut Command) {}

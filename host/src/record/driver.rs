@@ -1,324 +1,294 @@
-//! Speaks the DevTools protocol: attaches to every page, frame and worker, and hands their events to the traffic.
+//! Drives the browser: sends commands, waits for their replies, and meanwhile deals with every event.
 //!
-//! Commands have the protocol crate's types. Events are read as plain JSON, since each release of Chromium adds values
-//! that a typed reader would refuse.
+//! It attaches to each tab, frame and worker, hands their network events to the [`Traffic`], and fetches the bodies
+//! that the traffic asks for. Events are handled only while the caller waits in one of its methods.
+//!
+//! Invariant: a target does not run before its network is watched, so none of its requests is missed.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use afterwire_core::evidence::NetworkContent;
-use afterwire_core::{Code, Error, Result};
-use chromiumoxide::cdp::browser_protocol::{browser, network, page, target};
-use chromiumoxide::cdp::js_protocol::runtime;
-use chromiumoxide::types::{CallId, EventMessage, Message, Method, MethodId};
-use chromiumoxide::{Command, Connection};
-use futures_util::StreamExt;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use afterwire_base::error::{Code, Error, Result};
 
+use super::devtools::commands::{
+    Body, Command, ConfigureDurableMessages, CreateBrowserContext, CreateTarget, EnableNetwork,
+    EnablePage, Evaluate, GetRequestPostData, GetResponseBody, HandleJavaScriptDialog,
+    RunIfWaitingForDebugger, SetAutoAttach, SetBypassServiceWorker, SetCacheDisabled,
+    SetDownloadBehavior,
+};
+use super::devtools::events::{Attached, Event};
+use super::devtools::{CallId, Closed, Connection, Incoming, Reply};
 use super::origins::Origins;
-use super::traffic::{BODY_BYTES, Traffic, Wanted};
-use super::{Actor, lost};
+use super::traffic::{MAX_BODY_BYTES, MissingBody, Traffic};
+use super::transaction::Side;
+use super::{Actor, TICK};
 use crate::watch::Watch;
 
-const TICK: Duration = Duration::from_millis(20);
+/// How much the browser stores of all the bodies that have not been fetched yet.
+const TOTAL_BUFFER_BYTES: usize = 256 << 20;
 
-/// What the browser holds of bodies that have not been fetched yet.
-const BUFFER_BYTES: i64 = 256 << 20;
+/// How much it stores of one body.
+const BODY_BUFFER_BYTES: usize = 2 * MAX_BODY_BYTES;
 
-/// For what involves no page, and so depends only on the machine.
-const ANSWER: Duration = Duration::from_secs(60);
+/// How long each part of opening the first tab may take. No page is involved, so it depends only on the machine.
+const SETUP_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// A command's result, or the browser's reason for having none.
-pub type Reply = Result<Value, String>;
+/// How long the end of a visit waits for the bodies that are on their way.
+const LAST_BODIES_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// The crate's own untyped event loses its session.
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Event {
-    method: MethodId,
-    session_id: Option<String>,
-    params: Value,
-}
+/// What a command returned, or the reason why it was refused or not answered. The visit can go on after either.
+pub type Answer<T> = Result<T, String>;
 
-impl Method for Event {
-    fn identifier(&self) -> MethodId {
-        self.method.clone()
-    }
-}
-
-impl EventMessage for Event {
-    fn session_id(&self) -> Option<&str> {
-        self.session_id.as_deref()
-    }
-}
-
-pub struct Driver<'w> {
+/// The state of a visit. A method returns an [`Error`] if the browser ends, the work is cancelled or the recording is
+/// full.
+pub struct Driver<'a> {
+    /// What has been recorded so far.
     pub traffic: Traffic,
-    pub patience: Duration,
+    connection: &'a mut Connection,
     /// The sessions of the open tabs, oldest first.
-    pub pages: Vec<String>,
-    /// What fields have made of secrets, by a mask or a greatest length.
-    pub altered: Vec<String>,
-    connection: Connection<Event>,
-    /// The bodies that have been asked for.
-    asked: HashMap<CallId, Wanted>,
+    tabs: Vec<String>,
+    /// The bodies that have been asked for and have not come yet.
+    pending_bodies: HashMap<CallId, MissingBody>,
     actor: Actor,
-    watch: Option<&'w Watch>,
+    watch: &'a Watch,
+    /// Once this is set, neither cancellation nor a full recording ends a wait.
+    is_finishing: bool,
 }
 
-impl<'w> Driver<'w> {
-    pub async fn connect(
-        address: &str,
-        content: NetworkContent,
+impl<'a> Driver<'a> {
+    /// Sends nothing yet: [`Self::open_tab`] comes next.
+    pub fn new(
+        connection: &'a mut Connection,
+        traffic: Traffic,
         actor: Actor,
-        patience: Duration,
-        watch: &'w Watch,
-    ) -> Result<Self> {
-        let (connection, traffic) = (
-            Connection::connect(address).await.map_err(lost)?,
-            Traffic::new(content),
-        );
-        let (pages, altered, asked) = Default::default();
-        Ok(Self {
+        watch: &'a Watch,
+    ) -> Self {
+        Self {
             traffic,
-            patience,
-            pages,
-            altered,
             connection,
-            asked,
+            tabs: Vec::new(),
+            pending_bodies: HashMap::new(),
             actor,
-            watch: Some(watch),
-        })
-    }
-
-    /// Opens a blank tab, and gives the browser's name.
-    pub async fn open_page(&mut self, origins: &Origins) -> Result<String> {
-        self.command(&attaching()).await?;
-        // Such a context keeps its cookies, storage and history in memory. Its proxy also outranks a system's policy.
-        let (proxy_server, proxy_bypass_list) = origins.proxy().unzip();
-        let context = target::CreateBrowserContextParams {
-            proxy_server,
-            proxy_bypass_list,
-            ..Default::default()
-        };
-        let context = text(&self.command(&context).await?["browserContextId"]);
-        let browser_context_id = Some(browser::BrowserContextId::new(context));
-        if self.actor == Actor::Scenario {
-            let deny =
-                browser::SetDownloadBehaviorParams::new(browser::SetDownloadBehaviorBehavior::Deny);
-            self.command(&browser::SetDownloadBehaviorParams {
-                browser_context_id: browser_context_id.clone(),
-                ..deny
-            })
-            .await?;
+            watch,
+            is_finishing: false,
         }
-        self.command(&target::CreateTargetParams {
-            browser_context_id,
-            ..target::CreateTargetParams::new("about:blank")
-        })
-        .await?;
-        let name = text(&self.command(&browser::GetVersionParams::default()).await?["product"]);
-        self.until(ANSWER, |driver| !driver.pages.is_empty())
-            .await?;
-        // Once this is answered, so are the commands that watch its network.
-        self.ask_page(&runtime::EvaluateParams::new("0"), ANSWER)
-            .await?
-            .map_err(lost)?;
-        Ok(name)
     }
 
-    /// Gives a command to the newest tab.
-    pub async fn ask_page(&mut self, command: &impl Command, patience: Duration) -> Result<Reply> {
-        let Some(session) = self.pages.last().cloned() else {
-            return Ok(Err("the page has closed itself".to_owned()));
-        };
-        self.ask(Some(&session), command, patience).await
+    /// Opens a blank tab that can reach only `origins`, and waits until its network is watched.
+    pub fn open_tab(&mut self, origins: &Origins) -> Result<()> {
+        self.call_browser(&SetAutoAttach::PAUSING)?;
+
+        // A system's policy can override the proxy on the command line, but not that of a context.
+        let proxy = origins.proxy();
+        let context = self.call_browser(&CreateBrowserContext {
+            proxy_server: proxy.as_ref().map(|proxy| proxy.server),
+            proxy_bypass_list: proxy.as_ref().map(|proxy| proxy.bypass_list.as_str()),
+        })?;
+        if self.actor == Actor::Scenario {
+            self.call_browser(&SetDownloadBehavior {
+                behavior: "deny",
+                browser_context_id: &context.id,
+            })?;
+        }
+        self.call_browser(&CreateTarget {
+            url: "about:blank",
+            browser_context_id: &context.id,
+        })?;
+
+        self.wait_until(SETUP_TIMEOUT, Self::has_tabs)?;
+        self.ping_tab(SETUP_TIMEOUT)?
+            .map_err(|reason| unreachable_browser(&reason))
     }
 
-    /// Follows the browser until `is_done`, or for that long. Gives which.
-    pub async fn until(
+    /// Whether any tab is open.
+    pub fn has_tabs(&self) -> bool {
+        !self.tabs.is_empty()
+    }
+
+    /// Sends a command to the newest tab, and waits up to `timeout` for its reply.
+    pub fn call_tab<C: Command>(
         &mut self,
-        patience: Duration,
+        command: &C,
+        timeout: Duration,
+    ) -> Result<Answer<C::Output>> {
+        match self.tabs.last().cloned() {
+            Some(tab) => self.call(Some(&tab), command, timeout),
+            None => Ok(Err("the page has closed itself".to_owned())),
+        }
+    }
+
+    /// Waits until the newest tab has dealt with all earlier commands, and is free to run a script.
+    pub fn ping_tab(&mut self, timeout: Duration) -> Result<Answer<()>> {
+        let answer = self.call_tab(&Evaluate::new("0"), timeout)?;
+        Ok(answer.map(drop))
+    }
+
+    /// Handles events until `is_done` or for `timeout`, and says whether `is_done` came true.
+    pub fn wait_until(
+        &mut self,
+        timeout: Duration,
         is_done: impl Fn(&Self) -> bool,
     ) -> Result<bool> {
         let start = Instant::now();
-        while !is_done(self) && start.elapsed() < patience {
-            self.turn().await?;
+        while !is_done(self) && start.elapsed() < timeout {
+            self.handle_next_message()?;
         }
         Ok(is_done(self))
     }
 
-    /// Waits for the bodies that are on their way, even if the visit was interrupted.
-    pub async fn finish(mut self) -> (Traffic, Vec<String>) {
-        self.watch = None;
-        self.fetch_unfinished();
-        let _ = self
-            .until(Duration::from_secs(3), |driver| driver.asked.is_empty())
-            .await;
-        (self.traffic, self.altered)
+    /// Handles events for `duration`.
+    pub fn wait(&mut self, duration: Duration) -> Result<()> {
+        self.wait_until(duration, |_| false)?;
+        Ok(())
     }
 
-    pub fn fetch_unfinished(&mut self) {
-        for (session, wanted) in self.traffic.unfinished() {
-            self.fetch(&session, wanted);
+    /// Asks for the response bodies whose end has not been reported. It never is, if the page does not read them.
+    pub fn fetch_unfinished_bodies(&mut self) {
+        for body in self.traffic.unfinished_bodies() {
+            self.fetch_body(body);
         }
     }
 
-    pub fn note_progress(&self, done: usize, total: usize) {
-        self.watch
-            .iter()
-            .for_each(|watch| watch.note_progress(done as u64, total as u64));
+    /// Waits for the last bodies, even if the visit was interrupted, and gives all that was recorded.
+    pub fn finish(mut self) -> Traffic {
+        self.is_finishing = true;
+        self.fetch_unfinished_bodies();
+        // If the browser has ended, those bodies stay unknown.
+        let _ = self.wait_until(LAST_BODIES_TIMEOUT, |driver| {
+            driver.pending_bodies.is_empty()
+        });
+        self.traffic
     }
 
-    async fn command(&mut self, command: &impl Command) -> Result<Value> {
-        self.ask(None, command, ANSWER).await?.map_err(lost)
+    /// Sends a command to the browser itself, and fails unless it is carried out.
+    fn call_browser<C: Command>(&mut self, command: &C) -> Result<C::Output> {
+        self.call(None, command, SETUP_TIMEOUT)?
+            .map_err(|reason| unreachable_browser(&reason))
     }
 
-    async fn ask(
+    /// Sends a command to the session `tab` or to the browser, and handles events until its reply comes.
+    fn call<C: Command>(
         &mut self,
-        session: Option<&str>,
-        command: &impl Command,
-        patience: Duration,
-    ) -> Result<Reply> {
-        let (id, start) = (self.send(session, command), Instant::now());
-        while start.elapsed() < patience {
-            match self.turn().await? {
-                Some((own, reply)) if own == id => return Ok(reply),
-                // A tab that the command closed will not answer it.
-                _ if session.is_some_and(|own| !self.pages.iter().any(|page| page == own)) => {
-                    return Ok(Ok(Value::Null));
-                }
-                _ => {}
+        tab: Option<&str>,
+        command: &C,
+        timeout: Duration,
+    ) -> Result<Answer<C::Output>> {
+        let id = self.connection.send(tab, command);
+        let start = Instant::now();
+        while start.elapsed() < timeout {
+            if let Some(reply) = self.handle_next_message()?
+                && reply.id == id
+            {
+                return Ok(reply.into_output());
+            }
+            // A command that closes its tab, such as a click on "Close", has worked but gets no reply.
+            if let Some(tab) = tab
+                && !self.tabs.iter().any(|open_tab| open_tab == tab)
+            {
+                return Ok(Ok(C::Output::default()));
             }
         }
         Ok(Err("the page does not answer".to_owned()))
     }
 
-    fn send(&mut self, session: Option<&str>, command: &impl Command) -> CallId {
-        let session = session.map(target::SessionId::new);
-        self.connection
-            .submit_command(command.identifier(), session, json!(command))
-            .expect("it only joins a queue")
-    }
-
-    /// Deals with one message, if one comes soon. Gives it if it is a reply that somebody may be waiting for.
-    async fn turn(&mut self) -> Result<Option<(CallId, Reply)>> {
-        self.watch.map_or(Ok(()), |watch| {
-            watch.check().and_then(|()| self.traffic.check())
-        })?;
-        match tokio::time::timeout(TICK, self.connection.next()).await {
-            Ok(Some(Ok(Message::Event(event)))) => self.react(event),
-            Ok(Some(Ok(Message::Response(reply)))) => {
-                let result = reply
-                    .error
-                    .map_or(Ok(reply.result.unwrap_or_default()), |own| Err(own.message));
-                match self.asked.remove(&reply.id) {
-                    Some(wanted) => self.traffic.deliver(&wanted, &result.unwrap_or_default()),
-                    None => return Ok(Some((reply.id, result))),
-                }
+    /// Deals with one message, if one comes within a [`TICK`]. A reply that is not a body is left to the caller.
+    fn handle_next_message(&mut self) -> Result<Option<Reply>> {
+        if !self.is_finishing {
+            self.watch.check()?;
+            self.traffic.check_size()?;
+        }
+        match self.connection.receive(TICK) {
+            Ok(Some(Incoming::Reply(reply))) => {
+                let Some(missing) = self.pending_bodies.remove(&reply.id) else {
+                    return Ok(Some(reply));
+                };
+                let body = reply.into_output().ok().and_then(Body::decode);
+                self.traffic.add_body(&missing, body);
             }
-            Ok(Some(Err(chromiumoxide::error::CdpError::InvalidMessage(..)))) => {
-                self.traffic.unreadable_events += 1
+            Ok(Some(Incoming::Event { session, event })) => self.handle_event(&session, event),
+            Ok(Some(Incoming::Unreadable)) => self.traffic.count_unreadable_message(),
+            Ok(None) => {}
+            Err(Closed) => {
+                self.tabs.clear();
+                let message = "the browser ended";
+                return Err(Error::new(Code::ExecutionFailure, message, "Record again."));
             }
-            Ok(None | Some(Err(_))) => {
-                self.pages.clear();
-                return Err(Error::new(
-                    Code::ExecutionFailure,
-                    "the browser ended",
-                    "Record again.",
-                ));
-            }
-            Err(_) => {}
         }
         Ok(None)
     }
 
-    fn react(
-        &mut self,
-        Event {
-            method,
-            session_id,
-            params,
-        }: Event,
-    ) {
-        let session = session_id.unwrap_or_default();
-        match method.split_once('.').unwrap_or_default() {
-            ("Target", "attachedToTarget") => {
-                self.attach(text(&params["sessionId"]), &params["targetInfo"])
-            }
-            ("Target", "detachedFromTarget") => {
-                self.pages.retain(|own| params["sessionId"] != *own)
-            }
-            ("Page", "javascriptDialogOpening") if self.actor == Actor::Scenario => {
-                let prompt_text = params["defaultPrompt"].as_str().map(str::to_owned);
-                self.send(
-                    Some(&session),
-                    &page::HandleJavaScriptDialogParams {
+    /// Reacts to an event from the target of `session`.
+    fn handle_event(&mut self, session: &str, event: Event) {
+        match event {
+            Event::Attached(attached) => self.watch_target(attached),
+            Event::Detached(detached) => self.tabs.retain(|tab| *tab != detached.session_id),
+            Event::DialogOpening(dialog) => {
+                // A person answers dialogs themselves.
+                if self.actor == Actor::Scenario {
+                    let accept = HandleJavaScriptDialog {
                         accept: true,
-                        prompt_text,
-                    },
-                );
-            }
-            ("Network", event) => {
-                if let Some(wanted) = self.traffic.note(&session, event, params) {
-                    self.fetch(&session, wanted);
+                        prompt_text: dialog.default_prompt,
+                    };
+                    self.connection.send(Some(session), &accept);
                 }
             }
-            _ => {}
+            Event::Network { request_id, event } => {
+                if let Some(missing) = self.traffic.add_event(session, &request_id, *event) {
+                    self.fetch_body(missing);
+                }
+            }
+            Event::Other => {}
         }
     }
 
-    /// The target waits for the last of these, so none of its requests is missed. Each kind refuses what it lacks.
-    fn attach(&mut self, session: String, target: &Value) {
-        let (to, limit) = (Some(&*session), Some(BODY_BYTES as i64));
-        let (max_total_buffer_size, max_resource_buffer_size) =
-            (Some(BUFFER_BYTES), Some(2 * BODY_BYTES as i64));
-        self.send(
-            to,
-            &network::EnableParams {
-                max_total_buffer_size,
-                max_resource_buffer_size,
-                max_post_data_size: limit,
-                ..Default::default()
-            },
-        );
-        // Otherwise a body is gone once its page has moved on, as after a login.
-        self.send(
-            to,
-            &network::ConfigureDurableMessagesParams {
-                max_total_buffer_size,
-                max_resource_buffer_size,
-            },
-        );
-        // An answer from either would have no body, or would not be the server's.
-        self.send(to, &network::SetCacheDisabledParams::new(true));
-        self.send(to, &network::SetBypassServiceWorkerParams::new(true));
-        self.send(to, &page::EnableParams::default());
-        self.send(to, &attaching());
-        self.send(to, &runtime::RunIfWaitingForDebuggerParams::default());
-        if target["type"] == "page" && !text(&target["url"]).starts_with("devtools:") {
-            self.pages.push(session);
-        }
-    }
+    /// Sets up a new target, which is paused, and then lets it run.
+    ///
+    /// No reply is awaited. A target refuses the commands that its kind lacks, as a worker does `Page.enable`.
+    fn watch_target(&mut self, attached: Attached) {
+        let session = Some(attached.session_id.as_str());
+        let connection = &mut *self.connection;
 
-    fn fetch(&mut self, session: &str, wanted: Wanted) {
-        let (session, request_id) = (Some(session), wanted.request_id.clone());
-        let id = match wanted.is_request {
-            true => self.send(session, &network::GetRequestPostDataParams::new(request_id)),
-            false => self.send(session, &network::GetResponseBodyParams::new(request_id)),
+        let report_requests = EnableNetwork {
+            max_total_buffer_size: TOTAL_BUFFER_BYTES,
+            max_resource_buffer_size: BODY_BUFFER_BYTES,
+            max_post_data_size: MAX_BODY_BYTES,
         };
-        self.asked.insert(id, wanted);
+        connection.send(session, &report_requests);
+        // Otherwise a body is gone once its page has moved on, as after a login.
+        let keep_bodies = ConfigureDurableMessages {
+            max_total_buffer_size: TOTAL_BUFFER_BYTES,
+            max_resource_buffer_size: BODY_BUFFER_BYTES,
+        };
+        connection.send(session, &keep_bodies);
+        // A response from the cache or a service worker would have no body, or would not be the server's.
+        let disable_cache = SetCacheDisabled {
+            cache_disabled: true,
+        };
+        connection.send(session, &disable_cache);
+        connection.send(session, &SetBypassServiceWorker { bypass: true });
+        connection.send(session, &EnablePage {});
+        connection.send(session, &SetAutoAttach::PAUSING);
+        connection.send(session, &RunIfWaitingForDebugger {});
+
+        if attached.target_info.is_tab() {
+            self.tabs.push(attached.session_id);
+        }
+    }
+
+    /// Asks for a body without waiting. [`Self::handle_next_message`] gives the reply to the traffic.
+    fn fetch_body(&mut self, missing: MissingBody) {
+        let session = Some(missing.session.as_str());
+        let request_id = missing.request_id.as_str();
+        let connection = &mut *self.connection;
+        let id = match missing.side {
+            Side::Request => connection.send(session, &GetRequestPostData { request_id }),
+            Side::Response => connection.send(session, &GetResponseBody { request_id }),
+        };
+        self.pending_bodies.insert(id, missing);
     }
 }
 
-fn attaching() -> target::SetAutoAttachParams {
-    target::SetAutoAttachParams {
-        flatten: Some(true),
-        ..target::SetAutoAttachParams::new(true, true)
-    }
-}
-
-pub fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
+fn unreachable_browser(reason: &str) -> Error {
+    let message = format!("the browser cannot be reached: {reason}");
+    Error::new(Code::ProviderUnavailable, message, "Record again.")
 }

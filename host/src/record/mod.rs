@@ -1,13 +1,20 @@
 //! Records a visit in a real browser. This is the only part of Afterwire that causes requests.
 //!
-//! A [`scenario`] says what to do. A [`browser`] is started, a [`driver`] carries out its [`steps`], and what the
-//! browser reports becomes [`traffic`]: one [`transaction`] for each request. The core makes Evidence of those.
+//! A [`scenario`] says what to do. A [`browser`] is started, which may reach only the allowed [`origins`]. The
+//! [`steps`] are carried out through a [`driver`], which speaks the [`devtools`] protocol. What the browser reports
+//! becomes [`traffic`]: one [`transaction`] for each request, written as an [`entry`] of a HAR. The core makes Evidence
+//! of that HAR.
 //!
 //! Invariant: until the core has put markers in the place of secrets, a recording is only in memory.
 
 mod browser;
+mod devtools;
 mod driver;
+mod entry;
+mod keyboard;
 mod origins;
+mod process;
+mod program;
 pub mod scenario;
 mod steps;
 mod traffic;
@@ -16,37 +23,55 @@ mod transaction;
 use std::path::Path;
 use std::time::Duration;
 
-use afterwire_base::error::{Code, Error, Result};
+use afterwire_base::error::{Error, Result};
 use afterwire_capture::evidence::{Blocked, Visit};
-use afterwire_core::boundary::operations::Request;
-use afterwire_core::boundary::operations::{Detail, Record};
-use browser::Browser;
-use driver::Driver;
-use origins::Origins;
-use scenario::Scenario;
+use afterwire_core::boundary::operations::{Detail, Record, Request};
 
+use self::browser::Browser;
+use self::driver::Driver;
+use self::origins::Origins;
+use self::scenario::Scenario;
+use self::steps::Player;
+use self::traffic::Traffic;
 use crate::files::{Access, Given};
 use crate::job::Job;
 use crate::settings::Settings;
 use crate::watch::Watch;
 
-/// How long a step waits, unless a deadline is set.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// How long a step waits, unless the settings have a timeout.
+const DEFAULT_STEP_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The most blocked origins that a failure's remedy names.
+const MAX_ORIGINS_IN_REMEDY: usize = 8;
+
+/// How long any wait lasts before it checks for Ctrl-C and for its deadline.
+const TICK: Duration = Duration::from_millis(20);
 
 /// Who acts on the page.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Actor {
+    /// The scenario's steps, in a headless browser.
     Scenario,
-    /// In a visible browser, until they close it.
+    /// A person, in a visible browser, until they close it.
     Person,
 }
 
+/// A visit that has ended, and is not yet Evidence.
 pub struct Recording {
     /// A HAR, with credentials and secrets still in it.
     pub har: Vec<u8>,
-    record: Record,
+    /// The scenario as JSON, which has only the names of its secrets.
+    scenario: serde_json::Value,
+    /// The texts that markers are to replace.
+    secrets: Vec<String>,
+    visit: Visit,
+    warnings: Vec<String>,
+    /// Why the visit ended early, or what could not be cleaned up after it.
+    failure: Option<Error>,
 }
 
+/// Makes the visit, in the browser at `program` or else in one that is installed.
+///
 /// Fails only if nothing could be recorded. A later failure is kept with the recording.
 pub fn record(
     scenario: &Scenario,
@@ -55,110 +80,86 @@ pub fn record(
     settings: &Settings,
     watch: &Watch,
 ) -> Result<Recording> {
-    let start = scenario.check()?;
-    let (origins, secrets) = (
-        Origins::of(scenario, &start, actor)?,
-        scenario.secret_values()?,
-    );
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
-        .map_err(lost)?;
-    let browser = Browser::start(program, actor, &origins, scenario.secrets.values(), watch)?;
-    let mut visit = Visit {
-        network_content: scenario.network_content,
-        ..Visit::default()
+    let start_url = scenario.check()?;
+    let origins = Origins::new(scenario, &start_url, actor)?;
+    let secrets = scenario.secret_values()?;
+
+    let mut browser = Browser::start(program, actor, &origins, scenario.secrets.values(), watch)?;
+    let traffic = Traffic::new(scenario.network_content);
+    let mut driver = Driver::new(&mut browser.connection, traffic, actor, watch);
+    driver.open_tab(&origins)?;
+
+    let step_timeout = settings.timeout.unwrap_or(DEFAULT_STEP_TIMEOUT);
+    let mut player = Player::new(&mut driver, &start_url, &secrets, step_timeout);
+    let outcome = match actor {
+        Actor::Scenario => player.play(&scenario.steps, watch),
+        Actor::Person => player.follow_person(),
     };
-    let ((traffic, altered), outcome) = runtime.block_on(async {
-        let patience = settings.timeout.unwrap_or(PATIENCE);
-        let mut driver = Driver::connect(
-            &browser.address,
-            scenario.network_content,
-            actor,
-            patience,
-            watch,
-        )
-        .await?;
-        visit.browser = driver.open_page(&origins).await?;
-        let outcome = match actor {
-            Actor::Scenario => {
-                driver
-                    .play(scenario, &start, &secrets, &mut visit.completed_steps)
-                    .await
-            }
-            Actor::Person => driver.attend(&start).await,
-        };
-        Ok::<_, Error>((driver.finish().await, outcome))
-    })?;
+    let progress = player.progress;
+    let traffic = driver.finish();
+    let browser_name = browser.name.clone();
     let cleanup = browser.end();
 
-    let (har, blocked, warnings) = traffic.finish(&origins);
-    let failure = outcome
-        .map_err(|error| advise(error, &blocked))
-        .and(cleanup)
-        .err();
-    let visit = Visit {
-        blocked,
-        failure: failure.as_ref().map(|own| own.message.clone()),
-        ..visit
+    let report = traffic.into_report(&origins);
+    let failure = match outcome {
+        Err(error) => Some(with_advice(error, &report.blocked)),
+        Ok(()) => cleanup.err(),
     };
-    let (scenario, secrets) = (
-        serde_json::json!(scenario),
-        secrets.into_values().chain(altered).collect(),
-    );
+    let visit = Visit {
+        browser: browser_name,
+        network_content: scenario.network_content,
+        completed_steps: progress.completed_steps,
+        failure: failure.as_ref().map(|error| error.message.clone()),
+        blocked: report.blocked,
+    };
+    let mut secrets: Vec<String> = secrets.into_values().collect();
+    secrets.extend(progress.altered_secrets);
     Ok(Recording {
-        har,
-        record: Record {
-            scenario,
-            secrets,
-            visit,
-            warnings,
-            failure,
-            detail: Detail::Summary,
-        },
+        har: report.har,
+        scenario: serde_json::json!(scenario),
+        secrets,
+        visit,
+        warnings: report.warnings,
+        failure,
     })
 }
 
 impl Recording {
-    /// The job that makes its Evidence. The deadline was the steps', and must not cost the recording.
-    pub fn job(self, detail: Detail, access: Access, settings: Settings) -> Job {
+    /// The job that makes Evidence of the recording.
+    pub fn job(self, detail: Detail, mut access: Access, mut settings: Settings) -> Job {
+        let record = Record {
+            scenario: self.scenario,
+            secrets: self.secrets,
+            visit: self.visit,
+            warnings: self.warnings,
+            failure: self.failure,
+            detail,
+        };
+        access.given = Some(Given::Bytes(self.har.into()));
+        // The timeout was meant for the steps. Running out of it now would lose the recording.
+        settings.timeout = None;
         Job {
-            request: Request::Record(Record {
-                detail,
-                ..self.record
-            }),
-            access: Access {
-                given: Some(Given::Bytes(self.har.into())),
-                ..access
-            },
-            settings: Settings {
-                timeout: None,
-                ..settings
-            },
+            request: Request::Record(record),
+            access,
+            settings,
         }
     }
 }
 
-/// The same failure, with what became of the recording, and with a likely cause if requests were blocked.
-fn advise(error: Error, blocked: &[Blocked]) -> Error {
-    let origins = Vec::from_iter(blocked.iter().take(8).map(|own| &*own.origin)).join(", ");
-    let hint = (!origins.is_empty()).then(|| {
-        format!(
-            " If the page needs one of these blocked origins, add it to allowed_origins: {origins}."
-        )
-    });
-    let remedy = format!(
-        "{} What was recorded until then is kept.{}",
-        error.remediation.action,
-        hint.unwrap_or_default()
-    );
+/// Adds to the remedy of `error` that the recording is kept, and names blocked origins as a likely cause.
+fn with_advice(error: Error, blocked: &[Blocked]) -> Error {
+    let mut remedy = error.remediation.action.clone();
+    remedy.push_str(" What was recorded until then is kept.");
+    if !blocked.is_empty() {
+        let origins: Vec<&str> = blocked
+            .iter()
+            .take(MAX_ORIGINS_IN_REMEDY)
+            .map(|blocked| blocked.origin.as_str())
+            .collect();
+        remedy.push_str(&format!(
+            " If the page needs one of these blocked origins, add it to allowed_origins: {}.",
+            origins.join(", ")
+        ));
+    }
     error.remedy(remedy)
-}
-
-fn lost(cause: impl std::fmt::Display) -> Error {
-    Error::new(
-        Code::ProviderUnavailable,
-        format!("the browser cannot be reached: {cause}"),
-        "Record again.",
-    )
 }

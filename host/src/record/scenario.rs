@@ -1,16 +1,24 @@
-//! What a visit is to do. These doc comments are the descriptions in its JSON Schema.
+//! What a visit is to do, and the checks of it that need no browser.
+//!
+//! The doc comments on [`Scenario`] and [`Step`] are the descriptions in the scenario's JSON Schema.
+//!
+//! Invariant: a scenario has only the names of its secrets, and is serialized without the passwords in its URLs.
 
 use std::collections::BTreeMap;
+use std::env;
 
-use afterwire_core::evidence::NetworkContent;
-use afterwire_core::{Error, Result};
+use afterwire_base::error::{Error, Result};
+use afterwire_capture::evidence::NetworkContent;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 use url::Url;
 
-use super::steps::Chord;
+use super::keyboard::Chord;
 
+/// The most that a scenario file may have.
 pub const FILE_BYTES: u64 = 1 << 20;
+
+/// The limit of a `wait` step.
 const LONGEST_WAIT_MS: u64 = 600_000;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -20,7 +28,7 @@ pub struct Scenario {
     #[schemars(description = "For editors.")]
     pub _schema: Option<String>,
     /// The first page, over http or https.
-    #[serde(serialize_with = "public")]
+    #[serde(serialize_with = "serialize_without_userinfo")]
     pub start_url: String,
     /// Each waits for its element, and then for the network to settle.
     #[serde(default)]
@@ -41,7 +49,7 @@ pub struct Scenario {
 pub enum Step {
     Goto {
         /// It may be relative to start_url.
-        #[serde(serialize_with = "public")]
+        #[serde(serialize_with = "serialize_without_userinfo")]
         url: String,
     },
     Click {
@@ -74,105 +82,119 @@ pub enum Step {
 }
 
 impl Step {
-    /// Its action, and what that is aimed at. Never what it types.
-    pub fn describe(&self) -> (&'static str, String) {
+    /// Its action and what that is aimed at, such as ``click `button` ``. Never what it types.
+    pub fn describe(&self) -> String {
         match self {
-            Self::Goto { url } => ("goto", without_userinfo(url)),
-            Self::Click { selector } => ("click", selector.clone()),
-            Self::Fill { selector, .. } => ("fill", selector.clone()),
-            Self::Press { key } => ("press", key.clone()),
-            Self::Select { selector, .. } => ("select", selector.clone()),
-            Self::WaitFor { selector } => ("wait_for", selector.clone()),
-            Self::Wait { ms } => ("wait", ms.to_string()),
+            Self::Goto { url } => format!("goto `{}`", without_userinfo(url)),
+            Self::Click { selector } => format!("click `{selector}`"),
+            Self::Fill { selector, .. } => format!("fill `{selector}`"),
+            Self::Press { key } => format!("press `{key}`"),
+            Self::Select { selector, .. } => format!("select `{selector}`"),
+            Self::WaitFor { selector } => format!("wait_for `{selector}`"),
+            Self::Wait { ms } => format!("wait `{ms}`"),
         }
     }
 }
 
 impl Scenario {
-    /// Checks all that needs no browser, and gives the start.
+    /// Checks `start_url` and each step, and gives the parsed `start_url`.
     pub fn check(&self) -> Result<Url> {
-        let start = web_address("start_url", None, &self.start_url)?;
+        let start_url = web_address("start_url", None, &self.start_url)?;
         for (index, step) in self.steps.iter().enumerate() {
-            let place = |member: &str| format!("steps[{index}]{member}");
-            let refuse =
-                |member, reason: &str, remedy| Err(Error::argument(&place(member), reason, remedy));
-            match step {
-                Step::Goto { url } => web_address(&place(".url"), Some(&start), url).map(drop),
-                Step::Fill { value, secret, .. } if value.is_some() == secret.is_some() => refuse(
-                    "",
-                    "must have either a value or a secret",
-                    "Give exactly one.",
-                ),
-                Step::Fill {
-                    secret: Some(name), ..
-                } if !self.secrets.contains_key(name) => refuse(
-                    ".secret",
-                    "is no name in secrets",
-                    "Add it there, with its environment variable.",
-                ),
-                Step::Press { key } if Chord::parse(key).is_none() => refuse(
-                    ".key",
-                    "is no key of a US keyboard",
-                    "Spell it like Enter, ArrowDown, a or Control+a.",
-                ),
-                Step::Wait { ms } if *ms > LONGEST_WAIT_MS => refuse(
-                    ".ms",
-                    &format!("is more than {LONGEST_WAIT_MS}"),
-                    "Use wait_for, or several waits.",
-                ),
-                _ => Ok(()),
-            }?;
+            self.check_step(step, &format!("steps[{index}]"), &start_url)?;
         }
-        Ok(start)
+        Ok(start_url)
     }
 
+    /// Checks the step at `place`, such as `steps[2]`. Only the browser can check a selector.
+    fn check_step(&self, step: &Step, place: &str, start_url: &Url) -> Result<()> {
+        match step {
+            Step::Goto { url } => {
+                web_address(&format!("{place}.url"), Some(start_url), url)?;
+            }
+            Step::Fill { value, secret, .. } => {
+                if value.is_some() == secret.is_some() {
+                    let reason = "must have either a value or a secret";
+                    return Err(Error::argument(place, reason, "Give exactly one."));
+                }
+                if let Some(name) = secret
+                    && !self.secrets.contains_key(name)
+                {
+                    return Err(Error::argument(
+                        &format!("{place}.secret"),
+                        "is no name in secrets",
+                        "Add it there, with its environment variable.",
+                    ));
+                }
+            }
+            Step::Press { key } => {
+                if Chord::parse(key).is_none() {
+                    return Err(Error::argument(
+                        &format!("{place}.key"),
+                        "is no key of a US keyboard",
+                        "Spell it like Enter, ArrowDown, a or Control+a.",
+                    ));
+                }
+            }
+            Step::Wait { ms } => {
+                if *ms > LONGEST_WAIT_MS {
+                    return Err(Error::argument(
+                        &format!("{place}.ms"),
+                        format!("is more than {LONGEST_WAIT_MS}"),
+                        "Use wait_for, or several waits.",
+                    ));
+                }
+            }
+            Step::Click { .. } | Step::Select { .. } | Step::WaitFor { .. } => {}
+        }
+        Ok(())
+    }
+
+    /// The value of each secret by its name, read from the environment. An unset or empty variable is an error.
     pub fn secret_values(&self) -> Result<BTreeMap<&str, String>> {
-        let values = self.secrets.iter().map(|(name, variable)| {
-            // Not quoted: the usual mistake is to put the secret itself there.
-            let (place, reason) = (
-                format!("secrets.{name}"),
-                "names no environment variable that has a value",
-            );
-            let remedy =
-                "Put the secret in an environment variable, and that variable's name there.";
-            let value = std::env::var(variable).ok().filter(|own| !own.is_empty());
-            Ok((
-                &**name,
-                value.ok_or_else(|| Error::setting(&place, reason, remedy))?,
-            ))
-        });
-        values.collect()
+        let mut values = BTreeMap::new();
+        for (name, variable) in &self.secrets {
+            let value = env::var(variable).unwrap_or_default();
+            if value.is_empty() {
+                // The variable is not quoted: the usual mistake is to put the secret itself there.
+                return Err(Error::setting(
+                    &format!("secrets.{name}"),
+                    "names no environment variable that has a value",
+                    "Put the secret in an environment variable, and that variable's name there.",
+                ));
+            }
+            values.insert(name.as_str(), value);
+        }
+        Ok(values)
     }
 }
 
-/// A URL is the one way to give a name and a password for Basic authentication.
-fn without_userinfo(text: &str) -> String {
-    let Some((scheme, rest)) = text.split_once("//") else {
-        return text.to_owned();
-    };
-    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    format!(
-        "{scheme}//{}",
-        &rest[authority.rfind('@').map_or(0, |at| at + 1)..]
-    )
-}
-
-fn public<S: Serializer>(url: &str, serializer: S) -> Result<S::Ok, S::Error> {
-    without_userinfo(url).serialize(serializer)
-}
-
+/// Parses an http or https URL, which may be relative to `base`. An error names `place`, and does not quote `text`.
+///
 /// Any other scheme would reach local files or the browser itself.
 pub fn web_address(place: &str, base: Option<&Url>, text: &str) -> Result<Url> {
-    let url = Url::options()
-        .base_url(base)
-        .parse(text)
-        .ok()
-        .filter(|own| matches!(own.scheme(), "http" | "https"));
-    url.ok_or_else(|| {
-        Error::argument(
+    match Url::options().base_url(base).parse(text) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
+        _ => Err(Error::argument(
             place,
             "is no http or https URL",
             "Spell it like https://app.example:8443.",
-        )
-    })
+        )),
+    }
+}
+
+/// Drops the name and password for Basic authentication: `http://me:pass@host/` becomes `http://host/`.
+///
+/// It works on the text, since the URL may be relative and is otherwise to stay as it was written.
+fn without_userinfo(url: &str) -> String {
+    let Some((scheme, rest)) = url.split_once("//") else {
+        return url.to_owned();
+    };
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    let host_start = authority.rfind('@').map_or(0, |at_sign| at_sign + 1);
+    format!("{scheme}//{}", &rest[host_start..])
+}
+
+fn serialize_without_userinfo<S: Serializer>(url: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    without_userinfo(url).serialize(serializer)
 }

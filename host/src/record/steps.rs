@@ -1,307 +1,331 @@
-//! Acts on the page as a person would: with a pointer and keys, once an element is ready for them.
+//! Carries out a scenario's steps as a person would: with a pointer and keys, once an element is ready for them.
+//!
+//! Steps go in, and their commands go to the newest tab. The first step that fails ends the visit, with an error that
+//! names it and never quotes what it types.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use afterwire_core::{Code, Error, Result};
-use chromiumoxide::Command;
-use chromiumoxide::cdp::browser_protocol::input::{
-    DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType,
-    InsertTextParams, MouseButton,
-};
-use chromiumoxide::cdp::browser_protocol::page::NavigateParams;
-use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
-use chromiumoxide::keys::{self, KeyDefinition};
-use serde_json::{Value, json};
+use afterwire_base::error::{Code, Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 use url::Url;
 
-use super::driver::{Driver, Reply, text};
-use super::scenario::{Scenario, Step, web_address};
+use super::devtools::commands::{Command, DispatchMouseEvent, Evaluate, InsertText, Navigate};
+use super::driver::{Answer, Driver};
+use super::keyboard::Chord;
+use super::scenario::{Step, web_address};
+use crate::watch::Watch;
 
-const PREPARE: &str = include_str!("prepare.js");
+/// Defines `prepare(action, selector, value)`, which finds an element in the page and gets it ready for an action.
+const PREPARE_SCRIPT: &str = include_str!("prepare.js");
 
-/// Longer than most pages wait after a key before they search.
-const QUIET: Duration = Duration::from_millis(500);
-/// Less of a secret than this would match all over a recording.
-const TELLING_BYTES: usize = 4;
-const RETRY: Duration = Duration::from_millis(50);
+/// How long the network must be quiet after a step. That is longer than most pages wait after a key before they search.
+const QUIET_PERIOD: Duration = Duration::from_millis(500);
+
+/// The pause before an element that was not ready is tried again.
+const RETRY_INTERVAL: Duration = Duration::from_millis(50);
+
+/// The least of a secret that is worth hiding. Less would match all over a recording.
+const MIN_ALTERED_SECRET_BYTES: usize = 4;
+
+/// Acts on the pages of one visit.
+pub struct Player<'a, 'browser> {
+    /// What has been done so far. It still holds after a failure.
+    pub progress: Progress,
+    driver: &'a mut Driver<'browser>,
+    start_url: &'a Url,
+    /// The value of each secret, by its name.
+    secrets: &'a BTreeMap<&'a str, String>,
+    /// The limit of each wait: for a reply, for an element, and for the network to settle.
+    timeout: Duration,
+}
+
+/// What came of the steps.
+#[derive(Default)]
+pub struct Progress {
+    /// How many were carried out.
+    pub completed_steps: usize,
+    /// What fields made of the secrets typed into them, by an input mask or a `maxlength`. These are secrets too.
+    pub altered_secrets: Vec<String>,
+}
+
+/// What [`PREPARE_SCRIPT`] is to do with an element.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Action {
+    /// Only find it.
+    Wait,
+    /// Give the text of a field.
+    Read,
+    /// Scroll to it, and give its middle.
+    Click,
+    /// Focus a field and select its text. One that takes no typing, such as a date, gets the value at once.
+    Fill,
+    /// Pick the option with the value.
+    Select,
+}
+
+/// What [`PREPARE_SCRIPT`] says of an element.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ElementState {
+    ready: bool,
+    /// Why it is not ready, if waiting may help.
+    not_yet: Option<String>,
+    /// Why it is not ready, if waiting cannot help.
+    never: Option<String>,
+    /// After [`Action::Click`], where to click.
+    x: f64,
+    y: f64,
+    /// After [`Action::Fill`], whether the text is selected, and so the value is still to be typed.
+    is_selected: bool,
+    /// After [`Action::Read`], the field's text.
+    value: String,
+}
 
 /// Why a step was not carried out.
-enum Stop {
+enum StepError {
+    /// The page did not allow it, for this reason.
     Page(String),
+    /// Something that is not the step's fault, such as Ctrl-C.
     Other(Error),
 }
 
-impl From<Error> for Stop {
+impl From<Error> for StepError {
     fn from(error: Error) -> Self {
         Self::Other(error)
     }
 }
 
-impl Stop {
-    fn explain(self, what: &str, place: &str, remedy: &str) -> Error {
+impl StepError {
+    /// The error to report. If the page is at fault, it says that `activity` failed, at `place` in the scenario.
+    fn into_error(self, activity: &str, place: &str, remedy: &str) -> Error {
         match self {
+            Self::Page(reason) => {
+                let message = format!("{activity} failed: {reason}");
+                Error::new(Code::ExecutionFailure, message, remedy).issue(place, reason)
+            }
             Self::Other(error) => error,
-            Self::Page(why) => Error::new(
-                Code::ExecutionFailure,
-                format!("{what} failed: {why}"),
-                remedy,
-            )
-            .issue(place, why),
         }
     }
 }
 
-impl Driver<'_> {
-    pub async fn play(
-        &mut self,
-        scenario: &Scenario,
-        start: &Url,
-        secrets: &BTreeMap<&str, String>,
-        completed: &mut usize,
-    ) -> Result<()> {
-        self.begin(start).await?;
-        self.settle().await?;
-        for (index, step) in scenario.steps.iter().enumerate() {
-            self.step(step, start, secrets).await.map_err(|stop| {
-                let (action, aim) = step.describe();
-                let what = format!("step {} ({action} `{aim}`)", index + 1);
-                stop.explain(
-                    &what,
-                    &format!("steps[{index}]"),
-                    "Correct the step or, for a slow page, raise --timeout-ms.",
-                )
-            })?;
-            *completed += 1;
-            self.note_progress(*completed, scenario.steps.len());
-            self.settle().await?;
+impl<'a, 'browser> Player<'a, 'browser> {
+    /// `driver` must have a tab open.
+    pub fn new(
+        driver: &'a mut Driver<'browser>,
+        start_url: &'a Url,
+        secrets: &'a BTreeMap<&'a str, String>,
+        timeout: Duration,
+    ) -> Self {
+        Self {
+            progress: Progress::default(),
+            driver,
+            start_url,
+            secrets,
+            timeout,
+        }
+    }
+
+    /// Opens the start page and carries out `steps`, letting the network settle after each.
+    pub fn play(&mut self, steps: &[Step], watch: &Watch) -> Result<()> {
+        self.open_start_url()?;
+        self.settle()?;
+        for (index, step) in steps.iter().enumerate() {
+            if let Err(error) = self.carry_out(step) {
+                let activity = format!("step {} ({})", index + 1, step.describe());
+                let remedy = "Correct the step or, for a slow page, raise --timeout-ms.";
+                return Err(error.into_error(&activity, &format!("steps[{index}]"), remedy));
+            }
+            self.progress.completed_steps += 1;
+            watch.note_progress(self.progress.completed_steps as u64, steps.len() as u64);
+            self.settle()?;
         }
         Ok(())
     }
 
-    /// Follows a person until they close the browser, or press Ctrl-C.
-    pub async fn attend(&mut self, start: &Url) -> Result<()> {
-        let attending = async {
-            self.begin(start).await?;
-            self.until(Duration::MAX, |driver| driver.pages.is_empty())
-                .await
+    /// Opens the start page, and records until the person closes the browser or presses Ctrl-C.
+    pub fn follow_person(&mut self) -> Result<()> {
+        let Err(error) = self.open_and_wait_until_closed() else {
+            return Ok(());
         };
-        match attending.await {
-            Err(error) if error.code != Code::Cancelled && !self.pages.is_empty() => Err(error),
-            _ => Ok(()),
+        let was_ended_by_person = error.code == Code::Cancelled || !self.driver.has_tabs();
+        if was_ended_by_person {
+            Ok(())
+        } else {
+            Err(error)
         }
     }
 
-    async fn begin(&mut self, start: &Url) -> Result<()> {
-        let remedy = "Check that the application is running there.";
-        self.goto(start)
-            .await
-            .map_err(|stop| stop.explain("opening start_url", "start_url", remedy))
+    fn open_and_wait_until_closed(&mut self) -> Result<()> {
+        self.open_start_url()?;
+        self.driver
+            .wait_until(Duration::MAX, |driver| !driver.has_tabs())?;
+        Ok(())
     }
 
-    async fn step(
-        &mut self,
-        step: &Step,
-        start: &Url,
-        secrets: &BTreeMap<&str, String>,
-    ) -> Result<(), Stop> {
+    fn open_start_url(&mut self) -> Result<()> {
+        let remedy = "Check that the application is running there.";
+        self.goto(self.start_url)
+            .map_err(|error| error.into_error("opening start_url", "start_url", remedy))
+    }
+
+    fn carry_out(&mut self, step: &Step) -> Result<(), StepError> {
         match step {
-            Step::Goto { url } => self.goto(&web_address("url", Some(start), url)?).await,
-            Step::Click { selector } => self.click(selector).await,
+            Step::Goto { url } => self.goto(&web_address("url", Some(self.start_url), url)?)?,
+            Step::Click { selector } => self.click(selector)?,
+            // A checked scenario has either a value or a secret here, never both.
             Step::Fill {
                 selector,
                 value,
                 secret,
-            } => {
-                let value = value.as_ref().or_else(|| secrets.get(secret.as_deref()?));
-                self.fill(selector, value.map_or("", String::as_str))
-                    .await?;
-                if secret.is_some() {
-                    let held =
-                        text(&self.look("read", selector, "").await?.unwrap_or_default()["value"]);
-                    self.altered.extend(
-                        (held.len() >= TELLING_BYTES && Some(&held) != value).then_some(held),
-                    );
-                }
-                Ok(())
-            }
-            Step::Press { key } => self.press(key).await,
+            } => match secret {
+                Some(name) => self.fill_secret(selector, name)?,
+                None => self.fill(selector, value.as_deref().unwrap_or_default())?,
+            },
+            Step::Press { key } => self.press(key)?,
             Step::Select { selector, value } => {
-                self.prepare("select", selector, value).await.map(drop)
+                self.prepare(Action::Select, selector, value)?;
             }
-            Step::WaitFor { selector } => self.prepare("wait", selector, "").await.map(drop),
-            Step::Wait { ms } => Ok(self
-                .until(Duration::from_millis(*ms), |_| false)
-                .await
-                .map(drop)?),
-        }
-    }
-
-    async fn goto(&mut self, url: &Url) -> Result<(), Stop> {
-        match text(&self.act(&NavigateParams::new(url.as_str())).await?["errorText"]).as_str() {
-            // A download, or an error without a page. The server has answered.
-            "" | "net::ERR_ABORTED" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE" => Ok(()),
-            "net::ERR_PROXY_CONNECTION_FAILED" => {
-                Err(Stop::Page("it leads outside allowed_origins".to_owned()))
+            Step::WaitFor { selector } => {
+                self.prepare(Action::Wait, selector, "")?;
             }
-            error => Err(Stop::Page(error.to_owned())),
-        }
-    }
-
-    async fn click(&mut self, selector: &str) -> Result<(), Stop> {
-        use DispatchMouseEventType::{MouseMoved, MousePressed, MouseReleased};
-        let point = self.prepare("click", selector, "").await?;
-        let [x, y] = ["x", "y"].map(|name| point[name].as_f64().unwrap_or_default());
-        for (kind, button) in [
-            (MouseMoved, None),
-            (MousePressed, Some(MouseButton::Left)),
-            (MouseReleased, Some(MouseButton::Left)),
-        ] {
-            let click_count = button.as_ref().map(|_| 1);
-            self.act(&DispatchMouseEventParams {
-                button,
-                click_count,
-                ..DispatchMouseEventParams::new(kind, x, y)
-            })
-            .await?;
+            Step::Wait { ms } => self.driver.wait(Duration::from_millis(*ms))?,
         }
         Ok(())
     }
 
-    async fn fill(&mut self, selector: &str, value: &str) -> Result<(), Stop> {
-        match self.prepare("fill", selector, value).await?["isSelected"] == true {
-            true if value.is_empty() => self.press("Delete").await,
-            true => self.act(&InsertTextParams::new(value)).await.map(drop),
-            false => Ok(()),
+    /// Opens `url`. Any answer from the server counts as success.
+    fn goto(&mut self, url: &Url) -> Result<(), StepError> {
+        let navigation = self.call(&Navigate { url: url.as_str() })?;
+        match navigation.error_text.as_str() {
+            "" => Ok(()),
+            // A download, or an error status without a page.
+            "net::ERR_ABORTED" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE" => Ok(()),
+            // Requests to other origins are sent to a proxy that does not exist.
+            "net::ERR_PROXY_CONNECTION_FAILED" => Err(StepError::Page(
+                "it leads outside allowed_origins".to_owned(),
+            )),
+            _ => Err(StepError::Page(navigation.error_text)),
         }
     }
 
-    async fn press(&mut self, key: &str) -> Result<(), Stop> {
-        for event in Chord::parse(key).iter().flat_map(Chord::events) {
-            self.act(&event).await?;
+    fn click(&mut self, selector: &str) -> Result<(), StepError> {
+        let element = self.prepare(Action::Click, selector, "")?;
+        for event in DispatchMouseEvent::click(element.x, element.y) {
+            self.call(&event)?;
         }
         Ok(())
     }
 
-    /// Tries until the element is ready for that action, and gives what the page's script says of it.
-    async fn prepare(&mut self, action: &str, selector: &str, value: &str) -> Result<Value, Stop> {
+    /// Replaces a field's text with `value`.
+    fn fill(&mut self, selector: &str, value: &str) -> Result<(), StepError> {
+        let field = self.prepare(Action::Fill, selector, value)?;
+        if !field.is_selected {
+            // It takes no typing, so the script has set its value.
+            return Ok(());
+        }
+        if value.is_empty() {
+            return self.press("Delete");
+        }
+        self.call(&InsertText { text: value })?;
+        Ok(())
+    }
+
+    /// Fills a field with the secret of that name, and notes what the field made of it.
+    fn fill_secret(&mut self, selector: &str, name: &str) -> Result<(), StepError> {
+        let secret = self.secrets.get(name).map_or("", String::as_str);
+        self.fill(selector, secret)?;
+
+        if let Ok(field) = self.run_script(Action::Read, selector, "")?
+            && field.value != secret
+            && field.value.len() >= MIN_ALTERED_SECRET_BYTES
+        {
+            self.progress.altered_secrets.push(field.value);
+        }
+        Ok(())
+    }
+
+    /// Presses and releases a key such as `Control+a`. A checked scenario has no unknown keys.
+    fn press(&mut self, key: &str) -> Result<(), StepError> {
+        if let Some(chord) = Chord::parse(key) {
+            self.call(&chord.down())?;
+            self.call(&chord.up())?;
+        }
+        Ok(())
+    }
+
+    /// Runs the script again and again until the element is ready for `action`, or the timeout has passed.
+    fn prepare(
+        &mut self,
+        action: Action,
+        selector: &str,
+        value: &str,
+    ) -> Result<ElementState, StepError> {
         let start = Instant::now();
         loop {
-            // A page that is being replaced gives an error, and the next one may have the element.
-            let why = match self.look(action, selector, value).await? {
-                Ok(said) if said["never"].is_string() => {
-                    return Err(Stop::Page(text(&said["never"])));
+            let obstacle = match self.run_script(action, selector, value)? {
+                Ok(element) if element.ready => return Ok(element),
+                Ok(element) => {
+                    if let Some(reason) = element.never {
+                        return Err(StepError::Page(reason));
+                    }
+                    let unknown = || "the page could not be searched".to_owned();
+                    element.not_yet.unwrap_or_else(unknown)
                 }
-                Ok(said) if said["ready"] == true => return Ok(said),
-                Ok(said) => said["notYet"]
-                    .as_str()
-                    .unwrap_or("the page could not be searched")
-                    .to_owned(),
-                Err(why) => why,
+                // A page that is being replaced refuses scripts, and the next one may have the element.
+                Err(reason) => reason,
             };
-            if start.elapsed() >= self.patience {
-                return Err(Stop::Page(format!(
-                    "after {} ms, {why}",
-                    self.patience.as_millis()
-                )));
+            if start.elapsed() >= self.timeout {
+                let waited = self.timeout.as_millis();
+                return Err(StepError::Page(format!("after {waited} ms, {obstacle}")));
             }
-            self.until(RETRY, |_| false).await?;
+            self.driver.wait(RETRY_INTERVAL)?;
         }
     }
 
-    async fn look(&mut self, action: &str, selector: &str, value: &str) -> Result<Reply> {
+    /// Runs [`PREPARE_SCRIPT`] once. If it throws, the element is not ready and no reason is given.
+    fn run_script(
+        &mut self,
+        action: Action,
+        selector: &str,
+        value: &str,
+    ) -> Result<Answer<ElementState>> {
         // As JSON the arguments are literals, whatever they hold.
-        let call = format!(
-            "(() => {{{PREPARE}\nreturn prepare(...{});}})()",
-            json!([action, selector, value])
-        );
-        let call = EvaluateParams {
-            return_by_value: Some(true),
-            await_promise: Some(true),
-            ..EvaluateParams::new(call)
-        };
-        Ok(self
-            .ask_page(&call, self.patience)
-            .await?
-            .map(|mut own| own["result"]["value"].take()))
+        let arguments = json!([action, selector, value]);
+        let script = format!("(() => {{{PREPARE_SCRIPT}\nreturn prepare(...{arguments});}})()");
+        let answer = self
+            .driver
+            .call_tab(&Evaluate::new(&script), self.timeout)?;
+        Ok(answer.map(|output| serde_json::from_value(output.result.value).unwrap_or_default()))
     }
 
-    async fn act(&mut self, command: &impl Command) -> Result<Value, Stop> {
-        self.ask_page(command, self.patience)
-            .await?
-            .map_err(Stop::Page)
+    /// Sends a command to the newest tab. The step fails if it is refused or not answered.
+    fn call<C: Command>(&mut self, command: &C) -> Result<C::Output, StepError> {
+        let answer = self.driver.call_tab(command, self.timeout)?;
+        answer.map_err(StepError::Page)
     }
 
-    /// Waits until the network has been quiet for a while. A page that never is costs only the wait.
-    async fn settle(&mut self) -> Result<()> {
+    /// Waits until the network has been quiet for [`QUIET_PERIOD`]. If it never is, the visit goes on after the timeout.
+    fn settle(&mut self) -> Result<()> {
         // A busy page answers late, and may send a request just before it does.
-        let _ = self
-            .ask_page(&EvaluateParams::new("0"), self.patience)
-            .await?;
+        let _ = self.driver.ping_tab(self.timeout)?;
+
         let start = Instant::now();
-        let is_settled = |driver: &Self| {
-            driver
-                .traffic
-                .quiet_since()
-                .is_some_and(|own| own.max(start).elapsed() >= QUIET)
+        let is_settled = |driver: &Driver| match driver.traffic.quiet_since() {
+            Some(last_activity) => last_activity.max(start).elapsed() >= QUIET_PERIOD,
+            None => false,
         };
-        while !self.until(QUIET / 2, is_settled).await? && start.elapsed() < self.patience {
-            self.fetch_unfinished();
-        }
-        self.traffic.stop_awaiting();
-        Ok(())
-    }
-}
-
-/// A key, with the modifiers that are held for it.
-pub struct Chord {
-    key: &'static KeyDefinition,
-    modifiers: i64,
-}
-
-impl Chord {
-    /// In the order of the protocol's bits.
-    const MODIFIERS: [&str; 4] = ["Alt+", "Control+", "Meta+", "Shift+"];
-    const SHIFT: i64 = 8;
-
-    pub fn parse(mut text: &str) -> Option<Self> {
-        let mut modifiers = 0;
-        while let Some((bit, rest)) = (0..)
-            .zip(Self::MODIFIERS)
-            .find_map(|(bit, own)| Some((bit, text.strip_prefix(own)?)))
-        {
-            (modifiers, text) = (modifiers | 1 << bit, rest);
-        }
-        Some(Self {
-            key: keys::get_key_definition(if text == "Space" { " " } else { text })?,
-            modifiers,
-        })
-    }
-
-    fn events(&self) -> [DispatchKeyEventParams; 2] {
-        let KeyDefinition {
-            key,
-            key_code,
-            code,
-            text,
-        } = *self.key;
-        let typed = text
-            .or((key.len() == 1).then_some(key))
-            .filter(|_| self.modifiers & !Self::SHIFT == 0);
-        let down = if typed.is_some() {
-            DispatchKeyEventType::KeyDown
-        } else {
-            DispatchKeyEventType::RawKeyDown
-        };
-        [(down, typed), (DispatchKeyEventType::KeyUp, None)].map(|(kind, typed)| {
-            DispatchKeyEventParams {
-                modifiers: Some(self.modifiers),
-                key: Some(key.to_owned()),
-                code: Some(code.to_owned()),
-                windows_virtual_key_code: Some(key_code),
-                text: typed.map(str::to_owned),
-                ..DispatchKeyEventParams::new(kind)
+        loop {
+            let has_settled = self.driver.wait_until(QUIET_PERIOD / 2, is_settled)?;
+            if has_settled || start.elapsed() >= self.timeout {
+                break;
             }
-        })
+            // A response that the page does not read is never reported as ended, and would be awaited for ever.
+            self.driver.fetch_unfinished_bodies();
+        }
+        self.driver.traffic.stop_awaiting();
+        Ok(())
     }
 }

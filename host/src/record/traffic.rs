@@ -1,323 +1,388 @@
-//! Gathers the browser's network events into transactions, in the order of their requests.
+//! Gathers the browser's network events into transactions, in the order of their requests, and makes a HAR of them.
+//!
+//! Nothing here talks to the browser. A body that no event carries is returned as a [`MissingBody`], for the caller to
+//! fetch and hand back.
 
 use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
 
-use afterwire_core::evidence::{Blocked, NetworkContent};
-use afterwire_core::formats::har_frame;
-use afterwire_core::{Code, Error, Result};
-use base64_simd::STANDARD as BASE64;
-use serde_json::Value;
+use afterwire_base::error::{Code, Error, Result};
+use afterwire_base::plugins::har_frame;
+use afterwire_capture::evidence::{Blocked, NetworkContent};
 
-use super::driver::text;
+use super::devtools::events::{
+    LoadingEnded, NetworkEvent, RequestWillBeSent, ResponseReceived, SocketMessage, WireRequest,
+    WireResponse,
+};
+use super::entry;
 use super::origins::Origins;
-use super::transaction::Transaction;
+use super::transaction::{Side, Transaction};
 
-/// Of one body, or of all the messages of one WebSocket. The engine's default memory has room for that.
-pub const BODY_BYTES: usize = 16 << 20;
-const TOTAL_BYTES: usize = 512 << 20;
+/// The limit of one body, or of all the messages of one WebSocket. The engine's default memory has room for that.
+pub const MAX_BODY_BYTES: usize = 16 << 20;
+
+/// The size at which a visit is ended.
+const MAX_TOTAL_BYTES: usize = 512 << 20;
 
 /// About what a transaction takes without its bodies.
-const HEAD_BYTES: usize = 8 << 10;
+const TRANSACTION_OVERHEAD_BYTES: usize = 8 << 10;
 
+/// About what a WebSocket message takes without its payload.
+const MESSAGE_OVERHEAD_BYTES: usize = 256;
+
+/// All that has been recorded of a visit. Transactions are referred to by their index.
 pub struct Traffic {
-    /// Those with text that is not Unicode.
-    pub unreadable_events: usize,
+    /// What to keep of each transaction.
     content: NetworkContent,
     transactions: Vec<Transaction>,
+    /// By the browser's request id.
     chains: HashMap<String, Chain>,
-    /// The transactions whose answer has not ended, but for streams.
+    /// The transactions whose response a step waits for. WebSockets and streams are not among them.
     awaited: BTreeSet<usize>,
-    latest: Instant,
-    bytes: usize,
+    /// When a transaction last began or stopped being awaited.
+    last_activity: Instant,
+    /// About how much memory the transactions take.
+    total_bytes: usize,
+    /// The transactions of which something was left out for passing [`MAX_BODY_BYTES`].
     oversized: BTreeSet<usize>,
+    unreadable_messages: usize,
 }
 
 /// What the browser calls one request: a transaction for each redirect, and one more.
 #[derive(Default)]
 struct Chain {
+    /// Its transactions, in order.
     hops: Vec<usize>,
-    /// Where its latest event came from.
+    /// The session that its latest event came from, which is the one to ask for its bodies.
     session: String,
-    /// The headers as they were on the wire, cookies included. They come apart, and sooner or later than their hops.
-    sent: Vec<Value>,
-    received: Vec<Value>,
+    /// The heads of its hops as they were on the wire. These may be reported before or after the hops themselves, so
+    /// they are paired up only at the end.
+    wire_requests: Vec<WireRequest>,
+    wire_responses: Vec<WireResponse>,
 }
 
-/// A body that has to be asked for.
-pub struct Wanted {
+/// A body that the browser has to be asked for.
+pub struct MissingBody {
+    /// The session to ask.
+    pub session: String,
+    /// The browser's id of the request.
     pub request_id: String,
-    pub is_request: bool,
-    at: usize,
+    /// Which of its two bodies it is.
+    pub side: Side,
+    transaction: usize,
+}
+
+/// The traffic of a visit that has ended.
+pub struct Report {
+    /// A HAR with an entry for each transaction.
+    pub har: Vec<u8>,
+    /// How many requests were blocked, by origin.
+    pub blocked: Vec<Blocked>,
+    /// What could not be recorded.
+    pub warnings: Vec<String>,
 }
 
 impl Traffic {
+    /// An empty recording, which will keep what `content` selects.
     pub fn new(content: NetworkContent) -> Self {
-        let (transactions, chains, awaited, oversized) = Default::default();
         Self {
-            unreadable_events: 0,
             content,
-            transactions,
-            chains,
-            awaited,
-            latest: Instant::now(),
-            bytes: 0,
-            oversized,
+            transactions: Vec::new(),
+            chains: HashMap::new(),
+            awaited: BTreeSet::new(),
+            last_activity: Instant::now(),
+            total_bytes: 0,
+            oversized: BTreeSet::new(),
+            unreadable_messages: 0,
         }
     }
 
-    /// Takes an event of the `Network` domain.
-    pub fn note(&mut self, session: &str, event: &str, mut params: Value) -> Option<Wanted> {
-        let request_id = params["requestId"].as_str()?.to_owned();
-        let chain = self.chains.entry(request_id.clone()).or_default();
+    /// Records an event that `session` reported. Returns the body to fetch, if the event makes one available.
+    pub fn add_event(
+        &mut self,
+        session: &str,
+        request_id: &str,
+        event: NetworkEvent,
+    ) -> Option<MissingBody> {
+        let chain = self.chains.entry(request_id.to_owned()).or_default();
         session.clone_into(&mut chain.session);
-        let (at, time) = (chain.hops.last().copied(), params["timestamp"].as_f64());
+        // There is none for a request that is not recorded, such as one for a `data:` URL. Each `hop?` drops its events.
+        let hop = chain.hops.last().copied();
+
         match event {
-            "requestWillBeSentExtraInfo" => chain.sent.push(params["headers"].take()),
-            "responseReceivedExtraInfo" => chain.received.push(params),
-            "requestWillBeSent" => return self.begin(request_id, at, params),
-            "webSocketCreated" => {
-                chain.hops.push(self.transactions.len());
-                self.add(Transaction::socket(&params["url"]));
+            NetworkEvent::WireRequest(head) => chain.wire_requests.push(head),
+            NetworkEvent::WireResponse(head) => chain.wire_responses.push(head),
+            NetworkEvent::RequestWillBeSent(event) => {
+                return self.begin_request(request_id, hop, event);
             }
-            "responseReceived" => {
-                self.transactions[at?]
-                    .answer(params["response"].take(), params["hasExtraInfo"] == true);
-                if !self.transactions[at?].is_unread() {
-                    self.stir(at?);
-                }
+            NetworkEvent::ResponseReceived(event) => self.begin_response(hop?, event),
+            NetworkEvent::DataReceived(event) => {
+                self.transactions[hop?].streamed_bytes += event.data_length;
             }
-            "dataReceived" => {
-                self.transactions[at?].received_bytes += params["dataLength"].as_u64().unwrap_or(0)
+            NetworkEvent::LoadingEnded(event) => return self.end_request(request_id, hop?, event),
+            NetworkEvent::SocketCreated(event) => {
+                self.add_hop(request_id, Transaction::from_socket(event.url));
             }
-            "loadingFinished" | "loadingFailed" => {
-                self.stir(at?);
-                let has_body = self.transactions[at?].end(time, params["errorText"].as_str());
-                return (has_body && self.content.response_body).then_some(Wanted {
-                    request_id,
-                    is_request: false,
-                    at: at?,
-                });
+            NetworkEvent::HandshakeSent(event) => self.transactions[hop?].begin_handshake(event),
+            NetworkEvent::HandshakeAnswered(event) => self.transactions[hop?].end_handshake(event),
+            NetworkEvent::MessageSent(message) => self.add_message(hop?, Side::Request, message),
+            NetworkEvent::MessageReceived(message) => {
+                self.add_message(hop?, Side::Response, message);
             }
-            "webSocketFrameSent" | "webSocketFrameReceived" => {
-                self.frame(at?, event == "webSocketFrameSent", &params)
+            NetworkEvent::SocketFailed(event) => {
+                self.transactions[hop?].error = Some(event.error_message);
             }
-            _ => self.transactions[at?].note_socket(event, params),
+            NetworkEvent::Other => {}
         }
         None
     }
 
-    fn begin(
-        &mut self,
-        request_id: String,
-        previous: Option<usize>,
-        mut params: Value,
-    ) -> Option<Wanted> {
-        match (previous, params["redirectResponse"].take()) {
-            // A frame or a worker repeats the request that made it.
-            (Some(_), Value::Null) => return None,
-            (Some(at), response) => {
-                let own = &mut self.transactions[at];
-                own.answer(response, params["redirectHasExtraInfo"] == true);
-                own.redirect(
-                    params["timestamp"].as_f64(),
-                    text(&params["request"]["url"]),
-                );
-                self.stir(at);
-            }
-            (None, _) => {}
-        }
-        // `data:` and `blob:` are no network.
-        params["request"]["url"]
-            .as_str()
-            .filter(|own| own.starts_with("http"))?;
-        let (at, request) = (self.transactions.len(), &mut params["request"]);
-        let (parts, _) = (
-            request["postDataEntries"].take(),
-            request["postData"].take(),
-        );
-        let is_wanted = request["hasPostData"] == true && self.content.request_body;
-        self.chains.get_mut(&request_id)?.hops.push(at);
-        self.awaited.insert(at);
-        self.add(Transaction::request(params));
+    /// Records what the browser gave for a missing body. If it gave none or only a part, the body stays unknown.
+    pub fn add_body(&mut self, missing: &MissingBody, body: Option<Vec<u8>>) {
+        let index = missing.transaction;
+        let transaction = &mut self.transactions[index];
 
-        let decode = |part: &Value| BASE64.decode_to_vec(part["bytes"].as_str()?).ok();
-        match parts
-            .as_array()
-            .and_then(|parts| parts.iter().map(decode).collect::<Option<Vec<_>>>())
-        {
-            _ if !is_wanted => None,
-            // The event lacks a file or a blob.
-            None => Some(Wanted {
-                request_id,
-                is_request: true,
-                at,
-            }),
-            Some(parts) => {
-                self.transactions[at].sent =
-                    Some(parts.concat()).filter(|own| self.admit(at, own.len(), 0));
-                None
-            }
+        // The browser does not give a body that overflowed its buffer, but it did report the size.
+        let size = body.as_ref().map_or(transaction.streamed_bytes, Vec::len);
+        if size > MAX_BODY_BYTES {
+            self.oversized.insert(index);
+            return;
         }
-    }
+        let Some(body) = body else { return };
 
-    fn frame(&mut self, at: usize, is_sent: bool, params: &Value) {
-        let bytes = params["response"]["payloadData"]
-            .as_str()
-            .map_or(0, str::len)
-            + 256;
-        let is_selected = if is_sent {
-            self.content.request_body
-        } else {
-            self.content.response_body
-        };
-        if is_selected && self.admit(at, bytes, self.transactions[at].received_bytes as usize) {
-            self.transactions[at].received_bytes += bytes as u64;
-            self.transactions[at].add_message(is_sent, params);
-        }
-    }
-
-    /// Takes the browser's answer for a body. Without one, the body stays unknown.
-    pub fn deliver(&mut self, &Wanted { is_request, at, .. }: &Wanted, answer: &Value) {
-        let body = answer[if is_request { "postData" } else { "body" }]
-            .as_str()
-            .and_then(|own| {
-                if answer["base64Encoded"] == true {
-                    BASE64.decode_to_vec(own).ok()
-                } else {
-                    Some(own.into())
+        match missing.side {
+            Side::Request => transaction.request_body = Some(body),
+            Side::Response => {
+                if !transaction.is_whole_response_body(&body) {
+                    return;
                 }
-            });
-        let own = &self.transactions[at];
-        let bytes = body.as_ref().map_or(own.received_bytes as usize, Vec::len);
-        let body = body.filter(|body| is_request || own.is_whole(body));
-        if (body.is_some() || bytes > BODY_BYTES) && self.admit(at, bytes, 0) {
-            self.transactions[at].keep_body(is_request, body);
-            if !is_request && self.awaited.contains(&at) {
-                self.stir(at);
+                transaction.set_response_body(body);
+                if self.awaited.contains(&index) {
+                    self.mark_answered(index);
+                }
             }
         }
+        self.total_bytes += size;
     }
 
-    /// The bodies whose end has not been reported, with their sessions. It never is, if the page does not read them.
-    pub fn unfinished(&self) -> Vec<(String, Wanted)> {
-        let wanted = self.chains.iter().filter_map(|(request_id, chain)| {
-            let at = chain
-                .hops
-                .last()
-                .copied()
-                .filter(|&at| self.transactions[at].is_unread())?;
-            Some((
-                chain.session.clone(),
-                Wanted {
-                    request_id: request_id.clone(),
-                    is_request: false,
-                    at,
-                },
-            ))
-        });
-        wanted.collect()
+    /// Counts a message from the browser that could not be parsed, for a warning.
+    pub fn count_unreadable_message(&mut self) {
+        self.unreadable_messages += 1;
     }
 
-    /// Since when nothing has happened, unless an answer is awaited.
+    /// The response bodies that have begun, and whose end has not been reported.
+    pub fn unfinished_bodies(&self) -> Vec<MissingBody> {
+        let mut bodies = Vec::new();
+        for (request_id, chain) in &self.chains {
+            if let Some(&index) = chain.hops.last()
+                && self.transactions[index].is_body_unfinished()
+            {
+                bodies.push(self.missing_body(request_id, index, Side::Response));
+            }
+        }
+        bodies
+    }
+
+    /// Since when nothing has happened, or `None` while a response is awaited.
     pub fn quiet_since(&self) -> Option<Instant> {
-        self.awaited.is_empty().then_some(self.latest)
+        self.awaited.is_empty().then_some(self.last_activity)
     }
 
-    /// A long poll holds up one step, and not each one after it.
+    /// Stops waiting for the open requests, so that a long poll holds up one step and not each one after it.
     pub fn stop_awaiting(&mut self) {
         self.awaited.clear();
     }
 
-    pub fn check(&self) -> Result<()> {
-        let full = || {
-            let message = format!("the recording has reached its limit of {TOTAL_BYTES} bytes");
-            Error::new(
-                Code::ResourceConstraint,
-                message,
-                "Record the rest in another visit.",
-            )
-        };
-        if self.bytes < TOTAL_BYTES {
-            Ok(())
-        } else {
-            Err(full().fact("limit_bytes", TOTAL_BYTES))
+    /// Fails once the recording has reached [`MAX_TOTAL_BYTES`].
+    pub fn check_size(&self) -> Result<()> {
+        if self.total_bytes < MAX_TOTAL_BYTES {
+            return Ok(());
+        }
+        let message = format!("the recording has reached its limit of {MAX_TOTAL_BYTES} bytes");
+        let remedy = "Record the rest in another visit.";
+        let error = Error::new(Code::ResourceConstraint, message, remedy);
+        Err(error.fact("limit_bytes", MAX_TOTAL_BYTES))
+    }
+
+    /// Writes the HAR. Requests outside `origins` are marked in it as blocked.
+    pub fn into_report(mut self, origins: &Origins) -> Report {
+        self.apply_wire_heads();
+        let warnings = self.warnings();
+
+        let [opening, closing] = har_frame("Afterwire", env!("CARGO_PKG_VERSION"));
+        let mut har = opening;
+        let mut separator = "";
+        let mut blocked_origins = Vec::new();
+        for transaction in self.transactions {
+            let blocked_origin = origins.blocked_origin(&transaction.url);
+            let is_blocked = blocked_origin.is_some();
+            if let Some(entry) = entry::from_transaction(transaction, self.content, is_blocked) {
+                har.push_str(separator);
+                har.push_str(&entry.to_string());
+                separator = ",";
+            }
+            blocked_origins.extend(blocked_origin);
+        }
+        har.push_str(&closing);
+
+        Report {
+            har: har.into_bytes(),
+            blocked: Blocked::count(blocked_origins),
+            warnings,
         }
     }
 
-    /// The HAR, what was blocked, and what could not be recorded.
-    pub fn finish(mut self, origins: &Origins) -> (Vec<u8>, Vec<Blocked>, Vec<String>) {
-        for Chain {
-            hops,
-            sent,
-            received,
-            ..
-        } in self.chains.into_values()
-        {
-            let (mut sent, mut received) = (sent.into_iter(), received.into_iter());
-            for at in hops {
-                self.transactions[at].take_wire_headers(&mut sent, &mut received);
+    /// Starts a transaction, and ends the `previous_hop` that redirected to it. Returns its body if that must be fetched.
+    fn begin_request(
+        &mut self,
+        request_id: &str,
+        previous_hop: Option<usize>,
+        mut event: RequestWillBeSent,
+    ) -> Option<MissingBody> {
+        if let Some(index) = previous_hop {
+            // Without a redirect, this is a frame or a worker that repeats the request that loaded it.
+            let redirect = event.redirect_response.take()?;
+            let previous = &mut self.transactions[index];
+            previous.response = Some(redirect);
+            previous.has_wire_heads = event.redirect_has_extra_info;
+            previous.redirect_url.clone_from(&event.request.url);
+            previous.end = event.timestamp;
+            self.mark_answered(index);
+        }
+        // `data:` and `blob:` URLs do not use the network.
+        if !event.request.url.starts_with("http") {
+            return None;
+        }
+
+        let wants_body = event.request.has_post_data && self.content.request_body;
+        let inline_body = event.request.inline_body();
+        let index = self.add_hop(request_id, Transaction::from_request(event));
+        self.awaited.insert(index);
+        if !wants_body {
+            return None;
+        }
+
+        let missing = self.missing_body(request_id, index, Side::Request);
+        if inline_body.is_none() {
+            // The event leaves out files and blobs.
+            return Some(missing);
+        }
+        self.add_body(&missing, inline_body);
+        None
+    }
+
+    /// Records the head of a response. If no body is to follow, or an endless one, the wait for it is over.
+    fn begin_response(&mut self, index: usize, event: ResponseReceived) {
+        let transaction = &mut self.transactions[index];
+        transaction.response = Some(event.response);
+        transaction.has_wire_heads = event.has_extra_info;
+        if !transaction.is_body_unfinished() {
+            self.mark_answered(index);
+        }
+    }
+
+    /// Records the end of a request. Returns its response body if that must be fetched.
+    fn end_request(
+        &mut self,
+        request_id: &str,
+        index: usize,
+        event: LoadingEnded,
+    ) -> Option<MissingBody> {
+        self.mark_answered(index);
+        let transaction = &mut self.transactions[index];
+        transaction.end_loading(event);
+        let wants_body = transaction.lacks_response_body() && self.content.response_body;
+        wants_body.then(|| self.missing_body(request_id, index, Side::Response))
+    }
+
+    /// Records a WebSocket message, if the bodies of its side are kept and its socket has room for it.
+    fn add_message(&mut self, index: usize, side: Side, message: SocketMessage) {
+        let is_selected = match side {
+            Side::Request => self.content.request_body,
+            Side::Response => self.content.response_body,
+        };
+        if !is_selected {
+            return;
+        }
+        let socket = &mut self.transactions[index];
+        let size = message.frame.payload_data.len() + MESSAGE_OVERHEAD_BYTES;
+        if socket.streamed_bytes + size > MAX_BODY_BYTES {
+            self.oversized.insert(index);
+            return;
+        }
+        socket.streamed_bytes += size;
+        socket.add_message(side, message);
+        self.total_bytes += size;
+    }
+
+    /// Appends a transaction to the recording and to the chain of `request_id`, and gives its index.
+    fn add_hop(&mut self, request_id: &str, transaction: Transaction) -> usize {
+        let index = self.transactions.len();
+        self.transactions.push(transaction);
+        if let Some(chain) = self.chains.get_mut(request_id) {
+            chain.hops.push(index);
+        }
+        self.total_bytes += TRANSACTION_OVERHEAD_BYTES;
+        self.last_activity = Instant::now();
+        index
+    }
+
+    /// Stops waiting for a transaction. The network counts as quiet only from now.
+    fn mark_answered(&mut self, index: usize) {
+        self.awaited.remove(&index);
+        self.last_activity = Instant::now();
+    }
+
+    /// Says how to fetch a body of the transaction at `index`. `request_id` must have a chain.
+    fn missing_body(&self, request_id: &str, index: usize, side: Side) -> MissingBody {
+        MissingBody {
+            session: self.chains[request_id].session.clone(),
+            request_id: request_id.to_owned(),
+            side,
+            transaction: index,
+        }
+    }
+
+    /// Gives each hop that used the network the next of its chain's wire heads, which have the cookies.
+    fn apply_wire_heads(&mut self) {
+        for (_, chain) in self.chains.drain() {
+            let mut requests = chain.wire_requests.into_iter();
+            let mut responses = chain.wire_responses.into_iter();
+            for index in chain.hops {
+                let transaction = &mut self.transactions[index];
+                if transaction.has_wire_heads {
+                    transaction.apply_wire_heads(requests.next(), responses.next());
+                }
             }
+        }
+    }
+
+    /// A sentence for each kind of thing that could not be recorded, with how often that happened.
+    fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+
+        let oversized = self.oversized.len();
+        if oversized > 0 {
+            warnings.push(format!(
+                "Bodies or WebSockets of more than {MAX_BODY_BYTES} bytes, which were left out or cut: {oversized}."
+            ));
         }
         let lacking = self
             .transactions
             .iter()
-            .filter(|own| self.content.response_body && own.lacks_body())
+            .filter(|transaction| transaction.lacks_response_body())
             .count();
-        let [mut har, end] =
-            har_frame("Afterwire", env!("CARGO_PKG_VERSION")).map(String::into_bytes);
-        let mut blocked = Vec::new();
-        for own in self.transactions {
-            let origin = origins.blocks(own.url());
-            if let Some(entry) = own.entry(self.content, origin.is_some()) {
-                har.extend(har.ends_with(b"}").then_some(b','));
-                har.extend(entry.to_string().into_bytes());
-            }
-            blocked.extend(origin);
+        if lacking > 0 && self.content.response_body {
+            warnings.push(format!(
+                "Answers whose body had not ended, was too large, or had gone with its tab: {lacking}."
+            ));
         }
-        har.extend(end);
-        let warnings = [
-            (
-                self.oversized.len(),
-                format!(
-                    "Bodies or WebSockets of more than {BODY_BYTES} bytes, which were left out or cut"
-                ),
-            ),
-            (
-                lacking,
-                "Answers whose body had not ended, was too large, or had gone with its tab"
-                    .to_owned(),
-            ),
-            (
-                self.unreadable_events,
-                "Reports of the browser's that could not be read".to_owned(),
-            ),
-        ];
-        let warnings = warnings.into_iter().filter(|&(count, _)| count > 0);
-        (
-            har,
-            Blocked::count(blocked),
-            warnings
-                .map(|(count, what)| format!("{what}: {count}."))
-                .collect(),
-        )
-    }
-
-    fn add(&mut self, transaction: Transaction) {
-        self.transactions.push(transaction);
-        (self.latest, self.bytes) = (Instant::now(), self.bytes + HEAD_BYTES);
-    }
-
-    fn stir(&mut self, at: usize) {
-        self.awaited.remove(&at);
-        self.latest = Instant::now();
-    }
-
-    /// Counts more bytes of a body that `has` some, if they fit.
-    fn admit(&mut self, at: usize, more: usize, has: usize) -> bool {
-        let fits = has + more <= BODY_BYTES;
-        self.oversized.extend((!fits).then_some(at));
-        self.bytes += if fits { more } else { 0 };
-        fits
+        let unreadable = self.unreadable_messages;
+        if unreadable > 0 {
+            warnings.push(format!(
+                "Reports of the browser's that could not be read: {unreadable}."
+            ));
+        }
+        warnings
     }
 }

@@ -1,289 +1,198 @@
-//! One request with its answer, as the browser reports it and then as an entry of a HAR.
+//! One request with its response, or one WebSocket with its messages, put together from the browser's events.
+//!
+//! A transaction never follows a redirect: the next hop is another transaction.
 
-use afterwire_core::evidence::NetworkContent;
-use afterwire_core::plugins::{Exchange, Message};
-use jiff::Timestamp;
+use std::time::UNIX_EPOCH;
+
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
 
-use super::driver::text;
+use super::devtools::events::{
+    Frame, HandshakeAnswered, HandshakeSent, Headers, LoadingEnded, RequestWillBeSent, Response,
+    SocketMessage, WireRequest, WireResponse,
+};
 
-/// `request` and `response` are the protocol's objects.
+/// The statuses whose responses never have a body.
+const BODILESS_STATUSES: &[u64] = &[101, 204, 205, 304];
+
+/// One of the two directions of a transaction.
+#[derive(Clone, Copy)]
+pub enum Side {
+    /// From the page to the server.
+    Request,
+    /// From the server to the page.
+    Response,
+}
+
+/// What is known so far of one request or WebSocket.
 #[derive(Default)]
 pub struct Transaction {
-    pub sent: Option<Vec<u8>>,
-    pub received_bytes: u64,
-    request: Value,
-    response: Value,
-    received: Option<Vec<u8>>,
-    messages: Vec<Value>,
-    kind: String,
+    pub url: String,
+    pub method: String,
+    /// What the page wanted it for, such as `document`, `fetch` or `websocket`.
+    pub resource_type: String,
+    pub request_headers: Headers,
+    /// `None` if there is none, or it is unknown.
+    pub request_body: Option<Vec<u8>>,
+    /// `None` until its head has come.
+    pub response: Option<Response>,
+    /// `None` until all of it has been fetched.
+    pub response_body: Option<Vec<u8>>,
+    /// Where the response redirects to. It is empty for any other response.
+    pub redirect_url: String,
+    /// Why it failed, in the browser's words.
+    pub error: Option<String>,
+    /// A WebSocket's messages, in order.
+    pub messages: Vec<Message>,
+    /// How much of the response's body the browser has received or, for a WebSocket, the size of its `messages`.
+    pub streamed_bytes: usize,
+    /// Whether the browser reports its heads as they were on the wire, in events of their own. It does not for a
+    /// WebSocket, nor for a response that it makes itself, such as a redirect to https.
+    pub has_wire_heads: bool,
     /// When it began, in seconds since 1970.
-    wall: f64,
-    /// Its start and its end, in seconds on the browser's own clock.
-    start: f64,
-    end: Option<f64>,
-    /// Whether it was answered without the network, as by a redirect to https that the browser makes itself.
-    is_local: bool,
-    redirect: String,
-    error: Option<String>,
+    pub wall_time: f64,
+    /// When it began, in seconds on the browser's monotonic clock.
+    pub start: f64,
+    /// When it ended, on the same clock.
+    pub end: Option<f64>,
+}
+
+/// A message on a WebSocket.
+pub struct Message {
+    /// Its direction.
+    pub side: Side,
+    /// In seconds since 1970.
+    pub wall_time: f64,
+    /// Its content.
+    pub frame: Frame,
 }
 
 impl Transaction {
-    pub fn request(mut event: Value) -> Self {
-        let [wall, start] =
-            ["wallTime", "timestamp"].map(|name| event[name].as_f64().unwrap_or_default());
+    /// An HTTP request that has just begun, without its body.
+    pub fn from_request(event: RequestWillBeSent) -> Self {
         Self {
-            request: event["request"].take(),
-            kind: text(&event["type"]).to_lowercase(),
-            wall,
-            start,
+            url: event.request.url,
+            method: event.request.method,
+            resource_type: event.resource_type.to_lowercase(),
+            request_headers: event.request.headers,
+            has_wire_heads: true,
+            wall_time: event.wall_time.unwrap_or_default(),
+            start: event.timestamp.unwrap_or_default(),
             ..Self::default()
         }
     }
 
-    /// One that is blocked never gets as far as a handshake, which has the browser's time.
-    pub fn socket(url: &Value) -> Self {
-        let wall = std::time::UNIX_EPOCH
-            .elapsed()
-            .unwrap_or_default()
-            .as_secs_f64();
-        let request = json!({"url": url, "method": "GET"});
+    /// A WebSocket that has just been made.
+    pub fn from_socket(url: String) -> Self {
+        // The browser's time comes only with the handshake, and a blocked socket never gets that far.
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default();
         Self {
-            request,
-            kind: "websocket".to_owned(),
-            wall,
-            is_local: true,
+            url,
+            method: "GET".to_owned(),
+            resource_type: "websocket".to_owned(),
+            wall_time: now.as_secs_f64(),
             ..Self::default()
         }
     }
 
-    pub fn url(&self) -> &str {
-        self.request["url"].as_str().unwrap_or_default()
+    /// Records the request that opens a WebSocket.
+    pub fn begin_handshake(&mut self, event: HandshakeSent) {
+        self.wall_time = event.wall_time.unwrap_or(self.wall_time);
+        self.start = event.timestamp.unwrap_or_default();
+        self.request_headers = event.request.headers;
     }
 
-    pub fn answer(&mut self, response: Value, is_from_network: bool) {
-        (self.response, self.is_local) = (response, !is_from_network);
+    /// Records the response to a WebSocket's handshake.
+    pub fn end_handshake(&mut self, event: HandshakeAnswered) {
+        self.response = Some(event.response);
+        self.end = event.timestamp;
     }
 
-    /// The browser does not read a redirect's body.
-    pub fn redirect(&mut self, time: Option<f64>, to: String) {
-        (self.end, self.redirect) = (time, to);
-    }
-
-    /// Gives whether there is a body to ask for.
-    pub fn end(&mut self, time: Option<f64>, error: Option<&str>) -> bool {
-        self.end = time;
-        // The browser calls it aborted when a page does not wait for a body, even an empty one.
-        self.error = error
-            .filter(|_| self.response.is_null() || self.lacks_body())
-            .map(str::to_owned);
-        self.lacks_body()
-    }
-
-    /// Of an answer that did not end well, the browser gives as much as it has.
-    pub fn is_whole(&self, body: &[u8]) -> bool {
-        let is_closed = matches!(body.trim_ascii_end().last(), Some(b'}' | b']'));
-        (self.end.is_some() && self.error.is_none())
-            || self.length() == Some(body.len())
-            || (is_closed && serde_json::from_slice::<IgnoredAny>(body).is_ok())
-    }
-
-    pub fn keep_body(&mut self, is_request: bool, body: Option<Vec<u8>>) {
-        if is_request {
-            self.sent = body
-        } else {
-            (self.received, self.error) = (body, None)
-        }
-    }
-
-    pub fn lacks_body(&self) -> bool {
-        !self.response.is_null()
-            && self.received.is_none()
-            && !self.is_bodiless()
-            && self.redirect.is_empty()
-    }
-
-    /// Whether its body has begun, and is still to end.
-    pub fn is_unread(&self) -> bool {
-        let is_stream = self.response["mimeType"] == "text/event-stream" || self.kind == "media";
-        self.end.is_none() && self.lacks_body() && !is_stream
-    }
-
-    fn is_bodiless(&self) -> bool {
-        let status = self.response["status"].as_u64();
-        status.is_some_and(|own| {
-            matches!(own, 101 | 204 | 205 | 304) || self.request["method"] == "HEAD"
-        }) || self.length() == Some(0)
-    }
-
-    fn length(&self) -> Option<usize> {
-        fields(&self.response)
-            .find(|(name, _)| name.eq_ignore_ascii_case("content-length"))?
-            .1
-            .parse()
-            .ok()
-    }
-
-    pub fn note_socket(&mut self, event: &str, mut params: Value) {
-        let time = params["timestamp"].as_f64();
-        match event {
-            "webSocketWillSendHandshakeRequest" => {
-                (self.wall, self.start) = (
-                    params["wallTime"].as_f64().unwrap_or(self.wall),
-                    time.unwrap_or_default(),
-                );
-                self.request["headers"] = params["request"]["headers"].take();
-            }
-            "webSocketHandshakeResponseReceived" => {
-                (self.response, self.end) = (params["response"].take(), time)
-            }
-            "webSocketFrameError" => self.error = Some(text(&params["errorMessage"])),
-            _ => {}
-        }
-    }
-
-    pub fn add_message(&mut self, is_sent: bool, params: &Value) {
-        self.messages.push(json!({
-            "type": if is_sent { "send" } else { "receive" },
-            "time": self.wall + params["timestamp"].as_f64().map_or(0.0, |own| own - self.start),
-            "opcode": params["response"]["opcode"],
-            "data": params["response"]["payloadData"],
-        }));
-    }
-
-    /// Takes the next of each, if it went to the network. An answer that CORS kept from the page is known only so.
-    pub fn take_wire_headers(
-        &mut self,
-        sent: &mut dyn Iterator<Item = Value>,
-        received: &mut dyn Iterator<Item = Value>,
-    ) {
-        if self.is_local {
-            return;
-        }
-        if let Some(headers) = sent.next() {
-            self.request["headers"] = headers;
-        }
-        if let Some(mut wire) = received.next() {
-            (self.response["headers"], self.response["status"]) =
-                (wire["headers"].take(), wire["statusCode"].take());
-        }
-    }
-
-    pub fn entry(mut self, content: NetworkContent, is_blocked: bool) -> Option<Value> {
-        let version = self.response["protocol"].as_str().map(|own| {
-            own.replace("h2", "http/2")
-                .replace("h3", "http/3")
-                .to_uppercase()
+    /// Records a WebSocket message, with its time moved from the browser's clock to the wall clock.
+    pub fn add_message(&mut self, side: Side, message: SocketMessage) {
+        let since_start = message.timestamp.map_or(0.0, |time| time - self.start);
+        self.messages.push(Message {
+            side,
+            wall_time: self.wall_time + since_start,
+            frame: message.frame,
         });
-        let message = |own: &Value, body| Message {
-            version: version.clone(),
-            headers: fields(own).collect(),
-            body,
-        };
-        let received = self
-            .received
-            .take()
-            .or_else(|| self.is_bodiless().then(Vec::new))
-            .filter(|_| content.response_body);
-        let time_ms = self.end.map(|end| milliseconds((end - self.start) * 1e3));
-        let exchange = Exchange {
-            started: Timestamp::from_millisecond((self.wall * 1e3) as i64)
-                .ok()
-                .map(|own| format!("{own:.3}")),
-            time_ms,
-            method: text(&self.request["method"]),
-            url: self.url().to_owned(),
-            request: message(&self.request, self.sent.take()),
-            status: self.response["status"]
-                .as_u64()
-                .and_then(|own| own.try_into().ok()),
-            response: Some(message(&self.response, received)),
-        };
-        let mut entry = exchange.into_entry()?;
-        (entry["timings"], entry["_resourceType"]) =
-            (self.timings(time_ms.unwrap_or_default()), self.kind.into());
-        entry["response"]["statusText"] = text(&self.response["statusText"]).into();
-        entry["response"]["redirectURL"] = self.redirect.into();
-        let unanswered = self
-            .response
-            .is_null()
-            .then(|| "no answer had come when the visit ended".to_owned());
-        let error = is_blocked
-            .then(|| "blocked: outside allowed_origins".to_owned())
-            .or(self.error)
-            .or(unanswered);
-        if let Some(error) = error {
-            entry["response"]["_error"] = error.into();
+    }
+
+    /// Records that the request has finished or failed.
+    pub fn end_loading(&mut self, event: LoadingEnded) {
+        self.end = event.timestamp;
+        // The browser calls a request aborted when the page does not wait for its body, even an empty one. That is no
+        // failure if nothing is missing.
+        let is_incomplete = self.response.is_none() || self.lacks_response_body();
+        self.error = event.error_text.filter(|_| is_incomplete);
+    }
+
+    /// Records the whole body of the response. With it, the request has not failed, whatever the browser reported.
+    pub fn set_response_body(&mut self, body: Vec<u8>) {
+        self.response_body = Some(body);
+        self.error = None;
+    }
+
+    /// Replaces the heads that the page saw with those that were on the wire.
+    pub fn apply_wire_heads(
+        &mut self,
+        wire_request: Option<WireRequest>,
+        wire_response: Option<WireResponse>,
+    ) {
+        if let Some(wire) = wire_request {
+            self.request_headers = wire.headers;
         }
-        let optional = [
-            (
-                "serverIPAddress",
-                self.response["remoteIPAddress"]
-                    .as_str()
-                    .map(|own| own.trim_matches(['[', ']']).into()),
-            ),
-            ("_blocked", is_blocked.then_some(true.into())),
-            (
-                "_webSocketMessages",
-                (!self.messages.is_empty()).then(|| self.messages.into()),
-            ),
-        ];
-        entry.as_object_mut()?.extend(
-            optional
-                .into_iter()
-                .filter_map(|(name, value)| Some((name.to_owned(), value?))),
-        );
-        for side in ["request", "response"]
-            .into_iter()
-            .filter(|_| !content.header_values)
+        if let Some(wire) = wire_response {
+            // A response that CORS kept from the page is known only from the wire.
+            let response = self.response.get_or_insert_default();
+            response.headers = wire.headers;
+            response.status = wire.status_code;
+        }
+    }
+
+    /// Whether `body` is all of the response's body. Of one that did not end well, the browser gives as much as it has.
+    pub fn is_whole_response_body(&self, body: &[u8]) -> bool {
+        let has_ended_well = self.end.is_some() && self.error.is_none();
+        has_ended_well || self.content_length() == Some(body.len()) || is_json_container(body)
+    }
+
+    /// Whether the response has a body that has not been fetched. The browser never reads that of a redirect.
+    pub fn lacks_response_body(&self) -> bool {
+        self.response.is_some()
+            && self.response_body.is_none()
+            && !self.is_response_bodiless()
+            && self.redirect_url.is_empty()
+    }
+
+    /// Whether the response's body has begun, and is still to end. Event streams and media need never end.
+    pub fn is_body_unfinished(&self) -> bool {
+        let Some(response) = &self.response else {
+            return false;
+        };
+        let is_stream = response.mime_type == "text/event-stream" || self.resource_type == "media";
+        self.end.is_none() && self.lacks_response_body() && !is_stream
+    }
+
+    /// Whether the response's head shows that no body follows it.
+    pub fn is_response_bodiless(&self) -> bool {
+        if let Some(response) = &self.response
+            && let Some(status) = response.status
+            && (BODILESS_STATUSES.contains(&status) || self.method == "HEAD")
         {
-            entry[side]["headers"]
-                .as_array_mut()?
-                .iter_mut()
-                .for_each(|header| header["value"] = Value::Null);
+            return true;
         }
-        Some(entry)
+        self.content_length() == Some(0)
     }
 
-    /// The browser has each mark in milliseconds from its `requestTime`, or -1.
-    fn timings(&self, total: f64) -> Value {
-        let timing = &self.response["timing"];
-        let mark = |name: &str| timing[name].as_f64().filter(|&own| own >= 0.0);
-        let span = |from, to| {
-            mark(from)
-                .zip(mark(to))
-                .map(|(from, to)| milliseconds(to - from))
-        };
-        let queued = mark("requestTime").map_or(0.0, |own| (own - self.start) * 1e3);
-        let first = ["dnsStart", "connectStart", "sendStart"]
-            .into_iter()
-            .find_map(mark)
-            .unwrap_or_default();
-        json!({
-            "blocked": milliseconds(queued + first),
-            "dns": span("dnsStart", "dnsEnd").unwrap_or(-1.0),
-            "connect": span("connectStart", "connectEnd").unwrap_or(-1.0),
-            "ssl": span("sslStart", "sslEnd").unwrap_or(-1.0),
-            "send": span("sendStart", "sendEnd").unwrap_or_default(),
-            "wait": span("sendEnd", "receiveHeadersEnd").unwrap_or(total),
-            "receive": mark("receiveHeadersEnd").map_or(0.0, |own| milliseconds(total - queued - own)),
-        })
+    /// The response's first `Content-Length`.
+    fn content_length(&self) -> Option<usize> {
+        let mut fields = self.response.as_ref()?.headers.fields();
+        let (_, length) = fields.find(|(name, _)| name.eq_ignore_ascii_case("content-length"))?;
+        length.parse().ok()
     }
 }
 
-/// The protocol joins the values of one name with newlines.
-fn fields(message: &Value) -> impl Iterator<Item = (String, String)> {
-    let headers = message["headers"].as_object().into_iter().flatten();
-    headers.flat_map(|(name, value)| {
-        value
-            .as_str()
-            .unwrap_or_default()
-            .split('\n')
-            .map(|own| (name.clone(), own.to_owned()))
-    })
-}
-
-fn milliseconds(exact: f64) -> f64 {
-    (exact.max(0.0) * 1e3).round() / 1e3
+/// Whether `body` is a whole JSON object or array. Other JSON would prove nothing: `12` may be the start of `123`.
+fn is_json_container(body: &[u8]) -> bool {
+    let is_closed = matches!(body.trim_ascii_end().last(), Some(b'}' | b']'));
+    is_closed && serde_json::from_slice::<IgnoredAny>(body).is_ok()
 }

@@ -36,7 +36,8 @@ function onSubmit(selector, act) {
 
 onSubmit("#login", async (fields) => {
   await api("POST", "login", fields);
-  [find("#login").hidden, find("main").hidden] = [true, false];
+  find("#login").hidden = true;
+  find("main").hidden = false;
 });
 onSubmit("#new", (fields) => api("POST", "tasks", fields));
 find("#show").onchange = refresh;

@@ -9,7 +9,8 @@ export function tasks(password, session) {
   const all = ["Plan", "Write", "Review"].map((title, index) => ({ id: index + 1, title, done: index === 0 }));
   let latest = all.length;
   return ({ method, headers }, url, text) => {
-    const [body, at] = [JSON.parse(text || "{}"), all.findIndex(({ id }) => url.pathname === `/api/tasks/${id}`)];
+    const body = JSON.parse(text || "{}");
+    const index = all.findIndex(({ id }) => url.pathname === `/api/tasks/${id}`);
     if (url.pathname === "/") return file("index.html", "text/html");
     if (url.pathname === "/page.js") return file("page.js", "text/javascript");
     if (url.pathname === "/api/login" && body.password === password) {
@@ -17,9 +18,16 @@ export function tasks(password, session) {
     }
     if (!url.pathname.startsWith("/api/")) return [404];
     if (!headers.cookie?.includes(session)) return json(401, {});
-    if (method === "POST") return json(201, all[all.push({ id: ++latest, title: body.title, done: false }) - 1]);
-    if (method === "PATCH") return json(200, Object.assign(all[at], body));
-    if (method === "DELETE") return all.splice(at, 1) && [204];
+    if (method === "POST") {
+      const task = { id: ++latest, title: body.title, done: false };
+      all.push(task);
+      return json(201, task);
+    }
+    if (method === "PATCH") return json(200, Object.assign(all[index], body));
+    if (method === "DELETE") {
+      all.splice(index, 1);
+      return [204];
+    }
     const wanted = url.searchParams.get("done");
     return json(200, all.filter(({ done }) => !wanted || wanted === String(done)));
   };
