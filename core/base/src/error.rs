@@ -46,26 +46,45 @@ pub enum Code {
 }
 
 impl Code {
-    /// The category, and whether the same request may succeed when repeated.
-    fn class(self) -> (&'static str, bool) {
+    /// The family of the code, for callers that need not tell all codes apart.
+    fn category(self) -> &'static str {
         match self {
-            Self::InvalidRequest | Self::ConfigurationInvalid => ("invalid_input", false),
-            Self::AccessDenied => ("unavailable", false),
-            Self::ProviderUnavailable => ("unavailable", true),
-            Self::ArtifactChanged => ("integrity_mismatch", true),
-            Self::EvidenceIntegrityMismatch => ("integrity_mismatch", false),
-            Self::ProviderTimeout => ("timeout", true),
+            Self::InvalidRequest | Self::ConfigurationInvalid => "invalid_input",
+            Self::AccessDenied | Self::ProviderUnavailable => "unavailable",
+            Self::ArtifactChanged | Self::EvidenceIntegrityMismatch => "integrity_mismatch",
+            Self::ProviderTimeout => "timeout",
             Self::ExecutionFailure | Self::UnreadableOutput | Self::CleanupIncomplete => {
-                ("execution_failure", false)
+                "execution_failure"
             }
-            Self::UnsupportedTarget => ("unsupported_target", false),
-            Self::ResourceConstraint => ("resource_constraint", false),
-            Self::Cancelled => ("cancelled", true),
+            Self::UnsupportedTarget => "unsupported_target",
+            Self::ResourceConstraint => "resource_constraint",
+            Self::Cancelled => "cancelled",
+        }
+    }
+
+    /// Whether the same request may succeed when repeated.
+    fn is_retryable(self) -> bool {
+        match self {
+            Self::ProviderUnavailable
+            | Self::ArtifactChanged
+            | Self::ProviderTimeout
+            | Self::Cancelled => true,
+            Self::InvalidRequest
+            | Self::ConfigurationInvalid
+            | Self::AccessDenied
+            | Self::EvidenceIntegrityMismatch
+            | Self::ExecutionFailure
+            | Self::UnreadableOutput
+            | Self::CleanupIncomplete
+            | Self::UnsupportedTarget
+            | Self::ResourceConstraint => false,
         }
     }
 }
 
 /// A failure. It serializes as the `error` member that callers receive.
+///
+/// It dereferences to its [`Report`], which is boxed so that a `Result` stays small.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Error(Box<Report>);
@@ -118,12 +137,11 @@ pub struct Issue {
 impl Error {
     /// An error with no details yet.
     pub fn new(code: Code, message: impl Into<String>, remedy: impl Into<String>) -> Self {
-        let (category, retryable) = code.class();
         Self(Box::new(Report {
             code,
-            category: category.into(),
+            category: code.category().into(),
             message: message.into(),
-            retryable,
+            retryable: code.is_retryable(),
             remediation: Remediation {
                 action: remedy.into(),
             },
@@ -131,50 +149,47 @@ impl Error {
         }))
     }
 
-    /// An argument that cannot be used. `reason` completes a sentence that starts with its name.
+    /// An argument that cannot be used. The message is its name and then `reason`, as in
+    /// `origin names no origin that the capture called`.
     pub fn argument(name: &str, reason: impl fmt::Display, remedy: impl Into<String>) -> Self {
-        Self::new(Code::InvalidRequest, format!("{name} {reason}"), remedy).issue(name, reason)
+        let message = format!("{name} {reason}");
+        Self::new(Code::InvalidRequest, message, remedy).issue(name, reason)
     }
 
-    /// The same, for a setting.
+    /// A setting that cannot be used. The message is its name and then `reason`.
     pub fn setting(name: &str, reason: impl fmt::Display, remedy: impl Into<String>) -> Self {
-        Self::new(
-            Code::ConfigurationInvalid,
-            format!("{name} {reason}"),
-            remedy,
-        )
-        .issue(name, reason)
+        let message = format!("{name} {reason}");
+        Self::new(Code::ConfigurationInvalid, message, remedy).issue(name, reason)
     }
 
-    /// Input that is malformed at a byte, which lies under `path` unless that is empty.
+    /// Input that is malformed at byte `offset`, as in
+    /// `invalid UTF-8 at byte 7, in /log/entries/0`.
+    ///
+    /// `path` is the JSON pointer or archive member that holds the byte. If it is empty, the issue
+    /// names the capture as a whole.
     pub fn malformed(path: &str, offset: u64, reason: impl fmt::Display, remedy: &str) -> Self {
         let reason = format!("{reason} at byte {offset}");
-        let message = if path.is_empty() {
-            reason.clone()
+        let (message, issue_path) = if path.is_empty() {
+            (reason.clone(), "capture_path")
         } else {
-            format!("{reason}, in {path}")
+            (format!("{reason}, in {path}"), path)
         };
         Self::new(Code::InvalidRequest, message, remedy)
-            .issue(
-                if path.is_empty() {
-                    "capture_path"
-                } else {
-                    path
-                },
-                reason,
-            )
+            .issue(issue_path, reason)
             .fact("byte_offset", offset)
     }
 
     /// A file that ends at `offset`, before its last record does.
     pub fn truncated(path: &str, offset: u64) -> Self {
-        let remedy = "Export or copy the capture again. Lenient validation (--lenient) reads the records \
-                      that are complete.";
+        let remedy = "Export or copy the capture again. Lenient validation (--lenient) reads the \
+                      records that are complete.";
         Self::malformed(path, offset, "the file is cut short: it ends", remedy)
             .fact("truncated", true)
     }
 
-    /// The same error, for a file of which lenient validation could read nothing either.
+    /// The same error, for a file that is damaged before its first complete record.
+    ///
+    /// Lenient validation would read nothing from such a file, so the remedy does not suggest it.
     pub fn before_any_record(self) -> Self {
         if self.code == Code::InvalidRequest {
             self.remedy("Export or copy the capture again.")
@@ -203,16 +218,16 @@ impl Error {
         self
     }
 
-    /// The same error, with its issues laid at the door of another argument.
+    /// The same error, with `argument` as the path of every issue.
     pub fn blaming(mut self, argument: &str) -> Self {
-        self.details
-            .issues
-            .iter_mut()
-            .for_each(|issue| argument.clone_into(&mut issue.path));
+        for issue in &mut self.details.issues {
+            argument.clone_into(&mut issue.path);
+        }
         self
     }
 
-    /// The same error, from an operation that had [sealed](crate::world::World::seal) Evidence with that id.
+    /// The same error, from an operation that failed after it had
+    /// [sealed](crate::world::World::seal) the Evidence with this id.
     pub fn after_evidence(self, id: &str) -> Self {
         self.fact("partial_evidence_id", id)
     }

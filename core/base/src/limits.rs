@@ -1,4 +1,6 @@
-//! The budgets that users meet, and those that several modules share. None of them has a runtime override.
+//! The limits that users meet, and those that several modules share.
+//!
+//! None of them can be changed at run time.
 
 use crate::prelude::*;
 
@@ -13,10 +15,15 @@ pub const INLINE_CAPTURE_BYTES: u64 = 32 * MIB;
 /// The largest inline Evidence, whether of an inspection or of a view.
 pub const INLINE_EVIDENCE_BYTES: u64 = 96 * MIB;
 
+/// The largest request, as text: inline Evidence, and the arguments around it.
+pub const REQUEST_BYTES: u64 = INLINE_EVIDENCE_BYTES + MIB;
+
 /// How many arrays and objects may be open at once in a capture.
 pub const NESTING: usize = 64;
 
-/// The nesting of an Evidence file, in which a level of XML takes two and a few more wrap each record.
+/// How many arrays and objects may be open at once in Evidence.
+///
+/// One level of XML becomes two of JSON, and a few more levels wrap each record.
 pub const EVIDENCE_NESTING: usize = 2 * NESTING + 8;
 
 /// The largest container that a summary repeats, as JSON text.
@@ -28,13 +35,14 @@ pub const INFLATED_BYTES: usize = 32 << 20;
 /// How many codings one body may have on top of each other.
 pub const CODINGS: usize = 8;
 
-/// The largest text or protobuf body that is laid out for reading. A larger one is given as it is.
+/// The largest text or protobuf body that is laid out for reading. A larger one is shown as it is.
 pub const RENDERED_BYTES: usize = 4 << 20;
 
-/// Past this size a layout goes on without indentation.
+/// Once a laid-out body has reached this size, the rest of it is not indented.
 pub const INDENTED_BYTES: usize = 12 << 20;
 
-/// How many messages of one body or one WebSocket are shown, and how many values of one protobuf body are named.
+/// How many messages of one body or one WebSocket are shown, and how many values of one protobuf
+/// body are named.
 pub const SHOWN_MESSAGES: usize = 100_000;
 
 /// How many fields of a body's trailers are shown. All are searched for credentials.
@@ -64,7 +72,7 @@ pub const CATALOG_BYTES: usize = 1 << 20;
 /// A request line with more query parameters than this is left unexplained.
 pub const QUERY_PARAMETERS: usize = 12;
 
-/// How many combinations of roles are tried for one request line.
+/// How many combinations of roles for its query parameters are tried for one request line.
 pub const QUERY_COMBINATIONS: usize = 64;
 
 /// How many entities may be looked at, in all, to learn what queries do.
@@ -73,68 +81,67 @@ pub const QUERY_EFFORT: usize = 50_000_000;
 /// The longest filter.
 pub const FILTER_BYTES: usize = 16 * 1024;
 
-/// The most that one of its regular expressions may compile to.
+/// The most that one regular expression of a filter may compile to.
 pub const REGEX_BYTES: usize = 2 << 20;
 
-/// Refuses a capture that has reached this size, as stored or inflated, if that is past [`CAPTURE_BYTES`].
+/// Refuses a capture whose size, as stored or inflated, is past [`CAPTURE_BYTES`].
 pub fn check_capture(bytes: u64) -> Result<()> {
-    check(
-        bytes,
-        CAPTURE_BYTES,
-        "any capture",
-        "The limit of 8 GiB is fixed. Export the capture in parts.",
-    )
+    let remedy = "The limit of 8 GiB is fixed. Export the capture in parts.";
+    check_size(bytes, CAPTURE_BYTES, "any capture", remedy)
 }
 
-/// The same for [`INLINE_CAPTURE_BYTES`].
+/// Refuses a capture whose size, as stored or inflated, is past [`INLINE_CAPTURE_BYTES`].
 pub fn check_inline_capture(bytes: u64) -> Result<()> {
-    let remedy = "Ask for a summary (--detail summary), which takes up to 8 GiB. Then page the records with views, or \
-                  write the Evidence to a file (--evidence-output).";
-    check(
-        bytes,
-        INLINE_CAPTURE_BYTES,
-        "complete inline Evidence",
-        remedy,
-    )
+    let purpose = "complete inline Evidence";
+    let remedy = "Ask for a summary (--detail summary), which takes up to 8 GiB. Then page the \
+                  records with views, or write the Evidence to a file (--evidence-output).";
+    check_size(bytes, INLINE_CAPTURE_BYTES, purpose, remedy)
 }
 
-fn check(bytes: u64, limit: u64, what: &str, remedy: &str) -> Result<()> {
+fn check_size(bytes: u64, limit: u64, purpose: &str, remedy: &str) -> Result<()> {
     if bytes <= limit {
         return Ok(());
     }
     let reason =
-        format!("is larger, as stored or inflated, than the limit of {limit} bytes for {what}");
+        format!("is larger, as stored or inflated, than the limit of {limit} bytes for {purpose}");
     Err(Error::argument("capture_path", reason, remedy).fact("limit_bytes", limit))
 }
 
-/// What is left of the room for what one result keeps in memory. It is an estimate; the sandbox is the hard limit.
+/// Counts the memory that one result takes, up to [`INLINE_EVIDENCE_BYTES`].
+///
+/// Callers charge estimates, so that a result that grows too large fails with a useful error. The
+/// hard limit is the sandbox's.
 pub struct Budget {
-    left: u64,
-    what: &'static str,
+    remaining_bytes: u64,
+    subject: &'static str,
     remedy: &'static str,
 }
 
 impl Budget {
-    pub fn new(what: &'static str, remedy: &'static str) -> Self {
+    /// A full budget. `subject` starts the message of its error, as in `the facts of these calls`.
+    pub fn new(subject: &'static str, remedy: &'static str) -> Self {
         Self {
-            left: INLINE_EVIDENCE_BYTES,
-            what,
+            remaining_bytes: INLINE_EVIDENCE_BYTES,
+            subject,
             remedy,
         }
     }
 
+    /// Takes `bytes` from the budget, or fails and takes nothing if fewer remain.
     pub fn charge(&mut self, bytes: usize) -> Result<()> {
-        self.left = self.left.checked_sub(bytes as u64).ok_or_else(|| {
-            let message = format!(
-                "{} would take more than the fixed budget of {INLINE_EVIDENCE_BYTES} bytes",
-                self.what
-            );
-            Error::new(Code::ResourceConstraint, message, self.remedy)
-                .fact("limit_bytes", INLINE_EVIDENCE_BYTES)
-        })?;
+        let Some(remaining) = self.remaining_bytes.checked_sub(bytes as u64) else {
+            return Err(self.exhausted());
+        };
+        self.remaining_bytes = remaining;
         Ok(())
     }
-}
 
-/// The most that a request may have as text: inline Evidence, and what is around it.
-pub const REQUEST_BYTES: u64 = INLINE_EVIDENCE_BYTES + (1 << 20);
+    fn exhausted(&self) -> Error {
+        let message = format!(
+            "{} would take more than the fixed budget of {INLINE_EVIDENCE_BYTES} bytes",
+            self.subject
+        );
+        Error::new(Code::ResourceConstraint, message, self.remedy)
+            .fact("limit_bytes", INLINE_EVIDENCE_BYTES)
+    }
+}

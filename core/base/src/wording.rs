@@ -1,50 +1,56 @@
-//! Makes captured text safe to show, and figures and places short, alike in the terminal and the viewer.
+//! Makes captured text safe to show, and figures short, alike in the terminal and the viewer.
+//!
+//! Invariant: no character that a terminal would obey comes out as it is, but for the line breaks
+//! and tabs of a [`block`].
 
 use crate::prelude::*;
 
-/// Text for one line, with each control character spelled out.
+/// Text for one line, with each control character spelled out, as in `\n` or `\u{1b}`.
 pub fn line(text: &str) -> Cow<'_, str> {
-    // A listing has many, and nearly all are printable ASCII. Without an early exit the check is vectorized.
-    let is_plain = text
+    // A listing has many lines, and nearly all are printable ASCII. Unlike `all`, a fold has no
+    // early exit, so the compiler vectorizes it.
+    let is_printable_ascii = text
         .bytes()
-        .fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-    if is_plain {
+        .fold(true, |so_far, byte| so_far & matches!(byte, b' '..=b'~'));
+    if is_printable_ascii {
         text.into()
     } else {
-        disarm(text, is_control)
+        escape(text, is_control)
     }
 }
 
-/// Text that keeps its line breaks and tabs.
+/// Text for several lines: like [`line()`], but it keeps line breaks and tabs. CRLF becomes LF.
 pub fn block(text: &str) -> String {
-    disarm(&text.replace("\r\n", "\n"), |c| {
-        is_control(c) && !matches!(c, '\n' | '\t')
-    })
-    .into_owned()
+    let text = text.replace("\r\n", "\n");
+    let needs_escape = |character| is_control(character) && !matches!(character, '\n' | '\t');
+    escape(&text, needs_escape).into_owned()
 }
 
-/// What a terminal would obey, and what would reorder or break the text around it.
+/// Whether a terminal would obey the character, or it would reorder or break the text around it.
 pub fn is_control(character: char) -> bool {
+    // The line and paragraph separators, and the bidirectional embeddings, overrides and isolates.
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-fn disarm(text: &str, is_armed: impl Fn(char) -> bool) -> Cow<'_, str> {
-    if !text.contains(&is_armed) {
+/// Spells out each character that `needs_escape` picks, as Rust source would.
+fn escape(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&needs_escape) {
         return text.into();
     }
-    let mut safe = String::with_capacity(text.len());
+    let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_armed(character) {
-            safe.extend(character.escape_default())
+        if needs_escape(character) {
+            escaped.extend(character.escape_default());
         } else {
-            safe.push(character)
+            escaped.push(character);
         }
     }
-    safe.into()
+    escaped.into()
 }
 
-/// As in `1.8 kB`.
+/// A number of bytes, as in `1.8 kB`.
 pub fn size(bytes: u64) -> String {
+    // A unit ends where rounding would print `1000.0` of it.
     match bytes {
         ..1_000 => format!("{bytes} B"),
         1_000..999_950 => format!("{:.1} kB", bytes as f64 / 1e3),
@@ -53,8 +59,9 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
-/// As in `241 ms`.
+/// A length of time, as in `2.5 ms`, `241 ms` or `1.20 s`.
 pub fn duration(milliseconds: f64) -> String {
+    // The first two ranges end where rounding would print `10.0 ms` and `1000 ms`.
     match milliseconds {
         ..9.95 => format!("{milliseconds:.1} ms"),
         9.95..999.5 => format!("{milliseconds:.0} ms"),
@@ -63,25 +70,26 @@ pub fn duration(milliseconds: f64) -> String {
     }
 }
 
-/// As in `1 call` and `2 calls`.
+/// A count and its noun, as in `1 call` and `2 calls`.
 pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let plural_ending = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{plural_ending}")
 }
 
-/// The first few of `total` records.
+/// The first few ordinals of `total` records, as in `0, 4, 7, …`.
 pub fn ordinals(ordinals: &[u64], total: u64) -> String {
-    const LISTED: usize = 3;
-    let listed = ordinals.iter().take(LISTED).map(u64::to_string);
-    listed
-        .chain((total > ordinals.len().min(LISTED) as u64).then(|| "…".to_owned()))
-        .collect::<Vec<_>>()
-        .join(", ")
+    const MOST_LISTED: usize = 3;
+
+    let first_few = ordinals.iter().take(MOST_LISTED);
+    let mut listed: Vec<String> = first_few.map(u64::to_string).collect();
+    if total > listed.len() as u64 {
+        listed.push("…".to_owned());
+    }
+    listed.join(", ")
 }
 
-/// What a variant of one of the core's enums is called in JSON.
+/// What a variant of one of the core's enums is called in JSON. Empty if it is no string there.
 pub fn name(variant: &impl serde::Serialize) -> String {
-    serde_json::json!(variant)
-        .as_str()
-        .unwrap_or_default()
-        .to_owned()
+    let serialized = serde_json::json!(variant);
+    serialized.as_str().unwrap_or_default().to_owned()
 }

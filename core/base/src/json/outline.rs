@@ -1,10 +1,16 @@
-//! Splits a document into its records, which stream past, and everything around them, which is kept.
+//! Splits a document into its records, which stream past, and everything around them, which is
+//! kept.
+//!
+//! With the route `log`, `entries`, the document `{"log": {"version": "1.2", "entries": [a, b]}}`
+//! gives the records `a` and `b`, and the outline `{"log":{"version":"1.2","entries":null}}`.
+//!
+//! Invariant: the outline is valid JSON, even for a file that is cut short.
 
 use alloc::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::parse::Problem;
+use super::fault::Problem;
 use super::stream::{Item, Stream};
 use crate::prelude::*;
 use crate::tree::Value;
@@ -12,7 +18,9 @@ use crate::tree::Value;
 /// One step on the route from a document's root to an array of records.
 #[derive(Clone, Copy)]
 pub enum Step {
+    /// Into the member of that name.
     Member(&'static str),
+    /// Into every item of an array.
     EachItem,
 }
 
@@ -22,33 +30,39 @@ pub struct Outline {
     pub text: String,
     /// The pointer of each such array.
     pub collections: Vec<String>,
-    /// Set if the file ends early. `text` then has the members that were complete.
+    /// The error, if the file is cut short. `text` then has the members that were complete.
     pub cut: Option<Error>,
 }
 
-/// Reads the document at the stream's position, and gives each record that `route` leads to to `visit`.
+/// A stretch of records to skip, because another reader has read them.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Leap {
+    /// How many records there are, counting the one that is being visited.
+    pub records: u64,
+    /// The offset of the byte after the last of them.
+    pub end: u64,
+}
+
+/// Takes a record, and may ask to skip some after it.
+type Visit<'v> = &'v mut dyn FnMut(Item<'_>) -> Result<Option<Leap>>;
+
+/// Reads the document at the stream's position, which may nest `levels` deep, and hands `visit`
+/// each record that `route` leads to.
+///
+/// A file that is cut short is an error only if it ends before the first array of records opens.
 pub fn outline(
     stream: &mut Stream<'_>,
     route: &[Step],
     levels: usize,
     visit: &mut dyn FnMut(Item<'_>) -> Result<()>,
 ) -> Result<Outline> {
-    outline_leaping(stream, route, levels, &mut |item| {
-        visit(item).map(|()| None)
+    outline_leaping(stream, route, levels, &mut |record| {
+        visit(record)?;
+        Ok(None)
     })
 }
 
-/// Records that somebody else has read, from the one at hand on.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Leap {
-    pub records: u64,
-    /// The byte after the last of them.
-    pub end: u64,
-}
-
-type Visit<'v> = &'v mut dyn FnMut(Item<'_>) -> Result<Option<Leap>>;
-
-/// The same as [`outline`], for a `visit` that may have records stepped over.
+/// The same as [`outline`], for a `visit` that may skip records by returning a [`Leap`].
 pub fn outline_leaping(
     stream: &mut Stream<'_>,
     route: &[Step],
@@ -62,9 +76,10 @@ pub fn outline_leaping(
         collections: Vec::new(),
     };
     let cut = match walk.value(route, levels) {
+        Ok(()) => None,
         Err(error) if !error.is_truncation() => return Err(error),
         Err(error) if walk.collections.is_empty() => return Err(error.before_any_record()),
-        result => result.err(),
+        Err(truncation) => Some(truncation),
     };
     Ok(Outline {
         text: walk.text,
@@ -73,6 +88,7 @@ pub fn outline_leaping(
     })
 }
 
+/// A walk along the route, with the [`Outline`] so far.
 struct Walk<'a, 'w> {
     stream: &'a mut Stream<'w>,
     visit: Visit<'a>,
@@ -81,104 +97,134 @@ struct Walk<'a, 'w> {
 }
 
 impl Walk<'_, '_> {
-    /// Appends one whole value to the text or, on failure, either that or nothing.
+    /// Reads the next value, and follows `route` into it if it is the right kind of container.
+    ///
+    /// Even on failure, this appends either one well-formed value to the text or nothing.
     fn value(&mut self, route: &[Step], levels: usize) -> Result<()> {
         match route {
             [] if self.stream.eat('[')? => self.records(levels - 1),
-            [Step::EachItem, rest @ ..] if self.stream.eat('[')? => {
-                let mut indexes = 0..;
-                self.container('[', ']', |walk| {
-                    let parent = walk
-                        .stream
-                        .pointer
-                        .enter_item(indexes.next().unwrap_or_default());
-                    walk.value(rest, levels - 1)?;
-                    walk.stream.pointer.leave(parent);
-                    Ok(())
-                })
-            }
+            [Step::EachItem, rest @ ..] if self.stream.eat('[')? => self.array(rest, levels - 1),
             [Step::Member(wanted), rest @ ..] if self.stream.eat('{')? => {
-                let mut names = BTreeSet::new();
-                self.container('{', '}', |walk| {
-                    walk.member(&mut names, wanted, rest, levels - 1)
-                })
+                self.object(wanted, rest, levels - 1)
             }
-            _ => self.copy(levels),
+            _ => self.copy_value(levels),
         }
     }
 
-    fn container(
-        &mut self,
-        open: char,
-        close: char,
-        mut part: impl FnMut(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        self.text.push(open);
-        let mut parts = || {
-            let mut more = !self.stream.eat(close)?;
-            while more {
-                part(self)?;
-                self.text.push(',');
-                more = self.stream.separator(close)?;
-            }
+    /// Reads an array after its `[`, and follows `route` into each item.
+    fn array(&mut self, route: &[Step], levels: usize) -> Result<()> {
+        let mut index = 0;
+        self.text.push('[');
+        let result = self.elements(']', |walk| {
+            let parent = walk.stream.pointer.enter_item(index);
+            index += 1;
+            walk.value(route, levels)?;
+            walk.stream.pointer.leave(parent);
             Ok(())
-        };
-        let result = parts();
-        self.text.truncate(self.text.trim_end_matches(',').len());
-        self.text.push(close);
+        });
+        self.close(']');
         result
     }
 
+    /// Reads an object after its `{`, and follows `route` into the member that is named `wanted`.
+    fn object(&mut self, wanted: &str, route: &[Step], levels: usize) -> Result<()> {
+        let mut seen_names = BTreeSet::new();
+        self.text.push('{');
+        let result = self.elements('}', |walk| {
+            walk.member(&mut seen_names, wanted, route, levels)
+        });
+        self.close('}');
+        result
+    }
+
+    /// Reads up to the `close` bracket, with `read_element` for each item or member. It appends a
+    /// comma to the text after each.
+    fn elements(
+        &mut self,
+        close: char,
+        mut read_element: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let mut has_more = !self.stream.eat(close)?;
+        while has_more {
+            read_element(self)?;
+            self.text.push(',');
+            has_more = self.stream.separator(close)?;
+        }
+        Ok(())
+    }
+
+    /// Closes a container in the text, in place of the comma after its last element.
+    fn close(&mut self, bracket: char) {
+        let length_without_comma = self.text.trim_end_matches(',').len();
+        self.text.truncate(length_without_comma);
+        self.text.push(bracket);
+    }
+
+    /// Reads one member, and follows `route` into it if it is named `wanted`.
+    ///
+    /// `seen_names` are UTF-16, in which names that differ only in a lone surrogate stay distinct.
     fn member(
         &mut self,
-        names: &mut BTreeSet<Vec<u16>>,
+        seen_names: &mut BTreeSet<Vec<u16>>,
         wanted: &str,
-        rest: &[Step],
+        route: &[Step],
         levels: usize,
     ) -> Result<()> {
-        let before = self.text.len();
-        let (name, is_new) = self.stream.name(|item| {
+        let member_start = self.text.len();
+        let mut is_new = false;
+        let name = self.stream.name(|item| {
             self.text.push_str(item.source);
-            let is_new = matches!(item.value, Value::Text(name) if names.insert(name.utf16()));
-            (item.value.text().unwrap_or_default().into_owned(), is_new)
+            if let Value::Text(name) = item.value {
+                is_new = seen_names.insert(name.utf16());
+            }
+            item.value.text().unwrap_or_default().into_owned()
         })?;
         let parent = self.stream.pointer.enter(&name);
         if !is_new {
-            return Err(self.stream.error(Problem::Duplicate));
+            return Err(self.stream.error(Problem::DuplicateName));
         }
-        let named = self.text.len();
+
+        let value_start = self.text.len();
         let result = if name == wanted {
-            self.value(rest, levels)
+            self.value(route, levels)
         } else {
-            self.copy(levels)
+            self.copy_value(levels)
         };
-        if self.text.len() == named {
-            self.text.truncate(before);
+        // If the value could not be read, its name must go too.
+        if self.text.len() == value_start {
+            self.text.truncate(member_start);
         }
         self.stream.pointer.leave(parent);
         result
     }
 
-    fn copy(&mut self, levels: usize) -> Result<()> {
+    /// Appends the next value to the text, as it stands in the file.
+    fn copy_value(&mut self, levels: usize) -> Result<()> {
         self.stream.value(levels, |item| {
             self.text.push_str(item.source);
             Ok(())
         })
     }
 
+    /// Reads an array of records after its `[`, and visits each. The text gets `null` in its place.
     fn records(&mut self, levels: usize) -> Result<()> {
         self.text.push_str("null");
-        self.collections
-            .push(self.stream.pointer.as_str().to_owned());
-        let (mut more, mut index) = (!self.stream.eat(']')?, 0);
-        while more {
+        let pointer = self.stream.pointer.as_str().to_owned();
+        self.collections.push(pointer);
+
+        let mut index = 0;
+        let mut has_more = !self.stream.eat(']')?;
+        while has_more {
             let parent = self.stream.pointer.enter_item(index);
-            if let Some(Leap { records, end }) = self.stream.value(levels, &mut *self.visit)? {
-                self.stream.seek(end);
-                index += records as usize - 1;
+            match self.stream.value(levels, &mut *self.visit)? {
+                Some(leap) => {
+                    self.stream.seek(leap.end);
+                    index += leap.records as usize;
+                }
+                None => index += 1,
             }
             self.stream.pointer.leave(parent);
-            (more, index) = (self.stream.separator(']')?, index + 1);
+            has_more = self.stream.separator(']')?;
         }
         Ok(())
     }
@@ -189,17 +235,13 @@ mod tests {
     use super::*;
     use crate::world::{Destination, File, Handle, World};
 
+    /// A world in which every read is from these bytes.
     struct Bytes<'a>(&'a [u8]);
 
     impl World for Bytes<'_> {
         fn read(&self, _: Handle, offset: u64, length: u32) -> Result<Vec<u8>> {
-            Ok(self
-                .0
-                .iter()
-                .skip(offset as usize)
-                .take(length as usize)
-                .copied()
-                .collect())
+            let rest = self.0.iter().skip(offset as usize);
+            Ok(rest.take(length as usize).copied().collect())
         }
 
         fn progress(&self, _: u64, _: u64) {}
@@ -227,35 +269,28 @@ mod tests {
 
     /// All that reading `bytes` through a window of that size gives, as text.
     fn transcript(bytes: &[u8], window: usize) -> String {
-        let (world, mut records) = (Bytes(bytes), Vec::new());
-        let mut stream = Stream::with_window(
-            &world,
-            File {
-                handle: Handle(0),
-                bytes: bytes.len() as u64,
-            },
-            window,
-        );
+        let world = Bytes(bytes);
+        let file = File {
+            handle: Handle(0),
+            bytes: bytes.len() as u64,
+        };
+        let mut stream = Stream::with_window(&world, file, window);
         let route = [
             Step::Member("groups"),
             Step::EachItem,
             Step::Member("records"),
         ];
-        let outline = outline(&mut stream, &route, 64, &mut |item| {
-            records.push(format!(
-                "{} {} {}",
-                item.pointer,
-                item.offset,
-                crate::json::to_string(item.value)
-            ));
+        let mut records = Vec::new();
+        let result = outline(&mut stream, &route, 64, &mut |item| {
+            let json = crate::json::to_string(item.value);
+            records.push(format!("{} {} {json}", item.pointer, item.offset));
             Ok(())
         });
-        let outline =
-            outline.map(|Outline { text, cut, .. }| (text, cut.map(|cut| cut.to_string())));
-        format!(
-            "{records:?} {:?}",
-            outline.map_err(|error| error.to_string())
-        )
+        let result = match result {
+            Ok(outline) => Ok((outline.text, outline.cut.map(|error| error.to_string()))),
+            Err(error) => Err(error.to_string()),
+        };
+        format!("{records:?} {result:?}")
     }
 
     const DOCUMENT: &str = r#"{"a": 1234, "groups": [{"records": [{"é": "😀\ud83d\ude00\n"}, -12.5e3, true], "b": [null]}, 7], "z": ""}"#;

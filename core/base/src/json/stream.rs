@@ -1,105 +1,126 @@
 //! Reads JSON values out of a file of any size, one at a time.
 //!
-//! A window of the file is in memory. A value that runs past the window is parsed again from a new one that
-//! starts with it, so the parser needs no state to resume from, and memory follows the largest value.
+//! A window of the file is in memory. A value that runs past the window is parsed again from a new
+//! window that starts with it. So the parser needs no state to resume from, and memory follows the
+//! largest value rather than the file.
 
-use super::parse::{Fault, Parsed, Parser, Problem};
+use super::fault::{Fault, Parsed, Problem};
+use super::parse::Parser;
 use crate::prelude::*;
 use crate::tree::pointer::Pointer;
 use crate::tree::{Arena, Value};
 use crate::world::{File, World};
 
+/// How much of the file is read at a time, unless the caller chooses.
 const WINDOW_BYTES: usize = 256 * 1024;
+
+/// The largest window that is worth copying for a quicker check of its UTF-8.
+const COPIED_WINDOW_BYTES: usize = 2 * WINDOW_BYTES;
 
 /// What lies past the end of the window.
 #[derive(Clone, Copy, PartialEq)]
-enum Beyond {
-    More,
+enum AfterWindow {
+    MoreText,
     InvalidUtf8,
-    Nothing,
+    EndOfFile,
 }
 
-/// A value, valid until the stream moves on.
+/// A value from a [`Stream`], valid until the stream moves on.
 #[derive(Clone, Copy)]
 pub struct Item<'a> {
+    /// The value as a tree.
     pub value: Value<'a>,
     /// The value as it stands in the file.
     pub source: &'a str,
+    /// Where `source` starts in the file.
     pub offset: u64,
+    /// Where the value is in its document.
     pub pointer: &'a str,
+    /// The arena that holds the tree. It is emptied before the next value.
     pub arena: &'a Arena,
 }
 
+/// A position in a JSON file. The caller steps through the outer containers token by token, and has
+/// the values inside them parsed whole.
 pub struct Stream<'w> {
     world: &'w dyn World,
     file: File,
+    /// The least number of new bytes that a read asks for.
     window_bytes: usize,
     window: String,
     /// Where the window starts in the file.
-    start: u64,
-    at: usize,
-    beyond: Beyond,
+    window_start: u64,
+    /// The offset in the window of the next byte to read.
+    position: usize,
+    after_window: AfterWindow,
     arena: Arena,
-    /// Where the next value is in its document. The caller keeps it current; items and errors carry it.
+    /// Where the next value is in its document. The caller keeps it current; items and errors carry
+    /// it.
     pub pointer: Pointer,
 }
 
 impl<'w> Stream<'w> {
+    /// A stream at the start of `file`.
     pub fn new(world: &'w dyn World, file: File) -> Self {
         Self::with_window(world, file, WINDOW_BYTES)
     }
 
+    /// A stream at the start of `file` that reads `window_bytes` at a time.
     pub fn with_window(world: &'w dyn World, file: File, window_bytes: usize) -> Self {
-        let (window, arena, pointer) = Default::default();
         Self {
             world,
             file,
             window_bytes,
-            window,
-            start: 0,
-            at: 0,
-            beyond: Beyond::More,
-            arena,
-            pointer,
+            window: String::new(),
+            window_start: 0,
+            position: 0,
+            after_window: AfterWindow::MoreText,
+            arena: Arena::new(),
+            pointer: Pointer::default(),
         }
     }
 
+    /// The offset in the file of the next byte to read.
     pub fn offset(&self) -> u64 {
-        self.start + self.at as u64
+        self.window_start + self.position as u64
     }
 
-    /// Moves to an offset that an [`Item`] gave.
+    /// Moves to an offset at which an [`Item`] starts or ends.
     pub fn seek(&mut self, offset: u64) {
-        match offset
-            .checked_sub(self.start)
-            .filter(|&at| at < self.window.len() as u64)
-        {
-            Some(at) => self.at = at as usize,
-            None => {
-                (self.window, self.start, self.at, self.beyond) =
-                    (String::new(), offset, 0, Beyond::More)
-            }
+        let window_end = self.window_start + self.window.len() as u64;
+        if (self.window_start..window_end).contains(&offset) {
+            self.position = (offset - self.window_start) as usize;
+        } else {
+            self.window = String::new();
+            self.window_start = offset;
+            self.position = 0;
+            self.after_window = AfterWindow::MoreText;
         }
     }
 
     /// Skips white space and gives the character after it, or `None` at the end of the file.
     pub fn peek(&mut self) -> Result<Option<char>> {
         loop {
-            let rest = self.window[self.at..].trim_start_matches([' ', '\n', '\r', '\t']);
-            self.at = self.window.len() - rest.len();
-            match (rest.chars().next(), self.beyond) {
-                (None, Beyond::More) => self.advance()?,
-                (None, Beyond::InvalidUtf8) => return Err(self.error(Problem::Utf8)),
-                (next, _) => return Ok(next),
+            let rest = self.window[self.position..].trim_start_matches([' ', '\n', '\r', '\t']);
+            self.position = self.window.len() - rest.len();
+            if let Some(character) = rest.chars().next() {
+                return Ok(Some(character));
+            }
+            match self.after_window {
+                AfterWindow::MoreText => self.read_more()?,
+                AfterWindow::InvalidUtf8 => return Err(self.error(Problem::InvalidUtf8)),
+                AfterWindow::EndOfFile => return Ok(None),
             }
         }
     }
 
-    /// Steps over `character` if it comes next.
+    /// Skips white space, steps over `character` if it comes next, and says whether it did.
     pub fn eat(&mut self, character: char) -> Result<bool> {
-        let found = self.peek()? == Some(character);
-        self.at += if found { character.len_utf8() } else { 0 };
-        Ok(found)
+        let is_next = self.peek()? == Some(character);
+        if is_next {
+            self.position += character.len_utf8();
+        }
+        Ok(is_next)
     }
 
     /// Steps over a byte order mark at the start of the file, and says whether there was one.
@@ -107,148 +128,157 @@ impl<'w> Stream<'w> {
         self.eat('\u{feff}')
     }
 
-    /// Parses the next value, which may nest `levels` deep, and hands it to `take`.
+    /// Parses the next value, which may nest `levels` deep, and hands it to `visit`.
     pub fn value<T>(
         &mut self,
         levels: usize,
-        mut take: impl FnMut(Item<'_>) -> Result<T>,
+        mut visit: impl FnMut(Item<'_>) -> Result<T>,
     ) -> Result<T> {
+        // Skips white space, so that the item starts with the value itself.
         self.peek()?;
-        self.attempt(|parser| parser.value(levels), &mut take)
+        self.parse_item(|parser| parser.value(levels), &mut visit)
     }
 
-    /// Parses a member's name and its colon.
-    pub fn name<T>(&mut self, mut take: impl FnMut(Item<'_>) -> T) -> Result<T> {
+    /// Parses a member's name and hands it to `visit`. The item's source includes the colon.
+    pub fn name<T>(&mut self, mut visit: impl FnMut(Item<'_>) -> T) -> Result<T> {
         self.peek()?;
-        self.attempt(|parser| parser.name().map(Value::Text), &mut |item| {
-            Ok(take(item))
+        self.parse_item(|parser| parser.name().map(Value::Text), &mut |item| {
+            Ok(visit(item))
         })
     }
 
-    /// Steps over a comma or the closing bracket, and says whether more follows.
+    /// Steps over a comma or the `close` bracket, and says whether it was a comma.
     pub fn separator(&mut self, close: char) -> Result<bool> {
         if self.eat(',')? {
             return Ok(true);
         }
-        match (self.eat(close)?, self.peek_loaded()) {
-            (true, _) => Ok(false),
-            (false, None) => Err(self.end_error()),
-            (false, Some(_)) => Err(self.error(Problem::Expected("`,` or a closing bracket"))),
+        if self.eat(close)? {
+            return Ok(false);
         }
+        // `eat` has read on as far as the next character, so a spent window is a spent file.
+        if self.position == self.window.len() {
+            return Err(Error::truncated(self.pointer.as_str(), self.file.bytes));
+        }
+        Err(self.error(Problem::Expected("`,` or a closing bracket")))
     }
 
     /// Fails unless only white space is left.
     pub fn finish(&mut self) -> Result<()> {
-        self.peek()?
-            .map_or(Ok(()), |_| Err(self.error(Problem::Trailing)))
+        match self.peek()? {
+            None => Ok(()),
+            Some(_) => Err(self.error(Problem::TrailingData)),
+        }
     }
 
+    /// The error for a problem at the current position.
     pub(super) fn error(&self, problem: Problem) -> Error {
         Fault::new(problem, 0).into_error(self.pointer.as_str(), self.offset())
     }
 
-    fn end_error(&self) -> Error {
-        Error::truncated(self.pointer.as_str(), self.file.bytes)
-    }
-
-    fn peek_loaded(&self) -> Option<&u8> {
-        self.window.as_bytes().get(self.at)
-    }
-
-    fn attempt<T>(
+    /// Runs `parse` at the current position, and hands its value to `visit`. Whenever the window
+    /// ends inside the value, this reads more and parses again.
+    fn parse_item<T>(
         &mut self,
         parse: impl for<'a> Fn(&mut Parser<'a>) -> Parsed<Value<'a>>,
-        take: &mut impl FnMut(Item<'_>) -> Result<T>,
+        visit: &mut impl FnMut(Item<'_>) -> Result<T>,
     ) -> Result<T> {
         loop {
             self.arena.reset();
-            let (text, offset) = (&self.window[self.at..], self.offset());
+            let text = &self.window[self.position..];
+            let offset = self.offset();
             let mut parser = Parser::new(text, &self.arena);
             let mut fault = match parse(&mut parser) {
                 // More digits may follow, or may have been cut off.
-                Ok(Value::Number(_)) if parser.at == text.len() => {
-                    Fault::new(Problem::End, parser.at)
+                Ok(Value::Number(_)) if parser.position == text.len() => {
+                    Fault::new(Problem::UnexpectedEnd, parser.position)
                 }
                 Ok(value) => {
-                    let (source, pointer) = (&text[..parser.at], self.pointer.as_str());
-                    self.at += parser.at;
-                    return take(Item {
+                    self.position += parser.position;
+                    return visit(Item {
                         value,
-                        source,
+                        source: &text[..parser.position],
                         offset,
-                        pointer,
+                        pointer: self.pointer.as_str(),
                         arena: &self.arena,
                     });
                 }
                 Err(fault) => fault,
             };
             drop(parser);
-            match (fault.problem, self.beyond) {
-                (Problem::End, Beyond::More) => {
-                    self.advance()?;
-                    continue;
+
+            if fault.problem == Problem::UnexpectedEnd {
+                match self.after_window {
+                    AfterWindow::MoreText => {
+                        self.read_more()?;
+                        continue;
+                    }
+                    AfterWindow::InvalidUtf8 => fault.problem = Problem::InvalidUtf8,
+                    // The file may end inside a character, which the window leaves out.
+                    AfterWindow::EndOfFile => fault.offset = (self.file.bytes - offset) as usize,
                 }
-                (Problem::End, Beyond::InvalidUtf8) => fault.problem = Problem::Utf8,
-                // The file may end inside a character, which the window leaves out.
-                (Problem::End, Beyond::Nothing) => {
-                    fault.offset = (self.file.bytes - offset) as usize
-                }
-                _ => {}
             }
             return Err(fault.into_error(self.pointer.as_str(), offset));
         }
     }
 
-    /// Replaces the window with one that starts at the current offset and reaches further.
-    fn advance(&mut self) -> Result<()> {
-        let unread = self.window.len() - self.at;
-        // Four more bytes always complete a character.
-        let wanted = unread.saturating_add((unread / 2).max(self.window_bytes).max(4));
-        (self.start, self.at) = (self.offset(), 0);
+    /// Replaces the window with one that starts at the current position and reaches further.
+    fn read_more(&mut self) -> Result<()> {
+        let unread = self.window.len() - self.position;
+        // Growing by half keeps the retries for a huge value few, and their total time linear. The
+        // window must also gain at least one whole character.
+        let growth = (unread / 2).max(self.window_bytes).max(char::MAX_LEN_UTF8);
+        let wanted = unread.saturating_add(growth);
+
+        self.window_start = self.offset();
+        self.position = 0;
         // Freed first, so that the old and the new window never take memory together.
         self.window = String::new();
         let wanted = u32::try_from(wanted).map_err(|_| self.too_large())?;
-        let mut bytes = self.world.read(self.file.handle, self.start, wanted)?;
-        let end = self.start + bytes.len() as u64;
-        self.world.progress(end, self.file.bytes);
-        let at_end = end >= self.file.bytes || bytes.len() < wanted as usize;
-        self.beyond = if at_end {
-            Beyond::Nothing
+        let bytes = self
+            .world
+            .read(self.file.handle, self.window_start, wanted)?;
+        let window_end = self.window_start + bytes.len() as u64;
+        self.world.progress(window_end, self.file.bytes);
+
+        let is_last = window_end >= self.file.bytes || bytes.len() < wanted as usize;
+        self.after_window = if is_last {
+            AfterWindow::EndOfFile
         } else {
-            Beyond::More
+            AfterWindow::MoreText
         };
-        // Checking with vectors and copying is quicker than checking in place. A large window is not copied.
-        if bytes.len() <= 2 * WINDOW_BYTES
+        self.set_window(bytes);
+        Ok(())
+    }
+
+    /// Makes a window of `bytes`, as far as they are whole and valid UTF-8 characters.
+    fn set_window(&mut self, mut bytes: Vec<u8>) {
+        // A check with SIMD and a copy are quicker than the standard library's check in place.
+        if bytes.len() <= COPIED_WINDOW_BYTES
             && let Ok(text) = simdutf8::compat::from_utf8(&bytes)
         {
             self.window = text.to_owned();
-            return Ok(());
+            return;
         }
-        loop {
-            match String::from_utf8(bytes) {
-                Ok(window) => {
-                    self.window = window;
-                    return Ok(());
-                }
-                Err(error) => {
-                    let flaw = error.utf8_error();
-                    if flaw.error_len().is_some() {
-                        self.beyond = Beyond::InvalidUtf8;
-                    }
-                    bytes = error.into_bytes();
-                    bytes.truncate(flaw.valid_up_to());
-                }
+        // This runs at most twice, since the bytes are valid once they have been cut.
+        self.window = loop {
+            let error = match String::from_utf8(bytes) {
+                Ok(text) => break text,
+                Err(error) => error,
+            };
+            let utf8_error = error.utf8_error();
+            // An error without a length is only a character that the read has cut in two.
+            if utf8_error.error_len().is_some() {
+                self.after_window = AfterWindow::InvalidUtf8;
             }
-        }
+            bytes = error.into_bytes();
+            bytes.truncate(utf8_error.valid_up_to());
+        };
     }
 
+    /// The error for a value that is longer than one read can be.
     fn too_large(&self) -> Error {
+        let reason = "a record of gigabytes starts";
         let remedy = "Export the capture again without its largest bodies.";
-        Error::malformed(
-            self.pointer.as_str(),
-            self.offset(),
-            "a record of gigabytes starts",
-            remedy,
-        )
+        Error::malformed(self.pointer.as_str(), self.offset(), reason, remedy)
     }
 }

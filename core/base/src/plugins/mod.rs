@@ -1,6 +1,10 @@
-//! What the core and a plugin say to each other. The host runs the plugin; see `wasm/wit/plugin.wit`.
+//! What the core and a plugin say to each other.
 //!
-//! Invariant: nothing that a plugin gives is trusted. Where it is used, it is checked, bounded and taken for text.
+//! The core sends a [`Call`], the host runs the plugin, and a [`Reply`] comes back. The types
+//! mirror the contract in `wasm/wit/plugin.wit`.
+//!
+//! Invariant: no reply is trusted. The code that uses one checks it, bounds its size, and treats
+//! what it says as plain text.
 
 mod har;
 
@@ -9,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::prelude::*;
 
-/// How much of a body or a file a plugin is shown, to say whether it suits.
+/// How much of the start of a body or a file a plugin is shown, to say whether it can read it.
 pub const HEAD_BYTES: usize = 4096;
 
 /// A plugin, as Evidence names it.
@@ -17,9 +21,9 @@ pub const HEAD_BYTES: usize = 4096;
 pub struct Identity {
     /// What it calls itself.
     pub name: String,
-    /// The same for its version.
+    /// The version that it claims.
     pub version: String,
-    /// The digest of its file, which alone proves anything.
+    /// The digest of its file. Unlike the name and the version, this is not the plugin's own claim.
     pub sha256: String,
 }
 
@@ -37,76 +41,106 @@ pub enum Kind {
 
 /// A request or a response.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the contract has them")]
 pub struct Message {
+    /// The protocol version, such as `HTTP/1.1`.
     pub version: Option<String>,
+    /// Each header's name and value, in order and with any repeats.
     pub headers: Vec<(String, String)>,
+    /// The body, without chunking. `None` means that it is not known, rather than empty.
     pub body: Option<Vec<u8>>,
 }
 
-/// A request and its answer.
+/// A request and its response.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the contract has them")]
 pub struct Exchange {
+    /// When it began, as in `2026-01-05T09:00:00Z`.
     pub started: Option<String>,
+    /// How long it took, in milliseconds.
     pub time_ms: Option<f64>,
+    /// The request's method.
     pub method: String,
+    /// The request's URL, with its scheme and host.
     pub url: String,
+    /// The request.
     pub request: Message,
+    /// The response's status, if a response came.
     pub status: Option<u16>,
+    /// The response, if one came.
     pub response: Option<Message>,
 }
 
-/// How much a finding matters.
+/// How much a finding matters. The most severe sorts first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[allow(missing_docs, reason = "the names say it")]
 pub enum Severity {
+    /// Something is wrong.
     Error,
+    /// Something may be wrong.
     Warning,
+    /// Something is worth knowing.
     Info,
 }
 
 /// What an analyzer found.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the contract has them")]
 pub struct Finding {
+    /// A short name for this kind of finding, such as `missing-compression`.
     pub rule: String,
+    /// How much it matters.
     pub severity: Severity,
+    /// What was found, for a person to read.
     pub message: String,
+    /// The records that show it.
     pub record_ordinals: Vec<u64>,
 }
 
-/// A function of the contract, with its arguments.
+/// A function of the plugin contract, with its arguments.
 #[derive(Debug, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the contract has them")]
 pub enum Call {
-    Fits { content_type: String, head: Vec<u8> },
-    Decode { content_type: String, body: Vec<u8> },
+    /// Asks a decoder whether a body is of its format.
+    Fits {
+        /// `type/subtype` in lower case, or empty.
+        content_type: String,
+        /// The start of the body: at most 4 KiB.
+        head: Vec<u8>,
+    },
+    /// Asks a decoder to make a body readable.
+    Decode {
+        /// `type/subtype` in lower case, or empty.
+        content_type: String,
+        /// The whole body.
+        body: Vec<u8>,
+    },
+    /// Asks an importer whether a file that starts with these bytes is of its format.
     Recognizes(Vec<u8>),
+    /// Gives an importer the next slice of the file, and asks for the exchanges that are now whole.
     Feed(Vec<u8>),
+    /// Tells an importer that the file has ended, and asks for the remaining exchanges.
     FinishImport,
+    /// Shows an analyzer the exchange of the record with this ordinal.
     Observe(u64, Box<Exchange>),
+    /// Tells an analyzer that it has seen every exchange, and asks for its findings.
     FinishAnalysis,
 }
 
-/// What came of a call.
+/// What came of a [`Call`].
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Reply {
-    /// Nothing, or no.
+    /// The call has no result, or the plugin cannot read the body or the file that it was offered.
     None,
-    /// Yes, and whether the content type says so.
+    /// The plugin can read it. A decoder gives `true` if it knows that from the content type, and
+    /// `false` if it guesses from the bytes.
     Suits(bool),
-    /// Lines of text.
+    /// A decoded body, as lines of text.
     Text(String),
-    /// What is claimed to be JSON.
+    /// A decoded body, as text that the plugin claims is JSON.
     Json(String),
     /// What an importer has read.
     Exchanges(Vec<Exchange>),
     /// What an analyzer has found.
     Findings(Vec<Finding>),
-    /// The plugin's own error.
+    /// The plugin returned an error, in these words.
     Declined(String),
-    /// What it did instead of answering, such as `ran out of time`.
+    /// The plugin did not return. The host says what it did instead, such as `ran out of time`.
     Failed(String),
 }

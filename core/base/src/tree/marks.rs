@@ -1,38 +1,18 @@
-//! What a tree knows beyond JSON: which strings stand for bytes, and where something was taken out.
+//! What a tree knows beyond JSON: which strings stand for bytes, and where the redaction gate took
+//! something out.
+//!
+//! Invariant: a redaction mark never holds what was taken out.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::named::named;
 use super::{Arena, Text, Value};
 use crate::prelude::*;
 
-/// What stands for an excluded value where there must be text. A placeholder is this, a hyphen and a number.
+/// What stands for an excluded value where there must be text. Placeholders add a number to it, as
+/// in `REDACTED-1`.
 pub const MARKER: &str = "REDACTED";
-
-/// Defines an enum whose variants have fixed names in Evidence.
-macro_rules! named {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum $name {
-            $($(#[$variant_doc])* $variant,)*
-        }
-
-        impl $name {
-            /// The name in Evidence.
-            pub fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text,)*
-                }
-            }
-
-            pub fn named(name: $crate::tree::Value<'_>) -> Option<Self> {
-                [$(Self::$variant),*].into_iter().find(|variant| name.is_text(variant.name()))
-            }
-        }
-    };
-}
-pub(super) use named;
 
 named! {
     /// How the capture held the bytes of a binary field.
@@ -45,7 +25,7 @@ named! {
         ArchiveMember = "archive-member",
         /// As a string with a lone surrogate. The bytes are its code units, not a body.
         Utf16 = "utf-16le",
-        /// Likewise, for the name of the member that the pointer leads to.
+        /// As a member's name with a lone surrogate. The bytes are the code units of that name.
         Utf16Name = "utf-16le-property-name",
     }
 }
@@ -74,11 +54,12 @@ pub enum Scope {
 pub struct Encoded<'a> {
     /// The string as reported.
     pub text: Text<'a>,
-    /// The archive member that the string names. Without one, the string is canonical base64.
+    /// The bytes of the archive member that `text` names. Without them, `text` is canonical base64.
     attached: Option<&'a [u8]>,
 }
 
 impl<'a> Encoded<'a> {
+    /// Marks `text` as the base64 of some bytes. It must be canonical base64.
     pub fn base64(arena: &'a Arena, text: Text<'a>) -> Value<'a> {
         Value::Encoded(arena.alloc(Self {
             text,
@@ -86,6 +67,7 @@ impl<'a> Encoded<'a> {
         }))
     }
 
+    /// Marks `name` as the name of an archive member that holds `bytes`.
     pub fn attached(arena: &'a Arena, name: Text<'a>, bytes: &'a [u8]) -> Value<'a> {
         Value::Encoded(arena.alloc(Self {
             text: name,
@@ -104,38 +86,37 @@ impl<'a> Encoded<'a> {
 
     /// The bytes.
     pub fn bytes(&self) -> Cow<'a, [u8]> {
-        let decoded = || {
-            base64_simd::STANDARD
-                .decode_to_vec(&*self.text.get())
-                .unwrap_or_default()
-                .into()
-        };
-        self.attached.map_or_else(decoded, Cow::Borrowed)
+        if let Some(bytes) = self.attached {
+            return Cow::Borrowed(bytes);
+        }
+        let decoded = base64_simd::STANDARD.decode_to_vec(&*self.text.get());
+        Cow::Owned(decoded.unwrap_or_default())
     }
 
     /// How many bytes there are, without decoding them.
     pub fn byte_count(&self) -> usize {
-        let decoded = || {
-            base64_simd::STANDARD
-                .decoded_length(self.text.get().as_bytes())
-                .unwrap_or_default()
-        };
-        self.attached.map_or_else(decoded, <[u8]>::len)
+        if let Some(bytes) = self.attached {
+            return bytes.len();
+        }
+        base64_simd::STANDARD
+            .decoded_length(self.text.get().as_bytes())
+            .unwrap_or_default()
     }
 }
 
 /// A place where the gate took something out. It never holds what was taken.
 #[derive(Debug, Clone, Copy)]
 pub struct Redacted<'a> {
-    /// Why.
+    /// Why it was taken out.
     pub reason: Reason,
-    /// How much.
+    /// Whether the name of its member was taken out too.
     pub scope: Scope,
     /// The text that is left: a URL without its userinfo, or a value with placeholders.
     pub remains: Option<&'a str>,
-    /// Whether what was taken out is userinfo.
+    /// Whether what was taken out is a URL's userinfo.
     pub is_cut: bool,
-    /// Set if the value had bytes, which are gone with their digest.
+    /// How the capture held the value, if it was binary. Neither its bytes nor their digest are
+    /// kept.
     pub representation: Option<Representation>,
     /// What kind of credential it was.
     pub credential: Option<Credential<&'a str>>,
@@ -146,9 +127,9 @@ pub struct Redacted<'a> {
 /// A body without the trailers that held a credential.
 #[derive(Debug)]
 pub struct Remainder<'a> {
-    /// What came before them, with its codings undone.
+    /// The part of the body before the trailers, with its codings undone.
     pub payload: &'a [u8],
-    /// Whether that is gRPC frames.
+    /// Whether the payload is gRPC frames.
     pub is_framed: bool,
     /// What the gate left of the trailer fields.
     pub trailers: Value<'a>,
@@ -161,7 +142,12 @@ impl<'a> Redacted<'a> {
             Value::Bytes(_) => Some(Representation::ProducerBytes),
             Value::Encoded(encoded) => Some(encoded.representation()),
             Value::Redacted(earlier) => earlier.representation,
-            _ => None,
+            Value::Null
+            | Value::Bool(_)
+            | Value::Number(_)
+            | Value::Text(_)
+            | Value::Array(_)
+            | Value::Object(_) => None,
         };
         Self {
             reason,
@@ -174,14 +160,16 @@ impl<'a> Redacted<'a> {
         }
     }
 
-    /// What is left or, for a format that has no null, what stands for it.
+    /// The text to write where a format has no null: what remains, or else a dummy such as
+    /// `Bearer REDACTED`.
     pub fn spelled(&self) -> Cow<'a, str> {
-        self.remains.map_or_else(
-            || Credential::stand_in(self.credential).into(),
-            Cow::Borrowed,
-        )
+        match self.remains {
+            Some(remains) => Cow::Borrowed(remains),
+            None => Cow::Owned(Credential::stand_in(self.credential)),
+        }
     }
 
+    /// The mark as a value of the tree, stored in the arena.
     pub fn value(self, arena: &'a Arena) -> Value<'a> {
         Value::Redacted(arena.alloc(self))
     }
@@ -198,12 +186,14 @@ pub enum Credential<T> {
 }
 
 impl Credential<&str> {
-    /// A value of that kind, with nothing in it.
+    /// A dummy in the shape of the credential: `Bearer REDACTED`, `a=REDACTED; b=REDACTED`, or just
+    /// `REDACTED` if its kind is not known.
     pub fn stand_in(credential: Option<Self>) -> String {
         match credential {
             Some(Self::Scheme(scheme)) => format!("{scheme} {MARKER}"),
             Some(Self::CookieNames(names)) => {
-                format!("{}={MARKER}", names.replace("; ", &format!("={MARKER}; ")))
+                let all_but_last_value = names.replace("; ", &format!("={MARKER}; "));
+                format!("{all_but_last_value}={MARKER}")
             }
             None => MARKER.to_owned(),
         }
@@ -217,6 +207,7 @@ impl<T> Credential<T> {
         text
     }
 
+    /// The same kind of credential, with its text converted.
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Credential<U> {
         match self {
             Self::Scheme(scheme) => Credential::Scheme(convert(scheme)),

@@ -1,9 +1,11 @@
 //! The tree that every format is read into.
 //!
-//! Values are `Copy`. They borrow from the input and from an arena that is emptied after each record, so
-//! reading allocates next to nothing. An edit copies only the containers on the way to the change.
+//! Values are `Copy`. They borrow from the input and from an arena that is emptied after each
+//! record, so reading allocates next to nothing. An edit copies only the containers on the way to
+//! the change.
 
 mod marks;
+mod named;
 mod number;
 pub mod pointer;
 mod text;
@@ -15,7 +17,9 @@ pub use text::{Form, Piece, Text, read_escape};
 
 use crate::prelude::*;
 
-/// JSON's values, raw bytes, and two marks that JSON needs a sidecar for.
+/// A JSON value, raw bytes, or one of two marks: [`Encoded`] and [`Redacted`].
+///
+/// JSON cannot express the marks, so Evidence lists them beside the record.
 #[derive(Debug, Clone, Copy, Default)]
 pub enum Value<'a> {
     /// `null`. Lookups also give it for what is absent.
@@ -49,6 +53,7 @@ pub struct Member<'a> {
 }
 
 impl<'a> Member<'a> {
+    /// A member whose name has no escapes to resolve.
     pub fn new(name: &'a str, value: impl Into<Value<'a>>) -> Self {
         Self {
             name: Text::plain(name),
@@ -56,21 +61,26 @@ impl<'a> Member<'a> {
         }
     }
 
-    /// Compares by overlapping words, since wasm's `memcmp` goes byte by byte and names are short.
+    /// Whether the member has this name.
     #[inline(always)]
     pub fn is(&self, name: &str) -> bool {
+        /// Compares the first `N` bytes and the last `N`, which cover any length from `N` to
+        /// `2 * N`.
         #[inline(always)]
-        fn ends_match<const N: usize>(a: &[u8], b: &[u8]) -> bool {
-            a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+        fn ends_match<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+            left.first_chunk::<N>() == right.first_chunk()
+                && left.last_chunk::<N>() == right.last_chunk()
         }
 
-        let (own, name) = (self.name.raw().as_bytes(), name.as_bytes());
-        own.len() == name.len()
-            && match name.len() {
-                2..4 => ends_match::<2>(own, name),
-                4..8 => ends_match::<4>(own, name),
-                8..=16 => ends_match::<8>(own, name),
-                _ => own == name,
+        let actual = self.name.raw().as_bytes();
+        let wanted = name.as_bytes();
+        // Names are short, and wasm's `memcmp` goes byte by byte where these compare whole words.
+        actual.len() == wanted.len()
+            && match wanted.len() {
+                2..4 => ends_match::<2>(actual, wanted),
+                4..8 => ends_match::<4>(actual, wanted),
+                8..=16 => ends_match::<8>(actual, wanted),
+                _ => actual == wanted,
             }
     }
 }
@@ -85,29 +95,34 @@ macro_rules! object {
 pub use object;
 
 impl<'a> Value<'a> {
+    /// An array of `items`, stored in the arena.
     pub fn array(arena: &'a Arena, items: impl IntoIterator<Item = impl Into<Self>>) -> Self {
         let items = items.into_iter().map(Into::into);
         Self::Array(bumpalo::collections::Vec::from_iter_in(items, arena).into_bump_slice())
     }
 
+    /// An object of `members`, stored in the arena. Their names must be distinct.
     pub fn object(arena: &'a Arena, members: impl IntoIterator<Item = Member<'a>>) -> Self {
         Self::Object(bumpalo::collections::Vec::from_iter_in(members, arena).into_bump_slice())
     }
 
+    /// A copy of `text`, stored in the arena.
     pub fn string(arena: &'a Arena, text: &str) -> Self {
         Self::from(&*arena.alloc_str(text))
     }
 
+    /// `bytes` as a string of base64, stored in the arena.
     pub fn base64(arena: &'a Arena, bytes: &[u8]) -> Self {
-        let text =
-            arena.alloc_slice_fill_copy(base64_simd::STANDARD.encoded_length(bytes.len()), 0);
-        Self::from(&*base64_simd::STANDARD.encode_as_str(bytes, base64_simd::Out::from_slice(text)))
+        let length = base64_simd::STANDARD.encoded_length(bytes.len());
+        let buffer = base64_simd::Out::from_slice(arena.alloc_slice_fill_copy(length, 0));
+        let text: &str = base64_simd::STANDARD.encode_as_str(bytes, buffer);
+        Self::from(text)
     }
 
+    /// `value` as a JSON number, whose digits are stored in the arena.
     pub fn integer(arena: &'a Arena, value: u64) -> Self {
-        Self::Number(Number::json(
-            arena.alloc_str(itoa::Buffer::new().format(value)),
-        ))
+        let digits = arena.alloc_str(itoa::Buffer::new().format(value));
+        Self::Number(Number::json(digits))
     }
 
     /// The member of that name, if this is an object that has one.
@@ -125,19 +140,25 @@ impl<'a> Value<'a> {
         self.member(name).unwrap_or(Self::Null)
     }
 
-    /// The member of that name or, if it is absent and the gate took a member's name out, that mark: it may have
-    /// been this one. For a reader to whom an absent member means something.
+    /// Like [`Value::get`], for a reader that would draw a conclusion from an absent member.
+    ///
+    /// If there is no such member but the gate took one out, name and all, it may have been this
+    /// one. The result is then that redaction mark, rather than null.
     #[inline]
     pub fn get_or_hidden(self, name: &str) -> Self {
-        let is_nameless = |value: &Self| matches!(value, Self::Redacted(mark) if mark.scope == Scope::PropertyName);
-        self.member(name)
-            .or_else(|| {
-                self.members()
-                    .iter()
-                    .map(|member| member.value)
-                    .find(is_nameless)
-            })
-            .unwrap_or_default()
+        if let Some(value) = self.member(name) {
+            return value;
+        }
+        let mut values = self.members().iter().map(|member| member.value);
+        values
+            .find(|value| value.hides_its_name())
+            .unwrap_or(Self::Null)
+    }
+
+    /// Whether this marks a member that the gate took out together with its name.
+    #[inline]
+    pub(crate) fn hides_its_name(self) -> bool {
+        matches!(self, Self::Redacted(mark) if mark.scope == Scope::PropertyName)
     }
 
     /// The value that the names of `path` lead to, or null.
@@ -176,13 +197,13 @@ impl<'a> Value<'a> {
             Self::Text(text) | Self::Encoded(&Encoded { text, .. }) => Some(text.get()),
             Self::Bytes(bytes) => Some(String::from_utf8_lossy(bytes)),
             Self::Redacted(redacted) => redacted.remains.map(Cow::Borrowed),
-            _ => None,
+            Self::Null | Self::Bool(_) | Self::Number(_) | Self::Array(_) | Self::Object(_) => None,
         }
     }
 
     /// Whether [`Value::text`] is exactly `text`.
     pub fn is_text(self, text: &str) -> bool {
-        self.text().is_some_and(|own| own == text)
+        self.text().is_some_and(|actual| actual == text)
     }
 
     /// Whether the value is null or absent.
@@ -222,7 +243,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// A copy with the members that `edit` replaces, or `None` if it replaces none.
+    /// A copy of an object in which `edit` has replaced some members. `None` if it replaced none.
     #[inline]
     pub fn edit_members(
         self,
@@ -232,7 +253,7 @@ impl<'a> Value<'a> {
         edit_slice(self.members(), arena, edit).map(Self::Object)
     }
 
-    /// A copy with the items that `edit` replaces, or `None` if it replaces none.
+    /// A copy of an array in which `edit` has replaced some items. `None` if it replaced none.
     #[inline]
     pub fn edit_items(
         self,
@@ -242,20 +263,23 @@ impl<'a> Value<'a> {
         edit_slice(self.items(), arena, edit).map(Self::Array)
     }
 
-    /// A copy with `new` under the names of `path`, or `None` if there is no such member.
-    pub fn replace(self, arena: &'a Arena, path: &[&str], new: Self) -> Option<Self> {
+    /// A copy with `replacement` at the place that the names of `path` lead to. `None` if there is
+    /// no such place.
+    pub fn replace(self, arena: &'a Arena, path: &[&str], replacement: Self) -> Option<Self> {
         let Some((name, rest)) = path.split_first() else {
-            return Some(new);
+            return Some(replacement);
         };
         self.edit_members(arena, |member| {
-            let value = member
-                .is(name)
-                .then(|| member.value.replace(arena, rest, new))??;
+            if !member.is(name) {
+                return None;
+            }
+            let value = member.value.replace(arena, rest, replacement)?;
             Some(Member { value, ..member })
         })
     }
 }
 
+/// Copy on write: `original` is copied into the arena only once `edit` replaces an element.
 #[inline]
 fn edit_slice<'a, T: Copy>(
     original: &[T],
@@ -265,7 +289,8 @@ fn edit_slice<'a, T: Copy>(
     let mut copy = None;
     for (index, &item) in original.iter().enumerate() {
         if let Some(edited) = edit(item) {
-            copy.get_or_insert_with(|| arena.alloc_slice_copy(original))[index] = edited;
+            let copy = copy.get_or_insert_with(|| arena.alloc_slice_copy(original));
+            copy[index] = edited;
         }
     }
     copy.map(|copy| &*copy)

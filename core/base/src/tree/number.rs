@@ -1,6 +1,9 @@
-//! Numbers judged by their spelling, so that no verdict depends on rounding.
+//! Numbers that stay as their producer spelled them.
+//!
+//! Whether one is whole or negative is read from its digits, so the answer never depends on
+//! rounding: `1e400` is whole, and `-1e-400` is negative.
 
-use super::marks::named;
+use super::named::named;
 
 named! {
     /// What kind of number the producer wrote.
@@ -26,7 +29,11 @@ pub struct Number<'a> {
 /// The largest integer that every JSON reader keeps apart from its neighbours.
 const MAX_SAFE_INTEGER: f64 = ((1u64 << 53) - 1) as f64;
 
+/// Every integer with at most this many digits is below [`MAX_SAFE_INTEGER`].
+const SAFE_DIGITS: usize = 15;
+
 impl<'a> Number<'a> {
+    /// A number that was written as JSON.
     #[inline]
     pub fn json(literal: &'a str) -> Self {
         Self {
@@ -35,6 +42,7 @@ impl<'a> Number<'a> {
         }
     }
 
+    /// A number that its format declares to be an integer.
     pub fn integer(literal: &'a str) -> Self {
         Self {
             literal,
@@ -44,111 +52,138 @@ impl<'a> Number<'a> {
 
     /// The nearest `f64`, if that is finite.
     pub fn to_f64(self) -> Option<f64> {
-        self.literal
-            .parse()
-            .ok()
-            .filter(|value: &f64| value.is_finite())
+        let value: f64 = self.literal.parse().ok()?;
+        value.is_finite().then_some(value)
     }
 
-    /// The exact value of a whole number that fits, in any notation.
+    /// The exact value of a whole number that fits, in any notation: `2.00e2` gives 200.
     pub fn to_u64(self) -> Option<u64> {
-        self.literal.parse().ok().or_else(|| {
-            let decimal = Decimal::of(self.literal).filter(|decimal| !decimal.negative)?;
-            let scale = 10u64.checked_pow(decimal.exponent.try_into().ok()?)?;
-            let digit = |sum: u64, digit| sum.checked_mul(10)?.checked_add(u64::from(digit - b'0'));
-            decimal.digits().try_fold(0, digit)?.checked_mul(scale)
-        })
+        if let Ok(value) = self.literal.parse() {
+            return Some(value);
+        }
+        let decimal = Decimal::parse(self.literal)?;
+        if decimal.is_negative {
+            return None;
+        }
+        // A negative exponent means that there is a fraction.
+        let exponent = u32::try_from(decimal.exponent).ok()?;
+        let scale = 10u64.checked_pow(exponent)?;
+        let mut significand = 0u64;
+        for digit in decimal.digits() {
+            significand = significand.checked_mul(10)?;
+            significand = significand.checked_add(u64::from(digit - b'0'))?;
+        }
+        significand.checked_mul(scale)
     }
 
     /// Whether the value is whole, however large.
     pub fn is_integer(self) -> bool {
         self.is_small_integer()
-            || Decimal::of(self.literal).is_some_and(|decimal| decimal.exponent >= 0)
+            || Decimal::parse(self.literal).is_some_and(|decimal| decimal.exponent >= 0)
     }
 
-    /// Whether the value is below zero, however little.
+    /// Whether the value is below zero, however little. `-0` is not, and `-inf` is.
     pub fn is_negative(self) -> bool {
         self.literal.starts_with('-')
-            && Decimal::of(self.literal).is_none_or(|decimal| decimal.negative)
+            && Decimal::parse(self.literal).is_none_or(|decimal| decimal.is_negative)
     }
 
     /// Whether the value is exactly -1.
     pub fn is_minus_one(self) -> bool {
-        self.literal == "-1" || Decimal::of(self.literal) == Decimal::of("-1")
+        self.literal == "-1" || Decimal::parse(self.literal) == Decimal::parse("-1")
     }
 
     /// Whether a reader that uses `f64` gets this very number.
     pub fn is_safe(self) -> bool {
-        self.is_small_integer()
-            || self.to_f64().is_some_and(|value| match self.producer_type {
-                NumberType::Float => true,
-                NumberType::Json | NumberType::Integer => {
-                    value.abs() <= MAX_SAFE_INTEGER
-                        && Decimal::of(ryu_js::Buffer::new().format(value))
-                            == Decimal::of(self.literal)
-                }
-            })
+        if self.is_small_integer() {
+            return true;
+        }
+        let Some(value) = self.to_f64() else {
+            return false;
+        };
+        match self.producer_type {
+            // The producer had an `f64` to begin with.
+            NumberType::Float => true,
+            NumberType::Json | NumberType::Integer => {
+                value.abs() <= MAX_SAFE_INTEGER && self.is_printed_back_by(value)
+            }
+        }
     }
 
-    /// Whether this is an integer of at most 15 digits in its one canonical spelling, as most numbers are.
+    /// Whether printing `value` gives a decimal that is equal to the literal.
+    fn is_printed_back_by(self, value: f64) -> bool {
+        let mut buffer = ryu_js::Buffer::new();
+        Decimal::parse(buffer.format(value)) == Decimal::parse(self.literal)
+    }
+
+    /// Whether this is an integer of at most 15 digits in its one canonical spelling, as most
+    /// numbers are. `-12` is one; `012`, `12.0` and `-0` are not.
     #[inline]
     pub fn is_small_integer(self) -> bool {
-        match self
-            .literal
-            .strip_prefix('-')
-            .unwrap_or(self.literal)
-            .as_bytes()
-        {
-            [b'1'..=b'9', rest @ ..] => rest.len() < 15 && rest.iter().all(u8::is_ascii_digit),
+        let unsigned = self.literal.strip_prefix('-').unwrap_or(self.literal);
+        match unsigned.as_bytes() {
+            [b'1'..=b'9', rest @ ..] => {
+                rest.len() < SAFE_DIGITS && rest.iter().all(u8::is_ascii_digit)
+            }
             _ => self.literal == "0",
         }
     }
 }
 
 /// `significand × 10^exponent`, with no zero at either end of the significand.
+///
+/// Each number has one such form: `1200`, `1.2e3` and `1200.0` are all 12 × 10².
 struct Decimal<'a> {
-    negative: bool,
-    /// Digits, and perhaps a point among them that means nothing. Empty for zero.
+    is_negative: bool,
+    /// A slice of the literal, so a decimal point may lie among the digits. It is ignored. Empty
+    /// for zero.
     significand: &'a str,
     exponent: i64,
 }
 
 impl<'a> Decimal<'a> {
-    fn of(literal: &'a str) -> Option<Self> {
+    const ZERO: Self = Self {
+        is_negative: false,
+        significand: "",
+        exponent: 0,
+    };
+
+    /// `None` for a literal that is not made of digits, such as `inf` or `nan`.
+    fn parse(literal: &'a str) -> Option<Self> {
         let unsigned = literal.trim_start_matches(['-', '+']);
         let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
-        if !mantissa
-            .bytes()
-            .all(|byte| byte.is_ascii_digit() || byte == b'.')
-        {
+        let is_digit_or_point = |byte: u8| byte.is_ascii_digit() || byte == b'.';
+        if !mantissa.bytes().all(is_digit_or_point) {
             return None;
         }
-        let leading = mantissa.trim_end_matches(['0', '.']);
-        let significand = leading.trim_start_matches(['0', '.']);
+        let without_trailing_zeros = mantissa.trim_end_matches(['0', '.']);
+        let significand = without_trailing_zeros.trim_start_matches(['0', '.']);
         if significand.is_empty() {
-            return Some(Self {
-                negative: false,
-                significand,
-                exponent: 0,
-            });
+            return Some(Self::ZERO);
         }
-        let (point, last) = (
-            mantissa.find('.').unwrap_or(mantissa.len()) as i64,
-            leading.len() as i64,
-        );
-        let shift = point - last + i64::from(last > point);
-        let exponent: i64 = exponent.parse().unwrap_or(if exponent.starts_with('-') {
-            i64::MIN
+
+        // The power of ten of the significand's last digit: 2 in `1200`, and -2 in `1.25`.
+        let point = mantissa.find('.').unwrap_or(mantissa.len()) as i64;
+        let significand_end = without_trailing_zeros.len() as i64;
+        let last_digit_power = if significand_end > point {
+            point + 1 - significand_end
         } else {
-            i64::MAX
-        });
+            point - significand_end
+        };
+        // An exponent with too many digits for an `i64` saturates.
+        let exponent = match exponent.parse() {
+            Ok(exponent) => exponent,
+            Err(_) if exponent.starts_with('-') => i64::MIN,
+            Err(_) => i64::MAX,
+        };
         Some(Self {
-            negative: literal.starts_with('-'),
+            is_negative: literal.starts_with('-'),
             significand,
-            exponent: exponent.saturating_add(shift),
+            exponent: exponent.saturating_add(last_digit_power),
         })
     }
 
+    /// The digits of the significand, in ASCII.
     fn digits(&self) -> impl Iterator<Item = u8> {
         self.significand.bytes().filter(u8::is_ascii_digit)
     }
@@ -156,7 +191,8 @@ impl<'a> Decimal<'a> {
 
 impl PartialEq for Decimal<'_> {
     fn eq(&self, other: &Self) -> bool {
-        (self.negative, self.exponent) == (other.negative, other.exponent)
+        self.is_negative == other.is_negative
+            && self.exponent == other.exponent
             && self.digits().eq(other.digits())
     }
 }

@@ -1,4 +1,6 @@
-//! JSON pointers (RFC 6901).
+//! Builds JSON pointers (RFC 6901), such as `/log/entries/0`, during a walk over a tree.
+//!
+//! [`Pointer`] keeps the text up to date at each step. [`Place`] spells it only when asked.
 
 use crate::prelude::*;
 
@@ -6,16 +8,18 @@ use crate::prelude::*;
 #[derive(Default)]
 pub struct Pointer(String);
 
-/// A place to return to with [`Pointer::leave`].
+/// The length that a [`Pointer`] had before a step, to return to with [`Pointer::leave`].
 #[must_use]
 #[derive(Clone, Copy)]
 pub struct Parent(usize);
 
 impl Pointer {
+    /// The pointer as text. It is empty at the root.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
+    /// Appends a step for good, with `~` and `/` escaped.
     pub fn push(&mut self, name: &str) {
         self.0.push('/');
         if name.contains(['~', '/']) {
@@ -25,16 +29,19 @@ impl Pointer {
         }
     }
 
+    /// Steps into the member of that name.
     pub fn enter(&mut self, name: &str) -> Parent {
         let parent = Parent(self.0.len());
         self.push(name);
         parent
     }
 
+    /// Steps into the item at that index.
     pub fn enter_item(&mut self, index: usize) -> Parent {
         self.enter(itoa::Buffer::new().format(index))
     }
 
+    /// Steps back out to `parent`.
     pub fn leave(&mut self, parent: Parent) {
         self.0.truncate(parent.0);
     }
@@ -45,15 +52,21 @@ pub fn parent(pointer: &str) -> &str {
     pointer.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
-/// A place that costs nothing to descend from, for walks that rarely need its pointer.
+/// A place in a tree, as a list of steps that is linked through the walk's stack frames.
+///
+/// Descending allocates nothing, which suits a walk that rarely needs the pointer.
 #[derive(Clone, Copy)]
 pub enum Place<'p> {
+    /// Where the walk began, given as a pointer.
     Root(&'p str),
+    /// The member of that name, in the object at that place.
     Member(&'p Place<'p>, &'p str),
+    /// The item at that index, in the array at that place.
     Item(&'p Place<'p>, usize),
 }
 
 impl Place<'_> {
+    /// Spells the place as a JSON pointer.
     pub fn pointer(&self) -> String {
         let (parent, step) = match *self {
             Self::Root(pointer) => return pointer.to_owned(),

@@ -1,15 +1,31 @@
-//! The core's whole outside: one trait that a host implements.
+//! The core's whole outside: one trait, [`World`], that a host implements.
+//!
+//! Bytes come in and go out through [`Handle`]s. [`Window`] buffers reads and [`Sink`] buffers
+//! writes, since each call to the world may cross the sandbox's boundary.
+//!
+//! Invariant: the core reaches no file, process or plugin in any other way.
 
-mod buffers;
+mod packing;
 mod plugin;
+mod sink;
+mod window;
 
-pub use buffers::{Push, Sink, Window};
+pub use packing::{misunderstood, pack, unpack};
 pub use plugin::Plugin;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+pub use sink::{Push, Sink};
+pub use window::Window;
 
 use crate::plugins::{Call, Identity, Kind, Reply};
 use crate::prelude::*;
+
+/// The name of an input that has no path, since the host itself gives it.
+pub const GIVEN: &str = "(given)";
+
+/// The one version of `mitmdump` that [`World::mitmdump`] may run.
+pub const MITMDUMP_VERSION: &str = "12.2.3";
+
+/// How many bytes are handed to the world in one write.
+const CHUNK_BYTES: usize = 128 * 1024;
 
 /// Names something that the world has opened or created, for the length of one operation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,9 +58,11 @@ pub enum Destination {
     Output,
     /// To the file that the operation makes, which the host names or retains.
     File,
-    /// To the index of the Evidence in that file, which a host that does not retain it discards.
+    /// To the index of the Evidence in [`Destination::File`]. A host that does not retain the
+    /// Evidence discards it.
     Index,
-    /// To a note on the retained Evidence being viewed, in place of its last one.
+    /// To a note that is kept with the retained Evidence being viewed, for later views to reuse. It
+    /// replaces the previous note.
     Memo,
     /// To private scratch space that can be read back.
     Spool,
@@ -61,19 +79,22 @@ pub trait World {
     fn snapshot(&self, input: Handle) -> Result<Handle>;
 
     /// Reads `length` bytes of an input or a spool; fewer only where it ends.
-    fn read(&self, from: Handle, offset: u64, length: u32) -> Result<Vec<u8>>;
+    fn read(&self, file: Handle, offset: u64, length: u32) -> Result<Vec<u8>>;
 
     /// Starts a new destination.
     fn create(&self, destination: Destination) -> Result<Handle>;
 
     /// Appends to a destination.
-    fn write(&self, to: Handle, bytes: &[u8]) -> Result<()>;
+    fn write(&self, destination: Handle, bytes: &[u8]) -> Result<()>;
 
-    /// The SHA-256 of an input, or of all that a digest was given. A digest ends with this call.
-    fn sha256(&self, of: Handle) -> Result<[u8; 32]>;
+    /// The SHA-256 of an input, or of all that was written to a [`Destination::Digest`], which ends
+    /// with this call.
+    fn sha256(&self, input_or_digest: Handle) -> Result<[u8; 32]>;
 
-    /// Marks the output, the file and the index as whole. Should the operation fail later, for any reason, these
-    /// are its partial Evidence. Creating them again starts new ones, which replace these when they are sealed.
+    /// Marks the output, the file and the index as complete.
+    ///
+    /// If the operation fails later, for any reason, they are its partial Evidence. Creating these
+    /// destinations again starts new ones, which replace the old ones once they too are sealed.
     fn seal(&self, _evidence_id: &str) {}
 
     /// Opens retained Evidence that the request named.
@@ -81,7 +102,8 @@ pub trait World {
         None
     }
 
-    /// Has mitmproxy's own decoder read a flow file, if the host is set up for that, and gives its reply.
+    /// Has mitmproxy's own decoder read a flow file, and gives its reply. `None` if the host is not
+    /// set up for that.
     fn mitmdump(&self, _flows: Handle) -> Result<Option<File>> {
         Ok(None)
     }
@@ -91,13 +113,16 @@ pub trait World {
         Vec::new()
     }
 
-    /// Calls the one at that index. What the plugin does wrong is a reply, and no error.
+    /// Calls the plugin at that index of [`World::plugins`]. If the plugin itself fails, the reply
+    /// says so, and this call still succeeds.
     fn call_plugin(&self, _index: u32, _call: Call) -> Result<Reply> {
         Ok(Reply::None)
     }
 
-    /// Starts a request, given as JSON text, on another core. It gets an input or a spool as its
-    /// [`GIVEN`] file. A host need not.
+    /// Starts a request, given as JSON text, in a second instance of the engine that runs in
+    /// parallel. That instance opens `input`, an input or a spool, under the name [`GIVEN`].
+    ///
+    /// A host may decline with `None`.
     fn delegate(&self, _input: Handle, _request: &str) -> Option<Handle> {
         None
     }
@@ -111,45 +136,21 @@ pub trait World {
     fn progress(&self, done: u64, total: u64);
 }
 
-/// The name of an input that has no path, since the host itself gives it.
-pub const GIVEN: &str = "(given)";
-
-/// The one version of `mitmdump` that [`World::mitmdump`] may run.
-pub const MITMDUMP_VERSION: &str = "12.2.3";
-
-/// A value as bytes, to cross the sandbox's boundary.
-pub fn pack(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_allocvec(value).unwrap_or_default()
-}
-
-/// The opposite of [`pack`].
-pub fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    postcard::from_bytes(bytes).map_err(|_| misunderstood())
-}
-
-/// The error for a message across that boundary which cannot be read.
-pub fn misunderstood() -> Error {
-    Error::new(
-        Code::UnreadableOutput,
-        "the engine and its host do not understand each other",
-        "Build Afterwire again.",
-    )
-}
-
 /// The SHA-256 of `bytes`, in hexadecimal. Hosts hash several times as fast as wasm does.
 pub fn sha256(world: &dyn World, bytes: &[u8]) -> Result<String> {
     let digest = world.create(Destination::Digest)?;
-    bytes
-        .chunks(Sink::CHUNK)
-        .try_for_each(|chunk| world.write(digest, chunk))?;
+    for chunk in bytes.chunks(CHUNK_BYTES) {
+        world.write(digest, chunk)?;
+    }
     world.sha256(digest).map(hex::encode)
 }
 
 /// Writes all of `file` to a new destination.
 pub fn copy(world: &dyn World, file: File, destination: Destination) -> Result<()> {
-    let to = world.create(destination)?;
-    let mut offsets = (0..file.bytes).step_by(Sink::CHUNK);
-    offsets.try_for_each(|offset| {
-        world.write(to, &world.read(file.handle, offset, Sink::CHUNK as u32)?)
-    })
+    let target = world.create(destination)?;
+    for offset in (0..file.bytes).step_by(CHUNK_BYTES) {
+        let chunk = world.read(file.handle, offset, CHUNK_BYTES as u32)?;
+        world.write(target, &chunk)?;
+    }
+    Ok(())
 }

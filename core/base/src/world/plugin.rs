@@ -1,58 +1,68 @@
-//! Calls one of the world's plugins, and words its faults.
+//! Calls one of the world's plugins, and puts its failures into words that name it.
 
 use super::World;
 use crate::plugins::{Call, Identity, Kind, Reply};
 use crate::prelude::*;
 
+/// How much of a plugin's own error message is repeated.
+const QUOTED_BYTES: usize = 1024;
+
 /// One of the world's plugins.
 pub struct Plugin<'w> {
     world: &'w dyn World,
+    /// Its position in [`World::plugins`].
     index: u32,
+    /// Its name, version and digest.
     pub identity: Identity,
 }
 
 impl<'w> Plugin<'w> {
+    /// The loaded plugins of one kind, in the world's order.
     pub fn all(world: &'w dyn World, kind: Kind) -> Vec<Self> {
-        let plugins = (0..)
-            .zip(world.plugins())
-            .filter(|(_, (_, kinds))| kinds.contains(&kind));
+        let mut plugins = Vec::new();
+        for (index, (identity, kinds)) in (0..).zip(world.plugins()) {
+            if kinds.contains(&kind) {
+                plugins.push(Self {
+                    world,
+                    index,
+                    identity,
+                });
+            }
+        }
         plugins
-            .map(|(index, (identity, _))| Self {
-                world,
-                index,
-                identity,
-            })
-            .collect()
     }
 
+    /// Calls the plugin. If the plugin itself fails, the reply says so, and this still succeeds.
     pub fn call(&self, call: Call) -> Result<Reply> {
         self.world.call_plugin(self.index, call)
     }
 
-    /// Says what it did, by its name.
-    pub fn blame(&self, what: &str) -> String {
-        format!("the plugin `{}` {what}", self.identity.name)
+    /// A message that names the plugin and goes on with `deed`, such as `ran out of time`.
+    pub fn blame(&self, deed: &str) -> String {
+        format!("the plugin `{}` {deed}", self.identity.name)
     }
 
-    /// The error for work that depends on it alone.
+    /// The error for an operation that cannot go on without this plugin.
     pub fn error(&self, message: &str) -> Error {
-        let error = Error::new(
-            Code::ExecutionFailure,
-            message,
-            "Report that to the plugin's author, or use another.",
-        );
-        error.fact("plugin", self.identity.name.clone())
+        let remedy = "Report that to the plugin's author, or use another.";
+        Error::new(Code::ExecutionFailure, message, remedy)
+            .fact("plugin", self.identity.name.clone())
     }
 
-    /// Says what it did, for a reply that is not the one that was asked for.
+    /// The message for a reply that is not of the kind that the caller expected.
     pub fn fault(&self, reply: &Reply) -> String {
         match reply {
-            Reply::Declined(reason) => self.blame(&format!(
-                "says: {}",
-                &reason[..reason.floor_char_boundary(1024)]
-            )),
-            Reply::Failed(what) => self.blame(what),
-            _ => self.blame("gave an answer of the wrong kind"),
+            Reply::Declined(reason) => {
+                let quoted = &reason[..reason.floor_char_boundary(QUOTED_BYTES)];
+                self.blame(&format!("says: {quoted}"))
+            }
+            Reply::Failed(deed) => self.blame(deed),
+            Reply::None
+            | Reply::Suits(_)
+            | Reply::Text(_)
+            | Reply::Json(_)
+            | Reply::Exchanges(_)
+            | Reply::Findings(_) => self.blame("gave an answer of the wrong kind"),
         }
     }
 }
