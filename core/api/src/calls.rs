@@ -1,81 +1,116 @@
-//! The few facts of each record that routes are made from. No header and no body is kept.
+//! Reduces each record to the few facts that routes are made from.
+//!
+//! Invariant: no header and no body is kept, and all that is kept is charged to one budget.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::rc::Rc;
 
-use afterwire_base::limits::{self, Budget};
+use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
-use afterwire_capture::exchange::{Body, Content, Exchange, Line, Message};
+use afterwire_capture::exchange::{Body, Exchange, Line};
 use afterwire_capture::formats::Format;
-use afterwire_capture::layers::MediaType;
 use afterwire_capture::redaction::{MARKED_URL, Record};
 use afterwire_capture::source::Source;
 use serde::Serialize;
 
-use super::Rules;
-use super::clues::{self, Clues, Issued};
+use crate::Rules;
+pub use crate::body::{essence, is_bodiless, is_json_like, text};
+use crate::body::{is_declared_json, parse_json};
+use crate::clues::{Clues, IssuedIdentities, JsonBodies};
+use crate::interner::Interner;
 
-/// The top-level members of a JSON body, and their types.
-pub(super) type BodyShape = BTreeMap<String, &'static str>;
+/// The estimated memory for one record, with its share of the routes and of the result.
+const RECORD_BYTES: usize = 320;
 
-pub(super) struct Call {
+/// The estimated memory for one segment of a path, or one name of a query, besides its text.
+const SLICE_BYTES: usize = 16;
+
+/// The estimated memory for one entry in the cache of origins, besides its key.
+const ORIGIN_BYTES: usize = 48;
+
+/// The estimated memory for one member of a [`BodyShape`], besides its name.
+const SHAPE_MEMBER_BYTES: usize = 64;
+
+/// Where a HAR entry has the body of its response.
+const RESPONSE_BODY_POINTER: &str = "/response/content/text";
+
+// Why a record has no usable request line.
+const REQUEST_UNAVAILABLE: &str = "request-unavailable";
+const METHOD_UNAVAILABLE: &str = "method-unavailable";
+pub(crate) const URL_REDACTED: &str = "url-redacted";
+const URL_UNPARSEABLE: &str = "url-unparseable";
+
+/// The top-level members of a JSON body, and the name of each one's type.
+pub(crate) type BodyShape = BTreeMap<String, &'static str>;
+
+/// What is kept of one request and its response.
+pub(crate) struct Call {
     pub ordinal: u64,
     pub method: Rc<str>,
     pub origin: Rc<str>,
     pub path: Box<str>,
+    /// Sorted, and each only once.
     pub query_names: Box<[Rc<str>]>,
     pub status: Option<u64>,
+    /// The response's media type, as `type/subtype`.
     pub content_type: Option<Rc<str>>,
     /// Whether it was answered, and is known to have been answered with no body.
     pub is_bodiless: bool,
+    /// The shape of the JSON object that a POST, PUT or PATCH sent.
     pub body_shape: Option<Rc<BodyShape>>,
-    /// Only the extended rules look for these.
+    /// Empty unless the rules are the extended ones.
     pub clues: Clues,
 }
 
 /// A record that has no usable request line.
 #[derive(Serialize)]
-pub(super) struct Unusable {
+pub(crate) struct Unusable {
     ordinal: u64,
     pub reason: &'static str,
 }
 
+/// The calls of one or more captures, from which a surface or a manifest is made.
 pub struct Calls {
-    pub(super) rules: Rules,
-    pub(super) calls: Vec<Call>,
-    pub(super) unusable: Vec<Unusable>,
+    pub(crate) rules: Rules,
+    /// In the order of their records.
+    pub(crate) calls: Vec<Call>,
+    pub(crate) unusable: Vec<Unusable>,
     /// How many responses have had a scenario's secret taken out of their body.
-    pub(super) marked_bodies: usize,
-    pub(super) issued: Issued,
+    pub(crate) marked_bodies: usize,
+    pub(crate) issued: IssuedIdentities,
     /// The limitations of the records, each once.
     pub limitations: BTreeSet<String>,
     /// Added to each ordinal, so that those of several captures stay apart.
     pub first_ordinal: u64,
-    pub(super) texts: Texts,
+    interner: Interner,
+    /// The origin for each `scheme://authority` that was seen, so that none is parsed twice.
     origins: BTreeMap<String, Option<Rc<str>>>,
+    /// Each distinct shape, for calls to share.
     shapes: BTreeSet<Rc<BodyShape>>,
 }
 
-/// Keeps each distinct text once, and all that is kept within the budget.
-pub(super) struct Texts {
-    known: BTreeSet<Rc<str>>,
-    pub budget: Budget,
-}
-
-impl Texts {
-    pub fn keep(&mut self, text: &str) -> Result<Rc<str>> {
-        if let Some(known) = self.known.get(text) {
-            return Ok(Rc::clone(known));
-        }
-        self.budget.charge(text.len() + 48)?;
-        let text: Rc<str> = text.into();
-        self.known.insert(Rc::clone(&text));
-        Ok(text)
-    }
-}
-
 impl Calls {
+    /// No calls yet. Those that are added are read as `rules` needs them.
+    pub fn new(rules: Rules) -> Self {
+        let budget = Budget::new(
+            "the facts of these calls",
+            "Work on a part of the capture, selected when it is inspected (--record).",
+        );
+        Self {
+            rules,
+            calls: Vec::new(),
+            unusable: Vec::new(),
+            marked_bodies: 0,
+            issued: IssuedIdentities::new(),
+            limitations: BTreeSet::new(),
+            first_ordinal: 0,
+            interner: Interner::new(budget),
+            origins: BTreeMap::new(),
+            shapes: BTreeSet::new(),
+        }
+    }
+
     /// The calls of a whole source.
     pub fn from_source(source: &mut Source<'_>, rules: Rules) -> Result<Self> {
         Self::admit(source.format())?;
@@ -85,161 +120,204 @@ impl Calls {
         Ok(calls)
     }
 
-    pub fn new(rules: Rules) -> Self {
-        let budget = Budget::new(
-            "the facts of these calls",
-            "Work on a part of the capture, selected when it is inspected (--record).",
-        );
-        let (calls, unusable, issued, limitations, origins, shapes) = Default::default();
-        Self {
-            rules,
-            calls,
-            unusable,
-            marked_bodies: 0,
-            issued,
-            limitations,
-            first_ordinal: 0,
-            texts: Texts {
-                known: BTreeSet::new(),
-                budget,
-            },
-            origins,
-            shapes,
-        }
-    }
-
     /// Fails for a format that has no HTTP calls.
     pub fn admit(format: Format) -> Result<()> {
-        let refusal = || {
-            Error::new(
-                Code::UnsupportedTarget,
-                "a qlog has no HTTP calls",
-                "Give a HAR, a SAZ or mitmproxy flows.",
-            )
-        };
         if format.has_traffic() {
-            Ok(())
-        } else {
-            Err(refusal())
+            return Ok(());
         }
+        Err(Error::new(
+            Code::UnsupportedTarget,
+            "a qlog has no HTTP calls",
+            "Give a HAR, a SAZ or mitmproxy flows.",
+        ))
     }
 
+    /// Adds a record as a call, or notes why it cannot be one.
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
         Self::admit(record.format())?;
-        for limitation in record
+        self.add_limitations(record)?;
+        if record.has_marker_at(RESPONSE_BODY_POINTER) {
+            self.marked_bodies += 1;
+        }
+        let mut exchange = Exchange::of(record).unwrap_or_default();
+        // A URL with a marker in the place of a secret is not the one that was called.
+        if record.has_marker_at(MARKED_URL) {
+            exchange.url = None;
+        }
+        let ordinal = self.first_ordinal + record.ordinal;
+        self.add_exchange(ordinal, &exchange, record.arena)?;
+        self.interner.budget.charge(RECORD_BYTES)
+    }
+
+    fn add_limitations(&mut self, record: &Record<'_>) -> Result<()> {
+        let new_limitations: Vec<_> = record
             .limitations
             .iter()
             .filter(|&limitation| !self.limitations.contains(&**limitation))
-            .collect::<Vec<_>>()
-        {
-            self.texts.budget.charge(limitation.len())?;
+            .collect();
+        for limitation in new_limitations {
+            self.interner.budget.charge(limitation.len())?;
             self.limitations.insert(limitation.to_string());
         }
-        let ordinal = self.first_ordinal + record.ordinal;
-        let mut exchange = Exchange::of(record).unwrap_or_default();
-        exchange.url.take_if(|_| record.has_marker_at(MARKED_URL));
-        self.marked_bodies += usize::from(record.has_marker_at("/response/content/text"));
-        match self.call(ordinal, &exchange, record.arena)? {
-            Ok(call) => self.calls.push(call),
-            Err(reason) => self.unusable.push(Unusable { ordinal, reason }),
-        }
-        // With its share of the routes and of the result.
-        self.texts.budget.charge(320)
+        Ok(())
     }
 
-    fn call(
+    fn add_exchange(&mut self, ordinal: u64, exchange: &Exchange<'_>, arena: &Arena) -> Result<()> {
+        let request = match Request::from_exchange(exchange) {
+            Ok(request) => request,
+            Err(reason) => {
+                self.unusable.push(Unusable { ordinal, reason });
+                return Ok(());
+            }
+        };
+        let Some(origin) = self.origin(&request.line)? else {
+            let reason = URL_UNPARSEABLE;
+            self.unusable.push(Unusable { ordinal, reason });
+            return Ok(());
+        };
+        let call = self.read_call(ordinal, origin, &request, exchange, arena)?;
+        self.calls.push(call);
+        Ok(())
+    }
+
+    /// Gathers the facts of an exchange whose `request` is usable.
+    fn read_call(
         &mut self,
         ordinal: u64,
+        origin: Rc<str>,
+        request: &Request<'_>,
         exchange: &Exchange<'_>,
         arena: &Arena,
-    ) -> Result<Result<Call, &'static str>> {
-        let (request, method, url) = match (&exchange.request, &exchange.method, &exchange.url) {
-            (None, ..) => return Ok(Err("request-unavailable")),
-            (_, None, _) => return Ok(Err("method-unavailable")),
-            (.., None) => return Ok(Err("url-redacted")),
-            (Some(request), Some(method), Some(url)) => (request, method, url),
-        };
-        let Some(line) = Line::of(url) else {
-            return Ok(Err("url-unparseable"));
-        };
-        let Some(origin) = self.origin(&line)? else {
-            return Ok(Err("url-unparseable"));
-        };
-        let names: BTreeSet<_> = line.parameters().map(|(name, _)| name).collect();
-        self.texts
-            .budget
-            .charge(line.path.len() * 2 + line.path.matches('/').count() * 16 + names.len() * 16)?;
+    ) -> Result<Call> {
+        let path = request.line.path;
+        // The path is kept here, and again in the result.
+        let path_bytes = path.len() * 2 + path.matches('/').count() * SLICE_BYTES;
+        self.interner.budget.charge(path_bytes)?;
+        let query_names = self.query_names(&request.line)?;
 
         let response = exchange.response.as_ref();
         let content_type = response.and_then(|response| essence(response.body));
-        let sent = (!matches!(&**method, "GET" | "HEAD")
-            && essence(request.body).is_some_and(|own| is_json(&own)))
-        .then(|| json(request.body, arena))
-        .flatten();
+        let request_json = request.json(arena);
         let clues = match self.rules {
             Rules::Standard => Clues::default(),
             Rules::Extended => {
-                let answer = response
-                    .filter(|_| content_type.as_deref().is_none_or(is_json_like))
-                    .and_then(|response| json(response.body, arena));
-                clues::gather(self, exchange, &line, sent, answer)?
+                let may_be_json = content_type.as_deref().is_none_or(is_json_like);
+                let response_json = match response {
+                    Some(response) if may_be_json => parse_json(response.body, arena),
+                    _ => None,
+                };
+                let bodies = JsonBodies {
+                    request: request_json,
+                    response: response_json,
+                };
+                let line = &request.line;
+                Clues::gather(exchange, line, bodies, &mut self.issued, &mut self.interner)?
             }
         };
-        Ok(Ok(Call {
+
+        let is_bodiless = match (response, exchange.status) {
+            (Some(response), Some(status)) => is_bodiless(response, status),
+            _ => false,
+        };
+        let content_type = match content_type {
+            Some(essence) => Some(self.interner.intern(&essence)?),
+            None => None,
+        };
+        let body_shape = match (request.method, request_json) {
+            ("POST" | "PUT" | "PATCH", Some(json)) => self.body_shape(json)?,
+            _ => None,
+        };
+        Ok(Call {
             ordinal,
-            method: self.texts.keep(method)?,
+            method: self.interner.intern(request.method)?,
             origin,
-            path: line.path.into(),
-            query_names: names
-                .iter()
-                .map(|name| self.texts.keep(name))
-                .collect::<Result<_>>()?,
+            path: path.into(),
+            query_names,
             status: exchange.status,
-            is_bodiless: response
-                .zip(exchange.status)
-                .is_some_and(|(response, status)| is_bodiless(response, status)),
-            content_type: content_type.map(|own| self.texts.keep(&own)).transpose()?,
-            body_shape: sent
-                .filter(|_| matches!(&**method, "POST" | "PUT" | "PATCH"))
-                .map(|body| self.shape(body))
-                .transpose()?
-                .flatten(),
+            content_type,
+            is_bodiless,
+            body_shape,
             clues,
-        }))
+        })
     }
 
+    /// The URL's normalised scheme, host and port. `None` if they cannot be parsed.
     fn origin(&mut self, line: &Line<'_>) -> Result<Option<Rc<str>>> {
-        if let Some(known) = self.origins.get(line.base) {
-            return Ok(known.clone());
+        if let Some(cached) = self.origins.get(line.base) {
+            return Ok(cached.clone());
         }
-        let origin = line
-            .origin()
-            .map(|origin| self.texts.keep(&origin))
-            .transpose()?;
-        self.texts.budget.charge(line.base.len() + 48)?;
+        let origin = match line.origin() {
+            Some(origin) => Some(self.interner.intern(&origin)?),
+            None => None,
+        };
+        self.interner
+            .budget
+            .charge(line.base.len() + ORIGIN_BYTES)?;
         self.origins.insert(line.base.to_owned(), origin.clone());
         Ok(origin)
     }
 
-    fn shape(&mut self, body: Value<'_>) -> Result<Option<Rc<BodyShape>>> {
-        let Value::Object(members) = body else {
+    /// The distinct names in the URL's query, sorted.
+    fn query_names(&mut self, line: &Line<'_>) -> Result<Box<[Rc<str>]>> {
+        let names: BTreeSet<_> = line.parameters().map(|(name, _)| name).collect();
+        self.interner.budget.charge(names.len() * SLICE_BYTES)?;
+        names
+            .iter()
+            .map(|name| self.interner.intern(name))
+            .collect()
+    }
+
+    /// The shared shape of a body that is a JSON object.
+    fn body_shape(&mut self, json: Value<'_>) -> Result<Option<Rc<BodyShape>>> {
+        let Value::Object(members) = json else {
             return Ok(None);
         };
-        let shape: Rc<BodyShape> = Rc::new(
-            members
-                .iter()
-                .map(|member| (member.name.get().into_owned(), type_name(member.value)))
-                .collect(),
-        );
-        if self.shapes.insert(Rc::clone(&shape)) {
-            self.texts
-                .budget
-                .charge(shape.keys().map(|name| name.len() + 64).sum())?;
+        let shape: BodyShape = members
+            .iter()
+            .map(|member| (member.name.get().into_owned(), type_name(member.value)))
+            .collect();
+        if let Some(shared) = self.shapes.get(&shape) {
+            return Ok(Some(Rc::clone(shared)));
         }
-        Ok(self.shapes.get(&shape).cloned())
+        let member_bytes = shape.keys().map(|name| name.len() + SHAPE_MEMBER_BYTES);
+        self.interner.budget.charge(member_bytes.sum())?;
+        let shared = Rc::new(shape);
+        self.shapes.insert(Rc::clone(&shared));
+        Ok(Some(shared))
     }
 }
 
+/// A request that has a method and an absolute URL.
+struct Request<'e> {
+    method: &'e str,
+    line: Line<'e>,
+    body: Body<'e>,
+}
+
+impl<'e> Request<'e> {
+    /// The exchange's request, or the reason why it is unusable.
+    fn from_exchange(exchange: &'e Exchange<'_>) -> Result<Self, &'static str> {
+        let message = exchange.request.as_ref().ok_or(REQUEST_UNAVAILABLE)?;
+        let method = exchange.method.as_deref().ok_or(METHOD_UNAVAILABLE)?;
+        let url = exchange.url.as_deref().ok_or(URL_REDACTED)?;
+        let line = Line::of(url).ok_or(URL_UNPARSEABLE)?;
+        Ok(Self {
+            method,
+            line,
+            body: message.body,
+        })
+    }
+
+    /// The body as a tree, if the method takes a body and this one is declared to be JSON.
+    fn json<'a>(&self, arena: &'a Arena) -> Option<Value<'a>> {
+        if matches!(self.method, "GET" | "HEAD") || !is_declared_json(self.body) {
+            return None;
+        }
+        parse_json(self.body, arena)
+    }
+}
+
+/// What JSON calls the type of a value.
 fn type_name(value: Value<'_>) -> &'static str {
     match value {
         Value::Null => "null",
@@ -247,55 +325,6 @@ fn type_name(value: Value<'_>) -> &'static str {
         Value::Number(_) => "number",
         Value::Array(_) => "array",
         Value::Object(_) => "object",
-        _ => "string",
+        Value::Text(_) | Value::Bytes(_) | Value::Encoded(_) | Value::Redacted(_) => "string",
     }
-}
-
-pub fn is_bodiless(response: &Message<'_>, status: u64) -> bool {
-    match response.body.byte_count() {
-        Some(bytes) => bytes == 0,
-        // Browsers leave the text out where there was none.
-        None => {
-            response.body.stored.value.is_null()
-                && (matches!(status, 204 | 205)
-                    || response.body.stored.holder.get("size").as_u64() == Some(0))
-        }
-    }
-}
-
-/// `type/subtype` in lower case, if the media type has a valid one.
-pub fn essence(body: Body<'_>) -> Option<String> {
-    MediaType::valid_essence(&body.mime_type()?)
-}
-
-pub(super) fn is_json(essence: &str) -> bool {
-    essence
-        .strip_prefix("application/")
-        .is_some_and(|subtype| subtype == "json" || subtype.ends_with("+json"))
-}
-
-pub fn is_json_like(essence: &str) -> bool {
-    is_json(essence) || matches!(essence, "text/plain" | "text/markdown")
-}
-
-/// A body without its codings, as UTF-8 text. A very large one is passed over.
-pub fn text<'a>(body: Body<'a>) -> Option<Cow<'a, str>> {
-    let decoded = body.decode();
-    let text = match decoded.content {
-        Content::Text(text) => text,
-        Content::Bytes(bytes) if decoded.problem.is_none() => {
-            String::from_utf8(bytes.into_owned()).ok()?.into()
-        }
-        _ => return None,
-    };
-    (text.len() <= limits::RENDERED_BYTES).then_some(text)
-}
-
-pub(super) fn json<'a>(body: Body<'_>, arena: &'a Arena) -> Option<Value<'a>> {
-    afterwire_base::json::parse(
-        arena.alloc_str(text(body)?.trim_start_matches('\u{feff}')),
-        arena,
-        limits::NESTING,
-    )
-    .ok()
 }

@@ -1,34 +1,54 @@
-//! The endpoint of one call, from that call alone. It is rougher than a manifest's tool, and costs next to nothing.
+//! Names the endpoint of one call, from that call alone.
+//!
+//! The name is rougher than a manifest's tool, but needs no pass over the other calls.
 
 use afterwire_base::prelude::*;
-use afterwire_base::tree::Arena;
+use afterwire_base::tree::{Arena, Value};
 use afterwire_capture::exchange::{Exchange, Line};
 
-use super::calls::{essence, is_json, json};
-use super::{clues, words};
+use crate::body::{is_declared_json, parse_json};
+use crate::{rpc, words};
 
-/// The path with `{id}` for what looks generated, then any GraphQL operation or JSON-RPC method.
+/// The fewest hexadecimal digits that are taken for a hash.
+const SHORTEST_HASH: usize = 8;
+
+/// The path with `{id}` for what looks generated, and then any GraphQL operation or JSON-RPC
+/// method.
+///
+/// For example `/books/{id}`, `/app.{id}.js` or `/graphql GetBook`.
 pub fn route(exchange: &Exchange<'_>, line: &Line<'_>, arena: &Arena) -> String {
+    // A dot separates a file's name from the hash that a bundler gave it.
+    const SEPARATORS: [char; 2] = ['/', '.'];
+
     let mut route = String::new();
-    // A dot parts a file's name from the hash that a bundler gave it.
-    for piece in line.path.split_inclusive(['/', '.']) {
-        let word = piece.trim_end_matches(['/', '.']);
-        route.extend([
-            if is_generated(word) { "{id}" } else { word },
-            &piece[word.len()..],
-        ]);
+    for piece in line.path.split_inclusive(SEPARATORS) {
+        let word = piece.trim_end_matches(SEPARATORS);
+        let separator = &piece[word.len()..];
+        route.push_str(if is_generated(word) { "{id}" } else { word });
+        route.push_str(separator);
     }
-    let sent = exchange.request.as_ref().map(|request| request.body);
-    let sent = sent.filter(|&body| {
-        body.byte_count() > Some(0) && essence(body).is_some_and(|own| is_json(&own))
-    });
-    if let Some(operation) = clues::operation(line, sent.and_then(|body| json(body, arena))) {
-        route.extend([" ", &operation]);
+    if let Some(operation) = rpc::operation_name(line, request_json(exchange, arena)) {
+        route.push(' ');
+        route.push_str(&operation);
     }
     route
 }
 
+/// The request's body as a tree, if it has one that is declared to be JSON.
+fn request_json<'a>(exchange: &Exchange<'_>, arena: &'a Arena) -> Option<Value<'a>> {
+    let body = exchange.request.as_ref()?.body;
+    if body.byte_count()? == 0 || !is_declared_json(body) {
+        return None;
+    }
+    parse_json(body, arena)
+}
+
+/// Whether a word is a number, a token or a hash, rather than a name that somebody chose.
 pub fn is_generated(word: &str) -> bool {
-    let is_hash = word.len() >= 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-    !word.bytes().all(|byte| byte.is_ascii_lowercase()) && (is_hash || words::looks_generated(word))
+    // Lower-case letters alone are a word, even if all of them are hexadecimal digits.
+    if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return false;
+    }
+    let is_hash = word.len() >= SHORTEST_HASH && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hash || words::looks_generated(word)
 }

@@ -1,7 +1,22 @@
 //! Works out the API behind a capture: its surface, its tools, and an OpenAPI document.
 //!
-//! [`Calls`] keeps a few facts of each record. Calls are grouped into routes, template rules merge the routes,
-//! and each route that remains is a tool. Nothing here knows any application.
+//! [`Calls`] keeps a few facts of each record. Calls are grouped into routes, template rules merge
+//! the routes, and each route that remains is a tool. Nothing here knows any application.
+//!
+//! Each module imports only from those above it in this table.
+//!
+//! | Module | Holds |
+//! | --- | --- |
+//! | `path`, [`words`] | the segments of a path, and what their spelling says |
+//! | `body`, `rpc` | a body's media type and JSON, and the GraphQL or JSON-RPC name in it |
+//! | `interner` | texts that many calls share |
+//! | `endpoint` | a rough name for one call's endpoint, from that call alone |
+//! | `clues` | the identities that a response shows |
+//! | [`calls`] | the facts of each record |
+//! | `routes` | calls that fit one template |
+//! | `templates` | the rules that make parameters of segments |
+//! | `surface`, `manifest` | all routes as groups, and one origin's routes as tools |
+//! | [`openapi`] | the tools with the schemas of their bodies |
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -10,13 +25,16 @@
 #[macro_use]
 extern crate alloc;
 
+mod body;
 pub mod calls;
 mod clues;
 mod endpoint;
+mod interner;
 mod manifest;
 pub mod openapi;
 mod path;
 mod routes;
+mod rpc;
 mod surface;
 mod templates;
 pub mod words;

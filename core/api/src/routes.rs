@@ -1,138 +1,175 @@
-//! Routes: calls of one method and origin whose paths fit one template.
+//! Routes: calls of one method and origin whose paths fit one template, such as `/books/{numeric}`.
+//!
+//! Each call starts as a route of its own. Rules turn literal parts into parameters, and [`merge`]
+//! joins the routes that have become equal.
+//!
+//! Invariant: each call of a route has one segment for each of the route's parts.
 
+use alloc::collections::btree_map::Entry;
 use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::rc::Rc;
 
 use afterwire_base::prelude::*;
 
-use super::calls::Call;
-use super::path::segments;
-use super::words::Format;
+use crate::calls::Call;
+use crate::path::segments;
+use crate::words::Format;
 
+/// The rule of a parameter that a route did not show itself, but borrowed from another route.
+pub(crate) const BORROWED_RULE: &str = "prefix-variance";
+
+/// One segment of a template.
 #[derive(Clone)]
-pub(super) enum Part<'c> {
+pub(crate) enum Part<'c> {
+    /// The same text in every call.
     Literal(&'c str),
+    /// A parameter that is known by its format, such as a number.
     Format(Format),
-    Named(alloc::rc::Rc<Named<'c>>),
+    /// A parameter that a rule found and named.
+    Named(Rc<Named<'c>>),
 }
 
 /// A parameter that a rule found and named.
-pub(super) struct Named<'c> {
+pub(crate) struct Named<'c> {
     pub name: String,
     pub rule: &'static str,
     /// What follows the value in its segment, such as `.json`.
     pub suffix: &'c str,
 }
 
-/// A [`Part`] as routes are compared by: a parameter's name does not count.
+/// What counts of a [`Part`] when routes are compared. A parameter's name and rule do not.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Key<'c> {
+pub(crate) enum PartKey<'c> {
     Literal(&'c str),
     Format(Format),
-    Named(&'c str),
+    Named { suffix: &'c str },
 }
 
 impl<'c> Part<'c> {
-    /// A segment by the four formats alone.
-    pub fn of(segment: &'c str) -> Self {
-        Format::of(segment).map_or(Self::Literal(segment), Self::Format)
+    /// A parameter if the segment is a number, a UUID, a hash or a date, and otherwise a literal.
+    pub fn from_segment(segment: &'c str) -> Self {
+        match Format::of(segment) {
+            Some(format) => Self::Format(format),
+            None => Self::Literal(segment),
+        }
     }
 
+    /// A parameter that takes up its whole segment.
     pub fn named(name: impl Into<String>, rule: &'static str) -> Self {
-        Self::Named(
-            Named {
-                name: name.into(),
-                rule,
-                suffix: "",
-            }
-            .into(),
-        )
+        Self::Named(Rc::new(Named {
+            name: name.into(),
+            rule,
+            suffix: "",
+        }))
     }
 
-    pub fn key(&self) -> Key<'c> {
+    fn key(&self) -> PartKey<'c> {
         match self {
-            Self::Literal(text) => Key::Literal(text),
-            Self::Format(format) => Key::Format(*format),
-            Self::Named(named) => Key::Named(named.suffix),
+            Self::Literal(text) => PartKey::Literal(text),
+            Self::Format(format) => PartKey::Format(*format),
+            Self::Named(named) => PartKey::Named {
+                suffix: named.suffix,
+            },
         }
     }
 
+    /// The text, unless this is a parameter.
     pub fn literal(&self) -> Option<&'c str> {
-        if let Self::Literal(text) = self {
-            Some(text)
-        } else {
-            None
+        match self {
+            Self::Literal(text) => Some(text),
+            Self::Format(_) | Self::Named(_) => None,
         }
+    }
+
+    pub fn is_parameter(&self) -> bool {
+        self.literal().is_none()
+    }
+
+    fn is_borrowed(&self) -> bool {
+        matches!(self, Self::Named(named) if named.rule == BORROWED_RULE)
     }
 }
 
-pub(super) struct Route<'c> {
+/// A template, and the calls that fit it.
+pub(crate) struct Route<'c> {
     pub parts: Vec<Part<'c>>,
     /// At least one, in the order of their records.
     pub calls: Vec<&'c Call>,
 }
 
 impl<'c> Route<'c> {
-    /// The route of a call by the four formats alone.
-    pub fn of(call: &'c Call) -> Self {
+    /// The route of one call, whose only parameters are the segments that have a [`Format`].
+    pub fn from_call(call: &'c Call) -> Self {
         Self {
-            parts: segments(&call.path).map(Part::of).collect(),
+            parts: segments(&call.path).map(Part::from_segment).collect(),
             calls: vec![call],
         }
     }
 
+    pub fn earliest_call(&self) -> &'c Call {
+        self.calls[0]
+    }
+
     pub fn method(&self) -> &'c str {
-        &self.calls[0].method
+        &self.earliest_call().method
     }
 
     pub fn origin(&self) -> &'c str {
-        &self.calls[0].origin
+        &self.earliest_call().origin
     }
 
-    pub fn keys(&self) -> Vec<Key<'c>> {
+    /// The GraphQL operation or the JSON-RPC method of its calls.
+    pub fn operation(&self) -> Option<&'c str> {
+        self.earliest_call().clues.operation.as_deref()
+    }
+
+    /// The template, in the form in which routes are compared.
+    pub fn keys(&self) -> Vec<PartKey<'c>> {
         self.parts.iter().map(Part::key).collect()
     }
 
-    pub fn is_templated(&self) -> bool {
-        self.parts.iter().any(|part| part.literal().is_none())
+    pub fn has_parameter(&self) -> bool {
+        self.parts.iter().any(Part::is_parameter)
     }
 
-    /// The template, given a name for each part that is a parameter.
-    pub fn template_with(&self, mut name: impl FnMut(usize, &Named<'c>) -> String) -> String {
-        let parts = self
-            .parts
-            .iter()
-            .enumerate()
-            .map(|(index, part)| match part {
-                Part::Literal(text) => format!("/{text}"),
-                Part::Format(format) => format!("/{{{}}}", format.names().0),
-                Part::Named(named) => format!("/{{{}}}{}", name(index, named), named.suffix),
-            });
-        parts.collect()
-    }
-
+    /// The template as text, such as `/shelves/{numeric}/books/{book_slug}.json`.
     pub fn template(&self) -> String {
-        self.template_with(|_, named| named.name.clone())
+        self.template_with_names(|_, named| named.name.clone())
     }
 
-    /// For each part that is a parameter, its index and the values that it had.
-    pub fn observed(&self) -> BTreeMap<usize, BTreeSet<&'c str>> {
-        let mut observed = BTreeMap::<_, BTreeSet<_>>::new();
-        for call in &self.calls {
-            for (index, (segment, part)) in segments(&call.path).zip(&self.parts).enumerate() {
-                let suffix = if let Part::Named(named) = part {
-                    named.suffix
-                } else {
-                    ""
-                };
-                if part.literal().is_none() {
-                    observed
-                        .entry(index)
-                        .or_default()
-                        .insert(segment.strip_suffix(suffix).unwrap_or(segment));
+    /// The template as text, in which `name_at` names the [`Named`] parameter at each index.
+    pub fn template_with_names(
+        &self,
+        mut name_at: impl FnMut(usize, &Named<'c>) -> String,
+    ) -> String {
+        let mut template = String::new();
+        for (index, part) in self.parts.iter().enumerate() {
+            template.push('/');
+            match part {
+                Part::Literal(text) => template.push_str(text),
+                Part::Format(format) => template.extend(["{", format.rule(), "}"]),
+                Part::Named(named) => {
+                    template.extend(["{", &name_at(index, named), "}", named.suffix]);
                 }
             }
         }
-        observed
+        template
+    }
+
+    /// The values that each parameter had, by the index of its segment.
+    pub fn observed_values(&self) -> BTreeMap<usize, BTreeSet<&'c str>> {
+        let mut values = BTreeMap::<_, BTreeSet<_>>::new();
+        for call in &self.calls {
+            for (index, (segment, part)) in segments(&call.path).zip(&self.parts).enumerate() {
+                let value = match part {
+                    Part::Literal(_) => continue,
+                    Part::Format(_) => segment,
+                    Part::Named(named) => segment.strip_suffix(named.suffix).unwrap_or(segment),
+                };
+                values.entry(index).or_default().insert(value);
+            }
+        }
+        values
     }
 
     pub fn ordinals(&self) -> Vec<u64> {
@@ -143,43 +180,53 @@ impl<'c> Route<'c> {
         self.calls.iter().filter_map(|call| call.status).collect()
     }
 
+    /// The media types of the responses.
     pub fn content_types(&self) -> BTreeSet<&'c str> {
         self.calls
             .iter()
             .filter_map(|call| call.content_type.as_deref())
             .collect()
     }
+
+    /// Takes over the calls of an equal route, and leaves them unsorted.
+    fn absorb(&mut self, other: Self) {
+        for (part, other_part) in self.parts.iter_mut().zip(other.parts) {
+            // A rule that found the parameter counts for more than one that only borrowed it.
+            if part.is_borrowed() {
+                *part = other_part;
+            }
+        }
+        self.calls.extend(other.calls);
+    }
 }
 
 /// Joins routes that have become equal, and sorts them by origin, template and method.
-pub(super) fn merge<'c>(routes: impl IntoIterator<Item = Route<'c>>) -> Vec<Route<'c>> {
+pub(crate) fn merge<'c>(routes: impl IntoIterator<Item = Route<'c>>) -> Vec<Route<'c>> {
     let mut merged = BTreeMap::<_, Route<'c>>::new();
     for route in routes {
         let key = (
             route.keys(),
             route.origin(),
             route.method(),
-            route.calls[0].clues.operation.as_deref(),
+            route.operation(),
         );
-        let kept = merged.entry(key).or_insert(Route {
-            parts: route.parts.clone(),
-            calls: Vec::new(),
-        });
-        for (own, other) in kept.parts.iter_mut().zip(route.parts) {
-            // A rule that found the parameter counts for more than one that only shared it.
-            if matches!(own, Part::Named(named) if named.rule == super::templates::SHARED) {
-                *own = other;
+        match merged.entry(key) {
+            Entry::Vacant(entry) => {
+                entry.insert(route);
             }
+            Entry::Occupied(mut entry) => entry.get_mut().absorb(route),
         }
-        kept.calls.extend(route.calls);
     }
     let mut routes: Vec<_> = merged.into_values().collect();
-    // All calls are in one slice, in the order of their records.
-    routes.iter_mut().for_each(|route| {
-        route
-            .calls
-            .sort_unstable_by_key(|&call| core::ptr::from_ref(call))
-    });
+    for route in &mut routes {
+        sort_by_record(&mut route.calls);
+    }
     routes.sort_by_cached_key(|route| (route.origin(), route.template(), route.method()));
     routes
+}
+
+/// Puts calls into the order in which their records were read.
+pub(crate) fn sort_by_record(calls: &mut [&Call]) {
+    // All calls lie in one slice in that order, so their addresses have it too.
+    calls.sort_unstable_by_key(|&call| core::ptr::from_ref(call));
 }

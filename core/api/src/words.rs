@@ -1,204 +1,314 @@
-//! What a path segment or a member's name looks like.
+//! Judges a path segment or a member's name by its spelling alone, and makes names out of such
+//! words.
+//!
+//! The rules for plurals are English ones, and no dictionary is used.
+
+use alloc::collections::BTreeMap;
 
 use afterwire_base::prelude::*;
+
+use crate::path::split_suffix;
+
+/// Words that name a route where an identity could stand, as `search` does in `/users/search`.
+const ROUTE_WORDS: &[&str] = &[
+    "add",
+    "all",
+    "autocomplete",
+    "batch",
+    "bulk",
+    "config",
+    "count",
+    "create",
+    "current",
+    "delete",
+    "download",
+    "edit",
+    "export",
+    "filter",
+    "find",
+    "fuzzy",
+    "health",
+    "import",
+    "info",
+    "latest",
+    "list",
+    "login",
+    "logout",
+    "lookup",
+    "me",
+    "new",
+    "permissions",
+    "preview",
+    "query",
+    "recent",
+    "remove",
+    "schema",
+    "search",
+    "self",
+    "settings",
+    "stats",
+    "status",
+    "summary",
+    "tags",
+    "update",
+    "upload",
+    "validate",
+    "versions",
+];
+
+/// Words of a path that say nothing of which kind of thing lies under them.
+const GENERIC_WORDS: &[&str] = &["api", "apis", "rest", "uid", "id", "slug", "name"];
+
+/// Endings of words that end in `s` and yet are singular: `class`, `status`, `analysis`.
+const SINGULAR_ENDINGS: &[&str] = &["ss", "us", "sis"];
+
+/// Each ending of a plural, and what it is in the singular. The first that fits counts.
+const PLURAL_ENDINGS: &[(&str, &str)] = &[
+    ("ies", "y"),
+    ("sses", "ss"),
+    ("uses", "us"),
+    ("xes", "x"),
+    ("ches", "ch"),
+    ("shes", "sh"),
+    ("s", ""),
+];
 
 /// A segment's exact format, which makes it a parameter under any rules.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Format {
+    /// ASCII digits.
     Numeric,
+    /// A UUID with its hyphens.
     Uuid,
+    /// 32 or more hexadecimal digits.
     Hex,
+    /// A real date, as `YYYY-MM-DD`.
     IsoDate,
 }
 
 impl Format {
-    /// Tried in order: 32 decimal digits are `Numeric`, not `Hex`.
+    /// The first format that the segment has: 32 decimal digits are `Numeric`, not `Hex`.
     pub fn of(segment: &str) -> Option<Self> {
+        const UUID: &[u8] = b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+        const DATE: &[u8] = b"xxxx-xx-xx";
+        const SHORTEST_HEX: usize = 32;
+
         let bytes = segment.as_bytes();
-        match bytes.len() {
-            1.. if bytes.iter().all(u8::is_ascii_digit) => Some(Self::Numeric),
-            36 if fits(
-                bytes,
-                b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx",
-                u8::is_ascii_hexdigit,
-            ) =>
-            {
-                Some(Self::Uuid)
-            }
-            32.. if bytes.iter().all(u8::is_ascii_hexdigit) => Some(Self::Hex),
-            10 if fits(bytes, b"xxxx-xx-xx", u8::is_ascii_digit)
-                && segment.parse::<jiff::civil::Date>().is_ok() =>
-            {
-                Some(Self::IsoDate)
-            }
-            _ => None,
-        }
-    }
-
-    /// The name of the rule, and that of its parameter.
-    pub fn names(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Numeric => ("numeric", "id"),
-            Self::Uuid => ("uuid", "uuid"),
-            Self::Hex => ("hex", "hash"),
-            Self::IsoDate => ("iso-date", "date"),
-        }
-    }
-}
-
-fn fits(bytes: &[u8], pattern: &[u8], is_digit: fn(&u8) -> bool) -> bool {
-    bytes.iter().zip(pattern).all(|(byte, &wanted)| {
-        if wanted == b'x' {
-            is_digit(byte)
+        if !bytes.is_empty() && bytes.iter().all(u8::is_ascii_digit) {
+            Some(Self::Numeric)
+        } else if fits_pattern(bytes, UUID, u8::is_ascii_hexdigit) {
+            Some(Self::Uuid)
+        } else if bytes.len() >= SHORTEST_HEX && bytes.iter().all(u8::is_ascii_hexdigit) {
+            Some(Self::Hex)
+        } else if fits_pattern(bytes, DATE, u8::is_ascii_digit)
+            && segment.parse::<jiff::civil::Date>().is_ok()
+        {
+            Some(Self::IsoDate)
         } else {
-            *byte == wanted
+            None
         }
-    })
+    }
+
+    /// The name of the rule, which is also the placeholder in a template.
+    pub(crate) fn rule(self) -> &'static str {
+        match self {
+            Self::Numeric => "numeric",
+            Self::Uuid => "uuid",
+            Self::Hex => "hex",
+            Self::IsoDate => "iso-date",
+        }
+    }
+
+    /// What a parameter of this format is called, if nothing more is known of it.
+    pub(crate) fn parameter_name(self) -> &'static str {
+        match self {
+            Self::Numeric => "id",
+            Self::Uuid => "uuid",
+            Self::Hex => "hash",
+            Self::IsoDate => "date",
+        }
+    }
 }
 
-/// Words that name a route where an identity could stand.
-const STOP_WORDS: &str = "add all autocomplete batch bulk config count create current delete download edit export \
-    filter find fuzzy health import info latest list login logout lookup me new permissions preview query recent \
-    remove schema search self settings stats status summary tags update upload validate versions";
+/// Whether `bytes` is `pattern` with a digit in the place of each `x`.
+fn fits_pattern(bytes: &[u8], pattern: &[u8], is_digit: fn(&u8) -> bool) -> bool {
+    let fits = |(byte, &wanted): (&u8, &u8)| match wanted {
+        b'x' => is_digit(byte),
+        _ => *byte == wanted,
+    };
+    bytes.len() == pattern.len() && bytes.iter().zip(pattern).all(fits)
+}
 
-pub(super) fn is_stop_word(segment: &str) -> bool {
-    STOP_WORDS
-        .split(' ')
+/// Whether a segment is a word such as `search` or `me`, which is never taken for an identity.
+pub(crate) fn is_route_word(segment: &str) -> bool {
+    ROUTE_WORDS
+        .iter()
         .any(|word| word.eq_ignore_ascii_case(segment))
 }
 
-/// `v1`, `v2beta1`, `v1.5` and the like.
+/// Whether a segment is a version: `v1`, `v2beta1`, `v1.5` and the like.
 pub fn is_version(segment: &str) -> bool {
-    let is_numeral = |c: char| c.is_ascii_digit() || c == '.';
-    let Some(rest) = segment
-        .strip_prefix(['v', 'V'])
-        .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-    else {
+    let Some(number) = segment.strip_prefix(['v', 'V']) else {
         return false;
     };
-    ["", "alpha", "beta", "rc"].contains(
-        &rest
-            .trim_start_matches(is_numeral)
-            .trim_end_matches(is_numeral),
-    )
+    if !number.starts_with(|first: char| first.is_ascii_digit()) {
+        return false;
+    }
+    let stage =
+        number.trim_matches(|character: char| character.is_ascii_digit() || character == '.');
+    matches!(stage, "" | "alpha" | "beta" | "rc")
 }
 
 /// Whether a segment can be a parameter's value at all.
-pub(super) fn may_vary(segment: &str) -> bool {
-    !segment.is_empty() && !is_stop_word(segment) && !is_version(segment)
+pub(crate) fn may_vary(segment: &str) -> bool {
+    !segment.is_empty() && !is_route_word(segment) && !is_version(segment)
 }
 
-/// Whether a segment can name a kind of thing. `tags` never stands for an identity, and yet has some under it.
-pub(super) fn names_a_kind(segment: &str) -> bool {
+/// Whether a segment can name a kind of thing, as `books` does in `/api/v1/books/7`.
+pub(crate) fn names_a_kind(segment: &str) -> bool {
+    // A route word counts if it is a plural: `tags` is never an identity, but has some under it.
     (may_vary(segment) || is_plural(segment))
         && Format::of(segment).is_none()
-        && !["api", "apis", "rest", "uid", "id", "slug", "name"].contains(&segment)
+        && !GENERIC_WORDS.contains(&segment)
 }
 
+/// The kind of thing that a segment or a member's name speaks of: `pullRequests.json` gives
+/// `pull_request`.
+pub(crate) fn kind_named_by(word: &str) -> String {
+    let (stem, _suffix) = split_suffix(word);
+    singular(&snake_case(stem))
+}
+
+/// Whether the text has an ASCII digit.
 pub fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
-/// Whether text is a generated token, a ticket number or an address, which nobody would choose as a name.
+/// Whether text is a generated token, a ticket number or an email address, which nobody would
+/// choose as the name of a route or a member.
 pub fn looks_generated(text: &str) -> bool {
-    let runs = |is: fn(&u8) -> bool| {
-        text.as_bytes()
-            .split(move |byte| !is(byte))
-            .filter(|run| !run.is_empty())
-    };
-    let ticket = text.rsplit_once('-').is_some_and(|(key, number)| {
-        !key.contains(char::is_lowercase) && Format::of(number).is_some()
-    });
-    // camelCase has about one capital in five letters, and random letters have one in two.
-    let is_scrambled = text.len() >= 10
-        && runs(u8::is_ascii_uppercase)
-            .count()
-            .min(runs(u8::is_ascii_lowercase).count())
-            * 9
-            >= text.len() * 2 + 9;
-    let starts_with_word =
-        !has_digit(text) && text.bytes().take(3).all(|byte| byte.is_ascii_lowercase());
-    // Four digits straight after a word are a year or a standard.
-    let least_digits = if text.contains(['-', '_']) { 4 } else { 5 };
-    let has_numbers = runs(u8::is_ascii_digit).any(|run| run.len() >= least_digits)
-        || (text.len() >= 8 && runs(u8::is_ascii_digit).count() >= 3);
-    let is_address = text
-        .split_once('@')
-        .or(text.split_once("%40"))
-        .is_some_and(|(user, host)| !user.is_empty() && host.contains('.'));
-    !is_version(text)
-        && (Format::of(text).is_some()
-            || ticket
-            || (is_scrambled && !starts_with_word)
-            || has_numbers
-            || is_address)
+    if is_version(text) {
+        return false;
+    }
+    Format::of(text).is_some()
+        || is_ticket(text)
+        || has_random_case(text)
+        || has_many_digits(text)
+        || is_email_address(text)
 }
 
+/// Whether text is a key without lower-case letters and then a number, such as `PROJ-12`.
+fn is_ticket(text: &str) -> bool {
+    let Some((key, number)) = text.rsplit_once('-') else {
+        return false;
+    };
+    !key.contains(char::is_lowercase) && Format::of(number).is_some()
+}
+
+/// Whether text changes between upper and lower case more often than camelCase does.
+fn has_random_case(text: &str) -> bool {
+    const SHORTEST_JUDGED: usize = 10;
+
+    if text.len() < SHORTEST_JUDGED {
+        return false;
+    }
+    let starts_with_word = text.bytes().take(3).all(|byte| byte.is_ascii_lowercase());
+    if starts_with_word && !has_digit(text) {
+        return false;
+    }
+    let upper_runs = runs(text, u8::is_ascii_uppercase).count();
+    let lower_runs = runs(text, u8::is_ascii_lowercase).count();
+    let alternations = upper_runs.min(lower_runs);
+    // camelCase starts a word about once in five letters, and random letters alternate once in
+    // four. The line is drawn between them, at two in nine, with one alternation to spare.
+    alternations * 9 >= text.len() * 2 + 9
+}
+
+/// Whether text has a long number, as `order-1234` does, or several short ones, as `a1b2c3d4` does.
+fn has_many_digits(text: &str) -> bool {
+    // Four digits straight after a word are a year or a standard, as in `iso8601`.
+    let long_number_digits = if text.contains(['-', '_']) { 4 } else { 5 };
+    let numbers = || runs(text, u8::is_ascii_digit);
+    let has_long_number = numbers().any(|number| number.len() >= long_number_digits);
+    let has_scattered_numbers = text.len() >= 8 && numbers().count() >= 3;
+    has_long_number || has_scattered_numbers
+}
+
+/// Whether text is like `a@b.c`, where the `@` may be percent-encoded.
+fn is_email_address(text: &str) -> bool {
+    let parts = text.split_once('@').or_else(|| text.split_once("%40"));
+    parts.is_some_and(|(user, host)| !user.is_empty() && host.contains('.'))
+}
+
+/// The unbroken stretches of bytes that are of one class.
+fn runs(text: &str, is_in_class: fn(&u8) -> bool) -> impl Iterator<Item = &[u8]> {
+    text.as_bytes()
+        .split(move |byte| !is_in_class(byte))
+        .filter(|run| !run.is_empty())
+}
+
+/// Whether a word looks like a regular plural.
 pub fn is_plural(word: &str) -> bool {
     word.len() > 2
         && word.ends_with('s')
-        && !["ss", "us", "sis"]
-            .iter()
-            .any(|ending| word.ends_with(ending))
+        && !SINGULAR_ENDINGS.iter().any(|ending| word.ends_with(ending))
 }
 
+/// The singular of a regular plural: `policies` gives `policy`. Any other word stays as it is.
 pub fn singular(word: &str) -> String {
-    const ENDINGS: &[(&str, &str)] = &[
-        ("ies", "y"),
-        ("sses", "ss"),
-        ("uses", "us"),
-        ("xes", "x"),
-        ("ches", "ch"),
-        ("shes", "sh"),
-        ("s", ""),
-    ];
-    let replaced = ENDINGS
-        .iter()
-        .find_map(|(ending, new)| Some(format!("{}{new}", word.strip_suffix(ending)?)));
-    replaced
-        .filter(|_| is_plural(word))
-        .unwrap_or_else(|| word.to_owned())
-}
-
-/// `text` in lower case, with one underscore for each run of other characters.
-pub(super) fn sanitized(text: &str) -> String {
-    let words = text
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("_").to_ascii_lowercase()
-}
-
-/// The same, with camelCase taken apart first.
-pub fn snake_case(text: &str) -> String {
-    let mut spaced = String::new();
-    for character in text.chars() {
-        spaced.extend(
-            (character.is_uppercase() && spaced.ends_with(char::is_lowercase)).then_some('_'),
-        );
-        spaced.push(character);
+    if is_plural(word) {
+        for (plural_ending, singular_ending) in PLURAL_ENDINGS {
+            if let Some(stem) = word.strip_suffix(plural_ending) {
+                return format!("{stem}{singular_ending}");
+            }
+        }
     }
-    sanitized(&spaced)
+    word.to_owned()
 }
 
-/// Hands out names, with a number on each repeat.
+/// The runs of ASCII letters and digits, in lower case and joined by underscores: `X-API-Key` gives
+/// `x_api_key`.
+pub(crate) fn to_identifier(text: &str) -> String {
+    let words: Vec<_> = text
+        .split(|character: char| !character.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    words.join("_").to_ascii_lowercase()
+}
+
+/// Any name in snake_case: `pullRequest` and `pull-request` both give `pull_request`.
+pub fn snake_case(text: &str) -> String {
+    let mut separated = String::new();
+    for character in text.chars() {
+        if character.is_uppercase() && separated.ends_with(char::is_lowercase) {
+            separated.push('_');
+        }
+        separated.push(character);
+    }
+    to_identifier(&separated)
+}
+
+/// Hands out distinct names, with a number on each repeat: `id`, `id_2`, `id_3`.
 #[derive(Default)]
-pub struct Names(alloc::collections::BTreeMap<String, usize>);
+pub struct Names {
+    /// Each name that is taken, and the highest number that a repeat of it has been given.
+    taken: BTreeMap<String, usize>,
+}
 
 impl Names {
-    /// `wanted` must be ASCII.
+    /// A name like `wanted`, which must be ASCII, that is not yet taken and has at most `longest`
+    /// characters.
     pub fn unique(&mut self, wanted: &str, longest: usize) -> String {
-        let cut = |room: usize| wanted[..wanted.len().min(room)].trim_end_matches('_');
-        let mut name = cut(longest).to_owned();
-        while self.0.contains_key(&name) {
-            let repeats = self
-                .0
-                .entry(cut(longest).to_owned())
-                .and_modify(|repeats| *repeats += 1)
-                .or_insert(2);
-            let suffix = format!("_{repeats}");
-            name = format!("{}{suffix}", cut(longest - suffix.len()));
+        let shortened = |length: usize| wanted[..wanted.len().min(length)].trim_end_matches('_');
+        let base = shortened(longest);
+        let mut name = base.to_owned();
+        while self.taken.contains_key(&name) {
+            let number = self.taken.entry(base.to_owned()).or_insert(1);
+            *number += 1;
+            let suffix = format!("_{number}");
+            name = format!("{}{suffix}", shortened(longest - suffix.len()));
         }
-        self.0.insert(name.clone(), 1);
+        self.taken.insert(name.clone(), 1);
         name
     }
 }

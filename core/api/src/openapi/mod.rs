@@ -1,8 +1,12 @@
-//! An OpenAPI 3.1 document for a manifest's tools, from a second pass over their records.
+//! Makes an OpenAPI 3.1 document for a manifest's tools, from a second pass over their records.
 //!
 //! Invariant: it has names, types and formats, and no captured value unless examples are asked for.
 
+mod components;
+mod contents;
+mod formats;
 mod operation;
+mod parameter;
 mod security;
 mod shape;
 
@@ -12,58 +16,66 @@ use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
 use afterwire_capture::exchange::Exchange;
 use afterwire_capture::redaction::Record;
+use components::Components;
 use operation::Operation;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
-use shape::{Components, Sampling};
+use shape::Sampling;
 
-use super::{Manifest, Tool};
+use crate::manifest::{Manifest, Tool};
 
+/// The methods that OpenAPI can describe. Tools with any other are left out.
 const METHODS: [&str; 8] = [
     "GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH", "TRACE",
 ];
 
+const DESCRIPTION: &str = "Inferred from recorded traffic. It has only what was seen, and a member \
+                           is required if every sample had it.";
+
+/// An OpenAPI document. Its members are serialized in the order in which people expect them.
+#[derive(Serialize)]
+pub struct Document {
+    openapi: &'static str,
+    info: Value,
+    servers: Value,
+    /// The operations, by path and then by method.
+    paths: BTreeMap<String, Map<String, Value>>,
+    components: Value,
+}
+
+/// Builds a [`Document`]: [`add`](Self::add) each record, and then [`finish`](Self::finish).
 pub struct OpenApi<'m> {
     manifest: &'m Manifest<'m>,
-    /// OpenAPI has one operation for a path and a method, so the tools of a GraphQL endpoint share one.
     operations: Vec<Operation<'m>>,
-    by_ordinal: BTreeMap<u64, usize>,
+    /// For each record that is a sample, the index of its operation.
+    operation_by_ordinal: BTreeMap<u64, usize>,
     sampling: Sampling,
 }
 
 impl<'m> OpenApi<'m> {
+    /// A builder with no samples yet. With `keeps_examples`, each schema gets one captured value.
     pub fn new(manifest: &'m Manifest<'m>, keeps_examples: bool) -> Self {
-        let same_route = |a: &Tool<'_>, b: &Tool<'_>| {
-            // A literal segment can spell a placeholder.
-            let same_parameters = a
-                .params
-                .iter()
-                .map(|own| own.index)
-                .eq(b.params.iter().map(|own| own.index));
-            same_parameters && (&a.path_template, &a.method) == (&b.path_template, &b.method)
-        };
-        let routes = manifest
-            .tools
-            .chunk_by(same_route)
-            .filter(|tools| METHODS.contains(&&*tools[0].method));
-        let operations: Vec<_> = routes.map(Operation::new).collect();
-        let cited = operations
-            .iter()
-            .enumerate()
-            .flat_map(|(index, operation)| {
-                operation
-                    .tools
-                    .iter()
-                    .flat_map(|tool| &tool.record_ordinals)
-                    .map(move |&ordinal| (ordinal, index))
-            });
+        let mut operations = Vec::new();
+        let mut operation_by_ordinal = BTreeMap::new();
+        // OpenAPI has one operation for a path and a method, so the tools of a GraphQL endpoint
+        // share one. The manifest's order puts them next to each other.
+        for tools in manifest.tools.chunk_by(has_same_route) {
+            if !METHODS.contains(&&*tools[0].method) {
+                continue;
+            }
+            for &ordinal in tools.iter().flat_map(|tool| &tool.record_ordinals) {
+                operation_by_ordinal.insert(ordinal, operations.len());
+            }
+            operations.push(Operation::new(tools));
+        }
         let budget = Budget::new(
             "the schemas of these bodies",
             "Work on a part of the capture, selected when it is inspected (--record).",
         );
         Self {
             manifest,
-            by_ordinal: cited.collect(),
             operations,
+            operation_by_ordinal,
             sampling: Sampling {
                 budget,
                 keeps_examples,
@@ -71,71 +83,64 @@ impl<'m> OpenApi<'m> {
         }
     }
 
-    /// Takes a record as a sample, under the ordinal that the manifest has for it.
+    /// Takes a record as a sample, under the ordinal that the manifest has for it. A record that is
+    /// in no tool is ignored.
     pub fn add(&mut self, ordinal: u64, record: &Record<'_>) -> Result<()> {
-        let Some((&index, exchange)) = self.by_ordinal.get(&ordinal).zip(Exchange::of(record))
-        else {
+        let Some(&index) = self.operation_by_ordinal.get(&ordinal) else {
             return Ok(());
         };
-        self.operations[index].add(&exchange, record.arena, &mut self.sampling)
+        let Some(exchange) = Exchange::of(record) else {
+            return Ok(());
+        };
+        self.operations[index].add_sample(&exchange, record.arena, &mut self.sampling)
     }
 
     /// Describes each operation from the samples that were added.
     pub fn finish(mut self) -> Result<Document> {
-        let (mut components, mut paths, mut schemes) = (
-            Components::default(),
-            BTreeMap::<_, Map<_, _>>::new(),
-            Map::new(),
-        );
-        // Reads first, so that a type is named after the thing rather than after a request for it.
-        self.operations.sort_by_key(|operation| {
-            (
-                operation.tools[0].method != "GET",
-                !operation.tools[0]
-                    .path_template
-                    .trim_end_matches('/')
-                    .ends_with('}'),
-            )
-        });
+        // A type is named after the first operation that has it. Reads of one item go first, so
+        // that it is named after the thing rather than after a request for it.
         self.operations
-            .iter()
-            .for_each(|operation| operation.note_types(&mut components));
+            .sort_by_key(|operation| (operation.method() != "GET", !operation.is_for_one_item()));
+        let mut components = Components::default();
         for operation in &self.operations {
-            let described = operation.describe(&components, &mut self.sampling)?;
-            paths
-                .entry(operation.path())
-                .or_default()
-                .insert(operation.tools[0].method.to_ascii_lowercase(), described);
-            schemes.extend(
-                operation
-                    .security
-                    .iter()
-                    .flatten()
-                    .map(|scheme| (scheme.name(), scheme.definition())),
-            );
+            operation.register_types(&mut components);
         }
-        let description = "Inferred from recorded traffic. It has only what was seen, and a member is required if every sample had it.";
+
+        let mut paths = BTreeMap::<_, Map<_, _>>::new();
+        let mut security_schemes = Map::new();
+        for operation in &self.operations {
+            let description = operation.describe(&components, &mut self.sampling)?;
+            let methods = paths.entry(operation.path()).or_default();
+            methods.insert(operation.method().to_ascii_lowercase(), description);
+            for scheme in operation.security_schemes() {
+                security_schemes.insert(scheme.name(), scheme.definition());
+            }
+        }
+
+        let title = self.manifest.name.as_deref().unwrap_or("api");
+        let servers = match &self.manifest.origin {
+            Some(origin) => json!([{"url": origin}]),
+            None => json!([]),
+        };
         Ok(Document {
             openapi: "3.1.0",
-            info: json!({"title": self.manifest.name.as_deref().unwrap_or("api"), "version": "recorded", "description": description}),
-            servers: self
-                .manifest
-                .origin
-                .iter()
-                .map(|origin| json!({"url": origin}))
-                .collect(),
+            info: json!({"title": title, "version": "recorded", "description": DESCRIPTION}),
+            servers,
             paths,
-            components: json!({"schemas": components.named(), "securitySchemes": schemes}),
+            components: json!({
+                "schemas": components.named_schemas(),
+                "securitySchemes": security_schemes,
+            }),
         })
     }
 }
 
-/// An OpenAPI document. Its members are serialized in the order in which people expect them.
-#[derive(serde::Serialize)]
-pub struct Document {
-    openapi: &'static str,
-    info: Value,
-    servers: Value,
-    paths: BTreeMap<String, Map<String, Value>>,
-    components: Value,
+/// Whether two tools have the same method and path.
+fn has_same_route(left: &Tool<'_>, right: &Tool<'_>) -> bool {
+    // Equal templates are not enough, since a literal segment can be spelled like a placeholder.
+    let left_indexes = left.params.iter().map(|parameter| parameter.index);
+    let right_indexes = right.params.iter().map(|parameter| parameter.index);
+    left.method == right.method
+        && left.path_template == right.path_template
+        && left_indexes.eq(right_indexes)
 }

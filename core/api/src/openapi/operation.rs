@@ -1,305 +1,239 @@
-//! What the samples of one path and method have shown.
+//! Gathers the samples of one path and method, and describes them as an OpenAPI operation.
 
 use alloc::collections::{BTreeMap, BTreeSet};
+use core::ops::Range;
 
 use afterwire_base::prelude::*;
-use afterwire_base::tree::{Arena, Member, Number, Value};
-use afterwire_capture::bodies;
-use afterwire_capture::exchange::{Body, Content, Exchange, Line};
-use afterwire_capture::layers::MediaType;
-use serde_json::{Map, json};
+use afterwire_base::tree::Arena;
+use afterwire_capture::exchange::{Exchange, Line};
+use serde_json::{Map, Value, json};
 
+use super::components::Components;
+use super::contents::Contents;
+use super::parameter::ParameterValues;
 use super::security::{self, Scheme};
-use super::shape::{Components, Sampling, Shape, is_data};
-use crate::calls::{essence, is_json, json};
-use crate::{Tool, words};
+use super::shape::{Sampling, is_data_key};
+use crate::manifest::Tool;
+use crate::words;
 
-/// The shape of the bodies of each media type.
-type Contents = BTreeMap<String, Shape>;
+/// The statuses that OpenAPI can list. Any other response is its `default` one.
+const VALID_STATUSES: Range<u64> = 100..600;
 
+/// The estimated memory for one query parameter, besides its name.
+const QUERY_PARAMETER_BYTES: usize = 1024;
+
+/// What the samples of one path and method have shown.
 pub(super) struct Operation<'m> {
-    pub tools: &'m [Tool<'m>],
-    /// Each set of credentials that a call carried.
-    pub security: BTreeSet<BTreeSet<Scheme>>,
-    query: BTreeMap<String, Values>,
-    request: Contents,
+    /// One tool, or one for each GraphQL operation or JSON-RPC method. All have the same path,
+    /// parameters and method.
+    tools: &'m [Tool<'m>],
+    /// Each combination of credentials that a call carried. A call without any adds the empty set.
+    credential_sets: BTreeSet<BTreeSet<Scheme>>,
+    query: BTreeMap<String, ParameterValues>,
+    request_bodies: Contents,
+    /// Whether some call had no body.
     is_body_optional: bool,
+    /// By status. `None` is for calls that have no valid one.
     responses: BTreeMap<Option<u64>, Contents>,
 }
 
-/// The values of a parameter. Each is text, and is taken for a number or a boolean only if all can be.
-#[derive(Default)]
-struct Values {
-    typed: Shape,
-    as_text: Shape,
-    has_text: bool,
-    repeats: bool,
-}
-
-impl Values {
-    fn add(&mut self, text: &str, sampling: &mut Sampling) -> Result<()> {
-        let is_number = text.len() < 19
-            && text.trim() == text
-            && serde_json::from_str::<serde_json::Number>(text).is_ok();
-        match text {
-            "true" | "false" => self.typed.add(Value::Bool(text == "true"), sampling)?,
-            _ if is_number => self
-                .typed
-                .add(Value::Number(Number::json(text)), sampling)?,
-            _ => self.has_text = true,
-        }
-        self.as_text.add(text.into(), sampling)
-    }
-
-    fn schema(&self, components: &Components) -> serde_json::Value {
-        let one = components.schema(if self.has_text {
-            &self.as_text
-        } else {
-            &self.typed
-        });
-        if self.repeats {
-            json!({"type": "array", "items": one})
-        } else {
-            one
-        }
-    }
-}
-
 impl<'m> Operation<'m> {
+    /// An operation with no samples yet. `tools` must not be empty.
     pub fn new(tools: &'m [Tool<'m>]) -> Self {
-        let (security, query, request, responses) = Default::default();
         Self {
             tools,
-            security,
-            query,
-            request,
+            credential_sets: BTreeSet::new(),
+            query: BTreeMap::new(),
+            request_bodies: Contents::default(),
             is_body_optional: false,
-            responses,
+            responses: BTreeMap::new(),
         }
     }
 
-    pub fn add(
+    pub fn method(&self) -> &'m str {
+        &self.tools[0].method
+    }
+
+    /// Whether the path ends with a parameter, as `/books/{id}` does.
+    pub fn is_for_one_item(&self) -> bool {
+        let template = &self.tools[0].path_template;
+        template.trim_end_matches('/').ends_with('}')
+    }
+
+    /// The template, with the braces of literal segments escaped so that they are no placeholders.
+    pub fn path(&self) -> String {
+        let tool = &self.tools[0];
+        let mut path = String::new();
+        for (index, segment) in tool.path_template.split('/').skip(1).enumerate() {
+            path.push('/');
+            if tool.params.iter().any(|parameter| parameter.index == index) {
+                path.push_str(segment);
+            } else {
+                path.push_str(&segment.replace('{', "%7B").replace('}', "%7D"));
+            }
+        }
+        path
+    }
+
+    /// Each scheme that a call used. One may come more than once.
+    pub fn security_schemes(&self) -> impl Iterator<Item = &Scheme> {
+        self.credential_sets.iter().flatten()
+    }
+
+    /// Widens the operation so that this exchange fits it.
+    pub fn add_sample(
         &mut self,
         exchange: &Exchange<'_>,
         arena: &Arena,
         sampling: &mut Sampling,
     ) -> Result<()> {
-        let (Some(request), Some(line)) = (
-            &exchange.request,
-            exchange.url.as_deref().and_then(Line::of),
-        ) else {
+        let Some(request) = &exchange.request else {
             return Ok(());
         };
-        self.security.insert(security::of(request, &line));
+        let Some(line) = exchange.url.as_deref().and_then(Line::of) else {
+            return Ok(());
+        };
+        self.credential_sets
+            .insert(security::schemes_in(request, &line));
+        self.add_query(&line, sampling)?;
+        let has_body = self.request_bodies.add(request.body, arena, sampling)?;
+        self.is_body_optional |= !has_body;
+
+        let status = exchange
+            .status
+            .filter(|status| VALID_STATUSES.contains(status));
+        let response_bodies = self.responses.entry(status).or_default();
+        if let Some(response) = &exchange.response {
+            response_bodies.add(response.body, arena, sampling)?;
+        }
+        Ok(())
+    }
+
+    /// Adds the parameters of one query, but for those whose names may be captured values.
+    fn add_query(&mut self, line: &Line<'_>, sampling: &mut Sampling) -> Result<()> {
         // A word without `=` is as likely a value as a name.
-        let bare: BTreeSet<_> = line
-            .query
-            .split('&')
-            .filter(|word| !word.contains('='))
-            .collect();
-        let mut seen = BTreeSet::new();
-        for (name, value) in line
-            .parameters()
-            .filter(|(name, _)| !name.is_empty() && !is_data(name) && !bare.contains(&**name))
-        {
+        let query_words = line.query.split('&');
+        let bare_words: BTreeSet<_> = query_words.filter(|word| !word.contains('=')).collect();
+        let mut seen_names = BTreeSet::new();
+        for (name, value) in line.parameters() {
+            if name.is_empty() || is_data_key(&name) || bare_words.contains(&*name) {
+                continue;
+            }
             if !self.query.contains_key(&*name) {
-                sampling.budget.charge(name.len() + 1024)?;
+                sampling.budget.charge(name.len() + QUERY_PARAMETER_BYTES)?;
             }
             let values = self.query.entry(name.to_string()).or_default();
-            values.repeats |= !seen.insert(name);
+            let is_first_in_query = seen_names.insert(name);
+            values.is_repeated |= !is_first_in_query;
             values.add(&value, sampling)?;
         }
-        self.is_body_optional |= !add_body(&mut self.request, request.body, arena, sampling)?;
-        let contents = self
-            .responses
-            .entry(exchange.status.filter(|status| (100..600).contains(status)))
-            .or_default();
-        exchange
-            .response
-            .iter()
-            .try_for_each(|response| add_body(contents, response.body, arena, sampling).map(drop))
+        Ok(())
     }
 
-    /// The template, with the braces of literal segments escaped.
-    pub fn path(&self) -> String {
-        let tool = &self.tools[0];
-        let segments = tool
-            .path_template
-            .split('/')
-            .skip(1)
-            .enumerate()
-            .map(
-                |(index, segment)| match tool.params.iter().any(|own| own.index == index) {
-                    true => format!("/{segment}"),
-                    false => format!("/{}", segment.replace('{', "%7B").replace('}', "%7D")),
-                },
-            );
-        segments.collect()
+    /// Registers the object types in its bodies. Under `/books` they may come to be called `Book`,
+    /// `Error` and `BookInput`.
+    pub fn register_types(&self, components: &mut Components) {
+        let kind = self.kind();
+        for (status, bodies) in &self.responses {
+            let is_error = status.is_some_and(|status| status >= 400);
+            bodies.register_types(components, if is_error { "error" } else { &kind });
+        }
+        self.request_bodies
+            .register_types(components, &format!("{kind}_input"));
     }
 
-    pub fn note_types(&self, components: &mut Components) {
-        let mut literals = self.tools[0]
-            .path_template
-            .rsplit('/')
-            .filter(|segment| !segment.starts_with('{') && words::names_a_kind(segment));
-        let kind = words::singular(
-            literals
-                .next()
-                .unwrap_or_default()
-                .split('.')
-                .next()
-                .unwrap_or_default(),
-        );
-        for (status, contents) in &self.responses {
-            contents.values().for_each(|shape| {
-                components.note(shape, if *status >= Some(400) { "error" } else { &kind })
+    /// The path's last noun in the singular: `review` for `/books/{id}/reviews.json`.
+    fn kind(&self) -> String {
+        let mut segments = self.tools[0].path_template.split('/');
+        let is_noun = |segment: &&str| !segment.starts_with('{') && words::names_a_kind(segment);
+        let noun = segments.rfind(is_noun).unwrap_or_default();
+        let before_extension = noun.split('.').next().unwrap_or_default();
+        words::singular(before_extension)
+    }
+
+    /// The Operation Object, once every operation has registered its types.
+    pub fn describe(&self, components: &Components, sampling: &mut Sampling) -> Result<Value> {
+        let mut operation = json!({"operationId": self.tools[0].name});
+
+        let parameters = self.describe_parameters(components, sampling)?;
+        if !parameters.is_empty() {
+            operation["parameters"] = Value::Array(parameters);
+        }
+        if !self.request_bodies.is_empty() {
+            operation["requestBody"] = json!({
+                "required": !self.is_body_optional,
+                "content": self.request_bodies.describe(components),
             });
         }
-        self.request
-            .values()
-            .for_each(|shape| components.note(shape, &format!("{kind}_input")));
-    }
-
-    pub fn describe(
-        &self,
-        components: &Components,
-        sampling: &mut Sampling,
-    ) -> Result<serde_json::Value> {
-        let (tool, mut parameters) = (&self.tools[0], Vec::new());
-        for (position, parameter) in tool.params.iter().enumerate() {
-            let mut values = Values::default();
-            self.tools
+        operation["responses"] = self.describe_responses(components);
+        if self.security_schemes().next().is_some() {
+            operation["security"] = self
+                .credential_sets
                 .iter()
-                .flat_map(|tool| &tool.params[position].observed_values)
-                .try_for_each(|value| values.add(value, sampling))?;
-            parameters.push(json!({"name": parameter.name, "in": "path", "required": true, "schema": values.schema(components)}));
+                .map(security_requirement)
+                .collect();
         }
-        parameters.extend(
-            self.query.iter().map(
-                |(name, values)| json!({"name": name, "in": "query", "schema": values.schema(components)}),
-            ),
-        );
-        let content = |contents: &Contents| -> Map<_, _> {
-            contents
-                .iter()
-                .map(|(essence, shape)| {
-                    (essence.clone(), json!({"schema": components.schema(shape)}))
-                })
-                .collect()
-        };
-        let responses = self.responses.iter().map(|(status, contents)| {
-            let mut response =
-                json!({"description": if status.is_some() { "Recorded" } else { "No status was recorded" }});
-            if !contents.is_empty() {
-                response["content"] = content(contents).into();
-            }
-            (status.map_or_else(|| "default".to_owned(), |status| status.to_string()), response)
-        });
-        let requirement = |schemes: &BTreeSet<Scheme>| {
-            schemes
-                .iter()
-                .map(|scheme| (scheme.name(), json!([])))
-                .collect::<serde_json::Value>()
-        };
-        let operations: Vec<_> = self
+        let rpc_names: Vec<_> = self
             .tools
             .iter()
             .filter_map(|tool| tool.operation.as_ref())
             .collect();
-        let members = [
-            ("operationId", Some(json!(tool.name))),
-            ("parameters", (!parameters.is_empty()).then(|| json!(parameters))),
-            (
-                "requestBody",
-                (!self.request.is_empty())
-                    .then(|| json!({"required": !self.is_body_optional, "content": content(&self.request)})),
-            ),
-            ("responses", Some(responses.collect())),
-            (
-                "security",
-                self.security
-                    .iter()
-                    .any(|schemes| !schemes.is_empty())
-                    .then(|| self.security.iter().map(requirement).collect()),
-            ),
-            ("x-operations", (!operations.is_empty()).then(|| json!(operations))),
-        ];
-        Ok(members
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
-            .collect())
-    }
-}
-
-/// Adds a body under its media type, and says whether there was one.
-fn add_body(
-    contents: &mut Contents,
-    body: Body<'_>,
-    arena: &Arena,
-    sampling: &mut Sampling,
-) -> Result<bool> {
-    let has_fields = body.parameters().iter().next().is_some();
-    let Some(essence) = essence(body).filter(|_| body.byte_count() != Some(0) || has_fields) else {
-        return Ok(false);
-    };
-    let sample = match &*essence {
-        "application/x-www-form-urlencoded" | "multipart/form-data" => {
-            json(body, arena).or_else(|| form(body, arena))
+        if !rpc_names.is_empty() {
+            operation["x-operations"] = json!(rpc_names);
         }
-        own if is_json(own) || own == "text/json" => json(body, arena),
-        own if own.starts_with("text/") => Some("".into()),
-        _ => Some(Value::Bytes(&[])),
-    };
-    let shape = contents.entry(essence).or_default();
-    match sample {
-        Some(sample) => shape.add(sample, sampling)?,
-        // A body that the capture lacks contradicts nothing. One that cannot be read might.
-        None => shape.is_open |= !matches!(body.content(), Content::Unknown),
+        Ok(operation)
     }
-    Ok(true)
+
+    /// The path's parameters, and then the query's.
+    fn describe_parameters(
+        &self,
+        components: &Components,
+        sampling: &mut Sampling,
+    ) -> Result<Vec<Value>> {
+        let mut parameters = Vec::new();
+        for (position, parameter) in self.tools[0].params.iter().enumerate() {
+            let mut values = ParameterValues::default();
+            for tool in self.tools {
+                for value in &tool.params[position].observed_values {
+                    values.add(value, sampling)?;
+                }
+            }
+            parameters.push(json!({
+                "name": parameter.name,
+                "in": "path",
+                "required": true,
+                "schema": values.schema(components),
+            }));
+        }
+        for (name, values) in &self.query {
+            let schema = values.schema(components);
+            parameters.push(json!({"name": name, "in": "query", "schema": schema}));
+        }
+        Ok(parameters)
+    }
+
+    fn describe_responses(&self, components: &Components) -> Value {
+        let mut responses = Map::new();
+        for (status, bodies) in &self.responses {
+            let (key, description) = match status {
+                Some(status) => (status.to_string(), "Recorded"),
+                None => ("default".to_owned(), "No status was recorded"),
+            };
+            let mut response = json!({"description": description});
+            if !bodies.is_empty() {
+                response["content"] = bodies.describe(components);
+            }
+            responses.insert(key, response);
+        }
+        responses.into()
+    }
 }
 
-/// A form as an object: a string for a field, bytes for a file, and an array for a name that repeats.
-fn form<'a>(body: Body<'_>, arena: &'a Arena) -> Option<Value<'a>> {
-    let media_type = MediaType::parse(&body.mime_type()?);
-    let parsed = match body.decode().content {
-        Content::Bytes(bytes) => bodies::form_fields(&bytes, &media_type),
-        Content::Text(text) => bodies::form_fields(text.as_bytes(), &media_type),
-        _ => Vec::new(),
-    };
-    let listed = body
-        .stored
-        .holder
-        .get("params")
-        .items()
-        .iter()
-        .filter_map(|field| {
-            let value = field
-                .member("fileName")
-                .is_none()
-                .then(|| field.get("value").text().unwrap_or_default().into_owned());
-            Some((field.get("name").text()?.into_owned(), value))
-        });
-    let mut fields = BTreeMap::<String, Vec<Value<'a>>>::new();
-    for (name, value) in if parsed.is_empty() {
-        listed.collect()
-    } else {
-        parsed
-    } {
-        fields
-            .entry(name)
-            .or_default()
-            .push(value.map_or(Value::Bytes(&[]), |text| Value::string(arena, &text)));
+/// A Security Requirement Object: schemes that were sent together, each with no scopes.
+fn security_requirement(schemes: &BTreeSet<Scheme>) -> Value {
+    let mut requirement = Map::new();
+    for scheme in schemes {
+        requirement.insert(scheme.name(), json!([]));
     }
-    let members = fields.iter().map(|(name, values)| {
-        Member::new(
-            arena.alloc_str(name),
-            if let [only] = values[..] {
-                only
-            } else {
-                Value::array(arena, values.iter().copied())
-            },
-        )
-    });
-    (!fields.is_empty()).then(|| Value::object(arena, members))
+    requirement.into()
 }

@@ -1,403 +1,247 @@
-//! The shape of JSON values, merged across samples, and its JSON Schema.
+//! The shape of JSON values, merged across samples: which types, members and formats were seen.
 //!
-//! Invariant: every sample that was added is valid against the schema.
+//! Invariant: a shape only ever widens, so every sample that was added still fits it.
 
 use alloc::collections::BTreeMap;
 
 use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
-use afterwire_base::tree::Value;
-use serde_json::{Map, json};
+use afterwire_base::tree::{Member, Value};
 
-use crate::words::{self, Format, Names};
+use super::formats::string_format;
+use crate::words;
 
-/// An object with more names than this is a map.
-const MEMBERS: usize = 256;
+/// An object with more names than this is a map, and its further names are not listed.
+const MOST_PROPERTIES: usize = 256;
 
-/// Whether a string has a format.
-type Has = fn(&str) -> bool;
+/// The estimated memory for one property, besides its name.
+const PROPERTY_BYTES: usize = 768;
 
-const FORMATS: &[(&str, Has)] = &[
-    ("uuid", |text| Format::of(text) == Some(Format::Uuid)),
-    ("date", |text| Format::of(text) == Some(Format::IsoDate)),
-    ("date-time", |text| {
-        matches!(
-            text.as_bytes(),
-            [
-                _,
-                _,
-                _,
-                _,
-                b'-',
-                _,
-                _,
-                b'-',
-                _,
-                _,
-                b'T',
-                _,
-                _,
-                b':',
-                _,
-                _,
-                b':',
-                ..,
-                b'Z'
-            ] | [
-                _,
-                _,
-                _,
-                _,
-                b'-',
-                _,
-                _,
-                b'-',
-                _,
-                _,
-                b'T',
-                _,
-                _,
-                b':',
-                _,
-                _,
-                b':',
-                ..,
-                b':',
-                _,
-                _
-            ]
-        ) && text.parse::<jiff::Timestamp>().is_ok()
-    }),
-    ("uri", |text| {
-        (text.starts_with("http://") || text.starts_with("https://"))
-            && afterwire_capture::formats::har::is_uri(text)
-    }),
-    ("email", |text| {
-        text.split_once('@').is_some_and(|(user, host)| {
-            !user.is_empty()
-                && host.contains('.')
-                && [user, host]
-                    .concat()
-                    .bytes()
-                    .all(|byte| byte.is_ascii_alphanumeric() || b".-_+".contains(&byte))
-        })
-    }),
-];
+/// A longer name is taken for data.
+const LONGEST_NAME: usize = 64;
 
+/// A longer string is not kept as an example.
+const LONGEST_EXAMPLE: usize = 200;
+
+/// What all shapes share while samples are added.
+pub(super) struct Sampling {
+    pub budget: Budget,
+    /// Whether a shape keeps a captured value as its example.
+    pub keeps_examples: bool,
+}
+
+/// All that was seen in one place of the samples.
 #[derive(Clone, Default)]
 pub(super) struct Shape {
     /// A sample could not be read, so nothing can be ruled out.
     pub is_open: bool,
-    null: bool,
-    boolean: bool,
-    integer: bool,
-    number: bool,
-    /// With the format that all strings had.
-    string: Option<Option<&'static str>>,
-    array: Option<Box<Shape>>,
-    object: Option<Box<Object>>,
-    example: Option<serde_json::Value>,
+    pub has_null: bool,
+    pub has_boolean: bool,
+    pub has_integer: bool,
+    /// Whether a number was spelled with a fraction or an exponent.
+    pub has_float: bool,
+    /// Set if a string was seen.
+    pub strings: Option<StringShape>,
+    /// Set if an array was seen: the shape of all the items.
+    pub items: Option<Box<Shape>>,
+    /// Set if an object was seen.
+    pub object: Option<Box<ObjectShape>>,
+    pub example: Option<serde_json::Value>,
 }
 
+/// What the strings in one place have in common.
+#[derive(Clone, Copy)]
+pub(super) struct StringShape {
+    /// The format, such as `uuid`, if all of them had the same.
+    pub format: Option<&'static str>,
+}
+
+/// The members of the objects in one place.
 #[derive(Clone, Default)]
-struct Object {
-    /// Each with whether every sample had it.
-    members: BTreeMap<String, (bool, Shape)>,
-    /// The values under names that are data themselves, and so must not be shown.
-    others: Option<Shape>,
+pub(super) struct ObjectShape {
+    pub properties: BTreeMap<String, Property>,
+    /// The values under names that are not listed, mostly because those are data themselves.
+    pub additional: Option<Shape>,
 }
 
-/// What adding a sample may use.
-pub(super) struct Sampling {
-    pub budget: Budget,
-    pub keeps_examples: bool,
+/// One member of an [`ObjectShape`].
+#[derive(Clone)]
+pub(super) struct Property {
+    /// Whether every sample had it.
+    pub is_required: bool,
+    pub shape: Shape,
 }
 
-/// Whether a name is a captured value rather than a part of the API.
-pub(super) fn is_data(name: &str) -> bool {
-    name.len() > 64 || name.contains([' ', '/', '"', '{']) || words::looks_generated(name)
+/// Whether a name is a captured value rather than a part of the API, as the keys of
+/// `{"PROJ-12": …, "PROJ-13": …}` are.
+pub(super) fn is_data_key(name: &str) -> bool {
+    name.len() > LONGEST_NAME || name.contains([' ', '/', '"', '{']) || words::looks_generated(name)
 }
 
 impl Shape {
-    pub fn add(&mut self, value: Value<'_>, sampling: &mut Sampling) -> Result<()> {
-        match value {
-            Value::Null => self.null = true,
-            Value::Bool(_) => self.boolean = true,
-            Value::Number(number) if number.literal.contains(['.', 'e', 'E']) => self.number = true,
-            Value::Number(_) => self.integer = true,
-            Value::Array(items) => {
-                let shape = self.array.get_or_insert_default();
-                return items.iter().try_for_each(|&item| shape.add(item, sampling));
+    /// Widens the shape so that `sample` fits it.
+    pub fn add(&mut self, sample: Value<'_>, sampling: &mut Sampling) -> Result<()> {
+        match sample {
+            Value::Array(items) => return self.add_array(items, sampling),
+            Value::Object(_) => return self.add_object(sample, sampling),
+            Value::Null => self.has_null = true,
+            Value::Bool(_) => self.has_boolean = true,
+            Value::Number(number) if number.literal.contains(['.', 'e', 'E']) => {
+                self.has_float = true;
             }
-            Value::Object(_) => {
-                let is_first = self.object.is_none();
-                return self
-                    .object
-                    .get_or_insert_default()
-                    .add(value, is_first, sampling);
-            }
-            Value::Bytes(_) => self.add_string(Some("binary")),
-            _ if self.string == Some(None) => {}
-            _ => self.add_string(value.text().and_then(|text| {
-                FORMATS
-                    .iter()
-                    .find(|(_, has)| has(&text))
-                    .map(|&(name, _)| name)
-            })),
+            Value::Number(_) => self.has_integer = true,
+            Value::Bytes(_) => self.add_string_format(Some("binary")),
+            Value::Text(_) | Value::Encoded(_) | Value::Redacted(_) => self.add_string(sample),
         }
-        if sampling.keeps_examples && self.example.is_none() && !value.is_null() {
-            self.example = afterwire_base::json::from_tree(value)
-                .filter(|_| value.text().is_none_or(|text| text.len() <= 200));
+        if sampling.keeps_examples && self.example.is_none() {
+            self.example = as_example(sample);
         }
         Ok(())
     }
 
-    fn add_string(&mut self, format: Option<&'static str>) {
-        self.string = Some(format.filter(|_| self.string.is_none_or(|earlier| earlier == format)));
+    fn add_array(&mut self, items: &[Value<'_>], sampling: &mut Sampling) -> Result<()> {
+        let item_shape = self.items.get_or_insert_default();
+        for &item in items {
+            item_shape.add(item, sampling)?;
+        }
+        Ok(())
     }
 
-    /// Widens this to `other`, which has the same [`Object::signature`] wherever it has an object.
-    fn join(&mut self, other: &Self) {
+    fn add_object(&mut self, sample: Value<'_>, sampling: &mut Sampling) -> Result<()> {
+        let is_first_sample = self.object.is_none();
+        let object = self.object.get_or_insert_default();
+        for (name, property) in &mut object.properties {
+            property.is_required = property.is_required && sample.member(name).is_some();
+        }
+        for member in sample.members() {
+            object.add_member(member, is_first_sample, sampling)?;
+        }
+        Ok(())
+    }
+
+    fn add_string(&mut self, sample: Value<'_>) {
+        // Once the strings have no format in common, none is worth testing.
+        if self.strings.is_some_and(|strings| strings.format.is_none()) {
+            return;
+        }
+        let format = sample.text().and_then(|text| string_format(&text));
+        self.add_string_format(format);
+    }
+
+    /// Notes a string that has this format, or none.
+    fn add_string_format(&mut self, format: Option<&'static str>) {
+        let strings = self.strings.get_or_insert(StringShape { format });
+        if strings.format != format {
+            strings.format = None;
+        }
+    }
+
+    /// Widens the shape so that all that fits `other` fits it. Both must have the same
+    /// [signature](Self::signature).
+    fn merge(&mut self, other: &Self) {
         self.is_open |= other.is_open;
-        (self.null, self.boolean) = (self.null || other.null, self.boolean || other.boolean);
-        (self.integer, self.number) = (self.integer || other.integer, self.number || other.number);
-        other
-            .string
-            .into_iter()
-            .for_each(|format| self.add_string(format));
-        other
-            .array
-            .iter()
-            .for_each(|items| self.array.get_or_insert_default().join(items));
-        other.object.iter().for_each(|object| {
-            self.object
-                .get_or_insert_with(|| object.clone())
-                .join(object)
-        });
-        self.example = self.example.take().or_else(|| other.example.clone());
-    }
-
-    fn signature(&self) -> String {
-        let items = self
-            .array
-            .as_ref()
-            .map(|items| items.signature())
-            .filter(|items| !items.is_empty())
-            .map(|items| format!("[{items}]"));
-        items
-            .into_iter()
-            .chain(self.object.as_ref().map(|object| object.signature()))
-            .collect()
-    }
-}
-
-impl Object {
-    fn add(&mut self, object: Value<'_>, is_first: bool, sampling: &mut Sampling) -> Result<()> {
-        for (name, (is_required, _)) in &mut self.members {
-            *is_required = *is_required && object.member(name).is_some();
+        self.has_null |= other.has_null;
+        self.has_boolean |= other.has_boolean;
+        self.has_integer |= other.has_integer;
+        self.has_float |= other.has_float;
+        if let Some(strings) = other.strings {
+            self.add_string_format(strings.format);
         }
-        for member in object.members() {
-            let name = member.name.get();
-            if !self.members.contains_key(&*name)
-                && self.members.len() < MEMBERS
-                && name == member.name.raw()
-                && !is_data(&name)
-            {
-                sampling.budget.charge(name.len() + 768)?;
-                self.members
-                    .insert(name.to_string(), (is_first, Shape::default()));
-            }
-            match self.members.get_mut(&*name) {
-                Some((_, shape)) => shape.add(member.value, sampling)?,
-                None => self
-                    .others
-                    .get_or_insert_default()
-                    .add(member.value, sampling)?,
+        if let Some(items) = &other.items {
+            self.items.get_or_insert_default().merge(items);
+        }
+        if let Some(other_object) = &other.object {
+            let object = self.object.get_or_insert_with(|| other_object.clone());
+            object.merge(other_object);
+        }
+        if self.example.is_none() {
+            self.example = other.example.clone();
+        }
+    }
+
+    /// The member names of the objects in it, at every depth. Empty if it has no object.
+    fn signature(&self) -> String {
+        let mut signature = String::new();
+        if let Some(items) = &self.items {
+            let item_signature = items.signature();
+            if !item_signature.is_empty() {
+                signature = format!("[{item_signature}]");
             }
         }
-        Ok(())
-    }
-
-    fn join(&mut self, other: &Self) {
-        for ((is_required, shape), (also_required, more)) in
-            self.members.values_mut().zip(other.members.values())
-        {
-            *is_required &= also_required;
-            shape.join(more);
+        if let Some(object) = &self.object {
+            signature.push_str(&object.signature());
         }
-        other
-            .others
-            .iter()
-            .for_each(|more| self.others.get_or_insert_default().join(more));
-    }
-
-    /// Its names at every depth. Objects with the same ones are taken for one type.
-    fn signature(&self) -> String {
-        let members = self
-            .members
-            .iter()
-            .map(|(name, (_, shape))| format!("{name:?}{}", shape.signature()));
-        format!(
-            "{{{}}}",
-            members
-                .chain(
-                    self.others
-                        .iter()
-                        .map(|others| format!("*{}", others.signature()))
-                )
-                .collect::<String>()
-        )
+        signature
     }
 }
 
-/// The object types of a document. One that is used twice gets a name.
-#[derive(Default)]
-pub(super) struct Components {
-    types: BTreeMap<String, Component>,
-    names: Names,
+/// A scalar as an example, unless it is null or a long string.
+fn as_example(sample: Value<'_>) -> Option<serde_json::Value> {
+    let is_long = sample
+        .text()
+        .is_some_and(|text| text.len() > LONGEST_EXAMPLE);
+    if sample.is_null() || is_long {
+        return None;
+    }
+    afterwire_base::json::from_tree(sample)
 }
 
-struct Component {
-    object: Object,
-    hint: String,
-    name: Option<String>,
-}
+impl ObjectShape {
+    /// Adds a sample's member to its property, or to `additional` if its name cannot be listed.
+    fn add_member(
+        &mut self,
+        member: &Member<'_>,
+        is_first_sample: bool,
+        sampling: &mut Sampling,
+    ) -> Result<()> {
+        let name = member.name.get();
+        if let Some(property) = self.properties.get_mut(&*name) {
+            return property.shape.add(member.value, sampling);
+        }
+        // A name with a lone surrogate differs from its spelling, and cannot be written exactly.
+        let is_exact = name == member.name.raw();
+        if self.properties.len() >= MOST_PROPERTIES || !is_exact || is_data_key(&name) {
+            let additional = self.additional.get_or_insert_default();
+            return additional.add(member.value, sampling);
+        }
 
-impl Components {
-    /// Notes each object in `shape`. `hint` says what the outermost might be called.
-    pub fn note(&mut self, shape: &Shape, hint: &str) {
-        shape.array.iter().for_each(|items| self.note(items, hint));
-        let Some(object) = &shape.object else { return };
-        let has_identity = ["id", "name"]
-            .iter()
-            .any(|name| object.members.contains_key(*name));
-        for (name, (_, inner)) in &object.members {
-            let is_wrapper = !has_identity
-                && ["data", "results", "result", "items", "content", "value"]
-                    .contains(&name.as_str());
-            self.note(inner, if is_wrapper { hint } else { name });
-        }
-        object
-            .others
-            .iter()
-            .for_each(|others| self.note(others, hint));
-        if object.members.len() < 2 {
-            return;
-        }
-        let signature = object.signature();
-        let Some(known) = self.types.get_mut(&signature) else {
-            self.types.insert(
-                signature,
-                Component {
-                    object: (**object).clone(),
-                    hint: hint.to_owned(),
-                    name: None,
-                },
-            );
-            return;
-        };
-        known.object.join(object);
-        known.name.get_or_insert_with(|| {
-            self.names
-                .unique(&pascal_case(&known.hint), 60)
-                .replace('_', "")
-        });
+        sampling.budget.charge(name.len() + PROPERTY_BYTES)?;
+        let property = self
+            .properties
+            .entry(name.into_owned())
+            .or_insert(Property {
+                // A name that is new in a later sample was missing from the earlier ones.
+                is_required: is_first_sample,
+                shape: Shape::default(),
+            });
+        property.shape.add(member.value, sampling)
     }
 
-    pub fn named(&self) -> Map<String, serde_json::Value> {
-        self.types
-            .values()
-            .filter_map(|own| Some((own.name.clone()?, self.object_schema(&own.object))))
-            .collect()
-    }
-
-    pub fn schema(&self, shape: &Shape) -> serde_json::Value {
-        if shape.is_open {
-            return json!({});
+    /// Widens the shape so that all that fits `other` fits it. Both must have the same
+    /// [signature](Self::signature), so their properties pair up in order.
+    pub fn merge(&mut self, other: &Self) {
+        let pairs = self.properties.values_mut().zip(other.properties.values());
+        for (property, other_property) in pairs {
+            property.is_required &= other_property.is_required;
+            property.shape.merge(&other_property.shape);
         }
-        let name = shape
-            .object
-            .as_ref()
-            .and_then(|object| self.types.get(&object.signature())?.name.as_ref());
-        let inline = shape.object.as_ref().filter(|_| name.is_none());
-        let types = [
-            ("object", inline.is_some()),
-            ("array", shape.array.is_some()),
-            ("string", shape.string.is_some()),
-            ("number", shape.number),
-            ("integer", shape.integer && !shape.number),
-            ("boolean", shape.boolean),
-            ("null", shape.null),
-        ];
-        let types: Vec<_> = types
-            .into_iter()
-            .filter_map(|(name, was_seen)| was_seen.then_some(name))
-            .collect();
-        let mut schema = inline.map_or_else(|| json!({}), |object| self.object_schema(object));
-        let keywords = [
-            (
-                "type",
-                if let [only] = types[..] {
-                    Some(json!(only))
-                } else {
-                    (!types.is_empty()).then(|| json!(types))
-                },
-            ),
-            (
-                "items",
-                shape.array.as_ref().map(|items| self.schema(items)),
-            ),
-            ("format", shape.string.flatten().map(Into::into)),
-            (
-                "examples",
-                shape.example.as_ref().map(|example| json!([example])),
-            ),
-        ];
-        keywords
-            .into_iter()
-            .filter_map(|(keyword, value)| Some((keyword, value?)))
-            .for_each(|(keyword, value)| schema[keyword] = value);
-        match name.map(|name| json!({"$ref": format!("#/components/schemas/{name}")})) {
-            Some(reference) if types.is_empty() => reference,
-            Some(reference) => json!({"anyOf": [reference, schema]}),
-            None => schema,
+        if let Some(additional) = &other.additional {
+            self.additional.get_or_insert_default().merge(additional);
         }
     }
 
-    fn object_schema(&self, object: &Object) -> serde_json::Value {
-        let properties: Map<_, _> = object
-            .members
-            .iter()
-            .map(|(name, (_, shape))| (name.clone(), self.schema(shape)))
-            .collect();
-        let required: Vec<_> = object
-            .members
-            .iter()
-            .filter(|(_, (is_required, _))| *is_required)
-            .map(|(name, _)| name)
-            .collect();
-        let mut schema = json!({"type": "object", "properties": properties});
-        if !required.is_empty() {
-            schema["required"] = json!(required);
+    /// Its member names at every depth, as in `{"id""tags"[{"name"}]}`. Objects with the same
+    /// signature are taken for one type.
+    pub fn signature(&self) -> String {
+        let mut signature = String::from("{");
+        for (name, property) in &self.properties {
+            signature.push_str(&format!("{name:?}{}", property.shape.signature()));
         }
-        if let Some(others) = &object.others {
-            schema["additionalProperties"] = self.schema(others);
+        if let Some(additional) = &self.additional {
+            signature.push('*');
+            signature.push_str(&additional.signature());
         }
-        schema
-    }
-}
-
-/// Letters only, so that a repeat's number cannot spell another name.
-fn pascal_case(hint: &str) -> String {
-    let words = words::singular(&words::snake_case(hint)).replace(|c: char| c.is_ascii_digit(), "");
-    let name: String = words
-        .split('_')
-        .filter(|word| !word.is_empty())
-        .map(|word| word[..1].to_uppercase() + &word[1..])
-        .collect();
-    if name.is_empty() {
-        "Object".to_owned()
-    } else {
-        name
+        signature.push('}');
+        signature
     }
 }

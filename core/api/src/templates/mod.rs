@@ -1,21 +1,24 @@
-//! Rules that turn literal segments into parameters, beyond the four formats.
+//! Rules that turn literal segments into parameters, beyond numbers, UUIDs, hashes and dates.
+//!
+//! Under the standard rules a caller chooses some [`TemplateRule`]s, each of which takes routes and
+//! gives routes. The [`extended`] rules replace all of them. No rule loses a call.
 
-pub(super) mod extended;
+pub(crate) mod extended;
 mod prefix;
 mod siblings;
+
+use core::ops::Range;
 
 use afterwire_base::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::routes::{self, Part, Route};
-use super::words;
+use crate::path::MAX_SEGMENTS;
+use crate::routes::{self, Part, Route};
+use crate::words;
 
-/// Routes are compared with each other only up to this length.
-pub(super) const MAX_SEGMENTS: usize = 32;
-
-/// The rule of a parameter that a route took over from another.
-pub(super) const SHARED: &str = "prefix-variance";
+/// The fewest characters in an opaque token.
+const SHORTEST_TOKEN: usize = 12;
 
 /// A rule that a manifest may ask for. Whichever are chosen apply in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -33,60 +36,76 @@ pub enum TemplateRule {
     PrefixVariance,
 }
 
-type Apply = for<'c> fn(Vec<Route<'c>>) -> Vec<Route<'c>>;
-
-const RULES: [(TemplateRule, Apply); 5] = [
-    (TemplateRule::AfterUidLiteral, after_uid_literal),
-    (TemplateRule::OpaqueToken, opaque_token),
-    (TemplateRule::SiblingPairVariance, siblings::pairs),
-    (TemplateRule::SiblingVariance, siblings::singles),
-    (TemplateRule::PrefixVariance, prefix::share),
-];
-
-pub(super) fn apply<'c>(chosen: &[TemplateRule], routes: Vec<Route<'c>>) -> Vec<Route<'c>> {
-    RULES
-        .iter()
-        .filter(|(rule, _)| chosen.contains(rule))
-        .fold(routes, |routes, (_, apply)| routes::merge(apply(routes)))
+impl TemplateRule {
+    /// Whether the rule compares routes with each other, and so passes over very long ones.
+    pub(crate) fn compares_routes(self) -> bool {
+        match self {
+            Self::AfterUidLiteral | Self::OpaqueToken => false,
+            Self::SiblingPairVariance | Self::SiblingVariance | Self::PrefixVariance => true,
+        }
+    }
 }
 
+type ApplyRule = for<'c> fn(Vec<Route<'c>>) -> Vec<Route<'c>>;
+
+/// Every rule, in the order in which they apply.
+const RULES: [(TemplateRule, ApplyRule); 5] = [
+    (TemplateRule::AfterUidLiteral, after_uid_literal),
+    (TemplateRule::OpaqueToken, opaque_token),
+    (TemplateRule::SiblingPairVariance, siblings::find_pairs),
+    (TemplateRule::SiblingVariance, siblings::find_singles),
+    (TemplateRule::PrefixVariance, prefix::borrow_parameters),
+];
+
+/// Applies the `chosen` rules, and after each joins the routes that it has made equal.
+pub(crate) fn apply<'c>(chosen: &[TemplateRule], mut routes: Vec<Route<'c>>) -> Vec<Route<'c>> {
+    for (rule, apply_rule) in RULES {
+        if chosen.contains(&rule) {
+            routes = routes::merge(apply_rule(routes));
+        }
+    }
+    routes
+}
+
+/// `/dashboards/uid/main` becomes `/dashboards/uid/{uid}`.
 fn after_uid_literal(mut routes: Vec<Route<'_>>) -> Vec<Route<'_>> {
-    for parts in routes.iter_mut().map(|route| &mut route.parts) {
-        for index in 1..parts.len() {
-            if parts[index - 1].literal() == Some("uid")
-                && parts[index]
-                    .literal()
-                    .is_some_and(|text| !text.is_empty() && !words::is_stop_word(text))
-            {
-                parts[index] = Part::named("uid", "after-uid-literal");
+    let could_be_uid = |text: &str| !text.is_empty() && !words::is_route_word(text);
+    for route in &mut routes {
+        for index in 1..route.parts.len() {
+            let follows_uid = route.parts[index - 1].literal() == Some("uid");
+            if follows_uid && route.parts[index].literal().is_some_and(could_be_uid) {
+                route.parts[index] = Part::named("uid", "after-uid-literal");
             }
         }
     }
     routes
 }
 
+/// `/folders/k3x9q2m7z4w1` becomes `/folders/{uid}`.
 fn opaque_token(mut routes: Vec<Route<'_>>) -> Vec<Route<'_>> {
-    let is_token = |text: &str| {
-        let is_alphanumeric = text
-            .bytes()
-            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
-        text.len() >= 12 && is_alphanumeric && words::has_digit(text) && !words::is_version(text)
-    };
-    let tokens = routes
-        .iter_mut()
-        .flat_map(|route| &mut route.parts)
-        .filter(|part| part.literal().is_some_and(is_token));
-    tokens.for_each(|part| *part = Part::named("uid", "opaque-token"));
+    for route in &mut routes {
+        for part in &mut route.parts {
+            if part.literal().is_some_and(is_opaque_token) {
+                *part = Part::named("uid", "opaque-token");
+            }
+        }
+    }
     routes
 }
 
-/// The indexes that any comparable route has, from `first` on.
-fn indexes(routes: &[Route<'_>], first: usize) -> core::ops::Range<usize> {
-    first
-        ..routes
-            .iter()
-            .map(|route| route.parts.len())
-            .filter(|&length| length <= MAX_SEGMENTS)
-            .max()
-            .unwrap_or(0)
+/// Whether a literal is a long run of lower-case letters and digits. It has a letter for sure, since
+/// digits alone would be a parameter already.
+fn is_opaque_token(literal: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
+    literal.len() >= SHORTEST_TOKEN
+        && literal.bytes().all(is_allowed)
+        && words::has_digit(literal)
+        && !words::is_version(literal)
+}
+
+/// The indexes from `first` to the end of the longest route that is short enough to be compared.
+fn segment_indexes(routes: &[Route<'_>], first: usize) -> Range<usize> {
+    let lengths = routes.iter().map(|route| route.parts.len());
+    let longest = lengths.filter(|&length| length <= MAX_SEGMENTS).max();
+    first..longest.unwrap_or(0)
 }
