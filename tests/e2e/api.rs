@@ -1,32 +1,13 @@
-//! `api`: against an independent OpenAPI validator, and against the routes that real applications declare.
+//! `api`, and its documents against an independent OpenAPI validator.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
-use serde_json::Value;
-
-use crate::corpus::{corpus, items, read_json};
 use crate::support::*;
 
-/// A folder for each application, with a `train.har` and its `routes.json`.
-pub fn applications() -> Vec<PathBuf> {
-    let folders = corpus().and_then(|corpus| corpus.with_file_name("apps").read_dir().ok());
-    folders
-        .into_iter()
-        .flatten()
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.is_dir())
-        .collect()
-}
-
 /// Validates the capture's document, and gives how many of its bodies were held against it.
-fn validated_bodies(capture: &Path, arguments: &str) -> usize {
+pub fn validated_bodies(capture: &Path, arguments: &str) -> usize {
     let document = afterwire("api", capture, arguments).arg("--openapi").text();
-    let mut validator =
-        Command::new(Path::new(&std::env::var_os("AFTERWIRE_TEST_TOOLS").unwrap()).join("python"));
-    let output = validator
-        .arg(repository("tests/tools/check_openapi.py"))
+    let output = python(&repository("tests/tools/check_openapi.py"))
         .arg(capture)
         .run_with_input(document.as_bytes());
     assert!(
@@ -42,55 +23,9 @@ fn validated_bodies(capture: &Path, arguments: &str) -> usize {
 }
 
 #[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn documents_are_valid_and_so_is_each_recorded_body_against_them() {
-    if !has_tools() {
-        return;
-    }
     assert!(validated_bodies(&fixture("bookshop.har"), "--examples") >= 3);
-    for application in applications() {
-        assert!(validated_bodies(&application.join("train.har"), "") > 60);
-    }
-    let public = corpus()
-        .into_iter()
-        .flat_map(|corpus| corpus.join("public/har").read_dir().unwrap())
-        .map(|entry| entry.unwrap().path());
-    public
-        .filter(|path| path.extension().is_some_and(|extension| extension == "har"))
-        .for_each(|capture| {
-            validated_bodies(&capture, "");
-        });
-}
-
-#[test]
-fn the_routes_that_real_applications_declare_are_found() {
-    let routes = |rows: &Value, template: &str| -> BTreeSet<String> {
-        let route = |row: &Value| {
-            let segments = row[template]
-                .as_str()
-                .unwrap()
-                .trim_end_matches('/')
-                .split('/');
-            format!(
-                "{} {}",
-                row["method"],
-                segments
-                    .map(|own| if own.starts_with('{') { "{}" } else { own })
-                    .collect::<Vec<_>>()
-                    .join("/")
-            )
-        };
-        items(rows).iter().map(route).collect()
-    };
-    for application in applications() {
-        let found = routes(
-            &afterwire("api", application.join("train.har"), "").json()["tools"],
-            "path_template",
-        );
-        assert_eq!(
-            found,
-            routes(&read_json(&application.join("routes.json")), "template")
-        );
-    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The sandbox, its limits, and its agreement with the native engine.
 
+use std::path::Path;
 use std::process::Command;
 
 use crate::support::*;
@@ -21,14 +22,9 @@ fn the_default_engine_is_wasm() {
 
 #[test]
 fn both_engines_give_the_same_evidence_but_for_their_name() {
-    let fixtures = repository("fixtures")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
     // Only a plugin reads the XML.
-    for capture in
-        fixtures.filter(|path| path.extension().is_some_and(|extension| extension != "xml"))
-    {
+    let is_capture = |path: &Path| path.extension().is_some_and(|extension| extension != "xml");
+    for capture in paths_in(&repository("fixtures"), is_capture) {
         let on = |engine: &str| {
             afterwire("inspect", &capture, "--json --lenient --engine")
                 .arg(engine)

@@ -1,7 +1,6 @@
 //! Holds our HAR check against npm's `har-schema` under ajv, on seeded mutations of a valid file.
 
 use std::collections::BTreeSet;
-use std::process::Command;
 
 use serde_json::{Value, json};
 
@@ -148,10 +147,8 @@ fn is_corrected(pointer: &str, value: Option<&Value>) -> bool {
 }
 
 #[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn verdicts_agree_with_ajv_but_for_the_corrections() {
-    if !has_tools() {
-        return;
-    }
     let (mut random, har, mut places) = (fastrand::Rng::with_seed(4), complete(), Vec::new());
     pointers(&har, "", &mut places);
     let formatted: Vec<_> = places
@@ -169,7 +166,7 @@ fn verdicts_agree_with_ajv_but_for_the_corrections() {
         .collect();
 
     let lines: String = cases.iter().map(|(_, har)| format!("{har}\n")).collect();
-    let ajv = Command::new("node")
+    let ajv = node()
         .arg(repository("tests/tools/har-verdicts.cjs"))
         .run_with_input(lines.as_bytes());
     let verdicts: Vec<BTreeSet<String>> = serde_json::Deserializer::from_slice(&ajv.stdout)

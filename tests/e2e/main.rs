@@ -1,4 +1,7 @@
 //! The binary as its users run it.
+//!
+//! No test passes without running. One that needs what `./x test` installs or builds, or the corpus of real captures, is
+//! marked `#[ignore]`, and panics if it is run without them.
 
 mod api;
 mod cli;
@@ -7,10 +10,10 @@ mod engines;
 mod everyday;
 mod files;
 mod har_schema;
+#[cfg(target_os = "linux")]
 mod mitmdump;
 mod plugins;
 mod released;
-mod sanitized;
 mod scripts;
 mod server;
 mod shipped;

@@ -1,20 +1,13 @@
 //! The mitmdump subprocess: the real one against our reader, and stand-ins that misbehave.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
 use crate::support::*;
 
-fn real() -> Option<PathBuf> {
-    let is_usable =
-        (cfg!(target_os = "linux") || skip("mitmdump runs only on Linux")) && has_tools();
-    is_usable
-        .then(|| Path::new(&std::env::var_os("AFTERWIRE_TEST_TOOLS").unwrap()).join("mitmdump"))
-}
-
-pub fn assert_readers_agree(capture: &Path) -> Option<Value> {
-    let (mitmdump, folder) = (real()?, Folder::new());
+pub fn assert_readers_agree(capture: &Path) -> Value {
+    let (mitmdump, folder) = (python_tool("mitmdump"), Folder::new());
     let mut theirs = afterwire("inspect", capture, "--lenient");
     let theirs = theirs
         .env("AFTERWIRE_MITMDUMP", mitmdump)
@@ -28,34 +21,33 @@ pub fn assert_readers_agree(capture: &Path) -> Option<Value> {
     );
     assert_eq!(theirs["records"], ours["records"], "{capture:?}");
     assert_eq!(folder.names(), [""; 0]);
-    Some(theirs)
+    theirs
 }
 
 #[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn both_readers_give_the_same_records() {
-    if let Some(result) = assert_readers_agree(&fixture("varied.mitm")) {
-        assert_eq!(result["total_records"], 39);
-        assert!(!result.to_string().contains("CANARY"));
-    }
+    let result = assert_readers_agree(&fixture("varied.mitm"));
+    assert_eq!(result["total_records"], 39);
+    assert!(!result.to_string().contains("CANARY"));
 }
 
 #[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn both_readers_keep_the_same_records_of_a_damaged_file() {
     let folder = Folder::new();
     let odd = "42:1:a;1:1#1:a;3:nan^1:b;3:1.5^1:7#0:]1:c;0:~}";
     let damaged = folder.file("a.mitm", format!("{odd}8:1:a;1:x#}}1:7#{odd}999:1:a;"));
-    if let Some(result) = assert_readers_agree(&damaged) {
-        assert_eq!(
-            (
-                &result["total_records"],
-                result["warnings"].as_array().unwrap().len()
-            ),
-            (&2.into(), 3)
-        );
-    }
+    let result = assert_readers_agree(&damaged);
+    assert_eq!(
+        (
+            &result["total_records"],
+            result["warnings"].as_array().unwrap().len()
+        ),
+        (&2.into(), 3)
+    );
 }
 
-#[cfg(target_os = "linux")]
 mod stand_ins {
     use std::process::{Command, Stdio};
     use std::time::Duration;

@@ -14,20 +14,17 @@ const CREDENTIALS: [&str; 2] = ["made-up-token-93", "made-up-cookie-52"];
 /// A user with folders of their own, and the plugins that `./x test` built.
 struct User {
     home: Folder,
-    built: PathBuf,
 }
 
 impl User {
-    fn new() -> Option<Self> {
-        let built = std::env::var_os("AFTERWIRE_PLUGINS").filter(|_| has_tools())?;
-        Some(Self {
+    fn new() -> Self {
+        Self {
             home: Folder::new(),
-            built: built.into(),
-        })
+        }
     }
 
     fn plugin(&self, name: &str) -> PathBuf {
-        self.built.join(format!("{name}.wasm"))
+        required(path_from_env("AFTERWIRE_PLUGINS").join(format!("{name}.wasm")))
     }
 
     fn run(
@@ -61,13 +58,18 @@ impl User {
 }
 
 #[test]
+fn a_burp_file_is_refused_without_its_plugin() {
+    let error = User::new()
+        .run("list", fixture("burp.xml"), "", &[])
+        .error();
+    assert_eq!(error["code"], "invalid_request");
+}
+
+#[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn a_burp_file_is_listed_shown_mapped_and_sanitized_without_its_credentials() {
-    let Some(user) = User::new() else { return };
+    let user = User::new();
     let (file, plugins) = (fixture("burp.xml"), &["burp", "msgpack"][..]);
-    assert_eq!(
-        user.run("list", &file, "", &[]).error()["code"],
-        "invalid_request"
-    );
     for engine in ["wasm", "native"] {
         let rows = user
             .run("list", &file, &format!("--engine {engine}"), plugins)
@@ -110,8 +112,9 @@ fn a_burp_file_is_listed_shown_mapped_and_sanitized_without_its_credentials() {
 }
 
 #[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn evidence_names_each_plugin_that_was_used_with_its_digest() {
-    let Some(user) = User::new() else { return };
+    let user = User::new();
     let identity = |name: &str| json!({"name": name, "version": "0.1.0", "sha256": format!("{:x}", Sha256::digest(std::fs::read(user.plugin(name)).unwrap()))});
     let used = |view: &str| {
         user.run(
@@ -135,8 +138,9 @@ fn evidence_names_each_plugin_that_was_used_with_its_digest() {
 }
 
 #[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn a_plugin_that_misbehaves_costs_only_its_own_result_and_is_named() {
-    let Some(user) = User::new() else { return };
+    let user = User::new();
     user.run("plugin", "list", "", &["rogue", "audit"]).text();
     let faults = [
         ("loop", ["ran out of time"; 3]),
@@ -186,8 +190,9 @@ fn a_plugin_that_misbehaves_costs_only_its_own_result_and_is_named() {
 }
 
 #[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn an_analyzer_sees_no_credential_and_what_it_says_is_text() {
-    let Some(user) = User::new() else { return };
+    let user = User::new();
     let said = user
         .run("plugin", "run", "", &["burp", "audit"])
         .args([user.plugin("rogue"), fixture("burp.xml")])
@@ -213,9 +218,31 @@ fn an_analyzer_sees_no_credential_and_what_it_says_is_text() {
     );
 }
 
+/// Checks that a plugin with these bytes is refused with a message that has `reason`.
+#[track_caller]
+fn assert_refused(bytes: &[u8], reason: &str) {
+    let user = User::new();
+    let error = user
+        .run("list", fixture("bookshop.har"), "--plugin", &[])
+        .arg(user.home.file("odd.wasm", bytes))
+        .error();
+    assert!(
+        error["message"].as_str().unwrap().contains(reason),
+        "{error}"
+    );
+}
+
 #[test]
+fn a_file_that_is_no_plugin_is_refused_with_the_reason() {
+    assert_refused(b"text", "is not WebAssembly");
+    assert_refused(b"\0asm\x01\0\0\0", "not a component");
+    assert_refused(b"\0asm\x0d\0\x01\0", "exports no decoder");
+}
+
+#[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn a_file_that_breaks_the_contract_is_refused_with_the_reason() {
-    let Some(user) = User::new() else { return };
+    let user = User::new();
     let audit = std::fs::read(user.plugin("audit")).unwrap();
     let patched = |old: &str, new: &str| {
         let mut bytes = audit.clone();
@@ -224,9 +251,6 @@ fn a_file_that_breaks_the_contract_is_refused_with_the_reason() {
         bytes
     };
     for (bytes, reason) in [
-        (b"text".to_vec(), "is not WebAssembly"),
-        (b"\0asm\x01\0\0\0".to_vec(), "not a component"),
-        (b"\0asm\x0d\0\x01\0".to_vec(), "exports no decoder"),
         (audit[..audit.len() / 2].to_vec(), "is no valid component"),
         (patched("@1.0.0", "@2.0.0"), "version 2.0.0 of the contract"),
         (
@@ -234,20 +258,14 @@ fn a_file_that_breaks_the_contract_is_refused_with_the_reason() {
             "imports `elsewhere:system/files@1.0.0`",
         ),
     ] {
-        let error = user
-            .run("list", fixture("bookshop.har"), "--plugin", &[])
-            .arg(user.home.file("odd.wasm", bytes))
-            .error();
-        assert!(
-            error["message"].as_str().unwrap().contains(reason),
-            "{error}"
-        );
+        assert_refused(&bytes, reason);
     }
 }
 
 #[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn a_plugin_is_loaded_once_it_is_added_and_never_from_the_working_folder() {
-    let Some(user) = User::new() else { return };
+    let user = User::new();
     let list = || {
         user.run("list", fixture("burp.xml"), "", &[])
             .run()
@@ -298,14 +316,24 @@ fn a_plugin_is_loaded_once_it_is_added_and_never_from_the_working_folder() {
     assert!(!list());
 }
 
-#[test]
-fn a_new_project_builds_on_its_own_and_decodes() {
-    let Some(user) = User::new() else { return };
+/// A user who has run `plugin new my-pairs`.
+fn user_with_new_project() -> User {
+    let user = User::new();
     user.run("plugin", "new", "my-pairs", &[]).text();
-    assert_eq!(
-        user.run("plugin", "new", "my-pairs", &[]).error()["code"],
-        "invalid_request"
-    );
+    user
+}
+
+#[test]
+fn a_new_project_never_replaces_an_earlier_one() {
+    let user = user_with_new_project();
+    let error = user.run("plugin", "new", "my-pairs", &[]).error();
+    assert_eq!(error["code"], "invalid_request");
+}
+
+#[test]
+#[ignore = "needs the tools that ./x test installs"]
+fn a_new_project_builds_on_its_own_and_decodes() {
+    let user = user_with_new_project();
     // Its dependencies are kept from one run to the next.
     let (target, mut cargo) = (
         Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-plugin"),

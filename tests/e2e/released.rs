@@ -11,10 +11,7 @@ use crate::server::Server;
 use crate::support::*;
 
 fn releases() -> impl Iterator<Item = PathBuf> {
-    fixture("released")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
+    paths_in(&fixture("released"), Path::is_dir).into_iter()
 }
 
 fn read(release: &Path, name: &str) -> String {
@@ -159,10 +156,11 @@ fn offers(help: &str) -> (BTreeSet<&str>, Vec<&str>) {
 #[test]
 fn every_command_flag_and_value_is_still_there() {
     for release in releases() {
-        for (command, help) in read(&release, "help.txt")
+        let transcript = read(&release, "help.txt");
+        let helps = transcript
             .split("$ afterwire ")
-            .filter_map(|own| own.split_once('\n'))
-        {
+            .filter_map(|section| section.split_once('\n'));
+        for (command, help) in at_least_one("command in help.txt", helps) {
             let now = Command::new(BINARY).args(command.split(' ')).text();
             let (then, now) = (offers(help), offers(&now));
             assert!(
@@ -192,9 +190,9 @@ fn every_tool_still_takes_its_arguments() {
     )
     .unwrap();
     let tools = listed["result"]["tools"].as_array().unwrap();
-    for then in
-        releases().flat_map(|release| parsed(&release, "tools.json").as_array().unwrap().clone())
-    {
+    let released_tools =
+        releases().flat_map(|release| parsed(&release, "tools.json").as_array().unwrap().clone());
+    for then in at_least_one("tool in tools.json", released_tools) {
         let now = tools.iter().find(|own| own["name"] == then["name"]);
         assert!(
             now.is_some_and(|now| takes_all(&then["inputSchema"], &now["inputSchema"])),

@@ -7,18 +7,16 @@ use std::process::Command;
 use crate::support::*;
 
 /// The archive, unpacked outside the checkout.
-fn unpacked() -> Option<(Folder, PathBuf)> {
-    let (archive, folder) = (
-        std::env::var_os("AFTERWIRE_ARCHIVE").filter(|_| has_tools())?,
-        Folder::new(),
-    );
+fn unpacked() -> (Folder, PathBuf) {
+    let archive = path_from_env("AFTERWIRE_ARCHIVE");
+    let folder = Folder::new();
     Command::new("tar")
         .arg("-xf")
         .arg(archive)
         .current_dir(folder.root())
         .text();
     let root = folder.path(&folder.names()[0]);
-    Some((folder, root))
+    (folder, root)
 }
 
 fn shell(root: &Path, folder: &Path, line: &str) -> Command {
@@ -40,10 +38,9 @@ fn shell(root: &Path, folder: &Path, line: &str) -> Command {
 }
 
 #[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn each_part_of_the_archive_does_its_job() {
-    let Some((_folder, root)) = unpacked() else {
-        return;
-    };
+    let (_folder, root) = unpacked();
     fs::copy(fixture("burp.xml"), root.join("items.xml")).unwrap();
     let run = |line| shell(&root, &root, line).text();
     assert!(run("afterwire --version").contains("engine: wasm"));
@@ -66,10 +63,10 @@ fn each_part_of_the_archive_does_its_job() {
 }
 
 #[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn the_commands_in_the_manual_run_and_print_what_it_shows() {
-    let (Some((_unpacked, root)), folder) = (unpacked(), Folder::new()) else {
-        return;
-    };
+    let (_unpacked, root) = unpacked();
+    let folder = Folder::new();
     for name in ["capture.har", "bookshop.har", "mine.har", "visit.har"] {
         fs::copy(fixture("bookshop.har"), folder.path(name)).unwrap();
     }

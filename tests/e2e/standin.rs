@@ -3,11 +3,9 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::api::applications;
 use crate::server::Server;
 use crate::support::*;
 
@@ -15,13 +13,6 @@ const NEW_AUTHOR: &str = r#"{"name": "Ada Brandt", "country": "DE"}"#;
 
 fn library() -> Server {
     Server::start(&mut afterwire("serve", fixture("library/train.har"), ""))
-}
-
-fn python(script: &Path) -> Command {
-    let mut python =
-        Command::new(Path::new(&std::env::var_os("AFTERWIRE_TEST_TOOLS").unwrap()).join("python"));
-    python.arg(script);
-    python
 }
 
 #[test]
@@ -238,18 +229,17 @@ fn a_slow_client_blocks_nobody_and_a_large_body_is_refused_unread() {
 }
 
 #[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn the_agentenv_client_resets_gets_and_replaces_the_state() {
-    if has_tools() {
-        let server = Server::start(
-            afterwire("serve", fixture("library/train.har"), "").env("ENVIRONMENT_NAME", "library"),
-        );
-        assert_eq!(
-            python(&repository("tests/tools/check_agentenv.py"))
-                .arg(format!("http://{}", server.address))
-                .text(),
-            "library\n"
-        );
-    }
+    let server = Server::start(
+        afterwire("serve", fixture("library/train.har"), "").env("ENVIRONMENT_NAME", "library"),
+    );
+    assert_eq!(
+        python(&repository("tests/tools/check_agentenv.py"))
+            .arg(format!("http://{}", server.address))
+            .text(),
+        "library\n"
+    );
 }
 
 #[test]
@@ -340,22 +330,6 @@ fn a_second_visit_is_answered_rightly_on_both_engines() {
         assert_eq!(
             score,
             json!({"right": 50, "refused": 0, "wrong": 0, "misses": []})
-        );
-    }
-}
-
-#[test]
-fn real_applications_meet_the_targets_of_an_independent_scorer() {
-    for application in applications().into_iter().filter(|_| has_tools()) {
-        let server = Server::start(&mut afterwire("serve", application.join("train.har"), ""));
-        let score = python(&application.join("../../tools/fidelity"))
-            .arg(application.join("probe.har"))
-            .arg(format!("http://{}", server.address))
-            .json();
-        let share = |name: &str| score[name].as_f64().unwrap() / score["calls"].as_f64().unwrap();
-        assert!(
-            share("right") >= 0.85 && share("wrong") <= 0.05,
-            "{application:?}: {score}"
         );
     }
 }

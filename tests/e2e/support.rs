@@ -51,7 +51,8 @@ pub trait Run {
 
 impl Run for Command {
     fn run(&mut self) -> Output {
-        self.output().unwrap()
+        self.output()
+            .unwrap_or_else(|error| panic!("cannot run {self:?}: {error}"))
     }
 
     fn run_with_input(&mut self, input: &[u8]) -> Output {
@@ -60,7 +61,7 @@ impl Run for Command {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
-            .unwrap();
+            .unwrap_or_else(|error| panic!("cannot run {self:?}: {error}"));
         let mut stdin = child.stdin.take().unwrap();
         std::thread::scope(|scope| {
             scope.spawn(move || stdin.write_all(input));
@@ -150,20 +151,62 @@ pub fn har(entry: &Value, copies: usize) -> String {
     )
 }
 
-/// Whether the programs that `./x test` installs are there. Says so if they are not.
-pub fn has_tools() -> bool {
-    std::env::var_os("AFTERWIRE_TEST_TOOLS").is_some()
-        || skip("it needs the tools that `./x test` installs")
+/// The file or folder that `./x test` names in the environment `variable`. Panics if there is none.
+#[track_caller]
+pub fn path_from_env(variable: &str) -> PathBuf {
+    let Some(path) = std::env::var_os(variable) else {
+        panic!("{variable} is not set: run this test with `./x test`");
+    };
+    required(path.into())
 }
 
-/// Says that the current test is skipped, past the harness's capture. Gives false.
-#[expect(clippy::explicit_write, reason = "the harness would swallow eprintln")]
-pub fn skip(why: &str) -> bool {
-    writeln!(
-        std::io::stderr(),
-        "SKIPPED {}: {why}",
-        std::thread::current().name().unwrap_or_default()
-    )
-    .unwrap();
-    false
+/// Returns `path`, which `./x test` installs or builds. Panics if it is missing.
+#[track_caller]
+pub fn required(path: PathBuf) -> PathBuf {
+    assert!(
+        path.exists(),
+        "{path:?} is missing: run this test with `./x test`"
+    );
+    path
+}
+
+/// A program in the virtual environment that `./x test` installs.
+#[track_caller]
+pub fn python_tool(name: &str) -> PathBuf {
+    required(path_from_env("AFTERWIRE_TEST_TOOLS").join(name))
+}
+
+/// `python SCRIPT`, with the packages of `tests/tools/requirements.txt`.
+#[track_caller]
+pub fn python(script: &Path) -> Command {
+    let mut command = Command::new(python_tool("python"));
+    command.arg(script);
+    command
+}
+
+/// `node`, for a script that uses the packages of `tests/package.json`.
+#[track_caller]
+pub fn node() -> Command {
+    required(repository("tests/node_modules"));
+    Command::new("node")
+}
+
+/// Collects the cases that a test loops over. Panics if there are none, since the test would then check nothing.
+#[track_caller]
+pub fn at_least_one<T>(what: &str, cases: impl IntoIterator<Item = T>) -> Vec<T> {
+    let cases = Vec::from_iter(cases);
+    assert!(!cases.is_empty(), "found no {what}");
+    cases
+}
+
+/// The paths in `folder` that pass `is_wanted`. Panics if there are none.
+#[track_caller]
+pub fn paths_in(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let entries = match folder.read_dir() {
+        Ok(entries) => entries,
+        Err(error) => panic!("cannot read {folder:?}: {error}"),
+    };
+    let paths = entries.map(|entry| entry.unwrap().path());
+    let wanted = paths.filter(|path| is_wanted(path));
+    at_least_one(&format!("input in {folder:?}"), wanted)
 }

@@ -93,7 +93,10 @@ function driver(page) {
     },
     /** Goes through each tab of a list, and calls `visit` on it. */
     async tour(list, visit = () => {}) {
-      for (const name of await page.getByRole("tablist", { name: list }).getByRole("tab").allTextContents()) {
+      const tabs = page.getByRole("tablist", { name: list }).getByRole("tab");
+      // `allTextContents` does not wait, and with no tabs nothing would be checked.
+      await tabs.first().waitFor();
+      for (const name of await tabs.allTextContents()) {
         await tab(name);
         await visit(name);
       }

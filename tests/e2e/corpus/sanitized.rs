@@ -1,11 +1,10 @@
 //! Sanitized copies of real captures, held against programs that know nothing of Afterwire.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::corpus::{corpus, indexed, items, recorded};
+use super::{applications, indexed, items, recorded};
 use crate::support::*;
 
 /// It has neither a name nor a shape, so it goes only when it is declared.
@@ -34,6 +33,7 @@ fn http_calls(path: &Path) -> Vec<Value> {
 }
 
 #[test]
+#[ignore = "needs the corpus of real captures"]
 fn no_secret_is_in_a_copy_and_other_readers_take_it() {
     let (folder, mut jobs) = (Folder::new(), Vec::new());
     let captures = recorded()
@@ -67,21 +67,19 @@ fn no_secret_is_in_a_copy_and_other_readers_take_it() {
             jobs.push(json!({"name": capture, "path": copy, "secrets": secrets}));
         }
     }
-    if !jobs.is_empty() && has_tools() {
-        let mut check = Command::new("python3");
-        let output = check
-            .arg(repository("tests/tools/check_sanitized.py"))
-            .run_with_input(json!(jobs).to_string().as_bytes());
-        assert!(
-            output.status.success(),
-            "{}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        assert_valid(jobs.iter().map(|job| job["path"].as_str().unwrap().into()));
-    }
+    assert!(!jobs.is_empty(), "found no HTTP capture in the corpus");
+    let output = python(&repository("tests/tools/check_sanitized.py"))
+        .run_with_input(json!(jobs).to_string().as_bytes());
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    assert_valid(jobs.iter().map(|job| job["path"].as_str().unwrap().into()));
 }
 
 #[test]
+#[ignore = "needs the corpus of real captures"]
 fn copies_of_other_producers_files_are_valid_and_have_every_call() {
     let (folder, mut copies) = (Folder::new(), Vec::new());
     for (index, (capture, _)) in indexed("public")
@@ -101,9 +99,8 @@ fn copies_of_other_producers_files_are_valid_and_have_every_call() {
             copies.push(copy);
         }
     }
-    if !copies.is_empty() && has_tools() {
-        assert_valid(copies.into_iter());
-    }
+    assert!(!copies.is_empty(), "found no HTTP capture in the corpus");
+    assert_valid(copies.into_iter());
 }
 
 /// By har-schema under ajv, and by our own check with no deviation to excuse.
@@ -119,7 +116,7 @@ fn assert_valid(copies: impl Iterator<Item = PathBuf>) {
             .replace(['\n', '\u{2028}', '\u{2029}'], "")
             + "\n");
     }
-    let verdicts = Command::new("node")
+    let verdicts = node()
         .arg(repository("tests/tools/har-verdicts.cjs"))
         .run_with_input(lines.as_bytes());
     assert_eq!(
@@ -129,10 +126,8 @@ fn assert_valid(copies: impl Iterator<Item = PathBuf>) {
 }
 
 #[test]
+#[ignore = "needs the corpus of real captures"]
 fn api_finds_the_same_routes_in_a_copy() {
-    let Some(apps) = corpus().map(|corpus| corpus.join("../apps")) else {
-        return;
-    };
     let routes = |path: &Path| {
         let manifest = afterwire("api", path, "").json();
         items(&manifest["tools"])
@@ -141,12 +136,8 @@ fn api_finds_the_same_routes_in_a_copy() {
             .collect::<Vec<_>>()
     };
     let folder = Folder::new();
-    for train in apps
-        .read_dir()
-        .unwrap()
-        .map(|app| app.unwrap().path().join("train.har"))
-        .filter(|own| own.exists())
-    {
+    for application in applications() {
+        let train = application.join("train.har");
         assert_eq!(
             routes(&sanitize(&train, folder.path("copy.har"), &[])),
             routes(&train),

@@ -1,56 +1,11 @@
 //! Real producers' files, against expectations that were worked out without Afterwire.
-//!
-//! The corpus is not part of the repository. It is looked for in `AFTERWIRE_CORPUS`, then beside the checkout.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
+use super::{in_format, indexed, items, recorded, root};
 use crate::support::*;
-
-pub fn corpus() -> Option<PathBuf> {
-    let folder = std::env::var_os("AFTERWIRE_CORPUS")
-        .map_or_else(|| repository("../shared/captures"), PathBuf::from);
-    (folder.is_dir() || skip("the corpus of real captures is not here")).then_some(folder)
-}
-
-pub fn read_json(path: &Path) -> Value {
-    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
-}
-
-pub fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// Each capture of a folder with an `index.json`, and its row there.
-pub fn indexed(folder: &str) -> Vec<(PathBuf, Value)> {
-    let Some(folder) = corpus().map(|corpus| corpus.join(folder)) else {
-        return Vec::new();
-    };
-    let index = read_json(&folder.join("index.json"));
-    let rows = items(&index)
-        .iter()
-        .map(|row| (folder.join(row["file"].as_str().unwrap()), row.clone()));
-    rows.collect()
-}
-
-/// Each recorded capture, and its `.expected.json`.
-pub fn recorded() -> Vec<(PathBuf, Value)> {
-    let Some(folder) = corpus().map(|corpus| corpus.join("recorded")) else {
-        return Vec::new();
-    };
-    let paths = folder
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let pairs = paths.filter_map(|path| {
-        Some((
-            path.to_str()?.strip_suffix(".expected.json")?.into(),
-            read_json(&path),
-        ))
-    });
-    pairs.collect()
-}
 
 /// What the commands give for a capture.
 struct Outputs {
@@ -109,6 +64,7 @@ impl Outputs {
 }
 
 #[test]
+#[ignore = "needs the corpus of real captures"]
 fn recorded_captures_give_their_calls_and_bodies_and_no_credential() {
     for (capture, expected) in recorded() {
         let outputs = Outputs::of(&capture, &expected);
@@ -161,6 +117,7 @@ fn recorded_captures_give_their_calls_and_bodies_and_no_credential() {
 }
 
 #[test]
+#[ignore = "needs the corpus of real captures"]
 fn reported_captures_open_and_keep_their_credentials() {
     for (capture, expected) in indexed("reported") {
         let outputs = Outputs::of(&capture, &expected);
@@ -174,6 +131,7 @@ fn reported_captures_open_and_keep_their_credentials() {
 }
 
 #[test]
+#[ignore = "needs the corpus of real captures"]
 fn public_captures_open_and_deviate_exactly_where_the_plain_check_refuses_them() {
     for (capture, expected) in indexed("public") {
         let outputs = Outputs::of(&capture, &expected);
@@ -188,24 +146,21 @@ fn public_captures_open_and_deviate_exactly_where_the_plain_check_refuses_them()
 }
 
 #[test]
+#[ignore = "needs the corpus of real captures"]
 fn stock_har_exports_pass_strict_validation() {
-    for (capture, expected) in recorded().into_iter().chain(indexed("public")) {
-        if expected["format"] == "har" {
-            let summary = afterwire("inspect", &capture, "--detail summary").json();
-            assert_eq!(
-                summary["normalized_result"]["total_records"],
-                expected["records"]
-            );
-        }
+    for (capture, expected) in in_format("har", recorded().into_iter().chain(indexed("public"))) {
+        let summary = afterwire("inspect", &capture, "--detail summary").json();
+        assert_eq!(
+            summary["normalized_result"]["total_records"],
+            expected["records"]
+        );
     }
 }
 
 #[test]
+#[ignore = "needs the corpus of real captures"]
 fn recorded_qlogs_give_their_stream_totals_and_losses() {
-    for (capture, expected) in recorded()
-        .into_iter()
-        .filter(|(_, expected)| expected["format"] == "qlog")
-    {
+    for (capture, expected) in in_format("qlog", recorded()) {
         let page = |facet: &str, trace: Option<&Value>| {
             let view = serde_json::json!({"kind": "qlog", "facet": facet, "trace_index": trace});
             items(&afterwire("view", &capture, &view.to_string()).json()["normalized_result"]["items"])
@@ -244,11 +199,10 @@ fn recorded_qlogs_give_their_stream_totals_and_losses() {
 }
 
 #[test]
+#[ignore = "needs the corpus of real captures"]
 fn a_flow_file_and_its_har_export_list_the_same_calls() {
-    let Some(corpus) = corpus() else { return };
-    let recorded = recorded()
-        .into_iter()
-        .filter(|(_, expected)| expected["format"] == "mitmproxy");
+    let corpus = root();
+    let recorded = in_format("mitmproxy", recorded()).into_iter();
     let twins = recorded
         .map(|(flows, _)| (flows.with_extension("har"), flows))
         .chain(
@@ -275,12 +229,14 @@ fn a_flow_file_and_its_har_export_list_the_same_calls() {
 }
 
 #[test]
+#[ignore = "needs the corpus of real captures"]
+#[cfg(target_os = "linux")]
 fn mitmdump_and_the_built_in_reader_agree_on_real_flows() {
     let captures = recorded()
         .into_iter()
         .chain(indexed("public"))
         .chain(indexed("reported"));
-    for (capture, _) in captures.filter(|(_, expected)| expected["format"] == "mitmproxy") {
+    for (capture, _) in in_format("mitmproxy", captures) {
         crate::mitmdump::assert_readers_agree(&capture);
     }
 }
@@ -299,8 +255,12 @@ fn normalized(value: &Value) -> Value {
 }
 
 #[test]
+#[ignore = "needs the corpus of real captures"]
 fn recorded_protobuf_bodies_give_their_fields_and_messages() {
-    for (capture, expected) in recorded() {
+    let with_protobuf = recorded()
+        .into_iter()
+        .filter(|(_, expected)| !items(&expected["protobuf"]).is_empty());
+    for (capture, expected) in at_least_one("protobuf body in the corpus", with_protobuf) {
         for body in items(&expected["protobuf"]) {
             let (ordinal, side) = (&body["ordinal"], body["side"].as_str().unwrap());
             let framing = if body["content_type"].as_str().unwrap().contains("charset") {
