@@ -89,7 +89,11 @@ impl Package {
             members.push(format!("{}: {}", positional.member, positional.value));
             member_names.push(format!("\"{}\"", positional.member));
         }
-        let options = format!("Omit<{}, {}>", ARGUMENTS.type_of(&reference), member_names.join(" | "));
+        let options = format!(
+            "Omit<{}, {}>",
+            ARGUMENTS.type_of(&reference),
+            member_names.join(" | ")
+        );
 
         let output = RESULTS.type_of((function.output)(&mut self.result_types).as_value());
         let (read_answer, result) = match function.returns {

@@ -13,10 +13,18 @@ impl Namespace {
     pub fn declare(self, definitions: &Map<String, Value>, further: &str) -> String {
         let mut body = String::new();
         for (name, schema) in definitions {
-            body += &format!("{}export type {name} = {};\n\n", comment(schema), self.type_of(schema));
+            body += &format!(
+                "{}export type {name} = {};\n\n",
+                comment(schema),
+                self.type_of(schema)
+            );
         }
         body += further;
-        format!("export namespace {} {{\n{}}}\n", self.0, indent(body.trim_end()))
+        format!(
+            "export namespace {} {{\n{}}}\n",
+            self.0,
+            indent(body.trim_end())
+        )
     }
 
     /// A value must fit every keyword of a schema. So that of a struct with a flattened enum, which
@@ -73,13 +81,24 @@ impl Namespace {
 
     fn object(self, schema: &Value) -> String {
         let Some(properties) = schema["properties"].as_object() else {
-            return format!("Record<string, {}>", self.type_of(&schema["additionalProperties"]));
+            return format!(
+                "Record<string, {}>",
+                self.type_of(&schema["additionalProperties"])
+            );
         };
         let mut members = String::new();
         for (name, property) in properties {
             let mut required = schema["required"].as_array().into_iter().flatten();
-            let mark = if required.any(|member| member == name) { "" } else { "?" };
-            members += &format!("{}{name:?}{mark}: {};\n", comment(property), self.type_of(property));
+            let mark = if required.any(|member| member == name) {
+                ""
+            } else {
+                "?"
+            };
+            members += &format!(
+                "{}{name:?}{mark}: {};\n",
+                comment(property),
+                self.type_of(property)
+            );
         }
         format!("{{\n{}}}", indent(&members))
     }
