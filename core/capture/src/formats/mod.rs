@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 /// Makes [`Format`] from rows of a variant, its name and its definition.
 macro_rules! formats {
-    ($($(#[$doc:meta])* $variant:ident = $name:literal => $definition:path,)*) => {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal => $module:ident::$definition:ident,)*) => {
         /// A capture format.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         #[non_exhaustive]
@@ -37,9 +37,17 @@ macro_rules! formats {
                 }
             }
 
+            /// Whether its records are requests and answers, and not events of another kind.
+            pub fn has_traffic(self) -> bool {
+                // Not by way of `definition`, which would link every format's reader into the viewer.
+                match self {
+                    $(Self::$variant => $module::$definition.traffic().is_some(),)*
+                }
+            }
+
             pub(crate) fn definition(self) -> &'static dyn Definition {
                 match self {
-                    $(Self::$variant => &$definition,)*
+                    $(Self::$variant => &$module::$definition,)*
                 }
             }
         }
@@ -55,11 +63,4 @@ formats! {
     Mitmproxy = "mitmproxy" => flows::Flows,
     /// The event log of a QUIC stack.
     Qlog = "qlog" => qlog::Qlog,
-}
-
-impl Format {
-    /// Whether its records are requests and answers, and not events of another kind.
-    pub fn has_traffic(self) -> bool {
-        self.definition().traffic().is_some()
-    }
 }
