@@ -1,56 +1,85 @@
-// Unpacks the page's parts, and gives the viewer its workers.
+// The page's one script. It unpacks the parts that pack.mjs put into the page, starts the viewer, and gives it
+// `afterwire.Engine` and `afterwire.sample`. It fetches nothing.
+//
+// `wasm_bindgen` is the viewer's generated glue, which pack.mjs puts before this file.
 
-function packed(id) {
-  const text = atob(document.getElementById(id).textContent);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+/** How long the start page gets to draw before the core is unpacked, which blocks the page. */
+const FIRST_PAINT_MS = 20;
+
+/** The bytes of a part, which the element with this id holds in base64. */
+function readPart(id) {
+  const binary = atob(document.getElementById(id).textContent);
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
   return bytes;
 }
 
-const unpack = (id) => new Response(new Blob([packed(id)]).stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+function gunzipPart(id) {
+  const compressed = new Blob([readPart(id)]).stream();
+  return new Response(compressed.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+}
 
-const engine = unpack("viewer").then(async (bytes) => {
-  await wasm_bindgen({ module_or_path: bytes });
-  // The start page is drawn first.
-  await new Promise((resolve) => setTimeout(resolve, 20));
-  return WebAssembly.compile(wasm_bindgen.unpack_brotli(packed("engine")));
-});
-// A page from file:// may start only a classic worker, and only from a blob.
-const script = unpack("worker").then((bytes) => URL.createObjectURL(new Blob([bytes], { type: "text/javascript" })));
+/** The viewer comes first, since it has the Brotli decoder that the core needs. */
+async function startViewerAndCompileCore() {
+  await wasm_bindgen({ module_or_path: await gunzipPart("viewer") });
+  await new Promise((resolve) => setTimeout(resolve, FIRST_PAINT_MS));
+  return WebAssembly.compile(wasm_bindgen.unpack_brotli(readPart("engine")));
+}
 
+/** A page from file:// may start only a classic worker, and only from a blob. */
+async function makeWorkerUrl() {
+  const script = await gunzipPart("worker");
+  return URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
+}
+
+const coreModule = startViewerAndCompileCore();
+const workerUrl = makeWorkerUrl();
+
+/** One worker that runs the core. worker.js describes the messages. */
 class Engine {
-  #calls = new Map();
-  #count = 0;
-  #worker = Promise.all([engine, script]).then(([module, url]) => {
+  #pendingCalls = new Map();
+  #nextId = 0;
+  #worker = Promise.all([coreModule, workerUrl]).then(([module, url]) => {
     const worker = new Worker(url);
-    worker.onmessage = ({ data }) => this.#hear(data);
-    worker.onerror = () => this.#fail();
+    worker.onmessage = ({ data }) => this.#receive(data);
+    worker.onerror = () => this.#rejectAll();
     worker.postMessage({ module });
     return worker;
   });
 
+  /** Resolves to the core's answer. Rejects with its error as JSON, or with "" if the worker crashed. */
   call(method, argument, inputs, onProgress) {
-    const id = this.#count++;
-    this.#worker.then((worker) => worker.postMessage({ id, method, argument, inputs })).catch(() => this.#fail());
-    return new Promise((resolve, reject) => this.#calls.set(id, { resolve, reject, onProgress }));
+    const id = this.#nextId++;
+    this.#worker.then((worker) => worker.postMessage({ id, method, argument, inputs })).catch(() => this.#rejectAll());
+    return new Promise((resolve, reject) => this.#pendingCalls.set(id, { resolve, reject, onProgress }));
   }
 
-  // Without shared memory, this is the only way to interrupt a worker.
-  end() {
-    this.#calls.clear();
+  /** Without shared memory, this is the only way to interrupt a worker. Its pending calls never settle. */
+  terminate() {
+    this.#pendingCalls.clear();
     this.#worker.then((worker) => worker.terminate());
   }
 
-  #fail() {
-    for (const id of [...this.#calls.keys()]) this.#hear({ id, error: "" });
+  #rejectAll() {
+    for (const call of this.#pendingCalls.values()) call.reject("");
+    this.#pendingCalls.clear();
   }
 
-  #hear({ id, progress, answer, error }) {
-    const call = this.#calls.get(id);
-    if (progress !== undefined) return call?.onProgress?.(progress);
-    this.#calls.delete(id);
-    return answer ? call?.resolve(answer) : call?.reject(error);
+  #receive({ id, progress, answer, error }) {
+    const call = this.#pendingCalls.get(id);
+    if (!call) return;
+    if (progress !== undefined) {
+      call.onProgress?.(progress);
+      return;
+    }
+    this.#pendingCalls.delete(id);
+    if (answer) call.resolve(answer);
+    else call.reject(error);
   }
 }
 
-globalThis.afterwire = { Engine, sample: async () => new File([await unpack("sample")], "bookshop.har") };
+async function sample() {
+  return new File([await gunzipPart("sample")], "bookshop.har");
+}
+
+globalThis.afterwire = { Engine, sample };

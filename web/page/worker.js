@@ -1,13 +1,22 @@
 // Runs the core away from the page: one open capture, or one operation.
+//
+// The first message is `{ module }`, the compiled core. Each later one is a call, `{ id, method, argument, inputs }`.
+// A call gets any number of `{ id, progress }`, and then `{ id, answer }` or `{ id, error }`.
+//
+// `wasm_bindgen` is the core's generated glue, which pack.mjs puts before this file.
 
-const inputs = new Map();
+const PARTIAL_CONTENT = 206;
+
+/** Every file that a call has brought, by the path that the core knows it under. */
+const files = new Map();
 let session;
 
-/** The capture that `afterwire ui` serves. A worker may wait for its answers. */
-function served({ url, size }) {
+/** Reads the capture that `afterwire ui` serves, by ranges. The core cannot await, but a worker may block. */
+function servedFile({ url, size }) {
   const read = (offset, length) => {
     const request = new XMLHttpRequest();
-    request.open("GET", url, false);
+    const isAsync = false;
+    request.open("GET", url, isAsync);
     request.responseType = "arraybuffer";
     request.setRequestHeader("Range", `bytes=${offset}-${offset + length - 1}`);
     try {
@@ -15,31 +24,45 @@ function served({ url, size }) {
     } catch {
       throw new Error("`afterwire ui` has ended");
     }
-    if (request.status !== 206) throw new Error(new TextDecoder().decode(request.response));
+    if (request.status !== PARTIAL_CONTENT) throw new Error(new TextDecoder().decode(request.response));
     return new Uint8Array(request.response);
   };
   return { size, read };
 }
 
 const methods = {
-  run: (request, progress) => wasm_bindgen.run(request, inputs, progress),
-  open: (path, progress) => {
-    let listener = progress;
-    session = new wasm_bindgen.Session(path, inputs, (share) => listener?.(share));
-    listener = undefined;
+  run(request, onProgress) {
+    return wasm_bindgen.run(request, files, onProgress);
+  },
+
+  open(path, onProgress) {
+    // The session keeps its listener, but only the first pass over the file belongs to this call.
+    let isOpening = true;
+    session = new wasm_bindgen.Session(path, files, (share) => {
+      if (isOpening) onProgress(share);
+    });
+    isOpening = false;
     return session.ask("contents");
   },
-  ask: (query) => session.ask(query),
+
+  ask(query) {
+    return session.ask(query);
+  },
 };
 
-self.onmessage = ({ data: { module, id, method, argument, inputs: given } }) => {
-  if (module) return wasm_bindgen.initSync({ module });
-  for (const [name, input] of given) inputs.set(name, input instanceof Blob ? input : served(input));
+function answerCall({ id, method, argument, inputs }) {
+  for (const [name, input] of inputs) files.set(name, input instanceof Blob ? input : servedFile(input));
   try {
-    const answer = methods[method](JSON.parse(argument), (progress) => postMessage({ id, progress }));
+    const onProgress = (progress) => postMessage({ id, progress });
+    const answer = methods[method](JSON.parse(argument), onProgress);
     postMessage({ id, answer }, [answer.output.buffer]);
   } catch (thrown) {
-    // Anything else is a trap, whose text might quote the capture.
+    // The core's own errors have a remediation. Anything else is a trap, whose text might quote the capture.
     postMessage({ id, error: thrown?.remediation ? JSON.stringify(thrown) : "" });
   }
+}
+
+self.onmessage = ({ data }) => {
+  if (data.module) wasm_bindgen.initSync({ module: data.module });
+  else answerCall(data);
 };

@@ -1,63 +1,48 @@
-//! From the start page to an open capture.
+//! The root component: the start page until a file is chosen and read, and then its workspace.
 
 use yew::prelude::*;
 
+use crate::display::short_text;
+use crate::dom::document;
 use crate::engine::Capture;
-use crate::files::{Input, document, window};
+use crate::files::InputFile;
+use crate::start;
 use crate::task::{Status, use_task};
-use crate::widgets::{DropZone, icon};
+use crate::widgets::DropZone;
 use crate::workspace::Workspace;
-use crate::{start, widgets};
 
+/// The whole page. A file that is dropped anywhere on it takes the open capture's place.
 #[component]
-pub fn App() -> Html {
-    let wanted = use_state(Input::served);
-    let opening = use_task((*wanted).clone(), Capture::open);
-    let want = {
-        let wanted = wanted.setter();
-        Callback::from(move |input| wanted.set(input))
-    };
-    let open = want.reform(|files: Vec<Input>| files.into_iter().next());
-    let title = wanted
+pub(crate) fn App() -> Html {
+    let chosen_file = use_state(InputFile::served);
+    let opening = use_task((*chosen_file).clone(), Capture::open);
+
+    let set_chosen_file = chosen_file.setter();
+    let on_choose = Callback::from(move |file| set_chosen_file.set(file));
+    let on_files = on_choose.reform(|files: Vec<InputFile>| files.into_iter().next());
+
+    let title_prefix = chosen_file
         .as_ref()
-        .map(|input| format!("{} · ", widgets::text(&input.name)));
-    use_effect_with(title, |title| {
-        document().set_title(&format!("{}Afterwire", title.as_deref().unwrap_or("")))
+        .map(|file| format!("{} · ", short_text(&file.name)));
+    use_effect_with(title_prefix, |prefix| {
+        let prefix = prefix.as_deref().unwrap_or("");
+        document().set_title(&format!("{prefix}Afterwire"));
     });
 
+    // A task keeps its last result, which is the previous capture until the new one has been read.
     let capture = opening
         .value
-        .filter(|capture| Some(&capture.input) == wanted.as_ref());
-    let page = match (capture, &opening.status, &*wanted) {
-        (Some(capture), Status::Idle, _) => html! { <Workspace {capture} open={open.clone()} /> },
-        (_, Status::Failed(error), Some(input)) => {
-            start::page(&want, &open, start::refusal(input, error))
+        .filter(|capture| Some(&capture.file) == chosen_file.as_ref());
+    let page = match (capture, &opening.status, &*chosen_file) {
+        (Some(capture), Status::Idle, _) => {
+            html! { <Workspace {capture} on_files={on_files.clone()} /> }
         }
-        (_, status, Some(input)) => start::opening(input, status, &want),
-        (_, _, None) => start::page(&want, &open, Html::default()),
+        (_, Status::Failed(error), Some(file)) => {
+            let notice = start::open_error(file, error);
+            start::welcome_page(&on_choose, &on_files, notice)
+        }
+        (_, status, Some(file)) => start::progress_page(file, status, &on_choose),
+        (_, _, None) => start::welcome_page(&on_choose, &on_files, Html::default()),
     };
-    html! { <DropZone class="app" dropped={open}>{page}</DropZone> }
-}
-
-pub fn brand() -> Html {
-    html! { <span class="brand">{icon(icon::LOGO)}<span>{"Afterwire"}</span></span> }
-}
-
-/// The theme follows the system until this is pressed.
-pub fn theme_switch() -> Html {
-    let onclick = |_| {
-        let Some(root) = document().document_element() else {
-            return;
-        };
-        let system = window()
-            .match_media("(prefers-color-scheme: dark)")
-            .ok()
-            .flatten();
-        let is_dark = root
-            .get_attribute("data-theme")
-            .map_or(system.is_some_and(|own| own.matches()), |own| own == "dark");
-        drop(root.set_attribute("data-theme", if is_dark { "light" } else { "dark" }));
-    };
-    let label = "Switch between light and dark";
-    html! { <button class="button quiet" aria-label={label} title={label} {onclick}>{icon(icon::THEME)}</button> }
+    html! { <DropZone class="app" {on_files}>{page}</DropZone> }
 }

@@ -1,147 +1,181 @@
-//! What differs in a second capture.
+//! The Compare panel: takes a second capture, and lists how it differs from the open one.
 
 use afterwire_analysis::triage::{Change, Diff, Difference, Outcome};
+use afterwire_base::error::Result;
 use afterwire_base::wording;
 use afterwire_core::boundary::operations::{self, Request};
 use yew::prelude::*;
 
-use crate::engine;
-use crate::files::Input;
-use crate::state::{Shell, use_shell};
-use crate::task::{Status, use_task};
+use crate::display::{method_and_path, short_text, with_commas};
+use crate::engine::{self, Progress};
+use crate::files::InputFile;
+use crate::store::{Store, use_store};
+use crate::task::use_task;
 use crate::widgets::{
-    DropZone, card, chooser, count, icon, outcome, records, request, text, tiles,
+    Accept, DropZone, Tile, card, file_button, icon, progress_or_error, record_links, tiles,
 };
 
-const AT_A_TIME: usize = 200;
+/// How many differences are listed at first, and added by each "Show more".
+const DIFFERENCES_PER_PAGE: usize = 200;
 
+/// Asks for a second capture, and then shows the differences.
 #[component]
-pub fn Compare() -> Html {
-    let (shell, second, limit) = (
-        use_shell(),
-        use_state(|| None::<Input>),
-        use_state(|| AT_A_TIME),
-    );
-    let first = shell.capture.input.clone();
-    let comparing = use_task((*second).clone(), |second, progress| async move {
-        // The two may have one name.
-        let inputs = [
-            first,
-            Input {
-                name: format!("./{}", second.name),
-                ..second
-            },
-        ];
-        let capture_paths = inputs.clone().map(|input| input.name);
-        let request = operations::Diff {
-            capture_paths,
-            filter: String::new(),
-            ignore: Vec::new(),
-        };
-        engine::run(Request::Diff(request), &inputs, progress)
-            .await?
-            .parse::<Diff>()
+pub(crate) fn Compare() -> Html {
+    let store = use_store();
+    let second_file = use_state(|| None::<InputFile>);
+    let limit = use_state(|| DIFFERENCES_PER_PAGE);
+
+    let first_file = store.capture.file.clone();
+    let comparing = use_task((*second_file).clone(), |second_file, progress| {
+        compare(first_file, second_file, progress)
     });
-    let chosen = {
-        let second = second.setter();
-        Callback::from(move |files: Vec<Input>| second.set(files.into_iter().next()))
-    };
-    let diff = comparing
-        .value
-        .filter(|_| matches!(comparing.status, Status::Idle));
+    let diff = comparing.value.filter(|_| comparing.status.is_idle());
+
+    let set_second_file = second_file.setter();
+    let on_files = Callback::from(move |files: Vec<InputFile>| {
+        set_second_file.set(files.into_iter().next());
+    });
     html! {
-        <DropZone class="sheet" dropped={chosen.clone()}>
-            if let Some(second) = &*second {
-                <div class="zone row">
-                    <span class="grow">{text(&shell.capture.input.name)}{" → "}<strong>{text(&second.name)}</strong></span>
-                    {chooser("Choose a second capture", "", false, &chosen)}
-                </div>
+        <DropZone class="sheet" on_files={on_files.clone()}>
+            if let Some(second_file) = &*second_file {
+                {compared_files(&store.capture.file, second_file, &on_files)}
             } else {
-                <div class="zone large">
-                    {icon(icon::FILE)}
-                    <h2>{"Drop a second capture here"}</h2>
-                    <p class="dim">{"Calls are paired by route and order. Ids and clocks are set aside."}</p>
-                    {chooser("Choose a second capture", "primary", false, &chosen)}
-                </div>
+                {drop_prompt(&on_files)}
             }
-            {outcome(&comparing.status, "Comparing")}
+            {progress_or_error(&comparing.status, "Comparing")}
             if let Some(diff) = diff {
-                {differences(&shell, &diff, *limit)}
+                {diff_report(&store, &diff, *limit)}
                 if diff.items.len() > *limit {
-                    <button class="button more" onclick={move |_| limit.set(*limit + AT_A_TIME)}>{"Show more"}</button>
+                    <button
+                        class="button more"
+                        onclick={move |_| limit.set(*limit + DIFFERENCES_PER_PAGE)}
+                    >
+                        {"Show more"}
+                    </button>
                 }
             }
         </DropZone>
     }
 }
 
-fn differences(
-    shell: &Shell,
-    Diff {
-        same,
-        changed,
-        missing,
-        new,
-        common,
-        items,
-    }: &Diff,
-    limit: usize,
+async fn compare(first: InputFile, mut second: InputFile, progress: Progress) -> Result<Diff> {
+    // The core finds a file by its name, and the two may have the same.
+    second.name = format!("./{}", second.name);
+    let request = Request::Diff(operations::Diff {
+        capture_paths: [first.name.clone(), second.name.clone()],
+        filter: String::new(),
+        ignore: Vec::new(),
+    });
+    let files = [first, second];
+    engine::run(request, &files, progress).await?.parse()
+}
+
+fn drop_prompt(on_files: &Callback<Vec<InputFile>>) -> Html {
+    html! {
+        <div class="zone large">
+            {icon(icon::FILE)}
+            <h2>{"Drop a second capture here"}</h2>
+            <p class="dim">
+                {"Calls are paired by route and order. Ids and clocks are set aside."}
+            </p>
+            {file_button("Choose a second capture", "primary", Accept::OneFile, on_files)}
+        </div>
+    }
+}
+
+/// The names of both captures, and a button to replace the second.
+fn compared_files(
+    first: &InputFile,
+    second: &InputFile,
+    on_files: &Callback<Vec<InputFile>>,
 ) -> Html {
-    let alike = html! {
-        <ul class="differences">for own in common { <li>{change(&own.change, Some(own.count))}</li> }</ul>
+    html! {
+        <div class="zone row">
+            <span class="grow">
+                {short_text(&first.name)}{" → "}<strong>{short_text(&second.name)}</strong>
+            </span>
+            {file_button("Choose a second capture", "", Accept::OneFile, on_files)}
+        </div>
+    }
+}
+
+/// The totals, the changes that many calls share, and the first `limit` calls that differ.
+fn diff_report(store: &Store, diff: &Diff, limit: usize) -> Html {
+    let totals = [
+        Tile::new("Changed", with_commas(diff.changed)),
+        Tile::new("Missing in the second", with_commas(diff.missing)).bad_if(diff.missing > 0),
+        Tile::new("New in the second", with_commas(diff.new)),
+        Tile::new("The same", with_commas(diff.same)),
+    ];
+    let common_changes = html! {
+        <ul class="differences">
+            for common in &diff.common {
+                <li>{change_line(&common.change, Some(common.count))}</li>
+            }
+        </ul>
     };
-    let list = html! { <ul class="differences">for own in items.iter().take(limit) { {difference(shell, own)} }</ul> };
+    let differences = html! {
+        <ul class="differences">
+            for difference in diff.items.iter().take(limit) {
+                {difference_item(store, difference)}
+            }
+        </ul>
+    };
     html! {
         <>
-            {tiles([
-                ("Changed", count(*changed), false),
-                ("Missing in the second", count(*missing), *missing > 0),
-                ("New in the second", count(*new), false),
-                ("The same", count(*same), false),
-            ])}
-            if items.is_empty() && common.is_empty() { <p class="empty">{"Nothing differs but ids and clocks."}</p> }
-            if !common.is_empty() { {card("In many calls alike", "", alike)} }
-            if !items.is_empty() { {card("Differences", "in the order of the runs", list)} }
+            {tiles(totals)}
+            if diff.items.is_empty() && diff.common.is_empty() {
+                <p class="empty">{"Nothing differs but ids and clocks."}</p>
+            }
+            if !diff.common.is_empty() {
+                {card("In many calls alike", "", common_changes)}
+            }
+            if !diff.items.is_empty() {
+                {card("Differences", "in the order of the runs", differences)}
+            }
         </>
     }
 }
 
-fn difference(
-    shell: &Shell,
-    Difference {
-        outcome,
-        a,
-        b,
-        changes,
-        more_changes,
-    }: &Difference,
-) -> Html {
-    let tone = match outcome {
+/// One call that is missing, new or changed.
+fn difference_item(store: &Store, difference: &Difference) -> Html {
+    let colour = match difference.outcome {
         Outcome::Missing => "bad",
         Outcome::New => "good",
         Outcome::Changed => "warn",
     };
+    let in_first = difference.a.as_ref();
+    let in_second = difference.b.as_ref();
+    // Only the first capture is open, so only its ordinal can be a link.
+    let first_link = in_first.map(|call| record_links(store, &[call.ordinal], 1));
+    let second_ordinal =
+        in_second.map(|call| html! { <span class="dim">{format!("→ #{}", call.ordinal)}</span> });
     html! {
         <li>
             <div class="row">
-                <span class={classes!("status", tone)}>{wording::name(outcome)}</span>
-                <span class="grow clipped">{b.as_ref().or(a.as_ref()).map(request)}</span>
-                {a.as_ref().map(|call| records(shell, &[call.ordinal], 1))}
-                {b.as_ref().map(|call| html! { <span class="dim">{format!("→ #{}", call.ordinal)}</span> })}
+                <span class={classes!("status", colour)}>{wording::name(&difference.outcome)}</span>
+                <span class="grow clipped">{in_second.or(in_first).map(method_and_path)}</span>
+                {first_link}
+                {second_ordinal}
             </div>
-            for own in changes { {change(own, None)} }
-            if *more_changes > 0 { <p class="change dim">{format!("and {more_changes} more")}</p> }
+            for change in &difference.changes { {change_line(change, None)} }
+            if difference.more_changes > 0 {
+                <p class="change dim">{format!("and {} more", difference.more_changes)}</p>
+            }
         </li>
     }
 }
 
-fn change(Change { part, at, a, b }: &Change, times: Option<usize>) -> Html {
+/// Where a value changed, what each capture has there, and perhaps in how many calls.
+fn change_line(change: &Change, call_count: Option<usize>) -> Html {
     html! {
         <p class="change">
-            <span class="dim">{text(&format!("{part} {at}"))}</span>
-            if let Some(a) = a { <del>{text(a)}</del> }
-            if let Some(b) = b { <ins>{text(b)}</ins> }
-            if let Some(times) = times { <span class="dim">{format!("×{times}")}</span> }
+            <span class="dim">{short_text(&format!("{} {}", change.part, change.at))}</span>
+            if let Some(before) = &change.a { <del>{short_text(before)}</del> }
+            if let Some(after) = &change.b { <ins>{short_text(after)}</ins> }
+            if let Some(call_count) = call_count {
+                <span class="dim">{format!("×{call_count}")}</span>
+            }
         </p>
     }
 }

@@ -1,4 +1,10 @@
-//! The core, in a worker.
+//! Calls the core, which runs in workers.
+//!
+//! Requests and queries go out as JSON, and come back as an [`Answer`] or the core's own error.
+//! `page/boot.js` starts the workers, and `page/worker.js` is their side of each call. No capture
+//! is decoded on the page's thread.
+
+use std::slice;
 
 use afterwire_base::error::{Code, Error, Result};
 use afterwire_core::boundary::operations::Request;
@@ -11,13 +17,19 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::Blob;
 use yew::Callback;
 
-use crate::files::Input;
+use crate::files::InputFile;
+
+/// Is told what share of the current pass over a file is done, from 0 to 1.
+pub(crate) type Progress = Callback<f64>;
 
 #[wasm_bindgen(js_namespace = afterwire)]
 extern "C" {
+    /// The class in `page/boot.js` that owns one worker.
     type Engine;
+
     #[wasm_bindgen(constructor)]
     fn new() -> Engine;
+
     #[wasm_bindgen(method)]
     fn call(
         this: &Engine,
@@ -26,34 +38,44 @@ extern "C" {
         inputs: Array,
         on_progress: &JsValue,
     ) -> Promise;
+
     #[wasm_bindgen(method)]
-    fn end(this: &Engine);
+    fn terminate(this: &Engine);
 }
 
 #[wasm_bindgen]
 extern "C" {
     /// What an operation or a query made.
-    pub type Answer;
+    pub(crate) type Answer;
+
+    /// The bytes of the result. Most results are JSON.
     #[wasm_bindgen(method, getter)]
-    pub fn output(this: &Answer) -> Uint8Array;
+    pub(crate) fn output(this: &Answer) -> Uint8Array;
+
+    /// The file that the operation wrote, such as an exported HAR.
     #[wasm_bindgen(method, getter)]
-    pub fn file(this: &Answer) -> Option<Blob>;
+    pub(crate) fn file(this: &Answer) -> Option<Blob>;
 }
 
-/// For `boot.js`. The core's module is a quarter smaller in Brotli than in any coding that a page can undo by itself.
+/// Decompresses the core's module for `page/boot.js`.
+///
+/// That module is a quarter smaller in Brotli than in any coding that a page can undo by itself.
 #[wasm_bindgen]
 pub fn unpack_brotli(mut packed: &[u8]) -> Result<Vec<u8>, JsError> {
-    let mut bytes = Vec::new();
-    brotli_decompressor::BrotliDecompress(&mut packed, &mut bytes)?;
-    Ok(bytes)
+    let mut unpacked = Vec::new();
+    brotli_decompressor::BrotliDecompress(&mut packed, &mut unpacked)?;
+    Ok(unpacked)
 }
 
 impl Answer {
-    pub fn text(&self) -> String {
-        String::from_utf8_lossy(&self.output().to_vec()).into_owned()
+    /// The output as text.
+    pub(crate) fn text(&self) -> String {
+        let bytes = self.output().to_vec();
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+    /// The output, read from JSON.
+    pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_str(&self.text()).map_err(|_| {
             Error::new(
                 Code::UnreadableOutput,
@@ -64,100 +86,121 @@ impl Answer {
     }
 }
 
-/// Dropping it ends its work.
+/// A worker that runs the core. Dropping it ends its work, which is how a call is cancelled.
 struct Worker(Engine);
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        self.0.end();
+        self.0.terminate();
     }
 }
 
 impl Worker {
+    fn start() -> Self {
+        Self(Engine::new())
+    }
+
+    /// Calls one of the `methods` of `page/worker.js`. The core finds each file under its name.
     async fn call(
         &self,
         method: &str,
-        argument: String,
-        inputs: &[Input],
+        argument_json: String,
+        files: &[InputFile],
         on_progress: &JsValue,
     ) -> Result<Answer> {
-        let inputs = inputs
+        let inputs = files
             .iter()
-            .map(|input| Array::of2(&input.name.as_str().into(), &input.data))
+            .map(|file| Array::of2(&file.name.as_str().into(), &file.data))
             .collect();
-        let answer = JsFuture::from(self.0.call(method, &argument, inputs, on_progress)).await;
-        answer.map(JsCast::unchecked_into).map_err(|error| {
-            serde_json::from_str(&error.as_string().unwrap_or_default()).unwrap_or_else(|_| {
-                let remedy =
-                    "Open the file again, or use the command line, whose memory can be set.";
-                Error::new(
-                    Code::ResourceConstraint,
-                    "the reader stopped: memory ran out, or this browser is too old",
-                    remedy,
-                )
-            })
-        })
+        let promise = self.0.call(method, &argument_json, inputs, on_progress);
+        match JsFuture::from(promise).await {
+            Ok(answer) => Ok(answer.unchecked_into()),
+            Err(rejection) => Err(parse_rejection(&rejection)),
+        }
     }
 }
 
-fn json(value: &impl Serialize) -> String {
+/// A call is rejected with the core's error as JSON, or with an empty text if the worker crashed.
+fn parse_rejection(rejection: &JsValue) -> Error {
+    let json = rejection.as_string().unwrap_or_default();
+    serde_json::from_str(&json).unwrap_or_else(|_| {
+        Error::new(
+            Code::ResourceConstraint,
+            "the reader stopped: memory ran out, or this browser is too old",
+            "Open the file again, or use the command line, whose memory can be set.",
+        )
+    })
+}
+
+fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
 
-fn listener(progress: Callback<f64>) -> Closure<dyn Fn(f64)> {
+/// Makes a function that JavaScript can call for as long as the result lives.
+fn to_js_function(progress: Progress) -> Closure<dyn Fn(f64)> {
     Closure::new(move |share| progress.emit(share))
 }
 
-/// Carries out a request in a worker of its own, so that the table stays alive meanwhile.
-pub async fn run(request: Request, inputs: &[Input], progress: Callback<f64>) -> Result<Answer> {
-    Worker(Engine::new())
-        .call("run", json(&request), inputs, listener(progress).as_ref())
+/// Carries out a request in a worker of its own, so that the table stays responsive meanwhile.
+pub(crate) async fn run(
+    request: Request,
+    files: &[InputFile],
+    progress: Progress,
+) -> Result<Answer> {
+    let worker = Worker::start();
+    let on_progress = to_js_function(progress);
+    worker
+        .call("run", to_json(&request), files, on_progress.as_ref())
         .await
 }
 
-/// An open capture.
-pub struct Capture {
-    pub input: Input,
+/// A capture that a worker holds open, to answer small queries about it.
+pub(crate) struct Capture {
+    pub file: InputFile,
+    /// What was found when the file was opened.
     pub contents: Contents,
     worker: Worker,
 }
 
 impl Capture {
-    pub async fn open(input: Input, progress: Callback<f64>) -> Result<Self> {
-        let (worker, listener) = (Worker(Engine::new()), listener(progress));
+    /// Reads the file once, in a new worker.
+    pub(crate) async fn open(file: InputFile, progress: Progress) -> Result<Self> {
+        let worker = Worker::start();
+        let on_progress = to_js_function(progress);
+        let files = slice::from_ref(&file);
         let answer = worker
-            .call(
-                "open",
-                json(&input.name),
-                std::slice::from_ref(&input),
-                listener.as_ref(),
-            )
+            .call("open", to_json(&file.name), files, on_progress.as_ref())
             .await?;
         Ok(Self {
-            input,
+            file,
             contents: answer.parse()?,
             worker,
         })
     }
 
-    /// What a request calls it.
-    pub fn path(&self) -> String {
-        self.input.name.clone()
+    /// The path by which a request names this capture.
+    pub(crate) fn path(&self) -> String {
+        self.file.name.clone()
     }
 
-    /// `inputs` are the further files that the query names.
-    pub async fn answer(&self, query: Query, inputs: &[Input]) -> Result<Answer> {
+    /// Answers a query. `extra_files` are those that it names, such as protobuf schemas.
+    pub(crate) async fn query_raw(
+        &self,
+        query: Query,
+        extra_files: &[InputFile],
+    ) -> Result<Answer> {
         self.worker
-            .call("ask", json(&query), inputs, &JsValue::UNDEFINED)
+            .call("ask", to_json(&query), extra_files, &JsValue::UNDEFINED)
             .await
     }
 
-    pub async fn ask<T: DeserializeOwned>(&self, query: Query) -> Result<T> {
-        self.answer(query, &[]).await?.parse()
+    /// Answers a query whose result is JSON.
+    pub(crate) async fn query<T: DeserializeOwned>(&self, query: Query) -> Result<T> {
+        self.query_raw(query, &[]).await?.parse()
     }
 
-    /// Carries out a request on this capture alone.
-    pub async fn run(&self, request: Request, progress: Callback<f64>) -> Result<Answer> {
-        run(request, std::slice::from_ref(&self.input), progress).await
+    /// Carries out a request on this capture alone. A new worker reads the file again for it.
+    pub(crate) async fn run(&self, request: Request, progress: Progress) -> Result<Answer> {
+        run(request, slice::from_ref(&self.file), progress).await
     }
 }

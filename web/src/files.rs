@@ -1,33 +1,34 @@
-//! Files on their way in and out.
+//! The files that a person opens, and those that the page saves for them.
+//!
+//! An opened file is only a handle here: its bytes are read by a worker.
 
 use gloo_timers::callback::Timeout;
 use js_sys::{Array, Object, Reflect, Uint8Array};
+use percent_encoding::percent_decode_str;
 use wasm_bindgen::prelude::*;
-use web_sys::{Blob, Document, File, FileList, HtmlAnchorElement, Url, Window};
+use web_sys::{Blob, File, FileList, HtmlAnchorElement, Url};
+
+use crate::dom::document;
+
+/// How long the browser has to start a download before its URL is revoked.
+const DOWNLOAD_URL_LIFETIME_MS: u32 = 60_000;
 
 #[wasm_bindgen(js_namespace = afterwire)]
 extern "C" {
+    /// Unpacks the sample capture into a `File`. It is defined in `page/boot.js`.
     async fn sample() -> JsValue;
-}
-
-pub fn window() -> Window {
-    web_sys::window().expect("the viewer runs in a window")
-}
-
-pub fn document() -> Document {
-    window().document().expect("a window has a document")
 }
 
 /// A file that a worker can read.
 #[derive(Clone, PartialEq)]
-pub struct Input {
+pub(crate) struct InputFile {
     pub name: String,
     pub size: u64,
-    /// A `File`, or the `{url, size}` of one that is served.
+    /// A `File`, or the `{url, size}` of one that `afterwire ui` serves.
     pub data: JsValue,
 }
 
-impl From<File> for Input {
+impl From<File> for InputFile {
     fn from(file: File) -> Self {
         Self {
             name: file.name(),
@@ -37,72 +38,79 @@ impl From<File> for Input {
     }
 }
 
-impl Input {
-    pub fn all(files: Option<FileList>) -> Vec<Self> {
-        files.map_or_else(Vec::new, |files| {
-            (0..)
-                .map_while(|at| files.get(at))
-                .map(Self::from)
-                .collect()
-        })
+impl InputFile {
+    /// The files of a drop or of a file dialog.
+    pub(crate) fn from_list(list: Option<FileList>) -> Vec<Self> {
+        let Some(list) = list else {
+            return Vec::new();
+        };
+        (0..)
+            .map_while(|index| list.get(index))
+            .map(Self::from)
+            .collect()
     }
 
-    pub async fn sample() -> Self {
-        sample().await.unchecked_into::<File>().into()
+    /// The sample capture that is packed into the page.
+    pub(crate) async fn sample() -> Self {
+        let file: File = sample().await.unchecked_into();
+        Self::from(file)
     }
 
-    /// The capture that `afterwire ui` was started with.
-    pub fn served() -> Option<Self> {
-        let note = document()
+    /// The capture that `afterwire ui` was started with, if any.
+    ///
+    /// The server announces it in the page, as in
+    /// `<meta name="served-capture" content="2048 my%20run.har">`, and serves it at `./capture`.
+    pub(crate) fn served() -> Option<Self> {
+        let meta = document()
             .query_selector("meta[name=served-capture]")
-            .ok()??
-            .get_attribute("content")?;
-        let (size, name) = note.split_once(' ')?;
-        let url = Url::new_with_base("capture", &document().url().ok()?)
-            .ok()?
-            .href();
-        let (size, data) = (size.parse().ok()?, Object::new());
+            .ok()??;
+        let announcement = meta.get_attribute("content")?;
+        let (size, encoded_name) = announcement.split_once(' ')?;
+        let page_url = document().url().ok()?;
+        let url = Url::new_with_base("capture", &page_url).ok()?.href();
+        let size: u64 = size.parse().ok()?;
+
+        let data = Object::new();
         Reflect::set(&data, &"url".into(), &url.into()).ok()?;
         Reflect::set(&data, &"size".into(), &(size as f64).into()).ok()?;
         Some(Self {
-            name: percent_encoding::percent_decode_str(name)
-                .decode_utf8_lossy()
-                .into(),
+            name: percent_decode_str(encoded_name).decode_utf8_lossy().into(),
             size,
             data: data.into(),
         })
     }
 
-    /// Its name up to the first dot, to name what is made from it.
-    pub fn stem(&self) -> &str {
-        self.name
-            .split('.')
-            .find(|part| !part.is_empty())
-            .unwrap_or("capture")
+    /// The name without its extensions, to name what is made from it: `shop` for `shop.har.gz`.
+    pub(crate) fn stem(&self) -> &str {
+        let mut parts = self.name.split('.');
+        parts.find(|part| !part.is_empty()).unwrap_or("capture")
     }
 }
 
-pub fn download_bytes(name: &str, bytes: &Uint8Array) {
-    Blob::new_with_u8_array_sequence(&Array::of1(bytes))
-        .iter()
-        .for_each(|blob| download(name, blob));
+/// Has the browser save bytes as a file of this name.
+pub(crate) fn download_bytes(name: &str, bytes: &Uint8Array) {
+    if let Ok(blob) = Blob::new_with_u8_array_sequence(&Array::of1(bytes)) {
+        download(name, &blob);
+    }
 }
 
-pub fn download(name: &str, blob: &Blob) {
-    let start = || {
-        // Under this type no browser would show it, or add an ending to its name.
-        let inert = blob.slice_with_f64_and_f64_and_content_type(
-            0.0,
-            blob.size(),
-            "application/octet-stream",
-        )?;
-        let url = Url::create_object_url_with_blob(&inert)?;
-        let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
-        link.set_href(&url);
-        link.set_download(name);
-        link.click();
-        Timeout::new(60_000, move || drop(Url::revoke_object_url(&url))).forget();
-        Ok::<_, JsValue>(())
-    };
-    drop(start());
+/// Has the browser save a blob as a file of this name. Nothing happens if it refuses.
+pub(crate) fn download(name: &str, blob: &Blob) {
+    let _ = click_download_link(name, blob);
+}
+
+fn click_download_link(name: &str, blob: &Blob) -> Result<(), JsValue> {
+    // Under this type no browser would show it, or add an extension to its name.
+    let inert_type = "application/octet-stream";
+    let inert_blob = blob.slice_with_f64_and_f64_and_content_type(0.0, blob.size(), inert_type)?;
+    let url = Url::create_object_url_with_blob(&inert_blob)?;
+
+    let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+    link.set_href(&url);
+    link.set_download(name);
+    link.click();
+
+    let revoke = move || drop(Url::revoke_object_url(&url));
+    Timeout::new(DOWNLOAD_URL_LIFETIME_MS, revoke).forget();
+    Ok(())
 }

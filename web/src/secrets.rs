@@ -1,198 +1,282 @@
-//! A review of what is secret, and a copy without it.
+//! The Secrets panel: lists where the capture has secrets, and saves a copy without them.
+//!
+//! A finding has a place and a count. The value of a secret is never shown here.
 
 use afterwire_analysis::export::Report;
-use afterwire_analysis::secrets::{Basis, Finding, Findings, Options};
-use afterwire_analysis::wording::SECRETS_CAVEAT;
+use afterwire_analysis::secrets::{Basis, Finding, Findings, Kind, Options};
+use afterwire_analysis::wording::{SECRETS_CAVEAT, left_out, place};
+use afterwire_base::error::Result;
 use afterwire_base::wording;
 use afterwire_core::boundary::operations::{self, Request, Sanitize};
 use yew::prelude::*;
 
+use crate::display::{counted, short_text, with_commas};
+use crate::dom::input_value;
+use crate::engine::{Capture, Progress};
 use crate::files::download;
-use crate::state::{Shell, use_shell};
-use crate::task::{Status, use_action, use_task};
-use crate::widgets::{card, count, counted, icon, outcome, records, table, text, value};
+use crate::store::{Store, use_store};
+use crate::task::{Shared, Task, use_action, use_task};
+use crate::widgets::{card, icon, progress_or_error, record_links, table};
 
-/// What the person has decided.
+/// What a person has decided about the copy.
 #[derive(Clone, Default, PartialEq)]
-struct Review {
-    personal: bool,
-    drops_bodies: bool,
-    kept_names: Vec<String>,
-    /// One a line.
-    values: String,
+struct Choices {
+    /// Whether email addresses and card numbers count as secrets.
+    personal_data: bool,
+    drop_bodies: bool,
+    /// Names whose values are left as they are.
+    names_to_keep: Vec<String>,
+    /// Further values to replace, one a line.
+    extra_values: String,
 }
 
-#[component]
-pub fn Secrets() -> Html {
-    let (shell, review) = (use_shell(), use_state(Review::default));
-    let capture = shell.capture.clone();
-    let finding = use_task(Some(review.personal), |personal, progress| async move {
-        let request = operations::Secrets {
-            capture_path: capture.path(),
+impl Choices {
+    fn to_request(&self, capture_path: String) -> Sanitize {
+        let mut sensitive_values = Vec::new();
+        for line in self.extra_values.lines() {
+            let value = line.trim();
+            if !value.is_empty() {
+                sensitive_values.push(value.to_owned());
+            }
+        }
+        let mut drop_bodies = Vec::new();
+        if self.drop_bodies {
+            drop_bodies.push("*".to_owned());
+        }
+        Sanitize {
+            capture_path,
+            filter: String::new(),
             options: Options {
-                personal,
+                personal: self.personal_data,
+                keep_names: self.names_to_keep.clone(),
                 ..Options::default()
             },
-        };
-        capture
-            .run(Request::Secrets(request), progress)
-            .await?
-            .parse::<Findings>()
-    });
-    let (capture, request) = (shell.capture.clone(), review.request(shell.capture.path()));
-    let decided = (*review).clone();
-    let (writing, write) = use_action(|progress| async move {
-        let answer = capture.run(Request::Sanitize(request), progress).await?;
-        answer
-            .file()
-            .iter()
-            .for_each(|file| download(&format!("{}.sanitized.har", capture.input.stem()), file));
-        Ok((decided, answer.parse::<Report>()?))
+            sensitive_values,
+            drop_bodies,
+        }
+    }
+
+    fn toggle_keeping(&mut self, name: &str) {
+        match self.names_to_keep.iter().position(|other| other == name) {
+            Some(index) => drop(self.names_to_keep.remove(index)),
+            None => self.names_to_keep.push(name.to_owned()),
+        }
+    }
+}
+
+/// What a download did, and the choices that it was made with.
+struct SavedCopy {
+    choices: Choices,
+    report: Report,
+}
+
+/// Shows the findings beside the form for a sanitized copy.
+#[component]
+pub(crate) fn Secrets() -> Html {
+    let store = use_store();
+    let choices = use_state(Choices::default);
+
+    let capture = store.capture.clone();
+    let searching = use_task(Some(choices.personal_data), |personal_data, progress| {
+        find_secrets(capture, personal_data, progress)
     });
 
-    let oninput = {
-        let review = review.clone();
-        move |event| {
-            review.set(Review {
-                values: value(&event),
-                ..(*review).clone()
-            })
-        }
-    };
-    let copy = html! {
-        <div class="form">
-            <label>{checkbox(&review, review.personal, |own| own.personal ^= true)}{"Also email addresses and card numbers"}</label>
-            <label>{checkbox(&review, review.drops_bodies, |own| own.drops_bodies ^= true)}{"Drop every body"}</label>
-            <label class="stacked">{"Further values to replace, one a line"}
-                <textarea class="mono" rows="2" spellcheck="false" value={review.values.clone()} {oninput} />
-            </label>
-            <button class="button primary" onclick={write}>{icon(icon::DOWNLOAD)}{"Download sanitized HAR"}</button>
-            {outcome(&writing.status, "Writing")}
-            {writing.value.filter(|own| own.0 == *review && matches!(writing.status, Status::Idle)).map(|own| report(&shell, &own.1))}
-            <p class="dim">{SECRETS_CAVEAT}{" Look the copy over before you share it."}</p>
-        </div>
-    };
-    let found = finding.value.map(|findings| {
-        let rows = findings.items.iter().map(|own| row(&shell, &review, own));
-        let content = match findings.items.is_empty() {
-            true => html! { <p class="empty">{"No secrets were found."}</p> },
-            false => table(&["Replace", "Kind", "Values", "Records", "Where"], rows),
-        };
-        card(
-            "Found",
-            format!(
-                "{}, none of which is shown here",
-                counted(findings.values as u64, "secret")
-            ),
-            content,
-        )
-    });
+    let capture = store.capture.clone();
+    let current_choices = (*choices).clone();
+    let (saving, on_save) = use_action(|progress| save_copy(capture, current_choices, progress));
+
+    let form = copy_form(&store, &choices, &saving, on_save);
+    let findings = searching
+        .value
+        .map(|findings| findings_card(&store, &choices, &findings));
     html! {
         <div class="sheet">
             <div class="columns">
-                <div>{outcome(&finding.status, "Looking for secrets")}{found}</div>
-                {card("A copy to share", "", copy)}
+                <div>{progress_or_error(&searching.status, "Looking for secrets")}{findings}</div>
+                {card("A copy to share", "", form)}
             </div>
         </div>
     }
 }
 
-impl Review {
-    fn request(&self, capture_path: String) -> Sanitize {
-        Sanitize {
-            capture_path,
-            filter: String::new(),
-            options: Options {
-                personal: self.personal,
-                keep_names: self.kept_names.clone(),
-                ..Options::default()
-            },
-            sensitive_values: self
-                .values
-                .lines()
-                .map(str::trim)
-                .filter(|own| !own.is_empty())
-                .map(str::to_owned)
-                .collect(),
-            drop_bodies: self
-                .drops_bodies
-                .then(|| "*".to_owned())
-                .into_iter()
-                .collect(),
-        }
-    }
+async fn find_secrets(
+    capture: Shared<Capture>,
+    personal_data: bool,
+    progress: Progress,
+) -> Result<Findings> {
+    let request = Request::Secrets(operations::Secrets {
+        capture_path: capture.path(),
+        options: Options {
+            personal: personal_data,
+            ..Options::default()
+        },
+    });
+    capture.run(request, progress).await?.parse()
+}
 
-    fn toggle(&mut self, name: &str) {
-        if self.kept_names.extract_if(.., |own| own == name).count() == 0 {
-            self.kept_names.push(name.to_owned());
+async fn save_copy(
+    capture: Shared<Capture>,
+    choices: Choices,
+    progress: Progress,
+) -> Result<SavedCopy> {
+    let request = Request::Sanitize(choices.to_request(capture.path()));
+    let answer = capture.run(request, progress).await?;
+    if let Some(har) = answer.file() {
+        download(&format!("{}.sanitized.har", capture.file.stem()), &har);
+    }
+    let report = answer.parse()?;
+    Ok(SavedCopy { choices, report })
+}
+
+/// The options of the copy, the button that saves it, and what the last save did.
+fn copy_form(
+    store: &Store,
+    choices: &UseStateHandle<Choices>,
+    saving: &Task<SavedCopy>,
+    on_save: Callback<MouseEvent>,
+) -> Html {
+    let personal_data_box = checkbox(choices, choices.personal_data, |choices| {
+        choices.personal_data = !choices.personal_data;
+    });
+    let drop_bodies_box = checkbox(choices, choices.drop_bodies, |choices| {
+        choices.drop_bodies = !choices.drop_bodies;
+    });
+    let oninput = {
+        let choices = choices.clone();
+        move |event: InputEvent| {
+            choices.set(Choices {
+                extra_values: input_value(&event),
+                ..(*choices).clone()
+            });
         }
+    };
+    // The report is hidden once the form says something else than the copy was made with.
+    let report = saving
+        .value
+        .as_ref()
+        .filter(|saved| saved.choices == **choices && saving.status.is_idle())
+        .map(|saved| report_notice(store, &saved.report));
+    html! {
+        <div class="form">
+            <label>{personal_data_box}{"Also email addresses and card numbers"}</label>
+            <label>{drop_bodies_box}{"Drop every body"}</label>
+            <label class="stacked">
+                {"Further values to replace, one a line"}
+                <textarea
+                    class="mono"
+                    rows="2"
+                    spellcheck="false"
+                    value={choices.extra_values.clone()}
+                    {oninput}
+                />
+            </label>
+            <button class="button primary" onclick={on_save}>
+                {icon(icon::DOWNLOAD)}{"Download sanitized HAR"}
+            </button>
+            {progress_or_error(&saving.status, "Writing")}
+            {report}
+            <p class="dim">{SECRETS_CAVEAT}{" Look the copy over before you share it."}</p>
+        </div>
     }
 }
 
+/// A checkbox that applies `toggle` to the choices on each change.
 fn checkbox(
-    review: &UseStateHandle<Review>,
+    choices: &UseStateHandle<Choices>,
     checked: bool,
-    change: impl Fn(&mut Review) + 'static,
+    toggle: impl Fn(&mut Choices) + 'static,
 ) -> Html {
-    let review = review.clone();
+    let choices = choices.clone();
     let onchange = move |_| {
-        let mut changed = (*review).clone();
-        change(&mut changed);
-        review.set(changed);
+        let mut changed = (*choices).clone();
+        toggle(&mut changed);
+        choices.set(changed);
     };
     html! { <input type="checkbox" {checked} {onchange} /> }
 }
 
-fn row(shell: &Shell, review: &UseStateHandle<Review>, own: &Finding) -> Html {
-    use afterwire_analysis::secrets::Kind::Cookie;
-    let place = text(&afterwire_analysis::wording::place(
-        own.side,
-        own.place,
-        own.name.as_deref(),
-        &own.pointer,
-        &own.encodings,
+fn findings_card(store: &Store, choices: &UseStateHandle<Choices>, findings: &Findings) -> Html {
+    let content = if findings.items.is_empty() {
+        html! { <p class="empty">{"No secrets were found."}</p> }
+    } else {
+        let rows = findings
+            .items
+            .iter()
+            .map(|finding| finding_row(store, choices, finding));
+        table(&["Replace", "Kind", "Values", "Records", "Where"], rows)
+    };
+    let secret_count = counted(findings.values as u64, "secret");
+    let note = format!("{secret_count}, none of which is shown here");
+    card("Found", note, content)
+}
+
+fn finding_row(store: &Store, choices: &UseStateHandle<Choices>, finding: &Finding) -> Html {
+    let location = short_text(&place(
+        finding.side,
+        finding.place,
+        finding.name.as_deref(),
+        &finding.pointer,
+        &finding.encodings,
     ));
-    // Only what was taken for a secret by its name can be kept by that name.
-    let name = own.name.clone().filter(|_| {
-        own.basis == Basis::Name || (own.basis == Basis::Position && own.kind == Cookie)
+    let replace_box = keepable_name(finding).map(|name| {
+        let is_replaced = !choices.names_to_keep.contains(&name);
+        checkbox(choices, is_replaced, move |choices| {
+            choices.toggle_keeping(&name)
+        })
     });
+    let repeat_mark = (finding.basis == Basis::Repeat).then_some("again");
+    let value_count = (finding.values > 0).then(|| with_commas(finding.values as u64));
     html! {
         <tr>
             <td>
-                if let Some(name) = name {
+                if let Some(replace_box) = replace_box {
                     <label>
-                        {checkbox(review, !review.kept_names.contains(&name), move |review| review.toggle(&name))}
-                        <span class="unseen">{format!("Replace {place}")}</span>
+                        {replace_box}
+                        <span class="unseen">{format!("Replace {location}")}</span>
                     </label>
                 } else {
                     <span class="dim">{"always"}</span>
                 }
             </td>
-            <td><span class="status warn">{wording::name(&own.kind)}</span>{(own.basis == Basis::Repeat).then_some("again")}</td>
-            <td>{(own.values > 0).then(|| count(own.values as u64))}</td>
-            <td>{records(shell, &own.record_ordinals, own.records)}</td>
-            <td class="rest">{place}</td>
+            <td><span class="status warn">{wording::name(&finding.kind)}</span>{repeat_mark}</td>
+            <td>{value_count}</td>
+            <td>{record_links(store, &finding.record_ordinals, finding.records)}</td>
+            <td class="rest">{location}</td>
         </tr>
     }
 }
 
-fn report(
-    shell: &Shell,
-    Report {
-        entries,
-        other_records,
-        dropped_bodies,
-        secrets,
-    }: &Report,
-) -> Html {
-    let replaced = secrets.as_ref().map_or(0, |own| own.values as u64);
+/// The name by which a finding can be kept in the copy.
+///
+/// Only a cookie has one, or a value that was taken for a secret because of its name. A value that
+/// is spelled like a secret, such as a JWT, is replaced under any name.
+fn keepable_name(finding: &Finding) -> Option<String> {
+    let is_cookie = finding.basis == Basis::Position && finding.kind == Kind::Cookie;
+    let is_keepable = is_cookie || finding.basis == Basis::Name;
+    finding.name.clone().filter(|_| is_keepable)
+}
+
+/// What the saved copy has, and what it lacks.
+fn report_notice(store: &Store, report: &Report) -> Html {
+    let replaced_count = match &report.secrets {
+        Some(findings) => findings.values as u64,
+        None => 0,
+    };
+    let summary = format!(
+        "Wrote {}, and replaced {}.",
+        counted(report.entries, "call"),
+        counted(replaced_count, "secret"),
+    );
     html! {
         <div class="notice good" role="status">
-            <strong>{format!("Wrote {}, and replaced {}.", counted(*entries, "call"), counted(replaced, "secret"))}</strong>
-            for own in dropped_bodies {
-                <span>{format!("Bodies dropped, since {}: ", own.reason)}{records(shell, &own.record_ordinals, own.count)}</span>
+            <strong>{summary}</strong>
+            for dropped in &report.dropped_bodies {
+                <span>
+                    {format!("Bodies dropped, since {}: ", dropped.reason)}
+                    {record_links(store, &dropped.record_ordinals, dropped.count)}
+                </span>
             }
-            if *other_records > 0 { <span>{afterwire_analysis::wording::left_out(*other_records)}</span> }
+            if report.other_records > 0 { <span>{left_out(report.other_records)}</span> }
         </div>
     }
 }

@@ -1,15 +1,20 @@
-//! Work that a component waits for, and that ends when it is no longer wanted.
+//! Hooks for work that a component waits for.
+//!
+//! A function that makes a future goes in, and its latest result and status come out. Work that is
+//! no longer wanted is dropped, so a stale result never replaces a newer one.
 
 use std::ops::Deref;
 use std::rc::Rc;
 
 use afterwire_base::error::{Error, Result};
-use futures_util::future::abortable;
+use futures_util::future::{Aborted, abortable};
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
-/// A value that is equal only to itself, so that a component can take a large one as a property.
-pub struct Shared<T>(Rc<T>);
+use crate::engine::Progress;
+
+/// An `Rc` that is compared by address, so that a large value is cheap as a component's property.
+pub(crate) struct Shared<T>(Rc<T>);
 
 impl<T> Clone for Shared<T> {
     fn clone(&self) -> Self {
@@ -31,76 +36,101 @@ impl<T> Deref for Shared<T> {
     }
 }
 
-pub struct Task<T> {
+/// Some work, as it stands when a component is drawn.
+pub(crate) struct Task<T> {
     /// The latest result. It stays while the next is made, so that nothing flickers.
     pub value: Option<Shared<T>>,
     pub status: Status,
 }
 
+/// How far the latest run of a task has come.
 #[derive(Clone, Default)]
-pub enum Status {
+pub(crate) enum Status {
+    /// It has not started, or has succeeded.
     #[default]
     Idle,
-    /// With the share that is done of the current pass.
+    /// This share of the current pass over the file is done, from 0 to 1.
     Working(f64),
     Failed(Error),
 }
 
-/// Runs `work` whenever `wanted` becomes something else, and drops the work before.
+impl Status {
+    /// Whether the task's value, if it has one, comes from its latest run.
+    pub(crate) fn is_idle(&self) -> bool {
+        matches!(self, Self::Idle)
+    }
+}
+
+/// Runs `work` whenever `input` changes, and cancels the run before.
+///
+/// An `input` of `None` runs nothing and clears the result. `Some(())` runs the work once.
 #[hook]
-pub fn use_task<D, T, W, F>(wanted: Option<D>, work: W) -> Task<T>
+pub(crate) fn use_task<I, T, W, F>(input: Option<I>, work: W) -> Task<T>
 where
-    D: Clone + PartialEq + 'static,
+    I: Clone + PartialEq + 'static,
     T: 'static,
-    W: FnOnce(D, Callback<f64>) -> F + 'static,
+    W: FnOnce(I, Progress) -> F + 'static,
     F: Future<Output = Result<T>> + 'static,
 {
-    let (value, status) = (use_state(|| None), use_state(Status::default));
-    let (set_value, set_status) = (value.setter(), status.setter());
-    use_effect_with(wanted, move |wanted| {
-        set_status.set(if wanted.is_some() {
-            Status::Working(0.0)
-        } else {
-            Status::Idle
-        });
-        if wanted.is_none() {
-            set_value.set(None);
-        }
-        let handle = wanted.clone().map(|wanted| {
-            let set_progress = set_status.clone();
-            let progress = Callback::from(move |share| set_progress.set(Status::Working(share)));
-            let (work, handle) = abortable(work(wanted, progress));
+    let value = use_state(|| None);
+    let status = use_state(Status::default);
+    let set_value = value.setter();
+    let set_status = status.setter();
+
+    use_effect_with(input, move |input| {
+        let abort_handle = if let Some(input) = input {
+            let progress = start_progress(&set_status);
+            let (future, abort_handle) = abortable(work(input.clone(), progress));
             spawn_local(async move {
-                match work.await {
-                    Ok(Ok(made)) => {
-                        set_value.set(Some(Shared(Rc::new(made))));
+                match future.await {
+                    Ok(Ok(result)) => {
+                        set_value.set(Some(Shared(Rc::new(result))));
                         set_status.set(Status::Idle);
                     }
                     Ok(Err(error)) => set_status.set(Status::Failed(error)),
-                    Err(_aborted) => {}
+                    Err(Aborted) => {}
                 }
             });
-            handle
-        });
-        move || handle.iter().for_each(|handle| handle.abort())
+            Some(abort_handle)
+        } else {
+            set_status.set(Status::Idle);
+            set_value.set(None);
+            None
+        };
+
+        // Yew calls this before the next run, and when the component goes away.
+        move || {
+            if let Some(abort_handle) = abort_handle {
+                abort_handle.abort();
+            }
+        }
     });
+
     Task {
         value: (*value).clone(),
         status: (*status).clone(),
     }
 }
 
-/// The same for work that a button starts.
+/// Marks a task as working, and gives the callback by which it reports how far it is.
+fn start_progress(set_status: &UseStateSetter<Status>) -> Progress {
+    set_status.set(Status::Working(0.0));
+    let set_status = set_status.clone();
+    Callback::from(move |share| set_status.set(Status::Working(share)))
+}
+
+/// Runs `work` on each click of a button. Gives the task, and that button's click handler.
 #[hook]
-pub fn use_action<T, W, F>(work: W) -> (Task<T>, Callback<MouseEvent>)
+pub(crate) fn use_action<T, W, F>(work: W) -> (Task<T>, Callback<MouseEvent>)
 where
     T: 'static,
-    W: FnOnce(Callback<f64>) -> F + 'static,
+    W: FnOnce(Progress) -> F + 'static,
     F: Future<Output = Result<T>> + 'static,
 {
-    let presses = use_state(|| 0);
-    let task = use_task((*presses > 0).then_some(*presses), |_, progress| {
-        work(progress)
-    });
-    (task, Callback::from(move |_| presses.set(*presses + 1)))
+    // The count is the task's input, so each click starts it anew.
+    let clicks = use_state(|| 0);
+    let input = (*clicks > 0).then_some(*clicks);
+    let task = use_task(input, |_, progress| work(progress));
+    let onclick = Callback::from(move |_| clicks.set(*clicks + 1));
+    (task, onclick)
 }

@@ -1,4 +1,6 @@
-//! An open capture: its panels, and beside them the open record.
+//! The page of an open capture: the tabs, their panels, and beside them the open record.
+//!
+//! It owns the [`State`], and gives everything inside it the [`Store`].
 
 use afterwire_base::wording;
 use gloo_events::{EventListener, EventListenerOptions};
@@ -7,23 +9,25 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use crate::api::Api;
-use crate::app::{brand, theme_switch};
 use crate::compare::Compare;
+use crate::display::short_text;
+use crate::dom::{document, focus_after_render};
 use crate::engine::Capture;
-use crate::files::{Input, document};
+use crate::files::InputFile;
 use crate::overview::Overview;
 use crate::qlog::Connection;
 use crate::record::Record;
 use crate::requests::Requests;
 use crate::secrets::Secrets;
 use crate::standin::StandIn;
-use crate::state::{Panel, Shell, State};
+use crate::store::{Panel, State, Store};
 use crate::task::Shared;
-use crate::widgets::{chooser, focus_soon, tabs, text, warning};
+use crate::widgets::{Accept, brand, file_button, tabs, theme_switch, warning_notice};
 
-type Panels = &'static [(Panel, &'static str)];
+/// Panels in the order of their tabs, each with its tab's name.
+type NamedPanels = &'static [(Panel, &'static str)];
 
-const OF_TRAFFIC: Panels = &[
+const TRAFFIC_PANELS: NamedPanels = &[
     (Panel::Requests, "Requests"),
     (Panel::Overview, "Overview"),
     (Panel::Api, "API"),
@@ -31,118 +35,155 @@ const OF_TRAFFIC: Panels = &[
     (Panel::Secrets, "Secrets"),
     (Panel::Compare, "Compare"),
 ];
-const OF_A_QLOG: Panels = &[
+
+const QLOG_PANELS: NamedPanels = &[
     (Panel::Requests, "Events"),
     (Panel::Connection, "Connection"),
     (Panel::Overview, "Overview"),
 ];
 
 #[derive(PartialEq, Properties)]
-pub struct Props {
+pub(crate) struct WorkspaceProps {
     pub capture: Shared<Capture>,
-    pub open: Callback<Vec<Input>>,
+    /// Opens another capture in this one's place.
+    pub on_files: Callback<Vec<InputFile>>,
 }
 
+/// Shows an open capture.
 #[component]
-pub fn Workspace(Props { capture, open }: &Props) -> Html {
+pub(crate) fn Workspace(props: &WorkspaceProps) -> Html {
     let state = use_reducer_eq(State::default);
-    let shell = Shell {
-        capture: capture.clone(),
+    let store = Store {
+        capture: props.capture.clone(),
         dispatcher: state.dispatcher(),
     };
-    use_effect_with(shell.clone(), |shell| {
-        let listener = shortcuts(shell.clone());
+    use_effect_with(store.clone(), |store| {
+        let listener = listen_for_shortcuts(store.clone());
         || drop(listener)
     });
-    // A panel does its work on the first visit, and then keeps the result.
+
+    // A panel does its work on the first visit. It then stays mounted, and so keeps the result.
     let visited = use_mut_ref(Vec::new);
     if !visited.borrow().contains(&state.panel) {
         visited.borrow_mut().push(state.panel);
     }
 
-    let Capture {
-        input, contents, ..
-    } = &**capture;
+    let contents = &props.capture.contents;
     let panels = if contents.format.has_traffic() {
-        OF_TRAFFIC
+        TRAFFIC_PANELS
     } else {
-        OF_A_QLOG
+        QLOG_PANELS
     };
-    let current = panels
-        .iter()
-        .position(|(panel, _)| *panel == state.panel)
-        .unwrap_or(0);
-    let choose = {
-        let shell = shell.clone();
-        Callback::from(move |at: usize| {
-            shell.change(move |state| (state.panel, state.record) = (panels[at].0, None))
-        })
-    };
-    let names: Vec<_> = panels.iter().map(|&(_, name)| name).collect();
-    let mounted = panels
+    let mounted_panels = panels
         .iter()
         .filter(|(panel, _)| visited.borrow().contains(panel));
-    let kind = if contents.is_capture {
-        contents.format.name()
-    } else {
-        "evidence"
-    };
+    let warnings: Html = contents
+        .warnings
+        .iter()
+        .map(|warning| warning_notice(warning))
+        .collect();
+    let tabs = panel_tabs(&store, panels, state.panel);
+
     html! {
-        <ContextProvider<Shell> context={shell}>
-            <header class="bar">
-                {brand()}
-                {tabs("Panels", &names, current, &choose)}
-                <span class="grow" />
-                <h1 class="file">{text(&input.name)}</h1>
-                <span class="dim facts">{format!("{kind} · {}", wording::size(input.size))}</span>
-                {chooser("Open…", "", false, open)}
-                {theme_switch()}
-            </header>
-            <main class={classes!("workspace", state.record.map(|_| "split"))}>
-                <div class="warnings">{contents.warnings.iter().map(|own| warning(own)).collect::<Html>()}</div>
-                for &(panel, name) in mounted {
-                    <div key={name} role="tabpanel" aria-label={name}
-                        class={classes!("panel", (panel != state.panel).then_some("away"))}>{content(panel, &state)}</div>
+        <ContextProvider<Store> context={store}>
+            {top_bar(&props.capture, tabs, &props.on_files)}
+            <main class={classes!("workspace", state.open_record.map(|_| "split"))}>
+                <div class="warnings">{warnings}</div>
+                for &(panel, name) in mounted_panels {
+                    <div
+                        key={name}
+                        role="tabpanel"
+                        aria-label={name}
+                        class={classes!("panel", (panel != state.panel).then_some("away"))}
+                    >
+                        {panel_content(panel, &state)}
+                    </div>
                 }
-                if let Some(ordinal) = state.record { <Record {ordinal} schema={state.schema.clone()} /> }
+                if let Some(ordinal) = state.open_record {
+                    <Record {ordinal} schema={state.schema.clone()} />
+                }
             </main>
-        </ContextProvider<Shell>>
+        </ContextProvider<Store>>
     }
 }
 
-fn content(panel: Panel, state: &State) -> Html {
+fn top_bar(capture: &Capture, tabs: Html, on_files: &Callback<Vec<InputFile>>) -> Html {
+    let kind = if capture.contents.is_capture {
+        capture.contents.format.name()
+    } else {
+        "evidence"
+    };
+    let size = wording::size(capture.file.size);
+    html! {
+        <header class="bar">
+            {brand()}
+            {tabs}
+            <span class="grow" />
+            <h1 class="file">{short_text(&capture.file.name)}</h1>
+            <span class="dim facts">{format!("{kind} · {size}")}</span>
+            {file_button("Open…", "", Accept::OneFile, on_files)}
+            {theme_switch()}
+        </header>
+    }
+}
+
+/// The tabs of the panels. Choosing one also closes the open record.
+fn panel_tabs(store: &Store, panels: NamedPanels, current: Panel) -> Html {
+    let names: Vec<_> = panels.iter().map(|&(_, name)| name).collect();
+    let current_index = panels.iter().position(|&(panel, _)| panel == current);
+    let store = store.clone();
+    let on_choose = Callback::from(move |index: usize| {
+        let (panel, _name) = panels[index];
+        store.update(move |state| {
+            state.panel = panel;
+            state.open_record = None;
+        });
+    });
+    tabs("Panels", &names, current_index.unwrap_or(0), &on_choose)
+}
+
+fn panel_content(panel: Panel, state: &State) -> Html {
     match panel {
-        Panel::Requests => {
-            html! { <Requests selection={state.selection.clone()} record={state.record} /> }
-        }
+        Panel::Requests => html! {
+            <Requests selection={state.selection.clone()} open_record={state.open_record} />
+        },
         Panel::Overview => html! { <Overview /> },
         Panel::Api => html! { <Api /> },
         Panel::StandIn => html! { <StandIn /> },
         Panel::Secrets => html! { <Secrets /> },
         Panel::Compare => html! { <Compare /> },
         Panel::Connection => {
-            html! { <Connection key={format!("{:?}", state.stream)} asked={state.stream} /> }
+            // Under a new key the panel starts over, and so with the new stream.
+            let key = format!("{:?}", state.stream);
+            html! { <Connection {key} initial_stream={state.stream} /> }
         }
     }
 }
 
-/// A slash goes to the filter, and Escape closes the record.
-fn shortcuts(shell: Shell) -> EventListener {
+/// A slash goes to the filter and Escape closes the record, until the listener is dropped.
+fn listen_for_shortcuts(store: Store) -> EventListener {
     let options = EventListenerOptions::enable_prevent_default();
     EventListener::new_with_options(&document(), "keydown", options, move |event| {
-        let field = event
-            .target()
-            .and_then(|target| target.dyn_into::<Element>().ok());
-        let field = field.filter(|own| matches!(&*own.tag_name(), "INPUT" | "TEXTAREA" | "SELECT"));
-        match (event.dyn_ref().map(KeyboardEvent::key).as_deref(), field) {
-            (Some("/"), None) => {
-                shell.change(|state| state.panel = Panel::Requests);
-                focus_soon("filter");
+        let key = event.dyn_ref().map(KeyboardEvent::key);
+        match key.as_deref() {
+            Some("/") if !is_from_form_field(event) => {
+                store.update(|state| state.panel = Panel::Requests);
+                focus_after_render("filter");
             }
-            // The filter has its own use for it.
-            (Some("Escape"), _) if !event.default_prevented() => shell.close_record(),
+            // The filter box prevents the default when it has used Escape itself.
+            Some("Escape") if !event.default_prevented() => store.close_record(),
             _ => return,
         }
         event.prevent_default();
     })
+}
+
+fn is_from_form_field(event: &Event) -> bool {
+    let Some(target) = event.target() else {
+        return false;
+    };
+    let Some(element) = target.dyn_ref::<Element>() else {
+        return false;
+    };
+    matches!(&*element.tag_name(), "INPUT" | "TEXTAREA" | "SELECT")
 }

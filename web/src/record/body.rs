@@ -1,169 +1,237 @@
-//! A body, as its decoder laid it out.
+//! The Payload and Response tabs: a body as the core's decoder laid it out, or raw.
+//!
+//! Captured HTML and scripts are shown as text, and an image only in an `img`.
 
+use afterwire_base::error::Result;
 use afterwire_base::wording;
 use afterwire_capture::bodies::Rendering;
 use afterwire_capture::exchange::Side;
 use afterwire_core::boundary::session::Query;
 use afterwire_core::boundary::views::{BodyState, ShownBody};
-use web_sys::HtmlInputElement;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use yew::prelude::*;
 
-use super::Read;
-use super::tree::Tree;
+use super::load::LoadedRecord;
+use super::tree::JsonTree;
+use crate::display::short_text;
+use crate::dom::input_value;
+use crate::engine::Capture;
 use crate::files::download_bytes;
-use crate::state::{Schema, Shell, use_shell};
+use crate::store::{ProtobufSchema, Store, use_store};
 use crate::task::{Shared, use_action};
-use crate::widgets::{chooser, failure, icon, outcome, redacted, text, warning};
+use crate::widgets::{
+    Accept, error_notice, file_button, icon, progress_or_error, redacted_badge, warning_notice,
+};
 
-#[derive(PartialEq, Properties)]
-pub struct Props {
-    pub read: Shared<Read>,
-    pub side: Side,
-    pub schema: Schema,
-    pub trace: Callback<String>,
+/// The extensions that a saved body takes from its media type. None is one that a double click
+/// would run or render as a page, such as `html`, `svg` or `js`.
+const SAFE_EXTENSIONS: &[&str] = &["json", "png", "jpeg", "gif", "webp", "avif"];
+
+/// How a body is shown.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    /// As its decoder laid it out, with a preview if it is an image.
+    Decoded,
+    /// As its own text.
+    Raw,
 }
 
+#[derive(PartialEq, Properties)]
+pub(super) struct BodyProps {
+    pub record: Shared<LoadedRecord>,
+    pub side: Side,
+    pub schema: ProtobufSchema,
+    pub on_trace: Callback<String>,
+}
+
+/// The body of one side, under its type and size and the buttons Raw and Save.
 #[component]
-pub fn Body(
-    Props {
-        read,
-        side,
-        schema,
-        trace,
-    }: &Props,
-) -> Html {
-    let (shell, is_raw) = (use_shell(), use_state(|| false));
-    let capture = shell.capture.clone();
-    let (ordinal, side) = (read.shown.row.ordinal(), *side);
-    let message = if side == Side::Request {
-        &read.shown.request
-    } else {
-        &read.shown.response
+pub(super) fn Body(props: &BodyProps) -> Html {
+    let store = use_store();
+    let is_raw = use_state(|| false);
+    let shown = &props.record.shown;
+    let ordinal = shown.row.ordinal();
+    let side = props.side;
+    let message = match side {
+        Side::Request => shown.request.as_ref(),
+        Side::Response => shown.response.as_ref(),
     };
-    let name = format!(
-        "{ordinal}-{}.{}",
-        side.name(),
-        message.as_ref().map_or("bin", |own| ending(&own.body))
-    );
-    let (saving, save) = use_action(move |_| async move {
-        capture
-            .answer(Query::Body { ordinal, side }, &[])
-            .await
-            .map(|own| download_bytes(&name, &own.output()))
-    });
+
+    let capture = store.capture.clone();
+    let extension = message.map_or("bin", |message| file_extension(&message.body));
+    let (saving, on_save) = use_action(move |_| save_body(capture, ordinal, side, extension));
     let Some(message) = message else {
         return Html::default();
     };
-    let body = &message.body;
 
-    let toggle = {
+    let body = &message.body;
+    let facts = body.facts(message.message_type.as_deref());
+    let has_both_layouts = body.rendering.is_some() && body.text.is_some();
+    let is_protobuf = message.messages.is_some();
+    let layout = if *is_raw {
+        Layout::Raw
+    } else {
+        Layout::Decoded
+    };
+    let toggle_raw = {
         let is_raw = is_raw.clone();
         move |_| is_raw.set(!*is_raw)
     };
     html! {
         <>
             <div class="row facts">
-                <span class="dim grow">{text(&body.facts(message.message_type.as_deref()))}</span>
-                if body.rendering.is_some() && body.text.is_some() {
-                    <button class="chip" aria-pressed={is_raw.to_string()} onclick={toggle}>{"Raw"}</button>
+                <span class="dim grow">{short_text(&facts)}</span>
+                if has_both_layouts {
+                    <button class="chip" aria-pressed={is_raw.to_string()} onclick={toggle_raw}>
+                        {"Raw"}
+                    </button>
                 }
                 if body.decoded_bytes > Some(0) {
-                    <button class="button quiet" onclick={save}>{icon(icon::DOWNLOAD)}{"Save"}</button>
+                    <button class="button quiet" onclick={on_save}>
+                        {icon(icon::DOWNLOAD)}{"Save"}
+                    </button>
                 }
             </div>
-            {outcome(&saving.status, "Saving")}
-            if message.messages.is_some() { {schema_zone(&shell, schema)}{read.refusal.as_ref().map(failure)} }
-            {content(body, *is_raw, trace)}
+            {progress_or_error(&saving.status, "Saving")}
+            if is_protobuf {
+                {schema_controls(&store, &props.schema)}
+                {props.record.schema_error.as_ref().map(error_notice)}
+            }
+            {body_content(body, layout, &props.on_trace)}
         </>
     }
 }
 
-pub fn is_there(body: &ShownBody) -> bool {
+/// Saves a body whole, though the page may hold only its start, as in `4-response.json`.
+async fn save_body(
+    capture: Shared<Capture>,
+    ordinal: u64,
+    side: Side,
+    extension: &'static str,
+) -> Result<()> {
+    let answer = capture
+        .query_raw(Query::Body { ordinal, side }, &[])
+        .await?;
+    let file_name = format!("{ordinal}-{}.{extension}", side.name());
+    download_bytes(&file_name, &answer.output());
+    Ok(())
+}
+
+fn file_extension(body: &ShownBody) -> &'static str {
+    let mime_type = body.mime_type.as_deref().unwrap_or_default();
+    for extension in SAFE_EXTENSIONS {
+        if mime_type.contains(extension) {
+            return extension;
+        }
+    }
+    if body.text.is_some() { "txt" } else { "bin" }
+}
+
+/// Whether a body has bytes, or there is something to say of why it has none.
+pub(super) fn is_worth_showing(body: &ShownBody) -> bool {
     body.state == BodyState::Excluded
         || body.bytes > Some(0)
         || body.decoded_bytes > Some(0)
         || !body.notes.is_empty()
 }
 
-pub fn content(body: &ShownBody, is_raw: bool, trace: &Callback<String>) -> Html {
-    let plain = |own: &str| html! { <pre class={classes!((body.decoder.as_deref() == Some("hex")).then_some("hex"))}>{wording::block(own)}</pre> };
-    let laid_out = match (
-        body.rendering.as_ref().filter(|_| !is_raw),
-        body.text.as_deref(),
-    ) {
-        _ if body.state == BodyState::Excluded => {
-            html! { <p class="empty">{redacted("redacted")}{" It holds a credential."}</p> }
-        }
-        _ if body.decoded_bytes == Some(0) && body.notes.is_empty() => {
-            html! { <p class="empty">{"The body is empty."}</p> }
-        }
-        (Some(Rendering::Text(own)), _)
-            if !body
-                .decoder
-                .as_ref()
-                .is_some_and(|own| own.starts_with("protobuf")) =>
-        {
-            plain(own)
-        }
-        (Some(own), _) => html! { <Tree json={AttrValue::from(own.text().to_owned())} {trace} /> },
-        (None, Some(own)) => plain(own),
-        (None, None) => html! { <p class="empty">{"The capture does not hold this body."}</p> },
+/// A body or a WebSocket message, after any warning, notes and preview.
+pub(super) fn body_content(body: &ShownBody, layout: Layout, on_trace: &Callback<String>) -> Html {
+    let warning = body.complaint().map(|complaint| warning_notice(&complaint));
+    let preview_url = match layout {
+        Layout::Decoded => image_url(body),
+        Layout::Raw => None,
     };
     html! {
         <>
-            {body.complaint().map(|own| warning(&own))}
-            for note in &body.notes { <p class="note dim">{text(note)}</p> }
-            if let Some(src) = image(body).filter(|_| !is_raw) { <img class="preview" alt="The body, as an image" {src} /> }
-            {laid_out}
+            {warning}
+            for note in &body.notes { <p class="note dim">{short_text(note)}</p> }
+            if let Some(src) = preview_url {
+                <img class="preview" alt="The body, as an image" {src} />
+            }
+            {text_or_tree(body, layout, on_trace)}
         </>
     }
 }
 
-/// In an `img`, an SVG runs no script and fetches nothing. A browser tells the other formats apart by itself.
-fn image(body: &ShownBody) -> Option<String> {
-    let is_svg = body
-        .mime_type
-        .as_ref()
-        .is_some_and(|own| own.starts_with("image/svg"));
-    match (&body.base64, &body.text) {
-        (Some(base64), _) => Some(format!("data:image/png;base64,{base64}")),
-        (_, Some(text)) if is_svg && !text.is_empty() => Some(format!(
-            "data:image/svg+xml,{}",
-            percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC)
-        )),
-        _ => None,
+/// The body itself, or the reason why there is nothing to show.
+fn text_or_tree(body: &ShownBody, layout: Layout, on_trace: &Callback<String>) -> Html {
+    if body.state == BodyState::Excluded {
+        let badge = redacted_badge("redacted");
+        return html! { <p class="empty">{badge}{" It holds a credential."}</p> };
+    }
+    if body.decoded_bytes == Some(0) && body.notes.is_empty() {
+        return html! { <p class="empty">{"The body is empty."}</p> };
+    }
+
+    let rendering = match layout {
+        Layout::Decoded => body.rendering.as_ref(),
+        Layout::Raw => None,
+    };
+    // The text of protobuf is indented JSON too, and so can fold.
+    let decoder = body.decoder.as_deref().unwrap_or_default();
+    let is_protobuf = decoder.starts_with("protobuf");
+    match (rendering, &body.text) {
+        (Some(Rendering::Text(text)), _) if !is_protobuf => preformatted(text, decoder),
+        (Some(rendering), _) => {
+            let json = AttrValue::from(rendering.text().to_owned());
+            html! { <JsonTree {json} {on_trace} /> }
+        }
+        (None, Some(text)) => preformatted(text, decoder),
+        (None, None) => html! { <p class="empty">{"The capture does not hold this body."}</p> },
     }
 }
 
-/// Never one that a double click would run or render, such as `html`, `svg` or `js`.
-fn ending(body: &ShownBody) -> &'static str {
-    let is_typed = |ending: &&str| {
-        body.mime_type
-            .as_ref()
-            .is_some_and(|own| own.contains(ending))
-    };
-    let known = ["json", "png", "jpeg", "gif", "webp", "avif"]
-        .into_iter()
-        .find(is_typed);
-    known.unwrap_or(if body.text.is_some() { "txt" } else { "bin" })
+fn preformatted(text: &str, decoder: &str) -> Html {
+    let class = classes!((decoder == "hex").then_some("hex"));
+    html! { <pre {class}>{wording::block(text)}</pre> }
 }
 
-fn schema_zone(shell: &Shell, schema: &Schema) -> Html {
-    let names: Vec<_> = schema.files.iter().map(|file| text(&file.name)).collect();
-    let (chosen, shell) = (shell.adding_to_schema(), shell.clone());
+/// A `data:` URL for a body that may be an image.
+fn image_url(body: &ShownBody) -> Option<String> {
+    if let Some(base64) = &body.base64 {
+        // A browser tells the binary formats apart by their bytes, whatever type is given.
+        return Some(format!("data:image/png;base64,{base64}"));
+    }
+    let mime_type = body.mime_type.as_deref()?;
+    let text = body.text.as_deref()?;
+    if !mime_type.starts_with("image/svg") || text.is_empty() {
+        return None;
+    }
+    // In an `img`, an SVG runs no script and fetches nothing.
+    let svg = utf8_percent_encode(text, NON_ALPHANUMERIC);
+    Some(format!("data:image/svg+xml,{svg}"))
+}
+
+/// Asks for a protobuf schema or, once there is one, names its files and asks for a message type.
+fn schema_controls(store: &Store, schema: &ProtobufSchema) -> Html {
+    let file_names: Vec<_> = schema
+        .files
+        .iter()
+        .map(|file| short_text(&file.name))
+        .collect();
+    let on_files = store.schema_files_handler();
+    let store = store.clone();
     let onchange = move |event: Event| {
-        let message_type = event.target_unchecked_into::<HtmlInputElement>().value();
-        shell.change(|state| state.schema.message_type = message_type);
+        let message_type = input_value(&event);
+        store.update(|state| state.schema.message_type = message_type);
     };
     html! {
         <div class="zone row">
-            if names.is_empty() {
-                <span class="dim grow">{"Drop .proto files or a descriptor set here, for names and types."}</span>
+            if file_names.is_empty() {
+                <span class="dim grow">
+                    {"Drop .proto files or a descriptor set here, for names and types."}
+                </span>
             } else {
-                <span class="grow">{names.join(", ")}</span>
-                <input aria-label="Message type" placeholder="package.Message, if not gRPC" value={schema.message_type.clone()} {onchange} />
+                <span class="grow">{file_names.join(", ")}</span>
+                <input
+                    aria-label="Message type"
+                    placeholder="package.Message, if not gRPC"
+                    value={schema.message_type.clone()}
+                    {onchange}
+                />
             }
-            {chooser("Choose a schema", "", true, &chosen)}
+            {file_button("Choose a schema", "", Accept::ManyFiles, &on_files)}
         </div>
     }
 }

@@ -1,126 +1,147 @@
-//! A record's names and values: what it was, its query, its headers and its cookies.
+//! The Headers tab: a record's general facts, query, headers, trailers and cookies.
+//!
+//! Each is a section of names and values, and an empty section is left out. Of a credential there
+//! is only a badge, after its scheme or the names of its cookies.
 
 use afterwire_base::tree::Credential;
 use afterwire_base::wording;
 use afterwire_capture::scanning::Location;
-use afterwire_core::boundary::views::{Shown, ShownField};
+use afterwire_core::boundary::views::{Call, Shown, ShownField};
 use yew::prelude::*;
 
-use super::tracer;
-use crate::widgets::{long_text, redacted, text};
+use super::trace::trace_button;
+use crate::display::{long_text, short_text};
+use crate::widgets::redacted_badge;
 
-const LISTED: usize = 1000;
+const MAX_PAIRS_PER_SECTION: usize = 1000;
 
-pub fn all(shown: &Shown<'_>, trace: &Callback<String>) -> Html {
+/// All the sections of a call, the response's before the request's.
+pub(super) fn headers_page(shown: &Shown<'_>, on_trace: &Callback<String>) -> Html {
     let Some(call) = shown.row.call() else {
         return Html::default();
     };
-    let status = call
-        .status
-        .map(|own| format!("{own} {}", shown.reason.as_deref().unwrap_or_default()));
-    let general = [
-        ("URL", call.url.as_deref()),
-        ("Status", status.as_deref()),
-        (
-            "Protocol",
-            shown
-                .response
-                .iter()
-                .chain(&shown.request)
-                .find_map(|own| own.http_version.as_deref()),
-        ),
-        ("Server", shown.server.as_deref()),
-        ("Started", call.started.as_deref()),
-        ("Duration", call.time_ms.map(wording::duration).as_deref()),
-    ]
-    .into_iter()
-    .filter_map(|(name, value)| {
-        Some(pair(
-            name,
-            long_text(value.filter(|own| !own.is_empty())?).into(),
-        ))
-    })
-    .collect();
-    let url = call
-        .url
-        .as_deref()
-        .and_then(|url| url.split('#').next())
-        .unwrap_or_default();
-    let query = form_urlencoded::parse(url.split_once('?').unwrap_or_default().1.as_bytes());
-    let query = query
-        .take(LISTED)
-        .map(|(name, value)| pair(&name, traceable(&value, trace)))
-        .collect();
-    let fields = |title: String, fields: &[ShownField<'_>]| {
-        section(
-            title,
-            fields
-                .iter()
-                .take(LISTED)
-                .map(|own| field(own, trace))
-                .collect(),
-        )
-    };
+    let url = call.url.as_deref().unwrap_or_default();
     html! {
         <>
-            if let Some(error) = &shown.error { <p class="notice bad">{text(error)}</p> }
-            {section("General".into(), general)}
-            {section("Query".into(), query)}
+            if let Some(error) = &shown.error { <p class="notice bad">{short_text(error)}</p> }
+            {general_section(shown, call)}
+            {query_section(url, on_trace)}
             for (side, message) in [("Response", &shown.response), ("Request", &shown.request)] {
                 if let Some(message) = message {
-                    {fields(format!("{side} headers"), &message.headers)}
-                    {fields(format!("{side} trailers"), &message.trailers)}
-                    {fields(format!("{side} cookies"), &message.cookies)}
+                    {fields_section(format!("{side} headers"), &message.headers, on_trace)}
+                    {fields_section(format!("{side} trailers"), &message.trailers, on_trace)}
+                    {fields_section(format!("{side} cookies"), &message.cookies, on_trace)}
                 }
             }
-            {source(shown)}
+            {source_section(shown)}
         </>
     }
 }
 
+fn general_section(shown: &Shown<'_>, call: &Call<'_>) -> Html {
+    let reason_phrase = shown.reason.as_deref().unwrap_or_default();
+    let status = call.status.map(|code| format!("{code} {reason_phrase}"));
+    let mut response_then_request = shown.response.iter().chain(&shown.request);
+    let protocol = response_then_request.find_map(|message| message.http_version.as_deref());
+    let duration = call.time_ms.map(wording::duration);
+    let facts = [
+        ("URL", call.url.as_deref()),
+        ("Status", status.as_deref()),
+        ("Protocol", protocol),
+        ("Server", shown.server.as_deref()),
+        ("Started", call.started.as_deref()),
+        ("Duration", duration.as_deref()),
+    ];
+
+    let mut pairs = Vec::new();
+    for (name, value) in facts {
+        if let Some(value) = value
+            && !value.is_empty()
+        {
+            pairs.push(pair(name, long_text(value).into()));
+        }
+    }
+    section("General".into(), pairs)
+}
+
+/// The parameters of a URL's query, decoded.
+fn query_section(url: &str, on_trace: &Callback<String>) -> Html {
+    let without_fragment = url.split('#').next().unwrap_or_default();
+    let (_path, query) = without_fragment.split_once('?').unwrap_or_default();
+    let pairs = form_urlencoded::parse(query.as_bytes())
+        .take(MAX_PAIRS_PER_SECTION)
+        .map(|(name, value)| pair(&name, traceable_value(&value, on_trace)))
+        .collect();
+    section("Query".into(), pairs)
+}
+
+fn fields_section(title: String, fields: &[ShownField<'_>], on_trace: &Callback<String>) -> Html {
+    let mut pairs = Vec::new();
+    for field in fields.iter().take(MAX_PAIRS_PER_SECTION) {
+        let name = field.name.as_deref().unwrap_or("(redacted)");
+        let value = if field.redacted {
+            redacted_value(field)
+        } else {
+            traceable_value(field.value.as_deref().unwrap_or_default(), on_trace)
+        };
+        pairs.push(pair(name, value));
+    }
+    section(title, pairs)
+}
+
 /// Where the record is in its file, and what it does not establish.
-pub fn source(shown: &Shown<'_>) -> Html {
-    let place = match &shown.location {
+pub(super) fn source_section(shown: &Shown<'_>) -> Html {
+    let location = match &shown.location {
         Location::JsonPointer { pointer } => pointer.clone(),
         Location::ByteRange { offset, bytes } => format!("{bytes} bytes from byte {offset}"),
         Location::ArchiveMembers { members } => members.join(", "),
         Location::Unknown { reason } => reason.clone(),
     };
-    let notes = shown
-        .limitations
-        .iter()
-        .map(|own| pair("Note", text(own).into()));
-    section(
-        "Source".into(),
-        [pair("In the file", text(&place).into())]
-            .into_iter()
-            .chain(notes)
-            .collect(),
-    )
+    let mut pairs = vec![pair("In the file", short_text(&location).into())];
+    for limitation in &shown.limitations {
+        pairs.push(pair("Note", short_text(limitation).into()));
+    }
+    section("Source".into(), pairs)
 }
 
+/// A list that folds under its title, or nothing if it has no pairs.
 fn section(title: String, pairs: Vec<Html>) -> Html {
-    html! { if !pairs.is_empty() { <details open=true><summary>{title}</summary><dl class="pairs">{pairs}</dl></details> } }
+    html! {
+        if !pairs.is_empty() {
+            <details open=true>
+                <summary>{title}</summary>
+                <dl class="pairs">{pairs}</dl>
+            </details>
+        }
+    }
 }
 
 fn pair(name: &str, value: Html) -> Html {
-    html! { <div><dt>{text(name)}</dt><dd>{value}</dd></div> }
+    html! { <div><dt>{short_text(name)}</dt><dd>{value}</dd></div> }
 }
 
-fn traceable(value: &str, trace: &Callback<String>) -> Html {
-    html! { <>{long_text(value)}{tracer(value, trace)}</> }
+fn traceable_value(value: &str, on_trace: &Callback<String>) -> Html {
+    html! { <>{long_text(value)}{trace_button(value, on_trace)}</> }
 }
 
-fn field(field: &ShownField<'_>, trace: &Callback<String>) -> Html {
-    let value = match (&field.credential, &field.value) {
-        (_, value) if !field.redacted => traceable(value.as_deref().unwrap_or_default(), trace),
-        (Some(Credential::Scheme(scheme)), _) => html! { <>{text(scheme)}{" "}{redacted("redacted")}</> },
-        (Some(Credential::CookieNames(names)), _) => names
-            .split("; ")
-            .map(|name| html! { <span class="cookie">{text(name)}{"="}{redacted("redacted")}</span> })
-            .collect(),
-        (None, Some(value)) => html! { <>{text(value)}{" "}{redacted("userinfo redacted")}</> },
-        (None, None) => redacted("redacted"),
-    };
-    pair(field.name.as_deref().unwrap_or("(redacted)"), value)
+/// What is left of a field from which something was taken out.
+fn redacted_value(field: &ShownField<'_>) -> Html {
+    match (&field.credential, &field.value) {
+        // As in `Bearer [redacted]`.
+        (Some(Credential::Scheme(scheme)), _) => {
+            html! { <>{short_text(scheme)}{" "}{redacted_badge("redacted")}</> }
+        }
+        (Some(Credential::CookieNames(names)), _) => {
+            names.split("; ").map(redacted_cookie).collect()
+        }
+        // A URL that had a user and a password.
+        (None, Some(url)) => {
+            html! { <>{short_text(url)}{" "}{redacted_badge("userinfo redacted")}</> }
+        }
+        (None, None) => redacted_badge("redacted"),
+    }
+}
+
+fn redacted_cookie(name: &str) -> Html {
+    html! { <span class="cookie">{short_text(name)}{"="}{redacted_badge("redacted")}</span> }
 }

@@ -1,61 +1,98 @@
-//! The messages of a WebSocket, or of a TCP or UDP flow.
+//! The Messages tab: those of a WebSocket, or of a TCP or UDP flow, one line each.
 
 use afterwire_base::wording;
 use afterwire_core::boundary::views::ShownDatagram;
 use yew::prelude::*;
 
-use super::{Read, body};
+use super::body::{Layout, body_content};
+use super::load::LoadedRecord;
+use crate::display::short_text;
 use crate::task::Shared;
-use crate::widgets::text;
 
-const AT_A_TIME: usize = 200;
+/// How many messages are listed at first, and added by each "Show more".
+const MESSAGES_PER_PAGE: usize = 200;
+
+/// How much of a message's text its line has.
+const PREVIEW_BYTES: usize = 200;
 
 #[derive(PartialEq, Properties)]
-pub struct Props {
-    pub read: Shared<Read>,
-    pub trace: Callback<String>,
+pub(super) struct MessagesProps {
+    pub record: Shared<LoadedRecord>,
+    pub on_trace: Callback<String>,
 }
 
+/// The list of messages, of which one at a time can be expanded.
 #[component]
-pub fn Messages(Props { read, trace }: &Props) -> Html {
-    let (open, limit) = (use_state(|| None), use_state(|| AT_A_TIME));
-    let messages = &read.shown.messages;
-    let item = |(at, message): (usize, &ShownDatagram<'_>)| {
-        let (is_open, open, is_sent) = (
-            *open == Some(at),
-            open.setter(),
-            message.direction == "sent",
-        );
-        let start = message
-            .payload
-            .text
-            .as_deref()
-            .filter(|own| !own.is_empty());
-        let start = start.map_or(wording::name(&message.kind), |own| {
-            text(&own[..own.floor_char_boundary(200)])
-        });
-        let clock = message
-            .time
-            .as_deref()
-            .map(|time| text(time.split_once('T').map_or(time, |(_, clock)| clock)));
-        html! {
-            <li>
-                <button aria-expanded={is_open.to_string()} onclick={move |_| open.set((!is_open).then_some(at))}>
-                    <span class={if is_sent { "good" } else { "accent" }}>{if is_sent { "↑ sent" } else { "↓ received" }}</span>
-                    <span class="mono">{start}</span>
-                    <span class="dim">{message.payload.decoded_bytes.map(|bytes| wording::size(bytes as u64))}</span>
-                    <span class="dim">{clock}</span>
-                </button>
-                if is_open { {body::content(&message.payload, false, trace)} }
-            </li>
-        }
-    };
+pub(super) fn Messages(props: &MessagesProps) -> Html {
+    let expanded = use_state(|| None);
+    let limit = use_state(|| MESSAGES_PER_PAGE);
+    let messages = &props.record.shown.messages;
+    let items: Html = messages
+        .iter()
+        .take(*limit)
+        .enumerate()
+        .map(|(index, message)| message_item(index, message, &expanded, &props.on_trace))
+        .collect();
     html! {
         <>
-            <ol class="messages">{messages.iter().take(*limit).enumerate().map(item).collect::<Html>()}</ol>
+            <ol class="messages">{items}</ol>
             if messages.len() > *limit {
-                <button class="button more" onclick={move |_| limit.set(*limit + AT_A_TIME)}>{"Show more"}</button>
+                <button
+                    class="button more"
+                    onclick={move |_| limit.set(*limit + MESSAGES_PER_PAGE)}
+                >
+                    {"Show more"}
+                </button>
             }
         </>
+    }
+}
+
+/// A message's line, and under it the payload if `expanded` holds its index.
+fn message_item(
+    index: usize,
+    message: &ShownDatagram<'_>,
+    expanded: &UseStateHandle<Option<usize>>,
+    on_trace: &Callback<String>,
+) -> Html {
+    let is_expanded = **expanded == Some(index);
+    let expanded_after_click = if is_expanded { None } else { Some(index) };
+    let set_expanded = expanded.setter();
+    let onclick = move |_| set_expanded.set(expanded_after_click);
+
+    let is_sent = message.direction == "sent";
+    let direction = if is_sent { "↑ sent" } else { "↓ received" };
+    let colour = if is_sent { "good" } else { "accent" };
+    let size = message
+        .payload
+        .decoded_bytes
+        .map(|bytes| wording::size(bytes as u64));
+    let time = message.time.as_deref().map(time_of_day);
+    html! {
+        <li>
+            <button aria-expanded={is_expanded.to_string()} {onclick}>
+                <span class={colour}>{direction}</span>
+                <span class="mono">{preview(message)}</span>
+                <span class="dim">{size}</span>
+                <span class="dim">{time}</span>
+            </button>
+            if is_expanded { {body_content(&message.payload, Layout::Decoded, on_trace)} }
+        </li>
+    }
+}
+
+/// The start of a message's text or, if it has none, its kind, such as `binary`.
+fn preview(message: &ShownDatagram<'_>) -> String {
+    match message.payload.text.as_deref() {
+        None | Some("") => wording::name(&message.kind),
+        Some(text) => short_text(&text[..text.floor_char_boundary(PREVIEW_BYTES)]),
+    }
+}
+
+/// `09:00:00Z` for `2026-01-05T09:00:00Z`. A time without a date stays whole.
+fn time_of_day(timestamp: &str) -> String {
+    match timestamp.split_once('T') {
+        Some((_date, time)) => short_text(time),
+        None => short_text(timestamp),
     }
 }

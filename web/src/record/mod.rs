@@ -1,124 +1,129 @@
-//! One record, beside the panel that it was opened from.
+//! The open record, beside the panel that it was opened from: a headline, and a tab for each part.
+//!
+//! An ordinal goes in, and the worker gives the record with its credentials already taken out.
+//! Wherever an `on_trace` callback is passed down, it opens the Trace tab for a value.
 
 mod body;
+mod curl;
 mod fields;
+mod load;
 mod messages;
 mod timing;
 mod trace;
 mod tree;
 
-use afterwire_base::error::{Code, Error, Result};
 use afterwire_capture::bodies;
 use afterwire_capture::exchange::Side;
-use afterwire_capture::protobuf::SchemaChoice;
-use afterwire_core::boundary::session::Query;
 use afterwire_core::boundary::views::{Row, Shown};
-use body::Body;
-use messages::Messages;
-use trace::Trace;
-use tree::Tree;
-use wasm_bindgen_futures::JsFuture;
 use yew::prelude::*;
 
-use crate::engine::Capture;
-use crate::files::{Input, window};
-use crate::state::{Schema, use_shell};
-use crate::task::{Shared, Status, use_action, use_task};
-use crate::widgets::{self, DropZone, failure, icon, status, tabs, text};
+use self::body::Body;
+use self::curl::CopyCurl;
+use self::load::{LoadedRecord, load_record};
+use self::messages::Messages;
+use self::trace::Trace;
+use self::tree::JsonTree;
+use crate::display::{method_and_path, short_text};
+use crate::store::{ProtobufSchema, Store, use_store};
+use crate::task::{Shared, Status, use_task};
+use crate::widgets::{DropZone, error_notice, icon, status_badge, tabs};
 
+/// A part of a record.
 #[derive(Clone, Copy, PartialEq)]
 enum Tab {
     Headers,
+    /// The producer's own fields, for a record that is no exchange, such as an event of a qlog.
+    Fields,
     Body(Side),
     Messages,
     Timing,
-    Fields,
     Trace,
 }
 
-/// A record, and why the schema was not used for it.
-pub struct Read {
-    shown: Shown<'static>,
-    refusal: Option<Error>,
+impl Tab {
+    /// In the order in which they are shown.
+    const ALL: [Self; 7] = [
+        Self::Fields,
+        Self::Headers,
+        Self::Body(Side::Request),
+        Self::Body(Side::Response),
+        Self::Messages,
+        Self::Timing,
+        Self::Trace,
+    ];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Fields => "Fields",
+            Self::Headers => "Headers",
+            Self::Body(Side::Request) => "Payload",
+            Self::Body(Side::Response) => "Response",
+            Self::Messages => "Messages",
+            Self::Timing => "Timing",
+            Self::Trace => "Trace",
+        }
+    }
+
+    /// Whether a record has anything for this tab.
+    fn applies_to(self, shown: &Shown<'_>) -> bool {
+        match self {
+            Self::Fields => shown.reported.is_some(),
+            Self::Headers => shown.reported.is_none(),
+            Self::Body(Side::Request) => shown
+                .request
+                .as_ref()
+                .is_some_and(|request| body::is_worth_showing(&request.body)),
+            Self::Body(Side::Response) => shown.response.is_some(),
+            Self::Messages => !shown.messages.is_empty(),
+            Self::Timing => !shown.phases.is_empty(),
+            Self::Trace => true,
+        }
+    }
 }
 
 #[derive(PartialEq, Properties)]
-pub struct Props {
+pub(crate) struct RecordProps {
     pub ordinal: u64,
-    #[prop_or_default]
-    pub schema: Schema,
+    pub schema: ProtobufSchema,
 }
 
+/// Loads and shows a record. The chosen tab and the traced value stay when another is opened.
 #[component]
-pub fn Record(
-    &Props {
-        ordinal,
-        ref schema,
-    }: &Props,
-) -> Html {
-    let shell = use_shell();
-    let (tab, traced) = (use_state_eq(|| Tab::Headers), use_state_eq(String::new));
-    let capture = shell.capture.clone();
-    let reading = use_task(Some((ordinal, schema.clone())), |(ordinal, schema), _| {
-        read(capture, ordinal, schema)
+pub(crate) fn Record(props: &RecordProps) -> Html {
+    let store = use_store();
+    let chosen_tab = use_state_eq(|| Tab::Headers);
+    let traced_value = use_state_eq(String::new);
+
+    let capture = store.capture.clone();
+    let input = (props.ordinal, props.schema.clone());
+    let loading = use_task(Some(input), |(ordinal, schema), _| {
+        load_record(capture, ordinal, schema)
     });
-    let trace = {
-        let (tab, traced) = (tab.setter(), traced.setter());
-        Callback::from(move |value| {
-            traced.set(value);
-            tab.set(Tab::Trace);
-        })
-    };
-    let closing = shell.clone();
-    let is_protobuf = |read: &Shared<Read>| {
-        read.shown
-            .request
-            .iter()
-            .chain(&read.shown.response)
-            .any(|own| own.messages.is_some())
-    };
-    let takes_schema = reading.value.as_ref().is_some_and(is_protobuf);
-    let close = html! {
-        <button class="button quiet" aria-label="Close the record" onclick={move |_| closing.close_record()}>
-            {icon(icon::CLOSE)}
-        </button>
-    };
-    let content = match (&reading.status, reading.value) {
-        (Status::Failed(error), _) => {
-            html! { <><header><span class="grow" />{close}</header>{failure(error)}</> }
+
+    let content = match (&loading.status, &loading.value) {
+        (Status::Failed(error), _) => html! {
+            <>
+                <header><span class="grow" />{close_button(&store)}</header>
+                {error_notice(error)}
+            </>
+        },
+        (_, Some(record)) => {
+            let pane = RecordPane {
+                record,
+                schema: &props.schema,
+                chosen_tab: &chosen_tab,
+                traced_value: &traced_value,
+            };
+            pane.draw(&store)
         }
         (_, None) => Html::default(),
-        (_, Some(read)) => {
-            let (kinds, names): (Vec<_>, Vec<_>) = tabs_of(&read.shown).unzip();
-            let current = kinds.iter().position(|&own| own == *tab).unwrap_or(0);
-            let page = match kinds[current] {
-                Tab::Headers => fields::all(&read.shown, &trace),
-                Tab::Body(side) => {
-                    html! { <Body read={read.clone()} {side} schema={schema.clone()} {trace} /> }
-                }
-                Tab::Messages => html! { <Messages read={read.clone()} {trace} /> },
-                Tab::Timing => timing::phases(&read.shown),
-                Tab::Fields => reported(&read.shown, trace),
-                Tab::Trace => html! { <Trace value={(*traced).clone()} {trace} /> },
-            };
-            // A trace stays while its records are opened in turn.
-            let key = format!(
-                "{current} {:?}",
-                (kinds[current] != Tab::Trace).then(|| read.shown.row.ordinal())
-            );
-            html! {
-                <>
-                    <header>{headline(&read.shown)}{close}</header>
-                    {tabs("Parts of the record", &names, current, &Callback::from(move |at: usize| tab.set(kinds[at])))}
-                    <div {key} class="page" role="tabpanel" aria-label={names[current]} tabindex="0">{page}</div>
-                </>
-            }
-        }
     };
+    // A file that is dropped on a record with protobuf is a schema, and not another capture.
+    let takes_schema = loading.value.is_some_and(|record| record.has_protobuf());
     html! {
         <section id="record" class="record" aria-label="Record" tabindex="-1">
             if takes_schema {
-                <DropZone class="inner" dropped={shell.adding_to_schema()}>{content}</DropZone>
+                <DropZone class="inner" on_files={store.schema_files_handler()}>{content}</DropZone>
             } else {
                 <div class="inner">{content}</div>
             }
@@ -126,145 +131,115 @@ pub fn Record(
     }
 }
 
-/// Nothing says which of several files is the schema and which are its imports, so each is tried.
-async fn read(
-    capture: Shared<Capture>,
-    ordinal: u64,
-    Schema {
-        files,
-        message_type,
-    }: Schema,
-) -> Result<Read> {
-    let message_type = Some(message_type).filter(|own| !own.is_empty());
-    // Under names of their own, so that none can take the capture's place.
-    let files: Vec<_> = files
-        .into_iter()
-        .map(|file| Input {
-            name: format!("schema/{}", file.name),
-            ..file
-        })
-        .collect();
-    let (mut untyped, mut refusal) = (None, None);
-    for file in &files {
-        let schema = Some(SchemaChoice {
-            descriptor_set_path: file.name.clone(),
-            message_type: message_type.clone(),
-        });
-        match capture
-            .answer(Query::Record { ordinal, schema }, &files)
-            .await
-            .and_then(|own| own.parse::<Shown>())
-        {
-            Ok(shown)
-                if shown
-                    .request
-                    .iter()
-                    .chain(&shown.response)
-                    .any(|own| own.message_type.is_some()) =>
-            {
-                return Ok(Read {
-                    shown,
-                    refusal: None,
-                });
-            }
-            Ok(shown) => untyped = Some(shown),
-            Err(error) => {
-                refusal = Some(
-                    error.remedy("Add the files that it imports, or correct it and add it again."),
-                )
+/// A loaded record, and the choices that decide what is shown of it.
+struct RecordPane<'a> {
+    record: &'a Shared<LoadedRecord>,
+    schema: &'a ProtobufSchema,
+    chosen_tab: &'a UseStateHandle<Tab>,
+    traced_value: &'a UseStateHandle<String>,
+}
+
+impl RecordPane<'_> {
+    /// The headline, the tabs, and the page of the chosen tab or else of the first.
+    fn draw(&self, store: &Store) -> Html {
+        let shown = &self.record.shown;
+        let mut available_tabs = Vec::new();
+        let mut names = Vec::new();
+        for tab in Tab::ALL {
+            if tab.applies_to(shown) {
+                available_tabs.push(tab);
+                names.push(tab.name());
             }
         }
+        let chosen_index = available_tabs
+            .iter()
+            .position(|&tab| tab == **self.chosen_tab);
+        let index = chosen_index.unwrap_or(0);
+        let tab = available_tabs[index];
+
+        let set_tab = self.chosen_tab.setter();
+        let on_choose = Callback::from(move |index: usize| set_tab.set(available_tabs[index]));
+
+        // A page starts over for each record, except a trace, whose records are opened in turn.
+        let page_owner = (tab != Tab::Trace).then(|| shown.row.ordinal());
+        let key = format!("{index} {page_owner:?}");
+        html! {
+            <>
+                <header>{headline(shown)}{close_button(store)}</header>
+                {tabs("Parts of the record", &names, index, &on_choose)}
+                <div {key} class="page" role="tabpanel" aria-label={tab.name()} tabindex="0">
+                    {self.page(tab)}
+                </div>
+            </>
+        }
     }
-    let plain = || {
-        capture.ask(Query::Record {
-            ordinal,
-            schema: None,
-        })
-    };
-    Ok(Read {
-        shown: if let Some(shown) = untyped {
-            shown
-        } else {
-            plain().await?
-        },
-        refusal,
-    })
+
+    fn page(&self, tab: Tab) -> Html {
+        let set_tab = self.chosen_tab.setter();
+        let set_traced_value = self.traced_value.setter();
+        let on_trace = Callback::from(move |value| {
+            set_traced_value.set(value);
+            set_tab.set(Tab::Trace);
+        });
+
+        let record = self.record;
+        match tab {
+            Tab::Headers => fields::headers_page(&record.shown, &on_trace),
+            Tab::Fields => producer_fields_page(&record.shown, on_trace),
+            Tab::Body(side) => html! {
+                <Body record={record.clone()} {side} schema={self.schema.clone()} {on_trace} />
+            },
+            Tab::Messages => html! { <Messages record={record.clone()} {on_trace} /> },
+            Tab::Timing => timing::timing_page(&record.shown),
+            Tab::Trace => html! { <Trace value={(**self.traced_value).clone()} {on_trace} /> },
+        }
+    }
 }
 
-fn tabs_of(shown: &Shown<'_>) -> impl Iterator<Item = (Tab, &'static str)> {
-    let tabs = [
-        (Tab::Fields, "Fields", shown.reported.is_some()),
-        (Tab::Headers, "Headers", shown.reported.is_none()),
-        (
-            Tab::Body(Side::Request),
-            "Payload",
-            shown
-                .request
-                .as_ref()
-                .is_some_and(|own| body::is_there(&own.body)),
-        ),
-        (
-            Tab::Body(Side::Response),
-            "Response",
-            shown.response.is_some(),
-        ),
-        (Tab::Messages, "Messages", !shown.messages.is_empty()),
-        (Tab::Timing, "Timing", !shown.phases.is_empty()),
-        (Tab::Trace, "Trace", true),
-    ];
-    tabs.into_iter()
-        .filter_map(|(tab, name, is_there)| is_there.then_some((tab, name)))
+fn close_button(store: &Store) -> Html {
+    let store = store.clone();
+    let onclick = move |_| store.close_record();
+    html! {
+        <button class="button quiet" aria-label="Close the record" {onclick}>
+            {icon(icon::CLOSE)}
+        </button>
+    }
 }
 
+/// As in `#4 200 GET /books`, with the button that copies it as curl.
 fn headline(shown: &Shown<'_>) -> Html {
     let ordinal = shown.row.ordinal();
+    let title = match &shown.row {
+        Row::Call(call) => {
+            let status = call.status.map(|code| status_badge(Some(code)));
+            html! { <>{status}<h2>{method_and_path(call)}</h2></> }
+        }
+        Row::Event(event) => {
+            let name = event.name.as_deref().unwrap_or("Event");
+            html! { <h2>{short_text(name)}</h2> }
+        }
+    };
     html! {
         <>
             <span class="dim">{format!("#{ordinal}")}</span>
-            {match &shown.row {
-                Row::Call(call) => html! { <>{call.status.map(|own| status(Some(own)))}<h2>{widgets::request(call)}</h2></> },
-                Row::Event(event) => html! { <h2>{text(event.name.as_deref().unwrap_or("Event"))}</h2> },
-            }}
-            if shown.request.is_some() { <span><CopyCurl key={ordinal} {ordinal} /></span> }
+            {title}
+            if shown.request.is_some() {
+                // The key keeps "Copied" from staying on for the next record.
+                <span><CopyCurl key={ordinal} {ordinal} /></span>
+            }
         </>
     }
 }
 
-fn reported(shown: &Shown<'_>, trace: Callback<String>) -> Html {
-    let json = shown
-        .reported
-        .as_ref()
-        .map(|own| bodies::indent(own.get()))
-        .unwrap_or_default();
-    html! { <><Tree json={AttrValue::from(json)} {trace} />{fields::source(shown)}</> }
-}
-
-#[component]
-fn CopyCurl(&Props { ordinal, .. }: &Props) -> Html {
-    let capture = use_shell().capture;
-    let (copying, onclick) = use_action(move |_| async move {
-        let command = capture.answer(Query::Curl(ordinal), &[]).await?.text();
-        let written = JsFuture::from(window().navigator().clipboard().write_text(&command)).await;
-        written
-            .map(drop)
-            .map_err(|_| Error::new(Code::AccessDenied, "the browser refused the clipboard", ""))
-    });
-    let (label, title) = match (&copying.status, copying.value) {
-        (Status::Failed(error), _) => ("Not copied", Some(text(&error.message))),
-        (_, Some(_)) => ("Copied", None),
-        _ => ("Copy as curl", None),
+fn producer_fields_page(shown: &Shown<'_>, on_trace: Callback<String>) -> Html {
+    let json = match &shown.reported {
+        Some(fields) => bodies::indent(fields.get()),
+        None => String::new(),
     };
-    html! { <button class="button quiet" {title} {onclick}>{icon(icon::COPY)}<span aria-live="polite">{label}</span></button> }
-}
-
-/// A button that follows `value` through the capture.
-fn tracer(value: &str, trace: &Callback<String>) -> Html {
-    let (value, label) = (value.to_owned(), "Trace this value");
     html! {
-        if (3..4096).contains(&value.len()) {
-            <button class="tracer" aria-label={label} title={label} onclick={trace.reform(move |_| value.clone())}>
-                {icon(icon::TRACE)}
-            </button>
-        }
+        <>
+            <JsonTree json={AttrValue::from(json)} {on_trace} />
+            {fields::source_section(shown)}
+        </>
     }
 }

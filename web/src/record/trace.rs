@@ -1,6 +1,12 @@
-//! Where a value was issued, and where it was used.
+//! The Trace tab: searches the whole capture for where a value was issued, and where it was used.
+//!
+//! Credentials are never searched.
+
+use std::ops::Range;
 
 use afterwire_analysis::triage::{Occurrence, Role};
+use afterwire_analysis::wording::place;
+use afterwire_base::error::Result;
 use afterwire_base::wording;
 use afterwire_core::boundary::operations::{self, Request};
 use afterwire_core::boundary::views::Row;
@@ -8,83 +14,137 @@ use serde::Deserialize;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use crate::state::{Shell, use_shell};
-use crate::task::{Status, use_task};
-use crate::widgets::{self, counted, outcome, records, table, text};
+use crate::display::{counted, method_and_path, short_text};
+use crate::dom::input_value;
+use crate::engine::{Capture, Progress};
+use crate::store::{Store, use_store};
+use crate::task::{Shared, use_task};
+use crate::widgets::{icon, progress_or_error, record_links, table};
 
+/// The lengths, in bytes, of the values that get a button. A shorter one would be found everywhere.
+const TRACEABLE_LENGTHS: Range<usize> = 3..4096;
+
+const SEARCH_NOTE: &str = "It is also found URL-, JSON- or base64-encoded. \
+    Cookies and authorization headers are not searched.";
+
+/// The part of the core's answer that is shown.
 #[derive(Deserialize)]
 struct Trail {
     items: Vec<Occurrence>,
 }
 
 #[derive(PartialEq, Properties)]
-pub struct Props {
+pub(super) struct TraceProps {
+    /// What to search for. Nothing is searched while it is empty.
     pub value: String,
-    pub trace: Callback<String>,
+    /// Asks for another value to be traced.
+    pub on_trace: Callback<String>,
 }
 
+/// A box for the value, and a table of the places that have it.
 #[component]
-pub fn Trace(Props { value, trace }: &Props) -> Html {
-    let (shell, input) = (use_shell(), use_node_ref());
-    let capture = shell.capture.clone();
-    let tracing = use_task(
-        Some(value.clone()).filter(|own| !own.is_empty()),
-        |value, progress| async move {
-            let request = operations::Trace {
-                capture_path: capture.path(),
-                value,
-                reveal: false,
-            };
-            capture
-                .run(Request::Trace(request), progress)
-                .await?
-                .parse::<Trail>()
-        },
-    );
-    let typed = use_state(|| value.clone());
+pub(super) fn Trace(props: &TraceProps) -> Html {
+    let store = use_store();
+    let input = use_node_ref();
+    let typed = use_state(|| props.value.clone());
+
+    let capture = store.capture.clone();
+    let value = Some(props.value.clone()).filter(|value| !value.is_empty());
+    let tracing = use_task(value, |value, progress| trace(capture, value, progress));
+    let trail = tracing.value.filter(|_| tracing.status.is_idle());
+
     let onsubmit = {
         let input = input.clone();
-        trace.reform(move |event: SubmitEvent| {
+        props.on_trace.reform(move |event: SubmitEvent| {
             event.prevent_default();
-            input
-                .cast::<HtmlInputElement>()
-                .map(|input| input.value())
-                .unwrap_or_default()
+            let input = input.cast::<HtmlInputElement>();
+            input.map(|input| input.value()).unwrap_or_default()
         })
     };
-    let found = tracing
-        .value
-        .filter(|_| matches!(tracing.status, Status::Idle));
     html! {
         <>
             <form class="row facts" {onsubmit}>
-                <input class="grow mono" ref={input} aria-label="Value to trace" placeholder="A token, an id, any text"
-                    spellcheck="false" value={(*typed).clone()} oninput={move |event| typed.set(widgets::value(&event))} />
+                <input
+                    class="grow mono"
+                    ref={input}
+                    aria-label="Value to trace"
+                    placeholder="A token, an id, any text"
+                    spellcheck="false"
+                    value={(*typed).clone()}
+                    oninput={move |event: InputEvent| typed.set(input_value(&event))}
+                />
                 <button class="button">{"Trace"}</button>
             </form>
-            {outcome(&tracing.status, "Tracing")}
-            if let Some(Trail { items }) = found.as_deref() {
-                <p class="note" role="status">{format!("Found in {}.", counted(items.len() as u64, "place"))}</p>
-                if !items.is_empty() {
-                    {table(&["Record", "Role", "Where", "Request"], items.iter().map(|own| row(&shell, own)))}
-                }
+            {progress_or_error(&tracing.status, "Tracing")}
+            if let Some(trail) = trail {
+                <p class="note" role="status">
+                    {format!("Found in {}.", counted(trail.items.len() as u64, "place"))}
+                </p>
+                if !trail.items.is_empty() { {occurrences_table(&store, &trail.items)} }
             }
-            <p class="note dim">{"It is also found URL-, JSON- or base64-encoded. Cookies and authorization headers are not searched."}</p>
+            <p class="note dim">{SEARCH_NOTE}</p>
         </>
     }
 }
 
-fn row(shell: &Shell, own: &Occurrence) -> Html {
-    let request = match &own.row {
-        Row::Call(call) => widgets::request(call),
-        Row::Event(event) => text(event.name.as_deref().unwrap_or_default()),
+async fn trace(capture: Shared<Capture>, value: String, progress: Progress) -> Result<Trail> {
+    let request = Request::Trace(operations::Trace {
+        capture_path: capture.path(),
+        value,
+        reveal: false,
+    });
+    capture.run(request, progress).await?.parse()
+}
+
+fn occurrences_table(store: &Store, occurrences: &[Occurrence]) -> Html {
+    let rows = occurrences
+        .iter()
+        .map(|occurrence| occurrence_row(store, occurrence));
+    table(&["Record", "Role", "Where", "Request"], rows)
+}
+
+fn occurrence_row(store: &Store, occurrence: &Occurrence) -> Html {
+    let role = &occurrence.role;
+    let colour = if *role == Role::Issued {
+        "good"
+    } else {
+        "neutral"
+    };
+    let location = place(
+        occurrence.side,
+        occurrence.place,
+        occurrence.key.as_deref(),
+        &occurrence.pointer,
+        &occurrence.encodings,
+    );
+    let record_title = match &occurrence.row {
+        Row::Call(call) => method_and_path(call),
+        Row::Event(event) => short_text(event.name.as_deref().unwrap_or_default()),
     };
     html! {
         <tr>
-            <td>{records(shell, &[own.row.ordinal()], 1)}</td>
-            <td><span class={classes!("status", if own.role == Role::Issued { "good" } else { "neutral" })}>{wording::name(&own.role)}</span></td>
-            <td>{text(&afterwire_analysis::wording::place(own.side, own.place, own.key.as_deref(), &own.pointer, &own.encodings))}</td>
-            <td class="rest">{request}</td>
+            <td>{record_links(store, &[occurrence.row.ordinal()], 1)}</td>
+            <td><span class={classes!("status", colour)}>{wording::name(role)}</span></td>
+            <td>{short_text(&location)}</td>
+            <td class="rest">{record_title}</td>
         </tr>
+    }
+}
+
+/// A small button that traces `value`, or nothing if that is too short or too long.
+pub(super) fn trace_button(value: &str, on_trace: &Callback<String>) -> Html {
+    let value = value.to_owned();
+    let label = "Trace this value";
+    html! {
+        if TRACEABLE_LENGTHS.contains(&value.len()) {
+            <button
+                class="tracer"
+                aria-label={label}
+                title={label}
+                onclick={on_trace.reform(move |_| value.clone())}
+            >
+                {icon(icon::TRACE)}
+            </button>
+        }
     }
 }

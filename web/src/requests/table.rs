@@ -1,262 +1,255 @@
-//! A table that has only the rows in sight, however many there are.
+//! A table that has elements only for the rows in sight, however many there are.
+//!
+//! It fetches the lines around the scroll position from the worker, and never holds them all. A
+//! position is a row's index in the table as it is filtered and sorted.
 
 use std::ops::Range;
 
+use afterwire_base::error::Result;
 use afterwire_core::boundary::session::{Line, Query, Selected, Selection};
 use afterwire_core::boundary::views::Sort;
 use gloo_events::EventListener;
-use web_sys::Element;
-use yew::platform::spawn_local;
 use yew::prelude::*;
 
-use super::row::{self, Column};
-use crate::files::{document, window};
-use crate::state::{Shell, use_shell};
+use super::cursor::use_cursor;
+use super::row::{CALL_COLUMNS, Column, EVENT_COLUMNS, cells};
+use super::viewport::{Viewport, body_height};
+use crate::dom::window;
+use crate::engine::Capture;
+use crate::store::{Store, use_store};
 use crate::task::{Shared, use_task};
-use crate::widgets::focus;
 
-/// In pixels, as in the style sheet. The heading is as high.
-const ROW: f64 = 26.0;
-/// Browsers lay out nothing much taller, so beyond this a pixel of scrolling moves by more than one.
-const TALLEST: f64 = 15e6;
-/// Lines are fetched by this many, with as many again on each side.
-const PAGE: usize = 64;
-const SPARE_ROWS: usize = 2;
+/// Lines are fetched in pages of this many, so that most scrolling needs no new query.
+const LINES_PER_PAGE: usize = 64;
+
+/// The id of the open record's row.
+const OPEN_ROW_ID: &str = "open-row";
+
+/// `aria-rowindex` counts from 1, and the headings come first.
+const FIRST_ARIA_ROW: usize = 2;
 
 #[derive(PartialEq, Properties)]
-pub struct Props {
+pub(super) struct TableProps {
+    /// The totals of the rows. A new value means that the worker has chosen them anew.
     pub selected: Shared<Selected>,
     pub selection: Selection,
-    pub record: Option<u64>,
+    /// The ordinal of the record that is open.
+    pub open_record: Option<u64>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Viewport {
-    scrolled: f64,
-    height: f64,
+/// The lines that the worker last gave.
+struct FetchedLines {
+    first_position: usize,
+    lines: Vec<Line>,
 }
 
-impl Viewport {
-    fn of(grid: &NodeRef) -> Self {
-        let measure = |grid: Element| Self {
-            scrolled: grid.scroll_top().into(),
-            height: f64::from(grid.client_height()) - ROW,
-        };
-        grid.cast().map(measure).unwrap_or_default()
-    }
-
-    /// How many pixels of rows one of scrolling passes.
-    fn gearing(self, count: usize) -> f64 {
-        ((count as f64 * ROW - self.height) / (TALLEST - self.height)).max(1.0)
-    }
-
-    fn rows(self, count: usize) -> Range<usize> {
-        let top = self.scrolled * self.gearing(count);
-        let end = (((top + self.height) / ROW) as usize + 1 + SPARE_ROWS).min(count);
-        ((top / ROW) as usize).saturating_sub(SPARE_ROWS).min(end)..end
-    }
-
-    fn reveal(grid: &NodeRef, position: usize, count: usize) {
-        let own = Self::of(grid);
-        let (top, gearing) = (position as f64 * ROW, own.gearing(count));
-        let scrolled = own
-            .scrolled
-            .min((top / gearing).floor())
-            .max(((top + ROW - own.height) / gearing).ceil());
-        grid.cast::<Element>()
-            .iter()
-            .for_each(|grid| grid.set_scroll_top(scrolled as i32));
+impl FetchedLines {
+    fn get(&self, position: usize) -> Option<&Line> {
+        let index = position.checked_sub(self.first_position)?;
+        self.lines.get(index)
     }
 }
 
-/// The rows that have elements. Filling those again after a jump is much faster than making new ones.
+/// The rows that have elements.
 #[derive(Clone, Default)]
-struct Drawn {
-    rows: Range<usize>,
-    /// The position from which their keys count.
-    first_key: usize,
+struct DrawnRows {
+    positions: Range<usize>,
+    /// The position from which the keys of the elements count.
+    key_origin: usize,
 }
 
-impl Drawn {
-    fn follow(&mut self, in_sight: Range<usize>, are_fetched: bool) -> Self {
-        if are_fetched {
-            if in_sight.start >= self.rows.end || in_sight.end <= self.rows.start {
-                self.first_key = self
-                    .first_key
-                    .wrapping_add(in_sight.start)
-                    .wrapping_sub(self.rows.start);
-            }
-            self.rows = in_sight;
+impl DrawnRows {
+    /// Moves to other rows.
+    ///
+    /// While the old and the new overlap, each row keeps its key and so its element. After a jump
+    /// the new rows take over the old keys, since refilling elements is much faster than making
+    /// new ones.
+    fn move_to(&mut self, positions: Range<usize>) {
+        let old = &self.positions;
+        let is_jump = positions.start >= old.end || positions.end <= old.start;
+        if is_jump {
+            let distance = positions.start.wrapping_sub(old.start);
+            self.key_origin = self.key_origin.wrapping_add(distance);
         }
-        self.clone()
+        self.positions = positions;
+    }
+
+    fn key(&self, position: usize) -> usize {
+        position.wrapping_sub(self.key_origin)
     }
 }
 
+/// The grid of records. A click on a row opens it, and a click on a heading sorts.
 #[component]
-pub fn Table(
-    Props {
-        selected,
-        selection,
-        record,
-    }: &Props,
-) -> Html {
-    let (shell, grid, viewport) = (use_shell(), use_node_ref(), use_state_eq(Viewport::default));
-    let measure = {
-        let (grid, viewport) = (grid.clone(), viewport.setter());
-        Callback::from(move |()| viewport.set(Viewport::of(&grid)))
-    };
-    {
-        let measure = measure.clone();
-        use_effect_with((selected.clone(), record.is_some()), move |_| {
-            measure.emit(());
-            let listener = EventListener::new(&window(), "resize", move |_| measure.emit(()));
-            || drop(listener)
-        });
+pub(super) fn Table(props: &TableProps) -> Html {
+    let store = use_store();
+    let grid = use_node_ref();
+    let row_count = props.selected.count;
+    let (viewport, onscroll) = use_viewport(&grid, props);
+    let onkeydown = use_cursor(&grid, &props.selected, props.open_record);
+
+    let wanted_rows = viewport.rows_to_draw(row_count);
+    let capture = store.capture.clone();
+    // `selected` is part of the input so that a new filter or order fetches the same pages again.
+    let input = (props.selected.clone(), pages_around(&wanted_rows));
+    let fetching = use_task(Some(input), |(_, pages), _| fetch_pages(capture, pages));
+    let line_at = |position| fetching.value.as_ref()?.get(position);
+
+    // The old rows stay until the lines of the new ones have come.
+    let drawn = use_mut_ref(DrawnRows::default);
+    if line_at(wanted_rows.start).is_some() {
+        drawn.borrow_mut().move_to(wanted_rows);
     }
-    let onkeydown = use_cursor(&grid, selected, *record);
+    let drawn = drawn.borrow().clone();
 
-    let (rows, capture) = (viewport.rows(selected.count), shell.capture.clone());
-    let pages = (rows.start / PAGE).saturating_sub(1)..rows.end / PAGE + 2;
-    let fetched = use_task(
-        Some((selected.clone(), pages)),
-        |(_, pages), _| async move {
-            let (offset, limit) = (pages.start * PAGE, pages.len() * PAGE);
-            Ok((
-                offset,
-                capture
-                    .ask::<Vec<Line>>(Query::Lines { offset, limit })
-                    .await?,
-            ))
-        },
-    );
-    let line_at = |at: usize| {
-        fetched
-            .value
-            .as_deref()
-            .and_then(|(offset, lines)| lines.get(at.checked_sub(*offset)?))
-    };
-    let Drawn { rows, first_key } = use_mut_ref(Drawn::default)
-        .borrow_mut()
-        .follow(rows.clone(), line_at(rows.start).is_some());
-    let lines: Vec<_> = rows.filter_map(|at| Some((at, line_at(at)?))).collect();
+    let mut rows = Vec::new();
+    let mut open_row_id = None;
+    for position in drawn.positions.clone() {
+        let Some(line) = line_at(position) else {
+            continue;
+        };
+        let row = TableRow {
+            line,
+            position,
+            key: drawn.key(position),
+            top: viewport.row_top(position, row_count),
+            is_open: props.open_record == Some(line.row.ordinal()),
+        };
+        if row.is_open {
+            open_row_id = Some(OPEN_ROW_ID);
+        }
+        rows.push(row);
+    }
 
-    let columns = if shell.capture.contents.format.has_traffic() {
-        row::OF_CALLS
-    } else {
-        row::OF_EVENTS
-    };
-    let extent = selection
-        .window_ms
-        .or(selected.extent_ms)
-        .unwrap_or_default();
-    let lag = viewport.scrolled * (viewport.gearing(selected.count) - 1.0);
-    let is_open = |line: &Line| Some(line.row.ordinal()) == *record;
+    // The waterfall spans the time window, or else all that is listed.
+    let extent_ms = props.selection.window_ms.or(props.selected.extent_ms);
     html! {
         <div class="table">
-            <div id="table" class="grid" role="grid" aria-label="Records" tabindex="0" ref={grid} {onkeydown}
-                aria-rowcount={(selected.count + 1).to_string()} onscroll={measure.reform(|_| ())}
-                aria-activedescendant={lines.iter().any(|(_, line)| is_open(line)).then_some("open-row")}>
-                <div role="row" class="headings" aria-rowindex="1">
-                    for &column in columns { {heading(&shell, selection, column)} }
-                </div>
-                <div role="rowgroup" style={format!("height:{}px", (selected.count as f64 * ROW).min(TALLEST))}>
-                    for (at, line) in lines {
-                        <div key={at.wrapping_sub(first_key)} role="row" aria-rowindex={(at + 2).to_string()}
-                            id={is_open(line).then_some("open-row")} aria-selected={is_open(line).to_string()}
-                            class={classes!(line.failed.then_some("failed"))}
-                            style={format!("top:{}px", at as f64 * ROW - lag)}
-                            onclick={shell.opening(line.row.ordinal())}>{row::cells(line, extent)}</div>
-                    }
+            <div
+                id="table"
+                class="grid"
+                role="grid"
+                aria-label="Records"
+                tabindex="0"
+                aria-rowcount={(row_count + 1).to_string()}
+                aria-activedescendant={open_row_id}
+                ref={grid}
+                {onkeydown}
+                {onscroll}
+            >
+                {headings(&store, &props.selection)}
+                <div role="rowgroup" style={format!("height:{}px", body_height(row_count))}>
+                    for row in rows { {row.draw(&store, extent_ms.unwrap_or_default())} }
                 </div>
             </div>
-            if selected.count == 0 { <p class="empty">{"Nothing matches."}</p> }
+            if row_count == 0 { <p class="empty">{"Nothing matches."}</p> }
         </div>
     }
 }
 
-fn heading(shell: &Shell, selection: &Selection, (name, class, sort): Column) -> Html {
-    let is_sorted = selection.sort == sort;
-    let falls = matches!(sort, Some(Sort::Time | Sort::Size)) != selection.reverse;
-    let reverse = is_sorted && !selection.reverse;
-    let onclick =
-        shell.on(move |state| (state.selection.sort, state.selection.reverse) = (sort, reverse));
-    html! {
-        <div role="columnheader" {class} aria-sort={is_sorted.then_some(if falls { "descending" } else { "ascending" })}>
-            <button {onclick}>{name}</button>
-        </div>
-    }
-}
-
-/// Keeps the open record in sight, and gives the handler of the keys that open another.
+/// Gives the part of the grid that is in sight, and the `scroll` handler that keeps it current.
+///
+/// It is also measured when the window is resized, the rows change, or a record opens or closes.
 #[hook]
-fn use_cursor(
-    grid: &NodeRef,
-    selected: &Shared<Selected>,
-    record: Option<u64>,
-) -> Callback<KeyboardEvent> {
-    let (shell, count) = (use_shell(), selected.count);
-    // A held key runs ahead of the record that is open.
-    let (cursor, keyed) = (use_mut_ref(|| None::<usize>), use_mut_ref(|| None::<u64>));
-    {
-        let (capture, grid, cursor, keyed) = (
-            shell.capture.clone(),
-            grid.clone(),
-            cursor.clone(),
-            keyed.clone(),
-        );
-        let fresh = use_mut_ref(|| None);
-        use_effect_with((selected.clone(), record), move |(selected, record)| {
-            let is_new = fresh.replace(Some(selected.clone())).as_ref() != Some(selected);
-            if is_new {
-                cursor.take();
-                Viewport::reveal(&grid, 0, count);
-            }
-            let Some(ordinal) = record.filter(|&own| keyed.take() != Some(own)) else {
-                return;
-            };
-            spawn_local(async move {
-                let position = capture.ask(Query::Position(ordinal)).await.unwrap_or(None);
-                position
-                    .iter()
-                    .for_each(|&position| Viewport::reveal(&grid, position, count));
-                cursor.replace(position);
-            });
-        });
-    }
+fn use_viewport(grid: &NodeRef, props: &TableProps) -> (Viewport, Callback<Event>) {
+    let viewport = use_state_eq(Viewport::default);
     let grid = grid.clone();
-    Callback::from(move |event: KeyboardEvent| {
-        let (at, page) = (
-            *cursor.borrow(),
-            (Viewport::of(&grid).height / ROW) as usize,
-        );
-        let is_on_grid = event.target_dyn_into::<Element>() == grid.cast();
-        let offset = match &*event.key() {
-            "Enter" if is_on_grid && record.is_some() => {
-                return focus(document().get_element_by_id("record"));
-            }
-            "Enter" if is_on_grid => at.unwrap_or(0),
-            "ArrowDown" => at.map_or(0, |at| at + 1),
-            "ArrowUp" => at.unwrap_or(0).saturating_sub(1),
-            "PageDown" => at.unwrap_or(0) + page,
-            "PageUp" => at.unwrap_or(0).saturating_sub(page),
-            "Home" => 0,
-            "End" => count,
-            _ => return,
-        };
-        event.prevent_default();
-        let offset = offset.min(count.saturating_sub(1));
-        cursor.replace(Some(offset));
-        Viewport::reveal(&grid, offset, count);
-        let (shell, keyed) = (shell.clone(), keyed.clone());
-        spawn_local(async move {
-            let lines: Vec<Line> = shell
-                .capture
-                .ask(Query::Lines { offset, limit: 1 })
-                .await
-                .unwrap_or_default();
-            let ordinal = lines.first().map(|line| line.row.ordinal());
-            keyed.replace(ordinal);
-            shell.change(move |state| state.record = ordinal);
-        });
+    let set_viewport = viewport.setter();
+    let measure = Callback::from(move |()| set_viewport.set(Viewport::measure(&grid)));
+    let onscroll = measure.reform(|_| ());
+
+    let layout = (props.selected.clone(), props.open_record.is_some());
+    use_effect_with(layout, move |_| {
+        measure.emit(());
+        let listener = EventListener::new(&window(), "resize", move |_| measure.emit(()));
+        || drop(listener)
+    });
+    (*viewport, onscroll)
+}
+
+/// The pages that hold these rows, and one more on each side.
+fn pages_around(positions: &Range<usize>) -> Range<usize> {
+    let first_page = positions.start / LINES_PER_PAGE;
+    let end_page = positions.end / LINES_PER_PAGE + 1;
+    first_page.saturating_sub(1)..end_page + 1
+}
+
+async fn fetch_pages(capture: Shared<Capture>, pages: Range<usize>) -> Result<FetchedLines> {
+    let first_position = pages.start * LINES_PER_PAGE;
+    let query = Query::Lines {
+        offset: first_position,
+        limit: pages.len() * LINES_PER_PAGE,
+    };
+    Ok(FetchedLines {
+        first_position,
+        lines: capture.query(query).await?,
     })
+}
+
+/// A line, and where it is drawn.
+struct TableRow<'a> {
+    line: &'a Line,
+    position: usize,
+    /// Tells Yew which element to reuse.
+    key: usize,
+    /// In pixels, from the top of the table's body.
+    top: f64,
+    is_open: bool,
+}
+
+impl TableRow<'_> {
+    /// `extent_ms` has the times at the two edges of the waterfall's column.
+    fn draw(&self, store: &Store, extent_ms: [f64; 2]) -> Html {
+        html! {
+            <div
+                key={self.key}
+                role="row"
+                aria-rowindex={(self.position + FIRST_ARIA_ROW).to_string()}
+                id={self.is_open.then_some(OPEN_ROW_ID)}
+                aria-selected={self.is_open.to_string()}
+                class={classes!(self.line.failed.then_some("failed"))}
+                style={format!("top:{}px", self.top)}
+                onclick={store.open_on_click(self.line.row.ordinal())}
+            >
+                {cells(self.line, extent_ms)}
+            </div>
+        }
+    }
+}
+
+fn headings(store: &Store, selection: &Selection) -> Html {
+    let columns = if store.capture.contents.format.has_traffic() {
+        CALL_COLUMNS
+    } else {
+        EVENT_COLUMNS
+    };
+    html! {
+        <div role="row" class="headings" aria-rowindex="1">
+            for column in columns { {heading(store, selection, column)} }
+        </div>
+    }
+}
+
+/// A heading that sorts by its column, and the other way round if the table already is so sorted.
+fn heading(store: &Store, selection: &Selection, column: &Column) -> Html {
+    let sort = column.sort;
+    let is_sorted = selection.sort == sort;
+    let starts_with_largest = matches!(sort, Some(Sort::Time | Sort::Size));
+    let is_descending = starts_with_largest != selection.reverse;
+    let direction = if is_descending {
+        "descending"
+    } else {
+        "ascending"
+    };
+
+    let click_reverses = is_sorted && !selection.reverse;
+    let onclick = store.update_on_click(move |state| {
+        state.selection.sort = sort;
+        state.selection.reverse = click_reverses;
+    });
+    html! {
+        <div role="columnheader" class={column.class} aria-sort={is_sorted.then_some(direction)}>
+            <button {onclick}>{column.heading}</button>
+        </div>
+    }
 }

@@ -1,0 +1,183 @@
+//! The overview of HTTP traffic.
+//!
+//! A bar for one call opens its record. A bar for several goes to the table, filtered to them.
+
+use afterwire_analysis::triage::{Chain, Failures, Group, HttpStats, Repeat, Slow};
+use afterwire_base::wording;
+use afterwire_capture::exchange::PHASES;
+use afterwire_core::boundary::views::Call;
+use yew::prelude::*;
+
+use super::bars::{Amount, Bar, bar_chart};
+use crate::display::{FLEX_GROW_PER_MS, counted, method_and_path, optional_duration, with_commas};
+use crate::filters;
+use crate::store::Store;
+use crate::widgets::{Tile, card, phase_class, status_class, tiles};
+
+/// The headline figures, where the time went, and a chart for each list of `stats`.
+pub(super) fn overview(store: &Store, stats: &HttpStats) -> Html {
+    let total = |list_name: &str| stats.totals.get(list_name).copied();
+    let failures = stats.failures.iter().map(|group| failure_bar(store, group));
+    let statuses = stats
+        .statuses
+        .iter()
+        .map(|(status, &calls)| status_bar(store, status, calls));
+    let slowest = stats.slowest.iter().map(|slow| slow_call_bar(store, slow));
+    let endpoints = stats
+        .endpoints
+        .iter()
+        .map(|group| endpoint_bar(store, group));
+    let largest = stats.largest.iter().map(|call| large_call_bar(store, call));
+    let media_types = stats
+        .media_types
+        .iter()
+        .map(|group| media_type_bar(store, group));
+    let hosts = stats.hosts.iter().map(|group| host_bar(store, group));
+    let repeated = stats
+        .repeated
+        .iter()
+        .map(|repeat| repeat_bar(store, repeat));
+    let redirects = stats
+        .redirects
+        .iter()
+        .filter_map(|chain| redirect_bar(store, chain));
+    html! {
+        <>
+            {headline_figures(stats)}
+            {phases_card(stats)}
+            <div class="cards">
+                {bar_chart("Failures", total("failures"), failures)}
+                {bar_chart("Statuses", None, statuses)}
+                {bar_chart("Slowest", None, slowest)}
+                {bar_chart("Endpoints, by time in all", total("endpoints"), endpoints)}
+                {bar_chart("Largest", None, largest)}
+                {bar_chart("Media types", total("media_types"), media_types)}
+                {bar_chart("Hosts", total("hosts"), hosts)}
+                {bar_chart("Repeated", total("repeated"), repeated)}
+                {bar_chart("Redirects", total("redirects"), redirects)}
+            </div>
+        </>
+    }
+}
+
+fn headline_figures(stats: &HttpStats) -> Html {
+    let all = &stats.all;
+    let median_ms = all.time_ms.map(|percentiles| percentiles.p50);
+    let p95_ms = all.time_ms.map(|percentiles| percentiles.p95);
+    tiles([
+        Tile::new("Requests", with_commas(all.calls)),
+        Tile::new("Failed", with_commas(all.failed)).bad_if(all.failed > 0),
+        Tile::new("Received", wording::size(all.bytes)),
+        Tile::new("Span", optional_duration(stats.span_ms)),
+        Tile::new("Median", optional_duration(median_ms)),
+        Tile::new("95th percentile", optional_duration(p95_ms)),
+    ])
+}
+
+/// One bar, divided by the time that all calls together spent in each phase.
+fn phases_card(stats: &HttpStats) -> Html {
+    let mut phases = Vec::new();
+    for name in PHASES {
+        if let Some(&milliseconds) = stats.phases_ms.get(name)
+            && milliseconds > 0.0
+        {
+            phases.push((name, milliseconds));
+        }
+    }
+    if phases.is_empty() {
+        return Html::default();
+    }
+    let content = html! {
+        <>
+            <div class="phases whole">
+                for &(name, milliseconds) in &phases {
+                    <i
+                        class={classes!(phase_class(name))}
+                        style={format!("flex-grow:{}", milliseconds * f64::from(FLEX_GROW_PER_MS))}
+                    />
+                }
+            </div>
+            <p class="legend">
+                for &(name, milliseconds) in &phases {
+                    <span><i class={name} />{name}<b>{wording::duration(milliseconds)}</b></span>
+                }
+            </p>
+        </>
+    };
+    card("Where the time went", "all requests together", content)
+}
+
+fn failure_bar(store: &Store, failures: &Failures) -> Bar {
+    let filter = filters::ordinals_if_complete(&failures.record_ordinals, failures.count)
+        .unwrap_or_else(|| format!("is:failed {}", filters::endpoint(&failures.endpoint)));
+    let onclick = store.filter_on_click(filter);
+    Bar::new(&failures.endpoint, Amount::count(failures.count), onclick)
+        .with_note(&failures.cause)
+        .with_colour("bad")
+}
+
+/// `status` is a code, or `none` for the calls that had no answer.
+fn status_bar(store: &Store, status: &str, calls: u64) -> Bar {
+    let onclick = store.filter_on_click(filters::term("status", status));
+    let colour = status_class(status.parse().ok());
+    Bar::new(status, Amount::count(calls), onclick).with_colour(colour)
+}
+
+fn slow_call_bar(store: &Store, slow: &Slow) -> Bar {
+    let call = &slow.call;
+    let time = Amount::milliseconds(call.time_ms.unwrap_or(0.0));
+    let note = match &slow.phase {
+        Some(longest_phase) => format!("mostly {longest_phase}"),
+        None => String::new(),
+    };
+    let onclick = store.open_on_click(call.ordinal);
+    Bar::new(&method_and_path(call), time, onclick).with_note(&note)
+}
+
+fn large_call_bar(store: &Store, call: &Call<'_>) -> Bar {
+    let size = Amount::bytes(call.bytes.unwrap_or(0));
+    let onclick = store.open_on_click(call.ordinal);
+    Bar::new(&method_and_path(call), size, onclick)
+}
+
+fn endpoint_bar(store: &Store, endpoint: &Group) -> Bar {
+    let time = Amount::milliseconds(endpoint.total_ms);
+    let onclick = store.filter_on_click(filters::endpoint(&endpoint.name));
+    Bar::new(&endpoint.name, time, onclick).with_note(&counted(endpoint.calls, "call"))
+}
+
+fn media_type_bar(store: &Store, media_type: &Group) -> Bar {
+    let onclick = store.filter_on_click(filters::media_type(&media_type.name));
+    call_count_bar(media_type, onclick)
+}
+
+fn host_bar(store: &Store, host: &Group) -> Bar {
+    let onclick = store.filter_on_click(filters::host(&host.name));
+    call_count_bar(host, onclick)
+}
+
+/// How many calls a group has, with the size of their responses as the note.
+fn call_count_bar(group: &Group, onclick: Callback<MouseEvent>) -> Bar {
+    let size = wording::size(group.bytes);
+    Bar::new(&group.name, Amount::count(group.calls), onclick).with_note(&size)
+}
+
+fn repeat_bar(store: &Store, repeat: &Repeat) -> Bar {
+    let filter = filters::ordinals_if_complete(&repeat.record_ordinals, repeat.count)
+        .unwrap_or_else(|| filters::request(&repeat.request));
+    let onclick = store.filter_on_click(filter);
+    Bar::new(&repeat.request, Amount::count(repeat.count), onclick)
+}
+
+/// A chain of redirects, as in `GET /old → GET /new`. A chain without calls has no bar.
+fn redirect_bar(store: &Store, chain: &Chain) -> Option<Bar> {
+    let first = method_and_path(chain.calls.first()?);
+    let last = method_and_path(chain.calls.last()?);
+    let hops = Amount {
+        value: chain.redirects as f64,
+        text: counted(chain.redirects, "hop"),
+    };
+    let ordinals: Vec<_> = chain.calls.iter().map(|call| call.ordinal).collect();
+    let onclick = store.filter_on_click(filters::ordinals(&ordinals));
+    Some(Bar::new(&format!("{first} → {last}"), hops, onclick))
+}

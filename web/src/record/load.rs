@@ -1,0 +1,89 @@
+//! Fetches a record from the worker, with its protobuf read by the schema that a person gave.
+//!
+//! A schema that cannot be used never hides the record: that comes without it, beside the error.
+
+use afterwire_base::error::{Error, Result};
+use afterwire_capture::protobuf::SchemaChoice;
+use afterwire_core::boundary::session::Query;
+use afterwire_core::boundary::views::Shown;
+
+use crate::engine::Capture;
+use crate::store::ProtobufSchema;
+use crate::task::Shared;
+
+/// A record as the worker gave it.
+pub(super) struct LoadedRecord {
+    pub shown: Shown<'static>,
+    /// Why the schema could not be used for it.
+    pub schema_error: Option<Error>,
+}
+
+impl LoadedRecord {
+    /// Whether the body of its request or of its response is protobuf.
+    pub(super) fn has_protobuf(&self) -> bool {
+        let mut sides = self.shown.request.iter().chain(&self.shown.response);
+        sides.any(|side| side.messages.is_some())
+    }
+}
+
+/// Loads a record by the first of the schema's files that gives its protobuf a type.
+///
+/// Nothing says which of several files is the schema and which are its imports, so each is tried.
+pub(super) async fn load_record(
+    capture: Shared<Capture>,
+    ordinal: u64,
+    schema: ProtobufSchema,
+) -> Result<LoadedRecord> {
+    let message_type = Some(schema.message_type).filter(|name| !name.is_empty());
+    let mut files = schema.files;
+    for file in &mut files {
+        // The worker finds files by name, and none may take the capture's place.
+        file.name = format!("schema/{}", file.name);
+    }
+
+    let mut untyped_record = None;
+    let mut schema_error = None;
+    for file in &files {
+        let query = Query::Record {
+            ordinal,
+            schema: Some(SchemaChoice {
+                descriptor_set_path: file.name.clone(),
+                message_type: message_type.clone(),
+            }),
+        };
+        let answer = capture.query_raw(query, &files).await;
+        match answer.and_then(|answer| answer.parse::<Shown>()) {
+            Ok(shown) if has_typed_protobuf(&shown) => {
+                return Ok(LoadedRecord {
+                    shown,
+                    schema_error: None,
+                });
+            }
+            Ok(shown) => untyped_record = Some(shown),
+            Err(error) => {
+                let remedy = "Add the files that it imports, or correct it and add it again.";
+                schema_error = Some(error.remedy(remedy));
+            }
+        }
+    }
+
+    let shown = match untyped_record {
+        Some(shown) => shown,
+        None => {
+            let without_schema = Query::Record {
+                ordinal,
+                schema: None,
+            };
+            capture.query(without_schema).await?
+        }
+    };
+    Ok(LoadedRecord {
+        shown,
+        schema_error,
+    })
+}
+
+fn has_typed_protobuf(shown: &Shown<'_>) -> bool {
+    let mut sides = shown.request.iter().chain(&shown.response);
+    sides.any(|side| side.message_type.is_some())
+}

@@ -1,0 +1,74 @@
+//! The blocks that a panel is made of: cards, tiles and tables.
+
+use yew::prelude::*;
+
+const MAX_TABLE_ROWS: usize = 1000;
+
+/// A box with a title, and beside that a dim note, which may be empty.
+pub(crate) fn card(title: &'static str, note: impl Into<AttrValue>, content: Html) -> Html {
+    html! {
+        <section class="card">
+            <header><h2>{title}</h2><span class="dim">{note.into()}</span></header>
+            {content}
+        </section>
+    }
+}
+
+/// A headline figure under its name.
+pub(crate) struct Tile {
+    name: &'static str,
+    figure: String,
+    is_bad: bool,
+}
+
+impl Tile {
+    pub(crate) fn new(name: &'static str, figure: String) -> Self {
+        Self {
+            name,
+            figure,
+            is_bad: false,
+        }
+    }
+
+    /// Gives the figure the colour of a failure, if the condition holds.
+    pub(crate) fn bad_if(self, is_bad: bool) -> Self {
+        Self { is_bad, ..self }
+    }
+}
+
+/// A row of tiles.
+pub(crate) fn tiles<const N: usize>(tiles: [Tile; N]) -> Html {
+    html! {
+        <dl class="tiles">
+            for tile in tiles {
+                <div>
+                    <dt>{tile.name}</dt>
+                    <dd class={classes!(tile.is_bad.then_some("bad"))}>{tile.figure}</dd>
+                </div>
+            }
+        </dl>
+    }
+}
+
+/// A table of the first [`MAX_TABLE_ROWS`] rows, each a `tr`. It says so if there are more.
+pub(crate) fn table(headings: &[&'static str], mut rows: impl Iterator<Item = Html>) -> Html {
+    // Not generic, so that the wasm has this markup only once.
+    fn draw(headings: &[&'static str], rows: &mut dyn Iterator<Item = Html>) -> Html {
+        let listed_rows: Html = rows.take(MAX_TABLE_ROWS).collect();
+        let has_more = rows.next().is_some();
+        html! {
+            <div class="wide">
+                <table>
+                    <thead>
+                        <tr>for &heading in headings { <th scope="col">{heading}</th> }</tr>
+                    </thead>
+                    <tbody>{listed_rows}</tbody>
+                </table>
+                if has_more {
+                    <p class="empty">{format!("Only the first {MAX_TABLE_ROWS} are listed.")}</p>
+                }
+            </div>
+        }
+    }
+    draw(headings, &mut rows)
+}
