@@ -1,105 +1,172 @@
-//! Reads that could have been fewer. A write may be a reason to read again, so a host's counts start anew after one.
+//! Finds reads that could have been fewer: one URL read again and again, and a list read an item
+//! at a time (N+1).
+//!
+//! A read is a `GET` with status 200. A write may be a reason to read again, so a host's counts
+//! start anew after each write to it.
 
 use std::collections::BTreeMap;
+use std::mem;
 
 use afterwire_plugin::{Exchange, Finding, Severity};
 
-use crate::{finding, headers, host};
+use crate::shared::{content_type_has_any, host, new_finding};
 
-const REPEATS: usize = 3;
-const ITEMS: usize = 5;
-const DATA: &[&str] = &["json", "/xml", "atom+xml", "protobuf", "msgpack", "cbor"];
+/// This many reads of one URL are a `repeated-call`.
+const MIN_REPEATS: usize = 3;
 
-/// The records of each URL, and whether it gives data.
-type Reads = BTreeMap<String, (Vec<u64>, bool)>;
+/// Reads of this many different items of one route are an `n-plus-one`.
+const MIN_ITEMS: usize = 5;
 
-#[derive(Default)]
-pub struct Calls {
-    hosts: BTreeMap<String, Reads>,
-    findings: Vec<Finding>,
+/// A shorter run of hex digits and hyphens may be a word.
+const MIN_HEX_ID_LENGTH: usize = 16;
+
+/// The content types of an API. Images and the like are rightly fetched one by one.
+const DATA_TYPES: &[&str] = &["json", "/xml", "atom+xml", "protobuf", "msgpack", "cbor"];
+
+/// The reads of one URL.
+struct UrlReads {
+    /// Never empty.
+    ordinals: Vec<u64>,
+    /// Whether the first was answered with one of the [`DATA_TYPES`].
+    is_data: bool,
 }
 
-impl Calls {
-    pub fn add(&mut self, ordinal: u64, exchange: &Exchange) {
-        let reads = self.hosts.entry(host(exchange).to_owned()).or_default();
+/// The reads from one host since its last write.
+type ReadsByUrl = BTreeMap<String, UrlReads>;
+
+/// Collects reads, and judges those of a host at each write to it and at the end.
+#[derive(Default)]
+pub(crate) struct CallAudit {
+    reads_by_host: BTreeMap<String, ReadsByUrl>,
+    /// Of the reads that a write has already followed.
+    earlier_findings: Vec<Finding>,
+}
+
+impl CallAudit {
+    /// Takes the next exchange.
+    pub(crate) fn observe(&mut self, ordinal: u64, exchange: &Exchange) {
+        let host = host(exchange).to_owned();
+        let host_reads = self.reads_by_host.entry(host).or_default();
         match exchange.method.as_str() {
             "GET" if exchange.status == Some(200) => {
-                let is_data = exchange
-                    .response
-                    .as_ref()
-                    .is_some_and(|own| headers::is_any(own, DATA));
-                reads
+                let response = exchange.response.as_ref();
+                let no_reads_yet = UrlReads {
+                    ordinals: Vec::new(),
+                    is_data: response
+                        .is_some_and(|response| content_type_has_any(response, DATA_TYPES)),
+                };
+                let url_reads = host_reads
                     .entry(exchange.url.clone())
-                    .or_insert((Vec::new(), is_data))
-                    .0
-                    .push(ordinal);
+                    .or_insert(no_reads_yet);
+                url_reads.ordinals.push(ordinal);
             }
             "POST" | "PUT" | "PATCH" | "DELETE" => {
-                self.findings.extend(count(std::mem::take(reads)))
+                let reads_before_write = mem::take(host_reads);
+                self.earlier_findings.extend(judge(reads_before_write));
             }
             _ => {}
         }
     }
 
-    pub fn findings(self) -> impl Iterator<Item = Finding> {
-        self.findings
-            .into_iter()
-            .chain(self.hosts.into_values().flat_map(count))
+    /// All the findings, those of the reads after each host's last write at the end.
+    pub(crate) fn findings(self) -> impl Iterator<Item = Finding> {
+        let last_findings = self.reads_by_host.into_values().flat_map(judge);
+        self.earlier_findings.into_iter().chain(last_findings)
     }
 }
 
-fn count(reads: Reads) -> Vec<Finding> {
-    let (mut routes, mut findings) = (BTreeMap::<String, BTreeMap<String, u64>>::new(), Vec::new());
-    for (url, (ordinals, is_data)) in reads {
-        // A query may hold a token, and so is not repeated.
-        let (path, query) = url.split_once('?').unwrap_or((&url, ""));
-        if let Some((route, item)) = route(path, query).filter(|_| is_data) {
-            routes
-                .entry(route)
-                .or_default()
-                .entry(item)
-                .or_insert(ordinals[0]);
+/// The repeated calls among some reads, and then the N+1s.
+fn judge(reads_by_url: ReadsByUrl) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    // For each route, the ordinal of one read of each item.
+    let mut items_by_route: BTreeMap<String, BTreeMap<String, u64>> = BTreeMap::new();
+
+    for (url, reads) in reads_by_url {
+        let (base_url, query) = url.split_once('?').unwrap_or((&url, ""));
+        if reads.is_data
+            && let Some(item) = ItemUrl::parse(base_url, query)
+        {
+            let items = items_by_route.entry(item.route).or_default();
+            items.entry(item.ids).or_insert(reads.ordinals[0]);
         }
-        if ordinals.len() >= REPEATS {
-            let message = format!(
-                "The same read is made {} times with no write between: {path}",
-                ordinals.len()
-            );
-            findings.push(finding("repeated-call", Severity::Info, message, ordinals));
+        if reads.ordinals.len() >= MIN_REPEATS {
+            // The query may hold a token, and so is left out.
+            findings.push(repeated_call(base_url, reads.ordinals));
         }
     }
-    for (route, items) in routes.into_iter().filter(|(_, own)| own.len() >= ITEMS) {
-        let mut ordinals = Vec::from_iter(items.into_values());
-        ordinals.sort_unstable();
-        let message = format!("{} items are read one by one: {route}", ordinals.len());
-        findings.push(finding("n-plus-one", Severity::Warning, message, ordinals));
+
+    for (route, items) in items_by_route {
+        if items.len() >= MIN_ITEMS {
+            findings.push(n_plus_one(&route, items.into_values().collect()));
+        }
     }
     findings
 }
 
-/// The URL with `{id}` for each id in it, and those ids, if it has any. In a query, the name must say so too.
-fn route(path: &str, query: &str) -> Option<(String, String)> {
-    let is_id = |own: &str| {
-        own.parse::<u64>().is_ok()
-            || (own.len() >= 16
-                && own
-                    .bytes()
-                    .all(|byte| byte.is_ascii_hexdigit() || byte == b'-'))
-    };
-    let mut route = Vec::from_iter(
-        path.split('/')
-            .map(|own| if is_id(own) { "{id}" } else { own }),
-    )
-    .join("/");
-    let (mut ids, mut separator) = (
-        Vec::from_iter(path.split('/').filter(|own| is_id(own))),
-        '?',
-    );
-    for (name, value) in query.split('&').filter_map(|pair| pair.split_once('=')) {
-        if (name == "id" || name.ends_with("_id") || name.ends_with("Id")) && is_id(value) {
-            route += &format!("{}{name}={{id}}", std::mem::replace(&mut separator, '&'));
-            ids.push(value);
+fn repeated_call(base_url: &str, ordinals: Vec<u64>) -> Finding {
+    let count = ordinals.len();
+    let message = format!("The same read is made {count} times with no write between: {base_url}");
+    new_finding("repeated-call", Severity::Info, message, ordinals)
+}
+
+fn n_plus_one(route: &str, mut ordinals: Vec<u64>) -> Finding {
+    ordinals.sort_unstable();
+    let message = format!("{} items are read one by one: {route}", ordinals.len());
+    new_finding("n-plus-one", Severity::Warning, message, ordinals)
+}
+
+/// The URL of one item, taken apart.
+///
+/// `…/books/7?size=s&shop_id=2` has the route `…/books/{id}?shop_id={id}` and the ids `7/2`.
+struct ItemUrl {
+    route: String,
+    ids: String,
+}
+
+impl ItemUrl {
+    /// `None` for a URL without an id. In the query, only a parameter named like an id has one.
+    fn parse(base_url: &str, query: &str) -> Option<Self> {
+        let mut ids = Vec::new();
+        let mut route_segments = Vec::new();
+        for segment in base_url.split('/') {
+            if is_id(segment) {
+                ids.push(segment);
+                route_segments.push("{id}");
+            } else {
+                route_segments.push(segment);
+            }
         }
+
+        let mut route = route_segments.join("/");
+        let mut separator = '?';
+        for parameter in query.split('&') {
+            if let Some((name, value)) = parameter.split_once('=')
+                && is_id_name(name)
+                && is_id(value)
+            {
+                ids.push(value);
+                route += &format!("{separator}{name}={{id}}");
+                separator = '&';
+            }
+        }
+
+        if ids.is_empty() {
+            return None;
+        }
+        Some(Self {
+            route,
+            ids: ids.join("/"),
+        })
     }
-    (!ids.is_empty()).then(|| (route, ids.join("/")))
+}
+
+/// Whether a text is a number, or long and in hex as a UUID is.
+fn is_id(text: &str) -> bool {
+    let is_hex_or_hyphen = |byte: u8| byte.is_ascii_hexdigit() || byte == b'-';
+    let is_number = text.parse::<u64>().is_ok();
+    is_number || (text.len() >= MIN_HEX_ID_LENGTH && text.bytes().all(is_hex_or_hyphen))
+}
+
+fn is_id_name(name: &str) -> bool {
+    name == "id" || name.ends_with("_id") || name.ends_with("Id")
 }
