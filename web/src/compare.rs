@@ -62,7 +62,7 @@ async fn compare(first: InputFile, mut second: InputFile, progress: Progress) ->
     // The core finds a file by its name, and the two may have the same.
     second.name = format!("./{}", second.name);
     let request = Request::Diff(operations::Diff {
-        capture_paths: [first.name.clone(), second.name.clone()],
+        capture_paths: [first.name.clone(), second.name.clone()].into(),
         filter: String::new(),
         ignore: Vec::new(),
     });

@@ -46,6 +46,8 @@ impl Choices {
         Sanitize {
             capture_path,
             filter: String::new(),
+            // The HAR comes back as a blob, and so needs no path.
+            output: String::new(),
             options: Options {
                 personal: self.personal_data,
                 keep_names: self.names_to_keep.clone(),

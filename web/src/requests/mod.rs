@@ -121,6 +121,8 @@ async fn export_har(
     let request = Request::Export(Export {
         capture_path: capture.path(),
         filter,
+        // The HAR comes back as a blob, and so needs no path.
+        output: String::new(),
         reveal: false,
     });
     let answer = capture.run(request, progress).await?;
