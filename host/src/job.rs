@@ -1,33 +1,46 @@
-//! Runs one request on a thread of its own, under a deadline, until it ends or is stopped.
+//! Runs one request on a thread of its own, while the calling thread keeps its deadline.
+//!
+//! A request goes in, with the files that it may touch. What it made comes out, or its error.
+//!
+//! Invariant: that error never repeats a value that the request declares sensitive.
 
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use afterwire_base::error::{Code, Error, Result};
 use afterwire_core::boundary::operations::{Outcome, Request};
 
+use crate::engine;
 use crate::files::{Access, Files, Made};
 use crate::settings::Settings;
 use crate::watch::Watch;
 
+/// How often the supervisor looks at the clock and at the stop signal.
 const TICK: Duration = Duration::from_millis(20);
 
 /// How long stopped work gets to unwind. Only a blocked system call takes longer.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// A request, with all that is needed to run it.
 pub struct Job {
     pub request: Request,
+    /// The files that it may read and write.
     pub access: Access,
     pub settings: Settings,
 }
 
+/// A job that succeeded.
 pub struct Finished {
+    /// What the core says beside the result, such as its warnings.
     pub outcome: Outcome,
+    /// The result, and any Evidence to retain.
     pub made: Made,
 }
 
+/// A job that failed, or a command that failed before it had one.
 pub struct Failed {
     pub error: Error,
     /// Evidence that was whole before the failure.
@@ -44,33 +57,37 @@ impl From<Error> for Failed {
 }
 
 impl Job {
-    /// Does the work. `on_tick` is called now and then with the time spent on it.
+    /// Does the work, until it ends, its deadline passes or `watch` is stopped.
+    /// `on_tick` is called now and then with the time spent so far.
     pub fn run(
         self,
         watch: &Arc<Watch>,
         on_tick: impl FnMut(Duration),
     ) -> Result<Finished, Failed> {
-        let Self {
-            request,
-            access,
-            settings,
-        } = self;
-        let request = Arc::new(request);
+        let request = Arc::new(self.request);
         let (sender, receiver) = mpsc::channel();
-        let work = (Arc::clone(&request), settings.clone(), Arc::clone(watch));
-        std::thread::spawn(move || {
-            let (request, settings, watch) = work;
-            sender
-                .send(execute(&request, access, &settings, watch))
-                .ok()
+        thread::spawn({
+            let request = Arc::clone(&request);
+            let access = self.access;
+            let settings = self.settings.clone();
+            let watch = Arc::clone(watch);
+            move || {
+                let result = execute(&request, access, &settings, watch);
+                // Nobody receives it if the supervisor has given up waiting.
+                let _ = sender.send(result);
+            }
         });
-        supervise(&receiver, &settings, watch, on_tick).map_err(|failed| Failed {
-            error: request.declared().error(failed.error),
-            ..failed
+
+        let result = supervise(&receiver, &self.settings, watch, on_tick);
+        let sensitive_values = request.declared();
+        result.map_err(|failed| Failed {
+            error: sensitive_values.error(failed.error),
+            partial: failed.partial,
         })
     }
 }
 
+/// Runs the request on this thread, and puts the file that it wrote in place.
 fn execute(
     request: &Request,
     access: Access,
@@ -81,62 +98,74 @@ fn execute(
     let outcome = settings.engine.run(request, &files, settings.memory);
     // A file that changed under the reader explains whatever else went wrong.
     files.check_inputs()?;
-    let error = match (outcome, files.leftover.take()) {
+
+    // A private file that could not be removed fails even work that went well.
+    let cleanup_error = files.leftover.take();
+    let error = match (outcome, cleanup_error) {
         (Ok(outcome), None) => {
-            return Ok(Finished {
-                outcome,
-                made: files.commit()?,
-            });
+            let made = files.commit()?;
+            return Ok(Finished { outcome, made });
         }
         (Ok(_), Some(error)) | (Err(error), None) => error,
-        (Err(error), Some(leftover)) => error.fact("cleanup", leftover.message.clone()),
+        (Err(error), Some(cleanup_error)) => error.fact("cleanup", cleanup_error.message.clone()),
     };
-    Err(match files.sealed_id() {
-        Some(id) => Failed {
-            error: error.after_evidence(&id),
-            partial: Some(files.commit()?.into()),
-        },
-        None => error.into(),
+
+    // Evidence that was whole before the failure is kept, and the error names it.
+    let Some(evidence_id) = files.sealed_id() else {
+        return Err(error.into());
+    };
+    Err(Failed {
+        error: error.after_evidence(&evidence_id),
+        partial: Some(Box::new(files.commit()?)),
     })
 }
 
+/// Waits for the result of the work, and stops the work at its deadline.
+///
+/// Stopped work still sends its own result, which may have partial Evidence. If that takes longer
+/// than [`GRACE`], its thread is left behind.
 fn supervise(
-    receiver: &mpsc::Receiver<Result<Finished, Failed>>,
+    receiver: &Receiver<Result<Finished, Failed>>,
     settings: &Settings,
     watch: &Watch,
     mut on_tick: impl FnMut(Duration),
 ) -> Result<Finished, Failed> {
-    let (mut spent, mut since_stop) = (Duration::ZERO, Duration::ZERO);
+    let mut spent = Duration::ZERO;
+    let mut since_stop = Duration::ZERO;
     loop {
-        let (deadline, tick) = (settings.deadline(watch.input_bytes()), Instant::now());
+        // The deadline grows as the work finds out how large its input is.
+        let deadline = settings.deadline(watch.input_bytes());
+        let tick_start = Instant::now();
         if spent >= deadline {
             watch.stop(timed_out(deadline));
         }
-        match receiver.recv_timeout(
-            deadline
-                .checked_sub(spent)
-                .map_or(TICK, |left| left.min(TICK)),
-        ) {
+
+        let wait = match deadline.checked_sub(spent) {
+            Some(time_left) => time_left.min(TICK),
+            None => TICK,
+        };
+        match receiver.recv_timeout(wait) {
             Ok(result) => return result,
-            Err(RecvTimeoutError::Disconnected) => {
-                return Err(crate::engine::crashed("a panic").into());
-            }
+            Err(RecvTimeoutError::Disconnected) => return Err(engine::crashed("a panic").into()),
             Err(RecvTimeoutError::Timeout) => {}
         }
+
+        // Time in which the work waits for a pipe or a pager does not count.
         if !watch.is_waiting() {
-            spent += tick.elapsed();
+            spent += tick_start.elapsed();
         }
         match watch.check() {
             Ok(()) => on_tick(spent),
-            Err(reason) if since_stop >= GRACE => return Err(reason.into()),
+            Err(stop_reason) if since_stop >= GRACE => return Err(stop_reason.into()),
             Err(_) => {
                 settings.engine.interrupt();
-                since_stop += tick.elapsed();
+                since_stop += tick_start.elapsed();
             }
         }
     }
 }
 
+/// The error for work that has passed `deadline`.
 pub fn timed_out(deadline: Duration) -> Error {
     let milliseconds = u64::try_from(deadline.as_millis()).unwrap_or(u64::MAX);
     let message = format!("the work did not finish within {milliseconds} ms");

@@ -1,8 +1,12 @@
 //! The `afterwire` binary: files, time, limits and the terminal around the core.
 //!
-//! [`cli`] and [`mcp`] turn arguments into a request. A [`job`] runs it on an [`engine`], with [`files`] for its
-//! world, and [`render`] lays the result out for a person. [`ui`] serves the viewer, [`standin`] an application,
-//! and [`bundle`] packs one up. [`plugins`] run beside the engine, and [`record`] drives a browser.
+//! [`cli`] and [`mcp`] turn arguments into a request. A [`job`] runs it on an [`engine`], under its
+//! [`settings`] and with [`files`] for its world, and [`render`] lays the result out for a person.
+//! [`plugins`] and [`mitmdump`] run beside the engine.
+//!
+//! [`ui`] serves the viewer. [`standin`] serves a stand-in for the recorded application, and
+//! [`bundle`] packs one into a folder. [`record`] drives a browser.
+//!
 //! Nothing here parses a capture's bytes.
 
 mod bundle;
@@ -20,16 +24,17 @@ mod standin;
 mod ui;
 mod watch;
 
-fn main() -> std::process::ExitCode {
-    // A panic's message may quote the data at hand, which may be a credential.
-    std::panic::set_hook(Box::new(|panic| {
-        eprintln!(
-            "afterwire: internal error at {}",
-            panic
-                .location()
-                .map(ToString::to_string)
-                .unwrap_or_default()
-        );
-    }));
+use std::panic::{self, PanicHookInfo};
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    panic::set_hook(Box::new(report_panic));
     cli::main()
+}
+
+/// Says only where a panic happened. Its message may quote the data at hand, which may be a credential.
+fn report_panic(panic: &PanicHookInfo<'_>) {
+    let location = panic.location().map(ToString::to_string);
+    let location = location.unwrap_or_default();
+    eprintln!("afterwire: internal error at {location}");
 }

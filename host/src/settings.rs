@@ -1,4 +1,7 @@
-//! The limits under which an operation runs.
+//! The engine, the limits and the plugins with which an operation runs.
+//!
+//! They come from flags, from the environment or from an MCP client. A bad value is an error, and
+//! never falls back to the default.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -8,20 +11,30 @@ use afterwire_base::error::{Error, Result};
 use crate::engine::Engine;
 use crate::plugins::Plugins;
 
+/// The default deadline allows this long for each [`BYTES_PER_BASE_DEADLINE`] of input, and never less.
+const BASE_DEADLINE: Duration = Duration::from_secs(30);
+const BYTES_PER_BASE_DEADLINE: u64 = 32 << 20;
+
+const MEMORY_FLAG: &str = "--memory-mib";
+
+/// What an operation runs with, whatever its request.
 #[derive(Clone)]
 pub struct Settings {
     pub engine: Engine,
     pub memory: Memory,
+    /// A deadline that was set, which does not grow with the input.
     pub timeout: Option<Duration>,
     pub plugins: Plugins,
 }
 
 impl Settings {
-    /// The time allowed for work on `bytes` of input: 30 s for each 32 MiB, unless it is set.
-    pub fn deadline(&self, bytes: u64) -> Duration {
-        let grown =
-            || Duration::from_secs(30).mul_f64((bytes as f64 / f64::from(32 << 20)).max(1.0));
-        self.timeout.unwrap_or_else(grown)
+    /// The time allowed for work on an input of this size: 30 s for each 32 MiB, unless a timeout is set.
+    pub fn deadline(&self, input_bytes: u64) -> Duration {
+        if let Some(timeout) = self.timeout {
+            return timeout;
+        }
+        let factor = input_bytes as f64 / BYTES_PER_BASE_DEADLINE as f64;
+        BASE_DEADLINE.mul_f64(factor.max(1.0))
     }
 }
 
@@ -29,7 +42,7 @@ impl Settings {
 #[derive(Clone, Copy)]
 pub struct Memory {
     pub mib: u64,
-    /// What set it.
+    /// The name of the flag, variable or setting that gave the limit, or `default`.
     #[cfg_attr(
         not(sandbox),
         expect(dead_code, reason = "the native engine has no memory limit")
@@ -38,78 +51,82 @@ pub struct Memory {
 }
 
 impl Memory {
-    const DEFAULT: u64 = 192;
-    const RANGE: RangeInclusive<u64> = 8..=16384;
+    const DEFAULT_MIB: u64 = 192;
+    const ALLOWED_MIB: RangeInclusive<u64> = 8..=16384;
+    /// The first of these that is set counts.
     const VARIABLES: [&str; 2] = [
         "AFTERWIRE_MEMORY_MIB",
         "REA_CAPTURE_DECODER_OLD_GENERATION_MIB",
     ];
 
-    /// The limit from the flag, else from the environment. A bad value never falls back to the default.
-    pub fn configured(flag: Option<&str>) -> Result<Self> {
-        let from_environment =
-            |name| Some((name, std::env::var_os(name)?.to_string_lossy().into_owned()));
-        let given = flag.map(|text| ("--memory-mib", text.to_owned()));
-        let Some((source, text)) =
-            given.or_else(|| Self::VARIABLES.into_iter().find_map(from_environment))
-        else {
-            return Ok(Self {
-                mib: Self::DEFAULT,
-                source: "default",
-            });
-        };
-        Self::checked(source, text.parse().ok().filter(|_| !text.starts_with('+')))
+    /// The limit from the value of `--memory-mib`, else from the environment, else the default.
+    pub fn configured(flag_value: Option<&str>) -> Result<Self> {
+        if let Some(text) = flag_value {
+            return Self::parse(MEMORY_FLAG, text);
+        }
+        for variable in Self::VARIABLES {
+            if let Some(text) = std::env::var_os(variable) {
+                return Self::parse(variable, &text.to_string_lossy());
+            }
+        }
+        Ok(Self {
+            mib: Self::DEFAULT_MIB,
+            source: "default",
+        })
     }
 
-    /// The limit that `source` gives, which is `None` if that is no number.
-    pub fn checked(source: &'static str, mib: Option<u64>) -> Result<Self> {
-        within(source, mib, &Self::RANGE, "MiB")
-            .map(|mib| Self { mib, source })
-            .map_err(|error| {
-                error.remedy(format!(
-                    "Correct it, or leave it unset for {} MiB.",
-                    Self::DEFAULT
-                ))
-            })
+    /// The limit that the setting called `source` gives. Fails if it is out of range.
+    pub fn new(source: &'static str, mib: u64) -> Result<Self> {
+        if Self::ALLOWED_MIB.contains(&mib) {
+            Ok(Self { mib, source })
+        } else {
+            Err(Self::invalid(source))
+        }
     }
 
-    /// The error for work that needs more.
+    /// Takes digits only, where Rust's own parser would also take `+64`.
+    fn parse(source: &'static str, text: &str) -> Result<Self> {
+        match text.parse() {
+            Ok(mib) if !text.starts_with('+') => Self::new(source, mib),
+            _ => Err(Self::invalid(source)),
+        }
+    }
+
+    fn invalid(source: &str) -> Error {
+        let default = Self::DEFAULT_MIB;
+        let remedy = format!("Correct it, or leave it unset for {default} MiB.");
+        out_of_range(source, &Self::ALLOWED_MIB, "MiB").remedy(remedy)
+    }
+
+    /// The error for work that needs more than this limit.
     #[cfg(sandbox)]
     pub fn exhausted(self) -> Error {
-        let (Self { mib, source }, minimum, maximum) =
-            (self, *Self::RANGE.start(), *Self::RANGE.end());
+        let Self { mib, source } = self;
+        let default = Self::DEFAULT_MIB;
+        let minimum = *Self::ALLOWED_MIB.start();
+        let maximum = *Self::ALLOWED_MIB.end();
         Error::new(
             afterwire_base::error::Code::ResourceConstraint,
             format!("the engine ran out of its {mib} MiB of memory (set by: {source})"),
             format!(
-                "Raise --memory-mib (default {}, from {minimum} to {maximum}). Memory follows the largest \
-                 record, and every record is read, so trying again as it is does not help.",
-                Self::DEFAULT,
+                "Raise --memory-mib (default {default}, from {minimum} to {maximum}). Memory follows the largest \
+                 record, and every record is read, so trying again as it is does not help."
             ),
         )
-        .fact("setting", "--memory-mib")
+        .fact("setting", MEMORY_FLAG)
         .fact("variables", Self::VARIABLES)
         .fact("source", source)
         .fact("memory_mib", mib)
-        .fact("default_mib", Self::DEFAULT)
+        .fact("default_mib", default)
         .fact("minimum_mib", minimum)
         .fact("maximum_mib", maximum)
     }
 }
 
-/// The value of the setting `name`, if it is in range.
-pub fn within(
-    name: &str,
-    value: Option<u64>,
-    range: &RangeInclusive<u64>,
-    unit: &str,
-) -> Result<u64> {
-    value.filter(|value| range.contains(value)).ok_or_else(|| {
-        let reason = format!(
-            "must be a whole number of {unit} from {} to {}",
-            range.start(),
-            range.end()
-        );
-        Error::setting(name, reason, "Correct it.")
-    })
+/// The error for a setting whose value is not a whole number in the `allowed` range.
+pub fn out_of_range(setting: &str, allowed: &RangeInclusive<u64>, unit: &str) -> Error {
+    let minimum = allowed.start();
+    let maximum = allowed.end();
+    let reason = format!("must be a whole number of {unit} from {minimum} to {maximum}");
+    Error::setting(setting, reason, "Correct it.")
 }

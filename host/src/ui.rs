@@ -1,10 +1,12 @@
-//! `afterwire ui`: the viewer on loopback, and one file for it to read by ranges.
+//! `afterwire ui`: serves the viewer on loopback, and one capture for it to read by byte ranges.
 //!
-//! The file is served as it is, credentials and all. So only a client that knows the token gets it, and only under a
-//! loopback name, which a page that rebinds its own name to this address does not send.
+//! The capture is served as it is, credentials and all, so a request must pass two checks. Its path
+//! must start with a random token. Its `Host` must be a loopback name, which shuts out a web page
+//! that has pointed its own domain at 127.0.0.1 (DNS rebinding).
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::net::Ipv4Addr;
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -23,147 +25,169 @@ use tokio::net::TcpListener;
 use crate::files::{self, Input, Links};
 use crate::watch::Watch;
 
+/// The viewer as one HTML file, if this build has it.
 #[cfg(viewer)]
 const VIEWER: Option<&str> = Some(include_str!(env!("AFTERWIRE_VIEWER")));
 #[cfg(not(viewer))]
 const VIEWER: Option<&str> = None;
 
-/// The viewer asks for no more than its largest record.
-const RANGE_BYTES: u64 = 1 << 30;
+/// The longest range that is served. The viewer asks for no more than its largest record.
+const MAX_RANGE_BYTES: u64 = 1 << 30;
 
-const HEADERS: [(&str, &str); 4] = [
+/// Sent with every response, so that it is not cached, and no other site can frame or load it.
+const SECURITY_HEADERS: [(&str, &str); 4] = [
     ("cache-control", "no-store"),
     ("content-security-policy", "frame-ancestors 'none'"),
     ("cross-origin-resource-policy", "same-origin"),
     ("x-content-type-options", "nosniff"),
 ];
 
-/// Gives the address to `announce`, and serves until the process is ended.
+/// Serves the viewer, with the capture at `path` if there is one, until the process is ended.
+/// `announce` gets the URL once the port is open.
 pub fn serve(path: Option<&Path>, port: u16, announce: impl FnOnce(&str)) -> Result<()> {
-    let viewer = VIEWER.ok_or_else(|| {
-        let remedy = "Build it with `./x build`, which also writes dist/afterwire.html to open in a browser.";
-        Error::new(Code::ProviderUnavailable, "this binary was built without the viewer", remedy)
-    })?;
-    let input = path
-        .map(|path| Input::open(path, Links::Follow, &Watch::default()))
-        .transpose()?;
-    input
-        .iter()
-        .try_for_each(|input| limits::check_capture(input.bytes))?;
-    let page = Html(Bytes::from(
-        input
-            .as_ref()
-            .map_or(viewer.to_owned(), |input| page(viewer, input)),
-    ));
-
-    let serve = async {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
-        let (port, token) = (listener.local_addr()?.port(), token()?);
-        let mut routes = Router::new().route(&format!("/{token}/"), get(page));
-        if let Some(input) = input {
-            routes = routes.route(
-                &format!("/{token}/capture"),
-                get(range).with_state(Arc::new(Mutex::new(input))),
-            );
-        }
-        announce(&format!("http://127.0.0.1:{port}/{token}/"));
-        axum::serve(listener, routes.layer(middleware::from_fn(guard))).await
+    let viewer = VIEWER.ok_or_else(no_viewer)?;
+    let capture = path.map(open_capture).transpose()?;
+    let page = match &capture {
+        Some(capture) => page_for_capture(viewer, capture),
+        None => viewer.to_owned(),
     };
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build();
-    runtime
-        .and_then(|runtime| runtime.block_on(serve))
-        .map_err(|error| {
-            Error::new(
-                Code::ExecutionFailure,
-                format!("cannot serve on port {port}: {error}"),
-                "Choose another --port.",
-            )
-        })
+    listen(page, capture, port, announce).map_err(|error| {
+        Error::new(
+            Code::ExecutionFailure,
+            format!("cannot serve on port {port}: {error}"),
+            "Choose another --port.",
+        )
+    })
 }
 
-fn token() -> io::Result<String> {
+fn no_viewer() -> Error {
+    Error::new(
+        Code::ProviderUnavailable,
+        "this binary was built without the viewer",
+        "Build it with `./x build`, which also writes dist/afterwire.html to open in a browser.",
+    )
+}
+
+fn open_capture(path: &Path) -> Result<Input> {
+    let capture = Input::open(path, Links::Follow, &Watch::default())?;
+    limits::check_capture(capture.bytes)?;
+    Ok(capture)
+}
+
+/// The viewer's HTML with two edits: its content security policy lets it fetch from this server,
+/// and its `served-capture` tag has the capture's size and name, as in `48213 shop%2Ehar`.
+fn page_for_capture(viewer: &str, capture: &Input) -> String {
+    let name = capture.path.file_name().unwrap_or_default();
+    let name = name.to_string_lossy();
+    let encoded_name = utf8_percent_encode(&name, NON_ALPHANUMERIC);
+    let size = capture.bytes;
+
+    let empty_tag = r#"name="served-capture" content="""#;
+    let filled_tag = format!(r#"name="served-capture" content="{size} {encoded_name}""#);
+    viewer
+        .replacen("connect-src 'none'", "connect-src 'self'", 1)
+        .replacen(empty_tag, &filled_tag, 1)
+}
+
+fn listen(
+    page: String,
+    capture: Option<Input>,
+    port: u16,
+    announce: impl FnOnce(&str),
+) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    runtime.block_on(async {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
+        // For port 0, the system has picked one.
+        let bound_port = listener.local_addr()?.port();
+        let token = random_token()?;
+        let routes = routes(&token, page, capture);
+        announce(&format!("http://127.0.0.1:{bound_port}/{token}/"));
+        axum::serve(listener, routes).await
+    })
+}
+
+/// 128 random bits, in hexadecimal.
+fn random_token() -> io::Result<String> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
     Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }
 
-/// The viewer, told of `input` and allowed to read it.
-fn page(viewer: &str, input: &Input) -> String {
-    let name = input.path.file_name().unwrap_or_default().to_string_lossy();
-    let note = format!(
-        "{} {}",
-        input.bytes,
-        utf8_percent_encode(&name, NON_ALPHANUMERIC)
-    );
-    viewer
-        .replacen("connect-src 'none'", "connect-src 'self'", 1)
-        .replacen(
-            r#"name="served-capture" content="""#,
-            &format!(r#"name="served-capture" content="{note}""#),
-            1,
-        )
+fn routes(token: &str, page: String, capture: Option<Input>) -> Router {
+    let page = Html(Bytes::from(page));
+    let mut routes = Router::new().route(&format!("/{token}/"), get(page));
+    if let Some(capture) = capture {
+        let handler = get(serve_range).with_state(Arc::new(Mutex::new(capture)));
+        routes = routes.route(&format!("/{token}/capture"), handler);
+    }
+    routes.layer(middleware::from_fn(guard))
 }
 
-/// Any port will do, so that one can be forwarded.
+/// Refuses a request for any host but loopback, and adds the security headers to every response.
 async fn guard(request: Request, next: Next) -> Response {
-    let host = request
-        .headers()
-        .get(header::HOST)
-        .and_then(|host| host.to_str().ok())
-        .unwrap_or_default();
-    let mut response = match host.split(':').next() {
-        Some("127.0.0.1" | "localhost") => next.run(request).await,
-        _ => (
-            StatusCode::FORBIDDEN,
-            "Use the address that `afterwire ui` printed.\n",
-        )
-            .into_response(),
+    let mut response = if is_for_loopback(request.headers()) {
+        next.run(request).await
+    } else {
+        let advice = "Use the address that `afterwire ui` printed.\n";
+        (StatusCode::FORBIDDEN, advice).into_response()
     };
-    for (name, value) in HEADERS {
-        response
-            .headers_mut()
-            .insert(name, HeaderValue::from_static(value));
+    let headers = response.headers_mut();
+    for (name, value) in SECURITY_HEADERS {
+        headers.insert(name, HeaderValue::from_static(value));
     }
     response
 }
 
-async fn range(State(input): State<Arc<Mutex<Input>>>, headers: HeaderMap) -> Response {
-    let input = input.lock().unwrap_or_else(PoisonError::into_inner);
-    let ranges = headers.get(header::RANGE).and_then(|range| {
-        http_range_header::parse_range_header(range.to_str().ok()?)
-            .ok()?
-            .validate(input.bytes)
-            .ok()
-    });
-    let (first, last) = match ranges.as_deref() {
-        Some([range]) if range.end() - range.start() < RANGE_BYTES => {
-            (*range.start(), *range.end())
-        }
-        _ => {
-            return (
-                StatusCode::RANGE_NOT_SATISFIABLE,
-                "ask for one range of at most 1 GiB",
-            )
-                .into_response();
-        }
+/// Whether `Host` is a loopback name. Any port will do, so that the server's can be forwarded.
+fn is_for_loopback(headers: &HeaderMap) -> bool {
+    let Some(Ok(host)) = headers.get(header::HOST).map(HeaderValue::to_str) else {
+        return false;
     };
-    let (mut file, mut bytes) = (&input.file, vec![0; (last - first + 1) as usize]);
-    let read = file
-        .seek(SeekFrom::Start(first))
-        .and_then(|_| file.read_exact(&mut bytes));
-    match input
-        .check()
-        .and(read.map_err(|error| files::reading(&input.path, &error)))
-    {
-        Ok(()) => {
-            let place = [(
-                header::CONTENT_RANGE,
-                format!("bytes {first}-{last}/{}", input.bytes),
-            )];
-            (StatusCode::PARTIAL_CONTENT, place, bytes).into_response()
+    let name = host.split(':').next();
+    matches!(name, Some("127.0.0.1" | "localhost"))
+}
+
+/// Answers with the bytes of the capture that the `Range` header asks for.
+async fn serve_range(State(capture): State<Arc<Mutex<Input>>>, headers: HeaderMap) -> Response {
+    let capture = capture.lock().unwrap_or_else(PoisonError::into_inner);
+    let Some(range) = requested_range(&headers, capture.bytes) else {
+        let advice = "ask for one range of at most 1 GiB";
+        return (StatusCode::RANGE_NOT_SATISFIABLE, advice).into_response();
+    };
+    match read_range(&capture, &range) {
+        Ok(bytes) => {
+            let position = format!("bytes {}-{}/{}", range.start(), range.end(), capture.bytes);
+            let headers = [(header::CONTENT_RANGE, position)];
+            (StatusCode::PARTIAL_CONTENT, headers, bytes).into_response()
         }
         Err(error) => (StatusCode::CONFLICT, error.message.clone()).into_response(),
     }
+}
+
+/// The range that is asked for, if there is exactly one, it is in the file, and it is not too long.
+fn requested_range(headers: &HeaderMap, file_bytes: u64) -> Option<RangeInclusive<u64>> {
+    let text = headers.get(header::RANGE)?.to_str().ok()?;
+    let parsed = http_range_header::parse_range_header(text).ok()?;
+    let ranges = parsed.validate(file_bytes).ok()?;
+    match ranges.as_slice() {
+        [range] if range.end() - range.start() < MAX_RANGE_BYTES => Some(range.clone()),
+        _ => None,
+    }
+}
+
+/// Fails if the file cannot be read, or has changed since it was opened.
+fn read_range(capture: &Input, range: &RangeInclusive<u64>) -> Result<Vec<u8>> {
+    let length = range.end() - range.start() + 1;
+    let mut bytes = vec![0; length as usize];
+    let mut file = &capture.file;
+    let read = file
+        .seek(SeekFrom::Start(*range.start()))
+        .and_then(|_| file.read_exact(&mut bytes));
+    // A change explains a failed read, so it is reported first.
+    capture.check()?;
+    read.map_err(|error| files::reading(&capture.path, &error))?;
+    Ok(bytes)
 }

@@ -1,4 +1,7 @@
-//! What a running operation and its supervisor know of each other.
+//! The state that a running operation shares with the thread that supervises it.
+//!
+//! The operation notes its progress and the size of its input, and the supervisor can ask it to
+//! stop. Nothing is interrupted from here: the operation stops when it next calls [`Watch::check`].
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -6,28 +9,37 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use afterwire_base::error::{Error, Result};
 
+/// Progress is counted in thousandths of a pass over the input.
+const WHOLE_PASS: u64 = 1000;
+
+/// The stop signal and the progress of one operation.
 #[derive(Default)]
 pub struct Watch {
-    stopped: OnceLock<Error>,
+    stop_reason: OnceLock<Error>,
     is_waiting: AtomicBool,
-    input_bytes: AtomicU64,
+    largest_input_bytes: AtomicU64,
     /// Thousandths of the current pass.
-    progress: AtomicU64,
-    /// The same, added up over all passes so far.
-    progress_in_all: AtomicU64,
+    pass_progress: AtomicU64,
+    /// Thousandths added up over all passes so far.
+    total_progress: AtomicU64,
 }
 
 impl Watch {
     /// Asks the operation to fail with `reason`. The first reason stands.
     pub fn stop(&self, reason: Error) {
-        self.stopped.get_or_init(|| reason);
+        self.stop_reason.get_or_init(|| reason);
     }
 
+    /// Fails with the reason for stopping, once there is one.
     pub fn check(&self) -> Result<()> {
-        self.stopped.get().cloned().map_or(Ok(()), Err)
+        match self.stop_reason.get() {
+            Some(reason) => Err(reason.clone()),
+            None => Ok(()),
+        }
     }
 
-    /// Runs `wait` off the clock: a pager or a slow pipe is not the operation's fault.
+    /// Runs `wait`, whose time does not count towards the deadline: a pager or a slow pipe is not
+    /// the operation's fault.
     pub fn waiting<T>(&self, wait: impl FnOnce() -> T) -> T {
         self.is_waiting.store(true, Relaxed);
         let result = wait();
@@ -35,32 +47,36 @@ impl Watch {
         result
     }
 
+    /// Whether the operation is inside [`Watch::waiting`].
     pub fn is_waiting(&self) -> bool {
         self.is_waiting.load(Relaxed)
     }
 
-    /// Notes an input, or an inflated form of one, of this length.
+    /// Notes the length of an input, or of an inflated form of one.
     pub fn note_input(&self, bytes: u64) {
-        self.input_bytes.fetch_max(bytes, Relaxed);
+        self.largest_input_bytes.fetch_max(bytes, Relaxed);
     }
 
+    /// The greatest length that was noted. The default deadline grows with it.
     pub fn input_bytes(&self) -> u64 {
-        self.input_bytes.load(Relaxed)
+        self.largest_input_bytes.load(Relaxed)
     }
 
+    /// Notes that the current pass has done `done` of `total`. A lower figure than the last begins a new pass.
     pub fn note_progress(&self, done: u64, total: u64) {
-        let now = done.saturating_mul(1000) / total.max(1);
-        let before = self.progress.swap(now, Relaxed);
-        self.progress_in_all
-            .fetch_add(now.saturating_sub(before), Relaxed);
+        let progress = done.saturating_mul(WHOLE_PASS) / total.max(1);
+        let previous = self.pass_progress.swap(progress, Relaxed);
+        let advance = progress.saturating_sub(previous);
+        self.total_progress.fetch_add(advance, Relaxed);
     }
 
-    /// How many passes' worth of work is done. Unlike [`Watch::thousandths`], it never falls.
-    pub fn passes(&self) -> f64 {
-        self.progress_in_all.load(Relaxed) as f64 / 1e3
-    }
-
+    /// How far the current pass has come, in thousandths.
     pub fn thousandths(&self) -> u64 {
-        self.progress.load(Relaxed)
+        self.pass_progress.load(Relaxed)
+    }
+
+    /// How many passes' worth of work is done, as in 1.5. Unlike [`Watch::thousandths`], it never falls.
+    pub fn passes_done(&self) -> f64 {
+        self.total_progress.load(Relaxed) as f64 / WHOLE_PASS as f64
     }
 }

@@ -1,11 +1,17 @@
-//! `environment-build`: a folder from which a stand-in can be served anywhere. It appears whole or not at all.
+//! `environment-build`: a capture goes in, and out comes a folder from which its stand-in can be
+//! served anywhere, with a report of what that will answer.
+//!
+//! Invariant: the folder is not begun until all the work is done, so a build that is killed
+//! before then leaves nothing behind.
 
-use std::fs;
-use std::io::Seek;
-use std::path::{Path, PathBuf};
+mod folder;
+
+use std::fs::File;
+use std::path::Path;
 use std::sync::Arc;
 
-use afterwire_analysis::secrets::Findings;
+use afterwire_analysis::secrets::{Finding, Findings};
+use afterwire_analysis::wording::place;
 use afterwire_base::error::{Error, Result};
 use afterwire_base::wording;
 use afterwire_base::world::{GIVEN, misunderstood};
@@ -13,17 +19,16 @@ use afterwire_core::boundary::operations::{ExportEvidence, Request, ViewRequest}
 use afterwire_core::boundary::views::{View, ViewSource};
 use afterwire_standin::standin::{Description, Message, Opening};
 use afterwire_standin::state::Coverage;
+pub use folder::EVIDENCE_FILE;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::files::{self, Access, Given, Made, Target};
+use crate::files::{Access, Given, Made, Target};
 use crate::job::Job;
 use crate::settings::Settings;
 use crate::standin::Keeper;
 use crate::watch::Watch;
-
-pub const EVIDENCE: &str = "evidence.json";
 
 /// The arguments of `export_environment_bundle`.
 #[derive(Deserialize, JsonSchema)]
@@ -42,188 +47,157 @@ pub struct Build {
     pub dry_run: bool,
 }
 
+/// What a bundle serves. It is the result of a build, and also the bundle's `report.json`.
 #[derive(Serialize, Deserialize)]
 pub struct Report {
+    /// The recorded origin that the stand-in stands in for.
     pub origin: String,
-    /// `None` for a dry run.
+    /// The folder that was written. `None` for a dry run, and in `report.json`.
     pub output_path: Option<String>,
+    /// How many reads and writes the stand-in offers as tools.
     pub tools: usize,
+    /// How many entities its initial state has.
     pub entities: usize,
     /// `None` if only recordings would be served.
     pub coverage: Option<Coverage>,
+    /// What could not be read or is not served, and each secret in the bundle.
     pub warnings: Vec<String>,
 }
 
-/// What a build runs under. `access` must allow its source.
+/// Builds a bundle, in several runs of the engine.
 pub struct Builder<'b> {
-    pub access: &'b dyn Fn() -> Access,
+    /// Gives access to the build's source. Each run uses up one [`Access`].
+    pub source_access: &'b dyn Fn() -> Access,
     pub settings: &'b Settings,
+    /// Stops whichever run is under way.
     pub watch: &'b Arc<Watch>,
 }
 
 impl Builder<'_> {
-    pub fn build(
-        &self,
-        Build {
-            source,
-            output_path,
-            origin,
-            dry_run,
-        }: Build,
-    ) -> Result<Report> {
-        let folder = match output_path.map(PathBuf::from) {
-            _ if dry_run => None,
-            Some(folder) => check(&folder, &(self.access)()).map(|()| Some(folder))?,
-            None => {
-                return Err(Error::argument(
-                    "output_path",
-                    "is required",
-                    "Name a new folder, or ask for a dry run.",
-                ));
-            }
+    /// Writes the bundle, unless this is a dry run, and reports what it serves.
+    pub fn build(&self, build: Build) -> Result<Report> {
+        if build.dry_run {
+            return self.report_on(build.source, build.origin, (self.source_access)());
+        }
+        let Some(output_path) = build.output_path else {
+            return Err(Error::argument(
+                "output_path",
+                "is required",
+                "Name a new folder, or ask for a dry run.",
+            ));
         };
-        // Without a name until all the work is done, so that a kill leaves nothing behind.
-        let evidence = folder
-            .as_ref()
-            .map(|_| self.export(source.clone()))
-            .transpose()?;
-        let source = if evidence.is_some() {
-            ViewSource::file(GIVEN.to_owned())
-        } else {
-            source
-        };
-        let given = |file| Access {
-            given: Some(Given::File(file)),
+        let folder = Path::new(&output_path);
+        folder::check(folder, &(self.source_access)().roots)?;
+
+        // The report and the manifest are made from the very Evidence that goes into the bundle.
+        // Its file has no path yet, so the engine reads it under the name `GIVEN`.
+        let evidence = self.export_evidence(build.source)?;
+        let source = ViewSource::file(GIVEN.to_owned());
+        let access = || Access {
+            given: Some(Given::File(Arc::clone(&evidence))),
             ..Access::default()
         };
-        let access = || evidence.clone().map_or_else(self.access, given);
-        let opening = Opening {
-            source: source.clone(),
-            manifest_path: None,
-            origin: origin.clone(),
-            replay_only: false,
-        };
-        let mut keeper = Keeper::open(
-            opening,
-            access(),
-            self.settings.clone(),
-            Arc::clone(self.watch),
-        )?;
-        let (description, Findings { items, .. }): (Description, _) = (
-            keeper.read(Message::Describe)?,
-            keeper.read(Message::Secrets)?,
-        );
-        drop(keeper);
+        let mut report = self.report_on(source.clone(), build.origin.clone(), access())?;
+        let manifest = self.manifest(source, build.origin.as_deref(), access())?;
 
-        let mut warnings = description.warnings;
-        // A credential that is excluded has a place, and no value.
-        warnings.extend(items.iter().filter(|own| own.values > 0).map(|own| {
-            let place = afterwire_analysis::wording::place(own.side, own.place, own.name.as_deref(), &own.pointer, &own.encodings);
-            let records = wording::ordinals(&own.record_ordinals, own.records);
-            format!("The bundle holds a secret ({}): {place}, in records {records}. Build from a copy that `sanitize` made to leave it out.", wording::name(&own.kind))
-        }));
-        let Description {
-            entities,
-            coverage,
-            tools,
-            ..
-        } = description;
-        let mut report = Report {
-            origin: description.origin,
-            output_path: None,
-            tools: tools.len(),
-            entities,
-            coverage,
-            warnings,
-        };
-        if let Some((folder, evidence)) = folder.zip(evidence.as_deref()) {
-            let view = json!({"kind": "environment-manifest", "rules": "extended", "origin": origin, "include_query_parameter_names": true});
-            let manifest = self.run(
-                Request::View(ViewRequest {
-                    source,
-                    view: View::from_json(&view.to_string())?,
-                }),
-                access(),
-            )?;
-            write(&folder, evidence, &manifest.output, &report)
-                .map_err(|error| files::writing(&folder, "output_path", &error))?;
-            report.output_path = Some(folder.to_string_lossy().into_owned());
-        }
+        folder::write(folder, &evidence, &manifest, &report)?;
+        report.output_path = Some(output_path);
         Ok(report)
     }
 
-    fn export(&self, source: ViewSource) -> Result<Arc<fs::File>> {
+    /// The complete Evidence of `source`, in a temporary file that has no name.
+    fn export_evidence(&self, source: ViewSource) -> Result<Arc<File>> {
         let request = Request::ExportEvidence(ExportEvidence {
             source,
             output_path: String::new(),
         });
-        let made = self.run(
-            request,
-            Access {
-                file: Some(Target::Retained { limit: u64::MAX }),
-                ..(self.access)()
-            },
-        )?;
-        made.kept
-            .map(|kept| kept.evidence)
-            .ok_or_else(misunderstood)
+        let access = Access {
+            file: Some(Target::Retained { limit: u64::MAX }),
+            ..(self.source_access)()
+        };
+        let made = self.run(request, access)?;
+        let files = made.kept.ok_or_else(misunderstood)?;
+        Ok(files.evidence)
+    }
+
+    /// Opens the stand-in, to ask what it serves and which secrets it has.
+    fn report_on(
+        &self,
+        source: ViewSource,
+        origin: Option<String>,
+        access: Access,
+    ) -> Result<Report> {
+        let opening = Opening {
+            source,
+            manifest_path: None,
+            origin,
+            replay_only: false,
+        };
+        let watch = Arc::clone(self.watch);
+        let mut stand_in = Keeper::open(opening, access, self.settings.clone(), watch)?;
+        let description: Description = stand_in.read(Message::Describe)?;
+        let secrets: Findings = stand_in.read(Message::Secrets)?;
+
+        let mut warnings = description.warnings;
+        for finding in &secrets.items {
+            // A credential that Evidence has excluded is found too, but has no value to leak.
+            if finding.values > 0 {
+                warnings.push(secret_warning(finding));
+            }
+        }
+        Ok(Report {
+            origin: description.origin,
+            output_path: None,
+            tools: description.tools.len(),
+            entities: description.entities,
+            coverage: description.coverage,
+            warnings,
+        })
+    }
+
+    /// The text of `manifest.json`.
+    fn manifest(
+        &self,
+        source: ViewSource,
+        origin: Option<&str>,
+        access: Access,
+    ) -> Result<Vec<u8>> {
+        let view = json!({
+            "kind": "environment-manifest",
+            "rules": "extended",
+            "origin": origin,
+            "include_query_parameter_names": true,
+        });
+        let view = View::from_json(&view.to_string())?;
+        let made = self.run(Request::View(ViewRequest { source, view }), access)?;
+        Ok(made.output)
     }
 
     fn run(&self, request: Request, access: Access) -> Result<Made> {
-        let finished = Job {
+        let job = Job {
             request,
             access,
             settings: self.settings.clone(),
+        };
+        match job.run(self.watch, |_| {}) {
+            Ok(finished) => Ok(finished.made),
+            Err(failed) => Err(failed.error),
         }
-        .run(self.watch, |_| {});
-        finished.map(|own| own.made).map_err(|failed| failed.error)
     }
 }
 
-/// Fails if the folder could not be made.
-fn check(folder: &Path, access: &Access) -> Result<()> {
-    access.roots.check(folder)?;
-    if folder.symlink_metadata().is_ok_and(|own| {
-        !own.is_dir() || !folder.read_dir().is_ok_and(|mut own| own.next().is_none())
-    }) {
-        return Err(Error::argument(
-            "output_path",
-            "exists already, and is never overwritten",
-            "Name a new folder, or an empty one.",
-        ));
-    }
-    // The bundle takes the folder's place, which would leave a shell in one that is gone.
-    if same_file::is_same_file(folder, ".").unwrap_or(false) {
-        return Err(Error::argument(
-            "output_path",
-            "is the working folder",
-            "Name a new folder in it.",
-        ));
-    }
-    files::folder::check(folder).map_err(|error| files::writing(folder, "output_path", &error))
-}
-
-fn write(
-    folder: &Path,
-    mut evidence: &fs::File,
-    manifest: &[u8],
-    report: &Report,
-) -> std::io::Result<()> {
-    let report = serde_json::to_string_pretty(report)? + "\n";
-    let files = [
-        ("manifest.json", manifest),
-        ("report.json", report.as_bytes()),
-        ("README.md", include_bytes!("README.md.in")),
-        ("Dockerfile", include_bytes!("Dockerfile.in")),
-    ];
-    files::folder::make(folder, |staging| {
-        evidence.rewind()?;
-        // Such a file can be read only by its owner.
-        let mut copy = tempfile::NamedTempFile::new_in(staging)?;
-        std::io::copy(&mut evidence, copy.as_file_mut())?;
-        copy.persist(staging.join(EVIDENCE))?;
-        files
-            .into_iter()
-            .try_for_each(|(name, bytes)| fs::write(staging.join(name), bytes))
-    })
+fn secret_warning(finding: &Finding) -> String {
+    let kind = wording::name(&finding.kind);
+    let place = place(
+        finding.side,
+        finding.place,
+        finding.name.as_deref(),
+        &finding.pointer,
+        &finding.encodings,
+    );
+    let records = wording::ordinals(&finding.record_ordinals, finding.records);
+    format!(
+        "The bundle holds a secret ({kind}): {place}, in records {records}. \
+         Build from a copy that `sanitize` made to leave it out."
+    )
 }

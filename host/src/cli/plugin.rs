@@ -1,11 +1,14 @@
-//! `afterwire plugin`. These doc comments are the help text.
+//! `afterwire plugin`: installs, lists and runs plugins. The doc comments in [`Command`] are the help text.
+//!
+//! Only `run` reads a capture, and it leaves that to its caller, as an operation like any other.
 
 use std::path::{Path, PathBuf};
 
 use afterwire_base::error::{Error, Result};
+use afterwire_base::limits;
 use afterwire_base::plugins::Kind;
 use clap::Subcommand;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::operation::Operation;
 use super::plan;
@@ -36,64 +39,76 @@ pub enum Command {
     New { name: PathBuf },
 }
 
-/// A bare name is never looked for in the working folder.
-fn load(plugin: &Path) -> Result<Plugin> {
-    let name = plugin
-        .to_str()
-        .filter(|own| !own.contains(['.', '/', '\\']));
-    Plugin::load(&name.map_or(Ok(plugin.to_owned()), installed::find)?)
-}
-
 impl Command {
-    /// Gives the operation that is still to be run, if there is one, and its plugins.
-    pub fn run(self, named: &[PathBuf], json: bool) -> Result<Option<(Operation, Plugins)>> {
-        let (layout, result) = match self {
-            Self::List => (
-                Layout::Plugins,
-                json!({"plugins": plugins::load(named, render::warning)?}),
-            ),
-            Self::Add { file } => (Layout::Plugin, json!(installed::add(&file)?)),
-            Self::Info { plugin } => (Layout::Plugin, json!(load(&plugin)?)),
-            Self::Remove { name } => installed::remove(&name).map(|()| {
-                (
-                    Layout::Message,
-                    json!({"message": format!("Removed {name}.")}),
-                )
-            })?,
+    /// Carries the command out and prints its result. For `run` it prints nothing, and gives the
+    /// operation that the caller must run, with the plugins for it.
+    ///
+    /// `plugin_files` are those that `--plugin` names.
+    pub fn run(self, plugin_files: &[PathBuf], json: bool) -> Result<Option<(Operation, Plugins)>> {
+        let print = |layout: Layout, result: Value| {
+            let line = format!("{result}\n");
+            layout.print(line.as_bytes(), json)
+        };
+        match self {
+            Self::List => {
+                let plugins = plugins::load(plugin_files, render::warning)?;
+                print(Layout::Plugins, json!({"plugins": plugins}))?;
+            }
+            Self::Add { file } => {
+                let plugin = installed::add(&file)?;
+                print(Layout::Plugin, json!(plugin))?;
+            }
+            Self::Info { plugin } => {
+                let plugin = load_by_name_or_path(&plugin)?;
+                print(Layout::Plugin, json!(plugin))?;
+            }
+            Self::Remove { name } => {
+                installed::remove(&name)?;
+                let message = format!("Removed {name}.");
+                print(Layout::Message, json!({"message": message}))?;
+            }
             Self::New { name } => {
                 scaffold::write(&name)?;
-                (
-                    Layout::Message,
-                    json!({"message": format!("Wrote {}. Its README says how to build it.", name.display())}),
-                )
+                let message = format!("Wrote {}. Its README says how to build it.", name.display());
+                print(Layout::Message, json!({"message": message}))?;
             }
             Self::Run { plugin, capture } => {
-                let mut analyzer = load(&plugin)?;
-                // As an importer it would be offered the file with its credentials.
-                analyzer.kinds.retain(|&kind| kind == Kind::Analyzer);
-                if analyzer.kinds.is_empty() {
-                    let reason = format!("`{}` is no analyzer", analyzer.identity.name);
-                    return Err(Error::argument(
-                        "plugin",
-                        reason,
-                        "Give it to `show` or `list`, with --plugin.",
-                    ));
-                }
-                // The others may be needed to read the capture.
-                let mut others = plugins::load(named, render::warning)?;
-                others
-                    .iter_mut()
-                    .for_each(|own| own.kinds.retain(|&kind| kind != Kind::Analyzer));
-                let view = json!({"kind": "findings", "limit": afterwire_base::limits::FINDINGS})
-                    .to_string();
-                return Ok(Some((
-                    plan::view(capture, Some(&view))?,
-                    [analyzer].into_iter().chain(others).collect(),
-                )));
+                let plugins = plugins_for_analysis(&plugin, plugin_files)?;
+                let view = json!({"kind": "findings", "limit": limits::FINDINGS});
+                let operation = plan::view(capture, Some(&view.to_string()))?;
+                return Ok(Some((operation, plugins)));
             }
-        };
-        layout
-            .print(format!("{result}\n").as_bytes(), json)
-            .map(|()| None)
+        }
+        Ok(None)
     }
+}
+
+/// `lint` is the name of an installed plugin, and is never looked for in the working folder.
+/// `lint.wasm` and `./lint` are files.
+fn load_by_name_or_path(argument: &Path) -> Result<Plugin> {
+    match argument.to_str() {
+        Some(name) if !name.contains(['.', '/', '\\']) => Plugin::load(&installed::find(name)?),
+        _ => Plugin::load(argument),
+    }
+}
+
+/// The chosen plugin as the only analyzer, followed by the usual plugins, which may be needed to read the capture.
+fn plugins_for_analysis(chosen: &Path, plugin_files: &[PathBuf]) -> Result<Plugins> {
+    let mut analyzer = load_by_name_or_path(chosen)?;
+    // If it is an importer too, it would be offered the file with its credentials.
+    analyzer.kinds.retain(|&kind| kind == Kind::Analyzer);
+    if analyzer.kinds.is_empty() {
+        return Err(Error::argument(
+            "plugin",
+            format!("`{}` is no analyzer", analyzer.identity.name),
+            "Give it to `show` or `list`, with --plugin.",
+        ));
+    }
+
+    let mut plugins = vec![analyzer];
+    for mut other in plugins::load(plugin_files, render::warning)? {
+        other.kinds.retain(|&kind| kind != Kind::Analyzer);
+        plugins.push(other);
+    }
+    Ok(plugins.into())
 }

@@ -1,4 +1,6 @@
-//! `afterwire record`. These doc comments are the help text.
+//! `afterwire record`: a scenario or a URL goes in, and an Evidence file and its summary come out.
+//!
+//! The doc comments in [`Command`] are the help text.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +12,8 @@ use clap::Args;
 
 use crate::files::{Access, Target, absolute, read_text};
 use crate::job::Failed;
-use crate::record::scenario::{FILE_BYTES, Scenario};
+use crate::mcp::schema;
+use crate::record::scenario::{FILE_BYTES, Scenario, web_address};
 use crate::record::{self, Actor};
 use crate::render::{self, Layout};
 use crate::settings::Settings;
@@ -46,71 +49,84 @@ pub struct Command {
 }
 
 impl Command {
+    /// Records the visit, writes its Evidence and prints a summary. With `--schema` it only prints that.
     pub fn run(self, settings: Settings, json: bool) -> Result<(), Failed> {
-        let print = |layout: Layout, output: &[u8]| Ok(layout.print(output, json)?);
+        // clap requires an output unless `--schema` is given.
         let Some(output) = &self.output else {
-            return print(
-                Layout::Json,
-                serde_json::json!(crate::mcp::schema::of::<Scenario>())
-                    .to_string()
-                    .as_bytes(),
-            );
+            return Ok(print_scenario_schema(json)?);
         };
         let (scenario, actor) = match &self.scenario {
-            Some(path) => (read(path)?, Actor::Scenario),
-            None => (self.free_visit()?, Actor::Person),
+            Some(path) => (read_scenario(path)?, Actor::Scenario),
+            None => (self.scenario_from_flags()?, Actor::Person),
         };
-        // Before the visit, which may change the application and cannot be made again.
+
+        // The output is checked before the visit, which may change the application and cannot be made again.
         let target = Target::Named {
             path: absolute(output),
             argument: "output",
             may_replace: true,
         };
         target.check(self.scenario.iter())?;
+
         if actor == Actor::Person {
             render::note("Opening a browser. Close it, or press Ctrl-C, to finish the recording.");
         }
-        let watch = Arc::new(Watch::default());
-        let stopped = Arc::clone(&watch);
-        // A second signal does no more than the first, since a browser is still to be ended and a file written.
-        let _ = ctrlc::set_handler(move || stopped.stop(super::interrupted()));
-        let recording =
-            record::record(&scenario, actor, self.browser.as_deref(), &settings, &watch)?;
+        let visit_watch = Arc::new(Watch::default());
+        end_visit_on_interrupt(Arc::clone(&visit_watch));
+        let browser = self.browser.as_deref();
+        let recording = record::record(&scenario, actor, browser, &settings, &visit_watch)?;
+
         let access = Access {
             file: Some(target),
             ..Access::default()
         };
-        let finished = recording
-            .job(Detail::Summary, access, settings)
-            .run(&Arc::default(), |_| {})?;
-        finished
-            .outcome
-            .warnings
-            .iter()
-            .for_each(|warning| render::warning(warning));
-        print(Layout::Evidence, &finished.made.output)
+        let job = recording.job(Detail::Summary, access, settings);
+        // A new watch, so that the Ctrl-C that ended the visit does not stop its Evidence from being written.
+        let finished = job.run(&Arc::new(Watch::default()), |_| {})?;
+        for warning in &finished.outcome.warnings {
+            render::warning(warning);
+        }
+        Ok(Layout::Evidence.print(&finished.made.output, json)?)
     }
 
-    fn free_visit(&self) -> Result<Scenario> {
+    /// The scenario of `--url`. It has no steps, since a person browses.
+    fn scenario_from_flags(&self) -> Result<Scenario> {
         let start_url = self.url.clone().unwrap_or_default();
-        let own = record::scenario::web_address("--url", None, &start_url)?
-            .origin()
-            .ascii_serialization();
+        let start_origin = web_address("--url", None, &start_url)?.origin();
+
+        // Without `--allow-origin`, nothing is blocked.
+        let mut allowed_origins = None;
+        if !self.origins.is_empty() {
+            let mut origins = self.origins.clone();
+            origins.push(start_origin.ascii_serialization());
+            allowed_origins = Some(origins);
+        }
+
+        // A scenario maps each secret's name to its variable. Here the variable is the name too.
+        let variables = self.secrets.iter();
+        let secrets = variables.map(|variable| (variable.clone(), variable.clone()));
         Ok(Scenario {
-            allowed_origins: (!self.origins.is_empty())
-                .then(|| [&self.origins[..], &[own]].concat()),
-            secrets: self
-                .secrets
-                .iter()
-                .map(|variable| (variable.clone(), variable.clone()))
-                .collect(),
             start_url,
+            allowed_origins,
+            secrets: secrets.collect(),
             ..Scenario::default()
         })
     }
 }
 
-fn read(path: &Path) -> Result<Scenario> {
+fn print_scenario_schema(json: bool) -> Result<()> {
+    let schema = serde_json::Value::Object(schema::for_type::<Scenario>());
+    Layout::Json.print(schema.to_string().as_bytes(), json)
+}
+
+fn read_scenario(path: &Path) -> Result<Scenario> {
     let remedy = "Give a scenario as JSON. `afterwire record --schema` says what one has.";
-    arguments::parse("", &read_text(path, "scenario", FILE_BYTES, remedy)?)
+    let text = read_text(path, "scenario", FILE_BYTES, remedy)?;
+    arguments::parse("", &text)
+}
+
+/// Has Ctrl-C end the visit. Unlike in other commands, a second one does not end the process,
+/// since a browser is still to be closed and a file written.
+fn end_visit_on_interrupt(watch: Arc<Watch>) {
+    let _ = ctrlc::set_handler(move || watch.stop(super::interrupted()));
 }

@@ -1,4 +1,6 @@
-//! The commands that serve, bundle and score a stand-in. These doc comments are the help text.
+//! The commands that serve, bundle and score a stand-in for the application in a capture.
+//!
+//! None of them makes a request. The doc comments in the clap types are the help text.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,7 +10,7 @@ use afterwire_core::boundary::views::ViewSource;
 use afterwire_standin::standin::{Message, Opening};
 use clap::{Args, Subcommand};
 
-use crate::bundle::{Build, Builder};
+use crate::bundle::{self, Build, Builder};
 use crate::files::{self, Access, absolute};
 use crate::mitmdump::Mitmdump;
 use crate::render::{self, Layout};
@@ -73,92 +75,130 @@ pub struct Serving {
     listening: Listening,
 }
 
-fn text(path: &Path) -> String {
-    absolute(path).to_string_lossy().into_owned()
-}
-
 impl Command {
+    /// Carries the command out. One that serves returns only if it fails.
     pub fn run(self, settings: &Settings, mitmdump: Option<&Mitmdump>, json: bool) -> Result<()> {
-        let watch = Arc::new(Watch::default());
-        let access = |paths: &[&Path]| Access {
-            mitmdump: mitmdump.cloned(),
-            ..Access::of(paths.iter().map(|own| absolute(own)).collect())
+        let runner = Runner {
+            settings,
+            mitmdump,
+            json,
         };
-        let opener =
-            |Capture { path, origin }, other: Option<&Path>, manifest_path, replay_only| {
-                let access = access(&[&path, other.unwrap_or(&path)]);
-                let opening = Opening {
-                    source: ViewSource::file(text(&path)),
-                    manifest_path,
-                    origin,
-                    replay_only,
-                };
-                let (settings, watch) = (settings.clone(), Arc::clone(&watch));
-                move || Keeper::open(opening, access, settings, watch)
-            };
-        let serve = |capture,
-                     manifest: Option<&Path>,
-                     Serving {
-                         replay_only,
-                         listening,
-                     }| {
-            let open = opener(capture, manifest, manifest.map(text), replay_only);
-            standin::serve(open, listening, |url, description| {
-                render::standin::ready(url, description, json)
-            })
-        };
-        let print = |layout: Layout, output: &[u8]| layout.print(&[output, b"\n"].concat(), json);
         match self {
-            Self::Serve { capture, serving } => serve(capture, None, serving),
+            Self::Serve { capture, serving } => runner.serve(capture, None, serving),
             Self::EnvironmentServe {
                 manifest,
                 evidence,
                 serving,
             } => {
-                let path =
-                    evidence.unwrap_or_else(|| manifest.with_file_name(crate::bundle::EVIDENCE));
-                serve(Capture { path, origin: None }, Some(&manifest), serving)
+                let beside_manifest = || manifest.with_file_name(bundle::EVIDENCE_FILE);
+                let capture = Capture {
+                    path: evidence.unwrap_or_else(beside_manifest),
+                    // The manifest has it.
+                    origin: None,
+                };
+                runner.serve(capture, Some(&manifest), serving)
             }
-            Self::EnvironmentCompare { capture, probe } => {
-                let mut keeper = opener(capture, Some(&probe), None, false)()?;
-                print(
-                    Layout::Score,
-                    &keeper.handle(Message::Compare(text(&probe)))?.body,
-                )
-            }
+            Self::EnvironmentCompare { capture, probe } => runner.compare(capture, &probe),
             Self::EnvironmentBuild {
-                capture: Capture { path, origin },
+                capture,
                 dir,
                 dry_run,
             } => {
-                super::stop_on_interrupt(Arc::clone(&watch));
-                let stem = path
-                    .file_prefix()
-                    .filter(|&own| own != files::STANDARD_INPUT)
-                    .unwrap_or("capture".as_ref());
-                let folder =
-                    dir.unwrap_or_else(|| format!("{}-environment", stem.display()).into());
+                let folder = dir.unwrap_or_else(|| default_bundle_folder(&capture.path));
                 let build = Build {
-                    source: ViewSource::file(text(&path)),
-                    output_path: Some(text(&folder)),
-                    origin,
+                    source: ViewSource::file(absolute_text(&capture.path)),
+                    output_path: Some(absolute_text(&folder)),
+                    origin: capture.origin,
                     dry_run,
                 };
-                let report = Builder {
-                    access: &|| access(&[&path]),
-                    settings,
-                    watch: &watch,
-                }
-                .build(build)?;
-                report
-                    .warnings
-                    .iter()
-                    .for_each(|warning| render::warning(warning));
-                print(
-                    Layout::Bundle,
-                    serde_json::json!(report).to_string().as_bytes(),
-                )
+                runner.build(build, &capture.path)
             }
         }
     }
+}
+
+/// Runs these commands under the global options.
+struct Runner<'a> {
+    settings: &'a Settings,
+    mitmdump: Option<&'a Mitmdump>,
+    json: bool,
+}
+
+impl Runner<'_> {
+    fn serve(&self, capture: Capture, manifest: Option<&Path>, serving: Serving) -> Result<()> {
+        let mut inputs = vec![capture.path.as_path()];
+        inputs.extend(manifest);
+        let access = self.access_to(&inputs);
+        let opening = Opening {
+            source: ViewSource::file(absolute_text(&capture.path)),
+            manifest_path: manifest.map(absolute_text),
+            origin: capture.origin,
+            replay_only: serving.replay_only,
+        };
+        let settings = self.settings.clone();
+        // The server calls this on the thread where the stand-in is to live.
+        let open = move || Keeper::open(opening, access, settings, Arc::new(Watch::default()));
+        standin::serve(open, serving.listening, |url, description| {
+            render::standin::announce(url, description, self.json);
+        })
+    }
+
+    /// Has the stand-in of `capture` answer the calls in `probe`, and prints its score.
+    fn compare(&self, capture: Capture, probe: &Path) -> Result<()> {
+        let access = self.access_to(&[&capture.path, probe]);
+        let opening = Opening {
+            source: ViewSource::file(absolute_text(&capture.path)),
+            manifest_path: None,
+            origin: capture.origin,
+            replay_only: false,
+        };
+        let watch = Arc::new(Watch::default());
+        let mut stand_in = Keeper::open(opening, access, self.settings.clone(), watch)?;
+        let score = stand_in.handle(Message::Compare(absolute_text(probe)))?;
+        self.print_line(Layout::Score, &score.body)
+    }
+
+    fn build(&self, build: Build, capture_path: &Path) -> Result<()> {
+        let watch = Arc::new(Watch::default());
+        super::stop_on_interrupt(Arc::clone(&watch));
+        let builder = Builder {
+            source_access: &|| self.access_to(&[capture_path]),
+            settings: self.settings,
+            watch: &watch,
+        };
+        let report = builder.build(build)?;
+        for warning in &report.warnings {
+            render::warning(warning);
+        }
+        let report = serde_json::json!(report).to_string();
+        self.print_line(Layout::Bundle, report.as_bytes())
+    }
+
+    /// Access to read `inputs`, and to run mitmdump on them.
+    fn access_to(&self, inputs: &[&Path]) -> Access {
+        let inputs = inputs.iter().map(|path| absolute(path)).collect();
+        Access {
+            mitmdump: self.mitmdump.cloned(),
+            ..Access::of(inputs)
+        }
+    }
+
+    /// Prints a JSON result that lacks its final newline.
+    fn print_line(&self, layout: Layout, result: &[u8]) -> Result<()> {
+        layout.print(&[result, b"\n"].concat(), self.json)
+    }
+}
+
+/// `shop.har.gz` gives `shop-environment`, and standard input gives `capture-environment`.
+fn default_bundle_folder(capture_path: &Path) -> PathBuf {
+    let stem = match capture_path.file_prefix() {
+        Some(stem) if stem != files::STANDARD_INPUT => stem,
+        _ => "capture".as_ref(),
+    };
+    format!("{}-environment", stem.display()).into()
+}
+
+/// A path as the core is told it.
+fn absolute_text(path: &Path) -> String {
+    absolute(path).to_string_lossy().into_owned()
 }

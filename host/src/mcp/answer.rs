@@ -1,4 +1,6 @@
-//! Results and errors as a tool's answer.
+//! Turns a result or an error into a tool's answer.
+//!
+//! The core words its errors for the command line. Here they are reworded for an agent, which has no flags.
 
 use afterwire_base::error::{Code, Error};
 use afterwire_capture::redaction::Declared;
@@ -6,10 +8,10 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-const MEMORY: &str = "capture.decoder_old_generation_mib";
+use super::settings::MEMORY_SETTING;
 
-/// Remedies name the command line's flags. This is what an agent has in their place.
-const FLAGS: &[(&str, &str)] = &[
+/// Each flag that a remedy may name, with what an agent has in its place.
+const FLAG_REPLACEMENTS: &[(&str, &str)] = &[
     ("--lenient", r#"validation: "lenient""#),
     ("--detail summary", r#"detail: "summary""#),
     ("--decompress", "decompress"),
@@ -25,58 +27,84 @@ const FLAGS: &[(&str, &str)] = &[
     ),
 ];
 
-/// JSON as structured content, and as text for a client that takes only that.
-pub fn success(mut output: Vec<u8>) -> CallToolResult {
-    output.truncate(output.trim_ascii_end().len());
-    let mut json = serde_json::Deserializer::from_slice(&output);
-    // Evidence nests a little deeper than serde_json expects, and the core has bounded it.
-    json.disable_recursion_limit();
-    let structured = Value::deserialize(&mut json);
-    let mut answer =
-        CallToolResult::success(vec![ContentBlock::text(String::from_utf8_lossy(&output))]);
-    answer.structured_content = structured.ok();
+/// The answer with a JSON result: as structured content, and as text for a client that takes only that.
+pub fn success(output: &[u8]) -> CallToolResult {
+    let json = output.trim_ascii_end();
+    let mut parser = serde_json::Deserializer::from_slice(json);
+    // Evidence nests a little deeper than serde_json allows, and the core has bounded its depth.
+    parser.disable_recursion_limit();
+    let structured = Value::deserialize(&mut parser).ok();
+
+    let text = ContentBlock::text(String::from_utf8_lossy(json));
+    let mut answer = CallToolResult::success(vec![text]);
+    answer.structured_content = structured;
     answer
 }
 
-pub fn failure(mut error: Error, declared: &[String]) -> CallToolResult {
-    let action = &mut error.remediation.action;
-    FLAGS
-        .iter()
-        .for_each(|(flag, argument)| *action = action.replace(flag, argument));
-    if let Some(setting) = error.details.facts.get_mut("setting") {
-        *setting = MEMORY.into();
+/// The answer with an error, which names no flag and repeats none of the `sensitive_values`.
+pub fn failure(mut error: Error, sensitive_values: &[String]) -> CallToolResult {
+    let remedy = &mut error.remediation.action;
+    for (flag, replacement) in FLAG_REPLACEMENTS {
+        *remedy = remedy.replace(flag, replacement);
     }
-    CallToolResult::structured_error(json!({"error": Declared(declared).error(error)}))
+    // Only the error for exhausted memory has this fact, where it is `--memory-mib`.
+    if let Some(setting) = error.details.facts.get_mut("setting") {
+        *setting = MEMORY_SETTING.into();
+    }
+    let error = Declared(sensitive_values).error(error);
+    CallToolResult::structured_error(json!({"error": error}))
 }
 
-pub const FOR_AN_INSPECTION: &str =
-    r#"Ask for detail "summary", then for views a smaller page at a time"#;
-pub const FOR_A_SUMMARY: &str = "Ask for views of it";
-pub const FOR_A_VIEW: &str =
-    "Ask for a smaller page (limit), or for the view of a summary with fewer record_ordinals";
+/// What Evidence a call returns, which decides how to ask for less of it.
+#[derive(Clone, Copy)]
+pub enum EvidenceKind {
+    /// The complete Evidence of a capture.
+    Inspection,
+    Summary,
+    View,
+}
 
-/// The refusal of a result, with the id under which its Evidence is `retained`.
-pub fn too_large(bytes: usize, limit: u64, advice: &str, retained: Option<&String>) -> Error {
-    let message = format!("the result has {bytes} bytes, more than the response budget of {limit}");
+/// The error for a result of `bytes` that is past the response budget.
+/// `retained_id` is the Evidence from which the agent can still get what it wanted.
+pub fn too_large(
+    kind: EvidenceKind,
+    bytes: usize,
+    budget: u64,
+    retained_id: Option<&str>,
+) -> Error {
+    let advice = match kind {
+        EvidenceKind::Inspection => {
+            r#"Ask for detail "summary", then for views a smaller page at a time"#
+        }
+        EvidenceKind::Summary => "Ask for views of it",
+        EvidenceKind::View => {
+            "Ask for a smaller page (limit), or for the view of a summary with fewer record_ordinals"
+        }
+    };
+    let message =
+        format!("the result has {bytes} bytes, more than the response budget of {budget}");
     let remedy = format!("{advice}, or raise mcp.response_bytes with update_analysis_settings.");
     let error = Error::new(Code::ResourceConstraint, message, &remedy)
         .fact("bytes", bytes)
-        .fact("limit_bytes", limit);
-    let Some(id) = retained else { return error };
-    error
-        .remedy(format!(
-            "{remedy} The Evidence is retained as {id}, which export_evidence writes to a file."
-        ))
-        .after_evidence(id)
+        .fact("limit_bytes", budget);
+
+    let Some(id) = retained_id else {
+        return error;
+    };
+    let remedy = format!(
+        "{remedy} The Evidence is retained as {id}, which export_evidence writes to a file."
+    );
+    error.remedy(remedy).after_evidence(id)
 }
 
-/// Says it beside the result, since a further member would not match the Evidence's id.
-pub fn with_evictions(mut answer: CallToolResult, evicted: &[String]) -> CallToolResult {
-    if !evicted.is_empty() {
+/// Adds a second text that names the captures which the call evicted, if there are any.
+///
+/// It cannot be a member of the result: the id of Evidence is a hash of its content.
+pub fn with_evictions(mut answer: CallToolResult, evicted_ids: &[String]) -> CallToolResult {
+    if !evicted_ids.is_empty() {
         let note = "These captures are no longer retained. Inspect one again to view it.";
-        answer.content.push(ContentBlock::text(
-            json!({"evicted": evicted, "note": note}).to_string(),
-        ));
+        let notice = json!({"evicted": evicted_ids, "note": note});
+        answer.content.push(ContentBlock::text(notice.to_string()));
     }
     answer
 }

@@ -1,22 +1,26 @@
-//! One client's settings and retained Evidence, and the way from its call to the answer.
+//! One client's limits and retained Evidence, and the way from its call to the answer.
+//!
+//! A call takes two steps. [`Session::accept`] is quick: it checks the arguments, and fixes the
+//! limits and the files that the call gets. [`Session::carry_out`] then does the work.
+//!
+//! Invariant: the session is never locked while the engine or a browser runs.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use afterwire_base::error::Result;
-use afterwire_core::boundary::operations::{Detail, FileUse, Inspect, Keep, Request};
+use afterwire_core::boundary::operations::{Detail, FileUse, Request};
 use afterwire_core::boundary::views::ViewSource;
 use rmcp::model::CallToolResult;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::answer;
+use super::retention::{NewEvidence, describe_inspection};
 use super::settings::{Limits, Update};
 use super::store::Store;
 use super::tools::{Call, Tool};
 use crate::bundle::{Build, Builder};
-use crate::files::{self, Access, Kept, Links, Made, Roots, Target};
+use crate::files::{Access, Kept, Links, Roots, Target};
 use crate::job::{Failed, Finished, Job};
 use crate::mitmdump::Mitmdump;
 use crate::record::scenario::Scenario;
@@ -24,7 +28,13 @@ use crate::record::{self, Actor};
 use crate::settings::Settings;
 use crate::watch::Watch;
 
+/// The Evidence of a recording is taken to be this many times as large as its HAR, plus an envelope.
+const EVIDENCE_BYTES_PER_HAR_BYTE: u64 = 3;
+const ENVELOPE_BYTES: u64 = 4096;
+
+/// All that the server keeps between calls.
 pub struct Session {
+    /// The folders that every file must be in.
     roots: Roots,
     mitmdump: Option<Mitmdump>,
     state: Mutex<State>,
@@ -35,316 +45,282 @@ struct State {
     store: Store,
 }
 
+/// What becomes of a call when it arrives.
 pub enum Accepted {
+    /// It was refused, or needed no work.
     Answered(CallToolResult),
+    /// It is still to be carried out.
     Work(Box<Work>),
 }
 
+/// A call that is ready to be carried out.
 pub struct Work {
     task: Task,
-    response_bytes: u64,
+    /// Those that were in force when the call came.
+    limits: Limits,
 }
 
 enum Task {
-    Job(Box<Job>),
-    /// With the retained Evidence that it names.
-    Build(Box<Build>, Vec<(String, Kept)>, Settings),
-    /// With the most that may be retained.
-    Record(Scenario, u64, Settings),
+    /// One request to the core.
+    Request {
+        request: Box<Request>,
+        access: Access,
+    },
+    /// The bundle of a stand-in.
+    Build {
+        build: Build,
+        retained: RetainedSources,
+    },
+    /// A visit in a browser.
+    Record(Scenario),
 }
 
+/// The files of the retained Evidence that a call names, each with its id.
+type RetainedSources = Vec<(String, Kept)>;
+
 impl Session {
+    /// A session with nothing retained, which starts with the `settings` of the command line.
     pub fn new(settings: Settings, roots: Roots, mitmdump: Option<Mitmdump>) -> Self {
+        let state = State {
+            limits: Limits::new(settings),
+            store: Store::default(),
+        };
         Self {
             roots,
             mitmdump,
-            state: Mutex::new(State {
-                limits: Limits::new(settings),
-                store: Store::default(),
-            }),
+            state: Mutex::new(state),
         }
     }
 
     /// Checks a call's arguments, and does all that needs no file.
     pub fn accept(&self, tool: &Tool, arguments: &Value) -> Accepted {
-        let accepted = tool.read(arguments).and_then(|call| match call {
-            Call::Update(update) => self.update(update).map(Accepted::Answered),
-            Call::Build(build) => self
-                .plan_build(build)
-                .map(|work| Accepted::Work(work.into())),
-            Call::Record(scenario) => Ok(Accepted::Work(self.plan_recording(scenario).into())),
-            Call::Request(request) => self.plan(*request).map(|work| Accepted::Work(work.into())),
-        });
-        accepted.unwrap_or_else(|error| Accepted::Answered(answer::failure(error, &[])))
+        match self.try_accept(tool, arguments) {
+            Ok(accepted) => accepted,
+            Err(error) => Accepted::Answered(answer::failure(error, &[])),
+        }
     }
 
-    fn update(&self, update: Update) -> Result<CallToolResult> {
-        let State { limits, store } = &mut *self.state();
-        *limits = limits.updated(update)?;
-        let (evicted, mut result) = (store.trim(limits.retained_bytes), limits.in_force());
-        result["retained"] = store.captures();
-        Ok(answer::with_evictions(
-            CallToolResult::structured(result),
-            &evicted,
-        ))
-    }
-
-    fn plan(&self, mut request: Request) -> Result<Work> {
-        let State { limits, store } = &mut *self.state();
-        let mut access = Access::default();
-        let mut sources = Vec::new();
-        let make_absolute = |path: &mut String| {
-            *path = self.roots.absolute(path);
-            PathBuf::from(&path)
+    fn try_accept(&self, tool: &Tool, arguments: &Value) -> Result<Accepted> {
+        let call = tool.read(arguments)?;
+        let mut state = self.lock_state();
+        let task = match call {
+            Call::Update(update) => return Ok(Accepted::Answered(state.update_limits(update)?)),
+            Call::Request(mut request) => {
+                let access = self.grant_files(&mut request, &mut state)?;
+                Task::Request { request, access }
+            }
+            Call::Build(build) => self.plan_build(build, &mut state.store)?,
+            Call::Record(scenario) => Task::Record(scenario),
         };
+        let limits = state.limits.clone();
+        Ok(Accepted::Work(Box::new(Work { task, limits })))
+    }
+
+    /// Gives access to the files and the retained Evidence that the request names, and makes its paths absolute.
+    fn grant_files(&self, request: &mut Request, state: &mut State) -> Result<Access> {
+        let mut access = self.confined_access();
         for file in request.files() {
             match file {
                 FileUse::Reads(path) | FileUse::Attests(path) => {
-                    access.inputs.push(make_absolute(path))
+                    access.inputs.push(self.make_absolute(path));
                 }
                 FileUse::Views(source) => {
-                    access
-                        .inputs
-                        .extend(source.path.as_mut().map(make_absolute));
-                    sources.push(&*source);
+                    if let Some(path) = &mut source.path {
+                        access.inputs.push(self.make_absolute(path));
+                    }
+                    let retained = fetch_retained(source, &mut state.store)?;
+                    access.retained.extend(retained);
                 }
-                FileUse::ReadsSchema(path) => access.schema = Some(make_absolute(path)),
+                FileUse::ReadsSchema(path) => access.schema = Some(self.make_absolute(path)),
                 FileUse::Writes {
                     path,
                     argument,
                     may_replace,
                 } => {
-                    let path = make_absolute(path);
                     access.file = Some(Target::Named {
-                        path,
+                        path: self.make_absolute(path),
                         argument,
                         may_replace,
                     });
                 }
                 FileUse::Retains => {
-                    let limit = limits.retained_bytes;
+                    let limit = state.limits.retained_bytes;
                     access.file = Some(Target::Retained { limit });
                 }
             }
         }
-        let access = self.confined(access, take_up(store, sources)?);
-        let job = Job {
-            request,
-            access,
-            settings: limits.job.clone(),
-        };
-        Ok(Work {
-            task: Task::Job(job.into()),
-            response_bytes: limits.response_bytes,
-        })
+        Ok(access)
     }
 
-    fn plan_build(&self, mut build: Build) -> Result<Work> {
-        let State { limits, store } = &mut *self.state();
-        build
-            .source
-            .path
-            .iter_mut()
-            .chain(&mut build.output_path)
-            .for_each(|path| *path = self.roots.absolute(path));
-        let retained = take_up(store, vec![&build.source])?;
-        Ok(Work {
-            task: Task::Build(build.into(), retained, limits.job.clone()),
-            response_bytes: limits.response_bytes,
-        })
-    }
-
-    fn plan_recording(&self, scenario: Scenario) -> Work {
-        let Limits {
-            job,
-            retained_bytes,
-            response_bytes,
-            ..
-        } = &self.state().limits;
-        Work {
-            task: Task::Record(scenario, *retained_bytes, job.clone()),
-            response_bytes: *response_bytes,
+    fn plan_build(&self, mut build: Build, store: &mut Store) -> Result<Task> {
+        if let Some(path) = &mut build.source.path {
+            self.make_absolute(path);
         }
+        if let Some(path) = &mut build.output_path {
+            self.make_absolute(path);
+        }
+        let retained = fetch_retained(&build.source, store)?;
+        Ok(Task::Build { build, retained })
     }
 
-    fn confined(&self, access: Access, retained: Vec<(String, Kept)>) -> Access {
-        let (roots, mitmdump) = (self.roots.clone(), self.mitmdump.clone());
+    /// Rewrites a path in a call's arguments, and gives the new one. A relative path starts at the first root.
+    fn make_absolute(&self, path: &mut String) -> PathBuf {
+        *path = self.roots.absolute(path);
+        PathBuf::from(path.as_str())
+    }
+
+    /// Access to no file yet, under the rules for an agent: only inside the roots, and no symbolic links.
+    fn confined_access(&self) -> Access {
         Access {
             links: Links::Refuse,
             schema_links: Links::Refuse,
-            roots,
-            retained,
-            mitmdump,
-            ..access
+            roots: self.roots.clone(),
+            mitmdump: self.mitmdump.clone(),
+            ..Access::default()
         }
     }
 
-    pub fn carry_out(
+    /// Does the work of a call, and blocks until it ends or `watch` stops it.
+    pub fn carry_out(&self, Work { task, limits }: Work, watch: &Arc<Watch>) -> CallToolResult {
+        match task {
+            Task::Request { request, access } => {
+                let job = Job {
+                    request: *request,
+                    access,
+                    settings: limits.job,
+                };
+                self.run_job(job, limits.response_bytes, watch)
+            }
+            Task::Build { build, retained } => {
+                self.build_bundle(build, &retained, &limits.job, watch)
+            }
+            Task::Record(scenario) => self.record_visit(&scenario, limits, watch),
+        }
+    }
+
+    fn build_bundle(
         &self,
-        Work {
-            task,
-            response_bytes,
-        }: Work,
+        build: Build,
+        retained: &RetainedSources,
+        settings: &Settings,
         watch: &Arc<Watch>,
     ) -> CallToolResult {
-        let (build, retained, settings) = match task {
-            Task::Job(job) => return self.run(*job, response_bytes, watch),
-            Task::Record(scenario, limit, settings) => {
-                let recording =
-                    match record::record(&scenario, Actor::Scenario, None, &settings, watch) {
-                        Ok(recording) => recording,
-                        Err(error) => return answer::failure(error, &[]),
-                    };
-                // Asking again for less would make the requests again. Evidence is larger than its HAR.
-                let fits = recording.har.len() as u64 * 3 + 4096 < response_bytes;
-                let access = Access {
-                    file: Some(Target::Retained { limit }),
-                    ..Access::default()
-                };
-                let job = recording.job(
-                    if fits {
-                        Detail::Complete
-                    } else {
-                        Detail::Summary
-                    },
-                    access,
-                    settings,
-                );
-                return self.run(job, response_bytes, &Arc::default());
-            }
-            Task::Build(build, retained, settings) => (build, retained, settings),
-        };
         let inputs: Vec<_> = build.source.path.iter().map(PathBuf::from).collect();
-        let access = &|| self.confined(Access::of(inputs.clone()), retained.clone());
-        let report = Builder {
-            access,
-            settings: &settings,
-            watch,
-        }
-        .build(*build);
-        report.map_or_else(
-            |error| answer::failure(error, &[]),
-            |own| answer::success(json!(own).to_string().into()),
-        )
-    }
-
-    /// Does the work, and retains what it made even if it failed or nobody waits for it any more.
-    fn run(&self, job: Job, response_bytes: u64, watch: &Arc<Watch>) -> CallToolResult {
-        let declared = job.request.declared().0.to_vec();
-        let (mut capture, viewed) = (
-            describe(&job.request),
-            job.access.retained.first().map(|(id, _)| id.clone()),
-        );
-        let (made, failure) = match job.run(watch, |_| {}) {
-            Ok(Finished { made, .. }) => (made, None),
-            Err(Failed {
-                error,
-                partial: Some(made),
-            }) => (*made, Some(error)),
-            Err(Failed {
-                error,
-                partial: None,
-            }) => return answer::failure(error, &declared),
+        let source_access = || Access {
+            inputs: inputs.clone(),
+            retained: retained.clone(),
+            ..self.confined_access()
         };
-        capture["is_partial"] = failure.is_some().into();
-        let Made {
-            output,
-            kept,
-            sealed_id,
-            memo,
-        } = made;
-        let kept = sealed_id.zip(kept);
-        let id = serde_json::from_slice(&output)
-            .ok()
-            .map(|Identified { evidence_id, .. }| evidence_id);
-        let parent = kept.as_ref().map(|(id, _)| id.clone());
-        // Complete Evidence is its own result. A view that cannot be kept can still be returned.
-        let view = id
-            .clone()
-            .filter(|_| id != parent)
-            .and_then(|id| Some((id, keep(&output).ok()?)));
-
-        let mut state = self.state();
-        let State { limits, store } = &mut *state;
-        let entries = [kept.zip(Some(Some(capture))), view.zip(Some(None))]
-            .into_iter()
-            .flatten();
-        let evicted = entries.flat_map(|((id, kept), capture)| {
-            store.insert(id, kept, capture, limits.retained_bytes)
-        });
-        let evicted: Vec<_> = evicted.collect();
-        if let Some((id, memo)) = viewed.zip(memo) {
-            store.note(&id, memo);
+        let builder = Builder {
+            source_access: &source_access,
+            settings,
+            watch,
+        };
+        match builder.build(build) {
+            Ok(report) => answer::success(json!(report).to_string().as_bytes()),
+            Err(error) => answer::failure(error, &[]),
         }
-        let refusal = id
-            .filter(|_| output.trim_ascii_end().len() as u64 > response_bytes)
-            .map(|id| {
-                let (advice, id) = match parent {
-                    Some(parent) if parent == id => (answer::FOR_AN_INSPECTION, parent),
-                    Some(parent) => (answer::FOR_A_SUMMARY, parent),
-                    None => (answer::FOR_A_VIEW, id),
-                };
-                answer::too_large(
-                    output.len(),
-                    response_bytes,
-                    advice,
-                    store.has(&id).then_some(&id),
-                )
-            });
-        drop(state);
-        let answer = failure.or(refusal).map_or_else(
-            || answer::success(output),
-            |error| answer::failure(error, &declared),
-        );
-        answer::with_evictions(answer, &evicted)
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn record_visit(&self, scenario: &Scenario, limits: Limits, watch: &Watch) -> CallToolResult {
+        let recording = match record::record(scenario, Actor::Scenario, None, &limits.job, watch) {
+            Ok(recording) => recording,
+            Err(error) => return answer::failure(error, &[]),
+        };
+
+        // An agent whose result is refused as too large would call again, and so make the requests
+        // again. It gets a summary unless the complete Evidence is likely to fit.
+        let har_bytes = recording.har.len() as u64;
+        let likely_bytes = har_bytes * EVIDENCE_BYTES_PER_HAR_BYTE + ENVELOPE_BYTES;
+        let detail = if likely_bytes < limits.response_bytes {
+            Detail::Complete
+        } else {
+            Detail::Summary
+        };
+        let limit = limits.retained_bytes;
+        let access = Access {
+            file: Some(Target::Retained { limit }),
+            ..Access::default()
+        };
+        let job = recording.job(detail, access, limits.job);
+        // A new watch, so that what was recorded is retained even if the call was cancelled.
+        self.run_job(job, limits.response_bytes, &Arc::new(Watch::default()))
+    }
+
+    /// Runs a job, and retains the Evidence that it made, even if it then failed or was cancelled.
+    fn run_job(&self, job: Job, response_bytes: u64, watch: &Arc<Watch>) -> CallToolResult {
+        let sensitive_values = job.request.declared().0.to_vec();
+        let mut description = describe_inspection(&job.request);
+        let viewed_id = job.access.retained.first().map(|(id, _)| id.clone());
+
+        let (made, mut failure) = match job.run(watch, |_| {}) {
+            Ok(Finished { made, .. }) => (made, None),
+            Err(Failed { error, partial }) => match partial {
+                Some(made) => (*made, Some(error)),
+                None => return answer::failure(error, &sensitive_values),
+            },
+        };
+        description["is_partial"] = failure.is_some().into();
+        let evidence = NewEvidence::from_job(&made, description);
+
+        let mut state = self.lock_state();
+        let retained_bytes = state.limits.retained_bytes;
+        let mut evicted_ids = Vec::new();
+        for entry in evidence.entries {
+            evicted_ids.extend(state.store.insert(entry, retained_bytes));
+        }
+        if let Some(viewed_id) = viewed_id
+            && let Some(memo) = made.memo
+        {
+            state.store.set_memo(&viewed_id, memo);
+        }
+
+        // Only Evidence is held to the response budget, and the job's own error comes first.
+        let is_too_large = made.output.trim_ascii_end().len() as u64 > response_bytes;
+        if is_too_large
+            && failure.is_none()
+            && let Some(result) = evidence.result
+        {
+            let is_retained = state.store.contains(&result.fallback_id);
+            let retained_id = is_retained.then_some(result.fallback_id.as_str());
+            let bytes = made.output.len();
+            let error = answer::too_large(result.kind, bytes, response_bytes, retained_id);
+            failure = Some(error);
+        }
+        drop(state);
+
+        let answer = match failure {
+            Some(error) => answer::failure(error, &sensitive_values),
+            None => answer::success(&made.output),
+        };
+        answer::with_evictions(answer, &evicted_ids)
+    }
+
+    /// A call that panicked does not lock the others out.
+    fn lock_state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// The retained Evidence that the sources name.
-fn take_up(store: &mut Store, sources: Vec<&ViewSource>) -> Result<Vec<(String, Kept)>> {
+impl State {
+    /// Changes the limits, evicts what no longer fits, and answers with the limits and the retained captures.
+    fn update_limits(&mut self, update: Update) -> Result<CallToolResult> {
+        self.limits = self.limits.updated(update)?;
+        let evicted_ids = self.store.trim(self.limits.retained_bytes);
+        let mut result = self.limits.to_json();
+        result["retained"] = self.store.describe_captures();
+        let answer = CallToolResult::structured(result);
+        Ok(answer::with_evictions(answer, &evicted_ids))
+    }
+}
+
+/// The retained Evidence that `source` names: none, or one. Fails if that was evicted.
+fn fetch_retained(source: &ViewSource, store: &mut Store) -> Result<RetainedSources> {
     let mut retained = Vec::new();
-    for id in sources
-        .into_iter()
-        .filter_map(|source| source.evidence_id.as_ref())
+    if let Some(id) = &source.evidence_id
+        && let Some(files) = store.fetch(id)?
     {
-        retained.extend(store.take_up(id)?.map(|kept| (id.clone(), kept)));
+        retained.push((id.clone(), files));
     }
     Ok(retained)
-}
-
-/// What an inspection was asked for.
-fn describe(request: &Request) -> Value {
-    let Request::Keep(Keep(Inspect {
-        capture_path,
-        record_ordinals,
-        ..
-    })) = request
-    else {
-        return json!({});
-    };
-    let path = Some(capture_path).filter(|path| !request.declared().is_in(path));
-    json!({"capture_path": path, "selected_records": record_ordinals.as_ref().map(Vec::len)})
-}
-
-/// A result that is Evidence.
-#[derive(Deserialize)]
-struct Identified {
-    evidence_id: String,
-    #[serde(rename = "normalized_result")]
-    _result: serde::de::IgnoredAny,
-}
-
-fn keep(evidence: &[u8]) -> Result<Kept> {
-    let mut file = files::scratch_file()?;
-    file.write_all(evidence)
-        .map_err(|error| files::scratch(&error))?;
-    Ok(Kept {
-        evidence: file.into(),
-        index: None,
-        memo: None,
-    })
 }

@@ -1,4 +1,7 @@
 //! The limits that an agent may change while the server runs.
+//!
+//! An [`Update`] goes in and new [`Limits`] come out, so an update never applies in part.
+//! The doc comments in its groups are their descriptions in the tool's schema.
 
 use std::time::Duration;
 
@@ -8,15 +11,28 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::settings::{Memory, Settings, within};
+use crate::settings::{Memory, Settings, out_of_range};
 
+/// What an agent has in place of `--memory-mib`.
+pub const MEMORY_SETTING: &str = "capture.decoder_old_generation_mib";
+
+const DEFAULT_RESPONSE_BYTES: u64 = 256 << 10;
+const MAX_RESPONSE_BYTES: u64 = limits::INLINE_EVIDENCE_BYTES;
+const DEFAULT_RETAINED_BYTES: u64 = 32 << 30;
+const MAX_RETAINED_BYTES: u64 = 1 << 40;
+
+/// The limits that are in force.
 #[derive(Clone)]
 pub struct Limits {
+    /// What each job runs with, its memory and its deadline included.
     pub job: Settings,
+    /// The largest result that is returned.
     pub response_bytes: u64,
+    /// The disk space for retained Evidence.
     pub retained_bytes: u64,
 }
 
+/// The arguments of `update_analysis_settings`. What is left out stays as it is.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Update {
@@ -43,53 +59,41 @@ struct Mcp {
 }
 
 impl Limits {
+    /// The default limits of the server, around the settings of its command line.
     pub fn new(job: Settings) -> Self {
         Self {
             job,
-            response_bytes: 256 << 10,
-            retained_bytes: 32 << 30,
+            response_bytes: DEFAULT_RESPONSE_BYTES,
+            retained_bytes: DEFAULT_RETAINED_BYTES,
         }
     }
 
-    /// These limits with all of `update`, or with none of it.
-    pub fn updated(&self, Update { capture, mcp }: Update) -> Result<Self> {
-        let Capture {
-            decoder_old_generation_mib: mib,
-            timeout_ms,
-        } = capture.unwrap_or_default();
-        let Mcp {
-            response_bytes,
-            retained_bytes,
-        } = mcp.unwrap_or_default();
-        let given = |name, value: Option<u64>, most| {
-            value
-                .map(|_| within(name, value, &(1..=most), "bytes"))
-                .transpose()
-        };
-        let memory = mib
-            .map(|_| Memory::checked("capture.decoder_old_generation_mib", mib))
-            .transpose()?;
-        Ok(Self {
-            job: Settings {
-                plugins: self.job.plugins.clone(),
-                memory: memory.unwrap_or(self.job.memory),
-                timeout: timeout_ms.map_or(self.job.timeout, |own| {
-                    (own > 0).then(|| Duration::from_millis(own))
-                }),
-                ..self.job
-            },
-            response_bytes: given(
-                "mcp.response_bytes",
-                response_bytes,
-                limits::INLINE_EVIDENCE_BYTES,
-            )?
-            .unwrap_or(self.response_bytes),
-            retained_bytes: given("mcp.retained_bytes", retained_bytes, 1 << 40)?
-                .unwrap_or(self.retained_bytes),
-        })
+    /// A copy of these limits with `update` applied. Fails if any value is out of range.
+    pub fn updated(&self, update: Update) -> Result<Self> {
+        let capture = update.capture.unwrap_or_default();
+        let mcp = update.mcp.unwrap_or_default();
+        let mut limits = self.clone();
+        if let Some(mib) = capture.decoder_old_generation_mib {
+            limits.job.memory = Memory::new(MEMORY_SETTING, mib)?;
+        }
+        match capture.timeout_ms {
+            None => {}
+            Some(0) => limits.job.timeout = None,
+            Some(milliseconds) => limits.job.timeout = Some(Duration::from_millis(milliseconds)),
+        }
+        if let Some(bytes) = mcp.response_bytes {
+            check_size("mcp.response_bytes", bytes, MAX_RESPONSE_BYTES)?;
+            limits.response_bytes = bytes;
+        }
+        if let Some(bytes) = mcp.retained_bytes {
+            check_size("mcp.retained_bytes", bytes, MAX_RETAINED_BYTES)?;
+            limits.retained_bytes = bytes;
+        }
+        Ok(limits)
     }
 
-    pub fn in_force(&self) -> Value {
+    /// The limits as an agent sees them. A deadline that grows with the input is given at its shortest.
+    pub fn to_json(&self) -> Value {
         json!({
             "capture": {
                 "decoder_old_generation_mib": self.job.memory.mib,
@@ -98,5 +102,14 @@ impl Limits {
             },
             "mcp": {"response_bytes": self.response_bytes, "retained_bytes": self.retained_bytes},
         })
+    }
+}
+
+fn check_size(setting: &str, bytes: u64, max_bytes: u64) -> Result<()> {
+    let allowed = 1..=max_bytes;
+    if allowed.contains(&bytes) {
+        Ok(())
+    } else {
+        Err(out_of_range(setting, &allowed, "bytes"))
     }
 }

@@ -1,4 +1,7 @@
-//! Retained Evidence, bounded by count and by bytes. A call that is using some keeps it until it ends, evicted or not.
+//! The Evidence that a session retains, by id. It is bounded by count and by bytes, and what was
+//! used longest ago is evicted.
+//!
+//! Eviction never breaks a running call, which holds the files open until it ends.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -9,116 +12,144 @@ use serde_json::{Value, json};
 
 use crate::files::Kept;
 
-/// Each takes open files, of which a process may have as few as 256.
-const CAPTURES: usize = 32;
-const VIEWS: usize = 64;
+/// Each entry holds files open, and a process may be allowed as few as 256 of those.
+const MAX_CAPTURES: usize = 32;
+const MAX_VIEWS: usize = 64;
 
-/// How many evicted ids are remembered, to tell them from ones that never were.
-const REMEMBERED: usize = 4096;
+/// How many evicted ids are remembered, to tell them from ids that were never retained.
+const MAX_EVICTED_IDS: usize = 4096;
 
 #[derive(Default)]
 pub struct Store {
-    /// The one used longest ago comes first.
+    /// The one that was used longest ago comes first.
     entries: Vec<Entry>,
-    evicted: VecDeque<String>,
+    /// The latest comes first.
+    evicted_ids: VecDeque<String>,
 }
 
-struct Entry {
+/// One Evidence document.
+pub struct Entry {
     id: String,
-    kept: Kept,
+    files: Kept,
+    /// The size of the Evidence and of its index.
     bytes: u64,
-    /// What an agent can tell a capture's Evidence by. A summary or a view has none.
-    capture: Option<Value>,
+    kind: EntryKind,
+}
+
+pub enum EntryKind {
+    /// The complete Evidence of a capture, with a JSON object that helps an agent to recognize it.
+    Capture { description: Value },
+    /// A view or a summary.
+    View,
+}
+
+impl Entry {
+    pub fn new(id: String, files: Kept, kind: EntryKind) -> Self {
+        let index_bytes = files.index.as_deref().map_or(0, file_size);
+        Self {
+            id,
+            bytes: file_size(&files.evidence) + index_bytes,
+            files,
+            kind,
+        }
+    }
+
+    fn is_capture(&self) -> bool {
+        matches!(self.kind, EntryKind::Capture { .. })
+    }
+}
+
+fn file_size(file: &File) -> u64 {
+    file.metadata().map_or(0, |metadata| metadata.len())
 }
 
 impl Store {
-    /// Retains the Evidence of a capture or, without a description, a view. Gives the captures evicted for it.
-    pub fn insert(
-        &mut self,
-        id: String,
-        kept: Kept,
-        capture: Option<Value>,
-        limit: u64,
-    ) -> Vec<String> {
-        let files = [Some(&kept.evidence), kept.index.as_ref()]
-            .into_iter()
-            .flatten();
-        let bytes = files
-            .filter_map(|file| file.metadata().ok())
-            .map(|metadata| metadata.len())
-            .sum();
-        self.entries.retain(|entry| entry.id != id);
-        self.entries.push(Entry {
-            id,
-            kept,
-            bytes,
-            capture,
-        });
-        self.trim(limit)
+    /// Retains `entry`, in place of any with its id. Gives the ids of the captures that were evicted for it.
+    pub fn insert(&mut self, entry: Entry, max_bytes: u64) -> Vec<String> {
+        self.entries.retain(|older| older.id != entry.id);
+        self.entries.push(entry);
+        self.trim(max_bytes)
     }
 
-    /// Evicts until all fits. Views go first, since they are quickly made again.
-    pub fn trim(&mut self, limit: u64) -> Vec<String> {
-        let mut captures = Vec::new();
-        while let Some(position) = self.next_to_evict(limit) {
-            let Entry { id, capture, .. } = self.entries.remove(position);
-            captures.extend(capture.map(|_| id.clone()));
-            self.evicted.push_front(id);
+    /// Evicts until the rest fits. Gives the ids of the captures among the evicted.
+    pub fn trim(&mut self, max_bytes: u64) -> Vec<String> {
+        let mut evicted_captures = Vec::new();
+        while let Some(position) = self.next_to_evict(max_bytes) {
+            let entry = self.entries.remove(position);
+            if entry.is_capture() {
+                evicted_captures.push(entry.id.clone());
+            }
+            self.evicted_ids.push_front(entry.id);
         }
-        self.evicted.truncate(REMEMBERED);
-        captures
+        self.evicted_ids.truncate(MAX_EVICTED_IDS);
+        evicted_captures
     }
 
-    fn next_to_evict(&self, limit: u64) -> Option<usize> {
-        let (captures, views): (Vec<_>, Vec<_>) =
-            (0..self.entries.len()).partition(|&position| self.entries[position].capture.is_some());
-        let is_full = self.entries.iter().map(|entry| entry.bytes).sum::<u64>() > limit;
-        let view = views.first().filter(|_| is_full || views.len() > VIEWS);
-        view.or(captures
-            .first()
-            .filter(|_| is_full || captures.len() > CAPTURES))
-            .copied()
+    /// The position of the entry that must go next, if any must. Views go first, since they are quickly made again.
+    fn next_to_evict(&self, max_bytes: u64) -> Option<usize> {
+        let entries = || self.entries.iter();
+        let total_bytes: u64 = entries().map(|entry| entry.bytes).sum();
+        let is_too_large = total_bytes > max_bytes;
+        let captures = entries().filter(|entry| entry.is_capture()).count();
+        let views = self.entries.len() - captures;
+
+        if views > MAX_VIEWS || (is_too_large && views > 0) {
+            entries().position(|entry| !entry.is_capture())
+        } else if captures > MAX_CAPTURES || is_too_large {
+            entries().position(Entry::is_capture)
+        } else {
+            None
+        }
     }
 
-    /// Fails only for what was evicted. The core words the refusal of an id that never was.
-    pub fn take_up(&mut self, id: &str) -> Result<Option<Kept>> {
-        let Some(position) = self.entries.iter().position(|entry| entry.id == id) else {
-            let remedy = "Make the call that gave it again. mcp.retained_bytes sets the room for retained Evidence.";
-            let error = Error::argument(
-                "source.evidence_id",
-                "names Evidence that was evicted",
-                remedy,
-            );
-            let is_evicted = self.evicted.iter().any(|own| own == id);
-            return if is_evicted {
-                Err(error.fact("reason", "evicted").fact("evidence_id", id))
-            } else {
-                Ok(None)
-            };
-        };
-        self.entries[position..].rotate_left(1);
-        Ok(self.entries.last().map(|entry| entry.kept.clone()))
+    /// The files of the Evidence `id`, which now counts as the latest used.
+    ///
+    /// Fails if it was evicted. An id that was never retained gives `None`, for the core to refuse.
+    pub fn fetch(&mut self, id: &str) -> Result<Option<Kept>> {
+        if let Some(position) = self.entries.iter().position(|entry| entry.id == id) {
+            let entry = self.entries.remove(position);
+            let files = entry.files.clone();
+            self.entries.push(entry);
+            Ok(Some(files))
+        } else if self.evicted_ids.iter().any(|evicted| evicted == id) {
+            Err(evicted_error(id))
+        } else {
+            Ok(None)
+        }
     }
 
-    pub fn has(&self, id: &str) -> bool {
+    pub fn contains(&self, id: &str) -> bool {
         self.entries.iter().any(|entry| entry.id == id)
     }
 
-    pub fn note(&mut self, id: &str, memo: Arc<File>) {
+    /// Keeps what a view worked out from the Evidence `id`, so that its next page need not do so again.
+    pub fn set_memo(&mut self, id: &str, memo: Arc<File>) {
         if let Some(entry) = self.entries.iter_mut().find(|entry| entry.id == id) {
-            entry.kept.memo = Some(memo);
+            entry.files.memo = Some(memo);
         }
     }
 
-    /// The retained captures, the latest used first.
-    pub fn captures(&self) -> Value {
-        let describe = |Entry {
-                            id, bytes, capture, ..
-                        }: &Entry| {
-            let mut description = capture.clone()?;
-            (description["evidence_id"], description["bytes"]) = (json!(id), json!(bytes));
-            Some(description)
-        };
-        self.entries.iter().rev().filter_map(describe).collect()
+    /// A JSON array that describes each retained capture, the latest used first.
+    pub fn describe_captures(&self) -> Value {
+        let mut descriptions = Vec::new();
+        for entry in self.entries.iter().rev() {
+            if let EntryKind::Capture { description } = &entry.kind {
+                let mut description = description.clone();
+                description["evidence_id"] = json!(entry.id);
+                description["bytes"] = json!(entry.bytes);
+                descriptions.push(description);
+            }
+        }
+        Value::Array(descriptions)
     }
+}
+
+fn evicted_error(id: &str) -> Error {
+    Error::argument(
+        "source.evidence_id",
+        "names Evidence that was evicted",
+        "Make the call that gave it again. mcp.retained_bytes sets the room for retained Evidence.",
+    )
+    .fact("reason", "evicted")
+    .fact("evidence_id", id)
 }

@@ -14,13 +14,16 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, Empty, Stdin, Stdout};
 
-/// The largest Evidence that a call can return, it can also be given.
-const LINE_BYTES: u64 = limits::REQUEST_BYTES;
+/// The longest message. It has room for the largest Evidence that a call can return, as an inline source.
+const MAX_LINE_BYTES: u64 = limits::REQUEST_BYTES;
 
+/// The server's end of standard input and output.
 pub struct Stdio {
     input: BufReader<Stdin>,
-    /// Kept here, since a read is dropped whenever there is something to write.
-    line: Vec<u8>,
+    /// What has come of the next line. It must outlast a read, since `rmcp` cancels that whenever
+    /// it has something to write.
+    partial_line: Vec<u8>,
+    /// Only its writing half is used.
     output: AsyncRwTransport<RoleServer, Empty, Stdout>,
 }
 
@@ -29,9 +32,20 @@ impl Stdio {
         let output = AsyncRwTransport::new_server(tokio::io::empty(), tokio::io::stdout());
         Self {
             input: BufReader::new(tokio::io::stdin()),
-            line: Vec::new(),
+            partial_line: Vec::new(),
             output,
         }
+    }
+
+    /// The next line, or `None` once the input has ended or failed.
+    ///
+    /// A line past [`MAX_LINE_BYTES`] comes in pieces, each of which is then refused as malformed.
+    async fn read_line(&mut self) -> Option<Vec<u8>> {
+        let room = MAX_LINE_BYTES - self.partial_line.len() as u64;
+        let mut input = (&mut self.input).take(room);
+        input.read_until(b'\n', &mut self.partial_line).await.ok()?;
+        let line = std::mem::take(&mut self.partial_line);
+        (!line.is_empty()).then_some(line)
     }
 }
 
@@ -45,27 +59,23 @@ impl Transport<RoleServer> for Stdio {
         self.output.send(message)
     }
 
+    /// The next request or notification. A line that is neither is answered with an error, or skipped.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            // A longer line is refused in pieces.
-            let room = LINE_BYTES - self.line.len() as u64;
-            (&mut self.input)
-                .take(room)
-                .read_until(b'\n', &mut self.line)
-                .await
-                .ok()?;
-            let line = Some(std::mem::take(&mut self.line)).filter(|line| !line.is_empty())?;
-            match serde_json::from_slice(&line) {
-                Ok(
-                    message @ (ClientJsonRpcMessage::Request(_)
-                    | ClientJsonRpcMessage::Notification(_)),
-                ) => {
+            let line = self.read_line().await?;
+            let Ok(message) = serde_json::from_slice(&line) else {
+                if let Some(refusal) = refusal(&line) {
+                    // In a task of its own, so that it is sent even if this future is cancelled.
+                    tokio::spawn(self.output.send(refusal));
+                }
+                continue;
+            };
+            match message {
+                ClientJsonRpcMessage::Request(_) | ClientJsonRpcMessage::Notification(_) => {
                     return Some(message);
                 }
-                Ok(_) => {}
-                Err(_) => {
-                    drop(refusal(&line).map(|refusal| tokio::spawn(self.output.send(refusal))))
-                }
+                // This server sends no requests, so it awaits no answers.
+                ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_) => {}
             }
         }
     }
@@ -75,24 +85,28 @@ impl Transport<RoleServer> for Stdio {
     }
 }
 
-/// The answer to a line that is no message, unless it is blank or was meant as one that gets none.
+/// The error for a line that could not be parsed as a message. A blank line gets none, and neither
+/// does an object without both a `method` and an `id`, since JSON-RPC answers only requests.
 fn refusal(line: &[u8]) -> Option<ServerJsonRpcMessage> {
+    /// Skipping the other members gets past what stopped the full parse, such as deep nesting.
     #[derive(Deserialize)]
     struct Envelope {
         id: Option<RequestId>,
         method: Option<IgnoredAny>,
     }
 
-    let (error, id) = match serde_json::from_slice(line) {
-        Ok(Envelope { id, method }) => {
-            let reason = "not a valid request: it is malformed, or has a lone surrogate, a huge number or deep nesting";
-            (
-                ErrorData::invalid_request(reason, None),
-                Some(method.and(id)?),
-            )
-        }
-        Err(_) if line.trim_ascii().is_empty() => return None,
-        Err(_) => (ErrorData::parse_error("not a JSON-RPC message", None), None),
+    if line.trim_ascii().is_empty() {
+        return None;
+    }
+    let Ok(envelope) = serde_json::from_slice::<Envelope>(line) else {
+        let error = ErrorData::parse_error("not a JSON-RPC message", None);
+        return Some(ServerJsonRpcMessage::error(error, None));
     };
-    Some(ServerJsonRpcMessage::error(error, id))
+    let is_request = envelope.method.is_some() && envelope.id.is_some();
+    if !is_request {
+        return None;
+    }
+    let reason = "not a valid request: it is malformed, or has a lone surrogate, a huge number or deep nesting";
+    let error = ErrorData::invalid_request(reason, None);
+    Some(ServerJsonRpcMessage::error(error, envelope.id))
 }

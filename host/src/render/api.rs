@@ -1,104 +1,107 @@
-//! A manifest for a person: the endpoints as a table, then what was left out.
+//! Lays out the manifest of `api`: the endpoints of one origin, the records that were left out,
+//! and the other origins.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use afterwire_api::{Manifest, Tool};
 
-use super::table::{Align, Columns, Table, plain};
-use super::text::{Paint, line};
-use super::{BOLD, DIM};
+use super::style::{BOLD, DIM, Paint};
+use super::table::{Cell, Column, write_table};
+use super::text::line;
 
-const COLUMNS: Columns = &[
-    ("METHOD", Align::Left, 10),
-    ("PATH", Align::Left, 200),
-    ("CALLS", Align::Right, 10),
-    ("STATUS", Align::Left, 24),
-    ("QUERY", Align::Left, usize::MAX),
+const ENDPOINT_COLUMNS: &[Column] = &[
+    Column::left("METHOD", 10),
+    Column::left("PATH", 200),
+    Column::right("CALLS", 10),
+    Column::left("STATUS", 24),
+    Column::last("QUERY"),
 ];
 
 const LISTED_ORIGINS: usize = 10;
 
-pub fn write(out: &mut dyn Write, manifest: &Manifest<'_>) -> io::Result<()> {
-    match (&manifest.origin, manifest.tools.len()) {
-        (None, _) => writeln!(
-            out,
-            "No API calls were found: the capture has no usable HTTP request."
-        )?,
-        (Some(origin), 0) => writeln!(out, "No API calls were found at {}.", line(origin))?,
-        (Some(origin), count) => {
-            writeln!(
-                out,
-                "{}  {}\n",
-                Paint(BOLD, line(origin)),
-                Paint(DIM, format!("{count} endpoints"))
-            )?;
-            Table::default().write_cells(out, COLUMNS, manifest.tools.iter().map(cells))?;
-        }
-    }
-
-    let mut left_out: BTreeMap<&str, usize> = manifest
-        .unusable_records
-        .iter()
-        .map(|(reason, &count)| (&**reason, count))
-        .collect();
-    manifest.excluded.iter().for_each(|group| {
-        *left_out.entry(&group.reason).or_default() += group.record_ordinals.len()
-    });
-    if !left_out.is_empty() {
-        writeln!(out, "\n{}", Paint(BOLD, "Records left out"))?;
-        left_out
-            .iter()
-            .try_for_each(|(reason, count)| writeln!(out, "{count:>7}  {}", line(reason)))?;
-    }
-    let others: Vec<_> = manifest
-        .origins
-        .iter()
-        .filter(|other| Some(&other.origin) != manifest.origin.as_ref())
-        .collect();
-    if !others.is_empty() {
-        writeln!(
-            out,
-            "\n{}  {}",
-            Paint(BOLD, "Other origins"),
-            Paint(DIM, "--origin picks one")
-        )?;
-    }
-    for other in others.iter().take(LISTED_ORIGINS) {
-        writeln!(
-            out,
-            "{:>7}  {}  {}",
-            other.calls,
-            line(&other.origin),
-            Paint(DIM, format!("{} with data", other.json_like_calls))
-        )?;
-    }
-    match others.len().saturating_sub(LISTED_ORIGINS) {
-        0 => Ok(()),
-        more => writeln!(
-            out,
-            "{}",
-            Paint(DIM, format!("         and {more} more, which --json lists"))
-        ),
-    }
+pub fn write_manifest(out: &mut dyn Write, manifest: &Manifest<'_>) -> io::Result<()> {
+    write_endpoints(out, manifest)?;
+    write_records_left_out(out, manifest)?;
+    write_other_origins(out, manifest)
 }
 
-fn cells(tool: &Tool<'_>) -> Vec<Paint<String>> {
-    let path = tool.operation.as_ref().map_or_else(
-        || tool.path_template.clone(),
-        |operation| format!("{} {operation}", tool.path_template),
-    );
+/// A manifest calls each endpoint a tool.
+fn write_endpoints(out: &mut dyn Write, manifest: &Manifest<'_>) -> io::Result<()> {
+    let Some(origin) = &manifest.origin else {
+        return writeln!(
+            out,
+            "No API calls were found: the capture has no usable HTTP request."
+        );
+    };
+    let origin = line(origin);
+    if manifest.tools.is_empty() {
+        return writeln!(out, "No API calls were found at {origin}.");
+    }
+    let count = Paint(DIM, format!("{} endpoints", manifest.tools.len()));
+    writeln!(out, "{}  {count}\n", Paint(BOLD, origin))?;
+    let rows = manifest.tools.iter().map(endpoint_cells);
+    write_table(out, ENDPOINT_COLUMNS, rows)
+}
+
+fn endpoint_cells(tool: &Tool<'_>) -> Vec<Cell> {
+    let path = match &tool.operation {
+        Some(operation) => format!("{} {operation}", tool.path_template),
+        None => tool.path_template.clone(),
+    };
     let statuses: Vec<_> = tool.statuses.iter().map(u64::to_string).collect();
-    let query: Vec<_> = tool
-        .query_parameter_names
-        .iter()
-        .map(|name| line(name))
-        .collect();
+    let parameter_names = tool.query_parameter_names.iter();
+    let parameter_names: Vec<_> = parameter_names.map(|name| line(name)).collect();
     vec![
-        plain(&tool.method),
-        plain(path),
-        plain(tool.record_ordinals.len()),
-        plain(statuses.join(" ")),
-        Paint(DIM, query.join(" ")),
+        Cell::plain(&tool.method),
+        Cell::plain(path),
+        Cell::plain(tool.record_ordinals.len()),
+        Cell::plain(statuses.join(" ")),
+        Cell::styled(DIM, parameter_names.join(" ")),
     ]
+}
+
+/// Counts, by reason, the records that have no usable request and those that belong to no endpoint.
+fn write_records_left_out(out: &mut dyn Write, manifest: &Manifest<'_>) -> io::Result<()> {
+    let mut count_by_reason: BTreeMap<&str, usize> = BTreeMap::new();
+    for (reason, &count) in &manifest.unusable_records {
+        count_by_reason.insert(reason, count);
+    }
+    for group in &manifest.excluded {
+        *count_by_reason.entry(&group.reason).or_default() += group.record_ordinals.len();
+    }
+    if count_by_reason.is_empty() {
+        return Ok(());
+    }
+
+    writeln!(out, "\n{}", Paint(BOLD, "Records left out"))?;
+    for (reason, count) in count_by_reason {
+        writeln!(out, "{count:>7}  {}", line(reason))?;
+    }
+    Ok(())
+}
+
+fn write_other_origins(out: &mut dyn Write, manifest: &Manifest<'_>) -> io::Result<()> {
+    let chosen = manifest.origin.as_ref();
+    let origins = manifest.origins.iter();
+    let others: Vec<_> = origins
+        .filter(|seen| Some(&seen.origin) != chosen)
+        .collect();
+    if others.is_empty() {
+        return Ok(());
+    }
+
+    let hint = Paint(DIM, "--origin picks one");
+    writeln!(out, "\n{}  {hint}", Paint(BOLD, "Other origins"))?;
+    for other in others.iter().take(LISTED_ORIGINS) {
+        let origin = line(&other.origin);
+        let with_data = Paint(DIM, format!("{} with data", other.json_like_calls));
+        writeln!(out, "{:>7}  {origin}  {with_data}", other.calls)?;
+    }
+    if others.len() > LISTED_ORIGINS {
+        let unlisted = others.len() - LISTED_ORIGINS;
+        let note = format!("         and {unlisted} more, which --json lists");
+        writeln!(out, "{}", Paint(DIM, note))?;
+    }
+    Ok(())
 }

@@ -1,170 +1,157 @@
-//! Evidence for a person: a summary as a report, a preview as a table, and anything else as indented JSON.
+//! Lays out an Evidence document by the kind of its result: a summary as a report, a preview as a
+//! table, and a kind that has no layout as indented JSON.
+//!
+//! Only `normalized_result` is shown, never the envelope around it.
 
 use std::io::{self, Write};
 
 use afterwire_capture::bodies;
-use afterwire_capture::protobuf::CoverageStatus;
+use afterwire_capture::evidence::{CaptureFacts, Visit};
+use afterwire_capture::protobuf::{self, CoverageStatus};
+use afterwire_capture::scanning::Deviation;
 use afterwire_core::boundary::views::{PageDetail, Row, Summary};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::style::{BOLD, DIM, Paint, YELLOW};
 use super::table::Table;
-use super::text::{self, Paint, block, line};
-use super::{BOLD, DIM, YELLOW};
+use super::text::{self, block, line};
+use super::{listing, plugins, standin};
 
 #[derive(Deserialize)]
-struct Evidence<'a> {
+struct Envelope<'a> {
     #[serde(borrow)]
     normalized_result: &'a RawValue,
 }
 
+/// The members of a result that decide its layout.
 #[derive(Deserialize)]
-struct Header {
+struct ResultKind {
     kind: Option<String>,
     detail: Option<PageDetail>,
 }
 
+/// A page of the `capture` view that has only a row for each record.
 #[derive(Deserialize)]
 struct Preview {
     items: Vec<Row<'static>>,
-    coverage: Coverage,
+    coverage: PageCoverage,
 }
 
+/// How much of all the records a page has.
 #[derive(Deserialize)]
-struct Coverage {
+struct PageCoverage {
     returned: u64,
     total: u64,
     next_offset: Option<u64>,
 }
 
-pub fn write(out: &mut dyn Write, evidence: &[u8]) -> io::Result<()> {
-    let result = serde_json::from_slice::<Evidence<'_>>(evidence)?
-        .normalized_result
-        .get();
-    let Header { kind, detail } = serde_json::from_str(result)?;
-    match (kind.as_deref(), detail) {
-        (Some("summary"), _) => summary(out, &serde_json::from_str(result)?),
-        (Some("capture"), Some(PageDetail::Preview)) => {
-            preview(out, &serde_json::from_str(result)?)
+pub fn write_evidence(out: &mut dyn Write, evidence: &[u8]) -> io::Result<()> {
+    let envelope: Envelope<'_> = serde_json::from_slice(evidence)?;
+    let result = envelope.normalized_result.get();
+    let ResultKind { kind, detail } = serde_json::from_str(result)?;
+    match kind.as_deref() {
+        Some("summary") => write_summary(out, &serde_json::from_str(result)?),
+        Some("capture") if matches!(detail, Some(PageDetail::Preview)) => {
+            write_preview(out, &serde_json::from_str(result)?)
         }
-        (Some("findings"), _) => super::plugins::findings(out, &serde_json::from_str(result)?),
-        (Some("environment-coverage"), _) => {
-            super::standin::coverage(out, &serde_json::from_str(result)?)
+        Some("findings") => plugins::write_findings(out, &serde_json::from_str(result)?),
+        Some("environment-coverage") => {
+            standin::write_coverage(out, &serde_json::from_str(result)?)
         }
         _ => writeln!(out, "{}", block(&bodies::indent(result))),
     }
 }
 
-fn summary(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
+fn write_summary(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
     let facts = &summary.facts;
-    let producer = facts
-        .decoder
-        .producer_profile
-        .as_ref()
-        .map(|profile| format!(", from {profile}"));
-    let selected = (summary.retained_records < facts.total_records)
-        .then(|| format!(", {} selected", summary.retained_records));
-    let source = match &facts.scenario {
-        None => vec![
-            (
-                "File",
-                format!(
-                    "{} ({})",
-                    facts.artifact.path,
-                    text::size(facts.artifact.bytes)
-                ),
-            ),
-            (
-                "SHA-256",
-                facts
-                    .artifact
-                    .sha256
-                    .clone()
-                    .unwrap_or_else(|| "-".to_owned()),
-            ),
-            (
-                "Format",
-                format!("{}{}", facts.format.name(), producer.unwrap_or_default()),
-            ),
-        ],
-        Some(visit) => {
-            let blocked = visit.blocked.iter().map(|own| {
-                format!(
-                    "{} ({})",
-                    own.origin,
-                    text::counted(own.requests, "request")
-                )
-            });
-            let own = [
-                ("Browser", visit.browser.clone()),
-                ("Steps", visit.completed_steps.to_string()),
-            ];
-            own.into_iter()
-                .chain(blocked.map(|own| ("Blocked", own)))
-                .collect()
-        }
-    };
-    for (label, value) in source.into_iter().chain([
-        (
-            "Records",
-            format!("{}{}", facts.total_records, selected.unwrap_or_default()),
-        ),
-        ("Evidence", summary.parent_evidence_id.clone()),
-    ]) {
-        writeln!(out, "{:<9} {}", Paint(BOLD, label), line(&value))?;
+    match &facts.scenario {
+        Some(visit) => write_visit(out, visit)?,
+        None => write_file(out, facts)?,
     }
-    if let Some(coverage) = facts.protobuf_coverage.as_ref() {
-        let status = if coverage.status == CoverageStatus::Complete {
-            "complete"
-        } else {
-            "partial"
-        };
-        writeln!(
-            out,
-            "{:<9} {} bodies, {} fields, {status}",
-            Paint(BOLD, "Protobuf"),
-            coverage.bodies,
-            coverage.fields
-        )?;
+
+    let mut records = facts.total_records.to_string();
+    if summary.retained_records < facts.total_records {
+        records.push_str(&format!(", {} selected", summary.retained_records));
     }
-    if !facts.deviations.is_empty() {
-        writeln!(out, "\n{}", Paint(BOLD, "Deviations"))?;
+    write_fact(out, "Records", &records)?;
+    write_fact(out, "Evidence", &summary.parent_evidence_id)?;
+    if let Some(coverage) = &facts.protobuf_coverage {
+        write_fact(out, "Protobuf", &describe_protobuf(coverage))?;
     }
-    let width = facts
-        .deviations
-        .iter()
-        .map(|deviation| deviation.rule.len())
-        .max()
-        .unwrap_or(0);
-    for deviation in &facts.deviations {
-        let first = Paint(
-            DIM,
-            line(deviation.pointers.first().map_or("", String::as_str)),
-        );
-        writeln!(
-            out,
-            "{:>7}  {:<width$}  {first}",
-            deviation.count,
-            Paint(YELLOW, line(&deviation.rule))
-        )?;
-    }
+
+    write_deviations(out, &facts.deviations)?;
     writeln!(out, "\n{}", Paint(BOLD, "Limitations"))?;
-    facts
-        .limitations
-        .iter()
-        .try_for_each(|limitation| writeln!(out, "  {}", Paint(DIM, line(limitation))))
+    for limitation in &facts.limitations {
+        writeln!(out, "  {}", Paint(DIM, line(limitation)))?;
+    }
+    Ok(())
 }
 
-fn preview(out: &mut dyn Write, Preview { items, coverage }: &Preview) -> io::Result<()> {
-    Table::default().write(out, items)?;
-    let next = coverage
-        .next_offset
-        .map(|offset| format!("; the next page has \"offset\": {offset}"));
-    let note = format!(
-        "{} of {} records{}",
-        coverage.returned,
-        coverage.total,
-        next.unwrap_or_default()
-    );
+/// As in `Records   14`.
+fn write_fact(out: &mut dyn Write, label: &str, value: &str) -> io::Result<()> {
+    writeln!(out, "{:<9} {}", Paint(BOLD, label), line(value))
+}
+
+/// Where the records came from, if that was a file.
+fn write_file(out: &mut dyn Write, facts: &CaptureFacts) -> io::Result<()> {
+    let file = &facts.artifact;
+    let size = text::size(file.bytes);
+    write_fact(out, "File", &format!("{} ({size})", file.path))?;
+    write_fact(out, "SHA-256", file.sha256.as_deref().unwrap_or("-"))?;
+
+    let mut format = facts.format.name().to_owned();
+    if let Some(producer) = &facts.decoder.producer_profile {
+        format.push_str(&format!(", from {producer}"));
+    }
+    write_fact(out, "Format", &format)
+}
+
+/// Where the records came from, if that was a browser.
+fn write_visit(out: &mut dyn Write, visit: &Visit) -> io::Result<()> {
+    write_fact(out, "Browser", &visit.browser)?;
+    write_fact(out, "Steps", &visit.completed_steps.to_string())?;
+    for blocked in &visit.blocked {
+        let requests = text::counted(blocked.requests, "request");
+        write_fact(out, "Blocked", &format!("{} ({requests})", blocked.origin))?;
+    }
+    Ok(())
+}
+
+fn describe_protobuf(coverage: &protobuf::Coverage) -> String {
+    let status = match coverage.status {
+        CoverageStatus::Complete => "complete",
+        CoverageStatus::Partial => "partial",
+    };
+    format!(
+        "{} bodies, {} fields, {status}",
+        coverage.bodies, coverage.fields
+    )
+}
+
+/// A line for each rule of the format that the file breaks: how often, the rule, and the first place.
+fn write_deviations(out: &mut dyn Write, deviations: &[Deviation]) -> io::Result<()> {
+    if deviations.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "\n{}", Paint(BOLD, "Deviations"))?;
+    let rule_lengths = deviations.iter().map(|deviation| deviation.rule.len());
+    let rule_width = rule_lengths.max().unwrap_or(0);
+    for deviation in deviations {
+        let count = deviation.count;
+        let rule = Paint(YELLOW, line(&deviation.rule));
+        let first_pointer = deviation.pointers.first().map_or("", String::as_str);
+        let first_pointer = Paint(DIM, line(first_pointer));
+        writeln!(out, "{count:>7}  {rule:<rule_width$}  {first_pointer}")?;
+    }
+    Ok(())
+}
+
+fn write_preview(out: &mut dyn Write, Preview { items, coverage }: &Preview) -> io::Result<()> {
+    listing::write_rows(out, &mut Table::default(), items)?;
+    let mut note = format!("{} of {} records", coverage.returned, coverage.total);
+    if let Some(offset) = coverage.next_offset {
+        note.push_str(&format!("; the next page has \"offset\": {offset}"));
+    }
     writeln!(out, "{}", Paint(DIM, note))
 }

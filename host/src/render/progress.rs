@@ -1,18 +1,25 @@
 //! A progress bar on standard error, for work that turns out to be long.
+//!
+//! Where standard error is no terminal, nothing is drawn.
 
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-const PATIENCE: Duration = Duration::from_millis(400);
+/// Work that ends sooner shows no bar.
+const DELAY: Duration = Duration::from_millis(400);
 
-/// Clears its bar when dropped. Where standard error is no terminal, nothing is drawn.
+/// Progress is counted in thousandths.
+const FULL: u64 = 1000;
+
+/// A bar that appears after [`DELAY`], and is cleared when dropped.
 pub struct Progress {
     is_wanted: bool,
     bar: Option<ProgressBar>,
 }
 
 impl Progress {
+    /// Unless it `is_wanted`, the bar never appears.
     pub fn new(is_wanted: bool) -> Self {
         Self {
             is_wanted,
@@ -20,11 +27,11 @@ impl Progress {
         }
     }
 
+    /// Shows that the work is `thousandths` done, after the time `spent` on it.
     pub fn update(&mut self, spent: Duration, thousandths: u64) {
-        if self.is_wanted && spent >= PATIENCE {
-            self.bar
-                .get_or_insert_with(new_bar)
-                .set_position(thousandths);
+        if self.is_wanted && spent >= DELAY {
+            let bar = self.bar.get_or_insert_with(new_bar);
+            bar.set_position(thousandths);
         }
     }
 }
@@ -32,7 +39,7 @@ impl Progress {
 fn new_bar() -> ProgressBar {
     let style = ProgressStyle::with_template("reading {bar:40.cyan/dim} {percent:>3}%")
         .expect("the template is valid");
-    ProgressBar::new(1000)
+    ProgressBar::new(FULL)
         .with_style(style.progress_chars("━╸─"))
         .with_finish(ProgressFinish::AndClear)
 }

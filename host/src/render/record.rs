@@ -1,4 +1,7 @@
-//! One record, top to bottom as it happened.
+//! Lays out the record of `show` in the order in which it happened: a headline, the request, the
+//! response, and then any messages.
+//!
+//! Nothing is redacted here. The core has done that, and this only marks the places.
 
 use std::io::{self, Write};
 
@@ -8,199 +11,192 @@ use afterwire_core::boundary::views::{
     BodyState, Call, Event, Row, Shown, ShownBody, ShownDatagram, ShownField, ShownMessage,
 };
 
-use super::text::{self, Paint, block, line};
-use super::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, status_style};
+use super::style::{BOLD, CYAN, DIM, GREEN, Paint, RED, YELLOW, status_style};
+use super::text::{self, block, line};
 
-pub fn write(out: &mut dyn Write, shown: &Shown<'_>) -> io::Result<()> {
-    match &shown.row {
-        Row::Call(call) => headline(out, call, shown)?,
+const REDACTED: &str = "[redacted]";
+
+pub fn write_record(out: &mut dyn Write, record: &Shown<'_>) -> io::Result<()> {
+    match &record.row {
+        Row::Call(call) => {
+            write_request_line(out, call)?;
+            write_outcome(out, call, record)?;
+        }
         Row::Event(Event { ordinal, name, .. }) => {
-            writeln!(
-                out,
-                "{} {}",
-                Paint(DIM, format!("#{ordinal}")),
-                Paint(BOLD, known(name.as_deref()))
-            )?;
+            let ordinal = Paint(DIM, format!("#{ordinal}"));
+            let name = Paint(BOLD, line_or_unknown(name.as_deref()));
+            writeln!(out, "{ordinal} {name}")?;
         }
     }
-    for (title, part) in [("Request", &shown.request), ("Response", &shown.response)] {
-        if let Some(part) = part {
-            message(out, title, part)?;
+    if let Some(request) = &record.request {
+        write_http_message(out, "Request", request)?;
+    }
+    if let Some(response) = &record.response {
+        write_http_message(out, "Response", response)?;
+    }
+    if !record.messages.is_empty() {
+        write_heading(out, "Messages", "")?;
+        for message in &record.messages {
+            write_datagram(out, message)?;
         }
     }
-    if !shown.messages.is_empty() {
-        heading(out, "Messages", "")?;
-        shown
-            .messages
-            .iter()
-            .try_for_each(|message| datagram(out, message))?;
-    }
-    if let Some(reported) = &shown.reported {
+    // A record that has none of the above, such as a qlog event, comes with the producer's own JSON.
+    if let Some(reported) = &record.reported {
         writeln!(out, "\n{}", block(&bodies::indent(reported.get())))?;
     }
-    shown
-        .limitations
-        .iter()
-        .try_for_each(|limitation| writeln!(out, "\n{}", Paint(DIM, line(limitation))))
+    for limitation in &record.limitations {
+        writeln!(out, "\n{}", Paint(DIM, line(limitation)))?;
+    }
+    Ok(())
 }
 
-fn known(text: Option<&str>) -> String {
+fn line_or_unknown(text: Option<&str>) -> String {
     line(text.unwrap_or("(unknown)")).into_owned()
 }
 
-fn headline(out: &mut dyn Write, row: &Call<'_>, shown: &Shown<'_>) -> io::Result<()> {
-    let ordinal = Paint(DIM, format!("#{}", row.ordinal));
-    writeln!(
-        out,
-        "{ordinal} {} {}",
-        Paint(BOLD, known(row.method.as_deref())),
-        known(row.url.as_deref())
-    )?;
+/// As in `#3 GET https://example.com/`.
+fn write_request_line(out: &mut dyn Write, call: &Call<'_>) -> io::Result<()> {
+    let ordinal = Paint(DIM, format!("#{}", call.ordinal));
+    let method = Paint(BOLD, line_or_unknown(call.method.as_deref()));
+    let url = line_or_unknown(call.url.as_deref());
+    writeln!(out, "{ordinal} {method} {url}")
+}
 
-    let status = row
-        .status
-        .map_or_else(|| "no status".to_owned(), |status| status.to_string());
-    let status = format!(
-        "{status} {}",
-        line(shown.reason.as_deref().unwrap_or_default())
-    );
-    let mut facts = vec![Paint(status_style(row.status).bold(), status.trim_end()).to_string()];
-    facts.extend(row.time_ms.map(text::duration));
-    facts.extend(
-        [&row.started, &shown.server]
-            .into_iter()
-            .flatten()
-            .map(|fact| line(fact).into_owned()),
-    );
+/// A line with the status, the duration, the start and the server, and one each for the phases and an error.
+fn write_outcome(out: &mut dyn Write, call: &Call<'_>, record: &Shown<'_>) -> io::Result<()> {
+    let reason = line(record.reason.as_deref().unwrap_or_default());
+    let status = match call.status {
+        Some(code) => format!("{code} {reason}"),
+        None => format!("no status {reason}"),
+    };
+    let status = Paint(status_style(call.status).bold(), status.trim_end());
+
+    let mut facts = vec![status.to_string()];
+    if let Some(time_ms) = call.time_ms {
+        facts.push(text::duration(time_ms));
+    }
+    if let Some(started) = &call.started {
+        facts.push(line(started).into_owned());
+    }
+    if let Some(server) = &record.server {
+        facts.push(line(server).into_owned());
+    }
     writeln!(out, "{}", facts.join(" · "))?;
-    if !shown.phases.is_empty() {
-        let phases = shown
-            .phases
-            .iter()
-            .map(|(name, milliseconds)| format!("{name} {}", text::duration(*milliseconds)));
-        writeln!(
-            out,
-            "{}",
-            Paint(DIM, phases.collect::<Vec<_>>().join(" · "))
-        )?;
-    }
-    shown
-        .error
-        .iter()
-        .try_for_each(|error| writeln!(out, "{}", Paint(RED, line(error))))
-}
 
-fn message(out: &mut dyn Write, title: &str, message: &ShownMessage<'_>) -> io::Result<()> {
-    heading(
-        out,
-        title,
-        message.http_version.as_deref().unwrap_or_default(),
-    )?;
-    fields(out, &message.headers)?;
-    if !message.cookies.is_empty() {
-        heading(out, &format!("{title} cookies"), "")?;
-        fields(out, &message.cookies)?;
+    if !record.phases.is_empty() {
+        let mut phases = Vec::new();
+        for (name, spent_ms) in &record.phases {
+            phases.push(format!("{name} {}", text::duration(*spent_ms)));
+        }
+        writeln!(out, "{}", Paint(DIM, phases.join(" · ")))?;
     }
-    body(
-        out,
-        &format!("{title} body"),
-        &message.body,
-        message.message_type.as_deref(),
-    )?;
-    if !message.trailers.is_empty() {
-        heading(out, &format!("{title} trailers"), "")?;
-        fields(out, &message.trailers)?;
+    if let Some(error) = &record.error {
+        writeln!(out, "{}", Paint(RED, line(error)))?;
     }
     Ok(())
 }
 
-fn heading(out: &mut dyn Write, title: &str, note: &str) -> io::Result<()> {
-    let gap = if note.is_empty() { "" } else { "  " };
-    writeln!(
-        out,
-        "\n{}{gap}{}",
-        Paint(BOLD, title),
-        Paint(DIM, line(note))
-    )
-}
-
-fn fields(out: &mut dyn Write, fields: &[ShownField<'_>]) -> io::Result<()> {
-    for field in fields {
-        let mark = match (&field.credential, &field.value) {
-            _ if !field.redacted => String::new(),
-            (Some(Credential::Scheme(scheme)), _) => format!("[redacted: {}]", line(scheme)),
-            (Some(Credential::CookieNames(names)), _) => format!("[redacted: {}]", line(names)),
-            (None, Some(_)) => " [userinfo redacted]".to_owned(),
-            (None, None) => "[redacted]".to_owned(),
-        };
-        let name = Paint(CYAN, line(field.name.as_deref().unwrap_or("[redacted]")));
-        writeln!(
-            out,
-            "  {name}: {}{}",
-            line(field.value.as_deref().unwrap_or_default()),
-            Paint(YELLOW, mark)
-        )?;
-    }
-    Ok(())
-}
-
-fn body(
+/// A request or a response, as `title` says: its headers, cookies, body and trailers.
+fn write_http_message(
     out: &mut dyn Write,
     title: &str,
-    body: &ShownBody,
-    message_type: Option<&str>,
+    message: &ShownMessage<'_>,
 ) -> io::Result<()> {
-    let is_empty = body.state == BodyState::Unknown
-        || (body.decoded_bytes == Some(0) && body.notes.is_empty());
-    if is_empty
-        && body
-            .rendering
-            .as_ref()
-            .is_none_or(|rendering| rendering.text().is_empty())
-    {
-        return Ok(());
+    let http_version = message.http_version.as_deref().unwrap_or_default();
+    write_heading(out, title, http_version)?;
+    write_fields(out, &message.headers)?;
+    if !message.cookies.is_empty() {
+        write_heading(out, &format!("{title} cookies"), "")?;
+        write_fields(out, &message.cookies)?;
     }
-    heading(out, title, &body.facts(message_type))?;
-    content(out, body, "  ")
+    if has_something_to_show(&message.body) {
+        let facts = message.body.facts(message.message_type.as_deref());
+        write_heading(out, &format!("{title} body"), &facts)?;
+        write_body(out, &message.body, "  ")?;
+    }
+    if !message.trailers.is_empty() {
+        write_heading(out, &format!("{title} trailers"), "")?;
+        write_fields(out, &message.trailers)?;
+    }
+    Ok(())
 }
 
-fn datagram(out: &mut dyn Write, message: &ShownDatagram<'_>) -> io::Result<()> {
-    let arrow = if message.direction == "sent" {
+/// A blank line and a title, with a `note` beside it unless that is empty.
+fn write_heading(out: &mut dyn Write, title: &str, note: &str) -> io::Result<()> {
+    let gap = if note.is_empty() { "" } else { "  " };
+    let note = Paint(DIM, line(note));
+    writeln!(out, "\n{}{gap}{note}", Paint(BOLD, title))
+}
+
+/// Headers, cookies or trailers, each as `name: value`.
+fn write_fields(out: &mut dyn Write, fields: &[ShownField<'_>]) -> io::Result<()> {
+    for field in fields {
+        let name = Paint(CYAN, line(field.name.as_deref().unwrap_or(REDACTED)));
+        let value = line(field.value.as_deref().unwrap_or_default());
+        let mark = Paint(YELLOW, redaction_mark(field));
+        writeln!(out, "  {name}: {value}{mark}")?;
+    }
+    Ok(())
+}
+
+/// Says what was taken out of a field's value, as in `[redacted: Bearer]`. Empty if nothing was.
+fn redaction_mark(field: &ShownField<'_>) -> String {
+    if !field.redacted {
+        return String::new();
+    }
+    match &field.credential {
+        Some(Credential::Scheme(scheme)) => format!("[redacted: {}]", line(scheme)),
+        Some(Credential::CookieNames(names)) => format!("[redacted: {}]", line(names)),
+        // A redacted value that is still there is a URL without its `user:password@`.
+        None if field.value.is_some() => " [userinfo redacted]".to_owned(),
+        None => REDACTED.to_owned(),
+    }
+}
+
+/// False for a body that was not captured, or is empty with no note, unless a decoder made text of it.
+fn has_something_to_show(body: &ShownBody) -> bool {
+    let is_captured = body.state != BodyState::Unknown;
+    let is_blank = body.decoded_bytes == Some(0) && body.notes.is_empty();
+    let rendered = body.rendering.as_ref().map(Rendering::text);
+    let has_rendered_text = rendered.is_some_and(|text| !text.is_empty());
+    (is_captured && !is_blank) || has_rendered_text
+}
+
+/// One message of a WebSocket, or of a TCP or UDP flow.
+fn write_datagram(out: &mut dyn Write, message: &ShownDatagram<'_>) -> io::Result<()> {
+    let direction = if message.direction == "sent" {
         Paint(GREEN, "↑ sent")
     } else {
         Paint(CYAN, "↓ received")
     };
     let mut facts = vec![format!("{:?}", message.kind).to_lowercase()];
-    facts.extend(
-        message
-            .payload
-            .decoded_bytes
-            .map(|bytes| text::size(bytes as u64)),
-    );
-    facts.extend(message.time.as_deref().map(str::to_owned));
-    writeln!(out, "  {arrow}  {}", Paint(DIM, line(&facts.join(" · "))))?;
-    content(out, &message.payload, "    ")
+    if let Some(bytes) = message.payload.decoded_bytes {
+        facts.push(text::size(bytes as u64));
+    }
+    if let Some(time) = &message.time {
+        facts.push(time.to_string());
+    }
+    let facts = facts.join(" · ");
+    writeln!(out, "  {direction}  {}", Paint(DIM, line(&facts)))?;
+    write_body(out, &message.payload, "    ")
 }
 
-fn content(out: &mut dyn Write, body: &ShownBody, margin: &str) -> io::Result<()> {
+/// What went wrong in decoding a body, its notes, and then a decoder's layout or else its own text.
+fn write_body(out: &mut dyn Write, body: &ShownBody, indent: &str) -> io::Result<()> {
     if let Some(complaint) = body.complaint() {
-        writeln!(out, "{margin}{}", Paint(YELLOW, line(&complaint)))?;
+        writeln!(out, "{indent}{}", Paint(YELLOW, line(&complaint)))?;
     }
-    body.notes
-        .iter()
-        .try_for_each(|note| writeln!(out, "{margin}{}", Paint(DIM, line(note))))?;
-    match body
-        .rendering
-        .as_ref()
-        .map(Rendering::text)
-        .or(body.text.as_deref())
-    {
-        Some(text) => block(text).lines().try_for_each(|text| {
-            writeln!(out, "{}{text}", if text.is_empty() { "" } else { margin })
-        }),
-        None if body.state == BodyState::Excluded => {
-            writeln!(out, "{margin}{}", Paint(YELLOW, "[redacted]"))
+    for note in &body.notes {
+        writeln!(out, "{indent}{}", Paint(DIM, line(note)))?;
+    }
+    let rendered = body.rendering.as_ref().map(Rendering::text);
+    if let Some(content) = rendered.or(body.text.as_deref()) {
+        for content_line in block(content).lines() {
+            let indent = if content_line.is_empty() { "" } else { indent };
+            writeln!(out, "{indent}{content_line}")?;
         }
-        None => Ok(()),
+    } else if body.state == BodyState::Excluded {
+        writeln!(out, "{indent}{}", Paint(YELLOW, REDACTED))?;
     }
+    Ok(())
 }

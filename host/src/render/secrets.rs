@@ -1,103 +1,96 @@
-//! Where secrets are, and what went into a copy.
+//! Lays out where a capture has secrets, and what `export` or `sanitize` put into a copy.
+//!
+//! A secret's value is never shown: the findings have only its kind and its place.
 
 use std::io::{self, Write};
 
-use afterwire_analysis::export::Report;
-use afterwire_analysis::secrets::{Basis, Findings};
+use afterwire_analysis::export::{Dropped, Report};
+use afterwire_analysis::secrets::{Basis, Finding, Findings};
 
-use super::table::Align::{Left, Right};
-use super::table::{Columns, Table, plain};
-use super::text::{self, Paint, SECRETS_CAVEAT, counted, ordinals};
-use super::{BOLD, DIM, YELLOW};
+use super::style::{BOLD, DIM, PLAIN, Paint, YELLOW};
+use super::table::{Cell, Column, write_table};
+use super::text::{self, SECRETS_CAVEAT, counted};
 
-pub fn findings(out: &mut dyn Write, findings: &Findings) -> io::Result<()> {
-    match findings.items.is_empty() {
-        true => writeln!(out, "No secrets were found.")?,
-        false => table(out, findings)?,
+const FINDING_COLUMNS: &[Column] = &[
+    Column::left("KIND", 24),
+    Column::right("VALUES", 10),
+    Column::left("RECORDS", 24),
+    Column::last("WHERE"),
+];
+
+const UNSANITIZED_CAVEAT: &str =
+    "Passwords and tokens in URLs and bodies are still in it. `sanitize` makes a copy to share.";
+
+/// The result of `secrets`.
+pub fn write_findings(out: &mut dyn Write, findings: &Findings) -> io::Result<()> {
+    if findings.items.is_empty() {
+        writeln!(out, "No secrets were found.")?;
+    } else {
+        write_findings_table(out, findings)?;
     }
     writeln!(out, "{}", Paint(DIM, SECRETS_CAVEAT))
 }
 
-fn table(out: &mut dyn Write, Findings { items, .. }: &Findings) -> io::Result<()> {
-    const COLUMNS: Columns = &[
-        ("KIND", Left, 24),
-        ("VALUES", Right, 10),
-        ("RECORDS", Left, 24),
-        ("WHERE", Left, usize::MAX),
-    ];
-    let rows = items.iter().map(|own| {
-        let again = if own.basis == Basis::Repeat {
-            ", again"
-        } else {
-            ""
-        };
-        vec![
-            Paint(YELLOW, format!("{}{again}", text::name(&own.kind))),
-            plain(if own.values > 0 {
-                own.values.to_string()
-            } else {
-                "-".to_owned()
-            }),
-            Paint(DIM, ordinals(&own.record_ordinals, own.records)),
-            plain(text::place(
-                own.side,
-                own.place,
-                own.name.as_deref(),
-                &own.pointer,
-                &own.encodings,
-            )),
-        ]
-    });
-    Table::default().write_cells(out, COLUMNS, rows)
+fn write_findings_table(out: &mut dyn Write, findings: &Findings) -> io::Result<()> {
+    let rows = findings.items.iter().map(finding_cells);
+    write_table(out, FINDING_COLUMNS, rows)
 }
 
-pub fn report(
-    out: &mut dyn Write,
-    Report {
-        entries,
-        other_records,
-        dropped_bodies,
-        secrets,
-    }: &Report,
-) -> io::Result<()> {
-    let written = Paint(BOLD, format!("Wrote {}", counted(*entries, "call")));
-    match secrets {
-        Some(findings) if !findings.items.is_empty() => {
-            table(out, findings)?;
-            writeln!(
-                out,
-                "\n{written}, and replaced {}.",
-                counted(findings.values as u64, "secret")
-            )?;
-        }
-        Some(_) => writeln!(out, "{written}, and found no secrets.")?,
+fn finding_cells(finding: &Finding) -> Vec<Cell> {
+    let mut kind = text::name(&finding.kind);
+    if finding.basis == Basis::Repeat {
+        kind.push_str(", again");
+    }
+    // A credential that Evidence has excluded has a place, but no value to count.
+    let values = (finding.values > 0).then(|| finding.values.to_string());
+    let place = text::place(
+        finding.side,
+        finding.place,
+        finding.name.as_deref(),
+        &finding.pointer,
+        &finding.encodings,
+    );
+    vec![
+        Cell::styled(YELLOW, kind),
+        Cell::optional(PLAIN, values),
+        Cell::ordinals(&finding.record_ordinals, finding.records),
+        Cell::plain(place),
+    ]
+}
+
+/// The result of `export` or of `sanitize`. Only the latter has `secrets`.
+pub fn write_export_report(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let written = Paint(BOLD, format!("Wrote {}", counted(report.entries, "call")));
+    match &report.secrets {
         None => writeln!(out, "{written}.")?,
+        Some(findings) if findings.items.is_empty() => {
+            writeln!(out, "{written}, and found no secrets.")?;
+        }
+        Some(findings) => {
+            write_findings_table(out, findings)?;
+            let secrets = counted(findings.values as u64, "secret");
+            writeln!(out, "\n{written}, and replaced {secrets}.")?;
+        }
     }
-    for own in dropped_bodies {
-        let cited = ordinals(&own.record_ordinals, own.record_ordinals.len() as u64);
-        let bodies = if own.count == 1 {
-            "1 body".to_owned()
-        } else {
-            format!("{} bodies", own.count)
-        };
-        writeln!(
-            out,
-            "{} (records {cited}): {}.",
-            Paint(YELLOW, format!("Dropped {bodies}")),
-            own.reason
-        )?;
+
+    for dropped in &report.dropped_bodies {
+        write_dropped_bodies(out, dropped)?;
     }
-    if *other_records > 0 {
-        writeln!(
-            out,
-            "{}",
-            afterwire_analysis::wording::left_out(*other_records)
-        )?;
+    if report.other_records > 0 {
+        writeln!(out, "{}", text::left_out(report.other_records))?;
     }
-    let advice = match secrets {
+
+    let caveat = match report.secrets {
         Some(_) => format!("{SECRETS_CAVEAT} Look the copy over before you share it."),
-        None => "Passwords and tokens in URLs and bodies are still in it. `sanitize` makes a copy to share."
-            .to_owned(),
+        None => UNSANITIZED_CAVEAT.to_owned(),
     };
-    writeln!(out, "{}", Paint(DIM, advice))
+    writeln!(out, "{}", Paint(DIM, caveat))
+}
+
+fn write_dropped_bodies(out: &mut dyn Write, dropped: &Dropped) -> io::Result<()> {
+    let noun = if dropped.count == 1 { "body" } else { "bodies" };
+    let headline = Paint(YELLOW, format!("Dropped {} {noun}", dropped.count));
+    let ordinals = &dropped.record_ordinals;
+    let records = text::ordinals(ordinals, ordinals.len() as u64);
+    writeln!(out, "{headline} (records {records}): {}.", dropped.reason)
 }

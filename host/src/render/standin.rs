@@ -1,147 +1,133 @@
-//! What a stand-in serves, and how well.
+//! Lays out what is said about a stand-in: that it listens, what it can answer, the bundle that
+//! was built of it, and its score.
 
 use std::io::{self, Write};
 
-use afterwire_standin::standin::{Description, Provenance, Score};
-use afterwire_standin::state::Coverage;
+use afterwire_standin::standin::{Description, Miss, Provenance, Score};
+use afterwire_standin::state::{Coverage, WithheldWrite};
 
-use super::table::Align::{Left, Right};
-use super::table::{Columns, Table, plain};
-use super::text::{Paint, counted, line};
-use super::{BOLD, CYAN, DIM, RED, YELLOW};
+use super::notices;
+use super::style::{BOLD, CYAN, DIM, Paint, RED, YELLOW};
+use super::table::{Cell, Column, write_table};
+use super::text::{counted, line};
 use crate::bundle::Report;
 
+const MISS_COLUMNS: &[Column] = &[
+    Column::right("#", 10),
+    Column::left("VERDICT", 10),
+    Column::left("METHOD", 10),
+    Column::left("PATH", 60),
+    Column::last("WHY"),
+];
+
 /// Says on standard error that a stand-in listens. Its URL comes first, for a script that waits for it.
-pub fn ready(url: &str, description: &Description, json: bool) {
-    let summary = description
-        .coverage
-        .as_ref()
-        .map_or("Only recordings are served.".to_owned(), summary);
+/// With `json`, the URL goes to standard output too.
+pub fn announce(url: &str, description: &Description, json: bool) {
+    let summary = match &description.coverage {
+        Some(coverage) => coverage_summary(coverage),
+        None => "Only recordings are served.".to_owned(),
+    };
     let _ = writeln!(
         anstream::stderr(),
         "Serving on {}\n{summary} Ctrl-C ends this.",
         Paint(CYAN, url)
     );
-    description
-        .warnings
-        .iter()
-        .for_each(|warning| super::warning(warning));
+    for warning in &description.warnings {
+        notices::warning(warning);
+    }
     if json {
-        let _ = writeln!(io::stdout(), "{}", serde_json::json!({"url": url}));
+        notices::print_url_as_json(url);
     }
 }
 
-fn summary(Coverage { reads, writes }: &Coverage) -> String {
-    let (all_reads, all_writes) = (
-        reads.state + reads.recorded,
-        writes.served.len() + writes.withheld.len(),
-    );
-    let [all_reads, all_writes] = [(all_reads, "read"), (all_writes, "write")]
-        .map(|(count, noun)| counted(count as u64, noun));
-    format!(
-        "The state answers {} of {all_reads} and {} of {all_writes}.",
-        reads.state,
-        writes.served.len()
-    )
+/// As in `The state answers 7 of 9 reads and 2 of 3 writes.`
+fn coverage_summary(Coverage { reads, writes }: &Coverage) -> String {
+    let served_reads = reads.state;
+    let served_writes = writes.served.len();
+    let all_reads = counted((served_reads + reads.recorded) as u64, "read");
+    let all_writes = counted((served_writes + writes.withheld.len()) as u64, "write");
+    format!("The state answers {served_reads} of {all_reads} and {served_writes} of {all_writes}.")
 }
 
-pub fn coverage(out: &mut dyn Write, coverage: &Coverage) -> io::Result<()> {
-    writeln!(out, "{}", summary(coverage))?;
-    if coverage.reads.recorded > 0 {
+/// How much a stand-in answers from its state, and why it does not answer the rest so.
+pub(super) fn write_coverage(out: &mut dyn Write, coverage: &Coverage) -> io::Result<()> {
+    let Coverage { reads, writes } = coverage;
+    writeln!(out, "{}", coverage_summary(coverage))?;
+
+    if reads.recorded > 0 {
         writeln!(out, "\n{}", Paint(BOLD, "Reads that are only replayed"))?;
     }
-    coverage
-        .reads
-        .recorded_reasons
-        .iter()
-        .try_for_each(|(reason, count)| writeln!(out, "{count:>7}  {}", line(reason)))?;
-    if !coverage.writes.withheld.is_empty() {
+    for (reason, count) in &reads.recorded_reasons {
+        writeln!(out, "{count:>7}  {}", line(reason))?;
+    }
+
+    if !writes.withheld.is_empty() {
         writeln!(out, "\n{}", Paint(BOLD, "Writes that are withheld"))?;
     }
-    for own in &coverage.writes.withheld {
-        let records = [
-            ("record", own.exemplar_ordinal),
-            ("against record", own.contradicted_by),
-        ];
-        let records: String = records
-            .iter()
-            .filter_map(|(what, ordinal)| Some(format!(", {what} {}", (*ordinal)?)))
-            .collect();
-        writeln!(
-            out,
-            "  {}  {}{records}\n    {}",
-            line(&own.tool),
-            Paint(YELLOW, line(&own.reason)),
-            Paint(DIM, line(&own.hint))
-        )?;
+    for withheld in &writes.withheld {
+        write_withheld(out, withheld)?;
     }
     Ok(())
 }
 
-pub fn bundle(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let size = format!(
-        "{}, entities: {}",
-        counted(report.tools as u64, "tool"),
-        report.entities
-    );
-    writeln!(
-        out,
-        "{}  {}",
-        Paint(BOLD, line(&report.origin)),
-        Paint(DIM, size)
-    )?;
-    report
-        .coverage
-        .iter()
-        .try_for_each(|own| coverage(out, own))?;
+/// A write that is not served: why not, the records that show it, and what to record next.
+fn write_withheld(out: &mut dyn Write, withheld: &WithheldWrite) -> io::Result<()> {
+    let reason = Paint(YELLOW, line(&withheld.reason));
+    write!(out, "  {}  {reason}", line(&withheld.tool))?;
+    if let Some(ordinal) = withheld.exemplar_ordinal {
+        write!(out, ", record {ordinal}")?;
+    }
+    if let Some(ordinal) = withheld.contradicted_by {
+        write!(out, ", against record {ordinal}")?;
+    }
+    writeln!(out, "\n    {}", Paint(DIM, line(&withheld.hint)))
+}
+
+/// The result of `environment-build`.
+pub(super) fn write_bundle_report(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let origin = Paint(BOLD, line(&report.origin));
+    let tools = counted(report.tools as u64, "tool");
+    let counts = Paint(DIM, format!("{tools}, entities: {}", report.entities));
+    writeln!(out, "{origin}  {counts}")?;
+    if let Some(coverage) = &report.coverage {
+        write_coverage(out, coverage)?;
+    }
     match &report.output_path {
-        Some(folder) => writeln!(
-            out,
-            "\nWrote {}. Its README says how to serve it.",
-            line(folder)
-        ),
+        Some(folder) => {
+            let folder = line(folder);
+            writeln!(out, "\nWrote {folder}. Its README says how to serve it.")
+        }
         None => writeln!(out, "\nNothing was written."),
     }
 }
 
-pub fn score(
-    out: &mut dyn Write,
-    Score {
+/// The result of `environment-compare`: each call that was not answered right, and then the counts.
+pub(super) fn write_score(out: &mut dyn Write, score: &Score) -> io::Result<()> {
+    let Score {
         right,
         refused,
         wrong,
         misses,
-    }: &Score,
-) -> io::Result<()> {
-    const COLUMNS: Columns = &[
-        ("#", Right, 10),
-        ("VERDICT", Left, 10),
-        ("METHOD", Left, 10),
-        ("PATH", Left, 60),
-        ("WHY", Left, usize::MAX),
-    ];
+    } = score;
     if !misses.is_empty() {
-        let rows = misses.iter().map(|own| {
-            let verdict = if own.source == Provenance::Refused {
-                Paint(YELLOW, "refused".to_owned())
-            } else {
-                Paint(RED, "wrong".to_owned())
-            };
-            vec![
-                plain(own.ordinal),
-                verdict,
-                plain(&own.method),
-                plain(&own.path),
-                plain(&own.reason),
-            ]
-        });
-        Table::default().write_cells(out, COLUMNS, rows)?;
+        write_table(out, MISS_COLUMNS, misses.iter().map(miss_cells))?;
         writeln!(out)?;
     }
     let calls = counted((right + refused + wrong) as u64, "call");
-    writeln!(
-        out,
-        "{}, {refused} refused, {wrong} wrong.",
-        Paint(BOLD, format!("{right} of {calls} right"))
-    )
+    let headline = Paint(BOLD, format!("{right} of {calls} right"));
+    writeln!(out, "{headline}, {refused} refused, {wrong} wrong.")
+}
+
+fn miss_cells(miss: &Miss) -> Vec<Cell> {
+    let verdict = match miss.source {
+        Provenance::Refused => Cell::styled(YELLOW, "refused".to_owned()),
+        Provenance::State | Provenance::Replay => Cell::styled(RED, "wrong".to_owned()),
+    };
+    vec![
+        Cell::plain(miss.ordinal),
+        verdict,
+        Cell::plain(&miss.method),
+        Cell::plain(&miss.path),
+        Cell::plain(&miss.reason),
+    ]
 }

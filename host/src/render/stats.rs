@@ -1,319 +1,341 @@
-//! The figures of a capture, a section for each question.
+//! Lays out the result of `stats`: for HTTP, the totals and then a table for each question; for a
+//! qlog, each connection. A line or a table that has nothing to show is left out.
 
 use std::io::{self, Write};
 
-use afterwire_analysis::triage::{Chain, Connection, Group, HttpStats, Percentiles, Stats};
+use afterwire_analysis::triage::{
+    Chain, Connection, Failures, Group, HttpStats, Percentiles, Repeat, Slow, Stats, StreamTotals,
+};
 use afterwire_core::boundary::views::Call;
 
-use super::table::Align::{Left, Right};
-use super::table::{Cell, Columns, Table, plain, status};
-use super::text::{self, Paint, counted, line, ordinals};
-use super::{BOLD, DIM, RED};
+use super::style::{BOLD, DIM, PLAIN, Paint, RED};
+use super::table::{Cell, Column, write_table};
+use super::text::{self, counted, duration, line};
 
-const REST: usize = usize::MAX;
+/// A table under a title.
+struct Section {
+    title: &'static str,
+    /// The key in `HttpStats::totals` that says how many rows there were before `--limit` cut them.
+    total_key: Option<&'static str>,
+    columns: &'static [Column],
+}
 
-pub fn write(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
+const FAILURES: Section = Section {
+    title: "Failures",
+    total_key: Some("failures"),
+    columns: &[
+        Column::right("CALLS", 10),
+        Column::left("CAUSE", 48),
+        Column::left("RECORDS", 24),
+        Column::last("ENDPOINT"),
+    ],
+};
+
+const SLOWEST: Section = Section {
+    title: "Slowest",
+    total_key: None,
+    columns: &[
+        Column::right("#", 20),
+        Column::right("TIME", 10),
+        Column::left("MOSTLY", 20),
+        Column::left("STATUS", 6),
+        Column::last("REQUEST"),
+    ],
+};
+
+const LARGEST: Section = Section {
+    title: "Largest",
+    total_key: None,
+    columns: &[
+        Column::right("#", 20),
+        Column::right("SIZE", 10),
+        Column::left("STATUS", 6),
+        Column::last("REQUEST"),
+    ],
+};
+
+const ENDPOINTS: Section = Section {
+    title: "Endpoints, by time in all",
+    total_key: Some("endpoints"),
+    columns: GROUP_COLUMNS,
+};
+
+const HOSTS: Section = Section {
+    title: "Hosts",
+    total_key: Some("hosts"),
+    columns: GROUP_COLUMNS,
+};
+
+const REDIRECTS: Section = Section {
+    title: "Redirects",
+    total_key: Some("redirects"),
+    columns: &[
+        Column::right("HOPS", 10),
+        Column::left("RECORDS", 24),
+        Column::last("CHAIN"),
+    ],
+};
+
+const REPEATED: Section = Section {
+    title: "Repeated",
+    total_key: Some("repeated"),
+    columns: &[
+        Column::right("CALLS", 10),
+        Column::left("RECORDS", 24),
+        Column::last("REQUEST"),
+    ],
+};
+
+const GROUP_COLUMNS: &[Column] = &[
+    Column::right("CALLS", 10),
+    Column::right("FAILED", 10),
+    Column::right("SIZE", 10),
+    Column::right("MEDIAN", 10),
+    Column::right("P95", 10),
+    Column::right("IN ALL", 10),
+    Column::last(""),
+];
+
+const STREAM_COLUMNS: &[Column] = &[
+    Column::right("STREAM", 20),
+    Column::right("FRAMES", 10),
+    Column::right("BYTES", 20),
+    Column::right("REPEATED", 20),
+    Column::last("DIRECTION"),
+];
+
+pub fn write_stats(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
     match stats {
-        Stats::Http(stats) => http(out, stats),
-        Stats::Quic { connections } => connections.iter().try_for_each(|own| connection(out, own)),
-    }
-}
-
-fn http(out: &mut dyn Write, stats: &HttpStats) -> io::Result<()> {
-    let HttpStats {
-        all,
-        failures,
-        slowest,
-        largest,
-        endpoints,
-        hosts,
-        redirects,
-        repeated,
-        ..
-    } = stats;
-    let span = stats
-        .span_ms
-        .map(|own| format!(" over {}", text::duration(own)))
-        .unwrap_or_default();
-    let failed = Paint(
-        if all.failed > 0 { RED } else { DIM },
-        format!("{} failed", all.failed),
-    );
-    writeln!(
-        out,
-        "{}{span}, {failed}, {} received",
-        Paint(BOLD, counted(all.calls, "call")),
-        text::size(all.bytes)
-    )?;
-    fact(
-        out,
-        "Status",
-        stats
-            .statuses
-            .iter()
-            .map(|(status, count)| format!("{status} ×{count}")),
-    )?;
-    fact(out, "Time", all.time_ms.iter().flat_map(percentiles))?;
-    let mut phases: Vec<_> = stats
-        .phases_ms
-        .iter()
-        .filter(|(_, own)| **own > 0.0)
-        .collect();
-    phases.sort_by(|a, b| b.1.total_cmp(a.1));
-    fact(
-        out,
-        "Spent",
-        phases
-            .iter()
-            .map(|(phase, own)| format!("{phase} {}", text::duration(**own))),
-    )?;
-
-    let mut section = |title: &str, list: &str, columns: Columns, rows: Vec<Vec<Cell>>| {
-        let total = stats.totals.get(list).filter(|&&total| total > rows.len());
-        let more = total
-            .map(|total| format!("  {} of {total}; --limit shows more", rows.len()))
-            .unwrap_or_default();
-        if !rows.is_empty() {
-            writeln!(out, "\n{}{}", Paint(BOLD, title), Paint(DIM, more))?;
-            Table::default().write_cells(out, columns, rows.into_iter())?;
+        Stats::Http(stats) => {
+            write_headline(out, stats)?;
+            write_overview(out, stats)?;
+            write_sections(out, stats)?;
         }
-        io::Result::Ok(())
-    };
-    let rows = failures.iter().map(|own| {
-        vec![
-            plain(own.count),
-            Paint(RED, line(&own.cause).into()),
-            Paint(DIM, ordinals(&own.record_ordinals, own.count)),
-            plain(&own.endpoint),
-        ]
-    });
-    section(
-        "Failures",
-        "failures",
-        &[
-            ("CALLS", Right, 10),
-            ("CAUSE", Left, 48),
-            ("RECORDS", Left, 24),
-            ("ENDPOINT", Left, REST),
-        ],
-        rows.collect(),
-    )?;
-    let rows = slowest.iter().map(|own| {
-        let phase = own
-            .phase
-            .as_ref()
-            .zip(own.phase_ms)
-            .map(|(phase, spent)| format!("{phase} {}", text::duration(spent)));
-        call(&own.call, [own.call.time_ms.map(text::duration), phase])
-    });
-    section(
-        "Slowest",
-        "",
-        &[
-            ("#", Right, 20),
-            ("TIME", Right, 10),
-            ("MOSTLY", Left, 20),
-            ("STATUS", Left, 6),
-            ("REQUEST", Left, REST),
-        ],
-        rows.collect(),
-    )?;
-    let rows = largest
-        .iter()
-        .map(|own| call(own, [own.bytes.map(text::size)]));
-    section(
-        "Largest",
-        "",
-        &[
-            ("#", Right, 20),
-            ("SIZE", Right, 10),
-            ("STATUS", Left, 6),
-            ("REQUEST", Left, REST),
-        ],
-        rows.collect(),
-    )?;
-    const GROUPS: Columns = &[
-        ("CALLS", Right, 10),
-        ("FAILED", Right, 10),
-        ("SIZE", Right, 10),
-        ("MEDIAN", Right, 10),
-        ("P95", Right, 10),
-        ("IN ALL", Right, 10),
-        ("", Left, REST),
-    ];
-    section(
-        "Endpoints, by time in all",
-        "endpoints",
-        GROUPS,
-        endpoints.iter().map(group).collect(),
-    )?;
-    section("Hosts", "hosts", GROUPS, hosts.iter().map(group).collect())?;
-    section(
-        "Redirects",
-        "redirects",
-        &[
-            ("HOPS", Right, 10),
-            ("RECORDS", Left, 24),
-            ("CHAIN", Left, REST),
-        ],
-        redirects.iter().map(chain).collect(),
-    )?;
-    let rows = repeated.iter().map(|own| {
-        vec![
-            plain(own.count),
-            Paint(DIM, ordinals(&own.record_ordinals, own.count)),
-            plain(&own.request),
-        ]
-    });
-    section(
-        "Repeated",
-        "repeated",
-        &[
-            ("CALLS", Right, 10),
-            ("RECORDS", Left, 24),
-            ("REQUEST", Left, REST),
-        ],
-        rows.collect(),
-    )
-}
-
-fn fact(out: &mut dyn Write, label: &str, parts: impl Iterator<Item = String>) -> io::Result<()> {
-    match parts.collect::<Vec<_>>().join(" · ") {
-        parts if parts.is_empty() => Ok(()),
-        parts => writeln!(out, "{:<8}{parts}", Paint(DIM, label)),
+        Stats::Quic { connections } => {
+            for connection in connections {
+                write_connection(out, connection)?;
+            }
+        }
     }
+    Ok(())
 }
 
-fn percentiles(own: &Percentiles) -> [String; 5] {
+/// As in `14 calls over 2.31 s, 1 failed, 48.2 kB received`.
+fn write_headline(out: &mut dyn Write, stats: &HttpStats) -> io::Result<()> {
+    let all = &stats.all;
+    let calls = Paint(BOLD, counted(all.calls, "call"));
+    let span = match stats.span_ms {
+        Some(span_ms) => format!(" over {}", duration(span_ms)),
+        None => String::new(),
+    };
+    let failed_style = if all.failed > 0 { RED } else { DIM };
+    let failed = Paint(failed_style, format!("{} failed", all.failed));
+    let received = text::size(all.bytes);
+    writeln!(out, "{calls}{span}, {failed}, {received} received")
+}
+
+/// A line each for the statuses, the spread of durations, and the phases with the longest first.
+fn write_overview(out: &mut dyn Write, stats: &HttpStats) -> io::Result<()> {
+    let mut statuses = Vec::new();
+    for (status, count) in &stats.statuses {
+        statuses.push(format!("{status} ×{count}"));
+    }
+    write_figures(out, "Status", &statuses)?;
+
+    if let Some(time_ms) = &stats.all.time_ms {
+        write_figures(out, "Time", &percentile_figures(time_ms))?;
+    }
+
+    let mut phases: Vec<_> = stats.phases_ms.iter().collect();
+    phases.retain(|&(_, &spent_ms)| spent_ms > 0.0);
+    phases.sort_by(|(_, a_ms), (_, b_ms)| b_ms.total_cmp(a_ms));
+    let mut spent = Vec::new();
+    for (phase, &spent_ms) in phases {
+        spent.push(named_duration(phase, spent_ms));
+    }
+    write_figures(out, "Spent", &spent)
+}
+
+/// As in `Status  200 ×12 · 404 ×1`. Without figures there is no line.
+fn write_figures(out: &mut dyn Write, label: &str, figures: &[String]) -> io::Result<()> {
+    if figures.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "{:<8}{}", Paint(DIM, label), figures.join(" · "))
+}
+
+fn percentile_figures(percentiles: &Percentiles) -> [String; 5] {
     [
-        ("median", own.p50),
-        ("p90", own.p90),
-        ("p95", own.p95),
-        ("p99", own.p99),
-        ("max", own.max),
+        named_duration("median", percentiles.p50),
+        named_duration("p90", percentiles.p90),
+        named_duration("p95", percentiles.p95),
+        named_duration("p99", percentiles.p99),
+        named_duration("max", percentiles.max),
     ]
-    .map(|(name, milliseconds)| format!("{name} {}", text::duration(milliseconds)))
 }
 
-fn call<const N: usize>(call: &Call<'_>, figures: [Option<String>; N]) -> Vec<Cell> {
-    let figures = figures.map(|figure| plain(figure.as_deref().unwrap_or("-")));
-    [Paint(DIM, call.ordinal.to_string())]
-        .into_iter()
-        .chain(figures)
-        .chain([status(call.status), plain(text::request(call))])
-        .collect()
+/// As in `wait 241 ms`.
+fn named_duration(name: &str, milliseconds: f64) -> String {
+    format!("{name} {}", duration(milliseconds))
 }
 
-fn group(group: &Group) -> Vec<Cell> {
-    let time = |pick: fn(Percentiles) -> f64| {
-        plain(
-            group
-                .time_ms
-                .map_or("-".to_owned(), |own| text::duration(pick(own))),
-        )
+fn write_sections(out: &mut dyn Write, stats: &HttpStats) -> io::Result<()> {
+    let sections = [
+        (FAILURES, rows(&stats.failures, failure_cells)),
+        (SLOWEST, rows(&stats.slowest, slow_call_cells)),
+        (LARGEST, rows(&stats.largest, large_call_cells)),
+        (ENDPOINTS, rows(&stats.endpoints, group_cells)),
+        (HOSTS, rows(&stats.hosts, group_cells)),
+        (REDIRECTS, rows(&stats.redirects, redirect_cells)),
+        (REPEATED, rows(&stats.repeated, repeat_cells)),
+    ];
+    for (section, rows) in sections {
+        if rows.is_empty() {
+            continue;
+        }
+        let shown = rows.len();
+        let total = section.total_key.and_then(|key| stats.totals.get(key));
+        let note = match total {
+            Some(&total) if total > shown => format!("  {shown} of {total}; --limit shows more"),
+            _ => String::new(),
+        };
+        writeln!(out, "\n{}{}", Paint(BOLD, section.title), Paint(DIM, note))?;
+        write_table(out, section.columns, rows)?;
+    }
+    Ok(())
+}
+
+fn rows<T>(items: &[T], cells: fn(&T) -> Vec<Cell>) -> Vec<Vec<Cell>> {
+    items.iter().map(cells).collect()
+}
+
+fn failure_cells(failures: &Failures) -> Vec<Cell> {
+    vec![
+        Cell::plain(failures.count),
+        Cell::styled(RED, line(&failures.cause).into_owned()),
+        Cell::ordinals(&failures.record_ordinals, failures.count),
+        Cell::plain(&failures.endpoint),
+    ]
+}
+
+fn slow_call_cells(slow: &Slow) -> Vec<Cell> {
+    let call = &slow.call;
+    let longest_phase = match (&slow.phase, slow.phase_ms) {
+        (Some(phase), Some(spent_ms)) => named_duration(phase, spent_ms),
+        _ => "-".to_owned(),
     };
     vec![
-        plain(group.calls),
-        Paint(
-            if group.failed > 0 { RED } else { DIM },
-            group.failed.to_string(),
-        ),
-        plain(text::size(group.bytes)),
-        time(|own| own.p50),
-        time(|own| own.p95),
-        plain(text::duration(group.total_ms)),
-        plain(&group.name),
+        Cell::ordinal(call.ordinal),
+        Cell::optional(PLAIN, call.time_ms.map(duration)),
+        Cell::plain(longest_phase),
+        Cell::status(call.status),
+        Cell::plain(text::request(call)),
     ]
 }
 
-fn chain(Chain { redirects, calls }: &Chain) -> Vec<Cell> {
-    let steps = calls.iter().map(|own| {
-        format!(
-            "{} ({})",
-            own.url.as_deref().unwrap_or("-"),
-            status(own.status).1
-        )
-    });
-    let end = calls
-        .last()
-        .is_some_and(Call::is_redirect)
-        .then(|| "not in the capture".to_owned());
-    let cited: Vec<_> = calls.iter().map(|own| own.ordinal).collect();
+fn large_call_cells(call: &Call<'_>) -> Vec<Cell> {
     vec![
-        plain(redirects),
-        Paint(DIM, ordinals(&cited, cited.len() as u64)),
-        plain(steps.chain(end).collect::<Vec<_>>().join(" → ")),
+        Cell::ordinal(call.ordinal),
+        Cell::optional(PLAIN, call.bytes.map(text::size)),
+        Cell::status(call.status),
+        Cell::plain(text::request(call)),
     ]
 }
 
-fn connection(out: &mut dyn Write, own: &Connection) -> io::Result<()> {
-    let gap = if own.trace_index > 0 { "\n" } else { "" };
-    let title = Paint(BOLD, format!("Trace {}", own.trace_index));
-    writeln!(
-        out,
-        "{gap}{title}  {}",
-        Paint(DIM, line(own.vantage_point.as_deref().unwrap_or_default()))
-    )?;
-    let cited =
-        Some(ordinals(&own.loss_ordinals, own.packets_lost as u64)).filter(|own| !own.is_empty());
-    let lost = format!(
-        "{} declared lost{}",
-        own.packets_lost,
-        cited
-            .map(|cited| format!(" (records {cited})"))
-            .unwrap_or_default()
-    );
-    fact(
-        out,
-        "Packets",
-        [
-            format!("{} sent", own.packets_sent),
-            format!("{} received", own.packets_received),
-            lost,
-        ]
-        .into_iter(),
-    )?;
-    fact(
-        out,
-        "RTT",
-        own.rtt_ms.iter().flat_map(|rtt| {
-            [format!("least {}", text::duration(rtt.min))]
-                .into_iter()
-                .chain(percentiles(rtt))
-        }),
-    )?;
-    fact(
-        out,
-        "Streams",
-        [
-            own.stream_count.to_string(),
-            format!("{} bytes repeated", own.repeated_bytes.0),
-        ]
-        .into_iter(),
-    )?;
-    const STREAMS: Columns = &[
-        ("STREAM", Right, 20),
-        ("FRAMES", Right, 10),
-        ("BYTES", Right, 20),
-        ("REPEATED", Right, 20),
-        ("DIRECTION", Left, REST),
-    ];
-    let rows = own.streams.iter().map(|own| {
-        let repeated = Paint(
-            if own.repeated_bytes.0 > 0 { RED } else { DIM },
-            own.repeated_bytes.0.to_string(),
-        );
-        vec![
-            plain(own.stream_id.0),
-            plain(own.frames),
-            plain(own.unique_bytes.0),
-            repeated,
-            plain(text::name(&own.direction)),
-        ]
-    });
-    if own.streams.is_empty() {
-        Ok(())
-    } else {
-        Table::default().write_cells(out, STREAMS, rows)
+fn group_cells(group: &Group) -> Vec<Cell> {
+    let failed_style = if group.failed > 0 { RED } else { DIM };
+    vec![
+        Cell::plain(group.calls),
+        Cell::styled(failed_style, group.failed.to_string()),
+        Cell::plain(text::size(group.bytes)),
+        Cell::optional(PLAIN, group.time_ms.map(|time| duration(time.p50))),
+        Cell::optional(PLAIN, group.time_ms.map(|time| duration(time.p95))),
+        Cell::plain(duration(group.total_ms)),
+        Cell::plain(&group.name),
+    ]
+}
+
+/// The chain reads as in `http://a/ (301) → https://a/ (200)`.
+fn redirect_cells(Chain { redirects, calls }: &Chain) -> Vec<Cell> {
+    let mut hops = Vec::new();
+    for call in calls {
+        let url = call.url.as_deref().unwrap_or("-");
+        hops.push(match call.status {
+            Some(status) => format!("{url} ({status})"),
+            None => format!("{url} (-)"),
+        });
     }
+    if calls.last().is_some_and(Call::is_redirect) {
+        hops.push("not in the capture".to_owned());
+    }
+    let ordinals: Vec<_> = calls.iter().map(|call| call.ordinal).collect();
+    vec![
+        Cell::plain(redirects),
+        Cell::ordinals(&ordinals, ordinals.len() as u64),
+        Cell::plain(hops.join(" → ")),
+    ]
+}
+
+fn repeat_cells(repeat: &Repeat) -> Vec<Cell> {
+    vec![
+        Cell::plain(repeat.count),
+        Cell::ordinals(&repeat.record_ordinals, repeat.count),
+        Cell::plain(&repeat.request),
+    ]
+}
+
+/// One trace of a qlog: its packets, its round-trip times and its streams.
+fn write_connection(out: &mut dyn Write, connection: &Connection) -> io::Result<()> {
+    if connection.trace_index > 0 {
+        writeln!(out)?;
+    }
+    let title = Paint(BOLD, format!("Trace {}", connection.trace_index));
+    let vantage_point = connection.vantage_point.as_deref().unwrap_or_default();
+    writeln!(out, "{title}  {}", Paint(DIM, line(vantage_point)))?;
+
+    let packets = [
+        format!("{} sent", connection.packets_sent),
+        format!("{} received", connection.packets_received),
+        lost_packets(connection),
+    ];
+    write_figures(out, "Packets", &packets)?;
+
+    if let Some(rtt_ms) = &connection.rtt_ms {
+        let mut round_trips = vec![named_duration("least", rtt_ms.min)];
+        round_trips.extend(percentile_figures(rtt_ms));
+        write_figures(out, "RTT", &round_trips)?;
+    }
+
+    let streams = [
+        connection.stream_count.to_string(),
+        format!("{} bytes repeated", connection.repeated_bytes.0),
+    ];
+    write_figures(out, "Streams", &streams)?;
+    if !connection.streams.is_empty() {
+        write_table(out, STREAM_COLUMNS, rows(&connection.streams, stream_cells))?;
+    }
+    Ok(())
+}
+
+/// As in `2 declared lost (records 17, 40)`.
+fn lost_packets(connection: &Connection) -> String {
+    let lost = connection.packets_lost;
+    let ordinals = text::ordinals(&connection.loss_ordinals, lost as u64);
+    if ordinals.is_empty() {
+        format!("{lost} declared lost")
+    } else {
+        format!("{lost} declared lost (records {ordinals})")
+    }
+}
+
+fn stream_cells(stream: &StreamTotals) -> Vec<Cell> {
+    let repeated_bytes = stream.repeated_bytes.0;
+    let repeated_style = if repeated_bytes > 0 { RED } else { DIM };
+    vec![
+        Cell::plain(stream.stream_id.0),
+        Cell::plain(stream.frames),
+        Cell::plain(stream.unique_bytes.0),
+        Cell::styled(repeated_style, repeated_bytes.to_string()),
+        Cell::plain(text::name(&stream.direction)),
+    ]
 }

@@ -1,44 +1,12 @@
-//! Text for a terminal: styles, widths, and JSON that it will not obey.
+//! Measures and cuts text by the columns that it takes in a terminal.
+//!
+//! The core's wording, which the viewer shares, is re-exported here for the layouts.
 
 use std::borrow::Cow;
-use std::fmt;
-use std::io::{self, Write};
 
-pub use afterwire_analysis::wording::{SECRETS_CAVEAT, place, request};
+pub use afterwire_analysis::wording::{SECRETS_CAVEAT, left_out, place, request};
 pub use afterwire_base::wording::{block, counted, duration, line, name, ordinals, size};
-use anstyle::Style;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-
-/// Something shown in a style.
-pub struct Paint<T>(pub Style, pub T);
-
-impl<T: fmt::Display> fmt::Display for Paint<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(style, content) = self;
-        write!(f, "{style}")?;
-        content.fmt(f)?;
-        write!(f, "{style:#}")
-    }
-}
-
-/// Writes JSON text. DEL and the C1 controls, which JSON leaves as they are, get an escape too.
-pub fn write_json(out: &mut impl Write, mut json: &[u8]) -> io::Result<()> {
-    let mut searched = 0;
-    while let Some(at) = memchr::memchr2(0x7f, 0xc2, &json[searched..]).map(|at| searched + at) {
-        let (code, rest) = match &json[at..] {
-            [code @ 0x7f, rest @ ..] | [0xc2, code @ 0x80..0xa0, rest @ ..] => (code, rest),
-            _ => {
-                searched = at + 1;
-                continue;
-            }
-        };
-        out.write_all(&json[..at])?;
-        write!(out, "\\u{code:04x}")?;
-        (json, searched) = (rest, 0);
-    }
-    out.write_all(json)?;
-    out.flush()
-}
 
 /// How many columns a line of text takes.
 pub fn width(text: &str) -> usize {
@@ -49,15 +17,22 @@ pub fn width(text: &str) -> usize {
     }
 }
 
-/// `text`, cut with an ellipsis if it is wider than `columns`.
+/// `text`, cut with an ellipsis if it is wider than `columns`: `abcdef` in 4 columns is `abc…`.
 pub fn fit(text: &str, columns: usize) -> Cow<'_, str> {
+    // Text never takes more columns than bytes, and its length is quicker to check.
     if text.len() <= columns || text.width() <= columns {
         return text.into();
     }
-    let mut used = 0;
-    let kept = text.chars().take_while(|character| {
-        used += character.width().unwrap_or(0);
-        used < columns
-    });
-    kept.chain(['…']).collect()
+    let mut cut = String::new();
+    let mut used_columns = 0;
+    for character in text.chars() {
+        used_columns += character.width().unwrap_or(0);
+        // The last column is for the ellipsis.
+        if used_columns >= columns {
+            break;
+        }
+        cut.push(character);
+    }
+    cut.push('…');
+    cut.into()
 }

@@ -1,164 +1,137 @@
-//! The trail of a value, and the differences between two runs.
+//! Lays out the results of `trace` and `diff`: the places of one value, and how two runs differ.
 
 use std::io::{self, Write};
 
 use afterwire_analysis::triage::{Change, Diff, Difference, Occurrence, Outcome, Role};
-use afterwire_core::boundary::views::Row;
-use serde::Deserialize;
+use afterwire_core::boundary::operations::Trail;
+use afterwire_core::boundary::views::{Call, Row};
 
-use super::table::Align::{Left, Right};
-use super::table::{Columns, Table, plain};
-use super::text::{self, Paint, line};
-use super::{BOLD, CYAN, DIM, GREEN, RED, YELLOW};
+use super::style::{BOLD, CYAN, DIM, GREEN, Paint, RED, YELLOW};
+use super::table::{Cell, Column, write_table};
+use super::text::{self, line};
 
-#[derive(Deserialize)]
-pub struct Trail {
-    items: Vec<Occurrence>,
-    credentials_searched: bool,
-}
+const OCCURRENCE_COLUMNS: &[Column] = &[
+    Column::right("#", 20),
+    // The role, such as `issued` or `used`.
+    Column::left("", 8),
+    Column::left("WHERE", 64),
+    Column::last("REQUEST"),
+];
 
-pub fn trail(
-    out: &mut dyn Write,
-    Trail {
-        items,
-        credentials_searched,
-    }: &Trail,
-) -> io::Result<()> {
-    const COLUMNS: Columns = &[
-        ("#", Right, 20),
-        ("", Left, 8),
-        ("WHERE", Left, 64),
-        ("REQUEST", Left, usize::MAX),
-    ];
-    let rows = items.iter().map(|own| {
-        let style = if own.role == Role::Issued {
-            GREEN.bold()
-        } else {
-            CYAN
-        };
-        let request = match &own.row {
-            Row::Call(call) => text::request(call),
-            Row::Event(event) => event.name.as_deref().unwrap_or("-").to_owned(),
-        };
-        let place = text::place(
-            own.side,
-            own.place,
-            own.key.as_deref(),
-            &own.pointer,
-            &own.encodings,
-        );
-        vec![
-            Paint(DIM, own.row.ordinal().to_string()),
-            Paint(style, text::name(&own.role)),
-            plain(place),
-            plain(request),
-        ]
-    });
-    match items.iter().any(|own| own.role == Role::Issued) {
-        _ if items.is_empty() => writeln!(out, "The value was not found.")?,
-        true => Table::default().write_cells(out, COLUMNS, rows)?,
-        false => {
-            Table::default().write_cells(out, COLUMNS, rows)?;
+const CREDENTIALS_NOT_SEARCHED: &str =
+    "Cookies and authorization headers were not searched. --reveal searches those of a capture.";
+
+/// The result of `trace`: a row for each place that has the value.
+pub fn write_trail(out: &mut dyn Write, trail: &Trail) -> io::Result<()> {
+    let occurrences = &trail.items;
+    if occurrences.is_empty() {
+        writeln!(out, "The value was not found.")?;
+    } else {
+        let rows = occurrences.iter().map(occurrence_cells);
+        write_table(out, OCCURRENCE_COLUMNS, rows)?;
+        let was_issued = occurrences.iter().any(|found| found.role == Role::Issued);
+        if !was_issued {
             writeln!(out, "No response had it before it was first sent.")?;
         }
     }
-    let note = "Cookies and authorization headers were not searched. --reveal searches those of a capture.";
-    if *credentials_searched {
-        Ok(())
-    } else {
-        writeln!(out, "{}", Paint(DIM, note))
+    if !trail.credentials_searched {
+        writeln!(out, "{}", Paint(DIM, CREDENTIALS_NOT_SEARCHED))?;
     }
+    Ok(())
 }
 
-pub fn diff(
-    out: &mut dyn Write,
-    Diff {
+fn occurrence_cells(occurrence: &Occurrence) -> Vec<Cell> {
+    let role_style = match occurrence.role {
+        Role::Issued => GREEN.bold(),
+        Role::Used | Role::Repeated | Role::Noted => CYAN,
+    };
+    let place = text::place(
+        occurrence.side,
+        occurrence.place,
+        occurrence.key.as_deref(),
+        &occurrence.pointer,
+        &occurrence.encodings,
+    );
+    let request = match &occurrence.row {
+        Row::Call(call) => text::request(call),
+        Row::Event(event) => event.name.as_deref().unwrap_or("-").to_owned(),
+    };
+    vec![
+        Cell::ordinal(occurrence.row.ordinal()),
+        Cell::styled(role_style, text::name(&occurrence.role)),
+        Cell::plain(place),
+        Cell::plain(request),
+    ]
+}
+
+/// The result of `diff`: each call that differs, the changes that many calls share, and the counts.
+pub fn write_diff(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
+    let Diff {
         same,
         changed,
         missing,
         new,
-        common,
-        items,
-    }: &Diff,
-) -> io::Result<()> {
-    for Difference {
-        outcome,
-        a,
-        b,
-        changes,
-        more_changes,
-    } in items
-    {
-        let style = match outcome {
-            Outcome::Missing => RED,
-            Outcome::New => GREEN,
-            Outcome::Changed => YELLOW,
-        };
-        let [first, second] = [a, b].map(|call| {
-            call.as_ref()
-                .map_or("-".to_owned(), |call| format!("#{}", call.ordinal))
-        });
-        let request = b
-            .as_ref()
-            .or(a.as_ref())
-            .map(text::request)
-            .unwrap_or_default();
-        let ordinals = Paint(DIM, format!("{first} → {second}"));
-        writeln!(
-            out,
-            "{:<8} {ordinals}  {}",
-            Paint(style.bold(), text::name(outcome)),
-            line(&request)
-        )?;
-        changes
-            .iter()
-            .try_for_each(|own| writeln!(out, "    {}", change(own)))?;
-        if *more_changes > 0 {
-            writeln!(
-                out,
-                "    {}",
-                Paint(DIM, format!("and {more_changes} more"))
-            )?;
+        common: shared_changes,
+        items: differences,
+    } = diff;
+
+    for difference in differences {
+        write_difference(out, difference)?;
+    }
+    if !differences.is_empty() {
+        writeln!(out)?;
+    }
+
+    if !shared_changes.is_empty() {
+        writeln!(out, "{}", Paint(BOLD, "In many calls alike"))?;
+        for shared in shared_changes {
+            let count = Paint(DIM, format!("×{}", shared.count));
+            writeln!(out, "    {}  {count}", describe_change(&shared.change))?;
         }
+        writeln!(out)?;
     }
-    if !common.is_empty() {
-        writeln!(
-            out,
-            "{}{}",
-            if items.is_empty() { "" } else { "\n" },
-            Paint(BOLD, "In many calls alike")
-        )?;
-    }
-    for own in common {
-        writeln!(
-            out,
-            "    {}  {}",
-            change(&own.change),
-            Paint(DIM, format!("×{}", own.count))
-        )?;
-    }
-    let gap = if items.is_empty() && common.is_empty() {
-        ""
-    } else {
-        "\n"
-    };
-    writeln!(
-        out,
-        "{gap}{}",
-        Paint(
-            BOLD,
-            format!("{changed} changed, {missing} missing, {new} new, {same} the same")
-        )
-    )
+
+    let counts = format!("{changed} changed, {missing} missing, {new} new, {same} the same");
+    writeln!(out, "{}", Paint(BOLD, counts))
 }
 
-fn change(Change { part, at, a, b }: &Change) -> String {
-    let [a, b] = [a, b].map(|value| line(value.as_deref().unwrap_or("(none)")));
-    let place = format!("{part} {}", line(at));
-    format!(
-        "{}: {} → {}",
-        Paint(CYAN, place.trim_end()),
-        Paint(RED, a),
-        Paint(GREEN, b)
-    )
+/// A headline, as in `changed  #4 → #5  GET https://example.com/`, and a line for each change.
+fn write_difference(out: &mut dyn Write, difference: &Difference) -> io::Result<()> {
+    let style = match difference.outcome {
+        Outcome::Missing => RED,
+        Outcome::New => GREEN,
+        Outcome::Changed => YELLOW,
+    };
+    let outcome = Paint(style.bold(), text::name(&difference.outcome));
+    let before = difference.a.as_ref();
+    let after = difference.b.as_ref();
+    let ordinals = format!("{} → {}", ordinal_or_dash(before), ordinal_or_dash(after));
+    let ordinals = Paint(DIM, ordinals);
+    let request = after.or(before).map(text::request).unwrap_or_default();
+    writeln!(out, "{outcome:<8} {ordinals}  {}", line(&request))?;
+
+    for change in &difference.changes {
+        writeln!(out, "    {}", describe_change(change))?;
+    }
+    if difference.more_changes > 0 {
+        let note = format!("and {} more", difference.more_changes);
+        writeln!(out, "    {}", Paint(DIM, note))?;
+    }
+    Ok(())
+}
+
+fn ordinal_or_dash(call: Option<&Call<'_>>) -> String {
+    match call {
+        Some(call) => format!("#{}", call.ordinal),
+        None => "-".to_owned(),
+    }
+}
+
+/// As in `response body /total: 3 → 4`.
+fn describe_change(change: &Change) -> String {
+    let place = format!("{} {}", change.part, line(&change.at));
+    let place = Paint(CYAN, place.trim_end());
+    let before = Paint(RED, line(change.a.as_deref().unwrap_or("(none)")));
+    let after = Paint(GREEN, line(change.b.as_deref().unwrap_or("(none)")));
+    format!("{place}: {before} → {after}")
 }

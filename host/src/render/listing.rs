@@ -1,0 +1,107 @@
+//! A line for each record. The JSON Lines of `list` go in, piece by piece, and a table comes out.
+//!
+//! A listing is never held whole: a line is printed as soon as its end has come.
+
+use std::io::{self, Write};
+
+use afterwire_core::boundary::views::{Call, Event, Row};
+
+use super::stdout::{print_json, print_styled};
+use super::style::{DIM, PLAIN};
+use super::table::{Cell, Column, Table};
+use super::text::{self, line};
+use crate::files::Stream;
+
+const EVENT_COLUMNS: &[Column] = &[
+    Column::right("#", 20),
+    Column::right("TIME", 24),
+    Column::last("EVENT"),
+];
+
+const CALL_COLUMNS: &[Column] = &[
+    Column::right("#", 20),
+    Column::left("METHOD", 10),
+    Column::left("STATUS", 6),
+    Column::left("TYPE", 24),
+    Column::right("SIZE", 10),
+    Column::right("TIME", 10),
+    Column::last("URL"),
+];
+
+/// A stream that prints the JSON Lines of `list`: as they are if `json`, or else as a table.
+/// A piece may end in the middle of a line.
+pub fn rows(json: bool) -> Stream {
+    let mut table = Table::default();
+    let mut unprinted = Vec::new();
+    Box::new(move |piece| {
+        let piece_start = unprinted.len();
+        unprinted.extend_from_slice(piece);
+        let Some(last_newline) = piece.iter().rposition(|&byte| byte == b'\n') else {
+            return Ok(());
+        };
+        let whole_lines = unprinted.drain(..=piece_start + last_newline);
+        if json {
+            return print_json(whole_lines.as_slice());
+        }
+        let rows = parse_rows(whole_lines.as_slice())?;
+        print_styled(|out| write_rows(out, &mut table, &rows))
+    })
+}
+
+fn parse_rows(json_lines: &[u8]) -> io::Result<Vec<Row<'_>>> {
+    let json_lines = str::from_utf8(json_lines).map_err(io::Error::other)?;
+    let mut rows = Vec::new();
+    for json in json_lines.lines() {
+        // `Row` is untagged, so serde would copy the line to try each variant. Most rows are calls.
+        let row = match serde_json::from_str(json) {
+            Ok(call) => Row::Call(call),
+            Err(_) => serde_json::from_str(json)?,
+        };
+        rows.push(row);
+    }
+    Ok(rows)
+}
+
+/// Adds rows to a table. They are all calls or all qlog events, so the first decides the columns.
+pub fn write_rows(out: &mut dyn Write, table: &mut Table, rows: &[Row<'_>]) -> io::Result<()> {
+    let columns = match rows.first() {
+        Some(Row::Event(_)) => EVENT_COLUMNS,
+        Some(Row::Call(_)) | None => CALL_COLUMNS,
+    };
+    let cells = rows.iter().map(|row| match row {
+        Row::Event(event) => event_cells(event),
+        Row::Call(call) => call_cells(call),
+    });
+    table.write_batch(out, columns, cells)
+}
+
+fn event_cells(event: &Event<'_>) -> Vec<Cell> {
+    vec![
+        Cell::ordinal(event.ordinal),
+        Cell::optional(PLAIN, event.time.map(|time| format!("{time:.3}"))),
+        Cell::optional(PLAIN, event.name.as_deref().map(escaped)),
+    ]
+}
+
+fn call_cells(call: &Call<'_>) -> Vec<Cell> {
+    let media_type = call.mime_type.as_deref().map(short_media_type);
+    vec![
+        Cell::ordinal(call.ordinal),
+        Cell::optional(PLAIN, call.method.as_deref().map(escaped)),
+        Cell::status(call.status),
+        Cell::optional(DIM, media_type.map(escaped)),
+        Cell::optional(PLAIN, call.bytes.map(text::size)),
+        Cell::optional(PLAIN, call.time_ms.map(text::duration)),
+        Cell::optional(PLAIN, call.url.as_deref().map(escaped)),
+    ]
+}
+
+/// `application/json; charset=utf-8` becomes `json`, and `text/html` stays as it is.
+fn short_media_type(media_type: &str) -> &str {
+    let without_parameters = media_type.split(';').next().unwrap_or_default();
+    without_parameters.trim_start_matches("application/")
+}
+
+fn escaped(captured: &str) -> String {
+    line(captured).into_owned()
+}
