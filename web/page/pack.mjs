@@ -6,13 +6,15 @@ import { brotliCompressSync, gzipSync } from "node:zlib";
 
 const readBuilt = (name) => readFileSync(join(process.env.TRUNK_STAGING_DIR, name));
 const readSource = (path) => readFileSync(new URL(path, import.meta.url));
+// `./x` builds the core for the worker before it runs Trunk.
+const readWorker = (name) => readSource(`../../dist/worker/${name}`);
 const gzip = (bytes) => gzipSync(bytes, { level: 9 });
 
 // boot.js finds each part by its id. They are compressed before base64, which would compress a third worse.
 const parts = {
   viewer: gzip(readBuilt("afterwire-viewer_bg.wasm")),
-  engine: brotliCompressSync(readBuilt("afterwire-browser_bg.wasm")),
-  worker: gzip(`${readBuilt("afterwire-browser.js")}\n${readSource("worker.js")}`),
+  engine: brotliCompressSync(readWorker("afterwire_browser_bg.wasm")),
+  worker: gzip(`${readWorker("afterwire_browser.js")}\n${readSource("worker.js")}`),
   sample: gzip(readSource("../../fixtures/bookshop.har")),
 };
 const toElement = ([id, bytes]) => `<script type="text/plain" id="${id}">${bytes.toString("base64")}</script>`;
