@@ -1,4 +1,4 @@
-//! The binary as its users run it.
+//! The binary as its users run it: each test starts it, and checks what it prints and which files it leaves.
 //!
 //! No test passes without running. One that needs what `./x test` installs or builds, or the corpus of real captures, is
 //! marked `#[ignore]`, and panics if it is run without them.
@@ -8,10 +8,13 @@ mod cli;
 mod corpus;
 mod engines;
 mod everyday;
-mod files;
 mod har_schema;
+#[cfg(unix)]
+mod inputs;
 #[cfg(target_os = "linux")]
 mod mitmdump;
+#[cfg(unix)]
+mod outputs;
 mod plugins;
 mod released;
 mod scripts;
@@ -19,3 +22,4 @@ mod server;
 mod shipped;
 mod standin;
 mod support;
+mod tools;

@@ -1,67 +1,79 @@
-//! Plugins: the three that ship, one that misbehaves on request, and a new one.
+//! Plugins: the three that ship, `rogue`, which misbehaves on request, and a new one from `plugin new`.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::support::*;
+use crate::support::{
+    Run, TempFolder, afterwire, assert_contains, assert_lacks, entry_with_body, error_message,
+    fixture, paths_in,
+};
+use crate::tools::{require_path, require_path_from_env};
 
-const CREDENTIALS: [&str; 2] = ["made-up-token-93", "made-up-cookie-52"];
+/// The bearer token and the cookie in `fixtures/burp.xml`.
+const BURP_CREDENTIALS: [&str; 2] = ["made-up-token-93", "made-up-cookie-52"];
 
-/// A user with folders of their own, and the plugins that `./x test` built.
+/// The file of a plugin that `./x test` built.
+fn plugin_path(name: &str) -> PathBuf {
+    let folder = require_path_from_env("AFTERWIRE_PLUGINS");
+    require_path(folder.join(format!("{name}.wasm")))
+}
+
+/// A user with an empty home folder, and so with no plugin installed or cached.
 struct User {
-    home: Folder,
+    home: TempFolder,
 }
 
 impl User {
     fn new() -> Self {
         Self {
-            home: Folder::new(),
+            home: TempFolder::new(),
         }
     }
 
-    fn plugin(&self, name: &str) -> PathBuf {
-        required(path_from_env("AFTERWIRE_PLUGINS").join(format!("{name}.wasm")))
-    }
-
-    fn run(
+    /// `afterwire COMMAND PATH ARGUMENT…` in this user's home, with a `--plugin` flag for each name in `plugins`.
+    fn afterwire(
         &self,
         command: &str,
         path: impl AsRef<OsStr>,
         arguments: &str,
         plugins: &[&str],
     ) -> Command {
-        let mut run = afterwire(command, path, arguments);
-        run.current_dir(self.home.root())
+        let mut command = afterwire(command, path, arguments);
+        command
+            .current_dir(self.home.root())
             .env("HOME", self.home.root())
             .env_remove("XDG_DATA_HOME")
             .env_remove("XDG_CACHE_HOME");
-        run.args(
-            plugins
-                .iter()
-                .map(|name| format!("--plugin={}", self.plugin(name).display())),
-        );
-        run
+        for name in plugins {
+            command.arg(format!("--plugin={}", plugin_path(name).display()));
+        }
+        command
     }
 
-    /// A capture whose one call has `order` as its body and as its last segment.
-    fn ordering(&self, order: &str) -> PathBuf {
-        let mut entry = entry(order);
-        entry["request"]["url"] = format!("https://shop.example/{order}").into();
+    /// Writes a capture that tells `rogue` how to misbehave.
+    ///
+    /// Its decoder takes the `instruction` from the body, and its analyzer from the last segment of the URL.
+    fn capture_for_rogue(&self, instruction: &str) -> PathBuf {
+        let mut entry = entry_with_body(instruction);
+        entry["request"]["url"] = format!("https://shop.example/{instruction}").into();
         entry["response"]["content"]["mimeType"] = "text/html".into();
         entry["response"]["headers"] = json!([{"name": "Content-Type", "value": "text/html"}]);
-        self.home.file(&format!("{order}.har"), har(&entry, 1))
+        self.home
+            .write_har(&format!("{instruction}.har"), &entry, 1)
     }
 }
 
 #[test]
 fn a_burp_file_is_refused_without_its_plugin() {
-    let error = User::new()
-        .run("list", fixture("burp.xml"), "", &[])
-        .error();
+    let user = User::new();
+    let error = user
+        .afterwire("list", fixture("burp.xml"), "", &[])
+        .expect_error();
     assert_eq!(error["code"], "invalid_request");
 }
 
@@ -69,264 +81,293 @@ fn a_burp_file_is_refused_without_its_plugin() {
 #[ignore = "needs the tools that ./x test installs"]
 fn a_burp_file_is_listed_shown_mapped_and_sanitized_without_its_credentials() {
     let user = User::new();
-    let (file, plugins) = (fixture("burp.xml"), &["burp", "msgpack"][..]);
-    for engine in ["wasm", "native"] {
-        let rows = user
-            .run("list", &file, &format!("--engine {engine}"), plugins)
-            .rows();
-        assert_eq!(
-            Vec::from_iter(rows.iter().map(|own| own["status"].clone())),
-            [json!(200), json!(200), json!(200), Value::Null]
-        );
-    }
-    let shown = user.run("show", &file, "1", plugins).json();
-    let body = &shown["response"]["body"];
-    assert_eq!(
-        (&body["decoder"], &body["rendering"]["content"]),
-        (
-            &json!("msgpack"),
-            &json!("{\n  \"id\": 7,\n  \"title\": \"Dune\"\n}")
+    let on_burp_file = |command: &str, arguments: &str| {
+        user.afterwire(
+            command,
+            fixture("burp.xml"),
+            arguments,
+            &["burp", "msgpack"],
         )
-    );
+    };
+
+    for engine_flag in ["--engine wasm", "--engine native"] {
+        let rows = on_burp_file("list", engine_flag).expect_json_lines();
+        let statuses: Value = rows.iter().map(|row| row["status"].clone()).collect();
+        assert_eq!(statuses, json!([200, 200, 200, null]));
+    }
+
+    let shown = on_burp_file("show", "1").expect_json();
+    let body = &shown["response"]["body"];
+    assert_eq!(body["decoder"], "msgpack");
     assert_eq!(
-        user.run("show", &file, "1 --reveal", plugins).json()["response"]["body"]["decoder"],
-        "hex"
-    );
-    assert!(
-        user.run("api", &file, "", plugins)
-            .text()
-            .contains("/api/login")
+        body["rendering"]["content"],
+        "{\n  \"id\": 7,\n  \"title\": \"Dune\"\n}"
     );
 
-    user.run("sanitize", &file, "-o safe.har", plugins).text();
-    let (safe, evidence) = (
-        std::fs::read_to_string(user.home.path("safe.har")).unwrap(),
-        user.run("inspect", &file, "", plugins).json(),
-    );
-    assert!(!safe.contains("made-up-pass-71") && safe.contains("/api/books/7"));
-    assert!(
-        CREDENTIALS
-            .iter()
-            .all(|own| !format!("{shown}{safe}{evidence}").contains(own))
-    );
+    // A decoder is never given a body whose credentials are revealed.
+    let revealed = on_burp_file("show", "1 --reveal").expect_json();
+    assert_eq!(revealed["response"]["body"]["decoder"], "hex");
+
+    assert_contains(&on_burp_file("api", "").expect_success(), "/api/login");
+
+    on_burp_file("sanitize", "-o safe.har").expect_success();
+    let sanitized = fs::read_to_string(user.home.path("safe.har")).unwrap();
+    assert_lacks(&sanitized, "made-up-pass-71");
+    assert_contains(&sanitized, "/api/books/7");
+
+    let evidence = on_burp_file("inspect", "").expect_json();
+    let all_output = format!("{shown}{sanitized}{evidence}");
+    for credential in BURP_CREDENTIALS {
+        assert_lacks(&all_output, credential);
+    }
+}
+
+/// How Evidence names the plugin `name`.
+fn plugin_identity(name: &str) -> Value {
+    let bytes = fs::read(plugin_path(name)).unwrap();
+    let sha256 = format!("{:x}", Sha256::digest(bytes));
+    json!({"name": name, "version": "0.1.0", "sha256": sha256})
 }
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
 fn evidence_names_each_plugin_that_was_used_with_its_digest() {
     let user = User::new();
-    let identity = |name: &str| json!({"name": name, "version": "0.1.0", "sha256": format!("{:x}", Sha256::digest(std::fs::read(user.plugin(name)).unwrap()))});
-    let used = |view: &str| {
-        user.run(
-            "view",
-            fixture("burp.xml"),
-            view,
-            &["audit", "burp", "msgpack"],
-        )
-        .json()["analysis_profile"]["plugins"]
-            .take()
-    };
-    assert_eq!(used("stats"), json!([identity("burp")]));
-    assert_eq!(
-        used(r#"{"kind":"record","ordinal":1}"#),
-        json!([identity("burp"), identity("msgpack")])
-    );
-    assert_eq!(
-        used("findings"),
-        json!([identity("burp"), identity("audit")])
-    );
+    let loaded = ["audit", "burp", "msgpack"];
+    let burp = plugin_identity("burp");
+    for (view, used) in [
+        ("stats", json!([burp])),
+        (
+            r#"{"kind":"record","ordinal":1}"#,
+            json!([burp, plugin_identity("msgpack")]),
+        ),
+        ("findings", json!([burp, plugin_identity("audit")])),
+    ] {
+        let evidence = user
+            .afterwire("view", fixture("burp.xml"), view, &loaded)
+            .expect_json();
+        assert_eq!(evidence["analysis_profile"]["plugins"], used);
+    }
+}
+
+/// A way in which `rogue` can be told to misbehave, and how that is reported in each of its three roles.
+struct Misbehaviour {
+    instruction: &'static str,
+    as_decoder: &'static str,
+    as_importer: &'static str,
+    as_analyzer: &'static str,
+}
+
+const MISBEHAVIOURS: &[Misbehaviour] = &[
+    Misbehaviour {
+        instruction: "loop",
+        as_decoder: "ran out of time",
+        as_importer: "ran out of time",
+        as_analyzer: "ran out of time",
+    },
+    Misbehaviour {
+        instruction: "memory",
+        as_decoder: "more than its 128 MiB",
+        as_importer: "more than its 128 MiB",
+        as_analyzer: "more than its 128 MiB",
+    },
+    Misbehaviour {
+        instruction: "trap",
+        as_decoder: "crashed",
+        as_importer: "crashed",
+        as_analyzer: "crashed",
+    },
+    Misbehaviour {
+        instruction: "flood",
+        as_decoder: "larger than 32 MiB",
+        as_importer: "larger than 32 MiB",
+        // Any reason will do: the analyzer copies the flood, and so may run out of memory first.
+        as_analyzer: "",
+    },
+    Misbehaviour {
+        instruction: "nonsense",
+        as_decoder: "not JSON",
+        as_importer: "a whole URL",
+        as_analyzer: "a record that it was not given",
+    },
+];
+
+/// Asserts that `report` names the plugin `rogue`, and gives that `reason`.
+#[track_caller]
+fn assert_blames_rogue(report: &Value, reason: &str) {
+    let text = report.to_string();
+    assert_contains(&text, "the plugin `rogue`");
+    assert_contains(&text, reason);
 }
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
 fn a_plugin_that_misbehaves_costs_only_its_own_result_and_is_named() {
     let user = User::new();
-    user.run("plugin", "list", "", &["rogue", "audit"]).text();
-    let faults = [
-        ("loop", ["ran out of time"; 3]),
-        ("memory", ["more than its 128 MiB"; 3]),
-        ("trap", ["crashed"; 3]),
-        ("flood", ["larger than 32 MiB", "larger than 32 MiB", ""]),
-        (
-            "nonsense",
-            ["not JSON", "a whole URL", "a record that it was not given"],
-        ),
-    ];
-    let check = |(order, [decoding, importing, analyzing]): (&str, [&str; 3])| {
-        let is_named = |text: &Value, fault: &str| {
-            text.to_string().contains("the plugin `rogue`") && text.to_string().contains(fault)
-        };
-        let body = user
-            .run("show", user.ordering(order), "0", &["rogue"])
-            .json()["response"]["body"]
-            .take();
-        assert!(body["text"] == order && is_named(&body, decoding), "{body}");
+    // Compiles both plugins into the cache.
+    user.afterwire("plugin", "list", "", &["rogue", "audit"])
+        .expect_success();
 
+    for misbehaviour in MISBEHAVIOURS {
+        let instruction = misbehaviour.instruction;
+        let capture = user.capture_for_rogue(instruction);
+
+        // The body is still shown.
+        let shown = user
+            .afterwire("show", &capture, "0", &["rogue"])
+            .expect_json();
+        let body = &shown["response"]["body"];
+        assert_eq!(body["text"], instruction, "{body}");
+        assert_blames_rogue(body, misbehaviour.as_decoder);
+
+        let in_rogue_format = user.home.write(instruction, format!("rogue {instruction}"));
         let error = user
-            .run(
-                "list",
-                user.home.file(order, format!("rogue {order}")),
-                "",
-                &["rogue"],
-            )
-            .error();
-        assert!(is_named(&error["message"], importing), "{error}");
+            .afterwire("list", in_rogue_format, "", &["rogue"])
+            .expect_error();
+        assert_blames_rogue(&error["message"], misbehaviour.as_importer);
 
-        let result = user
-            .run(
-                "view",
-                user.ordering(order),
-                "findings",
-                &["rogue", "audit"],
-            )
-            .json()["normalized_result"]
-            .take();
-        assert!(
-            result["items"][0]["plugin"] == "audit" && is_named(&result["failures"], analyzing),
-            "{result}"
-        );
-    };
-    faults.into_iter().for_each(check);
+        // The other analyzer's findings are still given.
+        let findings = user
+            .afterwire("view", &capture, "findings", &["rogue", "audit"])
+            .expect_json();
+        let result = &findings["normalized_result"];
+        assert_eq!(result["items"][0]["plugin"], "audit", "{result}");
+        assert_blames_rogue(&result["failures"], misbehaviour.as_analyzer);
+    }
 }
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
 fn an_analyzer_sees_no_credential_and_what_it_says_is_text() {
     let user = User::new();
-    let said = user
-        .run("plugin", "run", "", &["burp", "audit"])
-        .args([user.plugin("rogue"), fixture("burp.xml")])
-        .text();
-    assert!(
-        said.contains("Bearer REDACTED") && CREDENTIALS.iter().all(|own| !said.contains(own)),
-        "{said}"
-    );
-    let own_format = user.home.file("own", "rogue https://shop.example/");
-    assert_eq!(
-        user.run("plugin", "run", "", &[])
-            .args([user.plugin("rogue"), own_format])
-            .error()["code"],
-        "invalid_request"
-    );
-    let decoded = user
-        .run("show", user.ordering("red"), "0", &["rogue"])
-        .text();
-    assert!(
-        [said, decoded]
-            .iter()
-            .all(|own| own.contains("[31m") && !own.contains('\u{1b}'))
-    );
+
+    // The findings of `rogue` repeat each request's headers.
+    let findings = user
+        .afterwire("plugin", "run", "", &["burp", "audit"])
+        .args([plugin_path("rogue"), fixture("burp.xml")])
+        .expect_success();
+    assert_contains(&findings, "Bearer REDACTED");
+    for credential in BURP_CREDENTIALS {
+        assert_lacks(&findings, credential);
+    }
+
+    // A plugin that is run as an analyzer is not also asked to import the file.
+    let in_rogue_format = user.home.write("calls", "rogue https://shop.example/");
+    let error = user
+        .afterwire("plugin", "run", "", &[])
+        .args([plugin_path("rogue"), in_rogue_format])
+        .expect_error();
+    assert_eq!(error["code"], "invalid_request");
+
+    // `rogue` starts its text with `ESC [31m`, which would turn a terminal red.
+    let capture = user.capture_for_rogue("red");
+    let shown = user
+        .afterwire("show", capture, "0", &["rogue"])
+        .expect_success();
+    for printed in [findings, shown] {
+        assert_contains(&printed, "[31m");
+        assert_lacks(&printed, "\u{1b}");
+    }
 }
 
-/// Checks that a plugin with these bytes is refused with a message that has `reason`.
+/// Asserts that a plugin with these bytes is refused, with `reason` in the message.
 #[track_caller]
-fn assert_refused(bytes: &[u8], reason: &str) {
+fn assert_plugin_refused(bytes: &[u8], reason: &str) {
     let user = User::new();
     let error = user
-        .run("list", fixture("bookshop.har"), "--plugin", &[])
-        .arg(user.home.file("odd.wasm", bytes))
-        .error();
-    assert!(
-        error["message"].as_str().unwrap().contains(reason),
-        "{error}"
-    );
+        .afterwire("list", fixture("bookshop.har"), "--plugin", &[])
+        .arg(user.home.write("odd.wasm", bytes))
+        .expect_error();
+    assert_contains(error_message(&error), reason);
 }
 
 #[test]
 fn a_file_that_is_no_plugin_is_refused_with_the_reason() {
-    assert_refused(b"text", "is not WebAssembly");
-    assert_refused(b"\0asm\x01\0\0\0", "not a component");
-    assert_refused(b"\0asm\x0d\0\x01\0", "exports no decoder");
+    let empty_module = b"\0asm\x01\0\0\0";
+    let empty_component = b"\0asm\x0d\0\x01\0";
+    assert_plugin_refused(b"text", "is not WebAssembly");
+    assert_plugin_refused(empty_module, "not a component");
+    assert_plugin_refused(empty_component, "exports no decoder");
+}
+
+/// A copy of `bytes` with each `old` replaced by `new`, which must be as long.
+fn patched(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
+    let mut copy = bytes.to_vec();
+    for start in memchr::memmem::find_iter(bytes, old) {
+        copy[start..start + old.len()].copy_from_slice(new.as_bytes());
+    }
+    copy
 }
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
 fn a_file_that_breaks_the_contract_is_refused_with_the_reason() {
-    let user = User::new();
-    let audit = std::fs::read(user.plugin("audit")).unwrap();
-    let patched = |old: &str, new: &str| {
-        let mut bytes = audit.clone();
-        memchr::memmem::find_iter(&audit, old)
-            .for_each(|at| bytes[at..at + old.len()].copy_from_slice(new.as_bytes()));
-        bytes
-    };
-    for (bytes, reason) in [
-        (audit[..audit.len() / 2].to_vec(), "is no valid component"),
-        (patched("@1.0.0", "@2.0.0"), "version 2.0.0 of the contract"),
-        (
-            patched("afterwire:plugin/types", "elsewhere:system/files"),
-            "imports `elsewhere:system/files@1.0.0`",
-        ),
-    ] {
-        assert_refused(&bytes, reason);
-    }
+    let audit = fs::read(plugin_path("audit")).unwrap();
+
+    let first_half = &audit[..audit.len() / 2];
+    assert_plugin_refused(first_half, "is no valid component");
+
+    let of_later_contract = patched(&audit, "@1.0.0", "@2.0.0");
+    assert_plugin_refused(&of_later_contract, "version 2.0.0 of the contract");
+
+    let with_other_import = patched(&audit, "afterwire:plugin/types", "elsewhere:system/files");
+    assert_plugin_refused(&with_other_import, "imports `elsewhere:system/files@1.0.0`");
 }
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
 fn a_plugin_is_loaded_once_it_is_added_and_never_from_the_working_folder() {
     let user = User::new();
-    let list = || {
-        user.run("list", fixture("burp.xml"), "", &[])
-            .run()
-            .status
-            .success()
+    let plugin_command =
+        |action: &str, arguments: &str| user.afterwire("plugin", action, arguments, &[]);
+    let can_read_burp = || {
+        let output = user.afterwire("list", fixture("burp.xml"), "", &[]).run();
+        output.status.success()
     };
-    ["burp", "burp.wasm"].iter().for_each(|name| {
-        drop(
-            user.home
-                .file(name, std::fs::read(user.plugin("burp")).unwrap()),
-        )
-    });
-    assert!(
-        !list() && user.run("plugin", "info", "burp", &[]).error()["code"] == "invalid_request"
+
+    let burp = fs::read(plugin_path("burp")).unwrap();
+    user.home.write("burp", &burp);
+    user.home.write("burp.wasm", &burp);
+    assert!(!can_read_burp());
+    let error = plugin_command("info", "burp").expect_error();
+    assert_eq!(error["code"], "invalid_request");
+
+    let added = plugin_command("add", "burp.wasm").expect_json();
+    assert_eq!(added["kinds"], json!(["importer"]));
+    let listing = plugin_command("list", "").expect_json();
+    assert_eq!(listing["plugins"], json!([added]));
+    assert!(can_read_burp());
+    assert_contains(
+        &plugin_command("info", "burp").expect_success(),
+        "Burp Suite",
     );
 
-    let added = user.run("plugin", "add", "burp.wasm", &[]).json();
-    assert_eq!(
-        (
-            &added["kinds"],
-            &user.run("plugin", "list", "", &[]).json()["plugins"]
-        ),
-        (&json!(["importer"]), &json!([added]))
-    );
-    assert!(
-        list()
-            && user
-                .run("plugin", "info", "burp", &[])
-                .text()
-                .contains("Burp Suite")
-    );
+    // The compiled plugin is cached under its digest, and a damaged cache is only slower.
+    let cached_files = paths_in(&user.home.path(".cache/afterwire/plugins"), |_| true);
+    assert_eq!(cached_files.len(), 1);
+    let digest = added["sha256"].as_str().unwrap();
+    assert_contains(&cached_files[0].to_string_lossy(), digest);
+    fs::write(&cached_files[0], [0; 100]).unwrap();
+    assert!(can_read_burp());
 
-    // A damaged cache is only slower.
-    let cached: Vec<_> = user
-        .home
-        .path(".cache/afterwire/plugins")
-        .read_dir()
-        .unwrap()
-        .map(|own| own.unwrap().path())
-        .collect();
-    assert!(
-        matches!(&cached[..], [own] if own.to_string_lossy().contains(added["sha256"].as_str().unwrap()))
-    );
-    std::fs::write(&cached[0], [0; 100]).unwrap();
-    assert!(list());
-
-    user.run("plugin", "remove", "burp", &[]).text();
-    assert!(!list());
+    plugin_command("remove", "burp").expect_success();
+    assert!(!can_read_burp());
 }
 
 /// A user who has run `plugin new my-pairs`.
 fn user_with_new_project() -> User {
     let user = User::new();
-    user.run("plugin", "new", "my-pairs", &[]).text();
+    user.afterwire("plugin", "new", "my-pairs", &[])
+        .expect_success();
     user
 }
 
 #[test]
 fn a_new_project_never_replaces_an_earlier_one() {
     let user = user_with_new_project();
-    let error = user.run("plugin", "new", "my-pairs", &[]).error();
+    let error = user
+        .afterwire("plugin", "new", "my-pairs", &[])
+        .expect_error();
     assert_eq!(error["code"], "invalid_request");
 }
 
@@ -334,33 +375,23 @@ fn a_new_project_never_replaces_an_earlier_one() {
 #[ignore = "needs the tools that ./x test installs"]
 fn a_new_project_builds_on_its_own_and_decodes() {
     let user = user_with_new_project();
-    // Its dependencies are kept from one run to the next.
-    let (target, mut cargo) = (
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-plugin"),
-        Command::new("cargo"),
-    );
-    cargo
-        .args([
-            "build",
-            "--release",
-            "--target",
-            "wasm32-unknown-unknown",
-            "--target-dir",
-        ])
-        .arg(&target);
-    cargo.current_dir(user.home.path("my-pairs")).text();
+    // This folder outlasts the test, so the project's dependencies are built only once.
+    let target_folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-plugin");
+    Command::new("cargo")
+        .args(["build", "--release", "--target", "wasm32-unknown-unknown"])
+        .arg("--target-dir")
+        .arg(&target_folder)
+        .current_dir(user.home.path("my-pairs"))
+        .expect_success();
+    let plugin = target_folder.join("wasm32-unknown-unknown/release/my_pairs.wasm");
 
-    let mut entry = entry("a=1;b=2");
+    let mut entry = entry_with_body("a=1;b=2");
     entry["response"]["content"]["mimeType"] = "application/x-my-pairs".into();
-    let mut show = user.run(
-        "show",
-        user.home.file("pairs.har", har(&entry, 1)),
-        "0 --plugin",
-        &[],
-    );
-    let shown = show
-        .arg(target.join("wasm32-unknown-unknown/release/my_pairs.wasm"))
-        .json();
+    let capture = user.home.write_har("pairs.har", &entry, 1);
+    let shown = user
+        .afterwire("show", capture, "0 --plugin", &[])
+        .arg(plugin)
+        .expect_json();
     assert_eq!(
         shown["response"]["body"]["rendering"]["content"],
         "a = 1\nb = 2"

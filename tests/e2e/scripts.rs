@@ -1,48 +1,47 @@
-//! The tests that are written in JavaScript, because their clients are.
+//! Runs the tests that are written in JavaScript, because their clients are.
 
 use std::path::Path;
 
-use crate::support::*;
+use crate::support::{BINARY, Run, paths_in, repository};
+use crate::tools::{node, require_path, require_path_from_env};
 
-/// Runs each `*.test.mjs` in `folder` with Node's test runner.
+/// Runs each `*.test.mjs` in `folder` with Node's test runner, and asserts that all pass.
 #[track_caller]
-fn node_test(folder: &str) {
+fn run_node_tests(folder: &str) {
     let is_test = |path: &Path| path.to_string_lossy().ends_with(".test.mjs");
+    let test_files = paths_in(&repository(folder), is_test);
     let output = node()
         .args(["--test", "--test-reporter=spec", "--test-concurrency=1"])
-        .args(paths_in(&repository(folder), is_test))
+        .args(test_files)
         .env("AFTERWIRE", BINARY)
         .run();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stdout)
-    );
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success(), "{report}");
 }
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
 fn mcp_serves_the_official_typescript_client() {
-    path_from_env("AFTERWIRE_PLUGINS");
-    node_test("tests/mcp");
+    require_path_from_env("AFTERWIRE_PLUGINS");
+    run_node_tests("tests/mcp");
 }
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
 fn the_viewer_works_in_chromium() {
-    required(repository("dist/afterwire.html"));
-    node_test("tests/viewer");
+    require_path(repository("dist/afterwire.html"));
+    run_node_tests("tests/viewer");
 }
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
 fn scenarios_are_recorded_in_chromium() {
-    node_test("tests/record");
+    run_node_tests("tests/record");
 }
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
 fn the_npm_package_works_outside_the_checkout() {
-    required(repository("dist/afterwire.tgz"));
-    node_test("tests/npm");
+    require_path(repository("dist/afterwire.tgz"));
+    run_node_tests("tests/npm");
 }

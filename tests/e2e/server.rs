@@ -1,4 +1,7 @@
 //! A running stand-in, and as much of an HTTP client as the tests and the benchmark need.
+//!
+//! The client sends the headers that it is given as they are, so a test can forge `Host` and `Origin`. It reads only
+//! bodies that have a `Content-Length`.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -6,21 +9,17 @@ use std::process::{Child, ChildStderr, Command, Stdio};
 
 use serde_json::Value;
 
+/// A stand-in's process, which is killed when this is dropped.
 pub struct Server {
+    /// Where it listens, such as `127.0.0.1:41234`.
     pub address: String,
     child: Child,
-    /// Kept open, since the server has more to say.
-    _messages: BufReader<ChildStderr>,
-}
-
-pub struct Response {
-    pub status: u16,
-    headers: Vec<(String, String)>,
-    body: Vec<u8>,
+    /// Kept open, since the server goes on writing to it.
+    _stderr: BufReader<ChildStderr>,
 }
 
 impl Server {
-    /// Returns once it is ready, on any free port.
+    /// Starts a `serve` or `environment-serve` command on any free port, and returns once it is ready.
     pub fn start(command: &mut Command) -> Self {
         let mut child = command
             .env("MCP_PORT", "0")
@@ -28,37 +27,41 @@ impl Server {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        let (mut messages, mut line) =
-            (BufReader::new(child.stderr.take().unwrap()), String::new());
-        messages.read_line(&mut line).unwrap();
-        let address = line
-            .trim()
-            .split_once("http://")
-            .unwrap_or_else(|| panic!("{line}"))
-            .1
-            .to_owned();
+
+        // Once it listens, it prints a line that ends with its URL.
+        let mut stderr = BufReader::new(child.stderr.take().unwrap());
+        let mut first_line = String::new();
+        stderr.read_line(&mut first_line).unwrap();
+        let (_, address) = first_line.trim().split_once("http://").expect(&first_line);
         Self {
-            address,
+            address: address.to_owned(),
             child,
-            _messages: messages,
+            _stderr: stderr,
         }
     }
 
+    /// Opens a connection that can carry many requests.
     pub fn connect(&self) -> Connection {
-        Connection(BufReader::new(TcpStream::connect(&self.address).unwrap()))
+        let stream = TcpStream::connect(&self.address).unwrap();
+        Connection {
+            stream: BufReader::new(stream),
+        }
     }
 
-    /// `line` is a method and a target.
-    pub fn send(&self, line: &str, headers: &[&str], body: &str) -> Response {
-        let host = format!("Host: {}", self.address);
-        let host =
-            Some(host.as_str()).filter(|_| !headers.iter().any(|own| own.starts_with("Host:")));
-        self.connect()
-            .send(line, &[headers, host.as_slice()].concat(), body)
+    /// Sends a request such as `GET /books` on a new connection. Adds a `Host` header unless `headers` has one.
+    pub fn send(&self, method_and_target: &str, headers: &[&str], body: &str) -> Response {
+        let default_host = format!("Host: {}", self.address);
+        let mut headers = headers.to_vec();
+        let has_host = headers.iter().any(|header| header.starts_with("Host:"));
+        if !has_host {
+            headers.push(&default_host);
+        }
+        self.connect().send(method_and_target, &headers, body)
     }
 
+    /// Gets `target`, asserts that the status is 200, and returns the body.
     #[track_caller]
-    pub fn get(&self, target: &str) -> Value {
+    pub fn get_json(&self, target: &str) -> Value {
         let response = self.send(&format!("GET {target}"), &[], "");
         assert_eq!(response.status, 200, "{}", response.json());
         response.json()
@@ -67,55 +70,83 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        drop(self.child.kill().and_then(|()| self.child.wait()));
+        if self.child.kill().is_ok() {
+            let _ = self.child.wait();
+        }
     }
 }
 
-pub struct Connection(BufReader<TcpStream>);
+/// An HTTP/1.1 connection to a [`Server`].
+pub struct Connection {
+    stream: BufReader<TcpStream>,
+}
 
 impl Connection {
-    pub fn send(&mut self, line: &str, headers: &[&str], body: &str) -> Response {
-        let (headers, length) = (headers.join("\r\n"), body.len());
+    /// Sends a request such as `POST /books` with `body` as JSON, and waits for the response.
+    ///
+    /// `headers` are whole lines, and must include `Host`.
+    pub fn send(&mut self, method_and_target: &str, headers: &[&str], body: &str) -> Response {
+        let headers = headers.join("\r\n");
+        let length = body.len();
         let request = format!(
-            "{line} HTTP/1.1\r\n{headers}\r\nContent-Type: application/json\r\nContent-Length: {length}\r\n\r\n{body}"
+            "{method_and_target} HTTP/1.1\r\n\
+             {headers}\r\n\
+             Content-Type: application/json\r\n\
+             Content-Length: {length}\r\n\
+             \r\n\
+             {body}"
         );
-        self.0.get_mut().write_all(request.as_bytes()).unwrap();
-        let mut lines = self
-            .0
-            .by_ref()
-            .lines()
-            .map(Result::unwrap)
-            .take_while(|line| !line.is_empty());
-        let status = lines.next().unwrap()[9..12].parse().unwrap();
-        let headers = lines.map(|line| {
-            line.split_once(": ")
-                .map(|(name, value)| (name.to_owned(), value.to_owned()))
-                .unwrap()
-        });
-        let mut response = Response {
-            status,
-            headers: headers.collect(),
-            body: Vec::new(),
-        };
-        response.body = vec![
-            0;
-            response
-                .header("content-length")
-                .map_or(0, |own| own.parse().unwrap())
-        ];
-        self.0.read_exact(&mut response.body).unwrap();
+        self.stream.get_mut().write_all(request.as_bytes()).unwrap();
+
+        let mut response = self.read_head();
+        if let Some(length) = response.header("content-length") {
+            response.body = vec![0; length.parse().unwrap()];
+            self.stream.read_exact(&mut response.body).unwrap();
+        }
         response
     }
+
+    /// Reads a response's status line and headers, and leaves its body in the stream.
+    fn read_head(&mut self) -> Response {
+        let mut lines = self.stream.by_ref().lines().map(Result::unwrap);
+
+        // For example `HTTP/1.1 200 OK`.
+        let status_line = lines.next().unwrap();
+        let status = status_line.split(' ').nth(1).unwrap();
+
+        let mut headers = Vec::new();
+        for line in lines.take_while(|line| !line.is_empty()) {
+            let (name, value) = line.split_once(": ").unwrap();
+            headers.push((name.to_owned(), value.to_owned()));
+        }
+        Response {
+            status: status.parse().unwrap(),
+            headers,
+            body: Vec::new(),
+        }
+    }
+}
+
+/// What a [`Server`] answered.
+pub struct Response {
+    /// The status code.
+    pub status: u16,
+    /// Names and values.
+    headers: Vec<(String, String)>,
+    body: Vec<u8>,
 }
 
 impl Response {
+    /// The value of the first header called `name`. The server writes names in lower case.
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers
+        let (_, value) = self
+            .headers
             .iter()
-            .find(|(own, _)| own == name)
-            .map(|(_, value)| value.as_str())
+            .find(|(header_name, _)| header_name == name)?;
+        Some(value)
     }
 
+    /// The body, which must be JSON.
     pub fn json(&self) -> Value {
         serde_json::from_slice(&self.body).unwrap()
     }

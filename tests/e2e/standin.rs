@@ -1,319 +1,303 @@
 //! `serve` and the `environment-*` commands, over real sockets on loopback.
 
+use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::server::Server;
-use crate::support::*;
+use crate::server::{Response, Server};
+use crate::support::{
+    MIB, Run, TempFolder, afterwire, array_items, assert_contains, fixture, repository,
+};
+use crate::tools::python;
 
 const NEW_AUTHOR: &str = r#"{"name": "Ada Brandt", "country": "DE"}"#;
 
-fn library() -> Server {
-    Server::start(&mut afterwire("serve", fixture("library/train.har"), ""))
+/// A stand-in for the library in the fixtures, which has authors, books and reviews.
+fn serve_library(arguments: &str) -> Server {
+    Server::start(&mut afterwire(
+        "serve",
+        fixture("library/train.har"),
+        arguments,
+    ))
+}
+
+fn create_author(server: &Server) -> Response {
+    server.send("POST /api/authors/", &[], NEW_AUTHOR)
+}
+
+fn get_state(server: &Server) -> Value {
+    server.get_json("/_afterwire/state")
+}
+
+fn put_state(server: &Server, document: &str) -> Response {
+    server.send("PUT /_afterwire/state", &[], document)
+}
+
+fn entity_count(state: &Value) -> usize {
+    state["rea_state"]["entities"].as_array().unwrap().len()
 }
 
 #[test]
 fn what_is_created_is_listed_and_each_answer_says_where_it_comes_from() {
-    let server = library();
-    let created = server.send("POST /api/authors/", &[], NEW_AUTHOR);
-    assert_eq!(
-        (created.status, created.header("x-afterwire-source")),
-        (201, Some("state"))
-    );
-    let listed = server.get("/api/authors/?country=DE");
-    assert_eq!(
-        (&listed["count"], &listed["results"][0]),
-        (&json!(1), &created.json())
-    );
-    assert_eq!(
-        server.get("/api/reviews/?limit=1")["next"],
-        format!("http://{}/api/reviews/?limit=1&offset=1", server.address)
-    );
+    let server = serve_library("");
+    let created = create_author(&server);
+    assert_eq!(created.status, 201);
+    assert_eq!(created.header("x-afterwire-source"), Some("state"));
 
+    let authors = server.get_json("/api/authors/?country=DE");
+    assert_eq!(authors["count"], 1);
+    assert_eq!(authors["results"][0], created.json());
+
+    let reviews = server.get_json("/api/reviews/?limit=1");
+    let second_page = format!("http://{}/api/reviews/?limit=1&offset=1", server.address);
+    assert_eq!(reviews["next"], second_page);
+
+    // No recorded call has this parameter.
     let refused = server.send("GET /api/books/?colour=red", &[], "");
-    assert_eq!(
-        (refused.status, refused.header("x-afterwire-source")),
-        (501, Some("refused"))
-    );
+    assert_eq!(refused.status, 501);
+    assert_eq!(refused.header("x-afterwire-source"), Some("refused"));
     assert_eq!(refused.json()["error"]["nearest"]["path"], "/api/books/");
-    assert_eq!(server.send("POST /api/authors/", &[], "{cut").status, 400);
 
-    let journal = server.get("/_afterwire/requests");
+    let malformed = server.send("POST /api/authors/", &[], "{cut");
+    assert_eq!(malformed.status, 400);
+
+    let journal = server.get_json("/_afterwire/requests");
     assert_eq!(
         journal["requests"][0],
         json!({"method": "POST", "target": "/api/authors/", "body": NEW_AUTHOR, "status": 201, "source": "state"})
     );
-    assert_eq!(
-        server.get("/_afterwire/coverage")["writes"]["withheld"],
-        json!([])
-    );
+    let coverage = server.get_json("/_afterwire/coverage");
+    assert_eq!(coverage["writes"]["withheld"], json!([]));
 }
 
 #[test]
 fn concurrent_writers_lose_nothing_and_a_reset_gives_the_same_answers_again() {
-    let server = library();
-    let (initial, first) = (
-        server.get("/_afterwire/state"),
-        server.send("POST /api/authors/", &[], NEW_AUTHOR).json(),
-    );
+    let server = serve_library("");
+    let initial_state = get_state(&server);
+    let first_author = create_author(&server).json();
     std::thread::scope(|scope| {
         for _ in 0..8 {
             scope.spawn(|| {
-                (0..150).for_each(|_| {
-                    assert_eq!(
-                        server.send("POST /api/authors/", &[], NEW_AUTHOR).status,
-                        201
-                    )
-                })
+                for _ in 0..150 {
+                    assert_eq!(create_author(&server).status, 201);
+                }
             });
         }
     });
-    let count = |state: &Value| state["rea_state"]["entities"].as_array().unwrap().len();
+
+    // That makes 1 + 8 × 150 writes, of which the journal keeps the last 1,000.
     assert_eq!(
-        count(&server.get("/_afterwire/state")),
-        count(&initial) + 1201
+        entity_count(&get_state(&server)),
+        entity_count(&initial_state) + 1201
     );
-    let journal = server.get("/_afterwire/requests");
-    assert_eq!(
-        (
-            journal["requests"].as_array().unwrap().len(),
-            &journal["dropped"]
-        ),
-        (1000, &json!(201))
-    );
+    let journal = server.get_json("/_afterwire/requests");
+    assert_eq!(array_items(&journal["requests"]).len(), 1000);
+    assert_eq!(journal["dropped"], 201);
 
     server.send("POST /_afterwire/reset", &[], "");
-    assert_eq!(
-        (
-            server.get("/_afterwire/state"),
-            server.send("POST /api/authors/", &[], NEW_AUTHOR).json()
-        ),
-        (initial, first)
-    );
+    assert_eq!(get_state(&server), initial_state);
+    assert_eq!(create_author(&server).json(), first_author);
 }
 
 #[test]
 fn a_state_document_replaces_the_state_unless_it_has_a_fault() {
-    let server = library();
-    let mut document = server.get("/_afterwire/state");
-    document["rea_state"]["entities"]
+    let server = serve_library("");
+    let mut without_books = get_state(&server);
+    let entities = without_books["rea_state"]["entities"]
         .as_array_mut()
-        .unwrap()
-        .retain(|own| own["type"] != "books");
-    assert_eq!(
-        server
-            .send("PUT /_afterwire/state", &[], &document.to_string())
-            .status,
-        200
-    );
-    assert_eq!(server.get("/api/books/")["count"], 0);
+        .unwrap();
+    entities.retain(|entity| entity["type"] != "books");
+    assert_eq!(put_state(&server, &without_books.to_string()).status, 200);
+    assert_eq!(server.get_json("/api/books/")["count"], 0);
 
-    let refused = server.send(
-        "PUT /_afterwire/state",
-        &[],
-        &document
-            .to_string()
-            .replacen("\"authors\"", "\"writers\"", 1),
-    );
+    let with_unknown_type = without_books
+        .to_string()
+        .replacen("\"authors\"", "\"writers\"", 1);
+    let refused = put_state(&server, &with_unknown_type);
+    assert_eq!(refused.status, 400);
     assert_eq!(
-        (refused.status, &refused.json()["error"]["pointer"]),
-        (400, &json!("/rea_state/entities/0/type"))
+        refused.json()["error"]["pointer"],
+        "/rea_state/entities/0/type"
     );
-    assert_eq!(server.get("/_afterwire/state"), document);
+    assert_eq!(get_state(&server), without_books);
 }
 
 #[test]
 fn exhausted_memory_costs_one_request_and_the_state_comes_back() {
-    let server = Server::start(&mut afterwire(
-        "serve",
-        fixture("library/train.har"),
-        "--engine wasm --memory-mib 16",
-    ));
-    // More than the log of changes holds, so that both it and a checkpoint are needed.
-    (0..1010).for_each(|_| drop(server.send("POST /api/authors/", &[], NEW_AUTHOR)));
-    let before = server.get("/_afterwire/state");
-    let failed = server.send(
-        "PUT /_afterwire/state",
-        &[],
-        &format!("[{}0]", "[],".repeat(1 << 20)),
-    );
-    assert_eq!(
-        (failed.status, &failed.json()["error"]["reason"]),
-        (503, &json!("resource_constraint"))
-    );
-    assert_eq!(server.get("/_afterwire/state"), before);
+    let server = serve_library("--engine wasm --memory-mib 16");
+    // The log of changes holds 1,000, so both it and a checkpoint are needed to restore these.
+    for _ in 0..1010 {
+        create_author(&server);
+    }
+    let state_before = get_state(&server);
+
+    let million_arrays = format!("[{}0]", "[],".repeat(1 << 20));
+    let failed = put_state(&server, &million_arrays);
+    assert_eq!(failed.status, 503);
+    assert_eq!(failed.json()["error"]["reason"], "resource_constraint");
+    assert_eq!(get_state(&server), state_before);
 }
 
 #[test]
 fn only_loopback_names_and_pages_are_served_unless_others_are_allowed() {
-    let server = Server::start(&mut afterwire(
-        "serve",
-        fixture("library/train.har"),
-        "--allow-host shop.test --allow-origin https://app.test",
-    ));
+    let server = serve_library("--allow-host shop.test --allow-origin https://app.test");
     assert!(server.address.starts_with("127.0.0.1:"));
+
     for target in [
         "/api/books/",
         "/_afterwire/state",
         "/.well-known/agent-env.json",
     ] {
-        let status = |header: &str| server.send(&format!("GET {target}"), &[header], "").status;
-        assert_eq!(
-            [
-                "Host: localhost:1",
-                "Host: shop.test",
-                "Origin: http://localhost:5173",
-                "Origin: https://app.test"
-            ]
-            .map(status),
-            [200; 4]
-        );
-        assert_eq!(
-            [
-                "Host: rebound.test",
-                "Host: 192.0.2.1",
-                "Origin: https://other.test",
-                "Origin: null"
-            ]
-            .map(status),
-            [403; 4]
-        );
+        for (header, status) in [
+            ("Host: localhost:1", 200),
+            ("Host: shop.test", 200),
+            ("Origin: http://localhost:5173", 200),
+            ("Origin: https://app.test", 200),
+            ("Host: rebound.test", 403),
+            ("Host: 192.0.2.1", 403),
+            ("Origin: https://other.test", 403),
+            ("Origin: null", 403),
+        ] {
+            let response = server.send(&format!("GET {target}"), &[header], "");
+            assert_eq!(response.status, status, "{target} with {header}");
+        }
     }
-    assert_eq!(
-        server
-            .send("POST /mcp", &["Origin: https://other.test"], "{}")
-            .status,
-        403
-    );
+    let response = server.send("POST /mcp", &["Origin: https://other.test"], "{}");
+    assert_eq!(response.status, 403);
 
-    let asking = [
-        "Origin: http://localhost:5173",
+    // A page that may call gets the CORS headers that its browser asks for.
+    let origin = "Origin: http://localhost:5173";
+    let preflight_headers = [
+        origin,
         "Access-Control-Request-Method: PATCH",
         "Access-Control-Request-Headers: authorization",
     ];
-    let preflight = server.send("OPTIONS /api/books/1/", &asking, "");
-    let allowed = ["origin", "methods", "headers", "credentials"]
-        .map(|own| preflight.header(&format!("access-control-allow-{own}")));
-    assert_eq!(
-        allowed.map(Option::unwrap),
-        ["http://localhost:5173", "PATCH", "authorization", "true"]
-    );
-    assert!(
-        server
-            .send("GET /api/books/", &asking[..1], "")
-            .header("access-control-expose-headers")
-            .unwrap()
-            .contains("x-afterwire-source")
-    );
+    let preflight = server.send("OPTIONS /api/books/1/", &preflight_headers, "");
+    for (name, value) in [
+        ("access-control-allow-origin", "http://localhost:5173"),
+        ("access-control-allow-methods", "PATCH"),
+        ("access-control-allow-headers", "authorization"),
+        ("access-control-allow-credentials", "true"),
+    ] {
+        assert_eq!(preflight.header(name), Some(value));
+    }
+    let response = server.send("GET /api/books/", &[origin], "");
+    let exposed_headers = response.header("access-control-expose-headers").unwrap();
+    assert_contains(exposed_headers, "x-afterwire-source");
+}
+
+/// Starts a request that declares a body of `length` bytes, and sends only the first of them.
+fn start_upload(server: &Server, length: usize) -> TcpStream {
+    let mut stream = TcpStream::connect(&server.address).unwrap();
+    write!(
+        stream,
+        "POST /api/authors/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n{{"
+    )
+    .unwrap();
+    stream
 }
 
 #[test]
 fn a_slow_client_blocks_nobody_and_a_large_body_is_refused_unread() {
-    let server = library();
-    let declare = |length: usize| {
-        let mut stream = TcpStream::connect(&server.address).unwrap();
-        write!(
-            stream,
-            "POST /api/authors/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n{{"
-        )
+    let server = serve_library("");
+    let _stalled_upload = start_upload(&server, 100);
+
+    // The limit is 8 MiB.
+    let mut response_start = [0; 12];
+    start_upload(&server, 9 * MIB)
+        .read_exact(&mut response_start)
         .unwrap();
-        stream
-    };
-    let (_slow, mut status) = (declare(100), [0; 12]);
-    declare(9 << 20).read_exact(&mut status).unwrap();
-    assert_eq!(&status, b"HTTP/1.1 413");
-    assert_eq!(server.get("/api/books/1/")["id"], 1);
+    assert_eq!(&response_start, b"HTTP/1.1 413");
+
+    assert_eq!(server.get_json("/api/books/1/")["id"], 1);
 }
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
 fn the_agentenv_client_resets_gets_and_replaces_the_state() {
-    let server = Server::start(
-        afterwire("serve", fixture("library/train.har"), "").env("ENVIRONMENT_NAME", "library"),
+    let mut serve = afterwire("serve", fixture("library/train.har"), "");
+    serve.env("ENVIRONMENT_NAME", "library");
+    let server = Server::start(&mut serve);
+
+    let name_in_card = python(&repository("tests/tools/check_agentenv.py"))
+        .arg(format!("http://{}", server.address))
+        .expect_success();
+    assert_eq!(name_in_card, "library\n");
+}
+
+/// `environment-build` of a capture in the fixtures, into the folder `bundle`.
+fn build_bundle(fixture_name: &str, bundle: &Path) -> Command {
+    let mut build = afterwire("environment-build", fixture(fixture_name), "");
+    build.arg(bundle);
+    build
+}
+
+/// `environment-serve` of the manifest in one bundle, with the Evidence in the same or in another.
+fn serve_bundle(manifest_bundle: &Path, evidence_bundle: &Path) -> Command {
+    let mut serve = afterwire(
+        "environment-serve",
+        manifest_bundle.join("manifest.json"),
+        "--evidence",
     );
-    assert_eq!(
-        python(&repository("tests/tools/check_agentenv.py"))
-            .arg(format!("http://{}", server.address))
-            .text(),
-        "library\n"
-    );
+    serve.arg(evidence_bundle.join("evidence.json"));
+    serve
+}
+
+/// Saves a text file again as Windows PowerShell would: in UTF-16, with a byte order mark.
+fn convert_to_utf16(path: &Path) {
+    let text = format!("\u{feff}{}", fs::read_to_string(path).unwrap());
+    let bytes = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    fs::write(path, bytes).unwrap();
 }
 
 #[test]
 fn a_bundle_is_served_with_its_own_evidence_and_no_other() {
-    let (folder, capture) = (Folder::new(), fixture("library/train.har"));
-    let build = |capture: &Path, name: &str, arguments: &str| {
-        afterwire("environment-build", capture, arguments)
-            .arg(folder.path(name))
-            .json()
-    };
-    let dry = build(&capture, "dry", "--dry-run");
-    assert_eq!(
-        (
-            &dry["output_path"],
-            &dry["coverage"]["reads"]["state"],
-            folder.names().len()
-        ),
-        (&Value::Null, &json!(6), 0)
-    );
-    assert_eq!(build(&capture, "library", "")["coverage"], dry["coverage"]);
-    let files = [
+    let folder = TempFolder::new();
+    let library = folder.path("library");
+    let shop = folder.path("shop");
+
+    let dry_report = build_bundle("library/train.har", &folder.path("dry"))
+        .arg("--dry-run")
+        .expect_json();
+    assert_eq!(dry_report["output_path"], Value::Null);
+    assert_eq!(dry_report["coverage"]["reads"]["state"], 6);
+    folder.assert_empty();
+
+    let report = build_bundle("library/train.har", &library).expect_json();
+    assert_eq!(report["coverage"], dry_report["coverage"]);
+    for name in [
         "Dockerfile",
         "README.md",
         "evidence.json",
         "manifest.json",
         "report.json",
-    ];
-    assert!(
-        files
-            .iter()
-            .all(|name| folder.path("library").join(name).is_file())
-    );
-    assert_eq!(
-        afterwire("environment-build", &capture, "")
-            .arg(folder.path("library"))
-            .error()["code"],
-        "invalid_request"
-    );
+    ] {
+        assert!(library.join(name).is_file(), "{name}");
+    }
 
-    let warnings = build(&fixture("bookshop.har"), "shop", "")["warnings"].to_string();
-    assert!(
-        warnings.contains("The bundle holds a secret (password)"),
-        "{warnings}"
-    );
-    assert_eq!(folder.names(), ["library", "shop"]);
+    // A bundle is never written over another.
+    let error = build_bundle("library/train.har", &library).expect_error();
+    assert_eq!(error["code"], "invalid_request");
 
-    // As Windows PowerShell would save it again.
-    let manifest = format!(
-        "\u{feff}{}",
-        std::fs::read_to_string(folder.path("library/manifest.json")).unwrap()
+    let shop_report = build_bundle("bookshop.har", &shop).expect_json();
+    assert_contains(
+        &shop_report["warnings"].to_string(),
+        "The bundle holds a secret (password)",
     );
-    folder.file(
-        "library/manifest.json",
-        Vec::from_iter(manifest.encode_utf16().flat_map(u16::to_le_bytes)),
-    );
-    let serve = |evidence: &str| {
-        let mut serve = afterwire(
-            "environment-serve",
-            folder.path("library/manifest.json"),
-            "--evidence",
-        );
-        serve.arg(folder.path(evidence));
-        serve
-    };
-    assert_eq!(
-        serve("shop/evidence.json").args(["--port", "0"]).error()["code"],
-        "evidence_integrity_mismatch"
-    );
-    assert_eq!(
-        Server::start(&mut serve("library/evidence.json"))
-            .send("POST /api/authors/", &[], NEW_AUTHOR)
-            .status,
-        201
-    );
+    assert_eq!(folder.file_names(), ["library", "shop"]);
+
+    convert_to_utf16(&library.join("manifest.json"));
+    let error = serve_bundle(&library, &shop)
+        .args(["--port", "0"])
+        .expect_error();
+    assert_eq!(error["code"], "evidence_integrity_mismatch");
+
+    let server = Server::start(&mut serve_bundle(&library, &library));
+    assert_eq!(create_author(&server).status, 201);
 }
 
 #[test]
@@ -322,11 +306,11 @@ fn a_second_visit_is_answered_rightly_on_both_engines() {
         let score = afterwire(
             "environment-compare",
             fixture("library/train.har"),
-            "--engine",
+            "--probe",
         )
-        .args([engine, "--probe"])
         .arg(fixture("library/probe.har"))
-        .json();
+        .args(["--engine", engine])
+        .expect_json();
         assert_eq!(
             score,
             json!({"right": 50, "refused": 0, "wrong": 0, "misses": []})

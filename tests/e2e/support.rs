@@ -1,4 +1,6 @@
-//! Runs the binary, and makes files for it to read.
+//! Runs the binary, makes files for it to read, and takes its answers apart.
+//!
+//! Nothing here returns an error: whatever is unexpected fails the test.
 
 use std::ffi::OsStr;
 use std::io::Write;
@@ -8,20 +10,24 @@ use std::process::{Command, Output, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+/// The path of the binary under test.
 pub const BINARY: &str = env!("CARGO_BIN_EXE_afterwire");
 
+/// A mebibyte, in bytes.
+pub const MIB: usize = 1 << 20;
+
+/// Makes a path from the root of the repository absolute.
 pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .parent()
-        .unwrap()
-        .join(path)
+    let host_crate = Path::new(env!("CARGO_MANIFEST_DIR"));
+    host_crate.parent().unwrap().join(path)
 }
 
+/// The path of a file in `fixtures/`.
 pub fn fixture(name: &str) -> PathBuf {
     repository("fixtures").join(name)
 }
 
-/// `afterwire COMMAND PATH ARGUMENT…`, with the arguments split at spaces.
+/// `afterwire COMMAND PATH ARGUMENT…`, with `arguments` split at spaces and nothing on standard input.
 pub fn afterwire(command: &str, path: impl AsRef<OsStr>, arguments: &str) -> Command {
     let mut afterwire = Command::new(BINARY);
     afterwire
@@ -32,37 +38,45 @@ pub fn afterwire(command: &str, path: impl AsRef<OsStr>, arguments: &str) -> Com
     afterwire
 }
 
+/// Ways to run a command to its end.
 pub trait Run {
+    /// Runs it, whatever its exit status.
     fn run(&mut self) -> Output;
+
+    /// Runs it with `input` on standard input, whatever its exit status.
     fn run_with_input(&mut self, input: &[u8]) -> Output;
 
-    /// Standard output of a run that must succeed.
-    #[track_caller]
-    fn text(&mut self) -> String {
-        let output = self.run();
-        assert!(output.status.success(), "{output:?}");
-        String::from_utf8(output.stdout).unwrap()
-    }
+    /// Runs it, asserts that it succeeds, and returns its standard output.
+    fn expect_success(&mut self) -> String;
 
-    fn json(&mut self) -> Value;
-    fn rows(&mut self) -> Vec<Value>;
-    fn error(&mut self) -> Value;
+    /// Runs it with `--json`, asserts that it succeeds, and returns the one document that it prints.
+    fn expect_json(&mut self) -> Value;
+
+    /// Runs it with `--json`, asserts that it succeeds, and returns the document on each line.
+    fn expect_json_lines(&mut self) -> Vec<Value>;
+
+    /// Runs it with `--json`, asserts that it fails and prints only an error, and returns that error.
+    fn expect_error(&mut self) -> Value;
 }
 
 impl Run for Command {
     fn run(&mut self) -> Output {
-        self.output()
-            .unwrap_or_else(|error| panic!("cannot run {self:?}: {error}"))
+        match self.output() {
+            Ok(output) => output,
+            Err(error) => panic!("cannot run {self:?}: {error}"),
+        }
     }
 
     fn run_with_input(&mut self, input: &[u8]) -> Output {
-        let mut child = self
-            .stdin(Stdio::piped())
+        self.stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap_or_else(|error| panic!("cannot run {self:?}: {error}"));
+            .stderr(Stdio::piped());
+        let mut child = match self.spawn() {
+            Ok(child) => child,
+            Err(error) => panic!("cannot run {self:?}: {error}"),
+        };
         let mut stdin = child.stdin.take().unwrap();
+        // Another thread writes, since the child may fill its output pipe before it has read all of its input.
         std::thread::scope(|scope| {
             scope.spawn(move || stdin.write_all(input));
             child.wait_with_output().unwrap()
@@ -70,125 +84,78 @@ impl Run for Command {
     }
 
     #[track_caller]
-    fn json(&mut self) -> Value {
-        serde_json::from_str(&self.arg("--json").text()).unwrap()
+    fn expect_success(&mut self) -> String {
+        let output = self.run();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
     }
 
     #[track_caller]
-    fn rows(&mut self) -> Vec<Value> {
-        self.arg("--json")
-            .text()
+    fn expect_json(&mut self) -> Value {
+        let stdout = self.arg("--json").expect_success();
+        serde_json::from_str(&stdout).unwrap()
+    }
+
+    #[track_caller]
+    fn expect_json_lines(&mut self) -> Vec<Value> {
+        let stdout = self.arg("--json").expect_success();
+        stdout
             .lines()
             .map(|line| serde_json::from_str(line).unwrap())
             .collect()
     }
 
-    /// The error of a run that must fail, and print nothing else.
     #[track_caller]
-    fn error(&mut self) -> Value {
-        error_of(&self.arg("--json").run())
+    fn expect_error(&mut self) -> Value {
+        let output = self.arg("--json").run();
+        printed_error(&output)
     }
 }
 
+/// The error that a failed run with `--json` printed. Asserts that its exit status is 1.
 #[track_caller]
-pub fn error_of(output: &Output) -> Value {
+pub fn printed_error(output: &Output) -> Value {
     assert_eq!(output.status.code(), Some(1), "{output:?}");
-    serde_json::from_slice::<Value>(&output.stdout).unwrap()["error"].take()
+    let mut document: Value = serde_json::from_slice(&output.stdout).unwrap();
+    document["error"].take()
 }
 
-/// A folder that is removed when the test ends.
-pub struct Folder(TempDir);
+/// What an error says went wrong.
+#[track_caller]
+pub fn error_message(error: &Value) -> &str {
+    error["message"].as_str().unwrap()
+}
 
-impl Folder {
-    pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
+/// What an error tells the user to do.
+#[track_caller]
+pub fn error_remedy(error: &Value) -> &str {
+    error["remediation"]["action"].as_str().unwrap()
+}
 
-    pub fn root(&self) -> &Path {
-        self.0.path()
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.root().join(name)
-    }
-
-    pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
-        std::fs::write(self.path(name), content).unwrap();
-        self.path(name)
-    }
-
-    pub fn names(&self) -> Vec<String> {
-        let entries = self.root().read_dir().unwrap();
-        let mut names: Vec<_> = entries
-            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
-            .collect();
-        names.sort();
-        names
+/// The first argument, setting or place in a file that an error blames.
+#[track_caller]
+pub fn first_issue_path(error: &Value) -> &str {
+    match error["details"]["issues"][0]["path"].as_str() {
+        Some(path) => path,
+        None => panic!("no issue in {error}"),
     }
 }
 
-/// A valid entry whose response has that text.
-pub fn entry(text: &str) -> Value {
-    json!({
-        "startedDateTime": "2026-01-05T09:00:00.000Z", "time": 3, "cache": {},
-        "timings": {"send": 1, "wait": 1, "receive": 1},
-        "request": {
-            "method": "GET", "url": "https://shop.example/", "httpVersion": "HTTP/1.1", "cookies": [],
-            "headers": [], "queryString": [], "headersSize": -1, "bodySize": 0,
-        },
-        "response": {
-            "status": 200, "statusText": "OK", "httpVersion": "HTTP/1.1", "cookies": [], "headers": [],
-            "content": {"size": 0, "mimeType": "text/plain", "text": text},
-            "redirectURL": "", "headersSize": -1, "bodySize": 0,
-        },
-    })
+/// Standard output followed by standard error.
+pub fn stdout_and_stderr(output: Output) -> String {
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
 }
 
-pub fn har(entry: &Value, copies: usize) -> String {
-    let entries = vec![entry.to_string(); copies].join(",");
-    format!(
-        r#"{{"log":{{"version":"1.2","creator":{{"name":"test","version":"1"}},"entries":[{entries}]}}}}"#
-    )
-}
-
-/// The file or folder that `./x test` names in the environment `variable`. Panics if there is none.
+/// Asserts that `part` is in `text`.
 #[track_caller]
-pub fn path_from_env(variable: &str) -> PathBuf {
-    let Some(path) = std::env::var_os(variable) else {
-        panic!("{variable} is not set: run this test with `./x test`");
-    };
-    required(path.into())
+pub fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
 
-/// Returns `path`, which `./x test` installs or builds. Panics if it is missing.
+/// Asserts that `part` is not in `text`.
 #[track_caller]
-pub fn required(path: PathBuf) -> PathBuf {
-    assert!(
-        path.exists(),
-        "{path:?} is missing: run this test with `./x test`"
-    );
-    path
-}
-
-/// A program in the virtual environment that `./x test` installs.
-#[track_caller]
-pub fn python_tool(name: &str) -> PathBuf {
-    required(path_from_env("AFTERWIRE_TEST_TOOLS").join(name))
-}
-
-/// `python SCRIPT`, with the packages of `tests/tools/requirements.txt`.
-#[track_caller]
-pub fn python(script: &Path) -> Command {
-    let mut command = Command::new(python_tool("python"));
-    command.arg(script);
-    command
-}
-
-/// `node`, for a script that uses the packages of `tests/package.json`.
-#[track_caller]
-pub fn node() -> Command {
-    required(repository("tests/node_modules"));
-    Command::new("node")
+pub fn assert_lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "{part:?} is in:\n{text}");
 }
 
 /// Collects the cases that a test loops over. Panics if there are none, since the test would then check nothing.
@@ -209,4 +176,93 @@ pub fn paths_in(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf
     let paths = entries.map(|entry| entry.unwrap().path());
     let wanted = paths.filter(|path| is_wanted(path));
     at_least_one(&format!("input in {folder:?}"), wanted)
+}
+
+/// Reads a file that holds one JSON document.
+pub fn read_json(path: &Path) -> Value {
+    let bytes = std::fs::read(path).unwrap();
+    serde_json::from_slice(&bytes).unwrap()
+}
+
+/// The items of a JSON array. Any other value, such as the null of a missing member, has none.
+pub fn array_items(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        _ => &[],
+    }
+}
+
+/// A folder that is removed when it is dropped.
+pub struct TempFolder(TempDir);
+
+impl TempFolder {
+    /// Makes an empty one.
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// The path of the folder itself.
+    pub fn root(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// The path of `name` in the folder, whether it exists or not.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root().join(name)
+    }
+
+    /// Writes a file, and returns its path.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    /// Writes a HAR that has `entry` as many times as `copies` says, and returns its path.
+    pub fn write_har(&self, name: &str, entry: &Value, copies: usize) -> PathBuf {
+        self.write(name, har_with_copies(entry, copies))
+    }
+
+    /// The names of all that is in the folder, sorted.
+    pub fn file_names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for entry in self.root().read_dir().unwrap() {
+            let name = entry.unwrap().file_name();
+            names.push(name.into_string().unwrap());
+        }
+        names.sort();
+        names
+    }
+
+    /// Asserts that nothing is in the folder.
+    #[track_caller]
+    pub fn assert_empty(&self) {
+        let names = self.file_names();
+        assert!(names.is_empty(), "left behind: {names:?}");
+    }
+}
+
+/// A valid HAR entry for `GET https://shop.example/`, whose response has `body` as plain text.
+pub fn entry_with_body(body: &str) -> Value {
+    json!({
+        "startedDateTime": "2026-01-05T09:00:00.000Z", "time": 3, "cache": {},
+        "timings": {"send": 1, "wait": 1, "receive": 1},
+        "request": {
+            "method": "GET", "url": "https://shop.example/", "httpVersion": "HTTP/1.1", "cookies": [],
+            "headers": [], "queryString": [], "headersSize": -1, "bodySize": 0,
+        },
+        "response": {
+            "status": 200, "statusText": "OK", "httpVersion": "HTTP/1.1", "cookies": [], "headers": [],
+            "content": {"size": 0, "mimeType": "text/plain", "text": body},
+            "redirectURL": "", "headersSize": -1, "bodySize": 0,
+        },
+    })
+}
+
+/// The text of a HAR that has `entry` as many times as `copies` says.
+pub fn har_with_copies(entry: &Value, copies: usize) -> String {
+    let entries = vec![entry.to_string(); copies].join(",");
+    format!(
+        r#"{{"log":{{"version":"1.2","creator":{{"name":"test","version":"1"}},"entries":[{entries}]}}}}"#
+    )
 }

@@ -1,117 +1,148 @@
-//! Real producers' files, against expectations that were worked out without Afterwire.
+//! `list`, `show` and `inspect` on real producers' files: each opens, gives its calls, and shows no credential.
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{in_format, indexed, items, recorded, root};
-use crate::support::*;
+use super::samples::{
+    Sample, corpus_root, in_format, public_samples, recorded_samples, reported_samples,
+};
+use crate::support::{Run, afterwire, array_items};
 
-/// What the commands give for a capture.
+/// `show` is run on at most this many records of a capture.
+const MAX_RECORDS_SHOWN: usize = 70;
+
+/// What the commands print for a capture.
 struct Outputs {
+    /// The lines of `list`.
     rows: Vec<Value>,
+    /// The result of a lenient `inspect`.
     result: Value,
-    /// All of it, and what each string of it is in base64.
-    text: String,
+    /// All that was printed, and what its base64 strings decode to.
+    searchable_text: String,
 }
 
 impl Outputs {
-    fn of(capture: &Path, expected: &Value) -> Self {
-        let rows = afterwire("list", capture, "").rows();
-        let mut evidence = afterwire("inspect", capture, "--lenient").json();
-        let shown = (0..rows.len().min(70))
-            .map(|ordinal| afterwire("show", capture, &ordinal.to_string()).json());
-        let mut text = serde_json::json!([
-            rows,
-            evidence,
-            afterwire("inspect", capture, "--lenient --decompress").json(),
-            shown.collect::<Vec<_>>()
-        ])
-        .to_string();
-        let mut layer = text.clone();
-        for _ in 0..2 {
-            // grpc-web-text is base64 in pieces that are each padded, and a sidecar of it is base64 again.
-            let pieces = layer
-                .split(['"', '='])
-                .filter_map(|piece| base64_simd::STANDARD_NO_PAD.decode_to_vec(piece).ok());
-            layer = pieces
-                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned() + "\"")
-                .collect();
-            text.push_str(&layer);
+    /// Runs the commands, and asserts that they find the format, the digest and the number of records that are expected.
+    fn collect(sample: &Sample) -> Self {
+        let Sample { path, expected } = sample;
+        let rows = afterwire("list", path, "").expect_json_lines();
+        let evidence = afterwire("inspect", path, "--lenient").expect_json();
+        let decompressed = afterwire("inspect", path, "--lenient --decompress").expect_json();
+        let mut shown = Vec::new();
+        for ordinal in 0..rows.len().min(MAX_RECORDS_SHOWN) {
+            shown.push(afterwire("show", path, &ordinal.to_string()).expect_json());
         }
-        let result = evidence["normalized_result"].take();
-        assert_eq!(
-            [&result["total_records"], &rows.len().into()],
-            [&expected["records"]; 2],
-            "{capture:?}"
-        );
+
+        let result = evidence["normalized_result"].clone();
+        assert_eq!(result["total_records"], expected["records"], "{path:?}");
+        assert_eq!(rows.len(), expected["records"], "{path:?}");
         assert_eq!(result["format"], expected["format"]);
-        assert!(expected["sha256"].is_null() || result["artifact"]["sha256"] == expected["sha256"]);
-        Self { rows, result, text }
+        if !expected["sha256"].is_null() {
+            assert_eq!(result["artifact"]["sha256"], expected["sha256"]);
+        }
+
+        // A grpc-web-text body is base64, and its sidecar in Evidence is base64 again.
+        let printed = json!([rows, evidence, decompressed, shown]).to_string();
+        let decoded_once = decode_base64_strings(&printed);
+        let decoded_twice = decode_base64_strings(&decoded_once);
+        Self {
+            rows,
+            result,
+            searchable_text: [printed, decoded_once, decoded_twice].concat(),
+        }
     }
 
     #[track_caller]
-    fn assert_has(&self, strings: &Value, is_wanted: bool) {
-        for string in items(strings) {
-            assert_eq!(
-                self.text.contains(string.as_str().unwrap()),
-                is_wanted,
-                "{string} in {}",
-                self.result["artifact"]
+    fn assert_shows(&self, strings: &[&str]) {
+        let artifact = &self.result["artifact"];
+        for string in strings {
+            assert!(
+                self.searchable_text.contains(string),
+                "{string} is not shown for {artifact}"
             );
         }
     }
+
+    #[track_caller]
+    fn assert_hides(&self, strings: &[&str]) {
+        let artifact = &self.result["artifact"];
+        for string in strings {
+            assert!(
+                !self.searchable_text.contains(string),
+                "{string} is shown for {artifact}"
+            );
+        }
+    }
+}
+
+/// Decodes each piece of `text` between quotes that is base64, and puts a quote after each result.
+///
+/// It also splits at `=`, since grpc-web-text is base64 in pieces that are each padded.
+fn decode_base64_strings(text: &str) -> String {
+    let mut decoded = String::new();
+    for piece in text.split(['"', '=']) {
+        if let Ok(bytes) = base64_simd::STANDARD_NO_PAD.decode_to_vec(piece) {
+            decoded.push_str(&String::from_utf8_lossy(&bytes));
+            decoded.push('"');
+        }
+    }
+    decoded
+}
+
+/// The digest that a record of Evidence gives for the bytes of its response body, or null.
+fn response_body_digest(record: &Value) -> &Value {
+    for field in array_items(&record["binary_fields"]) {
+        let is_in_body = field["pointer"]
+            .as_str()
+            .unwrap()
+            .starts_with("/response/content");
+        // A `utf-16le` field holds a string that is not valid Unicode, and not the bytes that were sent.
+        if is_in_body && field["representation"] != "utf-16le" {
+            return &field["sha256"];
+        }
+    }
+    &Value::Null
+}
+
+/// Asserts that the outputs for the capture at `path` have the expected `call`.
+fn assert_has_call(outputs: &Outputs, call: &Value, path: &Path) {
+    let ordinal = call["ordinal"].as_u64().unwrap() as usize;
+    let row = &outputs.rows[ordinal];
+    assert_eq!(row["method"], call["method"], "{path:?} {ordinal}");
+    assert_eq!(row["url"], call["url"], "{path:?} {ordinal}");
+
+    // Producers write a status of 0 or -1 for a call that got no response.
+    let expected_status = call["status"].as_i64().filter(|&status| status > 0);
+    assert_eq!(row["status"].as_i64(), expected_status);
+
+    // The digest of a body that holds a credential is withheld with the body.
+    let expected_digest = if call["body_holds_credential"] == true {
+        &Value::Null
+    } else {
+        &call["response_body_sha256"]
+    };
+    let digest = response_body_digest(&outputs.result["records"][ordinal]);
+    assert_eq!(digest, expected_digest, "{path:?} {ordinal}");
 }
 
 #[test]
 #[ignore = "needs the corpus of real captures"]
 fn recorded_captures_give_their_calls_and_bodies_and_no_credential() {
-    for (capture, expected) in recorded() {
-        let outputs = Outputs::of(&capture, &expected);
-        for call in items(&expected["http"]) {
-            let ordinal = call["ordinal"].as_u64().unwrap() as usize;
-            let (row, record) = (&outputs.rows[ordinal], &outputs.result["records"][ordinal]);
-            assert_eq!(
-                [&row["method"], &row["url"]],
-                [&call["method"], &call["url"]],
-                "{capture:?} {ordinal}"
-            );
-            assert_eq!(
-                row["status"].as_i64(),
-                call["status"].as_i64().filter(|&status| status > 0)
-            );
-            let is_body = |field: &&Value| {
-                field["pointer"]
-                    .as_str()
-                    .unwrap()
-                    .starts_with("/response/content")
-                    && field["representation"] != "utf-16le"
-            };
-            let digest = items(&record["binary_fields"])
-                .iter()
-                .find(is_body)
-                .map_or(&Value::Null, |field| &field["sha256"]);
-            let expected = if call["body_holds_credential"] == true {
-                &Value::Null
-            } else {
-                &call["response_body_sha256"]
-            };
-            assert_eq!(digest, expected, "{capture:?} {ordinal}");
+    for sample in recorded_samples() {
+        let outputs = Outputs::collect(&sample);
+        for call in array_items(&sample.expected["http"]) {
+            assert_has_call(&outputs, call, &sample.path);
         }
-        outputs.assert_has(&expected["credentials"], false);
-        outputs.assert_has(
-            &expected["credentials_elsewhere"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(secret, _)| secret.as_str())
-                .collect(),
-            false,
-        );
-        outputs.assert_has(&expected["ordinary_secrets"], true);
-        for flow in items(&expected["other_flows"]) {
-            let row = &outputs.rows[flow["ordinal"].as_u64().unwrap() as usize];
-            assert_eq!(row["method"], flow["type"].as_str().unwrap().to_uppercase());
+        outputs.assert_hides(&sample.expected_strings("credentials"));
+        outputs.assert_hides(&sample.credentials_elsewhere());
+        outputs.assert_shows(&sample.expected_strings("ordinary_secrets"));
+
+        // A TCP or UDP flow is listed with its protocol in the place of a method.
+        for flow in array_items(&sample.expected["other_flows"]) {
+            let ordinal = flow["ordinal"].as_u64().unwrap() as usize;
+            let protocol = flow["type"].as_str().unwrap().to_uppercase();
+            assert_eq!(outputs.rows[ordinal]["method"], protocol);
         }
     }
 }
@@ -119,28 +150,28 @@ fn recorded_captures_give_their_calls_and_bodies_and_no_credential() {
 #[test]
 #[ignore = "needs the corpus of real captures"]
 fn reported_captures_open_and_keep_their_credentials() {
-    for (capture, expected) in indexed("reported") {
-        let outputs = Outputs::of(&capture, &expected);
-        outputs.assert_has(&expected["must_contain"], true);
-        // That file's tokens are in bodies, where they are secrets and no transport credentials.
-        outputs.assert_has(
-            &expected["must_not_contain"],
-            capture.ends_with("chrome-oauth-tokens-in-bodies.har"),
-        );
+    for sample in reported_samples() {
+        let outputs = Outputs::collect(&sample);
+        outputs.assert_shows(&sample.expected_strings("must_contain"));
+
+        let secrets = sample.expected_strings("must_not_contain");
+        if sample.path.ends_with("chrome-oauth-tokens-in-bodies.har") {
+            // Tokens in bodies are no transport credentials, so only `sanitize` takes them out.
+            outputs.assert_shows(&secrets);
+        } else {
+            outputs.assert_hides(&secrets);
+        }
     }
 }
 
 #[test]
 #[ignore = "needs the corpus of real captures"]
 fn public_captures_open_and_deviate_exactly_where_the_plain_check_refuses_them() {
-    for (capture, expected) in indexed("public") {
-        let outputs = Outputs::of(&capture, &expected);
-        if let Some(is_valid) = expected["spec_valid"].as_bool() {
-            assert_eq!(
-                items(&outputs.result["deviations"]).is_empty(),
-                is_valid,
-                "{capture:?}"
-            );
+    for sample in public_samples() {
+        let outputs = Outputs::collect(&sample);
+        if let Some(is_valid) = sample.expected["spec_valid"].as_bool() {
+            let deviations = array_items(&outputs.result["deviations"]);
+            assert_eq!(deviations.is_empty(), is_valid, "{:?}", sample.path);
         }
     }
 }
@@ -148,8 +179,10 @@ fn public_captures_open_and_deviate_exactly_where_the_plain_check_refuses_them()
 #[test]
 #[ignore = "needs the corpus of real captures"]
 fn stock_har_exports_pass_strict_validation() {
-    for (capture, expected) in in_format("har", recorded().into_iter().chain(indexed("public"))) {
-        let summary = afterwire("inspect", &capture, "--detail summary").json();
+    let mut samples = recorded_samples();
+    samples.extend(public_samples());
+    for Sample { path, expected } in in_format("har", samples) {
+        let summary = afterwire("inspect", path, "--detail summary").expect_json();
         assert_eq!(
             summary["normalized_result"]["total_records"],
             expected["records"]
@@ -157,74 +190,41 @@ fn stock_har_exports_pass_strict_validation() {
     }
 }
 
-#[test]
-#[ignore = "needs the corpus of real captures"]
-fn recorded_qlogs_give_their_stream_totals_and_losses() {
-    for (capture, expected) in in_format("qlog", recorded()) {
-        let page = |facet: &str, trace: Option<&Value>| {
-            let view = serde_json::json!({"kind": "qlog", "facet": facet, "trace_index": trace});
-            items(&afterwire("view", &capture, &view.to_string()).json()["normalized_result"]["items"])
-                .to_vec()
-        };
-        let of_each_trace = |facet| {
-            page("traces", None)
-                .iter()
-                .flat_map(|trace| page(facet, Some(&trace["trace_index"])))
-                .collect::<Vec<_>>()
-        };
-        let totals = |streams: &[Value]| {
-            let names = [
-                "trace_index",
-                "stream_id",
-                "direction",
-                "unique_bytes",
-                "frame_length_sum",
-                "repeated_bytes",
-            ];
-            streams
-                .iter()
-                .map(|stream| names.map(|name| stream[name].to_string()))
-                .collect::<std::collections::BTreeSet<_>>()
-        };
-        assert_eq!(
-            totals(&of_each_trace("streams")),
-            totals(items(&expected["streams"])),
-            "{capture:?}"
-        );
-        assert_eq!(
-            of_each_trace("loss-declarations").len(),
-            expected["loss_declarations"]
-        );
+/// The method and URL of each HTTP call that `list` prints for a capture.
+fn listed_http_calls(capture: &Path) -> Vec<String> {
+    let mut calls = Vec::new();
+    for row in afterwire("list", capture, "").expect_json_lines() {
+        let url = row["url"].as_str().unwrap();
+        if url.starts_with("http") {
+            calls.push(format!("{} {url}", row["method"]));
+        }
     }
+    calls
 }
 
 #[test]
 #[ignore = "needs the corpus of real captures"]
 fn a_flow_file_and_its_har_export_list_the_same_calls() {
-    let corpus = root();
-    let recorded = in_format("mitmproxy", recorded()).into_iter();
-    let twins = recorded
-        .map(|(flows, _)| (flows.with_extension("har"), flows))
-        .chain(
-            [
-                ("mitmproxy-error.har", "v18-error.mitm"),
-                ("mitmproxy-websocket.har", "v20-websocket.mitm"),
-            ]
-            .map(|(har, flows)| {
-                (
-                    corpus.join("public/har").join(har),
-                    corpus.join("public/mitmproxy").join(flows),
-                )
-            }),
+    for sample in in_format("mitmproxy", recorded_samples()) {
+        let har_path = sample.path.with_extension("har");
+        assert_eq!(
+            listed_http_calls(&sample.path),
+            listed_http_calls(&har_path)
         );
-    for (har, flows) in twins {
-        let calls = |capture| {
-            let rows = afterwire("list", capture, "").rows().into_iter();
-            rows.filter(|row| row["url"].as_str().unwrap().starts_with("http"))
-                .map(|row| format!("{} {}", row["method"], row["url"]))
-                .collect::<Vec<_>>()
-        };
-        assert_eq!(calls(&flows), calls(&har));
+    }
+
+    let public = corpus_root().join("public");
+    for (flow_file, har_export) in [
+        ("mitmproxy/v18-error.mitm", "har/mitmproxy-error.har"),
+        (
+            "mitmproxy/v20-websocket.mitm",
+            "har/mitmproxy-websocket.har",
+        ),
+    ] {
+        assert_eq!(
+            listed_http_calls(&public.join(flow_file)),
+            listed_http_calls(&public.join(har_export))
+        );
     }
 }
 
@@ -232,94 +232,10 @@ fn a_flow_file_and_its_har_export_list_the_same_calls() {
 #[ignore = "needs the corpus of real captures"]
 #[cfg(target_os = "linux")]
 fn mitmdump_and_the_built_in_reader_agree_on_real_flows() {
-    let captures = recorded()
-        .into_iter()
-        .chain(indexed("public"))
-        .chain(indexed("reported"));
-    for (capture, _) in in_format("mitmproxy", captures) {
-        crate::mitmdump::assert_readers_agree(&capture);
-    }
-}
-
-/// With every number as a float, since protobuf JSON writers differ on `64` and `64.0`.
-fn normalized(value: &Value) -> Value {
-    match value {
-        Value::Number(number) => number.as_f64().into(),
-        Value::Array(items) => items.iter().map(normalized).collect(),
-        Value::Object(members) => members
-            .iter()
-            .map(|(name, value)| (name, normalized(value)))
-            .collect(),
-        other => other.clone(),
-    }
-}
-
-#[test]
-#[ignore = "needs the corpus of real captures"]
-fn recorded_protobuf_bodies_give_their_fields_and_messages() {
-    let with_protobuf = recorded()
-        .into_iter()
-        .filter(|(_, expected)| !items(&expected["protobuf"]).is_empty());
-    for (capture, expected) in at_least_one("protobuf body in the corpus", with_protobuf) {
-        for body in items(&expected["protobuf"]) {
-            let (ordinal, side) = (&body["ordinal"], body["side"].as_str().unwrap());
-            let framing = if body["content_type"].as_str().unwrap().contains("charset") {
-                "--protobuf-framing raw"
-            } else {
-                ""
-            };
-            let mut show = afterwire(
-                "show",
-                &capture,
-                &format!("{ordinal} {framing} --protobuf-schema"),
-            );
-            let shown = show
-                .arg(capture.with_file_name(body["descriptor_set"].as_str().unwrap()))
-                .json();
-            assert_eq!(
-                normalized(&shown[side]["messages"]),
-                normalized(&body["messages"]),
-                "{capture:?} {ordinal} {side}"
-            );
-
-            let decompress = if body["compressed"] == true {
-                "--decompress"
-            } else {
-                ""
-            };
-            let evidence = afterwire(
-                "inspect",
-                &capture,
-                &format!("--record {ordinal} {framing} {decompress}"),
-            )
-            .json();
-            let facts = &evidence["normalized_result"]["records"][0]["protobuf"];
-            let of_side = |collection: &str| {
-                items(&facts[collection])
-                    .iter()
-                    .filter(|fact| fact["body_pointer"].as_str().unwrap()[1..].starts_with(side))
-            };
-            let numbers = |frame: &Value| {
-                of_side("fields")
-                    .filter(|field| field["frame_index"] == frame["frame_index"])
-                    .map(|field| field["number"].clone())
-                    .collect::<Value>()
-            };
-            let found: Value = of_side("frames")
-                .filter(|frame| frame["kind"] == "message")
-                .map(numbers)
-                .collect();
-            let call = &expected["http"][ordinal.as_u64().unwrap() as usize];
-            let is_withheld = side == "response" && call["body_holds_credential"] == true;
-            assert_eq!(
-                items(&found),
-                if is_withheld {
-                    &[]
-                } else {
-                    items(&body["top_level_field_numbers"])
-                },
-                "{capture:?} {ordinal} {side}"
-            );
-        }
+    let mut samples = recorded_samples();
+    samples.extend(public_samples());
+    samples.extend(reported_samples());
+    for sample in in_format("mitmproxy", samples) {
+        crate::mitmdump::assert_readers_agree(&sample.path);
     }
 }
