@@ -1,144 +1,168 @@
-//! HAR: against other readers, at gibibytes, and from a standing start.
+//! HAR: the speed of `list` against other readers, its memory on a gibibyte, and its time on a small file.
 
-use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
 
-use crate::inputs;
-use crate::measure::{Target, afterwire, on_engine, once, race, report, report_memory};
+use crate::inputs::{self, Mix, repository};
+use crate::measure::{
+    BINARY, afterwire, afterwire_on_engine, median_seconds, report_streaming_memory, run_once,
+};
+use crate::report::{Row, Target};
 
+// Each of these has another reader print the method, URL, status and time of every entry.
 const JQ_LISTING: &str =
     ".log.entries[] | [.request.method, .request.url, .response.status, .time]";
 const NODE_LISTING: &str = "const { entries } = JSON.parse(fs.readFileSync(process.argv[1], 'utf8')).log;
     console.log(entries.map((e) => `${e.request.method} ${e.request.url} ${e.response.status} ${e.time}`).join('\\n'))";
+/// Its first argument is the database to make, and its second the HAR.
 const HARLITE_LISTING: &str = r#"rm -f "$1" && harlite import "$2" -o "$1" &&
     harlite query --format csv 'select method, url, status, time_ms from entries' "$1""#;
-const DIGEST: &str = "import hashlib, sys; hashlib.file_digest(open(sys.argv[1], 'rb'), 'sha256')";
 
+/// Only hashes the file, which `inspect` must do too.
+const PYTHON_DIGEST: &str =
+    "import hashlib, sys; hashlib.file_digest(open(sys.argv[1], 'rb'), 'sha256')";
+
+/// Measures this group, and prints its rows.
 pub fn run() {
-    ["browser", "api"].into_iter().for_each(against_peers);
-    report_memory("1 GiB of HAR", &inputs::har("browser", 1024), 64.0);
-    let [small] = race(
-        21,
-        [afterwire(
-            &["list"],
-            &inputs::repository("fixtures/bookshop.har"),
-        )],
+    for mix in Mix::ALL {
+        report_against_other_readers(mix);
+    }
+    report_streaming_memory(
+        "1 GiB of HAR",
+        &inputs::synthetic_har(Mix::Browser, 1024),
+        64.0,
     );
-    report(
-        "list, 85 kB of HAR: time",
-        small * 1e3,
-        " ms",
-        &Target::AtMost(25.0),
-        "",
-    );
+    report_small_file();
 }
 
-fn peer(words: &[&dyn AsRef<OsStr>], input: &Path) -> Command {
-    let mut command = Command::new(words[0]);
-    command.args(&words[1..]).arg(input);
+/// On a small file, nearly all of the time is start-up.
+fn report_small_file() {
+    let list = afterwire(&["list"], &repository("fixtures/bookshop.har"));
+    let [seconds] = median_seconds(21, [list]);
+    Row {
+        label: "list, 85 kB of HAR: time",
+        measured: seconds * 1e3,
+        unit: " ms",
+        target: Target::AtMost(25.0),
+        note: "",
+    }
+    .print();
+}
+
+/// `PROGRAM ARGUMENT… INPUT`.
+fn command_on(program: &str, arguments: &[&str], input: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.args(arguments).arg(input);
     command
 }
 
-fn against_peers(mix: &str) {
-    let (input, script) = (
-        &inputs::har(mix, 100),
-        inputs::repository("tests/bench/list_with.py"),
-    );
-    let lines = |mut command: Command| {
-        command
-            .output()
-            .unwrap()
-            .stdout
-            .iter()
-            .filter(|&&own| own == b'\n')
-            .count()
-    };
+fn printed_line_count(mut command: Command) -> usize {
+    let stdout = command.output().unwrap().stdout;
+    stdout.iter().filter(|&&byte| byte == b'\n').count()
+}
+
+fn report_against_other_readers(mix: Mix) {
+    let input = &inputs::synthetic_har(mix, 100);
+    let python_listing = repository("tests/bench/list_with.py");
+    let python_listing = python_listing.to_str().unwrap();
+
+    // The times say nothing unless both list every entry.
     assert_eq!(
-        lines(afterwire(&["list"], input)),
-        lines(peer(&[&"jq", &"-c", &JQ_LISTING], input))
+        printed_line_count(afterwire(&["list"], input)),
+        printed_line_count(command_on("jq", &["-c", JQ_LISTING], input))
     );
-    let mut table = Command::new(env!("CARGO_BIN_EXE_afterwire"));
-    table.arg("list").arg(input);
-    let [ours, table, one_core, native, summary, digest, quick @ ..] = race(
-        7,
-        [
-            afterwire(&["list"], input),
-            table,
-            // With a limit, one engine reads it all.
-            afterwire(&["list", "--limit", "1000000"], input),
-            on_engine("native", &["list"], input),
-            afterwire(&["inspect", "--detail", "summary"], input),
-            peer(&[&"python3", &"-c", &DIGEST], input),
-            peer(&[&"jq", &"-c", &JQ_LISTING], input),
-            peer(&[&"jaq", &"-c", &JQ_LISTING], input),
-            peer(&[&"node", &"-e", &NODE_LISTING], input),
-            peer(&[&"python3", &script, &"orjson"], input),
-            peer(&[&"python3", &script, &"simdjson"], input),
-        ],
-    );
-    // These take too long to be run again, and are too far behind for that to matter.
-    let database = tempfile::tempdir().unwrap();
-    let slow = [
-        peer(
-            &[
-                &"sh",
-                &"-c",
-                &HARLITE_LISTING,
-                &"sh",
-                &database.path().join("har.db"),
-            ],
-            input,
-        ),
-        peer(
-            &[
-                &"mitmdump",
-                &"--set",
-                &format!("confdir={}", database.path().display()),
-                &"-nr",
-            ],
-            input,
-        ),
+
+    let commands = [
+        afterwire(&["list"], input),
+        command_on(BINARY, &["list"], input),
+        // With a limit, one engine reads it all.
+        afterwire(&["list", "--limit", "1000000"], input),
+        afterwire_on_engine("native", &["list"], input),
+        afterwire(&["inspect", "--detail", "summary"], input),
+        command_on("python3", &["-c", PYTHON_DIGEST], input),
+        command_on("jq", &["-c", JQ_LISTING], input),
+        command_on("jaq", &["-c", JQ_LISTING], input),
+        command_on("node", &["-e", NODE_LISTING], input),
+        command_on("python3", &[python_listing, "orjson"], input),
+        command_on("python3", &[python_listing, "simdjson"], input),
     ];
-    let names = [
-        "jq",
-        "jaq",
-        "Node's JSON.parse",
-        "orjson",
-        "pysimdjson",
-        "harlite",
-        "mitmdump",
-    ];
-    for (name, theirs) in names.into_iter().zip(
-        quick
-            .into_iter()
-            .chain(slow.map(|mut own| once(&mut own).seconds)),
-    ) {
-        let what = format!("list, {mix} mix: speed against {name}");
-        report(
-            &what,
-            theirs / ours,
-            "x",
-            &Target::AtLeast(1.0),
-            &format!("{ours:.3} s, {theirs:.3} s"),
+    let [
+        list,
+        list_as_table,
+        list_on_one_core,
+        list_native,
+        summary,
+        digest,
+        jq,
+        jaq,
+        node,
+        orjson,
+        simdjson,
+    ] = median_seconds(7, commands);
+
+    // These two are run only once: they take long, and are too far behind for noise to matter.
+    let harlite = harlite_seconds(input);
+    let mitmdump = mitmdump_seconds(input);
+
+    for (reader, their_seconds) in [
+        ("jq", jq),
+        ("jaq", jaq),
+        ("Node's JSON.parse", node),
+        ("orjson", orjson),
+        ("pysimdjson", simdjson),
+        ("harlite", harlite),
+        ("mitmdump", mitmdump),
+    ] {
+        report_speed(
+            &format!("list, {mix} mix: speed against {reader}"),
+            list,
+            their_seconds,
         );
     }
-    let note = format!(
-        "{ours:.3} s, {native:.3} s; as a table {table:.3} s; on one core {one_core:.3} s; SHA-256 alone {digest:.3} s"
+    Row {
+        label: &format!("list, {mix} mix: time against the native engine"),
+        measured: list / list_native,
+        unit: "x",
+        target: Target::AtMost(1.5),
+        note: &format!(
+            "{list:.3} s, {list_native:.3} s; as a table {list_as_table:.3} s; \
+             on one core {list_on_one_core:.3} s; SHA-256 alone {digest:.3} s"
+        ),
+    }
+    .print();
+    report_speed(
+        &format!("inspect, {mix} mix: speed against jq's listing"),
+        summary,
+        jq,
     );
-    report(
-        &format!("list, {mix} mix: time against the native engine"),
-        ours / native,
-        "x",
-        &Target::AtMost(1.5),
-        &note,
-    );
-    let what = format!("inspect, {mix} mix: speed against jq's listing");
-    report(
-        &what,
-        quick[0] / summary,
-        "x",
-        &Target::AtLeast(1.0),
-        &format!("{summary:.3} s, {:.3} s", quick[0]),
-    );
+}
+
+fn harlite_seconds(input: &Path) -> f64 {
+    let folder = tempfile::tempdir().unwrap();
+    let database = folder.path().join("har.db");
+    let arguments = ["-c", HARLITE_LISTING, "sh", database.to_str().unwrap()];
+    run_once(&mut command_on("sh", &arguments, input)).seconds
+}
+
+fn mitmdump_seconds(input: &Path) -> f64 {
+    let configuration = tempfile::tempdir().unwrap();
+    let setting = format!("confdir={}", configuration.path().display());
+    run_once(&mut command_on(
+        "mitmdump",
+        &["--set", &setting, "-nr"],
+        input,
+    ))
+    .seconds
+}
+
+/// Prints how many times as fast we are as another reader. The target is to be no slower.
+fn report_speed(label: &str, our_seconds: f64, their_seconds: f64) {
+    Row {
+        label,
+        measured: their_seconds / our_seconds,
+        unit: "x",
+        target: Target::AtLeast(1.0),
+        note: &format!("{our_seconds:.3} s, {their_seconds:.3} s"),
+    }
+    .print();
 }

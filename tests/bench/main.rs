@@ -1,7 +1,7 @@
 //! `./x bench`: measures each speed and memory target in one run, and says which are met.
 //!
 //! Speeds are ratios between commands that take turns on the same machine. An argument picks the groups whose
-//! name contains it.
+//! name contains it. A missed target is printed, and does not fail the run.
 
 mod api;
 mod everyday;
@@ -12,6 +12,7 @@ mod mcp;
 mod measure;
 mod plugins;
 mod protobuf;
+mod report;
 mod scale;
 #[path = "../e2e/server.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
@@ -19,6 +20,10 @@ mod server;
 mod standin;
 mod viewer;
 
+use std::env;
+use std::process::Command;
+
+/// The name of each group of measurements, and the function that takes and prints them.
 const GROUPS: &[(&str, fn())] = &[
     ("har", har::run),
     ("scale", scale::run),
@@ -32,28 +37,44 @@ const GROUPS: &[(&str, fn())] = &[
     ("viewer", viewer::run),
 ];
 
-/// Names the group that a process is to run. Each has its own, since a child's peak memory starts at its parent's.
-const GROUP: &str = "AFTERWIRE_BENCH_GROUP";
+/// The environment variable that tells a child process of the benchmark which group to run.
+const GROUP_VARIABLE: &str = "AFTERWIRE_BENCH_GROUP";
 
 fn main() {
-    if let Ok(group) = std::env::var(GROUP) {
-        return GROUPS
-            .iter()
-            .filter(|(name, _)| *name == group)
-            .for_each(|(_, run)| run());
+    match env::var(GROUP_VARIABLE) {
+        Ok(group) => run_group(&group),
+        Err(_) => run_groups_in_child_processes(),
     }
-    let filter = std::env::args()
-        .skip(1)
+}
+
+fn run_group(wanted_name: &str) {
+    for (name, run) in GROUPS {
+        if *name == wanted_name {
+            run();
+        }
+    }
+}
+
+/// Gives each chosen group a fresh process.
+///
+/// A command's peak memory starts at that of the process which starts it, so one group's would add to the next one's.
+fn run_groups_in_child_processes() {
+    // Cargo adds flags of its own, such as `--bench`.
+    let mut arguments = env::args().skip(1);
+    let filter = arguments
         .find(|argument| !argument.starts_with('-'))
         .unwrap_or_default();
-    println!(
-        "{:<58} {:>10} {:>12}",
-        "On the wasm engine", "measured", "target"
-    );
-    for (name, _) in GROUPS.iter().filter(|(name, _)| name.contains(&filter)) {
-        let status = std::process::Command::new(std::env::current_exe().unwrap())
-            .env(GROUP, name)
-            .status();
-        assert!(status.unwrap().success(), "the group {name} failed");
+
+    report::print_heading();
+    for (name, _) in GROUPS {
+        if !name.contains(&filter) {
+            continue;
+        }
+        let benchmark = env::current_exe().unwrap();
+        let status = Command::new(benchmark)
+            .env(GROUP_VARIABLE, name)
+            .status()
+            .unwrap();
+        assert!(status.success(), "the group {name} failed");
     }
 }

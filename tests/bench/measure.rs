@@ -1,4 +1,4 @@
-//! Runs commands, and prints what they cost beside the target.
+//! Runs commands, and takes their time and peak memory. Their output is thrown away, and a failure ends the benchmark.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -6,80 +6,87 @@ use std::time::Instant;
 
 use wait4::Wait4;
 
-pub fn afterwire(arguments: &[&str], input: &Path) -> Command {
-    on_engine("wasm", arguments, input)
+use crate::report::{Row, Target};
+
+/// The path of the binary that is measured.
+pub const BINARY: &str = env!("CARGO_BIN_EXE_afterwire");
+
+/// The target for a time on ten times the input, against the time on the smaller one: linear, with room for noise.
+pub const LINEAR_GROWTH: Target = Target::AtMost(12.0);
+
+const BYTES_PER_MIB: f64 = 1024.0 * 1024.0;
+
+/// The binary on the wasm engine, with `--json`. `["show", "0"]` gives `afterwire show INPUT 0`.
+pub fn afterwire(words: &[&str], input: &Path) -> Command {
+    afterwire_on_engine("wasm", words, input)
 }
 
-pub fn on_engine(engine: &str, arguments: &[&str], input: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_afterwire"));
+/// The same as [`afterwire`], on `engine`.
+pub fn afterwire_on_engine(engine: &str, words: &[&str], input: &Path) -> Command {
+    let (subcommand, arguments) = words.split_first().unwrap();
+    let mut command = Command::new(BINARY);
     command
-        .args(["--engine", engine, "--json", arguments[0]])
+        .args(["--engine", engine, "--json", subcommand])
         .arg(input)
-        .args(&arguments[1..]);
+        .args(arguments);
     command
 }
 
+/// What one run of a command took.
 pub struct Cost {
+    /// By the clock, from its start to its end.
     pub seconds: f64,
+    /// The peak resident set of its process.
     pub peak_mib: f64,
 }
 
-pub fn once(command: &mut Command) -> Cost {
+/// Runs `command`, which must succeed.
+pub fn run_once(command: &mut Command) -> Cost {
     let start = Instant::now();
-    let usage = command
-        .stdout(Stdio::null())
-        .spawn()
-        .unwrap()
-        .wait4()
-        .unwrap();
+    let mut child = command.stdout(Stdio::null()).spawn().unwrap();
+    let usage = child.wait4().unwrap();
     assert!(usage.status.success(), "{command:?} failed");
     Cost {
         seconds: start.elapsed().as_secs_f64(),
-        peak_mib: usage.rusage.maxrss as f64 / f64::from(1 << 20),
+        peak_mib: usage.rusage.maxrss as f64 / BYTES_PER_MIB,
     }
 }
 
-/// Each command's median time. They take turns, so that a busy spell of the machine hits them alike.
-pub fn race<const N: usize>(rounds: usize, mut commands: [Command; N]) -> [f64; N] {
-    let rounds: Vec<_> = (0..rounds)
-        .map(|_| commands.each_mut().map(|command| once(command).seconds))
-        .collect();
-    std::array::from_fn(|index| median(rounds.iter().map(|round| round[index]).collect()))
-}
-
-pub fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
-}
-
-pub enum Target {
-    AtLeast(f64),
-    AtMost(f64),
-}
-
-pub fn report(what: &str, measured: f64, unit: &str, target: &Target, note: &str) {
-    let (is_met, target) = match *target {
-        Target::AtLeast(bound) => (measured >= bound, format!(">= {bound}{unit}")),
-        Target::AtMost(bound) => (measured <= bound, format!("<= {bound}{unit}")),
-    };
-    let verdict = if is_met { "met" } else { "MISSED" };
-    println!(
-        "{what:<58} {:>10} {target:>12}  {verdict:<6}  {note}",
-        format!("{measured:.2}{unit}")
-    );
-}
-
-/// Reports the peak memory of `list` and of a summary, which between them take every path that streams.
-pub fn report_memory(what: &str, input: &Path, mebibytes: f64) {
-    for arguments in [&["list"][..], &["inspect", "--detail", "summary"]] {
-        let Cost { seconds, peak_mib } = once(&mut afterwire(arguments, input));
-        let what = format!("{}, {what}: peak RSS", arguments[0]);
-        report(
-            &what,
-            peak_mib,
-            " MiB",
-            &Target::AtMost(mebibytes),
-            &format!("{seconds:.1} s"),
-        );
+/// Each command's median time over so many `rounds`. They take turns, so that a busy spell of the machine hits all alike.
+pub fn median_seconds<const N: usize>(rounds: usize, mut commands: [Command; N]) -> [f64; N] {
+    let mut seconds_by_command = [const { Vec::new() }; N];
+    for _ in 0..rounds {
+        for (command, seconds) in commands.iter_mut().zip(&mut seconds_by_command) {
+            seconds.push(run_once(command).seconds);
+        }
     }
+    seconds_by_command.map(median)
+}
+
+/// The middle one of an odd number of `values`.
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// Runs `command` once, and prints its peak memory beside `target_mib`.
+pub fn report_peak_memory(label: &str, mut command: Command, target_mib: f64) {
+    let Cost { seconds, peak_mib } = run_once(&mut command);
+    Row {
+        label: &format!("{label}: peak RSS"),
+        measured: peak_mib,
+        unit: " MiB",
+        target: Target::AtMost(target_mib),
+        note: &format!("{seconds:.1} s"),
+    }
+    .print();
+}
+
+/// Prints the peak memory of `list` and of a summary, which between them take every path that streams.
+pub fn report_streaming_memory(input_label: &str, input: &Path, target_mib: f64) {
+    let list = afterwire(&["list"], input);
+    report_peak_memory(&format!("list, {input_label}"), list, target_mib);
+
+    let summary = afterwire(&["inspect", "--detail", "summary"], input);
+    report_peak_memory(&format!("inspect, {input_label}"), summary, target_mib);
 }

@@ -1,99 +1,126 @@
-//! Learning an application's state, and serving it on loopback.
+//! The stand-in: the time to learn an application's state, the rate at which it serves on loopback, and its start-up.
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::inputs;
-use crate::measure::{Target, afterwire, median, race, report};
-use crate::server::Server;
+use crate::inputs::{self, repository};
+use crate::measure::{LINEAR_GROWTH, afterwire, median, median_seconds};
+use crate::report::{Row, Target};
+use crate::server::{Connection, Server};
 
-const READS: usize = 20_000;
+/// The number of reads in one round, over all connections.
+const READ_COUNT: usize = 20_000;
+const CONNECTION_COUNT: usize = 4;
 
+/// The reads go round the books with the ids from 1 to this.
+const LAST_BOOK_ID: usize = 12;
+
+/// Measures this group, and prints its rows.
 pub fn run() {
-    let state = |calls| {
-        afterwire(
-            &[
-                "view",
-                r#"{"kind": "environment-state", "rules": "extended"}"#,
-            ],
-            &inputs::visit(calls),
-        )
-    };
-    let [few, many] = race(3, [10_000, 100_000].map(state));
-    report(
-        "state, 10,000 calls over 2,000 entities",
-        few,
-        " s",
-        &Target::AtMost(5.0),
-        "",
-    );
-    report(
-        "state, ten times the calls: time against that",
-        many / few,
-        "x",
-        &Target::AtMost(12.0),
-        &format!("{many:.2} s"),
-    );
+    report_learning_time();
 
-    let library = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/library/train.har");
+    let library = repository("fixtures/library/train.har");
     let server = Server::start(&mut afterwire(&["serve"], &library));
-    let rates = (0..3).map(|_| {
-        let start = Instant::now();
-        std::thread::scope(|scope| {
-            for mut connection in [(); 4].map(|()| server.connect()) {
-                let read = move |book| {
-                    connection
-                        .send(
-                            &format!("GET /api/books/{}/", book % 12 + 1),
-                            &["Host: localhost"],
-                            "",
-                        )
-                        .status
-                };
-                scope.spawn(|| assert!((0..READS / 4).map(read).all(|status| status == 200)));
-            }
-        });
-        READS as f64 / start.elapsed().as_secs_f64()
-    });
-    report(
-        "serve, item reads a second on four connections",
-        median(rates.collect()),
-        "",
-        &Target::AtLeast(5000.0),
-        "",
-    );
+    let rates = (0..3).map(|_| reads_per_second(&server)).collect();
+    Row {
+        label: "serve, item reads a second on four connections",
+        measured: median(rates),
+        unit: "",
+        target: Target::AtLeast(5000.0),
+        note: "",
+    }
+    .print();
 
-    for (name, capture) in applications()
-        .into_iter()
-        .chain([("library".to_owned(), library)])
-    {
-        let ready = |_| {
-            let start = Instant::now();
-            let _server = Server::start(&mut afterwire(&["serve"], &capture));
-            start.elapsed().as_secs_f64() * 1e3
-        };
-        report(
-            &format!("serve, ready on {name}"),
-            median((0..7).map(ready).collect()),
-            " ms",
-            &Target::AtMost(200.0),
+    for (name, capture) in real_applications() {
+        report_start_up(&name, &capture);
+    }
+    report_start_up("library", &library);
+}
+
+fn report_learning_time() {
+    let learn_state = [
+        "view",
+        r#"{"kind": "environment-state", "rules": "extended"}"#,
+    ];
+    let on_few = afterwire(&learn_state, &inputs::bookshop_visit(10_000));
+    let on_many = afterwire(&learn_state, &inputs::bookshop_visit(100_000));
+    let [few_seconds, many_seconds] = median_seconds(3, [on_few, on_many]);
+    Row {
+        label: "state, 10,000 calls over 2,000 entities",
+        measured: few_seconds,
+        unit: " s",
+        target: Target::AtMost(5.0),
+        note: "",
+    }
+    .print();
+    Row {
+        label: "state, ten times the calls: time against that",
+        measured: many_seconds / few_seconds,
+        unit: "x",
+        target: LINEAR_GROWTH,
+        note: &format!("{many_seconds:.2} s"),
+    }
+    .print();
+}
+
+/// Runs one round of reads on the library's stand-in, with a thread for each connection.
+fn reads_per_second(server: &Server) -> f64 {
+    let start = Instant::now();
+    let connections: [Connection; CONNECTION_COUNT] = std::array::from_fn(|_| server.connect());
+    std::thread::scope(|scope| {
+        for connection in connections {
+            scope.spawn(move || read_books(connection));
+        }
+    });
+    READ_COUNT as f64 / start.elapsed().as_secs_f64()
+}
+
+/// Makes one connection's share of the reads, one after another.
+fn read_books(mut connection: Connection) {
+    for index in 0..READ_COUNT / CONNECTION_COUNT {
+        let book_id = index % LAST_BOOK_ID + 1;
+        let response = connection.send(
+            &format!("GET /api/books/{book_id}/"),
+            &["Host: localhost"],
             "",
         );
+        assert_eq!(response.status, 200);
     }
 }
 
-/// The real applications beside the corpus, if that is there.
-fn applications() -> Vec<(String, PathBuf)> {
-    let default = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/captures");
-    let folders = std::env::var_os("AFTERWIRE_CORPUS")
-        .map_or(default, PathBuf::from)
-        .with_file_name("apps")
-        .read_dir();
-    let captures = folders.into_iter().flatten().flatten().map(|own| {
-        (
-            own.file_name().display().to_string(),
-            own.path().join("train.har"),
-        )
-    });
-    captures.filter(|(_, path)| path.is_file()).collect()
+/// Prints the time from the start of `serve` on `capture` until it listens.
+fn report_start_up(name: &str, capture: &Path) {
+    let mut milliseconds = Vec::new();
+    for _ in 0..7 {
+        let start = Instant::now();
+        let _server = Server::start(&mut afterwire(&["serve"], capture));
+        milliseconds.push(start.elapsed().as_secs_f64() * 1e3);
+    }
+    Row {
+        label: &format!("serve, ready on {name}"),
+        measured: median(milliseconds),
+        unit: " ms",
+        target: Target::AtMost(200.0),
+        note: "",
+    }
+    .print();
+}
+
+/// The name and the capture of each application in `apps`, beside the corpus. There are none if that is not there.
+fn real_applications() -> Vec<(String, PathBuf)> {
+    let corpus = match std::env::var_os("AFTERWIRE_CORPUS") {
+        Some(folder) => PathBuf::from(folder),
+        None => repository("../shared/captures"),
+    };
+    let Ok(entries) = corpus.with_file_name("apps").read_dir() else {
+        return Vec::new();
+    };
+    let mut applications = Vec::new();
+    for entry in entries.flatten() {
+        let capture = entry.path().join("train.har");
+        if capture.is_file() {
+            applications.push((entry.file_name().display().to_string(), capture));
+        }
+    }
+    applications
 }
