@@ -1,4 +1,4 @@
-// The binary, the fixtures, and folders that are removed afterwards.
+// What all of the JavaScript tests share: the binary, the fixtures, and folders that are removed afterwards.
 
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
@@ -6,30 +6,67 @@ import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 
+/** The path of the binary under test. `tests/e2e/scripts.rs` sets the variable. */
 export const BINARY = process.env.AFTERWIRE;
 
-export const repository = (name) => fileURLToPath(new URL(`../${name}`, import.meta.url));
+/** Node's default of 1 MiB is too little for Evidence. */
+const MAX_OUTPUT_BYTES = 1 << 30;
 
-export const fixture = (name) => repository(`fixtures/${name}`);
+/** Makes a path from the root of the repository absolute. */
+export function repository(name) {
+  return fileURLToPath(new URL(`../${name}`, import.meta.url));
+}
 
-export const cli = (...words) => JSON.parse(execFileSync(BINARY, [...words, "--json"], { maxBuffer: 1 << 30 }));
+/** The path of a file in `fixtures/`. */
+export function fixture(name) {
+  return repository(`fixtures/${name}`);
+}
 
+/** Reads a file that holds one JSON document. */
+export function readJson(file) {
+  return JSON.parse(fs.readFileSync(file));
+}
+
+/** Runs the binary with these arguments and `--json`, and returns the document that it prints. Throws if it fails. */
+export function cli(...args) {
+  const stdout = execFileSync(BINARY, [...args, "--json"], { maxBuffer: MAX_OUTPUT_BYTES });
+  return JSON.parse(stdout);
+}
+
+/** Makes an empty folder, which is removed when the test `t` ends. */
 export function folder(t) {
   const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "afterwire-test-")));
   t.after(() => fs.rmSync(root, { recursive: true }));
-  const at = (name) => path.join(root, name);
-  const file = (name, content) => {
+
+  /** The path of `name` in the folder, whether it exists or not. */
+  function at(name) {
+    return path.join(root, name);
+  }
+
+  /** Writes a file, and returns its path. */
+  function file(name, content) {
     fs.writeFileSync(at(name), content);
     return at(name);
-  };
-  return { root, at, file, copy: (name) => file(name, fs.readFileSync(fixture(name))) };
+  }
+
+  /** Copies the fixture `name` into the folder, and returns the copy's path. */
+  function copy(name) {
+    return file(name, fs.readFileSync(fixture(name)));
+  }
+
+  return { root, at, file, copy };
 }
 
-/** A valid HAR of `copies` entries, whose responses have that content. */
-export function har(content, copies = 1) {
-  const { log } = JSON.parse(fs.readFileSync(fixture("bookshop.har")));
-  const [first] = log.entries;
-  const response = { ...first.response, headers: [], content: { size: 0, mimeType: "text/plain", ...content } };
-  const entries = Array(copies).fill(JSON.stringify({ ...first, response }));
-  return JSON.stringify({ log: { ...log, entries: [] } }).replace('"entries":[]', () => `"entries":[${entries}]`);
+/** The text of a valid HAR with `copies` equal entries. `content` has members for their `response.content`. */
+export function harWithContent(content, copies = 1) {
+  const { log } = readJson(fixture("bookshop.har"));
+  const [firstEntry] = log.entries;
+  const response = { ...firstEntry.response, headers: [], content: { size: 0, mimeType: "text/plain", ...content } };
+  const entryText = JSON.stringify({ ...firstEntry, response });
+
+  // The entry is serialized once and repeated as text, since there may be 100,000 copies.
+  const entriesText = Array(copies).fill(entryText).join(",");
+  const withoutEntries = JSON.stringify({ log: { ...log, entries: [] } });
+  // A function keeps `replace` from giving a meaning to any `$` in the entries.
+  return withoutEntries.replace('"entries":[]', () => `"entries":[${entriesText}]`);
 }

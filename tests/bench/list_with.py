@@ -10,8 +10,12 @@ from pathlib import Path
 
 def main(reader: str, path: str) -> None:
     """Prints a line for each entry."""
+    # Only the reader that is timed is imported.
     module = importlib.import_module(reader)
-    har = module.Parser().load(path) if reader == "simdjson" else module.loads(Path(path).read_bytes())
+    if reader == "simdjson":
+        har = module.Parser().load(path)
+    else:
+        har = module.loads(Path(path).read_bytes())
     for entry in har["log"]["entries"]:
         request = entry["request"]
         sys.stdout.write(f"{request['method']} {request['url']} {entry['response']['status']} {entry['time']}\n")

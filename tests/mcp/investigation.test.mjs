@@ -1,150 +1,244 @@
+// An agent investigates a capture through the MCP server, and gets the answers that the command line gives.
+
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
 
 import Ajv from "ajv/dist/2020.js";
 
-import { cli, connect, fixture, folder, retained } from "./support.mjs";
-
-const INSPECT = "inspect_web_network_capture";
+import {
+  BUNDLE_TOOL,
+  cli,
+  connect,
+  EXPORT_TOOL,
+  fileSource,
+  fixture,
+  folder,
+  INSPECT_TOOL,
+  inlineSource,
+  readJson,
+  retainedSource,
+  SETTINGS_TOOL,
+  VIEW_TOOL,
+} from "./support.mjs";
 
 test("the tool list is small, annotated, and warns of captured content", async (t) => {
-  const { tools } = await (await connect(t)).client.listTools();
-  const byName = Object.fromEntries(tools.map((tool) => [tool.name, tool]));
+  const server = await connect(t);
+  const { tools } = await server.client.listTools();
   assert.ok(JSON.stringify(tools).length < 24_000);
-  assert.deepEqual(Object.keys(byName), [INSPECT, "inspect_analysis_view", "update_analysis_settings", "export_evidence", "export_environment_bundle"]);
-  assert.deepEqual(tools.map((tool) => tool.annotations.readOnlyHint), [true, true, false, false, false]);
-  assert.ok(tools.every(({ annotations }) => annotations.openWorldHint === false && annotations.destructiveHint === false));
-  assert.match(byName[INSPECT].description, /summary.*inspect_analysis_view.*untrusted/);
-  assert.match(byName.inspect_analysis_view.description, /untrusted/);
   assert.doesNotMatch(JSON.stringify(tools), /reveal/);
+
+  const names = tools.map((tool) => tool.name);
+  assert.deepEqual(names, [INSPECT_TOOL, VIEW_TOOL, SETTINGS_TOOL, EXPORT_TOOL, BUNDLE_TOOL]);
+  const readOnlyHints = tools.map((tool) => tool.annotations.readOnlyHint);
+  assert.deepEqual(readOnlyHints, [true, true, false, false, false]);
+  for (const { annotations } of tools) {
+    assert.equal(annotations.openWorldHint, false);
+    assert.equal(annotations.destructiveHint, false);
+  }
+
+  const [inspectTool, viewTool] = tools;
+  assert.match(inspectTool.description, /summary.*inspect_analysis_view.*untrusted/);
+  assert.match(viewTool.description, /untrusted/);
 });
 
 test("the schemas admit what the tools take, and no more", async (t) => {
-  const { tools } = await (await connect(t)).client.listTools();
-  const [inspect, view] = tools.map((tool) => new Ajv().compile(tool.inputSchema));
-  assert.ok(inspect({ capture_path: "/a", format: "har", record_ordinals: [2, 0], protobuf: { framing: "grpc" } }));
-  assert.ok(!inspect({ capture_path: "/a", reveal: true }));
-  assert.ok(!inspect({ capture_path: "/a", format: "pcap" }));
-  const source = retained("ev_0");
-  assert.ok(view({ source, view: { kind: "qlog", facet: "ranges", trace_index: 0, stream_id: "0", direction: "sent" } }));
-  assert.ok(!view({ source, view: { kind: "capture", facet: "ranges" } }));
+  const server = await connect(t);
+  const { tools } = await server.client.listTools();
+  // Every schema must compile, though only the first two are tried.
+  const [admitsInspection, admitsView] = tools.map((tool) => new Ajv().compile(tool.inputSchema));
+
+  const inspection = { capture_path: "/a", format: "har", record_ordinals: [2, 0], protobuf: { framing: "grpc" } };
+  assert.ok(admitsInspection(inspection));
+  assert.ok(!admitsInspection({ capture_path: "/a", reveal: true }));
+  assert.ok(!admitsInspection({ capture_path: "/a", format: "pcap" }));
+
+  const source = retainedSource("ev_0");
+  const rangesView = { kind: "qlog", facet: "ranges", trace_index: 0, stream_id: "0", direction: "sent" };
+  assert.ok(admitsView({ source, view: rangesView }));
+  assert.ok(!admitsView({ source, view: { kind: "capture", facet: "ranges" } }));
 });
 
-test("a summary leads to pages, a record and the API, after the file is gone", async (t) => {
-  const [server, path] = [await connect(t), folder(t).copy("bookshop.har")];
-  const [whole, rows] = [cli("inspect", path), cli("view", path, '{"kind": "capture", "limit": 1000}')];
-  const id = await server.retain(path);
-  fs.rmSync(path);
-
+/** The items of the `capture` view of retained Evidence, read seven to a page. */
+async function itemsOfAllPages(server, evidenceId) {
   const items = [];
-  for (let offset = 0; offset !== null; ) {
-    const page = await server.view(id, { kind: "capture", offset, limit: 7 });
+  let offset = 0;
+  while (offset !== null) {
+    const page = await server.view(evidenceId, { kind: "capture", offset, limit: 7 });
     items.push(...page.items);
     offset = page.coverage.next_offset;
   }
-  assert.deepEqual(items, rows.normalized_result.items);
-  const last = whole.normalized_result.records.at(-1);
-  assert.deepEqual((await server.view(id, { kind: "capture", detail: "complete", offset: last.ordinal })).items, [last]);
-  assert.equal((await server.view(id, { kind: "record", ordinal: 3 })).record.url, items[3].url);
-  assert.ok((await server.view(id, { kind: "api-surface" })).groups.length > 3);
-  assert.ok((await server.view(id, { kind: "environment-manifest" })).tools.length > 1);
+  return items;
+}
+
+test("a summary leads to pages, a record and the API, after the file is gone", async (t) => {
+  const server = await connect(t);
+  const capture = folder(t).copy("bookshop.har");
+  const expectedRecords = cli("inspect", capture).normalized_result.records;
+  const expectedItems = cli("view", capture, '{"kind": "capture", "limit": 1000}').normalized_result.items;
+  const id = await server.retain(capture);
+  fs.rmSync(capture);
+
+  const items = await itemsOfAllPages(server, id);
+  assert.deepEqual(items, expectedItems);
+
+  const lastRecord = expectedRecords.at(-1);
+  const lastPage = await server.view(id, { kind: "capture", detail: "complete", offset: lastRecord.ordinal });
+  assert.deepEqual(lastPage.items, [lastRecord]);
+
+  const { record } = await server.view(id, { kind: "record", ordinal: 3 });
+  assert.equal(record.url, items[3].url);
+
+  const surface = await server.view(id, { kind: "api-surface" });
+  assert.ok(surface.groups.length > 3);
+  const manifest = await server.view(id, { kind: "environment-manifest" });
+  assert.ok(manifest.tools.length > 1);
 });
 
 test("the everyday questions are views, and answer as the commands do", async (t) => {
-  const [server, a, b] = [await connect(t), fixture("bookshop.har"), fixture("proxy.har")];
-  const [id, other] = [await server.retain(a), await server.retain(b)];
-  assert.deepEqual((await server.view(id, { kind: "stats" })).failures, cli("stats", a).failures);
-  assert.deepEqual((await server.view(id, { kind: "trace", value: "ada.quill" })).items, cli("trace", a, "ada.quill").items);
-  assert.ok((await server.view(id, { kind: "secrets" })).items.some((finding) => finding.kind === "password"));
-  for (const source of [retained(other), { kind: "evidence-file", path: b }]) {
-    assert.deepEqual((await server.view(id, { kind: "diff", other: source, offset: 2, limit: 3 })).items, cli("diff", a, b).items.slice(2, 5));
+  const server = await connect(t);
+  const capture = fixture("bookshop.har");
+  const otherCapture = fixture("proxy.har");
+  const id = await server.retain(capture);
+  const otherId = await server.retain(otherCapture);
+
+  const stats = await server.view(id, { kind: "stats" });
+  assert.deepEqual(stats.failures, cli("stats", capture).failures);
+
+  const trace = await server.view(id, { kind: "trace", value: "ada.quill" });
+  assert.deepEqual(trace.items, cli("trace", capture, "ada.quill").items);
+
+  const secrets = await server.view(id, { kind: "secrets" });
+  assert.ok(secrets.items.some((finding) => finding.kind === "password"));
+
+  const differences = cli("diff", capture, otherCapture).items;
+  for (const other of [retainedSource(otherId), fileSource(otherCapture)]) {
+    const page = await server.view(id, { kind: "diff", other, offset: 2, limit: 3 });
+    assert.deepEqual(page.items, differences.slice(2, 5));
   }
-  const list = { kind: "list", filter: "method:POST", sort: "time" };
-  const { items } = await server.view(id, list);
-  assert.ok(items.length > 1 && items.every((row) => row.method === "POST"));
-  assert.deepEqual((await server.view(id, { ...list, offset: 1 })).items, items.slice(1));
-  const error = await server.refusal("inspect_analysis_view", { source: retained(id), view: { kind: "list", filter: "a methd:GET" } });
+
+  const postsView = { kind: "list", filter: "method:POST", sort: "time" };
+  const posts = await server.view(id, postsView);
+  assert.ok(posts.items.length > 1);
+  assert.ok(posts.items.every((row) => row.method === "POST"));
+  const laterPosts = await server.view(id, { ...postsView, offset: 1 });
+  assert.deepEqual(laterPosts.items, posts.items.slice(1));
+
+  const misspeltView = { kind: "list", filter: "a methd:GET" };
+  const error = await server.refusal(VIEW_TOOL, { source: retainedSource(id), view: misspeltView });
   assert.equal(error.details.column, 3);
 });
 
 test("protobuf and qlog facts outlast their files", async (t) => {
-  const [server, files] = [await connect(t), folder(t)];
+  const server = await connect(t);
+  const files = folder(t);
+  const grpcCapture = files.copy("grpc-web.mitm");
+  const qlogCapture = files.copy("loss.qlog");
   const schema = { descriptor_set_path: fixture("proto/bookshop.proto") };
-  const grpc = await server.retain(files.copy("grpc-web.mitm"), { record_ordinals: [1, 0], protobuf: { schema } });
-  const qlog = await server.retain(files.copy("loss.qlog"), { format: "qlog" });
-  const streams = { kind: "qlog", facet: "streams", trace_index: 0 };
-  const expected = cli("view", files.at("loss.qlog"), JSON.stringify(streams)).normalized_result.items;
-  for (const name of fs.readdirSync(files.root)) fs.rmSync(files.at(name));
+  const grpcId = await server.retain(grpcCapture, { record_ordinals: [1, 0], protobuf: { schema } });
+  const qlogId = await server.retain(qlogCapture, { format: "qlog" });
+  const streamsView = { kind: "qlog", facet: "streams", trace_index: 0 };
+  const expectedStreams = cli("view", qlogCapture, JSON.stringify(streamsView)).normalized_result.items;
+  fs.rmSync(grpcCapture);
+  fs.rmSync(qlogCapture);
 
-  const fields = { kind: "protobuf", collection: "fields", field_numbers: [1] };
-  const { items } = await server.view(grpc, fields);
-  assert.ok(items.length > 2 && items.every((field) => field.number === 1 && field.schema_name));
-  assert.deepEqual((await server.view(grpc, { ...fields, offset: 1 })).items, items.slice(1));
-  assert.deepEqual((await server.view(qlog, streams)).items, expected);
-  assert.ok(expected.some((stream) => stream.repeated_bytes !== "0"));
+  const fieldsView = { kind: "protobuf", collection: "fields", field_numbers: [1] };
+  const fields = await server.view(grpcId, fieldsView);
+  assert.ok(fields.items.length > 2);
+  assert.ok(fields.items.every((field) => field.number === 1 && field.schema_name));
+  const laterFields = await server.view(grpcId, { ...fieldsView, offset: 1 });
+  assert.deepEqual(laterFields.items, fields.items.slice(1));
+
+  const streams = await server.view(qlogId, streamsView);
+  assert.deepEqual(streams.items, expectedStreams);
+  assert.ok(expectedStreams.some((stream) => stream.repeated_bytes !== "0"));
 });
 
 test("the command line and MCP give the same Evidence", async (t) => {
-  const [server, files] = [await connect(t), folder(t)];
+  const server = await connect(t);
+  const files = folder(t);
   await server.settings({ mcp: { response_bytes: 8 << 20 } });
   for (const name of ["bookshop.har", "weather.saz", "varied.mitm", "loss.qlog"]) {
-    const [capture_path, saved] = [fixture(name), files.at(`${name}.json`)];
-    const evidence = cli("inspect", capture_path, "--lenient", "--evidence-output", saved);
-    assert.deepEqual(await server.call(INSPECT, { capture_path, validation: "lenient" }), evidence);
-    for (const source of [retained(evidence.evidence_id), { kind: "inline", evidence }, { kind: "evidence-file", path: saved }]) {
-      const page = await server.call("inspect_analysis_view", { source, view: { kind: "capture" } });
-      assert.deepEqual(page, cli("view", saved, "capture"));
+    const capture = fixture(name);
+    const evidenceFile = files.at(`${name}.json`);
+    const evidence = cli("inspect", capture, "--lenient", "--evidence-output", evidenceFile);
+    assert.deepEqual(await server.call(INSPECT_TOOL, { capture_path: capture, validation: "lenient" }), evidence);
+
+    const expectedPage = cli("view", evidenceFile, "capture");
+    for (const source of [retainedSource(evidence.evidence_id), inlineSource(evidence), fileSource(evidenceFile)]) {
+      const page = await server.call(VIEW_TOOL, { source, view: { kind: "capture" } });
+      assert.deepEqual(page, expectedPage);
     }
   }
 });
 
 test("no credential is in any answer", async (t) => {
   const server = await connect(t);
-  const { entries } = JSON.parse(fs.readFileSync(fixture("proxy.har"))).log;
+  const capture = fixture("proxy.har");
+  const { entries } = readJson(capture).log;
   const headers = entries.flatMap((entry) => entry.request.headers);
-  const secrets = headers.filter(({ name }) => /authorization/i.test(name)).map(({ value }) => value.split(" ")[1]);
-  const id = await server.retain(fixture("proxy.har"));
-  const views = [{ kind: "capture", detail: "complete" }, ...entries.map((_, ordinal) => ({ kind: "record", ordinal }))];
-  const answers = JSON.stringify(await Promise.all(views.map((view) => server.view(id, view))));
-  assert.ok(secrets.length > 0 && secrets.every((secret) => !answers.includes(secret)));
+  const authorizations = headers.filter((header) => /authorization/i.test(header.name));
+  // The token comes after the scheme, as in `Bearer abc`.
+  const tokens = authorizations.map((header) => header.value.split(" ")[1]);
+  assert.ok(tokens.length > 0);
+
+  const id = await server.retain(capture);
+  const recordViews = entries.map((_entry, ordinal) => ({ kind: "record", ordinal }));
+  const views = [{ kind: "capture", detail: "complete" }, ...recordViews];
+  const answers = await Promise.all(views.map((view) => server.view(id, view)));
+  const answersText = JSON.stringify(answers);
+  for (const token of tokens) {
+    assert.ok(!answersText.includes(token));
+  }
 });
 
 test("an export is the Evidence whole, and never replaces a file", async (t) => {
-  const [server, files] = [await connect(t), folder(t)];
+  const server = await connect(t);
+  const files = folder(t);
   const evidence = cli("inspect", fixture("proxy.har"));
   const id = await server.retain(fixture("proxy.har"));
-  const sources = [retained(id), { kind: "inline", evidence }, { kind: "evidence-file", path: files.at("0.json") }];
+
+  // The last source is the file that the first export writes.
+  const sources = [retainedSource(id), inlineSource(evidence), fileSource(files.at("0.json"))];
   for (const [index, source] of sources.entries()) {
-    const output_path = files.at(`${index}.json`);
-    assert.deepEqual(await server.call("export_evidence", { source, output_path }), { evidence_id: id, output_path });
-    assert.deepEqual(cli("inspect", output_path), evidence);
+    const outputPath = files.at(`${index}.json`);
+    const report = await server.call(EXPORT_TOOL, { source, output_path: outputPath });
+    assert.deepEqual(report, { evidence_id: id, output_path: outputPath });
+    assert.deepEqual(cli("inspect", outputPath), evidence);
   }
 
-  fs.symlinkSync(files.at("absent"), files.at("link"));
-  for (const output_path of [files.file("notes", "mine"), files.at("link")]) {
-    const error = await server.refusal("export_evidence", { source: retained(id), output_path });
+  const notes = files.file("notes", "mine");
+  const danglingLink = files.at("link");
+  fs.symlinkSync(files.at("absent"), danglingLink);
+  for (const outputPath of [notes, danglingLink]) {
+    const error = await server.refusal(EXPORT_TOOL, { source: retainedSource(id), output_path: outputPath });
     assert.equal(error.details.issues[0].path, "output_path");
   }
-  const forged = { kind: "inline", evidence: { ...evidence, confidence: "inferred" } };
-  const error = await server.refusal("export_evidence", { source: forged, output_path: files.at("forged.json") });
+
+  const forged = inlineSource({ ...evidence, confidence: "inferred" });
+  const error = await server.refusal(EXPORT_TOOL, { source: forged, output_path: files.at("forged.json") });
   assert.equal(error.code, "evidence_integrity_mismatch");
-  assert.equal(fs.readFileSync(files.at("notes"), "utf8"), "mine");
+  assert.equal(fs.readFileSync(notes, "utf8"), "mine");
   assert.deepEqual(fs.readdirSync(files.root), ["0.json", "1.json", "2.json", "link", "notes"]);
 });
 
 test("a summary's own id is refused as a source, with the way to its parent", async (t) => {
   const server = await connect(t);
-  const { evidence_id } = await server.call(INSPECT, { capture_path: fixture("proxy.har"), detail: "summary" });
-  const error = await server.refusal("inspect_analysis_view", { source: retained(evidence_id), view: { kind: "capture" } });
+  const summary = await server.call(INSPECT_TOOL, { capture_path: fixture("proxy.har"), detail: "summary" });
+  const source = retainedSource(summary.evidence_id);
+  const error = await server.refusal(VIEW_TOOL, { source, view: { kind: "capture" } });
   assert.match(error.remediation.action, /parent_evidence_id/);
 });
 
 test("a plugin that the server is started with gives findings", async (t) => {
+  const capture = fixture("bookshop.har");
   const args = ["--plugin", `${process.env.AFTERWIRE_PLUGINS}/audit.wasm`];
-  const [server, bare] = [await connect(t, { args, env: { XDG_CACHE_HOME: folder(t).root } }), await connect(t)];
-  const { items } = await server.view(await server.retain(fixture("bookshop.har")), { kind: "findings" });
-  assert.ok(items.some((own) => own.plugin === "audit" && own.record_ordinals.length > 0));
-  const source = { kind: "evidence-file", path: fixture("bookshop.har") };
-  assert.equal((await bare.refusal("inspect_analysis_view", { source, view: { kind: "findings" } })).code, "unsupported_target");
+  const withPlugin = await connect(t, { args, env: { XDG_CACHE_HOME: folder(t).root } });
+  const id = await withPlugin.retain(capture);
+  const findings = await withPlugin.view(id, { kind: "findings" });
+  assert.ok(findings.items.some((finding) => finding.plugin === "audit" && finding.record_ordinals.length > 0));
+
+  const withoutPlugin = await connect(t);
+  const error = await withoutPlugin.refusal(VIEW_TOOL, { source: fileSource(capture), view: { kind: "findings" } });
+  assert.equal(error.code, "unsupported_target");
 });

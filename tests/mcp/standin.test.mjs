@@ -9,14 +9,17 @@ import { test } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 
-import { BINARY, cli, connect, fixture, folder, retained } from "./support.mjs";
+import { BINARY, BUNDLE_TOOL, cli, connect, fixture, folder, retainedSource } from "./support.mjs";
 
-const capture = fixture("library/train.har");
+const LIBRARY = fixture("library/train.har");
 
-async function serve(t, ...words) {
-  const child = spawn(BINARY, [...words, "--port", "0", "--json"]);
-  t.after(() => child.kill());
-  const { url } = JSON.parse(await once(child.stdout, "data"));
+/** Starts a stand-in with these arguments, and returns a client of its own MCP server. Both end with the test `t`. */
+async function connectToStandIn(t, ...args) {
+  const standIn = spawn(BINARY, [...args, "--port", "0", "--json"]);
+  t.after(() => standIn.kill());
+  const [announcement] = await once(standIn.stdout, "data");
+  const { url } = JSON.parse(announcement);
+
   const client = new Client({ name: "test", version: "1" });
   await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", url)));
   t.after(() => client.close());
@@ -25,39 +28,57 @@ async function serve(t, ...words) {
 
 test("the state and its coverage are those of the command line", async (t) => {
   const server = await connect(t);
-  const id = await server.retain(capture, { validation: "lenient" });
+  const id = await server.retain(LIBRARY, { validation: "lenient" });
   for (const kind of ["environment-state", "environment-coverage"]) {
-    assert.deepEqual(await server.view(id, { kind }), cli("view", capture, kind).normalized_result);
+    assert.deepEqual(await server.view(id, { kind }), cli("view", LIBRARY, kind).normalized_result);
   }
 });
 
 test("a bundle is written under a root, and never over anything", async (t) => {
-  const [files, outside] = [folder(t), folder(t)];
+  const files = folder(t);
+  const outside = folder(t);
   const server = await connect(t, { args: ["--root", files.root] });
-  const source = retained(await server.retain(files.file("train.har", fs.readFileSync(capture)), { validation: "lenient" }));
-  const dry = await server.call("export_environment_bundle", { source, dry_run: true });
-  const report = await server.call("export_environment_bundle", { source, output_path: "bundle" });
-  assert.deepEqual(report, { ...dry, output_path: files.at("bundle") });
+  const capture = files.file("train.har", fs.readFileSync(LIBRARY));
+  const source = retainedSource(await server.retain(capture, { validation: "lenient" }));
 
-  const code = async (more) => (await server.refusal("export_environment_bundle", { source, ...more })).code;
-  assert.equal(await code({ output_path: "bundle" }), "invalid_request");
-  assert.equal(await code({ output_path: outside.at("bundle") }), "access_denied");
-  assert.equal(await code({}), "invalid_request");
-  assert.deepEqual([fs.readdirSync(files.root), fs.readdirSync(outside.root)], [["bundle", "train.har"], []]);
+  const dryReport = await server.call(BUNDLE_TOOL, { source, dry_run: true });
+  const report = await server.call(BUNDLE_TOOL, { source, output_path: "bundle" });
+  assert.deepEqual(report, { ...dryReport, output_path: files.at("bundle") });
 
-  const client = await serve(t, "environment-serve", files.at("bundle/manifest.json"));
-  assert.equal((await client.listTools()).tools.length, report.tools);
+  for (const [destination, code] of [
+    [{ output_path: "bundle" }, "invalid_request"],
+    [{ output_path: outside.at("bundle") }, "access_denied"],
+    [{}, "invalid_request"],
+  ]) {
+    const error = await server.refusal(BUNDLE_TOOL, { source, ...destination });
+    assert.equal(error.code, code);
+  }
+  assert.deepEqual(fs.readdirSync(files.root), ["bundle", "train.har"]);
+  assert.deepEqual(fs.readdirSync(outside.root), []);
+
+  const client = await connectToStandIn(t, "environment-serve", files.at("bundle/manifest.json"));
+  const { tools } = await client.listTools();
+  assert.equal(tools.length, report.tools);
 });
 
 test("the tools of a stand-in read and write its state", async (t) => {
-  const client = await serve(t, "serve", capture);
-  const call = (name, args) => client.callTool({ name, arguments: args });
-  const { structuredContent: created } = await call("post_authors", { body: { name: "Ada Brandt", country: "DE" } });
-  assert.deepEqual([created.status, created.content_type, created.source], [201, "application/json", "state"]);
-  assert.deepEqual((await call("get_authors", { country: "DE" })).structuredContent.body.results, [created.body]);
+  const client = await connectToStandIn(t, "serve", LIBRARY);
+  const callTool = (name, args) => client.callTool({ name, arguments: args });
 
-  const refused = await call("post_authors", { body: { name: "Bo", country: "SE", shoe: 44 } });
-  assert.deepEqual([refused.isError, refused.structuredContent.source], [true, "refused"]);
-  assert.equal((await call("get_authors", { shoe: 44 })).isError, true);
-  await assert.rejects(call("get_shoes", {}), /no such tool/);
+  const creation = await callTool("post_authors", { body: { name: "Ada Brandt", country: "DE" } });
+  const created = creation.structuredContent;
+  assert.equal(created.status, 201);
+  assert.equal(created.content_type, "application/json");
+  assert.equal(created.source, "state");
+
+  const listing = await callTool("get_authors", { country: "DE" });
+  assert.deepEqual(listing.structuredContent.body.results, [created.body]);
+
+  // No recorded call has a `shoe`.
+  const refusedWrite = await callTool("post_authors", { body: { name: "Bo", country: "SE", shoe: 44 } });
+  assert.equal(refusedWrite.isError, true);
+  assert.equal(refusedWrite.structuredContent.source, "refused");
+  const refusedRead = await callTool("get_authors", { shoe: 44 });
+  assert.equal(refusedRead.isError, true);
+  await assert.rejects(callTool("get_shoes", {}), /no such tool/);
 });

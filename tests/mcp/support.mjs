@@ -1,4 +1,4 @@
-// Starts `afterwire mcp` under the official client.
+// Starts `afterwire mcp` under the official client, and calls its tools.
 
 import assert from "node:assert/strict";
 
@@ -9,33 +9,75 @@ import { BINARY } from "../support.mjs";
 
 export * from "../support.mjs";
 
-export const retained = (evidence_id) => ({ kind: "retained-evidence", evidence_id });
+export const INSPECT_TOOL = "inspect_web_network_capture";
+export const VIEW_TOOL = "inspect_analysis_view";
+export const SETTINGS_TOOL = "update_analysis_settings";
+export const EXPORT_TOOL = "export_evidence";
+export const BUNDLE_TOOL = "export_environment_bundle";
 
+/** The `source` argument for Evidence that the server has retained. */
+export function retainedSource(evidenceId) {
+  return { kind: "retained-evidence", evidence_id: evidenceId };
+}
+
+/** The `source` argument for a capture or an Evidence file. */
+export function fileSource(path) {
+  return { kind: "evidence-file", path };
+}
+
+/** The `source` argument for Evidence that is sent with the call. */
+export function inlineSource(evidence) {
+  return { kind: "inline", evidence };
+}
+
+/** Starts a server with these further arguments and this environment. It is stopped when the test `t` ends. */
 export async function connect(t, { args = [], env } = {}) {
   const transport = new StdioClientTransport({ command: BINARY, args: ["mcp", ...args], env });
   const client = new Client({ name: "test", version: "1" });
   await client.connect(transport);
   t.after(() => client.close());
 
-  const raw = (name, args, options) => client.callTool({ name, arguments: args }, undefined, options);
-  const answer = async (isError, ...request) => {
-    const result = await raw(...request);
-    assert.equal(result.isError, isError, result.content[0].text.slice(0, 1000));
-    assert.deepEqual(JSON.parse(result.content[0].text), result.structuredContent);
-    return result.structuredContent;
-  };
-  const call = (...request) => answer(false, ...request);
-  return {
-    client,
-    pid: transport.pid,
-    raw,
-    call,
-    refusal: async (...request) => (await answer(true, ...request)).error,
-    settings: (update = {}) => call("update_analysis_settings", update),
-    view: async (id, view) => (await call("inspect_analysis_view", { source: retained(id), view })).normalized_result,
-    /** The id of the Evidence that a summary leaves retained. */
-    retain: async (capture_path, more) =>
-      (await call("inspect_web_network_capture", { capture_path, detail: "summary", ...more })).normalized_result
-        .parent_evidence_id,
-  };
+  /** Calls a tool, and returns the protocol's result unchecked. `options` are the client's, such as `signal`. */
+  function raw(tool, toolArgs, options) {
+    return client.callTool({ name: tool, arguments: toolArgs }, undefined, options);
+  }
+
+  /** Calls a tool, asserts that it succeeds, and returns its result. */
+  async function call(tool, toolArgs) {
+    const result = await raw(tool, toolArgs);
+    return checkedContent(result, { isError: false });
+  }
+
+  /** Calls a tool, asserts that it fails, and returns its error. */
+  async function refusal(tool, toolArgs) {
+    const result = await raw(tool, toolArgs);
+    return checkedContent(result, { isError: true }).error;
+  }
+
+  /** Applies `update`, if there is one, and returns the settings and the list of what is retained. */
+  function settings(update = {}) {
+    return call(SETTINGS_TOOL, update);
+  }
+
+  /** Returns the `normalized_result` of a view of retained Evidence. */
+  async function view(evidenceId, request) {
+    const evidence = await call(VIEW_TOOL, { source: retainedSource(evidenceId), view: request });
+    return evidence.normalized_result;
+  }
+
+  /** Asks for a summary of a capture, and returns the id of the whole Evidence, which the server retains. */
+  async function retain(capturePath, furtherArgs) {
+    const summary = await call(INSPECT_TOOL, { capture_path: capturePath, detail: "summary", ...furtherArgs });
+    return summary.normalized_result.parent_evidence_id;
+  }
+
+  return { client, pid: transport.pid, raw, call, refusal, settings, view, retain };
+}
+
+/** Returns a result's structured content, after asserting its outcome and that its text says the same. */
+function checkedContent(result, { isError }) {
+  const { text } = result.content[0];
+  assert.equal(result.isError, isError, text.slice(0, 1000));
+  assert.deepEqual(JSON.parse(text), result.structuredContent);
+  return result.structuredContent;
 }

@@ -2,7 +2,7 @@
 
     check_openapi.py CAPTURE.har
 
-Prints how many bodies it validated.
+Fails at the first fault. Otherwise prints how many bodies it validated.
 """
 
 import base64
@@ -14,43 +14,81 @@ from urllib.parse import urlsplit
 from jsonschema import Draft202012Validator, FormatChecker
 from openapi_spec_validator import validate
 
+PARAMETER = re.compile(r"\{[^}]*\}")
+JSON_MEDIA_TYPE = re.compile(r"application/(.*\+)?json")
 
-def operation_of(document, request):
-    """Find the operation as a router would: a literal segment before a parameter."""
+
+def is_on_server(document, url):
+    """Tell whether the split `url` has the host and port of the document's server."""
+    if not document["servers"]:
+        return False
+    server_url = urlsplit(document["servers"][0]["url"])
+    without_userinfo = url.netloc.split("@")[-1]
+    return without_userinfo == server_url.netloc
+
+
+def matches_template(template, path):
+    """Tell whether `path` fits `template`, as `/books/7` fits `/books/{id}`."""
+    literals = [re.escape(literal) for literal in PARAMETER.split(template)]
+    return re.fullmatch("[^/]+".join(literals), path) is not None
+
+
+def literals_first(template):
+    """Return a sort key that puts `/books/new` before `/books/{id}`, as a router would."""
+    return ["{" in segment for segment in template.split("/")]
+
+
+def find_operation(document, request):
+    """Return the operation that describes a HAR request, or None."""
     url = urlsplit(request["url"])
-    if not document["servers"] or url.netloc.split("@")[-1] != urlsplit(document["servers"][0]["url"]).netloc:
+    if not is_on_server(document, url):
         return None
-    for template in sorted(document["paths"], key=lambda path: ["{" in part for part in path.split("/")]):
-        pattern = "[^/]+".join(map(re.escape, re.split(r"\{[^}]*\}", template)))
-        if re.fullmatch(pattern, url.path) and request["method"].lower() in document["paths"][template]:
-            return document["paths"][template][request["method"].lower()]
+    method = request["method"].lower()
+    for template in sorted(document["paths"], key=literals_first):
+        operations = document["paths"][template]
+        if matches_template(template, url.path) and method in operations:
+            return operations[method]
     return None
 
 
-def check(document, described, body):
-    essence = (body.get("mimeType") or "").split(";")[0].strip().lower()
-    if not body.get("text") or not re.fullmatch(r"application/(.*\+)?json", essence):
-        return 0
+def validate_body(document, description, body):
+    """Validate a HAR body against `description`, an OpenAPI request body or response.
+
+    Returns False, and checks nothing, if the body is empty or is not JSON.
+    """
+    content_type = body.get("mimeType") or ""
+    media_type = content_type.split(";")[0].strip().lower()
+    if not body.get("text") or not JSON_MEDIA_TYPE.fullmatch(media_type):
+        return False
     try:
-        sample = json.loads(base64.b64decode(body["text"]) if body.get("encoding") else body["text"])
+        text = base64.b64decode(body["text"]) if body.get("encoding") else body["text"]
+        value = json.loads(text)
     except ValueError:
-        return 0
-    schema = {**described["content"][essence]["schema"], "components": document["components"]}
-    Draft202012Validator(schema, format_checker=FormatChecker()).validate(sample)
-    return 1
+        return False
+    # The schema's references start at its own root, so it needs the components there.
+    schema = {**description["content"][media_type]["schema"], "components": document["components"]}
+    Draft202012Validator(schema, format_checker=FormatChecker()).validate(value)
+    return True
 
 
 def main():
-    document, count = json.load(sys.stdin), 0
+    document = json.load(sys.stdin)
     validate(document)
     with open(sys.argv[1], encoding="utf-8-sig") as capture:
         entries = json.load(capture)["log"]["entries"]
+
+    body_count = 0
     for entry in entries:
-        request, response = entry["request"], entry["response"]
-        if operation := operation_of(document, request):
-            count += check(document, operation.get("requestBody"), request.get("postData") or {})
-            count += check(document, operation["responses"].get(str(response["status"])), response["content"])
-    print(count)
+        request = entry["request"]
+        response = entry["response"]
+        operation = find_operation(document, request)
+        if not operation:
+            continue
+        if validate_body(document, operation.get("requestBody"), request.get("postData") or {}):
+            body_count += 1
+        if validate_body(document, operation["responses"].get(str(response["status"])), response["content"]):
+            body_count += 1
+    print(body_count)
 
 
 if __name__ == "__main__":

@@ -1,111 +1,160 @@
+// The viewer's panels: each shows what the command line gives, and is accessible.
+
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { gzipSync } from "node:zlib";
+import { basename } from "node:path";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 
-import { cli, fixture, folder, viewer } from "./support.mjs";
+import { cli, fixture, folder, readJson, viewerOpener } from "./support.mjs";
 
-const visit = viewer();
-const file = fixture("bookshop.har");
+const openViewer = viewerOpener();
+const BOOKSHOP = fixture("bookshop.har");
 
 test("each format opens, and each of its panels shows", async (t) => {
-  const own = folder(t);
-  const gzipped = own.file("bookshop.har.gz", gzipSync(fs.readFileSync(file)));
-  const evidence = own.file("evidence.json", JSON.stringify(cli("inspect", file, "--lenient")));
-  const names = ["proxy.har", "bookshop.har.zip", "weather.saz", "varied.mitm", "grpc-web.mitm", "loss.qlog", "released/0.1.0/visit.json"];
-  const { page, choose, sees, show, tour } = await visit(t);
-  for (const path of [...names.map(fixture), gzipped, evidence]) {
-    await choose(path);
-    const { total_records } = cli("inspect", path, "--lenient", "--detail", "summary").normalized_result;
-    await page.getByRole("heading", { name: path.split("/").at(-1), exact: true }).waitFor();
-    await sees(new RegExp(`^${total_records} (requests|events)`));
-    await show(1);
-    await tour("Parts of the record");
-    await tour("Panels");
-    assert.deepEqual(await page.getByRole("alert").allTextContents(), [], path);
+  const files = folder(t);
+  const paths = [
+    fixture("proxy.har"),
+    fixture("bookshop.har.zip"),
+    fixture("weather.saz"),
+    fixture("varied.mitm"),
+    fixture("grpc-web.mitm"),
+    fixture("loss.qlog"),
+    fixture("released/0.1.0/visit.json"),
+    files.file("bookshop.har.gz", gzipSync(fs.readFileSync(BOOKSHOP))),
+    files.file("evidence.json", JSON.stringify(cli("inspect", BOOKSHOP, "--lenient"))),
+  ];
+  const viewer = await openViewer(t);
+  for (const path of paths) {
+    await viewer.chooseFile(path);
+    const summary = cli("inspect", path, "--lenient", "--detail", "summary").normalized_result;
+    await viewer.page.getByRole("heading", { name: basename(path), exact: true }).waitFor();
+    await viewer.waitForText(new RegExp(`^${summary.total_records} (requests|events)`));
+
+    await viewer.showRecord(1);
+    await viewer.openEachTab("Parts of the record");
+    await viewer.openEachTab("Panels");
+    const alerts = await viewer.page.getByRole("alert").allTextContents();
+    assert.deepEqual(alerts, [], path);
   }
 });
 
 test("a chart of the overview filters the table", async (t) => {
-  const { page, sees, shows, tab } = await visit(t, { file });
-  for (const [bar, ordinals] of [[/^304/, [10, 17]], [/^127.0.0.1/, [19]], [/app\.js 4 calls/, [2, 11, 18, 23]], [/^GET http.*site\.css/, [1, 10, 17, 22]]]) {
-    await tab("Overview");
-    await sees("Deviations");
-    await page.getByRole("button", { name: bar }).click();
-    await shows(ordinals);
+  const viewer = await openViewer(t, { file: BOOKSHOP });
+  for (const { barName, ordinals } of [
+    { barName: /^304/, ordinals: [10, 17] },
+    { barName: /^127.0.0.1/, ordinals: [19] },
+    { barName: /app\.js 4 calls/, ordinals: [2, 11, 18, 23] },
+    { barName: /^GET http.*site\.css/, ordinals: [1, 10, 17, 22] },
+  ]) {
+    await viewer.openTab("Overview");
+    await viewer.waitForText("Deviations");
+    await viewer.page.getByRole("button", { name: barName }).click();
+    await viewer.waitForRows(ordinals);
   }
 });
 
 test("the stand-in panel has the entities, and what to record for each write that is withheld", async (t) => {
-  const { log } = JSON.parse(fs.readFileSync(fixture("library/train.har")));
-  const untilFirstWrite = log.entries.slice(0, log.entries.findIndex((own) => own.request.method === "POST") + 1);
-  const file = folder(t).file("library.har", JSON.stringify({ log: { ...log, entries: untilFirstWrite } }));
-  const { page, sees, tab } = await visit(t, { file });
-  await tab("Stand-in");
-  const { entities, coverage } = cli("view", file, '{"kind": "environment-state", "rules": "extended"}').normalized_result;
-  await sees(coverage.writes.withheld[0].hint);
-  assert.equal(await page.getByRole("cell", { name: entities[0].collection, exact: true }).count(), entities.filter((own) => own.collection === entities[0].collection).length);
+  // The capture ends with its first write, which is then too little to learn from.
+  const { log } = readJson(fixture("library/train.har"));
+  const firstWriteIndex = log.entries.findIndex((entry) => entry.request.method === "POST");
+  const entries = log.entries.slice(0, firstWriteIndex + 1);
+  const capture = folder(t).file("library.har", JSON.stringify({ log: { ...log, entries } }));
+  const state = cli("view", capture, '{"kind": "environment-state", "rules": "extended"}').normalized_result;
+
+  const viewer = await openViewer(t, { file: capture });
+  await viewer.openTab("Stand-in");
+  await viewer.waitForText(state.coverage.writes.withheld[0].hint);
+
+  const { collection } = state.entities[0];
+  const entitiesInCollection = state.entities.filter((entity) => entity.collection === collection);
+  const cells = viewer.page.getByRole("cell", { name: collection, exact: true });
+  assert.equal(await cells.count(), entitiesInCollection.length);
 });
 
 test("the API panel leads to an endpoint's calls, and gives the command line's OpenAPI", async (t) => {
-  const { page, shows, tab, download } = await visit(t, { file });
-  await tab("API");
-  const document = await download("Download OpenAPI");
-  assert.deepEqual(JSON.parse(fs.readFileSync(document.path)), cli("api", file, "--openapi"));
-  await page.getByRole("button", { name: "/api/v1/books", exact: true }).click();
-  await shows([6, 7]);
+  const viewer = await openViewer(t, { file: BOOKSHOP });
+  await viewer.openTab("API");
+  const openApi = await viewer.download("Download OpenAPI");
+  assert.deepEqual(readJson(openApi.path), cli("api", BOOKSHOP, "--openapi"));
+
+  await viewer.page.getByRole("button", { name: "/api/v1/books", exact: true }).click();
+  await viewer.waitForRows([6, 7]);
 });
 
 test("the sanitized copy is the command line's, after a review", async (t) => {
-  const { page, sees, tab, download } = await visit(t, { file });
-  await tab("Secrets");
+  const viewer = await openViewer(t, { file: BOOKSHOP });
+  const { page } = viewer;
+  await viewer.openTab("Secrets");
+  // The fixture's secrets start with this word, and the panel lists them without their values.
   assert.doesNotMatch(await page.getByRole("tabpanel", { name: "Secrets" }).innerText(), /ORDINARY/);
+
   await page.getByLabel("Replace request header X-Api-Key").uncheck();
   await page.getByLabel("Further values").fill("ada.quill");
-  const [copy, expected] = [await download("Download sanitized HAR"), folder(t).at("copy.har")];
-  await sees("Wrote 26 calls");
-  cli("sanitize", file, "-o", expected, "--keep", "X-Api-Key", "--sensitive-value", "ada.quill");
-  assert.equal(fs.readFileSync(copy.path, "utf8"), fs.readFileSync(expected, "utf8"));
+  const copy = await viewer.download("Download sanitized HAR");
+  await viewer.waitForText("Wrote 26 calls");
+
+  const expectedPath = folder(t).at("copy.har");
+  cli("sanitize", BOOKSHOP, "-o", expectedPath, "--keep", "X-Api-Key", "--sensitive-value", "ada.quill");
+  assert.equal(fs.readFileSync(copy.path, "utf8"), fs.readFileSync(expectedPath, "utf8"));
 });
 
 test("a second capture of the same name is compared, and the first stays open", async (t) => {
-  const { page, sees, tab, drop } = await visit(t, { file });
-  const { log } = JSON.parse(fs.readFileSync(file));
+  const { log } = readJson(BOOKSHOP);
   log.entries[6].response.status = 500;
-  await tab("Compare");
-  await drop(page.getByText("Drop a second capture here"), folder(t).file("bookshop.har", JSON.stringify({ log })));
+  const changedCapture = folder(t).file("bookshop.har", JSON.stringify({ log }));
+
+  const viewer = await openViewer(t, { file: BOOKSHOP });
+  const { page } = viewer;
+  await viewer.openTab("Compare");
+  await viewer.dropFile(page.getByText("Drop a second capture here"), changedCapture);
   await page.getByRole("insertion").getByText("500").waitFor();
+
   await page.getByRole("button", { name: "#6" }).click();
-  await sees("200 OK");
+  await viewer.waitForText("200 OK");
 });
 
 test("a qlog's streams, losses, window and round trips are drawn", async (t) => {
-  const { page, record, sees, tab } = await visit(t, { file: fixture("loss.qlog") });
-  await tab("Connection");
-  for (const name of ["repeat", "packet declared lost", "congestion window", "smoothed"]) await sees(name);
-  await page.getByRole("img", { name: "The stream's offsets over time" }).click();
-  await sees('"stream_id"', record);
+  const viewer = await openViewer(t, { file: fixture("loss.qlog") });
+  await viewer.openTab("Connection");
+  for (const legend of ["repeat", "packet declared lost", "congestion window", "smoothed"]) {
+    await viewer.waitForText(legend);
+  }
+  await viewer.page.getByRole("img", { name: "The stream's offsets over time" }).click();
+  await viewer.waitForText('"stream_id"', viewer.record);
 });
 
-for (const [colorScheme, width] of [["light", 1440], ["dark", 1280], ["light", 400]]) {
+for (const { colorScheme, width } of [
+  { colorScheme: "light", width: 1440 },
+  { colorScheme: "dark", width: 1280 },
+  { colorScheme: "light", width: 400 },
+]) {
   test(`every panel passes axe in the ${colorScheme} theme, ${width} pixels wide`, async (t) => {
-    const { page, open, choose, sees, show, tour, audit } = await visit(t, { colorScheme, viewport: { width, height: 800 } });
-    const check = async (place) => {
-      await audit(place);
-      assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), place);
-    };
-    await sees("Drop a capture here");
-    await check("start");
-    await open(file);
-    await tour("Panels", check);
+    const viewer = await openViewer(t, { colorScheme, viewport: { width, height: 800 } });
+    const { page } = viewer;
+
+    async function assertAccessibleAndFitting(place) {
+      await viewer.assertAccessible(place);
+      const fitsWidth = await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth);
+      assert.ok(fitsWidth, place);
+    }
+
+    await viewer.waitForText("Drop a capture here");
+    await assertAccessibleAndFitting("start");
+
+    await viewer.openFile(BOOKSHOP);
+    await viewer.openEachTab("Panels", assertAccessibleAndFitting);
+
     await page.getByLabel("Choose a second capture").setInputFiles(fixture("proxy.har"));
-    await sees("Differences");
-    await check("differences");
+    await viewer.waitForText("Differences");
+    await assertAccessibleAndFitting("differences");
+
     await page.getByRole("tab", { name: "Requests" }).click();
-    await show(5);
-    await tour("Parts of the record", check);
-    await choose(fixture("loss.qlog"));
-    await sees(/\d+ events/);
-    await tour("Panels", check);
+    await viewer.showRecord(5);
+    await viewer.openEachTab("Parts of the record", assertAccessibleAndFitting);
+
+    await viewer.chooseFile(fixture("loss.qlog"));
+    await viewer.waitForText(/\d+ events/);
+    await viewer.openEachTab("Panels", assertAccessibleAndFitting);
   });
 }

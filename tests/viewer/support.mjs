@@ -1,8 +1,11 @@
-// The viewer in Chromium, under a watch that fails a test on any request, console error or credential.
+// Opens the viewer in Chromium, and works it as a person would.
+//
+// A test fails if its page makes a request to anywhere else, logs an error, throws, or opens a dialog.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
+import { basename } from "node:path";
 import { after } from "node:test";
 
 import axe from "axe-core";
@@ -10,116 +13,185 @@ import { chromium } from "playwright-core";
 
 export * from "../support.mjs";
 
+/** The viewer's one file, which `./x` builds. */
 export const PAGE = new URL("../../dist/afterwire.html", import.meta.url);
 
-/** Every transport credential in the fixtures is spelled so, or is a Basic or Bearer token. */
+/** Every transport credential in the fixtures starts with `CANARY-`, or is a Basic or Bearer token. */
 const CREDENTIAL = /CANARY-|(Basic|Bearer) (?!redacted|REDACTED)[\w+/]{8}/;
 
+/** How long any one wait may take. The machine may be busy with other tests. */
+const TIMEOUT_MS = 90_000;
+
+/** Starts the `chromium` that is on `PATH`. */
 export function launch() {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
   return chromium.launch({ executablePath });
 }
 
-/** Gives the function with which each test of a file gets a page of its own. */
-export function viewer() {
-  const browser = launch();
-  after(async () => (await browser).close());
-  return async (t, { file, url = PAGE.href, ...options } = {}) => {
-    const permissions = ["clipboard-read", "clipboard-write"];
-    const context = await (await browser).newContext({ viewport: { width: 1440, height: 900 }, permissions, ...options });
-    const [page, faults] = [await context.newPage(), []];
-    const isOwn = (own) => own.startsWith(url) || /^(blob|data):/.test(own);
-    context.on("request", (request) => isOwn(request.url()) || faults.push(`request: ${request.url()}`));
-    context.on("console", (message) => message.type() === "error" && faults.push(`console: ${message.text()}`));
-    page.setDefaultTimeout(90_000);
-    page.on("pageerror", (error) => faults.push(`error: ${error}`));
-    page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`));
+/**
+ * Starts a browser for the tests of one file, and returns the function with which each of them opens a `Viewer`.
+ *
+ * Its options are a capture `file` to open, the viewer's `url`, and Playwright's own for a context, such as `viewport`.
+ */
+export function viewerOpener() {
+  const launching = launch();
+  after(async () => {
+    const browser = await launching;
+    await browser.close();
+  });
+
+  return async function openViewer(t, { file, url = PAGE.href, ...contextOptions } = {}) {
+    const browser = await launching;
+    const context = await browser.newContext({
+      viewport: { width: 1440, height: 900 },
+      permissions: ["clipboard-read", "clipboard-write"],
+      ...contextOptions,
+    });
+    const page = await context.newPage();
+    page.setDefaultTimeout(TIMEOUT_MS);
+    const faults = watchForFaults(page, url);
     t.after(async () => {
       await context.close();
       assert.deepEqual(faults, []);
     });
+
     await page.goto(url);
-    const own = driver(page);
-    if (file) await own.open(file);
-    return own;
+    const viewer = new Viewer(page);
+    if (file) await viewer.openFile(file);
+    return viewer;
   };
 }
 
-function driver(page) {
-  const rows = page.locator("[role=rowgroup] [role=row]");
-  const record = page.getByRole("region", { name: "Record" });
-  const sees = (text, within = page) => within.getByText(text).filter({ visible: true }).first().waitFor();
-  const settle = async () => {
+/** Returns a list that gains a line for each thing which the viewer at `viewerUrl` does and never should. */
+function watchForFaults(page, viewerUrl) {
+  const faults = [];
+  page.context().on("request", (request) => {
+    const url = request.url();
+    const isAllowed = url.startsWith(viewerUrl) || /^(blob|data):/.test(url);
+    if (!isAllowed) faults.push(`request: ${url}`);
+  });
+  page.context().on("console", (message) => {
+    if (message.type() === "error") faults.push(`console: ${message.text()}`);
+  });
+  page.on("pageerror", (error) => faults.push(`error: ${error}`));
+  page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`));
+  return faults;
+}
+
+/** A page with the viewer in it. A wait that does not end in time throws, so each is also an assertion. */
+class Viewer {
+  constructor(page) {
+    /** Playwright's page. */
+    this.page = page;
+    /** The rows of the table of requests. Only those in sight exist. */
+    this.rows = page.locator("[role=rowgroup] [role=row]");
+    /** The pane that shows one record. */
+    this.record = page.getByRole("region", { name: "Record" });
+  }
+
+  /** Gives a file to the file picker, without waiting for what follows. */
+  chooseFile(path) {
+    return this.page.getByLabel(/^(Choose a file|Open…)$/).setInputFiles(path);
+  }
+
+  /** Chooses a capture, and waits for its first row. */
+  async openFile(path) {
+    await this.chooseFile(path);
+    await this.rows.first().waitFor();
+  }
+
+  /** Drags a file onto the element `target`. */
+  async dropFile(target, path) {
+    const file = { name: basename(path), bytes: [...fs.readFileSync(path)] };
+    const dataTransfer = await this.page.evaluateHandle(({ name, bytes }) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([new Uint8Array(bytes)], name));
+      return transfer;
+    }, file);
+    await target.dispatchEvent("drop", { dataTransfer });
+  }
+
+  /** Waits until `text`, a string or a pattern, is visible in the element `within`. */
+  waitForText(text, within = this.page) {
+    return within.getByText(text).filter({ visible: true }).first().waitFor();
+  }
+
+  /** Waits until the rows in sight are exactly those with these ordinals. */
+  waitForRows(ordinals) {
+    return this.#waitForOrdinals(ordinals, { allowsMore: false });
+  }
+
+  /** Waits until the rows in sight begin with these ordinals. */
+  waitForFirstRows(ordinals) {
+    return this.#waitForOrdinals(ordinals, { allowsMore: true });
+  }
+
+  #waitForOrdinals(expected, { allowsMore }) {
+    // This runs in the page, and so can use only its argument.
+    function areShown({ expected, allowsMore }) {
+      const cells = document.querySelectorAll("[role=gridcell].ordinal");
+      const shown = Array.from(cells, (cell) => cell.textContent);
+      const compared = allowsMore ? shown.slice(0, expected.length) : shown;
+      return compared.join() === expected.join();
+    }
+    return this.page.waitForFunction(areShown, { expected, allowsMore });
+  }
+
+  /** Types a filter and applies it. */
+  async applyFilter(text) {
+    // The space ends the last term, as it does when a person types on.
+    await this.page.getByRole("combobox", { name: "Filter" }).fill(`${text} `);
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Filters the table down to one record, and opens that. */
+  async showRecord(ordinal) {
+    await this.applyFilter(`ordinal:${ordinal}`);
+    await this.waitForRows([ordinal]);
+    await this.rows.first().click();
+    await this.record.locator("header").getByText(`#${ordinal}`, { exact: true }).waitFor();
+  }
+
+  /** Clicks a tab, waits until its work is done, and asserts that the page then holds no credential. */
+  async openTab(name) {
+    const { page } = this;
+    await page.getByRole("tab", { name, exact: true }).click();
+    // Lets a frame be drawn, so that the progress bar is there if the tab has work to do.
     await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
     await page.waitForFunction(() => !document.querySelector("progress"));
     assert.doesNotMatch(await page.locator(".app").innerHTML(), CREDENTIAL);
-  };
-  const tab = async (name) => {
-    await page.getByRole("tab", { name, exact: true }).click();
-    await settle();
-  };
-  const choose = (file) => page.getByLabel(/^(Choose a file|Open…)$/).setInputFiles(file);
-  /** Waits until the rows in sight begin with those ordinals or, if `exactly`, are those. */
-  const shows = (ordinals, exactly = true) =>
-    page.waitForFunction(
-      ([wanted, exactly]) => {
-        const own = [...document.querySelectorAll("[role=gridcell].ordinal")].map((cell) => cell.textContent);
-        return String(exactly ? own : own.slice(0, wanted.length)) === String(wanted);
-      },
-      [ordinals, exactly],
-    );
-  const filter = async (text, ordinals) => {
-    await page.getByRole("combobox", { name: "Filter" }).fill(`${text} `);
-    await page.keyboard.press("Enter");
-    if (ordinals) await shows(ordinals);
-  };
-  return {
-    page,
-    rows,
-    record,
-    sees,
-    tab,
-    choose,
-    shows,
-    filter,
-    async open(file) {
-      await choose(file);
-      await rows.first().waitFor();
-    },
-    async show(ordinal) {
-      await filter(`ordinal:${ordinal}`, [ordinal]);
-      await rows.first().click();
-      await record.locator("header").getByText(`#${ordinal}`, { exact: true }).waitFor();
-    },
-    /** Goes through each tab of a list, and calls `visit` on it. */
-    async tour(list, visit = () => {}) {
-      const tabs = page.getByRole("tablist", { name: list }).getByRole("tab");
-      // `allTextContents` does not wait, and with no tabs nothing would be checked.
-      await tabs.first().waitFor();
-      for (const name of await tabs.allTextContents()) {
-        await tab(name);
-        await visit(name);
-      }
-    },
-    /** Drops files as a person does, with their content in memory. */
-    async drop(target, ...paths) {
-      const files = paths.map((path) => [path.split("/").at(-1), [...fs.readFileSync(path)]]);
-      const dataTransfer = await page.evaluateHandle((files) => {
-        const transfer = new DataTransfer();
-        for (const [name, bytes] of files) transfer.items.add(new File([new Uint8Array(bytes)], name));
-        return transfer;
-      }, files);
-      await target.dispatchEvent("drop", { dataTransfer });
-    },
-    async download(name) {
-      const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name }).click()]);
-      return { name: download.suggestedFilename(), path: await download.path() };
-    },
-    async audit(place) {
-      await page.evaluate(`globalThis.axe || (() => { ${axe.source} })(); 0`);
-      const { violations } = await page.evaluate(() => globalThis.axe.run({ preload: false }));
-      const brief = ({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`;
-      assert.deepEqual(violations.map(brief), [], place);
-    },
-  };
+  }
+
+  /** Opens each tab of the list called `listName` in turn, and calls `check` with the tab's name. */
+  async openEachTab(listName, check = () => {}) {
+    const tabs = this.page.getByRole("tablist", { name: listName }).getByRole("tab");
+    // `allTextContents` does not wait, and with no tabs nothing would be checked.
+    await tabs.first().waitFor();
+    for (const name of await tabs.allTextContents()) {
+      await this.openTab(name);
+      await check(name);
+    }
+  }
+
+  /** Clicks a button that starts a download, and returns the `name` that is suggested and the `path` of the file. */
+  async download(buttonName) {
+    const started = this.page.waitForEvent("download");
+    const clicked = this.page.getByRole("button", { name: buttonName }).click();
+    const [download] = await Promise.all([started, clicked]);
+    return { name: download.suggestedFilename(), path: await download.path() };
+  }
+
+  /** Asserts that axe finds no fault of accessibility in the page as it is. `place` names it in a failure. */
+  async assertAccessible(place) {
+    // Loads axe once. The final 0 keeps Playwright from sending all of it back as the result.
+    await this.page.evaluate(`globalThis.axe || (() => { ${axe.source} })(); 0`);
+    const { violations } = await this.page.evaluate(() => globalThis.axe.run({ preload: false }));
+    assert.deepEqual(violations.map(describeViolation), [], place);
+  }
+}
+
+/** One of axe's violations as a line: the rule, and the first element that breaks it. */
+function describeViolation({ id, nodes }) {
+  const [element] = nodes;
+  return `${id}: ${element.html.slice(0, 200)} ${element.failureSummary}`;
 }
