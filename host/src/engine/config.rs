@@ -1,7 +1,14 @@
-//! The wasmtime settings that the build script compiles with and the binary runs with. They must agree.
+//! The wasmtime settings for the engine.
+//!
+//! The build script includes this file too, since wasmtime loads machine code only under the
+//! settings that it was compiled with.
 
+/// The settings that both the build script and the binary start from.
 pub fn config() -> wasmtime::Config {
     let mut config = wasmtime::Config::new();
-    config.epoch_interruption(true).generate_address_map(false);
+    // Compiles in the checks by which a deadline or Ctrl-C stops running code.
+    config.epoch_interruption(true);
+    // The map only gives the wasm offsets in a trap's backtrace, which is never shown.
+    config.generate_address_map(false);
     config
 }

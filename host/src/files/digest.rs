@@ -1,68 +1,102 @@
-//! SHA-256, on another core once there is enough to hash.
+//! SHA-256 of a file, or of bytes as they are written.
+//!
+//! A long run of bytes is hashed on a thread of its own, so that the engine need not wait for it.
 
+use std::fs::File;
+use std::io;
 use std::sync::mpsc::{self, SyncSender};
-use std::thread::JoinHandle;
-use std::{fs, io};
+use std::thread::{self, JoinHandle};
 
 use sha2::{Digest as _, Sha256};
 
-use super::read_at;
+use super::unnamed::read_at;
 use crate::watch::Watch;
 
-/// Less is hashed before a thread has started.
-const NEAR_BYTES: usize = 1 << 20;
+/// A digest moves to a thread after this many bytes. For fewer, a thread is not worth starting.
+const INLINE_BYTES: usize = 1 << 20;
 
-/// How many pieces may wait for the thread.
-const QUEUED: usize = 8;
+/// How many chunks may wait for the thread before the writer has to.
+const QUEUED_CHUNKS: usize = 8;
 
-/// A digest of what is written.
-pub(super) enum Running {
-    Here(Sha256, usize),
-    Beside(SyncSender<Vec<u8>>, JoinHandle<Sha256>),
+/// How much of a file is read at a time.
+const FILE_CHUNK_BYTES: u32 = 256 << 10;
+
+/// A digest that is still taking bytes.
+pub(super) enum RunningDigest {
+    /// It hashes on the writer's thread.
+    Inline { hasher: Sha256, hashed_bytes: usize },
+    /// It sends each chunk to a thread, which gives the hasher back when the channel is closed.
+    Threaded {
+        chunks: SyncSender<Vec<u8>>,
+        thread: JoinHandle<Sha256>,
+    },
 }
 
-impl Running {
+impl RunningDigest {
     pub fn new() -> Self {
-        Self::Here(Sha256::new(), 0)
-    }
-
-    pub fn update(&mut self, bytes: &[u8]) {
-        match self {
-            Self::Here(digest, length) => {
-                digest.update(bytes);
-                *length += bytes.len();
-                if *length > NEAR_BYTES {
-                    let (digest, (sender, pieces)) = (digest.clone(), mpsc::sync_channel(QUEUED));
-                    let hash = move || pieces.iter().fold(digest, Sha256::chain_update);
-                    *self = Self::Beside(sender, std::thread::spawn(hash));
-                }
-            }
-            // A thread that has ended early is noticed by `finish`.
-            Self::Beside(sender, _) => drop(sender.send(bytes.to_vec())),
+        Self::Inline {
+            hasher: Sha256::new(),
+            hashed_bytes: 0,
         }
     }
 
+    /// Adds `bytes`, and moves to a thread once there have been more than [`INLINE_BYTES`].
+    pub fn update(&mut self, bytes: &[u8]) {
+        match self {
+            Self::Inline {
+                hasher,
+                hashed_bytes,
+            } => {
+                hasher.update(bytes);
+                *hashed_bytes += bytes.len();
+                if *hashed_bytes > INLINE_BYTES {
+                    *self = Self::continue_on_thread(hasher.clone());
+                }
+            }
+            Self::Threaded { chunks, .. } => {
+                // This fails only if the thread has panicked, which `finish` notices.
+                let _ = chunks.send(bytes.to_vec());
+            }
+        }
+    }
+
+    fn continue_on_thread(mut hasher: Sha256) -> Self {
+        let (chunks, received_chunks) = mpsc::sync_channel(QUEUED_CHUNKS);
+        let thread = thread::spawn(move || {
+            for chunk in received_chunks {
+                hasher.update(chunk);
+            }
+            hasher
+        });
+        Self::Threaded { chunks, thread }
+    }
+
+    /// The digest of all the bytes. `None` if the thread has panicked.
     pub fn finish(self) -> Option<[u8; 32]> {
-        let digest = match self {
-            Self::Here(digest, _) => digest,
-            Self::Beside(sender, thread) => {
-                drop(sender);
+        let hasher = match self {
+            Self::Inline { hasher, .. } => hasher,
+            Self::Threaded { chunks, thread } => {
+                // Closing the channel ends the thread's loop.
+                drop(chunks);
                 thread.join().ok()?
             }
         };
-        Some(digest.finalize().into())
+        Some(hasher.finalize().into())
     }
 }
 
-/// It ends early, with a useless result, once `watch` is stopped.
-pub(super) fn of_file(file: &fs::File, watch: &Watch) -> io::Result<[u8; 32]> {
-    let (mut digest, mut offset) = (Sha256::new(), 0);
+/// The digest of a whole file.
+///
+/// Once `watch` is stopped it ends early, with a useless digest, so check `watch` afterwards.
+pub(super) fn hash_file(file: &File, watch: &Watch) -> io::Result<[u8; 32]> {
+    let mut hasher = Sha256::new();
+    let mut offset = 0;
     loop {
-        let chunk = read_at(file, offset, 256 * 1024)?;
+        let chunk = read_at(file, offset, FILE_CHUNK_BYTES)?;
         if chunk.is_empty() || watch.check().is_err() {
-            return Ok(digest.finalize().into());
+            return Ok(hasher.finalize().into());
         }
-        digest.update(&chunk);
+        hasher.update(&chunk);
         offset += chunk.len() as u64;
     }
 }

@@ -1,34 +1,57 @@
-//! Folders that are made whole or not at all, and private ones for other programs to work in.
+//! Makes folders: private ones, and ones that appear whole or not at all.
+//!
+//! A folder that already has something in it is never replaced.
 
 use std::path::Path;
 use std::{fs, io};
 
 use tempfile::TempDir;
 
-/// In the temporary folder, for this user alone.
+/// The Unix permissions of a folder that only its owner can use.
+#[cfg(unix)]
+const OWNER_ONLY: u32 = 0o700;
+
+/// A new temporary folder for this user alone, for another program to work in.
 pub fn private() -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(OWNER_ONLY));
     builder.prefix("afterwire-").tempdir()
 }
 
-/// Fails if `folder` could not be made.
+/// Creates whichever of `folder` and its parents are missing, for this user alone.
+pub fn create_owner_only(folder: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, OWNER_ONLY);
+    builder.recursive(true).create(folder)
+}
+
+/// Fails if [`make`] could not even begin on `folder`. It leaves nothing behind.
 pub fn check(folder: &Path) -> io::Result<()> {
-    stage(folder).map(drop)
+    create_staging_beside(folder)?;
+    Ok(())
 }
 
-/// Has `fill` write into a folder beside `folder`, which then takes its name. It may replace an empty one.
+/// Has `fill` write into a staging folder, which is then renamed to `folder`.
+///
+/// It may replace an empty folder. After a failure the staging folder is removed.
 pub fn make(folder: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
-    let mut staging = stage(folder)?;
+    let mut staging = create_staging_beside(folder)?;
     fill(staging.path())?;
-    fs::rename(staging.path(), folder).map(|()| staging.disable_cleanup(true))
+    fs::rename(staging.path(), folder)?;
+    staging.disable_cleanup(true);
+    Ok(())
 }
 
-fn stage(folder: &Path) -> io::Result<TempDir> {
-    let staging = TempDir::with_prefix_in(".afterwire-", folder.parent().unwrap_or(folder))?;
-    if let Ok(empty) = folder.metadata() {
-        fs::set_permissions(&staging, empty.permissions())?;
+/// A hidden folder in the same parent, so that a rename can put it in place.
+///
+/// If `folder` exists, the new one gets its permissions.
+fn create_staging_beside(folder: &Path) -> io::Result<TempDir> {
+    let parent = folder.parent().unwrap_or(folder);
+    let staging = TempDir::with_prefix_in(".afterwire-", parent)?;
+    if let Ok(existing) = folder.metadata() {
+        fs::set_permissions(&staging, existing.permissions())?;
     }
     Ok(staging)
 }

@@ -1,62 +1,81 @@
-//! A part of an operation that runs beside it, in an engine of its own.
+//! Runs a part of an operation on another core, in an engine of its own.
+//!
+//! A request and one open file go in, and a scratch file with the result comes out. This is how
+//! `list` reads the later half of a large HAR. A helper's failure is never reported: the operation
+//! then does that part itself.
 
 use std::fs::File;
 use std::io::Write;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
 use std::time::Duration;
 
 use afterwire_base::error::{Code, Error, Result};
 use afterwire_core::boundary::operations::Request;
 
-use super::{Access, Files, Given, scratch_file};
+use super::Files;
+use super::access::{Access, Given};
+use super::unnamed::scratch_file;
 use crate::settings::Settings;
 use crate::watch::Watch;
 
+/// How often an operation that waits for its helper checks whether it has been stopped.
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+
+/// A request that is running on another thread. Dropping this stops it.
 pub(super) struct Helper {
-    /// Gets what it wrote, unless it fails.
+    /// Receives the file with the result. The channel closes without one if the request fails.
     result: Receiver<File>,
+    /// The helper's watch, which is not the operation's.
     watch: Arc<Watch>,
 }
 
 impl Helper {
+    /// Starts `request`, which can read `input` and nothing else.
+    ///
+    /// `None` if there is only one core, or if the system has no thread or scratch file to give.
     pub fn start(request: Request, input: File, settings: Settings) -> Option<Self> {
-        std::thread::available_parallelism()
-            .ok()
-            .filter(|cores| cores.get() > 1)?;
-        let ((sender, result), watch, output) = (
-            mpsc::channel(),
-            Arc::new(Watch::default()),
-            scratch_file().ok()?,
-        );
-        let (mut writer, watched) = (output.try_clone().ok()?, Arc::clone(&watch));
-        let work = move || {
-            let stream = Some(Box::new(move |bytes: &[u8]| writer.write_all(bytes)) as _);
-            let access = Access {
-                given: Some(Given::File(input.into())),
-                stream,
-                ..Access::default()
-            };
-            let files = Rc::new(Files::new(access, &settings, watched).ok()?);
-            settings
-                .engine
-                .run(&request, &files, settings.memory)
-                .ok()?;
-            sender.send(output).ok()
+        let cores = thread::available_parallelism().ok()?;
+        if cores.get() == 1 {
+            return None;
+        }
+        let result_file = scratch_file().ok()?;
+        let mut result_writer = result_file.try_clone().ok()?;
+        let access = Access {
+            given: Some(Given::File(Arc::new(input))),
+            stream: Some(Box::new(move |bytes| result_writer.write_all(bytes))),
+            ..Access::default()
         };
-        std::thread::Builder::new()
-            .spawn(work)
-            .ok()
-            .map(|_| Self { result, watch })
+
+        let (sender, result) = mpsc::channel();
+        let watch = Arc::new(Watch::default());
+        let thread_watch = Arc::clone(&watch);
+        let work = move || {
+            let Ok(files) = Files::new(access, &settings, thread_watch) else {
+                return;
+            };
+            let files = Rc::new(files);
+            let outcome = settings.engine.run(&request, &files, settings.memory);
+            if outcome.is_ok() {
+                // The operation may have ended without waiting for it.
+                let _ = sender.send(result_file);
+            }
+        };
+        thread::Builder::new().spawn(work).ok()?;
+        Some(Self { result, watch })
     }
 
-    /// `watch` is that of the operation.
-    pub fn wait(&self, watch: &Watch) -> Result<Option<File>> {
+    /// Waits for the result, which is `None` if the request failed.
+    ///
+    /// It is an error only if the operation itself is stopped meanwhile.
+    pub fn wait(&self, operation_watch: &Watch) -> Result<Option<File>> {
         loop {
-            match self.result.recv_timeout(Duration::from_millis(20)) {
-                Err(RecvTimeoutError::Timeout) => watch.check()?,
-                result => return Ok(result.ok()),
+            match self.result.recv_timeout(POLL_INTERVAL) {
+                Ok(result_file) => return Ok(Some(result_file)),
+                Err(RecvTimeoutError::Disconnected) => return Ok(None),
+                Err(RecvTimeoutError::Timeout) => operation_watch.check()?,
             }
         }
     }
@@ -64,7 +83,7 @@ impl Helper {
 
 impl Drop for Helper {
     fn drop(&mut self) {
-        self.watch
-            .stop(Error::new(Code::Cancelled, "its operation has ended", ""));
+        let reason = Error::new(Code::Cancelled, "its operation has ended", "");
+        self.watch.stop(reason);
     }
 }

@@ -1,128 +1,168 @@
-//! The file that an operation makes. It has no name until it is whole.
+//! The file that an operation makes.
+//!
+//! A [`Target`] says where it goes. Bytes go in, and a commit puts it there. Nothing appears at its
+//! path until it is whole, and it never takes the place of an input.
 
-use std::fs;
-use std::io::{ErrorKind, Write};
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use afterwire_base::error::{Code, Error, Result};
 use atomic_write_file::AtomicWriteFile;
 use tempfile::TempPath;
 
-use super::{STANDARD_INPUT, scratch, scratch_file, writing};
+use super::failure;
+use super::input::STANDARD_INPUT;
+use super::unnamed::scratch_file;
 
 /// Where the file goes.
 #[derive(Clone)]
 pub enum Target {
-    /// To `path`, which the caller gave as `argument`.
+    /// To a path.
     Named {
+        /// The file to make.
         path: PathBuf,
+        /// The name of the argument that gave the path, for errors to blame.
         argument: &'static str,
+        /// Whether a file that is there already may be replaced.
         may_replace: bool,
     },
-    /// Nowhere: the process keeps it open, if it is no larger than this.
-    Retained { limit: u64 },
-}
-
-pub(super) enum Output {
-    /// `staged` is where the file first gets a name, if it must not replace one at `path`.
-    Named {
-        file: AtomicWriteFile,
-        path: PathBuf,
-        staged: Option<PathBuf>,
-        argument: &'static str,
-    },
+    /// To an unnamed file that the process keeps open.
     Retained {
-        file: fs::File,
-        bytes: u64,
+        /// The most bytes that the file and its index may have together.
         limit: u64,
     },
 }
 
 impl Target {
-    /// Fails if the file could not be made.
+    /// Fails if the file could not be made, or is one of `inputs`. It leaves nothing behind.
     pub fn check<'i>(&self, inputs: impl Iterator<Item = &'i PathBuf>) -> Result<()> {
-        self.start(inputs).map(drop)
+        self.start(inputs)?;
+        Ok(())
     }
 
+    /// Opens the file for writing, unless it is one of `inputs`.
     pub(super) fn start<'i>(
         &self,
-        mut inputs: impl Iterator<Item = &'i PathBuf>,
-    ) -> Result<Output> {
-        let (path, argument, may_replace) = match *self {
+        inputs: impl Iterator<Item = &'i PathBuf>,
+    ) -> Result<OutputFile> {
+        match self {
             Self::Named {
-                ref path,
+                path,
                 argument,
                 may_replace,
-            } => (path, argument, may_replace),
-            Self::Retained { limit } => {
-                return Ok(Output::Retained {
-                    file: scratch_file()?,
-                    bytes: 0,
-                    limit,
-                });
+            } => {
+                if !may_replace && path.symlink_metadata().is_ok() {
+                    return Err(already_exists(argument));
+                }
+                check_replaceable(path, argument, inputs)?;
+                let staging_path = (!may_replace).then(|| random_name_beside(path));
+                let file = open_private(staging_path.as_ref().unwrap_or(path))
+                    .map_err(|error| failure::writing(path, argument, &error))?;
+                Ok(OutputFile::Named(NamedFile {
+                    file,
+                    path: path.clone(),
+                    staging_path,
+                    argument,
+                }))
             }
-        };
-        let refuse = |reason| Err(Error::argument(argument, reason, "Name another file."));
-        if !may_replace && path.symlink_metadata().is_ok() {
-            return Err(exists(argument));
+            Self::Retained { limit } => Ok(OutputFile::Retained {
+                file: scratch_file()?,
+                retained_bytes: 0,
+                limit: *limit,
+            }),
         }
-        if path == Path::new(STANDARD_INPUT)
-            || path.metadata().is_ok_and(|metadata| !metadata.is_file())
-        {
-            return refuse("is not a regular file");
-        }
-        if same_file::Handle::from_path(path)
-            .is_ok_and(|own| inputs.any(|input| is_same(&own, input)))
-        {
-            return refuse("is an input, which is never changed");
-        }
-        #[cfg_attr(not(unix), expect(unused_mut))]
-        let mut options = AtomicWriteFile::options();
-        // It may hold any secret that is not a transport credential.
-        #[cfg(unix)]
-        {
-            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-            atomic_write_file::unix::OpenOptionsExt::preserve_mode(&mut options, false);
-        }
-        let staged = (!may_replace)
-            .then(|| path.with_file_name(format!(".afterwire-{:x}", fastrand::u128(..))));
-        let file = options
-            .open(staged.as_ref().unwrap_or(path))
-            .map_err(|error| writing(path, argument, &error))?;
-        Ok(Output::Named {
-            file,
-            path: path.clone(),
-            staged,
-            argument,
-        })
     }
 }
 
-impl Output {
+/// Fails if `path` is `-`, something other than a regular file, or one of `inputs` under any name.
+fn check_replaceable<'i>(
+    path: &Path,
+    argument: &str,
+    mut inputs: impl Iterator<Item = &'i PathBuf>,
+) -> Result<()> {
+    let refuse = |reason| Err(Error::argument(argument, reason, "Name another file."));
+    if path == Path::new(STANDARD_INPUT)
+        || path.metadata().is_ok_and(|metadata| !metadata.is_file())
+    {
+        return refuse("is not a regular file");
+    }
+    if let Ok(existing) = same_file::Handle::from_path(path)
+        && inputs.any(|input| is_same_file(&existing, input))
+    {
+        return refuse("is an input, which is never changed");
+    }
+    Ok(())
+}
+
+/// Whether `input` leads to `file`. Standard input does if it was redirected from that file.
+fn is_same_file(file: &same_file::Handle, input: &Path) -> bool {
+    let input_file = if input == Path::new(STANDARD_INPUT) {
+        same_file::Handle::stdin()
+    } else {
+        same_file::Handle::from_path(input)
+    };
+    input_file.is_ok_and(|input_file| input_file == *file)
+}
+
+fn random_name_beside(path: &Path) -> PathBuf {
+    path.with_file_name(format!(".afterwire-{:x}", fastrand::u128(..)))
+}
+
+/// Opens a file that appears at `path` when it is committed.
+///
+/// On Unix only its owner can read it, since it may hold any secret that is not a transport
+/// credential.
+fn open_private(path: &Path) -> io::Result<AtomicWriteFile> {
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut options = AtomicWriteFile::options();
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        atomic_write_file::unix::OpenOptionsExt::preserve_mode(&mut options, false);
+    }
+    options.open(path)
+}
+
+/// The file of a [`Target`], while it is being written.
+pub(super) enum OutputFile {
+    Named(NamedFile),
+    Retained {
+        file: File,
+        /// The length of the file and its index together, which may not pass `limit`.
+        retained_bytes: u64,
+        limit: u64,
+    },
+}
+
+impl OutputFile {
+    /// Appends `chunk`.
     pub fn write(&mut self, chunk: &[u8]) -> Result<()> {
         match self {
-            Self::Named {
-                file,
-                path,
-                argument,
-                ..
-            } => file
+            Self::Named(named) => named
+                .file
                 .write_all(chunk)
-                .map_err(|error| writing(path, argument, &error)),
+                .map_err(|error| failure::writing(&named.path, named.argument, &error)),
             Self::Retained { file, .. } => {
-                file.write_all(chunk).map_err(|error| scratch(&error))?;
-                self.charge(chunk.len())
+                file.write_all(chunk)
+                    .map_err(|error| failure::scratch(&error))?;
+                self.count_retained(chunk.len())
             }
         }
     }
 
-    /// Counts bytes that would be retained with it.
-    pub fn charge(&mut self, more: usize) -> Result<()> {
-        let Self::Retained { bytes, limit, .. } = self else {
+    /// Counts `more_bytes` against the limit of a retained file. A named file has no limit.
+    pub fn count_retained(&mut self, more_bytes: usize) -> Result<()> {
+        let Self::Retained {
+            retained_bytes,
+            limit,
+            ..
+        } = self
+        else {
             return Ok(());
         };
-        *bytes += more as u64;
-        if bytes <= limit {
+        *retained_bytes += more_bytes as u64;
+        if retained_bytes <= limit {
             return Ok(());
         }
         let message = format!("the Evidence is larger than the {limit} bytes that may be retained");
@@ -132,34 +172,46 @@ impl Output {
     }
 
     /// Puts a named file in place, or gives the one to retain.
-    pub fn commit(self) -> Result<Option<fs::File>> {
-        let (file, path, staged, argument) = match self {
-            Self::Named {
-                file,
-                path,
-                staged,
-                argument,
-            } => (file, path, staged, argument),
-            Self::Retained { file, .. } => return Ok(Some(file)),
-        };
-        let place = |staged| Ok(TempPath::try_from_path(staged)?.persist_noclobber(&path)?);
-        match file.commit().and_then(|()| staged.map_or(Ok(()), place)) {
-            Ok(()) => Ok(None),
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(exists(argument)),
-            Err(error) => Err(writing(&path, argument, &error)),
+    pub fn commit(self) -> Result<Option<File>> {
+        match self {
+            Self::Named(named) => {
+                named.commit()?;
+                Ok(None)
+            }
+            Self::Retained { file, .. } => Ok(Some(file)),
         }
     }
 }
 
-fn is_same(file: &same_file::Handle, input: &Path) -> bool {
-    let input = match input == Path::new(STANDARD_INPUT) {
-        true => same_file::Handle::stdin(),
-        false => same_file::Handle::from_path(input),
-    };
-    input.is_ok_and(|input| input == *file)
+/// A file that is to appear at `path`.
+pub(super) struct NamedFile {
+    file: AtomicWriteFile,
+    path: PathBuf,
+    /// Where `file` appears first, if it must not replace one at `path`.
+    staging_path: Option<PathBuf>,
+    /// The name of the argument that gave `path`.
+    argument: &'static str,
 }
 
-fn exists(argument: &str) -> Error {
+impl NamedFile {
+    fn commit(self) -> Result<()> {
+        let failed = |error: io::Error| match error.kind() {
+            ErrorKind::AlreadyExists => already_exists(self.argument),
+            _ => failure::writing(&self.path, self.argument, &error),
+        };
+        self.file.commit().map_err(failed)?;
+        // That commit replaces whatever is in its way. This second move does not, so a file that
+        // has appeared at `path` during the work is safe.
+        if let Some(staging_path) = self.staging_path {
+            let staged = TempPath::try_from_path(staging_path).map_err(failed)?;
+            let moved = staged.persist_noclobber(&self.path);
+            moved.map_err(|error| failed(error.into()))?;
+        }
+        Ok(())
+    }
+}
+
+fn already_exists(argument: &str) -> Error {
     Error::argument(
         argument,
         "exists already, and is never overwritten",

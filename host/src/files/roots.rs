@@ -1,52 +1,44 @@
-//! The folders to which a caller is confined.
+//! The folders to which `--root` confines an MCP client.
+//!
+//! A path goes in, and is allowed or refused. A refusal never says whether the path exists.
 
 use std::path::{Path, PathBuf};
 
 use afterwire_base::error::{Code, Error, Result};
 
-/// With none, every path is allowed.
+/// The allowed folders, with their links resolved. With none, every path is allowed.
 #[derive(Clone, Default)]
 pub struct Roots(Vec<PathBuf>);
 
 impl Roots {
+    /// Fails unless each of `folders` exists and is a folder.
     pub fn new(folders: &[PathBuf]) -> Result<Self> {
-        let resolve = |folder: &PathBuf| {
-            folder
-                .canonicalize()
-                .ok()
-                .filter(|resolved| resolved.is_dir())
-                .ok_or_else(|| {
-                    let reason = format!(
-                        "names {}, which is no folder that can be entered",
-                        folder.display()
-                    );
-                    Error::setting("--root", reason, "Check the path.")
-                })
-        };
-        folders.iter().map(resolve).collect::<Result<_>>().map(Self)
+        let mut roots = Vec::new();
+        for folder in folders {
+            match folder.canonicalize() {
+                Ok(resolved) if resolved.is_dir() => roots.push(resolved),
+                _ => return Err(not_a_folder(folder)),
+            }
+        }
+        Ok(Self(roots))
     }
 
-    /// A relative path starts at the first root, since a client starts its server in any folder that it likes.
+    /// Makes `path` absolute.
+    ///
+    /// A relative path starts at the first root, since a client starts its server in any folder
+    /// that it likes. Without roots it starts at the working folder.
     pub fn absolute(&self, path: &str) -> String {
-        let path = self
-            .0
-            .first()
-            .map_or_else(|| path.into(), |root| root.join(path));
-        std::path::absolute(&path)
-            .unwrap_or(path)
-            .to_string_lossy()
-            .into_owned()
+        let joined = match self.0.first() {
+            Some(first_root) => first_root.join(path),
+            None => PathBuf::from(path),
+        };
+        let absolute = std::path::absolute(&joined).unwrap_or(joined);
+        absolute.to_string_lossy().into_owned()
     }
 
-    /// Fails unless `path` leads into a root, through whatever links. The answer is the same whether or not it exists.
+    /// Fails unless `path` leads into a root, through whatever links.
     pub fn check(&self, path: &Path) -> Result<()> {
-        let is_inside = |resolved: PathBuf| self.0.iter().any(|root| resolved.starts_with(root));
-        if self.0.is_empty()
-            || path
-                .ancestors()
-                .find_map(|own| own.canonicalize().ok())
-                .is_some_and(is_inside)
-        {
+        if self.0.is_empty() || self.contains(path) {
             return Ok(());
         }
         let roots: Vec<_> = self.0.iter().map(|root| root.to_string_lossy()).collect();
@@ -54,12 +46,27 @@ impl Roots {
             "{} is outside the folders that this server may use",
             path.display()
         );
-        Err(Error::new(
-            Code::AccessDenied,
-            message,
-            format!("Use a path under {}.", roots.join(" or ")),
-        )
-        .fact("path", path.to_string_lossy())
-        .fact("roots", roots))
+        let remedy = format!("Use a path under {}.", roots.join(" or "));
+        Err(Error::new(Code::AccessDenied, message, remedy)
+            .fact("path", path.to_string_lossy())
+            .fact("roots", roots))
     }
+
+    /// A path that does not exist is judged by the nearest of its ancestors that does.
+    fn contains(&self, path: &Path) -> bool {
+        for ancestor in path.ancestors() {
+            if let Ok(resolved) = ancestor.canonicalize() {
+                return self.0.iter().any(|root| resolved.starts_with(root));
+            }
+        }
+        false
+    }
+}
+
+fn not_a_folder(path: &Path) -> Error {
+    let reason = format!(
+        "names {}, which is no folder that can be entered",
+        path.display()
+    );
+    Error::setting("--root", reason, "Check the path.")
 }

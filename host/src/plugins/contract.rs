@@ -1,10 +1,15 @@
-//! The contract's types, and the core's for the same things.
+//! The types that wasmtime generates from `wasm/wit/plugin.wit`, and conversions to and from the
+//! core's types for the same things.
+//!
+//! A conversion only moves fields. It checks nothing, since the core checks what a plugin gives.
 
-pub use afterwire::plugin::types::Description;
-use afterwire::plugin::types::{Exchange, Header, Message};
 use afterwire_base::plugins as core;
-pub use exports::afterwire::plugin::{analyzer, decoder, importer};
 
+pub use self::afterwire::plugin::types::Description;
+use self::afterwire::plugin::types::{Exchange, Header, Message};
+pub use self::exports::afterwire::plugin::{analyzer, decoder, importer};
+
+// Each world of the contract has one interface. This one has all three, to get bindings for each.
 wasmtime::component::bindgen!({
     path: "../wasm/wit/plugin.wit",
     inline: "package afterwire:host;
@@ -16,97 +21,73 @@ wasmtime::component::bindgen!({
     world: "afterwire:host/any-plugin",
 });
 
+/// The reason to refuse a plugin whose functions are missing or have other types.
+pub fn mismatch(error: &wasmtime::Error) -> String {
+    format!("does not match the contract: {error}")
+}
+
 impl From<core::Exchange> for Exchange {
-    fn from(
-        core::Exchange {
-            started,
-            time_ms,
-            method,
-            url,
-            request,
-            status,
-            response,
-        }: core::Exchange,
-    ) -> Self {
-        let message = |core::Message {
-                           version,
-                           headers,
-                           body,
-                       }| Message {
-            version,
-            headers: headers
-                .into_iter()
-                .map(|(name, value)| Header { name, value })
-                .collect(),
-            body,
-        };
+    fn from(exchange: core::Exchange) -> Self {
         Self {
-            started,
-            time_ms,
-            method,
-            url,
-            request: message(request),
-            status,
-            response: response.map(message),
+            started: exchange.started,
+            time_ms: exchange.time_ms,
+            method: exchange.method,
+            url: exchange.url,
+            request: exchange.request.into(),
+            status: exchange.status,
+            response: exchange.response.map(Message::from),
         }
     }
 }
 
 impl From<Exchange> for core::Exchange {
-    fn from(
-        Exchange {
-            started,
-            time_ms,
-            method,
-            url,
-            request,
-            status,
-            response,
-        }: Exchange,
-    ) -> Self {
-        let message = |Message {
-                           version,
-                           headers,
-                           body,
-                       }| core::Message {
-            version,
-            headers: headers
-                .into_iter()
-                .map(|Header { name, value }| (name, value))
-                .collect(),
-            body,
-        };
+    fn from(exchange: Exchange) -> Self {
         Self {
-            started,
-            time_ms,
-            method,
-            url,
-            request: message(request),
-            status,
-            response: response.map(message),
+            started: exchange.started,
+            time_ms: exchange.time_ms,
+            method: exchange.method,
+            url: exchange.url,
+            request: exchange.request.into(),
+            status: exchange.status,
+            response: exchange.response.map(core::Message::from),
+        }
+    }
+}
+
+impl From<core::Message> for Message {
+    fn from(message: core::Message) -> Self {
+        let pairs = message.headers.into_iter();
+        Self {
+            version: message.version,
+            headers: pairs.map(|(name, value)| Header { name, value }).collect(),
+            body: message.body,
+        }
+    }
+}
+
+impl From<Message> for core::Message {
+    fn from(message: Message) -> Self {
+        let headers = message.headers.into_iter();
+        Self {
+            version: message.version,
+            headers: headers.map(|header| (header.name, header.value)).collect(),
+            body: message.body,
         }
     }
 }
 
 impl From<analyzer::Finding> for core::Finding {
-    fn from(
-        analyzer::Finding {
-            rule,
-            severity,
-            message,
-            record_ordinals,
-        }: analyzer::Finding,
-    ) -> Self {
-        let severity = match severity {
+    fn from(finding: analyzer::Finding) -> Self {
+        let severity = match finding.severity {
             analyzer::Severity::Info => core::Severity::Info,
             analyzer::Severity::Warning => core::Severity::Warning,
             analyzer::Severity::Error => core::Severity::Error,
         };
         Self {
-            rule,
+            rule: finding.rule,
             severity,
-            message,
-            record_ordinals,
+            message: finding.message,
+            record_ordinals: finding.record_ordinals,
         }
     }
 }

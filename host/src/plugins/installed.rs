@@ -1,85 +1,95 @@
-//! The plugins that every command loads: copies in the user's data folder, each under its own name.
+//! The plugins that every command loads: copies in the user's data folder, each as `NAME.wasm`.
+//!
+//! A file is never installed unless it loads, and a name never leads out of that folder.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, result};
 
 use afterwire_base::error::{Code, Error, Result};
+use atomic_write_file::AtomicWriteFile;
 
-use super::{Plugin, is_name, read};
-use crate::files::writing;
+use super::{Plugin, is_valid_name, read_plugin_file};
+use crate::files;
 
-fn folder() -> Result<PathBuf> {
-    let homeless = || {
-        Error::new(
-            Code::ConfigurationInvalid,
-            "there is no folder for the user's data",
-            "Set HOME, or use --plugin FILE.",
-        )
-    };
-    dirs::data_dir()
-        .filter(|own| own.is_absolute())
-        .map(|own| own.join("afterwire/plugins"))
-        .ok_or_else(homeless)
+/// Loads every installed plugin. One that does not load is left out, and `warn` is told why.
+pub(super) fn load_all(warn: impl Fn(&str)) -> Vec<Plugin> {
+    let mut plugins = Vec::new();
+    for path in installed_files() {
+        match Plugin::load(&path) {
+            Ok(plugin) => plugins.push(plugin),
+            Err(error) => warn(&format!("Left out: {}.", error.message)),
+        }
+    }
+    plugins
 }
 
-pub fn all(warn: impl Fn(&str)) -> Vec<Plugin> {
-    let entries = folder()
-        .ok()
-        .and_then(|own| own.read_dir().ok())
-        .into_iter()
-        .flatten()
-        .filter_map(result::Result::ok);
-    let mut paths: Vec<_> = entries
-        .map(|own| own.path())
-        .filter(|own| own.extension().is_some_and(|own| own == "wasm"))
-        .collect();
-    paths.sort();
-    let loaded = paths.iter().map(|path| {
-        Plugin::load(path).inspect_err(|error| warn(&format!("Left out: {}.", error.message)))
-    });
-    loaded.filter_map(result::Result::ok).collect()
-}
-
-/// Where the one of that name is.
+/// The path of the installed plugin called `name`.
 pub fn find(name: &str) -> Result<PathBuf> {
-    let path =
-        Some(folder()?.join(format!("{name}.wasm"))).filter(|own| is_name(name) && own.is_file());
-    path.ok_or_else(|| {
-        Error::argument(
-            "plugin",
-            "names no installed plugin",
-            "See `afterwire plugin list`.",
-        )
-    })
+    let path = plugin_folder()?.join(format!("{name}.wasm"));
+    if is_valid_name(name) && path.is_file() {
+        return Ok(path);
+    }
+    let reason = "names no installed plugin";
+    let remedy = "See `afterwire plugin list`.";
+    Err(Error::argument("plugin", reason, remedy))
 }
 
-/// Replaces any of the same name.
+/// Installs a copy of the plugin at `source`, in place of any with the same name.
 pub fn add(source: &Path) -> Result<Plugin> {
-    let (bytes, folder) = (read(source)?, folder()?);
-    let plugin = Plugin::of(source, &bytes)?;
+    let bytes = read_plugin_file(source)?;
+    let folder = plugin_folder()?;
+    let mut plugin = Plugin::from_bytes(source, &bytes)?;
     let path = folder.join(format!("{}.wasm", plugin.identity.name));
-    let mut file = create_private(&folder)
-        .and_then(|()| atomic_write_file::AtomicWriteFile::open(&path))
-        .map_err(|error| writing(&path, "plugin", &error))?;
-    file.write_all(&bytes)
-        .and_then(|()| file.commit())
-        .map_err(|error| writing(&path, "plugin", &error))?;
-    Ok(Plugin {
-        path: path.to_string_lossy().into_owned(),
-        ..plugin
-    })
+    let failed = |error| files::writing(&path, "plugin", &error);
+    // Every command runs what is in this folder, so nobody else may put code there.
+    files::folder::create_owner_only(&folder).map_err(failed)?;
+    write_atomically(&path, &bytes).map_err(failed)?;
+    plugin.path = path.to_string_lossy().into_owned();
+    Ok(plugin)
 }
 
+/// Deletes the installed plugin called `name`.
 pub fn remove(name: &str) -> Result<()> {
     let path = find(name)?;
-    fs::remove_file(&path).map_err(|error| writing(&path, "plugin", &error))
+    fs::remove_file(&path).map_err(|error| files::writing(&path, "plugin", &error))
 }
 
-/// Makes a folder that nobody else can put code in.
-pub(super) fn create_private(folder: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
+/// On Linux, `~/.local/share/afterwire/plugins`. It need not exist.
+fn plugin_folder() -> Result<PathBuf> {
+    // A relative one would load plugins from whichever folder a command is run in.
+    if let Some(data_folder) = dirs::data_dir()
+        && data_folder.is_absolute()
+    {
+        return Ok(data_folder.join("afterwire/plugins"));
+    }
+    let message = "there is no folder for the user's data";
+    let remedy = "Set HOME, or use --plugin FILE.";
+    Err(Error::new(Code::ConfigurationInvalid, message, remedy))
+}
+
+/// The `.wasm` files in the plugin folder, sorted by name. None if the folder cannot be listed.
+fn installed_files() -> Vec<PathBuf> {
+    let Ok(folder) = plugin_folder() else {
+        return Vec::new();
+    };
+    let Ok(entries) = folder.read_dir() else {
+        return Vec::new();
+    };
+    let mut paths = Vec::new();
+    for entry in entries.flatten() {
+        let path = entry.path();
+        if path.extension() == Some("wasm".as_ref()) {
+            paths.push(path);
+        }
+    }
+    paths.sort();
+    paths
+}
+
+/// A command that starts meanwhile finds the old file or the new one, and never half of one.
+fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = AtomicWriteFile::open(path)?;
+    file.write_all(bytes)?;
+    file.commit()
 }

@@ -1,258 +1,205 @@
-//! A plugin at work for one operation, under its limits.
+//! One running instance of a plugin.
+//!
+//! The core's calls go in, and its replies come out. No code of the plugin ever runs outside its
+//! limits. An error is text that says what the plugin did, such as "ran out of time".
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use afterwire_base::plugins::{Call, Message, Reply};
-use wasmtime::{ResourceLimiter, Store, Trap, UpdateDeadline};
+use afterwire_base::plugins::{Call, Exchange, Finding, Reply};
+use wasmtime::{Store, UpdateDeadline};
 
-use super::Plugin;
 use super::component::Component;
-use super::contract::{Description, analyzer, decoder, importer};
+use super::contract::{Description, analyzer, decoder, importer, mismatch};
+use super::limits::{self, Limits};
 use crate::watch::Watch;
 
-/// Of all its memories and tables together.
-const MEMORY_BYTES: usize = 128 << 20;
+/// Asks a plugin for its name, version and summary, in an instance that is used for nothing else.
+pub fn describe(component: &Component) -> Result<Description, String> {
+    let never_stopped = Arc::new(Watch::default());
+    let mut instance = Instance::start(component, &never_stopped)?;
+    let store = &mut instance.store;
+    // Every interface has this function, and the first one speaks for the plugin.
+    let description = if let Some(decoder) = &instance.decoder {
+        decoder.call_describe(store)
+    } else if let Some(importer) = &instance.importer {
+        importer.call_describe(store)
+    } else if let Some(analyzer) = &instance.analyzer {
+        analyzer.call_describe(store)
+    } else {
+        return Err("exports no decoder, importer or analyzer".to_owned());
+    };
+    description.map_err(|error| instance.store.data().explain_failure(&error))
+}
 
-/// What one call may return.
-const OUTPUT_BYTES: usize = 32 << 20;
-
-/// The time that it starts with, and what it gains for each call and each MiB that it is given.
-const TIME: Duration = Duration::from_secs(5);
-const TIME_A_CALL: Duration = Duration::from_micros(100);
-const TIME_A_MIB: Duration = Duration::from_millis(250);
-
-/// Once it has failed, it stays so, and costs no more time.
-#[derive(Default)]
+/// A plugin's memory, and the functions of each interface that it exports.
 pub struct Instance {
-    /// This has seen credentials, so it shares no memory with the other.
-    importing: Option<Result<Running, String>>,
-    reading: Option<Result<Running, String>>,
-}
-
-impl Instance {
-    pub fn call(&mut self, plugin: &Plugin, call: Call, watch: &Arc<Watch>) -> Reply {
-        // Each file that is offered to an importer gets a new one.
-        self.importing
-            .take_if(|_| matches!(call, Call::Recognizes(_)));
-        let running = match call {
-            Call::Recognizes(_) | Call::Feed(_) | Call::FinishImport => &mut self.importing,
-            _ => &mut self.reading,
-        };
-        let running = running.get_or_insert_with(|| Running::start(&plugin.component, watch));
-        match running
-            .as_mut()
-            .map_err(|failure| failure.clone())
-            .and_then(|own| own.call(call))
-        {
-            Ok(reply) => reply,
-            Err(failure) => {
-                *running = Err(failure.clone());
-                Reply::Failed(failure)
-            }
-        }
-    }
-}
-
-pub struct Running {
     store: Store<Limits>,
+    /// The time that earlier calls have not used, which the next one may.
     time_left: Duration,
     decoder: Option<decoder::Guest>,
     importer: Option<importer::Guest>,
     analyzer: Option<analyzer::Guest>,
 }
 
-pub struct Limits {
-    memory_left: usize,
-    is_exhausted: bool,
-    deadline: Instant,
-}
-
-impl Running {
-    /// Here and below, the error says what the plugin did.
+impl Instance {
+    /// Instantiates `component`. Its code is interrupted once `watch` is stopped.
     pub fn start(component: &Component, watch: &Arc<Watch>) -> Result<Self, String> {
-        let limits = Limits {
-            memory_left: MEMORY_BYTES,
-            is_exhausted: false,
-            deadline: Instant::now() + TIME,
-        };
-        let (mut store, watch) = (
-            Store::new(component.linked.engine(), limits),
-            Arc::clone(watch),
-        );
-        store.limiter(|limits| limits);
-        store.set_hostcall_fuel(OUTPUT_BYTES);
-        store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(move |store| {
-            let goes_on = watch.check().is_ok() && Instant::now() < store.data().deadline;
-            Ok(if goes_on {
-                UpdateDeadline::Continue(1)
-            } else {
-                UpdateDeadline::Interrupt
-            })
-        });
-        let instance = component
+        let mut store = limited_store(component, Arc::clone(watch));
+        let exports = component
             .linked
             .instantiate(&mut store)
-            .map_err(|error| store.data().explain(&error))?;
-        let mismatch = |error: wasmtime::Error| format!("does not match the contract: {error}");
-        Ok(Self {
-            decoder: component
-                .decoder
-                .as_ref()
-                .map(|own| own.load(&mut store, &instance))
-                .transpose()
-                .map_err(mismatch)?,
-            importer: component
-                .importer
-                .as_ref()
-                .map(|own| own.load(&mut store, &instance))
-                .transpose()
-                .map_err(mismatch)?,
-            analyzer: component
-                .analyzer
-                .as_ref()
-                .map(|own| own.load(&mut store, &instance))
-                .transpose()
-                .map_err(mismatch)?,
-            time_left: TIME,
+            .map_err(|error| store.data().explain_failure(&error))?;
+        let mut instance = Self {
             store,
-        })
-    }
-
-    pub fn describe(mut self) -> Result<Description, String> {
-        let description = match (&self.decoder, &self.importer, &self.analyzer) {
-            (Some(own), ..) => own.call_describe(&mut self.store),
-            (_, Some(own), _) => own.call_describe(&mut self.store),
-            (.., Some(own)) => own.call_describe(&mut self.store),
-            _ => return Err("exports no decoder, importer or analyzer".to_owned()),
+            time_left: limits::INITIAL_TIME,
+            decoder: None,
+            importer: None,
+            analyzer: None,
         };
-        description.map_err(|error| self.store.data().explain(&error))
+        instance
+            .load_interfaces(component, &exports)
+            .map_err(|error| mismatch(&error))?;
+        Ok(instance)
     }
 
-    fn call(&mut self, call: Call) -> Result<Reply, String> {
-        let deadline = Instant::now()
-            + self.time_left
-            + TIME_A_CALL
-            + TIME_A_MIB.mul_f64(bytes(&call) as f64 / f64::from(1 << 20));
+    /// Looks up the functions of each interface that `component` has, and checks their types.
+    fn load_interfaces(
+        &mut self,
+        component: &Component,
+        exports: &wasmtime::component::Instance,
+    ) -> wasmtime::Result<()> {
+        if let Some(indices) = &component.decoder {
+            self.decoder = Some(indices.load(&mut self.store, exports)?);
+        }
+        if let Some(indices) = &component.importer {
+            self.importer = Some(indices.load(&mut self.store, exports)?);
+        }
+        if let Some(indices) = &component.analyzer {
+            self.analyzer = Some(indices.load(&mut self.store, exports)?);
+        }
+        Ok(())
+    }
+
+    /// Makes `call`, within the time that is left and the time that this call adds.
+    pub fn call(&mut self, call: Call) -> Result<Reply, String> {
+        let deadline = Instant::now() + self.time_left + limits::time_gained(&call);
         self.store.data_mut().deadline = deadline;
         let reply = self.dispatch(call);
         self.time_left = deadline.saturating_duration_since(Instant::now());
-        reply.map_err(|error| self.store.data().explain(&error))
+        reply.map_err(|error| self.store.data().explain_failure(&error))
     }
 
+    /// Each of these replies `Reply::None` if the plugin lacks the function's interface.
     fn dispatch(&mut self, call: Call) -> wasmtime::Result<Reply> {
-        let Self {
-            store,
-            decoder,
-            importer,
-            analyzer,
-            ..
-        } = self;
-        let imported = |result: Result<Vec<_>, _>| {
-            result.map_or_else(Reply::Declined, |own| {
-                Reply::Exchanges(own.into_iter().map(importer::Exchange::into).collect())
-            })
-        };
-        Ok(match (call, &*decoder, &*importer, &*analyzer) {
-            (Call::Fits { content_type, head }, Some(own), ..) => {
-                match own.call_fits(store, &content_type, &head)? {
-                    decoder::Fit::No => Reply::None,
-                    fit => Reply::Suits(fit == decoder::Fit::Declared),
-                }
-            }
-            (Call::Decode { content_type, body }, Some(own), ..) => {
-                match own.call_decode(store, &content_type, &body)? {
-                    Ok(decoder::Rendering::Text(text)) => Reply::Text(text),
-                    Ok(decoder::Rendering::Json(text)) => Reply::Json(text),
-                    Err(reason) => Reply::Declined(reason),
-                }
-            }
-            (Call::Recognizes(head), _, Some(own), _)
-                if own.call_recognizes(&mut *store, &head)? =>
-            {
-                Reply::Suits(true)
-            }
-            (Call::Feed(slice), _, Some(own), _) => imported(own.call_feed(store, &slice)?),
-            (Call::FinishImport, _, Some(own), _) => imported(own.call_finish(store)?),
-            (Call::Observe(ordinal, exchange), .., Some(own)) => own
-                .call_observe(store, ordinal, &(*exchange).into())
-                .map(|()| Reply::None)?,
-            (Call::FinishAnalysis, .., Some(own)) => Reply::Findings(
-                own.call_finish(store)?
-                    .into_iter()
-                    .map(Into::into)
-                    .collect(),
-            ),
-            _ => Reply::None,
-        })
-    }
-}
-
-fn bytes(call: &Call) -> usize {
-    let body = |message: &Message| message.body.as_ref().map_or(0, Vec::len);
-    match call {
-        Call::Decode { body: bytes, .. } | Call::Feed(bytes) => bytes.len(),
-        Call::Observe(_, own) => body(&own.request) + own.response.as_ref().map_or(0, body),
-        _ => 0,
-    }
-}
-
-impl Limits {
-    fn explain(&self, error: &wasmtime::Error) -> String {
-        match error.downcast_ref::<Trap>() {
-            _ if self.is_exhausted => {
-                format!("needed more than its {} MiB of memory", MEMORY_BYTES >> 20)
-            }
-            Some(Trap::Interrupt) => "ran out of time".to_owned(),
-            Some(trap) => format!("crashed ({trap})"),
-            None => format!(
-                "gave an answer that is malformed, or larger than {} MiB",
-                OUTPUT_BYTES >> 20
-            ),
+        match call {
+            Call::Fits { content_type, head } => self.fits(&content_type, &head),
+            Call::Decode { content_type, body } => self.decode(&content_type, &body),
+            Call::Recognizes(head) => self.recognizes(&head),
+            Call::Feed(slice) => self.feed(&slice),
+            Call::FinishImport => self.finish_import(),
+            Call::Observe(ordinal, exchange) => self.observe(ordinal, *exchange),
+            Call::FinishAnalysis => self.finish_analysis(),
         }
     }
 
-    fn grow(&mut self, bytes: usize) -> bool {
-        let left = self.memory_left.checked_sub(bytes);
-        (self.memory_left, self.is_exhausted) = (
-            left.unwrap_or(self.memory_left),
-            self.is_exhausted || left.is_none(),
-        );
-        left.is_some()
+    /// Asks the decoder whether a body that starts with `head` is of its format.
+    fn fits(&mut self, content_type: &str, head: &[u8]) -> wasmtime::Result<Reply> {
+        let Some(decoder) = &self.decoder else {
+            return Ok(Reply::None);
+        };
+        let fit = decoder.call_fits(&mut self.store, content_type, head)?;
+        if fit == decoder::Fit::No {
+            return Ok(Reply::None);
+        }
+        let is_declared_by_content_type = fit == decoder::Fit::Declared;
+        Ok(Reply::Suits(is_declared_by_content_type))
+    }
+
+    /// Has the decoder render `body`.
+    fn decode(&mut self, content_type: &str, body: &[u8]) -> wasmtime::Result<Reply> {
+        let Some(decoder) = &self.decoder else {
+            return Ok(Reply::None);
+        };
+        let rendering = decoder.call_decode(&mut self.store, content_type, body)?;
+        Ok(match rendering {
+            Ok(decoder::Rendering::Text(text)) => Reply::Text(text),
+            Ok(decoder::Rendering::Json(json)) => Reply::Json(json),
+            Err(reason) => Reply::Declined(reason),
+        })
+    }
+
+    /// Asks the importer whether a file that starts with `head` is of its format.
+    fn recognizes(&mut self, head: &[u8]) -> wasmtime::Result<Reply> {
+        let Some(importer) = &self.importer else {
+            return Ok(Reply::None);
+        };
+        if importer.call_recognizes(&mut self.store, head)? {
+            Ok(Reply::Suits(true))
+        } else {
+            Ok(Reply::None)
+        }
+    }
+
+    /// Gives the importer the next slice of the file, for the exchanges that are now whole.
+    fn feed(&mut self, slice: &[u8]) -> wasmtime::Result<Reply> {
+        let Some(importer) = &self.importer else {
+            return Ok(Reply::None);
+        };
+        let imported = importer.call_feed(&mut self.store, slice)?;
+        Ok(import_reply(imported))
+    }
+
+    /// Tells the importer that the file has ended, for the exchanges that are left.
+    fn finish_import(&mut self) -> wasmtime::Result<Reply> {
+        let Some(importer) = &self.importer else {
+            return Ok(Reply::None);
+        };
+        let imported = importer.call_finish(&mut self.store)?;
+        Ok(import_reply(imported))
+    }
+
+    /// Shows the analyzer one exchange.
+    fn observe(&mut self, ordinal: u64, exchange: Exchange) -> wasmtime::Result<Reply> {
+        if let Some(analyzer) = &self.analyzer {
+            analyzer.call_observe(&mut self.store, ordinal, &exchange.into())?;
+        }
+        Ok(Reply::None)
+    }
+
+    /// Asks the analyzer what it found in all the exchanges.
+    fn finish_analysis(&mut self) -> wasmtime::Result<Reply> {
+        let Some(analyzer) = &self.analyzer else {
+            return Ok(Reply::None);
+        };
+        let findings = analyzer.call_finish(&mut self.store)?;
+        let findings = findings.into_iter().map(Finding::from).collect();
+        Ok(Reply::Findings(findings))
     }
 }
 
-/// Growth past a declared maximum fails regardless, and is not charged.
-impl ResourceLimiter for Limits {
-    fn memory_growing(
-        &mut self,
-        current: usize,
-        desired: usize,
-        maximum: Option<usize>,
-    ) -> wasmtime::Result<bool> {
-        Ok(maximum.is_none_or(|own| desired <= own) && self.grow(desired.saturating_sub(current)))
-    }
+/// A store whose code traps once it is past its deadline, or once `watch` is stopped.
+fn limited_store(component: &Component, watch: Arc<Watch>) -> Store<Limits> {
+    let mut store = Store::new(component.linked.engine(), Limits::new());
+    store.limiter(|limits| limits);
+    // This "fuel" is how many bytes wasmtime will copy out of the plugin for one call.
+    store.set_hostcall_fuel(limits::MAX_OUTPUT_BYTES);
+    // A thread advances the epoch many times a second. At each one, trap or go on until the next.
+    store.set_epoch_deadline(1);
+    store.epoch_deadline_callback(move |store| {
+        if watch.check().is_ok() && Instant::now() < store.data().deadline {
+            Ok(UpdateDeadline::Continue(1))
+        } else {
+            Ok(UpdateDeadline::Interrupt)
+        }
+    });
+    store
+}
 
-    fn table_growing(
-        &mut self,
-        current: usize,
-        desired: usize,
-        maximum: Option<usize>,
-    ) -> wasmtime::Result<bool> {
-        let bytes = desired
-            .saturating_sub(current)
-            .saturating_mul(size_of::<usize>());
-        Ok(maximum.is_none_or(|own| desired <= own) && self.grow(bytes))
-    }
-
-    /// wasmtime charges nothing for an instance's globals and functions.
-    fn instances(&self) -> usize {
-        16
-    }
-
-    /// Each reserves 4 GiB of address space.
-    fn memories(&self) -> usize {
-        8
+/// An importer's exchanges, or its own reason for giving none, as the core's reply.
+fn import_reply(imported: Result<Vec<importer::Exchange>, String>) -> Reply {
+    match imported {
+        Ok(exchanges) => Reply::Exchanges(exchanges.into_iter().map(Exchange::from).collect()),
+        Err(reason) => Reply::Declined(reason),
     }
 }

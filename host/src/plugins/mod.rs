@@ -1,6 +1,9 @@
-//! Plugins: components that users bring, each in a sandbox of its own.
+//! Plugins: WebAssembly components that users bring, each run in a sandbox of its own.
 //!
-//! Invariant: one is loaded only because `--plugin` names it or `plugin add` installed it.
+//! A file goes in, and comes out as a [`Plugin`] that is compiled and checked against the contract
+//! in `wasm/wit/plugin.wit`. An operation calls it through a [`PluginRunner`].
+//!
+//! Invariant: a plugin is loaded only because the command names it or `plugin add` installed it.
 
 #[cfg(feature = "sandbox")]
 mod cache;
@@ -11,135 +14,131 @@ mod contract;
 pub mod installed;
 #[cfg(feature = "sandbox")]
 mod instance;
+#[cfg(feature = "sandbox")]
+mod limits;
+#[cfg(feature = "sandbox")]
+mod runner;
 pub mod scaffold;
+#[cfg(not(feature = "sandbox"))]
+mod without_sandbox;
 
+use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use afterwire_base::error::{Code, Error, Result};
 use afterwire_base::plugins::{Identity, Kind};
-#[cfg(feature = "sandbox")]
-use component::Component;
-#[cfg(feature = "sandbox")]
-pub use instance::Instance;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
-#[cfg(not(feature = "sandbox"))]
-use without_sandbox::Component;
-#[cfg(not(feature = "sandbox"))]
-pub use without_sandbox::Instance;
 
-const FILE_BYTES: u64 = 32 << 20;
+#[cfg(feature = "sandbox")]
+pub use self::runner::PluginRunner;
+#[cfg(not(feature = "sandbox"))]
+pub use self::without_sandbox::PluginRunner;
+#[cfg(not(feature = "sandbox"))]
+use self::without_sandbox::{Component, describe};
+#[cfg(feature = "sandbox")]
+use self::{component::Component, instance::describe};
 
+const MAX_FILE_BYTES: u64 = 32 << 20;
+const MAX_NAME_BYTES: usize = 64;
+const MAX_VERSION_BYTES: usize = 64;
+const MAX_SUMMARY_BYTES: usize = 1024;
+
+/// A plugin that is ready to run. It serializes as what `plugin info --json` prints.
 #[derive(Serialize)]
 pub struct Plugin {
+    /// Its name and version, and the digest of its file.
     #[serde(flatten)]
     pub identity: Identity,
+    /// What it says that it does.
     pub summary: String,
+    /// What the core may use it as.
     pub kinds: Vec<Kind>,
+    /// Where its file is.
     pub path: String,
     #[serde(skip)]
     component: Component,
 }
 
+/// The plugins of a command, which all its operations share.
 pub type Plugins = Arc<[Plugin]>;
 
 impl Plugin {
+    /// Reads, compiles and checks the plugin at `path`.
     pub fn load(path: &Path) -> Result<Self> {
-        Self::of(path, &read(path)?)
+        Self::from_bytes(path, &read_plugin_file(path)?)
     }
 
-    fn of(path: &Path, bytes: &[u8]) -> Result<Self> {
+    /// Compiles the content of the file at `path`, and runs it once to have it describe itself.
+    fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let refuse = |reason: String| unusable_plugin(path, &reason);
         let sha256 = format!("{:x}", Sha256::digest(bytes));
-        let (component, [name, version, summary]) =
-            Component::load(bytes, &sha256).map_err(|reason| refuse(path, &reason))?;
-        if !is_name(&name) || version.len() > 64 || summary.len() > 1024 {
-            return Err(refuse(
-                path,
-                "has a name, a version or a summary that the contract does not allow",
-            ));
+        let component = Component::compile(bytes, &sha256).map_err(refuse)?;
+        let description = describe(&component).map_err(refuse)?;
+        if !is_valid_name(&description.name)
+            || description.version.len() > MAX_VERSION_BYTES
+            || description.summary.len() > MAX_SUMMARY_BYTES
+        {
+            let reason = "has a name, a version or a summary that the contract does not allow";
+            return Err(unusable_plugin(path, reason));
         }
-        let path = path.to_string_lossy().into_owned();
         Ok(Self {
             identity: Identity {
-                name,
-                version,
+                name: description.name,
+                version: description.version,
                 sha256,
             },
-            summary,
+            summary: description.summary,
             kinds: component.kinds(),
-            path,
+            path: path.to_string_lossy().into_owned(),
             component,
         })
     }
 }
 
-/// Those at `paths`, then the installed ones: the first of each name. An installed one that does not load is left out.
+/// Loads the plugins at `paths`, then the installed ones, and keeps the first of each name.
+///
+/// One at `paths` that does not load is an error. An installed one is only left out, with a warning.
 pub fn load(paths: &[PathBuf], warn: impl Fn(&str)) -> Result<Vec<Plugin>> {
-    let mut plugins: Vec<_> = paths
-        .iter()
-        .map(|path| Plugin::load(path))
-        .collect::<Result<_>>()?;
-    let mut names = std::collections::BTreeSet::new();
-    plugins.extend(installed::all(warn));
-    plugins.retain(|own| names.insert(own.identity.name.clone()));
+    let mut plugins = Vec::new();
+    for path in paths {
+        plugins.push(Plugin::load(path)?);
+    }
+    plugins.extend(installed::load_all(warn));
+    let mut seen_names = BTreeSet::new();
+    plugins.retain(|plugin| seen_names.insert(plugin.identity.name.clone()));
     Ok(plugins)
 }
 
-/// Such a name is also safe as a file's.
-fn is_name(name: &str) -> bool {
-    (1..=64).contains(&name.len())
-        && name
-            .bytes()
-            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-_".contains(&byte))
+/// Whether the contract allows `name`. Such a name has no dot or slash, so it is safe in a path.
+fn is_valid_name(name: &str) -> bool {
+    let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
+    (1..=MAX_NAME_BYTES).contains(&name.len()) && name.bytes().all(is_allowed)
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
+/// Reads at most one byte past the limit, which is enough to refuse a larger file.
+fn read_plugin_file(path: &Path) -> Result<Vec<u8>> {
+    let unreadable = |error| unusable_plugin(path, &format!("cannot be read: {error}"));
+    let file = File::open(path).map_err(unreadable)?;
     let mut bytes = Vec::new();
-    let read = std::fs::File::open(path)
-        .and_then(|file| file.take(FILE_BYTES + 1).read_to_end(&mut bytes));
-    match read.map_err(|error| refuse(path, &format!("cannot be read: {error}")))? as u64 {
-        ..=FILE_BYTES => Ok(bytes),
-        _ => Err(refuse(path, &format!("is larger than {FILE_BYTES} bytes"))),
+    file.take(MAX_FILE_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(unreadable)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        let reason = format!("is larger than {MAX_FILE_BYTES} bytes");
+        return Err(unusable_plugin(path, &reason));
     }
+    Ok(bytes)
 }
 
-fn refuse(path: &Path, reason: &str) -> Error {
+/// `reason` completes a sentence about the plugin, as "is not WebAssembly" does.
+fn unusable_plugin(path: &Path, reason: &str) -> Error {
+    let message = format!("the plugin {} {reason}", path.display());
     let remedy = "Give a component that exports afterwire:plugin 1. `afterwire plugin new` writes a project that builds one.";
-    Error::new(
-        Code::InvalidRequest,
-        format!("the plugin {} {reason}", path.display()),
-        remedy,
-    )
-    .issue("plugin", reason)
-    .fact("path", path.to_string_lossy())
-}
-
-#[cfg(not(feature = "sandbox"))]
-mod without_sandbox {
-    use afterwire_base::plugins::{Call, Reply};
-
-    use super::*;
-
-    pub enum Component {}
-
-    #[derive(Default)]
-    pub struct Instance {}
-
-    impl Component {
-        pub fn load(_: &[u8], _: &str) -> Result<(Self, [String; 3]), String> {
-            Err("needs a build with the `sandbox` feature".to_owned())
-        }
-
-        pub fn kinds(&self) -> Vec<Kind> {
-            match *self {}
-        }
-    }
-
-    impl Instance {
-        pub fn call(&mut self, plugin: &Plugin, _: Call, _: &Arc<crate::watch::Watch>) -> Reply {
-            match plugin.component {}
-        }
-    }
+    Error::new(Code::InvalidRequest, message, remedy)
+        .issue("plugin", reason)
+        .fact("path", path.to_string_lossy())
 }

@@ -1,13 +1,22 @@
-//! `plugin new`: a project for a decoder, with its own copy of the SDK and the contract.
+//! `plugin new`: writes a project for a decoder, with its own copy of the SDK and the contract.
+//!
+//! The project appears whole or not at all, and never in place of something that exists.
 
-use std::fs;
 use std::path::Path;
+use std::{fs, io};
 
 use afterwire_base::error::{Error, Result};
 
 use crate::files;
 
-const FILES: [(&str, &str); 8] = [
+/// The SDK's package. The project depends on it, and so cannot have the same name.
+const SDK_NAME: &str = "afterwire-plugin";
+
+/// Each file's path in the project, and its text.
+///
+/// In the text, `%NAME%` stands for the plugin's name (`my-pairs`), and `%CRATE%` for its crate's
+/// (`my_pairs`).
+const TEMPLATES: &[(&str, &str)] = &[
     ("Cargo.toml", include_str!("template/Cargo.toml.in")),
     ("README.md", include_str!("template/README.md.in")),
     (".gitignore", "/target\n"),
@@ -30,39 +39,40 @@ const FILES: [(&str, &str); 8] = [
     ),
 ];
 
-/// The folder's name is the plugin's.
+/// Writes a new project to `folder`, whose name becomes the plugin's.
 pub fn write(folder: &Path) -> Result<()> {
-    let name = folder
-        .file_name()
-        .and_then(|own| own.to_str())
-        .filter(|own| super::is_name(own) && own.starts_with(char::is_alphabetic))
-        .filter(|own| own.replace('_', "-") != "afterwire-plugin");
-    let name = name.ok_or_else(|| {
-        Error::argument(
-            "name",
-            "is not a plugin's",
-            "Start with a letter, and use lower-case letters, digits and hyphens. afterwire-plugin is the SDK.",
-        )
-    })?;
-    if folder.symlink_metadata().is_ok() {
-        return Err(Error::argument(
-            "name",
-            "is that of something that exists already",
-            "Choose another, or work in another folder.",
-        ));
-    }
-    let fill = |staging: &Path| {
-        FILES.into_iter().try_for_each(|(path, text)| {
-            let path = staging.join(path);
-            fs::create_dir_all(path.parent().unwrap_or(staging))?;
-            fs::write(
-                path,
-                text.replace("%NAME%", name)
-                    .replace("%CRATE%", &name.replace('-', "_")),
-            )
-        })
+    let Some(name) = plugin_name(folder) else {
+        let remedy = "Start with a letter, and use lower-case letters, digits and hyphens. afterwire-plugin is the SDK.";
+        return Err(Error::argument("name", "is not a plugin's", remedy));
     };
-    fs::create_dir_all(folder.parent().unwrap_or(folder))
-        .and_then(|()| files::folder::make(folder, fill))
-        .map_err(|error| files::writing(folder, "name", &error))
+    if folder.symlink_metadata().is_ok() {
+        let reason = "is that of something that exists already";
+        let remedy = "Choose another, or work in another folder.";
+        return Err(Error::argument("name", reason, remedy));
+    }
+    let failed = |error| files::writing(folder, "name", &error);
+    fs::create_dir_all(folder.parent().unwrap_or(folder)).map_err(failed)?;
+    files::folder::make(folder, |staging| write_templates(staging, name)).map_err(failed)
+}
+
+/// The last part of `folder`, if that can name both a plugin and a Cargo package.
+fn plugin_name(folder: &Path) -> Option<&str> {
+    let name = folder.file_name()?.to_str()?;
+    let is_usable = super::is_valid_name(name)
+        && name.starts_with(char::is_alphabetic)
+        && name.replace('_', "-") != SDK_NAME;
+    is_usable.then_some(name)
+}
+
+fn write_templates(folder: &Path, name: &str) -> io::Result<()> {
+    let crate_name = name.replace('-', "_");
+    for (relative_path, template) in TEMPLATES {
+        let path = folder.join(relative_path);
+        let text = template
+            .replace("%NAME%", name)
+            .replace("%CRATE%", &crate_name);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        fs::write(path, text)?;
+    }
+    Ok(())
 }

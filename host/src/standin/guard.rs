@@ -1,6 +1,7 @@
-//! Who may call a stand-in.
+//! Decides who may call a stand-in, and adds the CORS headers for the pages that may.
 //!
-//! It holds recorded data, so a page from anywhere must not read it: neither across origins, nor by pointing its own
+//! A stand-in holds recorded data, so a page from anywhere must never read it. Checking `Origin`
+//! stops a call across origins. Checking `Host` stops DNS rebinding, in which a page points its own
 //! domain at this address.
 
 use std::net::IpAddr;
@@ -8,116 +9,135 @@ use std::sync::Arc;
 
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderValue, Method, StatusCode, Uri, header};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::http::failure;
+use super::response::refusal;
 
-pub struct Guard {
-    /// Whether it listens beyond loopback.
-    pub is_exposed: bool,
-    /// Further names that clients may know it by.
-    pub hosts: Vec<String>,
-    /// Further origins whose pages may call it.
-    pub origins: Vec<String>,
-}
-
-fn address(host: &str) -> Option<IpAddr> {
-    host.trim_matches(['[', ']']).parse().ok()
-}
-
-fn is_loopback(host: &str) -> bool {
-    host == "localhost"
-        || host.ends_with(".localhost")
-        || address(host).is_some_and(|own| own.is_loopback())
+/// Which hosts and origins are allowed, besides those on loopback.
+pub(super) struct Guard {
+    pub listens_beyond_loopback: bool,
+    /// Further names that clients may know it by, from `--allow-host`.
+    pub allowed_hosts: Vec<String>,
+    /// Further origins whose pages may call it, from `--allow-origin`.
+    pub allowed_origins: Vec<String>,
 }
 
 impl Guard {
-    fn admits_host(&self, authority: &str) -> bool {
-        let Ok(host) = authority
-            .parse::<Authority>()
-            .map(|own| own.host().to_ascii_lowercase())
-        else {
+    /// Whether a `Host` header, such as `localhost:8080`, names this stand-in.
+    fn allows_host(&self, host_header: &str) -> bool {
+        let Ok(authority) = host_header.parse::<Authority>() else {
             return false;
         };
-        // Nobody outside can own an address, or a name without a dot such as a container's.
-        let is_local = || address(&host).is_some() || !host.contains('.');
-        is_loopback(&host)
-            || (self.is_exposed && is_local())
-            || self.hosts.iter().any(|own| own.eq_ignore_ascii_case(&host))
+        let host = authority.host().to_ascii_lowercase();
+        if is_loopback(&host) {
+            return true;
+        }
+        // Rebinding needs a public domain. An address is none, nor is a name without a dot, such as
+        // a container's.
+        if self.listens_beyond_loopback && (parse_ip(&host).is_some() || !host.contains('.')) {
+            return true;
+        }
+        let mut allowed_hosts = self.allowed_hosts.iter();
+        allowed_hosts.any(|allowed| allowed.eq_ignore_ascii_case(&host))
     }
 
-    fn admits_origin(&self, origin: &str, authority: &str) -> bool {
-        let is_near = |uri: Uri| {
-            uri.scheme().is_some()
-                && uri
-                    .authority()
-                    .is_some_and(|own| is_loopback(own.host()) || own == authority)
-        };
-        origin.parse().is_ok_and(is_near)
-            || self
-                .origins
-                .iter()
-                .any(|own| own.trim_end_matches('/') == origin)
+    /// Whether a page of `origin` may call: one on loopback, the stand-in's own, or an allowed one.
+    fn allows_origin(&self, origin: &str, host_header: &str) -> bool {
+        if let Ok(uri) = origin.parse::<Uri>()
+            && uri.scheme().is_some()
+            && let Some(authority) = uri.authority()
+            && (is_loopback(authority.host()) || authority == host_header)
+        {
+            return true;
+        }
+        let mut allowed_origins = self.allowed_origins.iter();
+        allowed_origins.any(|allowed| allowed.trim_end_matches('/') == origin)
     }
 }
 
-pub async fn check(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
-    let (sent, is_options) = (
-        request.headers().clone(),
-        request.method() == Method::OPTIONS,
-    );
-    let text = |name| {
-        sent.get(name)
-            .map(|own: &HeaderValue| own.to_str().unwrap_or_default())
-    };
-    let authority = text(header::HOST).unwrap_or_default();
-    if !guard.admits_host(authority) {
-        return failure(
+/// The middleware in front of every route. It answers 403 for a host or origin that is not allowed.
+pub(super) async fn check(
+    State(guard): State<Arc<Guard>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let host_header = request
+        .headers()
+        .get(header::HOST)
+        .map_or("", text_or_empty);
+    if !guard.allows_host(host_header) {
+        return refusal(
             StatusCode::FORBIDDEN,
             "host",
             "the Host header is not a name of this stand-in",
             "Use the address that it printed, or start it with --allow-host.",
         );
     }
-    let Some(origin) = sent.get(header::ORIGIN).cloned() else {
+    // Without the CORS headers, no page of another origin can read the response.
+    let Some(origin) = request.headers().get(header::ORIGIN).cloned() else {
         return next.run(request).await;
     };
-    if !guard.admits_origin(text(header::ORIGIN).unwrap_or_default(), authority) {
-        return failure(
+    if !guard.allows_origin(text_or_empty(&origin), host_header) {
+        return refusal(
             StatusCode::FORBIDDEN,
             "origin",
             "pages of this origin may not call the stand-in",
             "Serve the page on loopback, or start the stand-in with --allow-origin.",
         );
     }
-    let asked = |name| sent.get(name).cloned();
-    let mut response = match asked(header::ACCESS_CONTROL_REQUEST_METHOD).filter(|_| is_options) {
-        Some(method) => {
-            let headers = asked(header::ACCESS_CONTROL_REQUEST_HEADERS)
-                .map(|own| [(header::ACCESS_CONTROL_ALLOW_HEADERS, own)]);
-            (
-                StatusCode::NO_CONTENT,
-                [(header::ACCESS_CONTROL_ALLOW_METHODS, method)],
-                headers,
-                (),
-            )
-                .into_response()
-        }
+    let mut response = match answer_preflight(&request) {
+        Some(response) => response,
         None => next.run(request).await,
     };
-    // With credentials, `*` would be taken for a name.
-    let names = Vec::from_iter(response.headers().keys().map(|name| name.as_str())).join(", ");
-    let headers = response.headers_mut();
-    headers.extend(
-        HeaderValue::try_from(names).map(|names| (header::ACCESS_CONTROL_EXPOSE_HEADERS, names)),
-    );
+    add_cors_headers(response.headers_mut(), origin);
+    response
+}
+
+/// Allows whatever method and headers a CORS preflight asks for. `None` for any other request.
+fn answer_preflight(request: &Request) -> Option<Response> {
+    if request.method() != Method::OPTIONS {
+        return None;
+    }
+    let requested = request.headers();
+    let method = requested.get(header::ACCESS_CONTROL_REQUEST_METHOD)?;
+    let mut response = StatusCode::NO_CONTENT.into_response();
+    let allowed = response.headers_mut();
+    allowed.insert(header::ACCESS_CONTROL_ALLOW_METHODS, method.clone());
+    if let Some(header_names) = requested.get(header::ACCESS_CONTROL_REQUEST_HEADERS) {
+        allowed.insert(header::ACCESS_CONTROL_ALLOW_HEADERS, header_names.clone());
+    }
+    Some(response)
+}
+
+/// Lets a page of `origin` send credentials, and read the response with all its headers.
+fn add_cors_headers(headers: &mut HeaderMap, origin: HeaderValue) {
+    // The names are listed, since with credentials a browser takes `*` for a name.
+    let names: Vec<&str> = headers.keys().map(|name| name.as_str()).collect();
+    if let Ok(exposed_names) = HeaderValue::try_from(names.join(", ")) {
+        headers.append(header::ACCESS_CONTROL_EXPOSE_HEADERS, exposed_names);
+    }
     headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
     headers.insert(
         header::ACCESS_CONTROL_ALLOW_CREDENTIALS,
         HeaderValue::from_static("true"),
     );
     headers.append(header::VARY, HeaderValue::from_static("origin"));
-    response
+}
+
+/// A header's value, or the empty string if it is not visible ASCII.
+fn text_or_empty(value: &HeaderValue) -> &str {
+    value.to_str().unwrap_or_default()
+}
+
+fn is_loopback(host: &str) -> bool {
+    host == "localhost"
+        || host.ends_with(".localhost")
+        || parse_ip(host).is_some_and(|address| address.is_loopback())
+}
+
+/// Reads a host such as `10.0.0.1` or `[::1]`. `None` for a name.
+fn parse_ip(host: &str) -> Option<IpAddr> {
+    host.trim_matches(['[', ']']).parse().ok()
 }

@@ -1,176 +1,104 @@
-//! The recorded paths, and the stand-in's own under `/_afterwire/`.
+//! The plain HTTP routes: the application's recorded paths, and the stand-in's own under
+//! `/_afterwire/`.
+//!
+//! A request goes in, and the stand-in's answer comes out. The values of a client's `Authorization`
+//! and `Cookie` headers never reach the stand-in.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use afterwire_base::error::Result;
-use afterwire_base::{limits, wording};
-use afterwire_standin::standin::{Answer, DUMMY_COOKIE, Incoming, Message};
+use afterwire_base::limits;
+use afterwire_standin::standin::{DUMMY_COOKIE, Incoming, Message};
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue, header};
+use axum::response::Response;
 use axum::routing::{get, post};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::Server;
 use super::journal::Entry;
+use super::request::{MAX_BODY_BYTES, read_body, stand_in_origin};
+use super::response;
+use super::server::Server;
 
-const SOURCE: HeaderName = HeaderName::from_static("x-afterwire-source");
-
-/// The largest body of a request to the application.
-pub const REQUEST_BYTES: usize = 8 << 20;
-
-/// How long a client may take to send a body.
-const PATIENCE: Duration = Duration::from_secs(60);
-
-type Shared = State<Arc<Server>>;
-
-pub fn routes() -> Router<Arc<Server>> {
+/// Every path that no route has, here or elsewhere, belongs to the application.
+pub(super) fn routes() -> Router<Arc<Server>> {
     Router::new()
-        .route(
-            "/_afterwire/reset",
-            post(async |State(server): Shared| respond(server.reset().await)),
-        )
-        .route(
-            "/_afterwire/state",
-            get(async |State(server): Shared| respond(server.worker.ask(Message::Export).await))
-                .put(load),
-        )
-        .route(
-            "/_afterwire/requests",
-            get(async |State(server): Shared| json(StatusCode::OK, &server.journal.json())),
-        )
-        .route(
-            "/_afterwire/coverage",
-            get(async |State(server): Shared| {
-                json(StatusCode::OK, &json!(server.description.coverage))
-            }),
-        )
-        .fallback(application)
+        .route("/_afterwire/reset", post(reset))
+        .route("/_afterwire/state", get(get_state).put(put_state))
+        .route("/_afterwire/requests", get(get_journal))
+        .route("/_afterwire/coverage", get(get_coverage))
+        .fallback(call_application)
 }
 
-async fn load(State(server): Shared, body: Body) -> Response {
-    match read(body, limits::STATE_DOCUMENT_BYTES).await {
-        Ok(document) => respond(server.worker.ask(Message::Load(document)).await),
+async fn reset(State(server): State<Arc<Server>>) -> Response {
+    response::from_result(server.reset().await)
+}
+
+async fn get_state(State(server): State<Arc<Server>>) -> Response {
+    response::from_result(server.export_state().await)
+}
+
+async fn put_state(State(server): State<Arc<Server>>, body: Body) -> Response {
+    match read_body(body, limits::STATE_DOCUMENT_BYTES).await {
+        Ok(document) => response::from_result(server.load_state(document).await),
         Err(refusal) => *refusal,
     }
 }
 
-async fn application(State(server): Shared, request: Request) -> Response {
+async fn get_journal(State(server): State<Arc<Server>>) -> Response {
+    response::json(&server.journal.to_json())
+}
+
+/// It is `null` for a stand-in that only replays.
+async fn get_coverage(State(server): State<Arc<Server>>) -> Response {
+    response::json(&json!(server.description.coverage))
+}
+
+/// Has the stand-in answer a request in the recorded application's place, and journals it.
+async fn call_application(State(server): State<Arc<Server>>, request: Request) -> Response {
     let (head, body) = request.into_parts();
-    let body = match read(body, REQUEST_BYTES).await {
+    let body = match read_body(body, MAX_BODY_BYTES).await {
         Ok(body) => body,
         Err(refusal) => return *refusal,
     };
-    let has_dummy = |own: &HeaderValue| {
-        own.to_str().is_ok_and(|own| {
-            own.split(';')
-                .any(|cookie| cookie.rsplit('=').next() == Some(DUMMY_COOKIE))
-        })
-    };
-    let incoming = Incoming {
+    let incoming = to_incoming(&head, body);
+    let entry = Entry::new(&incoming.method, &incoming.target, &incoming.body);
+    let message = Message::Http(incoming);
+    response::from_result(server.call_application(entry, message).await)
+}
+
+/// Picks out the little that the stand-in is told of a request.
+fn to_incoming(head: &Parts, body: Vec<u8>) -> Incoming {
+    let path_and_query = head.uri.path_and_query();
+    let target = path_and_query.map_or("/", |target| target.as_str());
+    let content_type = head.headers.get(header::CONTENT_TYPE);
+    let content_type = content_type.and_then(|value| value.to_str().ok());
+    Incoming {
         method: head.method.to_string(),
-        target: head
-            .uri
-            .path_and_query()
-            .map_or("/", |own| own.as_str())
-            .to_owned(),
-        origin: origin(&head.headers),
-        content_type: head
-            .headers
-            .get(header::CONTENT_TYPE)
-            .and_then(|own| own.to_str().ok())
-            .map(str::to_owned),
-        has_credentials: head.headers.contains_key(header::AUTHORIZATION)
-            || head.headers.get_all(header::COOKIE).iter().any(has_dummy),
+        target: target.to_owned(),
+        origin: stand_in_origin(&head.headers),
+        content_type: content_type.map(str::to_owned),
+        has_credentials: has_credentials(&head.headers),
         body,
-    };
-    let entry = Entry::of(&incoming.method, &incoming.target, &incoming.body);
-    respond(server.call(entry, Message::Http(incoming)).await)
-}
-
-/// The origin that a client knows the stand-in by. The guard has checked it.
-pub fn origin(headers: &HeaderMap) -> String {
-    headers
-        .get(header::HOST)
-        .and_then(|own| Some(format!("http://{}", own.to_str().ok()?)))
-        .unwrap_or_default()
-}
-
-/// A whole body, or the answer that turns it down.
-pub async fn read(body: Body, limit: usize) -> Result<Vec<u8>, Box<Response>> {
-    let too_large = || {
-        failure(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            "too-large",
-            &format!("the body is cut short, or larger than {limit} bytes"),
-            "Send a smaller one.",
-        )
-    };
-    if axum::body::HttpBody::size_hint(&body).lower() > limit as u64 {
-        return Err(too_large().into());
-    }
-    match tokio::time::timeout(PATIENCE, axum::body::to_bytes(body, limit)).await {
-        Ok(bytes) => bytes.map(Vec::from).map_err(|_| too_large().into()),
-        Err(_) => Err(failure(
-            StatusCode::REQUEST_TIMEOUT,
-            "too-slow",
-            "the body did not arrive in time",
-            "Send it again.",
-        )
-        .into()),
     }
 }
 
-fn respond(answer: Result<Answer>) -> Response {
-    let Answer {
-        status,
-        headers,
-        body,
-        source,
-        ..
-    } = match answer {
-        Ok(answer) => answer,
-        Err(error) => {
-            return failure(
-                StatusCode::SERVICE_UNAVAILABLE,
-                &wording::name(&error.code),
-                &error.message,
-                &error.remediation.action,
-            );
-        }
+/// Whether the client counts as logged in: by any `Authorization`, or by a cookie that the stand-in
+/// set.
+fn has_credentials(headers: &HeaderMap) -> bool {
+    let mut cookie_headers = headers.get_all(header::COOKIE).iter();
+    headers.contains_key(header::AUTHORIZATION) || cookie_headers.any(has_dummy_cookie)
+}
+
+/// The stand-in gives all its cookies one value, as `session` has in `theme=dark; session=afterwire`.
+fn has_dummy_cookie(cookie_header: &HeaderValue) -> bool {
+    let Ok(cookies) = cookie_header.to_str() else {
+        return false;
     };
-    let mut response = Response::new(Body::from(body));
-    *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY);
-    let own = [
-        (SOURCE, source.map(|own| wording::name(&own))),
-        (header::CACHE_CONTROL, Some("no-store".to_owned())),
-    ];
-    let recorded = headers
-        .into_iter()
-        .filter_map(|(name, value)| Some((HeaderName::try_from(name).ok()?, Some(value))));
-    // Captured text that is no valid header is left out.
-    for (name, value) in recorded
-        .chain(own)
-        .filter_map(|(name, value)| Some((name, HeaderValue::try_from(value?).ok()?)))
-    {
-        response.headers_mut().append(name, value);
-    }
-    response
-}
-
-pub fn json(status: StatusCode, body: &Value) -> Response {
-    (
-        status,
-        [(header::CONTENT_TYPE, "application/json")],
-        body.to_string(),
-    )
-        .into_response()
-}
-
-pub fn failure(status: StatusCode, reason: &str, message: &str, hint: &str) -> Response {
-    let body = json!({"error": {"reason": reason, "message": message, "hint": hint}});
-    ([(SOURCE, "refused")], json(status, &body)).into_response()
+    cookies.split(';').any(|cookie| {
+        let value = cookie.rsplit('=').next();
+        value == Some(DUMMY_COOKIE)
+    })
 }

@@ -1,4 +1,7 @@
 //! The latest requests to the application, for a test to look at.
+//!
+//! Each answered request goes in, and `GET /_afterwire/requests` gives them as JSON. The journal
+//! never grows past its limits, and holds no headers.
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -7,70 +10,78 @@ use afterwire_standin::standin::{Answer, Provenance};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-const ENTRIES: usize = 1000;
+const MAX_ENTRIES: usize = 1000;
 
-/// Of a target and of a body, this many bytes are kept.
-const TEXT_BYTES: usize = 4096;
+/// How much of a method, a target or a body is kept.
+const MAX_TEXT_BYTES: usize = 4096;
 
+/// One request, and how it was answered.
 #[derive(Serialize)]
-pub struct Entry {
+pub(super) struct Entry {
     /// For a call of a tool, `TOOL`, with its name as the target and its arguments as the body.
     method: String,
     target: String,
+    /// `None` if it was empty.
     body: Option<String>,
     status: u16,
     source: Option<Provenance>,
 }
 
 impl Entry {
-    pub fn of(method: &str, target: &str, body: &[u8]) -> Self {
-        let cut = |bytes: &[u8]| {
-            String::from_utf8_lossy(&bytes[..bytes.len().min(TEXT_BYTES)]).into_owned()
-        };
-        let body = Some(cut(body)).filter(|own| !own.is_empty());
+    /// An entry for a request that has no answer yet. [`Journal::add`] fills that in.
+    pub fn new(method: &str, target: &str, body: &[u8]) -> Self {
         Self {
-            method: cut(method.as_bytes()),
-            target: cut(target.as_bytes()),
-            body,
+            method: truncated_text(method.as_bytes()),
+            target: truncated_text(target.as_bytes()),
+            body: (!body.is_empty()).then(|| truncated_text(body)),
             status: 0,
             source: None,
         }
     }
 }
 
+fn truncated_text(bytes: &[u8]) -> String {
+    let length = bytes.len().min(MAX_TEXT_BYTES);
+    String::from_utf8_lossy(&bytes[..length]).into_owned()
+}
+
 #[derive(Default, Serialize)]
 struct Entries {
+    /// The oldest is first.
     requests: VecDeque<Entry>,
     /// How many older ones there were.
     dropped: u64,
 }
 
+/// The entries, which any task may add to or read.
 #[derive(Default)]
-pub struct Journal(Mutex<Entries>);
+pub(super) struct Journal(Mutex<Entries>);
 
 impl Journal {
-    pub fn add(&self, entry: Entry, answer: &Answer) {
-        let mut entries = self.entries();
-        if entries.requests.len() == ENTRIES {
+    /// Adds a request with the status and source of its answer. A full journal drops its oldest.
+    pub fn add(&self, mut entry: Entry, answer: &Answer) {
+        entry.status = answer.status;
+        entry.source = answer.source;
+        let mut entries = self.lock();
+        if entries.requests.len() == MAX_ENTRIES {
             entries.requests.pop_front();
             entries.dropped += 1;
         }
-        entries.requests.push_back(Entry {
-            status: answer.status,
-            source: answer.source,
-            ..entry
-        });
+        entries.requests.push_back(entry);
     }
 
+    /// Forgets every request, and how many were dropped.
     pub fn clear(&self) {
-        *self.entries() = Entries::default();
+        *self.lock() = Entries::default();
     }
 
-    pub fn json(&self) -> Value {
-        json!(*self.entries())
+    /// `{"requests": [...], "dropped": 0}`.
+    pub fn to_json(&self) -> Value {
+        json!(*self.lock())
     }
 
-    fn entries(&self) -> MutexGuard<'_, Entries> {
+    /// A panic under the lock cannot leave the entries unusable, so poisoning is ignored.
+    fn lock(&self) -> MutexGuard<'_, Entries> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,32 +1,40 @@
 //! `afterwire serve`: the core's stand-in behind one port.
 //!
+//! A request passes the `guard`, and one of three sets of routes turns it into a message: `http` for
+//! the application itself, `tools` for MCP, and `agentenv` for the AgentEnv protocol. The `worker`
+//! takes that to the stand-in, which the `keeper` holds on a thread of its own.
+//!
 //! Invariant: nothing here makes a request. Whatever the core does not answer is refused.
 
 mod agentenv;
 mod guard;
 mod http;
 mod journal;
+mod keeper;
+mod request;
+mod response;
+mod server;
 mod tools;
 mod worker;
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{AddrParseError, IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use afterwire_base::error::{Code, Error, Result};
-use afterwire_standin::standin::{Answer, Description, Message};
-use axum::middleware;
+use afterwire_standin::standin::Description;
 use axum::serve::ListenerExt;
-use guard::Guard;
-use journal::{Entry, Journal};
+use axum::{Router, middleware};
 use tokio::net::TcpListener;
-pub use worker::Keeper;
-use worker::Worker;
+
+use self::guard::Guard;
+pub use self::keeper::Keeper;
+use self::server::Server;
 
 /// Where a stand-in listens, and for whom.
 #[derive(clap::Args)]
 pub struct Listening {
     /// The address to listen on. Beyond loopback, anyone who reaches it can read the recorded data
-    #[arg(long, env = "MCP_HOST", default_value = "127.0.0.1", value_parser = address)]
+    #[arg(long, env = "MCP_HOST", default_value = "127.0.0.1", value_parser = parse_address)]
     host: IpAddr,
     /// The port; 0 takes any that is free
     #[arg(long, env = "MCP_PORT", default_value_t = 8080)]
@@ -42,7 +50,8 @@ pub struct Listening {
     origins: Vec<String>,
 }
 
-fn address(text: &str) -> Result<IpAddr, std::net::AddrParseError> {
+/// Reads an IP address, or `localhost`. No name is ever looked up.
+fn parse_address(text: &str) -> Result<IpAddr, AddrParseError> {
     if text == "localhost" {
         Ok(Ipv4Addr::LOCALHOST.into())
     } else {
@@ -50,100 +59,68 @@ fn address(text: &str) -> Result<IpAddr, std::net::AddrParseError> {
     }
 }
 
-struct Server {
-    name: String,
-    description: Description,
-    worker: Worker,
-    journal: Journal,
-}
-
-impl Server {
-    async fn call(&self, entry: Entry, message: Message) -> Result<Answer> {
-        self.worker
-            .ask(message)
-            .await
-            .inspect(|answer| self.journal.add(entry, answer))
-    }
-
-    async fn reset(&self) -> Result<Answer> {
-        self.worker
-            .ask(Message::Reset)
-            .await
-            .inspect(|_| self.journal.clear())
-    }
-}
-
-/// Gives its URL to `announce` when it is ready, and serves until a signal comes.
+/// Serves the stand-in that `open` makes, until a signal ends the process.
+///
+/// `announce` gets its URL and its description once it is ready.
 pub fn serve(
     open: impl FnOnce() -> Result<Keeper> + Send + 'static,
-    Listening {
-        host,
-        port,
-        name,
-        hosts,
-        origins,
-    }: Listening,
+    listening: Listening,
     announce: impl FnOnce(&str, &Description),
 ) -> Result<()> {
-    let failed = |error| {
-        Error::new(
-            Code::ExecutionFailure,
-            format!("cannot serve on port {port} of {host}: {error}"),
-            "Choose another --port or --host.",
-        )
+    let Listening { host, port, .. } = listening;
+    let cannot_serve = |error| {
+        let message = format!("cannot serve on port {port} of {host}: {error}");
+        let remedy = "Choose another --port or --host.";
+        Error::new(Code::ExecutionFailure, message, remedy)
     };
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
-        .map_err(failed)?;
+        .map_err(cannot_serve)?;
+    // The port comes first, so that one in use is reported before a long read of the capture.
     let listener = runtime
         .block_on(TcpListener::bind((host, port)))
-        .map_err(failed)?;
-    let (worker, description): (_, Description) =
-        Worker::start(open, |keeper| keeper.read(Message::Describe))?;
-    let name = name.unwrap_or_else(|| {
-        description
-            .origin
-            .rsplit('/')
-            .next()
-            .unwrap_or_default()
-            .replace(|c: char| !c.is_ascii_alphanumeric(), "-")
-    });
-    let server = Arc::new(Server {
-        name,
-        description,
-        worker,
-        journal: Journal::default(),
-    });
+        .map_err(cannot_serve)?;
 
-    let guard = middleware::from_fn_with_state(
-        Arc::new(Guard {
-            is_exposed: !host.is_loopback(),
-            hosts,
-            origins,
-        }),
-        guard::check,
-    );
-    let routes = http::routes()
-        .merge(agentenv::routes())
-        .merge(tools::routes(&server))
-        .layer(guard);
-    // As the first process of a container, it would otherwise ignore the signal. It has nothing to save.
+    let server = Arc::new(Server::start(open, listening.name)?);
+    let guard = Guard {
+        listens_beyond_loopback: !host.is_loopback(),
+        allowed_hosts: listening.hosts,
+        allowed_origins: listening.origins,
+    };
+    let router = guarded_routes(&server, guard);
+
+    // The first process of a container ignores signals that it has no handler for. There is nothing
+    // to save, so the handler just exits.
     let _ = ctrlc::set_handler(|| std::process::exit(0));
-    let reachable = if host.is_unspecified() {
+    let bound_port = listener.local_addr().map_err(cannot_serve)?.port();
+    announce(&url_for_clients(host, bound_port), &server.description);
+
+    // A small answer is sent at once, rather than held back to fill a packet.
+    let listener = listener.tap_io(|connection| {
+        let _ = connection.set_nodelay(true);
+    });
+    runtime
+        .block_on(async { axum::serve(listener, router).await })
+        .map_err(cannot_serve)
+}
+
+/// Every route, each behind the guard.
+fn guarded_routes(server: &Arc<Server>, guard: Guard) -> Router {
+    let guard_layer = middleware::from_fn_with_state(Arc::new(guard), guard::check);
+    http::routes()
+        .merge(agentenv::routes())
+        .merge(tools::routes(server))
+        .layer(guard_layer)
+        .with_state(Arc::clone(server))
+}
+
+/// `0.0.0.0` and `::` are no addresses to connect to, so for them the URL has `127.0.0.1`.
+fn url_for_clients(host: IpAddr, port: u16) -> String {
+    let reachable_host = if host.is_unspecified() {
         Ipv4Addr::LOCALHOST.into()
     } else {
         host
     };
-    announce(
-        &format!(
-            "http://{}",
-            SocketAddr::new(reachable, listener.local_addr().map_err(failed)?.port())
-        ),
-        &server.description,
-    );
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    runtime
-        .block_on(async { axum::serve(listener, routes.with_state(server)).await })
-        .map_err(failed)
+    format!("http://{}", SocketAddr::new(reachable_host, port))
 }

@@ -1,133 +1,76 @@
-//! Keeps a stand-in on a thread of its own, where messages take their turns.
+//! Runs a stand-in on a thread of its own, where messages take their turns.
 //!
-//! A trap, a time-out or exhausted memory costs one message: a new instance is sent all that changed the old one.
+//! A message goes in from any task, and its answer comes back to that task. Two messages never run
+//! at once, and a slow one never blocks the server's own thread.
 
-use std::rc::Rc;
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
 
 use afterwire_base::error::{Error, Result};
-use afterwire_standin::standin::{Answer, Message, Opening};
-use serde::de::DeserializeOwned;
+use afterwire_standin::standin::{Answer, Description, Message};
 use tokio::sync::oneshot;
 
-use crate::engine::{self, Instance};
-use crate::files::{Access, Files};
-use crate::settings::Settings;
-use crate::watch::Watch;
+use super::keeper::Keeper;
+use crate::engine;
 
-/// Past this many changes, a checkpoint takes their place.
-const LOGGED: usize = 1000;
-
-/// The same, by their size.
-const LOGGED_BYTES: usize = 64 << 20;
-
-/// A stand-in on this thread.
-pub struct Keeper {
-    opening: Opening,
-    files: Rc<Files>,
-    settings: Settings,
-    instance: Option<Instance>,
-    /// The messages that bring a new instance to where this one is.
-    log: Vec<Message>,
-    logged_bytes: usize,
+/// A message that waits for its turn.
+struct QueuedMessage {
+    message: Message,
+    reply_to: oneshot::Sender<Result<Answer>>,
 }
 
-impl Keeper {
-    pub fn open(
-        opening: Opening,
-        access: Access,
-        settings: Settings,
-        watch: Arc<Watch>,
-    ) -> Result<Self> {
-        let files = Rc::new(Files::new(access, &settings, watch)?);
-        let mut keeper = Self {
-            opening,
-            files,
-            settings,
-            instance: None,
-            log: Vec::new(),
-            logged_bytes: 0,
-        };
-        keeper.instance = Some(keeper.revive()?);
-        Ok(keeper)
-    }
-
-    fn revive(&self) -> Result<Instance> {
-        let instance = Instance::open(&self.opening, &self.files, &self.settings);
-        self.files.check_inputs()?;
-        let mut instance = instance?;
-        self.log
-            .iter()
-            .try_for_each(|message| instance.handle(message).map(drop))
-            .map(|()| instance)
-    }
-
-    pub fn handle(&mut self, message: Message) -> Result<Answer> {
-        let mut instance = self.instance.take().map_or_else(|| self.revive(), Ok)?;
-        let answer = instance.handle(&message)?;
-        self.instance = Some(instance);
-        if answer.has_changed {
-            self.note(message);
-        }
-        Ok(answer)
-    }
-
-    /// The JSON that a message asks for.
-    pub fn read<T: DeserializeOwned>(&mut self, message: Message) -> Result<T> {
-        serde_json::from_slice(&self.handle(message)?.body).map_err(engine::crashed)
-    }
-
-    fn note(&mut self, message: Message) {
-        match &message {
-            Message::Http(incoming) => self.logged_bytes += incoming.body.len(),
-            Message::Tool { arguments, .. } => self.logged_bytes += arguments.len(),
-            _ => (self.log, self.logged_bytes) = (Vec::new(), 0),
-        }
-        self.log.push(message);
-        if (self.log.len().is_multiple_of(LOGGED) || self.logged_bytes > LOGGED_BYTES)
-            && let Ok(checkpoint) = self.handle(Message::Checkpoint)
-        {
-            self.note(Message::Restore(checkpoint.body));
-        }
-    }
+/// The way to a stand-in on another thread. That thread ends when this is dropped.
+pub(super) struct Worker {
+    queue: Sender<QueuedMessage>,
 }
-
-/// The way to a stand-in on another thread.
-#[derive(Clone)]
-pub struct Worker(mpsc::Sender<(Message, oneshot::Sender<Result<Answer>>)>);
 
 impl Worker {
-    /// Returns once the stand-in is ready, with what `first` makes of it.
-    pub fn start<T: Send + 'static>(
+    /// Calls `open` on a new thread, since a [`Keeper`] cannot move between threads.
+    ///
+    /// Returns once the stand-in is ready, with what it says of itself.
+    pub fn start(
         open: impl FnOnce() -> Result<Keeper> + Send + 'static,
-        first: fn(&mut Keeper) -> Result<T>,
-    ) -> Result<(Self, T)> {
-        let ((sender, messages), (ready, opened)) = (mpsc::channel(), mpsc::channel());
-        let worker = Self(sender);
-        std::thread::spawn(move || {
-            let (mut keeper, made) =
-                match open().and_then(|mut keeper| first(&mut keeper).map(|made| (keeper, made))) {
-                    Ok(opened) => opened,
-                    Err(error) => return drop(ready.send(Err(error))),
-                };
-            drop(ready.send(Ok(made)));
-            // A client that has gone takes no answer.
-            messages
-                .into_iter()
-                .for_each(|(message, client): (_, oneshot::Sender<_>)| {
-                    drop(client.send(keeper.handle(message)))
-                });
+    ) -> Result<(Self, Description)> {
+        let (queue, messages) = mpsc::channel();
+        let (startup_sender, startup) = mpsc::channel();
+        thread::spawn(move || match open_and_describe(open) {
+            Ok((keeper, description)) => {
+                let _ = startup_sender.send(Ok(description));
+                answer_in_turn(keeper, messages);
+            }
+            Err(error) => {
+                let _ = startup_sender.send(Err(error));
+            }
         });
-        Ok((worker, opened.recv().map_err(|_| gone())??))
+        let description = startup.recv().map_err(|_| thread_panicked())??;
+        Ok((Self { queue }, description))
     }
 
-    pub async fn ask(&self, message: Message) -> Result<Answer> {
-        let (client, answer) = oneshot::channel();
-        self.0.send((message, client)).map_err(|_| gone())?;
-        answer.await.map_err(|_| gone())?
+    /// Queues `message`, and waits for its answer.
+    pub async fn send(&self, message: Message) -> Result<Answer> {
+        let (reply_to, reply) = oneshot::channel();
+        let queued = QueuedMessage { message, reply_to };
+        self.queue.send(queued).map_err(|_| thread_panicked())?;
+        reply.await.map_err(|_| thread_panicked())?
     }
 }
 
-fn gone() -> Error {
+fn open_and_describe(open: impl FnOnce() -> Result<Keeper>) -> Result<(Keeper, Description)> {
+    let mut keeper = open()?;
+    let description = keeper.read(Message::Describe)?;
+    Ok((keeper, description))
+}
+
+/// Answers each message as it comes, until the queue is closed.
+fn answer_in_turn(mut keeper: Keeper, messages: Receiver<QueuedMessage>) {
+    for QueuedMessage { message, reply_to } in messages {
+        let answer = keeper.handle(message);
+        // The client may have gone meanwhile.
+        let _ = reply_to.send(answer);
+    }
+}
+
+/// Nothing but a panic closes the thread's channels while someone is waiting on them.
+fn thread_panicked() -> Error {
     engine::crashed("a panic")
 }

@@ -1,0 +1,117 @@
+//! Keeps a stand-in's state through failures of its engine.
+//!
+//! Messages go in and answers come out. A trap, a time-out or exhausted memory costs one message and
+//! never the state: a new instance is sent all the messages that changed the old one.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use afterwire_base::error::Result;
+use afterwire_standin::standin::{Answer, Message, Opening};
+use serde::de::DeserializeOwned;
+
+use crate::engine::{self, StandInInstance};
+use crate::files::{Access, Files};
+use crate::settings::Settings;
+use crate::watch::Watch;
+
+/// When the log has this many messages, a checkpoint takes their place.
+const CHECKPOINT_MESSAGES: usize = 1000;
+
+/// The same happens when their bodies have more than this many bytes.
+const CHECKPOINT_BYTES: usize = 64 << 20;
+
+/// A stand-in on this thread, with all that it takes to start it again.
+pub struct Keeper {
+    opening: Opening,
+    files: Rc<Files>,
+    settings: Settings,
+    /// `None` from a failure until the next message.
+    instance: Option<StandInInstance>,
+    /// The messages that bring a new instance to the current state.
+    log: Vec<Message>,
+    /// The length of the request bodies and tool arguments in `log`.
+    logged_bytes: usize,
+}
+
+impl Keeper {
+    /// Learns the application from the capture that `opening` names and `access` grants.
+    pub fn open(
+        opening: Opening,
+        access: Access,
+        settings: Settings,
+        watch: Arc<Watch>,
+    ) -> Result<Self> {
+        let files = Rc::new(Files::new(access, &settings, watch)?);
+        let mut keeper = Self {
+            opening,
+            files,
+            settings,
+            instance: None,
+            log: Vec::new(),
+            logged_bytes: 0,
+        };
+        keeper.instance = Some(keeper.start_instance()?);
+        Ok(keeper)
+    }
+
+    /// Answers one message. If the last one failed, it first starts a new instance.
+    pub fn handle(&mut self, message: Message) -> Result<Answer> {
+        let mut instance = match self.instance.take() {
+            Some(instance) => instance,
+            None => self.start_instance()?,
+        };
+        // An instance that fails is not put back, since it may be half changed.
+        let answer = instance.handle(&message)?;
+        self.instance = Some(instance);
+        if answer.has_changed {
+            self.log_change(message);
+        }
+        Ok(answer)
+    }
+
+    /// Sends a message that is answered with JSON, and parses that.
+    pub fn read<T: DeserializeOwned>(&mut self, message: Message) -> Result<T> {
+        let answer = self.handle(message)?;
+        serde_json::from_slice(&answer.body).map_err(engine::crashed)
+    }
+
+    /// Reads the capture into a new instance, and replays the log to it.
+    fn start_instance(&self) -> Result<StandInInstance> {
+        let opened = StandInInstance::open(&self.opening, &self.files, &self.settings);
+        // A file that changed under the reader explains whatever else went wrong.
+        self.files.check_inputs()?;
+        let mut instance = opened?;
+        for message in &self.log {
+            instance.handle(message)?;
+        }
+        Ok(instance)
+    }
+
+    /// Adds a message that changed the state to the log, and keeps the log short.
+    fn log_change(&mut self, message: Message) {
+        match &message {
+            Message::Http(request) => self.logged_bytes += request.body.len(),
+            Message::Tool { arguments, .. } => self.logged_bytes += arguments.len(),
+            // These replace the whole state, so what came before no longer matters.
+            Message::Reset | Message::Load(_) | Message::Restore(_) => {
+                self.log = Vec::new();
+                self.logged_bytes = 0;
+            }
+            // These never report a change.
+            Message::Describe
+            | Message::Secrets
+            | Message::Export
+            | Message::Checkpoint
+            | Message::Compare(_) => {}
+        }
+        self.log.push(message);
+
+        // By multiples, so that a checkpoint which fails is tried again after as many messages more.
+        let is_checkpoint_due = self.log.len().is_multiple_of(CHECKPOINT_MESSAGES)
+            || self.logged_bytes > CHECKPOINT_BYTES;
+        if is_checkpoint_due && let Ok(checkpoint) = self.handle(Message::Checkpoint) {
+            self.log_change(Message::Restore(checkpoint.body));
+        }
+    }
+}
