@@ -1,152 +1,68 @@
-//! The core as a WebAssembly component. This shell only translates between `World` and the WIT contract.
+//! The core as a WebAssembly component, by the contract in `wasm/wit/engine.wit`.
+//!
+//! This file has the exports: a request or a stand-in's message goes in, and the core's answer comes
+//! out. `world.rs` has the imports. Both only translate, and never hold a rule.
 
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code, reason = "the generated bindings need it")]
 
+mod world;
+
 use std::cell::RefCell;
 
-use afterwire::engine::host;
-use afterwire_base::error::Result;
-use afterwire_base::plugins::{Call, Identity, Kind, Reply};
-use afterwire_base::world::{
-    Destination, File, Handle, Retained, World, misunderstood, pack, unpack,
-};
-use afterwire_core::boundary::operations::Request;
-use afterwire_standin::standin::StandIn;
-use exports::afterwire::engine::stand_ins;
+use afterwire_base::error::Error;
+use afterwire_base::world::{misunderstood, pack, unpack};
+use afterwire_core::boundary::operations::{self, Request};
+use afterwire_standin::standin::{Message, Opening, StandIn};
+
+use crate::exports::afterwire::engine::stand_ins;
+use crate::world::Host;
 
 wit_bindgen::generate!({ path: "../wit/engine.wit" });
 
+/// Implements all that the component exports.
 struct Engine;
 
 export!(Engine);
 
 impl Guest for Engine {
-    fn run(text: String) -> Result<String, Failure> {
-        let request = serde_json::from_str::<Request>(&text).map_err(|_| misunderstood());
-        // Inline Evidence makes the text large.
-        drop(text);
-        let outcome =
-            request.and_then(|request| afterwire_core::boundary::operations::run(&Host, &request));
-        reported(outcome.map(|outcome| serde_json::json!(outcome).to_string()))
+    fn run(request_json: String) -> Result<String, Failure> {
+        let request: Request =
+            serde_json::from_str(&request_json).map_err(|_| to_failure(misunderstood()))?;
+        // Inline Evidence makes the text large, and the operation can use that memory.
+        drop(request_json);
+        let outcome = operations::run(&Host, &request).map_err(to_failure)?;
+        Ok(serde_json::json!(outcome).to_string())
     }
 }
-
-struct Served(RefCell<StandIn>);
 
 impl stand_ins::Guest for Engine {
-    type StandIn = Served;
+    type StandIn = StandInResource;
 }
 
-impl stand_ins::GuestStandIn for Served {
-    fn open(opening: String) -> Result<stand_ins::StandIn, Failure> {
-        let opened = serde_json::from_str(&opening)
-            .map_err(|_| misunderstood())
-            .and_then(|own| StandIn::open(&Host, &own));
-        reported(opened.map(|own| stand_ins::StandIn::new(Self(own.into()))))
+/// A stand-in that the host holds a handle to. The bindings only ever lend it, hence the `RefCell`.
+struct StandInResource(RefCell<StandIn>);
+
+impl stand_ins::GuestStandIn for StandInResource {
+    fn open(opening_json: String) -> Result<stand_ins::StandIn, Failure> {
+        let opening: Opening =
+            serde_json::from_str(&opening_json).map_err(|_| to_failure(misunderstood()))?;
+        let stand_in = StandIn::open(&Host, &opening).map_err(to_failure)?;
+        Ok(stand_ins::StandIn::new(Self(RefCell::new(stand_in))))
     }
 
-    fn handle(&self, packed: Vec<u8>) -> Result<Vec<u8>, Failure> {
-        let message = unpack(&packed);
-        drop(packed);
-        reported(
-            message
-                .and_then(|own| self.0.borrow_mut().handle(&Host, own))
-                .map(|own| pack(&own)),
-        )
-    }
-}
-
-fn reported<T>(result: Result<T>) -> Result<T, Failure> {
-    result.map_err(|error| serde_json::json!(error).to_string())
-}
-
-struct Host;
-
-impl World for Host {
-    fn open(&self, path: &str) -> Result<File> {
-        answer(host::open(path)).map(file)
-    }
-
-    fn snapshot(&self, input: Handle) -> Result<Handle> {
-        answer(host::snapshot(input.0)).map(Handle)
-    }
-
-    fn read(&self, from: Handle, offset: u64, length: u32) -> Result<Vec<u8>> {
-        answer(host::read(from.0, offset, length))
-    }
-
-    fn create(&self, destination: Destination) -> Result<Handle> {
-        let destination = match destination {
-            Destination::Output => host::Destination::Output,
-            Destination::File => host::Destination::File,
-            Destination::Index => host::Destination::Index,
-            Destination::Memo => host::Destination::Memo,
-            Destination::Spool => host::Destination::Spool,
-            Destination::Digest => host::Destination::Digest,
-        };
-        answer(host::create(destination)).map(Handle)
-    }
-
-    fn write(&self, to: Handle, bytes: &[u8]) -> Result<()> {
-        answer(host::write(to.0, bytes))
-    }
-
-    fn sha256(&self, of: Handle) -> Result<[u8; 32]> {
-        answer(host::sha256(of.0))?
-            .try_into()
-            .map_err(|_| misunderstood())
-    }
-
-    fn seal(&self, evidence_id: &str) {
-        host::seal(evidence_id);
-    }
-
-    fn retained(&self, evidence_id: &str) -> Option<Retained> {
-        let host::Kept {
-            evidence,
-            index,
-            memo,
-        } = host::retained(evidence_id)?;
-        Some(Retained {
-            evidence: file(evidence),
-            index: index.map(file),
-            memo: memo.map(file),
-        })
-    }
-
-    fn mitmdump(&self, flows: Handle) -> Result<Option<File>> {
-        answer(host::mitmdump(flows.0)).map(|reply| reply.map(file))
-    }
-
-    fn plugins(&self) -> Vec<(Identity, Vec<Kind>)> {
-        unpack(&host::plugins()).unwrap_or_default()
-    }
-
-    fn call_plugin(&self, index: u32, call: Call) -> Result<Reply> {
-        unpack(&answer(host::call_plugin(index, &pack(&call)))?)
-    }
-
-    fn delegate(&self, input: Handle, request: &str) -> Option<Handle> {
-        host::delegate(input.0, request).map(Handle)
-    }
-
-    fn collect(&self, delegated: Handle) -> Result<Option<File>> {
-        answer(host::collect(delegated.0)).map(|output| output.map(file))
-    }
-
-    fn progress(&self, done: u64, total: u64) {
-        host::progress(done, total);
+    fn handle(&self, packed_message: Vec<u8>) -> Result<Vec<u8>, Failure> {
+        let message: Message = unpack(&packed_message).map_err(to_failure)?;
+        // A state document makes it large, and the stand-in can use that memory.
+        drop(packed_message);
+        let mut stand_in = self.0.borrow_mut();
+        let answer = stand_in.handle(&Host, message).map_err(to_failure)?;
+        Ok(pack(&answer))
     }
 }
 
-fn file(file: host::File) -> File {
-    File {
-        handle: Handle(file.handle),
-        bytes: file.bytes,
-    }
-}
-
-fn answer<T>(answer: Result<T, Failure>) -> Result<T> {
-    answer.map_err(|failure| serde_json::from_str(&failure).unwrap_or_else(|_| misunderstood()))
+/// An error crosses the boundary as JSON text.
+#[expect(clippy::needless_pass_by_value, reason = "it is given to map_err")]
+fn to_failure(error: Error) -> Failure {
+    serde_json::json!(error).to_string()
 }
