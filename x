@@ -160,7 +160,7 @@ build_binary_tests() {
 test_binary() {
   local run=(cargo test --locked --release --package afterwire --test e2e --)
   export AFTERWIRE_TEST_TOOLS=$cache/venv/bin
-  if [ -d ../shared/captures ]; then
+  if [ -d "${AFTERWIRE_CORPUS:-../shared/captures}" ]; then
     "${run[@]}" --include-ignored "$@"
   else
     "${run[@]}" --include-ignored --skip corpus:: "$@"
