@@ -1,6 +1,8 @@
-//! A qlog over time, thinned to what a chart can draw.
+//! Each trace of a qlog over time: its congestion, round trips, losses and largest streams.
+//!
+//! The events are read once more for their metrics. Every series is thinned, so the size of a chart
+//! does not grow with the file.
 
-use alloc::collections::BTreeMap;
 use core::cmp::Reverse;
 
 use afterwire_analysis::triage::{Metrics, StreamTotals};
@@ -11,126 +13,107 @@ use afterwire_capture::source::Source;
 use serde::{Deserialize, Serialize};
 
 use super::table::Table;
+use super::thinning::{Sample, thin_evenly, thin_to_extremes};
 
-const POINTS: usize = 1500;
-const STREAMS: usize = 200;
+/// The most streams that a chart lists.
+const MAX_STREAMS: usize = 200;
 
-/// A time, and a figure from then on.
-pub type Sample = [f64; 2];
-
-/// One trace.
+/// What a viewer draws of one trace. Times count from the trace's first event.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct TraceChart {
-    /// Who logged it.
+    /// Who logged the trace, such as `client` or `server`.
     pub vantage_point: Option<String>,
-    /// In bytes.
+    /// How many bytes may be in flight.
     pub congestion_window: Vec<Sample>,
-    /// Sent and not yet acknowledged.
+    /// How many bytes were sent and not yet acknowledged.
     pub bytes_in_flight: Vec<Sample>,
-    /// The measurements.
+    /// The measurements of the round-trip time.
     pub latest_rtt_ms: Vec<Sample>,
-    /// The estimate.
+    /// The running estimate of the round-trip time.
     pub smoothed_rtt_ms: Vec<Sample>,
     /// When a packet was declared lost, and the ordinal of that event.
     pub losses: Vec<(f64, u64)>,
-    /// How many streams it has, each direction apart.
+    /// How many streams the trace has. The two directions of a stream count as two.
     pub stream_count: usize,
-    /// The largest of those.
+    /// The streams with the most bytes, the largest first.
     pub streams: Vec<StreamChart>,
 }
 
 /// A stream that can be drawn.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct StreamChart {
-    /// Its position in the trace's facts.
+    /// Its position among all the streams of its trace.
     pub index: usize,
-    /// What it adds up to.
+    /// What its frames add up to.
     pub totals: StreamTotals,
 }
 
-/// One frame of a stream.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Mark {
-    /// The event that has it.
-    pub ordinal: u64,
-    /// When that was.
-    pub time_ms: f64,
-    /// Its first offset, and the one after its last.
-    pub range: [u64; 2],
-    /// Whether an earlier frame had some of those.
-    pub is_repeat: bool,
-}
-
-pub(super) fn traces(table: &Table, source: &mut Source<'_>) -> Result<Vec<TraceChart>> {
+/// A chart for each trace. A capture that is no qlog has none.
+pub(super) fn trace_charts(table: &Table, source: &mut Source<'_>) -> Result<Vec<TraceChart>> {
     let Some(facts) = &table.qlog else {
         return Ok(Vec::new());
     };
-    let mut charts: Vec<_> = facts
-        .traces
-        .iter()
-        .map(|trace| TraceChart::of(trace, table))
-        .collect();
-    let (ends, mut lines) = (facts.trace_ends(), table.lines.iter());
+    let mut charts = Vec::with_capacity(facts.traces.len());
+    for trace in &facts.traces {
+        charts.push(TraceChart::new(trace, table));
+    }
+
+    let trace_ends = facts.trace_ends();
+    // The table has a line for each record, in the order in which the source gives them.
+    let mut lines = table.lines.iter();
     source.each(&mut |record| {
-        let index = ends.partition_point(|&end| end <= record.ordinal);
-        if let Some((time, chart)) = lines
-            .next()
-            .and_then(|line| line.start_ms)
-            .zip(charts.get_mut(index))
+        let trace_index = trace_ends.partition_point(|&end| end <= record.ordinal);
+        let time_ms = lines.next().and_then(|line| line.start_ms);
+        if let Some(time_ms) = time_ms
+            && let Some(chart) = charts.get_mut(trace_index)
         {
-            chart.add(
-                time,
-                Metrics::of(
-                    &Event::of(record.reported, record.event_fields),
-                    &facts.traces[index],
-                ),
-            );
+            let event = Event::of(record.reported, record.event_fields);
+            if let Some(metrics) = Metrics::of(&event, &facts.traces[trace_index]) {
+                chart.add_samples(time_ms, &metrics);
+            }
         }
         Ok(())
     })?;
-    charts
-        .iter_mut()
-        .flat_map(TraceChart::series)
-        .for_each(|series| *series = extremes(series));
+
+    for chart in &mut charts {
+        for series in chart.series_mut() {
+            *series = thin_to_extremes(series);
+        }
+    }
     Ok(charts)
 }
 
 impl TraceChart {
-    fn of(trace: &Trace, table: &Table) -> Self {
-        let streams = trace.streams.iter().map(StreamTotals::of).enumerate();
-        let mut streams: Vec<_> = streams
-            .map(|(index, totals)| StreamChart { index, totals })
-            .collect();
-        streams.sort_by_key(|stream| Reverse(stream.totals.unique_bytes));
-        streams.truncate(STREAMS);
-        let losses = trace
-            .loss_declarations
-            .iter()
-            .map(|loss| loss.record_ordinal);
-        let losses: Vec<_> = losses
-            .filter_map(|ordinal| Some((table.start_of(ordinal)?, ordinal)))
-            .collect();
+    /// A chart with the trace's losses and streams, and no samples yet.
+    fn new(trace: &Trace, table: &Table) -> Self {
         Self {
             vantage_point: trace.vantage_point.clone(),
-            losses: evenly(&losses).collect(),
+            losses: timed_losses(trace, table),
             stream_count: trace.streams.len(),
-            streams,
+            streams: largest_streams(trace),
             ..Self::default()
         }
     }
 
-    fn add(&mut self, time: f64, metrics: Option<Metrics>) {
-        let Some(own) = metrics else { return };
-        // A stack logs a round trip of 0 until it has measured one.
-        let [latest, smoothed] =
-            [own.latest_rtt_ms, own.smoothed_rtt_ms].map(|rtt| rtt.filter(|&own| own > 0.0));
-        let figures = [own.congestion_window, own.bytes_in_flight, latest, smoothed];
-        for (series, figure) in self.series().into_iter().zip(figures) {
-            series.extend(figure.map(|figure| [time, figure]));
+    /// Adds a sample to the series of each metric that an event reports.
+    fn add_samples(&mut self, time_ms: f64, metrics: &Metrics) {
+        // A QUIC stack logs a round trip of 0 until it has measured one.
+        let is_measured = |&rtt_ms: &f64| rtt_ms > 0.0;
+        // In the order of `series_mut`.
+        let values = [
+            metrics.congestion_window,
+            metrics.bytes_in_flight,
+            metrics.latest_rtt_ms.filter(is_measured),
+            metrics.smoothed_rtt_ms.filter(is_measured),
+        ];
+        for (series, value) in self.series_mut().into_iter().zip(values) {
+            if let Some(value) = value {
+                series.push([time_ms, value]);
+            }
         }
     }
 
-    fn series(&mut self) -> [&mut Vec<Sample>; 4] {
+    fn series_mut(&mut self) -> [&mut Vec<Sample>; 4] {
         [
             &mut self.congestion_window,
             &mut self.bytes_in_flight,
@@ -140,75 +123,25 @@ impl TraceChart {
     }
 }
 
-pub(super) fn stream(table: &Table, trace: usize, index: usize) -> Result<Vec<Mark>> {
-    let stream = table
-        .qlog
-        .as_ref()
-        .and_then(|facts| facts.traces.get(trace)?.streams.get(index));
-    let stream = stream
-        .ok_or_else(|| Error::argument("index", "names no stream", "Take one from `traces`."))?;
-    let mut seen = Seen::default();
-    let marks = stream.contributions.iter().filter_map(|frame| {
-        let range = [
-            frame.offset.0,
-            frame.offset.0.saturating_add(frame.length.0),
-        ];
-        let (is_repeat, ordinal) = (seen.add(range), frame.record_ordinal);
-        Some(Mark {
-            ordinal,
-            time_ms: table.start_of(ordinal)?,
-            range,
-            is_repeat,
-        })
-    });
-    // Thinned apart, so that a rare repeat is not lost among the rest.
-    let (repeats, firsts): (Vec<_>, Vec<_>) = marks.partition(|mark| mark.is_repeat);
-    Ok(evenly(&firsts).chain(evenly(&repeats)).collect())
-}
-
-/// Ranges that do not touch, from each start to its end.
-#[derive(Default)]
-struct Seen(BTreeMap<u64, u64>);
-
-impl Seen {
-    /// Says whether any of the range was there already.
-    fn add(&mut self, [start, end]: [u64; 2]) -> bool {
-        let (mut joined, mut overlaps) = ([start, end], false);
-        while let Some((&from, &to)) = self
-            .0
-            .range(..=end)
-            .next_back()
-            .filter(|&(_, &to)| to >= start)
-        {
-            overlaps |= from.max(start) < to.min(end);
-            joined = [joined[0].min(from), joined[1].max(to)];
-            self.0.remove(&from);
+/// The time and the ordinal of the events that declare a packet lost, thinned.
+fn timed_losses(trace: &Trace, table: &Table) -> Vec<(f64, u64)> {
+    let mut losses = Vec::new();
+    for loss in &trace.loss_declarations {
+        if let Some(time_ms) = table.start_ms(loss.record_ordinal) {
+            losses.push((time_ms, loss.record_ordinal));
         }
-        self.0.insert(joined[0], joined[1]);
-        overlaps
     }
+    thin_evenly(&losses).collect()
 }
 
-fn evenly<T: Copy>(all: &[T]) -> impl Iterator<Item = T> {
-    all.iter()
-        .step_by(all.len().div_ceil(POINTS).max(1))
-        .copied()
-}
-
-/// The least and the greatest of each stretch, since a spike is what one looks for.
-fn extremes(series: &[Sample]) -> Vec<Sample> {
-    let by_figure = |a: &(usize, &Sample), b: &(usize, &Sample)| a.1[1].total_cmp(&b.1[1]);
-    let stretches = series.chunks((2 * series.len()).div_ceil(POINTS).max(1));
-    stretches
-        .flat_map(|stretch| {
-            let samples = stretch.iter().enumerate();
-            let kept = [
-                samples.clone().min_by(by_figure),
-                samples.clone().max_by(by_figure),
-            ];
-            samples
-                .filter(move |sample| kept.contains(&Some(*sample)))
-                .map(|(_, sample)| *sample)
-        })
-        .collect()
+/// The [`MAX_STREAMS`] streams with the most distinct bytes, the largest first.
+fn largest_streams(trace: &Trace) -> Vec<StreamChart> {
+    let mut streams = Vec::with_capacity(trace.streams.len());
+    for (index, stream) in trace.streams.iter().enumerate() {
+        let totals = StreamTotals::of(stream);
+        streams.push(StreamChart { index, totals });
+    }
+    streams.sort_by_key(|stream| Reverse(stream.totals.unique_bytes));
+    streams.truncate(MAX_STREAMS);
+    streams
 }

@@ -1,13 +1,17 @@
 //! A capture that stays open, for a viewer that asks it many small things.
 //!
-//! Opening keeps a [`Line`] of each record, so scrolling, sorting and most filters read nothing from the file. An
-//! answer goes to [`Destination::Output`](afterwire_base::world::Destination), as an operation's does.
+//! A [`Session`] takes a [`Query`] and writes the answer to
+//! [`Destination::Output`](afterwire_base::world::Destination), as an operation does. Opening it
+//! keeps a [`Line`] of each record, so scrolling, sorting and most filters read nothing from the
+//! file. No answer has a transport credential.
 
 mod charts;
 mod record;
 mod selection;
+mod streams;
 mod suggestions;
 mod table;
+mod thinning;
 
 use afterwire_analysis::filter;
 use afterwire_base::prelude::*;
@@ -15,17 +19,19 @@ use afterwire_base::world::World;
 use afterwire_capture::exchange::Side;
 use afterwire_capture::formats::Format;
 use afterwire_capture::protobuf::SchemaChoice;
-use afterwire_capture::redaction::Gate;
+use afterwire_capture::redaction::{Gate, Record};
 use afterwire_capture::scanning::Deviation;
 use afterwire_capture::source::Source;
-pub use charts::{Mark, Sample, StreamChart, TraceChart};
-use selection::Selector;
-pub use selection::{Bin, Selected, Selecting, Selection};
 use serde::{Deserialize, Serialize};
-use suggestions::Suggestions;
-pub use table::Line;
-use table::Table;
 
+pub use self::charts::{StreamChart, TraceChart};
+use self::selection::Selector;
+pub use self::selection::{Bin, Selected, Selecting, Selection};
+pub use self::streams::Mark;
+use self::suggestions::Suggestions;
+pub use self::table::Line;
+use self::table::Table;
+pub use self::thinning::Sample;
 use crate::boundary::operations::{Outcome, Show, respond};
 
 /// An open capture, or open Evidence of one. It never gives a credential.
@@ -40,32 +46,33 @@ pub struct Session<'w> {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Query {
-    /// Writes [`Contents`].
+    /// Writes the file's [`Contents`].
     Contents,
     /// Chooses the lines and their order, and writes [`Selecting`].
     Select(Selection),
-    /// Writes some of the chosen [`Line`]s.
+    /// Writes a page of the chosen [`Line`]s.
     Lines {
-        /// How many to skip.
+        /// How many lines to skip.
         offset: usize,
-        /// The most to give.
+        /// The most lines to write.
         limit: usize,
     },
-    /// Writes where the record with this ordinal is among those, or null.
+    /// Writes the position, among the chosen lines, of the record with this ordinal. Writes null
+    /// if it is not chosen.
     Position(u64),
-    /// Writes a record as [`Shown`](crate::boundary::views::Shown), with no more of it than a page can hold.
+    /// Writes a record as [`Shown`](crate::boundary::views::Shown), with long bodies cut short.
     Record {
-        /// Which.
+        /// The record's ordinal.
         ordinal: u64,
-        /// What to read its protobuf by.
+        /// The schema by which to read its protobuf bodies.
         #[serde(default)]
         schema: Option<SchemaChoice>,
     },
     /// Writes the bytes of a body, whole.
     Body {
-        /// Of which record.
+        /// The record's ordinal.
         ordinal: u64,
-        /// Which.
+        /// Whether it is the request's body or the response's.
         side: Side,
     },
     /// Writes a curl command for the record with this ordinal.
@@ -74,9 +81,9 @@ pub enum Query {
     Traces,
     /// Writes the [`Mark`]s of one stream of a qlog.
     Stream {
-        /// Of which trace.
+        /// The position of the stream's trace in the file.
         trace: usize,
-        /// Its [`StreamChart::index`].
+        /// The stream's [`StreamChart::index`].
         index: usize,
     },
 }
@@ -84,37 +91,36 @@ pub enum Query {
 /// What was found when the file was opened.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Contents {
-    /// What it is, or what it is Evidence of.
+    /// The format of the capture, or of the capture that the Evidence was made from.
     pub format: Format,
-    /// Whether it is the capture itself.
+    /// Whether the file is the capture itself, and not Evidence of it.
     pub is_capture: bool,
     /// How many records can be read.
     pub records: usize,
-    /// From the first start to the last end.
+    /// The time from the first record's start to the last one's end.
     pub span_ms: f64,
-    /// How it departs from its format.
+    /// How the file departs from its format.
     pub deviations: Vec<Deviation>,
     /// What could not be read.
     pub warnings: Vec<String>,
-    /// The keys of a filter.
+    /// The keys that a filter can have, such as `status`.
     pub keys: Vec<String>,
-    /// Terms of a filter that would match something in it, the most frequent first.
+    /// Filter terms that would match something in the file, the most frequent first.
     pub suggestions: Vec<String>,
 }
 
 impl<'w> Session<'w> {
     /// Reads the file at `path` once, leniently.
     pub fn open(world: &'w dyn World, path: &'w str) -> Result<Self> {
-        let (mut table, mut suggestions) = (Table::default(), Suggestions::default());
-        let mut source = Source::open(
-            world,
-            path,
-            Gate::excluding(world),
-            Some(&mut |record| {
-                suggestions.add(record, table.add(record));
-                Ok(())
-            }),
-        )?;
+        let mut table = Table::default();
+        let mut suggestions = Suggestions::default();
+        let mut add_record = |record: &Record<'_>| {
+            let line = table.add(record);
+            suggestions.add(record, line);
+            Ok(())
+        };
+        let gate = Gate::excluding(world);
+        let mut source = Source::open(world, path, gate, Some(&mut add_record))?;
         table.finish(source.qlog()?);
         Ok(Self {
             source,
@@ -124,73 +130,78 @@ impl<'w> Session<'w> {
         })
     }
 
-    /// Answers a query.
+    /// Writes the answer to a query to the world's output.
     pub fn ask(&mut self, query: &Query) -> Result<Outcome> {
-        let Self {
-            source,
-            table,
-            selector,
-            suggestions,
-        } = self;
-        let world = source.world;
-        let show = |source, show: Show| {
-            show.write(source, None)
-                .map(|warnings| Outcome { warnings })
-        };
+        let world = self.source.world;
         match *query {
-            Query::Contents => respond(
-                world,
-                &Contents {
-                    format: source.format(),
-                    is_capture: source.is_capture(),
-                    records: table.lines.len(),
-                    span_ms: table.span_ms,
-                    deviations: source.deviations(),
-                    warnings: source.warnings(),
-                    keys: filter::key_names().map(str::to_owned).collect(),
-                    suggestions: suggestions.terms(),
-                },
-            ),
+            Query::Contents => respond(world, &self.contents())?,
             Query::Select(ref selection) => {
-                respond(world, &selector.select(selection, table, source)?)
+                let progress = self
+                    .selector
+                    .select(selection, &self.table, &mut self.source)?;
+                respond(world, &progress)?;
             }
-            Query::Lines { offset, limit } => {
-                let lines = selector.chosen(table).skip(offset).take(limit);
-                respond(world, &lines.map(Line::abridged).collect::<Vec<_>>())
-            }
-            Query::Position(ordinal) => respond(
-                world,
-                &selector
-                    .chosen(table)
-                    .position(|line| line.row.ordinal() == ordinal),
-            ),
+            Query::Lines { offset, limit } => respond(world, &self.page(offset, limit))?,
+            Query::Position(ordinal) => respond(world, &self.position(ordinal))?,
             Query::Record {
                 ordinal,
                 ref schema,
-            } => record::write(source, ordinal, schema.as_ref()),
+            } => record::write(&mut self.source, ordinal, schema.as_ref())?,
             Query::Body { ordinal, side } => {
-                return show(
-                    source,
-                    Show {
-                        ordinal,
-                        body: Some(side),
-                        ..Show::default()
-                    },
-                );
+                return self.show(&Show {
+                    ordinal,
+                    body: Some(side),
+                    ..Show::default()
+                });
             }
             Query::Curl(ordinal) => {
-                return show(
-                    source,
-                    Show {
-                        ordinal,
-                        curl: true,
-                        ..Show::default()
-                    },
-                );
+                return self.show(&Show {
+                    ordinal,
+                    curl: true,
+                    ..Show::default()
+                });
             }
-            Query::Traces => respond(world, &charts::traces(table, source)?),
-            Query::Stream { trace, index } => respond(world, &charts::stream(table, trace, index)?),
-        }?;
+            Query::Traces => {
+                let charts = charts::trace_charts(&self.table, &mut self.source)?;
+                respond(world, &charts)?;
+            }
+            Query::Stream { trace, index } => {
+                let marks = streams::marks(&self.table, trace, index)?;
+                respond(world, &marks)?;
+            }
+        }
         Ok(Outcome::default())
+    }
+
+    fn contents(&self) -> Contents {
+        Contents {
+            format: self.source.format(),
+            is_capture: self.source.is_capture(),
+            records: self.table.lines.len(),
+            span_ms: self.table.span_ms,
+            deviations: self.source.deviations(),
+            warnings: self.source.warnings(),
+            keys: filter::key_names().map(str::to_owned).collect(),
+            suggestions: self.suggestions.terms(),
+        }
+    }
+
+    /// At most `limit` of the chosen lines, from position `offset` on.
+    fn page(&self, offset: usize, limit: usize) -> Vec<Line> {
+        let lines = self.selector.chosen_lines(&self.table);
+        let page = lines.skip(offset).take(limit);
+        page.map(Line::with_short_url).collect()
+    }
+
+    /// The position of a record among the chosen lines, if it is one of them.
+    fn position(&self, ordinal: u64) -> Option<usize> {
+        let mut lines = self.selector.chosen_lines(&self.table);
+        lines.position(|line| line.row.ordinal() == ordinal)
+    }
+
+    /// Runs the `show` operation on the open file.
+    fn show(&mut self, arguments: &Show) -> Result<Outcome> {
+        let warnings = arguments.write(&mut self.source, None)?;
+        Ok(Outcome { warnings })
     }
 }

@@ -1,143 +1,169 @@
-//! What a session keeps of each record, on one time axis.
+//! What a session keeps of each record: one [`Line`], with its time counted from 0.
+//!
+//! Records go in while the file is opened. No header and no body is kept.
 
 use alloc::rc::Rc;
 
 use afterwire_base::prelude::*;
 use afterwire_capture::exchange::{Exchange, PHASES};
-use afterwire_capture::quic::Facts;
+use afterwire_capture::quic::{Clock, Facts};
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::{Call, Row};
 use serde::{Deserialize, Serialize};
 
-/// A `data:` URL can have megabytes.
-const SHOWN_URL_BYTES: usize = 2048;
+/// How much of a URL the viewer's table gets. A `data:` URL can have megabytes.
+const MAX_SHOWN_URL_BYTES: usize = 2048;
 
 /// One record in a table.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Line {
-    /// Its headline.
+    /// What `list` gives for the record.
     pub row: Row<'static>,
-    /// As [`Call::failed`].
+    /// Whether it is a call that [failed](Call::failed).
     pub failed: bool,
-    /// As [`Call::size`].
+    /// The [length of the response body](Call::size).
     pub size: Option<u64>,
-    /// When it began, counted from the first record or, in a qlog, from the first of its trace.
+    /// When it began, counted from the earliest record or, in a qlog, from the earliest of its trace.
     pub start_ms: Option<f64>,
     /// How long each of the [`PHASES`] took. They do not overlap.
     pub phases_ms: [f32; PHASES.len()],
 }
 
 impl Line {
-    /// When it ended.
+    /// When it ended. An event, or a call of unknown duration, ends when it begins.
     pub fn end_ms(&self) -> Option<f64> {
-        Some(self.start_ms? + self.row.call().and_then(|call| call.time_ms).unwrap_or(0.0))
+        let start_ms = self.start_ms?;
+        let duration_ms = self.row.call().and_then(|call| call.time_ms);
+        Some(start_ms + duration_ms.unwrap_or(0.0))
     }
 
-    pub(super) fn abridged(&self) -> Self {
+    /// The line of a record. Its time is still on the producer's clock.
+    fn from_record(record: &Record<'_>) -> Self {
+        let mut phases_ms = [0.0; PHASES.len()];
+        let row = match Exchange::of(record) {
+            Some(exchange) => {
+                phases_ms = phase_durations(&exchange);
+                Row::Call(Call::of(record, &exchange))
+            }
+            None => Row::of(record),
+        };
+        let start_ms = match &row {
+            // Producers write the year 1 or 1970 for a time that they do not know.
+            Row::Call(call) => call.started_ms().filter(|&since_1970| since_1970 > 0.0),
+            Row::Event(event) => event.time,
+        };
+        Self {
+            failed: row.call().is_some_and(|call| call.failed),
+            size: row.call().and_then(Call::size),
+            row: row.into_static(),
+            start_ms,
+            phases_ms,
+        }
+    }
+
+    /// A copy in which a URL longer than [`MAX_SHOWN_URL_BYTES`] is cut, and ends in `…`.
+    pub(super) fn with_short_url(&self) -> Self {
         let mut line = self.clone();
         if let Row::Call(Call { url: Some(url), .. }) = &mut line.row
-            && url.len() > SHOWN_URL_BYTES
+            && url.len() > MAX_SHOWN_URL_BYTES
         {
-            *url = format!("{}…", &url[..url.floor_char_boundary(SHOWN_URL_BYTES)]).into();
+            let end = url.floor_char_boundary(MAX_SHOWN_URL_BYTES);
+            *url = format!("{}…", &url[..end]).into();
         }
         line
     }
 }
 
+/// The milliseconds of each of the [`PHASES`], or 0 for one that was not measured.
+fn phase_durations(exchange: &Exchange<'_>) -> [f32; PHASES.len()] {
+    let mut durations = [0.0; PHASES.len()];
+    for (name, milliseconds) in exchange.disjoint_phases() {
+        if let Some(index) = PHASES.iter().position(|&phase| phase == name) {
+            // A larger number would become infinity, which JSON cannot hold.
+            durations[index] = milliseconds.min(f32::MAX.into()) as f32;
+        }
+    }
+    durations
+}
+
+/// The lines of all the records, in the order of the file.
 #[derive(Default)]
 pub(super) struct Table {
     pub lines: Vec<Line>,
+    /// When the last line ends. [`Table::finish`] sets it.
     pub span_ms: f64,
+    /// The traces and their streams, if the capture is a qlog.
     pub qlog: Option<Rc<Facts>>,
 }
 
 impl Table {
+    /// Appends the line of a record, and gives it.
     pub fn add(&mut self, record: &Record<'_>) -> &Line {
-        let mut phases_ms = [0.0; PHASES.len()];
-        let row = Exchange::of(record).map_or_else(
-            || Row::of(record),
-            |exchange| {
-                for (name, milliseconds) in exchange.disjoint_phases() {
-                    let slots = phases_ms
-                        .iter_mut()
-                        .zip(PHASES)
-                        .filter(|&(_, own)| own == name);
-                    slots.for_each(|(slot, _)| *slot = milliseconds.min(f32::MAX.into()) as f32);
-                }
-                Row::Call(Call::of(record, &exchange))
-            },
-        );
-        let (failed, size, start_ms) = match &row {
-            // Producers write the year 1 or 1970 for a time that they do not know.
-            Row::Call(call) => (
-                call.failed,
-                call.size(),
-                call.started_ms().filter(|&own| own > 0.0),
-            ),
-            Row::Event(event) => (false, None, event.time),
-        };
-        self.lines.push_mut(Line {
-            row: row.into_static(),
-            failed,
-            size,
-            start_ms,
-            phases_ms,
-        })
+        self.lines.push_mut(Line::from_record(record))
     }
 
-    /// Makes the times count from 0.
+    /// Makes the times count from 0, in milliseconds. Call it once, after the last record.
     pub fn finish(&mut self, qlog: Option<Rc<Facts>>) {
         match &qlog {
-            Some(facts) => self.follow_clocks(facts),
-            None => count_from_first(&mut self.lines),
+            Some(facts) => self.start_each_trace_at_zero(facts),
+            None => start_at_zero(&mut self.lines),
         }
-        self.span_ms = self
-            .lines
-            .iter()
-            .filter_map(Line::end_ms)
-            .fold(0.0, f64::max);
+        let ends = self.lines.iter().filter_map(Line::end_ms);
+        self.span_ms = ends.fold(0.0, f64::max);
         self.qlog = qlog;
     }
 
-    fn follow_clocks(&mut self, facts: &Facts) {
-        let ends = facts.trace_ends();
-        let trace_of = |line: &Line| ends.partition_point(|&end| end <= line.row.ordinal());
-        for lines in self.lines.chunk_by_mut(|a, b| trace_of(a) == trace_of(b)) {
-            let Some(trace) = facts.traces.get(trace_of(&lines[0])) else {
-                continue;
-            };
-            let (is_delta, mut previous) = (trace.clock.origin == "previous-event", 0.0);
-            for time in lines.iter_mut().filter_map(|line| line.start_ms.as_mut()) {
-                *time =
-                    *time / trace.clock.per_millisecond() + if is_delta { previous } else { 0.0 };
-                previous = *time;
+    /// Converts the times of each trace by that trace's own clock.
+    fn start_each_trace_at_zero(&mut self, facts: &Facts) {
+        let trace_ends = facts.trace_ends();
+        let trace_index =
+            |line: &Line| trace_ends.partition_point(|&end| end <= line.row.ordinal());
+        for lines in self
+            .lines
+            .chunk_by_mut(|a, b| trace_index(a) == trace_index(b))
+        {
+            if let Some(trace) = facts.traces.get(trace_index(&lines[0])) {
+                convert_to_milliseconds(lines, &trace.clock);
+                start_at_zero(lines);
             }
-            count_from_first(lines);
         }
     }
 
-    /// When the record with that ordinal began. Evidence of some records may not have it.
-    pub fn start_of(&self, ordinal: u64) -> Option<f64> {
-        let has_it = |line: &&Line| line.row.ordinal() == ordinal;
-        let at_its_place = usize::try_from(ordinal)
-            .ok()
-            .and_then(|at| self.lines.get(at))
-            .filter(has_it);
-        at_its_place
-            .or_else(|| self.lines.iter().find(has_it))?
-            .start_ms
+    /// When the record with that ordinal began. Evidence of only some records may not have it.
+    pub fn start_ms(&self, ordinal: u64) -> Option<f64> {
+        let has_ordinal = |line: &&Line| line.row.ordinal() == ordinal;
+        // In a capture a record's ordinal is its index, which saves the search.
+        let index = usize::try_from(ordinal).ok();
+        let line = match index.and_then(|index| self.lines.get(index)) {
+            Some(line) if has_ordinal(&line) => line,
+            _ => self.lines.iter().find(has_ordinal)?,
+        };
+        line.start_ms
     }
 }
 
-fn count_from_first(lines: &mut [Line]) {
-    let first = lines
-        .iter()
-        .filter_map(|line| line.start_ms)
-        .fold(f64::INFINITY, f64::min);
+/// Turns the times of one trace's events into milliseconds from one origin.
+///
+/// If the clock counts from the previous event, the times 2, 2 and 1 become 2, 4 and 5.
+fn convert_to_milliseconds(lines: &mut [Line], clock: &Clock) {
+    let is_delta = clock.origin == "previous-event";
+    let mut previous_ms = 0.0;
     for line in lines {
-        line.start_ms = line
-            .start_ms
-            .map(|time| time - first)
-            .filter(|time| time.is_finite());
+        let Some(time) = &mut line.start_ms else {
+            continue;
+        };
+        let origin_ms = if is_delta { previous_ms } else { 0.0 };
+        *time = *time / clock.per_millisecond() + origin_ms;
+        previous_ms = *time;
+    }
+}
+
+/// Shifts the times so that the earliest is 0. One that is not finite becomes unknown.
+fn start_at_zero(lines: &mut [Line]) {
+    let starts = lines.iter().filter_map(|line| line.start_ms);
+    let earliest = starts.fold(f64::INFINITY, f64::min);
+    for line in lines {
+        let shifted = line.start_ms.map(|start| start - earliest);
+        line.start_ms = shifted.filter(|start| start.is_finite());
     }
 }
