@@ -1,36 +1,28 @@
-//! `api`: the extended rules, and OpenAPI.
+//! The routes that `api` finds, under the extended rules.
 
 use serde_json::{Value, json};
 
-use crate::support::*;
-use crate::surface::{call, calls, column, typed};
+use crate::notation::{call, call_with_type, har_with_calls};
+use crate::support::{Memory, PATH, changed, column, error_path, header, items, log, parse_json};
 
-fn api(capture: impl AsRef<[u8]>, arguments: Value) -> Value {
-    let output = Memory::with(capture).run(
-        "api",
-        &changed(arguments, json!({"/capture_paths": [PATH]})),
-    );
-    serde_json::from_slice(&output.unwrap()).unwrap()
+/// What the `api` operation writes for a capture, with these further arguments.
+pub fn api(capture: impl AsRef<[u8]>, arguments: Value) -> Value {
+    let arguments = changed(arguments, json!({"/capture_paths": [PATH]}));
+    let output = Memory::with(capture).run("api", &arguments).unwrap();
+    parse_json(output)
 }
 
+/// Checks the routes that are found in these calls. A route is `METHOD TEMPLATE [OPERATION]`.
 #[track_caller]
-fn check(lines: &[&str], expected: &[&str]) {
-    let route = |tool: &Value| {
-        ["method", "path_template", "operation"]
-            .iter()
-            .filter_map(|name| tool[name].as_str())
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    assert_eq!(
-        api(calls(lines), json!({}))["tools"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(route)
-            .collect::<Vec<_>>(),
-        expected
-    );
+fn check(lines: &[&str], expected_routes: &[&str]) {
+    let manifest = api(har_with_calls(lines), json!({}));
+    let mut routes = Vec::new();
+    for tool in items(&manifest["tools"]) {
+        let parts = ["method", "path_template", "operation"].map(|name| tool[name].as_str());
+        let known_parts: Vec<&str> = parts.into_iter().flatten().collect();
+        routes.push(known_parts.join(" "));
+    }
+    assert_eq!(routes, expected_routes);
 }
 
 #[test]
@@ -139,13 +131,8 @@ fn route_words_and_versions_stay_literal() {
         "POST /payments/capture",
         "POST /payments/refund",
     ];
-    check(
-        &verbs
-            .map(|line| format!(r#"{line} -> {{"ok":true}}"#))
-            .each_ref()
-            .map(String::as_str),
-        &verbs,
-    );
+    let verb_calls = verbs.map(|line| format!(r#"{line} -> {{"ok":true}}"#));
+    check(&verb_calls.each_ref().map(String::as_str), &verbs);
     check(
         &["GET /rest/api/2/oauth2/getUserByEmailAddress"],
         &["GET /rest/api/2/oauth2/getUserByEmailAddress"],
@@ -164,7 +151,7 @@ fn route_words_and_versions_stay_literal() {
 }
 
 #[test]
-fn generated_tokens_need_no_proof() {
+fn a_segment_shaped_like_a_generated_id_is_a_parameter_on_one_sample() {
     for token in [
         "507f1f77bcf86cd799439011",
         "PROJ-12",
@@ -180,7 +167,7 @@ fn generated_tokens_need_no_proof() {
 }
 
 #[test]
-fn a_value_that_behaves_like_a_proven_one_joins_it() {
+fn a_segment_that_behaves_like_a_known_identity_joins_its_parameter() {
     check(
         &[
             r#"GET /users/ada -> {"login":"ada"}"#,
@@ -236,10 +223,10 @@ fn pages_assets_and_preflights_are_left_out() {
     let capture = log(
         "test",
         &[
-            typed("GET /things/1", "text/html"),
-            typed("GET /robots.txt", "text/plain"),
+            call_with_type("GET /things/1", "text/html"),
+            call_with_type("GET /robots.txt", "text/plain"),
             preflight,
-            typed("GET /things/2 404", "text/html"),
+            call_with_type("GET /things/2 404", "text/html"),
             call("GET /things/3"),
         ],
     );
@@ -256,175 +243,13 @@ fn pages_assets_and_preflights_are_left_out() {
 
 #[test]
 fn captures_merge_with_ordinals_that_run_on() {
-    let world = Memory::with(calls(&["GET /a/1", "GET /b"])).and("/second", calls(&["GET /a/2"]));
+    let world = Memory::with(har_with_calls(&["GET /a/1", "GET /b"]))
+        .and("/second", har_with_calls(&["GET /a/2"]));
     world
         .run("api", &json!({"capture_paths": [PATH, "/second"]}))
         .unwrap();
     assert_eq!(world.output()["tools"][0]["record_ordinals"], json!([0, 2]));
-    assert_eq!(
-        place(
-            &world
-                .run(
-                    "api",
-                    &json!({"capture_paths": [PATH], "origin": "b.example"})
-                )
-                .unwrap_err()
-        ),
-        "origin"
-    );
-}
-
-fn openapi(lines: &[&str]) -> Value {
-    api(calls(lines), json!({"openapi": true}))
-}
-
-fn schema<'d>(document: &'d Value, path: &str, status: &str) -> &'d Value {
-    &document["paths"][path]["get"]["responses"][status]["content"]["application/json"]["schema"]
-}
-
-#[test]
-fn samples_merge_into_required_nullable_and_formatted_members() {
-    let document = openapi(&[
-        r#"GET /a -> {"n":1,"at":"2026-01-05T09:00:00Z","to":"a@b.example","deep":[{"x":true}]}"#,
-        r#"GET /a -> {"n":1.5,"at":null,"to":"nobody"}"#,
-        r#"GET /a 404 -> "gone""#,
-    ]);
-    let expected = json!({"type": "object", "required": ["at", "n", "to"], "properties": {
-        "n": {"type": "number"}, "at": {"type": ["string", "null"], "format": "date-time"}, "to": {"type": "string"},
-        "deep": {"type": "array", "items": {"type": "object", "required": ["x"], "properties": {"x": {"type": "boolean"}}}},
-    }});
-    assert_eq!(
-        (
-            schema(&document, "/a", "200"),
-            schema(&document, "/a", "404")
-        ),
-        (&expected, &json!({"type": "string"}))
-    );
-}
-
-#[test]
-fn a_type_that_is_used_twice_is_one_component() {
-    let document = openapi(&[
-        r#"GET /books/1 -> {"id":1,"title":"a"}"#,
-        r#"GET /books -> [{"id":2,"title":null}]"#,
-    ]);
-    let reference = json!({"$ref": "#/components/schemas/Book"});
-    assert_eq!(
-        [
-            schema(&document, "/books/{book_id}", "200"),
-            &schema(&document, "/books", "200")["items"]
-        ],
-        [&reference; 2]
-    );
-    assert_eq!(
-        document["components"]["schemas"]["Book"]["properties"]["title"]["type"],
-        json!(["string", "null"])
-    );
-}
-
-#[test]
-fn parameters_have_the_type_that_all_their_values_have() {
-    let document = openapi(&[
-        "GET /a/7?page=1&on=true&tag=x&tag=y&zip=007",
-        "GET /a/8?page=2",
-    ]);
-    let parameters = &document["paths"]["/a/{a_id}"]["get"]["parameters"];
-    assert_eq!(
-        column(parameters, "name"),
-        json!(["a_id", "on", "page", "tag", "zip"])
-    );
-    assert_eq!(
-        column(&column(parameters, "schema"), "type"),
-        json!(["integer", "boolean", "integer", "array", "string"])
-    );
-}
-
-#[test]
-fn forms_of_both_kinds_are_objects() {
-    let multipart =
-        "--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a\"\r\n\r\nx\r\n--b--";
-    let posting = |mime_type: &str, text: &str| {
-        changed(
-            call("POST /a"),
-            json!({"/request/postData": {"mimeType": mime_type, "text": text}}),
-        )
-    };
-    let capture = log(
-        "test",
-        &[
-            posting("application/x-www-form-urlencoded", "a=1&a=2"),
-            posting("multipart/form-data; boundary=b", multipart),
-        ],
-    );
-    let content = &api(capture.to_string(), json!({"openapi": true}))["paths"]["/a"]["post"]["requestBody"]
-        ["content"];
-    assert_eq!(
-        content["application/x-www-form-urlencoded"]["schema"]["properties"]["a"]["type"],
-        "array"
-    );
-    assert_eq!(
-        content["multipart/form-data"]["schema"]["properties"]["f"],
-        json!({"type": "string", "format": "binary"})
-    );
-}
-
-#[test]
-fn security_follows_the_kinds_of_credential_also_from_evidence() {
-    let sending = |headers: Value| changed(call("GET /a"), json!({"/request/headers": headers}));
-    let capture = log(
-        "test",
-        &[
-            sending(json!([
-                header("Authorization", "Bearer a"),
-                header("Cookie", "lang=en; sid=1")
-            ])),
-            sending(json!([header("X-Api-Key", "a")])),
-            call("GET /a"),
-        ],
-    );
-    let document = api(
-        inspect(capture.to_string(), json!({})).unwrap().to_string(),
-        json!({"openapi": true}),
-    );
-    assert_eq!(
-        document["paths"]["/a"]["get"]["security"],
-        json!([{}, {"bearer": [], "cookie_sid": []}, {"header_x_api_key": []}])
-    );
-    assert_eq!(
-        document["components"]["securitySchemes"]["bearer"],
-        json!({"type": "http", "scheme": "bearer"})
-    );
-}
-
-#[test]
-fn no_captured_value_is_in_the_document_unless_examples_are_asked_for() {
-    let capture = calls(&[
-        r#"PUT /a/918273?q=SECRET&SECRET&1699918273= <- {"password":"SECRET"} -> {"by_id":{"918273":{"n":918273},"SECRET@a.example":1}}"#,
-    ]);
-    let document = api(&capture, json!({"openapi": true}));
-    ["SECRET", "918273"]
-        .iter()
-        .for_each(|value| assert_hidden(&document, value));
-    assert!(
-        api(&capture, json!({"openapi": true, "examples": true}))
-            .to_string()
-            .contains(r#""examples":["SECRET"]"#)
-    );
-    assert_eq!(
-        view(&capture, json!({"kind": "openapi"})).unwrap()["normalized_result"]["document"],
-        document
-    );
-}
-
-#[test]
-fn a_segment_that_spells_a_placeholder_is_not_taken_for_one() {
-    let document = openapi(&["GET /u/1", "GET /u/{u_id}"]);
-    assert_eq!(
-        document["paths"]
-            .as_object()
-            .unwrap()
-            .keys()
-            .collect::<Vec<_>>(),
-        ["/u/%7Bu_id%7D", "/u/{u_id}"]
-    );
+    let unknown_origin = json!({"capture_paths": [PATH], "origin": "b.example"});
+    let error = world.run("api", &unknown_origin).unwrap_err();
+    assert_eq!(error_path(&error), "origin");
 }

@@ -3,14 +3,13 @@
 use afterwire_core::operations::{Inspect, ViewRequest};
 use serde_json::json;
 
+/// Checks the message with which a request is refused whose `view` member is this JSON text.
 #[track_caller]
-fn check_view(view: &str, expected: &str) {
+fn check_view(view: &str, expected_message: &str) {
     let request =
         format!(r#"{{"source": {{"kind": "evidence-file", "path": "/a"}}, "view": {view}}}"#);
-    assert_eq!(
-        ViewRequest::from_json(&request).unwrap_err().message,
-        expected
-    );
+    let error = ViewRequest::from_json(&request).unwrap_err();
+    assert_eq!(error.message, expected_message);
 }
 
 #[test]

@@ -2,28 +2,20 @@
 
 use afterwire_core::bodies::{BodyDecoder, Fit, Payload, Rendering, read};
 use afterwire_core::layers::{MediaType, Problem};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::support::{flow_with_body, har, header, inspect_first_record, show};
 
+/// Checks that a response body is laid out by that decoder, with no problem, as those lines.
 #[track_caller]
-fn check(content_type: &str, body: impl AsRef<[u8]>, decoder: &str, lines: &[&str]) {
-    let shown = &show(
-        answering(&[("Content-Type", content_type)], body.as_ref()),
-        0,
-    )["response"]["body"];
-    assert_eq!(
-        (&shown["decoder"], &shown["problem"]),
-        (&json!(decoder), &json!(null))
-    );
-    assert_eq!(
-        shown["rendering"]["content"]
-            .as_str()
-            .unwrap()
-            .lines()
-            .collect::<Vec<_>>(),
-        lines
-    );
+fn check(content_type: &str, body: impl AsRef<[u8]>, decoder: &str, expected_lines: &[&str]) {
+    let record = show(flow_with_body(content_type, body.as_ref()), 0);
+    let shown = &record["response"]["body"];
+    assert_eq!(shown["decoder"], decoder);
+    assert_eq!(shown["problem"], Value::Null);
+    let rendering = shown["rendering"]["content"].as_str().unwrap();
+    let lines: Vec<_> = rendering.lines().collect();
+    assert_eq!(lines, expected_lines);
 }
 
 #[test]
@@ -48,19 +40,12 @@ fn json_is_indented_with_every_token_as_it_was() {
 
 #[test]
 fn a_body_that_is_not_what_it_declares_is_text_with_the_offset() {
-    let shown = &show(
-        answering(
-            &[("Content-Type", "application/problem+json")],
-            b"{\n\"a\": oops}",
-        ),
-        0,
-    )["response"]["body"];
+    let capture = flow_with_body("application/problem+json", b"{\n\"a\": oops}");
+    let shown = &show(capture, 0)["response"]["body"];
+    assert_eq!(shown["decoder"], "text");
     assert_eq!(
-        (&shown["decoder"], &shown["problem"]),
-        (
-            &json!("text"),
-            &json!({"reason": "invalid JSON", "offset": 7})
-        )
+        shown["problem"],
+        json!({"reason": "invalid JSON", "offset": 7})
     );
 }
 
@@ -113,7 +98,7 @@ fn a_graphql_query_gets_its_line_breaks_back_and_a_search_does_not_pass_for_one(
 }
 
 #[test]
-fn a_token_shows_its_header_and_claims() {
+fn a_jwt_shows_its_header_and_claims() {
     check(
         "text/plain",
         "eyJhIjoxfQ.e30.c2ln",
@@ -144,23 +129,28 @@ fn a_form_has_a_line_for_each_field_also_where_a_har_has_only_those() {
         "form",
         &["a = é"],
     );
-    let capture = har(
-        json!({"/request/postData": {"mimeType": "multipart/form-data", "params": [header("a", "1")]}}),
-    );
+    let capture = har(json!({
+        "/request/postData": {"mimeType": "multipart/form-data", "params": [header("a", "1")]},
+    }));
     let body = &show(capture, 0)["request"]["body"];
-    assert_eq!(
-        [&body["state"], &body["rendering"]["content"]],
-        ["unknown", "a = 1"]
-    );
+    assert_eq!(body["state"], "unknown");
+    assert_eq!(body["rendering"]["content"], "a = 1");
 }
 
+/// The start of a GIF of 3 × 2 pixels.
 const GIF: &[u8] = b"GIF89a\x03\0\x02\0\x80\0\0\0\0\0";
 
 #[test]
 fn each_part_of_a_multipart_is_read_as_its_own_type() {
-    let first = "--b\r\nContent-Disposition: form-data; name=\"note\"\r\n\r\nnot --b\r\n";
-    let second = "--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a.gif\"\r\nContent-Type: image/gif\r\n\r\n";
-    let body = [first.as_bytes(), second.as_bytes(), GIF, b"\r\n--b--\r\n"].concat();
+    let note_part = "--b\r\nContent-Disposition: form-data; name=\"note\"\r\n\r\nnot --b\r\n";
+    let image_head = "--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a.gif\"\r\nContent-Type: image/gif\r\n\r\n";
+    let body = [
+        note_part.as_bytes(),
+        image_head.as_bytes(),
+        GIF,
+        b"\r\n--b--\r\n",
+    ]
+    .concat();
     check(
         "multipart/form-data; boundary=b",
         body,
@@ -224,6 +214,7 @@ fn an_image_gives_its_type_and_size_and_other_bytes_a_dump() {
 
 #[test]
 fn another_decoder_wins_a_tie_and_its_failure_falls_back() {
+    /// Claims every body, and fails on any that has no `a`.
     struct Shouting;
 
     impl BodyDecoder for Shouting {
@@ -236,32 +227,29 @@ fn another_decoder_wins_a_tie_and_its_failure_falls_back() {
         }
 
         fn render(&self, payload: Payload<'_>) -> Result<Rendering, Option<Problem>> {
-            payload
-                .text
-                .filter(|text| text.contains('a'))
-                .map(|text| Rendering::Text(text.to_uppercase()))
-                .ok_or(Some(Problem::new("silence", 0)))
+            match payload.text {
+                Some(text) if text.contains('a') => Ok(Rendering::Text(text.to_uppercase())),
+                _ => Err(Some(Problem::new("silence", 0))),
+            }
         }
     }
 
     let media_type = &MediaType::parse("application/json");
-    let decoder = |text: &str| {
-        read(
-            Payload {
-                bytes: text.as_bytes(),
-                text: Some(text),
-                media_type,
-            },
-            &[&Shouting],
-        )
-        .decoder
+    let decoder_of = |text: &str| {
+        let payload = Payload {
+            bytes: text.as_bytes(),
+            text: Some(text),
+            media_type,
+        };
+        read(payload, &[&Shouting]).decoder
     };
-    assert_eq!([decoder("\"a\""), decoder("1")], ["shouting", "json"]);
+    assert_eq!(decoder_of("\"a\""), "shouting");
+    assert_eq!(decoder_of("1"), "json");
 }
 
 #[test]
-fn no_body_fails_its_record() {
-    let types = [
+fn no_malformed_body_makes_its_record_fail() {
+    let content_types = [
         "application/json",
         "text/html",
         "text/xml",
@@ -301,14 +289,14 @@ fn no_body_fails_its_record() {
     ];
     let mut random = fastrand::Rng::with_seed(9);
     for _ in 0..3000 {
-        let body: Vec<_> = (0..random.usize(1..12))
-            .flat_map(|_| random.choice(pieces).unwrap())
-            .copied()
-            .collect();
-        let capture = answering(&[("Content-Type", random.choice(types).unwrap())], &body);
+        let mut body = Vec::new();
+        for _ in 0..random.usize(1..12) {
+            body.extend_from_slice(random.choice(pieces).unwrap());
+        }
+        let capture = flow_with_body(random.choice(content_types).unwrap(), &body);
         assert_eq!(show(&capture, 0)["response"]["body"]["bytes"], body.len());
         assert_eq!(
-            selected(&capture, json!({"decompress": true}))["total_records"],
+            inspect_first_record(&capture, json!({"decompress": true}))["total_records"],
             1
         );
     }

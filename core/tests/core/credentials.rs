@@ -8,7 +8,10 @@ use afterwire_core::limits::check_capture;
 use afterwire_core::redaction::{Declared, Gate, Policy, Role};
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::support::{
+    Memory, PATH, assert_hidden, changed, entry, har, header, inspect, inspect_leniently,
+    inspect_strictly, list, log, show,
+};
 
 #[test]
 fn a_credential_in_any_known_position_and_shape_is_in_no_output() {
@@ -136,11 +139,9 @@ fn a_credential_in_any_known_position_and_shape_is_in_no_output() {
         ),
     ] {
         let capture = har(json!({pointer: value}));
-        let result = lenient(&capture);
-        assert_hidden(
-            &json!([result, list(&capture), show(&capture, 0)]),
-            "SECRET",
-        );
+        let result = inspect_leniently(&capture);
+        let outputs = json!([result, list(&capture), show(&capture, 0)]);
+        assert_hidden(&outputs, "SECRET");
         let redaction = &result["records"][0]["redactions"][0];
         assert_eq!(redaction["reason"], "transport-credential");
         assert!(redaction["pointer"].as_str().unwrap().starts_with(pointer));
@@ -154,13 +155,14 @@ fn a_credential_leaves_its_name_its_scheme_and_a_redaction() {
         header("Cookie", "sid=1; lang=en"),
         header("Accept", "*/*")
     ]);
-    let record = &strict(har(json!({"/request/headers": headers}))).unwrap()["records"][0];
-    let left = json!([
+    let record =
+        &inspect_strictly(har(json!({"/request/headers": headers}))).unwrap()["records"][0];
+    let expected_headers = json!([
         header("Authorization", Value::Null),
         header("Cookie", Value::Null),
         header("Accept", "*/*")
     ]);
-    assert_eq!(record["reported"]["request"]["headers"], left);
+    assert_eq!(record["reported"]["request"]["headers"], expected_headers);
     assert_eq!(
         record["redactions"][0],
         json!({"pointer": "/request/headers/0/value", "reason": "transport-credential"})
@@ -171,17 +173,13 @@ fn a_credential_leaves_its_name_its_scheme_and_a_redaction() {
 
 #[test]
 fn a_numeric_cookie_leaves_no_literal() {
-    assert_hidden(
-        &lenient(har(
-            json!({"/request/cookies": [header("pin", 918_273_645)]}),
-        )),
-        "918273645",
-    );
+    let capture = har(json!({"/request/cookies": [header("pin", 918_273_645)]}));
+    assert_hidden(&inspect_leniently(capture), "918273645");
 }
 
 #[test]
 fn userinfo_is_cut_out_and_the_rest_keeps_its_spelling() {
-    for (url, left) in [
+    for (url, expected_url) in [
         (
             "HTTP://u:p@Shop.Example:80/a/../%7e?x=%2f#f",
             json!("HTTP://Shop.Example:80/a/../%7e?x=%2f#f"),
@@ -199,8 +197,8 @@ fn userinfo_is_cut_out_and_the_rest_keeps_its_spelling() {
         ("ht\ttps://u:p@a.example/", json!(null)),
         ("https://u:pa/ss@a.example/", json!(null)),
     ] {
-        let record = &lenient(har(json!({"/request/url": url})))["records"][0];
-        assert_eq!(record["reported"]["request"]["url"], left, "{url}");
+        let record = &inspect_leniently(har(json!({"/request/url": url})))["records"][0];
+        assert_eq!(record["reported"]["request"]["url"], expected_url, "{url}");
         assert_eq!(record["redactions"][0]["pointer"], "/request/url");
     }
 }
@@ -209,15 +207,17 @@ fn userinfo_is_cut_out_and_the_rest_keeps_its_spelling() {
 fn what_only_looks_like_a_credential_is_kept() {
     let changes = json!({
         "/request/url": "https://a.example:8/@me?token=abc&to=a@b.example#x@y",
-        "/request/headers": [header("X-Api-Key", "abc"), header("x-a-long-header-name=1", "b"), header("Referer", "mailto:a@b.example")],
+        "/request/headers": [
+            header("X-Api-Key", "abc"),
+            header("x-a-long-header-name=1", "b"),
+            header("Referer", "mailto:a@b.example"),
+        ],
         "/response/redirectURL": "/users/a@b.example",
         "/_note": {"authorization": "abc", "url": "https://u:p@a.example/"},
     });
-    let record = &strict(har(changes.clone())).unwrap()["records"][0];
-    assert_eq!(
-        (&record["reported"], &record["redactions"]),
-        (&entry(changes), &json!([]))
-    );
+    let record = &inspect_strictly(har(changes.clone())).unwrap()["records"][0];
+    assert_eq!(record["reported"], entry(changes));
+    assert_eq!(record["redactions"], json!([]));
 }
 
 #[test]
@@ -230,14 +230,9 @@ fn lookalikes_in_the_container_are_not_interpreted() {
         log("test", &[]),
         json!({"/log/_entry": lookalike, "/request": lookalike["request"]}),
     );
-    let container = &strict(capture.to_string()).unwrap()["container"];
-    assert_eq!(
-        (
-            &container["reported"]["log"]["_entry"],
-            &container["redactions"]
-        ),
-        (&lookalike, &json!([]))
-    );
+    let container = &inspect_strictly(capture.to_string()).unwrap()["container"];
+    assert_eq!(container["reported"]["log"]["_entry"], lookalike);
+    assert_eq!(container["redactions"], json!([]));
 }
 
 #[test]
@@ -246,8 +241,9 @@ fn a_page_title_that_is_a_url_loses_its_userinfo() {
         log("test", &[]),
         json!({"/log/pages": [{"title": "https://u:SECRET@a.example/"}]}),
     );
+    let result = inspect_leniently(capture.to_string());
     assert_eq!(
-        lenient(capture.to_string())["container"]["reported"]["log"]["pages"][0]["title"],
+        result["container"]["reported"]["log"]["pages"][0]["title"],
         "https://a.example/"
     );
 }
@@ -277,21 +273,18 @@ fn substitution_replaces_each_secret_and_keeps_the_syntax_around_it() {
         Role::Cookie(name) => format!("<{secret} in {name}>"),
         _ => format!("<{secret}>"),
     };
-    let (gate, mut values) = (
-        Gate::new(&world, Policy::Substitute(&substitute), Declared::default()),
-        Vec::new(),
-    );
-    let content = identify(&world, world.open(PATH).unwrap(), None, &check_capture).unwrap();
+    let gate = Gate::new(&world, Policy::Substitute(&substitute), Declared::default());
+    let file = world.open(PATH).unwrap();
+    let content = identify(&world, file, None, &check_capture).unwrap();
     let mut capture = Capture::open(&world, content, Validation::Strict, gate, None).unwrap();
+
+    let mut values = Vec::new();
     capture
         .read(0, &mut |record| {
             let request = Exchange::of(record).unwrap().request.unwrap();
-            values.extend(
-                request
-                    .headers
-                    .iter()
-                    .map(|field| field.value.unwrap().into_owned()),
-            );
+            for field in request.headers.iter() {
+                values.push(field.value.unwrap().into_owned());
+            }
             Ok(())
         })
         .unwrap();

@@ -1,17 +1,26 @@
 //! The filter language, and the order of a list.
 
+use afterwire_core::filter::Filter;
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::support::{
+    Memory, PATH, answering, assert_contains, base64, changed, column, entry, grpc_frame, gzip,
+    har, har_with_entries, header, inspect, parse_json_lines, view,
+};
 
+/// The HAR that the filters run on. By ordinal, it has:
+///
+/// 0. a page that sets a cookie;
+/// 1. a slow POST with a token, which fails with a compressed body;
+/// 2. an image from another site, over plain HTTP, which is not found;
+/// 3. a WebSocket;
+/// 4. a PUT that was never answered.
 fn capture() -> String {
-    let call = |method: &str, url: &str, status: u64, more: Value| {
-        changed(
-            entry(
-                json!({"/request/method": method, "/request/url": url, "/response/status": status}),
-            ),
-            more,
-        )
+    let call = |method: &str, url: &str, status: u64, changes: Value| {
+        let call = entry(
+            json!({"/request/method": method, "/request/url": url, "/response/status": status}),
+        );
+        changed(call, changes)
     };
     let entries = [
         call(
@@ -20,8 +29,13 @@ fn capture() -> String {
             200,
             json!({
                 "/response/content": {"size": 20000, "mimeType": "text/html"},
-                "/response/headers": [header("ETag", "\"7\""), header("Set-Cookie", "sid=s3cr3t-value; Path=/")],
-                "/response/cookies": [{"name": "sid", "value": "s3cr3t-value", "domain": "shop.example"}],
+                "/response/headers": [
+                    header("ETag", "\"7\""),
+                    header("Set-Cookie", "sid=s3cr3t-value; Path=/"),
+                ],
+                "/response/cookies": [
+                    {"name": "sid", "value": "s3cr3t-value", "domain": "shop.example"},
+                ],
                 "/_priority": "VeryHigh",
             }),
         ),
@@ -30,10 +44,22 @@ fn capture() -> String {
             "https://api.shop.example:8443/v1/orders?note=(gift)",
             503,
             json!({
-                "/time": 900, "/startedDateTime": "2026-01-05T10:00:01+01:00",
-                "/request/headers": [header("Authorization", "Bearer s3cr3t-token"), header("X-Tenant", "north west")],
-                "/request/postData": {"mimeType": "application/json", "text": "{\"item\": \"Café\"}"},
-                "/response/content": {"size": 1, "mimeType": "text/plain", "encoding": "base64", "text": base64(gzip("out of stock"))},
+                "/time": 900,
+                "/startedDateTime": "2026-01-05T10:00:01+01:00",
+                "/request/headers": [
+                    header("Authorization", "Bearer s3cr3t-token"),
+                    header("X-Tenant", "north west"),
+                ],
+                "/request/postData": {
+                    "mimeType": "application/json",
+                    "text": "{\"item\": \"Café\"}",
+                },
+                "/response/content": {
+                    "size": 1,
+                    "mimeType": "text/plain",
+                    "encoding": "base64",
+                    "text": base64(gzip("out of stock")),
+                },
                 "/response/headers": [header("Content-Encoding", "gzip")],
             }),
         ),
@@ -42,7 +68,9 @@ fn capture() -> String {
             "http://cdn.other.example/logo.png",
             404,
             json!({
-                "/time": 40, "/response/content": {"size": 0, "mimeType": "image/png", "text": ""}, "/_fromCache": "disk",
+                "/time": 40,
+                "/response/content": {"size": 0, "mimeType": "image/png", "text": ""},
+                "/_fromCache": "disk",
                 "/request/headers": [header("Referer", "https://shop.example/")],
             }),
         ),
@@ -51,7 +79,9 @@ fn capture() -> String {
             "wss://shop.example/live",
             101,
             json!({
-                "/_webSocketMessages": [{"type": "receive", "time": 1, "opcode": 1, "data": "price changed"}],
+                "/_webSocketMessages": [
+                    {"type": "receive", "time": 1, "opcode": 1, "data": "price changed"},
+                ],
             }),
         ),
         call(
@@ -61,26 +91,26 @@ fn capture() -> String {
             json!({"/time": -1}),
         ),
     ];
-    log("test", &entries).to_string()
+    har_with_entries(&entries)
 }
 
-fn listed(capture: impl AsRef<[u8]>, arguments: Value) -> Result<Vec<u64>, Value> {
-    let lines =
-        Memory::with(capture).run("list", &changed(arguments, json!({"/capture_path": PATH})))?;
-    let rows = serde_json::Deserializer::from_slice(&lines).into_iter::<Value>();
+/// The ordinals of the rows that `list` writes with these further arguments, or its error.
+fn listed_ordinals(capture: impl AsRef<[u8]>, arguments: Value) -> Result<Vec<u64>, Value> {
+    let arguments = changed(arguments, json!({"/capture_path": PATH}));
+    let output = Memory::with(capture).run("list", &arguments)?;
+    let rows = parse_json_lines(output);
     Ok(rows
-        .map(|row| row.unwrap()["ordinal"].as_u64().unwrap())
+        .iter()
+        .map(|row| row["ordinal"].as_u64().unwrap())
         .collect())
 }
 
+/// Each case is a filter, and the ordinals of the calls in [`capture`] that it must admit.
 #[track_caller]
 fn check(cases: &[(&str, &[u64])]) {
     for (filter, expected) in cases {
-        assert_eq!(
-            listed(capture(), json!({"filter": filter})).unwrap(),
-            *expected,
-            "{filter}"
-        );
+        let ordinals = listed_ordinals(capture(), json!({"filter": filter})).unwrap();
+        assert_eq!(ordinals, *expected, "{filter}");
     }
 }
 
@@ -142,7 +172,7 @@ fn a_body_is_searched_decoded_and_so_are_websocket_messages() {
     ];
     let call = answering(&grpc, &grpc_frame(1, &gzip(b"\x0a\x07lantern")));
     assert_eq!(
-        listed(call, json!({"filter": "body:lantern"})).unwrap(),
+        listed_ordinals(call, json!({"filter": "body:lantern"})).unwrap(),
         [0]
     );
 }
@@ -192,30 +222,21 @@ fn an_error_gives_the_column_and_the_nearest_key() {
         ("/(a{999}){999}/", 1, "size limit"),
         (&"(".repeat(100), 65, "Remove some"),
     ] {
-        let error = listed("", json!({"filter": filter})).unwrap_err();
+        let error = listed_ordinals("", json!({"filter": filter})).unwrap_err();
         assert_eq!(error["details"]["column"], column, "{error}");
-        assert!(
-            error["remediation"]["action"]
-                .as_str()
-                .unwrap()
-                .contains(remedy),
-            "{error}"
-        );
+        assert_contains(&error["remediation"]["action"], remedy);
     }
 }
 
 #[test]
 fn a_pattern_that_backtracking_would_never_finish_is_answered() {
     let capture = har(json!({"/response/content/text": "a".repeat(5000) + "!"}));
-    assert!(
-        listed(capture, json!({"filter": "body:/^(a+)+$/"}))
-            .unwrap()
-            .is_empty()
-    );
+    let ordinals = listed_ordinals(capture, json!({"filter": "body:/^(a+)+$/"})).unwrap();
+    assert!(ordinals.is_empty());
 }
 
 #[test]
-fn no_filter_text_panics() {
+fn no_filter_text_panics_and_the_column_of_an_error_is_within_it() {
     let mut random = fastrand::Rng::with_seed(7);
     let pieces = [
         "(", ")", "-", " ", "or", "\"", "\\", "/", "é", "status:", "body:", ":", "..", ">", "1",
@@ -225,11 +246,9 @@ fn no_filter_text_panics() {
         let filter: String = (0..random.usize(..8))
             .map(|_| random.choice(pieces).unwrap())
             .collect();
-        if let Err(error) = afterwire_core::filter::Filter::parse("filter", &filter) {
-            assert!(
-                error.details.facts["column"].as_u64().unwrap() as usize
-                    <= filter.chars().count() + 1
-            );
+        if let Err(error) = Filter::parse("filter", &filter) {
+            let column = error.details.facts["column"].as_u64().unwrap() as usize;
+            assert!(column <= filter.chars().count() + 1);
         }
     }
 }
@@ -245,7 +264,7 @@ fn a_list_sorts_with_the_unknown_last_and_then_limits() {
         (json!({"limit": 1, "filter": "v1"}), &[1]),
     ] {
         assert_eq!(
-            listed(capture(), arguments.clone()).unwrap(),
+            listed_ordinals(capture(), arguments.clone()).unwrap(),
             expected,
             "{arguments}"
         );
@@ -259,18 +278,12 @@ fn a_list_sorts_with_the_unknown_last_and_then_limits() {
 
 #[test]
 fn a_body_filter_refuses_evidence_that_was_made_with_declared_values() {
-    let evidence = inspect(
-        capture(),
-        json!({"validation": "lenient", "sensitive_values": ["x"]}),
-    )
-    .unwrap()
-    .to_string();
+    let arguments = json!({"validation": "lenient", "sensitive_values": ["x"]});
+    let evidence = inspect(capture(), arguments).unwrap().to_string();
     assert_eq!(
-        listed(&evidence, json!({"filter": "status:404"})).unwrap(),
+        listed_ordinals(&evidence, json!({"filter": "status:404"})).unwrap(),
         [2]
     );
-    assert_eq!(
-        listed(&evidence, json!({"filter": "body:a"})).unwrap_err()["details"]["reason"],
-        "sensitive_values_unretained"
-    );
+    let error = listed_ordinals(&evidence, json!({"filter": "body:a"})).unwrap_err();
+    assert_eq!(error["details"]["reason"], "sensitive_values_unretained");
 }

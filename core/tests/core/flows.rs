@@ -2,27 +2,38 @@
 
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::support::{
+    assert_contains, assert_hidden, flow, inspect, inspect_leniently, inspect_strictly, list,
+    sha256, show, sidecar, tnetstring,
+};
 
-fn record(changes: Value) -> Value {
-    strict(flow(changes)).unwrap()["records"][0].take()
+/// The record that a strict inspection makes of a flow with these changes.
+fn record_of_flow(changes: Value) -> Value {
+    let mut result = inspect_strictly(flow(changes)).unwrap();
+    result["records"][0].take()
 }
 
 #[test]
 fn a_flow_lists_like_any_call_and_knows_its_bytes_in_the_file() {
-    let one = flow(json!({}));
+    let one_flow = flow(json!({}));
     let expected = json!({
-        "ordinal": 1, "method": "GET", "url": "https://shop.example/items", "status": 200,
-        "mime_type": "application/json", "bytes": 2, "started": "2026-01-05T09:00:00Z", "time_ms": 1000.0,
+        "ordinal": 1,
+        "method": "GET",
+        "url": "https://shop.example/items",
+        "status": 200,
+        "mime_type": "application/json",
+        "bytes": 2,
+        "started": "2026-01-05T09:00:00Z",
+        "time_ms": 1000.0,
     });
-    assert_eq!(list(one.repeat(2))[1], expected);
-    let result = strict(one.repeat(2)).unwrap();
+    assert_eq!(list(one_flow.repeat(2))[1], expected);
+    let result = inspect_strictly(one_flow.repeat(2)).unwrap();
     assert_eq!(
         result["records"][1]["location"],
-        json!({"kind": "byte-range", "offset": one.len(), "bytes": one.len()})
+        json!({"kind": "byte-range", "offset": one_flow.len(), "bytes": one_flow.len()})
     );
     assert_eq!(
-        show(&one, 0)["phases"],
+        show(&one_flow, 0)["phases"],
         json!([["send", 250.0], ["wait", 250.0], ["receive", 500.0]])
     );
 }
@@ -39,7 +50,10 @@ fn the_url_is_the_one_that_mitmproxy_shows() {
             "http://[::1]:443/items",
         ),
         (
-            json!({"/request/host": "192.0.2.10", "/request/headers": [["b:host", "b:a.example:443"]]}),
+            json!({
+                "/request/host": "192.0.2.10",
+                "/request/headers": [["b:host", "b:a.example:443"]],
+            }),
             "https://a.example/items",
         ),
         (
@@ -61,7 +75,7 @@ fn the_url_is_the_one_that_mitmproxy_shows() {
 
 #[test]
 fn bytes_have_a_text_view_and_a_sidecar_and_missing_is_not_empty() {
-    let record = record(
+    let record = record_of_flow(
         json!({"/request/content": null, "/response/content": "x:ff00", "/response/reason": "b:"}),
     );
     assert_eq!(record["reported"]["request"]["path"], "/items");
@@ -90,35 +104,31 @@ fn bytes_have_a_text_view_and_a_sidecar_and_missing_is_not_empty() {
 
 #[test]
 fn unsafe_integers_and_non_finite_floats_are_null_with_their_literal() {
-    let record = record(
-        json!({"/metadata": {"n": ["raw:20:18446744073709551616#", "raw:4:-inf^", "raw:3:nan^", 1e300]}}),
-    );
+    let record = record_of_flow(json!({
+        "/metadata": {
+            "n": ["raw:20:18446744073709551616#", "raw:4:-inf^", "raw:3:nan^", 1e300],
+        },
+    }));
     assert_eq!(
         record["reported"]["metadata"]["n"],
         json!([null, null, null, 1e300])
     );
-    for (index, (kind, literal)) in [
+    let literals = [
         ("integer", "18446744073709551616"),
         ("float", "-inf"),
         ("float", "nan"),
-    ]
-    .into_iter()
-    .enumerate()
-    {
+    ];
+    for (index, (kind, literal)) in literals.into_iter().enumerate() {
         let number = sidecar(&record, "numeric_literals", &format!("/metadata/n/{index}"));
-        assert_eq!(
-            [&number["producer_type"], &number["literal"]],
-            [kind, literal]
-        );
+        assert_eq!(number["producer_type"], kind);
+        assert_eq!(number["literal"], literal);
     }
 }
 
 #[test]
 fn of_duplicate_keys_the_last_counts() {
-    assert_eq!(
-        record(json!({"/metadata": "raw:16:1:k;1:a;1:k;1:b;}"}))["reported"]["metadata"],
-        json!({"k": "b"})
-    );
+    let record = record_of_flow(json!({"/metadata": "raw:16:1:k;1:a;1:k;1:b;}"}));
+    assert_eq!(record["reported"]["metadata"], json!({"k": "b"}));
 }
 
 #[test]
@@ -133,12 +143,14 @@ fn credentials_are_excluded_in_trailers_backups_and_proxy_metadata() {
         json!({"/version": 99, "/backup": {"backup": {"response": {"headers": cookie}}}}),
     ] {
         let capture = flow(changes);
-        assert_hidden(
-            &json!([strict(&capture).unwrap(), list(&capture), show(&capture, 0)]),
-            "SECRET",
-        );
+        let outputs = json!([
+            inspect_strictly(&capture).unwrap(),
+            list(&capture),
+            show(&capture, 0)
+        ]);
+        assert_hidden(&outputs, "SECRET");
     }
-    let record = record(json!({"/response/headers": cookie}));
+    let record = record_of_flow(json!({"/response/headers": cookie}));
     assert_eq!(
         sidecar(&record, "binary_fields", "/response/headers/0/1")["state"],
         "redacted"
@@ -149,19 +161,26 @@ fn credentials_are_excluded_in_trailers_backups_and_proxy_metadata() {
 fn the_oldest_state_is_read_as_it_is() {
     let capture = tnetstring(&json!({
         "b:version": [0, 10, 1],
-        "b:request": {"b:method": "b:GET", "b:scheme": "b:http", "b:host": "b:a.example", "b:port": 80, "b:path": "b:/", "b:headers": [["b:Cookie", "b:a=SECRET"]]},
-        "b:response": {"b:code": 404, "b:msg": "b:Gone", "b:httpversion": [1, 0], "b:content": "b:no"},
+        "b:request": {
+            "b:method": "b:GET",
+            "b:scheme": "b:http",
+            "b:host": "b:a.example",
+            "b:port": 80,
+            "b:path": "b:/",
+            "b:headers": [["b:Cookie", "b:a=SECRET"]],
+        },
+        "b:response": {
+            "b:code": 404,
+            "b:msg": "b:Gone",
+            "b:httpversion": [1, 0],
+            "b:content": "b:no",
+        },
     }));
     let shown = show(&capture, 0);
-    assert_eq!(
-        [
-            &shown["url"],
-            &shown["reason"],
-            &shown["response"]["http_version"]
-        ],
-        ["http://a.example/", "Gone", "HTTP/1.0"]
-    );
-    let result = strict(&capture).unwrap();
+    assert_eq!(shown["url"], "http://a.example/");
+    assert_eq!(shown["reason"], "Gone");
+    assert_eq!(shown["response"]["http_version"], "HTTP/1.0");
+    let result = inspect_strictly(&capture).unwrap();
     assert_eq!(result["records"][0]["reported"]["response"]["code"], 404);
     assert_hidden(&result, "SECRET");
 }
@@ -169,14 +188,14 @@ fn the_oldest_state_is_read_as_it_is() {
 #[test]
 fn a_flow_that_is_not_http_has_its_type_for_a_method() {
     for kind in ["tcp", "udp", "dns"] {
-        let capture = flow(
-            json!({"/type": kind, "/request": {"questions": [{"name": "a.example"}]}, "/response": null}),
-        );
+        let capture = flow(json!({
+            "/type": kind,
+            "/request": {"questions": [{"name": "a.example"}]},
+            "/response": null,
+        }));
         let row = &list(&capture)[0];
-        assert_eq!(
-            [&row["method"], &row["url"]],
-            [&kind.to_uppercase(), &format!("{kind}://shop.example:443")]
-        );
+        assert_eq!(row["method"], kind.to_uppercase());
+        assert_eq!(row["url"], format!("{kind}://shop.example:443"));
         assert_eq!(
             show(&capture, 0)["reported"]["request"]["questions"][0]["name"],
             "a.example"
@@ -198,7 +217,7 @@ fn a_declared_value_that_only_an_assembled_url_or_date_spells_is_excluded() {
 
 #[test]
 fn a_malformed_flow_is_refused_at_its_byte_or_dropped_with_a_warning() {
-    let deep = (0..64).fold(json!([]), |inner, _| json!([inner]));
+    let too_deep = (0..64).fold(json!([]), |inner, _| json!([inner]));
     let sound = flow(json!({}));
     for value in [
         json!("raw:1:x#"),
@@ -206,24 +225,17 @@ fn a_malformed_flow_is_refused_at_its_byte_or_dropped_with_a_warning() {
         json!("raw:1:a?"),
         json!("raw:99999:a,"),
         json!("raw:4:1:a;}"),
-        deep,
+        too_deep,
     ] {
         let capture = [sound.clone(), flow(json!({"/id": value})), sound.clone()].concat();
-        let offset = strict(&capture).unwrap_err()["details"]["byte_offset"]
-            .as_u64()
-            .unwrap() as usize;
-        assert!((sound.len()..capture.len() - sound.len()).contains(&offset));
-        let result = lenient(&capture);
-        assert_eq!(
-            (&result["total_records"], &result["deviations"][0]["rule"]),
-            (&json!(2), &json!("flow:malformed"))
-        );
-        assert!(
-            result["warnings"][0]
-                .as_str()
-                .unwrap()
-                .contains(&format!("byte {offset}"))
-        );
+        let error = inspect_strictly(&capture).unwrap_err();
+        let offset = error["details"]["byte_offset"].as_u64().unwrap() as usize;
+        let malformed_range = sound.len()..capture.len() - sound.len();
+        assert!(malformed_range.contains(&offset));
+        let result = inspect_leniently(&capture);
+        assert_eq!(result["total_records"], 2);
+        assert_eq!(result["deviations"][0]["rule"], "flow:malformed");
+        assert_contains(&result["warnings"][0], &format!("byte {offset}"));
     }
 }
 
@@ -231,39 +243,39 @@ fn a_malformed_flow_is_refused_at_its_byte_or_dropped_with_a_warning() {
 fn a_length_past_the_end_is_a_cut_file() {
     for tail in ["12", "999999999999:1:a;", "9:1:a;"] {
         let capture = [flow(json!({})), tail.into()].concat();
-        assert_eq!(
-            strict(&capture).unwrap_err()["details"]["byte_offset"],
-            capture.len()
-        );
-        assert_eq!(lenient(&capture)["total_records"], 1);
+        let error = inspect_strictly(&capture).unwrap_err();
+        assert_eq!(error["details"]["byte_offset"], capture.len());
+        assert_eq!(inspect_leniently(&capture)["total_records"], 1);
     }
 }
 
 #[test]
 fn an_empty_file_that_is_named_as_flows_has_none() {
-    assert_eq!(
-        inspect("", json!({"format": "mitmproxy"})).unwrap()["normalized_result"]["total_records"],
-        0
-    );
+    let evidence = inspect("", json!({"format": "mitmproxy"})).unwrap();
+    assert_eq!(evidence["normalized_result"]["total_records"], 0);
 }
 
-fn arbitrary(random: &mut fastrand::Rng, depth: usize) -> Value {
-    let text = |random: &mut fastrand::Rng| {
-        (0..random.usize(..6))
-            .map(|_| random.choice(['1', ':', ',', '}', 'é', '\0']).unwrap())
-            .collect::<String>()
-    };
-    match random.u8(..if depth == 0 { 5 } else { 7 }) {
+/// A short text, mostly of characters that have a meaning in a tnetstring.
+fn random_text(random: &mut fastrand::Rng) -> String {
+    (0..random.usize(..6))
+        .map(|_| random.choice(['1', ':', ',', '}', 'é', '\0']).unwrap())
+        .collect()
+}
+
+/// JSON of at most `depth` levels of nesting.
+fn random_json(random: &mut fastrand::Rng, depth: usize) -> Value {
+    let kind_count = if depth == 0 { 5 } else { 7 };
+    match random.u8(..kind_count) {
         0 => Value::Null,
         1 => random.bool().into(),
         2 => random.i32(..).into(),
         3 => (random.f64() + 0.5e-3).into(),
-        4 => text(random).into(),
+        4 => random_text(random).into(),
         5 => (0..random.usize(..4))
-            .map(|_| arbitrary(random, depth - 1))
+            .map(|_| random_json(random, depth - 1))
             .collect(),
         _ => (0..random.usize(..4))
-            .map(|_| (text(random), arbitrary(random, depth - 1)))
+            .map(|_| (random_text(random), random_json(random, depth - 1)))
             .collect(),
     }
 }
@@ -272,12 +284,16 @@ fn arbitrary(random: &mut fastrand::Rng, depth: usize) -> Value {
 fn what_is_encoded_is_read_back_and_no_damage_panics() {
     let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..1000 {
-        let state = json!({"value": arbitrary(&mut random, 4)});
+        let state = json!({"value": random_json(&mut random, 4)});
         let mut capture = tnetstring(&state);
-        assert_eq!(strict(&capture).unwrap()["records"][0]["reported"], state);
-        let at = random.usize(..capture.len());
-        capture[at] = random.choice(*b"019:,;#^!~]}\xff").unwrap();
-        if let Err(error) = strict(&capture) {
+        assert_eq!(
+            inspect_strictly(&capture).unwrap()["records"][0]["reported"],
+            state
+        );
+
+        let damaged_offset = random.usize(..capture.len());
+        capture[damaged_offset] = random.choice(*b"019:,;#^!~]}\xff").unwrap();
+        if let Err(error) = inspect_strictly(&capture) {
             assert_eq!(error["code"], "invalid_request");
         }
     }

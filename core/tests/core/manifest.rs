@@ -2,54 +2,51 @@
 
 use serde_json::{Value, json};
 
-use crate::support::*;
-use crate::surface::{call, calls, column, typed};
+use crate::notation::{call, call_with_type, har_with_calls};
+use crate::support::{assert_hidden, changed, column, har_with_entries, items, view};
 
+/// The rule that makes a parameter of the one segment in which paths differ.
 const SIBLINGS: &str = "sibling-variance";
 
+/// The manifest of a capture, with these template rules turned on.
 fn manifest(capture: impl AsRef<[u8]>, rules: &[&str]) -> Value {
-    let request = json!({"kind": "environment-manifest", "template_rules": rules, "include_query_parameter_names": true});
+    let request = json!({
+        "kind": "environment-manifest",
+        "template_rules": rules,
+        "include_query_parameter_names": true,
+    });
     view(capture, request).unwrap()["normalized_result"].take()
 }
 
-/// The templates of GET calls to these paths, or of other calls where a line has its method.
+/// Checks the path templates that `rules` make of these calls, and gives the manifest's tools.
+///
+/// A line that is only a path is a GET.
 #[track_caller]
-fn check(rules: &[&str], lines: &[&str], expected: &[&str]) -> Value {
-    let lines: Vec<_> = lines
-        .iter()
-        .map(|&line| {
-            if line.starts_with('/') {
-                format!("GET {line}")
-            } else {
-                line.to_owned()
-            }
-        })
-        .collect();
-    let tools = manifest(
-        calls(&lines.iter().map(String::as_str).collect::<Vec<_>>()),
-        rules,
-    )["tools"]
-        .take();
-    assert_eq!(column(&tools, "path_template"), json!(expected));
+fn check(rules: &[&str], lines: &[&str], expected_templates: &[&str]) -> Value {
+    let mut entries = Vec::new();
+    for line in lines {
+        let method = if line.starts_with('/') { "GET " } else { "" };
+        entries.push(call(&format!("{method}{line}")));
+    }
+    let tools = manifest(har_with_entries(&entries), rules)["tools"].take();
+    assert_eq!(column(&tools, "path_template"), json!(expected_templates));
     tools
 }
 
 #[test]
 fn the_origin_with_most_json_is_kept_and_every_other_group_has_a_reason() {
     let entries = [
-        typed("GET http://cdn.example/a", "text/css"),
-        typed("GET http://cdn.example/a", "text/css"),
-        typed("GET http://grafana.example:3000/notes", "text/markdown"),
-        typed("GET http://grafana.example:3000/apis/logo", "image/png"),
-        typed("GET http://grafana.example:3000/", "text/html"),
-        typed("GET http://grafana.example:3000/report", "text/csv"),
+        call_with_type("GET http://cdn.example/a", "text/css"),
+        call_with_type("GET http://cdn.example/a", "text/css"),
+        call_with_type("GET http://grafana.example:3000/notes", "text/markdown"),
+        call_with_type("GET http://grafana.example:3000/apis/logo", "image/png"),
+        call_with_type("GET http://grafana.example:3000/", "text/html"),
+        call_with_type("GET http://grafana.example:3000/report", "text/csv"),
         call("GET nonsense"),
     ];
-    let result = manifest(log("test", &entries).to_string(), &[]);
-    assert_eq!(
-        [&result["origin"], &result["name"]],
-        ["http://grafana.example:3000", "grafana-example-3000"]
-    );
+    let result = manifest(har_with_entries(&entries), &[]);
+    assert_eq!(result["origin"], "http://grafana.example:3000");
+    assert_eq!(result["name"], "grafana-example-3000");
     assert_eq!(
         column(&result["tools"], "path_template"),
         json!(["/apis/logo", "/notes"])
@@ -60,19 +57,25 @@ fn the_origin_with_most_json_is_kept_and_every_other_group_has_a_reason() {
     );
     assert_eq!(
         result["records"][0],
-        json!({"ordinal": 2, "method": "GET", "path": "/notes", "status": 200, "content_type": "text/markdown"})
+        json!({
+            "ordinal": 2,
+            "method": "GET",
+            "path": "/notes",
+            "status": 200,
+            "content_type": "text/markdown",
+        })
     );
     assert!(
         result["limitations"]
             .to_string()
             .contains("1 records have no usable request line")
     );
-    assert_eq!(result["unknowns"].as_array().unwrap().len(), 3);
+    assert_eq!(items(&result["unknowns"]).len(), 3);
 }
 
 #[test]
 fn a_write_is_kept_if_it_is_known_to_have_had_no_body() {
-    for (content, tools) in [
+    for (content, tool_count) in [
         (json!({"size": 0, "mimeType": ""}), 1),
         (json!({"size": 0, "mimeType": "", "text": ""}), 1),
         (
@@ -80,20 +83,12 @@ fn a_write_is_kept_if_it_is_known_to_have_had_no_body() {
             0,
         ),
     ] {
-        let capture = log(
-            "test",
-            &[changed(
-                call("DELETE /things/1 204"),
-                json!({"/response/content": content}),
-            )],
+        let delete = changed(
+            call("DELETE /things/1 204"),
+            json!({"/response/content": content}),
         );
-        assert_eq!(
-            manifest(capture.to_string(), &[])["tools"]
-                .as_array()
-                .unwrap()
-                .len(),
-            tools
-        );
+        let result = manifest(har_with_entries(&[delete]), &[]);
+        assert_eq!(items(&result["tools"]).len(), tool_count);
     }
 }
 
@@ -108,13 +103,8 @@ fn format_parameters_keep_their_spelling_and_a_repeated_name_gets_a_number() {
         column(&tool["params"], "name"),
         json!(["id", "id_2", "date"])
     );
-    assert_eq!(
-        (
-            &tool["api_surface_template"],
-            &tool["query_parameter_names"]
-        ),
-        (&tool["path_template"], &json!(["x"]))
-    );
+    assert_eq!(tool["api_surface_template"], tool["path_template"]);
+    assert_eq!(tool["query_parameter_names"], json!(["x"]));
 }
 
 #[test]
@@ -125,10 +115,8 @@ fn a_rule_applies_only_when_listed_and_only_once() {
         &["/api/dashboards/uid/abc"],
     );
     let twice = json!({"kind": "environment-manifest", "template_rules": [SIBLINGS, SIBLINGS]});
-    assert_eq!(
-        view(calls(&[]), twice).unwrap_err()["code"],
-        "invalid_request"
-    );
+    let error = view(har_with_calls(&[]), twice).unwrap_err();
+    assert_eq!(error["code"], "invalid_request");
 }
 
 #[test]
@@ -142,10 +130,8 @@ fn the_segment_after_uid_is_a_parameter_unless_it_is_a_stop_word() {
         ],
         &["/api/dashboards/uid/search", "/api/dashboards/uid/{uid}"],
     );
-    assert_eq!(
-        [&tools[1]["name"], &tools[1]["api_surface_template"]],
-        ["get_dashboards_by_uid", "/api/dashboards/uid/b"]
-    );
+    assert_eq!(tools[1]["name"], "get_dashboards_by_uid");
+    assert_eq!(tools[1]["api_surface_template"], "/api/dashboards/uid/b");
 }
 
 #[test]
@@ -165,14 +151,12 @@ fn an_opaque_token_has_twelve_lower_case_letters_and_digits() {
 
 #[test]
 fn three_pairs_that_vary_in_both_halves_are_a_namespace_and_a_name() {
-    let (rule, pairs) = (
-        ["sibling-pair-variance"],
-        [
-            "/api/v1/repos/a/x/issues",
-            "/api/v1/repos/b/y/issues",
-            "/api/v1/repos/c/y/issues",
-        ],
-    );
+    let rule = ["sibling-pair-variance"];
+    let pairs = [
+        "/api/v1/repos/a/x/issues",
+        "/api/v1/repos/b/y/issues",
+        "/api/v1/repos/c/y/issues",
+    ];
     check(
         &rule,
         &pairs,
@@ -232,14 +216,11 @@ fn siblings_merge_where_they_look_like_identities() {
         &["/api/a1", "/api/b2"],
         &["GET /api/x/a1", "PUT /api/x/b2"],
     ] {
-        check(
-            &[SIBLINGS],
-            unmerged,
-            &unmerged
-                .iter()
-                .map(|line| &line[line.find('/').unwrap()..])
-                .collect::<Vec<_>>(),
-        );
+        let paths: Vec<_> = unmerged
+            .iter()
+            .map(|line| &line[line.find('/').unwrap()..])
+            .collect();
+        check(&[SIBLINGS], unmerged, &paths);
     }
 }
 
@@ -291,24 +272,22 @@ fn another_method_or_a_deeper_route_shares_a_parameter_that_it_is_spelled_like()
             &format!("{item}/books"),
         ],
     );
-    assert_eq!(
-        [1, 2].map(|index| &tools[index]["params"][0]["rule"]),
-        [SIBLINGS, "prefix-variance"]
-    );
+    assert_eq!(tools[1]["params"][0]["rule"], SIBLINGS);
+    assert_eq!(tools[2]["params"][0]["rule"], "prefix-variance");
 }
 
 #[test]
 fn routes_of_more_than_32_segments_are_not_compared() {
     let long = |last: &str| format!("GET /api{}/{last}", "/a".repeat(31));
-    let result = manifest(calls(&[&long("x1"), &long("x2")]), &[SIBLINGS]);
-    assert_eq!(result["tools"].as_array().unwrap().len(), 2);
+    let result = manifest(har_with_calls(&[&long("x1"), &long("x2")]), &[SIBLINGS]);
+    assert_eq!(items(&result["tools"]).len(), 2);
     assert!(result["limitations"].to_string().contains("32 segments"));
 }
 
 #[test]
 fn names_drop_noise_and_are_short_and_unique() {
     let long = format!("GET /api/{}", "z".repeat(70));
-    let capture = calls(&[
+    let capture = har_with_calls(&[
         "GET /apis/Folder.grafana.app/v1beta1/namespaces/default/My-Things",
         &long,
         &format!("{long}/c"),
@@ -327,7 +306,7 @@ fn names_drop_noise_and_are_short_and_unique() {
 #[test]
 fn a_body_shape_is_the_top_level_of_the_earliest_record() {
     let result = manifest(
-        calls(&[
+        har_with_calls(&[
             r#"POST /api/a <- {"n":1,"deep":{"x":"SECRET"},"no":null}"#,
             r#"POST /api/a <- {"later":1}"#,
             "PUT /api/b",
@@ -344,19 +323,11 @@ fn a_body_shape_is_the_top_level_of_the_earliest_record() {
 
 #[test]
 fn an_excluded_group_with_a_template_makes_the_evidence_inferred() {
-    let confidence = |other: &str| {
-        view(
-            calls(&["GET /a", "GET /a", other]),
-            json!({"kind": "environment-manifest"}),
-        )
-        .unwrap()["confidence"]
-            .take()
+    let confidence = |other_call: &str| {
+        let capture = har_with_calls(&["GET /a", "GET /a", other_call]);
+        let mut evidence = view(capture, json!({"kind": "environment-manifest"})).unwrap();
+        evidence["confidence"].take()
     };
-    assert_eq!(
-        [
-            confidence("GET https://b.example/b"),
-            confidence("GET https://b.example/7")
-        ],
-        ["derived", "inferred"]
-    );
+    assert_eq!(confidence("GET https://b.example/b"), "derived");
+    assert_eq!(confidence("GET https://b.example/7"), "inferred");
 }

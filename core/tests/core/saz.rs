@@ -2,18 +2,29 @@
 
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::support::{
+    assert_contains, assert_hidden, base64, error_path, header, inspect, inspect_leniently,
+    inspect_strictly, list, patched, saz, sha256, show, sidecar, zip_archive,
+};
 
 const REQUEST: &[u8] = b"GET https://shop.example/items HTTP/1.1\r\nHost: shop.example\r\n\r\n";
 const RESPONSE: &[u8] = b"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n\r\nfine";
 
-fn record(members: &[(&str, &[u8])]) -> Value {
-    strict(saz(members)).unwrap()["records"][0].take()
+/// The first record that a strict inspection makes of an archive of these members.
+fn first_record(members: &[(&str, &[u8])]) -> Value {
+    let mut result = inspect_strictly(saz(members)).unwrap();
+    result["records"][0].take()
 }
 
-fn metadata(inside: &str) -> Vec<u8> {
-    format!("\u{feff}<?xml version=\"1.0\"?>\r\n<Session SID=\"1\" BitFlags=\"1\">\r\n{inside}</Session>")
-        .into()
+/// A session's `_m.xml` member, with these elements in it.
+fn metadata(elements: &str) -> Vec<u8> {
+    let prolog = "\u{feff}<?xml version=\"1.0\"?>\r\n";
+    format!("{prolog}<Session SID=\"1\" BitFlags=\"1\">\r\n{elements}</Session>").into()
+}
+
+/// The offset of the first entry in a ZIP archive's central directory.
+fn first_directory_entry(archive: &[u8]) -> usize {
+    memchr::memmem::find(archive, b"PK\x01\x02").unwrap()
 }
 
 #[test]
@@ -25,18 +36,13 @@ fn sessions_pair_by_stem_and_follow_the_directory() {
         ("_index.htm", b"INDEX"),
         ("raw/10_c.txt", REQUEST),
     ];
-    let result = strict(zip(members, zip::CompressionMethod::Deflated)).unwrap();
+    let result = inspect_strictly(zip_archive(members, zip::CompressionMethod::Deflated)).unwrap();
     assert_eq!(
         result["records"][0]["location"],
         json!({"kind": "archive-members", "members": ["raw/10_s.txt", "raw/10_c.txt"]})
     );
-    assert_eq!(
-        [
-            &result["records"][0]["reported"]["id"],
-            &result["records"][1]["reported"]["id"]
-        ],
-        ["10", "2"]
-    );
+    assert_eq!(result["records"][0]["reported"]["id"], "10");
+    assert_eq!(result["records"][1]["reported"]["id"], "2");
     assert_eq!(
         result["container"]["reported"]["other_members"],
         json!(["_index.htm"])
@@ -61,7 +67,7 @@ fn an_archive_that_was_packed_again_by_hand_reads_the_same() {
 fn headers_keep_their_order_and_repeats_and_bodies_stay_as_stored() {
     let response =
         b"HTTP/1.1 200\r\nB: 1\r\nA: \xe9\r\nb: 2\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n";
-    let record = record(&[
+    let record = first_record(&[
         ("raw/1_s.txt", response),
         ("raw/1_w.txt", b"\xff"),
         ("raw/1_g.txt", b""),
@@ -88,19 +94,12 @@ fn headers_keep_their_order_and_repeats_and_bodies_stay_as_stored() {
 
 #[test]
 fn a_missing_or_empty_member_is_null_and_an_empty_body_is_not() {
-    let record = record(&[("raw/1_c.txt", REQUEST), ("raw/1_s.txt", b"")]);
+    let record = first_record(&[("raw/1_c.txt", REQUEST), ("raw/1_s.txt", b"")]);
     assert_eq!(record["reported"]["request"]["body"], "");
-    assert!(
-        ["response", "metadata", "websocket"]
-            .iter()
-            .all(|name| record["reported"].get(name) == Some(&Value::Null))
-    );
-    assert!(
-        record["limitations"][0]
-            .as_str()
-            .unwrap()
-            .contains("response member is empty")
-    );
+    for name in ["response", "metadata", "websocket"] {
+        assert_eq!(record["reported"].get(name), Some(&Value::Null), "{name}");
+    }
+    assert_contains(&record["limitations"][0], "response member is empty");
 }
 
 #[test]
@@ -114,14 +113,12 @@ fn metadata_is_a_tree_that_gives_times_and_the_scheme() {
         ("raw/1_m.xml", &xml),
     ];
     assert_eq!(
-        record(members)["reported"]["metadata"]["children"][1],
+        first_record(members)["reported"]["metadata"]["children"][1],
         json!({"name": "Note", "attributes": {}, "children": ["a & b<c>"]})
     );
     let row = &list(saz(members))[0];
-    assert_eq!(
-        (&row["url"], &row["time_ms"]),
-        (&json!("https://shop.example/a b"), &json!(250.0))
-    );
+    assert_eq!(row["url"], "https://shop.example/a b");
+    assert_eq!(row["time_ms"], json!(250.0));
 }
 
 #[test]
@@ -181,26 +178,21 @@ fn credentials_are_excluded_in_messages_and_flags() {
         ),
     ] {
         let capture = saz(&[(name, &content)]);
-        assert_hidden(
-            &json!([
-                lenient(&capture),
-                strict(&capture).err(),
-                list(&capture),
-                show(&capture, 0)
-            ]),
-            "SECRET",
-        );
+        let outputs = json!([
+            inspect_leniently(&capture),
+            inspect_strictly(&capture).err(),
+            list(&capture),
+            show(&capture, 0)
+        ]);
+        assert_hidden(&outputs, "SECRET");
     }
-    assert!(
-        record(&[("raw/1_m.xml", &flag("x-originalsessionid", "KEPT"))])
-            .to_string()
-            .contains("KEPT")
-    );
+    let record = first_record(&[("raw/1_m.xml", &flag("x-originalsessionid", "KEPT"))]);
+    assert!(record.to_string().contains("KEPT"));
 }
 
 #[test]
 fn unsound_xml_is_refused_or_left_out_and_no_entity_is_expanded() {
-    let deep = format!("{}{}", "<a>".repeat(65), "</a>".repeat(65));
+    let too_deep = format!("{}{}", "<a>".repeat(65), "</a>".repeat(65));
     for xml in [
         r#"<!DOCTYPE a [<!ENTITY e SYSTEM "notes.txt">]><a>&e;</a>"#,
         "<a>&e;</a>",
@@ -208,22 +200,14 @@ fn unsound_xml_is_refused_or_left_out_and_no_entity_is_expanded() {
         "<a>",
         "<a/><a/>",
         r#"<a b="1" b="2"/>"#,
-        &deep,
+        &too_deep,
     ] {
         let capture = saz(&[("raw/1_c.txt", REQUEST), ("raw/1_m.xml", xml.as_bytes())]);
-        assert_eq!(
-            place(&strict(&capture).unwrap_err()),
-            "raw/1_m.xml",
-            "{xml}"
-        );
-        let record = &lenient(&capture)["records"][0];
-        assert_eq!(
-            (
-                &record["reported"]["metadata"],
-                &record["reported"]["request"]["method"]
-            ),
-            (&Value::Null, &json!("GET"))
-        );
+        let error = inspect_strictly(&capture).unwrap_err();
+        assert_eq!(error_path(&error), "raw/1_m.xml", "{xml}");
+        let record = &inspect_leniently(&capture)["records"][0];
+        assert_eq!(record["reported"]["metadata"], Value::Null);
+        assert_eq!(record["reported"]["request"]["method"], "GET");
     }
 }
 
@@ -235,27 +219,17 @@ fn a_corrupt_or_duplicate_member_is_named_or_costs_its_session() {
         ("raw/2_c.txt", REQUEST),
         ("raw/9_s.txt", b"HTTP/1.1 204\r\n\r\n"),
     ]);
-    for (capture, reason, left) in [
+    for (capture, reason, records_left) in [
         (patched(sound.clone(), b"fine", b"fire"), "corrupt", 2),
         (patched(sound, b"raw/9", b"raw/1"), "duplicate", 1),
     ] {
-        let error = strict(&capture).unwrap_err();
-        assert_eq!(place(&error), "raw/1_s.txt");
-        assert!(error["message"].as_str().unwrap().contains(reason));
-        let result = lenient(&capture);
-        assert_eq!(
-            (
-                &result["total_records"],
-                &result["records"][0]["reported"]["id"]
-            ),
-            (&json!(left), &json!("2"))
-        );
-        assert!(
-            result["warnings"][0]
-                .as_str()
-                .unwrap()
-                .contains("raw/1_s.txt")
-        );
+        let error = inspect_strictly(&capture).unwrap_err();
+        assert_eq!(error_path(&error), "raw/1_s.txt");
+        assert_contains(&error["message"], reason);
+        let result = inspect_leniently(&capture);
+        assert_eq!(result["total_records"], json!(records_left));
+        assert_eq!(result["records"][0]["reported"]["id"], "2");
+        assert_contains(&result["warnings"][0], "raw/1_s.txt");
     }
 }
 
@@ -266,12 +240,10 @@ fn an_archive_cut_anywhere_gives_its_end_or_what_came_before() {
         ("raw/1_s.txt", RESPONSE),
         ("raw/2_c.txt", REQUEST),
     ]);
-    let second = memchr::memmem::find(&whole, b"raw/2").unwrap();
-    for end in second..whole.len() - 2 {
-        assert_eq!(
-            strict(&whole[..end]).unwrap_err()["details"]["byte_offset"],
-            end
-        );
+    let second_session = memchr::memmem::find(&whole, b"raw/2").unwrap();
+    for end in second_session..whole.len() - 2 {
+        let error = inspect_strictly(&whole[..end]).unwrap_err();
+        assert_eq!(error["details"]["byte_offset"], end);
         assert_eq!(list(&whole[..end])[0]["status"], 200);
     }
 }
@@ -279,41 +251,33 @@ fn an_archive_cut_anywhere_gives_its_end_or_what_came_before() {
 #[test]
 fn an_encrypted_archive_says_so() {
     let mut capture = saz(&[("raw/1_c.txt", REQUEST)]);
-    let entry = memchr::memmem::find(&capture, b"PK\x01\x02").unwrap();
-    capture[entry + 8] |= 1;
-    assert!(
-        inspect(capture, json!({"validation": "lenient"})).unwrap_err()["message"]
-            .as_str()
-            .unwrap()
-            .contains("encrypted")
-    );
+    // The lowest bit of an entry's flags says that it is encrypted.
+    let flags_offset = first_directory_entry(&capture) + 8;
+    capture[flags_offset] |= 1;
+    let error = inspect(capture, json!({"validation": "lenient"})).unwrap_err();
+    assert_contains(&error["message"], "encrypted");
 }
 
 #[test]
-fn a_declared_size_is_held_against_the_limit_and_against_the_content() {
-    let declaring = |size: u32| {
-        let mut capture = zip(
+fn a_declared_size_is_checked_against_the_limit_and_against_the_content() {
+    let error_with_size = |size: u32| {
+        let mut capture = zip_archive(
             &[("raw/1_c.txt", REQUEST)],
             zip::CompressionMethod::Deflated,
         );
-        let entry = memchr::memmem::find(&capture, b"PK\x01\x02").unwrap();
-        capture[entry + 24..entry + 28].copy_from_slice(&size.to_le_bytes());
-        strict(capture).unwrap_err()
+        let size_offset = first_directory_entry(&capture) + 24;
+        capture[size_offset..size_offset + 4].copy_from_slice(&size.to_le_bytes());
+        inspect_strictly(capture).unwrap_err()
     };
-    assert_eq!(declaring(1 << 30)["details"]["limit_bytes"], 32 << 20);
-    assert_eq!(
-        [place(&declaring(5)), place(&declaring(500))],
-        ["raw/1_c.txt"; 2]
-    );
+    assert_eq!(error_with_size(1 << 30)["details"]["limit_bytes"], 32 << 20);
+    assert_eq!(error_path(&error_with_size(5)), "raw/1_c.txt");
+    assert_eq!(error_path(&error_with_size(500)), "raw/1_c.txt");
 }
 
 #[test]
 fn a_member_name_that_holds_a_declared_value_hides_the_location() {
-    let evidence = inspect(
-        saz(&[("raw/SECRET_c.txt", REQUEST)]),
-        json!({"sensitive_values": ["SECRET"]}),
-    )
-    .unwrap();
+    let capture = saz(&[("raw/SECRET_c.txt", REQUEST)]);
+    let evidence = inspect(capture, json!({"sensitive_values": ["SECRET"]})).unwrap();
     assert_eq!(
         evidence["normalized_result"]["records"][0]["location"]["kind"],
         "unknown"
@@ -321,73 +285,57 @@ fn a_member_name_that_holds_a_declared_value_hides_the_location() {
     assert_hidden(&evidence, "SECRET");
 }
 
+/// Up to five awkward characters between two `x`.
+fn random_word(random: &mut fastrand::Rng) -> String {
+    let middle: String = (0..random.usize(..6))
+        .map(|_| random.choice(['a', ' ', '-', 'é', '\t', '/']).unwrap())
+        .collect();
+    format!("x{middle}x")
+}
+
 #[test]
 fn any_message_that_is_written_is_read_back_and_no_damage_panics() {
     let mut random = fastrand::Rng::with_seed(6);
     for _ in 0..500 {
-        let word = |random: &mut fastrand::Rng| {
-            format!(
-                "x{}x",
-                (0..random.usize(..6))
-                    .map(|_| random.choice(['a', ' ', '-', 'é', '\t', '/']).unwrap())
-                    .collect::<String>()
-            )
-        };
-        let headers: Vec<_> = (0..random.usize(..5))
-            .map(|_| {
-                (
-                    word(&mut random),
-                    format!("{}:{}", word(&mut random), word(&mut random)),
-                )
-            })
-            .collect();
+        let mut headers = Vec::new();
+        for _ in 0..random.usize(..5) {
+            let name = random_word(&mut random);
+            let value = format!("{}:{}", random_word(&mut random), random_word(&mut random));
+            headers.push((name, value));
+        }
         let body: Vec<_> = (0..random.usize(..12))
             .map(|_| random.choice(*b"\r\n\xff:a").unwrap())
             .collect();
-        let end = if random.bool() { "\r\n" } else { "\n" };
-        let lines: String = headers
+        let line_end = if random.bool() { "\r\n" } else { "\n" };
+        let header_lines: String = headers
             .iter()
-            .map(|(name, value)| format!("{name}: {value}{end}"))
+            .map(|(name, value)| format!("{name}: {value}{line_end}"))
             .collect();
-        let mut message = [
-            format!("PUT /a HTTP/1.1{end}{lines}{end}").into(),
-            body.clone(),
-        ]
-        .concat();
+        let head = format!("PUT /a HTTP/1.1{line_end}{header_lines}{line_end}");
+        let mut message = [head.as_bytes(), &body].concat();
 
-        let record = record(&[("raw/1_c.txt", &message)]);
-        assert_eq!(
-            record["reported"]["request"]["headers"],
-            headers
-                .iter()
-                .map(|(name, value)| header(name, &**value))
-                .collect::<Value>()
-        );
-        assert_eq!(
-            sidecar(&record, "binary_fields", "/request/body")["sha256"],
-            sha256(&body)
-        );
-        let at = random.usize(..message.len());
-        message[at] = random.choice(*b"\r\n :\xff").unwrap();
-        assert_eq!(
-            lenient(saz(&[("raw/1_c.txt", &message), ("raw/1_s.txt", &message)]))["total_records"],
-            1
-        );
+        let record = first_record(&[("raw/1_c.txt", &message)]);
+        let expected_headers: Value = headers
+            .iter()
+            .map(|(name, value)| header(name, value.as_str()))
+            .collect();
+        assert_eq!(record["reported"]["request"]["headers"], expected_headers);
+        let body_field = sidecar(&record, "binary_fields", "/request/body");
+        assert_eq!(body_field["sha256"], sha256(&body));
+
+        let damaged_offset = random.usize(..message.len());
+        message[damaged_offset] = random.choice(*b"\r\n :\xff").unwrap();
+        let damaged = saz(&[("raw/1_c.txt", &message), ("raw/1_s.txt", &message)]);
+        assert_eq!(inspect_leniently(damaged)["total_records"], 1);
     }
 }
 
 #[test]
 fn the_final_response_counts_and_interim_ones_are_kept() {
-    let response = &record(&[(
-        "raw/1_s.txt",
-        &[b"HTTP/1.1 100 Continue\r\n\r\n", RESPONSE].concat(),
-    )])["reported"]["response"];
-    assert_eq!(
-        (
-            &response["status"],
-            &response["body"],
-            &response["interim"][0]["status"]
-        ),
-        (&json!(200), &json!("fine"), &json!(100))
-    );
+    let responses = [b"HTTP/1.1 100 Continue\r\n\r\n", RESPONSE].concat();
+    let record = first_record(&[("raw/1_s.txt", &responses)]);
+    let response = &record["reported"]["response"];
+    assert_eq!(response["status"], 200);
+    assert_eq!(response["body"], "fine");
+    assert_eq!(response["interim"][0]["status"], 100);
 }

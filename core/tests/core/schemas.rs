@@ -6,9 +6,13 @@ use prost_reflect::prost_types::{FileDescriptorProto, FileDescriptorSet};
 use prost_reflect::{DescriptorPool, DynamicMessage};
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::support::{
+    Memory, assert_contains, base64, column, error_path, flow, inspect_first_record, items, sha256,
+    utf16_with_bom,
+};
 
-const SOURCE: &str = r#"
+/// The schema of these tests, with a field of most kinds.
+const SHOP_PROTO: &str = r#"
 syntax = "proto3";
 package shop;
 import "google/protobuf/timestamp.proto";
@@ -22,57 +26,58 @@ message Query { string text = 1; }
 service Shop { rpc Find(Query) returns (Item); }
 "#;
 
-fn set() -> FileDescriptorSet {
+/// [`SHOP_PROTO`], compiled. The set has two files: the one that it imports, and then itself.
+fn descriptor_set() -> FileDescriptorSet {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("shop.proto"), SOURCE).unwrap();
+    std::fs::write(folder.path().join("shop.proto"), SHOP_PROTO).unwrap();
     protox::compile(["shop.proto"], [folder.path()]).unwrap()
 }
 
-fn call(path: &str, response: &[u8]) -> Vec<u8> {
+/// A flow that sends the message `{1: "a"}` to `path`, and is answered with `response`.
+fn protobuf_call(path: &str, response: &[u8]) -> Vec<u8> {
     let headers = json!([["b:content-type", "b:application/protobuf"]]);
     flow(json!({
-        "/request/path": format!("b:{path}"), "/request/headers": headers, "/request/content": "x:0a0161",
-        "/response/headers": headers, "/response/content": format!("x:{}", hex::encode(response)),
+        "/request/path": format!("b:{path}"),
+        "/request/headers": headers,
+        "/request/content": "x:0a0161",
+        "/response/headers": headers,
+        "/response/content": format!("x:{}", hex::encode(response)),
     }))
 }
 
-fn options(path: &str, message_type: Option<&str>) -> Value {
+/// The `protobuf` argument for the schema at `path`. Without a message type, the method gives one.
+fn schema_options(path: &str, message_type: Option<&str>) -> Value {
     json!({"schema": {"descriptor_set_path": path, "message_type": message_type}})
 }
 
-fn inspect_with(world: &Memory, message_type: Option<&str>) -> Result<Value, Value> {
-    let mut protobuf = options("/shop.pb", message_type);
+/// A world with this capture, and this descriptor set at `/shop.pb`.
+fn world_with_schema(capture: &[u8], schema: &[u8]) -> Memory {
+    Memory::with(capture).and("/shop.pb", schema)
+}
+
+/// Record 0 of the world's capture, with its response read by the schema at `/shop.pb`.
+fn inspect_with_schema(world: &Memory, message_type: Option<&str>) -> Result<Value, Value> {
+    let mut protobuf = schema_options("/shop.pb", message_type);
     protobuf["body_pointers"] = json!(["/response/content"]);
-    world
-        .call(
-            "inspect",
-            json!({"record_ordinals": [0], "protobuf": protobuf}),
-        )
-        .map(|mut evidence| evidence["normalized_result"]["records"][0].take())
+    let arguments = json!({"record_ordinals": [0], "protobuf": protobuf});
+    let mut evidence = world.call("inspect", arguments)?;
+    Ok(evidence["normalized_result"]["records"][0].take())
 }
 
-fn fields(response: &[u8]) -> Value {
-    inspect_with(
-        &Memory::with(call("/", response)).and("/shop.pb", set().encode_to_vec()),
-        Some("shop.Item"),
-    )
-    .unwrap()["protobuf"]["fields"]
-        .take()
-}
-
-fn column(fields: &Value, name: &str) -> Value {
-    fields
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|field| field[name].clone())
-        .collect()
+/// The facts of the fields of a response that is read as a `shop.Item`.
+fn item_fields(response: &[u8]) -> Value {
+    let world = world_with_schema(
+        &protobuf_call("/", response),
+        &descriptor_set().encode_to_vec(),
+    );
+    let mut record = inspect_with_schema(&world, Some("shop.Item")).unwrap();
+    record["protobuf"]["fields"].take()
 }
 
 #[test]
 fn a_schema_adds_names_and_values_beside_unchanged_wire_facts() {
     let message = b"\x12\x04\xef\xbb\xbfa\x1a\x02\x01\x04\x18\x03\x22\x02\x08\x07\x28\x01\x28\x09\x31\0\0\0\0\0\0\xf0\x7f";
-    let fields = fields(message);
+    let fields = item_fields(message);
     assert_eq!(
         column(&fields, "schema_name"),
         json!([
@@ -83,41 +88,29 @@ fn a_schema_adds_names_and_values_beside_unchanged_wire_facts() {
         column(&fields, "schema_value"),
         json!(["\u{feff}a", [-1, 2], -2, null, "7", "BIG", 9, "Infinity"])
     );
-    assert_eq!(
-        (
-            &fields[4]["parent_field_id"],
-            &fields[5]["schema_enum_names"]
-        ),
-        (&fields[3]["field_id"], &json!(["BIG", "LARGE"]))
-    );
+    assert_eq!(fields[4]["parent_field_id"], fields[3]["field_id"]);
+    assert_eq!(fields[5]["schema_enum_names"], json!(["BIG", "LARGE"]));
 
-    let mut bare = selected(
-        call("/", message),
-        json!({"protobuf": {"body_pointers": ["/response/content"]}}),
-    );
-    let outer = fields
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|field| field.get("parent_field_id").is_none());
-    let wire_facts = outer.map(|field| {
-        field
-            .as_object()
-            .unwrap()
-            .clone()
-            .into_iter()
-            .filter(|(name, _)| !name.starts_with("schema_"))
-            .collect::<Value>()
-    });
+    // Without a schema, nested fields are not read, and no fact has a name that starts with `schema_`.
+    let mut wire_facts = Vec::new();
+    for field in items(&fields) {
+        if field.get("parent_field_id").is_none() {
+            let mut facts = field.as_object().unwrap().clone();
+            facts.retain(|name, _| !name.starts_with("schema_"));
+            wire_facts.push(facts);
+        }
+    }
+    let arguments = json!({"protobuf": {"body_pointers": ["/response/content"]}});
+    let without_schema = inspect_first_record(protobuf_call("/", message), arguments);
     assert_eq!(
-        wire_facts.collect::<Value>(),
-        bare["records"][0]["protobuf"]["fields"].take()
+        json!(wire_facts),
+        without_schema["records"][0]["protobuf"]["fields"]
     );
 }
 
 #[test]
 fn each_disagreement_is_named_and_later_fields_go_on() {
-    let fields = fields(b"\x0a\x00\x12\x01\xff\x1a\x01\x80\x22\x01\x08\x78\x01\x08\x01");
+    let fields = item_fields(b"\x0a\x00\x12\x01\xff\x1a\x01\x80\x22\x01\x08\x78\x01\x08\x01");
     assert_eq!(
         column(&fields, "schema_status"),
         json!([
@@ -137,50 +130,57 @@ fn each_disagreement_is_named_and_later_fields_go_on() {
 
 #[test]
 fn a_body_names_the_whole_descriptor_set_and_its_parser() {
-    let twice = set().encode_to_vec().repeat(2);
-    let record = inspect_with(
-        &Memory::with(call("/shop.Shop/Find?a=b", b"")).and("/shop.pb", &twice),
-        None,
-    )
-    .unwrap();
+    let doubled_set = descriptor_set().encode_to_vec().repeat(2);
+    let world = world_with_schema(&protobuf_call("/shop.Shop/Find?a=b", b""), &doubled_set);
+    let record = inspect_with_schema(&world, None).unwrap();
     let expected = json!({
-        "descriptor_set_path": "/shop.pb", "bytes": twice.len(), "sha256": sha256(&twice),
-        "message_type": "shop.Item", "parser": "prost-reflect@0.16",
+        "descriptor_set_path": "/shop.pb",
+        "bytes": doubled_set.len(),
+        "sha256": sha256(&doubled_set),
+        "message_type": "shop.Item",
+        "parser": "prost-reflect@0.16",
     });
     assert_eq!(record["protobuf"]["bodies"][0]["schema"], expected);
-    assert!(
-        include_str!("../../../Cargo.lock").contains("name = \"prost-reflect\"\nversion = \"0.16.")
-    );
+
+    // The version that Evidence names must be the one that is built in.
+    let lock_file = include_str!("../../../Cargo.lock");
+    assert!(lock_file.contains("name = \"prost-reflect\"\nversion = \"0.16."));
+}
+
+/// The encoded [`descriptor_set`], after an edit to its `shop.proto`.
+fn edited(edit: fn(&mut FileDescriptorProto)) -> Vec<u8> {
+    let mut set = descriptor_set();
+    edit(set.file.last_mut().unwrap());
+    set.encode_to_vec()
+}
+
+/// An encoded descriptor set of only this file.
+fn set_of_one(file: &FileDescriptorProto) -> Vec<u8> {
+    let set = FileDescriptorSet {
+        file: vec![file.clone()],
+    };
+    set.encode_to_vec()
+}
+
+/// An encoded descriptor set of only this file, with fields appended to it that no parser knows.
+fn with_unknown_fields(file: &FileDescriptorProto, unknown_fields: &[u8]) -> Vec<u8> {
+    let encoded_file = [&file.encode_to_vec(), unknown_fields].concat();
+    // The tag of the set's field 1, `file`.
+    let mut head = vec![0x0a];
+    prost_reflect::prost::encode_length_delimiter(encoded_file.len(), &mut head).unwrap();
+    [head, encoded_file].concat()
 }
 
 #[test]
 fn a_refused_schema_names_its_argument_and_keeps_the_captures_evidence() {
-    let edited = |edit: fn(&mut FileDescriptorProto)| {
-        let mut set = set();
-        edit(set.file.last_mut().unwrap());
-        set.encode_to_vec()
-    };
-    let (sound, file) = (set().encode_to_vec(), set().file.pop().unwrap());
-    let with_opaque = |opaque: &[u8]| {
-        let file = [&file.encode_to_vec(), opaque].concat();
-        let mut entry = vec![0x0a];
-        prost_reflect::prost::encode_length_delimiter(file.len(), &mut entry).unwrap();
-        [entry, file].concat()
-    };
-    let imports = FileDescriptorSet {
-        file: set().file[..1].to_vec(),
-    }
-    .encode_to_vec();
+    let set = descriptor_set();
+    let sound = set.encode_to_vec();
+    let imports = set_of_one(&set.file[0]);
+    let shop = set.file.last().unwrap();
     for (schema, reason) in [
         (b"\x0a\x03\x22\x01\x08".to_vec(), "cut short at byte 5"),
         (Vec::new(), "no file"),
-        (
-            FileDescriptorSet {
-                file: vec![file.clone()],
-            }
-            .encode_to_vec(),
-            "timestamp.proto",
-        ),
+        (set_of_one(shop), "timestamp.proto"),
         (
             edited(|file| file.message_type[0].field[3].number = Some(1)),
             "duplicate field number",
@@ -216,156 +216,141 @@ fn a_refused_schema_names_its_argument_and_keeps_the_captures_evidence() {
         (
             [
                 imports.clone(),
-                with_opaque(b"\xa0\x06\x01\xa8\x06\x01"),
-                with_opaque(b"\xa8\x06\x01\xa0\x06\x01"),
+                with_unknown_fields(shop, b"\xa0\x06\x01\xa8\x06\x01"),
+                with_unknown_fields(shop, b"\xa8\x06\x01\xa0\x06\x01"),
             ]
             .concat(),
             "conflicting",
         ),
     ] {
-        let world = Memory::with(call("/", b"\x08\x01")).and("/shop.pb", schema);
-        let error = inspect_with(&world, Some("shop.Item")).unwrap_err();
-        assert_eq!(place(&error), "protobuf.schema.descriptor_set_path");
-        assert!(
-            error["message"].as_str().unwrap().contains(reason),
-            "{error}"
-        );
+        let capture = protobuf_call("/", b"\x08\x01");
+        let world = world_with_schema(&capture, &schema);
+        let error = inspect_with_schema(&world, Some("shop.Item")).unwrap_err();
+        assert_eq!(error_path(&error), "protobuf.schema.descriptor_set_path");
+        assert_contains(&error["message"], reason);
         assert_eq!(
             world.output()["normalized_result"]["artifact"]["sha256"],
-            sha256(call("/", b"\x08\x01"))
+            sha256(&capture)
         );
     }
-    let same_twice = Memory::with(call("/", b"")).and(
-        "/shop.pb",
-        [imports, with_opaque(b"\xa0\x06\x01").repeat(2)].concat(),
-    );
-    assert!(inspect_with(&same_twice, Some("shop.Item")).is_ok());
-    assert_eq!(
-        place(&inspect_with(&same_twice, Some("Item")).unwrap_err()),
-        "protobuf.schema.message_type"
-    );
+
+    // Two copies of a file do not conflict if their bytes are the same.
+    let schema = [
+        imports,
+        with_unknown_fields(shop, b"\xa0\x06\x01").repeat(2),
+    ]
+    .concat();
+    let same_twice = world_with_schema(&protobuf_call("/", b""), &schema);
+    assert!(inspect_with_schema(&same_twice, Some("shop.Item")).is_ok());
+    let error = inspect_with_schema(&same_twice, Some("Item")).unwrap_err();
+    assert_eq!(error_path(&error), "protobuf.schema.message_type");
 }
 
 #[test]
 fn show_gives_protobuf_json_by_the_methods_types_from_a_proto_file() {
     let item = b"\x08\x07\x4a\x05\x0a\x01a\x10\x02\x52\x02\x08\x3c";
-    let shown = |path: &str| {
-        let world = Memory::with(call(path, item)).and("/api/shop.proto", SOURCE);
+    let show_call_to = |path: &str| {
+        let world = Memory::with(protobuf_call(path, item)).and("/api/shop.proto", SHOP_PROTO);
+        let protobuf = schema_options("/api/shop.proto", None);
         world
-            .call(
-                "show",
-                json!({"ordinal": 0, "protobuf": options("/api/shop.proto", None)}),
-            )
+            .call("show", json!({"ordinal": 0, "protobuf": protobuf}))
             .unwrap()
     };
-    let known = shown("/v1/shop.Shop/Find");
+    let known = show_call_to("/v1/shop.Shop/Find");
     assert_eq!(known["request"]["messages"], json!([{"text": "a"}]));
     assert_eq!(
         known["response"]["messages"],
         json!([{"id": "7", "stock_by_shop": {"a": 2}, "seen": "1970-01-01T00:01:00Z"}])
     );
-    assert!(
-        shown("/other")["response"]["body"]["notes"]
-            .to_string()
-            .contains("names no method")
-    );
+    let unknown = show_call_to("/other");
+    let notes = unknown["response"]["body"]["notes"].to_string();
+    assert!(notes.contains("names no method"));
 }
 
 #[test]
 fn imports_are_found_under_a_folder_above_and_a_fault_names_its_line() {
-    let compile = |imported: &str| {
-        let world = Memory::with(call("/", b""))
+    let show_importing = |imported: &str| {
+        let world = Memory::with(protobuf_call("/", b""))
             .and(
                 "/apis/v1/a.proto",
                 "\u{feff}syntax = \"proto3\"; import \"v1/b.proto\";",
             )
-            .and("/apis/v1/b.proto", utf16(imported));
+            .and("/apis/v1/b.proto", utf16_with_bom(imported));
         world.call(
             "show",
-            json!({"ordinal": 0, "protobuf": options("/apis/v1/a.proto", Some("B"))}),
+            json!({"ordinal": 0, "protobuf": schema_options("/apis/v1/a.proto", Some("B"))}),
         )
     };
     assert_eq!(
-        compile("syntax = \"proto3\"; message B {}").unwrap()["response"]["message_type"],
+        show_importing("syntax = \"proto3\"; message B {}").unwrap()["response"]["message_type"],
         "B"
     );
-    assert!(
-        compile("syntax = \"proto3\";\nmessage {").unwrap_err()["message"]
-            .as_str()
-            .unwrap()
-            .contains("v1/b.proto:2:")
-    );
+    let error = show_importing("syntax = \"proto3\";\nmessage {").unwrap_err();
+    assert_contains(&error["message"], "v1/b.proto:2:");
+}
+
+/// A `shop.Item` as JSON, with about half of its fields, and parts nested up to `depth` levels.
+///
+/// No scalar is 0 or empty, since protobuf would not write it.
+fn random_item(random: &mut fastrand::Rng, depth: usize) -> Value {
+    let id = random.u64(..) >> random.u32(..63) | 1;
+    let title = "é".repeat(random.usize(1..100));
+    let steps: Value = (0..random.usize(1..5)).map(|_| random.i32(..)).collect();
+    let part = if depth > 0 {
+        random_item(random, depth - 1)
+    } else {
+        json!({})
+    };
+    let members = [
+        ("id", json!(id.to_string())),
+        ("title", json!(title)),
+        ("steps", steps),
+        ("part", part),
+        ("price", json!(random.f64() + 0.5e-3)),
+        ("shelf", json!(random.i32(..) | 1)),
+        ("blob", json!(base64(random.u64(..).to_le_bytes()))),
+        ("balance", json!((random.i64(..) | 1).to_string())),
+    ];
+    members.into_iter().filter(|_| random.bool()).collect()
+}
+
+/// Puts the message under the field `parent_id` together again from the flat list of field facts.
+/// A null `parent_id` gives the outermost message.
+fn message_from_facts(fields: &Value, parent_id: &Value) -> Value {
+    let mut message = json!({});
+    for field in items(fields) {
+        if field["parent_field_id"] != *parent_id {
+            continue;
+        }
+        let name = field["schema_name"].as_str().unwrap();
+        message[name] = match field.get("schema_value") {
+            Some(value) => value.clone(),
+            None => message_from_facts(fields, &field["field_id"]),
+        };
+    }
+    message
 }
 
 #[test]
 fn the_wire_reader_finds_what_prost_reflect_encoded() {
-    fn item(random: &mut fastrand::Rng, depth: usize) -> Value {
-        let members = [
-            (
-                "id",
-                json!((random.u64(..) >> random.u32(..63) | 1).to_string()),
-            ),
-            ("title", json!("é".repeat(random.usize(1..100)))),
-            (
-                "steps",
-                (0..random.usize(1..5)).map(|_| random.i32(..)).collect(),
-            ),
-            (
-                "part",
-                if depth > 0 {
-                    item(random, depth - 1)
-                } else {
-                    json!({})
-                },
-            ),
-            ("price", json!(random.f64() + 0.5e-3)),
-            ("shelf", json!(random.i32(..) | 1)),
-            ("blob", json!(base64(random.u64(..).to_le_bytes()))),
-            ("balance", json!((random.i64(..) | 1).to_string())),
-        ];
-        members.into_iter().filter(|_| random.bool()).collect()
-    }
-
-    fn rebuilt(fields: &Value, parent: &Value) -> Value {
-        let children = fields
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|field| field["parent_field_id"] == *parent);
-        let value = |field: &Value| {
-            field
-                .get("schema_value")
-                .cloned()
-                .unwrap_or_else(|| rebuilt(fields, &field["field_id"]))
-        };
-        children
-            .map(|field| (field["schema_name"].as_str().unwrap(), value(field)))
-            .collect()
-    }
-
-    let (mut random, set) = (fastrand::Rng::with_seed(8), set());
-    let descriptor = DescriptorPool::from_file_descriptor_set(set.clone())
-        .unwrap()
-        .get_message_by_name("shop.Item")
-        .unwrap();
+    let mut random = fastrand::Rng::with_seed(8);
+    let set = descriptor_set();
+    let schema = set.encode_to_vec();
+    let pool = DescriptorPool::from_file_descriptor_set(set).unwrap();
+    let descriptor = pool.get_message_by_name("shop.Item").unwrap();
     for _ in 0..150 {
-        let item = item(&mut random, 3);
-        let mut bytes = DynamicMessage::deserialize(descriptor.clone(), &item)
-            .unwrap()
-            .encode_to_vec();
-        let record = inspect_with(
-            &Memory::with(call("/", &bytes)).and("/shop.pb", set.encode_to_vec()),
-            Some("shop.Item"),
-        )
-        .unwrap();
-        assert_eq!(rebuilt(&record["protobuf"]["fields"], &Value::Null), item);
+        let item = random_item(&mut random, 3);
+        let message = DynamicMessage::deserialize(descriptor.clone(), &item).unwrap();
+        let mut bytes = message.encode_to_vec();
+        let world = world_with_schema(&protobuf_call("/", &bytes), &schema);
+        let record = inspect_with_schema(&world, Some("shop.Item")).unwrap();
+        let fields = &record["protobuf"]["fields"];
+        assert_eq!(message_from_facts(fields, &Value::Null), item);
 
-        // Damaged, it is fields to us exactly if it is to a message type that knows none of them.
+        // After damage, both readers must agree on whether it is still a message. To prost, `()` is
+        // the message type with no known fields.
         bytes.insert(random.usize(..=bytes.len()), random.u8(..));
-        assert_eq!(
-            wire::is_message(&bytes),
-            <()>::decode(&bytes[..]).is_ok(),
-            "{bytes:02x?}"
-        );
+        let prost_accepts = <()>::decode(&bytes[..]).is_ok();
+        assert_eq!(wire::is_message(&bytes), prost_accepts, "{bytes:02x?}");
     }
 }

@@ -2,19 +2,24 @@
 
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::support::{
+    Memory, answering, assert_hidden, base64, column, gzip, har, header, items, sanitize, utf16le,
+    view,
+};
 
 const JWT: &str = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhZGEifQ.c2lnbmF0dXJl";
 
+/// What the `secrets` operation finds in a capture with these options.
 fn findings(capture: impl AsRef<[u8]>, options: &Value) -> Value {
-    Memory::with(capture)
-        .call("secrets", json!({"options": options}))
-        .unwrap()["items"]
-        .take()
+    let world = Memory::with(capture);
+    let mut report = world.call("secrets", json!({"options": options})).unwrap();
+    report["items"].take()
 }
 
-/// Each case is a media type, a body with `«»` around its secret, and the kind of that. The secret must be found,
-/// and be all that `sanitize` replaces.
+/// Checks that each body's secret is found, and is all that `sanitize` replaces.
+///
+/// A case is a media type, a body with `«»` around its secret, and the kind of that secret. A body
+/// with no secret has no `«»`, and the kind `""`.
 #[track_caller]
 fn check(options: &Value, cases: &[(&str, &str, &str)]) {
     for (media_type, marked, kind) in cases {
@@ -23,12 +28,16 @@ fn check(options: &Value, cases: &[(&str, &str, &str)]) {
             har(json!({"/response/content/mimeType": media_type, "/response/content/text": text}));
         let expected = match marked.split_once('«') {
             Some((before, rest)) => {
-                format!("{before}REDACTED-1{}", rest.split_once('»').unwrap().1)
+                let (_secret, after) = rest.split_once('»').unwrap();
+                format!("{before}REDACTED-1{after}")
             }
             None => text,
         };
-        let (copy, _) = copied("sanitize", &capture, json!({"options": options}));
-        assert_eq!(copy["entries"][0]["response"]["content"]["text"], expected);
+        let copy = sanitize(&capture, json!({"options": options}));
+        assert_eq!(
+            copy.log["entries"][0]["response"]["content"]["text"],
+            expected
+        );
         let kinds = column(&findings(&capture, options), "kind");
         assert_eq!(kinds[0].as_str().unwrap_or_default(), *kind, "{marked}");
     }
@@ -186,11 +195,8 @@ fn secrets_are_found_by_name_in_each_syntax() {
 #[test]
 fn secrets_are_found_by_shape_under_any_name() {
     // In two parts, so that no scanner takes this file for a leak.
-    let [aws, github] = [
-        ("AKIA", "ABCDEFGHIJKLMNOP"),
-        ("ghp", "_0123456789abcdefABCDEF"),
-    ]
-    .map(|(a, b)| format!("see «{a}{b}» here"));
+    let aws = concat!("see «AKIA", "ABCDEFGHIJKLMNOP» here");
+    let github = concat!("see «ghp", "_0123456789abcdefABCDEF» here");
     let pem = format!(
         r#"{{"a": "-----BEGIN RSA {0}-----«\n{1}\n»-----END RSA {0}-----"}}"#,
         "PRIVATE KEY",
@@ -200,8 +206,8 @@ fn secrets_are_found_by_shape_under_any_name() {
         &json!({}),
         &[
             ("text/plain", &format!("it is «{JWT}». Next"), "jwt"),
-            ("text/plain", &aws, "api-key"),
-            ("text/plain", &github, "api-key"),
+            ("text/plain", aws, "api-key"),
+            ("text/plain", github, "api-key"),
             ("application/json", &pem, "private-key"),
             ("text/plain", "at postgres://app:«pw»@db/x", "userinfo"),
             (
@@ -318,21 +324,22 @@ fn a_short_code_also_goes_from_the_producers_copy_of_the_query() {
         "/request/url": "https://shop.example/back?code=123456&state=x",
         "/request/queryString": [header("code", "123456"), header("user%5Bpassword%5D", "abc")],
     }));
-    let (copy, _) = copied("sanitize", &capture, json!({}));
-    assert!(
-        !copy.to_string().contains("123456") && !copy.to_string().contains("abc"),
-        "{copy}"
-    );
+    let copy = sanitize(&capture, json!({}));
+    let text = copy.log.to_string();
+    assert!(!text.contains("123456"), "{text}");
+    assert!(!text.contains("abc"), "{text}");
 }
 
 #[test]
 fn a_body_that_is_compressed_without_saying_so_is_dropped() {
-    let content = json!({"size": 5, "mimeType": "image/svg+xml", "encoding": "base64", "text": base64(b"\x1f\x8b\x08\0\xff")});
-    let (_, report) = copied(
-        "sanitize",
-        har(json!({"/response/content": content})),
-        json!({}),
-    );
+    let content = json!({
+        "size": 5,
+        "mimeType": "image/svg+xml",
+        "encoding": "base64",
+        "text": base64(b"\x1f\x8b\x08\0\xff"),
+    });
+    let capture = har(json!({"/response/content": content}));
+    let report = sanitize(capture, json!({})).report;
     assert_eq!(
         report["dropped_bodies"][0]["reason"],
         "it is compressed, and no header says so"
@@ -343,19 +350,16 @@ fn a_body_that_is_compressed_without_saying_so_is_dropped() {
 fn a_frame_of_stomp_is_text_in_spite_of_its_nul() {
     let frame =
         json!({"type": "send", "time": 1, "opcode": 1, "data": "CONNECT\npasscode:abc\n\n\0"});
-    let (copy, _) = copied(
-        "sanitize",
-        har(json!({"/_webSocketMessages": [frame]})),
-        json!({}),
-    );
+    let capture = har(json!({"/_webSocketMessages": [frame]}));
+    let copy = sanitize(capture, json!({}));
     assert_eq!(
-        copy["entries"][0]["_webSocketMessages"][0]["data"],
+        copy.log["entries"][0]["_webSocketMessages"][0]["data"],
         "CONNECT\npasscode:REDACTED-1\n\n\0"
     );
 }
 
 #[test]
-fn names_can_be_added_and_kept() {
+fn a_name_can_be_made_secret_or_be_exempted() {
     let options = json!({"secret_names": ["X-Tenant"], "keep_names": ["csrf_token"]});
     check(
         &options,
@@ -371,23 +375,30 @@ fn names_can_be_added_and_kept() {
 fn a_finding_has_its_place_and_no_value() {
     let capture = har(json!({
         "/request/url": "https://u:hunter22@shop.example/?id=c00kie-value#id_token=abc",
-        "/request/headers": [header("Cookie", "sid=c00kie-value"), header("X-Goog-Api-Key", "k3y-value")],
-        "/_webSocketMessages": [{"type": "send", "time": 1, "opcode": 2, "data": base64([&[0x0a, JWT.len() as u8], JWT.as_bytes()].concat())}],
+        "/request/headers": [
+            header("Cookie", "sid=c00kie-value"),
+            header("X-Goog-Api-Key", "k3y-value"),
+        ],
+        "/_webSocketMessages": [
+            {
+                "type": "send",
+                "time": 1,
+                "opcode": 2,
+                "data": base64([&[0x0a, JWT.len() as u8], JWT.as_bytes()].concat()),
+            },
+        ],
         "/_vendor": {"k3y-value": {"session_token": "t0ken-value"}},
     }));
     let found = findings(&capture, &json!({}));
-    let brief = |own: &Value| {
-        ["kind", "basis", "place", "name", "pointer"]
-            .map(|name| own[name].as_str().unwrap_or("-"))
+    let summarize = |finding: &Value| {
+        let names = ["kind", "basis", "place", "name", "pointer"];
+        names
+            .map(|name| finding[name].as_str().unwrap_or("-"))
             .join(" ")
     };
+    let summaries: Vec<_> = items(&found).iter().map(summarize).collect();
     assert_eq!(
-        found
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(brief)
-            .collect::<Vec<_>>(),
+        summaries,
         [
             "api-key name header X-Goog-Api-Key /request/headers/1/value",
             "api-key repeat other - /_vendor",
@@ -404,20 +415,16 @@ fn a_finding_has_its_place_and_no_value() {
         viewed["normalized_result"]["coverage"]["total"], 7,
         "all but the cookie's repeat"
     );
-    ["hunter22", "c00kie", "k3y-value", "t0ken", JWT]
-        .iter()
-        .for_each(|secret| assert_hidden(&json!([found, viewed]), secret));
+    let outputs = json!([found, viewed]);
+    for secret in ["hunter22", "c00kie", "k3y-value", "t0ken", JWT] {
+        assert_hidden(&outputs, secret);
+    }
 }
 
 #[test]
 fn secrets_are_found_through_every_coding() {
     let wrapped = base64(json!({"password": "abc"}).to_string());
-    let body = gzip(
-        format!("<p>{wrapped}</p>")
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect::<Vec<_>>(),
-    );
+    let body = gzip(utf16le(&format!("<p>{wrapped}</p>")));
     let capture = answering(
         &[
             ("Content-Encoding", "gzip"),
@@ -426,8 +433,6 @@ fn secrets_are_found_through_every_coding() {
         &body,
     );
     let found = findings(capture, &json!({}));
-    assert_eq!(
-        [&found[0]["kind"], &found[0]["encodings"]],
-        [&json!("password"), &json!(["base64"])]
-    );
+    assert_eq!(found[0]["kind"], "password");
+    assert_eq!(found[0]["encodings"], json!(["base64"]));
 }

@@ -1,49 +1,17 @@
-//! The `api-surface` view, and the notation for calls that the API tests share.
+//! The `api-surface` view: calls grouped by origin, path template and method.
 
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::notation::{call, call_with_type, har_with_calls};
+use crate::support::{
+    ABSENT, assert_hidden, changed, column, entry, flow, har_with_entries, inspect, qlog, saz, view,
+};
 
-/// An entry for `METHOD URL [STATUS] [<- REQUEST] [-> RESPONSE]`, where bodies are JSON. A path is on shop.example.
-pub fn call(line: &str) -> Value {
-    let (line, response) = line.split_once(" -> ").unwrap_or((line, "{}"));
-    let (line, request) = line
-        .split_once(" <- ")
-        .map_or((line, None), |(line, request)| (line, Some(request)));
-    let words: Vec<_> = line.split(' ').collect();
-    entry(json!({
-        "/request/method": words[0],
-        "/request/url": if words[1].starts_with('/') { format!("https://shop.example{}", words[1]) } else { words[1].to_owned() },
-        "/request/postData": request.map_or(json!(ABSENT), |text| json!({"mimeType": "application/json", "text": text})),
-        "/response/status": words.get(2).map_or(200, |status| status.parse().unwrap()),
-        "/response/content/text": response,
-    }))
-}
-
-pub fn calls(lines: &[&str]) -> String {
-    log(
-        "test",
-        &lines.iter().map(|line| call(line)).collect::<Vec<_>>(),
-    )
-    .to_string()
-}
-
-/// A call whose response has that media type.
-pub fn typed(line: &str, mime_type: &str) -> Value {
-    changed(call(line), json!({"/response/content/mimeType": mime_type}))
-}
-
-pub fn column(rows: &Value, name: &str) -> Value {
-    rows.as_array()
-        .unwrap()
-        .iter()
-        .map(|row| row[name].clone())
-        .collect()
-}
-
+/// The result of the `api-surface` view, with these further arguments.
 fn surface(source: impl AsRef<[u8]>, arguments: Value) -> Value {
-    view(source, changed(arguments, json!({"/kind": "api-surface"}))).unwrap()["normalized_result"]
-        .take()
+    let request = changed(arguments, json!({"/kind": "api-surface"}));
+    let mut evidence = view(source, request).unwrap();
+    evidence["normalized_result"].take()
 }
 
 #[test]
@@ -55,11 +23,19 @@ fn only_the_four_exact_formats_become_placeholders() {
         (&"aF".repeat(16), "{hex}"),
         ("2024-02-29", "{iso-date}"),
     ] {
-        let group = &surface(calls(&[&format!("GET /a/{segment}")]), json!({}))["groups"][0];
+        let capture = har_with_calls(&[&format!("GET /a/{segment}")]);
+        let group = &surface(capture, json!({}))["groups"][0];
         assert_eq!(group["path_template"], format!("/a/{expected}"));
         assert_eq!(
             group["segments"],
-            json!([{"index": 1, "rule": expected.trim_matches(['{', '}']), "observed_values": [segment], "basis": "inferred"}])
+            json!([
+                {
+                    "index": 1,
+                    "rule": expected.trim_matches(['{', '}']),
+                    "observed_values": [segment],
+                    "basis": "inferred",
+                },
+            ])
         );
     }
     for literal in [
@@ -72,16 +48,15 @@ fn only_the_four_exact_formats_become_placeholders() {
         "١",
         "x7Kq",
     ] {
-        assert_eq!(
-            surface(calls(&[&format!("GET /a/{literal}")]), json!({}))["groups"][0]["path_template"],
-            format!("/a/{literal}")
-        );
+        let capture = har_with_calls(&[&format!("GET /a/{literal}")]);
+        let group = &surface(capture, json!({}))["groups"][0];
+        assert_eq!(group["path_template"], format!("/a/{literal}"));
     }
 }
 
 #[test]
 fn groups_sort_by_origin_template_and_method_and_paths_stay_as_recorded() {
-    let capture = calls(&[
+    let capture = har_with_calls(&[
         "POST /admin",
         "GET HTTPS://Shop.Example:443/admin?a=1#b",
         "GET /a/%2e%2e/admin",
@@ -112,12 +87,12 @@ fn groups_sort_by_origin_template_and_method_and_paths_stay_as_recorded() {
 #[test]
 fn statuses_and_types_are_distinct_and_unknown_ones_are_not_invented() {
     let entries = [
-        typed("GET /a", "Text/HTML; a=\"open"),
-        typed("GET /a 404", "application/json"),
-        typed("GET /b 0", ""),
-        typed("GET /c", "json"),
+        call_with_type("GET /a", "Text/HTML; a=\"open"),
+        call_with_type("GET /a 404", "application/json"),
+        call_with_type("GET /b 0", ""),
+        call_with_type("GET /c", "json"),
     ];
-    let groups = &surface(log("test", &entries).to_string(), json!({}))["groups"];
+    let groups = &surface(har_with_entries(&entries), json!({}))["groups"];
     assert_eq!(column(groups, "statuses"), json!([[200, 404], [], [200]]));
     assert_eq!(
         column(groups, "content_types"),
@@ -135,7 +110,7 @@ fn statuses_and_types_are_distinct_and_unknown_ones_are_not_invented() {
 
 #[test]
 fn query_names_are_form_decoded_and_follow_the_selection() {
-    let capture = calls(&[
+    let capture = har_with_calls(&[
         "GET /products?category=books&page=1&page=2",
         "GET /products?category=SECRET&sort=price&&a+b&a%2Bb&=x&%C3%A9#f=1",
     ]);
@@ -148,30 +123,29 @@ fn query_names_are_form_decoded_and_follow_the_selection() {
         column(names, "name"),
         json!(["", "a b", "a+b", "category", "page", "sort", "é"])
     );
-    assert_eq!(
-        [&names[3]["record_ordinals"], &names[4]["record_ordinals"]],
-        [&json!([1, 0]), &json!([0])]
-    );
+    assert_eq!(names[3]["record_ordinals"], json!([1, 0]));
+    assert_eq!(names[4]["record_ordinals"], json!([0]));
     assert_hidden(&result, "SECRET");
 }
 
 #[test]
 fn a_record_without_a_usable_request_line_is_excluded_with_its_reason() {
-    let mut entries: Vec<_> = [
+    let unusable_urls = [
         "https:u:p@a.example/",
         "https:a.example/",
         "https://a.\texample/",
         "data:,a",
         "app://a/b",
         "https://a^/",
-    ]
-    .map(|url| call(&format!("GET {url}")))
-    .into();
+    ];
+    let mut entries = unusable_urls
+        .map(|url| call(&format!("GET {url}")))
+        .to_vec();
     entries.extend([
         entry(json!({"/request": null})),
         entry(json!({"/request/method": null})),
     ]);
-    let records = &surface(log("test", &entries).to_string(), json!({}))["records"];
+    let records = &surface(har_with_entries(&entries), json!({}))["records"];
     let unparseable = "url-unparseable";
     assert_eq!(
         column(&records["excluded"], "reason"),
@@ -186,21 +160,22 @@ fn a_record_without_a_usable_request_line_is_excluded_with_its_reason() {
             "method-unavailable"
         ])
     );
-    assert_eq!([&records["examined"], &records["total"]], [8, 8]);
+    assert_eq!(records["examined"], 8);
+    assert_eq!(records["total"], 8);
 }
 
 #[test]
 fn every_page_is_inferred_if_any_group_is_templated() {
-    let page =
-        |lines: &[&str]| view(calls(lines), json!({"kind": "api-surface", "limit": 1})).unwrap();
+    let page = |lines: &[&str]| {
+        view(
+            har_with_calls(lines),
+            json!({"kind": "api-surface", "limit": 1}),
+        )
+        .unwrap()
+    };
     let templated = page(&["GET /a", "GET /b/1"]);
-    assert_eq!(
-        (
-            &templated["confidence"],
-            &templated["normalized_result"]["templated_groups"]
-        ),
-        (&json!("inferred"), &json!(1))
-    );
+    assert_eq!(templated["confidence"], "inferred");
+    assert_eq!(templated["normalized_result"]["templated_groups"], 1);
     assert_eq!(
         templated["normalized_result"]["coverage"],
         json!({"offset": 0, "limit": 1, "returned": 1, "total": 2, "next_offset": 1})
@@ -212,15 +187,13 @@ fn every_page_is_inferred_if_any_group_is_templated() {
 fn the_limitations_of_a_subset_and_of_its_records_come_once() {
     let entries = vec![entry(json!({"/response/content/text": ABSENT})); 3];
     let evidence = inspect(
-        log("test", &entries).to_string(),
+        har_with_entries(&entries),
         json!({"record_ordinals": [0, 1]}),
     )
     .unwrap();
     let limitations = surface(evidence.to_string(), json!({}))["limitations"].to_string();
-    assert_eq!(
-        ["Only selected", "not empty"].map(|text| limitations.matches(text).count()),
-        [1, 1]
-    );
+    assert_eq!(limitations.matches("Only selected").count(), 1);
+    assert_eq!(limitations.matches("not empty").count(), 1);
 }
 
 #[test]
@@ -237,26 +210,24 @@ fn any_http_capture_will_do_but_no_qlog_and_no_evidence_with_declared_values() {
             "/items"
         );
     }
-    let declared = inspect(calls(&["GET /a"]), json!({"sensitive_values": ["zebra"]}))
-        .unwrap()
-        .to_string();
+    let declared = inspect(
+        har_with_calls(&["GET /a"]),
+        json!({"sensitive_values": ["zebra"]}),
+    )
+    .unwrap()
+    .to_string();
     for kind in ["api-surface", "environment-manifest", "openapi"] {
-        assert_eq!(
-            view(crate::qlog::qlog(&[]), json!({"kind": kind})).unwrap_err()["code"],
-            "unsupported_target"
-        );
-        assert_eq!(
-            view(&declared, json!({"kind": kind})).unwrap_err()["details"]["reason"],
-            "sensitive_values_unretained"
-        );
+        let error = view(qlog(&[]), json!({"kind": kind})).unwrap_err();
+        assert_eq!(error["code"], "unsupported_target");
+        let error = view(&declared, json!({"kind": kind})).unwrap_err();
+        assert_eq!(error["details"]["reason"], "sensitive_values_unretained");
     }
 }
 
 #[test]
 fn past_the_budget_there_is_no_partial_view() {
     let line = format!("GET {}", "/a".repeat(500_000));
-    assert_eq!(
-        view(calls(&[line.as_str(); 12]), json!({"kind": "api-surface"})).unwrap_err()["code"],
-        "resource_constraint"
-    );
+    let capture = har_with_calls(&[line.as_str(); 12]);
+    let error = view(capture, json!({"kind": "api-surface"})).unwrap_err();
+    assert_eq!(error["code"], "resource_constraint");
 }

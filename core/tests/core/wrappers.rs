@@ -1,11 +1,14 @@
 //! Detection, and what a capture may be wrapped in.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::qlog::qlog;
-use crate::support::*;
+use crate::support::{
+    assert_hidden, entry, flow, gzip, har, har_with_entries, inspect, inspect_strictly, list, qlog,
+    saz, sha256, show, sidecar, utf16_with_bom,
+};
 
-fn one_of_each() -> [(&'static str, Vec<u8>); 4] {
+/// The name of each format, and a capture of one record in it.
+fn capture_of_each_format() -> [(&'static str, Vec<u8>); 4] {
     [
         ("har", har(json!({})).into()),
         ("saz", saz(&[("raw/1_c.txt", b"GET / HTTP/1.1\r\n\r\n")])),
@@ -19,40 +22,34 @@ fn one_of_each() -> [(&'static str, Vec<u8>); 4] {
 
 #[test]
 fn a_format_is_known_by_its_structure_and_a_wrong_name_says_the_likely_one() {
-    for (format, capture) in one_of_each() {
-        assert_eq!(strict(&capture).unwrap()["format"], format);
-        let error = inspect(
-            &capture,
-            json!({"format": if format == "har" { "qlog" } else { "har" }}),
-        )
-        .unwrap_err();
-        assert!(
-            error["message"]
-                .as_str()
-                .unwrap()
-                .ends_with(&format!("looks like {format}"))
-        );
+    for (format, capture) in capture_of_each_format() {
+        assert_eq!(inspect_strictly(&capture).unwrap()["format"], format);
+        let wrong_format = if format == "har" { "qlog" } else { "har" };
+        let error = inspect(&capture, json!({"format": wrong_format})).unwrap_err();
+        let message = error["message"].as_str().unwrap();
+        assert!(message.ends_with(&format!("looks like {format}")));
     }
 }
 
 #[test]
 fn evidence_of_any_format_reads_like_its_capture() {
-    for (_, capture) in one_of_each() {
+    for (_, capture) in capture_of_each_format() {
         let evidence = inspect(&capture, json!({})).unwrap().to_string();
-        assert_eq!(
-            (list(&evidence), show(&evidence, 0)),
-            (list(&capture), show(&capture, 0))
-        );
+        assert_eq!(list(&evidence), list(&capture));
+        assert_eq!(show(&evidence, 0), show(&capture, 0));
     }
 }
 
 #[test]
 fn gzip_changes_no_record_and_the_artifact_is_the_file_as_stored() {
-    for (_, capture) in one_of_each() {
+    for (_, capture) in capture_of_each_format() {
         let (first, second) = capture.split_at(capture.len() / 2);
         let packed = [gzip(first), gzip(second)].concat();
-        let result = strict(&packed).unwrap();
-        assert_eq!(result["records"], strict(&capture).unwrap()["records"]);
+        let result = inspect_strictly(&packed).unwrap();
+        assert_eq!(
+            result["records"],
+            inspect_strictly(&capture).unwrap()["records"]
+        );
         assert_eq!(result["artifact"]["sha256"], sha256(&packed));
     }
 }
@@ -62,10 +59,10 @@ fn a_cut_gzip_gives_its_end_or_the_records_before_it() {
     let entries: Vec<_> = (0..200)
         .map(|index| entry(json!({"/comment": sha256([index])})))
         .collect();
-    let whole = gzip(log("test", &entries).to_string());
+    let whole = gzip(har_with_entries(&entries));
     let cut = &whole[..whole.len() / 2];
     assert_eq!(
-        strict(cut).unwrap_err()["details"]["byte_offset"],
+        inspect_strictly(cut).unwrap_err()["details"]["byte_offset"],
         cut.len()
     );
     assert!((50..150).contains(&list(cut).len()));
@@ -75,22 +72,20 @@ fn a_cut_gzip_gives_its_end_or_the_records_before_it() {
 fn inflation_stops_at_the_limit() {
     let bomb = [gzip(r#"{"log":"#), gzip(" \n".repeat(1 << 19)).repeat(40)].concat();
     assert_eq!(
-        strict(bomb).unwrap_err()["details"]["limit_bytes"],
+        inspect_strictly(bomb).unwrap_err()["details"]["limit_bytes"],
         32 << 20
     );
     let zeros = gzip(vec![0; 1 << 20]).repeat(9000);
-    assert_eq!(
-        inspect(zeros, json!({"detail": "summary"})).unwrap_err()["message"],
-        "the file is no known capture"
-    );
+    let error = inspect(zeros, json!({"detail": "summary"})).unwrap_err();
+    assert_eq!(error["message"], "the file is no known capture");
 }
 
 #[test]
 fn utf16_as_powershell_saves_it_changes_no_record() {
     let capture = har(json!({"/comment": "é😀"}));
     assert_eq!(
-        strict(utf16(&capture)).unwrap()["records"],
-        strict(capture).unwrap()["records"]
+        inspect_strictly(utf16_with_bom(&capture)).unwrap()["records"],
+        inspect_strictly(capture).unwrap()["records"]
     );
 }
 
@@ -105,31 +100,20 @@ fn a_zipped_har_has_its_bodies_in_side_members() {
         ("har.har", har(changes).as_bytes()),
     ]);
     let evidence = inspect(&capture, json!({})).unwrap();
-    let field = sidecar(
-        &evidence["normalized_result"]["records"][0],
-        "binary_fields",
-        "/response/content/_file",
-    );
-    assert_eq!(
-        [&field["representation"], &field["sha256"]],
-        ["archive-member", &sha256(b"\x89SECRET")]
-    );
+    let record = &evidence["normalized_result"]["records"][0];
+    let field = sidecar(record, "binary_fields", "/response/content/_file");
+    assert_eq!(field["representation"], "archive-member");
+    assert_eq!(field["sha256"], sha256(b"\x89SECRET"));
     assert_eq!(list(evidence.to_string())[0]["bytes"], 7);
     assert_eq!(show(&capture, 0)["request"]["body"]["state"], "unknown");
-    assert_hidden(
-        &inspect(&capture, json!({"sensitive_values": ["SECRET"]})).unwrap(),
-        "SECRET",
-    );
+
+    let redacted = inspect(&capture, json!({"sensitive_values": ["SECRET"]})).unwrap();
+    assert_hidden(&redacted, "SECRET");
 }
 
 #[test]
 fn what_is_no_capture_says_what_it_is() {
-    let message = |capture: &[u8]| {
-        strict(capture).map_or_else(
-            |error: Value| error["message"].to_string(),
-            |_| String::new(),
-        )
-    };
+    let message = |file: &[u8]| inspect_strictly(file).unwrap_err()["message"].to_string();
     assert!(message(&saz(&[("notes.txt", b"")])).contains("ZIP archive with neither"));
     assert!(message(&saz(&[("a.har", b""), ("b.har", b"")])).contains("several HARs"));
     assert!(message(b"12:30 meeting notes").contains("no known capture"));

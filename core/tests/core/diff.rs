@@ -1,0 +1,162 @@
+//! `diff`: how the calls of two captures are paired, and what counts as a change.
+
+use serde_json::{Value, json};
+
+use crate::notation::{call_with_changes, call_with_response};
+use crate::support::{ABSENT, Memory, PATH, changed, har_with_entries, header, items};
+
+/// What `diff` finds between two lists of calls.
+///
+/// Each pair that differs gives a line `OUTCOME ORDINAL_IN_A ORDINAL_IN_B`, and then for each of
+/// its changes a line `PART | WHERE | VALUE_IN_A | VALUE_IN_B`.
+fn differences(calls_a: &[Value], calls_b: &[Value], ignore: &[&str]) -> Vec<String> {
+    let world = Memory::with(har_with_entries(calls_a)).and("/b", har_with_entries(calls_b));
+    let arguments = json!({"capture_paths": [PATH, "/b"], "ignore": ignore});
+    world.run("diff", &arguments).unwrap();
+    let mut lines = Vec::new();
+    for pair in items(&world.output()["items"]) {
+        let outcome = pair["outcome"].as_str().unwrap();
+        lines.push(format!(
+            "{outcome} {} {}",
+            pair["a"]["ordinal"], pair["b"]["ordinal"]
+        ));
+        for change in items(&pair["changes"]) {
+            let parts = ["part", "at", "a", "b"].map(|name| change[name].as_str().unwrap_or("-"));
+            lines.push(parts.join(" | "));
+        }
+    }
+    lines
+}
+
+#[test]
+fn calls_are_paired_by_route_and_order_whatever_their_ids_and_host() {
+    let call = |line: &str| call_with_changes(line, json!({}));
+    let production = [
+        "GET /items/5 200",
+        "GET /items/6 200",
+        "GET /app.3fa9c1b2.js 200",
+        "POST /pay 201",
+    ];
+    let staging = [
+        "GET http://staging:81/items/6 200",
+        "GET http://staging:81/items/7 500",
+        "GET http://staging:81/app.77ab01ce.js 200",
+        "GET http://staging:81/error 200",
+    ];
+    assert_eq!(
+        differences(&production.map(call), &staging.map(call), &[]),
+        [
+            "changed 1 1",
+            "status |  | 200 | 500",
+            "missing 3 null",
+            "new null 3"
+        ]
+    );
+
+    let calls = ["GET /items/1 200", "GET /items/2 404", "GET /items/3 200"].map(call);
+    let reordered = [calls[1].clone(), calls[0].clone(), calls[2].clone()];
+    assert_eq!(differences(&calls, &reordered, &[]), [""; 0]);
+    let without_second = [calls[0].clone(), calls[2].clone()];
+    assert_eq!(
+        differences(&calls, &without_second, &[]),
+        ["missing 1 null"]
+    );
+}
+
+#[test]
+fn ids_and_clocks_are_set_aside_and_all_else_is_a_change() {
+    // The same call in run `n` of a scenario, which has its own ids and times.
+    let run = |n: u64, body_changes: Value| {
+        let body = json!({
+            "id": n,
+            "ownerId": format!("u{n}"),
+            "seen": 1_767_603_600 + n,
+            "note": format!("made 2026-01-0{n}T09:00:0{n}.5Z"),
+            "link": format!("/carts/{n}/0000000{n}-aaaa-bbbb-cccc-000000000000"),
+            "total": 5,
+            "tags": ["a"],
+            "due": "2026-02-01",
+        });
+        let headers = json!([
+            header("Date", format!("Mon, 05 Jan 2026 09:00:0{n} GMT")),
+            header("X-Request-Id", format!("r{n}"))
+        ]);
+        let call = call_with_response(&format!("GET /cart?_={n} 200"), changed(body, body_changes));
+        changed(call, json!({"/response/headers": headers}))
+    };
+    assert_eq!(
+        differences(&[run(1, json!({}))], &[run(2, json!({}))], &[]),
+        [""; 0]
+    );
+    let other = run(
+        2,
+        json!({
+            "/total": 6,
+            "/tags": ["b", "c"],
+            "/ownerId": null,
+            "/due": "2026-02-02",
+            "/note": ABSENT,
+        }),
+    );
+    assert_eq!(
+        differences(&[run(1, json!({}))], &[other], &["note"]),
+        [
+            "changed 0 0",
+            r#"response body | /due | "2026-02-01" | "2026-02-02""#,
+            r#"response body | /ownerId | "u1" | null"#,
+            "response body | /tags | 1 item | 2 items",
+            r#"response body | /tags/0 | "a" | "b""#,
+            "response body | /total | 5 | 6",
+        ]
+    );
+}
+
+#[test]
+fn a_missing_credential_is_a_change_and_no_secret_is_shown() {
+    let login = |password: &str, headers: Value| {
+        let form = json!({
+            "mimeType": "application/x-www-form-urlencoded",
+            "text": format!("password={password}"),
+        });
+        call_with_changes(
+            "POST /login 200",
+            json!({"/request/postData": form, "/request/headers": headers}),
+        )
+    };
+    let accepted = login(
+        "right",
+        json!([
+            header("Authorization", "Bearer one"),
+            header("Cookie", "a=1; b=2")
+        ]),
+    );
+    let refused = login(
+        "wrong",
+        json!([header("cookie", "b=3"), header("cookie", "a=4")]),
+    );
+    assert_eq!(
+        differences(&[accepted], &[refused], &[]),
+        [
+            "changed 0 0",
+            r#"request header | authorization | "Bearer REDACTED" | -"#,
+            "request body | /password | (a secret) | (a secret)"
+        ]
+    );
+}
+
+#[test]
+fn a_header_that_differs_in_many_calls_is_reported_once() {
+    let run = |agent: &str| {
+        let changes = json!({"/request/headers": [header("User-Agent", agent)]});
+        har_with_entries(&vec![call_with_changes("GET /a 200", changes); 6])
+    };
+    let world = Memory::with(run("old")).and("/b", run("new"));
+    world
+        .run("diff", &json!({"capture_paths": [PATH, "/b"]}))
+        .unwrap();
+    let common = json!([
+        {"part": "request header", "at": "user-agent", "a": "\"old\"", "b": "\"new\"", "count": 6},
+    ]);
+    assert_eq!(world.output()["common"], common);
+    assert_eq!(world.output()["items"], json!([]));
+}

@@ -1,0 +1,170 @@
+//! The OpenAPI document that `api` writes.
+
+use serde_json::{Value, json};
+
+use crate::api::api;
+use crate::notation::{call, har_with_calls};
+use crate::support::{assert_hidden, changed, column, header, inspect, log, view};
+
+/// The OpenAPI document of these calls.
+fn openapi(lines: &[&str]) -> Value {
+    api(har_with_calls(lines), json!({"openapi": true}))
+}
+
+/// The schema of the JSON response with that status to `GET path`.
+fn response_schema<'d>(document: &'d Value, path: &str, status: &str) -> &'d Value {
+    &document["paths"][path]["get"]["responses"][status]["content"]["application/json"]["schema"]
+}
+
+#[test]
+fn samples_merge_into_required_nullable_and_formatted_members() {
+    let document = openapi(&[
+        r#"GET /a -> {"n":1,"at":"2026-01-05T09:00:00Z","to":"a@b.example","deep":[{"x":true}]}"#,
+        r#"GET /a -> {"n":1.5,"at":null,"to":"nobody"}"#,
+        r#"GET /a 404 -> "gone""#,
+    ]);
+    let expected = json!({
+        "type": "object",
+        "required": ["at", "n", "to"],
+        "properties": {
+            "n": {"type": "number"},
+            "at": {"type": ["string", "null"], "format": "date-time"},
+            "to": {"type": "string"},
+            "deep": {
+                "type": "array",
+                "items": {
+                    "type": "object",
+                    "required": ["x"],
+                    "properties": {"x": {"type": "boolean"}},
+                },
+            },
+        },
+    });
+    assert_eq!(response_schema(&document, "/a", "200"), &expected);
+    assert_eq!(
+        response_schema(&document, "/a", "404"),
+        &json!({"type": "string"})
+    );
+}
+
+#[test]
+fn a_type_that_is_used_twice_is_one_component() {
+    let document = openapi(&[
+        r#"GET /books/1 -> {"id":1,"title":"a"}"#,
+        r#"GET /books -> [{"id":2,"title":null}]"#,
+    ]);
+    let reference = json!({"$ref": "#/components/schemas/Book"});
+    assert_eq!(
+        response_schema(&document, "/books/{book_id}", "200"),
+        &reference
+    );
+    assert_eq!(
+        response_schema(&document, "/books", "200")["items"],
+        reference
+    );
+    assert_eq!(
+        document["components"]["schemas"]["Book"]["properties"]["title"]["type"],
+        json!(["string", "null"])
+    );
+}
+
+#[test]
+fn parameters_have_the_type_that_all_their_values_have() {
+    let document = openapi(&[
+        "GET /a/7?page=1&on=true&tag=x&tag=y&zip=007",
+        "GET /a/8?page=2",
+    ]);
+    let parameters = &document["paths"]["/a/{a_id}"]["get"]["parameters"];
+    assert_eq!(
+        column(parameters, "name"),
+        json!(["a_id", "on", "page", "tag", "zip"])
+    );
+    assert_eq!(
+        column(&column(parameters, "schema"), "type"),
+        json!(["integer", "boolean", "integer", "array", "string"])
+    );
+}
+
+#[test]
+fn url_encoded_and_multipart_forms_are_objects() {
+    let multipart =
+        "--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a\"\r\n\r\nx\r\n--b--";
+    let post_with_body = |mime_type: &str, text: &str| {
+        changed(
+            call("POST /a"),
+            json!({"/request/postData": {"mimeType": mime_type, "text": text}}),
+        )
+    };
+    let capture = log(
+        "test",
+        &[
+            post_with_body("application/x-www-form-urlencoded", "a=1&a=2"),
+            post_with_body("multipart/form-data; boundary=b", multipart),
+        ],
+    );
+    let document = api(capture.to_string(), json!({"openapi": true}));
+    let content = &document["paths"]["/a"]["post"]["requestBody"]["content"];
+    assert_eq!(
+        content["application/x-www-form-urlencoded"]["schema"]["properties"]["a"]["type"],
+        "array"
+    );
+    assert_eq!(
+        content["multipart/form-data"]["schema"]["properties"]["f"],
+        json!({"type": "string", "format": "binary"})
+    );
+}
+
+#[test]
+fn security_follows_the_kinds_of_credential_also_from_evidence() {
+    let get_with_headers =
+        |headers: Value| changed(call("GET /a"), json!({"/request/headers": headers}));
+    let capture = log(
+        "test",
+        &[
+            get_with_headers(json!([
+                header("Authorization", "Bearer a"),
+                header("Cookie", "lang=en; sid=1")
+            ])),
+            get_with_headers(json!([header("X-Api-Key", "a")])),
+            call("GET /a"),
+        ],
+    );
+    let evidence = inspect(capture.to_string(), json!({})).unwrap();
+    let document = api(evidence.to_string(), json!({"openapi": true}));
+    assert_eq!(
+        document["paths"]["/a"]["get"]["security"],
+        json!([{}, {"bearer": [], "cookie_sid": []}, {"header_x_api_key": []}])
+    );
+    assert_eq!(
+        document["components"]["securitySchemes"]["bearer"],
+        json!({"type": "http", "scheme": "bearer"})
+    );
+}
+
+#[test]
+fn no_captured_value_is_in_the_document_unless_examples_are_asked_for() {
+    let capture = har_with_calls(&[
+        r#"PUT /a/918273?q=SECRET&SECRET&1699918273= <- {"password":"SECRET"} -> {"by_id":{"918273":{"n":918273},"SECRET@a.example":1}}"#,
+    ]);
+    let document = api(&capture, json!({"openapi": true}));
+    assert_hidden(&document, "SECRET");
+    assert_hidden(&document, "918273");
+
+    let with_examples = api(&capture, json!({"openapi": true, "examples": true}));
+    assert!(
+        with_examples
+            .to_string()
+            .contains(r#""examples":["SECRET"]"#)
+    );
+
+    let evidence = view(&capture, json!({"kind": "openapi"})).unwrap();
+    assert_eq!(evidence["normalized_result"]["document"], document);
+}
+
+#[test]
+fn a_segment_that_spells_a_placeholder_is_not_taken_for_one() {
+    let document = openapi(&["GET /u/1", "GET /u/{u_id}"]);
+    let paths = document["paths"].as_object().unwrap();
+    let templates: Vec<_> = paths.keys().collect();
+    assert_eq!(templates, ["/u/%7Bu_id%7D", "/u/{u_id}"]);
+}
