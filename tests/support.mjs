@@ -28,33 +28,33 @@ export function readJson(file) {
 }
 
 /** Runs the binary with these arguments and `--json`, and returns the document that it prints. Throws if it fails. */
-export function cli(...args) {
+export function runJson(...args) {
   const stdout = execFileSync(BINARY, [...args, "--json"], { maxBuffer: MAX_OUTPUT_BYTES });
   return JSON.parse(stdout);
 }
 
 /** Makes an empty folder, which is removed when the test `t` ends. */
-export function folder(t) {
+export function tempFolder(t) {
   const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "afterwire-test-")));
   t.after(() => fs.rmSync(root, { recursive: true }));
 
   /** The path of `name` in the folder, whether it exists or not. */
-  function at(name) {
+  function pathOf(name) {
     return path.join(root, name);
   }
 
   /** Writes a file, and returns its path. */
-  function file(name, content) {
-    fs.writeFileSync(at(name), content);
-    return at(name);
+  function write(name, content) {
+    fs.writeFileSync(pathOf(name), content);
+    return pathOf(name);
   }
 
   /** Copies the fixture `name` into the folder, and returns the copy's path. */
-  function copy(name) {
-    return file(name, fs.readFileSync(fixture(name)));
+  function copyFixture(name) {
+    return write(name, fs.readFileSync(fixture(name)));
   }
 
-  return { root, at, file, copy };
+  return { root, path: pathOf, write, copyFixture };
 }
 
 /** The text of a valid HAR with `copies` equal entries. `content` has members for their `response.content`. */

@@ -10,13 +10,13 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use afterwire_base::error::{Code, Error, Result};
+use afterwire_base::error::{Error, Result};
 use afterwire_core::boundary::operations::{Outcome, Request};
 
-use crate::engine;
-use crate::files::{Access, Files, Made};
 use crate::settings::Settings;
 use crate::watch::Watch;
+use crate::world::{Access, Files, Products};
+use crate::{engine, errors};
 
 /// How often the supervisor looks at the clock and at the stop signal.
 const TICK: Duration = Duration::from_millis(20);
@@ -37,14 +37,14 @@ pub struct Finished {
     /// What the core says beside the result, such as its warnings.
     pub outcome: Outcome,
     /// The result, and any Evidence to retain.
-    pub made: Made,
+    pub products: Products,
 }
 
 /// A job that failed, or a command that failed before it had one.
 pub struct Failed {
     pub error: Error,
     /// Evidence that was whole before the failure.
-    pub partial: Option<Box<Made>>,
+    pub partial: Option<Box<Products>>,
 }
 
 impl From<Error> for Failed {
@@ -94,17 +94,17 @@ fn execute(
     settings: &Settings,
     watch: Arc<Watch>,
 ) -> Result<Finished, Failed> {
-    let files = Rc::new(Files::new(access, settings, watch)?);
-    let outcome = settings.engine.run(request, &files, settings.memory);
+    let files = Rc::new(Files::new(access, settings, watch, engine::run)?);
+    let outcome = engine::run(request, &files, settings);
     // A file that changed under the reader explains whatever else went wrong.
     files.check_inputs()?;
 
     // A private file that could not be removed fails even work that went well.
-    let cleanup_error = files.leftover.take();
+    let cleanup_error = files.cleanup_error.take();
     let error = match (outcome, cleanup_error) {
         (Ok(outcome), None) => {
-            let made = files.commit()?;
-            return Ok(Finished { outcome, made });
+            let products = files.commit()?;
+            return Ok(Finished { outcome, products });
         }
         (Ok(_), Some(error)) | (Err(error), None) => error,
         (Err(error), Some(cleanup_error)) => error.fact("cleanup", cleanup_error.message.clone()),
@@ -134,10 +134,10 @@ fn supervise(
     let mut since_stop = Duration::ZERO;
     loop {
         // The deadline grows as the work finds out how large its input is.
-        let deadline = settings.deadline(watch.input_bytes());
+        let deadline = settings.deadline(watch.largest_input_bytes());
         let tick_start = Instant::now();
         if spent >= deadline {
-            watch.stop(timed_out(deadline));
+            watch.stop(errors::timed_out(deadline));
         }
 
         let wait = match deadline.checked_sub(spent) {
@@ -146,7 +146,7 @@ fn supervise(
         };
         match receiver.recv_timeout(wait) {
             Ok(result) => return result,
-            Err(RecvTimeoutError::Disconnected) => return Err(engine::crashed("a panic").into()),
+            Err(RecvTimeoutError::Disconnected) => return Err(errors::crashed("a panic").into()),
             Err(RecvTimeoutError::Timeout) => {}
         }
 
@@ -154,21 +154,13 @@ fn supervise(
         if !watch.is_waiting() {
             spent += tick_start.elapsed();
         }
-        match watch.check() {
+        match watch.check_not_stopped() {
             Ok(()) => on_tick(spent),
             Err(stop_reason) if since_stop >= GRACE => return Err(stop_reason.into()),
             Err(_) => {
-                settings.engine.interrupt();
+                engine::interrupt(settings.engine);
                 since_stop += tick_start.elapsed();
             }
         }
     }
-}
-
-/// The error for work that has passed `deadline`.
-pub fn timed_out(deadline: Duration) -> Error {
-    let milliseconds = u64::try_from(deadline.as_millis()).unwrap_or(u64::MAX);
-    let message = format!("the work did not finish within {milliseconds} ms");
-    Error::new(Code::ProviderTimeout, message, "Raise --timeout-ms.")
-        .fact("timeout_ms", milliseconds)
 }

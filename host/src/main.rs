@@ -1,8 +1,9 @@
 //! The `afterwire` binary: files, time, limits and the terminal around the core.
 //!
 //! [`cli`] and [`mcp`] turn arguments into a request. A [`job`] runs it on an [`engine`], under its
-//! [`settings`] and with [`files`] for its world, and [`render`] lays the result out for a person.
-//! [`plugins`] and [`mitmdump`] run beside the engine.
+//! [`settings`] and in a [`world`] of the files that it may use, and [`render`] lays the result out
+//! for a person. [`plugins`] and [`mitmdump`] run beside the engine. Beneath them all are [`files`],
+//! [`watch`] and [`errors`].
 //!
 //! [`ui`] serves the viewer. [`standin`] serves a stand-in for the recorded application, and
 //! [`bundle`] packs one into a folder. [`record`] drives a browser.
@@ -12,6 +13,7 @@
 mod bundle;
 mod cli;
 mod engine;
+mod errors;
 mod files;
 mod job;
 mod mcp;
@@ -23,6 +25,7 @@ mod settings;
 mod standin;
 mod ui;
 mod watch;
+mod world;
 
 use std::panic::{self, PanicHookInfo};
 use std::process::ExitCode;

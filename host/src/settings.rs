@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use afterwire_base::error::{Error, Result};
 
-use crate::engine::Engine;
 use crate::plugins::Plugins;
 
 /// The default deadline allows this long for each [`BYTES_PER_BASE_DEADLINE`] of input, and never less.
@@ -21,7 +20,7 @@ const MEMORY_FLAG: &str = "--memory-mib";
 #[derive(Clone)]
 pub struct Settings {
     pub engine: Engine,
-    pub memory: Memory,
+    pub memory: MemoryLimit,
     /// A deadline that was set, which does not grow with the input.
     pub timeout: Option<Duration>,
     pub plugins: Plugins,
@@ -38,9 +37,23 @@ impl Settings {
     }
 }
 
+/// Where the core runs. The variants' comments are the help of `--engine`.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Engine {
+    /// In a sandbox, under the memory limit
+    Wasm,
+    /// In this process, with no sandbox and no memory limit
+    Native,
+}
+
+impl Engine {
+    /// The default of `--engine`: the sandbox, if this build has one.
+    pub const DEFAULT: &str = if cfg!(sandbox) { "wasm" } else { "native" };
+}
+
 /// The most memory that the wasm engine may have.
 #[derive(Clone, Copy)]
-pub struct Memory {
+pub struct MemoryLimit {
     pub mib: u64,
     /// The name of the flag, variable or setting that gave the limit, or `default`.
     #[cfg_attr(
@@ -50,7 +63,7 @@ pub struct Memory {
     source: &'static str,
 }
 
-impl Memory {
+impl MemoryLimit {
     const DEFAULT_MIB: u64 = 192;
     const ALLOWED_MIB: RangeInclusive<u64> = 8..=16384;
     /// The first of these that is set counts.
@@ -60,7 +73,7 @@ impl Memory {
     ];
 
     /// The limit from the value of `--memory-mib`, else from the environment, else the default.
-    pub fn configured(flag_value: Option<&str>) -> Result<Self> {
+    pub fn from_flag_or_environment(flag_value: Option<&str>) -> Result<Self> {
         if let Some(text) = flag_value {
             return Self::parse(MEMORY_FLAG, text);
         }
@@ -100,7 +113,7 @@ impl Memory {
 
     /// The error for work that needs more than this limit.
     #[cfg(sandbox)]
-    pub fn exhausted(self) -> Error {
+    pub fn exhausted_error(self) -> Error {
         let Self { mib, source } = self;
         let default = Self::DEFAULT_MIB;
         let minimum = *Self::ALLOWED_MIB.start();

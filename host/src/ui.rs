@@ -187,7 +187,7 @@ fn read_range(capture: &Input, range: &RangeInclusive<u64>) -> Result<Vec<u8>> {
         .seek(SeekFrom::Start(*range.start()))
         .and_then(|_| file.read_exact(&mut bytes));
     // A change explains a failed read, so it is reported first.
-    capture.check()?;
-    read.map_err(|error| files::reading(&capture.path, &error))?;
+    capture.check_unchanged()?;
+    read.map_err(|error| files::read_error(&capture.path, &error))?;
     Ok(bytes)
 }

@@ -1,7 +1,8 @@
 //! The state that a running operation shares with the thread that supervises it.
 //!
 //! The operation notes its progress and the size of its input, and the supervisor can ask it to
-//! stop. Nothing is interrupted from here: the operation stops when it next calls [`Watch::check`].
+//! stop. Nothing is interrupted from here: the operation stops when it next calls
+//! [`Watch::check_not_stopped`].
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -31,7 +32,7 @@ impl Watch {
     }
 
     /// Fails with the reason for stopping, once there is one.
-    pub fn check(&self) -> Result<()> {
+    pub fn check_not_stopped(&self) -> Result<()> {
         match self.stop_reason.get() {
             Some(reason) => Err(reason.clone()),
             None => Ok(()),
@@ -40,14 +41,14 @@ impl Watch {
 
     /// Runs `wait`, whose time does not count towards the deadline: a pager or a slow pipe is not
     /// the operation's fault.
-    pub fn waiting<T>(&self, wait: impl FnOnce() -> T) -> T {
+    pub fn without_deadline<T>(&self, wait: impl FnOnce() -> T) -> T {
         self.is_waiting.store(true, Relaxed);
         let result = wait();
         self.is_waiting.store(false, Relaxed);
         result
     }
 
-    /// Whether the operation is inside [`Watch::waiting`].
+    /// Whether the operation is inside [`Watch::without_deadline`].
     pub fn is_waiting(&self) -> bool {
         self.is_waiting.load(Relaxed)
     }
@@ -58,7 +59,7 @@ impl Watch {
     }
 
     /// The greatest length that was noted. The default deadline grows with it.
-    pub fn input_bytes(&self) -> u64 {
+    pub fn largest_input_bytes(&self) -> u64 {
         self.largest_input_bytes.load(Relaxed)
     }
 
@@ -71,11 +72,12 @@ impl Watch {
     }
 
     /// How far the current pass has come, in thousandths.
-    pub fn thousandths(&self) -> u64 {
+    pub fn pass_thousandths(&self) -> u64 {
         self.pass_progress.load(Relaxed)
     }
 
-    /// How many passes' worth of work is done, as in 1.5. Unlike [`Watch::thousandths`], it never falls.
+    /// How many passes' worth of work is done, as in 1.5. Unlike [`Watch::pass_thousandths`], it
+    /// never falls.
     pub fn passes_done(&self) -> f64 {
         self.total_progress.load(Relaxed) as f64 / WHOLE_PASS as f64
     }

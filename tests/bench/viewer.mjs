@@ -3,13 +3,13 @@
 import fs from "node:fs";
 import { gzipSync } from "node:zlib";
 
-import { launch, PAGE } from "../viewer/support.mjs";
+import { PAGE, launchChromium } from "../viewer/support.mjs";
 
 const OPENING_ROUNDS = 5;
 const SCROLL_STEPS = 600;
 
 const [usualCapture, largeCapture, captureWithManyRows] = process.argv.slice(2);
-const browser = await launch();
+const browser = await launchChromium();
 
 /** Runs in the page. Sets `secondsToFirstRows` to a promise of the time from choosing a file to its first cell. */
 function startStopwatch() {

@@ -7,14 +7,14 @@ import test from "node:test";
 
 import {
   BINARY,
-  connect,
   EXPORT_TOOL,
+  INSPECT_TOOL,
+  VIEW_TOOL,
+  connect,
   fileSource,
   fixture,
-  folder,
-  INSPECT_TOOL,
   retainedSource,
-  VIEW_TOOL,
+  tempFolder,
 } from "./support.mjs";
 
 const JSON_RPC_PARSE_ERROR = -32700;
@@ -31,31 +31,34 @@ test("a bad argument is refused before its file is looked for, without a declare
     [{ protobuf: [], record_ordinals: [0] }, "protobuf"],
     [{ detail: { summary: null } }, "detail"],
   ]) {
-    const error = await server.refusal(INSPECT_TOOL, { ...commonArgs, ...badArgs });
+    const error = await server.callExpectingError(INSPECT_TOOL, { ...commonArgs, ...badArgs });
     assert.equal(error.code, "invalid_request");
     assert.equal(error.details.issues[0].path, blamedPath);
     assert.doesNotMatch(JSON.stringify(error), /hunter2|no\/such/);
   }
-  await assert.rejects(server.raw("no_such_tool", {}), /no such tool/);
-  await assert.rejects(server.raw(INSPECT_TOOL, { capture_path: "\ud83d" }), /lone surrogate/);
+  await assert.rejects(server.callUnchecked("no_such_tool", {}), /no such tool/);
+  await assert.rejects(server.callUnchecked(INSPECT_TOOL, { capture_path: "\ud83d" }), /lone surrogate/);
 });
 
 test("a declared value in a path is in no error and no listing", async (t) => {
   const server = await connect(t);
-  const files = folder(t);
+  const files = tempFolder(t);
   const declared = { sensitive_values: ["hunter2"] };
-  const missingFileError = await server.refusal(INSPECT_TOOL, { capture_path: files.at("hunter2"), ...declared });
+  const missingFileError = await server.callExpectingError(INSPECT_TOOL, {
+    capture_path: files.path("hunter2"),
+    ...declared,
+  });
   assert.doesNotMatch(JSON.stringify(missingFileError), /hunter2/);
 
-  const capture = files.file("hunter2", fs.readFileSync(fixture("proxy.har")));
+  const capture = files.write("hunter2", fs.readFileSync(fixture("proxy.har")));
   await server.retain(capture, declared);
   assert.doesNotMatch(JSON.stringify(await server.settings()), /hunter2/);
 });
 
 test("a remedy names the tool's argument, not the command line's flag", async (t) => {
   const server = await connect(t);
-  const capture = folder(t).file("bare.har", '{"log": {"entries": [{}]}}');
-  const error = await server.refusal(INSPECT_TOOL, { capture_path: capture });
+  const capture = tempFolder(t).write("bare.har", '{"log": {"entries": [{}]}}');
+  const error = await server.callExpectingError(INSPECT_TOOL, { capture_path: capture });
   assert.match(error.remediation.action, /validation: "lenient"/);
 });
 
@@ -69,35 +72,35 @@ function inspectionWithSchema(schemaPath) {
 }
 
 test("roots confine captures, Evidence files, schemas, their imports and exports", async (t) => {
-  const firstRoot = folder(t);
-  const secondRoot = folder(t);
-  const outside = folder(t);
+  const firstRoot = tempFolder(t);
+  const secondRoot = tempFolder(t);
+  const outside = tempFolder(t);
   const server = await connect(t, { args: ["--root", firstRoot.root, "--root", secondRoot.root] });
 
   // A relative path starts at the first root, and either root may be written to.
-  firstRoot.copy("grpc-web.mitm");
+  firstRoot.copyFixture("grpc-web.mitm");
   const source = retainedSource(await server.retain("grpc-web.mitm"));
-  await server.call(EXPORT_TOOL, { source, output_path: secondRoot.at("out.json") });
+  await server.call(EXPORT_TOOL, { source, output_path: secondRoot.path("out.json") });
 
-  const outsideCapture = outside.copy("proxy.har");
-  fs.symlinkSync(outside.root, firstRoot.at("door"));
+  const outsideCapture = outside.copyFixture("proxy.har");
+  fs.symlinkSync(outside.root, firstRoot.path("door"));
   for (const [tool, args] of [
     [INSPECT_TOOL, { capture_path: outsideCapture }],
-    [INSPECT_TOOL, { capture_path: outside.at("absent") }],
+    [INSPECT_TOOL, { capture_path: outside.path("absent") }],
     [INSPECT_TOOL, { capture_path: "door/proxy.har" }],
     [INSPECT_TOOL, { capture_path: `../../../../..${outsideCapture}` }],
     [INSPECT_TOOL, inspectionWithSchema(fixture("proto/bookshop.proto"))],
     [VIEW_TOOL, { source: fileSource(outsideCapture), view: { kind: "capture" } }],
-    [EXPORT_TOOL, { source, output_path: outside.at("out.json") }],
+    [EXPORT_TOOL, { source, output_path: outside.path("out.json") }],
     [EXPORT_TOOL, { source, output_path: "door/out.json" }],
   ]) {
-    const error = await server.refusal(tool, args);
+    const error = await server.callExpectingError(tool, args);
     assert.equal(error.code, "access_denied", JSON.stringify([tool, args]));
   }
 
-  outside.file("other.proto", 'syntax = "proto3";');
-  const importingSchema = firstRoot.file("own.proto", 'syntax = "proto3"; import "door/other.proto";');
-  const error = await server.refusal(INSPECT_TOOL, inspectionWithSchema(importingSchema));
+  outside.write("other.proto", 'syntax = "proto3";');
+  const importingSchema = firstRoot.write("own.proto", 'syntax = "proto3"; import "door/other.proto";');
+  const error = await server.callExpectingError(INSPECT_TOOL, inspectionWithSchema(importingSchema));
   assert.match(error.message, /does not compile/);
   assert.deepEqual(fs.readdirSync(outside.root), ["other.proto", "proxy.har"]);
 });
@@ -105,7 +108,7 @@ test("roots confine captures, Evidence files, schemas, their imports and exports
 test("no path reads the protocol's own input", async (t) => {
   const server = await connect(t);
   for (const path of ["-", "/dev/stdin"]) {
-    const error = await server.refusal(INSPECT_TOOL, { capture_path: path });
+    const error = await server.callExpectingError(INSPECT_TOOL, { capture_path: path });
     assert.equal(error.code, "invalid_request");
   }
 });

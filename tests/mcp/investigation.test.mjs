@@ -8,18 +8,18 @@ import Ajv from "ajv/dist/2020.js";
 
 import {
   BUNDLE_TOOL,
-  cli,
-  connect,
   EXPORT_TOOL,
+  INSPECT_TOOL,
+  SETTINGS_TOOL,
+  VIEW_TOOL,
+  connect,
   fileSource,
   fixture,
-  folder,
-  INSPECT_TOOL,
   inlineSource,
   readJson,
   retainedSource,
-  SETTINGS_TOOL,
-  VIEW_TOOL,
+  runJson,
+  tempFolder,
 } from "./support.mjs";
 
 test("the tool list is small, annotated, and warns of captured content", async (t) => {
@@ -73,9 +73,9 @@ async function itemsOfAllPages(server, evidenceId) {
 
 test("a summary leads to pages, a record and the API, after the file is gone", async (t) => {
   const server = await connect(t);
-  const capture = folder(t).copy("bookshop.har");
-  const expectedRecords = cli("inspect", capture).normalized_result.records;
-  const expectedItems = cli("view", capture, '{"kind": "capture", "limit": 1000}').normalized_result.items;
+  const capture = tempFolder(t).copyFixture("bookshop.har");
+  const expectedRecords = runJson("inspect", capture).normalized_result.records;
+  const expectedItems = runJson("view", capture, '{"kind": "capture", "limit": 1000}').normalized_result.items;
   const id = await server.retain(capture);
   fs.rmSync(capture);
 
@@ -103,15 +103,15 @@ test("the everyday questions are views, and answer as the commands do", async (t
   const otherId = await server.retain(otherCapture);
 
   const stats = await server.view(id, { kind: "stats" });
-  assert.deepEqual(stats.failures, cli("stats", capture).failures);
+  assert.deepEqual(stats.failures, runJson("stats", capture).failures);
 
   const trace = await server.view(id, { kind: "trace", value: "ada.quill" });
-  assert.deepEqual(trace.items, cli("trace", capture, "ada.quill").items);
+  assert.deepEqual(trace.items, runJson("trace", capture, "ada.quill").items);
 
   const secrets = await server.view(id, { kind: "secrets" });
   assert.ok(secrets.items.some((finding) => finding.kind === "password"));
 
-  const differences = cli("diff", capture, otherCapture).items;
+  const differences = runJson("diff", capture, otherCapture).items;
   for (const other of [retainedSource(otherId), fileSource(otherCapture)]) {
     const page = await server.view(id, { kind: "diff", other, offset: 2, limit: 3 });
     assert.deepEqual(page.items, differences.slice(2, 5));
@@ -125,20 +125,20 @@ test("the everyday questions are views, and answer as the commands do", async (t
   assert.deepEqual(laterPosts.items, posts.items.slice(1));
 
   const misspeltView = { kind: "list", filter: "a methd:GET" };
-  const error = await server.refusal(VIEW_TOOL, { source: retainedSource(id), view: misspeltView });
+  const error = await server.callExpectingError(VIEW_TOOL, { source: retainedSource(id), view: misspeltView });
   assert.equal(error.details.column, 3);
 });
 
 test("protobuf and qlog facts outlast their files", async (t) => {
   const server = await connect(t);
-  const files = folder(t);
-  const grpcCapture = files.copy("grpc-web.mitm");
-  const qlogCapture = files.copy("loss.qlog");
+  const files = tempFolder(t);
+  const grpcCapture = files.copyFixture("grpc-web.mitm");
+  const qlogCapture = files.copyFixture("loss.qlog");
   const schema = { descriptor_set_path: fixture("proto/bookshop.proto") };
   const grpcId = await server.retain(grpcCapture, { record_ordinals: [1, 0], protobuf: { schema } });
   const qlogId = await server.retain(qlogCapture, { format: "qlog" });
   const streamsView = { kind: "qlog", facet: "streams", trace_index: 0 };
-  const expectedStreams = cli("view", qlogCapture, JSON.stringify(streamsView)).normalized_result.items;
+  const expectedStreams = runJson("view", qlogCapture, JSON.stringify(streamsView)).normalized_result.items;
   fs.rmSync(grpcCapture);
   fs.rmSync(qlogCapture);
 
@@ -156,15 +156,15 @@ test("protobuf and qlog facts outlast their files", async (t) => {
 
 test("the command line and MCP give the same Evidence", async (t) => {
   const server = await connect(t);
-  const files = folder(t);
+  const files = tempFolder(t);
   await server.settings({ mcp: { response_bytes: 8 << 20 } });
   for (const name of ["bookshop.har", "weather.saz", "varied.mitm", "loss.qlog"]) {
     const capture = fixture(name);
-    const evidenceFile = files.at(`${name}.json`);
-    const evidence = cli("inspect", capture, "--lenient", "--evidence-output", evidenceFile);
+    const evidenceFile = files.path(`${name}.json`);
+    const evidence = runJson("inspect", capture, "--lenient", "--evidence-output", evidenceFile);
     assert.deepEqual(await server.call(INSPECT_TOOL, { capture_path: capture, validation: "lenient" }), evidence);
 
-    const expectedPage = cli("view", evidenceFile, "capture");
+    const expectedPage = runJson("view", evidenceFile, "capture");
     for (const source of [retainedSource(evidence.evidence_id), inlineSource(evidence), fileSource(evidenceFile)]) {
       const page = await server.call(VIEW_TOOL, { source, view: { kind: "capture" } });
       assert.deepEqual(page, expectedPage);
@@ -194,29 +194,32 @@ test("no credential is in any answer", async (t) => {
 
 test("an export is the Evidence whole, and never replaces a file", async (t) => {
   const server = await connect(t);
-  const files = folder(t);
-  const evidence = cli("inspect", fixture("proxy.har"));
+  const files = tempFolder(t);
+  const evidence = runJson("inspect", fixture("proxy.har"));
   const id = await server.retain(fixture("proxy.har"));
 
   // The last source is the file that the first export writes.
-  const sources = [retainedSource(id), inlineSource(evidence), fileSource(files.at("0.json"))];
+  const sources = [retainedSource(id), inlineSource(evidence), fileSource(files.path("0.json"))];
   for (const [index, source] of sources.entries()) {
-    const outputPath = files.at(`${index}.json`);
+    const outputPath = files.path(`${index}.json`);
     const report = await server.call(EXPORT_TOOL, { source, output_path: outputPath });
     assert.deepEqual(report, { evidence_id: id, output_path: outputPath });
-    assert.deepEqual(cli("inspect", outputPath), evidence);
+    assert.deepEqual(runJson("inspect", outputPath), evidence);
   }
 
-  const notes = files.file("notes", "mine");
-  const danglingLink = files.at("link");
-  fs.symlinkSync(files.at("absent"), danglingLink);
+  const notes = files.write("notes", "mine");
+  const danglingLink = files.path("link");
+  fs.symlinkSync(files.path("absent"), danglingLink);
   for (const outputPath of [notes, danglingLink]) {
-    const error = await server.refusal(EXPORT_TOOL, { source: retainedSource(id), output_path: outputPath });
+    const error = await server.callExpectingError(EXPORT_TOOL, { source: retainedSource(id), output_path: outputPath });
     assert.equal(error.details.issues[0].path, "output_path");
   }
 
   const forged = inlineSource({ ...evidence, confidence: "inferred" });
-  const error = await server.refusal(EXPORT_TOOL, { source: forged, output_path: files.at("forged.json") });
+  const error = await server.callExpectingError(EXPORT_TOOL, {
+    source: forged,
+    output_path: files.path("forged.json"),
+  });
   assert.equal(error.code, "evidence_integrity_mismatch");
   assert.equal(fs.readFileSync(notes, "utf8"), "mine");
   assert.deepEqual(fs.readdirSync(files.root), ["0.json", "1.json", "2.json", "link", "notes"]);
@@ -226,19 +229,22 @@ test("a summary's own id is refused as a source, with the way to its parent", as
   const server = await connect(t);
   const summary = await server.call(INSPECT_TOOL, { capture_path: fixture("proxy.har"), detail: "summary" });
   const source = retainedSource(summary.evidence_id);
-  const error = await server.refusal(VIEW_TOOL, { source, view: { kind: "capture" } });
+  const error = await server.callExpectingError(VIEW_TOOL, { source, view: { kind: "capture" } });
   assert.match(error.remediation.action, /parent_evidence_id/);
 });
 
 test("a plugin that the server is started with gives findings", async (t) => {
   const capture = fixture("bookshop.har");
   const args = ["--plugin", `${process.env.AFTERWIRE_PLUGINS}/audit.wasm`];
-  const withPlugin = await connect(t, { args, env: { XDG_CACHE_HOME: folder(t).root } });
+  const withPlugin = await connect(t, { args, env: { XDG_CACHE_HOME: tempFolder(t).root } });
   const id = await withPlugin.retain(capture);
   const findings = await withPlugin.view(id, { kind: "findings" });
   assert.ok(findings.items.some((finding) => finding.plugin === "audit" && finding.record_ordinals.length > 0));
 
   const withoutPlugin = await connect(t);
-  const error = await withoutPlugin.refusal(VIEW_TOOL, { source: fileSource(capture), view: { kind: "findings" } });
+  const error = await withoutPlugin.callExpectingError(VIEW_TOOL, {
+    source: fileSource(capture),
+    view: { kind: "findings" },
+  });
   assert.equal(error.code, "unsupported_target");
 });

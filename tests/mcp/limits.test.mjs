@@ -5,31 +5,31 @@ import fs from "node:fs";
 import test from "node:test";
 
 import {
-  connect,
   EXPORT_TOOL,
-  fixture,
-  folder,
-  harWithContent,
   INSPECT_TOOL,
-  readJson,
-  retainedSource,
   SETTINGS_TOOL,
   VIEW_TOOL,
+  connect,
+  fixture,
+  harWithContent,
+  readJson,
+  retainedSource,
+  tempFolder,
 } from "./support.mjs";
 
 const MIB = 1 << 20;
 
 /** Writes a capture that takes seconds to inspect, and returns its path. */
 function slowCapture(t) {
-  return folder(t).file("long.har", harWithContent({ text: "" }, 100_000));
+  return tempFolder(t).write("long.har", harWithContent({ text: "" }, 100_000));
 }
 
 test("a result past the budget is refused with the ways round it, and stays retained", async (t) => {
   const server = await connect(t);
-  const files = folder(t);
+  const files = tempFolder(t);
   // The default budget is 256 KiB.
-  const capture = files.file("wide.har", harWithContent({ text: "x".repeat(300_000) }));
-  const inspectionError = await server.refusal(INSPECT_TOOL, { capture_path: capture });
+  const capture = files.write("wide.har", harWithContent({ text: "x".repeat(300_000) }));
+  const inspectionError = await server.callExpectingError(INSPECT_TOOL, { capture_path: capture });
   assert.equal(inspectionError.code, "resource_constraint");
   assert.match(inspectionError.remediation.action, /summary.*smaller page.*export_evidence/);
 
@@ -41,18 +41,18 @@ test("a result past the budget is refused with the ways round it, and stays reta
 
   // A page that is too large is retained too. Its export is what a larger budget lets through.
   const completePage = { source: retainedSource(id), view: { kind: "capture", detail: "complete" } };
-  const pageError = await server.refusal(VIEW_TOOL, completePage);
+  const pageError = await server.callExpectingError(VIEW_TOOL, completePage);
   const source = retainedSource(pageError.details.partial_evidence_id);
-  await server.call(EXPORT_TOOL, { source, output_path: files.at("page.json") });
+  await server.call(EXPORT_TOOL, { source, output_path: files.path("page.json") });
   await server.settings({ mcp: { response_bytes: MIB } });
-  assert.deepEqual(await server.call(VIEW_TOOL, completePage), readJson(files.at("page.json")));
+  assert.deepEqual(await server.call(VIEW_TOOL, completePage), readJson(files.path("page.json")));
 });
 
 test("a memory failure costs one call, and a settings update cures it", async (t) => {
   const server = await connect(t, { args: ["--memory-mib", "16"] });
   const earlierId = await server.retain(fixture("proxy.har"));
-  const largeCapture = folder(t).file("big.har", harWithContent({ text: "x".repeat(24 * MIB) }));
-  const error = await server.refusal(INSPECT_TOOL, { capture_path: largeCapture, detail: "summary" });
+  const largeCapture = tempFolder(t).write("big.har", harWithContent({ text: "x".repeat(24 * MIB) }));
+  const error = await server.callExpectingError(INSPECT_TOOL, { capture_path: largeCapture, detail: "summary" });
   assert.equal(error.code, "resource_constraint");
   assert.equal(error.details.memory_mib, 16);
   assert.match(error.remediation.action, /capture\.decoder_old_generation_mib with update_analysis_settings/);
@@ -70,8 +70,12 @@ test("records that were read before their protobuf ran out of memory are retaine
   const numberField = "\x08\x01";
   const text = Buffer.from(numberField.repeat(150_000)).toString("base64");
   const content = { mimeType: "application/protobuf", encoding: "base64", text };
-  const capture = folder(t).file("fields.har", harWithContent(content, 3));
-  const error = await server.refusal(INSPECT_TOOL, { capture_path: capture, record_ordinals: [2], detail: "summary" });
+  const capture = tempFolder(t).write("fields.har", harWithContent(content, 3));
+  const error = await server.callExpectingError(INSPECT_TOOL, {
+    capture_path: capture,
+    record_ordinals: [2],
+    detail: "summary",
+  });
   assert.equal(error.details.memory_mib, 16);
 
   const page = await server.view(error.details.partial_evidence_id, { kind: "capture" });
@@ -87,7 +91,7 @@ test("an update with one bad value changes nothing", async (t) => {
   assert.equal(before.mcp.response_bytes, 262144);
   for (const badValue of [7, 16385, -1, 1.5, "64"]) {
     const update = { capture: { decoder_old_generation_mib: badValue }, mcp: { response_bytes: 5000 } };
-    const error = await server.refusal(SETTINGS_TOOL, update);
+    const error = await server.callExpectingError(SETTINGS_TOOL, update);
     assert.equal(error.details.issues[0].path, "capture.decoder_old_generation_mib");
   }
   assert.deepEqual(await server.settings(), before);
@@ -107,7 +111,7 @@ test("a long call reports progress, holds up no other, and stops when it is canc
     if (progressValues.length === 2) concurrentCall.then(() => controller.abort());
   }
   const options = { signal: controller.signal, onprogress };
-  const longCall = server.raw(INSPECT_TOOL, { capture_path: capture, detail: "summary" }, options);
+  const longCall = server.callUnchecked(INSPECT_TOOL, { capture_path: capture, detail: "summary" }, options);
   await assert.rejects(longCall, /abort/i);
 
   let previousProgress = 0;
@@ -127,7 +131,7 @@ test("a time-out costs one call", async (t) => {
   const server = await connect(t);
   await server.settings({ capture: { timeout_ms: 1 } });
   // It is not awaited yet: a call keeps the deadline that it started with, whatever is set meanwhile.
-  const pendingRefusal = server.refusal(INSPECT_TOOL, { capture_path: slowCapture(t), detail: "summary" });
+  const pendingRefusal = server.callExpectingError(INSPECT_TOOL, { capture_path: slowCapture(t), detail: "summary" });
   await server.settings({ capture: { timeout_ms: 60_000 } });
   assert.match(await server.retain(fixture("proxy.har")), /^ev_/);
 
@@ -142,8 +146,8 @@ test("a time-out costs one call", async (t) => {
 
 test("the store evicts what was used longest ago, and says so", async (t) => {
   const server = await connect(t);
-  const files = folder(t);
-  const writeCapture = (letter, bodyLength) => files.file(letter, harWithContent({ text: letter.repeat(bodyLength) }));
+  const files = tempFolder(t);
+  const writeCapture = (letter, bodyLength) => files.write(letter, harWithContent({ text: letter.repeat(bodyLength) }));
   const first = writeCapture("a", 100_000);
   const second = writeCapture("b", 100_000);
   const third = writeCapture("c", 100_000);
@@ -154,17 +158,20 @@ test("the store evicts what was used longest ago, and says so", async (t) => {
   const secondId = await server.retain(second);
   await server.view(firstId, { kind: "capture" });
 
-  const result = await server.raw(INSPECT_TOOL, { capture_path: third, detail: "summary" });
+  const result = await server.callUnchecked(INSPECT_TOOL, { capture_path: third, detail: "summary" });
   const notice = JSON.parse(result.content[1].text);
   assert.deepEqual(notice.evicted, [secondId]);
-  const viewError = await server.refusal(VIEW_TOOL, { source: retainedSource(secondId), view: { kind: "capture" } });
+  const viewError = await server.callExpectingError(VIEW_TOOL, {
+    source: retainedSource(secondId),
+    view: { kind: "capture" },
+  });
   assert.equal(viewError.details.reason, "evicted");
   const { retained } = await server.settings();
   const retainedPaths = retained.map((item) => item.capture_path);
   assert.deepEqual(retainedPaths, [third, first]);
 
   const largerThanStore = writeCapture("d", 300_000);
-  const error = await server.refusal(INSPECT_TOOL, { capture_path: largerThanStore, detail: "summary" });
+  const error = await server.callExpectingError(INSPECT_TOOL, { capture_path: largerThanStore, detail: "summary" });
   assert.match(error.remediation.action, /retained_bytes/);
 });
 
@@ -180,7 +187,7 @@ test("any number of views evicts no capture", async (t) => {
 });
 
 test("retained Evidence has no name on disk, so a kill leaves nothing", async (t) => {
-  const temporaryFolder = folder(t).root;
+  const temporaryFolder = tempFolder(t).root;
   const server = await connect(t, { env: { TMPDIR: temporaryFolder } });
   await server.retain(fixture("bookshop.har"));
   assert.deepEqual(fs.readdirSync(temporaryFolder), []);

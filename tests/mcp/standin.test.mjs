@@ -9,7 +9,7 @@ import { test } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 
-import { BINARY, BUNDLE_TOOL, cli, connect, fixture, folder, retainedSource } from "./support.mjs";
+import { BINARY, BUNDLE_TOOL, connect, fixture, retainedSource, runJson, tempFolder } from "./support.mjs";
 
 const LIBRARY = fixture("library/train.har");
 
@@ -30,33 +30,33 @@ test("the state and its coverage are those of the command line", async (t) => {
   const server = await connect(t);
   const id = await server.retain(LIBRARY, { validation: "lenient" });
   for (const kind of ["environment-state", "environment-coverage"]) {
-    assert.deepEqual(await server.view(id, { kind }), cli("view", LIBRARY, kind).normalized_result);
+    assert.deepEqual(await server.view(id, { kind }), runJson("view", LIBRARY, kind).normalized_result);
   }
 });
 
 test("a bundle is written under a root, and never over anything", async (t) => {
-  const files = folder(t);
-  const outside = folder(t);
+  const files = tempFolder(t);
+  const outside = tempFolder(t);
   const server = await connect(t, { args: ["--root", files.root] });
-  const capture = files.file("train.har", fs.readFileSync(LIBRARY));
+  const capture = files.write("train.har", fs.readFileSync(LIBRARY));
   const source = retainedSource(await server.retain(capture, { validation: "lenient" }));
 
   const dryReport = await server.call(BUNDLE_TOOL, { source, dry_run: true });
   const report = await server.call(BUNDLE_TOOL, { source, output_path: "bundle" });
-  assert.deepEqual(report, { ...dryReport, output_path: files.at("bundle") });
+  assert.deepEqual(report, { ...dryReport, output_path: files.path("bundle") });
 
   for (const [destination, code] of [
     [{ output_path: "bundle" }, "invalid_request"],
-    [{ output_path: outside.at("bundle") }, "access_denied"],
+    [{ output_path: outside.path("bundle") }, "access_denied"],
     [{}, "invalid_request"],
   ]) {
-    const error = await server.refusal(BUNDLE_TOOL, { source, ...destination });
+    const error = await server.callExpectingError(BUNDLE_TOOL, { source, ...destination });
     assert.equal(error.code, code);
   }
   assert.deepEqual(fs.readdirSync(files.root), ["bundle", "train.har"]);
   assert.deepEqual(fs.readdirSync(outside.root), []);
 
-  const client = await connectToStandIn(t, "environment-serve", files.at("bundle/manifest.json"));
+  const client = await connectToStandIn(t, "environment-serve", files.path("bundle/manifest.json"));
   const { tools } = await client.listTools();
   assert.equal(tools.length, report.tools);
 });

@@ -38,19 +38,19 @@ export async function connect(t, { args = [], env } = {}) {
   t.after(() => client.close());
 
   /** Calls a tool, and returns the protocol's result unchecked. `options` are the client's, such as `signal`. */
-  function raw(tool, toolArgs, options) {
+  function callUnchecked(tool, toolArgs, options) {
     return client.callTool({ name: tool, arguments: toolArgs }, undefined, options);
   }
 
   /** Calls a tool, asserts that it succeeds, and returns its result. */
   async function call(tool, toolArgs) {
-    const result = await raw(tool, toolArgs);
+    const result = await callUnchecked(tool, toolArgs);
     return checkedContent(result, { isError: false });
   }
 
   /** Calls a tool, asserts that it fails, and returns its error. */
-  async function refusal(tool, toolArgs) {
-    const result = await raw(tool, toolArgs);
+  async function callExpectingError(tool, toolArgs) {
+    const result = await callUnchecked(tool, toolArgs);
     return checkedContent(result, { isError: true }).error;
   }
 
@@ -71,7 +71,7 @@ export async function connect(t, { args = [], env } = {}) {
     return summary.normalized_result.parent_evidence_id;
   }
 
-  return { client, pid: transport.pid, raw, call, refusal, settings, view, retain };
+  return { client, pid: transport.pid, callUnchecked, call, callExpectingError, settings, view, retain };
 }
 
 /** Returns a result's structured content, after asserting its outcome and that its text says the same. */

@@ -9,23 +9,23 @@ import { test } from "node:test";
 
 import { build } from "esbuild";
 
-import { cli, fixture, folder, launch, repository } from "../viewer/support.mjs";
+import { fixture, launchChromium, repository, runJson, tempFolder } from "../viewer/support.mjs";
 
 const file = fixture("bookshop.har");
 
 function install(t) {
-  const project = folder(t);
-  project.file("package.json", '{"type": "module"}');
+  const project = tempFolder(t);
+  project.write("package.json", '{"type": "module"}');
   const words = ["install", "--offline", "--no-audit", "--silent", repository("dist/afterwire.tgz")];
   execFileSync("npm", words, { cwd: project.root });
   return project;
 }
 
-const load = (t) => import(install(t).file("all.js", 'export * from "afterwire";'));
+const load = (t) => import(install(t).write("all.js", 'export * from "afterwire";'));
 
 /** What TypeScript has to say of a file in the project. */
 function typeErrors(project, source) {
-  const words = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", project.file("use.ts", source)];
+  const words = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", project.write("use.ts", source)];
   const run = spawnSync(repository("tests/node_modules/.bin/tsc"), words, { cwd: project.root, encoding: "utf8" });
   return run.stdout + run.stderr;
 }
@@ -33,19 +33,19 @@ function typeErrors(project, source) {
 test("in Node, each function gives what the command line does", async (t) => {
   const afterwire = await load(t);
   const evidence = await afterwire.inspect(file, { validation: "lenient" });
-  assert.equal(evidence.evidence_id, cli("inspect", file, "--lenient").evidence_id);
+  assert.equal(evidence.evidence_id, runJson("inspect", file, "--lenient").evidence_id);
   assert.doesNotMatch(JSON.stringify(evidence), /CANARY-/);
   assert.equal((await afterwire.view(evidence, { kind: "stats" })).normalized_result.failed, 1);
   assert.equal((await afterwire.view(evidence, { kind: "diff", other: file })).normalized_result.same, 26);
 
   const other = fixture("proxy.har");
-  assert.deepEqual(await afterwire.show(file, 5), cli("show", file, "5"));
-  assert.deepEqual(await afterwire.stats(file), cli("stats", file));
-  assert.deepEqual(await afterwire.trace(file, "missing.gif"), cli("trace", file, "missing.gif"));
-  assert.deepEqual(await afterwire.diff(file, other), cli("diff", file, other));
-  assert.deepEqual(await afterwire.secrets(file), cli("secrets", file));
-  assert.deepEqual(await afterwire.api([file, other]), cli("api", file, other));
-  assert.deepEqual(await afterwire.openapi(file), cli("api", file, "--openapi"));
+  assert.deepEqual(await afterwire.show(file, 5), runJson("show", file, "5"));
+  assert.deepEqual(await afterwire.stats(file), runJson("stats", file));
+  assert.deepEqual(await afterwire.trace(file, "missing.gif"), runJson("trace", file, "missing.gif"));
+  assert.deepEqual(await afterwire.diff(file, other), runJson("diff", file, other));
+  assert.deepEqual(await afterwire.secrets(file), runJson("secrets", file));
+  assert.deepEqual(await afterwire.api([file, other]), runJson("api", file, other));
+  assert.deepEqual(await afterwire.openapi(file), runJson("api", file, "--openapi"));
   assert.match(await afterwire.curl(file, 5), /^curl /);
   assert.equal((await afterwire.body(file, 3, "response"))[1], "P".charCodeAt(0));
   assert.equal((await afterwire.exportHar(file, { filter: "is:failed" })).report.entries, 1);
@@ -90,7 +90,7 @@ test("its types have every member that the core gives", (t) => {
 test("a program that is typed against the release still compiles", (t) => {
   const project = install(t);
   const declarations = fs.readFileSync(fixture("released/0.1.0/npm.d.ts"), "utf8");
-  project.file("released.d.ts", declarations);
+  project.write("released.d.ts", declarations);
   const typeNames = [...declarations.matchAll(/^export (?:interface|type) (\w+)/gm)].map(([, name]) => name);
   assert.ok(typeNames.includes("Shown"));
   const bothWays = (name) => `
@@ -106,19 +106,19 @@ test("a program that is typed against the release still compiles", (t) => {
 
 test("a bundle of it runs in a browser", async (t) => {
   const project = install(t);
-  const entry = project.file("page.js", 'import { list } from "afterwire"; globalThis.list = list;');
+  const entry = project.write("page.js", 'import { list } from "afterwire"; globalThis.list = list;');
   const { outputFiles } = await build({ entryPoints: [entry], bundle: true, format: "esm", write: false });
   const served = {
     "/": ["text/html", '<script type="module" src="page.js"></script>'],
     "/page.js": ["text/javascript", outputFiles[0].text],
-    "/core_bg.wasm": ["application/wasm", fs.readFileSync(project.at("node_modules/afterwire/core_bg.wasm"))],
+    "/core_bg.wasm": ["application/wasm", fs.readFileSync(project.path("node_modules/afterwire/core_bg.wasm"))],
   };
   const server = http.createServer(({ url }, response) => {
     const [type, body] = served[url] ?? ["text/plain", ""];
     response.setHeader("content-type", type).end(body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const browser = await launch();
+  const browser = await launchChromium();
   t.after(() => browser.close().then(() => server.close()));
   const page = await browser.newPage();
   await page.goto(`http://127.0.0.1:${server.address().port}/`);

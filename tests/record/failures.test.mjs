@@ -6,12 +6,14 @@ import { test } from "node:test";
 
 import Ajv from "ajv/dist/2020.js";
 
-import { cli, folder, html, listen, repository, requested, start } from "./support.mjs";
+import { html, listen, repository, requested, runJson, start, tempFolder } from "./support.mjs";
 
 test("a failed step is named with its selector, and what was recorded is kept", async (t) => {
   const { url } = await listen(t, () => html("<input><button disabled>Save</button>"));
   const steps = [{ action: "fill", selector: "input", value: "" }, { action: "click", selector: "button" }];
-  const { status, error, stored, entry } = await start(t, { start_url: url, steps }, { words: ["--timeout-ms", "4000"] }).ended;
+  const { status, error, stored, entry } = await start(t, { start_url: url, steps }, {
+    words: ["--timeout-ms", "4000"],
+  }).ended;
   assert.deepEqual([status, error.message], [1, "step 2 (click `button`) failed: after 4000 ms, the element is disabled"]);
   assert.deepEqual([error.details.issues[0].path, error.details.partial_evidence_id], ["steps[1]", JSON.parse(stored).evidence_id]);
   assert.equal(entry("/").response.status, 200);
@@ -29,7 +31,7 @@ test("Ctrl-C ends the browser and keeps what was recorded", async (t) => {
 test("a person's visit is recorded until the last window closes", async (t) => {
   // A test has no display. So this wrapper makes the browser headless, and lets the page close its own window.
   const launch = 'exec chromium --headless --blink-settings=allowScriptsToCloseWindows=true "$@"';
-  const browser = folder(t).file("browser", `#!/bin/sh\ncase "$*" in *--headless*) exit 1;; esac\n${launch}`);
+  const browser = tempFolder(t).write("browser", `#!/bin/sh\ncase "$*" in *--headless*) exit 1;; esac\n${launch}`);
   fs.chmodSync(browser, 0o755);
   const { url } = await listen(t, () => html('<script>fetch("/?key=made-up-key").then(() => window.close())</script>'));
   const words = ["--url", url, "--browser", browser, "--secret", "KEY", "--allow-origin", url];
@@ -40,14 +42,16 @@ test("a person's visit is recorded until the last window closes", async (t) => {
 
 test("without a browser, the error says what to install", async (t) => {
   const { url } = await listen(t, () => html(""));
-  const { error, stored } = await start(t, { start_url: url }, { words: ["--browser", folder(t).at("none")] }).ended;
+  const { error, stored } = await start(t, { start_url: url }, {
+    words: ["--browser", tempFolder(t).path("none")],
+  }).ended;
   assert.deepEqual([error.code, stored], ["provider_unavailable", null]);
   assert.match(error.remediation.action, /Install Chromium/);
 });
 
 test("a browser that ends at once is reported in its own last words", async (t) => {
   const { url } = await listen(t, () => html(""));
-  const browser = folder(t).file("browser", "#!/bin/sh\nprintf 'one\\ntwo\\nthree\\n' >&2");
+  const browser = tempFolder(t).write("browser", "#!/bin/sh\nprintf 'one\\ntwo\\nthree\\n' >&2");
   fs.chmodSync(browser, 0o755);
   const { error } = await start(t, { start_url: url }, { words: ["--browser", browser] }).ended;
   assert.deepEqual([error.code, error.message], ["provider_unavailable", `${browser} did not start: it said "two three"`]);
@@ -80,7 +84,7 @@ test("a faulty scenario is refused at its place, before any request", async (t) 
 test("the published schema is the binary's, and takes the manual's scenario", () => {
   const read = (name) => fs.readFileSync(repository(`docs/${name}`), "utf8");
   const schema = JSON.parse(read("scenario.schema.json"));
-  assert.deepEqual(cli("record", "--schema"), schema);
+  assert.deepEqual(runJson("record", "--schema"), schema);
   const check = new Ajv().compile(schema);
   const scenario = JSON.parse(read("recording.md").match(/```json\n(.*?)```/s)[1]);
   assert.deepEqual([check(scenario), check({ ...scenario, steps: [{ action: "click" }] })], [true, false]);

@@ -5,7 +5,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { test } from "node:test";
 
-import { BINARY, cli, connect, folder, listen, record } from "./support.mjs";
+import { BINARY, connect, listen, record, runJson, tempFolder } from "./support.mjs";
 import { tasks } from "./tasks/server.mjs";
 
 const PASSWORD = 'made up "pass" & wörd';
@@ -42,11 +42,11 @@ test("a recorded application is replaced by its stand-in for another scenario", 
   assert.doesNotMatch(stored, /made.up/);
   assert.equal(entry("/api/login").request.postData.text, '{"user":"demo","password":"REDACTED-1"}');
 
-  const outputs = folder(t);
-  assert.match(JSON.stringify(cli("show", file, "0")), /<title>Tasks/);
-  assert.equal(cli("api", file).tools.length, 5);
-  assert.ok(cli("export", file, "-o", outputs.at("copy.har")).entries > 12);
-  assert.deepEqual(cli("environment-build", file, outputs.at("bundle")).coverage.writes.withheld, []);
+  const outputs = tempFolder(t);
+  assert.match(JSON.stringify(runJson("show", file, "0")), /<title>Tasks/);
+  assert.equal(runJson("api", file).tools.length, 5);
+  assert.ok(runJson("export", file, "-o", outputs.path("copy.har")).entries > 12);
+  assert.deepEqual(runJson("environment-build", file, outputs.path("bundle")).coverage.writes.withheld, []);
 
   const standIn = spawn(BINARY, ["serve", file, "--port", "0", "--json"]);
   t.after(() => standIn.kill());
@@ -62,7 +62,7 @@ test("an agent can record only where that was allowed, and views what it recorde
   const names = async ({ client }) => (await client.listTools()).tools.map(({ name }) => name);
   const plain = await connect(t);
   assert.ok(!(await names(plain)).includes("capture_browser_scenario"));
-  await assert.rejects(plain.raw("capture_browser_scenario", {}), /no such tool/);
+  await assert.rejects(plain.callUnchecked("capture_browser_scenario", {}), /no such tool/);
 
   const server = await connect(t, { args: ["--allow-record"], env: { ...process.env, TASKS_PASSWORD: PASSWORD } });
   assert.ok((await names(server)).includes("capture_browser_scenario"));
@@ -73,7 +73,7 @@ test("an agent can record only where that was allowed, and views what it recorde
   assert.deepEqual([manifest.parent_operation, manifest.artifact], ["capture_browser_scenario", {}]);
 
   const steps = [{ action: "click", selector: "p:" }];
-  const { message, details } = await server.refusal("capture_browser_scenario", { start_url: url, steps });
+  const { message, details } = await server.callExpectingError("capture_browser_scenario", { start_url: url, steps });
   assert.equal(message, "step 1 (click `p:`) failed: the selector is not CSS");
   assert.equal((await server.view(details.partial_evidence_id, { kind: "list" })).items[0].url, `${url}/`);
 });

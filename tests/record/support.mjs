@@ -7,7 +7,7 @@ import fs from "node:fs";
 import http from "node:http";
 import { text } from "node:stream/consumers";
 
-import { BINARY, folder } from "../support.mjs";
+import { BINARY, tempFolder } from "../support.mjs";
 
 export * from "../mcp/support.mjs";
 
@@ -32,10 +32,10 @@ export async function requested(server, path) {
 
 /** Starts a recording. When it has `ended`, no browser of its own runs and no file of one is left. */
 export function start(t, scenario, { words = [], env } = {}) {
-  const files = folder(t);
-  const temporary = folder(t).root;
-  const source = scenario ? [files.file("scenario.json", JSON.stringify(scenario))] : [];
-  const file = files.at("visit.json");
+  const files = tempFolder(t);
+  const temporary = tempFolder(t).root;
+  const source = scenario ? [files.write("scenario.json", JSON.stringify(scenario))] : [];
+  const file = files.path("visit.json");
   const child = spawn(BINARY, ["record", ...source, "-o", file, "--json", ...words], {
     env: { ...process.env, TMPDIR: temporary, ...env },
   });

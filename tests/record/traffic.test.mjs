@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { test } from "node:test";
 
-import { cli, html, listen, record } from "./support.mjs";
+import { html, listen, record, runJson } from "./support.mjs";
 
 const done = [{ action: "wait_for", selector: "#done" }];
 const script = (code) => html(`<body><script type=module>${code}; document.body.innerHTML = "<p id=done>done"</script>`);
@@ -66,7 +66,7 @@ test("redirects, failures, unread answers and messages are records, in request o
   assert.equal(entry("/unread").request.postData.text, "a blob");
   assert.deepEqual([entry("/broken").response._error, entry("/socket")._webSocketMessages[0].data], ["net::ERR_EMPTY_RESPONSE", "hi"]);
   assert.ok(!stored.includes("made-up-cookie") && stored.includes('"cookie_names":"id"'));
-  assert.equal(cli("inspect", file, "--detail", "summary").normalized_result.total_records, entries.length);
+  assert.equal(runJson("inspect", file, "--detail", "summary").normalized_result.total_records, entries.length);
 });
 
 test("a step waits for an answer that comes in pieces", async (t) => {

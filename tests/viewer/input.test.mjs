@@ -5,19 +5,19 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { test } from "node:test";
 
-import { BINARY, fixture, folder, PAGE, viewerOpener } from "./support.mjs";
+import { BINARY, PAGE, fixture, tempFolder, viewerOpener } from "./support.mjs";
 
 const openViewer = viewerOpener();
 const BOOKSHOP = fixture("bookshop.har");
 
 test("a file that is no capture, or is cut short, gets the command line's words, and the page goes on", async (t) => {
-  const files = folder(t);
+  const files = tempFolder(t);
   const whole = fs.readFileSync(BOOKSHOP);
   const viewer = await openViewer(t);
   const unreadableFiles = [
-    files.file("notes.txt", "hello"),
-    files.file("empty.har", ""),
-    files.file("cut.har", whole.subarray(0, 30)),
+    files.write("notes.txt", "hello"),
+    files.write("empty.har", ""),
+    files.write("cut.har", whole.subarray(0, 30)),
   ];
   for (const path of unreadableFiles) {
     const { stdout } = spawnSync(BINARY, ["list", path, "--json"]);
@@ -27,7 +27,7 @@ test("a file that is no capture, or is cut short, gets the command line's words,
     await viewer.waitForText(error.remediation.action);
   }
 
-  const firstHalf = files.file("half.har", whole.subarray(0, whole.length / 2));
+  const firstHalf = files.write("half.har", whole.subarray(0, whole.length / 2));
   const { stderr } = spawnSync(BINARY, ["list", firstHalf]);
   const warning = String(stderr).replace("warning: ", "").trim();
   await viewer.dropFile(viewer.page.locator(".app"), firstHalf);
@@ -37,7 +37,7 @@ test("a file that is no capture, or is cut short, gets the command line's words,
 
 test("opening shows its progress, and a cancel ends the worker", async (t) => {
   const entries = Array(400_000).fill('{"request":{"url":"https://shop.example/"}}');
-  const longCapture = folder(t).file("long.har", `{"log":{"entries":[${entries.join(",")}]}}`);
+  const longCapture = tempFolder(t).write("long.har", `{"log":{"entries":[${entries.join(",")}]}}`);
   const viewer = await openViewer(t);
   const { page } = viewer;
   await viewer.chooseFile(longCapture);

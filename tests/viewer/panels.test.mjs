@@ -6,13 +6,13 @@ import { basename } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 
-import { cli, fixture, folder, readJson, viewerOpener } from "./support.mjs";
+import { fixture, readJson, runJson, tempFolder, viewerOpener } from "./support.mjs";
 
 const openViewer = viewerOpener();
 const BOOKSHOP = fixture("bookshop.har");
 
 test("each format opens, and each of its panels shows", async (t) => {
-  const files = folder(t);
+  const files = tempFolder(t);
   const paths = [
     fixture("proxy.har"),
     fixture("bookshop.har.zip"),
@@ -21,13 +21,13 @@ test("each format opens, and each of its panels shows", async (t) => {
     fixture("grpc-web.mitm"),
     fixture("loss.qlog"),
     fixture("released/0.1.0/visit.json"),
-    files.file("bookshop.har.gz", gzipSync(fs.readFileSync(BOOKSHOP))),
-    files.file("evidence.json", JSON.stringify(cli("inspect", BOOKSHOP, "--lenient"))),
+    files.write("bookshop.har.gz", gzipSync(fs.readFileSync(BOOKSHOP))),
+    files.write("evidence.json", JSON.stringify(runJson("inspect", BOOKSHOP, "--lenient"))),
   ];
   const viewer = await openViewer(t);
   for (const path of paths) {
     await viewer.chooseFile(path);
-    const summary = cli("inspect", path, "--lenient", "--detail", "summary").normalized_result;
+    const summary = runJson("inspect", path, "--lenient", "--detail", "summary").normalized_result;
     await viewer.page.getByRole("heading", { name: basename(path), exact: true }).waitFor();
     await viewer.waitForText(new RegExp(`^${summary.total_records} (requests|events)`));
 
@@ -59,8 +59,8 @@ test("the stand-in panel has the entities, and what to record for each write tha
   const { log } = readJson(fixture("library/train.har"));
   const firstWriteIndex = log.entries.findIndex((entry) => entry.request.method === "POST");
   const entries = log.entries.slice(0, firstWriteIndex + 1);
-  const capture = folder(t).file("library.har", JSON.stringify({ log: { ...log, entries } }));
-  const state = cli("view", capture, '{"kind": "environment-state", "rules": "extended"}').normalized_result;
+  const capture = tempFolder(t).write("library.har", JSON.stringify({ log: { ...log, entries } }));
+  const state = runJson("view", capture, '{"kind": "environment-state", "rules": "extended"}').normalized_result;
 
   const viewer = await openViewer(t, { file: capture });
   await viewer.openTab("Stand-in");
@@ -76,7 +76,7 @@ test("the API panel leads to an endpoint's calls, and gives the command line's O
   const viewer = await openViewer(t, { file: BOOKSHOP });
   await viewer.openTab("API");
   const openApi = await viewer.download("Download OpenAPI");
-  assert.deepEqual(readJson(openApi.path), cli("api", BOOKSHOP, "--openapi"));
+  assert.deepEqual(readJson(openApi.path), runJson("api", BOOKSHOP, "--openapi"));
 
   await viewer.page.getByRole("button", { name: "/api/v1/books", exact: true }).click();
   await viewer.waitForRows([6, 7]);
@@ -94,15 +94,15 @@ test("the sanitized copy is the command line's, after a review", async (t) => {
   const copy = await viewer.download("Download sanitized HAR");
   await viewer.waitForText("Wrote 26 calls");
 
-  const expectedPath = folder(t).at("copy.har");
-  cli("sanitize", BOOKSHOP, "-o", expectedPath, "--keep", "X-Api-Key", "--sensitive-value", "ada.quill");
+  const expectedPath = tempFolder(t).path("copy.har");
+  runJson("sanitize", BOOKSHOP, "-o", expectedPath, "--keep", "X-Api-Key", "--sensitive-value", "ada.quill");
   assert.equal(fs.readFileSync(copy.path, "utf8"), fs.readFileSync(expectedPath, "utf8"));
 });
 
 test("a second capture of the same name is compared, and the first stays open", async (t) => {
   const { log } = readJson(BOOKSHOP);
   log.entries[6].response.status = 500;
-  const changedCapture = folder(t).file("bookshop.har", JSON.stringify({ log }));
+  const changedCapture = tempFolder(t).write("bookshop.har", JSON.stringify({ log }));
 
   const viewer = await openViewer(t, { file: BOOKSHOP });
   const { page } = viewer;

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 
-import { cli, fixture, folder, viewerOpener } from "./support.mjs";
+import { fixture, runJson, tempFolder, viewerOpener } from "./support.mjs";
 
 const openViewer = viewerOpener();
 const BOOKSHOP = fixture("bookshop.har");
@@ -27,7 +27,7 @@ test("the sample opens, sorts, filters and exports", async (t) => {
   await viewer.waitForRows([5, 8]);
   await viewer.waitForText("2 of 26 requests");
   const exported = await viewer.download("Export HAR");
-  assert.equal(cli("stats", exported.path).calls, 2);
+  assert.equal(runJson("stats", exported.path).calls, 2);
 
   await page.getByRole("button", { name: "Failed" }).click();
   await viewer.waitForText("Nothing matches");
@@ -66,7 +66,7 @@ test("a drag or a slider picks a stretch of time", async (t) => {
   await viewer.waitForText(/^\d+ of 26 requests/);
   await viewer.waitForFirstRows([0, 1]);
   const exported = await viewer.download("Export HAR");
-  assert.equal(cli("stats", exported.path).calls, await viewer.rows.count());
+  assert.equal(runJson("stats", exported.path).calls, await viewer.rows.count());
 
   await page.getByTitle("Show all of the time").click();
   await viewer.waitForText(/^26 requests/);
@@ -85,7 +85,7 @@ function numberedHar(count) {
 }
 
 test("the keyboard reaches every row of a table that has only those in sight", async (t) => {
-  const capture = folder(t).file("long.har", numberedHar(20_000));
+  const capture = tempFolder(t).write("long.har", numberedHar(20_000));
   const viewer = await openViewer(t, { file: capture });
   const { page, record } = viewer;
   await page.getByRole("grid").focus();
@@ -127,7 +127,7 @@ test("a record shows its redactions and its JSON, and gives curl, its body and a
   await viewer.waitForText(/^\d+ (members|items)$/, record);
   const savedBody = await viewer.download("Save");
   assert.equal(savedBody.name, "6-response.json");
-  assert.equal(fs.readFileSync(savedBody.path, "utf8"), cli("show", BOOKSHOP, "6").response.body.text);
+  assert.equal(fs.readFileSync(savedBody.path, "utf8"), runJson("show", BOOKSHOP, "6").response.body.text);
 
   // The button that traces a value shows while the pointer is over its line.
   await viewer.openTab("Headers");

@@ -23,7 +23,7 @@ const CREDENTIAL = /CANARY-|(Basic|Bearer) (?!redacted|REDACTED)[\w+/]{8}/;
 const TIMEOUT_MS = 90_000;
 
 /** Starts the `chromium` that is on `PATH`. */
-export function launch() {
+export function launchChromium() {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
   return chromium.launch({ executablePath });
 }
@@ -34,7 +34,7 @@ export function launch() {
  * Its options are a capture `file` to open, the viewer's `url`, and Playwright's own for a context, such as `viewport`.
  */
 export function viewerOpener() {
-  const launching = launch();
+  const launching = launchChromium();
   after(async () => {
     const browser = await launching;
     await browser.close();

@@ -7,7 +7,7 @@ import fs from "node:fs";
 import http from "node:http";
 import { test } from "node:test";
 
-import { BINARY, fixture, folder, viewerOpener } from "./support.mjs";
+import { BINARY, fixture, tempFolder, viewerOpener } from "./support.mjs";
 
 const openViewer = viewerOpener();
 
@@ -35,7 +35,7 @@ async function statusOf(url, headers) {
 
 test("`ui PATH` opens that file by ranges, whatever its name", async (t) => {
   const name = 'a "b" <i>é.har';
-  const capture = folder(t).file(name, fs.readFileSync(fixture("bookshop.har")));
+  const capture = tempFolder(t).write(name, fs.readFileSync(fixture("bookshop.har")));
   const url = await startUi(t, capture);
   const viewer = await openViewer(t, { url });
   await viewer.waitForText("26 requests");
@@ -51,7 +51,7 @@ test("`ui` alone serves the start page, and no file", async (t) => {
 });
 
 test("the file is served only with the token, under a loopback name, and while it is unchanged", async (t) => {
-  const path = folder(t).file("own.har", "0123456789");
+  const path = tempFolder(t).write("own.har", "0123456789");
   const url = await startUi(t, path);
   // The token is the URL's one segment.
   assert.match(url, /^http:\/\/127\.0\.0\.1:\d+\/[0-9a-f]{32}\/$/);

@@ -15,9 +15,9 @@ use afterwire_capture::source::Source;
 
 use crate::filter::Filter;
 use crate::search::Place;
-use crate::search::places::{self, Spot};
+use crate::search::places::{self, TextLocation};
 use crate::secrets::{self, Findings, Survey};
-use crate::triage::{CallIndex, Comparison, ConnectionTally, Diff, Pair, Stats, Tally};
+use crate::triage::{CallIndex, Comparison, ConnectionTally, Diff, HttpTally, Pair, Stats};
 
 /// Parses a filter for `source`. An error names `argument`, the argument that held `text`.
 ///
@@ -26,7 +26,7 @@ use crate::triage::{CallIndex, Comparison, ConnectionTally, Diff, Pair, Stats, T
 pub fn parse_filter(source: &Source<'_>, argument: &str, text: &str) -> Result<Filter> {
     let filter = Filter::parse(argument, text)?;
     if filter.reads_bodies() {
-        source.allow_decoding()?;
+        source.check_decodable()?;
     }
     Ok(filter)
 }
@@ -46,20 +46,20 @@ pub fn open_filtered<'w>(
 ) -> Result<Source<'w>> {
     let must_check_first = filter.reads_bodies() && content.kind == Kind::Evidence;
     if !must_check_first {
-        return Source::of_content(world, input, content, gate, Some(visit));
+        return Source::from_content(world, input, content, gate, Some(visit));
     }
-    let mut source = Source::of_content(world, input, content, gate, None)?;
-    source.allow_decoding()?;
+    let mut source = Source::from_content(world, input, content, gate, None)?;
+    source.check_decodable()?;
     source.each(visit)?;
     Ok(source)
 }
 
 /// Adds `record` to `tally`, if it is a call that `filter` admits.
-pub fn count(tally: &mut Tally, filter: &Filter, record: &Record<'_>) -> Result<()> {
+pub fn count_call(tally: &mut HttpTally, filter: &Filter, record: &Record<'_>) -> Result<()> {
     let Some(exchange) = Exchange::of(record) else {
         return Ok(());
     };
-    let row = Row::Call(Call::of(record, &exchange));
+    let row = Row::Call(Call::from_exchange(record, &exchange));
     if let Some(call) = row.call()
         && filter.admits_row(&row, Some(record))
     {
@@ -71,13 +71,13 @@ pub fn count(tally: &mut Tally, filter: &Filter, record: &Record<'_>) -> Result<
 /// The figures of the calls that `filter` admits, or of all of a qlog. Each list in them has at
 /// most `limit` items.
 ///
-/// A caller that ran [`count`] while it opened the source passes that tally as `counted`, which
+/// A caller that ran [`count_call`] while it opened the source passes that tally as `counted`, which
 /// saves a second pass.
 pub fn stats(
     source: &mut Source<'_>,
     filter: &Filter,
     limit: u64,
-    counted: Option<Tally>,
+    counted: Option<HttpTally>,
 ) -> Result<Stats> {
     if let Some(facts) = source.qlog()? {
         let mut tally = ConnectionTally::new(&facts);
@@ -91,8 +91,8 @@ pub fn stats(
     let tally = match counted {
         Some(tally) => tally,
         None => {
-            let mut tally = Tally::new(limit);
-            source.each(&mut |record| count(&mut tally, filter, record))?;
+            let mut tally = HttpTally::new(limit);
+            source.each(&mut |record| count_call(&mut tally, filter, record))?;
             tally
         }
     };
@@ -131,7 +131,7 @@ pub fn diff(
 }
 
 fn index_calls(source: &mut Source<'_>, filter: &Filter) -> Result<CallIndex> {
-    source.allow_decoding()?;
+    source.check_decodable()?;
     let mut index = CallIndex::new();
     source.each(&mut |record| {
         if filter.admits(record) {
@@ -144,45 +144,48 @@ fn index_calls(source: &mut Source<'_>, filter: &Filter) -> Result<CallIndex> {
 
 /// Finds the secrets that redaction left in `source`, in two passes: the first learns their values,
 /// and the second finds each place that has one.
-pub fn survey(source: &mut Source<'_>, options: &secrets::Options) -> Result<Findings> {
+pub fn find_secrets(source: &mut Source<'_>, options: &secrets::Options) -> Result<Findings> {
     let survey = Survey::new(options, &[]);
-    source.each(&mut |record| survey.learn(record))?;
-    secrets(source, &survey)
+    source.each(&mut |record| survey.learn_record(record))?;
+    finish_survey(source, &survey)
 }
 
 /// Ends the first pass of a `survey` that has learnt from every record, and runs the second.
-pub fn secrets(source: &mut Source<'_>, survey: &Survey) -> Result<Findings> {
+pub fn finish_survey(source: &mut Source<'_>, survey: &Survey) -> Result<Findings> {
     finish_learning(source, survey)?;
     // Scrubbing a text notes its findings. The scrubbed text itself is not needed here.
-    visit_container(source, &mut |text, spot| {
-        survey.scrub(None, text, spot);
+    visit_container(source, &mut |text, location| {
+        survey.scrub(None, text, location);
     })?;
     source.each(&mut |record| {
-        places::visit(record, &mut |text, spot| {
-            survey.scrub(Some(record.ordinal), text, spot);
+        places::visit_texts(record, &mut |text, location| {
+            survey.scrub(Some(record.ordinal), text, location);
         });
         Ok(())
     })?;
-    Ok(survey.findings())
+    Ok(survey.take_findings())
 }
 
 /// Ends the first pass of a `survey` that has learnt from every record, by learning from what the
 /// capture has around them.
 pub fn finish_learning(source: &Source<'_>, survey: &Survey) -> Result<()> {
-    visit_container(source, &mut |text, spot| {
-        survey.learn_text(None, text, spot);
+    visit_container(source, &mut |text, location| {
+        survey.learn_text(None, text, location);
     })?;
-    survey.prepare();
+    survey.end_first_pass();
     Ok(())
 }
 
 /// Gives `visit` each text that is outside the records, such as the titles of a HAR's `pages`.
-fn visit_container(source: &Source<'_>, visit: &mut dyn FnMut(&[u8], &Spot<'_>)) -> Result<()> {
+fn visit_container(
+    source: &Source<'_>,
+    visit: &mut dyn FnMut(&[u8], &TextLocation<'_>),
+) -> Result<()> {
     let arena = Arena::new();
     let container = source.container(&arena)?;
-    let root = Spot::at("", None, Place::Other);
-    root.edit_tree(container, &arena, &mut |text, spot| {
-        visit(text, spot);
+    let root = TextLocation::new("", None, Place::Other);
+    root.edit_tree(container, &arena, &mut |text, location| {
+        visit(text, location);
         None
     });
     Ok(())

@@ -18,7 +18,8 @@ pub fn is_bodiless(response: &Message<'_>, status: u64) -> bool {
     // Browsers leave a HAR's `text` out where there was none. The status or the `size` then tells.
     let stored = response.body.stored;
     let status_forbids_body = matches!(status, 204 | 205);
-    stored.value.is_null() && (status_forbids_body || stored.holder.get("size").as_u64() == Some(0))
+    stored.value.is_null()
+        && (status_forbids_body || stored.har_content.get("size").as_u64() == Some(0))
 }
 
 /// The essence of the body's media type, if it is valid: `type/subtype` in lower case, without

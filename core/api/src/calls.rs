@@ -8,15 +8,14 @@ use alloc::rc::Rc;
 use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
-use afterwire_capture::exchange::{Body, Exchange, Line};
+use afterwire_capture::exchange::{Body, Exchange, UrlParts};
 use afterwire_capture::formats::Format;
-use afterwire_capture::redaction::{MARKED_URL, Record};
+use afterwire_capture::redaction::{REQUEST_URL_POINTER, Record};
 use afterwire_capture::source::Source;
 use serde::Serialize;
 
 use crate::Rules;
-pub use crate::body::{essence, is_bodiless, is_json_like, text};
-use crate::body::{is_declared_json, parse_json};
+use crate::body::{essence, is_bodiless, is_declared_json, is_json_like, parse_json};
 use crate::clues::{Clues, IssuedIdentities, JsonBodies};
 use crate::interner::Interner;
 
@@ -113,15 +112,15 @@ impl Calls {
 
     /// The calls of a whole source.
     pub fn from_source(source: &mut Source<'_>, rules: Rules) -> Result<Self> {
-        Self::admit(source.format())?;
-        source.allow_decoding()?;
+        Self::require_http(source.format())?;
+        source.check_decodable()?;
         let mut calls = Self::new(rules);
         source.each(&mut |record| calls.add(record))?;
         Ok(calls)
     }
 
     /// Fails for a format that has no HTTP calls.
-    pub fn admit(format: Format) -> Result<()> {
+    pub fn require_http(format: Format) -> Result<()> {
         if format.has_traffic() {
             return Ok(());
         }
@@ -134,14 +133,14 @@ impl Calls {
 
     /// Adds a record as a call, or notes why it cannot be one.
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
-        Self::admit(record.format())?;
+        Self::require_http(record.format())?;
         self.add_limitations(record)?;
         if record.has_marker_at(RESPONSE_BODY_POINTER) {
             self.marked_bodies += 1;
         }
         let mut exchange = Exchange::of(record).unwrap_or_default();
         // A URL with a marker in the place of a secret is not the one that was called.
-        if record.has_marker_at(MARKED_URL) {
+        if record.has_marker_at(REQUEST_URL_POINTER) {
             exchange.url = None;
         }
         let ordinal = self.first_ordinal + record.ordinal;
@@ -242,7 +241,7 @@ impl Calls {
     }
 
     /// The URL's normalised scheme, host and port. `None` if they cannot be parsed.
-    fn origin(&mut self, line: &Line<'_>) -> Result<Option<Rc<str>>> {
+    fn origin(&mut self, line: &UrlParts<'_>) -> Result<Option<Rc<str>>> {
         if let Some(cached) = self.origins.get(line.base) {
             return Ok(cached.clone());
         }
@@ -258,7 +257,7 @@ impl Calls {
     }
 
     /// The distinct names in the URL's query, sorted.
-    fn query_names(&mut self, line: &Line<'_>) -> Result<Box<[Rc<str>]>> {
+    fn query_names(&mut self, line: &UrlParts<'_>) -> Result<Box<[Rc<str>]>> {
         let names: BTreeSet<_> = line.parameters().map(|(name, _)| name).collect();
         self.interner.budget.charge(names.len() * SLICE_BYTES)?;
         names
@@ -290,7 +289,7 @@ impl Calls {
 /// A request that has a method and an absolute URL.
 struct Request<'e> {
     method: &'e str,
-    line: Line<'e>,
+    line: UrlParts<'e>,
     body: Body<'e>,
 }
 
@@ -300,7 +299,7 @@ impl<'e> Request<'e> {
         let message = exchange.request.as_ref().ok_or(REQUEST_UNAVAILABLE)?;
         let method = exchange.method.as_deref().ok_or(METHOD_UNAVAILABLE)?;
         let url = exchange.url.as_deref().ok_or(URL_REDACTED)?;
-        let line = Line::of(url).ok_or(URL_UNPARSEABLE)?;
+        let line = UrlParts::parse(url).ok_or(URL_UNPARSEABLE)?;
         Ok(Self {
             method,
             line,

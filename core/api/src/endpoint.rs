@@ -4,7 +4,7 @@
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
-use afterwire_capture::exchange::{Exchange, Line};
+use afterwire_capture::exchange::{Exchange, UrlParts};
 
 use crate::body::{is_declared_json, parse_json};
 use crate::{rpc, words};
@@ -16,7 +16,7 @@ const SHORTEST_HASH: usize = 8;
 /// method.
 ///
 /// For example `/books/{id}`, `/app.{id}.js` or `/graphql GetBook`.
-pub fn route(exchange: &Exchange<'_>, line: &Line<'_>, arena: &Arena) -> String {
+pub fn endpoint_name(exchange: &Exchange<'_>, line: &UrlParts<'_>, arena: &Arena) -> String {
     // A dot separates a file's name from the hash that a bundler gave it.
     const SEPARATORS: [char; 2] = ['/', '.'];
 

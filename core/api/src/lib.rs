@@ -8,7 +8,7 @@
 //! | Module | Holds |
 //! | --- | --- |
 //! | `path`, [`words`] | the segments of a path, and what their spelling says |
-//! | `body`, `rpc` | a body's media type and JSON, and the GraphQL or JSON-RPC name in it |
+//! | [`body`], `rpc` | a body's media type and JSON, and the GraphQL or JSON-RPC name in it |
 //! | `interner` | texts that many calls share |
 //! | `endpoint` | a rough name for one call's endpoint, from that call alone |
 //! | `clues` | the identities that a response shows |
@@ -25,7 +25,7 @@
 #[macro_use]
 extern crate alloc;
 
-mod body;
+pub mod body;
 pub mod calls;
 mod clues;
 mod endpoint;
@@ -40,7 +40,7 @@ mod templates;
 pub mod words;
 
 pub use calls::Calls;
-pub use endpoint::{is_generated, route};
+pub use endpoint::{endpoint_name, is_generated};
 pub use manifest::{Excluded, Manifest, Origin, Parameter, Tool};
 pub use openapi::OpenApi;
 use schemars::JsonSchema;

@@ -48,7 +48,7 @@ pub(crate) enum PartKey<'c> {
 impl<'c> Part<'c> {
     /// A parameter if the segment is a number, a UUID, a hash or a date, and otherwise a literal.
     pub fn from_segment(segment: &'c str) -> Self {
-        match Format::of(segment) {
+        match Format::detect(segment) {
             Some(format) => Self::Format(format),
             None => Self::Literal(segment),
         }

@@ -6,7 +6,7 @@ use alloc::collections::BTreeSet;
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
-use afterwire_capture::exchange::Line;
+use afterwire_capture::exchange::UrlParts;
 
 /// The words that can start a GraphQL operation.
 const OPERATION_TYPES: &[&str] = &["query", "mutation", "subscription"];
@@ -14,7 +14,7 @@ const OPERATION_TYPES: &[&str] = &["query", "mutation", "subscription"];
 /// The operation that a request names, in its JSON body or, if it has none, in its query.
 ///
 /// A batch is named after all its operations, sorted and joined by `+`.
-pub(crate) fn operation_name(line: &Line<'_>, json_body: Option<Value<'_>>) -> Option<String> {
+pub(crate) fn operation_name(line: &UrlParts<'_>, json_body: Option<Value<'_>>) -> Option<String> {
     match json_body {
         Some(Value::Array(batch)) => batch_name(batch),
         Some(object) => Request::Json(object).operation_name(),
@@ -41,7 +41,7 @@ enum Request<'a> {
     /// In the members of a JSON object.
     Json(Value<'a>),
     /// In the parameters of a URL, as with GraphQL over GET.
-    Query(Line<'a>),
+    Query(UrlParts<'a>),
 }
 
 impl<'a> Request<'a> {

@@ -19,7 +19,7 @@ pub struct Surface<'c> {
 
 impl<'c> Surface<'c> {
     /// Groups the calls.
-    pub fn of(calls: &'c Calls) -> Self {
+    pub fn new(calls: &'c Calls) -> Self {
         Self {
             calls,
             groups: routes::merge(calls.calls.iter().map(Route::from_call)),
@@ -33,7 +33,7 @@ impl<'c> Surface<'c> {
     }
 
     /// Each group as JSON text, which takes a tenth of the memory of a tree.
-    pub fn groups(&self, with_query_names: bool) -> Vec<String> {
+    pub fn groups_as_json(&self, with_query_names: bool) -> Vec<String> {
         let mut texts = Vec::with_capacity(self.groups.len());
         for route in &self.groups {
             let mut group = describe_group(route);
@@ -46,7 +46,7 @@ impl<'c> Surface<'c> {
     }
 
     /// How many records were looked at, of the `total` in the capture, and which are in no group.
-    pub fn records(&self, total: u64) -> Value {
+    pub fn record_counts(&self, total: u64) -> Value {
         let examined = self.calls.calls.len() + self.calls.unusable.len();
         json!({"examined": examined, "total": total, "excluded": self.calls.unusable})
     }

@@ -88,7 +88,7 @@ pub enum Format {
 
 impl Format {
     /// The first format that the segment has: 32 decimal digits are `Numeric`, not `Hex`.
-    pub fn of(segment: &str) -> Option<Self> {
+    pub fn detect(segment: &str) -> Option<Self> {
         const UUID: &[u8] = b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
         const DATE: &[u8] = b"xxxx-xx-xx";
         const SHORTEST_HEX: usize = 32;
@@ -168,7 +168,7 @@ pub(crate) fn may_vary(segment: &str) -> bool {
 pub(crate) fn names_a_kind(segment: &str) -> bool {
     // A route word counts if it is a plural: `tags` is never an identity, but has some under it.
     (may_vary(segment) || is_plural(segment))
-        && Format::of(segment).is_none()
+        && Format::detect(segment).is_none()
         && !GENERIC_WORDS.contains(&segment)
 }
 
@@ -190,7 +190,7 @@ pub fn looks_generated(text: &str) -> bool {
     if is_version(text) {
         return false;
     }
-    Format::of(text).is_some()
+    Format::detect(text).is_some()
         || is_ticket(text)
         || has_random_case(text)
         || has_many_digits(text)
@@ -202,7 +202,7 @@ fn is_ticket(text: &str) -> bool {
     let Some((key, number)) = text.rsplit_once('-') else {
         return false;
     };
-    !key.contains(char::is_lowercase) && Format::of(number).is_some()
+    !key.contains(char::is_lowercase) && Format::detect(number).is_some()
 }
 
 /// Whether text changes between upper and lower case more often than camelCase does.
@@ -290,12 +290,12 @@ pub fn snake_case(text: &str) -> String {
 
 /// Hands out distinct names, with a number on each repeat: `id`, `id_2`, `id_3`.
 #[derive(Default)]
-pub struct Names {
+pub struct UniqueNames {
     /// Each name that is taken, and the highest number that a repeat of it has been given.
     taken: BTreeMap<String, usize>,
 }
 
-impl Names {
+impl UniqueNames {
     /// A name like `wanted`, which must be ASCII, that is not yet taken and has at most `longest`
     /// characters.
     pub fn unique(&mut self, wanted: &str, longest: usize) -> String {

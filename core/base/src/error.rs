@@ -219,7 +219,7 @@ impl Error {
     }
 
     /// The same error, with `argument` as the path of every issue.
-    pub fn blaming(mut self, argument: &str) -> Self {
+    pub fn for_argument(mut self, argument: &str) -> Self {
         for issue in &mut self.details.issues {
             argument.clone_into(&mut issue.path);
         }

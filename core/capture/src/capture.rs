@@ -10,7 +10,9 @@ use afterwire_base::{json, limits};
 
 use crate::formats::{Content, Format, Kind};
 use crate::redaction::{Gate, Record};
-use crate::scanning::{self, Decoder, Deviation, Raw, Reader, Scan, TraceLayout, Validation};
+use crate::scanning::{
+    self, Decoder, Deviation, RawRecord, RecordReader, Scan, TraceLayout, Validation,
+};
 
 /// Takes records one at a time. A record lives only as long as the call.
 pub type Visit<'v> = &'v mut dyn FnMut(&Record<'_>) -> Result<()>;
@@ -40,7 +42,7 @@ impl<'w> Capture<'w> {
                 "Give the capture itself.",
             ));
         };
-        let mut visit_raw = |raw: Raw<'_>| match &mut visit {
+        let mut visit_raw = |raw: RawRecord<'_>| match &mut visit {
             Some(visit) => visit(&gate.admit(format, raw)),
             None => Ok(()),
         };
@@ -72,7 +74,7 @@ impl<'w> Capture<'w> {
 
     /// How many records there are.
     pub fn total(&self) -> u64 {
-        self.scan.total
+        self.scan.record_count
     }
 
     /// What read the capture.
@@ -125,7 +127,7 @@ impl<'w> Capture<'w> {
 
         let declared = self.gate.declared();
         let records_pointer = self.scan.records_pointer;
-        let records_pointer = records_pointer.and_then(|pointer| declared.clear(pointer));
+        let records_pointer = records_pointer.and_then(|pointer| declared.if_safe(pointer));
         Ok((container, records_pointer))
     }
 
@@ -147,15 +149,15 @@ impl<'w> Capture<'w> {
 
 /// A reader that applies `rewrite` to each record of another.
 struct RewritingReader<'w, F> {
-    inner: Box<dyn Reader + 'w>,
+    inner: Box<dyn RecordReader + 'w>,
     rewrite: F,
 }
 
-impl<F: for<'a> Fn(Value<'a>, &'a Arena) -> Value<'a>> Reader for RewritingReader<'_, F> {
+impl<F: for<'a> Fn(Value<'a>, &'a Arena) -> Value<'a>> RecordReader for RewritingReader<'_, F> {
     fn read(&mut self, ordinal: u64, visit: scanning::Visit<'_>) -> Result<()> {
         self.inner.read(ordinal, &mut |raw| {
             let value = (self.rewrite)(raw.value, raw.arena);
-            visit(Raw { value, ..raw })
+            visit(RawRecord { value, ..raw })
         })
     }
 }

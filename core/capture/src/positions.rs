@@ -9,7 +9,7 @@
 
 use afterwire_base::tree::Value;
 
-use crate::layers::Stored;
+use crate::layers::StoredBody;
 
 /// What a value is, or how to get from it to the values that can hold credentials.
 pub(crate) enum Position {
@@ -24,7 +24,7 @@ pub(crate) enum Position {
     /// Parsed cookies in any shape.
     Cookies,
     /// A value to treat like that of a header of this kind.
-    As(Header),
+    As(HeaderKind),
     /// A credential as a whole, or a list of them.
     Secret,
     /// A QUIC frame. The position applies if its `frame_type` ends with this text or is missing.
@@ -34,7 +34,7 @@ pub(crate) enum Position {
     /// and searched for the values that the user declared secret.
     Base64(&'static str),
     /// A message whose body may have credentials in its trailers. The function finds the body.
-    Body(fn(Value<'_>) -> Stored<'_>),
+    Body(fn(Value<'_>) -> StoredBody<'_>),
     /// Fiddler's log of WebSocket frames, which is searched for declared secrets.
     WebSocketLog,
     /// A value whose position depends on its content. The function looks at it and chooses.
@@ -45,11 +45,11 @@ pub(crate) enum Position {
 pub(crate) static NOWHERE: Position = Position::In(&[]);
 
 /// The position of a URL, which may have userinfo: `https://user:password@host/`.
-pub(crate) static URL: Position = Position::As(Header::Url);
+pub(crate) static URL: Position = Position::As(HeaderKind::Url);
 
 /// The kinds of header value that can hold a credential.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Header {
+pub(crate) enum HeaderKind {
     /// A scheme and its credentials, as in `Bearer abc`.
     Authorization,
     /// A request's cookies, as in `a=1; b=2`.
@@ -67,28 +67,28 @@ pub(crate) enum Header {
 }
 
 /// Every header that can hold a credential, by its name in lower case.
-const HEADERS: &[(&str, Header)] = &[
-    ("authorization", Header::Authorization),
-    ("proxy-authorization", Header::Authorization),
-    ("cookie", Header::Cookie),
-    ("set-cookie", Header::SetCookie),
-    ("location", Header::Url),
-    ("content-location", Header::Url),
-    ("referer", Header::Url),
-    ("origin", Header::Url),
-    ("destination", Header::Url),
-    ("access-control-allow-origin", Header::Url),
-    ("ping-from", Header::Url),
-    ("ping-to", Header::Url),
-    ("sourcemap", Header::Url),
-    ("x-forwarded-url", Header::Url),
-    ("x-original-url", Header::Url),
-    (":path", Header::Target),
-    (":authority", Header::Authority),
-    ("host", Header::Authority),
-    ("x-forwarded-host", Header::Authority),
-    ("link", Header::Links),
-    ("refresh", Header::Links),
+const HEADERS: &[(&str, HeaderKind)] = &[
+    ("authorization", HeaderKind::Authorization),
+    ("proxy-authorization", HeaderKind::Authorization),
+    ("cookie", HeaderKind::Cookie),
+    ("set-cookie", HeaderKind::SetCookie),
+    ("location", HeaderKind::Url),
+    ("content-location", HeaderKind::Url),
+    ("referer", HeaderKind::Url),
+    ("origin", HeaderKind::Url),
+    ("destination", HeaderKind::Url),
+    ("access-control-allow-origin", HeaderKind::Url),
+    ("ping-from", HeaderKind::Url),
+    ("ping-to", HeaderKind::Url),
+    ("sourcemap", HeaderKind::Url),
+    ("x-forwarded-url", HeaderKind::Url),
+    ("x-original-url", HeaderKind::Url),
+    (":path", HeaderKind::Target),
+    (":authority", HeaderKind::Authority),
+    ("host", HeaderKind::Authority),
+    ("x-forwarded-host", HeaderKind::Authority),
+    ("link", HeaderKind::Links),
+    ("refresh", HeaderKind::Links),
 ];
 
 /// For each length of a name, a bit set of the first characters that such names have in
@@ -111,11 +111,11 @@ const fn initial_bit(initial: u8) -> u32 {
     1 << (initial % 32)
 }
 
-impl Header {
+impl HeaderKind {
     /// The kind of the header with this name, or `None` if it holds no credential. Letter case and
     /// blanks around the name do not matter.
     #[inline]
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         let is_padded = name.starts_with([' ', '\t']) || name.ends_with([' ', '\t']);
         let name = if is_padded { name.trim_ascii() } else { name };
 

@@ -6,7 +6,7 @@ use afterwire_base::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::exchange::{Exchange, Line};
+use crate::exchange::{Exchange, UrlParts};
 use crate::formats::qlog;
 use crate::layers::Framing;
 use crate::redaction::Record;
@@ -89,14 +89,14 @@ impl<'a> Row<'a> {
     /// The headline of `record`.
     pub fn of(record: &Record<'a>) -> Self {
         let Some(exchange) = Exchange::of(record) else {
-            let event = qlog::Event::of(record.reported, record.event_fields);
+            let event = qlog::Event::from_record(record.reported, record.event_fields);
             return Self::Event(Event {
                 ordinal: record.ordinal,
                 time: event.time(),
                 name: event.name,
             });
         };
-        Self::Call(Call::of(record, &exchange))
+        Self::Call(Call::from_exchange(record, &exchange))
     }
 
     /// The record's position in the producer's order.
@@ -130,12 +130,12 @@ impl<'a> Row<'a> {
 
 impl<'a> Call<'a> {
     /// The headline of `exchange`, which is that of `record`.
-    pub fn of(record: &Record<'_>, exchange: &Exchange<'a>) -> Self {
+    pub fn from_exchange(record: &Record<'_>, exchange: &Exchange<'a>) -> Self {
         let body = exchange.response.as_ref().map(|response| response.body);
         let mime_type = body.and_then(|body| body.mime_type());
         let bytes = body.and_then(|body| body.byte_count());
         let declared_bytes = match body {
-            Some(body) if bytes.is_none() => body.stored.holder.get("size").as_u64(),
+            Some(body) if bytes.is_none() => body.stored.har_content.get("size").as_u64(),
             _ => None,
         };
         let failed = has_failed(exchange, mime_type.as_deref());
@@ -176,7 +176,7 @@ impl<'a> Call<'a> {
 
     /// When it began, in milliseconds since 1970.
     pub fn started_ms(&self) -> Option<f64> {
-        milliseconds(self.started.as_deref()?)
+        iso_time_to_ms(self.started.as_deref()?)
     }
 
     /// Whether its status sends the client elsewhere. 304, Not Modified, does not.
@@ -197,8 +197,8 @@ impl<'a> Call<'a> {
     }
 
     /// The URL taken apart, if it is known and has an authority.
-    pub fn line(&self) -> Option<Line<'_>> {
-        Line::of(self.url.as_deref()?)
+    pub fn url_parts(&self) -> Option<UrlParts<'_>> {
+        UrlParts::parse(self.url.as_deref()?)
     }
 }
 
@@ -213,12 +213,12 @@ fn has_failed(exchange: &Exchange<'_>, mime_type: Option<&str>) -> bool {
         return true;
     }
     // The type is at hand here, which spares every other row from looking it up again.
-    let is_grpc = mime_type.and_then(Framing::of_transport).is_some();
+    let is_grpc = mime_type.and_then(Framing::from_media_type).is_some();
     is_grpc && exchange.grpc_failure().is_some()
 }
 
 /// A time in ISO 8601, as milliseconds since 1970.
-pub fn milliseconds(time: &str) -> Option<f64> {
+pub fn iso_time_to_ms(time: &str) -> Option<f64> {
     let timestamp: jiff::Timestamp = time.parse().ok()?;
     Some(timestamp.as_microsecond() as f64 / MICROSECONDS_PER_MILLISECOND)
 }

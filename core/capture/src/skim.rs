@@ -3,19 +3,20 @@
 //! A file goes in, and each entry comes out once, in order, as a redacted [`Record`]. Nothing is
 //! indexed, and no entry is checked against the schema.
 //!
-//! Two readers can share a large file. One runs [`all`], and the other runs [`rest`] from the
-//! offset that [`middle`] guessed. [`Listing::take_over`] joins their work.
+//! Two readers can share a large file. One runs [`whole_file`], and the other runs [`from_offset`]
+//! from the offset that [`guess_middle_entry`] guessed. [`Listing::listed_elsewhere`] joins their
+//! work.
 
-use afterwire_base::json::Leap;
+use afterwire_base::json::Skip;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::object;
 use afterwire_base::world::{File, World};
 
 use crate::formats::Format;
 use crate::formats::har::skim;
-pub use crate::formats::har::skim::guess_middle_entry as middle;
+pub use crate::formats::har::skim::guess_middle_entry;
 use crate::redaction::{Gate, Record};
-use crate::scanning::Raw;
+use crate::scanning::RawRecord;
 
 /// Receives the records of a listing.
 pub trait Listing {
@@ -30,14 +31,18 @@ pub trait Listing {
     ///
     /// If a second reader has listed the entries from that very byte on, this gives how many they
     /// were and where they end, and they are skipped. Otherwise it gives `None`.
-    fn take_over(&mut self, ordinal: u64, offset: u64) -> Result<Option<Leap>>;
+    fn listed_elsewhere(&mut self, ordinal: u64, offset: u64) -> Result<Option<Skip>>;
 }
 
 /// Lists the whole file, and gives a warning for each part that could not be read.
-pub fn all(world: &dyn World, file: File, listing: &mut impl Listing) -> Result<Vec<String>> {
+pub fn whole_file(
+    world: &dyn World,
+    file: File,
+    listing: &mut impl Listing,
+) -> Result<Vec<String>> {
     let gate = Gate::excluding(world);
     skim::whole_file(world, file, &mut |entry, offset| {
-        let listed_elsewhere = listing.take_over(entry.ordinal, offset)?;
+        let listed_elsewhere = listing.listed_elsewhere(entry.ordinal, offset)?;
         if listed_elsewhere.is_none() {
             redact_and_add(listing, gate, entry)?;
         }
@@ -49,14 +54,18 @@ pub fn all(world: &dyn World, file: File, listing: &mut impl Listing) -> Result<
 /// listed and where the last one ends.
 ///
 /// It stops silently at the first fault, which the reader of the whole file will meet and report.
-pub fn rest(world: &dyn World, file: File, offset: u64, listing: &mut impl Listing) -> Leap {
+pub fn from_offset(world: &dyn World, file: File, offset: u64, listing: &mut impl Listing) -> Skip {
     let gate = Gate::excluding(world);
     skim::from_offset(world, file, offset, &mut |entry| {
         redact_and_add(listing, gate, entry)
     })
 }
 
-fn redact_and_add(listing: &mut impl Listing, gate: Gate<'_>, mut entry: Raw<'_>) -> Result<()> {
+fn redact_and_add(
+    listing: &mut impl Listing,
+    gate: Gate<'_>,
+    mut entry: RawRecord<'_>,
+) -> Result<()> {
     // Most of the work of redaction is on a request's headers and cookies, which no row shows.
     if !listing.needs_whole_requests() {
         let request = entry.value.get("request");

@@ -47,7 +47,7 @@ pub fn identify<'w>(
     Ok(Content {
         kind,
         file: inner.file,
-        bytes: inner.bytes,
+        bytes: inner.inflated_bytes,
         inner,
     })
 }
@@ -106,7 +106,7 @@ impl<'w> Capture<'w> {
             Kind::Evidence => formats::Kind::Evidence,
         };
         inner.file = content.file;
-        inner.bytes = content.bytes;
+        inner.inflated_bytes = content.bytes;
         let capture = capture::Capture::open(world.as_inner(), inner, validation, gate.0, visit)?;
         let format = released(capture.format())?;
         Ok(Self {

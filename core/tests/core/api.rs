@@ -3,12 +3,14 @@
 use serde_json::{Value, json};
 
 use crate::notation::{call, call_with_type, har_with_calls};
-use crate::support::{Memory, PATH, changed, column, error_path, header, items, log, parse_json};
+use crate::support::{
+    Memory, PATH, changed, column, error_path, har_document, header, items, parse_json,
+};
 
 /// What the `api` operation writes for a capture, with these further arguments.
 pub fn api(capture: impl AsRef<[u8]>, arguments: Value) -> Value {
     let arguments = changed(arguments, json!({"/capture_paths": [PATH]}));
-    let output = Memory::with(capture).run("api", &arguments).unwrap();
+    let output = Memory::with_input(capture).run("api", &arguments).unwrap();
     parse_json(output)
 }
 
@@ -220,7 +222,7 @@ fn pages_assets_and_preflights_are_left_out() {
         call("OPTIONS /things"),
         json!({"/request/headers": [header("Access-Control-Request-Method", "PUT")]}),
     );
-    let capture = log(
+    let capture = har_document(
         "test",
         &[
             call_with_type("GET /things/1", "text/html"),
@@ -243,8 +245,8 @@ fn pages_assets_and_preflights_are_left_out() {
 
 #[test]
 fn captures_merge_with_ordinals_that_run_on() {
-    let world = Memory::with(har_with_calls(&["GET /a/1", "GET /b"]))
-        .and("/second", har_with_calls(&["GET /a/2"]));
+    let world = Memory::with_input(har_with_calls(&["GET /a/1", "GET /b"]))
+        .with_file("/second", har_with_calls(&["GET /a/2"]));
     world
         .run("api", &json!({"capture_paths": [PATH, "/second"]}))
         .unwrap();

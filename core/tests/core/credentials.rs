@@ -9,8 +9,8 @@ use afterwire_core::redaction::{Declared, Gate, Policy, Role};
 use serde_json::{Value, json};
 
 use crate::support::{
-    Memory, PATH, assert_hidden, changed, entry, har, header, inspect, inspect_leniently,
-    inspect_strictly, list, log, show,
+    Memory, PATH, assert_hidden, changed, entry, har, har_document, header, inspect,
+    inspect_leniently, inspect_strictly, list, show,
 };
 
 #[test]
@@ -227,7 +227,7 @@ fn lookalikes_in_the_container_are_not_interpreted() {
         "/response/content": {"text": "not base64", "encoding": "base64"},
     }));
     let capture = changed(
-        log("test", &[]),
+        har_document("test", &[]),
         json!({"/log/_entry": lookalike, "/request": lookalike["request"]}),
     );
     let container = &inspect_strictly(capture.to_string()).unwrap()["container"];
@@ -238,7 +238,7 @@ fn lookalikes_in_the_container_are_not_interpreted() {
 #[test]
 fn a_page_title_that_is_a_url_loses_its_userinfo() {
     let capture = changed(
-        log("test", &[]),
+        har_document("test", &[]),
         json!({"/log/pages": [{"title": "https://u:SECRET@a.example/"}]}),
     );
     let result = inspect_leniently(capture.to_string());
@@ -251,8 +251,9 @@ fn a_page_title_that_is_a_url_loses_its_userinfo() {
 #[test]
 fn reveal_shows_credentials_of_a_capture_and_refuses_evidence() {
     let capture = har(json!({"/request/headers": [header("Authorization", "Bearer abc")]}));
-    let reveal =
-        |source: &str| Memory::with(source).call("show", json!({"ordinal": 0, "reveal": true}));
+    let reveal = |source: &str| {
+        Memory::with_input(source).call("show", json!({"ordinal": 0, "reveal": true}))
+    };
     assert_eq!(
         reveal(&capture).unwrap()["request"]["headers"][0]["value"],
         "Bearer abc"
@@ -268,7 +269,7 @@ fn substitution_replaces_each_secret_and_keeps_the_syntax_around_it() {
         header("Cookie", "sid=xyz; copy=abc"),
         header("Set-Cookie", "sid=xyz; Path=/")
     ]);
-    let world = Memory::with(har(json!({"/request/headers": headers})));
+    let world = Memory::with_input(har(json!({"/request/headers": headers})));
     let substitute = |secret: &str, role: Role<'_>| match role {
         Role::Cookie(name) => format!("<{secret} in {name}>"),
         _ => format!("<{secret}>"),

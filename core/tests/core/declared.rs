@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    ABSENT, assert_hidden, base64, changed, entry, error_path, har, har_with_raw, header, inspect,
-    log, sha256,
+    ABSENT, assert_hidden, base64, changed, entry, error_path, har, har_document, har_with_raw,
+    header, inspect, sha256,
 };
 
 /// Inspects a capture with `value` declared sensitive.
@@ -131,7 +131,8 @@ fn a_coordinate_that_holds_a_declared_value_is_unknown_and_the_ordinal_stays() {
 
 #[test]
 fn a_declared_value_is_excluded_from_the_container_too() {
-    let evidence = inspect_declaring("SECRET", log("SECRET tool", &[]).to_string()).unwrap();
+    let evidence =
+        inspect_declaring("SECRET", har_document("SECRET tool", &[]).to_string()).unwrap();
     assert_eq!(
         evidence["normalized_result"]["container"]["redactions"][0]["pointer"],
         "/log/creator/name"
@@ -246,7 +247,8 @@ fn a_declared_value_is_in_no_result_or_error_wherever_it_is_planted() {
         let in_entry = random_json(&mut random, &secret, 3);
         let in_container = random_json(&mut random, &secret, 3);
         let entry = changed(entry(changes), json!({pointer: in_entry}));
-        let capture = changed(log("test", &[entry]), json!({"/_x": in_container})).to_string();
+        let capture =
+            changed(har_document("test", &[entry]), json!({"/_x": in_container})).to_string();
         for (validation, detail) in [
             ("strict", "complete"),
             ("lenient", "complete"),

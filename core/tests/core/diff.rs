@@ -10,7 +10,8 @@ use crate::support::{ABSENT, Memory, PATH, changed, har_with_entries, header, it
 /// Each pair that differs gives a line `OUTCOME ORDINAL_IN_A ORDINAL_IN_B`, and then for each of
 /// its changes a line `PART | WHERE | VALUE_IN_A | VALUE_IN_B`.
 fn differences(calls_a: &[Value], calls_b: &[Value], ignore: &[&str]) -> Vec<String> {
-    let world = Memory::with(har_with_entries(calls_a)).and("/b", har_with_entries(calls_b));
+    let world =
+        Memory::with_input(har_with_entries(calls_a)).with_file("/b", har_with_entries(calls_b));
     let arguments = json!({"capture_paths": [PATH, "/b"], "ignore": ignore});
     world.run("diff", &arguments).unwrap();
     let mut lines = Vec::new();
@@ -150,7 +151,7 @@ fn a_header_that_differs_in_many_calls_is_reported_once() {
         let changes = json!({"/request/headers": [header("User-Agent", agent)]});
         har_with_entries(&vec![call_with_changes("GET /a 200", changes); 6])
     };
-    let world = Memory::with(run("old")).and("/b", run("new"));
+    let world = Memory::with_input(run("old")).with_file("/b", run("new"));
     world
         .run("diff", &json!({"capture_paths": [PATH, "/b"]}))
         .unwrap();

@@ -76,7 +76,7 @@ fn every_kind_of_evidence_has_the_id_that_the_manual_defines() {
 
 #[test]
 fn members_are_hashed_in_utf16_order_and_written_in_the_producers() {
-    let world = Memory::with(har_with_raw("/_x", r#"{"\ufb33":"\/\u001f","😀":true}"#));
+    let world = Memory::with_input(har_with_raw("/_x", r#"{"\ufb33":"\/\u001f","😀":true}"#));
     let evidence = world.call("inspect", json!({})).unwrap();
     let producers_order = "{\"\u{fb33}\":\"/\\u001f\",\"😀\":true}";
     let output = String::from_utf8(world.written(Destination::Output)).unwrap();
@@ -96,7 +96,7 @@ fn members_are_hashed_in_utf16_order_and_written_in_the_producers() {
 
 #[test]
 fn a_summary_has_counts_and_points_at_the_evidence_in_the_file() {
-    let world = Memory::with(capture());
+    let world = Memory::with_input(capture());
     let summary = world
         .call("keep", json!({"detail": "summary", "record_ordinals": [1]}))
         .unwrap();
@@ -193,7 +193,7 @@ fn evidence_made_with_declared_values_is_paged_but_not_decoded() {
         .to_string();
     let page = view(&evidence, json!({"kind": "capture"})).unwrap();
     assert_eq!(page["normalized_result"]["coverage"]["returned"], 2);
-    let error = Memory::with(&evidence)
+    let error = Memory::with_input(&evidence)
         .call("show", json!({"ordinal": 0}))
         .unwrap_err();
     assert_eq!(error["details"]["reason"], "sensitive_values_unretained");

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use crate::support::{
-    ABSENT, Memory, answering, base64, column, export, flow, grpc_frame, gzip, har, header, inspect,
+    ABSENT, Memory, base64, column, export, flow, flow_with_response, grpc_frame, gzip, har,
+    header, inspect,
 };
 
 #[test]
@@ -50,7 +51,7 @@ fn flows_become_entries_with_decoded_bodies_and_their_websocket_messages() {
         "messages": [[1, true, "b:hello", 1767603602.5], [2, false, "x:ff00", 1767603603.0]],
     });
     let capture = [
-        answering(
+        flow_with_response(
             &[("Content-Encoding", "gzip"), ("Content-Type", "text/plain")],
             &gzip("plain"),
         ),
@@ -89,7 +90,7 @@ fn an_export_reveals_only_on_request_and_its_filter_never_sees_a_credential() {
     assert_eq!(exported_header(&capture, revealing), "Bearer abc");
 
     for (operation, arguments) in [("export", json!({"reveal": true})), ("sanitize", json!({}))] {
-        let error = Memory::with(&evidence)
+        let error = Memory::with_input(&evidence)
             .call(operation, arguments)
             .unwrap_err();
         assert_eq!(error["code"], "unsupported_target");

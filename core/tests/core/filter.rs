@@ -4,8 +4,8 @@ use afterwire_core::filter::Filter;
 use serde_json::{Value, json};
 
 use crate::support::{
-    Memory, PATH, answering, assert_contains, base64, changed, column, entry, grpc_frame, gzip,
-    har, har_with_entries, header, inspect, parse_json_lines, view,
+    Memory, PATH, assert_contains, base64, changed, column, entry, flow_with_response, grpc_frame,
+    gzip, har, har_with_entries, header, inspect, parse_json_lines, view,
 };
 
 /// The HAR that the filters run on. By ordinal, it has:
@@ -97,7 +97,7 @@ fn capture() -> String {
 /// The ordinals of the rows that `list` writes with these further arguments, or its error.
 fn listed_ordinals(capture: impl AsRef<[u8]>, arguments: Value) -> Result<Vec<u64>, Value> {
     let arguments = changed(arguments, json!({"/capture_path": PATH}));
-    let output = Memory::with(capture).run("list", &arguments)?;
+    let output = Memory::with_input(capture).run("list", &arguments)?;
     let rows = parse_json_lines(output);
     Ok(rows
         .iter()
@@ -170,7 +170,7 @@ fn a_body_is_searched_decoded_and_so_are_websocket_messages() {
         ("Content-Type", "application/grpc"),
         ("grpc-encoding", "gzip"),
     ];
-    let call = answering(&grpc, &grpc_frame(1, &gzip(b"\x0a\x07lantern")));
+    let call = flow_with_response(&grpc, &grpc_frame(1, &gzip(b"\x0a\x07lantern")));
     assert_eq!(
         listed_ordinals(call, json!({"filter": "body:lantern"})).unwrap(),
         [0]

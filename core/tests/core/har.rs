@@ -4,8 +4,8 @@ use afterwire_core::world::Destination;
 use serde_json::{Value, json};
 
 use crate::support::{
-    ABSENT, Memory, PATH, assert_contains, changed, entry, error_path, har, har_with_entries,
-    inspect, inspect_leniently, inspect_strictly, list, log, patched, sha256, sidecar,
+    ABSENT, Memory, PATH, assert_contains, changed, entry, error_path, har, har_document,
+    har_with_entries, inspect, inspect_leniently, inspect_strictly, list, patched, sha256, sidecar,
 };
 
 #[test]
@@ -46,9 +46,13 @@ fn a_listing_has_the_entries_before_a_fault_unless_it_is_sorted() {
         entry(json!({})),
         entry(json!({"/comment": "fault"})),
     ];
-    let capture = patched(log("a", &entries).to_string().into(), b"fault", b"faul\xff");
+    let capture = patched(
+        har_document("a", &entries).to_string().into(),
+        b"fault",
+        b"faul\xff",
+    );
     for (reverse, line_count) in [(false, 2), (true, 0)] {
-        let world = Memory::with(&capture);
+        let world = Memory::with_input(&capture);
         let error = world.call("list", json!({"reverse": reverse})).unwrap_err();
         assert_eq!(error["code"], "invalid_request");
         let output = String::from_utf8(world.written(Destination::Output)).unwrap();
@@ -99,7 +103,11 @@ fn selection_hides_no_malformed_entry() {
 
 #[test]
 fn the_container_is_reported_without_its_entries() {
-    let capture = changed(log("test", &[entry(json!({}))]), json!({"/_sequence": 7})).to_string();
+    let capture = changed(
+        har_document("test", &[entry(json!({}))]),
+        json!({"/_sequence": 7}),
+    )
+    .to_string();
     let container = &inspect_strictly(capture).unwrap()["container"];
     assert_eq!(container["records_pointer"], "/log/entries");
     assert_eq!(
@@ -183,10 +191,10 @@ fn a_second_reader_takes_the_later_half_unless_it_began_at_no_entry() {
             |limit: Option<u64>| json!({"capture_path": PATH, "filter": filter, "limit": limit});
 
         // A list with a limit has only one reader.
-        let expected = Memory::with(&capture)
+        let expected = Memory::with_input(&capture)
             .run("list", &arguments(Some(99)))
             .unwrap();
-        let world = Memory::with(&capture);
+        let world = Memory::with_input(&capture);
         let output = world.run("list", &arguments(None)).unwrap();
         // Not `assert_eq`, which would print megabytes.
         assert!(output == expected, "{filter}");

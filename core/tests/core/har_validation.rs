@@ -3,15 +3,15 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    ABSENT, assert_contains, changed, column, entry, error_path, har_with_entries, har_with_raw,
-    inspect_leniently, inspect_strictly, items, log,
+    ABSENT, assert_contains, changed, column, entry, error_path, har_document, har_with_entries,
+    har_with_raw, inspect_leniently, inspect_strictly, items,
 };
 
 /// Validates strictly a HAR from `creator` whose one entry has `value` at `pointer`.
 ///
 /// Gives the rules of the deviations that are excused, or the pointer into the entry that is refused.
 fn verdict(creator: &str, pointer: &str, value: &Value) -> Result<Vec<String>, String> {
-    let capture = log(creator, &[entry(json!({pointer: value}))]).to_string();
+    let capture = har_document(creator, &[entry(json!({pointer: value}))]).to_string();
     match inspect_strictly(capture) {
         Ok(result) => {
             let rules = column(&result["deviations"], "rule");
@@ -54,7 +54,9 @@ fn page_timings_are_minus_one_or_not_negative() {
             "startedDateTime": "2026-01-05T09:00:00Z",
             "pageTimings": {"onLoad": load},
         });
-        inspect_strictly(changed(log("test", &[]), json!({"/log/pages": [page]})).to_string())
+        inspect_strictly(
+            changed(har_document("test", &[]), json!({"/log/pages": [page]})).to_string(),
+        )
     };
     assert_eq!(inspect_with_on_load(json!(-1)).unwrap()["total_records"], 0);
     let error = inspect_with_on_load(json!(-0.5)).unwrap_err();
@@ -180,7 +182,7 @@ fn a_producer_that_names_itself_after_its_entries_gets_its_profile() {
 
 #[test]
 fn only_version_1_2_is_strictly_valid() {
-    let capture = changed(log("test", &[]), json!({"/log/version": "1.3"})).to_string();
+    let capture = changed(har_document("test", &[]), json!({"/log/version": "1.3"})).to_string();
     let error = inspect_strictly(&capture).unwrap_err();
     assert_eq!(error_path(&error), "/log/version");
     assert_contains(&error["remediation"]["action"], "lenient");

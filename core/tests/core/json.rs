@@ -192,7 +192,7 @@ fn a_string_has_the_same_text_length_and_canonical_form_wherever_its_escapes_fal
         assert_eq!(text.len(), expected.len());
     }
 
-    let world = Memory::with(har_with_raw("/_texts", &array_text));
+    let world = Memory::with_input(har_with_raw("/_texts", &array_text));
     let output = world
         .run("inspect", &json!({"capture_path": PATH}))
         .unwrap();

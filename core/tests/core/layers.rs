@@ -8,14 +8,14 @@ use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::{Value, json};
 
 use crate::support::{
-    answering, assert_contains, assert_hidden, base64, flow_with_body, grpc_frame, gzip, har,
-    header, inspect, inspect_first_record, inspect_strictly, saz_with_chunks, saz_with_websocket,
-    sha256, show, sidecar,
+    assert_contains, assert_hidden, base64, flow_with_body, flow_with_response, grpc_frame, gzip,
+    har, header, inspect, inspect_first_record, inspect_strictly, saz_with_chunks,
+    saz_with_websocket, sha256, show, sidecar,
 };
 
 /// What `show` makes of a response body with these headers.
 fn shown_body(headers: &[(&str, &str)], bytes: &[u8]) -> Value {
-    let mut record = show(answering(headers, bytes), 0);
+    let mut record = show(flow_with_response(headers, bytes), 0);
     record["response"]["body"].take()
 }
 
@@ -84,7 +84,7 @@ fn a_decompression_bomb_stops_at_the_limit() {
 
     // A body that cannot be searched for a declared value is taken to have it.
     let result = inspect_first_record(
-        answering(&headers, &bomb),
+        flow_with_response(&headers, &bomb),
         json!({"sensitive_values": ["SECRET"]}),
     );
     let field = sidecar(&result["records"][0], "binary_fields", "/response/content");
@@ -137,7 +137,7 @@ fn a_declared_charset_is_read() {
 
 #[test]
 fn decompress_adds_a_sidecar_and_leaves_the_stored_bytes() {
-    let capture = answering(&[("Content-Encoding", "gzip")], &gzip("hello"));
+    let capture = flow_with_response(&[("Content-Encoding", "gzip")], &gzip("hello"));
     let evidence = inspect(&capture, json!({"decompress": true})).unwrap();
     let record = &evidence["normalized_result"]["records"][0];
     let decoded = sidecar(record, "decoded_bodies", "/response/content");
@@ -160,7 +160,7 @@ fn a_declared_value_is_found_inside_every_layer() {
         .collect();
     for (capture, value) in [
         (
-            answering(&[("Content-Encoding", "gzip")], &gzip("a SECRET")),
+            flow_with_response(&[("Content-Encoding", "gzip")], &gzip("a SECRET")),
             "SECRET",
         ),
         (
@@ -175,7 +175,7 @@ fn a_declared_value_is_found_inside_every_layer() {
             "SECRET",
         ),
         (
-            answering(
+            flow_with_response(
                 &[
                     ("Content-Type", "application/grpc"),
                     ("grpc-encoding", "gzip"),

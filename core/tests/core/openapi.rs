@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::api::api;
 use crate::notation::{call, har_with_calls};
-use crate::support::{assert_hidden, changed, column, header, inspect, log, view};
+use crate::support::{assert_hidden, changed, column, har_document, header, inspect, view};
 
 /// The OpenAPI document of these calls.
 fn openapi(lines: &[&str]) -> Value {
@@ -95,7 +95,7 @@ fn url_encoded_and_multipart_forms_are_objects() {
             json!({"/request/postData": {"mimeType": mime_type, "text": text}}),
         )
     };
-    let capture = log(
+    let capture = har_document(
         "test",
         &[
             post_with_body("application/x-www-form-urlencoded", "a=1&a=2"),
@@ -118,7 +118,7 @@ fn url_encoded_and_multipart_forms_are_objects() {
 fn security_follows_the_kinds_of_credential_also_from_evidence() {
     let get_with_headers =
         |headers: Value| changed(call("GET /a"), json!({"/request/headers": headers}));
-    let capture = log(
+    let capture = har_document(
         "test",
         &[
             get_with_headers(json!([

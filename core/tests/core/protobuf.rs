@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::support::{
-    Memory, answering, assert_contains, assert_hidden, base64, column, error_path, flow_with_body,
-    grpc_frame, gzip, har, header, inspect, inspect_first_record, inspect_strictly, items, saz,
-    sha256, sidecar,
+    Memory, assert_contains, assert_hidden, base64, column, error_path, flow_with_body,
+    flow_with_response, grpc_frame, gzip, har, header, inspect, inspect_first_record,
+    inspect_strictly, items, saz, sha256, sidecar,
 };
 
 /// Field 1 is 150, field 2 is "hi", and field 1 comes again as 1.
@@ -51,7 +51,7 @@ fn selected_records_of_every_http_format_get_facts_and_others_do_not() {
     for capture in [
         har(json!({"/response/content": content})).into(),
         saz(&[("raw/1_s.txt", &session)]),
-        answering(&[("content-type", "Application/Protobuf")], MESSAGE),
+        flow_with_response(&[("content-type", "Application/Protobuf")], MESSAGE),
     ] {
         let result = inspect_first_record(&capture, json!({}));
         assert_eq!(
@@ -151,7 +151,7 @@ fn reserved_parameters_and_syntax_decide_admission_but_not_a_chosen_framing() {
             .iter()
             .map(|&value| ("Content-Type", value))
             .collect();
-        answering(&headers, MESSAGE)
+        flow_with_response(&headers, MESSAGE)
     };
     for types in [
         &["application/protobuf; encoding=binary"][..],
@@ -212,7 +212,7 @@ fn excluded_metadata_is_unknown_and_not_absent() {
         "/response/content": content,
         "/response/headers": [header("Content-Type", "application/protobuf")],
     }));
-    let with_coding = answering(
+    let with_coding = flow_with_response(
         &[
             ("Content-Type", "application/protobuf"),
             ("Content-Encoding", "identity"),
@@ -311,7 +311,7 @@ fn grpc_web_text_is_padded_in_pieces_and_its_offsets_count_decoded_bytes() {
 
 #[test]
 fn what_is_compressed_stays_unknown_unless_it_is_asked_for() {
-    let framed = answering(
+    let framed = flow_with_response(
         &[
             ("Content-Type", "application/grpc"),
             ("grpc-encoding", "gzip"),
@@ -328,7 +328,7 @@ fn what_is_compressed_stays_unknown_unless_it_is_asked_for() {
     let distinct_ids: BTreeSet<_> = items(&field_ids).iter().map(Value::to_string).collect();
     assert_eq!(distinct_ids.len(), 6);
 
-    let with_coding = answering(
+    let with_coding = flow_with_response(
         &[
             ("Content-Type", "application/protobuf"),
             ("Content-Encoding", "gzip"),
@@ -354,7 +354,7 @@ fn a_declared_value_is_in_no_decoded_number() {
 
 #[test]
 fn too_many_facts_fail_the_inspection_but_leave_evidence_without_them() {
-    let world = Memory::with(flow_with_body(
+    let world = Memory::with_input(flow_with_body(
         "application/protobuf",
         &b"\x08\x01".repeat(300_000),
     ));

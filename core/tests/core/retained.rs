@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Memory, answering, assert_hidden, entry, flow_with_body, har, har_with_entries, inspect, view,
+    Memory, assert_hidden, entry, flow_with_body, flow_with_response, har, har_with_entries,
+    inspect, view,
 };
 
 /// A world that retains the Evidence of `capture`.
 fn world_retaining(capture: impl AsRef<[u8]>, mut arguments: Value) -> Memory {
-    let world = Memory::with(capture);
+    let world = Memory::with_input(capture);
     arguments["detail"] = "summary".into();
     world.call("keep", arguments).unwrap();
     world
@@ -119,7 +120,7 @@ fn the_record_view_gives_a_long_body_in_parts() {
 
 #[test]
 fn a_cancellation_while_bodies_are_decoded_leaves_the_selected_records_sealed() {
-    let capture = answering(
+    let capture = flow_with_response(
         &[
             ("Content-Type", "application/protobuf"),
             ("X-Key", "hunter2"),
@@ -127,7 +128,7 @@ fn a_cancellation_while_bodies_are_decoded_leaves_the_selected_records_sealed() 
         b"\x08\x01",
     )
     .repeat(2);
-    let mut world = Memory::with(capture);
+    let mut world = Memory::with_input(capture);
     world.cancels_once_sealed = true;
     let arguments = json!({"record_ordinals": [1], "sensitive_values": ["hunter2"]});
     let error = world.call("inspect", arguments).unwrap_err();

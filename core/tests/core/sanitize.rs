@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Memory, answering, base64, column, entry, flow_with_body, grpc_frame, gzip, har,
-    har_with_entries, header, items, log, sanitize,
+    Memory, base64, column, entry, flow_with_body, flow_with_response, grpc_frame, gzip, har,
+    har_document, har_with_entries, header, items, sanitize,
 };
 
 /// It has characters that URLs, JSON and HTML each escape.
@@ -111,7 +111,7 @@ fn a_planted_secret_survives_no_stack_of_encodings() {
             "{body}"
         );
 
-        let world = Memory::with(json!({"log": copy.log}).to_string());
+        let world = Memory::with_input(json!({"log": copy.log}).to_string());
         let ordinals_with = |value| {
             let trace = world.call("trace", json!({"value": value})).unwrap();
             column(&trace["items"], "ordinal")
@@ -214,7 +214,7 @@ fn protobuf_stays_well_formed_with_its_trailers() {
     ]
     .concat();
     let capture = |media_type, body: &[u8]| {
-        answering(
+        flow_with_response(
             &[("Content-Type", media_type), ("grpc-encoding", "gzip")],
             body,
         )
@@ -236,7 +236,7 @@ fn protobuf_stays_well_formed_with_its_trailers() {
 fn a_body_that_cannot_be_checked_is_dropped_and_reported() {
     let png = |inside: &str| [b"\x89PNG\r\n\x1a\n\0\0", inside.as_bytes()].concat();
     let capture = [
-        answering(&[("Content-Encoding", "gzip")], &gzip("some text")[..15]),
+        flow_with_response(&[("Content-Encoding", "gzip")], &gzip("some text")[..15]),
         flow_with_body("application/zip", b"PK\x03\x04\xff\xff"),
         flow_with_body("image/png", &png("declared")),
         flow_with_body("image/png", &png("")),
@@ -282,7 +282,7 @@ fn a_changed_body_has_its_new_length_and_no_digest() {
 
 #[test]
 fn pages_are_sanitized_too() {
-    let mut capture = log("test", &[entry(json!({}))]);
+    let mut capture = har_document("test", &[entry(json!({}))]);
     capture["log"]["pages"] = json!([
         {"id": "p", "title": "https://shop.example/?token=abc", "pageTimings": {"onLoad": null}},
     ]);

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::standin::App;
 use crate::state::notation::{entries, value};
 use crate::support::{
-    Memory, assert_hidden, base64, changed, column, entry, gzip, header, items, list, log,
+    Memory, assert_hidden, base64, changed, column, entry, gzip, har_document, header, items, list,
     parse_json, utf16le, view,
 };
 
@@ -26,7 +26,7 @@ struct Recording {
 ///
 /// `changes` are made to the operation's arguments.
 fn record_visit(entries: &[Value], changes: Value) -> Recording {
-    let world = Memory::default().and(GIVEN, log("Afterwire", entries).to_string());
+    let world = Memory::default().with_file(GIVEN, har_document("Afterwire", entries).to_string());
     let visit =
         json!({"browser": "test", "network_content": {}, "completed_steps": 0, "blocked": []});
     let request = json!({
@@ -271,7 +271,7 @@ fn a_stand_in_takes_any_value_for_a_marker_and_replays_no_redirect_without_its_t
     let evidence = evidence_of_visit(&entries(
         "GET /me -> {}\nGET /pins/73914 -> {ok:true}\nGET /away -> 302",
     ));
-    let mut app = App::open(Memory::with(evidence.to_string()), None, false).unwrap();
+    let mut app = App::open(Memory::with_input(evidence.to_string()), None, false).unwrap();
     app.check_replay("GET /pins/5 -> {ok:true}");
     assert_eq!(app.refusal("GET /away"), "not-recorded");
 }

@@ -52,7 +52,7 @@ fn schema_options(path: &str, message_type: Option<&str>) -> Value {
 
 /// A world with this capture, and this descriptor set at `/shop.pb`.
 fn world_with_schema(capture: &[u8], schema: &[u8]) -> Memory {
-    Memory::with(capture).and("/shop.pb", schema)
+    Memory::with_input(capture).with_file("/shop.pb", schema)
 }
 
 /// Record 0 of the world's capture, with its response read by the schema at `/shop.pb`.
@@ -250,7 +250,8 @@ fn a_refused_schema_names_its_argument_and_keeps_the_captures_evidence() {
 fn show_gives_protobuf_json_by_the_methods_types_from_a_proto_file() {
     let item = b"\x08\x07\x4a\x05\x0a\x01a\x10\x02\x52\x02\x08\x3c";
     let show_call_to = |path: &str| {
-        let world = Memory::with(protobuf_call(path, item)).and("/api/shop.proto", SHOP_PROTO);
+        let world =
+            Memory::with_input(protobuf_call(path, item)).with_file("/api/shop.proto", SHOP_PROTO);
         let protobuf = schema_options("/api/shop.proto", None);
         world
             .call("show", json!({"ordinal": 0, "protobuf": protobuf}))
@@ -270,12 +271,12 @@ fn show_gives_protobuf_json_by_the_methods_types_from_a_proto_file() {
 #[test]
 fn imports_are_found_under_a_folder_above_and_a_fault_names_its_line() {
     let show_importing = |imported: &str| {
-        let world = Memory::with(protobuf_call("/", b""))
-            .and(
+        let world = Memory::with_input(protobuf_call("/", b""))
+            .with_file(
                 "/apis/v1/a.proto",
                 "\u{feff}syntax = \"proto3\"; import \"v1/b.proto\";",
             )
-            .and("/apis/v1/b.proto", utf16_with_bom(imported));
+            .with_file("/apis/v1/b.proto", utf16_with_bom(imported));
         world.call(
             "show",
             json!({"ordinal": 0, "protobuf": schema_options("/apis/v1/a.proto", Some("B"))}),

@@ -3,15 +3,15 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    Memory, answering, assert_hidden, base64, column, gzip, har, header, items, sanitize, utf16le,
-    view,
+    Memory, assert_hidden, base64, column, flow_with_response, gzip, har, header, items, sanitize,
+    utf16le, view,
 };
 
 const JWT: &str = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhZGEifQ.c2lnbmF0dXJl";
 
 /// What the `secrets` operation finds in a capture with these options.
 fn findings(capture: impl AsRef<[u8]>, options: &Value) -> Value {
-    let world = Memory::with(capture);
+    let world = Memory::with_input(capture);
     let mut report = world.call("secrets", json!({"options": options})).unwrap();
     report["items"].take()
 }
@@ -425,7 +425,7 @@ fn a_finding_has_its_place_and_no_value() {
 fn secrets_are_found_through_every_coding() {
     let wrapped = base64(json!({"password": "abc"}).to_string());
     let body = gzip(utf16le(&format!("<p>{wrapped}</p>")));
-    let capture = answering(
+    let capture = flow_with_response(
         &[
             ("Content-Encoding", "gzip"),
             ("Content-Type", "text/html; charset=utf-16le"),

@@ -61,7 +61,7 @@ fn har_with_timed_calls(count: u64) -> String {
 
 #[test]
 fn lines_are_filtered_windowed_and_sorted_without_reading_the_file() {
-    let world = Memory::with(har_with_timed_calls(40));
+    let world = Memory::with_input(har_with_timed_calls(40));
     let mut viewer = Viewer::open(&world);
     let bytes_read_to_open = world.bytes_read.get();
 
@@ -86,7 +86,7 @@ fn lines_are_filtered_windowed_and_sorted_without_reading_the_file() {
 
 #[test]
 fn a_search_of_bodies_goes_by_steps_and_gives_way_to_another() {
-    let world = Memory::with(har_with_timed_calls(1500));
+    let world = Memory::with_input(har_with_timed_calls(1500));
     let mut viewer = Viewer::open(&world);
     let share_read = viewer.select("body:<7>")["partly"].as_f64().unwrap();
     assert!(share_read < 1.0);
@@ -104,7 +104,7 @@ fn a_search_of_bodies_goes_by_steps_and_gives_way_to_another() {
 
 #[test]
 fn each_suggestion_matches_something_and_none_has_a_credential() {
-    let world = Memory::with(har_with_timed_calls(10));
+    let world = Memory::with_input(har_with_timed_calls(10));
     let mut viewer = Viewer::open(&world);
     let suggestions = viewer.ask(json!("contents"))["suggestions"].take();
     assert_hidden(&suggestions, "s3cr3t");
@@ -118,7 +118,7 @@ fn each_suggestion_matches_something_and_none_has_a_credential() {
 #[test]
 fn a_record_is_cut_to_what_a_page_can_hold_and_its_body_is_not() {
     let long_string = json!("é".repeat(1 << 20));
-    let world = Memory::with(har(
+    let world = Memory::with_input(har(
         json!({"/response/content/text": long_string.to_string()}),
     ));
     let mut viewer = Viewer::open(&world);
@@ -163,7 +163,7 @@ fn a_streams_frames_are_on_the_traces_clock_with_their_repeats_marked() {
         packet_sent(10),
         packet_sent(25),
     ];
-    let world = Memory::with(qlog_with_delta_times(&events));
+    let world = Memory::with_input(qlog_with_delta_times(&events));
     let mut viewer = Viewer::open(&world);
     assert_eq!(viewer.ask(json!("traces"))[1]["losses"], json!([[4.0, 2]]));
 
@@ -185,7 +185,7 @@ fn a_long_series_is_thinned_and_keeps_its_spike() {
         let window = if index == 3333 { 9 } else { 1 };
         events.push(event("recovery:metrics_updated", &json!({"cwnd": window})));
     }
-    let world = Memory::with(qlog_with_delta_times(&events));
+    let world = Memory::with_input(qlog_with_delta_times(&events));
     let charts = Viewer::open(&world).ask(json!("traces"));
     let samples = items(&charts[1]["congestion_window"]);
     assert!(samples.len() <= 1500);

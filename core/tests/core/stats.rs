@@ -3,11 +3,13 @@
 use serde_json::{Value, json};
 
 use crate::notation::call_with_changes;
-use crate::support::{Memory, answering, base64, column, grpc_frame, har_with_entries, header};
+use crate::support::{
+    Memory, base64, column, flow_with_response, grpc_frame, har_with_entries, header,
+};
 
 /// What the `stats` operation says of these calls.
 fn stats(calls: &[Value], arguments: Value) -> Value {
-    let world = Memory::with(har_with_entries(calls));
+    let world = Memory::with_input(har_with_entries(calls));
     world.call("stats", arguments).unwrap()
 }
 
@@ -143,7 +145,7 @@ fn a_qlog_has_streams_repeats_loss_and_round_trip_time() {
         "qlog_version": "0.3",
         "traces": [{"events": []}, {"events": events}],
     });
-    let stats = Memory::with(qlog.to_string())
+    let stats = Memory::with_input(qlog.to_string())
         .call("stats", json!({}))
         .unwrap();
     let second = &stats["connections"][1];
@@ -159,15 +161,15 @@ fn a_grpc_call_fails_by_its_own_status_wherever_that_is() {
     let web = ("content-type", "application/grpc-web");
     let trailers = |text: &str| grpc_frame(0x80, text.as_bytes());
     let flows = [
-        answering(&[web], &trailers("grpc-status: 0\r\n")),
-        answering(&[web, ("grpc-status", "16")], b""),
-        answering(
+        flow_with_response(&[web], &trailers("grpc-status: 0\r\n")),
+        flow_with_response(&[web, ("grpc-status", "16")], b""),
+        flow_with_response(
             &[("content-type", "application/grpc-web-text")],
             base64(trailers("grpc-status: 13\r\n")).as_bytes(),
         ),
-        answering(&[web], &trailers("set-cookie: a=b\r\ngrpc-status: 7\r\n")),
+        flow_with_response(&[web], &trailers("set-cookie: a=b\r\ngrpc-status: 7\r\n")),
     ];
-    let stats = Memory::with(flows.concat())
+    let stats = Memory::with_input(flows.concat())
         .call("stats", json!({"limit": 9}))
         .unwrap();
     assert_eq!(

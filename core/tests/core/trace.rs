@@ -7,7 +7,7 @@ use crate::support::{Memory, assert_hidden, base64, har_with_entries, header, it
 
 /// What `trace` finds in these calls, each occurrence as `ORDINAL ROLE PLACE KEY [ENCODINGS]`.
 fn occurrences(calls: &[Value], arguments: Value) -> Vec<String> {
-    let world = Memory::with(har_with_entries(calls));
+    let world = Memory::with_input(har_with_entries(calls));
     let trace = world.call("trace", arguments).unwrap();
     let mut lines = Vec::new();
     for occurrence in items(&trace["items"]) {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::{
-    Memory, PATH, answering, assert_hidden, base64, flow_with_body, grpc_frame, gzip, har,
+    Memory, PATH, assert_hidden, base64, flow_with_body, flow_with_response, grpc_frame, gzip, har,
     inspect_first_record, inspect_leniently, inspect_strictly, saz_with_chunks, show, sidecar,
 };
 
@@ -27,9 +27,9 @@ fn captures_with_a_trailer_credential() -> Vec<Vec<u8>> {
             .into_bytes()
     };
     vec![
-        answering(&[web], &body_with_cookie()),
-        answering(&[web], &body_with_cookie()[..body_with_cookie().len() - 1]),
-        answering(
+        flow_with_response(&[web], &body_with_cookie()),
+        flow_with_response(&[web], &body_with_cookie()[..body_with_cookie().len() - 1]),
+        flow_with_response(
             &[web],
             &[
                 DATA_FRAME,
@@ -37,24 +37,24 @@ fn captures_with_a_trailer_credential() -> Vec<Vec<u8>> {
             ]
             .concat(),
         ),
-        answering(
+        flow_with_response(
             &[web, ("Content-Encoding", "gzip")],
             &gzip(body_with_cookie()),
         ),
-        answering(
+        flow_with_response(
             &[web, ("Content-Encoding", "gzip")],
             &gzip(body_with_cookie())[..gzip(body_with_cookie()).len() - 4],
         ),
-        answering(
+        flow_with_response(
             &[web, ("grpc-encoding", "gzip")],
             &[DATA_FRAME, &grpc_frame(0x81, &gzip(TRAILERS))].concat(),
         ),
         flow_with_body("application/grpc; a=\"open", &body_with_cookie()),
-        answering(
+        flow_with_response(
             &[("Content-Type", "text/plain"), web_text],
             base64(body_with_cookie()).as_bytes(),
         ),
-        answering(
+        flow_with_response(
             &[web_text],
             format!(
                 "{}!{}",
@@ -63,11 +63,11 @@ fn captures_with_a_trailer_credential() -> Vec<Vec<u8>> {
             )
             .as_bytes(),
         ),
-        answering(
+        flow_with_response(
             &[web, ("Content-Encoding", "gzip, unknown")],
             &gzip(body_with_cookie()),
         ),
-        answering(
+        flow_with_response(
             &[web],
             &[
                 DATA_FRAME,
@@ -75,7 +75,7 @@ fn captures_with_a_trailer_credential() -> Vec<Vec<u8>> {
             ]
             .concat(),
         ),
-        answering(
+        flow_with_response(
             &[web],
             &[
                 DATA_FRAME,
@@ -136,7 +136,7 @@ fn show_leaves_out_only_the_credential_of_a_grpc_web_body() {
             base64(body_with_cookie()).into(),
         ),
     ] {
-        let world = Memory::with(flow_with_body(content_type, &bytes));
+        let world = Memory::with_input(flow_with_body(content_type, &bytes));
         let response = &world.call("show", json!({"ordinal": 0})).unwrap()["response"];
         assert_eq!(response["messages"], json!([{"1": 7}]));
         assert_eq!(response["trailers"][0]["value"], "0");
@@ -154,9 +154,9 @@ fn show_leaves_out_only_the_credential_of_a_grpc_web_body() {
 
 #[test]
 fn a_trailer_credential_is_found_under_a_framing_that_the_caller_chose() {
-    let capture = answering(&[], base64(body_with_cookie()).as_bytes());
+    let capture = flow_with_response(&[], base64(body_with_cookie()).as_bytes());
     let protobuf = json!({"framing": "grpc-web-text"});
-    let shown = Memory::with(&capture)
+    let shown = Memory::with_input(&capture)
         .call("show", json!({"ordinal": 0, "protobuf": protobuf}))
         .unwrap();
     let result = inspect_first_record(&capture, json!({"protobuf": protobuf}));

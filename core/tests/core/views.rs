@@ -119,7 +119,7 @@ fn a_page_of_no_records_is_refused() {
 
 #[test]
 fn show_finds_a_record_of_evidence_by_its_ordinal() {
-    let world = Memory::with(evidence_of(&[4, 2]).to_string());
+    let world = Memory::with_input(evidence_of(&[4, 2]).to_string());
     assert_eq!(
         world.call("show", json!({"ordinal": 2})).unwrap()["url"],
         "https://shop.example/2"
@@ -139,7 +139,7 @@ fn text_in_an_unknown_encoding_is_shown_as_stored() {
 #[test]
 fn a_missing_body_is_unknown_and_not_empty() {
     let body = |text: &str| {
-        let world = Memory::with(har(json!({"/response/content/text": text})));
+        let world = Memory::with_input(har(json!({"/response/content/text": text})));
         world.run(
             "show",
             &json!({"capture_path": PATH, "ordinal": 0, "body": "response"}),

@@ -19,7 +19,7 @@ const ARGUMENT: &str = "output_path";
 
 /// Fails if the folder could not be made, so that a build fails before its work and not after.
 pub fn check(folder: &Path, roots: &Roots) -> Result<()> {
-    roots.check(folder)?;
+    roots.check_contains(folder)?;
     if is_taken(folder) {
         return Err(Error::argument(
             ARGUMENT,
@@ -35,7 +35,8 @@ pub fn check(folder: &Path, roots: &Roots) -> Result<()> {
             "Name a new folder in it.",
         ));
     }
-    files::folder::check(folder).map_err(|error| files::writing(folder, ARGUMENT, &error))
+    files::folder::check_can_make(folder)
+        .map_err(|error| files::write_error(folder, ARGUMENT, &error))
 }
 
 /// Whether something other than an empty folder is at `path`. A symbolic link counts, wherever it leads.
@@ -67,7 +68,7 @@ pub fn write(
         fs::write(staging.join("README.md"), include_bytes!("README.md.in"))?;
         fs::write(staging.join("Dockerfile"), include_bytes!("Dockerfile.in"))
     };
-    files::folder::make(folder, fill).map_err(|error| files::writing(folder, ARGUMENT, &error))
+    files::folder::make(folder, fill).map_err(|error| files::write_error(folder, ARGUMENT, &error))
 }
 
 /// Copies `source` into `folder`, as a file that only its owner can read.

@@ -24,11 +24,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::files::{Access, Given, Made, Target};
+use crate::files::OutputTarget;
 use crate::job::Job;
 use crate::settings::Settings;
-use crate::standin::Keeper;
+use crate::standin::RecoveringStandIn;
 use crate::watch::Watch;
+use crate::world::{Access, Products, UnnamedInput};
 
 /// The arguments of `export_environment_bundle`.
 #[derive(Deserialize, JsonSchema)]
@@ -94,7 +95,7 @@ impl Builder<'_> {
         let evidence = self.export_evidence(build.source)?;
         let source = ViewSource::file(GIVEN.to_owned());
         let access = || Access {
-            given: Some(Given::File(Arc::clone(&evidence))),
+            unnamed_input: Some(UnnamedInput::File(Arc::clone(&evidence))),
             ..Access::default()
         };
         let mut report = self.report_on(source.clone(), build.origin.clone(), access())?;
@@ -112,11 +113,11 @@ impl Builder<'_> {
             output_path: String::new(),
         });
         let access = Access {
-            file: Some(Target::Retained { limit: u64::MAX }),
+            output_file: Some(OutputTarget::Retained { limit: u64::MAX }),
             ..(self.source_access)()
         };
-        let made = self.run(request, access)?;
-        let files = made.kept.ok_or_else(misunderstood)?;
+        let products = self.run(request, access)?;
+        let files = products.retained.ok_or_else(misunderstood)?;
         Ok(files.evidence)
     }
 
@@ -134,9 +135,9 @@ impl Builder<'_> {
             replay_only: false,
         };
         let watch = Arc::clone(self.watch);
-        let mut stand_in = Keeper::open(opening, access, self.settings.clone(), watch)?;
-        let description: Description = stand_in.read(Message::Describe)?;
-        let secrets: Findings = stand_in.read(Message::Secrets)?;
+        let mut stand_in = RecoveringStandIn::open(opening, access, self.settings.clone(), watch)?;
+        let description: Description = stand_in.query_json(Message::Describe)?;
+        let secrets: Findings = stand_in.query_json(Message::Secrets)?;
 
         let mut warnings = description.warnings;
         for finding in &secrets.items {
@@ -169,18 +170,18 @@ impl Builder<'_> {
             "include_query_parameter_names": true,
         });
         let view = View::from_json(&view.to_string())?;
-        let made = self.run(Request::View(ViewRequest { source, view }), access)?;
-        Ok(made.output)
+        let products = self.run(Request::View(ViewRequest { source, view }), access)?;
+        Ok(products.output)
     }
 
-    fn run(&self, request: Request, access: Access) -> Result<Made> {
+    fn run(&self, request: Request, access: Access) -> Result<Products> {
         let job = Job {
             request,
             access,
             settings: self.settings.clone(),
         };
         match job.run(self.watch, |_| {}) {
-            Ok(finished) => Ok(finished.made),
+            Ok(finished) => Ok(finished.products),
             Err(failed) => Err(failed.error),
         }
     }

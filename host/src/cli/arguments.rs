@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand};
 
 use super::operation::Operation;
 use super::{plugin, record, standin};
-use crate::engine::Engine;
+use crate::settings::Engine;
 
 /// Reads recorded network traffic offline, without leaking its credentials.
 ///

@@ -27,7 +27,7 @@ use crate::job::{Failed, Job};
 use crate::mitmdump::Mitmdump;
 use crate::plugins::Plugins;
 use crate::render::{self, Layout, Progress};
-use crate::settings::{Memory, Settings};
+use crate::settings::{MemoryLimit, Settings};
 use crate::watch::Watch;
 use crate::{mcp, plugins, ui};
 
@@ -43,7 +43,7 @@ pub fn main() -> ExitCode {
         // The reader has all that it wanted, as in `afterwire list a.har | head`.
         Err(failed) if files::is_closed_pipe(&failed.error) => ExitCode::SUCCESS,
         Err(failed) => {
-            render::error(failed, json);
+            render::print_error(failed, json);
             ExitCode::FAILURE
         }
     }
@@ -51,7 +51,7 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: Arguments) -> Result<(), Failed> {
     let json = arguments.json;
-    let memory = Memory::configured(arguments.memory_mib.as_deref())?;
+    let memory = MemoryLimit::from_flag_or_environment(arguments.memory_mib.as_deref())?;
     let mitmdump = Mitmdump::configured()?;
     let settings_with = |plugins: Plugins| Settings {
         engine: arguments.engine,
@@ -61,7 +61,7 @@ fn run(arguments: Arguments) -> Result<(), Failed> {
     };
     // Only a command that reads captures loads the plugins.
     let load_settings = || -> Result<Settings> {
-        let plugins = plugins::load(&arguments.plugins, render::warning)?;
+        let plugins = plugins::load(&arguments.plugins, render::print_warning)?;
         Ok(settings_with(plugins.into()))
     };
 
@@ -98,9 +98,11 @@ fn run(arguments: Arguments) -> Result<(), Failed> {
         }
         Command::Ui { path, port } => {
             if !arguments.plugins.is_empty() {
-                render::warning("The viewer runs in the browser, which has no plugins.");
+                render::print_warning("The viewer runs in the browser, which has no plugins.");
             }
-            ui::serve(path.as_deref(), port, |url| render::address(url, json))?;
+            ui::serve(path.as_deref(), port, |url| {
+                render::announce_viewer(url, json)
+            })?;
         }
         Command::Completions { shell } => print_completions(shell, json)?,
         Command::Manual { folder } => write_manual(&folder)?,
@@ -122,7 +124,7 @@ fn run_operation(
     } = Plan::new(operation, json);
     access.mitmdump = mitmdump;
     let is_streamed = layout == Layout::Rows;
-    access.stream = is_streamed.then(|| render::rows(json));
+    access.stream = is_streamed.then(|| render::row_printer(json));
     let job = Job {
         request,
         access,
@@ -134,13 +136,15 @@ fn run_operation(
     // Rows on the terminal show progress by themselves, and a bar would tear them.
     let shows_rows = is_streamed && io::stdout().is_terminal();
     let mut progress = Progress::new(!shows_rows);
-    let result = job.run(&watch, |spent| progress.update(spent, watch.thousandths()));
+    let result = job.run(&watch, |spent| {
+        progress.update(spent, watch.pass_thousandths())
+    });
     drop(progress);
 
     let finished = result?;
-    let printed = layout.print(&finished.made.output, json);
+    let printed = layout.print(&finished.products.output, json);
     for warning in &finished.outcome.warnings {
-        render::warning(warning);
+        render::print_warning(warning);
     }
     Ok(printed?)
 }
@@ -154,7 +158,7 @@ fn print_completions(shell: clap_complete::Shell, json: bool) -> Result<()> {
 
 fn write_manual(folder: &Path) -> Result<()> {
     clap_mangen::generate_to(Arguments::command(), folder)
-        .map_err(|error| files::writing(folder, "folder", &error))
+        .map_err(|error| files::write_error(folder, "folder", &error))
 }
 
 /// Has Ctrl-C stop the work, so that it cleans up and reports `cancelled`.
@@ -162,7 +166,7 @@ fn stop_on_interrupt(watch: Arc<Watch>) {
     // Without a handler the signal ends the process, which leaves nothing behind either.
     let _ = ctrlc::set_handler(move || {
         // A second signal is for a process that is stuck on its output.
-        if watch.check().is_err() {
+        if watch.check_not_stopped().is_err() {
             std::process::exit(1);
         }
         watch.stop(interrupted());

@@ -7,8 +7,9 @@ use afterwire_base::limits;
 use afterwire_core::boundary::operations::{Detail, FileUse, Inspect, Keep, Request, ViewRequest};
 
 use super::operation::Operation;
-use crate::files::{Access, Links, Target, absolute, read_text};
+use crate::files::{Links, OutputTarget, absolute, read_text};
 use crate::render::Layout;
+use crate::world::Access;
 
 /// All that is needed to run a command that is one request to the core.
 pub struct Plan {
@@ -100,7 +101,7 @@ fn grant_files(request: &mut Request, typed: &[PathBuf]) -> Access {
                 may_replace,
             } => {
                 let path = as_typed(path);
-                access.file = Some(Target::Named {
+                access.output_file = Some(OutputTarget::Named {
                     path,
                     argument,
                     may_replace,

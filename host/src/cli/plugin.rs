@@ -51,7 +51,7 @@ impl Command {
         };
         match self {
             Self::List => {
-                let plugins = plugins::load(plugin_files, render::warning)?;
+                let plugins = plugins::load(plugin_files, render::print_warning)?;
                 print(Layout::Plugins, json!({"plugins": plugins}))?;
             }
             Self::Add { file } => {
@@ -106,7 +106,7 @@ fn plugins_for_analysis(chosen: &Path, plugin_files: &[PathBuf]) -> Result<Plugi
     }
 
     let mut plugins = vec![analyzer];
-    for mut other in plugins::load(plugin_files, render::warning)? {
+    for mut other in plugins::load(plugin_files, render::print_warning)? {
         other.kinds.retain(|&kind| kind != Kind::Analyzer);
         plugins.push(other);
     }

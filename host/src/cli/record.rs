@@ -10,14 +10,15 @@ use afterwire_base::error::Result;
 use afterwire_core::boundary::operations::Detail;
 use clap::Args;
 
-use crate::files::{Access, Target, absolute, read_text};
+use crate::files::{OutputTarget, absolute, read_text};
 use crate::job::Failed;
 use crate::mcp::schema;
-use crate::record::scenario::{FILE_BYTES, Scenario, web_address};
+use crate::record::scenario::{MAX_FILE_BYTES, Scenario, parse_web_url};
 use crate::record::{self, Actor};
 use crate::render::{self, Layout};
 use crate::settings::Settings;
 use crate::watch::Watch;
+use crate::world::Access;
 
 #[derive(Args)]
 pub struct Command {
@@ -61,15 +62,17 @@ impl Command {
         };
 
         // The output is checked before the visit, which may change the application and cannot be made again.
-        let target = Target::Named {
+        let target = OutputTarget::Named {
             path: absolute(output),
             argument: "output",
             may_replace: true,
         };
-        target.check(self.scenario.iter())?;
+        target.check_can_create(self.scenario.iter())?;
 
         if actor == Actor::Person {
-            render::note("Opening a browser. Close it, or press Ctrl-C, to finish the recording.");
+            render::print_note(
+                "Opening a browser. Close it, or press Ctrl-C, to finish the recording.",
+            );
         }
         let visit_watch = Arc::new(Watch::default());
         end_visit_on_interrupt(Arc::clone(&visit_watch));
@@ -77,22 +80,22 @@ impl Command {
         let recording = record::record(&scenario, actor, browser, &settings, &visit_watch)?;
 
         let access = Access {
-            file: Some(target),
+            output_file: Some(target),
             ..Access::default()
         };
-        let job = recording.job(Detail::Summary, access, settings);
+        let job = recording.into_job(Detail::Summary, access, settings);
         // A new watch, so that the Ctrl-C that ended the visit does not stop its Evidence from being written.
         let finished = job.run(&Arc::new(Watch::default()), |_| {})?;
         for warning in &finished.outcome.warnings {
-            render::warning(warning);
+            render::print_warning(warning);
         }
-        Ok(Layout::Evidence.print(&finished.made.output, json)?)
+        Ok(Layout::Evidence.print(&finished.products.output, json)?)
     }
 
     /// The scenario of `--url`. It has no steps, since a person browses.
     fn scenario_from_flags(&self) -> Result<Scenario> {
         let start_url = self.url.clone().unwrap_or_default();
-        let start_origin = web_address("--url", None, &start_url)?.origin();
+        let start_origin = parse_web_url("--url", None, &start_url)?.origin();
 
         // Without `--allow-origin`, nothing is blocked.
         let mut allowed_origins = None;
@@ -121,7 +124,7 @@ fn print_scenario_schema(json: bool) -> Result<()> {
 
 fn read_scenario(path: &Path) -> Result<Scenario> {
     let remedy = "Give a scenario as JSON. `afterwire record --schema` says what one has.";
-    let text = read_text(path, "scenario", FILE_BYTES, remedy)?;
+    let text = read_text(path, "scenario", MAX_FILE_BYTES, remedy)?;
     arguments::parse("", &text)
 }
 

@@ -11,12 +11,13 @@ use afterwire_standin::standin::{Message, Opening};
 use clap::{Args, Subcommand};
 
 use crate::bundle::{self, Build, Builder};
-use crate::files::{self, Access, absolute};
+use crate::files::{self, absolute};
 use crate::mitmdump::Mitmdump;
 use crate::render::{self, Layout};
 use crate::settings::Settings;
-use crate::standin::{self, Keeper, Listening};
+use crate::standin::{self, Listening, RecoveringStandIn};
 use crate::watch::Watch;
+use crate::world::Access;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -137,7 +138,8 @@ impl Runner<'_> {
         };
         let settings = self.settings.clone();
         // The server calls this on the thread where the stand-in is to live.
-        let open = move || Keeper::open(opening, access, settings, Arc::new(Watch::default()));
+        let open =
+            move || RecoveringStandIn::open(opening, access, settings, Arc::new(Watch::default()));
         standin::serve(open, serving.listening, |url, description| {
             render::standin::announce(url, description, self.json);
         })
@@ -153,7 +155,7 @@ impl Runner<'_> {
             replay_only: false,
         };
         let watch = Arc::new(Watch::default());
-        let mut stand_in = Keeper::open(opening, access, self.settings.clone(), watch)?;
+        let mut stand_in = RecoveringStandIn::open(opening, access, self.settings.clone(), watch)?;
         let score = stand_in.handle(Message::Compare(absolute_text(probe)))?;
         self.print_line(Layout::Score, &score.body)
     }
@@ -168,7 +170,7 @@ impl Runner<'_> {
         };
         let report = builder.build(build)?;
         for warning in &report.warnings {
-            render::warning(warning);
+            render::print_warning(warning);
         }
         let report = serde_json::json!(report).to_string();
         self.print_line(Layout::Bundle, report.as_bytes())
@@ -179,7 +181,7 @@ impl Runner<'_> {
         let inputs = inputs.iter().map(|path| absolute(path)).collect();
         Access {
             mitmdump: self.mitmdump.cloned(),
-            ..Access::of(inputs)
+            ..Access::for_inputs(inputs)
         }
     }
 

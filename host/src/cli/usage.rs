@@ -32,7 +32,7 @@ pub fn report(usage: &clap::Error) -> ExitCode {
         let reason = first_paragraph.trim_start_matches("error: ");
         let error = Error::new(Code::InvalidRequest, reason, "See `afterwire --help`.")
             .issue("arguments", reason);
-        render::error(declared.error(error).into(), json);
+        render::print_error(declared.error(error).into(), json);
     } else {
         let _ = usage.print();
     }

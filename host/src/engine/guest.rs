@@ -8,9 +8,9 @@ use std::time::Instant;
 use afterwire_base::error::Result;
 use wasmtime::ResourceLimiter;
 
-use crate::files::Files;
-use crate::job;
-use crate::settings::{Memory, Settings};
+use crate::errors;
+use crate::settings::{MemoryLimit, Settings};
+use crate::world::Files;
 
 const BYTES_PER_MIB: u64 = 1 << 20;
 
@@ -26,7 +26,7 @@ pub struct Guest {
 
 impl Guest {
     /// A guest without a timer.
-    pub fn new(files: &Rc<Files>, memory: Memory) -> Self {
+    pub fn new(files: &Rc<Files>, memory: MemoryLimit) -> Self {
         Self {
             files: Rc::clone(files),
             limiter: MemoryLimiter {
@@ -40,11 +40,11 @@ impl Guest {
     /// Fails, with the reason, if the work has been stopped or the current call is out of time.
     pub fn check_may_continue(&self) -> Result<()> {
         let watch = &self.files.watch;
-        watch.check()?;
+        watch.check_not_stopped()?;
         if let Some(timer) = &self.timer {
-            let time_allowed = timer.settings.deadline(watch.input_bytes());
+            let time_allowed = timer.settings.deadline(watch.largest_input_bytes());
             if timer.started.elapsed() > time_allowed {
-                return Err(job::timed_out(time_allowed));
+                return Err(errors::timed_out(time_allowed));
             }
         }
         Ok(())
@@ -76,7 +76,7 @@ impl CallTimer {
 /// Holds an instance to the memory limit.
 pub struct MemoryLimiter {
     /// The limit.
-    pub memory: Memory,
+    pub memory: MemoryLimit,
     /// Whether growth has ever failed. The trap that follows does not itself say why it happened.
     pub is_exhausted: bool,
 }

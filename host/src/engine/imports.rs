@@ -56,9 +56,9 @@ impl host::Host for Guest {
         self.files.seal(&evidence_id);
     }
 
-    fn retained(&mut self, evidence_id: String) -> Option<host::Kept> {
+    fn retained(&mut self, evidence_id: String) -> Option<host::RetainedFiles> {
         let retained = self.files.retained(&evidence_id)?;
-        Some(host::Kept {
+        Some(host::RetainedFiles {
             evidence: to_wit_file(retained.evidence),
             index: retained.index.map(to_wit_file),
             memo: retained.memo.map(to_wit_file),

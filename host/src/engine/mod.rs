@@ -14,46 +14,33 @@ mod imports;
 #[cfg_attr(not(sandbox), path = "without_sandbox.rs")]
 mod sandbox;
 
-use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 
-use afterwire_base::error::{Code, Error, Result};
+use afterwire_base::error::Result;
 use afterwire_core::boundary::operations::{self, Outcome, Request};
 use afterwire_standin::standin::{Answer, Message, Opening, StandIn};
 
 use self::sandbox::SandboxedStandIn;
-use crate::files::Files;
-use crate::settings::{Memory, Settings};
+use crate::errors::crashed;
+use crate::settings::{Engine, Settings};
+use crate::world::Files;
 
-/// Where the core runs. The variants' comments are the help of `--engine`.
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Engine {
-    /// In a sandbox, under the memory limit
-    Wasm,
-    /// In this process, with no sandbox and no memory limit
-    Native,
+/// Carries out `request` on this thread, on the engine that `settings` names. What it writes is left
+/// in `files`.
+pub fn run(request: &Request, files: &Rc<Files>, settings: &Settings) -> Result<Outcome> {
+    match settings.engine {
+        Engine::Wasm => sandbox::run(request, files, settings.memory),
+        Engine::Native => operations::run(files.as_ref(), request),
+    }
 }
 
-impl Engine {
-    /// The default of `--engine`: the sandbox, if this build has one.
-    pub const DEFAULT: &str = if cfg!(sandbox) { "wasm" } else { "native" };
-
-    /// Carries out `request` on this thread. What it writes is left in `files`.
-    pub fn run(self, request: &Request, files: &Rc<Files>, memory: Memory) -> Result<Outcome> {
-        match self {
-            Self::Wasm => sandbox::run(request, files, memory),
-            Self::Native => operations::run(files.as_ref(), request),
-        }
-    }
-
-    /// Makes all running work check whether it has been told to stop.
-    pub fn interrupt(self) {
-        match self {
-            Self::Wasm => sandbox::interrupt(),
-            // It checks by itself, whenever it reads or writes.
-            Self::Native => {}
-        }
+/// Makes all work that is running on `engine` check whether it has been told to stop.
+pub fn interrupt(engine: Engine) {
+    match engine {
+        Engine::Wasm => sandbox::interrupt(),
+        // It checks by itself, whenever it reads or writes.
+        Engine::Native => {}
     }
 }
 
@@ -91,11 +78,4 @@ impl StandInInstance {
             }
         }
     }
-}
-
-/// The error for a bug in Afterwire. `cause` completes "the engine stopped with".
-pub fn crashed(cause: impl Display) -> Error {
-    let message = format!("the engine stopped with {cause}");
-    let remedy = "This is a fault in Afterwire. Please report it, with the command that you ran.";
-    Error::new(Code::ExecutionFailure, message, remedy)
 }

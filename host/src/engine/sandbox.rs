@@ -20,11 +20,12 @@ use wasmtime::component::{HasSelf, Linker, ResourceAny};
 use wasmtime::{Store, Trap, UpdateDeadline};
 
 use super::guest::{CallTimer, Guest};
+use super::image;
 use super::imports::bindings::afterwire::engine::host::{self, Failure};
 use super::imports::bindings::{Engine as Exports, EnginePre};
-use super::{crashed, image};
-use crate::files::Files;
-use crate::settings::{Memory, Settings};
+use crate::errors::crashed;
+use crate::settings::{MemoryLimit, Settings};
+use crate::world::Files;
 
 /// How often a stand-in that is at work checks its deadline.
 const STAND_IN_TICK: Duration = Duration::from_millis(50);
@@ -42,7 +43,7 @@ fn load_and_link() -> wasmtime::Result<EnginePre<Guest>> {
 }
 
 /// Carries out `request` in a new instance.
-pub fn run(request: &Request, files: &Rc<Files>, memory: Memory) -> Result<Outcome> {
+pub fn run(request: &Request, files: &Rc<Files>, memory: MemoryLimit) -> Result<Outcome> {
     let mut sandbox = Sandbox::new(files, memory)?;
     let request_json = serde_json::to_string(request).map_err(crashed)?;
     let returned = sandbox.exports.call_run(&mut sandbox.store, &request_json);
@@ -66,7 +67,7 @@ struct Sandbox {
 
 impl Sandbox {
     /// An instance that can reach only `files`, and use only so much `memory`.
-    fn new(files: &Rc<Files>, memory: Memory) -> Result<Self> {
+    fn new(files: &Rc<Files>, memory: MemoryLimit) -> Result<Self> {
         let component = LINKED_COMPONENT.as_ref().map_err(Error::clone)?;
         let mut store = Store::new(component.engine(), Guest::new(files, memory));
         store.limiter(|guest| &mut guest.limiter);
@@ -99,7 +100,11 @@ impl Sandbox {
     fn explain_trap(&self, error: &wasmtime::Error, input_path: Option<&str>) -> Error {
         let guest = self.store.data();
         if guest.limiter.is_exhausted {
-            return guest.limiter.memory.exhausted().fact("path", input_path);
+            return guest
+                .limiter
+                .memory
+                .exhausted_error()
+                .fact("path", input_path);
         }
         if let Err(reason_to_stop) = guest.check_may_continue() {
             return reason_to_stop;

@@ -6,11 +6,11 @@ use afterwire_base::error::{Code, Error, Result};
 use afterwire_core::boundary::operations::{Outcome, Request};
 use afterwire_standin::standin::{Answer, Message, Opening};
 
-use crate::files::Files;
-use crate::settings::{Memory, Settings};
+use crate::settings::{MemoryLimit, Settings};
+use crate::world::Files;
 
 /// Always fails.
-pub fn run(_: &Request, _: &Rc<Files>, _: Memory) -> Result<Outcome> {
+pub fn run(_: &Request, _: &Rc<Files>, _: MemoryLimit) -> Result<Outcome> {
     Err(no_wasm_engine())
 }
 

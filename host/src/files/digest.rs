@@ -22,7 +22,7 @@ const QUEUED_CHUNKS: usize = 8;
 const FILE_CHUNK_BYTES: u32 = 256 << 10;
 
 /// A digest that is still taking bytes.
-pub(super) enum RunningDigest {
+pub enum RunningDigest {
     /// It hashes on the writer's thread.
     Inline { hasher: Sha256, hashed_bytes: usize },
     /// It sends each chunk to a thread, which gives the hasher back when the channel is closed.
@@ -88,12 +88,12 @@ impl RunningDigest {
 /// The digest of a whole file.
 ///
 /// Once `watch` is stopped it ends early, with a useless digest, so check `watch` afterwards.
-pub(super) fn hash_file(file: &File, watch: &Watch) -> io::Result<[u8; 32]> {
+pub fn hash_file(file: &File, watch: &Watch) -> io::Result<[u8; 32]> {
     let mut hasher = Sha256::new();
     let mut offset = 0;
     loop {
         let chunk = read_at(file, offset, FILE_CHUNK_BYTES)?;
-        if chunk.is_empty() || watch.check().is_err() {
+        if chunk.is_empty() || watch.check_not_stopped().is_err() {
             return Ok(hasher.finalize().into());
         }
         hasher.update(&chunk);

@@ -11,7 +11,7 @@ use afterwire_base::error::{Code, Error};
 const CLOSED_PIPE: &str = "closed_pipe";
 
 /// The error for an input at `path` that cannot be read.
-pub fn reading(path: &Path, error: &io::Error) -> Error {
+pub fn read_error(path: &Path, error: &io::Error) -> Error {
     let message = format!("cannot read {}: {error}", path.display());
     let failure = match error.kind() {
         ErrorKind::PermissionDenied => {
@@ -30,12 +30,12 @@ pub fn reading(path: &Path, error: &io::Error) -> Error {
 }
 
 /// The error for a result that cannot be written to standard output.
-pub fn printing(error: &io::Error) -> Error {
-    writing(Path::new("standard output"), "", error)
+pub fn print_error(error: &io::Error) -> Error {
+    write_error(Path::new("standard output"), "", error)
 }
 
 /// The error for a `path` that cannot be written. `argument` is the one that named it.
-pub fn writing(path: &Path, argument: &str, error: &io::Error) -> Error {
+pub fn write_error(path: &Path, argument: &str, error: &io::Error) -> Error {
     let message = format!("cannot write {}: {error}", path.display());
     let failure = match error.kind() {
         ErrorKind::BrokenPipe => Error::new(Code::Cancelled, message, "").fact(CLOSED_PIPE, true),
@@ -55,18 +55,13 @@ pub fn writing(path: &Path, argument: &str, error: &io::Error) -> Error {
 }
 
 /// The error for a temporary file or folder that cannot be made, written or read.
-pub fn scratch(error: &io::Error) -> Error {
+pub fn scratch_error(error: &io::Error) -> Error {
     let message = format!(
         "cannot use a temporary file in {}: {error}",
         std::env::temp_dir().display()
     );
     let remedy = "Set TMPDIR to a writable folder with room for the capture.";
     Error::new(Code::ExecutionFailure, message, remedy)
-}
-
-/// The error for an engine that asks for a path or a handle that it has no right to. That is a bug.
-pub(super) fn misuse() -> Error {
-    crate::engine::crashed("a request for a file that it was not given")
 }
 
 /// Whether the reader of the output went away, as `head` does. That is no failure.

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 const OWNER_ONLY: u32 = 0o700;
 
 /// A new temporary folder for this user alone, for another program to work in.
-pub fn private() -> io::Result<TempDir> {
+pub fn private_temporary() -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(OWNER_ONLY));
@@ -28,7 +28,7 @@ pub fn create_owner_only(folder: &Path) -> io::Result<()> {
 }
 
 /// Fails if [`make`] could not even begin on `folder`. It leaves nothing behind.
-pub fn check(folder: &Path) -> io::Result<()> {
+pub fn check_can_make(folder: &Path) -> io::Result<()> {
     create_staging_beside(folder)?;
     Ok(())
 }

@@ -50,12 +50,14 @@ impl Input {
         if path == Path::new(STANDARD_INPUT) {
             return Self::drain_pipe(path, io::stdin().lock(), watch);
         }
-        let failed = |error| failure::reading(path, &error);
+        let failed = |error| failure::read_error(path, &error);
         let metadata = links.metadata(path).map_err(failed)?;
         if !metadata.is_file() {
             check_usable_as_pipe(path, &metadata, links)?;
             // Opening a named pipe waits for its writer, which does not count against the deadline.
-            let pipe = watch.waiting(|| File::open(path)).map_err(failed)?;
+            let pipe = watch
+                .without_deadline(|| File::open(path))
+                .map_err(failed)?;
             return Self::drain_pipe(path, pipe, watch);
         }
         let input = Self {
@@ -65,7 +67,7 @@ impl Input {
             when_opened: Some((Stamp::from_metadata(&metadata), links)),
         };
         // Another file may have taken the path since its metadata was read.
-        input.check()?;
+        input.check_unchanged()?;
         Ok(input)
     }
 
@@ -74,7 +76,7 @@ impl Input {
     /// It stops one byte past the limit on captures, which is enough for the core to refuse it.
     fn drain_pipe(path: &Path, pipe: impl Read, watch: &Watch) -> Result<Self> {
         let limit = limits::CAPTURE_BYTES + 1;
-        let (file, bytes) = watch.waiting(|| copy_to_scratch(pipe, limit, watch))?;
+        let (file, bytes) = watch.without_deadline(|| copy_to_scratch(pipe, limit, watch))?;
         Ok(Self {
             path: path.to_owned(),
             file,
@@ -84,7 +86,7 @@ impl Input {
     }
 
     /// Fails if the file was written to since it was opened, or if its path now leads elsewhere.
-    pub fn check(&self) -> Result<()> {
+    pub fn check_unchanged(&self) -> Result<()> {
         let Some(reason) = self.change_since_opening() else {
             return Ok(());
         };
@@ -116,19 +118,19 @@ impl Input {
     }
 
     /// A copy that nothing else can write to. Fails if the file changes while it is copied.
-    pub(super) fn private_copy(&self, watch: &Watch) -> Result<File> {
+    pub fn private_copy(&self, watch: &Watch) -> Result<File> {
         let is_drained_pipe = self.when_opened.is_none();
         if is_drained_pipe {
             // Its scratch file is private already.
             let duplicate = self.file.try_clone();
-            return duplicate.map_err(|error| failure::scratch(&error));
+            return duplicate.map_err(|error| failure::scratch_error(&error));
         }
         let mut source = &self.file;
         source
             .rewind()
-            .map_err(|error| failure::reading(&self.path, &error))?;
+            .map_err(|error| failure::read_error(&self.path, &error))?;
         let (copy, _) = copy_to_scratch(source, self.bytes, watch)?;
-        self.check()?;
+        self.check_unchanged()?;
         Ok(copy)
     }
 }
@@ -155,10 +157,11 @@ fn copy_to_scratch(mut source: impl Read, limit: u64, watch: &Watch) -> Result<(
     let mut file = scratch_file()?;
     let mut copied = 0;
     loop {
-        watch.check()?;
+        watch.check_not_stopped()?;
         watch.note_progress(copied, limit);
         let mut step = source.by_ref().take(COPY_STEP_BYTES.min(limit - copied));
-        let count = io::copy(&mut step, &mut file).map_err(|error| failure::scratch(&error))?;
+        let count =
+            io::copy(&mut step, &mut file).map_err(|error| failure::scratch_error(&error))?;
         if count == 0 {
             return Ok((file, copied));
         }
@@ -247,7 +250,7 @@ pub fn absolute(path: &Path) -> PathBuf {
 ///
 /// Text that has more than `limit` bytes or is not Unicode is refused, with `remedy` as the advice.
 pub fn read_text(path: &Path, argument: &str, limit: u64, remedy: &str) -> Result<String> {
-    let failed = |error| failure::reading(path, &error);
+    let failed = |error| failure::read_error(path, &error);
     let source: Box<dyn Read> = if path.to_str() == Some(STANDARD_INPUT) {
         Box::new(io::stdin())
     } else {

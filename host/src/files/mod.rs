@@ -1,134 +1,22 @@
-//! The files of one operation: the inputs that its request names, scratch space, and its outputs.
+//! Plain file handling: opening inputs, writing outputs whole, scratch space, and hashing.
 //!
-//! An [`Access`] goes in, and says what the operation may touch. The engine then works through
-//! [`Files`], which is the core's `World` (see `world.rs`). What it wrote comes out as [`Made`].
+//! Paths go in, and open files come out, or errors that have a remedy. Nothing here knows of
+//! requests or engines.
 //!
-//! Invariants: the engine never opens a path that the `Access` does not grant. Every private file
-//! is unnamed from the start, so nothing is left behind however the process ends.
+//! Invariant: every scratch file is unnamed from the start, so none is left behind however the
+//! process ends.
 
-mod access;
 mod digest;
-mod draft;
 mod failure;
 pub mod folder;
-mod helper;
 mod input;
 mod output;
 mod roots;
-mod slots;
 mod unnamed;
-mod world;
 
-use std::cell::{Cell, RefCell};
-use std::sync::Arc;
-
-use afterwire_base::error::{Error, Result};
-
-pub use self::access::{Access, Given, Kept, Made, Stream};
-use self::draft::{Draft, Sealed};
-pub use self::failure::{is_closed_pipe, printing, reading, scratch, writing};
+pub use self::digest::{RunningDigest, hash_file};
+pub use self::failure::{is_closed_pipe, print_error, read_error, scratch_error, write_error};
 pub use self::input::{Input, Links, STANDARD_INPUT, absolute, read_text};
-pub use self::output::Target;
+pub use self::output::{OutputFile, OutputTarget};
 pub use self::roots::Roots;
-use self::slots::Slots;
-pub use self::unnamed::scratch_file;
-use crate::plugins::PluginRunner;
-use crate::settings::Settings;
-use crate::watch::Watch;
-
-/// All that one operation has open, and all that it has written so far.
-pub struct Files {
-    /// Says when the operation must stop, and takes its progress.
-    pub watch: Arc<Watch>,
-    /// Set if mitmdump's private folder could not be removed. The work goes on, and the failure is
-    /// reported after it.
-    pub leftover: RefCell<Option<Error>>,
-    access: Access,
-    settings: Settings,
-    /// One for each of `settings.plugins`, in the same order.
-    plugin_runners: Vec<RefCell<PluginRunner>>,
-    /// Takes the result as it is written. Without one, the result collects in the draft.
-    stream: Option<RefCell<Stream>>,
-    slots: RefCell<Slots>,
-    /// Whether the operation has asked for its one helper.
-    has_delegated: Cell<bool>,
-    draft: RefCell<Draft>,
-    /// The latest draft that the engine marked as whole Evidence.
-    sealed: RefCell<Option<Sealed>>,
-}
-
-impl Files {
-    /// Fails at once if the output file cannot be made, rather than after the work.
-    pub fn new(mut access: Access, settings: &Settings, watch: Arc<Watch>) -> Result<Self> {
-        let stream = access.stream.take().map(RefCell::new);
-        let plugin_runners = settings.plugins.iter().map(|_| RefCell::default());
-        let files = Self {
-            watch,
-            leftover: RefCell::default(),
-            access,
-            settings: settings.clone(),
-            plugin_runners: plugin_runners.collect(),
-            stream,
-            slots: RefCell::default(),
-            has_delegated: Cell::new(false),
-            draft: RefCell::default(),
-            sealed: RefCell::default(),
-        };
-        files.start_output_file()?;
-        Ok(files)
-    }
-
-    /// Fails if an input that was read in place has changed since it was opened.
-    pub fn check_inputs(&self) -> Result<()> {
-        for (_, input) in self.slots.borrow().inputs() {
-            input.check()?;
-        }
-        Ok(())
-    }
-
-    /// The path by which the request names its first input, for an error to blame.
-    ///
-    /// `None` if it reads no file, as for a recording or for retained Evidence.
-    #[cfg(sandbox)]
-    pub fn first_input_path(&self) -> Option<String> {
-        if let Some(path) = self.access.inputs.first() {
-            return Some(path.to_string_lossy().into_owned());
-        }
-        match self.access.given {
-            Some(Given::File(_)) => Some(afterwire_base::world::GIVEN.to_owned()),
-            Some(Given::Bytes(_)) | None => None,
-        }
-    }
-
-    /// The id of the Evidence that is whole already, and so would outlast a failure.
-    pub fn sealed_id(&self) -> Option<String> {
-        let sealed = self.sealed.borrow();
-        sealed.as_ref().map(|sealed| sealed.evidence_id.clone())
-    }
-
-    /// Puts the output file in place, whole, and gives all else that was made.
-    ///
-    /// If a draft was sealed, that one counts, and whatever was written after it does not.
-    pub fn commit(&self) -> Result<Made> {
-        match self.sealed.take() {
-            Some(Sealed { evidence_id, draft }) => draft.commit(Some(evidence_id)),
-            None => self.draft.take().commit(None),
-        }
-    }
-
-    /// Opens the draft's output file, if the operation is to make one and it is not open yet.
-    fn start_output_file(&self) -> Result<()> {
-        let Some(target) = &self.access.file else {
-            return Ok(());
-        };
-        if let Target::Named { path, .. } = target {
-            self.access.roots.check(path)?;
-        }
-        let mut draft = self.draft.borrow_mut();
-        if draft.file.is_none() {
-            let inputs = self.access.inputs.iter().chain(&self.access.schema);
-            draft.file = Some(target.start(inputs)?);
-        }
-        Ok(())
-    }
-}
+pub use self::unnamed::{length, read_at, scratch_file};

@@ -1,7 +1,7 @@
 //! The file that an operation makes.
 //!
-//! A [`Target`] says where it goes. Bytes go in, and a commit puts it there. Nothing appears at its
-//! path until it is whole, and it never takes the place of an input.
+//! An [`OutputTarget`] says where it goes. Bytes go in, and a commit puts it there. Nothing appears
+//! at its path until it is whole, and it never takes the place of an input.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
@@ -17,7 +17,7 @@ use super::unnamed::scratch_file;
 
 /// Where the file goes.
 #[derive(Clone)]
-pub enum Target {
+pub enum OutputTarget {
     /// To a path.
     Named {
         /// The file to make.
@@ -34,18 +34,15 @@ pub enum Target {
     },
 }
 
-impl Target {
+impl OutputTarget {
     /// Fails if the file could not be made, or is one of `inputs`. It leaves nothing behind.
-    pub fn check<'i>(&self, inputs: impl Iterator<Item = &'i PathBuf>) -> Result<()> {
+    pub fn check_can_create<'i>(&self, inputs: impl Iterator<Item = &'i PathBuf>) -> Result<()> {
         self.start(inputs)?;
         Ok(())
     }
 
     /// Opens the file for writing, unless it is one of `inputs`.
-    pub(super) fn start<'i>(
-        &self,
-        inputs: impl Iterator<Item = &'i PathBuf>,
-    ) -> Result<OutputFile> {
+    pub fn start<'i>(&self, inputs: impl Iterator<Item = &'i PathBuf>) -> Result<OutputFile> {
         match self {
             Self::Named {
                 path,
@@ -58,7 +55,7 @@ impl Target {
                 check_replaceable(path, argument, inputs)?;
                 let staging_path = (!may_replace).then(|| random_name_beside(path));
                 let file = open_private(staging_path.as_ref().unwrap_or(path))
-                    .map_err(|error| failure::writing(path, argument, &error))?;
+                    .map_err(|error| failure::write_error(path, argument, &error))?;
                 Ok(OutputFile::Named(NamedFile {
                     file,
                     path: path.clone(),
@@ -124,8 +121,8 @@ fn open_private(path: &Path) -> io::Result<AtomicWriteFile> {
     options.open(path)
 }
 
-/// The file of a [`Target`], while it is being written.
-pub(super) enum OutputFile {
+/// The file of an [`OutputTarget`], while it is being written.
+pub enum OutputFile {
     Named(NamedFile),
     Retained {
         file: File,
@@ -142,10 +139,10 @@ impl OutputFile {
             Self::Named(named) => named
                 .file
                 .write_all(chunk)
-                .map_err(|error| failure::writing(&named.path, named.argument, &error)),
+                .map_err(|error| failure::write_error(&named.path, named.argument, &error)),
             Self::Retained { file, .. } => {
                 file.write_all(chunk)
-                    .map_err(|error| failure::scratch(&error))?;
+                    .map_err(|error| failure::scratch_error(&error))?;
                 self.count_retained(chunk.len())
             }
         }
@@ -184,7 +181,7 @@ impl OutputFile {
 }
 
 /// A file that is to appear at `path`.
-pub(super) struct NamedFile {
+pub struct NamedFile {
     file: AtomicWriteFile,
     path: PathBuf,
     /// Where `file` appears first, if it must not replace one at `path`.
@@ -197,7 +194,7 @@ impl NamedFile {
     fn commit(self) -> Result<()> {
         let failed = |error: io::Error| match error.kind() {
             ErrorKind::AlreadyExists => already_exists(self.argument),
-            _ => failure::writing(&self.path, self.argument, &error),
+            _ => failure::write_error(&self.path, self.argument, &error),
         };
         self.file.commit().map_err(failed)?;
         // That commit replaces whatever is in its way. This second move does not, so a file that

@@ -37,7 +37,7 @@ impl Roots {
     }
 
     /// Fails unless `path` leads into a root, through whatever links.
-    pub fn check(&self, path: &Path) -> Result<()> {
+    pub fn check_contains(&self, path: &Path) -> Result<()> {
         if self.0.is_empty() || self.contains(path) {
             return Ok(());
         }

@@ -11,19 +11,21 @@ use super::failure;
 
 /// A new, empty file without a name, on the disk of the temporary folder.
 pub fn scratch_file() -> Result<File> {
-    tempfile::tempfile().map_err(|error| failure::scratch(&error))
+    tempfile::tempfile().map_err(|error| failure::scratch_error(&error))
 }
 
 /// The length of a scratch file, in bytes.
-pub(super) fn length(file: &File) -> Result<u64> {
-    let metadata = file.metadata().map_err(|error| failure::scratch(&error))?;
+pub fn length(file: &File) -> Result<u64> {
+    let metadata = file
+        .metadata()
+        .map_err(|error| failure::scratch_error(&error))?;
     Ok(metadata.len())
 }
 
 /// Reads `length` bytes from `offset` on, or fewer where the file ends.
 ///
 /// It does not depend on the file's cursor, since two threads may share the file.
-pub(super) fn read_at(file: &File, offset: u64, length: u32) -> io::Result<Vec<u8>> {
+pub fn read_at(file: &File, offset: u64, length: u32) -> io::Result<Vec<u8>> {
     #[cfg(unix)]
     let read_by_position = std::os::unix::fs::FileExt::read_at;
     #[cfg(windows)]

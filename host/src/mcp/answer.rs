@@ -8,7 +8,7 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::settings::MEMORY_SETTING;
+use super::limits::MEMORY_SETTING;
 
 /// Each flag that a remedy may name, with what an agent has in its place.
 const FLAG_REPLACEMENTS: &[(&str, &str)] = &[

@@ -5,10 +5,10 @@
 //! Invariant: no tool can reveal a credential, and only the protocol writes to standard output.
 
 mod answer;
+mod limits;
 mod retention;
 pub mod schema;
 mod session;
-mod settings;
 mod store;
 mod tools;
 mod transport;
@@ -197,7 +197,7 @@ async fn report_progress(context: &RequestContext<RoleServer>, watch: &Watch) ->
         // The protocol wants each figure to be higher than the last.
         if passes > reported_passes {
             reported_passes = passes;
-            let percent = watch.thousandths() / 10;
+            let percent = watch.pass_thousandths() / 10;
             let progress = ProgressNotificationParam::new(token.clone(), passes)
                 .with_message(format!("{percent}% of a pass over the input"));
             let _ = context.peer.notify_progress(progress).await;

@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 
 use super::answer::EvidenceKind;
 use super::store::{Entry, EntryKind};
-use crate::files::{self, Kept, Made};
+use crate::files;
+use crate::world::{Products, RetainedEvidence};
 
 /// The Evidence that one job made.
 pub struct NewEvidence {
@@ -33,18 +34,18 @@ pub struct EvidenceResult {
 
 impl NewEvidence {
     /// `description` goes with the capture, if the job inspected one.
-    pub fn from_job(made: &Made, description: Value) -> Self {
+    pub fn from_job(products: &Products, description: Value) -> Self {
         let mut entries = Vec::new();
         let mut capture_id = None;
-        if let Some(id) = &made.sealed_id
-            && let Some(files) = &made.kept
+        if let Some(id) = &products.sealed_id
+            && let Some(files) = &products.retained
         {
             let kind = EntryKind::Capture { description };
             entries.push(Entry::new(id.clone(), files.clone(), kind));
             capture_id = Some(id.clone());
         }
 
-        let Some(result_id) = evidence_id(&made.output) else {
+        let Some(result_id) = evidence_id(&products.output) else {
             return Self {
                 entries,
                 result: None,
@@ -52,7 +53,7 @@ impl NewEvidence {
         };
         let is_the_capture = capture_id.as_ref() == Some(&result_id);
         // A view that cannot be written to a file is not retained, but can still be returned.
-        if !is_the_capture && let Ok(files) = write_to_scratch_file(&made.output) {
+        if !is_the_capture && let Ok(files) = write_to_scratch_file(&products.output) {
             entries.push(Entry::new(result_id.clone(), files, EntryKind::View));
         }
 
@@ -95,11 +96,11 @@ fn evidence_id(output: &[u8]) -> Option<String> {
     Some(envelope.evidence_id)
 }
 
-fn write_to_scratch_file(evidence: &[u8]) -> Result<Kept> {
+fn write_to_scratch_file(evidence: &[u8]) -> Result<RetainedEvidence> {
     let mut file = files::scratch_file()?;
     file.write_all(evidence)
-        .map_err(|error| files::scratch(&error))?;
-    Ok(Kept {
+        .map_err(|error| files::scratch_error(&error))?;
+    Ok(RetainedEvidence {
         evidence: file.into(),
         index: None,
         memo: None,

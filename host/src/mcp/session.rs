@@ -15,18 +15,19 @@ use rmcp::model::CallToolResult;
 use serde_json::{Value, json};
 
 use super::answer;
+use super::limits::{Limits, Update};
 use super::retention::{NewEvidence, describe_inspection};
-use super::settings::{Limits, Update};
 use super::store::Store;
 use super::tools::{Call, Tool};
 use crate::bundle::{Build, Builder};
-use crate::files::{Access, Kept, Links, Roots, Target};
+use crate::files::{Links, OutputTarget, Roots};
 use crate::job::{Failed, Finished, Job};
 use crate::mitmdump::Mitmdump;
 use crate::record::scenario::Scenario;
 use crate::record::{self, Actor};
 use crate::settings::Settings;
 use crate::watch::Watch;
+use crate::world::{Access, RetainedEvidence};
 
 /// The Evidence of a recording is taken to be this many times as large as its HAR, plus an envelope.
 const EVIDENCE_BYTES_PER_HAR_BYTE: u64 = 3;
@@ -76,7 +77,7 @@ enum Task {
 }
 
 /// The files of the retained Evidence that a call names, each with its id.
-type RetainedSources = Vec<(String, Kept)>;
+type RetainedSources = Vec<(String, RetainedEvidence)>;
 
 impl Session {
     /// A session with nothing retained, which starts with the `settings` of the command line.
@@ -137,7 +138,7 @@ impl Session {
                     argument,
                     may_replace,
                 } => {
-                    access.file = Some(Target::Named {
+                    access.output_file = Some(OutputTarget::Named {
                         path: self.make_absolute(path),
                         argument,
                         may_replace,
@@ -145,7 +146,7 @@ impl Session {
                 }
                 FileUse::Retains => {
                     let limit = state.limits.retained_bytes;
-                    access.file = Some(Target::Retained { limit });
+                    access.output_file = Some(OutputTarget::Retained { limit });
                 }
             }
         }
@@ -239,10 +240,10 @@ impl Session {
         };
         let limit = limits.retained_bytes;
         let access = Access {
-            file: Some(Target::Retained { limit }),
+            output_file: Some(OutputTarget::Retained { limit }),
             ..Access::default()
         };
-        let job = recording.job(detail, access, limits.job);
+        let job = recording.into_job(detail, access, limits.job);
         // A new watch, so that what was recorded is retained even if the call was cancelled.
         self.run_job(job, limits.response_bytes, &Arc::new(Watch::default()))
     }
@@ -253,15 +254,15 @@ impl Session {
         let mut description = describe_inspection(&job.request);
         let viewed_id = job.access.retained.first().map(|(id, _)| id.clone());
 
-        let (made, mut failure) = match job.run(watch, |_| {}) {
-            Ok(Finished { made, .. }) => (made, None),
+        let (products, mut failure) = match job.run(watch, |_| {}) {
+            Ok(Finished { products, .. }) => (products, None),
             Err(Failed { error, partial }) => match partial {
-                Some(made) => (*made, Some(error)),
+                Some(products) => (*products, Some(error)),
                 None => return answer::failure(error, &sensitive_values),
             },
         };
         description["is_partial"] = failure.is_some().into();
-        let evidence = NewEvidence::from_job(&made, description);
+        let evidence = NewEvidence::from_job(&products, description);
 
         let mut state = self.lock_state();
         let retained_bytes = state.limits.retained_bytes;
@@ -270,20 +271,20 @@ impl Session {
             evicted_ids.extend(state.store.insert(entry, retained_bytes));
         }
         if let Some(viewed_id) = viewed_id
-            && let Some(memo) = made.memo
+            && let Some(memo) = products.memo
         {
             state.store.set_memo(&viewed_id, memo);
         }
 
         // Only Evidence is held to the response budget, and the job's own error comes first.
-        let is_too_large = made.output.trim_ascii_end().len() as u64 > response_bytes;
+        let is_too_large = products.output.trim_ascii_end().len() as u64 > response_bytes;
         if is_too_large
             && failure.is_none()
             && let Some(result) = evidence.result
         {
             let is_retained = state.store.contains(&result.fallback_id);
             let retained_id = is_retained.then_some(result.fallback_id.as_str());
-            let bytes = made.output.len();
+            let bytes = products.output.len();
             let error = answer::too_large(result.kind, bytes, response_bytes, retained_id);
             failure = Some(error);
         }
@@ -291,7 +292,7 @@ impl Session {
 
         let answer = match failure {
             Some(error) => answer::failure(error, &sensitive_values),
-            None => answer::success(&made.output),
+            None => answer::success(&products.output),
         };
         answer::with_evictions(answer, &evicted_ids)
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use afterwire_base::error::{Error, Result};
 use serde_json::{Value, json};
 
-use crate::files::Kept;
+use crate::world::RetainedEvidence;
 
 /// Each entry holds files open, and a process may be allowed as few as 256 of those.
 const MAX_CAPTURES: usize = 32;
@@ -30,7 +30,7 @@ pub struct Store {
 /// One Evidence document.
 pub struct Entry {
     id: String,
-    files: Kept,
+    files: RetainedEvidence,
     /// The size of the Evidence and of its index.
     bytes: u64,
     kind: EntryKind,
@@ -44,7 +44,7 @@ pub enum EntryKind {
 }
 
 impl Entry {
-    pub fn new(id: String, files: Kept, kind: EntryKind) -> Self {
+    pub fn new(id: String, files: RetainedEvidence, kind: EntryKind) -> Self {
         let index_bytes = files.index.as_deref().map_or(0, file_size);
         Self {
             id,
@@ -105,7 +105,7 @@ impl Store {
     /// The files of the Evidence `id`, which now counts as the latest used.
     ///
     /// Fails if it was evicted. An id that was never retained gives `None`, for the core to refuse.
-    pub fn fetch(&mut self, id: &str) -> Result<Option<Kept>> {
+    pub fn fetch(&mut self, id: &str) -> Result<Option<RetainedEvidence>> {
         if let Some(position) = self.entries.iter().position(|entry| entry.id == id) {
             let entry = self.entries.remove(position);
             let files = entry.files.clone();

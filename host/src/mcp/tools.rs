@@ -10,8 +10,8 @@ use rmcp::model::ToolAnnotations;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 
+use super::limits::Update;
 use super::schema;
-use super::settings::Update;
 use crate::bundle::Build;
 use crate::record::scenario::Scenario;
 

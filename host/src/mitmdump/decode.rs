@@ -28,9 +28,9 @@ const OUT_OF_MEMORY: i32 = 3;
 impl Mitmdump {
     /// Decodes `flow_file` in a private folder, which is removed whether or not that succeeds.
     pub fn decode(&self, flow_file: &File, watch: &Watch) -> Decoded {
-        let folder = match files::folder::private() {
+        let folder = match files::folder::private_temporary() {
             Ok(folder) => folder,
-            Err(error) => return Decoded::not_started(files::scratch(&error)),
+            Err(error) => return Decoded::not_started(files::scratch_error(&error)),
         };
         let path = folder.path().to_owned();
         let reply = self
@@ -70,7 +70,7 @@ impl Mitmdump {
 
     /// Runs the addon on `flow_file`, and gives the scratch file that it wrote.
     fn run_addon(&self, folder: &Path, flow_file: &File, watch: &Watch) -> Result<File> {
-        let scratch_error = |error| files::scratch(&error);
+        let scratch_error = |error| files::scratch_error(&error);
         let reply = files::scratch_file()?;
         let addon_path = folder.join("decode.py");
         fs::write(&addon_path, ADDON).map_err(scratch_error)?;

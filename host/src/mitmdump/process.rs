@@ -62,14 +62,14 @@ pub fn run(command: &mut Command, watch: &Watch) -> Result<Exited> {
     let stdout = read_in_background(child.stdout.take(), &printed_bytes);
     let stderr = read_in_background(child.stderr.take(), &printed_bytes);
     let has_printed_too_much = || printed_bytes.load(Ordering::Relaxed) > DIAGNOSTIC_BYTES;
-    while is_running(&child) && !has_printed_too_much() && watch.check().is_ok() {
+    while is_running(&child) && !has_printed_too_much() && watch.check_not_stopped().is_ok() {
         thread::sleep(POLL_INTERVAL);
     }
 
     // The group's id is the child's. The child is not reaped yet, so no other process can have it.
     let _ = system::kill_process_group(Pid::from_child(&child), Signal::KILL);
     let status = child.wait().map_err(failed)?;
-    watch.check()?;
+    watch.check_not_stopped()?;
 
     let exited = Exited {
         status,

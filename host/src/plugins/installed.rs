@@ -41,7 +41,7 @@ pub fn add(source: &Path) -> Result<Plugin> {
     let folder = plugin_folder()?;
     let mut plugin = Plugin::from_bytes(source, &bytes)?;
     let path = folder.join(format!("{}.wasm", plugin.identity.name));
-    let failed = |error| files::writing(&path, "plugin", &error);
+    let failed = |error| files::write_error(&path, "plugin", &error);
     // Every command runs what is in this folder, so nobody else may put code there.
     files::folder::create_owner_only(&folder).map_err(failed)?;
     write_atomically(&path, &bytes).map_err(failed)?;
@@ -52,7 +52,7 @@ pub fn add(source: &Path) -> Result<Plugin> {
 /// Deletes the installed plugin called `name`.
 pub fn remove(name: &str) -> Result<()> {
     let path = find(name)?;
-    fs::remove_file(&path).map_err(|error| files::writing(&path, "plugin", &error))
+    fs::remove_file(&path).map_err(|error| files::write_error(&path, "plugin", &error))
 }
 
 /// On Linux, `~/.local/share/afterwire/plugins`. It need not exist.

@@ -187,7 +187,7 @@ fn limited_store(component: &Component, watch: Arc<Watch>) -> Store<Limits> {
     // A thread advances the epoch many times a second. At each one, trap or go on until the next.
     store.set_epoch_deadline(1);
     store.epoch_deadline_callback(move |store| {
-        if watch.check().is_ok() && Instant::now() < store.data().deadline {
+        if watch.check_not_stopped().is_ok() && Instant::now() < store.data().deadline {
             Ok(UpdateDeadline::Continue(1))
         } else {
             Ok(UpdateDeadline::Interrupt)

@@ -50,7 +50,7 @@ pub fn write(folder: &Path) -> Result<()> {
         let remedy = "Choose another, or work in another folder.";
         return Err(Error::argument("name", reason, remedy));
     }
-    let failed = |error| files::writing(folder, "name", &error);
+    let failed = |error| files::write_error(folder, "name", &error);
     fs::create_dir_all(folder.parent().unwrap_or(folder)).map_err(failed)?;
     files::folder::make(folder, |staging| write_templates(staging, name)).map_err(failed)
 }

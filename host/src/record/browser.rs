@@ -72,7 +72,8 @@ impl Browser {
         let Some(program) = program.map(Path::to_owned).or_else(program::find) else {
             return Err(unavailable("no Chromium, Chrome or Edge was found"));
         };
-        let profile = files::folder::private().map_err(|error| files::scratch(&error))?;
+        let profile =
+            files::folder::private_temporary().map_err(|error| files::scratch_error(&error))?;
 
         let mut command = launch_command(&program, profile.path(), actor, origins);
         for variable in secret_variables {
@@ -152,7 +153,7 @@ fn ask_version(
 ) -> Result<Option<Version>> {
     connection.send(None, &GetVersion {});
     while Instant::now() < deadline {
-        watch.check()?;
+        watch.check_not_stopped()?;
         match connection.receive(TICK) {
             Ok(Some(Incoming::Reply(reply))) => {
                 return Ok(Some(reply.into_output().unwrap_or_default()));
@@ -169,7 +170,7 @@ fn last_lines(stderr: &Receiver<String>, deadline: Instant, watch: &Watch) -> Re
     // The deadline may have passed already.
     let mut lines: Vec<String> = stderr.try_iter().collect();
     while Instant::now() < deadline {
-        watch.check()?;
+        watch.check_not_stopped()?;
         match stderr.recv_timeout(TICK) {
             Ok(line) => lines.push(line),
             Err(RecvTimeoutError::Timeout) => {}

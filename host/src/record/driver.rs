@@ -194,7 +194,7 @@ impl<'a> Driver<'a> {
     /// Deals with one message, if one comes within a [`TICK`]. A reply that is not a body is left to the caller.
     fn handle_next_message(&mut self) -> Result<Option<Reply>> {
         if !self.is_finishing {
-            self.watch.check()?;
+            self.watch.check_not_stopped()?;
             self.traffic.check_size()?;
         }
         match self.connection.receive(TICK) {

@@ -33,10 +33,10 @@ use self::origins::Origins;
 use self::scenario::Scenario;
 use self::steps::Player;
 use self::traffic::Traffic;
-use crate::files::{Access, Given};
 use crate::job::Job;
 use crate::settings::Settings;
 use crate::watch::Watch;
+use crate::world::{Access, UnnamedInput};
 
 /// How long a step waits, unless the settings have a timeout.
 const DEFAULT_STEP_TIMEOUT: Duration = Duration::from_secs(10);
@@ -126,7 +126,7 @@ pub fn record(
 
 impl Recording {
     /// The job that makes Evidence of the recording.
-    pub fn job(self, detail: Detail, mut access: Access, mut settings: Settings) -> Job {
+    pub fn into_job(self, detail: Detail, mut access: Access, mut settings: Settings) -> Job {
         let record = Record {
             scenario: self.scenario,
             secrets: self.secrets,
@@ -135,7 +135,7 @@ impl Recording {
             failure: self.failure,
             detail,
         };
-        access.given = Some(Given::Bytes(self.har.into()));
+        access.unnamed_input = Some(UnnamedInput::Bytes(self.har.into()));
         // The timeout was meant for the steps. Running out of it now would lose the recording.
         settings.timeout = None;
         Job {

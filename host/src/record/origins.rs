@@ -7,7 +7,7 @@ use afterwire_base::error::{Error, Result};
 use url::{Host, Url};
 
 use super::Actor;
-use super::scenario::{Scenario, web_address};
+use super::scenario::{Scenario, parse_web_url};
 
 /// The proxy for blocked requests. No name under `.invalid` exists.
 const DEAD_PROXY: &str = "http://blocked.invalid";
@@ -111,7 +111,7 @@ impl Origins {
 
 /// Reads an origin such as `https://app.example:8443`. An error names `place` in the scenario.
 fn parse_origin(place: &str, text: &str) -> Result<Url> {
-    let url = web_address(place, None, text)?;
+    let url = parse_web_url(place, None, text)?;
     if url.path() != "/" || url.query().is_some() {
         let remedy = "Keep only its scheme, host and port.";
         return Err(Error::argument(place, "is more than an origin", remedy));

@@ -16,7 +16,7 @@ use url::Url;
 use super::keyboard::Chord;
 
 /// The most that a scenario file may have.
-pub const FILE_BYTES: u64 = 1 << 20;
+pub const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The limit of a `wait` step.
 const LONGEST_WAIT_MS: u64 = 600_000;
@@ -99,7 +99,7 @@ impl Step {
 impl Scenario {
     /// Checks `start_url` and each step, and gives the parsed `start_url`.
     pub fn check(&self) -> Result<Url> {
-        let start_url = web_address("start_url", None, &self.start_url)?;
+        let start_url = parse_web_url("start_url", None, &self.start_url)?;
         for (index, step) in self.steps.iter().enumerate() {
             self.check_step(step, &format!("steps[{index}]"), &start_url)?;
         }
@@ -110,7 +110,7 @@ impl Scenario {
     fn check_step(&self, step: &Step, place: &str, start_url: &Url) -> Result<()> {
         match step {
             Step::Goto { url } => {
-                web_address(&format!("{place}.url"), Some(start_url), url)?;
+                parse_web_url(&format!("{place}.url"), Some(start_url), url)?;
             }
             Step::Fill { value, secret, .. } => {
                 if value.is_some() == secret.is_some() {
@@ -172,7 +172,7 @@ impl Scenario {
 /// Parses an http or https URL, which may be relative to `base`. An error names `place`, and does not quote `text`.
 ///
 /// Any other scheme would reach local files or the browser itself.
-pub fn web_address(place: &str, base: Option<&Url>, text: &str) -> Result<Url> {
+pub fn parse_web_url(place: &str, base: Option<&Url>, text: &str) -> Result<Url> {
     match Url::options().base_url(base).parse(text) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
         _ => Err(Error::argument(

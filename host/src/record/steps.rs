@@ -14,7 +14,7 @@ use url::Url;
 use super::devtools::commands::{Command, DispatchMouseEvent, Evaluate, InsertText, Navigate};
 use super::driver::{Answer, Driver};
 use super::keyboard::Chord;
-use super::scenario::{Step, web_address};
+use super::scenario::{Step, parse_web_url};
 use crate::watch::Watch;
 
 /// Defines `prepare(action, selector, value)`, which finds an element in the page and gets it ready for an action.
@@ -173,7 +173,7 @@ impl<'a, 'browser> Player<'a, 'browser> {
 
     fn carry_out(&mut self, step: &Step) -> Result<(), StepError> {
         match step {
-            Step::Goto { url } => self.goto(&web_address("url", Some(self.start_url), url)?)?,
+            Step::Goto { url } => self.goto(&parse_web_url("url", Some(self.start_url), url)?)?,
             Step::Click { selector } => self.click(selector)?,
             // A checked scenario has either a value or a secret here, never both.
             Step::Fill {

@@ -19,10 +19,10 @@ const LISTED_ISSUES: usize = 8;
 
 /// Prints a failure. JSON goes to standard output. Text goes to standard error, and is also the
 /// fallback if the JSON cannot be written.
-pub fn error(Failed { error, partial }: Failed, json: bool) {
+pub fn print_error(Failed { error, partial }: Failed, json: bool) {
     if json {
         let document = match &partial {
-            Some(made) => document_with_partial_evidence(error.clone(), &made.output),
+            Some(products) => document_with_partial_evidence(error.clone(), &products.output),
             None => document(&error),
         };
         if print_json(document.as_bytes()).is_ok() {

@@ -98,7 +98,7 @@ impl Layout {
             Self::Plugin => print_parsed(output, plugins::write_details),
             Self::Message => print_parsed(output, plugins::write_message),
         };
-        printed.map_err(|error| files::printing(&error))
+        printed.map_err(|error| files::print_error(&error))
     }
 }
 

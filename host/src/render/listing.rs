@@ -10,7 +10,7 @@ use super::stdout::{print_json, print_styled};
 use super::style::{DIM, PLAIN};
 use super::table::{Cell, Column, Table};
 use super::text::{self, line};
-use crate::files::Stream;
+use crate::world::Stream;
 
 const EVENT_COLUMNS: &[Column] = &[
     Column::right("#", 20),
@@ -30,7 +30,7 @@ const CALL_COLUMNS: &[Column] = &[
 
 /// A stream that prints the JSON Lines of `list`: as they are if `json`, or else as a table.
 /// A piece may end in the middle of a line.
-pub fn rows(json: bool) -> Stream {
+pub fn row_printer(json: bool) -> Stream {
     let mut table = Table::default();
     let mut unprinted = Vec::new();
     Box::new(move |piece| {

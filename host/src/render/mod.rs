@@ -23,8 +23,8 @@ mod table;
 mod text;
 mod triage;
 
-pub use errors::error;
+pub use errors::print_error;
 pub use layout::Layout;
-pub use listing::rows;
-pub use notices::{address, note, warning};
+pub use listing::row_printer;
+pub use notices::{announce_viewer, print_note, print_warning};
 pub use progress::Progress;

@@ -8,7 +8,7 @@ use super::style::{CYAN, DIM, Paint, YELLOW};
 use super::text::line;
 
 /// Says on standard output where the viewer is served.
-pub fn address(url: &str, json: bool) {
+pub fn announce_viewer(url: &str, json: bool) {
     if json {
         print_url_as_json(url);
     } else {
@@ -26,12 +26,12 @@ pub fn print_url_as_json(url: &str) {
 }
 
 /// Prints a note on standard error. It is not escaped, so it must have no captured text.
-pub fn note(note: &str) {
+pub fn print_note(note: &str) {
     let _ = writeln!(anstream::stderr(), "{}", Paint(DIM, note));
 }
 
 /// Prints a warning on standard error. It may quote captured text.
-pub fn warning(warning: &str) {
+pub fn print_warning(warning: &str) {
     let label = Paint(YELLOW.bold(), "warning:");
     let _ = writeln!(anstream::stderr(), "{label} {}", line(warning));
 }

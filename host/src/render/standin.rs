@@ -33,7 +33,7 @@ pub fn announce(url: &str, description: &Description, json: bool) {
         Paint(CYAN, url)
     );
     for warning in &description.warnings {
-        notices::warning(warning);
+        notices::print_warning(warning);
     }
     if json {
         notices::print_url_as_json(url);

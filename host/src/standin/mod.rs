@@ -2,7 +2,7 @@
 //!
 //! A request passes the `guard`, and one of three sets of routes turns it into a message: `http` for
 //! the application itself, `tools` for MCP, and `agentenv` for the AgentEnv protocol. The `worker`
-//! takes that to the stand-in, which the `keeper` holds on a thread of its own.
+//! takes that to the stand-in, which `recovering` holds on a thread of its own.
 //!
 //! Invariant: nothing here makes a request. Whatever the core does not answer is refused.
 
@@ -10,7 +10,7 @@ mod agentenv;
 mod guard;
 mod http;
 mod journal;
-mod keeper;
+mod recovering;
 mod request;
 mod response;
 mod server;
@@ -27,7 +27,7 @@ use axum::{Router, middleware};
 use tokio::net::TcpListener;
 
 use self::guard::Guard;
-pub use self::keeper::Keeper;
+pub use self::recovering::RecoveringStandIn;
 use self::server::Server;
 
 /// Where a stand-in listens, and for whom.
@@ -63,7 +63,7 @@ fn parse_address(text: &str) -> Result<IpAddr, AddrParseError> {
 ///
 /// `announce` gets its URL and its description once it is ready.
 pub fn serve(
-    open: impl FnOnce() -> Result<Keeper> + Send + 'static,
+    open: impl FnOnce() -> Result<RecoveringStandIn> + Send + 'static,
     listening: Listening,
     announce: impl FnOnce(&str, &Description),
 ) -> Result<()> {

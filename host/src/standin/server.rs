@@ -6,7 +6,7 @@ use afterwire_base::error::Result;
 use afterwire_standin::standin::{Answer, Description, Message};
 
 use super::journal::{Entry, Journal};
-use super::keeper::Keeper;
+use super::recovering::RecoveringStandIn;
 use super::worker::Worker;
 
 /// The state of the HTTP server.
@@ -22,7 +22,7 @@ pub(super) struct Server {
 impl Server {
     /// Opens the stand-in, and waits until it is ready. Without a `name`, it is named for its origin.
     pub fn start(
-        open: impl FnOnce() -> Result<Keeper> + Send + 'static,
+        open: impl FnOnce() -> Result<RecoveringStandIn> + Send + 'static,
         name: Option<String>,
     ) -> Result<Self> {
         let (worker, description) = Worker::start(open)?;

@@ -10,8 +10,8 @@ use afterwire_base::error::{Error, Result};
 use afterwire_standin::standin::{Answer, Description, Message};
 use tokio::sync::oneshot;
 
-use super::keeper::Keeper;
-use crate::engine;
+use super::recovering::RecoveringStandIn;
+use crate::errors;
 
 /// A message that waits for its turn.
 struct QueuedMessage {
@@ -25,18 +25,18 @@ pub(super) struct Worker {
 }
 
 impl Worker {
-    /// Calls `open` on a new thread, since a [`Keeper`] cannot move between threads.
+    /// Calls `open` on a new thread, since a [`RecoveringStandIn`] cannot move between threads.
     ///
     /// Returns once the stand-in is ready, with what it says of itself.
     pub fn start(
-        open: impl FnOnce() -> Result<Keeper> + Send + 'static,
+        open: impl FnOnce() -> Result<RecoveringStandIn> + Send + 'static,
     ) -> Result<(Self, Description)> {
         let (queue, messages) = mpsc::channel();
         let (startup_sender, startup) = mpsc::channel();
         thread::spawn(move || match open_and_describe(open) {
-            Ok((keeper, description)) => {
+            Ok((stand_in, description)) => {
                 let _ = startup_sender.send(Ok(description));
-                answer_in_turn(keeper, messages);
+                answer_in_turn(stand_in, messages);
             }
             Err(error) => {
                 let _ = startup_sender.send(Err(error));
@@ -55,16 +55,18 @@ impl Worker {
     }
 }
 
-fn open_and_describe(open: impl FnOnce() -> Result<Keeper>) -> Result<(Keeper, Description)> {
-    let mut keeper = open()?;
-    let description = keeper.read(Message::Describe)?;
-    Ok((keeper, description))
+fn open_and_describe(
+    open: impl FnOnce() -> Result<RecoveringStandIn>,
+) -> Result<(RecoveringStandIn, Description)> {
+    let mut stand_in = open()?;
+    let description = stand_in.query_json(Message::Describe)?;
+    Ok((stand_in, description))
 }
 
 /// Answers each message as it comes, until the queue is closed.
-fn answer_in_turn(mut keeper: Keeper, messages: Receiver<QueuedMessage>) {
+fn answer_in_turn(mut stand_in: RecoveringStandIn, messages: Receiver<QueuedMessage>) {
     for QueuedMessage { message, reply_to } in messages {
-        let answer = keeper.handle(message);
+        let answer = stand_in.handle(message);
         // The client may have gone meanwhile.
         let _ = reply_to.send(answer);
     }
@@ -72,5 +74,5 @@ fn answer_in_turn(mut keeper: Keeper, messages: Receiver<QueuedMessage>) {
 
 /// Nothing but a panic closes the thread's channels while someone is waiting on them.
 fn thread_panicked() -> Error {
-    engine::crashed("a panic")
+    errors::crashed("a panic")
 }

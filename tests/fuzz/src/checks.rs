@@ -22,7 +22,7 @@ pub fn check_operation(
     operation: &str,
     mut arguments: Value,
 ) -> Result<Written, Value> {
-    let world = Memory::with(capture);
+    let world = Memory::with_input(capture);
     arguments["capture_path"] = PATH.into();
     match world.run(operation, &arguments) {
         Ok(output) => {

@@ -9,7 +9,7 @@ use afterwire_capture::exchange::Side;
 use afterwire_capture::layers::{Framing, MediaType};
 use afterwire_capture::protobuf;
 
-use crate::search::{Edited, Opened};
+use crate::search::{Edited, OpenedBody};
 
 /// The member of a HAR's request or response that holds its body.
 pub(super) fn member_name(side: Side) -> &'static str {
@@ -26,7 +26,7 @@ pub(super) fn member_name(side: Side) -> &'static str {
 pub(super) fn content_members<'a>(
     original: Value<'a>,
     side: Side,
-    opened: &Opened<'_>,
+    opened: &OpenedBody<'_>,
     edited: &Edited,
     arena: &'a Arena,
 ) -> Vec<Member<'a>> {

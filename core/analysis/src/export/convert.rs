@@ -5,7 +5,7 @@
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, MARKER, Member, Number, Value, object};
-use afterwire_capture::exchange::{Exchange, Fields, Line, Message, Side};
+use afterwire_capture::exchange::{Exchange, Fields, Message, Side, UrlParts};
 
 use super::body;
 
@@ -28,7 +28,7 @@ pub(super) fn entry<'a>(exchange: &Exchange<'_>, arena: &'a Arena) -> Value<'a> 
 fn request<'a>(exchange: &Exchange<'_>, arena: &'a Arena) -> Value<'a> {
     let url = exchange.url.as_deref().map(absolute_url);
     let mut query = Vec::new();
-    if let Some(url) = url.as_deref().and_then(Line::of) {
+    if let Some(url) = url.as_deref().and_then(UrlParts::parse) {
         for (name, value) in url.parameters() {
             query.push(pair(&name, &value, arena));
         }

@@ -7,11 +7,11 @@ use core::fmt::Write;
 
 use afterwire_base::prelude::*;
 use afterwire_base::wording::is_control;
-use afterwire_capture::exchange::{Body, Exchange, Line, Message};
+use afterwire_capture::exchange::{Body, Exchange, Message, UrlParts};
 use afterwire_capture::layers::is_token;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use crate::search::Opened;
+use crate::search::OpenedBody;
 
 /// A longer body goes through a pipe, since Linux takes no argument over 128 KiB.
 const MAX_ARGUMENT_BYTES: usize = 64 * 1024;
@@ -47,12 +47,12 @@ pub fn curl(exchange: &Exchange<'_>) -> Result<String> {
 }
 
 fn is_web_url(url: &str) -> bool {
-    Line::of(url).is_some() && SCHEMES.iter().any(|scheme| url.starts_with(scheme))
+    UrlParts::parse(url).is_some() && SCHEMES.iter().any(|scheme| url.starts_with(scheme))
 }
 
 /// The decoded body or, if a HAR has only the `params` of a URL-encoded form, that form.
 fn bytes_to_send(body: Body<'_>) -> Cow<'_, [u8]> {
-    let opened = Opened::body(body);
+    let opened = OpenedBody::from_body(body);
     if let Some(bytes) = opened.bytes
         && !bytes.is_empty()
     {

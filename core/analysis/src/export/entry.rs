@@ -12,8 +12,8 @@ use afterwire_capture::redaction::Record;
 use afterwire_capture::rows;
 
 use super::{Sanitizing, body, convert};
-use crate::search::places::Spot;
-use crate::search::{Edited, Opened, Place};
+use crate::search::places::TextLocation;
+use crate::search::{Edited, OpenedBody, Place};
 
 /// Builds the entry for one record.
 pub(super) struct EntryBuilder<'b, 'a> {
@@ -56,7 +56,7 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
             convert::entry(exchange, arena)
         };
 
-        let root = Spot::at("", None, Place::Other);
+        let root = TextLocation::new("", None, Place::Other);
         let mut members = Vec::with_capacity(original.members().len());
         for &member in original.members() {
             let name = member.name.get();
@@ -87,7 +87,7 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
             Side::Request => "/request",
             Side::Response => "/response",
         };
-        let spot = Spot::at(pointer, Some(side), Place::Other);
+        let location = TextLocation::new(pointer, Some(side), Place::Other);
 
         let mut members = Vec::with_capacity(original.members().len());
         let mut new_length = None;
@@ -102,7 +102,7 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
             if member.is("headers") && !is_list_of_pairs(member.value) {
                 member.value = convert::fields(message.headers, arena);
             }
-            members.push(self.scrub_member(member, &spot));
+            members.push(self.scrub_member(member, &location));
         }
 
         let built = Value::object(arena, members);
@@ -120,12 +120,15 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
             Side::Request => "/request/postData",
             Side::Response => "/response/content",
         };
-        let opened = Opened::body(message.body);
+        let opened = OpenedBody::from_body(message.body);
         let text_pointer = format!("{pointer}/text");
-        let edited = self.scrub_body(&opened, &Spot::at(&text_pointer, Some(side), Place::Body));
+        let edited = self.scrub_body(
+            &opened,
+            &TextLocation::new(&text_pointer, Some(side), Place::Body),
+        );
         let mut content = body::content_members(original, side, &opened, &edited, arena);
 
-        let spot = Spot::at(pointer, Some(side), Place::Body);
+        let location = TextLocation::new(pointer, Some(side), Place::Body);
         let mut members = Vec::new();
         for &member in original.members() {
             let is_obsolete = match &*member.name.get() {
@@ -137,7 +140,7 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
                 name => content.iter().any(|new_member| new_member.is(name)),
             };
             if !is_obsolete {
-                members.push(self.scrub_member(member, &spot));
+                members.push(self.scrub_member(member, &location));
             }
         }
 
@@ -172,9 +175,9 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
     fn build_websocket_message(&mut self, index: usize, datagram: Datagram<'a>) -> Value<'a> {
         let arena = self.record.arena;
         let pointer = format!("/_webSocketMessages/{index}/data");
-        let spot = Spot::at(&pointer, Some(datagram.side), Place::Message);
-        let opened = Opened::datagram(datagram.content);
-        let payload = match self.scrub_body(&opened, &spot) {
+        let location = TextLocation::new(&pointer, Some(datagram.side), Place::Message);
+        let opened = OpenedBody::from_datagram(datagram.content);
+        let payload = match self.scrub_body(&opened, &location) {
             Edited::Same => opened.bytes.unwrap_or_default(),
             Edited::Changed(bytes) => bytes.into(),
             Edited::Unchecked(_) => Cow::default(),
@@ -184,7 +187,7 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
             Side::Request => "send",
             Side::Response => "receive",
         };
-        let milliseconds = datagram.time.as_deref().and_then(rows::milliseconds);
+        let milliseconds = datagram.time.as_deref().and_then(rows::iso_time_to_ms);
         let seconds = milliseconds.unwrap_or(0.0) / 1e3;
         let data = if datagram.kind == DatagramKind::Text {
             Value::string(arena, &String::from_utf8_lossy(&payload))
@@ -201,7 +204,7 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
 
     /// Replaces the secrets in a body, or notes why it must be dropped. Unless sanitizing, every
     /// body stays the same.
-    fn scrub_body(&mut self, body: &Opened<'_>, spot: &Spot<'_>) -> Edited {
+    fn scrub_body(&mut self, body: &OpenedBody<'_>, location: &TextLocation<'_>) -> Edited {
         let Some(Sanitizing { dropped_types, .. }) = self.sanitizing else {
             return Edited::Same;
         };
@@ -211,7 +214,7 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
         let edited = if is_unwanted && has_content {
             Edited::Unchecked("bodies of its type were not wanted")
         } else {
-            spot.edit_body(body, &mut |text, spot| self.scrub_text(text, spot))
+            location.edit_body(body, &mut |text, location| self.scrub_text(text, location))
         };
         if let Edited::Unchecked(reason) = edited {
             self.drop_reasons.push(reason);
@@ -221,16 +224,16 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
 
     /// A member of the object at `parent`, with text for its redaction marks and, if sanitizing,
     /// placeholders for its secrets.
-    fn scrub_member(&self, member: Member<'a>, parent: &Spot<'_>) -> Member<'a> {
-        let scrub = &mut |text: &[u8], spot: &Spot<'_>| self.scrub_text(text, spot);
+    fn scrub_member(&self, member: Member<'a>, parent: &TextLocation<'_>) -> Member<'a> {
+        let scrub = &mut |text: &[u8], location: &TextLocation<'_>| self.scrub_text(text, location);
         let scrubbed = parent.edit_member(member, None, self.record.arena, scrub);
         scrubbed.unwrap_or(member)
     }
 
     /// `text` with placeholders for its secrets, or `None` if it is to stay as it is.
-    fn scrub_text(&self, text: &[u8], spot: &Spot<'_>) -> Option<Vec<u8>> {
+    fn scrub_text(&self, text: &[u8], location: &TextLocation<'_>) -> Option<Vec<u8>> {
         let survey = self.sanitizing?.survey;
-        survey.scrub(Some(self.record.ordinal), text, spot)
+        survey.scrub(Some(self.record.ordinal), text, location)
     }
 }
 

@@ -4,7 +4,7 @@
 
 use alloc::collections::BTreeMap;
 
-use afterwire_base::json::{self, Order};
+use afterwire_base::json::{self, Style};
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Value, object};
@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::Sanitizing;
 use super::entry::EntryBuilder;
 use crate::search::Place;
-use crate::search::places::Spot;
+use crate::search::places::TextLocation;
 use crate::secrets::Findings;
 
 /// What went into a HAR, and what did not.
@@ -47,7 +47,7 @@ pub struct Dropped {
 }
 
 /// A HAR that is being written to [`Destination::File`].
-pub struct Har<'w> {
+pub struct HarWriter<'w> {
     output: Sink<'w>,
     sanitizing: Option<Sanitizing<'w>>,
     entries: u64,
@@ -55,7 +55,7 @@ pub struct Har<'w> {
     dropped_by_reason: BTreeMap<&'static str, Dropped>,
 }
 
-impl<'w> Har<'w> {
+impl<'w> HarWriter<'w> {
     /// Writes all that comes before the first entry. `container` is what the capture has around its
     /// records, such as a HAR's `pages`.
     pub fn new<'a>(
@@ -86,7 +86,7 @@ impl<'w> Har<'w> {
             return Ok(());
         };
         let mut builder = EntryBuilder::new(record, &exchange, self.sanitizing);
-        let entry = conform::entry(builder.build(), record.arena);
+        let entry = conform::repair_entry(builder.build(), record.arena);
         for reason in builder.drop_reasons {
             self.count_dropped(reason, record.ordinal);
         }
@@ -95,7 +95,7 @@ impl<'w> Har<'w> {
             self.output.push_bytes(b",");
         }
         self.output.push_bytes(b"\n");
-        json::write(&mut self.output, entry, Order::Exact);
+        json::write(&mut self.output, entry, Style::Verbatim);
         self.entries += 1;
         self.output.check()
     }
@@ -125,7 +125,7 @@ impl<'w> Har<'w> {
             dropped_bodies: self.dropped_by_reason.into_values().collect(),
             secrets: self
                 .sanitizing
-                .map(|sanitizing| sanitizing.survey.findings()),
+                .map(|sanitizing| sanitizing.survey.take_findings()),
         })
     }
 }
@@ -148,9 +148,11 @@ fn log_without_entries<'a>(
     let inherited = Value::object(arena, inherited);
 
     // This runs also without sanitizing, since it turns redaction marks into text.
-    let scrub = &mut |text: &[u8], spot: &Spot<'_>| sanitizing?.survey.scrub(None, text, spot);
-    let log_spot = Spot::at("/log", None, Place::Other);
-    let inherited = log_spot
+    let scrub = &mut |text: &[u8], location: &TextLocation<'_>| {
+        sanitizing?.survey.scrub(None, text, location)
+    };
+    let log_location = TextLocation::new("/log", None, Place::Other);
+    let inherited = log_location
         .edit_tree(inherited, arena, scrub)
         .unwrap_or(inherited);
 
@@ -160,5 +162,5 @@ fn log_without_entries<'a>(
         Member::new("creator", creator),
     ];
     members.extend_from_slice(inherited.members());
-    conform::log(Value::object(arena, members), arena)
+    conform::repair_log(Value::object(arena, members), arena)
 }

@@ -1,6 +1,6 @@
 //! Writes records in the forms that other tools take.
 //!
-//! Records go into a [`Har`], which writes a HAR 1.2 that any reader accepts. One exchange goes
+//! Records go into a [`HarWriter`], which writes a HAR 1.2 that any reader accepts. One exchange goes
 //! into [`curl()`], which gives a shell command. Neither can bring back what redaction has removed.
 
 mod body;
@@ -12,7 +12,7 @@ mod har;
 use afterwire_base::prelude::*;
 
 pub use self::curl::curl;
-pub use self::har::{Dropped, Har, Report};
+pub use self::har::{Dropped, HarWriter, Report};
 use crate::secrets::Survey;
 
 /// How to make a copy safe to share.

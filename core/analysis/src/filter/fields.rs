@@ -36,7 +36,7 @@ pub(super) fn scheme<'a>(row: &'a Row<'_>) -> Option<Cow<'a, str>> {
 }
 
 pub(super) fn path<'a>(row: &'a Row<'_>) -> Option<Cow<'a, str>> {
-    let url = row.call()?.line()?;
+    let url = row.call()?.url_parts()?;
     Some(url.path.into())
 }
 

@@ -92,7 +92,7 @@ impl Unit {
             Self::Bytes => parse_with_suffix(value, SIZE_SUFFIXES)?,
             Self::Milliseconds => parse_with_suffix(value, DURATION_SUFFIXES)?,
             Self::Count => parse_with_suffix(value, NO_SUFFIX)?,
-            Self::Timestamp => rows::milliseconds(value)?,
+            Self::Timestamp => rows::iso_time_to_ms(value)?,
         };
         Some(Span {
             least: number,

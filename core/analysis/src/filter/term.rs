@@ -13,7 +13,7 @@ use super::fields::{RecordText, RowNumber, RowText};
 use super::pattern::Pattern;
 use super::ranges::Ranges;
 use super::state::State;
-use crate::search::Opened;
+use crate::search::OpenedBody;
 
 /// A key with its compiled operand.
 pub(super) enum Term {
@@ -108,7 +108,7 @@ impl Term {
 }
 
 fn host_matches(call: &Call<'_>, pattern: &Pattern) -> bool {
-    let Some(url) = call.line() else {
+    let Some(url) = call.url_parts() else {
         return false;
     };
     pattern.matches(url.host()) || pattern.matches(url.authority())
@@ -187,12 +187,12 @@ fn has_cookie_header(message: &Message<'_>, name: &Pattern) -> bool {
 
 /// Whether a decoded body, a WebSocket message or a form field of these sides matches.
 fn has_content(record: &Record<'_>, sides: &[Side], pattern: &Pattern) -> bool {
-    let matches = |content: Opened<'_>| content.any_piece(|piece| pattern.matches(piece));
-    if messages(record, sides).any(|message| matches(Opened::body(message.body))) {
+    let matches = |content: OpenedBody<'_>| content.any_piece(|piece| pattern.matches(piece));
+    if messages(record, sides).any(|message| matches(OpenedBody::from_body(message.body))) {
         return true;
     }
     for datagram in Conversation::of(record).messages {
-        if sides.contains(&datagram.side) && matches(Opened::datagram(datagram.content)) {
+        if sides.contains(&datagram.side) && matches(OpenedBody::from_datagram(datagram.content)) {
             return true;
         }
     }

@@ -30,7 +30,7 @@ pub(crate) enum Edited {
 }
 
 /// A body or a message, without its chunking and compression.
-pub(crate) struct Opened<'a> {
+pub(crate) struct OpenedBody<'a> {
     /// Its content, if the capture has any.
     pub bytes: Option<Cow<'a, [u8]>>,
     /// Its declared type. Empty for a message.
@@ -42,7 +42,7 @@ pub(crate) struct Opened<'a> {
     grpc_encoding: Option<String>,
 }
 
-/// How to read [`Opened::bytes`].
+/// How to read [`OpenedBody::bytes`].
 enum ContentKind {
     /// Text that the producer decoded. It is UTF-8, whatever character set is declared.
     Text,
@@ -52,9 +52,9 @@ enum ContentKind {
     Unreadable(&'static str),
 }
 
-impl<'a> Opened<'a> {
+impl<'a> OpenedBody<'a> {
     /// Opens the body of a request or a response.
-    pub fn body(body: Body<'a>) -> Self {
+    pub fn from_body(body: Body<'a>) -> Self {
         let decoded = body.decode();
         let media_type = MediaType::parse(&body.mime_type().unwrap_or_default());
         let mut opened = Self::new(decoded.content, media_type);
@@ -74,7 +74,7 @@ impl<'a> Opened<'a> {
     }
 
     /// Opens the payload of a WebSocket, TCP or UDP message.
-    pub fn datagram(content: Content<'a>) -> Self {
+    pub fn from_datagram(content: Content<'a>) -> Self {
         Self::new(content, MediaType::default())
     }
 
@@ -118,7 +118,7 @@ impl<'a> Opened<'a> {
             let name = trailer.name.as_deref().unwrap_or_default();
             lines.push_str(&format!("{name}: {}\r\n", trailer.spelled()));
         }
-        let trailer_frame = grpc::frame(true, lines.as_bytes());
+        let trailer_frame = grpc::encode_frame(true, lines.as_bytes());
         let mut body = [&frames[..], &trailer_frame].concat();
         if self.framing() == Some(Framing::GrpcWebText) {
             body = encode_base64(&body);
@@ -128,7 +128,7 @@ impl<'a> Opened<'a> {
 
     /// Whether a plain search of its bytes could miss something, because it is unreadable or
     /// because all or part of it may be compressed.
-    pub fn is_packed(&self) -> bool {
+    pub fn may_hide_content(&self) -> bool {
         if matches!(self.kind, ContentKind::Unreadable(_)) || self.grpc_encoding.is_some() {
             return true;
         }
@@ -187,7 +187,8 @@ impl<'a> Opened<'a> {
     fn edit_text(&self, text: &[u8], edit: EditPiece<'_>) -> EditResult {
         match self.framing() {
             Some(Framing::GrpcWebText) => self.edit_base64_frames(text, edit),
-            Some(framing) => match protobuf::recover(&String::from_utf8_lossy(text), framing) {
+            Some(framing) => match protobuf::recover_bytes(&String::from_utf8_lossy(text), framing)
+            {
                 Some(frames) => self.edit_frames(&frames, framing, edit),
                 None => pieces::unreadable(text, GARBLED, edit),
             },
@@ -212,7 +213,7 @@ impl<'a> Opened<'a> {
 
     /// How the body holds its messages, if its media type is gRPC or protobuf.
     fn framing(&self) -> Option<Framing> {
-        Framing::of_transport(&self.media_type.essence)
+        Framing::from_media_type(&self.media_type.essence)
             .or_else(|| protobuf::framing(&self.media_type))
     }
 }

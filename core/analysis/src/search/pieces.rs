@@ -172,7 +172,7 @@ pub(super) fn edit_frames(
         if framing == Framing::Raw {
             splice.replace(span, &new_content);
         } else {
-            splice.replace(span, &grpc::frame(frame.is_trailers(), &new_content));
+            splice.replace(span, &grpc::encode_frame(frame.is_trailers(), &new_content));
         }
     }
     Ok(splice.finish())
@@ -204,7 +204,7 @@ fn edit_protobuf(bytes: &[u8], depth: usize, edit: EditPiece<'_>) -> EditResult 
         match field.value {
             Wire::Delimited(content) => {
                 if let Some(new_content) = edit_protobuf(content, depth + 1, edit)? {
-                    let new_field = wire::delimited(field.number, &new_content);
+                    let new_field = wire::encode_delimited(field.number, &new_content);
                     splice.replace(field.offset..field.end, &new_field);
                 }
             }

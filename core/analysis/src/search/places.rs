@@ -1,4 +1,5 @@
-//! Walks a record and gives each text in it to a callback, with a [`Spot`] that says where it is.
+//! Walks a record and gives each text in it to a callback, with a [`TextLocation`] that says where
+//! it is.
 //!
 //! The callback may answer with a replacement. The walk then gives an edited copy of the tree, and
 //! never changes the original.
@@ -11,7 +12,7 @@ use afterwire_capture::redaction::Record;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::opened::{Edited, Opened};
+use super::opened::{Edited, OpenedBody};
 use super::pieces::Syntax;
 
 /// A part of an exchange. A producer's copies of one, such as `queryString`, count as that part.
@@ -60,7 +61,7 @@ impl Place {
 
 /// Where a text is in a record.
 #[derive(Clone, Copy)]
-pub(crate) struct Spot<'s> {
+pub(crate) struct TextLocation<'s> {
     /// Who sent it. `None` outside the request, the response and the messages.
     pub side: Option<Side>,
     /// The part of the exchange that it belongs to.
@@ -72,35 +73,35 @@ pub(crate) struct Spot<'s> {
     /// The way to it, from which a JSON pointer can be made.
     pub pointer: pointer::Place<'s>,
     /// Set if redaction took something out of it.
-    pub mark: Option<&'s Redacted<'s>>,
+    pub redaction: Option<&'s Redacted<'s>>,
     /// Whether it is under a member that its format does not define, such as a HAR's `_initiator`.
     /// Anything may be data there, so numbers and the names of members count as texts too.
     is_extension: bool,
 }
 
 /// Is shown each text, and answers with a replacement or with `None` to leave it.
-pub(crate) type EditText<'e> = &'e mut dyn FnMut(&[u8], &Spot<'_>) -> Option<Vec<u8>>;
+pub(crate) type EditText<'e> = &'e mut dyn FnMut(&[u8], &TextLocation<'_>) -> Option<Vec<u8>>;
 
-impl<'s> Spot<'s> {
+impl<'s> TextLocation<'s> {
     /// The start of a walk: the value at the JSON `pointer`, which is `""` for a whole record.
-    pub fn at(pointer: &'s str, side: Option<Side>, place: Place) -> Self {
+    pub fn new(pointer: &'s str, side: Option<Side>, place: Place) -> Self {
         Self {
             side,
             place,
             name: None,
             syntax: Syntax::Plain,
             pointer: pointer::Place::Root(pointer),
-            mark: None,
+            redaction: None,
             is_extension: false,
         }
     }
 
-    /// Gives `edit` each piece of `body`, which is at this spot.
-    pub fn edit_body(&self, body: &Opened<'_>, edit: EditText<'_>) -> Edited {
+    /// Gives `edit` each piece of `body`, which is at this location.
+    pub fn edit_body(&self, body: &OpenedBody<'_>, edit: EditText<'_>) -> Edited {
         body.edit(&mut |piece, syntax| edit(piece, &Self { syntax, ..*self }))
     }
 
-    /// Gives `edit` each text in `value`, which is at this spot. Returns the edited copy, or `None`
+    /// Gives `edit` each text in `value`, which is at this location. Returns the edited copy, or `None`
     /// if nothing changed.
     ///
     /// A redaction mark always changes: it becomes a string such as `REDACTED`.
@@ -116,12 +117,12 @@ impl<'s> Spot<'s> {
             Value::Text(_) | Value::Encoded(_) => edit(value.text()?.as_bytes(), self)?,
             Value::Bytes(bytes) => edit(bytes, self)?,
             Value::Redacted(mark) => {
-                let text = mark.spelled();
-                let spot = Spot {
-                    mark: Some(mark),
+                let text = mark.replacement_text();
+                let location = TextLocation {
+                    redaction: Some(mark),
                     ..*self
                 };
-                match edit(text.as_bytes(), &spot) {
+                match edit(text.as_bytes(), &location) {
                     Some(replacement) => replacement,
                     None => return Some(Value::string(arena, &text)),
                 }
@@ -145,17 +146,17 @@ impl<'s> Spot<'s> {
         };
         let mut index = 0;
         array.edit_items(arena, |item| {
-            let mut spot = Spot {
+            let mut location = TextLocation {
                 pointer: pointer::Place::Item(&self.pointer, index),
                 ..*self
             };
             if index == 1
                 && let Some(name) = &header_name
             {
-                spot.set_name(name);
+                location.set_name(name);
             }
             index += 1;
-            spot.edit_tree(item, arena, edit)
+            location.edit_tree(item, arena, edit)
         })
     }
 
@@ -171,7 +172,7 @@ impl<'s> Spot<'s> {
         })
     }
 
-    /// Like [`Spot::edit_tree`], for one member of the object at this spot.
+    /// Like [`TextLocation::edit_tree`], for one member of the object at this location.
     ///
     /// `pair_name` is `accept` if that object is `{"name": "accept", "value": "*/*"}`.
     pub fn edit_member<'a>(
@@ -184,14 +185,14 @@ impl<'s> Spot<'s> {
         let member_name = member.name.get();
         let mut new_name = None;
         if self.is_extension {
-            let spot = Spot {
+            let location = TextLocation {
                 name: None,
                 ..*self
             };
-            new_name = edit(member_name.as_bytes(), &spot);
+            new_name = edit(member_name.as_bytes(), &location);
         }
-        let value_spot = self.enter_member(&member_name, pair_name);
-        let new_value = value_spot.edit_tree(member.value, arena, edit);
+        let value_location = self.enter_member(&member_name, pair_name);
+        let new_value = value_location.edit_tree(member.value, arena, edit);
 
         let Some(new_name) = new_name else {
             return new_value.map(|value| Member { value, ..member });
@@ -200,11 +201,15 @@ impl<'s> Spot<'s> {
         Some(Member::new(new_name, new_value.unwrap_or(member.value)))
     }
 
-    /// The spot of the value of a member of the object at this spot.
-    fn enter_member<'m>(&'m self, member_name: &'m str, pair_name: Option<&'m str>) -> Spot<'m> {
+    /// The location of the value of a member of the object at this location.
+    fn enter_member<'m>(
+        &'m self,
+        member_name: &'m str,
+        pair_name: Option<&'m str>,
+    ) -> TextLocation<'m> {
         // HAR's extensions start with `_`, and mitmproxy's add-ons write under `metadata`.
         let starts_extension = member_name.starts_with('_') || member_name == "metadata";
-        let mut spot = Spot {
+        let mut location = TextLocation {
             pointer: pointer::Place::Member(&self.pointer, member_name),
             name: None,
             is_extension: self.is_extension || starts_extension,
@@ -214,10 +219,10 @@ impl<'s> Spot<'s> {
         // Inside an extension, a member called `request` or `headers` may mean anything.
         if !self.is_extension {
             match (self.side, member_name) {
-                (None, "request") => spot.side = Some(Side::Request),
-                (None, "response") => spot.side = Some(Side::Response),
+                (None, "request") => location.side = Some(Side::Request),
+                (None, "response") => location.side = Some(Side::Response),
                 (Some(_), _) if self.place == Place::Other => {
-                    spot.place = Place::from_member_name(member_name);
+                    location.place = Place::from_member_name(member_name);
                 }
                 _ => {}
             }
@@ -228,11 +233,11 @@ impl<'s> Spot<'s> {
         if let Some(pair_name) = pair_name
             && member_name == "value"
         {
-            spot.set_name(pair_name);
-        } else if spot.is_extension || is_header_map {
-            spot.set_name(member_name);
+            location.set_name(pair_name);
+        } else if location.is_extension || is_header_map {
+            location.set_name(member_name);
         }
-        spot
+        location
     }
 
     /// Names the text. A header's name may show that it is really a cookie or a part of the URL.
@@ -248,10 +253,10 @@ impl<'s> Spot<'s> {
 ///
 /// The order is that of the exchange: the request, the response, any WebSocket messages, and last
 /// whatever else the producer wrote.
-pub(crate) fn visit(record: &Record<'_>, visit: &mut dyn FnMut(&[u8], &Spot<'_>)) {
+pub(crate) fn visit_texts(record: &Record<'_>, visit: &mut dyn FnMut(&[u8], &TextLocation<'_>)) {
     let arena = record.arena;
-    let edit: EditText<'_> = &mut |text, spot| {
-        visit(text, spot);
+    let edit: EditText<'_> = &mut |text, location| {
+        visit(text, location);
         None
     };
 
@@ -267,7 +272,7 @@ pub(crate) fn visit(record: &Record<'_>, visit: &mut dyn FnMut(&[u8], &Spot<'_>)
     visit_conversation(record, conversation_path, edit);
     unvisited = without(unvisited, conversation_path, arena);
 
-    Spot::at("", None, Place::Other).edit_tree(unvisited, arena, edit);
+    TextLocation::new("", None, Place::Other).edit_tree(unvisited, arena, edit);
 }
 
 /// Visits a request or a response: first all but its stored body, then the body decoded.
@@ -278,8 +283,9 @@ fn visit_message<'a>(message: Value<'a>, body: Body<'a>, arena: &'a Arena, edit:
     let message_pointer = &body_pointer[.."/".len() + side.name().len()];
 
     let head = without(message, body.stored.path, arena);
-    Spot::at(message_pointer, Some(side), Place::Other).edit_tree(head, arena, edit);
-    Spot::at(&body_pointer, Some(side), Place::Body).edit_body(&Opened::body(body), edit);
+    TextLocation::new(message_pointer, Some(side), Place::Other).edit_tree(head, arena, edit);
+    TextLocation::new(&body_pointer, Some(side), Place::Body)
+        .edit_body(&OpenedBody::from_body(body), edit);
 }
 
 /// Visits the WebSocket, TCP or UDP messages, which the member names of `path` lead to.
@@ -292,8 +298,8 @@ fn visit_conversation(record: &Record<'_>, path: &[&str], edit: EditText<'_>) {
         } else {
             format!("/{}/{index}", path.join("/"))
         };
-        let spot = Spot::at(&pointer, Some(message.side), Place::Message);
-        spot.edit_body(&Opened::datagram(message.content), edit);
+        let location = TextLocation::new(&pointer, Some(message.side), Place::Message);
+        location.edit_body(&OpenedBody::from_datagram(message.content), edit);
     }
 }
 

@@ -13,7 +13,7 @@ use super::names::{Names, Needs};
 use super::shapes::Shapes;
 use super::{Basis, Kind, Suspect, placeholders};
 use crate::search::encodings::{self, Finder, Hit};
-use crate::search::places::Spot;
+use crate::search::places::TextLocation;
 use crate::search::{Place, Syntax, key_of_value};
 
 /// What a rule finds is seldom shorter than this, with its name. Shorter texts are not decoded for the rules' sake.
@@ -46,27 +46,27 @@ pub(super) struct Occurrence {
     pub name: Option<String>,
 }
 
-/// A search of the text at one spot.
+/// A search of the text at one location.
 pub(super) struct Detector<'d> {
     rules: &'d Rules,
     ledger: &'d mut Ledger,
-    spot: &'d Spot<'d>,
+    location: &'d TextLocation<'d>,
     target: Target,
     has_rule_match: bool,
 }
 
 impl<'d> Detector<'d> {
-    /// A search for `target` in the text at `spot`. What the `rules` find is entered in `ledger`.
+    /// A search for `target` in the text at `location`. What the `rules` find is entered in `ledger`.
     pub fn new(
         rules: &'d Rules,
         ledger: &'d mut Ledger,
-        spot: &'d Spot<'d>,
+        location: &'d TextLocation<'d>,
         target: Target,
     ) -> Self {
         Self {
             rules,
             ledger,
-            spot,
+            location,
             target,
             has_rule_match: false,
         }
@@ -87,7 +87,7 @@ impl<'d> Detector<'d> {
         for (span, id) in placeholders::find_markers(text) {
             // The capture itself may have something that looks like a marker.
             if self.ledger.kind(id).is_some() {
-                let kind = credential_kind_at(self.spot);
+                let kind = credential_kind_at(self.location);
                 hits.push(self.hit(text, span, id, kind, Basis::Position));
             }
         }
@@ -98,7 +98,7 @@ impl<'d> Detector<'d> {
     /// `depth` is how many encodings have been taken off `text`.
     fn apply_rules(&mut self, text: &[u8], depth: usize, hits: &mut Vec<Hit<Occurrence>>) {
         let Rules { names, shapes } = self.rules;
-        let spot = self.spot;
+        let location = self.location;
         let mut on_secret = |suspect: Suspect<'_>| hits.extend(self.accept(text, suspect));
 
         shapes.search(text, &mut |span, kind| {
@@ -112,19 +112,19 @@ impl<'d> Detector<'d> {
         });
 
         // The gate has already taken every secret out of a header such as `Cookie`. Of a URL it cut only the userinfo.
-        let is_settled_by_gate = spot.mark.is_some_and(|mark| !mark.is_cut);
-        if is_settled_by_gate || spot.syntax == Syntax::Binary {
+        let is_settled_by_gate = location.redaction.is_some_and(|mark| !mark.is_cut);
+        if is_settled_by_gate || location.syntax == Syntax::Binary {
             return;
         }
         // Inside an encoding, a form's rule for where a value ends no longer holds.
-        let syntax = if depth > 0 && spot.syntax == Syntax::Form {
+        let syntax = if depth > 0 && location.syntax == Syntax::Form {
             Syntax::Plain
         } else {
-            spot.syntax
+            location.syntax
         };
         let mut assignments = Assignments::new(names, text, syntax, &mut on_secret);
         if depth == 0
-            && let Some(name) = spot.name
+            && let Some(name) = location.name
         {
             assignments.check_as_value_of(name);
         }
@@ -135,7 +135,7 @@ impl<'d> Detector<'d> {
     fn accept(&mut self, text: &[u8], suspect: Suspect<'_>) -> Option<Hit<Occurrence>> {
         let name = suspect
             .name
-            .or_else(|| name_of_value(text, suspect.span.start, self.spot));
+            .or_else(|| name_of_value(text, suspect.span.start, self.location));
         if placeholders::is_already_redacted(suspect.value)
             || name.is_some_and(|name| self.rules.names.is_exempt(name))
         {
@@ -155,7 +155,7 @@ impl<'d> Detector<'d> {
     ///
     /// The copy lacks the neighbours that showed the original to be a secret, and may be too plain to be searched for.
     fn copied_parameter(&self, text: &[u8]) -> Option<Hit<Occurrence>> {
-        let rule = self.rules.names.rule_for(self.spot.name?)?;
+        let rule = self.rules.names.rule_for(self.location.name?)?;
         if rule.needs != Needs::Context {
             return None;
         }
@@ -180,7 +180,7 @@ impl<'d> Detector<'d> {
         kind: Kind,
         basis: Basis,
     ) -> Hit<Occurrence> {
-        let name = name_of_value(text, span.start, self.spot).map(str::to_owned);
+        let name = name_of_value(text, span.start, self.location).map(str::to_owned);
         let occurrence = Occurrence {
             id,
             kind,
@@ -194,7 +194,7 @@ impl<'d> Detector<'d> {
 impl Finder for Detector<'_> {
     type Found = Occurrence;
 
-    fn shortest(&self) -> usize {
+    fn min_match_length(&self) -> usize {
         match self.target {
             Target::RuleMatches => SHORTEST_FOR_RULES,
             Target::KnownValues | Target::Both => self.ledger.shortest_length(),
@@ -218,20 +218,20 @@ impl Finder for Detector<'_> {
     }
 }
 
-/// What kind of secret a transport credential at `spot` is.
-pub(super) fn credential_kind_at(spot: &Spot<'_>) -> Kind {
+/// What kind of secret a transport credential at `location` is.
+pub(super) fn credential_kind_at(location: &TextLocation<'_>) -> Kind {
     // Also `Proxy-Authorization`.
     let is_authorization = |name: &str| name.to_ascii_lowercase().ends_with("authorization");
-    if spot.place == Place::Cookie {
+    if location.place == Place::Cookie {
         Kind::Cookie
-    } else if spot.name.is_some_and(is_authorization) {
+    } else if location.name.is_some_and(is_authorization) {
         Kind::Authorization
     } else {
         Kind::Credential
     }
 }
 
-/// The key before the value at `start`, or else the name that the whole text has at its `spot`.
-fn name_of_value<'t>(text: &'t [u8], start: usize, spot: &Spot<'t>) -> Option<&'t str> {
-    key_of_value(text, start).or(spot.name)
+/// The key before the value at `start`, or else the name that the whole text has at its `location`.
+fn name_of_value<'t>(text: &'t [u8], start: usize, location: &TextLocation<'t>) -> Option<&'t str> {
+    key_of_value(text, start).or(location.name)
 }

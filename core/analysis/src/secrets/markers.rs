@@ -8,7 +8,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Encoded, Member, Value};
 use afterwire_capture::exchange::{Content, Side};
 use afterwire_capture::formats::har;
-use afterwire_capture::redaction::MARKED;
+use afterwire_capture::redaction::MARKED_POINTERS_MEMBER;
 use memchr::memmem;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,8 +16,8 @@ use serde::de::DeserializeOwned;
 use super::placeholders;
 use super::spellings::spellings;
 use crate::search::encodings::{self, Finder, Hit};
-use crate::search::places::Spot;
-use crate::search::{Edited, Opened, Place, Syntax};
+use crate::search::places::TextLocation;
+use crate::search::{Edited, OpenedBody, Place, Syntax};
 
 /// The opcode of a WebSocket message that is text. A HAR has any other in base64.
 const TEXT_OPCODE: u64 = 1;
@@ -65,7 +65,7 @@ impl Markers {
     /// # Panics
     ///
     /// If a secret is found in the name of an enum's variant, so `T` must have no enum that is written as a string.
-    pub fn in_own<T: Serialize + DeserializeOwned>(&self, value: &T) -> Result<T> {
+    pub fn mark_strings<T: Serialize + DeserializeOwned>(&self, value: &T) -> Result<T> {
         let arena = Arena::new();
         let tree = json::to_tree(&arena, value)?;
         let marked = self.mark_tree(tree, &arena).unwrap_or(tree);
@@ -73,7 +73,7 @@ impl Markers {
     }
 
     /// A copy of a HAR entry with markers in its request, its response and its WebSocket messages.
-    pub fn in_entry<'a>(&self, entry: Value<'a>, arena: &'a Arena) -> Value<'a> {
+    pub fn mark_entry<'a>(&self, entry: Value<'a>, arena: &'a Arena) -> Value<'a> {
         let mut editor = EntryEditor::new(entry, arena);
         for side in [Side::Request, Side::Response] {
             self.mark_head(&mut editor, side, entry.get(side.name()));
@@ -129,7 +129,7 @@ impl Markers {
         };
         let arena = editor.arena;
         let text_path = [side.name(), body_member(side), "text"];
-        match self.mark_payload(&Opened::body(message.body)) {
+        match self.mark_payload(&OpenedBody::from_body(message.body)) {
             Payload::Unchanged => {}
             Payload::Dropped => editor.set_marked(&text_path, Value::Null),
             Payload::Marked(bytes) => {
@@ -162,7 +162,7 @@ impl Markers {
         } else {
             Content::Text(data)
         };
-        let new_data = match self.mark_payload(&Opened::datagram(content)) {
+        let new_data = match self.mark_payload(&OpenedBody::from_datagram(content)) {
             Payload::Unchanged => return None,
             Payload::Marked(bytes) => payload_text(&bytes, is_base64, arena),
             Payload::Dropped => Value::Null,
@@ -171,14 +171,14 @@ impl Markers {
     }
 
     /// Marks each text in a body or a message. One that cannot be taken apart is searched as plain bytes.
-    fn mark_payload(&self, payload: &Opened<'_>) -> Payload {
+    fn mark_payload(&self, payload: &OpenedBody<'_>) -> Payload {
         if self.needles.is_empty() {
             return Payload::Unchanged;
         }
         match payload.edit(&mut |text, syntax| self.mark_text(text, syntax)) {
             Edited::Same => Payload::Unchanged,
             Edited::Changed(bytes) => Payload::Marked(bytes),
-            Edited::Unchecked(_) if payload.is_packed() => Payload::Dropped,
+            Edited::Unchecked(_) if payload.may_hide_content() => Payload::Dropped,
             Edited::Unchecked(_) => {
                 let bytes = payload.bytes.as_deref();
                 let marked = bytes.and_then(|bytes| self.mark_text(bytes, Syntax::Binary));
@@ -189,7 +189,7 @@ impl Markers {
 
     /// `value` with markers in its strings, however deep. `None` if it needs none.
     fn mark_tree<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Option<Value<'a>> {
-        let root = Spot::at("", None, Place::Other);
+        let root = TextLocation::new("", None, Place::Other);
         root.edit_tree(value, arena, &mut |text, _| {
             self.mark_text(text, Syntax::Plain)
         })
@@ -211,7 +211,7 @@ impl Finder for &Markers {
     /// The secret's number.
     type Found = u32;
 
-    fn shortest(&self) -> usize {
+    fn min_match_length(&self) -> usize {
         let needles = self.needles.iter();
         let lengths = needles.map(|needle| needle.finder.needle().len());
         lengths.min().unwrap_or(usize::MAX)
@@ -307,7 +307,7 @@ impl<'a> EntryEditor<'a> {
             None
         } else {
             let pointers = Value::array(arena, self.marked_pointers);
-            Some(Member::new(MARKED, pointers))
+            Some(Member::new(MARKED_POINTERS_MEMBER, pointers))
         };
         let members = self.entry.members().iter().copied();
         Value::object(arena, members.chain(pointers))

@@ -18,7 +18,7 @@ use super::placeholders::{self, Numbering};
 use super::shapes::Shapes;
 use super::{Basis, Findings, Kind, Options};
 use crate::search::encodings::Hit;
-use crate::search::places::{self, Spot};
+use crate::search::places::{self, TextLocation};
 use crate::search::{Encoding, Place, Syntax};
 
 /// A user name this long in a Basic token is taken for a key, and searched for.
@@ -26,8 +26,8 @@ const LONG_USER_NAME: usize = 20;
 
 /// A search of one capture for secrets, in two passes.
 ///
-/// The first pass is [`Survey::learn`] for each record. The gate holds the survey meanwhile, to hand it each credential
-/// through [`Survey::substitute`], so all methods take `&self`.
+/// The first pass is [`Survey::learn_record`] for each record. The gate holds the survey meanwhile,
+/// to hand it each credential through [`Survey::substitute`], so all methods take `&self`.
 pub struct Survey {
     rules: Rules,
     state: RefCell<State>,
@@ -86,7 +86,7 @@ impl Survey {
             // A credential may be made of further secrets, which can turn up on their own.
             learn_basic_token(ledger, value);
             learn_signed_session(ledger, credential);
-            let nowhere = Spot::at("", None, Place::Other);
+            let nowhere = TextLocation::new("", None, Place::Other);
             Detector::new(&self.rules, ledger, &nowhere, Target::RuleMatches).scan(value);
             // A cookie called `session` is searched for on the terms of a session, which ask less of it.
             if let Some(rule) = self.rules.names.rule_for(name) {
@@ -97,17 +97,27 @@ impl Survey {
     }
 
     /// The first pass, for one record: learns the secrets in each of its texts. It never fails.
-    pub fn learn(&self, record: &Record<'_>) -> Result<()> {
-        places::visit(record, &mut |text, spot| {
-            self.learn_text(Some(record.ordinal), text, spot);
+    pub fn learn_record(&self, record: &Record<'_>) -> Result<()> {
+        places::visit_texts(record, &mut |text, location| {
+            self.learn_text(Some(record.ordinal), text, location);
         });
         Ok(())
     }
 
     /// The first pass, for one text. It has no `ordinal` if it is outside the records.
-    pub(crate) fn learn_text(&self, ordinal: Option<u64>, text: &[u8], spot: &Spot<'_>) {
+    pub(crate) fn learn_text(
+        &self,
+        ordinal: Option<u64>,
+        text: &[u8],
+        location: &TextLocation<'_>,
+    ) {
         let state = &mut *self.state.borrow_mut();
-        let mut detector = Detector::new(&self.rules, &mut state.ledger, spot, Target::RuleMatches);
+        let mut detector = Detector::new(
+            &self.rules,
+            &mut state.ledger,
+            location,
+            Target::RuleMatches,
+        );
         detector.scan(text);
         if detector.has_rule_match() {
             state.records_with_matches.insert(ordinal);
@@ -116,7 +126,7 @@ impl Survey {
     }
 
     /// Ends the first pass. This must come before the second.
-    pub(crate) fn prepare(&self) {
+    pub(crate) fn end_first_pass(&self) {
         self.state.borrow_mut().ledger.build_prefilter();
     }
 
@@ -125,7 +135,7 @@ impl Survey {
         &self,
         ordinal: Option<u64>,
         text: &[u8],
-        spot: &Spot<'_>,
+        location: &TextLocation<'_>,
     ) -> Option<Vec<u8>> {
         let state = &mut *self.state.borrow_mut();
         let target = if state.records_with_matches.contains(&ordinal) {
@@ -133,31 +143,33 @@ impl Survey {
         } else {
             Target::KnownValues
         };
-        let hits = Detector::new(&self.rules, &mut state.ledger, spot, target).scan(text);
+        let hits = Detector::new(&self.rules, &mut state.ledger, location, target).scan(text);
 
         let mut counter = Counter {
             tally: &mut state.tally,
             ordinal,
-            spot,
+            location,
         };
         for hit in &hits {
-            hit.each(&mut |occurrence, encodings| counter.add_occurrence(occurrence, encodings));
+            hit.for_each_match(&mut |occurrence, encodings| {
+                counter.add_occurrence(occurrence, encodings)
+            });
         }
-        if let Some(mark) = spot.mark {
+        if let Some(mark) = location.redaction {
             counter.add_excluded(mark, &self.rules.names);
         }
 
         if hits.is_empty() {
             return None;
         }
-        Some(state.replace(text, spot.syntax, &hits))
+        Some(state.replace(text, location.syntax, &hits))
     }
 
     /// Takes what the second pass has counted. A secret inside a name or a pointer has a placeholder there too.
-    pub(crate) fn findings(&self) -> Findings {
+    pub(crate) fn take_findings(&self) -> Findings {
         let state = &mut *self.state.borrow_mut();
         let tally = core::mem::take(&mut state.tally);
-        let nowhere = Spot::at("", None, Place::Other);
+        let nowhere = TextLocation::new("", None, Place::Other);
         tally.finish(|text| {
             let text = text.as_bytes();
             let mut detector =
@@ -209,7 +221,7 @@ fn learn_signed_session(ledger: &mut Ledger, cookie: &str) {
 struct Counter<'c> {
     tally: &'c mut Tally,
     ordinal: Option<u64>,
-    spot: &'c Spot<'c>,
+    location: &'c TextLocation<'c>,
 }
 
 impl Counter<'_> {
@@ -218,8 +230,8 @@ impl Counter<'_> {
         let key = GroupKey {
             kind: occurrence.kind,
             basis: occurrence.basis,
-            side: self.spot.side,
-            place: self.spot.place,
+            side: self.location.side,
+            place: self.location.place,
             name: occurrence.name.clone(),
             encodings: encodings.to_vec(),
         };
@@ -231,7 +243,7 @@ impl Counter<'_> {
         if mark.remains.is_some() {
             // What remains is a URL without its userinfo, or else has markers, which have been counted as hits.
             if mark.is_cut {
-                self.add_credential(Kind::Userinfo, self.spot.name);
+                self.add_credential(Kind::Userinfo, self.location.name);
             }
         } else if let Some(Credential::CookieNames(cookie_names)) = mark.credential {
             for name in cookie_names.split("; ") {
@@ -240,7 +252,7 @@ impl Counter<'_> {
                 }
             }
         } else {
-            self.add_credential(credential_kind_at(self.spot), self.spot.name);
+            self.add_credential(credential_kind_at(self.location), self.location.name);
         }
     }
 
@@ -249,8 +261,8 @@ impl Counter<'_> {
         let key = GroupKey {
             kind,
             basis: Basis::Position,
-            side: self.spot.side,
-            place: self.spot.place,
+            side: self.location.side,
+            place: self.location.place,
             name: name.map(str::to_owned),
             encodings: Vec::new(),
         };
@@ -258,8 +270,8 @@ impl Counter<'_> {
     }
 
     fn add(&mut self, key: GroupKey, id: Option<Id>) {
-        let spot = self.spot;
+        let location = self.location;
         self.tally
-            .add(key, id, self.ordinal, || spot.pointer.pointer());
+            .add(key, id, self.ordinal, || location.pointer.pointer());
     }
 }

@@ -55,7 +55,7 @@ pub struct StreamTotals {
 
 impl StreamTotals {
     /// Sums up the frames of `stream`.
-    pub fn of(stream: &Stream) -> Self {
+    pub fn from_stream(stream: &Stream) -> Self {
         let totals = stream.totals(&stream.ranges());
         Self {
             stream_id: stream.stream_id,
@@ -89,7 +89,7 @@ pub struct Metrics {
 
 impl Metrics {
     /// The metrics in `event`, which is of `trace`, or `None` if it is another kind of event.
-    pub fn of(event: &Event<'_>, trace: &Trace) -> Option<Self> {
+    pub fn from_event(event: &Event<'_>, trace: &Trace) -> Option<Self> {
         if !event.updates_metrics() {
             return None;
         }
@@ -136,7 +136,7 @@ impl<'f> ConnectionTally<'f> {
             .trace_ends
             .partition_point(|&end| end <= record.ordinal);
         if let Some(trace) = self.facts.traces.get(index) {
-            let event = Event::of(record.reported, record.event_fields);
+            let event = Event::from_record(record.reported, record.event_fields);
             self.tallies[index].add(&event, trace);
         }
     }
@@ -165,7 +165,7 @@ impl TraceTally {
         let direction = event.direction();
         self.packets_sent += u64::from(direction == Some("sent"));
         self.packets_received += u64::from(direction == Some("received"));
-        let Some(metrics) = Metrics::of(event, trace) else {
+        let Some(metrics) = Metrics::from_event(event, trace) else {
             return;
         };
         // A QUIC stack logs 0 until it has measured anything.
@@ -182,7 +182,7 @@ impl TraceTally {
         let mut streams = Ranking::new(limit);
         let mut repeated_bytes = 0;
         for stream in &trace.streams {
-            let totals = StreamTotals::of(stream);
+            let totals = StreamTotals::from_stream(stream);
             repeated_bytes += totals.repeated_bytes.0;
             streams.offer(totals.score(), || totals);
         }

@@ -2,7 +2,7 @@
 //!
 //! | Question | Records go into | Out comes |
 //! | --- | --- | --- |
-//! | What failed, and what was slow? | [`Tally`] | [`HttpStats`] |
+//! | What failed, and what was slow? | [`HttpTally`] | [`HttpStats`] |
 //! | How did a QUIC connection fare? | `ConnectionTally` | a [`Connection`] for each trace |
 //! | Where did this value go? | [`Trail`] | each [`Occurrence`] |
 //! | What differs between two runs? | `CallIndex`, then `Comparison` | [`Diff`] |
@@ -28,7 +28,7 @@ pub use distribution::Percentiles;
 pub use redirects::Chain;
 pub use repeats::Repeat;
 pub use stats::{Failures, Group, HttpStats, Slow, Stats};
-pub use tally::Tally;
+pub use tally::HttpTally;
 pub use trace::{Needle, Occurrence, Role, Trail};
 
 /// A hash that tells texts apart without keeping them. Its seed is fixed, so results repeat.

@@ -1,4 +1,4 @@
-//! Works out [`HttpStats`] in one pass: calls go into a [`Tally`], and the figures come out.
+//! Works out [`HttpStats`] in one pass: calls go into an [`HttpTally`], and the figures come out.
 //!
 //! What grows with the number of calls is charged to a budget, so too many distinct calls end in an
 //! error and not in running out of memory.
@@ -28,7 +28,7 @@ const GROUP_BYTES: usize = 256;
 const UNKNOWN: &str = "-";
 
 /// The running figures of the calls so far.
-pub struct Tally {
+pub struct HttpTally {
     /// The most items that a list may have.
     limit: usize,
     budget: Budget,
@@ -53,7 +53,7 @@ struct TimeSpan {
     end: f64,
 }
 
-impl Tally {
+impl HttpTally {
     /// An empty tally. Each list of its figures will have at most `limit` items.
     pub fn new(limit: u64) -> Self {
         let limit = usize::try_from(limit).unwrap_or(usize::MAX);
@@ -86,9 +86,9 @@ impl Tally {
         call: &Call<'_>,
     ) -> Result<()> {
         let method = call.method.as_deref().unwrap_or(UNKNOWN);
-        let url = call.line();
+        let url = call.url_parts();
         let host = url.map_or(UNKNOWN, |url| url.authority());
-        let route = url.map(|url| api::route(exchange, &url, record.arena));
+        let route = url.map(|url| api::endpoint_name(exchange, &url, record.arena));
         let endpoint = format!("{method} {host}{}", route.unwrap_or_default());
         let media_type = call.mime_type.as_deref().and_then(MediaType::valid_essence);
         let media_type = media_type.as_deref().unwrap_or(UNKNOWN);

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::search::encodings::{self, Finder, Hit};
-use crate::search::places::{self, Spot};
+use crate::search::places::{self, TextLocation};
 use crate::search::{Encoding, Place, key_of_value};
 use crate::secrets::is_placeholder;
 
@@ -113,23 +113,23 @@ impl Needle {
         edge.is_ascii_digit() && neighbour.is_ascii_digit() && is_numbered(self.value())
     }
 
-    /// The first occurrence in `text`, which is at `spot`.
-    fn find_first(&self, text: &[u8], spot: &Spot<'_>) -> Option<Sighting> {
-        if spot.place == Place::Other && !self.is_distinctive() {
+    /// The first occurrence in `text`, which is at `location`.
+    fn find_first(&self, text: &[u8], location: &TextLocation<'_>) -> Option<Sighting> {
+        if location.place == Place::Other && !self.is_distinctive() {
             return None;
         }
         let hits = self.scan(text);
         let hit = hits.first()?;
-        let (inner_key, encodings) = hit.first()?;
+        let (inner_key, encodings) = hit.first_match()?;
         // A header goes by its own name. Anywhere else the nearest name is best: that in the
         // decoded text, then that before the encoded text, then that of the whole text.
-        let key = if spot.place == Place::Header {
-            spot.name.map(str::to_owned)
+        let key = if location.place == Place::Header {
+            location.name.map(str::to_owned)
         } else if inner_key.is_some() {
             inner_key
         } else {
             let outer_key = key_of_value(text, hit.span.start);
-            outer_key.or(spot.name).map(str::to_owned)
+            outer_key.or(location.name).map(str::to_owned)
         };
         Some(Sighting { key, encodings })
     }
@@ -144,7 +144,7 @@ impl Finder for &Needle {
     /// The key before the match, such as the `id` of `id=7`.
     type Found = Option<String>;
 
-    fn shortest(&self) -> usize {
+    fn min_match_length(&self) -> usize {
         self.value().len().max(MIN_DECODED_BYTES)
     }
 
@@ -171,12 +171,12 @@ struct Sighting {
 }
 
 impl Sighting {
-    /// Whether this sighting, at `spot`, only duplicates one of the `earlier` occurrences in its
+    /// Whether this sighting, at `location`, only duplicates one of the `earlier` occurrences in its
     /// record. Producers write a URL, a form or a cookie twice, and copy them into their notes.
-    fn is_duplicate(&self, spot: &Spot<'_>, earlier: &[Occurrence]) -> bool {
+    fn is_duplicate(&self, location: &TextLocation<'_>, earlier: &[Occurrence]) -> bool {
         let is_in_same_part =
-            |other: &Occurrence| other.side == spot.side && other.place == spot.place;
-        match spot.place {
+            |other: &Occurrence| other.side == location.side && other.place == location.place;
+        match location.place {
             Place::Message => false,
             Place::Other => !earlier.is_empty(),
             Place::Url | Place::Cookie | Place::Body => earlier.iter().any(is_in_same_part),
@@ -213,22 +213,22 @@ impl<'n> Trail<'n> {
     /// Looks for the value in `record`. Fails once the occurrences would take too much memory.
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
         let first_of_record = self.occurrences.len();
-        places::visit(record, &mut |text, spot| {
-            let Some(sighting) = self.needle.find_first(text, spot) else {
+        places::visit_texts(record, &mut |text, location| {
+            let Some(sighting) = self.needle.find_first(text, location) else {
                 return;
             };
-            if sighting.is_duplicate(spot, &self.occurrences[first_of_record..]) {
+            if sighting.is_duplicate(location, &self.occurrences[first_of_record..]) {
                 return;
             }
             self.occurrences.push(Occurrence {
                 row: Row::of(record).into_static(),
                 // `finish` gives the real roles, once the order is known.
                 role: Role::Noted,
-                side: spot.side,
-                place: spot.place,
+                side: location.side,
+                place: location.place,
                 key: sighting.key,
                 encodings: sighting.encodings,
-                pointer: spot.pointer.pointer(),
+                pointer: location.pointer.pointer(),
             });
         });
         let added = &self.occurrences[first_of_record..];

@@ -282,7 +282,7 @@ impl<'s> IdentitySearch<'s> {
     fn issue(&mut self, kind: &str, identity: &str, field: &str) -> Result<()> {
         let has_plausible_length = (1..=LONGEST_IDENTITY).contains(&identity.len());
         // What has a format is a parameter anyway, and would only fill the budget.
-        if !has_plausible_length || Format::of(identity).is_some() {
+        if !has_plausible_length || Format::detect(identity).is_some() {
             return Ok(());
         }
         let kind = self.interner.intern(kind)?;

@@ -14,7 +14,7 @@ use alloc::rc::Rc;
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
-use afterwire_capture::exchange::{Exchange, Line};
+use afterwire_capture::exchange::{Exchange, UrlParts};
 use identities::IdentitySearch;
 pub(crate) use identities::{HeldSegment, IssuedIdentities, OWNER};
 
@@ -50,7 +50,7 @@ impl Clues {
     /// Reads the clues of one call, and adds the identities that it issues to `issued`.
     pub fn gather(
         exchange: &Exchange<'_>,
-        line: &Line<'_>,
+        line: &UrlParts<'_>,
         bodies: JsonBodies<'_>,
         issued: &mut IssuedIdentities,
         interner: &mut Interner,

@@ -23,7 +23,7 @@ use crate::calls::{Call, Calls, URL_REDACTED};
 use crate::path::MAX_SEGMENTS;
 use crate::routes::{self, Route};
 use crate::templates::{self, TemplateRule};
-use crate::words::{self, Names};
+use crate::words::{self, UniqueNames};
 
 const UNKNOWNS: [&str; 3] = [
     "A capture does not establish the authorization model.",
@@ -85,7 +85,7 @@ impl<'c> Manifest<'c> {
     /// `wanted_origin` is an origin, or its host with or without the port. It is an error if no
     /// call went there. `template_rules` apply only to calls that were read under
     /// [`Rules::Standard`].
-    pub fn of(
+    pub fn new(
         calls: &'c Calls,
         wanted_origin: Option<&str>,
         template_rules: &[TemplateRule],
@@ -114,7 +114,7 @@ impl<'c> Manifest<'c> {
         }
 
         let mut tools = Vec::with_capacity(tool_routes.len());
-        let mut tool_names = Names::default();
+        let mut tool_names = UniqueNames::default();
         for route in &tool_routes {
             let mut tool = Tool::from_route(route, &mut tool_names);
             if with_query_names {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::calls::BodyShape;
 use crate::routes::{Part, Route};
-use crate::words::{self, Names};
+use crate::words::{self, UniqueNames};
 
 /// The most characters in the name of a tool or of a parameter.
 const LONGEST_NAME: usize = 60;
@@ -60,7 +60,7 @@ pub struct Parameter<'c> {
 impl<'c> Tool<'c> {
     /// The tool for a route, with a name that `tool_names` has not yet handed out. Its
     /// `query_parameter_names` are left empty.
-    pub(super) fn from_route(route: &Route<'c>, tool_names: &mut Names) -> Self {
+    pub(super) fn from_route(route: &Route<'c>, tool_names: &mut UniqueNames) -> Self {
         let earliest = route.earliest_call();
         let params = parameters(route);
         let path_template = route.template_with_names(|index, _| name_at(&params, index));
@@ -96,7 +96,7 @@ fn borrow_shape(shape: &BodyShape) -> BTreeMap<Cow<'_, str>, Cow<'_, str>> {
 
 /// The route's parameters, in the order of their segments and with distinct names.
 fn parameters<'c>(route: &Route<'c>) -> Vec<Parameter<'c>> {
-    let mut names = Names::default();
+    let mut names = UniqueNames::default();
     let mut parameters = Vec::new();
     for (index, values) in route.observed_values() {
         let (name, rule) = match &route.parts[index] {

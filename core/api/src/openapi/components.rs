@@ -12,7 +12,7 @@ use afterwire_base::prelude::*;
 use serde_json::{Map, Value, json};
 
 use super::shape::{ObjectShape, Shape};
-use crate::words::{self, Names};
+use crate::words::{self, UniqueNames};
 
 /// Members that wrap an entity or a list, and so give it no name.
 const WRAPPER_MEMBERS: &[&str] = &["data", "results", "result", "items", "content", "value"];
@@ -28,7 +28,7 @@ const LONGEST_NAME: usize = 60;
 pub(super) struct Components {
     /// By their signature, which is their member names at every depth.
     types: BTreeMap<String, Component>,
-    names: Names,
+    names: UniqueNames,
 }
 
 /// One object type.

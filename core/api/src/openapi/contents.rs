@@ -121,7 +121,7 @@ fn parse_form<'a>(body: Body<'_>, arena: &'a Arena) -> Option<Value<'a>> {
 /// The fields that a HAR lists in `postData.params`.
 fn listed_fields(body: Body<'_>) -> Vec<FormField> {
     let mut fields = Vec::new();
-    for field in body.stored.holder.get("params").items() {
+    for field in body.stored.har_content.get("params").items() {
         let Some(name) = field.get("name").text() else {
             continue;
         };

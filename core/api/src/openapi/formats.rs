@@ -8,8 +8,8 @@ type HasFormat = fn(&str) -> bool;
 
 /// Tried in order.
 const STRING_FORMATS: &[(&str, HasFormat)] = &[
-    ("uuid", |text| Format::of(text) == Some(Format::Uuid)),
-    ("date", |text| Format::of(text) == Some(Format::IsoDate)),
+    ("uuid", |text| Format::detect(text) == Some(Format::Uuid)),
+    ("date", |text| Format::detect(text) == Some(Format::IsoDate)),
     ("date-time", is_date_time),
     ("uri", is_web_uri),
     ("email", is_email),

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
-use afterwire_capture::exchange::{Exchange, Line};
+use afterwire_capture::exchange::{Exchange, UrlParts};
 use serde_json::{Map, Value, json};
 
 use super::components::Components;
@@ -90,7 +90,7 @@ impl<'m> Operation<'m> {
         let Some(request) = &exchange.request else {
             return Ok(());
         };
-        let Some(line) = exchange.url.as_deref().and_then(Line::of) else {
+        let Some(line) = exchange.url.as_deref().and_then(UrlParts::parse) else {
             return Ok(());
         };
         self.credential_sets
@@ -110,7 +110,7 @@ impl<'m> Operation<'m> {
     }
 
     /// Adds the parameters of one query, but for those whose names may be captured values.
-    fn add_query(&mut self, line: &Line<'_>, sampling: &mut Sampling) -> Result<()> {
+    fn add_query(&mut self, line: &UrlParts<'_>, sampling: &mut Sampling) -> Result<()> {
         // A word without `=` is as likely a value as a name.
         let query_words = line.query.split('&');
         let bare_words: BTreeSet<_> = query_words.filter(|word| !word.contains('=')).collect();

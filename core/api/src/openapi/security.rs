@@ -6,7 +6,7 @@ use alloc::collections::BTreeSet;
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Credential;
-use afterwire_capture::exchange::{Line, Message};
+use afterwire_capture::exchange::{Message, UrlParts};
 use serde_json::{Value, json};
 
 use super::shape::is_data_key;
@@ -70,7 +70,7 @@ impl Scheme {
 }
 
 /// The schemes of all the credentials in one request.
-pub(super) fn schemes_in(request: &Message<'_>, line: &Line<'_>) -> BTreeSet<Scheme> {
+pub(super) fn schemes_in(request: &Message<'_>, line: &UrlParts<'_>) -> BTreeSet<Scheme> {
     let mut schemes = BTreeSet::new();
     let mut cookie_names: Vec<_> = request
         .cookies

@@ -19,9 +19,9 @@ mod stream;
 mod typed;
 mod write;
 
-pub use outline::{Leap, Outline, Step, outline, outline_leaping};
+pub use outline::{Outline, Skip, Step, outline, outline_skipping};
 pub use parse::parse;
 pub use scan::string_length;
 pub use stream::{Item, Stream};
 pub use typed::{from_tree, serialize, serialize_into, to_tree};
-pub use write::{Order, to_exact_string, to_string, write};
+pub use write::{Style, to_exact_string, to_string, write};

@@ -31,12 +31,12 @@ pub struct Outline {
     /// The pointer of each such array.
     pub collections: Vec<String>,
     /// The error, if the file is cut short. `text` then has the members that were complete.
-    pub cut: Option<Error>,
+    pub truncation: Option<Error>,
 }
 
 /// A stretch of records to skip, because another reader has read them.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Leap {
+pub struct Skip {
     /// How many records there are, counting the one that is being visited.
     pub records: u64,
     /// The offset of the byte after the last of them.
@@ -44,7 +44,7 @@ pub struct Leap {
 }
 
 /// Takes a record, and may ask to skip some after it.
-type Visit<'v> = &'v mut dyn FnMut(Item<'_>) -> Result<Option<Leap>>;
+type Visit<'v> = &'v mut dyn FnMut(Item<'_>) -> Result<Option<Skip>>;
 
 /// Reads the document at the stream's position, which may nest `levels` deep, and hands `visit`
 /// each record that `route` leads to.
@@ -56,14 +56,14 @@ pub fn outline(
     levels: usize,
     visit: &mut dyn FnMut(Item<'_>) -> Result<()>,
 ) -> Result<Outline> {
-    outline_leaping(stream, route, levels, &mut |record| {
+    outline_skipping(stream, route, levels, &mut |record| {
         visit(record)?;
         Ok(None)
     })
 }
 
-/// The same as [`outline`], for a `visit` that may skip records by returning a [`Leap`].
-pub fn outline_leaping(
+/// The same as [`outline`], for a `visit` that may skip records by returning a [`Skip`].
+pub fn outline_skipping(
     stream: &mut Stream<'_>,
     route: &[Step],
     levels: usize,
@@ -75,7 +75,7 @@ pub fn outline_leaping(
         text: String::new(),
         collections: Vec::new(),
     };
-    let cut = match walk.value(route, levels) {
+    let truncation = match walk.value(route, levels) {
         Ok(()) => None,
         Err(error) if !error.is_truncation() => return Err(error),
         Err(error) if walk.collections.is_empty() => return Err(error.before_any_record()),
@@ -84,7 +84,7 @@ pub fn outline_leaping(
     Ok(Outline {
         text: walk.text,
         collections: walk.collections,
-        cut,
+        truncation,
     })
 }
 
@@ -217,9 +217,9 @@ impl Walk<'_, '_> {
         while has_more {
             let parent = self.stream.pointer.enter_item(index);
             match self.stream.value(levels, &mut *self.visit)? {
-                Some(leap) => {
-                    self.stream.seek(leap.end);
-                    index += leap.records as usize;
+                Some(skip) => {
+                    self.stream.seek(skip.end);
+                    index += skip.records as usize;
                 }
                 None => index += 1,
             }
@@ -287,7 +287,10 @@ mod tests {
             Ok(())
         });
         let result = match result {
-            Ok(outline) => Ok((outline.text, outline.cut.map(|error| error.to_string()))),
+            Ok(outline) => Ok((
+                outline.text,
+                outline.truncation.map(|error| error.to_string()),
+            )),
             Err(error) => Err(error.to_string()),
         };
         format!("{records:?} {result:?}")

@@ -1,6 +1,6 @@
 //! Writes a tree as compact JSON.
 //!
-//! Strings and numbers get their RFC 8785 spelling, unless [`Order::Exact`] keeps their own.
+//! Strings and numbers get their RFC 8785 spelling, unless [`Style::Verbatim`] keeps their own.
 //!
 //! Invariant: the output is valid JSON, whatever the tree holds.
 
@@ -13,28 +13,28 @@ use crate::world::Push;
 
 /// The order in which members are written, and how strings and numbers are spelled.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Order {
+pub enum Style {
     /// Members in the tree's order. Strings and numbers as RFC 8785 spells them: `1.50` is `1.5`.
-    Kept,
+    Normalized,
     /// Members in the tree's order. Strings and numbers that came from JSON keep their spelling.
-    Exact,
+    Verbatim,
     /// Members sorted by their names' UTF-16 code units. This is RFC 8785's canonical form.
-    Sorted,
+    Canonical,
 }
 
-/// The JSON text of `value`, written with [`Order::Kept`].
+/// The JSON text of `value`, written with [`Style::Normalized`].
 pub fn to_string(value: Value<'_>) -> String {
-    to_string_in(value, Order::Kept)
+    to_string_in(value, Style::Normalized)
 }
 
-/// The JSON text of `value`, written with [`Order::Exact`].
+/// The JSON text of `value`, written with [`Style::Verbatim`].
 pub fn to_exact_string(value: Value<'_>) -> String {
-    to_string_in(value, Order::Exact)
+    to_string_in(value, Style::Verbatim)
 }
 
-fn to_string_in(value: Value<'_>, order: Order) -> String {
+fn to_string_in(value: Value<'_>, style: Style) -> String {
     let mut bytes = Vec::new();
-    write(&mut bytes, value, order);
+    write(&mut bytes, value, style);
     String::from_utf8(bytes).expect("only whole strings are written")
 }
 
@@ -42,18 +42,18 @@ fn to_string_in(value: Value<'_>, order: Order) -> String {
 ///
 /// Bytes are written as a string if they are UTF-8, and a redacted value as the text that remains
 /// of it. Otherwise either is `null`.
-pub fn write(out: &mut impl Push, value: Value<'_>, order: Order) {
+pub fn write(out: &mut impl Push, value: Value<'_>, style: Style) {
     match value {
         Value::Null => out.push_bytes(b"null"),
         Value::Bool(true) => out.push_bytes(b"true"),
         Value::Bool(false) => out.push_bytes(b"false"),
         Value::Number(number)
-            if order == Order::Exact && number.producer_type == NumberType::Json =>
+            if style == Style::Verbatim && number.producer_type == NumberType::Json =>
         {
             out.push_bytes(number.literal.as_bytes());
         }
         Value::Number(number) => write_number(out, number),
-        Value::Text(text) if order == Order::Exact && text.form() == Form::Escaped => {
+        Value::Text(text) if style == Style::Verbatim && text.form() == Form::Escaped => {
             for part in ["\"", text.raw(), "\""] {
                 out.push_bytes(part.as_bytes());
             }
@@ -61,11 +61,11 @@ pub fn write(out: &mut impl Push, value: Value<'_>, order: Order) {
         Value::Text(text) | Value::Encoded(&Encoded { text, .. }) => write_text(out, text),
         Value::Bytes(bytes) => {
             let text_or_null = Value::from(str::from_utf8(bytes).ok());
-            write(out, text_or_null, order);
+            write(out, text_or_null, style);
         }
         Value::Redacted(redacted) => {
             let text_or_null = Value::from(redacted.remains);
-            write(out, text_or_null, order);
+            write(out, text_or_null, style);
         }
         Value::Array(items) => {
             out.push_bytes(b"[");
@@ -73,16 +73,16 @@ pub fn write(out: &mut impl Push, value: Value<'_>, order: Order) {
                 if index > 0 {
                     out.push_bytes(b",");
                 }
-                write(out, item, order);
+                write(out, item, style);
             }
             out.push_bytes(b"]");
         }
-        Value::Object(members) if order == Order::Sorted && !is_sorted(members) => {
+        Value::Object(members) if style == Style::Canonical && !is_sorted(members) => {
             let mut sorted: Vec<_> = members.iter().collect();
             sorted.sort_unstable_by(|left, right| compare_names(left, right));
-            write_members(out, sorted.into_iter(), order);
+            write_members(out, sorted.into_iter(), style);
         }
-        Value::Object(members) => write_members(out, members.iter(), order),
+        Value::Object(members) => write_members(out, members.iter(), style),
     }
 }
 
@@ -125,7 +125,7 @@ fn first_ascii_byte(name: Text<'_>) -> Option<u8> {
 fn write_members<'a>(
     out: &mut impl Push,
     members: impl Iterator<Item = &'a Member<'a>>,
-    order: Order,
+    style: Style,
 ) {
     let visible = members.filter(|member| !member.value.hides_its_name());
     out.push_bytes(b"{");
@@ -135,7 +135,7 @@ fn write_members<'a>(
         }
         write_text(out, member.name);
         out.push_bytes(b":");
-        write(out, member.value, order);
+        write(out, member.value, style);
     }
     out.push_bytes(b"}");
 }

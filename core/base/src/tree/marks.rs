@@ -162,15 +162,15 @@ impl<'a> Redacted<'a> {
 
     /// The text to write where a format has no null: what remains, or else a dummy such as
     /// `Bearer REDACTED`.
-    pub fn spelled(&self) -> Cow<'a, str> {
+    pub fn replacement_text(&self) -> Cow<'a, str> {
         match self.remains {
             Some(remains) => Cow::Borrowed(remains),
-            None => Cow::Owned(Credential::stand_in(self.credential)),
+            None => Cow::Owned(Credential::dummy_value(self.credential)),
         }
     }
 
     /// The mark as a value of the tree, stored in the arena.
-    pub fn value(self, arena: &'a Arena) -> Value<'a> {
+    pub fn into_value(self, arena: &'a Arena) -> Value<'a> {
         Value::Redacted(arena.alloc(self))
     }
 }
@@ -188,7 +188,7 @@ pub enum Credential<T> {
 impl Credential<&str> {
     /// A dummy in the shape of the credential: `Bearer REDACTED`, `a=REDACTED; b=REDACTED`, or just
     /// `REDACTED` if its kind is not known.
-    pub fn stand_in(credential: Option<Self>) -> String {
+    pub fn dummy_value(credential: Option<Self>) -> String {
         match credential {
             Some(Self::Scheme(scheme)) => format!("{scheme} {MARKER}"),
             Some(Self::CookieNames(names)) => {

@@ -21,7 +21,7 @@ macro_rules! named {
             }
 
             /// The variant that has this name in Evidence.
-            pub fn named(name: $crate::tree::Value<'_>) -> Option<Self> {
+            pub fn from_name(name: $crate::tree::Value<'_>) -> Option<Self> {
                 let variants = [$(Self::$variant),*];
                 variants.into_iter().find(|variant| name.is_text(variant.name()))
             }

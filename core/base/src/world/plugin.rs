@@ -38,7 +38,7 @@ impl<'w> Plugin<'w> {
     }
 
     /// A message that names the plugin and goes on with `deed`, such as `ran out of time`.
-    pub fn blame(&self, deed: &str) -> String {
+    pub fn message(&self, deed: &str) -> String {
         format!("the plugin `{}` {deed}", self.identity.name)
     }
 
@@ -50,19 +50,19 @@ impl<'w> Plugin<'w> {
     }
 
     /// The message for a reply that is not of the kind that the caller expected.
-    pub fn fault(&self, reply: &Reply) -> String {
+    pub fn unexpected_reply(&self, reply: &Reply) -> String {
         match reply {
             Reply::Declined(reason) => {
                 let quoted = &reason[..reason.floor_char_boundary(QUOTED_BYTES)];
-                self.blame(&format!("says: {quoted}"))
+                self.message(&format!("says: {quoted}"))
             }
-            Reply::Failed(deed) => self.blame(deed),
+            Reply::Failed(deed) => self.message(deed),
             Reply::None
             | Reply::Suits(_)
             | Reply::Text(_)
             | Reply::Json(_)
             | Reply::Exchanges(_)
-            | Reply::Findings(_) => self.blame("gave an answer of the wrong kind"),
+            | Reply::Findings(_) => self.message("gave an answer of the wrong kind"),
         }
     }
 }

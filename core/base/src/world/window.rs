@@ -30,7 +30,7 @@ impl<'w> Window<'w> {
 
     /// The bytes from `offset` to the end of the window. There are `at_least` so many, unless the
     /// file ends first.
-    pub fn from(&mut self, offset: u64, at_least: usize) -> Result<&[u8]> {
+    pub fn bytes_at(&mut self, offset: u64, at_least: usize) -> Result<&[u8]> {
         let left_in_file = self.file.bytes.saturating_sub(offset);
         let wanted = left_in_file.min(at_least as u64);
         let window_end = self.start + self.bytes.len() as u64;

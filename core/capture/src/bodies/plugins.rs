@@ -24,7 +24,7 @@ pub struct Decoders<'w> {
 
 impl<'w> Decoders<'w> {
     /// The built-in decoders, and every decoder plugin that `world` has.
-    pub fn of(world: &'w dyn World) -> Self {
+    pub fn with_plugins(world: &'w dyn World) -> Self {
         let plugins = Plugin::all(world, Kind::Decoder);
         Self {
             plugins: plugins.into_iter().map(PluginDecoder::new).collect(),
@@ -93,7 +93,8 @@ impl<'w> PluginDecoder<'w> {
 
     /// Notes what the plugin did in place of the answer that was asked for.
     fn note_fault(&self, reply: &Reply) {
-        self.fault.replace(Some(self.plugin.fault(reply)));
+        self.fault
+            .replace(Some(self.plugin.unexpected_reply(reply)));
     }
 }
 

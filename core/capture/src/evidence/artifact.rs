@@ -23,15 +23,16 @@ pub struct Artifact {
 
 impl Artifact {
     /// Hashes `file`, which the caller named `path`.
-    pub fn of(
+    pub fn from_file(
         world: &dyn World,
-        (path, file): (&str, File),
+        path: &str,
+        file: File,
         declared: Declared<'_>,
     ) -> Result<Self> {
         let sha256 = hex::encode(world.sha256(file.handle)?);
         Ok(Self {
-            path: declared.clear(path).unwrap_or_default().to_owned(),
-            sha256: declared.clear(sha256),
+            path: declared.if_safe(path).unwrap_or_default().to_owned(),
+            sha256: declared.if_safe(sha256),
             bytes: file.bytes,
         })
     }

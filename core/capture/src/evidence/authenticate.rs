@@ -3,7 +3,7 @@
 //! A file goes in. All of it but its records comes out, with the place of each of those. The records are hashed
 //! as they stream past, and none is kept.
 
-use afterwire_base::json::{self, Order, Step, Stream};
+use afterwire_base::json::{self, Step, Stream, Style};
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
@@ -38,7 +38,7 @@ pub fn authenticate<'a>(world: &dyn World, file: File, arena: &'a Arena) -> Resu
         ROUTE_TO_RECORDS,
         limits::EVIDENCE_NESTING,
         &mut |record| {
-            json::write(&mut records_digest, record.value, Order::Sorted);
+            json::write(&mut records_digest, record.value, Style::Canonical);
             rows.push(Row {
                 // A wrong id is the first thing to report, so a missing ordinal only gets a value that fails later.
                 ordinal: record.value.get("ordinal").as_u64().unwrap_or(u64::MAX),
@@ -49,7 +49,7 @@ pub fn authenticate<'a>(world: &dyn World, file: File, arena: &'a Arena) -> Resu
     );
     // A capture that ends early is read as far as it goes, but Evidence must be whole.
     let outline = outline.map_err(with_remedy_if_truncated)?;
-    if let Some(truncation) = outline.cut {
+    if let Some(truncation) = outline.truncation {
         return Err(with_remedy_if_truncated(truncation));
     }
     stream.finish()?;
@@ -96,7 +96,7 @@ fn check_id<'a>(
     };
     let hashed = hashed_form(envelope, records_sha256, arena);
     let mut digest = Sink::new(world, Destination::Digest)?;
-    json::write(&mut digest, hashed, Order::Sorted);
+    json::write(&mut digest, hashed, Style::Canonical);
     let id = format!("ev_{}", digest.finish_digest()?);
     if id != claimed_id {
         return Err(Error::new(

@@ -11,14 +11,14 @@ use afterwire_base::world::{self, World};
 use crate::capture::Capture;
 use crate::exchange::{Body, Content, Exchange};
 use crate::layers::{MediaType, charset};
-use crate::protobuf::{Coverage, CoverageStatus, Facts, Reading};
+use crate::protobuf::{Coverage, CoverageStatus, Facts, LoadedOptions};
 use crate::redaction::{Declared, Record};
 
 /// How far an inspection decodes bodies. The default decodes none.
 #[derive(Clone, Copy, Default)]
 pub struct Decoding<'d> {
     /// How to read protobuf bodies, or `None` to leave them alone. It is set only where records are selected.
-    pub protobuf: Option<Reading<'d>>,
+    pub protobuf: Option<LoadedOptions<'d>>,
     /// Whether to undo chunking and compression, of bodies and of gRPC messages.
     pub decompress: bool,
 }
@@ -155,7 +155,11 @@ fn decoded_body<'a>(
     }
 
     // Decoding can bring out a value that was declared sensitive. A string that contains one becomes null.
-    let text_or_null = |text: &str| declared.clear(text).map(|text| Value::string(arena, text));
+    let text_or_null = |text: &str| {
+        declared
+            .if_safe(text)
+            .map(|text| Value::string(arena, text))
+    };
     let codings = decoded.codings.iter().map(|coding| text_or_null(coding));
     let sha256 = bytes.map(|bytes| world::sha256(world, bytes)).transpose()?;
     Ok(Some(object!(arena, {

@@ -6,7 +6,7 @@
 
 use core::mem;
 
-use afterwire_base::json::{self, Order};
+use afterwire_base::json::{self, Style};
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
@@ -68,7 +68,7 @@ impl<'w> Document<'w> {
     }
 
     /// Adds a member if there is a value for it, and otherwise leaves it out.
-    pub fn optional(&mut self, name: &str, value: Option<&impl Serialize>) -> Result<()> {
+    pub fn optional_member(&mut self, name: &str, value: Option<&impl Serialize>) -> Result<()> {
         match value {
             Some(value) => self.member(name, value),
             None => Ok(()),
@@ -82,7 +82,7 @@ impl<'w> Document<'w> {
     }
 
     /// Adds each of `members`, to an object that gets no others.
-    pub fn all(&mut self, members: &serde_json::Map<String, serde_json::Value>) -> Result<()> {
+    pub fn members(&mut self, members: &serde_json::Map<String, serde_json::Value>) -> Result<()> {
         // The map is sorted by bytes, which for our ASCII names is the canonical order.
         for (name, value) in members {
             self.member(name, value)?;
@@ -192,7 +192,7 @@ impl<'w> Document<'w> {
         json::write(
             &mut self.digest,
             records_sha256.as_str().into(),
-            Order::Sorted,
+            Style::Canonical,
         );
         Ok(())
     }
@@ -241,14 +241,14 @@ impl<'w> Document<'w> {
     /// Fails if any write so far has failed, or if the copy that goes to the caller has grown past its limit.
     fn write_value(&mut self, written: Value<'_>, hashed: Value<'_>) -> Result<()> {
         for Output { destination, sink } in &mut self.outputs {
-            json::write(sink, written, Order::Kept);
+            json::write(sink, written, Style::Normalized);
             sink.check()?;
             let is_inline = *destination == Destination::Output;
             if is_inline && sink.written() > limits::INLINE_EVIDENCE_BYTES {
                 return Err(too_large_for_inline());
             }
         }
-        json::write(&mut self.digest, hashed, Order::Sorted);
+        json::write(&mut self.digest, hashed, Style::Canonical);
         self.digest.check()
     }
 

@@ -77,9 +77,9 @@ impl<'w> Index<'w> {
     pub fn open(world: &'w dyn World, file: File) -> Result<(Self, Parent)> {
         let mut window = Window::new(world, file);
         let parent_end = file.bytes.saturating_sub(INTEGER_BYTES as u64);
-        let parent_length = leading_integer(window.from(parent_end, INTEGER_BYTES)?)?;
+        let parent_length = leading_integer(window.bytes_at(parent_end, INTEGER_BYTES)?)?;
         let parent_start = parent_end.saturating_sub(parent_length);
-        let parent: Parent = decode(window.from(parent_start, parent_length as usize)?)?;
+        let parent: Parent = decode(window.bytes_at(parent_start, parent_length as usize)?)?;
 
         let rows_end = parent.retained_records * ROW_BYTES as u64;
         let qlog_range = rows_end..parent_start;
@@ -91,7 +91,7 @@ impl<'w> Index<'w> {
         match self {
             Self::InMemory(rows) => Ok(rows[position as usize]),
             Self::Retained { window, .. } => {
-                let bytes = window.from(position * ROW_BYTES as u64, ROW_BYTES)?;
+                let bytes = window.bytes_at(position * ROW_BYTES as u64, ROW_BYTES)?;
                 Ok(Row {
                     ordinal: leading_integer(bytes)?,
                     offset: leading_integer(&bytes[INTEGER_BYTES..])?,
@@ -106,7 +106,7 @@ impl<'w> Index<'w> {
             Self::InMemory(_) => Ok(None),
             Self::Retained { window, qlog_range } => {
                 let length = qlog_range.end - qlog_range.start;
-                decode(window.from(qlog_range.start, length as usize)?)
+                decode(window.bytes_at(qlog_range.start, length as usize)?)
             }
         }
     }

@@ -18,7 +18,7 @@ use super::envelope::{Confidence, Envelope};
 use super::facts::{CaptureFacts, Parent, container_for_summary};
 use super::index::{IndexWriter, Row};
 use super::qlog::write_qlog;
-use super::report::{report, report_container};
+use super::report::{record_to_evidence, report_container};
 use super::scenario::Visit;
 use crate::capture::Capture;
 use crate::formats::Format;
@@ -78,7 +78,7 @@ impl Inspection<'_, '_> {
         let world = self.world;
         let mut facts = self.capture_facts();
         self.add_protobuf_coverage(&mut facts)?;
-        let qlog = quic::gather(self.capture, self.declared)?.map(Rc::new);
+        let qlog = quic::gather_facts(self.capture, self.declared)?.map(Rc::new);
 
         let arena = Arena::new();
         let (container, records_pointer) = self.capture.container(&arena)?;
@@ -212,7 +212,7 @@ impl Inspection<'_, '_> {
             return Ok(None);
         };
         let options = json::to_tree(arena, reading.options)?;
-        let without_declared_values = self.declared.values_of(options, arena);
+        let without_declared_values = self.declared.null_matching_values(options, arena);
         Ok(json::from_tree(without_declared_values))
     }
 
@@ -231,12 +231,12 @@ impl Inspection<'_, '_> {
         result.member("deviations", &facts.deviations)?;
         result.member("format", &facts.format)?;
         result.member("limitations", &facts.limitations)?;
-        result.optional("protobuf_coverage", facts.protobuf_coverage.as_ref())?;
+        result.optional_member("protobuf_coverage", facts.protobuf_coverage.as_ref())?;
         if let Some(qlog) = qlog {
             result.object("qlog", |object| write_qlog(object, qlog))?;
         }
         self.write_records(result, index)?;
-        result.optional("scenario", facts.scenario.as_ref())?;
+        result.optional_member("scenario", facts.scenario.as_ref())?;
         result.member("total_records", &facts.total_records)?;
         result.member("warnings", &facts.warnings)
     }
@@ -260,7 +260,7 @@ impl Inspection<'_, '_> {
                     None => position,
                 };
                 self.capture.read(ordinal, &mut |record| {
-                    let reported = report(self.world, self.declared, record)?;
+                    let reported = record_to_evidence(self.world, self.declared, record)?;
                     emit(
                         self.decoding
                             .extend(self.world, self.declared, record, reported)?,

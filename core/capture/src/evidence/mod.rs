@@ -1,7 +1,8 @@
 //! Evidence: a JSON document that says what was observed in which file, and whose id shows any later change.
 //!
-//! [`Inspection`] writes it from a capture in one pass. [`Stored`] checks it against its id, and reads it back.
-//! Neither holds more than one record in memory. `docs/evidence.md` describes the format.
+//! [`Inspection`] writes it from a capture in one pass. [`EvidenceReader`] checks it against its
+//! id, and reads it back. Neither holds more than one record in memory. `docs/evidence.md`
+//! describes the format.
 //!
 //! | Step | Writing | Reading |
 //! | --- | --- | --- |
@@ -32,9 +33,9 @@ pub use document::Document;
 pub use envelope::{Confidence, Envelope};
 pub use facts::{CaptureFacts, Parent};
 pub use inspection::{Inspection, Origin};
-pub(crate) use report::report;
+pub(crate) use report::record_to_evidence;
 pub use scenario::{Blocked, NetworkContent, Visit};
-pub use stored::Stored;
+pub use stored::EvidenceReader;
 
 /// Rises when Evidence changes in a way that an older reader would misread.
 const FORMAT_VERSION: u64 = 1;

@@ -19,7 +19,7 @@ use afterwire_base::world::{self, World};
 use crate::redaction::{Declared, Record};
 
 /// The record as Evidence has it.
-pub(crate) fn report<'a>(
+pub(crate) fn record_to_evidence<'a>(
     world: &dyn World,
     declared: Declared<'_>,
     record: &Record<'a>,
@@ -230,7 +230,7 @@ impl<'s, 'a> SidecarCollector<'s, 'a> {
     /// Adds that the gate took something out here and, if the mark says so, which kind of credential or of bytes.
     fn add_redaction(&mut self, mark: &Redacted<'a>) -> Result<()> {
         // A redaction is always listed. If its pointer contains a declared value, it gets that of an ancestor.
-        let safe_pointer = self.declared.ancestor(self.pointer.as_str());
+        let safe_pointer = self.declared.safe_ancestor(self.pointer.as_str());
         let pointer = Value::string(self.arena, safe_pointer);
         let reason = mark.reason.name();
         let redaction = match mark.scope {
@@ -268,7 +268,7 @@ impl<'s, 'a> SidecarCollector<'s, 'a> {
 
     /// The pointer for a sidecar of the current value, or `None` if it contains a value declared sensitive.
     fn current_pointer(&self) -> Option<Value<'a>> {
-        let pointer = self.declared.clear(self.pointer.as_str())?;
+        let pointer = self.declared.if_safe(self.pointer.as_str())?;
         Some(Value::string(self.arena, pointer))
     }
 }

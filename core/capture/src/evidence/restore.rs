@@ -13,16 +13,16 @@ use afterwire_base::tree::{
     Arena, Credential, Encoded, Member, Number, NumberType, Reason, Redacted, Representation, Value,
 };
 
-use crate::scanning::{Location, Raw};
+use crate::scanning::{Location, RawRecord};
 
 /// The record that `stored` was made from, or `None` if `stored` is not shaped like a record in Evidence.
-pub(super) fn restore<'a>(stored: Value<'a>, arena: &'a Arena) -> Option<Raw<'a>> {
+pub(super) fn restore<'a>(stored: Value<'a>, arena: &'a Arena) -> Option<RawRecord<'a>> {
     let reported = stored.member("reported")?;
     let ordinal = stored.get("ordinal").as_u64()?;
     let location = json::from_tree::<Location>(stored.get("location"))?;
     let mut restorer = Restorer::new(stored, arena);
     let limitations = stored.get("limitations").items();
-    Some(Raw {
+    Some(RawRecord {
         ordinal,
         location,
         value: restorer.restore_value(reported).unwrap_or(reported),
@@ -102,10 +102,10 @@ impl<'a> Restorer<'a> {
     /// The gate's mark, if a redaction points here. `value` is what the gate left: null, or some text.
     fn restore_redaction(&self, value: Value<'a>) -> Option<Value<'a>> {
         let redaction = self.current_sidecar(&self.redactions)?;
-        let reason = Reason::named(redaction.get("reason"))?;
+        let reason = Reason::from_name(redaction.get("reason"))?;
         let binary_field = self.current_sidecar(&self.binary_fields);
-        let representation =
-            binary_field.and_then(|sidecar| Representation::named(sidecar.get("representation")));
+        let representation = binary_field
+            .and_then(|sidecar| Representation::from_name(sidecar.get("representation")));
         let remains = self.text_in_arena(value);
         let mark = Redacted {
             remains,
@@ -115,7 +115,7 @@ impl<'a> Restorer<'a> {
             credential: self.restore_credential_kind(),
             ..Redacted::whole(value, reason)
         };
-        Some(mark.value(self.arena))
+        Some(mark.into_value(self.arena))
     }
 
     /// The scheme or the cookie names of the credential that was taken out here, if a sidecar has them.
@@ -131,7 +131,7 @@ impl<'a> Restorer<'a> {
     /// The number as its producer spelled it, if a numeric literal points here.
     fn restore_number(&self) -> Option<Value<'a>> {
         let sidecar = self.current_sidecar(&self.numeric_literals)?;
-        let producer_type = NumberType::named(sidecar.get("producer_type"))?;
+        let producer_type = NumberType::from_name(sidecar.get("producer_type"))?;
         let literal = self.text_in_arena(sidecar.get("literal"))?;
         Some(Value::Number(Number {
             literal,
@@ -142,7 +142,7 @@ impl<'a> Restorer<'a> {
     /// `value` with the bytes that it stands for, if a binary field points here.
     fn restore_bytes(&self, value: Value<'a>) -> Option<Value<'a>> {
         let sidecar = self.current_sidecar(&self.binary_fields)?;
-        let representation = Representation::named(sidecar.get("representation"))?;
+        let representation = Representation::from_name(sidecar.get("representation"))?;
         match (representation, value) {
             (Representation::ProducerBytes, _) => Some(Value::Bytes(self.decode_content(sidecar)?)),
             (Representation::ArchiveMember, Value::Text(member_name)) => {

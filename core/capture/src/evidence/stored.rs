@@ -29,18 +29,18 @@ use crate::redaction::{Gate, Record};
 const RECORDS_POINTER: &str = "/normalized_result/records";
 
 /// The complete Evidence of a capture, known to be unchanged, from which any record can be read.
-pub struct Stored<'w> {
+pub struct EvidenceReader<'w> {
     /// What it says apart from its records.
     pub parent: Parent,
     world: &'w dyn World,
     stream: Stream<'w>,
     gate: Gate<'w>,
     index: Index<'w>,
-    /// What an earlier operation saved with [`Stored::remember`].
+    /// What an earlier operation saved with [`EvidenceReader::write_memo`].
     memo: Option<File>,
 }
 
-impl<'w> Stored<'w> {
+impl<'w> EvidenceReader<'w> {
     /// Checks the Evidence in `file` against its id, and that it is the complete Evidence of a capture.
     pub fn open(world: &'w dyn World, file: File, gate: Gate<'w>) -> Result<Self> {
         let arena = Arena::new();
@@ -84,7 +84,11 @@ impl<'w> Stored<'w> {
     /// Opens Evidence that the host has retained. Nothing else can write to that, so its id is not checked again.
     ///
     /// Without an index, it is opened like any other file.
-    pub(crate) fn resume(world: &'w dyn World, retained: Retained, gate: Gate<'w>) -> Result<Self> {
+    pub(crate) fn open_retained(
+        world: &'w dyn World,
+        retained: Retained,
+        gate: Gate<'w>,
+    ) -> Result<Self> {
         let Some(index_file) = retained.index else {
             return Self::open(world, retained.evidence, gate);
         };
@@ -116,8 +120,9 @@ impl<'w> Stored<'w> {
         Ok(())
     }
 
-    /// The value that an earlier operation last saved with [`Stored::remember`], if it did so under `key`.
-    pub(crate) fn recall<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+    /// The value that an earlier operation last saved with [`EvidenceReader::write_memo`], if it
+    /// did so under `key`.
+    pub(crate) fn read_memo<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
         let Some(file) = self.memo else {
             return Ok(None);
         };
@@ -130,7 +135,7 @@ impl<'w> Stored<'w> {
     }
 
     /// Saves `value` for later operations, in place of the last one. Does nothing unless the Evidence is retained.
-    pub(crate) fn remember(&self, key: &str, value: &impl Serialize) -> Result<()> {
+    pub(crate) fn write_memo(&self, key: &str, value: &impl Serialize) -> Result<()> {
         let Index::Retained { .. } = self.index else {
             return Ok(());
         };
@@ -159,7 +164,7 @@ impl<'w> Stored<'w> {
     }
 
     /// Gives each record to `visit`, in the order of the Evidence.
-    pub(crate) fn each(&mut self, visit: Visit<'_>) -> Result<()> {
+    pub(crate) fn for_each_record(&mut self, visit: Visit<'_>) -> Result<()> {
         for position in 0..self.parent.retained_records {
             self.read(position, &mut |record, _| visit(record))?;
         }

@@ -8,14 +8,14 @@ use afterwire_base::tree::{Remainder, Value};
 
 use super::Side;
 use super::fields::Fields;
-use super::values::nonempty;
-use crate::layers::{Problem, Stored};
+use super::values::nonempty_text;
+use crate::layers::{Problem, StoredBody};
 
 /// A body as the capture stores it.
 #[derive(Clone, Copy)]
 pub struct Body<'a> {
     /// The value in the record, with the headers that say how to read it.
-    pub stored: Stored<'a>,
+    pub stored: StoredBody<'a>,
     pub(super) side: Side,
 }
 
@@ -115,13 +115,13 @@ impl<'a> Body<'a> {
     /// If the gate excluded the `mimeType`, the type is unknown whatever the headers say.
     pub fn mime_type(self) -> Option<Cow<'a, str>> {
         let noted_type = self.stored.noted_type();
-        if let Some(mime_type) = nonempty(noted_type) {
+        if let Some(mime_type) = nonempty_text(noted_type) {
             return Some(mime_type);
         }
         if noted_type.is_redacted() {
             return None;
         }
-        nonempty(self.stored.header("content-type").next()?)
+        nonempty_text(self.stored.header("content-type").next()?)
     }
 
     /// What there is of it, as stored.
@@ -156,7 +156,7 @@ impl<'a> Body<'a> {
     /// The fields of a form that a HAR lists in place of its text, or beside it. The body's bytes
     /// cannot be told from them.
     pub fn parameters(self) -> Fields<'a> {
-        Fields(self.stored.holder.get("params"))
+        Fields(self.stored.har_content.get("params"))
     }
 
     /// Its bytes without chunking and compression, if the capture has them and they decode. Text is
@@ -182,7 +182,7 @@ impl<'a> Body<'a> {
             return Decoded::plain(content);
         };
 
-        let unwrapped = self.stored.unwrap(&stored_bytes);
+        let unwrapped = self.stored.undo_codings(&stored_bytes);
         // After a problem, what follows the chunks may be the malformed rest of the body.
         let trailers = match unwrapped.problem {
             None => unwrapped.trailers,

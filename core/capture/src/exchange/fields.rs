@@ -65,7 +65,7 @@ impl<'a> Field<'a> {
     pub fn spelled(&self) -> Cow<'a, str> {
         match &self.value {
             Some(value) => value.clone(),
-            None if self.is_redacted => Credential::stand_in(self.credential).into(),
+            None if self.is_redacted => Credential::dummy_value(self.credential).into(),
             None => "".into(),
         }
     }

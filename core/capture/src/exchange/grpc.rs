@@ -19,7 +19,7 @@ impl Exchange<'_> {
     /// its body.
     pub fn grpc_failure(&self) -> Option<u64> {
         let response = self.response.as_ref()?;
-        let framing = Framing::of_transport(&response.body.mime_type()?)?;
+        let framing = Framing::from_media_type(&response.body.mime_type()?)?;
         let status = status_in_fields(response.headers)
             .or_else(|| status_in_fields(response.trailers))
             .or_else(|| status_in_body(response.body, framing))?;

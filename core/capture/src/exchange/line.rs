@@ -10,7 +10,7 @@ const SCHEME_SEPARATOR: &str = "://";
 
 /// The parts of a request's URL, as recorded. The fragment is left out.
 #[derive(Clone, Copy, Default)]
-pub struct Line<'u> {
+pub struct UrlParts<'u> {
     /// `scheme://authority`.
     pub base: &'u str,
     /// The path, which is `/` if the URL has none.
@@ -19,9 +19,9 @@ pub struct Line<'u> {
     pub query: &'u str,
 }
 
-impl<'u> Line<'u> {
+impl<'u> UrlParts<'u> {
     /// Splits `url`, unless it has no authority, as `data:` URLs and relative ones have none.
-    pub fn of(url: &'u str) -> Option<Self> {
+    pub fn parse(url: &'u str) -> Option<Self> {
         let (scheme, after_scheme) = url.split_once(':')?;
         let after_slashes = after_scheme.strip_prefix("//")?;
         let authority_length = after_slashes

@@ -18,9 +18,9 @@ use serde::{Deserialize, Serialize};
 pub use self::body::{Body, Content, Decoded, Trailers};
 pub use self::conversation::{Conversation, Datagram, DatagramKind};
 pub use self::fields::{Field, Fields};
-pub use self::line::Line;
-pub(crate) use self::values::{duration, iso_time, microseconds, nonempty};
-use crate::layers::Stored;
+pub use self::line::UrlParts;
+pub(crate) use self::values::{iso_time, measured_ms, microseconds, nonempty_text};
+use crate::layers::StoredBody;
 
 /// The phases of an exchange, in the order in which they happen.
 pub const PHASES: [&str; 7] = [
@@ -49,7 +49,7 @@ impl Side {
     }
 
     /// The side of a WebSocket, TCP or UDP message. What the client sent counts as the request.
-    pub(crate) fn of_sender(is_client: bool) -> Self {
+    pub(crate) fn from_is_client(is_client: bool) -> Self {
         if is_client {
             Self::Request
         } else {
@@ -164,7 +164,7 @@ pub struct Message<'a> {
 impl<'a> Message<'a> {
     /// A message of which only the headers and the body are known.
     #[inline]
-    pub(crate) fn new(side: Side, stored: Stored<'a>) -> Self {
+    pub(crate) fn new(side: Side, stored: StoredBody<'a>) -> Self {
         Self {
             version: None,
             headers: Fields(stored.headers),

@@ -8,12 +8,12 @@ use afterwire_base::tree::Value;
 const MICROSECONDS_PER_SECOND: f64 = 1e6;
 
 /// The text of `value`, unless it is empty.
-pub(crate) fn nonempty(value: Value<'_>) -> Option<Cow<'_, str>> {
+pub(crate) fn nonempty_text(value: Value<'_>) -> Option<Cow<'_, str>> {
     value.text().filter(|text| !text.is_empty())
 }
 
 /// A number of milliseconds, unless it is negative: HAR writes -1 for what was not measured.
-pub(crate) fn duration(milliseconds: Value<'_>) -> Option<f64> {
+pub(crate) fn measured_ms(milliseconds: Value<'_>) -> Option<f64> {
     milliseconds
         .as_f64()
         .filter(|&milliseconds| milliseconds >= 0.0)

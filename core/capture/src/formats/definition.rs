@@ -36,7 +36,7 @@ pub(crate) trait Definition {
     /// Each text that [`Traffic::exchange`] builds from a record's members, such as a URL from a
     /// host and a path. Redaction searches these for the values that the user declared secret,
     /// since the whole text may contain one that no part does.
-    fn assembled_texts(&self, record: Value<'_>) -> Vec<Assembled>;
+    fn assembled_texts(&self, record: Value<'_>) -> Vec<AssembledText>;
 
     /// How to read the records as HTTP traffic, or `None` if they are events of another kind.
     fn traffic(&self) -> Option<&dyn Traffic>;
@@ -76,7 +76,7 @@ pub(crate) enum Signature {
 }
 
 /// A text that is built from a record's members, as a URL is from a scheme, a host and a path.
-pub(crate) struct Assembled {
+pub(crate) struct AssembledText {
     pub text: String,
     /// The member names that lead to the part to exclude if the text holds a declared secret.
     pub path: &'static [&'static str],

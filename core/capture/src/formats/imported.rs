@@ -125,14 +125,14 @@ impl Conversion<'_> {
 
     /// The error whose message is the plugin's name followed by `fault`.
     fn blame_plugin(&self, fault: &str) -> Error {
-        self.plugin.error(&self.plugin.blame(fault))
+        self.plugin.error(&self.plugin.message(fault))
     }
 }
 
 /// The error for a reply other than the one that was asked for. If the plugin declined, the file
 /// is at fault. Otherwise the plugin is.
 fn error_for_reply(plugin: &Plugin<'_>, reply: &Reply) -> Error {
-    let message = plugin.fault(reply);
+    let message = plugin.unexpected_reply(reply);
     if !matches!(reply, Reply::Declined(_)) {
         return plugin.error(&message);
     }

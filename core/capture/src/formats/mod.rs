@@ -9,9 +9,9 @@ pub mod qlog;
 mod released;
 mod saz;
 
-pub(crate) use definition::Assembled;
+pub(crate) use definition::AssembledText;
 use definition::Definition;
-pub use detect::{Content, Kind, identify, kind};
+pub use detect::{Content, Kind, identify, kind_of_unwrapped};
 pub use released::ReleasedFormat;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -41,7 +41,7 @@ impl Framing {
     /// The gRPC transport that a media type names, whatever its messages are encoded in:
     /// `application/grpc-web+json` gives [`Framing::GrpcWeb`]. It is never [`Framing::Raw`].
     #[inline]
-    pub fn of_transport(media_type: &str) -> Option<Self> {
+    pub fn from_media_type(media_type: &str) -> Option<Self> {
         let media_type = media_type.trim_ascii_start();
         let after_grpc = strip_prefix_ignoring_case(media_type, "application/grpc")?;
         let Some(after_web) = strip_prefix_ignoring_case(after_grpc, "-web") else {
@@ -194,7 +194,7 @@ impl<'b> Iterator for Frames<'b> {
 }
 
 /// The bytes of an uncompressed frame around `payload`.
-pub fn frame(is_trailers: bool, payload: &[u8]) -> Vec<u8> {
+pub fn encode_frame(is_trailers: bool, payload: &[u8]) -> Vec<u8> {
     let flags = if is_trailers { TRAILERS } else { 0 };
     let length = (payload.len() as u32).to_be_bytes();
     [&[flags], &length[..], payload].concat()

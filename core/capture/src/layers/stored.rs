@@ -12,7 +12,7 @@ use super::{Partial, Problem, compression, fields};
 
 /// A body as its format stores it, with all that says how to read it.
 #[derive(Clone, Copy)]
-pub struct Stored<'a> {
+pub struct StoredBody<'a> {
     pub(crate) storage: Storage,
     /// The body: bytes, text, the gate's mark, or null if the capture does not have it.
     pub value: Value<'a>,
@@ -21,7 +21,7 @@ pub struct Stored<'a> {
     /// The message's header fields, in the producer's shape.
     pub headers: Value<'a>,
     /// The object around a HAR's body, which is `content` or `postData`. Null in other formats.
-    pub holder: Value<'a>,
+    pub har_content: Value<'a>,
 }
 
 /// Which of the codings that a message's headers name are still on its stored body.
@@ -50,10 +50,10 @@ pub(crate) struct Unwrapped<'b> {
     pub trailers: Vec<u8>,
 }
 
-impl<'a> Stored<'a> {
+impl<'a> StoredBody<'a> {
     /// A body that is a member of its message, beside `headers`. `path` has that member's name.
     #[inline]
-    pub(crate) fn member(
+    pub(crate) fn from_member(
         message: Value<'a>,
         path: &'static [&'static str; 1],
         storage: Storage,
@@ -63,14 +63,14 @@ impl<'a> Stored<'a> {
             value: message.get(path[0]),
             path,
             headers: message.get_or_hidden("headers"),
-            holder: Value::Null,
+            har_content: Value::Null,
         }
     }
 
     /// The `mimeType` that a HAR notes beside the body, apart from the headers.
     #[inline]
     pub(crate) fn noted_type(self) -> Value<'a> {
-        self.holder.get_or_hidden("mimeType")
+        self.har_content.get_or_hidden("mimeType")
     }
 
     /// Every media type that is claimed for the body: a HAR's `mimeType`, which is null in other
@@ -83,7 +83,8 @@ impl<'a> Stored<'a> {
     /// Whether the body is text with an `encoding` beside it, so that the text only stands for the
     /// body. An `encoding` that the gate excluded counts too.
     pub(crate) fn is_opaque(self) -> bool {
-        matches!(self.value, Value::Text(_)) && !self.holder.get_or_hidden("encoding").is_null()
+        matches!(self.value, Value::Text(_))
+            && !self.har_content.get_or_hidden("encoding").is_null()
     }
 
     /// The body's bytes, if the format establishes exactly what they were.
@@ -102,7 +103,7 @@ impl<'a> Stored<'a> {
             return Some(bytes);
         }
         let text = self.value.text()?;
-        if !self.holder.get("encoding").is_text("base64") {
+        if !self.har_content.get("encoding").is_text("base64") {
             return None;
         }
         let bytes = base64_simd::forgiving_decode_to_vec(text.as_bytes()).ok()?;
@@ -197,7 +198,7 @@ impl<'a> Stored<'a> {
     }
 
     /// Undoes the codings on `stored`, which are this body's bytes.
-    pub(crate) fn unwrap<'b>(self, stored: &'b [u8]) -> Unwrapped<'b> {
+    pub(crate) fn undo_codings<'b>(self, stored: &'b [u8]) -> Unwrapped<'b> {
         let mut body = Unwrapped {
             bytes: stored.into(),
             codings: Vec::new(),

@@ -6,7 +6,7 @@
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 
-use crate::layers::{Framing, MediaType, Stored};
+use crate::layers::{Framing, MediaType, StoredBody};
 
 /// The media types of protobuf. Those of gRPC may also end in `+proto`.
 const MEDIA_TYPES: &[(&str, Framing)] = &[
@@ -39,7 +39,7 @@ pub fn framing(media_type: &MediaType) -> Option<Framing> {
 ///
 /// A body can have several: a HAR's `mimeType`, and each `Content-Type` header. An error says why they cannot be
 /// trusted, as a clause that can follow "because".
-pub(super) fn declared_framing(body: Stored<'_>) -> Result<Option<Framing>, &'static str> {
+pub(super) fn declared_framing(body: StoredBody<'_>) -> Result<Option<Framing>, &'static str> {
     let mime_type = har_mime_type(body);
     let mut media_types = Vec::new();
     let mut is_any_redacted = false;
@@ -74,7 +74,7 @@ pub(super) fn declared_framing(body: Stored<'_>) -> Result<Option<Framing>, &'st
 }
 
 /// The `mimeType` that a HAR notes beside the headers, unless it only says that there is none.
-fn har_mime_type(body: Stored<'_>) -> Option<Value<'_>> {
+fn har_mime_type(body: StoredBody<'_>) -> Option<Value<'_>> {
     let mime_type = body.noted_type();
     // Chromium writes `x-unknown` where it has no type.
     let is_absent = mime_type.is_null() || mime_type.is_text("") || mime_type.is_text("x-unknown");

@@ -8,7 +8,7 @@ use afterwire_base::prelude::*;
 
 use super::content_type::declared_framing;
 use super::guess::guess_message;
-use super::reading::{NO_METHOD, Reading};
+use super::reading::{LoadedOptions, NO_METHOD};
 use super::schema::MessageType;
 use super::wire;
 use crate::exchange::{Body, Content, Decoded, Exchange, Trailers};
@@ -41,7 +41,7 @@ struct Payload<'b> {
 /// Gives `None` for a body that is not protobuf, not selected, or has no content to read. An error is a sentence
 /// for the user, on why a body that may be protobuf is not shown as that.
 pub fn read_messages(
-    reading: Reading<'_>,
+    reading: LoadedOptions<'_>,
     exchange: &Exchange<'_>,
     body: Body<'_>,
     decoded: &Decoded<'_>,
@@ -79,7 +79,7 @@ pub fn read_messages(
 
 /// How the content in `decoded` is framed, or `None` if the body is not protobuf.
 fn content_framing(
-    reading: Reading<'_>,
+    reading: LoadedOptions<'_>,
     body: Body<'_>,
     decoded: &Decoded<'_>,
 ) -> Result<Option<Framing>, String> {
@@ -102,7 +102,7 @@ fn content_framing(
 ///
 /// Producers decode such a body as UTF-8 or as Latin-1. This gives the first of the two whose reversal is
 /// well-formed protobuf, or `None` if neither is.
-pub fn recover(text: &str, framing: Framing) -> Option<Vec<u8>> {
+pub fn recover_bytes(text: &str, framing: Framing) -> Option<Vec<u8>> {
     // U+FFFD stands where a UTF-8 decoder dropped bytes.
     let is_lossless_utf_8 = !text.contains(char::REPLACEMENT_CHARACTER);
     if is_lossless_utf_8 && is_well_formed(text.as_bytes(), framing) {
@@ -133,7 +133,7 @@ impl Messages {
 
     /// The message frames of a body that the capture has only as text, with a note that they are inferred.
     fn infer_bytes(&mut self, text: &str, framing: Framing) -> Result<Vec<u8>, String> {
-        let Some(mut bytes) = recover(text, framing) else {
+        let Some(mut bytes) = recover_bytes(text, framing) else {
             return Err(
                 "The capture has only text of it, from which the bytes are lost.".to_owned(),
             );

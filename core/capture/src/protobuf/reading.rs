@@ -15,14 +15,14 @@ pub(super) const NO_METHOD: &str =
 
 /// How to read protobuf bodies: the caller's [`Options`], with their schema loaded.
 #[derive(Clone, Copy)]
-pub struct Reading<'r> {
+pub struct LoadedOptions<'r> {
     /// What the caller chose.
     pub options: &'r Options,
     /// The schema to name fields by, if there is one.
     pub schema: Option<&'r dyn Schema>,
 }
 
-impl Reading<'_> {
+impl LoadedOptions<'_> {
     /// Whether `exchange` may have a body to decode: a framing is chosen, or a media type says protobuf.
     pub fn applies_to(self, exchange: &Exchange<'_>) -> bool {
         let is_protobuf = |body: Body<'_>| matches!(declared_framing(body.stored), Ok(Some(_)));

@@ -117,7 +117,7 @@ pub fn packed(bytes: &[u8], wire_type: u8) -> impl Iterator<Item = Option<u64>> 
 }
 
 /// Encodes a length-delimited field: its tag, the length of `value`, and `value`.
-pub fn delimited(number: u32, value: &[u8]) -> Vec<u8> {
+pub fn encode_delimited(number: u32, value: &[u8]) -> Vec<u8> {
     let tag = (u64::from(number) << WIRE_TYPE_BITS) | u64::from(DELIMITED);
     let mut field = Vec::new();
     push_varint(&mut field, tag);

@@ -37,7 +37,7 @@ impl Clock {
         let common_fields = header.get("common_fields");
         let time_format = common_fields.get_or_hidden("time_format");
         // The strict profile admits only aioquic's files, so its clock is known without being declared.
-        if dialect == Dialect::Profile && time_format.text().is_none() {
+        if dialect == Dialect::Aioquic && time_format.text().is_none() {
             let basis = "assumed by the profile: aioquic 1.5.0 logs Unix epoch milliseconds";
             return Self::new(UNIX_EPOCH, MILLISECONDS, basis);
         }

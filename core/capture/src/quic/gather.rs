@@ -13,12 +13,15 @@ use super::exact::Exact;
 use super::facts::{Cited, Facts, Loss, Trace};
 use super::stream::{Contribution, Direction, Stream};
 use crate::capture::Capture;
-use crate::formats::qlog::{self, Event, Frame, MAX_INTEGER, Read};
+use crate::formats::qlog::{self, Event, MAX_QUIC_INTEGER, Reading, StreamFrame};
 use crate::redaction::{Declared, Record};
 use crate::scanning::Dialect;
 
 /// The facts of `capture`, or `None` if it is not a qlog.
-pub(crate) fn gather(capture: &mut Capture<'_>, declared: Declared<'_>) -> Result<Option<Facts>> {
+pub(crate) fn gather_facts(
+    capture: &mut Capture<'_>,
+    declared: Declared<'_>,
+) -> Result<Option<Facts>> {
     let Some(layout) = capture.qlog_layout() else {
         return Ok(None);
     };
@@ -116,7 +119,7 @@ impl<'d> TraceBuilder<'d> {
 
     /// Adds the facts of one event, and lists it as incomplete if any are missing.
     fn add_record(&mut self, record: &Record<'_>) {
-        let event = Event::of(record.reported, record.event_fields);
+        let event = Event::from_record(record.reported, record.event_fields);
         let is_other_connection =
             self.dialect == Dialect::Any && !self.first_connection.accept(record.reported);
 
@@ -155,23 +158,23 @@ impl<'d> TraceBuilder<'d> {
         record_ordinal: u64,
         frame_index: u32,
     ) -> bool {
-        let frame = match Frame::of(frame, self.dialect) {
-            Read::Known(Some(stream_frame)) => stream_frame,
+        let frame = match StreamFrame::parse(frame, self.dialect) {
+            Reading::Known(Some(stream_frame)) => stream_frame,
             // A frame of another type has no facts to miss.
-            Read::Known(None) => return true,
-            Read::Unknown | Read::Invalid => return false,
+            Reading::Known(None) => return true,
+            Reading::Unknown | Reading::Invalid => return false,
         };
-        let Frame {
-            stream_id: Read::Known(stream_id),
-            offset: Read::Known(offset),
-            length: Read::Known(length),
+        let StreamFrame {
+            stream_id: Reading::Known(stream_id),
+            offset: Reading::Known(offset),
+            length: Reading::Known(length),
             fin,
         } = frame
         else {
             return false;
         };
         // QUIC allows no stream to grow past its largest integer.
-        if offset + length > MAX_INTEGER {
+        if offset + length > MAX_QUIC_INTEGER {
             return false;
         }
         if !(self.may_show(stream_id) && self.may_show(offset) && self.may_show(length)) {
@@ -222,7 +225,7 @@ impl<'d> TraceBuilder<'d> {
             .collect();
         Trace {
             trace_index,
-            pointer: self.declared.clear(pointer),
+            pointer: self.declared.if_safe(pointer),
             odcid: odcid.map(Cow::into_owned),
             vantage_point: vantage_point.map(Cow::into_owned),
             clock: Clock::from_header(header, self.dialect),

@@ -13,5 +13,5 @@ mod stream;
 pub use clock::Clock;
 pub use exact::Exact;
 pub use facts::{Cited, Facts, Loss, Trace};
-pub(crate) use gather::gather;
+pub(crate) use gather::gather_facts;
 pub use stream::{Contribution, Direction, FinalSize, Range, Stream, Totals, union};

@@ -15,13 +15,13 @@ use super::redactor::{Edit, Redactor};
 use super::trailers;
 use crate::layers::grpc::{self, Frame};
 use crate::layers::{
-    Framing, MediaType, Partial, Problem, Stored, Unwrapped, charset, compression, field_lines,
+    Framing, MediaType, Partial, Problem, StoredBody, Unwrapped, charset, compression, field_lines,
 };
 
 impl<'a> Redactor<'_, 'a> {
     /// Excludes `body`, which is a part of `message`, if it holds a credential or a declared value.
     #[inline]
-    pub(super) fn redact_body(&self, message: Value<'a>, body: Stored<'a>) -> Edit<'a> {
+    pub(super) fn redact_body(&self, message: Value<'a>, body: StoredBody<'a>) -> Edit<'a> {
         if body.value.is_null() || body.value.is_redacted() {
             return None;
         }
@@ -29,7 +29,7 @@ impl<'a> Redactor<'_, 'a> {
         // A HAR's `mimeType`, the headers and the caller may disagree, so all their framings count.
         let mut framings: Vec<_> = body
             .declared_types()
-            .filter_map(|media_type| Framing::of_transport(&media_type.text()?))
+            .filter_map(|media_type| Framing::from_media_type(&media_type.text()?))
             .collect();
         framings.extend(self.gate.framing.filter(|&framing| framing != Framing::Raw));
 
@@ -41,7 +41,7 @@ impl<'a> Redactor<'_, 'a> {
         framings.dedup();
 
         let mark = BodySearch::new(self, body, &framings).run()?;
-        message.replace(self.arena, body.path, mark.value(self.arena))
+        message.replace(self.arena, body.path, mark.into_value(self.arena))
     }
 }
 
@@ -49,7 +49,7 @@ impl<'a> Redactor<'_, 'a> {
 struct BodySearch<'s, 'a> {
     redactor: &'s Redactor<'s, 'a>,
     declared: Declared<'s>,
-    body: Stored<'a>,
+    body: StoredBody<'a>,
     /// Each gRPC framing in which the body might be read. Empty for any other body.
     framings: &'s [Framing],
 
@@ -70,7 +70,7 @@ struct Inflation {
 }
 
 impl<'s, 'a> BodySearch<'s, 'a> {
-    fn new(redactor: &'s Redactor<'s, 'a>, body: Stored<'a>, framings: &'s [Framing]) -> Self {
+    fn new(redactor: &'s Redactor<'s, 'a>, body: StoredBody<'a>, framings: &'s [Framing]) -> Self {
         Self {
             redactor,
             declared: redactor.gate.declared,
@@ -87,7 +87,9 @@ impl<'s, 'a> BodySearch<'s, 'a> {
     fn run(mut self) -> Option<Redacted<'a>> {
         let value = self.body.value;
         let stored_bytes = self.body.bytes();
-        let unwrapped = stored_bytes.as_deref().map(|bytes| self.body.unwrap(bytes));
+        let unwrapped = stored_bytes
+            .as_deref()
+            .map(|bytes| self.body.undo_codings(bytes));
         if let Some(unwrapped) = &unwrapped {
             self.search_bytes(unwrapped);
         } else if let Value::Text(text) = value {

@@ -9,7 +9,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Reason, Redacted, Scope, Text, Value, pointer};
 use afterwire_base::world::{self, World};
 
-use crate::formats::{Assembled, Format};
+use crate::formats::{AssembledText, Format};
 use crate::scanning::{Deviation, Location};
 
 /// What an error says in place of a text that holds a declared value.
@@ -48,7 +48,7 @@ impl Declared<'_> {
     }
 
     /// `text`, or `None` if a declared value is in it.
-    pub(crate) fn clear<T: AsRef<str>>(self, text: T) -> Option<T> {
+    pub(crate) fn if_safe<T: AsRef<str>>(self, text: T) -> Option<T> {
         if self.is_in(text.as_ref()) {
             None
         } else {
@@ -138,7 +138,7 @@ impl Declared<'_> {
                 self.is_in(&*encoded.text.get()) || self.is_in_binary(world, &encoded.bytes())
             }
         };
-        holds_declared_value.then(|| exclusion_mark(value).value(arena))
+        holds_declared_value.then(|| exclusion_mark(value).into_value(arena))
     }
 
     /// A copy of `member` without the declared values in it, or `None` if it has none. If one is in
@@ -154,7 +154,7 @@ impl Declared<'_> {
                 scope: Scope::PropertyName,
                 ..exclusion_mark(Value::Null)
             };
-            return Some(Member::new("", mark.value(arena)));
+            return Some(Member::new("", mark.into_value(arena)));
         }
         let value = self.exclude(world, member.value, arena)?;
         Some(Member { value, ..member })
@@ -171,10 +171,10 @@ impl Declared<'_> {
                 remains: None,
                 ..*mark
             };
-            return Some(bare_mark.value(arena));
+            return Some(bare_mark.into_value(arena));
         }
         if self.is_in(mark.remains?) {
-            return Some(exclusion_mark(Value::Redacted(mark)).value(arena));
+            return Some(exclusion_mark(Value::Redacted(mark)).into_value(arena));
         }
         None
     }
@@ -194,9 +194,9 @@ impl Declared<'_> {
             return None;
         }
         let mut edited = None;
-        for Assembled { text, path } in format.definition().assembled_texts(record) {
+        for AssembledText { text, path } in format.definition().assembled_texts(record) {
             if self.is_in(&text) {
-                let mark = exclusion_mark(record.under(path)).value(arena);
+                let mark = exclusion_mark(record.under(path)).into_value(arena);
                 edited = edited.unwrap_or(record).replace(arena, path, mark);
             }
         }
@@ -206,18 +206,20 @@ impl Declared<'_> {
     /// A copy of `value` with a plain null for each string or number that holds a declared value.
     ///
     /// This is for trees of our own making, whose member names are fixed and so are not searched.
-    pub(crate) fn values_of<'a>(self, value: Value<'a>, arena: &'a Arena) -> Value<'a> {
+    pub(crate) fn null_matching_values<'a>(self, value: Value<'a>, arena: &'a Arena) -> Value<'a> {
         if self.is_empty() {
             return value;
         }
         match value {
             Value::Array(items) => {
-                let items = items.iter().map(|&item| self.values_of(item, arena));
+                let items = items
+                    .iter()
+                    .map(|&item| self.null_matching_values(item, arena));
                 Value::array(arena, items)
             }
             Value::Object(members) => {
                 let members = members.iter().map(|&member| Member {
-                    value: self.values_of(member.value, arena),
+                    value: self.null_matching_values(member.value, arena),
                     ..member
                 });
                 Value::object(arena, members)
@@ -239,7 +241,7 @@ impl Declared<'_> {
 impl Declared<'_> {
     /// The nearest of a JSON pointer and its ancestors that holds no declared value. With `secret`
     /// declared, `/a/secret/b` becomes `/a`.
-    pub(crate) fn ancestor(self, mut pointer: &str) -> &str {
+    pub(crate) fn safe_ancestor(self, mut pointer: &str) -> &str {
         while self.is_in_pointer(pointer) {
             pointer = pointer::parent(pointer);
         }
@@ -264,9 +266,9 @@ impl Declared<'_> {
     /// pointer that does is cut back to an ancestor.
     pub(crate) fn redact_deviation(self, deviation: &Deviation) -> Deviation {
         let pointers = deviation.pointers.iter();
-        let safe_pointers = pointers.map(|pointer| self.ancestor(pointer).to_owned());
+        let safe_pointers = pointers.map(|pointer| self.safe_ancestor(pointer).to_owned());
         Deviation {
-            rule: self.clear(&deviation.rule).cloned().unwrap_or_default(),
+            rule: self.if_safe(&deviation.rule).cloned().unwrap_or_default(),
             count: deviation.count,
             pointers: safe_pointers.collect(),
         }
@@ -300,7 +302,7 @@ impl Declared<'_> {
         if !self.is_in_pointer(path) {
             return;
         }
-        let ancestor = self.ancestor(path).to_owned();
+        let ancestor = self.safe_ancestor(path).to_owned();
         let is_argument_name = !path.starts_with('/') && ancestor.is_empty();
         let description = if is_argument_name {
             "a withheld name".to_owned()
@@ -315,7 +317,7 @@ impl Declared<'_> {
     /// holds one too.
     fn withhold(self, text: &mut String) {
         if self.is_in(&*text) {
-            *text = self.clear(WITHHELD).unwrap_or_default().to_owned();
+            *text = self.if_safe(WITHHELD).unwrap_or_default().to_owned();
         }
     }
 }

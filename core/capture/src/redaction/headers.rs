@@ -18,7 +18,7 @@ use super::redactor::{Edit, Redactor};
 use super::secrets::{self, range_within};
 use super::userinfo::{self, Ambiguous};
 use crate::layers::fields;
-use crate::positions::Header;
+use crate::positions::HeaderKind;
 
 impl<'a> Redactor<'_, 'a> {
     /// Redacts any number of header fields, in any shape.
@@ -53,7 +53,7 @@ impl<'a> Redactor<'_, 'a> {
             if let Some(header) = pending_header.take() {
                 return self.redact_header_value(header, item);
             }
-            pending_header = item.text().and_then(|name| Header::named(&name));
+            pending_header = item.text().and_then(|name| HeaderKind::from_name(&name));
             self.redact_headers(item)
         })
     }
@@ -62,7 +62,7 @@ impl<'a> Redactor<'_, 'a> {
     #[inline]
     fn redact_pair(&self, name: Value<'a>, value: Value<'a>) -> Option<[Value<'a>; 2]> {
         let name_text = name.text()?;
-        if let Some(header) = Header::named(&name_text) {
+        if let Some(header) = HeaderKind::from_name(&name_text) {
             let value = self.redact_header_value(header, value)?;
             return Some([name, value]);
         }
@@ -103,7 +103,7 @@ impl<'a> Redactor<'_, 'a> {
     /// Redacts a map from names to values, such as `{"Cookie": "id=7"}`.
     fn redact_header_map(&self, map: Value<'a>) -> Edit<'a> {
         self.edit_member_values(map, |member| {
-            let header = Header::named(&member.name.get())?;
+            let header = HeaderKind::from_name(&member.name.get())?;
             self.redact_header_value(header, member.value)
         })
     }
@@ -137,7 +137,7 @@ impl<'a> Redactor<'_, 'a> {
         }
 
         if has_credential {
-            Some(self.credential_mark(lines, || spans).value(self.arena))
+            Some(self.credential_mark(lines, || spans).into_value(self.arena))
         } else {
             self.cut_userinfo(lines, &text, &spans)
         }
@@ -148,17 +148,20 @@ impl<'a> Redactor<'_, 'a> {
 ///
 /// `current_header` carries over from line to line, since a line that is indented or has no colon
 /// continues the header before it. It is `None` unless that header is one that needs redacting.
-fn classify_line<'t>(line: &'t str, current_header: &mut Option<Header>) -> (Header, &'t str) {
+fn classify_line<'t>(
+    line: &'t str,
+    current_header: &mut Option<HeaderKind>,
+) -> (HeaderKind, &'t str) {
     let is_folded = line.starts_with([' ', '\t']) && current_header.is_some();
     let mut value = line;
     if !is_folded && let Some((name, after_colon)) = fields::split_line(line) {
-        *current_header = Header::named(name);
+        *current_header = HeaderKind::from_name(name);
         value = after_colon;
     }
     match *current_header {
         Some(header) => (header, value),
         // It may be the request line, whose second word is a URL.
-        None => (Header::Url, line.split(' ').nth(1).unwrap_or(line)),
+        None => (HeaderKind::Url, line.split(' ').nth(1).unwrap_or(line)),
     }
 }
 
@@ -183,8 +186,8 @@ fn name_holds_credential(name: &str) -> bool {
         return false;
     }
     let is_credential_line = fields::split_line(name)
-        .and_then(|(real_name, _)| Header::named(real_name))
-        .is_some_and(Header::is_credential);
+        .and_then(|(real_name, _)| HeaderKind::from_name(real_name))
+        .is_some_and(HeaderKind::is_credential);
     let is_cookie_with_attributes = name
         .split_once(';')
         .is_some_and(|(cookie, _)| cookie.contains('='));

@@ -29,12 +29,12 @@ use afterwire_base::world::World;
 pub use self::declared::Declared;
 pub use self::policy::{Policy, Role, Substitute};
 use self::record::Passed;
-pub use self::record::{MARKED, MARKED_URL, Record};
+pub use self::record::{MARKED_POINTERS_MEMBER, REQUEST_URL_POINTER, Record};
 use self::redactor::Redactor;
 use crate::formats::{Format, ReleasedFormat};
 use crate::layers::Framing;
 use crate::positions::Position;
-use crate::scanning::Raw;
+use crate::scanning::RawRecord;
 
 /// Applies a policy to transport credentials, and excludes the values that the caller declared
 /// sensitive.
@@ -81,8 +81,8 @@ impl<'g> Gate<'g> {
     }
 
     /// Redacts every part of a raw record. This is the only place where a [`Record`] is made.
-    pub(crate) fn admit<'a>(&self, format: Format, raw: Raw<'a>) -> Record<'a> {
-        let Raw {
+    pub(crate) fn admit<'a>(&self, format: Format, raw: RawRecord<'a>) -> Record<'a> {
+        let RawRecord {
             ordinal,
             location,
             value,

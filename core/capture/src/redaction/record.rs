@@ -12,10 +12,10 @@ use crate::scanning::Location;
 
 /// The member in which a scenario's entry lists, as JSON pointers, the fields in which the recorder
 /// replaced a secret with a marker.
-pub const MARKED: &str = "_redacted";
+pub const MARKED_POINTERS_MEMBER: &str = "_redacted";
 
-/// What [`MARKED`] lists if there is a marker in the request's URL.
-pub const MARKED_URL: &str = "/request/url";
+/// What [`MARKED_POINTERS_MEMBER`] lists if there is a marker in the request's URL.
+pub const REQUEST_URL_POINTER: &str = "/request/url";
 
 /// A record that has passed the gate.
 pub struct Record<'a> {
@@ -50,7 +50,7 @@ impl Record<'_> {
 
     /// Whether the recorder replaced a secret with a marker in the field at that JSON pointer.
     pub fn has_marker_at(&self, pointer: &str) -> bool {
-        let marked_pointers = self.reported.get(MARKED).items();
+        let marked_pointers = self.reported.get(MARKED_POINTERS_MEMBER).items();
         marked_pointers.iter().any(|marked| marked.is_text(pointer))
     }
 

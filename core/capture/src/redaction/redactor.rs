@@ -10,7 +10,7 @@ use super::Gate;
 use super::policy::{Policy, Role, Substitute};
 use super::secrets::{self, Span};
 use super::userinfo::{self, Ambiguous};
-use crate::positions::Header;
+use crate::positions::HeaderKind;
 
 /// Applies a gate's policy to the values of one record.
 pub(super) struct Redactor<'g, 'a> {
@@ -27,7 +27,7 @@ impl<'a> Redactor<'_, 'a> {
     ///
     /// A credential header, such as `Cookie`, loses its value. Any other, such as `Location`, loses
     /// only its userinfo.
-    pub(super) fn redact_header_value(&self, header: Header, value: Value<'a>) -> Edit<'a> {
+    pub(super) fn redact_header_value(&self, header: HeaderKind, value: Value<'a>) -> Edit<'a> {
         if matches!(value, Value::Array(_)) {
             return value.edit_items(self.arena, |item| self.redact_header_value(header, item));
         }
@@ -46,7 +46,7 @@ impl<'a> Redactor<'_, 'a> {
         if header.is_credential() {
             let credential = secrets::describe(header, &text, self.arena);
             let mark = self.credential_mark(value, || secrets::find(header, &text));
-            return Some(Redacted { credential, ..mark }.value(self.arena));
+            return Some(Redacted { credential, ..mark }.into_value(self.arena));
         }
         match userinfo::find(header, &text) {
             Ok(spans) => self.cut_userinfo(value, &text, &spans),
@@ -92,7 +92,10 @@ impl<'a> Redactor<'_, 'a> {
             }
             _ => Vec::new(),
         };
-        Some(self.credential_mark(secret, whole_text).value(self.arena))
+        Some(
+            self.credential_mark(secret, whole_text)
+                .into_value(self.arena),
+        )
     }
 
     /// The mark that takes the place of a credential.
@@ -141,7 +144,7 @@ impl<'a> Redactor<'_, 'a> {
             is_cut: true,
             ..Redacted::whole(value, Reason::TransportCredential)
         };
-        Some(mark.value(self.arena))
+        Some(mark.into_value(self.arena))
     }
 
     /// A copy of `text` with each span replaced. The spans must be in order, and not overlap.

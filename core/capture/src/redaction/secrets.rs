@@ -10,7 +10,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Credential};
 
 use super::policy::Role;
-use crate::positions::Header;
+use crate::positions::HeaderKind;
 
 /// The authorization schemes that are safe to show. Any other first word may be half of the secret.
 const SCHEMES: &[&str] = &[
@@ -58,11 +58,11 @@ pub(super) fn range_within(part: &str, whole: &str) -> Range<usize> {
 
 /// What is safe to say of a credential header's value: its scheme, or its cookies' names.
 pub(super) fn describe<'a>(
-    header: Header,
+    header: HeaderKind,
     value: &str,
     arena: &'a Arena,
 ) -> Option<Credential<&'a str>> {
-    if header == Header::Authorization {
+    if header == HeaderKind::Authorization {
         return known_scheme(value).map(Credential::Scheme);
     }
 
@@ -82,7 +82,7 @@ pub(super) fn describe<'a>(
 }
 
 /// The secrets in a credential header's value, in order. Empty ones are left out.
-pub(super) fn find(header: Header, value: &str) -> Vec<Span<'_>> {
+pub(super) fn find(header: HeaderKind, value: &str) -> Vec<Span<'_>> {
     let mut spans = Vec::new();
     let mut add_span = |secret: &str, role| {
         if !secret.is_empty() {
@@ -91,7 +91,7 @@ pub(super) fn find(header: Header, value: &str) -> Vec<Span<'_>> {
         }
     };
 
-    if header == Header::Authorization {
+    if header == HeaderKind::Authorization {
         let scheme_length = known_scheme(value).map_or(0, str::len);
         let after_scheme = value.trim()[scheme_length..].trim_start();
         add_span(after_scheme, Role::Authorization);
@@ -139,9 +139,9 @@ impl<'t> Cookie<'t> {
 }
 
 /// The cookies in a header's value. Some producers join several values with newlines.
-fn cookies(header: Header, value: &str) -> impl Iterator<Item = Cookie<'_>> {
+fn cookies(header: HeaderKind, value: &str) -> impl Iterator<Item = Cookie<'_>> {
     // In `Set-Cookie: id=7; Path=/`, all pairs after the first are attributes.
-    let cookies_per_line = if header == Header::SetCookie {
+    let cookies_per_line = if header == HeaderKind::SetCookie {
         1
     } else {
         usize::MAX

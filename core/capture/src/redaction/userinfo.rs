@@ -7,7 +7,7 @@ use afterwire_base::prelude::*;
 
 use super::policy::Role;
 use super::secrets::{Span, range_within};
-use crate::positions::Header;
+use crate::positions::HeaderKind;
 
 /// Browsers read these with any number of slashes, and with backslashes for slashes.
 const SPECIAL_SCHEMES: &[&str] = &["http", "https", "ws", "wss", "ftp"];
@@ -33,7 +33,7 @@ enum Backslash {
 }
 
 /// Where a header's value has userinfo, in order. Each span includes its `@`.
-pub(super) fn find(header: Header, value: &str) -> Result<Vec<Span<'static>>, Ambiguous> {
+pub(super) fn find(header: HeaderKind, value: &str) -> Result<Vec<Span<'static>>, Ambiguous> {
     let mut spans = Vec::new();
     if memchr::memchr(b'@', value.as_bytes()).is_none() {
         return Ok(spans);
@@ -48,22 +48,22 @@ pub(super) fn find(header: Header, value: &str) -> Result<Vec<Span<'static>>, Am
     };
 
     match header {
-        Header::Authority => add_span(in_authority(value, Backslash::Literal)?),
+        HeaderKind::Authority => add_span(in_authority(value, Backslash::Literal)?),
         // A request's target is a path, or an authority if it has no slash, or else a URL.
-        Header::Target if value.starts_with('/') => {}
-        Header::Target if !value.contains(['/', '\\']) => {
+        HeaderKind::Target if value.starts_with('/') => {}
+        HeaderKind::Target if !value.contains(['/', '\\']) => {
             add_span(in_authority(value, Backslash::Literal)?);
         }
-        Header::Links => {
+        HeaderKind::Links => {
             for url in linked_urls(value) {
                 add_span(in_url(url)?);
             }
         }
-        Header::Target
-        | Header::Url
-        | Header::Authorization
-        | Header::Cookie
-        | Header::SetCookie => add_span(in_url(value)?),
+        HeaderKind::Target
+        | HeaderKind::Url
+        | HeaderKind::Authorization
+        | HeaderKind::Cookie
+        | HeaderKind::SetCookie => add_span(in_url(value)?),
     }
     Ok(spans)
 }

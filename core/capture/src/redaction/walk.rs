@@ -78,7 +78,7 @@ impl<'a> Redactor<'_, 'a> {
         if !self.gate.declared.is_in(bytes) {
             return None;
         }
-        let mark = exclusion_mark(value).value(self.arena);
+        let mark = exclusion_mark(value).into_value(self.arena);
         object.replace(self.arena, &[name], mark)
     }
 
@@ -95,7 +95,7 @@ impl<'a> Redactor<'_, 'a> {
             .any(|message| self.gate.declared.is_in(&message.payload));
         // What lies past the inflation limit cannot be searched, so it counts as holding one.
         let is_unsearched = problem.as_ref().is_some_and(compression::is_too_large);
-        (has_declared || is_unsearched).then(|| exclusion_mark(log).value(self.arena))
+        (has_declared || is_unsearched).then(|| exclusion_mark(log).into_value(self.arena))
     }
 }
 

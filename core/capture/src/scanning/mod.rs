@@ -1,8 +1,8 @@
 //! What the readers of all formats share.
 //!
-//! A reader is given an [`Input`]. It hands out each record as a [`Raw`], and ends with a [`Scan`]
-//! of the file. Raw records still hold credentials, so they never leave this crate: the gate in
-//! [`redaction`](crate::redaction) is their only consumer.
+//! A reader is given an [`Input`]. It hands out each record as a [`RawRecord`], and ends with a
+//! [`Scan`] of the file. Raw records still hold credentials, so they never leave this crate: the
+//! gate in [`redaction`](crate::redaction) is their only consumer.
 
 pub(crate) mod deviation;
 pub(crate) mod losses;
@@ -105,7 +105,7 @@ impl Decoder {
 }
 
 /// A record as the file has it, credentials included.
-pub(crate) struct Raw<'a> {
+pub(crate) struct RawRecord<'a> {
     /// The record's place among those that could be read, from 0.
     pub ordinal: u64,
     pub location: Location,
@@ -119,7 +119,7 @@ pub(crate) struct Raw<'a> {
     pub arena: &'a Arena,
 }
 
-impl<'a> Raw<'a> {
+impl<'a> RawRecord<'a> {
     /// A record with no limitations and no `event_fields`.
     pub(crate) fn new(
         ordinal: u64,
@@ -139,10 +139,10 @@ impl<'a> Raw<'a> {
 }
 
 /// Takes each record in turn. An error ends the reading.
-pub(crate) type Visit<'v> = &'v mut dyn FnMut(Raw<'_>) -> Result<()>;
+pub(crate) type Visit<'v> = &'v mut dyn FnMut(RawRecord<'_>) -> Result<()>;
 
 /// Reads the records of a scanned file again, in any order.
-pub(crate) trait Reader {
+pub(crate) trait RecordReader {
     /// Gives `visit` the record with that ordinal, which must be below the scan's total.
     fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()>;
 }
@@ -155,7 +155,7 @@ pub(crate) struct Scan<'w> {
     /// Where in the container the records were, as in `/log/entries`. Only a HAR has this.
     pub records_pointer: Option<&'static str>,
     /// How many records could be read.
-    pub total: u64,
+    pub record_count: u64,
     pub deviations: Vec<Deviation>,
     /// Sentences on what no capture of this kind can show.
     pub limitations: Vec<String>,
@@ -164,7 +164,7 @@ pub(crate) struct Scan<'w> {
     /// Set for a qlog.
     pub qlog: Option<TraceLayout>,
     /// Gets any record again.
-    pub reader: Box<dyn Reader + 'w>,
+    pub reader: Box<dyn RecordReader + 'w>,
 }
 
 impl<'w> Scan<'w> {
@@ -172,14 +172,14 @@ impl<'w> Scan<'w> {
     pub(crate) fn new(
         decoder: Decoder,
         limitations: &[&str],
-        total: u64,
-        reader: impl Reader + 'w,
+        record_count: u64,
+        reader: impl RecordReader + 'w,
     ) -> Self {
         Self {
             decoder,
             container: "{}".to_owned(),
             records_pointer: None,
-            total,
+            record_count,
             deviations: Vec::new(),
             limitations: limitations.iter().map(|&text| text.to_owned()).collect(),
             warnings: Vec::new(),
@@ -201,7 +201,7 @@ pub(crate) struct TraceLayout {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Dialect {
     /// Only those of aioquic 1.5, which strict validation requires.
-    Profile,
+    Aioquic,
     /// Also numbers as strings, older and newer member names, and no `fin` where it is false.
     Any,
 }

@@ -84,7 +84,7 @@ impl ViewSource {
         match self.member(argument)? {
             Member::Path(path) => match open_file(world, path) {
                 Ok((path, file)) => Ok(Located::File(path, file)),
-                Err(error) => Err(error.blaming(&format!("{argument}.path"))),
+                Err(error) => Err(error.for_argument(&format!("{argument}.path"))),
             },
             Member::Evidence(evidence) => {
                 let mut spool = Sink::new(world, Destination::Spool)?;

@@ -21,13 +21,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::locate::{Located, SourceKind, ViewSource};
-pub use self::open::{in_evidence, open_file};
+pub use self::open::{blame_evidence_file, open_file};
 use crate::capture::{Capture, Visit, no_such_record};
 use crate::evidence::{
-    Artifact, Decoding, Inspection, NetworkContent, Origin, Parent, Stored, report,
+    Artifact, Decoding, EvidenceReader, Inspection, NetworkContent, Origin, Parent,
+    record_to_evidence,
 };
 use crate::formats::Format;
-use crate::protobuf::{Options, Reading};
+use crate::protobuf::{LoadedOptions, Options};
 use crate::quic;
 use crate::redaction::{Declared, Gate, Record};
 use crate::scanning::Deviation;
@@ -46,7 +47,7 @@ enum Records<'w> {
         /// The capture's path and file, which Evidence of it describes.
         input: (&'w str, File),
     },
-    Evidence(Box<Stored<'w>>),
+    Evidence(Box<EvidenceReader<'w>>),
 }
 
 // What is known of the whole.
@@ -109,7 +110,7 @@ impl Source<'_> {
     pub fn qlog(&mut self) -> Result<Option<Rc<quic::Facts>>> {
         match &mut self.records {
             Records::Capture { capture, .. } => {
-                let facts = quic::gather(capture, Declared::default())?;
+                let facts = quic::gather_facts(capture, Declared::default())?;
                 Ok(facts.map(Rc::new))
             }
             Records::Evidence(evidence) => {
@@ -135,7 +136,11 @@ impl Source<'_> {
 
     /// Fails for a scenario that was recorded without what a view needs. `is_enough` judges what it
     /// was recorded with, and the error tells the user to turn on the option `wanted`.
-    pub fn require(&self, wanted: &str, is_enough: fn(NetworkContent) -> bool) -> Result<()> {
+    pub fn require_recorded(
+        &self,
+        wanted: &str,
+        is_enough: fn(NetworkContent) -> bool,
+    ) -> Result<()> {
         if self.recorded_content().is_none_or(is_enough) {
             return Ok(());
         }
@@ -148,7 +153,7 @@ impl Source<'_> {
 
     /// Fails for Evidence that was made with declared values. Decoding its bodies could bring one
     /// out, and Evidence does not keep the values to check for that.
-    pub fn allow_decoding(&self) -> Result<()> {
+    pub fn check_decodable(&self) -> Result<()> {
         let may_hide_declared_values = match &self.records {
             Records::Capture { .. } => false,
             Records::Evidence(evidence) => evidence.parent.sensitive_value_count != Some(0),
@@ -163,7 +168,7 @@ impl Source<'_> {
 // Reading records.
 impl<'w> Source<'w> {
     /// Replaces the gate, for every record that is read from now on. Fails for Evidence.
-    pub fn regate(&mut self, gate: Gate<'w>) -> Result<()> {
+    pub fn set_gate(&mut self, gate: Gate<'w>) -> Result<()> {
         let Records::Capture { capture, .. } = &mut self.records else {
             return Err(credentials_are_gone());
         };
@@ -180,7 +185,7 @@ impl<'w> Source<'w> {
                 }
                 Ok(())
             }
-            Records::Evidence(evidence) => evidence.each(visit),
+            Records::Evidence(evidence) => evidence.for_each_record(visit),
         }
     }
 
@@ -206,14 +211,14 @@ impl<'w> Source<'w> {
     }
 
     /// Gives `visit` the record at a position in the parent, and the JSON that Evidence has for it.
-    pub fn read_reported(
+    pub fn read_with_json(
         &mut self,
         position: u64,
         visit: &mut dyn FnMut(&Record<'_>, Value<'_>) -> Result<()>,
     ) -> Result<()> {
         match &mut self.records {
             Records::Capture { capture, .. } => capture.read(position, &mut |record| {
-                let record_json = report(self.world, Declared::default(), record)?;
+                let record_json = record_to_evidence(self.world, Declared::default(), record)?;
                 visit(record, record_json)
             }),
             Records::Evidence(evidence) => evidence.read(position, visit),
@@ -222,14 +227,14 @@ impl<'w> Source<'w> {
 
     /// Gives `visit` only the JSON that Evidence has for the record at a position in the parent.
     /// From Evidence that is quicker, since no record has to be made of it.
-    pub fn read_stored(
+    pub fn read_json(
         &mut self,
         position: u64,
         visit: &mut dyn FnMut(Value<'_>) -> Result<()>,
     ) -> Result<()> {
         match &mut self.records {
             Records::Capture { .. } => {
-                self.read_reported(position, &mut |_, record_json| visit(record_json))
+                self.read_with_json(position, &mut |_, record_json| visit(record_json))
             }
             Records::Evidence(evidence) => evidence.read_json(position, visit),
         }
@@ -239,20 +244,20 @@ impl<'w> Source<'w> {
     ///
     /// Only retained Evidence remembers, and only its latest search. That spares the next page of a
     /// view from searching again.
-    pub fn search<T: Serialize + DeserializeOwned>(
+    pub fn remembered_search<T: Serialize + DeserializeOwned>(
         &mut self,
         key: &impl Serialize,
         search: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let key = json::serialize(key);
         if let Records::Evidence(evidence) = &self.records
-            && let Some(remembered) = evidence.recall(&key)?
+            && let Some(remembered) = evidence.read_memo(&key)?
         {
             return Ok(remembered);
         }
         let result = search(self)?;
         if let Records::Evidence(evidence) = &self.records {
-            evidence.remember(&key, &result)?;
+            evidence.write_memo(&key, &result)?;
         }
         Ok(result)
     }
@@ -277,7 +282,8 @@ impl Source<'_> {
         match &mut self.records {
             Records::Capture { capture, input } => {
                 let declared = Declared::default();
-                let artifact = Artifact::of(self.world, *input, declared)?;
+                let (path, file) = *input;
+                let artifact = Artifact::from_file(self.world, path, file, declared)?;
                 let inspection = Inspection {
                     world: self.world,
                     capture,
@@ -310,7 +316,7 @@ impl Source<'_> {
         let is_selected = |ordinal: &u64| ordinals.is_none_or(|wanted| wanted.contains(ordinal));
         let selection: Vec<_> = (0..capture.total()).filter(is_selected).collect();
         let decoding = Decoding {
-            protobuf: Some(Reading {
+            protobuf: Some(LoadedOptions {
                 options: &Options::default(),
                 schema: None,
             }),
@@ -323,7 +329,7 @@ impl Source<'_> {
             .inspect(Some(&selection), decoding, destinations)?
             .spool;
         let spool = spool.expect("a spool was asked for");
-        let evidence = Stored::open(self.world, spool, Gate::excluding(self.world))?;
+        let evidence = EvidenceReader::open(self.world, spool, Gate::excluding(self.world))?;
         self.records = Records::Evidence(Box::new(evidence));
         Ok(())
     }

@@ -9,7 +9,7 @@ use afterwire_base::world::{File, Retained, World};
 
 use super::{Records, Source, credentials_are_gone};
 use crate::capture::{Capture, Visit};
-use crate::evidence::Stored;
+use crate::evidence::EvidenceReader;
 use crate::formats::{self, Content, Kind};
 use crate::redaction::{Declared, Gate, Policy, Substitute};
 use crate::scanning::Validation;
@@ -42,12 +42,12 @@ impl<'w> Source<'w> {
             Kind::Evidence => Policy::Exclude,
         };
         let gate = Gate::new(world, policy, Declared::default());
-        Self::of_content(world, (path, file), content, gate, Some(visit))
+        Self::from_content(world, (path, file), content, gate, Some(visit))
     }
 
     /// Takes up Evidence that the host has retained.
     pub(super) fn from_retained(world: &'w dyn World, retained: Retained) -> Result<Self> {
-        let evidence = Stored::resume(world, retained, Gate::excluding(world))?;
+        let evidence = EvidenceReader::open_retained(world, retained, Gate::excluding(world))?;
         let records = Records::Evidence(Box::new(evidence));
         Ok(Self { world, records })
     }
@@ -60,13 +60,13 @@ impl<'w> Source<'w> {
         visit: Option<Visit<'_>>,
     ) -> Result<Self> {
         let content = formats::identify(world, file, None, &limits::check_capture)?;
-        Self::of_content(world, (path, file), content, gate, visit)
+        Self::from_content(world, (path, file), content, gate, visit)
     }
 
     /// Like [`Source::open`], for a file whose `content` has been identified already.
     ///
     /// Fails for Evidence if the gate is to reveal or substitute credentials, which are gone.
-    pub fn of_content(
+    pub fn from_content(
         world: &'w dyn World,
         (path, file): (&'w str, File),
         content: Content<'w>,
@@ -83,10 +83,10 @@ impl<'w> Source<'w> {
             }
             Kind::Evidence if !gate.excludes_credentials() => return Err(credentials_are_gone()),
             Kind::Evidence => {
-                let mut evidence = Stored::open(world, content.file, gate)
-                    .map_err(|error| in_evidence(error, path))?;
+                let mut evidence = EvidenceReader::open(world, content.file, gate)
+                    .map_err(|error| blame_evidence_file(error, path))?;
                 if let Some(visit) = visit {
-                    evidence.each(visit)?;
+                    evidence.for_each_record(visit)?;
                 }
                 Records::Evidence(Box::new(evidence))
             }
@@ -105,7 +105,7 @@ pub fn open_file<'p>(world: &dyn World, path: &'p str) -> Result<(&'p str, File)
 
 /// Adds to an `invalid_request` error that its issues are in the Evidence file at `path`, and not in
 /// the request. Any other error stays as it is.
-pub fn in_evidence(error: Error, path: &str) -> Error {
+pub fn blame_evidence_file(error: Error, path: &str) -> Error {
     if error.code != Code::InvalidRequest {
         return error;
     }

@@ -65,7 +65,7 @@ impl Operation for Api {
             let first_ordinal = calls.first_ordinal;
             let mut add_call = |record: &Record<'_>| calls.add(record);
             let source = Source::open(world, path, Gate::excluding(world), Some(&mut add_call))?;
-            source.allow_decoding()?;
+            source.check_decodable()?;
             warnings.extend(source.warnings());
             calls.first_ordinal += source.total();
             parts.push(Part {
@@ -74,7 +74,7 @@ impl Operation for Api {
             });
         }
 
-        let manifest = Manifest::of(&calls, self.origin.as_deref(), &[], true)?;
+        let manifest = Manifest::new(&calls, self.origin.as_deref(), &[], true)?;
         if self.openapi {
             self.write_openapi(world, &manifest, &mut parts)?;
             if manifest.tools.is_empty() {

@@ -43,7 +43,7 @@ impl Delivery<'_> {
     /// the warnings.
     pub fn finish(self, evidence: Parent) -> Result<Vec<String>> {
         if self.detail == Detail::Summary {
-            views::summarize(self.world, &evidence)?;
+            views::write_summary(self.world, &evidence)?;
         }
         self.world.seal(&evidence.id);
         Ok(evidence.facts.warnings)

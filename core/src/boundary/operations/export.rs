@@ -1,6 +1,6 @@
 //! `export` and `sanitize`: a HAR in the file that the caller named, and a report of it as the result.
 
-use afterwire_analysis::export::{Har, Report, Sanitizing};
+use afterwire_analysis::export::{HarWriter, Report, Sanitizing};
 use afterwire_analysis::filter::Filter;
 use afterwire_analysis::passes;
 use afterwire_analysis::secrets::{self, Survey};
@@ -62,10 +62,10 @@ impl Operation for Export {
         };
         let gate = Gate::excluding(world);
         let mut source = Source::open(world, &self.capture_path, gate, Some(&mut choose))?;
-        source.allow_decoding()?;
+        source.check_decodable()?;
         // Only now, so that the filter has seen no credential.
         if self.reveal {
-            source.regate(Gate::new(world, Policy::Reveal, Declared::default()))?;
+            source.set_gate(Gate::new(world, Policy::Reveal, Declared::default()))?;
         }
 
         let report = write_har(&mut source, &ordinals, None)?;
@@ -136,11 +136,11 @@ impl Operation for Sanitize {
         let gate = Gate::new(world, Policy::Substitute(&substitute), Declared::default());
         let mut ordinals = Vec::new();
         let mut choose_and_learn = |record: &Record<'_>| {
-            Calls::admit(record.format())?;
+            Calls::require_http(record.format())?;
             if filter.admits(record) {
                 ordinals.push(record.ordinal);
             }
-            survey.learn(record)
+            survey.learn_record(record)
         };
         let mut source =
             Source::open(world, &self.capture_path, gate, Some(&mut choose_and_learn))?;
@@ -183,10 +183,10 @@ fn write_har(
     ordinals: &[u64],
     sanitizing: Option<Sanitizing<'_>>,
 ) -> Result<Report> {
-    Calls::admit(source.format())?;
+    Calls::require_http(source.format())?;
     let arena = Arena::new();
     let container = source.container(&arena)?;
-    let mut har = Har::new(source.world, container, &arena, sanitizing)?;
+    let mut har = HarWriter::new(source.world, container, &arena, sanitizing)?;
     for &ordinal in ordinals {
         source.read(ordinal, &mut |record| har.add(record))?;
     }

@@ -7,7 +7,7 @@ use afterwire_base::{arguments, limits};
 use afterwire_capture::evidence::{self, Decoding};
 use afterwire_capture::formats::{self, Kind};
 use afterwire_capture::redaction::{Declared, Gate};
-use afterwire_capture::source::{Located, Source, ViewSource, in_evidence};
+use afterwire_capture::source::{Located, Source, ViewSource, blame_evidence_file};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -96,13 +96,13 @@ fn export_file(world: &dyn World, path: &str, file: File) -> Result<String> {
         Kind::Evidence => {
             let arena = Arena::new();
             let authentic = evidence::authenticate(world, content.file, &arena)
-                .map_err(|error| in_evidence(error, path))?;
+                .map_err(|error| blame_evidence_file(error, path))?;
             world::copy(world, content.file, Destination::File)?;
             Ok(authentic.id)
         }
         Kind::Capture(_) => {
             let gate = Gate::excluding(world);
-            let mut source = Source::of_content(world, (path, file), content, gate, None)?;
+            let mut source = Source::from_content(world, (path, file), content, gate, None)?;
             let written = source.inspect(None, Decoding::default(), &[Destination::File])?;
             Ok(written.id)
         }

@@ -11,10 +11,10 @@ use afterwire_base::prelude::*;
 use afterwire_base::world::{self, File, World};
 use afterwire_base::{arguments, limits};
 use afterwire_capture::capture::{Capture, no_such_record};
-use afterwire_capture::evidence::{Artifact, Decoding, Inspection, Origin, Stored};
+use afterwire_capture::evidence::{Artifact, Decoding, EvidenceReader, Inspection, Origin};
 use afterwire_capture::exchange::Exchange;
 use afterwire_capture::formats::{self, Format, Kind};
-use afterwire_capture::protobuf::{self, Options, Reading};
+use afterwire_capture::protobuf::{self, LoadedOptions, Options};
 use afterwire_capture::redaction::{Declared, Gate, Policy};
 use afterwire_capture::scanning::Validation;
 use afterwire_capture::source;
@@ -268,7 +268,7 @@ impl Inspect {
             bytes: input.bytes,
         };
         let content = formats::identify(world, copy, self.format, &check_size)?;
-        let fits_inline = content.bytes.max(copy.bytes) <= limits::INLINE_CAPTURE_BYTES;
+        let fits_inline = content.inflated_bytes.max(copy.bytes) <= limits::INLINE_CAPTURE_BYTES;
         let detail = match detail {
             Some(detail) => detail,
             None if fits_inline => Detail::Complete,
@@ -286,7 +286,7 @@ impl Inspect {
             Kind::Evidence => self.deliver_evidence(content.file, gate, delivery),
             Kind::Capture(_) => {
                 let mut capture = Capture::open(world, content, self.validation, gate, None)?;
-                let artifact = Artifact::of(world, (path, copy), self.declared())?;
+                let artifact = Artifact::from_file(world, path, copy, self.declared())?;
                 self.deliver_capture(&mut capture, &artifact, delivery)
             }
         }
@@ -333,7 +333,7 @@ impl Inspect {
             Some(choice) => Some(protobuf::load_schema(world, choice)?),
             None => None,
         };
-        let reading = Reading {
+        let reading = LoadedOptions {
             options: &self.protobuf,
             schema: schema.as_deref(),
         };
@@ -349,7 +349,7 @@ impl Inspect {
         if self.protobuf.schema.is_some() || (self.decompress && selection.is_some()) {
             return Ok(true);
         }
-        let reading = Reading {
+        let reading = LoadedOptions {
             options: &self.protobuf,
             schema: None,
         };
@@ -391,7 +391,7 @@ impl Inspect {
                 "Inspect the capture itself, or page the Evidence with the `capture` view.",
             ));
         }
-        let mut stored = Stored::open(delivery.world, file, gate)?;
+        let mut stored = EvidenceReader::open(delivery.world, file, gate)?;
         for destination in delivery.destinations() {
             world::copy(delivery.world, file, destination)?;
         }
@@ -420,5 +420,8 @@ fn sensitive_values_in(arguments: &str) -> Vec<String> {
 /// Evidence is larger than its capture, so it has a higher limit for being returned whole.
 fn is_returnable_evidence(world: &dyn World, file: File) -> bool {
     file.bytes <= limits::INLINE_EVIDENCE_BYTES
-        && matches!(formats::kind(world, file), Ok(Some(Kind::Evidence)))
+        && matches!(
+            formats::kind_of_unwrapped(world, file),
+            Ok(Some(Kind::Evidence))
+        )
 }

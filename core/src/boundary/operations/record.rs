@@ -53,10 +53,10 @@ impl Operation for Record {
         let content = formats::identify(world, har, Some(Format::Har), &limits::check_capture)?;
         let gate = Gate::excluding(world);
         let capture = Capture::open(world, content, Validation::Lenient, gate, None)?;
-        let mut capture = capture.rewriting(|entry, arena| markers.in_entry(entry, arena));
+        let mut capture = capture.rewriting(|entry, arena| markers.mark_entry(entry, arena));
 
-        let scenario = markers.in_own(&self.scenario)?;
-        let visit = markers.in_own(&self.visit)?;
+        let scenario = markers.mark_strings(&self.scenario)?;
+        let visit = markers.mark_strings(&self.visit)?;
         let mut warnings = self.warnings.clone();
         let left_out = count_bodies_left_out(&mut capture)?;
         if left_out > 0 {
@@ -88,8 +88,8 @@ impl Operation for Record {
         let Some(mut failure) = self.failure.clone() else {
             return Ok(Answer::written(warnings));
         };
-        failure.message = markers.in_own(&failure.message)?;
-        failure.remediation.action = markers.in_own(&failure.remediation.action)?;
+        failure.message = markers.mark_strings(&failure.message)?;
+        failure.remediation.action = markers.mark_strings(&failure.remediation.action)?;
         Err(failure)
     }
 }

@@ -40,12 +40,12 @@ impl Operation for Secrets {
         // The first pass learns the secrets, so that the second finds their repeats in any record.
         let survey = Survey::new(&self.options, &[]);
         let substitute = |credential: &str, role: Role<'_>| survey.substitute(credential, role);
-        let mut learn = |record: &Record<'_>| survey.learn(record);
+        let mut learn = |record: &Record<'_>| survey.learn_record(record);
         let mut source =
             Source::open_substituting(world, &self.capture_path, &substitute, &mut learn)?;
-        source.allow_decoding()?;
+        source.check_decodable()?;
 
-        let findings = passes::secrets(&mut source, &survey)?;
+        let findings = passes::finish_survey(&mut source, &survey)?;
         Ok(Answer::new(findings, source.warnings()))
     }
 }

@@ -6,7 +6,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::world::{Destination, Push, Sink, World};
 use afterwire_capture::bodies::Decoders;
 use afterwire_capture::exchange::{Content, Exchange, Side, Trailers};
-use afterwire_capture::protobuf::{self, Options, Reading, Schema};
+use afterwire_capture::protobuf::{self, LoadedOptions, Options, Schema};
 use afterwire_capture::redaction::{Declared, Gate, Policy, Record};
 use afterwire_capture::source::Source;
 use schemars::JsonSchema;
@@ -90,9 +90,9 @@ impl Show {
         source: &mut Source<'_>,
         schema: Option<&dyn Schema>,
     ) -> Result<Vec<String>> {
-        source.allow_decoding()?;
+        source.check_decodable()?;
         let mut output = Sink::new(source.world, Destination::Output)?;
-        let reading = Reading {
+        let reading = LoadedOptions {
             options: &self.protobuf,
             schema,
         };
@@ -100,7 +100,7 @@ impl Show {
         let decoders = if self.reveal {
             Decoders::default()
         } else {
-            Decoders::of(source.world)
+            Decoders::with_plugins(source.world)
         };
 
         let mut warnings = Vec::new();
@@ -112,7 +112,7 @@ impl Show {
                 output.push_bytes(export::curl(&exchange)?.as_bytes());
                 output.push_bytes(b"\n");
             } else {
-                json::serialize_into(&mut output, &Shown::of(record, reading, &decoders));
+                json::serialize_into(&mut output, &Shown::from_record(record, reading, &decoders));
                 output.push_bytes(b"\n");
             }
             Ok(())

@@ -80,7 +80,7 @@ impl Operation for Trace {
         } else {
             Source::open(world, path, Gate::excluding(world), Some(&mut search))?
         };
-        source.allow_decoding()?;
+        source.check_decodable()?;
 
         let result = Trail {
             // Evidence no longer has them.

@@ -67,8 +67,8 @@ pub(super) fn trace_charts(table: &Table, source: &mut Source<'_>) -> Result<Vec
         if let Some(time_ms) = time_ms
             && let Some(chart) = charts.get_mut(trace_index)
         {
-            let event = Event::of(record.reported, record.event_fields);
-            if let Some(metrics) = Metrics::of(&event, &facts.traces[trace_index]) {
+            let event = Event::from_record(record.reported, record.event_fields);
+            if let Some(metrics) = Metrics::from_event(&event, &facts.traces[trace_index]) {
                 chart.add_samples(time_ms, &metrics);
             }
         }
@@ -138,7 +138,7 @@ fn timed_losses(trace: &Trace, table: &Table) -> Vec<(f64, u64)> {
 fn largest_streams(trace: &Trace) -> Vec<StreamChart> {
     let mut streams = Vec::with_capacity(trace.streams.len());
     for (index, stream) in trace.streams.iter().enumerate() {
-        let totals = StreamTotals::of(stream);
+        let totals = StreamTotals::from_stream(stream);
         streams.push(StreamChart { index, totals });
     }
     streams.sort_by_key(|stream| Reverse(stream.totals.unique_bytes));

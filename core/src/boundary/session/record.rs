@@ -4,7 +4,7 @@
 
 use afterwire_base::prelude::*;
 use afterwire_capture::bodies::{Decoders, Rendering};
-use afterwire_capture::protobuf::{self, Options, Reading, SchemaChoice};
+use afterwire_capture::protobuf::{self, LoadedOptions, Options, SchemaChoice};
 use afterwire_capture::source::Source;
 
 use crate::boundary::operations::respond;
@@ -27,18 +27,18 @@ pub(super) fn write(
     ordinal: u64,
     schema: Option<&SchemaChoice>,
 ) -> Result<()> {
-    source.allow_decoding()?;
+    source.check_decodable()?;
     let world = source.world;
     let schema = match schema {
         Some(choice) => Some(protobuf::load_schema(world, choice)?),
         None => None,
     };
     source.read(ordinal, &mut |record| {
-        let reading = Reading {
+        let reading = LoadedOptions {
             options: &Options::default(),
             schema: schema.as_deref(),
         };
-        let mut shown = Shown::of(record, reading, &Decoders::default());
+        let mut shown = Shown::from_record(record, reading, &Decoders::default());
         shorten_bodies(&mut shown);
         shorten_messages(&mut shown);
         respond(world, &shown)

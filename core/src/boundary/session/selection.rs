@@ -203,7 +203,7 @@ impl Selection {
                 ranked.push((Sort::rank(self.sort, &line.row), index));
             }
         }
-        Sort::arrange(&mut ranked, self.reverse);
+        Sort::sort_by_rank(&mut ranked, self.reverse);
         ranked.into_iter().map(|(_, index)| index).collect()
     }
 

@@ -54,7 +54,7 @@ impl Suggestions {
 
         self.count(
             "domain",
-            call.line().map(|request_line| request_line.host()),
+            call.url_parts().map(|request_line| request_line.host()),
         );
 
         // `text/html; charset=utf-8` counts as `text/html`.

@@ -43,7 +43,7 @@ impl Line {
         let row = match Exchange::of(record) {
             Some(exchange) => {
                 phases_ms = phase_durations(&exchange);
-                Row::Call(Call::of(record, &exchange))
+                Row::Call(Call::from_exchange(record, &exchange))
             }
             None => Row::of(record),
         };

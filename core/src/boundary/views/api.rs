@@ -110,13 +110,13 @@ impl Derive for SurfaceView {
         };
         let mut report = search.run(source, |source| {
             let calls = Calls::from_source(source, Rules::Standard)?;
-            let surface = Surface::of(&calls);
+            let surface = Surface::new(&calls);
             let totals = SurfaceTotals {
-                records: surface.records(total_records),
+                records: surface.record_counts(total_records),
                 templated_groups: surface.templated_groups(),
                 limitations: &calls.limitations,
             };
-            let groups = surface.groups(self.include_query_parameter_names);
+            let groups = surface.groups_as_json(self.include_query_parameter_names);
             Ok(Found::from_json_rows(groups, &totals))
         })?;
 
@@ -137,11 +137,11 @@ impl Derive for ManifestView {
     }
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        source.require("response_body or header_values", |recorded| {
+        source.require_recorded("response_body or header_values", |recorded| {
             recorded.response_body || recorded.header_values
         })?;
         let calls = Calls::from_source(source, self.rules)?;
-        let mut manifest = Manifest::of(
+        let mut manifest = Manifest::new(
             &calls,
             self.origin.as_deref(),
             &self.template_rules,
@@ -196,7 +196,7 @@ impl Derive for OpenApiView {
         // A first pass finds the endpoints, and a second the schemas of their bodies.
         let calls = Calls::from_source(source, Rules::Extended)?;
         let include_query_names = false;
-        let manifest = Manifest::of(&calls, self.origin.as_deref(), &[], include_query_names)?;
+        let manifest = Manifest::new(&calls, self.origin.as_deref(), &[], include_query_names)?;
         let mut builder = OpenApi::new(&manifest, self.examples);
         source.each(&mut |record| builder.add(record.ordinal, record))?;
         let document = builder.finish()?;

@@ -55,7 +55,7 @@ impl Derive for CaptureView {
             result.member("format", &parent.facts.format)?;
             result.array("items", |emit| {
                 for position in coverage.positions() {
-                    source.read_reported(position, &mut |record, stored| match self.detail {
+                    source.read_with_json(position, &mut |record, stored| match self.detail {
                         PageDetail::Preview => emit(preview(record, stored)?),
                         PageDetail::Complete => emit(stored),
                     })?;
@@ -64,7 +64,7 @@ impl Derive for CaptureView {
             })?;
             result.member("kind", &"capture")?;
             result.member("parent_evidence_id", &parent.id)?;
-            result.optional("protobuf_coverage", parent.facts.protobuf_coverage.as_ref())?;
+            result.optional_member("protobuf_coverage", parent.facts.protobuf_coverage.as_ref())?;
             result.member("retained_records", &parent.retained_records)?;
             result.member("total_records", &parent.facts.total_records)
         })

@@ -71,7 +71,7 @@ impl<'d> Derivation<'d> {
         report.set("artifact", &self.parent.facts.artifact);
         report.set("kind", &kind);
         report.set("parent_evidence_id", &self.parent.id);
-        self.write(|result| result.all(report.members()))
+        self.write(|result| result.members(report.members()))
     }
 
     /// Writes the Evidence as a stream. `write_result` must add the result's members in the order of their names.

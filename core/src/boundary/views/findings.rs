@@ -76,9 +76,9 @@ impl Derive for FindingsView {
     }
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        source.allow_decoding()?;
+        source.check_decodable()?;
         // This refuses a format that has no HTTP calls.
-        afterwire_api::Calls::admit(source.format())?;
+        afterwire_api::Calls::require_http(source.format())?;
         let analyzers = Plugin::all(derivation.world, Kind::Analyzer);
         if analyzers.is_empty() {
             return Err(Error::new(
@@ -155,16 +155,16 @@ fn check_reply(
     observed_ordinals: &BTreeSet<u64>,
 ) -> Result<Vec<Finding>, String> {
     let Reply::Findings(findings) = reply else {
-        return Err(analyzer.fault(&reply));
+        return Err(analyzer.unexpected_reply(&reply));
     };
     let is_too_long =
         |finding: &Finding| finding.rule.len() > TEXT_BYTES || finding.message.len() > TEXT_BYTES;
     if findings.len() > limits::FINDINGS || findings.iter().any(is_too_long) {
-        return Err(analyzer.blame("gave too many findings, or too long a one"));
+        return Err(analyzer.message("gave too many findings, or too long a one"));
     }
     let mut cited_ordinals = findings.iter().flat_map(|finding| &finding.record_ordinals);
     if cited_ordinals.any(|ordinal| !observed_ordinals.contains(ordinal)) {
-        return Err(analyzer.blame("named a record that it was not given"));
+        return Err(analyzer.message("named a record that it was not given"));
     }
     Ok(findings)
 }

@@ -84,7 +84,8 @@ impl ListView {
             limit: 0,
             ..self.clone()
         };
-        let positions = source.search(&search_key, |source| self.sorted_matches(filter, source))?;
+        let positions =
+            source.remembered_search(&search_key, |source| self.sorted_matches(filter, source))?;
         Ok(Listing::Selected { positions })
     }
 
@@ -105,7 +106,7 @@ impl ListView {
             position += 1;
             Ok(())
         })?;
-        Sort::arrange(&mut ranked, self.reverse);
+        Sort::sort_by_rank(&mut ranked, self.reverse);
         Ok(ranked.into_iter().map(|(_, position)| position).collect())
     }
 }

@@ -9,7 +9,7 @@ use afterwire_base::tree::Credential;
 use afterwire_capture::bodies::{self, Decoders};
 use afterwire_capture::exchange::{Exchange, Fields, Message, Trailers};
 use afterwire_capture::layers::{MediaType, field_lines};
-use afterwire_capture::protobuf::{self, Messages, Reading};
+use afterwire_capture::protobuf::{self, LoadedOptions, Messages};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -59,7 +59,7 @@ impl<'a> ShownMessage<'a> {
     pub(super) fn new(
         message: &Message<'a>,
         exchange: &Exchange<'a>,
-        reading: Reading<'_>,
+        reading: LoadedOptions<'_>,
         decoders: &Decoders<'_>,
     ) -> Self {
         let decoded = message.body.decode();

@@ -49,5 +49,5 @@ pub(crate) use self::sort::Rank;
 pub use self::sort::Sort;
 pub use self::state::CoverageView;
 pub use self::summary::Summary;
-pub(crate) use self::summary::summarize;
+pub(crate) use self::summary::write_summary;
 pub use self::triage::{DiffView, SecretsView, StatsView, TraceView};

@@ -96,7 +96,7 @@ impl PagedSearch<'_> {
         let mut search_key = self.arguments.clone();
         search_key["offset"] = serde_json::Value::Null;
         search_key["limit"] = serde_json::Value::Null;
-        let (rows, totals) = source.search(&search_key, |source| {
+        let (rows, totals) = source.remembered_search(&search_key, |source| {
             let found = find(source)?;
             Ok((found.rows, found.totals))
         })?;

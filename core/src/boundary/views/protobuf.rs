@@ -139,7 +139,8 @@ impl Derive for ProtobufView {
             limit: 0,
             ..self.clone()
         };
-        let index = source.search(&search_key, |source| self.index_rows(source, record_count))?;
+        let index = source
+            .remembered_search(&search_key, |source| self.index_rows(source, record_count))?;
         let total = index.last().map_or(0, |(_, rows)| rows.end);
         let coverage = Coverage::new(self.offset, self.limit, total);
 
@@ -208,7 +209,7 @@ impl ProtobufView {
         let mut index = Vec::new();
         let mut next_row = 0;
         for position in 0..record_count {
-            source.read_stored(position, &mut |record| {
+            source.read_json(position, &mut |record| {
                 let row_count = self.matching_facts(record).count() as u64;
                 if row_count > 0 {
                     index.push((position, next_row..next_row + row_count));
@@ -233,7 +234,7 @@ impl ProtobufView {
             if !overlaps_page {
                 continue;
             }
-            source.read_stored(*position, &mut |record| {
+            source.read_json(*position, &mut |record| {
                 for (row_number, fact) in rows.clone().zip(self.matching_facts(record)) {
                     if page.contains(&row_number) {
                         let arena = Arena::with_capacity(ROW_ARENA_BYTES);

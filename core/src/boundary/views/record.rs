@@ -7,7 +7,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
 use afterwire_base::{json, limits};
 use afterwire_capture::bodies::Decoders;
-use afterwire_capture::protobuf::{Options, Reading};
+use afterwire_capture::protobuf::{LoadedOptions, Options};
 use afterwire_capture::source::Source;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -38,10 +38,10 @@ pub struct RecordView {
 
 impl Derive for RecordView {
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        source.allow_decoding()?;
+        source.check_decodable()?;
         let parent = derivation.parent;
-        let decoders = Decoders::of(source.world);
-        let without_schema = Reading {
+        let decoders = Decoders::with_plugins(source.world);
+        let without_schema = LoadedOptions {
             options: &Options::default(),
             schema: None,
         };
@@ -50,12 +50,12 @@ impl Derive for RecordView {
         let mut record_text = String::new();
         let mut coverage = Coverage::new(0, 0, 0);
         let outcome = source.read(self.ordinal, &mut |record| {
-            let mut shown = Shown::of(record, without_schema, &decoders);
+            let mut shown = Shown::from_record(record, without_schema, &decoders);
             coverage = self.abridge(&mut shown);
             record_text = json::serialize(&shown);
             Ok(())
         });
-        outcome.map_err(|error| error.blaming("view.ordinal"))?;
+        outcome.map_err(|error| error.for_argument("view.ordinal"))?;
 
         derivation.plugins = decoders.used();
         let arena = Arena::new();

@@ -10,7 +10,7 @@ use afterwire_capture::exchange::{
     Content, Conversation, Datagram, DatagramKind, Exchange, Message, Side,
 };
 use afterwire_capture::layers::MediaType;
-use afterwire_capture::protobuf::Reading;
+use afterwire_capture::protobuf::LoadedOptions;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Row;
 use afterwire_capture::scanning::Location;
@@ -65,7 +65,11 @@ pub struct ShownDatagram<'a> {
 
 impl<'a> Shown<'a> {
     /// Decodes all of `record`. Protobuf bodies are read as `reading` says, and `decoders` lay out the others.
-    pub(crate) fn of(record: &Record<'a>, reading: Reading<'_>, decoders: &Decoders<'_>) -> Self {
+    pub(crate) fn from_record(
+        record: &Record<'a>,
+        reading: LoadedOptions<'_>,
+        decoders: &Decoders<'_>,
+    ) -> Self {
         let exchange = Exchange::of(record).unwrap_or_default();
         let conversation = Conversation::of(record);
         let limitations = limitations(record, &conversation);

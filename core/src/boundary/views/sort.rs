@@ -82,7 +82,7 @@ impl Sort {
     }
 
     /// Sorts items by their ranks. Even in `reverse`, those without one come last and equal ones keep their order.
-    pub(crate) fn arrange<T>(ranked: &mut [(Option<Rank>, T)], reverse: bool) {
+    pub(crate) fn sort_by_rank<T>(ranked: &mut [(Option<Rank>, T)], reverse: bool) {
         ranked.sort_by(|(a, _), (b, _)| match (a, b) {
             (Some(a), Some(b)) => {
                 let ordering = a.partial_cmp(b).unwrap_or(Ordering::Equal);

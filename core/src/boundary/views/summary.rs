@@ -31,7 +31,7 @@ struct Arguments {
 }
 
 /// Writes the summary of `parent`, as Evidence of its own.
-pub(crate) fn summarize(world: &dyn World, parent: &Parent) -> Result<()> {
+pub(crate) fn write_summary(world: &dyn World, parent: &Parent) -> Result<()> {
     let facts = &parent.facts;
     let arena = Arena::new();
     let container_text = parent.container.as_deref().unwrap_or("null");
@@ -48,10 +48,10 @@ pub(crate) fn summarize(world: &dyn World, parent: &Parent) -> Result<()> {
         result.member("kind", &"summary")?;
         result.member("limitations", &facts.limitations)?;
         result.member("parent_evidence_id", &parent.id)?;
-        result.optional("protobuf_coverage", facts.protobuf_coverage.as_ref())?;
-        result.optional("qlog", qlog_counts.as_ref())?;
+        result.optional_member("protobuf_coverage", facts.protobuf_coverage.as_ref())?;
+        result.optional_member("qlog", qlog_counts.as_ref())?;
         result.member("retained_records", &parent.retained_records)?;
-        result.optional("scenario", facts.scenario.as_ref())?;
+        result.optional_member("scenario", facts.scenario.as_ref())?;
         result.member("total_records", &facts.total_records)?;
         result.member("warnings", &facts.warnings)
     })

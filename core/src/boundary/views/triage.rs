@@ -85,7 +85,7 @@ impl Derive for StatsView {
     }
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        source.allow_decoding()?;
+        source.check_decodable()?;
         let filter = passes::parse_filter(source, "view.filter", &self.filter)?;
         derivation.limitations.extend(filter.warning());
         let stats = passes::stats(source, &filter, self.limit, None)?;
@@ -104,7 +104,7 @@ impl Derive for TraceView {
     }
 
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        source.allow_decoding()?;
+        source.check_decodable()?;
         let needle = Needle::new("view.value", &self.value)?;
         let search = PagedSearch {
             arguments: &derivation.arguments,
@@ -204,7 +204,7 @@ impl Derive for SecretsView {
         const NO_REPEATS: &str =
             "The values of credentials are gone, so their repeats elsewhere are not found.";
 
-        source.allow_decoding()?;
+        source.check_decodable()?;
         let options = secrets::Options {
             personal: self.personal,
             ..Default::default()
@@ -216,7 +216,7 @@ impl Derive for SecretsView {
             limit: self.limit,
         };
         let report = search.run(source, |source| {
-            let findings = passes::survey(source, &options)?;
+            let findings = passes::find_secrets(source, &options)?;
             let totals = SecretsTotals {
                 values: findings.values,
             };

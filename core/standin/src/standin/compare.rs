@@ -1,9 +1,9 @@
 //! Scores a stand-in on a second visit to the same application.
 
-use afterwire_api::{Rules, calls};
+use afterwire_api::{Rules, body};
 use afterwire_base::prelude::*;
 use afterwire_base::world::World;
-use afterwire_capture::exchange::{Exchange, Line};
+use afterwire_capture::exchange::{Exchange, UrlParts};
 use afterwire_capture::redaction::{Gate, Record};
 use afterwire_capture::source::Source;
 use jiff::Timestamp;
@@ -58,7 +58,7 @@ impl StandIn {
     pub(super) fn compare(&mut self, world: &dyn World, path: &str) -> Result<Score> {
         let mut source = Source::open(world, path, Gate::excluding(world), None)?;
         let calls = afterwire_api::Calls::from_source(&mut source, Rules::Extended)?;
-        let manifest = afterwire_api::Manifest::of(&calls, None, &[], false)?;
+        let manifest = afterwire_api::Manifest::new(&calls, None, &[], false)?;
         let mut ordinals: Vec<_> = manifest
             .tools
             .iter()
@@ -87,7 +87,7 @@ impl Probe {
     ) -> Result<()> {
         let exchange = Exchange::of(record).unwrap_or_default();
         let (Some(line), Some(request), Some(response), Some(status)) = (
-            exchange.url.as_deref().and_then(Line::of),
+            exchange.url.as_deref().and_then(UrlParts::parse),
             &exchange.request,
             &exchange.response,
             exchange.status,
@@ -122,7 +122,7 @@ impl Probe {
         )?;
         let served = serde_json::from_slice::<Json>(&answer.body).ok();
         let (text, source) = (
-            calls::text(response.body),
+            body::text(response.body),
             answer.source.unwrap_or(Provenance::Refused),
         );
         let difference = match (

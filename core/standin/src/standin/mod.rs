@@ -159,7 +159,7 @@ impl StandIn {
             Message::Describe => Answer::json(200, &self.describe()),
             Message::Secrets => Answer::json(
                 200,
-                &afterwire_analysis::passes::survey(
+                &afterwire_analysis::passes::find_secrets(
                     &mut self.source.open(world, "source")?,
                     &secrets::Options::default(),
                 )?,

@@ -1,10 +1,10 @@
 //! The recordings that can be replayed. Their bodies are in a spool, so a large capture takes little memory.
 
-use afterwire_api::{Rules, calls};
+use afterwire_api::{Rules, body};
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Credential;
 use afterwire_base::world::{Destination, Handle, Push, Sink, World};
-use afterwire_capture::exchange::{Exchange, Line, Message};
+use afterwire_capture::exchange::{Exchange, Message, UrlParts};
 use afterwire_capture::redaction::Record;
 
 use super::matching::{Sent, digest, form, has_marker, line_matches};
@@ -86,9 +86,10 @@ impl<'w> Shelver<'w> {
 
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
         let exchange = Exchange::of(record).unwrap_or_default();
-        let (Some(method), Some(line)) =
-            (&exchange.method, exchange.url.as_deref().and_then(Line::of))
-        else {
+        let (Some(method), Some(line)) = (
+            &exchange.method,
+            exchange.url.as_deref().and_then(UrlParts::parse),
+        ) else {
             return Ok(());
         };
         let (origin, status) = (
@@ -98,7 +99,7 @@ impl<'w> Shelver<'w> {
         let is_html = exchange
             .response
             .as_ref()
-            .and_then(|own| calls::essence(own.body))
+            .and_then(|own| body::essence(own.body))
             .is_some_and(|own| own == "text/html");
         if is_html
             && status == 200
@@ -217,7 +218,7 @@ impl<'w> Shelver<'w> {
 
 fn answered<'a>(response: &Message<'a>, status: u64) -> Option<Cow<'a, [u8]>> {
     response.body.bytes().or_else(|| {
-        ((300..400).contains(&status) || calls::is_bodiless(response, status)).then(Cow::default)
+        ((300..400).contains(&status) || body::is_bodiless(response, status)).then(Cow::default)
     })
 }
 

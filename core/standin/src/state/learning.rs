@@ -29,9 +29,9 @@ pub struct StateView {
 impl StateView {
     /// Reads the source twice: for its tools, then for their bodies. Also gives the limitations.
     pub fn model(&self, source: &mut Source<'_>) -> Result<(Model, Vec<String>)> {
-        source.require("response_body", |own| own.response_body)?;
+        source.require_recorded("response_body", |own| own.response_body)?;
         let calls = Calls::from_source(source, self.rules)?;
-        let manifest = Manifest::of(&calls, self.origin.as_deref(), &self.template_rules, false)?;
+        let manifest = Manifest::new(&calls, self.origin.as_deref(), &self.template_rules, false)?;
         let mut recorder = Recorder::new(&manifest, self.rules, source.is_scenario());
         let mut limitations: Vec<_> = calls
             .limitations

@@ -1,9 +1,9 @@
 //! Reads one origin's records into calls.
 
-use afterwire_api::{Manifest, Rules, calls};
+use afterwire_api::{Manifest, Rules, body};
 use afterwire_base::prelude::*;
-use afterwire_capture::exchange::{Exchange, Line, Message};
-use afterwire_capture::redaction::{MARKED_URL, Record};
+use afterwire_capture::exchange::{Exchange, Message, UrlParts};
+use afterwire_capture::redaction::{REQUEST_URL_POINTER, Record};
 use jiff::Timestamp;
 
 use super::data::call::{Ask, Body, Call, Purpose, Reply, Segment, Tool, ToolId, segments};
@@ -55,13 +55,13 @@ impl Recorder {
         let url = exchange
             .url
             .as_ref()
-            .filter(|_| !record.has_marker_at(MARKED_URL));
+            .filter(|_| !record.has_marker_at(REQUEST_URL_POINTER));
         let (line, tool) = match (url, self.ordinals.get(&record.ordinal)) {
-            (Some(url), Some(&tool)) => (Line::of(url), tool),
+            (Some(url), Some(&tool)) => (UrlParts::parse(url), tool),
             (None, _) if exchange.method.is_some() && !record.is_blocked() => (None, None),
             _ => return Ok(()),
         };
-        let (method, Line { path, query, .. }) = (
+        let (method, UrlParts { path, query, .. }) = (
             exchange.method.as_deref().unwrap_or_default(),
             line.unwrap_or_default(),
         );
@@ -122,11 +122,11 @@ impl Recorder {
 
     fn answer(&mut self, response: &Message<'_>, reply: &mut Reply) {
         reply.content_type = response.body.mime_type().map(|own| self.pool.name(&own));
-        if !calls::is_bodiless(response, reply.status.into()) {
+        if !body::is_bodiless(response, reply.status.into()) {
             reply.body = self.body(response);
         }
         if reply.body == Body::Unusable && self.rules == Rules::Extended {
-            let text = calls::text(response.body).filter(|own| own.len() <= SHORT_TEXT_BYTES);
+            let text = body::text(response.body).filter(|own| own.len() <= SHORT_TEXT_BYTES);
             reply.body = text.map_or(Body::Unusable, |own| Body::Text(self.pool.name(&own)));
         }
         for field in response
@@ -148,8 +148,8 @@ impl Recorder {
     }
 
     fn body(&mut self, message: &Message<'_>) -> Body {
-        let is_json = calls::essence(message.body).is_some_and(|own| calls::is_json_like(&own));
-        let text = is_json.then(|| calls::text(message.body)).flatten();
+        let is_json = body::essence(message.body).is_some_and(|own| body::is_json_like(&own));
+        let text = is_json.then(|| body::text(message.body)).flatten();
         text.and_then(|text| self.pool.parse(&text))
             .map_or(Body::Unusable, Body::Json)
     }

@@ -22,7 +22,7 @@ pub struct App {
 
 #[track_caller]
 pub fn served(calls: &str) -> App {
-    App::open(Memory::with(capture(calls)), None, false).unwrap()
+    App::open(Memory::with_input(capture(calls)), None, false).unwrap()
 }
 
 /// Through a manifest that was made with those rules.
@@ -35,7 +35,7 @@ pub fn served_by(calls: &str, rules: &str) -> App {
     )
     .unwrap();
     App::open(
-        Memory::with(capture).and("/manifest", manifest.to_string()),
+        Memory::with_input(capture).with_file("/manifest", manifest.to_string()),
         Some("/manifest"),
         false,
     )

@@ -110,7 +110,7 @@ fn pages_and_assets_replay_and_lead_nowhere_but_to_the_stand_in() {
 #[test]
 fn replay_only_answers_nothing_from_the_state() {
     let mut app = App::open(
-        Memory::with(capture(
+        Memory::with_input(capture(
             "GET /books -> [{id:1},{id:2}]\nGET /books/1 -> {id:1}",
         )),
         None,
@@ -130,7 +130,7 @@ fn a_manifest_of_other_evidence_is_refused() {
             .to_string();
         json!(
             App::open(
-                Memory::with(capture(CART)).and("/manifest", manifest),
+                Memory::with_input(capture(CART)).with_file("/manifest", manifest),
                 Some("/manifest"),
                 false
             )
@@ -159,7 +159,7 @@ fn a_comparison_follows_made_up_values_and_names_each_miss() {
     };
     let probe = format!("{}\nGET /notes -> []\nGET /other -> {{}}", visit(b, "two"));
     let mut app = App::open(
-        Memory::with(capture(&visit(a, "one"))).and("/probe", capture(&probe)),
+        Memory::with_input(capture(&visit(a, "one"))).with_file("/probe", capture(&probe)),
         None,
         false,
     )

@@ -6,7 +6,7 @@
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
-use crate::support::{entry, header, log, view};
+use crate::support::{entry, har_document, header, view};
 
 pub const ORIGIN: &str = "https://shop.example";
 
@@ -91,7 +91,7 @@ pub fn entries(calls: &str) -> Vec<Value> {
 }
 
 pub fn capture(calls: &str) -> String {
-    log("test", &entries(calls)).to_string()
+    har_document("test", &entries(calls)).to_string()
 }
 
 /// A result of the `environment-state` view.

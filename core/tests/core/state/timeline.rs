@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::notation::{State, assert_has, capture, entries, state, value};
-use crate::support::{ABSENT, changed, inspect, log, view};
+use crate::support::{ABSENT, changed, har_document, inspect, view};
 
 #[test]
 fn calls_are_in_the_order_of_their_start_or_else_of_their_records() {
@@ -13,7 +13,7 @@ fn calls_are_in_the_order_of_their_start_or_else_of_their_records() {
          GET /books -> []",
     );
     calls.reverse();
-    let timed = State::of(&log("test", &calls).to_string(), "standard");
+    let timed = State::of(&har_document("test", &calls).to_string(), "standard");
     assert_has(
         &timed.0,
         "{timeline:'start-time', entities:[{id:'1', record_ordinals:[2]}], write_clock:'2026-01-05T09:00:21Z'}",
@@ -21,7 +21,7 @@ fn calls_are_in_the_order_of_their_start_or_else_of_their_records() {
 
     calls[1] = changed(calls[1].clone(), json!({"/startedDateTime": ABSENT}));
     assert_has(
-        &State::of(&log("test", &calls).to_string(), "standard").0,
+        &State::of(&har_document("test", &calls).to_string(), "standard").0,
         "{timeline:'record-order', entities:[]}",
     );
 }
@@ -72,7 +72,7 @@ fn a_read_that_overlaps_the_first_write_is_left_out() {
 fn under_the_extended_rules_a_call_is_over_once_its_answer_begins() {
     let mut calls = entries("GET /books -> [{id:1}]\n~DELETE /books/1 -> 204\nGET /books -> []");
     calls[1]["timings"]["receive"] = 14_000.into();
-    let capture = log("test", &calls).to_string();
+    let capture = har_document("test", &calls).to_string();
     let checks =
         |rules| State::of(&capture, rules).0["writes"][0]["checked_record_ordinals"].clone();
     assert_eq!(

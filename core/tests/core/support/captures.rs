@@ -46,7 +46,7 @@ pub fn header(name: &str, value: impl Into<Value>) -> Value {
 }
 
 /// A HAR document of these entries, from the producer that `creator` names.
-pub fn log(creator: &str, entries: &[Value]) -> Value {
+pub fn har_document(creator: &str, entries: &[Value]) -> Value {
     json!({
         "log": {"version": "1.2", "creator": {"name": creator, "version": "1"}, "entries": entries},
     })
@@ -54,7 +54,7 @@ pub fn log(creator: &str, entries: &[Value]) -> Value {
 
 /// The text of a HAR of these entries, from an unknown producer.
 pub fn har_with_entries(entries: &[Value]) -> String {
-    log("test", entries).to_string()
+    har_document("test", entries).to_string()
 }
 
 /// The text of a HAR of one [`entry`], with `changes` made to that.
@@ -113,7 +113,7 @@ pub fn flow(changes: Value) -> Vec<u8> {
 }
 
 /// A [`flow`] whose response has these headers and this body.
-pub fn answering(headers: &[(&str, &str)], body: &[u8]) -> Vec<u8> {
+pub fn flow_with_response(headers: &[(&str, &str)], body: &[u8]) -> Vec<u8> {
     let headers: Vec<_> = headers
         .iter()
         .map(|(name, value)| [format!("b:{name}"), format!("b:{value}")])
@@ -124,7 +124,7 @@ pub fn answering(headers: &[(&str, &str)], body: &[u8]) -> Vec<u8> {
 
 /// A [`flow`] whose response has this body, and no header but this `Content-Type`.
 pub fn flow_with_body(content_type: &str, body: &[u8]) -> Vec<u8> {
-    answering(&[("Content-Type", content_type)], body)
+    flow_with_response(&[("Content-Type", content_type)], body)
 }
 
 /// A Fiddler archive of one response, whose body is `chunks` in the chunked transfer coding.

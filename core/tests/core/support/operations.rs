@@ -8,7 +8,7 @@ use super::world::{Memory, PATH};
 
 /// The Evidence that `inspect` makes of a capture with these arguments.
 pub fn inspect(capture: impl AsRef<[u8]>, arguments: Value) -> Result<Value, Value> {
-    Memory::with(capture).call("inspect", arguments)
+    Memory::with_input(capture).call("inspect", arguments)
 }
 
 /// The `normalized_result` of an inspection with strict validation, which is the default.
@@ -36,14 +36,14 @@ pub fn inspect_first_record(capture: impl AsRef<[u8]>, arguments: Value) -> Valu
 pub fn view(source: impl AsRef<[u8]>, view: Value) -> Result<Value, Value> {
     let mut request = json!({"source": {"kind": "evidence-file", "path": PATH}});
     request["view"] = view;
-    let output = Memory::with(source).run("view", &request)?;
+    let output = Memory::with_input(source).run("view", &request)?;
     Ok(parse_json(output))
 }
 
 /// The rows that `list` writes for a capture or its Evidence.
 #[track_caller]
 pub fn list(source: impl AsRef<[u8]>) -> Vec<Value> {
-    let world = Memory::with(source);
+    let world = Memory::with_input(source);
     let output = world.run("list", &json!({"capture_path": PATH})).unwrap();
     parse_json_lines(output)
 }
@@ -51,7 +51,7 @@ pub fn list(source: impl AsRef<[u8]>) -> Vec<Value> {
 /// What `show` writes for one record of a capture or its Evidence.
 #[track_caller]
 pub fn show(source: impl AsRef<[u8]>, ordinal: u64) -> Value {
-    let world = Memory::with(source);
+    let world = Memory::with_input(source);
     world.call("show", json!({"ordinal": ordinal})).unwrap()
 }
 
@@ -77,7 +77,7 @@ pub fn export(capture: impl AsRef<[u8]>, arguments: Value) -> HarCopy {
 
 #[track_caller]
 fn write_har(operation: &str, capture: impl AsRef<[u8]>, arguments: Value) -> HarCopy {
-    let world = Memory::with(capture);
+    let world = Memory::with_input(capture);
     let report = world.call(operation, arguments).unwrap();
     let har = world.written(Destination::File);
     assert_eq!(inspect_leniently(&har)["deviations"], json!([]));

@@ -7,7 +7,7 @@ use afterwire_core::{Code, Error, Request, Result, World};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-/// Where [`Memory::with`] puts its input.
+/// Where [`Memory::with_input`] puts its input.
 pub const PATH: &str = "/captures/input";
 
 /// The files that a test provides, and those that the core writes.
@@ -35,12 +35,12 @@ struct StoredFile {
 
 impl Memory {
     /// A world with one input, at [`PATH`].
-    pub fn with(input: impl AsRef<[u8]>) -> Self {
-        Self::default().and(PATH, input)
+    pub fn with_input(input: impl AsRef<[u8]>) -> Self {
+        Self::default().with_file(PATH, input)
     }
 
     /// Adds an input at `path`. Call it before any operation runs.
-    pub fn and(mut self, path: &str, bytes: impl AsRef<[u8]>) -> Self {
+    pub fn with_file(mut self, path: &str, bytes: impl AsRef<[u8]>) -> Self {
         self.input_paths.push(path.to_owned());
         self.files.get_mut().push(StoredFile {
             destination: None,
@@ -158,7 +158,7 @@ impl World for Memory {
 
     /// Runs the request at once, in a second world that has only a copy of the input.
     fn delegate(&self, input: Handle, request: &Request) -> Option<Handle> {
-        let helper = Self::default().and(GIVEN, &self.files.borrow()[input.0 as usize].bytes);
+        let helper = Self::default().with_file(GIVEN, &self.files.borrow()[input.0 as usize].bytes);
         afterwire_core::run(&helper, request).ok()?;
         let output = self.create(Destination::Spool).ok()?;
         self.write(output, &helper.written(Destination::Output))

@@ -2,7 +2,7 @@
 
 use super::input::{join_input, split_input};
 use crate::checks::check_capture;
-use crate::support::{answering, base64, grpc_frame, gzip};
+use crate::support::{base64, flow_with_response, grpc_frame, gzip};
 
 /// Fields 1 to 6: a varint, a string, a nested message that is cut short, a fixed32, a group and a fixed64.
 const PROTOBUF_MESSAGE: &[u8] = b"\x08\x96\x01\
@@ -24,7 +24,7 @@ pub fn protobuf_seeds() -> Vec<Vec<u8>> {
 
 /// Reads the input as a plain protobuf body.
 pub fn run_protobuf(input: &[u8]) {
-    check_capture(&answering(
+    check_capture(&flow_with_response(
         &[("content-type", "application/protobuf")],
         input,
     ));
@@ -49,7 +49,7 @@ pub fn grpc_seeds() -> Vec<Vec<u8>> {
 pub fn run_grpc(input: &[u8]) {
     let (media_type, body) = split_input(input);
     let media_type = String::from_utf8_lossy(media_type);
-    check_capture(&answering(
+    check_capture(&flow_with_response(
         &[("content-type", &media_type), ("grpc-encoding", "gzip")],
         body,
     ));
@@ -79,5 +79,5 @@ pub fn mime_seeds() -> Vec<Vec<u8>> {
 pub fn run_mime(input: &[u8]) {
     let (media_type, body) = split_input(input);
     let media_type = String::from_utf8_lossy(media_type);
-    check_capture(&answering(&[("content-type", &media_type)], body));
+    check_capture(&flow_with_response(&[("content-type", &media_type)], body));
 }

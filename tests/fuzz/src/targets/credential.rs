@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::input::{join_input, split_input};
 use crate::checks::check_capture;
-use crate::support::{answering, assert_hidden, har, header, saz, sha256};
+use crate::support::{assert_hidden, flow_with_response, har, header, saz, sha256};
 
 /// The length of the input picks one of these.
 const CREDENTIAL_HEADERS: [&str; 4] = [
@@ -50,7 +50,7 @@ pub fn run(input: &[u8]) {
     let as_saz = saz(&[("raw/1_c.txt", &request)]);
 
     let odd_name = String::from_utf8_lossy(&header_lines);
-    let as_flow = answering(&[(&odd_name, "a"), (name, &value)], b"");
+    let as_flow = flow_with_response(&[(&odd_name, "a"), (name, &value)], b"");
 
     for capture in [as_har.into_bytes(), as_saz, as_flow] {
         let transcript = check_capture(&capture);

@@ -63,7 +63,7 @@ struct Library {
 
 impl Library {
     fn open() -> Self {
-        let world = Memory::with(FIRST_VISIT);
+        let world = Memory::with_input(FIRST_VISIT);
         let opening = Opening {
             source: ViewSource::file(PATH.to_owned()),
             manifest_path: None,

@@ -67,12 +67,12 @@ impl<T: Clone> Hit<T> {
     }
 
     /// Gives `visit` each match in the span, with the layers around it, outermost first.
-    pub fn each(&self, visit: &mut dyn FnMut(&T, &[Encoding])) {
+    pub fn for_each_match(&self, visit: &mut dyn FnMut(&T, &[Encoding])) {
         match &self.content {
             Content::Match(found) => visit(found, &self.encodings),
             Content::Base64 { inner_hits, .. } => {
                 for hit in inner_hits {
-                    hit.each(&mut |found, inner_layers| {
+                    hit.for_each_match(&mut |found, inner_layers| {
                         let layers = [&self.encodings, &[Encoding::Base64][..], inner_layers];
                         visit(found, &layers.concat());
                     });
@@ -82,9 +82,9 @@ impl<T: Clone> Hit<T> {
     }
 
     /// The first match in the span, with the layers around it.
-    pub fn first(&self) -> Option<(T, Vec<Encoding>)> {
+    pub fn first_match(&self) -> Option<(T, Vec<Encoding>)> {
         let mut first = None;
-        self.each(&mut |found, encodings| {
+        self.for_each_match(&mut |found, encodings| {
             if first.is_none() {
                 first = Some((found.clone(), encodings.to_vec()));
             }
@@ -95,7 +95,7 @@ impl<T: Clone> Hit<T> {
     /// Makes the whole span count as its first match, so that [`replace`] replaces all of it. This
     /// is for base64 that overlaps another hit, of which encoding it again could keep a part.
     pub(super) fn flatten(&mut self) {
-        if let Some((found, encodings)) = self.first() {
+        if let Some((found, encodings)) = self.first_match() {
             self.content = Content::Match(found);
             self.encodings = encodings;
         }

@@ -25,7 +25,7 @@ pub(crate) trait Finder {
     type Found: Clone;
 
     /// The length of the shortest match that is worth decoding text for.
-    fn shortest(&self) -> usize;
+    fn min_match_length(&self) -> usize;
 
     /// Adds to `hits` each match in `text` as it stands. `depth` is how many encodings were undone
     /// to get that text.
@@ -42,7 +42,7 @@ fn scan_layer<F: Finder>(finder: &mut F, text: &[u8], depth: usize) -> Vec<Hit<F
     let mut hits = Vec::new();
     finder.find(text, depth, &mut hits);
     // Every encoding makes a match longer.
-    if depth < MAX_LAYERS && text.len() > finder.shortest() {
+    if depth < MAX_LAYERS && text.len() > finder.min_match_length() {
         if escapes::may_have_escapes(text) {
             for escaping in &ESCAPINGS {
                 scan_escaped(finder, escaping, text, depth, &mut hits);
@@ -98,7 +98,7 @@ fn scan_base64<F: Finder>(
     depth: usize,
     hits: &mut Vec<Hit<F::Found>>,
 ) {
-    let min_digits = base64::digits_for(finder.shortest());
+    let min_digits = base64::digits_for(finder.min_match_length());
     let mut end = 0;
     let mut scratch = Vec::new();
     for Range { start, .. } in long_runs(text, min_digits, base64::is_digit) {
@@ -147,7 +147,7 @@ fn scan_base64_run<F: Finder>(
         let digits = &text[start..run.end];
         base64::decode(digits, decoded);
         // A word that is no base64 seldom decodes to text, so this skips most of them.
-        if !has_utf_8_run(decoded, finder.shortest()) {
+        if !has_utf_8_run(decoded, finder.min_match_length()) {
             continue;
         }
         let inner_hits = scan_layer(finder, decoded, depth + 1);

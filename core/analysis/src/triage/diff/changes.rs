@@ -9,11 +9,11 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, MARKER, Member, Value, pointer};
 use afterwire_base::{json, limits};
 use afterwire_capture::bodies;
-use afterwire_capture::exchange::{Exchange, Line, Message};
+use afterwire_capture::exchange::{Exchange, Message, UrlParts};
 use afterwire_capture::layers::MediaType;
 
 use super::{Change, noise};
-use crate::search::Opened;
+use crate::search::OpenedBody;
 use crate::secrets::is_secret_name;
 
 /// How many changes in the bodies of one pair are listed. Any more are only counted.
@@ -38,7 +38,7 @@ pub(super) fn between(exchanges: Both<&Exchange<'_>>, ignored_names: &[String]) 
     let arena = &Arena::new();
     let urls = exchanges.map(|exchange| {
         let url = exchange.url.as_deref();
-        url.and_then(Line::of).unwrap_or_default()
+        url.and_then(UrlParts::parse).unwrap_or_default()
     });
     let mut differ = Differ {
         ignored_names,
@@ -121,8 +121,8 @@ impl Differ<'_> {
         let [Some(first), Some(second)] = messages else {
             return;
         };
-        let first = Opened::body(first.body);
-        let second = Opened::body(second.body);
+        let first = OpenedBody::from_body(first.body);
+        let second = OpenedBody::from_body(second.body);
         let (Some(first_bytes), Some(second_bytes)) = (&first.bytes, &second.bytes) else {
             return;
         };

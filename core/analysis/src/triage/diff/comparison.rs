@@ -117,5 +117,5 @@ fn owned_call(
     record: Option<&Record<'_>>,
     exchange: Option<&Exchange<'_>>,
 ) -> Option<Call<'static>> {
-    Some(Call::of(record?, exchange?).to_static())
+    Some(Call::from_exchange(record?, exchange?).to_static())
 }

@@ -8,7 +8,7 @@ use alloc::collections::BTreeMap;
 use afterwire_api as api;
 use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
-use afterwire_capture::exchange::{Exchange, Line};
+use afterwire_capture::exchange::{Exchange, UrlParts};
 use afterwire_capture::redaction::Record;
 
 use crate::triage::fingerprint;
@@ -65,14 +65,14 @@ impl CallIndex {
 
     /// Fails for a qlog event, and once the index would take too much memory.
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
-        api::Calls::admit(record.format())?;
+        api::Calls::require_http(record.format())?;
         let exchange = Exchange::of(record).unwrap_or_default();
         let method = exchange.method.as_deref().unwrap_or_default();
-        let url = exchange.url.as_deref().and_then(Line::of);
+        let url = exchange.url.as_deref().and_then(UrlParts::parse);
         let host = url.map_or("", |url| url.authority());
-        let template = url.map(|url| api::route(&exchange, &url, record.arena));
+        let template = url.map(|url| api::endpoint_name(&exchange, &url, record.arena));
         let route = format!("{method} {}", template.unwrap_or_default());
-        let Line { path, query, .. } = url.unwrap_or_default();
+        let UrlParts { path, query, .. } = url.unwrap_or_default();
 
         let new_route_cost = route.len() + host.len() + ROUTE_BYTES;
         let routes = self.hosts.entry(host.to_owned()).or_default();

@@ -38,7 +38,7 @@ impl<'c> Behaviour<'c> {
                     fingerprint,
                 })
             }
-            Some((next, _)) if Format::of(next).is_some() => None,
+            Some((next, _)) if Format::detect(next).is_some() => None,
             Some((next, _)) => Some(Self::Continues(next)),
         }
     }
@@ -90,7 +90,7 @@ impl<'c> Proven<'c> {
         for (stem, sibling) in siblings {
             if sibling.proof.is_some() {
                 proven.has_word = proven.has_word || !words::looks_generated(stem);
-                proven.has_free_form = proven.has_free_form || Format::of(stem).is_none();
+                proven.has_free_form = proven.has_free_form || Format::detect(stem).is_none();
                 proven.behaviours.extend(behaviours(sibling));
             }
         }

@@ -82,7 +82,7 @@ impl<'c> Place<'c> {
     fn proof(&self, stem: &str, held_field: Option<&'c str>) -> Option<Proof<'c>> {
         let proof = |rule, field| Some(Proof { rule, field });
 
-        if let Some(format) = Format::of(stem) {
+        if let Some(format) = Format::detect(stem) {
             // A hash or a date says what it is. A number or a UUID is just an id.
             let format_field = match format {
                 Format::Hex | Format::IsoDate => Some(format.parameter_name()),

@@ -21,7 +21,7 @@ pub struct Content<'w> {
     /// The bytes for its reader.
     pub file: File,
     /// The size after decompression. For an archive, that of all its members.
-    pub bytes: u64,
+    pub inflated_bytes: u64,
     /// The archive that `file` is, or that it came out of.
     archive: Option<Box<dyn Members + 'w>>,
     /// Sentences on what locations now refer to, if not to the file as stored.
@@ -37,7 +37,7 @@ impl<'w> Content<'w> {
         Self {
             kind,
             file: unwrapped.file,
-            bytes: unwrapped.inflated_bytes,
+            inflated_bytes: unwrapped.inflated_bytes,
             archive: unwrapped.archive,
             limitations: unwrapped.limitations,
             damage: unwrapped.damage,
@@ -55,7 +55,7 @@ impl<'w> Content<'w> {
         Self {
             kind: Kind::Capture(Format::Har),
             file: import.har,
-            bytes: import.har.bytes,
+            inflated_bytes: import.har.bytes,
             archive: None,
             limitations,
             damage: original.damage,

@@ -9,7 +9,7 @@ mod signatures;
 use afterwire_base::prelude::*;
 use afterwire_base::world::{File, World};
 pub use content::Content;
-pub use signatures::kind;
+pub use signatures::kind_of_unwrapped;
 
 use super::{Format, imported};
 use crate::scanning::wrappers::{self, Checks, Unwrapped};
@@ -95,7 +95,7 @@ fn detect_kind(
         return Ok(Some(Kind::Capture(named)));
     }
 
-    kind(world, unwrapped.file).map_err(|error| {
+    kind_of_unwrapped(world, unwrapped.file).map_err(|error| {
         // A damaged wrapper explains whatever is wrong inside it.
         let cause = unwrapped.damage.clone().unwrap_or(error);
         cause.before_any_record()

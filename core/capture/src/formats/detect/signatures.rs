@@ -27,7 +27,7 @@ const JSON_WINDOW_BYTES: usize = 4096;
 /// What `file` is, or `None` if it is neither Evidence nor of a built-in format.
 ///
 /// No wrapper is taken off and no plugin is asked, so a compressed HAR gives `None`.
-pub fn kind(world: &dyn World, file: File) -> Result<Option<Kind>> {
+pub fn kind_of_unwrapped(world: &dyn World, file: File) -> Result<Option<Kind>> {
     let head = world.read(file.handle, 0, PREFIX_BYTES)?;
     if let Some(format) = format_of_prefix(&head) {
         return Ok(Some(Kind::Capture(format)));

@@ -7,7 +7,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 
 use crate::exchange::iso_time;
-use crate::formats::definition::Assembled;
+use crate::formats::definition::AssembledText;
 use crate::layers::fields::host_header;
 
 /// Where a flow may say when it began, the most exact first.
@@ -18,21 +18,21 @@ const START_PATHS: [&[&str]; 3] = [
 ];
 
 /// When the flow began, in ISO 8601.
-pub(super) fn start_time(flow: Value<'_>) -> Option<Assembled> {
+pub(super) fn start_time(flow: Value<'_>) -> Option<AssembledText> {
     let path = START_PATHS
         .into_iter()
         .find(|path| !flow.under(path).is_null())?;
     let seconds = flow.under(path).as_f64()?;
     let text = iso_time(seconds)?;
-    Some(Assembled { text, path })
+    Some(AssembledText { text, path })
 }
 
 /// The URL of an HTTP flow's request, or one like `tcp://host:port` for any other flow.
-pub(super) fn url(flow: Value<'_>) -> Option<Assembled> {
+pub(super) fn url(flow: Value<'_>) -> Option<AssembledText> {
     let request = flow.get("request");
     // A DNS flow has a request too, but one without a path.
     if request.member("path").is_some() {
-        return Some(Assembled {
+        return Some(AssembledText {
             text: request_url(request)?,
             path: &["request", "path"],
         });
@@ -84,12 +84,12 @@ fn is_http_1(request: Value<'_>) -> bool {
 }
 
 /// A URL like `tcp://host:port`, of the flow's type and the address that `path` leads to.
-fn connection_url(flow: Value<'_>, path: &'static [&'static str]) -> Option<Assembled> {
+fn connection_url(flow: Value<'_>, path: &'static [&'static str]) -> Option<AssembledText> {
     let address = address_pair(flow.under(path));
     let scheme = flow.get("type").text()?;
     let authority = join_host_and_port(address.at(0), address.at(1))?;
     let text = format!("{scheme}://{authority}");
-    Some(Assembled { text, path })
+    Some(AssembledText { text, path })
 }
 
 /// An address as `[host, port]`. Up to state 4, that pair is wrapped: `{"address": [host, port]}`.

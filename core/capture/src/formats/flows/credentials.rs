@@ -3,7 +3,7 @@
 //! The list is closed: nothing else is taken for a credential.
 
 use super::exchange::stored_body;
-use crate::positions::Header;
+use crate::positions::HeaderKind;
 use crate::positions::Position::{self, *};
 
 /// A whole record.
@@ -24,7 +24,7 @@ static MESSAGE: Position = All(&[&Body(stored_body), &MESSAGE_MEMBERS]);
 static MESSAGE_MEMBERS: Position = In(&[
     ("headers", &Headers),
     ("trailers", &Headers),
-    ("path", &As(Header::Target)),
-    ("authority", &As(Header::Authority)),
-    ("host", &As(Header::Authority)),
+    ("path", &As(HeaderKind::Target)),
+    ("authority", &As(HeaderKind::Authority)),
+    ("host", &As(HeaderKind::Authority)),
 ]);

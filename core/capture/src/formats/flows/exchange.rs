@@ -9,9 +9,9 @@ use afterwire_base::tree::Value;
 use super::assembled;
 use crate::exchange::{
     Content, Datagram, DatagramKind, Exchange, Fields, Message, Side, Timings, iso_time,
-    microseconds, nonempty,
+    microseconds, nonempty_text,
 };
-use crate::layers::{Storage, Stored};
+use crate::layers::{Storage, StoredBody};
 
 // The names that one member has had in different state versions, the newest first.
 const SERVER_ADDRESS_NAMES: &[&str] = &["peername", "ip_address", "peer_address"];
@@ -23,7 +23,7 @@ pub(super) fn from_flow(flow: Value<'_>) -> Exchange<'_> {
         url: assembled::url(flow).map(|url| url.text.into()),
         started: assembled::start_time(flow).map(|time| time.text.into()),
         server: server_ip(flow),
-        error: nonempty(flow.get("error").get("msg")),
+        error: nonempty_text(flow.get("error").get("msg")),
         ..Exchange::default()
     };
 
@@ -44,9 +44,9 @@ pub(super) fn from_flow(flow: Value<'_>) -> Exchange<'_> {
     let request_start = request.get("timestamp_start");
     let response_end = response.get("timestamp_end");
     Exchange {
-        method: nonempty(request.get("method")),
+        method: nonempty_text(request.get("method")),
         status: status.filter(|&status| status > 0),
-        reason: nonempty(first_member(response, REASON_NAMES)),
+        reason: nonempty_text(first_member(response, REASON_NAMES)),
         time_ms: elapsed_ms(request_start, response_end),
         timings: Some(Timings {
             source: flow,
@@ -63,7 +63,7 @@ pub(super) fn from_flow(flow: Value<'_>) -> Exchange<'_> {
 fn server_ip(flow: Value<'_>) -> Option<Cow<'_, str>> {
     let address = first_member(flow.get("server_conn"), SERVER_ADDRESS_NAMES);
     let host_and_port = assembled::address_pair(address);
-    nonempty(host_and_port.at(0))
+    nonempty_text(host_and_port.at(0))
 }
 
 /// The value under the first of `names` that `object` has, or null.
@@ -110,7 +110,7 @@ fn message(flow: Value<'_>, side: Side) -> Option<Message<'_>> {
 
 /// As in `HTTP/1.1`. The oldest flows have `"httpversion": [1, 1]` in place of that text.
 fn http_version(message: Value<'_>) -> Option<Cow<'_, str>> {
-    if let Some(version) = nonempty(message.get("http_version")) {
+    if let Some(version) = nonempty_text(message.get("http_version")) {
         return Some(version);
     }
     let numbers = message.get("httpversion");
@@ -120,14 +120,14 @@ fn http_version(message: Value<'_>) -> Option<Cow<'_, str>> {
 }
 
 /// A message's body, which mitmproxy stores without its chunking but still compressed.
-pub(super) fn stored_body(message: Value<'_>) -> Stored<'_> {
+pub(super) fn stored_body(message: Value<'_>) -> StoredBody<'_> {
     // States 0.14 and 0.15 call it `body`.
     let path = if message.member("body").is_some() {
         &["body"]
     } else {
         &["content"]
     };
-    Stored::member(message, path, Storage::Dechunked)
+    StoredBody::from_member(message, path, Storage::Dechunked)
 }
 
 /// Reads one WebSocket, TCP or UDP message.
@@ -143,7 +143,7 @@ pub(super) fn datagram(message: Value<'_>) -> Datagram<'_> {
     let payload = message.at(sender_index + 1);
     let seconds = message.at(sender_index + 2).as_f64();
     Datagram {
-        side: Side::of_sender(is_from_client),
+        side: Side::from_is_client(is_from_client),
         time: seconds.and_then(iso_time).map(Cow::Owned),
         kind,
         content: Content::from_payload(payload),

@@ -15,7 +15,7 @@ mod tnetstring;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 
-use super::definition::{Assembled, Definition, Signature, Traffic};
+use super::definition::{AssembledText, Definition, Signature, Traffic};
 use crate::exchange::{Conversation, Exchange};
 use crate::positions::{NOWHERE, Position};
 use crate::scanning::{Input, Scan, Visit};
@@ -51,7 +51,7 @@ impl Definition for Flows {
         &NOWHERE
     }
 
-    fn assembled_texts(&self, flow: Value<'_>) -> Vec<Assembled> {
+    fn assembled_texts(&self, flow: Value<'_>) -> Vec<AssembledText> {
         [assembled::url(flow), assembled::start_time(flow)]
             .into_iter()
             .flatten()

@@ -11,7 +11,7 @@ use super::frames::{self, Frame, FrameDecoder};
 use super::mitmdump::ReplyDecoder;
 use super::tnetstring::FileDecoder;
 use crate::scanning::losses::RECORD_DROPPED;
-use crate::scanning::{Decoder, Input, Location, Raw, Reader, Scan, Validation, Visit};
+use crate::scanning::{Decoder, Input, Location, RawRecord, RecordReader, Scan, Validation, Visit};
 
 const LIMITATIONS: &[&str] = &[
     "Messages are as mitmproxy assembled them, not the fragments that were on the wire.",
@@ -84,7 +84,7 @@ fn choose_decoder<'w>(
 }
 
 /// The frame as a raw record. Fails if its value did not decode, or is no dictionary.
-fn to_record(ordinal: u64, frame: Frame<'_>) -> Result<Raw<'_>> {
+fn to_record(ordinal: u64, frame: Frame<'_>) -> Result<RawRecord<'_>> {
     let flow = frame.value?;
     if !matches!(flow, Value::Object(_)) {
         return Err(frames::malformed(frame.offset, "a value that is no flow"));
@@ -93,7 +93,7 @@ fn to_record(ordinal: u64, frame: Frame<'_>) -> Result<Raw<'_>> {
         offset: frame.offset,
         bytes: frame.bytes,
     };
-    Ok(Raw::new(ordinal, location, flow, frame.arena))
+    Ok(RawRecord::new(ordinal, location, flow, frame.arena))
 }
 
 /// Decodes a flow again from the position at which the scan found it.
@@ -102,7 +102,7 @@ struct FlowReader<'w> {
     flow_positions: Vec<u64>,
 }
 
-impl Reader for FlowReader<'_> {
+impl RecordReader for FlowReader<'_> {
     fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
         let position = self.flow_positions[ordinal as usize];
         self.frames

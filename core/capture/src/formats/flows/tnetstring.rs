@@ -101,7 +101,7 @@ impl<'w> FileDecoder<'w> {
     /// The length of the frame at `offset`, or `None` at the end of the file. Fails unless all of
     /// the frame is in the file.
     fn measure_frame(&mut self, offset: u64) -> Result<Option<u64>> {
-        let head = self.window.from(offset, MAX_PREFIX_BYTES)?;
+        let head = self.window.bytes_at(offset, MAX_PREFIX_BYTES)?;
         if head.is_empty() {
             return Ok(None);
         }
@@ -127,7 +127,7 @@ impl FrameDecoder for FileDecoder<'_> {
         };
         self.arena.reset();
         let wanted_bytes = usize::try_from(frame_bytes).unwrap_or(usize::MAX);
-        let input = self.window.from(offset, wanted_bytes)?;
+        let input = self.window.bytes_at(offset, wanted_bytes)?;
         let parser = Parser {
             input,
             file_offset: offset,

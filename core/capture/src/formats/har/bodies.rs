@@ -11,7 +11,7 @@ use alloc::collections::BTreeMap;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Encoded, Text, Value};
 
-use crate::scanning::Raw;
+use crate::scanning::RawRecord;
 use crate::scanning::losses::Losses;
 use crate::scanning::wrappers::Members;
 
@@ -65,7 +65,7 @@ impl<'w> Bodies<'w> {
     /// body is unknown. An attachment that cannot be read goes to `losses`.
     pub fn mark_exact_bytes(
         &mut self,
-        record: &mut Raw<'_>,
+        record: &mut RawRecord<'_>,
         losses: &mut Losses,
     ) -> Result<ResponseText> {
         self.load_attachments(record, losses)?;
@@ -90,7 +90,7 @@ impl<'w> Bodies<'w> {
 
     /// Joins each `_file` name in the record to the bytes of that archive member. A name that the
     /// archive does not have stays plain text.
-    fn load_attachments(&mut self, record: &mut Raw<'_>, losses: &mut Losses) -> Result<()> {
+    fn load_attachments(&mut self, record: &mut RawRecord<'_>, losses: &mut Losses) -> Result<()> {
         let Some(attachments) = &mut self.attachments else {
             return Ok(());
         };
@@ -126,7 +126,7 @@ impl<'w> Attachments<'w> {
 }
 
 /// Marks `text`, the record's response text, as base64 if it really is.
-fn mark_base64<'a>(record: &mut Raw<'a>, text: Text<'a>) -> ResponseText {
+fn mark_base64<'a>(record: &mut RawRecord<'a>, text: Text<'a>) -> ResponseText {
     let is_valid = base64_simd::STANDARD.check(text.get().as_bytes()).is_ok();
     if !is_valid {
         record.limitations.push(INVALID_BASE64.into());
@@ -138,7 +138,7 @@ fn mark_base64<'a>(record: &mut Raw<'a>, text: Text<'a>) -> ResponseText {
 }
 
 /// Puts `new_value` in the place of the member that the names of `path` lead to.
-fn replace_at<'a>(record: &mut Raw<'a>, path: &[&str], new_value: Value<'a>) {
+fn replace_at<'a>(record: &mut RawRecord<'a>, path: &[&str], new_value: Value<'a>) {
     if let Some(edited) = record.value.replace(record.arena, path, new_value) {
         record.value = edited;
     }

@@ -17,13 +17,13 @@ const UNKNOWN_URL: &str = "http://unknown.invalid/";
 const UNKNOWN_START: &str = "1970-01-01T00:00:00.000Z";
 
 /// A copy of `entry` that is a valid entry of HAR 1.2.
-pub fn entry<'a>(entry: Value<'a>, arena: &'a Arena) -> Value<'a> {
+pub fn repair_entry<'a>(entry: Value<'a>, arena: &'a Arena) -> Value<'a> {
     repair_object(&schema::ENTRY, entry, arena).unwrap_or_default()
 }
 
 /// A copy of `log` that is valid apart from its `entries`, which are not looked at. Gives null
 /// unless its `version` is `1.2`.
-pub fn log<'a>(log: Value<'a>, arena: &'a Arena) -> Value<'a> {
+pub fn repair_log<'a>(log: Value<'a>, arena: &'a Arena) -> Value<'a> {
     repair_object(&schema::LOG, log, arena).unwrap_or_default()
 }
 

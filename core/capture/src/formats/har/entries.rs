@@ -3,12 +3,12 @@
 //! JSON goes in. The entries come out one at a time, and at the end the document around them.
 //! Nothing here looks inside an entry.
 
-use afterwire_base::json::{self, Item, Leap, Step, Stream};
+use afterwire_base::json::{self, Item, Skip, Step, Stream};
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 
 use crate::scanning::losses::Losses;
-use crate::scanning::{Location, Raw};
+use crate::scanning::{Location, RawRecord};
 
 /// Where a HAR has its entries.
 pub(super) const ENTRIES_POINTER: &str = "/log/entries";
@@ -18,8 +18,8 @@ const ENTRIES_ROUTE: &[Step] = &[Step::Member("log"), Step::Member("entries")];
 pub(super) const ENTRY_NESTING: usize = limits::NESTING - 3;
 
 /// Takes an entry's ordinal, the entry, and the file's losses. It gives `None` to go on with the
-/// next entry, or a [`Leap`] to skip a run of entries that starts with this one.
-type VisitEntry<'v> = &'v mut dyn FnMut(u64, Item<'_>, &mut Losses) -> Result<Option<Leap>>;
+/// next entry, or a [`Skip`] to skip a run of entries that starts with this one.
+type VisitEntry<'v> = &'v mut dyn FnMut(u64, Item<'_>, &mut Losses) -> Result<Option<Skip>>;
 
 /// Gives each entry to `visit`, and returns the document as JSON text with `null` for its entries.
 ///
@@ -30,16 +30,16 @@ pub(super) fn for_each(
     visit: VisitEntry<'_>,
 ) -> Result<String> {
     let mut entry_count = 0;
-    let outline = json::outline_leaping(stream, ENTRIES_ROUTE, limits::NESTING, &mut |entry| {
-        let leap = visit(entry_count, entry, losses)?;
-        entry_count += match leap {
+    let outline = json::outline_skipping(stream, ENTRIES_ROUTE, limits::NESTING, &mut |entry| {
+        let skip = visit(entry_count, entry, losses)?;
+        entry_count += match skip {
             Some(skipped) => skipped.records,
             None => 1,
         };
-        Ok(leap)
+        Ok(skip)
     })?;
 
-    match outline.cut {
+    match outline.truncation {
         // Only white space may follow the document.
         None => stream.finish()?,
         Some(truncation) => losses.tolerate_early_end(truncation, entry_count as usize)?,
@@ -56,8 +56,8 @@ pub(super) fn for_each(
 }
 
 /// The entry as a raw record, located by a pointer such as `/log/entries/7`.
-pub(super) fn to_record(ordinal: u64, entry: Item<'_>) -> Raw<'_> {
+pub(super) fn to_record(ordinal: u64, entry: Item<'_>) -> RawRecord<'_> {
     let pointer = format!("{ENTRIES_POINTER}/{ordinal}");
     let location = Location::JsonPointer { pointer };
-    Raw::new(ordinal, location, entry.value, entry.arena)
+    RawRecord::new(ordinal, location, entry.value, entry.arena)
 }

@@ -7,10 +7,10 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Number, Value};
 
 use crate::exchange::{
-    Content, Datagram, DatagramKind, Exchange, Fields, Message, Side, Timings, duration, iso_time,
-    nonempty,
+    Content, Datagram, DatagramKind, Exchange, Fields, Message, Side, Timings, iso_time,
+    measured_ms, nonempty_text,
 };
-use crate::layers::{Storage, Stored};
+use crate::layers::{Storage, StoredBody};
 
 /// The WebSocket opcode of a text message.
 const TEXT_OPCODE: u64 = 1;
@@ -26,20 +26,21 @@ pub(super) fn from_entry(entry: Value<'_>) -> Exchange<'_> {
         .as_u64()
         .filter(|&status| status > 0);
     // Chromium and mitmproxy write `_error`, and Playwright writes `_failureText`.
-    let error = nonempty(response.get("_error")).or_else(|| nonempty(response.get("_failureText")));
+    let error = nonempty_text(response.get("_error"))
+        .or_else(|| nonempty_text(response.get("_failureText")));
     Exchange {
-        method: nonempty(request.get("method")),
+        method: nonempty_text(request.get("method")),
         url: request.get("url").text(),
         status,
-        reason: nonempty(response.get("statusText")),
-        started: nonempty(entry.get("startedDateTime")),
-        time_ms: duration(unquote_number(entry.get("time"))),
+        reason: nonempty_text(response.get("statusText")),
+        started: nonempty_text(entry.get("startedDateTime")),
+        time_ms: measured_ms(unquote_number(entry.get("time"))),
         timings: Some(Timings {
             source: entry.get("timings"),
-            phase: |timings, phase| duration(timings.get(phase)),
+            phase: |timings, phase| measured_ms(timings.get(phase)),
         }),
         is_other_protocol: false,
-        server: nonempty(entry.get("serverIPAddress")),
+        server: nonempty_text(entry.get("serverIPAddress")),
         error,
         request: message(entry, Side::Request),
         response: message(entry, Side::Response),
@@ -68,7 +69,7 @@ pub fn message(entry: Value<'_>, side: Side) -> Option<Message<'_>> {
         None => message.get("trailers"),
     };
     Some(Message {
-        version: nonempty(message.get("httpVersion")),
+        version: nonempty_text(message.get("httpVersion")),
         trailers: Fields(trailers),
         cookies: Fields(message.get("cookies")),
         ..Message::new(side, stored_body(message))
@@ -94,13 +95,13 @@ const RESPONSE_BODY: BodyPaths = BodyPaths {
 /// The body of a request or a response: its `text`, or the file that Playwright attached in its
 /// place.
 #[inline]
-pub(super) fn stored_body(message: Value<'_>) -> Stored<'_> {
-    let (holder, paths) = match message.member("postData") {
+pub(super) fn stored_body(message: Value<'_>) -> StoredBody<'_> {
+    let (har_content, paths) = match message.member("postData") {
         Some(post_data) => (post_data, REQUEST_BODY),
         None => (message.get("content"), RESPONSE_BODY),
     };
-    let file = holder.get("_file");
-    let text = holder.get("text");
+    let file = har_content.get("_file");
+    let text = har_content.get("text");
     let (value, path) = match file {
         // The file was loaded from the archive, and may since have been redacted.
         Value::Encoded(_) | Value::Redacted(_) => (file, paths.file),
@@ -109,12 +110,12 @@ pub(super) fn stored_body(message: Value<'_>) -> Stored<'_> {
         Value::Text(_) if text.is_text("") => (Value::Null, paths.file),
         _ => (text, paths.text),
     };
-    Stored {
+    StoredBody {
         storage: Storage::Decoded,
         value,
         path,
         headers: message.get_or_hidden("headers"),
-        holder,
+        har_content,
     }
 }
 
@@ -133,7 +134,7 @@ pub(super) fn websocket_message(message: Value<'_>) -> Datagram<'_> {
     let seconds = message.get("time").as_f64().map(to_seconds);
     let is_from_client = message.get("type").is_text("send");
     Datagram {
-        side: Side::of_sender(is_from_client),
+        side: Side::from_is_client(is_from_client),
         time: seconds.and_then(iso_time).map(Cow::Owned),
         kind,
         content,

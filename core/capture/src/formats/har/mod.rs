@@ -20,7 +20,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 pub use exchange::message;
 
-use super::definition::{Assembled, Definition, Signature, Traffic};
+use super::definition::{AssembledText, Definition, Signature, Traffic};
 use crate::exchange::{Conversation, Exchange};
 use crate::positions::Position;
 use crate::scanning::{Input, Scan, Visit};
@@ -61,7 +61,7 @@ impl Definition for Har {
         &credentials::CONTAINER
     }
 
-    fn assembled_texts(&self, _entry: Value<'_>) -> Vec<Assembled> {
+    fn assembled_texts(&self, _entry: Value<'_>) -> Vec<AssembledText> {
         // An entry has its URL and its start time as whole texts.
         Vec::new()
     }

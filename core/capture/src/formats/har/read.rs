@@ -16,7 +16,7 @@ use super::profiles::Profile;
 use super::{check, schema};
 use crate::scanning::deviation::Deviations;
 use crate::scanning::losses::Losses;
-use crate::scanning::{Decoder, Input, Reader, Scan, Validation, Visit};
+use crate::scanning::{Decoder, Input, RecordReader, Scan, Validation, Visit};
 
 /// The sets of rules that a HAR is held against, as Evidence names them.
 const RULE_SETS: &[&str] = &[
@@ -119,7 +119,7 @@ struct EntryReader<'w> {
     bodies: Bodies<'w>,
 }
 
-impl Reader for EntryReader<'_> {
+impl RecordReader for EntryReader<'_> {
     fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
         self.stream.seek(self.entry_offsets[ordinal as usize]);
         self.stream.value(limits::NESTING, |entry| {

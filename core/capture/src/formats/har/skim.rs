@@ -7,14 +7,14 @@
 //! only if the first reader finds an entry at that very byte. So a wrong guess costs time, but
 //! never changes what is read.
 
-use afterwire_base::json::{Item, Leap, Stream};
+use afterwire_base::json::{Item, Skip, Stream};
 use afterwire_base::prelude::*;
 use afterwire_base::world::{File, World};
 
 use super::bodies::Bodies;
 use super::entries::{self, ENTRY_NESTING};
 use crate::scanning::losses::Losses;
-use crate::scanning::{Raw, Validation, Visit};
+use crate::scanning::{RawRecord, Validation, Visit};
 
 /// The search for an entry reads chunks of this size.
 const SEARCH_CHUNK_BYTES: u32 = 256 * 1024;
@@ -22,8 +22,8 @@ const SEARCH_CHUNK_BYTES: u32 = 256 * 1024;
 const SEARCH_CHUNKS: u64 = 32;
 
 /// Takes a record and the byte at which it starts. It gives `None` to go on with the next record,
-/// or a [`Leap`] to skip a run of records that starts with this one.
-pub(crate) type VisitOrSkip<'v> = &'v mut dyn FnMut(Raw<'_>, u64) -> Result<Option<Leap>>;
+/// or a [`Skip`] to skip a run of records that starts with this one.
+pub(crate) type VisitOrSkip<'v> = &'v mut dyn FnMut(RawRecord<'_>, u64) -> Result<Option<Skip>>;
 
 /// Gives each entry to `visit`, and returns a warning if the file is cut short.
 pub(crate) fn whole_file(
@@ -45,10 +45,10 @@ pub(crate) fn whole_file(
 /// many it read and where the last one ends.
 ///
 /// It stops silently at the first fault, which the reader of the whole file will meet and report.
-pub(crate) fn from_offset(world: &dyn World, file: File, offset: u64, visit: Visit<'_>) -> Leap {
+pub(crate) fn from_offset(world: &dyn World, file: File, offset: u64, visit: Visit<'_>) -> Skip {
     let mut stream = Stream::new(world, file);
     stream.seek(offset);
-    let mut progress = Leap {
+    let mut progress = Skip {
         records: 0,
         end: offset,
     };
@@ -107,7 +107,7 @@ fn is_like_entry(stream: &mut Stream<'_>, offset: u64) -> bool {
 }
 
 /// The entry as a raw record, with a base64 body marked as such.
-fn record_with_bodies(ordinal: u64, entry: Item<'_>) -> Result<Raw<'_>> {
+fn record_with_bodies(ordinal: u64, entry: Item<'_>) -> Result<RawRecord<'_>> {
     let mut record = entries::to_record(ordinal, entry);
     // A HAR in an archive is never skimmed, so there are no attachments and none can be lost.
     let mut bodies = Bodies::new(None);

@@ -7,10 +7,10 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 
 use super::event::Event;
-use super::frame::Frame;
-use super::member::{MAX_INTEGER, Read};
+use super::frame::StreamFrame;
+use super::member::{MAX_QUIC_INTEGER, Reading};
 use crate::scanning::deviation::{Deviations, FixedRule};
-use crate::scanning::{Dialect, Location, Raw};
+use crate::scanning::{Dialect, Location, RawRecord};
 
 const EVENT_NOT_OBJECT: FixedRule = FixedRule::new("event:not-object", "must be an object");
 const NAME_NOT_STRING: FixedRule = FixedRule::new("event.name:not-string", "must be a string");
@@ -31,7 +31,11 @@ const FRAME_ENDS_OUT_OF_RANGE: FixedRule =
 const FIN_NOT_BOOLEAN: FixedRule = FixedRule::new("frame.fin:not-boolean", "must be a boolean");
 
 /// Notes each fault of the event in `record`.
-pub(super) fn event(record: &Raw<'_>, dialect: Dialect, deviations: &mut Deviations<FixedRule>) {
+pub(super) fn event(
+    record: &RawRecord<'_>,
+    dialect: Dialect,
+    deviations: &mut Deviations<FixedRule>,
+) {
     let mut checker = EventChecker {
         record,
         dialect,
@@ -42,7 +46,7 @@ pub(super) fn event(record: &Raw<'_>, dialect: Dialect, deviations: &mut Deviati
         return;
     }
 
-    let event = Event::of(record.value, record.event_fields);
+    let event = Event::from_record(record.value, record.event_fields);
     checker.check_name_time_and_data(&event);
     if event.declares_loss() {
         checker.check_packet_number(&event);
@@ -55,7 +59,7 @@ pub(super) fn event(record: &Raw<'_>, dialect: Dialect, deviations: &mut Deviati
 
 /// Checks the parts of one event.
 struct EventChecker<'c, 'a> {
-    record: &'c Raw<'a>,
+    record: &'c RawRecord<'a>,
     dialect: Dialect,
     deviations: &'c mut Deviations<FixedRule>,
 }
@@ -74,11 +78,11 @@ impl EventChecker<'_, '_> {
         // The profile needs members of exactly these names and types. Elsewhere, any of the
         // spellings that `Event` understands will do.
         let has_name = match self.dialect {
-            Dialect::Profile => matches!(self.record.value.get("name"), Value::Text(_)),
+            Dialect::Aioquic => matches!(self.record.value.get("name"), Value::Text(_)),
             Dialect::Any => event.name.is_some(),
         };
         let has_time = match self.dialect {
-            Dialect::Profile => self.record.value.get("time").as_f64().is_some(),
+            Dialect::Aioquic => self.record.value.get("time").as_f64().is_some(),
             Dialect::Any => event.time().is_some(),
         };
         if !has_name {
@@ -94,7 +98,7 @@ impl EventChecker<'_, '_> {
 
     fn check_packet_number(&mut self, event: &Event<'_>) {
         let (number, path_in_data) = event.packet_number(self.dialect);
-        if number == Read::Invalid {
+        if number == Reading::Invalid {
             self.note(INTEGER_OUT_OF_RANGE, &|| format!("/data/{path_in_data}"));
         }
     }
@@ -110,33 +114,33 @@ impl EventChecker<'_, '_> {
                 self.note_in_frame(FRAME_MALFORMED, index, "");
                 continue;
             }
-            match Frame::of(frame, self.dialect) {
-                Read::Known(Some(stream_frame)) => self.check_stream_frame(&stream_frame, index),
+            match StreamFrame::parse(frame, self.dialect) {
+                Reading::Known(Some(stream_frame)) => self.check_stream_frame(&stream_frame, index),
                 // A frame of another type, or one that does not give its type.
-                Read::Known(None) | Read::Unknown => {}
-                Read::Invalid => self.note_in_frame(FRAME_MALFORMED, index, ""),
+                Reading::Known(None) | Reading::Unknown => {}
+                Reading::Invalid => self.note_in_frame(FRAME_MALFORMED, index, ""),
             }
         }
     }
 
     /// Checks the STREAM frame at `index` of its packet. A member that is left out is no fault.
-    fn check_stream_frame(&mut self, frame: &Frame, index: usize) {
+    fn check_stream_frame(&mut self, frame: &StreamFrame, index: usize) {
         let integers = [
             ("/stream_id", frame.stream_id),
             ("/offset", frame.offset),
             ("/length", frame.length),
         ];
         for (path, integer) in integers {
-            if integer == Read::Invalid {
+            if integer == Reading::Invalid {
                 self.note_in_frame(INTEGER_OUT_OF_RANGE, index, path);
             }
         }
-        if let (Read::Known(offset), Read::Known(length)) = (frame.offset, frame.length)
-            && offset + length > MAX_INTEGER
+        if let (Reading::Known(offset), Reading::Known(length)) = (frame.offset, frame.length)
+            && offset + length > MAX_QUIC_INTEGER
         {
             self.note_in_frame(FRAME_ENDS_OUT_OF_RANGE, index, "");
         }
-        if frame.fin == Read::Invalid {
+        if frame.fin == Reading::Invalid {
             self.note_in_frame(FIN_NOT_BOOLEAN, index, "/fin");
         }
     }
@@ -154,7 +158,7 @@ impl EventChecker<'_, '_> {
 }
 
 /// The pointer to a path in the event of `record`, as in `/traces/0/events/7/data`.
-fn pointer_to(record: &Raw<'_>, path: &dyn Fn() -> String) -> String {
+fn pointer_to(record: &RawRecord<'_>, path: &dyn Fn() -> String) -> String {
     let Location::JsonPointer { pointer } = &record.location else {
         // An event of a sequence is in no document, so its ordinal stands in: `/7/data`.
         return format!("/{}{}", record.ordinal, path());

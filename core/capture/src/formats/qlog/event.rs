@@ -12,7 +12,7 @@
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Number, Value};
 
-use super::member::{Read, read_integer};
+use super::member::{Reading, read_integer};
 use crate::scanning::Dialect;
 
 // The names that one field has had in different drafts.
@@ -36,7 +36,7 @@ pub struct Event<'a> {
     /// `category:type`, in the letter case that it was recorded in.
     pub name: Option<Cow<'a, str>>,
     /// The time as it was recorded: a number, a number in quotes, or null.
-    pub time: Value<'a>,
+    pub recorded_time: Value<'a>,
     /// The details, whose members depend on the name.
     pub data: Value<'a>,
 }
@@ -44,7 +44,7 @@ pub struct Event<'a> {
 impl<'a> Event<'a> {
     /// Reads the record `event`. If it is an array, `event_fields` names its items; otherwise that
     /// is null.
-    pub fn of(event: Value<'a>, event_fields: Value<'a>) -> Self {
+    pub fn from_record(event: Value<'a>, event_fields: Value<'a>) -> Self {
         let fields = Fields {
             event,
             item_names: event_fields.items(),
@@ -52,17 +52,17 @@ impl<'a> Event<'a> {
         let whole_name = fields.first_of(&["name"]).text();
         Self {
             name: whole_name.or_else(|| fields.join_category_and_type()),
-            time: fields.first_of(TIME_NAMES),
+            recorded_time: fields.first_of(TIME_NAMES),
             data: fields.first_of(&["data"]),
         }
     }
 
     /// The time as a number, in the trace's own clock and unit.
     pub fn time(&self) -> Option<f64> {
-        if let Some(time) = self.time.as_f64() {
+        if let Some(time) = self.recorded_time.as_f64() {
             return Some(time);
         }
-        let quoted = self.time.text()?;
+        let quoted = self.recorded_time.text()?;
         Number::json(&quoted).to_f64()
     }
 
@@ -98,7 +98,7 @@ impl<'a> Event<'a> {
     }
 
     /// The number of the event's packet, and the path in `data` at which it was looked for.
-    pub(crate) fn packet_number(&self, dialect: Dialect) -> (Read<u64>, &'static str) {
+    pub(crate) fn packet_number(&self, dialect: Dialect) -> (Reading<u64>, &'static str) {
         if let Some(number) = self.data.member("packet_number") {
             return (read_integer(Some(number), dialect), "packet_number");
         }

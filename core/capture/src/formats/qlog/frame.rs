@@ -5,19 +5,19 @@
 
 use afterwire_base::tree::Value;
 
-use super::member::{Read, read_integer};
+use super::member::{Reading, read_integer};
 use crate::scanning::Dialect;
 
 /// A STREAM frame, which carries `length` bytes of a stream from `offset` on.
-pub(crate) struct Frame {
-    pub stream_id: Read<u64>,
-    pub offset: Read<u64>,
-    pub length: Read<u64>,
+pub(crate) struct StreamFrame {
+    pub stream_id: Reading<u64>,
+    pub offset: Reading<u64>,
+    pub length: Reading<u64>,
     /// Whether the stream ends with these bytes.
-    pub fin: Read<bool>,
+    pub fin: Reading<bool>,
 }
 
-impl Frame {
+impl StreamFrame {
     /// Reads an item of a packet's `frames`.
     ///
     /// | Its `frame_type` is | Gives |
@@ -26,8 +26,8 @@ impl Frame {
     /// | Another string | `Known(None)` |
     /// | Absent or redacted | `Unknown` |
     /// | No string | `Invalid` |
-    pub fn of(frame: Value<'_>, dialect: Dialect) -> Read<Option<Self>> {
-        Read::from_member(frame.member("frame_type"), |frame_type| {
+    pub fn parse(frame: Value<'_>, dialect: Dialect) -> Reading<Option<Self>> {
+        Reading::from_member(frame.member("frame_type"), |frame_type| {
             let is_stream = frame_type.text()?.eq_ignore_ascii_case("stream");
             Some(is_stream.then(|| Self::from_members(frame, dialect)))
         })
@@ -47,7 +47,7 @@ impl Frame {
             stream_id: read_integer(stream_id, dialect),
             offset: read_integer(frame.member("offset"), dialect),
             length: read_integer(length, dialect),
-            fin: Read::from_member(fin, |fin| fin.as_bool()),
+            fin: Reading::from_member(fin, |fin| fin.as_bool()),
         }
     }
 }

@@ -77,7 +77,7 @@ impl Index {
                 separator,
             };
             sequence.find_events(&mut event_offsets, losses)?;
-        } else if let Some(truncation) = outline.cut {
+        } else if let Some(truncation) = outline.truncation {
             losses.tolerate_early_end(truncation, event_offsets.len())?;
         } else {
             // Only white space may follow the document.
@@ -194,7 +194,7 @@ impl Sequence<'_> {
     /// The offset of the first separator from `offset` on, or of the end of the file.
     fn find_separator(&mut self, mut offset: u64) -> Result<u64> {
         loop {
-            let chunk = self.window.from(offset, 1)?;
+            let chunk = self.window.bytes_at(offset, 1)?;
             if chunk.is_empty() {
                 return Ok(offset);
             }

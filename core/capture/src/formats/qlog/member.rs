@@ -7,11 +7,11 @@ use afterwire_base::tree::Value;
 use crate::scanning::Dialect;
 
 /// The largest integer in QUIC.
-pub(crate) const MAX_INTEGER: u64 = (1 << 62) - 1;
+pub(crate) const MAX_QUIC_INTEGER: u64 = (1 << 62) - 1;
 
 /// The outcome of reading a member.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Read<T> {
+pub(crate) enum Reading<T> {
     Known(T),
     /// The producer left it out, or it was redacted.
     Unknown,
@@ -19,7 +19,7 @@ pub(crate) enum Read<T> {
     Invalid,
 }
 
-impl<T> Read<T> {
+impl<T> Reading<T> {
     /// Reads a member that may be absent. `convert` gives `None` for a value that is invalid.
     pub(super) fn from_member(
         member: Option<Value<'_>>,
@@ -40,14 +40,14 @@ impl<T> Read<T> {
     }
 }
 
-/// Reads an integer from 0 to [`MAX_INTEGER`]. In [`Dialect::Any`] it may also be in quotes.
-pub(super) fn read_integer(member: Option<Value<'_>>, dialect: Dialect) -> Read<u64> {
-    Read::from_member(member, |value| {
+/// Reads an integer from 0 to [`MAX_QUIC_INTEGER`]. In [`Dialect::Any`] it may also be in quotes.
+pub(super) fn read_integer(member: Option<Value<'_>>, dialect: Dialect) -> Reading<u64> {
+    Reading::from_member(member, |value| {
         let integer = match (value.as_u64(), dialect) {
             (Some(integer), _) => integer,
             (None, Dialect::Any) => value.text()?.parse().ok()?,
-            (None, Dialect::Profile) => return None,
+            (None, Dialect::Aioquic) => return None,
         };
-        (integer <= MAX_INTEGER).then_some(integer)
+        (integer <= MAX_QUIC_INTEGER).then_some(integer)
     })
 }

@@ -21,10 +21,10 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 pub(crate) use container::traces;
 pub use event::Event;
-pub(crate) use frame::Frame;
-pub(crate) use member::{MAX_INTEGER, Read};
+pub(crate) use frame::StreamFrame;
+pub(crate) use member::{MAX_QUIC_INTEGER, Reading};
 
-use super::definition::{Assembled, Definition, Signature, Traffic};
+use super::definition::{AssembledText, Definition, Signature, Traffic};
 use crate::positions::{NOWHERE, Position};
 use crate::scanning::{Input, Scan, Visit};
 
@@ -52,7 +52,7 @@ impl Definition for Qlog {
         record: Value<'_>,
         event_fields: Value<'_>,
     ) -> &'static Position {
-        let event = Event::of(record, event_fields);
+        let event = Event::from_record(record, event_fields);
         credentials::in_event(&event)
     }
 
@@ -60,7 +60,7 @@ impl Definition for Qlog {
         &NOWHERE
     }
 
-    fn assembled_texts(&self, _event: Value<'_>) -> Vec<Assembled> {
+    fn assembled_texts(&self, _event: Value<'_>) -> Vec<AssembledText> {
         Vec::new()
     }
 

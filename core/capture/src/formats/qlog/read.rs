@@ -12,7 +12,9 @@ use super::container::{self, Serialization};
 use super::index::Index;
 use super::{check, profile};
 use crate::scanning::deviation::Deviations;
-use crate::scanning::{Decoder, Dialect, Input, Location, Raw, Reader, Scan, TraceLayout, Visit};
+use crate::scanning::{
+    Decoder, Dialect, Input, Location, RawRecord, RecordReader, Scan, TraceLayout, Visit,
+};
 
 const LIMITATIONS: &[&str] = &[
     "Events are what one endpoint logged, in the file's order. A declared loss does not prove a lost packet.",
@@ -34,7 +36,7 @@ pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w
     let header = json::parse(&index.container, &arena, limits::NESTING)?;
     let mut deviations = Deviations::new();
     let dialect = match profile::find_mismatch(header, index.serialization) {
-        None => Dialect::Profile,
+        None => Dialect::Aioquic,
         Some(mismatch) => {
             mismatch.refuse_if_strict(validation)?;
             mismatch.note_in(&mut deviations);
@@ -68,7 +70,7 @@ pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w
     let is_excused = |_rule| false;
     let deviations = deviations.judge(validation, "a valid qlog", is_excused)?;
     let rule_set = match dialect {
-        Dialect::Profile => "aioquic-1.5.0-qlog-0.3",
+        Dialect::Aioquic => "aioquic-1.5.0-qlog-0.3",
         Dialect::Any => "qlog-any@1",
     };
     let decoder = Decoder::new("afterwire-qlog", &[rule_set], validation);
@@ -91,7 +93,7 @@ struct EventReader<'w> {
     field_names_by_trace: Vec<Vec<String>>,
 }
 
-impl Reader for EventReader<'_> {
+impl RecordReader for EventReader<'_> {
     fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
         let trace_index = self.trace_ends.partition_point(|&end| end <= ordinal);
         let trace_start = match trace_index {
@@ -112,7 +114,7 @@ impl Reader for EventReader<'_> {
                     bytes: event.source.len() as u64,
                 },
             };
-            let mut record = Raw::new(ordinal, location, event.value, event.arena);
+            let mut record = RawRecord::new(ordinal, location, event.value, event.arena);
             if matches!(event.value, Value::Array(_))
                 && let Some(names) = field_names
             {

@@ -6,7 +6,7 @@ use afterwire_base::tree::Value;
 
 use super::exchange::stored_body;
 use crate::positions::Position::{self, *};
-use crate::positions::{Header, NOWHERE};
+use crate::positions::{HeaderKind, NOWHERE};
 
 /// A whole record.
 pub(super) static SESSION: Position = In(&[
@@ -21,7 +21,7 @@ static MESSAGE: Position = All(&[&Body(stored_body), &MESSAGE_HEAD]);
 
 static MESSAGE_HEAD: Position = In(&[
     ("headers", &Headers),
-    ("target", &As(Header::Target)),
+    ("target", &As(HeaderKind::Target)),
     // The responses before the final one, such as `100 Continue`.
     ("interim", &Each(&MESSAGE_HEAD)),
 ]);
@@ -40,7 +40,7 @@ const TLS_RESUMPTION_WORDS: &[&str] = &["sessionid", "ticket"];
 const ADDRESS_WORDS: &[&str] = &["url", "redirect", "host", "gateway"];
 
 static SECRET_FLAG: Position = In(&[("V", &Secret)]);
-static ADDRESS_FLAG: Position = In(&[("V", &As(Header::Target))]);
+static ADDRESS_FLAG: Position = In(&[("V", &As(HeaderKind::Target))]);
 
 /// Where the attributes of an element have a credential, if the element is a session flag.
 ///

@@ -15,10 +15,10 @@ use afterwire_base::tree::Value;
 use jiff::Timestamp;
 
 use crate::exchange::{
-    Content, Datagram, DatagramKind, Exchange, Message, Side, Timings, nonempty,
+    Content, Datagram, DatagramKind, Exchange, Message, Side, Timings, nonempty_text,
 };
 use crate::layers::fields::host_header;
-use crate::layers::{Storage, Stored, websocket};
+use crate::layers::{Storage, StoredBody, websocket};
 
 /// The timers that can say when a session started, the better one first.
 const START_TIMERS: [&str; 2] = ["ClientBeginRequest", "FiddlerBeginRequest"];
@@ -35,10 +35,10 @@ pub(super) fn from_session(session: Value<'_>) -> Exchange<'_> {
         .find(|name| timestamp(timers, name).is_some());
     let aborted_state = session_flag(session, "x-aborted-when");
     Exchange {
-        method: nonempty(request.get("method")),
+        method: nonempty_text(request.get("method")),
         url: url(session).map(Cow::Owned),
         status: response.get("status").as_u64().filter(|&status| status > 0),
-        reason: nonempty(response.get("reason")),
+        reason: nonempty_text(response.get("reason")),
         started: start_timer.and_then(|name| timers.get(name).text()),
         time_ms: start_timer.and_then(|name| total_ms(timers, name)),
         timings: Some(Timings {
@@ -59,14 +59,14 @@ fn message(session: Value<'_>, side: Side) -> Option<Message<'_>> {
         return None;
     };
     Some(Message {
-        version: nonempty(message.get("http_version")),
+        version: nonempty_text(message.get("http_version")),
         ..Message::new(side, stored_body(message))
     })
 }
 
 /// A message's body, which Fiddler stores as it was sent: still chunked and compressed.
-pub(super) fn stored_body(message: Value<'_>) -> Stored<'_> {
-    Stored::member(message, &["body"], Storage::AsSent)
+pub(super) fn stored_body(message: Value<'_>) -> StoredBody<'_> {
+    StoredBody::from_member(message, &["body"], Storage::AsSent)
 }
 
 /// The URL of the request.
@@ -108,7 +108,7 @@ fn session_flag<'a>(session: Value<'a>, name: &str) -> Option<Cow<'a, str>> {
     for flag in flags.get("children").items() {
         let attributes = flag.get("attributes");
         if attributes.get("N").is_text(name) {
-            return nonempty(attributes.get("V"));
+            return nonempty_text(attributes.get("V"));
         }
     }
     None
@@ -162,7 +162,7 @@ fn elapsed_ms(timers: Value<'_>, start_timer: &str, end_timer: &str) -> Option<f
 /// Converts one message of Fiddler's WebSocket log.
 pub(super) fn websocket_message(message: websocket::Message<'_>) -> Datagram<'_> {
     Datagram {
-        side: Side::of_sender(message.is_from_client),
+        side: Side::from_is_client(message.is_from_client),
         time: message.time.map(Cow::Borrowed),
         kind: DatagramKind::from_opcode(Some(message.opcode.into())),
         content: Content::Bytes(message.payload.into()),

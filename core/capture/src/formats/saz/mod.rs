@@ -20,7 +20,7 @@ mod xml;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 
-use super::definition::{Assembled, Definition, Signature, Traffic};
+use super::definition::{AssembledText, Definition, Signature, Traffic};
 use crate::exchange::{Conversation, Exchange};
 use crate::layers::websocket;
 use crate::positions::{NOWHERE, Position};
@@ -54,11 +54,11 @@ impl Definition for Saz {
         &NOWHERE
     }
 
-    fn assembled_texts(&self, session: Value<'_>) -> Vec<Assembled> {
+    fn assembled_texts(&self, session: Value<'_>) -> Vec<AssembledText> {
         let Some(url) = exchange::url(session) else {
             return Vec::new();
         };
-        vec![Assembled {
+        vec![AssembledText {
             text: url,
             path: &["request", "target"],
         }]

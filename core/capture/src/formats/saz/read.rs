@@ -12,7 +12,7 @@ use super::malformed::Malformed;
 use crate::formats::detect;
 use crate::scanning::losses::{Losses, RECORD_DROPPED, TRY_LENIENT};
 use crate::scanning::wrappers::Members;
-use crate::scanning::{Decoder, Input, Location, Raw, Reader, Scan, Validation, Visit};
+use crate::scanning::{Decoder, Input, Location, RawRecord, RecordReader, Scan, Validation, Visit};
 
 const LIMITATIONS: &[&str] = &[
     "Bodies are the bytes that Fiddler stored, with their chunking and compression.",
@@ -100,7 +100,7 @@ impl SessionReader<'_> {
         session: &Session,
         contents: &'a Contents,
         losses: &mut Losses,
-    ) -> Result<Raw<'a>> {
+    ) -> Result<RawRecord<'a>> {
         let arena = &self.arena;
         let mut parts = PARTS.map(|part| Member::new(part.name, Value::Null));
         let mut limitations = Vec::new();
@@ -136,9 +136,9 @@ impl SessionReader<'_> {
         let location = Location::ArchiveMembers {
             members: member_names,
         };
-        Ok(Raw {
+        Ok(RawRecord {
             limitations,
-            ..Raw::new(ordinal, location, value, arena)
+            ..RawRecord::new(ordinal, location, value, arena)
         })
     }
 }
@@ -148,7 +148,7 @@ fn empty_part(part_name: &str) -> String {
     format!("The {part_name} member is empty, so there is no {part_name}.")
 }
 
-impl Reader for SessionReader<'_> {
+impl RecordReader for SessionReader<'_> {
     fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
         let session = self.readable_sessions[ordinal as usize].clone();
         let contents = self.inflate(&session)?;

@@ -161,7 +161,7 @@ impl<'a> FactsBuilder<'_, 'a> {
             let reason = "it has an HTTP coding, which only `decompress` undoes";
             return Err(Problem::new(reason, 0));
         }
-        let unwrapped = body.stored.unwrap(stored_bytes);
+        let unwrapped = body.stored.undo_codings(stored_bytes);
         match unwrapped.problem {
             Some(problem) => Err(problem),
             None => Ok(unwrapped.bytes),
@@ -174,7 +174,7 @@ impl<'a> FactsBuilder<'_, 'a> {
             return Ok(Value::Null);
         };
         let identity = json::to_tree(self.arena, &schema.identity(message_type.name()))?;
-        Ok(self.declared.values_of(identity, self.arena))
+        Ok(self.declared.null_matching_values(identity, self.arena))
     }
 
     /// Adds the limitation "The request body {predicate}.", or the same of the response.

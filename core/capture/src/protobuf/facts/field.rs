@@ -213,7 +213,7 @@ impl<'a> FactsBuilder<'_, 'a> {
         ];
         for (name, value) in optional_members {
             if !value.is_null() {
-                let without_declared_values = self.declared.values_of(value, self.arena);
+                let without_declared_values = self.declared.null_matching_values(value, self.arena);
                 members.push(Member::new(name, without_declared_values));
             }
         }

@@ -14,7 +14,7 @@ use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Value, object};
 
-use super::reading::Reading;
+use super::reading::LoadedOptions;
 use crate::exchange::Exchange;
 use crate::layers::Problem;
 use crate::redaction::{Declared, Record};
@@ -46,7 +46,7 @@ impl<'a> Facts<'a> {
     /// Decodes the bodies of `record` that `reading` selects. What is compressed stays unknown without `decompress`.
     pub fn from_record(
         record: &Record<'a>,
-        reading: Reading<'_>,
+        reading: LoadedOptions<'_>,
         decompress: bool,
         declared: Declared<'_>,
         budget: &mut Budget,
@@ -96,7 +96,7 @@ impl<'a> Facts<'a> {
 /// Collects the [`Facts`] of one record. The modules `body`, `frame` and `field` each add their kind of fact.
 struct FactsBuilder<'d, 'a> {
     arena: &'a Arena,
-    reading: Reading<'d>,
+    reading: LoadedOptions<'d>,
     /// Whether HTTP codings are undone and compressed frames inflated.
     decompress: bool,
     declared: Declared<'d>,

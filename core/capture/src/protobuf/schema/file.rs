@@ -12,7 +12,7 @@ use super::PATH_ARGUMENT;
 pub(super) fn read_schema_file(world: &dyn World, path: &str) -> Result<Vec<u8>> {
     let file = world
         .open(path)
-        .map_err(|error| error.blaming(PATH_ARGUMENT))?;
+        .map_err(|error| error.for_argument(PATH_ARGUMENT))?;
     let limit = limits::SCHEMA_BYTES;
     if file.bytes > limit {
         return Err(unusable_schema(format!(

@@ -216,10 +216,11 @@ struct Directory {
 fn read_directory(mut window: Window<'_>, mut offset: u64) -> Result<Directory> {
     let mut names = Vec::new();
     let mut has_encrypted_member = false;
-    while let Some(header) = EntryHeader::parse(window.from(offset, EntryHeader::BYTES)?) {
+    while let Some(header) = EntryHeader::parse(window.bytes_at(offset, EntryHeader::BYTES)?) {
         has_encrypted_member |= header.is_encrypted;
 
-        let after_header = window.from(offset + EntryHeader::BYTES as u64, header.name_bytes)?;
+        let after_header =
+            window.bytes_at(offset + EntryHeader::BYTES as u64, header.name_bytes)?;
         let name = after_header.get(..header.name_bytes).unwrap_or_default();
         names.push(String::from_utf8_lossy(name).into_owned());
 

@@ -35,7 +35,7 @@ impl Read for FileReader<'_> {
         // Asking for at least one byte gives all that is buffered, or nothing at the file's end.
         let available = self
             .window
-            .from(self.position, 1)
+            .bytes_at(self.position, 1)
             .map_err(io::Error::other)?;
         let count = available.len().min(buffer.len());
         buffer[..count].copy_from_slice(&available[..count]);

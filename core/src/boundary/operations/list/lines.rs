@@ -3,7 +3,7 @@
 //! Lines that must be reordered wait in a spool, so that only their sort keys take memory.
 
 use afterwire_analysis::filter::Filter;
-use afterwire_base::json::{self, Leap};
+use afterwire_base::json::{self, Skip};
 use afterwire_base::prelude::*;
 use afterwire_base::world::{self, Destination, File, Handle, Push, Sink, Window, World};
 use afterwire_capture::redaction::Record;
@@ -78,7 +78,7 @@ impl<'l> Lines<'l> {
         if !self.arrangement.is_reordered() {
             return Ok(());
         }
-        Sort::arrange(&mut self.spooled, self.arrangement.reverse);
+        Sort::sort_by_rank(&mut self.spooled, self.arrangement.reverse);
         let limit = self.arrangement.limit.unwrap_or(u64::MAX);
         let limit = usize::try_from(limit).unwrap_or(usize::MAX);
 
@@ -92,19 +92,19 @@ impl<'l> Lines<'l> {
     }
 
     /// Ends a second half's lines with how much of the file they cover, which has no line break.
-    pub fn finish_second_half(mut self, covered: &Leap) -> Result<()> {
+    pub fn finish_second_half(mut self, covered: &Skip) -> Result<()> {
         json::serialize_into(&mut self.sink, covered);
         self.finish()
     }
 
     /// Copies the lines that a second half wrote, with `first_ordinal` added to each one's ordinal.
     /// Gives how much of the HAR they cover.
-    fn append(&mut self, second_half: File, first_ordinal: u64) -> Result<Leap> {
+    fn append(&mut self, second_half: File, first_ordinal: u64) -> Result<Skip> {
         let mut window = Window::new(self.world, second_half);
         let mut offset = 0;
         let mut wanted_bytes = 1;
         loop {
-            let rest = window.from(offset, wanted_bytes)?;
+            let rest = window.bytes_at(offset, wanted_bytes)?;
             if let Some(end) = memchr::memchr(b'\n', rest) {
                 self.push_renumbered(&rest[..=end], first_ordinal)?;
                 offset += end as u64 + 1;
@@ -168,7 +168,7 @@ impl Listing for Lines<'_> {
 
     /// At the entry where the second half begins, appends its lines in place of reading on. If it
     /// failed or covered nothing, this reader goes on by itself.
-    fn take_over(&mut self, ordinal: u64, offset: u64) -> Result<Option<Leap>> {
+    fn listed_elsewhere(&mut self, ordinal: u64, offset: u64) -> Result<Option<Skip>> {
         let Some(second_half) = self.second_half.filter(|half| half.offset == offset) else {
             return Ok(None);
         };

@@ -70,7 +70,7 @@ impl Operation for List {
 
         let reading = if let Some(har) = content.bare_har() {
             lines.second_half = self.start_second_half(world, har, &filter)?;
-            skim::all(world, har, &mut lines)
+            skim::whole_file(world, har, &mut lines)
         } else {
             let gate = Gate::excluding(world);
             let mut add_line = |record: &Record<'_>| lines.add(record);
@@ -112,7 +112,7 @@ impl List {
         if needs_one_reader || har.bytes < SPLIT_BYTES {
             return Ok(None);
         }
-        let Some(offset) = skim::middle(world, har)? else {
+        let Some(offset) = skim::guess_middle_entry(world, har)? else {
             return Ok(None);
         };
         let request = Delegated::ListRest(ListRest {
@@ -156,7 +156,7 @@ impl Operation for ListRest {
         let filter = Filter::parse("filter", &self.filter)?;
         let mut lines = Lines::new(world, &filter, Arrangement::default())?;
         let har = world.open(GIVEN)?;
-        let covered = skim::rest(world, har, self.offset, &mut lines);
+        let covered = skim::from_offset(world, har, self.offset, &mut lines);
         lines.finish_second_half(&covered)?;
         Ok(Answer::written(Vec::new()))
     }

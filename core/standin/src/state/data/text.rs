@@ -49,7 +49,7 @@ pub fn slug(text: &str) -> String {
 }
 
 pub fn is_uuid(text: &str) -> bool {
-    words::Format::of(text) == Some(words::Format::Uuid)
+    words::Format::detect(text) == Some(words::Format::Uuid)
 }
 
 /// Whether text is one long run of letters and digits that no person chose.

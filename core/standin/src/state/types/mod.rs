@@ -258,7 +258,7 @@ impl Types {
         if let Some((id_field, id_basis)) =
             identity.filter(|_| self.readers_of(kind).next().is_some())
         {
-            let mut names = words::Names::default();
+            let mut names = words::UniqueNames::default();
             self.all
                 .iter()
                 .for_each(|own| drop(names.unique(&own.name, usize::MAX)));

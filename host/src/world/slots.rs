@@ -10,12 +10,10 @@ use std::thread::{self, JoinHandle};
 use afterwire_base::error::Result;
 use afterwire_base::world::Handle;
 
-use super::digest::{RunningDigest, hash_file};
 use super::draft::Part;
-use super::failure;
 use super::helper::Helper;
-use super::input::Input;
-use super::unnamed::read_at;
+use crate::errors;
+use crate::files::{self, Input, RunningDigest, hash_file, read_at};
 use crate::watch::Watch;
 
 /// A slot for each handle that has been given out.
@@ -72,11 +70,12 @@ pub(super) enum Slot {
 impl Slot {
     /// Reads `length` bytes from `offset` on, or fewer where the content ends.
     pub fn read(&self, offset: u64, length: u32) -> Result<Vec<u8>> {
-        let read_unnamed =
-            |file: &File| read_at(file, offset, length).map_err(|error| failure::scratch(&error));
+        let read_unnamed = |file: &File| {
+            read_at(file, offset, length).map_err(|error| files::scratch_error(&error))
+        };
         match self {
             Self::Input(input) => read_at(&input.file, offset, length)
-                .map_err(|error| failure::reading(&input.path, &error)),
+                .map_err(|error| files::read_error(&input.path, &error)),
             Self::Snapshot(snapshot) => read_unnamed(&snapshot.file),
             Self::Spool(spool) => read_unnamed(&spool.file),
             Self::Shared(file) => read_unnamed(file),
@@ -86,7 +85,7 @@ impl Slot {
                 Ok(rest[..count].to_vec())
             }
             Self::Free | Self::Digest(_) | Self::Helper(_) | Self::Draft(_) => {
-                Err(failure::misuse())
+                Err(errors::misuse())
             }
         }
     }
@@ -99,17 +98,16 @@ impl Slot {
             Self::Digest(running) => {
                 let digest = std::mem::replace(running, RunningDigest::new()).finish();
                 *self = Self::Free;
-                digest.ok_or_else(failure::misuse)
+                digest.ok_or_else(errors::misuse)
             }
-            Self::Input(input) => {
-                hash_file(&input.file, watch).map_err(|error| failure::reading(&input.path, &error))
-            }
+            Self::Input(input) => hash_file(&input.file, watch)
+                .map_err(|error| files::read_error(&input.path, &error)),
             Self::Spool(spool) => {
-                hash_file(&spool.file, watch).map_err(|error| failure::scratch(&error))
+                hash_file(&spool.file, watch).map_err(|error| files::scratch_error(&error))
             }
             Self::Snapshot(snapshot) => snapshot.wait_for_digest(),
             Self::Free | Self::Shared(_) | Self::Memory(_) | Self::Helper(_) | Self::Draft(_) => {
-                Err(failure::misuse())
+                Err(errors::misuse())
             }
         }
     }
@@ -137,9 +135,9 @@ impl Snapshot {
 
     /// Fails when called a second time.
     fn wait_for_digest(&mut self) -> Result<[u8; 32]> {
-        let hashing = self.hashing.take().ok_or_else(failure::misuse)?;
-        let digest = hashing.join().map_err(|_| failure::misuse())?;
-        digest.map_err(|error| failure::scratch(&error))
+        let hashing = self.hashing.take().ok_or_else(errors::misuse)?;
+        let digest = hashing.join().map_err(|_| errors::misuse())?;
+        digest.map_err(|error| files::scratch_error(&error))
     }
 }
 
@@ -155,7 +153,7 @@ impl Spool {
     pub fn append(&mut self, bytes: &[u8], watch: &Watch) -> Result<()> {
         self.bytes += bytes.len() as u64;
         watch.note_input(self.bytes);
-        let failed = |error| failure::scratch(&error);
+        let failed = |error| files::scratch_error(&error);
         // On Windows a read by position moves the file's cursor.
         self.file.seek(SeekFrom::End(0)).map_err(failed)?;
         self.file.write_all(bytes).map_err(failed)

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::settings::{Memory, Settings, out_of_range};
+use crate::settings::{MemoryLimit, Settings, out_of_range};
 
 /// What an agent has in place of `--memory-mib`.
 pub const MEMORY_SETTING: &str = "capture.decoder_old_generation_mib";
@@ -74,7 +74,7 @@ impl Limits {
         let mcp = update.mcp.unwrap_or_default();
         let mut limits = self.clone();
         if let Some(mib) = capture.decoder_old_generation_mib {
-            limits.job.memory = Memory::new(MEMORY_SETTING, mib)?;
+            limits.job.memory = MemoryLimit::new(MEMORY_SETTING, mib)?;
         }
         match capture.timeout_ms {
             None => {}

@@ -12,26 +12,23 @@ use afterwire_base::world::{Destination, File, GIVEN, Handle, Retained, World};
 use afterwire_core::boundary::operations::Request;
 
 use super::Files;
-use super::access::Given;
-use super::digest::RunningDigest;
+use super::access::UnnamedInput;
 use super::draft::{Part, Sealed};
-use super::failure;
 use super::helper::Helper;
-use super::input::Input;
-use super::output::Target;
 use super::slots::{Slot, Snapshot, Spool};
-use super::unnamed::{self, scratch_file};
+use crate::errors;
+use crate::files::{self, Input, OutputTarget, RunningDigest, scratch_file};
 use crate::mitmdump::Decoded;
 
 impl World for Files {
     fn open(&self, path: &str) -> Result<File> {
         if path == GIVEN
-            && let Some(given) = &self.access.given
+            && let Some(unnamed_input) = &self.access.unnamed_input
         {
-            return self.open_given(given);
+            return self.open_unnamed_input(unnamed_input);
         }
-        let (path, links) = self.access.grant(path).ok_or_else(failure::misuse)?;
-        self.access.roots.check(path)?;
+        let (path, links) = self.access.grant(path).ok_or_else(errors::misuse)?;
+        self.access.roots.check_contains(path)?;
         // Standard input can be read only once, and a stand-in that is started again needs the very
         // same file. So a path is opened once, and keeps its handle.
         for (handle, input) in self.slots.borrow().inputs() {
@@ -49,7 +46,7 @@ impl World for Files {
     fn snapshot(&self, handle: Handle) -> Result<Handle> {
         self.with_slot(handle, |slot| {
             let Slot::Input(input) = slot else {
-                return Err(failure::misuse());
+                return Err(errors::misuse());
             };
             let copy = input.private_copy(&self.watch)?;
             *slot = Slot::Snapshot(Snapshot::start_hashing(copy, &self.watch));
@@ -75,7 +72,7 @@ impl World for Files {
             }
             Destination::Index => {
                 // Only retained Evidence has a use for an index. Any other's is discarded.
-                if matches!(self.access.file, Some(Target::Retained { .. })) {
+                if matches!(self.access.output_file, Some(OutputTarget::Retained { .. })) {
                     self.draft.borrow_mut().index = Some(scratch_file()?);
                 }
                 Slot::Draft(Part::Index)
@@ -101,14 +98,14 @@ impl World for Files {
             | Slot::Snapshot(_)
             | Slot::Shared(_)
             | Slot::Memory(_)
-            | Slot::Helper(_) => Err(failure::misuse()),
+            | Slot::Helper(_) => Err(errors::misuse()),
         })
     }
 
     fn sha256(&self, handle: Handle) -> Result<[u8; 32]> {
         let digest = self.with_slot(handle, |slot| slot.sha256(&self.watch));
         // Hashing ends half way if the operation is stopped, and that digest must not get out.
-        self.watch.check()?;
+        self.watch.check_not_stopped()?;
         digest
     }
 
@@ -142,11 +139,11 @@ impl World for Files {
                 Slot::Input(input) => &input.file,
                 Slot::Spool(spool) => &spool.file,
                 Slot::Snapshot(snapshot) => &snapshot.file,
-                _ => return Err(failure::misuse()),
+                _ => return Err(errors::misuse()),
             };
             Ok(mitmdump.decode(flow_file, &self.watch))
         })?;
-        self.leftover.replace(cleanup.err());
+        self.cleanup_error.replace(cleanup.err());
         self.add_spool(reply?).map(Some)
     }
 
@@ -160,39 +157,39 @@ impl World for Files {
     fn call_plugin(&self, index: u32, call: Call) -> Result<Reply> {
         let index = index as usize;
         let Some(plugin) = self.settings.plugins.get(index) else {
-            return Err(failure::misuse());
+            return Err(errors::misuse());
         };
         let mut runner = self.plugin_runners[index].borrow_mut();
         // A plugin has a deadline of its own, so its time does not count against the operation's.
         let reply = self
             .watch
-            .waiting(|| runner.call(plugin, call, &self.watch));
-        self.watch.check()?;
+            .without_deadline(|| runner.call(plugin, call, &self.watch));
+        self.watch.check_not_stopped()?;
         Ok(reply)
     }
 
     /// An operation gets one helper at most. One with a given input, as every helper is, gets none.
     fn delegate(&self, input: Handle, request: &str) -> Option<Handle> {
         let request: Request = serde_json::from_str(request).ok()?;
-        if self.access.given.is_some() || self.has_delegated.replace(true) {
+        if self.access.unnamed_input.is_some() || self.has_delegated.replace(true) {
             return None;
         }
         let duplicate = self.with_slot(input, |slot| match slot {
             Slot::Input(input) => Ok(input.file.try_clone()),
             Slot::Spool(spool) => Ok(spool.file.try_clone()),
-            _ => Err(failure::misuse()),
+            _ => Err(errors::misuse()),
         });
         let Ok(Ok(file)) = duplicate else {
             return None;
         };
-        let helper = Helper::start(request, file, self.settings.clone())?;
+        let helper = Helper::start(request, file, self.settings.clone(), self.run_request)?;
         Some(self.slots.borrow_mut().insert(Slot::Helper(helper)))
     }
 
     fn collect(&self, delegated: Handle) -> Result<Option<File>> {
         let output = self.with_slot(delegated, |slot| {
             let Slot::Helper(helper) = std::mem::replace(slot, Slot::Free) else {
-                return Err(failure::misuse());
+                return Err(errors::misuse());
             };
             helper.wait(&self.watch)
         })?;
@@ -213,26 +210,26 @@ impl Files {
         handle: Handle,
         action: impl FnOnce(&mut Slot) -> Result<T>,
     ) -> Result<T> {
-        self.watch.check()?;
+        self.watch.check_not_stopped()?;
         let mut slots = self.slots.borrow_mut();
-        let slot = slots.get_mut(handle).ok_or_else(failure::misuse)?;
+        let slot = slots.get_mut(handle).ok_or_else(errors::misuse)?;
         action(slot)
     }
 
     /// Opens the input that has no path.
-    fn open_given(&self, given: &Given) -> Result<File> {
-        match given {
-            Given::Bytes(content) => {
+    fn open_unnamed_input(&self, unnamed_input: &UnnamedInput) -> Result<File> {
+        match unnamed_input {
+            UnnamedInput::Bytes(content) => {
                 let slot = Slot::Memory(Arc::clone(content));
                 Ok(self.add_input(slot, content.len() as u64))
             }
-            Given::File(file) => self.open_shared(file),
+            UnnamedInput::File(file) => self.open_shared(file),
         }
     }
 
     /// Opens an unnamed file that the operation may only read, such as retained Evidence.
     fn open_shared(&self, file: &Arc<fs::File>) -> Result<File> {
-        let bytes = unnamed::length(file)?;
+        let bytes = files::length(file)?;
         Ok(self.add_input(Slot::Shared(Arc::clone(file)), bytes))
     }
 
@@ -245,7 +242,7 @@ impl Files {
 
     /// Gives a handle to a scratch file that mitmdump or a helper has filled.
     fn add_spool(&self, file: fs::File) -> Result<File> {
-        let bytes = unnamed::length(&file)?;
+        let bytes = files::length(&file)?;
         let slot = Slot::Spool(Spool { file, bytes });
         let handle = self.slots.borrow_mut().insert(slot);
         Ok(File { handle, bytes })
@@ -255,8 +252,8 @@ impl Files {
     fn write_draft(&self, part: Part, bytes: &[u8]) -> Result<()> {
         if let (Part::Output, Some(stream)) = (part, &self.stream) {
             // A slow reader, such as a pager, does not count against the deadline.
-            let written = self.watch.waiting(|| stream.borrow_mut()(bytes));
-            return written.map_err(|error| failure::printing(&error));
+            let written = self.watch.without_deadline(|| stream.borrow_mut()(bytes));
+            return written.map_err(|error| files::print_error(&error));
         }
         self.draft.borrow_mut().write(part, bytes)
     }

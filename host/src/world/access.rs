@@ -1,4 +1,4 @@
-//! What an operation may touch ([`Access`]), and what it has made when it ends ([`Made`]).
+//! What an operation may touch ([`Access`]), and what it has made when it ends ([`Products`]).
 //!
 //! The command line or the MCP server fills in the access from the request. The engine can never
 //! add to it.
@@ -8,9 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::input::Links;
-use super::output::Target;
-use super::roots::Roots;
+use crate::files::{Links, OutputTarget, Roots};
 use crate::mitmdump::Mitmdump;
 
 /// Takes a result piece by piece, as it is made.
@@ -30,20 +28,20 @@ pub struct Access {
     /// The folders in which all its files must lie.
     pub roots: Roots,
     /// The retained Evidence that it may view, each with its id.
-    pub retained: Vec<(String, Kept)>,
+    pub retained: Vec<(String, RetainedEvidence)>,
     /// The input that it gets by opening the name `GIVEN`.
-    pub given: Option<Given>,
+    pub unnamed_input: Option<UnnamedInput>,
     /// The program that decodes flow files in place of the built-in reader.
     pub mitmdump: Option<Mitmdump>,
     /// Where the file that it makes goes.
-    pub file: Option<Target>,
+    pub output_file: Option<OutputTarget>,
     /// Where its result goes. Without a stream, the result is held until the operation has ended.
     pub stream: Option<Stream>,
 }
 
 /// An input that has no path.
 #[derive(Clone)]
-pub enum Given {
+pub enum UnnamedInput {
     /// Bytes that must not reach the disk, such as a recording that still has its credentials.
     Bytes(Arc<Vec<u8>>),
     /// A file that is open already.
@@ -52,7 +50,7 @@ pub enum Given {
 
 impl Access {
     /// Allows reading `inputs`, and nothing else.
-    pub fn of(inputs: Vec<PathBuf>) -> Self {
+    pub fn for_inputs(inputs: Vec<PathBuf>) -> Self {
         Self {
             inputs,
             ..Self::default()
@@ -91,7 +89,7 @@ fn is_proto_source(path: &Path) -> bool {
 
 /// Retained Evidence. Its files have no names, so they go when the last holder or the process does.
 #[derive(Clone)]
-pub struct Kept {
+pub struct RetainedEvidence {
     /// The Evidence document.
     pub evidence: Arc<File>,
     /// Where each record is in the document. A summary or a view has no index.
@@ -101,11 +99,11 @@ pub struct Kept {
 }
 
 /// What an operation made.
-pub struct Made {
+pub struct Products {
     /// The result, unless it was streamed.
     pub output: Vec<u8>,
     /// The file that it made, if that was to be retained.
-    pub kept: Option<Kept>,
+    pub retained: Option<RetainedEvidence>,
     /// The id of the Evidence, if the operation sealed any.
     pub sealed_id: Option<String>,
     /// A new note on the retained Evidence that was viewed.

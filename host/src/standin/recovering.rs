@@ -11,9 +11,10 @@ use afterwire_standin::standin::{Answer, Message, Opening};
 use serde::de::DeserializeOwned;
 
 use crate::engine::{self, StandInInstance};
-use crate::files::{Access, Files};
+use crate::errors;
 use crate::settings::Settings;
 use crate::watch::Watch;
+use crate::world::{Access, Files};
 
 /// When the log has this many messages, a checkpoint takes their place.
 const CHECKPOINT_MESSAGES: usize = 1000;
@@ -22,7 +23,7 @@ const CHECKPOINT_MESSAGES: usize = 1000;
 const CHECKPOINT_BYTES: usize = 64 << 20;
 
 /// A stand-in on this thread, with all that it takes to start it again.
-pub struct Keeper {
+pub struct RecoveringStandIn {
     opening: Opening,
     files: Rc<Files>,
     settings: Settings,
@@ -34,7 +35,7 @@ pub struct Keeper {
     logged_bytes: usize,
 }
 
-impl Keeper {
+impl RecoveringStandIn {
     /// Learns the application from the capture that `opening` names and `access` grants.
     pub fn open(
         opening: Opening,
@@ -42,8 +43,8 @@ impl Keeper {
         settings: Settings,
         watch: Arc<Watch>,
     ) -> Result<Self> {
-        let files = Rc::new(Files::new(access, &settings, watch)?);
-        let mut keeper = Self {
+        let files = Rc::new(Files::new(access, &settings, watch, engine::run)?);
+        let mut stand_in = Self {
             opening,
             files,
             settings,
@@ -51,8 +52,8 @@ impl Keeper {
             log: Vec::new(),
             logged_bytes: 0,
         };
-        keeper.instance = Some(keeper.start_instance()?);
-        Ok(keeper)
+        stand_in.instance = Some(stand_in.start_instance()?);
+        Ok(stand_in)
     }
 
     /// Answers one message. If the last one failed, it first starts a new instance.
@@ -71,9 +72,9 @@ impl Keeper {
     }
 
     /// Sends a message that is answered with JSON, and parses that.
-    pub fn read<T: DeserializeOwned>(&mut self, message: Message) -> Result<T> {
+    pub fn query_json<T: DeserializeOwned>(&mut self, message: Message) -> Result<T> {
         let answer = self.handle(message)?;
-        serde_json::from_slice(&answer.body).map_err(engine::crashed)
+        serde_json::from_slice(&answer.body).map_err(errors::crashed)
     }
 
     /// Reads the capture into a new instance, and replays the log to it.

@@ -1,7 +1,7 @@
 //! What an operation has written so far.
 //!
-//! Bytes go in, part by part, and a commit turns them into [`Made`]. A draft that is dropped leaves
-//! nothing behind.
+//! Bytes go in, part by part, and a commit turns them into [`Products`]. A draft that is dropped
+//! leaves nothing behind.
 
 use std::fs::File;
 use std::io::Write;
@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use afterwire_base::error::Result;
 
-use super::access::{Kept, Made};
-use super::failure;
-use super::output::OutputFile;
+use super::access::{Products, RetainedEvidence};
+use crate::errors;
+use crate::files::{self, OutputFile};
 
 /// Which field of a [`Draft`] a write goes to.
 #[derive(Clone, Copy)]
@@ -61,19 +61,19 @@ impl Draft {
     }
 
     /// Puts a named output file in place, and hands over all the other parts.
-    pub fn commit(self, sealed_id: Option<String>) -> Result<Made> {
+    pub fn commit(self, sealed_id: Option<String>) -> Result<Products> {
         let file_to_retain = match self.file {
             Some(file) => file.commit()?,
             None => None,
         };
-        let retained = file_to_retain.map(|evidence| Kept {
+        let retained = file_to_retain.map(|evidence| RetainedEvidence {
             evidence: Arc::new(evidence),
             index: self.index.map(Arc::new),
             memo: None,
         });
-        Ok(Made {
+        Ok(Products {
             output: self.output,
-            kept: retained,
+            retained,
             sealed_id,
             memo: self.memo.map(Arc::new),
         })
@@ -81,7 +81,7 @@ impl Draft {
 
     /// Fails if the operation has no file to write.
     fn output_file(&mut self) -> Result<&mut OutputFile> {
-        self.file.as_mut().ok_or_else(failure::misuse)
+        self.file.as_mut().ok_or_else(errors::misuse)
     }
 }
 
@@ -90,5 +90,5 @@ fn append_or_discard(scratch_file: Option<&mut File>, bytes: &[u8]) -> Result<()
         return Ok(());
     };
     file.write_all(bytes)
-        .map_err(|error| failure::scratch(&error))
+        .map_err(|error| files::scratch_error(&error))
 }

@@ -13,16 +13,19 @@ use std::thread;
 use std::time::Duration;
 
 use afterwire_base::error::{Code, Error, Result};
-use afterwire_core::boundary::operations::Request;
+use afterwire_core::boundary::operations::{Outcome, Request};
 
 use super::Files;
-use super::access::{Access, Given};
-use super::unnamed::scratch_file;
+use super::access::{Access, UnnamedInput};
+use crate::files::scratch_file;
 use crate::settings::Settings;
 use crate::watch::Watch;
 
 /// How often an operation that waits for its helper checks whether it has been stopped.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
+
+/// Carries out a request on the calling thread, as `engine::run` does.
+pub type RunRequest = fn(&Request, &Rc<Files>, &Settings) -> Result<Outcome>;
 
 /// A request that is running on another thread. Dropping this stops it.
 pub(super) struct Helper {
@@ -36,7 +39,12 @@ impl Helper {
     /// Starts `request`, which can read `input` and nothing else.
     ///
     /// `None` if there is only one core, or if the system has no thread or scratch file to give.
-    pub fn start(request: Request, input: File, settings: Settings) -> Option<Self> {
+    pub fn start(
+        request: Request,
+        input: File,
+        settings: Settings,
+        run_request: RunRequest,
+    ) -> Option<Self> {
         let cores = thread::available_parallelism().ok()?;
         if cores.get() == 1 {
             return None;
@@ -44,7 +52,7 @@ impl Helper {
         let result_file = scratch_file().ok()?;
         let mut result_writer = result_file.try_clone().ok()?;
         let access = Access {
-            given: Some(Given::File(Arc::new(input))),
+            unnamed_input: Some(UnnamedInput::File(Arc::new(input))),
             stream: Some(Box::new(move |bytes| result_writer.write_all(bytes))),
             ..Access::default()
         };
@@ -53,11 +61,11 @@ impl Helper {
         let watch = Arc::new(Watch::default());
         let thread_watch = Arc::clone(&watch);
         let work = move || {
-            let Ok(files) = Files::new(access, &settings, thread_watch) else {
+            let Ok(files) = Files::new(access, &settings, thread_watch, run_request) else {
                 return;
             };
             let files = Rc::new(files);
-            let outcome = settings.engine.run(&request, &files, settings.memory);
+            let outcome = run_request(&request, &files, &settings);
             if outcome.is_ok() {
                 // The operation may have ended without waiting for it.
                 let _ = sender.send(result_file);
@@ -75,7 +83,7 @@ impl Helper {
             match self.result.recv_timeout(POLL_INTERVAL) {
                 Ok(result_file) => return Ok(Some(result_file)),
                 Err(RecvTimeoutError::Disconnected) => return Ok(None),
-                Err(RecvTimeoutError::Timeout) => operation_watch.check()?,
+                Err(RecvTimeoutError::Timeout) => operation_watch.check_not_stopped()?,
             }
         }
     }
