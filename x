@@ -73,6 +73,7 @@ need_web_tools() {
   trunk --version 2>/dev/null | grep -q ' 0\.21\.' || conda trunk-0.21.14 "Trunk 0.21" trunk=0.21.14
   wasm-opt --version 2>/dev/null | grep -Eq ' 1(2[1-9]|[3-9][0-9])' || conda binaryen-121 "Binaryen 121 or later" binaryen=121
   cargo build --quiet --locked --package afterwire-bindgen
+  ln -sf afterwire-bindgen "$built/debug/wasm-bindgen"
   PATH=$built/debug:$PATH
 }
 
