@@ -25,15 +25,19 @@ fn code_under(path: &Path) -> String {
     code.map(|line| format!("{line}\n")).collect()
 }
 
-/// `a` of `crate::a::B`, and both `a` and `b` of `crate::{a, b}`.
+/// `a` of `crate::a::B`, and both `a` and `b` of `crate::{a::A, b}`.
 fn named_modules(code: &str) -> BTreeSet<String> {
     let path = regex::Regex::new(r"\bcrate::(?:(\w+)|\{([^}]*)\})").unwrap();
     let mut modules = BTreeSet::new();
     for found in path.captures_iter(code) {
         let names = found.get(1).or(found.get(2)).unwrap().as_str();
-        modules.extend(names.split(',').map(|name| name.trim().to_owned()));
+        modules.extend(names.split(',').map(|name| first_segment(name)));
     }
     modules
+}
+
+fn first_segment(path: &str) -> String {
+    path.trim().split("::").next().unwrap().to_owned()
 }
 
 fn imports_of_crate(source_folder: &Path) -> Imports {
@@ -76,7 +80,7 @@ fn the_modules_of_each_crate_import_one_way() {
 fn a_circle_by_way_of_a_third_module_is_found() {
     let imports = [
         ("a", "use crate::b::B;"),
-        ("b", "use crate::{c, d};"),
+        ("b", "use crate::{c::C, d};"),
         ("c", "crate::a::f()"),
         ("d", ""),
     ];

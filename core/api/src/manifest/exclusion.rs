@@ -118,7 +118,10 @@ fn is_under_api(call: &Call) -> bool {
     call.path.starts_with("/api/") || call.path.starts_with("/apis/")
 }
 
-/// Whether responses of this media type are a sign of an API.
+/// Whether responses of this media type are a sign of an API. `essence` is the type without its
+/// parameters, as `application/json`.
+///
+/// JSON always is. Other data, such as XML, is under the extended rules, which `api` and `serve` use.
 pub(super) fn is_api_media_type(essence: &str, rules: Rules) -> bool {
     if is_json_like(essence) {
         return true;

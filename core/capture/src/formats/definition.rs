@@ -20,6 +20,9 @@ pub(crate) trait Definition {
 
     /// Validates every record and gives each to `visit`, in order. The scan that it returns keeps
     /// only an index, with a reader that can get any record again.
+    ///
+    /// A record of traffic must have its two messages under `request` and `response`, each with its
+    /// `headers`. Search, and so `trace` and `secrets`, tell the place of a text by those names.
     fn scan<'w>(&self, input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w>>;
 
     /// Where a record has transport credentials. `event_fields` names the items of a qlog event

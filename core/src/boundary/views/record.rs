@@ -73,18 +73,18 @@ impl Derive for RecordView {
 impl RecordView {
     /// Cuts `shown` to one page of its WebSocket messages, and each body to an excerpt. Returns which page that is.
     fn abridge(&self, shown: &mut Shown<'_>) -> Coverage {
-        for message in shown.request.iter_mut().chain(&mut shown.response) {
-            let is_cut = message.body.excerpt(self.body_offset, self.body_limit);
+        for http_message in shown.request.iter_mut().chain(&mut shown.response) {
+            let is_cut = http_message.body.excerpt(self.body_offset, self.body_limit);
             if is_cut {
-                // Its protobuf messages would repeat the whole body.
-                message.messages = None;
+                // These are the protobuf messages in the body, which would repeat all of it.
+                http_message.messages = None;
             }
         }
-        let all_messages = core::mem::take(&mut shown.messages);
-        let coverage = Coverage::new(self.offset, self.limit, all_messages.len() as u64);
-        shown.messages = coverage.select(all_messages.into_iter()).collect();
-        for message in &mut shown.messages {
-            message.payload.excerpt(self.body_offset, self.body_limit);
+        let datagrams = core::mem::take(&mut shown.messages);
+        let coverage = Coverage::new(self.offset, self.limit, datagrams.len() as u64);
+        shown.messages = coverage.select(datagrams.into_iter()).collect();
+        for datagram in &mut shown.messages {
+            datagram.payload.excerpt(self.body_offset, self.body_limit);
         }
         coverage
     }

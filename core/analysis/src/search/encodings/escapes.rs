@@ -123,7 +123,9 @@ fn read_percent_escape(text: &[u8], output: &mut Vec<u8>) -> Option<usize> {
     Some(3)
 }
 
-/// Reads one of JSON's escapes, or JavaScript's `\'` or `\x40`.
+/// Reads one of JSON's escapes, or JavaScript's `\'` or `\x40`. Appends its character, and gives its length.
+///
+/// Half of a surrogate pair, such as `\ud800` alone, is no character and gives `None`.
 fn read_backslash_escape(text: &[u8], output: &mut Vec<u8>) -> Option<usize> {
     let letter = text.get(1)?;
     let (character, length) = match read_escape(text) {
