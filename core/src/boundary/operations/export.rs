@@ -21,7 +21,7 @@ use super::operation::{Answer, FileUse, Operation};
 #[serde(deny_unknown_fields)]
 pub struct Export {
     /// A capture, an Evidence file, or -.
-    #[cfg_attr(feature = "cli", arg(id = "path"))]
+    #[cfg_attr(feature = "cli", arg(id = "path", value_name = "PATH"))]
     pub capture_path: String,
     /// Only the records that match.
     #[serde(default)]
@@ -81,7 +81,7 @@ impl Operation for Export {
 #[serde(deny_unknown_fields)]
 pub struct Sanitize {
     /// A capture, an Evidence file, or -.
-    #[cfg_attr(feature = "cli", arg(id = "path"))]
+    #[cfg_attr(feature = "cli", arg(id = "path", value_name = "PATH"))]
     pub capture_path: String,
     /// Only the records that match.
     #[serde(default)]

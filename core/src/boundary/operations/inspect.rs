@@ -43,6 +43,7 @@ pub struct Inspect {
         feature = "cli",
         arg(
             id = "path",
+            value_name = "PATH",
             help = "A capture, an Evidence file, or -. Not a symbolic link"
         )
     )]

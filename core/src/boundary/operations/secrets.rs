@@ -17,7 +17,7 @@ use super::operation::{Answer, FileUse, Operation};
 #[serde(deny_unknown_fields)]
 pub struct Secrets {
     /// A capture, an Evidence file, or -.
-    #[cfg_attr(feature = "cli", arg(id = "path"))]
+    #[cfg_attr(feature = "cli", arg(id = "path", value_name = "PATH"))]
     pub capture_path: String,
     /// What counts as a secret.
     #[serde(default)]

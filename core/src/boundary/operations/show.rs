@@ -21,7 +21,7 @@ use crate::boundary::views::Shown;
 #[serde(deny_unknown_fields)]
 pub struct Show {
     /// A capture, an Evidence file, or -.
-    #[cfg_attr(feature = "cli", arg(id = "path"))]
+    #[cfg_attr(feature = "cli", arg(id = "path", value_name = "PATH"))]
     pub capture_path: String,
     /// The record's number, as `list` gives it.
     #[cfg_attr(feature = "cli", arg(value_name = "N"))]

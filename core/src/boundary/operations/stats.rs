@@ -21,7 +21,7 @@ const DEFAULT_LIMIT: u64 = 10;
 #[serde(deny_unknown_fields)]
 pub struct Stats {
     /// A capture, an Evidence file, or -.
-    #[cfg_attr(feature = "cli", arg(id = "path"))]
+    #[cfg_attr(feature = "cli", arg(id = "path", value_name = "PATH"))]
     pub capture_path: String,
     /// Only the records that match.
     #[serde(default)]

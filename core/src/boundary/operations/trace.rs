@@ -18,7 +18,7 @@ use super::operation::{Answer, FileUse, Operation};
 #[serde(deny_unknown_fields)]
 pub struct Trace {
     /// A capture, an Evidence file, or -.
-    #[cfg_attr(feature = "cli", arg(id = "path"))]
+    #[cfg_attr(feature = "cli", arg(id = "path", value_name = "PATH"))]
     pub capture_path: String,
     /// The exact text.
     #[cfg_attr(feature = "cli", arg(allow_hyphen_values = true))]

@@ -31,7 +31,7 @@ const SPLIT_BYTES: u64 = 4 << 20;
 #[serde(deny_unknown_fields)]
 pub struct List {
     /// A capture, an Evidence file, or -.
-    #[cfg_attr(feature = "cli", arg(id = "path"))]
+    #[cfg_attr(feature = "cli", arg(id = "path", value_name = "PATH"))]
     pub capture_path: String,
     /// Only the records that match.
     #[serde(default)]
