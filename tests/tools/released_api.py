@@ -202,7 +202,9 @@ class Crate:
         else:
             variants = [self.item(each) for each in inner["variants"]]
             shapes = [
-                self.destructure(f"{path}::{variant['name']}", variant["inner"]["variant"]["kind"], is_non_exhaustive(variant))
+                self.destructure(
+                    f"{path}::{variant['name']}", variant["inner"]["variant"]["kind"], is_non_exhaustive(variant)
+                )
                 for variant in variants
             ]
         arms = " ".join(f"{pattern} => {{ {checks} }}" for pattern, checks in shapes)
