@@ -31,7 +31,7 @@ fn named_modules(code: &str) -> BTreeSet<String> {
     let mut modules = BTreeSet::new();
     for found in path.captures_iter(code) {
         let names = found.get(1).or(found.get(2)).unwrap().as_str();
-        modules.extend(names.split(',').map(|name| first_segment(name)));
+        modules.extend(names.split(',').map(first_segment));
     }
     modules
 }
