@@ -293,8 +293,15 @@ fn no_malformed_body_makes_its_record_fail() {
         for _ in 0..random.usize(1..12) {
             body.extend_from_slice(random.choice(pieces).unwrap());
         }
-        let capture = flow_with_body(random.choice(content_types).unwrap(), &body);
-        assert_eq!(show(&capture, 0)["response"]["body"]["bytes"], body.len());
+        let content_type = random.choice(content_types).unwrap();
+        let capture = flow_with_body(content_type, &body);
+        let shown = &show(&capture, 0)["response"]["body"];
+        if shown["state"] == "excluded" {
+            // Such bytes are neither frames nor text, so they could hide trailers.
+            assert!(content_type.contains("grpc-web"), "{content_type}");
+        } else {
+            assert_eq!(shown["bytes"], body.len());
+        }
         assert_eq!(
             inspect_first_record(&capture, json!({"decompress": true}))["total_records"],
             1

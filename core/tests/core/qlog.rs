@@ -287,6 +287,7 @@ fn tokens_and_credentials_are_excluded_where_they_are_known_to_be() {
         event("transport:parameters_set", parameters),
         packet_sent(&[
             json!({"frame_type": "new_connection_id", "reset_token": "SECRET"}),
+            json!({"frame_type": "new_connection_id", "token": "SECRET"}),
             json!({"frame_type": "new_token", "token": {"data": "SECRET"}}),
         ]),
         event("quic:key_discarded", json!({"key": "SECRET"})),
@@ -299,6 +300,38 @@ fn tokens_and_credentials_are_excluded_where_they_are_known_to_be() {
     let result = inspect_strictly(capture).unwrap();
     assert_hidden(&result, "SECRET");
     assert_eq!(result.to_string().matches("KEPT").count(), 4);
+}
+
+#[test]
+fn a_header_is_excluded_when_its_name_or_its_value_is_in_hex() {
+    let url = "https://u:SECRET@a.example/";
+    let headers = json!([
+        {"name_bytes": hex::encode("Authorization"), "value_bytes": hex::encode("Bearer SECRET")},
+        {"name_bytes": hex::encode("cookie"), "value": "a=SECRET"},
+        {"name": "cookie", "value_bytes": hex::encode("a=SECRET")},
+        {"name": "location", "value_bytes": hex::encode(url)},
+        {"name_bytes": hex::encode("location"), "value": url},
+        {"name_bytes": hex::encode("cookie: a=SECRET")},
+        {"name_bytes": hex::encode("location"), "value_bytes": hex::encode("/KEPT")},
+    ]);
+    let capture = qlog(&[event(
+        "http3:frame_created",
+        json!({"frame": {"headers": headers}}),
+    )]);
+
+    let result = inspect_leniently(capture);
+    assert_hidden(&result, "SECRET");
+    assert_hidden(&result, &hex::encode("SECRET"));
+    assert!(result.to_string().contains(&hex::encode("/KEPT")));
+}
+
+#[test]
+fn an_event_without_a_name_loses_its_keys() {
+    let capture = qlog(&[json!({"time": 1, "data": {"new": "SECRET"}})]);
+
+    let result = inspect_leniently(capture);
+    assert_eq!(result["total_records"], 1);
+    assert_hidden(&result, "SECRET");
 }
 
 #[test]

@@ -1,10 +1,16 @@
 //! Credentials in the trailers inside a body, as gRPC-Web and the chunked coding have them.
 
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::DeflateEncoder;
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::json;
 
 use crate::support::{
     Memory, PATH, assert_hidden, base64, flow_with_body, flow_with_response, grpc_frame, gzip, har,
-    inspect_first_record, inspect_leniently, inspect_strictly, saz_with_chunks, show, sidecar,
+    header, inspect_first_record, inspect_leniently, inspect_strictly, saz, saz_with_chunks, show,
+    sidecar,
 };
 
 /// A gRPC frame of the message `{1: 7}`.
@@ -173,5 +179,102 @@ fn a_message_that_only_looks_like_a_trailer_is_kept() {
     for body in [&message[..], &message[..message.len() - 1], &trailers] {
         let result = inspect_strictly(flow_with_body("application/grpc-web", body)).unwrap();
         assert_eq!(result["records"][0]["redactions"], json!([]));
+    }
+}
+
+/// Asserts that Evidence and `show` have nothing of the response's body.
+#[track_caller]
+fn assert_body_is_excluded(capture: &[u8], case: &str) {
+    let record = &inspect_leniently(capture)["records"][0];
+    assert_eq!(
+        record["redactions"][0]["reason"], "transport-credential",
+        "{case}"
+    );
+    let shown = show(capture, 0);
+    assert_hidden(&json!([record, shown]), "SECRET");
+    // What came before the trailers may be shown, and has no more bytes than that one frame.
+    let shown_bytes = shown["response"]["body"]["decoded_bytes"]
+        .as_u64()
+        .unwrap_or(0);
+    assert!(shown_bytes <= DATA_FRAME.len() as u64, "{case}");
+}
+
+#[test]
+fn a_trailer_credential_is_excluded_whatever_its_coding_is_called() {
+    let mut raw_deflate = DeflateEncoder::new(Vec::new(), Compression::best());
+    raw_deflate.write_all(&body_with_cookie()).unwrap();
+    let codings = [
+        ("gzip", gzip(body_with_cookie())),
+        ("deflate", raw_deflate.finish().unwrap()),
+        (
+            "zstd",
+            compress_to_vec(&*body_with_cookie(), CompressionLevel::Fastest),
+        ),
+        ("base64", base64(body_with_cookie()).into_bytes()),
+        (
+            "base64 of gzip",
+            base64(gzip(body_with_cookie())).into_bytes(),
+        ),
+    ];
+    for (coding, bytes) in codings {
+        for media_type in ["application/grpc-web+proto", "application/grpc-web-text"] {
+            for name in ["gzip", "deflate", "br", "zstd", "identity", "x-gz9"] {
+                let case = format!("{coding} called {name}, as {media_type}");
+                let headers = [("Content-Type", media_type), ("Content-Encoding", name)];
+                assert_body_is_excluded(&flow_with_response(&headers, &bytes), &case);
+
+                let head = format!(
+                    "HTTP/1.1 200 OK\r\nContent-Type: {media_type}\r\nContent-Encoding: {name}\r\n\r\n"
+                );
+                let session = saz(&[
+                    ("raw/1_c.txt", b"POST http://a.example/ HTTP/1.1\r\n\r\n"),
+                    ("raw/1_s.txt", &[head.as_bytes(), &bytes].concat()),
+                ]);
+                assert_body_is_excluded(&session, &case);
+
+                let entry = har(json!({
+                    "/response/headers": [header("Content-Encoding", name)],
+                    "/response/content": {"size": 0, "mimeType": media_type, "encoding": "base64", "text": base64(&bytes)},
+                }));
+                assert_body_is_excluded(entry.as_bytes(), &case);
+            }
+        }
+    }
+}
+
+#[test]
+fn trailers_that_are_compressed_without_their_flag_or_cut_short_exclude_the_body() {
+    let unflagged = grpc_frame(0x80, &gzip(TRAILERS));
+    let flagged = grpc_frame(0x81, &gzip(TRAILERS));
+    for frame in [&unflagged[..], &flagged[..flagged.len() - 1]] {
+        let capture = flow_with_body("application/grpc-web", &[DATA_FRAME, frame].concat());
+        assert_body_is_excluded(&capture, "a trailers frame");
+    }
+}
+
+#[test]
+fn a_compressed_grpc_web_body_that_the_producer_made_text_of_is_excluded() {
+    let latin1: String = gzip(body_with_cookie())
+        .into_iter()
+        .map(char::from)
+        .collect();
+    let content = json!({"size": 0, "mimeType": "application/grpc-web", "text": latin1});
+    assert_body_is_excluded(
+        har(json!({"/response/content": content})).as_bytes(),
+        "Latin-1",
+    );
+}
+
+#[test]
+fn an_error_page_under_a_grpc_web_type_is_kept() {
+    for media_type in ["application/grpc-web", "application/grpc-web-text"] {
+        for page in [
+            "Unauthorized",
+            "upstream connect error or disconnect\n",
+            "<h1>502 Bad Gateway</h1>",
+        ] {
+            let result = inspect_strictly(flow_with_body(media_type, page.as_bytes())).unwrap();
+            assert_eq!(result["records"][0]["redactions"], json!([]), "{page}");
+        }
     }
 }

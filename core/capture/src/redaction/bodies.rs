@@ -1,7 +1,8 @@
 //! Looks through a body's layers for credentials in its trailers, and for declared values.
 //!
 //! A message goes in. If its body holds either, a copy comes out in which the body is excluded
-//! whole, with its digest: the stored bytes are never edited.
+//! whole, with its digest: the stored bytes are never edited. So is a gRPC-web body whose trailers
+//! cannot be read, since another tool might read them.
 //!
 //! This runs on the message as the producer wrote it, so excluding a header cannot hide from it how
 //! the body is encoded.
@@ -55,6 +56,10 @@ struct BodySearch<'s, 'a> {
 
     has_credential: bool,
     has_declared_value: bool,
+    /// Whether a part where gRPC-web could have trailers is neither frames nor text.
+    has_unsearchable_part: bool,
+    /// Whether one of the body's HTTP codings could not be undone.
+    is_still_coded: bool,
     /// The trailer fields, each as a redacted `[name, value]`.
     trailers: Vec<Value<'a>>,
     /// The gRPC frames before the trailers, if a credential was found and they are safe to show.
@@ -78,6 +83,8 @@ impl<'s, 'a> BodySearch<'s, 'a> {
             framings,
             has_credential: false,
             has_declared_value: false,
+            has_unsearchable_part: false,
+            is_still_coded: false,
             trailers: Vec::new(),
             message_frames: None,
         }
@@ -103,6 +110,8 @@ impl<'s, 'a> BodySearch<'s, 'a> {
                 remainder: self.into_remainder(unwrapped),
                 ..Redacted::whole(value, Reason::TransportCredential)
             })
+        } else if self.has_unsearchable_part && self.may_be_grpc_web() {
+            Some(Redacted::whole(value, Reason::TransportCredential))
         } else {
             None
         }
@@ -144,6 +153,7 @@ impl<'s, 'a> BodySearch<'s, 'a> {
             self.has_credential |= self.may_be_grpc_web();
         }
 
+        self.is_still_coded = unwrapped.problem.is_some();
         // If a coding failed, `bytes` are as stored and `partial` is what came out before that.
         for bytes in [&*unwrapped.bytes, &unwrapped.partial] {
             if bytes.is_empty() {
@@ -180,6 +190,10 @@ impl<'s, 'a> BodySearch<'s, 'a> {
             self.search_framed(text.as_bytes(), Framing::GrpcWebText);
         }
         if self.may_be_grpc_web() {
+            if !trailers::starts_with_frame(text) {
+                self.search_as_base64(text.as_bytes());
+                self.has_unsearchable_part |= trailers::is_unsearchable(text.as_bytes());
+            }
             let likely_trailers = trailers::guess_in_text(text);
             if trailers::has_credential(likely_trailers.as_bytes()) {
                 self.has_credential = true;
@@ -200,6 +214,7 @@ impl<'s, 'a> BodySearch<'s, 'a> {
     fn search_framed(&mut self, bytes: &[u8], framing: Framing) {
         if framing != Framing::GrpcWebText {
             self.search_frames(bytes);
+            self.search_as_base64(bytes);
             return;
         }
 
@@ -213,6 +228,18 @@ impl<'s, 'a> BodySearch<'s, 'a> {
         // The body may not be in base64 at all, whatever its type says.
         self.search_unstructured(bytes);
         self.search_frames(&decoded.bytes);
+        if trailers::is_unsearchable(bytes) {
+            self.search_frames(bytes);
+        }
+    }
+
+    /// Searches a body that is in base64 although its type does not say so. Frames start with a byte
+    /// that is no digit of base64, and so decode to nothing.
+    fn search_as_base64(&mut self, bytes: &[u8]) {
+        let decoded = grpc::decode_text(bytes);
+        if self.may_be_grpc_web() && !decoded.bytes.is_empty() {
+            self.search_frames(&decoded.bytes);
+        }
     }
 
     /// Searches bytes in which no frame or line can be relied on.
@@ -261,6 +288,7 @@ impl<'s, 'a> BodySearch<'s, 'a> {
             self.has_credential |= inflated.problem.is_some();
             self.search_trailers(&inflated.bytes);
         } else {
+            self.has_unsearchable_part |= trailers::is_unsearchable_block(frame.payload);
             self.search_trailers(frame.payload);
         }
     }
@@ -279,8 +307,15 @@ impl<'s, 'a> BodySearch<'s, 'a> {
             self.has_credential |= trailers::has_credential(&rest[start..]);
         }
 
+        let payload = rest.get(grpc::HEADER_BYTES..).unwrap_or_default();
+        // Under a coding, a first byte of 0 or 1 is no sign of a message.
+        if self.is_still_coded || !is_message {
+            let is_cut_trailers = rest.starts_with(trailers::FRAME_START);
+            let unframed = if is_cut_trailers { payload } else { rest };
+            self.has_unsearchable_part |= trailers::is_unsearchable(unframed);
+        }
+
         if flags == grpc::COMPRESSED && !self.declared.is_empty() {
-            let payload = rest.get(grpc::HEADER_BYTES..).unwrap_or_default();
             self.inflate_and_search(payload, inflation);
         }
     }

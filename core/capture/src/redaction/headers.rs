@@ -3,6 +3,7 @@
 //! | Shape | Example |
 //! | --- | --- |
 //! | A pair | `{"name": "Cookie", "value": "id=7"}` or `["Cookie", "id=7"]` |
+//! | A pair in hex, as a qlog may have it | `{"name_bytes": "636f6f6b6965", "value_bytes": "69643d37"}` |
 //! | A map | `{"Cookie": "id=7"}` |
 //! | Raw lines | `"GET / HTTP/1.1\r\nCookie: id=7"` |
 //! | Names and values in turn | `["Accept", "*/*", "Cookie", "id=7"]` |
@@ -77,9 +78,40 @@ impl<'a> Redactor<'_, 'a> {
     /// Redacts an object that is not plainly `{name, value}`. It may be a pair with other members,
     /// or a map from names to values, so it is redacted as both.
     fn redact_header_object(&self, object: Value<'a>) -> Edit<'a> {
-        let as_pair = self.redact_loose_pair(object);
+        let as_hex_pair = self.redact_hex_pair(object);
+        let as_pair = self
+            .redact_loose_pair(as_hex_pair.unwrap_or(object))
+            .or(as_hex_pair);
         let as_both = self.redact_header_map(as_pair.unwrap_or(object));
         as_both.or(as_pair)
+    }
+
+    /// Redacts a pair that has its name in hex as `name_bytes`, its value as `value_bytes`, or both.
+    /// Hex is never edited: if what it stands for needs redacting, all of it goes.
+    fn redact_hex_pair(&self, pair: Value<'a>) -> Edit<'a> {
+        let from_hex = |member: &str| {
+            let bytes = hex::decode(pair.get(member).text()?.as_bytes()).ok()?;
+            Some(Value::Bytes(self.arena.alloc_slice_copy(&bytes)))
+        };
+        let decoded_name = from_hex("name_bytes");
+        let name = decoded_name.unwrap_or(pair.get("name"));
+        let name_is_unsafe = decoded_name
+            .and_then(|name| name.text())
+            .is_some_and(|name| name_holds_credential(&name));
+
+        self.edit_member_values(pair, |member| {
+            if member.is("name_bytes") && name_is_unsafe {
+                self.redact_secret(member.value)
+            } else if member.is("value_bytes") {
+                self.redact_pair(name, from_hex("value_bytes").unwrap_or(member.value))?;
+                self.redact_secret(member.value)
+            } else if member.is("value") {
+                let [_, value] = self.redact_pair(decoded_name?, member.value)?;
+                Some(value)
+            } else {
+                None
+            }
+        })
     }
 
     /// Redacts a pair with other member names or further members, as in
@@ -90,10 +122,8 @@ impl<'a> Redactor<'_, 'a> {
             if is_value_member(&member) {
                 let [_, value] = self.redact_pair(name_member?.value, member.value)?;
                 Some(value)
-            } else if is_name_member(&member) {
-                let redacted_name = self.redact_secret(member.value)?;
-                let name = member.value.text()?;
-                name_holds_credential(&name).then_some(redacted_name)
+            } else if is_name_member(&member) && name_holds_credential(&member.value.text()?) {
+                self.redact_secret(member.value)
             } else {
                 None
             }

@@ -14,6 +14,34 @@ const FRAME_START_AS_TEXT: [&str; 3] = ["\u{80}\0\0", "€\0\0", "\u{fffd}\0\0"]
 /// `Set-Cookie`.
 const CREDENTIAL_NAME_ENDINGS: &[&[u8]] = &[b"authorization", b"cookie"];
 
+/// The fewest bytes that could hide a credential: a frame's header, and `cookie:a`.
+const SHORTEST_WITH_CREDENTIAL: usize = 13;
+
+/// Whether [`has_credential`] could miss one in `bytes`, because they are not text. They may be
+/// compressed with a coding that no header names, or that we do not know.
+pub(super) fn is_unsearchable(bytes: &[u8]) -> bool {
+    let is_binary = |character: char| character.is_control() && !character.is_ascii_whitespace();
+    let is_text = str::from_utf8(bytes).is_ok_and(|text| !text.contains(is_binary));
+    bytes.len() >= SHORTEST_WITH_CREDENTIAL && !is_text
+}
+
+/// The same for the payload of a trailers frame. One that starts with a field's name and a colon is
+/// not compressed, whatever bytes its values have.
+pub(super) fn is_unsearchable_block(block: &[u8]) -> bool {
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'-';
+    let name_length = block.iter().take_while(is_in_name).count();
+    let starts_with_field = name_length > 0 && block.get(name_length) == Some(&b':');
+    !starts_with_field && is_unsearchable(block)
+}
+
+/// Whether text that a producer made of a gRPC-web body starts as a frame does.
+pub(super) fn starts_with_frame(text: &str) -> bool {
+    let starts_with_trailers = FRAME_START_AS_TEXT
+        .iter()
+        .any(|start| text.starts_with(start));
+    text.starts_with(['\0', '\u{1}']) || starts_with_trailers
+}
+
 /// The end of a gRPC-web body, from where its trailers probably start.
 ///
 /// The producer has decoded the body as text, which garbles the frames' lengths, so the frames

@@ -136,7 +136,7 @@ fn write_body(record: &Record<'_>, side: Side, output: &mut Sink<'_>) -> Result<
         Content::Excluded => {
             return Err(Error::new(
                 Code::UnsupportedTarget,
-                "that body holds a credential",
+                "that body holds a credential, or cannot be checked for one",
                 "Use --reveal on the capture itself.",
             ));
         }

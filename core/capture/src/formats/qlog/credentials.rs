@@ -37,8 +37,8 @@ macro_rules! event_with_data {
 static KEY_EVENT: Position = event_with_data!(&KEY_DATA);
 static TRANSPORT_EVENT: Position = event_with_data!(&TRANSPORT_DATA);
 static HTTP_EVENT: Position = event_with_data!(&HTTP_DATA);
-/// An event without a name could be a transport event or an HTTP event.
-static UNNAMED_EVENT: Position = event_with_data!(&All(&[&TRANSPORT_DATA, &HTTP_DATA]));
+/// An event without a name could be of any of those kinds.
+static UNNAMED_EVENT: Position = event_with_data!(&All(&[&KEY_DATA, &TRANSPORT_DATA, &HTTP_DATA]));
 
 static KEY_DATA: Position = In(&[("old", &Secret), ("new", &Secret), ("key", &Secret)]);
 
@@ -53,6 +53,8 @@ static TRANSPORT_DATA: Position = In(&[
 
 static QUIC_FRAME: Position = All(&[
     &Frame("new_connection_id", &RESET_TOKEN),
+    // mvfst calls the reset token just `token`.
+    &Frame("new_connection_id", &In(&[("token", &Secret)])),
     &Frame("new_token", &NEW_TOKEN),
 ]);
 
