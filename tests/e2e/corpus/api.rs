@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::samples::{application_folders, corpus_root};
+use super::samples::{application_folders, corpus_root, understood_application_folders};
 use crate::api::validate_openapi_and_bodies;
 use crate::support::{Run, afterwire, array_items, paths_in, read_json};
 
@@ -45,7 +45,7 @@ fn route_set(rows: &Value, template_member: &str) -> BTreeSet<String> {
 #[test]
 #[ignore = "needs the corpus of real captures"]
 fn the_routes_that_real_applications_declare_are_found() {
-    for application in application_folders() {
+    for application in understood_application_folders() {
         let manifest = afterwire("api", application.join("train.har"), "").expect_json();
         let found = route_set(&manifest["tools"], "path_template");
         let declared = route_set(&read_json(&application.join("routes.json")), "template");

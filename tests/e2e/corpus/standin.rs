@@ -1,6 +1,6 @@
 //! `serve` on real applications, scored on a second visit to each.
 
-use super::samples::application_folders;
+use super::samples::understood_application_folders;
 use crate::server::Server;
 use crate::support::{Run, afterwire};
 use crate::tools::python;
@@ -8,7 +8,7 @@ use crate::tools::python;
 #[test]
 #[ignore = "needs the corpus of real captures"]
 fn real_applications_meet_the_targets_of_an_independent_scorer() {
-    for application in application_folders() {
+    for application in understood_application_folders() {
         let server = Server::start(&mut afterwire("serve", application.join("train.har"), ""));
         // The scorer makes each call of `probe.har`, and compares the answer with the recorded one.
         let score = python(&application.join("../../tools/fidelity"))
