@@ -159,6 +159,17 @@ fn show_leaves_out_only_the_credential_of_a_grpc_web_body() {
 }
 
 #[test]
+fn each_trailer_of_a_body_in_base64_is_shown_once() {
+    for media_type in ["application/grpc-web-text", "application/grpc-web"] {
+        let content =
+            json!({"size": 0, "mimeType": media_type, "text": base64(body_with_cookie())});
+        let shown = show(har(json!({"/response/content": content})), 0);
+        let trailers = shown["response"]["trailers"].as_array().unwrap();
+        assert_eq!(trailers.len(), 2, "{media_type}");
+    }
+}
+
+#[test]
 fn a_trailer_credential_is_found_under_a_framing_that_the_caller_chose() {
     let capture = flow_with_response(&[], base64(body_with_cookie()).as_bytes());
     let protobuf = json!({"framing": "grpc-web-text"});

@@ -228,7 +228,8 @@ impl<'s, 'a> BodySearch<'s, 'a> {
         // The body may not be in base64 at all, whatever its type says.
         self.search_unstructured(bytes);
         self.search_frames(&decoded.bytes);
-        if trailers::is_unsearchable(bytes) {
+        // Any other framing searches them as frames already, and would keep each trailer twice.
+        if self.framings == [Framing::GrpcWebText] && trailers::is_unsearchable(bytes) {
             self.search_frames(bytes);
         }
     }
@@ -236,8 +237,11 @@ impl<'s, 'a> BodySearch<'s, 'a> {
     /// Searches a body that is in base64 although its type does not say so. Frames start with a byte
     /// that is no digit of base64, and so decode to nothing.
     fn search_as_base64(&mut self, bytes: &[u8]) {
+        if !self.may_be_grpc_web() || self.framings.contains(&Framing::GrpcWebText) {
+            return;
+        }
         let decoded = grpc::decode_text(bytes);
-        if self.may_be_grpc_web() && !decoded.bytes.is_empty() {
+        if !decoded.bytes.is_empty() {
             self.search_frames(&decoded.bytes);
         }
     }
