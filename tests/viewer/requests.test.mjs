@@ -48,6 +48,7 @@ test("the filter suggests keys, and then the capture's own values", async (t) =>
 
   // Up goes round to the last suggestion.
   await page.keyboard.press("ArrowUp");
+  await page.getByRole("option", { name: "method:POST", selected: true }).waitFor();
   await page.keyboard.press("Enter");
   await viewer.waitForRows([5, 15]);
 });
