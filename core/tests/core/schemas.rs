@@ -355,3 +355,57 @@ fn the_wire_reader_finds_what_prost_reflect_encoded() {
         assert_eq!(wire::is_message(&bytes), prost_accepts, "{bytes:02x?}");
     }
 }
+
+/// The messages of `response`, read as an `example.Response` by this descriptor set.
+fn shown_as_response(schema: &[u8], response: &[u8]) -> Result<Value, Value> {
+    let world = world_with_schema(&protobuf_call("/", response), schema);
+    let protobuf = schema_options("/shop.pb", Some("example.Response"));
+    let mut shown = world.call("show", json!({"ordinal": 0, "protobuf": protobuf}))?;
+    Ok(shown["response"]["messages"].take())
+}
+
+#[test]
+fn files_of_one_name_that_differ_in_a_newer_option_are_refused() {
+    let schema = include_bytes!("../../../fixtures/cases/rules/conflicting-option.pb");
+    let error = shown_as_response(schema, b"\x08\x01").unwrap_err();
+    assert_contains(
+        &error["message"],
+        "conflicting definitions of the file a.proto",
+    );
+
+    let first_file = &schema[..schema.len() / 2];
+    let twice = shown_as_response(&first_file.repeat(2), b"\x08\x01");
+    assert_eq!(twice.unwrap(), json!([{"a": 1}]));
+}
+
+#[test]
+fn a_descriptor_of_edition_2023_is_read() {
+    let schema = include_bytes!("../../../fixtures/cases/rules/edition-2023.pb");
+    let response = b"\x08\x00\x12\x02\x08\x07\x1a\x02\x01\x02\x22\x02hi";
+    assert_eq!(
+        shown_as_response(schema, response).unwrap(),
+        json!([{"id": "0", "sub": {"a": 7}, "ns": [1, 2], "s": "hi"}])
+    );
+}
+
+#[test]
+fn an_editions_delimited_messages_are_groups_but_its_maps_are_not() {
+    // `fixtures/proto/delimited.proto`, as protoc compiles it.
+    let schema = include_bytes!("../../../fixtures/proto/delimited.pb");
+    let group = b"\x0b\x08\x07\x0c";
+    let prefixed = b"\x12\x02\x08\x08";
+    let map = b"\x1a\x07\x0a\x01k\x12\x02\x08\x09";
+    assert_eq!(
+        shown_as_response(schema, &[&group[..], prefixed, map].concat()).unwrap(),
+        json!([{"grouped": {"a": 7}, "prefixed": {"a": 8}, "by_name": {"k": {"a": 9}}}])
+    );
+}
+
+#[test]
+fn the_source_of_an_edition_is_refused_with_the_way_to_compile_it() {
+    let source = include_str!("../../../fixtures/proto/delimited.proto");
+    let world = Memory::with_input(protobuf_call("/", b"")).with_file("/a.proto", source);
+    let arguments = json!({"ordinal": 0, "protobuf": schema_options("/a.proto", None)});
+    let error = world.call("show", arguments).unwrap_err();
+    assert_contains(&error["message"], "of an edition");
+}

@@ -64,7 +64,7 @@ fn parse_with_imports(
     }];
     while let Some(PendingFile { name, source }) = pending.pop() {
         let (text, ..) = encoding_rs::UTF_8.decode(&source);
-        let file = File::from_source(&name, &text).map_err(|error| compile_error(&error))?;
+        let file = File::from_source(&name, &text).map_err(|error| parse_error(&error, &text))?;
         let imports = file.file_descriptor_proto().dependency.clone();
         parsed.insert(name, file);
 
@@ -100,6 +100,21 @@ impl FileResolver for ParsedFiles {
             None => Err(protox::Error::file_not_found(name)),
         }
     }
+}
+
+/// The error for a `source` that does not parse. It may be sound, and only too new for the compiler.
+fn parse_error(error: &protox::Error, source: &str) -> Error {
+    let declares_edition = |line: &str| {
+        let after_keyword = line.trim_start().strip_prefix("edition");
+        after_keyword.is_some_and(|rest| rest.trim_start().starts_with('='))
+    };
+    if source.lines().any(declares_edition) {
+        return unusable_schema(
+            "is, or imports, a .proto file of an edition, which is read only once it is compiled",
+        )
+        .remedy("Give what `protoc --include_imports --descriptor_set_out` writes for it.");
+    }
+    compile_error(error)
 }
 
 fn compile_error(error: &protox::Error) -> Error {

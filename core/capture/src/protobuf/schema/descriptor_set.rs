@@ -10,8 +10,9 @@ use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use prost_reflect::prost::Message;
 use prost_reflect::prost_types::{DescriptorProto, FileDescriptorProto, FileDescriptorSet};
-use prost_reflect::{DescriptorPool, Kind, MessageDescriptor, ReflectMessage};
+use prost_reflect::{DescriptorPool, DynamicMessage, Kind, MessageDescriptor, ReflectMessage};
 
+use super::editions::{self, is_map_entry};
 use super::file::unusable_schema;
 use crate::layers::Problem;
 use crate::protobuf::wire::{self, Field, Wire};
@@ -20,7 +21,7 @@ use crate::protobuf::wire::{self, Field, Wire};
 const FILE_FIELD_NUMBER: u32 = 1;
 
 /// The values of a file's `syntax` that are understood. An empty one means proto2.
-const KNOWN_SYNTAXES: &[&str] = &["", "proto2", "proto3"];
+const KNOWN_SYNTAXES: &[&str] = &["", "proto2", "proto3", editions::SYNTAX];
 
 /// The field numbers of a map's entry: its key and its value.
 const MAP_ENTRY_NUMBERS: &[i32] = &[1, 2];
@@ -41,7 +42,7 @@ pub(super) fn parse_descriptor_set(encoded_set: &[u8]) -> Result<DescriptorPool>
             None => {
                 files_by_name.insert(name.to_owned(), file);
             }
-            Some(earlier) if *earlier == file => {}
+            Some(earlier) if earlier.is_same_as(&file) => {}
             Some(_) => {
                 let reason = format!("has conflicting definitions of the file {name}");
                 return Err(unusable_schema(reason));
@@ -52,19 +53,22 @@ pub(super) fn parse_descriptor_set(encoded_set: &[u8]) -> Result<DescriptorPool>
         return Err(unusable_schema("has no file in it"));
     }
 
-    let descriptors = files_by_name.into_values().map(|file| file.descriptor);
-    let set = FileDescriptorSet {
-        file: descriptors.collect(),
-    };
+    let mut set = FileDescriptorSet::default();
+    for mut file in files_by_name.into_values() {
+        if file.descriptor.syntax() == editions::SYNTAX {
+            editions::rewrite_as_proto2(&mut file.descriptor, file.encoded)?;
+        }
+        set.file.push(file.descriptor);
+    }
     DescriptorPool::from_file_descriptor_set(set)
         .map_err(|error| unusable_schema(format!("is not a usable schema: {error}")))
 }
 
 /// One file of a set, with all that is needed to tell whether another is the same.
-#[derive(PartialEq)]
 struct ParsedFile<'b> {
+    encoded: &'b [u8],
     descriptor: FileDescriptorProto,
-    /// What decoding drops from `descriptor`, sorted by path.
+    /// The fields that `descriptor.proto` does not define, sorted by path.
     unknown_fields: Vec<UnknownField<'b>>,
 }
 
@@ -105,9 +109,27 @@ impl<'b> ParsedFile<'b> {
         let descriptor = FileDescriptorProto::decode(bytes)
             .map_err(|_| malformed(&Problem::new("a malformed file descriptor", field.offset)))?;
         Ok(Self {
+            encoded: bytes,
             descriptor,
             unknown_fields,
         })
+    }
+
+    /// Whether both have the same fields with the same values, however they are encoded.
+    fn is_same_as(&self, other: &Self) -> bool {
+        if self.encoded == other.encoded {
+            return true;
+        }
+        if self.descriptor != other.descriptor || self.unknown_fields != other.unknown_fields {
+            return false;
+        }
+        // `descriptor` lacks the newer fields of `descriptor.proto`, such as the option `debug_redact`.
+        let decode_fully =
+            |file: &Self| DynamicMessage::decode(file.descriptor.descriptor(), file.encoded);
+        match (decode_fully(self), decode_fully(other)) {
+            (Ok(this), Ok(other)) => this == other,
+            (Err(_), _) | (_, Err(_)) => false,
+        }
     }
 }
 
@@ -163,7 +185,8 @@ fn collect_unknown_fields<'b>(
 fn check_file(file: &FileDescriptorProto) -> Result<()> {
     if !KNOWN_SYNTAXES.contains(&file.syntax()) {
         let name = file.name();
-        let reason = format!("has the file {name} in a syntax other than proto2 and proto3");
+        let reason =
+            format!("has the file {name} in a syntax other than proto2, proto3 and editions");
         return Err(unusable_schema(reason));
     }
     file.message_type.iter().try_for_each(check_message)
@@ -180,9 +203,7 @@ fn check_message(message: &DescriptorProto) -> Result<()> {
         return Err(unusable_schema(reason));
     }
 
-    let options = message.options.as_ref();
-    let is_map_entry = options.is_some_and(|options| options.map_entry());
-    if is_map_entry && numbers != MAP_ENTRY_NUMBERS {
+    if is_map_entry(message) && numbers != MAP_ENTRY_NUMBERS {
         let reason = format!("has a map entry {name} without a key and a value");
         return Err(unusable_schema(reason));
     }

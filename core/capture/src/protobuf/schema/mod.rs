@@ -8,6 +8,8 @@ mod compile;
 #[cfg(feature = "std")]
 mod descriptor_set;
 #[cfg(feature = "std")]
+mod editions;
+#[cfg(feature = "std")]
 mod file;
 #[cfg(feature = "std")]
 mod message_type;
