@@ -278,6 +278,12 @@ fn report_notice(store: &Store, report: &Report) -> Html {
                     {record_links(store, &dropped.record_ordinals, dropped.count)}
                 </span>
             }
+            for incomplete in &report.incomplete_bodies {
+                <span>
+                    {format!("Bodies marked as incomplete, since {}: ", incomplete.reason)}
+                    {record_links(store, &incomplete.record_ordinals, incomplete.count)}
+                </span>
+            }
             if report.other_records > 0 { <span>{left_out(report.other_records)}</span> }
         </div>
     }

@@ -5,13 +5,16 @@
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
-use afterwire_capture::exchange::{Body, Content, Message};
+use afterwire_capture::exchange::{Account, Body, Content, Message};
 use afterwire_capture::layers::MediaType;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// Whether a response is known to have had no body, rather than one that the capture lacks.
 pub fn is_bodiless(response: &Message<'_>, status: u64) -> bool {
+    if lacks_something(response.body) {
+        return false;
+    }
     if let Some(byte_count) = response.body.byte_count() {
         return byte_count == 0;
     }
@@ -20,6 +23,14 @@ pub fn is_bodiless(response: &Message<'_>, status: u64) -> bool {
     let status_forbids_body = matches!(status, 204 | 205);
     stored.value.is_null()
         && (status_forbids_body || stored.har_content.get("size").as_u64() == Some(0))
+}
+
+/// Whether the capture has less of a body than there was.
+fn lacks_something(body: Body<'_>) -> bool {
+    match body.account() {
+        Account::Absent | Account::Whole => false,
+        Account::Cut(_) | Account::Unknown(_) => true,
+    }
 }
 
 /// The essence of the body's media type, if it is valid: `type/subtype` in lower case, without
@@ -45,9 +56,12 @@ pub(crate) fn is_declared_json(body: Body<'_>) -> bool {
     essence(body).is_some_and(|essence| is_json(&essence))
 }
 
-/// A body without its codings, as text. `None` unless it is UTF-8 and within
+/// A body without its codings, as text. `None` unless it is whole, UTF-8 and within
 /// [`limits::RENDERED_BYTES`].
 pub fn text<'a>(body: Body<'a>) -> Option<Cow<'a, str>> {
+    if lacks_something(body) {
+        return None;
+    }
     let decoded = body.decode();
     let text = match decoded.content {
         Content::Text(text) => text,

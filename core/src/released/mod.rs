@@ -13,4 +13,5 @@ mod reading;
 mod request;
 mod results;
 mod serving;
+mod shown;
 mod world;

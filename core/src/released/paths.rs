@@ -48,7 +48,9 @@ pub mod exchange {
 
 /// What a copy of a capture reports.
 pub mod export {
-    pub use afterwire_analysis::export::{Dropped, Report};
+    pub use afterwire_analysis::export::Dropped;
+
+    pub use crate::released::results::Report;
 }
 
 /// Filters, as in `status:5xx -mime:image`.
@@ -189,10 +191,11 @@ pub mod views {
     pub use crate::boundary::views::{
         BodyState, Call, CaptureView, Collection, CoverageView, DiffView, Event, Facet,
         FindingsView, ListView, ManifestView, OpenApiView, PageDetail, ProtobufView, QlogView,
-        RecordView, Row, SecretsView, Shown, ShownBody, ShownDatagram, ShownField, ShownMessage,
-        Sort, SourceKind, StateView, StatsView, SurfaceView, TraceView, View, ViewSource,
+        RecordView, Row, SecretsView, ShownField, Sort, SourceKind, StateView, StatsView,
+        SurfaceView, TraceView, View, ViewSource,
     };
     pub use crate::released::results::Summary;
+    pub use crate::released::shown::{Shown, ShownBody, ShownDatagram, ShownMessage};
 }
 
 /// Captured text made safe to show, and figures made short.

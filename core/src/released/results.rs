@@ -1,5 +1,7 @@
-//! The released results that name a format, for programs that read them from JSON.
+//! The released results that have grown or name a format, for programs that read them from JSON.
 
+use afterwire_analysis::export::Dropped;
+use afterwire_analysis::secrets::Findings;
 use afterwire_base::prelude::*;
 use afterwire_capture::evidence::{Artifact, Visit};
 use afterwire_capture::formats::ReleasedFormat as Format;
@@ -63,4 +65,18 @@ pub struct Contents {
     pub keys: Vec<String>,
     /// Terms of a filter that would match something in it, the most frequent first.
     pub suggestions: Vec<String>,
+}
+
+/// What went into a HAR, and what did not.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Report {
+    /// How many entries it has.
+    pub entries: u64,
+    /// How many records were left out because they are not HTTP, which a HAR cannot hold.
+    pub other_records: u64,
+    /// The bodies and messages that were dropped, by reason.
+    pub dropped_bodies: Vec<Dropped>,
+    /// The secrets that were replaced, if the copy was sanitized.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub secrets: Option<Findings>,
 }

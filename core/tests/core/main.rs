@@ -1,5 +1,6 @@
 //! The core through its public boundary: bytes and a request in, JSON out.
 
+mod accounts;
 mod api;
 mod arguments;
 mod bodies;

@@ -8,7 +8,8 @@ use std::io::{self, Write};
 use afterwire_base::tree::Credential;
 use afterwire_capture::bodies::{self, Rendering};
 use afterwire_core::boundary::views::{
-    BodyState, Call, Event, Row, Shown, ShownBody, ShownDatagram, ShownField, ShownMessage,
+    BodyAccount, BodyState, Call, Event, Row, Shown, ShownBody, ShownDatagram, ShownField,
+    ShownMessage,
 };
 
 use super::style::{BOLD, CYAN, DIM, GREEN, Paint, RED, YELLOW, status_style};
@@ -153,13 +154,18 @@ fn redaction_mark(field: &ShownField<'_>) -> String {
     }
 }
 
-/// False for a body that was not captured, or is empty with no note, unless a decoder made text of it.
+/// False for a body that is absent, or is empty with no note, unless a decoder made text of it.
 fn has_something_to_show(body: &ShownBody) -> bool {
-    let is_captured = body.state != BodyState::Unknown;
-    let is_blank = body.decoded_bytes == Some(0) && body.notes.is_empty();
-    let rendered = body.rendering.as_ref().map(Rendering::text);
-    let has_rendered_text = rendered.is_some_and(|text| !text.is_empty());
-    (is_captured && !is_blank) || has_rendered_text
+    match body.account {
+        BodyAccount::Absent => false,
+        BodyAccount::Whole => {
+            let rendered = body.rendering.as_ref().map(Rendering::text);
+            body.decoded_bytes > Some(0)
+                || !body.notes.is_empty()
+                || rendered.is_some_and(|text| !text.is_empty())
+        }
+        BodyAccount::Cut | BodyAccount::Unknown => true,
+    }
 }
 
 /// One message of a WebSocket, or of a TCP or UDP flow.

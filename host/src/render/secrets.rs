@@ -74,7 +74,10 @@ pub fn write_export_report(out: &mut dyn Write, report: &Report) -> io::Result<(
     }
 
     for dropped in &report.dropped_bodies {
-        write_dropped_bodies(out, dropped)?;
+        write_bodies(out, "Dropped", dropped)?;
+    }
+    for incomplete in &report.incomplete_bodies {
+        write_bodies(out, "Marked as incomplete", incomplete)?;
     }
     if report.other_records > 0 {
         writeln!(out, "{}", text::left_out(report.other_records))?;
@@ -87,9 +90,10 @@ pub fn write_export_report(out: &mut dyn Write, report: &Report) -> io::Result<(
     writeln!(out, "{}", Paint(DIM, caveat))
 }
 
-fn write_dropped_bodies(out: &mut dyn Write, dropped: &Dropped) -> io::Result<()> {
+/// As in `Dropped 2 bodies (records 3, 7): …`.
+fn write_bodies(out: &mut dyn Write, verb: &str, dropped: &Dropped) -> io::Result<()> {
     let noun = if dropped.count == 1 { "body" } else { "bodies" };
-    let headline = Paint(YELLOW, format!("Dropped {} {noun}", dropped.count));
+    let headline = Paint(YELLOW, format!("{verb} {} {noun}", dropped.count));
     let ordinals = &dropped.record_ordinals;
     let records = text::ordinals(ordinals, ordinals.len() as u64);
     writeln!(out, "{headline} (records {records}): {}.", dropped.reason)

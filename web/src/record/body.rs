@@ -7,7 +7,7 @@ use afterwire_base::wording;
 use afterwire_capture::bodies::Rendering;
 use afterwire_capture::exchange::Side;
 use afterwire_core::boundary::session::Query;
-use afterwire_core::boundary::views::{BodyState, ShownBody};
+use afterwire_core::boundary::views::{BodyAccount, BodyState, ShownBody};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use yew::prelude::*;
 
@@ -59,7 +59,11 @@ pub(super) fn Body(props: &BodyProps) -> Html {
 
     let capture = store.capture.clone();
     let extension = message.map_or("bin", |message| file_extension(&message.body));
-    let (saving, on_save) = use_action(move |_| save_body(capture, ordinal, side, extension));
+    let is_cut = message.is_some_and(|message| message.body.account == BodyAccount::Cut);
+    let part = if is_cut { "-cut" } else { "" };
+    let file_name = format!("{ordinal}-{}{part}.{extension}", side.name());
+    let (saving, on_save) =
+        use_action(move |_| save_body(capture, ordinal, side, file_name.clone()));
     let Some(message) = message else {
         return Html::default();
     };
@@ -88,7 +92,7 @@ pub(super) fn Body(props: &BodyProps) -> Html {
                 }
                 if body.decoded_bytes > Some(0) {
                     <button class="button quiet" onclick={on_save}>
-                        {icon(icon::DOWNLOAD)}{"Save"}
+                        {icon(icon::DOWNLOAD)}{if is_cut { "Save this part" } else { "Save" }}
                     </button>
                 }
             </div>
@@ -102,17 +106,16 @@ pub(super) fn Body(props: &BodyProps) -> Html {
     }
 }
 
-/// Saves a body whole, though the page may hold only its start, as in `4-response.json`.
+/// Saves all that the capture has of a body, though the page may hold only its start.
 async fn save_body(
     capture: Shared<Capture>,
     ordinal: u64,
     side: Side,
-    extension: &'static str,
+    file_name: String,
 ) -> Result<()> {
     let answer = capture
         .query_raw(Query::Body { ordinal, side }, &[])
         .await?;
-    let file_name = format!("{ordinal}-{}.{extension}", side.name());
     download_bytes(&file_name, &answer.output());
     Ok(())
 }
@@ -129,10 +132,11 @@ fn file_extension(body: &ShownBody) -> &'static str {
 
 /// Whether a body has bytes, or there is something to say of why it has none.
 pub(super) fn is_worth_showing(body: &ShownBody) -> bool {
-    body.state == BodyState::Excluded
-        || body.bytes > Some(0)
-        || body.decoded_bytes > Some(0)
-        || !body.notes.is_empty()
+    match body.account {
+        BodyAccount::Absent => false,
+        BodyAccount::Whole => body.bytes > Some(0) || body.decoded_bytes > Some(0),
+        BodyAccount::Cut | BodyAccount::Unknown => true,
+    }
 }
 
 /// A body or a WebSocket message, after any warning, notes and preview.
@@ -158,10 +162,17 @@ pub(super) fn body_content(body: &ShownBody, layout: Layout, on_trace: &Callback
 fn text_or_tree(body: &ShownBody, layout: Layout, on_trace: &Callback<String>) -> Html {
     if body.state == BodyState::Excluded {
         let badge = redacted_badge("redacted");
-        return html! { <p class="empty">{badge}{" It holds a credential."}</p> };
+        // The warning above a body has the reason. A message has none.
+        let reason = body.missing.is_none().then_some(" It holds a credential.");
+        return html! { <p class="empty">{badge}{reason}</p> };
     }
-    if body.decoded_bytes == Some(0) && body.notes.is_empty() {
-        return html! { <p class="empty">{"The body is empty."}</p> };
+    let is_blank = body.state == BodyState::Unknown || body.decoded_bytes == Some(0);
+    match body.account {
+        BodyAccount::Absent => return html! { <p class="empty">{"There is no body."}</p> },
+        BodyAccount::Whole if is_blank && body.notes.is_empty() => {
+            return html! { <p class="empty">{"The body is empty."}</p> };
+        }
+        BodyAccount::Whole | BodyAccount::Cut | BodyAccount::Unknown => {}
     }
 
     let rendering = match layout {

@@ -5,7 +5,7 @@
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Value};
-use afterwire_capture::exchange::Side;
+use afterwire_capture::exchange::{Account, Side};
 use afterwire_capture::layers::{Framing, MediaType};
 use afterwire_capture::protobuf;
 
@@ -40,7 +40,10 @@ pub(super) fn content_members<'a>(
         Edited::Changed(bytes) => spell(bytes, as_text(bytes, media_type), side, arena),
         Edited::Same if opened.is_as_stored && has_inline_text(original) => {
             let members = original.members().iter().copied();
-            let is_content = |member: &Member<'_>| member.is("text") || member.is("encoding");
+            // Any other `encoding` of a body that is as stored names a character set, against HAR.
+            let is_content = |member: &Member<'_>| {
+                member.is("text") || (member.is("encoding") && member.value.is_text("base64"))
+            };
             members.filter(is_content).collect()
         }
         Edited::Same => {
@@ -52,6 +55,27 @@ pub(super) fn content_members<'a>(
             let text = as_text(bytes, media_type).filter(is_faithful);
             spell(bytes, text, side, arena)
         }
+    }
+}
+
+/// The length of the whole body once its secrets are replaced, if it had any and that can be told.
+pub(super) fn new_length(opened: &OpenedBody<'_>, edited: &Edited) -> Option<u64> {
+    let Edited::Changed(new_bytes) = edited else {
+        return None;
+    };
+    let missing_bytes = match opened.account {
+        Account::Absent | Account::Whole => 0,
+        Account::Cut(cut) => cut.whole_bytes?.saturating_sub(cut.kept_bytes),
+        Account::Unknown(_) => return None,
+    };
+    Some(missing_bytes.saturating_add(new_bytes.len() as u64))
+}
+
+/// Whether `member` is the empty `text` that some producers write for a body that they lack.
+pub(super) fn claims_emptiness(member: &Member<'_>) -> bool {
+    match member.value {
+        Value::Encoded(encoded) => member.is("text") && encoded.byte_count() == 0,
+        value => member.is("text") && value.is_text(""),
     }
 }
 
@@ -95,20 +119,4 @@ fn spell<'a>(bytes: &[u8], text: Option<&str>, side: Side, arena: &'a Arena) -> 
         ));
     }
     members
-}
-
-/// The `params` among the members of a `postData`, as `a=1&b=2`. Empty unless the body is a
-/// URL-encoded form.
-pub(super) fn text_from_params(post_data: &[Member<'_>], media_type: &MediaType) -> String {
-    if !media_type.essence.ends_with("urlencoded") {
-        return String::new();
-    }
-    let mut form = form_urlencoded::Serializer::new(String::new());
-    for param in Value::Object(post_data).get("params").items() {
-        if let Some(name) = param.get("name").text() {
-            let value = param.get("value").text().unwrap_or_default();
-            form.append_pair(&name, &value);
-        }
-    }
-    form.finish()
 }

@@ -5,7 +5,7 @@
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, MARKER, Member, Number, Value, object};
-use afterwire_capture::exchange::{Exchange, Fields, Message, Side, UrlParts};
+use afterwire_capture::exchange::{Account, Exchange, Fields, Message, Side, UrlParts};
 
 use super::body;
 
@@ -70,7 +70,12 @@ fn add_message_members<'a>(
     arena: &'a Arena,
 ) {
     let version = string_or_null(message.version.as_deref(), arena);
-    let byte_count = message.body.byte_count();
+    let account = message.body.account();
+    let byte_count = match account {
+        Account::Absent | Account::Whole => message.body.byte_count(),
+        Account::Cut(cut) => cut.whole_bytes,
+        Account::Unknown(_) => None,
+    };
     let body_size = byte_count.map(|bytes| Value::integer(arena, bytes));
     members.push(Member::new("httpVersion", version));
     members.push(Member::new("headers", fields(message.headers, arena)));

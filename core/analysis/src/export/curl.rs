@@ -7,10 +7,11 @@ use core::fmt::Write;
 
 use afterwire_base::prelude::*;
 use afterwire_base::wording::is_control;
-use afterwire_capture::exchange::{Body, Exchange, Message, UrlParts};
+use afterwire_capture::exchange::{Account, Exchange, Gap, Message, UrlParts};
 use afterwire_capture::layers::is_token;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
+use super::form;
 use crate::search::OpenedBody;
 
 /// A longer body goes through a pipe, since Linux takes no argument over 128 KiB.
@@ -21,10 +22,31 @@ const ESCAPED_IN_URL: &AsciiSet = &CONTROLS.add(b' ');
 
 const SCHEMES: &[&str] = &["http:", "https:", "ws:", "wss:"];
 
+/// The file from which the command reads a body that the capture lacks. curl fails without it.
+const MISSING_BODY_OPTION: &str = "--data-binary @MISSING-REQUEST-BODY";
+
+/// A command that sends a request again.
+pub struct CurlCommand {
+    /// The command, after a comment with the `caveat` if there is one.
+    pub text: String,
+    /// Why it does not send the very body that was recorded. This quotes nothing from the capture.
+    pub caveat: Option<String>,
+}
+
+/// What a command sends as its body.
+enum Payload<'a> {
+    Nothing,
+    Bytes(Cow<'a, [u8]>),
+    /// A form, built from its fields.
+    Form(form::Form),
+    /// The capture lacks some or all of it, as this says.
+    Missing(Account),
+}
+
 /// The curl command that sends the request of `exchange` again, with one option a line.
 ///
 /// Fails unless the exchange has a request with a valid method and an HTTP or WebSocket URL.
-pub fn curl(exchange: &Exchange<'_>) -> Result<String> {
+pub fn curl(exchange: &Exchange<'_>) -> Result<CurlCommand> {
     let method = exchange.method.as_deref().filter(|method| is_token(method));
     let url = exchange.url.as_deref().filter(|url| is_web_url(url));
     let (Some(request), Some(method), Some(url)) = (&exchange.request, method, url) else {
@@ -34,40 +56,72 @@ pub fn curl(exchange: &Exchange<'_>) -> Result<String> {
             "Choose another.",
         ));
     };
-    let body = bytes_to_send(request.body);
+    let payload = Payload::from_request(request, method);
+    let new_content_type = match &payload {
+        Payload::Form(form) => form.new_content_type.as_deref(),
+        Payload::Nothing | Payload::Bytes(_) | Payload::Missing(_) => None,
+    };
+    let has_body = !matches!(payload, Payload::Nothing);
 
     let mut command = Command::new(url);
-    command.add_method(method, &body);
-    command.add_headers(request);
-    if !body.is_empty() {
-        command.add_missing_content_type(request);
-        command.add_body(&body);
+    command.add_method(method, has_body);
+    command.add_headers(request, &payload, new_content_type);
+    if has_body {
+        command.add_missing_content_type(request, new_content_type);
     }
-    Ok(command.text)
+    match &payload {
+        Payload::Nothing => {}
+        Payload::Bytes(bytes) => command.add_body(bytes),
+        Payload::Form(form) => command.add_body(form.text.as_bytes()),
+        Payload::Missing(_) => command.add_flag(MISSING_BODY_OPTION),
+    }
+
+    let caveat = payload.caveat();
+    let text = match (&payload, &caveat) {
+        (Payload::Missing(_), Some(caveat)) => format!("# {caveat}\n{}", command.text),
+        _ => command.text,
+    };
+    Ok(CurlCommand { text, caveat })
 }
 
 fn is_web_url(url: &str) -> bool {
     UrlParts::parse(url).is_some() && SCHEMES.iter().any(|scheme| url.starts_with(scheme))
 }
 
-/// The decoded body or, if a HAR has only the `params` of a URL-encoded form, that form.
-fn bytes_to_send(body: Body<'_>) -> Cow<'_, [u8]> {
-    let opened = OpenedBody::from_body(body);
-    if let Some(bytes) = opened.bytes
-        && !bytes.is_empty()
-    {
-        return bytes;
-    }
-    if !opened.media_type.essence.ends_with("urlencoded") {
-        return Cow::default();
-    }
-    let mut form = form_urlencoded::Serializer::new(String::new());
-    for field in body.parameters().iter() {
-        if let Some(name) = field.name {
-            form.append_pair(&name, &field.value.unwrap_or_default());
+impl<'a> Payload<'a> {
+    fn from_request(request: &Message<'a>, method: &str) -> Self {
+        let body = request.body;
+        match body.account() {
+            Account::Absent => Self::Nothing,
+            Account::Whole => {
+                // A body whose coding cannot be undone is sent as it is stored, with that coding.
+                let bytes = body.bytes().or_else(|| OpenedBody::from_body(body).bytes);
+                match bytes.unwrap_or_default() {
+                    bytes if bytes.is_empty() && method == "HEAD" => Self::Nothing,
+                    bytes => Self::Bytes(bytes),
+                }
+            }
+            account @ Account::Unknown(Gap::OnlyFields) => {
+                let params = body.stored.har_content.get("params");
+                form::build(request, params).map_or(Self::Missing(account), Self::Form)
+            }
+            account @ (Account::Cut(_) | Account::Unknown(_)) => Self::Missing(account),
         }
     }
-    form.finish().into_bytes().into()
+
+    fn caveat(&self) -> Option<String> {
+        match self {
+            Self::Nothing | Self::Bytes(_) => None,
+            Self::Form(_) => Some(
+                "The body is built from the fields of its form, since only those were recorded."
+                    .to_owned(),
+            ),
+            Self::Missing(account) => Some(format!(
+                "The request body is {}. Put it into the file that the last option names.",
+                account.caveat()?
+            )),
+        }
+    }
 }
 
 /// A curl command that grows by one option at a time.
@@ -92,20 +146,29 @@ impl Command {
         command
     }
 
-    fn add_method(&mut self, method: &str, body: &[u8]) {
+    fn add_method(&mut self, method: &str, has_body: bool) {
         match method {
             // These are what curl does by itself.
-            "GET" if body.is_empty() => {}
-            "POST" if !body.is_empty() => {}
+            "GET" if !has_body => {}
+            "POST" if has_body => {}
             // With `--request HEAD`, curl would wait for a body that never comes.
-            "HEAD" if body.is_empty() => self.add_flag("--head"),
+            "HEAD" if !has_body => self.add_flag("--head"),
             _ => self.add_option("--request", method),
         }
     }
 
     /// Adds each header that has a valid name, which HTTP/2's `:path` and its like have not.
-    fn add_headers(&mut self, request: &Message<'_>) {
-        let is_body_decoded = request.body.decode().problem.is_none();
+    fn add_headers(
+        &mut self,
+        request: &Message<'_>,
+        payload: &Payload<'_>,
+        new_content_type: Option<&str>,
+    ) {
+        let is_missing = matches!(payload, Payload::Missing(_));
+        let is_body_decoded = !is_missing && request.body.decode().problem.is_none();
+        // HTTP/2 may send each cookie in a field of its own, and HTTP/1 allows only one field.
+        let cookies = request.headers.named("cookie");
+        let mut cookies: Vec<_> = cookies.map(|cookie| cookie.spelled()).collect();
         for header in request.headers.iter() {
             let Some(name) = header.name.as_deref().filter(|name| is_token(name)) else {
                 continue;
@@ -115,21 +178,36 @@ impl Command {
                 // curl frames the body itself.
                 "content-length" | "transfer-encoding" => {}
                 "content-encoding" if is_body_decoded => {}
-                "accept-encoding" => self.add_flag("--compressed"),
-                // `Name;` sends an empty header. `Name:` would tell curl to send none.
-                _ if value.trim().is_empty() => self.add_option("--header", &format!("{name};")),
-                _ => self.add_option("--header", &format!("{name}: {value}")),
+                "content-type" if new_content_type.is_some() => {}
+                "accept-encoding" if accepts_compression(&value) => self.add_flag("--compressed"),
+                "cookie" if cookies.is_empty() => {}
+                "cookie" => {
+                    let all = core::mem::take(&mut cookies).join("; ");
+                    self.add_header(name, &all.replace(is_control, " "));
+                }
+                _ => self.add_header(name, &value),
             }
+        }
+    }
+
+    fn add_header(&mut self, name: &str, value: &str) {
+        // `Name;` sends an empty header. `Name:` would tell curl to send none.
+        if value.trim().is_empty() {
+            self.add_option("--header", &format!("{name};"));
+        } else {
+            self.add_option("--header", &format!("{name}: {value}"));
         }
     }
 
     /// Without a `Content-Type`, curl would declare the body a form. This gives the type that the
     /// capture notes for the body or, if it notes none, an empty one, which makes curl send none.
-    fn add_missing_content_type(&mut self, request: &Message<'_>) {
-        if request.headers.named("content-type").next().is_some() {
-            return;
-        }
-        let media_type = request.body.mime_type().unwrap_or_default();
+    fn add_missing_content_type(&mut self, request: &Message<'_>, new_content_type: Option<&str>) {
+        let has_header = request.headers.named("content-type").next().is_some();
+        let media_type = match new_content_type {
+            Some(media_type) => media_type.into(),
+            None if has_header => return,
+            None => request.body.mime_type().unwrap_or_default(),
+        };
         let header = format!("Content-Type: {}", media_type.replace(is_control, " "));
         self.add_option("--header", header.trim_end());
     }
@@ -160,6 +238,17 @@ impl Command {
         self.text.push_str(" \\\n  ");
         self.text.push_str(flag);
     }
+}
+
+/// Whether an `Accept-Encoding` allows any coding but `identity`. `gzip;q=0` forbids gzip.
+fn accepts_compression(accepted: &str) -> bool {
+    accepted.split(',').any(|item| {
+        let (coding, parameter) = item.split_once(';').unwrap_or((item, ""));
+        let coding = coding.trim();
+        let weight = parameter.trim().strip_prefix("q=");
+        let is_forbidden = weight.is_some_and(|weight| weight.parse() == Ok(0.0));
+        !coding.is_empty() && !coding.eq_ignore_ascii_case("identity") && !is_forbidden
+    })
 }
 
 /// `text` as one word for the shell, so `it's` becomes `'it'\''s'`.

@@ -2,16 +2,19 @@
 //!
 //! Invariant: texts are scrubbed in the order of the entry's members, because placeholders are
 //! numbered by first appearance. When sanitizing, a body that cannot be checked is dropped, never
-//! copied.
+//! copied. A body that is not whole in the copy is marked, with a `comment` for people and a
+//! `_bodyStatus` for programs.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Value, object};
-use afterwire_capture::exchange::{Conversation, Datagram, DatagramKind, Exchange, Message, Side};
+use afterwire_capture::exchange::{
+    Account, Conversation, Datagram, DatagramKind, Exchange, Gap, Message, STATUS_MEMBER, Side,
+};
 use afterwire_capture::formats::Format;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows;
 
-use super::{Sanitizing, body, convert};
+use super::{Sanitizing, body, convert, form};
 use crate::search::places::TextLocation;
 use crate::search::{Edited, OpenedBody, Place};
 
@@ -22,13 +25,18 @@ pub(super) struct EntryBuilder<'b, 'a> {
     sanitizing: Option<Sanitizing<'b>>,
     /// The reason for each body or message that was dropped.
     pub drop_reasons: Vec<&'static str>,
+    /// The reason for each body of which the capture has a part, or nothing.
+    pub gap_reasons: Vec<&'static str>,
 }
 
 /// A request's `postData` or a response's `content`, ready to be written.
 struct BuiltBody<'a> {
-    object: Value<'a>,
-    /// The body's length in bytes, if secrets were replaced in it.
-    new_length: Option<usize>,
+    /// `None` for a request's body that is lost. Readers would take a `postData` for an empty one.
+    object: Option<Value<'a>>,
+    /// The body's length in bytes, if the recorded one no longer holds.
+    new_length: Option<u64>,
+    /// How much of the body the copy has.
+    account: Account,
 }
 
 impl<'b, 'a> EntryBuilder<'b, 'a> {
@@ -43,6 +51,7 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
             exchange,
             sanitizing,
             drop_reasons: Vec::new(),
+            gap_reasons: Vec::new(),
         }
     }
 
@@ -89,14 +98,27 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
         };
         let location = TextLocation::new(pointer, Some(side), Place::Other);
 
+        // HTTP Toolkit's `_content` becomes a `postData`.
+        let holder_name = body::member_name(side);
+        let source_name = match message.body.stored.path {
+            ["_content", ..] => "_content",
+            _ => holder_name,
+        };
+
         let mut members = Vec::with_capacity(original.members().len());
-        let mut new_length = None;
+        let mut built_body = None;
         for mut member in original.members().iter().copied() {
-            if member.is(body::member_name(side)) && matches!(member.value, Value::Object(_)) {
+            if member.is(source_name) && matches!(member.value, Value::Object(_)) {
                 let body = self.build_body(member.value, message);
-                member.value = body.object;
-                new_length = body.new_length;
-                members.push(member);
+                members.extend(body.object.map(|object| Member::new(holder_name, object)));
+                built_body = Some(body);
+                continue;
+            }
+            let is_stale = match &*member.name.get() {
+                "_content" | "_requestBodyStatus" | STATUS_MEMBER => true,
+                name => name == holder_name && source_name != holder_name,
+            };
+            if is_stale {
                 continue;
             }
             if member.is("headers") && !is_list_of_pairs(member.value) {
@@ -105,14 +127,32 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
             members.push(self.scrub_member(member, &location));
         }
 
+        let body = built_body.unwrap_or_else(|| self.without_holder(message));
+        if let Some(status) = body.account.status() {
+            members.push(Member::new(STATUS_MEMBER, status));
+            if body.object.is_none() {
+                add_comment(&mut members, body.account, arena);
+            }
+        }
         let built = Value::object(arena, members);
-        match new_length {
+        match body.new_length {
             Some(length) => with_body_length(built, length, arena),
             None => built,
         }
     }
 
-    /// Builds `postData` or `content` from the `original` object of that name.
+    /// What becomes of the body of a message that has no `postData` or `content`.
+    fn without_holder(&mut self, message: &Message<'a>) -> BuiltBody<'a> {
+        let account = message.body.account();
+        self.note_gap(account);
+        BuiltBody {
+            object: None,
+            new_length: None,
+            account,
+        }
+    }
+
+    /// Builds `postData` or `content` from the `original` object around the body.
     fn build_body(&mut self, original: Value<'a>, message: &Message<'a>) -> BuiltBody<'a> {
         let arena = self.record.arena;
         let side = message.body.side();
@@ -126,7 +166,8 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
             &opened,
             &TextLocation::new(&text_pointer, Some(side), Place::Body),
         );
-        let mut content = body::content_members(original, side, &opened, &edited, arena);
+        let is_dropped = matches!(edited, Edited::Unchecked(_));
+        let content = body::content_members(original, side, &opened, &edited, arena);
 
         let location = TextLocation::new(pointer, Some(side), Place::Body);
         let mut members = Vec::new();
@@ -136,25 +177,79 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
                 // These are digests of the original body, from which a password could be guessed.
                 "_file" | "_sha1" => opened.bytes.is_some(),
                 // The fields of a form are dropped with it.
-                "params" => matches!(edited, Edited::Unchecked(_)),
+                "params" => is_dropped,
+                "size" if side == Side::Request => true,
                 name => content.iter().any(|new_member| new_member.is(name)),
             };
             if !is_obsolete {
                 members.push(self.scrub_member(member, &location));
             }
         }
+        members.extend(content);
+        if original.member("mimeType").is_none()
+            && let Some(mime_type) = message.body.mime_type()
+        {
+            let mime_type = Member::new("mimeType", Value::string(arena, &mime_type));
+            members.push(self.scrub_member(mime_type, &location));
+        }
 
-        // HAR lets `params` stand alone, but mitmproxy's reader needs `text`.
-        if side == Side::Request && !content.iter().any(|member| member.is("text")) {
-            let text = body::text_from_params(&members, &opened.media_type);
-            content.push(Member::new("text", Value::string(arena, &text)));
+        let mut account = opened.account;
+        let mut new_length = body::new_length(&opened, &edited);
+        match account {
+            // Its comment and its reason are those of the drop.
+            _ if is_dropped => account = Account::Unknown(Gap::NotRecorded),
+            Account::Absent | Account::Whole => {}
+            Account::Cut(cut) => {
+                // `size` is that of the whole body, by which any reader can tell that it is cut.
+                if let Some(length) = new_length.or(cut.whole_bytes)
+                    && side == Side::Response
+                {
+                    set_member(&mut members, "size", Value::integer(arena, length));
+                }
+            }
+            Account::Unknown(Gap::OnlyFields) => {
+                // HAR lets `params` stand alone, but mitmproxy's reader needs `text`.
+                let params = Value::Object(&members).get("params");
+                let form = form::build(message, params);
+                if let Some(form) = form.filter(|form| form.new_content_type.is_none()) {
+                    set_member(&mut members, "text", Value::string(arena, &form.text));
+                    new_length = Some(form.text.len() as u64);
+                    account = Account::Whole;
+                }
+            }
+            Account::Unknown(_) => {
+                members.retain(|member| !body::claims_emptiness(member));
+                if Value::Object(&members).get("size").as_u64() == Some(0) {
+                    set_member(&mut members, "size", convert::number(-1.0, arena));
+                }
+            }
+        }
+        if !is_dropped {
+            self.note_gap(account);
+            add_comment(&mut members, account, arena);
+        }
+
+        let holder = Value::Object(&members);
+        let has = |name| holder.member(name).is_some();
+        let is_of_use = !holder.get("params").items().is_empty() || has("_file");
+        let mut is_written = true;
+        if side == Side::Request && !has("text") {
+            is_written = is_dropped || account.status().is_none() || is_of_use;
+            members.push(Member::new("text", ""));
         }
         BuiltBody {
-            object: Value::object(arena, members.into_iter().chain(content)),
-            new_length: match &edited {
-                Edited::Changed(bytes) => Some(bytes.len()),
-                Edited::Same | Edited::Unchecked(_) => None,
-            },
+            object: is_written.then(|| Value::object(arena, members)),
+            new_length,
+            account,
+        }
+    }
+
+    /// Notes the reason for a body that is not whole.
+    fn note_gap(&mut self, account: Account) {
+        match account {
+            Account::Absent | Account::Whole => {}
+            Account::Cut(_) => self.gap_reasons.push("it is cut short in the capture"),
+            Account::Unknown(gap) => self.gap_reasons.push(gap.reason()),
         }
     }
 
@@ -237,6 +332,37 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
     }
 }
 
+/// Says in the `comment` among `members` what is missing of a body, after any words of the producer.
+fn add_comment<'a>(members: &mut Vec<Member<'a>>, account: Account, arena: &'a Arena) {
+    let Some(status) = account.status() else {
+        return;
+    };
+    let earlier = Value::Object(members)
+        .get("comment")
+        .text()
+        .unwrap_or_default();
+    // A copy of a copy has it already.
+    if earlier.contains("The body ") {
+        return;
+    }
+    // The lengths of a cut body would give away how long a secret in it was.
+    let reason = match account {
+        Account::Unknown(gap) => gap.reason(),
+        Account::Absent | Account::Whole | Account::Cut(_) => "this is only a part of it",
+    };
+    let comment = format!("{earlier} The body is {status}: {reason}.");
+    set_member(
+        members,
+        "comment",
+        Value::string(arena, comment.trim_start()),
+    );
+}
+
+fn set_member<'a>(members: &mut Vec<Member<'a>>, name: &'static str, value: Value<'a>) {
+    members.retain(|member| !member.is(name));
+    members.push(Member::new(name, value));
+}
+
 /// Whether `headers` has items, and each is a `{"name": …, "value": …}` with a single value. Some
 /// producers write a map, lines, or a list of values in its place.
 fn is_list_of_pairs(headers: Value<'_>) -> bool {
@@ -248,8 +374,8 @@ fn is_list_of_pairs(headers: Value<'_>) -> bool {
 
 /// A request or a response with `length` as its `bodySize` and its `Content-Length`, where it has
 /// them. The old length would be wrong, and would give away how long a secret was.
-fn with_body_length<'a>(mut message: Value<'a>, length: usize, arena: &'a Arena) -> Value<'a> {
-    let length = Value::integer(arena, length as u64);
+fn with_body_length<'a>(mut message: Value<'a>, length: u64, arena: &'a Arena) -> Value<'a> {
+    let length = Value::integer(arena, length);
     message = message
         .replace(arena, &["bodySize"], length)
         .unwrap_or(message);

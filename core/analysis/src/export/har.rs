@@ -30,15 +30,18 @@ pub struct Report {
     pub other_records: u64,
     /// The bodies and messages that were dropped, by reason.
     pub dropped_bodies: Vec<Dropped>,
+    /// The bodies that are cut or unknown in the capture, by reason. The copy marks each as that.
+    #[serde(default)]
+    pub incomplete_bodies: Vec<Dropped>,
     /// The secrets that were replaced, if the copy was sanitized.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secrets: Option<Findings>,
 }
 
-/// Bodies and messages that were dropped for one reason.
+/// Bodies and messages that were dropped, or are incomplete, for one reason.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Dropped {
-    /// Why they were dropped.
+    /// The reason.
     pub reason: String,
     /// How many there were.
     pub count: u64,
@@ -52,7 +55,33 @@ pub struct HarWriter<'w> {
     sanitizing: Option<Sanitizing<'w>>,
     entries: u64,
     other_records: u64,
-    dropped_by_reason: BTreeMap<&'static str, Dropped>,
+    dropped: ByReason,
+    incomplete: ByReason,
+}
+
+/// Counts bodies by what is wrong with them.
+#[derive(Default)]
+struct ByReason(BTreeMap<&'static str, Dropped>);
+
+impl ByReason {
+    /// Counts a body of the record with that ordinal for each of `reasons`.
+    fn add(&mut self, reasons: &[&'static str], ordinal: u64) {
+        for &reason in reasons {
+            let bodies = self.0.entry(reason).or_insert_with(|| Dropped {
+                reason: reason.to_owned(),
+                ..Dropped::default()
+            });
+            bodies.count += 1;
+            let ordinals = &mut bodies.record_ordinals;
+            if ordinals.len() < limits::CITED_RECORDS && ordinals.last() != Some(&ordinal) {
+                ordinals.push(ordinal);
+            }
+        }
+    }
+
+    fn finish(self) -> Vec<Dropped> {
+        self.0.into_values().collect()
+    }
 }
 
 impl<'w> HarWriter<'w> {
@@ -75,7 +104,8 @@ impl<'w> HarWriter<'w> {
             sanitizing,
             entries: 0,
             other_records: 0,
-            dropped_by_reason: BTreeMap::new(),
+            dropped: ByReason::default(),
+            incomplete: ByReason::default(),
         })
     }
 
@@ -87,9 +117,8 @@ impl<'w> HarWriter<'w> {
         };
         let mut builder = EntryBuilder::new(record, &exchange, self.sanitizing);
         let entry = conform::repair_entry(builder.build(), record.arena);
-        for reason in builder.drop_reasons {
-            self.count_dropped(reason, record.ordinal);
-        }
+        self.dropped.add(&builder.drop_reasons, record.ordinal);
+        self.incomplete.add(&builder.gap_reasons, record.ordinal);
 
         if self.entries > 0 {
             self.output.push_bytes(b",");
@@ -100,21 +129,6 @@ impl<'w> HarWriter<'w> {
         self.output.check()
     }
 
-    fn count_dropped(&mut self, reason: &'static str, ordinal: u64) {
-        let dropped = self
-            .dropped_by_reason
-            .entry(reason)
-            .or_insert_with(|| Dropped {
-                reason: reason.to_owned(),
-                ..Dropped::default()
-            });
-        dropped.count += 1;
-        let ordinals = &mut dropped.record_ordinals;
-        if ordinals.len() < limits::CITED_RECORDS && ordinals.last() != Some(&ordinal) {
-            ordinals.push(ordinal);
-        }
-    }
-
     /// Ends the file, and reports on it.
     pub fn finish(mut self) -> Result<Report> {
         self.output.push_bytes(b"\n]}}\n");
@@ -122,7 +136,8 @@ impl<'w> HarWriter<'w> {
         Ok(Report {
             entries: self.entries,
             other_records: self.other_records,
-            dropped_bodies: self.dropped_by_reason.into_values().collect(),
+            dropped_bodies: self.dropped.finish(),
+            incomplete_bodies: self.incomplete.finish(),
             secrets: self
                 .sanitizing
                 .map(|sanitizing| sanitizing.survey.take_findings()),

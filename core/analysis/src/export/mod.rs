@@ -7,11 +7,12 @@ mod body;
 mod convert;
 mod curl;
 mod entry;
+mod form;
 mod har;
 
 use afterwire_base::prelude::*;
 
-pub use self::curl::curl;
+pub use self::curl::{CurlCommand, curl};
 pub use self::har::{Dropped, HarWriter, Report};
 use crate::secrets::Survey;
 

@@ -6,7 +6,7 @@
 //! Invariant: a body that cannot be read is reported as [`Edited::Unchecked`], never as unchanged.
 
 use afterwire_base::prelude::*;
-use afterwire_capture::exchange::{Body, Content, Fields, Trailers};
+use afterwire_capture::exchange::{Account, Body, Content, Fields, Trailers};
 use afterwire_capture::layers::{Framing, MediaType, grpc};
 use afterwire_capture::protobuf;
 use memchr::memmem;
@@ -31,7 +31,9 @@ pub(crate) enum Edited {
 
 /// A body or a message, without its chunking and compression.
 pub(crate) struct OpenedBody<'a> {
-    /// Its content, if the capture has any.
+    /// How much of it the capture has.
+    pub account: Account,
+    /// Its content, if the capture has any. Unless the account is whole, that is not the body.
     pub bytes: Option<Cow<'a, [u8]>>,
     /// Its declared type. Empty for a message.
     pub media_type: MediaType,
@@ -55,9 +57,14 @@ enum ContentKind {
 impl<'a> OpenedBody<'a> {
     /// Opens the body of a request or a response.
     pub fn from_body(body: Body<'a>) -> Self {
+        let account = body.account();
         let decoded = body.decode();
         let media_type = MediaType::parse(&body.mime_type().unwrap_or_default());
         let mut opened = Self::new(decoded.content, media_type);
+        opened.account = account;
+        if let (Account::Unknown(gap), true) = (account, body.stored.value.is_redacted()) {
+            opened.kind = ContentKind::Unreadable(gap.reason());
+        }
         opened.grpc_encoding = body.stored.grpc_encoding();
         opened.is_as_stored &= decoded.codings.is_empty() && body.byte_count().is_some();
         if decoded.problem.is_some() {
@@ -99,6 +106,7 @@ impl<'a> OpenedBody<'a> {
             }
         };
         Self {
+            account: Account::Whole,
             bytes,
             media_type,
             is_as_stored,

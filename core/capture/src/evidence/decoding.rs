@@ -132,8 +132,8 @@ fn decoded_body<'a>(
     let Content::Bytes(content) = &decoded.content else {
         return Ok(None);
     };
-    // Only a body whose stored bytes the capture establishes has a count of them.
-    if body.byte_count().is_none() {
+    // Evidence has only bytes that the capture establishes, and none that are inferred from text.
+    if matches!(body.stored.value, Value::Text(_)) || body.byte_count().is_none() {
         return Ok(None);
     }
     let pointer = body.pointer();

@@ -1,15 +1,16 @@
 //! A message's body: what the capture has of it, and what that is once its codings are undone.
 //!
-//! A stored body goes in, and its content comes out. A body that the capture lacks, or that the gate
-//! excluded, is never passed off as an empty one.
+//! A stored body goes in, and its content comes out. That may be only a part of the body, or garbled:
+//! [`Body::account`] says which.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Remainder, Value};
 
 use super::Side;
+use super::account::{Account, Gap};
 use super::fields::Fields;
 use super::values::nonempty_text;
-use crate::layers::{Problem, StoredBody};
+use crate::layers::{Problem, StoredBody, charset};
 
 /// A body as the capture stores it.
 #[derive(Clone, Copy)]
@@ -17,6 +18,10 @@ pub struct Body<'a> {
     /// The value in the record, with the headers that say how to read it.
     pub stored: StoredBody<'a>,
     pub(super) side: Side,
+    /// Whether its message cannot have a body, as with the answer to a `HEAD`.
+    pub(super) is_ruled_out: bool,
+    /// Why it is unknown, if the record says so outside its message.
+    pub(crate) known_gap: Option<Gap>,
 }
 
 /// What a capture has of a body.
@@ -147,7 +152,10 @@ impl<'a> Body<'a> {
         let count = match self.stored.value {
             Value::Bytes(bytes) => bytes.len(),
             Value::Encoded(encoded) => encoded.byte_count(),
-            Value::Text(text) if !self.stored.is_opaque() => text.len(),
+            Value::Text(text) if !self.stored.is_opaque() => match self.stored.widened_bytes() {
+                Some(bytes) => bytes.len(),
+                None => text.len(),
+            },
             _ => return None,
         };
         Some(count as u64)
@@ -159,15 +167,35 @@ impl<'a> Body<'a> {
         Fields(self.stored.har_content.get("params"))
     }
 
-    /// Its bytes without chunking and compression, if the capture has them and they decode. Text is
-    /// given as UTF-8.
+    /// The bytes that were sent, without chunking and compression. `None` unless the capture has all of
+    /// them and they decode.
     pub fn bytes(self) -> Option<Cow<'a, [u8]>> {
+        match self.account() {
+            Account::Absent | Account::Whole => {}
+            Account::Cut(_) | Account::Unknown(_) => return None,
+        }
         let decoded = self.decode();
         match decoded.content {
-            Content::Text(text) => Some(text.into_owned().into_bytes().into()),
+            Content::Text(text) => Some(self.encode(text).into()),
             Content::Bytes(bytes) if decoded.problem.is_none() => Some(bytes),
             Content::Bytes(_) | Content::Opaque(_) | Content::Excluded | Content::Unknown => None,
         }
+    }
+
+    /// Undoes the producer's decoding of `text`, which is this body's.
+    fn encode(self, text: Cow<'_, str>) -> Vec<u8> {
+        let encoded = self.encode_unless_utf8(&text);
+        encoded.unwrap_or_else(|| text.into_owned().into_bytes())
+    }
+
+    /// `text`, which is this body's, in the character set that it was sent in, if that is not UTF-8.
+    pub fn encode_unless_utf8(self, text: &str) -> Option<Vec<u8>> {
+        // The length shows that it was UTF-8, whatever it is declared to be.
+        if self.stored.content_length() == Some(text.len() as u64) {
+            return None;
+        }
+        let encoded = charset::encode(text, self.stored.charset(text.as_bytes())?)?;
+        (encoded != text.as_bytes()).then_some(encoded)
     }
 
     /// Undoes chunking and compression.

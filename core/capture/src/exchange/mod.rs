@@ -3,10 +3,12 @@
 //! An [`Exchange`] borrows from a record that has passed the gate. What the record does not say is
 //! `None`, and is never made up.
 
+mod account;
 mod body;
 mod conversation;
 mod fields;
 mod grpc;
+mod lengths;
 mod line;
 mod values;
 
@@ -15,6 +17,7 @@ use afterwire_base::tree::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::account::{Account, Cut, Gap, STATUS_MEMBER};
 pub use self::body::{Body, Content, Decoded, Trailers};
 pub use self::conversation::{Conversation, Datagram, DatagramKind};
 pub use self::fields::{Field, Fields};
@@ -170,7 +173,12 @@ impl<'a> Message<'a> {
             headers: Fields(stored.headers),
             trailers: Fields::default(),
             cookies: Fields::default(),
-            body: Body { stored, side },
+            body: Body {
+                stored,
+                side,
+                is_ruled_out: false,
+                known_gap: None,
+            },
         }
     }
 }

@@ -1,10 +1,10 @@
-//! Reads a body's bytes as text, in the character set that they declare.
+//! Reads a body's bytes as text, in the character set that they declare, and the other way round.
 //!
 //! Bytes and their media type go in. Text comes out, or nothing if the bytes are binary. A
 //! character set is never guessed from the content: without a declaration it is UTF-8.
 
 use afterwire_base::prelude::*;
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::{MediaType, Problem};
 
@@ -48,6 +48,35 @@ pub fn decode<'b>(bytes: &'b [u8], media_type: &MediaType) -> Option<Decoded<'b>
     })
 }
 
+/// `text` in that character set, or `None` if it has a character that the set lacks.
+pub(crate) fn encode(text: &str, charset: &'static Encoding) -> Option<Vec<u8>> {
+    // `encoding_rs` reads UTF-16, and does not write it.
+    if charset == UTF_16LE {
+        return Some(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+    }
+    if charset == UTF_16BE {
+        return Some(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
+    }
+    let (bytes, _, has_unmappable) = charset.encode(text);
+    if has_unmappable {
+        // `iso-8859-1` means Windows-1252 to a browser, and one character a byte to other producers.
+        return narrow(text).filter(|_| charset == encoding_rs::WINDOWS_1252);
+    }
+    Some(bytes.into_owned())
+}
+
+/// One byte for each character of `text`, as Latin-1 has it. `None` if one is above U+00FF.
+pub(super) fn narrow(text: &str) -> Option<Vec<u8>> {
+    text.chars()
+        .map(|character| u8::try_from(character).ok())
+        .collect()
+}
+
+/// Whether `label` names a character set, as `utf-8` and `latin1` do.
+pub(crate) fn is_label(label: &str) -> bool {
+    Encoding::for_label(label.as_bytes()).is_some()
+}
+
 /// Whether `bytes` would be read as UTF-8, and are both invalid and have control bytes. That makes
 /// them binary under any media type, and can be seen without decoding all of an image first.
 fn is_plainly_binary(bytes: &[u8], declared: &'static Encoding) -> bool {
@@ -84,7 +113,7 @@ fn replacement_problem(bytes: &[u8], encoding: &'static Encoding) -> Problem {
 }
 
 /// The character set that the media type names or, if it names none, the markup.
-fn declared_encoding(bytes: &[u8], media_type: &MediaType) -> Option<&'static Encoding> {
+pub(super) fn declared_encoding(bytes: &[u8], media_type: &MediaType) -> Option<&'static Encoding> {
     let label = media_type
         .parameter("charset")
         .or_else(|| label_in_markup(bytes, media_type))?;

@@ -5,6 +5,8 @@
 
 use super::{Partial, Problem};
 
+const ENDS_INSIDE_CHUNK: &str = "the body ends inside the chunk that starts";
+
 /// A chunked body, taken apart.
 pub(super) struct Dechunked<'b> {
     /// The data of all the chunks.
@@ -33,12 +35,21 @@ pub(super) fn decode(body: &[u8]) -> Dechunked<'_> {
         joined.bytes.extend_from_slice(data);
         match after_data {
             [b'\r', b'\n', next_chunk @ ..] | [b'\n', next_chunk @ ..] => rest = next_chunk,
-            [] => break "the body ends inside the chunk that starts",
+            [] | [b'\r'] => break ENDS_INSIDE_CHUNK,
             _ => break "a chunk that is longer than its size",
         }
     };
     joined.problem = Some(Problem::new(reason, body.len() - rest.len()));
     Dechunked { joined, rest }
+}
+
+/// Whether `body` has sound chunks, and ends before the last of them.
+pub(super) fn is_cut(body: &[u8]) -> bool {
+    let Dechunked { joined, rest } = decode(body);
+    let ends_inside_size_line = !rest.contains(&b'\n');
+    let ends_early =
+        |problem: Problem| ends_inside_size_line || problem.reason == ENDS_INSIDE_CHUNK;
+    !joined.bytes.is_empty() && joined.problem.is_some_and(ends_early)
 }
 
 /// Reads a line such as `1f;extension`, and returns the size that it gives and the bytes after it.

@@ -75,6 +75,13 @@ impl MediaType {
             .strip_suffix(syntax)
             .is_some_and(|before| before.ends_with(['/', '+']))
     }
+
+    /// Whether it says that the body is text: `text/*`, JSON, XML, a script or a URL-encoded form.
+    pub(crate) fn is_text(&self) -> bool {
+        const ENDINGS: &[&str] = &["json", "xml", "script", "urlencoded"];
+        self.essence.starts_with("text/")
+            || ENDINGS.iter().any(|ending| self.essence.ends_with(ending))
+    }
 }
 
 /// Whether all of `text` is one HTTP token, as a method or a header's name must be.

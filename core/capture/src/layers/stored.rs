@@ -6,9 +6,10 @@
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Reason, Value};
+use encoding_rs::{Encoding, UTF_8};
 
 use super::chunked::{self, Dechunked};
-use super::{Partial, Problem, compression, fields};
+use super::{MediaType, Partial, Problem, charset, compression, fields};
 
 /// A body as its format stores it, with all that says how to read it.
 #[derive(Clone, Copy)]
@@ -18,6 +19,8 @@ pub struct StoredBody<'a> {
     pub value: Value<'a>,
     /// The member names that lead to the body from its message, such as `["content", "text"]`.
     pub path: &'static [&'static str],
+    /// The request or the response that it is a part of.
+    pub(crate) message: Value<'a>,
     /// The message's header fields, in the producer's shape.
     pub headers: Value<'a>,
     /// The object around a HAR's body, which is `content` or `postData`. Null in other formats.
@@ -62,6 +65,7 @@ impl<'a> StoredBody<'a> {
             storage,
             value: message.get(path[0]),
             path,
+            message,
             headers: message.get_or_hidden("headers"),
             har_content: Value::Null,
         }
@@ -83,8 +87,14 @@ impl<'a> StoredBody<'a> {
     /// Whether the body is text with an `encoding` beside it, so that the text only stands for the
     /// body. An `encoding` that the gate excluded counts too.
     pub(crate) fn is_opaque(self) -> bool {
-        matches!(self.value, Value::Text(_))
-            && !self.har_content.get_or_hidden("encoding").is_null()
+        if !matches!(self.value, Value::Text(_)) {
+            return false;
+        }
+        match self.har_content.get_or_hidden("encoding") {
+            Value::Null => false,
+            Value::Text(encoding) => !encoding.is_empty() && !charset::is_label(&encoding.get()),
+            _ => true,
+        }
     }
 
     /// The body's bytes, if the format establishes exactly what they were.
@@ -96,18 +106,83 @@ impl<'a> StoredBody<'a> {
         }
     }
 
-    /// The body's bytes. Beyond the exact ones, this also reads base64 that HAR does not define:
-    /// base64 that is not canonical, or that is in a request.
+    /// The body's bytes. Beyond the exact ones, this also reads what HAR does not define: base64 that
+    /// is not canonical or is in a request, and a request of one character a byte.
     pub fn bytes(self) -> Option<Cow<'a, [u8]>> {
         if let Some(bytes) = self.exact_bytes() {
             return Some(bytes);
         }
-        let text = self.value.text()?;
         if !self.har_content.get("encoding").is_text("base64") {
-            return None;
+            return self.widened_bytes().map(Cow::Owned);
         }
+        let text = self.value.text()?;
         let bytes = base64_simd::forgiving_decode_to_vec(text.as_bytes()).ok()?;
         Some(Cow::Owned(bytes))
+    }
+
+    /// The bytes of a request that Chrome or mitmproxy wrote as one character a byte, which they do if
+    /// it is not UTF-8: `c8 ff` becomes `Èÿ`. Only a length that counts the characters shows that.
+    #[inline]
+    pub(crate) fn widened_bytes(self) -> Option<Vec<u8>> {
+        let (["postData", _], Value::Text(text)) = (self.path, self.value) else {
+            return None;
+        };
+        let sent_length = self.sent_length()?;
+        if sent_length >= text.len() as u64 || self.is_opaque() {
+            return None;
+        }
+        // The `bodySize` of a text may count its characters although it was sent as UTF-8.
+        let media_type = MediaType::parse(&self.noted_type().text().unwrap_or_default());
+        if self.content_length().is_none() && media_type.is_text() {
+            return None;
+        }
+        charset::narrow(&text.get()).filter(|bytes| bytes.len() as u64 == sent_length)
+    }
+
+    /// The `Content-Length`, unless a `Transfer-Encoding` overrides it.
+    pub fn content_length(self) -> Option<u64> {
+        if self.header("transfer-encoding").next().is_some() {
+            return None;
+        }
+        match self.header("content-length").next()? {
+            number @ Value::Number(_) => number.as_u64(),
+            text => text.text()?.trim().parse().ok(),
+        }
+    }
+
+    /// How long a HAR says that a request's body was: its `Content-Length`, or else its `bodySize`.
+    pub fn sent_length(self) -> Option<u64> {
+        // Producers that do not measure it write 0 as well as -1.
+        let body_size = || {
+            self.message
+                .get("bodySize")
+                .as_u64()
+                .filter(|&size| size > 0)
+        };
+        self.content_length().or_else(body_size)
+    }
+
+    /// The character set that the body declares, unless that is UTF-8. `content` may be markup that
+    /// names one.
+    pub(crate) fn charset(self, content: &[u8]) -> Option<&'static Encoding> {
+        // Chrome's `mimeType` has lost the parameters of the header.
+        let declared_type = self
+            .header("content-type")
+            .next()
+            .unwrap_or(self.noted_type());
+        let media_type = MediaType::parse(&declared_type.text()?);
+        charset::declared_encoding(content, &media_type).filter(|&charset| charset != UTF_8)
+    }
+
+    /// Whether the message has a `Content-Encoding` other than `identity`.
+    pub(crate) fn has_content_coding(self) -> bool {
+        self.header("content-encoding")
+            .any(|coding| !coding.is_text("identity"))
+    }
+
+    /// Whether the stored bytes are chunks, and end before the last of them.
+    pub(crate) fn ends_among_chunks(self) -> bool {
+        matches!(self.value, Value::Bytes(bytes) if self.may_be_chunked() && chunked::is_cut(bytes))
     }
 
     /// The value of each header of that name, in any case.

@@ -64,7 +64,9 @@ impl<'a> Exchange<'a> {
     /// The exchange that a record describes. A qlog event describes none.
     pub fn of(record: &Record<'a>) -> Option<Self> {
         let traffic = record.format().definition().traffic()?;
-        Some(traffic.exchange(record.reported))
+        let mut exchange = traffic.exchange(record.reported);
+        exchange.inform_bodies(&record.limitations);
+        Some(exchange)
     }
 
     /// Whether this is HTTP, and not one of mitmproxy's TCP, UDP or DNS flows, which have no

@@ -5,7 +5,7 @@ use afterwire_base::json;
 use afterwire_base::prelude::*;
 use afterwire_base::world::{Destination, Push, Sink, World};
 use afterwire_capture::bodies::Decoders;
-use afterwire_capture::exchange::{Content, Exchange, Side, Trailers};
+use afterwire_capture::exchange::{Account, Body, Content, Decoded, Exchange, Gap, Side, Trailers};
 use afterwire_capture::protobuf::{self, LoadedOptions, Options, Schema};
 use afterwire_capture::redaction::{Declared, Gate, Policy, Record};
 use afterwire_capture::source::Source;
@@ -109,7 +109,9 @@ impl Show {
                 warnings.extend(write_body(record, side, &mut output)?);
             } else if self.curl {
                 let exchange = Exchange::of(record).unwrap_or_default();
-                output.push_bytes(export::curl(&exchange)?.as_bytes());
+                let command = export::curl(&exchange)?;
+                warnings.extend(command.caveat);
+                output.push_bytes(command.text.as_bytes());
                 output.push_bytes(b"\n");
             } else {
                 json::serialize_into(&mut output, &Shown::from_record(record, reading, &decoders));
@@ -122,42 +124,57 @@ impl Show {
     }
 }
 
-/// Writes a body without its chunking and compression. Gives a warning if it wrote anything else.
-fn write_body(record: &Record<'_>, side: Side, output: &mut Sink<'_>) -> Result<Option<String>> {
+/// Writes a body without its chunking and compression. Gives a warning for each way in which what it
+/// wrote is something else.
+fn write_body(record: &Record<'_>, side: Side, output: &mut Sink<'_>) -> Result<Vec<String>> {
     let exchange = Exchange::of(record).unwrap_or_default();
     let Some(body) = exchange.bodies().find(|body| body.side() == side) else {
-        return Err(body_not_recorded());
+        return Err(no_body(format!("that record has no {}", side.name())));
     };
+    let account = body.account();
+    let mut warnings = Vec::new();
+    match account {
+        Account::Absent if body.stored.value.is_null() => {
+            return Err(no_body(format!("that {} has no body", side.name())));
+        }
+        Account::Absent | Account::Whole | Account::Unknown(Gap::Encoding) => {}
+        Account::Cut(_) => {
+            let caveat = account.caveat().unwrap_or_default();
+            warnings.push(format!("Only a part is written. The body is {caveat}."));
+        }
+        Account::Unknown(gap) => {
+            let message = format!("that body is unknown: {}", gap.reason());
+            return Err(Error::new(Code::UnsupportedTarget, message, gap.remedy()));
+        }
+    }
+
     let decoded = body.decode();
     match &decoded.content {
         Content::Bytes(bytes) => output.push_bytes(bytes),
         Content::Text(text) | Content::Opaque(text) => output.push_bytes(text.as_bytes()),
-        Content::Unknown => return Err(body_not_recorded()),
-        Content::Excluded => {
-            return Err(Error::new(
-                Code::UnsupportedTarget,
-                "that body holds a credential, or cannot be checked for one",
-                "Use --reveal on the capture itself.",
-            ));
-        }
+        // The account has shown that there were no bytes.
+        Content::Unknown | Content::Excluded => {}
     }
-
-    let warning = if matches!(decoded.content, Content::Opaque(_)) {
-        "The body is written as stored: its encoding is not understood.".to_owned()
-    } else if matches!(decoded.trailers, Trailers::Apart { .. }) {
-        "The body is written without its trailers, which hold a credential.".to_owned()
-    } else if let Some(problem) = decoded.problem {
-        format!("The body is written as stored: {problem}.")
-    } else {
-        return Ok(None);
-    };
-    Ok(Some(warning))
+    warnings.extend(form_warning(body, &decoded));
+    Ok(warnings)
 }
 
-fn body_not_recorded() -> Error {
-    Error::new(
-        Code::UnsupportedTarget,
-        "the capture does not hold that body",
-        "Record the traffic again, with content.",
-    )
+/// Says so if the content in `decoded` is not in the form in which `body` was sent, less its codings.
+fn form_warning(body: Body<'_>, decoded: &Decoded<'_>) -> Option<String> {
+    let how = match (&decoded.content, &decoded.trailers, &decoded.problem) {
+        (Content::Opaque(_), ..) => "as stored: its encoding is not understood".to_owned(),
+        (Content::Text(text), ..) if body.encode_unless_utf8(text).is_some() => {
+            "in UTF-8, and was sent in another character set".to_owned()
+        }
+        (_, Trailers::Apart { .. }, _) => {
+            "without its trailers, which hold a credential".to_owned()
+        }
+        (.., Some(problem)) => format!("as stored: {problem}"),
+        _ => return None,
+    };
+    Some(format!("The body is written {how}."))
+}
+
+fn no_body(message: String) -> Error {
+    Error::new(Code::UnsupportedTarget, message, "Choose another.")
 }

@@ -6,7 +6,7 @@
 use afterwire_base::prelude::*;
 use afterwire_base::wording;
 use afterwire_capture::bodies::{Decoders, Payload, Rendering};
-use afterwire_capture::exchange::{Content, Fields};
+use afterwire_capture::exchange::{Account, Body, Content, Fields, Gap};
 use afterwire_capture::layers::{MediaType, Problem, charset};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,16 @@ use serde::{Deserialize, Serialize};
 /// A body, as text or base64, and as a decoder lays it out.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ShownBody {
-    /// What the capture has of it.
+    /// How much of it the capture has.
+    #[serde(default)]
+    pub account: BodyAccount,
+    /// What is missing and why, as a sentence, if it is cut or unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missing: Option<String>,
+    /// Its whole length in bytes, if it is cut and the capture says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub whole_bytes: Option<u64>,
+    /// In what form it is given.
     pub state: BodyState,
     /// The media type.
     pub mime_type: Option<String>,
@@ -40,7 +49,22 @@ pub struct ShownBody {
     pub notes: Vec<String>,
 }
 
-/// What a capture has of a body.
+/// How much of a body a capture has.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BodyAccount {
+    /// The message had none.
+    Absent,
+    /// All of it, which may be no bytes.
+    Whole,
+    /// A part of it.
+    Cut,
+    /// Its bytes cannot be told.
+    #[default]
+    Unknown,
+}
+
+/// In what form a body is given.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum BodyState {
@@ -76,8 +100,11 @@ impl ShownBody {
         facts.join(" · ")
     }
 
-    /// Why it could not be decoded, as a sentence. `None` if there was no problem.
+    /// What is missing of it or else why it could not be decoded, as a sentence. `None` if all is well.
     pub fn complaint(&self) -> Option<String> {
+        if self.missing.is_some() {
+            return self.missing.clone();
+        }
         let problem = self.problem.as_ref()?;
         let lead = if self.state == BodyState::Stored {
             "Shown as stored"
@@ -152,6 +179,7 @@ impl ShownBody {
     fn lay_out(payload: Payload<'_>, decoders: &Decoders<'_>) -> Self {
         let (reading, notes) = decoders.read(payload);
         Self {
+            account: BodyAccount::Whole,
             state: BodyState::Decoded,
             decoded_bytes: Some(payload.bytes.len()),
             decoder: Some(reading.decoder),
@@ -160,6 +188,54 @@ impl ShownBody {
             notes,
             ..Self::default()
         }
+    }
+
+    /// Adds the account of `body`, from whose content this was laid out.
+    pub(super) fn account_for(&mut self, body: Body<'_>) {
+        let account = body.account();
+        self.missing = account
+            .caveat()
+            .map(|caveat| format!("The body is {caveat}."));
+        match account {
+            Account::Absent => self.account = BodyAccount::Absent,
+            Account::Whole => self.account = BodyAccount::Whole,
+            Account::Cut(cut) => {
+                self.account = BodyAccount::Cut;
+                self.whole_bytes = cut.whole_bytes;
+                // A decoder that fails on a part of a body has found nothing more than that.
+                if self.state != BodyState::Stored {
+                    self.problem = Some(Problem::new("the body is cut", cut.kept_bytes as usize));
+                }
+            }
+            Account::Unknown(gap) => {
+                self.account = BodyAccount::Unknown;
+                if self.state == BodyState::Decoded && gap != Gap::Encoding {
+                    self.keep_only_layout();
+                }
+                if let Some(name) = body.side_file() {
+                    self.notes.push(format!("Its file is {name}."));
+                }
+            }
+        }
+    }
+
+    /// Takes away all that would pass for the body itself. What is left of it can still be read.
+    fn keep_only_layout(&mut self) {
+        let remains = self.text.take().filter(|text| !text.is_empty());
+        let layout = self
+            .rendering
+            .take()
+            .filter(|layout| !layout.text().is_empty());
+        self.rendering = layout.or(remains.map(Rendering::Text));
+        if self.rendering.is_none() {
+            self.decoder = None;
+        }
+        self.state = BodyState::Unknown;
+        self.bytes = None;
+        self.decoded_bytes = None;
+        self.charset = None;
+        self.base64 = None;
+        self.problem = None;
     }
 
     /// Replaces the layout with `text`, as the work of the decoder of that name.
@@ -182,8 +258,6 @@ impl ShownBody {
         }
         if !lines.is_empty() {
             self.set_rendering("form", lines.join("\n"));
-            let note = "The capture has the form's fields, and not the body itself.";
-            self.notes.push(note.to_owned());
         }
     }
 

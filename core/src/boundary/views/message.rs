@@ -7,7 +7,7 @@ use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Credential;
 use afterwire_capture::bodies::{self, Decoders};
-use afterwire_capture::exchange::{Exchange, Fields, Message, Trailers};
+use afterwire_capture::exchange::{Account, Exchange, Fields, Message, Trailers};
 use afterwire_capture::layers::{MediaType, field_lines};
 use afterwire_capture::protobuf::{self, LoadedOptions, Messages};
 use schemars::JsonSchema;
@@ -63,7 +63,13 @@ impl<'a> ShownMessage<'a> {
         decoders: &Decoders<'_>,
     ) -> Self {
         let decoded = message.body.decode();
-        let protobuf = protobuf::read_messages(reading, exchange, message.body, &decoded);
+        let protobuf = match message.body.account() {
+            // The empty text in the place of a lost body would read as one empty message.
+            Account::Unknown(_) => Ok(None),
+            Account::Absent | Account::Whole | Account::Cut(_) => {
+                protobuf::read_messages(reading, exchange, message.body, &decoded)
+            }
+        };
 
         let mime_type = message.body.mime_type().map(Cow::into_owned);
         // Bytes that are still in a coding are not what the type says.
@@ -96,6 +102,7 @@ impl<'a> ShownMessage<'a> {
             Err(note) => shown.body.notes.push(note),
         }
         shown.add_body_trailers(decoded.trailers);
+        shown.body.account_for(message.body);
         shown
     }
 

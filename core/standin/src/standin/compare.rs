@@ -142,7 +142,7 @@ impl Probe {
                     .map(|path| format!("the body differs at `{}`", path.dotted()))
             }
             (Some(_), _)
-                if text.as_deref().map(|own| own.trim().as_bytes())
+                if response.body.bytes().as_deref().map(<[u8]>::trim_ascii)
                     != Some(answer.body.trim_ascii()) =>
             {
                 Some("the body differs".to_owned())

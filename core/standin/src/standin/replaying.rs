@@ -74,9 +74,17 @@ impl StandIn {
             ),
         ];
         for (holds, reason, message) in checks {
-            let had_some = !recordings.is_empty();
+            let last = recordings.last().copied();
             recordings.retain(|own| holds(own));
-            if had_some && recordings.is_empty() {
+            if let Some(last) = last
+                && recordings.is_empty()
+            {
+                let message = match last.account.caveat() {
+                    Some(caveat) if reason == "not-recorded" => {
+                        format!("{message}, since its body is {caveat}")
+                    }
+                    _ => message.to_owned(),
+                };
                 return Err(Some(Refusal::new(reason, message)));
             }
         }

@@ -4,7 +4,7 @@ use afterwire_api::{Rules, body};
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Credential;
 use afterwire_base::world::{Destination, Handle, Push, Sink, World};
-use afterwire_capture::exchange::{Exchange, Message, UrlParts};
+use afterwire_capture::exchange::{Account, Exchange, Message, UrlParts};
 use afterwire_capture::redaction::Record;
 
 use super::matching::{Sent, digest, form, has_marker, line_matches};
@@ -27,6 +27,8 @@ pub struct Recording {
     headers: Vec<(Name, Name)>,
     /// Its offset and length in the spool. `None` if the capture does not have it.
     body: Option<(u64, u32)>,
+    /// How much of that body the capture has.
+    pub account: Account,
     /// The same for equal bodies.
     pub digest: u64,
 }
@@ -132,6 +134,10 @@ impl<'w> Shelver<'w> {
                 .as_ref()
                 .map(|own| self.headers(own))
                 .unwrap_or_default(),
+            account: exchange
+                .response
+                .as_ref()
+                .map_or(Account::Absent, |own| own.body.account()),
             digest: digest(body.as_deref().unwrap_or_default()),
             body: body.and_then(|own| Some((offset, own.len().try_into().ok()?))),
         };
@@ -230,16 +236,14 @@ fn sent(request: &Message<'_>, method: &str) -> Sent {
             .iter()
             .map(|own| (own.name.clone().unwrap_or_default(), own.spelled()))
     };
-    let is_declared = || {
-        request
-            .headers
-            .named("content-length")
-            .any(|own| own.value.is_some_and(|own| own != "0"))
+    let is_lost = || match request.body.account() {
+        Account::Absent | Account::Whole => request.body.byte_count() > Some(0),
+        Account::Cut(_) | Account::Unknown(_) => true,
     };
     match request.body.bytes().filter(|own| !own.is_empty()) {
         Some(bytes) => Sent::of(&request.body.mime_type().unwrap_or_default(), &bytes),
         None if fields().next().is_some() => Sent::Value(form(fields())),
-        None if method != "GET" && is_declared() => Sent::Unknown,
+        None if method != "GET" && is_lost() => Sent::Unknown,
         None => Sent::of("", &[]),
     }
 }

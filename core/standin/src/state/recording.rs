@@ -2,7 +2,7 @@
 
 use afterwire_api::{Manifest, Rules, body};
 use afterwire_base::prelude::*;
-use afterwire_capture::exchange::{Exchange, Message, UrlParts};
+use afterwire_capture::exchange::{Account, Exchange, Message, UrlParts};
 use afterwire_capture::redaction::{REQUEST_URL_POINTER, Record};
 use jiff::Timestamp;
 
@@ -111,12 +111,12 @@ impl Recorder {
     }
 
     fn sent(&mut self, request: &Message<'_>) -> Body {
-        let is_absent = request.body.stored.value.is_null()
-            && request.body.parameters().iter().next().is_none();
-        if is_absent || request.body.byte_count() == Some(0) {
-            Body::Empty
-        } else {
-            self.body(request)
+        match request.body.account() {
+            Account::Absent => Body::Empty,
+            Account::Whole if request.body.stored.value.is_null() => Body::Empty,
+            Account::Whole if request.body.byte_count() == Some(0) => Body::Empty,
+            Account::Whole => self.body(request),
+            Account::Cut(_) | Account::Unknown(_) => Body::Unusable,
         }
     }
 

@@ -11,6 +11,7 @@ use alloc::collections::BTreeMap;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Encoded, Text, Value};
 
+use crate::layers::charset;
 use crate::scanning::RawRecord;
 use crate::scanning::losses::Losses;
 use crate::scanning::wrappers::Members;
@@ -50,6 +51,8 @@ pub(super) enum ResponseText {
     Acceptable,
     /// It is declared to be base64, and is not.
     InvalidBase64,
+    /// Its `encoding` names a character set, such as `utf-8`. The text is the body all the same.
+    CharsetAsEncoding,
 }
 
 impl<'w> Bodies<'w> {
@@ -76,7 +79,10 @@ impl<'w> Bodies<'w> {
             Value::Text(text) if encoding.is_text("base64") => {
                 return Ok(mark_base64(record, text));
             }
-            Value::Text(_) if encoding.is_null() => {}
+            Value::Text(_) if encoding.is_null() || encoding.is_text("") => {}
+            Value::Text(_) if encoding.text().is_some_and(|name| charset::is_label(&name)) => {
+                return Ok(ResponseText::CharsetAsEncoding);
+            }
             Value::Text(_) => record.limitations.push(UNKNOWN_ENCODING.into()),
             _ => {
                 let is_attached = matches!(content.get("_file"), Value::Encoded(_));

@@ -43,6 +43,7 @@ static MESSAGE_MEMBERS: Position = In(&[
     ("redirectURL", &URL),
     ("content", &Base64("text")),
     ("postData", &Base64("text")),
+    ("_content", &Base64("text")),
     ("trailers", &Headers),
     ("_trailers", &Headers),
     ("_headers", &Headers),

@@ -87,6 +87,12 @@ const REQUEST_BODY: BodyPaths = BodyPaths {
     file: &["postData", "_file"],
 };
 
+/// Where HTTP Toolkit puts a request's body that is not text.
+const BINARY_REQUEST_BODY: BodyPaths = BodyPaths {
+    text: &["_content", "text"],
+    file: &["_content", "_file"],
+};
+
 const RESPONSE_BODY: BodyPaths = BodyPaths {
     text: &["content", "text"],
     file: &["content", "_file"],
@@ -96,10 +102,7 @@ const RESPONSE_BODY: BodyPaths = BodyPaths {
 /// place.
 #[inline]
 pub(super) fn stored_body(message: Value<'_>) -> StoredBody<'_> {
-    let (har_content, paths) = match message.member("postData") {
-        Some(post_data) => (post_data, REQUEST_BODY),
-        None => (message.get("content"), RESPONSE_BODY),
-    };
+    let (har_content, paths) = body_holder(message);
     let file = har_content.get("_file");
     let text = har_content.get("text");
     let (value, path) = match file {
@@ -114,8 +117,26 @@ pub(super) fn stored_body(message: Value<'_>) -> StoredBody<'_> {
         storage: Storage::Decoded,
         value,
         path,
+        message,
         headers: message.get_or_hidden("headers"),
         har_content,
+    }
+}
+
+/// The object around a message's body, and the paths into it.
+#[inline]
+fn body_holder(message: Value<'_>) -> (Value<'_>, BodyPaths) {
+    if let Some(content) = message.member("content")
+        && message.member("postData").is_none()
+    {
+        return (content, RESPONSE_BODY);
+    }
+    let post_data = message.get("postData");
+    let text = post_data.get("text");
+    match message.member("_content") {
+        Some(content) if text.is_null() || text.is_text("") => (content, BINARY_REQUEST_BODY),
+        _ if post_data.is_null() => (post_data, RESPONSE_BODY),
+        _ => (post_data, REQUEST_BODY),
     }
 }
 

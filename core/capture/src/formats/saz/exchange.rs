@@ -15,7 +15,7 @@ use afterwire_base::tree::Value;
 use jiff::Timestamp;
 
 use crate::exchange::{
-    Content, Datagram, DatagramKind, Exchange, Message, Side, Timings, nonempty_text,
+    Content, Datagram, DatagramKind, Exchange, Gap, Message, Side, Timings, nonempty_text,
 };
 use crate::layers::fields::host_header;
 use crate::layers::{Storage, StoredBody, websocket};
@@ -23,8 +23,10 @@ use crate::layers::{Storage, StoredBody, websocket};
 /// The timers that can say when a session started, the better one first.
 const START_TIMERS: [&str; 2] = ["ClientBeginRequest", "FiddlerBeginRequest"];
 
-/// The bit of a session's `BitFlags` that says that it used HTTPS.
+// Bits of a session's `BitFlags`.
 const HTTPS_FLAG: u64 = 1;
+const RESPONSE_BODY_DROPPED_FLAG: u64 = 0x2_0000;
+const REQUEST_BODY_DROPPED_FLAG: u64 = 0x10_0000;
 
 pub(super) fn from_session(session: Value<'_>) -> Exchange<'_> {
     let request = session.get("request");
@@ -58,10 +60,19 @@ fn message(session: Value<'_>, side: Side) -> Option<Message<'_>> {
     let message @ Value::Object(_) = session.get(side.name()) else {
         return None;
     };
-    Some(Message {
+    let mut message = Message {
         version: nonempty_text(message.get("http_version")),
         ..Message::new(side, stored_body(message))
-    })
+    };
+    // Fiddler can be set to forget a body once it has passed it on.
+    let dropped_flag = match side {
+        Side::Request => REQUEST_BODY_DROPPED_FLAG,
+        Side::Response => RESPONSE_BODY_DROPPED_FLAG,
+    };
+    if message.body.byte_count() == Some(0) && has_flag(session, dropped_flag) {
+        message.body.known_gap = Some(Gap::NotRecorded);
+    }
+    Some(message)
 }
 
 /// A message's body, which Fiddler stores as it was sent: still chunked and compressed.
@@ -79,18 +90,22 @@ pub(super) fn url(session: Value<'_>) -> Option<String> {
     if target.starts_with('/')
         && let Some(host) = host_header(request)
     {
-        let scheme = if is_https(session) { "https" } else { "http" };
+        let scheme = if has_flag(session, HTTPS_FLAG) {
+            "https"
+        } else {
+            "http"
+        };
         return Some(format!("{scheme}://{host}{target}"));
     }
     Some(target.into_owned())
 }
 
-fn is_https(session: Value<'_>) -> bool {
+fn has_flag(session: Value<'_>, flag: u64) -> bool {
     let attributes = session.get("metadata").get("attributes");
     let Some(hexadecimal) = attributes.get("BitFlags").text() else {
         return false;
     };
-    u64::from_str_radix(&hexadecimal, 16).is_ok_and(|flags| flags & HTTPS_FLAG != 0)
+    u64::from_str_radix(&hexadecimal, 16).is_ok_and(|flags| flags & flag != 0)
 }
 
 /// The first child element of that name in an XML node, or null.
