@@ -32,6 +32,8 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     panic::set_hook(Box::new(report_panic));
+    #[cfg(unix)]
+    files::survive_size_limit();
     cli::main()
 }
 

@@ -16,6 +16,8 @@ mod mitmdump;
 #[cfg(unix)]
 mod outputs;
 mod plugins;
+#[cfg(unix)]
+mod refusals;
 mod released;
 mod scripts;
 mod server;

@@ -19,7 +19,17 @@ pub(crate) fn term(key: &str, value: &str) -> String {
     if value.bytes().all(is_bare) && !value.is_empty() && !value.starts_with('/') {
         return format!("{key}:{value}");
     }
-    let escaped = value.replace('\\', r"\\").replace('"', "\\\"");
+    let mut escaped = String::new();
+    for character in value.chars() {
+        if matches!(character, '\\' | '"') {
+            escaped.extend(['\\', character]);
+        } else if afterwire_base::wording::is_control(character) {
+            // The filter's box would otherwise obey it.
+            escaped.extend(character.escape_unicode());
+        } else {
+            escaped.push(character);
+        }
+    }
     format!("{key}:\"{escaped}\"")
 }
 

@@ -1,7 +1,7 @@
 //! Makes captured text safe to show, and figures short, alike in the terminal and the viewer.
 //!
-//! Invariant: no character that a terminal would obey comes out as it is, but for the line breaks
-//! and tabs of a [`block`].
+//! Invariant: no character that a terminal would obey, or that reorders or hides text, comes out as
+//! it is, but for the line breaks and tabs of a [`block`].
 
 use crate::prelude::*;
 
@@ -26,26 +26,83 @@ pub fn block(text: &str) -> String {
     escape(&text, needs_escape).into_owned()
 }
 
-/// Whether a terminal would obey the character, or it would reorder or break the text around it.
+/// JSON text with the same meaning, in which each [control](is_control) is a `\u` escape.
+///
+/// JSON allows all but those of C0 unescaped in a string.
+pub fn json(json: &[u8]) -> Cow<'_, [u8]> {
+    const DELETE: u8 = 0x7f;
+    // As in `line`, a fold is vectorized.
+    let highest_byte = json.iter().fold(0, |highest, &byte| highest.max(byte));
+    if highest_byte < DELETE {
+        return json.into();
+    }
+    let Ok(text) = str::from_utf8(json) else {
+        return json.into();
+    };
+    let needs_escape = |character| character >= DELETE.into() && is_control(character);
+    let escaped = replace_characters(text, needs_escape, |character, escaped| {
+        for unit in character.encode_utf16(&mut [0; 2]) {
+            escaped.push_str(&format!("\\u{unit:04x}"));
+        }
+    });
+    match escaped {
+        Cow::Borrowed(_) => json.into(),
+        Cow::Owned(escaped) => escaped.into_bytes().into(),
+    }
+}
+
+/// Whether a terminal would obey the character, or it would reorder, break or hide in the text
+/// around it without being seen.
 pub fn is_control(character: char) -> bool {
-    // The line and paragraph separators, and the bidirectional embeddings, overrides and isolates.
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    character.is_control()
+        || matches!(
+            character,
+            // The line and paragraph separators.
+            '\u{2028}' | '\u{2029}'
+            // The bidirectional marks, embeddings, overrides and isolates.
+            | '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+            // The soft hyphen, the spaces and joiners without width, and the invisible operators.
+            | '\u{ad}' | '\u{180e}' | '\u{200b}'..='\u{200d}' | '\u{2060}'..='\u{2064}' | '\u{feff}'
+            // The controls of shaping, annotation, shorthand and music.
+            | '\u{206a}'..='\u{206f}' | '\u{fff9}'..='\u{fffb}'
+            | '\u{1bca0}'..='\u{1bca3}' | '\u{1d173}'..='\u{1d17a}'
+            // The tags: a copy of ASCII that is not drawn.
+            | '\u{e0000}'..='\u{e007f}'
+        )
 }
 
 /// Spells out each character that `needs_escape` picks, as Rust source would.
 fn escape(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
+    replace_characters(text, needs_escape, |character, escaped| {
+        escaped.extend(character.escape_default());
+    })
+}
+
+/// Has `spell` write each character that `needs_escape` picks, but for a joiner that does its job.
+fn replace_characters(
+    text: &str,
+    needs_escape: impl Fn(char) -> bool,
+    spell: fn(char, &mut String),
+) -> Cow<'_, str> {
     if !text.contains(&needs_escape) {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
-        if needs_escape(character) {
-            escaped.extend(character.escape_default());
+        if needs_escape(character) && !joins_to(character, &escaped) {
+            spell(character, &mut escaped);
         } else {
             escaped.push(character);
         }
     }
     escaped.into()
+}
+
+/// Whether `character` is a joiner that shapes the end of `text`. Persian, Hindi and emoji are spelled
+/// with those. After ASCII or another joiner, one can only hide.
+fn joins_to(character: char, text: &str) -> bool {
+    let can_be_shaped = |last: char| !last.is_ascii() && !is_control(last);
+    matches!(character, '\u{200c}' | '\u{200d}') && text.ends_with(can_be_shaped)
 }
 
 /// A number of bytes, as in `1.8 kB`.

@@ -15,6 +15,7 @@
 //! | [`capture`] | a file and a gate | an open capture, from which any record can be read |
 //! | [`skim`] | a HAR | its records in one quick pass, with no index |
 //! | [`rows`] | a record | its headline |
+//! | [`served_by`] | a HAR entry | whether the cache or a service worker answered |
 //! | [`bodies`] | a decoded body | a layout for reading |
 //! | [`protobuf`] | a protobuf body | its wire facts, and its messages |
 //! | [`quic`] | a qlog's records | the facts of its streams, which its Evidence holds |
@@ -42,5 +43,6 @@ pub mod quic;
 pub mod redaction;
 pub mod rows;
 pub mod scanning;
+pub mod served_by;
 pub mod skim;
 pub mod source;

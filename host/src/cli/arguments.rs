@@ -24,6 +24,7 @@ pub struct Arguments {
     pub memory_mib: Option<String>,
     /// The deadline [default: 30000 for each 32 MiB of input]
     #[arg(long, global = true, value_name = "MS", value_parser = clap::value_parser!(u64).range(1..), help_heading = GLOBAL)]
+    #[arg(aliases = ["capture-timeout-ms", "capture_timeout_ms"])]
     pub timeout_ms: Option<u64>,
     /// Where the capture is read
     #[arg(long, global = true, default_value = Engine::DEFAULT, help_heading = GLOBAL)]

@@ -5,6 +5,7 @@
 use std::process::ExitCode;
 
 use afterwire_base::error::{Code, Error};
+use afterwire_base::wording;
 use afterwire_capture::redaction::Declared;
 
 use crate::render;
@@ -27,7 +28,9 @@ pub fn report(usage: &clap::Error) -> ExitCode {
     let declared = Declared(&sensitive_values);
 
     let text = usage.render().to_string();
-    if json || declared.is_in(&text) {
+    // clap quotes a wrong word as it is, and that may have been pasted from a capture.
+    let has_controls = wording::block(&text) != text;
+    if json || has_controls || declared.is_in(&text) {
         let first_paragraph = text.split("\n\n").next().unwrap_or_default();
         let reason = first_paragraph.trim_start_matches("error: ");
         let error = Error::new(Code::InvalidRequest, reason, "See `afterwire --help`.")

@@ -169,6 +169,7 @@ fn parse_json<T: DeserializeOwned>(json: &str) -> Result<T> {
 
 fn cannot_start(error: &wasmtime::Error) -> Error {
     let message = format!("the wasm engine cannot start: {error:#}");
-    let remedy = "It reserves 4 GiB of address space, which `ulimit -v` may forbid. Use --engine native where it cannot run.";
+    let remedy = "It reserves 4 GiB of address space, which `ulimit -v` may forbid, and keeps its \
+        data in a file in memory, which `ulimit -f` may. Use --engine native where it cannot run.";
     Error::new(Code::ProviderUnavailable, message, remedy)
 }

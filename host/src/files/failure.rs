@@ -10,6 +10,9 @@ use afterwire_base::error::{Code, Error};
 /// The fact that marks an error as a write to a pipe whose reader has gone.
 const CLOSED_PIPE: &str = "closed_pipe";
 
+const RAISE_SIZE_LIMIT: &str =
+    "Raise the limit on the size of a file (`ulimit -f`), or use a disk that takes larger files.";
+
 /// The error for an input at `path` that cannot be read.
 pub fn read_error(path: &Path, error: &io::Error) -> Error {
     let message = format!("cannot read {}: {error}", path.display());
@@ -46,6 +49,7 @@ pub fn write_error(path: &Path, argument: &str, error: &io::Error) -> Error {
             let remedy = "Check the path, and create its folder first.";
             Error::new(Code::InvalidRequest, message, remedy).issue(argument, kind)
         }
+        ErrorKind::FileTooLarge => Error::new(Code::ExecutionFailure, message, RAISE_SIZE_LIMIT),
         _ => {
             let remedy = "Make room on that disk, or choose another.";
             Error::new(Code::ExecutionFailure, message, remedy)
@@ -60,7 +64,10 @@ pub fn scratch_error(error: &io::Error) -> Error {
         "cannot use a temporary file in {}: {error}",
         std::env::temp_dir().display()
     );
-    let remedy = "Set TMPDIR to a writable folder with room for the capture.";
+    let remedy = match error.kind() {
+        ErrorKind::FileTooLarge => RAISE_SIZE_LIMIT,
+        _ => "Set TMPDIR to a writable folder with room for the capture.",
+    };
     Error::new(Code::ExecutionFailure, message, remedy)
 }
 

@@ -12,6 +12,8 @@ pub mod folder;
 mod input;
 mod output;
 mod roots;
+#[cfg(unix)]
+mod size_limit;
 mod unnamed;
 
 pub use self::digest::{RunningDigest, hash_file};
@@ -19,4 +21,6 @@ pub use self::failure::{is_closed_pipe, print_error, read_error, scratch_error, 
 pub use self::input::{Input, Links, STANDARD_INPUT, absolute, read_text};
 pub use self::output::{OutputFile, OutputTarget};
 pub use self::roots::Roots;
+#[cfg(unix)]
+pub use self::size_limit::survive_size_limit;
 pub use self::unnamed::{length, read_at, scratch_file};

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use afterwire_base::error::Result;
+use afterwire_base::error::{Error, Result};
 use afterwire_base::limits;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -37,6 +37,8 @@ pub struct Limits {
 #[serde(deny_unknown_fields)]
 pub struct Update {
     capture: Option<Capture>,
+    /// Another name for capture.timeout_ms.
+    capture_timeout_ms: Option<u64>,
     mcp: Option<Mcp>,
 }
 
@@ -46,6 +48,7 @@ struct Capture {
     /// The memory of one call, from 8 to 16384. It must hold the largest record.
     decoder_old_generation_mib: Option<u64>,
     /// The deadline of one call. 0 is the default: 30000 for each 32 MiB of input.
+    #[serde(alias = "capture_timeout_ms")]
     timeout_ms: Option<u64>,
 }
 
@@ -76,7 +79,17 @@ impl Limits {
         if let Some(mib) = capture.decoder_old_generation_mib {
             limits.job.memory = MemoryLimit::new(MEMORY_SETTING, mib)?;
         }
-        match capture.timeout_ms {
+        if let (Some(first), Some(second)) = (capture.timeout_ms, update.capture_timeout_ms)
+            && first != second
+        {
+            let reason = "differs from capture.timeout_ms, which is the same setting";
+            return Err(Error::setting(
+                "capture_timeout_ms",
+                reason,
+                "Give one of the two.",
+            ));
+        }
+        match capture.timeout_ms.or(update.capture_timeout_ms) {
             None => {}
             Some(0) => limits.job.timeout = None,
             Some(milliseconds) => limits.job.timeout = Some(Duration::from_millis(milliseconds)),

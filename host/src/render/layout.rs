@@ -123,7 +123,8 @@ fn print_body(body: &[u8]) -> io::Result<()> {
 
 fn print_command_as_json(command: &[u8]) -> io::Result<()> {
     let command = String::from_utf8_lossy(command);
-    writeln!(io::stdout(), "{}", json!({"command": command.trim_end()}))
+    let document = json!({"command": command.trim_end()});
+    print_json(format!("{document}\n").as_bytes())
 }
 
 fn print_indented(json: &[u8]) -> io::Result<()> {

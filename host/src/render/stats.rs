@@ -265,13 +265,20 @@ fn redirect_cells(Chain { redirects, calls }: &Chain) -> Vec<Cell> {
             None => format!("{url} (-)"),
         });
     }
-    if calls.last().is_some_and(Call::is_redirect) {
+    let has_no_end = calls.last().is_some_and(Call::is_redirect);
+    let call_count = redirects + u64::from(!has_no_end);
+    let unlisted = call_count.saturating_sub(calls.len() as u64);
+    if unlisted > 0 {
+        let before_last = hops.len().saturating_sub(1);
+        hops.insert(before_last, format!("{unlisted} more"));
+    }
+    if has_no_end {
         hops.push("not in the capture".to_owned());
     }
     let ordinals: Vec<_> = calls.iter().map(|call| call.ordinal).collect();
     vec![
         Cell::plain(redirects),
-        Cell::ordinals(&ordinals, ordinals.len() as u64),
+        Cell::ordinals(&ordinals, call_count),
         Cell::plain(hops.join(" → ")),
     ]
 }
@@ -317,12 +324,15 @@ fn write_connection(out: &mut dyn Write, connection: &Connection) -> io::Result<
     Ok(())
 }
 
-/// As in `2 declared lost (records 17, 40)`.
+/// As in `2 declared lost (records 17, 40)`. One record may declare several packets lost.
 fn lost_packets(connection: &Connection) -> String {
     let lost = connection.packets_lost;
-    let ordinals = text::ordinals(&connection.loss_ordinals, lost as u64);
-    if ordinals.is_empty() {
+    let cited = connection.loss_ordinals.len();
+    let ordinals = text::ordinals(&connection.loss_ordinals, cited as u64);
+    if cited == 0 {
         format!("{lost} declared lost")
+    } else if cited < lost {
+        format!("{lost} declared lost (first in records {ordinals})")
     } else {
         format!("{lost} declared lost (records {ordinals})")
     }

@@ -4,13 +4,10 @@
 
 use std::io::{self, BufWriter, Write};
 
+use afterwire_base::wording;
+
 /// The byte that starts an ANSI escape code.
 const ESCAPE: u8 = 0x1b;
-
-const DELETE: u8 = 0x7f;
-
-/// The first byte in UTF-8 of U+0080 to U+00BF. The second byte is the code point itself.
-const C1_LEAD_BYTE: u8 = 0xc2;
 
 /// Whether colour is wanted, going by the terminal and by variables such as `NO_COLOR`.
 pub fn is_coloured() -> bool {
@@ -24,23 +21,9 @@ pub fn print_raw(bytes: &[u8]) -> io::Result<()> {
     stdout.flush()
 }
 
-/// Prints JSON text, with DEL and the C1 controls (U+0080 to U+009F) as `\u` escapes.
-///
-/// JSON allows those unescaped in a string, and a terminal may obey them.
+/// Prints JSON text, with the controls that a terminal may obey as `\u` escapes.
 pub fn print_json(json: &[u8]) -> io::Result<()> {
-    let mut stdout = io::stdout();
-    let mut printed_up_to = 0;
-    for position in memchr::memchr2_iter(DELETE, C1_LEAD_BYTE, json) {
-        let (code_point, length) = match json[position..] {
-            [DELETE, ..] => (DELETE, 1),
-            [C1_LEAD_BYTE, control @ 0x80..0xa0, ..] => (control, 2),
-            _ => continue,
-        };
-        stdout.write_all(&json[printed_up_to..position])?;
-        write!(stdout, "\\u{code_point:04x}")?;
-        printed_up_to = position + length;
-    }
-    print_raw(&json[printed_up_to..])
+    print_raw(&wording::json(json))
 }
 
 /// Prints what `write` writes, with its styles where colour is wanted. If `write` fails, nothing is printed.

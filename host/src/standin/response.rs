@@ -54,9 +54,10 @@ pub(super) fn json_text(json_text: String) -> Response {
     ([(header::CONTENT_TYPE, "application/json")], json_text).into_response()
 }
 
-/// A 200 whose body is `value`.
+/// A 200 whose body is `value`, with its controls escaped, since it is often read in a terminal.
 pub(super) fn json(value: &Value) -> Response {
-    json_text(value.to_string())
+    let text = value.to_string();
+    json_text(String::from_utf8_lossy(&wording::json(text.as_bytes())).into_owned())
 }
 
 /// A refusal by the server, in the same form as those of the stand-in.

@@ -12,8 +12,8 @@
 //! Invariant: the length of the text and the depth of its parentheses are limited, so no filter
 //! can exhaust the stack.
 
-use afterwire_base::limits;
 use afterwire_base::prelude::*;
+use afterwire_base::{limits, wording};
 
 use super::Remedy;
 use super::expression::Expression;
@@ -192,7 +192,8 @@ impl<'t> Parser<'t> {
         Ok(text)
     }
 
-    /// Consumes a quoted text, from its opening quote on. The only escapes are `\"` and `\\`.
+    /// Consumes a quoted text, from its opening quote on. The only escapes are `\"`, `\\`, and
+    /// a control as listings spell it out, such as `\u{202e}`.
     fn quoted(&mut self) -> Result<String, SyntaxError> {
         let mut text = String::new();
         let mut characters = self.rest[1..].chars();
@@ -205,6 +206,13 @@ impl<'t> Parser<'t> {
                 '\\' if characters.as_str().starts_with(['"', '\\']) => {
                     text.extend(characters.next());
                 }
+                '\\' => match read_control(characters.as_str()) {
+                    Some((control, rest)) => {
+                        text.push(control);
+                        characters = rest.chars();
+                    }
+                    None => text.push(character),
+                },
                 _ => text.push(character),
             }
         }
@@ -293,4 +301,11 @@ fn is_at_end_of_term(rest: &str) -> bool {
 fn bodies_last(mut operands: Vec<Expression>) -> Vec<Expression> {
     operands.sort_by_key(|operand| operand.has_term(Term::reads_bodies));
     operands
+}
+
+/// The control that `text` starts with as in `u{202e}`, and what follows it.
+fn read_control(text: &str) -> Option<(char, &str)> {
+    let (digits, rest) = text.strip_prefix("u{")?.split_once('}')?;
+    let character = char::from_u32(u32::from_str_radix(digits, 16).ok()?)?;
+    wording::is_control(character).then_some((character, rest))
 }

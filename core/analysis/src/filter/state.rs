@@ -1,13 +1,12 @@
 //! The operands of `is:` and `mixed-content:`. A call goes in, and whether it is in that state
 //! comes out.
-//!
-//! Members that start with `_` are Chrome's additions to a HAR entry.
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 use afterwire_capture::exchange::Exchange;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Call;
+use afterwire_capture::served_by;
 
 use super::Remedy;
 
@@ -78,16 +77,11 @@ impl State {
             Self::Failed => call.failed,
             Self::Redirect => call.is_redirect(),
             Self::Running => !has_response && has_no_error(record),
-            Self::FromCache => {
-                entry.get("_fromCache").text().is_some() || call.status == Some(NOT_MODIFIED)
-            }
+            Self::FromCache => served_by::is_from_cache(entry) || call.status == Some(NOT_MODIFIED),
             Self::WebSocket => {
                 call.status == Some(SWITCHING_PROTOCOLS) || url_starts_with(call, "ws")
             }
-            Self::ViaServiceWorker => {
-                let flag = entry.under(&["response", "_fetchedViaServiceWorker"]);
-                flag.as_bool() == Some(true)
-            }
+            Self::ViaServiceWorker => served_by::is_from_service_worker(entry),
             Self::MixedContent => is_mixed_content(call, record),
             Self::MixedContentDisplayed => has_response && is_mixed_content(call, record),
             Self::MixedContentBlocked => !has_response && is_mixed_content(call, record),

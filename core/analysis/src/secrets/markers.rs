@@ -62,14 +62,43 @@ impl Markers {
 
     /// A copy of one of Afterwire's own values, such as the scenario, with markers in its strings.
     ///
-    /// # Panics
-    ///
-    /// If a secret is found in the name of an enum's variant, so `T` must have no enum that is written as a string.
+    /// A string that `T` fixes, such as the name of an enum's variant, is not the user's text and stays.
     pub fn mark_strings<T: Serialize + DeserializeOwned>(&self, value: &T) -> Result<T> {
         let arena = Arena::new();
         let tree = json::to_tree(&arena, value)?;
         let marked = self.mark_tree(tree, &arena).unwrap_or(tree);
-        Ok(json::from_tree(marked).expect("only strings have changed"))
+        if let Some(marked) = json::from_tree(marked) {
+            return Ok(marked);
+        }
+
+        // Only trying a string on its own shows whether `T` allows another in its place.
+        let is_free = |index| {
+            let marked = self.mark_chosen_strings(tree, &arena, &|other| other == index);
+            json::from_tree::<T>(marked).is_some()
+        };
+        json::from_tree(self.mark_chosen_strings(tree, &arena, &is_free)).ok_or_else(|| {
+            Error::new(
+                Code::ExecutionFailure,
+                "a value is no longer valid with markers in the place of its secrets",
+                "Choose secrets that are no words of its format.",
+            )
+        })
+    }
+
+    /// Numbers the strings of `tree` that hold a secret from 0, and marks those that `is_chosen` picks.
+    fn mark_chosen_strings<'a>(
+        &self,
+        tree: Value<'a>,
+        arena: &'a Arena,
+        is_chosen: &dyn Fn(usize) -> bool,
+    ) -> Value<'a> {
+        let mut indexes = 0..;
+        let root = TextLocation::new("", None, Place::Other);
+        let marked = root.edit_tree(tree, arena, &mut |text, _| {
+            let marked = self.mark_text(text, Syntax::Plain)?;
+            is_chosen(indexes.next()?).then_some(marked)
+        });
+        marked.unwrap_or(tree)
     }
 
     /// A copy of a HAR entry with markers in its request, its response and its WebSocket messages.

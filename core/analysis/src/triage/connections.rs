@@ -137,7 +137,7 @@ impl<'f> ConnectionTally<'f> {
             .partition_point(|&end| end <= record.ordinal);
         if let Some(trace) = self.facts.traces.get(index) {
             let event = Event::from_record(record.reported, record.event_fields);
-            self.tallies[index].add(&event, trace);
+            self.tallies[index].add(&event, record.ordinal, trace);
         }
     }
 
@@ -156,15 +156,22 @@ impl<'f> ConnectionTally<'f> {
 struct TraceTally {
     packets_sent: u64,
     packets_received: u64,
+    /// How many of the trace's loss declarations have been seen, and the packets that they declare.
+    seen_declarations: usize,
+    declared_packets: u64,
     rtt_samples_ms: Vec<f64>,
     rtt_estimates_ms: Vec<f64>,
 }
 
 impl TraceTally {
-    fn add(&mut self, event: &Event<'_>, trace: &Trace) {
+    fn add(&mut self, event: &Event<'_>, ordinal: u64, trace: &Trace) {
         let direction = event.direction();
         self.packets_sent += u64::from(direction == Some("sent"));
         self.packets_received += u64::from(direction == Some("received"));
+        if event.declares_loss() && has_loss_at(trace, ordinal) {
+            self.seen_declarations += 1;
+            self.declared_packets = self.declared_packets.saturating_add(event.lost_packets());
+        }
         let Some(metrics) = Metrics::from_event(event, trace) else {
             return;
         };
@@ -186,6 +193,9 @@ impl TraceTally {
             repeated_bytes += totals.repeated_bytes.0;
             streams.offer(totals.score(), || totals);
         }
+        // Evidence of selected records lacks some events, each of which is about a packet at least.
+        let unseen_declarations = trace.loss_declarations.len() - self.seen_declarations;
+        let declared_packets = usize::try_from(self.declared_packets).unwrap_or(usize::MAX);
         let first_losses = trace.loss_declarations.iter().take(limit);
         let rtt_ms = Percentiles::from_values(&mut self.rtt_samples_ms)
             .or_else(|| Percentiles::from_values(&mut self.rtt_estimates_ms));
@@ -194,7 +204,7 @@ impl TraceTally {
             vantage_point: trace.vantage_point.clone(),
             packets_sent: self.packets_sent,
             packets_received: self.packets_received,
-            packets_lost: trace.loss_declarations.len(),
+            packets_lost: declared_packets.saturating_add(unseen_declarations),
             loss_ordinals: first_losses.map(|loss| loss.record_ordinal).collect(),
             rtt_ms,
             stream_count: trace.streams.len(),
@@ -202,4 +212,12 @@ impl TraceTally {
             streams: streams.finish(),
         }
     }
+}
+
+/// Whether the facts have a loss for that event. They have none for the events of another connection.
+fn has_loss_at(trace: &Trace, ordinal: u64) -> bool {
+    let losses = &trace.loss_declarations;
+    losses
+        .binary_search_by_key(&ordinal, |loss| loss.record_ordinal)
+        .is_ok()
 }

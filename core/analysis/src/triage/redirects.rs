@@ -21,8 +21,8 @@ const LINK_BYTES: usize = 256;
 pub struct Chain {
     /// How many redirects there were.
     pub redirects: u64,
-    /// The first few calls. A whole chain ends in the call that the last redirect led to, if the
-    /// capture has it.
+    /// The calls, or of a very long chain the first few and the last. A chain ends in the call that
+    /// the last redirect led to, if the capture has it.
     pub calls: Vec<Call<'static>>,
 }
 
@@ -61,9 +61,9 @@ impl RedirectTally {
         };
         budget.charge(url.as_str().len() * 2 + LINK_BYTES)?;
         let chain = &mut self.chains[chain_index];
-        if chain.calls.len() < limits::CITED_RECORDS {
-            chain.calls.push(call.to_static());
-        }
+        // The latest call is always kept, since it says how the chain ended.
+        chain.calls.truncate(limits::CITED_RECORDS - 1);
+        chain.calls.push(call.to_static());
         if call.is_redirect() {
             chain.redirects += 1;
             if let Some(target) = redirect_target(exchange, &url) {

@@ -3,7 +3,6 @@
 //! The parser keeps no pointer while all goes well. A [`Fault`] gathers one on its way out of the
 //! containers that were open.
 
-use crate::limits;
 use crate::prelude::*;
 use crate::tree::pointer::Pointer;
 
@@ -31,6 +30,8 @@ pub(super) struct Fault {
     pub offset: usize,
     /// The names and indexes that lead to the fault, innermost first.
     steps: Vec<String>,
+    /// How many containers were open around the text that was being parsed, and count as its levels.
+    pub outer_levels: usize,
 }
 
 impl Fault {
@@ -39,6 +40,7 @@ impl Fault {
             problem,
             offset,
             steps: Vec::new(),
+            outer_levels: 0,
         })
     }
 
@@ -75,8 +77,12 @@ impl Fault {
                 "a duplicate key, found",
                 "Readers disagree on which of the two members counts. Keep one of them.",
             ),
+            // Each step leads into one container, and no further one could be opened.
             Problem::TooDeep => malformed(
-                &format!("nesting deeper than {} levels", limits::NESTING),
+                &format!(
+                    "nesting deeper than {} levels",
+                    self.outer_levels + self.steps.len()
+                ),
                 "The limit is fixed. Remove or flatten the value at that place.",
             ),
             Problem::InvalidUtf8 => malformed("invalid UTF-8", "Save or export the file as UTF-8."),

@@ -75,7 +75,10 @@ pub fn outline_skipping(
         text: String::new(),
         collections: Vec::new(),
     };
-    let truncation = match walk.value(route, levels) {
+    let result = walk.value(route, levels);
+    // A failure leaves containers open.
+    walk.stream.outer_levels = 0;
+    let truncation = match result {
         Ok(()) => None,
         Err(error) if !error.is_truncation() => return Err(error),
         Err(error) if walk.collections.is_empty() => return Err(error.before_any_record()),
@@ -144,12 +147,14 @@ impl Walk<'_, '_> {
         close: char,
         mut read_element: impl FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
+        self.stream.outer_levels += 1;
         let mut has_more = !self.stream.eat(close)?;
         while has_more {
             read_element(self)?;
             self.text.push(',');
             has_more = self.stream.separator(close)?;
         }
+        self.stream.outer_levels -= 1;
         Ok(())
     }
 
@@ -213,6 +218,7 @@ impl Walk<'_, '_> {
         self.collections.push(pointer);
 
         let mut index = 0;
+        self.stream.outer_levels += 1;
         let mut has_more = !self.stream.eat(']')?;
         while has_more {
             let parent = self.stream.pointer.enter_item(index);
@@ -226,6 +232,7 @@ impl Walk<'_, '_> {
             self.stream.pointer.leave(parent);
             has_more = self.stream.separator(']')?;
         }
+        self.stream.outer_levels -= 1;
         Ok(())
     }
 }

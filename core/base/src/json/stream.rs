@@ -57,6 +57,8 @@ pub struct Stream<'w> {
     /// Where the next value is in its document. The caller keeps it current; items and errors carry
     /// it.
     pub pointer: Pointer,
+    /// How many levels of its document's limit are used up around the next value.
+    pub(super) outer_levels: usize,
 }
 
 impl<'w> Stream<'w> {
@@ -77,6 +79,7 @@ impl<'w> Stream<'w> {
             after_window: AfterWindow::MoreText,
             arena: Arena::new(),
             pointer: Pointer::default(),
+            outer_levels: 0,
         }
     }
 
@@ -217,6 +220,7 @@ impl<'w> Stream<'w> {
                     AfterWindow::EndOfFile => fault.offset = (self.file.bytes - offset) as usize,
                 }
             }
+            fault.outer_levels = self.outer_levels;
             return Err(fault.into_error(self.pointer.as_str(), offset));
         }
     }

@@ -14,6 +14,7 @@
 
 mod artifact;
 mod authenticate;
+mod blame;
 mod decoding;
 mod document;
 mod envelope;
@@ -28,6 +29,7 @@ mod stored;
 
 pub use artifact::Artifact;
 pub use authenticate::authenticate;
+pub use blame::blame_evidence_file;
 pub use decoding::Decoding;
 pub use document::Document;
 pub use envelope::{Confidence, Envelope};

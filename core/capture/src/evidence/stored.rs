@@ -17,6 +17,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::authenticate::{Authentic, authenticate};
+use super::blame::blame_evidence_file;
 use super::facts::{CaptureFacts, Parent, container_for_summary};
 use super::index::{self, Index, IndexWriter, Row};
 use super::restore::restore;
@@ -38,6 +39,8 @@ pub struct EvidenceReader<'w> {
     index: Index<'w>,
     /// What an earlier operation saved with [`EvidenceReader::write_memo`].
     memo: Option<File>,
+    /// The path of the file, for errors to name. Empty if it has none.
+    path: String,
 }
 
 impl<'w> EvidenceReader<'w> {
@@ -78,7 +81,20 @@ impl<'w> EvidenceReader<'w> {
             gate,
             index: Index::InMemory(rows),
             memo: None,
+            path: String::new(),
         })
+    }
+
+    /// Like [`EvidenceReader::open`], for a file that the caller named. An error in it has its path.
+    pub fn open_at(
+        world: &'w dyn World,
+        (path, file): (&str, File),
+        gate: Gate<'w>,
+    ) -> Result<Self> {
+        let mut reader =
+            Self::open(world, file, gate).map_err(|error| blame_evidence_file(error, path))?;
+        reader.path = path.to_owned();
+        Ok(reader)
     }
 
     /// Opens Evidence that the host has retained. Nothing else can write to that, so its id is not checked again.
@@ -100,6 +116,7 @@ impl<'w> EvidenceReader<'w> {
             gate,
             index,
             memo: retained.memo,
+            path: String::new(),
         })
     }
 
@@ -194,7 +211,8 @@ impl<'w> EvidenceReader<'w> {
         self.stream.value(limits::EVIDENCE_NESTING, |stored| {
             let Some(raw) = restore(stored.value, stored.arena) else {
                 let pointer = format!("{RECORDS_POINTER}/{position}");
-                return Err(Error::argument(&pointer, "is not a record", INSPECT_AGAIN));
+                let error = Error::argument(&pointer, "is not a record", INSPECT_AGAIN);
+                return Err(blame_evidence_file(error, &self.path));
             };
             let record = self.gate.admit(self.parent.facts.format, raw);
             visit(&record, stored.value)

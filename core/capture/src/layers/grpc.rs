@@ -127,8 +127,7 @@ impl<'b> Frame<'b> {
             return Err(Problem::new(reason, self.offset));
         };
 
-        let inflated = compression::inflate(encoding, self.payload, *budget);
-        *budget = budget.saturating_sub(inflated.bytes.len());
+        let inflated = compression::inflate_within(encoding, self.payload, budget);
         match inflated.problem {
             None => Ok(inflated.bytes.into()),
             Some(problem) => {

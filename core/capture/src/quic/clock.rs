@@ -6,6 +6,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 use serde::{Deserialize, Serialize};
 
+use crate::redaction::Declared;
 use crate::scanning::Dialect;
 
 const UNIX_EPOCH: &str = "unix-epoch";
@@ -65,6 +66,14 @@ impl Clock {
         } else {
             Self::new(UNKNOWN, UNKNOWN, "each trace has its own")
         }
+    }
+
+    /// The same clock, with an empty `basis` if that sentence happens to hold a declared value.
+    pub(super) fn without(mut self, declared: Declared<'_>) -> Self {
+        if declared.is_in(&self.basis) {
+            self.basis.clear();
+        }
+        self
     }
 
     /// How many of its units a millisecond has. An unknown unit is taken for milliseconds.

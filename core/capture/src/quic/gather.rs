@@ -48,7 +48,7 @@ pub(crate) fn gather_facts(
     let clocks = traces.iter().map(|trace| &trace.clock);
     Ok(Some(Facts {
         profile: capture.decoder().rules.concat(),
-        clock: Clock::shared(clocks, layout.dialect),
+        clock: Clock::shared(clocks, layout.dialect).without(declared),
         traces,
     }))
 }
@@ -228,7 +228,7 @@ impl<'d> TraceBuilder<'d> {
             pointer: self.declared.if_safe(pointer),
             odcid: odcid.map(Cow::into_owned),
             vantage_point: vantage_point.map(Cow::into_owned),
-            clock: Clock::from_header(header, self.dialect),
+            clock: Clock::from_header(header, self.dialect).without(self.declared),
             event_count,
             streams,
             loss_declarations: self.losses,

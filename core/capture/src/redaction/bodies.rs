@@ -105,6 +105,8 @@ impl<'s, 'a> BodySearch<'s, 'a> {
 
         if self.has_declared_value {
             Some(exclusion_mark(value))
+        } else if self.redactor.gate.reveals_credentials() {
+            None
         } else if self.has_credential {
             Some(Redacted {
                 remainder: self.into_remainder(unwrapped),
@@ -328,8 +330,7 @@ impl<'s, 'a> BodySearch<'s, 'a> {
     fn inflate_and_search(&mut self, payload: &[u8], inflation: &mut Inflation) -> Partial {
         // Anyone would try gzip on a frame whose encoding is not named.
         let encoding = inflation.encoding.as_deref().unwrap_or("gzip");
-        let inflated = compression::inflate(encoding, payload, inflation.budget);
-        inflation.budget = inflation.budget.saturating_sub(inflated.bytes.len());
+        let inflated = compression::inflate_within(encoding, payload, &mut inflation.budget);
 
         if hit_inflation_limit(inflated.problem.as_ref()) {
             self.has_declared_value |= !self.declared.is_empty();

@@ -75,6 +75,11 @@ impl<'g> Gate<'g> {
         matches!(self.policy, Policy::Exclude)
     }
 
+    /// Whether credentials are shown, so that only declared values are looked for.
+    fn reveals_credentials(&self) -> bool {
+        matches!(self.policy, Policy::Reveal)
+    }
+
     /// The values that the caller declared sensitive.
     pub(crate) fn declared(&self) -> Declared<'g> {
         self.declared
@@ -132,13 +137,12 @@ impl<'g> Gate<'g> {
     /// Applies the policy to the credentials at `positions`, and then excludes the declared values
     /// from what is left.
     fn redact<'a>(&self, positions: &Position, value: Value<'a>, arena: &'a Arena) -> Value<'a> {
-        let value = match self.policy {
-            Policy::Reveal => value,
-            Policy::Exclude | Policy::Substitute(_) => {
-                let redactor = Redactor { gate: self, arena };
-                redactor.redact_at(positions, value).unwrap_or(value)
-            }
-        };
+        if self.reveals_credentials() && self.declared.is_empty() {
+            return value;
+        }
+        // The positions also lead to the layers in which a declared value can hide.
+        let redactor = Redactor { gate: self, arena };
+        let value = redactor.redact_at(positions, value).unwrap_or(value);
         self.declared
             .exclude(self.world, value, arena)
             .unwrap_or(value)

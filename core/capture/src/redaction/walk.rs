@@ -33,6 +33,11 @@ impl<'a> Redactor<'_, 'a> {
                     None
                 }
             }
+            Position::Headers | Position::Cookies | Position::As(_) | Position::Secret
+                if self.gate.reveals_credentials() =>
+            {
+                None
+            }
             Position::Headers => self.redact_headers(value),
             Position::Cookies => self.redact_cookies(value),
             Position::As(header) => self.redact_header_value(*header, value),

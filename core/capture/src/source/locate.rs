@@ -12,6 +12,7 @@ use serde_json::value::RawValue;
 
 use super::Source;
 use super::open::open_file;
+use crate::evidence::blame_evidence_file;
 use crate::redaction::Gate;
 
 /// Of the other members, `kind` takes exactly one.
@@ -104,6 +105,7 @@ impl ViewSource {
         match self.locate(world, argument)? {
             Located::File(path, file) => {
                 Source::from_file(world, (path, file), Gate::excluding(world), None)
+                    .map_err(|error| blame_evidence_file(error, path))
             }
             Located::Retained(_, retained) => Source::from_retained(world, retained),
         }

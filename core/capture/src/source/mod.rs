@@ -21,8 +21,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::locate::{Located, SourceKind, ViewSource};
-pub use self::open::{blame_evidence_file, open_file};
+pub use self::open::open_file;
 use crate::capture::{Capture, Visit, no_such_record};
+pub use crate::evidence::blame_evidence_file;
 use crate::evidence::{
     Artifact, Decoding, EvidenceReader, Inspection, NetworkContent, Origin, Parent,
     record_to_evidence,

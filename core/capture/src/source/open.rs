@@ -83,8 +83,7 @@ impl<'w> Source<'w> {
             }
             Kind::Evidence if !gate.excludes_credentials() => return Err(credentials_are_gone()),
             Kind::Evidence => {
-                let mut evidence = EvidenceReader::open(world, content.file, gate)
-                    .map_err(|error| blame_evidence_file(error, path))?;
+                let mut evidence = EvidenceReader::open_at(world, (path, content.file), gate)?;
                 if let Some(visit) = visit {
                     evidence.for_each_record(visit)?;
                 }
@@ -101,14 +100,4 @@ pub fn open_file<'p>(world: &dyn World, path: &'p str) -> Result<(&'p str, File)
     let file = world.open(path)?;
     limits::check_capture(file.bytes)?;
     Ok((path, file))
-}
-
-/// Adds to an `invalid_request` error that its issues are in the Evidence file at `path`, and not in
-/// the request. Any other error stays as it is.
-pub fn blame_evidence_file(error: Error, path: &str) -> Error {
-    if error.code != Code::InvalidRequest {
-        return error;
-    }
-    let issues = serde_json::json!(error.details.issues);
-    error.fact("path", path).fact("content_issues", issues)
 }

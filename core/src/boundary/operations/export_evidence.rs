@@ -91,7 +91,8 @@ impl Operation for ExportEvidence {
 
 /// Copies a file that is authentic Evidence, or writes Evidence of one that is a capture. Gives the id.
 fn export_file(world: &dyn World, path: &str, file: File) -> Result<String> {
-    let content = formats::identify(world, file, None, &limits::check_capture)?;
+    let content = formats::identify(world, file, None, &limits::check_capture)
+        .map_err(|error| blame_evidence_file(error, path))?;
     match content.kind {
         Kind::Evidence => {
             let arena = Arena::new();

@@ -392,7 +392,7 @@ impl Inspect {
                 "Inspect the capture itself, or page the Evidence with the `capture` view.",
             ));
         }
-        let mut stored = EvidenceReader::open(delivery.world, file, gate)?;
+        let mut stored = EvidenceReader::open_at(delivery.world, (&self.capture_path, file), gate)?;
         for destination in delivery.destinations() {
             world::copy(delivery.world, file, destination)?;
         }

@@ -37,6 +37,10 @@ pub struct RecordView {
 }
 
 impl Derive for RecordView {
+    fn validate(&self) -> Result<()> {
+        page::check_limit(self.limit)
+    }
+
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         source.check_decodable()?;
         let parent = derivation.parent;

@@ -14,6 +14,7 @@ use afterwire_capture::protobuf::LoadedOptions;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Row;
 use afterwire_capture::scanning::Location;
+use afterwire_capture::served_by;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -112,6 +113,7 @@ impl<'a> Shown<'a> {
 /// The record's own limitations, and then the reasons why some of its messages are not shown.
 fn limitations<'a>(record: &Record<'a>, conversation: &Conversation<'_>) -> Vec<Cow<'a, str>> {
     let mut limitations = record.limitations.to_vec();
+    limitations.extend(served_by::note(record.reported).map(Cow::Borrowed));
     if let Some(problem) = &conversation.problem {
         limitations.push(format!("Not all WebSocket messages could be read: {problem}.").into());
     }

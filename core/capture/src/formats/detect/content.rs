@@ -28,6 +28,8 @@ pub struct Content<'w> {
     limitations: Vec<String>,
     /// Set if a wrapper is damaged, so that only a part of the content came out.
     damage: Option<Error>,
+    /// Set if the HAR was in a JSONP call.
+    jsonp_call: Option<Error>,
     /// Set if `file` is a HAR that this plugin made of the stored file.
     importer: Option<Identity>,
 }
@@ -41,6 +43,7 @@ impl<'w> Content<'w> {
             archive: unwrapped.archive,
             limitations: unwrapped.limitations,
             damage: unwrapped.damage,
+            jsonp_call: unwrapped.jsonp_call,
             importer: None,
         }
     }
@@ -59,15 +62,16 @@ impl<'w> Content<'w> {
             archive: None,
             limitations,
             damage: original.damage,
+            jsonp_call: None,
             importer: Some(import.plugin),
         }
     }
 
-    /// The file, if it is a HAR that can be read on its own: no wrapper was damaged, and there is
-    /// no archive that could hold its bodies.
+    /// The file, if it is a HAR that can be read on its own: there is nothing to report of its
+    /// wrappers, and no archive that could hold its bodies.
     pub fn bare_har(&self) -> Option<File> {
         let is_har = self.kind == Kind::Capture(Format::Har);
-        let is_bare = self.archive.is_none() && self.damage.is_none();
+        let is_bare = self.archive.is_none() && self.damage.is_none() && self.jsonp_call.is_none();
         (is_har && is_bare).then_some(self.file)
     }
 
@@ -93,6 +97,10 @@ impl<'w> Content<'w> {
         if let Some(damage) = self.damage {
             let consequence = "Only a part of the file could be unpacked";
             losses.tolerate("file:damaged", damage, consequence)?;
+        }
+
+        if let Some(call) = self.jsonp_call {
+            losses.tolerate("file:jsonp", call, "Only the JSON was read")?;
         }
 
         let input = Input {

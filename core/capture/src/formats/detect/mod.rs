@@ -4,6 +4,7 @@
 //! [`Kind`], and ready to be scanned. Only the file's structure counts, never its name.
 
 mod content;
+mod foreign;
 mod signatures;
 
 use afterwire_base::prelude::*;
@@ -11,18 +12,12 @@ use afterwire_base::world::{File, World};
 pub use content::Content;
 pub use signatures::kind_of_unwrapped;
 
+use self::foreign::Foreign;
 use super::{Format, imported};
 use crate::scanning::wrappers::{self, Checks, Unwrapped};
 
 /// How much of an unknown file is read to say what it is instead.
 const UNKNOWN_HEAD_BYTES: u32 = 16;
-
-/// How a packet capture starts: pcap in either byte order, and pcapng.
-const PCAP_MAGICS: &[[u8; 4]] = &[
-    [0xd4, 0xc3, 0xb2, 0xa1],
-    [0xa1, 0xb2, 0xc3, 0xd4],
-    [0x0a, 0x0d, 0x0d, 0x0a],
-];
 
 /// What a file can be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,6 +45,7 @@ pub fn identify<'w>(
         check_size,
         is_archive_of_records: |names| signatures::format_of_archive(names).is_some(),
         not_a_capture,
+        foreign_archive: |names| Foreign::of_archive(names).map(Foreign::refusal),
     };
     let unwrapped = wrappers::unwrap(world, file, &checks)?;
 
@@ -63,6 +59,9 @@ pub fn identify<'w>(
         return Ok(Content::from_import(import, unwrapped));
     }
 
+    if !is_detected && let Some(foreign) = Foreign::of_file(world, unwrapped.file) {
+        return Err(foreign.refusal());
+    }
     let Some(kind) = detection? else {
         return Err(explain_unknown(world, unwrapped));
     };
@@ -113,11 +112,8 @@ fn explain_unknown(world: &dyn World, unwrapped: Unwrapped<'_>) -> Error {
 
 /// The error for content that starts with `head` and is no capture. It lists what would be read.
 pub(super) fn not_a_capture(head: &[u8]) -> Error {
-    let is_pcap = PCAP_MAGICS.iter().any(|magic| head.starts_with(magic));
     let reason = if head.is_empty() {
         "the file is empty"
-    } else if is_pcap {
-        "the file is a packet capture (pcap), which is not read"
     } else {
         "the file is no known capture"
     };

@@ -9,6 +9,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::world::{File, World};
 
 use super::Kind;
+use super::foreign::Foreign;
 use crate::formats::Format;
 use crate::formats::definition::Signature;
 
@@ -33,7 +34,7 @@ pub fn kind_of_unwrapped(world: &dyn World, file: File) -> Result<Option<Kind>> 
         return Ok(Some(Kind::Capture(format)));
     }
     let mut stream = Stream::with_window(world, file, JSON_WINDOW_BYTES);
-    kind_of_json(&mut stream)
+    kind_of_json(&mut stream, &|| Foreign::of_file(world, file).is_some())
 }
 
 /// The format whose files start like `head`.
@@ -69,7 +70,7 @@ pub(super) fn may_be_empty(format: Format) -> bool {
 }
 
 /// Reads the members of the top-level object until the name of one shows what the document is.
-fn kind_of_json(stream: &mut Stream<'_>) -> Result<Option<Kind>> {
+fn kind_of_json(stream: &mut Stream<'_>, is_foreign: &dyn Fn() -> bool) -> Result<Option<Kind>> {
     match enter_top_level_object(stream) {
         Ok(true) => {}
         Ok(false) => return Ok(None),
@@ -78,6 +79,7 @@ fn kind_of_json(stream: &mut Stream<'_>) -> Result<Option<Kind>> {
         Err(error) => return Err(error),
     }
 
+    let mut is_first_member = true;
     let mut has_member = !stream.eat('}')?;
     while has_member {
         let name = stream.name(|name| name.value.text().unwrap_or_default().into_owned())?;
@@ -87,6 +89,10 @@ fn kind_of_json(stream: &mut Stream<'_>) -> Result<Option<Kind>> {
         // Decided before the value is skipped, since the value may be nearly all of the file.
         if let Some(format) = format_of_member(&name, stream)? {
             return Ok(Some(Kind::Capture(format)));
+        }
+        // Skipping takes memory, and one member of a performance trace can be a gigabyte.
+        if core::mem::take(&mut is_first_member) && is_foreign() {
+            return Ok(None);
         }
         skip_member_value(&name, stream)?;
         has_member = stream.separator('}')?;

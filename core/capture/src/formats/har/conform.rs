@@ -9,12 +9,17 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Number, Value};
 use jiff::Timestamp;
 
+use super::fault::Fault;
 use super::schema::{self, Kind, Shape};
 use super::syntax;
 
 /// For a request that has no usable URL. The domain is reserved, so it leads nowhere.
 const UNKNOWN_URL: &str = "http://unknown.invalid/";
 const UNKNOWN_START: &str = "1970-01-01T00:00:00.000Z";
+
+// The range of the times that the schema accepts.
+const EARLIEST_TIME: &str = "0000-01-01T00:00:00Z";
+const LATEST_TIME: &str = "9999-12-31T23:59:59Z";
 
 /// A copy of `entry` that is a valid entry of HAR 1.2.
 pub fn repair_entry<'a>(entry: Value<'a>, arena: &'a Arena) -> Value<'a> {
@@ -177,6 +182,18 @@ fn respell(name: &str, text: &str) -> Option<String> {
     match name {
         "url" => Some(escape_url(text)),
         "serverIPAddress" => Some(strip_brackets_and_zone(text).to_owned()),
+        // Without its `expires` a cookie would end with the session, so it gets the nearest valid one.
+        "expires" if syntax::check_expiry(text) == Err(Fault::ExpandedYear) => {
+            let is_future = text.starts_with('+');
+            Some(
+                if is_future {
+                    LATEST_TIME
+                } else {
+                    EARLIEST_TIME
+                }
+                .to_owned(),
+            )
+        }
         // The other formatted members are times, except for `version`, which nothing can mend.
         _ => parse_time(text).map(|time| time.to_string()),
     }

@@ -33,6 +33,7 @@ pub(super) enum Fault {
 
     // A date, a URL or an IP address in the wrong form.
     NotDateTime,
+    ExpandedYear,
     Unescaped,
     NotUri,
     Empty,
@@ -83,6 +84,7 @@ impl Fault {
             Self::Version11 => ("1.1", "must be 1.2, not 1.1"),
             Self::OtherVersion => ("unsupported", "must be 1.2"),
             Self::NotDateTime => ("not-date-time", "must be an ISO 8601 date and time"),
+            Self::ExpandedYear => ("expanded-year", "must have a year of four digits"),
             Self::Unescaped => ("unescaped", "has characters that a URL must escape"),
             Self::NotUri => ("not-uri", "must be an absolute URL"),
             Self::Empty => ("empty", "must not be empty"),

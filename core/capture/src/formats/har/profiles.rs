@@ -64,6 +64,9 @@ const VERSION_1_1: Excuse = excuse("log", &["version"], &[Version11]);
 const BARE_CONTENT: Excuse = excuse("content", &["size", "mimeType"], &[Missing]);
 /// HAR allows -1 only for the optional phases, but some producers use it for any.
 const UNMEASURED_PHASES: Excuse = excuse("timings", &["send", "wait", "receive"], &[MinusOne]);
+/// A server may let a cookie live past the year 9999, which JavaScript writes as in `+033715`.
+const FAR_EXPIRY: Excuse = excuse("cookie", &["expires"], &[ExpandedYear]);
+const ANY_EXPIRY: Excuse = excuse("cookie", &["expires"], &[NotDateTime, Empty, ExpandedYear]);
 const PAGE_EVENTS: &[&str] = &["onContentLoad", "onLoad"];
 
 static PROFILES: &[Profile] = &[
@@ -71,6 +74,7 @@ static PROFILES: &[Profile] = &[
         name: "chromium",
         creator_names: &["WebInspector"],
         known_faults: &[
+            FAR_EXPIRY,
             UNESCAPED_URL,
             BARE_CONTENT,
             excuse("entry", &["serverIPAddress"], &[Empty, BracketedIpv6]),
@@ -82,6 +86,7 @@ static PROFILES: &[Profile] = &[
         name: "firefox",
         creator_names: &["Firefox"],
         known_faults: &[
+            FAR_EXPIRY,
             UNESCAPED_URL,
             VERSION_1_1,
             BARE_CONTENT,
@@ -101,7 +106,12 @@ static PROFILES: &[Profile] = &[
     Profile {
         name: "safari",
         creator_names: &["WebKit Web Inspector"],
-        known_faults: &[UNESCAPED_URL],
+        known_faults: &[
+            UNESCAPED_URL,
+            FAR_EXPIRY,
+            // For a session cookie.
+            excuse("cookie", &["expires"], &[Empty]),
+        ],
     },
     Profile {
         name: "charles",
@@ -111,7 +121,7 @@ static PROFILES: &[Profile] = &[
             excuse("response", &["redirectURL", "statusText"], &[Null]),
             excuse("content", &["mimeType"], &[Null]),
             excuse("cookie", &["path", "domain", "comment"], &[Null]),
-            excuse("cookie", &["expires"], &[NotDateTime]),
+            ANY_EXPIRY,
         ],
     },
     Profile {
@@ -133,6 +143,7 @@ static PROFILES: &[Profile] = &[
         name: "playwright",
         creator_names: &["Playwright"],
         known_faults: &[
+            FAR_EXPIRY,
             UNESCAPED_URL,
             UNMEASURED_PHASES,
             excuse("entry", &["time"], &[MinusOne]),
@@ -146,12 +157,14 @@ static PROFILES: &[Profile] = &[
             UNESCAPED_URL,
             BARE_CONTENT,
             excuse("postData", &["text"], &[Null]),
+            // From the end of the request to the start of the response, which may have come first.
+            excuse("timings", &["wait"], &[Negative]),
         ],
     },
     Profile {
         name: "polly",
         creator_names: &["Polly.JS"],
-        known_faults: &[excuse("header", &["value"], &[IsList])],
+        known_faults: &[FAR_EXPIRY, excuse("header", &["value"], &[IsList])],
     },
     Profile {
         name: "webpagetest",
@@ -161,16 +174,12 @@ static PROFILES: &[Profile] = &[
     Profile {
         name: "chrome-har",
         creator_names: &["chrome-har", "Chrome HAR Capturer"],
-        known_faults: &[UNESCAPED_URL],
+        known_faults: &[FAR_EXPIRY, UNESCAPED_URL],
     },
     Profile {
         name: "firebug",
         creator_names: &["Firebug"],
-        known_faults: &[
-            UNESCAPED_URL,
-            VERSION_1_1,
-            excuse("cookie", &["expires"], &[NotDateTime]),
-        ],
+        known_faults: &[UNESCAPED_URL, VERSION_1_1, ANY_EXPIRY],
     },
     Profile {
         name: "internet-explorer",

@@ -163,7 +163,7 @@ static COOKIE: Shape = Shape {
     optional: &[
         ("path", Text),
         ("domain", Text),
-        ("expires", Nullable(&Formatted(syntax::check_date_time))),
+        ("expires", Nullable(&Formatted(syntax::check_expiry))),
         ("httpOnly", Boolean),
         ("secure", Boolean),
         COMMENT,

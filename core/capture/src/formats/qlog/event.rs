@@ -77,9 +77,16 @@ impl<'a> Event<'a> {
         }
     }
 
-    /// Whether the endpoint declares a packet lost.
+    /// Whether the endpoint declares one or more packets lost.
     pub fn declares_loss(&self) -> bool {
-        self.is(RECOVERY_CATEGORIES, "packet_lost")
+        self.is(RECOVERY_CATEGORIES, "packet_lost") || self.is(&["loss"], "packets_lost")
+    }
+
+    /// How many packets an event that [declares a loss](Self::declares_loss) is about. mvfst logs
+    /// one event for all that it finds lost at once, with their number in `lost_packets`.
+    pub fn lost_packets(&self) -> u64 {
+        let count = read_integer(self.data.member("lost_packets"), Dialect::Any);
+        count.known().unwrap_or(1)
     }
 
     /// Whether the event gives new metrics, such as the round-trip time and the congestion window.

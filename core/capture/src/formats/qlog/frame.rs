@@ -40,7 +40,11 @@ impl StreamFrame {
         // The spellings of other drafts of qlog.
         if dialect == Dialect::Any {
             stream_id = stream_id.or_else(|| frame.member("id"));
-            length = length.or_else(|| frame.get("raw").member("length"));
+            // Where both are given, `raw.length` also counts the frame's own header.
+            let raw = frame.get("raw");
+            length = length
+                .or_else(|| raw.member("payload_length"))
+                .or_else(|| raw.member("length"));
             fin = fin.or_else(|| implied_fin(frame));
         }
         Self {

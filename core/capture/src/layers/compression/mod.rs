@@ -1,13 +1,16 @@
 //! gzip, deflate, brotli and zstd, within a limit.
 //!
 //! Compressed bytes go in, and as much as can be inflated comes out. Inflation always stops near
-//! the caller's limit, so a small body can never fill the memory.
+//! the caller's limit, so a small body can never fill the memory. Of data that inflates past the
+//! limit, only the first few mebibytes are ever held.
 
 #[cfg(feature = "std")]
 mod codecs;
 #[cfg(not(feature = "std"))]
 #[path = "no_codecs.rs"]
 mod codecs;
+#[cfg(feature = "std")]
+pub(crate) mod measure;
 
 use afterwire_base::prelude::*;
 
@@ -24,10 +27,11 @@ const MESSAGE_ENDING: &[u8] = b"\0\0\xff\xff";
 const TOO_LARGE: &str = "inflation stopped at its limit of 32 MiB";
 
 /// Why a codec could not read all of its input.
+#[cfg_attr(not(feature = "std"), expect(dead_code, reason = "there is no codec"))]
 enum Failure {
     Unsupported,
-    #[cfg_attr(not(feature = "std"), expect(dead_code, reason = "there is no codec"))]
     Corrupt,
+    TooLarge,
 }
 
 /// Inflates `bytes`, which are in the coding of that lower-case name. More than `limit` bytes of
@@ -35,13 +39,12 @@ enum Failure {
 pub(crate) fn inflate(coding: &str, bytes: &[u8], limit: usize) -> Partial {
     let mut unread = bytes;
     let mut output = Vec::new();
-    // One byte more tells output that just fits from output that does not.
-    let result = codecs::inflate(coding, &mut unread, &mut output, limit as u64 + 1);
+    let result = codecs::inflate(coding, &mut unread, &mut output, limit as u64);
 
     let offset = bytes.len() - unread.len();
     let problem = match result {
         Err(Failure::Unsupported) => Some(Problem::new("a coding that is not supported", 0)),
-        _ if output.len() > limit => Some(Problem::new(TOO_LARGE, offset)),
+        Err(Failure::TooLarge) => Some(Problem::new(TOO_LARGE, offset)),
         Err(Failure::Corrupt) => {
             let reason = format!("the {coding} data is corrupt or cut short");
             Some(Problem::new(reason, offset))
@@ -52,6 +55,18 @@ pub(crate) fn inflate(coding: &str, bytes: &[u8], limit: usize) -> Partial {
         bytes: output,
         problem,
     }
+}
+
+/// Like [`inflate`], for one of several parts that share a `budget`. A part that is too large uses
+/// all of it up, so that a thousand such parts cost no more than one.
+pub(crate) fn inflate_within(coding: &str, bytes: &[u8], budget: &mut usize) -> Partial {
+    let inflated = inflate(coding, bytes, *budget);
+    if inflated.problem.as_ref().is_some_and(is_too_large) {
+        *budget = 0;
+    } else {
+        *budget -= inflated.bytes.len();
+    }
+    inflated
 }
 
 /// Whether `bytes` are plainly in that coding: they start with its signature or, if it has none,
@@ -85,9 +100,9 @@ impl MessageInflater {
     pub fn inflate(&mut self, message: &[u8], limit: usize) -> Result<Vec<u8>, &'static str> {
         let input = [message, MESSAGE_ENDING].concat();
         match self.stream.inflate(&input, limit) {
-            None => Err("a deflated message is corrupt"),
-            Some(inflated) if inflated.len() > limit => Err(TOO_LARGE),
-            Some(inflated) => Ok(inflated),
+            Ok(inflated) => Ok(inflated),
+            Err(Failure::TooLarge) => Err(TOO_LARGE),
+            Err(Failure::Corrupt | Failure::Unsupported) => Err("a deflated message is corrupt"),
         }
     }
 }

@@ -18,7 +18,7 @@ pub(super) fn inflate(
 pub(super) struct DeflateStream;
 
 impl DeflateStream {
-    pub fn inflate(&mut self, _input: &[u8], _limit: usize) -> Option<Vec<u8>> {
-        None
+    pub fn inflate(&mut self, _input: &[u8], _limit: usize) -> Result<Vec<u8>, Failure> {
+        Err(Failure::Unsupported)
     }
 }

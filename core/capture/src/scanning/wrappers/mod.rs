@@ -1,4 +1,4 @@
-//! Takes off what a capture may be wrapped in: gzip, a ZIP archive, or UTF-16.
+//! Takes off what a capture may be wrapped in: gzip or zlib, a ZIP archive, UTF-16, or a JSONP call.
 //!
 //! A file as it is stored goes in, and the file that a format reads comes out. Readers need random
 //! access, so unpacked content is written to a spool, a temporary file of the host. Nothing is
@@ -7,7 +7,11 @@
 #[cfg(feature = "std")]
 mod archive;
 #[cfg(feature = "std")]
+mod bomb;
+#[cfg(feature = "std")]
 mod file_reader;
+#[cfg(feature = "std")]
+mod jsonp;
 #[cfg(feature = "std")]
 mod open;
 
@@ -28,6 +32,8 @@ pub(crate) struct Checks<'c> {
     pub is_archive_of_records: fn(&[String]) -> bool,
     /// Makes the error for content that starts with these bytes and is no capture.
     pub not_a_capture: fn(&[u8]) -> Error,
+    /// Makes the error for an archive with members of these names, if it is known as something else.
+    pub foreign_archive: fn(&[String]) -> Option<Error>,
 }
 
 /// What is left of a file when its wrappers are off.
@@ -44,6 +50,8 @@ pub(crate) struct Unwrapped<'w> {
     pub limitations: Vec<String>,
     /// Set if a wrapper is damaged, so that only a part of the content came out.
     pub damage: Option<Error>,
+    /// Set if a JSONP call came off. Strict validation refuses the file with this error.
+    pub jsonp_call: Option<Error>,
 }
 
 impl Unwrapped<'_> {
@@ -56,6 +64,7 @@ impl Unwrapped<'_> {
             is_archive_of_records: false,
             limitations: Vec::new(),
             damage: None,
+            jsonp_call: None,
         }
     }
 }

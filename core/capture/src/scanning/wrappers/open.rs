@@ -1,24 +1,26 @@
 //! Recognizes each wrapper by its first bytes, and spools what is inside.
 //!
-//! Wrappers come off in one order, each at most once: gzip, then ZIP, then UTF-16. The size is
-//! checked as the content grows, so a decompression bomb is never inflated in full.
+//! Wrappers come off in one order, each at most once: gzip or zlib, then ZIP, then UTF-16, then a
+//! JSONP call. Content that is too large is refused before more than its start has been written.
 
-use std::io::{self, Read};
+use core::cell::Cell;
+use std::io::{self, BufReader, Read};
 
 use afterwire_base::prelude::*;
 use afterwire_base::world::{Destination, File, Push, Sink, World};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytes;
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 
 use super::archive::Archive;
+use super::bomb::{BombGuard, Progress};
 use super::file_reader::{FileReader, world_error};
-use super::{Checks, Members, Unwrapped};
+use super::{Checks, Members, Unwrapped, jsonp};
+use crate::layers::compression::measure::Wrapping;
 use crate::scanning::losses::TRY_LENIENT;
 
 /// Enough of a file's start to recognize any wrapper.
 const MAGIC_BYTES: u32 = 4;
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const EMPTY_ZIP_MAGIC: &[u8] = b"PK\x05\x06";
 
@@ -34,8 +36,8 @@ pub(crate) fn unwrap<'w>(
     checks: &Checks<'_>,
 ) -> Result<Unwrapped<'w>> {
     let mut content = Unwrapped::as_stored(file);
-    if is_gzip(&read_magic(world, content.file)?) {
-        gunzip(world, &mut content, checks)?;
+    if let Some(wrapping) = compression_of(&read_magic(world, content.file)?) {
+        inflate(world, wrapping, &mut content, checks)?;
     }
     if is_zip(&read_magic(world, content.file)?) {
         unzip(world, &mut content, checks)?;
@@ -43,6 +45,7 @@ pub(crate) fn unwrap<'w>(
     if is_utf16(&read_magic(world, content.file)?) {
         decode_utf16(world, &mut content, checks)?;
     }
+    jsonp::unwrap(world, &mut content)?;
     Ok(content)
 }
 
@@ -50,8 +53,13 @@ fn read_magic(world: &dyn World, file: File) -> Result<Vec<u8>> {
     world.read(file.handle, 0, MAGIC_BYTES)
 }
 
-fn is_gzip(magic: &[u8]) -> bool {
-    magic.starts_with(GZIP_MAGIC)
+fn compression_of(magic: &[u8]) -> Option<Wrapping> {
+    match magic {
+        [0x1f, 0x8b, ..] => Some(Wrapping::Gzip),
+        // The usual window, at each of the four levels. mitmproxy's `.zhar` is like this.
+        [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..] => Some(Wrapping::Zlib),
+        _ => None,
+    }
 }
 
 fn is_zip(magic: &[u8]) -> bool {
@@ -63,28 +71,58 @@ fn is_utf16(magic: &[u8]) -> bool {
     Encoding::for_bom(magic).is_some_and(|(encoding, _)| encoding != UTF_8)
 }
 
-/// Replaces the content with its inflated form. Of damaged gzip data, the part before the damage
-/// is kept.
-fn gunzip(world: &dyn World, content: &mut Unwrapped<'_>, checks: &Checks<'_>) -> Result<()> {
-    let compressed_bytes = content.file.bytes;
-    let mut compressed = FileReader::new(world, content.file);
-    let inflated = spool(world, MultiGzDecoder::new(&mut compressed), checks)?;
+/// Replaces the content with its inflated form. Of damaged data, the part before the damage is kept.
+fn inflate(
+    world: &dyn World,
+    wrapping: Wrapping,
+    content: &mut Unwrapped<'_>,
+    checks: &Checks<'_>,
+) -> Result<()> {
+    let compressed = content.file;
+    let position = Cell::new(0);
+    let input = BufReader::new(Tracked {
+        reader: FileReader::new(world, compressed),
+        position: &position,
+    });
+    let (name, decoder): (_, Box<dyn Read>) = match wrapping {
+        Wrapping::Gzip => ("gzip", Box::new(MultiGzDecoder::new(input))),
+        Wrapping::Zlib | Wrapping::Bare => ("zlib", Box::new(ZlibDecoder::new(input))),
+    };
+    let mut guard = BombGuard::new(world, compressed, wrapping, checks.check_size);
+    let inflated = spool(world, decoder, checks, &mut |written| {
+        let read = position.get();
+        guard.check(Progress { read, written })
+    })?;
 
     content.damage = match inflated.failure {
         None => None,
-        Some(io::ErrorKind::UnexpectedEof) => Some(Error::truncated("", compressed_bytes)),
+        Some(io::ErrorKind::UnexpectedEof) => Some(Error::truncated("", compressed.bytes)),
         Some(_) => {
             // The decoder reads ahead, so the message goes on: "before or at byte N".
-            let reason = "the gzip data is corrupt, before or";
-            let offset = compressed.position();
-            Some(Error::malformed("", offset, reason, TRY_LENIENT))
+            let reason = format!("the {name} data is corrupt, before or");
+            Some(Error::malformed("", position.get(), reason, TRY_LENIENT))
         }
     };
     content.file = inflated.file;
     content.inflated_bytes = inflated.file.bytes;
-    let limitation = "The file is gzip-compressed. Byte offsets count the inflated bytes.";
-    content.limitations.push(limitation.to_owned());
+    let limitation =
+        format!("The file is {name}-compressed. Byte offsets count the inflated bytes.");
+    content.limitations.push(limitation);
     Ok(())
+}
+
+/// A reader whose position can be seen while a decoder owns it.
+struct Tracked<'t> {
+    reader: FileReader<'t>,
+    position: &'t Cell<u64>,
+}
+
+impl Read for Tracked<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.reader.read(buffer)?;
+        self.position.set(self.reader.position());
+        Ok(count)
+    }
 }
 
 /// Opens the content as an archive. Unless its members are the records, the one HAR in it becomes
@@ -116,10 +154,16 @@ fn extract_har(
         (Ok(index), _) => index,
         // The HAR may have been in the lost part, so the damage is the better explanation.
         (Err(_), Some(damage)) => return Err(damage.clone().before_any_record()),
-        (Err(error), None) => return Err(error),
+        (Err(error), None) => {
+            return Err((checks.foreign_archive)(archive.names()).unwrap_or(error));
+        }
     };
 
-    let har = archive.with_member(har_index, |member| spool(world, member, checks))?;
+    let har = archive.with_member(har_index, |member| {
+        spool(world, member, checks, &mut |bytes| {
+            (checks.check_size)(bytes)
+        })
+    })?;
     if har.failure.is_some() {
         return Err(archive.corrupt_member(har_index).before_any_record());
     }
@@ -151,7 +195,10 @@ fn is_har_name(name: &str) -> bool {
 /// Replaces the content with its UTF-8 form. Malformed UTF-16 becomes U+FFFD, and is no failure.
 fn decode_utf16(world: &dyn World, content: &mut Unwrapped<'_>, checks: &Checks<'_>) -> Result<()> {
     let decoder = DecodeReaderBytes::new(FileReader::new(world, content.file));
-    content.file = spool(world, decoder, checks)?.file;
+    content.file = spool(world, decoder, checks, &mut |bytes| {
+        (checks.check_size)(bytes)
+    })?
+    .file;
     let limitation = "The file is UTF-16. Byte offsets count its UTF-8 form.";
     content.limitations.push(limitation.to_owned());
     Ok(())
@@ -167,8 +214,13 @@ struct Spooled {
 /// Copies as much as `decoder` gives into a temporary file.
 ///
 /// A fault in the decoder's input only ends the copy. An error of the world, or content that is
-/// too large or plainly no capture, is an `Err`.
-fn spool(world: &dyn World, mut decoder: impl Read, checks: &Checks<'_>) -> Result<Spooled> {
+/// plainly no capture, is an `Err`. So is content whose size so far `check_written` refuses.
+fn spool(
+    world: &dyn World,
+    mut decoder: impl Read,
+    checks: &Checks<'_>,
+    check_written: &mut dyn FnMut(u64) -> Result<()>,
+) -> Result<Spooled> {
     let mut sink = Sink::new(world, Destination::Spool)?;
     let mut buffer = vec![0; COPY_BUFFER_BYTES];
     let failure = loop {
@@ -190,7 +242,7 @@ fn spool(world: &dyn World, mut decoder: impl Read, checks: &Checks<'_>) -> Resu
         }
         sink.push_bytes(chunk);
         sink.check()?;
-        (checks.check_size)(sink.written())?;
+        check_written(sink.written())?;
     };
     let file = sink.finish()?;
     Ok(Spooled { file, failure })

@@ -10,7 +10,7 @@ mod uri;
 
 use core::net::{IpAddr, Ipv6Addr};
 
-pub(super) use time::{check_cache_time, check_date_time, check_start_time};
+pub(super) use time::{check_cache_time, check_expiry, check_start_time};
 pub(super) use uri::{check_uri, is_escaped};
 
 use super::fault::Fault;

@@ -1,4 +1,4 @@
-//! The three forms of a date and time in the HAR schema. A text is only judged, never converted.
+//! The forms of a date and time in the HAR schema. A text is only judged, never converted.
 
 use crate::formats::har::fault::Fault;
 
@@ -7,8 +7,27 @@ const SEPARATOR_INDEX: usize = "2024-01-31".len();
 
 /// Accepts RFC 3339, as in `2024-01-31T12:00:00.5+01:00`. Also accepts white space for the `T`,
 /// and an offset without its colon or its minutes: `+0100` or `+01`.
-pub fn check_date_time(text: &str) -> Result<(), Fault> {
+fn check_date_time(text: &str) -> Result<(), Fault> {
     read_date_time(text).ok_or(Fault::NotDateTime)
+}
+
+/// Accepts what [`check_date_time`] does. This is the form of a cookie's `expires`, whose near
+/// misses get faults of their own.
+pub fn check_expiry(text: &str) -> Result<(), Fault> {
+    match check_date_time(text) {
+        Err(_) if text.is_empty() => Err(Fault::Empty),
+        Err(_) if has_expanded_year(text) => Err(Fault::ExpandedYear),
+        verdict => verdict,
+    }
+}
+
+/// Whether `text` is a time as JavaScript writes one outside the years 0 to 9999, with a sign and
+/// six digits: `+033715-01-31T12:00:00.000Z`.
+fn has_expanded_year(text: &str) -> bool {
+    let mut cursor = Cursor { rest: text };
+    let has_sign = cursor.eat('+') || cursor.eat('-');
+    // The calendar repeats every 400 years, so the last four digits make a year with the same days.
+    has_sign && cursor.digits(2).is_some() && read_date_time(cursor.rest).is_some()
 }
 
 /// Accepts what [`check_date_time`] does, but only with a capital `T`, and with a capital `Z` or an
