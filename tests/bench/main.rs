@@ -4,6 +4,7 @@
 //! name contains it. A missed target is printed, and does not fail the run.
 
 mod api;
+mod bombs;
 mod everyday;
 mod formats;
 mod har;
@@ -28,6 +29,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("har", har::run),
     ("scale", scale::run),
     ("formats", formats::run),
+    ("bombs", bombs::run),
     ("protobuf", protobuf::run),
     ("api", api::run),
     ("mcp", mcp::run),

@@ -42,10 +42,19 @@ pub struct Cost {
 
 /// Runs `command`, which must succeed.
 pub fn run_once(command: &mut Command) -> Cost {
+    run_to_exit_code(command, 0)
+}
+
+/// Runs `command`, which must end with an error of its own.
+pub fn run_refused(command: &mut Command) -> Cost {
+    run_to_exit_code(command, 1)
+}
+
+fn run_to_exit_code(command: &mut Command, expected: i32) -> Cost {
     let start = Instant::now();
     let mut child = command.stdout(Stdio::null()).spawn().unwrap();
     let usage = child.wait4().unwrap();
-    assert!(usage.status.success(), "{command:?} failed");
+    assert_eq!(usage.status.code(), Some(expected), "{command:?}");
     Cost {
         seconds: start.elapsed().as_secs_f64(),
         peak_mib: usage.rusage.maxrss as f64 / BYTES_PER_MIB,

@@ -1,10 +1,13 @@
 //! A limit on the size of files, and text that a terminal would obey.
 
+use std::io::{self, Write};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::json;
 
+use crate::server::Server;
 use crate::support::{
     BINARY, Run, TempFolder, afterwire, assert_contains, assert_lacks, entry_with_body,
     error_remedy, fixture, har_with_copies, stdout_and_stderr,
@@ -72,6 +75,36 @@ fn no_command_prints_a_control_that_reorders_or_hides_text() {
     }
     let shown = afterwire("show", &path, "0").expect_success();
     assert_contains(&shown, r"a\u{202e}b\u{200b}c\u{e0041}");
+}
+
+#[test]
+fn a_curl_command_sends_the_controls_that_it_spells_out() {
+    let mut entry = entry_with_body("");
+    entry["request"]["headers"] = json!([{"name": "X-Note", "value": "it's\u{202e} $a"}]);
+    let folder = TempFolder::new();
+    let path = folder.write_har("a.har", &entry, 1);
+    let command = afterwire("show", path, "0 --curl").expect_success();
+
+    // A function takes the place of curl, and prints its last argument.
+    let script = format!("curl() {{ printf %s \"$3\"; }}\n{command}");
+    let header = Command::new("sh").args(["-c", &script]).expect_success();
+    assert_eq!(header, "X-Note: it's\u{202e} $a");
+}
+
+#[test]
+fn the_stand_ins_log_escapes_controls() {
+    let server = Server::start(&mut afterwire("serve", fixture("proxy.har"), ""));
+    server.send("POST /a", &[], "a\u{202e}b");
+
+    // The log is read as it is sent, since parsing it would undo the escape.
+    let address = &server.address;
+    let mut connection = TcpStream::connect(address).unwrap();
+    write!(
+        connection,
+        "GET /_afterwire/requests HTTP/1.0\r\nHost: {address}\r\n\r\n"
+    )
+    .unwrap();
+    assert_contains(&io::read_to_string(connection).unwrap(), r"a\u202eb");
 }
 
 #[test]

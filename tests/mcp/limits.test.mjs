@@ -127,6 +127,12 @@ test("a long call reports progress, holds up no other, and stops when it is canc
   assert.deepEqual(retainedIds, [laterId, await concurrentCall]);
 });
 
+test("the deadline is also accepted as capture_timeout_ms", async (t) => {
+  const server = await connect(t);
+  const settings = await server.settings({ capture_timeout_ms: 45_000 });
+  assert.equal(settings.capture.timeout_ms, 45_000);
+});
+
 test("a time-out costs one call", async (t) => {
   const server = await connect(t);
   await server.settings({ capture: { timeout_ms: 1 } });

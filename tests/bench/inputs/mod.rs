@@ -8,7 +8,7 @@ mod har;
 mod other_formats;
 mod visit;
 
-pub use files::repository;
+pub use files::{cached_or_written, repository};
 pub use har::{
     Mix, har_with_distinct_paths, har_with_large_body, har_with_protobuf, har_with_small_calls,
     repetitive_har, synthetic_har,

@@ -173,7 +173,7 @@ impl Command {
             let Some(name) = header.name.as_deref().filter(|name| is_token(name)) else {
                 continue;
             };
-            let value = header.spelled().replace(is_control, " ");
+            let value = header.spelled().replace(char::is_control, " ");
             match name.to_ascii_lowercase().as_str() {
                 // curl frames the body itself.
                 "content-length" | "transfer-encoding" => {}
@@ -183,7 +183,7 @@ impl Command {
                 "cookie" if cookies.is_empty() => {}
                 "cookie" => {
                     let all = core::mem::take(&mut cookies).join("; ");
-                    self.add_header(name, &all.replace(is_control, " "));
+                    self.add_header(name, &all.replace(char::is_control, " "));
                 }
                 _ => self.add_header(name, &value),
             }
@@ -208,7 +208,10 @@ impl Command {
             None if has_header => return,
             None => request.body.mime_type().unwrap_or_default(),
         };
-        let header = format!("Content-Type: {}", media_type.replace(is_control, " "));
+        let header = format!(
+            "Content-Type: {}",
+            media_type.replace(char::is_control, " ")
+        );
         self.add_option("--header", header.trim_end());
     }
 
@@ -252,8 +255,21 @@ fn accepts_compression(accepted: &str) -> bool {
 }
 
 /// `text` as one word for the shell, so `it's` becomes `'it'\''s'`.
+///
+/// An invisible control is spelled out and still sent: U+202E becomes `"$(printf '\342\200\256')"`.
 fn shell_quote(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
+    let mut word = String::from("'");
+    for character in text.chars() {
+        if character == '\'' {
+            word.push_str(r"'\''");
+        } else if !character.is_ascii() && is_control(character) {
+            let format = printf_format(character.encode_utf8(&mut [0; 4]).as_bytes());
+            word.push_str(&format!(r#"'"$(printf '{format}')"'"#));
+        } else {
+            word.push(character);
+        }
+    }
+    word + "'"
 }
 
 /// A format that makes `printf` write exactly `bytes`, and that is safe between single quotes.
