@@ -40,6 +40,15 @@ impl Server {
         }
     }
 
+    /// The peak resident set of its process so far, as Linux reports it.
+    pub fn peak_mib(&self) -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        // For example `VmHWM:     1024 kB`.
+        let (_, rest) = status.split_once("VmHWM:").unwrap();
+        let kib: f64 = rest.split_whitespace().next().unwrap().parse().unwrap();
+        kib / 1024.0
+    }
+
     /// Opens a connection that can carry many requests.
     pub fn connect(&self) -> Connection {
         let stream = TcpStream::connect(&self.address).unwrap();

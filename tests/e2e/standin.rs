@@ -317,3 +317,53 @@ fn a_second_visit_is_answered_rightly_on_both_engines() {
         );
     }
 }
+
+#[test]
+fn large_bodies_reach_every_route_while_other_uploads_stall() {
+    let server = serve_library("");
+    let stalled: Vec<TcpStream> = (0..16).map(|_| start_upload(&server, 8 * MIB)).collect();
+    for mut upload in &stalled {
+        upload.write_all(&vec![b' '; MIB]).unwrap();
+    }
+
+    // JSON may start with any amount of white space.
+    let send_padded = |line, headers: &[&str], body: &Value| {
+        let response = server.send(line, headers, &format!("{}{body}", " ".repeat(3 * MIB)));
+        assert_eq!(response.status, 200, "{line}");
+        response.json()
+    };
+    let state = get_state(&server);
+    send_padded("PUT /_afterwire/state", &[], &state);
+    assert_eq!(send_padded("GET /api/books/1/", &[], &json!({}))["id"], 1);
+
+    let rpc = |method| json!({"jsonrpc": "2.0", "id": 1, "method": method});
+    let exported = send_padded("POST /agentenv", &[], &rpc("data/get"));
+    assert_eq!(exported["result"]["parts"][0]["data"], state);
+    let accept = "Accept: application/json, text/event-stream";
+    let listed = send_padded("POST /mcp", &[accept], &rpc("tools/list"));
+    assert!(!array_items(&listed["result"]["tools"]).is_empty());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn many_large_requests_at_once_do_not_add_up_in_memory() {
+    let server = serve_library("");
+    let body = " ".repeat(4 * MIB);
+    let targets = [
+        "POST /nowhere",
+        "POST /mcp",
+        "POST /agentenv",
+        "PUT /_afterwire/state",
+    ];
+    let accept = "Accept: application/json, text/event-stream";
+    let before_mib = server.peak_mib();
+    std::thread::scope(|scope| {
+        for target in targets.repeat(12) {
+            let (server, body) = (&server, &body);
+            scope.spawn(move || assert_ne!(server.send(target, &[accept], body).status, 503));
+        }
+    });
+    // Together the bodies have 192 MiB.
+    let growth_mib = server.peak_mib() - before_mib;
+    assert!(growth_mib < 96.0, "{growth_mib} MiB");
+}

@@ -15,7 +15,7 @@ use afterwire_base::error::Result;
 use afterwire_base::limits;
 use afterwire_standin::standin::{Answer, Offer};
 use axum::Router;
-use axum::body::Body;
+use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
@@ -24,12 +24,14 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::request::read_body;
 use super::response;
 use super::server::Server;
 
+/// Where the JSON-RPC calls go.
+pub(super) const CALL_PATH: &str = "/agentenv";
+
 /// The largest state document in base64, and a MiB for the call around it.
-const MAX_CALL_BYTES: usize = limits::STATE_DOCUMENT_BYTES / 3 * 4 + (1 << 20);
+pub(super) const MAX_CALL_BYTES: usize = limits::STATE_DOCUMENT_BYTES / 3 * 4 + (1 << 20);
 
 // JSON-RPC's error codes.
 const PARSE_ERROR: i32 = -32700;
@@ -42,7 +44,7 @@ const SERVER_ERROR: i32 = -32000;
 pub(super) fn routes() -> Router<Arc<Server>> {
     Router::new()
         .route("/.well-known/agent-env.json", get(get_card))
-        .route("/agentenv", post(post_call))
+        .route(CALL_PATH, post(post_call))
 }
 
 /// The card says where the endpoints are, and lists the methods and the tools.
@@ -58,7 +60,7 @@ async fn get_card(State(server): State<Arc<Server>>) -> Response {
     response::json(&json!({
         "name": server.name,
         "protocolVersion": "1.0",
-        "url": "/agentenv",
+        "url": CALL_PATH,
         "preferredTransport": "JSONRPC",
         "additionalInterfaces": [{"url": "/mcp", "transport": "mcp"}],
         "capabilities": {
@@ -150,11 +152,7 @@ impl RpcError {
 }
 
 /// Answers one JSON-RPC request. Once its body is read, even a failure has the status 200.
-async fn post_call(State(server): State<Arc<Server>>, body: Body) -> Response {
-    let body = match read_body(body, MAX_CALL_BYTES).await {
-        Ok(body) => body,
-        Err(refusal) => return *refusal,
-    };
+async fn post_call(State(server): State<Arc<Server>>, body: Bytes) -> Response {
     match serde_json::from_slice::<Call<'_>>(&body) {
         Ok(call) => rpc_response(&call.id, run_method(&server, &call).await),
         Err(error) => rpc_response(&Value::Null, Err(RpcError::from_parse_error(&error))),

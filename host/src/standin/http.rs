@@ -6,11 +6,10 @@
 
 use std::sync::Arc;
 
-use afterwire_base::limits;
 use afterwire_standin::standin::{DUMMY_COOKIE, Incoming, Message};
 use axum::Router;
-use axum::body::Body;
-use axum::extract::{Request, State};
+use axum::body::Bytes;
+use axum::extract::State;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, header};
 use axum::response::Response;
@@ -18,15 +17,18 @@ use axum::routing::{get, post};
 use serde_json::json;
 
 use super::journal::Entry;
-use super::request::{MAX_BODY_BYTES, read_body, stand_in_origin};
+use super::request::stand_in_origin;
 use super::response;
 use super::server::Server;
+
+/// Where the state document is read and replaced.
+pub(super) const STATE_PATH: &str = "/_afterwire/state";
 
 /// Every path that no route has, here or elsewhere, belongs to the application.
 pub(super) fn routes() -> Router<Arc<Server>> {
     Router::new()
         .route("/_afterwire/reset", post(reset))
-        .route("/_afterwire/state", get(get_state).put(put_state))
+        .route(STATE_PATH, get(get_state).put(put_state))
         .route("/_afterwire/requests", get(get_journal))
         .route("/_afterwire/coverage", get(get_coverage))
         .fallback(call_application)
@@ -40,11 +42,8 @@ async fn get_state(State(server): State<Arc<Server>>) -> Response {
     response::from_result(server.export_state().await)
 }
 
-async fn put_state(State(server): State<Arc<Server>>, body: Body) -> Response {
-    match read_body(body, limits::STATE_DOCUMENT_BYTES).await {
-        Ok(document) => response::from_result(server.load_state(document).await),
-        Err(refusal) => *refusal,
-    }
+async fn put_state(State(server): State<Arc<Server>>, document: Bytes) -> Response {
+    response::from_result(server.load_state(document.into()).await)
 }
 
 async fn get_journal(State(server): State<Arc<Server>>) -> Response {
@@ -57,13 +56,8 @@ async fn get_coverage(State(server): State<Arc<Server>>) -> Response {
 }
 
 /// Has the stand-in answer a request in the recorded application's place, and journals it.
-async fn call_application(State(server): State<Arc<Server>>, request: Request) -> Response {
-    let (head, body) = request.into_parts();
-    let body = match read_body(body, MAX_BODY_BYTES).await {
-        Ok(body) => body,
-        Err(refusal) => return *refusal,
-    };
-    let incoming = to_incoming(&head, body);
+async fn call_application(State(server): State<Arc<Server>>, head: Parts, body: Bytes) -> Response {
+    let incoming = to_incoming(&head, body.into());
     let entry = Entry::new(&incoming.method, &incoming.target, &incoming.body);
     let message = Message::Http(incoming);
     response::from_result(server.call_application(entry, message).await)

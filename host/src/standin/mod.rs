@@ -1,14 +1,16 @@
 //! `afterwire serve`: the core's stand-in behind one port.
 //!
-//! A request passes the `guard`, and one of three sets of routes turns it into a message: `http` for
-//! the application itself, `tools` for MCP, and `agentenv` for the AgentEnv protocol. The `worker`
-//! takes that to the stand-in, which `recovering` holds on a thread of its own.
+//! A request passes the `guard`, and the `intake` receives its body. One of three sets of routes
+//! turns it into a message: `http` for the application itself, `tools` for MCP, and `agentenv` for
+//! the AgentEnv protocol. The `worker` takes that to the stand-in, which `recovering` holds on a
+//! thread of its own.
 //!
 //! Invariant: nothing here makes a request. Whatever the core does not answer is refused.
 
 mod agentenv;
 mod guard;
 mod http;
+mod intake;
 mod journal;
 mod recovering;
 mod request;
@@ -22,11 +24,13 @@ use std::sync::Arc;
 
 use afterwire_base::error::{Code, Error, Result};
 use afterwire_standin::standin::Description;
+use axum::extract::DefaultBodyLimit;
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
 use tokio::net::TcpListener;
 
 use self::guard::Guard;
+use self::intake::Intake;
 pub use self::recovering::RecoveringStandIn;
 use self::server::Server;
 
@@ -105,12 +109,16 @@ pub fn serve(
         .map_err(cannot_serve)
 }
 
-/// Every route, each behind the guard.
+/// Every route, each behind the guard and then the intake.
 fn guarded_routes(server: &Arc<Server>, guard: Guard) -> Router {
     let guard_layer = middleware::from_fn_with_state(Arc::new(guard), guard::check);
+    let intake_layer = middleware::from_fn_with_state(Arc::new(Intake::new()), intake::admit);
     http::routes()
         .merge(agentenv::routes())
         .merge(tools::routes(server))
+        // The intake has a limit for each route.
+        .layer(DefaultBodyLimit::disable())
+        .layer(intake_layer)
         .layer(guard_layer)
         .with_state(Arc::clone(server))
 }
