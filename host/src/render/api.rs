@@ -8,7 +8,7 @@ use afterwire_api::{Manifest, Tool};
 
 use super::style::{BOLD, DIM, Paint};
 use super::table::{Cell, Column, write_table};
-use super::text::line;
+use super::text::{counted, line};
 
 const ENDPOINT_COLUMNS: &[Column] = &[
     Column::left("METHOD", 10),
@@ -38,7 +38,7 @@ fn write_endpoints(out: &mut dyn Write, manifest: &Manifest<'_>) -> io::Result<(
     if manifest.tools.is_empty() {
         return writeln!(out, "No API calls were found at {origin}.");
     }
-    let count = Paint(DIM, format!("{} endpoints", manifest.tools.len()));
+    let count = Paint(DIM, counted(manifest.tools.len() as u64, "endpoint"));
     writeln!(out, "{}  {count}\n", Paint(BOLD, origin))?;
     let rows = manifest.tools.iter().map(endpoint_cells);
     write_table(out, ENDPOINT_COLUMNS, rows)

@@ -123,10 +123,12 @@ fn describe_protobuf(coverage: &protobuf::Coverage) -> String {
         CoverageStatus::Complete => "complete",
         CoverageStatus::Partial => "partial",
     };
-    format!(
-        "{} bodies, {} fields, {status}",
-        coverage.bodies, coverage.fields
-    )
+    let bodies = match coverage.bodies {
+        1 => "1 body".to_owned(),
+        count => format!("{count} bodies"),
+    };
+    let fields = text::counted(coverage.fields as u64, "field");
+    format!("{bodies}, {fields}, {status}")
 }
 
 /// A line for each rule of the format that the file breaks: how often, the rule, and the first place.
@@ -149,7 +151,8 @@ fn write_deviations(out: &mut dyn Write, deviations: &[Deviation]) -> io::Result
 
 fn write_preview(out: &mut dyn Write, Preview { items, coverage }: &Preview) -> io::Result<()> {
     listing::write_rows(out, &mut Table::default(), items)?;
-    let mut note = format!("{} of {} records", coverage.returned, coverage.total);
+    let total = text::counted(coverage.total, "record");
+    let mut note = format!("{} of {total}", coverage.returned);
     if let Some(offset) = coverage.next_offset {
         note.push_str(&format!("; the next page has \"offset\": {offset}"));
     }

@@ -6,6 +6,7 @@
 
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
+use afterwire_base::wording::counted;
 
 use super::Validation;
 use super::deviation::{Deviation, Deviations, FixedRule};
@@ -73,13 +74,16 @@ impl Losses {
 
     /// Like [`Self::tolerate`], for an error after which no further record can be found.
     pub fn tolerate_early_end(&mut self, error: Error, complete_records: usize) -> Result<()> {
-        let consequence = format!("Only the first {complete_records} records were read");
+        let consequence = match complete_records {
+            1 => "Only the first record was read".to_owned(),
+            count => format!("Only the first {count} records were read"),
+        };
         self.tolerate("file:cut-short", error, &consequence)
     }
 
     pub fn into_report(mut self) -> LossReport {
         if self.unlisted > 0 {
-            let summary = format!("{} more parts could not be read.", self.unlisted);
+            let summary = format!("{} could not be read.", counted(self.unlisted, "more part"));
             self.warnings.push(summary);
         }
         LossReport {
