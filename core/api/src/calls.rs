@@ -1,15 +1,18 @@
 //! Reduces each record to the few facts that routes are made from.
 //!
-//! Invariant: no header and no body is kept, and all that is kept is charged to one budget.
+//! Invariant: no header and no body is kept. Of each call there is only its ordinal and its path,
+//! and a summary that it shares with the calls that are like it.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::rc::Rc;
+use core::slice;
 
 use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
 use afterwire_capture::exchange::{Body, Exchange, UrlParts};
 use afterwire_capture::formats::Format;
+use afterwire_capture::layers::MediaType;
 use afterwire_capture::redaction::{REQUEST_URL_POINTER, Record};
 use afterwire_capture::source::Source;
 use serde::Serialize;
@@ -46,9 +49,16 @@ pub(crate) type BodyShape = BTreeMap<String, &'static str>;
 /// What is kept of one request and its response.
 pub(crate) struct Call {
     pub ordinal: u64,
+    pub path: Box<str>,
+    pub facts: Rc<Facts>,
+}
+
+/// All that is kept of a call besides its path. The calls of one endpoint mostly have equal facts,
+/// and then share them.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Facts {
     pub method: Rc<str>,
     pub origin: Rc<str>,
-    pub path: Box<str>,
     /// Sorted, and each only once.
     pub query_names: Box<[Rc<str>]>,
     pub status: Option<u64>,
@@ -87,36 +97,53 @@ pub struct Calls {
     origins: BTreeMap<String, Option<Rc<str>>>,
     /// Each distinct shape, for calls to share.
     shapes: BTreeSet<Rc<BodyShape>>,
+    /// The same for facts.
+    facts: BTreeSet<Rc<Facts>>,
 }
 
 impl Calls {
     /// No calls yet. Those that are added are read as `rules` needs them.
     pub fn new(rules: Rules) -> Self {
-        let budget = Budget::new(
-            "the facts of these calls",
-            "Work on a part of the capture, selected when it is inspected (--record).",
-        );
+        Self::with_budget(rules, None)
+    }
+
+    fn with_budget(rules: Rules, budget: Option<Budget>) -> Self {
         Self {
             rules,
             calls: Vec::new(),
             unusable: Vec::new(),
             marked_bodies: 0,
-            issued: IssuedIdentities::new(),
+            issued: IssuedIdentities::default(),
             limitations: BTreeSet::new(),
             first_ordinal: 0,
             interner: Interner::new(budget),
             origins: BTreeMap::new(),
             shapes: BTreeSet::new(),
+            facts: BTreeSet::new(),
         }
     }
 
     /// The calls of a whole source.
     pub fn from_source(source: &mut Source<'_>, rules: Rules) -> Result<Self> {
+        Self::new(rules).read(source)
+    }
+
+    /// The same for a view, which fails if the calls take more than the views' fixed budget.
+    pub fn within_budget(source: &mut Source<'_>, rules: Rules) -> Result<Self> {
+        let budget = Budget::new(
+            "the facts of these calls",
+            "Use `afterwire api`, which has no such budget, or work on the part of the capture \
+             that `afterwire export CAPTURE FILTER -o part.har` writes.",
+        );
+        Self::with_budget(rules, Some(budget)).read(source)
+    }
+
+    fn read(mut self, source: &mut Source<'_>) -> Result<Self> {
         Self::require_http(source.format())?;
         source.check_decodable()?;
-        let mut calls = Self::new(rules);
-        source.each(&mut |record| calls.add(record))?;
-        Ok(calls)
+        source.each(&mut |record| self.add(record))?;
+        self.finish(slice::from_mut(source))?;
+        Ok(self)
     }
 
     /// Fails for a format that has no HTTP calls.
@@ -138,14 +165,41 @@ impl Calls {
         if record.has_marker_at(RESPONSE_BODY_POINTER) {
             self.marked_bodies += 1;
         }
-        let mut exchange = Exchange::of(record).unwrap_or_default();
-        // A URL with a marker in the place of a secret is not the one that was called.
-        if record.has_marker_at(REQUEST_URL_POINTER) {
-            exchange.url = None;
-        }
         let ordinal = self.first_ordinal + record.ordinal;
-        self.add_exchange(ordinal, &exchange, record.arena)?;
-        self.interner.budget.charge(RECORD_BYTES)
+        self.add_exchange(ordinal, &exchange_of(record), record.arena)?;
+        self.interner.charge(RECORD_BYTES)
+    }
+
+    /// Ends the reading, once every record of `sources` has been added.
+    ///
+    /// If their responses issued more identities than could be kept, they are read again, for just
+    /// those that some path has.
+    pub fn finish(&mut self, sources: &mut [Source<'_>]) -> Result<()> {
+        if !self.issued.has_overflowed() {
+            return Ok(());
+        }
+        let paths = self.calls.iter().map(|call| &*call.path);
+        self.issued = IssuedIdentities::only_in_paths(paths);
+        for source in sources {
+            source.each(&mut |record| self.add_identities(record))?;
+        }
+        Ok(())
+    }
+
+    /// Notes what a record issues, and nothing else of it.
+    fn add_identities(&mut self, record: &Record<'_>) -> Result<()> {
+        let exchange = exchange_of(record);
+        if let Ok(request) = Request::from_exchange(&exchange)
+            && self.origin(&request.line)?.is_some()
+        {
+            let content_type = self.content_type(&exchange);
+            let bodies = JsonBodies {
+                request: None,
+                response: response_json(&exchange, content_type.as_deref(), record.arena),
+            };
+            self.clues(&exchange, &request, bodies)?;
+        }
+        Ok(())
     }
 
     fn add_limitations(&mut self, record: &Record<'_>) -> Result<()> {
@@ -155,7 +209,7 @@ impl Calls {
             .filter(|&limitation| !self.limitations.contains(&**limitation))
             .collect();
         for limitation in new_limitations {
-            self.interner.budget.charge(limitation.len())?;
+            self.interner.charge(limitation.len())?;
             self.limitations.insert(limitation.to_string());
         }
         Ok(())
@@ -191,26 +245,20 @@ impl Calls {
         let path = request.line.path;
         // The path is kept here, and again in the result.
         let path_bytes = path.len() * 2 + path.matches('/').count() * SLICE_BYTES;
-        self.interner.budget.charge(path_bytes)?;
+        self.interner.charge(path_bytes)?;
         let query_names = self.query_names(&request.line)?;
 
         let response = exchange.response.as_ref();
-        let content_type = response.and_then(|response| essence(response.body));
+        let content_type = self.content_type(exchange);
         let request_json = request.json(arena);
         let clues = match self.rules {
             Rules::Standard => Clues::default(),
             Rules::Extended => {
-                let may_be_json = content_type.as_deref().is_none_or(is_json_like);
-                let response_json = match response {
-                    Some(response) if may_be_json => parse_json(response.body, arena),
-                    _ => None,
-                };
                 let bodies = JsonBodies {
                     request: request_json,
-                    response: response_json,
+                    response: response_json(exchange, content_type.as_deref(), arena),
                 };
-                let line = &request.line;
-                Clues::gather(exchange, line, bodies, &mut self.issued, &mut self.interner)?
+                self.clues(exchange, request, bodies)?
             }
         };
 
@@ -226,18 +274,54 @@ impl Calls {
             ("POST" | "PUT" | "PATCH", Some(json)) => self.body_shape(json)?,
             _ => None,
         };
-        Ok(Call {
-            ordinal,
+        let facts = Facts {
             method: self.interner.intern(request.method)?,
             origin,
-            path: path.into(),
             query_names,
             status: exchange.status,
             content_type,
             is_bodiless,
             body_shape,
             clues,
+        };
+        Ok(Call {
+            ordinal,
+            path: path.into(),
+            facts: self.share(facts),
         })
+    }
+
+    /// The one copy of these facts.
+    fn share(&mut self, facts: Facts) -> Rc<Facts> {
+        if let Some(shared) = self.facts.get(&facts) {
+            return Rc::clone(shared);
+        }
+        let shared = Rc::new(facts);
+        self.facts.insert(Rc::clone(&shared));
+        shared
+    }
+
+    fn clues(
+        &mut self,
+        exchange: &Exchange<'_>,
+        request: &Request<'_>,
+        bodies: JsonBodies<'_>,
+    ) -> Result<Clues> {
+        let line = &request.line;
+        Clues::gather(exchange, line, bodies, &mut self.issued, &mut self.interner)
+    }
+
+    /// The response's media type, as `type/subtype`.
+    ///
+    /// The standard rules go by a HAR's `mimeType` alone, so an empty one is unknown. The extended
+    /// rules then take the `Content-Type` header.
+    fn content_type(&self, exchange: &Exchange<'_>) -> Option<String> {
+        let body = exchange.response.as_ref()?.body;
+        let har_content = body.stored.har_content;
+        if self.rules == Rules::Standard && !har_content.is_null() {
+            return MediaType::valid_essence(&har_content.get("mimeType").text()?);
+        }
+        essence(body)
     }
 
     /// The URL's normalised scheme, host and port. `None` if they cannot be parsed.
@@ -249,9 +333,7 @@ impl Calls {
             Some(origin) => Some(self.interner.intern(&origin)?),
             None => None,
         };
-        self.interner
-            .budget
-            .charge(line.base.len() + ORIGIN_BYTES)?;
+        self.interner.charge(line.base.len() + ORIGIN_BYTES)?;
         self.origins.insert(line.base.to_owned(), origin.clone());
         Ok(origin)
     }
@@ -259,7 +341,7 @@ impl Calls {
     /// The distinct names in the URL's query, sorted.
     fn query_names(&mut self, line: &UrlParts<'_>) -> Result<Box<[Rc<str>]>> {
         let names: BTreeSet<_> = line.parameters().map(|(name, _)| name).collect();
-        self.interner.budget.charge(names.len() * SLICE_BYTES)?;
+        self.interner.charge(names.len() * SLICE_BYTES)?;
         names
             .iter()
             .map(|name| self.interner.intern(name))
@@ -279,11 +361,33 @@ impl Calls {
             return Ok(Some(Rc::clone(shared)));
         }
         let member_bytes = shape.keys().map(|name| name.len() + SHAPE_MEMBER_BYTES);
-        self.interner.budget.charge(member_bytes.sum())?;
+        self.interner.charge(member_bytes.sum())?;
         let shared = Rc::new(shape);
         self.shapes.insert(Rc::clone(&shared));
         Ok(Some(shared))
     }
+}
+
+/// A record as HTTP. It has no URL if that has a marker in the place of a secret, since such a URL
+/// is not the one that was called.
+fn exchange_of<'a>(record: &Record<'a>) -> Exchange<'a> {
+    let mut exchange = Exchange::of(record).unwrap_or_default();
+    if record.has_marker_at(REQUEST_URL_POINTER) {
+        exchange.url = None;
+    }
+    exchange
+}
+
+/// The response's body as a tree, if it is JSON and its `content_type` does not say otherwise.
+fn response_json<'a>(
+    exchange: &Exchange<'_>,
+    content_type: Option<&str>,
+    arena: &'a Arena,
+) -> Option<Value<'a>> {
+    if !content_type.is_none_or(is_json_like) {
+        return None;
+    }
+    parse_json(exchange.response.as_ref()?.body, arena)
 }
 
 /// A request that has a method and an absolute URL.

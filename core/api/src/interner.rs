@@ -12,15 +12,24 @@ const TEXT_OVERHEAD_BYTES: usize = 48;
 /// Keeps each distinct text once.
 pub(crate) struct Interner {
     texts: BTreeSet<Rc<str>>,
-    /// Pays for the texts, and for all else that is kept of the calls.
-    pub budget: Budget,
+    /// Pays for the texts, and for all else that is kept of the calls. Without one, only the
+    /// engine's memory limits them.
+    budget: Option<Budget>,
 }
 
 impl Interner {
-    pub fn new(budget: Budget) -> Self {
+    pub fn new(budget: Option<Budget>) -> Self {
         Self {
             texts: BTreeSet::new(),
             budget,
+        }
+    }
+
+    /// Takes `bytes` from the budget, if there is one.
+    pub fn charge(&mut self, bytes: usize) -> Result<()> {
+        match &mut self.budget {
+            Some(budget) => budget.charge(bytes),
+            None => Ok(()),
         }
     }
 
@@ -29,7 +38,7 @@ impl Interner {
         if let Some(shared) = self.texts.get(text) {
             return Ok(Rc::clone(shared));
         }
-        self.budget.charge(text.len() + TEXT_OVERHEAD_BYTES)?;
+        self.charge(text.len() + TEXT_OVERHEAD_BYTES)?;
         let shared: Rc<str> = text.into();
         self.texts.insert(Rc::clone(&shared));
         Ok(shared)

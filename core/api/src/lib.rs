@@ -7,7 +7,7 @@
 //!
 //! | Module | Holds |
 //! | --- | --- |
-//! | `path`, [`words`] | the segments of a path, and what their spelling says |
+//! | `path`, `plurals`, [`words`] | the segments of a path, and what their spelling says |
 //! | [`body`], `rpc` | a body's media type and JSON, and the GraphQL or JSON-RPC name in it |
 //! | `interner` | texts that many calls share |
 //! | `endpoint` | a rough name for one call's endpoint, from that call alone |
@@ -33,6 +33,7 @@ mod interner;
 mod manifest;
 pub mod openapi;
 mod path;
+mod plurals;
 mod routes;
 mod rpc;
 mod surface;

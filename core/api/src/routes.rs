@@ -111,16 +111,16 @@ impl<'c> Route<'c> {
     }
 
     pub fn method(&self) -> &'c str {
-        &self.earliest_call().method
+        &self.earliest_call().facts.method
     }
 
     pub fn origin(&self) -> &'c str {
-        &self.earliest_call().origin
+        &self.earliest_call().facts.origin
     }
 
     /// The GraphQL operation or the JSON-RPC method of its calls.
     pub fn operation(&self) -> Option<&'c str> {
-        self.earliest_call().clues.operation.as_deref()
+        self.earliest_call().facts.clues.operation.as_deref()
     }
 
     /// The template, in the form in which routes are compared.
@@ -177,14 +177,17 @@ impl<'c> Route<'c> {
     }
 
     pub fn statuses(&self) -> BTreeSet<u64> {
-        self.calls.iter().filter_map(|call| call.status).collect()
+        self.calls
+            .iter()
+            .filter_map(|call| call.facts.status)
+            .collect()
     }
 
     /// The media types of the responses.
     pub fn content_types(&self) -> BTreeSet<&'c str> {
         self.calls
             .iter()
-            .filter_map(|call| call.content_type.as_deref())
+            .filter_map(|call| call.facts.content_type.as_deref())
             .collect()
     }
 

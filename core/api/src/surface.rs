@@ -142,7 +142,7 @@ fn parameter_segments<'c>(route: &Route<'c>) -> Vec<ParameterSegment<'c>> {
 fn query_names<'c>(route: &Route<'c>) -> Vec<QueryName<'c>> {
     let mut ordinals_by_name = BTreeMap::<&str, Vec<u64>>::new();
     for call in &route.calls {
-        for name in &call.query_names {
+        for name in &call.facts.query_names {
             ordinals_by_name.entry(name).or_default().push(call.ordinal);
         }
     }

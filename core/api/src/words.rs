@@ -1,13 +1,12 @@
 //! Judges a path segment or a member's name by its spelling alone, and makes names out of such
 //! words.
-//!
-//! The rules for plurals are English ones, and no dictionary is used.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 
 use afterwire_base::prelude::*;
 
 use crate::path::split_suffix;
+pub use crate::plurals::{is_plural, singular};
 
 /// Words that name a route where an identity could stand, as `search` does in `/users/search`.
 const ROUTE_WORDS: &[&str] = &[
@@ -58,20 +57,6 @@ const ROUTE_WORDS: &[&str] = &[
 
 /// Words of a path that say nothing of which kind of thing lies under them.
 const GENERIC_WORDS: &[&str] = &["api", "apis", "rest", "uid", "id", "slug", "name"];
-
-/// Endings of words that end in `s` and yet are singular: `class`, `status`, `analysis`.
-const SINGULAR_ENDINGS: &[&str] = &["ss", "us", "sis"];
-
-/// Each ending of a plural, and what it is in the singular. The first that fits counts.
-const PLURAL_ENDINGS: &[(&str, &str)] = &[
-    ("ies", "y"),
-    ("sses", "ss"),
-    ("uses", "us"),
-    ("xes", "x"),
-    ("ches", "ch"),
-    ("shes", "sh"),
-    ("s", ""),
-];
 
 /// A segment's exact format, which makes it a parameter under any rules.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -247,25 +232,6 @@ fn runs(text: &str, is_in_class: fn(&u8) -> bool) -> impl Iterator<Item = &[u8]>
         .filter(|run| !run.is_empty())
 }
 
-/// Whether a word looks like a regular plural.
-pub fn is_plural(word: &str) -> bool {
-    word.len() > 2
-        && word.ends_with('s')
-        && !SINGULAR_ENDINGS.iter().any(|ending| word.ends_with(ending))
-}
-
-/// The singular of a regular plural: `policies` gives `policy`. Any other word stays as it is.
-pub fn singular(word: &str) -> String {
-    if is_plural(word) {
-        for (plural_ending, singular_ending) in PLURAL_ENDINGS {
-            if let Some(stem) = word.strip_suffix(plural_ending) {
-                return format!("{stem}{singular_ending}");
-            }
-        }
-    }
-    word.to_owned()
-}
-
 /// The runs of ASCII letters and digits, in lower case and joined by underscores: `X-API-Key` gives
 /// `x_api_key`.
 pub(crate) fn to_identifier(text: &str) -> String {
@@ -291,8 +257,12 @@ pub fn snake_case(text: &str) -> String {
 /// Hands out distinct names, with a number on each repeat: `id`, `id_2`, `id_3`.
 #[derive(Default)]
 pub struct UniqueNames {
-    /// Each name that is taken, and the highest number that a repeat of it has been given.
-    taken: BTreeMap<String, usize>,
+    taken: BTreeSet<String>,
+    /// The next number to try after a stem, by that stem and the count of the number's digits.
+    ///
+    /// It is not by name, since long names are cut to make room for the number, and many of them
+    /// may then have one stem.
+    next_numbers: BTreeMap<(String, u32), u64>,
 }
 
 impl UniqueNames {
@@ -300,15 +270,21 @@ impl UniqueNames {
     /// characters.
     pub fn unique(&mut self, wanted: &str, longest: usize) -> String {
         let shortened = |length: usize| wanted[..wanted.len().min(length)].trim_end_matches('_');
-        let base = shortened(longest);
-        let mut name = base.to_owned();
-        while self.taken.contains_key(&name) {
-            let number = self.taken.entry(base.to_owned()).or_insert(1);
-            *number += 1;
-            let suffix = format!("_{number}");
-            name = format!("{}{suffix}", shortened(longest - suffix.len()));
+        let mut name = shortened(longest).to_owned();
+        let mut digits = 1;
+        while self.taken.contains(&name) {
+            let stem = shortened(longest - "_".len() - digits as usize);
+            let first_number = 10_u64.pow(digits - 1).max(2);
+            let entry = self.next_numbers.entry((stem.to_owned(), digits));
+            let number = entry.or_insert(first_number);
+            if *number < 10_u64.pow(digits) {
+                name = format!("{stem}_{number}");
+                *number += 1;
+            } else {
+                digits += 1;
+            }
         }
-        self.taken.insert(name.clone(), 1);
+        self.taken.insert(name.clone());
         name
     }
 }

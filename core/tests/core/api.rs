@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::notation::{call, call_with_type, har_with_calls};
 use crate::support::{
-    Memory, PATH, changed, column, error_path, har_document, header, items, parse_json,
+    Memory, PATH, assert_contains, changed, column, error_path, har_document, header, items,
+    parse_json, view,
 };
 
 /// What the `api` operation writes for a capture, with these further arguments.
@@ -254,4 +255,38 @@ fn captures_merge_with_ordinals_that_run_on() {
     let unknown_origin = json!({"capture_paths": [PATH], "origin": "b.example"});
     let error = world.run("api", &unknown_origin).unwrap_err();
     assert_eq!(error_path(&error), "origin");
+}
+
+#[test]
+fn an_identity_is_still_found_among_more_than_can_be_kept() {
+    let mut lines = vec![r#"GET /books -> [{"slug": "dune"}]"#.to_owned()];
+    // Together these issue 200,000 identities of 120 bytes.
+    for page in 0..20 {
+        let slugs = Vec::from_iter((0..10_000).map(|index| format!("{page:x>60}{index:x>60}")));
+        lines.push(format!("GET /books?page={page} -> {}", json!(slugs)));
+    }
+    lines.push(r#"GET /shelves -> [{"slug": "attic"}]"#.to_owned());
+    let reads = ["GET /books/dune", "GET /books/top", "GET /shelves/attic"];
+    let lines = Vec::from_iter(lines.iter().map(String::as_str).chain(reads));
+    check(
+        &lines,
+        &[
+            "GET /books",
+            "GET /books/top",
+            "GET /books/{book_slug}",
+            "GET /shelves",
+            "GET /shelves/{shelf_slug}",
+        ],
+    );
+}
+
+#[test]
+fn calls_that_are_past_the_budget_of_the_views_are_worked_out() {
+    let line = format!("GET /{}", "a".repeat(4 << 20));
+    let capture = har_with_calls(&[line.as_str(); 13]);
+    let error = view(&capture, json!({"kind": "environment-manifest"})).unwrap_err();
+    assert_contains(&error["remediation"]["action"], "afterwire api");
+
+    let document = api(&capture, json!({"openapi": true}));
+    assert_eq!(document["paths"].as_object().unwrap().len(), 1);
 }

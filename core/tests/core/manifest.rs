@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::notation::{call, call_with_type, har_with_calls};
-use crate::support::{assert_hidden, changed, column, har_with_entries, items, view};
+use crate::support::{assert_hidden, changed, column, har_with_entries, header, items, view};
 
 /// The rule that makes a parameter of the one segment in which paths differ.
 const SIBLINGS: &str = "sibling-variance";
@@ -68,7 +68,7 @@ fn the_origin_with_most_json_is_kept_and_every_other_group_has_a_reason() {
     assert!(
         result["limitations"]
             .to_string()
-            .contains("1 records have no usable request line")
+            .contains("1 record has no usable request line")
     );
     assert_eq!(items(&result["unknowns"]).len(), 3);
 }
@@ -330,4 +330,101 @@ fn an_excluded_group_with_a_template_makes_the_evidence_inferred() {
     };
     assert_eq!(confidence("GET https://b.example/b"), "derived");
     assert_eq!(confidence("GET https://b.example/7"), "inferred");
+}
+
+#[test]
+fn an_empty_mime_type_is_unknown_unless_the_extended_rules_read_the_header() {
+    let entry = changed(
+        call_with_type("GET /api/a", ""),
+        json!({"/response/headers": [header("Content-Type", "application/json")]}),
+    );
+    let capture = har_with_entries(&[entry]);
+    let result = |request| view(&capture, request).unwrap()["normalized_result"].take();
+
+    let standard = manifest(&capture, &[]);
+    assert_eq!(standard["tools"][0]["content_types"], json!([]));
+    assert_eq!(standard["records"][0]["content_type"], Value::Null);
+    let surface = result(json!({"kind": "api-surface"}));
+    assert_eq!(surface["groups"][0]["content_types"], json!([]));
+
+    let extended = result(json!({"kind": "environment-manifest", "rules": "extended"}));
+    assert_eq!(
+        extended["tools"][0]["content_types"],
+        json!(["application/json"])
+    );
+}
+
+#[test]
+fn a_parameter_is_named_after_the_singular_of_its_collection() {
+    for (collection, singular) in [
+        ("movies", "movie"),
+        ("favorite-Movies", "favorite_movie"),
+        ("categories", "category"),
+        ("cities", "city"),
+        ("warehouses", "warehouse"),
+        ("clauses", "clause"),
+        ("statuses", "status"),
+        ("status", "status"),
+        ("caches", "cache"),
+        ("beaches", "beach"),
+        ("addresses", "address"),
+        ("databases", "database"),
+        ("analyses", "analysis"),
+        ("aliases", "alias"),
+        ("alias", "alias"),
+        ("menus", "menu"),
+        ("heroes", "hero"),
+        ("shoes", "shoe"),
+        ("shelves", "shelf"),
+        ("archives", "archive"),
+        ("series", "series"),
+        ("people", "person"),
+    ] {
+        let paths = ["a1", "a2"].map(|id| format!("/api/{collection}/{id}"));
+        let template = format!("/api/{collection}/{{{singular}_id}}");
+        check(&[SIBLINGS], &[&paths[0], &paths[1]], &[&template]);
+    }
+}
+
+#[test]
+fn siblings_that_are_versions_merge_and_join_a_parameter() {
+    check(
+        &[SIBLINGS],
+        &[
+            "/api/releases/v1.0",
+            "/api/releases/v2",
+            "/api/releases/latest",
+        ],
+        &["/api/releases/latest", "/api/releases/{release_id}"],
+    );
+    check(
+        &["opaque-token", SIBLINGS],
+        &["/api/folders/k3x9q2m7z4w1", "/api/folders/v2"],
+        &["/api/folders/{uid}"],
+    );
+    check(
+        &[SIBLINGS],
+        &["/api/v1/a", "/api/v2/a"],
+        &["/api/v1/a", "/api/v2/a"],
+    );
+}
+
+#[test]
+fn names_that_are_cut_to_one_stem_take_its_numbers_in_turn() {
+    // `get_` and the stem leave room for two more characters.
+    let stem = "a".repeat(54);
+    let mut lines = Vec::new();
+    for ending in ["xx", "yy"] {
+        lines.extend(('a'..='f').map(|last| format!("GET /{stem}{ending}/{last}")));
+    }
+    let lines: Vec<&str> = lines.iter().map(String::as_str).collect();
+    let tools = manifest(har_with_calls(&lines), &[])["tools"].take();
+    let endings: Vec<_> = items(&tools)
+        .iter()
+        .map(|tool| &tool["name"].as_str().unwrap()[57..])
+        .collect();
+    assert_eq!(
+        endings.join(" "),
+        "axx a_2 a_3 a_4 a_5 a_6 ayy a_7 a_8 a_9 _10 _11"
+    );
 }

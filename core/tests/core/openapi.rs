@@ -168,3 +168,14 @@ fn a_segment_that_spells_a_placeholder_is_not_taken_for_one() {
     let templates: Vec<_> = paths.keys().collect();
     assert_eq!(templates, ["/u/%7Bu_id%7D", "/u/{u_id}"]);
 }
+
+#[test]
+fn a_placeholder_past_the_compared_segments_has_the_name_of_its_parameter() {
+    let deep = "/a".repeat(33);
+    let document = openapi(&[&format!("GET {deep}/7/2026-01-05/8")]);
+    let operation = &document["paths"][format!("{deep}/{{id}}/{{date}}/{{id_2}}")]["get"];
+    assert_eq!(
+        column(&operation["parameters"], "name"),
+        json!(["id", "date", "id_2"])
+    );
+}

@@ -4,15 +4,15 @@
 //! the thing that was asked for, and is also a segment of this call's path, is noted as *held*.
 
 use alloc::collections::BTreeMap;
-use alloc::collections::btree_map::Entry;
 use alloc::rc::Rc;
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Member, Value};
 
+use super::issued::IssuedIdentities;
 use crate::interner::Interner;
 use crate::path::percent_decoded;
-use crate::words::{self, Format};
+use crate::words;
 
 /// How the names of members that hold an identity end, the most telling first.
 const IDENTITY_ENDINGS: &[&str] = &[
@@ -50,17 +50,8 @@ const WRAPPER_MEMBERS: &[&str] = &[
 /// How many levels of nested objects are searched below the response's own.
 const NESTED_LEVELS: usize = 3;
 
-/// A longer text is not taken for an identity.
-const LONGEST_IDENTITY: usize = 128;
-
-/// The estimated memory for one issued identity, besides its text.
-const ISSUED_BYTES: usize = 64;
-
-/// For each kind of thing and identity, the field in which it was first seen:
-/// `("book", "dune")` gives `slug`.
-pub(crate) type IssuedIdentities = BTreeMap<(Rc<str>, Box<str>), Rc<str>>;
-
 /// A segment of a call's path that its own response holds as an identity.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct HeldSegment {
     /// The segment's index in the path.
     pub index: usize,
@@ -278,20 +269,8 @@ impl<'s> IdentitySearch<'s> {
         }
     }
 
-    /// Notes that `field` gave `identity` for a thing of `kind`, unless that identity is known.
     fn issue(&mut self, kind: &str, identity: &str, field: &str) -> Result<()> {
-        let has_plausible_length = (1..=LONGEST_IDENTITY).contains(&identity.len());
-        // What has a format is a parameter anyway, and would only fill the budget.
-        if !has_plausible_length || Format::detect(identity).is_some() {
-            return Ok(());
-        }
-        let kind = self.interner.intern(kind)?;
-        let field = self.interner.intern(field)?;
-        if let Entry::Vacant(entry) = self.issued.entry((kind, identity.into())) {
-            entry.insert(field);
-            self.interner.budget.charge(identity.len() + ISSUED_BYTES)?;
-        }
-        Ok(())
+        self.issued.add(kind, identity, field, self.interner)
     }
 }
 

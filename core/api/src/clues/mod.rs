@@ -9,6 +9,7 @@
 //! Identities are taken only from responses with a status below 300.
 
 mod identities;
+mod issued;
 
 use alloc::rc::Rc;
 
@@ -16,7 +17,8 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 use afterwire_capture::exchange::{Exchange, UrlParts};
 use identities::IdentitySearch;
-pub(crate) use identities::{HeldSegment, IssuedIdentities, OWNER};
+pub(crate) use identities::{HeldSegment, OWNER};
+pub(crate) use issued::IssuedIdentities;
 
 use crate::interner::Interner;
 use crate::path::{MAX_SEGMENTS, percent_decoded, segments, split_suffix};
@@ -26,7 +28,7 @@ use crate::{rpc, words};
 const CREATED: u64 = 201;
 
 /// What is kept of one call's bodies.
-#[derive(Default)]
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Clues {
     /// The segments of the path that the response holds as identities.
     pub held_segments: Box<[HeldSegment]>,

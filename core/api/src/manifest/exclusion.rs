@@ -82,7 +82,7 @@ pub(super) fn reason(
     if Some(route.origin()) != origin {
         return Some("other-origin");
     }
-    if calls().all(|call| call.clues.is_preflight) {
+    if calls().all(|call| call.facts.clues.is_preflight) {
         return Some("preflight");
     }
     // An asset can look like an API's answer, as a source map in JSON does.
@@ -101,10 +101,10 @@ pub(super) fn reason(
 fn looks_like_api(route: &Route<'_>, rules: Rules) -> bool {
     let is_write = matches!(route.method(), "POST" | "PUT" | "PATCH" | "DELETE");
     let shows_sign = |call: &&Call| {
-        let content_type = call.content_type.as_deref();
+        let content_type = call.facts.content_type.as_deref();
         content_type.is_some_and(|essence| is_api_media_type(essence, rules))
-            || (is_write && call.is_bodiless)
-            || call.clues.sends_json
+            || (is_write && call.facts.is_bodiless)
+            || call.facts.clues.sends_json
     };
     is_under_api(route.earliest_call()) || route.calls.iter().any(shows_sign)
 }
@@ -134,12 +134,12 @@ fn is_page_or_asset(call: &Call) -> bool {
 }
 
 fn has_asset_type(call: &Call) -> bool {
-    let Some(content_type) = &call.content_type else {
+    let Some(content_type) = &call.facts.content_type else {
         return false;
     };
     // A server's page about an error, or about a redirect, says nothing of what the route is for.
-    let is_redirect_or_error = call.status.is_some_and(|status| status >= 300);
-    if content_type.contains("html") && (is_redirect_or_error || call.is_bodiless) {
+    let is_redirect_or_error = call.facts.status.is_some_and(|status| status >= 300);
+    if content_type.contains("html") && (is_redirect_or_error || call.facts.is_bodiless) {
         return false;
     }
     ASSET_TYPE_MARKS
@@ -148,12 +148,12 @@ fn has_asset_type(call: &Call) -> bool {
 }
 
 fn has_asset_path(call: &Call) -> bool {
-    if !matches!(&*call.method, "GET" | "HEAD") {
+    if !matches!(&*call.facts.method, "GET" | "HEAD") {
         return false;
     }
     // JSON from `/packages/chart.js` is about a package of that name. But a source map is JSON, and
     // still a file.
-    if call.content_type.as_deref().is_some_and(is_json) {
+    if call.facts.content_type.as_deref().is_some_and(is_json) {
         return call.path.ends_with(".map");
     }
     ASSET_PATH_ENDINGS

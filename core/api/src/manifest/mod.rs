@@ -71,10 +71,10 @@ impl<'c> Cited<'c> {
     fn from_call(call: &'c Call) -> Self {
         Self {
             ordinal: call.ordinal,
-            method: &call.method,
+            method: &call.facts.method,
             path: &call.path,
-            status: call.status,
-            content_type: call.content_type.as_deref(),
+            status: call.facts.status,
+            content_type: call.facts.content_type.as_deref(),
         }
     }
 }
@@ -146,7 +146,7 @@ impl<'c> Manifest<'c> {
 fn all_routes<'c>(calls: &'c Calls, origin: Option<&str>) -> Vec<Route<'c>> {
     let is_for_extended_rules = |call: &&Call| {
         calls.rules == Rules::Extended
-            && Some(&*call.origin) == origin
+            && Some(&*call.facts.origin) == origin
             && exclusion::could_be_api_call(call)
     };
     let (extended_calls, other_calls): (Vec<_>, Vec<_>) =
@@ -191,12 +191,15 @@ fn limitations(
 
     let unusable = calls.unusable.len();
     if unusable > 0 {
-        let mut sentences =
-            format!("{unusable} records have no usable request line, and are in no tool.");
+        let mut sentences = match unusable {
+            1 => "1 record has no usable request line, and is in no tool.".to_owned(),
+            _ => format!("{unusable} records have no usable request line, and are in no tool."),
+        };
         let reasons = calls.unusable.iter().map(|record| record.reason);
         let redacted = reasons.filter(|&reason| reason == URL_REDACTED).count();
         if redacted > 0 {
-            sentences.push_str(&format!(" {redacted} have a redacted URL."));
+            let verb = if redacted == 1 { "has" } else { "have" };
+            sentences.push_str(&format!(" {redacted} {verb} a redacted URL."));
         }
         limitations.push(sentences);
     }

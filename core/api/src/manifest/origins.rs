@@ -25,13 +25,15 @@ pub struct Origin<'c> {
 pub(super) fn ranked(calls: &Calls) -> Vec<Origin<'_>> {
     let mut origins = BTreeMap::new();
     for call in &calls.calls {
-        let origin = origins.entry(&*call.origin).or_insert_with(|| Origin {
-            origin: Cow::Borrowed(&call.origin),
-            calls: 0,
-            json_like_calls: 0,
-        });
+        let origin = origins
+            .entry(&*call.facts.origin)
+            .or_insert_with(|| Origin {
+                origin: Cow::Borrowed(&call.facts.origin),
+                calls: 0,
+                json_like_calls: 0,
+            });
         origin.calls += 1;
-        if let Some(content_type) = &call.content_type
+        if let Some(content_type) = &call.facts.content_type
             && is_api_media_type(content_type, calls.rules)
         {
             origin.json_like_calls += 1;

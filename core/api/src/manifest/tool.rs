@@ -73,7 +73,7 @@ impl<'c> Tool<'c> {
             api_surface_template: Route::from_call(earliest).template(),
             params,
             query_parameter_names: BTreeSet::new(),
-            body_shape: earliest.body_shape.as_deref().map(borrow_shape),
+            body_shape: earliest.facts.body_shape.as_deref().map(borrow_shape),
             statuses: route.statuses(),
             content_types: content_types.collect(),
             record_ordinals: route.ordinals(),
@@ -83,7 +83,7 @@ impl<'c> Tool<'c> {
 
 /// The names in the queries of all the route's calls.
 pub(super) fn query_names<'c>(route: &Route<'c>) -> BTreeSet<Cow<'c, str>> {
-    let names = route.calls.iter().flat_map(|call| &call.query_names);
+    let names = route.calls.iter().flat_map(|call| &call.facts.query_names);
     names.map(|name| Cow::Borrowed(&**name)).collect()
 }
 

@@ -34,24 +34,24 @@ impl Contents {
 
     /// Adds a body as a sample, and says whether there was one. A body without a valid media type
     /// counts as none.
-    pub fn add(&mut self, body: Body<'_>, arena: &Arena, sampling: &mut Sampling) -> Result<bool> {
+    pub fn add(&mut self, body: Body<'_>, arena: &Arena, sampling: Sampling) -> bool {
         let Some(essence) = essence(body) else {
-            return Ok(false);
+            return false;
         };
         // A HAR may list a form's fields in place of its text.
         let has_listed_fields = body.parameters().iter().next().is_some();
         if body.byte_count() == Some(0) && !has_listed_fields {
-            return Ok(false);
+            return false;
         }
 
         let sample = read_sample(body, &essence, arena);
         let shape = self.shapes.entry(essence).or_default();
         match sample {
-            Some(sample) => shape.add(sample, sampling)?,
+            Some(sample) => shape.add(sample, sampling),
             // A body that the capture lacks contradicts nothing. One that cannot be read might.
             None => shape.is_open |= !matches!(body.content(), Content::Unknown),
         }
-        Ok(true)
+        true
     }
 
     /// Registers the object types in these bodies, with a hint at the outermost one's name.

@@ -12,13 +12,13 @@ mod shape;
 
 use alloc::collections::BTreeMap;
 
-use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
 use afterwire_capture::exchange::Exchange;
 use afterwire_capture::redaction::Record;
 use components::Components;
 use operation::Operation;
 use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 use shape::Sampling;
 
@@ -38,8 +38,9 @@ pub struct Document {
     openapi: &'static str,
     info: Value,
     servers: Value,
-    /// The operations, by path and then by method.
-    paths: BTreeMap<String, Map<String, Value>>,
+    /// The operations, by path and then by method. Each is JSON text, which takes a tenth of the
+    /// memory of a tree.
+    paths: BTreeMap<String, BTreeMap<String, Box<RawValue>>>,
     components: Value,
 }
 
@@ -68,35 +69,28 @@ impl<'m> OpenApi<'m> {
             }
             operations.push(Operation::new(tools));
         }
-        let budget = Budget::new(
-            "the schemas of these bodies",
-            "Work on a part of the capture, selected when it is inspected (--record).",
-        );
         Self {
             manifest,
             operations,
             operation_by_ordinal,
-            sampling: Sampling {
-                budget,
-                keeps_examples,
-            },
+            sampling: Sampling { keeps_examples },
         }
     }
 
     /// Takes a record as a sample, under the ordinal that the manifest has for it. A record that is
     /// in no tool is ignored.
-    pub fn add(&mut self, ordinal: u64, record: &Record<'_>) -> Result<()> {
+    pub fn add(&mut self, ordinal: u64, record: &Record<'_>) {
         let Some(&index) = self.operation_by_ordinal.get(&ordinal) else {
-            return Ok(());
+            return;
         };
         let Some(exchange) = Exchange::of(record) else {
-            return Ok(());
+            return;
         };
-        self.operations[index].add_sample(&exchange, record.arena, &mut self.sampling)
+        self.operations[index].add_sample(&exchange, record.arena, self.sampling);
     }
 
     /// Describes each operation from the samples that were added.
-    pub fn finish(mut self) -> Result<Document> {
+    pub fn finish(mut self) -> Document {
         // A type is named after the first operation that has it. Reads of one item go first, so
         // that it is named after the thing rather than after a request for it.
         self.operations
@@ -106,10 +100,11 @@ impl<'m> OpenApi<'m> {
             operation.register_types(&mut components);
         }
 
-        let mut paths = BTreeMap::<_, Map<_, _>>::new();
+        let mut paths = BTreeMap::<_, BTreeMap<_, _>>::new();
         let mut security_schemes = Map::new();
-        for operation in &self.operations {
-            let description = operation.describe(&components, &mut self.sampling)?;
+        for operation in self.operations {
+            let description = operation.describe(&components, self.sampling);
+            let description = to_raw_value(&description).expect("a tree is valid JSON");
             let methods = paths.entry(operation.path()).or_default();
             methods.insert(operation.method().to_ascii_lowercase(), description);
             for scheme in operation.security_schemes() {
@@ -122,7 +117,7 @@ impl<'m> OpenApi<'m> {
             Some(origin) => json!([{"url": origin}]),
             None => json!([]),
         };
-        Ok(Document {
+        Document {
             openapi: "3.1.0",
             info: json!({"title": title, "version": "recorded", "description": DESCRIPTION}),
             servers,
@@ -131,7 +126,7 @@ impl<'m> OpenApi<'m> {
                 "schemas": components.named_schemas(),
                 "securitySchemes": security_schemes,
             }),
-        })
+        }
     }
 }
 

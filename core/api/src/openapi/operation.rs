@@ -19,9 +19,6 @@ use crate::words;
 /// The statuses that OpenAPI can list. Any other response is its `default` one.
 const VALID_STATUSES: Range<u64> = 100..600;
 
-/// The estimated memory for one query parameter, besides its name.
-const QUERY_PARAMETER_BYTES: usize = 1024;
-
 /// What the samples of one path and method have shown.
 pub(super) struct Operation<'m> {
     /// One tool, or one for each GraphQL operation or JSON-RPC method. All have the same path,
@@ -60,16 +57,20 @@ impl<'m> Operation<'m> {
         template.trim_end_matches('/').ends_with('}')
     }
 
-    /// The template, with the braces of literal segments escaped so that they are no placeholders.
+    /// The template as OpenAPI needs it: each placeholder has its parameter's name, where the
+    /// manifest may have its format, and the braces of literal segments are escaped.
     pub fn path(&self) -> String {
         let tool = &self.tools[0];
+        let mut parameters = tool.params.iter().peekable();
         let mut path = String::new();
         for (index, segment) in tool.path_template.split('/').skip(1).enumerate() {
             path.push('/');
-            if tool.params.iter().any(|parameter| parameter.index == index) {
-                path.push_str(segment);
-            } else {
-                path.push_str(&segment.replace('{', "%7B").replace('}', "%7D"));
+            match parameters.next_if(|parameter| parameter.index == index) {
+                Some(parameter) => {
+                    let (_placeholder, suffix) = segment.split_once('}').unwrap_or_default();
+                    path.extend(["{", &parameter.name, "}", suffix]);
+                }
+                None => path.push_str(&segment.replace('{', "%7B").replace('}', "%7D")),
             }
         }
         path
@@ -81,22 +82,17 @@ impl<'m> Operation<'m> {
     }
 
     /// Widens the operation so that this exchange fits it.
-    pub fn add_sample(
-        &mut self,
-        exchange: &Exchange<'_>,
-        arena: &Arena,
-        sampling: &mut Sampling,
-    ) -> Result<()> {
+    pub fn add_sample(&mut self, exchange: &Exchange<'_>, arena: &Arena, sampling: Sampling) {
         let Some(request) = &exchange.request else {
-            return Ok(());
+            return;
         };
         let Some(line) = exchange.url.as_deref().and_then(UrlParts::parse) else {
-            return Ok(());
+            return;
         };
         self.credential_sets
             .insert(security::schemes_in(request, &line));
-        self.add_query(&line, sampling)?;
-        let has_body = self.request_bodies.add(request.body, arena, sampling)?;
+        self.add_query(&line, sampling);
+        let has_body = self.request_bodies.add(request.body, arena, sampling);
         self.is_body_optional |= !has_body;
 
         let status = exchange
@@ -104,13 +100,12 @@ impl<'m> Operation<'m> {
             .filter(|status| VALID_STATUSES.contains(status));
         let response_bodies = self.responses.entry(status).or_default();
         if let Some(response) = &exchange.response {
-            response_bodies.add(response.body, arena, sampling)?;
+            response_bodies.add(response.body, arena, sampling);
         }
-        Ok(())
     }
 
     /// Adds the parameters of one query, but for those whose names may be captured values.
-    fn add_query(&mut self, line: &UrlParts<'_>, sampling: &mut Sampling) -> Result<()> {
+    fn add_query(&mut self, line: &UrlParts<'_>, sampling: Sampling) {
         // A word without `=` is as likely a value as a name.
         let query_words = line.query.split('&');
         let bare_words: BTreeSet<_> = query_words.filter(|word| !word.contains('=')).collect();
@@ -119,15 +114,11 @@ impl<'m> Operation<'m> {
             if name.is_empty() || is_data_key(&name) || bare_words.contains(&*name) {
                 continue;
             }
-            if !self.query.contains_key(&*name) {
-                sampling.budget.charge(name.len() + QUERY_PARAMETER_BYTES)?;
-            }
             let values = self.query.entry(name.to_string()).or_default();
             let is_first_in_query = seen_names.insert(name);
             values.is_repeated |= !is_first_in_query;
-            values.add(&value, sampling)?;
+            values.add(&value, sampling);
         }
-        Ok(())
     }
 
     /// Registers the object types in its bodies. Under `/books` they may come to be called `Book`,
@@ -152,10 +143,10 @@ impl<'m> Operation<'m> {
     }
 
     /// The Operation Object, once every operation has registered its types.
-    pub fn describe(&self, components: &Components, sampling: &mut Sampling) -> Result<Value> {
+    pub fn describe(&self, components: &Components, sampling: Sampling) -> Value {
         let mut operation = json!({"operationId": self.tools[0].name});
 
-        let parameters = self.describe_parameters(components, sampling)?;
+        let parameters = self.describe_parameters(components, sampling);
         if !parameters.is_empty() {
             operation["parameters"] = Value::Array(parameters);
         }
@@ -181,21 +172,17 @@ impl<'m> Operation<'m> {
         if !rpc_names.is_empty() {
             operation["x-operations"] = json!(rpc_names);
         }
-        Ok(operation)
+        operation
     }
 
     /// The path's parameters, and then the query's.
-    fn describe_parameters(
-        &self,
-        components: &Components,
-        sampling: &mut Sampling,
-    ) -> Result<Vec<Value>> {
+    fn describe_parameters(&self, components: &Components, sampling: Sampling) -> Vec<Value> {
         let mut parameters = Vec::new();
         for (position, parameter) in self.tools[0].params.iter().enumerate() {
             let mut values = ParameterValues::default();
             for tool in self.tools {
                 for value in &tool.params[position].observed_values {
-                    values.add(value, sampling)?;
+                    values.add(value, sampling);
                 }
             }
             parameters.push(json!({
@@ -209,7 +196,7 @@ impl<'m> Operation<'m> {
             let schema = values.schema(components);
             parameters.push(json!({"name": name, "in": "query", "schema": schema}));
         }
-        Ok(parameters)
+        parameters
     }
 
     fn describe_responses(&self, components: &Components) -> Value {

@@ -3,7 +3,6 @@
 //! Every value in a URL is text. A parameter is taken for a number or a boolean only if all its
 //! values can be read as one.
 
-use afterwire_base::prelude::*;
 use afterwire_base::tree::{Number, Value};
 use serde_json::json;
 
@@ -27,12 +26,12 @@ pub(super) struct ParameterValues {
 }
 
 impl ParameterValues {
-    pub fn add(&mut self, text: &str, sampling: &mut Sampling) -> Result<()> {
+    pub fn add(&mut self, text: &str, sampling: Sampling) {
         match parse_scalar(text) {
-            Some(scalar) => self.as_scalars.add(scalar, sampling)?,
+            Some(scalar) => self.as_scalars.add(scalar, sampling),
             None => self.has_text = true,
         }
-        self.as_strings.add(Value::from(text), sampling)
+        self.as_strings.add(Value::from(text), sampling);
     }
 
     pub fn schema(&self, components: &Components) -> serde_json::Value {

@@ -4,7 +4,6 @@
 
 use alloc::collections::BTreeMap;
 
-use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Member, Value};
 
@@ -14,18 +13,15 @@ use crate::words;
 /// An object with more names than this is a map, and its further names are not listed.
 const MOST_PROPERTIES: usize = 256;
 
-/// The estimated memory for one property, besides its name.
-const PROPERTY_BYTES: usize = 768;
-
 /// A longer name is taken for data.
 const LONGEST_NAME: usize = 64;
 
 /// A longer string is not kept as an example.
 const LONGEST_EXAMPLE: usize = 200;
 
-/// What all shapes share while samples are added.
+/// How samples are added.
+#[derive(Clone, Copy)]
 pub(super) struct Sampling {
-    pub budget: Budget,
     /// Whether a shape keeps a captured value as its example.
     pub keeps_examples: bool,
 }
@@ -46,7 +42,7 @@ pub(super) struct Shape {
     pub items: Option<Box<Shape>>,
     /// Set if an object was seen.
     pub object: Option<Box<ObjectShape>>,
-    pub example: Option<serde_json::Value>,
+    pub example: Option<Box<serde_json::Value>>,
 }
 
 /// What the strings in one place have in common.
@@ -80,7 +76,7 @@ pub(super) fn is_data_key(name: &str) -> bool {
 
 impl Shape {
     /// Widens the shape so that `sample` fits it.
-    pub fn add(&mut self, sample: Value<'_>, sampling: &mut Sampling) -> Result<()> {
+    pub fn add(&mut self, sample: Value<'_>, sampling: Sampling) {
         match sample {
             Value::Array(items) => return self.add_array(items, sampling),
             Value::Object(_) => return self.add_object(sample, sampling),
@@ -94,29 +90,26 @@ impl Shape {
             Value::Text(_) | Value::Encoded(_) | Value::Redacted(_) => self.add_string(sample),
         }
         if sampling.keeps_examples && self.example.is_none() {
-            self.example = as_example(sample);
+            self.example = as_example(sample).map(Box::new);
         }
-        Ok(())
     }
 
-    fn add_array(&mut self, items: &[Value<'_>], sampling: &mut Sampling) -> Result<()> {
+    fn add_array(&mut self, items: &[Value<'_>], sampling: Sampling) {
         let item_shape = self.items.get_or_insert_default();
         for &item in items {
-            item_shape.add(item, sampling)?;
+            item_shape.add(item, sampling);
         }
-        Ok(())
     }
 
-    fn add_object(&mut self, sample: Value<'_>, sampling: &mut Sampling) -> Result<()> {
+    fn add_object(&mut self, sample: Value<'_>, sampling: Sampling) {
         let is_first_sample = self.object.is_none();
         let object = self.object.get_or_insert_default();
         for (name, property) in &mut object.properties {
             property.is_required = property.is_required && sample.member(name).is_some();
         }
         for member in sample.members() {
-            object.add_member(member, is_first_sample, sampling)?;
+            object.add_member(member, is_first_sample, sampling);
         }
-        Ok(())
     }
 
     fn add_string(&mut self, sample: Value<'_>) {
@@ -188,12 +181,7 @@ fn as_example(sample: Value<'_>) -> Option<serde_json::Value> {
 
 impl ObjectShape {
     /// Adds a sample's member to its property, or to `additional` if its name cannot be listed.
-    fn add_member(
-        &mut self,
-        member: &Member<'_>,
-        is_first_sample: bool,
-        sampling: &mut Sampling,
-    ) -> Result<()> {
+    fn add_member(&mut self, member: &Member<'_>, is_first_sample: bool, sampling: Sampling) {
         let name = member.name.get();
         if let Some(property) = self.properties.get_mut(&*name) {
             return property.shape.add(member.value, sampling);
@@ -205,7 +193,6 @@ impl ObjectShape {
             return additional.add(member.value, sampling);
         }
 
-        sampling.budget.charge(name.len() + PROPERTY_BYTES)?;
         let property = self
             .properties
             .entry(name.into_owned())
@@ -214,7 +201,7 @@ impl ObjectShape {
                 is_required: is_first_sample,
                 shape: Shape::default(),
             });
-        property.shape.add(member.value, sampling)
+        property.shape.add(member.value, sampling);
     }
 
     /// Widens the shape so that all that fits `other` fits it. Both must have the same

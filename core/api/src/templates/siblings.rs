@@ -97,7 +97,8 @@ fn mark_single(routes: &mut [Route<'_>], family: &[usize], index: usize) {
             part @ Part::Named(_) if known_parameter.is_none() => {
                 known_parameter = Some(part.clone());
             }
-            &Part::Literal(text) if words::may_vary(text) => {
+            // Unlike the other rules, this one takes a version for a value: `/releases/v1.0`.
+            &Part::Literal(text) if !text.is_empty() && !words::is_route_word(text) => {
                 candidates.push(Candidate { position, text });
             }
             Part::Named(_) | Part::Literal(_) | Part::Format(_) => {}

@@ -40,12 +40,6 @@ pub struct Api {
     pub examples: bool,
 }
 
-/// One of the captures, and the ordinal that its first record has among them all.
-struct Part<'w> {
-    source: Source<'w>,
-    first_ordinal: u64,
-}
-
 impl Operation for Api {
     type Output = Manifest<'static>;
 
@@ -59,24 +53,21 @@ impl Operation for Api {
 
     fn run(&self, world: &dyn World) -> Result<Answer<Self::Output>> {
         let mut calls = Calls::new(Rules::Extended);
-        let mut parts = Vec::new();
+        let mut sources = Vec::new();
         let mut warnings = Vec::new();
         for path in &self.capture_paths {
-            let first_ordinal = calls.first_ordinal;
             let mut add_call = |record: &Record<'_>| calls.add(record);
             let source = Source::open(world, path, Gate::excluding(world), Some(&mut add_call))?;
             source.check_decodable()?;
             warnings.extend(source.warnings());
             calls.first_ordinal += source.total();
-            parts.push(Part {
-                source,
-                first_ordinal,
-            });
+            sources.push(source);
         }
+        calls.finish(&mut sources)?;
 
         let manifest = Manifest::new(&calls, self.origin.as_deref(), &[], true)?;
         if self.openapi {
-            self.write_openapi(world, &manifest, &mut parts)?;
+            self.write_openapi(world, &manifest, &mut sources)?;
             if manifest.tools.is_empty() {
                 warnings.push("No API calls were found, so the document has no paths.".to_owned());
             }
@@ -94,16 +85,17 @@ impl Api {
         &self,
         world: &dyn World,
         manifest: &Manifest<'_>,
-        parts: &mut [Part<'_>],
+        sources: &mut [Source<'_>],
     ) -> Result<()> {
         let mut document = OpenApi::new(manifest, self.examples);
-        for Part {
-            source,
-            first_ordinal,
-        } in parts
-        {
-            source.each(&mut |record| document.add(*first_ordinal + record.ordinal, record))?;
+        let mut first_ordinal = 0;
+        for source in sources {
+            source.each(&mut |record| {
+                document.add(first_ordinal + record.ordinal, record);
+                Ok(())
+            })?;
+            first_ordinal += source.total();
         }
-        respond(world, &document.finish()?)
+        respond(world, &document.finish())
     }
 }

@@ -109,7 +109,7 @@ impl Derive for SurfaceView {
             limit: self.limit,
         };
         let mut report = search.run(source, |source| {
-            let calls = Calls::from_source(source, Rules::Standard)?;
+            let calls = Calls::within_budget(source, Rules::Standard)?;
             let surface = Surface::new(&calls);
             let totals = SurfaceTotals {
                 records: surface.record_counts(total_records),
@@ -140,7 +140,7 @@ impl Derive for ManifestView {
         source.require_recorded("response_body or header_values", |recorded| {
             recorded.response_body || recorded.header_values
         })?;
-        let calls = Calls::from_source(source, self.rules)?;
+        let calls = Calls::within_budget(source, self.rules)?;
         let mut manifest = Manifest::new(
             &calls,
             self.origin.as_deref(),
@@ -198,8 +198,11 @@ impl Derive for OpenApiView {
         let include_query_names = false;
         let manifest = Manifest::new(&calls, self.origin.as_deref(), &[], include_query_names)?;
         let mut builder = OpenApi::new(&manifest, self.examples);
-        source.each(&mut |record| builder.add(record.ordinal, record))?;
-        let document = builder.finish()?;
+        source.each(&mut |record| {
+            builder.add(record.ordinal, record);
+            Ok(())
+        })?;
+        let document = builder.finish();
 
         derivation.confidence = Confidence::Inferred;
         derivation

@@ -31,8 +31,8 @@ impl<'c> Behaviour<'c> {
     fn from_cursor(cursor: Cursor<'c>) -> Option<Self> {
         match cursor.step() {
             None | Some(("", _)) => {
-                let method = &*cursor.call.method;
-                let fingerprint = cursor.call.clues.response_fingerprint;
+                let method = &*cursor.call.facts.method;
+                let fingerprint = cursor.call.facts.clues.response_fingerprint;
                 (fingerprint != 0).then_some(Self::Responds {
                     method,
                     fingerprint,
@@ -116,9 +116,9 @@ impl<'c> Proven<'c> {
 /// Whether each call was either not found, or replaced or deleted what the path names.
 fn is_used_like_an_item(sibling: &Sibling<'_>) -> bool {
     sibling.cursors().all(|Cursor { call, rest }| {
-        let is_not_found = matches!(call.status, Some(404 | 410));
+        let is_not_found = matches!(call.facts.status, Some(404 | 410));
         let ends_here = rest.is_none_or(str::is_empty);
-        is_not_found || (ends_here && matches!(&*call.method, "PUT" | "PATCH" | "DELETE"))
+        is_not_found || (ends_here && matches!(&*call.facts.method, "PUT" | "PATCH" | "DELETE"))
     })
 }
 

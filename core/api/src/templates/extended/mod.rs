@@ -67,7 +67,11 @@ impl<'c> Walk<'c> {
     fn complete_routes(&mut self, cursors: Vec<Cursor<'c>>) {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for Cursor { call, rest } in cursors {
-            let key = (&*call.method, call.clues.operation.as_deref(), rest);
+            let key = (
+                &*call.facts.method,
+                call.facts.clues.operation.as_deref(),
+                rest,
+            );
             groups.entry(key).or_default().push(call);
         }
         for ((_, _, rest), calls) in groups {

@@ -5,7 +5,6 @@ use alloc::rc::Rc;
 
 use super::sibling::{Proof, Sibling, Siblings};
 use crate::clues::{IssuedIdentities, OWNER};
-use crate::path::percent_decoded;
 use crate::routes::Part;
 use crate::words::{self, Format};
 
@@ -55,7 +54,7 @@ impl<'c> Place<'c> {
     fn held_field(&self, sibling: &Sibling<'c>) -> Option<&'c str> {
         let held_segment = sibling
             .cursors()
-            .flat_map(|cursor| &cursor.call.clues.held_segments)
+            .flat_map(|cursor| &cursor.call.facts.clues.held_segments)
             .find(|segment| segment.index == self.index)?;
         Some(&held_segment.field)
     }
@@ -104,13 +103,10 @@ impl<'c> Place<'c> {
             Some(field) => proof("held-identity", Some(field)),
             // In `/books/7/reviews` the book is identified already, so `reviews` is no second book.
             None if is_at_root || self.follows_identity => None,
-            None => proof("issued-identity", Some(self.issued_field(stem)?)),
+            None => proof(
+                "issued-identity",
+                Some(self.issued.field(&self.kind, stem)?),
+            ),
         }
-    }
-
-    /// The field in which any response gave `stem` as an identity for this place's kind of thing.
-    fn issued_field(&self, stem: &str) -> Option<&'c str> {
-        let key = (Rc::clone(&self.kind), percent_decoded(stem).into());
-        self.issued.get(&key).map(|field| &**field)
     }
 }

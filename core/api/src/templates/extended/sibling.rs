@@ -66,6 +66,10 @@ pub(super) struct Proof<'c> {
 
 impl<'c> Sibling<'c> {
     pub fn add(&mut self, suffix: &'c str, cursor: Cursor<'c>) {
+        // Most identities are called once, and a first push would make room for four.
+        if self.passages.is_empty() {
+            self.passages.reserve_exact(1);
+        }
         self.passages.push(Passage { suffix, cursor });
     }
 
