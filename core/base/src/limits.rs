@@ -72,8 +72,9 @@ pub const CATALOG_BYTES: usize = 1 << 20;
 /// A request line with more query parameters than this is left unexplained.
 pub const QUERY_PARAMETERS: usize = 12;
 
-/// How many combinations of roles for its query parameters are tried for one request line.
-pub const QUERY_COMBINATIONS: usize = 64;
+/// How many combinations of roles for its query parameters are tried for one request line: enough for
+/// each of the most parameters to have two roles that differ in effect.
+pub const QUERY_COMBINATIONS: usize = 1 << QUERY_PARAMETERS;
 
 /// How many entities may be looked at, in all, to learn what queries do.
 pub const QUERY_EFFORT: usize = 50_000_000;

@@ -31,10 +31,64 @@ pub struct Timeline {
     pub writes: Vec<usize>,
     /// The same, by each root that they are heard under.
     heard: Map<Name, Vec<usize>>,
-    /// By first segment: how many segments the API's base has, and whether the next is a parameter.
-    bases: Map<Name, (usize, bool)>,
+    /// When the last call that has a time ended, in microseconds since 1970.
+    last_end: Option<i64>,
+    /// By first segment.
+    bases: Map<Name, Base>,
     /// The last words that paths of different depths share, which may then be to the same things.
     shared_nouns: Set<Name>,
+}
+
+/// The literal segments that all tools with one first segment start with, such as `/api`.
+#[derive(Default)]
+struct Base {
+    length: usize,
+    /// The literals that tools have next, such as `books` and `notes`.
+    next_literals: Set<Name>,
+    /// Whether some tool has a parameter there, as `/api/{id}` has.
+    has_next_parameter: bool,
+}
+
+impl Base {
+    fn new(templates: &[&[Segment]]) -> Self {
+        let literals = templates[0]
+            .iter()
+            .take_while(|segment| segment.literal().is_some());
+        let is_shared = |&(index, segment): &(usize, &Segment)| {
+            templates
+                .iter()
+                .all(|other| other.get(index) == Some(segment))
+        };
+        let length = literals.enumerate().take_while(is_shared).count();
+        let next_segments = templates.iter().filter_map(|template| template.get(length));
+        Self {
+            length,
+            next_literals: next_segments
+                .clone()
+                .filter_map(Segment::literal)
+                .cloned()
+                .collect(),
+            has_next_parameter: next_segments
+                .clone()
+                .any(|segment| segment.literal().is_none()),
+        }
+    }
+
+    /// How many of a path's segments are its root: the base, any versions, and one more unless that is an identity.
+    fn root_length(&self, segments: &[Name]) -> usize {
+        let rest = segments.get(self.length..).unwrap_or_default();
+        let versions = rest
+            .iter()
+            .take_while(|segment| words::is_version(segment))
+            .count();
+        let is_identity = self.has_next_parameter
+            && rest
+                .first()
+                .is_some_and(|next| !self.next_literals.contains(next));
+        segments
+            .len()
+            .min(self.length + versions + usize::from(!is_identity))
+    }
 }
 
 impl Timeline {
@@ -48,6 +102,8 @@ impl Timeline {
             ..
         } = recorder;
         let has_times = calls.iter().all(|call| call.started.is_some());
+        let timed_calls = calls.iter().filter(|call| call.started.is_some());
+        let last_end = timed_calls.map(|call| call.span.1).max();
         let is_timed = has_times && !is_in_order;
         calls.sort_by_cached_key(|call| (call.started.filter(|_| is_timed), call.ordinal));
         for (place, call) in calls.iter_mut().enumerate() {
@@ -77,6 +133,7 @@ impl Timeline {
             is_timed,
             writes,
             heard: Map::default(),
+            last_end,
             bases,
             shared_nouns,
         };
@@ -203,22 +260,8 @@ impl Timeline {
 
     /// The end of the last timed record, to the next second.
     pub fn write_clock(&self) -> Option<Timestamp> {
-        let end = |call: &Call| {
-            Some(
-                call.started?
-                    .as_microsecond()
-                    .saturating_add(call.span.1 - call.span.0),
-            )
-        };
-        Timestamp::from_second(
-            self.calls
-                .iter()
-                .filter_map(end)
-                .max()?
-                .div_euclid(1_000_000)
-                + 1,
-        )
-        .ok()
+        let last_end = self.last_end?;
+        Timestamp::from_second(last_end.div_euclid(1_000_000) + 1).ok()
     }
 
     /// The extended rules go by the first `depth` segments, so that a write leaves more reads initial.
@@ -226,17 +269,9 @@ impl Timeline {
         if self.rules == Rules::Extended {
             return location(&segments[..depth]);
         }
-        let (base, varies) = segments
-            .first()
-            .and_then(|first| self.bases.get(first))
-            .copied()
-            .unwrap_or_default();
-        let versions = segments
-            .iter()
-            .skip(base)
-            .take_while(|own| words::is_version(own))
-            .count();
-        location(&segments[..segments.len().min(base + versions + usize::from(!varies))])
+        let base = segments.first().and_then(|first| self.bases.get(first));
+        let length = base.unwrap_or(&Base::default()).root_length(segments);
+        location(&segments[..length])
     }
 
     fn noun(&self, tool: Option<usize>) -> Option<Name> {
@@ -271,7 +306,12 @@ pub fn purpose(ask: &Ask, status: u16, rules: Rules) -> Purpose {
     };
     match &*ask.method {
         "GET" => Purpose::Read,
-        "POST" if (is_query() && status != 201) || is_graphql_query() => Purpose::Query,
+        "POST"
+            if (is_query() && (status != 201 || rules == Rules::Standard))
+                || is_graphql_query() =>
+        {
+            Purpose::Query
+        }
         "POST" | "DELETE" if is_session() => Purpose::Session,
         "POST" | "PUT" | "PATCH" | "DELETE" if status == 0 || (200..400).contains(&status) => {
             Purpose::Write
@@ -320,7 +360,7 @@ fn mark_queries(tools: &[Tool], calls: &mut [Call]) {
     reading.for_each(|call| call.purpose = Purpose::Query);
 }
 
-fn bases(tools: &[Tool]) -> Map<Name, (usize, bool)> {
+fn bases(tools: &[Tool]) -> Map<Name, Base> {
     let mut groups = Map::<Name, Vec<&[Segment]>>::default();
     for tool in tools {
         if let Some(first) = tool.segments.first().and_then(Segment::literal) {
@@ -330,25 +370,9 @@ fn bases(tools: &[Tool]) -> Map<Name, (usize, bool)> {
                 .push(&tool.segments);
         }
     }
-    let base = |group: &[&[Segment]]| {
-        let is_shared =
-            |&(at, own): &(usize, &Segment)| group.iter().all(|other| other.get(at) == Some(own));
-        let base = group[0]
-            .iter()
-            .take_while(|own| own.literal().is_some())
-            .enumerate()
-            .take_while(is_shared)
-            .count();
-        (
-            base,
-            group
-                .iter()
-                .any(|own| own.get(base).is_some_and(|next| next.literal().is_none())),
-        )
-    };
     groups
         .iter()
-        .map(|(first, group)| (first.clone(), base(group)))
+        .map(|(first, group)| (first.clone(), Base::new(group)))
         .collect()
 }
 

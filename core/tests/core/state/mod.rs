@@ -1,5 +1,6 @@
 //! What is learned of an application's state, from captures in the [`notation`].
 
+mod cases;
 mod creates;
 mod entities;
 pub mod notation;

@@ -38,7 +38,7 @@ fn a_write_ends_the_initial_reads_unless_it_failed_or_only_asks() {
     ] {
         assert!(ends(call), "{call}");
     }
-    assert!(!ends("POST /books {a:1} -> 400 {}") && ends("POST /books/filter {a:1} -> 201 {}"));
+    assert!(!ends("POST /books {a:1} -> 400 {}"));
     for word in ["search", "query", "list", "find", "fuzzy", "count", "stats"] {
         assert!(
             !ends(&format!("POST /books/{word} {{a:1}} -> {{}}")),

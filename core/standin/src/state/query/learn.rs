@@ -7,6 +7,7 @@ use afterwire_base::limits;
 use afterwire_base::prelude::*;
 
 use super::candidates::{Case, candidates, is_guess};
+use super::combinations::first_that_explains;
 use super::dialect::{Dialect, Rows};
 use super::fields::Fields;
 use super::order::Collation;
@@ -54,7 +55,7 @@ impl Default for Effort {
 }
 
 impl Effort {
-    fn spend(&mut self, rows: usize) -> Result<()> {
+    pub(super) fn spend(&mut self, rows: usize) -> Result<()> {
         self.0 = self.0.checked_sub(rows).ok_or_else(|| {
             let message =
                 "working out what this application's queries do would take more than the fixed budget";
@@ -138,31 +139,7 @@ impl Line<'_> {
         if self.choices.iter().any(|(_, roles)| roles.is_empty()) {
             return Ok(None);
         }
-        let mut picks = vec![0; self.choices.len()];
-        for attempt in 0..limits::QUERY_COMBINATIONS {
-            let (mut demand, chosen) = (Demand::default(), self.choices.iter().zip(&picks));
-            let is_sound = chosen.clone().all(|((own, roles), &pick)| {
-                roles[pick].apply(own, &mut demand, &base.fields).is_some()
-            });
-            if is_sound && self.listing.is_listed_by(base, &base.completed(demand)) {
-                return Ok(Some(
-                    chosen.map(|((_, roles), &pick)| &roles[pick]).collect(),
-                ));
-            }
-            effort.spend(if attempt == 0 {
-                0
-            } else {
-                self.listing.rows.keys.len()
-            })?;
-            let Some(turning) =
-                (0..picks.len()).rfind(|&at| picks[at] + 1 < self.choices[at].1.len())
-            else {
-                break;
-            };
-            picks[turning] += 1;
-            picks[turning + 1..].fill(0);
-        }
-        Ok(None)
+        first_that_explains(self.listing, &self.choices, base, effort)
     }
 }
 

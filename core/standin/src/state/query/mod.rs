@@ -1,6 +1,7 @@
 //! What the parameters of a list's query do: filter, search, sort and page.
 
 mod candidates;
+mod combinations;
 mod dialect;
 mod expression;
 mod fields;

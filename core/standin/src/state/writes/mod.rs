@@ -174,6 +174,7 @@ impl Method {
             Effect::Delete => {
                 let mut recipe = Recipe::default();
                 recipe.accept(&Vec::from_iter(examples), context);
+                recipe.required = examples.first()?.sent.keys().cloned().collect();
                 recipe
             }
             _ => Recipe::of_update(examples, !is_put, context)?,

@@ -204,7 +204,23 @@ impl Unit for Sequence {
         let is_rank = sight.scene.is_extended()
             && sight.scene.is_action
             && mentions(sight.field, "order position rank index");
-        Vec::from_iter(Self::like(sight).filter(|_| sight.scene.before.is_none() || is_rank))
+        let Some(likelier) = Self::like(sight).filter(|_| sight.scene.before.is_none() || is_rank)
+        else {
+            return Vec::new();
+        };
+        let other = Self {
+            scope: match likelier.scope {
+                Scope::Collection => Scope::Type,
+                Scope::Type => Scope::Collection,
+            },
+            ..likelier.clone()
+        };
+        let mut sequences = vec![likelier, other];
+        // One that gives just this number goes before one that would have had to skip some.
+        sequences.sort_by_cached_key(|sequence| {
+            sequence.after(None, sight.field, &sight.scene) != *sight.value
+        });
+        sequences
     }
 
     fn make(&self, field: &Name, scene: &Scene<'_>) -> Made {
