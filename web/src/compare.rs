@@ -13,6 +13,7 @@ use crate::store::{Store, use_store};
 use crate::task::use_task;
 use crate::widgets::{
     Accept, DropZone, Tile, card, file_button, icon, progress_or_error, record_links, tiles,
+    warning_notice,
 };
 
 /// How many differences are listed at first, and added by each "Show more".
@@ -124,6 +125,7 @@ fn diff_report(store: &Store, diff: &Diff, limit: usize) -> Html {
     html! {
         <>
             {tiles(totals)}
+            {diff.uncompared.caveat("compared").map(|caveat| warning_notice(&caveat))}
             if diff.items.is_empty() && diff.common.is_empty() {
                 <p class="empty">{"Nothing differs but ids and clocks."}</p>
             }

@@ -17,7 +17,9 @@ use crate::filter::Filter;
 use crate::search::Place;
 use crate::search::places::{self, TextLocation};
 use crate::secrets::{self, Findings, Survey};
-use crate::triage::{CallIndex, Comparison, ConnectionTally, Diff, HttpTally, Pair, Stats};
+use crate::triage::{
+    CallIndex, Comparison, ConnectionTally, Diff, HttpTally, Pair, Snapshot, Stats,
+};
 
 /// Parses a filter for `source`. An error names `argument`, the argument that held `text`.
 ///
@@ -110,24 +112,32 @@ pub fn diff(
     let first_index = index_calls(first, filter)?;
     let second_index = index_calls(second, filter)?;
     let mut comparison = Comparison::new(ignored_names);
+    let mut arena = Arena::new();
     for pair in first_index.pair_with(second_index) {
-        match pair {
+        arena.reset();
+        let (first_call, second_call) = match pair {
             Pair::Both(first_ordinal, second_ordinal) => {
-                first.read(first_ordinal, &mut |first_record| {
-                    second.read(second_ordinal, &mut |second_record| {
-                        comparison.add(Some(first_record), Some(second_record))
-                    })
-                })?;
+                let mut first_call = snapshot(first, first_ordinal, &arena)?;
+                first_call.set_aside(first.world)?;
+                let second_call = snapshot(second, second_ordinal, &arena)?;
+                first_call.take_back(first.world)?;
+                (Some(first_call), Some(second_call))
             }
-            Pair::OnlyFirst(ordinal) => {
-                first.read(ordinal, &mut |record| comparison.add(Some(record), None))?;
-            }
-            Pair::OnlySecond(ordinal) => {
-                second.read(ordinal, &mut |record| comparison.add(None, Some(record)))?;
-            }
-        }
+            Pair::OnlyFirst(ordinal) => (Some(snapshot(first, ordinal, &arena)?), None),
+            Pair::OnlySecond(ordinal) => (None, Some(snapshot(second, ordinal, &arena)?)),
+        };
+        comparison.add(first_call, second_call)?;
     }
     Ok(comparison.finish())
+}
+
+fn snapshot<'a>(source: &mut Source<'_>, ordinal: u64, arena: &'a Arena) -> Result<Snapshot<'a>> {
+    let mut snapshot = None;
+    source.read(ordinal, &mut |record| {
+        snapshot = Some(Snapshot::from_record(record, arena));
+        Ok(())
+    })?;
+    Ok(snapshot.expect("a record that is read is visited"))
 }
 
 fn index_calls(source: &mut Source<'_>, filter: &Filter) -> Result<CallIndex> {

@@ -181,9 +181,11 @@ pub mod tree {
 /// Figures, trails and differences.
 pub mod triage {
     pub use afterwire_analysis::triage::{
-        Chain, Change, Common, Connection, Diff, Difference, Failures, Group, HttpStats, Metrics,
+        Chain, Change, Common, Connection, Difference, Failures, Group, HttpStats, Metrics,
         Occurrence, Outcome, Percentiles, Repeat, Role, Slow, Stats, StreamTotals,
     };
+
+    pub use crate::released::results::Diff;
 }
 
 /// What people and agents ask to see.

@@ -2,6 +2,7 @@
 
 use afterwire_analysis::export::Dropped;
 use afterwire_analysis::secrets::Findings;
+use afterwire_analysis::triage::{Common, Difference};
 use afterwire_base::prelude::*;
 use afterwire_capture::evidence::{Artifact, Visit};
 use afterwire_capture::formats::ReleasedFormat as Format;
@@ -79,4 +80,21 @@ pub struct Report {
     /// The secrets that were replaced, if the copy was sanitized.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secrets: Option<Findings>,
+}
+
+/// The differences between a first run and a second.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Diff {
+    /// How many pairs of calls do not differ.
+    pub same: u64,
+    /// How many pairs of calls differ.
+    pub changed: u64,
+    /// How many calls only the first run has.
+    pub missing: u64,
+    /// How many calls only the second run has.
+    pub new: u64,
+    /// Changes of a header that many pairs have alike.
+    pub common: Vec<Common>,
+    /// The changed, missing and new calls, in the order of the runs.
+    pub items: Vec<Difference>,
 }

@@ -34,6 +34,9 @@ pub fn write_trail(out: &mut dyn Write, trail: &Trail) -> io::Result<()> {
             writeln!(out, "No response had it before it was first sent.")?;
         }
     }
+    if let Some(caveat) = trail.unsearched.caveat("searched") {
+        writeln!(out, "{}", Paint(DIM, caveat))?;
+    }
     if !trail.credentials_searched {
         writeln!(out, "{}", Paint(DIM, CREDENTIALS_NOT_SEARCHED))?;
     }
@@ -73,6 +76,7 @@ pub fn write_diff(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
         new,
         common: shared_changes,
         items: differences,
+        uncompared,
     } = diff;
 
     for difference in differences {
@@ -92,7 +96,11 @@ pub fn write_diff(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
     }
 
     let counts = format!("{changed} changed, {missing} missing, {new} new, {same} the same");
-    writeln!(out, "{}", Paint(BOLD, counts))
+    writeln!(out, "{}", Paint(BOLD, counts))?;
+    if let Some(caveat) = uncompared.caveat("compared") {
+        writeln!(out, "{}", Paint(YELLOW, caveat))?;
+    }
+    Ok(())
 }
 
 /// A headline, as in `changed  #4 → #5  GET https://example.com/`, and a line for each change.

@@ -12,6 +12,7 @@
 mod connections;
 mod diff;
 mod distribution;
+mod incomplete;
 mod redirects;
 mod repeats;
 mod stats;
@@ -22,9 +23,10 @@ use core::hash::BuildHasher;
 
 pub(crate) use connections::ConnectionTally;
 pub use connections::{Connection, Metrics, StreamTotals};
-pub(crate) use diff::{CallIndex, Comparison, Pair};
+pub(crate) use diff::{CallIndex, Comparison, Pair, Snapshot};
 pub use diff::{Change, Common, Diff, Difference, Outcome};
 pub use distribution::Percentiles;
+pub use incomplete::IncompleteCalls;
 pub use redirects::Chain;
 pub use repeats::Repeat;
 pub use stats::{Failures, Group, HttpStats, Slow, Stats};

@@ -18,6 +18,9 @@ pub struct Window<'w> {
 }
 
 impl<'w> Window<'w> {
+    /// The largest stretch of a file that a reader keeps once it is done with the record in it.
+    pub const KEPT_BYTES: usize = 8 << 20;
+
     /// A window on `file` that has read nothing yet.
     pub fn new(world: &'w dyn World, file: File) -> Self {
         Self {
@@ -39,6 +42,14 @@ impl<'w> Window<'w> {
             self.load(offset, wanted)?;
         }
         Ok(&self.bytes[(offset - self.start) as usize..])
+    }
+
+    /// Frees the window if it has grown for a large record, which would otherwise stay in memory while
+    /// another file is read.
+    pub fn release_if_large(&mut self) {
+        if self.bytes.len() > Self::KEPT_BYTES {
+            self.bytes = Vec::new();
+        }
     }
 
     /// Moves the window to `offset`, and reads `wanted` bytes or more.

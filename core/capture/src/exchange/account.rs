@@ -5,7 +5,7 @@
 //! a part of one for all of it. No body is inflated here.
 
 use afterwire_base::prelude::*;
-use afterwire_base::tree::{Reason, Value};
+use afterwire_base::tree::{Reason, Text, Value};
 use afterwire_base::wording;
 
 use super::body::Body;
@@ -186,7 +186,7 @@ impl<'a> Body<'a> {
                 Reason::TransportCredential => Gap::Credential,
                 Reason::ExplicitSensitiveValue => Gap::DeclaredValue,
             }),
-            Value::Text(text) if !text.is_empty() => self.account_for_text(&text.get()),
+            Value::Text(text) if !text.is_empty() => self.account_for_text(text),
             _ => match self.byte_count() {
                 Some(count) if count > 0 => self.account_for_bytes(count),
                 _ => self.account_for_nothing(),
@@ -203,12 +203,12 @@ impl<'a> Body<'a> {
     }
 
     /// For a body that a HAR has as `text`, which is not empty.
-    fn account_for_text(self, text: &str) -> Account {
+    fn account_for_text(self, text: Text<'_>) -> Account {
         if let Some(bytes) = self.stored.bytes() {
             return self.account_for_bytes(bytes.len() as u64);
         }
         // Encoded data has no spaces or markup. Text with some is plain, whatever it is said to be.
-        if self.stored.is_opaque() && !text.contains([' ', '<', '{']) {
+        if self.stored.is_opaque() && !text.raw().contains([' ', '<', '{']) {
             return Account::Unknown(Gap::Encoding);
         }
         if self.has_status("unknown") || self.is_garbled(text) {
@@ -271,16 +271,14 @@ impl<'a> Body<'a> {
     }
 
     /// Whether a U+FFFD in `text` stands for bytes that the producer could not decode.
-    fn is_garbled(self, text: &str) -> bool {
-        if !text.contains(char::REPLACEMENT_CHARACTER) {
-            return false;
-        }
-        let is_text = MediaType::parse(&self.mime_type().unwrap_or_default()).is_text();
-        match (self.side, self.stored.sent_length()) {
+    fn is_garbled(self, text: Text<'_>) -> bool {
+        let is_text = || MediaType::parse(&self.mime_type().unwrap_or_default()).is_text();
+        let may_be_garbled = match (self.side, self.stored.sent_length()) {
             // The character may have been sent as it is, and then the lengths agree.
             (Side::Request, Some(sent)) => sent != text.len() as u64,
             // A client that read the body as text got the same characters.
-            (Side::Request, None) | (Side::Response, _) => !is_text,
-        }
+            (Side::Request, None) | (Side::Response, _) => !is_text(),
+        };
+        may_be_garbled && text.get().contains(char::REPLACEMENT_CHARACTER)
     }
 }

@@ -4,7 +4,7 @@
 //! text although nothing is missing, since producers count other things. Each such habit that real
 //! files show is allowed for here, because a body that is taken for cut is never served.
 
-use afterwire_base::tree::Value;
+use afterwire_base::tree::{Text, Value};
 use serde::de::IgnoredAny;
 
 use super::Side;
@@ -66,9 +66,10 @@ pub(super) fn beyond_bytes(body: Body<'_>, count: u64) -> Option<u64> {
 }
 
 /// The length of the whole body, if the record gives one that a HAR's `text` falls short of.
-pub(super) fn beyond_text(body: Body<'_>, text: &str) -> Option<u64> {
+pub(super) fn beyond_text(body: Body<'_>, text: Text<'_>) -> Option<u64> {
     let length = text.len() as u64;
     let whole = claimed_length(body, length).filter(|&whole| whole != length)?;
+    let text = &*text.get();
     if whole > FIREFOX_LIMIT && ends_at_firefox_limit(text) {
         return Some(whole);
     }

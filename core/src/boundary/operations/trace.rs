@@ -1,7 +1,7 @@
 //! `trace`: every place in a capture that has a value, in the order of the records.
 
 use afterwire_analysis::secrets;
-use afterwire_analysis::triage::{self, Needle, Occurrence};
+use afterwire_analysis::triage::{self, IncompleteCalls, Needle, Occurrence};
 use afterwire_base::prelude::*;
 use afterwire_base::world::World;
 use afterwire_capture::redaction::{Declared, Gate, Record, Role};
@@ -37,6 +37,9 @@ pub struct Trail {
     /// Each place that has it.
     #[serde(serialize_with = "with_sorted_members")]
     pub items: Vec<Occurrence>,
+    /// The calls with a body that is cut or unknown, which may have had it too.
+    #[serde(default, skip_serializing_if = "IncompleteCalls::is_empty")]
+    pub unsearched: IncompleteCalls,
 }
 
 /// The `trace` view is Evidence, whose members are sorted by name, and the command prints the same items.
@@ -62,7 +65,11 @@ impl Operation for Trace {
     fn run(&self, world: &dyn World) -> Result<Answer<Trail>> {
         let needle = Needle::new("value", &self.value)?;
         let mut trail = triage::Trail::new(&needle);
-        let mut search = |record: &Record<'_>| trail.add(record);
+        let mut unsearched = IncompleteCalls::default();
+        let mut search = |record: &Record<'_>| {
+            unsearched.check(record);
+            trail.add(record)
+        };
 
         // A placeholder of `sanitize` is no secret, and mostly stands where a credential stood.
         let searches_credentials = self.reveal || secrets::is_placeholder(self.value.as_bytes());
@@ -86,6 +93,7 @@ impl Operation for Trace {
             // Evidence no longer has them.
             credentials_searched: searches_credentials && source.is_capture(),
             items: trail.finish(),
+            unsearched,
         };
         Ok(Answer::new(result, source.warnings()))
     }

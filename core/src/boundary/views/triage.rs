@@ -4,7 +4,7 @@
 //! same analyses without Evidence. Unlike them, a view never sees a credential's value.
 
 use afterwire_analysis::filter::Filter;
-use afterwire_analysis::triage::{Common, Needle, Trail};
+use afterwire_analysis::triage::{Common, IncompleteCalls, Needle, Trail};
 use afterwire_analysis::{passes, secrets};
 use afterwire_base::prelude::*;
 use afterwire_capture::evidence::Confidence;
@@ -142,6 +142,9 @@ struct DiffTotals<'t> {
     new: u64,
     /// The changes that many pairs have alike.
     common: &'t [Common],
+    /// The pairs in which a body is cut or unknown.
+    #[serde(skip_serializing_if = "IncompleteCalls::is_empty")]
+    uncompared: &'t IncompleteCalls,
     other_evidence_id: &'t str,
 }
 
@@ -175,6 +178,7 @@ impl Derive for DiffView {
                 missing: diff.missing,
                 new: diff.new,
                 common: &diff.common,
+                uncompared: &diff.uncompared,
                 other_evidence_id: &other_parent.id,
             };
             Ok(Found::new(&diff.items, &totals))

@@ -1,4 +1,4 @@
-//! Collects the differences of all pairs of calls. Pairs of records go in, and a [`Diff`] comes
+//! Collects the differences of all pairs of calls. Pairs of snapshots go in, and a [`Diff`] comes
 //! out.
 //!
 //! A pair without changes is only counted, never kept.
@@ -8,12 +8,10 @@ use alloc::collections::BTreeMap;
 use afterwire_base::json;
 use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
-use afterwire_capture::exchange::Exchange;
-use afterwire_capture::redaction::Record;
-use afterwire_capture::rows::Call;
 
 use super::changes::{self, Changes};
-use super::{Change, Common, Diff, Difference, Outcome};
+use super::{Change, Common, Diff, Difference, Outcome, Snapshot};
+use crate::triage::IncompleteCalls;
 
 /// A change of a header that this many pairs have is a common one, and is listed only once.
 const COMMON_PAIRS: usize = 5;
@@ -28,6 +26,7 @@ pub(crate) struct Comparison<'c> {
     /// How many pairs had no changes.
     same: u64,
     differences: Vec<Difference>,
+    uncompared: IncompleteCalls,
     /// How many pairs have each change of a header.
     header_changes: BTreeMap<Change, usize>,
     budget: Budget,
@@ -39,6 +38,7 @@ impl<'c> Comparison<'c> {
             ignored_names,
             same: 0,
             differences: Vec::new(),
+            uncompared: IncompleteCalls::default(),
             header_changes: BTreeMap::new(),
             budget: Budget::new("the differences", "Choose some of the calls with a filter."),
         }
@@ -46,12 +46,13 @@ impl<'c> Comparison<'c> {
 
     /// Compares a call of the `first` run with its counterpart in the `second`. Either is `None` if
     /// only the other run has the call.
-    pub fn add(&mut self, first: Option<&Record<'_>>, second: Option<&Record<'_>>) -> Result<()> {
-        let first_exchange = first.and_then(Exchange::of);
-        let second_exchange = second.and_then(Exchange::of);
-        let (outcome, changes) = match (&first_exchange, &second_exchange) {
+    pub fn add(&mut self, first: Option<Snapshot<'_>>, second: Option<Snapshot<'_>>) -> Result<()> {
+        let (outcome, changes) = match (&first, &second) {
             (Some(first), Some(second)) => {
                 let changes = changes::between([first, second], self.ignored_names);
+                if changes.is_partial {
+                    self.uncompared.add(first.call.ordinal);
+                }
                 (Outcome::Changed, changes)
             }
             (Some(_), None) => (Outcome::Missing, Changes::default()),
@@ -69,8 +70,8 @@ impl<'c> Comparison<'c> {
         }
         let difference = Difference {
             outcome,
-            a: owned_call(first, first_exchange.as_ref()),
-            b: owned_call(second, second_exchange.as_ref()),
+            a: first.map(|snapshot| snapshot.call),
+            b: second.map(|snapshot| snapshot.call),
             changes: changes.listed,
             more_changes: changes.unlisted,
         };
@@ -89,6 +90,7 @@ impl<'c> Comparison<'c> {
         let mut diff = Diff {
             same: self.same,
             items: self.differences,
+            uncompared: self.uncompared,
             ..Diff::default()
         };
         diff.items.retain_mut(|difference| {
@@ -110,12 +112,4 @@ impl<'c> Comparison<'c> {
         }
         diff
     }
-}
-
-/// The one-line summary of a call, copied so that it outlives its record.
-fn owned_call(
-    record: Option<&Record<'_>>,
-    exchange: Option<&Exchange<'_>>,
-) -> Option<Call<'static>> {
-    Some(Call::from_exchange(record?, exchange?).to_static())
 }

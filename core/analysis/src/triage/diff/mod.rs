@@ -4,16 +4,19 @@
 //! | Step | Module | Does |
 //! | --- | --- | --- |
 //! | 1 | `pairing` | indexes each run's calls by host and route, and pairs them |
-//! | 2 | `changes` | compares one pair, whose records are read again for that |
-//! | 3 | `comparison` | collects the pairs, and sets apart the changes that many share |
+//! | 2 | `snapshot` | copies what is compared out of a record, which is read again for that |
+//! | 3 | `changes` | compares one pair |
+//! | 4 | `comparison` | collects the pairs, and sets apart the changes that many share |
 //!
-//! Ids and clocks, which `noise` recognizes, never count as changes. At most two records are in
+//! Ids and clocks, which `noise` recognizes, never count as changes. Only one record is in
 //! memory at a time.
 
 mod changes;
 mod comparison;
+mod large_json;
 mod noise;
 mod pairing;
+mod snapshot;
 
 use afterwire_base::prelude::*;
 use afterwire_capture::rows::Call;
@@ -22,6 +25,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::comparison::Comparison;
 pub(crate) use self::pairing::{CallIndex, Pair};
+pub(crate) use self::snapshot::Snapshot;
+use super::IncompleteCalls;
 
 /// The differences between a first run and a second.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -39,6 +44,10 @@ pub struct Diff {
     pub common: Vec<Common>,
     /// The changed, missing and new calls, in the order of the runs.
     pub items: Vec<Difference>,
+    /// The pairs in which a body is cut or unknown, by their calls in the first run. They may differ
+    /// in more than is listed.
+    #[serde(default, skip_serializing_if = "IncompleteCalls::is_empty")]
+    pub uncompared: IncompleteCalls,
 }
 
 /// A change that many pairs have, such as another browser's `user-agent`.

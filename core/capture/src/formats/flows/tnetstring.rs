@@ -140,6 +140,7 @@ impl FrameDecoder for FileDecoder<'_> {
             value: parsed.map(|(value, _end)| value),
             arena: &self.arena,
         })?;
+        self.window.release_if_large();
         Ok(Some(offset + frame_bytes))
     }
 }
