@@ -11,6 +11,7 @@ mod everyday;
 mod har_schema;
 #[cfg(unix)]
 mod inputs;
+mod large_bodies;
 #[cfg(target_os = "linux")]
 mod mitmdump;
 #[cfg(unix)]

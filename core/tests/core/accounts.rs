@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::standin::App;
 use crate::support::{
     ABSENT, Memory, PATH, assert_contains, assert_hidden, base64, export, flow, flow_with_response,
-    har, header, inspect, sanitize, saz, saz_with_chunks, show,
+    grpc_frame, gzip, har, header, inspect, inspect_strictly, sanitize, saz, saz_with_chunks, show,
 };
 
 const CHROME: &str = include_str!("../../../fixtures/cases/reading/chrome-156.har");
@@ -322,4 +322,56 @@ fn curl_keeps_an_empty_body_and_a_refusal_of_compression_and_joins_cookies() {
     assert!(curl(HEADERS, 2).contains("--header 'Accept-Encoding: identity'"));
     assert!(!curl(HEADERS, 2).contains("--compressed"));
     assert!(curl(HEADERS, 3).ends_with("--header 'cookie: a=REDACTED; b=REDACTED'\n"));
+}
+
+#[test]
+fn a_character_set_in_the_place_of_an_encoding_leaves_the_text_the_body() {
+    let capture = include_str!("../../../fixtures/cases/reading/charset-in-content-encoding.har");
+    check(capture, 0, "response", "whole");
+    assert_eq!(show(capture, 0)["response"]["body"]["decoder"], "json");
+    let deviations = &inspect_strictly(capture).unwrap()["deviations"];
+    assert_eq!(deviations[0]["rule"], "content.encoding:charset");
+    let content = &export(capture, json!({})).log["entries"][0]["response"]["content"];
+    assert_eq!(content["encoding"], Value::Null);
+}
+
+#[test]
+fn a_body_that_could_not_be_checked_is_not_said_to_hold_a_credential() {
+    let trailers = grpc_frame(0x80, b"grpc-status: 0\r\n");
+    let headers = [
+        ("Content-Type", "application/grpc-web"),
+        ("Content-Encoding", "x-gz9"),
+    ];
+    let capture = flow_with_response(&headers, &gzip(trailers));
+    let evidence = inspect(&capture, json!({})).unwrap().to_string();
+    for source in [&capture[..], evidence.as_bytes()] {
+        let body = &show(source, 0)["response"]["body"];
+        assert_eq!(body["state"], "excluded");
+        assert_contains(&body["missing"], "could not be checked");
+    }
+    let dropped = &sanitize(&capture, json!({})).report["dropped_bodies"][0];
+    assert_contains(&dropped["reason"], "could not be checked");
+}
+
+#[test]
+fn compressed_trailers_are_found_in_text_of_one_character_a_byte() {
+    let frames = [
+        grpc_frame(0, b"\x08\x01"),
+        grpc_frame(0x81, &gzip("set-cookie: id=SECRET\r\n")),
+    ];
+    let text: String = frames.concat().into_iter().map(char::from).collect();
+    let content = json!({"mimeType": "application/grpc-web", "size": 0, "text": text});
+    let body = &show(har(json!({"/response/content": content})), 0)["response"]["body"];
+    assert_eq!(body["state"], "excluded");
+    assert_contains(&body["missing"], "holds a credential");
+}
+
+#[test]
+fn trace_names_the_calls_that_it_could_not_search_in_full() {
+    let world = Memory::with_input(BINARY);
+    let trail = world.call("trace", json!({"value": "nowhere"})).unwrap();
+    assert_eq!(
+        trail["unsearched"],
+        json!({"count": 1, "record_ordinals": [1]})
+    );
 }

@@ -161,3 +161,73 @@ fn a_header_that_differs_in_many_calls_is_reported_once() {
     assert_eq!(world.output()["common"], common);
     assert_eq!(world.output()["items"], json!([]));
 }
+
+/// A call whose response is `text`, of a body that is said to have had `size` bytes.
+fn call_with_text(text: &str, size: usize) -> Value {
+    let content = json!({"mimeType": "text/plain", "text": text, "size": size});
+    call_with_changes("GET /a 200", json!({"/response/content": content}))
+}
+
+#[test]
+fn a_large_json_body_is_compared_member_by_member() {
+    // Large enough to be set aside while the other record is read.
+    let filler = "x".repeat(17 << 20);
+    let call = |items: Value, request_id: &str| {
+        let text = json!({"data": [filler, items], "request_id": request_id}).to_string();
+        call_with_text(&text, text.len())
+    };
+    let first = call(json!([{"qty": 1}]), "0b6f6a52-6c1d-4f4e-9a57-0c1f6f3f8a11");
+    let second = call(
+        json!([{"qty": 2}, 3]),
+        "7d0c2c9e-52b3-4a0e-8d55-3a1b9c7e4f22",
+    );
+    assert_eq!(
+        differences(&[first], &[second], &[]),
+        [
+            "changed 0 0",
+            "response body | /data/1 | 1 item | 2 items",
+            "response body | /data/1/0/qty | 1 | 2",
+        ]
+    );
+}
+
+#[test]
+fn a_cut_body_differs_only_in_what_is_known_of_it() {
+    let cut = || call_with_text("abcde", 10);
+    assert!(differences(&[cut()], &[call_with_text("abcdefghij", 10)], &[]).is_empty());
+    assert_eq!(
+        differences(&[cut()], &[call_with_text("abcde", 5)], &[])[1],
+        "response body |  | 10 bytes, cut at 5 | 5 bytes"
+    );
+    assert_eq!(
+        differences(&[cut()], &[call_with_text("Xbcde", 10)], &[]).len(),
+        2
+    );
+}
+
+#[test]
+fn a_lost_body_is_not_taken_for_an_empty_one_and_is_counted() {
+    let lost = har_with_entries(&[call_with_text("", 10)]);
+    let whole = har_with_entries(&[call_with_text("abcdefghij", 10)]);
+    let world = Memory::with_input(lost).with_file("/b", whole);
+    world
+        .run("diff", &json!({"capture_paths": [PATH, "/b"]}))
+        .unwrap();
+    let diff = world.output();
+    assert_eq!(diff["changed"], 0);
+    assert_eq!(
+        diff["uncompared"],
+        json!({"count": 1, "record_ordinals": [0]})
+    );
+}
+
+#[test]
+fn a_body_that_only_one_call_sent_is_a_change() {
+    let post_data = json!({"mimeType": "application/json", "text": "{}"});
+    let with_body = call_with_changes("POST /a 200", json!({"/request/postData": post_data}));
+    let without = call_with_changes("POST /a 200", json!({}));
+    assert_eq!(
+        differences(&[with_body], &[without], &[])[1],
+        "request body |  | 2 bytes | no body"
+    );
+}

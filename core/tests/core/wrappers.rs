@@ -1,10 +1,12 @@
 //! Detection, and what a capture may be wrapped in.
 
+use afterwire_core::formats::identify;
+use afterwire_core::world::World;
 use serde_json::json;
 
 use crate::support::{
-    assert_hidden, entry, flow, gzip, har, har_with_entries, inspect, inspect_strictly, list, qlog,
-    saz, sha256, show, sidecar, utf16_with_bom,
+    Memory, PATH, assert_hidden, entry, flow, gzip, har, har_with_entries, inspect,
+    inspect_strictly, list, qlog, saz, sha256, show, sidecar, utf16_with_bom,
 };
 
 /// The name of each format, and a capture of one record in it.
@@ -118,4 +120,13 @@ fn what_is_no_capture_says_what_it_is() {
     assert!(message(&saz(&[("a.har", b""), ("b.har", b"")])).contains("several HARs"));
     assert!(message(b"12:30 meeting notes").contains("no known capture"));
     assert!(message(b"\xd4\xc3\xb2\xa1\x02\0\x04\0").contains("pcap"));
+}
+
+#[test]
+fn the_size_of_utf16_content_is_that_of_the_text_that_is_read() {
+    let text = har(json!({}));
+    let world = Memory::with_input(utf16_with_bom(&text));
+    let file = world.open(PATH).unwrap();
+    let content = identify(&world, file, None, &|_| Ok(())).unwrap();
+    assert_eq!(content.bytes, text.len() as u64);
 }

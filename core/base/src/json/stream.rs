@@ -9,7 +9,7 @@ use super::parse::Parser;
 use crate::prelude::*;
 use crate::tree::pointer::Pointer;
 use crate::tree::{Arena, Value};
-use crate::world::{File, World};
+use crate::world::{File, Window, World};
 
 /// How much of the file is read at a time, unless the caller chooses.
 const WINDOW_BYTES: usize = 256 * 1024;
@@ -139,7 +139,22 @@ impl<'w> Stream<'w> {
     ) -> Result<T> {
         // Skips white space, so that the item starts with the value itself.
         self.peek()?;
-        self.parse_item(|parser| parser.value(levels), &mut visit)
+        let start = self.offset();
+        let visited = self.parse_item(|parser| parser.value(levels), &mut visit)?;
+        if self.offset() - start > Window::KEPT_BYTES as u64 {
+            self.release_window();
+        }
+        Ok(visited)
+    }
+
+    /// Frees the window of a large value, which would otherwise stay in memory while another file is
+    /// read.
+    #[cold]
+    fn release_window(&mut self) {
+        self.window_start = self.offset();
+        self.window = String::new();
+        self.position = 0;
+        self.after_window = AfterWindow::MoreText;
     }
 
     /// Parses a member's name and hands it to `visit`. The item's source includes the colon.

@@ -117,7 +117,9 @@ impl Gap {
             Self::SideFile => {
                 "Pack the HAR and its side files into one ZIP archive, and give that."
             }
-            Self::HeldBack => "Raise --memory-mib to four times the size of the body.",
+            Self::HeldBack => {
+                "Raise --memory-mib to five times the size of the body, or use --engine native."
+            }
             Self::Credential | Self::Unchecked => "Use --reveal on the capture itself.",
             Self::DeclaredValue => "Read the capture itself.",
         }
@@ -127,7 +129,7 @@ impl Gap {
     ///
     /// The tree does not show a [`Gap::HeldBack`] or a [`Gap::Unchecked`], so they are read back from
     /// this sentence, also out of stored Evidence. Reword neither.
-    pub fn limitation(self, side: Side) -> String {
+    pub(crate) fn limitation(self, side: Side) -> String {
         format!("The {} body is unknown: {}.", side.name(), self.reason())
     }
 

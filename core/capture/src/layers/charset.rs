@@ -66,7 +66,7 @@ pub(crate) fn encode(text: &str, charset: &'static Encoding) -> Option<Vec<u8>> 
 }
 
 /// One byte for each character of `text`, as Latin-1 has it. `None` if one is above U+00FF.
-pub(super) fn narrow(text: &str) -> Option<Vec<u8>> {
+pub(crate) fn narrow(text: &str) -> Option<Vec<u8>> {
     text.chars()
         .map(|character| u8::try_from(character).ok())
         .collect()

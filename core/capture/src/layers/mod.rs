@@ -25,8 +25,8 @@ use serde::{Deserialize, Serialize};
 pub use self::fields::field_lines;
 pub use self::grpc::Framing;
 pub use self::media_type::{MediaType, is_token};
+pub(crate) use self::stored::Storage;
 pub use self::stored::StoredBody;
-pub(crate) use self::stored::{Storage, Unwrapped};
 
 /// Why bytes could not be decoded.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -12,11 +12,13 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Reason, Redacted, Remainder, Value};
 
 use super::declared::{Declared, exclusion_mark};
+use super::readings::{Framings, Reading, Shape};
 use super::redactor::{Edit, Redactor};
 use super::trailers;
+use crate::exchange::{Exchange, Gap};
 use crate::layers::grpc::{self, Frame};
 use crate::layers::{
-    Framing, MediaType, Partial, Problem, StoredBody, Unwrapped, charset, compression, field_lines,
+    Framing, MediaType, Partial, Problem, StoredBody, charset, compression, field_lines,
 };
 
 impl<'a> Redactor<'_, 'a> {
@@ -26,47 +28,106 @@ impl<'a> Redactor<'_, 'a> {
         if body.value.is_null() || body.value.is_redacted() {
             return None;
         }
-
-        // A HAR's `mimeType`, the headers and the caller may disagree, so all their framings count.
-        let mut framings: Vec<_> = body
-            .declared_types()
+        let mut framings = Framings::default();
+        body.declared_types()
             .filter_map(|media_type| Framing::from_media_type(&media_type.text()?))
-            .collect();
-        framings.extend(self.gate.framing.filter(|&framing| framing != Framing::Raw));
+            .chain(self.gate.framing)
+            .for_each(|framing| framings.add(framing));
 
         // Only frames and chunks can be followed by trailers. Most bodies leave here, undecoded.
-        if framings.is_empty() && self.gate.declared.is_empty() && !body.may_be_chunked() {
+        if !framings.has_frames && self.gate.declared.is_empty() && !body.may_be_chunked() {
             return None;
         }
-        framings.sort_unstable_by_key(|&framing| framing as u8);
-        framings.dedup();
+        let mark = self.search_body(body, framings)?;
+        message.replace(self.arena, body.path, Value::Redacted(mark))
+    }
 
-        let mark = BodySearch::new(self, body, &framings).run()?;
-        message.replace(self.arena, body.path, mark.into_value(self.arena))
+    /// Searches `body`, and returns the mark that must take its place, if any.
+    fn search_body(&self, body: StoredBody<'a>, framings: Framings) -> Option<&'a Redacted<'a>> {
+        let mut search = BodySearch {
+            redactor: self,
+            declared: self.gate.declared,
+            body,
+            framings,
+            verdict: Verdict::Clean,
+            trailers: Vec::new(),
+        };
+        let payload = match (body.bytes(), body.value) {
+            (Some(bytes), _) => search.search_bytes(&bytes),
+            (None, Value::Text(text)) => search.search_text(&text.get()),
+            (None, _) => None,
+        };
+
+        let excluded = Redacted::whole(body.value, Reason::TransportCredential);
+        match search.verdict {
+            Verdict::DeclaredValue => Some(self.arena.alloc(exclusion_mark(body.value))),
+            Verdict::Clean => None,
+            Verdict::Unchecked | Verdict::Credential if self.gate.reveals_credentials() => None,
+            Verdict::Unchecked => {
+                let mark = self.arena.alloc(excluded);
+                self.unchecked_bodies.borrow_mut().push(mark);
+                Some(mark)
+            }
+            Verdict::Credential => {
+                // Where no frame could be followed, nothing is known to be apart from the trailers.
+                let payload =
+                    payload.filter(|payload| !payload.is_empty() || !search.trailers.is_empty());
+                let remainder = payload.map(|payload| Remainder {
+                    payload,
+                    is_framed: framings.has_frames,
+                    trailers: Value::array(self.arena, search.trailers),
+                });
+                let remainder = remainder.map(|remainder| &*self.arena.alloc(remainder));
+                Some(self.arena.alloc(Redacted {
+                    remainder,
+                    ..excluded
+                }))
+            }
+        }
+    }
+
+    /// A limitation for each body of `exchange` that was excluded because it could not be checked.
+    /// Its mark cannot say so: Evidence knows only two reasons for a redaction.
+    pub(super) fn explain_unchecked(&self, exchange: &Exchange<'a>) -> Vec<Cow<'a, str>> {
+        let marks = self.unchecked_bodies.borrow();
+        let is_unchecked = |value: Value<'a>| matches!(value, Value::Redacted(mark) if marks.iter().any(|&other| core::ptr::eq(mark, other)));
+        exchange
+            .bodies()
+            .filter(|body| is_unchecked(body.stored.value))
+            .map(|body| Gap::Unchecked.limitation(body.side()).into())
+            .collect()
     }
 }
 
-/// The search of one body, and what it has found so far.
+/// What a search has found. A later variant outranks an earlier one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    Clean,
+    /// A part that may have trailers could not be read.
+    Unchecked,
+    Credential,
+    DeclaredValue,
+}
+
+/// The search of one body.
 struct BodySearch<'s, 'a> {
     redactor: &'s Redactor<'s, 'a>,
     declared: Declared<'s>,
     body: StoredBody<'a>,
-    /// Each gRPC framing in which the body might be read. Empty for any other body.
-    framings: &'s [Framing],
-
-    has_credential: bool,
-    has_declared_value: bool,
-    /// Whether a part where gRPC-web could have trailers is neither frames nor text.
-    has_unsearchable_part: bool,
-    /// Whether one of the body's HTTP codings could not be undone.
-    is_still_coded: bool,
-    /// The trailer fields, each as a redacted `[name, value]`.
+    framings: Framings,
+    verdict: Verdict,
+    /// The trailer fields so far, each as a redacted `[name, value]`.
     trailers: Vec<Value<'a>>,
-    /// The gRPC frames before the trailers, if a credential was found and they are safe to show.
-    message_frames: Option<Vec<u8>>,
 }
 
-/// How the compressed frames of one body are inflated.
+/// Whether all of a body's HTTP codings are off the bytes that are searched.
+#[derive(Clone, Copy, PartialEq)]
+enum Codings {
+    Undone,
+    StillOn,
+}
+
+/// How the compressed frames of one reading are inflated.
 struct Inflation {
     /// The body's `grpc-encoding`.
     encoding: Option<String>,
@@ -74,188 +135,80 @@ struct Inflation {
     budget: usize,
 }
 
-impl<'s, 'a> BodySearch<'s, 'a> {
-    fn new(redactor: &'s Redactor<'s, 'a>, body: StoredBody<'a>, framings: &'s [Framing]) -> Self {
-        Self {
-            redactor,
-            declared: redactor.gate.declared,
-            body,
-            framings,
-            has_credential: false,
-            has_declared_value: false,
-            has_unsearchable_part: false,
-            is_still_coded: false,
-            trailers: Vec::new(),
-            message_frames: None,
-        }
-    }
-
-    /// Searches the body, and returns the mark that must take its place, if any.
-    fn run(mut self) -> Option<Redacted<'a>> {
-        let value = self.body.value;
-        let stored_bytes = self.body.bytes();
-        let unwrapped = stored_bytes
-            .as_deref()
-            .map(|bytes| self.body.undo_codings(bytes));
-        if let Some(unwrapped) = &unwrapped {
-            self.search_bytes(unwrapped);
-        } else if let Value::Text(text) = value {
-            self.search_text(&text.get());
-        }
-
-        if self.has_declared_value {
-            Some(exclusion_mark(value))
-        } else if self.redactor.gate.reveals_credentials() {
-            None
-        } else if self.has_credential {
-            Some(Redacted {
-                remainder: self.into_remainder(unwrapped),
-                ..Redacted::whole(value, Reason::TransportCredential)
-            })
-        } else if self.has_unsearchable_part && self.may_be_grpc_web() {
-            Some(Redacted::whole(value, Reason::TransportCredential))
-        } else {
-            None
-        }
-    }
-
-    /// What can still be shown of a body whose trailers hold a credential: only what is known to
-    /// lie before them, and nothing at all if any value is declared.
-    fn into_remainder(self, unwrapped: Option<Unwrapped<'_>>) -> Option<&'a Remainder<'a>> {
-        if !self.declared.is_empty() {
-            return None;
-        }
-        let is_framed = self.message_frames.is_some();
-        let payload = match (self.message_frames, unwrapped) {
-            (Some(frames), _) => Cow::Owned(frames),
-            // The trailers came after the last chunk, so they are not among the joined bytes.
-            (None, Some(joined)) if self.framings.is_empty() && joined.problem.is_none() => {
-                joined.bytes
-            }
-            (None, _) => return None,
-        };
-
-        let arena = self.redactor.arena;
-        let remainder = Remainder {
-            payload: arena.alloc_slice_copy(&payload),
-            is_framed,
-            trailers: Value::array(arena, self.trailers),
-        };
-        Some(arena.alloc(remainder))
-    }
-
-    /// Searches a body whose bytes the capture has, after its HTTP codings were undone.
-    fn search_bytes(&mut self, unwrapped: &Unwrapped<'_>) {
+impl<'a> BodySearch<'_, 'a> {
+    /// Searches a body whose bytes the capture has. Gives what may still be shown of it, if its
+    /// trailers hold a credential.
+    fn search_bytes(&mut self, stored: &[u8]) -> Option<&'a [u8]> {
+        let unwrapped = self.body.undo_codings(stored);
         self.search_trailers(&unwrapped.trailers);
         self.search_for_declared(&unwrapped.bytes);
+        self.search_in_charsets(&unwrapped.bytes);
+        let readings = self.framings.readings_of_bytes(&unwrapped.bytes);
 
-        // What lies past the inflation limit is unseen, so it counts as holding what is looked for.
-        if hit_inflation_limit(unwrapped.problem.as_ref()) {
-            self.has_declared_value |= !self.declared.is_empty();
-            self.has_credential |= self.may_be_grpc_web();
-        }
+        let Some(problem) = &unwrapped.problem else {
+            let messages = self.search_readings(&readings, Codings::Undone);
+            // Trailers after the last chunk are not among the joined bytes.
+            let payload = if self.framings.has_frames {
+                messages
+            } else {
+                &unwrapped.bytes
+            };
+            return self.keep(payload);
+        };
 
-        self.is_still_coded = unwrapped.problem.is_some();
-        // If a coding failed, `bytes` are as stored and `partial` is what came out before that.
-        for bytes in [&*unwrapped.bytes, &unwrapped.partial] {
-            if bytes.is_empty() {
-                continue;
-            }
-            for &framing in self.framings {
-                self.search_framed(bytes, framing);
-            }
-        }
-        if unwrapped.problem.is_some() {
-            self.message_frames = None;
-        }
-
-        if !self.declared.is_empty() {
-            self.has_declared_value |= self.declared.is_in(&unwrapped.partial)
-                || self.has_declared_value_as_text(&unwrapped.bytes);
-        }
+        // A coding failed, so `bytes` are as stored, and `partial` is what came out before that.
+        self.search_readings(&readings, Codings::StillOn);
+        let partial_readings = self.framings.readings_of_bytes(&unwrapped.partial);
+        self.search_readings(&partial_readings, Codings::StillOn);
+        self.find_if(
+            self.declared.is_in(&unwrapped.partial),
+            Verdict::DeclaredValue,
+        );
+        self.find_if_past_limit(problem);
+        self.find_unsearchable(compression::is_too_large(problem));
+        None
     }
 
-    /// Whether a declared value appears once `bytes` are read in the character set of any of the
-    /// body's media types, such as UTF-16.
-    fn has_declared_value_as_text(&self, bytes: &[u8]) -> bool {
-        self.body.declared_types().any(|media_type| {
-            let media_type = MediaType::parse(&media_type.text().unwrap_or_default());
-            let decoded = charset::decode(bytes, &media_type);
-            decoded.is_some_and(|decoded| self.declared.is_in(&*decoded.text))
-        })
+    /// Like [`Self::search_bytes`], for a body that the producer has decoded to text.
+    fn search_text(&mut self, text: &str) -> Option<&'a [u8]> {
+        let readings = self.framings.readings_of_text(text);
+        let messages = self.search_readings(&readings, Codings::Undone);
+        // Only base64 is sure to stand for the very bytes that were sent.
+        self.keep(messages)
+            .filter(|_| !trailers::starts_with_frame(text))
     }
 
-    /// Searches a body that the producer has decoded to text. Base64 survives that, but binary
-    /// frames do not, so their trailers can only be guessed at.
-    fn search_text(&mut self, text: &str) {
-        if self.framings.contains(&Framing::GrpcWebText) {
-            self.search_framed(text.as_bytes(), Framing::GrpcWebText);
-        }
-        if self.may_be_grpc_web() {
-            if !trailers::starts_with_frame(text) {
-                self.search_as_base64(text.as_bytes());
-                self.has_unsearchable_part |= trailers::is_unsearchable(text.as_bytes());
+    /// A copy of `payload` for the mark of a body with a credential. Nothing is shown of a body if
+    /// any value is declared.
+    fn keep(&self, payload: &[u8]) -> Option<&'a [u8]> {
+        let is_shown = self.verdict == Verdict::Credential && self.declared.is_empty();
+        is_shown.then(|| &*self.redactor.arena.alloc_slice_copy(payload))
+    }
+
+    /// Searches each reading once. Gives the message frames of the one that has the most of them.
+    fn search_readings<'r>(&mut self, readings: &'r [Reading<'_>], codings: Codings) -> &'r [u8] {
+        let mut messages: &[u8] = &[];
+        for Reading { bytes, shape } in readings {
+            // What is borrowed has been searched for these as a part of the body.
+            if matches!(bytes, Cow::Owned(_)) {
+                self.search_for_declared(bytes);
             }
-            let likely_trailers = trailers::guess_in_text(text);
-            if trailers::has_credential(likely_trailers.as_bytes()) {
-                self.has_credential = true;
-                self.message_frames = None;
-            }
-        }
-    }
-
-    /// Whether the body may be in a framing that carries its trailers inside it. Plain gRPC sends
-    /// them as HTTP trailers instead.
-    fn may_be_grpc_web(&self) -> bool {
-        self.framings
-            .iter()
-            .any(|&framing| framing != Framing::Grpc)
-    }
-
-    /// Searches `bytes` as a gRPC body in one framing, with its base64 if it has any.
-    fn search_framed(&mut self, bytes: &[u8], framing: Framing) {
-        if framing != Framing::GrpcWebText {
-            self.search_frames(bytes);
-            self.search_as_base64(bytes);
-            return;
-        }
-
-        let decoded = grpc::decode_text(bytes);
-        self.search_for_declared(&decoded.bytes);
-        if decoded.problem.is_some() {
-            for salvaged in grpc::salvage_text(bytes) {
-                self.search_unstructured(&salvaged);
+            match shape {
+                Shape::Frames => {
+                    let messages_end = self.search_frames(bytes, codings);
+                    if messages_end > messages.len() {
+                        messages = &bytes[..messages_end];
+                    }
+                }
+                Shape::Fragment => self.search_loosely(bytes),
             }
         }
-        // The body may not be in base64 at all, whatever its type says.
-        self.search_unstructured(bytes);
-        self.search_frames(&decoded.bytes);
-        // Any other framing searches them as frames already, and would keep each trailer twice.
-        if self.framings == [Framing::GrpcWebText] && trailers::is_unsearchable(bytes) {
-            self.search_frames(bytes);
-        }
+        messages
     }
 
-    /// Searches a body that is in base64 although its type does not say so. Frames start with a byte
-    /// that is no digit of base64, and so decode to nothing.
-    fn search_as_base64(&mut self, bytes: &[u8]) {
-        if !self.may_be_grpc_web() || self.framings.contains(&Framing::GrpcWebText) {
-            return;
-        }
-        let decoded = grpc::decode_text(bytes);
-        if !decoded.bytes.is_empty() {
-            self.search_frames(&decoded.bytes);
-        }
-    }
-
-    /// Searches bytes in which no frame or line can be relied on.
-    fn search_unstructured(&mut self, bytes: &[u8]) {
-        self.has_credential |= trailers::has_credential(bytes);
-        self.has_declared_value |= self.declared.is_in(bytes);
-    }
-
-    /// Searches each binary frame in `bytes`, and any malformed rest.
-    fn search_frames(&mut self, bytes: &[u8]) {
+    /// Searches each binary frame in `bytes`, and any malformed rest. Gives the end of the last
+    /// message.
+    fn search_frames(&mut self, bytes: &[u8], codings: Codings) -> usize {
         let mut inflation = Inflation {
             encoding: self.body.grpc_encoding(),
             budget: limits::INFLATED_BYTES,
@@ -275,15 +228,12 @@ impl<'s, 'a> BodySearch<'s, 'a> {
                     }
                 }
                 Err(problem) => {
-                    self.search_malformed_frame(&bytes[problem.offset..], &mut inflation);
+                    self.search_malformed_frame(&bytes[problem.offset..], codings, &mut inflation);
                     break;
                 }
             }
         }
-
-        if self.has_credential && self.message_frames.is_none() {
-            self.message_frames = Some(bytes[..messages_end].to_vec());
-        }
+        messages_end
     }
 
     /// Searches the frame in which gRPC-web sends its trailers, inflating it if need be.
@@ -291,16 +241,16 @@ impl<'s, 'a> BodySearch<'s, 'a> {
         if frame.is_compressed() {
             let inflated = self.inflate_and_search(frame.payload, inflation);
             // Another tool might inflate what we cannot, and find a credential.
-            self.has_credential |= inflated.problem.is_some();
+            self.find_if(inflated.problem.is_some(), Verdict::Unchecked);
             self.search_trailers(&inflated.bytes);
         } else {
-            self.has_unsearchable_part |= trailers::is_unsearchable_block(frame.payload);
+            self.find_unsearchable(trailers::is_unsearchable_block(frame.payload));
             self.search_trailers(frame.payload);
         }
     }
 
     /// Searches the end of a body, from the first frame that is malformed. `rest` is never empty.
-    fn search_malformed_frame(&mut self, rest: &[u8], inflation: &mut Inflation) {
+    fn search_malformed_frame(&mut self, rest: &[u8], codings: Codings, inflation: &mut Inflation) {
         let flags = rest[0];
         let is_message = flags == 0 || flags == grpc::COMPRESSED;
         // A message that is cut short holds no trailers, unless its length is wrong and they follow.
@@ -310,15 +260,15 @@ impl<'s, 'a> BodySearch<'s, 'a> {
             Some(0)
         };
         if let Some(start) = trailers_start {
-            self.has_credential |= trailers::has_credential(&rest[start..]);
+            self.search_loosely(&rest[start..]);
         }
 
         let payload = rest.get(grpc::HEADER_BYTES..).unwrap_or_default();
         // Under a coding, a first byte of 0 or 1 is no sign of a message.
-        if self.is_still_coded || !is_message {
+        if codings == Codings::StillOn || !is_message {
             let is_cut_trailers = rest.starts_with(trailers::FRAME_START);
             let unframed = if is_cut_trailers { payload } else { rest };
-            self.has_unsearchable_part |= trailers::is_unsearchable(unframed);
+            self.find_unsearchable(trailers::is_unsearchable(unframed));
         }
 
         if flags == grpc::COMPRESSED && !self.declared.is_empty() {
@@ -331,9 +281,8 @@ impl<'s, 'a> BodySearch<'s, 'a> {
         // Anyone would try gzip on a frame whose encoding is not named.
         let encoding = inflation.encoding.as_deref().unwrap_or("gzip");
         let inflated = compression::inflate_within(encoding, payload, &mut inflation.budget);
-
-        if hit_inflation_limit(inflated.problem.as_ref()) {
-            self.has_declared_value |= !self.declared.is_empty();
+        if let Some(problem) = &inflated.problem {
+            self.find_if_past_limit(problem);
         }
         self.search_for_declared(&inflated.bytes);
         inflated
@@ -348,11 +297,8 @@ impl<'s, 'a> BodySearch<'s, 'a> {
                     self.keep_trailer(name, value);
                 }
                 // A line that is not kept is searched all the same.
-                Ok((name, value)) => {
-                    let line = [name, b":", value].concat();
-                    self.has_credential |= trailers::has_credential(&line);
-                }
-                Err(line) => self.has_credential |= trailers::has_credential(line),
+                Ok((name, value)) => self.search_loosely(&[name, b":", value].concat()),
+                Err(line) => self.search_loosely(line),
             }
         }
     }
@@ -365,20 +311,50 @@ impl<'s, 'a> BodySearch<'s, 'a> {
         let field = Value::array(arena, [name, value]);
 
         let redacted = self.redactor.redact_headers(field);
-        self.has_credential |= redacted.is_some();
+        self.find_if(redacted.is_some(), Verdict::Credential);
         self.trailers.push(redacted.unwrap_or(field));
+    }
+
+    /// Searches bytes in which no frame or line can be relied on for a credential.
+    fn search_loosely(&mut self, bytes: &[u8]) {
+        self.find_if(trailers::has_credential(bytes), Verdict::Credential);
     }
 
     /// Searches what came out of one layer for declared values, also in its base64 and its digest.
     fn search_for_declared(&mut self, bytes: &[u8]) {
-        if !self.declared.is_empty() {
-            let world = self.redactor.gate.world;
-            self.has_declared_value |= self.declared.is_in_binary(world, bytes);
+        let world = self.redactor.gate.world;
+        let is_found = !self.declared.is_empty() && self.declared.is_in_binary(world, bytes);
+        self.find_if(is_found, Verdict::DeclaredValue);
+    }
+
+    /// Searches for declared values in `bytes` read in the character set of each of the body's media
+    /// types, such as UTF-16.
+    fn search_in_charsets(&mut self, bytes: &[u8]) {
+        if self.declared.is_empty() {
+            return;
+        }
+        let is_found = self.body.declared_types().any(|media_type| {
+            let media_type = MediaType::parse(&media_type.text().unwrap_or_default());
+            let decoded = charset::decode(bytes, &media_type);
+            decoded.is_some_and(|decoded| self.declared.is_in(&*decoded.text))
+        });
+        self.find_if(is_found, Verdict::DeclaredValue);
+    }
+
+    /// What lies past the inflation limit is unseen, so it counts as holding any declared value.
+    fn find_if_past_limit(&mut self, problem: &Problem) {
+        let may_hold_one = compression::is_too_large(problem) && !self.declared.is_empty();
+        self.find_if(may_hold_one, Verdict::DeclaredValue);
+    }
+
+    /// A part that cannot be searched matters only to gRPC-web. Plain gRPC has HTTP's trailers.
+    fn find_unsearchable(&mut self, is_unsearchable: bool) {
+        self.find_if(is_unsearchable && self.framings.is_web, Verdict::Unchecked);
+    }
+
+    fn find_if(&mut self, is_found: bool, verdict: Verdict) {
+        if is_found {
+            self.verdict = self.verdict.max(verdict);
         }
     }
-}
-
-/// Whether inflation stopped at its limit, and so left data that nobody has searched.
-fn hit_inflation_limit(problem: Option<&Problem>) -> bool {
-    problem.is_some_and(compression::is_too_large)
 }

@@ -16,6 +16,7 @@ mod bodies;
 mod declared;
 mod headers;
 mod policy;
+mod readings;
 mod record;
 mod redactor;
 mod secrets;
@@ -99,7 +100,13 @@ impl<'g> Gate<'g> {
 
         let definition = format.definition();
         let positions = definition.credentials_in_record(value, event_fields);
-        let reported = self.redact(positions, value, arena);
+        let redactor = Redactor::new(self, arena);
+        let reported = self.redact(positions, value, &redactor);
+        if !redactor.unchecked_bodies.borrow().is_empty()
+            && let Some(traffic) = definition.traffic()
+        {
+            limitations.extend(redactor.explain_unchecked(&traffic.exchange(reported)));
+        }
         let reported = declared
             .exclude_assembled(format, reported, arena)
             .unwrap_or(reported);
@@ -131,20 +138,24 @@ impl<'g> Gate<'g> {
         arena: &'a Arena,
     ) -> Value<'a> {
         let positions = format.definition().credentials_in_container();
-        self.redact(positions, container, arena)
+        self.redact(positions, container, &Redactor::new(self, arena))
     }
 
     /// Applies the policy to the credentials at `positions`, and then excludes the declared values
     /// from what is left.
-    fn redact<'a>(&self, positions: &Position, value: Value<'a>, arena: &'a Arena) -> Value<'a> {
+    fn redact<'a>(
+        &self,
+        positions: &Position,
+        value: Value<'a>,
+        redactor: &Redactor<'_, 'a>,
+    ) -> Value<'a> {
         if self.reveals_credentials() && self.declared.is_empty() {
             return value;
         }
         // The positions also lead to the layers in which a declared value can hide.
-        let redactor = Redactor { gate: self, arena };
         let value = redactor.redact_at(positions, value).unwrap_or(value);
         self.declared
-            .exclude(self.world, value, arena)
+            .exclude(self.world, value, redactor.arena)
             .unwrap_or(value)
     }
 }

@@ -3,6 +3,8 @@
 //! The value goes in, and a mark to put in its place comes out, or `None` if there is nothing to
 //! change. The original is never modified.
 
+use core::cell::RefCell;
+
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Reason, Redacted, Value};
 
@@ -17,12 +19,22 @@ pub(super) struct Redactor<'g, 'a> {
     pub gate: &'g Gate<'g>,
     /// The record's arena, which holds the marks and the edited copies.
     pub arena: &'a Arena,
+    /// The marks of the bodies that were excluded because they could not be checked.
+    pub unchecked_bodies: RefCell<Vec<&'a Redacted<'a>>>,
 }
 
 /// An edited copy of a value, or `None` if the value can stay as it is.
 pub(super) type Edit<'a> = Option<Value<'a>>;
 
-impl<'a> Redactor<'_, 'a> {
+impl<'g, 'a> Redactor<'g, 'a> {
+    pub(super) fn new(gate: &'g Gate<'g>, arena: &'a Arena) -> Self {
+        Self {
+            gate,
+            arena,
+            unchecked_bodies: RefCell::default(),
+        }
+    }
+
     /// Redacts a header's value, or each of a list of them.
     ///
     /// A credential header, such as `Cookie`, loses its value. Any other, such as `Location`, loses

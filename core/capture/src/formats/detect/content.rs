@@ -115,7 +115,7 @@ impl<'w> Content<'w> {
 
         let loss_report = losses.into_report();
         scan.deviations.extend(loss_report.deviations);
-        scan.warnings = loss_report.warnings;
+        scan.warnings.extend(loss_report.warnings);
         scan.limitations.extend(self.limitations);
         scan.decoder.importer = self.importer;
         Ok(scan)

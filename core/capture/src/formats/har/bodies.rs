@@ -11,17 +11,18 @@ use alloc::collections::BTreeMap;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Encoded, Text, Value};
 
+use crate::exchange::{Gap, Side};
 use crate::layers::charset;
 use crate::scanning::RawRecord;
 use crate::scanning::losses::Losses;
-use crate::scanning::wrappers::Members;
+use crate::scanning::wrappers::{Inflated, Members};
 
 const RESPONSE_TEXT_PATH: [&str; 3] = ["response", "content", "text"];
 
 /// Where Playwright names the file that has a body.
-const ATTACHMENT_PATHS: [[&str; 3]; 2] = [
-    ["request", "postData", "_file"],
-    ["response", "content", "_file"],
+const ATTACHMENT_PATHS: [(Side, [&str; 3]); 2] = [
+    (Side::Request, ["request", "postData", "_file"]),
+    (Side::Response, ["response", "content", "_file"]),
 ];
 
 const INVALID_BASE64: &str =
@@ -64,6 +65,14 @@ impl<'w> Bodies<'w> {
         }
     }
 
+    /// Says which attachments were too large to read.
+    pub fn warnings(&self) -> Vec<String> {
+        match &self.attachments {
+            Some(attachments) => attachments.archive.warnings(),
+            None => Vec::new(),
+        }
+    }
+
     /// Marks the record's attachments and its base64 text, and adds a limitation if its response
     /// body is unknown. An attachment that cannot be read goes to `losses`.
     pub fn mark_exact_bytes(
@@ -86,7 +95,12 @@ impl<'w> Bodies<'w> {
             Value::Text(_) => record.limitations.push(UNKNOWN_ENCODING.into()),
             _ => {
                 let is_attached = matches!(content.get("_file"), Value::Encoded(_));
-                if !is_attached {
+                let is_held_back = || {
+                    record
+                        .limitations
+                        .contains(&Gap::HeldBack.limitation(Side::Response).into())
+                };
+                if !is_attached && (content.get("_file").is_null() || !is_held_back()) {
                     record.limitations.push(MISSING_BODY.into());
                 }
             }
@@ -100,7 +114,7 @@ impl<'w> Bodies<'w> {
         let Some(attachments) = &mut self.attachments else {
             return Ok(());
         };
-        for path in ATTACHMENT_PATHS {
+        for (side, path) in ATTACHMENT_PATHS {
             let Value::Text(file_name) = record.value.under(&path) else {
                 continue;
             };
@@ -108,7 +122,12 @@ impl<'w> Bodies<'w> {
                 continue;
             };
             match attachments.archive.read(index) {
-                Ok(body) => {
+                Ok(member) if member.is_held_back => {
+                    record
+                        .limitations
+                        .push(Gap::HeldBack.limitation(side).into());
+                }
+                Ok(Inflated { bytes: body, .. }) => {
                     self.attached_bytes += body.len() as u64;
                     let body = record.arena.alloc_slice_copy(&body);
                     let attachment = Encoded::attached(record.arena, file_name, body);

@@ -43,6 +43,7 @@ pub(super) enum Fault {
 
     // Faults that the reader finds outside the schema.
     NotBase64,
+    Charset,
     ByteOrderMark,
 }
 
@@ -94,6 +95,10 @@ impl Fault {
             Self::NotBase64 => (
                 "not-base64",
                 "is declared base64 but is not canonical base64",
+            ),
+            Self::Charset => (
+                "charset",
+                "names a character set, and not an encoding such as base64",
             ),
             Self::ByteOrderMark => ("byte-order-mark", "starts with a byte order mark"),
         };

@@ -42,6 +42,12 @@ const INVALID_BASE64: Rule = Rule {
     fault: Fault::NotBase64,
 };
 
+const CHARSET_AS_ENCODING: Rule = Rule {
+    object: "content",
+    member: "encoding",
+    fault: Fault::Charset,
+};
+
 /// Checks each entry and gives it to `visit`. At the end, strict validation refuses the file if it
 /// deviates from the schema in a way that its producer is not known for.
 pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w>> {
@@ -58,9 +64,13 @@ pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w
         check::object(&schema::ENTRY, entry.value, &place, &mut deviations);
 
         let mut record = entries::to_record(ordinal, entry);
-        if bodies.mark_exact_bytes(&mut record, losses)? == ResponseText::InvalidBase64 {
-            let pointer = || format!("{}/response/content/text", entry.pointer);
-            deviations.note(INVALID_BASE64, pointer);
+        let pointer = |member| format!("{}/response/content/{member}", entry.pointer);
+        match bodies.mark_exact_bytes(&mut record, losses)? {
+            ResponseText::Acceptable => {}
+            ResponseText::InvalidBase64 => deviations.note(INVALID_BASE64, || pointer("text")),
+            ResponseText::CharsetAsEncoding => {
+                deviations.note(CHARSET_AS_ENCODING, || pointer("encoding"));
+            }
         }
         limits::check_capture(bodies.attached_bytes)?;
 
@@ -80,6 +90,7 @@ pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w
         ..Decoder::new("afterwire-har", RULE_SETS, input.validation)
     };
     let total = entry_offsets.len() as u64;
+    let warnings = bodies.warnings();
     let reader = EntryReader {
         stream: Stream::new(input.world, input.file),
         entry_offsets,
@@ -89,6 +100,7 @@ pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w
         container,
         records_pointer: Some(ENTRIES_POINTER),
         deviations,
+        warnings,
         ..Scan::new(decoder, LIMITATIONS, total, reader)
     })
 }
@@ -108,8 +120,10 @@ fn check_log(
 
 /// Whether strict validation admits a breach of `rule` from a producer with that profile.
 fn is_excused(rule: Rule, profile: Option<&Profile>) -> bool {
-    // HAR 1.2 tells every reader to ignore a byte order mark.
-    rule == BYTE_ORDER_MARK || profile.is_some_and(|profile| profile.excuses(rule))
+    // HAR 1.2 tells every reader to ignore a byte order mark, and its schema allows any `encoding`.
+    rule == BYTE_ORDER_MARK
+        || rule == CHARSET_AS_ENCODING
+        || profile.is_some_and(|profile| profile.excuses(rule))
 }
 
 /// Reads an entry again from the offset at which the scan found it.

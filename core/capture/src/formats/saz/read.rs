@@ -9,9 +9,10 @@ use afterwire_base::tree::{Arena, Member, Value};
 
 use super::layout::{Layout, PARTS, PartName, Session};
 use super::malformed::Malformed;
+use crate::exchange::{Gap, Side};
 use crate::formats::detect;
 use crate::scanning::losses::{Losses, RECORD_DROPPED, TRY_LENIENT};
-use crate::scanning::wrappers::Members;
+use crate::scanning::wrappers::{Inflated, Members};
 use crate::scanning::{Decoder, Input, Location, RawRecord, RecordReader, Scan, Validation, Visit};
 
 const LIMITATIONS: &[&str] = &[
@@ -56,6 +57,7 @@ pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w
     let total = reader.readable_sessions.len() as u64;
     Ok(Scan {
         container,
+        warnings: reader.archive.warnings(),
         ..Scan::new(decoder, LIMITATIONS, total, reader)
     })
 }
@@ -71,8 +73,8 @@ struct SessionReader<'w> {
     arena: Arena,
 }
 
-/// For each of [`PARTS`], its inflated bytes if the session has it.
-type Contents = [Option<Vec<u8>>; PARTS.len()];
+/// For each of [`PARTS`], its content if the session has it.
+type Contents = [Option<Inflated>; PARTS.len()];
 
 impl SessionReader<'_> {
     /// Frees the last record, and inflates the members of `session`. Fails if one is corrupt, or if
@@ -81,13 +83,13 @@ impl SessionReader<'_> {
         self.arena.reset();
         let mut contents = Contents::default();
         for member in session {
-            let bytes = self.archive.read(member.archive_index)?;
+            let content = self.archive.read(member.archive_index)?;
             if contents[member.part_index].is_some() {
                 let name = &self.archive.names()[member.archive_index];
                 let reason = "is a duplicate member of its session";
                 return Err(Error::argument(name, reason, TRY_LENIENT));
             }
-            contents[member.part_index] = Some(bytes);
+            contents[member.part_index] = Some(content);
         }
         Ok(contents)
     }
@@ -111,8 +113,25 @@ impl SessionReader<'_> {
             member_names.push(member_name.clone());
 
             let part = &PARTS[member.part_index];
-            let bytes = contents[member.part_index].as_deref().unwrap_or_default();
+            let Some(content) = &contents[member.part_index] else {
+                continue;
+            };
+            let bytes = &*content.bytes;
+            let side = [Side::Request, Side::Response]
+                .into_iter()
+                .find(|side| side.name() == part.name);
+            if content.is_held_back {
+                limitations.push(held_back_part(part.name, side).into());
+                // Only a message has a head that is of use without the rest.
+                if side.is_none() {
+                    continue;
+                }
+            }
             match (part.parse)(bytes, arena) {
+                Ok(message) if content.is_held_back => {
+                    let head = message.replace(arena, &["body"], Value::Null);
+                    parts[member.part_index].value = head.unwrap_or_default();
+                }
                 Ok(value) => parts[member.part_index].value = value,
                 // Fiddler writes an empty member for a message that never came. That is no fault.
                 Err(_) if bytes.is_empty() => limitations.push(empty_part(part.name).into()),
@@ -146,6 +165,14 @@ impl SessionReader<'_> {
 /// The limitation of a record whose member for that part is empty.
 fn empty_part(part_name: &str) -> String {
     format!("The {part_name} member is empty, so there is no {part_name}.")
+}
+
+/// The limitation of a record whose member for that part is too large. `side` is set for a message.
+fn held_back_part(part_name: &str, side: Option<Side>) -> String {
+    match side {
+        Some(side) => Gap::HeldBack.limitation(side),
+        None => format!("The {part_name} is left out: {}.", Gap::HeldBack.reason()),
+    }
 }
 
 impl RecordReader for SessionReader<'_> {

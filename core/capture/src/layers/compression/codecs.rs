@@ -2,7 +2,8 @@
 //!
 //! Compressed bytes go in and inflated bytes come out, never many more than the caller's limit.
 
-use std::io::Read;
+use alloc::alloc::{Layout, handle_alloc_error};
+use std::io::{ErrorKind, Read};
 
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
@@ -143,7 +144,14 @@ impl Output<'_> {
         let room_left = self.room.saturating_sub(self.total);
         let result = decoder.take(room_left).read_to_end(self.bytes);
         self.total += (self.bytes.len() - kept_before) as u64;
-        result.map(drop).map_err(|_| Failure::Corrupt)
+        match result {
+            Ok(_) => Ok(()),
+            // The data is not at fault. This ends as any failed allocation does, naming the limit.
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                handle_alloc_error(Layout::for_value(&self.bytes[..]))
+            }
+            Err(_) => Err(Failure::Corrupt),
+        }
     }
 
     /// Reads `decoder` to its end or past the limit, and keeps nothing.

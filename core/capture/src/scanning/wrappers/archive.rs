@@ -6,18 +6,25 @@
 //! Invariant: no member yields more bytes than it declares, so the declared sizes can be checked
 //! against a limit before anything is inflated.
 
-use alloc::collections::BTreeSet;
+use alloc::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read, Seek, SeekFrom};
 
 use afterwire_base::prelude::*;
 use afterwire_base::world::{File, Window, World};
+use afterwire_base::{limits, wording};
 use zip::ZipArchive;
 use zip::read::read_zipfile_from_stream;
 use zip::result::ZipError;
 
-use super::Members;
 use super::file_reader::{FileReader, world_error};
+use super::{Inflated, Members};
 use crate::scanning::losses::TRY_LENIENT;
+
+/// A member up to this size is always read. So much of a larger one is, which holds any HTTP head.
+const ALWAYS_READ_BYTES: u64 = 1 << 20;
+
+/// How many times a member must fit into the memory: as it is, decoded, and on its way out.
+const WORKING_COPIES: usize = 3;
 
 /// An open ZIP archive.
 pub(super) struct Archive<'w> {
@@ -29,6 +36,14 @@ pub(super) struct Archive<'w> {
     pub inflated_bytes: u64,
     /// Set if the directory is lost.
     pub damage: Option<Error>,
+    /// The large members that have been read, by index. Free memory varies, so what was decided of
+    /// each is kept, and a record is the same each time that it is read.
+    large_members: BTreeMap<usize, LargeMember>,
+}
+
+struct LargeMember {
+    size: u64,
+    is_held_back: bool,
 }
 
 /// How a member is found by its index.
@@ -65,6 +80,7 @@ impl<'w> Archive<'w> {
             duplicate_names: directory.duplicate_names,
             inflated_bytes,
             damage: None,
+            large_members: BTreeMap::new(),
         })
     }
 
@@ -107,6 +123,7 @@ impl<'w> Archive<'w> {
             duplicate_names,
             inflated_bytes,
             damage: Some(damage),
+            large_members: BTreeMap::new(),
         })
     }
 
@@ -116,6 +133,15 @@ impl<'w> Archive<'w> {
         &mut self,
         index: usize,
         consume: impl FnOnce(&mut dyn Read) -> Result<T>,
+    ) -> Result<T> {
+        self.with_sized_member(index, |member, _size| consume(member))
+    }
+
+    /// Like [`Self::with_member`], and also gives `consume` the size that the member declares.
+    fn with_sized_member<T>(
+        &mut self,
+        index: usize,
+        consume: impl FnOnce(&mut dyn Read, u64) -> Result<T>,
     ) -> Result<T> {
         let name = &self.names[index];
         if self.duplicate_names.contains(name) {
@@ -134,10 +160,14 @@ impl<'w> Archive<'w> {
             },
         };
         match opened {
-            Ok(Some(member)) => consume(&mut ExactSizeReader {
-                bytes_left: member.size(),
-                content: member,
-            }),
+            Ok(Some(member)) => {
+                let size = member.size();
+                let mut reader = ExactSizeReader {
+                    bytes_left: size,
+                    content: member,
+                };
+                consume(&mut reader, size)
+            }
             Ok(None) => Err(corrupt_member(name)),
             Err(ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_)) => {
                 Err(unsupported_compression(name))
@@ -160,14 +190,86 @@ impl Members for Archive<'_> {
         &self.names
     }
 
-    fn read(&mut self, index: usize) -> Result<Vec<u8>> {
-        let mut content = Vec::new();
-        let outcome = self.with_member(index, |member| Ok(member.read_to_end(&mut content)))?;
-        match outcome {
-            Ok(_) => Ok(content),
-            Err(error) => Err(world_error(error).unwrap_or_else(|| self.corrupt_member(index))),
+    fn read(&mut self, index: usize) -> Result<Inflated> {
+        let decided = self
+            .large_members
+            .get(&index)
+            .map(|member| member.is_held_back);
+        let outcome = self.with_sized_member(index, |member, size| {
+            let is_held_back =
+                decided.unwrap_or_else(|| size > ALWAYS_READ_BYTES && !fits_in_memory(size));
+            let kept_bytes = if is_held_back {
+                ALWAYS_READ_BYTES
+            } else {
+                size
+            };
+            let bytes = read_start(member, kept_bytes);
+            Ok(bytes.map(|bytes| (bytes, LargeMember { size, is_held_back })))
+        })?;
+        let (bytes, member) = outcome
+            .map_err(|error| world_error(error).unwrap_or_else(|| self.corrupt_member(index)))?;
+
+        let is_held_back = member.is_held_back;
+        if member.size > ALWAYS_READ_BYTES {
+            self.large_members.insert(index, member);
         }
+        Ok(Inflated {
+            bytes,
+            is_held_back,
+        })
     }
+
+    fn warnings(&self) -> Vec<String> {
+        let held_back = self
+            .large_members
+            .iter()
+            .filter(|(_, member)| member.is_held_back);
+        let mut warnings: Vec<_> = held_back
+            .map(|(&index, member)| held_back_warning(&self.names[index], member.size))
+            .collect();
+        let unlisted = warnings.len().saturating_sub(limits::DEVIATION_POINTERS);
+        if unlisted > 0 {
+            warnings.truncate(limits::DEVIATION_POINTERS);
+            warnings.push(format!("The memory limit held back {unlisted} more."));
+        }
+        warnings
+    }
+}
+
+/// Whether there is room to work on a member of that size.
+///
+/// The core is not told its limit, so this asks the allocator. The pages are never touched.
+fn fits_in_memory(size: u64) -> bool {
+    let Ok(size) = usize::try_from(size) else {
+        return false;
+    };
+    let mut copies = [const { Vec::<u8>::new() }; WORKING_COPIES];
+    let fits = copies
+        .iter_mut()
+        .all(|copy| copy.try_reserve_exact(size).is_ok());
+    // The optimizer may take an allocation that is never used to have succeeded.
+    core::hint::black_box(&copies);
+    fits
+}
+
+/// The first `length` bytes of `member`. The rest is read too, since its checksum is at its end.
+///
+/// The buffer never grows, so an error is the member's, and never one of memory.
+fn read_start(member: &mut dyn Read, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(length as usize);
+    member.take(length).read_to_end(&mut bytes)?;
+    io::copy(member, &mut io::sink())?;
+    Ok(bytes)
+}
+
+fn held_back_warning(name: &str, size: u64) -> String {
+    const MARGIN_MIB: u64 = 32;
+    let enough_mib = size.div_ceil(1 << 20) * (WORKING_COPIES as u64 + 1) + MARGIN_MIB;
+    format!(
+        "The memory limit held back the content of {name}, which is sound and has {}. Its record is \
+         kept. To read it, use --memory-mib {enough_mib} or --engine native.",
+        wording::size(size)
+    )
 }
 
 /// The sum of the members' sizes after inflating, as the directory declares them.

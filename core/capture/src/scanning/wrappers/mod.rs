@@ -76,7 +76,22 @@ pub(crate) trait Members {
 
     /// Inflates the member at that index of [`Self::names`], and checks its size and checksum.
     /// A member whose name is used twice cannot be read.
-    fn read(&mut self, index: usize) -> Result<Vec<u8>>;
+    /// One that is too large for the memory is checked all the same, and only its start is kept.
+    fn read(&mut self, index: usize) -> Result<Inflated>;
+
+    /// A warning for each of the first few members that were too large.
+    fn warnings(&self) -> Vec<String>;
+}
+
+/// The content of a sound member.
+#[cfg_attr(
+    not(feature = "std"),
+    expect(dead_code, reason = "no archive is opened")
+)]
+pub(crate) struct Inflated {
+    pub bytes: Vec<u8>,
+    /// Whether `bytes` are only its start, because of the memory limit.
+    pub is_held_back: bool,
 }
 
 /// Gives the file as it is stored, because every decoder of a wrapper needs `std::io`.

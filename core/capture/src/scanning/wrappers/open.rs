@@ -195,10 +195,12 @@ fn is_har_name(name: &str) -> bool {
 /// Replaces the content with its UTF-8 form. Malformed UTF-16 becomes U+FFFD, and is no failure.
 fn decode_utf16(world: &dyn World, content: &mut Unwrapped<'_>, checks: &Checks<'_>) -> Result<()> {
     let decoder = DecodeReaderBytes::new(FileReader::new(world, content.file));
-    content.file = spool(world, decoder, checks, &mut |bytes| {
-        (checks.check_size)(bytes)
-    })?
-    .file;
+    let check_size = &mut |bytes| (checks.check_size)(bytes);
+    let utf8 = spool(world, decoder, checks, check_size)?.file;
+    // The size of an archive's other members stays in the sum.
+    let other_bytes = content.inflated_bytes.saturating_sub(content.file.bytes);
+    content.inflated_bytes = other_bytes + utf8.bytes;
+    content.file = utf8;
     let limitation = "The file is UTF-16. Byte offsets count its UTF-8 form.";
     content.limitations.push(limitation.to_owned());
     Ok(())
