@@ -117,6 +117,32 @@ fn what_curl_receives(folder: &TempFolder, note: &str, body: &str) -> String {
 
 #[cfg(unix)]
 #[test]
+fn a_curl_command_for_a_lost_body_does_not_run_without_it() {
+    let folder = TempFolder::new();
+    let capture = fixture("cases/reading/playwright-1.66.har");
+    let curl_command = afterwire("show", capture, "5 --curl").expect_success();
+    let script = format!("curl() {{ echo sent; }}\n{curl_command}");
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &script]).current_dir(folder.root());
+    let output = shell.output().unwrap();
+    assert!(!output.status.success());
+    assert_eq!(output.stdout, b"");
+}
+
+#[test]
+fn export_says_how_many_records_are_not_http() {
+    let folder = TempFolder::new();
+    let printed = afterwire("export", fixture("varied.mitm"), "-o")
+        .arg(folder.path("copy.har"))
+        .expect_success();
+    assert!(
+        printed.contains("Left out 2 flows as not HTTP"),
+        "{printed}"
+    );
+}
+
+#[cfg(unix)]
+#[test]
 fn a_shell_gives_curl_exactly_what_was_captured() {
     let folder = TempFolder::new();
     // If the quoting let any of this run, there would be a file called `planted`.

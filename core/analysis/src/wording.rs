@@ -54,5 +54,5 @@ pub fn place(
 /// Says that an export left out this many records, because they are not HTTP.
 pub fn left_out(other_records: u64) -> String {
     let flows = counted(other_records, "flow");
-    format!("Left out {flows}: a HAR holds only HTTP.")
+    format!("Left out {flows} as not HTTP: a HAR holds only HTTP.")
 }

@@ -108,7 +108,7 @@ fn a_lost_request_body_is_unknown_on_every_surface() {
             command.starts_with("# The request body is unknown"),
             "{command}"
         );
-        assert!(command.ends_with("--data-binary @MISSING-REQUEST-BODY\n"));
+        assert!(command.ends_with("--data-binary @- < MISSING-REQUEST-BODY\n"));
     }
 
     let copy = export(PLAYWRIGHT, json!({}));

@@ -74,10 +74,10 @@ pub fn write_export_report(out: &mut dyn Write, report: &Report) -> io::Result<(
     }
 
     for dropped in &report.dropped_bodies {
-        write_bodies(out, "Dropped", dropped)?;
+        write_bodies(out, "Dropped", "", dropped)?;
     }
     for incomplete in &report.incomplete_bodies {
-        write_bodies(out, "Marked as incomplete", incomplete)?;
+        write_bodies(out, "Marked", " as incomplete", incomplete)?;
     }
     if report.other_records > 0 {
         writeln!(out, "{}", text::left_out(report.other_records))?;
@@ -91,9 +91,17 @@ pub fn write_export_report(out: &mut dyn Write, report: &Report) -> io::Result<(
 }
 
 /// As in `Dropped 2 bodies (records 3, 7): …`.
-fn write_bodies(out: &mut dyn Write, verb: &str, dropped: &Dropped) -> io::Result<()> {
+fn write_bodies(
+    out: &mut dyn Write,
+    verb: &str,
+    complement: &str,
+    dropped: &Dropped,
+) -> io::Result<()> {
     let noun = if dropped.count == 1 { "body" } else { "bodies" };
-    let headline = Paint(YELLOW, format!("{verb} {} {noun}", dropped.count));
+    let headline = Paint(
+        YELLOW,
+        format!("{verb} {} {noun}{complement}", dropped.count),
+    );
     let ordinals = &dropped.record_ordinals;
     let records = text::ordinals(ordinals, ordinals.len() as u64);
     writeln!(out, "{headline} (records {records}): {}.", dropped.reason)

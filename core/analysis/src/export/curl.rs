@@ -22,8 +22,9 @@ const ESCAPED_IN_URL: &AsciiSet = &CONTROLS.add(b' ');
 
 const SCHEMES: &[&str] = &["http:", "https:", "ws:", "wss:"];
 
-/// The file from which the command reads a body that the capture lacks. curl fails without it.
-const MISSING_BODY_OPTION: &str = "--data-binary @MISSING-REQUEST-BODY";
+/// Reads a body that the capture lacks from a file. The shell opens it, and so runs nothing if it is
+/// not there: given the name itself, curl 7 would send an empty body.
+const MISSING_BODY_OPTION: &str = "--data-binary @- < MISSING-REQUEST-BODY";
 
 /// A command that sends a request again.
 pub struct CurlCommand {
@@ -117,7 +118,7 @@ impl<'a> Payload<'a> {
                     .to_owned(),
             ),
             Self::Missing(account) => Some(format!(
-                "The request body is {}. Put it into the file that the last option names.",
+                "The request body is {}. Put it into the file that the command ends with.",
                 account.caveat()?
             )),
         }
