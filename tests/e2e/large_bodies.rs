@@ -43,7 +43,7 @@ fn a_member_past_the_memory_limit_keeps_its_record_and_names_a_remedy_that_works
 
     for (name, members) in [("a.saz", saz), ("a.har.zip", zipped_har)] {
         let capture = write_archive(&folder, name, &members);
-        let shown = afterwire("show", &capture, "0 --json --memory-mib 24").expect_json();
+        let shown = afterwire("show", &capture, "0 --memory-mib 24").expect_json();
         assert_eq!(shown["status"], 200);
         assert_eq!(shown["response"]["body"]["account"], "unknown");
 
@@ -66,6 +66,6 @@ fn two_large_bodies_are_compared_in_the_default_memory() {
     let text = "x".repeat(47 * MIB);
     let first = folder.write_har("a.har", &entry_with_body(&format!("{text}a")), 1);
     let second = folder.write_har("b.har", &entry_with_body(&format!("{text}b")), 1);
-    let diff = afterwire("diff", first, "--json").arg(second).expect_json();
+    let diff = afterwire("diff", first, "").arg(second).expect_json();
     assert_eq!(diff["changed"], 1);
 }
