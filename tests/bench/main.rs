@@ -11,6 +11,7 @@ mod har;
 mod inputs;
 mod mcp;
 mod measure;
+mod messages;
 mod plugins;
 mod protobuf;
 mod report;
@@ -34,6 +35,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("api", api::run),
     ("mcp", mcp::run),
     ("everyday", everyday::run),
+    ("messages", messages::run),
     ("stand-in", standin::run),
     ("plugins", plugins::run),
     ("viewer", viewer::run),

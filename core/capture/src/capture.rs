@@ -11,7 +11,8 @@ use afterwire_base::{json, limits};
 use crate::formats::{Content, Format, Kind};
 use crate::redaction::{Gate, Record};
 use crate::scanning::{
-    self, Decoder, Deviation, RawRecord, RecordReader, Scan, TraceLayout, Validation,
+    self, Decoder, Deviation, NeededMessages, RawRecord, RecordReader, Scan, TraceLayout,
+    Validation,
 };
 
 /// Takes records one at a time. A record lives only as long as the call.
@@ -42,11 +43,19 @@ impl<'w> Capture<'w> {
                 "Give the capture itself.",
             ));
         };
+        let needed_messages = NeededMessages {
+            in_scan: if visit.is_some() {
+                gate.needed_messages()
+            } else {
+                0
+            },
+            afterwards: gate.needed_messages(),
+        };
         let mut visit_raw = |raw: RawRecord<'_>| match &mut visit {
             Some(visit) => visit(&gate.admit(format, raw)),
             None => Ok(()),
         };
-        let scan = content.scan(world, format, validation, &mut visit_raw)?;
+        let scan = content.scan(world, format, validation, needed_messages, &mut visit_raw)?;
         Ok(Self { format, gate, scan })
     }
 

@@ -72,6 +72,9 @@ const HEADERS: &[(&str, HeaderKind)] = &[
     ("proxy-authorization", HeaderKind::Authorization),
     ("cookie", HeaderKind::Cookie),
     ("set-cookie", HeaderKind::SetCookie),
+    // A unary Connect call sends its trailers as headers, under this prefix.
+    ("trailer-authorization", HeaderKind::Authorization),
+    ("trailer-set-cookie", HeaderKind::SetCookie),
     ("location", HeaderKind::Url),
     ("content-location", HeaderKind::Url),
     ("referer", HeaderKind::Url),

@@ -77,7 +77,8 @@ pub struct Call<'a> {
     pub started: Option<Cow<'a, str>>,
     /// How long the exchange took.
     pub time_ms: Option<f64>,
-    /// Whether it ended in an error, in a status of 400 or more, in no status at all, or in a gRPC status other than 0.
+    /// Whether it ended in an error, in a status of 400 or more, in no status at all, in a gRPC status other than 0, or in a
+    /// Connect error.
     #[serde(skip)]
     pub failed: bool,
     /// The length that a HAR declares for a response body that it does not hold.
@@ -213,8 +214,8 @@ fn has_failed(exchange: &Exchange<'_>, mime_type: Option<&str>) -> bool {
         return true;
     }
     // The type is at hand here, which spares every other row from looking it up again.
-    let is_grpc = mime_type.and_then(Framing::from_media_type).is_some();
-    is_grpc && exchange.grpc_failure().is_some()
+    let is_rpc = mime_type.and_then(Framing::from_media_type).is_some();
+    is_rpc && exchange.rpc_failure().is_some()
 }
 
 /// A time in ISO 8601, as milliseconds since 1970.

@@ -24,6 +24,9 @@ pub trait Listing {
     /// request is dropped.
     fn needs_whole_requests(&self) -> bool;
 
+    /// How many of a record's messages it looks at. See [`Gate::needing_messages`].
+    fn needed_messages(&self) -> usize;
+
     /// Takes the next record.
     fn add(&mut self, record: &Record<'_>) -> Result<()>;
 
@@ -41,13 +44,18 @@ pub fn whole_file(
     listing: &mut impl Listing,
 ) -> Result<Vec<String>> {
     let gate = Gate::excluding(world);
-    skim::whole_file(world, file, &mut |entry, offset| {
-        let listed_elsewhere = listing.listed_elsewhere(entry.ordinal, offset)?;
-        if listed_elsewhere.is_none() {
-            redact_and_add(listing, gate, entry)?;
-        }
-        Ok(listed_elsewhere)
-    })
+    skim::whole_file(
+        world,
+        file,
+        listing.needed_messages(),
+        &mut |entry, offset| {
+            let listed_elsewhere = listing.listed_elsewhere(entry.ordinal, offset)?;
+            if listed_elsewhere.is_none() {
+                redact_and_add(listing, gate, entry)?;
+            }
+            Ok(listed_elsewhere)
+        },
+    )
 }
 
 /// Lists the entries from the one at byte `offset` on, with ordinals from 0. Gives how many it
@@ -56,9 +64,13 @@ pub fn whole_file(
 /// It stops silently at the first fault, which the reader of the whole file will meet and report.
 pub fn from_offset(world: &dyn World, file: File, offset: u64, listing: &mut impl Listing) -> Skip {
     let gate = Gate::excluding(world);
-    skim::from_offset(world, file, offset, &mut |entry| {
-        redact_and_add(listing, gate, entry)
-    })
+    skim::from_offset(
+        world,
+        file,
+        offset,
+        listing.needed_messages(),
+        &mut |entry| redact_and_add(listing, gate, entry),
+    )
 }
 
 fn redact_and_add(

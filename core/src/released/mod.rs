@@ -7,6 +7,7 @@
 //! Invariant: nothing else in the core imports from here.
 
 mod arguments;
+mod conversation;
 mod convert;
 pub mod paths;
 mod reading;

@@ -41,9 +41,11 @@ pub mod evidence {
 /// One HTTP model for every format.
 pub mod exchange {
     pub use afterwire_capture::exchange::{
-        Body, Content, Conversation, Datagram, DatagramKind, Decoded, Exchange, Field, Fields,
-        Message, PHASES, Side, Trailers,
+        Body, Content, Datagram, DatagramKind, Decoded, Exchange, Field, Fields, Message, PHASES,
+        Side, Trailers,
     };
+
+    pub use crate::released::conversation::Conversation;
 }
 
 /// What a copy of a capture reports.
@@ -74,7 +76,7 @@ pub mod json {
 
 /// What a body is wrapped in.
 pub mod layers {
-    pub use afterwire_capture::layers::{Framing, MediaType, Problem};
+    pub use afterwire_capture::layers::{ChosenFraming as Framing, MediaType, Problem};
 }
 
 /// The budgets that users meet.

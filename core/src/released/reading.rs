@@ -4,7 +4,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::world::File;
 use afterwire_capture::capture::{self, Visit};
 use afterwire_capture::formats::{self, ReleasedFormat as Format};
-use afterwire_capture::layers::Framing;
+use afterwire_capture::layers::ChosenFraming as Framing;
 use afterwire_capture::redaction::{self, Declared, Policy};
 use afterwire_capture::scanning::{Decoder, Deviation, Validation};
 

@@ -30,10 +30,14 @@ pub fn write_record(out: &mut dyn Write, record: &Shown<'_>) -> io::Result<()> {
         }
     }
     if let Some(request) = &record.request {
-        write_http_message(out, "Request", request)?;
+        write_http_message(out, "Request", request, false)?;
     }
     if let Some(response) = &record.response {
-        write_http_message(out, "Response", response)?;
+        let lists_events = record
+            .messages
+            .iter()
+            .any(|message| message.event.is_some());
+        write_http_message(out, "Response", response, lists_events)?;
     }
     if !record.messages.is_empty() {
         write_heading(out, "Messages", "")?;
@@ -98,10 +102,13 @@ fn write_outcome(out: &mut dyn Write, call: &Call<'_>, record: &Shown<'_>) -> io
 }
 
 /// A request or a response, as `title` says: its headers, cookies, body and trailers.
+///
+/// If the record `lists_events`, the body that they came from is not written a second time.
 fn write_http_message(
     out: &mut dyn Write,
     title: &str,
     message: &ShownMessage<'_>,
+    lists_events: bool,
 ) -> io::Result<()> {
     let http_version = message.http_version.as_deref().unwrap_or_default();
     write_heading(out, title, http_version)?;
@@ -113,7 +120,13 @@ fn write_http_message(
     if has_something_to_show(&message.body) {
         let facts = message.body.facts(message.message_type.as_deref());
         write_heading(out, &format!("{title} body"), &facts)?;
-        write_body(out, &message.body, "  ")?;
+        write_remarks(out, &message.body, "  ")?;
+        if lists_events && message.body.text.is_some() {
+            let note = "Its events are below. `--body response` gives it as it was sent.";
+            writeln!(out, "  {}", Paint(DIM, note))?;
+        } else {
+            write_content(out, &message.body, "  ")?;
+        }
     }
     if !message.trailers.is_empty() {
         write_heading(out, &format!("{title} trailers"), "")?;
@@ -168,14 +181,20 @@ fn has_something_to_show(body: &ShownBody) -> bool {
     }
 }
 
-/// One message of a WebSocket, or of a TCP or UDP flow.
+/// One message of a WebSocket or of a TCP or UDP flow, or one server-sent event.
 fn write_datagram(out: &mut dyn Write, message: &ShownDatagram<'_>) -> io::Result<()> {
     let direction = if message.direction == "sent" {
         Paint(GREEN, "↑ sent")
     } else {
         Paint(CYAN, "↓ received")
     };
-    let mut facts = vec![format!("{:?}", message.kind).to_lowercase()];
+    let mut facts = match &message.event {
+        Some(event) => vec![format!("event {event}")],
+        None => vec![format!("{:?}", message.kind).to_lowercase()],
+    };
+    if let Some(id) = &message.event_id {
+        facts.push(format!("id {id}"));
+    }
     if let Some(bytes) = message.payload.decoded_bytes {
         facts.push(text::size(bytes as u64));
     }
@@ -183,18 +202,28 @@ fn write_datagram(out: &mut dyn Write, message: &ShownDatagram<'_>) -> io::Resul
         facts.push(time.to_string());
     }
     let facts = facts.join(" · ");
-    writeln!(out, "  {direction}  {}", Paint(DIM, line(&facts)))?;
-    write_body(out, &message.payload, "    ")
+    write!(out, "  {direction}  {}", Paint(DIM, line(&facts)))?;
+    if let Some(interference) = message.interference() {
+        write!(out, "  {}", Paint(YELLOW, interference))?;
+    }
+    writeln!(out)?;
+    write_remarks(out, &message.payload, "    ")?;
+    write_content(out, &message.payload, "    ")
 }
 
-/// What went wrong in decoding a body, its notes, and then a decoder's layout or else its own text.
-fn write_body(out: &mut dyn Write, body: &ShownBody, indent: &str) -> io::Result<()> {
+/// What went wrong in decoding a body, and its notes.
+fn write_remarks(out: &mut dyn Write, body: &ShownBody, indent: &str) -> io::Result<()> {
     if let Some(complaint) = body.complaint() {
         writeln!(out, "{indent}{}", Paint(YELLOW, line(&complaint)))?;
     }
     for note in &body.notes {
         writeln!(out, "{indent}{}", Paint(DIM, line(note)))?;
     }
+    Ok(())
+}
+
+/// A decoder's layout of a body, or else its own text.
+fn write_content(out: &mut dyn Write, body: &ShownBody, indent: &str) -> io::Result<()> {
     let rendered = body.rendering.as_ref().map(Rendering::text);
     if let Some(content) = rendered.or(body.text.as_deref()) {
         for content_line in block(content).lines() {

@@ -7,6 +7,7 @@ mod files;
 mod har;
 mod other_formats;
 mod visit;
+mod websocket;
 
 pub use files::{cached_or_written, repository};
 pub use har::{
@@ -15,3 +16,4 @@ pub use har::{
 };
 pub use other_formats::{flows, qlog, saz};
 pub use visit::bookshop_visit;
+pub use websocket::{Payload, har_with_messages};

@@ -131,7 +131,7 @@ export interface Message extends Members {
   cookies: Field[];
   trailers: Field[];
   body: Body;
-  /** The protobuf messages in the body. */
+  /** The protobuf, gRPC or Connect messages in the body. */
   messages?: unknown[];
 }
 
@@ -139,7 +139,19 @@ export type Shown = Row & {
   request: Message | null;
   response: Message | null;
   phases: [name: string, milliseconds: number][];
-  messages: { direction: "sent" | "received"; time: string | null; kind: string; payload: Body }[];
+  messages: {
+    direction: "sent" | "received";
+    time: string | null;
+    kind: string;
+    /** The type of a server-sent event. */
+    event?: string;
+    event_id?: string;
+    /** Whether a proxy kept it from the other side. */
+    dropped?: boolean;
+    /** Whether a proxy made it up. */
+    injected?: boolean;
+    payload: Body;
+  }[];
 };
 
 export interface Group {

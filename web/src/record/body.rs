@@ -71,7 +71,7 @@ pub(super) fn Body(props: &BodyProps) -> Html {
     let body = &message.body;
     let facts = body.facts(message.message_type.as_deref());
     let has_both_layouts = body.rendering.is_some() && body.text.is_some();
-    let is_protobuf = message.messages.is_some();
+    let is_protobuf = message.is_protobuf();
     let layout = if *is_raw {
         Layout::Raw
     } else {

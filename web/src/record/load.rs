@@ -22,7 +22,7 @@ impl LoadedRecord {
     /// Whether the body of its request or of its response is protobuf.
     pub(super) fn has_protobuf(&self) -> bool {
         let mut sides = self.shown.request.iter().chain(&self.shown.response);
-        sides.any(|side| side.messages.is_some())
+        sides.any(|side| side.is_protobuf())
     }
 }
 

@@ -1,4 +1,4 @@
-//! The Messages tab: those of a WebSocket, or of a TCP or UDP flow, one line each.
+//! The Messages tab: those of a WebSocket or of a TCP or UDP flow, or server-sent events, one line each.
 
 use afterwire_base::wording;
 use afterwire_core::boundary::views::ShownDatagram;
@@ -72,13 +72,27 @@ fn message_item(
         <li>
             <button aria-expanded={is_expanded.to_string()} {onclick}>
                 <span class={colour}>{direction}</span>
-                <span class="mono">{preview(message)}</span>
+                <span class="mono">
+                    if let Some(label) = label(message) { <b>{label}{" "}</b> }
+                    {preview(message)}
+                </span>
                 <span class="dim">{size}</span>
                 <span class="dim">{time}</span>
             </button>
             if is_expanded { {body_content(&message.payload, Layout::Decoded, on_trace)} }
         </li>
     }
+}
+
+/// What sets a message apart: what a proxy did to it, or an event's type and id, as in `docked #7`.
+fn label(message: &ShownDatagram<'_>) -> Option<String> {
+    let Some(event) = &message.event else {
+        return message.interference().map(str::to_owned);
+    };
+    Some(match &message.event_id {
+        Some(id) => short_text(&format!("{event} #{id}")),
+        None => short_text(event),
+    })
 }
 
 /// The start of a message's text or, if it has none, its kind, such as `binary`.

@@ -99,7 +99,7 @@ fn as_text<'b>(bytes: &'b [u8], media_type: &MediaType) -> Option<&'b str> {
     }
     match protobuf::framing(media_type) {
         None | Some(Framing::GrpcWebText) => Some(text),
-        Some(Framing::Raw | Framing::Grpc | Framing::GrpcWeb) => None,
+        Some(Framing::Raw | Framing::Grpc | Framing::GrpcWeb | Framing::Connect) => None,
     }
 }
 

@@ -6,13 +6,10 @@
 //! `_bodyStatus` for programs.
 
 use afterwire_base::prelude::*;
-use afterwire_base::tree::{Arena, Member, Value, object};
-use afterwire_capture::exchange::{
-    Account, Conversation, Datagram, DatagramKind, Exchange, Gap, Message, STATUS_MEMBER, Side,
-};
+use afterwire_base::tree::{Arena, Member, Value};
+use afterwire_capture::exchange::{Account, Exchange, Gap, Message, STATUS_MEMBER, Side};
 use afterwire_capture::formats::Format;
 use afterwire_capture::redaction::Record;
-use afterwire_capture::rows;
 
 use super::{Sanitizing, body, convert, form};
 use crate::search::places::TextLocation;
@@ -20,7 +17,7 @@ use crate::search::{Edited, OpenedBody, Place};
 
 /// Builds the entry for one record.
 pub(super) struct EntryBuilder<'b, 'a> {
-    record: &'b Record<'a>,
+    pub record: &'b Record<'a>,
     exchange: &'b Exchange<'a>,
     sanitizing: Option<Sanitizing<'b>>,
     /// The reason for each body or message that was dropped.
@@ -77,8 +74,8 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
             if let Some(message) = message {
                 let value = self.build_message(member.value, message);
                 members.push(Member { value, ..member });
-            } else if name == "_webSocketMessages" {
-                if let Some(value) = self.build_websocket_messages() {
+            } else if name == self.messages_member() {
+                if let Some(value) = self.build_messages(member.value) {
                     members.push(Member { value, ..member });
                 }
             } else {
@@ -253,53 +250,13 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
         }
     }
 
-    /// Builds Chrome's `_webSocketMessages`, or `None` if the record has no messages.
-    fn build_websocket_messages(&mut self) -> Option<Value<'a>> {
-        let datagrams = Conversation::of(self.record).messages;
-        if datagrams.is_empty() {
-            return None;
-        }
-        let mut messages = Vec::with_capacity(datagrams.len());
-        for (index, datagram) in datagrams.into_iter().enumerate() {
-            messages.push(self.build_websocket_message(index, datagram));
-        }
-        Some(Value::array(self.record.arena, messages))
-    }
-
-    /// A message that is dropped stays in the list, with empty `data`.
-    fn build_websocket_message(&mut self, index: usize, datagram: Datagram<'a>) -> Value<'a> {
-        let arena = self.record.arena;
-        let pointer = format!("/_webSocketMessages/{index}/data");
-        let location = TextLocation::new(&pointer, Some(datagram.side), Place::Message);
-        let opened = OpenedBody::from_datagram(datagram.content);
-        let payload = match self.scrub_body(&opened, &location) {
-            Edited::Same => opened.bytes.unwrap_or_default(),
-            Edited::Changed(bytes) => bytes.into(),
-            Edited::Unchecked(_) => Cow::default(),
-        };
-
-        let direction = match datagram.side {
-            Side::Request => "send",
-            Side::Response => "receive",
-        };
-        let milliseconds = datagram.time.as_deref().and_then(rows::iso_time_to_ms);
-        let seconds = milliseconds.unwrap_or(0.0) / 1e3;
-        let data = if datagram.kind == DatagramKind::Text {
-            Value::string(arena, &String::from_utf8_lossy(&payload))
-        } else {
-            Value::base64(arena, &payload)
-        };
-        object!(arena, {
-            "type": direction,
-            "time": convert::number(seconds, arena),
-            "opcode": Value::integer(arena, datagram.kind.opcode()),
-            "data": data,
-        })
-    }
-
     /// Replaces the secrets in a body, or notes why it must be dropped. Unless sanitizing, every
     /// body stays the same.
-    fn scrub_body(&mut self, body: &OpenedBody<'_>, location: &TextLocation<'_>) -> Edited {
+    pub(super) fn scrub_body(
+        &mut self,
+        body: &OpenedBody<'_>,
+        location: &TextLocation<'_>,
+    ) -> Edited {
         let Some(Sanitizing { dropped_types, .. }) = self.sanitizing else {
             return Edited::Same;
         };
@@ -326,7 +283,7 @@ impl<'b, 'a> EntryBuilder<'b, 'a> {
     }
 
     /// `text` with placeholders for its secrets, or `None` if it is to stay as it is.
-    fn scrub_text(&self, text: &[u8], location: &TextLocation<'_>) -> Option<Vec<u8>> {
+    pub(super) fn scrub_text(&self, text: &[u8], location: &TextLocation<'_>) -> Option<Vec<u8>> {
         let survey = self.sanitizing?.survey;
         survey.scrub(Some(self.record.ordinal), text, location)
     }

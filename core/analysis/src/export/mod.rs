@@ -9,6 +9,7 @@ mod curl;
 mod entry;
 mod form;
 mod har;
+mod messages;
 
 use afterwire_base::prelude::*;
 

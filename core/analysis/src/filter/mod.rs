@@ -58,6 +58,11 @@ impl Filter {
         self.has_term(Term::reads_bodies)
     }
 
+    /// How many of a record's messages its terms look at: all of them, or none.
+    pub fn needed_messages(&self) -> usize {
+        if self.reads_bodies() { usize::MAX } else { 0 }
+    }
+
     /// Whether some term depends on a record's position in the capture.
     pub fn reads_ordinals(&self) -> bool {
         self.has_term(|term| matches!(term, Term::Ordinal(_)))

@@ -191,7 +191,7 @@ fn has_content(record: &Record<'_>, sides: &[Side], pattern: &Pattern) -> bool {
     if messages(record, sides).any(|message| matches(OpenedBody::from_body(message.body))) {
         return true;
     }
-    for datagram in Conversation::of(record).messages {
+    for datagram in Conversation::of(record).datagrams() {
         if sides.contains(&datagram.side) && matches(OpenedBody::from_datagram(datagram.content)) {
             return true;
         }

@@ -6,12 +6,14 @@
 //! Invariant: a body that cannot be read is reported as [`Edited::Unchecked`], never as unchanged.
 
 use afterwire_base::prelude::*;
+use afterwire_base::tree::Arena;
 use afterwire_capture::exchange::{Account, Body, Content, Fields, Trailers};
-use afterwire_capture::layers::{Framing, MediaType, grpc};
+use afterwire_capture::layers::connect::EndOfStream;
+use afterwire_capture::layers::{Framing, MediaType, event_stream, grpc};
 use afterwire_capture::protobuf;
 use memchr::memmem;
 
-use super::pieces::{self, EditPiece, EditResult, Syntax};
+use super::pieces::{self, EditPiece, EditResult};
 
 /// How gzip, zstd and zip start.
 const COMPRESSION_MAGIC: &[&[u8]] = &[b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"];
@@ -73,7 +75,9 @@ impl<'a> OpenedBody<'a> {
         // Redaction takes trailers out of the content if they hold a credential.
         if let Trailers::Apart { fields, is_framed } = decoded.trailers {
             opened.is_as_stored = false;
-            if is_framed {
+            if is_framed && opened.framing() == Some(Framing::Connect) {
+                opened.restore_metadata(fields);
+            } else if is_framed {
                 opened.append_trailer_frame(fields);
             }
         }
@@ -126,12 +130,34 @@ impl<'a> OpenedBody<'a> {
             let name = trailer.name.as_deref().unwrap_or_default();
             lines.push_str(&format!("{name}: {}\r\n", trailer.spelled()));
         }
-        let trailer_frame = grpc::encode_frame(true, lines.as_bytes());
+        let trailer_frame = grpc::encode_frame(grpc::TRAILERS, lines.as_bytes());
         let mut body = [&frames[..], &trailer_frame].concat();
         if self.framing() == Some(Framing::GrpcWebText) {
             body = encode_base64(&body);
         }
         self.bytes = Some(body.into());
+    }
+
+    /// Puts the redacted `trailers` back into the last envelope of a Connect stream.
+    fn restore_metadata(&mut self, trailers: Fields<'_>) {
+        let Some(frames) = &self.bytes else {
+            return;
+        };
+        let last_frame = grpc::frames(frames, Framing::Connect).flatten().last();
+        let Some(last_frame) = last_frame.filter(|frame| frame.is_end_of_stream()) else {
+            return;
+        };
+        let arena = Arena::new();
+        let Some(end) = EndOfStream::parse(last_frame.payload, &arena) else {
+            return;
+        };
+        let metadata: Vec<_> = trailers
+            .iter()
+            .map(|trailer| (trailer.name.clone().unwrap_or_default(), trailer.spelled()))
+            .collect();
+        let content = end.with_metadata(&metadata);
+        let envelope = grpc::encode_frame(last_frame.flags, content.as_bytes());
+        self.bytes = Some([&frames[..last_frame.offset], &envelope].concat().into());
     }
 
     /// Whether a plain search of its bytes could miss something, because it is unreadable or
@@ -150,7 +176,9 @@ impl<'a> OpenedBody<'a> {
 
     /// Whether any piece passes `test`.
     pub fn any_piece(&self, mut test: impl FnMut(&[u8]) -> bool) -> bool {
-        let mut is_found = false;
+        // No piece of a stream of events has its `data:`, which a search may include.
+        let is_stream = event_stream::is_declared_by(&self.media_type);
+        let mut is_found = is_stream && self.bytes.as_deref().is_some_and(&mut test);
         self.edit(&mut |piece, _| {
             is_found = is_found || test(piece);
             None
@@ -201,7 +229,7 @@ impl<'a> OpenedBody<'a> {
                 None => pieces::unreadable(text, GARBLED, edit),
             },
             None if has_inner_nul(text) => pieces::unreadable(text, GARBLED, edit),
-            None => Ok(edit(text, Syntax::guess(text, &self.media_type))),
+            None => Ok(pieces::edit_text(text, &self.media_type, edit)),
         }
     }
 

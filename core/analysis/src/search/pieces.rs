@@ -1,5 +1,5 @@
 //! Takes the bytes of a body apart into pieces that can be read: text in any character set, the
-//! parts of a multipart body, gRPC frames and the strings of a protobuf message.
+//! parts of a multipart body, server-sent events, gRPC frames and the strings of a protobuf message.
 //!
 //! Each piece goes to a callback. If that replaces one, new bytes come out, with the lengths around
 //! the piece corrected. Nothing is copied for that until then.
@@ -9,7 +9,7 @@ use core::ops::Range;
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_capture::bodies;
-use afterwire_capture::layers::{Framing, MediaType, charset, grpc};
+use afterwire_capture::layers::{Framing, MediaType, charset, event_stream, grpc};
 use afterwire_capture::protobuf::wire::{self, Wire};
 
 /// Parts of the media types that are searched as raw bytes, and cannot be rewritten.
@@ -76,8 +76,7 @@ pub(super) fn edit_typed(bytes: &[u8], media_type: &MediaType, edit: EditPiece<'
                 edit,
             );
         }
-        let text = decoded.text.as_bytes();
-        return Ok(edit(text, Syntax::guess(text, media_type)));
+        return Ok(edit_text(decoded.text.as_bytes(), media_type, edit));
     }
     let essence = &media_type.essence;
     if essence.starts_with("multipart/") {
@@ -90,6 +89,48 @@ pub(super) fn edit_typed(bytes: &[u8], media_type: &MediaType, edit: EditPiece<'
         };
     }
     edit_untyped(bytes, edit)
+}
+
+/// Edits UTF-8 text, which is one piece unless it is a stream of events.
+pub(super) fn edit_text(
+    text: &[u8],
+    media_type: &MediaType,
+    edit: EditPiece<'_>,
+) -> Option<Vec<u8>> {
+    if event_stream::is_declared_by(media_type)
+        && let Ok(stream) = str::from_utf8(text)
+    {
+        return edit_events(stream, edit);
+    }
+    edit(text, Syntax::guess(text, media_type))
+}
+
+/// Edits the data of each event as a message, with its lines joined, and what lies between as text.
+fn edit_events(stream: &str, edit: EditPiece<'_>) -> Option<Vec<u8>> {
+    let bytes = stream.as_bytes();
+    let mut edit_piece = |piece: &[u8]| {
+        if piece.trim_ascii().is_empty() {
+            return None;
+        }
+        edit(piece, Syntax::guess(piece, &MediaType::default()))
+    };
+
+    let mut splice = Splice::new(bytes);
+    let mut text_start = 0;
+    for (span, data) in event_stream::data_runs(stream) {
+        if let Some(new_text) = edit_piece(&bytes[text_start..span.start]) {
+            splice.replace(text_start..span.start, &new_text);
+        }
+        text_start = span.end;
+        if let Some(new_data) = edit_piece(data.as_bytes()) {
+            let lines = event_stream::encode_data(&String::from_utf8_lossy(&new_data));
+            splice.replace(span, lines.as_bytes());
+        }
+    }
+    if let Some(new_text) = edit_piece(&bytes[text_start..]) {
+        splice.replace(text_start..bytes.len(), &new_text);
+    }
+    splice.finish()
 }
 
 /// Edits bytes whose media type says nothing: as a protobuf message if they are one, else as text.
@@ -137,7 +178,7 @@ fn edit_multipart(bytes: &[u8], media_type: &MediaType, edit: EditPiece<'_>) -> 
     }
 }
 
-/// Edits each message of a gRPC or protobuf body. `grpc_encoding` says how frames are compressed. A
+/// Edits each message of a gRPC, Connect or protobuf body. `grpc_encoding` says how frames are compressed. A
 /// frame that changes is written back uncompressed.
 pub(super) fn edit_frames(
     bytes: &[u8],
@@ -146,21 +187,18 @@ pub(super) fn edit_frames(
     edit: EditPiece<'_>,
 ) -> EditResult {
     const MALFORMED: &str = "its frames are malformed";
-    // gRPC-web differs only in allowing a last frame of trailers, which should be searched too.
-    let framing = match framing {
-        Framing::Grpc => Framing::GrpcWeb,
-        other => other,
-    };
     let mut inflation_budget = limits::INFLATED_BYTES;
     let mut splice = Splice::new(bytes);
-    for frame in grpc::frames(bytes, framing) {
+    for frame in grpc::frames(bytes, framing.with_trailers()) {
         let Ok(frame) = frame else {
             return unreadable(bytes, MALFORMED, edit);
         };
         let Ok(content) = frame.content(grpc_encoding, &mut inflation_budget) else {
             return unreadable(bytes, MALFORMED, edit);
         };
-        let new_content = if frame.is_trailers() {
+        let new_content = if frame.is_end_of_stream() {
+            edit(&content, Syntax::Json)
+        } else if frame.is_trailers() {
             edit(&content, Syntax::Plain)
         } else {
             edit_protobuf(&content, 0, edit)?
@@ -172,7 +210,7 @@ pub(super) fn edit_frames(
         if framing == Framing::Raw {
             splice.replace(span, &new_content);
         } else {
-            splice.replace(span, &grpc::encode_frame(frame.is_trailers(), &new_content));
+            splice.replace(span, &grpc::encode_frame(frame.flags, &new_content));
         }
     }
     Ok(splice.finish())

@@ -6,8 +6,8 @@
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Redacted, Value, pointer};
-use afterwire_capture::exchange::{Body, Conversation, Exchange, Side};
-use afterwire_capture::layers::fields;
+use afterwire_capture::exchange::{Body, Conversation, ConversationItem, Exchange, Side};
+use afterwire_capture::layers::{event_stream, fields};
 use afterwire_capture::redaction::Record;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -29,7 +29,7 @@ pub enum Place {
     Cookie,
     /// A body.
     Body,
-    /// A message of a WebSocket, or of a TCP or UDP flow.
+    /// A message of a WebSocket or of a TCP or UDP flow, or a server-sent event.
     Message,
     /// Anything else that the producer wrote.
     Other,
@@ -96,9 +96,25 @@ impl<'s> TextLocation<'s> {
         }
     }
 
-    /// Gives `edit` each piece of `body`, which is at this location.
+    /// Gives `edit` each piece of `body`, which is at this location. The pieces of a stream of
+    /// events count as messages.
     pub fn edit_body(&self, body: &OpenedBody<'_>, edit: EditText<'_>) -> Edited {
-        body.edit(&mut |piece, syntax| edit(piece, &Self { syntax, ..*self }))
+        let is_stream = event_stream::is_declared_by(&body.media_type);
+        let place = if is_stream {
+            Place::Message
+        } else {
+            self.place
+        };
+        body.edit(&mut |piece, syntax| {
+            edit(
+                piece,
+                &Self {
+                    place,
+                    syntax,
+                    ..*self
+                },
+            )
+        })
     }
 
     /// Gives `edit` each text in `value`, which is at this location. Returns the edited copy, or `None`
@@ -288,15 +304,33 @@ fn visit_message<'a>(message: Value<'a>, body: Body<'a>, arena: &'a Arena, edit:
         .edit_body(&OpenedBody::from_body(body), edit);
 }
 
-/// Visits the WebSocket, TCP or UDP messages, which the member names of `path` lead to.
+/// Visits the messages or the events, which the member names of `path` lead to.
 fn visit_conversation(record: &Record<'_>, path: &[&str], edit: EditText<'_>) {
     // Fiddler stores all messages in one run of bytes, into which no pointer leads.
     let is_one_run = matches!(record.reported.under(path), Value::Bytes(_));
-    for (index, message) in Conversation::of(record).messages.into_iter().enumerate() {
+    for (index, item) in Conversation::of(record).items.enumerate() {
         let pointer = if is_one_run {
             format!("/{}", path.join("/"))
         } else {
             format!("/{}/{index}", path.join("/"))
+        };
+        let message = match item {
+            ConversationItem::Message(message, _) => message,
+            ConversationItem::Event(event) => {
+                let location = TextLocation::new(&pointer, Some(Side::Response), Place::Message);
+                edit(event.name.as_bytes(), &location);
+                if let Some(id) = &event.id {
+                    edit(id.as_bytes(), &location);
+                }
+                event.into_datagram()
+            }
+            ConversationItem::Failure { reason, .. } => {
+                edit(
+                    reason.as_bytes(),
+                    &TextLocation::new(&pointer, None, Place::Other),
+                );
+                continue;
+            }
         };
         let location = TextLocation::new(&pointer, Some(message.side), Place::Message);
         location.edit_body(&OpenedBody::from_datagram(message.content), edit);

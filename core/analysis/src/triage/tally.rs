@@ -281,8 +281,8 @@ impl FailureTally {
 
 /// Why a call failed, as in `404 Not Found`, `gRPC status 5` or `200 OK, net::ERR_ABORTED`.
 fn failure_cause(exchange: &Exchange<'_>) -> String {
-    let status = match (exchange.grpc_failure(), exchange.status) {
-        (Some(code), _) => Some(format!("gRPC status {code}")),
+    let status = match (exchange.rpc_failure(), exchange.status) {
+        (Some(failure), _) => Some(failure.to_string()),
         (None, Some(status)) => {
             let reason = exchange.reason.as_deref().unwrap_or_default();
             Some(format!("{status} {reason}"))

@@ -51,6 +51,11 @@ impl Fault {
         self
     }
 
+    /// The outermost member or item that the fault lies within.
+    pub fn outermost_step(&self) -> Option<&str> {
+        self.steps.last().map(String::as_str)
+    }
+
     /// The error, placed in the file. The text that was parsed is the value at `text_pointer`, and
     /// starts at byte `text_offset`.
     pub fn into_error(self, text_pointer: &str, text_offset: u64) -> Error {

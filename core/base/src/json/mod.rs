@@ -12,6 +12,7 @@
 //! | Go between our serde types and text or trees | [`serialize`], [`to_tree`], [`from_tree`] |
 
 mod fault;
+mod long_list;
 mod outline;
 mod parse;
 mod scan;
@@ -19,6 +20,7 @@ mod stream;
 mod typed;
 mod write;
 
+pub use long_list::LongLists;
 pub use outline::{Outline, Skip, Step, outline, outline_skipping};
 pub use parse::parse;
 pub use scan::string_length;

@@ -75,9 +75,10 @@ pub fn outline_skipping(
         text: String::new(),
         collections: Vec::new(),
     };
+    let outer_levels = walk.stream.outer_levels;
     let result = walk.value(route, levels);
     // A failure leaves containers open.
-    walk.stream.outer_levels = 0;
+    walk.stream.outer_levels = outer_levels;
     let truncation = match result {
         Ok(()) => None,
         Err(error) if !error.is_truncation() => return Err(error),
@@ -222,7 +223,7 @@ impl Walk<'_, '_> {
         let mut has_more = !self.stream.eat(']')?;
         while has_more {
             let parent = self.stream.pointer.enter_item(index);
-            match self.stream.value(levels, &mut *self.visit)? {
+            match self.stream.record(levels, &mut *self.visit)? {
                 Some(skip) => {
                     self.stream.seek(skip.end);
                     index += skip.records as usize;

@@ -5,6 +5,7 @@
 //! largest value rather than the file.
 
 use super::fault::{Fault, Parsed, Problem};
+use super::long_list::{LONG_RECORD_BYTES, LongLists};
 use super::parse::Parser;
 use crate::prelude::*;
 use crate::tree::pointer::Pointer;
@@ -23,6 +24,14 @@ enum AfterWindow {
     MoreText,
     InvalidUtf8,
     EndOfFile,
+}
+
+/// How an attempt to parse a value inside the window ended, unless in an error.
+enum Attempt<T> {
+    /// The value was whole, and its visitor gave this.
+    Visited(T),
+    /// The window ends inside the value, at this place, and the file goes on.
+    RanPastWindow(Box<Fault>),
 }
 
 /// A value from a [`Stream`], valid until the stream moves on.
@@ -54,6 +63,8 @@ pub struct Stream<'w> {
     position: usize,
     after_window: AfterWindow,
     arena: Arena,
+    /// How [`Stream::record`] reads a record that is mostly one list.
+    long_lists: Option<LongLists>,
     /// Where the next value is in its document. The caller keeps it current; items and errors carry
     /// it.
     pub pointer: Pointer,
@@ -78,8 +89,17 @@ impl<'w> Stream<'w> {
             position: 0,
             after_window: AfterWindow::MoreText,
             arena: Arena::new(),
+            long_lists: None,
             pointer: Pointer::default(),
             outer_levels: 0,
+        }
+    }
+
+    /// The same stream, for a file whose records may have these very long lists.
+    pub fn with_long_lists(self, long_lists: LongLists) -> Self {
+        Self {
+            long_lists: Some(long_lists),
+            ..self
         }
     }
 
@@ -141,16 +161,60 @@ impl<'w> Stream<'w> {
         self.peek()?;
         let start = self.offset();
         let visited = self.parse_item(|parser| parser.value(levels), &mut visit)?;
-        if self.offset() - start > Window::KEPT_BYTES as u64 {
-            self.release_window();
-        }
+        self.release_window_if_large(start);
         Ok(visited)
     }
 
-    /// Frees the window of a large value, which would otherwise stay in memory while another file is
-    /// read.
+    /// Like [`Stream::value`], for a record. If one of its [`LongLists`] makes it very long, that
+    /// list has only the items that are needed.
+    pub fn record<T>(
+        &mut self,
+        levels: usize,
+        mut visit: impl FnMut(Item<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.peek()?;
+        let start = self.offset();
+        loop {
+            let fault = match self.parse_in_window(|parser| parser.value(levels), &mut visit)? {
+                Attempt::Visited(visited) => {
+                    self.release_window_if_large(start);
+                    return Ok(visited);
+                }
+                Attempt::RanPastWindow(fault) => fault,
+            };
+            let Some((lists, name)) = self.long_list_around(&fault) else {
+                self.read_more()?;
+                continue;
+            };
+
+            // The items of the list are read as records too, and must not be cut down in turn.
+            self.long_lists = None;
+            let mut visited = None;
+            let reading = lists.read_record(self, name, levels, &mut |record| {
+                visited = Some(visit(record));
+            });
+            self.long_lists = Some(lists);
+            reading?;
+            return visited.expect("a record that was read has been visited");
+        }
+    }
+
+    /// The list in which the window ends, at `fault`, if that has made its record long.
     #[cold]
-    fn release_window(&mut self) {
+    fn long_list_around(&self, fault: &Fault) -> Option<(LongLists, &'static str)> {
+        let lists = self.long_lists?;
+        let member = fault.outermost_step()?;
+        let name = lists.names.iter().find(|&&name| name == member)?;
+        (fault.offset >= LONG_RECORD_BYTES).then_some((lists, name))
+    }
+
+    /// Frees the window if the value that was read from `start` is large. It would otherwise stay in
+    /// memory while another file is read.
+    #[inline]
+    fn release_window_if_large(&mut self, start: u64) {
+        if self.offset() - start <= Window::KEPT_BYTES as u64 {
+            return;
+        }
         self.window_start = self.offset();
         self.window = String::new();
         self.position = 0;
@@ -201,43 +265,52 @@ impl<'w> Stream<'w> {
         visit: &mut impl FnMut(Item<'_>) -> Result<T>,
     ) -> Result<T> {
         loop {
-            self.arena.reset();
-            let text = &self.window[self.position..];
-            let offset = self.offset();
-            let mut parser = Parser::new(text, &self.arena);
-            let mut fault = match parse(&mut parser) {
-                // More digits may follow, or may have been cut off.
-                Ok(Value::Number(_)) if parser.position == text.len() => {
-                    Fault::new(Problem::UnexpectedEnd, parser.position)
-                }
-                Ok(value) => {
-                    self.position += parser.position;
-                    return visit(Item {
-                        value,
-                        source: &text[..parser.position],
-                        offset,
-                        pointer: self.pointer.as_str(),
-                        arena: &self.arena,
-                    });
-                }
-                Err(fault) => fault,
-            };
-            drop(parser);
-
-            if fault.problem == Problem::UnexpectedEnd {
-                match self.after_window {
-                    AfterWindow::MoreText => {
-                        self.read_more()?;
-                        continue;
-                    }
-                    AfterWindow::InvalidUtf8 => fault.problem = Problem::InvalidUtf8,
-                    // The file may end inside a character, which the window leaves out.
-                    AfterWindow::EndOfFile => fault.offset = (self.file.bytes - offset) as usize,
-                }
+            match self.parse_in_window(&parse, visit)? {
+                Attempt::Visited(result) => return Ok(result),
+                Attempt::RanPastWindow(_) => self.read_more()?,
             }
-            fault.outer_levels = self.outer_levels;
-            return Err(fault.into_error(self.pointer.as_str(), offset));
         }
+    }
+
+    /// Runs `parse` once at the current position, and hands its value to `visit` if it is whole.
+    fn parse_in_window<T>(
+        &mut self,
+        parse: impl for<'a> Fn(&mut Parser<'a>) -> Parsed<Value<'a>>,
+        visit: &mut impl FnMut(Item<'_>) -> Result<T>,
+    ) -> Result<Attempt<T>> {
+        self.arena.reset();
+        let text = &self.window[self.position..];
+        let offset = self.offset();
+        let mut parser = Parser::new(text, &self.arena);
+        let mut fault = match parse(&mut parser) {
+            // More digits may follow, or may have been cut off.
+            Ok(Value::Number(_)) if parser.position == text.len() => {
+                Fault::new(Problem::UnexpectedEnd, parser.position)
+            }
+            Ok(value) => {
+                self.position += parser.position;
+                let item = Item {
+                    value,
+                    source: &text[..parser.position],
+                    offset,
+                    pointer: self.pointer.as_str(),
+                    arena: &self.arena,
+                };
+                return visit(item).map(Attempt::Visited);
+            }
+            Err(fault) => fault,
+        };
+
+        if fault.problem == Problem::UnexpectedEnd {
+            match self.after_window {
+                AfterWindow::MoreText => return Ok(Attempt::RanPastWindow(fault)),
+                AfterWindow::InvalidUtf8 => fault.problem = Problem::InvalidUtf8,
+                // The file may end inside a character, which the window leaves out.
+                AfterWindow::EndOfFile => fault.offset = (self.file.bytes - offset) as usize,
+            }
+        }
+        fault.outer_levels = self.outer_levels;
+        Err(fault.into_error(self.pointer.as_str(), offset))
     }
 
     /// Replaces the window with one that starts at the current position and reaches further.

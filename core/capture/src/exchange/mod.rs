@@ -7,9 +7,9 @@ mod account;
 mod body;
 mod conversation;
 mod fields;
-mod grpc;
 mod lengths;
 mod line;
+mod rpc;
 mod values;
 
 use afterwire_base::prelude::*;
@@ -19,9 +19,12 @@ use serde::{Deserialize, Serialize};
 
 pub use self::account::{Account, Cut, Gap, STATUS_MEMBER};
 pub use self::body::{Body, Content, Decoded, Trailers};
-pub use self::conversation::{Conversation, Datagram, DatagramKind};
+pub use self::conversation::{
+    Conversation, ConversationItem, Datagram, DatagramKind, Delivery, ServerEvent,
+};
 pub use self::fields::{Field, Fields};
 pub use self::line::UrlParts;
+pub use self::rpc::RpcFailure;
 pub(crate) use self::values::{iso_time, measured_ms, microseconds, nonempty_text};
 use crate::layers::StoredBody;
 

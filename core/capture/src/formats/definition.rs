@@ -53,8 +53,8 @@ pub(crate) trait Traffic {
     /// The member names that lead to a record's WebSocket, TCP or UDP messages.
     fn conversation_path(&self, record: Value<'_>) -> &'static [&'static str];
 
-    /// Reads the value at [`Self::conversation_path`], which is null in a record without messages.
-    fn conversation<'a>(&self, messages: Value<'a>) -> Conversation<'a>;
+    /// Reads the messages at the record's [`Self::conversation_path`], where most records have none.
+    fn conversation<'a>(&self, record: Value<'a>) -> Conversation<'a>;
 }
 
 /// The structure by which a file is recognized. Its name plays no part.

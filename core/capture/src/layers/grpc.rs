@@ -1,22 +1,26 @@
-//! Splits a gRPC body into frames.
+//! Splits a gRPC body into frames, and a Connect stream into its envelopes, which are the same.
 //!
 //! A frame is a flag byte, a 32-bit big-endian length, and a payload of that length. The payload is
-//! a message or, in gRPC-web's last frame, the trailers.
+//! a message or, in the last frame of gRPC-web and of Connect, the trailers.
 //!
 //! Frames borrow from the body and keep their offset in it. A malformed tail ends the iteration
 //! with a problem; the frames before it stay valid.
 
 use afterwire_base::prelude::*;
+use afterwire_base::tree::Arena;
 use base64_simd::STANDARD;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::connect::EndOfStream;
 use super::{Partial, Problem, compression};
 
 /// The flag of a frame whose payload is compressed.
 pub(crate) const COMPRESSED: u8 = 0x01;
 /// The flag of a gRPC-web frame whose payload is the trailers.
-const TRAILERS: u8 = 0x80;
+pub const TRAILERS: u8 = 0x80;
+/// The flag of the envelope that ends a Connect stream. Its payload has the trailers, in JSON.
+pub const END_OF_STREAM: u8 = 0x02;
 /// The flag byte and the length.
 pub(crate) const HEADER_BYTES: usize = 5;
 
@@ -24,9 +28,11 @@ pub(crate) const HEADER_BYTES: usize = 5;
 const BASE64_GROUP: usize = 4;
 
 /// How a body holds protobuf messages.
+// These are the framings that a caller can choose. The type is released, and so cannot grow.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Framing {
+#[schemars(rename = "Framing")]
+pub enum ChosenFraming {
     /// It is one message.
     Raw,
     /// Each has a flag byte and a length before it.
@@ -37,13 +43,53 @@ pub enum Framing {
     GrpcWebText,
 }
 
+/// How a body holds its messages.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Framing {
+    /// It is one message.
+    Raw,
+    /// Each has a flag byte and a length before it.
+    Grpc,
+    /// Likewise, and a last frame may hold trailers.
+    GrpcWeb,
+    /// Likewise, in base64.
+    GrpcWebText,
+    /// As in gRPC, and a response's last frame is an [`EndOfStream`].
+    Connect,
+}
+
+impl From<ChosenFraming> for Framing {
+    fn from(chosen: ChosenFraming) -> Self {
+        match chosen {
+            ChosenFraming::Raw => Self::Raw,
+            ChosenFraming::Grpc => Self::Grpc,
+            ChosenFraming::GrpcWeb => Self::GrpcWeb,
+            ChosenFraming::GrpcWebText => Self::GrpcWebText,
+        }
+    }
+}
+
 impl Framing {
-    /// The gRPC transport that a media type names, whatever its messages are encoded in:
+    /// The framing in which to look for a last frame of trailers, once any base64 is undone. Plain
+    /// gRPC should have none, but may be gRPC-web under the wrong type.
+    pub fn with_trailers(self) -> Self {
+        match self {
+            Self::Grpc | Self::GrpcWeb | Self::GrpcWebText => Self::GrpcWeb,
+            Self::Raw | Self::Connect => self,
+        }
+    }
+
+    /// The transport that a media type names, whatever its messages are encoded in:
     /// `application/grpc-web+json` gives [`Framing::GrpcWeb`]. It is never [`Framing::Raw`].
     #[inline]
     pub fn from_media_type(media_type: &str) -> Option<Self> {
         let media_type = media_type.trim_ascii_start();
-        let after_grpc = strip_prefix_ignoring_case(media_type, "application/grpc")?;
+        let subtype = strip_prefix_ignoring_case(media_type, "application/")?;
+        if strip_prefix_ignoring_case(subtype, "connect+").is_some() {
+            return Some(Self::Connect);
+        }
+        let after_grpc = strip_prefix_ignoring_case(subtype, "grpc")?;
         let Some(after_web) = strip_prefix_ignoring_case(after_grpc, "-web") else {
             return Some(Self::Grpc);
         };
@@ -103,7 +149,26 @@ impl<'b> Frame<'b> {
 
     /// Whether the payload is trailer fields, and not a message.
     pub fn is_trailers(self) -> bool {
-        self.flags & TRAILERS != 0
+        self.flags & (TRAILERS | END_OF_STREAM) != 0
+    }
+
+    /// Whether it ends a Connect stream, and so has its trailers in JSON.
+    pub fn is_end_of_stream(self) -> bool {
+        self.flags & END_OF_STREAM != 0
+    }
+
+    /// The `name: value` lines in `content`, which is that of this frame of trailers.
+    pub fn trailer_lines(self, content: &[u8]) -> Result<Cow<'_, [u8]>, Problem> {
+        if !self.is_end_of_stream() {
+            return Ok(content.into());
+        }
+        match EndOfStream::parse(content, &Arena::new()) {
+            Some(end) => Ok(end.trailer_lines().into_bytes().into()),
+            None => Err(Problem::new(
+                "an end of the stream that is no JSON object",
+                self.offset,
+            )),
+        }
     }
 
     /// The offset in the body just after the frame.
@@ -173,6 +238,7 @@ impl<'b> Iterator for Frames<'b> {
             }
             Framing::Grpc => COMPRESSED,
             Framing::GrpcWeb | Framing::GrpcWebText => COMPRESSED | TRAILERS,
+            Framing::Connect => COMPRESSED | END_OF_STREAM,
         };
         if offset >= self.body.len() {
             return None;
@@ -192,9 +258,9 @@ impl<'b> Iterator for Frames<'b> {
     }
 }
 
-/// The bytes of an uncompressed frame around `payload`.
-pub fn encode_frame(is_trailers: bool, payload: &[u8]) -> Vec<u8> {
-    let flags = if is_trailers { TRAILERS } else { 0 };
+/// The bytes of a frame around `payload`, which is not compressed whatever `flags` say.
+pub fn encode_frame(flags: u8, payload: &[u8]) -> Vec<u8> {
+    let flags = flags & !COMPRESSED;
     let length = (payload.len() as u32).to_be_bytes();
     [&[flags], &length[..], payload].concat()
 }

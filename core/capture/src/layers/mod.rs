@@ -10,7 +10,10 @@
 pub mod charset;
 mod chunked;
 pub(crate) mod compression;
+pub mod connect;
+pub mod event_stream;
 pub mod fields;
+mod garbled;
 pub mod grpc;
 mod media_type;
 mod stored;
@@ -23,7 +26,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::fields::field_lines;
-pub use self::grpc::Framing;
+pub use self::garbled::frames_from_text;
+pub use self::grpc::{ChosenFraming, Framing};
 pub use self::media_type::{MediaType, is_token};
 pub(crate) use self::stored::Storage;
 pub use self::stored::StoredBody;

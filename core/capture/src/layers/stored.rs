@@ -208,9 +208,13 @@ impl<'a> StoredBody<'a> {
         held_declared_value(self.headers) || self.headers.items().iter().any(has_excluded_name)
     }
 
-    /// How the frames of a gRPC body are compressed: its `grpc-encoding`, in lower case.
+    /// How the frames of a body are compressed: its `grpc-encoding`, or what Connect has for that, in
+    /// lower case.
     pub fn grpc_encoding(self) -> Option<String> {
-        let encoding = self.header("grpc-encoding").next()?.text()?;
+        let mut headers = self
+            .header("grpc-encoding")
+            .chain(self.header("connect-content-encoding"));
+        let encoding = headers.next()?.text()?;
         Some(encoding.trim().to_ascii_lowercase())
     }
 

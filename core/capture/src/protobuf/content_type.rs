@@ -18,7 +18,17 @@ const MEDIA_TYPES: &[(&str, Framing)] = &[
     ("application/grpc", Framing::Grpc),
     ("application/grpc-web", Framing::GrpcWeb),
     ("application/grpc-web-text", Framing::GrpcWebText),
+    ("application/connect+proto", Framing::Connect),
 ];
+
+/// What a `charset` on a protobuf media type does. The registration forbids one, but Spring sends it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Charset {
+    /// The body is not taken for protobuf. Facts in Evidence are this careful.
+    Refused,
+    /// Nothing.
+    Ignored,
+}
 
 /// The parameters to which the registration of `application/protobuf` gives a meaning.
 const RESERVED_PARAMETERS: &[&str] = &["charset", "version", "encoding"];
@@ -35,11 +45,19 @@ pub fn framing(media_type: &MediaType) -> Option<Framing> {
     None
 }
 
+/// How a body of that media type holds messages in JSON, as `application/connect+json` does.
+pub(super) fn json_framing(media_type: &MediaType) -> Option<Framing> {
+    Framing::from_media_type(&media_type.essence).filter(|_| media_type.has_syntax("json"))
+}
+
 /// The framing that all the media types of `body` agree on, or `None` if none of them is protobuf.
 ///
 /// A body can have several: a HAR's `mimeType`, and each `Content-Type` header. An error says why they cannot be
 /// trusted, as a clause that can follow "because".
-pub(super) fn declared_framing(body: StoredBody<'_>) -> Result<Option<Framing>, &'static str> {
+pub(super) fn declared_framing(
+    body: StoredBody<'_>,
+    charset: Charset,
+) -> Result<Option<Framing>, &'static str> {
     let mime_type = har_mime_type(body);
     let mut media_types = Vec::new();
     let mut is_any_redacted = false;
@@ -68,7 +86,7 @@ pub(super) fn declared_framing(body: StoredBody<'_>) -> Result<Option<Framing>, 
         return Err("its media types conflict");
     }
     for media_type in &media_types {
-        check_parameters(media_type, protobuf_framing)?;
+        check_parameters(media_type, protobuf_framing, charset)?;
     }
     Ok(Some(protobuf_framing))
 }
@@ -82,7 +100,11 @@ fn har_mime_type(body: StoredBody<'_>) -> Option<Value<'_>> {
 }
 
 /// Fails if the parameters of a protobuf media type leave a doubt that the body is binary protobuf.
-fn check_parameters(media_type: &MediaType, framing: Framing) -> Result<(), &'static str> {
+fn check_parameters(
+    media_type: &MediaType,
+    framing: Framing,
+    charset: Charset,
+) -> Result<(), &'static str> {
     if !media_type.is_well_formed {
         return Err("its media type is malformed");
     }
@@ -95,7 +117,7 @@ fn check_parameters(media_type: &MediaType, framing: Framing) -> Result<(), &'st
     if framing != Framing::Raw {
         return Ok(());
     }
-    if media_type.parameter("charset").is_some() {
+    if charset == Charset::Refused && media_type.parameter("charset").is_some() {
         return Err("its media type has a charset, which binary protobuf must not");
     }
     if media_type.parameter("version").is_some() {

@@ -2,17 +2,20 @@
 //!
 //! A body whose HTTP codings are undone goes in. Each of its messages comes out as JSON text: protobuf JSON if a
 //! schema fits them all, and otherwise a guess. One body's messages are never some of each.
+//!
+//! gRPC and Connect can also send their messages in JSON. Those come out as they are.
 
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
+use serde::de::IgnoredAny;
 
-use super::content_type::declared_framing;
+use super::content_type::{Charset, declared_framing, json_framing};
 use super::guess::guess_message;
 use super::reading::{LoadedOptions, NO_METHOD};
 use super::schema::MessageType;
 use super::wire;
-use crate::exchange::{Body, Content, Decoded, Exchange, Trailers};
-use crate::layers::{Framing, Problem, grpc};
+use crate::exchange::{Body, Content, Decoded, Exchange, Side, Trailers};
+use crate::layers::{Framing, MediaType, Problem, frames_from_text, grpc};
 
 /// What one protobuf body holds.
 #[derive(Default)]
@@ -21,8 +24,10 @@ pub struct Messages {
     pub messages: Vec<String>,
     /// The full name of their type. Without one they are guesses, keyed by field number.
     pub message_type: Option<String>,
-    /// The `name: value` lines of a gRPC-web trailer frame. Empty if there is none.
-    pub trailers: Vec<u8>,
+    /// Whether they were sent in JSON, and so need no type.
+    pub is_json: bool,
+    /// The `name: value` lines of the last frame of gRPC-web or Connect, if the body has that frame.
+    pub trailers: Option<Vec<u8>>,
     /// The first problem that was met: in the base64, else in a frame, else in a message.
     pub problem: Option<Problem>,
     /// Sentences on what was inferred or left out.
@@ -49,11 +54,16 @@ pub fn read_messages(
     if !reading.selects(body) || decoded.problem.is_some() {
         return Ok(None);
     }
-    let Some(framing) = content_framing(reading, body, decoded)? else {
+    let media_type = MediaType::parse(&body.mime_type().unwrap_or_default());
+    let json_framing = json_framing(&media_type);
+    let Some(framing) = content_framing(reading, body, decoded, json_framing)? else {
         return Ok(None);
     };
 
-    let mut messages = Messages::default();
+    let mut messages = Messages {
+        is_json: json_framing.is_some() && reading.options.framing.is_none(),
+        ..Messages::default()
+    };
     let is_base64 = framing == Framing::GrpcWebText;
     let bytes: Cow<'_, [u8]> = match &decoded.content {
         Content::Bytes(bytes) if is_base64 => messages.decode_base64(bytes).into(),
@@ -66,61 +76,73 @@ pub fn read_messages(
         return Err("It is too large to lay out as protobuf.".to_owned());
     }
 
+    let grpc_encoding = body.stored.grpc_encoding();
+    let payloads = messages.split_frames(&bytes, framing, grpc_encoding.as_deref());
+    let must_have_end = framing == Framing::Connect && body.side() == Side::Response;
+    let was_read_to_its_end = messages.problem.is_none() && payloads.len() < limits::SHOWN_MESSAGES;
+    if must_have_end && was_read_to_its_end && messages.trailers.is_none() {
+        let note = "The stream lacks its last envelope, so whether the call failed is unknown.";
+        messages.notes.push(note.to_owned());
+    }
+    if messages.is_json {
+        messages.add_json(&payloads);
+        return Ok(Some(messages));
+    }
+
     let message_type = reading.message_type(exchange, body);
     if reading.schema.is_some() && message_type.is_none() {
         let note = format!("The schema is not used: {NO_METHOD}.");
         messages.notes.push(note);
     }
-    let grpc_encoding = body.stored.grpc_encoding();
-    let payloads = messages.split_frames(&bytes, framing, grpc_encoding.as_deref());
     messages.add_payloads(&payloads, message_type.as_deref());
     Ok(Some(messages))
 }
 
-/// How the content in `decoded` is framed, or `None` if the body is not protobuf.
+/// How the content in `decoded` is framed, or `None` if the body is neither protobuf nor framed JSON.
 fn content_framing(
     reading: LoadedOptions<'_>,
     body: Body<'_>,
     decoded: &Decoded<'_>,
+    json_framing: Option<Framing>,
 ) -> Result<Option<Framing>, String> {
     let framing = match reading.options.framing {
-        Some(chosen) => Some(chosen),
-        None => declared_framing(body.stored).map_err(|flaw| {
+        Some(chosen) => Some(chosen.into()),
+        None if json_framing.is_some() => json_framing,
+        None => declared_framing(body.stored, Charset::Ignored).map_err(|flaw| {
             format!("It is not read as protobuf unless a framing is chosen, because {flaw}.")
         })?,
     };
     // Where the gate took a trailer frame out, it left the other frames with any base64 undone.
     let is_plain_frames =
         matches!(decoded.trailers, Trailers::Apart { is_framed, .. } if is_framed);
-    if framing.is_some() && is_plain_frames {
+    if is_plain_frames && framing.is_some_and(|framing| framing != Framing::Connect) {
         return Ok(Some(Framing::GrpcWeb));
     }
     Ok(framing)
 }
 
-/// The bytes of a binary body that a HAR has only as text.
-///
-/// Producers decode such a body as UTF-8 or as Latin-1. This gives the first of the two whose reversal is
-/// well-formed protobuf, or `None` if neither is.
+/// The bytes of a binary body that a HAR has only as text: the first reading of it whose messages are well formed.
 pub fn recover_bytes(text: &str, framing: Framing) -> Option<Vec<u8>> {
-    // U+FFFD stands where a UTF-8 decoder dropped bytes.
-    let is_lossless_utf_8 = !text.contains(char::REPLACEMENT_CHARACTER);
-    if is_lossless_utf_8 && is_well_formed(text.as_bytes(), framing) {
-        return Some(text.as_bytes().to_vec());
+    let mut readings = frames_from_text(text, framing);
+    // The gate has looked for credentials only in the first reading of a Connect stream.
+    if framing == Framing::Connect {
+        return readings.next();
     }
-    let mut latin_1 = Vec::new();
-    for character in text.chars() {
-        latin_1.push(u8::try_from(character).ok()?);
-    }
-    is_well_formed(&latin_1, framing).then_some(latin_1)
+    readings.find(|bytes| has_sound_messages(bytes, framing))
 }
 
-/// Whether `bytes` are whole frames, and each frame that is neither compressed nor trailers holds a message.
-fn is_well_formed(bytes: &[u8], framing: Framing) -> bool {
-    grpc::frames(bytes, framing).all(|frame| match frame {
-        Ok(frame) => frame.flags != 0 || wire::is_message(frame.payload),
-        Err(_) => false,
+/// Whether each frame in `bytes` that is neither compressed nor trailers holds a message.
+fn has_sound_messages(bytes: &[u8], framing: Framing) -> bool {
+    let may_be_json = framing != Framing::Raw;
+    grpc::frames(bytes, framing).flatten().all(|frame| {
+        frame.flags != 0
+            || wire::is_message(frame.payload)
+            || (may_be_json && is_json(frame.payload))
     })
+}
+
+fn is_json(bytes: &[u8]) -> bool {
+    serde_json::from_slice::<IgnoredAny>(bytes).is_ok()
 }
 
 impl Messages {
@@ -141,6 +163,10 @@ impl Messages {
         if !bytes.is_empty() {
             let note = "The capture has only text of it, so its bytes are inferred.";
             self.notes.push(note.to_owned());
+        }
+        // The gate has read the last envelope of Connect from these same bytes.
+        if framing == Framing::Connect {
+            return Ok(bytes);
         }
         // The gate could only search this text loosely for credentials in trailers, so those are cut off.
         let mut end_of_messages = 0;
@@ -179,7 +205,10 @@ impl Messages {
                 }
             };
             if frame.is_trailers() {
-                self.trailers = content.into_owned();
+                match frame.trailer_lines(&content) {
+                    Ok(lines) => self.trailers = Some(lines.into_owned()),
+                    Err(problem) => self.problem = self.problem.take().or(Some(problem)),
+                }
                 continue;
             }
             if payloads.len() == limits::SHOWN_MESSAGES {
@@ -197,6 +226,19 @@ impl Messages {
             });
         }
         payloads
+    }
+
+    /// Adds each payload that is JSON, and keeps the problem of the first that is not.
+    fn add_json(&mut self, payloads: &[Payload<'_>]) {
+        for payload in payloads {
+            match str::from_utf8(&payload.bytes) {
+                Ok(text) if is_json(text.as_bytes()) => self.messages.push(text.trim().to_owned()),
+                Ok(_) | Err(_) => {
+                    let problem = Problem::new("a message that is not JSON", payload.offset);
+                    self.problem.get_or_insert(problem);
+                }
+            }
+        }
     }
 
     /// Adds each payload as a message: by `message_type` if that fits every one of them, or else as a guess.

@@ -8,7 +8,7 @@ use afterwire_base::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::layers::Framing;
+use crate::layers::ChosenFraming;
 
 /// How to interpret protobuf bodies.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -25,8 +25,8 @@ pub struct Options {
     pub schema: Option<SchemaChoice>,
     /// The framing, whatever their media type says.
     #[serde(default)]
-    #[cfg_attr(feature = "cli", arg(long = "protobuf-framing", value_parser = cli::one_of::<Framing>(), help = "How bodies hold their messages [default: as their media type says]"))]
-    pub framing: Option<Framing>,
+    #[cfg_attr(feature = "cli", arg(long = "protobuf-framing", value_parser = cli::one_of::<ChosenFraming>(), help = "How bodies hold their messages [default: as their media type says]"))]
+    pub framing: Option<ChosenFraming>,
     /// Only the bodies at these pointers in a record.
     #[serde(default)]
     #[cfg_attr(

@@ -4,7 +4,7 @@
 
 use afterwire_base::prelude::*;
 
-use super::content_type::declared_framing;
+use super::content_type::{Charset, declared_framing};
 use super::options::Options;
 use super::schema::{MessageType, Schema};
 use crate::exchange::{Body, Exchange};
@@ -25,7 +25,8 @@ pub struct LoadedOptions<'r> {
 impl LoadedOptions<'_> {
     /// Whether `exchange` may have a body to decode: a framing is chosen, or a media type says protobuf.
     pub fn applies_to(self, exchange: &Exchange<'_>) -> bool {
-        let is_protobuf = |body: Body<'_>| matches!(declared_framing(body.stored), Ok(Some(_)));
+        let is_protobuf =
+            |body: Body<'_>| matches!(declared_framing(body.stored, Charset::Refused), Ok(Some(_)));
         self.options.framing.is_some() || exchange.bodies().any(is_protobuf)
     }
 

@@ -1,8 +1,8 @@
 //! Looks through a body's layers for credentials in its trailers, and for declared values.
 //!
 //! A message goes in. If its body holds either, a copy comes out in which the body is excluded
-//! whole, with its digest: the stored bytes are never edited. So is a gRPC-web body whose trailers
-//! cannot be read, since another tool might read them.
+//! whole, with its digest: the stored bytes are never edited. So is a gRPC-web or Connect body whose
+//! trailers cannot be read, since another tool might read them.
 //!
 //! This runs on the message as the producer wrote it, so excluding a header cannot hide from it how
 //! the body is encoded.
@@ -16,6 +16,7 @@ use super::readings::{Framings, Reading, Shape};
 use super::redactor::{Edit, Redactor};
 use super::trailers;
 use crate::exchange::{Exchange, Gap};
+use crate::layers::connect::EndOfStream;
 use crate::layers::grpc::{self, Frame};
 use crate::layers::{
     Framing, MediaType, Partial, Problem, StoredBody, charset, compression, field_lines,
@@ -51,6 +52,7 @@ impl<'a> Redactor<'_, 'a> {
             framings,
             verdict: Verdict::Clean,
             trailers: Vec::new(),
+            safe_ending: Vec::new(),
         };
         let payload = match (body.bytes(), body.value) {
             (Some(bytes), _) => search.search_bytes(&bytes),
@@ -118,6 +120,8 @@ struct BodySearch<'s, 'a> {
     verdict: Verdict,
     /// The trailer fields so far, each as a redacted `[name, value]`.
     trailers: Vec<Value<'a>>,
+    /// The last envelope of a Connect stream, with only its error. Empty if there is none.
+    safe_ending: Vec<u8>,
 }
 
 /// Whether all of a body's HTTP codings are off the bytes that are searched.
@@ -173,16 +177,26 @@ impl<'a> BodySearch<'_, 'a> {
     fn search_text(&mut self, text: &str) -> Option<&'a [u8]> {
         let readings = self.framings.readings_of_text(text);
         let messages = self.search_readings(&readings, Codings::Undone);
-        // Only base64 is sure to stand for the very bytes that were sent.
-        self.keep(messages)
-            .filter(|_| !trailers::starts_with_frame(text))
+        // Frames are trusted if they were in base64, or lead exactly to the end of a Connect stream.
+        let is_trusted = !trailers::starts_with_frame(text) || !self.safe_ending.is_empty();
+        self.keep(messages).filter(|_| is_trusted)
     }
 
-    /// A copy of `payload` for the mark of a body with a credential. Nothing is shown of a body if
-    /// any value is declared.
+    /// A copy of `payload`, and of any safe ending, for the mark of a body with a credential. Nothing
+    /// is shown of a body if any value is declared.
     fn keep(&self, payload: &[u8]) -> Option<&'a [u8]> {
         let is_shown = self.verdict == Verdict::Credential && self.declared.is_empty();
-        is_shown.then(|| &*self.redactor.arena.alloc_slice_copy(payload))
+        if !is_shown {
+            return None;
+        }
+        let kept = self
+            .redactor
+            .arena
+            .alloc_slice_fill_copy(payload.len() + self.safe_ending.len(), 0);
+        let (messages, ending) = kept.split_at_mut(payload.len());
+        messages.copy_from_slice(payload);
+        ending.copy_from_slice(&self.safe_ending);
+        Some(kept)
     }
 
     /// Searches each reading once. Gives the message frames of the one that has the most of them.
@@ -193,14 +207,21 @@ impl<'a> BodySearch<'_, 'a> {
             if matches!(bytes, Cow::Owned(_)) {
                 self.search_for_declared(bytes);
             }
-            match shape {
-                Shape::Frames => {
-                    let messages_end = self.search_frames(bytes, codings);
-                    if messages_end > messages.len() {
-                        messages = &bytes[..messages_end];
-                    }
+            let messages_end = match shape {
+                // Trailers are looked for under any gRPC type, although only gRPC-web may have them.
+                Shape::Frames => self.search_frames(bytes, Framing::GrpcWeb, codings),
+                Shape::Envelopes => self.search_frames(bytes, Framing::Connect, codings),
+                Shape::Fragment => {
+                    self.search_loosely(bytes);
+                    continue;
                 }
-                Shape::Fragment => self.search_loosely(bytes),
+                Shape::JsonFragment => {
+                    self.search_json_loosely(bytes);
+                    continue;
+                }
+            };
+            if messages_end > messages.len() {
+                messages = &bytes[..messages_end];
             }
         }
         messages
@@ -208,16 +229,18 @@ impl<'a> BodySearch<'_, 'a> {
 
     /// Searches each binary frame in `bytes`, and any malformed rest. Gives the end of the last
     /// message.
-    fn search_frames(&mut self, bytes: &[u8], codings: Codings) -> usize {
+    fn search_frames(&mut self, bytes: &[u8], framing: Framing, codings: Codings) -> usize {
         let mut inflation = Inflation {
             encoding: self.body.grpc_encoding(),
             budget: limits::INFLATED_BYTES,
         };
         let mut messages_end = 0;
 
-        // Trailers are looked for under any gRPC type, although only gRPC-web may have them.
-        for frame in grpc::frames(bytes, Framing::GrpcWeb) {
+        for frame in grpc::frames(bytes, framing) {
             match frame {
+                Ok(frame) if frame.is_end_of_stream() => {
+                    self.search_end_of_stream(frame, &mut inflation);
+                }
                 Ok(frame) if frame.is_trailers() => {
                     self.search_trailers_frame(frame, &mut inflation);
                 }
@@ -249,24 +272,52 @@ impl<'a> BodySearch<'_, 'a> {
         }
     }
 
+    /// Searches the envelope that ends a Connect stream, inflating it if need be.
+    fn search_end_of_stream(&mut self, frame: Frame<'_>, inflation: &mut Inflation) {
+        let content = if frame.is_compressed() {
+            let inflated = self.inflate_and_search(frame.payload, inflation);
+            self.find_if(inflated.problem.is_some(), Verdict::Unchecked);
+            Cow::Owned(inflated.bytes)
+        } else {
+            Cow::Borrowed(frame.payload)
+        };
+        let Some(end) = EndOfStream::parse(&content, self.redactor.arena) else {
+            self.search_json_loosely(&content);
+            self.find_unsearchable(trailers::is_unsearchable(&content));
+            return;
+        };
+
+        let trailer_lines = end.trailer_lines();
+        self.search_for_declared(trailer_lines.as_bytes());
+        self.search_trailers(trailer_lines.as_bytes());
+        self.search_json_loosely(end.unread_members().as_bytes());
+
+        let only_error = end.with_metadata(&[]);
+        self.safe_ending = grpc::encode_frame(frame.flags, only_error.as_bytes());
+    }
+
     /// Searches the end of a body, from the first frame that is malformed. `rest` is never empty.
     fn search_malformed_frame(&mut self, rest: &[u8], codings: Codings, inflation: &mut Inflation) {
         let flags = rest[0];
         let is_message = flags == 0 || flags == grpc::COMPRESSED;
         // A message that is cut short holds no trailers, unless its length is wrong and they follow.
         let trailers_start = if is_message {
-            memchr::memmem::find(rest, trailers::FRAME_START)
+            let starts = [trailers::FRAME_START, trailers::END_OF_STREAM_START];
+            let offsets = starts.map(|start| memchr::memmem::find(rest, start));
+            offsets.into_iter().flatten().min()
         } else {
             Some(0)
         };
         if let Some(start) = trailers_start {
-            self.search_loosely(&rest[start..]);
+            // They may be those of either protocol, whatever the media type says.
+            self.search_json_loosely(&rest[start..]);
         }
 
         let payload = rest.get(grpc::HEADER_BYTES..).unwrap_or_default();
         // Under a coding, a first byte of 0 or 1 is no sign of a message.
         if codings == Codings::StillOn || !is_message {
-            let is_cut_trailers = rest.starts_with(trailers::FRAME_START);
+            let is_cut_trailers = rest.starts_with(trailers::FRAME_START)
+                || rest.starts_with(trailers::END_OF_STREAM_START);
             let unframed = if is_cut_trailers { payload } else { rest };
             self.find_unsearchable(trailers::is_unsearchable(unframed));
         }
@@ -320,6 +371,13 @@ impl<'a> BodySearch<'_, 'a> {
         self.find_if(trailers::has_credential(bytes), Verdict::Credential);
     }
 
+    /// The same, for bytes that may have the end of a Connect stream, whose names are in quotes.
+    fn search_json_loosely(&mut self, bytes: &[u8]) {
+        self.find_if(trailers::has_credential_in_json(bytes), Verdict::Credential);
+        let compressed_end = memchr::memmem::find(bytes, trailers::COMPRESSED_END_START);
+        self.find_unsearchable(compressed_end.is_some());
+    }
+
     /// Searches what came out of one layer for declared values, also in its base64 and its digest.
     fn search_for_declared(&mut self, bytes: &[u8]) {
         let world = self.redactor.gate.world;
@@ -347,9 +405,12 @@ impl<'a> BodySearch<'_, 'a> {
         self.find_if(may_hold_one, Verdict::DeclaredValue);
     }
 
-    /// A part that cannot be searched matters only to gRPC-web. Plain gRPC has HTTP's trailers.
+    /// A part that cannot be searched matters only if it may have trailers.
     fn find_unsearchable(&mut self, is_unsearchable: bool) {
-        self.find_if(is_unsearchable && self.framings.is_web, Verdict::Unchecked);
+        self.find_if(
+            is_unsearchable && self.framings.may_have_trailers(),
+            Verdict::Unchecked,
+        );
     }
 
     fn find_if(&mut self, is_found: bool, verdict: Verdict) {

@@ -33,7 +33,7 @@ use self::record::Passed;
 pub use self::record::{MARKED_POINTERS_MEMBER, REQUEST_URL_POINTER, Record};
 use self::redactor::Redactor;
 use crate::formats::{Format, ReleasedFormat};
-use crate::layers::Framing;
+use crate::layers::{ChosenFraming, Framing};
 use crate::positions::Position;
 use crate::scanning::RawRecord;
 
@@ -47,6 +47,7 @@ pub struct Gate<'g> {
     declared: Declared<'g>,
     /// A framing in which every body is searched, besides those that its media types name.
     framing: Option<Framing>,
+    needed_messages: usize,
 }
 
 impl<'g> Gate<'g> {
@@ -57,13 +58,29 @@ impl<'g> Gate<'g> {
             policy,
             declared,
             framing: None,
+            needed_messages: usize::MAX,
         }
     }
 
     /// The same gate, for a caller that will read bodies in this framing whatever their media type
     /// says.
-    pub fn with_framing(self, framing: Option<Framing>) -> Self {
+    pub fn with_framing(self, framing: Option<ChosenFraming>) -> Self {
+        let framing = framing.map(Framing::from);
         Self { framing, ..self }
+    }
+
+    /// The same gate, for a caller that looks at no more than `count` of a record's WebSocket
+    /// messages or server-sent events. A very long record may then come without the others.
+    pub fn needing_messages(self, count: usize) -> Self {
+        Self {
+            needed_messages: count,
+            ..self
+        }
+    }
+
+    /// How many of a record's messages the caller looks at.
+    pub(crate) fn needed_messages(&self) -> usize {
+        self.needed_messages
     }
 
     /// A gate that excludes credentials, and nothing else.

@@ -77,13 +77,21 @@ impl<'a> Exchange<'a> {
 }
 
 impl<'a> Conversation<'a> {
-    /// The WebSocket, TCP or UDP messages of `record`. Most records have none.
+    /// The messages that `record` has apart from its bodies. Most records have none.
     pub fn of(record: &Record<'a>) -> Self {
         let Some(traffic) = record.format().definition().traffic() else {
             return Self::default();
         };
-        let messages = record.reported.under(Self::path(record));
-        traffic.conversation(messages)
+        traffic.conversation(record.reported)
+    }
+
+    /// The same as [`Conversation::of`] or, if `record` lists no messages, the server-sent events
+    /// in its response's body.
+    pub fn with_events_of_body(record: &Record<'a>, exchange: &Exchange<'_>) -> Self {
+        let has_list = !record.reported.under(Self::path(record)).items().is_empty();
+        let response = exchange.response.as_ref().filter(|_| !has_list);
+        let events = response.and_then(|response| Self::from_event_stream(response.body));
+        events.unwrap_or_else(|| Self::of(record))
     }
 
     /// The member names that lead to where `record` would have its messages, such as

@@ -7,6 +7,12 @@
 /// length under 64 KiB.
 pub(super) const FRAME_START: &[u8] = b"\x80\0\0";
 
+/// The same for the envelope that ends a Connect stream.
+pub(super) const END_OF_STREAM_START: &[u8] = b"\x02\0\0";
+
+/// The same, if that envelope is compressed.
+pub(super) const COMPRESSED_END_START: &[u8] = b"\x03\0\0";
+
 /// [`FRAME_START`] after it has been decoded as Latin-1, as Windows-1252 and as UTF-8.
 const FRAME_START_AS_TEXT: [&str; 3] = ["\u{80}\0\0", "€\0\0", "\u{fffd}\0\0"];
 
@@ -39,7 +45,7 @@ pub(super) fn starts_with_frame(text: &str) -> bool {
     let starts_with_trailers = FRAME_START_AS_TEXT
         .iter()
         .any(|start| text.starts_with(start));
-    text.starts_with(['\0', '\u{1}']) || starts_with_trailers
+    text.starts_with(['\0', '\u{1}', '\u{2}']) || starts_with_trailers
 }
 
 /// The end of a gRPC-web body, from where its trailers probably start.
@@ -63,6 +69,13 @@ pub(super) fn has_credential(bytes: &[u8]) -> bool {
         let (before_colon, from_colon) = bytes.split_at(colon);
         ends_in_credential_name(before_colon.trim_ascii_end()) || leads_to_userinfo(from_colon)
     })
+}
+
+/// The same as [`has_credential`], where a name may be in quotes, as in `"set-cookie": ["id=7"]`.
+pub(super) fn has_credential_in_json(bytes: &[u8]) -> bool {
+    let mut unquoted = bytes.to_vec();
+    unquoted.retain(|byte| !matches!(byte, b'"' | b'\\'));
+    has_credential(&unquoted)
 }
 
 fn ends_in_credential_name(bytes: &[u8]) -> bool {

@@ -31,6 +31,16 @@ pub(crate) struct Input<'w, 'l> {
     pub validation: Validation,
     /// Takes the error for each part that cannot be read, and decides whether the scan goes on.
     pub losses: &'l mut Losses,
+    pub needed_messages: NeededMessages,
+}
+
+/// How many of a record's messages will be looked at. A format may leave the others out.
+#[derive(Clone, Copy)]
+pub(crate) struct NeededMessages {
+    /// Of a record that is visited during the scan.
+    pub in_scan: usize,
+    /// Of a record that is read again.
+    pub afterwards: usize,
 }
 
 /// How much a capture may deviate from its format. Neither mode repairs anything.

@@ -57,7 +57,8 @@ impl Operation for Api {
         let mut warnings = Vec::new();
         for path in &self.capture_paths {
             let mut add_call = |record: &Record<'_>| calls.add(record);
-            let source = Source::open(world, path, Gate::excluding(world), Some(&mut add_call))?;
+            let gate = Gate::excluding(world).needing_messages(0);
+            let source = Source::open(world, path, gate, Some(&mut add_call))?;
             source.check_decodable()?;
             warnings.extend(source.warnings());
             calls.first_ordinal += source.total();

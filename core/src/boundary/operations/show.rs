@@ -1,9 +1,9 @@
 //! `show`: one record with its bodies decoded, or the bytes of one body, or a curl command.
 
 use afterwire_analysis::export;
-use afterwire_base::json;
 use afterwire_base::prelude::*;
 use afterwire_base::world::{Destination, Push, Sink, World};
+use afterwire_base::{json, limits};
 use afterwire_capture::bodies::Decoders;
 use afterwire_capture::exchange::{Account, Body, Content, Decoded, Exchange, Gap, Side, Trailers};
 use afterwire_capture::protobuf::{self, LoadedOptions, Options, Schema};
@@ -74,6 +74,8 @@ impl Operation for Show {
         };
         let gate = Gate::new(world, policy, Declared::default());
         let gate = gate.with_framing(self.protobuf.framing);
+        // One message more than is shown tells that there are more.
+        let gate = gate.needing_messages(limits::SHOWN_MESSAGES + 1);
         let mut source = Source::open(world, &self.capture_path, gate, None)?;
 
         let mut warnings = source.warnings();

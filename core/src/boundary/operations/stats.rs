@@ -47,7 +47,7 @@ impl Operation for Stats {
         let filter = Filter::parse("filter", &self.filter)?;
         let mut tally = HttpTally::new(self.limit);
         let mut count = |record: &Record<'_>| passes::count_call(&mut tally, &filter, record);
-        let gate = Gate::excluding(world);
+        let gate = Gate::excluding(world).needing_messages(filter.needed_messages());
         let mut source = Source::open(world, &self.capture_path, gate, Some(&mut count))?;
         source.check_decodable()?;
 

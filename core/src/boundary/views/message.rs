@@ -7,7 +7,7 @@ use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Credential;
 use afterwire_capture::bodies::{self, Decoders};
-use afterwire_capture::exchange::{Account, Exchange, Fields, Message, Trailers};
+use afterwire_capture::exchange::{Account, Exchange, Fields, Gap, Message, Trailers};
 use afterwire_capture::layers::{MediaType, field_lines};
 use afterwire_capture::protobuf::{self, LoadedOptions, Messages};
 use schemars::JsonSchema;
@@ -15,6 +15,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::body::{BodyState, ShownBody};
+
+/// The decoder of a gRPC or Connect body whose messages are JSON.
+const JSON_FRAMES: &str = "json-frames";
 
 /// A request or a response.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -27,7 +30,7 @@ pub struct ShownMessage<'a> {
     pub cookies: Vec<ShownField<'a>>,
     /// The body.
     pub body: ShownBody,
-    /// The protobuf messages in the body, as JSON, if it is of that kind.
+    /// The protobuf, gRPC or Connect messages in the body, as JSON, if it is of that kind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub messages: Option<Vec<Box<RawValue>>>,
     /// The type of those messages. Without one they are a guess, keyed by field number.
@@ -63,12 +66,16 @@ impl<'a> ShownMessage<'a> {
         decoders: &Decoders<'_>,
     ) -> Self {
         let decoded = message.body.decode();
+        let read_messages = || protobuf::read_messages(reading, exchange, message.body, &decoded);
         let protobuf = match message.body.account() {
+            // Messages in JSON can still be found where only their lengths are lost.
+            Account::Unknown(Gap::Garbled) => {
+                let messages = read_messages().unwrap_or_default();
+                Ok(messages.filter(|messages| messages.is_json))
+            }
             // The empty text in the place of a lost body would read as one empty message.
             Account::Unknown(_) => Ok(None),
-            Account::Absent | Account::Whole | Account::Cut(_) => {
-                protobuf::read_messages(reading, exchange, message.body, &decoded)
-            }
+            Account::Absent | Account::Whole | Account::Cut(_) => read_messages(),
         };
 
         let mime_type = message.body.mime_type().map(Cow::into_owned);
@@ -106,15 +113,22 @@ impl<'a> ShownMessage<'a> {
         shown
     }
 
+    /// Whether its body has messages that a protobuf schema could name.
+    pub fn is_protobuf(&self) -> bool {
+        self.messages.is_some() && self.body.decoder.as_deref() != Some(JSON_FRAMES)
+    }
+
     /// Adds the protobuf messages that were read from the body, and makes them its layout.
     fn add_protobuf(&mut self, protobuf: Messages) {
-        let is_guess = protobuf.message_type.is_none();
+        let is_guess = protobuf.message_type.is_none() && !protobuf.is_json;
         let has_fields = protobuf.messages.iter().any(|message| message != "{}");
         // If reading failed before any field, the layout of the bytes says more.
         if has_fields || protobuf.problem.is_none() {
             let messages = protobuf.messages.iter();
             let indented: Vec<_> = messages.map(|message| bodies::indent(message)).collect();
-            let decoder = if is_guess {
+            let decoder = if protobuf.is_json {
+                JSON_FRAMES
+            } else if is_guess {
                 "protobuf-guess"
             } else {
                 "protobuf"
@@ -132,7 +146,7 @@ impl<'a> ShownMessage<'a> {
         let messages = texts.filter_map(|text| RawValue::from_string(text).ok());
         self.messages = Some(messages.collect());
         self.message_type = protobuf.message_type;
-        self.add_trailer_block(&protobuf.trailers);
+        self.add_trailer_block(&protobuf.trailers.unwrap_or_default());
     }
 
     /// Adds the trailers that came after the body's chunks, or that the gate took out of the body.

@@ -8,11 +8,12 @@
 //! | `kinds` | The list of all views |
 //! | `api`, `capture`, `findings`, `list`, `protobuf`, `qlog`, `record`, `state`, `summary`, `triage` | The views |
 //! | `derivation`, `page`, `report` | What they share: the Evidence around a result, paging, and small results |
-//! | `shown`, `message`, `body`, `sort` | A decoded record and the orders of records, which commands use too |
+//! | `shown`, `message`, `datagram`, `body`, `sort` | A decoded record and the orders of records, which commands use too |
 
 mod api;
 mod body;
 mod capture;
+mod datagram;
 mod derivation;
 mod findings;
 mod kinds;
@@ -36,6 +37,7 @@ pub use afterwire_standin::state::StateView;
 pub use self::api::{ManifestView, OpenApiView, SurfaceView};
 pub use self::body::{BodyAccount, BodyState, ShownBody};
 pub use self::capture::{CaptureView, PageDetail};
+pub use self::datagram::ShownDatagram;
 pub use self::findings::FindingsView;
 pub use self::kinds::View;
 pub use self::list::ListView;
@@ -44,7 +46,7 @@ pub(crate) use self::page::default_limit;
 pub use self::protobuf::{Collection, ProtobufView};
 pub use self::qlog::{Facet, QlogView};
 pub use self::record::RecordView;
-pub use self::shown::{Shown, ShownDatagram};
+pub use self::shown::Shown;
 pub(crate) use self::sort::Rank;
 pub use self::sort::Sort;
 pub use self::state::CoverageView;

@@ -48,6 +48,16 @@ pub fn list(source: impl AsRef<[u8]>) -> Vec<Value> {
     parse_json_lines(output)
 }
 
+/// The ordinals of the records that `filter` admits.
+#[track_caller]
+pub fn matching(source: impl AsRef<[u8]>, filter: &str) -> Vec<u64> {
+    let request = json!({"capture_path": PATH, "filter": filter});
+    let rows = parse_json_lines(Memory::with_input(source).run("list", &request).unwrap());
+    rows.iter()
+        .map(|row| row["ordinal"].as_u64().unwrap())
+        .collect()
+}
+
 /// What `show` writes for one record of a capture or its Evidence.
 #[track_caller]
 pub fn show(source: impl AsRef<[u8]>, ordinal: u64) -> Value {

@@ -12,7 +12,7 @@ use crate::formats::Format;
 use crate::formats::imported::Import;
 use crate::scanning::losses::Losses;
 use crate::scanning::wrappers::{Members, Unwrapped};
-use crate::scanning::{Input, Scan, Validation, Visit};
+use crate::scanning::{Input, NeededMessages, Scan, Validation, Visit};
 
 /// A file with its compression, archive or text encoding taken off.
 pub struct Content<'w> {
@@ -83,6 +83,7 @@ impl<'w> Content<'w> {
         world: &'w dyn World,
         format: Format,
         validation: Validation,
+        needed_messages: NeededMessages,
         visit: Visit<'_>,
     ) -> Result<Scan<'w>> {
         // An imported HAR lacks whatever the original format does not record, so it cannot be
@@ -110,6 +111,7 @@ impl<'w> Content<'w> {
             is_damaged,
             validation,
             losses: &mut losses,
+            needed_messages,
         };
         let mut scan = format.definition().scan(input, visit)?;
 

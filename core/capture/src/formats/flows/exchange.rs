@@ -8,8 +8,8 @@ use afterwire_base::tree::Value;
 
 use super::assembled;
 use crate::exchange::{
-    Content, Datagram, DatagramKind, Exchange, Fields, Message, Side, Timings, iso_time,
-    microseconds, nonempty_text,
+    Content, ConversationItem, Datagram, DatagramKind, Delivery, Exchange, Fields, Message, Side,
+    Timings, iso_time, microseconds, nonempty_text,
 };
 use crate::layers::{Storage, StoredBody};
 
@@ -133,8 +133,8 @@ pub(super) fn stored_body(message: Value<'_>) -> StoredBody<'_> {
 /// Reads one WebSocket, TCP or UDP message.
 ///
 /// A TCP or UDP message is the list `[from_client, content, time]`. A WebSocket message has an
-/// opcode in front of those.
-pub(super) fn datagram(message: Value<'_>) -> Datagram<'_> {
+/// opcode in front of those, and `dropped` and `injected` after them.
+pub(super) fn conversation_item(message: Value<'_>) -> ConversationItem<'_> {
     let (kind, sender_index) = match message.at(0) {
         Value::Bool(_) => (DatagramKind::Raw, 0),
         opcode => (DatagramKind::from_opcode(opcode.as_u64()), 1),
@@ -142,10 +142,15 @@ pub(super) fn datagram(message: Value<'_>) -> Datagram<'_> {
     let is_from_client = message.at(sender_index).as_bool() == Some(true);
     let payload = message.at(sender_index + 1);
     let seconds = message.at(sender_index + 2).as_f64();
-    Datagram {
+    let datagram = Datagram {
         side: Side::from_is_client(is_from_client),
         time: seconds.and_then(iso_time).map(Cow::Owned),
         kind,
         content: Content::from_payload(payload),
-    }
+    };
+    let delivery = Delivery {
+        is_dropped: message.at(sender_index + 3).as_bool() == Some(true),
+        is_injected: message.at(sender_index + 4).as_bool() == Some(true),
+    };
+    ConversationItem::Message(datagram, delivery)
 }

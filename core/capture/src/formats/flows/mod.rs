@@ -76,7 +76,8 @@ impl Traffic for Flows {
         }
     }
 
-    fn conversation<'a>(&self, messages: Value<'a>) -> Conversation<'a> {
-        Conversation::from_list(messages, exchange::datagram)
+    fn conversation<'a>(&self, flow: Value<'a>) -> Conversation<'a> {
+        let messages = flow.under(self.conversation_path(flow));
+        Conversation::from_list(messages, exchange::conversation_item)
     }
 }

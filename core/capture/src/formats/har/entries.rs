@@ -6,7 +6,9 @@
 use afterwire_base::json::{self, Item, Skip, Step, Stream};
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
+use afterwire_base::world::{File, World};
 
+use super::messages;
 use crate::scanning::losses::Losses;
 use crate::scanning::{Location, RawRecord};
 
@@ -20,6 +22,12 @@ pub(super) const ENTRY_NESTING: usize = limits::NESTING - 3;
 /// Takes an entry's ordinal, the entry, and the file's losses. It gives `None` to go on with the
 /// next entry, or a [`Skip`] to skip a run of entries that starts with this one.
 type VisitEntry<'v> = &'v mut dyn FnMut(u64, Item<'_>, &mut Losses) -> Result<Option<Skip>>;
+
+/// A stream over a HAR, for a caller that looks at no more than `needed_messages` of an entry's
+/// WebSocket messages or server-sent events. Of a very long entry, the others are not kept.
+pub(super) fn stream(world: &dyn World, file: File, needed_messages: usize) -> Stream<'_> {
+    Stream::new(world, file).with_long_lists(messages::long_lists(needed_messages))
+}
 
 /// Gives each entry to `visit`, and returns the document as JSON text with `null` for its entries.
 ///

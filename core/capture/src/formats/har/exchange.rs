@@ -3,20 +3,11 @@
 //! This never fails. Lenient validation lets any entry through, so a member that is missing or of
 //! the wrong type is simply unknown.
 
-use afterwire_base::prelude::*;
 use afterwire_base::tree::{Number, Value};
 
-use crate::exchange::{
-    Content, Datagram, DatagramKind, Exchange, Fields, Message, Side, Timings, iso_time,
-    measured_ms, nonempty_text,
-};
+use super::messages;
+use crate::exchange::{Exchange, Fields, Message, Side, Timings, measured_ms, nonempty_text};
 use crate::layers::{Storage, StoredBody};
-
-/// The WebSocket opcode of a text message.
-const TEXT_OPCODE: u64 = 1;
-
-/// A time above this counts milliseconds since 1970. As seconds, it would be past the year 5000.
-const SURELY_MILLISECONDS: f64 = 1e11;
 
 pub(super) fn from_entry(entry: Value<'_>) -> Exchange<'_> {
     let request = entry.get("request");
@@ -26,7 +17,9 @@ pub(super) fn from_entry(entry: Value<'_>) -> Exchange<'_> {
         .as_u64()
         .filter(|&status| status > 0);
     // Chromium and mitmproxy write `_error`, and Playwright writes `_failureText`.
-    let error = nonempty_text(response.get("_error"))
+    // For a WebSocket, Chromium has the reason among the messages.
+    let error = messages::websocket_failure(entry)
+        .or_else(|| nonempty_text(response.get("_error")))
         .or_else(|| nonempty_text(response.get("_failureText")));
     Exchange {
         method: nonempty_text(request.get("method")),
@@ -137,44 +130,5 @@ fn body_holder(message: Value<'_>) -> (Value<'_>, BodyPaths) {
         Some(content) if text.is_null() || text.is_text("") => (content, BINARY_REQUEST_BODY),
         _ if post_data.is_null() => (post_data, RESPONSE_BODY),
         _ => (post_data, REQUEST_BODY),
-    }
-}
-
-/// Reads one item of `_webSocketMessages`, such as
-/// `{"type": "send", "time": 1700000000.5, "opcode": 1, "data": "hello"}`.
-pub(super) fn websocket_message(message: Value<'_>) -> Datagram<'_> {
-    let opcode = match message.member("opcode") {
-        Some(opcode) => opcode.as_u64(),
-        None => Some(TEXT_OPCODE),
-    };
-    let kind = DatagramKind::from_opcode(opcode);
-    let content = match Content::from_payload(message.get("data")) {
-        Content::Text(text) if kind != DatagramKind::Text => decode_binary_payload(text),
-        content => content,
-    };
-    let seconds = message.get("time").as_f64().map(to_seconds);
-    let is_from_client = message.get("type").is_text("send");
-    Datagram {
-        side: Side::from_is_client(is_from_client),
-        time: seconds.and_then(iso_time).map(Cow::Owned),
-        kind,
-        content,
-    }
-}
-
-/// A payload that is not text is written in base64. One that does not decode is kept as it is.
-fn decode_binary_payload(base64: Cow<'_, str>) -> Content<'_> {
-    match base64_simd::STANDARD.decode_to_vec(&*base64) {
-        Ok(bytes) => Content::Bytes(bytes.into()),
-        Err(_) => Content::Opaque(base64),
-    }
-}
-
-/// Chromium and mitmproxy time a WebSocket message in seconds, and Playwright in milliseconds.
-fn to_seconds(time: f64) -> f64 {
-    if time > SURELY_MILLISECONDS {
-        time / 1e3
-    } else {
-        time
     }
 }

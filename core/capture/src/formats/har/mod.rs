@@ -10,6 +10,7 @@ mod credentials;
 mod entries;
 mod exchange;
 mod fault;
+mod messages;
 mod profiles;
 mod read;
 mod schema;
@@ -19,6 +20,7 @@ mod syntax;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 pub use exchange::message;
+pub use messages::{INJECTED_MEMBER, WEBSOCKET_MEMBER, is_in_chromiums_form};
 
 use super::definition::{AssembledText, Definition, Signature, Traffic};
 use crate::exchange::{Conversation, Exchange};
@@ -76,11 +78,11 @@ impl Traffic for Har {
         exchange::from_entry(entry)
     }
 
-    fn conversation_path(&self, _entry: Value<'_>) -> &'static [&'static str] {
-        &["_webSocketMessages"]
+    fn conversation_path(&self, entry: Value<'_>) -> &'static [&'static str] {
+        messages::path(entry)
     }
 
-    fn conversation<'a>(&self, messages: Value<'a>) -> Conversation<'a> {
-        Conversation::from_list(messages, exchange::websocket_message)
+    fn conversation<'a>(&self, entry: Value<'a>) -> Conversation<'a> {
+        messages::conversation(entry)
     }
 }

@@ -13,7 +13,7 @@ use super::bodies::{Bodies, ResponseText};
 use super::entries::{self, ENTRIES_POINTER};
 use super::fault::{Fault, Rule};
 use super::profiles::Profile;
-use super::{check, schema};
+use super::{check, messages, schema};
 use crate::scanning::deviation::Deviations;
 use crate::scanning::losses::Losses;
 use crate::scanning::{Decoder, Input, RecordReader, Scan, Validation, Visit};
@@ -51,7 +51,7 @@ const CHARSET_AS_ENCODING: Rule = Rule {
 /// Checks each entry and gives it to `visit`. At the end, strict validation refuses the file if it
 /// deviates from the schema in a way that its producer is not known for.
 pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w>> {
-    let mut stream = Stream::new(input.world, input.file);
+    let mut stream = entries::stream(input.world, input.file, input.needed_messages.in_scan);
     let mut bodies = Bodies::new(input.archive);
     let mut deviations = Deviations::new();
     let mut entry_offsets = Vec::new();
@@ -72,6 +72,7 @@ pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w
                 deviations.note(CHARSET_AS_ENCODING, || pointer("encoding"));
             }
         }
+        messages::embed_attached(&mut record, input.needed_messages.in_scan, losses)?;
         limits::check_capture(bodies.attached_bytes)?;
 
         entry_offsets.push(entry.offset);
@@ -92,7 +93,8 @@ pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w
     let total = entry_offsets.len() as u64;
     let warnings = bodies.warnings();
     let reader = EntryReader {
-        stream: Stream::new(input.world, input.file),
+        stream: entries::stream(input.world, input.file, input.needed_messages.afterwards),
+        needed_messages: input.needed_messages.afterwards,
         entry_offsets,
         bodies,
     };
@@ -129,6 +131,7 @@ fn is_excused(rule: Rule, profile: Option<&Profile>) -> bool {
 /// Reads an entry again from the offset at which the scan found it.
 struct EntryReader<'w> {
     stream: Stream<'w>,
+    needed_messages: usize,
     entry_offsets: Vec<u64>,
     bodies: Bodies<'w>,
 }
@@ -136,12 +139,13 @@ struct EntryReader<'w> {
 impl RecordReader for EntryReader<'_> {
     fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
         self.stream.seek(self.entry_offsets[ordinal as usize]);
-        self.stream.value(limits::NESTING, |entry| {
+        self.stream.record(limits::NESTING, |entry| {
             let mut record = entries::to_record(ordinal, entry);
             // The scan has already reported whatever is wrong with this entry.
             let mut ignored_losses = Losses::new(Validation::Lenient);
             self.bodies
                 .mark_exact_bytes(&mut record, &mut ignored_losses)?;
+            messages::embed_attached(&mut record, self.needed_messages, &mut ignored_losses)?;
             visit(record)
         })
     }

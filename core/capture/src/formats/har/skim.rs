@@ -29,9 +29,10 @@ pub(crate) type VisitOrSkip<'v> = &'v mut dyn FnMut(RawRecord<'_>, u64) -> Resul
 pub(crate) fn whole_file(
     world: &dyn World,
     file: File,
+    needed_messages: usize,
     visit: VisitOrSkip<'_>,
 ) -> Result<Vec<String>> {
-    let mut stream = Stream::new(world, file);
+    let mut stream = entries::stream(world, file, needed_messages);
     let mut losses = Losses::new(Validation::Lenient);
     stream.eat_byte_order_mark()?;
     entries::for_each(&mut stream, &mut losses, &mut |ordinal, entry, _| {
@@ -45,15 +46,21 @@ pub(crate) fn whole_file(
 /// many it read and where the last one ends.
 ///
 /// It stops silently at the first fault, which the reader of the whole file will meet and report.
-pub(crate) fn from_offset(world: &dyn World, file: File, offset: u64, visit: Visit<'_>) -> Skip {
-    let mut stream = Stream::new(world, file);
+pub(crate) fn from_offset(
+    world: &dyn World,
+    file: File,
+    offset: u64,
+    needed_messages: usize,
+    visit: Visit<'_>,
+) -> Skip {
+    let mut stream = entries::stream(world, file, needed_messages);
     stream.seek(offset);
     let mut progress = Skip {
         records: 0,
         end: offset,
     };
     loop {
-        let outcome = stream.value(ENTRY_NESTING, |entry| {
+        let outcome = stream.record(ENTRY_NESTING, |entry| {
             visit(record_with_bodies(progress.records, entry)?)
         });
         if outcome.is_err() {
@@ -74,7 +81,7 @@ pub(crate) fn from_offset(world: &dyn World, file: File, offset: u64, visit: Vis
 /// It takes the first object that follows another in a list and has a `request.url`. That may be
 /// a look-alike nested inside an entry, so the caller must confirm the guess.
 pub fn guess_middle_entry(world: &dyn World, file: File) -> Result<Option<u64>> {
-    let mut stream = Stream::new(world, file);
+    let mut stream = entries::stream(world, file, 0);
     for chunk_index in 0..SEARCH_CHUNKS {
         let chunk_offset = file.bytes / 2 + chunk_index * u64::from(SEARCH_CHUNK_BYTES);
         let chunk = world.read(file.handle, chunk_offset, SEARCH_CHUNK_BYTES)?;
@@ -99,7 +106,7 @@ fn ends_with_object_and_comma(json: &[u8]) -> bool {
 /// Whether the JSON at `offset` parses, and has a `request.url`.
 fn is_like_entry(stream: &mut Stream<'_>, offset: u64) -> bool {
     stream.seek(offset);
-    let has_url = stream.value(ENTRY_NESTING, |candidate| {
+    let has_url = stream.record(ENTRY_NESTING, |candidate| {
         let url = candidate.value.under(&["request", "url"]);
         Ok(!url.is_null())
     });

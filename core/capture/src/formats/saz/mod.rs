@@ -21,7 +21,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 
 use super::definition::{AssembledText, Definition, Signature, Traffic};
-use crate::exchange::{Conversation, Exchange};
+use crate::exchange::{Conversation, ConversationItem, Delivery, Exchange};
 use crate::layers::websocket;
 use crate::positions::{NOWHERE, Position};
 use crate::scanning::{Input, Scan, Visit};
@@ -78,17 +78,17 @@ impl Traffic for Saz {
         &["websocket"]
     }
 
-    fn conversation<'a>(&self, messages: Value<'a>) -> Conversation<'a> {
-        let Value::Bytes(log) = messages else {
+    fn conversation<'a>(&self, session: Value<'a>) -> Conversation<'a> {
+        let Value::Bytes(log) = session.under(self.conversation_path(session)) else {
             return Conversation::default();
         };
         let (messages, problem) = websocket::messages(log);
+        let datagrams = messages.into_iter().map(exchange::websocket_message);
+        let items =
+            datagrams.map(|datagram| ConversationItem::Message(datagram, Delivery::default()));
         Conversation {
-            messages: messages
-                .into_iter()
-                .map(exchange::websocket_message)
-                .collect(),
             problem,
+            ..Conversation::new(items)
         }
     }
 }

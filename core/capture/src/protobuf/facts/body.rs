@@ -10,7 +10,7 @@ use super::frame::BodyContext;
 use super::{FACT_BYTES, FactsBuilder, Outcome};
 use crate::exchange::{Body, Exchange, Side};
 use crate::layers::{Framing, Problem, grpc};
-use crate::protobuf::content_type::declared_framing;
+use crate::protobuf::content_type::{Charset, declared_framing};
 use crate::protobuf::reading::NO_METHOD;
 use crate::protobuf::schema::MessageType;
 
@@ -76,8 +76,8 @@ impl<'a> FactsBuilder<'_, 'a> {
     ///
     /// Media types that cannot be trusted are noted as a limitation.
     fn choose_framing(&mut self, body: Body<'_>) -> Option<Framing> {
-        let chosen = self.reading.options.framing;
-        let flaw = match declared_framing(body.stored) {
+        let chosen = self.reading.options.framing.map(Framing::from);
+        let flaw = match declared_framing(body.stored, Charset::Refused) {
             Ok(declared) => return chosen.or(declared),
             Err(flaw) => flaw,
         };

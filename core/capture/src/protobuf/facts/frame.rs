@@ -65,11 +65,14 @@ impl<'a> FactsBuilder<'_, 'a> {
         let mut trailers = Value::Null;
         let outcome = match self.frame_content(frame, body) {
             Err(problem) => Outcome::Unknown(problem),
-            Ok(content) if frame.is_trailers() => {
-                let TrailerFields { fields, problem } = self.read_trailers(&content, frame)?;
-                trailers = fields;
-                Outcome::after_reading(problem)
-            }
+            Ok(content) if frame.is_trailers() => match frame.trailer_lines(&content) {
+                Ok(lines) => {
+                    let TrailerFields { fields, problem } = self.read_trailers(&lines, frame)?;
+                    trailers = fields;
+                    Outcome::after_reading(problem)
+                }
+                Err(problem) => Outcome::Unknown(problem),
+            },
             Ok(content) => {
                 let problem = self.add_message(&content, frame, frame_index, body)?;
                 Outcome::after_reading(problem)

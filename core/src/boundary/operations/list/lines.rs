@@ -149,6 +149,10 @@ impl Listing for Lines<'_> {
         self.filter.needs_records()
     }
 
+    fn needed_messages(&self) -> usize {
+        self.filter.needed_messages()
+    }
+
     fn add(&mut self, record: &Record<'_>) -> Result<()> {
         let row = Row::of(record);
         if self.is_full() || !self.filter.admits_row(&row, Some(record)) {

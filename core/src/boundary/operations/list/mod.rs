@@ -72,7 +72,7 @@ impl Operation for List {
             lines.second_half = self.start_second_half(world, har, &filter)?;
             skim::whole_file(world, har, &mut lines)
         } else {
-            let gate = Gate::excluding(world);
+            let gate = Gate::excluding(world).needing_messages(filter.needed_messages());
             let mut add_line = |record: &Record<'_>| lines.add(record);
             passes::open_filtered(world, (path, file), content, gate, &filter, &mut add_line)
                 .map(|source| source.warnings())

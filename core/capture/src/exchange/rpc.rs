@@ -1,0 +1,117 @@
+//! How a gRPC or Connect call ended, which its HTTP status does not say: that is 200 either way.
+//!
+//! An exchange goes in, and the cause of a failure comes out. The body is never decoded if the
+//! headers or the trailers have the status.
+
+use core::fmt;
+
+use afterwire_base::limits;
+use afterwire_base::prelude::*;
+use afterwire_base::tree::Arena;
+
+use super::Exchange;
+use super::body::{Body, Content, Trailers};
+use super::fields::Fields;
+use crate::layers::connect::{ConnectError, EndOfStream};
+use crate::layers::{Framing, field_lines, frames_from_text, grpc};
+
+const STATUS_FIELD: &str = "grpc-status";
+const STATUS_OK: u64 = 0;
+
+/// How a call failed, in the terms of its protocol.
+#[derive(Debug, Clone, PartialEq)]
+pub enum RpcFailure {
+    /// With this `grpc-status`.
+    Grpc(u64),
+    /// With this error at the end of its stream.
+    Connect(ConnectError),
+}
+
+impl RpcFailure {
+    /// The same as its display, and then the server's own words if its trailers do not show them.
+    pub fn with_message(&self) -> String {
+        match self {
+            Self::Connect(ConnectError {
+                message: Some(message),
+                ..
+            }) => format!("{self}: {message}"),
+            Self::Connect(_) | Self::Grpc(_) => self.to_string(),
+        }
+    }
+}
+
+/// As in `gRPC status 5` or `Connect error unavailable`.
+impl fmt::Display for RpcFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Grpc(status) => write!(f, "gRPC status {status}"),
+            Self::Connect(error) => write!(f, "Connect error {}", error.code),
+        }
+    }
+}
+
+impl Exchange<'_> {
+    /// How a gRPC call or a Connect stream failed, from the response's headers, its trailers or its
+    /// body.
+    pub fn rpc_failure(&self) -> Option<RpcFailure> {
+        let response = self.response.as_ref()?;
+        let framing = Framing::from_media_type(&response.body.mime_type()?)?;
+        if framing == Framing::Connect {
+            return connect_error(response.body).map(RpcFailure::Connect);
+        }
+        let status = status_in_fields(response.headers)
+            .or_else(|| status_in_fields(response.trailers))
+            .or_else(|| status_in_body(response.body, framing))?;
+        (status != STATUS_OK).then_some(RpcFailure::Grpc(status))
+    }
+}
+
+fn connect_error(body: Body<'_>) -> Option<ConnectError> {
+    let content = last_frame_content(body, Framing::Connect)?;
+    EndOfStream::parse(&content, &Arena::new())?.error()
+}
+
+/// The first status among `fields` that is a number.
+fn status_in_fields(fields: Fields<'_>) -> Option<u64> {
+    fields
+        .named(STATUS_FIELD)
+        .find_map(|field| field.value?.parse().ok())
+}
+
+/// The status in the trailers that a body carries, after its chunks or in its last frame.
+fn status_in_body(body: Body<'_>, framing: Framing) -> Option<u64> {
+    match body.decode().trailers {
+        Trailers::Apart { fields, .. } => status_in_fields(fields),
+        Trailers::Block(after_chunks) => status_in_lines(&after_chunks)
+            .or_else(|| status_in_lines(&last_frame_content(body, framing)?)),
+    }
+}
+
+/// The content of the frame with which gRPC-web or Connect ends a body.
+fn last_frame_content(body: Body<'_>, declared_framing: Framing) -> Option<Vec<u8>> {
+    let framing = declared_framing.with_trailers();
+    let decoded = body.decode();
+    let is_base64 = declared_framing == Framing::GrpcWebText;
+    let bytes = match decoded.content {
+        _ if decoded.problem.is_some() => return None,
+        Content::Bytes(base64) if is_base64 => grpc::decode_text(&base64).bytes.into(),
+        Content::Text(base64) if is_base64 => grpc::decode_text(base64.as_bytes()).bytes.into(),
+        Content::Bytes(bytes) => bytes,
+        Content::Text(text) => frames_from_text(&text, framing).next()?.into(),
+        Content::Opaque(_) | Content::Excluded | Content::Unknown => return None,
+    };
+    let mut frames = grpc::frames(&bytes, framing).flatten();
+    let frame = frames.find(|frame| frame.is_trailers())?;
+
+    let encoding = body.stored.grpc_encoding();
+    let mut budget = limits::RENDERED_BYTES;
+    let content = frame.content(encoding.as_deref(), &mut budget).ok()?;
+    Some(content.into_owned())
+}
+
+/// The status in a block of `name: value` lines.
+fn status_in_lines(block: &[u8]) -> Option<u64> {
+    let mut fields = field_lines(block).flatten();
+    let (_, value) = fields.find(|(name, _)| name.eq_ignore_ascii_case(STATUS_FIELD.as_bytes()))?;
+    str::from_utf8(value).ok()?.parse().ok()
+}

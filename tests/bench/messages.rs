@@ -1,0 +1,26 @@
+//! A HAR that is nearly all one WebSocket: the time and the memory of the everyday commands.
+
+use crate::inputs::{self, Payload};
+use crate::measure::{afterwire, report_peak_memory};
+
+const MESSAGE_COUNT: usize = 400_000;
+
+/// The engine's default limit. A command that needs more fails, and so ends the benchmark.
+const DEFAULT_MEMORY_MIB: f64 = 192.0;
+
+/// Measures this group, and prints its rows.
+pub fn run() {
+    let commands: [&[&str]; 4] = [
+        &["list"],
+        &["stats"],
+        &["show", "0"],
+        &["list", "body:no-such-text"],
+    ];
+    for (size, payload) in [("short", Payload::Counter), ("150-byte", Payload::Trade)] {
+        let input = inputs::har_with_messages(MESSAGE_COUNT, payload);
+        for words in commands {
+            let label = format!("{}, {MESSAGE_COUNT} {size} messages", words.join(" "));
+            report_peak_memory(&label, afterwire(words, &input), DEFAULT_MEMORY_MIB);
+        }
+    }
+}
