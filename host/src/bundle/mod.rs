@@ -17,7 +17,7 @@ use afterwire_base::wording;
 use afterwire_base::world::{GIVEN, misunderstood};
 use afterwire_core::boundary::operations::{ExportEvidence, Request, ViewRequest};
 use afterwire_core::boundary::views::{View, ViewSource};
-use afterwire_standin::standin::{Description, Message, Opening};
+use afterwire_standin::standin::{Message, Opening};
 use afterwire_standin::state::Coverage;
 pub use folder::EVIDENCE_FILE;
 use schemars::JsonSchema;
@@ -135,8 +135,9 @@ impl Builder<'_> {
             replay_only: false,
         };
         let watch = Arc::clone(self.watch);
-        let mut stand_in = RecoveringStandIn::open(opening, access, self.settings.clone(), watch)?;
-        let description: Description = stand_in.query_json(Message::Describe)?;
+        let mut stand_in =
+            RecoveringStandIn::open_or_replay(opening, access, self.settings.clone(), watch)?;
+        let description = stand_in.describe()?;
         let secrets: Findings = stand_in.query_json(Message::Secrets)?;
 
         let mut warnings = description.warnings;

@@ -138,8 +138,9 @@ impl Runner<'_> {
         };
         let settings = self.settings.clone();
         // The server calls this on the thread where the stand-in is to live.
-        let open =
-            move || RecoveringStandIn::open(opening, access, settings, Arc::new(Watch::default()));
+        let open = move || {
+            RecoveringStandIn::open_or_replay(opening, access, settings, Arc::new(Watch::default()))
+        };
         standin::serve(open, serving.listening, |url, description| {
             render::standin::announce(url, description, self.json);
         })

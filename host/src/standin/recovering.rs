@@ -6,8 +6,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use afterwire_base::error::Result;
-use afterwire_standin::standin::{Answer, Message, Opening};
+use afterwire_base::error::{Code, Result};
+use afterwire_standin::standin::{Answer, Description, Message, Opening};
 use serde::de::DeserializeOwned;
 
 use crate::engine::{self, StandInInstance};
@@ -33,6 +33,8 @@ pub struct RecoveringStandIn {
     log: Vec<Message>,
     /// The length of the request bodies and tool arguments in `log`.
     logged_bytes: usize,
+    /// Why it only replays, if it was asked for more.
+    fallback_warning: Option<String>,
 }
 
 impl RecoveringStandIn {
@@ -43,17 +45,58 @@ impl RecoveringStandIn {
         settings: Settings,
         watch: Arc<Watch>,
     ) -> Result<Self> {
-        let files = Rc::new(Files::new(access, &settings, watch, engine::run)?);
-        let mut stand_in = Self {
+        let mut stand_in = Self::unstarted(opening, access, settings, watch)?;
+        stand_in.instance = Some(stand_in.start_instance()?);
+        Ok(stand_in)
+    }
+
+    /// The same, but if learning exhausts the engine's memory, it only replays. Its description then says so.
+    pub fn open_or_replay(
+        opening: Opening,
+        access: Access,
+        settings: Settings,
+        watch: Arc<Watch>,
+    ) -> Result<Self> {
+        let mut stand_in = Self::unstarted(opening, access, settings, watch)?;
+        let instance = match stand_in.start_instance() {
+            Err(error)
+                if error.code == Code::ResourceConstraint && !stand_in.opening.replay_only =>
+            {
+                stand_in.opening.replay_only = true;
+                stand_in.fallback_warning = Some(format!(
+                    "No endpoint has state, since {} while it learned that. Raise --memory-mib.",
+                    error.message
+                ));
+                stand_in.start_instance()?
+            }
+            started => started?,
+        };
+        stand_in.instance = Some(instance);
+        Ok(stand_in)
+    }
+
+    fn unstarted(
+        opening: Opening,
+        access: Access,
+        settings: Settings,
+        watch: Arc<Watch>,
+    ) -> Result<Self> {
+        Ok(Self {
             opening,
-            files,
+            files: Rc::new(Files::new(access, &settings, watch, engine::run)?),
             settings,
             instance: None,
             log: Vec::new(),
             logged_bytes: 0,
-        };
-        stand_in.instance = Some(stand_in.start_instance()?);
-        Ok(stand_in)
+            fallback_warning: None,
+        })
+    }
+
+    /// What the stand-in is.
+    pub fn describe(&mut self) -> Result<Description> {
+        let mut description: Description = self.query_json(Message::Describe)?;
+        description.warnings.extend(self.fallback_warning.clone());
+        Ok(description)
     }
 
     /// Answers one message. If the last one failed, it first starts a new instance.

@@ -59,7 +59,7 @@ fn open_and_describe(
     open: impl FnOnce() -> Result<RecoveringStandIn>,
 ) -> Result<(RecoveringStandIn, Description)> {
     let mut stand_in = open()?;
-    let description = stand_in.query_json(Message::Describe)?;
+    let description = stand_in.describe()?;
     Ok((stand_in, description))
 }
 

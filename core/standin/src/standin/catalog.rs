@@ -1,5 +1,6 @@
 //! The application's endpoints as tools for an agent.
 
+use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
@@ -26,30 +27,50 @@ pub struct Offer {
     pub is_read_only: bool,
 }
 
-/// Every read and, if the state is served, every write that is.
-pub fn offered(model: &Model, has_state: bool) -> Vec<ToolId> {
-    let is_served = |tool: &ToolId| {
-        has_state
-            && model
-                .writes
-                .get(tool)
-                .is_some_and(|own| own.reason.is_none())
-    };
-    let (tools, mut names) = (&model.timeline.tools, Set::default());
-    let offered = (0..tools.len()).filter(|tool| model.reads.contains_key(tool) || is_served(tool));
-    offered
-        .filter(|&tool| names.insert(&tools[tool].name))
-        .collect()
+/// The length of an [`Offer`] of a read as JSON, without its name, its path and its arguments.
+const BARE_OFFER_BYTES: usize = 140;
+
+/// A tool that is offered.
+pub struct Offered {
+    tool: ToolId,
+    /// All the parts that it was split into, which have its name.
+    forms: Vec<ToolId>,
 }
 
-/// The parts that a tool was split into.
-fn forms(model: &Model, tool: ToolId) -> impl Iterator<Item = ToolId> {
-    let tools = &model.timeline.tools;
-    (0..tools.len()).filter(move |&own| tools[own].name == tools[tool].name)
+/// Every read and, if the state is served, every write that is, by name.
+pub fn offered(model: &Model, has_state: bool) -> Map<Name, Offered> {
+    let is_served = |tool: ToolId| {
+        let plan = model.writes.get(&tool);
+        has_state && plan.is_some_and(|plan| plan.reason.is_none())
+    };
+    let tools = || model.timeline.tools.iter().enumerate();
+    let mut offered = Map::default();
+    for (tool, Tool { name, .. }) in tools() {
+        if model.reads.contains_key(&tool) || is_served(tool) {
+            let forms = Vec::new();
+            offered
+                .entry(name.clone())
+                .or_insert(Offered { tool, forms });
+        }
+    }
+    for (tool, Tool { name, .. }) in tools() {
+        if let Some(entry) = offered.get_mut(name) {
+            entry.forms.push(tool);
+        }
+    }
+    offered
+}
+
+/// Whether the reads alone are too many to list. No state would then be served, so none need be learned.
+pub fn is_surely_too_large(tools: &[Tool]) -> bool {
+    let reads = tools.iter().filter(|tool| &*tool.method == "GET");
+    let lengths = reads.map(|tool| BARE_OFFER_BYTES + tool.name.len() + tool.path_template.len());
+    lengths.sum::<usize>() > limits::CATALOG_BYTES
 }
 
 /// The names in a tool's recorded queries, by the argument for each.
-fn query_names(model: &Model, tool: ToolId) -> Map<String, &Name> {
+fn query_names<'m>(model: &'m Model, offered: &Offered) -> Map<String, &'m Name> {
+    let tool = offered.tool;
     let is_taken = |name: &str| {
         name == "body"
             || model.timeline.tools[tool]
@@ -57,8 +78,10 @@ fn query_names(model: &Model, tool: ToolId) -> Map<String, &Name> {
                 .iter()
                 .any(|own| own == name)
     };
-    let names = forms(model, tool)
-        .flat_map(|own| model.timeline.calls_of(own))
+    let names = offered
+        .forms
+        .iter()
+        .flat_map(|&own| model.timeline.calls_of(own))
         .flat_map(|(_, call)| &call.ask.query)
         .map(|pair| &pair.name);
     names
@@ -75,7 +98,8 @@ fn query_names(model: &Model, tool: ToolId) -> Map<String, &Name> {
         .collect()
 }
 
-pub fn offer(model: &Model, tool: ToolId) -> Offer {
+pub fn offer(model: &Model, offered: &Offered) -> Offer {
+    let tool = offered.tool;
     let (own, method) = (
         &model.timeline.tools[tool],
         model.writes.get(&tool).and_then(|own| own.method.as_ref()),
@@ -85,7 +109,7 @@ pub fn offer(model: &Model, tool: ToolId) -> Offer {
         .iter()
         .map(|name| (name.clone(), json!({"type": ["string", "number"]})))
         .collect();
-    for (argument, name) in query_names(model, tool) {
+    for (argument, name) in query_names(model, offered) {
         required.extend(
             method
                 .filter(|own| own.first.query.iter().any(|pair| pair.name == *name))
@@ -103,12 +127,10 @@ pub fn offer(model: &Model, tool: ToolId) -> Offer {
     {
         properties.insert(
             "body".to_owned(),
-            method
-                .filter(|_| forms(model, tool).count() == 1)
-                .map_or_else(
-                    || json!({"type": body.type_name()}),
-                    |own| body_schema(own, body),
-                ),
+            method.filter(|_| offered.forms.len() == 1).map_or_else(
+                || json!({"type": body.type_name()}),
+                |own| body_schema(own, body),
+            ),
         );
         required.push("body".to_owned());
     }
@@ -155,7 +177,7 @@ fn body_schema(Method { recipe, target, .. }: &Method, first: &Json) -> Value {
 }
 
 /// The request that a call of a tool stands for, or what is wrong with its arguments.
-pub fn request(model: &Model, tool: ToolId, arguments: &Json) -> Result<Incoming, String> {
+pub fn request(model: &Model, offered: &Offered, arguments: &Json) -> Result<Incoming, String> {
     let (
         Tool {
             method,
@@ -164,7 +186,10 @@ pub fn request(model: &Model, tool: ToolId, arguments: &Json) -> Result<Incoming
             ..
         },
         names,
-    ) = (&model.timeline.tools[tool], query_names(model, tool));
+    ) = (
+        &model.timeline.tools[offered.tool],
+        query_names(model, offered),
+    );
     let is_known = |name: &str| {
         name == "body" || names.contains_key(name) || parameters.iter().any(|own| own == name)
     };

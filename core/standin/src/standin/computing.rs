@@ -18,6 +18,11 @@ impl StandIn {
         let tool = tool.ok_or_else(|| {
             Refusal::new("unknown-route", "no recording has this method and path")
         })?;
+        if self.has_state
+            && let Some(refusal) = self.unlearned.refusal(&self.model.timeline.tools[tool])
+        {
+            return Err(refusal);
+        }
         let (read, write) = (self.model.reads.get(&tool), self.model.writes.get(&tool));
         match (
             read.filter(|_| self.has_state),

@@ -15,9 +15,12 @@ const LONGEST: usize = afterwire_base::limits::STATE_BODY_BYTES;
 /// A request's body, without what differs each time that the same one is sent.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Sent {
-    /// Null if there is none.
-    Value(Json),
-    Digest(u64),
+    Known {
+        /// The same for equal bodies.
+        digest: u64,
+        /// Null if there is no body. `None` if it is only compared whole.
+        value: Option<Json>,
+    },
     /// The capture does not have it.
     Unknown,
 }
@@ -29,9 +32,12 @@ impl Sent {
             .ok()
             .filter(|text| text.len() <= LONGEST)
         else {
-            return Self::Digest(digest(bytes));
+            return Self::Known {
+                digest: digest(bytes),
+                value: None,
+            };
         };
-        Self::Value(
+        Self::from_value(
             match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
                 _ if text.is_empty() => Json::Null,
                 Ok(value) => value,
@@ -49,12 +55,72 @@ impl Sent {
         )
     }
 
+    pub fn from_value(value: Json) -> Self {
+        Self::Known {
+            digest: value_digest(&value),
+            value: Some(value),
+        }
+    }
+
+    /// What a recording keeps of it: only the digest, unless it has a marker, which other values match too.
+    pub fn summary(self) -> Self {
+        match self {
+            Self::Known { digest, value } => Self::Known {
+                digest,
+                value: value.filter(value_has_marker),
+            },
+            Self::Unknown => self,
+        }
+    }
+
     pub fn admits(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Value(recorded), Self::Value(value)) => value_matches(recorded, value),
-            (Self::Digest(recorded), Self::Digest(digest)) => recorded == digest,
-            _ => false,
+            (
+                Self::Known {
+                    value: Some(recorded),
+                    ..
+                },
+                Self::Known {
+                    value: Some(value), ..
+                },
+            ) => value_matches(recorded, value),
+            (
+                Self::Known {
+                    digest: recorded, ..
+                },
+                Self::Known { digest, .. },
+            ) => recorded == digest,
+            (Self::Unknown, _) | (_, Self::Unknown) => false,
         }
+    }
+}
+
+/// The same for equal values, whatever the order of their members and the spelling of their numbers.
+fn value_digest(value: &Json) -> u64 {
+    let hasher = FixedState::default();
+    let content = match value {
+        Json::Null => 0,
+        Json::Bool(is_true) => u64::from(*is_true),
+        // Adding zero makes `-0` into `0`.
+        Json::Number(_) => (value.float().unwrap_or_default() + 0.0).to_bits(),
+        Json::Text(text) => hasher.hash_one(text),
+        Json::List(items) => items.iter().fold(0, |before, item| {
+            hasher.hash_one((before, value_digest(item)))
+        }),
+        Json::Object(members) => members
+            .iter()
+            .map(|(name, member)| hasher.hash_one((name, value_digest(member))))
+            .fold(0, u64::wrapping_add),
+    };
+    hasher.hash_one((value.type_name(), content))
+}
+
+fn value_has_marker(value: &Json) -> bool {
+    match value {
+        Json::Text(text) => has_marker(text),
+        Json::List(items) => items.iter().any(value_has_marker),
+        Json::Object(members) => members.values().any(value_has_marker),
+        Json::Null | Json::Bool(_) | Json::Number(_) => false,
     }
 }
 

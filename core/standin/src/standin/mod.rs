@@ -8,6 +8,7 @@ mod catalog;
 mod compare;
 mod computing;
 mod document;
+mod learning;
 mod matching;
 mod message;
 mod origins;
@@ -16,7 +17,7 @@ mod replaying;
 mod shelf;
 
 use afterwire_analysis::secrets;
-use afterwire_api::Rules;
+use afterwire_api::{Calls, Rules};
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
 use afterwire_base::world::World;
@@ -24,28 +25,31 @@ use afterwire_base::{arguments, json, limits};
 use afterwire_capture::evidence;
 use afterwire_capture::source::{Source, ViewSource};
 pub use catalog::Offer;
+use catalog::Offered;
 pub use compare::{Miss, Score};
+use learning::{Learned, Unlearned};
 pub use message::{Answer, DUMMY_COOKIE, Incoming, Message, Opening, Provenance};
 use progress::Progress;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use shelf::{Shelf, Shelver};
 
-use crate::state::data::call::{Ask, ToolId};
+use crate::state::data::call::Ask;
 use crate::state::data::store::Store;
-use crate::state::data::value::{Json, Map};
+use crate::state::data::value::{Json, Map, Name};
 use crate::state::{Coverage, Model, StateView};
 
 /// An application, as far as one capture shows it.
 pub struct StandIn {
     source: ViewSource,
     model: Model,
+    unlearned: Unlearned,
     shelf: Shelf,
     /// Each record's place in the timeline.
     places: Map<u64, usize>,
     /// Whether answers come from the state, and not only from recordings.
     has_state: bool,
-    offered: Vec<ToolId>,
+    offered: Map<Name, Offered>,
     warnings: Vec<String>,
     initial: State,
     state: State,
@@ -87,7 +91,16 @@ impl StandIn {
                 ..StateView::default()
             },
         };
-        let (model, _) = view.model(&mut source)?;
+        let (recorder, _) = view.recorder(&mut source, Calls::from_source)?;
+        let mut shelver = Shelver::new(world, &recorder.origin, view.rules)?;
+        source.each(&mut |record| shelver.add(record))?;
+        let shelf = shelver.finish()?;
+        let Learned {
+            model,
+            unlearned,
+            warning,
+        } = learning::learn(&mut source, &recorder, &shelf, opening.replay_only)?;
+        drop(recorder);
         if model.timeline.calls.is_empty() {
             return Err(Error::new(
                 Code::UnsupportedTarget,
@@ -95,8 +108,6 @@ impl StandIn {
                 "Give a capture of a visit to the application.",
             ));
         }
-        let mut shelver = Shelver::new(world, &model.timeline.origin, view.rules)?;
-        source.each(&mut |record| shelver.add(record))?;
 
         let (store, mut warnings) = (model.initial.store.clone(), source.warnings());
         warnings.extend(model.timeline.aimless_writes());
@@ -105,14 +116,14 @@ impl StandIn {
             store,
             progress: Progress::default(),
         };
-        let catalog: Vec<_> = catalog::offered(&model, true)
-            .into_iter()
-            .map(|tool| catalog::offer(&model, tool))
-            .collect();
+        // Each is followed by a comma or a bracket, and one bracket comes first.
+        let offers = catalog::offered(&model, true).into_values();
+        let offer_bytes =
+            offers.map(|tool| json::serialize(&catalog::offer(&model, &tool)).len() + 1);
         let sizes = [
             (
                 "its tools",
-                json::serialize(&catalog).len(),
+                1 + offer_bytes.sum::<usize>(),
                 limits::CATALOG_BYTES,
             ),
             ("its state", initial.bytes, limits::STATE_DOCUMENT_BYTES),
@@ -124,9 +135,10 @@ impl StandIn {
             format!("Only recordings are served, since {what} would take more than {limit} bytes.")
         }));
         let has_state = excess.is_none() && !opening.replay_only;
+        warnings.extend(warning.filter(|_| has_state));
         Ok(Self {
             source: opening.source.clone(),
-            shelf: shelver.finish()?,
+            shelf,
             places: model
                 .timeline
                 .calls
@@ -137,6 +149,7 @@ impl StandIn {
             offered: catalog::offered(&model, has_state),
             state: initial.clone(),
             model,
+            unlearned,
             has_state,
             warnings,
             initial,
@@ -197,11 +210,11 @@ impl StandIn {
                 .values()
                 .map(|own| own.entities.len())
                 .sum(),
-            coverage: self.has_state.then(|| self.model.coverage()),
+            coverage: self.has_state.then(|| self.unlearned.coverage(&self.model)),
             tools: self
                 .offered
-                .iter()
-                .map(|&tool| catalog::offer(&self.model, tool))
+                .values()
+                .map(|tool| catalog::offer(&self.model, tool))
                 .collect(),
             warnings: self.warnings.clone(),
         }
@@ -216,10 +229,9 @@ impl StandIn {
     ) -> Result<Answer> {
         let tool = self
             .offered
-            .iter()
-            .find(|&&tool| &*self.model.timeline.tools[tool].name == name)
+            .get(name)
             .ok_or("there is no such tool".to_owned());
-        let incoming = match tool.and_then(|&tool| {
+        let incoming = match tool.and_then(|tool| {
             catalog::request(
                 &self.model,
                 tool,

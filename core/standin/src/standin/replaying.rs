@@ -47,7 +47,8 @@ impl StandIn {
         let heeds_all =
             self.changes_with_writes(&Vec::from_iter(recordings.iter().copied().filter(is_alike)));
         let stays = |own: &Recording| {
-            own.header("location")
+            own.location
+                .as_deref()
                 .filter(|_| own.status >= 300)
                 .is_none_or(|own| !origins::leaves(own, &self.shelf.origins))
         };
@@ -121,7 +122,8 @@ impl StandIn {
         };
         let call = &timeline.calls[place];
         let is_data = recording
-            .header("content-type")
+            .content_type
+            .as_deref()
             .is_some_and(|own| own.contains("html") || own.contains("json"));
         let roots = match call.purpose {
             Purpose::Write => timeline

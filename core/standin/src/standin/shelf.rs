@@ -1,9 +1,11 @@
-//! The recordings that can be replayed. Their bodies are in a spool, so a large capture takes little memory.
+//! The recordings that can be replayed. Their answers are in a spool, and their requests' bodies are
+//! digests, so a large capture takes little memory.
 
 use afterwire_api::{Rules, body};
+use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Credential;
-use afterwire_base::world::{Destination, Handle, Push, Sink, World};
+use afterwire_base::world::{Destination, Handle, Push, Sink, World, pack, unpack};
 use afterwire_capture::exchange::{Account, Exchange, Message, UrlParts};
 use afterwire_capture::redaction::Record;
 
@@ -23,10 +25,16 @@ pub struct Recording {
     pub ordinal: u64,
     pub ask: Ask,
     pub sent: Sent,
+    /// The length of the request's body.
+    sent_bytes: usize,
     pub status: u16,
-    headers: Vec<(Name, Name)>,
-    /// Its offset and length in the spool. `None` if the capture does not have it.
-    body: Option<(u64, u32)>,
+    pub content_type: Option<Name>,
+    /// The `Location` header.
+    pub location: Option<Name>,
+    /// All the answer's headers, packed.
+    headers: Option<Span>,
+    /// `None` if the capture does not have it.
+    body: Option<Span>,
     /// How much of that body the capture has.
     pub account: Account,
     /// The same for equal bodies.
@@ -39,22 +47,29 @@ impl Recording {
         self.body.is_some()
             && self.status >= 200
             && ![206, 304].contains(&self.status)
-            && (![301, 302, 303, 307, 308].contains(&self.status)
-                || self.header("location").is_some())
+            && (![301, 302, 303, 307, 308].contains(&self.status) || self.location.is_some())
     }
 
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers
-            .iter()
-            .find(|(own, _)| &**own == name)
-            .map(|(_, value)| &**value)
+    /// The length of those of its bodies that are small enough to learn the state from.
+    pub fn learnable_bytes(&self) -> u64 {
+        let answered_bytes = self.body.map_or(0, |span| span.length as usize);
+        let lengths = [self.sent_bytes, answered_bytes].into_iter();
+        let learnable = lengths.filter(|&length| length <= limits::STATE_BODY_BYTES);
+        learnable.sum::<usize>() as u64
     }
+}
+
+/// A stretch of the spool.
+#[derive(Clone, Copy)]
+struct Span {
+    offset: u64,
+    length: u32,
 }
 
 pub struct Shelf {
     /// The application's, and that of the first page if it has another.
     pub origins: Vec<String>,
-    pub recordings: Map<u64, Recording>,
+    pub recordings: Map<u64, Box<Recording>>,
     /// By location. Those with a marker in their path are under the empty one.
     locations: Map<Name, Vec<u64>>,
     spool: Handle,
@@ -65,7 +80,7 @@ pub struct Shelver<'w> {
     origins: Vec<String>,
     has_page: bool,
     rules: Rules,
-    recordings: Map<u64, Recording>,
+    recordings: Map<u64, Box<Recording>>,
     pool: Pool,
     spool: Sink<'w>,
 }
@@ -117,90 +132,50 @@ impl<'w> Shelver<'w> {
             .response
             .as_ref()
             .and_then(|own| answered(own, status));
-        let offset = self.spool.written();
-        body.iter().for_each(|own| self.spool.push_bytes(own));
+        let headers = exchange.response.as_ref().map(replayed_headers);
+        let headers = headers.unwrap_or_default();
+        let mut header = |wanted: &str| {
+            let (_, value) = headers.iter().find(|(name, _)| name == wanted)?;
+            Some(self.pool.name(value))
+        };
+        let (content_type, location) = (header("content-type"), header("location"));
+        let request = exchange.request.as_ref();
+        let sent_bytes = request.and_then(|request| request.body.byte_count());
         let recording = Recording {
             ordinal: record.ordinal,
             ask: Ask::new(method, line.path, line.query, self.rules, &mut |text| {
                 self.pool.name(text)
             }),
-            sent: exchange
-                .request
-                .as_ref()
-                .map_or(Sent::Unknown, |own| sent(own, method)),
+            sent: request.map_or(Sent::Unknown, |own| sent(own, method).summary()),
+            sent_bytes: sent_bytes.unwrap_or_default() as usize,
             status: status as u16,
-            headers: exchange
-                .response
-                .as_ref()
-                .map(|own| self.headers(own))
-                .unwrap_or_default(),
+            content_type,
+            location,
+            headers: self.store(&pack(&headers)),
             account: exchange
                 .response
                 .as_ref()
                 .map_or(Account::Absent, |own| own.body.account()),
             digest: digest(body.as_deref().unwrap_or_default()),
-            body: body.and_then(|own| Some((offset, own.len().try_into().ok()?))),
+            body: body.and_then(|bytes| self.store(&bytes)),
         };
-        let sent = if let Sent::Value(value) = &recording.sent {
-            value.rendered_bytes() * 4
-        } else {
-            0
-        };
-        self.pool
-            .charge(size_of::<Recording>() + recording.headers.len() * 16 + sent)?;
-        self.recordings.insert(record.ordinal, recording);
+        self.recordings.insert(record.ordinal, Box::new(recording));
         self.spool.check()
     }
 
-    fn headers(&mut self, response: &Message<'_>) -> Vec<(Name, Name)> {
-        let (mut headers, mut cookies) = (Vec::new(), Set::default());
-        cookies.extend(
-            response
-                .cookies
-                .iter()
-                .filter_map(|own| Some(own.name?.into_owned())),
-        );
-        for field in response.headers.iter() {
-            let name = field.name.unwrap_or_default().to_ascii_lowercase();
-            let is_replayed = !is_among(&name, UNREPLAYED)
-                && !["access-control-", "x-afterwire-", ":"]
-                    .iter()
-                    .any(|own| name.starts_with(own));
-            match (field.credential, field.value) {
-                (Some(Credential::CookieNames(names)), _) => {
-                    cookies.extend(names.split("; ").map(str::to_owned))
-                }
-                (_, Some(value)) if name == "set-cookie" => {
-                    cookies.extend(value.split_once('=').map(|(name, _)| name.to_owned()))
-                }
-                (_, Some(value)) if is_replayed => headers.push((name, value.into_owned())),
-                _ => {}
-            }
-        }
-        if headers.iter().all(|(name, _)| name != "content-type") {
-            headers.extend(
-                response
-                    .body
-                    .mime_type()
-                    .filter(|own| own.contains('/'))
-                    .map(|own| ("content-type".to_owned(), own.into_owned())),
-            );
-        }
-        headers.extend(cookies.iter().map(|name| {
-            (
-                "set-cookie".to_owned(),
-                format!("{name}={DUMMY_COOKIE}; Path=/"),
-            )
-        }));
-        headers
-            .iter()
-            .map(|(name, value)| (self.pool.name(name), self.pool.name(value)))
-            .collect()
+    /// Appends `bytes` to the spool. `None` if they are too many to read back at once.
+    fn store(&mut self, bytes: &[u8]) -> Option<Span> {
+        let span = Span {
+            offset: self.spool.written(),
+            length: bytes.len().try_into().ok()?,
+        };
+        self.spool.push_bytes(bytes);
+        Some(span)
     }
 
     pub fn finish(self) -> Result<Shelf> {
         let mut locations = Map::<Name, Vec<u64>>::default();
-        for Recording { ordinal, ask, .. } in self.recordings.values() {
+        for Recording { ordinal, ask, .. } in self.recordings.values().map(Box::as_ref) {
             locations
                 .entry(
                     if has_marker(ask.location()) {
@@ -220,6 +195,49 @@ impl<'w> Shelver<'w> {
             spool: self.spool.finish()?.handle,
         })
     }
+}
+
+fn replayed_headers(response: &Message<'_>) -> Vec<(String, String)> {
+    let (mut headers, mut cookies) = (Vec::new(), Set::default());
+    cookies.extend(
+        response
+            .cookies
+            .iter()
+            .filter_map(|own| Some(own.name?.into_owned())),
+    );
+    for field in response.headers.iter() {
+        let name = field.name.unwrap_or_default().to_ascii_lowercase();
+        let is_replayed = !is_among(&name, UNREPLAYED)
+            && !["access-control-", "x-afterwire-", ":"]
+                .iter()
+                .any(|own| name.starts_with(own));
+        match (field.credential, field.value) {
+            (Some(Credential::CookieNames(names)), _) => {
+                cookies.extend(names.split("; ").map(str::to_owned))
+            }
+            (_, Some(value)) if name == "set-cookie" => {
+                cookies.extend(value.split_once('=').map(|(name, _)| name.to_owned()))
+            }
+            (_, Some(value)) if is_replayed => headers.push((name, value.into_owned())),
+            _ => {}
+        }
+    }
+    if headers.iter().all(|(name, _)| name != "content-type") {
+        headers.extend(
+            response
+                .body
+                .mime_type()
+                .filter(|own| own.contains('/'))
+                .map(|own| ("content-type".to_owned(), own.into_owned())),
+        );
+    }
+    headers.extend(cookies.iter().map(|name| {
+        (
+            "set-cookie".to_owned(),
+            format!("{name}={DUMMY_COOKIE}; Path=/"),
+        )
+    }));
+    headers
 }
 
 fn answered<'a>(response: &Message<'a>, status: u64) -> Option<Cow<'a, [u8]>> {
@@ -242,7 +260,7 @@ fn sent(request: &Message<'_>, method: &str) -> Sent {
     };
     match request.body.bytes().filter(|own| !own.is_empty()) {
         Some(bytes) => Sent::of(&request.body.mime_type().unwrap_or_default(), &bytes),
-        None if fields().next().is_some() => Sent::Value(form(fields())),
+        None if fields().next().is_some() => Sent::from_value(form(fields())),
         None if method != "GET" && is_lost() => Sent::Unknown,
         None => Sent::of("", &[]),
     }
@@ -256,14 +274,14 @@ impl Shelf {
             .filter_map(|own| self.locations.get(own))
             .flatten();
         ordinals
-            .map(|own| &self.recordings[own])
+            .map(|own| &*self.recordings[own])
             .filter(|own| line_matches(&own.ask, ask))
             .collect()
     }
 
     /// The one whose path is most like the request's, then its method and its query.
     pub fn nearest(&self, ask: &Ask) -> Option<&Recording> {
-        self.recordings.values().rev().max_by_key(
+        self.recordings.values().map(Box::as_ref).rev().max_by_key(
             |Recording {
                  ask: own, status, ..
              }| {
@@ -290,15 +308,14 @@ impl Shelf {
     }
 
     pub fn answer(&self, world: &dyn World, recording: &Recording) -> Result<Answer> {
-        let (offset, length) = recording.body.unwrap_or_default();
+        let read = |span: Span| world.read(self.spool, span.offset, span.length);
         Ok(Answer {
             status: recording.status,
-            headers: recording
-                .headers
-                .iter()
-                .map(|(name, value)| (name.to_string(), value.to_string()))
-                .collect(),
-            body: world.read(self.spool, offset, length)?,
+            headers: match recording.headers {
+                Some(span) => unpack(&read(span)?)?,
+                None => Vec::new(),
+            },
+            body: recording.body.map(read).transpose()?.unwrap_or_default(),
             source: Some(Provenance::Replay),
             has_changed: false,
         })

@@ -9,7 +9,8 @@ use jiff::Timestamp;
 use super::data::call::{Ask, Body, Call, Purpose, Reply, Segment, Tool, ToolId, segments};
 use super::data::pool::Pool;
 use super::data::text::mentions;
-use super::data::value::{Map, Name};
+use super::data::value::{Json, Map, Name, Object, Set};
+use super::timeline::purpose;
 
 /// An error page is no longer than this.
 const SHORT_TEXT_BYTES: usize = 4096;
@@ -25,6 +26,8 @@ pub struct Recorder {
     pub pool: Pool,
     /// The records of the origin, and their tools.
     ordinals: Map<u64, Option<ToolId>>,
+    /// The tools whose bodies are not kept.
+    skipped: Set<ToolId>,
 }
 
 impl Recorder {
@@ -47,7 +50,27 @@ impl Recorder {
             calls: Vec::new(),
             pool: Pool::default(),
             ordinals: cited.chain(others).collect(),
+            skipped: Set::default(),
         }
+    }
+
+    /// A recorder for the same records, which has taken none yet, and will keep no bodies of the
+    /// `skipped` tools.
+    pub fn skipping(&self, skipped: Set<ToolId>) -> Self {
+        Self {
+            rules: self.rules,
+            is_in_order: self.is_in_order,
+            origin: self.origin.clone(),
+            tools: self.tools.clone(),
+            calls: Vec::with_capacity(self.ordinals.len()),
+            pool: Pool::default(),
+            ordinals: self.ordinals.clone(),
+            skipped,
+        }
+    }
+
+    pub fn tool_of(&self, ordinal: u64) -> Option<ToolId> {
+        *self.ordinals.get(&ordinal)?
     }
 
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
@@ -72,11 +95,17 @@ impl Recorder {
             status: exchange.status.unwrap_or(0) as u16,
             ..Reply::default()
         };
-        if tool.is_some() {
+        let is_skipped = match tool {
+            Some(tool) => self.skipped.contains(&tool),
+            None => !self.skipped.is_empty(),
+        };
+        if is_skipped {
+            self.outline(&exchange, &mut ask, &mut reply);
+        } else if tool.is_some() {
             ask.body = exchange
                 .request
                 .as_ref()
-                .map(|request| self.sent(request))
+                .map(|request| sent(request, &mut self.pool))
                 .unwrap_or_default();
             exchange
                 .response
@@ -95,8 +124,11 @@ impl Recorder {
             .find(|&(phase, _)| is_early && phase == "receive")
             .map_or(0.0, |own| own.1);
         let lasting = (exchange.time_ms.unwrap_or(0.0) - receiving).max(0.0);
-        self.pool
-            .charge(size_of::<Call>() + ask.segments.len() * 8 + ask.query.len() * 24)?;
+        // A stand-in needs the request lines even to replay, so the state's budget cannot refuse them.
+        if !is_skipped {
+            let bytes = size_of::<Call>() + ask.segments.len() * 8 + ask.query.len() * 24;
+            self.pool.charge(bytes)?;
+        }
         self.calls.push(Call {
             ordinal: record.ordinal,
             tool,
@@ -110,20 +142,31 @@ impl Recorder {
         Ok(())
     }
 
-    fn sent(&mut self, request: &Message<'_>) -> Body {
-        match request.body.account() {
-            Account::Absent => Body::Empty,
-            Account::Whole if request.body.stored.value.is_null() => Body::Empty,
-            Account::Whole if request.body.byte_count() == Some(0) => Body::Empty,
-            Account::Whole => self.body(request),
-            Account::Cut(_) | Account::Unknown(_) => Body::Unusable,
+    /// Takes the bodies for unusable, but for what shows that a request only reads: that it is an
+    /// object, and its GraphQL `query`.
+    fn outline(&mut self, exchange: &Exchange<'_>, ask: &mut Ask, reply: &mut Reply) {
+        reply.body = Body::Unusable;
+        if let Some(request) = &exchange.request {
+            ask.body = sent(request, &mut Pool::default());
         }
+        let Some(body) = ask.body.json() else {
+            return;
+        };
+        ask.body = if purpose(ask, reply.status, self.rules) == Purpose::Query {
+            let mut outline = Object::default();
+            if let Some(query) = body.get("query").and_then(Json::str) {
+                outline.insert(self.pool.name("query"), Json::Text(self.pool.name(query)));
+            }
+            Body::Json(outline.into())
+        } else {
+            Body::Unusable
+        };
     }
 
     fn answer(&mut self, response: &Message<'_>, reply: &mut Reply) {
         reply.content_type = response.body.mime_type().map(|own| self.pool.name(&own));
         if !body::is_bodiless(response, reply.status.into()) {
-            reply.body = self.body(response);
+            reply.body = json_body(response, &mut self.pool);
         }
         if reply.body == Body::Unusable && self.rules == Rules::Extended {
             let text = body::text(response.body).filter(|own| own.len() <= SHORT_TEXT_BYTES);
@@ -146,13 +189,23 @@ impl Recorder {
             }
         }
     }
+}
 
-    fn body(&mut self, message: &Message<'_>) -> Body {
-        let is_json = body::essence(message.body).is_some_and(|own| body::is_json_like(&own));
-        let text = is_json.then(|| body::text(message.body)).flatten();
-        text.and_then(|text| self.pool.parse(&text))
-            .map_or(Body::Unusable, Body::Json)
+fn sent(request: &Message<'_>, pool: &mut Pool) -> Body {
+    match request.body.account() {
+        Account::Absent => Body::Empty,
+        Account::Whole if request.body.stored.value.is_null() => Body::Empty,
+        Account::Whole if request.body.byte_count() == Some(0) => Body::Empty,
+        Account::Whole => json_body(request, pool),
+        Account::Cut(_) | Account::Unknown(_) => Body::Unusable,
     }
+}
+
+fn json_body(message: &Message<'_>, pool: &mut Pool) -> Body {
+    let is_json = body::essence(message.body).is_some_and(|own| body::is_json_like(&own));
+    let text = is_json.then(|| body::text(message.body)).flatten();
+    text.and_then(|text| pool.parse(&text))
+        .map_or(Body::Unusable, Body::Json)
 }
 
 /// Whether a header may tell of paging or of a new entity.

@@ -2,6 +2,7 @@
 
 mod conventions;
 mod documents;
+mod large;
 mod replays;
 mod tools;
 
