@@ -9,6 +9,7 @@ mod everyday;
 mod formats;
 mod har;
 mod inputs;
+mod large_bodies;
 mod mcp;
 mod measure;
 mod messages;
@@ -29,6 +30,7 @@ use std::process::Command;
 const GROUPS: &[(&str, fn())] = &[
     ("har", har::run),
     ("scale", scale::run),
+    ("large-bodies", large_bodies::run),
     ("formats", formats::run),
     ("bombs", bombs::run),
     ("protobuf", protobuf::run),

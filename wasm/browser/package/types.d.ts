@@ -120,6 +120,10 @@ export interface Field {
 }
 
 export interface Body extends Members {
+  /** How much of it the capture has. */
+  account?: "whole" | "cut" | "unknown" | "absent";
+  /** What is missing and why, if it is cut or unknown. */
+  missing?: string;
   state: "unknown" | "excluded" | "stored" | "decoded";
   mime_type: string | null;
   text: string | null;
@@ -179,9 +183,16 @@ export interface Place {
   pointer: string;
 }
 
+/** Calls with a body that is cut or unknown. */
+export interface IncompleteCalls {
+  count: number;
+  record_ordinals: number[];
+}
+
 export interface Trail {
   items: (Row & Place & { role: "issued" | "used" | "repeated" | "noted"; key: string | null })[];
   credentials_searched: boolean;
+  unsearched?: IncompleteCalls;
 }
 
 export interface Change {
@@ -193,6 +204,7 @@ export interface Change {
 
 export interface Diff extends Record<"same" | "changed" | "missing" | "new", number> {
   common: (Change & { count: number })[];
+  uncompared?: IncompleteCalls;
   items: { outcome: "missing" | "new" | "changed"; a: Call | null; b: Call | null; changes: Change[] }[];
 }
 
@@ -207,6 +219,7 @@ export interface Copy {
     entries: number;
     other_records: number;
     dropped_bodies: { reason: string; count: number; record_ordinals: number[] }[];
+    incomplete_bodies?: { reason: string; count: number; record_ordinals: number[] }[];
     secrets?: Findings;
   };
 }
