@@ -239,7 +239,7 @@ fn a_dropped_message_is_shown_as_dropped_and_is_not_exported() {
     let report = export(&capture, json!({})).report;
     assert_eq!(
         report["dropped_bodies"][0]["reason"],
-        "the proxy did not deliver it"
+        "it is a WebSocket message that the proxy did not deliver"
     );
     let copy = exported(&capture);
     assert_eq!(

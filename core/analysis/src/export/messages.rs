@@ -16,6 +16,9 @@ use super::entry::EntryBuilder;
 use crate::search::places::TextLocation;
 use crate::search::{Edited, OpenedBody, Place};
 
+/// Why a dropped message is not in the copy.
+const NOT_DELIVERED: &str = "it is a WebSocket message that the proxy did not deliver";
+
 /// The opcode that Chromium gives a failure.
 const FAILURE_OPCODE: f64 = -1.0;
 
@@ -36,7 +39,7 @@ impl<'a> EntryBuilder<'_, 'a> {
             let pointer = format!("/{member}/{}/data", list.len());
             let built = match item {
                 ConversationItem::Message(_, delivery) if delivery.is_dropped => {
-                    self.drop_reasons.push("the proxy did not deliver it");
+                    self.drop_reasons.push(NOT_DELIVERED);
                     continue;
                 }
                 ConversationItem::Message(datagram, delivery) => {

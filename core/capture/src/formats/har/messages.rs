@@ -111,7 +111,8 @@ fn why_no_messages(entry: Value<'_>) -> Option<String> {
     let response = entry.get("response");
     if let Some(name) = response.under(&["content", "_file"]).text() {
         return Some(format!(
-            "The WebSocket's messages are in the file {name}, which was not read. To see them, zip it with the HAR."
+            "The WebSocket's messages are in the file {name}, which was not read. It must be in one ZIP \
+             archive with the HAR, and within the memory limit."
         ));
     }
     let has_opened = response.get("status").as_u64() == Some(SWITCHING_PROTOCOLS);
