@@ -28,6 +28,7 @@ extern crate alloc;
 pub mod body;
 pub mod calls;
 mod clues;
+pub mod conventions;
 mod endpoint;
 mod interner;
 mod manifest;
@@ -38,6 +39,7 @@ mod routes;
 mod rpc;
 mod surface;
 mod templates;
+pub mod value;
 pub mod words;
 
 pub use calls::Calls;

@@ -1,0 +1,143 @@
+//! Turns HTTP into calls, and the results of calls into HTTP.
+//!
+//! A [`Call`] knows no protocol. A convention is the only code that knows the syntax of one, so `?limit=5`, `first: 5`,
+//! `{"max_results": 5}` and `$top=5` reach everything else as the same thing: an argument with a name and a value.
+//!
+//! | Convention | Its operation is named by | One request holds |
+//! | --- | --- | --- |
+//! | [`graphql`] | each root field of the document | a call for each root field, and for each nested field that takes arguments or pages |
+//! | `json_rpc` | `method` in the body | one call, or a batch |
+//! | `trpc` | the last segment of the path | one call, or a batch |
+//! | `target` | the `X-Amz-Target` header | one call |
+//! | `odata` | the method and the route, with keys as in `Products(7)` | one call |
+//! | `rest` | the method and the route, as is RPC with its verb in the path | one call |
+
+mod call;
+pub mod expression;
+pub mod graphql;
+mod json_rpc;
+mod message;
+mod odata;
+mod query;
+mod rest;
+mod target;
+mod trpc;
+
+use afterwire_base::prelude::*;
+pub use call::{
+    Address, Answered, Application, BODY, Call, HEADER, Nature, PARENT, PATH, QUERY, Refusal,
+    Served,
+};
+pub use message::{Content, Request, Response, path_segments};
+pub use odata::split_key as split_odata_key;
+pub use query::Pair;
+use serde::Serialize;
+
+/// The most calls that one batch may hold.
+pub const BATCH_CALLS: usize = 100;
+
+/// A way to carry calls over HTTP.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Protocol {
+    /// GraphQL over HTTP.
+    #[serde(rename = "graphql")]
+    GraphQl,
+    /// JSON-RPC 1.0 and 2.0, and envelopes like theirs.
+    JsonRpc,
+    /// tRPC.
+    Trpc,
+    /// The JSON protocol of AWS.
+    Target,
+    /// OData.
+    #[serde(rename = "odata")]
+    OData,
+    /// Anything else.
+    Rest,
+}
+
+/// The syntax of one protocol.
+trait Convention {
+    fn protocol(&self) -> Protocol;
+
+    /// Whether the request is of this protocol, well-formed or not.
+    fn recognizes(&self, request: &Request, memory: &Memory) -> bool;
+
+    /// What people call the operations that a request names. There are none where the method and the path say it all.
+    fn operation_names(&self, request: &Request) -> Vec<String>;
+
+    /// Notes what a later request may count on, such as the document of a persisted query.
+    fn observe(&self, _request: &Request, _response: &Response, _memory: &mut Memory) {}
+
+    /// The calls in a recorded exchange, each with its own part of the response.
+    fn read(
+        &self,
+        request: &Request,
+        response: &Response,
+        memory: &Memory,
+    ) -> Vec<(Call, Response)>;
+
+    /// Makes the request's calls, and puts their results into one response. A malformed request makes none, and gets the
+    /// protocol's own kind of error.
+    fn serve(
+        &self,
+        request: &Request,
+        memory: &mut Memory,
+        application: &mut dyn Application,
+    ) -> Result<Served, Refusal>;
+}
+
+/// The first that recognizes a request has it.
+const CONVENTIONS: &[&dyn Convention] = &[
+    &target::Target,
+    &graphql::GraphQl,
+    &trpc::Trpc,
+    &json_rpc::JsonRpc,
+    &odata::OData,
+];
+
+/// What the conventions have learned from the exchanges of one application.
+#[derive(Default)]
+pub struct Memory {
+    graphql: graphql::Memory,
+    json_rpc: json_rpc::Memory,
+    trpc: trpc::Memory,
+}
+
+impl Memory {
+    /// The protocol of a request.
+    pub fn protocol(&self, request: &Request) -> Protocol {
+        self.convention(request).protocol()
+    }
+
+    /// What people call the operations that a request names, such as `GetBooks` or `book.create`.
+    pub fn operation_names(&self, request: &Request) -> Vec<String> {
+        self.convention(request).operation_names(request)
+    }
+
+    /// Learns from a recorded exchange. All are observed before any is [read](Self::read).
+    pub fn observe(&mut self, request: &Request, response: &Response) {
+        self.convention(request).observe(request, response, self);
+    }
+
+    /// The calls in a recorded exchange, each with its own part of the response. A malformed request has none.
+    pub fn read(&self, request: &Request, response: &Response) -> Vec<(Call, Response)> {
+        self.convention(request).read(request, response, self)
+    }
+
+    /// Answers a request with calls to `application`.
+    pub fn serve(
+        &mut self,
+        request: &Request,
+        application: &mut dyn Application,
+    ) -> Result<Served, Refusal> {
+        self.convention(request).serve(request, self, application)
+    }
+
+    fn convention(&self, request: &Request) -> &'static dyn Convention {
+        let found = CONVENTIONS
+            .iter()
+            .find(|convention| convention.recognizes(request, self));
+        found.copied().unwrap_or(&rest::Rest)
+    }
+}

@@ -1,0 +1,187 @@
+//! OData: REST whose keys are in parentheses, and whose query options have a grammar.
+//!
+//! `Products(7)/supplier` is read as the segments `Products`, `7` and `supplier`. The options stay arguments under their
+//! own names, such as `$top`, and are checked here so that a malformed one gets OData's error.
+
+use afterwire_base::prelude::*;
+
+use super::expression::{self, Fault};
+use super::{
+    Address, Application, Call, Convention, Memory, Protocol, Refusal, Request, Response, Served,
+    path_segments,
+};
+use crate::value::{Json, Name};
+
+/// The options that only OData has. Other APIs have `$select` and `$skip` too.
+const OWN_OPTIONS: &[&str] = &[
+    "$filter",
+    "$orderby",
+    "$top",
+    "$expand",
+    "$count",
+    "$inlinecount",
+    "$skiptoken",
+];
+
+pub(super) struct OData;
+
+impl Convention for OData {
+    fn protocol(&self) -> Protocol {
+        Protocol::OData
+    }
+
+    fn recognizes(&self, request: &Request, _: &Memory) -> bool {
+        let has_option = request
+            .query
+            .iter()
+            .any(|pair| OWN_OPTIONS.contains(&&*pair.name));
+        let may_have_key = request.path.contains('(') || request.path.contains("%28");
+        has_option
+            || may_have_key
+                && path_segments(&request.path)
+                    .iter()
+                    .any(|segment| split_key(segment).is_some())
+    }
+
+    fn operation_names(&self, _: &Request) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn read(&self, request: &Request, response: &Response, _: &Memory) -> Vec<(Call, Response)> {
+        vec![(call(request), response.clone())]
+    }
+
+    fn serve(
+        &self,
+        request: &Request,
+        _: &mut Memory,
+        application: &mut dyn Application,
+    ) -> Result<Served, Refusal> {
+        for pair in request.query.iter() {
+            if let Err(fault) = check_option(&pair.name, &pair.value) {
+                let message = format!("The option {} {fault}.", pair.name);
+                let error = Json::object([("code", "400".into()), ("message", message.into())]);
+                return Ok(Served::Malformed(Response::json(
+                    400,
+                    Json::object([("error", error)]),
+                )));
+            }
+        }
+        application.call(call(request)).map(Served::Answered)
+    }
+}
+
+fn call(request: &Request) -> Call {
+    let mut segments = Vec::new();
+    let mut keys = Vec::new();
+    for segment in path_segments(&request.path) {
+        let Some((entity_set, values)) = split_key(&segment) else {
+            segments.push(segment);
+            continue;
+        };
+        segments.push(entity_set.into());
+        for value in values {
+            keys.push(segments.len());
+            segments.push(value);
+        }
+    }
+    let address = Address::Route {
+        method: request.method.clone(),
+        segments,
+        keys,
+    };
+    Call::whole(Protocol::OData, address, request)
+}
+
+/// The entity set of a decoded segment, and the values of its key in the order of their names.
+///
+/// `People('O''Neil')` gives `People` and `O'Neil`. `Items(order=3,line=1)` gives `Items`, `1` and `3`.
+pub fn split_key(segment: &str) -> Option<(&str, Vec<Name>)> {
+    let (entity_set, key) = segment.strip_suffix(')')?.split_once('(')?;
+    if !is_identifier(entity_set) {
+        return None;
+    }
+    let mut is_quoted = false;
+    let parts = key.split(|character| {
+        is_quoted ^= character == '\'';
+        character == ',' && !is_quoted
+    });
+    let mut named = Vec::new();
+    for part in parts {
+        let (name, literal) = part
+            .split_once('=')
+            .filter(|(name, _)| is_identifier(name))
+            .unwrap_or(("", part));
+        named.push((name, key_value(literal)?));
+    }
+    named.sort_by_key(|&(name, _)| name);
+    Some((
+        entity_set,
+        named.into_iter().map(|(_, value)| value).collect(),
+    ))
+}
+
+fn is_identifier(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic)
+        && text
+            .chars()
+            .all(|character| character.is_alphanumeric() || "_.".contains(character))
+}
+
+/// The value of a literal such as `7`, `'a'` or `guid'…'`. A bare word is none, as in Wikipedia's `Mercury_(planet)`.
+fn key_value(literal: &str) -> Option<Name> {
+    if let Some((_type_prefix, text)) = literal
+        .strip_suffix('\'')
+        .and_then(|rest| rest.split_once('\''))
+    {
+        return Some(text.replace("''", "'").into());
+    }
+    let is_number_or_guid =
+        literal.contains(|character: char| character.is_ascii_digit()) && !literal.contains(' ');
+    (is_number_or_guid || matches!(literal, "true" | "false")).then(|| literal.into())
+}
+
+/// Says what is wrong with the value of an option, in words that follow its name.
+fn check_option(name: &str, value: &str) -> Result<(), String> {
+    match name {
+        "$top" | "$skip" if value.parse::<u64>().is_err() => {
+            Err("must be a whole number that is not negative".to_owned())
+        }
+        "$count" if !matches!(value, "true" | "false") => Err("must be true or false".to_owned()),
+        "$orderby" if !value.split(',').all(is_order_item) => {
+            Err("must list properties, each maybe with asc or desc".to_owned())
+        }
+        "$select" | "$expand" if !has_paired_parentheses(value) => {
+            Err("has a parenthesis without its partner".to_owned())
+        }
+        "$filter" => match expression::parse(value) {
+            Ok(_) | Err(Fault::Unsupported) => Ok(()),
+            Err(Fault::Malformed { offset }) => {
+                Err(format!("has a syntax error at character {}", offset + 1))
+            }
+            Err(Fault::TooDeep) => Err(format!("nests deeper than {} levels", expression::DEPTH)),
+        },
+        _ => Ok(()),
+    }
+}
+
+fn is_order_item(item: &str) -> bool {
+    match Vec::from_iter(item.split_whitespace())[..] {
+        [_] => true,
+        [_, direction] => ["asc", "desc"]
+            .iter()
+            .any(|known| direction.eq_ignore_ascii_case(known)),
+        // An expression, as in `length(name) add 1 desc`.
+        _ => item.contains('('),
+    }
+}
+
+fn has_paired_parentheses(text: &str) -> bool {
+    let outside_quotes = || text.split('\'').step_by(2);
+    let count = |parenthesis| {
+        outside_quotes()
+            .map(|part| part.matches(parenthesis).count())
+            .sum::<usize>()
+    };
+    count('(') == count(')')
+}
