@@ -1,9 +1,13 @@
 //! `api`: its report, and its OpenAPI documents against an independent validator.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use serde_json::Value;
+
 use crate::support::{
-    Run, TempFolder, afterwire, assert_contains, entry_with_body, fixture, repository,
+    Run, TempFolder, afterwire, array_items, assert_contains, at_least_one, entry_with_body,
+    fixture, paths_in, read_json, repository,
 };
 use crate::tools::python;
 
@@ -55,4 +59,44 @@ fn a_capture_without_api_calls_says_so_and_what_it_held() {
     let report = afterwire("api", capture, "").expect_success();
     assert!(report.starts_with("No API calls were found"), "{report}");
     assert_contains(&report, "3  ui-page-or-asset");
+}
+
+/// A path template without the names of its parameters or a final slash: `/books/{book_id}/` becomes `/books/{}`.
+fn anonymous_template(template: &str) -> String {
+    let pieces = template.trim_end_matches('/').split(['{', '}']);
+    Vec::from_iter(pieces.step_by(2)).join("{}")
+}
+
+/// The method, the anonymous template, the operation and the ordinals of each of `rows`.
+fn route_set(rows: &Value, template_member: &str, ordinals_member: &str) -> BTreeSet<String> {
+    let describe = |row: &Value| {
+        let template = anonymous_template(row[template_member].as_str().unwrap());
+        format!(
+            "{} {template} {} {}",
+            row["method"], row["operation"], row[ordinals_member]
+        )
+    };
+    array_items(rows).iter().map(describe).collect()
+}
+
+#[test]
+fn the_routes_that_real_applications_declare_are_found() {
+    let has_routes = |folder: &Path| folder.join("routes.json").exists();
+    for application in at_least_one("application", paths_in(&fixture("apps"), has_routes)) {
+        let manifest = afterwire("api", application.join("train.har.gz"), "").expect_json();
+        let declared = read_json(&application.join("routes.json"));
+        assert_eq!(
+            route_set(&manifest["tools"], "path_template", "record_ordinals"),
+            route_set(&declared, "template", "ordinals"),
+            "{application:?}"
+        );
+    }
+}
+
+#[test]
+fn a_listing_has_the_operation_after_the_url() {
+    let capture = fixture("apps/graphene-django/train.har.gz");
+    let table = afterwire("list", capture, "is:failed").expect_success();
+    assert_eq!(table.lines().count(), 2, "{table}");
+    assert_contains(&table, "/graphql DeleteTicket");
 }

@@ -72,10 +72,11 @@ pub(crate) fn split_host_and_path(url: &str) -> (&str, &str) {
     }
 }
 
-/// A call as in `GET /books?page=2`.
+/// A call as in `GET /books?page=2` or `POST /graphql GetBook`.
 pub(crate) fn method_and_path(call: &Call<'_>) -> String {
     let method = call.method.as_deref().unwrap_or_default();
     let url = call.url.as_deref().unwrap_or_default();
     let (_host, path) = split_host_and_path(url);
-    short_text(&format!("{method} {path}"))
+    let operation = call.operation.as_deref().unwrap_or_default();
+    short_text(format!("{method} {path} {operation}").trim_end())
 }

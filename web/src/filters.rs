@@ -59,7 +59,7 @@ pub(crate) struct Route<'a> {
     pub template: &'a str,
     /// The regular expression that each `{name}` in the template stands for.
     pub parameter_pattern: &'a str,
-    /// The GraphQL operation or JSON-RPC method, which a call has in its body or its URL.
+    /// The operation, where the path does not name it.
     pub operation: Option<&'a str>,
 }
 
@@ -72,11 +72,7 @@ impl Route<'_> {
         } else {
             term("regexp", &self.url_pattern())
         };
-        let operation_terms = match self.operation {
-            Some(name) => format!(" ({} or {})", term("request-body", name), term("url", name)),
-            None => String::new(),
-        };
-        format!("{method_term} {url_term}{operation_terms}")
+        format!("{method_term} {url_term}{}", operation_term(self.operation))
     }
 
     /// Matches the template under any scheme, with or without a last slash and a query.
@@ -110,15 +106,22 @@ pub(crate) fn endpoint(name: &str) -> String {
     route.filter()
 }
 
-/// The calls with exactly one method and URL, given as in `GET https://shop.example/me`.
-pub(crate) fn request(method_and_url: &str) -> String {
-    let (method, url) = method_and_url.split_once(' ').unwrap_or_default();
-    let url_pattern = format!("^{}$", escape_regex(url));
-    format!(
-        "{} {}",
-        term("method", method),
-        term("regexp", &url_pattern)
-    )
+/// A space and the term for an operation, if there is one.
+fn operation_term(operation: Option<&str>) -> String {
+    match operation {
+        Some(name) => format!(" {}", term("operation", name)),
+        None => String::new(),
+    }
+}
+
+/// The calls with exactly one method, URL and perhaps operation, given as in
+/// `GET https://shop.example/me`.
+pub(crate) fn request(name: &str) -> String {
+    let mut parts = name.splitn(3, ' ');
+    let method_term = term("method", parts.next().unwrap_or_default());
+    let url_pattern = format!("^{}$", escape_regex(parts.next().unwrap_or_default()));
+    let url_term = term("regexp", &url_pattern);
+    format!("{method_term} {url_term}{}", operation_term(parts.next()))
 }
 
 /// A regular expression that matches `text` literally.

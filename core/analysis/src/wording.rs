@@ -13,11 +13,14 @@ use crate::search::{Encoding, Place};
 /// The warning that goes with every report of secrets.
 pub const SECRETS_CAVEAT: &str = "A secret with no telling name or shape, or in a binary format other than protobuf, may not be found.";
 
-/// The method and the URL, as in `GET https://example.com/`. An unknown one is `-`.
+/// The method, the URL and any operation, as in `GET https://example.com/`. What is unknown is `-`.
 pub fn request(call: &Call<'_>) -> String {
     let method = call.method.as_deref().unwrap_or("-");
     let url = call.url.as_deref().unwrap_or("-");
-    format!("{method} {url}")
+    match &call.operation {
+        Some(operation) => format!("{method} {url} {operation}"),
+        None => format!("{method} {url}"),
+    }
 }
 
 /// Where a value was found, as in `request header x-api-key (base64 in url)`.

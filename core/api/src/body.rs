@@ -5,7 +5,7 @@
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
-use afterwire_capture::exchange::{Account, Body, Content, Message};
+use afterwire_capture::exchange::{Account, Body, Message};
 use afterwire_capture::layers::MediaType;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -59,18 +59,7 @@ pub(crate) fn is_declared_json(body: Body<'_>) -> bool {
 /// A body without its codings, as text. `None` unless it is whole, UTF-8 and within
 /// [`limits::RENDERED_BYTES`].
 pub fn text<'a>(body: Body<'a>) -> Option<Cow<'a, str>> {
-    if lacks_something(body) {
-        return None;
-    }
-    let decoded = body.decode();
-    let text = match decoded.content {
-        Content::Text(text) => text,
-        Content::Bytes(bytes) if decoded.problem.is_none() => {
-            Cow::Owned(String::from_utf8(bytes.into_owned()).ok()?)
-        }
-        _ => return None,
-    };
-    (text.len() <= limits::RENDERED_BYTES).then_some(text)
+    body.whole_text()
 }
 
 /// A body as a tree, if its text is JSON. Its media type is not looked at.

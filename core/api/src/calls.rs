@@ -92,6 +92,9 @@ pub struct Calls {
     pub limitations: BTreeSet<String>,
     /// Added to each ordinal, so that those of several captures stay apart.
     pub first_ordinal: u64,
+    /// Whether the extended rules give each entity set of OData its own routes. A placeholder can then
+    /// stand inside a segment, as in `/Books({ID})`, which the reader of the templates must expect.
+    pub splits_entity_sets: bool,
     interner: Interner,
     /// The origin for each `scheme://authority` that was seen, so that none is parsed twice.
     origins: BTreeMap<String, Option<Rc<str>>>,
@@ -116,6 +119,7 @@ impl Calls {
             issued: IssuedIdentities::default(),
             limitations: BTreeSet::new(),
             first_ordinal: 0,
+            splits_entity_sets: false,
             interner: Interner::new(budget),
             origins: BTreeMap::new(),
             shapes: BTreeSet::new(),
@@ -196,6 +200,7 @@ impl Calls {
             let bodies = JsonBodies {
                 request: None,
                 response: response_json(&exchange, content_type.as_deref(), record.arena),
+                arena: record.arena,
             };
             self.clues(&exchange, &request, bodies)?;
         }
@@ -257,6 +262,7 @@ impl Calls {
                 let bodies = JsonBodies {
                     request: request_json,
                     response: response_json(exchange, content_type.as_deref(), arena),
+                    arena,
                 };
                 self.clues(exchange, request, bodies)?
             }

@@ -8,7 +8,8 @@
 //! | Module | Holds |
 //! | --- | --- |
 //! | `path`, `plurals`, [`words`] | the segments of a path, and what their spelling says |
-//! | [`body`], `rpc` | a body's media type and JSON, and the GraphQL or JSON-RPC name in it |
+//! | [`body`] | a body's media type and JSON |
+//! | [`conventions`] | an exchange as calls, whatever its protocol |
 //! | `interner` | texts that many calls share |
 //! | `endpoint` | a rough name for one call's endpoint, from that call alone |
 //! | `clues` | the identities that a response shows |
@@ -36,12 +37,11 @@ pub mod openapi;
 mod path;
 mod plurals;
 mod routes;
-mod rpc;
 mod surface;
 mod templates;
-pub mod value;
 pub mod words;
 
+pub use afterwire_capture::value;
 pub use calls::Calls;
 pub use endpoint::{endpoint_name, is_generated};
 pub use manifest::{Excluded, Manifest, Origin, Parameter, Tool};

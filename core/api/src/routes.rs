@@ -33,8 +33,17 @@ pub(crate) enum Part<'c> {
 pub(crate) struct Named<'c> {
     pub name: String,
     pub rule: &'static str,
+    /// What precedes the value in its segment, such as `Books(`.
+    pub prefix: &'c str,
     /// What follows the value in its segment, such as `.json`.
     pub suffix: &'c str,
+}
+
+impl Named<'_> {
+    fn value_in<'s>(&self, segment: &'s str) -> &'s str {
+        let rest = segment.strip_prefix(self.prefix).unwrap_or(segment);
+        rest.strip_suffix(self.suffix).unwrap_or(rest)
+    }
 }
 
 /// What counts of a [`Part`] when routes are compared. A parameter's name and rule do not.
@@ -42,7 +51,7 @@ pub(crate) struct Named<'c> {
 pub(crate) enum PartKey<'c> {
     Literal(&'c str),
     Format(Format),
-    Named { suffix: &'c str },
+    Named { prefix: &'c str, suffix: &'c str },
 }
 
 impl<'c> Part<'c> {
@@ -59,6 +68,7 @@ impl<'c> Part<'c> {
         Self::Named(Rc::new(Named {
             name: name.into(),
             rule,
+            prefix: "",
             suffix: "",
         }))
     }
@@ -68,6 +78,7 @@ impl<'c> Part<'c> {
             Self::Literal(text) => PartKey::Literal(text),
             Self::Format(format) => PartKey::Format(*format),
             Self::Named(named) => PartKey::Named {
+                prefix: named.prefix,
                 suffix: named.suffix,
             },
         }
@@ -118,7 +129,7 @@ impl<'c> Route<'c> {
         &self.earliest_call().facts.origin
     }
 
-    /// The GraphQL operation or the JSON-RPC method of its calls.
+    /// The operation of its calls, where the path does not name it.
     pub fn operation(&self) -> Option<&'c str> {
         self.earliest_call().facts.clues.operation.as_deref()
     }
@@ -149,7 +160,8 @@ impl<'c> Route<'c> {
                 Part::Literal(text) => template.push_str(text),
                 Part::Format(format) => template.extend(["{", format.rule(), "}"]),
                 Part::Named(named) => {
-                    template.extend(["{", &name_at(index, named), "}", named.suffix]);
+                    let name = name_at(index, named);
+                    template.extend([named.prefix, "{", &name, "}", named.suffix]);
                 }
             }
         }
@@ -164,7 +176,7 @@ impl<'c> Route<'c> {
                 let value = match part {
                     Part::Literal(_) => continue,
                     Part::Format(_) => segment,
-                    Part::Named(named) => segment.strip_suffix(named.suffix).unwrap_or(segment),
+                    Part::Named(named) => named.value_in(segment),
                 };
                 values.entry(index).or_default().insert(value);
             }

@@ -125,7 +125,7 @@ fn fits_pattern(bytes: &[u8], pattern: &[u8], is_digit: fn(&u8) -> bool) -> bool
 }
 
 /// Whether a segment is a word such as `search` or `me`, which is never taken for an identity.
-pub(crate) fn is_route_word(segment: &str) -> bool {
+pub fn is_route_word(segment: &str) -> bool {
     ROUTE_WORDS
         .iter()
         .any(|word| word.eq_ignore_ascii_case(segment))

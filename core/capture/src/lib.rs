@@ -8,6 +8,8 @@
 //! | --- | --- | --- |
 //! | [`layers`] | a body's bytes | what is inside its chunks, compression and frames |
 //! | [`exchange`] | what a format reads from a record | one HTTP model for every format |
+//! | [`value`] | JSON text | values that outlive their record |
+//! | [`protocols`] | an exchange | the operation that it names, and an error under a 2xx |
 //! | `positions` | nothing | the types with which a format says where its credentials are |
 //! | [`scanning`] | a file | its content without gzip or ZIP, and the parts that all readers share |
 //! | [`formats`] | that content | validated raw records, and an index of them |
@@ -39,6 +41,7 @@ pub mod formats;
 pub mod layers;
 mod positions;
 pub mod protobuf;
+pub mod protocols;
 pub mod quic;
 pub mod redaction;
 pub mod rows;
@@ -46,3 +49,4 @@ pub mod scanning;
 pub mod served_by;
 pub mod skim;
 pub mod source;
+pub mod value;

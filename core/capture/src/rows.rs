@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::exchange::{Exchange, UrlParts};
 use crate::formats::qlog;
 use crate::layers::Framing;
+use crate::protocols::Recognized;
 use crate::redaction::Record;
 
 const SWITCHING_PROTOCOLS: u64 = 101;
@@ -77,8 +78,12 @@ pub struct Call<'a> {
     pub started: Option<Cow<'a, str>>,
     /// How long the exchange took.
     pub time_ms: Option<f64>,
-    /// Whether it ended in an error, in a status of 400 or more, in no status at all, in a gRPC status other than 0, or in a
-    /// Connect error.
+    /// The operation, where the path does not name it: that of GraphQL or JSON-RPC, for example. A
+    /// batch has the names of all its operations, joined by `+`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<Cow<'a, str>>,
+    /// Whether it ended in an error, in a status of 400 or more, in no status at all, or in an error
+    /// of gRPC, Connect, GraphQL, JSON-RPC or tRPC under a 2xx.
     #[serde(skip)]
     pub failed: bool,
     /// The length that a HAR declares for a response body that it does not hold.
@@ -139,7 +144,12 @@ impl<'a> Call<'a> {
             Some(body) if bytes.is_none() => body.stored.har_content.get("size").as_u64(),
             _ => None,
         };
-        let failed = has_failed(exchange, mime_type.as_deref());
+        let mut failed = has_failed(exchange, mime_type.as_deref());
+        let mut operation = None;
+        if let Some(recognized) = Recognized::from_exchange(exchange, record.arena) {
+            failed = failed || recognized.failure(exchange, record.arena).is_some();
+            operation = recognized.name().filter(|_| record.is_decodable());
+        }
         Self {
             ordinal: record.ordinal,
             method: exchange.method.clone(),
@@ -149,6 +159,7 @@ impl<'a> Call<'a> {
             bytes,
             started: exchange.started.clone(),
             time_ms: exchange.time_ms,
+            operation: operation.map(Cow::Owned),
             failed,
             declared_bytes,
         }
@@ -165,6 +176,7 @@ impl<'a> Call<'a> {
             bytes: self.bytes,
             started: owned_copy(&self.started),
             time_ms: self.time_ms,
+            operation: owned_copy(&self.operation),
             failed: self.failed,
             declared_bytes: self.declared_bytes,
         }

@@ -9,19 +9,21 @@
 
 use afterwire_base::json::Skip;
 use afterwire_base::prelude::*;
-use afterwire_base::tree::object;
+use afterwire_base::tree::{Value, object};
 use afterwire_base::world::{File, World};
 
+use crate::exchange::Side;
 use crate::formats::Format;
-use crate::formats::har::skim;
 pub use crate::formats::har::skim::guess_middle_entry;
+use crate::formats::har::{self, skim};
+use crate::protocols;
 use crate::redaction::{Gate, Record};
 use crate::scanning::RawRecord;
 
 /// Receives the records of a listing.
 pub trait Listing {
-    /// Whether it looks at more of a request than its method and URL. If not, the rest of each
-    /// request is dropped.
+    /// Whether it looks at more of a request than its row has. If not, the rest of each request is
+    /// dropped.
     fn needs_whole_requests(&self) -> bool;
 
     /// How many of a record's messages it looks at. See [`Gate::needing_messages`].
@@ -79,7 +81,7 @@ fn redact_and_add(
     mut entry: RawRecord<'_>,
 ) -> Result<()> {
     // Most of the work of redaction is on a request's headers and cookies, which no row shows.
-    if !listing.needs_whole_requests() {
+    if !listing.needs_whole_requests() && !may_name_operation(entry.value) {
         let request = entry.value.get("request");
         let method_and_url = object!(entry.arena, {
             "method": request.get("method"),
@@ -92,4 +94,16 @@ fn redact_and_add(
     }
     let record = gate.admit(Format::Har, entry);
     listing.add(&record)
+}
+
+/// Whether the entry's row may need more of the request than its method and its URL.
+fn may_name_operation(entry: Value<'_>) -> bool {
+    let request = entry.get("request");
+    // Only a `POST` has its operation anywhere but in the URL.
+    if !request.get("method").is_text("POST") {
+        return false;
+    }
+    let url = request.get("url").text().unwrap_or_default();
+    let body = || Some(har::message(entry, Side::Request)?.body);
+    protocols::may_carry_calls("POST", &url, body)
 }

@@ -13,6 +13,8 @@ pub mod paths;
 mod reading;
 mod request;
 mod results;
+mod rows;
 mod serving;
 mod shown;
+mod with_rows;
 mod world;

@@ -57,7 +57,7 @@ pub mod export {
 
 /// Filters, as in `status:5xx -mime:image`.
 pub mod filter {
-    pub use afterwire_analysis::filter::Filter;
+    pub use crate::released::rows::Filter;
 }
 
 /// Tells what a file is.
@@ -135,7 +135,9 @@ pub mod redaction {
 
 /// One line a record.
 pub mod rows {
-    pub use afterwire_capture::rows::{Call, Event, Row};
+    pub use afterwire_capture::rows::Event;
+
+    pub use crate::released::rows::{Call, Row};
 }
 
 /// Where in a record a text was found.
@@ -151,10 +153,11 @@ pub mod secrets {
 /// A capture that stays open for a viewer.
 pub mod session {
     pub use crate::boundary::session::{
-        Bin, Line, Mark, Query, Sample, Selected, Selecting, Selection, StreamChart, TraceChart,
+        Bin, Mark, Query, Sample, Selected, Selecting, Selection, StreamChart, TraceChart,
     };
     pub use crate::released::results::Contents;
     pub use crate::released::serving::Session;
+    pub use crate::released::with_rows::Line;
 }
 
 /// A stand-in for a recorded application.
@@ -183,29 +186,33 @@ pub mod tree {
 /// Figures, trails and differences.
 pub mod triage {
     pub use afterwire_analysis::triage::{
-        Chain, Change, Common, Connection, Difference, Failures, Group, HttpStats, Metrics,
-        Occurrence, Outcome, Percentiles, Repeat, Role, Slow, Stats, StreamTotals,
+        Change, Common, Connection, Failures, Group, Metrics, Outcome, Percentiles, Repeat, Role,
+        StreamTotals,
     };
 
     pub use crate::released::results::Diff;
+    pub use crate::released::with_rows::{Chain, Difference, HttpStats, Occurrence, Slow, Stats};
 }
 
 /// What people and agents ask to see.
 pub mod views {
     pub use crate::boundary::views::{
-        BodyState, Call, CaptureView, Collection, CoverageView, DiffView, Event, Facet,
-        FindingsView, ListView, ManifestView, OpenApiView, PageDetail, ProtobufView, QlogView,
-        RecordView, Row, SecretsView, ShownField, Sort, SourceKind, StateView, StatsView,
-        SurfaceView, TraceView, View, ViewSource,
+        BodyState, CaptureView, Collection, CoverageView, DiffView, Event, Facet, FindingsView,
+        ListView, ManifestView, OpenApiView, PageDetail, ProtobufView, QlogView, RecordView,
+        SecretsView, ShownField, Sort, SourceKind, StateView, StatsView, SurfaceView, TraceView,
+        View, ViewSource,
     };
     pub use crate::released::results::Summary;
+    pub use crate::released::rows::{Call, Row};
     pub use crate::released::shown::{Shown, ShownBody, ShownDatagram, ShownMessage};
 }
 
 /// Captured text made safe to show, and figures made short.
 pub mod wording {
-    pub use afterwire_analysis::wording::{SECRETS_CAVEAT, left_out, place, request};
+    pub use afterwire_analysis::wording::{SECRETS_CAVEAT, left_out, place};
     pub use afterwire_base::wording::{block, counted, duration, line, name, ordinals, size};
+
+    pub use crate::released::rows::request;
 }
 
 /// The core's whole outside.

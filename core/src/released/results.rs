@@ -2,13 +2,15 @@
 
 use afterwire_analysis::export::Dropped;
 use afterwire_analysis::secrets::Findings;
-use afterwire_analysis::triage::{Common, Difference};
+use afterwire_analysis::triage::Common;
 use afterwire_base::prelude::*;
 use afterwire_capture::evidence::{Artifact, Visit};
 use afterwire_capture::formats::ReleasedFormat as Format;
 use afterwire_capture::protobuf;
 use afterwire_capture::scanning::{Decoder, Deviation};
 use serde::{Deserialize, Serialize};
+
+use super::with_rows::Difference;
 
 /// What an inspection found, short of the container and the records.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -4,11 +4,11 @@ use afterwire_base::prelude::*;
 use afterwire_capture::bodies::Rendering;
 use afterwire_capture::exchange::DatagramKind;
 use afterwire_capture::layers::Problem;
-use afterwire_capture::rows::Row;
 use afterwire_capture::scanning::Location;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::rows::Row;
 use crate::boundary::views::{self, BodyState, ShownField};
 
 /// One record with its messages.

@@ -218,6 +218,62 @@ fn graphql_and_json_rpc_split_by_operation() {
 }
 
 #[test]
+fn each_entity_set_of_odata_has_its_own_routes() {
+    check(
+        &[
+            r#"GET /svc/Books(7) -> {"stock":7,"ID":7}"#,
+            "DELETE /svc/Books(8) 204",
+            r#"GET /svc/Authors(7) -> {"d":{"AuthorID":7}}"#,
+            "GET /svc/Authors(9)/books",
+            r#"GET /svc/People('kim') -> {"UserName":"kim"}"#,
+            "GET /svc/People('O''Neil')",
+            "GET /svc/Lines(order=3,line=1)",
+            "GET /svc/Tags%28Name%3D%27a%27%29",
+            "GET /svc/Books/$count",
+            "GET /svc/Newest()",
+        ],
+        &[
+            "GET /svc/Authors({AuthorID})",
+            "GET /svc/Authors({AuthorID})/books",
+            "DELETE /svc/Books({ID})",
+            "GET /svc/Books({ID})",
+            "GET /svc/Books/$count",
+            "GET /svc/Lines({key})",
+            "GET /svc/Newest()",
+            "GET /svc/People('{UserName}')",
+            "GET /svc/Tags%28Name%3D%27{key}%27%29",
+        ],
+    );
+}
+
+#[test]
+fn the_tool_of_an_entity_set_is_named_after_it_and_has_the_bare_keys() {
+    let capture = har_with_calls(&["GET /People('kim')", "GET /People('lee')"]);
+    let tool = &api(&capture, json!({}))["tools"][0];
+    assert_eq!(tool["name"], "get_people_by_key");
+    assert_eq!(tool["params"][0]["observed_values"], json!(["kim", "lee"]));
+    let document = api(&capture, json!({"openapi": true}));
+    assert_eq!(
+        document["paths"]["/People('{key}')"]["get"]["parameters"][0]["name"],
+        "key"
+    );
+}
+
+#[test]
+fn a_procedure_in_the_path_is_never_a_parameter() {
+    check(
+        &[
+            "POST /shop.v1.Books/GetByIdOrUrlAsOf",
+            "GET /trpc/s3.v2.byId1",
+        ],
+        &[
+            "POST /shop.v1.Books/GetByIdOrUrlAsOf",
+            "GET /trpc/s3.v2.byId1",
+        ],
+    );
+}
+
+#[test]
 fn pages_assets_and_preflights_are_left_out() {
     let preflight = changed(
         call("OPTIONS /things"),

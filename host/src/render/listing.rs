@@ -85,6 +85,10 @@ fn event_cells(event: &Event<'_>) -> Vec<Cell> {
 
 fn call_cells(call: &Call<'_>) -> Vec<Cell> {
     let media_type = call.mime_type.as_deref().map(short_media_type);
+    let target = call.url.as_deref().map(|url| match &call.operation {
+        Some(operation) => escaped(&format!("{url} {operation}")),
+        None => escaped(url),
+    });
     vec![
         Cell::ordinal(call.ordinal),
         Cell::optional(PLAIN, call.method.as_deref().map(escaped)),
@@ -92,7 +96,7 @@ fn call_cells(call: &Call<'_>) -> Vec<Cell> {
         Cell::optional(DIM, media_type.map(escaped)),
         Cell::optional(PLAIN, call.bytes.map(text::size)),
         Cell::optional(PLAIN, call.time_ms.map(text::duration)),
-        Cell::optional(PLAIN, call.url.as_deref().map(escaped)),
+        Cell::optional(PLAIN, target),
     ]
 }
 

@@ -101,8 +101,8 @@ pub fn without_qlogs(mut samples: Vec<Sample>) -> Vec<Sample> {
     at_least_one("HTTP capture in the corpus", samples)
 }
 
-/// The applications that `api` and `serve` meet their targets on. The corpus has others, with GraphQL,
-/// RPC, OData and further REST conventions, on which they do not.
+/// The applications that `serve` meets its targets on. The corpus has others, with GraphQL,
+/// RPC, OData and further REST conventions, on which it does not.
 pub fn understood_application_folders() -> Vec<PathBuf> {
     const NAMES: &[&str] = &["django-rest-framework", "gitea", "json-server", "kinto"];
     let mut folders = application_folders();

@@ -103,6 +103,8 @@ export interface Call {
   bytes: number | null;
   started: string | null;
   time_ms: number | null;
+  /** Where the path does not name it, as in GraphQL and JSON-RPC. Those of a batch are joined by `+`. */
+  operation?: string;
 }
 
 export interface QlogEvent {

@@ -78,7 +78,7 @@ fn call_cells(line: &Line, call: &Call<'_>, waterfall: Html) -> Vec<Html> {
         line.row.ordinal().to_string().into(),
         status,
         short_text(method).into(),
-        name_and_owner(path, host),
+        name_and_owner(path, call.operation.as_deref(), host),
         short_text(subtype.unwrap_or_default()).into(),
         size.into(),
         optional_duration(call.time_ms).into(),
@@ -96,7 +96,7 @@ fn event_cells(line: &Line, event: &Event<'_>, waterfall: Html) -> Vec<Html> {
     };
     vec![
         line.row.ordinal().to_string().into(),
-        name_and_owner(event_type, category),
+        name_and_owner(event_type, None, category),
         time.into(),
         waterfall,
     ]
@@ -109,11 +109,14 @@ fn media_subtype(mime_type: &str) -> Option<&str> {
     (subtype != "x-unknown").then_some(subtype)
 }
 
-/// A path and its host, or an event's type and its category.
-fn name_and_owner(name: &str, owner: &str) -> Html {
+/// A path, any operation and the host, or an event's type and its category.
+fn name_and_owner(name: &str, operation: Option<&str>, owner: &str) -> Html {
     html! {
         <>
             <span title={short_text(name)}>{short_text(name)}</span>
+            if let Some(operation) = operation {
+                <span class="operation" title={short_text(operation)}>{short_text(operation)}</span>
+            }
             <span class="owner">{short_text(owner)}</span>
         </>
     }

@@ -18,6 +18,7 @@ use self::Key::{Body, Cookie, Custom, Header, Number, RecordText, Text};
 use super::pattern::Matching::{self, AnySubstring, Substring, Whole};
 use super::pattern::{Operand, Pattern};
 use super::ranges::{Ranges, Unit};
+use super::route::Route;
 use super::state::State;
 use super::term::{CookiePart, Term};
 use super::{Remedy, fields};
@@ -34,6 +35,8 @@ const KEYS: &[(&[&str], Key)] = &[
     (&["url", "name"], URL),
     (&["regexp"], Custom(regexp)),
     (&["path"], Text(Substring, fields::path)),
+    (&["route"], Custom(route)),
+    (&["operation"], Custom(operation)),
     (
         &["mime", "mime-type"],
         Text(AnySubstring, fields::media_type),
@@ -150,6 +153,14 @@ fn header(sides: &'static [Side], operand: Operand) -> Result<Term, Remedy> {
 
 fn domain(operand: Operand) -> Result<Term, Remedy> {
     Pattern::new(operand, Whole).map(Term::Host)
+}
+
+fn route(operand: Operand) -> Result<Term, Remedy> {
+    Route::new(operand).map(Term::Route)
+}
+
+fn operation(operand: Operand) -> Result<Term, Remedy> {
+    Pattern::new(operand, Whole).map(Term::Operation)
 }
 
 /// A regex for the URL, with or without slashes around it.

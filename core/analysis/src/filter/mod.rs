@@ -14,6 +14,7 @@ mod keys;
 mod parse;
 mod pattern;
 mod ranges;
+mod route;
 mod state;
 mod term;
 
@@ -53,6 +54,11 @@ impl Filter {
         self.has_term(Term::needs_record)
     }
 
+    /// Whether some term looks at a row's operation.
+    pub fn reads_operations(&self) -> bool {
+        self.has_term(Term::reads_operation)
+    }
+
     /// Whether some term decodes bodies.
     pub fn reads_bodies(&self) -> bool {
         self.has_term(Term::reads_bodies)
@@ -60,7 +66,8 @@ impl Filter {
 
     /// How many of a record's messages its terms look at: all of them, or none.
     pub fn needed_messages(&self) -> usize {
-        if self.reads_bodies() { usize::MAX } else { 0 }
+        let reads_messages = self.has_term(|term| matches!(term, Term::Body(..)));
+        if reads_messages { usize::MAX } else { 0 }
     }
 
     /// Whether some term depends on a record's position in the capture.

@@ -12,6 +12,7 @@ use afterwire_capture::rows::{Call, Row};
 use super::fields::{RecordText, RowNumber, RowText};
 use super::pattern::Pattern;
 use super::ranges::Ranges;
+use super::route::{Route, has_operation};
 use super::state::State;
 use crate::search::OpenedBody;
 
@@ -27,6 +28,9 @@ pub(super) enum Term {
     Ordinal(Ranges),
     /// The host matches, with or without its port.
     Host(Pattern),
+    Route(Route),
+    /// The operation matches, or one of those in a batch.
+    Operation(Pattern),
     State(State),
     /// A header or trailer has this name and, if there is a pattern for it, this value.
     Header {
@@ -57,6 +61,8 @@ impl Term {
             | Self::Number(..)
             | Self::Ordinal(_)
             | Self::Host(_)
+            | Self::Route(_)
+            | Self::Operation(_)
             | Self::CookieValue => false,
             Self::RecordText(..) | Self::Header { .. } | Self::Cookie(..) | Self::Body(..) => true,
             Self::State(state) => state.needs_record(),
@@ -67,6 +73,7 @@ impl Term {
     pub fn reads_bodies(&self) -> bool {
         match self {
             Self::Body(..) => true,
+            Self::Route(_) | Self::Operation(_) => self.reads_operation(),
             Self::Text(..)
             | Self::RecordText(..)
             | Self::Number(..)
@@ -76,6 +83,13 @@ impl Term {
             | Self::Header { .. }
             | Self::Cookie(..)
             | Self::CookieValue => false,
+        }
+    }
+
+    pub fn reads_operation(&self) -> bool {
+        match self {
+            Self::Route(route) => route.names_operation(),
+            other => matches!(other, Self::Operation(_)),
         }
     }
 
@@ -90,6 +104,8 @@ impl Term {
             Self::Number(field, ranges) => field(row).is_some_and(|number| ranges.contains(number)),
             Self::Ordinal(ranges) => ranges.contains(row.ordinal() as f64),
             Self::Host(pattern) => call.is_some_and(|call| host_matches(call, pattern)),
+            Self::Route(route) => call.is_some_and(|call| route.matches(call)),
+            Self::Operation(pattern) => call.is_some_and(|call| has_operation(call, pattern)),
             Self::State(state) => call.is_some_and(|call| state.matches(call, record)),
             Self::Header { sides, name, value } => {
                 record.is_some_and(|record| has_header(record, sides, name, value.as_ref()))

@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint;
+use crate::wording;
 
 /// About how much memory a [`Repeat`] takes, besides its URL.
 const REPEAT_BYTES: usize = 128;
@@ -20,7 +21,7 @@ const REPEAT_BYTES: usize = 128;
 /// Calls with the same method, URL and request body.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Repeat {
-    /// The method and the URL.
+    /// The method, the URL and any operation.
     pub request: String,
     /// How often the request was made.
     pub count: u64,
@@ -55,7 +56,7 @@ impl RepeatTally {
         }
 
         let repeat = self.repeats.entry(first_ordinal).or_insert_with(|| Repeat {
-            request: format!("{method} {url}"),
+            request: wording::request(call),
             count: 1,
             record_ordinals: vec![first_ordinal],
         });

@@ -46,7 +46,7 @@ pub struct HttpStats {
     pub slowest: Vec<Slow>,
     /// Calls, the largest response first.
     pub largest: Vec<Call<'static>>,
-    /// Calls by method, host and route, the greatest total time first.
+    /// Calls by method, host, route and operation, the greatest total time first.
     pub endpoints: Vec<Group>,
     /// Calls by host, the most called first.
     pub hosts: Vec<Group>,
@@ -105,7 +105,7 @@ impl Group {
 /// Calls to one endpoint that failed for one cause.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Failures {
-    /// The method, the host and the route.
+    /// The method, the host, the route and any operation.
     pub endpoint: String,
     /// The status, the producer's error message, or both.
     pub cause: String,

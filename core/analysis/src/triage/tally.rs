@@ -8,8 +8,10 @@ use alloc::collections::BTreeMap;
 use afterwire_api as api;
 use afterwire_base::limits::{self, Budget};
 use afterwire_base::prelude::*;
+use afterwire_base::tree::Arena;
 use afterwire_capture::exchange::Exchange;
 use afterwire_capture::layers::MediaType;
+use afterwire_capture::protocols;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Call;
 
@@ -88,7 +90,7 @@ impl HttpTally {
         let method = call.method.as_deref().unwrap_or(UNKNOWN);
         let url = call.url_parts();
         let host = url.map_or(UNKNOWN, |url| url.authority());
-        let route = url.map(|url| api::endpoint_name(exchange, &url, record.arena));
+        let route = url.map(|url| api::endpoint_name(url.path, call.operation.as_deref()));
         let endpoint = format!("{method} {host}{}", route.unwrap_or_default());
         let media_type = call.mime_type.as_deref().and_then(MediaType::valid_essence);
         let media_type = media_type.as_deref().unwrap_or(UNKNOWN);
@@ -99,8 +101,11 @@ impl HttpTally {
         self.media_types.add(media_type, call, &mut self.budget)?;
         *self.statuses.entry(call.status).or_default() += 1;
         if call.failed {
-            self.failures
-                .add(endpoint, failure_cause(exchange), call.ordinal);
+            self.failures.add(
+                endpoint,
+                failure_cause(exchange, record.arena),
+                call.ordinal,
+            );
         }
         self.widen_span(call);
         self.add_durations(exchange, call);
@@ -280,8 +285,8 @@ impl FailureTally {
 }
 
 /// Why a call failed, as in `404 Not Found`, `gRPC status 5` or `200 OK, net::ERR_ABORTED`.
-fn failure_cause(exchange: &Exchange<'_>) -> String {
-    let status = match (exchange.rpc_failure(), exchange.status) {
+fn failure_cause(exchange: &Exchange<'_>, arena: &Arena) -> String {
+    let status = match (protocols::rpc_failure(exchange, arena), exchange.status) {
         (Some(failure), _) => Some(failure.to_string()),
         (None, Some(status)) => {
             let reason = exchange.reason.as_deref().unwrap_or_default();

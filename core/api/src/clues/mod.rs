@@ -14,15 +14,16 @@ mod issued;
 use alloc::rc::Rc;
 
 use afterwire_base::prelude::*;
-use afterwire_base::tree::Value;
+use afterwire_base::tree::{Arena, Value};
 use afterwire_capture::exchange::{Exchange, UrlParts};
+use afterwire_capture::protocols;
 use identities::IdentitySearch;
 pub(crate) use identities::{HeldSegment, OWNER};
 pub(crate) use issued::IssuedIdentities;
 
 use crate::interner::Interner;
-use crate::path::{MAX_SEGMENTS, percent_decoded, segments, split_suffix};
-use crate::{rpc, words};
+use crate::path::{KeyedSegment, MAX_SEGMENTS, percent_decoded, segments, split_suffix};
+use crate::words;
 
 /// The status of a response whose `Location` header names a new thing.
 const CREATED: u64 = 201;
@@ -34,8 +35,12 @@ pub(crate) struct Clues {
     pub held_segments: Box<[HeldSegment]>,
     /// A hash of the names of the response's members, or 0 if it has none.
     pub response_fingerprint: u64,
-    /// The GraphQL operation or the JSON-RPC method.
+    /// The operation, where the path does not name it.
     pub operation: Option<Rc<str>>,
+    /// Whether the last segment names a procedure, as in tRPC and gRPC.
+    pub ends_with_procedure: bool,
+    /// The member of the response that has the key of the last segment: `ID` for `/Books(7)`.
+    pub key_property: Option<Rc<str>>,
     /// Whether the call is a browser's CORS preflight.
     pub is_preflight: bool,
     pub sends_json: bool,
@@ -46,6 +51,8 @@ pub(crate) struct Clues {
 pub(crate) struct JsonBodies<'a> {
     pub request: Option<Value<'a>>,
     pub response: Option<Value<'a>>,
+    /// What they are allocated in.
+    pub arena: &'a Arena,
 }
 
 impl Clues {
@@ -77,14 +84,20 @@ impl Clues {
         }
         let held_segments = search.finish()?;
 
-        let operation = match rpc::operation_name(line, bodies.request) {
+        let operation = match protocols::operation_name(exchange, bodies.arena) {
             Some(name) => Some(interner.intern(&name)?),
+            None => None,
+        };
+        let key_property = match key_property(line.path, response) {
+            Some(name) => Some(interner.intern(name)?),
             None => None,
         };
         Ok(Self {
             held_segments,
             response_fingerprint: fingerprint(response),
             operation,
+            ends_with_procedure: !protocols::names_in_url(line).is_empty(),
+            key_property,
             is_preflight: is_preflight(exchange),
             sends_json: bodies.request.is_some(),
         })
@@ -108,6 +121,23 @@ fn kind_asked_for(stems: &[Cow<'_, str>]) -> String {
         Some(noun) => words::kind_named_by(noun),
         None => String::new(),
     }
+}
+
+/// The member of an OData entity that has the key which `path` ends with. One like `ID` is preferred.
+fn key_property<'a>(path: &str, response: Value<'a>) -> Option<&'a str> {
+    let key = percent_decoded(KeyedSegment::parse(segments(path).last()?)?.value);
+    // Version 2 has the entity under `d`.
+    let entity = response.member("d").unwrap_or(response);
+    let holders = entity.members().iter().filter(|member| match member.value {
+        Value::Number(number) => number.literal == key,
+        other => other.is_text(&key),
+    });
+    let is_plain = |name: &&str| {
+        name.bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    let names = holders.map(|member| member.name.raw()).filter(is_plain);
+    names.min_by_key(|name| (!name.to_ascii_lowercase().ends_with("id"), name.len()))
 }
 
 fn is_preflight(exchange: &Exchange<'_>) -> bool {

@@ -4,9 +4,7 @@ use alloc::rc::Rc;
 
 use afterwire_base::prelude::*;
 
-use super::Protocol;
-use super::message::{Request, Response};
-use super::query::Pair;
+use super::{Pair, Protocol, Request, Response};
 use crate::value::{Json, Name, Object, Path, Selection};
 
 /// The member of a call's arguments that has the parameters of its path, by their indexes among the segments.

@@ -4,17 +4,13 @@
 //! A call's result is the response object without the member that numbers it.
 
 use afterwire_base::prelude::*;
+use afterwire_capture::protocols::json_rpc::{INPUT_MEMBERS, NUMBER_MEMBERS, is_json_rpc, method};
 
 use super::{
     Answered, Application, BATCH_CALLS, Call, Content, Convention, Protocol, Refusal, Request,
     Response, Served,
 };
-use crate::value::{Json, Name, Object, Path, Set};
-
-/// The members that may hold a call's input.
-const INPUT_MEMBERS: &[&str] = &["params", "arguments"];
-/// The members that may number a call. The response repeats it.
-const NUMBER_MEMBERS: &[&str] = &["id", "tag"];
+use crate::value::{Json, Map, Name, Object, Path, Set};
 
 // The error codes of JSON-RPC 2.0.
 const PARSE_ERROR: i64 = -32700;
@@ -34,21 +30,9 @@ impl Convention for JsonRpc {
     }
 
     fn recognizes(&self, request: &Request, memory: &super::Memory) -> bool {
-        if &*request.method != "POST" {
-            return false;
-        }
-        let envelopes = request.body.json().map(Json::items).unwrap_or_default();
-        memory.json_rpc.endpoints.contains(&request.path)
-            || (!envelopes.is_empty() && envelopes.iter().all(is_envelope))
-    }
-
-    fn operation_names(&self, request: &Request) -> Vec<String> {
-        let envelopes = request.body.json().map(Json::items).unwrap_or_default();
-        envelopes
-            .iter()
-            .filter_map(method)
-            .map(str::to_owned)
-            .collect()
+        let is_to_endpoint =
+            &*request.method == "POST" && memory.json_rpc.endpoints.contains(&request.path);
+        is_to_endpoint || is_json_rpc(request)
     }
 
     fn observe(&self, request: &Request, _: &Response, memory: &mut super::Memory) {
@@ -65,13 +49,17 @@ impl Convention for JsonRpc {
             return Vec::new();
         };
         let replies = response.body.json().map(Json::items).unwrap_or_default();
+        // A batch may be answered in any order.
+        let key = |value| number(value).map(|(_, number)| number.serialize());
+        let by_number: Map<_, _> = replies
+            .iter()
+            .rev()
+            .map(|reply| (key(reply), reply))
+            .collect();
         let mut calls = Vec::new();
         for envelope in body.items() {
-            // A batch may be answered in any order.
             let reply = match body {
-                Json::List(_) => replies
-                    .iter()
-                    .find(|reply| number(reply) == number(envelope)),
+                Json::List(_) => by_number.get(&key(envelope)).copied(),
                 _ => replies.first(),
             };
             let result = match reply {
@@ -113,20 +101,6 @@ impl Convention for JsonRpc {
             },
         }
     }
-}
-
-/// Whether a value is a call, and not some thing that has a `method`, as a payment does.
-fn is_envelope(value: &Json) -> bool {
-    let is_of_envelope = |name: &str| {
-        name == "method" || INPUT_MEMBERS.contains(&name) || NUMBER_MEMBERS.contains(&name)
-    };
-    let has_input = INPUT_MEMBERS.iter().any(|name| value.get(name).is_some());
-    let is_bare = has_input && value.members().all(|(name, _)| is_of_envelope(name));
-    method(value).is_some() && (value.get("jsonrpc").is_some() || is_bare)
-}
-
-fn method(envelope: &Json) -> Option<&str> {
-    envelope.get("method")?.as_str()
 }
 
 fn number(envelope: &Json) -> Option<(&'static str, &Json)> {

@@ -11,50 +11,27 @@
 //! | `target` | the `X-Amz-Target` header | one call |
 //! | `odata` | the method and the route, with keys as in `Products(7)` | one call |
 //! | `rest` | the method and the route, as is RPC with its verb in the path | one call |
+//!
+//! What tells a protocol from one request alone is in [`afterwire_capture::protocols`], where rows can use it.
 
 mod call;
 pub mod expression;
 pub mod graphql;
 mod json_rpc;
-mod message;
 mod odata;
-mod query;
 mod rest;
 mod target;
 mod trpc;
 
 use afterwire_base::prelude::*;
+pub use afterwire_capture::protocols::{
+    BATCH_CALLS, Content, Pair, Protocol, Request, Response, path_segments,
+};
 pub use call::{
     Address, Answered, Application, BODY, Call, HEADER, Nature, PARENT, PATH, QUERY, Refusal,
     Served,
 };
-pub use message::{Content, Request, Response, path_segments};
 pub use odata::split_key as split_odata_key;
-pub use query::Pair;
-use serde::Serialize;
-
-/// The most calls that one batch may hold.
-pub const BATCH_CALLS: usize = 100;
-
-/// A way to carry calls over HTTP.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Protocol {
-    /// GraphQL over HTTP.
-    #[serde(rename = "graphql")]
-    GraphQl,
-    /// JSON-RPC 1.0 and 2.0, and envelopes like theirs.
-    JsonRpc,
-    /// tRPC.
-    Trpc,
-    /// The JSON protocol of AWS.
-    Target,
-    /// OData.
-    #[serde(rename = "odata")]
-    OData,
-    /// Anything else.
-    Rest,
-}
 
 /// The syntax of one protocol.
 trait Convention {
@@ -62,9 +39,6 @@ trait Convention {
 
     /// Whether the request is of this protocol, well-formed or not.
     fn recognizes(&self, request: &Request, memory: &Memory) -> bool;
-
-    /// What people call the operations that a request names. There are none where the method and the path say it all.
-    fn operation_names(&self, request: &Request) -> Vec<String>;
 
     /// Notes what a later request may count on, such as the document of a persisted query.
     fn observe(&self, _request: &Request, _response: &Response, _memory: &mut Memory) {}
@@ -112,7 +86,7 @@ impl Memory {
 
     /// What people call the operations that a request names, such as `GetBooks` or `book.create`.
     pub fn operation_names(&self, request: &Request) -> Vec<String> {
-        self.convention(request).operation_names(request)
+        self.protocol(request).operation_names(request)
     }
 
     /// Learns from a recorded exchange. All are observed before any is [read](Self::read).

@@ -20,21 +20,6 @@ impl Convention for Rest {
         true
     }
 
-    /// `POST /twirp/shop.v1.Books/Create` is named `shop.v1.Books/Create`, as Twirp and Connect name it.
-    fn operation_names(&self, request: &Request) -> Vec<String> {
-        let mut segments = request.path.rsplit('/');
-        let (Some(method), Some(service)) = (segments.next(), segments.next()) else {
-            return Vec::new();
-        };
-        let is_type_name = |name: &str| {
-            name.starts_with(char::is_uppercase) && name.chars().all(char::is_alphanumeric)
-        };
-        let is_service = service
-            .rsplit_once('.')
-            .is_some_and(|(_, name)| is_type_name(name));
-        Vec::from_iter((is_service && is_type_name(method)).then(|| format!("{service}/{method}")))
-    }
-
     fn read(&self, request: &Request, response: &Response, _: &Memory) -> Vec<(Call, Response)> {
         vec![(call(request), response.clone())]
     }

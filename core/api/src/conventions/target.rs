@@ -1,14 +1,12 @@
 //! The JSON protocol of AWS: every call is a `POST` to one path, and `X-Amz-Target` names its operation.
 
 use afterwire_base::prelude::*;
+use afterwire_capture::protocols::rpc::target;
 
 use super::{
     Application, Call, Content, Convention, Memory, Protocol, Refusal, Request, Response, Served,
 };
 use crate::value::Json;
-
-/// Its value is like `DynamoDB_20120810.PutItem`.
-const TARGET_HEADER: &str = "x-amz-target";
 
 pub(super) struct Target;
 
@@ -18,11 +16,7 @@ impl Convention for Target {
     }
 
     fn recognizes(&self, request: &Request, _: &Memory) -> bool {
-        request.header(TARGET_HEADER).is_some()
-    }
-
-    fn operation_names(&self, request: &Request) -> Vec<String> {
-        Vec::from_iter(request.header(TARGET_HEADER).map(str::to_owned))
+        target(request).is_some()
     }
 
     fn read(&self, request: &Request, response: &Response, _: &Memory) -> Vec<(Call, Response)> {
@@ -55,7 +49,7 @@ fn call(request: &Request) -> Option<Call> {
     Some(Call::procedure(
         Protocol::Target,
         &request.path,
-        request.header(TARGET_HEADER)?,
+        target(request)?,
         input,
     ))
 }

@@ -4,7 +4,7 @@
 //! an array. With the superjson transformer each input and result is `{"json": …, "meta": …}`; calls have only the `json`.
 
 use afterwire_base::prelude::*;
-use percent_encoding::percent_decode_str;
+use afterwire_capture::protocols::trpc::{could_be_call, is_batch, is_trpc, split_path};
 
 use super::{
     Answered, Application, BATCH_CALLS, Call, Convention, Nature, Protocol, Refusal, Request,
@@ -34,21 +34,8 @@ impl Convention for Trpc {
     }
 
     fn recognizes(&self, request: &Request, memory: &super::Memory) -> bool {
-        let (endpoint, names) = split_path(request);
-        let has_input = request
-            .parameter("input")
-            .is_some_and(|input| Json::parse(input).is_some());
-        let is_marked = endpoint.ends_with("/trpc")
-            || is_batch(request) && (has_input || has_batched_body(request))
-            || has_input && names.contains('.');
-        matches!(&*request.method, "GET" | "POST")
-            && !names.is_empty()
-            && (is_marked || memory.trpc.endpoints.contains(endpoint))
-    }
-
-    fn operation_names(&self, request: &Request) -> Vec<String> {
-        let (_, names) = split_path(request);
-        names.split(',').map(str::to_owned).collect()
+        let (endpoint, _) = split_path(request);
+        is_trpc(request) || could_be_call(request) && memory.trpc.endpoints.contains(endpoint)
     }
 
     fn observe(&self, request: &Request, response: &Response, memory: &mut super::Memory) {
@@ -187,23 +174,6 @@ impl Memory {
         }
         path
     }
-}
-
-/// The endpoint, and the names of the procedures.
-fn split_path(request: &Request) -> (&str, Cow<'_, str>) {
-    let (endpoint, names) = request.path.rsplit_once('/').unwrap_or_default();
-    (endpoint, percent_decode_str(names).decode_utf8_lossy())
-}
-
-fn is_batch(request: &Request) -> bool {
-    request.parameter("batch") == Some("1")
-}
-
-fn has_batched_body(request: &Request) -> bool {
-    request
-        .body
-        .json()
-        .is_some_and(|body| body.get("0").is_some())
 }
 
 fn is_superjson(value: &Json) -> bool {

@@ -151,7 +151,7 @@ fn all_routes<'c>(calls: &'c Calls, origin: Option<&str>) -> Vec<Route<'c>> {
     };
     let (extended_calls, other_calls): (Vec<_>, Vec<_>) =
         calls.calls.iter().partition(is_for_extended_rules);
-    let extended_routes = templates::extended::routes(extended_calls, &calls.issued);
+    let extended_routes = templates::extended::routes(extended_calls, calls);
     let other_routes = other_calls.into_iter().map(Route::from_call);
     routes::merge(extended_routes.into_iter().chain(other_routes))
 }

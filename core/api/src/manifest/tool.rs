@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::calls::BodyShape;
+use crate::path::entity_set;
 use crate::routes::{Part, Route};
 use crate::words::{self, UniqueNames};
 
@@ -25,7 +26,7 @@ pub struct Tool<'c> {
     pub method: Cow<'c, str>,
     /// The path, with a placeholder for each parameter.
     pub path_template: String,
-    /// The GraphQL operation or JSON-RPC method, under the extended rules.
+    /// The operation, such as that of GraphQL or JSON-RPC, under the extended rules.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operation: Option<Cow<'c, str>>,
     /// The template that the API surface has for its earliest record.
@@ -129,8 +130,10 @@ fn tool_name(route: &Route<'_>, parameters: &[Parameter<'_>]) -> String {
     let operation = route.operation().map(words::snake_case);
     let mut name_words = vec![route.method()];
     for (index, part) in route.parts.iter().enumerate() {
-        let Some(literal) = part.literal() else {
-            continue;
+        let literal = match part {
+            Part::Literal(literal) => *literal,
+            Part::Named(named) => entity_set(named.prefix),
+            Part::Format(_) => continue,
         };
         if is_filler(literal, route.parts.get(index + 1)) {
             continue;

@@ -14,6 +14,7 @@ use super::parameter::ParameterValues;
 use super::security::{self, Scheme};
 use super::shape::{Sampling, is_data_key};
 use crate::manifest::Tool;
+use crate::path::entity_set;
 use crate::words;
 
 /// The statuses that OpenAPI can list. Any other response is its `default` one.
@@ -51,10 +52,10 @@ impl<'m> Operation<'m> {
         &self.tools[0].method
     }
 
-    /// Whether the path ends with a parameter, as `/books/{id}` does.
+    /// Whether the path ends with a parameter, as `/books/{id}` and `/Books({ID})` do.
     pub fn is_for_one_item(&self) -> bool {
         let template = &self.tools[0].path_template;
-        template.trim_end_matches('/').ends_with('}')
+        template.trim_end_matches('/').ends_with(['}', ')'])
     }
 
     /// The template as OpenAPI needs it: each placeholder has its parameter's name, where the
@@ -67,8 +68,9 @@ impl<'m> Operation<'m> {
             path.push('/');
             match parameters.next_if(|parameter| parameter.index == index) {
                 Some(parameter) => {
-                    let (_placeholder, suffix) = segment.split_once('}').unwrap_or_default();
-                    path.extend(["{", &parameter.name, "}", suffix]);
+                    let (prefix, rest) = segment.split_once('{').unwrap_or_default();
+                    let (_placeholder, suffix) = rest.split_once('}').unwrap_or_default();
+                    path.extend([prefix, "{", &parameter.name, "}", suffix]);
                 }
                 None => path.push_str(&segment.replace('{', "%7B").replace('}', "%7D")),
             }
@@ -139,7 +141,7 @@ impl<'m> Operation<'m> {
         let is_noun = |segment: &&str| !segment.starts_with('{') && words::names_a_kind(segment);
         let noun = segments.rfind(is_noun).unwrap_or_default();
         let before_extension = noun.split('.').next().unwrap_or_default();
-        words::singular(before_extension)
+        words::singular(entity_set(before_extension))
     }
 
     /// The Operation Object, once every operation has registered its types.

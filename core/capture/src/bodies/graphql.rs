@@ -10,6 +10,7 @@ use afterwire_base::{json, limits};
 use super::decoder::{Fit, Payload, Rendering};
 use super::json::indent;
 use crate::layers::Problem;
+use crate::protocols::envelope;
 
 /// The media type of a body that is a bare query, with no JSON around it.
 const BARE_QUERY_TYPE: &str = "application/graphql";
@@ -59,7 +60,7 @@ pub(super) fn render(payload: Payload<'_>) -> Result<Rendering, Problem> {
 fn render_request(request: Value<'_>) -> Option<String> {
     let query = request.get("query").text()?;
     let query = query.trim();
-    if !query.ends_with('}') || !request.members().iter().all(is_request_member) {
+    if !envelope::is_document(query) || !request.members().iter().all(is_request_member) {
         return None;
     }
 

@@ -214,7 +214,10 @@ impl<'w> EvidenceReader<'w> {
                 let error = Error::argument(&pointer, "is not a record", INSPECT_AGAIN);
                 return Err(blame_evidence_file(error, &self.path));
             };
-            let record = self.gate.admit(self.parent.facts.format, raw);
+            let mut record = self.gate.admit(self.parent.facts.format, raw);
+            if self.parent.sensitive_value_count != Some(0) {
+                record.forbid_decoding();
+            }
             visit(&record, stored.value)
         })
     }

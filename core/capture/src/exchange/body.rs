@@ -3,6 +3,7 @@
 //! A stored body goes in, and its content comes out. That may be only a part of the body, or garbled:
 //! [`Body::account`] says which.
 
+use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Remainder, Value};
 
@@ -180,6 +181,24 @@ impl<'a> Body<'a> {
             Content::Bytes(bytes) if decoded.problem.is_none() => Some(bytes),
             Content::Bytes(_) | Content::Opaque(_) | Content::Excluded | Content::Unknown => None,
         }
+    }
+
+    /// The body without its codings, as text. `None` unless it is whole, UTF-8 and within
+    /// [`limits::RENDERED_BYTES`].
+    pub fn whole_text(self) -> Option<Cow<'a, str>> {
+        match self.account() {
+            Account::Absent | Account::Whole => {}
+            Account::Cut(_) | Account::Unknown(_) => return None,
+        }
+        let decoded = self.decode();
+        let text = match decoded.content {
+            Content::Text(text) => text,
+            Content::Bytes(bytes) if decoded.problem.is_none() => {
+                Cow::Owned(String::from_utf8(bytes.into_owned()).ok()?)
+            }
+            _ => return None,
+        };
+        (text.len() <= limits::RENDERED_BYTES).then_some(text)
     }
 
     /// Undoes the producer's decoding of `text`, which is this body's.

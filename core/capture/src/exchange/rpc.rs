@@ -25,6 +25,15 @@ pub enum RpcFailure {
     Grpc(u64),
     /// With this error at the end of its stream.
     Connect(ConnectError),
+    /// With an error in a reply of GraphQL, JSON-RPC or tRPC.
+    Reply {
+        /// Which of the three.
+        protocol: &'static str,
+        /// Such as `UNAUTHENTICATED` or `-32601`.
+        code: Option<String>,
+        /// The server's own words.
+        message: Option<String>,
+    },
 }
 
 impl RpcFailure {
@@ -34,18 +43,26 @@ impl RpcFailure {
             Self::Connect(ConnectError {
                 message: Some(message),
                 ..
-            }) => format!("{self}: {message}"),
-            Self::Connect(_) | Self::Grpc(_) => self.to_string(),
+            })
+            | Self::Reply {
+                message: Some(message),
+                ..
+            } => format!("{self}: {message}"),
+            Self::Connect(_) | Self::Grpc(_) | Self::Reply { .. } => self.to_string(),
         }
     }
 }
 
-/// As in `gRPC status 5` or `Connect error unavailable`.
+/// As in `gRPC status 5`, `Connect error unavailable` or `JSON-RPC error -32601`.
 impl fmt::Display for RpcFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Grpc(status) => write!(f, "gRPC status {status}"),
             Self::Connect(error) => write!(f, "Connect error {}", error.code),
+            Self::Reply { protocol, code, .. } => match code {
+                Some(code) => write!(f, "{protocol} error {code}"),
+                None => write!(f, "{protocol} error"),
+            },
         }
     }
 }

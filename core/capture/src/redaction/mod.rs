@@ -143,7 +143,10 @@ impl<'g> Gate<'g> {
             event_fields,
             limitations,
             arena,
-            passed: Passed { format },
+            passed: Passed {
+                format,
+                is_decodable: true,
+            },
         }
     }
 

@@ -40,12 +40,24 @@ pub struct Record<'a> {
 /// Only the gate can make one, and so only the gate can make a [`Record`].
 pub(super) struct Passed {
     pub format: Format,
+    pub is_decodable: bool,
 }
 
 impl Record<'_> {
     /// The format, which decides what `reported` looks like.
     pub fn format(&self) -> Format {
         self.passed.format
+    }
+
+    /// Whether a text that is decoded from it may be shown. It may not if the record is from Evidence
+    /// that was made with declared values, since it could be one of those.
+    pub(crate) fn is_decodable(&self) -> bool {
+        self.passed.is_decodable
+    }
+
+    /// Notes that the record is from such Evidence.
+    pub(crate) fn forbid_decoding(&mut self) {
+        self.passed.is_decodable = false;
     }
 
     /// Whether the recorder replaced a secret with a marker in the field at that JSON pointer.

@@ -53,6 +53,7 @@ impl Operation for Api {
 
     fn run(&self, world: &dyn World) -> Result<Answer<Self::Output>> {
         let mut calls = Calls::new(Rules::Extended);
+        calls.splits_entity_sets = true;
         let mut sources = Vec::new();
         let mut warnings = Vec::new();
         for path in &self.capture_paths {

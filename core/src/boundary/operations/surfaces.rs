@@ -14,6 +14,7 @@ const FILTER_HELP: &str = "\
 Filters:
   method:POST  status:>=400  status:5xx  domain:*.example.com  mime:json  is:failed
   larger-than:10k  time:>500ms  has-response-header:etag  header:name=value  body:text
+  operation:GetBook  route:/books/{id}
   A bare word or a /regex/ is looked for in the URL. -term negates, a space means and,
   and `or` and parentheses combine. Put the whole filter in quotes for your shell.";
 

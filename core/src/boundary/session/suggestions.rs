@@ -46,6 +46,8 @@ impl Suggestions {
     fn count_call(&mut self, call: &Call<'_>) {
         self.count("method", call.method.as_deref());
 
+        self.count("operation", call.operation.as_deref());
+
         let status = match call.status {
             Some(status) => status.to_string(),
             None => "none".to_owned(),

@@ -140,7 +140,8 @@ impl Derive for ManifestView {
         source.require_recorded("response_body or header_values", |recorded| {
             recorded.response_body || recorded.header_values
         })?;
-        let calls = Calls::within_budget(source, self.rules)?;
+        let mut calls = Calls::within_budget(source, self.rules)?;
+        calls.splits_entity_sets = true;
         let mut manifest = Manifest::new(
             &calls,
             self.origin.as_deref(),
@@ -194,7 +195,8 @@ impl Derive for OpenApiView {
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         let parent = derivation.parent;
         // A first pass finds the endpoints, and a second the schemas of their bodies.
-        let calls = Calls::from_source(source, Rules::Extended)?;
+        let mut calls = Calls::from_source(source, Rules::Extended)?;
+        calls.splits_entity_sets = true;
         let include_query_names = false;
         let manifest = Manifest::new(&calls, self.origin.as_deref(), &[], include_query_names)?;
         let mut builder = OpenApi::new(&manifest, self.examples);

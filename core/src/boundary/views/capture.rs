@@ -1,6 +1,6 @@
 //! The `capture` view: pages of records, in preview or exactly as Evidence has them.
 //!
-//! It never decodes a body, so it also serves Evidence that was made with declared values.
+//! It shows nothing that is decoded from a body, so it also serves Evidence that was made with declared values.
 
 use afterwire_base::json;
 use afterwire_base::prelude::*;
@@ -74,7 +74,11 @@ impl Derive for CaptureView {
 /// The line of `record` in a listing, followed by some facts from `stored`, which is its form in Evidence.
 fn preview<'a>(record: &Record<'a>, stored: Value<'a>) -> Result<Value<'a>> {
     let arena = record.arena;
-    let row = json::to_tree(arena, &Row::of(record))?;
+    let mut row = Row::of(record);
+    if let Row::Call(call) = &mut row {
+        call.operation = None;
+    }
+    let row = json::to_tree(arena, &row)?;
 
     let binary_fields = stored.get("binary_fields").items().iter();
     let descriptions = binary_fields.map(|&field| without_content(field, arena));

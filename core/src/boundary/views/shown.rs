@@ -8,6 +8,7 @@ use afterwire_base::prelude::*;
 use afterwire_capture::bodies::Decoders;
 use afterwire_capture::exchange::{Conversation, Exchange, Message};
 use afterwire_capture::protobuf::LoadedOptions;
+use afterwire_capture::protocols;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Row;
 use afterwire_capture::scanning::Location;
@@ -75,7 +76,8 @@ impl<'a> Shown<'a> {
             .phases()
             .map(|(name, milliseconds)| (name.into(), milliseconds))
             .collect();
-        let rpc_error = exchange.rpc_failure().map(|failure| failure.with_message());
+        let rpc_error = protocols::rpc_failure(&exchange, record.arena);
+        let rpc_error = rpc_error.map(|failure| failure.with_message());
         let error = match (rpc_error, exchange.error) {
             (Some(rpc_error), Some(error)) => Some(format!("{rpc_error}, {error}").into()),
             (rpc_error, error) => rpc_error.map(Cow::Owned).or(error),

@@ -1,7 +1,8 @@
 //! Decides which call of one run corresponds to which call of the other.
 //!
 //! Each run's records go into a [`CallIndex`], and pairs of ordinals come out. Every call is in
-//! exactly one [`Pair`], and two calls are paired only if they have the same method and route.
+//! exactly one [`Pair`], and two calls are paired only if they have the same method, route and
+//! operation.
 
 use alloc::collections::BTreeMap;
 
@@ -9,6 +10,7 @@ use afterwire_api as api;
 use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
 use afterwire_capture::exchange::{Exchange, UrlParts};
+use afterwire_capture::protocols;
 use afterwire_capture::redaction::Record;
 
 use crate::triage::fingerprint;
@@ -70,7 +72,8 @@ impl CallIndex {
         let method = exchange.method.as_deref().unwrap_or_default();
         let url = exchange.url.as_deref().and_then(UrlParts::parse);
         let host = url.map_or("", |url| url.authority());
-        let template = url.map(|url| api::endpoint_name(&exchange, &url, record.arena));
+        let operation = protocols::operation_name(&exchange, record.arena);
+        let template = url.map(|url| api::endpoint_name(url.path, operation.as_deref()));
         let route = format!("{method} {}", template.unwrap_or_default());
         let UrlParts { path, query, .. } = url.unwrap_or_default();
 

@@ -10,6 +10,7 @@ use afterwire_base::tree::{Arena, Member, Value};
 use afterwire_base::world::{Destination, File, Push, Sink, World};
 use afterwire_capture::exchange::{Account, Body, Exchange, Gap, Message, UrlParts};
 use afterwire_capture::layers::MediaType;
+use afterwire_capture::protocols;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Call;
 
@@ -54,7 +55,9 @@ impl<'a> Snapshot<'a> {
         let exchange = Exchange::of(record).unwrap_or_default();
         let url = exchange.url.as_deref().and_then(UrlParts::parse);
         let url = url.unwrap_or_default();
-        let error = exchange.error.as_deref();
+        let rpc_error =
+            protocols::rpc_failure(&exchange, record.arena).map(|error| error.to_string());
+        let error = exchange.error.as_deref().or(rpc_error.as_deref());
         Self {
             call: Call::from_exchange(record, &exchange).to_static(),
             host: url.authority().to_owned(),

@@ -10,7 +10,6 @@
 //! `{"data": …}` with the field's value, in which members have their fields' names and no aliases.
 
 pub mod document;
-pub mod envelope;
 mod execute;
 mod memory;
 mod recover;
@@ -20,6 +19,7 @@ mod split;
 mod syntax;
 
 use afterwire_base::prelude::*;
+pub use afterwire_capture::protocols::envelope;
 pub(super) use memory::Memory;
 
 use self::document::Problem;
@@ -43,13 +43,6 @@ impl Convention for GraphQl {
         cfg!(feature = "std")
             && (envelope::is_graphql(request)
                 || has_document && memory.graphql.is_endpoint(&request.path))
-    }
-
-    fn operation_names(&self, request: &Request) -> Vec<String> {
-        Envelope::all_of(request)
-            .iter()
-            .filter_map(Envelope::name)
-            .collect()
     }
 
     fn observe(&self, request: &Request, response: &Response, memory: &mut super::Memory) {

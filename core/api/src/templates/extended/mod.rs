@@ -5,6 +5,7 @@
 //! proves holds for every call that passes there.
 
 mod behaviour;
+mod keys;
 mod proof;
 mod sibling;
 
@@ -12,18 +13,20 @@ use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 
 use afterwire_base::prelude::*;
+use keys::EntitySets;
 use proof::Place;
 use sibling::{Cursor, Proof, Siblings};
 
-use crate::calls::Call;
+use crate::calls::{Call, Calls};
 use crate::clues::{IssuedIdentities, OWNER};
-use crate::path::{MAX_SEGMENTS, segments, split_suffix};
+use crate::path::{KeyedSegment, MAX_SEGMENTS, segments, split_suffix};
 use crate::routes::{Named, Part, Route};
 
-/// The routes of `calls`, given the identities that their responses have `issued`.
-pub(crate) fn routes<'c>(calls: Vec<&'c Call>, issued: &'c IssuedIdentities) -> Vec<Route<'c>> {
+/// The routes of `calls`, which are some of `all_calls`.
+pub(crate) fn routes<'c>(calls: Vec<&'c Call>, all_calls: &'c Calls) -> Vec<Route<'c>> {
     let mut walk = Walk {
-        issued,
+        issued: &all_calls.issued,
+        splits_entity_sets: all_calls.splits_entity_sets,
         template: Vec::new(),
         routes: Vec::new(),
     };
@@ -34,6 +37,7 @@ pub(crate) fn routes<'c>(calls: Vec<&'c Call>, issued: &'c IssuedIdentities) -> 
 /// A depth-first walk over the tree of paths.
 struct Walk<'c> {
     issued: &'c IssuedIdentities,
+    splits_entity_sets: bool,
     /// The template from the root down to the current place.
     template: Vec<Part<'c>>,
     /// The routes that are complete.
@@ -44,10 +48,17 @@ impl<'c> Walk<'c> {
     /// Takes the calls that have come to the current place, and all the branches below it.
     fn visit(&mut self, cursors: Vec<Cursor<'c>>) {
         let mut siblings = Siblings::new();
+        let mut entity_sets = EntitySets::default();
         let mut ended = Vec::new();
         for cursor in cursors {
             match cursor.step() {
                 Some((segment, advanced)) if self.template.len() < MAX_SEGMENTS => {
+                    if self.splits_entity_sets
+                        && let Some(keyed) = KeyedSegment::parse(segment)
+                    {
+                        entity_sets.add(keyed, advanced);
+                        continue;
+                    }
                     let (stem, suffix) = split_suffix(segment);
                     siblings.entry(stem).or_default().add(suffix, advanced);
                 }
@@ -55,10 +66,20 @@ impl<'c> Walk<'c> {
             }
         }
         self.complete_routes(ended);
+        for (part, cursors) in entity_sets.into_branches() {
+            self.visit_under(part, cursors);
+        }
 
         let place = Place::new(&self.template, self.issued);
         place.prove_identities(&mut siblings);
         behaviour::infer_identities(&mut siblings, self.template.last());
+        // `book.byId,shelf.byId` may look generated, but it is all that tells two routes apart.
+        for sibling in siblings
+            .values_mut()
+            .filter(|sibling| sibling.is_procedure())
+        {
+            sibling.proof = None;
+        }
         let parameter = name_parameter(&siblings, &place.kind);
         self.branch(siblings, parameter);
     }
@@ -105,7 +126,12 @@ impl<'c> Walk<'c> {
         if let Some(Parameter { name, rule }) = parameter {
             for (suffix, cursors) in identities_by_suffix {
                 let name = name.clone();
-                let part = Part::Named(Rc::new(Named { name, rule, suffix }));
+                let part = Part::Named(Rc::new(Named {
+                    name,
+                    rule,
+                    prefix: "",
+                    suffix,
+                }));
                 self.visit_under(part, cursors);
             }
         }

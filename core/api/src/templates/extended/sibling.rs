@@ -73,6 +73,12 @@ impl<'c> Sibling<'c> {
         self.passages.push(Passage { suffix, cursor });
     }
 
+    /// Whether it is the name of a procedure in each of its calls.
+    pub fn is_procedure(&self) -> bool {
+        self.cursors()
+            .all(|cursor| cursor.rest.is_none() && cursor.call.facts.clues.ends_with_procedure)
+    }
+
     /// Each of its calls, already past the segment.
     pub fn cursors(&self) -> impl Iterator<Item = Cursor<'c>> {
         self.passages.iter().map(|passage| passage.cursor)

@@ -109,6 +109,11 @@ impl Request {
         Some(&pair.value)
     }
 
+    /// The items of a JSON body that is an array, or else that body alone. Any other has none.
+    pub fn items(&self) -> &[Json] {
+        self.body.json().map(Json::items).unwrap_or_default()
+    }
+
     /// The query as a tree: `page[size]=5` is `{"page": {"size": "5"}}`.
     pub fn query_tree(&self) -> Json {
         query::tree(&self.query)

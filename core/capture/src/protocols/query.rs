@@ -2,7 +2,7 @@
 
 use afterwire_base::prelude::*;
 
-use crate::value::{Json, Name, Object, Path};
+use crate::value::{Json, Map, Name, Object};
 
 /// A name with more brackets than this stays one name.
 const MOST_STEPS: usize = 12;
@@ -38,7 +38,7 @@ pub(super) fn pairs(query: &str) -> Vec<Pair> {
 /// | `a[b][c]=1` | `{"a": {"b": {"c": "1"}}}` |
 /// | `a={"b":1}` | `{"a": {"b": 1}}` |
 pub(super) fn tree(pairs: &[Pair]) -> Json {
-    let mut root = Json::from(Object::default());
+    let mut root = Node::default();
     for pair in pairs {
         let is_structured = pair.value.starts_with(['{', '[']);
         let structure = is_structured.then(|| Json::parse(&pair.value)).flatten();
@@ -48,37 +48,59 @@ pub(super) fn tree(pairs: &[Pair]) -> Json {
             Some(name) => (name, true),
             None => (&*pair.name, false),
         };
-        let path = bracketed_path(name, &root);
-        let value = match path.get(&root) {
-            Some(earlier) => earlier.items().iter().cloned().chain([value]).collect(),
-            None if is_item => vec![value].into(),
-            None => value,
-        };
-        root = path.put(&root, Some(value));
+        let mut node = &mut root;
+        for step in steps(name, node) {
+            node = node.members.entry(step.into()).or_default();
+        }
+        node.values.push(value);
+        node.is_list |= is_item;
     }
-    let members = root
-        .members()
-        .map(|(name, value)| (name.clone(), with_lists(value)));
+    let members = root.members.into_iter();
+    let members = members.map(|(name, node)| (name, with_lists(&node.into_json())));
     Object::from_iter(members).into()
 }
 
-/// `a[b][c]` as three steps. It stays one where it would replace a value that `root` has, as after `a=1`.
-fn bracketed_path(name: &str, root: &Json) -> Path {
-    let flat = Path::new([name]);
-    let Some((first, rest)) = name.strip_suffix(']').and_then(|name| name.split_once('[')) else {
-        return flat;
-    };
-    let path = Path::new([first].into_iter().chain(rest.split("][")));
-    if path.0.len() > MOST_STEPS {
-        return flat;
+/// A place in the tree while it is built.
+#[derive(Default)]
+struct Node {
+    members: Map<Name, Node>,
+    /// Those of the pairs whose name ends here.
+    values: Vec<Json>,
+    /// Whether one of those names ended in `[]`.
+    is_list: bool,
+}
+
+impl Node {
+    fn into_json(self) -> Json {
+        let mut values = self.values;
+        if !self.members.is_empty() {
+            let members = self
+                .members
+                .into_iter()
+                .map(|(name, node)| (name, node.into_json()));
+            values.insert(0, Object::from_iter(members).into());
+        }
+        if values.len() == 1 && !self.is_list {
+            return values.remove(0);
+        }
+        values.into()
     }
-    let mut prefixes = (1..path.0.len()).map(|length| Path(path.0[..length].to_vec()));
-    let is_blocked = prefixes.any(|prefix| {
-        prefix
-            .get(root)
-            .is_some_and(|value| value.as_object().is_none())
+}
+
+/// `a[b][c]` as three steps. It stays one where it would lead through a value, as after `a=1`.
+fn steps<'n>(name: &'n str, root: &Node) -> Vec<&'n str> {
+    let Some((first, rest)) = name.strip_suffix(']').and_then(|name| name.split_once('[')) else {
+        return vec![name];
+    };
+    let steps = Vec::from_iter([first].into_iter().chain(rest.split("][")));
+    let mut on_the_way = steps[..steps.len() - 1].iter().scan(root, |node, &step| {
+        *node = node.members.get(step)?;
+        Some(*node)
     });
-    if is_blocked { flat } else { path }
+    if steps.len() > MOST_STEPS || on_the_way.any(|node| !node.values.is_empty()) {
+        return vec![name];
+    }
+    steps
 }
 
 /// Makes an array of each object whose members are all named by numbers.

@@ -5,14 +5,14 @@
 
 use afterwire_base::prelude::*;
 
-use super::document::{Document, Target};
-use crate::conventions::{Content, Request};
+use super::{Content, Request, outline};
 use crate::value::{Json, Name, Path};
 
-/// What a document can start with, beside `{`.
-const KEYWORDS: &[&str] = &["query", "mutation", "subscription", "fragment"];
 /// The members that name a persisted document, beside Apollo's `extensions.persistedQuery.sha256Hash`.
 const ID_MEMBERS: &[&str] = &["documentId", "doc_id", "queryId"];
+/// A longer id is a hash, of which a name has only the start.
+const LONGEST_NAMED_ID: usize = 48;
+const NAMED_HASH_DIGITS: usize = 12;
 
 /// One operation of a request.
 #[derive(Debug, Clone, Default)]
@@ -86,41 +86,39 @@ impl Envelope {
         }
     }
 
-    /// What people call the operation: its name or, if it has none, that of its first field.
+    /// What people call the operation: its name or, if it has none, that of its first field. A
+    /// persisted query without either is like `persisted:7f3a90c1d2e4`.
     pub fn name(&self) -> Option<String> {
         if let Some(name) = &self.operation_name {
             return Some(name.to_string());
         }
-        let document = Document::parse(self.document.as_ref()?).ok()?;
-        let operation = document.operations.first()?;
-        let first_field = operation.items.iter().find_map(|item| match &item.target {
-            Target::Field { name, .. } => Some(name),
-            Target::Spread(_) | Target::Inline(_) => None,
-        });
-        Some(operation.name.as_ref().or(first_field)?.to_string())
+        if let Some(document) = &self.document {
+            return outline::first_name(document).map(str::to_owned);
+        }
+        let id = self.document_id.as_deref()?.trim_start_matches("sha256:");
+        let is_hash = id.len() > LONGEST_NAMED_ID;
+        let shown = if is_hash {
+            id.get(..NAMED_HASH_DIGITS)?
+        } else {
+            id
+        };
+        Some(format!("persisted:{shown}"))
     }
 }
 
 /// Whether a request is GraphQL by its own looks. `{"query": "red shoes"}` is a search.
-pub(super) fn is_graphql(request: &Request) -> bool {
+pub fn is_graphql(request: &Request) -> bool {
     let envelopes = Envelope::all_of(request);
-    let is_plausible =
-        |envelope: &Envelope| envelope.document.as_deref().is_none_or(looks_like_document);
+    let is_plausible = |envelope: &Envelope| {
+        envelope
+            .document
+            .as_deref()
+            .is_none_or(outline::looks_like_document)
+    };
     !envelopes.is_empty() && envelopes.iter().all(is_plausible)
 }
 
-fn looks_like_document(text: &str) -> bool {
-    let mut lines = text.lines().map(str::trim_start);
-    let first_line = lines
-        .find(|line| !line.is_empty() && !line.starts_with('#'))
-        .unwrap_or_default();
-    let first_word = first_line
-        .split(|character: char| !character.is_ascii_alphabetic())
-        .next()
-        .unwrap_or_default();
-    if KEYWORDS.contains(&first_word) {
-        return text.contains('{');
-    }
-    // `{"match": …}` and Loki's `{app="web"}` start with a brace too.
-    first_line.starts_with('{') && Document::parse(text).is_ok()
+/// Whether the `query` of a request is meant as a document.
+pub(crate) fn is_document(text: &str) -> bool {
+    outline::looks_like_document(text)
 }
