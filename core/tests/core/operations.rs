@@ -265,7 +265,7 @@ fn diff_pairs_calls_by_operation_and_shows_a_new_error() {
     assert_eq!(diff["items"][0]["b"]["operation"], "Books");
     assert_eq!(
         diff["items"][0]["changes"][0]["b"],
-        "GraphQL error FORBIDDEN"
+        r#""GraphQL error FORBIDDEN""#
     );
 }
 
