@@ -275,6 +275,22 @@ fn a_proxys_body_is_held_against_its_framing() {
 }
 
 #[test]
+fn a_body_that_there_never_was_is_not_said_to_be_missing() {
+    check(CHROME, 18, "response", "absent");
+    assert_eq!(show(CHROME, 18)["limitations"], json!([]));
+}
+
+#[test]
+fn a_stream_of_events_with_a_size_of_0_is_not_empty() {
+    let capture = include_str!("../../../fixtures/cases/replay/event-source.har");
+    check(capture, 1, "response", "unknown");
+    assert_contains(
+        &saved(capture, 1, "response").unwrap_err()["message"],
+        "not recorded",
+    );
+}
+
+#[test]
 fn a_side_file_is_named() {
     let capture =
         har(json!({"/response/content/text": ABSENT, "/response/content/_file": "5d0c.json"}));
@@ -292,6 +308,29 @@ fn text_is_served_in_the_character_set_that_its_header_names() {
             b"caf\xe9 cr\xe8me"
         );
     }
+}
+
+#[test]
+fn text_that_its_character_set_cannot_spell_is_served_only_if_a_length_shows_utf_8() {
+    let latin1 = [header("Content-Type", "text/plain; charset=iso-8859-1")];
+    let mislabelled = har_with_text("日本", 6, &latin1);
+    check(&mislabelled, 0, "response", "whole");
+    assert_eq!(
+        served(mislabelled).send("GET /items").body,
+        "日本".as_bytes()
+    );
+
+    // It was sent as Shift JIS, and the browser's user chose that.
+    let transcoded = har_with_text("日本", 4, &latin1);
+    check(&transcoded, 0, "response", "unknown");
+    let body = &show(&transcoded, 0)["response"]["body"];
+    assert_eq!(body["text"], "日本");
+    assert_contains(&body["missing"], "character set cannot spell");
+    assert_eq!(
+        saved(&transcoded, 0, "response").unwrap(),
+        "日本".as_bytes()
+    );
+    assert_eq!(served(transcoded).send("GET /items").status, 501);
 }
 
 #[test]

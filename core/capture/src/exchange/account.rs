@@ -10,7 +10,7 @@ use afterwire_base::wording;
 
 use super::body::Body;
 use super::{Exchange, Side, lengths};
-use crate::layers::{MediaType, Storage};
+use crate::layers::{MediaType, Storage, charset, event_stream};
 
 /// The member of a request or a response in which a HAR of ours says that its body is not whole.
 pub const STATUS_MEMBER: &str = "_bodyStatus";
@@ -50,6 +50,9 @@ pub enum Gap {
     SideFile,
     /// A HAR has it in an `encoding` that is not understood.
     Encoding,
+    /// A HAR has text of it that its declared character set cannot spell. The text can be read, but
+    /// the bytes that were sent cannot be told.
+    Charset,
     /// It is sound, and too large for the memory that the engine has.
     HeldBack,
     /// The gate took it out, for a credential in it.
@@ -99,6 +102,7 @@ impl Gap {
             Self::OnlyFields => "only the fields of its form were recorded",
             Self::SideFile => "it is in a side file, which is not a part of the capture",
             Self::Encoding => "its encoding is not understood",
+            Self::Charset => "it was recorded as text that its declared character set cannot spell",
             Self::HeldBack => "it is too large for the memory limit, which held it back",
             Self::Credential => "it holds a credential",
             Self::DeclaredValue => "it holds a value that was declared sensitive",
@@ -110,7 +114,7 @@ impl Gap {
     pub fn remedy(self) -> &'static str {
         match self {
             Self::NotRecorded => "Record the traffic again, with content.",
-            Self::Garbled | Self::Encoding => {
+            Self::Garbled | Self::Encoding | Self::Charset => {
                 "Record the traffic again with a tool that keeps bytes, such as mitmproxy."
             }
             Self::OnlyFields => "Use --curl, which builds the form from its fields.",
@@ -216,7 +220,10 @@ impl<'a> Body<'a> {
         if self.has_status("unknown") || self.is_garbled(text) {
             return Account::Unknown(Gap::Garbled);
         }
-        self.cut_or_whole(text.len() as u64, lengths::beyond_text(self, text))
+        match self.cut_or_whole(text.len() as u64, lengths::beyond_text(self, text)) {
+            Account::Whole if self.defies_its_charset(text) => Account::Unknown(Gap::Charset),
+            account => account,
+        }
     }
 
     /// For a body of which the capture has `count` bytes, and at least one.
@@ -257,6 +264,10 @@ impl<'a> Body<'a> {
         let content = self.stored.har_content;
         match self.side {
             _ if is_declared_empty => Account::Whole,
+            // A browser does not keep a stream of events, and may give its `size` as 0.
+            Side::Response if is_har && self.is_event_stream() => {
+                Account::Unknown(Gap::NotRecorded)
+            }
             // Browsers leave out a `text` that would be empty. The `size` then tells.
             Side::Response if is_stored || content.get("size").as_u64() == Some(0) => {
                 Account::Whole
@@ -266,6 +277,28 @@ impl<'a> Body<'a> {
             Side::Request if is_har && content.member("text").is_none() => Account::Absent,
             Side::Request | Side::Response => Account::Unknown(Gap::NotRecorded),
         }
+    }
+
+    /// Whether `text` has a character that its declared character set lacks, as `日本` under Latin-1.
+    /// The producer then decoded it in some other way, and only a length can show that to be UTF-8.
+    fn defies_its_charset(self, text: Text<'_>) -> bool {
+        let lengths = [
+            self.stored.har_content.get("size").as_u64(),
+            self.stored.sent_length(),
+        ];
+        if lengths.contains(&Some(text.len() as u64)) {
+            return false;
+        }
+        let text = text.get();
+        !text.is_ascii()
+            && self
+                .stored
+                .charset(text.as_bytes())
+                .is_some_and(|declared| charset::encode(&text, declared).is_none())
+    }
+
+    fn is_event_stream(self) -> bool {
+        event_stream::is_declared_by(&MediaType::parse(&self.mime_type().unwrap_or_default()))
     }
 
     fn has_status(self, status: &str) -> bool {

@@ -144,6 +144,12 @@ fn write_body(record: &Record<'_>, side: Side, output: &mut Sink<'_>) -> Result<
             let caveat = account.caveat().unwrap_or_default();
             warnings.push(format!("Only a part is written. The body is {caveat}."));
         }
+        Account::Unknown(gap @ Gap::Charset) => {
+            let reason = gap.reason();
+            warnings.push(format!(
+                "The body is written in UTF-8. Its bytes are unknown: {reason}."
+            ));
+        }
         Account::Unknown(gap) => {
             let message = format!("that body is unknown: {}", gap.reason());
             return Err(Error::new(Code::UnsupportedTarget, message, gap.remedy()));

@@ -209,7 +209,8 @@ impl ShownBody {
             }
             Account::Unknown(gap) => {
                 self.account = BodyAccount::Unknown;
-                if self.state == BodyState::Decoded && gap != Gap::Encoding {
+                if self.state == BodyState::Decoded && !matches!(gap, Gap::Encoding | Gap::Charset)
+                {
                     self.keep_only_layout();
                 }
                 if let Some(name) = body.side_file() {

@@ -6,7 +6,8 @@
 use afterwire_base::json;
 use afterwire_base::prelude::*;
 use afterwire_capture::bodies::Decoders;
-use afterwire_capture::exchange::{Conversation, Exchange, Message};
+use afterwire_capture::exchange::{Account, Conversation, Exchange, Message};
+use afterwire_capture::formats::har;
 use afterwire_capture::protobuf::LoadedOptions;
 use afterwire_capture::protocols;
 use afterwire_capture::redaction::Record;
@@ -59,6 +60,11 @@ impl<'a> Shown<'a> {
         let exchange = Exchange::of(record).unwrap_or_default();
         let conversation = Conversation::with_events_of_body(record, &exchange);
         let mut limitations = record.limitations.to_vec();
+        // A 204 or a WebSocket's handshake has no body that could be missing.
+        let response = exchange.response.as_ref();
+        if response.is_some_and(|response| response.body.account() == Account::Absent) {
+            limitations.retain(|limitation| limitation != har::MISSING_BODY);
+        }
         limitations.extend(served_by::note(record.reported).map(Cow::Borrowed));
 
         let show = |message: &Message<'a>| ShownMessage::new(message, &exchange, reading, decoders);

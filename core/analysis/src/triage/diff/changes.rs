@@ -124,7 +124,7 @@ impl Differ<'_> {
             }
             // Texts that lost bytes in the same way differ only if the bodies did.
             [
-                Unknown(first @ (Gap::Garbled | Gap::Encoding)),
+                Unknown(first @ (Gap::Garbled | Gap::Encoding | Gap::Charset)),
                 Unknown(second),
             ] if first == second => {
                 self.compare_contents(part, bodies);

@@ -28,7 +28,8 @@ const ATTACHMENT_PATHS: [(Side, [&str; 3]); 2] = [
 const INVALID_BASE64: &str =
     "The response text is declared base64 but is not, so it establishes no bytes.";
 const UNKNOWN_ENCODING: &str = "The response text is in an encoding that is not understood.";
-const MISSING_BODY: &str = "The response body is not in the file. It is unknown, not empty.";
+/// The limitation of an entry without response text, whether or not its response could have a body.
+pub const MISSING_BODY: &str = "The response body is not in the file. It is unknown, not empty.";
 
 /// Finds the bodies of one HAR's entries.
 pub(super) struct Bodies<'w> {

@@ -17,6 +17,7 @@ mod schema;
 pub(crate) mod skim;
 mod syntax;
 
+pub use self::bodies::MISSING_BODY;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
 pub use exchange::message;
