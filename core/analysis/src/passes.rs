@@ -18,7 +18,7 @@ use crate::search::Place;
 use crate::search::places::{self, TextLocation};
 use crate::secrets::{self, Findings, Survey};
 use crate::triage::{
-    CallIndex, Comparison, ConnectionTally, Diff, HttpTally, Pair, Snapshot, Stats,
+    CallIndex, Comparison, ConnectionTally, Diff, HttpTally, IncompleteCalls, Pair, Snapshot, Stats,
 };
 
 /// Parses a filter for `source`. An error names `argument`, the argument that held `text`.
@@ -56,14 +56,19 @@ pub fn open_filtered<'w>(
     Ok(source)
 }
 
-/// Adds `record` to `tally`, if it is a call that `filter` admits.
-pub fn count_call(tally: &mut HttpTally, filter: &Filter, record: &Record<'_>) -> Result<()> {
+/// Adds `record` to `tally`, if it is a call that `filter` admits. See [`Filter::sift`] for `undecided`.
+pub fn count_call(
+    tally: &mut HttpTally,
+    filter: &Filter,
+    undecided: &mut IncompleteCalls,
+    record: &Record<'_>,
+) -> Result<()> {
     let Some(exchange) = Exchange::of(record) else {
         return Ok(());
     };
     let row = Row::Call(Call::from_exchange(record, &exchange));
     if let Some(call) = row.call()
-        && filter.admits_row(&row, Some(record))
+        && filter.sift_row(&row, Some(record), undecided)
     {
         tally.add(record, &exchange, call)?;
     }
@@ -78,6 +83,7 @@ pub fn count_call(tally: &mut HttpTally, filter: &Filter, record: &Record<'_>) -
 pub fn stats(
     source: &mut Source<'_>,
     filter: &Filter,
+    undecided: &mut IncompleteCalls,
     limit: u64,
     counted: Option<HttpTally>,
 ) -> Result<Stats> {
@@ -94,7 +100,7 @@ pub fn stats(
         Some(tally) => tally,
         None => {
             let mut tally = HttpTally::new(limit);
-            source.each(&mut |record| count_call(&mut tally, filter, record))?;
+            source.each(&mut |record| count_call(&mut tally, filter, undecided, record))?;
             tally
         }
     };
@@ -102,15 +108,21 @@ pub fn stats(
 }
 
 /// What differs between two runs, among the calls that `filter` admits. Headers, parameters and
-/// members with one of the `ignored_names` are not compared.
+/// members with one of the `ignored_names` are not compared. Beside it are the filter's warnings.
 pub fn diff(
     first: &mut Source<'_>,
     second: &mut Source<'_>,
     filter: &Filter,
     ignored_names: &[String],
-) -> Result<Diff> {
-    let first_index = index_calls(first, filter)?;
-    let second_index = index_calls(second, filter)?;
+) -> Result<(Diff, Vec<String>)> {
+    let (first_index, first_undecided) = index_calls(first, filter)?;
+    let (second_index, second_undecided) = index_calls(second, filter)?;
+    let mut warnings = Vec::from_iter(filter.warning());
+    for (run, undecided) in [("First", first_undecided), ("Second", second_undecided)] {
+        let caveat = undecided.caveat("searched");
+        warnings.extend(caveat.map(|caveat| format!("{run} run: {caveat}")));
+    }
+
     let mut comparison = Comparison::new(ignored_names);
     let mut arena = Arena::new();
     for pair in first_index.pair_with(second_index) {
@@ -128,7 +140,7 @@ pub fn diff(
         };
         comparison.add(first_call, second_call)?;
     }
-    Ok(comparison.finish())
+    Ok((comparison.finish(), warnings))
 }
 
 fn snapshot<'a>(source: &mut Source<'_>, ordinal: u64, arena: &'a Arena) -> Result<Snapshot<'a>> {
@@ -140,16 +152,17 @@ fn snapshot<'a>(source: &mut Source<'_>, ordinal: u64, arena: &'a Arena) -> Resu
     Ok(snapshot.expect("a record that is read is visited"))
 }
 
-fn index_calls(source: &mut Source<'_>, filter: &Filter) -> Result<CallIndex> {
+fn index_calls(source: &mut Source<'_>, filter: &Filter) -> Result<(CallIndex, IncompleteCalls)> {
     source.check_decodable()?;
     let mut index = CallIndex::new();
+    let mut undecided = IncompleteCalls::default();
     source.each(&mut |record| {
-        if filter.admits(record) {
+        if filter.sift(record, &mut undecided) {
             index.add(record)?;
         }
         Ok(())
     })?;
-    Ok(index)
+    Ok((index, undecided))
 }
 
 /// Finds the secrets that redaction left in `source`, in two passes: the first learns their values,

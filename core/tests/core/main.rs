@@ -46,6 +46,7 @@ mod support;
 mod surface;
 mod trace;
 mod trailers;
+mod undecided;
 mod views;
 mod websockets;
 mod wrappers;

@@ -185,7 +185,7 @@ export interface Place {
   pointer: string;
 }
 
-/** Calls with a body that is cut or unknown. */
+/** Calls with a body or a message that is cut, unknown or unreadable. */
 export interface IncompleteCalls {
   count: number;
   record_ordinals: number[];

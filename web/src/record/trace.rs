@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use afterwire_analysis::triage::{Occurrence, Role};
+use afterwire_analysis::triage::{IncompleteCalls, Occurrence, Role};
 use afterwire_analysis::wording::place;
 use afterwire_base::error::Result;
 use afterwire_base::wording;
@@ -19,7 +19,7 @@ use crate::dom::input_value;
 use crate::engine::{Capture, Progress};
 use crate::store::{Store, use_store};
 use crate::task::{Shared, use_task};
-use crate::widgets::{icon, progress_or_error, record_links, table};
+use crate::widgets::{icon, progress_or_error, record_links, table, warning_notice};
 
 /// The lengths, in bytes, of the values that get a button. A shorter one would be found everywhere.
 const TRACEABLE_LENGTHS: Range<usize> = 3..4096;
@@ -31,6 +31,8 @@ const SEARCH_NOTE: &str = "It is also found URL-, JSON- or base64-encoded. \
 #[derive(Deserialize)]
 struct Trail {
     items: Vec<Occurrence>,
+    #[serde(default)]
+    unsearched: IncompleteCalls,
 }
 
 #[derive(PartialEq, Properties)]
@@ -80,6 +82,7 @@ pub(super) fn Trace(props: &TraceProps) -> Html {
                 <p class="note" role="status">
                     {format!("Found in {}.", counted(trail.items.len() as u64, "place"))}
                 </p>
+                {trail.unsearched.caveat("searched").map(|caveat| warning_notice(&caveat))}
                 if !trail.items.is_empty() { {occurrences_table(&store, &trail.items)} }
             }
             <p class="note dim">{SEARCH_NOTE}</p>

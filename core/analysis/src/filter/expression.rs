@@ -7,6 +7,7 @@ use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Row;
 
 use super::term::Term;
+use super::verdict::Verdict;
 
 /// The syntax tree of a filter.
 pub(super) enum Expression {
@@ -17,12 +18,13 @@ pub(super) enum Expression {
 }
 
 impl Expression {
-    pub fn matches(&self, row: &Row<'_>, record: Option<&Record<'_>>) -> bool {
+    pub fn judge(&self, row: &Row<'_>, record: Option<&Record<'_>>) -> Verdict {
+        let judge = |operand: &Self| operand.judge(row, record);
         match self {
-            Self::Term(term) => term.matches(row, record),
-            Self::Not(operand) => !operand.matches(row, record),
-            Self::And(operands) => operands.iter().all(|operand| operand.matches(row, record)),
-            Self::Or(operands) => operands.iter().any(|operand| operand.matches(row, record)),
+            Self::Term(term) => term.judge(row, record),
+            Self::Not(operand) => judge(operand).negated(),
+            Self::And(operands) => Verdict::all(operands.iter().map(judge)),
+            Self::Or(operands) => Verdict::any(operands.iter().map(judge)),
         }
     }
 

@@ -17,6 +17,7 @@ mod ranges;
 mod route;
 mod state;
 mod term;
+mod verdict;
 
 use afterwire_base::prelude::*;
 use afterwire_capture::redaction::Record;
@@ -25,6 +26,7 @@ use afterwire_capture::rows::Row;
 use self::expression::Expression;
 pub use self::keys::key_names;
 use self::term::Term;
+use crate::triage::IncompleteCalls;
 
 /// A parsed filter. The default one admits everything.
 #[derive(Default)]
@@ -83,21 +85,45 @@ impl Filter {
         reads_cookie_values.then(|| WARNING.to_owned())
     }
 
+    /// Each reason why it may have matched other records than its author expects, once it has noted
+    /// the `undecided` ones.
+    pub fn warnings(&self, undecided: &IncompleteCalls) -> Vec<String> {
+        let warnings = [self.warning(), undecided.caveat("searched")];
+        warnings.into_iter().flatten().collect()
+    }
+
     /// Whether `record` matches.
     pub fn admits(&self, record: &Record<'_>) -> bool {
-        match &self.expression {
-            Some(expression) => expression.matches(&Row::of(record), Some(record)),
-            None => true,
-        }
+        self.sift(record, &mut IncompleteCalls::default())
+    }
+
+    /// Like [`Filter::admits`]. Adds the record to `undecided` if the answer depends on a body that
+    /// could not be searched in full.
+    pub fn sift(&self, record: &Record<'_>, undecided: &mut IncompleteCalls) -> bool {
+        self.expression.is_none() || self.sift_row(&Row::of(record), Some(record), undecided)
     }
 
     /// Whether the record behind `row` matches. `record` may be `None` unless
     /// [`Filter::needs_records`].
     pub fn admits_row(&self, row: &Row<'_>, record: Option<&Record<'_>>) -> bool {
-        match &self.expression {
-            Some(expression) => expression.matches(row, record),
-            None => true,
+        self.sift_row(row, record, &mut IncompleteCalls::default())
+    }
+
+    /// Like [`Filter::admits_row`], and notes the `undecided` as [`Filter::sift`] does.
+    pub fn sift_row(
+        &self,
+        row: &Row<'_>,
+        record: Option<&Record<'_>>,
+        undecided: &mut IncompleteCalls,
+    ) -> bool {
+        let Some(expression) = &self.expression else {
+            return true;
+        };
+        let verdict = expression.judge(row, record);
+        if !verdict.is_certain {
+            undecided.add(row.ordinal());
         }
+        verdict.matches
     }
 
     fn has_term(&self, test: fn(&Term) -> bool) -> bool {

@@ -14,7 +14,8 @@ use super::pattern::Pattern;
 use super::ranges::Ranges;
 use super::route::{Route, has_operation};
 use super::state::State;
-use crate::search::OpenedBody;
+use super::verdict::Verdict;
+use crate::search::{Finding, OpenedBody};
 
 /// A key with its compiled operand.
 pub(super) enum Term {
@@ -54,7 +55,7 @@ pub(super) enum CookiePart {
 }
 
 impl Term {
-    /// Whether [`Term::matches`] needs the record as well as its row.
+    /// Whether [`Term::judge`] needs the record as well as its row.
     pub fn needs_record(&self) -> bool {
         match self {
             Self::Text(..)
@@ -69,7 +70,7 @@ impl Term {
         }
     }
 
-    /// Whether [`Term::matches`] decodes bodies, which is slow and which some Evidence forbids.
+    /// Whether [`Term::judge`] decodes bodies, which is slow and which some Evidence forbids.
     pub fn reads_bodies(&self) -> bool {
         match self {
             Self::Body(..) => true,
@@ -93,9 +94,9 @@ impl Term {
         }
     }
 
-    pub fn matches(&self, row: &Row<'_>, record: Option<&Record<'_>>) -> bool {
+    pub fn judge(&self, row: &Row<'_>, record: Option<&Record<'_>>) -> Verdict {
         let call = row.call();
-        match self {
+        let matches = match self {
             Self::Text(field, pattern) => field(row).is_some_and(|text| pattern.matches(&*text)),
             Self::RecordText(field, pattern) => {
                 let text = call.and_then(|call| field(call, record));
@@ -113,13 +114,17 @@ impl Term {
             Self::Cookie(sides, part, pattern) => {
                 record.is_some_and(|record| has_cookie(record, sides, *part, pattern))
             }
-            Self::Body(sides, pattern) => record.is_some_and(|record| match row {
-                Row::Call(_) => has_content(record, sides, pattern),
+            Self::Body(sides, pattern) => match (row, record) {
+                (Row::Call(_), Some(record)) => return search_content(record, sides, pattern),
                 // A qlog event has no body, so its JSON stands for one.
-                Row::Event(_) => pattern.matches(json::to_exact_string(record.reported)),
-            }),
+                (Row::Event(_), Some(record)) => {
+                    pattern.matches(json::to_exact_string(record.reported))
+                }
+                (_, None) => false,
+            },
             Self::CookieValue => false,
-        }
+        };
+        Verdict::certain(matches)
     }
 }
 
@@ -202,17 +207,32 @@ fn has_cookie_header(message: &Message<'_>, name: &Pattern) -> bool {
 }
 
 /// Whether a decoded body, a WebSocket message or a form field of these sides matches.
-fn has_content(record: &Record<'_>, sides: &[Side], pattern: &Pattern) -> bool {
-    let matches = |content: OpenedBody<'_>| content.any_piece(|piece| pattern.matches(piece));
-    if messages(record, sides).any(|message| matches(OpenedBody::from_body(message.body))) {
-        return true;
-    }
-    for datagram in Conversation::of(record).datagrams() {
-        if sides.contains(&datagram.side) && matches(OpenedBody::from_datagram(datagram.content)) {
-            return true;
+fn search_content(record: &Record<'_>, sides: &[Side], pattern: &Pattern) -> Verdict {
+    let mut is_all_searched = true;
+    let mut matches = |content: OpenedBody<'_>| match content.find(|piece| pattern.matches(piece)) {
+        Finding::Found => true,
+        Finding::Absent => false,
+        Finding::AbsentFromWhatIsThere => {
+            is_all_searched = false;
+            false
+        }
+    };
+    for message in messages(record, sides) {
+        if matches(OpenedBody::from_body(message.body)) || has_form_field(&message, pattern) {
+            return Verdict::certain(true);
         }
     }
-    messages(record, sides).any(|message| has_form_field(&message, pattern))
+    let conversation = Conversation::of(record);
+    let has_all_messages = conversation.is_whole();
+    for datagram in conversation.datagrams() {
+        if sides.contains(&datagram.side) && matches(OpenedBody::from_datagram(datagram.content)) {
+            return Verdict::certain(true);
+        }
+    }
+    Verdict {
+        matches: false,
+        is_certain: is_all_searched && has_all_messages,
+    }
 }
 
 /// Whether a name or a value matches among the `params` that a HAR may have in place of a body.

@@ -18,7 +18,7 @@ mod runs;
 
 pub use encodings::Encoding;
 pub(crate) use keys::{Key, key_before, key_of_value};
-pub(crate) use opened::{Edited, OpenedBody};
+pub(crate) use opened::{Edited, Finding, OpenedBody};
 pub(crate) use pieces::Syntax;
 pub use places::Place;
 pub(crate) use runs::long_runs;

@@ -31,6 +31,14 @@ pub(crate) enum Edited {
     Unchecked(&'static str),
 }
 
+/// The result of searching a body.
+pub(crate) enum Finding {
+    Found,
+    Absent,
+    /// The body is cut, unknown or unreadable, and the rest of it may have had a match.
+    AbsentFromWhatIsThere,
+}
+
 /// A body or a message, without its chunking and compression.
 pub(crate) struct OpenedBody<'a> {
     /// How much of it the capture has.
@@ -174,16 +182,33 @@ impl<'a> OpenedBody<'a> {
             || blank_lines.any(|offset| is_compressed(&bytes[offset + BLANK_LINE.len()..]))
     }
 
-    /// Whether any piece passes `test`.
-    pub fn any_piece(&self, mut test: impl FnMut(&[u8]) -> bool) -> bool {
+    /// Looks for a piece that passes `test`.
+    pub fn find(&self, mut test: impl FnMut(&[u8]) -> bool) -> Finding {
         // No piece of a stream of events has its `data:`, which a search may include.
         let is_stream = event_stream::is_declared_by(&self.media_type);
         let mut is_found = is_stream && self.bytes.as_deref().is_some_and(&mut test);
-        self.edit(&mut |piece, _| {
+        let edited = self.edit(&mut |piece, _| {
             is_found = is_found || test(piece);
             None
         });
-        is_found
+        if is_found {
+            Finding::Found
+        } else if self.was_all_seen(&edited) {
+            Finding::Absent
+        } else {
+            Finding::AbsentFromWhatIsThere
+        }
+    }
+
+    /// Whether the edit that gave `edited` was shown all that was sent.
+    pub fn was_all_seen(&self, edited: &Edited) -> bool {
+        match self.account {
+            // Bytes of no known kind are searched as they are, which misses nothing unless they are packed.
+            Account::Absent | Account::Whole => {
+                !(matches!(edited, Edited::Unchecked(_)) && self.may_hide_content())
+            }
+            Account::Cut(_) | Account::Unknown(_) => false,
+        }
     }
 
     /// Gives each piece to `edit`, which may answer with a replacement. A piece is a whole text, a

@@ -268,31 +268,43 @@ impl<'s> TextLocation<'s> {
 /// Gives `visit` each text of `record`, with bodies and messages decoded.
 ///
 /// The order is that of the exchange: the request, the response, any WebSocket messages, and last
-/// whatever else the producer wrote.
-pub(crate) fn visit_texts(record: &Record<'_>, visit: &mut dyn FnMut(&[u8], &TextLocation<'_>)) {
+/// whatever else the producer wrote. Returns whether that was all that was sent, which it is not if a
+/// body is cut, unknown or unreadable.
+pub(crate) fn visit_texts(
+    record: &Record<'_>,
+    visit: &mut dyn FnMut(&[u8], &TextLocation<'_>),
+) -> bool {
     let arena = record.arena;
     let edit: EditText<'_> = &mut |text, location| {
         visit(text, location);
         None
     };
 
+    let mut is_all_seen = true;
     let mut unvisited = record.reported;
     let exchange = Exchange::of(record).unwrap_or_default();
     for body in exchange.bodies() {
         let message_name = body.side().name();
-        visit_message(unvisited.get(message_name), body, arena, edit);
+        is_all_seen &= visit_message(unvisited.get(message_name), body, arena, edit);
         unvisited = without(unvisited, &[message_name], arena);
     }
 
     let conversation_path = Conversation::path(record);
-    visit_conversation(record, conversation_path, edit);
+    is_all_seen &= visit_conversation(record, conversation_path, edit);
     unvisited = without(unvisited, conversation_path, arena);
 
     TextLocation::new("", None, Place::Other).edit_tree(unvisited, arena, edit);
+    is_all_seen
 }
 
-/// Visits a request or a response: first all but its stored body, then the body decoded.
-fn visit_message<'a>(message: Value<'a>, body: Body<'a>, arena: &'a Arena, edit: EditText<'_>) {
+/// Visits a request or a response: first all but its stored body, then the body decoded. Returns
+/// whether all of the body was seen.
+fn visit_message<'a>(
+    message: Value<'a>,
+    body: Body<'a>,
+    arena: &'a Arena,
+    edit: EditText<'_>,
+) -> bool {
     let side = body.side();
     // `/request/postData/text` starts with `/request`.
     let body_pointer = body.pointer();
@@ -300,15 +312,19 @@ fn visit_message<'a>(message: Value<'a>, body: Body<'a>, arena: &'a Arena, edit:
 
     let head = without(message, body.stored.path, arena);
     TextLocation::new(message_pointer, Some(side), Place::Other).edit_tree(head, arena, edit);
-    TextLocation::new(&body_pointer, Some(side), Place::Body)
-        .edit_body(&OpenedBody::from_body(body), edit);
+    let opened = OpenedBody::from_body(body);
+    let edited = TextLocation::new(&body_pointer, Some(side), Place::Body).edit_body(&opened, edit);
+    opened.was_all_seen(&edited)
 }
 
-/// Visits the messages or the events, which the member names of `path` lead to.
-fn visit_conversation(record: &Record<'_>, path: &[&str], edit: EditText<'_>) {
+/// Visits the messages or the events, which the member names of `path` lead to. Returns whether all
+/// of them were seen.
+fn visit_conversation(record: &Record<'_>, path: &[&str], edit: EditText<'_>) -> bool {
     // Fiddler stores all messages in one run of bytes, into which no pointer leads.
     let is_one_run = matches!(record.reported.under(path), Value::Bytes(_));
-    for (index, item) in Conversation::of(record).items.enumerate() {
+    let conversation = Conversation::of(record);
+    let mut is_all_seen = conversation.is_whole();
+    for (index, item) in conversation.items.enumerate() {
         let pointer = if is_one_run {
             format!("/{}", path.join("/"))
         } else {
@@ -333,8 +349,10 @@ fn visit_conversation(record: &Record<'_>, path: &[&str], edit: EditText<'_>) {
             }
         };
         let location = TextLocation::new(&pointer, Some(message.side), Place::Message);
-        location.edit_body(&OpenedBody::from_datagram(message.content), edit);
+        let opened = OpenedBody::from_datagram(message.content);
+        is_all_seen &= opened.was_all_seen(&location.edit_body(&opened, edit));
     }
+    is_all_seen
 }
 
 /// `tree` with null in the place of what the member names of `path` lead to, if anything.

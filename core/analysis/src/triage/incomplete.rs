@@ -3,12 +3,10 @@
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::wording::{counted, ordinals};
-use afterwire_capture::exchange::{Account, Exchange};
-use afterwire_capture::redaction::Record;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Calls with a body that is cut or unknown.
+/// Calls with a body or a message that is cut, unknown or unreadable.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct IncompleteCalls {
     /// How many there are.
@@ -18,23 +16,20 @@ pub struct IncompleteCalls {
 }
 
 impl IncompleteCalls {
-    /// Counts `record`, if it is one.
-    pub fn check(&mut self, record: &Record<'_>) {
-        let exchange = Exchange::of(record).unwrap_or_default();
-        let is_incomplete = exchange.bodies().any(|body| match body.account() {
-            Account::Absent | Account::Whole => false,
-            Account::Cut(_) | Account::Unknown(_) => true,
-        });
-        if is_incomplete {
-            self.add(record.ordinal);
-        }
-    }
-
-    pub(super) fn add(&mut self, ordinal: u64) {
+    pub(crate) fn add(&mut self, ordinal: u64) {
         self.count += 1;
         if self.record_ordinals.len() < limits::CITED_RECORDS {
             self.record_ordinals.push(ordinal);
         }
+    }
+
+    /// Adds those of a later part of the capture, whose ordinals count from its `first_ordinal`.
+    pub fn append(&mut self, later: &Self, first_ordinal: u64) {
+        self.count += later.count;
+        let ordinals = later.record_ordinals.iter();
+        self.record_ordinals
+            .extend(ordinals.map(|ordinal| first_ordinal + ordinal));
+        self.record_ordinals.truncate(limits::CITED_RECORDS);
     }
 
     /// Whether there are none.
@@ -50,7 +45,7 @@ impl IncompleteCalls {
         let calls = counted(self.count, "call");
         let records = ordinals(&self.record_ordinals, self.count);
         Some(format!(
-            "Not {examined} in full, since a body is cut or unknown: {calls} (records {records})."
+            "Not {examined} in full, since a body is cut, unknown or unreadable: {calls} (records {records})."
         ))
     }
 }

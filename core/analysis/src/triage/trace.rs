@@ -12,6 +12,7 @@ use memchr::memmem;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::IncompleteCalls;
 use crate::search::encodings::{self, Finder, Hit};
 use crate::search::places::{self, TextLocation};
 use crate::search::{Encoding, Place, key_of_value};
@@ -195,6 +196,7 @@ pub struct Trail<'n> {
     needle: &'n Needle,
     budget: Budget,
     occurrences: Vec<Occurrence>,
+    unsearched: IncompleteCalls,
 }
 
 impl<'n> Trail<'n> {
@@ -207,13 +209,14 @@ impl<'n> Trail<'n> {
                 "Trace a longer or rarer value.",
             ),
             occurrences: Vec::new(),
+            unsearched: IncompleteCalls::default(),
         }
     }
 
     /// Looks for the value in `record`. Fails once the occurrences would take too much memory.
     pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
         let first_of_record = self.occurrences.len();
-        places::visit_texts(record, &mut |text, location| {
+        let is_all_searched = places::visit_texts(record, &mut |text, location| {
             let Some(sighting) = self.needle.find_first(text, location) else {
                 return;
             };
@@ -231,13 +234,16 @@ impl<'n> Trail<'n> {
                 pointer: location.pointer.pointer(),
             });
         });
+        if !is_all_searched {
+            self.unsearched.add(record.ordinal);
+        }
         let added = &self.occurrences[first_of_record..];
         self.budget.charge(added.iter().map(memory_cost).sum())
     }
 
     /// The occurrences with their roles. They are in the order in which their calls began or, if
-    /// any start is unknown, in the capture's order.
-    pub fn finish(self) -> Vec<Occurrence> {
+    /// any start is unknown, in the capture's order. Beside them are the calls that may have had more.
+    pub fn finish(self) -> (Vec<Occurrence>, IncompleteCalls) {
         let mut occurrences = self.occurrences;
         let has_start = |occurrence| started_microseconds(occurrence).is_some();
         if occurrences.iter().all(has_start) {
@@ -258,7 +264,7 @@ impl<'n> Trail<'n> {
             };
             was_sent_before = true;
         }
-        occurrences
+        (occurrences, self.unsearched)
     }
 }
 

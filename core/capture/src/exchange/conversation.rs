@@ -146,6 +146,11 @@ impl<'a> Conversation<'a> {
         }
     }
 
+    /// Whether the capture has all of its messages, and all can be read.
+    pub fn is_whole(&self) -> bool {
+        self.problem.is_none() && self.limitation.is_none()
+    }
+
     /// The conversation in a list that has one item for each message.
     pub(crate) fn from_list(
         list: Value<'a>,

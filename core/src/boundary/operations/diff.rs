@@ -70,10 +70,10 @@ impl Operation for Diff {
         let mut first = Source::open(world, &self.capture_paths.a, gate, None)?;
         let mut second = Source::open(world, &self.capture_paths.b, gate, None)?;
 
-        let diff = passes::diff(&mut first, &mut second, &filter, &self.ignore)?;
+        let (diff, filter_warnings) = passes::diff(&mut first, &mut second, &filter, &self.ignore)?;
         let mut warnings = first.warnings();
         warnings.extend(second.warnings());
-        warnings.extend(filter.warning());
+        warnings.extend(filter_warnings);
         Ok(Answer::new(diff, warnings))
     }
 }

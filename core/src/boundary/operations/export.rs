@@ -4,6 +4,7 @@ use afterwire_analysis::export::{HarWriter, Report, Sanitizing};
 use afterwire_analysis::filter::Filter;
 use afterwire_analysis::passes;
 use afterwire_analysis::secrets::{self, Survey};
+use afterwire_analysis::triage::IncompleteCalls;
 use afterwire_api::Calls;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
@@ -54,8 +55,9 @@ impl Operation for Export {
     fn run(&self, world: &dyn World) -> Result<Answer<Report>> {
         let filter = Filter::parse("filter", &self.filter)?;
         let mut ordinals = Vec::new();
+        let mut undecided = IncompleteCalls::default();
         let mut choose = |record: &Record<'_>| {
-            if filter.admits(record) {
+            if filter.sift(record, &mut undecided) {
                 ordinals.push(record.ordinal);
             }
             Ok(())
@@ -70,7 +72,7 @@ impl Operation for Export {
 
         let report = write_har(&mut source, &ordinals, None)?;
         let mut warnings = source.warnings();
-        warnings.extend(filter.warning());
+        warnings.extend(filter.warnings(&undecided));
         Ok(Answer::new(report, warnings))
     }
 }
@@ -135,9 +137,10 @@ impl Operation for Sanitize {
         let substitute = |credential: &str, role: Role<'_>| survey.substitute(credential, role);
         let gate = Gate::new(world, Policy::Substitute(&substitute), Declared::default());
         let mut ordinals = Vec::new();
+        let mut undecided = IncompleteCalls::default();
         let mut choose_and_learn = |record: &Record<'_>| {
             Calls::require_http(record.format())?;
-            if filter.admits(record) {
+            if filter.sift(record, &mut undecided) {
                 ordinals.push(record.ordinal);
             }
             survey.learn_record(record)
@@ -152,7 +155,7 @@ impl Operation for Sanitize {
         };
         let report = write_har(&mut source, &ordinals, Some(sanitizing))?;
         let mut warnings = source.warnings();
-        warnings.extend(filter.warning());
+        warnings.extend(filter.warnings(&undecided));
         Ok(Answer::new(report, warnings))
     }
 }

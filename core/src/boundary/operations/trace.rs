@@ -37,7 +37,7 @@ pub struct Trail {
     /// Each place that has it.
     #[serde(serialize_with = "with_sorted_members")]
     pub items: Vec<Occurrence>,
-    /// The calls with a body that is cut or unknown, which may have had it too.
+    /// The calls with a body that is cut, unknown or unreadable, which may have had it too.
     #[serde(default, skip_serializing_if = "IncompleteCalls::is_empty")]
     pub unsearched: IncompleteCalls,
 }
@@ -65,11 +65,7 @@ impl Operation for Trace {
     fn run(&self, world: &dyn World) -> Result<Answer<Trail>> {
         let needle = Needle::new("value", &self.value)?;
         let mut trail = triage::Trail::new(&needle);
-        let mut unsearched = IncompleteCalls::default();
-        let mut search = |record: &Record<'_>| {
-            unsearched.check(record);
-            trail.add(record)
-        };
+        let mut search = |record: &Record<'_>| trail.add(record);
 
         // A placeholder of `sanitize` is no secret, and mostly stands where a credential stood.
         let searches_credentials = self.reveal || secrets::is_placeholder(self.value.as_bytes());
@@ -89,10 +85,11 @@ impl Operation for Trace {
         };
         source.check_decodable()?;
 
+        let (items, unsearched) = trail.finish();
         let result = Trail {
             // Evidence no longer has them.
             credentials_searched: searches_credentials && source.is_capture(),
-            items: trail.finish(),
+            items,
             unsearched,
         };
         Ok(Answer::new(result, source.warnings()))

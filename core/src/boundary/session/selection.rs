@@ -5,6 +5,7 @@
 
 use afterwire_analysis::filter::Filter;
 use afterwire_analysis::passes;
+use afterwire_analysis::triage::IncompleteCalls;
 use afterwire_base::prelude::*;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::source::Source;
@@ -88,6 +89,8 @@ struct Search {
     lines_tested: usize,
     /// The indices of those that it admitted.
     admitted: Vec<usize>,
+    /// Those that it could not search in full.
+    undecided: IncompleteCalls,
 }
 
 impl Selector {
@@ -126,9 +129,10 @@ impl Selector {
 
     /// Adds up the chosen lines.
     fn summary(&self, table: &Table) -> Selected {
+        let warnings = self.search.filter.warnings(&self.search.undecided);
         let mut summary = Selected {
             density: self.search.density(table),
-            warning: self.search.filter.warning(),
+            warning: (!warnings.is_empty()).then(|| warnings.join(" ")),
             ..Selected::default()
         };
         for line in self.chosen_lines(table) {
@@ -172,7 +176,7 @@ impl Search {
 
     /// Notes the line's index if the filter admits it.
     fn test_line(&mut self, index: usize, line: &Line, record: Option<&Record<'_>>) {
-        if self.filter.admits_row(&line.row, record) {
+        if self.filter.sift_row(&line.row, record, &mut self.undecided) {
             self.admitted.push(index);
         }
     }

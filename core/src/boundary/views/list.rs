@@ -4,6 +4,7 @@
 
 use afterwire_analysis::filter::Filter;
 use afterwire_analysis::passes;
+use afterwire_analysis::triage::IncompleteCalls;
 use afterwire_base::json;
 use afterwire_base::prelude::*;
 use afterwire_capture::rows::Row;
@@ -46,8 +47,8 @@ impl Derive for ListView {
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         let parent = derivation.parent;
         let filter = passes::parse_filter(source, "view.filter", &self.filter)?;
-        derivation.limitations.extend(filter.warning());
-        let listing = self.listing(&filter, source, parent.retained_records)?;
+        let (listing, undecided) = self.listing(&filter, source, parent.retained_records)?;
+        derivation.limitations.extend(filter.warnings(&undecided));
         let coverage = Coverage::new(self.offset, self.limit, listing.row_count());
 
         derivation.write(|result| {
@@ -68,15 +69,15 @@ impl Derive for ListView {
 }
 
 impl ListView {
-    /// The rows of all pages, out of the `record_count` records of `source`.
+    /// The rows of all pages, out of the `record_count` records of `source`, and the calls that are undecided.
     fn listing(
         &self,
         filter: &Filter,
         source: &mut Source<'_>,
         record_count: u64,
-    ) -> Result<Listing> {
+    ) -> Result<(Listing, IncompleteCalls)> {
         if self.filter.is_empty() && self.sort.is_none() && !self.reverse {
-            return Ok(Listing::All { record_count });
+            return Ok((Listing::All { record_count }, IncompleteCalls::default()));
         }
         // Retained Evidence remembers its latest search, which serves any page.
         let search_key = Self {
@@ -84,18 +85,23 @@ impl ListView {
             limit: 0,
             ..self.clone()
         };
-        let positions =
+        let (positions, undecided) =
             source.remembered_search(&search_key, |source| self.sorted_matches(filter, source))?;
-        Ok(Listing::Selected { positions })
+        Ok((Listing::Selected { positions }, undecided))
     }
 
     /// The positions in the parent of the records that `filter` admits, in the view's order.
-    fn sorted_matches(&self, filter: &Filter, source: &mut Source<'_>) -> Result<Vec<u64>> {
+    fn sorted_matches(
+        &self,
+        filter: &Filter,
+        source: &mut Source<'_>,
+    ) -> Result<(Vec<u64>, IncompleteCalls)> {
+        let mut undecided = IncompleteCalls::default();
         let mut ranked = Vec::new();
         let mut position = 0;
         source.each(&mut |record| {
             let row = Row::of(record);
-            if filter.admits_row(&row, Some(record)) {
+            if filter.sift_row(&row, Some(record), &mut undecided) {
                 // Without a sort they stay as the parent has them, which need not be by ordinal.
                 let rank = match self.sort {
                     Some(_) => Sort::rank(self.sort, &row),
@@ -107,7 +113,8 @@ impl ListView {
             Ok(())
         })?;
         Sort::sort_by_rank(&mut ranked, self.reverse);
-        Ok(ranked.into_iter().map(|(_, position)| position).collect())
+        let positions = ranked.into_iter().map(|(_, position)| position);
+        Ok((positions.collect(), undecided))
     }
 }
 

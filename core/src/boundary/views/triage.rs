@@ -87,15 +87,20 @@ impl Derive for StatsView {
     fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
         source.check_decodable()?;
         let filter = passes::parse_filter(source, "view.filter", &self.filter)?;
-        derivation.limitations.extend(filter.warning());
-        let stats = passes::stats(source, &filter, self.limit, None)?;
+        let mut undecided = IncompleteCalls::default();
+        let stats = passes::stats(source, &filter, &mut undecided, self.limit, None)?;
+        derivation.limitations.extend(filter.warnings(&undecided));
         derivation.write_report("stats", Report::new(&stats))
     }
 }
 
-/// A page of a trace has nothing beside its places.
+/// What every page of a trace has beside its places.
 #[derive(Serialize)]
-struct NoTotals {}
+struct TraceTotals {
+    /// The calls that may have had the value too.
+    #[serde(skip_serializing_if = "IncompleteCalls::is_empty")]
+    unsearched: IncompleteCalls,
+}
 
 impl Derive for TraceView {
     fn validate(&self) -> Result<()> {
@@ -115,7 +120,8 @@ impl Derive for TraceView {
         let report = search.run(source, |source| {
             let mut trail = Trail::new(&needle);
             source.each(&mut |record| trail.add(record))?;
-            Ok(Found::new(&trail.finish(), &NoTotals {}))
+            let (occurrences, unsearched) = trail.finish();
+            Ok(Found::new(&occurrences, &TraceTotals { unsearched }))
         })?;
         // The value is likely to be a secret, and Evidence gets passed on.
         derivation.arguments["value"] = serde_json::Value::Null;
@@ -146,6 +152,8 @@ struct DiffTotals<'t> {
     #[serde(skip_serializing_if = "IncompleteCalls::is_empty")]
     uncompared: &'t IncompleteCalls,
     other_evidence_id: &'t str,
+    /// Remembered with the search, and then moved to the view's limitations.
+    filter_warnings: Vec<String>,
 }
 
 impl Derive for DiffView {
@@ -170,8 +178,9 @@ impl Derive for DiffView {
             offset: self.offset,
             limit: self.limit,
         };
-        let report = search.run(source, |source| {
-            let diff = passes::diff(source, &mut other_source, &filter, &self.ignore)?;
+        let mut report = search.run(source, |source| {
+            let (diff, filter_warnings) =
+                passes::diff(source, &mut other_source, &filter, &self.ignore)?;
             let totals = DiffTotals {
                 same: diff.same,
                 changed: diff.changed,
@@ -180,6 +189,7 @@ impl Derive for DiffView {
                 common: &diff.common,
                 uncompared: &diff.uncompared,
                 other_evidence_id: &other_parent.id,
+                filter_warnings,
             };
             Ok(Found::new(&diff.items, &totals))
         })?;
@@ -187,7 +197,10 @@ impl Derive for DiffView {
         derivation.confidence = Confidence::Inferred;
         derivation.evidence_links.push(other_parent.id);
         derivation.limitations.extend(other_parent.facts.warnings);
-        derivation.limitations.extend(filter.warning());
+        let filter_warnings: Option<Vec<String>> = report.remove("filter_warnings");
+        derivation
+            .limitations
+            .extend(filter_warnings.unwrap_or_default());
         derivation.write_report("diff", report)
     }
 }

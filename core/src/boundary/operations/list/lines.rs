@@ -3,6 +3,7 @@
 //! Lines that must be reordered wait in a spool, so that only their sort keys take memory.
 
 use afterwire_analysis::filter::Filter;
+use afterwire_analysis::triage::IncompleteCalls;
 use afterwire_base::json::{self, Skip};
 use afterwire_base::prelude::*;
 use afterwire_base::world::{self, Destination, File, Handle, Push, Sink, Window, World};
@@ -52,6 +53,8 @@ pub struct Lines<'l> {
     sink: Sink<'l>,
     spooled: Vec<(Option<Rank>, Spooled)>,
     count: u64,
+    /// The calls that the filter could not search in full.
+    undecided: IncompleteCalls,
 }
 
 impl<'l> Lines<'l> {
@@ -69,7 +72,13 @@ impl<'l> Lines<'l> {
             sink: Sink::new(world, destination)?,
             spooled: Vec::new(),
             count: 0,
+            undecided: IncompleteCalls::default(),
         })
+    }
+
+    /// What the filter has to say of the records so far.
+    pub fn warnings(&self) -> Vec<String> {
+        self.filter.warnings(&self.undecided)
     }
 
     /// Writes the lines that still wait, in their order.
@@ -91,9 +100,10 @@ impl<'l> Lines<'l> {
         Ok(())
     }
 
-    /// Ends a second half's lines with how much of the file they cover, which has no line break.
+    /// Ends a second half's lines with how much of the file they cover and the calls that are undecided.
+    /// That has no line break.
     pub fn finish_second_half(mut self, covered: &Skip) -> Result<()> {
-        json::serialize_into(&mut self.sink, covered);
+        json::serialize_into(&mut self.sink, &(covered, &self.undecided));
         self.finish()
     }
 
@@ -113,7 +123,10 @@ impl<'l> Lines<'l> {
                 // The window ends in the middle of a line.
                 wanted_bytes = 2 * rest.len() + 1;
             } else {
-                return serde_json::from_slice(rest).map_err(|_| world::misunderstood());
+                let (covered, undecided) =
+                    serde_json::from_slice(rest).map_err(|_| world::misunderstood())?;
+                self.undecided.append(&undecided, first_ordinal);
+                return Ok(covered);
             }
         }
     }
@@ -155,7 +168,11 @@ impl Listing for Lines<'_> {
 
     fn add(&mut self, record: &Record<'_>) -> Result<()> {
         let row = Row::of(record);
-        if self.is_full() || !self.filter.admits_row(&row, Some(record)) {
+        if self.is_full()
+            || !self
+                .filter
+                .sift_row(&row, Some(record), &mut self.undecided)
+        {
             return self.sink.check();
         }
         let offset = self.sink.written();

@@ -82,10 +82,11 @@ impl Operation for List {
         if reading.is_err() && arrangement.is_reordered() {
             return reading.map(Answer::written);
         }
+        let filter_warnings = lines.warnings();
         let writing = lines.finish();
         let mut warnings = reading?;
         writing?;
-        warnings.extend(filter.warning());
+        warnings.extend(filter_warnings);
         Ok(Answer::written(warnings))
     }
 }
