@@ -118,12 +118,19 @@ impl MemoryLimit {
         let default = Self::DEFAULT_MIB;
         let minimum = *Self::ALLOWED_MIB.start();
         let maximum = *Self::ALLOWED_MIB.end();
+        let remedy = if mib < afterwire_base::limits::WASM_MEMORY_MIB {
+            format!(
+                "Raise --memory-mib (default {default}, from {minimum} to {maximum}), or use --engine native."
+            )
+        } else {
+            "The wasm engine can address no more, so use --engine native.".to_owned()
+        };
         Error::new(
             afterwire_base::error::Code::ResourceConstraint,
             format!("the engine ran out of its {mib} MiB of memory (set by: {source})"),
             format!(
-                "Raise --memory-mib (default {default}, from {minimum} to {maximum}). Memory follows the largest \
-                 record, and every record is read, so trying again as it is does not help."
+                "{remedy} Memory follows the largest record, and every record is read, so trying again as it \
+                 is does not help."
             ),
         )
         .fact("setting", MEMORY_FLAG)

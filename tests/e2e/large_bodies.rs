@@ -60,6 +60,66 @@ fn a_member_past_the_memory_limit_keeps_its_record_and_names_a_remedy_that_works
     }
 }
 
+/// A mitmproxy flow whose response has `body`.
+fn flow_with_body(body: &str) -> String {
+    let tagged = |payload: &str, tag: char| format!("{}:{payload}{tag}", payload.len());
+    let dictionary = |members: &[(&str, String)]| {
+        let pairs = members.iter().map(|(key, value)| tagged(key, ';') + value);
+        tagged(&String::from_iter(pairs), '}')
+    };
+    let request = [("method", tagged("GET", ',')), ("content", tagged("", ','))];
+    let response = [
+        ("content", tagged(body, ',')),
+        ("status_code", tagged("200", '#')),
+    ];
+    dictionary(&[
+        ("type", tagged("http", ';')),
+        ("response", dictionary(&response)),
+        ("request", dictionary(&request)),
+    ])
+}
+
+#[test]
+fn a_flow_past_the_memory_limit_keeps_its_record_and_names_a_remedy_that_works() {
+    let folder = TempFolder::new();
+    let body = "x".repeat(32 * MIB);
+    let capture = folder.path("a.mitm");
+    std::fs::write(&capture, flow_with_body(&body) + &flow_with_body("next")).unwrap();
+
+    let shown = afterwire("show", &capture, "0 --memory-mib 24").expect_json();
+    assert_eq!(shown["method"], "GET");
+    assert_eq!(shown["status"], 200);
+    assert_eq!(shown["request"]["body"]["account"], "absent");
+    assert_eq!(shown["response"]["body"]["account"], "unknown");
+    let next = afterwire("show", &capture, "1 --memory-mib 24").expect_json();
+    assert_eq!(next["response"]["body"]["text"], "next");
+
+    let output = afterwire("show", &capture, "0 --memory-mib 24").output();
+    let printed = stdout_and_stderr(output.unwrap());
+    assert_contains(&printed, "too large for the memory limit");
+    let (_, after_flag) = printed.split_once("use --memory-mib ").unwrap();
+    let enough_mib = after_flag.split(' ').next().unwrap();
+    let arguments = format!("0 --body response --memory-mib {enough_mib}");
+    let saved = afterwire("show", &capture, &arguments).expect_success();
+    assert_eq!(saved.len(), body.len());
+}
+
+#[test]
+fn an_entry_past_the_memory_limit_is_an_error_whose_remedies_both_work() {
+    let folder = TempFolder::new();
+    let capture = folder.write_har("a.har", &entry_with_body(&"x".repeat(32 * MIB)), 1);
+    let error = afterwire("list", &capture, "--memory-mib 24").expect_error();
+    assert_eq!(error["code"], "resource_constraint");
+
+    let remedy = error["remediation"]["action"].as_str().unwrap();
+    assert_contains(remedy, "Raise --memory-mib");
+    assert_contains(remedy, "--engine native");
+    for arguments in ["--memory-mib 192", "--memory-mib 24 --engine native"] {
+        let rows = afterwire("list", &capture, arguments).expect_json_lines();
+        assert_eq!(rows.len(), 1);
+    }
+}
+
 #[test]
 fn two_large_bodies_are_compared_in_the_default_memory() {
     let folder = TempFolder::new();

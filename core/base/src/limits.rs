@@ -29,6 +29,9 @@ pub const EVIDENCE_NESTING: usize = 2 * NESTING + 8;
 /// The largest container that a summary repeats, as JSON text.
 pub const SUMMARY_CONTAINER_BYTES: usize = 16 * 1024;
 
+/// All that a 32-bit wasm engine can address. A higher memory limit gives it no more.
+pub const WASM_MEMORY_MIB: u64 = 4096;
+
 /// The most that one body, or one WebSocket's messages together, may inflate to.
 pub const INFLATED_BYTES: usize = 32 << 20;
 

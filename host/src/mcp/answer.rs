@@ -14,6 +14,7 @@ use super::limits::MEMORY_SETTING;
 const FLAG_REPLACEMENTS: &[(&str, &str)] = &[
     ("--lenient", r#"validation: "lenient""#),
     ("--detail summary", r#"detail: "summary""#),
+    ("--engine native", "a server that runs the native engine"),
     ("--decompress", "decompress"),
     ("--record", "record_ordinals"),
     ("--evidence-output", "export_evidence"),

@@ -6,6 +6,7 @@
 
 pub(crate) mod deviation;
 pub(crate) mod losses;
+pub(crate) mod memory;
 pub(crate) mod wrappers;
 
 use afterwire_base::plugins::Identity;

@@ -6,6 +6,7 @@
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
 
+use crate::exchange::Side;
 use crate::scanning::losses::TRY_LENIENT;
 
 /// One top-level value of the file. Its extent is known even if its inside is malformed.
@@ -16,6 +17,8 @@ pub(super) struct Frame<'a> {
     pub bytes: u64,
     /// The decoded value, which should be a flow, or why it did not decode.
     pub value: Result<Value<'a>>,
+    /// The side of each body that is null in `value`, because the flow does not fit into memory.
+    pub held_back: Vec<Side>,
     /// Holds `value`.
     pub arena: &'a Arena,
 }

@@ -85,6 +85,7 @@ fn read_line(line: Item<'_>, flow_file_bytes: u64, visit: VisitFrame<'_>) -> Res
         offset,
         bytes,
         value: flow,
+        held_back: Vec::new(),
         arena,
     })?;
     Ok(Line::Frame)

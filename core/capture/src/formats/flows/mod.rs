@@ -8,6 +8,7 @@ mod assembled;
 mod credentials;
 mod exchange;
 mod frames;
+mod large;
 mod mitmdump;
 mod read;
 mod tnetstring;

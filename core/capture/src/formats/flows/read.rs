@@ -10,8 +10,11 @@ use afterwire_base::world::{File, MITMDUMP_VERSION, World};
 use super::frames::{self, Frame, FrameDecoder};
 use super::mitmdump::ReplyDecoder;
 use super::tnetstring::FileDecoder;
+use crate::exchange::Gap;
 use crate::scanning::losses::RECORD_DROPPED;
-use crate::scanning::{Decoder, Input, Location, RawRecord, RecordReader, Scan, Validation, Visit};
+use crate::scanning::{
+    Decoder, Input, Location, RawRecord, RecordReader, Scan, Validation, Visit, memory,
+};
 
 const LIMITATIONS: &[&str] = &[
     "Messages are as mitmproxy assembled them, not the fragments that were on the wire.",
@@ -24,6 +27,8 @@ pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w
     let (mut frames, description) = choose_decoder(input.world, input.file, input.validation)?;
     let losses = input.losses;
     let mut flow_positions = Vec::new();
+    // The name and the size of each flow that is read without its large bodies.
+    let mut held_back = Vec::new();
 
     let mut next_position = Some(0);
     while let Some(position) = next_position {
@@ -31,6 +36,9 @@ pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w
         let outcome = frames.decode_at(position, &mut |frame| {
             found_frame = true;
             let ordinal = flow_positions.len() as u64;
+            if frame.value.is_ok() && !frame.held_back.is_empty() {
+                held_back.push((format!("flow {ordinal}"), frame.bytes));
+            }
             match to_record(ordinal, frame) {
                 Ok(record) => {
                     flow_positions.push(position);
@@ -56,7 +64,10 @@ pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w
         frames,
         flow_positions,
     };
-    Ok(Scan::new(description, LIMITATIONS, total, reader))
+    Ok(Scan {
+        warnings: memory::held_back_warnings(held_back.into_iter()),
+        ..Scan::new(description, LIMITATIONS, total, reader)
+    })
 }
 
 /// Chooses mitmproxy's own decoder if the host is set up to run it, and otherwise ours. Gives the
@@ -93,7 +104,13 @@ fn to_record(ordinal: u64, frame: Frame<'_>) -> Result<RawRecord<'_>> {
         offset: frame.offset,
         bytes: frame.bytes,
     };
-    Ok(RawRecord::new(ordinal, location, flow, frame.arena))
+    let mut record = RawRecord::new(ordinal, location, flow, frame.arena);
+    for side in frame.held_back {
+        record
+            .limitations
+            .push(Gap::HeldBack.limitation(side).into());
+    }
+    Ok(record)
 }
 
 /// Decodes a flow again from the position at which the scan found it.

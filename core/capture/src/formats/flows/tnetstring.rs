@@ -15,18 +15,24 @@ use afterwire_base::world::{File, Window, World};
 use afterwire_base::{json, limits};
 
 use super::frames::{self, Frame, FrameDecoder, VisitFrame};
+use super::large::{self, LargeFlow};
+use crate::scanning::memory;
 
 /// mitmproxy refuses a length with more digits.
 const MAX_LENGTH_DIGITS: usize = 12;
 /// The digits and the colon.
-const MAX_PREFIX_BYTES: usize = MAX_LENGTH_DIGITS + 1;
+pub(super) const MAX_PREFIX_BYTES: usize = MAX_LENGTH_DIGITS + 1;
 
 /// In a dictionary of up to this many pairs, a repeated key is found by a plain search. A larger
 /// one gets an index, so that the time does not grow with the square of its size.
 const MAX_PAIRS_WITHOUT_INDEX: usize = 64;
 
+pub(super) const MALFORMED: &str = "a malformed tnetstring";
+pub(super) const MALFORMED_LENGTH: &str = "a malformed tnetstring length";
+pub(super) const TOO_LONG: &str = "a tnetstring that is longer than what holds it";
+
 /// The byte after a payload, which says what it is.
-mod tag {
+pub(super) mod tag {
     pub const BYTES: u8 = b',';
     pub const TEXT: u8 = b';';
     pub const INTEGER: u8 = b'#';
@@ -48,17 +54,17 @@ pub(super) fn starts_like_flows(head: &[u8]) -> bool {
 }
 
 /// The `5:` of `5:hello;`.
-struct Prefix {
+pub(super) struct Prefix {
     /// The length that it declares.
-    payload_bytes: u64,
+    pub payload_bytes: u64,
     /// Its own length, with the colon.
-    bytes: usize,
+    pub bytes: usize,
 }
 
 impl Prefix {
     /// The prefix that `input` starts with.
     #[inline]
-    fn parse(input: &[u8]) -> Option<Self> {
+    pub fn parse(input: &[u8]) -> Option<Self> {
         let mut payload_bytes = 0;
         for (index, &byte) in input.iter().enumerate().take(MAX_PREFIX_BYTES) {
             match byte {
@@ -87,6 +93,9 @@ pub(super) struct FileDecoder<'w> {
     file_bytes: u64,
     /// Holds the current frame's value.
     arena: Arena,
+    /// Whether each large frame fits into memory, by its offset. It is decided once, so that a flow
+    /// reads alike every time.
+    fits_by_offset: BTreeMap<u64, bool>,
 }
 
 impl<'w> FileDecoder<'w> {
@@ -95,7 +104,17 @@ impl<'w> FileDecoder<'w> {
             window: Window::new(world, file),
             file_bytes: file.bytes,
             arena: Arena::new(),
+            fits_by_offset: BTreeMap::new(),
         }
+    }
+
+    /// Whether the frame at `offset` can be read at once. Its values borrow from it, so one copy will do.
+    fn fits_in_memory(&mut self, offset: u64, frame_bytes: u64) -> bool {
+        if frame_bytes <= large::ALWAYS_READ_BYTES {
+            return true;
+        }
+        let decision = self.fits_by_offset.entry(offset);
+        *decision.or_insert_with(|| memory::fits::<1>(frame_bytes))
     }
 
     /// The length of the frame at `offset`, or `None` at the end of the file. Fails unless all of
@@ -126,23 +145,44 @@ impl FrameDecoder for FileDecoder<'_> {
             return Ok(None);
         };
         self.arena.reset();
-        let wanted_bytes = usize::try_from(frame_bytes).unwrap_or(usize::MAX);
-        let input = self.window.bytes_at(offset, wanted_bytes)?;
-        let parser = Parser {
-            input,
-            file_offset: offset,
-            arena: &self.arena,
+        let mut held_back = Vec::new();
+        let value = if self.fits_in_memory(offset, frame_bytes) {
+            let input = self.window.bytes_at(offset, frame_bytes as usize)?;
+            parse(input, offset, &self.arena, limits::NESTING)
+        } else {
+            let flow = LargeFlow {
+                window: &mut self.window,
+                arena: &self.arena,
+                held_back: &mut held_back,
+            };
+            flow.read(offset, offset + frame_bytes)
         };
-        let parsed = parser.parse_value(0, input.len(), limits::NESTING);
         visit(Frame {
             offset,
             bytes: frame_bytes,
-            value: parsed.map(|(value, _end)| value),
+            value,
+            held_back,
             arena: &self.arena,
         })?;
         self.window.release_if_large();
         Ok(Some(offset + frame_bytes))
     }
+}
+
+/// Parses the value that `input` starts with, which is at `file_offset` and may nest `levels` deep.
+pub(super) fn parse<'a>(
+    input: &'a [u8],
+    file_offset: u64,
+    arena: &'a Arena,
+    levels: usize,
+) -> Result<Value<'a>> {
+    let parser = Parser {
+        input,
+        file_offset,
+        arena,
+    };
+    let (value, _end) = parser.parse_value(0, input.len(), levels)?;
+    Ok(value)
 }
 
 /// Parses the values of one frame. Its methods take and give indexes into `input`.
@@ -159,12 +199,12 @@ impl<'a> Parser<'a> {
     fn parse_value(&self, start: usize, limit: usize, levels: usize) -> Result<(Value<'a>, usize)> {
         let malformed = |reason| frames::malformed(self.file_offset + start as u64, reason);
         let Some(prefix) = Prefix::parse(&self.input[start..limit]) else {
-            return Err(malformed("a malformed tnetstring length"));
+            return Err(malformed(MALFORMED_LENGTH));
         };
         let payload_start = start + prefix.bytes;
         // The tag needs one byte after the payload.
         if prefix.payload_bytes >= (limit - payload_start) as u64 {
-            return Err(malformed("a tnetstring that is longer than what holds it"));
+            return Err(malformed(TOO_LONG));
         }
         let payload_end = payload_start + prefix.payload_bytes as usize;
         let payload = &self.input[payload_start..payload_end];
@@ -191,7 +231,7 @@ impl<'a> Parser<'a> {
         };
         match value {
             Some(value) => Ok((value, payload_end + 1)),
-            None => Err(malformed("a malformed tnetstring")),
+            None => Err(malformed(MALFORMED)),
         }
     }
 

@@ -11,7 +11,6 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use afterwire_base::prelude::*;
 use afterwire_base::world::{File, Window, World};
-use afterwire_base::{limits, wording};
 use zip::ZipArchive;
 use zip::read::read_zipfile_from_stream;
 use zip::result::ZipError;
@@ -19,6 +18,7 @@ use zip::result::ZipError;
 use super::file_reader::{FileReader, world_error};
 use super::{Inflated, Members};
 use crate::scanning::losses::TRY_LENIENT;
+use crate::scanning::memory;
 
 /// A member up to this size is always read. So much of a larger one is, which holds any HTTP head.
 const ALWAYS_READ_BYTES: u64 = 1 << 20;
@@ -196,8 +196,9 @@ impl Members for Archive<'_> {
             .get(&index)
             .map(|member| member.is_held_back);
         let outcome = self.with_sized_member(index, |member, size| {
-            let is_held_back =
-                decided.unwrap_or_else(|| size > ALWAYS_READ_BYTES && !fits_in_memory(size));
+            let is_held_back = decided.unwrap_or_else(|| {
+                size > ALWAYS_READ_BYTES && !memory::fits::<WORKING_COPIES>(size)
+            });
             let kept_bytes = if is_held_back {
                 ALWAYS_READ_BYTES
             } else {
@@ -224,32 +225,10 @@ impl Members for Archive<'_> {
             .large_members
             .iter()
             .filter(|(_, member)| member.is_held_back);
-        let mut warnings: Vec<_> = held_back
-            .map(|(&index, member)| held_back_warning(&self.names[index], member.size))
-            .collect();
-        let unlisted = warnings.len().saturating_sub(limits::DEVIATION_POINTERS);
-        if unlisted > 0 {
-            warnings.truncate(limits::DEVIATION_POINTERS);
-            warnings.push(format!("The memory limit held back {unlisted} more."));
-        }
-        warnings
+        memory::held_back_warnings(
+            held_back.map(|(&index, member)| (self.names[index].clone(), member.size)),
+        )
     }
-}
-
-/// Whether there is room to work on a member of that size.
-///
-/// The core is not told its limit, so this asks the allocator. The pages are never touched.
-fn fits_in_memory(size: u64) -> bool {
-    let Ok(size) = usize::try_from(size) else {
-        return false;
-    };
-    let mut copies = [const { Vec::<u8>::new() }; WORKING_COPIES];
-    let fits = copies
-        .iter_mut()
-        .all(|copy| copy.try_reserve_exact(size).is_ok());
-    // The optimizer may take an allocation that is never used to have succeeded.
-    core::hint::black_box(&copies);
-    fits
 }
 
 /// The first `length` bytes of `member`. The rest is read too, since its checksum is at its end.
@@ -260,16 +239,6 @@ fn read_start(member: &mut dyn Read, length: u64) -> io::Result<Vec<u8>> {
     member.take(length).read_to_end(&mut bytes)?;
     io::copy(member, &mut io::sink())?;
     Ok(bytes)
-}
-
-fn held_back_warning(name: &str, size: u64) -> String {
-    const MARGIN_MIB: u64 = 32;
-    let enough_mib = size.div_ceil(1 << 20) * (WORKING_COPIES as u64 + 1) + MARGIN_MIB;
-    format!(
-        "The memory limit held back the content of {name}, which is sound and has {}. Its record is \
-         kept. To read it, use --memory-mib {enough_mib} or --engine native.",
-        wording::size(size)
-    )
 }
 
 /// The sum of the members' sizes after inflating, as the directory declares them.
