@@ -20,6 +20,18 @@ fn shown_body(headers: &[(&str, &str)], bytes: &[u8]) -> Value {
 }
 
 #[test]
+fn a_body_that_only_starts_as_an_empty_stream_does_is_not_taken_for_empty() {
+    for (coding, bytes) in [("br", &b"7 items"[..]), ("deflate", b"\x03\0 items")] {
+        let shown = shown_body(&[("Content-Encoding", coding)], bytes);
+        assert_eq!(shown["state"], "stored", "{coding}");
+        assert_eq!(shown["decoded_bytes"], bytes.len(), "{coding}");
+    }
+    let empty = shown_body(&[("Content-Encoding", "br")], b"\x3b");
+    assert_eq!(empty["state"], "decoded");
+    assert_eq!(empty["text"], "");
+}
+
+#[test]
 fn each_coding_is_undone_and_so_is_a_stack_of_them() {
     let mut zlib = ZlibEncoder::new(Vec::new(), Compression::fast());
     zlib.write_all(b"hello").unwrap();

@@ -26,6 +26,7 @@ mod notation;
 mod openapi;
 mod operations;
 mod own_sentences;
+mod planted;
 mod protobuf;
 mod protobuf_views;
 mod qlog;

@@ -215,6 +215,10 @@ impl<'a> BodySearch<'_, 'a> {
                     self.search_loosely(bytes);
                     continue;
                 }
+                Shape::Unreadable => {
+                    self.find_unsearchable(true);
+                    continue;
+                }
                 Shape::JsonFragment => {
                     self.search_json_loosely(bytes);
                     continue;
@@ -265,6 +269,7 @@ impl<'a> BodySearch<'_, 'a> {
             let inflated = self.inflate_and_search(frame.payload, inflation);
             // Another tool might inflate what we cannot, and find a credential.
             self.find_if(inflated.problem.is_some(), Verdict::Unchecked);
+            self.find_unsearchable(trailers::is_unsearchable_block(&inflated.bytes));
             self.search_trailers(&inflated.bytes);
         } else {
             self.find_unsearchable(trailers::is_unsearchable_block(frame.payload));
@@ -283,7 +288,8 @@ impl<'a> BodySearch<'_, 'a> {
         };
         let Some(end) = EndOfStream::parse(&content, self.redactor.arena) else {
             self.search_json_loosely(&content);
-            self.find_unsearchable(trailers::is_unsearchable(&content));
+            // What is not JSON may have a coding left on it, even if it is text.
+            self.find_unsearchable(trailers::could_hide_credential(&content));
             return;
         };
 

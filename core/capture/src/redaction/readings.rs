@@ -26,6 +26,8 @@ pub(super) enum Shape {
     Fragment,
     /// Not at all, and any trailers are in JSON.
     JsonFragment,
+    /// Not at all, and its trailers have a coding that can no longer be undone.
+    Unreadable,
 }
 
 /// What the media types of a body say of its framing. A HAR's `mimeType`, the headers and the caller
@@ -111,6 +113,8 @@ impl Framings {
             && grpc::frames(&bytes, Framing::GrpcWeb).all(|frame| frame.is_ok())
         {
             readings.push(Reading::new(bytes, Shape::Frames));
+        } else if trailers::ends_in_coded_trailers(text) {
+            readings.push(Reading::new(text.as_bytes(), Shape::Unreadable));
         }
         readings
     }
@@ -119,8 +123,12 @@ impl Framings {
     /// and so add nothing.
     fn add_base64_readings(self, bytes: &[u8], readings: &mut Vec<Reading<'_>>) {
         let decoded = grpc::decode_text(bytes);
-        if !decoded.bytes.is_empty() {
-            readings.push(Reading::new(decoded.bytes, self.framed()));
+        // A body that is base64 by its protocol may be wrapped in it once more.
+        let mut layer = decoded.bytes;
+        while !layer.is_empty() {
+            let inner_layer = grpc::decode_text(&layer).bytes;
+            readings.push(Reading::new(layer, self.framed()));
+            layer = inner_layer;
         }
         if self.is_base64 && decoded.problem.is_some() {
             for salvaged in grpc::salvage_text(bytes) {

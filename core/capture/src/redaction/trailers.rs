@@ -16,6 +16,9 @@ pub(super) const COMPRESSED_END_START: &[u8] = b"\x03\0\0";
 /// [`FRAME_START`] after it has been decoded as Latin-1, as Windows-1252 and as UTF-8.
 const FRAME_START_AS_TEXT: [&str; 3] = ["\u{80}\0\0", "€\0\0", "\u{fffd}\0\0"];
 
+/// The start of a compressed trailers frame in Latin-1 and Windows-1252. In UTF-8 it is as above.
+const COMPRESSED_FRAME_START_AS_TEXT: &str = "\u{81}\0\0";
+
 /// The endings of the credential headers' names. They also cover `Proxy-Authorization` and
 /// `Set-Cookie`.
 const CREDENTIAL_NAME_ENDINGS: &[&[u8]] = &[b"authorization", b"cookie"];
@@ -26,18 +29,61 @@ const SHORTEST_WITH_CREDENTIAL: usize = 13;
 /// Whether [`has_credential`] could miss one in `bytes`, because they are not text. They may be
 /// compressed with a coding that no header names, or that we do not know.
 pub(super) fn is_unsearchable(bytes: &[u8]) -> bool {
-    let is_binary = |character: char| character.is_control() && !character.is_ascii_whitespace();
+    // A producer that stores binary data as text puts U+FFFD for much of it.
+    let is_binary = |character: char| {
+        character == char::REPLACEMENT_CHARACTER
+            || (character.is_control() && !character.is_ascii_whitespace())
+    };
     let is_text = str::from_utf8(bytes).is_ok_and(|text| !text.contains(is_binary));
-    bytes.len() >= SHORTEST_WITH_CREDENTIAL && !is_text
+    could_hide_credential(bytes) && !is_text
 }
 
-/// The same for the payload of a trailers frame. One that starts with a field's name and a colon is
-/// not compressed, whatever bytes its values have.
+/// The same for the content of a trailers frame. One that starts with a field's name and a colon has
+/// no coding left on it, whatever bytes its values have. Any other may, even if it is text.
 pub(super) fn is_unsearchable_block(block: &[u8]) -> bool {
-    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'-';
+    could_hide_credential(block) && !starts_with_field(block)
+}
+
+/// Whether there is room for a credential in bytes that cannot be read.
+pub(super) fn could_hide_credential(bytes: &[u8]) -> bool {
+    bytes.len() >= SHORTEST_WITH_CREDENTIAL
+}
+
+fn starts_with_field(block: &[u8]) -> bool {
+    let block = block.trim_ascii_start();
+    // A pseudo-header, as `:status`, has a colon before its name too.
+    let block = block.strip_prefix(b":").unwrap_or(block);
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-_.".contains(byte);
     let name_length = block.iter().take_while(is_in_name).count();
-    let starts_with_field = name_length > 0 && block.get(name_length) == Some(&b':');
-    !starts_with_field && is_unsearchable(block)
+    name_length > 0 && block[name_length..].trim_ascii_start().starts_with(b":")
+}
+
+/// Whether text that a producer made of a gRPC-web body seems to end in a trailers frame whose content
+/// has a coding. Decoding has garbled that, so we cannot undo it, but most of it is still there.
+pub(super) fn ends_in_coded_trailers(text: &str) -> bool {
+    let mut has_coded_frame = false;
+    for frame_start in FRAME_START_AS_TEXT
+        .into_iter()
+        .chain([COMPRESSED_FRAME_START_AS_TEXT])
+    {
+        for (offset, _) in text.match_indices(frame_start) {
+            let mut rest = text[offset + frame_start.len()..].chars();
+            // A byte of the length that did not survive may have been anything.
+            let mut length_byte = || {
+                rest.next()
+                    .map_or(0, |byte| u8::try_from(byte).unwrap_or(u8::MAX))
+            };
+            let longest = usize::from(u16::from_be_bytes([length_byte(), length_byte()]));
+            let content = rest.as_str();
+            if starts_with_field(content.as_bytes()) {
+                return false;
+            }
+            // Decoding makes at most three bytes of one.
+            let reaches_end = content.len() <= 3 * longest;
+            has_coded_frame |= reaches_end && could_hide_credential(content.as_bytes());
+        }
+    }
+    has_coded_frame
 }
 
 /// Whether text that a producer made of a gRPC-web body starts as a frame does.

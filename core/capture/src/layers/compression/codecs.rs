@@ -81,8 +81,8 @@ impl Codec {
         match self {
             Self::Deflate(Wrapping::Gzip) => inflate_gzip(input, output),
             Self::Deflate(Wrapping::Zlib) => output.fill_from(&mut ZlibDecoder::new(input)),
-            Self::Deflate(Wrapping::Bare) => output.fill_from(&mut DeflateDecoder::new(input)),
-            Self::Brotli => output.fill_from(&mut Decompressor::new(input, BROTLI_BUFFER_BYTES)),
+            Self::Deflate(Wrapping::Bare) => inflate_bare_deflate(input, output),
+            Self::Brotli => inflate_brotli(input, output),
             Self::Zstd => inflate_zstd(input, output),
         }
     }
@@ -199,6 +199,26 @@ fn inflate_gzip(input: &mut &[u8], output: &mut Output<'_>) -> Result<(), Failur
             return Ok(());
         }
     }
+}
+
+/// Bare deflate has no signature, so other data may start as an empty stream does. Then more follows.
+fn inflate_bare_deflate(input: &mut &[u8], output: &mut Output<'_>) -> Result<(), Failure> {
+    output.fill_from(&mut DeflateDecoder::new(&mut *input))?;
+    if output.total == 0 && !input.is_empty() {
+        return Err(Failure::Corrupt);
+    }
+    Ok(())
+}
+
+/// Nor has brotli a signature. The first byte of the text `7 items` is a whole empty stream.
+fn inflate_brotli(input: &mut &[u8], output: &mut Output<'_>) -> Result<(), Failure> {
+    let mut decoder = Decompressor::new(input, BROTLI_BUFFER_BYTES);
+    output.fill_from(&mut decoder)?;
+    // A read past the end fails if the decoder has input left.
+    if output.total == 0 && decoder.read(&mut [0]).is_err() {
+        return Err(Failure::Corrupt);
+    }
+    Ok(())
 }
 
 /// Inflates one zstd frame after another.
