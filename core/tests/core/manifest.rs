@@ -428,3 +428,25 @@ fn names_that_are_cut_to_one_stem_take_its_numbers_in_turn() {
         "axx a_2 a_3 a_4 a_5 a_6 ayy a_7 a_8 a_9 _10 _11"
     );
 }
+
+#[test]
+fn recorded_siblings_get_their_singulars_and_versions_merge() {
+    let templates =
+        |capture: &str| column(&manifest(capture, &[SIBLINGS])["tools"], "path_template");
+    assert_eq!(
+        templates(include_str!("../../../fixtures/cases/rules/singulars.har")),
+        json!([
+            "/api/caches/{cache_id}",
+            "/api/categories/{category_id}",
+            "/api/movies/{movie_id}",
+            "/api/statuses/{status_id}",
+            "/api/warehouses/{warehouse_id}",
+        ])
+    );
+    assert_eq!(
+        templates(include_str!(
+            "../../../fixtures/cases/rules/versions-as-siblings.har"
+        )),
+        json!(["/api/releases/{release_id}"])
+    );
+}

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::support::{
     Memory, PATH, assert_contains, column, entry, export, har, har_document, har_with_entries,
-    har_with_raw, header, inspect, inspect_leniently, inspect_strictly, list, parse_json_lines,
-    qlog, show, view,
+    har_with_raw, header, inspect, inspect_leniently, inspect_strictly, items, list,
+    parse_json_lines, qlog, show, sidecar, view,
 };
 
 macro_rules! case {
@@ -47,6 +47,51 @@ fn one_event_of_mvfst_declares_several_packets_lost() {
         json!({"time": 2, "name": "recovery:packet_lost", "data": {}}),
     ]);
     assert_eq!(stats(older_spelling)["connections"][0]["packets_lost"], 4);
+}
+
+#[test]
+fn the_reset_token_of_mvfst_and_the_hex_headers_of_a_draft_are_excluded() {
+    let pointers = |capture: &[u8]| {
+        let records = inspect_leniently(capture)["records"].take();
+        let redactions = items(&records)
+            .iter()
+            .flat_map(|record| items(&record["redactions"]));
+        Value::from_iter(redactions.map(|redaction| redaction["pointer"].clone()))
+    };
+    assert_eq!(
+        pointers(case!("mvfst.qlog")),
+        json!(["/data/frames/0/token"])
+    );
+    assert_eq!(
+        pointers(case!("draft-header-bytes.sqlog")),
+        json!([
+            "/data/frame/headers/0/value_bytes",
+            "/data/frame/headers/1/value_bytes"
+        ])
+    );
+}
+
+#[test]
+fn a_grpc_web_body_under_an_unknown_coding_is_not_published() {
+    let capture = case!("grpc-web-unknown-coding.saz");
+    let record = &inspect_strictly(capture).unwrap()["records"][0];
+    let body = sidecar(record, "binary_fields", "/response/body");
+    assert_eq!(body["state"], "redacted");
+    assert_eq!(body["content_base64"], Value::Null);
+    assert_contains(
+        &show(capture, 0)["response"]["body"]["missing"],
+        "could not be checked",
+    );
+}
+
+#[test]
+fn an_empty_mime_type_is_not_among_the_content_types() {
+    let capture = include_str!("../../../fixtures/cases/rules/empty-mime-type.har");
+    let surface = view(capture, json!({"kind": "api-surface"})).unwrap();
+    assert_eq!(
+        surface["normalized_result"]["groups"][0]["content_types"],
+        json!([])
+    );
 }
 
 #[test]
