@@ -14,6 +14,9 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_afterwire");
 /// The target for a time on ten times the input, against the time on the smaller one: linear, with room for noise.
 pub const LINEAR_GROWTH: Target = Target::AtMost(12.0);
 
+/// The default of `--memory-mib`. A command whose engine needs more fails, and so ends the benchmark.
+pub const DEFAULT_MEMORY_MIB: f64 = 192.0;
+
 const BYTES_PER_MIB: f64 = 1024.0 * 1024.0;
 
 /// The binary on the wasm engine, with `--json`. `["show", "0"]` gives `afterwire show INPUT 0`.
@@ -80,7 +83,12 @@ pub fn median(mut values: Vec<f64>) -> f64 {
 
 /// Runs `command` once, and prints its peak memory beside `target_mib`.
 pub fn report_peak_memory(label: &str, mut command: Command, target_mib: f64) {
-    let Cost { seconds, peak_mib } = run_once(&mut command);
+    report_cost(label, &run_once(&mut command), target_mib);
+}
+
+/// Prints the peak memory of `cost` beside `target_mib`, and its time after that.
+pub fn report_cost(label: &str, cost: &Cost, target_mib: f64) {
+    let &Cost { seconds, peak_mib } = cost;
     Row {
         label: &format!("{label}: peak RSS"),
         measured: peak_mib,

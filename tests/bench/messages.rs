@@ -1,12 +1,9 @@
 //! A HAR that is nearly all one WebSocket: the time and the memory of the everyday commands.
 
 use crate::inputs::{self, Payload};
-use crate::measure::{afterwire, report_peak_memory};
+use crate::measure::{DEFAULT_MEMORY_MIB, afterwire, report_peak_memory};
 
 const MESSAGE_COUNT: usize = 400_000;
-
-/// The engine's default limit. A command that needs more fails, and so ends the benchmark.
-const DEFAULT_MEMORY_MIB: f64 = 192.0;
 
 /// Measures this group, and prints its rows.
 pub fn run() {

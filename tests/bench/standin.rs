@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use crate::inputs::{self, repository};
-use crate::measure::{LINEAR_GROWTH, afterwire, median, median_seconds};
+use crate::measure::{Cost, LINEAR_GROWTH, afterwire, median, median_seconds, report_cost};
 use crate::report::{Row, Target};
 use crate::server::{Connection, Server};
 
@@ -31,7 +31,15 @@ pub fn run() {
     }
     .print();
 
-    for (name, capture) in real_applications() {
+    report_large_posts(&library);
+
+    let applications = real_applications();
+    if applications.is_empty() {
+        println!(
+            "serve, ready on real applications: not measured, since the corpus is not here (AFTERWIRE_CORPUS)"
+        );
+    }
+    for (name, capture) in applications {
         report_start_up(&name, &capture);
     }
     report_start_up("library", &library);
@@ -61,6 +69,29 @@ fn report_learning_time() {
         note: &format!("{many_seconds:.2} s"),
     }
     .print();
+}
+
+/// Prints the time and the server's peak memory for many large requests at once.
+fn report_large_posts(capture: &Path) {
+    const POST_COUNT: usize = 64;
+    const TARGET_MIB: f64 = 128.0;
+
+    let server = Server::start(&mut afterwire(&["serve"], capture));
+    // JSON may start with any amount of white space.
+    let body = " ".repeat(8_000_000) + "{}";
+    let start = Instant::now();
+    std::thread::scope(|scope| {
+        for _ in 0..POST_COUNT {
+            let mut connection = server.connect();
+            let body = &body;
+            scope.spawn(move || connection.send("POST /api/books/", &["Host: localhost"], body));
+        }
+    });
+    let cost = Cost {
+        seconds: start.elapsed().as_secs_f64(),
+        peak_mib: server.peak_mib(),
+    };
+    report_cost("serve, 64 posts of 8 MB at once", &cost, TARGET_MIB);
 }
 
 /// Runs one round of reads on the library's stand-in, with a thread for each connection.
