@@ -8,6 +8,7 @@ mod cli;
 mod corpus;
 mod engines;
 mod everyday;
+mod graphql;
 mod har_schema;
 #[cfg(unix)]
 mod inputs;

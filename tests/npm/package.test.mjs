@@ -46,6 +46,9 @@ test("in Node, each function gives what the command line does", async (t) => {
   assert.deepEqual(await afterwire.secrets(file), runJson("secrets", file));
   assert.deepEqual(await afterwire.api([file, other]), runJson("api", file, other));
   assert.deepEqual(await afterwire.openapi(file), runJson("api", file, "--openapi"));
+  const tickets = fixture("apps/graphene-django/train.har.gz");
+  assert.equal(await afterwire.graphql(tickets), runJson("api", tickets, "--graphql").schema);
+  assert.equal((await afterwire.list(tickets, { filter: "is:failed" }))[0].operation, "DeleteTicket");
   assert.match(await afterwire.curl(file, 5), /^curl /);
   assert.equal((await afterwire.body(file, 3, "response"))[1], "P".charCodeAt(0));
   assert.equal((await afterwire.exportHar(file, { filter: "is:failed" })).report.entries, 1);

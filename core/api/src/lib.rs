@@ -1,4 +1,4 @@
-//! Works out the API behind a capture: its surface, its tools, and an OpenAPI document.
+//! Works out the API behind a capture: its surface, its tools, and its schemas.
 //!
 //! [`Calls`] keeps a few facts of each record. Calls are grouped into routes, template rules merge
 //! the routes, and each route that remains is a tool. Nothing here knows any application.
@@ -18,6 +18,7 @@
 //! | `templates` | the rules that make parameters of segments |
 //! | `surface`, `manifest` | all routes as groups, and one origin's routes as tools |
 //! | [`openapi`] | the tools with the schemas of their bodies |
+//! | `sdl` | a GraphQL schema for the recorded operations |
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -37,6 +38,7 @@ pub mod openapi;
 mod path;
 mod plurals;
 mod routes;
+mod sdl;
 mod surface;
 mod templates;
 pub mod words;
@@ -47,6 +49,7 @@ pub use endpoint::{endpoint_name, is_generated};
 pub use manifest::{Excluded, Manifest, Origin, Parameter, Tool};
 pub use openapi::OpenApi;
 use schemars::JsonSchema;
+pub use sdl::{Sdl, SdlBuilder};
 use serde::{Deserialize, Serialize};
 pub use surface::Surface;
 pub use templates::TemplateRule;

@@ -16,5 +16,6 @@ mod results;
 mod rows;
 mod serving;
 mod shown;
+mod views;
 mod with_rows;
 mod world;

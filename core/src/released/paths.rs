@@ -92,13 +92,12 @@ pub mod limits {
 
 /// One typed request for each operation.
 pub mod operations {
-    pub use crate::boundary::operations::{
-        Detail, ExportEvidence, ListRest, Outcome, Record, ViewRequest,
-    };
+    pub use crate::boundary::operations::{Detail, ExportEvidence, ListRest, Outcome, Record};
     pub use crate::released::arguments::{
         Api, Diff, Export, Inspect, List, Sanitize, Secrets, Show, Stats, Trace,
     };
     pub use crate::released::request::{Request, run};
+    pub use crate::released::views::ViewRequest;
 }
 
 /// What the core and a plugin say to each other.
@@ -198,13 +197,13 @@ pub mod triage {
 pub mod views {
     pub use crate::boundary::views::{
         BodyState, CaptureView, Collection, CoverageView, DiffView, Event, Facet, FindingsView,
-        ListView, ManifestView, OpenApiView, PageDetail, ProtobufView, QlogView, RecordView,
-        SecretsView, ShownField, Sort, SourceKind, StateView, StatsView, SurfaceView, TraceView,
-        View, ViewSource,
+        ListView, ManifestView, PageDetail, ProtobufView, QlogView, RecordView, SecretsView,
+        ShownField, Sort, SourceKind, StateView, StatsView, SurfaceView, TraceView, ViewSource,
     };
     pub use crate::released::results::Summary;
     pub use crate::released::rows::{Call, Row};
     pub use crate::released::shown::{Shown, ShownBody, ShownDatagram, ShownMessage};
+    pub use crate::released::views::{OpenApiView, View};
 }
 
 /// Captured text made safe to show, and figures made short.

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::arguments::{Api, Diff, Export, Inspect, List, Sanitize, Secrets, Show, Stats, Trace};
 use super::convert::convert;
+use super::views::{View, ViewRequest};
 use super::world::World;
-use crate::boundary::operations::{self, ExportEvidence, ListRest, Outcome, Record, ViewRequest};
-use crate::boundary::views::View;
+use crate::boundary::operations::{self, ExportEvidence, ListRest, Outcome, Record};
 
 /// An operation with its arguments.
 #[derive(Debug, Clone, Serialize, Deserialize)]

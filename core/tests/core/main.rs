@@ -37,6 +37,7 @@ mod sanitize;
 mod saz;
 mod scenario;
 mod schemas;
+mod sdl;
 mod secrets;
 mod server_events;
 mod session;

@@ -179,3 +179,84 @@ fn a_placeholder_past_the_compared_segments_has_the_name_of_its_parameter() {
         json!(["id", "date", "id_2"])
     );
 }
+
+#[test]
+fn a_title_replaces_the_host() {
+    let capture = har_with_calls(&["GET /a"]);
+    assert_eq!(
+        api(&capture, json!({"openapi": true}))["info"]["title"],
+        "shop-example"
+    );
+    let titled = api(&capture, json!({"openapi": true, "title": "Shop"}));
+    assert_eq!(titled["info"]["title"], "Shop");
+    let evidence = view(&capture, json!({"kind": "openapi", "title": "Shop"})).unwrap();
+    assert_eq!(evidence["normalized_result"]["document"], titled);
+}
+
+#[test]
+fn repeated_choices_are_an_enum_but_names_secrets_and_single_values_are_not() {
+    let line = |state: &str, wrap: &str, name: &str, kind: &str| {
+        let body = json!({
+            "state": state, "wrap": [wrap, null], "owner": name, "code": wrap, "kind": kind, "role": "user",
+        });
+        format!("GET /a?sort={state}&q={name} -> {body}")
+    };
+    let mut lines = vec![line("open", "GIFT", "kim", "big"); 3];
+    lines.extend(vec![line("closed", "PLAIN", "lee", "small"); 5]);
+    lines.push(line("open", "GIFT", "kim", "rare"));
+    let document = openapi(&Vec::from_iter(lines.iter().map(String::as_str)));
+
+    let properties = &response_schema(&document, "/a", "200")["properties"];
+    assert_eq!(properties["state"]["enum"], json!(["closed", "open"]));
+    assert_eq!(
+        properties["wrap"]["items"]["enum"],
+        json!(["GIFT", "PLAIN", null])
+    );
+    for name in ["owner", "code", "kind", "role"] {
+        assert_eq!(properties[name], json!({"type": "string"}), "{name}");
+    }
+    assert_eq!(
+        column(&document["paths"]["/a"]["get"]["parameters"], "schema"),
+        json!([{"type": "string"}, {"type": "string", "enum": ["closed", "open"]}])
+    );
+}
+
+#[test]
+fn headers_that_the_client_chose_are_parameters_and_credentials_never_are() {
+    let names = [
+        "X-Page-Size",
+        "Prefer",
+        "Idempotency-Key",
+        "Accept",
+        "User-Agent",
+        "Sec-Fetch-Mode",
+        ":path",
+        "Authorization",
+        "Cookie",
+        "X-API-Key",
+        "X-CSRF-Token",
+        "X-Client-Secret",
+    ];
+    let headers = names.map(|name| {
+        header(
+            name,
+            if name == "X-Page-Size" {
+                "20"
+            } else {
+                "hunter2"
+            },
+        )
+    });
+    let entry = changed(call("GET /a"), json!({"/request/headers": headers}));
+    let capture = har_document("test", &[entry]).to_string();
+    let document = api(capture, json!({"openapi": true, "examples": true}));
+    assert_eq!(
+        document["paths"]["/a"]["get"]["parameters"],
+        json!([
+            {"name": "idempotency-key", "in": "header", "schema": {"type": "string"}},
+            {"name": "prefer", "in": "header", "schema": {"type": "string"}},
+            {"name": "x-page-size", "in": "header", "schema": {"type": "integer"}},
+        ])
+    );
+    assert_hidden(&document, "hunter2");
+}

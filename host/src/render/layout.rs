@@ -1,5 +1,5 @@
 //! Picks how a result is shown, and prints it. The core's output goes in, which is JSON but for
-//! a body or a shell command.
+//! a body, a shell command or a GraphQL schema.
 //!
 //! A program that asks for JSON gets the core's own text, never a copy that was parsed and written again.
 
@@ -50,6 +50,8 @@ pub enum Layout {
     Message,
     /// Text for a shell. It is printed as it is, since it has no captured control characters.
     Command,
+    /// A schema in SDL. It is printed as it is, since all that it has of a capture are plain names.
+    Sdl,
     /// A document that is JSON for people too.
     Json,
 }
@@ -67,6 +69,7 @@ impl Layout {
             Request::Diff(_) => Self::Diff,
             Request::Secrets(_) => Self::Secrets,
             Request::Sanitize(_) | Request::Export(_) => Self::Report,
+            Request::Api(api) if api.graphql => Self::Sdl,
             Request::Api(api) if api.openapi => Self::Json,
             Request::Api(_) => Self::Manifest,
             Request::Inspect(_) | Request::Keep(_) | Request::View(_) => Self::Evidence,
@@ -80,7 +83,8 @@ impl Layout {
             Self::Rows => Ok(()),
             Self::Bytes => print_body(output),
             Self::Command if json => print_command_as_json(output),
-            Self::Command => print_raw(output),
+            Self::Sdl if json => print_sdl_as_json(output),
+            Self::Command | Self::Sdl => print_raw(output),
             // Every other output is JSON already.
             _ if json => print_json(output),
             Self::Json => print_indented(output),
@@ -124,6 +128,11 @@ fn print_body(body: &[u8]) -> io::Result<()> {
 fn print_command_as_json(command: &[u8]) -> io::Result<()> {
     let command = String::from_utf8_lossy(command);
     let document = json!({"command": command.trim_end()});
+    print_json(format!("{document}\n").as_bytes())
+}
+
+fn print_sdl_as_json(sdl: &[u8]) -> io::Result<()> {
+    let document = json!({"schema": String::from_utf8_lossy(sdl)});
     print_json(format!("{document}\n").as_bytes())
 }
 

@@ -19,4 +19,6 @@ export function body(source: Source, ordinal: number, side: Side, options?: Reve
 /** One request as a command for a POSIX shell. */
 export function curl(source: Source, ordinal: number, options?: Revealing): Promise<string>;
 /** What `api` finds, as an OpenAPI document. */
-export function openapi(sources: Source | Source[], options?: Listeners & { origin?: string; examples?: boolean }): Promise<Members>;
+export function openapi(sources: Source | Source[], options?: Listeners & { origin?: string; examples?: boolean; title?: string }): Promise<Members>;
+/** A GraphQL schema, in SDL, that the recorded operations validate against. */
+export function graphql(sources: Source | Source[], options?: Listeners & { origin?: string }): Promise<string>;

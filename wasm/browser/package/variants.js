@@ -25,3 +25,7 @@ export async function curl(source, ordinal, options) {
 export async function openapi(sources, options) {
   return json(await call("api", { capture_paths: [sources].flat().map(file), openapi: true }, options));
 }
+
+export async function graphql(sources, options) {
+  return text(await call("api", { capture_paths: [sources].flat().map(file), graphql: true }, options));
+}

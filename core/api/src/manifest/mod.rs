@@ -14,6 +14,7 @@ use alloc::collections::BTreeMap;
 use afterwire_base::prelude::*;
 pub use exclusion::Excluded;
 pub use origins::Origin;
+pub(crate) use origins::is_origin_named;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use tool::{Parameter, Tool};

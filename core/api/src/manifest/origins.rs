@@ -53,9 +53,8 @@ pub(super) fn choose<'c>(
     let Some(wanted) = wanted else {
         return Ok(ranked.first().map(|first| first.origin.clone()));
     };
-    let wanted = wanted.trim_end_matches('/').to_ascii_lowercase();
     for candidate in ranked {
-        if is_named(&candidate.origin, &wanted) {
+        if is_origin_named(&candidate.origin, wanted) {
             return Ok(Some(candidate.origin.clone()));
         }
     }
@@ -68,7 +67,8 @@ pub(super) fn choose<'c>(
 
 /// Whether `name` names the origin: `https://a.test:8443`, `a.test:8443` and `a.test` all name the
 /// first of those.
-fn is_named(origin: &str, name: &str) -> bool {
+pub(crate) fn is_origin_named(origin: &str, name: &str) -> bool {
+    let name = &*name.trim_end_matches('/').to_ascii_lowercase();
     let authority = origin
         .split_once("://")
         .map_or(origin, |(_scheme, rest)| rest);

@@ -105,18 +105,23 @@ impl Components {
 
     /// The schema of a shape, which refers to its object type if that has a name.
     pub fn schema(&self, shape: &Shape) -> Value {
+        self.schema_under("", shape)
+    }
+
+    /// The same for the member or the parameter `key`, whose name helps to tell if it is an enum.
+    pub fn schema_under(&self, key: &str, shape: &Shape) -> Value {
         if shape.is_open {
             return json!({});
         }
         let object = shape.object.as_deref();
         let Some(name) = object.and_then(|object| self.name_of(object)) else {
-            return self.inline_schema(shape, object);
+            return self.inline_schema(key, shape, object);
         };
         let reference = json!({"$ref": format!("#/components/schemas/{name}")});
         if types_besides_object(shape).is_empty() {
             reference
         } else {
-            json!({"anyOf": [reference, self.inline_schema(shape, None)]})
+            json!({"anyOf": [reference, self.inline_schema(key, shape, None)]})
         }
     }
 
@@ -125,7 +130,7 @@ impl Components {
     }
 
     /// The schema for the shape's arrays and scalars, and for `object` if that is given.
-    fn inline_schema(&self, shape: &Shape, object: Option<&ObjectShape>) -> Value {
+    fn inline_schema(&self, key: &str, shape: &Shape, object: Option<&ObjectShape>) -> Value {
         let mut schema = json!({});
         let mut types = types_besides_object(shape);
         if let Some(object) = object {
@@ -138,7 +143,13 @@ impl Components {
             _ => schema["type"] = json!(types),
         }
         if let Some(items) = &shape.items {
-            schema["items"] = self.schema(items);
+            schema["items"] = self.schema_under(key, items);
+        }
+        let has_only_strings =
+            shape.object.is_none() && types.iter().all(|name| matches!(*name, "string" | "null"));
+        if has_only_strings && let Some(values) = shape.choices.values(key) {
+            let null = shape.has_null.then_some(Value::Null);
+            schema["enum"] = values.into_iter().map(Value::from).chain(null).collect();
         }
         if let Some(format) = shape.strings.and_then(|strings| strings.format) {
             schema["format"] = format.into();
@@ -153,7 +164,7 @@ impl Components {
         let mut properties = Map::new();
         let mut required = Vec::new();
         for (name, property) in &object.properties {
-            properties.insert(name.clone(), self.schema(&property.shape));
+            properties.insert(name.clone(), self.schema_under(name, &property.shape));
             if property.is_required {
                 required.push(name);
             }

@@ -1,10 +1,13 @@
 //! Makes an OpenAPI 3.1 document for a manifest's tools, from a second pass over their records.
 //!
-//! Invariant: it has names, types and formats, and no captured value unless examples are asked for.
+//! Invariant: it has names, types, formats and the values of enums. It has no other captured value
+//! unless examples are asked for.
 
+mod choices;
 mod components;
 mod contents;
 mod formats;
+mod headers;
 mod operation;
 mod parameter;
 mod security;
@@ -89,8 +92,9 @@ impl<'m> OpenApi<'m> {
         self.operations[index].add_sample(&exchange, record.arena, self.sampling);
     }
 
-    /// Describes each operation from the samples that were added.
-    pub fn finish(mut self) -> Document {
+    /// Describes each operation from the samples that were added. Without a `title`, the document is
+    /// named after the host.
+    pub fn finish(mut self, title: Option<&str>) -> Document {
         // A type is named after the first operation that has it. Reads of one item go first, so
         // that it is named after the thing rather than after a request for it.
         self.operations
@@ -112,7 +116,7 @@ impl<'m> OpenApi<'m> {
             }
         }
 
-        let title = self.manifest.name.as_deref().unwrap_or("api");
+        let title = title.or(self.manifest.name.as_deref()).unwrap_or("api");
         let servers = match &self.manifest.origin {
             Some(origin) => json!([{"url": origin}]),
             None => json!([]),

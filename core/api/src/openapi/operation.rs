@@ -5,11 +5,12 @@ use core::ops::Range;
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
-use afterwire_capture::exchange::{Exchange, UrlParts};
+use afterwire_capture::exchange::{Exchange, Fields, UrlParts};
 use serde_json::{Map, Value, json};
 
 use super::components::Components;
 use super::contents::Contents;
+use super::headers;
 use super::parameter::ParameterValues;
 use super::security::{self, Scheme};
 use super::shape::{Sampling, is_data_key};
@@ -28,6 +29,8 @@ pub(super) struct Operation<'m> {
     /// Each combination of credentials that a call carried. A call without any adds the empty set.
     credential_sets: BTreeSet<BTreeSet<Scheme>>,
     query: BTreeMap<String, ParameterValues>,
+    /// By their names in lower case.
+    headers: BTreeMap<String, ParameterValues>,
     request_bodies: Contents,
     /// Whether some call had no body.
     is_body_optional: bool,
@@ -42,6 +45,7 @@ impl<'m> Operation<'m> {
             tools,
             credential_sets: BTreeSet::new(),
             query: BTreeMap::new(),
+            headers: BTreeMap::new(),
             request_bodies: Contents::default(),
             is_body_optional: false,
             responses: BTreeMap::new(),
@@ -94,6 +98,7 @@ impl<'m> Operation<'m> {
         self.credential_sets
             .insert(security::schemes_in(request, &line));
         self.add_query(&line, sampling);
+        self.add_headers(request.headers);
         let has_body = self.request_bodies.add(request.body, arena, sampling);
         self.is_body_optional |= !has_body;
 
@@ -120,6 +125,26 @@ impl<'m> Operation<'m> {
             let is_first_in_query = seen_names.insert(name);
             values.is_repeated |= !is_first_in_query;
             values.add(&value, sampling);
+        }
+    }
+
+    fn add_headers(&mut self, fields: Fields<'_>) {
+        // Any header could hold a secret, so none has an example.
+        let sampling = Sampling {
+            keeps_examples: false,
+        };
+        for header in fields.iter() {
+            let name = header
+                .name
+                .as_deref()
+                .unwrap_or_default()
+                .to_ascii_lowercase();
+            if headers::is_parameter(&name, &header) {
+                self.headers
+                    .entry(name)
+                    .or_default()
+                    .add(&header.spelled(), sampling);
+            }
         }
     }
 
@@ -177,7 +202,7 @@ impl<'m> Operation<'m> {
         operation
     }
 
-    /// The path's parameters, and then the query's.
+    /// The parameters in the path, in the query and in headers.
     fn describe_parameters(&self, components: &Components, sampling: Sampling) -> Vec<Value> {
         let mut parameters = Vec::new();
         for (position, parameter) in self.tools[0].params.iter().enumerate() {
@@ -191,12 +216,16 @@ impl<'m> Operation<'m> {
                 "name": parameter.name,
                 "in": "path",
                 "required": true,
-                "schema": values.schema(components),
+                "schema": values.schema("", components),
             }));
         }
         for (name, values) in &self.query {
-            let schema = values.schema(components);
+            let schema = values.schema(name, components);
             parameters.push(json!({"name": name, "in": "query", "schema": schema}));
+        }
+        for (name, values) in &self.headers {
+            let schema = values.schema("", components);
+            parameters.push(json!({"name": name, "in": "header", "schema": schema}));
         }
         parameters
     }

@@ -1,4 +1,4 @@
-//! Infers the type of a path or query parameter from its values.
+//! Infers the type of a path, query or header parameter from its values.
 //!
 //! Every value in a URL is text. A parameter is taken for a number or a boolean only if all its
 //! values can be read as one.
@@ -34,13 +34,14 @@ impl ParameterValues {
         self.as_strings.add(Value::from(text), sampling);
     }
 
-    pub fn schema(&self, components: &Components) -> serde_json::Value {
+    /// The schema of the parameter `name`. Without a name it is never an enum.
+    pub fn schema(&self, name: &str, components: &Components) -> serde_json::Value {
         let shape = if self.has_text {
             &self.as_strings
         } else {
             &self.as_scalars
         };
-        let value_schema = components.schema(shape);
+        let value_schema = components.schema_under(name, shape);
         if self.is_repeated {
             json!({"type": "array", "items": value_schema})
         } else {

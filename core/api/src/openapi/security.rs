@@ -108,7 +108,7 @@ pub(super) fn schemes_in(request: &Message<'_>, line: &UrlParts<'_>) -> BTreeSet
 }
 
 /// Whether a header or a query parameter is named like an API key, as `X-API-Key` is.
-fn is_api_key(name: &str) -> bool {
+pub(super) fn is_api_key(name: &str) -> bool {
     let bare_name = words::to_identifier(name).replace('_', "");
     API_KEY_ENDINGS
         .iter()

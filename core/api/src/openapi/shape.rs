@@ -7,6 +7,7 @@ use alloc::collections::BTreeMap;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Member, Value};
 
+use super::choices::Choices;
 use super::formats::string_format;
 use crate::words;
 
@@ -38,6 +39,7 @@ pub(super) struct Shape {
     pub has_float: bool,
     /// Set if a string was seen.
     pub strings: Option<StringShape>,
+    pub choices: Choices,
     /// Set if an array was seen: the shape of all the items.
     pub items: Option<Box<Shape>>,
     /// Set if an object was seen.
@@ -86,7 +88,10 @@ impl Shape {
                 self.has_float = true;
             }
             Value::Number(_) => self.has_integer = true,
-            Value::Bytes(_) => self.add_string_format(Some("binary")),
+            Value::Bytes(_) => {
+                self.choices.open();
+                self.add_string_format(Some("binary"));
+            }
             Value::Text(_) | Value::Encoded(_) | Value::Redacted(_) => self.add_string(sample),
         }
         if sampling.keeps_examples && self.example.is_none() {
@@ -113,6 +118,11 @@ impl Shape {
     }
 
     fn add_string(&mut self, sample: Value<'_>) {
+        match sample {
+            // A text with escapes is no word, so it need not be resolved.
+            Value::Text(text) => self.choices.add(text.raw(), 1),
+            _ => self.choices.open(),
+        }
         // Once the strings have no format in common, none is worth testing.
         if self.strings.is_some_and(|strings| strings.format.is_none()) {
             return;
@@ -137,6 +147,7 @@ impl Shape {
         self.has_boolean |= other.has_boolean;
         self.has_integer |= other.has_integer;
         self.has_float |= other.has_float;
+        self.choices.merge(&other.choices);
         if let Some(strings) = other.strings {
             self.add_string_format(strings.format);
         }

@@ -7,7 +7,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
 use afterwire_base::{json, limits};
 
-use super::recorded::{Recognized, has_any_word, is_graphql_path, is_plausible_name};
+use super::recorded::{Recognized, is_graphql_path, is_plausible_name, passes, text_to_parse};
 use super::{Content, Protocol};
 use crate::exchange::{Exchange, RpcFailure};
 
@@ -32,10 +32,10 @@ impl Recognized {
         let protocol = self.replying_protocol()?;
         let body = exchange.response.as_ref()?.body;
         let is_success = matches!(exchange.status, Some(200..300));
-        if !is_success || !has_any_word(body, &["error"], REPLY_TYPES) {
+        if !is_success || !passes(body, REPLY_TYPES, mentions_error) {
             return None;
         }
-        let text = arena.alloc_str(&body.whole_text()?);
+        let text = arena.alloc_str(&text_to_parse(body)?);
         let first_error = |replies| match replies {
             Value::Array(batch) => batch.iter().find_map(|&reply| protocol.error_in(reply)),
             reply => protocol.error_in(reply),
@@ -100,7 +100,11 @@ fn lines_of_stream(text: &str) -> impl Iterator<Item = &str> {
     let contents = text
         .lines()
         .map(|line| line.trim_start_matches("data:").trim());
-    contents.filter(|line| line.starts_with(['{', '[']) && line.contains("error"))
+    contents.filter(|line| line.starts_with(['{', '[']) && mentions_error(line))
+}
+
+fn mentions_error(text: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), b"error").is_some()
 }
 
 fn code(error: Value<'_>) -> Option<String> {

@@ -1,18 +1,18 @@
 //! Finds the protocol and the operation of a recorded exchange.
 //!
 //! Most records have none, and a listing asks about every one. So a request is parsed only if its
-//! URL, its headers or its body has one of a few words.
+//! URL, its headers or its body has one of a few names.
 
 use alloc::collections::BTreeSet;
 
 use afterwire_base::prelude::*;
-use afterwire_base::tree::{Arena, Value};
+use afterwire_base::tree::{Arena, Text, Value};
 use afterwire_base::{json, limits};
-use memchr::memmem;
 
 use super::rpc::{self, SOAP_HEADER, TARGET_HEADER};
 use super::{BATCH_CALLS, Content, Protocol, Request};
 use crate::exchange::{Body, Exchange, UrlParts};
+use crate::layers::fields;
 use crate::value::{Json, Object};
 
 /// What stands between the names of a batch's operations.
@@ -31,8 +31,15 @@ const MARKING_PARAMETERS: &[&str] = &[
     "batch",
     "Action",
 ];
-/// A body that does has one of these in it. `uery` is for both `query` and `persistedQuery`.
-const MARKING_WORDS: &[&str] = &["uery", "method", "variables", "operationName", "Action="];
+/// A body that does has one of these as the name of a member or of a form's field.
+const MARKING_NAMES: &[&str] = &[
+    "query",
+    "operationName",
+    "extensions",
+    "variables",
+    "method",
+    "Action",
+];
 /// Parts of the media types of the other bodies that can, beside plain JSON.
 const MARKING_TYPES: &[&str] = &["json", "graphql", "x-www-form-urlencoded"];
 /// The headers that say which protocol a request speaks.
@@ -151,26 +158,69 @@ fn has_marked_query(query: &str) -> bool {
 }
 
 fn has_marked_message(body: Body<'_>) -> bool {
-    let has_header = |name: &&str| body.stored.header(name).next().is_some();
     let is_bare_document = || {
         body.mime_type()
-            .is_some_and(|name| name.contains("graphql"))
+            .is_some_and(|name| name.starts_with("application/graphql"))
     };
-    has_any_word(body, MARKING_WORDS, MARKING_TYPES)
-        || TELLING_HEADERS.iter().any(has_header)
-        || is_bare_document()
+    let has_body = !body.stored.value.is_null();
+    telling_header(body).is_some()
+        || has_body && (passes(body, MARKING_TYPES, has_marking_name) || is_bare_document())
 }
 
-/// Whether a body has one of `words`. Unless it is stored as plain JSON, its media type must have
-/// one of `media_types` in it, since it takes decoding.
-pub(super) fn has_any_word(body: Body<'_>, words: &[&str], media_types: &[&str]) -> bool {
-    let is_in = |text: &str| {
-        let find = |word: &&str| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
-        words.iter().any(find)
-    };
-    if let Value::Text(text) = body.stored.value
-        && text.raw().starts_with(['{', '['])
-    {
+/// The first of [`TELLING_HEADERS`] in the body's message, and its value.
+fn telling_header(body: Body<'_>) -> Option<(&'static str, Value<'_>)> {
+    for (name, value) in fields::each(body.stored.headers) {
+        let name = match name {
+            Value::Text(name) => name.raw().as_bytes(),
+            Value::Bytes(name) => name,
+            _ => continue,
+        };
+        for &telling in TELLING_HEADERS {
+            if name.eq_ignore_ascii_case(telling.as_bytes()) {
+                return Some((telling, fields::values(value).next()?));
+            }
+        }
+    }
+    None
+}
+
+/// The text of a body, unless it is too long or cannot be had.
+///
+/// Plain JSON is not checked against the lengths in its headers, which takes longer than to parse
+/// it. If it is cut, it does not parse.
+pub(super) fn text_to_parse(body: Body<'_>) -> Option<Cow<'_, str>> {
+    match stored_json(body) {
+        Some(text) => (text.len() <= limits::RENDERED_BYTES).then(|| text.get()),
+        None => body.whole_text(),
+    }
+}
+
+/// The body, if a HAR has it as text that starts as JSON does.
+fn stored_json(body: Body<'_>) -> Option<Text<'_>> {
+    match body.stored.value {
+        Value::Text(text) if text.raw().starts_with(['{', '[']) => Some(text),
+        _ => None,
+    }
+}
+
+/// Looks at what precedes each `:` and `=`, as in `"query":`, `query=` or a HAR's `\"query\":`.
+fn has_marking_name(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    memchr::memchr2_iter(b':', b'=', bytes).any(|separator| {
+        let mut before = &bytes[..separator];
+        while let [rest @ .., b'"' | b'\\' | b' '] = before {
+            before = rest;
+        }
+        // The last letter rules out nearly all of them.
+        let mut names = MARKING_NAMES.iter().map(|name| name.as_bytes());
+        names.any(|name| name.last() == before.last() && before.ends_with(name))
+    })
+}
+
+/// Whether the text of a body passes a search, which may see it with the escapes of a HAR. Unless it
+/// is stored as plain JSON it takes decoding, so its media type must have one of `media_types` in it.
+pub(super) fn passes(body: Body<'_>, media_types: &[&str], is_in: fn(&str) -> bool) -> bool {
+    if let Some(text) = stored_json(body) {
         return text.len() <= limits::RENDERED_BYTES && is_in(text.raw());
     }
     let is_small = |count| count <= limits::RENDERED_BYTES as u64;
@@ -189,15 +239,14 @@ fn read_request(
     let message = exchange.request.as_ref()?;
     let target = format!("{}?{}", url.path, url.query);
     let mut request = Request::new(exchange.method.as_deref()?, &target);
-    for &name in TELLING_HEADERS {
-        let value = message.headers.named(name).find_map(|header| header.value);
+    if let Some((name, value)) = telling_header(message.body) {
         request
             .headers
-            .extend(value.map(|value| (name.into(), value.into())));
+            .extend(value.text().map(|value| (name.into(), value.into())));
     }
     if &*request.method == "POST" {
         let media_type = message.body.mime_type().unwrap_or_default();
-        request.body = match message.body.whole_text() {
+        request.body = match text_to_parse(message.body) {
             Some(text) => parse(&media_type, &text),
             // Some producers leave the body out where there was none.
             None if message.body.byte_count().is_none() => Content::Empty,

@@ -1,10 +1,11 @@
-//! `api`: the endpoints behind one or more captures, as a manifest or an OpenAPI document.
+//! `api`: the endpoints behind one or more captures, as a manifest, an OpenAPI document or a
+//! GraphQL schema.
 //!
 //! The captures count as one: the ordinals of each go on where those of the one before it end.
 
-use afterwire_api::{Calls, Manifest, OpenApi, Rules};
+use afterwire_api::{Calls, Manifest, OpenApi, Rules, SdlBuilder};
 use afterwire_base::prelude::*;
-use afterwire_base::world::World;
+use afterwire_base::world::{Destination, Push, Sink, World};
 use afterwire_capture::redaction::{Declared, Gate, Record};
 use afterwire_capture::source::Source;
 use schemars::JsonSchema;
@@ -38,6 +39,16 @@ pub struct Api {
     #[schemars(skip)]
     #[cfg_attr(feature = "cli", arg(long, requires = "openapi"))]
     pub examples: bool,
+    /// Its title [default: the host].
+    #[serde(default)]
+    #[schemars(skip)]
+    #[cfg_attr(feature = "cli", arg(long, requires = "openapi"))]
+    pub title: Option<String>,
+    /// Print a GraphQL schema that the recorded operations validate against.
+    #[serde(default)]
+    #[schemars(skip)]
+    #[cfg_attr(feature = "cli", arg(long, conflicts_with = "openapi"))]
+    pub graphql: bool,
 }
 
 impl Operation for Api {
@@ -52,6 +63,9 @@ impl Operation for Api {
     }
 
     fn run(&self, world: &dyn World) -> Result<Answer<Self::Output>> {
+        if self.graphql {
+            return self.write_sdl(world).map(Answer::written);
+        }
         let mut calls = Calls::new(Rules::Extended);
         calls.splits_entity_sets = true;
         let mut sources = Vec::new();
@@ -82,6 +96,25 @@ impl Operation for Api {
 }
 
 impl Api {
+    /// Writes the schema as plain text, and gives the warnings.
+    fn write_sdl(&self, world: &dyn World) -> Result<Vec<String>> {
+        let mut builder = SdlBuilder::default();
+        let mut warnings = Vec::new();
+        for path in &self.capture_paths {
+            let mut add_record = |record: &Record<'_>| builder.add(record);
+            let gate = Gate::excluding(world).needing_messages(0);
+            let source = Source::open(world, path, gate, Some(&mut add_record))?;
+            source.check_decodable()?;
+            warnings.extend(source.warnings());
+        }
+        let sdl = builder.finish(self.origin.as_deref())?;
+        let mut output = Sink::new(world, Destination::Output)?;
+        output.push_bytes(sdl.text.as_bytes());
+        output.finish()?;
+        warnings.extend(sdl.limitations);
+        Ok(warnings)
+    }
+
     /// Reads the captures again, for the schemas of the bodies of the manifest's endpoints.
     fn write_openapi(
         &self,
@@ -98,6 +131,6 @@ impl Api {
             })?;
             first_ordinal += source.total();
         }
-        respond(world, &document.finish())
+        respond(world, &document.finish(self.title.as_deref()))
     }
 }

@@ -1,11 +1,11 @@
-//! The views of an API: `api-surface`, `environment-manifest` and `openapi`.
+//! The views of an API: `api-surface`, `environment-manifest`, `openapi` and `graphql`.
 //!
 //! A source's HTTP calls go in, and come out grouped by path template, such as `/books/{id}`. A template is a guess, so
 //! a result that has one is never stated as more than inferred.
 
 use alloc::collections::BTreeSet;
 
-use afterwire_api::{Calls, Manifest, OpenApi, Rules, Surface, TemplateRule};
+use afterwire_api::{Calls, Manifest, OpenApi, Rules, SdlBuilder, Surface, TemplateRule};
 use afterwire_base::json;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
@@ -60,6 +60,18 @@ pub struct OpenApiView {
     /// Whether schemas have a captured value as an example.
     #[serde(default)]
     pub examples: bool,
+    /// The document's title, if not the host.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+}
+
+/// A GraphQL schema, in SDL, that the recorded operations of one origin validate against.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GraphQlView {
+    /// The origin or host, if not the one with the most operations.
+    #[serde(default)]
+    pub origin: Option<String>,
 }
 
 /// Refuses a list that has a rule twice.
@@ -204,7 +216,7 @@ impl Derive for OpenApiView {
             builder.add(record.ordinal, record);
             Ok(())
         })?;
-        let document = builder.finish();
+        let document = builder.finish(self.title.as_deref());
 
         derivation.confidence = Confidence::Inferred;
         derivation
@@ -215,6 +227,26 @@ impl Derive for OpenApiView {
             result.member("document", &document)?;
             result.member("kind", &"openapi")?;
             result.member("parent_evidence_id", &parent.id)
+        })
+    }
+}
+
+impl Derive for GraphQlView {
+    fn write(&self, mut derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
+        let parent = derivation.parent;
+        source.check_decodable()?;
+        let mut builder = SdlBuilder::default();
+        source.each(&mut |record| builder.add(record))?;
+        let sdl = builder.finish(self.origin.as_deref())?;
+
+        derivation.confidence = Confidence::Inferred;
+        derivation.limitations.extend(sdl.limitations);
+        derivation.write(|result| {
+            result.member("artifact", &parent.facts.artifact)?;
+            result.member("kind", &"graphql")?;
+            result.member("origin", &sdl.origin)?;
+            result.member("parent_evidence_id", &parent.id)?;
+            result.member("schema", &sdl.text)
         })
     }
 }

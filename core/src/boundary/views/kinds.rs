@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
-use super::api::{ManifestView, OpenApiView, SurfaceView};
+use super::api::{GraphQlView, ManifestView, OpenApiView, SurfaceView};
 use super::capture::CaptureView;
 use super::derivation::{Derivation, Derive};
 use super::findings::FindingsView;
@@ -75,6 +75,7 @@ views! {
     "environment-state" => EnvironmentState(StateView),
     "environment-coverage" => EnvironmentCoverage(CoverageView),
     "openapi" => Openapi(OpenApiView),
+    "graphql" => GraphQl(GraphQlView),
 }
 
 impl View {

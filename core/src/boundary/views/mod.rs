@@ -34,7 +34,7 @@ pub use afterwire_capture::rows::{Call, Event, Row};
 pub use afterwire_capture::source::{SourceKind, ViewSource};
 pub use afterwire_standin::state::StateView;
 
-pub use self::api::{ManifestView, OpenApiView, SurfaceView};
+pub use self::api::{GraphQlView, ManifestView, OpenApiView, SurfaceView};
 pub use self::body::{BodyAccount, BodyState, ShownBody};
 pub use self::capture::{CaptureView, PageDetail};
 pub use self::datagram::ShownDatagram;

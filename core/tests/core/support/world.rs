@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
+use afterwire_core::boundary::operations;
 use afterwire_core::world::{Destination, File, GIVEN, Handle, Retained};
 use afterwire_core::{Code, Error, Request, Result, World};
 use serde_json::{Value, json};
@@ -65,8 +66,15 @@ impl Memory {
     /// Runs an operation, and gives what it writes, or its error as JSON.
     pub fn run(&self, operation: &str, arguments: &Value) -> Result<Vec<u8>, Value> {
         let request_text = json!({operation: arguments}).to_string();
-        let request: Request = serde_json::from_str(&request_text).unwrap();
-        match afterwire_core::run(self, &request) {
+        let outcome = match serde_json::from_str::<Request>(&request_text) {
+            Ok(request) => afterwire_core::run(self, &request),
+            // What was added since the release is only in the front ends' own requests.
+            Err(_) => {
+                let request = serde_json::from_str(&request_text).unwrap();
+                operations::run((self as &dyn World).as_inner(), &request)
+            }
+        };
+        match outcome {
             Ok(_) => Ok(self.written(Destination::Output)),
             Err(error) => Err(json!(error)),
         }

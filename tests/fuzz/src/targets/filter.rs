@@ -8,7 +8,7 @@ use crate::support::har;
 /// A filter that uses each part of the syntax.
 pub fn seeds() -> Vec<Vec<u8>> {
     let filter = "method:GET,POST (status:2xx or -domain:*.example) larger-than:1k time:>5ms is:failed \
-        header:a=\"b c\" /it.ms/ body:x mime:json";
+        header:a=\"b c\" /it.ms/ body:x mime:json operation:a* route:\"GET a.example/b({id})/* c\"";
     vec![filter.into()]
 }
 

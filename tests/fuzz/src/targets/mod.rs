@@ -2,6 +2,7 @@
 
 mod bodies;
 mod captures;
+mod conventions;
 mod credential;
 mod filter;
 mod input;
@@ -58,6 +59,36 @@ pub static TARGETS: &[Target] = &[
         name: "filter",
         seeds: filter::seeds,
         run: filter::run,
+    },
+    Target {
+        name: "expression",
+        seeds: conventions::expression_seeds,
+        run: conventions::run_expression,
+    },
+    Target {
+        name: "query",
+        seeds: conventions::query_seeds,
+        run: conventions::run_target,
+    },
+    Target {
+        name: "odata",
+        seeds: conventions::odata_seeds,
+        run: conventions::run_target,
+    },
+    Target {
+        name: "trpc",
+        seeds: conventions::trpc_seeds,
+        run: conventions::run_target,
+    },
+    Target {
+        name: "json-rpc",
+        seeds: conventions::json_rpc_seeds,
+        run: conventions::run_body,
+    },
+    Target {
+        name: "graphql",
+        seeds: conventions::graphql_seeds,
+        run: conventions::run_graphql,
     },
     Target {
         name: "state",

@@ -28,6 +28,8 @@ pub struct OperationDefinition {
     pub name: Option<Name>,
     /// Its variables.
     pub variables: Vec<Variable>,
+    /// Such as `@cached`.
+    pub directives: Vec<Directive>,
     /// What it selects.
     pub items: Vec<Item>,
 }
@@ -52,6 +54,8 @@ pub struct Variable {
     pub type_text: String,
     /// Its value where the request gives none.
     pub default: Option<Input>,
+    /// Those that follow it.
+    pub directives: Vec<Directive>,
 }
 
 /// A named or an inline fragment.
@@ -59,6 +63,8 @@ pub struct Variable {
 pub struct Fragment {
     /// The type after `on`.
     pub condition: Option<Name>,
+    /// Those of its definition. An inline fragment's are on its [`Item`].
+    pub directives: Vec<Directive>,
     /// What it selects.
     pub items: Vec<Item>,
 }

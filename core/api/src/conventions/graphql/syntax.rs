@@ -34,7 +34,10 @@ pub(super) fn parse(text: &str) -> Result<Document, Problem> {
             }
             cst::Definition::FragmentDefinition(fragment) => {
                 let name = name(fragment.fragment_name().and_then(|name| name.name()));
-                let fragment = reader.fragment(fragment.type_condition(), fragment.selection_set());
+                let fragment = Fragment {
+                    directives: directives(fragment.directives()),
+                    ..reader.fragment(fragment.type_condition(), fragment.selection_set())
+                };
                 document.fragments.insert(name, fragment);
             }
             other => {
@@ -102,6 +105,7 @@ impl<'t> Reader<'t> {
             variables: definitions
                 .map(|definition| variable(&definition))
                 .collect(),
+            directives: directives(operation.directives()),
             items: self.items(operation.selection_set()),
         }
     }
@@ -115,6 +119,7 @@ impl<'t> Reader<'t> {
             condition: condition
                 .and_then(|condition| condition.named_type())
                 .map(|named| name(named.name())),
+            directives: Vec::new(),
             items: self.items(selections),
         }
     }
@@ -125,7 +130,7 @@ impl<'t> Reader<'t> {
     }
 
     fn item(&self, selection: &cst::Selection) -> Item {
-        let (target, directives) = match selection {
+        let (target, directive_list) = match selection {
             cst::Selection::Field(field) => {
                 let target = Target::Field {
                     alias: field.alias().map(|alias| name(alias.name())),
@@ -144,14 +149,9 @@ impl<'t> Reader<'t> {
                 (Target::Inline(fragment), inline.directives())
             }
         };
-        let directives = directives.into_iter().flat_map(|list| list.directives());
-        let directives = directives.map(|directive| Directive {
-            name: name(directive.name()),
-            arguments: arguments(directive.arguments()),
-        });
         Item {
             target,
-            directives: directives.collect(),
+            directives: directives(directive_list),
             location: self.start_of(selection),
         }
     }
@@ -163,18 +163,30 @@ fn name(node: Option<cst::Name>) -> Name {
 }
 
 fn variable(definition: &cst::VariableDefinition) -> Variable {
-    let mut type_text = definition
+    let source = definition
         .ty()
         .map(|node| node.source_string())
         .unwrap_or_default();
+    let without_comments = source.lines().filter_map(|line| line.split('#').next());
+    let mut type_text = String::from_iter(without_comments);
     type_text.retain(|character| !character.is_whitespace() && character != ',');
     Variable {
         name: name(definition.variable().and_then(|variable| variable.name())),
         type_text,
+        directives: directives(definition.directives()),
         default: definition
             .default_value()
             .map(|default| input(default.value())),
     }
+}
+
+fn directives(list: Option<cst::Directives>) -> Vec<Directive> {
+    let nodes = list.into_iter().flat_map(|list| list.directives());
+    let directives = nodes.map(|node| Directive {
+        name: name(node.name()),
+        arguments: arguments(node.arguments()),
+    });
+    directives.collect()
 }
 
 fn arguments(list: Option<cst::Arguments>) -> Vec<(Name, Input)> {
