@@ -50,6 +50,7 @@ mod engine {
         "core/base",
         "core/capture",
         "core/src",
+        "core/model",
         "core/standin",
         "wasm/engine",
         "wasm/wit",

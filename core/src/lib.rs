@@ -12,7 +12,8 @@
 //! | `afterwire-capture` | formats, the gate, exchanges, bodies, protobuf and Evidence |
 //! | `afterwire-api` | calls, routes, schemas and OpenAPI |
 //! | `afterwire-analysis` | search, filters, figures, differences, secrets and export |
-//! | `afterwire-standin` | the learned model, and the machine that serves it |
+//! | `afterwire-model` | what is learned of an application's data and behaviour |
+//! | `afterwire-standin` | the machine that serves that, and the plans of the standard rules |
 
 #![no_std]
 #![forbid(unsafe_code)]

@@ -1,6 +1,7 @@
 //! The stand-in: the time to learn an application's state, the rate at which it serves on loopback, and its start-up.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Instant;
 
 use crate::inputs::{self, repository};
@@ -15,9 +16,13 @@ const CONNECTION_COUNT: usize = 4;
 /// The reads go round the books with the ids from 1 to this.
 const LAST_BOOK_ID: usize = 12;
 
+/// The number of creates in one round. It is enough for the host's checkpoints to count.
+const CREATE_COUNT: usize = 2000;
+
 /// Measures this group, and prints its rows.
 pub fn run() {
     report_learning_time();
+    report_many_entities();
 
     let library = repository("fixtures/library/train.har");
     let server = Server::start(&mut afterwire(&["serve"], &library));
@@ -30,6 +35,8 @@ pub fn run() {
         note: "",
     }
     .print();
+
+    report_reads_against_baseline(&server, &library);
 
     report_large_posts(&library);
 
@@ -67,6 +74,76 @@ fn report_learning_time() {
         unit: "x",
         target: LINEAR_GROWTH,
         note: &format!("{many_seconds:.2} s"),
+    }
+    .print();
+}
+
+/// Prints how soon 50,000 entities are served, and what a create costs among them.
+fn report_many_entities() {
+    let [few, many] = [500, 50_000].map(inputs::paged_visit);
+    let serve = |capture: &Path| Server::start(&mut afterwire(&["serve"], capture));
+    let seconds_until_ready = |_| {
+        let start = Instant::now();
+        let server = serve(&many);
+        let seconds = start.elapsed().as_secs_f64();
+        // One that ran out of memory is ready too, and only replays.
+        let last_book = server.send("GET /books/50000", &[], "");
+        assert_eq!(last_book.header("x-afterwire-source"), Some("state"));
+        seconds
+    };
+    Row {
+        label: "serve, ready with 50,000 entities",
+        measured: median((0..3).map(seconds_until_ready).collect()),
+        unit: " s",
+        target: Target::AtMost(3.0),
+        note: "",
+    }
+    .print();
+
+    let [among_few, among_many] = [few, many].map(|capture| {
+        let server = serve(&capture);
+        median((0..3).map(|_| microseconds_per_create(&server)).collect())
+    });
+    Row {
+        label: "serve, a create among 50,000: time against one among 500",
+        measured: among_many / among_few,
+        unit: "x",
+        target: Target::AtMost(2.0),
+        note: &format!("{among_many:.0} µs, {among_few:.0} µs"),
+    }
+    .print();
+}
+
+/// Runs one round of creates, from the initial state.
+fn microseconds_per_create(server: &Server) -> f64 {
+    server.send("POST /_afterwire/reset", &[], "");
+    let mut connection = server.connect();
+    let start = Instant::now();
+    for index in 0..CREATE_COUNT {
+        let body = format!(r#"{{"title": "New {index}", "shelf": "s1"}}"#);
+        let response = connection.send("POST /books", &["Host: localhost"], &body);
+        assert_eq!(response.status, 201);
+    }
+    start.elapsed().as_secs_f64() * 1e6 / CREATE_COUNT as f64
+}
+
+/// Prints the time of item reads against that of the binary in `AFTERWIRE_BASELINE`.
+fn report_reads_against_baseline(server: &Server, library: &Path) {
+    let Some(baseline) = std::env::var_os("AFTERWIRE_BASELINE") else {
+        println!(
+            "Set AFTERWIRE_BASELINE to an earlier binary, to see that reads have not got slower."
+        );
+        return;
+    };
+    let earlier =
+        Server::start(Command::new(baseline).args(afterwire(&["serve"], library).get_args()));
+    let ratios = (0..3).map(|_| reads_per_second(&earlier) / reads_per_second(server));
+    Row {
+        label: "serve, item reads: time against the baseline",
+        measured: median(ratios.collect()),
+        unit: "x",
+        target: Target::AtMost(1.0),
+        note: "",
     }
     .print();
 }

@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 
 use crate::server::{Response, Server};
 use crate::support::{
-    MIB, Run, TempFolder, afterwire, array_items, assert_contains, fixture, repository,
+    MIB, Run, TempFolder, afterwire, array_items, assert_contains, at_least_one, fixture,
+    read_json, repository,
 };
-use crate::tools::python;
+use crate::tools::{node, python};
 
 const NEW_AUTHOR: &str = r#"{"name": "Ada Brandt", "country": "DE"}"#;
 
@@ -57,10 +58,21 @@ fn what_is_created_is_listed_and_each_answer_says_where_it_comes_from() {
     assert_eq!(reviews["next"], second_page);
 
     // No recorded call has this parameter.
-    let refused = server.send("GET /api/books/?colour=red", &[], "");
+    let estimate = server.send(
+        "GET /api/books/?colour=red",
+        &["Origin: http://localhost:5173"],
+        "",
+    );
+    assert_eq!(estimate.status, 200);
+    assert_eq!(estimate.header("x-afterwire-source"), Some("estimate"));
+    assert_eq!(estimate.header("x-afterwire-estimated"), Some("/"));
+    let exposed_headers = estimate.header("access-control-expose-headers").unwrap();
+    assert_contains(exposed_headers, "x-afterwire-estimated");
+
+    let refused = server.send("GET /api/books/1/covers/", &[], "");
     assert_eq!(refused.status, 501);
     assert_eq!(refused.header("x-afterwire-source"), Some("refused"));
-    assert_eq!(refused.json()["error"]["nearest"]["path"], "/api/books/");
+    assert_eq!(refused.json()["error"]["reason"], "unknown-route");
 
     let malformed = server.send("POST /api/authors/", &[], "{cut");
     assert_eq!(malformed.status, 400);
@@ -70,8 +82,87 @@ fn what_is_created_is_listed_and_each_answer_says_where_it_comes_from() {
         journal["requests"][0],
         json!({"method": "POST", "target": "/api/authors/", "body": NEW_AUTHOR, "status": 201, "source": "state"})
     );
+    assert_eq!(journal["requests"][3]["estimated"], json!([""]));
     let coverage = server.get_json("/_afterwire/coverage");
     assert_eq!(coverage["writes"]["withheld"], json!([]));
+    assert_eq!(array_items(&coverage["operations"]).len(), 17);
+}
+
+#[test]
+fn without_estimates_what_is_not_sure_is_refused() {
+    let server = serve_library("--no-estimates");
+    let refused = server.send("GET /api/books/?colour=red", &[], "");
+    assert_eq!(refused.status, 501);
+    assert_eq!(refused.json()["error"]["nearest"]["path"], "/api/books/");
+    assert_eq!(create_author(&server).status, 201);
+}
+
+#[test]
+fn a_new_bundle_gives_estimates_and_one_of_the_first_release_does_not() {
+    let source_of = |serve: &mut Command, line: &str| {
+        let response = Server::start(serve).send(line, &[], "");
+        response.header("x-afterwire-source").unwrap().to_owned()
+    };
+    let folder = TempFolder::new();
+    let bundle = folder.path("library");
+    build_bundle("library/train.har", &bundle).expect_json();
+    let mut serve = serve_bundle(&bundle, &bundle);
+    let line = "GET /api/books/?colour=red";
+    assert_eq!(source_of(&mut serve, line), "estimate");
+    assert_eq!(source_of(serve.arg("--no-estimates"), line), "refused");
+
+    let manifest = fixture("released/0.1.0/manifest.json");
+    let mut serve = afterwire("environment-serve", manifest, "--evidence");
+    serve.arg(fixture("released/0.1.0/visit.json"));
+    assert_eq!(
+        source_of(&mut serve, "GET /api/tasks?colour=red"),
+        "refused"
+    );
+}
+
+#[test]
+fn a_visit_in_two_captures_is_served_as_one() {
+    let folder = TempFolder::new();
+    let mut har = read_json(&fixture("library/train.har"));
+    let entries = array_items(&har["log"]["entries"]).to_vec();
+    let first_write = entries
+        .iter()
+        .position(|entry| entry["request"]["method"] == "POST");
+    let (reads, writes) = entries.split_at(first_write.unwrap());
+    let [first, second] = [("first.har", reads), ("second.har", writes)].map(|(name, part)| {
+        har["log"]["entries"] = json!(part);
+        folder.write(name, har.to_string())
+    });
+
+    let server = Server::start(afterwire("serve", first, "").arg(second));
+    assert_eq!(get_state(&server), get_state(&serve_library("")));
+    assert_eq!(
+        create_author(&server).header("x-afterwire-source"),
+        Some("state")
+    );
+}
+
+#[test]
+fn a_dry_run_says_each_thing_to_record_once() {
+    let capture = fixture("apps/jupyterhub/train.har.gz");
+    let dry_run = || afterwire("environment-build", &capture, "--dry-run");
+    let (text, report) = (dry_run().expect_success(), dry_run().expect_json());
+    let operations = array_items(&report["coverage"]["operations"]).iter();
+    let advice = operations.filter_map(|operation| operation["to_record"].as_str());
+    for to_record in at_least_one("thing to record", advice) {
+        assert_eq!(text.matches(to_record).count(), 1, "{text}");
+    }
+}
+
+#[test]
+#[ignore = "needs the tools that ./x test installs"]
+fn apollo_client_creates_lists_and_pages() {
+    let capture = fixture("apps/graphene-django/train.har.gz");
+    let server = Server::start(&mut afterwire("serve", capture, "--no-estimates"));
+    node()
+        .arg(repository("tests/tools/check-apollo.mjs"))
+        .arg(format!("http://{}", server.address))
+        .expect_success();
 }
 
 #[test]
@@ -311,10 +402,9 @@ fn a_second_visit_is_answered_rightly_on_both_engines() {
         .arg(fixture("library/probe.har"))
         .args(["--engine", engine])
         .expect_json();
-        assert_eq!(
-            score,
-            json!({"right": 50, "refused": 0, "wrong": 0, "misses": []})
-        );
+        let counts = ["right", "close", "off", "refused", "wrong"].map(|name| &score[name]);
+        assert_eq!(counts, [50, 0, 0, 0, 0]);
+        assert_eq!(score["misses"], json!([]));
     }
 }
 

@@ -75,7 +75,14 @@ test("the tools of a stand-in read and write its state", async (t) => {
   assert.deepEqual(listing.structuredContent.body.results, [created.body]);
 
   // No recorded call has a `shoe`.
-  const refusedWrite = await callTool("post_authors", { body: { name: "Bo", country: "SE", shoe: 44 } });
+  const guessedWrite = await callTool("post_authors", { body: { name: "Bo", country: "SE", shoe: 44 } });
+  assert.equal(guessedWrite.isError, false);
+  assert.equal(guessedWrite.structuredContent.source, "estimate");
+  assert.ok(guessedWrite.structuredContent.estimated.length > 0);
+
+  const strictClient = await connectToStandIn(t, "serve", LIBRARY, "--no-estimates");
+  const body = { name: "Bo", country: "SE", shoe: 44 };
+  const refusedWrite = await strictClient.callTool({ name: "post_authors", arguments: { body } });
   assert.equal(refusedWrite.isError, true);
   assert.equal(refusedWrite.structuredContent.source, "refused");
   const refusedRead = await callTool("get_authors", { shoe: 44 });

@@ -54,7 +54,7 @@ test("a chart of the overview filters the table", async (t) => {
   }
 });
 
-test("the stand-in panel has the entities, and what to record for each write that is withheld", async (t) => {
+test("the stand-in panel has the entities, and what to record for each operation", async (t) => {
   // The capture ends with its first write, which is then too little to learn from.
   const { log } = readJson(fixture("library/train.har"));
   const firstWriteIndex = log.entries.findIndex((entry) => entry.request.method === "POST");
@@ -64,7 +64,7 @@ test("the stand-in panel has the entities, and what to record for each write tha
 
   const viewer = await openViewer(t, { file: capture });
   await viewer.openTab("Stand-in");
-  await viewer.waitForText(state.coverage.writes.withheld[0].hint);
+  await viewer.waitForText(state.coverage.operations.find((operation) => operation.to_record).to_record);
 
   const { collection } = state.entities[0];
   const entitiesInCollection = state.entities.filter((entity) => entity.collection === collection);

@@ -1,4 +1,4 @@
-//! The Stand-in panel: what a stand-in for the recorded application would hold, serve and withhold.
+//! The Stand-in panel: what a stand-in for the recorded application would hold, and how sure its answers would be.
 //!
 //! It shows the core's `EnvironmentState` view, and starts no server.
 
@@ -6,7 +6,8 @@ use afterwire_api::Rules;
 use afterwire_base::error::Result;
 use afterwire_core::boundary::operations::{Request, ViewRequest};
 use afterwire_core::boundary::views::{StateView, View, ViewSource};
-use afterwire_standin::state::{Coverage, WithheldWrite};
+use afterwire_standin::standin::{Coverage, OperationCoverage};
+use afterwire_standin::state::WithheldWrite;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use yew::prelude::*;
@@ -17,7 +18,7 @@ use crate::store::{Store, use_store};
 use crate::task::{Shared, use_task};
 use crate::widgets::{Tile, card, progress_or_error, record_links, table, tiles};
 
-/// The view's answer. This type and the next three have only the members that the panel shows.
+/// The view's answer. This type and the next two have only the members that the panel shows.
 #[derive(Deserialize)]
 struct Evidence {
     normalized_result: Model,
@@ -27,8 +28,6 @@ struct Evidence {
 #[derive(Deserialize)]
 struct Model {
     entities: Vec<Entity>,
-    /// The endpoints that read.
-    views: Vec<ReadEndpoint>,
     coverage: Coverage,
 }
 
@@ -39,18 +38,6 @@ struct Entity {
     id: String,
     fields: Box<RawValue>,
     record_ordinals: Vec<u64>,
-}
-
-#[derive(Deserialize)]
-struct ReadEndpoint {
-    /// The endpoint's name.
-    tool: String,
-    /// What it answers with, such as `item` or `list`.
-    shape: String,
-    /// Why it can only replay its recordings, if it cannot answer from the state.
-    reason: Option<String>,
-    /// Marks a second form of the same endpoint: the query parameter that asks for it.
-    with_parameter: Option<String>,
 }
 
 /// Learns the application once, and shows the result.
@@ -88,15 +75,16 @@ fn model_report(store: &Store, model: &Model) -> Html {
     html! {
         <>
             {totals(model)}
+            {advice_card(&model.coverage)}
             if !withheld_writes.is_empty() { {withheld_card(store, withheld_writes)} }
-            {served_card(model)}
+            {operations_card(&model.coverage.operations)}
             {entities_card(store, &model.entities)}
         </>
     }
 }
 
 fn totals(model: &Model) -> Html {
-    let Coverage { reads, writes } = &model.coverage;
+    let Coverage { reads, writes, .. } = &model.coverage;
     let figure = |count: usize| with_commas(count as u64);
     let all_reads = reads.state + reads.recorded;
     let reads_from_state = format!("{} of {}", figure(reads.state), figure(all_reads));
@@ -111,8 +99,12 @@ fn totals(model: &Model) -> Html {
 
 fn withheld_card(store: &Store, writes: &[WithheldWrite]) -> Html {
     let rows = writes.iter().map(|write| withheld_row(store, write));
-    let content = table(&["Tool", "Reason", "Records", "What to record"], rows);
-    card("Withheld", "No later read bore these writes out", content)
+    let content = table(&["Tool", "Reason", "Records"], rows);
+    card(
+        "Withheld",
+        "Nothing shows what these writes change",
+        content,
+    )
 }
 
 /// A write that is not served, with links to its recording and to the read that contradicts it.
@@ -124,43 +116,52 @@ fn withheld_row(store: &Store, write: &WithheldWrite) -> Html {
         <tr>
             <td class="long mono">{short_text(&write.tool)}</td>
             <td>{short_text(&write.reason)}</td>
-            <td>{record_links(store, &ordinals, ordinals.len() as u64)}</td>
-            <td class="long">{short_text(&write.hint)}</td>
+            <td class="rest">{record_links(store, &ordinals, ordinals.len() as u64)}</td>
         </tr>
     }
 }
 
-/// Each read and then each served write, with where its answers come from.
-fn served_card(model: &Model) -> Html {
-    let read_rows = model
-        .views
-        .iter()
-        .filter(|read| read.with_parameter.is_none())
-        .map(|read| served_row(&read.tool, &answer_source(read)));
-    let served_writes = &model.coverage.writes.served;
-    let write_rows = served_writes
-        .iter()
-        .map(|tool| served_row(tool, "The state, which it changes"));
-    let content = table(&["Tool", "Answered from"], read_rows.chain(write_rows));
-    let note = "afterwire serve answers these at their recorded paths";
-    card("Served", note, content)
+/// Each thing to record, once.
+fn advice_card(coverage: &Coverage) -> Html {
+    let advice = coverage.advice();
+    if advice.is_empty() {
+        return Html::default();
+    }
+    let rows = advice.iter().map(|(to_record, operations)| {
+        let names = operations.iter().map(|operation| &operation.operation);
+        html! {
+            <tr>
+                <td class="long">{short_text(to_record)}</td>
+                <td class="long mono">{lines(names)}</td>
+            </tr>
+        }
+    });
+    let content = table(&["What to record", "For"], rows);
+    card("To record", "Each would make estimates sure", content)
 }
 
-fn answer_source(read: &ReadEndpoint) -> String {
-    match &read.reason {
-        Some(reason) => format!("Recordings only: {reason}"),
-        None if read.shape == "item" => "The state, as an item".to_owned(),
-        None => format!("The state, as a {}", read.shape),
-    }
+fn operations_card(operations: &[OperationCoverage]) -> Html {
+    let rows = operations.iter().map(|operation| {
+        html! {
+            <tr>
+                <td class="long mono">{short_text(&operation.operation)}</td>
+                <td class="long">{lines(operation.proved.iter())}</td>
+                <td class="long">{lines(operation.estimated.iter())}</td>
+            </tr>
+        }
+    });
+    let content = table(&["Operation", "Proved", "Estimated"], rows);
+    card(
+        "Served",
+        "afterwire serve answers these at their recorded paths",
+        content,
+    )
 }
 
-fn served_row(tool: &str, source: &str) -> Html {
-    html! {
-        <tr>
-            <td class="long mono">{short_text(tool)}</td>
-            <td class="rest">{short_text(source)}</td>
-        </tr>
-    }
+fn lines<'t>(texts: impl Iterator<Item = &'t String>) -> Html {
+    texts
+        .map(|text| html! { <div>{short_text(text)}</div> })
+        .collect()
 }
 
 fn entities_card(store: &Store, entities: &[Entity]) -> Html {

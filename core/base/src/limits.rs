@@ -66,6 +66,12 @@ pub const FINDINGS: usize = 10_000;
 /// The largest body that an application's state is learned from, and the largest document in it.
 pub const STATE_BODY_BYTES: usize = 256 * 1024;
 
+/// The largest body that a stand-in's model is learned from.
+pub const MODEL_BODY_BYTES: usize = 4 << 20;
+
+/// How much memory the recorded calls that a model is learned from may take as values.
+pub const MODEL_BYTES: usize = 56 << 20;
+
 /// The largest state of a stand-in, as a document.
 pub const STATE_DOCUMENT_BYTES: usize = 32 << 20;
 

@@ -16,6 +16,7 @@ mod results;
 mod rows;
 mod serving;
 mod shown;
+mod standin;
 mod views;
 mod with_rows;
 mod world;

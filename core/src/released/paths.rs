@@ -149,6 +149,17 @@ pub mod secrets {
     pub use afterwire_analysis::secrets::{Basis, Finding, Findings, Kind, Options};
 }
 
+/// A stand-in that learns from several visits, is told of request headers, and gives estimates.
+pub mod serving {
+    pub use afterwire_standin::standin::{
+        Answer, Coverage, DUMMY_COOKIE, Description, ESTIMATED_HEADER, Estimates, Incoming,
+        Message, Miss, Offer, Opening, OperationCoverage, Provenance, Score, TELLING_HEADERS,
+        Verdict,
+    };
+
+    pub use crate::released::serving::EstimatingStandIn as StandIn;
+}
+
 /// A capture that stays open for a viewer.
 pub mod session {
     pub use crate::boundary::session::{
@@ -159,14 +170,14 @@ pub mod session {
     pub use crate::released::with_rows::Line;
 }
 
-/// A stand-in for a recorded application.
+/// A stand-in for a recorded application, as the first release has it: without estimates.
 pub mod standin {
-    pub use afterwire_standin::standin::{
-        Answer, DUMMY_COOKIE, Description, Incoming, Message, Miss, Offer, Opening, Provenance,
-        Score,
-    };
+    pub use afterwire_standin::standin::{DUMMY_COOKIE, Offer};
 
     pub use crate::released::serving::StandIn;
+    pub use crate::released::standin::{
+        Answer, Description, Incoming, Message, Miss, Opening, Provenance, Score,
+    };
 }
 
 /// What a stand-in serves, and what it withholds.

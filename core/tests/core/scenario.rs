@@ -42,7 +42,7 @@ fn record_visit(entries: &[Value], changes: Value) -> Recording {
 }
 
 /// The Evidence of a visit that made these calls.
-fn evidence_of_visit(entries: &[Value]) -> Value {
+pub fn evidence_of_visit(entries: &[Value]) -> Value {
     record_visit(entries, json!({})).evidence
 }
 

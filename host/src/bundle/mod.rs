@@ -17,8 +17,7 @@ use afterwire_base::wording;
 use afterwire_base::world::{GIVEN, misunderstood};
 use afterwire_core::boundary::operations::{ExportEvidence, Request, ViewRequest};
 use afterwire_core::boundary::views::{View, ViewSource};
-use afterwire_standin::standin::{Message, Opening};
-use afterwire_standin::state::Coverage;
+use afterwire_standin::standin::{Coverage, Estimates, Message, Opening};
 pub use folder::EVIDENCE_FILE;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -130,9 +129,11 @@ impl Builder<'_> {
     ) -> Result<Report> {
         let opening = Opening {
             source,
+            later_visits: Vec::new(),
             manifest_path: None,
             origin,
             replay_only: false,
+            estimates: Estimates::Given,
         };
         let watch = Arc::clone(self.watch);
         let mut stand_in =

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use afterwire_base::error::Result;
 use afterwire_core::boundary::views::ViewSource;
-use afterwire_standin::standin::{Message, Opening};
+use afterwire_standin::standin::{Estimates, Message, Opening};
 use clap::{Args, Subcommand};
 
 use crate::bundle::{self, Build, Builder};
@@ -25,6 +25,9 @@ pub enum Command {
     Serve {
         #[command(flatten)]
         capture: Capture,
+        /// Captures of later visits, in their order
+        #[arg(value_name = "LATER")]
+        later_visits: Vec<PathBuf>,
         #[command(flatten)]
         serving: Serving,
     },
@@ -72,6 +75,9 @@ pub struct Serving {
     /// Give only recordings, and nothing from the state
     #[arg(long)]
     replay_only: bool,
+    /// Refuse an answer that is not sure, rather than give an estimate
+    #[arg(long)]
+    no_estimates: bool,
     #[command(flatten)]
     listening: Listening,
 }
@@ -85,7 +91,11 @@ impl Command {
             json,
         };
         match self {
-            Self::Serve { capture, serving } => runner.serve(capture, None, serving),
+            Self::Serve {
+                capture,
+                later_visits,
+                serving,
+            } => runner.serve(capture, &later_visits, None, serving),
             Self::EnvironmentServe {
                 manifest,
                 evidence,
@@ -97,7 +107,7 @@ impl Command {
                     // The manifest has it.
                     origin: None,
                 };
-                runner.serve(capture, Some(&manifest), serving)
+                runner.serve(capture, &[], Some(&manifest), serving)
             }
             Self::EnvironmentCompare { capture, probe } => runner.compare(capture, &probe),
             Self::EnvironmentBuild {
@@ -126,15 +136,31 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    fn serve(&self, capture: Capture, manifest: Option<&Path>, serving: Serving) -> Result<()> {
+    fn serve(
+        &self,
+        capture: Capture,
+        later_visits: &[PathBuf],
+        manifest: Option<&Path>,
+        serving: Serving,
+    ) -> Result<()> {
         let mut inputs = vec![capture.path.as_path()];
+        inputs.extend(later_visits.iter().map(PathBuf::as_path));
         inputs.extend(manifest);
         let access = self.access_to(&inputs);
         let opening = Opening {
             source: ViewSource::file(absolute_text(&capture.path)),
+            later_visits: later_visits
+                .iter()
+                .map(|path| ViewSource::file(absolute_text(path)))
+                .collect(),
             manifest_path: manifest.map(absolute_text),
             origin: capture.origin,
             replay_only: serving.replay_only,
+            estimates: if serving.no_estimates {
+                Estimates::Refused
+            } else {
+                Estimates::Given
+            },
         };
         let settings = self.settings.clone();
         // The server calls this on the thread where the stand-in is to live.
@@ -151,9 +177,11 @@ impl Runner<'_> {
         let access = self.access_to(&[&capture.path, probe]);
         let opening = Opening {
             source: ViewSource::file(absolute_text(&capture.path)),
+            later_visits: Vec::new(),
             manifest_path: None,
             origin: capture.origin,
             replay_only: false,
+            estimates: Estimates::Given,
         };
         let watch = Arc::new(Watch::default());
         let mut stand_in = RecoveringStandIn::open(opening, access, self.settings.clone(), watch)?;

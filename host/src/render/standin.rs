@@ -3,8 +3,8 @@
 
 use std::io::{self, Write};
 
-use afterwire_standin::standin::{Description, Miss, Provenance, Score};
-use afterwire_standin::state::{Coverage, WithheldWrite};
+use afterwire_standin::standin::{Coverage, Description, Miss, OperationCoverage, Score, Verdict};
+use afterwire_standin::state::WithheldWrite;
 
 use super::notices;
 use super::style::{BOLD, CYAN, DIM, Paint, RED, YELLOW};
@@ -41,7 +41,7 @@ pub fn announce(url: &str, description: &Description, json: bool) {
 }
 
 /// As in `The state answers 7 of 9 reads and 2 of 3 writes.`
-fn coverage_summary(Coverage { reads, writes }: &Coverage) -> String {
+fn coverage_summary(Coverage { reads, writes, .. }: &Coverage) -> String {
     let served_reads = reads.state;
     let served_writes = writes.served.len();
     let all_reads = counted((served_reads + reads.recorded) as u64, "read");
@@ -51,8 +51,15 @@ fn coverage_summary(Coverage { reads, writes }: &Coverage) -> String {
 
 /// How much a stand-in answers from its state, and why it does not answer the rest so.
 pub(super) fn write_coverage(out: &mut dyn Write, coverage: &Coverage) -> io::Result<()> {
-    let Coverage { reads, writes } = coverage;
+    let Coverage {
+        reads,
+        writes,
+        operations,
+    } = coverage;
     writeln!(out, "{}", coverage_summary(coverage))?;
+    if !operations.is_empty() {
+        return write_operations(out, coverage);
+    }
 
     if reads.recorded > 0 {
         writeln!(out, "\n{}", Paint(BOLD, "Reads that are only replayed"))?;
@@ -66,6 +73,40 @@ pub(super) fn write_coverage(out: &mut dyn Write, coverage: &Coverage) -> io::Re
     }
     for withheld in &writes.withheld {
         write_withheld(out, withheld)?;
+    }
+    Ok(())
+}
+
+/// Each operation, under the one thing to record for it. Those that need nothing are first.
+fn write_operations(out: &mut dyn Write, coverage: &Coverage) -> io::Result<()> {
+    let operations = coverage.operations.iter();
+    let settled = Vec::from_iter(operations.filter(|operation| operation.to_record.is_none()));
+    let groups = [("Nothing more to record.", settled)]
+        .into_iter()
+        .chain(coverage.advice());
+    for (to_record, operations) in groups.filter(|(_, operations)| !operations.is_empty()) {
+        writeln!(out, "\n{}", Paint(BOLD, line(to_record)))?;
+        for operation in operations {
+            write_operation(out, operation)?;
+        }
+    }
+    Ok(())
+}
+
+fn write_operation(out: &mut dyn Write, operation: &OperationCoverage) -> io::Result<()> {
+    writeln!(out, "  {}", line(&operation.operation))?;
+    if !operation.proved.is_empty() {
+        let proved = format!("proved     {}", operation.proved.join("; "));
+        writeln!(out, "    {}", Paint(DIM, line(&proved)))?;
+    }
+    if !operation.estimated.is_empty() {
+        let estimated = operation.estimated.join("; ");
+        writeln!(
+            out,
+            "    {}  {}",
+            Paint(YELLOW, "estimated"),
+            line(&estimated)
+        )?;
     }
     Ok(())
 }
@@ -105,6 +146,9 @@ pub(super) fn write_bundle_report(out: &mut dyn Write, report: &Report) -> io::R
 pub(super) fn write_score(out: &mut dyn Write, score: &Score) -> io::Result<()> {
     let Score {
         right,
+        sure,
+        close,
+        off,
         refused,
         wrong,
         misses,
@@ -113,15 +157,20 @@ pub(super) fn write_score(out: &mut dyn Write, score: &Score) -> io::Result<()> 
         write_table(out, MISS_COLUMNS, misses.iter().map(miss_cells))?;
         writeln!(out)?;
     }
-    let calls = counted((right + refused + wrong) as u64, "call");
+    let calls = counted((right + misses.len()) as u64, "call");
     let headline = Paint(BOLD, format!("{right} of {calls} right"));
-    writeln!(out, "{headline}, {refused} refused, {wrong} wrong.")
+    writeln!(
+        out,
+        "{headline} ({sure} sure), {close} close, {off} off, {refused} refused, {wrong} wrong."
+    )
 }
 
 fn miss_cells(miss: &Miss) -> Vec<Cell> {
-    let verdict = match miss.source {
-        Provenance::Refused => Cell::styled(YELLOW, "refused".to_owned()),
-        Provenance::State | Provenance::Replay => Cell::styled(RED, "wrong".to_owned()),
+    let verdict = match miss.verdict {
+        Verdict::Close => Cell::styled(YELLOW, "close".to_owned()),
+        Verdict::Off => Cell::styled(YELLOW, "off".to_owned()),
+        Verdict::Refused => Cell::styled(YELLOW, "refused".to_owned()),
+        Verdict::Wrong => Cell::styled(RED, "wrong".to_owned()),
     };
     vec![
         Cell::plain(miss.ordinal),

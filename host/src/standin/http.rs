@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use afterwire_standin::standin::{DUMMY_COOKIE, Incoming, Message};
+use afterwire_standin::standin::{DUMMY_COOKIE, Incoming, Message, TELLING_HEADERS};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::State;
@@ -74,6 +74,15 @@ fn to_incoming(head: &Parts, body: Vec<u8>) -> Incoming {
         target: target.to_owned(),
         origin: stand_in_origin(&head.headers),
         content_type: content_type.map(str::to_owned),
+        headers: TELLING_HEADERS
+            .iter()
+            .filter_map(|&name| {
+                Some((
+                    name.to_owned(),
+                    head.headers.get(name)?.to_str().ok()?.to_owned(),
+                ))
+            })
+            .collect(),
         has_credentials: has_credentials(&head.headers),
         body,
     }

@@ -25,6 +25,9 @@ pub(super) struct Entry {
     body: Option<String>,
     status: u16,
     source: Option<Provenance>,
+    /// Of an estimate: the pointers to its guesses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    estimated: Option<Vec<String>>,
 }
 
 impl Entry {
@@ -36,6 +39,7 @@ impl Entry {
             body: (!body.is_empty()).then(|| truncated_text(body)),
             status: 0,
             source: None,
+            estimated: None,
         }
     }
 }
@@ -62,6 +66,7 @@ impl Journal {
     pub fn add(&self, mut entry: Entry, answer: &Answer) {
         entry.status = answer.status;
         entry.source = answer.source;
+        entry.estimated = answer.estimated();
         let mut entries = self.lock();
         if entries.requests.len() == MAX_ENTRIES {
             entries.requests.pop_front();

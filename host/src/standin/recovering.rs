@@ -19,6 +19,10 @@ use crate::world::{Access, Files};
 /// When the log has this many messages, a checkpoint takes their place.
 const CHECKPOINT_MESSAGES: usize = 1000;
 
+/// A large state gets one message more for each so many bytes of it, so that checkpoints add no more to the cost of a
+/// write than they do in a small one.
+const STATE_BYTES_PER_MESSAGE: usize = 128;
+
 /// The same happens when their bodies have more than this many bytes.
 const CHECKPOINT_BYTES: usize = 64 << 20;
 
@@ -33,6 +37,8 @@ pub struct RecoveringStandIn {
     log: Vec<Message>,
     /// The length of the request bodies and tool arguments in `log`.
     logged_bytes: usize,
+    /// After how many messages the log is replaced by a checkpoint.
+    checkpoint_interval: usize,
     /// Why it only replays, if it was asked for more.
     fallback_warning: Option<String>,
 }
@@ -88,6 +94,7 @@ impl RecoveringStandIn {
             instance: None,
             log: Vec::new(),
             logged_bytes: 0,
+            checkpoint_interval: CHECKPOINT_MESSAGES,
             fallback_warning: None,
         })
     }
@@ -152,9 +159,11 @@ impl RecoveringStandIn {
         self.log.push(message);
 
         // By multiples, so that a checkpoint which fails is tried again after as many messages more.
-        let is_checkpoint_due = self.log.len().is_multiple_of(CHECKPOINT_MESSAGES)
+        let is_checkpoint_due = self.log.len().is_multiple_of(self.checkpoint_interval)
             || self.logged_bytes > CHECKPOINT_BYTES;
         if is_checkpoint_due && let Ok(checkpoint) = self.handle(Message::Checkpoint) {
+            self.checkpoint_interval =
+                CHECKPOINT_MESSAGES + checkpoint.body.len() / STATE_BYTES_PER_MESSAGE;
             self.log_change(Message::Restore(checkpoint.body));
         }
     }

@@ -15,5 +15,5 @@ pub use har::{
     repetitive_har, synthetic_har,
 };
 pub use other_formats::{flows, qlog, saz};
-pub use visit::bookshop_visit;
+pub use visit::{bookshop_visit, paged_visit};
 pub use websocket::{Payload, har_with_messages};

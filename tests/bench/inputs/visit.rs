@@ -38,6 +38,37 @@ pub fn bookshop_visit(call_count: usize) -> PathBuf {
     })
 }
 
+/// A visit that pages through `book_count` books, 50 at a time, and then creates three.
+pub fn paged_visit(book_count: usize) -> PathBuf {
+    const LENGTH: usize = 50;
+    cached_or_written(&format!("{book_count}-books.har"), |file| {
+        let book = |id: usize| {
+            let mut book = new_book(id);
+            book["blurb"] = json!("A book that fills its place on the page.");
+            book
+        };
+        let mut log = CallLog::default();
+        for page in 0..book_count / LENGTH {
+            let books = Vec::from_iter((1..=LENGTH).map(|place| book(page * LENGTH + place)));
+            let query = format!("?page={}&limit={LENGTH}", page + 1);
+            log.add(
+                "GET",
+                &query,
+                None,
+                200,
+                &json!({"total": book_count, "data": books}),
+            );
+        }
+        for created in (book_count + 1..=book_count + 3).map(book) {
+            let fields = json!({"title": created["title"], "shelf": created["shelf"]});
+            log.add("POST", "", Some(&fields), 201, &created);
+            log.add("GET", &book_path(&created), None, 200, &created);
+        }
+        let entries = log.entries.join(",");
+        write!(file, r#"{{"log":{{"entries":[{entries}]}}}}"#).unwrap();
+    })
+}
+
 /// The shop's books, and the calls that have been made so far. An `index` below is a position in `books`, not an id.
 struct Visit {
     books: Vec<Value>,

@@ -170,19 +170,23 @@ impl Derive for ManifestView {
         }
         derivation.limitations.append(&mut manifest.limitations);
         manifest.limitations.clone_from(&derivation.limitations);
-        write_manifest(derivation, &manifest)
+        write_manifest(derivation, &manifest, self.rules)
     }
 }
 
 /// Writes the members of `manifest` as the result, with those that every result has sorted in between.
 ///
 /// It is no `Report`, since the members inside its own keep their order.
-fn write_manifest(derivation: Derivation<'_>, manifest: &Manifest<'_>) -> Result<()> {
+fn write_manifest(derivation: Derivation<'_>, manifest: &Manifest<'_>, rules: Rules) -> Result<()> {
     let parent = derivation.parent;
     let arena = Arena::new();
     let manifest = json::to_tree(&arena, manifest)?;
     derivation.write(|result| {
         result.member("artifact", &parent.facts.artifact)?;
+        // This tells a new bundle from one of the first release, whose stand-in gives none.
+        if rules == Rules::Extended {
+            result.member("estimates", &true)?;
+        }
         result.tree("excluded", manifest.get("excluded"))?;
         result.member("kind", &"environment-manifest")?;
         for name in ["limitations", "name", "origin", "origins"] {

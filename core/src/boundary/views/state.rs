@@ -3,9 +3,11 @@
 //! Both learn a stand-in's model from the records. One writes the model, and the other what it can serve. Neither
 //! starts a stand-in.
 
+use afterwire_api::Rules;
 use afterwire_base::prelude::*;
 use afterwire_capture::evidence::Confidence;
 use afterwire_capture::source::Source;
+use afterwire_standin::standin::Study;
 use afterwire_standin::state::StateView;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,8 +27,17 @@ impl Derive for StateView {
     }
 
     fn write(&self, derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        let (model, limitations) = self.model(source)?;
-        let report = Report::from_json(model.report());
+        let (state, limitations) = match self.rules {
+            Rules::Standard => {
+                let (model, limitations) = self.model(source)?;
+                (model.report(), limitations)
+            }
+            Rules::Extended => {
+                let study = Study::new(self, source)?;
+                (study.state(), study.limitations())
+            }
+        };
+        let report = Report::from_json(state);
         write_model_report(derivation, "environment-state", report, limitations)
     }
 }
@@ -37,8 +48,17 @@ impl Derive for CoverageView {
     }
 
     fn write(&self, derivation: Derivation<'_>, source: &mut Source<'_>) -> Result<()> {
-        let (model, limitations) = self.0.model(source)?;
-        let report = Report::new(&model.coverage());
+        let (coverage, limitations) = match self.0.rules {
+            Rules::Standard => {
+                let (model, limitations) = self.0.model(source)?;
+                (model.coverage().into(), limitations)
+            }
+            Rules::Extended => {
+                let study = Study::new(&self.0, source)?;
+                (study.coverage(), study.limitations())
+            }
+        };
+        let report = Report::new(&coverage);
         write_model_report(derivation, "environment-coverage", report, limitations)
     }
 }

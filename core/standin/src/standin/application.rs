@@ -1,155 +1,191 @@
-//! Answers a request to the application: from the state, else with a recording that is not stale, else not at all.
+//! Answers a request to the application: from the state if that is sure, else with a recording that is not stale, else with
+//! an estimate, else not at all.
 
+use afterwire_api::value::{Json, Name, Path, Set};
 use afterwire_base::prelude::*;
 use afterwire_base::world::World;
 use serde_json::json;
 
+use super::ask::Ask;
+use super::engine::{Attempt, Computed, Conclusion};
 use super::matching::Sent;
-use super::message::{Answer, Incoming, Provenance};
+use super::message::{Answer, ESTIMATED_HEADER, Estimates, Incoming, Provenance};
+use super::refusal::{MALFORMED, Refusal};
 use super::{StandIn, origins};
-use crate::state::data::call::{
-    Ask, Body, MALFORMED, Purpose, Refusal, Segment, Tool, ToolId, fits,
-};
-use crate::state::data::pool::Pool;
-use crate::state::data::value::{Json, Name};
 
-/// A request, as the plans and the recordings take it.
+/// How many places the header of an estimate names. Past that it names what holds them.
+const NAMED_PLACES: usize = 40;
+
+/// A request, as the engines and the recordings take it.
 pub(super) struct Request {
+    /// With the recorded origin in its body, in the place of the stand-in's.
+    pub incoming: Incoming,
     pub ask: Ask,
     pub sent: Sent,
-    pub tool: Option<ToolId>,
 }
 
 impl StandIn {
-    pub(super) fn answer(&mut self, world: &dyn World, incoming: Incoming) -> Result<Answer> {
-        let Incoming {
-            method,
-            target,
-            origin,
-            content_type,
-            has_credentials,
-            body,
-        } = incoming;
-        let body = origins::replace(body, &origin, &self.shelf.origins[0]);
-        let ((path, query), content_type) = (
-            target.split_once('?').unwrap_or((&target, "")),
-            content_type.unwrap_or_default(),
-        );
-        let method = if method == "HEAD" { "GET" } else { &method };
-        let mut ask = Ask::new(
-            method,
-            path,
-            query,
-            self.model.timeline.rules,
-            &mut |text| text.into(),
-        );
-        if !body.is_empty() {
-            ask.body = str::from_utf8(&body)
-                .ok()
-                .and_then(|text| Pool::default().parse(text))
-                .map_or(Body::Unusable, Body::Json);
+    pub(super) fn answer(&mut self, world: &dyn World, mut incoming: Incoming) -> Result<Answer> {
+        incoming.body = origins::replace(incoming.body, &incoming.origin, &self.shelf.origins[0]);
+        if incoming.method == "HEAD" {
+            incoming.method = "GET".to_owned();
         }
+        let (path, query) = incoming
+            .target
+            .split_once('?')
+            .unwrap_or((&incoming.target, ""));
+        let content_type = incoming.content_type.clone().unwrap_or_default();
         let request = Request {
-            tool: self.route(&ask),
-            sent: Sent::of(&content_type, &body),
-            ask,
+            ask: Ask::new(&incoming.method, path, query, self.rules, &mut |text| {
+                text.into()
+            }),
+            sent: Sent::of(&content_type, &incoming.body),
+            incoming,
         };
-        let mut answer = match self.choose(world, &request, has_credentials)? {
+        let mut answer = match self.choose(world, &request)? {
             Ok(answer) => answer,
-            Err(refusal) => {
-                return Ok(malformed(&content_type, &body)
-                    .unwrap_or_else(|| self.refuse(&request, &refusal)));
+            Err((refusal, has_changed)) => {
+                let answer =
+                    malformed(&request.incoming).unwrap_or_else(|| self.refuse(&request, &refusal));
+                return Ok(Answer {
+                    has_changed,
+                    ..answer
+                });
             }
         };
-        origins::localize(&mut answer, &self.shelf.origins, &origin);
+        origins::localize(&mut answer, &self.shelf.origins, &request.incoming.origin);
         Ok(answer)
     }
 
-    /// The tool whose template takes the path, with its literals as early as any has them.
-    fn route(&self, ask: &Ask) -> Option<ToolId> {
-        let is_asked = |name: &Name| ask.query.iter().any(|pair| pair.name == *name);
-        let takes = |tool: &Tool| {
-            tool.method == ask.method
-                && fits(&tool.segments, &ask.segments)
-                && tool.variant.iter().all(is_asked)
-        };
-        let taking = self
-            .model
-            .timeline
-            .tools
-            .iter()
-            .enumerate()
-            .filter(|(_, tool)| takes(tool));
-        let rank = |tool: &Tool| {
-            (
-                Vec::from_iter(tool.segments.iter().map(Segment::is_open)),
-                tool.variant.is_none(),
-            )
-        };
-        taking.min_by_key(|(_, tool)| rank(tool)).map(|(id, _)| id)
-    }
-
+    /// The answer, or else why there is none and whether that put anything in doubt.
     fn choose(
         &mut self,
         world: &dyn World,
         request: &Request,
-        has_credentials: bool,
-    ) -> Result<Result<Answer, Refusal>> {
-        if let Some(rejection) = self.rejection(request, has_credentials) {
+    ) -> Result<Result<Answer, (Refusal, bool)>> {
+        if let Some(rejection) = self.rejection(request) {
             return self.shelf.answer(world, rejection).map(Ok);
         }
-        let refusal = match self.compute(request) {
-            Ok(answer) => return Ok(Ok(answer)),
-            Err(refusal) => refusal,
-        };
-        let recording = match self.fresh(request) {
-            Ok(recording) => recording,
-            Err(other) => {
-                return Ok(Err(other
-                    .filter(|_| ["recorded-only", "unknown-route"].contains(&refusal.reason))
-                    .unwrap_or(refusal)));
+        let Attempt { result, told } = self.engine.attempt(request);
+        let gives_estimates = self.estimates == Estimates::Given;
+        let (answer, conclusion, told) = match result {
+            Computed::Sure {
+                answer,
+                yields_to_recording,
+            } => {
+                let recording =
+                    (yields_to_recording && !self.progress.has_begun() && told.is_none())
+                        .then(|| self.fresh(request).ok())
+                        .flatten();
+                (
+                    Ok(recording
+                        .map_or(Ok(answer), |recording| self.shelf.answer(world, recording))?),
+                    Conclusion::Kept,
+                    told,
+                )
+            }
+            Computed::Estimate {
+                answer, is_binding, ..
+            } if gives_estimates => {
+                let recorded = self
+                    .fresh(request)
+                    .ok()
+                    .map(|recording| self.shelf.answer(world, recording))
+                    .transpose()?;
+                let recorded =
+                    recorded.filter(|recorded| !is_binding || is_same(recorded, &answer));
+                (Ok(recorded.unwrap_or(answer)), Conclusion::Kept, told)
+            }
+            Computed::Estimate { cause, .. } => {
+                self.fall_back(world, request, cause, None, told)?
+            }
+            Computed::Refused { refusal, nearest } => {
+                self.fall_back(world, request, refusal, nearest, told)?
             }
         };
-        let (answer, place) = (
-            self.shelf.answer(world, recording)?,
-            self.places.get(&recording.ordinal).copied(),
-        );
-        let has_changed =
-            place.is_some_and(|own| self.model.timeline.calls[own].purpose == Purpose::Write);
-        if has_changed {
-            self.advance(request);
-            self.lose_track(request);
+        self.engine.conclude(request, conclusion);
+        let told = told.filter(|_| conclusion != Conclusion::Undone);
+        told.iter().for_each(|roots| self.advance(request, roots));
+        let has_changed = told.is_some();
+        Ok(answer
+            .map(|answer| Answer {
+                has_changed,
+                ..answer
+            })
+            .map_err(|refusal| (refusal, has_changed)))
+    }
+
+    /// What a request gets that the state does not answer. `told` are its roots, if it may be a write.
+    fn fall_back(
+        &self,
+        world: &dyn World,
+        request: &Request,
+        refusal: Refusal,
+        nearest: Option<u64>,
+        told: Option<Roots>,
+    ) -> Result<Choice> {
+        let of_recording = |ordinal: u64| self.itinerary.told(ordinal).map(<[_]>::to_vec);
+        let conclusion = |told: &Option<Roots>| {
+            if told.is_some() {
+                Conclusion::Unfollowed
+            } else {
+                Conclusion::Undone
+            }
+        };
+        let other = match self.fresh(request) {
+            Ok(recording) => {
+                let told = of_recording(recording.ordinal);
+                return Ok((
+                    Ok(self.shelf.answer(world, recording)?),
+                    conclusion(&told),
+                    told,
+                ));
+            }
+            Err(other) => other,
+        };
+        let is_malformed = malformed(&request.incoming).is_some();
+        if let Some(recording) = self
+            .similar(request, nearest)
+            .filter(|_| self.estimates == Estimates::Given && !is_malformed)
+        {
+            let told = of_recording(recording.ordinal);
+            return Ok((
+                Ok(estimated(
+                    self.shelf.answer(world, recording)?,
+                    &[Path::default()],
+                )),
+                conclusion(&told),
+                told,
+            ));
         }
-        Ok(Ok(Answer {
-            has_changed,
-            ..answer
-        }))
+        let refusal = other
+            .filter(|_| ["recorded-only", "unknown-route"].contains(&refusal.reason))
+            .unwrap_or(refusal);
+        let is_sound =
+            refusal.reason != MALFORMED && refusal.reason != "state-full" && !is_malformed;
+        let told = told.filter(|_| self.estimates != Estimates::Unknown && is_sound);
+        Ok((Err(refusal), conclusion(&told), told))
     }
 
     fn refuse(
         &self,
-        Request { ask, tool, .. }: &Request,
+        Request { ask, .. }: &Request,
         Refusal {
             reason,
             message,
             pointer,
+            hint,
         }: &Refusal,
     ) -> Answer {
-        let withheld = tool
-            .and_then(|own| self.model.writes.get(&own)?.reason)
-            .filter(|_| *reason == "withheld");
-        let hint = withheld.map_or_else(
-            || match *reason {
-                "stale" => "Reset the stand-in, or record this request after the same writes.",
-                MALFORMED => "Send a JSON object, wrapped as in the nearest recording.",
-                "state-full" => "Reset the stand-in, or delete some entities.",
-                "not-recorded" => "Record it again with the browser's cache off, and save the capture with its content.",
-                "unknown-query" => "Record this endpoint with that parameter, twice with different values, before the first write.",
-                "unknown-body" => "Record this call with such a body, and read the entity straight after it.",
-                _ => "Record this request, before the first write if it reads.",
-            },
-            |own| own.hint(),
-        );
+        let hint = hint.unwrap_or(match *reason {
+            "stale" => "Reset the stand-in, or record this request after the same writes.",
+            MALFORMED => "Send a JSON object, wrapped as in the nearest recording.",
+            "state-full" => "Reset the stand-in, or delete some entities.",
+            "not-recorded" => "Record it again with the browser's cache off, and save the capture with its content.",
+            "unknown-query" => "Record this endpoint with that parameter, twice with different values, before the first write.",
+            "unknown-body" => "Record this call with such a body, and read the entity straight after it.",
+            _ => "Record this request, before the first write if it reads.",
+        });
         // Values in a query may be secrets.
         let nearest = self.shelf.nearest(ask).map(|own| {
             json!({"ordinal": own.ordinal, "method": own.ask.method, "path": own.ask.path, "query_names": Vec::from_iter(own.ask.query.iter().map(|pair| &pair.name))})
@@ -163,7 +199,12 @@ impl StandIn {
 }
 
 /// The answer to a body that says that it is JSON, and is not.
-fn malformed(content_type: &str, body: &[u8]) -> Option<Answer> {
+fn malformed(
+    Incoming {
+        content_type, body, ..
+    }: &Incoming,
+) -> Option<Answer> {
+    let content_type = content_type.as_deref().unwrap_or_default();
     let error = serde_json::from_slice::<Json>(body)
         .err()
         .filter(|_| content_type.contains("json") && !body.is_empty())?;
@@ -173,3 +214,56 @@ fn malformed(content_type: &str, body: &[u8]) -> Option<Answer> {
         ..Answer::json(400, &error)
     })
 }
+
+type Roots = Vec<Name>;
+
+/// An answer or a refusal, what becomes of the engine's attempt, and the roots that hear of it if it is a write.
+type Choice = (Result<Answer, Refusal>, Conclusion, Option<Roots>);
+
+/// Whether two answers have the same status and the same JSON.
+fn is_same(left: &Answer, right: &Answer) -> bool {
+    let value = |answer: &Answer| serde_json::from_slice::<Json>(&answer.body).ok();
+    left.status == right.status
+        && (left.body == right.body || value(left).is_some_and(|left| Some(left) == value(right)))
+}
+
+/// Marks an answer as an estimate, with the places in its body that are guesses.
+pub(super) fn estimated(mut answer: Answer, doubts: &[Path]) -> Answer {
+    let mut places: Set<Path> = doubts.iter().cloned().collect();
+    while places.len() > NAMED_PLACES {
+        let deepest = places.iter().map(|place| place.0.len()).max().unwrap_or(0);
+        places = places
+            .into_iter()
+            .map(|place| {
+                if place.0.len() == deepest {
+                    place.parent()
+                } else {
+                    place
+                }
+            })
+            .collect();
+    }
+    let outermost = places.iter().filter(|place| {
+        !places
+            .iter()
+            .any(|other| other != *place && place.starts_with(other))
+    });
+    // The pointer to the whole is empty, which a header cannot show.
+    let spell = |place: &Path| {
+        if place.is_root() {
+            "/".to_owned()
+        } else {
+            percent_encoding::utf8_percent_encode(&place.pointer(), UNSAFE).to_string()
+        }
+    };
+    answer.headers.push((
+        ESTIMATED_HEADER.to_owned(),
+        Vec::from_iter(outermost.map(spell)).join(", "),
+    ));
+    answer.source = Some(Provenance::Estimate);
+    answer
+}
+
+/// What a member's name may have and the header may not.
+const UNSAFE: &percent_encoding::AsciiSet =
+    &percent_encoding::CONTROLS.add(b' ').add(b',').add(b'%');

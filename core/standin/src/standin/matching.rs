@@ -6,8 +6,8 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::MARKER;
 use foldhash::quality::FixedState;
 
-use crate::state::data::call::Ask;
-use crate::state::data::value::{Json, Object};
+use super::ask::Ask;
+use afterwire_api::value::{Json, Object};
 
 /// A longer body is only compared whole.
 const LONGEST: usize = afterwire_base::limits::STATE_BODY_BYTES;
@@ -62,6 +62,19 @@ impl Sent {
         }
     }
 
+    pub fn is_graphql_query(&self) -> bool {
+        let Self::Known {
+            value: Some(body), ..
+        } = self
+        else {
+            return false;
+        };
+        body.get("query")
+            .and_then(Json::as_str)
+            .map(str::trim_start)
+            .is_some_and(|document| document.starts_with('{') || document.starts_with("query"))
+    }
+
     /// What a recording keeps of it: only the digest, unless it has a marker, which other values match too.
     pub fn summary(self) -> Self {
         match self {
@@ -102,7 +115,7 @@ fn value_digest(value: &Json) -> u64 {
         Json::Null => 0,
         Json::Bool(is_true) => u64::from(*is_true),
         // Adding zero makes `-0` into `0`.
-        Json::Number(_) => (value.float().unwrap_or_default() + 0.0).to_bits(),
+        Json::Number(_) => (value.as_f64().unwrap_or_default() + 0.0).to_bits(),
         Json::Text(text) => hasher.hash_one(text),
         Json::List(items) => items.iter().fold(0, |before, item| {
             hasher.hash_one((before, value_digest(item)))
@@ -135,7 +148,7 @@ pub fn form<'f>(pairs: impl Iterator<Item = (Cow<'f, str>, Cow<'f, str>)>) -> Js
         let values = members
             .entry(name.into())
             .or_insert_with(|| Vec::new().into());
-        *values = [values.each(), &[Json::from(&*value)]].concat().into();
+        *values = [values.items(), &[Json::from(&*value)]].concat().into();
     }
     members.into()
 }
@@ -166,7 +179,7 @@ pub fn line_matches(recorded: &Ask, ask: &Ask) -> bool {
 fn value_matches(recorded: &Json, value: &Json) -> bool {
     match (recorded, value) {
         (Json::Text(own), _) if has_marker(own) => {
-            value.spelled().is_some_and(|text| text_matches(own, &text))
+            value.to_text().is_some_and(|text| text_matches(own, &text))
         }
         (Json::List(own), Json::List(items)) => {
             own.len() == items.len()

@@ -9,12 +9,28 @@ use serde::{Deserialize, Serialize};
 pub struct Opening {
     /// A capture, or Evidence of one.
     pub source: ViewSource,
-    /// A manifest of that Evidence, whose origin and rules then hold.
+    /// Captures of later visits, each of which began with the data that the one before it left.
+    #[serde(default)]
+    pub later_visits: Vec<ViewSource>,
+    /// A manifest of the source, whose origin and rules then hold.
     pub manifest_path: Option<String>,
     /// The origin or host, if not the one with the most JSON-like answers.
     pub origin: Option<String>,
     /// Whether only recordings are given, and nothing from the state.
     pub replay_only: bool,
+    /// What becomes of an answer that is not sure.
+    pub estimates: Estimates,
+}
+
+/// What a stand-in does with an answer that the recordings do not wholly bear out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Estimates {
+    /// It is given, and marked.
+    Given,
+    /// It is refused. What a refused write could have changed is then in doubt.
+    Refused,
+    /// It is refused, and a refused write is taken to change nothing, as in the first release.
+    Unknown,
 }
 
 /// An HTTP request.
@@ -28,11 +44,19 @@ pub struct Incoming {
     pub origin: String,
     /// The body's media type.
     pub content_type: Option<String>,
+    /// The headers that may choose an answer or name an operation, with their names in lower case.
+    pub headers: Vec<(String, String)>,
     /// Whether it has an `Authorization` header, or a cookie with the value [`DUMMY_COOKIE`].
     pub has_credentials: bool,
     /// The body.
     pub body: Vec<u8>,
 }
+
+/// The request headers that choose an answer or name an operation. A stand-in is told of no others.
+pub const TELLING_HEADERS: &[&str] = &["accept", "prefer", "range", "x-amz-target"];
+
+/// The header of an estimate that has the pointers to its guesses. `/` stands for all of it.
+pub const ESTIMATED_HEADER: &str = "x-afterwire-estimated";
 
 /// The value of each cookie that a stand-in sets.
 pub const DUMMY_COOKIE: &str = "afterwire";
@@ -42,7 +66,8 @@ pub const DUMMY_COOKIE: &str = "afterwire";
 pub enum Message {
     /// A request to the application.
     Http(Incoming),
-    /// The same, as a call of one of its tools. The answer has `{status, content_type, body, source}`.
+    /// The same, as a call of one of its tools. The answer has `{status, content_type, body, source}`, and for an estimate
+    /// `estimated`.
     Tool {
         /// The tool's name.
         name: String,
@@ -79,6 +104,8 @@ pub enum Provenance {
     Replay,
     /// There is none.
     Refused,
+    /// Some of it is a guess. The header `x-afterwire-estimated` says which part.
+    Estimate,
 }
 
 /// An HTTP response, or the JSON that another message asked for.
@@ -105,6 +132,18 @@ impl Answer {
             body: afterwire_base::json::serialize(body).into(),
             ..Self::default()
         }
+    }
+
+    /// The pointers to the places in an estimate that are guesses. The empty one stands for all of it.
+    pub fn estimated(&self) -> Option<Vec<String>> {
+        let pointers = self.header(ESTIMATED_HEADER)?.split(", ");
+        let decode = |pointer: &str| match pointer {
+            "/" => String::new(),
+            _ => percent_encoding::percent_decode_str(pointer)
+                .decode_utf8_lossy()
+                .into_owned(),
+        };
+        Some(pointers.map(decode).collect())
     }
 
     /// The first header of that name.

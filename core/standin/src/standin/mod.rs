@@ -1,71 +1,70 @@
 //! A stand-in for an application: a state machine that a host puts behind HTTP.
 //!
-//! Invariant: an answer comes from a plan that reproduced its recordings, or is a recording that no write has made
-//! stale. Everything else is refused, and a refused write changes nothing.
+//! Invariant: an answer that says `state` or `replay` is sure. It comes from rules that the recordings bear out, or is a
+//! recording that no write has made stale. Any other is an estimate, or is refused.
 
 mod application;
-mod catalog;
+mod ask;
 mod compare;
-mod computing;
-mod document;
-mod learning;
+mod coverage;
+mod engine;
+mod itinerary;
 mod matching;
 mod message;
+mod modelled;
 mod origins;
-mod progress;
+mod planned;
+mod portable;
+mod refusal;
 mod replaying;
 mod shelf;
+mod spelling;
+mod visits;
 
 use afterwire_analysis::secrets;
-use afterwire_api::{Calls, Rules};
+use afterwire_api::{Manifest, Rules};
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
 use afterwire_base::world::World;
 use afterwire_base::{arguments, json, limits};
 use afterwire_capture::evidence;
 use afterwire_capture::source::{Source, ViewSource};
-pub use catalog::Offer;
-use catalog::Offered;
-pub use compare::{Miss, Score};
-use learning::{Learned, Unlearned};
-pub use message::{Answer, DUMMY_COOKIE, Incoming, Message, Opening, Provenance};
-use progress::Progress;
+pub use compare::{Miss, Score, Verdict};
+pub use coverage::{Coverage, OperationCoverage};
+use engine::Engine;
+use itinerary::{Itinerary, Progress};
+pub use message::{
+    Answer, DUMMY_COOKIE, ESTIMATED_HEADER, Estimates, Incoming, Message, Opening, Provenance,
+    TELLING_HEADERS,
+};
+pub use modelled::Study;
+use modelled::{Modelled, Survey};
+use planned::Planned;
+pub use planned::catalog::Offer;
+use portable::Renamings;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use shelf::{Shelf, Shelver};
+use visits::Visits;
 
-use crate::state::data::call::Ask;
-use crate::state::data::store::Store;
-use crate::state::data::value::{Json, Map, Name};
-use crate::state::{Coverage, Model, StateView};
+use crate::state::{Recorder, StateView};
+use afterwire_api::value::Json;
 
 /// An application, as far as one capture shows it.
 pub struct StandIn {
     source: ViewSource,
-    model: Model,
-    unlearned: Unlearned,
+    rules: Rules,
+    engine: Box<dyn Engine>,
+    renamings: Renamings,
     shelf: Shelf,
-    /// Each record's place in the timeline.
-    places: Map<u64, usize>,
-    /// Whether answers come from the state, and not only from recordings.
-    has_state: bool,
-    offered: Map<Name, Offered>,
-    warnings: Vec<String>,
-    initial: State,
-    state: State,
-}
-
-/// All that changes while it serves.
-#[derive(Clone, Serialize, Deserialize)]
-struct State {
-    store: Store,
+    itinerary: Itinerary,
     progress: Progress,
-    /// About how long its document is.
-    bytes: usize,
+    estimates: Estimates,
+    warnings: Vec<String>,
 }
 
 /// What a stand-in is.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Description {
     /// The recorded origin.
     pub origin: String,
@@ -73,92 +72,74 @@ pub struct Description {
     pub entities: usize,
     /// `None` if it only replays.
     pub coverage: Option<Coverage>,
-    /// A tool for each read and each served write.
+    /// The tools that it offers.
     pub tools: Vec<Offer>,
+    /// The names of tools that an earlier release offered, and that can still be called.
+    #[serde(default)]
+    pub unlisted_tools: Vec<String>,
     /// What could not be read, or is not served.
     pub warnings: Vec<String>,
+}
+
+/// All that changes while a stand-in serves.
+#[derive(Serialize, Deserialize)]
+struct Checkpoint {
+    /// The engine's, as JSON.
+    state: String,
+    progress: Progress,
 }
 
 impl StandIn {
     /// Learns the application. `world` must be the same from here on.
     pub fn open(world: &dyn World, opening: &Opening) -> Result<Self> {
-        let mut source = opening.source.open(world, "source")?;
-        let view = match &opening.manifest_path {
-            Some(path) => view_of_manifest(world, path, &mut source)?,
-            None => StateView {
-                rules: Rules::Extended,
-                origin: opening.origin.clone(),
-                ..StateView::default()
-            },
-        };
-        let (recorder, _) = view.recorder(&mut source, Calls::from_source)?;
-        let mut shelver = Shelver::new(world, &recorder.origin, view.rules)?;
-        source.each(&mut |record| shelver.add(record))?;
-        let shelf = shelver.finish()?;
-        let Learned {
-            model,
-            unlearned,
-            warning,
-        } = learning::learn(&mut source, &recorder, &shelf, opening.replay_only)?;
-        drop(recorder);
-        if model.timeline.calls.is_empty() {
-            return Err(Error::new(
-                Code::UnsupportedTarget,
-                "the capture has no HTTP request to serve",
-                "Give a capture of a visit to the application.",
-            ));
-        }
-
-        let (store, mut warnings) = (model.initial.store.clone(), source.warnings());
-        warnings.extend(model.timeline.aimless_writes());
-        let initial = State {
-            bytes: document::write(&model, &store).len(),
-            store,
-            progress: Progress::default(),
-        };
-        // Each is followed by a comma or a bracket, and one bracket comes first.
-        let offers = catalog::offered(&model, true).into_values();
-        let offer_bytes =
-            offers.map(|tool| json::serialize(&catalog::offer(&model, &tool)).len() + 1);
-        let sizes = [
-            (
-                "its tools",
-                1 + offer_bytes.sum::<usize>(),
-                limits::CATALOG_BYTES,
+        let mut sources = vec![opening.source.open(world, "source")?];
+        let (view, knows_estimates) = match &opening.manifest_path {
+            Some(_) if !opening.later_visits.is_empty() => {
+                return Err(Error::argument(
+                    "later_visits",
+                    "cannot go with a manifest",
+                    "Serve the captures themselves.",
+                ));
+            }
+            Some(path) => read_manifest(world, path, &mut sources[0])?,
+            None => (
+                StateView {
+                    rules: Rules::Extended,
+                    origin: opening.origin.clone(),
+                    ..StateView::default()
+                },
+                true,
             ),
-            ("its state", initial.bytes, limits::STATE_DOCUMENT_BYTES),
-        ];
-        let excess = sizes
-            .into_iter()
-            .find(|(_, bytes, limit)| bytes > limit && !opening.replay_only);
-        warnings.extend(excess.map(|(what, _, limit)| {
-            format!("Only recordings are served, since {what} would take more than {limit} bytes.")
-        }));
-        let has_state = excess.is_none() && !opening.replay_only;
-        warnings.extend(warning.filter(|_| has_state));
+        };
+        for visit in &opening.later_visits {
+            sources.push(visit.open(world, "later_visits")?);
+        }
+        let learn = match view.rules {
+            Rules::Standard => learn_plans,
+            Rules::Extended => learn_model,
+        };
+        let (engine, shelf) = learn(world, &mut Visits(&mut sources), &view, opening.replay_only)?;
+        let gives_estimates = knows_estimates && !opening.replay_only;
         Ok(Self {
             source: opening.source.clone(),
+            rules: view.rules,
+            itinerary: engine.itinerary(&shelf),
+            renamings: Renamings::new(&engine.offers()),
+            engine,
             shelf,
-            places: model
-                .timeline
-                .calls
-                .iter()
-                .enumerate()
-                .map(|(place, call)| (call.ordinal, place))
-                .collect(),
-            offered: catalog::offered(&model, has_state),
-            state: initial.clone(),
-            model,
-            unlearned,
-            has_state,
-            warnings,
-            initial,
+            progress: Progress::default(),
+            estimates: if gives_estimates {
+                opening.estimates
+            } else {
+                Estimates::Unknown
+            },
+            warnings: sources.iter().flat_map(Source::warnings).collect(),
         })
     }
 
     /// Does what a message asks. What is wrong with a request is an answer too; an error is the host's to mend.
     pub fn handle(&mut self, world: &dyn World, message: Message) -> Result<Answer> {
-        let changed = || Answer {
+        let changed = Answer {
             has_changed: true,
             ..Answer::json(200, &json!({}))
         };
@@ -168,76 +149,82 @@ impl StandIn {
                 name,
                 arguments,
                 origin,
-            } => self.call(world, &name, &arguments, origin)?,
+            } => self.call_tool(world, &name, &arguments, origin)?,
             Message::Describe => Answer::json(200, &self.describe()),
-            Message::Secrets => Answer::json(
-                200,
-                &afterwire_analysis::passes::find_secrets(
-                    &mut self.source.open(world, "source")?,
-                    &secrets::Options::default(),
-                )?,
-            ),
-            Message::Reset => (self.state.clone_from(&self.initial), changed()).1,
+            Message::Secrets => {
+                let mut source = self.source.open(world, "source")?;
+                Answer::json(
+                    200,
+                    &afterwire_analysis::passes::find_secrets(
+                        &mut source,
+                        &secrets::Options::default(),
+                    )?,
+                )
+            }
+            Message::Reset => {
+                self.engine.reset();
+                self.progress = Progress::default();
+                changed
+            }
             Message::Export => Answer {
-                body: document::write(&self.model, &self.state.store).into(),
+                body: self.engine.export().into(),
                 ..Answer::json(200, &())
             },
-            Message::Load(_) if !self.has_state => Answer::json(
-                409,
-                &json!({"error": {"reason": "replay-only", "pointer": "", "message": "this stand-in serves only recordings", "hint": "Start it without --replay-only."}}),
-            ),
-            Message::Load(bytes) => match document::read(&self.model, &bytes) {
-                Ok(store) => (self.load(store, bytes.len()), changed()).1,
+            Message::Load(document) => match self.engine.load(&document) {
+                Ok(roots) => {
+                    // A recording is stale where the loaded state is not the initial one.
+                    self.progress = Progress::default();
+                    self.itinerary
+                        .advance(&mut self.progress, &roots, &|_| false);
+                    changed
+                }
                 Err(fault) => Answer::json(fault.status, &fault.json()),
             },
-            Message::Checkpoint => Answer::json(200, &self.state),
+            Message::Checkpoint => Answer::json(
+                200,
+                &Checkpoint {
+                    state: self.engine.checkpoint(),
+                    progress: self.progress.clone(),
+                },
+            ),
             Message::Restore(bytes) => {
-                self.state =
+                let checkpoint: Checkpoint =
                     arguments::parse("checkpoint", str::from_utf8(&bytes).unwrap_or_default())?;
-                changed()
+                self.engine.restore(&checkpoint.state)?;
+                self.progress = checkpoint.progress;
+                changed
             }
             Message::Compare(path) => Answer::json(200, &self.compare(world, &path)?),
         })
     }
 
     fn describe(&self) -> Description {
-        Description {
-            origin: self.model.timeline.origin.to_string(),
-            entities: self
-                .initial
-                .store
-                .collections
-                .values()
-                .map(|own| own.entities.len())
-                .sum(),
-            coverage: self.has_state.then(|| self.unlearned.coverage(&self.model)),
+        let mut description = Description {
+            origin: self.shelf.origins[0].clone(),
             tools: self
-                .offered
-                .values()
-                .map(|tool| catalog::offer(&self.model, tool))
+                .engine
+                .offers()
+                .into_iter()
+                .map(portable::listed)
                 .collect(),
             warnings: self.warnings.clone(),
-        }
+            ..Description::default()
+        };
+        self.engine.describe(&mut description);
+        description
     }
 
-    fn call(
+    fn call_tool(
         &mut self,
         world: &dyn World,
         name: &str,
         arguments: &str,
         origin: String,
     ) -> Result<Answer> {
-        let tool = self
-            .offered
-            .get(name)
-            .ok_or("there is no such tool".to_owned());
-        let incoming = match tool.and_then(|tool| {
-            catalog::request(
-                &self.model,
-                tool,
-                &serde_json::from_str(arguments).unwrap_or_default(),
-            )
-        }) {
+        let incoming = match self
+            .engine
+            .tool_request(name, &self.renamings.restore(name, arguments))
+        {
             Ok(incoming) => Incoming { origin, ..incoming },
             Err(message) => {
                 return Ok(Answer::json(
@@ -248,48 +235,96 @@ impl StandIn {
         };
         let answer = self.answer(world, incoming)?;
         let text = || {
-            Some(Json::from(&*String::from_utf8_lossy(&answer.body))).filter(|own| !own.is_blank())
+            Some(Json::from(&*String::from_utf8_lossy(&answer.body)))
+                .filter(|text| !text.is_blank())
         };
         let body = serde_json::from_slice(&answer.body).ok().or_else(text);
-        let result = json!({"status": answer.status, "content_type": answer.header("content-type"), "body": body, "source": answer.source});
+        let mut result = json!({"status": answer.status, "content_type": answer.header("content-type"), "body": body, "source": answer.source});
+        if let Some(pointers) = answer.estimated() {
+            result["estimated"] = pointers.into();
+        }
+        let mut wrapped = Answer::json(answer.status, &result);
+        wrapped.headers.extend(
+            answer
+                .headers
+                .into_iter()
+                .filter(|(name, _)| name == ESTIMATED_HEADER),
+        );
         Ok(Answer {
             source: answer.source,
             has_changed: answer.has_changed,
-            ..Answer::json(answer.status, &result)
+            ..wrapped
         })
-    }
-
-    /// A recording is stale where the loaded state is not the initial one.
-    fn load(&mut self, store: Store, bytes: usize) {
-        let (initial, timeline, mut progress) = (
-            &self.initial.store,
-            &self.model.timeline,
-            Progress::default(),
-        );
-        let collections = initial
-            .collections
-            .keys()
-            .chain(store.collections.keys())
-            .filter(|at| !initial.entities(at).eq(store.entities(at)));
-        let documents = initial
-            .documents
-            .iter()
-            .filter(|&(path, value)| store.documents.get(path) != Some(value))
-            .map(|(path, _)| path);
-        for location in collections.chain(documents) {
-            let write = Ask::new("PUT", location, "", timeline.rules, &mut |text| text.into());
-            progress.advance(timeline.told(&write, None), timeline, &|_| false);
-        }
-        self.state = State {
-            store,
-            progress,
-            bytes,
-        };
     }
 }
 
-/// The arguments that a manifest was made with, if it was made from `source`.
-fn view_of_manifest(world: &dyn World, path: &str, source: &mut Source<'_>) -> Result<StateView> {
+type Learned = (Box<dyn Engine>, Shelf);
+
+fn learn_plans(
+    world: &dyn World,
+    visits: &mut Visits<'_, '_>,
+    view: &StateView,
+    replay_only: bool,
+) -> Result<Learned> {
+    let calls = visits.calls(view.rules)?;
+    let manifest = Manifest::new(&calls, view.origin.as_deref(), &view.template_rules, false)?;
+    let mut shelver = Shelver::new(
+        world,
+        manifest.origin.as_deref().unwrap_or_default(),
+        view.rules,
+    )?;
+    let recorder = Recorder::new(&manifest, visits.is_in_order());
+    drop(manifest);
+    drop(calls);
+    visits.each(&mut |ordinal, record| shelver.add(ordinal, record))?;
+    let shelf = finish(shelver)?;
+    // Only a manifest asks for these rules, and that is of one visit.
+    let engine = Planned::learn(&mut visits.0[0], &recorder, &shelf, replay_only)?;
+    Ok((Box::new(engine), shelf))
+}
+
+fn learn_model(
+    world: &dyn World,
+    visits: &mut Visits<'_, '_>,
+    view: &StateView,
+    replay_only: bool,
+) -> Result<Learned> {
+    let calls = visits.calls(view.rules)?;
+    let mut survey = Survey::new(
+        calls,
+        view.origin.as_deref(),
+        &view.template_rules,
+        visits.is_in_order(),
+    )?;
+    let mut shelver = Shelver::new(world, &survey.origin, view.rules)?;
+    visits.each(&mut |ordinal, record| {
+        survey.add(ordinal, record);
+        shelver.add(ordinal, record)
+    })?;
+    let shelf = finish(shelver)?;
+    let engine = Modelled::learn(visits, survey, &shelf, replay_only)?;
+    Ok((Box::new(engine), shelf))
+}
+
+fn finish(shelver: Shelver<'_>) -> Result<Shelf> {
+    let shelf = shelver.finish()?;
+    if shelf.recordings.is_empty() {
+        return Err(Error::new(
+            Code::UnsupportedTarget,
+            "the capture has no HTTP request to serve",
+            "Give a capture of a visit to the application.",
+        ));
+    }
+    Ok(shelf)
+}
+
+/// The arguments that a manifest was made with, if it was made from `source`, and whether its stand-in knows of
+/// estimates. That of a bundle which the first release built does not.
+fn read_manifest(
+    world: &dyn World,
+    path: &str,
+    source: &mut Source<'_>,
+) -> Result<(StateView, bool)> {
     let (arena, remedy) = (
         Arena::new(),
         "Give the manifest.json and the evidence.json of one bundle.",
@@ -320,5 +355,7 @@ fn view_of_manifest(world: &dyn World, path: &str, source: &mut Source<'_>) -> R
     }
     let members = ["rules", "template_rules", "origin"]
         .map(|name| format!("\"{name}\":{}", json::to_string(view.get(name))));
-    arguments::parse("manifest", &format!("{{{}}}", members.join(",")))
+    let view = arguments::parse("manifest", &format!("{{{}}}", members.join(",")))?;
+    let estimates = manifest.envelope.get("normalized_result").get("estimates");
+    Ok((view, json::to_string(estimates) == "true"))
 }

@@ -1,4 +1,4 @@
-//! Which recording answers a request, and what the state loses when a write is replayed.
+//! Which recording answers a request.
 
 use core::cmp::Reverse;
 
@@ -6,22 +6,20 @@ use afterwire_base::prelude::*;
 
 use super::application::Request;
 use super::matching::line_matches;
+use super::refusal::Refusal;
 use super::shelf::Recording;
 use super::{StandIn, origins};
-use crate::state::data::call::{Body, Purpose, Refusal, ancestors};
-use crate::state::data::value::Name;
-use crate::state::timeline::ANYWHERE;
-use crate::state::writes::Aim;
+use afterwire_api::value::Name;
 
 type Check<'c> = &'c dyn Fn(&Recording) -> bool;
 
 impl StandIn {
     /// A recording in which the application turned this very request down: before a login, or for what it sent.
-    pub(super) fn rejection(&self, request: &Request, has_credentials: bool) -> Option<&Recording> {
+    pub(super) fn rejection(&self, request: &Request) -> Option<&Recording> {
         let recordings = self.shelf.on_line(&request.ask);
         let is_rejected = |own: &Recording| match own.status {
             401 => {
-                !has_credentials
+                !request.incoming.has_credentials
                     && recordings.iter().any(|later| {
                         later.ordinal > own.ordinal && later.status < 300 && later.sent == own.sent
                     })
@@ -30,7 +28,7 @@ impl StandIn {
                 !recordings
                     .iter()
                     .any(|other| other.status < 400 && other.sent == own.sent)
-                    && request.ask.body != Body::Empty
+                    && !request.incoming.body.is_empty()
             }
             _ => false,
         };
@@ -46,12 +44,6 @@ impl StandIn {
         let is_alike = |own: &&Recording| own.is_whole() && own.sent.admits(&request.sent);
         let heeds_all =
             self.changes_with_writes(&Vec::from_iter(recordings.iter().copied().filter(is_alike)));
-        let stays = |own: &Recording| {
-            own.location
-                .as_deref()
-                .filter(|_| own.status >= 300)
-                .is_none_or(|own| !origins::leaves(own, &self.shelf.origins))
-        };
         let checks: [(Check<'_>, _, _); 4] = [
             (
                 &|own| own.sent.admits(&request.sent),
@@ -64,12 +56,15 @@ impl StandIn {
                 "the capture has this request, but not its whole answer",
             ),
             (
-                &|own| self.is_fresh(own, heeds_all),
+                &|own| {
+                    self.itinerary
+                        .is_fresh(own.ordinal, heeds_all, &self.progress)
+                },
                 "stale",
                 "this request was recorded, but after other writes than those that were made",
             ),
             (
-                &stays,
+                &|own| self.stays(own),
                 "leaves-stand-in",
                 "the recorded answer redirects to another server",
             ),
@@ -97,87 +92,50 @@ impl StandIn {
 
     /// Whether the answers to one request differ across a write, and never without one.
     fn changes_with_writes(&self, recordings: &[&Recording]) -> bool {
-        let placed: Vec<_> = recordings
-            .iter()
-            .filter(|own| own.status < 300)
-            .filter_map(|own| Some((*self.places.get(&own.ordinal)?, own.digest)))
-            .collect();
+        let successes = recordings.iter().filter(|recording| recording.status < 300);
+        let placed = Vec::from_iter(successes.filter_map(|recording| {
+            Some((self.itinerary.place(recording.ordinal)?, recording.digest))
+        }));
         let changes = placed.windows(2).filter(|pair| pair[0].1 != pair[1].1);
         changes
-            .map(|pair| {
-                self.model
-                    .timeline
-                    .write_between(pair[0].0, pair[1].0)
-                    .is_some()
-            })
+            .map(|pair| self.itinerary.has_write_between(pair[0].0, pair[1].0))
             .min()
             == Some(true)
     }
 
-    /// Whether the writes that bear on a recording are those that had been made when it was recorded.
-    fn is_fresh(&self, recording: &Recording, heeds_all: bool) -> bool {
-        let (timeline, Some(&place)) = (&self.model.timeline, self.places.get(&recording.ordinal))
-        else {
-            return true;
-        };
-        let call = &timeline.calls[place];
-        let is_data = recording
-            .content_type
-            .as_deref()
-            .is_some_and(|own| own.contains("html") || own.contains("json"));
-        let roots = match call.purpose {
-            Purpose::Write => timeline
-                .told(&call.ask, call.tool)
-                .into_iter()
-                .filter(|own| &**own != ANYWHERE)
-                .collect(),
-            Purpose::Session => Vec::new(),
-            _ if heeds_all => vec![ANYWHERE.into()],
-            _ if call.tool.is_none() && !is_data => Vec::new(),
-            _ => timeline.heeded(&call.ask, call.tool),
-        };
-        self.state.progress.is_at(place, &roots, timeline)
-    }
-
-    pub(super) fn advance(&mut self, Request { ask, sent, tool }: &Request) {
-        let timeline = &self.model.timeline;
-        let is_recorded = |place: usize| {
-            let recording = self.shelf.recordings.get(&timeline.calls[place].ordinal);
-            recording.is_some_and(|own| line_matches(&own.ask, ask) && own.sent.admits(sent))
-        };
-        self.state
-            .progress
-            .advance(timeline.told(ask, *tool), timeline, &is_recorded);
-    }
-
-    /// The state did not follow a replayed write, and so no longer answers for what that may have changed.
-    pub(super) fn lose_track(&mut self, Request { ask, tool, .. }: &Request) {
-        let (store, target) = (
-            &mut self.state.store,
-            tool.and_then(|own| self.model.writes.get(&own)?.target.as_ref()),
-        );
-        let aimed = target
-            .filter(|own| matches!(own.aim, Aim::Item { .. }))
-            .and_then(|own| own.address.as_ref()?.find(&own.segments(ask), store));
-        let above = ancestors(ask.location()).find(|own| {
-            store.holder(own).is_some()
-                || store.collections.contains_key(*own)
-                || store.documents.contains_key(*own)
-        });
-        let collection = target
-            .and_then(|own| own.address.as_ref()?.collection(&ask.segments))
-            .filter(|_| aimed.is_none());
-        store
-            .unlistable
-            .extend(aimed.iter().map(|own| own.collection.clone()));
-        store.unsettled.extend(
-            [
-                aimed.map(|own| own.location()),
-                collection,
-                above.map(Name::from),
-            ]
+    /// A recording that may stand as an estimate: one of the same line, or else that of the ordinal `nearest`.
+    pub(super) fn similar(&self, request: &Request, nearest: Option<u64>) -> Option<&Recording> {
+        let mut on_line = self.shelf.on_line(&request.ask);
+        // Other operations may share the line, as those of GraphQL do.
+        on_line.retain(|recording| recording.sent.admits(&request.sent));
+        on_line.sort_by_key(|recording| (recording.status >= 400, Reverse(recording.ordinal)));
+        let of_operation = nearest
+            .and_then(|ordinal| self.shelf.recordings.get(&ordinal))
+            .map(Box::as_ref);
+        on_line
             .into_iter()
-            .flatten(),
-        );
+            .chain(of_operation)
+            .find(|recording| recording.is_whole() && self.stays(recording))
+    }
+
+    /// Whether a recording keeps the client with the stand-in.
+    fn stays(&self, recording: &Recording) -> bool {
+        let redirect = recording
+            .location
+            .as_deref()
+            .filter(|_| recording.status >= 300);
+        redirect.is_none_or(|location| !origins::leaves(location, &self.shelf.origins))
+    }
+
+    /// Notes a write that is told under `roots`.
+    pub(super) fn advance(&mut self, Request { ask, sent, .. }: &Request, roots: &[Name]) {
+        let is_recorded = |ordinal: u64| {
+            let recording = self.shelf.recordings.get(&ordinal);
+            recording.is_some_and(|recording| {
+                line_matches(&recording.ask, ask) && recording.sent.admits(sent)
+            })
+        };
+        self.itinerary
+            .advance(&mut self.progress, roots, &is_recorded);
     }
 }

@@ -2,19 +2,16 @@
 //! digests, so a large capture takes little memory.
 
 use afterwire_api::{Rules, body};
-use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Credential;
 use afterwire_base::world::{Destination, Handle, Push, Sink, World, pack, unpack};
 use afterwire_capture::exchange::{Account, Exchange, Message, UrlParts};
 use afterwire_capture::redaction::Record;
 
+use super::ask::Ask;
 use super::matching::{Sent, digest, form, has_marker, line_matches};
 use super::message::{Answer, DUMMY_COOKIE, Provenance};
-use crate::state::data::call::Ask;
-use crate::state::data::pool::Pool;
-use crate::state::data::text::is_among;
-use crate::state::data::value::{Map, Name, Set};
+use afterwire_api::value::{Map, Name, Pool, Set};
 
 /// These describe the recorded connection, the body's coding or the real server's policies.
 const UNREPLAYED: &str = "age alt-svc cache-control clear-site-data connection content-encoding content-length \
@@ -27,6 +24,10 @@ pub struct Recording {
     pub sent: Sent,
     /// The length of the request's body.
     sent_bytes: usize,
+    /// Whether its body is a GraphQL query, which only reads.
+    pub is_query: bool,
+    /// When it began.
+    pub started: Option<jiff::Timestamp>,
     pub status: u16,
     pub content_type: Option<Name>,
     /// The `Location` header.
@@ -50,11 +51,18 @@ impl Recording {
             && (![301, 302, 303, 307, 308].contains(&self.status) || self.location.is_some())
     }
 
+    /// Whether it is a page or JSON, which writes can change, and not a script, an image or the like.
+    pub fn is_data(&self) -> bool {
+        self.content_type
+            .as_deref()
+            .is_some_and(|media_type| media_type.contains("html") || media_type.contains("json"))
+    }
+
     /// The length of those of its bodies that are small enough to learn the state from.
-    pub fn learnable_bytes(&self) -> u64 {
+    pub fn learnable_bytes(&self, longest: usize) -> u64 {
         let answered_bytes = self.body.map_or(0, |span| span.length as usize);
         let lengths = [self.sent_bytes, answered_bytes].into_iter();
-        let learnable = lengths.filter(|&length| length <= limits::STATE_BODY_BYTES);
+        let learnable = lengths.filter(|&length| length <= longest);
         learnable.sum::<usize>() as u64
     }
 }
@@ -101,7 +109,7 @@ impl<'w> Shelver<'w> {
         })
     }
 
-    pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
+    pub fn add(&mut self, ordinal: u64, record: &Record<'_>) -> Result<()> {
         let exchange = Exchange::of(record).unwrap_or_default();
         let (Some(method), Some(line)) = (
             &exchange.method,
@@ -141,13 +149,19 @@ impl<'w> Shelver<'w> {
         let (content_type, location) = (header("content-type"), header("location"));
         let request = exchange.request.as_ref();
         let sent_bytes = request.and_then(|request| request.body.byte_count());
+        let sent = request.map_or(Sent::Unknown, |own| sent(own, method));
         let recording = Recording {
-            ordinal: record.ordinal,
+            is_query: sent.is_graphql_query(),
+            ordinal,
             ask: Ask::new(method, line.path, line.query, self.rules, &mut |text| {
                 self.pool.name(text)
             }),
-            sent: request.map_or(Sent::Unknown, |own| sent(own, method).summary()),
+            sent: sent.summary(),
             sent_bytes: sent_bytes.unwrap_or_default() as usize,
+            started: exchange
+                .started
+                .as_ref()
+                .and_then(|started| started.parse().ok()),
             status: status as u16,
             content_type,
             location,
@@ -159,7 +173,7 @@ impl<'w> Shelver<'w> {
             digest: digest(body.as_deref().unwrap_or_default()),
             body: body.and_then(|bytes| self.store(&bytes)),
         };
-        self.recordings.insert(record.ordinal, Box::new(recording));
+        self.recordings.insert(ordinal, Box::new(recording));
         self.spool.check()
     }
 
@@ -207,7 +221,9 @@ fn replayed_headers(response: &Message<'_>) -> Vec<(String, String)> {
     );
     for field in response.headers.iter() {
         let name = field.name.unwrap_or_default().to_ascii_lowercase();
-        let is_replayed = !is_among(&name, UNREPLAYED)
+        let is_replayed = !UNREPLAYED
+            .split_ascii_whitespace()
+            .any(|unreplayed| unreplayed == name)
             && !["access-control-", "x-afterwire-", ":"]
                 .iter()
                 .any(|own| name.starts_with(own));

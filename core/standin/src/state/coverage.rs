@@ -7,7 +7,6 @@ use afterwire_base::wording::name;
 use serde::{Deserialize, Serialize};
 
 use super::Model;
-use super::data::value::Set;
 use super::reads::ReadPlan;
 use super::writes::Withheld;
 
@@ -90,35 +89,43 @@ impl Withheld {
 impl Model {
     /// Counts the read tools by how they are answered, and lists the write tools that are served or withheld.
     pub fn coverage(&self) -> Coverage {
-        let (mut reads, mut writes) = (ReadCoverage::default(), WriteCoverage::default());
-        let mut names = Set::default();
-        for (_, plan) in self
-            .reads
-            .iter()
-            .filter(|&(&tool, _)| names.insert(&self.timeline.tools[tool].name))
-        {
+        Coverage {
+            reads: self.read_coverage(),
+            writes: self.write_coverage(),
+        }
+    }
+
+    fn read_coverage(&self) -> ReadCoverage {
+        let mut coverage = ReadCoverage::default();
+        for plan in self.reads.values() {
             match plan {
-                ReadPlan::Recorded { reason } => {
-                    *reads.recorded_reasons.entry(name(&reason)).or_default() += 1
+                ReadPlan::Item(_) | ReadPlan::List(_) | ReadPlan::Document(_) => {
+                    coverage.state += 1
                 }
-                _ => reads.state += 1,
+                ReadPlan::Recorded { reason } => {
+                    coverage.recorded += 1;
+                    *coverage.recorded_reasons.entry(name(reason)).or_default() += 1;
+                }
             }
         }
-        reads.recorded = reads.recorded_reasons.values().sum();
+        coverage
+    }
+
+    fn write_coverage(&self) -> WriteCoverage {
+        let mut coverage = WriteCoverage::default();
         for (&tool, plan) in &self.writes {
-            let tool = self.timeline.tools[tool].name.to_string();
-            match plan.reason {
-                None if writes.served.contains(&tool) => {}
-                None => writes.served.push(tool),
-                Some(reason) => writes.withheld.push(WithheldWrite {
+            let tool = self.tool_name(tool).to_string();
+            match plan.withheld {
+                None => coverage.served.push(tool),
+                Some(reason) => coverage.withheld.push(WithheldWrite {
                     tool,
                     reason: name(&reason),
-                    exemplar_ordinal: plan.exemplar,
+                    exemplar_ordinal: plan.exemplar_ordinal,
                     contradicted_by: plan.contradicted_by,
                     hint: reason.hint().to_owned(),
                 }),
             }
         }
-        Coverage { reads, writes }
+        coverage
     }
 }

@@ -1,4 +1,4 @@
-//! From a source to its model.
+//! The arguments of the two views of the state, and the way from a source to its model.
 
 use afterwire_api::{Calls, Manifest, Rules, TemplateRule};
 use afterwire_base::prelude::*;
@@ -6,11 +6,6 @@ use afterwire_capture::source::Source;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::data::call::ToolId;
-use super::data::value::{Name, Set};
-use super::reads::ReadPlan;
-use super::types::Replayed;
-use super::writes::Withheld;
 use super::{Model, Recorder};
 
 const INFERRED: &str =
@@ -32,45 +27,25 @@ pub struct StateView {
 }
 
 impl StateView {
-    /// Reads the source twice: for its tools, then for their bodies. Also gives the limitations.
+    /// The model by the standard rules, and its limitations. It reads the source twice: for its tools, then for their
+    /// bodies.
     pub fn model(&self, source: &mut Source<'_>) -> Result<(Model, Vec<String>)> {
-        let (mut recorder, mut limitations) = self.recorder(source, Calls::within_budget)?;
+        let (mut recorder, mut limitations) = self.recorder(source)?;
         source.each(&mut |record| recorder.add(record))?;
-        let model = Model::of(recorder)?;
+        let model = Model::learn(recorder)?;
         limitations.push(INFERRED.to_owned());
-        limitations.extend(model.timeline.aimless_writes());
+        limitations.extend(model.timeline.redacted_writes_limitation());
         Ok((model, limitations))
     }
 
     /// Reads the source for its tools. Gives a recorder that has taken no record yet, and the limitations.
-    pub(crate) fn recorder(
-        &self,
-        source: &mut Source<'_>,
-        read_calls: fn(&mut Source<'_>, Rules) -> Result<Calls>,
-    ) -> Result<(Recorder, Vec<String>)> {
-        source.require_recorded("response_body", |own| own.response_body)?;
-        let calls = read_calls(source, self.rules)?;
+    fn recorder(&self, source: &mut Source<'_>) -> Result<(Recorder, Vec<String>)> {
+        source.require_recorded("response_body", |recorded| recorded.response_body)?;
+        let calls = Calls::within_budget(source, Rules::Standard)?;
         let manifest = Manifest::new(&calls, self.origin.as_deref(), &self.template_rules, false)?;
-        let recorder = Recorder::new(&manifest, self.rules, source.is_scenario());
+        let recorder = Recorder::new(&manifest, source.is_scenario());
         let mut limitations = Vec::from_iter(calls.limitations.iter().cloned());
         limitations.extend(manifest.limitations);
         Ok((recorder, limitations))
-    }
-}
-
-impl Model {
-    /// Why a read replays whose bodies were not read.
-    pub(crate) const UNREAD: Replayed = Replayed::BodyUnusable;
-
-    /// Takes the plans away from the tools of these names, whose bodies were not read.
-    pub(crate) fn give_up_on(&mut self, names: &Set<Name>) {
-        let is_named = |tool: ToolId| names.contains(&self.timeline.tools[tool].name);
-        for (_, plan) in self.reads.iter_mut().filter(|(tool, _)| is_named(**tool)) {
-            let reason = Self::UNREAD;
-            *plan = ReadPlan::Recorded { reason };
-        }
-        for (_, plan) in self.writes.iter_mut().filter(|(tool, _)| is_named(**tool)) {
-            plan.reason = Some(Withheld::BodyUnusable);
-        }
     }
 }

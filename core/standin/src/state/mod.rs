@@ -1,52 +1,49 @@
-//! Learns an application's data from one capture, with plans that read and write it as the application does.
+//! Learns an application's data from one capture by the standard rules, with plans that read and write it as the
+//! application does.
 //!
 //! Each stage takes plain data from those before it:
 //!
 //! | Stage | Gives |
 //! | --- | --- |
-//! | `recording`, `timeline` | the calls in order, and which of them write |
-//! | `types`, `entities`, `placement` | what the first reads showed, by type and identity, and its order |
-//! | `writes::follow` | each written entity, before and after |
-//! | `query`, `reads` | a plan for each read that reproduces its recordings |
-//! | `writes`, `relations` | a plan for each write, and what it does to other entities |
-//! | `replay` | which of those the later reads bear out |
+//! | `timeline` | the calls in order, and which of them write |
+//! | `types` | which tools show entities, and by what identity |
+//! | `initial` | what the reads showed before any write |
+//! | `placement` | where a new entity goes in its list |
+//! | `reads`, with `query` | a plan for each read that reproduces its recordings |
+//! | `writes` | a plan for each write, from what its calls were seen to do |
+//! | `rehearsal` | which of those the later reads bear out |
+//! | `report`, `coverage` | all that, as the two views give it |
 //!
 //! The code that checks a plan is the code that serves it. Nothing here knows any application.
 
 mod coverage;
 pub(crate) mod data;
-mod entities;
+mod initial;
 mod learning;
 mod placement;
-mod projection;
 mod query;
 pub(crate) mod reads;
-mod recording;
-mod relations;
-mod replay;
+mod rehearsal;
 mod report;
-pub(crate) mod timeline;
+mod timeline;
 mod types;
-mod variants;
 pub(crate) mod writes;
 
-use afterwire_api::Rules;
+use afterwire_api::value::{Json, Map, Name, Set};
 use afterwire_base::prelude::*;
 pub use coverage::{Coverage, ReadCoverage, WithheldWrite, WriteCoverage};
-use data::call::{ToolId, ancestors};
+use data::location::ancestors;
 use data::store::{Entity, Store};
-use data::value::{Json, Map};
-use entities::Initial;
-use jiff::Timestamp;
+use data::tool::ToolId;
+use initial::Initial;
 pub use learning::StateView;
 use placement::Placement;
-use reads::{ReadPlan, Sources};
-pub(crate) use recording::Recorder;
-use relations::{Relations, Stamped};
-use replay::Verdict;
+use reads::ReadPlan;
+use rehearsal::Verdict;
+pub(crate) use timeline::Recorder;
 use timeline::Timeline;
 use types::Types;
-use writes::{Aim, Change, Edit, Elsewhere, Withheld, WritePlan};
+use writes::{Aim, Change, Edit, History, Procedure, Withheld, WritePlan};
 
 /// All that is learned from a capture.
 pub struct Model {
@@ -57,54 +54,32 @@ pub struct Model {
     pub(crate) writes: Map<ToolId, WritePlan>,
     /// By type.
     placements: Vec<Placement>,
-    relations: Relations,
 }
 
 impl Model {
-    pub(crate) fn of(recorder: Recorder) -> Result<Self> {
-        let timeline = Timeline::of(recorder);
-        let (mut types, is_extended) = (Types::of(&timeline), timeline.rules == Rules::Extended);
-        let mut initial = entities::extract(&timeline, &mut types);
-        let placements: Vec<_> = (0..types.all.len())
-            .map(|kind| Placement::of(&timeline, &types, kind, &initial.store))
+    /// Fails only if the queries take too much effort to explain.
+    pub(crate) fn learn(recorder: Recorder) -> Result<Self> {
+        let timeline = Timeline::new(recorder);
+        let mut types = Types::infer(&timeline);
+        let mut initial = Initial::extract(&timeline, &mut types);
+        let placements = (0..types.all.len())
+            .map(|type_id| Placement::learn(&timeline, &types, type_id))
             .collect();
-        for own in initial
-            .store
-            .collections
-            .values_mut()
-            .filter(|_| is_extended)
-        {
-            placements[own.kind].arrange(&mut own.entities, timeline.rules);
-        }
+        let reads = reads::plan(&timeline, &types, &initial)?;
+        let mut history = History::trace(&timeline, &types, &initial);
 
-        let mut followed = writes::follow(&timeline, &types, &initial);
-        let reads = reads::plan(&Sources {
-            timeline: &timeline,
-            types: &types,
-            initial: &initial,
-            omitted: &followed.omitted,
-        })?;
-        let documents: Vec<_> = reads
+        // A document without a plan is no part of the state, and no target for a write.
+        let documents: Set<&Name> = reads
             .values()
-            .filter_map(|own| {
-                if let ReadPlan::Document(own) = own {
-                    Some(&own.path)
-                } else {
-                    None
-                }
-            })
+            .filter_map(|plan| Some(&plan.as_document()?.path))
             .collect();
         initial
             .store
             .documents
-            .retain(|path, _| documents.contains(&path));
-        followed.targets.retain(
-            |_, own| !matches!(&own.aim, Aim::Document(path) if !documents.contains(&path)),
-        );
+            .retain(|location, _| documents.contains(location));
+        history.targets.retain(|_, target| !matches!(&target.aim, Aim::Document(location) if !documents.contains(location)));
 
-        let writes = writes::plan(&timeline, &types, &initial.store, &followed);
-        let relations = is_extended
-            .then(|| Relations::of(&timeline, &types, &initial.store, &followed, &writes));
+        let writes = writes::plan(&timeline, &types, &initial.store, &history);
         let mut model = Self {
             timeline,
             types,
@@ -112,164 +87,76 @@ impl Model {
             reads,
             writes,
             placements,
-            relations: relations.unwrap_or_default(),
         };
-        let verdicts = replay::replay(&model, &followed);
-        model.decide(verdicts);
+        let verdicts = rehearsal::rehearse(&model, &history);
+        model.decide_on_writes(verdicts);
         Ok(model)
     }
 
-    /// Says of each write that has a plan whether it is served.
-    fn decide(&mut self, mut verdicts: Map<ToolId, Verdict>) {
-        let (timeline, is_extended) = (&self.timeline, self.timeline.rules == Rules::Extended);
-        let effect = |plan: &WritePlan| {
-            plan.target
-                .as_ref()
-                .filter(|own| !own.is_action())
-                .map(|own| own.effect)
-        };
-        let proven: Vec<_> = verdicts
-            .iter()
-            .filter(|(_, own)| !own.checked.is_empty() && own.contradicted_by.is_none())
-            .filter_map(|(tool, _)| effect(&self.writes[tool]))
-            .collect();
-        for (&tool, plan) in &mut self.writes {
-            let (Some(method), verdict) = (
-                &plan.method,
-                verdicts.swap_remove(&tool).unwrap_or_default(),
-            ) else {
-                continue;
-            };
-            // What the same kind of write did to another type stands for one that was never read back.
-            let is_confirmed = !verdict.checked.is_empty()
-                || (is_extended && effect(plan).is_some_and(|own| proven.contains(&own)));
-            let reasons = [
-                (verdict.contradicted_by.is_some(), Withheld::Contradicted),
-                (
-                    !is_extended && !verdict.side_effects.is_empty(),
-                    Withheld::SideEffect,
-                ),
-                (
-                    !is_confirmed || (!is_extended && method.is_unproven),
-                    Withheld::Unconfirmed,
-                ),
-                (
-                    !is_extended && method.is_incomplete,
-                    Withheld::IncompleteEntities,
-                ),
-            ];
-            plan.reason = reasons
-                .into_iter()
-                .find_map(|(applies, reason)| applies.then_some(reason));
-            (plan.checked, plan.contradicted_by) = (verdict.checked, verdict.contradicted_by);
-            if is_extended {
-                let told = timeline.told(&method.first, Some(tool));
-                let documents = self.reads.iter().filter_map(|(&read, own)| {
-                    let (ReadPlan::Document(own), (_, call)) =
-                        (own, timeline.calls_of(read).next()?)
-                    else {
-                        return None;
-                    };
-                    let is_near = timeline
-                        .heeded(&call.ask, Some(read))
-                        .iter()
-                        .any(|root| told.contains(root));
-                    let is_doubted = is_near
-                        && !verdict.spared.contains(&own.path)
-                        && method.target.aim != Aim::Document(own.path.clone());
-                    is_doubted.then(|| Elsewhere::At(own.path.clone()))
-                });
-                plan.unsettles = documents
-                    .chain(verdict.side_effects.iter().cloned())
-                    .collect();
+    /// Says of each write that has a procedure whether it is served.
+    fn decide_on_writes(&mut self, mut verdicts: Map<ToolId, Verdict>) {
+        for (tool, plan) in &mut self.writes {
+            if let Some(procedure) = &plan.procedure {
+                let verdict = verdicts.swap_remove(tool).unwrap_or_default();
+                plan.withheld = reason_to_withhold(procedure, &verdict);
+                plan.confirmed_by = verdict.confirmed_by;
+                plan.contradicted_by = verdict.contradicted_by;
             }
         }
     }
 
     /// Makes a change. Nothing in this can fail, so a write happens whole or not at all.
-    pub(crate) fn commit(
-        &self,
-        change: &Change,
-        store: &mut Store,
-        now: Option<Timestamp>,
-    ) -> Vec<Stamped> {
-        store.writes += 1;
-        store.sequences.extend(change.numbers.iter().cloned());
-        let stamps = change.edits.iter().map(|edit| {
-            self.edit(edit, store);
-            self.relations.follow(edit, &self.types, store, now)
-        });
-        stamps.flatten().collect()
+    pub(crate) fn commit(&self, change: &Change, store: &mut Store) {
+        store.write_count += 1;
+        for edit in change {
+            store
+                .sequences
+                .extend(edit.sequence_numbers.iter().cloned());
+            self.apply(edit, store);
+        }
     }
 
-    fn edit(
-        &self,
-        Edit {
-            kind,
-            place,
-            before,
-            after,
-            ..
-        }: &Edit,
-        store: &mut Store,
-    ) {
-        store.written.insert(place.collection.clone());
-        let Some(kind) = *kind else {
-            return store.documents.extend(
-                after
-                    .clone()
-                    .map(|own| (place.collection.clone(), Json::Object(own))),
-            );
+    fn apply(&self, edit: &Edit, store: &mut Store) {
+        let place = &edit.place;
+        let location = place.location();
+        let Some(after) = edit.after.clone() else {
+            store.remove(place);
+            // The collections under an entity go with it.
+            store.collections.retain(|collection, _| {
+                ancestors(collection).all(|ancestor| *ancestor != *location)
+            });
+            store.created.swap_remove(&location);
+            store.unsettled.swap_remove(&location);
+            store.deleted.insert(location);
+            return;
         };
-        let (location, placement, rules) = (
-            place.location(),
-            &self.placements[kind],
-            self.timeline.rules,
-        );
-        match (before, after.clone()) {
-            (None, Some(after)) => {
-                placement.insert(
-                    store.open(kind, &place.collection),
-                    place.key.clone(),
-                    Entity::whole(after),
-                    rules,
-                );
-                store.deleted.swap_remove(&location);
-                store.created.insert(location);
-            }
-            (Some(before), Some(after)) => {
-                let moves = rules == Rules::Extended && placement.moves(before, &after);
-                store
-                    .get_mut(place)
-                    .into_iter()
-                    .for_each(|own| own.replace(after.clone()));
-                if let Some(entity) = moves.then(|| store.remove(place)).flatten() {
-                    placement.insert(
-                        store.open(kind, &place.collection),
-                        place.key.clone(),
-                        entity,
-                        rules,
-                    );
-                }
-            }
-            (_, None) => {
-                store.remove(place);
-                store
-                    .collections
-                    .retain(|at, _| ancestors(at).all(|own| *own != *location));
-                store.created.swap_remove(&location);
-                store.unsettled.swap_remove(&location);
-                store.deleted.insert(location);
-            }
+        let Some(type_id) = edit.type_id else {
+            store
+                .documents
+                .insert(place.collection.clone(), Json::Object(after));
+            return;
+        };
+        if let Some(entity) = store.get_mut(place) {
+            entity.replace(after);
+            return;
         }
-        // Another type that shows the same entities cannot follow.
-        let kin = store.collections.iter().filter(|(_, own)| {
-            self.types.all[kind]
-                .kin
-                .contains(&self.types.all[own.kind].name)
-        });
-        store
-            .unsettled
-            .extend(kin.map(|(at, _)| at.clone()).collect::<Vec<_>>());
+        let entities = store.open(type_id, &place.collection);
+        self.placements[type_id].insert(entities, place.key.clone(), Entity::whole(after));
+        store.deleted.swap_remove(&location);
+        store.created.insert(location);
+    }
+}
+
+fn reason_to_withhold(procedure: &Procedure, verdict: &Verdict) -> Option<Withheld> {
+    if verdict.contradicted_by.is_some() {
+        Some(Withheld::Contradicted)
+    } else if verdict.has_side_effect {
+        Some(Withheld::SideEffect)
+    } else if verdict.confirmed_by.is_empty() || procedure.may_toggle {
+        Some(Withheld::Unconfirmed)
+    } else if procedure.lacks_complete_entities {
+        Some(Withheld::IncompleteEntities)
+    } else {
+        None
     }
 }

@@ -2,176 +2,155 @@
 
 use core::cmp::Ordering;
 
-use afterwire_api::Rules;
+use afterwire_api::value::{Json, Name, Object, Set, parse_decimal};
 use afterwire_base::prelude::*;
 use serde::Serialize;
 
 use super::data::clock::Clock;
-use super::data::store::{Entity, Store, TypeId};
-use super::data::value::{Json, Map, Name, Object, Set, decimal};
-use super::query::{Collation, Rank, names};
+use super::data::store::{Entities, Entity, TypeId};
+use super::query::{Collation, names};
 use super::timeline::Timeline;
 use super::types::Types;
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 #[serde(tag = "position", rename_all = "kebab-case")]
 pub enum Placement {
     Last,
-    First,
-    Sorted {
-        field: Name,
-        descending: bool,
-        #[serde(skip)]
-        collation: Collation,
-    },
+    Sorted(Order),
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Order {
+    field: Name,
+    descending: bool,
+    #[serde(skip)]
+    collation: Collation,
+}
+
+/// What a field is to an order, the likeliest to be sorted by first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likelihood {
+    NumericIdentity,
+    Time,
+    Other,
 }
 
 impl Placement {
     /// Goes by every list of the type, before writes and after them.
-    pub fn of(timeline: &Timeline, types: &Types, kind: TypeId, initial: &Store) -> Self {
-        let (own, rules) = (&types.all[kind], timeline.rules);
-        let (mut lists, mut seen) = (Vec::<Vec<&Object>>::new(), Set::default());
-        for (tool, reader) in types.readers_of(kind).filter(|(_, reader)| !reader.is_item) {
-            let searches = |name: &str| names::searches(name, rules);
-            for (_, call) in timeline
-                .calls_of(tool)
-                .filter(|(_, call)| !call.ask.query.iter().any(|pair| searches(&pair.name)))
-            {
-                let list = call
-                    .answer()
-                    .and_then(|answer| reader.pointer.get(answer)?.list())
-                    .unwrap_or_default();
-                if list.len() > 1 && seen.insert(list.as_ptr()) && !names::orders(&call.ask, rules)
-                {
-                    lists.push(reader.shown(call).map(|fields| &**fields).collect());
+    pub fn learn(timeline: &Timeline, types: &Types, type_id: TypeId) -> Self {
+        let lists = unsorted_lists(timeline, types, type_id);
+        let Some(longest) = lists.iter().max_by_key(|list| list.len()) else {
+            return Self::Last;
+        };
+        for field in candidate_fields(longest, &types.all[type_id].id_field) {
+            for collation in [Collation::IgnoringCase, Collation::ByCodePoint] {
+                for descending in [false, true] {
+                    let order = Order {
+                        field: field.clone(),
+                        descending,
+                        collation,
+                    };
+                    if lists.iter().all(|list| order.is_kept_by(list)) {
+                        return Self::Sorted(order);
+                    }
                 }
             }
         }
-        let Some(longest) = lists
-            .iter()
-            .max_by_key(|list| list.len())
-            .filter(|list| !list.is_empty())
-        else {
-            return Self::Last;
-        };
-        let preference = |name: &Name, value: &Json| match Clock::of(value, rules) {
-            _ if *name == own.id_field && value.float().is_some() => 0,
-            Some(_) => 1,
-            None => 2,
-        };
-        let mut fields: Vec<_> = longest[0]
-            .iter()
-            .map(|(name, value)| (preference(name, value), name))
-            .collect();
-        // Two of anything are in some order.
-        fields.retain(|&(preference, name)| {
-            let values: Set<_> = longest
-                .iter()
-                .filter_map(|own| own.get(name)?.spelled())
-                .collect();
-            let kinds: Set<_> = values.iter().map(|own| decimal(own).is_some()).collect();
-            kinds.len() == 1
-                && values.len()
-                    >= if preference < 2 {
-                        2
-                    } else {
-                        3.max(longest.len() / 2)
-                    }
-        });
-        fields.sort_by_key(|&(preference, _)| preference);
-        let ways = [(false, false), (true, false), (false, true), (true, true)];
-        let mut orders = fields.into_iter().flat_map(|(_, field)| {
-            ways.map(|(descending, by_code_point)| {
-                let collation = Collation {
-                    by_code_point,
-                    ..Collation::default()
-                };
-                Self::Sorted {
-                    field: field.clone(),
-                    descending,
-                    collation,
-                }
-            })
-        });
-        let is_kept = |order: &Self| {
-            lists
-                .iter()
-                .all(|list| list.is_sorted_by(|a, b| order.compare(a, b, rules).is_le()))
-        };
-        let is_held = |fields: &Object| {
-            own.key(fields)
-                .is_some_and(|key| initial.only(kind, &key).is_some())
-        };
-        let leads = || {
-            lists.iter().any(|list| {
-                list.first().is_some_and(|own| !is_held(own))
-                    && list.last().is_some_and(|own| is_held(own))
-            })
-        };
-        orders.find(is_kept).unwrap_or_else(|| {
-            if rules == Rules::Extended && leads() {
-                Self::First
-            } else {
-                Self::Last
-            }
-        })
+        Self::Last
     }
 
-    fn compare(&self, own: &Object, other: &Object, rules: Rules) -> Ordering {
-        let Self::Sorted {
-            field,
-            descending,
-            collation,
-        } = self
-        else {
+    pub fn insert(&self, entities: &mut Entities, key: Name, new: Entity) {
+        let index = match self {
+            Self::Last => entities.len(),
+            Self::Sorted(order) => {
+                entities.partition_point(|_, held| match order.compare(&held.fields, &new.fields) {
+                    // Among equals, the newest goes where the highest does.
+                    Ordering::Equal => !order.descending,
+                    ordering => ordering.is_lt(),
+                })
+            }
+        };
+        entities.shift_insert(index, key, new);
+    }
+}
+
+impl Order {
+    fn compare(&self, left: &Object, right: &Object) -> Ordering {
+        let (Some(left), Some(right)) = (left.get(&self.field), right.get(&self.field)) else {
             return Ordering::Equal;
         };
-        let (Some(own), Some(other)) = (own.get(field), other.get(field)) else {
-            return Ordering::Equal;
-        };
-        let ordering =
-            collation.compare(&Rank::of(Some(own), rules), &Rank::of(Some(other), rules));
-        if *descending {
+        let ordering = self.collation.compare(left, right);
+        if self.descending {
             ordering.reverse()
         } else {
             ordering
         }
     }
 
-    /// Puts a collection in order that no one list showed whole.
-    pub fn arrange(&self, entities: &mut Map<Name, Entity>, rules: Rules) {
-        if let Self::Sorted { field, .. } = self
-            && entities.values().all(|own| own.fields.contains_key(field))
-        {
-            entities.sort_by(|_, own, _, other| self.compare(&own.fields, &other.fields, rules));
+    fn is_kept_by(&self, list: &[&Object]) -> bool {
+        list.is_sorted_by(|left, right| self.compare(left, right).is_le())
+    }
+}
+
+/// Each distinct list of several items that neither asked for an order nor searched, which may rank by relevance.
+fn unsorted_lists<'t>(
+    timeline: &'t Timeline,
+    types: &Types,
+    type_id: TypeId,
+) -> Vec<Vec<&'t Object>> {
+    let mut lists = Vec::new();
+    // Equal lists are pooled, so an address stands for a value.
+    let mut seen = Set::default();
+    for (tool, reader) in types
+        .readers_of(type_id)
+        .filter(|(_, reader)| !reader.is_item)
+    {
+        for call in timeline.calls_of(tool) {
+            if call.request.query_names().any(names::searches) {
+                continue;
+            }
+            let items = call
+                .answer()
+                .and_then(|answer| reader.pointer.get(answer)?.as_list())
+                .unwrap_or_default();
+            if items.len() > 1
+                && seen.insert(items.as_ptr())
+                && !names::asks_for_order(&call.request)
+            {
+                lists.push(reader.shown(call).map(|fields| &**fields).collect());
+            }
         }
     }
+    lists
+}
 
-    pub fn insert(
-        &self,
-        entities: &mut Map<Name, Entity>,
-        key: Name,
-        entity: Entity,
-        rules: Rules,
-    ) {
-        // Among equals the newest goes where the highest does.
-        let is_before = |own: &Entity| match self.compare(&own.fields, &entity.fields, rules) {
-            Ordering::Equal => !matches!(
-                self,
-                Self::First
-                    | Self::Sorted {
-                        descending: true,
-                        ..
-                    }
-            ),
-            ordering => ordering.is_lt(),
+/// The fields that `list` may be sorted by, the likeliest first.
+fn candidate_fields<'l>(list: &[&'l Object], id_field: &Name) -> Vec<&'l Name> {
+    let mut candidates = Vec::new();
+    for (name, value) in list.first().copied().into_iter().flatten() {
+        let likelihood = if name == id_field && value.as_f64().is_some() {
+            Likelihood::NumericIdentity
+        } else if Clock::parse(value).is_some() {
+            Likelihood::Time
+        } else {
+            Likelihood::Other
         };
-        let at = entities.partition_point(|_, own| is_before(own));
-        entities.shift_insert(at, key, entity);
+        // Two of anything are in some order, so an unlikely field needs more values.
+        let fewest_values = match likelihood {
+            Likelihood::NumericIdentity | Likelihood::Time => 2,
+            Likelihood::Other => 3.max(list.len() / 2),
+        };
+        let values = Set::from_iter(
+            list.iter()
+                .filter_map(|fields| fields.get(name))
+                .filter_map(Json::to_text),
+        );
+        let number_count = values.iter().filter_map(|text| parse_decimal(text)).count();
+        let is_uniform = number_count == 0 || number_count == values.len();
+        if is_uniform && values.len() >= fewest_values {
+            candidates.push((likelihood, name));
+        }
     }
-
-    /// Whether a change of an entity moves it.
-    pub fn moves(&self, old: &Object, new: &Object) -> bool {
-        matches!(self, Self::Sorted { field, .. } if old.get(field) != new.get(field))
-    }
+    candidates.sort_by_key(|&(likelihood, _)| likelihood);
+    candidates.into_iter().map(|(_, name)| name).collect()
 }

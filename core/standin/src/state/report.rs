@@ -1,16 +1,15 @@
 //! The model, as the `environment-state` view gives it.
 
+use afterwire_api::value::{Map, Name, Object};
 use afterwire_base::prelude::*;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Model;
-use super::data::call::ToolId;
-use super::data::store::Place;
-use super::data::value::{Map, Name, Object};
-use super::reads::ReadPlan;
-use super::writes::rules::Rule;
-use super::writes::{Effect, Method, WritePlan};
+use super::data::store::{Entity, Place};
+use super::data::tool::ToolId;
+use super::reads::{DocumentPlan, ReadPlan};
+use super::writes::{Effect, Procedure, Target, WritePlan};
 
 const UNKNOWNS: [&str; 3] = [
     "The state establishes no authorization model.",
@@ -21,10 +20,11 @@ const UNKNOWNS: [&str; 3] = [
 #[derive(Serialize)]
 struct EntityRow<'m> {
     #[serde(rename = "type")]
-    name: &'m Name,
+    type_name: &'m Name,
     collection: &'m Name,
     id: &'m Name,
     fields: &'m Object,
+    /// By the tool's name.
     view_fields: Map<&'m Name, &'m Object>,
     record_ordinals: &'m [u64],
 }
@@ -32,8 +32,6 @@ struct EntityRow<'m> {
 #[derive(Serialize)]
 struct ReadRow<'m> {
     tool: &'m Name,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    with_parameter: &'m Option<Name>,
     #[serde(flatten)]
     plan: &'m ReadPlan,
 }
@@ -41,94 +39,117 @@ struct ReadRow<'m> {
 impl Model {
     /// The members of the result.
     pub fn report(&self) -> Value {
-        let timeline = &self.timeline;
-        let views: Vec<_> = self
+        let documents = self
             .reads
-            .iter()
-            .map(|(&tool, plan)| ReadRow {
-                tool: &timeline.tools[tool].name,
-                with_parameter: &timeline.tools[tool].variant,
-                plan,
-            })
-            .collect();
-        let documents = self.reads.values().filter_map(|plan| {
-            let ReadPlan::Document(own) = plan else { return None };
-            Some(json!({"path": own.path, "value": own.base.body.json(), "record_ordinals": own.checked_record_ordinals}))
+            .values()
+            .filter_map(ReadPlan::as_document)
+            .map(document_row);
+        let reads = self.reads.iter().map(|(&tool, plan)| ReadRow {
+            tool: self.tool_name(tool),
+            plan,
         });
+        let writes = self
+            .writes
+            .iter()
+            .map(|(&tool, plan)| self.write_row(tool, plan));
         json!({
-            "origin": timeline.origin,
-            "timeline": if timeline.is_timed { "start-time" } else { "record-order" },
+            "origin": self.timeline.origin,
+            "timeline": if self.timeline.is_timed { "start-time" } else { "record-order" },
             "types": self.types.all,
             "entities": self.entity_rows(),
-            "documents": documents.collect::<Vec<_>>(),
-            "views": views,
-            "writes": self.writes.iter().map(|(&tool, plan)| self.write_row(tool, plan)).collect::<Vec<_>>(),
-            "write_clock": timeline.write_clock().map(|own| own.to_string()),
+            "documents": Vec::from_iter(documents),
+            "views": Vec::from_iter(reads),
+            "writes": Vec::from_iter(writes),
+            "write_clock": self.timeline.write_clock.map(|time| time.to_string()),
             "coverage": self.coverage(),
             "unknowns": UNKNOWNS,
         })
     }
 
+    pub(crate) fn tool_name(&self, tool: ToolId) -> &Name {
+        &self.timeline.tools[tool].name
+    }
+
     fn entity_rows(&self) -> Vec<EntityRow<'_>> {
         let mut rows = Vec::new();
-        for (collection, own) in &self.initial.store.collections {
-            rows.extend(own.entities.iter().map(|(id, entity)| {
-                EntityRow {
-                    name: &self.types.all[own.kind].name,
-                    collection,
+        for (location, collection) in &self.initial.store.collections {
+            for (id, entity) in &collection.entities {
+                rows.push(EntityRow {
+                    type_name: &self.types.all[collection.type_id].name,
+                    collection: location,
                     id,
                     fields: &entity.fields,
-                    view_fields: entity
-                        .view_fields
-                        .iter()
-                        .map(|(tool, fields)| (&self.timeline.tools[*tool].name, fields))
-                        .collect(),
-                    record_ordinals: &self.initial.citations[&Place {
-                        collection: collection.clone(),
-                        key: id.clone(),
-                    }],
-                }
-            }));
+                    view_fields: self.view_fields_by_name(entity),
+                    record_ordinals: &self.initial.citations[&Place::new(location, id)],
+                });
+            }
         }
         rows
     }
 
+    fn view_fields_by_name<'m>(&'m self, entity: &'m Entity) -> Map<&'m Name, &'m Object> {
+        entity
+            .view_fields
+            .iter()
+            .map(|(tool, fields)| (self.tool_name(*tool), fields))
+            .collect()
+    }
+
     fn write_row(&self, tool: ToolId, plan: &WritePlan) -> Value {
-        let (effect, kind) = plan
-            .target
-            .as_ref()
-            .map_or((Effect::None, None), |own| (own.effect, own.kind()));
-        let method = plan.method.as_ref();
+        let effect = plan.target.as_ref().map(|target| target.effect);
+        let type_id = plan.target.as_ref().and_then(Target::type_id);
+        let created_type = type_id.filter(|_| effect == Some(Effect::Create));
+        let procedure = plan.procedure.as_ref();
         json!({
-            "tool": self.timeline.tools[tool].name,
-            "effect": effect,
-            "type": kind.map(|kind| &self.types.all[kind].name),
-            "served": plan.reason.is_none(),
-            "reason": plan.reason,
-            "exemplar_ordinal": plan.exemplar,
-            "observation": {"read": plan.observed_in},
+            "tool": self.tool_name(tool),
+            "effect": effect.map_or(json!("none"), |effect| json!(effect)),
+            "type": type_id.map(|type_id| &self.types.all[type_id].name),
+            "served": plan.withheld.is_none(),
+            "reason": plan.withheld,
+            "exemplar_ordinal": plan.exemplar_ordinal,
+            "observation": {"read": plan.read_back_ordinal},
             "contradicted_by": plan.contradicted_by,
-            "checked_record_ordinals": plan.checked,
-            "insert": kind.filter(|_| effect == Effect::Create).map(|kind| &self.placements[kind]),
-            "query": method.map(|own| Map::from_iter(own.first.query.iter().map(|pair| (&pair.name, &pair.value)))),
-            "body": method.map(body),
-            "fields": method.map(|own| &own.recipe.fields),
-            "unsettles": plan.unsettles,
+            "checked_record_ordinals": plan.confirmed_by,
+            "insert": created_type.map(|type_id| &self.placements[type_id]),
+            "query": procedure.map(query_row),
+            "body": procedure.map(body_row),
+            "fields": procedure.map(|procedure| &procedure.recipe.fields),
+            // The released view has this member. A write with a side effect is withheld, so it is always empty.
+            "unsettles": [],
         })
     }
 }
 
-fn body(Method { recipe, target, .. }: &Method) -> Value {
-    let echoes = recipe
-        .fields
-        .iter()
-        .filter(|own| target.effect == Effect::Create && matches!(own.rule, Rule::Echo(_)));
+fn document_row(plan: &DocumentPlan) -> Value {
     json!({
-        "members": Vec::from_iter(recipe.members.keys()),
+        "path": plan.path,
+        "value": plan.recorded.body.as_json(),
+        "record_ordinals": plan.checked_record_ordinals,
+    })
+}
+
+fn query_row(procedure: &Procedure) -> Map<&Name, &Name> {
+    procedure
+        .exemplar
+        .query
+        .iter()
+        .map(|pair| (&pair.name, &pair.value))
+        .collect()
+}
+
+fn body_row(Procedure { recipe, target, .. }: &Procedure) -> Value {
+    let defaults = if target.effect == Effect::Create {
+        recipe.defaults()
+    } else {
+        Map::default()
+    };
+    json!({
+        "members": recipe.members,
         "required": recipe.required,
         "fixed": recipe.fixed,
-        "defaults": Map::from_iter(echoes.filter_map(|own| Some((&own.field, own.otherwise.as_ref()?)))),
-        "envelope": Some(&target.envelope).filter(|own| !own.is_root()),
-        "open": recipe.is_open,
+        "defaults": defaults,
+        "envelope": (!target.envelope.is_root()).then_some(&target.envelope),
+        // The released view has this member. No write takes a member that was not recorded.
+        "open": false,
     })
 }

@@ -95,7 +95,8 @@ fn a_parameter_that_was_never_recorded_is_refused_with_the_nearest_recording() {
     let mut app = served(&books(
         "GET /books -> <1 2>\nGET /books?genre=sf&key=secret -> <1>",
     ));
-    let error = parsed(&app.send("GET /books?genre=sf&color=red"))["error"].take();
+    let error =
+        parsed(&app.send_without_estimates("GET /books?genre=sf&color=red"))["error"].take();
     crate::state::notation::assert_has(
         &error,
         "{reason:'unknown-query', nearest:{ordinal:1, method:'GET', path:'/books'}}",
@@ -341,14 +342,14 @@ fn a_value_is_converted_as_it_was_and_text_that_no_rule_makes_is_not_guessed() {
 #[test]
 fn what_a_write_changed_without_a_rule_is_refused_from_then_on() {
     let mut app = served(
-        "GET /summary -> {books:1}
+        "GET /summary -> {weight:17}
          GET /books -> [{id:1,a:0}]
          POST /books {a:1} -> 201 {id:2,a:1}
          GET /books -> [{id:1,a:0},{id:2,a:1}]
-         GET /summary -> {books:2}",
+         GET /summary -> {weight:52}",
     );
     app.check(
-        "GET /summary -> {books:1}\nPOST /books {a:1} -> 201 {id:2,a:1}\nPOST /books {a:2} -> 201 {id:3,a:2}",
+        "GET /summary -> {weight:17}\nPOST /books {a:1} -> 201 {id:2,a:1}\nPOST /books {a:2} -> 201 {id:3,a:2}",
     );
     assert_eq!(app.refusal("GET /summary"), "stale");
 }
@@ -406,7 +407,7 @@ fn a_fault_in_a_body_has_its_pointer_and_a_number_is_compared_with_numbers_only(
         ("{book:7}", 400, "/book"),
         ("{book:{year:'x'}}", 501, "/book/year"),
     ] {
-        let answer = app.send(&format!("POST /books {sent}"));
+        let answer = app.send_without_estimates(&format!("POST /books {sent}"));
         assert_eq!(
             (answer.status, &parsed(&answer)["error"]["pointer"]),
             (status, &pointer.into()),

@@ -1,6 +1,6 @@
 //! The state as a document, resets, and checkpoints.
 
-use afterwire_core::standin::Message;
+use afterwire_core::serving::Message;
 use serde_json::{Value, json};
 
 use super::{App, parsed, served};
@@ -8,8 +8,8 @@ use crate::state::notation::{assert_has, value};
 use crate::support::changed;
 
 const NOTES: &str = "GET /settings -> {theme:'dark'}
-    GET /notes/count?all=1 -> {n:1}
-    GET /notes/count?all=0 -> {n:1}
+    GET /notes/count?all=1 -> {n:'few'}
+    GET /notes/count?all=0 -> {n:'few'}
     GET /notes -> [{id:1,key:'a1b2c3d4e5f6',text:'a',at:'2020-01-01T00:00:00Z'}]
     GET /notes/9 -> 404 {}
     POST /notes {text:'b'} -> 201 {id:2,key:'f6e5d4c3b2a1',text:'b',at:'@5Z'}
@@ -136,7 +136,8 @@ fn the_state_cannot_grow_past_what_would_load() {
     let taken = std::iter::repeat_with(|| app.send(&create).status)
         .take_while(|&status| status == 201)
         .count();
-    assert_eq!((taken, app.refusal(&create)), (134, json!("state-full")));
+    assert_eq!(taken, 134);
+    assert_has(&parsed(&app.send(&create)), "{error:{reason:'state-full'}}");
 }
 
 #[test]
@@ -152,4 +153,71 @@ fn a_checkpoint_brings_a_new_stand_in_to_the_same_place() {
     ] {
         assert_eq!(other.send(call), app.send(call));
     }
+}
+
+const SHELVES: &str = "GET /authors -> [{id:1,name:'Ann'},{id:2,name:'Bo'}]
+    GET /books -> [{id:2,title:'B',author:{id:2,name:'Bo'},genre:{id:5,name:'sf'}},{id:1,title:'A',author:{id:1,name:'Ann'},genre:{id:5,name:'sf'}}]
+    GET /books/1/reviews -> [{id:1,text:'good'}]
+    GET /books/2/reviews -> [{id:2,text:'long'}]";
+
+#[test]
+fn fields_show_other_entities_as_answers_do_and_the_collection_says_where_they_are() {
+    let mut app = served(SHELVES);
+    let document = state(&mut app);
+    let expected = value(
+        "[{type:'authors',collection:'/authors',id:'1',fields:{id:1,name:'Ann'}},
+          {type:'authors',collection:'/authors',id:'2',fields:{id:2,name:'Bo'}},
+          {type:'books',collection:'/books',id:'1',fields:{id:1,title:'A',author:{id:1,name:'Ann'},genre:{id:5,name:'sf'}}},
+          {type:'books',collection:'/books',id:'2',fields:{id:2,title:'B',author:{id:2,name:'Bo'},genre:{id:5,name:'sf'}}},
+          {type:'reviews',collection:'/books/1/reviews',id:'1',fields:{id:1,text:'good'}},
+          {type:'reviews',collection:'/books/2/reviews',id:'2',fields:{id:2,text:'long'}}]",
+    );
+    assert_eq!(document["rea_state"]["entities"], expected);
+
+    let edited = changed(
+        document,
+        json!({
+            "/rea_state/entities/0/fields/name": "Anna",
+            "/rea_state/entities/3/fields/genre": {"id": 6, "name": "poems"},
+            "/rea_state/entities/5/collection": "/books/1/reviews",
+        }),
+    );
+    assert_eq!(
+        app.handle(Message::Load(edited.to_string().into())).status,
+        200
+    );
+    app.check(
+        "GET /books -> [{id:2,title:'B',author:{id:2,name:'Bo'},genre:{id:6,name:'poems'}},{id:1,title:'A',author:{id:1,name:'Anna'},genre:{id:5,name:'sf'}}]
+         GET /books/2/reviews -> []",
+    );
+    let moved = "GET /books/1/reviews -> [{id:1,text:'good'},{id:2,text:'long'}]";
+    assert_eq!(app.is_right(moved), Some(true));
+}
+
+#[test]
+fn a_document_of_the_first_release_has_its_lists_in_their_order_and_a_type_for_each_path() {
+    let mut app = served(
+        "GET /posts -> [{id:1},{id:2}]
+         GET /comments -> [{id:2,post:1,text:'b'},{id:1,post:2,text:'a'}]
+         GET /posts/1/comments -> [{id:2,post:1,text:'b'}]
+         GET /posts/2/comments -> [{id:1,post:2,text:'a'}]",
+    );
+    let document = value(
+        "{rea_state:{version:1, documents:[], entities:[
+          {type:'posts',collection:'/posts',id:'1',fields:{id:1}},
+          {type:'posts',collection:'/posts',id:'2',fields:{id:2}},
+          {type:'comments',collection:'/comments',id:'3',fields:{id:3,post:1,text:'c'}},
+          {type:'comments',collection:'/comments',id:'2',fields:{id:2,post:1,text:'b'}},
+          {type:'comments',collection:'/comments',id:'1',fields:{id:1,post:2,text:'a'}},
+          {type:'comments_2',collection:'/posts/1/comments',id:'3',fields:{id:3,post:1,text:'c'}},
+          {type:'comments_2',collection:'/posts/1/comments',id:'2',fields:{id:2,post:1,text:'b'}}]}}",
+    );
+    assert_eq!(
+        app.handle(Message::Load(document.to_string().into()))
+            .status,
+        200
+    );
+    app.check(
+        "GET /comments -> [{id:3,post:1,text:'c'},{id:2,post:1,text:'b'},{id:1,post:2,text:'a'}]",
+    );
 }

@@ -1,6 +1,6 @@
 //! Captures with more in them than a stand-in can learn.
 
-use afterwire_core::standin::Message;
+use afterwire_core::serving::Message;
 use serde_json::json;
 
 use super::{parsed, served};
@@ -50,7 +50,7 @@ fn a_graphql_query_without_state_is_still_no_write() {
 #[test]
 fn a_recorded_body_matches_in_any_order_of_members_but_not_of_items() {
     let mut app = served("POST /search {a:1,b:[2,3]} -> {hits:1}");
-    app.check_replay("POST /search {b:[2.0,3],a:1} -> {hits:1}");
+    app.check("POST /search {b:[2.0,3],a:1} -> {hits:1}");
     for body in ["{a:1,b:[3,2]}", "{a:'1',b:[2,3]}", "{b:1,a:[2,3]}", "{a:1}"] {
         assert_eq!(app.refusal(&format!("POST /search {body}")), "unknown-body");
     }

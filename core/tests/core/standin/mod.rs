@@ -1,12 +1,16 @@
 //! A stand-in, driven in the notation of [`crate::state`].
 
+mod applications;
 mod conventions;
+mod coverage;
 mod documents;
+mod estimates;
 mod large;
+mod random;
 mod replays;
 mod tools;
 
-use afterwire_core::standin::{Answer, Incoming, Message, Opening, Provenance, StandIn};
+use afterwire_core::serving::{Answer, Estimates, Incoming, Message, Opening, Provenance, StandIn};
 use afterwire_core::views::ViewSource;
 use serde_json::{Value, json};
 
@@ -17,6 +21,7 @@ pub const OWN: &str = "http://localhost:8080";
 
 pub struct App {
     world: Memory,
+    opening: Opening,
     stand_in: StandIn,
     pub has_credentials: bool,
 }
@@ -43,6 +48,18 @@ pub fn served_by(calls: &str, rules: &str) -> App {
     .unwrap()
 }
 
+/// That of the world's input.
+pub fn opening(estimates: Estimates) -> Opening {
+    Opening {
+        source: ViewSource::file(PATH.to_owned()),
+        later_visits: Vec::new(),
+        manifest_path: None,
+        origin: None,
+        replay_only: false,
+        estimates,
+    }
+}
+
 pub fn parsed(answer: &Answer) -> Value {
     serde_json::from_slice(&answer.body)
         .unwrap_or_else(|_| String::from_utf8_lossy(&answer.body).into())
@@ -55,13 +72,17 @@ impl App {
         replay_only: bool,
     ) -> afterwire_core::Result<Self> {
         let opening = Opening {
-            source: ViewSource::file(PATH.to_owned()),
             manifest_path: manifest.map(str::to_owned),
-            origin: None,
             replay_only,
+            ..opening(Estimates::Given)
         };
+        Self::open_with(world, opening)
+    }
+
+    pub fn open_with(world: Memory, opening: Opening) -> afterwire_core::Result<Self> {
         Ok(Self {
             stand_in: StandIn::open(&world, &opening)?,
+            opening,
             world,
             has_credentials: true,
         })
@@ -81,13 +102,14 @@ impl App {
             content_type: Some(
                 content_type.replace("text/plain", "application/x-www-form-urlencoded"),
             ),
+            headers: Vec::new(),
             has_credentials: self.has_credentials,
             body: text.into(),
         }))
     }
 
     /// The answer to a call, and whether it is the one that the line has.
-    fn compare(&mut self, line: &str) -> (Answer, bool) {
+    pub fn compare(&mut self, line: &str) -> (Answer, bool) {
         let expected = &crate::state::notation::entries(line)[0]["response"];
         let answer = self.send(line.split_once(" ->").unwrap().0);
         let text = expected["content"]["text"].as_str().unwrap();
@@ -132,17 +154,50 @@ impl App {
         self.check_from(Provenance::Replay, lines);
     }
 
-    /// The reason for a refusal, which must have changed nothing.
+    /// The answer to a call where no estimates are given, which must have changed nothing. Where they
+    /// are given, it must get no sure answer. The call leaves this stand-in as it was.
+    #[track_caller]
+    pub fn send_without_estimates(&mut self, call: &str) -> Answer {
+        let before = self.handle(Message::Checkpoint).body;
+        let estimate = self.send(call);
+        let is_sure = matches!(
+            estimate.source,
+            Some(Provenance::State | Provenance::Replay)
+        );
+        assert!(
+            !is_sure,
+            "{call} is sure of {} {}",
+            estimate.status,
+            parsed(&estimate)
+        );
+        self.handle(Message::Restore(before.clone()));
+
+        let opening = Opening {
+            estimates: Estimates::Unknown,
+            ..self.opening.clone()
+        };
+        let strict = StandIn::open(&self.world, &opening).unwrap();
+        let estimating = std::mem::replace(&mut self.stand_in, strict);
+        self.handle(Message::Restore(before.clone()));
+        let answer = self.send(call);
+        assert!(
+            self.handle(Message::Checkpoint).body == before,
+            "{call} changed something"
+        );
+        self.stand_in = estimating;
+        answer
+    }
+
+    /// The reason for which a call is refused where no estimates are given.
     #[track_caller]
     pub fn refusal(&mut self, call: &str) -> Value {
-        let (before, answer) = (self.handle(Message::Checkpoint), self.send(call));
+        let answer = self.send_without_estimates(call);
         assert_eq!(
             (answer.status, answer.source),
             (501, Some(Provenance::Refused)),
             "{call}: {}",
             parsed(&answer)
         );
-        assert_eq!(self.handle(Message::Checkpoint), before);
         parsed(&answer)["error"]["reason"].take()
     }
 

@@ -1,6 +1,6 @@
 //! When a recording is given, and how.
 
-use afterwire_core::standin::Message;
+use afterwire_core::serving::Message;
 use serde_json::json;
 
 use super::{App, OWN, parsed, served};
@@ -38,14 +38,15 @@ fn a_query_post_is_replayed_only_for_its_body_in_any_order_of_members() {
 }
 
 #[test]
-fn the_state_does_not_answer_for_what_a_replayed_write_changed() {
+fn the_state_is_not_sure_of_what_a_write_with_an_unread_body_changed() {
     let mut app = served(
         "GET /books -> [{id:1,n:0},{id:2,n:0}]
          GET /books/1 -> {id:1,n:0}
-         PUT /books/1 n=5 -> {}
+         PUT /books/1 <n>5</n> -> {}
          GET /books/1 -> {id:1,n:5}",
     );
-    app.check_replay("PUT /books/1 n=5 -> {}\nGET /books/1 -> {id:1,n:5}");
+    app.check("PUT /books/1 <n>5</n> -> {}\nGET /books/1 -> {id:1,n:5}");
+    app.send("PUT /books/1 <n>6</n>");
     app.check("GET /books/2 -> {id:2,n:0}");
     assert_eq!(app.refusal("GET /books"), "stale");
 }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use afterwire_core::standin::{Answer, Incoming, Message, Opening, StandIn};
+use afterwire_core::serving::{Answer, Estimates, Incoming, Message, Opening, StandIn};
 use afterwire_core::views::ViewSource;
 use serde_json::Value;
 
@@ -66,9 +66,11 @@ impl Library {
         let world = Memory::with_input(FIRST_VISIT);
         let opening = Opening {
             source: ViewSource::file(PATH.to_owned()),
+            later_visits: Vec::new(),
             manifest_path: None,
             origin: None,
             replay_only: false,
+            estimates: Estimates::Given,
         };
         let stand_in = StandIn::open(&world, &opening).unwrap();
         Self { world, stand_in }
@@ -109,6 +111,7 @@ fn incoming_request(request: &Value) -> Incoming {
         target: format!("/{path_and_query}"),
         origin: "http://localhost".to_owned(),
         content_type: Some("application/json".to_owned()),
+        headers: Vec::new(),
         has_credentials: true,
         body: body.into(),
     }

@@ -37,6 +37,8 @@ pub(in crate::conventions) struct Memory {
     seen_fields: Set<Name>,
     /// Each `__typename` that was answered.
     concrete_types: Set<Name>,
+    /// Each type condition that an object did not meet, with the type of that object.
+    unmet_conditions: Set<(Name, Name)>,
     /// The `__typename` of the objects that the fields of each name gave, unless they gave several.
     types_by_field: Map<Name, Option<Name>>,
     /// By the name of a nested field that is a call: the objects that it was seen on.
@@ -154,6 +156,10 @@ impl Memory {
             }
             for child in &field.children {
                 let Some(member) = object.get(&child.key) else {
+                    // It is of another type than this object, and the application took it.
+                    self.observe_field(child, &Json::Null);
+                    self.unmet_conditions
+                        .extend(child.condition.clone().zip(typename.clone()));
                     continue;
                 };
                 self.observe_field(child, member);
@@ -185,8 +191,9 @@ impl Memory {
     /// Whether an object of that type has a field that is selected under `condition`. An interface is taken to hold.
     pub(super) fn is_selected_on(&self, field: &Field, typename: Option<&Name>) -> bool {
         match (&field.condition, typename) {
-            (Some(condition), Some(typename)) => {
-                condition == typename || !self.concrete_types.contains(condition)
+            (Some(condition), Some(typename)) if condition != typename => {
+                let pair = (condition.clone(), typename.clone());
+                !self.concrete_types.contains(condition) && !self.unmet_conditions.contains(&pair)
             }
             _ => true,
         }

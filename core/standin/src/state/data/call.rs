@@ -1,271 +1,32 @@
-//! Requests and answers, whether recorded or served, and the tools that they belong to.
+//! Requests and responses, whether recorded or served.
 
-use alloc::rc::Rc;
-
-use afterwire_api::Rules;
+use afterwire_api::value::{Json, Name, Object};
 use afterwire_base::prelude::*;
+use afterwire_base::tree::{Arena, Value};
+use afterwire_base::{json, limits};
 use jiff::Timestamp;
-use percent_encoding::percent_decode_str;
 
-use super::path::Path;
-use super::value::{Json, Name, Object};
+use super::location;
+use super::tool::ToolId;
 
-pub type ToolId = usize;
+/// A call's index in the timeline.
+pub type Position = usize;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Segment {
-    Literal(Name),
-    /// With what follows its value, as in `{id}:cancel`.
-    Parameter {
-        name: Name,
-        suffix: Name,
-    },
-}
-
-impl Segment {
-    pub fn literal(&self) -> Option<&Name> {
-        if let Self::Literal(text) = self {
-            Some(text)
-        } else {
-            None
-        }
-    }
-
-    /// Whether it is a parameter and nothing more.
-    pub fn is_open(&self) -> bool {
-        matches!(self, Self::Parameter { suffix, .. } if suffix.is_empty())
-    }
-
-    /// Whether the two take the same values, whatever their parameters are called.
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.literal() == other.literal() && self.is_open() == other.is_open()
-    }
-}
-
-/// Whether two templates take the same paths.
-pub fn is_same_template(own: &[Segment], other: &[Segment]) -> bool {
-    own.len() == other.len() && own.iter().zip(other).all(|(own, other)| own.is_like(other))
-}
-
-/// Whether a template takes a path.
-pub fn fits(template: &[Segment], segments: &[Name]) -> bool {
-    template.len() == segments.len()
-        && template
-            .iter()
-            .zip(segments)
-            .all(|(own, segment)| match own {
-                Segment::Literal(text) => text == segment,
-                Segment::Parameter { suffix, .. } => {
-                    segment.len() > suffix.len() && segment.ends_with(&**suffix)
-                }
-            })
-}
-
-#[derive(Clone)]
-pub struct Tool {
-    pub name: Name,
-    pub method: Name,
-    pub path_template: String,
-    /// The names of its parameters, in order.
-    pub parameters: Vec<String>,
-    /// Without the empty ones.
-    pub segments: Vec<Segment>,
-    /// Its calls, by their places in the timeline.
-    pub calls: Vec<usize>,
-    /// Of a second form of the tool with the same name: the query parameter that asks for it.
-    pub variant: Option<Name>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub enum Body {
-    #[default]
-    Empty,
-    Json(Json),
-    /// A short answer that is no JSON, such as `Not Found`.
-    Text(Name),
-    Unusable,
-}
-
-impl Body {
-    pub fn json(&self) -> Option<&Json> {
-        if let Self::Json(value) = self {
-            Some(value)
-        } else {
-            None
-        }
-    }
-}
-
-/// A query parameter.
-#[derive(Debug, Clone)]
-pub struct Pair {
-    pub name: Name,
-    pub value: Name,
-    /// Both, as they were sent.
-    pub raw: Name,
-}
-
-impl PartialEq for Pair {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.name, &self.value) == (&other.name, &other.value)
-    }
-}
-
-/// A request.
-#[derive(Debug, Clone)]
-pub struct Ask {
-    pub method: Name,
-    /// As it was sent.
-    pub path: Name,
-    /// Decoded, and without the empty ones.
-    pub segments: Box<[Name]>,
-    pub query: Box<[Pair]>,
-    /// The path and the query in one spelling, whatever the order of the names.
-    pub line: Name,
-    pub body: Body,
-}
-
-impl Ask {
-    /// `keep` makes a name of each text.
-    pub fn new(
-        method: &str,
-        path: &str,
-        query: &str,
-        rules: Rules,
-        keep: &mut dyn FnMut(&str) -> Name,
-    ) -> Self {
-        let segments: Box<[_]> = segments(path, rules)
-            .map(|segment| keep(&segment))
-            .collect();
-        let pairs = query.split('&').filter_map(|raw| {
-            let (name, value) = form_urlencoded::parse(raw.as_bytes()).next()?;
-            Some(Pair {
-                name: keep(&name),
-                value: keep(&value),
-                raw: keep(raw),
-            })
-        });
-        let query: Box<[_]> = pairs.collect();
-        let mut sorted: Vec<_> = query.iter().collect();
-        sorted.sort_by_key(|pair| &pair.name);
-        let mut line = location(&segments);
-        for (index, pair) in sorted.iter().enumerate() {
-            line.push(if index == 0 { '?' } else { '&' });
-            line.push_str(&encoded(&pair.name, &pair.value));
-        }
-        Self {
-            method: keep(method),
-            path: keep(path),
-            line: keep(&line),
-            segments,
-            query,
-            body: Body::Empty,
-        }
-    }
-
-    /// The path in one spelling.
-    pub fn location(&self) -> &str {
-        self.line
-            .split_once('?')
-            .map_or(&self.line, |(location, _)| location)
-    }
-
-    /// The query in one spelling.
-    pub fn query_key(&self) -> &str {
-        self.line.split_once('?').map_or("", |(_, query)| query)
-    }
-}
-
-/// `name=value`, as a query has it.
-pub fn encoded(name: &str, value: &str) -> String {
-    form_urlencoded::Serializer::new(String::new())
-        .append_pair(name, value)
-        .finish()
-}
-
-/// The segments that name something. Under the extended rules a last `.json` does not.
-pub fn segments(path: &str, rules: Rules) -> impl Iterator<Item = Cow<'_, str>> {
-    let path = path
-        .strip_suffix(".json")
-        .filter(|_| rules == Rules::Extended)
-        .unwrap_or(path);
-    path.split('/')
-        .filter(|own| !own.is_empty())
-        .map(|own| percent_decode_str(own).decode_utf8_lossy())
-}
-
-/// The path of those segments, by which the state knows a collection or a document.
-pub fn location(segments: &[Name]) -> String {
-    let path: String = segments.iter().map(|segment| below("", segment)).collect();
-    if path.is_empty() { "/".into() } else { path }
-}
-
-/// The location of a segment under another location.
-pub fn below(location: &str, segment: &str) -> String {
-    let segment = segment
-        .replace('%', "%25")
-        .replace('/', "%2F")
-        .replace('?', "%3F");
-    format!("{}/{segment}", location.trim_end_matches('/'))
-}
-
-/// A location, and each one above it.
-pub fn ancestors(location: &str) -> impl Iterator<Item = &str> {
-    core::iter::successors(Some(location), |own| {
-        Some(own.rsplit_once('/')?.0).filter(|rest| !rest.is_empty())
-    })
-}
-
-/// An answer.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Reply {
-    /// 0 if none came.
-    pub status: u16,
-    pub content_type: Option<Name>,
-    /// Those that tell of paging or of a new entity, with their names in lower case.
-    pub headers: Vec<(Name, Name)>,
-    pub body: Body,
-}
-
-impl Reply {
-    pub fn is_success(&self) -> bool {
-        (200..300).contains(&self.status)
-    }
-
-    /// Whether it says that there is no such entity.
-    pub fn is_absence(&self) -> bool {
-        [400, 404, 410].contains(&self.status)
-            || (self.is_success() && self.body == Body::Json(Json::Null))
-    }
-
-    pub fn header(&self, name: &str) -> Option<&Name> {
-        self.headers
-            .iter()
-            .find(|(own, _)| &**own == name)
-            .map(|(_, value)| value)
-    }
-
-    /// The body, with a text as a string.
-    pub fn value(&self) -> Option<Json> {
-        if let Body::Text(text) = &self.body {
-            Some(Json::Text(text.clone()))
-        } else {
-            self.body.json().cloned()
-        }
-    }
-
-    /// Another body with this status and type.
-    pub fn with(&self, body: Json) -> Self {
-        Self {
-            status: self.status,
-            content_type: self.content_type.clone(),
-            headers: Vec::new(),
-            body: match (&self.body, body) {
-                (Body::Text(_), Json::Text(text)) => Body::Text(text),
-                (_, body) => Body::Json(body),
-            },
-        }
-    }
+/// A recorded request and its response.
+pub struct Call {
+    /// That of its record.
+    pub ordinal: u64,
+    pub position: Position,
+    /// `None` if the manifest excludes it, as it does pages and scripts.
+    pub tool: Option<ToolId>,
+    pub purpose: Purpose,
+    pub started: Option<Timestamp>,
+    /// When it ran: in microseconds or, if the capture is not timed, by its position.
+    pub span: core::ops::Range<i64>,
+    /// Whether its URL was redacted, so that it may have gone anywhere.
+    pub has_unknown_target: bool,
+    pub request: Request,
+    pub response: Response,
 }
 
 /// What a call does to the state.
@@ -277,81 +38,173 @@ pub enum Purpose {
     Query,
     /// It may have changed the state.
     Write,
-    /// A login or its like, under the extended rules.
-    Session,
     /// A write that failed, or another method.
     Idle,
 }
 
-/// A recorded request and its answer.
-pub struct Call {
-    pub ordinal: u64,
-    pub tool: Option<ToolId>,
-    pub purpose: Purpose,
-    pub started: Option<Timestamp>,
-    /// When it began and ended: microseconds or, where the capture is not timed, its place.
-    pub span: (i64, i64),
-    /// Whether its URL was redacted, so that it may have been to anywhere.
-    pub is_aimless: bool,
-    pub ask: Ask,
-    pub reply: Reply,
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub method: Name,
+    /// Decoded, and without the empty ones.
+    pub segments: Box<[Name]>,
+    pub query: Box<[QueryPair]>,
+    /// The path and the query in one spelling: `/books/?b=2&a=1` has the line `/books?a=1&b=2`.
+    pub line: Name,
+    pub body: Body,
+}
+
+/// One `name=value` of a query, decoded.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct QueryPair {
+    pub name: Name,
+    pub value: Name,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Response {
+    /// 0 if none came.
+    pub status: u16,
+    pub content_type: Option<Name>,
+    pub body: Body,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum Body {
+    #[default]
+    Empty,
+    Json(Json),
+    /// It is no JSON, is too long, or has something that would not be served as it was recorded.
+    Unusable,
 }
 
 impl Call {
     /// The value that it was answered with, if it succeeded.
     pub fn answer(&self) -> Option<&Json> {
-        self.reply.body.json().filter(|_| self.reply.is_success())
+        self.response
+            .body
+            .as_json()
+            .filter(|_| self.response.is_success())
     }
 
-    /// The object at `pointer` in that.
-    pub fn object_at(&self, pointer: &Path) -> Option<&Rc<Object>> {
-        pointer.get(self.answer()?)?.object()
+    /// Whether it had finished when `other` began.
+    pub fn precedes(&self, other: &Self) -> bool {
+        self.position < other.position && self.span.end <= other.span.start
     }
 }
 
-/// Why the state does not answer a request.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Refusal {
-    pub reason: &'static str,
-    pub message: String,
-    /// The place in the request's body.
-    pub pointer: Option<Path>,
+impl Request {
+    /// A request without a body. `keep` makes a name of each text.
+    pub fn new(method: &str, path: &str, query: &str, keep: &mut dyn FnMut(&str) -> Name) -> Self {
+        let segments: Box<[Name]> = location::segments(path)
+            .map(|segment| keep(&segment))
+            .collect();
+        let query: Box<[QueryPair]> = form_urlencoded::parse(query.as_bytes())
+            .map(|(name, value)| QueryPair {
+                name: keep(&name),
+                value: keep(&value),
+            })
+            .collect();
+        Self {
+            method: keep(method),
+            line: keep(&spell_line(&segments, &query)),
+            segments,
+            query,
+            body: Body::Empty,
+        }
+    }
+
+    /// The path of its line.
+    pub fn location(&self) -> &str {
+        self.line
+            .split_once('?')
+            .map_or(&self.line, |(location, _)| location)
+    }
+
+    /// The query of its line.
+    pub fn sorted_query(&self) -> &str {
+        self.line.split_once('?').map_or("", |(_, query)| query)
+    }
+
+    pub fn query_names(&self) -> impl Iterator<Item = &str> {
+        self.query.iter().map(|pair| &*pair.name)
+    }
+
+    pub fn has_parameter(&self, wanted: &str) -> bool {
+        self.query_names().any(|name| name == wanted)
+    }
 }
 
-/// The reason for a body that no application of this kind would take.
-pub const MALFORMED: &str = "malformed-body";
+fn spell_line(segments: &[Name], query: &[QueryPair]) -> String {
+    let location = location::from_segments(segments);
+    if query.is_empty() {
+        return location;
+    }
+    let mut pairs = Vec::from_iter(query.iter().map(|pair| (&*pair.name, &*pair.value)));
+    pairs.sort_by_key(|&(name, _)| name);
+    let query = form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(pairs)
+        .finish();
+    format!("{location}?{query}")
+}
 
-impl Refusal {
-    pub fn new(reason: &'static str, message: impl Into<String>) -> Self {
+impl Response {
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// Whether it says that there is no such entity.
+    pub fn is_absence(&self) -> bool {
+        let is_null = self.is_success() && self.body == Body::Json(Json::Null);
+        is_null || [400, 404, 410].contains(&self.status)
+    }
+
+    /// Another body, with this status and type.
+    pub fn with_body(&self, body: Json) -> Self {
         Self {
-            reason,
-            message: message.into(),
-            pointer: None,
+            status: self.status,
+            content_type: self.content_type.clone(),
+            body: Body::Json(body),
         }
     }
+}
 
-    pub fn parameter(name: &str) -> Self {
-        Self::new(
-            "unknown-query",
-            format!("no recording shows what the parameter `{name}` does with that value"),
-        )
+impl Body {
+    /// The body with this text.
+    pub fn parse(text: &str) -> Self {
+        let text = text.trim_start_matches('\u{feff}');
+        if text.len() > limits::STATE_BODY_BYTES {
+            return Self::Unusable;
+        }
+        let arena = Arena::new();
+        let value = json::parse(text, &arena, limits::NESTING).ok();
+        value
+            .and_then(usable_json)
+            .map_or(Self::Unusable, Self::Json)
     }
 
-    pub fn member(name: &str, fault: &str) -> Self {
-        Self {
-            pointer: Some(Path::of(&name.into())),
-            ..Self::new("unknown-body", format!("the member `{name}` {fault}"))
+    pub fn as_json(&self) -> Option<&Json> {
+        match self {
+            Self::Json(value) => Some(value),
+            Self::Empty | Self::Unusable => None,
         }
     }
+}
 
-    pub fn unseen(what: &str) -> Self {
-        Self::new("unknown-data", format!("no recording shows {what}"))
-    }
-
-    pub fn unsettled() -> Self {
-        Self::new(
-            "stale",
-            "an earlier write may have changed this in a way that no recording shows",
-        )
+/// `None` if the value has a number that a float does not hold exactly, or a member named `__proto__`.
+fn usable_json(value: Value<'_>) -> Option<Json> {
+    match value {
+        Value::Null => Some(Json::Null),
+        Value::Bool(is_true) => Some(is_true.into()),
+        Value::Number(number) if number.is_safe() => number.literal.parse().ok().map(Json::Number),
+        Value::Number(_) => None,
+        Value::Array(items) => items.iter().copied().map(usable_json).collect(),
+        Value::Object(members) => {
+            let mut object = Object::default();
+            for member in members {
+                object.insert(Name::from(&*member.name.get()), usable_json(member.value)?);
+            }
+            (!object.contains_key("__proto__")).then(|| object.into())
+        }
+        _ => Some(Json::from(&*value.text()?)),
     }
 }

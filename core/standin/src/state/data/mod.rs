@@ -2,10 +2,9 @@
 
 pub mod call;
 pub mod clock;
-pub mod mould;
-pub mod path;
-pub mod pool;
+pub mod location;
+pub mod refusal;
+pub mod spelling;
 pub mod store;
-pub mod text;
-pub mod trim;
-pub mod value;
+pub mod template;
+pub mod tool;

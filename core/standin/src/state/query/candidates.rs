@@ -1,263 +1,124 @@
-//! The roles that a parameter may have on one line, the likeliest first. A new role is a row in [`SOURCES`].
+//! The roles that a parameter may have on one recorded line.
 
-use afterwire_api::Rules;
+use afterwire_api::value::{Json, Name};
+use afterwire_api::words::singular;
 use afterwire_base::prelude::*;
 
-use super::fields::{Fields, is_named_like};
-use super::learn::Listing;
-use super::role::{Demand, Role};
-use super::test::{Comparison, Test, is_true};
-use super::{Parameter, names};
-use crate::state::data::path::Path;
-use crate::state::data::text::{is_among, is_url, mentions, words};
-use crate::state::data::value::{Json, Object};
+use super::condition::Condition;
+use super::order::Direction;
+use super::role::Role;
+use super::{Listing, Parameter, Selection, names};
+use crate::state::data::spelling::{is_among, is_url, mentions, stem};
 
-pub struct Case<'c> {
-    pub parameter: &'c Parameter,
-    pub listing: &'c Listing<'c>,
-    pub fields: &'c Fields,
-}
+type NameTest = fn(&str) -> bool;
 
-const SOURCES: [fn(&Case<'_>) -> Vec<Role>; 7] =
-    [wildcard, order, paging, selection, search, filters, inert];
+/// The roles that a name suggests by itself, the likeliest first.
+const ROLES_BY_NAME: &[(NameTest, Role)] = &[
+    (names::directs, Role::Direction),
+    (names::sorts, Role::Sort),
+    (names::limits, Role::Limit),
+    (names::offsets, Role::Offset),
+    (names::numbers_page, Role::Page { first: 1 }),
+    (names::numbers_page, Role::Page { first: 0 }),
+];
 
-/// Only those whose tests every listed entity passes.
-pub fn candidates(case: &Case<'_>) -> Vec<Role> {
-    let mut roles = Vec::new();
-    for role in SOURCES.iter().flat_map(|source| source(case)) {
-        let mut demand = Demand::default();
-        if !roles.contains(&role)
-            && role
-                .apply(case.parameter, &mut demand, case.fields)
-                .is_some()
-            && case
-                .listed()
-                .all(|row| demand.tests.iter().all(|test| test.passes(row)))
-        {
-            roles.push(role);
-        }
+/// The roles that suit the parameter's value and all that was listed, the likeliest first. `fields` are those of
+/// the type.
+pub fn candidates(parameter: &Parameter, listing: &Listing<'_>, fields: &[Name]) -> Vec<Role> {
+    let by_name = ROLES_BY_NAME
+        .iter()
+        .filter(|(suggests, _)| suggests(&parameter.name));
+    let mut roles = Vec::from_iter(by_name.map(|(_, role)| role.clone()));
+    if names::searches(&parameter.name) {
+        roles.extend(search(parameter, listing, fields));
+    } else if !orders(parameter) && !pages(parameter) && !names::selects(&parameter.name) {
+        roles.extend(filters(parameter, listing, fields));
     }
+    if may_be_inert(parameter) {
+        roles.push(Role::Inert);
+    }
+    roles.retain(|role| suits(role, parameter, listing, fields));
     roles
 }
 
-/// Whether a filter's name says nothing of its field, so that only two values that agree can prove it.
-pub fn is_guess(name: &crate::state::data::value::Name, role: &Role, fields: &Fields) -> bool {
-    let Role::Filter { field, .. } = role else {
+/// Whether a parameter is named like a field, as `shelf` and `shelf_id` are like `shelf`.
+pub fn is_named_like(parameter: &str, field: &str) -> bool {
+    stem(parameter) == stem(field) || singular(parameter) == singular(field)
+}
+
+fn suits(role: &Role, parameter: &Parameter, listing: &Listing<'_>, fields: &[Name]) -> bool {
+    let mut selection = Selection::default();
+    if role.apply(parameter, fields, &mut selection).is_none() {
         return false;
+    }
+    let is_met_by_all = |condition: &Condition| {
+        listing
+            .listed_fields()
+            .all(|entity| condition.is_met_by(entity))
     };
-    let is_spelled = || {
-        fields.rules == Rules::Extended
-            && fields.comparisons(name).iter().any(|(own, _)| own == field)
+    selection.conditions.iter().all(is_met_by_all)
+}
+
+/// A search of the fields that have the term. A URL often repeats a title, so it counts only if nothing else has
+/// the term.
+fn search(parameter: &Parameter, listing: &Listing<'_>, fields: &[Name]) -> Option<Role> {
+    let term = parameter.text();
+    let has_term = |field: &Name| {
+        let condition = Condition::search(vec![field.clone()], &term);
+        listing
+            .listed_fields()
+            .any(|entity| condition.is_met_by(entity))
     };
-    !is_named_like(name, field) && !is_spelled()
-}
-
-impl Case<'_> {
-    fn listed(&self) -> impl Iterator<Item = &Object> + Clone {
-        self.listing
-            .listed
-            .iter()
-            .map(|&at| self.listing.rows.fields[at])
-    }
-
-    fn is_extended(&self) -> bool {
-        self.fields.rules == Rules::Extended
-    }
-
-    fn orders(&self) -> bool {
-        let name = &self.parameter.name;
-        names::sorts(name, self.fields.rules)
-            || (names::directs(name) && names::direction(&self.parameter.joined()).is_some())
-    }
-
-    fn pages(&self) -> bool {
-        [names::limits, names::offsets, names::pages]
-            .iter()
-            .any(|is| is(&self.parameter.name, self.fields.rules))
-    }
-}
-
-fn wildcard(case: &Case<'_>) -> Vec<Role> {
-    let value = case.parameter.joined().to_lowercase();
-    let role = if value.is_empty() {
-        Some(Role::Inert)
-    } else {
-        is_among(&value, "all any * both").then_some(Role::Unfiltered)
+    let has_url = |field: &Name| {
+        let values = listing
+            .listed_fields()
+            .filter_map(|entity| entity.get(field));
+        values.filter_map(Json::as_str).any(is_url)
     };
-    role.filter(|_| case.is_extended()).into_iter().collect()
-}
-
-fn order(case: &Case<'_>) -> Vec<Role> {
-    let name = &case.parameter.name;
-    let inner = name
-        .split_once('[')
-        .filter(|(first, _)| case.is_extended() && names::sorts(first, Rules::Extended));
-    let by = inner.and_then(|(_, rest)| case.fields.named(rest.strip_suffix(']')?));
-    let roles = [
-        (names::directs(name) || (case.is_extended() && names::sorts(name, Rules::Extended)))
-            .then_some(Role::Direction),
-        names::sorts(name, case.fields.rules).then_some(Role::Sort),
-        by.map(|field| Role::SortBy {
-            field: field.clone(),
-        }),
-    ];
-    roles.into_iter().flatten().collect()
-}
-
-fn paging(case: &Case<'_>) -> Vec<Role> {
-    let (name, rules) = (&case.parameter.name, case.fields.rules);
-    let roles = [
-        (names::limits(name, rules), Role::Limit),
-        (names::offsets(name, rules), Role::Offset),
-        (names::pages(name, rules), Role::Page { first: 1 }),
-        (names::pages(name, rules), Role::Page { first: 0 }),
-        (case.is_extended() && names::ends(name), Role::End),
-        (
-            case.is_extended() && mentions(name, "after cursor marker"),
-            Role::After,
-        ),
-    ];
-    roles
-        .into_iter()
-        .filter_map(|(fits, role)| fits.then_some(role))
-        .collect()
-}
-
-fn selection(case: &Case<'_>) -> Vec<Role> {
-    let value = case.parameter.joined();
-    let named: Vec<_> = value
-        .split(',')
-        .filter_map(|own| case.fields.named(own.trim()))
-        .collect();
-    let is_reduced = || {
-        case.listing
-            .shown
-            .iter()
-            .zip(case.listed())
-            .any(|(shown, row)| shown.members().count() < row.len())
-    };
-    if !case.is_extended()
-        || named.is_empty()
-        || !(names::selects(&case.parameter.name) || is_reduced())
-    {
-        return Vec::new();
-    }
-    let shown = case
-        .listing
-        .shown
+    let (urls, texts): (Vec<_>, Vec<_>) = fields
         .iter()
-        .flat_map(Json::members)
-        .map(|(name, _)| name);
-    let mut always: Vec<_> = shown
-        .filter(|&name| named.iter().all(|own| own.0[0] != *name))
+        .filter(|field| has_term(field))
         .cloned()
-        .collect();
-    always.sort();
-    always.dedup();
-    vec![Role::Select { always }]
+        .partition(has_url);
+    let fields = if texts.is_empty() { urls } else { texts };
+    (!fields.is_empty()).then_some(Role::Search { fields })
 }
 
-fn search(case: &Case<'_>) -> Vec<Role> {
-    if !names::searches(&case.parameter.name, case.fields.rules) {
-        return Vec::new();
-    }
-    let term = case.parameter.joined();
-    let matches = |field: &Path, row: &Object| Test::search([field], &term).passes(row);
-    let matched = case
-        .fields
-        .paths
+/// A filter on each field, those that the parameter is named like first.
+fn filters(
+    parameter: &Parameter,
+    listing: &Listing<'_>,
+    fields: &[Name],
+) -> impl Iterator<Item = Role> {
+    let (mut candidates, others): (Vec<_>, Vec<_>) = fields
         .iter()
-        .filter(|field| case.listed().any(|row| matches(field, row)));
-    let is_link = |field: &Path| {
-        case.listed()
-            .any(|row| field.any(row, &|own| own.str().is_some_and(is_url)))
-    };
-    let (links, texts): (Vec<_>, Vec<_>) = matched.cloned().partition(is_link);
-    let mut choices = vec![if texts.is_empty() { links } else { texts }];
-    if case.is_extended() {
-        // Fields that find all that is listed between them make the rest needless, and so unproven.
-        let mut needed = choices[0].clone();
-        let strays = |field: &Path| {
-            case.listing
-                .rows
-                .fields
-                .iter()
-                .filter(|row| matches(field, row))
-                .count()
-        };
-        needed
-            .sort_by_cached_key(|field| (field.0.len(), strays(field) > case.listing.listed.len()));
-        for at in (0..needed.len()).rev() {
-            let others = Test::search(needed[..at].iter().chain(&needed[at + 1..]), &term);
-            if case.listed().all(|row| others.passes(row)) {
-                needed.remove(at);
-            }
-        }
-        choices.insert(0, needed);
-    }
-    choices
-        .into_iter()
-        .filter(|fields| !fields.is_empty())
-        .map(|fields| Role::Search { fields })
-        .collect()
-}
-
-fn filters(case: &Case<'_>) -> Vec<Role> {
-    let (name, fields) = (&case.parameter.name, case.fields);
-    if case.orders()
-        || names::selects(name)
-        || (!case.is_extended() && (case.pages() || names::searches(name, fields.rules)))
-    {
-        return Vec::new();
-    }
-    let filter = |field: &Path, comparison| Role::Filter {
-        field: field.clone(),
-        comparison,
-    };
-    let mut roles = Vec::new();
-    if case.is_extended() {
-        roles.push(Role::Expression);
-        for (field, comparison) in fields.comparisons(name) {
-            roles.extend(
-                (comparison == Comparison::EQUALS).then(|| Role::PrefixedFilter {
-                    field: field.clone(),
-                }),
-            );
-            roles.extend(comparison.readings().map(|own| filter(&field, own)));
-        }
-    }
-    let (named, others): (Vec<_>, Vec<_>) = fields
-        .paths
-        .iter()
-        .partition(|field| is_named_like(name, field));
-    roles.extend(
-        named
-            .into_iter()
-            .map(|field| filter(field, Comparison::EQUALS)),
-    );
+        .cloned()
+        .partition(|field| is_named_like(&parameter.name, field));
     // Every field would explain an empty list.
-    if !case.listing.listed.is_empty() && !case.pages() {
-        let hinted = words(name)
-            .iter()
-            .rev()
-            .find_map(|word| Comparison::spelled(word))
-            .filter(|_| case.is_extended());
-        for comparison in hinted.into_iter().chain([Comparison::EQUALS]) {
-            roles.extend(others.iter().map(|field| filter(field, comparison)));
-        }
+    if !listing.listed.is_empty() {
+        candidates.extend(others);
     }
-    roles
+    candidates.into_iter().map(|field| Role::Filter { field })
 }
 
-fn inert(case: &Case<'_>) -> Vec<Role> {
-    let reverses =
-        mentions(&case.parameter.name, "reverse reversed") && is_true(&case.parameter.joined());
-    match (
-        case.orders() || reverses || (case.pages() && case.parameter.integer().is_none()),
-        case.is_extended(),
-    ) {
-        (true, _) => Vec::new(),
-        (false, false) => vec![Role::Inert],
-        (false, true) => vec![Role::Inert, Role::Unfiltered],
-    }
+/// A parameter that plainly asks for an order or a page does something, even where one list does not show it.
+fn may_be_inert(parameter: &Parameter) -> bool {
+    let is_true = is_among(
+        &parameter.text().to_ascii_lowercase(),
+        &["", "true", "1", "yes", "on"],
+    );
+    let reverses = mentions(&parameter.name, &["reverse", "reversed"]) && is_true;
+    let pages_oddly = pages(parameter) && parameter.integer().is_none();
+    !orders(parameter) && !reverses && !pages_oddly
+}
+
+fn orders(parameter: &Parameter) -> bool {
+    let is_direction =
+        names::directs(&parameter.name) && Direction::parse(&parameter.text()).is_some();
+    is_direction || names::sorts(&parameter.name)
+}
+
+fn pages(parameter: &Parameter) -> bool {
+    let name = &parameter.name;
+    names::limits(name) || names::offsets(name) || names::numbers_page(name)
 }

@@ -1,140 +1,148 @@
-//! What a parameter's name suggests that it does. A recording then has to bear that out.
+//! What a parameter's name suggests that it does.
 
-use afterwire_api::Rules;
 use afterwire_base::prelude::*;
 
-use crate::state::data::call::Ask;
-use crate::state::data::text::{is_among, mentions, words};
+use crate::state::data::call::Request;
+use crate::state::data::spelling::{is_among, mentions, words};
 
-/// A name's words, without those that only group parameters, as in `page[size]` and `filter[limit]`.
-fn core(name: &str) -> String {
-    let mut words = words(name);
-    words.retain(|word| word.parse::<u8>().is_err());
-    let is_grouped = name.contains(['[', '.']) && words.len() > 1;
-    words[usize::from(
-        is_grouped && is_among(&words[0], "page pagination paging filter query options"),
-    )..]
-        .concat()
+const LIMITS: &[&str] = &[
+    "limit",
+    "per_page",
+    "perpage",
+    "page_size",
+    "pagesize",
+    "size",
+    "count",
+    "take",
+    "itemsperpage",
+    "items_per_page",
+];
+const OFFSETS: &[&str] = &["offset", "start", "_start", "skip"];
+const SEARCHES: &[&str] = &[
+    "q",
+    "query",
+    "search",
+    "searchterm",
+    "search_term",
+    "term",
+    "keyword",
+    "keywords",
+];
+
+/// A line with no other parameters than these may list a whole collection.
+const PLAIN_PAGING: &[&str] = &[
+    "limit",
+    "offset",
+    "page",
+    "per_page",
+    "perpage",
+    "page_size",
+    "pagesize",
+    "size",
+    "start",
+    "_start",
+    "_end",
+];
+
+const SORT_WORDS: &[&str] = &[
+    "sort", "sorts", "sorter", "sorters", "sorting", "sortby", "order", "ordering", "orderby",
+];
+
+/// What may follow a sort word in the name of a sort, as in `sortBy` and `sort[0][field]`.
+const SORT_DETAILS: &[&str] = &[
+    "by",
+    "on",
+    "field",
+    "fields",
+    "column",
+    "col",
+    "key",
+    "property",
+    "prop",
+    "attribute",
+];
+
+const DIRECTION_WORDS: &[&str] = &["dir", "direction", "order"];
+const JOINED_DIRECTIONS: &[&str] = &["sortdir", "sortorder", "sortdirection"];
+const SHUFFLE_WORDS: &[&str] = &["random", "rand", "shuffle", "seed"];
+const SELECTION_WORDS: &[&str] = &[
+    "fields",
+    "select",
+    "projection",
+    "only",
+    "columns",
+    "attributes",
+];
+const EXPANSION_WORDS: &[&str] = &[
+    "expand", "embed", "embedded", "include", "includes", "populate", "extend", "with",
+];
+
+fn is_one_of(name: &str, list: &[&str]) -> bool {
+    list.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
-fn is_one_of(name: &str, standard: &str, extended: &str, rules: Rules) -> bool {
-    is_among(&name.to_ascii_lowercase(), standard)
-        || (rules == Rules::Extended && is_among(&core(name), extended))
+pub fn limits(name: &str) -> bool {
+    is_one_of(name, LIMITS)
 }
 
-pub fn limits(name: &str, rules: Rules) -> bool {
-    let standard =
-        "limit per_page perpage page_size pagesize size count take itemsperpage items_per_page";
-    let extended = "limit perpage pagesize size count take itemsperpage top first max maxresults maxitems rows per \
-                    pagelimit pagelength length resultsperpage n";
-    is_one_of(name, standard, extended, rules)
+pub fn offsets(name: &str) -> bool {
+    is_one_of(name, OFFSETS)
 }
 
-pub fn offsets(name: &str, rules: Rules) -> bool {
-    is_one_of(
-        name,
-        "offset start _start skip",
-        "offset start skip startindex startat from pageoffset",
-        rules,
-    )
+pub fn numbers_page(name: &str) -> bool {
+    name.eq_ignore_ascii_case("page")
 }
 
-pub fn pages(name: &str, rules: Rules) -> bool {
-    is_one_of(
-        name,
-        "page",
-        "page p number pagenumber pagenum pageno pageindex currentpage",
-        rules,
-    )
-}
-
-pub fn ends(name: &str) -> bool {
-    is_among(&core(name), "end range")
-}
-
-pub fn searches(name: &str, rules: Rules) -> bool {
-    let standard = "q query search searchterm search_term term keyword keywords";
-    is_one_of(
-        name,
-        standard,
-        "q query search searchterm term keyword keywords s text searchtext searchquery filter",
-        rules,
-    )
-}
-
-/// Whether a line with no other parameters may list a whole collection.
 pub fn only_pages(name: &str) -> bool {
-    is_among(
-        &name.to_ascii_lowercase(),
-        "limit offset page per_page perpage page_size pagesize size start _start _end",
-    )
+    is_one_of(name, PLAIN_PAGING)
 }
 
-/// Whether a word asks for an order.
-pub fn is_sort_word(word: &str) -> bool {
-    is_among(
-        word,
-        "sort sorts sorter sorters sorting sortby order ordering orderby",
-    )
+pub fn searches(name: &str) -> bool {
+    is_one_of(name, SEARCHES)
 }
 
-pub fn sorts(name: &str, rules: Rules) -> bool {
-    let mut words = words(name);
-    words.retain(|word| {
-        word.parse::<u8>().is_err() && !(rules == Rules::Extended && word == "filter")
-    });
-    let is_detail = |word: &String| {
-        is_among(
-            word,
-            "by on field fields column col key property prop attribute",
-        )
-    };
-    (name != "_order" || rules == Rules::Extended)
+/// Whether it may name the field to sort by. `order` may, but `_order` is only ever a direction.
+pub fn sorts(name: &str) -> bool {
+    let is_index = |word: &String| word.parse::<u8>().is_ok();
+    let mut words = words(name).into_iter().filter(|word| !is_index(word));
+    name != "_order"
         && words
-            .split_first()
-            .is_some_and(|(first, rest)| is_sort_word(first) && rest.iter().all(is_detail))
+            .next()
+            .is_some_and(|first| is_among(&first, SORT_WORDS))
+        && words.all(|word| is_among(&word, SORT_DETAILS))
 }
 
+/// Whether it may give the direction of a sort, as `dir` and `sort_order` do.
 pub fn directs(name: &str) -> bool {
     match words(name).as_slice() {
-        [only] => is_among(only, "dir direction order sortdir sortorder sortdirection"),
-        [first, .., last] => is_sort_word(first) && is_among(last, "dir direction order"),
         [] => false,
+        [only] => is_among(only, DIRECTION_WORDS) || is_among(only, JOINED_DIRECTIONS),
+        [first, .., last] => is_among(first, SORT_WORDS) && is_among(last, DIRECTION_WORDS),
     }
 }
 
-/// Whether a value names a direction, and if so whether that is downward.
-pub fn direction(value: &str) -> Option<bool> {
-    let value = value.to_ascii_lowercase();
-    is_among(&value, "asc ascending desc descending").then(|| value.starts_with('d'))
-}
-
+/// Whether it asks for some fields only, as `fields`, `fields[books]` and `filter[fields]` do.
 pub fn selects(name: &str) -> bool {
-    let words = words(name);
-    let words = words.strip_prefix(&["filter".to_owned()]).unwrap_or(&words);
-    words
+    let mut words = words(name);
+    if words.first().is_some_and(|first| first == "filter") {
+        words.remove(0);
+    }
+    let is_selection = words
         .first()
-        .is_some_and(|first| is_among(first, "fields select projection only columns attributes"))
-        && (words.len() == 1 || name.contains('['))
+        .is_some_and(|first| is_among(first, SELECTION_WORDS));
+    is_selection && (words.len() == 1 || name.contains('['))
 }
 
+/// Whether it asks for related entities too.
 pub fn expands(name: &str) -> bool {
-    mentions(
-        name,
-        "expand embed embedded include includes populate extend with",
-    )
+    mentions(name, EXPANSION_WORDS)
 }
 
-/// Whether a request asks for an order other than the usual one.
-pub fn orders(ask: &Ask, rules: Rules) -> bool {
-    super::parameters(ask, rules).iter().any(|own| {
-        let has_field = own
-            .name
-            .split_once('[')
-            .is_some_and(|(first, _)| sorts(first, rules));
-        sorts(&own.name, rules)
-            || directs(&own.name)
-            || has_field
-            || mentions(&own.name, "random rand shuffle seed")
+/// Whether a request asks for another order than the usual one.
+pub fn asks_for_order(request: &Request) -> bool {
+    request.query_names().any(|name| {
+        // As in `sort[title]=asc`.
+        let has_field_in_name = name.split_once('[').is_some_and(|(first, _)| sorts(first));
+        sorts(name) || directs(name) || has_field_in_name || mentions(name, SHUFFLE_WORDS)
     })
 }

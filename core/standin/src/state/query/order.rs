@@ -2,153 +2,104 @@
 
 use core::cmp::Ordering;
 
-use afterwire_api::Rules;
-use afterwire_base::prelude::*;
-use serde::Serialize;
+use afterwire_api::value::{Json, Name};
 
-use super::fields::Fields;
-use super::names;
-use crate::state::data::clock::Clock;
-use crate::state::data::path::Path;
-use crate::state::data::text::compare_folded;
-use crate::state::data::value::{Json, Object};
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Key {
-    pub field: Path,
-    /// `None` where the value does not say.
-    pub is_descending: Option<bool>,
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Direction {
+    Ascending,
+    Descending,
 }
 
-impl Key {
-    /// Reads `name`, `-name`, `name:desc` or `name-ASC`. The extended rules take several, parted by commas.
-    pub fn parse(text: &str, fields: &Fields) -> Option<Vec<Self>> {
-        let mut keys = Vec::<Self>::new();
-        for item in text
-            .split(|c| c == ',' && fields.rules == Rules::Extended)
-            .map(str::trim)
-        {
-            let plain = |name, is_descending| {
-                Some(Self {
-                    field: fields.named(name)?.clone(),
-                    is_descending,
-                })
-            };
-            let suffixed = || {
-                let (name, direction) = item.rsplit_once([':', '-', ' ', '.', '_', '|'])?;
-                plain(name, Some(names::direction(direction)?))
-            };
-            match (
-                item.split_at_checked(1)?,
-                names::direction(item),
-                keys.last_mut(),
-            ) {
-                (_, Some(is_descending), Some(last)) => last.is_descending = Some(is_descending),
-                ((sign @ ("-" | "+"), name), ..) => keys.push(plain(name, Some(sign == "-"))?),
-                _ => keys.push(suffixed().or_else(|| plain(item, None))?),
-            }
+impl Direction {
+    pub fn parse(text: &str) -> Option<Self> {
+        match text.to_ascii_lowercase().as_str() {
+            "asc" | "ascending" => Some(Self::Ascending),
+            "desc" | "descending" => Some(Self::Descending),
+            _ => None,
         }
-        Some(keys)
     }
 }
 
-/// How an application compares. The standard rules know only the default.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
-pub struct Collation {
+/// What a sort parameter's value asks for.
+#[derive(Debug, Clone)]
+pub struct SortKey {
+    pub field: Name,
+    /// `None` if the value does not say.
+    pub direction: Option<Direction>,
+}
+
+impl SortKey {
+    /// Reads `name`, `-name`, `name:desc` or `name-ASC`, where `name` is one of `fields`.
+    pub fn parse(text: &str, fields: &[Name]) -> Option<Self> {
+        let key = |name: &str, direction| {
+            // A dot leads into an object, and only top-level fields are sorted by.
+            let field = fields
+                .iter()
+                .find(|field| ***field == *name && !name.contains('.'))?;
+            Some(Self {
+                field: field.clone(),
+                direction,
+            })
+        };
+        let text = text.trim();
+        let with_suffix = || {
+            let (name, suffix) = text.rsplit_once([':', '-', ' ', '.', '_', '|'])?;
+            key(name, Some(Direction::parse(suffix)?))
+        };
+        match text.split_at_checked(1)? {
+            ("-", name) => key(name, Some(Direction::Descending)),
+            ("+", name) => key(name, Some(Direction::Ascending)),
+            _ => with_suffix().or_else(|| key(text, None)),
+        }
+    }
+}
+
+/// How an application compares text.
+#[derive(Debug, Clone, Copy)]
+pub enum Collation {
+    IgnoringCase,
     /// Capitals come before all small letters.
-    pub by_code_point: bool,
-    pub nulls_first: bool,
-    /// A descending sort also turns its ties round.
-    pub reverses_ties: bool,
+    ByCodePoint,
 }
 
 impl Collation {
-    /// The plainest first.
-    pub fn all() -> impl Iterator<Item = Self> {
-        [0, 1, 2, 4, 3, 5, 6, 7]
-            .map(|bits| Self {
-                by_code_point: bits & 1 > 0,
-                nulls_first: bits & 2 > 0,
-                reverses_ties: bits & 4 > 0,
-            })
-            .into_iter()
+    /// Numbers and flags come first, by their values. Text is next, and null and all else are last.
+    pub fn compare(self, left: &Json, right: &Json) -> Ordering {
+        match (Rank::new(left), Rank::new(right)) {
+            (Rank::Number(left), Rank::Number(right)) => left.total_cmp(&right),
+            (Rank::Text(left), Rank::Text(right)) => self.compare_text(left, right),
+            (Rank::Last, Rank::Last) => Ordering::Equal,
+            (Rank::Number(_), _) | (_, Rank::Last) => Ordering::Less,
+            (_, Rank::Number(_)) | (Rank::Last, _) => Ordering::Greater,
+        }
     }
 
-    /// Sorts indexes into `rows`.
-    pub fn sort(self, indexes: &mut [usize], rows: &[&Object], keys: &[Key], rules: Rules) {
-        let column = |key: &Key| {
-            Vec::from_iter(
-                indexes
-                    .iter()
-                    .map(|&at| Rank::of(key.field.field(rows[at]), rules)),
-            )
-        };
-        let columns: Vec<_> = keys.iter().map(column).collect();
-        let reverses = self.reverses_ties && keys[0].is_descending == Some(true);
-        let mut order: Vec<_> = (0..indexes.len()).collect();
-        order.sort_unstable_by(|&own, &other| {
-            let mut orderings = keys.iter().zip(&columns).map(|(key, ranks)| {
-                let ordering = self.compare(&ranks[own], &ranks[other]);
-                if key.is_descending == Some(true) {
-                    ordering.reverse()
-                } else {
-                    ordering
-                }
-            });
-            orderings.find(|own| own.is_ne()).unwrap_or(if reverses {
-                other.cmp(&own)
-            } else {
-                own.cmp(&other)
-            })
-        });
-        let sorted: Vec<_> = order.into_iter().map(|at| indexes[at]).collect();
-        indexes.copy_from_slice(&sorted);
-    }
-
-    pub fn compare(self, own: &Rank<'_>, other: &Rank<'_>) -> Ordering {
-        let class = |rank: &Rank<'_>| match rank {
-            Rank::Null => {
-                if self.nulls_first {
-                    0
-                } else {
-                    4
-                }
+    fn compare_text(self, left: &str, right: &str) -> Ordering {
+        match self {
+            Self::ByCodePoint => left.cmp(right),
+            Self::IgnoringCase => {
+                let [left, right] =
+                    [left, right].map(|text| text.chars().flat_map(char::to_lowercase));
+                left.cmp(right)
             }
-            Rank::Number(_) => 1,
-            Rank::Time(_) => 2,
-            Rank::Text(_) => 3,
-        };
-        match (own, other) {
-            (Rank::Number(own), Rank::Number(other)) => own.total_cmp(other),
-            (Rank::Time(own), Rank::Time(other)) => own.cmp(other),
-            (Rank::Text(own), Rank::Text(other)) if self.by_code_point => own.cmp(other),
-            (Rank::Text(own), Rank::Text(other)) => compare_folded(own, other),
-            _ => class(own).cmp(&class(other)),
         }
     }
 }
 
 /// A value, as far as its order goes.
-pub enum Rank<'v> {
-    Null,
+enum Rank<'v> {
     Number(f64),
-    Time(jiff::Timestamp),
     Text(&'v str),
+    Last,
 }
 
 impl<'v> Rank<'v> {
-    /// The extended rules also read the numbers and times that strings spell.
-    pub fn of(value: Option<&'v Json>, rules: Rules) -> Self {
+    fn new(value: &'v Json) -> Self {
         match value {
-            Some(Json::Bool(is_true)) => Self::Number(u8::from(*is_true).into()),
-            Some(Json::Text(text)) if rules == Rules::Standard => Self::Text(text),
-            Some(value) => value
-                .numeric()
-                .map(Self::Number)
-                .or_else(|| Clock::of(value, rules).map(|clock| Self::Time(clock.time)))
-                .or_else(|| value.str().map(Self::Text))
-                .unwrap_or(Self::Null),
-            None => Self::Null,
+            Json::Bool(is_true) => Self::Number(u8::from(*is_true).into()),
+            Json::Number(_) => value.as_f64().map_or(Self::Last, Self::Number),
+            Json::Text(text) => Self::Text(text),
+            Json::Null | Json::List(_) | Json::Object(_) => Self::Last,
         }
     }
 }

@@ -1,211 +1,110 @@
-//! What one parameter may do, and what all those of a request ask for together.
+//! What one parameter may do.
 
-use afterwire_api::Rules;
+use afterwire_api::value::Name;
 use afterwire_base::prelude::*;
 use serde::Serialize;
 
-use super::fields::Fields;
-use super::order::Key;
-use super::test::{Comparison, Test};
-use super::{Parameter, expression, names};
-use crate::state::data::path::Path;
-use crate::state::data::value::{Json, Name, Object};
+use super::condition::Condition;
+use super::order::{Direction, SortKey};
+use super::{Parameter, Selection};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "role", rename_all = "kebab-case")]
 pub enum Role {
     Filter {
-        #[serde(serialize_with = "Path::serialize_dotted")]
-        field: Path,
-        #[serde(flatten)]
-        comparison: Comparison,
+        field: Name,
     },
-    /// A filter whose value starts with its operator.
-    PrefixedFilter {
-        #[serde(serialize_with = "Path::serialize_dotted")]
-        field: Path,
-    },
-    Expression,
     Search {
-        #[serde(serialize_with = "Path::serialize_all_dotted")]
-        fields: Vec<Path>,
+        fields: Vec<Name>,
     },
     Sort,
-    /// The name has the field, and the value the direction.
-    SortBy {
-        #[serde(serialize_with = "Path::serialize_dotted")]
-        field: Path,
-    },
     Direction,
+    /// The size of a page. Zero or less lists every match.
     Limit,
     Offset,
-    /// Where the page ends or, with two values, where it starts and its last item.
-    End,
-    /// The identity of the item before the page.
-    After,
+    /// The number of a page, counted from `first`.
     Page {
         first: i64,
     },
-    /// Names the fields to show, beside those that are `always` shown.
-    Select {
-        always: Vec<Name>,
-    },
+    /// It changes nothing, at least with the recorded values.
     Inert,
-    /// Switches the default filter off.
-    Unfiltered,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Demand {
-    pub tests: Vec<Test>,
-    pub is_unfiltered: bool,
-    pub keys: Vec<Key>,
-    pub directions: Vec<bool>,
-    /// `usize::MAX` for every match.
-    pub limit: Option<usize>,
-    pub offset: Option<usize>,
-    pub end: Option<usize>,
-    pub after: Option<Name>,
-    /// Counted from 0.
-    pub page: Option<usize>,
-    pub selection: Option<Vec<Path>>,
 }
 
 impl Role {
-    /// Adds what the parameter asks for. It fails on a value that does not suit the role, or a role that is taken.
-    pub fn apply(&self, parameter: &Parameter, demand: &mut Demand, fields: &Fields) -> Option<()> {
-        fn once<T>(slot: &mut Option<T>, value: T) -> Option<()> {
-            slot.replace(value).is_none().then_some(())
-        }
-        let (value, rules) = (parameter.joined(), fields.rules);
-        let count = |from: i64| usize::try_from(parameter.integer()? - from).ok();
+    /// Adds what the parameter asks for to `selection`. `fields` are those of the listed type.
+    ///
+    /// `None` if the value does not suit the role, or another parameter has taken it.
+    pub(super) fn apply(
+        &self,
+        parameter: &Parameter,
+        fields: &[Name],
+        selection: &mut Selection,
+    ) -> Option<()> {
+        let counted_from = |first: i64| usize::try_from(parameter.integer()? - first).ok();
         match self {
-            Self::Filter { field, comparison } => {
-                demand
-                    .tests
-                    .push(comparison.test(field, &parameter.values, rules))
-            }
-            Self::PrefixedFilter { field } => {
-                for value in &parameter.values {
-                    let (comparison, operand) = expression::prefixed(value)?;
-                    demand.tests.push(comparison.test(field, &[operand], rules));
-                }
-            }
-            Self::Expression => {
-                for value in &parameter.values {
-                    demand.tests.push(expression::parse(value, fields)?);
-                }
-            }
-            Self::Search { fields } => demand.tests.push(Test::search(fields, &value)),
-            Self::Sort if demand.keys.is_empty() || rules == Rules::Extended => {
-                demand.keys.extend(Key::parse(&value, fields)?)
-            }
-            Self::SortBy { field } => {
-                let is_descending =
-                    names::direction(&value).or_else(|| Some(parameter.integer()? < 0));
-                demand.keys.push(Key {
+            Self::Filter { field } => {
+                let condition = Condition::Equals {
                     field: field.clone(),
-                    is_descending: Some(is_descending?),
-                });
+                    values: parameter.values.clone(),
+                };
+                selection.conditions.push(condition);
             }
-            Self::Direction if demand.directions.is_empty() => {
-                demand.directions = value
-                    .split(',')
-                    .map(names::direction)
-                    .collect::<Option<_>>()?;
+            Self::Search { fields } => {
+                let condition = Condition::search(fields.clone(), &parameter.text());
+                selection.conditions.push(condition);
             }
-            Self::Sort | Self::Direction => return None,
+            Self::Sort => set_once(
+                &mut selection.sort,
+                SortKey::parse(&parameter.text(), fields)?,
+            )?,
+            Self::Direction => {
+                // There is only one sort key, so of `asc,desc` only the first counts.
+                let directions: Option<Vec<_>> =
+                    parameter.text().split(',').map(Direction::parse).collect();
+                set_once(&mut selection.direction, *directions?.first()?)?;
+            }
             Self::Limit => {
                 let limit = usize::try_from(parameter.integer()?)
                     .ok()
                     .filter(|&limit| limit > 0);
-                once(&mut demand.limit, limit.unwrap_or(usize::MAX))?;
+                set_once(&mut selection.limit, limit.unwrap_or(usize::MAX))?;
             }
-            Self::Offset => once(&mut demand.offset, count(0)?)?,
-            Self::End => match value.split_once([',', '-']) {
-                Some((start, last)) => {
-                    once(&mut demand.offset, start.parse().ok()?)?;
-                    once(&mut demand.end, last.parse::<usize>().ok()?.checked_add(1)?)?;
-                }
-                None => once(&mut demand.end, count(0)?)?,
-            },
-            Self::After => once(&mut demand.after, value)?,
-            Self::Page { first } => once(&mut demand.page, count(*first)?)?,
-            Self::Select { always } => {
-                let named: Vec<_> = value
-                    .split(',')
-                    .map(|name| fields.named(name.trim()).cloned())
-                    .collect::<Option<_>>()?;
-                once(
-                    &mut demand.selection,
-                    named
-                        .into_iter()
-                        .chain(always.iter().map(Path::of))
-                        .collect(),
-                )?;
-            }
+            Self::Offset => set_once(&mut selection.offset, counted_from(0)?)?,
+            Self::Page { first } => set_once(&mut selection.page, counted_from(*first)?)?,
             Self::Inert => {}
-            Self::Unfiltered => demand.is_unfiltered = true,
         }
         Some(())
     }
 
-    pub fn pages(&self) -> bool {
-        matches!(
-            self,
-            Self::Limit | Self::Offset | Self::End | Self::After | Self::Page { .. }
-        )
+    pub(super) fn is_filter(&self) -> bool {
+        matches!(self, Self::Filter { .. })
     }
 
-    /// Whether it holds only for the values that were recorded.
-    pub fn is_by_value(&self) -> bool {
-        matches!(self, Self::Inert | Self::Unfiltered)
-    }
-
-    /// The field of a filter.
-    pub fn field_mut(&mut self) -> Option<&mut Path> {
-        if let Self::Filter { field, .. } | Self::PrefixedFilter { field } = self {
-            Some(field)
-        } else {
-            None
+    /// Whether it sorts or pages, and so does more than decide which entities match.
+    pub(super) fn arranges(&self) -> bool {
+        match self {
+            Self::Sort | Self::Direction | Self::Limit | Self::Offset | Self::Page { .. } => true,
+            Self::Filter { .. } | Self::Search { .. } | Self::Inert => false,
         }
     }
 
-    /// The role that covers both, if they agree.
-    pub fn merged(&self, other: &Self) -> Option<Self> {
+    /// The role that covers both, if they agree. Two searches do, and look in the fields of both.
+    pub(super) fn merged(self, other: &Self) -> Option<Self> {
         match (self, other) {
-            (Self::Search { fields }, Self::Search { fields: others }) => {
-                let added = others.iter().filter(|own| !fields.contains(own));
-                Some(Self::Search {
-                    fields: fields.iter().chain(added).cloned().collect(),
-                })
+            (Self::Search { mut fields }, Self::Search { fields: others }) => {
+                for field in others {
+                    if !fields.contains(field) {
+                        fields.push(field.clone());
+                    }
+                }
+                Some(Self::Search { fields })
             }
-            (Self::Select { always }, Self::Select { always: others }) => {
-                let added = others.iter().filter(|own| !always.contains(own));
-                Some(Self::Select {
-                    always: always.iter().chain(added).cloned().collect(),
-                })
-            }
-            _ => (self == other).then(|| self.clone()),
+            (role, _) => (role == *other).then_some(role),
         }
     }
 }
 
-impl Demand {
-    pub fn is_paged(&self) -> bool {
-        self.limit.or(self.end).or(self.page).is_some()
-    }
-
-    /// An entity with the fields that are asked for.
-    pub fn selected(&self, shown: Json) -> Json {
-        let Some(selection) = &self.selection else {
-            return shown;
-        };
-        let members = shown
-            .members()
-            .flat_map(|(name, _)| selection.iter().filter(move |path| path.0[0] == *name));
-        members.fold(Object::default().into(), |selected, path| {
-            path.put(&selected, path.get(&shown).cloned())
-        })
-    }
+/// `None` if the slot was taken.
+fn set_once<T>(slot: &mut Option<T>, value: T) -> Option<()> {
+    slot.replace(value).is_none().then_some(())
 }

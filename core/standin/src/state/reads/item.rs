@@ -1,232 +1,178 @@
 //! The plan for a read of one entity.
 
+use afterwire_api::value::{Json, Name, Set};
 use afterwire_base::prelude::*;
 use serde::Serialize;
 
-use super::envelope::without;
-use super::look::Look;
-use super::missing::Missing;
-use super::{Found, Shown, Sources};
-use crate::state::data::call::{Ask, Call, Refusal, Reply, ToolId};
-use crate::state::data::mould::{Filling, Mould};
-use crate::state::data::store::Store;
-use crate::state::data::value::{Json, Name, Set};
-use crate::state::query::{Demand, Dialect};
-use crate::state::types::{Reader, Replayed};
+use super::entity_view::EntityView;
+use super::minted::without;
+use super::{Found, Lookup, NotFound, ReplayReason, Sources};
+use crate::state::data::call::{Call, Request, Response};
+use crate::state::data::refusal::{self, Refusal};
+use crate::state::data::store::{Place, Store};
+use crate::state::data::tool::ToolId;
+use crate::state::timeline::Timeline;
+use crate::state::types::{Address, Reader};
 
 #[derive(Serialize)]
-pub struct Item {
+pub struct ItemPlan {
     #[serde(flatten)]
-    pub look: Look,
+    pub view: EntityView,
     envelope_ordinal: u64,
+    /// The response of that record. Every other is the same, but for its entity.
     #[serde(skip)]
-    base: Reply,
-    /// With null for the entity.
+    envelope: Response,
+    /// The queries that are known to change nothing.
     #[serde(skip)]
-    envelope: Mould,
-    /// The queries that change nothing.
+    inert_queries: Set<Name>,
+    /// The response for an entity that never was.
     #[serde(skip)]
-    queries: Set<Name>,
-    /// What selects fields, if a list proved that.
+    never_existed: Option<NotFound>,
+    /// The response for one that was deleted.
     #[serde(skip)]
-    pub dialect: Option<Dialect>,
-    /// The answers for an entity that never was, and for one that was deleted.
-    #[serde(skip)]
-    pub missing: [Option<Missing>; 2],
-    /// The collections that the state is known to hold whole.
-    #[serde(skip)]
-    pub complete: Set<Name>,
+    deleted: Option<NotFound>,
 }
 
-impl Item {
-    pub fn plan(
+impl ItemPlan {
+    pub(super) fn learn(
         sources: &Sources<'_>,
         tool: ToolId,
         reader: &Reader,
-        minted: Set<Name>,
-    ) -> Result<Self, Replayed> {
-        let ((look, checked), rules) = (
-            Look::of(sources, tool, reader, minted),
-            sources.timeline.rules,
-        );
-        let calls = || sources.timeline.calls_of(tool).map(|(_, call)| call);
-        let later = || {
-            calls().find(|call| {
-                reader.shown(call).next().is_some() && !look.projection.matches(&call.ask)
-            })
+    ) -> Result<Self, ReplayReason> {
+        let (view, checked) = EntityView::learn(sources, tool, reader);
+        let is_usual = |call: &&Call| {
+            reader.shown(call).next().is_some() && !view.projection.matches(&call.request)
         };
-        let base = checked
+        let exemplar = checked
             .first()
             .copied()
-            .or_else(later)
-            .ok_or(Replayed::NoInitRecording)?;
-        let key = |call: &Call| {
-            reader
-                .address
-                .key(&call.ask.segments)
-                .cloned()
-                .unwrap_or_default()
-        };
-        let hollow = |call: &Call| {
-            reader
-                .pointer
-                .put(call.answer().unwrap_or(&Json::Null), Some(Json::Null))
-        };
-        let is_shared = |envelope: &Mould| {
-            let filled = |call: &Call| {
-                envelope.fill(Filling {
-                    key: &key(call),
-                    ..Filling::default()
-                })
-            };
-            checked.iter().all(|call| {
-                without(&filled(call), &look.per_response_members)
-                    == without(&hollow(call), &look.per_response_members)
-            })
-        };
-        let keyed = sources.is_extended().then(|| {
-            Mould::of(
-                &hollow(base),
-                Filling {
-                    key: &key(base),
-                    ..Filling::default()
-                },
-                rules,
-            )
-        });
-        let envelope = keyed
-            .into_iter()
-            .chain([Mould::Fixed(hollow(base))])
-            .find(is_shared)
-            .ok_or(Replayed::EnvelopeVaries)?;
+            .or_else(|| sources.timeline.calls_of(tool).find(is_usual));
+        let exemplar = exemplar.ok_or(ReplayReason::NoInitRecording)?;
 
-        let store = &sources.initial.store;
-        let is_reproduced = |call: &&Call| {
-            let entity = reader
-                .address
-                .find(&call.ask.segments, store)
-                .and_then(|place| store.get(&place));
-            let recorded = call.answer().and_then(|answer| reader.pointer.get(answer));
-            entity
-                .and_then(|own| look.render(own).ok())
-                .zip(recorded)
-                .is_some_and(|(own, recorded)| look.is_alike(&own, recorded))
-        };
-        // A path that leaves the collection open may name an entity that no list has placed.
-        let is_placed = |call: &&Call| {
-            reader.address.names_collection()
-                || reader.address.find(&call.ask.segments, store).is_some()
-        };
+        let envelope = steady_envelope(&view, exemplar);
+        if checked
+            .iter()
+            .any(|call| steady_envelope(&view, call) != envelope)
+        {
+            return Err(ReplayReason::EnvelopeVaries);
+        }
         if !checked
             .iter()
-            .copied()
-            .filter(is_placed)
-            .all(|call| is_reproduced(&call))
+            .all(|call| is_reproduced(&view, call, &sources.initial.store))
         {
-            return Err(Replayed::FieldsDiffer);
+            return Err(ReplayReason::FieldsDiffer);
         }
-
-        let deletions = sources
-            .timeline
-            .writes
+        let queries = checked
             .iter()
-            .map(|&at| &sources.timeline.calls[at].ask)
-            .filter(|ask| &*ask.method == "DELETE");
-        let deleted: Set<_> = deletions.map(Ask::location).collect();
-        let missing = [false, true].map(|is_deleted| {
-            // Some applications will not say whether an entity exists.
-            let is_concealed = |call: &Call| {
-                sources.is_extended()
-                    && call.reply.status == 403
-                    && reader.address.find(&call.ask.segments, store).is_none()
-            };
-            let absences = calls().filter(|call| call.reply.is_absence() || is_concealed(call));
-            // A 400 may be about the form of the identity.
-            let best = absences.min_by_key(|call| {
-                (
-                    [400, 403].contains(&call.reply.status),
-                    deleted.contains(call.ask.location()) != is_deleted,
-                )
-            })?;
-            Missing::of(best, &key(best), rules)
-        });
+            .chain([&exemplar])
+            .map(|call| call.request.sorted_query().into());
+        let [never_existed, deleted] = not_found_responses(sources.timeline, tool, reader.address);
         Ok(Self {
-            envelope_ordinal: base.ordinal,
-            base: base.reply.clone(),
-            queries: checked
-                .iter()
-                .chain([&base])
-                .map(|call| call.ask.query_key().into())
-                .collect(),
-            dialect: None,
-            complete: Set::default(),
-            look,
-            envelope,
-            missing,
+            view,
+            envelope_ordinal: exemplar.ordinal,
+            envelope: exemplar.response.clone(),
+            inert_queries: queries.collect(),
+            never_existed,
+            deleted,
         })
     }
 
-    pub fn find(&self, ask: &Ask, store: &Store) -> Result<Found, Refusal> {
-        let demand = self.demand(ask)?;
-        let Some(place) = self.look.address.find(&ask.segments, store) else {
-            return Ok(Found::Nothing(self.absence(ask, store)));
+    pub(super) fn look_up(&self, request: &Request, store: &Store) -> Result<Lookup, Refusal> {
+        let is_inert =
+            request.query.is_empty() || self.inert_queries.contains(request.sorted_query());
+        if !is_inert || self.view.projection.matches(request) {
+            let name = request.query_names().next().unwrap_or_default();
+            return Err(refusal::unknown_parameter(name));
+        }
+        let place = self
+            .view
+            .address
+            .place(&request.segments)
+            .ok_or_else(|| refusal::unseen("this entity"))?;
+        let Some(entity) = store.get(&place) else {
+            return Ok(Lookup::Missing(self.not_found(&place, store)));
         };
         if store.is_unsettled(&place) {
-            return Err(Refusal::unsettled());
+            return Err(refusal::stale());
         }
-        let entity = store
-            .get(&place)
-            .map(|entity| self.look.render(entity))
-            .transpose()?;
-        let key = self.look.address.key(&ask.segments).unwrap_or(&place.key);
-        let envelope = self.envelope.fill(Filling {
-            key,
-            ..Filling::default()
-        });
-        let reply = self.base.with(
-            self.look
-                .pointer
-                .put(&envelope, entity.map(|own| demand.selected(own))),
-        );
-        Ok(Found::Answer(Shown {
-            reply,
+        let envelope = self.envelope.body.as_json().unwrap_or(&Json::Null);
+        let body = self
+            .view
+            .pointer
+            .put(envelope, Some(self.view.render(entity)?));
+        Ok(Lookup::Found(Found {
+            response: self.envelope.with_body(body),
             places: vec![place],
-            whole: None,
+            is_whole: false,
         }))
     }
 
-    fn demand(&self, ask: &Ask) -> Result<Demand, Refusal> {
-        if !self.look.projection.matches(ask)
-            && (ask.query.is_empty() || self.queries.contains(ask.query_key()))
-        {
-            return Ok(Demand::default());
-        }
-        let refusal = || Refusal::parameter(ask.query.first().map_or("", |pair| &pair.name));
-        self.dialect
-            .as_ref()
-            .filter(|_| !ask.query.is_empty())
-            .ok_or_else(refusal)?
-            .demand(ask)
-    }
-
-    /// The answer for a path that names no held entity, if the application is known to have none either.
-    pub fn absence(&self, ask: &Ask, store: &Store) -> Result<Reply, Refusal> {
-        let address = &self.look.address;
-        let is_deleted = address.is_deleted(&ask.segments, store);
-        let is_whole = |own: Name| {
-            (store.is_own(&own) || self.complete.contains(&own)) && !store.unsettled.contains(&own)
-        };
-        if !is_deleted
-            && !store.is_complete
-            && !address.collection(&ask.segments).is_some_and(is_whole)
-        {
-            return Err(Refusal::unseen(
+    /// The response for an entity that the state does not hold, if the application is known to have none either.
+    pub fn not_found(&self, place: &Place, store: &Store) -> Result<Response, Refusal> {
+        let was_deleted = self.view.address.was_deleted(place, store);
+        let knows_collection =
+            store.knows_all_at(&place.collection) && !store.unsettled.contains(&place.collection);
+        if !was_deleted && !store.is_complete && !knows_collection {
+            return Err(refusal::unseen(
                 "this entity, or a whole list that it is missing from",
             ));
         }
-        let missing = self.missing[usize::from(is_deleted)].as_ref();
-        let missing = missing
-            .ok_or_else(|| Refusal::unseen("the answer for an entity that does not exist"))?;
-        Ok(missing.reply(address.key(&ask.segments).map_or("", |key| key)))
+        let not_found = if was_deleted {
+            &self.deleted
+        } else {
+            &self.never_existed
+        };
+        match not_found {
+            Some(not_found) => Ok(not_found.response(&place.key)),
+            None => Err(refusal::unseen(
+                "the answer for an entity that does not exist",
+            )),
+        }
     }
+}
+
+/// A call's answer without its entity, and without what each response makes anew.
+fn steady_envelope(view: &EntityView, call: &Call) -> Json {
+    let answer = call.answer().unwrap_or(&Json::Null);
+    without(
+        &view.pointer.put(answer, Some(Json::Null)),
+        &view.per_response_members,
+    )
+}
+
+fn is_reproduced(view: &EntityView, call: &Call, store: &Store) -> bool {
+    let entity = view
+        .address
+        .place(&call.request.segments)
+        .and_then(|place| store.get(&place));
+    let recorded = call.answer().and_then(|answer| view.pointer.get(answer));
+    entity
+        .zip(recorded)
+        .is_some_and(|(entity, recorded)| view.reproduces(entity, recorded))
+}
+
+/// The responses for an entity that never was, and for one that was deleted. Either stands in for the other.
+fn not_found_responses(
+    timeline: &Timeline,
+    tool: ToolId,
+    address: Address,
+) -> [Option<NotFound>; 2] {
+    let deletes = timeline
+        .writes()
+        .filter(|write| &*write.request.method == "DELETE");
+    let deleted = Set::from_iter(deletes.map(|delete| delete.request.location()));
+    [false, true].map(|wants_deleted| {
+        let absences = timeline
+            .calls_of(tool)
+            .filter(|call| call.response.is_absence());
+        let best = absences.min_by_key(|call| {
+            // A 400 may be about the form of the identity.
+            let is_doubtful = call.response.status == 400;
+            (
+                is_doubtful,
+                deleted.contains(call.request.location()) != wants_deleted,
+            )
+        })?;
+        NotFound::from_recording(best, address.key(&best.request.segments)?)
+    })
 }

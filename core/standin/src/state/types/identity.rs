@@ -1,131 +1,122 @@
-//! Where an answer has its entities, and which field tells them apart.
+//! Where a tool's answers have their entities, and which field tells those apart.
 
-use afterwire_api::Rules;
+use afterwire_api::value::{Json, Name, Path, Set};
 use afterwire_base::prelude::*;
 
 use crate::state::data::call::Call;
-use crate::state::data::path::Path;
-use crate::state::data::value::{Json, Name, Set};
 use crate::state::query::names;
 
 /// In the order of preference.
-const NAMES: [&str; 11] = [
+const IDENTITY_NAMES: [&str; 11] = [
     "id", "uid", "uuid", "_id", "ID", "UID", "Id", "guid", "key", "slug", "name",
 ];
 
-/// Whether a value has an identity of its own.
+pub struct Identified {
+    /// Where the answers have the entity, or the list.
+    pub pointer: Path,
+    pub id_field: Name,
+}
+
+/// What speaks for an array being the list of entities, the strongest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Strength {
+    /// A field such as `id` tells its items apart.
+    IdentityName,
+    /// A field such as `orgId` does.
+    Suffix,
+    AlwaysEmpty,
+}
+
+/// Whether a value has an identity.
 pub fn is_entity(value: &Json) -> bool {
-    NAMES
+    IDENTITY_NAMES
         .iter()
-        .any(|name| value.get(name).and_then(Json::key).is_some())
+        .any(|name| key_in(value, name).is_some())
 }
 
-/// The object, and its field, in which every answer repeats the last segment of its path.
-pub fn of_item(calls: &[&Call], known: Option<&Name>, rules: Rules) -> Option<(Path, Name)> {
-    let calls = whole(calls);
+/// The object, and its field, in which every answer repeats the last segment of its path. If another tool has proved a
+/// `known` field, only that will do.
+pub fn in_items(calls: &[&Call], known: Option<&Name>) -> Option<Identified> {
+    let calls = without_selections(calls);
     let first = calls.first()?.answer()?;
-    let members = || first.members().map(|(name, _)| Path::of(name));
-    let mut objects: Vec<_> = [Path::default()].into_iter().chain(members()).collect();
-    let elements: Vec<_> = objects.iter().map(|list| list.then("0")).collect();
-    if rules == Rules::Extended {
-        objects.extend(
-            Path::leaves(first, 2)
-                .into_iter()
-                .map(|(path, _)| path)
-                .filter(|path| path.0.len() == 2),
-        );
-    }
-    let candidates = objects
-        .into_iter()
-        .map(|own| (own, false))
-        .chain(elements.into_iter().map(|own| (own, true)));
-    candidates.into_iter().find_map(|(pointer, is_element)| {
-        let repeats = |field: &&str| {
-            calls.iter().all(|call| {
-                let list = Path(pointer.0[..pointer.0.len().saturating_sub(1)].to_vec());
-                let is_alone = || {
-                    call.answer()
-                        .and_then(|own| list.get(own)?.list())
-                        .is_some_and(|own| own.len() == 1)
-                };
-                let key = call
-                    .object_at(&pointer)
-                    .and_then(|object| object.get(*field)?.key());
-                key.as_ref() == call.ask.segments.last() && (!is_element || is_alone())
-            })
-        };
-        // A filtered list of one may repeat its parent's value, but not as its identity.
-        let others = pointer
-            .get(first)?
-            .members()
-            .map(|(name, _)| &**name)
-            .filter(|_| !is_element);
-        let mut fields = NAMES
+    let mut wrappers = vec![Path::default()];
+    wrappers.extend(first.members().map(|(name, _)| Path::member(name)));
+
+    let is_proved = |pointer: &Path, field: &str| {
+        known.is_none_or(|known| **known == *field)
+            && calls.iter().all(|call| repeats_path(call, pointer, field))
+    };
+    let in_object = |pointer: &Path| {
+        let other_names = pointer.get(first)?.members().map(|(name, _)| &**name);
+        let mut fields = IDENTITY_NAMES.into_iter().chain(other_names);
+        let field = fields.find(|field| is_proved(pointer, field))?;
+        Some(Identified {
+            pointer: pointer.clone(),
+            id_field: field.into(),
+        })
+    };
+    // As in `{"posts": [{"id": 7}]}`. A filtered list of one may repeat its parent's value too, but not as its
+    // identity.
+    let in_only_item = |list: &Path| {
+        if !calls
+            .iter()
+            .all(|call| list_at(call, list).is_some_and(|items| items.len() == 1))
+        {
+            return None;
+        }
+        let pointer = list.then("0");
+        let field = IDENTITY_NAMES
             .into_iter()
-            .chain(others)
-            .filter(|field| known.is_none_or(|known| **known == **field));
-        let field = fields.find(repeats)?.into();
-        Some((pointer, field))
-    })
+            .find(|field| is_proved(&pointer, field))?;
+        Some(Identified {
+            pointer,
+            id_field: field.into(),
+        })
+    };
+    wrappers
+        .iter()
+        .find_map(in_object)
+        .or_else(|| wrappers.iter().find_map(in_only_item))
 }
 
-/// The list in the answers, and the field that identifies its items.
-pub fn of_list(calls: &[&Call], known: Option<&Name>, rules: Rules) -> Option<(Path, Name)> {
-    let answers: Vec<_> = whole(calls)
-        .iter()
-        .filter_map(|call| call.answer())
-        .collect();
-    let mut pointers = Set::default();
-    for answer in answers.iter().filter(|answer| !is_entity(answer)) {
-        let leaves = Path::leaves(answer, if rules == Rules::Extended { 3 } else { 1 });
-        let is_inside_entity = |path: &Path| {
-            (1..path.0.len()).any(|depth| {
-                Path(path.0[..depth].to_vec())
-                    .get(answer)
-                    .is_some_and(is_entity)
-            })
-        };
-        pointers.extend(
-            leaves
-                .into_iter()
-                .filter(|(path, own)| own.list().is_some() && !is_inside_entity(path))
-                .map(|own| own.0),
-        );
-    }
-    let (mut found, mut has_objects) = (Vec::new(), false);
-    for pointer in pointers {
-        let lists: Vec<_> = answers
-            .iter()
-            .filter_map(|answer| pointer.get(answer)?.list())
-            .collect();
+/// The list in the answers, and the field that identifies its items. `None` if two arrays have equal claims.
+pub fn in_lists(calls: &[&Call], known: Option<&Name>) -> Option<Identified> {
+    let calls = without_selections(calls);
+    let mut candidates = Vec::new();
+    let mut has_seen_objects = false;
+    for pointer in array_pointers(&calls) {
+        let lists = Vec::from_iter(calls.iter().filter_map(|call| list_at(call, &pointer)));
         if lists
             .iter()
             .copied()
             .flatten()
-            .all(|item| item.object().is_some())
+            .any(|item| item.as_object().is_none())
         {
-            let is_empty = lists.iter().all(|list| list.is_empty());
-            has_objects |= !is_empty;
-            found.extend(
-                field(&lists, known)
-                    .map(|(rank, field)| (if is_empty { 2 } else { rank }, pointer, field)),
-            );
+            continue;
+        }
+        let is_always_empty = lists.iter().all(|list| list.is_empty());
+        has_seen_objects |= !is_always_empty;
+        if let Some((strength, id_field)) = identifying_field(&lists, known) {
+            let strength = if is_always_empty {
+                Strength::AlwaysEmpty
+            } else {
+                strength
+            };
+            candidates.push((strength, Identified { pointer, id_field }));
         }
     }
-    // An array that is always empty is no rival to one with objects in it.
-    found.retain(|own| own.0 < 2 || !has_objects);
-    let best = found.iter().map(|own| own.0).min()?;
-    found.retain(|own| own.0 == best);
-    found
-        .pop()
-        .filter(|_| found.is_empty())
-        .map(|(_, pointer, field)| (pointer, field))
+    let best = candidates.iter().map(|&(strength, _)| strength).min()?;
+    candidates.retain(|&(strength, _)| strength == best);
+    if candidates.len() > 1 || (best == Strength::AlwaysEmpty && has_seen_objects) {
+        return None;
+    }
+    candidates.pop().map(|(_, identified)| identified)
 }
 
-/// The calls that do not ask for some fields only, if there are any.
-fn whole<'c>(calls: &[&'c Call]) -> Vec<&'c Call> {
-    let is_whole = |call: &&Call| !call.ask.query.iter().any(|pair| names::selects(&pair.name));
-    let whole: Vec<_> = calls.iter().copied().filter(is_whole).collect();
+/// The calls that do not ask for some fields only, or all of them if each does.
+fn without_selections<'c>(calls: &[&'c Call]) -> Vec<&'c Call> {
+    let mut whole = calls.to_vec();
+    whole.retain(|call| !call.request.query_names().any(names::selects));
     if whole.is_empty() {
         calls.to_vec()
     } else {
@@ -133,35 +124,61 @@ fn whole<'c>(calls: &[&'c Call]) -> Vec<&'c Call> {
     }
 }
 
-/// The identifying field, after its rank: 0 for an identity name, and 1 for one that only ends like one.
-fn field(lists: &[&[Json]], known: Option<&Name>) -> Option<(u8, Name)> {
-    let identifies = |field: &str, list: &[Json]| {
-        let keys: Option<Set<Name>> = list.iter().map(|item| item.get(field)?.key()).collect();
-        keys.is_some_and(|keys| keys.len() == list.len())
-    };
+/// Where the answers are arrays, or have them as members. The arrays in an entity are its fields, and do not count.
+fn array_pointers(calls: &[&Call]) -> Set<Path> {
+    let answers = calls.iter().filter_map(|call| call.answer());
+    answers
+        .filter(|answer| !is_entity(answer))
+        .flat_map(|answer| Path::leaves(answer, 1))
+        .filter(|(_, value)| value.as_list().is_some())
+        .map(|(pointer, _)| pointer)
+        .collect()
+}
+
+fn identifying_field(lists: &[&[Json]], known: Option<&Name>) -> Option<(Strength, Name)> {
     if let Some(known) = known {
         let mut filled = lists.iter().filter(|list| !list.is_empty()).peekable();
-        return (filled.peek().is_none() || filled.any(|list| identifies(known, list)))
-            .then(|| (0, known.clone()));
+        let suits = filled.peek().is_none() || filled.any(|list| tells_apart(known, list));
+        return suits.then(|| (Strength::IdentityName, known.clone()));
     }
-    let identifies_all = |field: &&str| lists.iter().all(|list| identifies(field, list));
-    let suffixed = || {
-        // One item is distinct from nothing, and such a field of it is often another entity's identity.
-        let first = lists
-            .iter()
-            .copied()
-            .flatten()
-            .next()
-            .filter(|_| lists.iter().any(|list| list.len() > 1))?;
-        let mut fields = first
-            .members()
-            .map(|(name, _)| &**name)
-            .filter(|own| own.ends_with("Id") || own.ends_with("_id"));
-        Some((1, fields.find(identifies_all)?.into()))
-    };
-    NAMES
+    let tells_all_apart = |field: &str| lists.iter().all(|list| tells_apart(field, list));
+    if let Some(field) = IDENTITY_NAMES
         .into_iter()
-        .find(identifies_all)
-        .map(|field| (0, field.into()))
-        .or_else(suffixed)
+        .find(|field| tells_all_apart(field))
+    {
+        return Some((Strength::IdentityName, field.into()));
+    }
+    // A single item is distinct from nothing, and its `user_id` is often another entity's identity.
+    if lists.iter().all(|list| list.len() < 2) {
+        return None;
+    }
+    let first_item = lists.iter().copied().flatten().next()?;
+    let (field, _) = first_item
+        .members()
+        .filter(|(name, _)| name.ends_with("Id") || name.ends_with("_id"))
+        .find(|(name, _)| tells_all_apart(name))?;
+    Some((Strength::Suffix, field.clone()))
+}
+
+/// Whether each item has another string or number in `field`.
+fn tells_apart(field: &str, items: &[Json]) -> bool {
+    let mut seen = Set::default();
+    items
+        .iter()
+        .all(|item| key_in(item, field).is_some_and(|key| seen.insert(key)))
+}
+
+fn repeats_path(call: &Call, pointer: &Path, field: &str) -> bool {
+    let key = call
+        .answer()
+        .and_then(|answer| key_in(pointer.get(answer)?, field));
+    key.as_ref() == call.request.segments.last()
+}
+
+fn key_in(object: &Json, field: &str) -> Option<Name> {
+    object.get(field)?.to_key()
+}
+
+fn list_at<'c>(call: &'c Call, pointer: &Path) -> Option<&'c [Json]> {
+    pointer.get(call.answer()?)?.as_list()
 }

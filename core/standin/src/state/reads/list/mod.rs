@@ -2,281 +2,151 @@
 
 mod learn;
 
-use afterwire_api::Rules;
+use afterwire_api::value::{Json, Map, Name, Path};
 use afterwire_base::prelude::*;
 use serde::Serialize;
 
-use crate::state::data::call::{Ask, Refusal, Reply};
-use crate::state::data::path::Path;
-use crate::state::data::store::{Place, Store};
-use crate::state::data::value::{Json, Map, Name, Set};
-use crate::state::query::{Demand, Dialect, Page, Rows, Test};
-use crate::state::reads::Shown;
-use crate::state::reads::frame::{Frame, Paging};
-use crate::state::reads::look::Look;
+use super::Found;
+use super::entity_view::EntityView;
+use crate::state::data::call::{Request, Response};
+use crate::state::data::refusal::{self, Refusal};
+use crate::state::data::store::{Entities, Place, Store};
+use crate::state::query::{Page, Roles, Row};
 
 #[derive(Serialize)]
-pub struct List {
+pub struct ListPlan {
     #[serde(flatten)]
-    pub look: Look,
+    pub view: EntityView,
+    /// `all` if every recorded line lists its whole collection, and else `recorded`.
     membership: &'static str,
+    /// The records that do.
     all_record_ordinals: Vec<u64>,
     /// The members that equal the number listed.
     counters: Vec<Path>,
-    #[serde(skip_serializing_if = "Query::is_empty")]
-    pub query: Query,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub frame: Option<Frame>,
+    #[serde(skip_serializing_if = "Query::explains_nothing")]
+    query: Query,
+    /// By request line.
     #[serde(skip)]
     lines: Map<Name, Line>,
-    /// The recorded lines that the state does not give.
+    /// For lines that were not recorded, if the explained ones all have the same.
     #[serde(skip)]
-    odd: Set<Name>,
-    /// The envelope for lines that were not recorded, if the answered ones share one.
-    #[serde(skip)]
-    base: Option<Reply>,
-    /// By collection: the tests whose every match the state is known to hold.
-    #[serde(skip)]
-    pub known: Map<Name, Vec<Vec<Test>>>,
+    shared_envelope: Option<Response>,
 }
 
+/// What the parameters do.
 #[derive(Default, Serialize)]
-pub struct Query {
+struct Query {
     #[serde(rename = "parameters")]
-    pub dialect: Dialect,
+    roles: Roles,
+    /// The records that the roles reproduce.
     record_ordinals: Vec<u64>,
     /// The members that count every match.
     totals: Vec<Path>,
 }
 
+/// A recorded request line.
+struct Line {
+    envelope: Response,
+    members: Members,
+}
+
+/// Which entities a line lists.
+enum Members {
+    All,
+    /// Those that the roles of its parameters select.
+    Selected,
+    /// Those with these identities, for no known reason.
+    Recorded(Vec<Name>),
+}
+
 impl Query {
-    fn is_empty(&self) -> bool {
+    fn explains_nothing(&self) -> bool {
         self.record_ordinals.is_empty()
     }
 }
 
-struct Line {
-    base: Reply,
-    members: Members,
-}
-
-enum Members {
-    All,
-    /// With the number of matches that no recording lists.
-    Queried(usize),
-    Recorded(Vec<Name>),
-}
-
-impl List {
-    pub fn show(&self, ask: &Ask, store: &Store) -> Result<Shown, Refusal> {
-        let (collection, rows) =
-            rows(&self.look, ask, store).ok_or_else(|| Refusal::unseen("this collection"))?;
-        let (line, dialect) = (self.lines.get(&ask.line), &self.query.dialect);
-        let is_extended = self.look.rules == Rules::Extended;
-        let (demand, page) = match line.map(|line| &line.members) {
-            Some(Members::All) => (
-                Demand::default(),
-                Page {
-                    matches: (0..rows.keys.len()).collect(),
-                    ..Page::default()
-                },
-            ),
-            Some(Members::Recorded(_))
-                if is_extended && (store.is_complete || store.written.contains(&collection)) =>
-            {
-                return Err(Refusal::new(
-                    "stale",
-                    "the collection has changed, and what this query selects is not understood",
-                ));
-            }
-            Some(Members::Recorded(keys)) => {
-                let indexes: Map<_, _> = rows.keys.iter().copied().zip(0..).collect();
-                (
-                    Demand::default(),
-                    Page {
-                        matches: keys
-                            .iter()
-                            .filter_map(|key| indexes.get(key).copied())
-                            .collect(),
-                        ..Page::default()
-                    },
-                )
-            }
-            _ => self.queried(ask, &rows, store)?,
-        };
-        let place = |&at: &usize| Place {
-            collection: collection.clone(),
-            key: rows.keys[at].clone(),
-        };
-        if store.unsettled.contains(&collection)
-            || store.unlistable.contains(&collection)
-            || (!store.unsettled.is_empty()
-                && page.matches.iter().any(|at| store.is_unsettled(&place(at))))
-        {
-            return Err(Refusal::unsettled());
-        }
-        let places: Vec<_> = page.listed().iter().map(place).collect();
-        let items = places
-            .iter()
-            .filter_map(|own| store.get(own))
-            .map(|entity| self.look.render(entity).map(|own| demand.selected(own)));
-        let items: Vec<_> = items.collect::<Result<_, _>>()?;
-        let reply = match (line, &self.frame) {
-            (
-                Some(Line {
-                    members: Members::Queried(_),
-                    ..
-                })
-                | None,
-                Some(frame),
-            ) => {
-                let paging = Paging {
-                    ask,
-                    dialect,
-                    demand: &demand,
-                    page: &page,
-                    last: places.last().map(|own| &own.key),
-                };
-                frame.around(items.into(), &self.look.pointer, &paging)?
-            }
-            _ => {
-                let base = line.map(|line| &line.base).or(self.base.as_ref());
-                self.counted(
-                    base.ok_or_else(|| Refusal::unseen("the form of the answer to this query"))?,
-                    items,
-                    page.total(),
-                )
-            }
-        };
-        let is_recorded = matches!(
-            line,
-            Some(Line {
-                members: Members::Recorded(_),
-                ..
+impl ListPlan {
+    pub(super) fn look_up(&self, request: &Request, store: &Store) -> Result<Found, Refusal> {
+        let collection = self.view.address.collection(&request.segments);
+        let collection = collection
+            .filter(|collection| {
+                store.collections.contains_key(collection) || store.knows_all_at(collection)
             })
-        );
-        let is_whole = !is_recorded
-            && demand.tests.is_empty()
-            && places.len() == page.total()
-            && self.look.address.keys.is_empty();
-        Ok(Shown {
-            reply,
-            places,
-            whole: is_whole.then_some(collection),
+            .ok_or_else(|| refusal::unseen("this collection"))?;
+        let no_entities = Entities::default();
+        let entities = store.entities(&collection).unwrap_or(&no_entities);
+        let place = |&row: &Row| Place::new(&collection, &entities.keys()[row]);
+
+        let line = self.lines.get(&request.line);
+        let members = line.map_or(&Members::Selected, |line| &line.members);
+        let (page, is_filtered) = self.select(request, members, entities)?;
+        let has_unsettled_match = !store.unsettled.is_empty()
+            && page
+                .matches
+                .iter()
+                .any(|row| store.is_unsettled(&place(row)));
+        if has_unsettled_match
+            || store.unsettled.contains(&collection)
+            || store.unlistable.contains(&collection)
+        {
+            return Err(refusal::stale());
+        }
+
+        let items = page
+            .listed()
+            .iter()
+            .map(|&row| self.view.render(&entities[row]))
+            .collect::<Result<_, _>>()?;
+        let envelope = line
+            .map(|line| &line.envelope)
+            .or(self.shared_envelope.as_ref());
+        let envelope =
+            envelope.ok_or_else(|| refusal::unseen("the form of the answer to this query"))?;
+        Ok(Found {
+            response: self.fill(envelope, items, page.matches.len()),
+            places: page.listed().iter().map(place).collect(),
+            is_whole: !is_filtered && page.listed().len() == page.matches.len(),
         })
     }
 
-    fn queried(
+    /// The page that a request gets, and whether it may leave entities out other than by paging.
+    fn select(
         &self,
-        ask: &Ask,
-        rows: &Rows<'_>,
-        store: &Store,
-    ) -> Result<(Demand, Page), Refusal> {
-        let dialect = &self.query.dialect;
-        let demand = dialect.demand(ask)?;
-        if self.odd.contains(&ask.line)
-            || (self.look.projection.matches(ask) && demand.selection.is_none())
-        {
-            return Err(Refusal::unseen(
-                "how this query changes the form of each entity",
-            ));
-        }
-        let mut page = dialect
-            .select(&demand, rows)
-            .ok_or_else(|| Refusal::unseen("how this query pages or sorts"))?;
-        if self.look.rules == Rules::Standard {
-            return Ok((demand, page));
-        }
-        dialect.check_search(ask, &demand, rows)?;
-        if let Some(field) = rows
-            .fields
-            .first()
-            .and_then(|row| demand.tests.iter().find_map(|test| test.misfit(row)))
-        {
-            return Err(Refusal::new(
-                "unknown-query",
-                format!(
-                    "`{}` is compared with something that is no number",
-                    field.dotted()
-                ),
-            ));
-        }
-        if demand.page.is_some_and(|index| index > 0)
-            && page.listed().is_empty()
-            && !self.lines.contains_key(&ask.line)
-        {
-            return Err(Refusal::unseen("the answer for a page past the last"));
-        }
-        let address = &self.look.address;
-        let scopes = [
-            Some(address.scope(&ask.segments)),
-            address.collection(&ask.segments),
-        ];
-        let is_known = scopes.iter().flatten().any(|own| {
-            store.is_own(own)
-                || self
-                    .known
-                    .get(own)
-                    .is_some_and(|known| is_covered(known, &demand))
-        });
-        match self.lines.get(&ask.line).map(|line| &line.members) {
-            _ if is_known => Ok((demand, page)),
-            // A full page is right whatever follows it.
-            Some(&Members::Queried(hidden))
-                if Some(page.listed().len()) == page.limit || store.written.is_empty() =>
-            {
-                page.hidden = hidden;
-                Ok((demand, page))
+        request: &Request,
+        members: &Members,
+        entities: &Entities,
+    ) -> Result<(Page, bool), Refusal> {
+        match members {
+            Members::All => Ok((Page::unpaged((0..entities.len()).collect()), false)),
+            Members::Recorded(keys) => {
+                let rows = keys.iter().filter_map(|key| entities.get_index_of(key));
+                Ok((Page::unpaged(rows.collect()), true))
             }
-            _ => Err(Refusal::unseen("every entity that this query may select")),
+            Members::Selected => {
+                let selection = self.query.roles.selection(request)?;
+                if self.view.projection.matches(request) {
+                    return Err(refusal::unseen(
+                        "how this query changes the form of each entity",
+                    ));
+                }
+                let page = selection
+                    .select(entities)
+                    .ok_or_else(|| refusal::unseen("how this query pages or sorts"))?;
+                Ok((page, selection.has_conditions()))
+            }
         }
     }
 
-    /// A recorded envelope with other items, and its counts to match.
-    fn counted(&self, base: &Reply, items: Vec<Json>, total: usize) -> Reply {
-        let counts = self
-            .counters
-            .iter()
-            .map(|path| (path, items.len()))
-            .chain(self.query.totals.iter().map(|path| (path, total)));
-        let body = counts.fold(
-            base.body.json().cloned().unwrap_or_default(),
-            |body, (path, count)| match path.get(&body) {
-                Some(like) => path.put(&body, Some(like.alike(&count.to_string()))),
-                None => body,
-            },
-        );
-        let is_same = base
-            .body
-            .json()
-            .and_then(|own| self.look.pointer.get(own)?.list())
-            .is_some_and(|own| own.len() == items.len());
-        Reply {
-            headers: if is_same {
-                base.headers.clone()
-            } else {
-                Vec::new()
-            },
-            ..base.with(self.look.pointer.put(&body, Some(items.into())))
+    /// A recorded response with other items, and its counts to match.
+    fn fill(&self, envelope: &Response, items: Vec<Json>, total: usize) -> Response {
+        let mut body = envelope.body.as_json().cloned().unwrap_or_default();
+        for (paths, count) in [(&self.counters, items.len()), (&self.query.totals, total)] {
+            for path in paths {
+                if let Some(recorded) = path.get(&body) {
+                    body = path.put(&body, Some(recorded.retyped(&count.to_string())));
+                }
+            }
         }
+        envelope.with_body(self.view.pointer.put(&body, Some(items.into())))
     }
-}
-
-fn is_covered(known: &[Vec<Test>], demand: &Demand) -> bool {
-    known
-        .iter()
-        .any(|tests| tests.iter().all(|test| demand.tests.contains(test)))
-}
-
-/// The collection that a path names, and those of its entities that the path admits.
-fn rows<'s>(look: &Look, ask: &Ask, store: &'s Store) -> Option<(Name, Rows<'s>)> {
-    let collection = look
-        .address
-        .collection(&ask.segments)
-        .filter(|own| store.collections.contains_key(own) || store.is_own(own))?;
-    let admitted = store
-        .entities(&collection)
-        .filter(|(_, entity)| look.address.admits(&ask.segments, &entity.fields));
-    let (keys, fields) = admitted.map(|(key, entity)| (key, &*entity.fields)).unzip();
-    Some((collection, Rows { keys, fields }))
 }

@@ -1,21 +1,28 @@
 //! The rules for strings that are put together from other fields.
+//!
+//! `/2024/05/01/dune` may be a slash, the date of `created`, another slash and the slug of `title`.
 
-use afterwire_api::Rules;
+use afterwire_api::value::{Json, Map, Name, Object};
 use afterwire_base::prelude::*;
 use serde::Serialize;
 
-use super::{Made, Rule, Scene, Sight, Unit};
-use crate::state::data::call::{Refusal, segments};
+use super::{Rule, Source, Stored, Write};
 use crate::state::data::clock::Clock;
-use crate::state::data::text::{slug, stands_alone};
-use crate::state::data::value::{Json, Name, Object};
+use crate::state::data::refusal::{self, Refusal};
+use crate::state::data::spelling::{slug, stands_alone};
 
-const CALENDARS: [&str; 4] = ["%Y%m%d%H%M%S", "%Y%m%d", "%Y-%m-%d", "%Y/%m/%d"];
+const CALENDAR_PATTERNS: [&str; 4] = ["%Y%m%d%H%M%S", "%Y%m%d", "%Y-%m-%d", "%Y/%m/%d"];
 
 /// How many ways to read one string are tried.
 const MOST_READINGS: usize = 32;
 
-const LONGEST: usize = 2048;
+/// A longer string is not taken apart.
+const LONGEST_TEXT: usize = 2048;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Composition {
+    parts: Vec<Part>,
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -23,230 +30,216 @@ enum Part {
     Text(String),
     Field(Name),
     Slug(Name),
+    /// The digits of the time in a field, in that time's zone.
     Calendar(Name, &'static str),
-    /// A parameter of the collection's path.
-    Segment(usize),
 }
 
-impl Part {
-    fn spell(&self, fields: &Object, collection: &str, rules: Rules) -> Option<String> {
-        Some(match self {
-            Self::Text(text) => text.clone(),
-            Self::Field(name) => fields.get(name)?.key()?.to_string(),
-            Self::Slug(name) => slug(fields.get(name)?.str()?),
-            Self::Calendar(name, pattern) => Clock::of(fields.get(name)?, rules)?
-                .civil()
-                .strftime(pattern)
-                .to_string(),
-            Self::Segment(at) => segments(collection, Rules::Standard).nth(*at)?.into_owned(),
-        })
-    }
-
-    fn field(&self) -> Option<&Name> {
-        if let Self::Field(name) | Self::Slug(name) | Self::Calendar(name, _) = self {
-            Some(name)
-        } else {
-            None
-        }
-    }
-}
-
-fn spell(parts: &[Part], fields: &Object, collection: &str, rules: Rules) -> Option<Json> {
-    parts
-        .iter()
-        .map(|part| part.spell(fields, collection, rules))
-        .collect::<Option<String>>()
-        .map(Json::from)
-}
-
-fn make(parts: &[Part], field: &Name, scene: &Scene<'_>) -> Made {
-    let text = spell(parts, scene.fields, scene.collection, scene.rules);
-    text.ok_or_else(|| {
-        Refusal::unseen(&format!(
-            "how `{field}` is spelled without one of its parts"
-        ))
-    })
-}
-
-/// The ways to read the value as literal text and some of `parts`, each with at least one field.
-fn readings(sight: &Sight<'_>, mut parts: Vec<Part>) -> Vec<Vec<Part>> {
-    let (scene, text) = (
-        &sight.scene,
-        sight
-            .value
-            .str()
-            .filter(|own| own.len() <= LONGEST)
-            .unwrap_or_default(),
-    );
-    if let Some(kind) = scene.kind.filter(|_| scene.is_extended()) {
-        let template = scene.types.all[kind].template.iter().enumerate();
-        parts.extend(
-            template
-                .filter(|(_, own)| own.literal().is_none())
-                .map(|(at, _)| Part::Segment(at)),
-        );
-    }
-    let spelled = parts.into_iter().filter_map(|part| {
-        Some((
-            part.spell(scene.fields, scene.collection, scene.rules)?,
-            part,
-        ))
-    });
-    let spelled: Vec<_> = spelled
-        .filter(|(own, _)| !own.is_empty() && text.contains(own.as_str()))
-        .collect();
-    let (mut readings, mut at) = (vec![Vec::new()], 0);
-    while let Some(next) = text[at..].chars().next().filter(|_| !spelled.is_empty()) {
-        // A prefix such as `T` may touch a number, but a digit may not.
-        let is_apart = |own: &str| {
-            stands_alone(text, at, at + own.len())
-                || (own.len() > 3 && !text[..at].ends_with(|c: char| c.is_ascii_digit()))
-        };
-        let here = spelled
-            .iter()
-            .filter(|(own, _)| text[at..].starts_with(own.as_str()) && is_apart(own));
-        let Some(longest) = here.clone().map(|(own, _)| own.len()).max() else {
-            for reading in &mut readings {
-                match reading.last_mut() {
-                    Some(Part::Text(literal)) => literal.push(next),
-                    _ => reading.push(Part::Text(next.into())),
-                }
-            }
-            at += next.len_utf8();
-            continue;
-        };
-        let options: Vec<_> = here
-            .filter(|(own, _)| own.len() == longest)
-            .map(|(_, part)| part)
-            .collect();
-        let longer = readings.iter().flat_map(|reading| {
-            options
-                .iter()
-                .map(|&part| [reading.clone(), vec![part.clone()]].concat())
-        });
-        (readings, at) = (longer.take(MOST_READINGS).collect(), at + longest);
-    }
-    readings.retain(|reading| reading.iter().any(|part| !matches!(part, Part::Text(_))));
-    readings
-}
-
-/// Whether each other entity of the type that has the field spells it so, as they are met.
-fn witnesses<'s>(parts: &'s [Part], sight: &'s Sight<'_>) -> impl Iterator<Item = bool> {
-    let scene = &sight.scene;
-    let collections = scene
-        .kind
-        .into_iter()
-        .flat_map(|kind| scene.store.collections_of(kind));
-    let entities = collections.flat_map(|(at, own)| {
-        own.entities
-            .values()
-            .map(move |entity| (at, &entity.fields))
-    });
-    entities.filter_map(|(at, fields)| {
-        Some(spell(parts, fields, at, scene.rules)? == *fields.get(sight.field)?)
-    })
-}
-
-/// Text around a generated value, such as a URL with the identity in it.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Template {
-    parts: Vec<Part>,
-}
-
-impl Unit for Template {
-    fn explain(sight: &Sight<'_>) -> Vec<Self> {
-        let generated = sight.sources.iter().filter(|(_, rule)| {
+impl Composition {
+    /// Text around the generated fields of a new entity. The fewer other entities disagree, the likelier.
+    pub(super) fn explain_template(
+        stored: &Stored<'_>,
+        explained: &Map<Name, Rule>,
+    ) -> impl Iterator<Item = Self> {
+        let generated = explained.iter().filter(|(_, rule)| {
             matches!(
                 rule,
                 Rule::Identity(_) | Rule::Sequence(_) | Rule::Unique(_)
             )
         });
+        let mut readings = readings(stored, generated.map(|(name, _)| Part::Field(name.clone())));
+        readings.sort_by_cached_key(|reading| {
+            reading.verdicts(stored).filter(|agrees| !agrees).count()
+        });
+        readings.into_iter()
+    }
+
+    /// Text that is made of the explained fields of a new entity. Some other entity must spell it so, and none
+    /// otherwise.
+    pub(super) fn explain_created(
+        stored: &Stored<'_>,
+        explained: &Map<Name, Rule>,
+    ) -> impl Iterator<Item = Self> {
         let mut readings = readings(
-            sight,
-            generated
-                .map(|&(name, _)| Part::Field(name.clone()))
-                .collect(),
+            stored,
+            parts_of_fields(stored, |name| explained.contains_key(name)),
         );
-        // Under the extended rules, a string that others spell otherwise is left to be composed of more.
-        readings.retain(|parts| {
-            !sight.scene.is_extended()
-                || witnesses(parts, sight).next().is_none()
-                || witnesses(parts, sight).any(|agrees| agrees)
+        readings.retain(|reading| {
+            reading.verdicts(stored).next().is_some()
+                && reading.verdicts(stored).all(|agrees| agrees)
         });
-        readings
-            .sort_by_cached_key(|parts| witnesses(parts, sight).filter(|agrees| !agrees).count());
-        readings.into_iter().map(|parts| Self { parts }).collect()
+        // If two readings would differ for some request, neither is known to be right.
+        if readings
+            .windows(2)
+            .any(|pair| pair[0].origins(explained) != pair[1].origins(explained))
+        {
+            readings.clear();
+        }
+        readings.into_iter()
     }
 
-    fn make(&self, field: &Name, scene: &Scene<'_>) -> Made {
-        make(&self.parts, field, scene)
+    /// Text that is made of the fields which an update kept or stored as sent. It must spell the old value too.
+    pub(super) fn explain_updated(
+        stored: &Stored<'_>,
+        before: &Object,
+    ) -> impl Iterator<Item = Self> {
+        let write = &stored.write;
+        let is_known = |name: &Name| {
+            [before.get(name), write.sent.get(name)].contains(&write.fields.get(name))
+        };
+        let mut readings = readings(stored, parts_of_fields(stored, is_known));
+        readings.retain(|reading| reading.spell(before).as_ref() == stored.old_value());
+        readings.into_iter()
     }
-}
 
-/// Text, the values or slugs of fields, and the calendar digits of clocks.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Composed {
-    parts: Vec<Part>,
-}
+    fn spell(&self, fields: &Object) -> Option<Json> {
+        let text: Option<String> = self.parts.iter().map(|part| part.spell(fields)).collect();
+        text.map(Json::from)
+    }
 
-impl Unit for Composed {
-    fn explain(sight: &Sight<'_>) -> Vec<Self> {
-        let scene = &sight.scene;
-        let is_source = |name: &&Name| match scene.before {
-            Some(before) => [before, scene.sent]
-                .iter()
-                .any(|own| own.get(*name) == scene.fields.get(*name)),
-            None => sight.sources.iter().any(|(own, _)| own == name),
-        };
-        let fields = scene
-            .fields
-            .keys()
-            .filter(|&name| name != sight.field && sight.value.str().is_some())
-            .filter(is_source);
-        let parts = fields.flat_map(|name| {
-            let calendars = CALENDARS.map(|pattern| Part::Calendar(name.clone(), pattern));
-            [Part::Field(name.clone()), Part::Slug(name.clone())]
-                .into_iter()
-                .chain(calendars)
-        });
-        let mut readings = readings(sight, parts.collect());
-        readings.retain(|parts| match scene.before {
-            Some(before) => {
-                spell(parts, before, scene.collection, scene.rules).as_ref() == sight.old()
-            }
-            None => {
-                witnesses(parts, sight).next().is_some()
-                    && witnesses(parts, sight).all(|agrees| agrees)
-            }
-        });
-        // Two readings are one where serving cannot tell them apart, as with a slug's field and the slug of its member.
-        let rule = |name: &Name| {
-            sight
-                .sources
-                .iter()
-                .find(|(own, _)| *own == name)
-                .map(|&(_, rule)| rule)
-        };
-        let origin = |part: &Part| match (part, part.field().and_then(rule)) {
-            (Part::Calendar(_, pattern), Some(Rule::Clock(_))) => Part::Text((*pattern).into()),
-            (Part::Field(_), Some(rule @ Rule::Slug(_))) | (Part::Slug(_), Some(rule))
-                if rule.member().is_some() =>
-            {
-                Part::Slug(rule.member().cloned().unwrap_or_default())
-            }
-            _ => part.clone(),
-        };
-        let is_one = readings
+    /// For each held entity that has the field and its parts, whether it spells the field so.
+    fn verdicts(&self, stored: &Stored<'_>) -> impl Iterator<Item = bool> {
+        stored
+            .write
+            .held()
+            .filter_map(|entity| Some(self.spell(entity)? == *entity.get(stored.field)?))
+    }
+
+    fn origins(&self, explained: &Map<Name, Rule>) -> Vec<Part> {
+        self.parts
             .iter()
-            .all(|own| own.iter().map(origin).eq(readings[0].iter().map(origin)));
-        readings
-            .into_iter()
-            .filter(|_| is_one || scene.before.is_some())
-            .map(|parts| Self { parts })
+            .map(|part| part.origin(explained))
             .collect()
     }
 
-    fn make(&self, field: &Name, scene: &Scene<'_>) -> Made {
-        make(&self.parts, field, scene)
+    fn push_literal(&mut self, character: char) {
+        match self.parts.last_mut() {
+            Some(Part::Text(literal)) => literal.push(character),
+            _ => self.parts.push(Part::Text(character.into())),
+        }
     }
+
+    fn followed_by(&self, part: &Part) -> Self {
+        let mut longer = self.clone();
+        longer.parts.push(part.clone());
+        longer
+    }
+}
+
+impl Source for Composition {
+    fn make(&self, field: &Name, write: &Write<'_>) -> Result<Json, Refusal> {
+        self.spell(write.fields).ok_or_else(|| {
+            refusal::unseen(&format!(
+                "how `{field}` is spelled without one of its parts"
+            ))
+        })
+    }
+}
+
+impl Part {
+    fn spell(&self, fields: &Object) -> Option<String> {
+        Some(match self {
+            Self::Text(text) => text.clone(),
+            Self::Field(name) => fields.get(name)?.to_key()?.to_string(),
+            Self::Slug(name) => slug(fields.get(name)?.as_str()?),
+            Self::Calendar(name, pattern) => Clock::parse(fields.get(name)?)?
+                .local()
+                .strftime(pattern)
+                .to_string(),
+        })
+    }
+
+    /// The same for two parts that always spell alike: the dates of any two stamps, or a `slug` field and the slug of
+    /// the member that it is made of.
+    fn origin(&self, explained: &Map<Name, Rule>) -> Self {
+        let member = match self {
+            Self::Calendar(name, pattern)
+                if matches!(explained.get(name), Some(Rule::Clock(_))) =>
+            {
+                return Self::Text((*pattern).to_owned());
+            }
+            Self::Field(name) => explained
+                .get(name)
+                .filter(|rule| matches!(rule, Rule::Slug(_)))
+                .and_then(Rule::member),
+            Self::Slug(name) => explained.get(name).and_then(Rule::member),
+            Self::Text(_) | Self::Calendar(..) => None,
+        };
+        member.map_or_else(|| self.clone(), |member| Self::Slug(member.clone()))
+    }
+}
+
+/// Each part that one of the other fields could give, of those that `is_usable`.
+fn parts_of_fields(
+    stored: &Stored<'_>,
+    is_usable: impl Fn(&Name) -> bool,
+) -> impl Iterator<Item = Part> {
+    let names = stored
+        .write
+        .fields
+        .keys()
+        .filter(move |&name| name != stored.field && is_usable(name));
+    names.flat_map(|name| {
+        let calendars = CALENDAR_PATTERNS.map(|pattern| Part::Calendar(name.clone(), pattern));
+        [Part::Field(name.clone()), Part::Slug(name.clone())]
+            .into_iter()
+            .chain(calendars)
+    })
+}
+
+/// The ways to read the stored value as literal text and at least one of `parts`. At each place the longest part wins,
+/// and there is a reading for each of several that are as long.
+fn readings(stored: &Stored<'_>, parts: impl Iterator<Item = Part>) -> Vec<Composition> {
+    let Some(text) = stored
+        .value
+        .as_str()
+        .filter(|text| text.len() <= LONGEST_TEXT)
+    else {
+        return Vec::new();
+    };
+    let spelled = parts.filter_map(|part| Some((part.spell(stored.write.fields)?, part)));
+    let present = Vec::from_iter(
+        spelled.filter(|(spelling, _)| !spelling.is_empty() && text.contains(spelling)),
+    );
+    if present.is_empty() {
+        return Vec::new();
+    }
+
+    let mut readings = vec![Composition::default()];
+    let mut offset = 0;
+    while let Some(character) = text[offset..].chars().next() {
+        let mut here = Vec::from_iter(
+            present
+                .iter()
+                .filter(|(spelling, _)| occurs_at(text, offset, spelling)),
+        );
+        let Some(longest) = here.iter().map(|(spelling, _)| spelling.len()).max() else {
+            readings
+                .iter_mut()
+                .for_each(|reading| reading.push_literal(character));
+            offset += character.len_utf8();
+            continue;
+        };
+        here.retain(|(spelling, _)| spelling.len() == longest);
+        let longer = readings
+            .iter()
+            .flat_map(|reading| here.iter().map(|(_, part)| reading.followed_by(part)));
+        readings = longer.take(MOST_READINGS).collect();
+        offset += longest;
+    }
+    readings.retain(|reading| {
+        reading
+            .parts
+            .iter()
+            .any(|part| !matches!(part, Part::Text(_)))
+    });
+    readings
+}
+
+/// Whether `text` has `spelling` at `offset`, and not by chance. A long one may touch a letter, as in `T20240501`.
+fn occurs_at(text: &str, offset: usize, spelling: &str) -> bool {
+    if !text[offset..].starts_with(spelling) {
+        return false;
+    }
+    let follows_digit = text[..offset].ends_with(|c: char| c.is_ascii_digit());
+    stands_alone(text, offset, offset + spelling.len()) || (spelling.len() > 3 && !follows_digit)
 }

@@ -1,208 +1,185 @@
-//! Where the value of a written field comes from. Each rule can explain a recorded value and make a new one.
+//! Where the value of a written field comes from.
+//!
+//! Each kind of rule has an `explain`, which proposes the rules that may have made a recorded value, and a [`Source`],
+//! which makes a new one.
 
 mod changes;
+mod clocks;
 mod composed;
-mod generated;
+mod derived;
 mod members;
+mod numbers;
 mod reference;
-mod wrapped;
+mod unique;
 
-use alloc::rc::Rc;
-
-use afterwire_api::Rules;
+use afterwire_api::value::{Json, Map, Name, Object};
 use afterwire_base::prelude::*;
-pub use changes::{Constant, Derived, Increment, Set, Shared, Stamp, Toggle};
-use composed::{Composed, Template};
-pub use generated::{Clock, Identity, NestedClock, Sequence, Unique};
+pub use changes::Constant;
+use changes::{ActingUser, Increment, SetTo};
+use clocks::{NestedStamp, Stamp};
+use composed::Composition;
+use derived::Derived;
 use jiff::Timestamp;
-pub use members::{Copy, Echo, Merge, Path, Slug};
-pub use reference::{Reference, Take};
+pub use members::Echo;
+use members::{CopyOf, PathSegment, SlugOf};
+use numbers::{Identity, Sequence};
+use reference::Reference;
 use serde::Serialize;
-use wrapped::Wrapped;
+use unique::Unique;
 
-use crate::state::data::call::Refusal;
-use crate::state::data::store::{Store, TypeId};
-use crate::state::data::value::{Json, Name, Object};
+use crate::state::data::refusal::{self, Refusal};
+use crate::state::data::store::{Entities, Store, TypeId};
 use crate::state::types::Types;
+
+/// The variants are named as the view names the rules.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "rule", rename_all = "kebab-case")]
+pub enum Rule {
+    Identity(Identity),
+    Echo(Echo),
+    Copy(CopyOf),
+    Path(PathSegment),
+    Slug(SlugOf),
+    Clock(Stamp),
+    Sequence(Sequence),
+    Unique(Unique),
+    NestedClock(NestedStamp),
+    /// Text around a generated value, such as a URL with the identity in it.
+    Template(Composition),
+    Reference(Reference),
+    /// Text that is made of other fields, as the other entities have it.
+    Composed(Composition),
+    Increment(Increment),
+    Stamp(ActingUser),
+    Derived(Derived),
+    Set(SetTo),
+    Constant(Constant),
+}
 
 /// One write to one entity or document.
 #[derive(Clone, Copy)]
-pub struct Scene<'s> {
-    pub rules: Rules,
-    pub types: &'s Types,
-    pub store: &'s Store,
+pub struct Write<'w> {
+    pub types: &'w Types,
+    pub store: &'w Store,
     /// `None` for a document.
-    pub kind: Option<TypeId>,
-    pub collection: &'s Name,
-    pub segments: &'s [Name],
+    pub type_id: Option<TypeId>,
+    pub collection: &'w Name,
+    /// Those of the request's path.
+    pub segments: &'w [Name],
     pub is_action: bool,
     pub now: Option<Timestamp>,
-    pub sent: &'s Object,
+    pub sent: &'w Object,
     /// `None` for a create.
-    pub before: Option<&'s Object>,
-    /// As far as the rules have made them, or as they were recorded.
-    pub fields: &'s Object,
+    pub before: Option<&'w Object>,
+    /// The fields after it, as they were recorded or as far as the rules have made them.
+    pub fields: &'w Object,
 }
 
-impl<'s> Scene<'s> {
-    /// The fields of each entity of the type.
-    pub fn held(&self) -> impl Iterator<Item = &'s Rc<Object>> + use<'s> {
-        let store = self.store;
-        self.kind
-            .into_iter()
-            .flat_map(move |kind| store.fields_of(kind))
-    }
-
-    fn is_extended(&self) -> bool {
-        self.rules == Rules::Extended
-    }
+/// The value that a recorded write left in one field.
+pub struct Stored<'w> {
+    pub write: Write<'w>,
+    pub field: &'w Name,
+    pub value: &'w Json,
 }
 
-/// A field's recorded value after a write.
-pub struct Sight<'s> {
-    pub scene: Scene<'s>,
-    pub field: &'s Name,
-    pub value: &'s Json,
-    /// The other fields that a rule explains, for the rules that read those.
-    pub sources: &'s [(&'s Name, &'s Rule)],
-}
-
-impl Sight<'_> {
-    fn old(&self) -> Option<&Json> {
-        self.scene.before?.get(self.field)
-    }
-}
-
-type Made = Result<Json, Refusal>;
-
-trait Unit: Sized {
-    /// The rules of this kind that may have made the value, the likeliest first.
-    fn explain(sight: &Sight<'_>) -> Vec<Self>;
-
-    fn make(&self, field: &Name, scene: &Scene<'_>) -> Made;
+/// What makes a field's value.
+trait Source {
+    fn make(&self, field: &Name, write: &Write<'_>) -> Result<Json, Refusal>;
 
     /// The member that a call must send for the rule to act.
     fn member(&self) -> Option<&Name> {
         None
     }
 
-    /// Whether the rule could have made the value. One that makes values up must say so itself.
-    fn admits(&self, sight: &Sight<'_>) -> bool {
-        self.make(sight.field, &sight.scene)
-            .is_ok_and(|made| made == *sight.value)
+    /// Whether the rule could have made the value. One that makes values up has to go by their form.
+    fn admits(&self, stored: &Stored<'_>) -> bool {
+        self.remakes(stored)
+    }
+
+    /// Whether the rule makes just that value.
+    fn remakes(&self, stored: &Stored<'_>) -> bool {
+        self.make(stored.field, &stored.write)
+            .is_ok_and(|made| made == *stored.value)
     }
 }
 
-macro_rules! rules {
-    ($($unit:ident),*) => {
-        #[derive(Debug, Clone, PartialEq, Serialize)]
-        #[serde(tag = "rule", rename_all = "kebab-case")]
-        pub enum Rule {
-            $($unit($unit),)*
-        }
-
-        $(impl From<$unit> for Rule {
-            fn from(unit: $unit) -> Self {
-                Self::$unit(unit)
-            }
-        })*
-
-        impl Rule {
-            pub fn make(&self, field: &Name, scene: &Scene<'_>) -> Made {
-                match self { $(Self::$unit(unit) => unit.make(field, scene),)* }
-            }
-
-            pub fn member(&self) -> Option<&Name> {
-                match self { $(Self::$unit(unit) => unit.member(),)* }
-            }
-
-            pub fn admits(&self, sight: &Sight<'_>) -> bool {
-                match self { $(Self::$unit(unit) => unit.admits(sight),)* }
-            }
-        }
-    };
-}
-
-rules!(
-    Identity,
-    Echo,
-    Copy,
-    Path,
-    Slug,
-    Clock,
-    Sequence,
-    Unique,
-    NestedClock,
-    Template,
-    Reference,
-    Composed,
-    Increment,
-    Stamp,
-    Derived,
-    Set,
-    Constant,
-    Merge,
-    Shared,
-    Toggle,
-    Wrapped
-);
-
-type Explainer = fn(&Sight<'_>) -> Vec<Rule>;
-
-fn by<U: Unit + Into<Rule>>(sight: &Sight<'_>) -> Vec<Rule> {
-    U::explain(sight).into_iter().map(Into::into).collect()
-}
-
-/// In the order of preference.
-const CREATING: &[Explainer] = &[
-    by::<Identity>,
-    by::<Echo>,
-    by::<Copy>,
-    by::<Path>,
-    by::<Slug>,
-    by::<Clock>,
-    by::<Sequence>,
-    by::<Unique>,
-    by::<NestedClock>,
-    by::<Template>,
-    by::<Reference>,
-    by::<Composed>,
-    by::<Wrapped>,
-    by::<Shared>,
-];
-
-const UPDATING: &[Explainer] = &[
-    by::<Echo>,
-    by::<Merge>,
-    Derived::by_name,
-    by::<Clock>,
-    by::<NestedClock>,
-    by::<Sequence>,
-    by::<Increment>,
-    by::<Slug>,
-    by::<Unique>,
-    by::<Reference>,
-    by::<Composed>,
-    by::<Wrapped>,
-    by::<Stamp>,
-    by::<Set>,
-    by::<Toggle>,
-    by::<Derived>,
-];
-
 impl Rule {
-    /// Every rule that may have made a value, the likeliest first.
-    pub fn explain(sight: &Sight<'_>) -> Vec<Self> {
-        let explainers = if sight.scene.before.is_some() {
-            UPDATING
-        } else {
-            CREATING
+    /// Every rule that may have made a value, the likeliest first. `explained` has the rules of the other fields.
+    pub fn explain(stored: &Stored<'_>, explained: &Map<Name, Self>) -> Vec<Self> {
+        let mut rules = match stored.write.before {
+            None => Self::propose_for_create(stored, explained),
+            Some(before) => Self::propose_for_update(stored, before),
         };
-        explainers
-            .iter()
-            .flat_map(|explain| explain(sight))
-            .filter(|rule| rule.admits(sight))
-            .collect()
+        rules.retain(|rule| rule.admits(stored));
+        rules
+    }
+
+    fn propose_for_create(stored: &Stored<'_>, explained: &Map<Name, Self>) -> Vec<Self> {
+        let mut rules = Vec::new();
+        rules.extend(Identity::explain(stored).map(Self::Identity));
+        rules.extend(Echo::explain(stored).map(Self::Echo));
+        rules.extend(CopyOf::explain(stored).map(Self::Copy));
+        rules.extend(PathSegment::explain(stored).map(Self::Path));
+        rules.extend(SlugOf::explain(stored).map(Self::Slug));
+        rules.extend(Stamp::explain(stored).map(Self::Clock));
+        rules.extend(Sequence::explain(stored).map(Self::Sequence));
+        rules.extend(Unique::explain(stored).map(Self::Unique));
+        rules.extend(NestedStamp::explain(stored).map(Self::NestedClock));
+        rules.extend(Composition::explain_template(stored, explained).map(Self::Template));
+        rules.extend(Reference::explain(stored).map(Self::Reference));
+        rules.extend(Composition::explain_created(stored, explained).map(Self::Composed));
+        rules
+    }
+
+    fn propose_for_update(stored: &Stored<'_>, before: &Object) -> Vec<Self> {
+        let mut rules = Vec::new();
+        rules.extend(Echo::explain(stored).map(Self::Echo));
+        rules.extend(Stamp::explain(stored).map(Self::Clock));
+        rules.extend(NestedStamp::explain(stored).map(Self::NestedClock));
+        rules.extend(Increment::explain(stored).map(Self::Increment));
+        rules.extend(SlugOf::explain(stored).map(Self::Slug));
+        rules.extend(Unique::explain(stored).map(Self::Unique));
+        rules.extend(Reference::explain(stored).map(Self::Reference));
+        rules.extend(Composition::explain_updated(stored, before).map(Self::Composed));
+        rules.extend(ActingUser::explain(stored).map(Self::Stamp));
+        rules.extend(SetTo::explain(stored).map(Self::Set));
+        rules.extend(Derived::explain(stored).map(Self::Derived));
+        rules
+    }
+
+    fn source(&self) -> &dyn Source {
+        match self {
+            Self::Identity(source) => source,
+            Self::Echo(source) => source,
+            Self::Copy(source) => source,
+            Self::Path(source) => source,
+            Self::Slug(source) => source,
+            Self::Clock(source) => source,
+            Self::Sequence(source) => source,
+            Self::Unique(source) => source,
+            Self::NestedClock(source) => source,
+            Self::Template(source) | Self::Composed(source) => source,
+            Self::Reference(source) => source,
+            Self::Increment(source) => source,
+            Self::Stamp(source) => source,
+            Self::Derived(source) => source,
+            Self::Set(source) => source,
+            Self::Constant(source) => source,
+        }
+    }
+
+    pub fn make(&self, field: &Name, write: &Write<'_>) -> Result<Json, Refusal> {
+        self.source().make(field, write)
+    }
+
+    /// Whether it could have made the value.
+    pub fn admits(&self, stored: &Stored<'_>) -> bool {
+        self.source().admits(stored)
+    }
+
+    /// The member that a call must send for it to act.
+    pub fn member(&self) -> Option<&Name> {
+        self.source().member()
     }
 
     pub fn acts_on(&self, sent: &Object) -> bool {
@@ -212,29 +189,89 @@ impl Rule {
     /// Whether the application makes the value up, so that only its form can be the recorded one.
     pub fn is_generated(&self) -> bool {
         match self {
-            Self::Derived(derived) => derived.cases.iter().any(|(_, rule)| rule.is_generated()),
             Self::Identity(_)
-            | Self::Clock(_)
             | Self::Sequence(_)
             | Self::Unique(_)
+            | Self::Clock(_)
             | Self::NestedClock(_) => true,
-            _ => false,
+            Self::Derived(derived) => derived.is_generated(),
+            Self::Echo(_)
+            | Self::Copy(_)
+            | Self::Path(_)
+            | Self::Slug(_)
+            | Self::Template(_)
+            | Self::Reference(_)
+            | Self::Composed(_)
+            | Self::Increment(_)
+            | Self::Stamp(_)
+            | Self::Set(_)
+            | Self::Constant(_) => false,
         }
     }
 
     /// Whether it reads what the other rules write, and so runs after them.
     pub fn reads_fields(&self) -> bool {
-        matches!(
-            self,
-            Self::Template(_) | Self::Composed(_) | Self::Wrapped(_)
-        )
+        matches!(self, Self::Template(_) | Self::Composed(_))
+    }
+
+    /// The sequence that it takes its numbers from.
+    pub fn as_sequence(&self) -> Option<&Sequence> {
+        match self {
+            Self::Sequence(sequence) | Self::Identity(Identity::Counted { sequence, .. }) => {
+                Some(sequence)
+            }
+            _ => None,
+        }
     }
 
     /// The rule that covers both, where each knows some of the cases.
-    pub fn widened(self, other: &Self) -> Self {
-        match (self, other) {
-            (Self::Derived(own), Self::Derived(other)) => own.widened(other).into(),
-            (own, _) => own,
+    pub fn widened(mut self, other: &Self) -> Self {
+        if let (Self::Derived(derived), Self::Derived(other)) = (&mut self, other) {
+            derived.widen(other);
         }
+        self
+    }
+}
+
+impl<'w> Write<'w> {
+    /// The location and the entities of each collection of the written type.
+    fn collections(&self) -> impl Iterator<Item = (&'w Name, &'w Entities)> + use<'w> {
+        let store = self.store;
+        self.type_id
+            .into_iter()
+            .flat_map(move |type_id| store.collections_of(type_id))
+    }
+
+    /// The fields of each entity of the written type.
+    fn held(&self) -> impl Iterator<Item = &'w Object> + use<'w> {
+        self.collections()
+            .flat_map(|(_, entities)| entities.values())
+            .map(|entity| &*entity.fields)
+    }
+
+    fn old_value(&self, field: &str) -> Option<&'w Json> {
+        self.before?.get(field)
+    }
+
+    fn require_old_value(&self, field: &str) -> Result<&'w Json, Refusal> {
+        self.old_value(field)
+            .ok_or_else(|| refusal::unseen_field(field))
+    }
+
+    fn require_member(&self, member: &Name) -> Result<&'w Json, Refusal> {
+        self.sent
+            .get(member)
+            .ok_or_else(|| refusal::bad_member(member, "is missing"))
+    }
+}
+
+impl Stored<'_> {
+    pub fn old_value(&self) -> Option<&Json> {
+        self.write.old_value(self.field)
+    }
+
+    /// The member that is named like the field.
+    fn sent_value(&self) -> Option<&Json> {
+        self.write.sent.get(self.field)
     }
 }

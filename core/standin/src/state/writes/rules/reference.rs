@@ -1,220 +1,87 @@
-//! The rule for what an application looks up by a value that it is sent.
+//! The rule for an object that an application looks up, as `{"parentId": 7}` leaves `"parent": {"id": 7, "name": "A"}`.
 
-use alloc::rc::Rc;
-
+use afterwire_api::value::{Json, Name, Object};
 use afterwire_base::prelude::*;
 use serde::Serialize;
 
-use super::{Made, Scene, Sight, Unit};
-use crate::state::data::call::Refusal;
-use crate::state::data::store::{TypeId, nearest};
-use crate::state::data::text::{stem, words};
-use crate::state::data::value::{Json, Name, Object};
-use crate::state::query::{Collation, Rank};
+use super::{Source, Stored, Write};
+use crate::state::data::refusal::{self, Refusal};
+use crate::state::data::spelling::stem;
+use crate::state::data::store::TypeId;
 
-/// Something of the entity that a member names.
+/// Some fields of the entity that a member names.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Reference {
-    pub member: Name,
-    /// `None` for things that are only seen inside entities of the written type.
+    member: Name,
     #[serde(rename = "type")]
-    name: Option<Name>,
+    type_name: Name,
     #[serde(skip)]
-    pub source: Option<TypeId>,
-    /// The field that the member's value is.
-    pub by: Name,
-    #[serde(flatten)]
-    pub take: Take,
-    /// Whether the field is a list, with an item for each of the member's.
-    #[serde(skip_serializing_if = "core::ops::Not::not")]
-    many: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Take {
-    Fields(Vec<Name>),
-    Value(Name),
+    type_id: TypeId,
+    #[serde(rename = "by")]
+    id_field: Name,
+    fields: Vec<Name>,
 }
 
 impl Reference {
-    fn find<'s>(&self, field: &Name, key: &Name, scene: &Scene<'s>) -> Option<&'s Rc<Object>> {
-        let is_named =
-            |own: &&Rc<Object>| own.get(&self.by).and_then(Json::key).as_ref() == Some(key);
-        let Some(source) = self.source else {
-            // One thing may be shown in several forms, so the same field comes first.
-            let inside = |is_wanted: &dyn Fn(&Name) -> bool| {
-                let values = scene
-                    .held()
-                    .flat_map(|own| own.iter())
-                    .filter(|(name, _)| is_wanted(name));
-                values
-                    .flat_map(|(_, value)| value.each())
-                    .filter_map(Json::object)
-                    .filter(is_named)
-                    .find(|own| self.taken(own).is_some())
-            };
-            return inside(&|name| name == field).or_else(|| inside(&|_| true));
-        };
-        let holders = scene.store.collections_of(source).filter_map(|(at, own)| {
-            let entity = match self.by == scene.types.all[source].id_field {
-                true => &own.entities.get(key)?.fields,
-                false => own
-                    .entities
-                    .values()
-                    .map(|own| &own.fields)
-                    .find(is_named)?,
-            };
-            Some((at, entity))
-        });
-        // The extended rules take the one under the same parent.
-        nearest(
-            holders,
-            if scene.is_extended() {
-                scene.collection
-            } else {
-                ""
-            },
-        )
-        .map(|(_, entity)| entity)
-    }
-
-    pub fn taken(&self, entity: &Object) -> Option<Json> {
-        match &self.take {
-            Take::Fields(names) => names
-                .iter()
-                .map(|name| Some((name.clone(), entity.get(name)?.clone())))
-                .collect::<Option<Object>>()
-                .map(Json::from),
-            Take::Value(name) => entity.get(name).cloned(),
-        }
-    }
-}
-
-/// Puts looked-up things in the order that those of every held entity are in, if there is one.
-fn arrange(items: &mut [Json], field: &Name, scene: &Scene<'_>) {
-    let lists: Vec<_> = scene
-        .held()
-        .filter_map(|own| own.get(field)?.list())
-        .filter(|own| own.len() > 1)
-        .collect();
-    let compare = |name: &Name, own: &Json, other: &Json| {
-        Collation::default().compare(
-            &Rank::of(own.get(name), scene.rules),
-            &Rank::of(other.get(name), scene.rules),
-        )
-    };
-    let mut names = lists
-        .iter()
-        .take(1)
-        .flat_map(|list| list[0].members())
-        .map(|(name, _)| name);
-    if let Some(name) = names.find(|name| {
-        lists
-            .iter()
-            .all(|list| list.is_sorted_by(|own, other| compare(name, own, other).is_lt()))
-    }) {
-        items.sort_by(|own, other| compare(name, own, other));
-    }
-}
-
-impl Unit for Reference {
-    fn explain(sight: &Sight<'_>) -> Vec<Self> {
-        let (scene, many, mut references) =
-            (&sight.scene, sight.value.list().is_some(), Vec::new());
-        let Some(first) = sight.value.each().first().filter(|own| !own.is_blank()) else {
-            return references;
-        };
-        for (member, sent) in scene
+    /// One for each member that may be an identity, and each type.
+    pub(super) fn explain(stored: &Stored<'_>) -> impl Iterator<Item = Self> {
+        let fields = Vec::from_iter(stored.value.members().map(|(name, _)| name.clone()));
+        let naming = stored
+            .write
             .sent
             .iter()
-            .filter(|(_, sent)| scene.is_extended() || (sent.is_scalar() && !many))
-        {
-            let keys: Vec<_> = sent.each().iter().filter_map(Json::key).collect();
-            let Some(key) = keys.first() else { continue };
-            let naming = || {
-                first
-                    .members()
-                    .filter(|(_, own)| own.key().is_some_and(|own| keys.contains(&own)))
-                    .map(|(name, _)| name)
-            };
-            let whole = || Take::Fields(first.members().map(|(name, _)| name.clone()).collect());
-            let mut add = |source: Option<TypeId>, by: &Name, take| {
-                let name = source.map(|source| scene.types.all[source].name.clone());
+            .filter(|(_, sent)| !fields.is_empty() && sent.to_key().is_some());
+        let mut members = Vec::from_iter(naming.map(|(member, _)| member));
+        // One small number names many things, so a member that is named like the field goes first.
+        members.sort_by_cached_key(|member| stem(member) != stem(stored.field));
+
+        let mut references = Vec::new();
+        for member in members {
+            for (type_id, entity_type) in stored.write.types.all.iter().enumerate() {
                 references.push(Self {
                     member: member.clone(),
-                    name,
-                    source,
-                    by: by.clone(),
-                    take,
-                    many,
+                    type_name: entity_type.name.clone(),
+                    type_id,
+                    id_field: entity_type.id_field.clone(),
+                    fields: fields.clone(),
                 });
-            };
-            let is_akin =
-                scene.is_extended() && words(sight.field).concat().starts_with(&stem(member));
-            for (source, kind) in scene.types.all.iter().enumerate() {
-                if first.object().is_some() {
-                    let others = naming().filter(|&name| is_akin && *name != kind.id_field);
-                    [&kind.id_field]
-                        .into_iter()
-                        .chain(others)
-                        .for_each(|by| add(Some(source), by, whole()));
-                } else if scene.is_extended()
-                    && (is_akin || stem(member) == stem(kind.noun()))
-                    && first.str().is_some()
-                {
-                    let entity = scene
-                        .store
-                        .only(source, key)
-                        .and_then(|place| scene.store.get(&place));
-                    let equal = entity
-                        .into_iter()
-                        .flat_map(|own| own.fields.iter())
-                        .filter(|&(name, own)| own == first && *name != kind.id_field);
-                    equal.for_each(|(name, _)| {
-                        add(Some(source), &kind.id_field, Take::Value(name.clone()))
-                    });
-                }
             }
-            naming()
-                .filter(|_| is_akin)
-                .for_each(|by| add(None, by, whole()));
         }
-        // One small number names many things.
-        references.sort_by_key(|own| stem(&own.member) != stem(sight.field));
-        references
+        references.into_iter()
     }
 
-    fn make(&self, field: &Name, scene: &Scene<'_>) -> Made {
-        let sent = scene.sent.get(&self.member).unwrap_or(&Json::Null);
-        let old = scene.before.and_then(|before| before.get(field));
-        if let Some(old) =
-            old.filter(|old| old.get(&self.by).is_some_and(|own| own.key() == sent.key()))
+    fn look_up(&self, identity: &Json, write: &Write<'_>) -> Option<Json> {
+        let entity = write.store.find_unique(self.type_id, &identity.to_key()?)?;
+        let members = self
+            .fields
+            .iter()
+            .map(|name| Some((name.clone(), entity.fields.get(name)?.clone())));
+        members.collect::<Option<Object>>().map(Json::from)
+    }
+}
+
+impl Source for Reference {
+    fn make(&self, field: &Name, write: &Write<'_>) -> Result<Json, Refusal> {
+        let sent = write.require_member(&self.member)?;
+        if let Some(old) = write.old_value(field)
+            && old
+                .get(&self.id_field)
+                .is_some_and(|identity| identity.to_key() == sent.to_key())
         {
             return Ok(old.clone());
         }
-        let found = sent
-            .each()
-            .iter()
-            .filter(|own| !own.is_null())
-            .map(|named| {
-                let entity = named.key().and_then(|key| self.find(field, &key, scene));
-                entity.and_then(|own| self.taken(own)).ok_or_else(|| {
-                    Refusal::member(
-                        &self.member,
-                        "names something that the state does not hold just once",
-                    )
-                })
-            });
-        let mut found: Vec<_> = found.collect::<Result<_, _>>()?;
-        if found.len() > 1 {
-            arrange(&mut found, field, scene);
+        // Null names nothing. Of an array, all must be known and the first is taken.
+        let identities = sent.items().iter().filter(|identity| !identity.is_null());
+        let found: Option<Vec<_>> = identities
+            .map(|identity| self.look_up(identity, write))
+            .collect();
+        match found {
+            Some(found) => Ok(found.into_iter().next().unwrap_or(Json::Null)),
+            None => Err(refusal::bad_member(
+                &self.member,
+                "names something that the state does not hold just once",
+            )),
         }
-        Ok(if self.many {
-            found.into()
-        } else {
-            found.into_iter().next().unwrap_or_default()
-        })
     }
 
     fn member(&self) -> Option<&Name> {

@@ -1,0 +1,125 @@
+//! What each operation does: whether it reads, and which entities each of its calls made, changed or deleted.
+
+mod bulk;
+mod creations;
+mod reads;
+mod recorded_writes;
+mod targets;
+
+pub use bulk::inputs;
+
+use crate::census::Census;
+use crate::prelude::*;
+use crate::schema::Schema;
+use crate::selector::Selector;
+use crate::store::KindId;
+use crate::visit::verbs::Verb;
+use crate::visit::{OperationId, StepId, Visit};
+
+/// What a write did to one entity.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Act {
+    /// The key is unknown if nothing ever showed the new entity.
+    Create {
+        key: Option<Name>,
+    },
+    /// The two keys differ if it was renamed.
+    Update {
+        key: Name,
+        new_key: Name,
+    },
+    Delete {
+        key: Name,
+    },
+}
+
+pub struct RecordedWrite {
+    pub step: StepId,
+    /// The call's arguments. Where it writes several entities, this one's item stands in the place of their list.
+    pub input: Json,
+    pub act: Act,
+}
+
+/// What the calls of a write do.
+pub struct Intent {
+    pub kind: KindId,
+    /// The argument that may list several entities to write.
+    pub each: Option<Path>,
+    /// How a call names an entity that exists.
+    pub selectors: Vec<Selector>,
+    pub recorded_writes: Vec<RecordedWrite>,
+}
+
+pub struct Intents {
+    /// The operations that only read, each with the ways in which it names its entity if it shows one.
+    pub reads: Map<OperationId, Vec<Selector>>,
+    /// The writes of which it is known what kind they are to.
+    pub writes: Map<OperationId, Intent>,
+}
+
+/// What the search for intents looks at.
+#[derive(Clone, Copy)]
+struct Evidence<'e> {
+    visit: &'e Visit,
+    schema: &'e Schema,
+    census: &'e Census<'e>,
+}
+
+impl Intents {
+    pub fn learn(visit: &Visit, schema: &Schema, census: &Census<'_>) -> Self {
+        let evidence = Evidence {
+            visit,
+            schema,
+            census,
+        };
+        let reads = reads::find(evidence);
+        let is_write = |id: &OperationId| {
+            !reads.contains_key(id) && visit.operations[*id].verb != Verb::Session
+        };
+        let lists: Map<OperationId, Option<Path>> = (0..visit.operations.len())
+            .filter(is_write)
+            .map(|id| (id, bulk::find(evidence, id)))
+            .collect();
+        let creations = creations::find(evidence, &lists, &reads);
+
+        let mut writes = Map::default();
+        for (operation, each) in lists {
+            if let Some((kind, selectors)) =
+                targets::find(evidence, operation, each.as_ref(), &creations, &reads)
+            {
+                writes.insert(
+                    operation,
+                    Intent {
+                        kind,
+                        each,
+                        selectors,
+                        recorded_writes: Vec::new(),
+                    },
+                );
+            }
+        }
+        recorded_writes::assign(evidence, &creations, &mut writes);
+        Self { reads, writes }
+    }
+
+    /// All deeds in the order of time, each with its operation.
+    pub fn recorded_writes(&self) -> Vec<(OperationId, &RecordedWrite)> {
+        let mut all = Vec::from_iter(self.writes.iter().flat_map(|(&operation, intent)| {
+            intent
+                .recorded_writes
+                .iter()
+                .map(move |recorded_write| (operation, recorded_write))
+        }));
+        all.sort_by_key(|(_, recorded_write)| recorded_write.step);
+        all
+    }
+
+    /// Whether a step may have changed something.
+    pub fn is_write(&self, visit: &Visit, step: StepId) -> bool {
+        let step = &visit.steps[step];
+        let may_have_worked = step.response.status < 400 && !step.response.is_failure();
+        may_have_worked
+            && !self.reads.contains_key(&step.operation)
+            && visit.operations[step.operation].verb != Verb::Session
+    }
+}

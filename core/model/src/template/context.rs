@@ -1,0 +1,246 @@
+//! What an answer can be made from.
+
+use afterwire_api::conventions::Call;
+use jiff::Timestamp;
+
+use crate::field::Field;
+use crate::prelude::*;
+use crate::query::{Page, Row};
+use crate::store::{KindId, Store};
+use crate::values::compare;
+
+/// One call, and what it found or did.
+#[derive(Clone)]
+pub struct Context<'s> {
+    pub call: &'s Call,
+    pub store: &'s Store,
+    pub now: Timestamp,
+    pub kind: KindId,
+    /// The entities that it is about.
+    pub rows: Rc<[Row]>,
+    /// The index of the one that is being shown.
+    pub row: usize,
+    /// Of a list.
+    pub page: Option<Page>,
+    /// The value that names an entity which does not exist.
+    pub asked: Option<Json>,
+    /// Whether that was deleted, and did not only never exist.
+    pub was_deleted: bool,
+    /// Whether it made an entity.
+    pub is_new: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Source {
+    Asked,
+    Argument(Path),
+    Field(Which, Field),
+    /// A figure and what is added to it.
+    Figure(Figure, i64),
+    Aggregate(Aggregate, Field),
+    RequestPath,
+}
+
+/// One of the entities of a scene.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Which {
+    Current,
+    Last,
+    /// The first of the next page.
+    Following,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Figure {
+    /// How many match.
+    Total,
+    /// How many are shown.
+    Count,
+    /// How many the kind has, whatever the filter.
+    All,
+    /// How many match and come after those that are shown.
+    Remaining,
+    Limit,
+    Offset,
+    /// The offset of the entity that is being shown.
+    Index,
+    /// The offset just after the last that is shown.
+    End,
+    /// The offset plus the limit.
+    NextOffset,
+    PreviousOffset,
+    LastOffset,
+    /// From 1.
+    Page,
+    Pages,
+    /// The same, but 1 for an empty list.
+    LastPage,
+    /// How many writes were made.
+    Writes,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Aggregate {
+    Sum,
+    Average,
+    Least,
+    Greatest,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Condition {
+    HasNext,
+    /// The page is as long as it may be, whether or not another follows.
+    IsFull,
+    /// There is a limit to its length.
+    IsLimited,
+    HasPrevious,
+    /// Another page comes before or after it.
+    IsPartial,
+    /// The page before it is the first.
+    IsSecond,
+    IsEmpty,
+    IsNew,
+    WasDeleted,
+    Sent(Path),
+    Is(Path, Json),
+    Not(Box<Condition>),
+    Both(Box<Condition>, Box<Condition>),
+}
+
+impl<'s> Context<'s> {
+    pub fn new(call: &'s Call, store: &'s Store, now: Timestamp) -> Self {
+        Self {
+            call,
+            store,
+            now,
+            kind: 0,
+            rows: Rc::default(),
+            row: 0,
+            page: None,
+            asked: None,
+            was_deleted: false,
+            is_new: false,
+        }
+    }
+
+    pub fn with_rows(self, kind: KindId, rows: Vec<Row>) -> Self {
+        Self {
+            kind,
+            rows: rows.into(),
+            ..self
+        }
+    }
+
+    pub fn entity(&self, which: Which) -> Option<Row> {
+        match which {
+            Which::Current => self.rows.get(self.row).cloned(),
+            Which::Last => self.rows.last().cloned(),
+            Which::Following => self.page.as_ref()?.following(self.kind, self.store),
+        }
+    }
+
+    pub fn value(&self, source: &Source) -> Option<Json> {
+        match source {
+            Source::Asked => self.asked.clone(),
+            Source::Argument(path) => path.get(&self.call.arguments).cloned(),
+            Source::Field(which, field) => {
+                field.get(&self.entity(*which)?.entity.fields, self.store)
+            }
+            Source::Figure(figure, more) => Some(
+                i64::try_from(self.figure(*figure)?)
+                    .ok()?
+                    .checked_add(*more)?
+                    .into(),
+            ),
+            Source::Aggregate(aggregate, field) => self.aggregate(*aggregate, field),
+            Source::RequestPath => Some(self.call.path.clone().into()),
+        }
+    }
+
+    fn figure(&self, figure: Figure) -> Option<usize> {
+        let page = match (&self.page, figure) {
+            (_, Figure::Writes) => return Some(self.store.notes.writes as usize),
+            (None, Figure::Count) => return Some(self.rows.len()),
+            (page, _) => page.as_ref()?,
+        };
+        let size = page.limit.unwrap_or(usize::MAX).max(1);
+        let pages = page.total().div_ceil(size);
+        Some(match figure {
+            Figure::Total => page.total(),
+            Figure::Count | Figure::Writes => page.count,
+            Figure::All => self.store.entities(self.kind).len(),
+            Figure::Remaining => page
+                .total()
+                .saturating_sub(page.offset.saturating_add(page.count)),
+            Figure::Limit => page.limit?,
+            Figure::Offset => page.offset,
+            Figure::Index => page.offset.checked_add(self.row)?,
+            Figure::End => page.offset.checked_add(page.count)?,
+            Figure::NextOffset => page.offset.checked_add(page.limit?)?,
+            Figure::PreviousOffset => page.offset.saturating_sub(size),
+            Figure::LastOffset => pages.saturating_sub(1) * size,
+            Figure::Page => (page.offset / size).checked_add(1)?,
+            Figure::Pages => pages,
+            Figure::LastPage => pages.max(1),
+        })
+    }
+
+    fn aggregate(&self, aggregate: Aggregate, field: &Field) -> Option<Json> {
+        let entities = self
+            .page
+            .as_ref()?
+            .matching
+            .iter()
+            .filter_map(|&position| self.store.entities(self.kind).get_index(position));
+        let values = Vec::from_iter(
+            entities
+                .filter_map(|(_, entity)| field.get(&entity.fields, self.store))
+                .filter(|value| !value.is_null()),
+        );
+        let sum = || values.iter().map(Json::to_number).sum::<Option<f64>>();
+        Some(match aggregate {
+            _ if values.is_empty() => Json::Null,
+            // Rounded, so that 0.1 and 0.2 give 0.3 as they do in a database.
+            Aggregate::Sum => format!("{:.9}", sum()?).parse::<f64>().ok()?.into(),
+            Aggregate::Average => (sum()? / values.len() as f64).into(),
+            Aggregate::Least => values
+                .iter()
+                .min_by(|left, right| compare(left, right))?
+                .clone(),
+            Aggregate::Greatest => values
+                .iter()
+                .max_by(|left, right| compare(left, right))?
+                .clone(),
+        })
+    }
+
+    pub fn holds(&self, condition: &Condition) -> bool {
+        let of_page = |test: &dyn Fn(&Page) -> bool| self.page.as_ref().is_some_and(test);
+        match condition {
+            Condition::HasNext => of_page(&Page::has_next),
+            Condition::IsFull => of_page(&|page| page.limit == Some(page.count)),
+            Condition::IsLimited => of_page(&|page| page.limit.is_some()),
+            Condition::HasPrevious => of_page(&|page| page.offset > 0),
+            Condition::IsPartial => of_page(&|page| page.count < page.total()),
+            Condition::IsSecond => of_page(&|page| {
+                page.offset > 0 && page.limit.is_some_and(|limit| page.offset <= limit)
+            }),
+            Condition::IsEmpty => self.rows.is_empty(),
+            Condition::WasDeleted => self.was_deleted,
+            Condition::IsNew => self.is_new,
+            Condition::Sent(argument) => argument
+                .get(&self.call.arguments)
+                .is_some_and(|value| !value.is_null()),
+            Condition::Is(argument, value) => argument.get(&self.call.arguments) == Some(value),
+            Condition::Not(inner) => !self.holds(inner),
+            Condition::Both(left, right) => self.holds(left) && self.holds(right),
+        }
+    }
+}
+
+impl Condition {
+    pub fn not(self) -> Self {
+        Self::Not(self.into())
+    }
+}

@@ -1,0 +1,262 @@
+//! How a value that is sent becomes the value that is stored.
+
+use crate::prelude::*;
+use crate::schema::Schema;
+use crate::selector::addresses;
+use crate::store::{KindId, Store};
+use crate::values::clock::{Clock, Format};
+use crate::values::text::{from_base64, slug};
+use crate::values::{compare, scalars};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Conversion {
+    Same,
+    Text,
+    Number,
+    /// Text with that many digits after the point.
+    Decimal(usize),
+    Flag,
+    Lower,
+    Upper,
+    Slug,
+    /// Without a first character, such as the `#` of a colour.
+    Without(char),
+    Time(Format),
+    /// The JSON in a text.
+    Parsed,
+    /// The text in base64.
+    Decoded,
+    /// In base64.
+    Encoded,
+    /// The identity of the entity whose field `by` has the value.
+    Lookup {
+        kind: KindId,
+        by: Path,
+        identity: Path,
+    },
+}
+
+impl Conversion {
+    /// The conversions to try for a field, the likeliest first. `stored` are some of its values, and `link` its kind.
+    pub fn candidates(stored: &[&Json], link: Option<KindId>, schema: &Schema) -> Vec<Self> {
+        let stored = Vec::from_iter(
+            stored
+                .iter()
+                .flat_map(|value| scalars(value))
+                .filter(|value| !value.is_blank()),
+        );
+        let decimals = |value: &&Json| {
+            value
+                .as_str()
+                .filter(|_| value.to_number().is_some())?
+                .split_once('.')
+                .map(|(_, digits)| digits.len())
+        };
+        let mut candidates = Vec::from_iter(
+            sole(stored.iter().map(decimals))
+                .flatten()
+                .map(Self::Decimal),
+        );
+        candidates.extend([
+            Self::Same,
+            Self::Text,
+            Self::Number,
+            Self::Flag,
+            Self::Lower,
+            Self::Upper,
+            Self::Without('#'),
+            Self::Without('/'),
+        ]);
+        candidates.extend(Format::of(stored.iter().copied()).map(Self::Time));
+        candidates.extend([Self::Slug, Self::Parsed, Self::Decoded, Self::Encoded]);
+        if let Some(kind) = link
+            && let Some(identity) = &schema.kinds[kind].identity
+        {
+            candidates.extend(
+                addresses(&schema.kinds[kind])
+                    .into_iter()
+                    .map(|by| Self::Lookup {
+                        kind,
+                        by,
+                        identity: identity.clone(),
+                    }),
+            );
+        }
+        candidates
+    }
+
+    /// The conversion that gives a value of the type which a field has.
+    pub fn likely(sent: &Json, stored: &[&Json], schema: &Schema) -> Self {
+        let model = stored
+            .iter()
+            .flat_map(|value| scalars(value))
+            .find(|value| !value.is_null());
+        let texts = Vec::from_iter(
+            stored
+                .iter()
+                .filter_map(|value| value.as_str())
+                .filter(|text| !text.is_empty()),
+        );
+        let is_base64 = |text: &str| {
+            text.len() % 4 == 0 && (text.ends_with('=') || from_base64(text).is_some())
+        };
+        if texts.len() > 2
+            && texts.iter().all(|text| is_base64(text))
+            && !sent.as_str().is_some_and(is_base64)
+        {
+            return Self::Encoded;
+        }
+        match (
+            Self::candidates(stored, None, schema).swap_remove(0),
+            sent,
+            model,
+        ) {
+            (decimal @ Self::Decimal(_), ..) => decimal,
+            (_, Json::Text(_), Some(Json::Number(_))) => Self::Number,
+            (_, Json::Text(_), Some(Json::Bool(_))) => Self::Flag,
+            (_, Json::Number(_) | Json::Bool(_), Some(Json::Text(_))) => Self::Text,
+            _ => Self::Same,
+        }
+    }
+
+    /// Converts a value, or each item of a list. `None` if it is not of the sort that this takes.
+    pub fn apply(&self, value: &Json, store: &Store) -> Option<Json> {
+        if *self == Self::Same || value.is_null() {
+            return Some(value.clone());
+        }
+        if let Some(items) = value.as_list() {
+            return items.iter().map(|item| self.apply(item, store)).collect();
+        }
+        let text = value.to_text()?;
+        Some(match self {
+            Self::Same => value.clone(),
+            Self::Text => value
+                .as_bool()
+                .map_or(text.into_owned(), |flag| u8::from(flag).to_string())
+                .into(),
+            Self::Number => value
+                .to_number()
+                .or(value.as_bool().map(|flag| u8::from(flag).into()))?
+                .into(),
+            Self::Decimal(digits) => format!("{:.*}", *digits, value.to_number()?).into(),
+            Self::Flag => flag(&text)?.into(),
+            Self::Lower => value.as_str()?.to_lowercase().into(),
+            Self::Upper => value.as_str()?.to_uppercase().into(),
+            Self::Slug => slug(value.as_str()?).into(),
+            Self::Without(mark) => value.as_str()?.trim_start_matches(*mark).into(),
+            Self::Time(format) => format.spell(Clock::of(value)?.time),
+            Self::Parsed => Json::parse(value.as_str()?)?,
+            Self::Decoded => from_base64(value.as_str()?)?.into(),
+            Self::Encoded => base64_simd::STANDARD.encode_to_string(&*text).into(),
+            Self::Lookup { kind, by, identity } => store
+                .table(*kind)
+                .find(by, value)
+                .first()?
+                .1
+                .get(identity)?
+                .clone(),
+        })
+    }
+}
+
+/// The truth that a word stands for.
+pub fn flag(text: &str) -> Option<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "1" | "yes" | "on" => Some(true),
+        "false" | "0" | "no" | "off" => Some(false),
+        _ => None,
+    }
+}
+
+/// What is taken of an argument before it is converted.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Part {
+    Whole,
+    /// That member of each item: the ids of `[{"id": 1}, {"id": 2}]`.
+    Member(Name),
+    /// Those members of an object, as one: the entry in `{"run_id": …, "key": "a", "value": 1}`.
+    Members(Vec<Name>),
+}
+
+impl Part {
+    pub fn of(&self, value: &Json) -> Option<Json> {
+        match self {
+            Self::Whole => Some(value.clone()),
+            Self::Member(name) => value
+                .as_list()?
+                .iter()
+                .map(|item| item.get(name).cloned())
+                .collect(),
+            Self::Members(names) => {
+                let members = value.members().filter(|(name, _)| names.contains(name));
+                let members: Object = members
+                    .map(|(name, member)| (name.clone(), member.clone()))
+                    .collect();
+                (!members.is_empty()).then(|| members.into())
+            }
+        }
+    }
+}
+
+/// How a converted value meets the one that is stored.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Merge {
+    Replace,
+    /// It replaces a list, even if it is one item.
+    ReplaceList,
+    Append,
+    Prepend,
+    Remove,
+    /// Each item replaces the one that has the same value in that member, or is appended.
+    Entries(Name),
+    /// It is added to a number.
+    Add,
+}
+
+impl Merge {
+    pub fn apply(&self, old: Option<&Json>, new: &Json) -> Option<Json> {
+        let mut items = old.and_then(Json::as_list).unwrap_or_default().to_vec();
+        let fresh = Vec::from_iter(
+            new.items()
+                .iter()
+                .filter(|item| !items.contains(item))
+                .cloned(),
+        );
+        match self {
+            Self::Replace => return Some(new.clone()),
+            Self::Add => return Some((old?.as_f64()? + new.as_f64()?).into()),
+            Self::ReplaceList => items = new.items().to_vec(),
+            Self::Append => items.extend(fresh),
+            Self::Prepend => items = [fresh, items].concat(),
+            Self::Remove => items.retain(|item| !new.items().contains(item)),
+            Self::Entries(key) => {
+                for entry in new.items() {
+                    match items
+                        .iter_mut()
+                        .find(|item| item.get(key) == entry.get(key))
+                    {
+                        Some(item) => item.clone_from(entry),
+                        None => items.push(entry.clone()),
+                    }
+                }
+            }
+        }
+        Some(items.into())
+    }
+}
+
+/// A list in ascending order: of its scalars, or of the first member of its objects.
+pub fn sorted(list: &Json) -> Json {
+    let Some(items) = list.as_list() else {
+        return list.clone();
+    };
+    let key = |item: &Json| {
+        item.members()
+            .next()
+            .map_or(item, |(_, first)| first)
+            .clone()
+    };
+    let mut items = items.to_vec();
+    items.sort_by(|left, right| compare(&key(left), &key(right)));
+    items.into()
+}
