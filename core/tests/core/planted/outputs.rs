@@ -1,7 +1,7 @@
 //! All that the core writes of a capture: by its operations, its views, the viewer and the stand-in.
 
 use afterwire_core::session::Session;
-use afterwire_core::standin::Message;
+use afterwire_core::serving::Message;
 use afterwire_core::world::Destination;
 use regex::Regex;
 use serde_json::{Value, json};
@@ -147,7 +147,7 @@ fn stand_in_answers(world: Memory) -> String {
         app.handle(Message::Describe),
         app.handle(Message::Export),
     ];
-    let spell = |answer: &afterwire_core::standin::Answer| {
+    let spell = |answer: &afterwire_core::serving::Answer| {
         format!("{:?} {}", answer.headers, spelled(&answer.body))
     };
     answers.iter().map(spell).collect()
