@@ -389,7 +389,9 @@ impl<'m> Suggester<'m> {
                     .is_some()
             })
         });
-        if are_directions && !are_numbers {
+        // `title=A` is a filter, though `a` may stand for ascending.
+        let is_field = self.kind.catalog.resolve(name).is_some() && !SORTING.are_in(name);
+        if are_directions && !are_numbers && !is_field {
             roles.push(Role::Direction);
         } else if Words(&["descending", "desc", "reverse", "reversed"]).are_in(name) {
             roles.push(Role::Reverse(true));

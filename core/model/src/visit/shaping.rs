@@ -73,7 +73,7 @@ pub(super) fn find(visit: &Visit, id: OperationId) -> Vec<Path> {
         let values = steps.iter().map(|step| argument.get(&step.call.arguments));
         let (with, without): (Vec<_>, Vec<_>) =
             values.zip(&shown).partition(|(value, _)| value.is_some());
-        with.iter().any(|(_, members)| members.len() > 2)
+        with.iter().any(|(value, members)| members.len() > 2 || value.is_some_and(|value| named_members(value).iter().any(|name| members.contains(name))))
             && with.iter().all(|(value, members)| {
                 let named = value.map(named_members).unwrap_or_default();
                 let is_narrower = without

@@ -18,6 +18,7 @@ use crate::values::pattern::Pattern;
 /// How many entities a pattern is searched in. All samples then check it.
 const PATTERN_SAMPLES: usize = 6;
 const MOST_SOURCES: usize = 120;
+const LINK: names::Words = names::Words(&["url", "uri", "href", "link", "links", "self"]);
 
 #[derive(Debug, Clone)]
 pub struct Derivation {
@@ -206,11 +207,27 @@ impl Population<'_> {
             .sources()
             .iter()
             .all(|source| !source.is_direct());
+        derivation.is_proved |= self.is_self_evident(&derivation);
         let is_link = self.kind.links.contains_key(&derivation.target);
         derivation.follows = derivation
             .is_followed(&self.updates, self.store)
             .or((is_lookup || is_link).then_some(true));
         Some(derivation)
+    }
+
+    /// Whether one entity is proof enough: of a link with its identity in it, or of `author_name` being the author's `name`.
+    fn is_self_evident(&self, derivation: &Derivation) -> bool {
+        match &derivation.formula {
+            Formula::Same(source) if !source.is_direct() => {
+                let source_stems = source.names().into_iter().flat_map(|name| names::stems(name));
+                source_stems.eq(names::stems(derivation.target.last()))
+            }
+            Formula::Text(pattern) => {
+                let is_identity = |source: &Field| self.kind.identity.as_ref() == Some(&source.own_path());
+                LINK.are_in(derivation.target.last()) && pattern.sources().all(is_identity)
+            }
+            Formula::Same(_) | Formula::First(_) | Formula::Time(..) | Formula::Table(..) => false,
+        }
     }
 
     /// A clock that is another of a like name in another format, as where one view has seconds and one milliseconds.
