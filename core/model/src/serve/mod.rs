@@ -97,6 +97,7 @@ impl Application for Session<'_> {
         );
         let rejection = task.rejection(self.store);
         if is_write && rejection.is_none() {
+            task.check_wrappers()?;
             self.note_change(knowledge.reach(id));
         }
         let is_session =
@@ -199,6 +200,39 @@ impl<'t> Task<'t> {
             .iter()
             .map(|&step| &self.knowledge.steps[step].call);
         is_text(self.call) && !recorded.any(is_text)
+    }
+
+    /// Turns down a body that has something else where every recorded one wraps its members in an object.
+    fn check_wrappers(&self) -> Result<(), Refusal> {
+        let Some(sent) = self.call.arguments.get(BODY) else {
+            return Ok(());
+        };
+        let steps = self
+            .operation
+            .steps
+            .iter()
+            .map(|&step| &self.knowledge.steps[step]);
+        let wrappers = steps
+            .filter(|step| step.is_success())
+            .map(|step| wrapper(step.call.arguments.get(BODY)?));
+        let Some(name) = sole(wrappers)
+            .flatten()
+            .filter(|_| self.operation.protocol == Protocol::Rest)
+        else {
+            return Ok(());
+        };
+        let is_misshapen = sent.as_object().is_none()
+            || sent
+                .get(name)
+                .is_some_and(|inner| inner.is_scalar() && !inner.is_null());
+        if !is_misshapen {
+            return Ok(());
+        }
+        let message = format!("the body needs an object at `{name}`");
+        Err(Refusal {
+            pointer: Some(Path::member(name)),
+            ..Refusal::new("malformed-body", message)
+        })
     }
 
     /// The recorded failure of this call, or of one with the same fault.
@@ -375,6 +409,13 @@ impl<'t> Task<'t> {
             .filter(|place| !template.has_related() && place.get(value).is_some())
             .collect()
     }
+}
+
+/// The name of a body's only member, if that is an object: `book` of `{"book": {"year": 2}}`.
+fn wrapper(body: &Json) -> Option<&Name> {
+    let mut members = body.members();
+    let (name, inner) = members.next()?;
+    (members.next().is_none() && inner.as_object().is_some()).then_some(name)
 }
 
 /// The places in a value that a path with [`EACH`] stands for.

@@ -73,22 +73,28 @@ pub(super) fn find(visit: &Visit, id: OperationId) -> Vec<Path> {
         let values = steps.iter().map(|step| argument.get(&step.call.arguments));
         let (with, without): (Vec<_>, Vec<_>) =
             values.zip(&shown).partition(|(value, _)| value.is_some());
-        with.iter().any(|(value, members)| members.len() > 2 || value.is_some_and(|value| named_members(value).iter().any(|name| members.contains(name))))
-            && with.iter().all(|(value, members)| {
-                let named = value.map(named_members).unwrap_or_default();
-                let is_narrower = without
-                    .iter()
-                    .any(|(_, usual)| usual.len() > members.len() + 1);
-                // A list that is empty shows none of them.
-                let are_shown = !named.is_empty()
-                    && named.iter().filter(|name| members.contains(*name)).count() * 4
-                        >= named.len() * 3;
-                (are_shown && is_narrower)
-                    || members.len() <= 2
-                        && !named.is_empty()
-                        && with.len() > 2
-                        && value.is_some_and(|value| value.as_list().is_some())
-            })
+        with.iter().any(|(value, members)| {
+            members.len() > 2
+                || value.is_some_and(|value| {
+                    named_members(value)
+                        .iter()
+                        .any(|name| members.contains(name))
+                })
+        }) && with.iter().all(|(value, members)| {
+            let named = value.map(named_members).unwrap_or_default();
+            let is_narrower = without
+                .iter()
+                .any(|(_, usual)| usual.len() > members.len() + 1);
+            // A list that is empty shows none of them.
+            let are_shown = !named.is_empty()
+                && named.iter().filter(|name| members.contains(*name)).count() * 4
+                    >= named.len() * 3;
+            (are_shown && is_narrower)
+                || members.len() <= 2
+                    && !named.is_empty()
+                    && with.len() > 2
+                    && value.is_some_and(|value| value.as_list().is_some())
+        })
     };
     let is_shaping = |argument: &Path| {
         SHAPING.are_in(argument.last()) || (!SORTING.are_in(argument.last()) && narrows(argument))

@@ -219,11 +219,15 @@ impl Population<'_> {
     fn is_self_evident(&self, derivation: &Derivation) -> bool {
         match &derivation.formula {
             Formula::Same(source) if !source.is_direct() => {
-                let source_stems = source.names().into_iter().flat_map(|name| names::stems(name));
+                let source_stems = source
+                    .names()
+                    .into_iter()
+                    .flat_map(|name| names::stems(name));
                 source_stems.eq(names::stems(derivation.target.last()))
             }
             Formula::Text(pattern) => {
-                let is_identity = |source: &Field| self.kind.identity.as_ref() == Some(&source.own_path());
+                let is_identity =
+                    |source: &Field| self.kind.identity.as_ref() == Some(&source.own_path());
                 LINK.are_in(derivation.target.last()) && pattern.sources().all(is_identity)
             }
             Formula::Same(_) | Formula::First(_) | Formula::Time(..) | Formula::Table(..) => false,

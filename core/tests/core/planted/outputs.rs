@@ -1,7 +1,7 @@
 //! All that the core writes of a capture: by its operations, its views, the viewer and the stand-in.
 
-use afterwire_core::session::Session;
 use afterwire_core::serving::Message;
+use afterwire_core::session::Session;
 use afterwire_core::world::Destination;
 use regex::Regex;
 use serde_json::{Value, json};

@@ -147,8 +147,10 @@ fn a_list_may_have_an_envelope_only_when_it_is_paged() {
          GET /books?_page=1&_per_page=2 -> {items:5,data:<1 2>}
          GET /books?_page=2&_per_page=3 -> {items:5,data:<4 5>}",
     ));
-    app.check(&books(
-        "GET /books?genre=novel -> <2 5>\nGET /books?genre=novel&_page=2&_per_page=1 -> {items:2,data:<5>}",
+    app.check(&books("GET /books?genre=novel -> <2 5>"));
+    // No recording tells whether `items` counts the matches or all books.
+    app.check_estimate(&books(
+        "GET /books?genre=novel&_page=2&_per_page=1 -> {items:2,data:<5>}",
     ));
     assert_eq!(app.tools().as_array().unwrap().len(), 1);
 }
@@ -180,9 +182,10 @@ fn a_sibling_takes_over_the_roles_and_the_answer_for_what_is_missing() {
     ));
     app.check(
         "GET /authors?ordering=born -> [{id:2,born:1775},{id:1,born:1920}]
-         GET /authors?born__gte=1900 -> [{id:1,born:1920}]
          GET /authors/7 -> 404 {detail:'No Author has the id 7.'}",
     );
+    // An application chooses for each field whether it can be filtered by.
+    app.check_estimate("GET /authors?born__gte=1900 -> [{id:1,born:1920}]");
 }
 
 #[test]
@@ -231,9 +234,10 @@ fn children_are_counted_by_their_parent_whose_address_is_not_its_id() {
     app.check(
         "POST /issues/2/comments {text:'c'} -> 201 {id:6,text:'c'}
          GET /issues/2 -> {id:80,number:2,comments:1,at:'2026-01-05T09:01:21Z'}
-         DELETE /comments/5 -> 204
-         GET /issues/1 -> {id:70,number:1,comments:0,at:'2026-01-05T09:01:22Z'}",
+         DELETE /comments/5 -> 204",
     );
+    // No issue was read after a delete, so its `at` is a guess.
+    app.check_estimate("GET /issues/1 -> {id:70,number:1,comments:0,at:'2026-01-05T09:01:22Z'}");
     app.refusal("POST /issues/3/comments {text:'d'}");
 }
 
@@ -332,7 +336,8 @@ fn a_value_is_converted_as_it_was_and_text_that_no_rule_makes_is_not_guessed() {
          POST /tags {color:'#fff',price:2,text:'some *text*'} -> 201 {id:1,color:'fff',price:'2.00',text:'some *text*',html:'<p>some *text*</p>'}
          GET /tags -> [{id:1,color:'fff',price:'2.00',text:'some *text*',html:'<p>some *text*</p>'}]",
     );
-    app.check("POST /tags {color:'#000',price:1.5,text:'some *text*'} -> 201 {id:1,color:'000',price:'1.50',text:'some *text*',html:'<p>some *text*</p>'}");
+    // One tag does not show how `html` comes from `text`.
+    app.check_estimate("POST /tags {color:'#000',price:1.5,text:'some *text*'} -> 201 {id:1,color:'000',price:'1.50',text:'some *text*',html:'<p>some *text*</p>'}");
     assert_eq!(
         app.refusal("POST /tags {color:'#000',price:1,text:'other'}"),
         "unknown-body"

@@ -122,10 +122,14 @@ impl App {
         (answer, is_right)
     }
 
-    /// `None` if it is refused.
+    /// `None` if it is refused, or is an estimate that misses.
     pub fn is_right(&mut self, line: &str) -> Option<bool> {
         let (answer, is_right) = self.compare(line);
-        (answer.source != Some(Provenance::Refused)).then_some(is_right)
+        match answer.source {
+            Some(Provenance::Refused) => None,
+            Some(Provenance::Estimate) if !is_right => None,
+            _ => Some(is_right),
+        }
     }
 
     #[track_caller]
@@ -147,6 +151,12 @@ impl App {
     #[track_caller]
     pub fn check(&mut self, lines: &str) {
         self.check_from(Provenance::State, lines);
+    }
+
+    /// Fails unless each answer is right, and says that it is an estimate.
+    #[track_caller]
+    pub fn check_estimate(&mut self, lines: &str) {
+        self.check_from(Provenance::Estimate, lines);
     }
 
     #[track_caller]
