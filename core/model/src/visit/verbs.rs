@@ -217,6 +217,9 @@ fn named_verb(name: &str) -> Option<Verb> {
     })
 }
 
+/// What a database calls the entities of any table.
+const ROWS: Words = Words(&["record", "document"]);
+
 /// The things that an operation's name speaks of, the likeliest first: `run` for `/runs/search`, `task` for `getAllTasks`.
 pub(super) fn nouns(target: &Target) -> Vec<String> {
     let parts: Vec<&str> = match target {
@@ -233,7 +236,20 @@ pub(super) fn nouns(target: &Target) -> Vec<String> {
     if nouns.len() > 1 && Words(&["doc", "row", "data", "name", "id", "slug"]).has(&nouns[0]) {
         nouns.remove(0);
     }
+    if matches!(target, Target::Route(route) if names_a_table(route)) {
+        nouns.retain(|noun| !ROWS.has(noun));
+    }
     nouns
+}
+
+/// Whether a route has the name of a table before a word for its rows, as `/collections/books/records` does.
+fn names_a_table(route: &Route) -> bool {
+    route.segments.windows(2).any(|pair| match pair {
+        [Segment::Literal(table), Segment::Literal(rows)] => {
+            is_plural(table) && ROWS.has(&singular(rows))
+        }
+        _ => false,
+    })
 }
 
 fn noun_in(name: &str) -> Option<String> {
