@@ -132,7 +132,15 @@ fn learn_own(sources: Sources<'_>, plans: &mut Plans, id: OperationId) {
         if (is_absent && (!step.is_success() || shows_nothing))
             || (step.response.status == 404 && selectors.is_empty() && kind.is_some())
         {
-            missing.push(sample);
+            // A repeat would make the identity in its message look like a fixed text.
+            let is_repeat = missing.iter().any(|earlier: &Sample<'_>| {
+                earlier.context.call.arguments == *arguments
+                    && earlier.value == sample.value
+                    && earlier.context.was_deleted == sample.context.was_deleted
+            });
+            if !is_repeat {
+                missing.push(sample);
+            }
         } else if step.is_success() {
             continue;
         } else if let Some(name) = kind

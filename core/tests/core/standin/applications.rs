@@ -45,7 +45,7 @@ const SCORES: &[(&str, Counts)] = &[
     ("redmine", [47, 46, 0]),
     ("sap-cap", [45, 45, 0]),
     ("strawberry", [33, 26, 0]),
-    ("superset", [27, 8, 0]),
+    ("superset", [25, 8, 0]),
     ("synapse", [36, 22, 0]),
     ("transmission", [36, 15, 0]),
     ("trpc", [45, 45, 0]),
