@@ -35,7 +35,7 @@ pub fn preexisting(
                 Act::Create { key: Some(key) }
                     if census.first_step(history.kind, key) >= Some(recorded_write.step) =>
                 {
-                    drop(later.insert((history.kind, key)))
+                    later.insert((history.kind, key));
                 }
                 Act::Update { key, new_key } if key != new_key => {
                     later.insert((history.kind, new_key));
