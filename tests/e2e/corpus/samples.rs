@@ -100,13 +100,3 @@ pub fn without_qlogs(mut samples: Vec<Sample>) -> Vec<Sample> {
     samples.retain(|sample| sample.expected["format"] != "qlog");
     at_least_one("HTTP capture in the corpus", samples)
 }
-
-/// The applications that `serve` meets its targets on. The corpus has others, with GraphQL,
-/// RPC, OData and further REST conventions, on which it does not.
-pub fn understood_application_folders() -> Vec<PathBuf> {
-    const NAMES: &[&str] = &["django-rest-framework", "gitea", "json-server", "kinto"];
-    let mut folders = application_folders();
-    folders.retain(|folder| NAMES.iter().any(|name| folder.ends_with(name)));
-    assert_eq!(folders.len(), NAMES.len(), "an application is missing");
-    folders
-}
