@@ -1,11 +1,11 @@
-//! What the parameters of one list mean.
+//! What the parameters of one list mean. A dialect takes the terms of a call, and gives the query that they make.
 
 use super::cursors::Cursors;
 use super::filter::{Comparison, Filter, Test};
-use super::order::{self, Basis, Collation, Nulls, Order, SortKey};
+use super::order::{self, AskedKey, Basis, Collation, Nulls, Order, SortKey};
 use super::terms::{Parameter, Term};
 use super::{Anchor, Query, Window};
-use crate::field::{Catalog, Field};
+use crate::field::Catalog;
 use crate::prelude::*;
 use crate::store::{KindId, Store};
 use crate::values::numbering::Numbering;
@@ -13,7 +13,12 @@ use crate::writes::conversion::flag;
 
 /// The size of a page where a call asks for one by its number, and nothing shows how long that is.
 const LIKELY_PAGE_SIZE: usize = 10;
+/// The limit that asks for all entities.
+const NO_LIMIT: i64 = -1;
+/// A larger offset is cut to this, to leave room for adding to it.
+const LARGEST_OFFSET: usize = usize::MAX / 4;
 
+/// What a parameter does to a list.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Role {
     /// It does not change which entities are listed.
@@ -71,7 +76,7 @@ pub struct Dialect {
     pub descends: bool,
 }
 
-/// One thing that a dialect could be otherwise in.
+/// One setting of a dialect, with a value for it.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Choice {
     Role(Name, Option<Role>),
@@ -87,15 +92,7 @@ pub enum Choice {
 
 /// What a role for one value of a parameter is kept under.
 pub fn value_signature(parameter: &Parameter) -> Name {
-    format!(
-        "{}={}",
-        parameter.signature,
-        parameter
-            .value
-            .to_text()
-            .unwrap_or_else(|| parameter.value.serialize().into())
-    )
-    .into()
+    format!("{}={}", parameter.signature, parameter.value_text()).into()
 }
 
 /// Where the entities of a list are.
@@ -108,11 +105,16 @@ pub struct Source<'s> {
 }
 
 impl Dialect {
+    /// A copy with one setting changed.
     pub fn with(&self, choice: &Choice) -> Self {
         let mut other = self.clone();
         match choice.clone() {
-            Choice::Role(signature, Some(role)) => drop(other.roles.insert(signature, role)),
-            Choice::Role(signature, None) => drop(other.roles.swap_remove(&signature)),
+            Choice::Role(signature, Some(role)) => {
+                other.roles.insert(signature, role);
+            }
+            Choice::Role(signature, None) => {
+                other.roles.swap_remove(&signature);
+            }
             Choice::DefaultFilter(test) => other.default_filter = test,
             Choice::DefaultLimit(limit) => other.default_limit = limit,
             Choice::Most(limit) => other.most = limit,
@@ -138,21 +140,9 @@ impl Dialect {
             ..Draft::default()
         };
         let mut filter = draft.filter(terms, self, source).unwrap_or_default();
-        let is_about = |test: &Test, field: &Field| {
-            test.comparison.fields.len() == 1
-                && test.comparison.fields[0].own_path() == field.own_path()
-        };
-        let is_lifted = |default: &&Test| {
-            draft.is_unfiltered
-                || filter
-                    .tests()
-                    .iter()
-                    .any(|test| is_about(test, &default.comparison.fields[0]))
-        };
-        if let Some(default) = self
-            .default_filter
-            .as_ref()
-            .filter(|default| !is_lifted(default))
+        if let Some(default) = &self.default_filter
+            && !draft.is_unfiltered
+            && !tests_same_field(&filter, default)
         {
             filter = Filter::All(vec![filter, Filter::Test(default.clone())]);
         }
@@ -165,34 +155,21 @@ impl Dialect {
     }
 
     fn order(&self, draft: &Draft) -> Order {
-        let stated = |index: usize| {
-            draft
-                .directions
-                .get(index)
-                .or(draft.directions.first())
-                .copied()
+        let is_asked = !draft.keys.is_empty();
+        let mut keys = if is_asked {
+            self.asked_keys(draft)
+        } else {
+            self.default_keys(draft)
         };
-        let asked = draft.keys.iter().enumerate().map(|(index, (basis, own))| {
-            SortKey::new(
-                basis.clone(),
-                own.or(stated(index)).unwrap_or(self.descends),
-            )
-        });
-        let mut keys = Vec::from_iter(asked);
-        let is_asked = !keys.is_empty();
-        if !is_asked {
-            keys.clone_from(&self.order);
-            keys.extend(keys.is_empty().then_some(SortKey::new(Basis::Age, false)));
-            keys[0].is_descending = stated(0).unwrap_or(keys[0].is_descending);
-        }
         match &self.ties {
             Ties::Usual if is_asked => keys.extend(self.order.iter().cloned()),
             Ties::Usual => {}
             Ties::By(key) => keys.push(key.clone()),
             Ties::WithFirstKey => keys.push(SortKey::new(Basis::Age, keys[0].is_descending)),
         }
-        keys.iter_mut()
-            .for_each(|key| key.is_descending ^= draft.is_reversed);
+        for key in &mut keys {
+            key.is_descending ^= draft.is_reversed;
+        }
         Order {
             keys,
             collation: self.collation,
@@ -200,12 +177,37 @@ impl Dialect {
         }
     }
 
+    fn asked_keys(&self, draft: &Draft) -> Vec<SortKey> {
+        let mut keys = Vec::new();
+        for (index, key) in draft.keys.iter().enumerate() {
+            let stated = key.is_descending.or(draft.direction(index));
+            keys.push(SortKey::new(
+                key.basis.clone(),
+                stated.unwrap_or(self.descends),
+            ));
+        }
+        keys
+    }
+
+    /// The keys for a call that names none. It may still give a direction.
+    fn default_keys(&self, draft: &Draft) -> Vec<SortKey> {
+        let mut keys = self.order.clone();
+        if keys.is_empty() {
+            keys.push(SortKey::new(Basis::Age, false));
+        }
+        if let Some(is_descending) = draft.direction(0) {
+            keys[0].is_descending = is_descending;
+        }
+        keys
+    }
+
     fn window(&self, draft: &mut Draft) -> Window {
         let up_to_end = draft.end.map(|end| end.saturating_sub(draft.offset));
-        let mut limit = up_to_end
-            .or(draft.limit)
-            .or(self.default_limit)
-            .filter(|_| !draft.is_unlimited);
+        let mut limit = if draft.is_unlimited {
+            None
+        } else {
+            up_to_end.or(draft.limit).or(self.default_limit)
+        };
         if let Some(most) = self.most {
             limit = Some(limit.map_or(most, |limit| limit.min(most)));
         }
@@ -223,11 +225,23 @@ impl Dialect {
     }
 }
 
+/// Whether a filter has a test of just the field that `default` is about.
+fn tests_same_field(filter: &Filter, default: &Test) -> bool {
+    filter
+        .tests()
+        .iter()
+        .any(|test| match &test.comparison.fields[..] {
+            [field] => field.own_path() == default.comparison.fields[0].own_path(),
+            _ => false,
+        })
+}
+
 /// What the parameters of a call have said so far.
 #[derive(Default)]
 struct Draft {
     is_unfiltered: bool,
-    keys: Vec<(Basis, Option<bool>)>,
+    keys: Vec<AskedKey>,
+    /// Whether each key descends, where another parameter says so, as in `sort=a,b&order=desc,asc`.
     directions: Vec<bool>,
     is_reversed: bool,
     limit: Option<usize>,
@@ -242,83 +256,99 @@ struct Draft {
 }
 
 impl Draft {
+    /// Whether a parameter says that the key at `index` descends. The first direction stands in for missing ones.
+    fn direction(&self, index: usize) -> Option<bool> {
+        self.directions
+            .get(index)
+            .or(self.directions.first())
+            .copied()
+    }
+
+    /// The filter that a term makes, if any. Parameters that do not filter are noted in the draft.
     fn filter(&mut self, term: &Term, dialect: &Dialect, source: Source<'_>) -> Option<Filter> {
-        let mut parts = |terms: &[Term]| {
-            Some(Vec::from_iter(
-                terms
-                    .iter()
-                    .filter_map(|term| self.filter(term, dialect, source)),
-            ))
-            .filter(|parts| !parts.is_empty())
-        };
         match term {
-            Term::All(terms) => parts(terms).map(Filter::All),
-            Term::Any(terms) => parts(terms).map(Filter::Any),
+            Term::All(terms) => self.filters(terms, dialect, source).map(Filter::All),
+            Term::Any(terms) => self.filters(terms, dialect, source).map(Filter::Any),
             Term::Not(term) => Some(Filter::Not(self.filter(term, dialect, source)?.into())),
             Term::Leaf(parameter) => match dialect.role(parameter)? {
-                Role::Filter(_)
-                    if parameter.value.as_str() == Some("") && !parameter.is_in_language =>
-                {
-                    None
+                Role::Filter(comparison) => {
+                    // Forms send `title=` for a box that was left blank.
+                    let is_blank =
+                        parameter.value.as_str() == Some("") && !parameter.is_in_language;
+                    (!is_blank).then(|| Filter::Test(comparison.with(&parameter.value)))
                 }
-                Role::Filter(comparison) => Some(Filter::Test(comparison.with(&parameter.value))),
                 Role::Fixed(test) => Some(Filter::Test(test.clone())),
                 role => {
-                    self.is_understood &= self.take(role, &parameter.value, source).is_some();
+                    self.is_understood &= self.note(role, &parameter.value, source).is_some();
                     None
                 }
             },
         }
     }
 
-    /// `None` if the value makes no sense in the role.
-    fn take(&mut self, role: &Role, value: &Json, source: Source<'_>) -> Option<()> {
-        let count =
-            |number: Option<i64>, more: i64| usize::try_from(number?.checked_add(more)?).ok();
+    /// `None` if no term makes a filter.
+    fn filters(
+        &mut self,
+        terms: &[Term],
+        dialect: &Dialect,
+        source: Source<'_>,
+    ) -> Option<Vec<Filter>> {
+        let filters: Vec<Filter> = terms
+            .iter()
+            .filter_map(|term| self.filter(term, dialect, source))
+            .collect();
+        (!filters.is_empty()).then_some(filters)
+    }
+
+    /// Notes what a value says in a role. `None` if it makes no sense there.
+    fn note(&mut self, role: &Role, value: &Json, source: Source<'_>) -> Option<()> {
         let anchor = || source.cursors.key(value, source.kind, source.store);
         match role {
             Role::Inert | Role::Filter(_) | Role::Fixed(_) => {}
             Role::Unfiltered => self.is_unfiltered = true,
-            Role::Sort => self.keys.extend(
-                order::parse(value, source.catalog)?
-                    .into_iter()
-                    .map(|(field, own)| (Basis::Field(field), own)),
-            ),
-            Role::SortBy(key) => self
-                .keys
-                .push((key.basis.clone(), Some(true).filter(|_| key.is_descending))),
-            Role::Direction => {
-                let words = value
-                    .items()
-                    .iter()
-                    .filter_map(Json::to_text)
-                    .flat_map(|text| Vec::from_iter(text.split(',').map(Json::from)));
-                self.directions = words
-                    .map(|word| order::direction(&word))
-                    .collect::<Option<_>>()?;
-            }
+            Role::Sort => self.keys.extend(order::parse(value, source.catalog)?),
+            Role::SortBy(key) => self.keys.push(AskedKey {
+                basis: key.basis.clone(),
+                is_descending: key.is_descending.then_some(true),
+            }),
+            Role::Direction => self.directions = read_directions(value)?,
             Role::Reverse(reversing) => self.is_reversed = flag(&value.to_text()?)? == *reversing,
-            Role::Limit if value.to_integer() == Some(-1) => self.is_unlimited = true,
+            Role::Limit if value.to_integer() == Some(NO_LIMIT) => self.is_unlimited = true,
             Role::Limit | Role::Last => {
-                (self.limit, self.is_from_end) =
-                    (Some(count(value.to_integer(), 0)?), *role == Role::Last)
+                self.limit = Some(to_count(value.to_integer()?, 0)?);
+                self.is_from_end = *role == Role::Last;
             }
+            // An empty cursor asks for the first page.
             Role::Offset(..) | Role::After | Role::From | Role::Before
                 if value.as_str() == Some("") => {}
-            Role::Offset(numbering, _)
-                if !numbering.is_bare() && numbering.read(value).is_none() =>
-            {
-                self.anchor = Some(Anchor::After(anchor()?))
-            }
-            Role::Offset(numbering, more) => {
-                self.offset += count(numbering.read(value), *more)?.min(usize::MAX / 4)
-            }
-            Role::Page(first) => self.page = Some(count(value.to_integer(), -first)?),
-            Role::End(more) => self.end = Some(count(value.to_integer(), *more)?),
+            Role::Offset(numbering, shift) => match numbering.read(value) {
+                Some(number) => self.offset += to_count(number, *shift)?.min(LARGEST_OFFSET),
+                None if numbering.is_bare() => return None,
+                // A cursor without an offset in it may still point at an entity.
+                None => self.anchor = Some(Anchor::After(anchor()?)),
+            },
+            Role::Page(first) => self.page = Some(to_count(value.to_integer()?, -first)?),
+            Role::End(shift) => self.end = Some(to_count(value.to_integer()?, *shift)?),
             Role::After => self.anchor = Some(Anchor::After(anchor()?)),
             Role::From => self.anchor = Some(Anchor::From(anchor()?)),
             Role::Before => self.anchor = Some(Anchor::Before(anchor()?)),
         }
         Some(())
     }
+}
+
+/// The sum, unless it is negative or too large.
+fn to_count(number: i64, shift: i64) -> Option<usize> {
+    usize::try_from(number.checked_add(shift)?).ok()
+}
+
+/// Whether each direction in `desc,asc` or `["desc", "asc"]` descends. `None` if some word is no direction.
+fn read_directions(value: &Json) -> Option<Vec<bool>> {
+    let mut directions = Vec::new();
+    for text in value.items().iter().filter_map(Json::to_text) {
+        for word in text.split(',') {
+            directions.push(order::direction(&word.into())?);
+        }
+    }
+    Some(directions)
 }

@@ -1,6 +1,8 @@
-//! Which parts of a kind were seen whole. Only there is a list sure, or the word that an entity does not exist.
+//! Takes the recorded lists of a kind, and says for which filters every matching entity is known.
+//!
+//! Only for those can an answer be sure that a list is complete, or that an entity does not exist.
 
-use super::filter::{Filter, Operator, Test};
+use super::filter::{Filter, Operand, Operator, Test};
 use super::learn::RecordedList;
 use super::order::Order;
 use super::{Page, Query};
@@ -17,12 +19,28 @@ struct Region {
     tests: Vec<Filter>,
     /// How many of them no recording showed. `None` if that is unknown.
     unseen: Option<usize>,
-    /// An order, and how many of them are known from its start on.
-    leading: (Order, usize),
+    /// The order in which they were first listed.
+    order: Order,
+    /// How many of them are known in that order, from its start on and without a gap.
+    known_prefix: usize,
     /// Whether they were listed to their end in the order of their table.
     has_usual_order: bool,
 }
 
+impl Region {
+    fn is_whole(&self) -> bool {
+        self.unseen == Some(0)
+    }
+
+    /// Whether it has every entity that passes all of `asked`.
+    fn includes(&self, asked: &[&Filter]) -> bool {
+        self.tests
+            .iter()
+            .all(|known| asked.iter().any(|part| implies(part, known)))
+    }
+}
+
+/// What the recordings show of the entities of one kind.
 #[derive(Debug, Clone, Default)]
 pub struct Extent(Vec<Region>);
 
@@ -30,40 +48,27 @@ impl Extent {
     /// Notes a list that came out as it was recorded.
     ///
     /// `is_corroborated` says that other lists of other orders or filters showed no entity which this one lacks.
-    pub fn add(&mut self, line: &RecordedList, query: &Query, page: &Page, is_corroborated: bool) {
-        let is_full = page.limit == Some(page.count);
-        let may_be_cut =
-            page.limit.is_none() && USUAL_PAGE_SIZES.contains(&page.count) && !is_corroborated;
-        // A cursor or an empty page does not show how many came before.
-        let is_placed = page.offset == 0 || page.count > 0;
-        let ends = line
-            .has_more
-            .map_or(!is_full && !may_be_cut, |has_more| !has_more);
-        let unseen = line
-            .total
-            .map(|total| total.saturating_sub(page.matching.len()))
-            .or((ends && is_placed).then_some(0));
-        let tests = Vec::from_iter(query.filter.conjuncts().into_iter().cloned());
+    pub fn add(&mut self, list: &RecordedList, query: &Query, page: &Page, is_corroborated: bool) {
+        let unseen = count_unseen(list, page, is_corroborated);
+        let tests: Vec<Filter> = query.filter.conjuncts().into_iter().cloned().collect();
         let end = page.offset + page.count;
         let has_usual_order = query.order.is_by_age() && !page.has_next();
-        match self.0.iter_mut().find(|region| region.tests == tests) {
-            Some(region) => {
-                region.has_usual_order |= has_usual_order;
-                region.unseen = if region.unseen == Some(0) {
-                    region.unseen
-                } else {
-                    unseen.or(region.unseen)
-                };
-                if region.leading.0 == query.order && page.offset <= region.leading.1 {
-                    region.leading.1 = region.leading.1.max(end);
-                }
-            }
-            None => self.0.push(Region {
+        let Some(region) = self.0.iter_mut().find(|region| region.tests == tests) else {
+            self.0.push(Region {
                 tests,
                 unseen,
-                leading: (query.order.clone(), if page.offset == 0 { end } else { 0 }),
+                order: query.order.clone(),
+                known_prefix: if page.offset == 0 { end } else { 0 },
                 has_usual_order,
-            }),
+            });
+            return;
+        };
+        region.has_usual_order |= has_usual_order;
+        if !region.is_whole() {
+            region.unseen = unseen.or(region.unseen);
+        }
+        if region.order == query.order && page.offset <= region.known_prefix {
+            region.known_prefix = region.known_prefix.max(end);
         }
     }
 
@@ -76,68 +81,42 @@ impl Extent {
         references: &[Reference],
     ) -> bool {
         let asked = filter.conjuncts();
-        let is_under_new_entity = |part: &&Filter| {
-            let Some(test) = as_equality(part) else {
-                return false;
-            };
-            let mut references = references.iter().filter(|reference| {
-                reference.from == kind && reference.field == test.comparison.fields[0].own_path()
-            });
-            references.any(|reference| {
-                test.operands.iter().all(|operand| {
-                    store
-                        .table(reference.to)
-                        .find(&reference.address, &operand.text.as_str().into())
-                        .iter()
-                        .any(|(_, target)| target.born > 0)
-                })
-            })
-        };
-        if store.notes.is_complete
-            || asked.iter().any(is_under_new_entity)
+        store.notes.is_complete
+            || asked
+                .iter()
+                .any(|part| is_under_new_entity(part, kind, store, references))
             || self.covers_all(&asked)
-        {
-            return true;
-        }
-        // `a in (1, 2)` is covered if each of the two is.
-        asked.iter().enumerate().any(|(index, part)| {
-            as_equality(part)
-                .filter(|test| test.operands.len() > 1)
-                .is_some_and(|test| {
-                    test.operands.iter().all(|operand| {
-                        let one = Filter::Test(Test {
-                            comparison: test.comparison.clone(),
-                            operands: vec![operand.clone()],
-                        });
-                        self.covers_all(&[&asked[..index], &[&one], &asked[index + 1..]].concat())
-                    })
-                })
-        })
+            || (0..asked.len()).any(|index| self.covers_each_operand(&asked, index))
     }
 
     fn covers_all(&self, asked: &[&Filter]) -> bool {
-        let mut whole = self.0.iter().filter(|region| region.unseen == Some(0));
-        whole.any(|region| {
-            region
-                .tests
-                .iter()
-                .all(|known| asked.iter().any(|part| implies(part, known)))
+        self.0
+            .iter()
+            .any(|region| region.is_whole() && region.includes(asked))
+    }
+
+    /// Whether the part at `index` is such as `a in (1, 2)`, and `asked` is covered both with `a = 1` and with `a = 2`.
+    fn covers_each_operand(&self, asked: &[&Filter], index: usize) -> bool {
+        let Some(test) = as_equality(asked[index]).filter(|test| test.operands.len() > 1) else {
+            return false;
+        };
+        test.operands.iter().all(|operand| {
+            let single = Filter::Test(Test {
+                comparison: test.comparison.clone(),
+                operands: vec![operand.clone()],
+            });
+            let mut narrowed = asked.to_vec();
+            narrowed[index] = &single;
+            self.covers_all(&narrowed)
         })
     }
 
-    /// Whether all that pass a query's filter were listed in its order.
+    /// Whether all that pass a query's filter were listed in the order of their table.
     pub fn shows_order(&self, query: &Query) -> bool {
         let asked = query.filter.conjuncts();
-        let mut ordered = self
-            .0
+        self.0
             .iter()
-            .filter(|region| region.unseen == Some(0) && region.has_usual_order);
-        ordered.any(|region| {
-            region
-                .tests
-                .iter()
-                .all(|known| asked.iter().any(|part| implies(part, known)))
-        })
+            .any(|region| region.is_whole() && region.has_usual_order && region.includes(&asked))
     }
 
     fn region(&self, filter: &Filter) -> Option<&Region> {
@@ -153,7 +132,7 @@ impl Extent {
 
     /// Whether some list was seen whole.
     pub fn has_whole_part(&self) -> bool {
-        self.0.iter().any(|region| region.unseen == Some(0))
+        self.0.iter().any(Region::is_whole)
     }
 
     /// The most entities that some total says were not shown.
@@ -167,25 +146,67 @@ impl Extent {
 
     /// Whether a page is within the part of its list that was recorded from the start on.
     pub fn leads(&self, query: &Query, page: &Page) -> bool {
-        let region = self
-            .region(&query.filter)
-            .filter(|region| region.leading.0 == query.order);
-        region.is_some_and(|region| {
-            page.limit
-                .is_some_and(|limit| page.offset + limit <= region.leading.1)
-                && (region.unseen.is_some() || page.has_next())
-        })
+        let Some(region) = self.region(&query.filter) else {
+            return false;
+        };
+        if region.order != query.order {
+            return false;
+        }
+        let is_within = page
+            .limit
+            .is_some_and(|limit| page.offset + limit <= region.known_prefix);
+        is_within && (region.unseen.is_some() || page.has_next())
     }
 }
 
+/// How many entities match a recorded list that no recording showed, if its total or its last page tells.
+fn count_unseen(list: &RecordedList, page: &Page, is_corroborated: bool) -> Option<usize> {
+    if let Some(total) = list.total {
+        return Some(total.saturating_sub(page.matching.len()));
+    }
+    let is_full = page.limit == Some(page.count);
+    let may_be_cut =
+        page.limit.is_none() && USUAL_PAGE_SIZES.contains(&page.count) && !is_corroborated;
+    let may_have_more = list.has_more.unwrap_or(is_full || may_be_cut);
+    // An empty page further on does not show how many came before.
+    let is_placed = page.offset == 0 || page.count > 0;
+    (is_placed && !may_have_more).then_some(0)
+}
+
+/// Whether a filter asks for what refers to entities that writes made. Nothing unseen can refer to those.
+fn is_under_new_entity(
+    filter: &Filter,
+    kind: KindId,
+    store: &Store,
+    references: &[Reference],
+) -> bool {
+    let Some(test) = as_equality(filter) else {
+        return false;
+    };
+    let is_new = |reference: &Reference, operand: &Operand| {
+        let key = Json::from(operand.text.as_str());
+        let targets = store.table(reference.to).find(&reference.address, &key);
+        targets.iter().any(|(_, target)| target.born > 0)
+    };
+    let field = test.comparison.fields[0].own_path();
+    references
+        .iter()
+        .filter(|reference| reference.from == kind && reference.field == field)
+        .any(|reference| {
+            test.operands
+                .iter()
+                .all(|operand| is_new(reference, operand))
+        })
+}
+
+/// The test, if a filter only asks that one field equals one of some operands.
 fn as_equality(filter: &Filter) -> Option<&Test> {
     let Filter::Test(test) = filter else {
         return None;
     };
-    (test.comparison.operator == Operator::Equal
-        && !test.comparison.is_negated
-        && test.comparison.fields.len() == 1)
-        .then_some(test)
+    let comparison = &test.comparison;
+    let is_equality = comparison.operator == Operator::Equal && !comparison.is_negated;
+    (is_equality && comparison.fields.len() == 1).then_some(test)
 }
 
 /// Whether all that passes `narrow` passes `wide`.
@@ -193,7 +214,7 @@ fn implies(narrow: &Filter, wide: &Filter) -> bool {
     let Some((narrow_test, wide_test)) = as_equality(narrow).zip(as_equality(wide)) else {
         return narrow == wide;
     };
-    let is_among = |operand: &super::filter::Operand| {
+    let is_among = |operand: &Operand| {
         wide_test
             .operands
             .iter()

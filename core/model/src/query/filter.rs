@@ -1,4 +1,6 @@
 //! Filters: trees of and, or and not over tests of fields.
+//!
+//! A filter takes the fields of an entity, and says whether a list shows it.
 
 use core::cmp::Ordering;
 
@@ -9,6 +11,9 @@ use crate::prelude::*;
 use crate::store::Store;
 use crate::values::clock::Clock;
 use crate::writes::conversion::flag;
+
+/// Longer numbers, such as ids, are compared as text, since an `f64` may not hold all their digits.
+const LONGEST_EXACT_NUMBER: usize = 15;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Filter {
@@ -119,35 +124,68 @@ impl Comparison {
         }
     }
 
+    /// The test that compares with a parameter's value, or with each item of it.
     pub fn with(&self, value: &Json) -> Test {
         let texts = value.items().iter().filter_map(Json::to_text);
-        let listed = texts.flat_map(|text| match self.operator {
-            Operator::Words | Operator::Prefixes => {
-                Vec::from_iter(text.split_whitespace().map(str::to_owned))
-            }
-            _ if self.splits => text
-                .trim_matches(['(', ')', '{', '}'])
-                .split([',', '|'])
-                .map(|part| part.trim().trim_matches('"').to_owned())
-                .collect(),
-            _ => vec![text.into_owned()],
-        });
-        let operands = listed.map(|text| {
-            let value = Json::from(text.as_str());
-            Operand {
-                number: value.to_number(),
-                time: Clock::of(&value).map(|clock| clock.time),
-                text: if self.ignores_case {
-                    text.to_lowercase()
-                } else {
-                    text
-                },
-            }
-        });
+        let pieces = texts.flat_map(|text| self.split(&text));
+        let operands = pieces.map(|text| Operand::new(text, self.ignores_case));
         Test {
             comparison: self.clone(),
             operands: operands.collect(),
         }
+    }
+
+    /// The operands in one text: the words of a search, the items of `(a,"b")` or `a|b`, or else all of it.
+    fn split(&self, text: &str) -> Vec<String> {
+        if matches!(self.operator, Operator::Words | Operator::Prefixes) {
+            return text.split_whitespace().map(str::to_owned).collect();
+        }
+        if !self.splits {
+            return vec![text.to_owned()];
+        }
+        let items = text.trim_matches(['(', ')', '{', '}']).split([',', '|']);
+        items
+            .map(|item| item.trim().trim_matches('"').to_owned())
+            .collect()
+    }
+}
+
+impl Operand {
+    fn new(text: String, ignores_case: bool) -> Self {
+        let value = Json::from(text.as_str());
+        Self {
+            number: value.to_number(),
+            time: Clock::of(&value).map(|clock| clock.time),
+            text: if ignores_case {
+                text.to_lowercase()
+            } else {
+                text
+            },
+        }
+    }
+
+    /// How a value compares with this: as a flag, a number or a time if both are one, or else by its `text`.
+    fn order_of(&self, value: &Json, text: &str) -> Option<Ordering> {
+        if let Json::Bool(is_true) = value {
+            return Some(is_true.cmp(&flag(&self.text)?));
+        }
+        if matches!(value, Json::Number(_)) && self.number.is_none() && self.time.is_none() {
+            // `active=true` finds an `active` that is stored as 1.
+            let bit = u8::from(flag(&self.text)?);
+            return value.as_f64()?.partial_cmp(&f64::from(bit));
+        }
+        if let Some(operand) = self.number
+            && let Some(number) = value.to_number()
+            && text.len() <= LONGEST_EXACT_NUMBER
+        {
+            return number.partial_cmp(&operand);
+        }
+        if let Some(operand) = self.time
+            && let Some(clock) = Clock::of(value)
+        {
+            return Some(clock.time.cmp(&operand));
+        }
+        Some(text.cmp(self.text.as_str()))
     }
 }
 
@@ -159,25 +197,24 @@ impl Test {
             skips_nulls,
             ..
         } = self.comparison;
-        let any = |test: &mut dyn FnMut(&Json) -> bool| {
-            self.comparison
-                .fields
-                .iter()
-                .any(|field| field.any(fields, store, test))
+        let any_value = |test: &mut dyn FnMut(&Json) -> bool| {
+            let mut compared = self.comparison.fields.iter();
+            compared.any(|field| field.any(fields, store, test))
         };
-        let has_value = || any(&mut |value| !value.is_null());
+        let has_value = || any_value(&mut |value| !value.is_null());
         let passes = |operand: &Operand| {
-            any(&mut |value| self.passes(value, operator, operand))
-                || (operator == Operator::Equal && operand.text == "null" && !has_value())
+            let asks_for_null = operator == Operator::Equal && operand.text == "null";
+            any_value(&mut |value| self.passes(value, operator, operand))
+                || (asks_for_null && !has_value())
         };
         let holds = match (operator, &self.operands[..]) {
             (Operator::IsEmpty, operands) => {
-                any(&mut |value| !value.is_null() && value.as_str() != Some(""))
-                    != operands
-                        .first()
-                        .is_none_or(|operand| flag(&operand.text) != Some(false))
+                let is_empty =
+                    !any_value(&mut |value| !value.is_null() && value.as_str() != Some(""));
+                let wanted = operands.first().and_then(|operand| flag(&operand.text));
+                is_empty == wanted.unwrap_or(true)
             }
-            (Operator::Between, [low, high]) => any(&mut |value| {
+            (Operator::Between, [low, high]) => any_value(&mut |value| {
                 self.passes(value, Operator::AtLeast, low)
                     && self.passes(value, Operator::AtMost, high)
             }),
@@ -189,27 +226,18 @@ impl Test {
         holds != is_negated && (!skips_nulls || has_value())
     }
 
+    /// Whether one value stands to one operand as the operator asks. Null never does.
     fn passes(&self, value: &Json, operator: Operator, operand: &Operand) -> bool {
-        let Some(text) = value.to_text().filter(|_| !value.is_null()) else {
+        if value.is_null() {
+            return false;
+        }
+        let Some(mut text) = value.to_text() else {
             return false;
         };
-        let text = if self.comparison.ignores_case {
-            text.to_lowercase().into()
-        } else {
-            text
-        };
-        let order = || match (value, operand.number, operand.time) {
-            (Json::Bool(is_true), ..) => flag(&operand.text).map(|wanted| is_true.cmp(&wanted)),
-            (Json::Number(_), None, None) => flag(&operand.text)
-                .and_then(|wanted| value.as_f64()?.partial_cmp(&f64::from(u8::from(wanted)))),
-            (_, Some(number), _) if value.to_number().is_some() && text.len() < 16 => {
-                value.to_number()?.partial_cmp(&number)
-            }
-            (_, _, Some(time)) if Clock::of(value).is_some() => {
-                Some(Clock::of(value)?.time.cmp(&time))
-            }
-            _ => Some(text.as_ref().cmp(operand.text.as_str())),
-        };
+        if self.comparison.ignores_case {
+            text = text.to_lowercase().into();
+        }
+        let order = || operand.order_of(value, &text);
         match operator {
             Operator::Equal | Operator::HasAll => {
                 text == operand.text || order() == Some(Ordering::Equal)
@@ -225,31 +253,22 @@ impl Test {
                 .split(|character: char| !character.is_alphanumeric())
                 .any(|word| word.starts_with(&operand.text)),
             Operator::Like => is_like(&text, &operand.text),
-            Operator::Matches => {
-                let (start, end) = (
-                    if operand.text.starts_with('^') {
-                        ""
-                    } else {
-                        "*"
-                    },
-                    if operand.text.ends_with('$') { "" } else { "*" },
-                );
-                is_like(
-                    &text,
-                    &format!(
-                        "{start}{}{end}",
-                        operand
-                            .text
-                            .trim_matches(['^', '$'])
-                            .replace(".*", "*")
-                            .replace("\\Q", "")
-                            .replace("\\E", "")
-                    ),
-                )
-            }
+            Operator::Matches => is_like(&text, &regex_to_glob(&operand.text)),
             Operator::Between | Operator::IsEmpty => false,
         }
     }
+}
+
+/// `a*b*` for `^a.*b`. It knows anchors and `.*`, drops the quotes `\Q` and `\E`, and takes all else as it stands.
+fn regex_to_glob(regex: &str) -> String {
+    let start = if regex.starts_with('^') { "" } else { "*" };
+    let end = if regex.ends_with('$') { "" } else { "*" };
+    let middle = regex
+        .trim_matches(['^', '$'])
+        .replace(".*", "*")
+        .replace("\\Q", "")
+        .replace("\\E", "");
+    format!("{start}{middle}{end}")
 }
 
 /// Whether text fits a pattern of SQL's `LIKE`, or a glob.

@@ -9,13 +9,17 @@
 //! answer is sure only if they would give the same.
 
 mod candidates;
+mod comparisons;
 pub mod cursors;
 pub mod dialect;
 pub mod extent;
 pub mod filter;
+mod habits;
 pub mod learn;
+mod naming;
 mod operators;
 pub mod order;
+mod paging;
 pub mod terms;
 
 use filter::Filter;
@@ -24,6 +28,17 @@ use order::Order;
 use crate::names::Words;
 use crate::prelude::*;
 use crate::store::{Entity, KindId, Store};
+
+/// Names of parameters that carry a random value to get past caches.
+const CACHE_BUSTERS: Words = Words(&[
+    "nocache",
+    "cachebust",
+    "cachebuster",
+    "cb",
+    "rnd",
+    "rand",
+    "nonce",
+]);
 
 /// An entity with its key.
 #[derive(Debug, Clone)]
@@ -76,11 +91,8 @@ impl Query {
     /// The positions of the matching entities, in order.
     pub fn select(&self, kind: KindId, store: &Store) -> Rc<Vec<usize>> {
         let entities = store.entities(kind).values().enumerate();
-        let mut positions = Vec::from_iter(
-            entities
-                .filter(|(_, entity)| self.filter.admits(&entity.fields, store))
-                .map(|(position, _)| position),
-        );
+        let admitted = entities.filter(|(_, entity)| self.filter.admits(&entity.fields, store));
+        let mut positions = admitted.map(|(position, _)| position).collect();
         self.order.sort(&mut positions, kind, store);
         positions.into()
     }
@@ -91,6 +103,7 @@ impl Query {
 }
 
 impl Window {
+    /// The page of `matching` that this shows. An anchor that is not among them is ignored.
     pub fn cut(&self, matching: Rc<Vec<usize>>, kind: KindId, store: &Store) -> Page {
         let place = |key: &Name| {
             let position = store.entities(kind).get_index_of(key)?;
@@ -149,11 +162,8 @@ impl Page {
 
     /// The first entity of the next page.
     pub fn following(&self, kind: KindId, store: &Store) -> Option<Row> {
-        Row::at(
-            *self.matching.get(self.offset.checked_add(self.count)?)?,
-            kind,
-            store,
-        )
+        let end = self.offset.checked_add(self.count)?;
+        Row::at(*self.matching.get(end)?, kind, store)
     }
 }
 
@@ -169,20 +179,10 @@ impl Row {
 
 /// Whether a parameter is there only to differ from one call to the next.
 pub fn is_cache_buster(name: &str) -> bool {
-    name == "_"
-        || Words(&[
-            "nocache",
-            "cachebust",
-            "cachebuster",
-            "cb",
-            "rnd",
-            "rand",
-            "nonce",
-        ])
-        .spell(name)
+    name == "_" || CACHE_BUSTERS.spell(name)
 }
 
 /// Whether a parameter's name says that it chooses a page.
 pub fn is_paging(name: &str) -> bool {
-    !candidates::paging_roles(name).is_empty()
+    !paging::paging_roles(name).is_empty()
 }

@@ -1,11 +1,10 @@
-//! How operators are spelled.
+//! Takes some words of a parameter's name, such as `not in` or `>=`, and gives the operators that they may spell.
 
 use super::filter::Operator::{
     self, AtLeast, AtMost, Between, Contains, EndsWith, Equal, Greater, HasAll, IsEmpty, Less,
     Like, Matches, Prefixes, StartsWith, Words as AllWords,
 };
 use crate::names::Words;
-use crate::prelude::*;
 
 /// Each spelling, with the operators that it may mean. The likeliest is first.
 const SPELLINGS: &[(Words, &[Operator])] = &[
@@ -123,6 +122,17 @@ const NEGATED: &[(Words, &str)] = &[
     (Words(&["exists", "present", "nnull", "notnull"]), "null"),
 ];
 
+/// Spellings whose operand is a list.
+const TAKING_LISTS: Words = Words(&[
+    "in", "any", "anyof", "oneof", "all", "allof", "cs", "ov", "between", "range", "><",
+]);
+/// What negates any spelling, as in `notlike` and `ncontains`.
+const NEGATING_PREFIXES: [&str; 3] = ["not", "doesnot", "n"];
+/// What makes any spelling ignore case, as in `containsi`. So does an `i` before it.
+const CASELESS_SUFFIXES: [&str; 4] = ["i", "insensitive", "ci", "nocase"];
+/// Longer spellings are not taken apart, since each try is a search of its own.
+const LONGEST_COMPOUND: usize = 32;
+
 /// What some words of a parameter's name say of its test.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Hint {
@@ -136,60 +146,61 @@ pub struct Hint {
 
 /// What `words` spell together: `["not", "in"]`, `["icontains"]`, `["greater", "than"]` or `[">="]`.
 pub fn hint(words: &[&str]) -> Option<Hint> {
-    let spelled: String = words.concat();
+    let spelled = words.concat();
     if let Some((_, plain)) = NEGATED
         .iter()
         .find(|(spellings, _)| spellings.has(&spelled))
     {
-        return hint(&[plain]).map(|hint| Hint {
+        return Some(Hint {
             is_negated: true,
-            ..hint
+            ..hint(&[plain])?
         });
     }
     if let Some((_, operators)) = SPELLINGS
         .iter()
         .find(|(spellings, _)| spellings.has(&spelled))
     {
-        let splits = Words(&[
-            "in", "any", "anyof", "oneof", "all", "allof", "cs", "ov", "between", "range", "><",
-        ])
-        .has(&spelled);
         return Some(Hint {
             operators,
             is_negated: false,
             ignores_case: false,
-            splits,
+            splits: TAKING_LISTS.has(&spelled),
         });
     }
-    let negated = || {
-        ["not", "doesnot", "n"]
-            .iter()
-            .find_map(|prefix| {
-                hint(&[spelled.strip_prefix(prefix).filter(|rest| rest.len() > 1)?])
-            })
-            .map(|hint| Hint {
-                is_negated: !hint.is_negated,
-                ..hint
-            })
-    };
-    let without_case = [
-        spelled.strip_prefix('i'),
-        spelled.strip_suffix('i'),
-        spelled.strip_suffix("insensitive"),
-        spelled.strip_suffix("ci"),
-        spelled.strip_suffix("nocase"),
-    ];
-    let blind = || {
-        without_case
-            .into_iter()
-            .flatten()
-            .filter(|rest| rest.len() > 1)
-            .find_map(|rest| hint(&[rest]))
-            .map(|hint| Hint {
-                ignores_case: true,
-                ..hint
-            })
-    };
-    // Only short words are taken apart, since each try is a search of its own.
-    (spelled.len() <= 32).then(|| negated().or_else(blind))?
+    if spelled.len() > LONGEST_COMPOUND {
+        return None;
+    }
+    negated_hint(&spelled).or_else(|| caseless_hint(&spelled))
+}
+
+/// Reads a spelling such as `notlike`.
+fn negated_hint(spelled: &str) -> Option<Hint> {
+    let stems = NEGATING_PREFIXES
+        .iter()
+        .filter_map(|prefix| spelled.strip_prefix(prefix));
+    let plain = first_hint(stems)?;
+    Some(Hint {
+        is_negated: !plain.is_negated,
+        ..plain
+    })
+}
+
+/// Reads a spelling such as `ilike` or `containsi`.
+fn caseless_hint(spelled: &str) -> Option<Hint> {
+    let without_prefix = spelled.strip_prefix('i');
+    let without_suffix = CASELESS_SUFFIXES
+        .iter()
+        .filter_map(|suffix| spelled.strip_suffix(suffix));
+    let plain = first_hint(without_prefix.into_iter().chain(without_suffix))?;
+    Some(Hint {
+        ignores_case: true,
+        ..plain
+    })
+}
+
+/// What the first of some stems spells that spells anything. One character is too little.
+fn first_hint<'s>(stems: impl Iterator<Item = &'s str>) -> Option<Hint> {
+    stems
+        .filter(|stem| stem.len() > 1)
+        .find_map(|stem| hint(&[stem]))
 }

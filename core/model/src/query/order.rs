@@ -1,4 +1,4 @@
-//! The order of a list.
+//! The order of a list: reads sort keys from the value of a parameter, and sorts entities by them.
 
 use core::cmp::Ordering;
 
@@ -7,11 +7,13 @@ use crate::names::{self, Words};
 use crate::prelude::*;
 use crate::store::{KindId, Store};
 use crate::values::clock::Clock;
+use crate::values::leaves;
 
 /// A parameter with one of these words sorts.
 pub const SORTING: Words = Words(&[
     "sort", "sorts", "sorting", "sortby", "order", "orderby", "ordering",
 ]);
+/// Values that ask for a descending order. `b` is for backwards.
 const DESCENDING: Words = Words(&[
     "desc",
     "descending",
@@ -22,7 +24,21 @@ const DESCENDING: Words = Words(&[
     "reverse",
     "reversed",
 ]);
+/// Values that ask for an ascending order. `f` is for forwards.
 const ASCENDING: Words = Words(&["asc", "ascending", "1", "a", "f", "oldest"]);
+/// The directions that are plain enough to be told from a field in one text, as in `title_desc`.
+const DIRECTION_WORDS: Words = Words(&["asc", "desc", "ascending", "descending"]);
+/// The member that names the field, as in `{"field": "title", "direction": "desc"}`.
+const FIELD_MEMBERS: Words = Words(&[
+    "field",
+    "key",
+    "name",
+    "column",
+    "property",
+    "attribute",
+    "by",
+    "col",
+]);
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Order {
@@ -79,6 +95,23 @@ impl SortKey {
     }
 }
 
+/// A sort key as a call asks for it.
+pub struct AskedKey {
+    pub basis: Basis,
+    /// `None` if the call does not say so along with the key.
+    pub is_descending: Option<bool>,
+}
+
+impl AskedKey {
+    fn new(field: &Field, is_descending: Option<bool>) -> Self {
+        Self {
+            basis: Basis::Field(field.clone()),
+            is_descending,
+        }
+    }
+}
+
+/// What an entity is sorted by under one key.
 #[derive(PartialEq, PartialOrd)]
 enum Rank {
     Null,
@@ -91,40 +124,35 @@ impl Order {
         self.keys.first().is_none_or(|key| key.basis == Basis::Age)
     }
 
+    /// Sorts positions in a table, which must be given in ascending order.
     pub fn sort(&self, positions: &mut Vec<usize>, kind: KindId, store: &Store) {
-        if let None
-        | Some(SortKey {
-            basis: Basis::Age, ..
-        }) = self.keys.first()
-        {
+        if self.is_by_age() {
             if self.keys.first().is_some_and(|key| key.is_descending) {
                 positions.reverse();
             }
             return;
         }
-        let ranks = |position: usize| {
-            Vec::from_iter(
-                self.keys
-                    .iter()
-                    .map(|key| self.rank(&key.basis, position, kind, store)),
-            )
-        };
-        let mut ranked = Vec::from_iter(
-            positions
-                .iter()
-                .map(|&position| (ranks(position), position)),
-        );
-        ranked.sort_by(|(left, _), (right, _)| {
-            let mut orders = self
+        let mut ranked: Vec<(Vec<Rank>, usize)> = Vec::with_capacity(positions.len());
+        for &position in positions.iter() {
+            let ranks = self
                 .keys
                 .iter()
-                .zip(left.iter().zip(right))
-                .map(|(key, (left, right))| self.compare(left, right, key.is_descending));
-            orders
-                .find(|order| order.is_ne())
-                .unwrap_or(Ordering::Equal)
-        });
+                .map(|key| self.rank(&key.basis, position, kind, store));
+            ranked.push((ranks.collect(), position));
+        }
+        ranked.sort_by(|(left, _), (right, _)| self.compare_all(left, right));
         *positions = ranked.into_iter().map(|(_, position)| position).collect();
+    }
+
+    /// The first key that tells two entities apart decides.
+    fn compare_all(&self, left: &[Rank], right: &[Rank]) -> Ordering {
+        for (key, (left, right)) in self.keys.iter().zip(left.iter().zip(right)) {
+            let order = self.compare(left, right, key.is_descending);
+            if order.is_ne() {
+                return order;
+            }
+        }
+        Ordering::Equal
     }
 
     fn compare(&self, left: &Rank, right: &Rank, is_descending: bool) -> Ordering {
@@ -183,91 +211,88 @@ pub fn direction(value: &Json) -> Option<bool> {
     (DESCENDING.has(first_word) || ASCENDING.has(first_word)).then(|| DESCENDING.has(first_word))
 }
 
-/// The fields that the value of a sorting parameter names, each with whether it says that they descend.
+/// The keys that the value of a sorting parameter asks for. `None` if some part of it is not understood.
 ///
 /// It reads `-a,b`, `a desc`, `a:desc`, `a.desc`, `A_DESC`, `{"a": -1}`, `{"field": "a", "direction": "desc"}`, and lists of these.
-pub fn parse(value: &Json, catalog: &Catalog) -> Option<Vec<(Field, Option<bool>)>> {
-    let mut keys = Vec::new();
+pub fn parse(value: &Json, catalog: &Catalog) -> Option<Vec<AskedKey>> {
     match value {
         Json::Text(text) => {
-            for item in text
+            let items = text
                 .split([',', ';'])
                 .map(str::trim)
-                .filter(|item| !item.is_empty())
-            {
-                keys.push(parse_item(item, catalog)?);
-            }
+                .filter(|item| !item.is_empty());
+            items.map(|item| parse_item(item, catalog)).collect()
         }
-        Json::List(items) => match &items[..] {
-            [Json::Text(name), second]
-                if direction(second).is_some() && catalog.resolve(&second.to_text()?).is_none() =>
-            {
-                keys.push((catalog.resolve(name)?.clone(), direction(second)))
-            }
-            _ => {
-                for item in items.iter() {
-                    keys.extend(parse(item, catalog)?);
-                }
-            }
-        },
-        Json::Object(_) => {
-            let leaves = crate::values::leaves(value);
-            let is_naming = |(path, name): &&(Path, &Json)| {
-                Words(&[
-                    "field",
-                    "key",
-                    "name",
-                    "column",
-                    "property",
-                    "attribute",
-                    "by",
-                    "col",
-                ])
-                .are_in(path.last())
-                    && direction(name).is_none()
-            };
-            if let Some((_, name)) = leaves.iter().find(is_naming) {
-                let is_descending = leaves.iter().find_map(|(path, value)| {
-                    direction(value).or(value
-                        .as_bool()
-                        .map(|flag| flag == DESCENDING.are_in(path.last())))
-                });
-                return Some(vec![(
-                    catalog.resolve(name.as_str()?)?.clone(),
-                    is_descending,
-                )]);
-            }
-            for (path, value) in leaves {
-                let field = catalog
-                    .resolve(&path.dotted())
-                    .or_else(|| catalog.resolve(&path.parent().dotted()))?;
-                keys.push((field.clone(), Some(direction(value)?)));
-            }
-        }
-        _ => return None,
+        Json::List(items) => parse_list(items, catalog),
+        Json::Object(_) => parse_object(value, catalog),
+        _ => None,
+    }
+}
+
+/// `["a", "desc"]`, or a list of anything that [`parse`] reads.
+fn parse_list(items: &[Json], catalog: &Catalog) -> Option<Vec<AskedKey>> {
+    if let [Json::Text(name), second] = items
+        && let Some(is_descending) = direction(second)
+        && catalog.resolve(&second.to_text()?).is_none()
+    {
+        return Some(vec![AskedKey::new(
+            catalog.resolve(name)?,
+            Some(is_descending),
+        )]);
+    }
+    let mut keys = Vec::new();
+    for item in items {
+        keys.extend(parse(item, catalog)?);
     }
     Some(keys)
 }
 
-fn parse_item(item: &str, catalog: &Catalog) -> Option<(Field, Option<bool>)> {
+/// `{"field": "a", "direction": "desc"}`, or `{"a": -1, "b": {"order": "asc"}}`.
+fn parse_object(object: &Json, catalog: &Catalog) -> Option<Vec<AskedKey>> {
+    let leaves = leaves(object);
+    let named = leaves
+        .iter()
+        .find(|(path, value)| FIELD_MEMBERS.are_in(path.last()) && direction(value).is_none());
+    if let Some((_, name)) = named {
+        let field = catalog.resolve(name.as_str()?)?;
+        let is_descending = leaves
+            .iter()
+            .find_map(|(path, value)| member_direction(path.last(), value));
+        return Some(vec![AskedKey::new(field, is_descending)]);
+    }
+    let mut keys = Vec::new();
+    for (path, value) in leaves {
+        let field = catalog
+            .resolve(&path.dotted())
+            .or_else(|| catalog.resolve(&path.parent().dotted()))?;
+        keys.push(AskedKey::new(field, Some(direction(value)?)));
+    }
+    Some(keys)
+}
+
+/// Whether a member says that an order descends, as `"order": "desc"`, `"desc": true` and `"asc": false` do.
+fn member_direction(name: &str, value: &Json) -> Option<bool> {
+    direction(value).or_else(|| Some(value.as_bool()? == DESCENDING.are_in(name)))
+}
+
+/// `a`, `+a`, `-a`, `a desc`, `A_DESC` or `desc(a)`.
+fn parse_item(item: &str, catalog: &Catalog) -> Option<AskedKey> {
     if let Some(name) = item.strip_prefix('-') {
-        return Some((catalog.resolve(name)?.clone(), Some(true)));
+        return Some(AskedKey::new(catalog.resolve(name)?, Some(true)));
     }
     let item = item.trim_start_matches('+').replace('`', "");
     let words = names::words(&item);
-    let marked = words
-        .iter()
-        .position(|word| Words(&["asc", "desc", "ascending", "descending"]).has(word));
-    let Some(index) = marked else {
-        return Some((catalog.resolve(&item)?.clone(), None));
+    let Some(index) = words.iter().position(|word| DIRECTION_WORDS.has(word)) else {
+        return Some(AskedKey::new(catalog.resolve(&item)?, None));
     };
-    let start = item.to_ascii_lowercase().rfind(&words[index])?;
+    let direction = &words[index];
+    let start = item.to_ascii_lowercase().rfind(direction)?;
     let name = if index == 0 {
-        &item[start + words[0].len()..]
+        &item[start + direction.len()..]
     } else {
         &item[..start]
     };
-    let field =
-        catalog.resolve(name.trim_matches(|character: char| !character.is_alphanumeric()))?;
-    Some((field.clone(), Some(words[index].starts_with('d'))))
+    let name = name.trim_matches(|character: char| !character.is_alphanumeric());
+    let is_descending = direction.starts_with('d');
+    Some(AskedKey::new(catalog.resolve(name)?, Some(is_descending)))
 }
