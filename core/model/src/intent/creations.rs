@@ -1,167 +1,157 @@
 //! Which call made which entity. One that no call made was there from the start, however late it is first seen.
+//!
+//! Each input of a write is scored against the entities that share a value with it. The best pairs are taken first, so
+//! that an input makes at most one entity, and an entity is made at most once.
+
+use core::cmp::Reverse;
 
 use afterwire_api::conventions::{HEADER, PATH};
 
-use super::{Evidence, inputs};
+use super::{Evidence, Reads, inputs, may_have_worked, total_weight};
 use crate::census::creation_time;
+use crate::names::{self, CREATED};
 use crate::prelude::*;
-use crate::selector::{self, Selector};
-use crate::store::{KindId, UNSHOWN};
+use crate::schema::Kind;
+use crate::selector::{self, operands};
+use crate::store::{Entity, KindId, UNSHOWN};
+use crate::values::clock::Clock;
 use crate::values::text::{is_random, tokens};
-use crate::values::{is_distinctive, scalars};
+use crate::values::{is_distinctive, is_same_key, scalars};
 use crate::visit::verbs::Verb;
-use crate::visit::{OperationId, Step, StepId, argument_leaves};
+use crate::visit::{Operation, OperationId, Step, StepId, argument_leaves};
 
-/// A value that more late entities than this have says nothing of which one a call made.
-const COMMON: usize = 40;
+/// A value that more entities than this have says nothing of which one a call made.
+const MOST_HOLDERS: usize = 40;
+/// How many values of an answer are tried as a new identity.
+const MOST_ANSWERED: usize = 200;
+/// An entity whose time of creation is this near to that of a call is fresh.
+const FRESH_SECONDS: i64 = 2;
+/// What each value adds to the score that the call sent and the entity has.
+const MATCH_WEIGHT: usize = 2;
 
-/// By step and by the index of the input: the entity that it made.
-pub(super) type Creations = Map<(StepId, usize), (KindId, Name)>;
+/// A step, and the index of one of its inputs.
+type InputId = (StepId, usize);
+/// A kind, and the key of one of its entities.
+type EntityId = (KindId, Name);
 
-type Candidate = (KindId, Name);
+/// The entity that each input made, if it made one.
+pub(super) type Creations = Map<InputId, EntityId>;
 
+/// That an input may have made an entity.
+struct Claim {
+    score: usize,
+    input: InputId,
+    entity: EntityId,
+}
+
+/// `writes` has each write with the argument that lists its entities, if it has one.
 pub(super) fn find(
     evidence: Evidence<'_>,
-    lists: &Map<OperationId, Option<Path>>,
-    reads: &Map<OperationId, Vec<Selector>>,
+    writes: &Map<OperationId, Option<Path>>,
+    reads: &Reads,
 ) -> Creations {
-    let Evidence { visit, census, .. } = evidence;
+    let visit = evidence.visit;
     let may_create = |step: &Step| {
-        matches!(
-            visit.operations[step.operation].verb,
-            Verb::Create | Verb::Put | Verb::Unknown
-        )
+        let verb = visit.operations[step.operation].verb;
+        writes.contains_key(&step.operation)
+            && may_have_worked(step)
+            && matches!(verb, Verb::Create | Verb::Put | Verb::Unknown)
     };
-    let steps = visit.steps.iter().enumerate();
-    let steps = Vec::from_iter(steps.filter(|(_, step)| {
-        lists.contains_key(&step.operation)
-            && step.response.status < 400
-            && !step.response.is_failure()
-            && may_create(step)
-    }));
-    let Some(&(first_write, _)) = steps.first() else {
+    let Some(first_write) = visit.steps.iter().position(may_create) else {
         return Creations::default();
     };
     let by_value = index_late_entities(evidence, first_write);
 
     let mut claims = Vec::new();
-    for (id, step) in steps
-        .into_iter()
-        .filter(|&(id, _)| !is_to_known_entity(evidence, id, reads))
-    {
-        let inputs = inputs(&step.call.arguments, lists[&step.operation].as_ref());
+    for (id, step) in visit.steps.iter().enumerate() {
+        if !may_create(step) || is_put_to_known_entity(evidence, id, reads) {
+            continue;
+        }
+        let inputs = inputs(&step.call.arguments, writes[&step.operation].as_ref());
         let answered = answered_texts(step);
         for (index, input) in inputs.iter().enumerate() {
-            let content = Path::new([PATH]).put(&Path::new([HEADER]).put(input, None), None);
-            let sent: Set<Name> = scalars(&content)
-                .into_iter()
-                .filter(|value| is_distinctive(value))
-                .filter_map(Json::to_key)
-                .collect();
-            let named: Set<Name> = argument_leaves(input)
-                .into_iter()
-                .filter_map(|(_, value)| value.to_key())
-                .collect();
-            let shown = census
-                .observations
-                .subjects_at(id)
-                .nth(index)
-                .map(|observation| (observation.kind, observation.key.clone()));
-            let sharing = named
-                .iter()
-                .chain(&sent)
-                .chain(&answered)
-                .filter_map(|value| by_value.get(value))
-                .filter(|all| all.len() <= COMMON)
-                .flatten();
-            let candidates: Set<Candidate> = shown.iter().chain(sharing).cloned().collect();
-
+            let shown = evidence.census.observations.subjects_at(id).nth(index);
             let call = Call {
                 evidence,
                 id,
                 step,
-                input,
-                sent,
+                operation: visit.operation_of(id),
+                arguments: argument_leaves(input),
+                sent: sent_values(input),
                 answered: &answered,
-                shown,
+                shown: shown.map(|observation| (observation.kind, observation.key.clone())),
             };
-            claims.extend(
-                candidates.into_iter().filter_map(|candidate| {
-                    Some((call.score(&candidate)?, (id, index), candidate))
-                }),
-            );
+            for entity in call.candidates(&by_value) {
+                if let Some(score) = call.score(&entity) {
+                    claims.push(Claim {
+                        score,
+                        input: (id, index),
+                        entity,
+                    });
+                }
+            }
         }
     }
-    claims.sort_by_key(|(score, ..)| core::cmp::Reverse(*score));
+    grant_best(claims)
+}
+
+/// Grants claims from the best down, each unless its input or its entity is taken.
+fn grant_best(mut claims: Vec<Claim>) -> Creations {
+    claims.sort_by_key(|claim| Reverse(claim.score));
     let mut creations = Creations::default();
-    let mut claimed: Set<Candidate> = Set::default();
-    for (_, input, candidate) in claims {
-        if !creations.contains_key(&input) && claimed.insert(candidate.clone()) {
-            creations.insert(input, candidate);
+    let mut created: Set<EntityId> = Set::default();
+    for Claim { input, entity, .. } in claims {
+        if !creations.contains_key(&input) && created.insert(entity.clone()) {
+            creations.insert(input, entity);
         }
     }
     creations
 }
 
-/// Whether a call is to the very address at which a read shows an entity that was seen before.
-fn is_to_known_entity(
-    Evidence {
+/// Whether a call puts to the very address at which a read shows an entity that was seen before.
+fn is_put_to_known_entity(evidence: Evidence<'_>, id: StepId, reads: &Reads) -> bool {
+    let Evidence {
         visit,
         schema,
         census,
-    }: Evidence<'_>,
-    id: StepId,
-    reads: &Map<OperationId, Vec<Selector>>,
-) -> bool {
-    let Some(route) = visit.operation_of(id).route() else {
+    } = evidence;
+    let operation = visit.operation_of(id);
+    // `POST /databases/shop` may make a document in it.
+    if operation.verb != Verb::Put {
+        return false;
+    }
+    let Some(route) = operation.route() else {
         return false;
     };
-    let mut at_same_address = reads.iter().filter(|(read, selectors)| {
-        !selectors.is_empty()
-            && visit.operations[**read]
-                .route()
-                .is_some_and(|other| other.segments == route.segments)
-    });
-    // `POST /databases/shop` may make a document in it.
-    visit.operation_of(id).verb == Verb::Put
-        && at_same_address.any(|(read, selectors)| {
-            let kind = schema.subjects[read].kind;
-            let keys = selector::find(
-                selectors,
-                kind,
-                &visit.steps[id].call.arguments,
-                &census.store,
-            )
-            .unwrap_or_default()
-            .keys;
-            keys.iter()
-                .any(|key| census.first_step(kind, key) < Some(id))
-        })
+    let arguments = &visit.steps[id].call.arguments;
+    reads.iter().any(|(read, selectors)| {
+        let read_route = visit.operations[*read].route();
+        let is_same_address = read_route.is_some_and(|other| other.segments == route.segments);
+        if selectors.is_empty() || !is_same_address {
+            return false;
+        }
+        let kind = schema.subjects[read].kind;
+        let found = selector::find(selectors, kind, arguments, &census.store).unwrap_or_default();
+        let was_seen_before = |key: &Name| census.first_step(kind, key) < Some(id);
+        found.keys.iter().any(was_seen_before)
+    })
 }
 
-/// The entities that were first seen at or after a step, by their identities and their telling values.
-fn index_late_entities(
-    Evidence { schema, census, .. }: Evidence<'_>,
-    from: StepId,
-) -> Map<Name, Vec<Candidate>> {
-    let mut by_value: Map<Name, Vec<Candidate>> = Map::default();
+/// The entities that were first seen at or after a step, by their identities and their distinctive values.
+fn index_late_entities(evidence: Evidence<'_>, from: StepId) -> Map<Name, Vec<EntityId>> {
+    let Evidence { schema, census, .. } = evidence;
+    let mut by_value: Map<Name, Vec<EntityId>> = Map::default();
     for (kind, definition) in schema.kinds.iter().enumerate() {
-        let late = census
-            .store
-            .entities(kind)
-            .iter()
-            .filter(|(key, _)| census.first_step(kind, key) >= Some(from));
-        for (key, entity) in late {
-            let identity = definition
-                .identity
-                .as_ref()
-                .and_then(|identity| entity.get(identity));
-            let telling = scalars(&entity.fields)
-                .into_iter()
-                .filter(|value| is_distinctive(value));
-            for value in Set::from_iter(telling.chain(identity).filter_map(Json::to_key)) {
+        for (key, entity) in census.store.entities(kind) {
+            if census.first_step(kind, key) < Some(from) {
+                continue;
+            }
+            let mut values = distinctive_values(&entity.fields);
+            values.extend(identity_of(definition, entity));
+            for value in values {
                 let holders = by_value.entry(value).or_default();
-                if holders.len() <= COMMON {
+                // One too many is enough to show that a value is common.
+                if holders.len() <= MOST_HOLDERS {
                     holders.push((kind, key.clone()));
                 }
             }
@@ -170,20 +160,47 @@ fn index_late_entities(
     by_value
 }
 
-/// The values in an answer that may be a new identity: those of its body, and the end of its `Location`.
-pub(super) fn answered_texts(step: &Step) -> Set<Name> {
-    const MOST: usize = 200;
-    let body = step.response.body.value().unwrap_or_default();
-    let location = step
-        .response
-        .header("location")
-        .and_then(|location| tokens(location.trim_end_matches(".json")).next_back());
-    location
-        .map(Name::from)
+fn identity_of(kind: &Kind, entity: &Entity) -> Option<Name> {
+    entity.get(kind.identity.as_ref()?)?.to_key()
+}
+
+fn distinctive_values(value: &Json) -> Set<Name> {
+    scalars(value)
         .into_iter()
-        .chain(scalars(&body).into_iter().filter_map(Json::to_key))
-        .take(MOST)
+        .filter(|scalar| is_distinctive(scalar))
+        .filter_map(Json::to_key)
         .collect()
+}
+
+/// The distinctive values of an input, but for those of its headers and its path.
+fn sent_values(input: &Json) -> Set<Name> {
+    let without_headers = Path::new([HEADER]).put(input, None);
+    let content = Path::new([PATH]).put(&without_headers, None);
+    distinctive_values(&content)
+}
+
+/// Where an entity has the values of the slots that it was found under.
+fn scopes_path() -> Path {
+    Path::new([UNSHOWN, "in"])
+}
+
+/// The values of an entity, but for those of the slots that it was found under.
+fn stored_values(entity: &Entity) -> Set<Name> {
+    let fields = scopes_path().put(&entity.fields, None);
+    scalars(&fields)
+        .into_iter()
+        .filter_map(Json::to_key)
+        .collect()
+}
+
+/// The values in an answer that may be a new identity: the end of its `Location`, and those of its body.
+pub(super) fn answered_texts(step: &Step) -> Set<Name> {
+    let location = step.response.header("location");
+    let in_location = location.and_then(|url| tokens(url.trim_end_matches(".json")).next_back());
+    let body = step.response.body.value().unwrap_or_default();
+    let in_body = scalars(&body).into_iter().filter_map(Json::to_key);
+    let texts = in_location.map(Name::from).into_iter().chain(in_body);
+    texts.take(MOST_ANSWERED).collect()
 }
 
 /// One input of a call that may have made an entity.
@@ -191,178 +208,173 @@ struct Call<'c> {
     evidence: Evidence<'c>,
     id: StepId,
     step: &'c Step,
-    input: &'c Json,
+    operation: &'c Operation,
+    /// The leaves of the input.
+    arguments: Vec<(Path, &'c Json)>,
+    /// See [`sent_values`].
     sent: Set<Name>,
+    /// See [`answered_texts`].
     answered: &'c Set<Name>,
-    shown: Option<Candidate>,
+    /// The entity that the answer shows for this input.
+    shown: Option<EntityId>,
 }
 
 impl Call<'_> {
+    /// The entity that the answer shows, and those that share an uncommon value with the call or its answer.
+    fn candidates(&self, by_value: &Map<Name, Vec<EntityId>>) -> Set<EntityId> {
+        let arguments = self.arguments.iter();
+        let argument_values: Set<Name> =
+            arguments.filter_map(|(_, value)| value.to_key()).collect();
+        let values = argument_values
+            .iter()
+            .chain(&self.sent)
+            .chain(self.answered);
+        let sharing = values
+            .filter_map(|value| by_value.get(value))
+            .filter(|holders| holders.len() <= MOST_HOLDERS)
+            .flatten();
+        self.shown.iter().chain(sharing).cloned().collect()
+    }
+
     /// How well the candidate fits as what the call made. `None` if it does not.
-    fn score(&self, candidate: &Candidate) -> Option<usize> {
-        let Evidence {
-            visit,
-            schema,
-            census,
-        } = self.evidence;
+    fn score(&self, candidate: &EntityId) -> Option<usize> {
+        let Evidence { schema, census, .. } = self.evidence;
         let (kind, key) = candidate;
-        let (definition, entity) = (&schema.kinds[*kind], census.store.get(*kind, key)?);
-        let operation = &visit.operations[self.step.operation];
+        let definition = &schema.kinds[*kind];
+        let entity = census.store.get(*kind, key)?;
+        let stored = stored_values(entity);
         let created = creation_time(&entity.fields).filter(|time| time.as_second() > 0);
-        let shown_fields = Path::new([UNSHOWN, "in"]).put(&entity.fields, None);
-        let stored: Set<Name> = scalars(&shown_fields)
-            .into_iter()
-            .filter_map(Json::to_key)
-            .collect();
-        let is_old = created.is_some_and(|time| self.step.time.duration_since(time) > census.skew)
-            && !self.sends_a_time(&stored);
-        if census.first_step(*kind, key)? < self.id || is_old || !definition.is_subject {
+        let is_older = created
+            .is_some_and(|time| self.step.time.duration_since(time) > census.skew)
+            && !self.sends_creation_time(&stored);
+        if census.first_step(*kind, key)? < self.id || is_older || !definition.is_subject {
             return None;
         }
+        let shared_scopes = self.shared_scope_count(entity)?;
 
-        let identity = definition
-            .identity
-            .as_ref()
-            .and_then(|identity| entity.get(identity)?.to_key());
+        let identity = identity_of(definition, entity);
         let is_shown = self.shown.as_ref() == Some(candidate);
         let is_answered = identity
             .as_ref()
             .is_some_and(|identity| self.answered.contains(identity));
-        let is_namesake = operation
-            .nouns
-            .first()
-            .is_some_and(|noun| definition.nouns.contains(noun));
-        let matches = self.sent.intersection(&stored).count();
-        let is_drawn = is_answered && identity.as_deref().is_some_and(is_random);
-        let scopes = Path::new([UNSHOWN, "in"])
-            .get(&entity.fields)
-            .into_iter()
-            .flat_map(Json::members);
-        let in_scope = Vec::from_iter(scopes.filter_map(|(slot, stored)| {
-            let (_, sent) = operation
-                .slot_values(&self.step.call)
-                .find(|(own, _)| *own == slot)?;
-            Some(
-                stored
-                    .items()
-                    .iter()
-                    .any(|value| crate::values::is_same_key(value, sent)),
-            )
-        }));
-        let is_addressed = argument_leaves(self.input).iter().any(|(path, value)| {
-            path.first() == PATH
-                && identity.is_some()
-                && value.to_key() == identity
-                && is_distinctive(value)
-        }) || (definition.is_document()
-            && in_scope.len() == definition.key_slots.len());
-        if in_scope.contains(&false) {
+        let has_random_identity = is_answered && identity.as_deref().is_some_and(is_random);
+        let is_announced = is_shown || has_random_identity;
+        let shared_values = self.sent.intersection(&stored).count();
+        if !is_announced && self.contradiction_count(entity) * 2 > shared_values {
             return None;
         }
-        let is_contradicted = |(argument, sent): &(Path, &Json)| {
-            let stored = entity
-                .fields
-                .get(argument.last())
-                .filter(|stored| stored.is_scalar() && stored.type_name() == sent.type_name());
-            argument.first() != PATH && stored.is_some_and(|stored| stored != *sent)
-        };
-        if !is_shown
-            && !is_drawn
-            && argument_leaves(self.input)
-                .iter()
-                .filter(|leaf| is_contradicted(leaf))
-                .count()
-                * 2
-                > matches
+
+        let is_addressed = identity
+            .as_ref()
+            .is_some_and(|identity| self.has_in_path(identity))
+            || (definition.is_document() && shared_scopes == definition.key_slots.len());
+        let matches = shared_values + usize::from(is_addressed);
+        let noun = self.operation.nouns.first();
+        let is_named_after_kind = noun.is_some_and(|noun| definition.nouns.contains(noun));
+        let has_most_of_sent = matches >= 2 && matches * 2 > self.sent.len();
+        let weak_signs =
+            usize::from(is_answered) + usize::from(is_named_after_kind) + matches.min(1);
+        if !is_announced && !has_most_of_sent && weak_signs < 2 {
+            return None;
+        }
+        if definition.is_document() && (definition.key_slots.is_empty() || !is_named_after_kind) {
+            return None;
+        }
+
+        let age = created.map(|time| time.duration_since(self.step.time));
+        let is_fresh = age.is_some_and(|age| age.as_secs().abs() <= FRESH_SECONDS);
+        if let Some(identity) = &identity
+            && self.may_only_name(definition, entity, identity, is_fresh)
         {
             return None;
         }
-        let matches = matches + usize::from(is_addressed);
-        let is_likely = is_shown
-            || is_drawn
-            || (matches >= 2 && matches * 2 > self.sent.len())
-            || usize::from(is_answered) + usize::from(is_namesake) + matches.min(1) >= 2;
-        if !is_likely
-            || (definition.is_document() && (definition.key_slots.is_empty() || !is_namesake))
-        {
-            return None;
-        }
-        let is_fresh =
-            created.is_some_and(|time| time.duration_since(self.step.time).as_secs().abs() <= 2);
-        if self.may_only_name(candidate, identity.as_ref(), is_fresh) {
-            return None;
-        }
-        let signs = [
+        let weight = total_weight(&[
             (is_shown, 3),
             (is_answered, 1),
-            (is_drawn, 3),
-            (is_namesake, 4),
+            (has_random_identity, 3),
+            (is_named_after_kind, 4),
             (definition.is_read, 4),
             (is_fresh, 1),
-        ];
-        Some(
-            2 * matches
-                + signs
-                    .iter()
-                    .filter(|(holds, _)| *holds)
-                    .map(|(_, weight)| weight)
-                    .sum::<usize>(),
-        )
+        ]);
+        Some(MATCH_WEIGHT * matches + weight)
     }
 
-    fn sends_a_time(&self, stored: &Set<Name>) -> bool {
-        let is_time = |value: &&Name| {
-            crate::values::clock::Clock::of(&Json::from((*value).clone())).is_some()
+    /// How many of the slots that an entity was found under the call has too. `None` if it has another value for one.
+    fn shared_scope_count(&self, entity: &Entity) -> Option<usize> {
+        let scopes = scopes_path().get(&entity.fields);
+        let mut count = 0;
+        for (slot, stored) in scopes.into_iter().flat_map(Json::members) {
+            let mut slot_values = self.operation.slot_values(&self.step.call);
+            let Some((_, sent)) = slot_values.find(|(name, _)| *name == slot) else {
+                continue;
+            };
+            if !stored.items().iter().any(|value| is_same_key(value, sent)) {
+                return None;
+            }
+            count += 1;
+        }
+        Some(count)
+    }
+
+    /// How many arguments outside the path differ from the entity's member of the same name and type.
+    fn contradiction_count(&self, entity: &Entity) -> usize {
+        let is_contradicted = |(argument, sent): &&(Path, &Json)| {
+            let Some(stored) = entity.fields.get(argument.last()) else {
+                return false;
+            };
+            let is_comparable = stored.is_scalar() && stored.type_name() == sent.type_name();
+            argument.first() != PATH && is_comparable && stored != *sent
         };
-        let is_creation = |(path, _): &(Path, &Json)| crate::names::CREATED.are_in(path.last());
-        argument_leaves(self.input).iter().any(is_creation)
-            && self.sent.intersection(stored).any(|value| is_time(&value))
+        self.arguments.iter().filter(is_contradicted).count()
+    }
+
+    /// Whether the path has an identity, and not by chance.
+    fn has_in_path(&self, identity: &Name) -> bool {
+        self.arguments.iter().any(|(argument, value)| {
+            argument.first() == PATH
+                && value.to_key().as_ref() == Some(identity)
+                && is_distinctive(value)
+        })
+    }
+
+    /// Whether the call chooses the time of creation, as an import does. The entity may then look older than it is.
+    fn sends_creation_time(&self, stored: &Set<Name>) -> bool {
+        let is_creation = |(argument, _): &(Path, &Json)| CREATED.are_in(argument.last());
+        let is_time = |value: &Name| Clock::of(&Json::from(value.clone())).is_some();
+        self.arguments.iter().any(is_creation) && self.sent.intersection(stored).any(is_time)
     }
 
     /// Whether the call names the entity as an update of it would, with no sign that it did not exist.
-    fn may_only_name(
-        &self,
-        (kind, key): &Candidate,
-        identity: Option<&Name>,
-        is_fresh: bool,
-    ) -> bool {
-        let Evidence {
-            visit,
-            schema,
-            census,
-        } = self.evidence;
-        let operation = &visit.operations[self.step.operation];
-        let names_it = |(path, value): &(Path, &Json)| {
-            let may_name = path.first() == PATH
-                && (schema.kinds[*kind].is_called(path.last()) || self.shown.is_some())
-                || crate::names::is_address(path.last_name());
-            may_name
-                && identity.is_some()
-                && crate::selector::operands(value)
-                    .iter()
-                    .any(|operand| operand.to_key().as_ref() == identity)
-        };
-        let Some((argument, _)) = argument_leaves(self.input).into_iter().find(names_it) else {
+    fn may_only_name(&self, kind: &Kind, entity: &Entity, identity: &Name, is_fresh: bool) -> bool {
+        let Some(argument) = self.argument_naming(kind, identity) else {
             return false;
         };
+        let operation = self.operation;
         let last_slot = operation.route().and_then(|route| route.last_slot());
         if argument.first() == PATH && last_slot.is_none_or(|slot| **slot != *argument.last()) {
             // `POST /posts/1/comments` may well make comment 1.
-            return schema.kinds[*kind].is_called(argument.last())
-                || identity.is_some_and(|identity| identity.parse::<u64>().is_err());
+            return kind.is_called(argument.last()) || identity.parse::<u64>().is_err();
         }
         if operation.verb == Verb::Create || self.step.response.status == 201 || is_fresh {
             return false;
         }
-        let has_clock = census
-            .store
-            .get(*kind, key)
-            .and_then(|entity| creation_time(&entity.fields))
-            .is_some();
+        let has_creation_time = creation_time(&entity.fields).is_some();
         let is_about_kind = operation
             .nouns
             .first()
-            .is_none_or(|noun| schema.kinds[*kind].nouns.contains(noun));
-        has_clock || operation.verb != Verb::Put || !is_about_kind
+            .is_none_or(|noun| kind.nouns.contains(noun));
+        has_creation_time || operation.verb != Verb::Put || !is_about_kind
+    }
+
+    /// The first argument that may name an entity of `kind`, and has `identity` for its value.
+    fn argument_naming(&self, kind: &Kind, identity: &Name) -> Option<&Path> {
+        let is_identity = |operand: &Json| operand.to_key().as_ref() == Some(identity);
+        let (argument, _) = self.arguments.iter().find(|(argument, value)| {
+            let is_naming_slot = argument.first() == PATH
+                && (kind.is_called(argument.last()) || self.shown.is_some());
+            let may_name = is_naming_slot || names::is_address(argument.last_name());
+            may_name && operands(value).iter().any(is_identity)
+        })?;
+        Some(argument)
     }
 }

@@ -1,6 +1,9 @@
 //! What each operation does: whether it reads, and which entities each of its calls made, changed or deleted.
+//!
+//! Takes the visit, its schema and its census, and gives [`Intents`].
 
 mod bulk;
+mod candidates;
 mod creations;
 mod reads;
 mod recorded_writes;
@@ -14,7 +17,7 @@ use crate::schema::Schema;
 use crate::selector::Selector;
 use crate::store::KindId;
 use crate::visit::verbs::Verb;
-use crate::visit::{OperationId, StepId, Visit};
+use crate::visit::{OperationId, Step, StepId, Visit};
 
 /// What a write did to one entity.
 #[derive(Debug, Clone, PartialEq)]
@@ -33,6 +36,7 @@ pub enum Act {
     },
 }
 
+/// One recorded call's write to one entity.
 pub struct RecordedWrite {
     pub step: StepId,
     /// The call's arguments. Where it writes several entities, this one's item stands in the place of their list.
@@ -50,9 +54,12 @@ pub struct Intent {
     pub recorded_writes: Vec<RecordedWrite>,
 }
 
+/// The operations that only read, each with the ways in which it names its entity if it shows one.
+type Reads = Map<OperationId, Vec<Selector>>;
+
+/// What is known of all operations.
 pub struct Intents {
-    /// The operations that only read, each with the ways in which it names its entity if it shows one.
-    pub reads: Map<OperationId, Vec<Selector>>,
+    pub reads: Reads,
     /// The writes of which it is known what kind they are to.
     pub writes: Map<OperationId, Intent>,
 }
@@ -76,50 +83,61 @@ impl Intents {
         let is_write = |id: &OperationId| {
             !reads.contains_key(id) && visit.operations[*id].verb != Verb::Session
         };
-        let lists: Map<OperationId, Option<Path>> = (0..visit.operations.len())
+        let list_arguments: Map<OperationId, Option<Path>> = (0..visit.operations.len())
             .filter(is_write)
             .map(|id| (id, bulk::find(evidence, id)))
             .collect();
-        let creations = creations::find(evidence, &lists, &reads);
+        let creations = creations::find(evidence, &list_arguments, &reads);
 
         let mut writes = Map::default();
-        for (operation, each) in lists {
-            if let Some((kind, selectors)) =
-                targets::find(evidence, operation, each.as_ref(), &creations, &reads)
-            {
-                writes.insert(
-                    operation,
-                    Intent {
-                        kind,
-                        each,
-                        selectors,
-                        recorded_writes: Vec::new(),
-                    },
-                );
-            }
+        for (operation, each) in list_arguments {
+            let target = targets::find(evidence, operation, each.as_ref(), &creations, &reads);
+            let Some((kind, selectors)) = target else {
+                continue;
+            };
+            let intent = Intent {
+                kind,
+                each,
+                selectors,
+                recorded_writes: Vec::new(),
+            };
+            writes.insert(operation, intent);
         }
         recorded_writes::assign(evidence, &creations, &mut writes);
         Self { reads, writes }
     }
 
-    /// All deeds in the order of time, each with its operation.
+    /// All recorded writes in the order of time, each with its operation.
     pub fn recorded_writes(&self) -> Vec<(OperationId, &RecordedWrite)> {
-        let mut all = Vec::from_iter(self.writes.iter().flat_map(|(&operation, intent)| {
-            intent
-                .recorded_writes
-                .iter()
-                .map(move |recorded_write| (operation, recorded_write))
-        }));
-        all.sort_by_key(|(_, recorded_write)| recorded_write.step);
+        let mut all = Vec::new();
+        for (&operation, intent) in &self.writes {
+            all.extend(
+                intent
+                    .recorded_writes
+                    .iter()
+                    .map(|write| (operation, write)),
+            );
+        }
+        all.sort_by_key(|(_, write)| write.step);
         all
     }
 
     /// Whether a step may have changed something.
     pub fn is_write(&self, visit: &Visit, step: StepId) -> bool {
         let step = &visit.steps[step];
-        let may_have_worked = step.response.status < 400 && !step.response.is_failure();
-        may_have_worked
+        may_have_worked(step)
             && !self.reads.contains_key(&step.operation)
             && visit.operations[step.operation].verb != Verb::Session
     }
+}
+
+/// Whether a call was not refused. A redirect counts, since a form that is accepted answers with one.
+fn may_have_worked(step: &Step) -> bool {
+    step.response.status < 400 && !step.response.is_failure()
+}
+
+/// The sum of the weights of the signs that hold.
+fn total_weight(signs: &[(bool, usize)]) -> usize {
+    let holding = signs.iter().filter(|(holds, _)| *holds);
+    holding.map(|(_, weight)| weight).sum()
 }

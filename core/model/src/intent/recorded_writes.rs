@@ -1,207 +1,210 @@
 //! What each recorded write did, in the order of time.
+//!
+//! Takes the intents with their kinds and selectors, and fills in their [`RecordedWrite`]s.
 
 use super::creations::{Creations, answered_texts};
-use super::{Act, Evidence, Intent, RecordedWrite, inputs};
+use super::{Act, Evidence, Intent, RecordedWrite, inputs, may_have_worked};
+use crate::census::creation_time;
 use crate::names::{self, Likeness};
 use crate::prelude::*;
+use crate::schema::Kind;
 use crate::selector;
 use crate::store::KindId;
 use crate::values::numbering::Numbering;
 use crate::values::text::is_random;
 use crate::visit::verbs::Verb;
-use crate::visit::{OperationId, StepId, argument_leaves};
+use crate::visit::{Operation, OperationId, StepId, argument_leaves};
 
-pub(super) fn assign(
-    evidence: Evidence<'_>,
-    creations: &Creations,
-    writes: &mut Map<OperationId, Intent>,
-) {
-    let visit = evidence.visit;
-    let mut ledger = Ledger {
+/// How many steps back a 404 is looked for, as a sign that an entity did not exist.
+const RECENT_STEPS: usize = 50;
+/// From how many entities the look of an identity is learned.
+const IDENTITY_SAMPLES: usize = 20;
+/// A new identity is one of this many first values of an answer.
+const LEADING_VALUES: usize = 3;
+
+type Writes = Map<OperationId, Intent>;
+
+pub(super) fn assign(evidence: Evidence<'_>, creations: &Creations, writes: &mut Writes) {
+    let deleting: Set<OperationId> = writes
+        .keys()
+        .copied()
+        .filter(|&id| deletes(evidence, id, writes))
+        .collect();
+    let mut classifier = Classifier {
         evidence,
         deleted: Set::default(),
     };
-    let worked = Vec::from_iter(
-        visit
-            .steps
-            .iter()
-            .enumerate()
-            .filter(|(_, step)| step.response.status < 400 && !step.response.is_failure()),
-    );
-    let deleting: Set<OperationId> = writes
-        .iter()
-        .filter(|(id, intent)| deletes(evidence, **id, intent, writes))
-        .map(|(id, _)| *id)
-        .collect();
-    for (id, step) in worked {
+    for (id, step) in evidence.visit.steps.iter().enumerate() {
+        if !may_have_worked(step) {
+            continue;
+        }
         let Some(intent) = writes.get_mut(&step.operation) else {
             continue;
         };
-        for (index, input) in inputs(&step.call.arguments, intent.each.as_ref())
-            .into_iter()
-            .enumerate()
-        {
-            let acts = match creations
-                .get(&(id, index))
-                .filter(|(kind, _)| *kind == intent.kind)
-            {
-                Some((_, key)) => vec![Act::Create {
+        let inputs = inputs(&step.call.arguments, intent.each.as_ref());
+        for (index, input) in inputs.into_iter().enumerate() {
+            let acts = match creations.get(&(id, index)) {
+                Some((kind, key)) if *kind == intent.kind => vec![Act::Create {
                     key: Some(key.clone()),
                 }],
-                None => ledger.acts(id, intent, &input, deleting.contains(&step.operation)),
+                _ => classifier.acts(id, intent, &input, deleting.contains(&step.operation)),
             };
-            intent
-                .recorded_writes
-                .extend(acts.into_iter().map(|act| RecordedWrite {
+            for act in acts {
+                intent.recorded_writes.push(RecordedWrite {
                     step: id,
                     input: input.clone(),
                     act,
-                }));
+                });
+            }
         }
     }
 }
 
 /// Whether an operation takes entities away. One whose entities are still read afterwards only marks them.
-fn deletes(
-    evidence: Evidence<'_>,
-    id: OperationId,
-    intent: &Intent,
-    writes: &Map<OperationId, Intent>,
-) -> bool {
+fn deletes(evidence: Evidence<'_>, id: OperationId, writes: &Writes) -> bool {
     let Evidence {
         visit,
         schema,
         census,
     } = evidence;
     let operation = &visit.operations[id];
-    let kind = &schema.kinds[intent.kind];
-    let is_of_a_part = operation
-        .nouns
-        .first()
-        .is_some_and(|noun| !kind.nouns.contains(noun))
-        && operation.nouns.iter().any(|noun| kind.nouns.contains(noun));
-    let names_it_last = operation
-        .route()
-        .and_then(|route| route.last_slot())
-        .is_some_and(|slot| {
-            intent.selectors.iter().any(|way| {
-                way.terms
-                    .first()
-                    .is_some_and(|(argument, _)| argument.last() == &**slot)
-            })
-        });
-    if operation.verb != Verb::Delete || (is_of_a_part && !names_it_last) {
+    let intent = &writes[&id];
+    if operation.verb != Verb::Delete || is_to_a_part(operation, intent, &schema.kinds[intent.kind])
+    {
         return false;
     }
-    let may_remake = |step: StepId| {
-        writes
-            .get(&visit.steps[step].operation)
-            .is_some_and(|other| other.kind == intent.kind)
-            && matches!(visit.operation_of(step).verb, Verb::Create | Verb::Put)
-    };
-    !visit.successes_of(id).any(|(step_id, step)| {
-        let keys = inputs(&step.call.arguments, intent.each.as_ref())
-            .into_iter()
-            .filter_map(|input| {
-                selector::find(&intent.selectors, intent.kind, &input, &census.store)
-            });
-        keys.flat_map(|found| found.keys).any(|key| {
-            let next = census.of(intent.kind, &key).find(|observation| {
-                observation.step > step_id
-                    && observation.place.is_some()
-                    && !visit.steps[observation.step].is_concurrent
-            });
-            let created = |fields: &Json| crate::census::creation_time(fields);
-            next.is_some_and(|next| {
-                let is_same_creation = created(&next.fields).is_some()
-                    && census
-                        .store
-                        .get(intent.kind, &key)
-                        .and_then(|entity| created(&entity.fields))
-                        == created(&next.fields);
-                is_same_creation || !(step_id + 1..=next.step).any(may_remake)
-            })
-        })
-    })
+    for (step_id, step) in visit.successes_of(id) {
+        for input in inputs(&step.call.arguments, intent.each.as_ref()) {
+            let found = selector::find(&intent.selectors, intent.kind, &input, &census.store);
+            let survives = |key: &Name| outlives(evidence, writes, intent.kind, key, step_id);
+            if found.is_some_and(|found| found.keys.iter().any(survives)) {
+                return false;
+            }
+        }
+    }
+    true
 }
 
-struct Ledger<'l> {
-    evidence: Evidence<'l>,
+/// Whether an operation is to a part of its entity, as `DELETE /users/7/avatar` is.
+fn is_to_a_part(operation: &Operation, intent: &Intent, kind: &Kind) -> bool {
+    let is_of_kind = |noun: &String| kind.nouns.contains(noun);
+    let names_kind_later = operation
+        .nouns
+        .iter()
+        .position(is_of_kind)
+        .is_some_and(|rank| rank > 0);
+    let last_slot = operation.route().and_then(|route| route.last_slot());
+    let mut first_terms = intent
+        .selectors
+        .iter()
+        .filter_map(|selector| selector.terms.first());
+    let ends_in_entity =
+        last_slot.is_some_and(|slot| first_terms.any(|(argument, _)| argument.last() == &**slot));
+    names_kind_later && !ends_in_entity
+}
+
+/// Whether an entity is shown after the step that deletes it, and not because it was made anew.
+fn outlives(
+    evidence: Evidence<'_>,
+    writes: &Writes,
+    kind: KindId,
+    key: &Name,
+    deletion: StepId,
+) -> bool {
+    let Evidence { visit, census, .. } = evidence;
+    let next = census.of(kind, key).find(|observation| {
+        observation.step > deletion
+            && observation.place.is_some()
+            && !visit.steps[observation.step].is_concurrent
+    });
+    let Some(next) = next else {
+        return false;
+    };
+    let is_same_creation = creation_time(&next.fields).is_some_and(|created| {
+        let entity = census.store.get(kind, key);
+        entity.and_then(|entity| creation_time(&entity.fields)) == Some(created)
+    });
+    let may_recreate = |step: StepId| {
+        let intent = writes.get(&visit.steps[step].operation);
+        intent.is_some_and(|intent| intent.kind == kind)
+            && matches!(visit.operation_of(step).verb, Verb::Create | Verb::Put)
+    };
+    is_same_creation || !(deletion + 1..=next.step).any(may_recreate)
+}
+
+/// Decides what calls did. It must be given them in the order of time.
+struct Classifier<'c> {
+    evidence: Evidence<'c>,
+    /// The entities that were deleted so far, and not made again.
     deleted: Set<(KindId, Name)>,
 }
 
-impl Ledger<'_> {
-    /// What a call did that made no entity which is first seen after it.
+impl Classifier<'_> {
+    /// What an input did that is not among the [`Creations`].
     fn acts(&mut self, step: StepId, intent: &Intent, input: &Json, deletes: bool) -> Vec<Act> {
-        let Evidence {
-            visit,
-            schema,
-            census,
-        } = self.evidence;
-        let verb = visit.operation_of(step).verb;
-        let shown = census
-            .observations
-            .subjects_at(step)
-            .next()
+        let Evidence { visit, census, .. } = self.evidence;
+        let subject = census.observations.subjects_at(step).next();
+        let shown_key = subject
             .filter(|observation| observation.kind == intent.kind)
             .map(|observation| observation.key.clone());
-        let mut keys = selector::find(&intent.selectors, intent.kind, input, &census.store)
-            .unwrap_or_default()
-            .keys;
+        let found = selector::find(&intent.selectors, intent.kind, input, &census.store);
+        let mut keys = found.unwrap_or_default().keys;
         let is_known = !keys.is_empty();
         if !is_known {
-            let outlined = intent
-                .selectors
-                .iter()
-                .find(|way| way.applies(input))
-                .and_then(|way| schema.kinds[intent.kind].key_of(&way.outline(input, &Json::Null)));
-            keys.extend(outlined.or(shown.clone()));
+            keys.extend(self.key_in_arguments(intent, input).or(shown_key.clone()));
         }
-        let may_create =
-            !deletes && (matches!(verb, Verb::Create | Verb::Put) || intent.selectors.is_empty());
-        if keys.is_empty() {
-            return Vec::from_iter(may_create.then(|| Act::Create {
-                key: self.announced_key(step, intent.kind),
-            }));
+        let has_creating_verb = matches!(visit.operation_of(step).verb, Verb::Create | Verb::Put);
+        let may_create = !deletes && (has_creating_verb || intent.selectors.is_empty());
+        if keys.is_empty() && may_create {
+            let key = self.announced_key(step, intent.kind);
+            return vec![Act::Create { key }];
         }
+
         let is_single = keys.len() == 1 && intent.each.is_none();
+        let is_new = !is_known && self.suggests_creation(step, intent);
         let mut acts = Vec::new();
         for key in keys {
             let entity = (intent.kind, key.clone());
-            let has_creations = intent
-                .recorded_writes
-                .iter()
-                .any(|recorded_write| matches!(recorded_write.act, Act::Create { .. }));
-            let was_missed = || {
-                visit.steps[..step].iter().rev().take(50).any(|earlier| {
-                    earlier.response.status == 404
-                        && earlier.call.path == visit.steps[step].call.path
-                })
-            };
-            let is_new = !is_known
-                && (verb == Verb::Create
-                    || has_creations
-                    || was_missed()
-                    || visit.steps[step].response.status == 201);
-            acts.push(if deletes {
+            if deletes {
                 self.deleted.insert(entity);
-                Act::Delete { key }
+                acts.push(Act::Delete { key });
             } else if may_create && (self.deleted.swap_remove(&entity) || is_new) {
-                Act::Create { key: Some(key) }
+                acts.push(Act::Create { key: Some(key) });
             } else {
-                let renamed = shown
-                    .clone()
-                    .filter(|_| is_single)
-                    .or_else(|| self.sent_key(step, intent, input, &key));
+                let renamed = match &shown_key {
+                    Some(shown_key) if is_single => Some(shown_key.clone()),
+                    _ => self.sent_key(step, intent, input, &key),
+                };
                 let is_unseen =
                     |new_key: &Name| census.first_step(intent.kind, new_key) >= Some(step);
-                Act::Update {
-                    new_key: renamed.filter(is_unseen).unwrap_or(key.clone()),
-                    key,
-                }
-            });
+                let new_key = renamed.filter(is_unseen).unwrap_or(key.clone());
+                acts.push(Act::Update { key, new_key });
+            }
         }
         acts
+    }
+
+    /// The key that an input spells out, though no recorded entity has it.
+    fn key_in_arguments(&self, intent: &Intent, input: &Json) -> Option<Name> {
+        let selector = intent
+            .selectors
+            .iter()
+            .find(|selector| selector.applies(input))?;
+        self.evidence.schema.kinds[intent.kind].key_of(&selector.outline(input, &Json::Null))
+    }
+
+    /// Whether a call that names an unknown entity is likelier to have made it than to have changed it.
+    fn suggests_creation(&self, id: StepId, intent: &Intent) -> bool {
+        let visit = self.evidence.visit;
+        let step = &visit.steps[id];
+        let is_creation = |write: &RecordedWrite| matches!(write.act, Act::Create { .. });
+        let mut recent = visit.steps[..id].iter().rev().take(RECENT_STEPS);
+        visit.operation_of(id).verb == Verb::Create
+            || step.response.status == 201
+            || intent.recorded_writes.iter().any(is_creation)
+            || recent.any(|earlier| {
+                earlier.response.status == 404 && earlier.call.path == step.call.path
+            })
     }
 
     /// The identity of a new entity that only the answer has, in its body or in `Location`.
@@ -212,37 +215,29 @@ impl Ledger<'_> {
             census,
         } = self.evidence;
         let definition = &schema.kinds[kind];
-        let identity = definition
-            .identity
-            .as_ref()
-            .filter(|_| definition.key_slots.is_empty())?;
-        let known = Vec::from_iter(
-            census
-                .store
-                .entities(kind)
-                .values()
-                .take(20)
-                .filter_map(|entity| entity.get(identity)),
-        );
+        if !definition.key_slots.is_empty() {
+            return None;
+        }
+        let identity = definition.identity.as_ref()?;
+        let samples = census.store.entities(kind).values().take(IDENTITY_SAMPLES);
+        let known: Vec<&Json> = samples.filter_map(|entity| entity.get(identity)).collect();
         let numbering = Numbering::of(&known);
-        let is_alike = |text: &Name| match &numbering {
+        let looks_like_identity = |text: &Name| match &numbering {
             Some(numbering) => numbering
                 .read(&text.clone().into())
                 .is_some_and(|number| number > 0),
             None => {
-                is_random(text)
-                    && known
-                        .iter()
-                        .any(|known| known.as_str().map(str::len) == Some(text.len()))
+                let mut known_texts = known.iter().filter_map(|value| value.as_str());
+                is_random(text) && known_texts.any(|known| known.len() == text.len())
             }
         };
         answered_texts(&visit.steps[step])
             .into_iter()
-            .take(3)
-            .find(|text| is_alike(text) && census.store.get(kind, text).is_none())
+            .take(LEADING_VALUES)
+            .find(|text| looks_like_identity(text) && census.store.get(kind, text).is_none())
     }
 
-    /// The new key that an update sends, as `{"new_name": …}` does.
+    /// The new key that an update sends, as `{"new_name": …}` does. The old key must never be seen again.
     fn sent_key(
         &self,
         step: StepId,
@@ -252,19 +247,20 @@ impl Ledger<'_> {
     ) -> Option<Name> {
         let Evidence { schema, census, .. } = self.evidence;
         let kind = &schema.kinds[intent.kind];
-        let (identity, old) = (
-            kind.identity.as_ref()?,
-            census.store.get(intent.kind, old_key)?,
-        );
-        let is_gone = census
-            .of(intent.kind, old_key)
-            .all(|observation| observation.step < step);
-        let sent = argument_leaves(input).into_iter().filter(|(path, _)| {
-            is_gone
-                && names::likeness(path.last(), identity.last()) > Likeness::None
-                && !names::is_identity(path.last())
-        });
-        sent.filter_map(|(_, value)| kind.key_of(&identity.put(&old.fields, Some(value.clone()))))
+        let identity = kind.identity.as_ref()?;
+        let old = census.store.get(intent.kind, old_key)?;
+        let mut observations = census.of(intent.kind, old_key);
+        if observations.any(|observation| observation.step >= step) {
+            return None;
+        }
+        let may_rename = |argument: &str| {
+            names::likeness(argument, identity.last()) > Likeness::None
+                && !names::is_identity(argument)
+        };
+        argument_leaves(input)
+            .into_iter()
+            .filter(|(argument, _)| may_rename(argument.last()))
+            .filter_map(|(_, value)| kind.key_of(&identity.put(&old.fields, Some(value.clone()))))
             .find(|key| key != old_key)
     }
 }
