@@ -1,4 +1,6 @@
 //! The recorded calls in their order, and the operations that they are of.
+//!
+//! A [`Recorder`] takes exchanges, and gives a [`Visit`].
 
 mod patches;
 mod recorder;
@@ -6,18 +8,35 @@ mod rison;
 mod router;
 mod routes;
 pub mod shaping;
+mod slots;
+mod trees;
 pub mod verbs;
 
-use afterwire_api::conventions::{
-    Address, BODY, Call, HEADER, Memory, PARENT, PATH, Protocol, QUERY, Response,
-};
+use afterwire_api::conventions::{Address, BODY, Call, HEADER, Memory, Protocol, Response};
 use jiff::Timestamp;
 pub use recorder::{Recorded, Recorder};
 pub use router::{Route, Router, Segment};
 use verbs::Verb;
 
-use crate::names;
+use crate::names::Words;
 use crate::prelude::*;
+use crate::values::leaves;
+
+/// How many positional parameters of a call are looked at.
+const MOST_POSITIONS: usize = 8;
+/// How deep into objects a positional parameter is taken apart.
+const POSITION_DEPTH: usize = 5;
+/// Arguments that say which table a procedure is to.
+const TABLE: Words = Words(&[
+    "tablename",
+    "table",
+    "collection",
+    "collectionname",
+    "model",
+    "entity",
+    "doctype",
+    "classname",
+]);
 
 /// The index of an operation.
 pub type OperationId = usize;
@@ -26,7 +45,7 @@ pub type StepId = usize;
 
 /// One recorded call and its result.
 pub struct Step {
-    /// Of the record that it is from.
+    /// The ordinal of the record that it is from.
     pub ordinal: u64,
     pub time: Timestamp,
     pub operation: OperationId,
@@ -40,7 +59,11 @@ pub struct Step {
 impl Step {
     /// The body of a call that succeeded.
     pub fn result(&self) -> Option<&Json> {
-        self.response.body.json().filter(|_| self.is_success())
+        if self.is_success() {
+            self.response.body.json()
+        } else {
+            None
+        }
     }
 
     pub fn is_success(&self) -> bool {
@@ -146,143 +169,62 @@ impl Visit {
     pub fn operation_of(&self, step: StepId) -> &Operation {
         &self.operations[self.steps[step].operation]
     }
-
-    /// Gives each operation its slots: the parameters of its path, the object that it is a field of, and the arguments
-    /// that name something in every call of some read.
-    fn find_slots(&mut self) {
-        let mut naming = Set::default();
-        for (id, operation) in self.operations.iter().enumerate() {
-            if operation.verb == Verb::Read {
-                naming.extend(
-                    self.naming_arguments(id)
-                        .iter()
-                        .map(|argument| names::noun(argument.last())),
-                );
-            }
-        }
-        for id in 0..self.operations.len() {
-            let mut slots = Vec::new();
-            match &self.operations[id].target {
-                Target::Route(route) => slots.extend(
-                    route
-                        .slots()
-                        .map(|slot| (slot.clone(), Path::new([PATH, slot]))),
-                ),
-                Target::Procedure { name, .. }
-                    if self
-                        .steps_of(id)
-                        .any(|(_, step)| step.call.arguments.get(PARENT).is_some()) =>
-                {
-                    let (owner, _) = name.split_once('.').unwrap_or_default();
-                    slots.push((verbs::type_noun(owner).into(), Path::new([PARENT])));
-                }
-                Target::Procedure { .. } => {}
-            }
-            for argument in self.naming_arguments(id) {
-                let slot = names::noun(argument.last());
-                if naming.contains(&slot) && slots.iter().all(|(known, _)| **known != *slot) {
-                    slots.push((slot.into(), argument));
-                }
-            }
-            self.operations[id].slots = slots;
-        }
-    }
-
-    /// The arguments such as `project_id` or `TableName` that every call of an operation has.
-    fn naming_arguments(&self, operation: OperationId) -> Vec<Path> {
-        let Some((_, first)) = self.steps_of(operation).next() else {
-            return Vec::new();
-        };
-        let is_in_all = |path: &Path| {
-            self.steps_of(operation).all(|(_, step)| {
-                path.get(&step.call.arguments)
-                    .and_then(Json::to_key)
-                    .is_some()
-            })
-        };
-        let label = self.operations[operation].label();
-        let is_table = |path: &Path| {
-            path.get(&first.call.arguments)
-                .and_then(Json::as_str)
-                .is_some_and(|value| {
-                    label
-                        .strip_suffix(value)
-                        .is_some_and(|name| name.ends_with(' '))
-                })
-        };
-        // A parameter that has only a position names something if its value looks drawn.
-        let is_naming = |(path, value): &(Path, &Json)| {
-            names::is_address(path.last())
-                || (path.last().parse::<u8>().is_ok()
-                    && value.as_str().is_some_and(crate::values::text::is_random))
-        };
-        let paths = argument_leaves(&first.call.arguments)
-            .into_iter()
-            .filter(is_naming)
-            .map(|(path, _)| path);
-        paths
-            .filter(|path| {
-                path.0.len() == 2
-                    && [QUERY, BODY].contains(&path.first())
-                    && is_in_all(path)
-                    && !is_table(path)
-            })
-            .collect()
-    }
 }
 
 /// The leaves of a call's arguments but for its headers. Positional parameters are entered by their indexes.
 pub fn argument_leaves(arguments: &Json) -> Vec<(Path, &Json)> {
     let mut found = Vec::new();
-    for (path, value) in crate::values::leaves(arguments) {
-        let items = value
-            .as_list()
-            .filter(|_| path.0.len() == 1 && path.first() == BODY);
-        for (index, item) in items.unwrap_or_default().iter().enumerate().take(8) {
-            let place = path.then(index.to_string());
-            let inner = Path::leaves(item, 5).into_iter();
-            found.extend(inner.map(|(rest, leaf)| (place.join(&rest.0), leaf)));
+    for (path, value) in leaves(arguments) {
+        // A whole part of the call, such as its query or its body.
+        let is_part = path.0.len() == 1;
+        let is_empty_part = is_part && value.as_object().is_some();
+        if path.first() == HEADER || is_empty_part {
+            continue;
         }
-        let is_empty_part = path.0.len() == 1 && value.as_object().is_some();
-        if path.first() != HEADER && items.is_none() && !is_empty_part {
-            found.push((path, value));
+        match value.as_list() {
+            Some(parameters) if is_part && path.first() == BODY => {
+                for (index, parameter) in parameters.iter().enumerate().take(MOST_POSITIONS) {
+                    let position = path.then(index.to_string());
+                    for (rest, leaf) in Path::leaves(parameter, POSITION_DEPTH) {
+                        found.push((position.join(&rest.0), leaf));
+                    }
+                }
+            }
+            _ => found.push((path, value)),
         }
     }
     found
 }
 
 impl Target {
-    /// That of a call that is no route. A call that says which table it is to is of an operation on that table alone.
-    fn of_call(call: &Call) -> Option<Self> {
-        const TABLE: names::Words = names::Words(&[
-            "tablename",
-            "table",
-            "collection",
-            "collectionname",
-            "model",
-            "entity",
-            "doctype",
-            "classname",
-        ]);
+    /// The target of a call that is no route. One that says which table it is to is of an operation on that table alone.
+    fn from_procedure_call(call: &Call) -> Option<Self> {
         let Address::Procedure { endpoint, name } = &call.address else {
             return None;
         };
-        let mut arguments = call
-            .arguments
-            .get(BODY)
-            .into_iter()
-            .flat_map(Json::members)
-            .filter(|_| call.protocol != Protocol::GraphQl);
-        let table = arguments.find_map(|(argument, value)| {
-            value.as_str().filter(|_| {
-                TABLE.spell(argument)
-                    && (&**argument != "model"
-                        || value.as_str().is_some_and(|model| model.contains('.')))
-            })
-        });
+        let name = match table_of(call) {
+            Some(table) => format!("{name} {table}").into(),
+            None => name.clone(),
+        };
         Some(Self::Procedure {
             endpoint: endpoint.clone(),
-            name: table.map_or(name.clone(), |table| format!("{name} {table}").into()),
+            name,
         })
     }
+}
+
+/// The table that a call names in its body: `Books` for `{"TableName": "Books"}`.
+fn table_of(call: &Call) -> Option<&str> {
+    if call.protocol == Protocol::GraphQl {
+        return None;
+    }
+    call.arguments
+        .get(BODY)?
+        .members()
+        .find_map(|(argument, value)| {
+            let table = value.as_str()?;
+            // `model` is a common field too, so it counts only with a dotted value such as `res.partner`.
+            let is_plain_field = &**argument == "model" && !table.contains('.');
+            (TABLE.spell(argument) && !is_plain_field).then_some(table)
+        })
 }

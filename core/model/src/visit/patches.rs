@@ -3,6 +3,7 @@
 use afterwire_api::conventions::expression::{self, Expression};
 use afterwire_api::conventions::{BODY, QUERY};
 
+use super::rison;
 use crate::prelude::*;
 
 /// The arguments with a JSON Patch, an expression such as `SET a = :a, b = :b`, or a query in Rison replaced by an object.
@@ -15,12 +16,14 @@ fn plain_query(arguments: &Json) -> Option<Json> {
     let query = arguments.get(QUERY)?;
     let (packed, unpacked) = query
         .members()
-        .find_map(|(name, value)| Some((name, super::rison::parse_object(value.as_str()?)?)))?;
+        .find_map(|(name, value)| Some((name, rison::parse_object(value.as_str()?)?)))?;
     let members = query
         .members()
         .filter(|(name, _)| *name != packed)
         .chain(unpacked.members());
-    let plain = Object::from_iter(members.map(|(name, value)| (name.clone(), value.clone())));
+    let plain: Object = members
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect();
     Some(Path::new([QUERY]).put(arguments, Some(plain.into())))
 }
 
@@ -30,6 +33,7 @@ fn plain_body(arguments: &Json) -> Option<Json> {
     Some(Path::new([BODY]).put(arguments, Some(plain)))
 }
 
+/// `[{"op": "replace", "path": "/a/b", "value": 1}]` is `{"a": {"b": 1}}`.
 fn json_patch(body: &Json) -> Option<Json> {
     let mut members = Json::from(Object::default());
     for change in body.as_list().filter(|changes| !changes.is_empty())? {
@@ -38,17 +42,20 @@ fn json_patch(body: &Json) -> Option<Json> {
             "remove" => Json::Null,
             _ => return None,
         };
-        let steps = change.get("path")?.as_str()?.strip_prefix('/')?.split('/');
-        members = Path(
-            steps
-                .map(|step| step.replace("~1", "/").replace("~0", "~").into())
-                .collect(),
-        )
-        .put(&members, Some(value));
+        let path = parse_pointer(change.get("path")?.as_str()?)?;
+        members = path.put(&members, Some(value));
     }
     Some(members)
 }
 
+/// The path that a JSON Pointer spells, unless that is the root.
+fn parse_pointer(pointer: &str) -> Option<Path> {
+    let steps = pointer.strip_prefix('/')?.split('/');
+    let unescaped = steps.map(|step| step.replace("~1", "/").replace("~0", "~").into());
+    Some(Path(unescaped.collect()))
+}
+
+/// `{"Update": "SET #a = :a", "Names": {"#a": "age"}, "Values": {":a": 7}}` is `{"Update": {"age": 7}}`.
 fn set_expression(body: &Json) -> Option<Json> {
     let (name, text) = body
         .members()
@@ -66,16 +73,20 @@ fn set_expression(body: &Json) -> Option<Json> {
         let field = placeholder(&assignment.field)
             .and_then(Json::to_key)
             .unwrap_or(assignment.field.as_str().into());
-        members.insert(field, placeholder(assignment.operands.first()?)?.clone());
+        let value = placeholder(assignment.operands.first()?)?;
+        members.insert(field, value.clone());
     }
-    let is_table = |value: &Json| {
-        value
-            .members()
-            .any(|(name, _)| name.starts_with([':', '#']))
-    };
-    let others = body
+    let mut plain: Object = body
         .members()
-        .filter(|(_, value)| !is_table(value))
-        .map(|(name, value)| (name.clone(), value.clone()));
-    Some(Object::from_iter(others.chain([(name.clone(), members.into())])).into())
+        .filter(|(_, value)| !is_placeholder_table(value))
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect();
+    plain.insert(name.clone(), members.into());
+    Some(plain.into())
+}
+
+fn is_placeholder_table(value: &Json) -> bool {
+    value
+        .members()
+        .any(|(name, _)| name.starts_with([':', '#']))
 }

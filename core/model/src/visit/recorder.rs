@@ -1,4 +1,6 @@
 //! Makes a [`Visit`] of exchanges.
+//!
+//! Exchanges go in one by one. Out come their calls in the order of time, each with its operation.
 
 use afterwire_api::conventions::{Address, Call, Content, Memory, Request, Response};
 use afterwire_api::value::Pool;
@@ -9,20 +11,20 @@ use jiff::{SignedDuration, Timestamp};
 use super::router::{self, Mask};
 use super::routes::Routes;
 use super::verbs::{self, Verb};
-use super::{Operation, Route, Router, Step, Target, Visit, shaping};
+use super::{Operation, Route, Router, Step, StepId, Target, Visit, shaping, slots};
 use crate::names;
 use crate::prelude::*;
 
 /// About what is kept of an exchange beside its bodies.
 const EXCHANGE_BYTES: usize = 1500;
-/// By how much two calls may seem to overlap that did not, since recorders round their times and count in setting up.
+/// Two calls may seem to overlap by this much though they did not: recorders round times, and include connection setup.
 const ROUNDING: SignedDuration = SignedDuration::from_millis(5);
 /// Model providers take no longer name for a tool.
 const LONGEST_NAME: usize = 64;
 
 /// One recorded exchange.
 pub struct Recorded {
-    /// Of its record.
+    /// The ordinal of its record.
     pub ordinal: u64,
     /// When it began.
     pub started: Option<Timestamp>,
@@ -57,13 +59,10 @@ impl Recorder {
                 Content::Empty | Content::Unusable => {}
             }
         }
-        for (name, value) in exchange
-            .request
-            .headers
-            .iter_mut()
-            .chain(&mut exchange.response.headers)
-        {
-            (*name, *value) = (self.pool.name(name), self.pool.name(value));
+        let request_headers = exchange.request.headers.iter_mut();
+        for (name, value) in request_headers.chain(&mut exchange.response.headers) {
+            *name = self.pool.name(name);
+            *value = self.pool.name(value);
         }
         self.exchanges.push(exchange);
         if self.pool.bytes() + self.exchanges.len() * EXCHANGE_BYTES > limits::MODEL_BYTES {
@@ -119,11 +118,11 @@ impl Recorder {
                     response,
                     &mut tool_names,
                 );
-                ends.push(exchange.end().filter(|_| has_times));
+                ends.push(if has_times { exchange.end() } else { None });
             }
         }
         mark_concurrent(&mut visit, &ends);
-        visit.find_slots();
+        slots::assign(&mut visit);
         for id in 0..visit.operations.len() {
             visit.operations[id].shaping = shaping::find(&visit, id);
         }
@@ -143,7 +142,7 @@ impl Recorded {
             keys,
         } = &call.address
         else {
-            return Target::of_call(call);
+            return Target::from_procedure_call(call);
         };
         let mask: Mask = if keys.is_empty() && self.parameters.len() == segments.len() {
             routes.mask(segments, &self.parameters)
@@ -152,10 +151,10 @@ impl Recorded {
                 .map(|index| keys.contains(&index).then(Name::default))
                 .collect()
         };
-        let route = routes
-            .tree_depth(segments)
-            .map(|depth| Route::tree(method, &segments[..depth]))
-            .or_else(|| Route::new(method, segments, &mask))?;
+        let route = match routes.tree_depth(segments) {
+            Some(depth) => Route::tree(method, &segments[..depth]),
+            None => Route::new(method, segments, &mask)?,
+        };
         Some(Target::Route(Route {
             switch: router::switch(call),
             ..route
@@ -163,6 +162,7 @@ impl Recorded {
     }
 }
 
+/// Appends a call to the visit, and its operation too if that is new.
 fn add_step(
     visit: &mut Visit,
     exchange: &Recorded,
@@ -205,22 +205,18 @@ fn add_step(
 
 /// Marks the reads that overlap a write. `ends` has the time at which each step was answered.
 fn mark_concurrent(visit: &mut Visit, ends: &[Option<Timestamp>]) {
-    let is_read = |visit: &Visit, step: usize| visit.operation_of(step).verb == Verb::Read;
-    let writes = Vec::from_iter((0..ends.len()).filter(|&step| !is_read(visit, step)));
-    let overlap = |visit: &Visit, earlier: usize, later: usize| {
-        let is_one_request = visit.steps[earlier].ordinal == visit.steps[later].ordinal;
-        !is_one_request
-            && ends[earlier]
-                .is_some_and(|end| end.duration_since(visit.steps[later].time) > ROUNDING)
-    };
-    for read in 0..ends.len() {
+    let (reads, writes): (Vec<StepId>, Vec<StepId>) =
+        (0..ends.len()).partition(|&step| visit.operation_of(step).verb == Verb::Read);
+    for read in reads {
+        let overlap = |earlier: StepId, later: StepId| {
+            let later = &visit.steps[later];
+            let is_one_request = visit.steps[earlier].ordinal == later.ordinal;
+            !is_one_request
+                && ends[earlier].is_some_and(|end| end.duration_since(later.time) > ROUNDING)
+        };
         let (before, after) = writes.split_at(writes.partition_point(|&write| write < read));
-        let is_beside = before
-            .last()
-            .is_some_and(|&write| overlap(visit, write, read))
-            || after
-                .first()
-                .is_some_and(|&write| overlap(visit, read, write));
-        visit.steps[read].is_concurrent = is_beside && is_read(visit, read);
+        let overlaps_previous = before.last().is_some_and(|&write| overlap(write, read));
+        let overlaps_next = after.first().is_some_and(|&write| overlap(read, write));
+        visit.steps[read].is_concurrent = overlaps_previous || overlaps_next;
     }
 }

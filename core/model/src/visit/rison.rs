@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 
+/// How deep values may be nested, since the parser recurses.
 const DEEPEST: usize = 24;
 /// These end a word that has no quotes.
 const MARKS: [char; 7] = ['(', ')', ',', ':', '!', '\'', ' '];
@@ -20,6 +21,7 @@ struct Parser<'t> {
 }
 
 impl Parser<'_> {
+    /// Skips `mark` if the rest starts with it, and says whether it did.
     fn take(&mut self, mark: &str) -> bool {
         let after = self.rest.strip_prefix(mark);
         self.rest = after.unwrap_or(self.rest);
@@ -46,24 +48,32 @@ impl Parser<'_> {
             ("!f", false.into()),
             ("!n", Json::Null),
         ];
-        if let Some((_, constant)) = constants
-            .into_iter()
-            .find(|(spelling, _)| self.take(spelling))
-        {
-            return Some(constant);
+        for (spelling, constant) in constants {
+            if self.take(spelling) {
+                return Some(constant);
+            }
         }
-        let (word, rest) = self
-            .rest
-            .split_at(self.rest.find(MARKS).unwrap_or(self.rest.len()));
+        self.word()
+    }
+
+    /// A number, or a text without quotes.
+    fn word(&mut self) -> Option<Json> {
+        let end = self.rest.find(MARKS).unwrap_or(self.rest.len());
+        let (word, rest) = self.rest.split_at(end);
+        if word.is_empty() {
+            return None;
+        }
         self.rest = rest;
         let number = Json::parse(word).filter(|value| value.as_f64().is_some());
-        (!word.is_empty()).then(|| number.unwrap_or_else(|| word.into()))
+        Some(number.unwrap_or_else(|| word.into()))
     }
 
     fn object(&mut self, depth: usize) -> Option<Json> {
         let members = self.items(|parser| {
             let name = parser.value(depth + 1)?.to_key()?;
-            parser.take(":").then_some(())?;
+            if !parser.take(":") {
+                return None;
+            }
             Some((name, parser.value(depth + 1)?))
         })?;
         Some(Object::from_iter(members).into())

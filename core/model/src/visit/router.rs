@@ -1,9 +1,11 @@
 //! Finds the operation that a call is of.
+//!
+//! A [`Router`] is given the target of each recorded call. It then takes any call, and gives the number of its operation.
 
 use afterwire_api::conventions::{Address, Call, PATH};
 
-use super::{OperationId, Target};
-use crate::names;
+use super::{OperationId, Target, patches};
+use crate::names::{self, Words};
 use crate::prelude::*;
 
 /// One segment of a route.
@@ -37,7 +39,7 @@ pub struct Route {
 }
 
 /// A parameter with one of these names may name an operation.
-const SWITCHES: names::Words = names::Words(&[
+const SWITCHES: Words = Words(&[
     "action",
     "op",
     "operation",
@@ -54,15 +56,19 @@ pub(super) fn switch(call: &Call) -> Name {
             .bytes()
             .all(|byte| byte.is_ascii_alphabetic() || b"._".contains(&byte))
     };
-    let switches = call.query.iter().filter(|pair| {
-        !pair.raw.contains('=') && is_word(&pair.name)
-            || (SWITCHES.spell(&pair.name) && is_word(&pair.value))
-    });
-    let mut spelled = Vec::from_iter(switches.map(|pair| &*pair.raw));
+    let mut spelled: Vec<&str> = Vec::new();
+    for pair in call.query.iter() {
+        let is_flag = !pair.raw.contains('=') && is_word(&pair.name);
+        let names_operation = SWITCHES.spell(&pair.name) && is_word(&pair.value);
+        if is_flag || names_operation {
+            spelled.push(&pair.raw);
+        }
+    }
     spelled.sort_unstable();
     spelled.join("&").into()
 }
 
+/// What the value of a [`Segment::Rest`] is called.
 const TREE_SLOT: &str = "key";
 
 /// For each segment of a path: `None` if it is a literal, or else what follows the parameter's value.
@@ -79,17 +85,11 @@ impl Route {
                 segments.push(Segment::Literal(text.clone()));
                 continue;
             };
-            text.strip_suffix(&**suffix)
-                .filter(|value| !value.is_empty())?;
-            let is_namesake = |segment: &&Segment| {
-                segment
-                    .slot()
-                    .is_some_and(|slot| slot.split('_').next() == Some(&noun))
-            };
-            let slot = match segments.iter().filter(is_namesake).count() {
-                0 => noun.clone(),
-                count => format!("{noun}_{}", count + 1),
-            };
+            let value = text.strip_suffix(&**suffix)?;
+            if value.is_empty() {
+                return None;
+            }
+            let slot = unique_slot(&noun, &segments);
             segments.push(Segment::Parameter {
                 slot: slot.into(),
                 suffix: suffix.clone(),
@@ -104,25 +104,23 @@ impl Route {
 
     /// The route of all paths that start with `root`.
     pub(super) fn tree(method: &Name, root: &[Name]) -> Self {
-        let slot = Segment::Rest {
+        let mut segments: Vec<Segment> = root.iter().cloned().map(Segment::Literal).collect();
+        segments.push(Segment::Rest {
             slot: TREE_SLOT.into(),
-        };
+        });
         Self {
             method: method.clone(),
-            segments: root
-                .iter()
-                .cloned()
-                .map(Segment::Literal)
-                .chain([slot])
-                .collect(),
+            segments,
             switch: Name::default(),
         }
     }
 
     /// The slot that has all the rest of its paths, if one does.
     pub(crate) fn tree_slot(&self) -> Option<&Name> {
-        self.last_slot()
-            .filter(|_| matches!(self.segments.last(), Some(Segment::Rest { .. })))
+        match self.segments.last()? {
+            Segment::Rest { slot } => Some(slot),
+            Segment::Literal(_) | Segment::Parameter { .. } => None,
+        }
     }
 
     /// Such as `/books/{book}`.
@@ -137,7 +135,7 @@ impl Route {
             Segment::Parameter { slot, suffix } => value(slot) + suffix,
             Segment::Rest { slot } => value(slot),
         });
-        format!("/{}", Vec::from_iter(segments).join("/"))
+        format!("/{}", segments.collect::<Vec<_>>().join("/"))
     }
 
     /// The names of its parameters.
@@ -146,13 +144,7 @@ impl Route {
     }
 
     pub(crate) fn literals(&self) -> impl DoubleEndedIterator<Item = &Name> {
-        self.segments.iter().filter_map(|segment| {
-            if let Segment::Literal(text) = segment {
-                Some(text)
-            } else {
-                None
-            }
-        })
+        self.segments.iter().filter_map(Segment::literal)
     }
 
     /// The slot of its last segment, if that is a parameter.
@@ -162,7 +154,6 @@ impl Route {
 
     /// The value of each slot in a path, if the route takes that path.
     pub fn values(&self, path: &[Name]) -> Option<Object> {
-        let mut values = Object::default();
         if let Some(slot) = self.tree_slot() {
             let (root, rest) = path.split_at_checked(self.segments.len() - 1)?;
             return self
@@ -170,12 +161,14 @@ impl Route {
                 .eq(root)
                 .then(|| Object::from_iter([(slot.clone(), rest.join("/").into())]));
         }
+        let mut values = Object::default();
         for (segment, text) in self.segments.iter().zip(path) {
             match segment {
                 Segment::Literal(literal) if literal == text => {}
                 Segment::Literal(_) | Segment::Rest { .. } => return None,
                 Segment::Parameter { slot, suffix } => {
-                    drop(values.insert(slot.clone(), text.strip_suffix(&**suffix)?.into()))
+                    let value = text.strip_suffix(&**suffix)?;
+                    values.insert(slot.clone(), value.into());
                 }
             }
         }
@@ -183,27 +176,49 @@ impl Route {
     }
 
     fn mask(&self) -> Mask {
-        let suffix = |segment: &Segment| {
-            if let Segment::Parameter { suffix, .. } = segment {
-                Some(suffix.clone())
-            } else {
-                None
-            }
-        };
-        self.segments.iter().map(suffix).collect()
+        self.segments
+            .iter()
+            .map(|segment| segment.suffix().cloned())
+            .collect()
+    }
+}
+
+/// The slot of a parameter that follows `earlier`: `repo`, then `repo_2`, in `/repos/ann/notes`.
+fn unique_slot(noun: &str, earlier: &[Segment]) -> String {
+    let slots = earlier.iter().filter_map(Segment::slot);
+    match slots
+        .filter(|slot| slot.split('_').next() == Some(noun))
+        .count()
+    {
+        0 => noun.to_owned(),
+        count => format!("{noun}_{}", count + 1),
     }
 }
 
 impl Segment {
+    fn literal(&self) -> Option<&Name> {
+        match self {
+            Self::Literal(text) => Some(text),
+            Self::Parameter { .. } | Self::Rest { .. } => None,
+        }
+    }
+
     fn slot(&self) -> Option<&Name> {
-        if let Self::Parameter { slot, .. } | Self::Rest { slot } = self {
-            Some(slot)
-        } else {
-            None
+        match self {
+            Self::Parameter { slot, .. } | Self::Rest { slot } => Some(slot),
+            Self::Literal(_) => None,
+        }
+    }
+
+    fn suffix(&self) -> Option<&Name> {
+        match self {
+            Self::Parameter { suffix, .. } => Some(suffix),
+            Self::Literal(_) | Self::Rest { .. } => None,
         }
     }
 }
 
+/// The operations by their targets.
 #[derive(Default)]
 pub struct Router {
     operations: Map<Target, OperationId>,
@@ -219,25 +234,25 @@ impl Router {
         if let Some(&known) = self.operations.get(target) {
             return known;
         }
-        if let Target::Route(route) = target
-            && route.tree_slot().is_some()
-        {
-            self.trees.insert(route.literals().cloned().collect());
-        } else if let Target::Route(route) = target {
-            let masks = self.masks.entry(route.segments.len()).or_default();
-            if !masks.contains(&route.mask()) {
-                masks.push(route.mask());
-                masks.sort_by_cached_key(|mask| {
-                    Vec::from_iter(
-                        mask.iter()
-                            .map(|suffix| suffix.as_ref().map(|suffix| suffix.is_empty())),
-                    )
-                });
-            }
+        if let Target::Route(route) = target {
+            self.add_route(route);
         }
         let id = self.operations.len();
         self.operations.insert(target.clone(), id);
         id
+    }
+
+    fn add_route(&mut self, route: &Route) {
+        if route.tree_slot().is_some() {
+            self.trees.insert(route.literals().cloned().collect());
+            return;
+        }
+        let mask = route.mask();
+        let masks = self.masks.entry(route.segments.len()).or_default();
+        if !masks.contains(&mask) {
+            masks.push(mask);
+            masks.sort_by_cached_key(|mask| precedence(mask));
+        }
     }
 
     /// The operation of a call, whose arguments gain the parameters of its path.
@@ -246,40 +261,54 @@ impl Router {
             method, segments, ..
         } = &call.address
         else {
-            let operation = self.operations.get(&Target::of_call(call)?).copied();
+            let operation = self
+                .operations
+                .get(&Target::from_procedure_call(call)?)
+                .copied();
             spell_out(call);
             return operation;
         };
-        let trees = self
-            .trees
-            .iter()
-            .filter(|root| segments.starts_with(root))
-            .map(|root| Route::tree(method, root));
-        let masks = self.masks.get(&segments.len()).into_iter().flatten();
-        let routes = trees.chain(masks.filter_map(|mask| Route::new(method, segments, mask)));
-        // A switch that no recording has is taken for a parameter like any other, unless it names an operation.
-        let switch = switch(call);
-        let switches = distinct([
-            switch.clone(),
-            if switch.contains('=') {
-                switch
-            } else {
-                Name::default()
-            },
-        ]);
-        let mut routes = routes.flat_map(|route| {
-            switches.iter().map(move |switch| Route {
-                switch: switch.clone(),
-                ..route.clone()
-            })
-        });
-        let (operation, route) = routes.find_map(|route| {
-            Some((*self.operations.get(&Target::Route(route.clone()))?, route))
-        })?;
+        let (operation, route) = self.find_route(method, segments, switch(call))?;
         bind(&route, call);
         spell_out(call);
         Some(operation)
     }
+
+    /// The first recorded route that takes a path, and its operation. Trees come before other routes.
+    fn find_route(
+        &self,
+        method: &Name,
+        path: &[Name],
+        switch: Name,
+    ) -> Option<(OperationId, Route)> {
+        let roots = self.trees.iter().filter(|root| path.starts_with(root));
+        let tree_routes = roots.map(|root| Route::tree(method, root));
+        let masks = self.masks.get(&path.len()).into_iter().flatten();
+        let masked_routes = masks.filter_map(|mask| Route::new(method, path, mask));
+
+        // A flag that no recording has is taken for a parameter like any other. `?action=delete` is not.
+        let is_only_flags = !switch.is_empty() && !switch.contains('=');
+        let mut switches = vec![switch];
+        if is_only_flags {
+            switches.push(Name::default());
+        }
+        for mut route in tree_routes.chain(masked_routes) {
+            for switch in &switches {
+                route.switch = switch.clone();
+                if let Some(&operation) = self.operations.get(&Target::Route(route.clone())) {
+                    return Some((operation, route));
+                }
+            }
+        }
+        None
+    }
+}
+
+/// A key that sorts masks segment by segment: a literal first, then a parameter with a suffix, then one without.
+fn precedence(mask: &[Option<Name>]) -> Vec<Option<bool>> {
+    mask.iter()
+        .map(|suffix| suffix.as_deref().map(str::is_empty))
+        .collect()
 }
 
 /// Adds the parameters of a call's path to its arguments.
@@ -287,22 +316,23 @@ pub(super) fn bind(route: &Route, call: &mut Call) {
     let Address::Route { segments, .. } = &call.address else {
         return;
     };
-    if let Some(mut values) = route.values(segments).filter(|values| !values.is_empty()) {
-        let folder = route
-            .tree_slot()
-            .filter(|_| call.path.ends_with('/'))
-            .and_then(|slot| values.get_mut(slot))
-            .filter(|key| !key.is_blank());
-        folder
-            .into_iter()
-            .for_each(|key| *key = format!("{}/", key.as_str().unwrap_or_default()).into());
-        call.arguments = Path::new([PATH]).put(&call.arguments, Some(values.into()));
+    let Some(mut values) = route.values(segments).filter(|values| !values.is_empty()) else {
+        return;
+    };
+    // In a tree, the slash at the end tells the folder `web/` from the key `web`.
+    if call.path.ends_with('/')
+        && let Some(slot) = route.tree_slot()
+        && let Some(key) = values.get_mut(slot)
+        && !key.is_blank()
+    {
+        *key = format!("{}/", key.as_str().unwrap_or_default()).into();
     }
+    call.arguments = Path::new([PATH]).put(&call.arguments, Some(values.into()));
 }
 
 /// Replaces arguments in a notation of their own by plain members.
 pub(super) fn spell_out(call: &mut Call) {
-    if let Some(arguments) = super::patches::spelled_out(&call.arguments) {
+    if let Some(arguments) = patches::spelled_out(&call.arguments) {
         call.arguments = arguments;
     }
 }

@@ -2,56 +2,71 @@
 //!
 //! The manifest has those that the paths themselves show. A name such as `harbour` in `/node/harbour` looks like any other
 //! literal, and so does each part of a key with slashes in it, as in `/kv/prod/web/owner`.
+//!
+//! Takes the exchanges, and gives [`Routes`], which corrects the manifest's mask of each path.
 
 use core::cell::LazyCell;
 
 use afterwire_api::conventions::path_segments;
 use afterwire_api::words::{is_plural, is_version};
 
-use super::Recorded;
 use super::router::Mask;
-use crate::names;
+use super::{Recorded, trees};
+use crate::names::{self, Words};
 use crate::prelude::*;
-use crate::values::{placed_scalars, scalars};
+use crate::values::placed_scalars;
 
-/// How many exchanges are looked at, and how many values of each.
-const EXCHANGES: usize = 2000;
-const VALUES: usize = 400;
+/// How many exchanges are looked at.
+const MOST_EXCHANGES: usize = 2000;
+/// How many values of each answer are looked at.
+pub(super) const MOST_VALUES: usize = 400;
+/// Members that repeat a literal of the path, as `{"type": "settings"}` does.
+const TYPE_MEMBERS: Words = Words(&["type", "kind", "object", "resource"]);
+/// A name that is deeper in an answer than `/data/name` is that of something else.
+const DEEPEST_LABEL: usize = 2;
 
+/// The first segments of a path. Those that are parameters are empty.
+type Prefix = Vec<Name>;
+
+/// The parameters that the manifest lacks.
 #[derive(Default)]
 pub struct Routes {
     /// The starts of paths whose whole rest is one key.
     trees: Set<Vec<Name>>,
-    /// The starts of paths whose next segment is a parameter. Those before it that are parameters are empty.
-    named: Set<Vec<Name>>,
+    /// The prefixes whose next segment is a parameter.
+    before_parameter: Set<Prefix>,
 }
 
-struct Answered<'a> {
-    segments: Vec<Name>,
+/// An exchange that succeeded with a JSON body.
+pub(super) struct Answered<'a> {
+    pub segments: Vec<Name>,
     mask: &'a [Option<Name>],
-    body: &'a Json,
+    pub body: &'a Json,
+}
+
+impl<'a> Answered<'a> {
+    fn new(exchange: &'a Recorded) -> Option<Self> {
+        if !exchange.response.is_success() {
+            return None;
+        }
+        let segments = path_segments(&exchange.request.path);
+        (segments.len() == exchange.parameters.len()).then_some(Self {
+            segments,
+            mask: &exchange.parameters,
+            body: exchange.response.body.json()?,
+        })
+    }
 }
 
 impl Routes {
     pub fn find(exchanges: &[Recorded]) -> Self {
-        let answered = exchanges
-            .iter()
-            .filter(|exchange| exchange.response.is_success())
-            .filter_map(|exchange| {
-                let segments = path_segments(&exchange.request.path);
-                (segments.len() == exchange.parameters.len()).then_some(Answered {
-                    segments,
-                    mask: &exchange.parameters,
-                    body: exchange.response.body.json()?,
-                })
-            });
-        let answered = spread(answered.collect(), EXCHANGES);
+        let answered = exchanges.iter().filter_map(Answered::new).collect();
+        let answered = spread(answered, MOST_EXCHANGES);
+        let mut before_parameter = before_echoed_segments(&answered);
+        before_parameter.extend(before_odd_segments(exchanges, &answered));
         Self {
-            trees: trees(&answered),
-            named: named(&answered)
-                .into_iter()
-                .chain(odd(exchanges, &answered))
-                .collect(),
+            trees: trees::find_roots(&answered),
+            before_parameter,
         }
     }
 
@@ -66,10 +81,15 @@ impl Routes {
     /// The manifest's mask of a path, with the parameters that were found here.
     pub fn mask(&self, segments: &[Name], known: &[Option<Name>]) -> Mask {
         let mut mask = known.to_vec();
-        for index in (0..segments.len()).filter(|_| !self.named.is_empty()) {
+        if self.before_parameter.is_empty() {
+            return mask;
+        }
+        for (index, segment) in segments.iter().enumerate() {
             if mask[index].is_none()
-                && !is_plural(&segments[index])
-                && self.named.contains(&start(segments, known, index))
+                && !is_plural(segment)
+                && self
+                    .before_parameter
+                    .contains(&prefix(segments, known, index))
             {
                 mask[index] = Some(Name::default());
             }
@@ -78,213 +98,122 @@ impl Routes {
     }
 }
 
-fn start(segments: &[Name], mask: &[Option<Name>], length: usize) -> Vec<Name> {
-    segments
+fn prefix(segments: &[Name], mask: &[Option<Name>], length: usize) -> Prefix {
+    let masked = segments
         .iter()
         .zip(mask)
-        .take(length)
-        .map(|(segment, suffix)| {
-            if suffix.is_some() {
-                Name::default()
-            } else {
-                segment.clone()
-            }
-        })
-        .collect()
+        .map(|(segment, suffix)| match suffix {
+            Some(_) => Name::default(),
+            None => segment.clone(),
+        });
+    masked.take(length).collect()
 }
 
 /// A last segment is a parameter if answers repeat it as a value: two different ones, or one as what a thing is called.
-fn named(answered: &[Answered<'_>]) -> Set<Vec<Name>> {
-    let mut repeated: Map<Vec<Name>, Set<&Name>> = Map::default();
-    let mut others: Map<Vec<Name>, Set<&Name>> = Map::default();
-    let mut labelled = Set::default();
+///
+/// It is not if another segment in that place has an answer that does not repeat it.
+fn before_echoed_segments(answered: &[Answered<'_>]) -> Set<Prefix> {
+    let mut echoed: Map<Prefix, Set<&Name>> = Map::default();
+    let mut not_echoed: Map<Prefix, Set<&Name>> = Map::default();
+    let mut echoed_as_label: Set<Prefix> = Set::default();
     for Answered {
         segments,
         mask,
         body,
     } in answered
-        .iter()
-        .filter(|call| call.segments.len() > 1 && call.mask.last() == Some(&None))
     {
-        let (last, before) = (
-            &segments[segments.len() - 1],
-            start(segments, mask, segments.len() - 1),
-        );
-        let values = placed_scalars(body).into_iter().take(VALUES);
-        let places = Vec::from_iter(
-            values
-                .filter(|(place, value)| {
-                    value.as_str() == Some(last)
-                        && !names::Words(&["type", "kind", "object", "resource"])
-                            .are_in(place.last_name())
-                })
-                .map(|(place, _)| place),
-        );
-        if places.is_empty() || is_plural(last) || is_version(last) {
-            others
-                .entry(before)
-                .or_default()
-                .extend(Some(last).filter(|_| !body.is_blank()));
+        let ends_in_literal = mask.last() == Some(&None);
+        if segments.len() < 2 || !ends_in_literal {
             continue;
         }
-        if places.iter().any(|place| {
-            !place.0.iter().any(|step| step.parse::<usize>().is_ok())
-                && place.0.len() <= 2
-                && names::is_address(place.last())
-        }) {
-            labelled.insert(before.clone());
+        let last = &segments[segments.len() - 1];
+        let before = prefix(segments, mask, segments.len() - 1);
+        let places = places_of(last, body);
+        if places.is_empty() || is_plural(last) || is_version(last) {
+            if !body.is_blank() {
+                not_echoed.entry(before).or_default().insert(last);
+            }
+            continue;
         }
-        repeated.entry(before).or_default().insert(last);
+        if places.iter().any(is_label_of_answer) {
+            echoed_as_label.insert(before.clone());
+        }
+        echoed.entry(before).or_default().insert(last);
     }
-    let is_parameter = |(before, values): &(Vec<Name>, Set<&Name>)| {
-        (values.len() > 1 || labelled.contains(before))
-            && others
-                .get(before)
-                .is_none_or(|others| others.difference(values).count() == 0)
-    };
-    repeated
+
+    let mut prefixes = Set::default();
+    for (before, values) in echoed {
+        let is_suggested = values.len() > 1 || echoed_as_label.contains(&before);
+        let others = not_echoed.get(&before);
+        if is_suggested && others.is_none_or(|others| others.is_subset(&values)) {
+            prefixes.insert(before);
+        }
+    }
+    prefixes
+}
+
+/// Where an answer has a segment as a value, other than as its type.
+fn places_of(segment: &str, body: &Json) -> Vec<Path> {
+    placed_scalars(body)
         .into_iter()
-        .filter(is_parameter)
-        .map(|(before, _)| before)
+        .take(MOST_VALUES)
+        .filter(|(_, value)| value.as_str() == Some(segment))
+        .map(|(place, _)| place)
+        .filter(|place| !TYPE_MEMBERS.are_in(place.last_name()))
         .collect()
 }
 
-/// A segment that is no plain word is a parameter if some answer has it as a name, or if its like is in the same place.
-fn odd(exchanges: &[Recorded], answered: &[Answered<'_>]) -> Set<Vec<Name>> {
-    let known: LazyCell<Set<&str>, _> = LazyCell::new(|| {
-        let values = answered
-            .iter()
-            .flat_map(|call| placed_scalars(call.body).into_iter().take(VALUES));
-        values
-            .filter_map(|(place, value)| {
-                value
-                    .as_str()
-                    .filter(|_| names::is_address(place.last_name()))
-            })
-            .collect()
-    });
-    let is_odd = |segment: &str| {
-        !is_version(segment)
-            && segment
-                .contains(|character: char| character.is_ascii_digit() || "@!:".contains(character))
-            && !segment.starts_with(['$', '_'])
-    };
-    let stem = |segment: &str| {
-        segment
-            .trim_end_matches(|character: char| character.is_ascii_digit())
-            .to_owned()
-    };
-    let mut seen: Map<(Vec<Name>, String), Name> = Map::default();
-    let mut starts = Set::default();
-    for exchange in exchanges.iter().take(EXCHANGES) {
-        let segments = path_segments(&exchange.request.path);
-        for (index, segment) in segments
-            .iter()
-            .enumerate()
-            .skip(1)
-            .filter(|(index, segment)| {
-                exchange.parameters.get(*index) == Some(&None) && is_odd(segment)
-            })
-        {
-            let before = start(&segments, &exchange.parameters, index);
-            let has_twin = index + 1 == segments.len()
-                && seen
-                    .entry((before.clone(), stem(segment)))
-                    .or_insert(segment.clone())
-                    != segment;
-            starts.extend((has_twin || known.contains(&**segment)).then_some(before));
-        }
-    }
-    starts
+/// Whether a place has the name of what an answer is about, and not that of an item or of a nested thing.
+fn is_label_of_answer(place: &Path) -> bool {
+    let is_in_list = place.0.iter().any(|step| step.parse::<usize>().is_ok());
+    !is_in_list && place.0.len() <= DEEPEST_LABEL && names::is_address(place.last())
 }
 
-/// The rest of a path is one key if answers have it as one value, or if they list folders that other paths go into.
-fn trees(answered: &[Answered<'_>]) -> Set<Vec<Name>> {
-    let mut roots: Map<Vec<Name>, Set<String>> = Map::default();
-    let mut folders: Vec<(&[Name], Vec<&str>)> = Vec::new();
-    let has_slash = |value: &Json| value.as_str().is_some_and(|text| text.contains('/'));
-    for Answered { segments, body, .. } in answered {
-        let values = if scalars(body).into_iter().any(has_slash) {
-            placed_scalars(body)
-        } else {
-            Vec::new()
-        };
-        let keys = values
-            .iter()
-            .take(VALUES)
-            .filter(|(place, value)| {
-                has_slash(value) && names::Words(&["key", "path", "name"]).spell(place.last_name())
-            })
-            .filter_map(|(_, value)| value.as_str());
-        for key in keys.filter(|key| key.trim_start_matches('/').contains('/')) {
-            let parts = Vec::from_iter(
-                key.split('/')
-                    .filter(|part| !part.is_empty())
-                    .map(Name::from),
-            );
-            if let Some(root) = segments
-                .strip_suffix(&parts[..])
-                .filter(|root| !root.is_empty() && !is_version(&root[root.len() - 1]))
-            {
-                roots
-                    .entry(root.to_vec())
-                    .or_default()
-                    .insert(key.to_owned());
+/// A segment that is no plain word is a parameter if some answer has it as a name, or if it ends a path and a similar one
+/// is seen in its place: `/hosts/web1` and `/hosts/web2`.
+fn before_odd_segments(exchanges: &[Recorded], answered: &[Answered<'_>]) -> Set<Prefix> {
+    let addresses = LazyCell::new(|| answered_addresses(answered));
+    let mut first_by_stem: Map<(Prefix, String), Name> = Map::default();
+    let mut prefixes = Set::default();
+    for exchange in exchanges.iter().take(MOST_EXCHANGES) {
+        let segments = path_segments(&exchange.request.path);
+        for (index, segment) in segments.iter().enumerate().skip(1) {
+            let is_literal = exchange.parameters.get(index) == Some(&None);
+            if !is_literal || !is_odd(segment) {
+                continue;
+            }
+            let before = prefix(&segments, &exchange.parameters, index);
+            let mut has_similar = false;
+            if index + 1 == segments.len() {
+                let stem = segment.trim_end_matches(|character: char| character.is_ascii_digit());
+                let first = first_by_stem.entry((before.clone(), stem.to_owned()));
+                has_similar = first.or_insert(segment.clone()) != segment;
+            }
+            if has_similar || addresses.contains(&**segment) {
+                prefixes.insert(before);
             }
         }
-        let listed = Vec::from_iter(
-            scalars(body)
-                .into_iter()
-                .take(VALUES)
-                .filter_map(Json::as_str)
-                .filter(|name| !name.contains(':')),
-        );
-        if listed
-            .iter()
-            .any(|name| name.len() > 1 && name.ends_with('/') && name.matches('/').count() == 1)
-            || folders.iter().any(|(root, _)| segments.starts_with(root))
-        {
-            folders.push((segments, listed));
+    }
+    prefixes
+}
+
+/// Whether a segment is no plain word, as `web1` and `@ann` are not. `v2` and `_design2` belong to the API.
+fn is_odd(segment: &str) -> bool {
+    let is_mark = |character: char| character.is_ascii_digit() || "@!:".contains(character);
+    !is_version(segment) && segment.contains(is_mark) && !segment.starts_with(['$', '_'])
+}
+
+/// The texts that answers have as identities or labels.
+fn answered_addresses<'a>(answered: &[Answered<'a>]) -> Set<&'a str> {
+    let mut addresses = Set::default();
+    for exchange in answered {
+        for (place, value) in placed_scalars(exchange.body).into_iter().take(MOST_VALUES) {
+            if let Some(text) = value.as_str()
+                && names::is_address(place.last_name())
+            {
+                addresses.insert(text);
+            }
         }
     }
-    let mut found: Set<Vec<Name>> = roots
-        .into_iter()
-        .filter(|(_, keys)| keys.len() > 1)
-        .map(|(root, _)| root)
-        .collect();
-    let is_entered = |(folder, listed): &&(&[Name], Vec<&str>)| {
-        folders.iter().any(|(inner, _)| {
-            inner.len() == folder.len() + 1
-                && inner.starts_with(folder)
-                && listed.contains(&&*format!("{}/", inner[folder.len()]))
-        })
-    };
-    let Some((root, _)) = folders
-        .iter()
-        .filter(is_entered)
-        .min_by_key(|(folder, _)| folder.len())
-        .filter(|(root, _)| !root.is_empty())
-    else {
-        return found;
-    };
-    // The same keys may be under other roots, as the versions of a secret are beside its description.
-    for (folder, listed) in folders
-        .iter()
-        .filter(|(folder, _)| folder.len() > root.len() && folder.starts_with(root))
-    {
-        for key in listed
-            .iter()
-            .map(|name| [&folder[root.len()..], &[Name::from(*name)]].concat())
-        {
-            found.extend(
-                answered
-                    .iter()
-                    .filter_map(|call| call.segments.strip_suffix(&key[..]))
-                    .filter(|other| other.len() == root.len())
-                    .map(<[Name]>::to_vec),
-            );
-        }
-    }
-    found.insert(root.to_vec());
-    found
+    addresses
 }

@@ -1,14 +1,17 @@
 //! The arguments that choose which members an answer shows, such as `fields=title` and `$expand=author`.
+//!
+//! Takes the calls of an operation, and gives the paths of such arguments. A [`Variant`] has their values in one call.
 
 use afterwire_api::conventions::{BODY, Call, Protocol, QUERY};
 
 use super::verbs::Verb;
-use super::{Operation, OperationId, Visit};
+use super::{MOST_POSITIONS, Operation, OperationId, Visit};
 use crate::names::Words;
 use crate::prelude::*;
 use crate::query::order::SORTING;
 use crate::values::{placed_scalars, text};
 
+/// Words in the names of shaping arguments.
 const SHAPING: Words = Words(&[
     "select",
     "fields",
@@ -47,6 +50,17 @@ const NESTED_SHAPING: Words = Words(&[
 ]);
 /// How many calls are looked at.
 const SAMPLES: usize = 60;
+/// From how many items of a list the names of its members are taken.
+const SAMPLED_ITEMS: usize = 8;
+/// An answer with no more members than this may be only the envelope of an empty list.
+const ENVELOPE_MEMBERS: usize = 2;
+
+/// A successful call.
+struct Sample<'s> {
+    call: &'s Call,
+    /// The names of the members of its answer, at any depth.
+    shown: Set<Name>,
+}
 
 /// The shaping arguments of an operation, by their names or by what they do.
 pub(super) fn find(visit: &Visit, id: OperationId) -> Vec<Path> {
@@ -54,104 +68,95 @@ pub(super) fn find(visit: &Visit, id: OperationId) -> Vec<Path> {
     if operation.protocol == Protocol::GraphQl {
         return Vec::new();
     }
-    let steps = spread(
-        visit.successes_of(id).map(|(_, step)| step).collect(),
-        SAMPLES,
-    );
-    let shown = Vec::from_iter(
-        steps
-            .iter()
-            .map(|step| step.result().map(member_names).unwrap_or_default()),
-    );
-    let arguments: Set<Path> = steps
-        .iter()
-        .flat_map(|step| candidates(operation, &step.call))
-        .collect();
-
-    // The members that it names are shown, and others that calls without it show are not.
-    let narrows = |argument: &Path| {
-        let values = steps.iter().map(|step| argument.get(&step.call.arguments));
-        let (with, without): (Vec<_>, Vec<_>) =
-            values.zip(&shown).partition(|(value, _)| value.is_some());
-        with.iter().any(|(value, members)| {
-            members.len() > 2
-                || value.is_some_and(|value| {
-                    named_members(value)
-                        .iter()
-                        .any(|name| members.contains(name))
-                })
-        }) && with.iter().all(|(value, members)| {
-            let named = value.map(named_members).unwrap_or_default();
-            let is_narrower = without
-                .iter()
-                .any(|(_, usual)| usual.len() > members.len() + 1);
-            // A list that is empty shows none of them.
-            let are_shown = !named.is_empty()
-                && named.iter().filter(|name| members.contains(*name)).count() * 4
-                    >= named.len() * 3;
-            (are_shown && is_narrower)
-                || members.len() <= 2
-                    && !named.is_empty()
-                    && with.len() > 2
-                    && value.is_some_and(|value| value.as_list().is_some())
+    let steps = spread(visit.successes_of(id).collect(), SAMPLES);
+    let samples: Vec<Sample<'_>> = steps
+        .into_iter()
+        .map(|(_, step)| Sample {
+            call: &step.call,
+            shown: step.result().map(member_names).unwrap_or_default(),
         })
-    };
+        .collect();
+    let arguments: Set<Path> = samples
+        .iter()
+        .flat_map(|sample| candidates(operation, sample.call))
+        .collect();
     let is_shaping = |argument: &Path| {
-        SHAPING.are_in(argument.last()) || (!SORTING.are_in(argument.last()) && narrows(argument))
+        let name = argument.last();
+        SHAPING.are_in(name) || (!SORTING.are_in(name) && narrows(argument, &samples))
     };
     arguments.into_iter().filter(is_shaping).collect()
 }
 
-fn candidates(operation: &Operation, call: &Call) -> Vec<Path> {
-    let parts: &[&str] = if operation.verb == Verb::Read {
-        &[QUERY, BODY]
-    } else {
-        &[QUERY]
-    };
-    let members = |part: &&str| {
-        Vec::from_iter(
-            call.arguments
-                .get(part)
-                .into_iter()
-                .flat_map(Json::members)
-                .map(|(name, _)| Path::new([*part, name])),
-        )
-    };
-    let positions = call
-        .arguments
-        .get(BODY)
-        .and_then(Json::as_list)
-        .filter(|_| operation.verb == Verb::Read)
-        .unwrap_or_default();
-    // `filter={"include": "author", "limit": 5}`.
-    let nested = |argument: Path| {
-        let inner = argument
-            .get(&call.arguments)
-            .into_iter()
-            .flat_map(Json::members)
-            .filter(|(name, _)| NESTED_SHAPING.spell(name) && !SHAPING.are_in(argument.last()));
-        Vec::from_iter(
-            inner
-                .map(|(name, _)| argument.then(name.clone()))
-                .chain([argument.clone()]),
-        )
-    };
-    parts
+/// Whether the members that an argument names are shown, and others that calls without it show are not.
+fn narrows(argument: &Path, samples: &[Sample<'_>]) -> bool {
+    let mut with = Vec::new();
+    let mut most_shown_without = 0;
+    for sample in samples {
+        match argument.get(&sample.call.arguments) {
+            Some(value) => with.push((value, &sample.shown)),
+            None => most_shown_without = most_shown_without.max(sample.shown.len()),
+        }
+    }
+    if with
         .iter()
-        .flat_map(members)
-        .flat_map(nested)
-        .chain((0..positions.len().min(8)).map(|index| Path::new([BODY, &index.to_string()])))
-        .collect()
+        .all(|(_, shown)| shown.len() <= ENVELOPE_MEMBERS)
+    {
+        return false;
+    }
+    with.iter().all(|(value, shown)| {
+        let named = named_members(value);
+        if named.is_empty() {
+            return false;
+        }
+        let shown_count = named.iter().filter(|name| shown.contains(*name)).count();
+        let are_most_shown = shown_count * 4 >= named.len() * 3;
+        let is_narrower = most_shown_without > shown.len() + 1;
+        // An empty list shows none of the members. That is excused if there are other calls to judge by.
+        let is_excused =
+            shown.len() <= ENVELOPE_MEMBERS && with.len() > 2 && value.as_list().is_some();
+        (are_most_shown && is_narrower) || is_excused
+    })
 }
 
-fn member_names(value: &Json) -> Set<Name> {
-    match value {
-        Json::List(items) => items.iter().take(8).flat_map(member_names).collect(),
-        _ => value
-            .members()
-            .flat_map(|(name, member)| member_names(member).into_iter().chain([name.clone()]))
-            .collect(),
+/// The arguments of a call that may be shaping: those of its query, and of its body if it reads.
+fn candidates(operation: &Operation, call: &Call) -> Vec<Path> {
+    let is_read = operation.verb == Verb::Read;
+    let parts: &[&str] = if is_read { &[QUERY, BODY] } else { &[QUERY] };
+    let mut candidates = Vec::new();
+    for &part in parts {
+        for (name, value) in call.arguments.get(part).into_iter().flat_map(Json::members) {
+            let argument = Path::new([part, name]);
+            // The `include` of `filter={"include": "author", "limit": 5}`.
+            for (inner, _) in value.members() {
+                if NESTED_SHAPING.spell(inner) && !SHAPING.are_in(name) {
+                    candidates.push(argument.then(inner.clone()));
+                }
+            }
+            candidates.push(argument);
+        }
     }
+    if is_read && let Some(parameters) = call.arguments.get(BODY).and_then(Json::as_list) {
+        let positions = 0..parameters.len().min(MOST_POSITIONS);
+        candidates.extend(positions.map(|index| Path::new([BODY, &index.to_string()])));
+    }
+    candidates
+}
+
+/// The names of the members of a value, at any depth.
+fn member_names(value: &Json) -> Set<Name> {
+    if let Json::List(items) = value {
+        return items
+            .iter()
+            .take(SAMPLED_ITEMS)
+            .flat_map(member_names)
+            .collect();
+    }
+    let mut names = Set::default();
+    for (name, member) in value.members() {
+        names.extend(member_names(member));
+        names.insert(name.clone());
+    }
+    names
 }
 
 /// The names in the value of a shaping argument: `a,b`, `["a", "b"]` and `{"a": true, "b": true}` all have `a` and `b`.
@@ -196,13 +201,12 @@ impl Variant {
 
     /// Whether the two have the same arguments, whatever their values.
     pub fn is_like(&self, other: &Self) -> bool {
-        self.arguments
-            .iter()
-            .map(|(path, _)| path)
-            .eq(other.arguments.iter().map(|(path, _)| path))
+        let paths = self.arguments.iter().map(|(path, _)| path);
+        paths.eq(other.arguments.iter().map(|(path, _)| path))
     }
 }
 
+/// A selection as text: `{ author { name } }` is `author(name())`.
 fn spell(selection: &Selection) -> String {
     selection
         .named

@@ -1,4 +1,6 @@
-//! What an operation's method and name suggest. What it is seen to do comes before this.
+//! What an operation's method and name suggest. What it is seen to do overrules this.
+//!
+//! Takes a target, and gives its [`Verb`] and its nouns: `Read` and `task` for `getAllTasks`.
 
 use afterwire_api::conventions::{Address, Call, Nature};
 use afterwire_api::words::{is_plural, is_version, singular};
@@ -103,7 +105,29 @@ const FILLER: Words = Words(&[
     "my",
     "with",
 ]);
+/// Methods beside `GET` and `HEAD` that only read.
+const READING_METHODS: Words = Words(&["LIST", "SEARCH", "QUERY", "PROPFIND", "REPORT"]);
+/// A `POST` or a `DELETE` of a path that ends in one of these signs in or out.
+const SESSION_RESOURCES: Words = Words(&["auth", "session", "token"]);
+/// Anywhere in a path, one of these suggests a read.
+const SEARCHING: Words = Words(&["search", "query"]);
+/// Listed among the verbs, but often something else: in `postUpdate` the first word is the thing.
+const WEAK_VERBS: Words = Words(&["post", "all", "by"]);
+/// Nouns that give way to the next: `/plants/_all_docs` and `/plants/name/{name}` are about plants.
+const WEAK_NOUNS: Words = Words(&["doc", "row", "data", "name", "id", "slug"]);
+/// What frameworks append to the names of GraphQL types.
+const TYPE_SUFFIXES: Words = Words(&["node", "type", "object", "entity", "model"]);
 
+/// The verb that the words of each list stand for.
+const VERBS: [(Words, Verb); 5] = [
+    (CREATING, Verb::Create),
+    (UPDATING, Verb::Update),
+    (PUTTING, Verb::Put),
+    (DELETING, Verb::Delete),
+    (READING, Verb::Read),
+];
+
+/// What an operation seems to do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verb {
     Read,
@@ -119,28 +143,19 @@ pub enum Verb {
 }
 
 pub(super) fn verb(target: &Target, nature: Nature, status: u16) -> Verb {
-    if nature == Nature::Read
-        || matches!(target, Target::Route(route) if Words(&["LIST", "SEARCH", "QUERY", "PROPFIND", "REPORT"]).has(&route.method))
-    {
+    if nature == Nature::Read {
         return Verb::Read;
     }
-    let named = match target {
-        Target::Route(route) => return route_verb(route, status),
-        Target::Procedure { name, .. } => {
-            let name = name.split(' ').next().unwrap_or(name);
-            let last_part = name.rsplit(['.', '/']).next().unwrap_or(name);
-            named_verb(last_part).or_else(|| named_verb(name.trim_start_matches("Mutation.")))
-        }
-    };
-    match named {
-        Some(Verb::Read) if nature == Nature::Write => Verb::Unknown,
-        verb => verb.unwrap_or(Verb::Unknown),
+    match target {
+        Target::Route(route) => route_verb(route, status),
+        Target::Procedure { name, .. } => procedure_verb(name, nature),
     }
 }
 
 /// The words by which a call that no recording has is addressed, unless it seems only to read.
 pub fn names_if_write(call: &Call) -> Option<Vec<String>> {
     let (target, names) = match &call.address {
+        Address::Route { method, .. } if &**method == "OPTIONS" => return None,
         Address::Route {
             method, segments, ..
         } => {
@@ -149,26 +164,47 @@ pub fn names_if_write(call: &Call) -> Option<Vec<String>> {
                 segments: segments.iter().cloned().map(Segment::Literal).collect(),
                 switch: Name::default(),
             };
-            (
-                Target::Route(route),
-                segments.iter().map(|segment| segment.to_string()).collect(),
-            )
+            let names = segments.iter().map(|segment| segment.to_string()).collect();
+            (Target::Route(route), names)
         }
-        Address::Procedure { name, .. } => (Target::of_call(call)?, vec![name.to_string()]),
+        Address::Procedure { name, .. } => {
+            (Target::from_procedure_call(call)?, vec![name.to_string()])
+        }
     };
-    let is_preflight = matches!(&target, Target::Route(route) if &*route.method == "OPTIONS");
-    (!is_preflight && ![Verb::Read, Verb::Session].contains(&verb(&target, call.nature, 0)))
-        .then_some(names)
+    let no_status = 0;
+    let is_write = !matches!(
+        verb(&target, call.nature, no_status),
+        Verb::Read | Verb::Session
+    );
+    is_write.then_some(names)
+}
+
+fn procedure_verb(name: &str, nature: Nature) -> Verb {
+    // The name of a table may follow, as in `PutItem Books`.
+    let name = name.split(' ').next().unwrap_or(name);
+    let last_part = name.rsplit(['.', '/']).next().unwrap_or(name);
+    let named = named_verb(last_part).or_else(|| named_verb(name.trim_start_matches("Mutation.")));
+    match named {
+        Some(Verb::Read) if nature == Nature::Write => Verb::Unknown,
+        verb => verb.unwrap_or(Verb::Unknown),
+    }
 }
 
 fn route_verb(route: &Route, status: u16) -> Verb {
+    if READING_METHODS.has(&route.method) {
+        return Verb::Read;
+    }
     let last = route.literals().next_back().map_or("", |literal| literal);
     let ends_in_value = route.last_slot().is_some();
-    let is_sign_in = Words(&["auth", "session", "token"]).spell(last) && !ends_in_value;
-    // `lists` and `posts` are things, though `list` and `post` are verbs.
-    let named = named_verb(route.switch.rsplit('=').next().unwrap_or_default())
+    let is_sign_in = SESSION_RESOURCES.spell(last) && !ends_in_value;
+    let is_collection = is_plural(last) && !ends_in_value;
+    let is_search = route.literals().any(|literal| SEARCHING.spell(literal));
+    let has_created = status == 201;
+    // The `delete` of `?action=delete` comes before the path. `lists` is a thing, though `list` is a verb.
+    let switch_value = route.switch.rsplit('=').next().unwrap_or_default();
+    let named = named_verb(switch_value)
         .or(named_verb(last))
-        .filter(|&verb| verb != Verb::Read || status != 201);
+        .filter(|&verb| verb != Verb::Read || !has_created);
     match (&*route.method, named) {
         ("POST" | "DELETE", _) if is_sign_in || named == Some(Verb::Session) => Verb::Session,
         ("DELETE", _) | (_, Some(Verb::Delete)) => Verb::Delete,
@@ -176,14 +212,9 @@ fn route_verb(route: &Route, status: u16) -> Verb {
         ("PUT", Some(verb @ (Verb::Create | Verb::Update))) => verb,
         ("PUT", _) => Verb::Put,
         (_, Some(verb)) => verb,
-        _ if status == 201 || (is_plural(last) && !ends_in_value) => Verb::Create,
-        _ if route
-            .literals()
-            .any(|literal| Words(&["search", "query"]).spell(literal)) =>
-        {
-            Verb::Read
-        }
-        _ => Verb::Unknown,
+        (_, None) if has_created || is_collection => Verb::Create,
+        (_, None) if is_search => Verb::Read,
+        (_, None) => Verb::Unknown,
     }
 }
 
@@ -192,29 +223,23 @@ fn named_verb(name: &str) -> Option<Verb> {
     if SESSION.spell(name) || SESSION.are_in(name) {
         return Some(Verb::Session);
     }
-    let classes = [
-        (CREATING, Verb::Create),
-        (UPDATING, Verb::Update),
-        (PUTTING, Verb::Put),
-        (DELETING, Verb::Delete),
-        (READING, Verb::Read),
-    ];
     let words = names::words(name);
-    let class = |word: &String| {
-        classes
-            .iter()
-            .find(|(known, _)| known.has(word))
-            .map(|&(_, verb)| verb)
+    let mut clear_words = words.iter().filter(|word| !WEAK_VERBS.has(word));
+    if let Some(verb) = clear_words.find_map(|word| word_verb(word)) {
+        return Some(verb);
+    }
+    // Only weak verbs are left. `allBooks` and `byAuthor` read, but `booksByAuthor` and `post` may do anything.
+    let verb = words.iter().find_map(|word| word_verb(word))?;
+    let is_read = match words.iter().position(|word| word == "by") {
+        Some(position) => position == 0,
+        None => verb == Verb::Read,
     };
-    // In `postUpdate` the first word is the thing.
-    let mut telling = words
-        .iter()
-        .filter(|word| !matches!(word.as_str(), "post" | "all" | "by"));
-    telling.find_map(class).or_else(|| {
-        words.iter().find_map(class).filter(|&verb| {
-            verb == Verb::Read && !words.contains(&"by".to_owned()) || words[0] == "by"
-        })
-    })
+    is_read.then_some(Verb::Read)
+}
+
+fn word_verb(word: &str) -> Option<Verb> {
+    let (_, verb) = VERBS.iter().find(|(words, _)| words.has(word))?;
+    Some(*verb)
 }
 
 /// What a database calls the entities of any table.
@@ -232,8 +257,7 @@ pub(super) fn nouns(target: &Target) -> Vec<String> {
         Target::Procedure { name, .. } => name.rsplit(['.', '/', ' ']).collect(),
     };
     let mut nouns = distinct(parts.into_iter().filter_map(noun_in));
-    // `/plants/_all_docs` and `/plants/name/{name}` are about plants.
-    if nouns.len() > 1 && Words(&["doc", "row", "data", "name", "id", "slug"]).has(&nouns[0]) {
+    if nouns.len() > 1 && WEAK_NOUNS.has(&nouns[0]) {
         nouns.remove(0);
     }
     if matches!(target, Target::Route(route) if names_a_table(route)) {
@@ -242,35 +266,23 @@ pub(super) fn nouns(target: &Target) -> Vec<String> {
     nouns
 }
 
-/// Whether a route has the name of a table before a word for its rows, as `/collections/books/records` does.
-fn names_a_table(route: &Route) -> bool {
-    route.segments.windows(2).any(|pair| match pair {
-        [Segment::Literal(table), Segment::Literal(rows)] => {
-            is_plural(table) && ROWS.has(&singular(rows))
-        }
-        _ => false,
-    })
-}
-
+/// The words of a name before any `by`, without verbs, filler and numbers: `timeentry` for `getTimeEntriesByUser`.
 fn noun_in(name: &str) -> Option<String> {
-    let words = names::words(name);
-    let is_verb = |word: &str| {
-        [READING, CREATING, UPDATING, PUTTING, DELETING]
-            .iter()
-            .any(|verbs| verbs.has(word))
-            && word != "post"
-    };
-    let before_by = words.iter().take_while(|word| *word != "by");
-    let kept = before_by
-        .filter(|word| !is_verb(word) && !FILLER.has(word) && word.parse::<u64>().is_err());
-    Some(kept.map(|word| singular(word)).collect::<String>()).filter(|noun| !noun.is_empty())
+    let mut noun = String::new();
+    for word in names::words(name).iter().take_while(|word| *word != "by") {
+        let is_verb = word_verb(word).is_some() && word != "post";
+        if !is_verb && !FILLER.has(word) && word.parse::<u64>().is_err() {
+            noun.push_str(&singular(word));
+        }
+    }
+    (!noun.is_empty()).then_some(noun)
 }
 
 /// The thing that a GraphQL type is of: `ticket` for `TicketNode`.
 pub fn type_noun(type_name: &str) -> String {
     let mut stems = names::stems(type_name);
     if stems.len() > 1 {
-        stems.pop_if(|last| Words(&["node", "type", "object", "entity", "model"]).has(last));
+        stems.pop_if(|last| TYPE_SUFFIXES.has(last));
     }
     stems.concat()
 }
