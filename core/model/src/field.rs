@@ -1,10 +1,12 @@
 //! A value that belongs to an entity: one of its members, or one of an entity that it refers to.
+//!
+//! A [`Field`] takes an entity and gives the value. A [`Catalog`] takes a name and gives the field.
 
 use crate::names::{IDENTITY, Words, stems};
 use crate::prelude::*;
 use crate::store::{Entity, KindId, Store, UNSHOWN};
 
-/// Members that only hold the value of the one that they are in.
+/// Members that only wrap a value, as in `{"S": "text"}` and `{"__type": "Date", "iso": …}`.
 const WRAPPED: Words = Words(&[
     "s",
     "n",
@@ -18,6 +20,11 @@ const WRAPPED: Words = Words(&[
     "integervalue",
     "amount",
 ]);
+
+/// What each leading step that a name leaves out adds to its distance from a field.
+const SKIPPED_STEP_DISTANCE: usize = 2;
+/// What it adds if the field is no member of the entity itself.
+const INDIRECT_DISTANCE: usize = 2;
 
 /// One step towards a value. An array is passed through: the step is taken from each of its items.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -35,6 +42,7 @@ pub enum Hop {
     },
 }
 
+/// The way from an entity to a value.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Field(pub Vec<Hop>);
 
@@ -49,12 +57,9 @@ impl Field {
 
     /// The part of the entity itself that the value depends on.
     pub fn own_path(&self) -> Path {
-        let members = self.0.iter().map_while(|hop| {
-            if let Hop::Member(name) = hop {
-                Some(name.clone())
-            } else {
-                None
-            }
+        let members = self.0.iter().map_while(|hop| match hop {
+            Hop::Member(name) => Some(name.clone()),
+            Hop::Follow { .. } | Hop::Entry { .. } => None,
         });
         Path(members.collect())
     }
@@ -114,41 +119,40 @@ impl Field {
             return false;
         };
         let rest = Self(rest.to_vec());
-        Self::at(&path).any(&entity.fields, store, &mut |value| match store
-            .table(*kind)
-            .find(by, value)
-            .first()
-        {
-            Some((_, target)) => rest.is_in_doubt(*kind, target, store),
-            None => !value.is_blank(),
-        })
+        let mut leads_to_doubt = |reference: &Json| {
+            let targets = store.table(*kind).find(by, reference);
+            match targets.first() {
+                Some((_, target)) => rest.is_in_doubt(*kind, target, store),
+                // It refers to an entity that no recording shows.
+                None => !reference.is_blank(),
+            }
+        };
+        Self::at(&path).any(&entity.fields, store, &mut leads_to_doubt)
     }
 }
 
+/// The value that one hop leads to.
 fn take<'j>(hop: &Hop, value: &'j Json, store: &'j Store) -> Option<&'j Json> {
     match hop {
         Hop::Member(name) => value.get(name),
-        Hop::Follow { kind, by } => store
-            .table(*kind)
-            .find(by, value)
-            .first()
-            .map(|(_, entity)| &entity.fields),
-        Hop::Entry { by, key } => value
-            .items()
-            .iter()
-            .find(|entry| entry.get(by).and_then(Json::as_str) == Some(key)),
+        Hop::Follow { kind, by } => {
+            let targets = store.table(*kind).find(by, value);
+            targets.first().map(|(_, entity)| &entity.fields)
+        }
+        Hop::Entry { by, key } => {
+            let mut entries = value.items().iter();
+            entries.find(|entry| entry.get(by).and_then(Json::as_str) == Some(key))
+        }
     }
 }
 
 fn get(hops: &[Hop], value: &Json, store: &Store) -> Option<Json> {
     match (hops.split_first(), value) {
         (None, _) | (_, Json::Null) => Some(value.clone()),
-        (Some((Hop::Member(_) | Hop::Follow { .. }, _)), Json::List(items)) => Some(
-            items
-                .iter()
-                .filter_map(|item| get(hops, item, store))
-                .collect(),
-        ),
+        (Some((Hop::Member(_) | Hop::Follow { .. }, _)), Json::List(items)) => {
+            let values = items.iter().filter_map(|item| get(hops, item, store));
+            Some(values.collect())
+        }
         (Some((hop, rest)), _) => get(rest, take(hop, value, store)?, store),
     }
 }
@@ -170,68 +174,89 @@ fn any(hops: &[Hop], value: &Json, store: &Store, test: &mut dyn FnMut(&Json) ->
 pub struct Catalog {
     /// The nearest first.
     pub fields: Vec<Field>,
-    /// By their stems put together, each with how far-fetched that name is for it.
-    by_name: Map<String, Vec<(usize, usize)>>,
+    /// The fields that each name may mean, the likeliest first. A name is its stems put together.
+    by_name: Map<String, Vec<Meaning>>,
+}
+
+/// A field that a name may mean.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Meaning {
+    /// How far-fetched the name is for it.
+    distance: usize,
+    /// Its index in the catalog.
+    field: usize,
 }
 
 impl Catalog {
     /// `references` are the fields that hold the identity of another entity.
     pub fn new(mut fields: Vec<Field>, references: &[Path]) -> Self {
         fields.sort_by_key(|field| (field.is_unshown(), !field.is_direct(), field.0.len()));
-        let mut by_name: Map<String, Vec<(usize, usize)>> = Map::default();
+        let mut by_name: Map<String, Vec<Meaning>> = Map::default();
         for (index, field) in fields.iter().enumerate() {
             let is_reference = field.is_direct() && references.contains(&field.own_path());
-            let mut names = field.names();
-            if is_reference && names.len() > 1 {
-                // JSON:API has a reference at `relationships.author.data`.
-                names.pop_if(|last| &***last == "data");
-            }
-            for skipped in 0..names.len() {
-                let mut parts: Vec<String> = names[skipped..]
-                    .iter()
-                    .flat_map(|name| stems(name))
-                    .collect();
-                let distance = 2 * skipped + if field.is_direct() { 0 } else { 2 };
-                let mut add = |name: String, distance| {
-                    by_name.entry(name).or_default().push((distance, index))
+            for (name, distance) in aliases(field, is_reference) {
+                let meaning = Meaning {
+                    distance,
+                    field: index,
                 };
-                add(parts.concat(), distance);
-                // A value may be wrapped with its type, as in `{"S": "text"}` and `{"__type": "Date", "iso": …}`.
-                if skipped + 1 < names.len()
-                    && field.is_direct()
-                    && WRAPPED.spell(names[names.len() - 1])
-                {
-                    add(
-                        names[skipped..names.len() - 1]
-                            .iter()
-                            .flat_map(|name| stems(name))
-                            .collect(),
-                        distance + 1,
-                    );
-                }
-                if parts.len() > 1 && parts.pop_if(|last| IDENTITY.has(last)).is_some() {
-                    add(parts.concat(), distance + 1);
-                } else if is_reference {
-                    add(parts.concat() + "id", distance + 1);
-                }
+                by_name.entry(name).or_default().push(meaning);
             }
         }
-        by_name.values_mut().for_each(|found| found.sort_unstable());
+        for meanings in by_name.values_mut() {
+            meanings.sort_unstable();
+        }
         Self { fields, by_name }
     }
 
     /// The fields that these stems name, the likeliest first.
     pub fn named<'c>(&'c self, stems: &[String]) -> impl Iterator<Item = &'c Field> + use<'c> {
-        let found = self.by_name.get(&stems.concat()).into_iter().flatten();
-        found.map(|&(_, index)| &self.fields[index])
+        let meanings = self.by_name.get(&stems.concat()).into_iter().flatten();
+        meanings.map(|meaning| &self.fields[meaning.field])
     }
 
-    /// The field that a name means. Its first words may be ones that the entities do not have, as in `attributes.status`.
+    /// The field that a name means. Its first steps may be ones that the entities do not have, as in `attributes.status`.
     pub fn resolve(&self, name: &str) -> Option<&Field> {
-        let stems = stems(name);
-        let steps = name.split(['.', '/']).count();
-        let last_step = crate::names::stems(name.rsplit(['.', '/']).next()?);
-        let whole = self.named(&stems).next();
-        whole.or_else(|| self.named(&last_step).next().filter(|_| steps > 1))
+        if let Some(field) = self.named(&stems(name)).next() {
+            return Some(field);
+        }
+        let (_, last_step) = name.rsplit_once(['.', '/'])?;
+        self.named(&stems(last_step)).next()
     }
+}
+
+/// The names by which a caller may mean a field, each with its distance. `author.id` has `authorid`, `author` and `id`.
+fn aliases(field: &Field, is_reference: bool) -> Vec<(String, usize)> {
+    let mut steps = field.names();
+    if is_reference && steps.len() > 1 {
+        // JSON:API has a reference at `relationships.author.data`.
+        steps.pop_if(|last| &***last == "data");
+    }
+    let stems_of =
+        |steps: &[&Name]| -> Vec<String> { steps.iter().flat_map(|step| stems(step)).collect() };
+    let least_distance = if field.is_direct() {
+        0
+    } else {
+        INDIRECT_DISTANCE
+    };
+    let mut aliases = Vec::new();
+    for skipped in 0..steps.len() {
+        let kept = &steps[skipped..];
+        let distance = least_distance + SKIPPED_STEP_DISTANCE * skipped;
+        let mut words = stems_of(kept);
+        aliases.push((words.concat(), distance));
+        if let Some((last, unwrapped)) = kept.split_last()
+            && !unwrapped.is_empty()
+            && field.is_direct()
+            && WRAPPED.spell(last)
+        {
+            aliases.push((stems_of(unwrapped).concat(), distance + 1));
+        }
+        // `author_id` may be called `author`, and the reference `author` may be called `author_id`.
+        if words.len() > 1 && words.pop_if(|last| IDENTITY.has(last)).is_some() {
+            aliases.push((words.concat(), distance + 1));
+        } else if is_reference {
+            aliases.push((words.concat() + "id", distance + 1));
+        }
+    }
+    aliases
 }

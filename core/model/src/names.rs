@@ -81,6 +81,7 @@ pub const WRAPPER: Words = Words(&[
     "params",
     "returning",
 ]);
+/// Words in the name of the time at which an entity was made.
 pub const CREATED: Words = Words(&[
     "created",
     "creation",
@@ -91,6 +92,7 @@ pub const CREATED: Words = Words(&[
     "ctime",
     "registered",
 ]);
+/// Words in the name of the time at which an entity was last changed.
 pub const MODIFIED: Words = Words(&[
     "updated",
     "update",
@@ -100,6 +102,14 @@ pub const MODIFIED: Words = Words(&[
     "edited",
     "mtime",
 ]);
+/// Steps that say how a value is given, and not what it is.
+const NOTATION: Words = Words(&[
+    "data", "id", "ids", "connect", "set", "0", "s", "n", "bool", "objectid",
+]);
+/// Steps that hold all the arguments of a call, or a whole part of them.
+const CALL_PARTS: Words = Words(&["body", "query", "input"]);
+/// Two names that share a shorter word, such as `id` or `at`, are not alike for that.
+const SHORTEST_SHARED_WORD: usize = 3;
 
 /// The words of a name in lower case: `lastUpdate_time` has `last`, `update` and `time`.
 pub fn words(name: &str) -> Vec<String> {
@@ -165,7 +175,8 @@ pub fn likeness(left: &str, right: &str) -> Likeness {
         return Likeness::SameNoun;
     }
     let right_stems = stems(right);
-    let is_shared = |stem: &String| stem.len() > 2 && right_stems.contains(stem);
+    let is_shared =
+        |stem: &String| stem.len() >= SHORTEST_SHARED_WORD && right_stems.contains(stem);
     if stems(left).iter().any(is_shared) {
         Likeness::SharedWord
     } else {
@@ -175,13 +186,10 @@ pub fn likeness(left: &str, right: &str) -> Likeness {
 
 /// The step that says what a path holds: `author` for `/relationships/author/data/id` and for `/author/connect/0`.
 pub fn telling_step(path: &Path) -> &str {
-    const SILENT: Words = Words(&[
-        "data", "id", "ids", "connect", "set", "0", "s", "n", "bool", "objectid",
-    ]);
     let mut steps = path.0.iter().rev();
-    let step = steps.find(|step| &***step != EACH && !SILENT.spell(step));
+    let step = steps.find(|step| &***step != EACH && !NOTATION.spell(step));
     match step {
-        Some(step) if !matches!(&**step, "body" | "query" | "input") => step,
+        Some(step) if !CALL_PARTS.has(step) => step,
         _ => path.last_name(),
     }
 }

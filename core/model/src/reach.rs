@@ -6,8 +6,8 @@ use crate::names::{self, Words};
 use crate::plans::Behaviour;
 use crate::prelude::*;
 use crate::store::{KindId, Store};
-use crate::visit::OperationId;
 use crate::visit::verbs::Verb;
+use crate::visit::{Operation, OperationId};
 use crate::{Knowledge, Model};
 
 /// A read with one of these words in its name may be about anything.
@@ -52,8 +52,8 @@ impl Reach {
 
 impl Knowledge {
     pub(crate) fn reach(&self, id: OperationId) -> Reach {
-        let (operation, plan) = (&self.operations[id], &self.plans.all[id]);
-        let effects = &self.writes.effects;
+        let operation = &self.operations[id];
+        let plan = &self.plans.all[id];
         let mut reach = Reach {
             is_write: matches!(plan.behaviour, Behaviour::Write | Behaviour::OtherWrite),
             is_understood: plan.success.is_some(),
@@ -68,30 +68,25 @@ impl Knowledge {
             Behaviour::OtherWrite => reach.is_understood = false,
             Behaviour::OtherRead => {
                 reach.is_understood = false;
-                reach.is_unbounded = plan.success.is_some()
-                    && operation.verb != Verb::Session
-                    && (operation.route().is_none() || SUMMARY.are_in(&operation.label()));
+                reach.is_unbounded = plan.success.is_some() && may_read_anything(operation);
                 reach.kinds = self.kinds_named(&operation.nouns);
             }
         }
-        reach.kinds.extend(
-            effects
-                .unsettled
-                .get(&id)
-                .into_iter()
-                .flatten()
-                .map(|unsettled| unsettled.kind),
-        );
+        if let Some(unsettled) = self.writes.effects.unsettled.get(&id) {
+            reach
+                .kinds
+                .extend(unsettled.iter().map(|effect| effect.kind));
+        }
         reach
     }
 
     /// The reach of a write that no recording has: the kinds that it is named after, or else all.
     pub(crate) fn reach_by_names(&self, names: &[String]) -> Reach {
-        let nouns = Vec::from_iter(
-            names
-                .iter()
-                .flat_map(|name| names::stems(name).into_iter().chain([names::noun(name)])),
-        );
+        let mut nouns = Vec::new();
+        for name in names {
+            nouns.extend(names::stems(name));
+            nouns.push(names::noun(name));
+        }
         let mut kinds: Set<KindId> = self
             .kinds_named(&nouns)
             .into_iter()
@@ -108,36 +103,27 @@ impl Knowledge {
     }
 
     fn kinds_named(&self, nouns: &[String]) -> Set<KindId> {
-        (0..self.schema.kinds.len())
-            .filter(|&kind| {
-                self.schema.kinds[kind]
-                    .nouns
-                    .iter()
-                    .any(|noun| nouns.contains(noun))
-            })
+        let kinds = self.schema.kinds.iter().enumerate();
+        kinds
+            .filter(|(_, kind)| kind.nouns.iter().any(|noun| nouns.contains(noun)))
+            .map(|(id, _)| id)
             .collect()
     }
 
-    /// A kind, and those that its entities refer to or an operation shows beside them.
+    /// A kind, those that an operation shows beside it, and all that these refer to, directly or not.
     fn shown_with(&self, kind: KindId, operation: OperationId) -> Set<KindId> {
-        let side_entities = self
-            .schema
-            .side_entities
-            .get(&operation)
-            .into_iter()
-            .flatten()
-            .map(|&(_, kind, _)| kind);
-        let mut kinds: Set<KindId> = [kind].into_iter().chain(side_entities).collect();
+        let mut kinds = Set::from_iter([kind]);
+        if let Some(side_entities) = self.schema.side_entities.get(&operation) {
+            kinds.extend(side_entities.iter().map(|&(_, kind, _)| kind));
+        }
+        // The set is also the queue of a breadth-first search.
         let mut next = 0;
         while let Some(&from) = kinds.get_index(next) {
-            kinds.extend(
-                self.writes
-                    .effects
-                    .references
-                    .iter()
-                    .filter(|reference| reference.from == from)
-                    .map(|reference| reference.to),
-            );
+            for reference in &self.writes.effects.references {
+                if reference.from == from {
+                    kinds.insert(reference.to);
+                }
+            }
             next += 1;
         }
         kinds
@@ -147,24 +133,30 @@ impl Knowledge {
     fn changed_with(&self, kind: KindId) -> Set<KindId> {
         let effects = &self.writes.effects;
         let counted = effects.counters.iter().map(|counter| counter.reference);
-        let followed = counted
-            .chain(effects.mirrors.iter().map(|mirror| mirror.forward))
-            .chain(effects.touches.iter().map(|touch| touch.reference));
-        let followers = followed
-            .map(|reference| &effects.references[reference])
-            .filter(|reference| reference.from == kind);
-        [kind]
-            .into_iter()
-            .chain(followers.map(|reference| reference.to))
-            .collect()
+        let mirrored = effects.mirrors.iter().map(|mirror| mirror.forward);
+        let touched = effects.touches.iter().map(|touch| touch.reference);
+        let mut kinds = Set::from_iter([kind]);
+        for index in counted.chain(mirrored).chain(touched) {
+            let reference = &effects.references[index];
+            if reference.from == kind {
+                kinds.insert(reference.to);
+            }
+        }
+        kinds
     }
+}
+
+/// Whether a read that is not understood may show any kind: any procedure may, and so may a route such as `/stats`.
+fn may_read_anything(operation: &Operation) -> bool {
+    let is_procedure = operation.route().is_none();
+    operation.verb != Verb::Session && (is_procedure || SUMMARY.are_in(&operation.label()))
 }
 
 impl Model {
     /// The reach of each recorded exchange, by its ordinal.
     pub fn recorded_reaches(&self) -> Map<u64, Reach> {
-        let by_operation =
-            Vec::from_iter((0..self.knowledge.operations.len()).map(|id| self.knowledge.reach(id)));
+        let ids = 0..self.knowledge.operations.len();
+        let by_operation: Vec<Reach> = ids.map(|id| self.knowledge.reach(id)).collect();
         let mut reaches: Map<u64, Reach> = Map::default();
         for step in &self.knowledge.steps {
             let reach = by_operation[step.operation].clone();
@@ -178,9 +170,8 @@ impl Model {
 
     /// Puts in doubt all that a write could have changed, since the store did not follow it.
     pub fn lose_track(&self, reach: &Reach, store: &mut Store) {
-        store
-            .notes
-            .doubts
-            .extend(reach.kinds.iter().map(|&kind| (kind, Path::default())));
+        for &kind in &reach.kinds {
+            store.notes.doubts.insert((kind, Path::default()));
+        }
     }
 }

@@ -11,7 +11,7 @@ use crate::prelude::*;
 /// The index of a kind in the schema, and of its table.
 pub type KindId = usize;
 
-/// The member of an entity that has what no answer shows as one of its members.
+/// The member under which an entity keeps what answers do not show of it, such as the path that it was found under.
 pub const UNSHOWN: &str = "@afterwire";
 
 /// A smaller table is searched without an index.
@@ -80,12 +80,20 @@ pub struct Table {
     /// The field whose value is the key, unless that has several parts.
     key_field: Option<Path>,
     entities: Map<Name, Entity>,
-    /// For each field that was searched by: the keys that have each value.
+    /// An index for each field that was searched by.
     #[serde(skip)]
     indexes: RefCell<Map<Path, Index>>,
 }
 
+/// For each value of a field: the keys of the entities that have it.
 type Index = Map<Name, Set<Name>>;
+
+/// An entity that was taken out of a table, and where it stood.
+#[derive(Debug, Clone)]
+struct Displaced {
+    position: usize,
+    entity: Entity,
+}
 
 impl Table {
     pub(crate) fn entities(&self) -> &Map<Name, Entity> {
@@ -110,13 +118,15 @@ impl Table {
         let mut indexes = self.indexes.borrow_mut();
         let index = indexes.entry(field.clone()).or_insert_with(|| {
             let mut index = Index::default();
-            self.entities
-                .iter()
-                .for_each(|(key, entity)| add_to_index(&mut index, field, key, entity));
+            for (key, entity) in &self.entities {
+                add_to_index(&mut index, field, key, entity);
+            }
             index
         });
         let keys = index.get(&wanted).into_iter().flatten();
-        let mut positions = Vec::from_iter(keys.filter_map(|key| self.entities.get_index_of(key)));
+        let mut positions: Vec<usize> = keys
+            .filter_map(|key| self.entities.get_index_of(key))
+            .collect();
         positions.sort_unstable();
         positions
             .into_iter()
@@ -130,44 +140,42 @@ impl Table {
         key: &Name,
         entity: Option<Entity>,
         position: Option<usize>,
-    ) -> Option<(usize, Entity)> {
+    ) -> Option<Displaced> {
         for (field, index) in self.indexes.get_mut() {
-            for value in self
-                .entities
-                .get(key)
-                .into_iter()
-                .flat_map(|old| keys_at(old, field))
-            {
-                index.entry(value).or_default().swap_remove(key);
+            if let Some(old) = self.entities.get(key) {
+                remove_from_index(index, field, key, old);
             }
-            entity
-                .iter()
-                .for_each(|entity| add_to_index(index, field, key, entity));
+            if let Some(new) = &entity {
+                add_to_index(index, field, key, new);
+            }
         }
         match (entity, position) {
-            (None, _) => self
-                .entities
-                .shift_remove_full(key)
-                .map(|(position, _, old)| (position, old)),
+            (None, _) => {
+                let (position, _, entity) = self.entities.shift_remove_full(key)?;
+                Some(Displaced { position, entity })
+            }
             (Some(entity), Some(position)) if !self.entities.contains_key(key) => {
                 self.entities.shift_insert(position, key.clone(), entity);
                 None
             }
             (Some(entity), _) => {
                 let (position, old) = self.entities.insert_full(key.clone(), entity);
-                old.map(|old| (position, old))
+                old.map(|entity| Displaced { position, entity })
             }
         }
     }
 }
 
+/// The value of a field as a key, or each of its items if it is a list.
 fn keys_at<'e>(entity: &'e Entity, field: &Path) -> impl Iterator<Item = Name> + use<'e> {
-    entity
-        .get(field)
-        .map(Json::items)
-        .unwrap_or_default()
-        .iter()
-        .filter_map(Json::to_key)
+    let values = entity.get(field).map(Json::items).unwrap_or_default();
+    values.iter().filter_map(Json::to_key)
+}
+
+fn remove_from_index(index: &mut Index, field: &Path, key: &Name, entity: &Entity) {
+    for value in keys_at(entity, field) {
+        index.entry(value).or_default().swap_remove(key);
+    }
 }
 
 fn add_to_index(index: &mut Index, field: &Path, key: &Name, entity: &Entity) {
@@ -209,7 +217,15 @@ pub struct Store {
 struct Transaction {
     notes: Notes,
     gone_count: usize,
-    replaced: Vec<(KindId, Name, Option<(usize, Entity)>)>,
+    changes: Vec<Change>,
+}
+
+/// One entity that was put or removed, with what was under its key before.
+#[derive(Debug, Clone)]
+struct Change {
+    kind: KindId,
+    key: Name,
+    old: Option<Displaced>,
 }
 
 impl Store {
@@ -244,7 +260,7 @@ impl Store {
         self.tables.iter().map(|table| table.entities.len()).sum()
     }
 
-    /// How many entities would be copied if a table of each were changed now, beside what `earlier` already holds.
+    /// How many entities are in the tables that it does not share with `earlier`.
     pub(crate) fn unshared_count(&self, earlier: &Self) -> usize {
         let pairs = self.tables.iter().zip(&earlier.tables);
         pairs
@@ -316,9 +332,14 @@ impl Store {
         };
         let added = entity.as_ref().map_or(0, document_bytes);
         let old = Rc::make_mut(&mut self.tables[kind]).replace(key, entity, position);
-        self.notes.growth += added - old.as_ref().map_or(0, |(_, old)| document_bytes(old));
+        let removed = old.as_ref().map_or(0, |old| document_bytes(&old.entity));
+        self.notes.growth += added - removed;
         self.notes.written.insert(kind);
-        transaction.replaced.push((kind, key.clone(), old));
+        transaction.changes.push(Change {
+            kind,
+            key: key.clone(),
+            old,
+        });
     }
 
     /// Starts a set of changes, which [`commit`](Self::commit) keeps and [`roll_back`](Self::roll_back) undoes.
@@ -326,7 +347,7 @@ impl Store {
         self.transaction = Some(Transaction {
             notes: self.notes.clone(),
             gone_count: self.gone.len(),
-            replaced: Vec::new(),
+            changes: Vec::new(),
         });
     }
 
@@ -345,8 +366,9 @@ impl Store {
         let Some(transaction) = self.transaction.take() else {
             return;
         };
-        for (kind, key, old) in transaction.replaced.into_iter().rev() {
-            let (position, entity) = old.unzip();
+        for Change { kind, key, old } in transaction.changes.into_iter().rev() {
+            let position = old.as_ref().map(|old| old.position);
+            let entity = old.map(|old| old.entity);
             Rc::make_mut(&mut self.tables[kind]).replace(&key, entity, position);
         }
         self.gone.truncate(transaction.gone_count);
@@ -356,6 +378,7 @@ impl Store {
 
 /// About how much of a state document an entity takes.
 fn document_bytes(entity: &Entity) -> i64 {
+    /// About what a row takes beside its fields.
     const ROW_BYTES: usize = 96;
     (entity.fields.serialize().len() + ROW_BYTES) as i64
 }

@@ -1,5 +1,11 @@
 //! Times as applications spell them.
+//!
+//! A [`Clock`] is a time read from a value, and a [`Format`] spells another time in the same way.
 
+use core::ops::Range;
+
+use jiff::fmt::rfc2822::{DateTimeParser, DateTimePrinter};
+use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp, civil};
 
@@ -9,6 +15,10 @@ use crate::prelude::*;
 const SKEW: SignedDuration = SignedDuration::from_mins(10);
 /// The length of `2026-01-05T09:00:00`.
 const ISO_STEM: usize = 19;
+/// The length of `2026-01-05`.
+const ISO_DATE: usize = 10;
+/// The numbers that are taken for seconds since 1970: the years 2001 to 2286.
+const PLAUSIBLE_SECONDS: Range<f64> = 1e9..1e10;
 
 /// How a time is spelled.
 #[derive(Debug, Clone, PartialEq)]
@@ -71,12 +81,9 @@ impl Format {
     /// The format of all of `values`. Some drop trailing zeros, so the longest fraction is taken.
     pub fn of<'j>(values: impl IntoIterator<Item = &'j Json>) -> Option<Self> {
         let clocks: Vec<Clock> = values.into_iter().map(Clock::of).collect::<Option<_>>()?;
-        let fraction = |format: &Self| {
-            if let Self::Iso { fraction, .. } = format {
-                *fraction
-            } else {
-                0
-            }
+        let fraction = |format: &Self| match format {
+            Self::Iso { fraction, .. } => *fraction,
+            Self::Epoch { .. } | Self::Seconds | Self::Http | Self::Date => 0,
         };
         clocks
             .into_iter()
@@ -92,15 +99,12 @@ impl Format {
                 zone,
             } => {
                 let local = offset(zone).unwrap_or(Offset::UTC).to_datetime(time);
-                let digits = format!("{:09}", local.subsec_nanosecond());
+                let nanoseconds = format!("{:09}", local.subsec_nanosecond());
                 let point = if *fraction == 0 { "" } else { "." };
-                format!(
-                    "{}{separator}{:.0}{point}{}{zone}",
-                    local.date(),
-                    local.time(),
-                    &digits[..*fraction]
-                )
-                .into()
+                let digits = &nanoseconds[..*fraction];
+                let date = local.date();
+                let time = local.time();
+                format!("{date}{separator}{time:.0}{point}{digits}{zone}").into()
             }
             Self::Epoch { fraction, is_text } => {
                 let count = (time.as_nanosecond() / 10i128.pow(9 - *fraction as u32)) as i64;
@@ -113,7 +117,7 @@ impl Format {
             // A whole number would be of another type to most clients.
             Self::Seconds => (time.as_second() as f64 + 0.25).into(),
             Self::Http => {
-                let printer = jiff::fmt::rfc2822::DateTimePrinter::new();
+                let printer = DateTimePrinter::new();
                 printer
                     .timestamp_to_rfc9110_string(&time)
                     .unwrap_or_default()
@@ -139,23 +143,22 @@ impl Stamp {
         }
     }
 
-    /// The stamp that gives each value at its time. One value cannot show a delay, unless that is whole hours.
+    /// The stamp that gives each value at its time. A delay is believed only if it is the same whole hours for all.
     pub fn learn(examples: &[(&Json, Timestamp)]) -> Option<Self> {
         let format = Format::of(examples.iter().map(|&(value, _)| value))?;
-        let clocks = Vec::from_iter(
-            examples
-                .iter()
-                .filter_map(|&(value, now)| Some((Clock::of(value)?, now))),
-        );
+        let clocks: Vec<(Clock, Timestamp)> = examples
+            .iter()
+            .filter_map(|&(value, now)| Some((Clock::of(value)?, now)))
+            .collect();
         if clocks.iter().all(|(clock, now)| clock.is_near(*now)) {
             return Some(Self::now(format));
         }
-        let minutes =
-            sole(clocks.iter().map(|(clock, now)| {
-                (clock.time.duration_since(*now).as_secs() + 30).div_euclid(60)
-            }))?;
-        let is_shown = format != Format::Date && minutes % 60 == 0;
-        is_shown.then(|| Self {
+        let delays = clocks
+            .iter()
+            .map(|(clock, now)| clock.time.duration_since(*now));
+        let minutes = sole(delays.map(rounded_minutes))?;
+        let is_credible = format != Format::Date && minutes % 60 == 0;
+        is_credible.then(|| Self {
             format,
             delay: SignedDuration::from_mins(minutes),
         })
@@ -167,10 +170,15 @@ impl Stamp {
     }
 }
 
+fn rounded_minutes(duration: SignedDuration) -> i64 {
+    (duration.as_secs() + 30).div_euclid(60)
+}
+
+/// Such as `2026-01-05T09:00:00.250Z` or `2026-01-05 09:00:00`.
 fn iso(text: &str) -> Option<Clock> {
     let (stem, rest) = text.split_at_checked(ISO_STEM)?;
     let stem = stem.as_bytes();
-    if stem[4] != b'-' || stem[13] != b':' || !b"T ".contains(&stem[10]) {
+    if stem[4] != b'-' || stem[13] != b':' || !b"T ".contains(&stem[ISO_DATE]) {
         return None;
     }
     let fraction = rest.strip_prefix('.').map_or(0, |digits| {
@@ -180,7 +188,7 @@ fn iso(text: &str) -> Option<Clock> {
     Some(Clock {
         time: offset(zone)?.to_timestamp(local.parse().ok()?).ok()?,
         format: Format::Iso {
-            separator: stem[10].into(),
+            separator: stem[ISO_DATE].into(),
             fraction,
             zone: zone.into(),
         },
@@ -193,9 +201,7 @@ fn offset(zone: &str) -> Option<Offset> {
         return Some(Offset::UTC);
     }
     let midnight = format!("2000-01-01T00:00{}", zone.trim_start());
-    jiff::fmt::temporal::Pieces::parse(&midnight)
-        .ok()?
-        .to_numeric_offset()
+    Pieces::parse(&midnight).ok()?.to_numeric_offset()
 }
 
 /// Ten, thirteen, sixteen or nineteen digits: any time from 2001 on.
@@ -214,10 +220,11 @@ fn epoch(value: &Json) -> Option<Clock> {
     })
 }
 
+/// Such as `1767603600.25`.
 fn seconds(value: &Json) -> Option<Clock> {
     let seconds = value
         .as_f64()
-        .filter(|seconds| (1e9..1e10).contains(seconds))?;
+        .filter(|seconds| PLAUSIBLE_SECONDS.contains(seconds))?;
     let time = Timestamp::from_microsecond((seconds * 1e6) as i64).ok()?;
     Some(Clock {
         time,
@@ -225,19 +232,23 @@ fn seconds(value: &Json) -> Option<Clock> {
     })
 }
 
+/// Such as `Mon, 05 Jan 2026 09:00:00 GMT`.
 fn http(text: &str) -> Option<Clock> {
-    let parser = text
-        .ends_with(" GMT")
-        .then(jiff::fmt::rfc2822::DateTimeParser::new)?;
+    if !text.ends_with(" GMT") {
+        return None;
+    }
     Some(Clock {
-        time: parser.parse_timestamp(text).ok()?,
+        time: DateTimeParser::new().parse_timestamp(text).ok()?,
         format: Format::Http,
     })
 }
 
+/// Such as `2026-01-05`.
 fn date(text: &str) -> Option<Clock> {
-    let date: civil::Date =
-        (text.len() == 10 && text.as_bytes()[4] == b'-').then(|| text.parse().ok())??;
+    if text.len() != ISO_DATE || text.as_bytes()[4] != b'-' {
+        return None;
+    }
+    let date: civil::Date = text.parse().ok()?;
     Some(Clock {
         time: TimeZone::UTC.to_timestamp(date.into()).ok()?,
         format: Format::Date,

@@ -6,14 +6,23 @@ pub mod pattern;
 pub mod text;
 pub mod token_format;
 
+use core::cmp::Ordering;
+
 use crate::prelude::*;
 
-/// Whether two equal values are unlikely to be so by chance, as `true`, `1` and `""` are.
+/// Whole numbers up to this are common as counts, ranks and first identities.
+const LARGEST_COMMON_NUMBER: u64 = 20;
+/// Texts up to this length are common as codes and flags.
+const LONGEST_COMMON_TEXT: usize = 2;
+
+/// Whether a value is unlikely to equal another by chance. `true`, `1` and `""` are not distinctive.
 pub fn is_distinctive(value: &Json) -> bool {
     match value {
         Json::Null | Json::Bool(_) => false,
-        Json::Number(_) => value.as_i64().is_none_or(|whole| whole.unsigned_abs() > 20),
-        Json::Text(text) => text.len() > 2,
+        Json::Number(_) => value
+            .as_i64()
+            .is_none_or(|whole| whole.unsigned_abs() > LARGEST_COMMON_NUMBER),
+        Json::Text(text) => text.len() > LONGEST_COMMON_TEXT,
         Json::List(items) => items.iter().any(is_distinctive),
         Json::Object(members) => members.values().any(is_distinctive),
     }
@@ -21,9 +30,11 @@ pub fn is_distinctive(value: &Json) -> bool {
 
 /// Whether two scalars are spelled alike, as `7` and `"7"` are.
 pub fn is_same_key(left: &Json, right: &Json) -> bool {
-    left == right
-        || (left.type_name() != right.type_name()
-            && left.to_key().is_some_and(|key| Some(key) == right.to_key()))
+    if left == right {
+        return true;
+    }
+    left.type_name() != right.type_name()
+        && left.to_key().is_some_and(|key| Some(key) == right.to_key())
 }
 
 /// Every scalar in a value, at any depth.
@@ -39,13 +50,16 @@ pub fn scalars(value: &Json) -> Vec<&Json> {
 pub fn placed_scalars(value: &Json) -> Vec<(Path, &Json)> {
     fn visit<'j>(value: &'j Json, path: &Path, found: &mut Vec<(Path, &'j Json)>) {
         match value {
-            Json::List(items) => items
-                .iter()
-                .enumerate()
-                .for_each(|(index, item)| visit(item, &path.then(index.to_string()), found)),
-            Json::Object(members) => members
-                .iter()
-                .for_each(|(name, member)| visit(member, &path.then(name.clone()), found)),
+            Json::List(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    visit(item, &path.then(index.to_string()), found);
+                }
+            }
+            Json::Object(members) => {
+                for (name, member) in members.iter() {
+                    visit(member, &path.then(name.clone()), found);
+                }
+            }
             _ => found.push((path.clone(), value)),
         }
     }
@@ -76,7 +90,8 @@ pub fn differences(left: &Json, right: &Json) -> Vec<Path> {
         let members = left.into_iter().chain(right).flat_map(Json::members);
         let names: Set<&Name> = members.map(|(name, _)| name).collect();
         if !is_enterable(left) || !is_enterable(right) || names.is_empty() {
-            return found.push(path.clone());
+            found.push(path.clone());
+            return;
         }
         for name in names {
             visit(
@@ -105,7 +120,7 @@ pub fn blank(value: &Json) -> Json {
 }
 
 /// The order of two scalars: as numbers if both are, and else as text.
-pub fn compare(left: &Json, right: &Json) -> core::cmp::Ordering {
+pub fn compare(left: &Json, right: &Json) -> Ordering {
     match (left.to_number(), right.to_number()) {
         (Some(left), Some(right)) => left.total_cmp(&right),
         _ => left.to_text().cmp(&right.to_text()),

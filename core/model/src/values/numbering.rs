@@ -1,6 +1,8 @@
 //! A number inside a value: `7`, `"7"`, `"INV-007"`, or the base64 of `Book:7`.
+//!
+//! Takes examples, and gives a [`Numbering`] that reads and spells more of them.
 
-use super::text::Base64Variant;
+use super::text::{Base64Variant, is_random};
 use crate::prelude::*;
 
 /// How numbers are spelled.
@@ -30,30 +32,36 @@ impl Numbering {
         let is_digits = texts
             .iter()
             .all(|text| text.bytes().all(|byte| byte.is_ascii_digit()));
-        let base64 = Base64Variant::of(texts.iter().copied()).filter(|_| !is_digits);
+        // Digits alone may be valid base64 by chance.
+        let base64 = if is_digits {
+            None
+        } else {
+            Base64Variant::detect(texts.iter().copied())
+        };
         let first = match base64 {
             Some(base64) => base64.decode(texts[0])?,
-            None if super::text::is_random(texts[0]) => return None,
+            None if is_random(texts[0]) => return None,
             None => texts[0].to_owned(),
         };
-        let end = first.rfind(|character: char| character.is_ascii_digit())? + 1;
-        let prefix = first[..end].trim_end_matches(|character: char| character.is_ascii_digit());
-        let digits = &first[prefix.len()..end];
-        let numbering = Self {
+        let numbering = Self::from_example(&first, base64)?;
+        let reads_all = values.iter().all(|value| numbering.read(value).is_some());
+        reads_all.then_some(numbering)
+    }
+
+    /// The last run of digits in a text is taken for its number: the `007` of `2026-INV-007`.
+    fn from_example(text: &str, base64: Option<Base64Variant>) -> Option<Self> {
+        let is_digit = |character: char| character.is_ascii_digit();
+        let end = text.rfind(is_digit)? + 1;
+        let prefix = text[..end].trim_end_matches(is_digit);
+        let digits = &text[prefix.len()..end];
+        let is_padded = digits.starts_with('0');
+        Some(Self {
             is_text: true,
             prefix: prefix.to_owned(),
-            suffix: first[end..].to_owned(),
-            width: if digits.starts_with('0') {
-                digits.len()
-            } else {
-                0
-            },
+            suffix: text[end..].to_owned(),
+            width: if is_padded { digits.len() } else { 0 },
             base64,
-        };
-        values
-            .iter()
-            .all(|value| numbering.read(value).is_some())
-            .then_some(numbering)
+        })
     }
 
     /// Whether nothing but the number is written.

@@ -1,10 +1,15 @@
 //! Text that is put together from other values, such as `/books/{id}` or `No book has the id {id}.`
+//!
+//! Takes texts and the values that each may be made from. Gives a [`Pattern`] that makes such text from other values.
+
+use core::cmp::Reverse;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::text::{Base64Variant, slug};
 use crate::prelude::*;
 
+/// The characters that are escaped in a part of a URL.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_')
@@ -19,7 +24,7 @@ const EFFORT: usize = 4000;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Pattern<S> {
     pieces: Vec<Piece<S>>,
-    coat: Coat,
+    encoding: Encoding,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -30,13 +35,14 @@ enum Piece<S> {
 
 /// What is done with the finished text.
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Coat {
+enum Encoding {
     None,
     Base64(Base64Variant),
     /// It is the JSON of an array or an object.
-    Parsed,
+    Json,
 }
 
+/// How a value is spelled inside the text.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Style {
     Plain,
@@ -55,8 +61,11 @@ impl Style {
         Self::UrlEncoded,
     ];
 
-    fn apply(self, value: &Json, coat: Coat) -> Option<String> {
-        let text = value.to_text().filter(|_| !value.is_null())?;
+    fn apply(self, value: &Json, encoding: Encoding) -> Option<String> {
+        if value.is_null() {
+            return None;
+        }
+        let text = value.to_text()?;
         let styled = match self {
             Self::Plain => text.into_owned(),
             Self::Lower => text.to_lowercase(),
@@ -64,9 +73,10 @@ impl Style {
             Self::Upper => text.to_uppercase(),
             Self::UrlEncoded => utf8_percent_encode(&text, RESERVED).to_string(),
         };
-        if coat != Coat::Parsed {
+        if encoding != Encoding::Json {
             return Some(styled);
         }
+        // It stands inside a JSON string, so it is escaped, but has no quotes of its own.
         let quoted = Json::from(styled).serialize();
         Some(quoted[1..quoted.len() - 1].to_owned())
     }
@@ -83,67 +93,47 @@ impl<S: Clone> Pattern<S> {
     ) -> Option<Self> {
         let plain: Option<Vec<&str>> = targets.iter().map(|target| target.as_str()).collect();
         let Some(plain) = plain else {
-            let are_containers = targets.iter().all(|target| !target.is_scalar());
-            let texts = Vec::from_iter(targets.iter().map(|target| target.serialize()));
-            return are_containers.then(|| Self::search(&texts, Coat::Parsed, sources, value))?;
+            if targets.iter().any(|target| target.is_scalar()) {
+                return None;
+            }
+            let texts: Vec<String> = targets.iter().map(|target| target.serialize()).collect();
+            return Self::search(&texts, Encoding::Json, sources, value);
         };
-        let base64 = Base64Variant::of(plain.iter().copied()).and_then(|base64| {
-            let texts = Vec::from_iter(plain.iter().filter_map(|text| base64.decode(text)));
-            Self::search(&texts, Coat::Base64(base64), sources, value)
-        });
-        base64.or_else(|| {
-            Self::search(
-                &Vec::from_iter(plain.into_iter().map(str::to_owned)),
-                Coat::None,
-                sources,
-                value,
-            )
-        })
+        if let Some(base64) = Base64Variant::detect(plain.iter().copied()) {
+            let decoded: Vec<String> = plain
+                .iter()
+                .filter_map(|text| base64.decode(text))
+                .collect();
+            if let Some(pattern) = Self::search(&decoded, Encoding::Base64(base64), sources, value)
+            {
+                return Some(pattern);
+            }
+        }
+        let texts: Vec<String> = plain.into_iter().map(str::to_owned).collect();
+        Self::search(&texts, Encoding::None, sources, value)
     }
 
     fn search(
         texts: &[String],
-        coat: Coat,
+        encoding: Encoding,
         sources: &[S],
         value: &dyn Fn(&S, usize) -> Option<Json>,
     ) -> Option<Self> {
         if texts.is_empty() || texts.iter().any(|text| text.len() > LONGEST) {
             return None;
         }
-        let mut options: Vec<(Piece<S>, Vec<String>)> = Vec::new();
-        for source in sources {
-            for style in Style::ALL {
-                let spell = |index: usize| {
-                    style
-                        .apply(&value(source, index)?, coat)
-                        .filter(|part| texts[index].contains(part))
-                };
-                let Some(parts) = (0..texts.len()).map(spell).collect::<Option<Vec<String>>>()
-                else {
-                    continue;
-                };
-                let is_new = options.iter().all(|(_, known)| *known != parts);
-                if is_new && is_worth_trying(&parts, texts.len()) {
-                    options.push((Piece::Value(source.clone(), style), parts));
-                }
-            }
-        }
-        if options.is_empty() {
+        let candidates = candidates(texts, encoding, sources, value);
+        if candidates.is_empty() {
             return None;
         }
-        options.sort_by_key(|(_, parts)| {
-            core::cmp::Reverse(parts.iter().map(String::len).sum::<usize>())
-        });
         let mut search = Search {
             texts,
-            options: &options,
+            candidates: &candidates,
             effort: EFFORT,
         };
         let pieces = search.finish(vec![0; texts.len()])?;
-        pieces
-            .iter()
-            .any(|piece| matches!(piece, Piece::Value(..)))
-            .then_some(Self { pieces, coat })
+        let has_value = pieces.iter().any(|piece| matches!(piece, Piece::Value(..)));
+        has_value.then_some(Self { pieces, encoding })
     }
 
     /// `None` if a source has no value.
@@ -153,14 +143,14 @@ impl<S: Clone> Pattern<S> {
             match piece {
                 Piece::Literal(literal) => text.push_str(literal),
                 Piece::Value(source, style) => {
-                    text.push_str(&style.apply(&value(source)?, self.coat)?)
+                    text.push_str(&style.apply(&value(source)?, self.encoding)?)
                 }
             }
         }
-        match self.coat {
-            Coat::None => Some(text.into()),
-            Coat::Base64(base64) => Some(base64.encode(&text).into()),
-            Coat::Parsed => Json::parse(&text),
+        match self.encoding {
+            Encoding::None => Some(text.into()),
+            Encoding::Base64(base64) => Some(base64.encode(&text).into()),
+            Encoding::Json => Json::parse(&text),
         }
     }
 
@@ -179,9 +169,46 @@ impl<S: Clone> Pattern<S> {
         });
         Self {
             pieces: pieces.collect(),
-            coat: self.coat,
+            encoding: self.encoding,
         }
     }
+}
+
+/// A source in some style, whose value is somewhere in every text.
+struct Candidate<S> {
+    piece: Piece<S>,
+    /// What it gives for each text.
+    parts: Vec<String>,
+}
+
+/// The pieces that the texts may have, the longest first. Of those that give the same parts, only the first is kept.
+fn candidates<S: Clone>(
+    texts: &[String],
+    encoding: Encoding,
+    sources: &[S],
+    value: &dyn Fn(&S, usize) -> Option<Json>,
+) -> Vec<Candidate<S>> {
+    let mut candidates: Vec<Candidate<S>> = Vec::new();
+    for source in sources {
+        for style in Style::ALL {
+            let part_in_text = |index: usize| {
+                let part = style.apply(&value(source, index)?, encoding)?;
+                texts[index].contains(&part).then_some(part)
+            };
+            let parts: Option<Vec<String>> = (0..texts.len()).map(part_in_text).collect();
+            let Some(parts) = parts else {
+                continue;
+            };
+            let is_new = candidates.iter().all(|known| known.parts != parts);
+            if is_new && is_worth_trying(&parts, texts.len()) {
+                let piece = Piece::Value(source.clone(), style);
+                candidates.push(Candidate { piece, parts });
+            }
+        }
+    }
+    candidates
+        .sort_by_key(|candidate| Reverse(candidate.parts.iter().map(String::len).sum::<usize>()));
+    candidates
 }
 
 /// A short value that never varies is more likely a literal: the `1` of `v1`.
@@ -195,7 +222,8 @@ fn is_worth_trying(parts: &[String], example_count: usize) -> bool {
 /// Walks through all texts at once.
 struct Search<'s, S> {
     texts: &'s [String],
-    options: &'s [(Piece<S>, Vec<String>)],
+    candidates: &'s [Candidate<S>],
+    /// How many more pieces may be tried.
     effort: usize,
 }
 
@@ -207,18 +235,16 @@ impl<S: Clone> Search<'_, S> {
             if let Some(rest) = self.finish_with_value(&offsets) {
                 break rest;
             }
-            let next = self
-                .texts
-                .iter()
-                .zip(&offsets)
-                .map(|(text, &offset)| text[offset..].chars().next());
-            let Some(character) = sole(next)? else {
+            // No value starts here, so all texts must go on with the same character, or all must end.
+            let texts = self.texts.iter().zip(&offsets);
+            let next = sole(texts.map(|(text, &offset)| text[offset..].chars().next()))?;
+            let Some(character) = next else {
                 break Vec::new();
             };
             literal.push(character);
-            offsets
-                .iter_mut()
-                .for_each(|offset| *offset += character.len_utf8());
+            for offset in &mut offsets {
+                *offset += character.len_utf8();
+            }
         };
         if !literal.is_empty() {
             rest.insert(0, Piece::Literal(literal));
@@ -226,8 +252,9 @@ impl<S: Clone> Search<'_, S> {
         Some(rest)
     }
 
+    /// The same, if the first of the pieces can be a value.
     fn finish_with_value(&mut self, offsets: &[usize]) -> Option<Vec<Piece<S>>> {
-        for (piece, parts) in self.options {
+        for Candidate { piece, parts } in self.candidates {
             let may_be_chance = sole(parts).is_some();
             let mut places = self.texts.iter().zip(offsets).zip(parts);
             let fits = places.all(|((text, &offset), part)| {
@@ -251,7 +278,7 @@ impl<S: Clone> Search<'_, S> {
     }
 }
 
-/// Whether a stretch of text is no part of a longer word or of a dotted number, as the `1` of `127.0.0.1` is.
+/// Whether a stretch of text is no part of a longer word or of a dotted number. The `1` of `127.0.0.1` is such a part.
 fn stands_alone(text: &str, start: usize, end: usize) -> bool {
     let goes_on = |neighbours: &mut dyn Iterator<Item = char>| match neighbours.next() {
         Some('.') => neighbours.next().is_some_and(|next| next.is_ascii_digit()),

@@ -1,9 +1,12 @@
-//! Small facts about text.
+//! Reads and spells text: base64, slugs, words, and whether it looks random.
 
 use afterwire_api::words::{Format, has_digit};
 use base64_simd::{Base64, STANDARD, STANDARD_NO_PAD, URL_SAFE, URL_SAFE_NO_PAD};
 
 use crate::prelude::*;
+
+/// Fewer letters and digits than this are too few to tell whether they are random.
+const SHORTEST_RANDOM: usize = 8;
 
 /// A way to write base64.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,15 +21,29 @@ impl Base64Variant {
         is_padded: false,
     };
 
-    /// The way in which all of `texts` hold readable text, if they do.
-    pub fn of<'t>(texts: impl Iterator<Item = &'t str> + Clone) -> Option<Self> {
-        let ways = [(false, true), (true, true), (false, false), (true, false)];
-        let mut ways = ways.into_iter().map(|(is_url_safe, is_padded)| Self {
-            is_url_safe,
-            is_padded,
-        });
+    /// In the order in which they are tried.
+    const ALL: [Self; 4] = [
+        Self {
+            is_url_safe: false,
+            is_padded: true,
+        },
+        Self {
+            is_url_safe: true,
+            is_padded: true,
+        },
+        Self {
+            is_url_safe: false,
+            is_padded: false,
+        },
+        Self::URL_SAFE,
+    ];
+
+    /// The variant in which all of `texts` hold readable text, if there are any and they do.
+    pub fn detect<'t>(texts: impl IntoIterator<Item = &'t str, IntoIter: Clone>) -> Option<Self> {
+        let texts = texts.into_iter();
         texts.clone().next()?;
-        ways.find(|way| texts.clone().all(|text| way.decode(text).is_some()))
+        let decodes_all = |variant: &Self| texts.clone().all(|text| variant.decode(text).is_some());
+        Self::ALL.into_iter().find(decodes_all)
     }
 
     pub fn encode(self, text: &str) -> String {
@@ -36,11 +53,11 @@ impl Base64Variant {
     /// `None` unless it gives printable ASCII, which other text hardly ever does.
     pub fn decode(self, text: &str) -> Option<String> {
         let bytes = self.engine().decode_to_vec(text).ok()?;
-        let is_readable = bytes.len() > 1
-            && bytes
-                .iter()
-                .all(|byte| byte.is_ascii_graphic() || b" \n".contains(byte));
-        is_readable.then(|| String::from_utf8(bytes).ok())?
+        let is_printable = |byte: &u8| byte.is_ascii_graphic() || b" \n".contains(byte);
+        if bytes.len() < 2 || !bytes.iter().all(is_printable) {
+            return None;
+        }
+        String::from_utf8(bytes).ok()
     }
 
     fn engine(self) -> Base64 {
@@ -55,27 +72,28 @@ impl Base64Variant {
 
 /// The readable text inside base64.
 pub fn from_base64(text: &str) -> Option<String> {
-    Base64Variant::of([text].into_iter())?.decode(text)
+    Base64Variant::detect([text])?.decode(text)
 }
 
 /// `War & Peace` gives `war-peace`.
 pub fn slug(text: &str) -> String {
     let lower = text.to_lowercase().replace(['\'', '’'], "");
     let parts = lower.split(|character: char| !character.is_alphanumeric());
-    Vec::from_iter(parts.filter(|part| !part.is_empty())).join("-")
+    let words: Vec<&str> = parts.filter(|part| !part.is_empty()).collect();
+    words.join("-")
 }
 
 /// Whether a machine drew this text at random: a UUID, or a run of mixed letters and digits.
 pub fn is_random(text: &str) -> bool {
-    const SHORTEST: usize = 8;
     if matches!(Format::detect(text), Some(Format::Uuid | Format::Hex)) {
         return true;
     }
     let is_token = text
         .bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || b"-_=+/.".contains(&byte));
+    // Random text often switches between digits, capitals and small letters. `camelCase` does so once a word.
     let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
-    let letters = Vec::from_iter(text.bytes().filter(u8::is_ascii_alphanumeric));
+    let letters: Vec<u8> = text.bytes().filter(u8::is_ascii_alphanumeric).collect();
     let changes = letters
         .windows(2)
         .filter(|pair| class(&pair[0]) != class(&pair[1]))
@@ -85,7 +103,7 @@ pub fn is_random(text: &str) -> bool {
     } else {
         letters.len() * 2 / 5
     };
-    is_token && letters.len() >= SHORTEST && changes >= least_changes
+    is_token && letters.len() >= SHORTEST_RANDOM && changes >= least_changes
 }
 
 /// The runs of letters, digits, `_` and `-` in a text.
