@@ -147,7 +147,11 @@ impl<'m> Suggester<'m> {
                     .into_iter()
                     .map(|role| (Tier::Named, role)),
             );
-            roles.extend(sorting_role(name, sent).map(|role| (Tier::Named, role)));
+            // `title=A` is a filter, though `a` may stand for ascending.
+            let is_field = self.kind.catalog.resolve(name).is_some() && !SORTING.are_in(name);
+            let sorting =
+                sorting_role(name, sent).filter(|role| !(is_field && *role == Role::Direction));
+            roles.extend(sorting.map(|role| (Tier::Named, role)));
         }
         roles.extend(self.named_filters(&naming, sent));
         roles.extend(self.nested_filters(&naming, sent));

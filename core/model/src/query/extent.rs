@@ -154,7 +154,7 @@ impl Extent {
         }
         let is_within = page
             .limit
-            .is_some_and(|limit| page.offset + limit <= region.known_prefix);
+            .is_some_and(|limit| page.offset.saturating_add(limit) <= region.known_prefix);
         is_within && (region.unseen.is_some() || page.has_next())
     }
 }

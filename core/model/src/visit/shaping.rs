@@ -97,10 +97,11 @@ fn narrows(argument: &Path, samples: &[Sample<'_>]) -> bool {
             None => most_shown_without = most_shown_without.max(sample.shown.len()),
         }
     }
-    if with
-        .iter()
-        .all(|(_, shown)| shown.len() <= ENVELOPE_MEMBERS)
-    {
+    let shows_entities = |(value, shown): &(&Json, &Set<Name>)| {
+        shown.len() > ENVELOPE_MEMBERS
+            || named_members(value).iter().any(|name| shown.contains(name))
+    };
+    if !with.iter().any(shows_entities) {
         return false;
     }
     with.iter().all(|(value, shown)| {

@@ -266,6 +266,16 @@ pub(super) fn nouns(target: &Target) -> Vec<String> {
     nouns
 }
 
+/// Whether a route has the name of a table before a word for its rows, as `/collections/books/records` does.
+fn names_a_table(route: &Route) -> bool {
+    route.segments.windows(2).any(|pair| match pair {
+        [Segment::Literal(table), Segment::Literal(rows)] => {
+            is_plural(table) && ROWS.has(&singular(rows))
+        }
+        _ => false,
+    })
+}
+
 /// The words of a name before any `by`, without verbs, filler and numbers: `timeentry` for `getTimeEntriesByUser`.
 fn noun_in(name: &str) -> Option<String> {
     let mut noun = String::new();
