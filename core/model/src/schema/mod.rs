@@ -2,8 +2,8 @@
 //!
 //! | Stage | Finds |
 //! | --- | --- |
-//! | `sites` | the places in each operation's answers that hold objects with an identity |
-//! | `clusters` | the spots that hold the same kind |
+//! | `sites`, with `identity` and `keys` | the places in each operation's answers that hold objects with an identity |
+//! | `clusters` | the sites that hold the same kind |
 //! | `kinds` | each kind's key, and each operation's subject |
 //! | `observations` | each showing of an entity, normalised |
 //! | `conflicts` | the fields whose value depends on the view, or on nothing |
@@ -11,11 +11,13 @@
 pub mod catalog;
 mod clusters;
 mod conflicts;
+mod identity;
 mod keys;
 mod kinds;
 mod observations;
 pub mod shape;
 mod sites;
+mod variants;
 pub mod view;
 
 use core::ops::Range;
@@ -136,24 +138,26 @@ impl Schema {
     }
 
     pub fn empty_store(&self) -> Store {
-        Store::new(
-            self.kinds
-                .iter()
-                .map(|kind| kind.identity.clone().filter(|_| kind.key_slots.is_empty())),
-        )
+        // A table is told the identity only where that is the whole key.
+        let key_field = |kind: &Kind| {
+            if kind.key_slots.is_empty() {
+                kind.identity.clone()
+            } else {
+                None
+            }
+        };
+        Store::new(self.kinds.iter().map(key_field))
     }
 }
 
-/// All sightings, in the order of their steps.
+/// All observations, in the order of their steps.
 pub struct Observations(pub Vec<Observation>);
 
 impl Observations {
     pub fn range_of(&self, step: StepId) -> Range<usize> {
-        self.0
-            .partition_point(|observation| observation.step < step)
-            ..self
-                .0
-                .partition_point(|observation| observation.step <= step)
+        let start = self.0.partition_point(|seen| seen.step < step);
+        let end = self.0.partition_point(|seen| seen.step <= step);
+        start..end
     }
 
     pub fn at(&self, step: StepId) -> &[Observation] {
