@@ -1,22 +1,39 @@
-//! Every entity that the visit ever showed, with the earliest value of each of its fields.
+//! Takes the observations, and gives every entity that the visit ever showed, with the earliest value of each of its fields.
+//!
+//! The entities of a kind are put in the order in which the application is likeliest to keep them.
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::names::{CREATED, Words};
+use crate::names::{CREATED, LABEL, Words};
 use crate::prelude::*;
+use crate::query::is_paging;
 use crate::query::order::SORTING;
 use crate::schema::{Kind, Observation, Observations, Schema};
-use crate::store::{Entity, KindId, Store};
+use crate::selector::addresses;
+use crate::store::{Entity, KindId, Store, UNSHOWN};
 use crate::values::clock::{Clock, Format};
 use crate::values::leaves;
 use crate::values::numbering::Numbering;
 use crate::visit::verbs::Verb;
 use crate::visit::{StepId, Visit, argument_leaves};
 
+/// How many entities of a kind are searched for a repeated label.
+const SAMPLES: usize = 500;
+/// A time of creation is at the top of an entity, or in a section such as `metadata`.
+const DEEPEST_CLOCK: usize = 2;
+/// `created_by` says who, and not when.
+const AGENT: Words = Words(&["by"]);
+/// Arguments that turn a list around without naming a field.
+const DIRECTION: Words = Words(&["descending", "reverse", "last", "forward", "dir"]);
+/// The skew of clocks that were seen to agree.
+const SMALL_SKEW: SignedDuration = SignedDuration::from_secs(1);
+/// The skew that is allowed for where nothing shows it.
+const UNKNOWN_SKEW: SignedDuration = SignedDuration::from_mins(10);
+
 pub struct Census<'c> {
     pub store: Store,
     pub observations: &'c Observations,
-    /// For each kind: the indexes of the sightings of each key.
+    /// For each kind: the indexes of the observations of each key.
     seen: Vec<Map<&'c Name, Vec<usize>>>,
     /// The kinds whose entities are in the order in which they were made, by their identities or their clocks.
     pub dated: Set<KindId>,
@@ -35,27 +52,27 @@ impl<'c> Census<'c> {
         }
         let mut store = schema.empty_store();
         let mut dated = Set::default();
-        for (kind, own) in seen.iter().enumerate() {
+        // What a delete answers with is no longer the entity.
+        let is_alive = |observation: &&Observation| {
+            observation.place.is_none() || visit.operation_of(observation.step).verb != Verb::Delete
+        };
+        for (kind, by_key) in seen.iter().enumerate() {
             let mut entities = Vec::new();
-            for (&key, indexes) in own {
-                let all = indexes.iter().map(|&index| &observations.0[index]);
-                let alive = all.filter(|observation| {
-                    observation.place.is_none()
-                        || visit.operation_of(observation.step).verb != Verb::Delete
-                });
-                entities.extend(merged(schema, alive.rev()).map(|fields| (key, fields)));
+            for (&key, indexes) in by_key {
+                let latest_first = indexes.iter().rev().map(|&index| &observations.0[index]);
+                if let Some(fields) = merged(schema, latest_first.filter(is_alive)) {
+                    entities.push((key, fields));
+                }
             }
             if arrange_by_age(&mut entities, &schema.kinds[kind]) {
                 dated.insert(kind);
             } else {
-                arrange_as_listed(
-                    &mut entities,
-                    &unsorted_lists(visit, schema, observations, kind),
-                );
+                let lists = unsorted_lists(visit, schema, observations, kind);
+                arrange_as_listed(&mut entities, &lists);
             }
-            entities
-                .into_iter()
-                .for_each(|(key, fields)| store.put(kind, key, Entity::new(fields)));
+            for (key, fields) in entities {
+                store.put(kind, key, Entity::new(fields));
+            }
         }
         Self {
             store,
@@ -66,7 +83,7 @@ impl<'c> Census<'c> {
         }
     }
 
-    /// The sightings of an entity, in order.
+    /// The observations of an entity, in order.
     pub fn of(
         &self,
         kind: KindId,
@@ -83,28 +100,28 @@ impl<'c> Census<'c> {
     pub fn unique_labels(&self, schema: &Schema) -> Set<(KindId, Path)> {
         let mut unique = Set::default();
         for (kind, definition) in schema.kinds.iter().enumerate() {
-            for label in crate::selector::addresses(definition)
-                .into_iter()
-                .filter(|field| crate::names::LABEL.spell(field.last()))
-            {
-                let place = |entity: &Entity| {
-                    Path::new([crate::store::UNSHOWN, "in"])
-                        .get(&entity.fields)
-                        .map(Json::serialize)
-                };
-                let values = Vec::from_iter(
-                    self.store
-                        .entities(kind)
-                        .values()
-                        .take(500)
-                        .filter_map(|entity| Some((entity.get(&label)?.to_key()?, place(entity)))),
-                );
-                unique.extend(
-                    (Set::from_iter(&values).len() == values.len()).then_some((kind, label)),
-                );
+            for field in addresses(definition) {
+                if LABEL.spell(field.last()) && self.is_unique(kind, &field) {
+                    unique.insert((kind, field));
+                }
             }
         }
         unique
+    }
+
+    fn is_unique(&self, kind: KindId, field: &Path) -> bool {
+        let scopes = Path::new([UNSHOWN, "in"]);
+        let mut seen = Set::default();
+        for entity in self.store.entities(kind).values().take(SAMPLES) {
+            let Some(value) = entity.get(field).and_then(Json::to_key) else {
+                continue;
+            };
+            let scope = scopes.get(&entity.fields).map(Json::serialize);
+            if !seen.insert((value, scope)) {
+                return false;
+            }
+        }
+        true
     }
 
     pub fn first_step(&self, kind: KindId, key: &Name) -> Option<StepId> {
@@ -114,7 +131,7 @@ impl<'c> Census<'c> {
     }
 }
 
-/// What some sightings of one entity show together. A later one overrules an earlier.
+/// What some observations of one entity show together. A later one overrules an earlier.
 pub fn merged<'s>(
     schema: &Schema,
     mut observations: impl Iterator<Item = &'s Observation>,
@@ -129,12 +146,10 @@ pub fn merged<'s>(
 
 /// When an entity says that it was made.
 pub fn creation_time(fields: &Json) -> Option<Timestamp> {
-    let is_creation =
-        |path: &Path| CREATED.are_in(path.last()) && !Words(&["by"]).are_in(path.last());
-    let clocks = leaves(fields)
+    let is_creation = |path: &Path| CREATED.are_in(path.last()) && !AGENT.are_in(path.last());
+    leaves(fields)
         .into_iter()
-        .filter(|(path, _)| path.0.len() <= 2 && is_creation(path));
-    clocks
+        .filter(|(path, _)| path.0.len() <= DEEPEST_CLOCK && is_creation(path))
         .filter_map(|(_, value)| Clock::of(value))
         .find(|clock| clock.format != Format::Date)
         .map(|clock| clock.time)
@@ -142,48 +157,36 @@ pub fn creation_time(fields: &Json) -> Option<Timestamp> {
 
 /// A write that answers with the very time of its call shows that the two clocks agree. Otherwise they may be minutes apart.
 fn skew(visit: &Visit, observations: &Observations) -> SignedDuration {
-    let mut written = observations.0.iter().filter(|observation| {
-        observation.place.is_some() && visit.operation_of(observation.step).verb != Verb::Read
-    });
-    let is_stamped = |observation: &Observation| {
-        let mut clocks = leaves(&observation.fields)
-            .into_iter()
-            .filter_map(|(_, value)| Clock::of(value));
-        clocks.any(|clock| {
-            clock
-                .time
-                .duration_since(visit.steps[observation.step].time)
-                .as_secs()
-                == 0
-        })
-    };
-    if written.any(is_stamped) {
-        SignedDuration::from_secs(1)
-    } else {
-        SignedDuration::from_mins(10)
+    for observation in &observations.0 {
+        if observation.place.is_none() || visit.operation_of(observation.step).verb == Verb::Read {
+            continue;
+        }
+        let called = visit.steps[observation.step].time;
+        let values = leaves(&observation.fields);
+        let mut clocks = values.iter().filter_map(|(_, value)| Clock::of(value));
+        if clocks.any(|clock| clock.time.duration_since(called).as_secs() == 0) {
+            return SMALL_SKEW;
+        }
     }
+    UNKNOWN_SKEW
 }
 
-/// Puts entities in the order in which they were made, if their identities or their clocks show that.
+/// Puts entities in the order in which they were made, if their identities or their clocks show that. Says whether they do.
 fn arrange_by_age(entities: &mut [(&Name, Json)], kind: &Kind) -> bool {
-    let identities = Vec::from_iter(
-        entities
-            .iter()
-            .filter_map(|(_, fields)| kind.identity.as_ref()?.get(fields)),
-    );
+    let identity = kind.identity.as_ref();
+    let identities: Vec<&Json> = entities
+        .iter()
+        .filter_map(|(_, fields)| identity?.get(fields))
+        .collect();
     if let Some(numbering) = Numbering::of(&identities) {
-        entities.sort_by_cached_key(|(_, fields)| {
-            kind.identity
-                .as_ref()
-                .and_then(|identity| numbering.read(identity.get(fields)?))
-        });
+        entities.sort_by_cached_key(|(_, fields)| numbering.read(identity?.get(fields)?));
         return true;
     }
     let times: Option<Set<Timestamp>> = entities
         .iter()
         .map(|(_, fields)| creation_time(fields))
         .collect();
-    // Many that were made within one second say nothing of their order.
+    // Many that were made within one second say nothing of their order, so three in four times must differ.
     let are_dated = times.is_some_and(|times| times.len() * 4 >= entities.len() * 3);
     if are_dated {
         entities.sort_by_cached_key(|(_, fields)| creation_time(fields));
@@ -200,63 +203,83 @@ fn arrange_as_listed(entities: &mut Vec<(&Name, Json)>, lists: &[Vec<&Name>]) {
         .enumerate()
         .map(|(place, (key, _))| (*key, place))
         .collect();
-    let in_lists = lists
+    let mut pairs: Vec<(usize, usize)> = lists
         .iter()
         .flat_map(|list| list.windows(2))
-        .filter_map(|pair| Some((*places.get(pair[0])?, *places.get(pair[1])?)));
-    let mut pairs = Vec::from_iter(in_lists);
+        .filter_map(|pair| Some((*places.get(pair[0])?, *places.get(pair[1])?)))
+        .collect();
 
-    let times = Vec::from_iter(entities.iter().map(|(_, fields)| creation_time(fields)));
-    let directions = lists.iter().flat_map(|list| {
-        let known = Vec::from_iter(list.iter().filter_map(|key| times[*places.get(key)?]));
-        Vec::from_iter(
-            known
-                .windows(2)
-                .filter(|pair| pair[0] != pair[1])
-                .map(|pair| pair[0] < pair[1]),
-        )
-    });
-    if let Some(is_oldest_first) = sole(directions) {
-        let mut by_time =
-            Vec::from_iter((0..entities.len()).filter(|&place| times[place].is_some()));
-        by_time.sort_by_key(|&place| times[place]);
-        let steps = by_time
-            .windows(2)
-            .filter(|pair| times[pair[0]] != times[pair[1]]);
-        pairs.extend(steps.map(|pair| {
-            if is_oldest_first {
-                (pair[0], pair[1])
-            } else {
-                (pair[1], pair[0])
-            }
-        }));
+    // If all lists run the same way in time, the clocks also order entities that no list has together.
+    let times: Vec<_> = entities
+        .iter()
+        .map(|(_, fields)| creation_time(fields))
+        .collect();
+    let mut are_rising = Vec::new();
+    for list in lists {
+        let known: Vec<Timestamp> = list
+            .iter()
+            .filter_map(|key| times[*places.get(key)?])
+            .collect();
+        for pair in known.windows(2).filter(|pair| pair[0] != pair[1]) {
+            are_rising.push(pair[0] < pair[1]);
+        }
     }
-    let order = in_agreement(entities.len(), &pairs);
+    if let Some(is_oldest_first) = sole(are_rising) {
+        pairs.extend(pairs_by_time(&times, is_oldest_first));
+    }
+    let order = topological_order(entities.len(), &pairs);
     *entities = order
         .into_iter()
         .map(|place| entities[place].clone())
         .collect();
 }
 
-/// The numbers below `count`, with the first of each pair before the second as far as that can be.
-fn in_agreement(count: usize, pairs: &[(usize, usize)]) -> Vec<usize> {
-    let mut earlier = vec![Vec::new(); count];
+/// The indexes of each two times that are next to each other and differ, with the one to be listed earlier first.
+fn pairs_by_time(times: &[Option<Timestamp>], is_oldest_first: bool) -> Vec<(usize, usize)> {
+    let mut by_time: Vec<usize> = (0..times.len())
+        .filter(|&place| times[place].is_some())
+        .collect();
+    by_time.sort_by_key(|&place| times[place]);
+    let mut pairs = Vec::new();
+    for pair in by_time.windows(2) {
+        let older = pair[0];
+        let newer = pair[1];
+        if times[older] != times[newer] {
+            pairs.push(if is_oldest_first {
+                (older, newer)
+            } else {
+                (newer, older)
+            });
+        }
+    }
     pairs
-        .iter()
-        .for_each(|&(first, second)| earlier[second].push(first));
-    let mut is_met = vec![false; count];
+}
+
+/// The numbers below `count`, with the first of each pair before the second as far as that can be.
+fn topological_order(count: usize, pairs: &[(usize, usize)]) -> Vec<usize> {
+    let mut predecessors = vec![Vec::new(); count];
+    for &(first, second) in pairs {
+        predecessors[second].push(first);
+    }
+    let mut is_visited = vec![false; count];
     let mut order = Vec::new();
     for start in 0..count {
-        // Each comes after all that must come before it. The stack has each with the next of those to look at.
-        let mut stack =
-            Vec::from_iter((!core::mem::replace(&mut is_met[start], true)).then_some((start, 0)));
+        if is_visited[start] {
+            continue;
+        }
+        is_visited[start] = true;
+        // Depth first. The stack has each item with the index of its next predecessor to visit.
+        let mut stack = vec![(start, 0)];
         while let Some((item, next)) = stack.pop() {
-            let Some(&before) = earlier[item].get(next) else {
+            let Some(&before) = predecessors[item].get(next) else {
                 order.push(item);
                 continue;
             };
             stack.push((item, next + 1));
-            stack.extend((!core::mem::replace(&mut is_met[before], true)).then_some((before, 0)));
+            if !is_visited[before] {
+                is_visited[before] = true;
+                stack.push((before, 0));
+            }
         }
     }
     order
@@ -269,43 +292,31 @@ fn unsorted_lists<'s>(
     observations: &'s Observations,
     kind: KindId,
 ) -> Vec<Vec<&'s Name>> {
-    let lists = schema.subjects.iter().filter(|(id, subject)| {
-        subject.kind == kind && subject.is_list && visit.operations[**id].verb == Verb::Read
-    });
-    let names = |step: StepId| {
-        Vec::from_iter(
-            argument_leaves(&visit.steps[step].call.arguments)
-                .into_iter()
-                .map(|(path, _)| path),
-        )
+    let mut calls = Vec::new();
+    for (&id, subject) in &schema.subjects {
+        let operation = &visit.operations[id];
+        if subject.kind != kind || !subject.is_list || operation.verb != Verb::Read {
+            continue;
+        }
+        for &step in &operation.steps {
+            let arguments = argument_leaves(&visit.steps[step].call.arguments);
+            if arguments.iter().any(|(path, _)| asks_for_order(path)) {
+                continue;
+            }
+            let filters = arguments.iter().filter(|(path, _)| !is_paging(path.last()));
+            calls.push((filters.count(), step));
+        }
+    }
+    calls.sort_unstable();
+    let keys_at = |step| {
+        observations
+            .subjects_at(step)
+            .map(|seen| &seen.key)
+            .collect()
     };
-    let is_sorted = |step: &StepId| {
-        names(*step).iter().any(|path| {
-            SORTING.are_in(&path.dotted())
-                || Words(&["descending", "reverse", "last", "forward", "dir"]).are_in(path.last())
-        })
-    };
-    let mut steps = Vec::from_iter(
-        lists
-            .flat_map(|(&operation, _)| visit.operations[operation].steps.iter().copied())
-            .filter(|step| !is_sorted(step)),
-    );
-    steps.sort_by_cached_key(|&step| {
-        (
-            names(step)
-                .iter()
-                .filter(|path| !crate::query::is_paging(path.last()))
-                .count(),
-            step,
-        )
-    });
-    steps
-        .into_iter()
-        .map(|step| {
-            observations
-                .subjects_at(step)
-                .map(|observation| &observation.key)
-                .collect()
-        })
-        .collect()
+    calls.into_iter().map(|(_, step)| keys_at(step)).collect()
+}
+
+fn asks_for_order(argument: &Path) -> bool {
+    SORTING.are_in(&argument.dotted()) || DIRECTION.are_in(argument.last())
 }

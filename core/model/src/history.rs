@@ -1,4 +1,4 @@
-//! The life of each written entity: the writes to it, and what was seen of it between them.
+//! Takes the recorded writes and the census, and gives each written entity's history: its writes, and what was seen between them.
 
 use core::ops::RangeInclusive;
 
@@ -10,7 +10,10 @@ use crate::schema::shape::Shape;
 use crate::schema::{Kind, Observation, Schema};
 use crate::store::KindId;
 use crate::values::leaves;
-use crate::visit::{OperationId, Visit};
+use crate::visit::{OperationId, StepId, Visit};
+
+/// Members of a write's answer that give the entity's new version.
+const VERSIONING: Words = Words(&["rev", "revision", "version", "etag"]);
 
 /// What was seen of an entity between two writes to it.
 #[derive(Default)]
@@ -26,7 +29,8 @@ pub struct Version {
 impl Version {
     fn new(schema: &Schema, observations: &[&Observation]) -> Self {
         let mut shape = Shape::default();
-        for view in Set::from_iter(observations.iter().map(|observation| observation.view)) {
+        let views: Set<_> = observations.iter().map(|seen| seen.view).collect();
+        for view in views {
             shape.merge(&schema.views[view].shape);
         }
         Self {
@@ -40,37 +44,29 @@ impl Version {
     ///
     /// `model` is another entity of the kind, which shows the types.
     fn add_receipt(&mut self, kind: &Kind, act: &Act, answer: Option<&Json>, model: Option<&Json>) {
-        let mut told = Vec::new();
-        if let (Act::Create { key: Some(key) }, Some(identity), []) =
-            (act, &kind.identity, &kind.key_slots[..])
+        let mut stated = Vec::new();
+        if let Act::Create { key: Some(key) } = act
+            && let Some(identity) = &kind.identity
+            && kind.key_slots.is_empty()
         {
-            told.push((
+            let example = model.and_then(|model| identity.get(model));
+            stated.push((
                 identity.clone(),
-                model
-                    .and_then(|model| identity.get(model))
-                    .unwrap_or(&Json::Null)
-                    .retyped(key),
+                example.unwrap_or(&Json::Null).retyped(key),
             ));
         }
-        let is_versioning = |name: &str| Words(&["rev", "revision", "version", "etag"]).spell(name);
-        for (place, value) in answer
-            .map(leaves)
-            .unwrap_or_default()
-            .into_iter()
-            .filter(|(place, _)| is_versioning(place.last()))
-        {
-            let namesakes = kind
-                .shape
-                .leaves()
-                .into_iter()
-                .filter(|field| squash(field.last()) == squash(place.last()));
-            told.extend(namesakes.map(|field| (field, value.clone())));
+        for (place, value) in answer.map(leaves).unwrap_or_default() {
+            if !VERSIONING.spell(place.last()) {
+                continue;
+            }
+            for field in kind.shape.leaves() {
+                if squash(field.last()) == squash(place.last()) {
+                    stated.push((field, value.clone()));
+                }
+            }
         }
-        for (field, value) in told
-            .into_iter()
-            .filter(|(field, _)| !self.knows(field))
-            .collect::<Vec<_>>()
-        {
+        stated.retain(|(field, _)| !self.knows(field));
+        for (field, value) in stated {
             self.shape.add(&field.put(&Json::Null, Some(value.clone())));
             self.first = field.put(&self.first, Some(value.clone()));
             self.last = field.put(&self.last, Some(value));
@@ -89,33 +85,35 @@ pub struct EntityHistory<'l> {
     /// Its key at first.
     pub key: Option<Name>,
     pub recorded_writes: Vec<(OperationId, &'l RecordedWrite)>,
-    /// The one before each deed, and one after the last.
+    /// The one before each write, and one after the last.
     pub versions: Vec<Version>,
 }
 
 impl EntityHistory<'_> {
+    /// Whether the visit created it.
     pub fn is_born(&self) -> bool {
         matches!(self.recorded_writes[0].1.act, Act::Create { .. })
     }
 }
 
-/// One deed, in its entity's life.
+/// One recorded write, in its entity's history.
 #[derive(Clone, Copy)]
 pub struct Example<'e> {
     pub history: &'e EntityHistory<'e>,
     pub index: usize,
 }
 
-/// What was seen of one field around a deed.
+/// What was seen of one field around a write.
 pub struct FieldChange<'o> {
     /// `None` if it was not seen before. The inner one is `None` if the entity did not have it.
     pub before: Option<Option<&'o Json>>,
     pub after: Option<&'o Json>,
-    /// The indexes of the deeds between the two sightings, any of which may have changed it.
+    /// The indexes of the writes between the two observations, any of which may have changed it.
     pub suspects: RangeInclusive<usize>,
 }
 
 impl FieldChange<'_> {
+    /// Whether several writes may have made the change.
     pub fn is_shared(&self) -> bool {
         self.suspects.start() != self.suspects.end()
     }
@@ -138,7 +136,7 @@ impl<'e> Example<'e> {
         matches!(self.recorded_write().act, Act::Create { .. })
     }
 
-    /// `None` if the field is never seen after the deed.
+    /// `None` if the field is never seen after the write.
     pub fn observe(self, path: &Path) -> Option<FieldChange<'e>> {
         let versions = &self.history.versions;
         let next = (self.index + 1..versions.len()).find(|&index| versions[index].knows(path))?;
@@ -150,7 +148,7 @@ impl<'e> Example<'e> {
         })
     }
 
-    /// All that is seen of the entity after the deed, with the earliest value of each field.
+    /// All that is seen of the entity after the write, with the earliest value of each field.
     pub fn after(self) -> Json {
         let later = self.history.versions[self.index + 1..]
             .iter()
@@ -171,17 +169,45 @@ impl<'e> Example<'e> {
     }
 }
 
-/// The lives of all entities that were written.
+/// The time from one write to an entity until the next.
+struct Period {
+    /// `None` while the entity does not exist, or its key is unknown.
+    key: Option<Name>,
+    start: StepId,
+}
+
+/// The histories of all entities that were written.
 pub fn histories<'l>(
     visit: &Visit,
     schema: &Schema,
     census: &Census<'_>,
     intents: &'l Intents,
 ) -> Vec<EntityHistory<'l>> {
-    let mut histories: Vec<EntityHistory<'l>> = Vec::new();
-    // For each life: its key and the step from which it counts, in each stretch between two deeds.
-    let mut stretches: Vec<Vec<(Option<Name>, usize)>> = Vec::new();
-    let mut living: Map<(KindId, Name), usize> = Map::default();
+    let mut histories = Vec::new();
+    for (mut history, periods) in writes_by_entity(intents) {
+        for (index, period) in periods.iter().enumerate() {
+            let end = periods
+                .get(index + 1)
+                .map_or(StepId::MAX, |next| next.start);
+            let mut observations = Vec::new();
+            if let Some(key) = &period.key {
+                observations.extend(census.of(history.kind, key).filter(|seen| {
+                    (period.start..end).contains(&seen.step)
+                        && !visit.steps[seen.step].is_concurrent
+                }));
+            }
+            history.versions.push(Version::new(schema, &observations));
+        }
+        add_receipts(&mut history, visit, schema, census, intents);
+        histories.push(history);
+    }
+    histories
+}
+
+/// Follows each entity through its writes and changes of key. The histories have no versions yet, but a period for each.
+fn writes_by_entity(intents: &Intents) -> Vec<(EntityHistory<'_>, Vec<Period>)> {
+    let mut entities = Vec::new();
+    let mut index_by_key: Map<(KindId, Name), usize> = Map::default();
     for (operation, recorded_write) in intents.recorded_writes() {
         let kind = intents.writes[&operation].kind;
         let (old_key, new_key) = match &recorded_write.act {
@@ -191,62 +217,60 @@ pub fn histories<'l>(
         };
         let known = old_key
             .clone()
-            .and_then(|key| living.swap_remove(&(kind, key)));
+            .and_then(|key| index_by_key.swap_remove(&(kind, key)));
         let index = known.unwrap_or_else(|| {
-            histories.push(EntityHistory {
+            let history = EntityHistory {
                 kind,
                 key: old_key.clone().or(new_key.clone()),
                 recorded_writes: Vec::new(),
                 versions: Vec::new(),
-            });
-            stretches.push(vec![(old_key, 0)]);
-            histories.len() - 1
+            };
+            let first = Period {
+                key: old_key,
+                start: 0,
+            };
+            entities.push((history, vec![first]));
+            entities.len() - 1
         });
-        histories[index]
-            .recorded_writes
-            .push((operation, recorded_write));
-        stretches[index].push((new_key.clone(), recorded_write.step));
-        living.extend(new_key.map(|key| ((kind, key), index)));
-    }
-    for (history, stretches) in histories.iter_mut().zip(stretches) {
-        let ends = stretches
-            .iter()
-            .skip(1)
-            .map(|&(_, start)| start)
-            .chain([usize::MAX]);
-        for ((key, start), end) in stretches.iter().zip(ends) {
-            let all = key.iter().flat_map(|key| census.of(history.kind, key));
-            let within = all.filter(|observation| {
-                (*start..end).contains(&observation.step)
-                    && !visit.steps[observation.step].is_concurrent
-            });
-            history
-                .versions
-                .push(Version::new(schema, &Vec::from_iter(within)));
-        }
-        for (index, (operation, recorded_write)) in history.recorded_writes.iter().enumerate() {
-            let shows_entity = schema
-                .subjects
-                .get(operation)
-                .is_some_and(|subject| subject.kind == history.kind);
-            let is_alone = intents.writes[operation].each.is_none();
-            if !shows_entity && !matches!(recorded_write.act, Act::Delete { .. }) {
-                history.versions[index + 1].add_receipt(
-                    &schema.kinds[history.kind],
-                    &recorded_write.act,
-                    visit.steps[recorded_write.step]
-                        .result()
-                        .filter(|_| is_alone),
-                    census
-                        .store
-                        .entities(history.kind)
-                        .first()
-                        .map(|(_, model)| &model.fields),
-                );
-            }
+        let (history, periods) = &mut entities[index];
+        history.recorded_writes.push((operation, recorded_write));
+        periods.push(Period {
+            key: new_key.clone(),
+            start: recorded_write.step,
+        });
+        if let Some(key) = new_key {
+            index_by_key.insert((kind, key), index);
         }
     }
-    histories
+    entities
+}
+
+/// Adds to the version after each write what its answer says, where that does not show the entity.
+fn add_receipts(
+    history: &mut EntityHistory<'_>,
+    visit: &Visit,
+    schema: &Schema,
+    census: &Census<'_>,
+    intents: &Intents,
+) {
+    let kind = &schema.kinds[history.kind];
+    let first = census.store.entities(history.kind).first();
+    let model = first.map(|(_, entity)| &entity.fields);
+    for (index, (operation, recorded_write)) in history.recorded_writes.iter().enumerate() {
+        let subject = schema.subjects.get(operation);
+        let shows_entity = subject.is_some_and(|subject| subject.kind == history.kind);
+        if shows_entity || matches!(recorded_write.act, Act::Delete { .. }) {
+            continue;
+        }
+        // The answer to a bulk write is not about any one entity.
+        let is_bulk = intents.writes[operation].each.is_some();
+        let answer = if is_bulk {
+            None
+        } else {
+            visit.steps[recorded_write.step].result()
+        };
+        history.versions[index + 1].add_receipt(kind, &recorded_write.act, answer, model);
+    }
 }
 
 /// The examples of each operation, in the order of time.
@@ -260,8 +284,8 @@ pub fn examples<'e>(histories: &'e [EntityHistory<'e>]) -> Map<OperationId, Vec<
                 .push(Example { history, index });
         }
     }
-    examples
-        .values_mut()
-        .for_each(|own| own.sort_by_key(|example| example.recorded_write().step));
+    for of_operation in examples.values_mut() {
+        of_operation.sort_by_key(|example| example.recorded_write().step);
+    }
     examples
 }

@@ -1,4 +1,4 @@
-//! Lists the fields that a caller may filter or sort by.
+//! Takes the kinds and the references between them, and lists the fields that a caller may filter or sort each by.
 
 use super::Schema;
 use super::shape::Shape;
@@ -8,6 +8,7 @@ use crate::prelude::*;
 use crate::store::{KindId, Store, UNSHOWN, slot_of};
 use crate::writes::references::Reference;
 
+/// How many fields a catalog has at most, since each is tried against each argument.
 const MOST_FIELDS: usize = 500;
 /// How many entities are searched for the keys of entries.
 const SAMPLES: usize = 200;
@@ -17,69 +18,71 @@ pub const ENTRY_KEY: Words = Words(&["key", "name", "k"]);
 const ENTRY_VALUE: Words = Words(&["value", "val", "v", "values"]);
 
 impl Schema {
-    /// Gives each kind its catalog: its own fields, and those of the entities that it refers to.
+    /// Gives each kind its catalog: its fields, and those of the entities that it refers to.
     pub fn list_fields(&mut self, store: &Store, references: &[Reference]) {
-        let own = Vec::from_iter(
-            (0..self.kinds.len()).map(|kind| own_fields(&self.kinds[kind].shape, kind, store)),
-        );
+        let kinds = self.kinds.iter().enumerate();
+        let local: Vec<Vec<Field>> = kinds
+            .map(|(id, kind)| local_fields(&kind.shape, id, store))
+            .collect();
         for (id, kind) in self.kinds.iter_mut().enumerate() {
-            let outgoing =
-                Vec::from_iter(references.iter().filter(|reference| reference.from == id));
-            let mut fields = own[id].clone();
-            for reference in &outgoing {
+            let mut fields = local[id].clone();
+            let mut referring = Vec::new();
+            for reference in references.iter().filter(|reference| reference.from == id) {
                 let link = Field::at(&reference.field).then(Hop::Follow {
                     kind: reference.to,
                     by: reference.address.clone(),
                 });
-                let shown = own[reference.to].iter().filter(|field| !field.is_unshown());
+                let shown = local[reference.to]
+                    .iter()
+                    .filter(|field| !field.is_unshown());
                 fields.extend(shown.map(|field| Field([&link.0[..], &field.0].concat())));
+                referring.push(reference.field.clone());
             }
             fields.truncate(MOST_FIELDS);
-            kind.catalog = Catalog::new(
-                fields,
-                &Vec::from_iter(outgoing.iter().map(|reference| reference.field.clone())),
-            );
+            kind.catalog = Catalog::new(fields, &referring);
         }
     }
 }
 
-fn own_fields(shape: &Shape, kind: KindId, store: &Store) -> Vec<Field> {
+/// The fields that are reached without following a reference.
+fn local_fields(shape: &Shape, kind: KindId, store: &Store) -> Vec<Field> {
     let mut fields = Vec::new();
     for path in shape.leaves() {
         if path.first() == UNSHOWN && slot_of(&path).is_none() {
             continue;
         }
-        let (field, Some(inner)) = (Field::at(&path), shape.at(&path)) else {
+        let Some(inner) = shape.at(&path) else {
             continue;
         };
-        fields.push(field.clone());
-        fields.extend(
-            inner
-                .leaves()
-                .iter()
-                .map(|rest| Field::at(&path.join(&rest.0))),
-        );
-
-        let member = |words: Words| inner.members.keys().find(|name| words.spell(name));
-        if let (Some(by), Some(value)) = (member(ENTRY_KEY), member(ENTRY_VALUE)) {
-            let lists = store
-                .entities(kind)
-                .values()
-                .take(SAMPLES)
-                .filter_map(|entity| entity.get(&path));
-            let keys: Set<Name> = lists
-                .flat_map(Json::items)
-                .filter_map(|entry| entry.get(by)?.to_key())
-                .collect();
-            fields.extend(keys.into_iter().map(|key| {
-                field
-                    .then(Hop::Entry {
-                        by: by.clone(),
-                        key,
-                    })
-                    .then(Hop::Member(value.clone()))
-            }));
+        fields.push(Field::at(&path));
+        for rest in inner.leaves() {
+            fields.push(Field::at(&path.join(&rest.0)));
         }
+        fields.extend(entry_fields(&path, inner, kind, store));
     }
     fields
+}
+
+/// A field for each key that is seen in a list of entries at `path`: `a`, for `[{"key": "a", "value": 1}]`.
+fn entry_fields(path: &Path, entry: &Shape, kind: KindId, store: &Store) -> Vec<Field> {
+    let member = |words: Words| entry.members.keys().find(|name| words.spell(name));
+    let (Some(by), Some(value)) = (member(ENTRY_KEY), member(ENTRY_VALUE)) else {
+        return Vec::new();
+    };
+    let entities = store.entities(kind).values().take(SAMPLES);
+    let entries = entities
+        .filter_map(|entity| entity.get(path))
+        .flat_map(Json::items);
+    let keys: Set<Name> = entries
+        .filter_map(|entry| entry.get(by)?.to_key())
+        .collect();
+    let list = Field::at(path);
+    let value_of = |key| {
+        let entry = list.then(Hop::Entry {
+            by: by.clone(),
+            key,
+        });
+        entry.then(Hop::Member(value.clone()))
+    };
+    keys.into_iter().map(value_of).collect()
 }

@@ -1,68 +1,83 @@
-//! Fields whose value two sightings of one entity disagree on, with no write to explain it.
+//! Finds the fields on which two observations of one entity disagree with no write to explain it, and notes them in the schema.
 //!
-//! If the sightings are through one view, the field is *volatile*. If not, each view has a value of its own, as where a list
-//! shows the start of a text and the item shows all of it. That is then stored apart, and the view puts it back.
+//! If the observations are through one view, the field is *volatile*. If not, the value depends on the view, as where a list
+//! shows the start of a text and the item shows all of it. One value is then stored apart, and its view puts it back.
+
+use core::cmp::Reverse;
 
 use super::shape::conflicts;
 use super::view::ViewId;
 use super::{Observation, Schema};
 use crate::prelude::*;
-use crate::store::{KindId, UNSHOWN, slot_of};
+use crate::store::{KindId, UNSHOWN, scope_path, slot_of};
+use crate::values::is_same_key;
 use crate::visit::Visit;
 use crate::visit::verbs::Verb;
 
-/// With how many other views of an entity a sighting is compared.
+/// With how many other views of an entity an observation is compared.
 const COMPARED_VIEWS: usize = 16;
 
-type Disagreements = Map<(KindId, Path), Set<(ViewId, ViewId)>>;
+/// Pairs of views, the lesser first.
+type ViewPairs = Set<(ViewId, ViewId)>;
 
 pub fn resolve(visit: &Visit, schema: &mut Schema, observations: &mut [Observation]) {
     gather_memberships(observations);
-    let mut weights = vec![0usize; schema.views.len()];
-    observations
-        .iter()
-        .for_each(|observation| weights[observation.view] += 1);
+    let mut uses = vec![0usize; schema.views.len()];
+    for observation in observations.iter() {
+        uses[observation.view] += 1;
+    }
 
     for ((kind, path), pairs) in disagreements(visit, observations) {
         if pairs.iter().any(|(left, right)| left == right) {
             schema.kinds[kind].volatile.push(path);
             continue;
         }
-        let mut views = Vec::from_iter(Set::from_iter(
-            pairs.iter().flat_map(|&(left, right)| [left, right]),
-        ));
-        views.sort_by_key(|&view| {
-            (
-                schema.views[view].is_nested,
-                core::cmp::Reverse(weights[view]),
-            )
-        });
-        let mut classes: Vec<Vec<ViewId>> = Vec::new();
-        for view in views {
-            let disagrees = |other: &ViewId| pairs.contains(&(view.min(*other), view.max(*other)));
-            let class = classes
-                .iter()
-                .position(|class| !class.iter().any(disagrees))
-                .unwrap_or(classes.len());
-            classes.resize(classes.len().max(class + 1), Vec::new());
-            classes[class].push(view);
-        }
+        // The first class keeps the field in its place, so the most used outermost view goes first.
+        let mut views: Set<ViewId> = pairs
+            .iter()
+            .flat_map(|&(left, right)| [left, right])
+            .collect();
+        let precedence = |view: ViewId| (schema.views[view].is_nested, Reverse(uses[view]));
+        views.sort_by(|&left, &right| precedence(left).cmp(&precedence(right)));
+        let mut classes = agreeing_classes(&views, &pairs);
         join_by_agreement(&mut classes, kind, &path, observations);
         for (number, class) in classes.iter().enumerate().skip(1) {
             let stored = Path::new([UNSHOWN, &format!("view{number}")]).join(&path.0);
-            class.iter().for_each(|&view| {
+            for &view in class {
                 schema.views[view]
                     .displaced
-                    .push((path.clone(), stored.clone()))
-            });
+                    .push((path.clone(), stored.clone()));
+            }
         }
     }
+
     for observation in observations {
         for (shown, stored) in &schema.views[observation.view].displaced {
             let value = shown.get(&observation.fields).cloned();
-            observation.fields = stored.put(&shown.put(&observation.fields, None), value);
+            let without = shown.put(&observation.fields, None);
+            observation.fields = stored.put(&without, value);
         }
     }
+}
+
+fn view_pair(left: ViewId, right: ViewId) -> (ViewId, ViewId) {
+    (left.min(right), left.max(right))
+}
+
+/// Puts each view in the first class in which it disagrees with none.
+fn agreeing_classes(views: &Set<ViewId>, disagreeing: &ViewPairs) -> Vec<Vec<ViewId>> {
+    let mut classes: Vec<Vec<ViewId>> = Vec::new();
+    for &view in views {
+        let disagrees = |&other: &ViewId| disagreeing.contains(&view_pair(view, other));
+        match classes
+            .iter_mut()
+            .find(|class| !class.iter().any(disagrees))
+        {
+            Some(class) => class.push(view),
+            None => classes.push(vec![view]),
+        }
+    }
+    classes
 }
 
 /// Adds each view that disagreed with none to the class whose values it shows.
@@ -72,125 +87,138 @@ fn join_by_agreement(
     path: &Path,
     observations: &[Observation],
 ) {
-    let shown = || {
-        observations
+    let mut values: Map<(usize, &Name), &Json> = Map::default();
+    let mut unclassed = Vec::new();
+    for observation in observations.iter().filter(|seen| seen.kind == kind) {
+        let Some(value) = path.get(&observation.fields) else {
+            continue;
+        };
+        if let Some(class) = classes
             .iter()
-            .filter(|observation| observation.kind == kind)
-            .filter_map(|observation| Some((observation, path.get(&observation.fields)?)))
-    };
-    let class_of = |view: ViewId| classes.iter().position(|class| class.contains(&view));
-    let values: Map<(usize, &Name), &Json> = shown()
-        .filter_map(|(observation, value)| {
-            Some(((class_of(observation.view)?, &observation.key), value))
-        })
-        .collect();
-    let mut joining: Map<ViewId, usize> = Map::default();
-    for (observation, value) in
-        shown().filter(|(observation, _)| class_of(observation.view).is_none())
-    {
-        joining.extend(
-            (0..classes.len())
-                .find(|&class| values.get(&(class, &observation.key)) == Some(&value))
-                .filter(|&class| class > 0)
-                .map(|class| (observation.view, class)),
-        );
+            .position(|class| class.contains(&observation.view))
+        {
+            values.insert((class, &observation.key), value);
+        } else {
+            unclassed.push((observation, value));
+        }
     }
-    joining
-        .into_iter()
-        .for_each(|(view, class)| classes[class].push(view));
+    let mut joining: Map<ViewId, usize> = Map::default();
+    for (observation, value) in unclassed {
+        let agreeing = (0..classes.len())
+            .find(|&class| values.get(&(class, &observation.key)) == Some(&value));
+        // A view in no class already behaves as the first does.
+        if let Some(class @ 1..) = agreeing {
+            joining.insert(observation.view, class);
+        }
+    }
+    for (view, class) in joining {
+        classes[class].push(view);
+    }
 }
 
-fn disagreements(visit: &Visit, observations: &[Observation]) -> Disagreements {
-    let mut write_count = 0;
-    let periods = Vec::from_iter((0..visit.steps.len()).map(|step| {
-        write_count += usize::from(visit.operation_of(step).verb != Verb::Read);
-        write_count
-    }));
-    let mut found = Disagreements::default();
+/// For each field of each kind: the views that disagreed on it.
+fn disagreements(visit: &Visit, observations: &[Observation]) -> Map<(KindId, Path), ViewPairs> {
+    let writes_so_far = running_write_counts(visit);
+    let mut found: Map<(KindId, Path), ViewPairs> = Map::default();
+    // For each entity: its latest observation through each view, the oldest first.
     let mut latest: Map<(KindId, &Name), Vec<&Observation>> = Map::default();
-    // What a delete answers with is no longer the entity.
-    let is_telling = |observation: &&Observation| {
-        !visit.steps[observation.step].is_concurrent
-            && visit.operation_of(observation.step).verb != Verb::Delete
-    };
-    for observation in observations.iter().filter(is_telling) {
+    for observation in observations {
+        // What a delete answers with is no longer the entity.
+        let is_delete = visit.operation_of(observation.step).verb == Verb::Delete;
+        if is_delete || visit.steps[observation.step].is_concurrent {
+            continue;
+        }
         let earlier = latest
             .entry((observation.kind, &observation.key))
             .or_default();
-        let own_previous = earlier
+        let same_view = earlier
             .iter()
             .position(|other| other.view == observation.view);
         for (index, other) in earlier.iter().enumerate() {
+            let has_no_write_between = writes_so_far[other.step] == writes_so_far[observation.step];
+            let are_subjects = observation.place.is_some() && other.place.is_some();
             for path in conflicts(&other.fields, &observation.fields) {
                 // A value that comes back after another view showed a different one was never changed.
-                let previous = own_previous
-                    .filter(|&previous| previous < index)
-                    .map(|previous| earlier[previous]);
-                let is_back = previous.is_some_and(|previous| {
-                    path.get(&previous.fields) == path.get(&observation.fields)
+                let is_back = same_view.is_some_and(|previous| {
+                    previous < index
+                        && path.get(&earlier[previous].fields) == path.get(&observation.fields)
                 });
-                let is_of_reads = is_back && (observation.place.is_none() || other.place.is_none());
-                if (periods[other.step] == periods[observation.step] || is_of_reads)
-                    && slot_of(&path).is_none()
-                {
-                    let views = (
-                        other.view.min(observation.view),
-                        other.view.max(observation.view),
-                    );
-                    found
-                        .entry((observation.kind, path))
-                        .or_default()
-                        .insert(views);
+                let is_unexplained = has_no_write_between || (is_back && !are_subjects);
+                if is_unexplained && slot_of(&path).is_none() {
+                    let pairs = found.entry((observation.kind, path)).or_default();
+                    pairs.insert(view_pair(other.view, observation.view));
                 }
             }
         }
-        if let Some(index) = own_previous.or((earlier.len() == COMPARED_VIEWS).then_some(0)) {
+        if let Some(index) = same_view {
             earlier.remove(index);
+        } else if earlier.len() == COMPARED_VIEWS {
+            earlier.remove(0);
         }
         earlier.push(observation);
     }
     found
 }
 
+/// For each step: how many steps up to and with it are not reads.
+fn running_write_counts(visit: &Visit) -> Vec<usize> {
+    let mut counts = Vec::new();
+    let mut count = 0;
+    for step in 0..visit.steps.len() {
+        count += usize::from(visit.operation_of(step).verb != Verb::Read);
+        counts.push(count);
+    }
+    counts
+}
+
+/// One slot of one entity.
+#[derive(PartialEq, Eq, Hash)]
+struct EntitySlot {
+    kind: KindId,
+    key: Name,
+    slot: Name,
+}
+
+/// The slots under which an observation found its entity, with their values.
+fn slot_values(observation: &Observation) -> Vec<(EntitySlot, Json)> {
+    let scopes = Path::new([UNSHOWN, "in"]).get(&observation.fields);
+    let mut values = Vec::new();
+    for (slot, value) in scopes.into_iter().flat_map(Json::members) {
+        let place = EntitySlot {
+            kind: observation.kind,
+            key: observation.key.clone(),
+            slot: slot.clone(),
+        };
+        values.push((place, value.clone()));
+    }
+    values
+}
+
 /// Where an entity is found under several values of one slot, as a user is under each of its groups, it stores them all.
 fn gather_memberships(observations: &mut [Observation]) {
-    let scopes = |observation: &Observation| {
-        let slots = Path::new([UNSHOWN, "in"])
-            .get(&observation.fields)
-            .into_iter()
-            .flat_map(Json::members);
-        Vec::from_iter(slots.map(|(slot, value)| (slot.clone(), value.clone())))
-    };
-    let mut memberships: Map<(KindId, Name, Name), Vec<Json>> = Map::default();
-    for observation in observations.iter() {
-        for (slot, value) in scopes(observation) {
-            let values = memberships
-                .entry((observation.kind, observation.key.clone(), slot))
-                .or_default();
-            if !values
-                .iter()
-                .any(|known| crate::values::is_same_key(known, &value))
-            {
-                values.push(value);
-            }
+    let mut memberships: Map<EntitySlot, Vec<Json>> = Map::default();
+    for (place, value) in observations.iter().flat_map(slot_values) {
+        let values = memberships.entry(place).or_default();
+        if !values.iter().any(|known| is_same_key(known, &value)) {
+            values.push(value);
         }
     }
-    let several: Set<(KindId, &Name)> = memberships
+    // If one entity has several, the slot is a list for its whole kind.
+    let list_slots: Set<(KindId, &Name)> = memberships
         .iter()
         .filter(|(_, values)| values.len() > 1)
-        .map(|((kind, _, slot), _)| (*kind, slot))
+        .map(|(place, _)| (place.kind, &place.slot))
         .collect();
     for observation in observations {
-        for (slot, value) in scopes(observation) {
-            let values = &memberships[&(observation.kind, observation.key.clone(), slot.clone())];
-            let stored = if several.contains(&(observation.kind, &slot)) {
+        for (place, value) in slot_values(observation) {
+            let values = &memberships[&place];
+            let stored = if list_slots.contains(&(place.kind, &place.slot)) {
                 values.clone().into()
             } else {
                 values[0].clone()
             };
             if stored != value {
-                observation.fields =
-                    crate::store::scope_path(&slot).put(&observation.fields, Some(stored));
+                observation.fields = scope_path(&place.slot).put(&observation.fields, Some(stored));
             }
         }
     }

@@ -1,29 +1,31 @@
-//! Makes kinds of clusters, and says what each operation is about.
+//! Takes the clusters of sites, and gives a schema with a kind for each that holds entities and a subject for each operation.
 
 use afterwire_api::conventions::PATH;
 use afterwire_api::words::UniqueNames;
 
 use super::clusters::agree;
 use super::keys::Rank;
+use super::shape::Shape;
 use super::sites::{Site, SiteId};
+use super::subjects::{ASIDE, choose_subject, is_document};
 use super::{Kind, Schema, Subject};
 use crate::field::Catalog;
-use crate::names::{WRAPPER, Words};
+use crate::names::noun;
 use crate::prelude::*;
 use crate::store::KindId;
 use crate::values::{is_same_key, leaves};
 use crate::visit::verbs::Verb;
-use crate::visit::{OperationId, StepId, Visit, argument_leaves};
+use crate::visit::{Operation, OperationId, StepId, Visit};
 
-/// Lists under these names go with the subject, and are not it.
-const ASIDE: Words = Words(&["included", "linked", "facets", "errors", "warnings"]);
+/// An answer with more members than this is more than a receipt.
+const MOST_RECEIPT_MEMBERS: usize = 6;
 
-/// How the spots are to be read.
+/// How the sites are to be read.
 #[derive(Default)]
 pub struct Layout {
-    /// A nested spot that has none is a plain part of its parent.
+    /// A nested site that has none is a plain part of its parent.
     pub kinds: Map<SiteId, KindId>,
-    /// For each outermost spot: the slots that say where its entities are, and not which.
+    /// For each outermost site: the slots that say where its entities are, and not which.
     pub scopes: Map<SiteId, Vec<(Name, Path)>>,
     /// The operations whose whole answer is one entity.
     pub documents: Vec<OperationId>,
@@ -39,30 +41,14 @@ pub fn define(visit: &Visit, sites: &[Site], clusters: &[Vec<SiteId>]) -> (Schem
         .filter_map(|site| site.nouns.first())
         .collect();
     for cluster in clusters {
-        let mut members = Vec::from_iter(cluster.iter().map(|&id| (id, &sites[id])));
-        // Where the identity is in several places, the read of one entity shows it as it is stored.
-        let has_twins = sole(
-            members
+        let members = most_telling_first(sites, cluster);
+        let mut outermost = members.clone();
+        outermost.retain(|(_, site)| site.parent.is_none());
+        let are_parts = outermost.is_empty() && !is_shared(sites, cluster);
+        if are_parts
+            || members
                 .iter()
-                .filter(|(_, site)| !site.objects.is_empty())
-                .map(|(_, site)| &site.identity),
-        )
-        .is_none();
-        members.sort_by_key(|(_, site)| {
-            (
-                site.parent.is_some(),
-                site.objects.is_empty(),
-                !site.is_read,
-                site.is_list() == has_twins,
-            )
-        });
-        let outermost = Vec::from_iter(
-            members
-                .iter()
-                .copied()
-                .filter(|(_, site)| site.parent.is_none()),
-        );
-        if (outermost.is_empty() && !is_shared(sites, cluster)) || is_receipt(&members, &read_nouns)
+                .all(|(_, site)| is_receipt(site, &read_nouns))
         {
             continue;
         }
@@ -77,23 +63,20 @@ pub fn define(visit: &Visit, sites: &[Site], clusters: &[Vec<SiteId>]) -> (Schem
         } else {
             &outermost
         };
-        layout
-            .kinds
-            .extend(linkable.iter().map(|&(id, _)| (id, schema.kinds.len())));
+        for &(id, _) in linkable {
+            layout.kinds.insert(id, schema.kinds.len());
+        }
         schema.kinds.push(kind);
     }
 
-    let mut by_operation: Map<OperationId, Vec<SiteId>> = Map::default();
-    for (id, site) in sites
-        .iter()
-        .enumerate()
-        .filter(|(id, site)| site.parent.is_none() && layout.kinds.contains_key(id))
-    {
-        by_operation.entry(site.operation).or_default().push(id);
+    let mut by_operation: Vec<Vec<SiteId>> = vec![Vec::new(); visit.operations.len()];
+    for (id, site) in sites.iter().enumerate() {
+        if site.parent.is_none() && layout.kinds.contains_key(&id) {
+            by_operation[site.operation].push(id);
+        }
     }
-    for operation in 0..visit.operations.len() {
-        let own = by_operation.get(&operation).map_or(&[][..], Vec::as_slice);
-        if let Some(subject) = subject(sites, own, &layout) {
+    for (operation, candidates) in by_operation.iter().enumerate() {
+        if let Some(subject) = choose_subject(sites, candidates, &layout.kinds) {
             schema.subjects.insert(operation, subject);
         } else if is_document(visit, operation) {
             add_document(visit, operation, &mut schema, &mut names);
@@ -107,57 +90,59 @@ pub fn define(visit: &Visit, sites: &[Site], clusters: &[Vec<SiteId>]) -> (Schem
     (schema, layout)
 }
 
-/// Whether only writes give these objects, and they only say what was written: `{"ok": true, "id": "a", "rev": "1-f"}`.
-fn is_receipt(members: &[(SiteId, &Site)], read_nouns: &Set<&String>) -> bool {
-    const MOST_MEMBERS: usize = 6;
-    members.iter().all(|(_, site)| {
-        !site.is_read
-            && site.parent.is_none()
-            && site.members.len() <= MOST_MEMBERS
-            && site
-                .nouns
-                .iter()
-                .take(2)
-                .any(|noun| read_nouns.contains(noun) && site.nouns[0].contains(noun.as_str()))
-    })
+/// The sites of a cluster, with the one that is to give the kind its name and its identity first.
+fn most_telling_first<'s>(sites: &'s [Site], cluster: &[SiteId]) -> Vec<(SiteId, &'s Site)> {
+    let mut members: Vec<_> = cluster.iter().map(|&id| (id, &sites[id])).collect();
+    let filled = members.iter().filter(|(_, site)| !site.objects.is_empty());
+    // A list is best, but where the identity is in several places, the read of one entity shows it as it is stored.
+    let prefers_list = sole(filled.map(|(_, site)| &site.identity)).is_some();
+    members.sort_by_key(|(_, site)| {
+        (
+            site.parent.is_some(),
+            site.objects.is_empty(),
+            !site.is_read,
+            site.is_list() != prefers_list,
+        )
+    });
+    members
 }
 
-/// `members` has the most telling spot first.
+/// Whether a site is a write's answer that only says what was written: `{"ok": true, "id": "a", "rev": "1-f"}`.
+fn is_receipt(site: &Site, read_nouns: &Set<&String>) -> bool {
+    let is_small_answer =
+        !site.is_read && site.parent.is_none() && site.members.len() <= MOST_RECEIPT_MEMBERS;
+    let names_a_read_kind =
+        |noun: &String| read_nouns.contains(noun) && site.nouns[0].contains(noun.as_str());
+    is_small_answer && site.nouns.iter().take(2).any(names_a_read_kind)
+}
+
+/// `members` has the most telling site first.
 fn new_kind(visit: &Visit, members: &[(SiteId, &Site)], names: &mut UniqueNames) -> Kind {
     let (_, first) = members[0];
-    let telling = members
-        .iter()
-        .filter(|(_, site)| site.is_read || !first.is_read);
-    let nouns = distinct(telling.flat_map(|(_, site)| {
-        // The second noun of `/posts/7/comments` is that of another kind.
-        let operation_noun = visit.operations[site.operation]
-            .nouns
-            .first()
-            .filter(|_| site.parent.is_none() && !ASIDE.spell(site.path.last_name()));
-        site.nouns
-            .first()
-            .into_iter()
-            .chain(operation_noun)
-            .cloned()
-    }));
-    let last_literal = visit.operations[first.operation]
-        .route()
-        .and_then(|route| route.literals().next_back());
-    let name = match last_literal
-        .filter(|literal| first.parent.is_none() && nouns.contains(&crate::names::noun(literal)))
-    {
-        Some(literal) => literal,
-        None => first
+    let mut nouns = Vec::new();
+    for (_, site) in members {
+        if first.is_read && !site.is_read {
+            continue;
+        }
+        // Only first nouns count: the second of `/posts/7/comments` is that of another kind.
+        nouns.extend(site.nouns.first().cloned());
+        if site.parent.is_none() && !ASIDE.spell(site.path.last_name()) {
+            nouns.extend(visit.operations[site.operation].nouns.first().cloned());
+        }
+    }
+    let nouns = distinct(nouns);
+
+    let route = visit.operations[first.operation].route();
+    let name = match route.and_then(|route| route.literals().next_back()) {
+        Some(literal) if first.parent.is_none() && nouns.contains(&noun(literal)) => literal,
+        _ => first
             .type_name
             .as_deref()
             .or(nouns.first().map(String::as_str))
             .unwrap_or("item"),
     };
-    blank_kind(
-        names.unique(name, usize::MAX).into(),
-        nouns,
-        Some(first.identity.clone()),
-    )
+    let name = names.unique(name, usize::MAX).into();
+    blank_kind(name, nouns, Some(first.identity.clone()))
 }
 
 fn blank_kind(name: Name, nouns: Vec<String>, identity: Option<Path>) -> Kind {
@@ -167,7 +152,7 @@ fn blank_kind(name: Name, nouns: Vec<String>, identity: Option<Path>) -> Kind {
         identity,
         key_slots: Vec::new(),
         links: Map::default(),
-        shape: super::Shape::default(),
+        shape: Shape::default(),
         volatile: Vec::new(),
         is_read: false,
         is_subject: false,
@@ -178,7 +163,8 @@ fn blank_kind(name: Name, nouns: Vec<String>, identity: Option<Path>) -> Kind {
 /// Whether objects that are only ever nested are entities that several hold, and not parts that each holder numbers itself.
 fn is_shared(sites: &[Site], cluster: &[SiteId]) -> bool {
     let mut first_seen: Map<Name, &Json> = Map::default();
-    let (mut repeats, mut contradictions) = (0, 0);
+    let mut repeats = 0;
+    let mut contradictions = 0;
     for site in cluster.iter().map(|&id| &sites[id]) {
         let mut in_step = Set::default();
         for (step, object) in &site.objects {
@@ -195,89 +181,89 @@ fn is_shared(sites: &[Site], cluster: &[SiteId]) -> bool {
     contradictions == 0 && (repeats > 0 || is_single_valued || is_typed)
 }
 
+/// The slots that say where a site's entities are: in `/posts/7/comments/3`, the post and not the comment.
 fn scopes(visit: &Visit, site: &Site, kind: &Kind) -> Vec<(Name, Path)> {
     let operation = &visit.operations[site.operation];
-    let last_slot = operation.route().and_then(|route| route.last_slot());
-    let names_the_entity = |(slot, argument): &(Name, Path)| {
-        let may_name = argument.first() != PATH || last_slot == Some(slot) || kind.is_called(slot);
-        let is_repeated = |(step, object): &(usize, Json)| {
-            let sent = argument.get(&visit.steps[*step].call.arguments);
-            let members = leaves(object)
-                .into_iter()
-                .filter(|(path, _)| path.0.len() <= site.identity.0.len());
-            sent.is_some_and(|sent| {
-                members
-                    .into_iter()
-                    .any(|(_, value)| is_same_key(value, sent))
-            })
+    let mut slots = operation.slots.clone();
+    slots.retain(|(slot, argument)| {
+        !names_the_entity(visit, site, kind, slot, argument) && !is_folder(operation, site, slot)
+    });
+    slots
+}
+
+/// Whether a slot says which entity a site shows.
+fn names_the_entity(visit: &Visit, site: &Site, kind: &Kind, slot: &Name, argument: &Path) -> bool {
+    let route = visit.operations[site.operation].route();
+    let is_last = route.and_then(|route| route.last_slot()) == Some(slot);
+    let may_name = argument.first() != PATH || is_last || kind.is_called(slot);
+    if site.is_list() || !may_name {
+        return false;
+    }
+    let echoes_argument = |(step, object): &&(StepId, Json)| {
+        let Some(sent) = argument.get(&visit.steps[*step].call.arguments) else {
+            return false;
         };
-        let repeats = site
-            .objects
+        let depth = site.identity.0.len();
+        leaves(object)
             .iter()
-            .filter(|object| is_repeated(object))
-            .count();
-        // A write may have renamed it.
-        !site.is_list()
-            && may_name
-            && (repeats == site.objects.len()
-                || (!site.is_read && (repeats > 0 || kind.is_called(slot))))
+            .any(|(path, value)| path.0.len() <= depth && is_same_key(value, sent))
     };
-    // The folder that an entity is listed in is the start of its key.
-    let is_folder = |(slot, _): &(Name, Path)| {
-        operation.route().and_then(|route| route.tree_slot()) == Some(slot)
-            && site.objects.iter().any(|(_, object)| {
-                site.identity
-                    .get(object)
-                    .and_then(Json::as_str)
-                    .is_some_and(|key| key.contains('/'))
-            })
+    let echoes = site.objects.iter().filter(echoes_argument).count();
+    // A write may have renamed it, so less will do.
+    echoes == site.objects.len() || (!site.is_read && (echoes > 0 || kind.is_called(slot)))
+}
+
+/// Whether a slot is the folder that entities are listed in, and so the start of their keys, as in `docs/a.txt`.
+fn is_folder(operation: &Operation, site: &Site, slot: &Name) -> bool {
+    let has_folder_in_key = |(_, object): &(StepId, Json)| {
+        let key = site.identity.get(object).and_then(Json::as_str);
+        key.is_some_and(|key| key.contains('/'))
     };
-    operation
-        .slots
-        .iter()
-        .filter(|slot| !names_the_entity(slot) && !is_folder(slot))
-        .cloned()
-        .collect()
+    let tree_slot = operation.route().and_then(|route| route.tree_slot());
+    tree_slot == Some(slot) && site.objects.iter().any(has_folder_in_key)
 }
 
 /// An identity is unique only within its scope if two scopes use one for different entities, or if people choose it.
 fn key_slots(visit: &Visit, outermost: &[(SiteId, &Site)], layout: &Layout) -> Vec<Name> {
-    let has_slot =
-        |id: &SiteId, slot: &Name| layout.scopes[id].iter().any(|(known, _)| known == slot);
     let Some((first, first_site)) = outermost.first() else {
         return Vec::new();
     };
-    let slots = layout.scopes[first].iter().map(|(slot, _)| slot.clone());
-    let common = Vec::from_iter(slots.filter(|slot| {
-        outermost
-            .iter()
-            .all(|(id, site)| !site.is_read || has_slot(id, slot))
-    }));
+    let reads = outermost.iter().filter(|(_, site)| site.is_read);
+    let has_slot =
+        |id: &SiteId, slot: &Name| layout.scopes[id].iter().any(|(known, _)| known == slot);
+    let common: Vec<Name> = layout.scopes[first]
+        .iter()
+        .map(|(slot, _)| slot.clone())
+        .filter(|slot| reads.clone().all(|(id, _)| has_slot(id, slot)))
+        .collect();
     if common.is_empty() {
         return common;
     }
+
+    // How often an identity is met again in another scope: as the same entity, and as a different one.
+    let mut shared = 0;
+    let mut colliding = 0;
     let mut first_seen: Map<Name, (Vec<Option<Name>>, &Json)> = Map::default();
-    let (mut shared, mut colliding) = (0, 0);
-    for (_, site) in outermost.iter().filter(|(_, site)| site.is_read) {
+    for (_, site) in reads {
         for (step, object) in &site.objects {
-            let values = visit
-                .operation_of(*step)
-                .slot_values(&visit.steps[*step].call);
-            let scope = Vec::from_iter(
-                values
-                    .filter(|(slot, _)| common.contains(slot))
-                    .map(|(_, value)| value.to_key()),
-            );
             let Some(key) = site.identity.get(object).and_then(Json::to_key) else {
                 continue;
             };
+            let scope: Vec<Option<Name>> = visit
+                .operation_of(*step)
+                .slot_values(&visit.steps[*step].call)
+                .filter(|(slot, _)| common.contains(slot))
+                .map(|(_, value)| value.to_key())
+                .collect();
             let (first_scope, first_object) =
                 first_seen.entry(key).or_insert((scope.clone(), object));
-            if *first_scope != scope {
-                let is_same = *first_object == object
-                    || (agree(first_object, object, &site.identity) == Some(true)
-                        && first_object.members().count() == object.members().count());
-                *(if is_same { &mut shared } else { &mut colliding }) += 1;
+            if *first_scope == scope {
+                continue;
+            }
+            if is_same_entity(first_object, object, &site.identity) {
+                shared += 1;
+            } else {
+                colliding += 1;
             }
         }
     }
@@ -285,92 +271,18 @@ fn key_slots(visit: &Visit, outermost: &[(SiteId, &Site)], layout: &Layout) -> V
     if is_scoped { common } else { Vec::new() }
 }
 
-fn subject(sites: &[Site], own: &[SiteId], layout: &Layout) -> Option<Subject> {
-    let weight = |&id: &SiteId| {
-        let site = &sites[id];
-        let is_aside = site.path.0.iter().any(|step| ASIDE.spell(step));
-        let is_named = site
-            .path
-            .0
-            .iter()
-            .all(|step| &**step == EACH || WRAPPER.spell(step))
-            || site.nouns.len() == 1;
-        let steps: Set<usize> = site.objects.iter().map(|(step, _)| *step).collect();
-        (
-            !site.objects.is_empty(),
-            !is_aside,
-            is_named,
-            steps.len(),
-            site.objects.len(),
-            site.members.len(),
-        )
-    };
-    let main = own.iter().rev().copied().max_by_key(weight)?;
-    let kind = layout.kinds[&main];
-    let is_other_form = |&id: &SiteId| {
-        let is_beside = |&(step, _): &(usize, Json)| {
-            sites[main]
-                .objects
-                .binary_search_by_key(&step, |(step, _)| *step)
-                .is_ok()
-        };
-        let is_twin = sites[id].objects.len() == sites[main].objects.len()
-            || sites[id].path.last_name() == "nodes";
-        id == main
-            || (layout.kinds[&id] == kind && (is_twin || !sites[id].objects.iter().any(is_beside)))
-    };
-    let forms = Vec::from_iter(own.iter().copied().filter(is_other_form));
-    Some(Subject {
-        kind,
-        is_list: forms.iter().any(|&id| sites[id].is_list()),
-        paths: distinct(
-            [main]
-                .iter()
-                .chain(&forms)
-                .map(|&id| sites[id].path.clone()),
-        ),
-        views: Vec::new(),
-    })
+fn is_same_entity(left: &Json, right: &Json, identity: &Path) -> bool {
+    left == right
+        || (agree(left, right, identity) == Some(true)
+            && left.members().count() == right.members().count())
 }
 
-/// A read whose JSON depends on nothing but its slots, at least in some calls.
-fn is_document(visit: &Visit, id: OperationId) -> bool {
-    let is_json = visit
-        .successes_of(id)
-        .all(|(_, step)| step.result().is_some());
-    visit.operations[id].verb == Verb::Read && is_json && !document_steps(visit, id).is_empty()
-}
-
-/// The calls that show a document: all if they differ only in their slots, or else those that have nothing but slots.
-///
-/// `/secrets/a` shows one, and `/secrets/a?version=1` something else.
-pub fn document_steps(visit: &Visit, id: OperationId) -> Vec<StepId> {
-    let operation = &visit.operations[id];
-    let is_other = |path: &Path| {
-        operation.slots.iter().all(|(_, slot)| slot != path)
-            && !operation.shaping.contains(path)
-            && !crate::query::is_cache_buster(path.last())
-    };
-    let calls = Vec::from_iter(visit.successes_of(id).map(|(step_id, step)| {
-        let mut others = argument_leaves(&step.call.arguments);
-        others.retain(|(path, _)| is_other(path));
-        (step_id, others)
-    }));
-    let are_alike = sole(calls.iter().map(|(_, others)| others)).is_some();
-    let showing = calls
-        .iter()
-        .filter(|(_, others)| are_alike || (others.is_empty() && !operation.slots.is_empty()));
-    showing.map(|&(step, _)| step).collect()
-}
-
+/// Adds a kind for the whole answer of an operation, keyed by its slots.
 fn add_document(visit: &Visit, id: OperationId, schema: &mut Schema, names: &mut UniqueNames) {
     let operation = &visit.operations[id];
-    let nouns = Vec::from_iter(operation.nouns.first().cloned());
-    let mut kind = blank_kind(
-        names.unique(&operation.name, usize::MAX).into(),
-        nouns,
-        None,
-    );
+    let name = names.unique(&operation.name, usize::MAX).into();
+    let nouns = operation.nouns.iter().take(1).cloned().collect();
+    let mut kind = blank_kind(name, nouns, None);
     kind.key_slots = operation
         .slots
         .iter()

@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | `sites`, with `identity` and `keys` | the places in each operation's answers that hold objects with an identity |
 //! | `clusters` | the sites that hold the same kind |
-//! | `kinds` | each kind's key, and each operation's subject |
+//! | `kinds`, with `subjects` | each kind's key, and what each operation is about |
 //! | `observations` | each showing of an entity, normalised |
 //! | `conflicts` | the fields whose value depends on the view, or on nothing |
 
@@ -17,6 +17,7 @@ mod kinds;
 mod observations;
 pub mod shape;
 mod sites;
+mod subjects;
 mod variants;
 pub mod view;
 

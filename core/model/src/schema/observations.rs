@@ -1,11 +1,16 @@
-//! Takes the entities out of the answers.
+//! Takes the entities out of the answers: each object at a site becomes an observation, with its fields as they are stored.
+//!
+//! `{"id": 1, "author": {"id": 7}}` gives one of the author, and one of the book as `{"id": 1, "author": 7}`.
+//! The views and links that this shows are added to the schema.
 
 use super::kinds::Layout;
 use super::sites::{Site, SiteId};
+use super::subjects::document_steps;
 use super::view::{View, ViewId, map_at};
 use super::{DOCUMENT, Observation, Schema};
 use crate::prelude::*;
 use crate::store::{KindId, UNSHOWN, scope_path};
+use crate::values::leaves;
 use crate::visit::shaping::Variant;
 use crate::visit::{OperationId, StepId, Visit};
 
@@ -37,28 +42,26 @@ pub fn collect(
     collector.observations
 }
 
-/// For each spot: the paths in its objects at which other entities are, with their spots.
+/// For each site: the paths in its objects at which other entities are, with their sites.
 fn links(sites: &[Site], layout: &Layout) -> Map<SiteId, Vec<(Path, SiteId)>> {
     let mut links: Map<SiteId, Vec<(Path, SiteId)>> = Map::default();
-    for (id, site) in sites
-        .iter()
-        .enumerate()
-        .filter(|(id, _)| layout.kinds.contains_key(id))
-    {
-        let mut holders = core::iter::successors(site.parent, |&parent| sites[parent].parent);
-        let Some(holder) = holders.find(|holder| layout.kinds.contains_key(holder)) else {
+    for (id, site) in sites.iter().enumerate() {
+        if !layout.kinds.contains_key(&id) {
+            continue;
+        }
+        let mut ancestors = core::iter::successors(site.parent, |&parent| sites[parent].parent);
+        let Some(holder) = ancestors.find(|ancestor| layout.kinds.contains_key(ancestor)) else {
             continue;
         };
-        let steps = site.path.0[sites[holder].path.0.len()..]
-            .iter()
-            .filter(|step| &***step != EACH);
-        let path = sites[holder].section.join(&Vec::from_iter(steps.cloned()));
+        let mut steps = site.path.0[sites[holder].path.0.len()..].to_vec();
+        steps.retain(|step| &**step != EACH);
+        let path = sites[holder].section.join(&steps);
         links.entry(holder).or_default().push((path, id));
     }
     // A place that holds several kinds keeps its objects as they are.
-    for own in links.values_mut() {
-        let paths = Vec::from_iter(own.iter().map(|(path, _)| path.clone()));
-        own.retain(|(path, _)| paths.iter().filter(|other| *other == path).count() == 1);
+    for held in links.values_mut() {
+        let paths: Vec<Path> = held.iter().map(|(path, _)| path.clone()).collect();
+        held.retain(|(path, _)| paths.iter().filter(|other| *other == path).count() == 1);
     }
     links
 }
@@ -66,12 +69,14 @@ fn links(sites: &[Site], layout: &Layout) -> Map<SiteId, Vec<(Path, SiteId)>> {
 fn known_objects<'s>(sites: &'s [Site], layout: &Layout) -> Map<KindId, Vec<(&'s Json, &'s Json)>> {
     let mut known: Map<KindId, Vec<(&Json, &Json)>> = Map::default();
     for (&id, &kind) in &layout.kinds {
-        let own = known.entry(kind).or_default();
-        let identified = sites[id]
+        let site = &sites[id];
+        let identified = site
             .objects
             .iter()
-            .filter_map(|(_, object)| Some((sites[id].identity.get(object)?, object)));
-        own.extend(identified.take(RECOGNIZABLE.saturating_sub(own.len())));
+            .filter_map(|(_, object)| Some((site.identity.get(object)?, object)));
+        let of_kind = known.entry(kind).or_default();
+        let room = RECOGNIZABLE.saturating_sub(of_kind.len());
+        of_kind.extend(identified.take(room));
     }
     known
 }
@@ -88,51 +93,38 @@ struct Collector<'c> {
     observations: Vec<Observation>,
 }
 
-impl Collector<'_> {
+impl<'c> Collector<'c> {
     fn add_outermost(&mut self, id: SiteId) {
-        let (site, kind) = (&self.sites[id], self.layout.kinds[&id]);
+        let site = &self.sites[id];
+        let kind = self.layout.kinds[&id];
         let operation = &self.visit.operations[site.operation];
-        let subject = self
-            .schema
-            .subjects
-            .get(&site.operation)
-            .filter(|subject| subject.kind == kind);
-        let place =
-            subject.and_then(|subject| subject.paths.iter().position(|path| *path == site.path));
-        let beside = if place.is_some() {
+        let place = match self.schema.subjects.get(&site.operation) {
+            Some(subject) if subject.kind == kind => {
+                subject.paths.iter().position(|path| *path == site.path)
+            }
+            _ => None,
+        };
+        let neighbours = if place.is_some() {
             self.varying_neighbours(site)
         } else {
             Vec::new()
         };
 
-        for objects in site.objects.chunk_by(|left, right| left.0 == right.0) {
-            let step_id = objects[0].0;
-            let step = &self.visit.steps[step_id];
-            let variant = Variant::of(operation, &step.call);
+        for objects in site.objects.chunk_by(|(left, _), (right, _)| left == right) {
+            let (step_id, _) = objects[0];
+            let variant = Variant::of(operation, &self.visit.steps[step_id].call);
             let view = self.view(id, &variant, place.is_some());
-            let scopes = self.layout.scopes[&id]
-                .iter()
-                .map(|(slot, argument)| (scope_path(slot), argument.get(&step.call.arguments)));
-            let neighbours = beside.iter().map(|path| {
-                (
-                    Path::new([UNSHOWN, "beside", path.last()]),
-                    step.result().and_then(|result| path.get(result)),
-                )
-            });
-            let unshown = Vec::from_iter(scopes.chain(neighbours));
+            let unshown = self.unshown_fields(id, step_id, &neighbours);
             let mut taken = Set::default();
             for (_, object) in objects {
                 let mut fields = self.normalize(id, step_id, &variant, object);
                 for (path, value) in &unshown {
                     fields = path.put(&fields, value.cloned());
                 }
-                if let Some(identity) =
-                    self.schema.kinds[kind]
-                        .identity
-                        .as_ref()
-                        .filter(|identity| {
-                            **identity != site.identity && identity.get(&fields).is_none()
-                        })
+                // This site has the identity elsewhere than its kind does. It is stored in both places, and shown in one.
+                if let Some(identity) = &self.schema.kinds[kind].identity
+                    && *identity != site.identity
+                    && identity.get(&fields).is_none()
                 {
                     fields = identity.put(&fields, site.identity.get(object).cloned());
                     self.schema.views[view].hidden.insert(identity.clone());
@@ -151,6 +143,25 @@ impl Collector<'_> {
                 });
             }
         }
+    }
+
+    /// What a step says of its entities outside their objects: the slots that they are under, and their neighbours.
+    fn unshown_fields(
+        &self,
+        id: SiteId,
+        step: StepId,
+        neighbours: &[Path],
+    ) -> Vec<(Path, Option<&'c Json>)> {
+        let step = &self.visit.steps[step];
+        let mut fields = Vec::new();
+        for (slot, argument) in &self.layout.scopes[&id] {
+            fields.push((scope_path(slot), argument.get(&step.call.arguments)));
+        }
+        for path in neighbours {
+            let stored = Path::new([UNSHOWN, "beside", path.last()]);
+            fields.push((stored, step.result().and_then(|result| path.get(result))));
+        }
+        fields
     }
 
     /// The members beside a single subject that differ between calls. They belong to the entity, as `permissions` does in
@@ -184,19 +195,16 @@ impl Collector<'_> {
     fn add_documents(&mut self, operation: OperationId) {
         let kind = self.schema.subjects[&operation].kind;
         let mut views: Map<Variant, ViewId> = Map::default();
-        for id in super::kinds::document_steps(self.visit, operation) {
+        for id in document_steps(self.visit, operation) {
             let step = &self.visit.steps[id];
             let variant = Variant::of(&self.visit.operations[operation], &step.call);
             let view = *views.entry(variant.clone()).or_insert_with(|| {
-                self.schema
-                    .views
-                    .push(View::new(kind, Path::new([DOCUMENT]), false));
-                self.schema.subjects[&operation].views.push((
-                    Path::default(),
-                    variant,
-                    self.schema.views.len() - 1,
-                ));
-                self.schema.views.len() - 1
+                let view = self.schema.views.len();
+                let section = Path::new([DOCUMENT]);
+                self.schema.views.push(View::new(kind, section, false));
+                let subject = &mut self.schema.subjects[&operation];
+                subject.views.push((Path::default(), variant, view));
+                view
             });
             let mut fields = Json::object(step.result().map(|result| (DOCUMENT, result.clone())));
             for (slot, value) in self.visit.operations[operation].slot_values(&step.call) {
@@ -215,36 +223,30 @@ impl Collector<'_> {
         }
     }
 
+    /// The view of a site for a choice of members. It is added to the schema on first use.
     fn view(&mut self, id: SiteId, variant: &Variant, is_subject: bool) -> ViewId {
         if let Some(&view) = self.views.get(&(id, variant.clone())) {
             return view;
         }
-        let (site, kind, view) = (
-            &self.sites[id],
-            self.layout.kinds[&id],
-            self.schema.views.len(),
-        );
+        let site = &self.sites[id];
+        let kind = self.layout.kinds[&id];
+        let view = self.schema.views.len();
+        let is_nested = site.parent.is_some();
         self.schema
             .views
-            .push(View::new(kind, site.section.clone(), site.parent.is_some()));
+            .push(View::new(kind, site.section.clone(), is_nested));
         self.views.insert((id, variant.clone()), view);
         if is_subject {
-            self.schema.subjects[&site.operation].views.push((
-                site.path.clone(),
-                variant.clone(),
-                view,
-            ));
-        } else if site.parent.is_none() {
-            self.schema
-                .side_entities
-                .entry(site.operation)
-                .or_default()
-                .push((site.path.clone(), kind, view));
+            let views = &mut self.schema.subjects[&site.operation].views;
+            views.push((site.path.clone(), variant.clone(), view));
+        } else if !is_nested {
+            let places = self.schema.side_entities.entry(site.operation).or_default();
+            places.push((site.path.clone(), kind, view));
         }
         view
     }
 
-    /// An object with each entity inside it replaced by its identity. Those are sighted too.
+    /// An object with each entity inside it replaced by its identity. Those are observed too.
     fn normalize(&mut self, id: SiteId, step: StepId, variant: &Variant, object: &Json) -> Json {
         let mut fields = object.clone();
         for (path, inner) in self.links.get(&id).cloned().unwrap_or_default() {
@@ -253,17 +255,10 @@ impl Collector<'_> {
                 if nested.as_object().is_none() {
                     return Some(nested.clone());
                 }
-                let identity =
-                    self.add_nested(inner, step, variant, nested, self.owner(id, inner, object));
+                let owner = self.owner(id, inner, object);
+                let identity = self.add_nested(inner, step, variant, nested, owner);
                 is_recognized &= identity.is_some();
-                let (holder, view) = (
-                    self.view(id, variant, false),
-                    self.view(inner, variant, false),
-                );
-                self.schema.views[holder].links.insert(path.clone(), view);
-                self.schema.kinds[self.layout.kinds[&id]]
-                    .links
-                    .insert(path.clone(), self.layout.kinds[&inner]);
+                self.add_link(id, &path, inner, variant);
                 identity
             });
             fields = if is_recognized {
@@ -275,21 +270,30 @@ impl Collector<'_> {
         fields
     }
 
+    /// Notes, in the view and in the kind of `holder`, that the entities of `inner` are at `path`.
+    fn add_link(&mut self, holder: SiteId, path: &Path, inner: SiteId, variant: &Variant) {
+        let holder_view = self.view(holder, variant, false);
+        let inner_view = self.view(inner, variant, false);
+        let view = &mut self.schema.views[holder_view];
+        view.links.insert(path.clone(), inner_view);
+        let kind = &mut self.schema.kinds[self.layout.kinds[&holder]];
+        kind.links.insert(path.clone(), self.layout.kinds[&inner]);
+    }
+
     /// The slot and the identity of an object, if the entities of a list in it are read nowhere else and so are under it.
     fn owner(&self, holder: SiteId, inner: SiteId, object: &Json) -> Option<(Path, Json)> {
         let kind = &self.schema.kinds[self.layout.kinds[&inner]];
         let is_owned = self.sites[inner].path.last() == EACH && !kind.is_read && kind.is_subject;
-        let slot = self.schema.kinds[self.layout.kinds[&holder]]
-            .nouns
-            .first()
-            .filter(|_| is_owned)?;
-        Some((
-            scope_path(slot),
-            self.sites[holder].identity.get(object)?.clone(),
-        ))
+        if !is_owned {
+            return None;
+        }
+        let holder_kind = &self.schema.kinds[self.layout.kinds[&holder]];
+        let slot = holder_kind.nouns.first()?;
+        let identity = self.sites[holder].identity.get(object)?;
+        Some((scope_path(slot), identity.clone()))
     }
 
-    /// Gives the identity of a nested entity.
+    /// Observes a nested entity, and gives its identity.
     fn add_nested(
         &mut self,
         id: SiteId,
@@ -307,10 +311,10 @@ impl Collector<'_> {
             .or_else(|| self.recognize(kind, object).next())?
             .clone();
         let view = self.view(id, variant, false);
-        let fields = self.normalize(id, step, variant, object);
-        let fields = owner.into_iter().fold(fields, |fields, (slot, owner)| {
-            slot.put(&fields, Some(owner))
-        });
+        let mut fields = self.normalize(id, step, variant, object);
+        if let Some((slot, owner)) = owner {
+            fields = slot.put(&fields, Some(owner));
+        }
         self.observations.push(Observation {
             step,
             view,
@@ -322,6 +326,7 @@ impl Collector<'_> {
         Some(identity)
     }
 
+    /// The key in `fields`, or else that of a known entity which looks like `object` and is not `taken` in this answer.
     fn key(&self, kind: KindId, fields: &Json, object: &Json, taken: &Set<Name>) -> Option<Name> {
         let definition = &self.schema.kinds[kind];
         definition.key_of(fields).or_else(|| {
@@ -335,11 +340,8 @@ impl Collector<'_> {
 
     /// The identities of the entities that have all the scalars of an object, as after `?fields=title`.
     fn recognize<'r>(&'r self, kind: KindId, object: &'r Json) -> impl Iterator<Item = &'r Json> {
-        let scalars = Vec::from_iter(
-            crate::values::leaves(object)
-                .into_iter()
-                .filter(|(path, value)| value.is_scalar() && path.last() != "__typename"),
-        );
+        let mut scalars = leaves(object);
+        scalars.retain(|(path, value)| value.is_scalar() && path.last() != "__typename");
         let has_all = move |known: &Json| {
             let mut compared = scalars
                 .iter()
