@@ -1,4 +1,4 @@
-//! Which members some values have, at every depth.
+//! Takes JSON values, and gives their shape: which members they have, at every depth.
 
 use crate::prelude::*;
 
@@ -20,7 +20,9 @@ impl Shape {
             Json::Null => {}
             Json::List(items) => {
                 self.is_list = true;
-                items.iter().for_each(|item| self.add(item));
+                for item in items.iter() {
+                    self.add(item);
+                }
             }
             Json::Object(members) => {
                 for (name, member) in members.iter() {
@@ -74,20 +76,20 @@ impl Shape {
     ///
     /// A member that the view can show and does not is gone. One that it never shows stays.
     pub fn overlay(&self, old: &Json, new: &Json) -> Json {
+        if old == new {
+            return old.clone();
+        }
         match (old, new) {
-            _ if old == new => old.clone(),
             (Json::Object(old_members), Json::Object(new_members)) => {
                 let mut members = Object::default();
                 for (name, old_member) in old_members.iter() {
-                    match (new_members.get(name), self.members.get(name)) {
-                        (Some(new_member), Some(inner)) => {
-                            members.insert(name.clone(), inner.overlay(old_member, new_member))
-                        }
-                        (None, Some(_)) => None,
-                        (new_member, None) => {
-                            members.insert(name.clone(), new_member.unwrap_or(old_member).clone())
-                        }
+                    let member = match (new_members.get(name), self.members.get(name)) {
+                        (Some(new_member), Some(inner)) => inner.overlay(old_member, new_member),
+                        (Some(new_member), None) => new_member.clone(),
+                        (None, Some(_)) => continue,
+                        (None, None) => old_member.clone(),
                     };
+                    members.insert(name.clone(), member);
                 }
                 for (name, new_member) in new_members.iter() {
                     members
@@ -110,28 +112,28 @@ impl Shape {
 
 /// The places at which both values have something, and not the same. An array conflicts as a whole.
 pub fn conflicts(left: &Json, right: &Json) -> Vec<Path> {
+    if left == right {
+        return Vec::new();
+    }
     match (left, right) {
-        _ if left == right => Vec::new(),
         (Json::Object(_), Json::Object(_)) => {
             let mut found = Vec::new();
             for (name, member) in left.members() {
-                let inner = right
-                    .get(name)
-                    .map(|other| conflicts(member, other))
-                    .unwrap_or_default();
-                found.extend(inner.iter().map(|rest| Path::member(name).join(&rest.0)));
+                let Some(other) = right.get(name) else {
+                    continue;
+                };
+                for rest in conflicts(member, other) {
+                    found.push(Path::member(name).join(&rest.0));
+                }
             }
             found
         }
-        (Json::List(left), Json::List(right))
-            if left.len() == right.len()
-                && left
-                    .iter()
-                    .zip(right.iter())
-                    .all(|(left, right)| conflicts(left, right).is_empty()) =>
-        {
-            Vec::new()
-        }
+        (Json::List(left), Json::List(right)) if items_agree(left, right) => Vec::new(),
         _ => vec![Path::default()],
     }
+}
+
+fn items_agree(left: &[Json], right: &[Json]) -> bool {
+    let mut pairs = left.iter().zip(right);
+    left.len() == right.len() && pairs.all(|(left, right)| conflicts(left, right).is_empty())
 }

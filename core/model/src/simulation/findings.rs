@@ -44,7 +44,7 @@ impl Findings {
         }
         for (operation, field) in self.doubted {
             for recipe in writes.operations[&operation].recipes_mut() {
-                recipe.doubted.extend([field.clone()]);
+                recipe.doubted.insert(field.clone());
             }
         }
         for (operation, change) in self.unsettled {
