@@ -1,4 +1,6 @@
 //! What an answer can be made from.
+//!
+//! A [`Context`] is one call with what it found. It gives the value of a [`Source`], and says whether a [`Condition`] holds.
 
 use afterwire_api::conventions::Call;
 use jiff::Timestamp;
@@ -20,18 +22,20 @@ pub struct Context<'s> {
     pub rows: Rc<[Row]>,
     /// The index of the one that is being shown.
     pub row: usize,
-    /// Of a list.
+    /// The page that was asked for, if the call is of a list.
     pub page: Option<Page>,
     /// The value that names an entity which does not exist.
     pub asked: Option<Json>,
-    /// Whether that was deleted, and did not only never exist.
+    /// Whether that entity once existed, and was deleted.
     pub was_deleted: bool,
     /// Whether it made an entity.
     pub is_new: bool,
 }
 
+/// Where a value in an answer comes from.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Source {
+    /// See [`Context::asked`].
     Asked,
     Argument(Path),
     Field(Which, Field),
@@ -41,7 +45,7 @@ pub enum Source {
     RequestPath,
 }
 
-/// One of the entities of a scene.
+/// One of the entities of a context.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Which {
     Current,
@@ -50,6 +54,7 @@ pub enum Which {
     Following,
 }
 
+/// A number that describes a page or the store.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Figure {
     /// How many match.
@@ -70,8 +75,9 @@ pub enum Figure {
     NextOffset,
     PreviousOffset,
     LastOffset,
-    /// From 1.
+    /// The number of the page, from 1.
     Page,
+    /// How many pages there are.
     Pages,
     /// The same, but 1 for an empty list.
     LastPage,
@@ -79,6 +85,7 @@ pub enum Figure {
     Writes,
 }
 
+/// A function of one field over all the entities that match.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Aggregate {
     Sum,
@@ -87,6 +94,7 @@ pub enum Aggregate {
     Greatest,
 }
 
+/// Something about a call that may decide what its answer holds.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Condition {
     HasNext,
@@ -102,7 +110,9 @@ pub enum Condition {
     IsEmpty,
     IsNew,
     WasDeleted,
+    /// The argument was sent, and is not null.
     Sent(Path),
+    /// The argument has this value.
     Is(Path, Json),
     Not(Box<Condition>),
     Both(Box<Condition>, Box<Condition>),
@@ -147,12 +157,10 @@ impl<'s> Context<'s> {
             Source::Field(which, field) => {
                 field.get(&self.entity(*which)?.entity.fields, self.store)
             }
-            Source::Figure(figure, more) => Some(
-                i64::try_from(self.figure(*figure)?)
-                    .ok()?
-                    .checked_add(*more)?
-                    .into(),
-            ),
+            Source::Figure(figure, added) => {
+                let figure = i64::try_from(self.figure(*figure)?).ok()?;
+                Some(figure.checked_add(*added)?.into())
+            }
             Source::Aggregate(aggregate, field) => self.aggregate(*aggregate, field),
             Source::RequestPath => Some(self.call.path.clone().into()),
         }
@@ -187,31 +195,24 @@ impl<'s> Context<'s> {
     }
 
     fn aggregate(&self, aggregate: Aggregate, field: &Field) -> Option<Json> {
-        let entities = self
-            .page
-            .as_ref()?
+        let page = self.page.as_ref()?;
+        let values: Vec<Json> = page
             .matching
             .iter()
-            .filter_map(|&position| self.store.entities(self.kind).get_index(position));
-        let values = Vec::from_iter(
-            entities
-                .filter_map(|(_, entity)| field.get(&entity.fields, self.store))
-                .filter(|value| !value.is_null()),
-        );
+            .filter_map(|&position| self.store.entities(self.kind).get_index(position))
+            .filter_map(|(_, entity)| field.get(&entity.fields, self.store))
+            .filter(|value| !value.is_null())
+            .collect();
+        if values.is_empty() {
+            return Some(Json::Null);
+        }
         let sum = || values.iter().map(Json::to_number).sum::<Option<f64>>();
         Some(match aggregate {
-            _ if values.is_empty() => Json::Null,
             // Rounded, so that 0.1 and 0.2 give 0.3 as they do in a database.
             Aggregate::Sum => format!("{:.9}", sum()?).parse::<f64>().ok()?.into(),
             Aggregate::Average => (sum()? / values.len() as f64).into(),
-            Aggregate::Least => values
-                .iter()
-                .min_by(|left, right| compare(left, right))?
-                .clone(),
-            Aggregate::Greatest => values
-                .iter()
-                .max_by(|left, right| compare(left, right))?
-                .clone(),
+            Aggregate::Least => values.into_iter().min_by(compare)?,
+            Aggregate::Greatest => values.into_iter().max_by(compare)?,
         })
     }
 
@@ -242,5 +243,9 @@ impl<'s> Context<'s> {
 impl Condition {
     pub fn not(self) -> Self {
         Self::Not(self.into())
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self::Both(self.into(), other.into())
     }
 }

@@ -1,4 +1,6 @@
 //! A list of nothing but names: those of the entities of a kind, or those in one folder of them.
+//!
+//! Recorded arrays such as `["a.txt", "docs/"]` go in. A [`Directory`] comes out, which lists the names from the store.
 
 use afterwire_api::conventions::PATH;
 
@@ -7,15 +9,16 @@ use super::learn::Sample;
 use crate::prelude::*;
 use crate::schema::Schema;
 use crate::selector::addresses;
-use crate::store::{KindId, scope_path};
+use crate::store::{KindId, Store, scope_path};
 use crate::visit::Operation;
 
 /// How many kinds are tried.
-const KINDS: usize = 40;
+const MOST_KINDS: usize = 40;
 
 #[derive(Debug, Clone)]
 pub struct Directory {
     pub kind: KindId,
+    /// The field that holds an entity's whole name.
     field: Path,
     /// The argument that names the folder, if there are folders.
     folder: Option<Path>,
@@ -23,88 +26,78 @@ pub struct Directory {
     is_relative: bool,
     is_sorted: bool,
     /// The whole names that were listed, and whose entities were never seen.
-    others: Set<String>,
+    unseen_names: Set<String>,
     /// The folders that were listed.
-    recorded: Set<String>,
+    recorded_folders: Set<String>,
 }
 
 impl Directory {
+    /// Of the directories that give every recorded list, the one whose entities explain the most names.
     pub fn learn(schema: &Schema, operation: &Operation, samples: &[Sample<'_>]) -> Option<Self> {
-        let lists: Vec<Vec<&str>> = samples
-            .iter()
-            .map(|sample| {
-                sample
-                    .value
-                    .as_ref()?
-                    .as_list()?
-                    .iter()
-                    .map(Json::as_str)
-                    .collect()
-            })
-            .collect::<Option<_>>()?;
-        let folder = operation
-            .route()
-            .and_then(|route| route.tree_slot())
-            .map(|slot| Path::new([PATH, slot]));
-        let kinds = schema
-            .kinds
-            .iter()
-            .enumerate()
-            .filter(|(_, kind)| kind.is_read && (!kind.is_document() || kind.key_slots.len() == 1))
-            .take(KINDS);
-        let fields = kinds.flat_map(|(kind, definition)| {
-            let fields = if definition.is_document() {
-                vec![scope_path(&definition.key_slots[0])]
-            } else {
-                addresses(definition)
-            };
-            fields.into_iter().map(move |field| (kind, field))
-        });
-        let candidates = fields.flat_map(|(kind, field)| {
-            [false, true].map(|is_relative| Self {
-                kind,
-                field: field.clone(),
-                folder: folder.clone(),
-                is_relative,
-                is_sorted: lists.iter().all(|list| list.is_sorted()),
-                others: Set::default(),
-                recorded: Set::default(),
-            })
-        });
-        let fitting = candidates.filter_map(|mut directory| {
-            let stored: Set<String> = samples
-                .iter()
-                .flat_map(|sample| directory.stored(&sample.context))
-                .collect();
-            let mut shared = 0;
-            for (sample, list) in samples.iter().zip(&lists) {
-                let folder = directory.folder(&sample.context);
-                for name in list.iter().map(|name| {
-                    if directory.is_relative {
-                        format!("{folder}{name}")
-                    } else {
-                        (*name).to_owned()
-                    }
-                }) {
-                    shared += usize::from(stored.contains(&name));
-                    directory
-                        .others
-                        .extend(Some(name).filter(|name| !stored.contains(name)));
+        let lists: Vec<Vec<&str>> = samples.iter().map(listed_names).collect::<Option<_>>()?;
+        let is_sorted = lists.iter().all(|list| list.is_sorted());
+        let tree_slot = operation.route().and_then(|route| route.tree_slot());
+        let folder = tree_slot.map(|slot| Path::new([PATH, slot]));
+
+        let mut fitting = Vec::new();
+        for (kind, field) in name_fields(schema) {
+            for is_relative in [false, true] {
+                let mut directory = Self {
+                    kind,
+                    field: field.clone(),
+                    folder: folder.clone(),
+                    is_relative,
+                    is_sorted,
+                    unseen_names: Set::default(),
+                    recorded_folders: Set::default(),
+                };
+                let explained = directory.record(samples, &lists);
+                if explained > 0 && directory.gives(samples, &lists) {
+                    fitting.push((explained, directory));
                 }
-                directory.recorded.insert(folder);
             }
-            let holds = samples
-                .iter()
-                .zip(&lists)
-                .all(|(sample, list)| directory.names(&sample.context).0 == *list);
-            (holds && shared > 0).then_some((shared, directory))
-        });
-        fitting
-            .max_by_key(|(shared, _)| *shared)
-            .map(|(_, directory)| directory)
+        }
+        let (_, best) = fitting
+            .into_iter()
+            .max_by_key(|(explained, _)| *explained)?;
+        Some(best)
     }
 
-    /// With a slash at its end, unless it is the top.
+    /// Notes the folders that were listed, and the names that no entity has. Returns how many of the names one has.
+    fn record(&mut self, samples: &[Sample<'_>], lists: &[Vec<&str>]) -> usize {
+        let stored: Set<String> = samples
+            .iter()
+            .flat_map(|sample| self.stored_names(&sample.context))
+            .collect();
+        let mut explained = 0;
+        for (sample, list) in samples.iter().zip(lists) {
+            let folder = self.folder(&sample.context);
+            let prefix = if self.is_relative {
+                folder.as_str()
+            } else {
+                ""
+            };
+            for name in list {
+                let whole_name = format!("{prefix}{name}");
+                if stored.contains(&whole_name) {
+                    explained += 1;
+                } else {
+                    self.unseen_names.insert(whole_name);
+                }
+            }
+            self.recorded_folders.insert(folder);
+        }
+        explained
+    }
+
+    fn gives(&self, samples: &[Sample<'_>], lists: &[Vec<&str>]) -> bool {
+        samples.iter().zip(lists).all(|(sample, list)| {
+            let (names, _) = self.names(&sample.context);
+            names == *list
+        })
+    }
+
+    /// The folder that a call lists, with a slash at its end, unless it is the top.
     fn folder(&self, context: &Context<'_>) -> String {
         let named = self
             .folder
@@ -118,7 +111,7 @@ impl Directory {
         }
     }
 
-    fn stored(&self, context: &Context<'_>) -> Vec<String> {
+    fn stored_names(&self, context: &Context<'_>) -> Vec<String> {
         context
             .store
             .entities(self.kind)
@@ -128,40 +121,73 @@ impl Directory {
             .collect()
     }
 
-    /// The names, and whether they are sure.
+    /// The names that a call lists, and whether they are sure.
     pub fn names(&self, context: &Context<'_>) -> (Vec<String>, bool) {
-        let (folder, store) = (self.folder(context), context.store);
-        let others = self
-            .others
+        let store = context.store;
+        let folder = self.folder(context);
+        let mut whole_names = Vec::new();
+        if !store.notes.is_complete {
+            let remains = |name: &&String| !store.is_gone(self.kind, &name.as_str().into());
+            whole_names.extend(self.unseen_names.iter().filter(remains).cloned());
+        }
+        whole_names.extend(self.stored_names(context));
+
+        let entries: Set<&str> = whole_names
             .iter()
-            .filter(|name| {
-                !store.notes.is_complete && !store.is_gone(self.kind, &name.as_str().into())
-            })
-            .cloned();
-        let inside = |name: String| {
-            let rest = name.strip_prefix(&folder).filter(|rest| !rest.is_empty())?;
-            let end = rest
-                .find('/')
-                .filter(|_| self.folder.is_some())
-                .map_or(rest.len(), |slash| slash + 1);
-            Some(
-                name[if self.is_relative { folder.len() } else { 0 }..folder.len() + end]
-                    .to_owned(),
-            )
-        };
-        let mut names = Vec::from_iter(Set::from_iter(
-            others.chain(self.stored(context)).filter_map(inside),
-        ));
+            .filter_map(|name| self.entry(name, &folder))
+            .collect();
+        let mut names: Vec<String> = entries.into_iter().map(str::to_owned).collect();
         if self.is_sorted {
             names.sort_unstable();
         }
-        let has_doubt = store.doubts_of(self.kind).any(Path::is_root)
-            || store.entities(self.kind).values().any(|entity| {
-                entity.doubts.contains(&self.field) || entity.doubts.iter().any(Path::is_root)
-            });
-        let is_sure = (self.recorded.contains(&folder) || store.notes.is_complete)
-            && !has_doubt
-            && !names.is_empty();
+        let is_folder_known = self.recorded_folders.contains(&folder) || store.notes.is_complete;
+        let is_sure = is_folder_known && !self.has_doubt(store) && !names.is_empty();
         (names, is_sure)
     }
+
+    /// How a folder lists a name, if that is in it: `a/` lists `a/b/c.txt` as `a/b/`, or as `b/` if names are relative.
+    fn entry<'n>(&self, whole_name: &'n str, folder: &str) -> Option<&'n str> {
+        let rest = whole_name.strip_prefix(folder)?;
+        if rest.is_empty() {
+            return None;
+        }
+        let start = if self.is_relative { folder.len() } else { 0 };
+        let end = match rest.find('/') {
+            Some(slash) if self.folder.is_some() => folder.len() + slash + 1,
+            _ => whole_name.len(),
+        };
+        Some(&whole_name[start..end])
+    }
+
+    /// Whether it is in doubt which entities there are, or what one is named.
+    fn has_doubt(&self, store: &Store) -> bool {
+        store.doubts_of(self.kind).any(Path::is_root)
+            || store.entities(self.kind).values().any(|entity| {
+                entity.doubts.contains(&self.field) || entity.doubts.iter().any(Path::is_root)
+            })
+    }
+}
+
+/// `None` unless the value is an array of texts.
+fn listed_names<'v>(sample: &'v Sample<'_>) -> Option<Vec<&'v str>> {
+    let items = sample.value.as_ref()?.as_list()?;
+    items.iter().map(Json::as_str).collect()
+}
+
+/// The fields that may hold the listed names, each with its kind.
+fn name_fields(schema: &Schema) -> Vec<(KindId, Path)> {
+    let kinds = schema
+        .kinds
+        .iter()
+        .enumerate()
+        .filter(|(_, kind)| kind.is_read && (!kind.is_document() || kind.key_slots.len() == 1));
+    let mut fields = Vec::new();
+    for (id, kind) in kinds.take(MOST_KINDS) {
+        if kind.is_document() {
+            fields.push((id, scope_path(&kind.key_slots[0])));
+        } else {
+            fields.extend(addresses(kind).into_iter().map(|field| (id, field)));
+        }
+    }
+    fields
 }

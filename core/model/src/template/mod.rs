@@ -2,6 +2,8 @@
 //!
 //! A template is a tree like the answer. Each leaf says where its value comes from: a figure of the page, an argument,
 //! a field, the clock, or nowhere that could be found, in which case it is a guess.
+//!
+//! [`learn`] makes a template from recorded answers, and a [`Renderer`] makes an answer from a template.
 
 pub mod context;
 mod directory;
@@ -12,31 +14,37 @@ mod related;
 mod render;
 pub mod reply;
 
-use context::{Condition, Source};
+use context::{Condition, Figure, Source, Which};
+use directory::Directory;
+use link::Link;
+use related::Related;
 pub use render::{Rendered, Renderer, similarity};
 
 use crate::prelude::*;
+use crate::store::KindId;
 use crate::values::clock::Stamp;
 use crate::values::pattern::Pattern;
 use crate::values::token_format::TokenFormat;
 
+/// The template for one place in an answer.
 #[derive(Debug, Clone)]
 pub enum Node {
     Absent,
     Constant(Json),
-    /// With other fills that fit the recordings as well.
+    /// A computed value, with other fills that fit the recordings as well.
     Fill(Fill, Vec<Fill>),
     Object(Map<Name, Node>),
+    /// An array of a fixed length.
     Items(Vec<Node>),
     /// The entity, as the view at that path of the body shows it.
     Subject(Path),
     /// An array with an item for each entity.
     Rows(Box<Node>),
     /// An array of the entities that those refer to.
-    Related(related::Related),
+    Related(Related),
     /// An array of the names of some entities.
-    Directory(Box<directory::Directory>),
-    Link(Box<link::Link>),
+    Directory(Box<Directory>),
+    Link(Box<Link>),
     Choice(Box<Choice>),
     /// What gives most of the recorded values, but not all.
     Likely(Box<Node>),
@@ -44,6 +52,7 @@ pub enum Node {
     Guess(Vec<(Json, Option<Json>)>),
 }
 
+/// One of two templates, by a condition on the call.
 #[derive(Debug, Clone)]
 pub struct Choice {
     pub condition: Condition,
@@ -53,6 +62,7 @@ pub struct Choice {
     pub otherwise: Node,
 }
 
+/// How a value is computed.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Fill {
     Value(Source, Cast),
@@ -61,9 +71,10 @@ pub enum Fill {
     /// With whether it is truly drawn at random, and not a digest.
     Random(TokenFormat, bool),
     /// A cursor that nothing can be read from.
-    Cursor(context::Which),
+    Cursor(Which),
 }
 
+/// The type that the value of a source is converted to.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Cast {
     Same,
@@ -90,18 +101,23 @@ impl Cast {
 }
 
 impl Node {
-    fn choice(condition: Condition, then: Self, otherwise: Self) -> Self {
-        Self::Choice(
-            Choice {
-                condition,
-                rivals: Vec::new(),
-                then,
-                otherwise,
-            }
-            .into(),
-        )
+    /// A fill without rivals.
+    fn fill(fill: Fill) -> Self {
+        Self::Fill(fill, Vec::new())
     }
 
+    /// A choice without rivals.
+    fn choice(condition: Condition, then: Self, otherwise: Self) -> Self {
+        let choice = Choice {
+            condition,
+            rivals: Vec::new(),
+            then,
+            otherwise,
+        };
+        Self::Choice(choice.into())
+    }
+
+    /// The templates directly inside it, each with its name if it is a member.
     fn children(&self) -> Vec<(Option<&Name>, &Self)> {
         match self {
             Self::Object(members) => members
@@ -125,8 +141,27 @@ impl Node {
         let has_error = self
             .member(reply::BODY)
             .is_some_and(|body| body.member("error").or(body.member("errors")).is_some());
-        matches!(self.member(reply::STATUS), Some(Self::Constant(status)) if status.as_i64().is_some_and(|status| status < 300))
-            && !has_error
+        let Some(Self::Constant(status)) = self.member(reply::STATUS) else {
+            return false;
+        };
+        status.as_i64().is_some_and(|status| status < 300) && !has_error
+    }
+
+    /// Whether it, or any template inside it, passes the test.
+    fn contains(&self, test: fn(&Self) -> bool) -> bool {
+        test(self)
+            || self
+                .children()
+                .iter()
+                .any(|(_, child)| child.contains(test))
+    }
+
+    /// The source whose value it is, if it is just that.
+    fn source(&self) -> Option<&Source> {
+        match self {
+            Self::Fill(Fill::Value(source, _), _) => Some(source),
+            _ => None,
+        }
     }
 
     fn member(&self, name: &str) -> Option<&Self> {
@@ -156,21 +191,16 @@ impl Node {
 
     /// Whether some value is a figure of all the entities that match.
     pub fn has_tally(&self) -> bool {
-        let is_tally = matches!(
-            self,
-            Self::Fill(
-                Fill::Value(
-                    Source::Figure(context::Figure::Total, 0) | Source::Aggregate(..),
-                    _
-                ),
-                _
+        self.contains(|node| {
+            matches!(
+                node.source(),
+                Some(Source::Figure(Figure::Total, 0) | Source::Aggregate(..))
             )
-        );
-        is_tally || self.children().iter().any(|(_, child)| child.has_tally())
+        })
     }
 
     /// The kind whose names it lists, if it lists some.
-    pub fn listed_kind(&self) -> Option<crate::store::KindId> {
+    pub fn listed_kind(&self) -> Option<KindId> {
         match self {
             Self::Directory(directory) => Some(directory.kind),
             _ => self
@@ -181,25 +211,18 @@ impl Node {
     }
 
     pub fn has_aggregate(&self) -> bool {
-        matches!(self, Self::Fill(Fill::Value(Source::Aggregate(..), _), _))
-            || self
-                .children()
-                .iter()
-                .any(|(_, child)| child.has_aggregate())
+        self.contains(|node| matches!(node.source(), Some(Source::Aggregate(..))))
     }
 
     /// Whether it tells a write that made an entity from one that changed it.
     pub fn depends_on_novelty(&self) -> bool {
-        matches!(self, Self::Choice(choice) if choice.condition == Condition::IsNew)
-            || self
-                .children()
-                .iter()
-                .any(|(_, child)| child.depends_on_novelty())
+        self.contains(
+            |node| matches!(node, Self::Choice(choice) if choice.condition == Condition::IsNew),
+        )
     }
 
     pub fn has_related(&self) -> bool {
-        matches!(self, Self::Related(_))
-            || self.children().iter().any(|(_, child)| child.has_related())
+        self.contains(|node| matches!(node, Self::Related(_)))
     }
 
     /// The same template with its fixed texts changed.
@@ -207,7 +230,7 @@ impl Node {
         match self {
             Self::Constant(Json::Text(text)) => Self::Constant(change(text).into()),
             Self::Fill(Fill::Text(pattern), _) => {
-                Self::Fill(Fill::Text(pattern.map_literals(change)), Vec::new())
+                Self::fill(Fill::Text(pattern.map_literals(change)))
             }
             Self::Object(members) => Self::Object(
                 members

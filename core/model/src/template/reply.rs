@@ -16,61 +16,67 @@ const TEXT: &str = "text";
 const LINK: &str = "link";
 
 pub fn to_value(response: &Response) -> Json {
-    let header = |(name, value): &(Name, Name)| {
-        (
-            name.clone(),
-            if &**name == LINK {
-                links(value)
-            } else {
-                value.clone().into()
-            },
-        )
-    };
-    let headers: Object = response.headers.iter().map(header).collect();
-    let body = match &response.body {
-        Content::Json(value) => Some((BODY, value.clone())),
-        Content::Text(text) => Some((TEXT, text.clone().into())),
-        Content::Empty | Content::Unusable => None,
-    };
-    Json::object(
-        [
-            (STATUS, i64::from(response.status).into()),
-            (HEADERS, headers.into()),
-        ]
-        .into_iter()
-        .chain(body),
-    )
+    let headers: Object = response
+        .headers
+        .iter()
+        .map(|(name, text)| (name.clone(), header_to_value(name, text)))
+        .collect();
+    let mut members: Vec<(&str, Json)> = vec![
+        (STATUS, i64::from(response.status).into()),
+        (HEADERS, headers.into()),
+    ];
+    match &response.body {
+        Content::Json(value) => members.push((BODY, value.clone())),
+        Content::Text(text) => members.push((TEXT, text.clone().into())),
+        Content::Empty | Content::Unusable => {}
+    }
+    Json::object(members)
 }
 
 pub fn from_value(value: &Json) -> Response {
+    let status = value
+        .get(STATUS)
+        .and_then(Json::as_i64)
+        .and_then(|status| status.try_into().ok());
     let mut headers = Vec::new();
-    for (name, value) in value.get(HEADERS).into_iter().flat_map(Json::members) {
-        let links = Vec::from_iter(value.members().filter_map(|(relation, url)| {
-            Some(format!("<{}>; rel=\"{relation}\"", url.as_str()?))
-        }));
-        let text = value
-            .to_text()
-            .map_or_else(|| links.join(", "), Cow::into_owned);
-        headers.extend((!text.is_empty()).then(|| (name.clone(), text.into())));
+    for (name, header) in value.get(HEADERS).into_iter().flat_map(Json::members) {
+        let text = header_from_value(header);
+        if !text.is_empty() {
+            headers.push((name.clone(), text.into()));
+        }
     }
-    let text = value.get(TEXT).and_then(Json::to_key).map(Content::Text);
+    let body = match value.get(BODY) {
+        Some(body) => Some(Content::Json(body.clone())),
+        None => value.get(TEXT).and_then(Json::to_key).map(Content::Text),
+    };
     Response {
-        status: value
-            .get(STATUS)
-            .and_then(Json::as_i64)
-            .and_then(|status| status.try_into().ok())
-            .unwrap_or(200),
+        status: status.unwrap_or(200),
         headers,
-        body: value
-            .get(BODY)
-            .cloned()
-            .map(Content::Json)
-            .or(text)
-            .unwrap_or_default(),
+        body: body.unwrap_or_default(),
     }
 }
 
-/// The place in the body that a place in the value is. The root stands for all else.
+fn header_to_value(name: &str, text: &Name) -> Json {
+    if name == LINK {
+        links(text)
+    } else {
+        text.clone().into()
+    }
+}
+
+/// A scalar becomes its text, and an object a `Link` header.
+fn header_from_value(header: &Json) -> String {
+    if let Some(text) = header.to_text() {
+        return text.into_owned();
+    }
+    let links: Vec<String> = header
+        .members()
+        .filter_map(|(relation, url)| Some(format!("<{}>; rel=\"{relation}\"", url.as_str()?)))
+        .collect();
+    links.join(", ")
+}
+
+/// A place relative to the body: `body.items` becomes `items`. Any place outside the body becomes the root.
 pub fn in_body(place: &Path) -> Path {
     if place.first() == BODY {
         Path(place.0[1..].to_vec())
