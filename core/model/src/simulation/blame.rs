@@ -151,5 +151,5 @@ fn backdate(assumed: Option<&Json>, expected: Option<&Json>, seen: Option<&Json>
     let assumed = assumed?.as_i64()?;
     let expected = expected?.as_i64()?;
     let seen = seen?.as_i64()?;
-    Some((seen - (expected - assumed)).into())
+    Some(seen.checked_sub(expected.checked_sub(assumed)?)?.into())
 }
