@@ -67,6 +67,12 @@ impl Itinerary {
         self.stops.get_index_of(&ordinal)
     }
 
+    /// The place of the last login or its like, up to a call.
+    pub fn last_session_before(&self, ordinal: u64) -> Option<usize> {
+        let is_session = |&place: &usize| matches!(self.stops[place], Role::Session);
+        (0..=self.place(ordinal)?).rfind(is_session)
+    }
+
     pub fn has_write_between(&self, after: usize, before: usize) -> bool {
         let writes = self.writes_under(ANYWHERE);
         writes

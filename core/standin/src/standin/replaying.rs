@@ -8,7 +8,7 @@ use super::application::Request;
 use super::matching::line_matches;
 use super::refusal::Refusal;
 use super::shelf::Recording;
-use super::{StandIn, origins};
+use super::{Estimates, StandIn, origins};
 use afterwire_api::value::Name;
 
 type Check<'c> = &'c dyn Fn(&Recording) -> bool;
@@ -84,10 +84,26 @@ impl StandIn {
                 return Err(Some(Refusal::new(reason, message)));
             }
         }
-        recordings
-            .into_iter()
-            .min_by_key(|own| (own.status >= 400, Reverse(own.ordinal)))
-            .ok_or(None)
+        self.preferred(&recordings).ok_or(None)
+    }
+
+    /// Of recordings that would all do: the first success since the last login, as a job is `queued` before it is `done`.
+    ///
+    /// A bundle of release 0.1.0 gives the last success.
+    fn preferred<'r>(&self, recordings: &[&'r Recording]) -> Option<&'r Recording> {
+        let by_age = |recording: &&Recording| (recording.status >= 400, Reverse(recording.ordinal));
+        let last = recordings.iter().copied().min_by_key(by_age)?;
+        if self.estimates == Estimates::Unknown {
+            return Some(last);
+        }
+        let login = self.itinerary.last_session_before(last.ordinal);
+        let is_like_last = |recording: &&Recording| {
+            recording.status == last.status && self.itinerary.place(recording.ordinal) >= login
+        };
+        let alike = recordings.iter().copied().filter(is_like_last);
+        alike
+            .min_by_key(|recording| recording.ordinal)
+            .or(Some(last))
     }
 
     /// Whether the answers to one request differ across a write, and never without one.

@@ -171,3 +171,17 @@ fn a_comparison_follows_made_up_values_and_names_each_miss() {
         "{right:4, wrong:1, refused:1, misses:[{ordinal:4,source:'state'},{ordinal:5,source:'refused'}]}",
     );
 }
+
+#[test]
+fn of_several_answers_to_one_read_the_first_since_the_login_is_replayed() {
+    let polled = "GET /progress?job=1 -> queued\nGET /progress?job=1 -> done";
+    served(polled).check_replay("GET /progress?job=1 -> queued");
+
+    let mut app = served(
+        "GET /greeting -> nobody
+         POST /login {user:'ann',password:'x'} -> {}
+         GET /greeting -> morning
+         GET /greeting -> evening",
+    );
+    app.check_replay("GET /greeting -> morning");
+}
