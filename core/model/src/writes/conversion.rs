@@ -1,4 +1,6 @@
 //! How a value that is sent becomes the value that is stored.
+//!
+//! A [`Part`] is taken of the argument, a [`Conversion`] respells that, and a [`Merge`] joins it to the old value.
 
 use crate::prelude::*;
 use crate::schema::Schema;
@@ -7,6 +9,9 @@ use crate::store::{KindId, Store};
 use crate::values::clock::{Clock, Format};
 use crate::values::text::{from_base64, slug};
 use crate::values::{compare, scalars};
+
+/// So many texts are not all valid base64 by chance.
+const CONVINCING_TEXTS: usize = 3;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Conversion {
@@ -24,9 +29,9 @@ pub enum Conversion {
     Time(Format),
     /// The JSON in a text.
     Parsed,
-    /// The text in base64.
+    /// From base64.
     Decoded,
-    /// In base64.
+    /// To base64.
     Encoded,
     /// The identity of the entity whose field `by` has the value.
     Lookup {
@@ -39,24 +44,15 @@ pub enum Conversion {
 impl Conversion {
     /// The conversions to try for a field, the likeliest first. `stored` are some of its values, and `link` its kind.
     pub fn candidates(stored: &[&Json], link: Option<KindId>, schema: &Schema) -> Vec<Self> {
-        let stored = Vec::from_iter(
-            stored
-                .iter()
-                .flat_map(|value| scalars(value))
-                .filter(|value| !value.is_blank()),
-        );
-        let decimals = |value: &&Json| {
-            value
-                .as_str()
-                .filter(|_| value.to_number().is_some())?
-                .split_once('.')
-                .map(|(_, digits)| digits.len())
-        };
-        let mut candidates = Vec::from_iter(
-            sole(stored.iter().map(decimals))
-                .flatten()
-                .map(Self::Decimal),
-        );
+        let stored: Vec<&Json> = stored
+            .iter()
+            .flat_map(|value| scalars(value))
+            .filter(|value| !value.is_blank())
+            .collect();
+        let mut candidates = Vec::new();
+        if let Some(Some(digits)) = sole(stored.iter().copied().map(decimal_places)) {
+            candidates.push(Self::Decimal(digits));
+        }
         candidates.extend([
             Self::Same,
             Self::Text,
@@ -72,49 +68,31 @@ impl Conversion {
         if let Some(kind) = link
             && let Some(identity) = &schema.kinds[kind].identity
         {
-            candidates.extend(
-                addresses(&schema.kinds[kind])
-                    .into_iter()
-                    .map(|by| Self::Lookup {
-                        kind,
-                        by,
-                        identity: identity.clone(),
-                    }),
-            );
+            for by in addresses(&schema.kinds[kind]) {
+                let identity = identity.clone();
+                candidates.push(Self::Lookup { kind, by, identity });
+            }
         }
         candidates
     }
 
     /// The conversion that gives a value of the type which a field has.
     pub fn likely(sent: &Json, stored: &[&Json], schema: &Schema) -> Self {
-        let model = stored
+        if are_base64(stored) && !sent.as_str().is_some_and(is_base64) {
+            return Self::Encoded;
+        }
+        let likeliest = Self::candidates(stored, None, schema).swap_remove(0);
+        if matches!(likeliest, Self::Decimal(_)) {
+            return likeliest;
+        }
+        let typical = stored
             .iter()
             .flat_map(|value| scalars(value))
             .find(|value| !value.is_null());
-        let texts = Vec::from_iter(
-            stored
-                .iter()
-                .filter_map(|value| value.as_str())
-                .filter(|text| !text.is_empty()),
-        );
-        let is_base64 = |text: &str| {
-            text.len() % 4 == 0 && (text.ends_with('=') || from_base64(text).is_some())
-        };
-        if texts.len() > 2
-            && texts.iter().all(|text| is_base64(text))
-            && !sent.as_str().is_some_and(is_base64)
-        {
-            return Self::Encoded;
-        }
-        match (
-            Self::candidates(stored, None, schema).swap_remove(0),
-            sent,
-            model,
-        ) {
-            (decimal @ Self::Decimal(_), ..) => decimal,
-            (_, Json::Text(_), Some(Json::Number(_))) => Self::Number,
-            (_, Json::Text(_), Some(Json::Bool(_))) => Self::Flag,
-            (_, Json::Number(_) | Json::Bool(_), Some(Json::Text(_))) => Self::Text,
+        match (sent, typical) {
+            (Json::Text(_), Some(Json::Number(_))) => Self::Number,
+            (Json::Text(_), Some(Json::Bool(_))) => Self::Flag,
+            (Json::Number(_) | Json::Bool(_), Some(Json::Text(_))) => Self::Text,
             _ => Self::Same,
         }
     }
@@ -148,15 +126,33 @@ impl Conversion {
             Self::Parsed => Json::parse(value.as_str()?)?,
             Self::Decoded => from_base64(value.as_str()?)?.into(),
             Self::Encoded => base64_simd::STANDARD.encode_to_string(&*text).into(),
-            Self::Lookup { kind, by, identity } => store
-                .table(*kind)
-                .find(by, value)
-                .first()?
-                .1
-                .get(identity)?
-                .clone(),
+            Self::Lookup { kind, by, identity } => {
+                let found = store.table(*kind).find(by, value);
+                let (_, entity) = found.first()?;
+                entity.get(identity)?.clone()
+            }
         })
     }
+}
+
+/// How many digits follow the point of a number that is text: 2 for `"9.50"`.
+fn decimal_places(value: &Json) -> Option<usize> {
+    let (_, digits) = value.as_str()?.split_once('.')?;
+    value.to_number().is_some().then_some(digits.len())
+}
+
+/// Whether the texts among a field's values show that it is kept in base64.
+fn are_base64(stored: &[&Json]) -> bool {
+    let texts: Vec<&str> = stored
+        .iter()
+        .filter_map(|value| value.as_str())
+        .filter(|text| !text.is_empty())
+        .collect();
+    texts.len() >= CONVINCING_TEXTS && texts.into_iter().all(is_base64)
+}
+
+fn is_base64(text: &str) -> bool {
+    text.len().is_multiple_of(4) && (text.ends_with('=') || from_base64(text).is_some())
 }
 
 /// The truth that a word stands for.
@@ -179,7 +175,7 @@ pub enum Part {
 }
 
 impl Part {
-    pub fn of(&self, value: &Json) -> Option<Json> {
+    pub fn take_from(&self, value: &Json) -> Option<Json> {
         match self {
             Self::Whole => Some(value.clone()),
             Self::Member(name) => value
@@ -214,14 +210,19 @@ pub enum Merge {
 }
 
 impl Merge {
+    /// Whether the old value plays no part.
+    pub fn replaces(&self) -> bool {
+        matches!(self, Self::Replace | Self::ReplaceList)
+    }
+
     pub fn apply(&self, old: Option<&Json>, new: &Json) -> Option<Json> {
         let mut items = old.and_then(Json::as_list).unwrap_or_default().to_vec();
-        let fresh = Vec::from_iter(
-            new.items()
-                .iter()
-                .filter(|item| !items.contains(item))
-                .cloned(),
-        );
+        let fresh: Vec<Json> = new
+            .items()
+            .iter()
+            .filter(|item| !items.contains(item))
+            .cloned()
+            .collect();
         match self {
             Self::Replace => return Some(new.clone()),
             Self::Add => return Some((old?.as_f64()? + new.as_f64()?).into()),

@@ -8,7 +8,7 @@
 //! | a [derivation](derivations) | `url` is `/books/` and the `id` | all entities of the kind |
 //! | a [rule](rules) | `id` is the next number | the recorded calls, or else a [guess](guesses) |
 //!
-//! [Effects](effects) then carry the change to other entities.
+//! [Propagation](propagation) then carries the change to other entities, by the learned [effects].
 
 pub mod assignments;
 pub mod conversion;
@@ -17,6 +17,9 @@ pub mod derivations;
 pub mod effects;
 mod guesses;
 mod learn;
+mod lesson;
+mod mappings;
+mod propagation;
 pub mod recipe;
 pub mod references;
 pub mod relations;
@@ -24,18 +27,22 @@ pub mod rules;
 mod updates;
 
 use derivations::Derivation;
-use effects::{Change, Effects, Propagation};
+use effects::{Change, Effects};
 use fastrand::Rng;
 use jiff::Timestamp;
-pub use learn::{Lesson, learn};
+pub use learn::learn;
+use propagation::Propagation;
 use recipe::{Outcome, Recipe, RecipeRun};
 use rules::Circumstances;
 
 use crate::prelude::*;
-use crate::schema::Schema;
+use crate::schema::{Kind, Schema};
 use crate::selector::Selector;
 use crate::store::{Entity, KindId, Store, scope_path};
 use crate::visit::OperationId;
+
+/// The argument that Relay clients add to a mutation. It is only echoed, and never stored.
+const CLIENT_MUTATION_ID: &str = "clientMutationId";
 
 /// What one operation does.
 pub struct Write {
@@ -65,7 +72,7 @@ impl Write {
         let (_, recipe) = self
             .create
             .iter()
-            .find(|(own, _)| own.as_ref().is_none_or(|own| *own == scope))?;
+            .find(|(only_for, _)| only_for.as_ref().is_none_or(|only_for| *only_for == scope))?;
         Some(recipe)
     }
 
@@ -78,21 +85,24 @@ impl Write {
 
     /// Whether an argument goes to a field.
     pub fn assigns(&self, argument: &Path) -> bool {
-        let recipes = self
-            .create
-            .iter()
-            .map(|(_, recipe)| recipe)
-            .chain(&self.update);
-        recipes
-            .flat_map(|recipe| &recipe.assignments)
-            .any(|assignment| assignment.covers(argument))
+        let creates = self.create.iter().map(|(_, recipe)| recipe);
+        creates
+            .chain(&self.update)
+            .any(|recipe| recipe.covers(argument))
     }
 
+    /// Whether an argument only says which entity is meant.
     pub fn is_selecting(&self, argument: &Path) -> bool {
-        self.selectors
-            .iter()
-            .any(|selector| selector.uses(argument))
+        is_selecting(&self.selectors, argument)
     }
+}
+
+fn is_selecting(selectors: &[Selector], argument: &Path) -> bool {
+    selectors.iter().any(|selector| selector.uses(argument))
+}
+
+fn is_list(kind: &Kind, field: &Path) -> bool {
+    kind.shape.at(field).is_some_and(|shape| shape.is_list)
 }
 
 /// All that is known of writes.
@@ -143,29 +153,28 @@ impl<'w> Writer<'w> {
 
     /// The entity that an input makes. It is not stored yet.
     pub fn prepare_new(&mut self, input: &Json, observed: Option<&Json>) -> Option<Outcome> {
-        let write = self.write();
-        let mut outline = Json::from(Object::default());
-        for (slot, argument) in &write.scopes {
-            let path = scope_path(slot);
-            let is_list = self.schema.kinds[write.kind]
-                .shape
-                .at(&path)
-                .is_some_and(|shape| shape.is_list);
-            let value = argument.get(input).map(|value| {
-                if is_list {
-                    vec![value.clone()].into()
-                } else {
-                    value.clone()
-                }
-            });
-            outline = path.put(&outline, value);
-        }
-        let recipe = write.create_recipe(input)?;
+        let recipe = self.write().create_recipe(input)?;
+        let outline = self.outline(input);
         let mut outcome = self
             .recipe_run(recipe, input, observed, &|_| false)
             .create(outline);
         outcome.entity.born = self.store.notes.writes;
         Some(outcome)
+    }
+
+    /// The fields of a new entity that say which scopes it is under.
+    fn outline(&self, input: &Json) -> Json {
+        let write = self.write();
+        let mut outline = Json::from(Object::default());
+        for (slot, argument) in &write.scopes {
+            let path = scope_path(slot);
+            let mut value = argument.get(input).cloned();
+            if is_list(&self.schema.kinds[write.kind], &path) {
+                value = value.map(|item| vec![item].into());
+            }
+            outline = path.put(&outline, value);
+        }
+        outline
     }
 
     /// What an input makes of an entity. It is not stored yet.
@@ -176,12 +185,10 @@ impl<'w> Writer<'w> {
         observed: Option<&Json>,
     ) -> Option<Outcome> {
         let write = self.write();
-        Some(
-            self.recipe_run(write.update.as_ref()?, input, observed, &|argument| {
-                write.is_selecting(argument)
-            })
-            .update(old),
-        )
+        let recipe = write.update.as_ref()?;
+        let is_selecting = |argument: &Path| write.is_selecting(argument);
+        let mut run = self.recipe_run(recipe, input, observed, &is_selecting);
+        Some(run.update(old))
     }
 
     fn recipe_run<'c>(
@@ -217,8 +224,9 @@ impl<'w> Writer<'w> {
     ) -> Option<Change> {
         let kind = self.write().kind;
         let before = old_key.and_then(|key| self.store.get(kind, key)).cloned();
-        new.iter_mut()
-            .for_each(|(_, entity)| entity.touched = self.store.notes.writes);
+        if let Some((_, entity)) = &mut new {
+            entity.touched = self.store.notes.writes;
+        }
         match (old_key, &new) {
             (Some(old_key), Some((key, entity))) if key != old_key => {
                 self.store.rename(kind, old_key, key, entity.clone())
@@ -233,19 +241,14 @@ impl<'w> Writer<'w> {
             before,
             after,
         };
-        let Writes {
-            effects,
-            derivations,
-            ..
-        } = self.writes;
-        Propagation {
-            effects,
-            derivations,
+        let mut propagation = Propagation {
+            effects: &self.writes.effects,
+            derivations: &self.writes.derivations,
             store: self.store,
             operation: self.operation,
             now: self.now,
-        }
-        .spread(&change, 0);
+        };
+        propagation.spread(&change, 0);
         Some(change)
     }
 }

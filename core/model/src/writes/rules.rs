@@ -1,4 +1,6 @@
 //! The values that an application sets by itself in a write.
+//!
+//! A [`Rule`] takes an entity's fields and the [`Circumstances`] of a call, and gives the new value of one field.
 
 use fastrand::Rng;
 use jiff::Timestamp;
@@ -11,6 +13,9 @@ use crate::values::numbering::Numbering;
 use crate::values::pattern::Pattern;
 use crate::values::placed_scalars;
 use crate::values::token_format::TokenFormat;
+
+/// A longer number before a dash is the start of a token, and no count of versions.
+const MOST_REVISION_DIGITS: usize = 5;
 
 /// A field that no argument goes to, and where its value comes from.
 #[derive(Debug, Clone)]
@@ -63,6 +68,25 @@ pub enum Rule {
     Unknown,
 }
 
+impl Rule {
+    /// Random tokens in no order.
+    pub(super) fn random(token_format: TokenFormat) -> Self {
+        Self::Random {
+            token_format,
+            is_rising: false,
+        }
+    }
+
+    /// The value, if the rule always gives the same one.
+    pub(super) fn constant(&self) -> Option<&Json> {
+        let Self::Constant(value) = self else {
+            return None;
+        };
+        value.as_ref()
+    }
+}
+
+/// Where a part of a text comes from.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Source {
     Argument(Path),
@@ -90,6 +114,15 @@ pub struct Sequence {
 }
 
 impl Sequence {
+    pub fn new(numbering: Numbering, scope: Vec<Path>) -> Self {
+        Self {
+            numbering,
+            scope,
+            firsts: Map::default(),
+        }
+    }
+
+    /// The key under which an entity with these fields is counted, such as `/7` for one in project 7.
     pub fn scope_of(&self, fields: &Json) -> String {
         self.scope
             .iter()
@@ -101,40 +134,43 @@ impl Sequence {
     fn next(&self, kind: KindId, field: &Path, fields: &Json, store: &mut Store) -> i64 {
         let scope = self.scope_of(fields);
         let counter = format!("{kind}{}{scope}", field.pointer());
-        let last = store
-            .notes
-            .counters
-            .get(&counter)
-            .copied()
-            .unwrap_or_else(|| {
-                let peers = store
-                    .entities(kind)
-                    .values()
-                    .filter(|entity| self.scope_of(&entity.fields) == scope);
-                let greatest = peers
-                    .filter_map(|entity| self.numbering.read(entity.get(field)?))
-                    .max();
-                let before_first = self
-                    .firsts
-                    .get(&scope)
-                    .filter(|_| !store.notes.is_complete)
-                    .map(|first| first - 1);
-                greatest.max(before_first).unwrap_or(0)
-            });
+        let last = match store.notes.counters.get(&counter) {
+            Some(&last) => last,
+            None => self.greatest_given(kind, field, &scope, store),
+        };
         let mut number = last.saturating_add(1);
-        // A caller may have chosen that identity itself.
         while self.scope.is_empty()
             && number < i64::MAX
-            && self.numbering.spell(number).to_key().is_some_and(|key| {
-                store
-                    .get(kind, &key)
-                    .is_some_and(|entity| entity.get(field).and_then(Json::to_key) == Some(key))
-            })
+            && self.is_taken(number, kind, field, store)
         {
             number += 1;
         }
         store.notes.counters.insert(counter, number);
         number
+    }
+
+    /// The greatest number that was given out in a scope before the first write to it.
+    fn greatest_given(&self, kind: KindId, field: &Path, scope: &str, store: &Store) -> i64 {
+        let stored = store
+            .entities(kind)
+            .values()
+            .filter(|entity| self.scope_of(&entity.fields) == scope)
+            .filter_map(|entity| self.numbering.read(entity.get(field)?))
+            .max();
+        let before_visit = if store.notes.is_complete {
+            None
+        } else {
+            self.firsts.get(scope).map(|first| first - 1)
+        };
+        stored.max(before_visit).unwrap_or(0)
+    }
+
+    /// Whether an entity has a number as its identity already. A caller may have chosen it.
+    fn is_taken(&self, number: i64, kind: KindId, field: &Path, store: &Store) -> bool {
+        self.numbering.spell(number).to_key().is_some_and(|key| {
+            let value = store.get(kind, &key).and_then(|entity| entity.get(field));
+            value.and_then(Json::to_key) == Some(key)
+        })
     }
 }
 
@@ -188,32 +224,23 @@ impl GeneratedField {
                 })
             }
             Rule::Sequence(sequence) => {
-                sequence
-                    .numbering
-                    .spell(sequence.next(with.kind, &self.field, fields, with.store))
+                let number = sequence.next(with.kind, &self.field, fields, with.store);
+                sequence.numbering.spell(number)
             }
             Rule::Random {
                 token_format,
                 is_rising,
             } => {
-                let latest = with
-                    .store
-                    .entities(with.kind)
-                    .last()
-                    .and_then(|(_, entity)| entity.get(&self.field)?.as_str());
-                match latest.filter(|_| *is_rising) {
-                    Some(latest) => token_format.draw_after(latest, with.random),
-                    None => token_format.draw(with.random),
+                let newest = with.store.entities(with.kind).last();
+                match newest.and_then(|(_, entity)| entity.get(&self.field)?.as_str()) {
+                    Some(latest) if *is_rising => token_format.draw_after(latest, with.random),
+                    _ => token_format.draw(with.random),
                 }
             }
             Rule::Revision(token_format) => {
                 let count = old.and_then(split_revision).map_or(0, |(count, _)| count);
-                format!(
-                    "{}-{}",
-                    count + 1,
-                    token_format.draw(with.random).to_text()?
-                )
-                .into()
+                let token = token_format.draw(with.random);
+                format!("{}-{}", count + 1, token.to_text()?).into()
             }
             Rule::Text(pattern) => {
                 pattern.fill(&|source| source.get(with.input, fields, with.store))?
@@ -228,31 +255,61 @@ impl GeneratedField {
     }
 }
 
-pub fn split_revision(value: &Json) -> Option<(u32, Json)> {
-    let (count, rest) = value.as_str()?.split_once('-')?;
-    (count.len() < 6 && !rest.contains('-')).then_some((count.parse().ok()?, rest.into()))
+/// The count and the token of a revision such as `3-9f2c`.
+fn split_revision(value: &Json) -> Option<(u32, Json)> {
+    let (count, token) = value.as_str()?.split_once('-')?;
+    if count.len() > MOST_REVISION_DIGITS || token.contains('-') {
+        return None;
+    }
+    Some((count.parse().ok()?, token.into()))
 }
 
-/// The rule for arrays that have the time of their call in them, and whether they have no other difference.
-pub fn stamped(examples: &[(&Json, Timestamp)]) -> Option<(Rule, bool)> {
+/// The rule for values that are all revisions.
+pub fn revision(values: &[&Json]) -> Option<Rule> {
+    let revisions: Vec<(u32, Json)> = values
+        .iter()
+        .copied()
+        .map(split_revision)
+        .collect::<Option<_>>()?;
+    let tokens: Vec<&Json> = revisions.iter().map(|(_, token)| token).collect();
+    TokenFormat::of(&tokens).map(Rule::Revision)
+}
+
+/// The rule for pairs of what was sent and what was stored, if the same argument always gave the same value.
+pub fn choice(argument: &Path, pairs: impl Iterator<Item = (Json, Option<Json>)>) -> Option<Rule> {
+    let rows = distinct(pairs);
+    let is_function = distinct(rows.iter().map(|(sent, _)| sent)).len() == rows.len();
+    is_function.then(|| Rule::Choice(argument.clone(), rows))
+}
+
+/// Whether a clock shows the time of a call, to the second.
+pub fn shows_time(clock: &Clock, time: Timestamp) -> bool {
+    clock.time.duration_since(time).as_secs().abs() <= 1
+}
+
+/// The rule for arrays that have the time of their call in them. It is proved if they have no other difference.
+pub fn stamped(field: &Path, examples: &[(&Json, Timestamp)]) -> Option<GeneratedField> {
     let &(last, time) = examples
         .last()
         .filter(|(value, _)| value.as_list().is_some())?;
-    let is_now = |value: &Json| {
-        Clock::of(value).is_some_and(|clock| clock.time.duration_since(time).as_secs().abs() <= 1)
-    };
-    let places = placed_scalars(last)
-        .into_iter()
-        .filter(|(_, value)| is_now(value));
-    let stamps = Vec::from_iter(
-        places.filter_map(|(place, value)| Some((place, Stamp::learn(&[(value, time)])?))),
-    );
-    let timeless = |value: &Json| {
+    let mut stamps = Vec::new();
+    for (place, value) in placed_scalars(last) {
+        if Clock::of(value).is_some_and(|clock| shows_time(&clock, time))
+            && let Some(stamp) = Stamp::learn(&[(value, time)])
+        {
+            stamps.push((place, stamp));
+        }
+    }
+    if stamps.is_empty() {
+        return None;
+    }
+    let without_stamps = |value: &Json| {
         stamps.iter().fold(value.clone(), |value, (place, _)| {
             place.put(&value, Some(Json::Null))
         })
     };
-    let is_proved =
-        examples.len() > 1 && sole(examples.iter().map(|(value, _)| timeless(value))).is_some();
-    (!stamps.is_empty()).then(|| (Rule::Stamped(last.clone(), stamps), is_proved))
+    let is_proved = examples.len() > 1
+        && sole(examples.iter().map(|(value, _)| without_stamps(value))).is_some();
+    let rule = Rule::Stamped(last.clone(), stamps);
+    Some(GeneratedField::new(field, rule, is_proved))
 }

@@ -1,18 +1,39 @@
 //! Learns what an update changes besides the fields that its call sends.
+//!
+//! The recorded updates of one operation go in, and a rule for each such field comes out: `updated_at` is the time of
+//! the call, `version` goes up by one, and `POST /close` sets `state` to `closed`.
 
+use core::cmp::Reverse;
+
+use afterwire_api::words::is_plural;
 use jiff::Timestamp;
 
-use super::Lesson;
-use super::assignments::Assignment;
+use super::CLIENT_MUTATION_ID;
+use super::assignments::{Assignment, likeness};
 use super::derivations::Derivation;
-use super::rules::{GeneratedField, Rule, Sequence, Trigger, split_revision};
+use super::lesson::Lesson;
+use super::rules::{self, GeneratedField, Rule, Sequence, Trigger, shows_time};
 use crate::field::Field;
 use crate::history::{Example, FieldChange};
+use crate::names::Words;
 use crate::prelude::*;
 use crate::values::clock::{Clock, Format, Stamp};
 use crate::values::numbering::Numbering;
 use crate::values::token_format::{DIGEST, TokenFormat};
 use crate::visit::argument_leaves;
+
+/// In the name of a number that counts. Without one, going from 0 to 1 may just be the setting of a flag.
+const COUNTER: Words = Words(&[
+    "version",
+    "revision",
+    "rev",
+    "count",
+    "generation",
+    "index",
+    "seq",
+    "sequence",
+    "total",
+]);
 
 /// A field around one update whose call did not send it.
 struct Sample<'s> {
@@ -24,12 +45,28 @@ struct Sample<'s> {
 impl Sample<'_> {
     /// Whether the field changed. A clock that shows the time of the call did, whatever it was before.
     fn is_changed(&self) -> bool {
-        let is_stamped = self.clock().is_some_and(|clock| {
-            clock.format != Format::Date
-                && clock.time.duration_since(self.time).as_secs().abs() <= 1
-        });
+        let is_stamped = self
+            .clock()
+            .is_some_and(|clock| clock.format != Format::Date && shows_time(&clock, self.time));
         self.seen.is_changed()
             || (self.seen.before.is_none() && is_stamped && !self.example.history.is_born())
+    }
+
+    fn input(&self) -> &Json {
+        self.example.input()
+    }
+
+    /// Whether the field is `true` or `false` both before and after.
+    fn is_flag(&self) -> bool {
+        let is_flag = |value: Option<&Json>| value.and_then(Json::as_bool).is_some();
+        is_flag(self.seen.before.flatten()) && is_flag(self.seen.after)
+    }
+
+    /// By how much a number went up.
+    fn step(&self, numbering: &Numbering) -> Option<i64> {
+        let after = numbering.read(self.seen.after?)?;
+        let before = numbering.read(self.seen.before.flatten()?)?;
+        after.checked_sub(before)
     }
 
     fn clock(&self) -> Option<Clock> {
@@ -39,9 +76,7 @@ impl Sample<'_> {
     /// Whether a clock may have been set again to the value that it had.
     fn may_be_restamped(&self) -> bool {
         self.clock().is_some_and(|clock| {
-            clock.is_coarse()
-                && (clock.format == Format::Date
-                    || clock.time.duration_since(self.time).as_secs().abs() <= 1)
+            clock.is_coarse() && (clock.format == Format::Date || shows_time(&clock, self.time))
         })
     }
 }
@@ -60,292 +95,257 @@ impl Learner<'_> {
     pub fn learn(&self, derivations: &mut Vec<Derivation>) -> Vec<GeneratedField> {
         let kind = self.lesson.population.kind;
         let mut generated_fields = Vec::new();
-        for field in kind
-            .shape
-            .leaves()
-            .iter()
-            .filter(|field| !self.maintained.contains(field) && !kind.volatile.contains(field))
-        {
-            let mut samples = Vec::from_iter(self.examples.iter().filter_map(|&example| {
-                let seen = example
-                    .observe(field)
-                    .filter(|seen| !self.lesson.is_assigned(example, seen, field))?;
-                let is_derived = derivations.iter().any(|derivation| {
-                    derivation.target == *field && is_set_off(derivation, example)
-                });
-                let sample = Sample {
-                    example,
-                    seen,
-                    time: self.lesson.time(example),
-                };
-                (!is_derived && (sample.seen.before.is_some() || sample.is_changed()))
-                    .then_some(sample)
-            }));
-            if samples.iter().any(|sample| !sample.seen.is_shared()) {
-                samples.retain(|sample| !sample.seen.is_shared());
+        for field in &kind.shape.leaves() {
+            if self.maintained.contains(field) || kind.volatile.contains(field) {
+                continue;
             }
-            // What a `PUT` leaves out goes back to its default, which is learned apart.
-            let is_sendable = self
-                .assignments
-                .iter()
-                .any(|assignment| assignment.field.parent() == field.parent());
-            let is_dropped = |sample: &Sample<'_>| {
-                is_sendable
-                    && sample.seen.after.is_none_or(Json::is_blank)
-                    && self.lesson.may_replace
-            };
+            let samples = self.samples(field, derivations);
             if !samples
                 .iter()
-                .any(|sample| sample.is_changed() && !is_dropped(sample))
+                .any(|sample| sample.is_changed() && !self.is_reset(field, sample))
             {
                 continue;
             }
             if let Some(table) = self.table(field, &samples) {
                 derivations.retain(|derivation| derivation.target != *field);
                 derivations.push(table);
-                continue;
+            } else {
+                generated_fields.extend(self.explain(field, &samples));
             }
-            generated_fields.extend(self.explain(field, &samples));
         }
         generated_fields
     }
 
-    /// A table from a field that the same calls changed.
-    fn table(&self, field: &Path, samples: &[Sample<'_>]) -> Option<Derivation> {
-        let changed = || samples.iter().filter(|sample| sample.is_changed());
-        let sources = self.assignments.iter().map(|assignment| &assignment.field);
-        let mut sources = sources.filter(|source| {
-            changed().all(|sample| {
-                sample
-                    .example
-                    .observe(source)
-                    .is_some_and(|seen| seen.is_changed())
-            })
-        });
-        sources.find_map(|source| self.lesson.population.table(field, &Field::at(source)))
+    /// The updates that show what became of a field which was neither sent nor derived.
+    ///
+    /// Those that share their observations with another write count only if there are no others.
+    fn samples(&self, field: &Path, derivations: &[Derivation]) -> Vec<Sample<'_>> {
+        let mut samples = Vec::new();
+        for &example in self.examples {
+            let Some(seen) = self.lesson.observe_unsent(example, field) else {
+                continue;
+            };
+            let is_derived = derivations.iter().any(|derivation| {
+                derivation.target == *field
+                    && derivation.follows == Some(true)
+                    && derivation.has_changed_source(example)
+            });
+            let time = self.lesson.time(example);
+            let sample = Sample {
+                example,
+                seen,
+                time,
+            };
+            if !is_derived && (sample.seen.before.is_some() || sample.is_changed()) {
+                samples.push(sample);
+            }
+        }
+        if samples.iter().any(|sample| !sample.seen.is_shared()) {
+            samples.retain(|sample| !sample.seen.is_shared());
+        }
+        samples
     }
 
+    /// Whether a field is blank because a `PUT` left it out. That is learned apart.
+    fn is_reset(&self, field: &Path, sample: &Sample<'_>) -> bool {
+        let is_beside_sent = self
+            .assignments
+            .iter()
+            .any(|assignment| assignment.field.parent() == field.parent());
+        self.lesson.may_replace && is_beside_sent && sample.seen.after.is_none_or(Json::is_blank)
+    }
+
+    /// A table from a field that the same calls changed.
+    fn table(&self, field: &Path, samples: &[Sample<'_>]) -> Option<Derivation> {
+        let changes_along = |source: &&Path| {
+            samples
+                .iter()
+                .filter(|sample| sample.is_changed())
+                .all(|sample| {
+                    let seen = sample.example.observe(source);
+                    seen.is_some_and(|seen| seen.is_changed())
+                })
+        };
+        self.assignments
+            .iter()
+            .map(|assignment| &assignment.field)
+            .filter(changes_along)
+            .find_map(|source| self.lesson.population.table(field, &Field::at(source)))
+    }
+
+    /// The rule for a field that changed in at least one of the samples.
     fn explain(&self, field: &Path, samples: &[Sample<'_>]) -> Option<GeneratedField> {
         let (changed, unchanged): (Vec<_>, Vec<_>) =
             samples.iter().partition(|sample| sample.is_changed());
         let is_shared = changed.iter().all(|sample| sample.seen.is_shared());
         let moving = moving_rule(field, &changed);
-        // Another of the writes between the two sightings is the likelier cause, if this one has its own effect.
-        if is_shared && !self.assignments.is_empty() && !matches!(moving, Some((Rule::Now(_), _))) {
-            return moving.map(|_| GeneratedField::new(field, Rule::Unknown, false));
+        let is_clock = moving
+            .as_ref()
+            .is_some_and(|generated| matches!(generated.rule, Rule::Now(_)));
+        // Another of the writes between the two observations is the likelier cause, if this one has its own effect.
+        if is_shared && !self.assignments.is_empty() && !is_clock {
+            return moving.is_some().then(|| unexplained(field));
         }
-        let Some((rule, is_proved)) = moving else {
+        let Some(mut generated) = moving else {
             return Some(self.setting_rule(field, &changed, &unchanged));
         };
-        let exceptions = Vec::from_iter(
-            unchanged
-                .iter()
-                .filter(|sample| !(matches!(rule, Rule::Now(_)) && sample.may_be_restamped())),
-        );
-        let trigger = if exceptions.is_empty() {
-            Some(Trigger::Always)
-        } else {
-            self.trigger(&changed, &unchanged)
-        };
-        let is_proved = is_proved && trigger.is_some() && !is_shared;
-        Some(GeneratedField {
-            trigger: trigger.unwrap_or(Trigger::Always),
-            ..GeneratedField::new(field, rule, is_proved)
-        })
+        generated.is_proved &= !is_shared;
+        let always_applies = unchanged
+            .iter()
+            .all(|sample| is_clock && sample.may_be_restamped());
+        if !always_applies {
+            match self.trigger(&changed, &unchanged) {
+                Some(trigger) => generated.trigger = trigger,
+                None => generated.is_proved = false,
+            }
+        }
+        Some(generated)
     }
 
-    /// A rule that gives a value which does not depend on the old one: a constant, or one for each value of an argument.
+    /// A rule that sets a value: a constant, the opposite of a flag, or one for each value of an argument.
     fn setting_rule(
         &self,
         field: &Path,
         changed: &[&Sample<'_>],
         unchanged: &[&Sample<'_>],
     ) -> GeneratedField {
-        let constant = sole(
-            changed
-                .iter()
-                .chain(unchanged)
-                .map(|sample| sample.seen.after),
-        );
-        let arguments = self.arguments(changed[0]);
-        let is_flipped = |sample: &&Sample<'_>| {
-            sample.seen.after.and_then(Json::as_bool).is_some()
-                && sample
-                    .seen
-                    .before
-                    .flatten()
-                    .and_then(Json::as_bool)
-                    .is_some()
-        };
+        let all = [changed, unchanged].concat();
+        let constant = sole(all.iter().map(|sample| sample.seen.after));
+        let mut arguments = self.arguments(changed[0]);
         if arguments.is_empty() {
-            return match constant {
-                Some(value) if !self.lesson.toggles => GeneratedField::new(
-                    field,
-                    Rule::Constant(value.cloned()),
-                    !changed[0].seen.is_shared()
-                        || changed.len() > 1
-                        || self.assignments.is_empty(),
-                ),
-                _ if unchanged.is_empty() && changed.iter().all(is_flipped) => {
-                    GeneratedField::new(field, Rule::Toggle, true)
-                }
-                _ => GeneratedField::new(field, Rule::Unknown, false),
-            };
+            if let Some(value) = constant
+                && !self.lesson.toggles
+            {
+                let is_proved = !changed[0].seen.is_shared()
+                    || changed.len() > 1
+                    || self.assignments.is_empty();
+                return GeneratedField::new(field, Rule::Constant(value.cloned()), is_proved);
+            }
+            if unchanged.is_empty() && changed.iter().all(|sample| sample.is_flag()) {
+                return GeneratedField::new(field, Rule::Toggle, true);
+            }
+            return unexplained(field);
         }
-        if let Some(value) = constant.filter(|_| {
-            distinct(
-                changed
-                    .iter()
-                    .chain(unchanged)
-                    .map(|sample| self.values(sample)),
-            )
-            .len()
-                > 1
-                && changed.len() > 1
-        }) {
+
+        // A call with arguments sets a constant only if different ones gave the same value.
+        if let Some(value) = constant
+            && changed.len() > 1
+            && distinct(all.iter().map(|sample| self.sent_values(sample))).len() > 1
+        {
             return GeneratedField::new(field, Rule::Constant(value.cloned()), true);
         }
-        let is_unassigned = |argument: &Path| {
-            !self
+        // Of those that are named alike, one that goes to no field is the likelier cause.
+        arguments.sort_by_key(|argument| {
+            let is_assigned = self
                 .assignments
                 .iter()
-                .any(|assignment| assignment.covers(argument))
-        };
-        let mut arguments = arguments;
-        arguments.sort_by_key(|argument| {
-            (
-                core::cmp::Reverse(super::assignments::likeness(argument, field)),
-                !is_unassigned(argument),
-            )
+                .any(|assignment| assignment.covers(argument));
+            (Reverse(likeness(argument, field)), is_assigned)
         });
-        let choice = arguments.into_iter().find_map(|argument| {
-            let sent = |sample: &&Sample<'_>| argument.get(sample.example.input()).cloned();
-            let senders = changed
-                .iter()
-                .chain(unchanged)
-                .filter_map(|sample| Some((sent(sample)?, sample.seen.after.cloned())));
-            let rows = distinct(senders);
-            let is_function = distinct(rows.iter().map(|(value, _)| value)).len() == rows.len();
-            (is_function && changed.iter().all(|sample| sent(sample).is_some())).then(|| {
-                GeneratedField {
-                    trigger: Trigger::Sent(argument.clone()),
-                    ..GeneratedField::new(field, Rule::Choice(argument.clone(), rows), true)
-                }
-            })
-        });
-        choice.unwrap_or_else(|| GeneratedField::new(field, Rule::Unknown, false))
+        arguments
+            .iter()
+            .find_map(|argument| choice(field, argument, changed, &all))
+            .unwrap_or_else(|| unexplained(field))
     }
 
     /// An argument that the calls which changed the field have, and the others do not.
     fn trigger(&self, changed: &[&Sample<'_>], unchanged: &[&Sample<'_>]) -> Option<Trigger> {
         let mut triggers = self.arguments(changed[0]).into_iter().map(Trigger::Sent);
         triggers.find(|trigger| {
-            changed
-                .iter()
-                .all(|sample| trigger.holds(sample.example.input()))
-                && !unchanged
-                    .iter()
-                    .any(|sample| trigger.holds(sample.example.input()))
+            let holds = |sample: &&Sample<'_>| trigger.holds(sample.input());
+            changed.iter().all(holds) && !unchanged.iter().any(holds)
         })
     }
 
+    /// The arguments of a call that may have an effect.
     fn arguments(&self, sample: &Sample<'_>) -> Vec<Path> {
-        argument_leaves(sample.example.input())
+        argument_leaves(sample.input())
             .into_iter()
             .map(|(path, _)| path)
-            .filter(|path| !(self.is_selecting)(path) && path.last() != "clientMutationId")
+            .filter(|path| !(self.is_selecting)(path) && path.last() != CLIENT_MUTATION_ID)
             .collect()
     }
 
-    fn values(&self, sample: &Sample<'_>) -> Vec<Option<Json>> {
+    fn sent_values(&self, sample: &Sample<'_>) -> Vec<Option<Json>> {
         self.arguments(sample)
             .iter()
-            .map(|path| path.get(sample.example.input()).cloned())
+            .map(|path| path.get(sample.input()).cloned())
             .collect()
     }
 }
 
-/// Whether an update changed something that a derivation follows.
-fn is_set_off(derivation: &Derivation, example: Example<'_>) -> bool {
-    let is_changed = |source: &&Field| {
-        example
-            .observe(&source.own_path())
-            .is_some_and(|seen| seen.is_changed())
-    };
-    derivation.follows == Some(true) && derivation.sources().iter().any(is_changed)
+fn unexplained(field: &Path) -> GeneratedField {
+    GeneratedField::new(field, Rule::Unknown, false)
 }
 
-/// A rule under which a field never comes back to a value: a clock, a counter or something random. Also whether it is proved.
-fn moving_rule(field: &Path, changed: &[&Sample<'_>]) -> Option<(Rule, bool)> {
+/// The rule that an argument decides a field's value, if each call that changed the field has it.
+fn choice(
+    field: &Path,
+    argument: &Path,
+    changed: &[&Sample<'_>],
+    all: &[&Sample<'_>],
+) -> Option<GeneratedField> {
+    let trigger = Trigger::Sent(argument.clone());
+    if !changed.iter().all(|sample| trigger.holds(sample.input())) {
+        return None;
+    }
+    let rows = all.iter().filter_map(|sample| {
+        let sent = argument.get(sample.input())?;
+        Some((sent.clone(), sample.seen.after.cloned()))
+    });
+    let rule = rules::choice(argument, rows)?;
+    Some(GeneratedField {
+        trigger,
+        ..GeneratedField::new(field, rule, true)
+    })
+}
+
+/// A rule under which a field never comes back to a value: a clock, a counter or something random.
+fn moving_rule(field: &Path, changed: &[&Sample<'_>]) -> Option<GeneratedField> {
     let values: Vec<&Json> = changed
         .iter()
         .map(|sample| sample.seen.after)
         .collect::<Option<_>>()?;
-    let timed = Vec::from_iter(
-        values
-            .iter()
-            .copied()
-            .zip(changed.iter().map(|sample| sample.time)),
-    );
+    let times = changed.iter().map(|sample| sample.time);
+    let timed: Vec<_> = values.iter().copied().zip(times).collect();
     if let Some(stamp) = Stamp::learn(&timed) {
-        return Some((Rule::Now(stamp), true));
+        return Some(GeneratedField::new(field, Rule::Now(stamp), true));
     }
-    let revisions: Option<Vec<Json>> = values
+    if let Some(rule) = rules::revision(&values) {
+        return Some(GeneratedField::new(field, rule, false));
+    }
+    if let Some(generated) = counting_rule(field, changed, &values) {
+        return Some(generated);
+    }
+    let rule = Rule::random(TokenFormat::of(&values)?);
+    // A digest looks random, but follows from the content.
+    let is_proved = !DIGEST.are_in(field.last());
+    Some(GeneratedField::new(field, rule, is_proved))
+}
+
+/// The rule for a number that moves by one, or for a counter that only rises. `values` are those after each change.
+fn counting_rule(
+    field: &Path,
+    changed: &[&Sample<'_>],
+    values: &[&Json],
+) -> Option<GeneratedField> {
+    let numbering = Numbering::of(values)?;
+    let steps: Vec<i64> = changed
         .iter()
-        .map(|value| split_revision(value).map(|(_, rest)| rest))
-        .collect();
-    if let Some(token_format) = revisions.and_then(|rests| TokenFormat::of(&Vec::from_iter(&rests)))
-    {
-        return Some((Rule::Revision(token_format), false));
+        .map(|sample| sample.step(&numbering))
+        .collect::<Option<_>>()?;
+    let is_counter = COUNTER.are_in(field.last()) || is_plural(field.last());
+    let may_be_constant = sole(values).is_some() && !is_counter;
+    if !may_be_constant && let Some(&step @ (1 | -1)) = sole(&steps) {
+        return Some(GeneratedField::new(
+            field,
+            Rule::Increment(numbering, step),
+            true,
+        ));
     }
-    if let Some(numbering) = Numbering::of(&values) {
-        let step = |sample: &&Sample<'_>| {
-            numbering
-                .read(sample.seen.after?)?
-                .checked_sub(numbering.read(sample.seen.before??)?)
-        };
-        let steps: Option<Vec<i64>> = changed.iter().map(step).collect();
-        let is_counter = crate::names::Words(&[
-            "version",
-            "revision",
-            "rev",
-            "count",
-            "generation",
-            "index",
-            "seq",
-            "sequence",
-            "total",
-        ])
-        .are_in(field.last())
-            || afterwire_api::words::is_plural(field.last());
-        let is_settled = sole(&values).is_some() && !is_counter;
-        match steps
-            .as_deref()
-            .map(|steps| (sole(steps).copied(), steps.iter().all(|&step| step > 0)))
-        {
-            Some((Some(step @ (1 | -1)), _)) if !is_settled => {
-                return Some((Rule::Increment(numbering, step), true));
-            }
-            Some((_, true)) if is_counter => {
-                return Some((
-                    Rule::Sequence(Sequence {
-                        numbering,
-                        scope: Vec::new(),
-                        firsts: Map::default(),
-                    }),
-                    false,
-                ));
-            }
-            _ => {}
-        }
+    if is_counter && steps.iter().all(|&step| step > 0) {
+        let sequence = Sequence::new(numbering, Vec::new());
+        return Some(GeneratedField::new(field, Rule::Sequence(sequence), false));
     }
-    TokenFormat::of(&values).map(|token_format| {
-        (
-            Rule::Random {
-                token_format,
-                is_rising: false,
-            },
-            !DIGEST.are_in(field.last()),
-        )
-    })
+    None
 }
