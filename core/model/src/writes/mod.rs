@@ -63,7 +63,7 @@ impl Write {
     pub fn scope_of(&self, input: &Json) -> Json {
         self.scopes
             .iter()
-            .filter_map(|(_, argument)| argument.get(input).cloned())
+            .map(|(_, argument)| argument.get(input).cloned().unwrap_or_default())
             .collect()
     }
 

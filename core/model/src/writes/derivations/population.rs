@@ -3,7 +3,7 @@
 use super::{Cell, Derivation, Formula};
 use crate::field::Field;
 use crate::history::Example;
-use crate::names::{self, Likeness};
+use crate::names::{self, Likeness, Words};
 use crate::prelude::*;
 use crate::schema::Kind;
 use crate::schema::shape::Shape;
@@ -22,6 +22,8 @@ const CONVINCING_VALUES: usize = 5;
 const AGREEING_PER_EXCEPTION: usize = 4;
 /// Any unique field gives a table for any other, so one entity in this many must repeat a row.
 const ENTITIES_PER_REPEAT: usize = 3;
+/// What a field is called that has the address of its entity.
+const LINK: Words = Words(&["url", "uri", "href", "link", "links", "self"]);
 
 /// The entities of one kind, as evidence.
 pub struct Population<'p> {
@@ -117,11 +119,12 @@ impl Population<'_> {
         let formula = self
             .copy(target, &sources)
             .or_else(|| self.pattern(target, sources))?;
+        let is_proved = target.values.len() > 1 || self.is_self_evident(target.path, &formula);
         let mut derivation = Derivation {
             target: target.path.clone(),
             formula,
             follows: None,
-            is_proved: target.values.len() > 1,
+            is_proved,
         };
         let is_lookup = derivation
             .sources()
@@ -133,6 +136,24 @@ impl Population<'_> {
             .is_followed(&self.updates, self.store)
             .or(presumed);
         Some(derivation)
+    }
+
+    /// Whether one entity is proof enough: of a link with its identity in it, or of `author_name` being the author's `name`.
+    fn is_self_evident(&self, target: &Path, formula: &Formula) -> bool {
+        match formula {
+            Formula::Same(source) if !source.is_direct() => {
+                let source_stems = source
+                    .names()
+                    .into_iter()
+                    .flat_map(|name| names::stems(name));
+                source_stems.eq(names::stems(target.last()))
+            }
+            Formula::Text(pattern) => {
+                let is_identity = |source: &Field| self.is_identity(&source.own_path());
+                LINK.are_in(target.last()) && pattern.sources().all(is_identity)
+            }
+            Formula::Same(_) | Formula::First(_) | Formula::Time(..) | Formula::Table(..) => false,
+        }
     }
 
     /// The fields that a target may follow from. An identity is never looked up in another entity.

@@ -184,11 +184,19 @@ impl RecipeRun<'_, '_> {
     }
 }
 
-/// Whether a value is of a type that some recorded ones have. Null and the empty text may be turned down where others are not.
+/// Whether a value is of a type that some recorded ones have.
+///
+/// Null, the empty text, a fraction and a negative number may be turned down where others are not.
 fn has_recorded_type(value: &Json, recorded: &[Json]) -> bool {
     let is_empty_text = |value: &Json| value.as_str() == Some("");
+    let is_fraction = |value: &Json| value.as_f64().is_some() && value.to_integer().is_none();
+    let is_negative = |value: &Json| value.as_f64().is_some_and(|number| number < 0.0);
+    let oddities: [&dyn Fn(&Json) -> bool; 3] = [&is_empty_text, &is_fraction, &is_negative];
     let is_alike = |known: &Json| {
-        known.type_name() == value.type_name() && (!is_empty_text(value) || is_empty_text(known))
+        let shares_oddities = oddities
+            .iter()
+            .all(|is_odd| !is_odd(value) || is_odd(known));
+        known.type_name() == value.type_name() && shares_oddities
     };
     recorded.iter().any(is_alike) || recorded.iter().all(Json::is_null)
 }
