@@ -4,14 +4,15 @@
 //!
 //! | Stage | Gives |
 //! | --- | --- |
-//! | `visit` | the calls in order, and their operations |
-//! | `schema` | the kinds of entity, and each sighting of one |
-//! | `census` | every entity that was ever seen |
-//! | `intent`, `history` | what each write did to which entity, and what was seen of that before and after |
-//! | `writes` | a recipe for each write, and its effects on other entities |
-//! | `initial` | the data before the visit |
-//! | `simulation` | the data at each step, and what the recipes do not explain |
-//! | `plans`, with `query` and `template` | how each operation finds its entities and puts its answers together |
+//! | `visit` | a `Visit`: the calls in order, and their operations |
+//! | `schema` | a `Schema` with the kinds of entity, and each `Observation` of an entity |
+//! | `census` | a `Census` of every entity that was ever seen |
+//! | `intent` | `Intents`: which calls read, and a `RecordedWrite` for what a write did to an entity |
+//! | `history` | an `EntityHistory`: what was seen of an entity before and after its writes |
+//! | `writes` | `Writes`: a `Recipe` for each write, and its effects on other entities |
+//! | `initial` | the [`Store`] before the visit |
+//! | `simulation` | a `Simulation` with the data at each step, and what the recipes do not explain |
+//! | `plans`, with `query` and `template` | a `Plan` for each operation: how it finds its entities and puts its answers together |
 //! | `serve` | answers, each with the places in it that are guesses |
 //!
 //! A value is *proved* if a rule gave it in every recording and no rival rule gives another. All else is an *estimate*.
@@ -60,8 +61,10 @@ use crate::plans::{Plans, Sources};
 use crate::prelude::*;
 use crate::query::cursors::Cursors;
 use crate::schema::Schema;
+use crate::serve::Session;
+use crate::simulation::SimulationInput;
 use crate::store::KindId;
-use crate::visit::{Router, Step};
+use crate::visit::{Router, Step, Visit};
 use crate::writes::{Writes, references};
 
 /// All that was learned of an application. It never changes.
@@ -111,9 +114,9 @@ pub enum Verdict {
     Estimate {
         /// The answer.
         response: Response,
-        /// The places in its body that are. The root stands for all of it.
+        /// The places in its body that are guesses. The root stands for all of it.
         doubts: Vec<Path>,
-        /// Why the first is.
+        /// Why the first of them is a guess.
         cause: Refusal,
     },
     /// The request breaks its protocol's rules, and this is the protocol's error.
@@ -121,6 +124,8 @@ pub enum Verdict {
 }
 
 impl Model {
+    /// Learns an application from its recorded exchanges.
+    ///
     /// `is_in_order` says that the exchanges were added in the order of their requests, whatever their times say.
     pub fn learn(recorder: Recorder, is_in_order: bool) -> Self {
         let visit = recorder.finish(is_in_order);
@@ -142,7 +147,7 @@ impl Model {
         initial::doubt_overwritten(&mut initial, &writes, &histories);
         let completed = initial::complete(&mut initial, &visit, &schema, &census, &writes);
 
-        let stage = simulation::SimulationInput {
+        let input = SimulationInput {
             visit: &visit,
             schema: &schema,
             census: &census,
@@ -151,7 +156,7 @@ impl Model {
             initial: &initial,
             completed: &completed,
         };
-        let (simulation, findings) = simulation::simulate(&stage, &histories);
+        let (simulation, findings) = simulation::simulate(&input, &histories);
         findings.apply(&visit, &mut schema, &mut writes, &mut initial);
         initial::doubt_unsettled(&mut initial, &visit, &schema, &census, &writes);
         initial::doubt_unseen_deleted(&mut initial, &histories);
@@ -167,16 +172,16 @@ impl Model {
 
         let unique = census.unique_labels(&schema);
         let citations = report::citations(&visit, &observations);
-        let visit::Visit {
+        let Visit {
             mut steps,
             operations,
             router,
             memory,
             end,
         } = visit;
-        steps
-            .iter_mut()
-            .for_each(|step| step.response.body = Default::default());
+        for step in &mut steps {
+            step.response.body = Default::default();
+        }
         let cursors = core::mem::take(&mut plans.cursors);
         Self {
             knowledge: Knowledge {
@@ -203,7 +208,7 @@ impl Model {
 
     /// Answers a request, and makes its changes to `store`. The caller keeps or undoes those.
     pub fn serve(&mut self, request: &Request, store: &mut Store) -> Outcome {
-        let mut session = serve::Session {
+        let mut session = Session {
             knowledge: &self.knowledge,
             store,
             cursors: &mut self.cursors,
@@ -212,47 +217,50 @@ impl Model {
             changes: None,
             nearest: None,
         };
-        let answer = self
-            .memory
-            .serve(request, &mut session)
-            .map(|served| match served {
-                Served::Malformed(response) => Verdict::Malformed(response),
-                Served::Answered(Answered { response, doubts }) if doubts.is_empty() => {
-                    Verdict::Sure {
-                        response,
-                        has_made_up_values: session.has_made_up_values,
-                    }
-                }
-                Served::Answered(Answered { response, doubts }) => {
-                    let cause = session.cause.take().unwrap_or_else(|| {
-                        Refusal::new(
-                            "unknown-data",
-                            "no recording shows a field that is asked for",
-                        )
-                    });
-                    Verdict::Estimate {
-                        response,
-                        doubts,
-                        cause,
-                    }
-                }
-            });
+        let served = self.memory.serve(request, &mut session);
+        let answer = served.map(|served| verdict(served, &mut session));
+        let mut changes = session.changes;
         // A mutation may be refused before any of its calls is made.
-        let is_mutation = request
-            .body
-            .json()
-            .and_then(|body| body.get("query")?.as_str())
-            .is_some_and(|document| document.trim_start().starts_with("mutation"));
-        let unmade = || {
-            (answer.is_err() && is_mutation).then(|| {
-                self.knowledge
-                    .reach_by_names(&self.memory.operation_names(request))
-            })
-        };
+        if changes.is_none() && answer.is_err() && is_mutation(request) {
+            let names = self.memory.operation_names(request);
+            changes = Some(self.knowledge.reach_by_names(&names));
+        }
         Outcome {
-            changes: session.changes.or_else(unmade),
-            nearest: session.nearest,
             answer,
+            changes,
+            nearest: session.nearest,
         }
     }
+}
+
+/// How far an answer can be trusted, given what the session noted while it made it.
+fn verdict(served: Served, session: &mut Session<'_>) -> Verdict {
+    let Answered { response, doubts } = match served {
+        Served::Malformed(response) => return Verdict::Malformed(response),
+        Served::Answered(answered) => answered,
+    };
+    if doubts.is_empty() {
+        return Verdict::Sure {
+            response,
+            has_made_up_values: session.has_made_up_values,
+        };
+    }
+    let cause = session.cause.take().unwrap_or_else(|| {
+        Refusal::new(
+            "unknown-data",
+            "no recording shows a field that is asked for",
+        )
+    });
+    Verdict::Estimate {
+        response,
+        doubts,
+        cause,
+    }
+}
+
+/// Whether a request's body has a GraphQL document that starts with a mutation.
+fn is_mutation(request: &Request) -> bool {
+    let body = request.body.json();
+    let document = body.and_then(|body| body.get("query")?.as_str());
+    document.is_some_and(|document| document.trim_start().starts_with("mutation"))
 }

@@ -1,4 +1,6 @@
 //! A plan for each operation: how its calls find or change entities, and how its answers are put together.
+//!
+//! All that the earlier stages learned goes in, as [`Sources`]. Out come the [`Plans`] that `serve` follows.
 
 mod failures;
 mod lists;
@@ -17,13 +19,20 @@ use crate::query::filter::Comparison;
 use crate::schema::Schema;
 use crate::selector::Selector;
 use crate::simulation::Simulation;
-use crate::store::{KindId, Store};
+use crate::store::KindId;
 use crate::template::context::Context;
 use crate::template::{Node, link, reply};
+use crate::values::leaves;
 use crate::visit::shaping::Variant;
 use crate::visit::{OperationId, StepId, Visit};
 use crate::writes::Writes;
 
+/// From how many calls of an operation the values of its arguments are gathered.
+const ARGUMENT_CALLS: usize = 200;
+/// How many values are kept of each argument.
+const ARGUMENT_VALUES: usize = 12;
+
+/// What an operation does.
 pub enum Behaviour {
     /// It lists entities, or counts them.
     List(Box<List>),
@@ -42,18 +51,20 @@ pub enum Behaviour {
     OtherWrite,
 }
 
+/// How one operation is answered.
 pub struct Plan {
     pub behaviour: Behaviour,
     /// `None` if no recorded answer can be used.
     pub success: Option<Node>,
     /// The answer where the entity does not exist, and whether a recording bears it out.
     pub missing: Option<(Node, bool)>,
-    /// The arguments of the recorded calls that got that.
+    /// The arguments of the recorded calls that got the `missing` answer.
     pub missed: Vec<Json>,
     /// The answer where a new entity would have the identity or the name of another.
     pub conflict: Option<Node>,
+    /// The recorded calls that failed for what they sent.
     pub rejections: Vec<Rejection>,
-    /// The places that came out otherwise than recorded, for a choice of members.
+    /// The places at which `success` gave something else than was recorded, each with the members that the call chose.
     pub blamed: Set<(Variant, Path)>,
     /// Some values of each argument of the calls that succeeded. `None` stands for a call without it.
     pub recorded: Map<Path, Vec<Option<Json>>>,
@@ -94,17 +105,19 @@ pub fn omits_first_page(visit: &Visit) -> bool {
     paged.any(|step| link::omits_first_page(&step.call.query, &reply::to_value(&step.response)))
 }
 
-impl<'s> Sources<'s> {
-    fn store(self, step: StepId) -> Option<&'s Store> {
-        self.simulation.stores[step].as_deref()
-    }
+/// The place in a reply of the list whose items are at `path` in the body: the path up to its first [`EACH`].
+pub fn list_place(path: &Path) -> Path {
+    let steps = path.0.iter().take_while(|step| &***step != EACH);
+    let in_body: Vec<Name> = steps.cloned().collect();
+    Path::new([reply::BODY]).join(&in_body)
+}
 
-    fn context(self, step: StepId) -> Option<Context<'s>> {
-        Some(Context::new(
-            &self.visit.steps[step].call,
-            self.store(step)?,
-            self.visit.steps[step].time,
-        ))
+impl<'s> Sources<'s> {
+    /// A recorded call with the data at its time. `None` if the simulation kept no store for it.
+    fn context(self, id: StepId) -> Option<Context<'s>> {
+        let step = &self.visit.steps[id];
+        let store = self.simulation.stores[id].as_deref()?;
+        Some(Context::new(&step.call, store, step.time))
     }
 
     fn response(self, step: StepId) -> &'s Response {
@@ -121,7 +134,7 @@ impl Plans {
         let mut lists = lists::learn(sources, &mut plans);
         let mut contexts = Vec::new();
         for id in 0..sources.visit.operations.len() {
-            let (behaviour, own) = match lists.swap_remove(&id) {
+            let (behaviour, operation_contexts) = match lists.swap_remove(&id) {
                 Some((list, contexts)) => (Behaviour::List(list.into()), contexts),
                 None => successes::behaviour(sources, id),
             };
@@ -136,7 +149,7 @@ impl Plans {
                 blamed: Set::default(),
                 recorded,
             });
-            contexts.push(own);
+            contexts.push(operation_contexts);
         }
         successes::learn(sources, &mut plans, &contexts);
         failures::learn(sources, &mut plans);
@@ -144,44 +157,37 @@ impl Plans {
     }
 }
 
+/// Gathers [`Plan::recorded`]. Of a document, only the calls that showed it count.
 fn recorded_arguments(
     sources: Sources<'_>,
     id: OperationId,
     behaviour: &Behaviour,
 ) -> Map<Path, Vec<Option<Json>>> {
-    const CALLS: usize = 200;
-    const VALUES: usize = 12;
-    let is_document = matches!(behaviour, Behaviour::Item { kind, .. } if sources.schema.kinds[*kind].is_document());
-    let is_explained = |step: StepId| {
-        !is_document
-            || sources
-                .census
-                .observations
-                .subjects_at(step)
-                .next()
-                .is_some()
+    let is_document = match behaviour {
+        Behaviour::Item { kind, .. } => sources.schema.kinds[*kind].is_document(),
+        _ => false,
     };
-    let explained = sources
-        .visit
-        .successes_of(id)
-        .filter(|&(step, _)| is_explained(step));
-    let calls = spread(
-        explained.map(|(_, step)| &step.call.arguments).collect(),
-        CALLS,
-    );
+    let observations = &sources.census.observations;
+    let mut calls = Vec::new();
+    for (step_id, step) in sources.visit.successes_of(id) {
+        if !is_document || observations.subjects_at(step_id).next().is_some() {
+            calls.push(&step.call.arguments);
+        }
+    }
+    let calls = spread(calls, ARGUMENT_CALLS);
     let paths: Set<Path> = calls
         .iter()
-        .flat_map(|arguments| crate::values::leaves(arguments))
+        .flat_map(|arguments| leaves(arguments))
         .map(|(path, _)| path)
         .collect();
-    let values = |path: &Path| {
+
+    let mut recorded = Map::default();
+    for path in paths {
         let mut values = distinct(calls.iter().map(|arguments| path.get(arguments).cloned()));
+        // `None` goes first, so that it is never cut off.
         values.sort_by_key(Option::is_some);
-        values.truncate(VALUES);
-        values
-    };
-    paths
-        .into_iter()
-        .map(|path| (path.clone(), values(&path)))
-        .collect()
+        values.truncate(ARGUMENT_VALUES);
+        recorded.insert(path, values);
+    }
+    recorded
 }

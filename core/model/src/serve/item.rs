@@ -1,8 +1,12 @@
-//! Calls that name one entity, which may not exist.
+//! Drafts the answer to a call that names one entity.
+//!
+//! Where the store lacks the entity, it judges whether the application would too. It then gives the answer for a
+//! missing entity, or invents one.
 
 use afterwire_api::conventions::{PATH, Protocol, Response};
 
-use super::{Draft, Task};
+use super::{Draft, STALE, Task};
+use crate::Knowledge;
 use crate::field::Field;
 use crate::plans::{Behaviour, asked, was_deleted};
 use crate::prelude::*;
@@ -10,13 +14,20 @@ use crate::query::Row;
 use crate::query::filter::{Comparison, Filter, Operator};
 use crate::selector::{self, Selector};
 use crate::store::{Entity, KindId, Store, scope_path};
+use crate::template::Node;
 use crate::template::context::Context;
 use crate::values::numbering::Numbering;
+use crate::visit::verbs::Verb;
+use crate::writes::references::Reference;
 
 /// How many of the newest entities are looked at for a name that is only a guess.
 const RECENT: usize = 1000;
+/// How many of the newest entities show how their kind is numbered.
+const NUMBERING_SAMPLES: usize = 200;
+/// A number this far past the greatest known one is still plausible, even if no total hints at unseen entities.
+const LEAST_NUMBERING_MARGIN: usize = 5;
 
-/// What is known of an entity that the store does not have.
+/// How sure it is that an entity which the store lacks does not exist.
 #[derive(PartialEq)]
 pub(super) enum Absence {
     Certain,
@@ -39,24 +50,19 @@ impl<'t> Task<'t> {
         let arguments = &self.call.arguments;
         let found = selector::find(selectors, kind, arguments, store).unwrap_or_default();
         if found.is_in_doubt || store.doubts_of(kind).any(Path::is_root) {
-            self.doubt(
-                "stale",
-                "a write may have changed this in a way that no recording shows",
-            );
+            self.doubt("stale", STALE);
         }
-        let row = found.keys.first().and_then(|key| {
+        let mut row = found.keys.first().and_then(|key| {
+            let entity = store.get(kind, key)?.clone();
             Some(Row {
                 key: key.clone(),
-                entity: store.get(kind, key)?.clone(),
+                entity,
             })
         });
-        let absence = row
-            .is_none()
-            .then(|| self.absence(kind, selectors, arguments, store));
-        match row.or_else(|| {
-            self.invent_entity(kind, selectors, arguments, store)
-                .filter(|_| absence == Some(Absence::Unlikely))
-        }) {
+        if row.is_none() && self.absence(kind, selectors, arguments, store) == Absence::Unlikely {
+            row = self.invent_entity(kind, selectors, arguments, store);
+        }
+        match row {
             Some(row) => Draft::Success(self.context(store).with_rows(kind, vec![row])),
             None => self.missing(selectors, store),
         }
@@ -75,23 +81,7 @@ impl<'t> Task<'t> {
             return Absence::Likely;
         };
         let knowledge = self.knowledge;
-        let (definition, extent) = (
-            &knowledge.schema.kinds[kind],
-            &knowledge.plans.extents[kind],
-        );
-        let equals = |field: &Field, value: &Json| {
-            Filter::Test(Comparison::new(field, Operator::Equal).with(value))
-        };
-        let terms = selector
-            .terms
-            .iter()
-            .filter_map(|(argument, field)| Some(equals(field, argument.get(input)?)));
-        let slots = self
-            .operation
-            .slot_values(self.call)
-            .map(|(slot, value)| equals(&Field::at(&scope_path(slot)), value));
-        let place = Filter::All(terms.chain(slots).collect());
-
+        let definition = &knowledge.schema.kinds[kind];
         let was_deleted = was_deleted(definition, kind, selectors, input, store);
         if was_deleted && !knowledge.plans.shows_deleted {
             self.doubt(
@@ -99,80 +89,76 @@ impl<'t> Task<'t> {
                 "no recording shows the answer for an entity that was deleted",
             );
         }
-        let address = selector
-            .terms
-            .first()
+
+        let first_term = selector.terms.first();
+        let address = first_term
             .map(|(_, field)| field.own_path())
             .unwrap_or_default();
-        let may_be_renamed = !was_deleted
-            && store.notes.written.contains(&kind)
-            && store
-                .entities(kind)
-                .values()
-                .rev()
-                .take(RECENT)
-                .any(|entity| entity.touched > 0 && entity.doubts.contains(&address));
-        // A new entity has no children, but it may well have a document, such as its settings.
-        let parents = if definition.is_document() {
-            &[][..]
-        } else {
-            &knowledge.writes.effects.references
-        };
-        let is_known = was_deleted
+        let may_be_renamed = !was_deleted && has_guessed_address(kind, &address, store);
+        let is_known_absent = was_deleted
             || self.plan.missed.contains(&self.call.arguments)
-            || extent.covers(&place, kind, store, parents);
-        if is_known && !may_be_renamed && !store.doubts_of(kind).any(Path::is_root) {
+            || self.would_have_been_seen(kind, selector, input, store);
+        if is_known_absent && !may_be_renamed && !store.doubts_of(kind).any(Path::is_root) {
             return Absence::Certain;
         }
+
         self.doubt(
             "unknown-data",
             "no recording shows this entity, or all of its collection",
         );
         let wanted = asked(selectors, self.operation, input).unwrap_or_default();
-        let known = Vec::from_iter(
-            store
-                .entities(kind)
-                .values()
-                .rev()
-                .take(200)
-                .filter_map(|entity| entity.get(&address)),
-        );
-        let is_plausible = match Numbering::of(&known).and_then(|numbering| {
-            Some((
-                numbering.read(&wanted)?,
-                known
-                    .iter()
-                    .filter_map(|value| numbering.read(value))
-                    .max()?,
-            ))
-        }) {
-            Some((number, greatest)) => {
-                (0..=greatest.saturating_add(extent.most_unseen().max(5) as i64)).contains(&number)
-            }
-            // What is about another entity exists if that does.
-            None if let Some(reference) = knowledge
-                .writes
-                .effects
-                .references
-                .iter()
-                .find(|reference| reference.from == kind && reference.field == address) =>
-            {
-                !store
-                    .table(reference.to)
-                    .find(&reference.address, &wanted)
-                    .is_empty()
-            }
-            None => {
-                definition.is_document() && self.plan.missed.is_empty()
-                    || self.operation.verb != crate::visit::verbs::Verb::Read
-                        && extent.most_unseen() > 0
-            }
-        };
-        if is_plausible && !is_known {
+        if !is_known_absent && self.is_plausible(kind, &address, &wanted, store) {
             Absence::Unlikely
         } else {
             Absence::Likely
         }
+    }
+
+    /// Whether the store is known to have every entity that the selector could find.
+    fn would_have_been_seen(
+        &self,
+        kind: KindId,
+        selector: &Selector,
+        input: &Json,
+        store: &Store,
+    ) -> bool {
+        let knowledge = self.knowledge;
+        let terms = selector
+            .terms
+            .iter()
+            .filter_map(|(argument, field)| Some(equals(field, argument.get(input)?)));
+        let slots = self.operation.slot_values(self.call);
+        let scopes = slots.map(|(slot, value)| equals(&Field::at(&scope_path(slot)), value));
+        let filter = Filter::All(terms.chain(scopes).collect());
+        // A new entity has no children, but it may well have a document, such as its settings.
+        let parents = if knowledge.schema.kinds[kind].is_document() {
+            &[][..]
+        } else {
+            &knowledge.writes.effects.references
+        };
+        knowledge.plans.extents[kind].covers(&filter, kind, store, parents)
+    }
+
+    /// Whether an entity that no recording showed may well have `wanted` in the field `address`.
+    fn is_plausible(&self, kind: KindId, address: &Path, wanted: &Json, store: &Store) -> bool {
+        let knowledge = self.knowledge;
+        let most_unseen = knowledge.plans.extents[kind].most_unseen();
+        let margin = most_unseen.max(LEAST_NUMBERING_MARGIN);
+        if let Some(fits) = fits_numbering(kind, address, wanted, margin, store) {
+            return fits;
+        }
+        // An entity that is addressed by a reference, as a profile is by its user, exists if the target does.
+        let mut references = knowledge.writes.effects.references.iter();
+        let reference =
+            references.find(|reference| reference.from == kind && reference.field == *address);
+        if let Some(reference) = reference {
+            let targets = store.table(reference.to).find(&reference.address, wanted);
+            return !targets.is_empty();
+        }
+        let is_document_never_missed =
+            knowledge.schema.kinds[kind].is_document() && self.plan.missed.is_empty();
+        let may_write_unseen = self.operation.verb != Verb::Read && most_unseen > 0;
+        is_document_never_missed || may_write_unseen
     }
 
     /// A guess at an entity that no recording showed: another of its kind, with the identity that was asked for.
@@ -187,24 +173,19 @@ impl<'t> Task<'t> {
         let selector = selectors.iter().find(|selector| selector.applies(input))?;
         let (_, model) = store.entities(kind).first()?;
         let mut entity = Entity::new(selector.outline(input, &model.fields));
-        if let Some(identity) = definition.identity.as_ref().filter(|_| {
-            definition
-                .key_of(&entity.fields)
-                .is_some_and(|key| store.get(kind, &key).is_some())
-        }) {
+        let key = definition.key_of(&entity.fields);
+        let is_key_taken = key.is_some_and(|key| store.get(kind, &key).is_some());
+        if is_key_taken && let Some(identity) = &definition.identity {
             let asked = asked(selectors, self.operation, input)?.to_key()?;
-            entity.set(identity, Some(entity.get(identity)?.retyped(&asked)), false);
+            let value = entity.get(identity)?.retyped(&asked);
+            entity.set(identity, Some(value), false);
         }
         for derivation in &self.knowledge.writes.derivations[kind] {
-            let is_asked = selector
-                .terms
-                .iter()
-                .any(|(_, field)| field.own_path() == derivation.target);
-            derivation
-                .evaluate(&entity.fields, store, None)
-                .filter(|_| !is_asked)
-                .into_iter()
-                .for_each(|value| entity.set(&derivation.target, value, false));
+            let mut terms = selector.terms.iter();
+            let is_asked = terms.any(|(_, field)| field.own_path() == derivation.target);
+            if !is_asked && let Some(value) = derivation.evaluate(&entity.fields, store, None) {
+                entity.set(&derivation.target, value, false);
+            }
         }
         entity.doubts = vec![Path::default()];
         let key = definition
@@ -218,37 +199,24 @@ impl<'t> Task<'t> {
     where
         't: 's,
     {
-        if !self
-            .plan
-            .missing
-            .as_ref()
-            .is_some_and(|(_, is_sure)| *is_sure)
-        {
+        let is_sure = matches!(self.plan.missing, Some((_, true)));
+        if !is_sure {
             self.doubt(
                 "unknown-data",
                 "no recording shows the answer for an entity that does not exist",
             );
         }
+        let Knowledge { schema, writes, .. } = self.knowledge;
+        let arguments = &self.call.arguments;
         let kind = match &self.plan.behaviour {
             Behaviour::Item { kind, .. } => Some(*kind),
-            _ => self
-                .knowledge
-                .writes
-                .operations
-                .get(&self.id)
-                .map(|write| write.kind),
+            _ => writes.operations.get(&self.id).map(|write| write.kind),
         };
         let was_deleted = kind.is_some_and(|kind| {
-            was_deleted(
-                &self.knowledge.schema.kinds[kind],
-                kind,
-                selectors,
-                &self.call.arguments,
-                store,
-            )
+            was_deleted(&schema.kinds[kind], kind, selectors, arguments, store)
         });
         let context = Context {
-            asked: asked(selectors, self.operation, &self.call.arguments),
+            asked: asked(selectors, self.operation, arguments),
             was_deleted,
             ..self.context(store)
         };
@@ -266,46 +234,17 @@ impl<'t> Task<'t> {
     where
         't: 's,
     {
-        let knowledge = self.knowledge;
-        let in_path = self
-            .operation
-            .slots
-            .iter()
-            .filter(|(_, argument)| argument.first() == PATH);
-        let scopes = in_path.fold(Json::Null, |fields, (slot, argument)| {
-            scope_path(slot).put(&fields, argument.get(&self.call.arguments).cloned())
-        });
-        let mut references = knowledge
-            .writes
-            .effects
-            .references
+        let scopes = self.path_scopes();
+        let references = &self.knowledge.writes.effects.references;
+        let mut to_parents = references
             .iter()
             .filter(|reference| reference.from == kind && reference.is_scope());
-        let reference = references.find(|reference| {
+        let reference = to_parents.find(|reference| {
             reference.field.get(&scopes).is_some() && reference.targets(&scopes, store).is_empty()
         })?;
-        let value = reference.field.get(&scopes)?;
-        let has_children = !store.table(kind).find(&reference.field, value).is_empty();
-        let was_deleted = value
-            .to_key()
-            .is_some_and(|key| store.is_gone(reference.to, &key));
-        let others = scopes
-            .members()
-            .flat_map(|(_, unshown)| unshown.members())
-            .flat_map(|(_, slots)| slots.members());
-        let place = Filter::All(
-            others
-                .map(|(slot, value)| {
-                    Filter::Test(
-                        Comparison::new(&Field::at(&scope_path(slot)), Operator::Equal).with(value),
-                    )
-                })
-                .collect(),
-        );
-        if has_children
-            || !(was_deleted
-                || knowledge.plans.extents[reference.to].covers(&place, reference.to, store, &[]))
-        {
+        let parent = reference.field.get(&scopes)?;
+        let has_children = !store.table(kind).find(&reference.field, parent).is_empty();
+        if has_children || !self.is_parent_absent(reference, parent, &scopes, store) {
             return None;
         }
         if self.plan.missed.is_empty() {
@@ -313,23 +252,87 @@ impl<'t> Task<'t> {
                 "unknown-data",
                 "no recording shows the answer for what is under an entity that does not exist",
             );
-            let reads_parent = |plan: &&crate::plans::Plan| matches!(plan.behaviour, Behaviour::Item { kind, .. } if kind == reference.to);
-            if let Some((template, _)) = knowledge
-                .plans
-                .all
-                .iter()
-                .filter(reads_parent)
-                .find_map(|plan| plan.missing.as_ref())
-            {
-                return Some(Draft::Other(
-                    template,
-                    Context {
-                        asked: Some(value.clone()),
-                        ..self.context(store)
-                    },
-                ));
+            if let Some(template) = self.missing_item_template(reference.to) {
+                let context = Context {
+                    asked: Some(parent.clone()),
+                    ..self.context(store)
+                };
+                return Some(Draft::Other(template, context));
             }
         }
         Some(self.missing(&[], store))
     }
+
+    /// The values in the call's path, laid out as the scope fields of an entity.
+    fn path_scopes(&self) -> Json {
+        let mut scopes = Json::Null;
+        for (slot, argument) in &self.operation.slots {
+            if argument.first() == PATH {
+                let value = argument.get(&self.call.arguments).cloned();
+                scopes = scope_path(slot).put(&scopes, value);
+            }
+        }
+        scopes
+    }
+
+    /// Whether a parent that the store lacks was deleted, or would have been seen if it existed.
+    fn is_parent_absent(
+        &self,
+        reference: &Reference,
+        parent: &Json,
+        scopes: &Json,
+        store: &Store,
+    ) -> bool {
+        let kind = reference.to;
+        if parent.to_key().is_some_and(|key| store.is_gone(kind, &key)) {
+            return true;
+        }
+        let slots = scopes
+            .members()
+            .flat_map(|(_, unshown)| unshown.members())
+            .flat_map(|(_, slots)| slots.members());
+        let tests = slots.map(|(slot, value)| equals(&Field::at(&scope_path(slot)), value));
+        let filter = Filter::All(tests.collect());
+        self.knowledge.plans.extents[kind].covers(&filter, kind, store, &[])
+    }
+
+    /// What a read of one entity of this kind answers if there is none.
+    fn missing_item_template(&self, wanted: KindId) -> Option<&'t Node> {
+        let plans = self.knowledge.plans.all.iter();
+        let mut reads = plans.filter(
+            |plan| matches!(plan.behaviour, Behaviour::Item { kind, .. } if kind == wanted),
+        );
+        let (template, _) = reads.find_map(|plan| plan.missing.as_ref())?;
+        Some(template)
+    }
+}
+
+fn equals(field: &Field, value: &Json) -> Filter {
+    Filter::Test(Comparison::new(field, Operator::Equal).with(value))
+}
+
+/// Whether a write left a guess in the field `address` of some entity, which may thus be the one that is asked for.
+fn has_guessed_address(kind: KindId, address: &Path, store: &Store) -> bool {
+    let mut recent = store.entities(kind).values().rev().take(RECENT);
+    store.notes.written.contains(&kind)
+        && recent.any(|entity| entity.touched > 0 && entity.doubts.contains(address))
+}
+
+/// Whether `wanted` is a number from 0 to `margin` past the greatest in use. `None` if the values are not numbered.
+fn fits_numbering(
+    kind: KindId,
+    address: &Path,
+    wanted: &Json,
+    margin: usize,
+    store: &Store,
+) -> Option<bool> {
+    let newest = store.entities(kind).values().rev().take(NUMBERING_SAMPLES);
+    let known: Vec<_> = newest.filter_map(|entity| entity.get(address)).collect();
+    let numbering = Numbering::of(&known)?;
+    let number = numbering.read(wanted)?;
+    let greatest = known
+        .iter()
+        .filter_map(|value| numbering.read(value))
+        .max()?;
+    Some((0..=greatest.saturating_add(margin as i64)).contains(&number))
 }

@@ -1,21 +1,30 @@
-//! Calls that change the store.
+//! Carries out a call that changes the store, and drafts its answer.
+//!
+//! What no recording bears out is still done, but marked as a guess: in the answer, and in the entities that it touched.
 
-use afterwire_api::conventions::{BODY, Refusal};
+use afterwire_api::conventions::{BODY, Refusal, Response};
+use jiff::Timestamp;
 
 use super::item::Absence;
-use super::{Draft, Task};
+use super::{Draft, STALE, Task};
 use crate::intent::inputs;
-use crate::names::LABEL;
+use crate::names::{LABEL, Words};
+use crate::plans::asked;
 use crate::prelude::*;
 use crate::query::Row;
 use crate::selector::{self, addresses};
 use crate::store::{Entity, KindId, Store, scope_path, slot_of};
+use crate::template::Node;
 use crate::template::context::Context;
-use crate::values::is_same_key;
+use crate::values::{differences, is_same_key};
 use crate::visit::verbs::Verb;
 use crate::writes::effects::Change;
 use crate::writes::recipe::Outcome;
+use crate::writes::references::share_scopes;
 use crate::writes::{Write, Writer};
+
+/// Arguments that say which version of an entity the caller has, and so differ from call to call.
+const REVISION: Words = Words(&["rev", "version"]);
 
 /// Why a write does not go through.
 enum Failure {
@@ -31,85 +40,82 @@ impl<'t> Task<'t> {
     {
         let knowledge = self.knowledge;
         let write = &knowledge.writes.operations[&self.id];
+        // Asked twice, because a draft that is returned would keep the store borrowed for the rest of the function.
         if self.missing_parent(write.kind, store).is_some() {
             return self
                 .missing_parent(write.kind, store)
                 .unwrap_or_else(|| self.missing(&[], store));
         }
-        self.check_arguments(&|argument| {
-            write.is_selecting(argument)
-                || (argument.first() == BODY && !write.deletes)
-                || write.each.as_ref() == Some(argument)
-                || write.assigns(argument)
-                || argument.last() == "clientMutationId"
-                || crate::names::Words(&["rev", "version"]).are_in(argument.last())
-        });
+        self.check_arguments(&|argument| understands(write, argument));
+
         let now = self.now(store);
         let mut writer = Writer::new(&knowledge.writes, &knowledge.schema, self.id, store, now);
         let mut changes = Vec::new();
         let mut failure = None;
         let inputs = inputs(&self.call.arguments, write.each.as_ref());
         for input in &inputs {
-            failure = self
-                .perform(write, input, &mut writer, &mut changes)
-                .err()
-                .or(failure);
+            if let Err(latest) = self.perform(write, input, &mut writer, &mut changes) {
+                failure = Some(latest);
+            }
         }
-        if failure.is_some() && !changes.is_empty() {
-            self.doubt(
-                "unknown-data",
-                "no recording shows a write that only some of its entities take",
-            );
-        }
-        if !changes.is_empty() {
-            knowledge.writes.effects.unsettle(self.id, &changes, store);
-        }
-        if write.deletes && !changes.is_empty() {
-            self.drop_dependents(write.kind, store);
-        }
-        if self.cause.is_some() && changes.is_empty() {
-            // The application may have done what is taken here to fail.
+
+        if changes.is_empty() {
             let may_create = !write.create.is_empty() || self.operation.verb == Verb::Put;
-            store
-                .notes
-                .doubts
-                .extend(may_create.then(|| (write.kind, Path::default())));
+            if self.cause.is_some() && may_create {
+                // The failure is a guess, so the application may have made an entity that the store lacks.
+                store.notes.doubts.insert((write.kind, Path::default()));
+            }
+            if let Some(failure) = failure {
+                return self.failed(write, failure, store, now);
+            }
+        } else {
+            if failure.is_some() {
+                self.doubt(
+                    "unknown-data",
+                    "no recording shows a write that only some of its entities take",
+                );
+            }
+            knowledge.writes.effects.unsettle(self.id, &changes, store);
+            if write.deletes {
+                self.drop_dependents(write.kind, store);
+            }
         }
-        let store = &*store;
+
+        let is_new = changes.iter().any(|change| change.before.is_none());
+        let rows = changed_rows(write.kind, changes, store);
         let context = Context {
             now,
             ..self.context(store)
         };
-        match (failure.filter(|_| changes.is_empty()), &self.plan.conflict) {
-            (Some(Failure::Taken(name)), Some(template)) => Draft::Other(
-                template,
-                Context {
+        Draft::Success(Context {
+            is_new,
+            ..context.with_rows(write.kind, rows)
+        })
+    }
+
+    /// The answer to a write that changed nothing.
+    fn failed<'s>(
+        &mut self,
+        write: &Write,
+        failure: Failure,
+        store: &'s Store,
+        now: Timestamp,
+    ) -> Draft<'s>
+    where
+        't: 's,
+    {
+        match (failure, &self.plan.conflict) {
+            (Failure::Missing, _) => self.missing(&write.selectors, store),
+            (Failure::Taken(name), Some(template)) => {
+                let context = Context {
+                    now,
                     asked: Some(name),
-                    ..context
-                },
-            ),
-            (Some(Failure::Taken(_)), None) => Draft::Recorded(
-                afterwire_api::conventions::Response::json(409, Object::default().into()),
-            ),
-            (Some(Failure::Missing), _) => self.missing(&write.selectors, store),
-            (None, _) => {
-                let is_new = changes.iter().any(|change| change.before.is_none());
-                let current = |change: Change| {
-                    Some(Row {
-                        entity: store
-                            .get(write.kind, &change.key)
-                            .cloned()
-                            .or(change.before)?,
-                        key: change.key,
-                    })
+                    ..self.context(store)
                 };
-                Draft::Success(Context {
-                    is_new,
-                    ..context.with_rows(
-                        write.kind,
-                        changes.into_iter().filter_map(current).collect(),
-                    )
-                })
+                Draft::Other(template, context)
+            }
+            (Failure::Taken(_), None) => {
+                Draft::Recorded(Response::json(409, Object::default().into()))
             }
         }
     }
@@ -127,7 +133,7 @@ impl<'t> Task<'t> {
             outer.iter().all(|(slot, value)| {
                 entity
                     .get(&scope_path(slot))
-                    .is_none_or(|own| is_same_key(own, value))
+                    .is_none_or(|scope| is_same_key(scope, value))
             })
         };
         for (kind, definition) in self.knowledge.schema.kinds.iter().enumerate() {
@@ -137,12 +143,12 @@ impl<'t> Task<'t> {
             if kind == deleted || has_on_delete || !definition.key_slots.contains(slot) {
                 continue;
             }
-            let dependents = store.table(kind).find(&scope_path(slot), value).into_iter();
-            let keys = Vec::from_iter(
-                dependents
-                    .filter(|(_, entity)| is_in_same_place(entity))
-                    .map(|(key, _)| key.clone()),
-            );
+            let dependents = store.table(kind).find(&scope_path(slot), value);
+            let keys: Vec<Name> = dependents
+                .into_iter()
+                .filter(|(_, entity)| is_in_same_place(entity))
+                .map(|(key, _)| key.clone())
+                .collect();
             for key in keys {
                 store.remove(kind, &key);
                 store.notes.doubts.insert((kind, Path::default()));
@@ -161,6 +167,7 @@ impl<'t> Task<'t> {
         Draft::Success(self.context(store))
     }
 
+    /// Applies the write to the entities that one input names, or creates one. A bulk call has many inputs.
     fn perform(
         &mut self,
         write: &Write,
@@ -169,40 +176,24 @@ impl<'t> Task<'t> {
         changes: &mut Vec<Change>,
     ) -> Result<(), Failure> {
         let found = selector::find(&write.selectors, write.kind, input, writer.store);
-        let creates = !write.create.is_empty();
-        let mut keys = found
-            .as_ref()
-            .map(|found| found.keys.clone())
-            .unwrap_or_default();
-        if found
-            .as_ref()
-            .is_some_and(|found| found.is_in_doubt || (found.missing > 0 && !keys.is_empty()))
-        {
-            self.doubt(
-                "stale",
-                "a write may have changed this in a way that no recording shows",
-            );
+        let names_entities = found.is_some();
+        let found = found.unwrap_or_default();
+        let mut keys = found.keys;
+        let is_partly_missing = found.missing > 0 && !keys.is_empty();
+        if found.is_in_doubt || is_partly_missing {
+            self.doubt("stale", STALE);
         }
-        if keys.is_empty() && creates {
-            if found.is_some()
-                && write.update.is_some()
-                && self.operation.verb == Verb::Put
-                && self.tells_new_from_old()
-            {
+        if keys.is_empty() && !write.create.is_empty() {
+            let is_upsert =
+                names_entities && write.update.is_some() && self.operation.verb == Verb::Put;
+            if is_upsert && self.tells_new_from_old() {
+                // Makes the answer a guess if the entity may have existed unseen.
                 self.absence(write.kind, &write.selectors, input, writer.store);
             }
             return self.create(write, input, writer, changes);
         }
         if keys.is_empty() {
-            let absence = self.absence(write.kind, &write.selectors, input, writer.store);
-            let goes_through = absence == Absence::Unlikely || self.may_upsert(write);
-            let row = self
-                .invent_entity(write.kind, &write.selectors, input, writer.store)
-                .filter(|_| goes_through);
-            let Row { key, entity } = row.ok_or(Failure::Missing)?;
-            self.doubt("unknown-data", "no recording shows this entity");
-            writer.store.put(write.kind, &key, entity);
-            keys.push(key);
+            keys.push(self.assume_entity(write, input, writer.store)?);
         }
         for key in keys {
             if write.deletes {
@@ -214,17 +205,33 @@ impl<'t> Task<'t> {
         Ok(())
     }
 
-    /// What replaces an entity often makes one that is missing, unless it was seen to fail or another operation makes them.
+    /// Stores an invented entity for one that the store lacks, if the write would likely go through. Gives its key.
+    fn assume_entity(
+        &mut self,
+        write: &Write,
+        input: &Json,
+        store: &mut Store,
+    ) -> Result<Name, Failure> {
+        let absence = self.absence(write.kind, &write.selectors, input, store);
+        if absence != Absence::Unlikely && !self.may_upsert(write) {
+            return Err(Failure::Missing);
+        }
+        let row = self.invent_entity(write.kind, &write.selectors, input, store);
+        let Row { key, entity } = row.ok_or(Failure::Missing)?;
+        self.doubt("unknown-data", "no recording shows this entity");
+        store.put(write.kind, &key, entity);
+        Ok(key)
+    }
+
+    /// Whether the write is a PUT that may create a missing entity.
+    ///
+    /// It is not if it has an error for that case, and either was seen to give it or leaves creating to some operation.
     fn may_upsert(&self, write: &Write) -> bool {
         let mut writes = self.knowledge.writes.operations.values();
-        let has_maker = writes.any(|other| other.kind == write.kind && !other.create.is_empty());
-        let may_fail = self
-            .plan
-            .missing
-            .as_ref()
-            .is_some_and(|(template, _)| !template.is_success());
-        self.operation.verb == Verb::Put
-            && !(may_fail && (has_maker || !self.plan.missed.is_empty()))
+        let has_creator = writes.any(|other| other.kind == write.kind && !other.create.is_empty());
+        let has_error = matches!(&self.plan.missing, Some((template, _)) if !template.is_success());
+        let fails_if_missing = has_error && (has_creator || !self.plan.missed.is_empty());
+        self.operation.verb == Verb::Put && !fails_if_missing
     }
 
     /// Whether the answer depends on whether the entity was there before.
@@ -232,7 +239,7 @@ impl<'t> Task<'t> {
         self.plan
             .success
             .as_ref()
-            .is_some_and(crate::template::Node::depends_on_novelty)
+            .is_some_and(Node::depends_on_novelty)
     }
 
     fn create(
@@ -245,14 +252,9 @@ impl<'t> Task<'t> {
         let kind = &self.knowledge.schema.kinds[write.kind];
         let mut outcome = writer.prepare_new(input, None).ok_or(Failure::Missing)?;
         // A list under a slot that the call does not give may or may not have it.
-        for slot in kind
-            .shape
-            .leaves()
-            .iter()
-            .filter(|field| slot_of(field).is_some())
-        {
-            if outcome.entity.get(slot).is_none() {
-                outcome.entity.doubt(slot);
+        for field in kind.shape.leaves().iter() {
+            if slot_of(field).is_some() && outcome.entity.get(field).is_none() {
+                outcome.entity.doubt(field);
             }
         }
         let key = kind.key_of(&outcome.entity.fields).unwrap_or_else(|| {
@@ -301,9 +303,8 @@ impl<'t> Task<'t> {
                     "no recording shows this call on an entity that exists",
                 );
             }
-            return Err(Failure::Taken(
-                crate::plans::asked(&write.selectors, self.operation, input).unwrap_or_default(),
-            ));
+            let name = asked(&write.selectors, self.operation, input);
+            return Err(Failure::Taken(name.unwrap_or_default()));
         };
         let new_key = kind.key_of(&outcome.entity.fields).unwrap_or(key.clone());
         if new_key != *key && writer.store.get(write.kind, &new_key).is_some() {
@@ -330,82 +331,120 @@ impl<'t> Task<'t> {
             mut entity,
             objection,
         } = outcome;
-        let knowledge = self.knowledge;
-        let is_changed = |field: &Path| {
-            entity.get(field).is_some_and(|value| {
-                !value.is_blank() && old.is_none_or(|old| old.get(field) != Some(value))
-            })
-        };
-        let mut objection = objection.map(|(argument, fault)| Refusal {
-            pointer: Some(Path(argument.0[1..].to_vec())),
-            ..Refusal::new(
-                "unknown-body",
-                format!("the member `{}` {fault}", argument.last_name()),
-            )
+        let mut objection = objection.map(|(argument, fault)| {
+            let message = format!("the member `{}` {fault}", argument.last_name());
+            Refusal {
+                pointer: Some(Path(argument.0[1..].to_vec())),
+                ..Refusal::new("unknown-body", message)
+            }
         });
-
-        let labels = addresses(&knowledge.schema.kinds[write.kind])
-            .into_iter()
-            .filter(|field| {
-                LABEL.spell(field.last()) && knowledge.unique.contains(&(write.kind, field.clone()))
-            });
-        for label in labels.filter(|label| is_changed(label)) {
-            let value = entity.get(&label).cloned().unwrap_or_default();
-            let is_taken = store
-                .table(write.kind)
-                .find(&label, &value)
-                .iter()
-                .any(|(_, other)| {
-                    crate::writes::references::share_scopes(&other.fields, &entity.fields)
-                });
-            if is_taken && self.plan.conflict.is_some() {
-                return Err(Failure::Taken(value));
+        if let Some(label) = self.taken_label(write.kind, &entity, old, store) {
+            if self.plan.conflict.is_some() {
+                let value = entity.get(&label).cloned();
+                return Err(Failure::Taken(value.unwrap_or_default()));
             }
-            objection = objection.or(is_taken.then(|| {
-                Refusal::new(
-                    "unknown-body",
-                    format!("another entity has this `{}`", label.last()),
-                )
-            }));
+            let message = format!("another entity has this `{}`", label.last());
+            objection.get_or_insert(Refusal::new("unknown-body", message));
         }
-        for reference in knowledge
-            .writes
-            .effects
-            .references
-            .iter()
-            .filter(|reference| {
-                reference.from == write.kind
-                    && !reference.is_scope()
-                    && is_changed(&reference.field)
-            })
-        {
-            let named = entity
-                .get(&reference.field)
-                .map_or(0, |value| value.items().len());
-            if reference.targets(&entity.fields, store).len() < named {
-                objection = objection.or(Some(Refusal::new(
-                    "unknown-body",
-                    format!(
-                        "no recording shows the entity that `{}` names",
-                        reference.field.last()
-                    ),
-                )));
-            }
+        if let Some(field) = self.dangling_reference(write.kind, &entity, old, store) {
+            let message = format!(
+                "no recording shows the entity that `{}` names",
+                field.last()
+            );
+            objection.get_or_insert(Refusal::new("unknown-body", message));
         }
         if objection.is_some() {
             // Had the application turned it down, nothing would have changed.
-            let changed = old.map_or(vec![Path::default()], |old| {
-                crate::values::differences(&old.fields, &entity.fields)
-            });
-            changed.iter().for_each(|field| entity.doubt(field));
+            let changed = match old {
+                Some(old) => differences(&old.fields, &entity.fields),
+                None => vec![Path::default()],
+            };
+            for field in &changed {
+                entity.doubt(field);
+            }
         }
         if entity.doubts.iter().any(Path::is_root) {
-            objection = objection.or(Some(Refusal::new(
-                "unknown-body",
-                "no recording shows what becomes of a member that was sent",
-            )));
+            let message = "no recording shows what becomes of a member that was sent";
+            objection.get_or_insert(Refusal::new("unknown-body", message));
         }
         self.cause = self.cause.take().or(objection);
         Ok(entity)
     }
+
+    /// The first unique label that was set to a value which another entity in the same scope has.
+    fn taken_label(
+        &self,
+        kind: KindId,
+        entity: &Entity,
+        old: Option<&Entity>,
+        store: &Store,
+    ) -> Option<Path> {
+        let knowledge = self.knowledge;
+        for field in addresses(&knowledge.schema.kinds[kind]) {
+            let is_unique_label =
+                LABEL.spell(field.last()) && knowledge.unique.contains(&(kind, field.clone()));
+            if !is_unique_label {
+                continue;
+            }
+            let Some(value) = new_value(&field, entity, old) else {
+                continue;
+            };
+            let namesakes = store.table(kind).find(&field, value);
+            if namesakes
+                .iter()
+                .any(|(_, other)| share_scopes(&other.fields, &entity.fields))
+            {
+                return Some(field);
+            }
+        }
+        None
+    }
+
+    /// The first field that was set to name an entity which the store lacks.
+    fn dangling_reference(
+        &self,
+        kind: KindId,
+        entity: &Entity,
+        old: Option<&Entity>,
+        store: &Store,
+    ) -> Option<&'t Path> {
+        for reference in &self.knowledge.writes.effects.references {
+            if reference.from != kind || reference.is_scope() {
+                continue;
+            }
+            let Some(value) = new_value(&reference.field, entity, old) else {
+                continue;
+            };
+            if reference.targets(&entity.fields, store).len() < value.items().len() {
+                return Some(&reference.field);
+            }
+        }
+        None
+    }
+}
+
+/// Whether a write is known to deal with any value of an argument.
+fn understands(write: &Write, argument: &Path) -> bool {
+    write.is_selecting(argument)
+        || (argument.first() == BODY && !write.deletes)
+        || write.each.as_ref() == Some(argument)
+        || write.assigns(argument)
+        || argument.last() == "clientMutationId"
+        || REVISION.are_in(argument.last())
+}
+
+/// The value of a field, unless it is blank or as it was before.
+fn new_value<'e>(field: &Path, entity: &'e Entity, old: Option<&Entity>) -> Option<&'e Json> {
+    let value = entity.get(field)?;
+    let is_changed = old.is_none_or(|old| old.get(field) != Some(value));
+    (is_changed && !value.is_blank()).then_some(value)
+}
+
+/// The changed entities as they are now, or as they last were if they are gone.
+fn changed_rows(kind: KindId, changes: Vec<Change>, store: &Store) -> Vec<Row> {
+    let row = |Change { key, before, .. }| {
+        let entity = store.get(kind, &key).cloned().or(before)?;
+        Some(Row { key, entity })
+    };
+    changes.into_iter().filter_map(row).collect()
 }
