@@ -1,17 +1,22 @@
 //! Learns how an operation fails: where an entity is missing, where it exists already, and where a call is turned down.
+//!
+//! The recorded calls go in. Out come the `missing`, `missed`, `conflict` and `rejections` of each plan.
 
 use afterwire_api::conventions::{BODY, Content, Response};
 
-use super::{Behaviour, Plans, Sources, successes};
+use super::{Behaviour, Plans, Sources, missing, successes};
+use crate::names::{Likeness, is_identity, likeness};
 use crate::prelude::*;
+use crate::query::filter::Filter;
 use crate::schema::Kind;
 use crate::selector::{self, Selector, addresses, operands};
-use crate::store::KindId;
+use crate::store::{KindId, Store};
 use crate::template::context::Context;
-use crate::template::learn::Sample;
+use crate::template::learn::{Habits, Sample};
 use crate::template::{Node, reply};
-use crate::visit::{OperationId, Step, argument_leaves};
+use crate::visit::{Operation, OperationId, Step, StepId, argument_leaves};
 
+/// How many rejections are kept of one operation.
 const MOST_REJECTIONS: usize = 40;
 
 /// A recorded call that failed for what it sent.
@@ -41,168 +46,208 @@ impl Rejection {
     }
 }
 
-pub(super) fn learn(sources: Sources<'_>, plans: &mut Plans) {
-    for id in 0..plans.all.len() {
-        learn_own(sources, plans, id);
-    }
-    let donors = Vec::from_iter((0..plans.all.len()).filter_map(|id| {
-        Some((
-            id,
-            target(sources, plans, id)?.0,
-            plans.all[id].missing.clone()?.0,
-        ))
-    }));
-    for id in (0..plans.all.len())
-        .filter(|&id| plans.all[id].missing.is_none())
-        .collect::<Vec<_>>()
-    {
-        plans.all[id].missing = borrow_missing(sources, plans, id, &donors);
-    }
+/// The entities that an operation is about.
+#[derive(Clone, Copy)]
+pub(super) struct Target<'t> {
+    pub kind: KindId,
+    /// The ways in which a call names one of them. A list has none.
+    pub selectors: &'t [Selector],
 }
 
-/// The kind of an operation that names an entity, and the ways in which it does.
-fn target<'t>(
+/// The recorded failures of one operation, by their cause.
+#[derive(Default)]
+struct Failures<'s> {
+    missing: Vec<Sample<'s>>,
+    conflicts: Vec<Sample<'s>>,
+    rejections: Vec<Rejection>,
+}
+
+pub(super) fn learn(sources: Sources<'_>, plans: &mut Plans) {
+    for id in 0..plans.all.len() {
+        let Failures {
+            mut missing,
+            conflicts,
+            rejections,
+        } = classify(sources, plans, id);
+        keep_usual_status(&mut missing);
+        plans.shows_deleted |= missing.iter().any(|sample| sample.context.was_deleted);
+        let plan = &mut plans.all[id];
+        plan.missing = template(sources, id, &missing).map(|node| (node, true));
+        plan.missed = missing
+            .iter()
+            .map(|sample| sample.context.call.arguments.clone())
+            .collect();
+        plan.conflict = template(sources, id, &conflicts);
+        plan.rejections = rejections;
+    }
+    missing::share(sources, plans);
+}
+
+fn template(sources: Sources<'_>, id: OperationId, samples: &[Sample<'_>]) -> Option<Node> {
+    if samples.is_empty() {
+        return None;
+    }
+    Some(successes::template(
+        sources,
+        id,
+        None,
+        &[],
+        Habits::default(),
+        samples,
+    ))
+}
+
+pub(super) fn target<'t>(
     sources: Sources<'t>,
     plans: &'t Plans,
     id: OperationId,
-) -> Option<(KindId, &'t [Selector])> {
+) -> Option<Target<'t>> {
     match &plans.all[id].behaviour {
-        Behaviour::Item { kind, selectors } => Some((*kind, selectors)),
-        Behaviour::Write => sources
-            .writes
-            .operations
-            .get(&id)
-            .map(|write| (write.kind, &write.selectors[..])),
-        Behaviour::List(list) => Some((list.kind, &[])),
+        Behaviour::Item { kind, selectors } => Some(Target {
+            kind: *kind,
+            selectors,
+        }),
+        Behaviour::Write => {
+            let write = sources.writes.operations.get(&id)?;
+            Some(Target {
+                kind: write.kind,
+                selectors: &write.selectors,
+            })
+        }
+        Behaviour::List(list) => Some(Target {
+            kind: list.kind,
+            selectors: &[],
+        }),
         Behaviour::Names(_) | Behaviour::OtherRead | Behaviour::OtherWrite => None,
     }
 }
 
-fn learn_own(sources: Sources<'_>, plans: &mut Plans, id: OperationId) {
-    let Sources {
-        visit,
-        census,
-        simulation,
-        ..
-    } = sources;
-    let (mut missing, mut conflicts, mut rejections) = (Vec::new(), Vec::new(), Vec::new());
-    let write = sources.writes.operations.get(&id);
-    let is_about_sender = |step: &Step| matches!(step.response.status, 0..=199 | 300..=399 | 401 | 407 | 408 | 429 | 502..);
-    for (step_id, step) in visit
-        .steps_of(id)
-        .filter(|(_, step)| !is_about_sender(step) && step.response.body != Content::Unusable)
-    {
-        let Some(context) = sources.context(step_id) else {
+fn classify<'s>(sources: Sources<'s>, plans: &Plans, id: OperationId) -> Failures<'s> {
+    let Sources { visit, schema, .. } = sources;
+    let target = target(sources, plans, id);
+    let mut failures = Failures::default();
+    for (step_id, step) in visit.steps_of(id) {
+        if is_unrelated_to_data(step.response.status) || step.response.body == Content::Unusable {
+            continue;
+        }
+        let Some(mut context) = sources.context(step_id) else {
             continue;
         };
         let arguments = &step.call.arguments;
-        let (kind, selectors) = target(sources, plans, id).unzip();
-        let selectors = selectors.unwrap_or_default();
-        let found = kind.and_then(|kind| selector::find(selectors, kind, arguments, context.store));
-        let asked = asked(selectors, &visit.operations[id], arguments);
-        let sample = Sample::new(
-            Context {
-                was_deleted: kind.is_some_and(|kind| {
-                    was_deleted(
-                        &sources.schema.kinds[kind],
-                        kind,
-                        selectors,
-                        arguments,
-                        context.store,
-                    )
-                }),
-                asked,
-                ..context.clone()
-            },
-            reply::to_value(&step.response),
-        );
-        let creates = write.is_some_and(|write| !write.create.is_empty());
-        let shows_nothing = match write {
-            Some(_) => {
-                simulation.written.get(&step_id).is_none_or(Vec::is_empty)
-                    && is_known_absent(sources, plans, id, &context)
-            }
-            None => {
-                census.observations.subjects_at(step_id).next().is_none()
-                    && kind.is_none_or(|kind| !sources.schema.kinds[kind].is_document())
-            }
-        };
-        let is_absent = found.is_some_and(|found| found.keys.is_empty())
-            && !(creates && step.response.status != 404);
-        if (is_absent && (!step.is_success() || shows_nothing))
-            || (step.response.status == 404 && selectors.is_empty() && kind.is_some())
+        if let Some(target) = target
+            && is_miss(sources, plans, id, step_id, target, &context)
         {
+            let Target { kind, selectors } = target;
+            context.was_deleted = was_deleted(
+                &schema.kinds[kind],
+                kind,
+                selectors,
+                arguments,
+                context.store,
+            );
+            context.asked = asked(selectors, &visit.operations[id], arguments);
+            let sample = Sample::new(context, reply::to_value(&step.response));
             // A repeat would make the identity in its message look like a fixed text.
-            let is_repeat = missing.iter().any(|earlier: &Sample<'_>| {
-                earlier.context.call.arguments == *arguments
-                    && earlier.value == sample.value
-                    && earlier.context.was_deleted == sample.context.was_deleted
-            });
-            if !is_repeat {
-                missing.push(sample);
+            if !failures
+                .missing
+                .iter()
+                .any(|earlier| is_repeat(earlier, &sample))
+            {
+                failures.missing.push(sample);
             }
-        } else if step.is_success() {
             continue;
-        } else if let Some(name) = kind
-            .filter(|_| creates)
-            .and_then(|kind| taken_name(&sources.schema.kinds[kind], kind, &context))
+        }
+        if step.is_success() {
+            continue;
+        }
+        if let Some(Target { kind, .. }) = target
+            && creates(sources, id)
+            && let Some(name) = taken_name(&schema.kinds[kind], kind, &context)
         {
-            conflicts.push(Sample {
-                context: Context {
-                    asked: Some(name),
-                    ..context
-                },
-                ..sample
-            });
-        } else if rejections.len() < MOST_REJECTIONS
-            && visit
-                .successes_of(id)
-                .all(|(_, other)| other.call.arguments != *arguments)
-        {
-            rejections.push(rejection(step, &plans.all[id].recorded));
+            context.asked = Some(name);
+            failures
+                .conflicts
+                .push(Sample::new(context, reply::to_value(&step.response)));
+            continue;
+        }
+        let mut successes = visit.successes_of(id);
+        let has_room = failures.rejections.len() < MOST_REJECTIONS;
+        if has_room && successes.all(|(_, other)| other.call.arguments != *arguments) {
+            failures
+                .rejections
+                .push(rejection(step, &plans.all[id].recorded));
         }
     }
-    // A malformed identity may get another error than one that is merely unknown.
-    let status = |sample: &Sample<'_>| {
-        sample
-            .value
-            .as_ref()
-            .map(|value| reply::from_value(value).status)
-    };
-    let usual = missing
-        .iter()
-        .map(status)
-        .find(|status| *status == Some(404))
-        .or(commonest(missing.iter().map(status)));
-    missing.retain(|sample| Some(status(sample)) == usual);
+    failures
+}
 
-    let template = |samples: &[Sample<'_>]| {
-        (!samples.is_empty())
-            .then(|| successes::template(sources, id, None, &[], Default::default(), samples))
-    };
-    plans.shows_deleted |= missing.iter().any(|sample| sample.context.was_deleted);
-    let plan = &mut plans.all[id];
-    plan.missing = template(&missing).map(|node| (node, true));
-    plan.missed = missing
-        .iter()
-        .map(|sample| sample.context.call.arguments.clone())
-        .collect();
-    plan.conflict = template(&conflicts);
-    plan.rejections = rejections;
+/// Whether a status is about the connection, the sender or the server's health, or only sends the caller elsewhere.
+fn is_unrelated_to_data(status: u16) -> bool {
+    matches!(status, 0..=199 | 300..=399 | 401 | 407 | 408 | 429 | 502..)
+}
+
+fn creates(sources: Sources<'_>, id: OperationId) -> bool {
+    let write = sources.writes.operations.get(&id);
+    write.is_some_and(|write| !write.create.is_empty())
+}
+
+/// Whether a recorded call got the answer for an entity that does not exist. That may be a success, such as `null`.
+fn is_miss(
+    sources: Sources<'_>,
+    plans: &Plans,
+    id: OperationId,
+    step_id: StepId,
+    target: Target<'_>,
+    context: &Context<'_>,
+) -> bool {
+    let Target { kind, selectors } = target;
+    let step = &sources.visit.steps[step_id];
+    let is_not_found = step.response.status == 404;
+    if is_not_found && selectors.is_empty() {
+        return true;
+    }
+    let found = selector::find(selectors, kind, &step.call.arguments, context.store);
+    let is_absent = found.is_some_and(|found| found.keys.is_empty());
+    // It is no fault of a create that its entity does not exist yet.
+    if !is_absent || (creates(sources, id) && !is_not_found) {
+        return false;
+    }
+    if !step.is_success() {
+        return true;
+    }
+    if sources.writes.operations.contains_key(&id) {
+        let written = sources.simulation.written.get(&step_id);
+        written.is_none_or(Vec::is_empty) && is_known_absent(sources, plans, id, context)
+    } else {
+        let mut shown = sources.census.observations.subjects_at(step_id);
+        shown.next().is_none() && !sources.schema.kinds[kind].is_document()
+    }
+}
+
+fn is_repeat(earlier: &Sample<'_>, sample: &Sample<'_>) -> bool {
+    earlier.context.call.arguments == sample.context.call.arguments
+        && earlier.value == sample.value
+        && earlier.context.was_deleted == sample.context.was_deleted
+}
+
+/// Keeps the 404s, or else the commonest status. A malformed identity may get another error than an unknown one.
+fn keep_usual_status(missing: &mut Vec<Sample<'_>>) {
+    let status = |sample: &Sample<'_>| Some(reply::from_value(sample.value.as_ref()?).status);
+    let statuses = || missing.iter().map(status);
+    let not_found = statuses().find(|status| *status == Some(404));
+    let usual = not_found.or(commonest(statuses()));
+    missing.retain(|sample| Some(status(sample)) == usual);
 }
 
 /// The value by which a call names its entity, or else the innermost one that says where it is.
-pub fn asked(
-    selectors: &[Selector],
-    operation: &crate::visit::Operation,
-    arguments: &Json,
-) -> Option<Json> {
+pub fn asked(selectors: &[Selector], operation: &Operation, arguments: &Json) -> Option<Json> {
     let naming = selectors
         .iter()
         .filter_map(|selector| selector.terms.first())
         .map(|(argument, _)| argument);
+    let slots = operation.slots.iter().rev().map(|(_, argument)| argument);
     let value = naming
-        .chain(operation.slots.iter().rev().map(|(_, argument)| argument))
+        .chain(slots)
         .find_map(|argument| argument.get(arguments))?;
     operands(value).into_iter().next()
 }
@@ -213,7 +258,7 @@ pub fn was_deleted(
     kind: KindId,
     selectors: &[Selector],
     arguments: &Json,
-    store: &crate::store::Store,
+    store: &Store,
 ) -> bool {
     let mut keys = selectors
         .iter()
@@ -230,143 +275,62 @@ fn is_known_absent(
     context: &Context<'_>,
 ) -> bool {
     let write = &sources.writes.operations[&id];
-    was_deleted(
-        &sources.schema.kinds[write.kind],
-        write.kind,
-        &write.selectors,
-        &context.call.arguments,
-        context.store,
-    ) || plans.extents[write.kind].covers(&Default::default(), write.kind, context.store, &[])
+    let kind = write.kind;
+    let definition = &sources.schema.kinds[kind];
+    let arguments = &context.call.arguments;
+    was_deleted(definition, kind, &write.selectors, arguments, context.store)
+        || plans.extents[kind].covers(&Filter::default(), kind, context.store, &[])
 }
 
 /// The value that a call sends for the identity or a label of a new entity, if another has it.
 fn taken_name(definition: &Kind, kind: KindId, context: &Context<'_>) -> Option<Json> {
-    let fields = addresses(definition).into_iter().filter(|field| {
-        definition.identity.as_ref() == Some(field) || !crate::names::is_identity(field.last())
-    });
     let sent = argument_leaves(&context.call.arguments);
-    fields.into_iter().find_map(|field| {
-        let mut namesakes = sent.iter().filter(|(argument, _)| {
-            crate::names::likeness(argument.last(), field.last()) > crate::names::Likeness::None
-                || definition.is_called(argument.last())
-        });
-        namesakes
-            .find(|(_, value)| !context.store.table(kind).find(&field, value).is_empty())
-            .map(|(_, value)| (*value).clone())
-    })
+    for field in addresses(definition) {
+        let is_other_identity =
+            definition.identity.as_ref() != Some(&field) && is_identity(field.last());
+        if is_other_identity {
+            continue;
+        }
+        for (argument, value) in &sent {
+            let name = argument.last();
+            let is_for_field =
+                likeness(name, field.last()) > Likeness::None || definition.is_called(name);
+            if is_for_field && !context.store.table(kind).find(&field, value).is_empty() {
+                return Some((*value).clone());
+            }
+        }
+    }
+    None
 }
 
+/// A failed call, with how its body differs from those of the calls that succeeded.
 fn rejection(step: &Step, recorded: &Map<Path, Vec<Option<Json>>>) -> Rejection {
     let arguments = &step.call.arguments;
-    let in_body = recorded
-        .iter()
-        .filter(|(argument, _)| argument.first() == BODY);
-    let lacks = in_body
-        .clone()
-        .filter(|(argument, values)| !values.contains(&None) && argument.get(arguments).is_none());
-    let odd = in_body.filter_map(|(argument, values)| {
-        let value = argument.get(arguments)?;
-        let is_usual = values.iter().flatten().any(|known| {
-            known.type_name() == value.type_name() && (value.as_str() != Some("") || known == value)
-        });
-        (!is_usual).then(|| (argument.clone(), value.clone()))
-    });
+    let mut lacks = Vec::new();
+    let mut odd = Vec::new();
+    for (argument, values) in recorded {
+        if argument.first() != BODY {
+            continue;
+        }
+        match argument.get(arguments) {
+            None if !values.contains(&None) => lacks.push(argument.clone()),
+            Some(value) if !is_usual(value, values) => odd.push((argument.clone(), value.clone())),
+            None | Some(_) => {}
+        }
+    }
     Rejection {
         arguments: arguments.clone(),
         response: step.response.clone(),
-        lacks: lacks.map(|(argument, _)| argument.clone()).collect(),
-        odd: odd.collect(),
+        lacks,
+        odd,
     }
 }
 
-/// Another operation's answer for a missing entity, and whether that is as good as the operation's own.
-fn borrow_missing(
-    sources: Sources<'_>,
-    plans: &Plans,
-    id: OperationId,
-    donors: &[(OperationId, KindId, Node)],
-) -> Option<(Node, bool)> {
-    let (kind, selectors) = target(sources, plans, id)?;
-    let Sources {
-        visit,
-        schema,
-        writes,
-        ..
-    } = sources;
-    let operation = &visit.operations[id];
-    let is_write = |id: &OperationId| writes.operations.contains_key(id);
-    let names_one = |id: &OperationId| {
-        target(sources, plans, *id).is_some_and(|(_, selectors)| !selectors.is_empty())
-    };
-    // A route that answers `null` for a missing entity is rare, and says little of the routes of other kinds.
-    let is_telling = |(_, donor_kind, template): &&(OperationId, KindId, Node)| {
-        operation.route().is_none() || *donor_kind == kind || !template.is_success()
-    };
-    let (donor, donor_kind, template) =
-        donors
-            .iter()
-            .rev()
-            .filter(is_telling)
-            .max_by_key(|(donor, donor_kind, _)| {
-                // A read of a missing entity may succeed with null, where a write of one fails.
-                let is_like = is_write(donor) == is_write(&id);
-                (
-                    is_like || operation.route().is_some(),
-                    names_one(donor),
-                    *donor_kind == kind,
-                    is_like,
-                )
-            })?;
-    let renamed = |template: &Node, from: KindId| {
-        template.map_texts(&|text| rename(text, &schema.kinds[from], &schema.kinds[kind]))
-    };
-    let spelled = |(_, from, template): &(OperationId, KindId, Node)| {
-        format!("{:?}", renamed(template, *from))
-    };
-    let agreeing = donors.iter().filter(|(other, other_kind, _)| {
-        names_one(other) && (*donor_kind != kind || *other_kind == kind)
-    });
-    let by_the_same = target(sources, plans, *donor).is_some_and(|(_, own)| {
-        own.first()
-            .map(|way| way.terms.first().map(|(_, field)| field.last_name()))
-            == selectors
-                .first()
-                .map(|way| way.terms.first().map(|(_, field)| field.last_name()))
-    });
-    let is_sure = operation.route().is_some()
-        && !template.is_success()
-        && !selectors.is_empty()
-        && names_one(donor)
-        && by_the_same
-        && sole(agreeing.map(spelled)).is_some();
-    let is_null = operation.protocol == afterwire_api::conventions::Protocol::GraphQl
-        && !is_write(&id)
-        && !is_write(donor)
-        && !format!("{template:?}").contains("errors");
-    Some((renamed(template, *donor_kind), is_sure || is_null))
-}
-
-/// A text about one kind, made to be about another: `No Book matches` becomes `No Author matches`.
-fn rename(text: &str, from: &Kind, to: &Kind) -> String {
-    let (Some(old), Some(new)) = (from.nouns.first(), to.nouns.first()) else {
-        return text.to_owned();
-    };
-    let words = text
-        .split_inclusive(|character: char| !character.is_alphabetic())
-        .map(|piece| {
-            let word = piece.trim_end_matches(|character: char| !character.is_alphabetic());
-            let new = match word.to_lowercase() {
-                lower if lower == *old => new.clone(),
-                lower if lower == from.name.to_lowercase() => to.name.to_lowercase(),
-                _ => return piece.to_owned(),
-            };
-            let capitals = if word.len() > 1 && !word.contains(char::is_lowercase) {
-                new.len()
-            } else {
-                usize::from(word.starts_with(char::is_uppercase))
-            };
-            let (start, rest) = new.split_at_checked(capitals).unwrap_or(("", &new));
-            format!("{}{rest}{}", start.to_uppercase(), &piece[word.len()..])
-        });
-    words.collect()
+/// Whether some recorded value is of the same type. An empty text is usual only if one was recorded.
+fn is_usual(value: &Json, recorded: &[Option<Json>]) -> bool {
+    let is_empty_text = value.as_str() == Some("");
+    recorded
+        .iter()
+        .flatten()
+        .any(|known| known.type_name() == value.type_name() && (!is_empty_text || known == value))
 }

@@ -4,7 +4,11 @@
 
 mod failures;
 mod lists;
+mod missing;
+mod recorded_lists;
 mod successes;
+mod tallies;
+mod verify;
 
 use afterwire_api::conventions::Response;
 pub use failures::{Rejection, asked, was_deleted};
@@ -118,6 +122,12 @@ impl<'s> Sources<'s> {
         let step = &self.visit.steps[id];
         let store = self.simulation.stores[id].as_deref()?;
         Some(Context::new(&step.call, store, step.time))
+    }
+
+    /// Whether an operation's answers have no entities as their subject, or only a document.
+    fn shows_at_most_a_document(self, id: OperationId) -> bool {
+        let subject = self.schema.subjects.get(&id);
+        subject.is_none_or(|subject| self.schema.kinds[subject.kind].is_document())
     }
 
     fn response(self, step: StepId) -> &'s Response {

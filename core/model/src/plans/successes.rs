@@ -1,109 +1,127 @@
-//! Learns the template of each operation's answer where it succeeds, and checks it against the recordings.
+//! Learns the template of each operation's answer where it succeeds.
+//!
+//! The recorded calls go in, each with the entities that it was about. Out come the `success` and `blamed` of each plan, and
+//! the behaviour of the operations that are no lists.
 
-use afterwire_api::conventions::Content;
-use fastrand::Rng;
+use core::cmp::Reverse;
 
-use super::lists::Contexts;
-use super::{Behaviour, Plans, Sources};
+use afterwire_api::conventions::{Content, Response};
+
+use super::lists::{Contexts, List};
+use super::{Behaviour, Plans, Sources, list_place, verify};
 use crate::prelude::*;
 use crate::query::Row;
 use crate::query::dialect::Role;
 use crate::schema::shape::conflicts;
 use crate::store::KindId;
-use crate::template::context::Context;
 use crate::template::learn::{Habits, Learner, Sample};
-use crate::template::{Node, Rendered, Renderer, link, reply};
+use crate::template::{Node, reply};
+use crate::values::leaves;
 use crate::visit::OperationId;
-use crate::visit::shaping::Variant;
+use crate::visit::verbs::Verb;
 
 /// From how many calls a template is learned.
 const SAMPLES: usize = 60;
+/// How many lists may lend their samples to those that were paged through less.
+const MOST_DONORS: usize = 8;
 
-/// What an operation does that is no list.
+/// The behaviour of an operation that is no list, and the contexts of its calls that worked.
 pub(super) fn behaviour(sources: Sources<'_>, id: OperationId) -> (Behaviour, Contexts<'_>) {
-    let Sources {
-        visit,
-        schema,
-        census,
-        intents,
-        writes,
-        simulation,
-        ..
-    } = sources;
-    let worked = visit.steps_of(id).filter(|(_, step)| {
-        (200..400).contains(&step.response.status)
-            && !step.response.is_failure()
-            && step.response.status != 304
-    });
-    let contexts = spread(worked.collect(), SAMPLES)
+    let worked = sources
+        .visit
+        .steps_of(id)
+        .filter(|(_, step)| has_worked(&step.response));
+    let contexts: Contexts<'_> = spread(worked.collect(), SAMPLES)
         .into_iter()
-        .filter_map(|(step, _)| Some((step, sources.context(step)?)));
-    if let Some(write) = writes.operations.get(&id) {
-        let with_rows = contexts.map(|(step, context)| {
-            (
-                step,
-                Context {
-                    is_new: simulation.creations.contains(&step),
-                    ..context.with_rows(
-                        write.kind,
-                        simulation.written.get(&step).cloned().unwrap_or_default(),
-                    )
-                },
-            )
-        });
-        let mut contexts = Vec::from_iter(with_rows);
-        if contexts.iter().any(|(_, context)| !context.rows.is_empty()) {
-            contexts.retain(|(_, context)| !context.rows.is_empty());
-        }
-        return (Behaviour::Write, contexts);
+        .filter_map(|(step, _)| Some((step, sources.context(step)?)))
+        .collect();
+    if let Some(write) = sources.writes.operations.get(&id) {
+        return (
+            Behaviour::Write,
+            with_written_rows(sources, write.kind, contexts),
+        );
     }
-    let contexts = Vec::from_iter(contexts);
-    // What is under one entity, as `/rooms/7/members` is, does not list all of a kind.
-    let is_under_one = visit.operations[id]
-        .route()
-        .is_some_and(|route| route.slots().next().is_some() && route.tree_slot().is_none());
-    if intents.reads.contains_key(&id)
-        && !is_under_one
-        && schema
-            .subjects
-            .get(&id)
-            .is_none_or(|subject| schema.kinds[subject.kind].is_document())
-        && !contexts.is_empty()
-    {
-        let samples = samples(sources, &contexts);
-        let listed = (!samples.is_empty())
-            .then(|| template(sources, id, None, &[], Habits::default(), &samples).listed_kind())
-            .flatten();
-        if let Some(kind) = listed {
-            return (Behaviour::Names(kind), contexts);
-        }
+    let Some(selectors) = sources.intents.reads.get(&id) else {
+        let is_session = sources.visit.operations[id].verb == Verb::Session;
+        let behaviour = if is_session {
+            Behaviour::OtherRead
+        } else {
+            Behaviour::OtherWrite
+        };
+        return (behaviour, contexts);
+    };
+    if let Some(kind) = kind_listed_by_name(sources, id, &contexts) {
+        return (Behaviour::Names(kind), contexts);
     }
-    let contexts = contexts.into_iter();
-    match (intents.reads.get(&id), schema.subjects.get(&id)) {
-        (Some(selectors), Some(subject)) if !selectors.is_empty() => {
-            let with_row = contexts.filter_map(|(step, context)| {
-                let key = census.observations.subjects_at(step).next()?.key.clone();
-                let entity = context.store.get(subject.kind, &key)?.clone();
-                Some((
-                    step,
-                    context.with_rows(subject.kind, vec![Row { key, entity }]),
-                ))
-            });
-            (
-                Behaviour::Item {
-                    kind: subject.kind,
-                    selectors: selectors.clone(),
-                },
-                with_row.collect(),
-            )
+    match sources.schema.subjects.get(&id) {
+        Some(subject) if !selectors.is_empty() => {
+            let item = Behaviour::Item {
+                kind: subject.kind,
+                selectors: selectors.clone(),
+            };
+            (item, with_shown_row(sources, subject.kind, contexts))
         }
-        (None, _) if visit.operations[id].verb != crate::visit::verbs::Verb::Session => {
-            (Behaviour::OtherWrite, contexts.collect())
-        }
-        _ => (Behaviour::OtherRead, contexts.collect()),
+        _ => (Behaviour::OtherRead, contexts),
     }
 }
 
+/// Whether a response is a success or a redirect. A 304 says nothing of the answer.
+fn has_worked(response: &Response) -> bool {
+    (200..400).contains(&response.status) && !response.is_failure() && response.status != 304
+}
+
+/// Gives each context the entities that its call wrote. Calls that wrote none are left out, unless all did.
+fn with_written_rows<'s>(
+    sources: Sources<'s>,
+    kind: KindId,
+    contexts: Contexts<'s>,
+) -> Contexts<'s> {
+    let simulation = sources.simulation;
+    let mut filled = Vec::new();
+    for (step, context) in contexts {
+        let rows = simulation.written.get(&step).cloned().unwrap_or_default();
+        let mut context = context.with_rows(kind, rows);
+        context.is_new = simulation.creations.contains(&step);
+        filled.push((step, context));
+    }
+    if filled.iter().any(|(_, context)| !context.rows.is_empty()) {
+        filled.retain(|(_, context)| !context.rows.is_empty());
+    }
+    filled
+}
+
+/// Gives each context the entity that its call showed. Calls whose entity is not in the store are left out.
+fn with_shown_row<'s>(sources: Sources<'s>, kind: KindId, contexts: Contexts<'s>) -> Contexts<'s> {
+    let observations = &sources.census.observations;
+    let filled = contexts.into_iter().filter_map(|(step, context)| {
+        let key = observations.subjects_at(step).next()?.key.clone();
+        let entity = context.store.get(kind, &key)?.clone();
+        Some((step, context.with_rows(kind, vec![Row { key, entity }])))
+    });
+    filled.collect()
+}
+
+/// The kind of which a read lists only the names, if it does.
+fn kind_listed_by_name(
+    sources: Sources<'_>,
+    id: OperationId,
+    contexts: &Contexts<'_>,
+) -> Option<KindId> {
+    // What is under one entity, as `/rooms/7/members` is, does not list all of a kind.
+    let route = sources.visit.operations[id].route();
+    let is_under_one =
+        route.is_some_and(|route| route.slots().next().is_some() && route.tree_slot().is_none());
+    if is_under_one || !sources.shows_at_most_a_document(id) {
+        return None;
+    }
+    let samples = samples(sources, contexts);
+    if samples.is_empty() {
+        return None;
+    }
+    template(sources, id, None, &[], Habits::default(), &samples).listed_kind()
+}
+
+/// Each context with its recorded answer, where that can be used.
 pub(super) fn samples<'s>(sources: Sources<'_>, contexts: &Contexts<'s>) -> Vec<Sample<'s>> {
     let usable = contexts
         .iter()
@@ -115,6 +133,7 @@ pub(super) fn samples<'s>(sources: Sources<'_>, contexts: &Contexts<'s>) -> Vec<
         .collect()
 }
 
+/// Learns a template for samples of an operation, which show entities of `kind` at `subject_paths`.
 pub(super) fn template(
     sources: Sources<'_>,
     id: OperationId,
@@ -140,66 +159,74 @@ pub(super) fn template(
     learner.learn(&Path::default(), samples)
 }
 
+/// Fills in the `success` and `blamed` of each plan. `contexts` is by operation.
 pub(super) fn learn(sources: Sources<'_>, plans: &mut Plans, contexts: &[Contexts<'_>]) {
-    // The list that was paged through most shows how the others would be.
-    let pages = |id: &OperationId| {
-        contexts[*id]
-            .iter()
-            .filter(|(_, context)| {
-                context
-                    .page
-                    .as_ref()
-                    .is_some_and(|page| page.count < page.total())
-            })
-            .count()
-    };
-    let mut donors = Vec::from_iter((0..contexts.len()).filter(|id| {
-        pages(id) > 0
-            && matches!(&plans.all[*id].behaviour, Behaviour::List(list) if !list.is_tally)
-    }));
-    donors.sort_by_key(|id| core::cmp::Reverse(pages(id)));
-    donors.truncate(8);
-
-    for (id, own) in contexts.iter().enumerate() {
-        let mut all = samples(sources, own);
-        if all.is_empty() {
+    let donors = most_paged_lists(plans, contexts);
+    for (id, operation_contexts) in contexts.iter().enumerate() {
+        let mut samples = samples(sources, operation_contexts);
+        if samples.is_empty() {
             continue;
         }
-        let kind = kind_of(sources, &plans.all[id].behaviour, id);
-        let paths = subject_paths(sources, id, &plans.all[id].behaviour, own);
+        let behaviour = &plans.all[id].behaviour;
+        let kind = kind_of(sources, behaviour, id);
+        let paths = subject_paths(sources, id, behaviour, operation_contexts);
         let mut habits = Habits::default();
-        if let Behaviour::List(list) = &plans.all[id].behaviour {
+        if let Behaviour::List(list) = behaviour {
             habits.states_total = list.states_total;
-            habits.has_keyed_cursors = list
-                .learned
-                .dialect
-                .roles
-                .values()
-                .any(|role| matches!(role, Role::After | Role::From));
-            let lent = donors
-                .iter()
-                .take_while(|&&donor| donor != id)
-                .find_map(|&donor| {
-                    Some((donor, lend(sources, donor, &contexts[donor], paths, &all)?))
-                });
-            if let Some((donor, foreign)) = lent.filter(|_| list.has_seen != (true, true)) {
-                all.extend(foreign);
-                if let [Behaviour::List(list), Behaviour::List(donor)] = plans
-                    .all
-                    .get_disjoint_mut([id, donor])
-                    .map(|plans| plans.map(|plan| &mut plan.behaviour))
-                    .expect("they are two")
-                {
-                    list.has_seen = (
-                        list.has_seen.0 || donor.has_seen.0,
-                        list.has_seen.1 || donor.has_seen.1,
-                    );
+            habits.has_keyed_cursors = has_keyed_cursors(list);
+            // A list that was paged through more shows how this one would lead to its other pages.
+            if list.has_seen != (true, true) {
+                for &donor in donors.iter().take_while(|&&donor| donor != id) {
+                    if let Some(foreign) = lend(sources, donor, &contexts[donor], paths, &samples) {
+                        samples.extend(foreign);
+                        inherit_paging(plans, id, donor);
+                        break;
+                    }
                 }
             }
         }
-        let template = template(sources, id, kind, paths, habits, &all);
-        plans.all[id].blamed = check(sources, plans, id, &template, &all);
+        let template = template(sources, id, kind, paths, habits, &samples);
+        plans.all[id].blamed = verify::blame(sources, &plans.cursors, id, &template, &samples);
         plans.all[id].success = Some(template);
+    }
+}
+
+/// The lists that had pages with only some of the matching entities, those with the most such pages first.
+fn most_paged_lists(plans: &Plans, contexts: &[Contexts<'_>]) -> Vec<OperationId> {
+    let partial_pages = |id: OperationId| {
+        let pages = contexts[id]
+            .iter()
+            .filter_map(|(_, context)| context.page.as_ref());
+        pages.filter(|page| page.count < page.total()).count()
+    };
+    let is_list = |id: OperationId| {
+        let behaviour = &plans.all[id].behaviour;
+        matches!(behaviour, Behaviour::List(list) if !list.is_tally)
+    };
+    let mut lists: Vec<OperationId> = (0..contexts.len())
+        .filter(|&id| is_list(id) && partial_pages(id) > 0)
+        .collect();
+    lists.sort_by_key(|&id| Reverse(partial_pages(id)));
+    lists.truncate(MOST_DONORS);
+    lists
+}
+
+/// Whether some parameter of a list points at an entity to go on from.
+fn has_keyed_cursors(list: &List) -> bool {
+    let mut roles = list.learned.dialect.roles.values();
+    roles.any(|role| matches!(role, Role::After | Role::From))
+}
+
+/// Counts the next and previous pages that a donor was seen to have as seen of the list that took its samples.
+fn inherit_paging(plans: &mut Plans, id: OperationId, donor: OperationId) {
+    let Behaviour::List(donor) = &plans.all[donor].behaviour else {
+        return;
+    };
+    let (lends_next, lends_previous) = donor.has_seen;
+    if let Behaviour::List(list) = &mut plans.all[id].behaviour {
+        let (has_seen_next, has_seen_previous) = &mut list.has_seen;
+        *has_seen_next |= lends_next;
+        *has_seen_previous |= lends_previous;
     }
 }
 
@@ -212,47 +239,42 @@ fn kind_of(sources: Sources<'_>, behaviour: &Behaviour, id: OperationId) -> Opti
     }
 }
 
-/// Where an operation's answers show the entities of its scenes. A delete's may only look like them, as a tombstone does.
+/// Where an operation's answers show the entities of its contexts. Empty if some answer shows others.
+///
+/// A delete's answer must also have the entity's fields. It may be a tombstone, which has only the same key.
 fn subject_paths<'s>(
     sources: Sources<'s>,
     id: OperationId,
     behaviour: &Behaviour,
     contexts: &Contexts<'_>,
 ) -> &'s [Path] {
-    let Some(subject) = sources
-        .schema
-        .subjects
-        .get(&id)
-        .filter(|subject| Some(subject.kind) == kind_of(sources, behaviour, id))
-    else {
+    let Some(subject) = sources.schema.subjects.get(&id) else {
         return &[];
     };
-    let deletes = sources
-        .writes
-        .operations
-        .get(&id)
-        .is_some_and(|write| write.deletes);
-    let shows_rows = contexts.iter().all(|(step, context)| {
-        let mut pairs = sources
-            .census
-            .observations
-            .subjects_at(*step)
-            .zip(context.rows.iter());
-        let is_same = |shown: &Json, stored: &Json| {
-            conflicts(shown, stored).is_empty()
-                && shown.members().all(|(name, _)| stored.get(name).is_some())
-        };
-        pairs.all(|(observation, row)| {
-            observation.key == row.key
-                && (!deletes || is_same(&observation.fields, &row.entity.fields))
-        })
-    });
     let is_tally = matches!(behaviour, Behaviour::List(list) if list.is_tally);
-    if shows_rows && !is_tally {
-        &subject.paths
-    } else {
-        &[]
+    if is_tally || Some(subject.kind) != kind_of(sources, behaviour, id) {
+        return &[];
     }
+    let write = sources.writes.operations.get(&id);
+    let deletes = write.is_some_and(|write| write.deletes);
+    for (step, context) in contexts {
+        let observations = sources.census.observations.subjects_at(*step);
+        for (observation, row) in observations.zip(context.rows.iter()) {
+            if observation.key != row.key {
+                return &[];
+            }
+            if deletes && !is_part_of(&observation.fields, &row.entity.fields) {
+                return &[];
+            }
+        }
+    }
+    &subject.paths
+}
+
+/// Whether the stored entity has every member that was shown, and none with another value.
+fn is_part_of(shown: &Json, stored: &Json) -> bool {
+    conflicts(shown, stored).is_empty()
+        && shown.members().all(|(name, _)| stored.get(name).is_some())
 }
 
 /// The samples of another list, with its entities where this one has them. `None` if its answers have another form.
@@ -261,141 +283,32 @@ fn lend<'s>(
     donor: OperationId,
     contexts: &Contexts<'s>,
     paths: &[Path],
-    own: &[Sample<'_>],
+    native: &[Sample<'_>],
 ) -> Option<Vec<Sample<'s>>> {
-    let list_of = |path: &Path| {
-        Path::new([reply::BODY]).join(&Vec::from_iter(
-            path.0.iter().take_while(|step| &***step != EACH).cloned(),
-        ))
-    };
-    let (from, to) = (
-        list_of(sources.schema.subjects[&donor].paths.first()?),
-        list_of(paths.first()?),
-    );
+    let from = list_place(sources.schema.subjects[&donor].paths.first()?);
+    let to = list_place(paths.first()?);
+    if from.0.len() != to.0.len() {
+        return None;
+    }
     let mut foreign = samples(sources, contexts);
     for sample in &mut foreign {
         sample.is_foreign = true;
-        sample.value = sample.value.as_ref().map(|value| {
-            if from == to {
-                value.clone()
-            } else {
-                to.put(&from.put(value, None), from.get(value).cloned())
-            }
-        });
+        if from != to
+            && let Some(value) = &mut sample.value
+        {
+            let entities = from.get(value).cloned();
+            *value = to.put(&from.put(value, None), entities);
+        }
     }
-    let places = |samples: &[Sample<'_>]| -> Set<Path> {
-        samples
-            .iter()
-            .filter_map(|sample| sample.value.as_ref())
-            .flat_map(|value| {
-                Vec::from_iter(
-                    crate::values::leaves(value)
-                        .into_iter()
-                        .map(|(path, _)| path),
-                )
-            })
-            .collect()
-    };
-    let lent = places(&foreign);
-    (from.0.len() == to.0.len()
-        && places(own)
-            .iter()
-            .all(|place| lent.iter().any(|other| other.overlaps(place))))
-    .then_some(foreign)
+    let foreign_places = leaf_places(&foreign);
+    let is_in_foreign = |place: &Path| foreign_places.iter().any(|other| other.overlaps(place));
+    leaf_places(native)
+        .iter()
+        .all(is_in_foreign)
+        .then_some(foreign)
 }
 
-/// The places at which a template gives something else than was recorded, without saying that it is a guess.
-fn check(
-    sources: Sources<'_>,
-    plans: &Plans,
-    id: OperationId,
-    template: &Node,
-    samples: &[Sample<'_>],
-) -> Set<(Variant, Path)> {
-    let operation = &sources.visit.operations[id];
-    let mut blamed = Set::default();
-    for sample in samples.iter().filter(|sample| !sample.is_foreign) {
-        let mut renderer = Renderer {
-            schema: sources.schema,
-            operation,
-            subject: sources.schema.subjects.get(&id),
-            cursors: &plans.cursors,
-            random: Rng::with_seed(0),
-            rendered: Rendered::default(),
-        };
-        let made = renderer.render(template, &sample.context);
-        let mut places = Vec::new();
-        compare(
-            sample.value.as_ref(),
-            Some(&made),
-            &Path::default(),
-            &mut places,
-        );
-        let Rendered {
-            doubts, made_up, ..
-        } = &renderer.rendered;
-        places.retain(|place| {
-            !doubts
-                .iter()
-                .chain(made_up)
-                .any(|excused| place.starts_with(excused))
-        });
-        let variant = if sample.context.call.selection.is_some() {
-            Variant::default()
-        } else {
-            Variant::of(operation, sample.context.call)
-        };
-        let in_any_item = |place: Path| {
-            Path(
-                place
-                    .0
-                    .into_iter()
-                    .map(|step| {
-                        if step.parse::<u16>().is_ok() {
-                            EACH.into()
-                        } else {
-                            step
-                        }
-                    })
-                    .collect(),
-            )
-        };
-        blamed.extend(
-            places
-                .into_iter()
-                .map(|place| (variant.clone(), in_any_item(place))),
-        );
-    }
-    blamed
-}
-
-fn compare(recorded: Option<&Json>, made: Option<&Json>, at: &Path, places: &mut Vec<Path>) {
-    match (recorded, made) {
-        _ if recorded == made => {}
-        (Some(Json::Text(recorded)), Some(Json::Text(made)))
-            if link::canonical(recorded) == link::canonical(made) => {}
-        (Some(Json::Object(recorded)), Some(Json::Object(made))) => {
-            for name in Set::from_iter(recorded.keys().chain(made.keys())) {
-                compare(
-                    recorded.get(name),
-                    made.get(name),
-                    &at.then(name.clone()),
-                    places,
-                );
-            }
-        }
-        (Some(Json::List(recorded)), Some(Json::List(made))) if recorded.len() == made.len() => {
-            for (index, (recorded, made)) in recorded.iter().zip(made.iter()).enumerate() {
-                compare(
-                    Some(recorded),
-                    Some(made),
-                    &at.then(index.to_string()),
-                    places,
-                );
-            }
-        }
-        // A `Link` header without links is none.
-        (None, Some(made)) if at.first() == reply::HEADERS && made.is_blank() => {}
-        _ => places.push(at.clone()),
-    }
+fn leaf_places(samples: &[Sample<'_>]) -> Set<Path> {
+    let values = samples.iter().filter_map(|sample| sample.value.as_ref());
+    values.flat_map(leaves).map(|(path, _)| path).collect()
 }
