@@ -91,7 +91,7 @@ fn borrow(
     let is_graphql_null = operation.protocol == Protocol::GraphQl
         && !is_write
         && !donor.is_write
-        && !format!("{:?}", donor.template).contains("errors");
+        && donor.template.is_success();
     let template = donor.template_for(&kinds[target.kind], kinds);
     Some((template, is_common_error || is_graphql_null))
 }

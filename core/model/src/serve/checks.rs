@@ -14,6 +14,8 @@ use crate::visit::verbs::Verb;
 
 /// The request headers that can choose between answers.
 const NEGOTIATING_HEADERS: [&str; 2] = ["prefer", "accept"];
+/// The statuses of a write that is sound, but not allowed for its entity.
+const STATE_REFUSALS: [u16; 3] = [403, 409, 423];
 
 impl<'t> Task<'t> {
     /// Whether the body is plain text and no recorded one is. An estimate for it would hide the caller's fault.
@@ -78,6 +80,35 @@ impl<'t> Task<'t> {
         let response = alike?.response.clone();
         self.doubt("unknown-body", "a recorded call with the same fault failed");
         Some(response)
+    }
+
+    /// A write that some entity's state made fail, as a 409 for deleting a closed order does, may fail for others.
+    pub(super) fn check_refusals_by_state(&mut self) {
+        let mut rejections = self.plan.rejections.iter();
+        if rejections.any(|rejection| STATE_REFUSALS.contains(&rejection.response.status)) {
+            self.doubt(
+                "unknown-data",
+                "a recorded call was turned down, and no rule says for which entities that happens",
+            );
+        }
+    }
+
+    /// Where every recorded value of an argument is a count, a negative one or one that has members may be turned down.
+    pub(super) fn check_notation(&mut self) {
+        let is_count = |value: &Json| value.to_integer().is_some_and(|number| number >= 0);
+        let is_odd = |(argument, recorded): (&Path, &Vec<Option<Json>>)| {
+            let Some(sent) = argument.get(&self.call.arguments) else {
+                return false;
+            };
+            let is_negative = sent.to_integer().is_some_and(|number| number < 0);
+            (is_negative || sent.as_object().is_some()) && recorded.iter().flatten().all(is_count)
+        };
+        if self.plan.recorded.iter().any(is_odd) {
+            self.doubt(
+                "unknown-query",
+                "no recording shows what a parameter does with such a value",
+            );
+        }
     }
 
     /// A header that can choose the answer must be as in some recording, unless it only asks for JSON.

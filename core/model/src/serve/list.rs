@@ -3,6 +3,8 @@
 //! The call's parameters become a query, which is run on the store. The page is a guess if the store may lack some of
 //! its entities, or if another reading of the parameters would give another.
 
+use afterwire_api::conventions::Protocol;
+
 use super::{Draft, STALE, Task};
 use crate::field::Field;
 use crate::plans::List;
@@ -28,6 +30,9 @@ const RESORTED_ENTITIES: usize = 5000;
 const TYPE_SAMPLES: usize = 200;
 /// How many of the leading sort keys are searched for one that is a field.
 const LEADING_SORT_KEYS: usize = 2;
+/// What regular expressions and search languages give a meaning.
+const SEARCH_MARKS: [char; 8] = ['^', '$', '|', '*', '"', '(', '[', '\\'];
+const SEARCH_OPERATORS: [&str; 3] = ["AND", "OR", "NOT"];
 
 impl<'t> Task<'t> {
     pub(super) fn list<'s>(&mut self, list: &List, store: &'s Store, cursors: &Cursors) -> Draft<'s>
@@ -64,6 +69,7 @@ impl<'t> Task<'t> {
         self.check_extent(list, &query, &mut page, store);
         self.check_length(list, &page);
         self.check_operands(&query.filter, kind, store);
+        self.check_notation();
         if rests_on_doubt(&query, &page, kind, store) {
             self.doubt("stale", STALE);
         }
@@ -174,6 +180,20 @@ impl<'t> Task<'t> {
                 "a number is compared with something that is none",
             );
         }
+        if tests.iter().any(|test| may_have_search_syntax(test)) {
+            self.doubt("unknown-query", "a searched text may have operators in it");
+        }
+        let has_enums = self.operation.protocol == Protocol::GraphQl;
+        if has_enums
+            && tests
+                .iter()
+                .any(|test| names_unknown_choice(test, kind, store))
+        {
+            self.doubt(
+                "unknown-query",
+                "no entity has this choice, which may not exist",
+            );
+        }
     }
 }
 
@@ -193,6 +213,39 @@ fn compares_number_with_word(test: &Test, kind: KindId, store: &Store) -> bool {
         && test.comparison.operator != Operator::IsEmpty
         && test.operands.iter().any(is_word)
         && Clock::of(&values[0]).is_none()
+}
+
+/// Whether the text of a search may mean more than its letters, as `^Bal`, `"clay pot"` and `hose OR clay` do.
+fn may_have_search_syntax(test: &Test) -> bool {
+    let is_search = matches!(
+        test.comparison.operator,
+        Operator::Contains | Operator::Words | Operator::Prefixes
+    );
+    let has_syntax = |operand: &Operand| {
+        let mut words = operand.text.split(' ');
+        operand.text.contains(SEARCH_MARKS) || words.any(|word| SEARCH_OPERATORS.contains(&word))
+    };
+    is_search && test.operands.iter().any(has_syntax)
+}
+
+/// Whether a field has only values in capitals, as an enum does, and is compared with one that no entity has.
+fn names_unknown_choice(test: &Test, kind: KindId, store: &Store) -> bool {
+    let [field] = &test.comparison.fields[..] else {
+        return false;
+    };
+    let samples = store.entities(kind).values().take(TYPE_SAMPLES);
+    let values: Vec<Json> = samples
+        .filter_map(|entity| field.get(&entity.fields, store))
+        .collect();
+    let choices: Set<&str> = values.iter().filter_map(Json::as_str).collect();
+    let is_capitals = |choice: &&str| {
+        choice
+            .bytes()
+            .all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+    };
+    let is_enum = !choices.is_empty() && choices.iter().all(is_capitals);
+    let is_unknown = |operand: &Operand| !choices.contains(operand.text.as_str());
+    is_enum && test.comparison.operator == Operator::Equal && test.operands.iter().any(is_unknown)
 }
 
 /// Whether an operand is neither a number, `null` nor a boolean.

@@ -47,6 +47,9 @@ impl<'t> Task<'t> {
                 .unwrap_or_else(|| self.missing(&[], store));
         }
         self.check_arguments(&|argument| understands(write, argument));
+        if write.create.is_empty() {
+            self.check_refusals_by_state();
+        }
 
         let now = self.now(store);
         let mut writer = Writer::new(&knowledge.writes, &knowledge.schema, self.id, store, now);

@@ -47,7 +47,7 @@ const SCORES: &[(&str, Counts)] = &[
     ("strawberry", [33, 26, 0]),
     ("superset", [25, 8, 0]),
     ("synapse", [36, 22, 0]),
-    ("transmission", [36, 15, 0]),
+    ("transmission", [36, 14, 0]),
     ("trpc", [45, 45, 0]),
     ("vault", [31, 12, 0]),
     ("wagtail", [30, 22, 0]),

@@ -421,3 +421,70 @@ fn a_fault_in_a_body_has_its_pointer_and_a_number_is_compared_with_numbers_only(
     }
     assert_eq!(app.refusal("GET /books?year_gte=abc"), "unknown-query");
 }
+
+#[test]
+fn a_value_that_may_mean_something_else_or_be_turned_down_is_not_sure() {
+    let mut app = served(&books(
+        "GET /books -> <1 2 3 4 5>
+         GET /books?title_like=OL -> <3>
+         GET /books?title_like=de -> <4>
+         GET /books?limit=2 -> <1 2>
+         PATCH /books/1 {year:1966} -> {id:1,title:'Dune',genre:'sf',year:1966}
+         PATCH /books/2 {year:1816} -> {id:2,title:'Emma',genre:'novel',year:1816}",
+    ));
+    for query in [
+        "title_like=^Du",
+        "title_like=Dune|Emma",
+        "title_like=Dune%20OR%20Emma",
+        "limit=-1",
+    ] {
+        assert_eq!(
+            app.refusal(&format!("GET /books?{query}")),
+            "unknown-query",
+            "{query}"
+        );
+    }
+    for year in ["1.5", "-999"] {
+        assert_eq!(
+            app.refusal(&format!("PATCH /books/3 {{year:{year}}}")),
+            "unknown-body"
+        );
+    }
+    app.check("PATCH /books/3 {year:1962} -> {id:3,title:'Solaris',genre:'sf',year:1962}");
+}
+
+#[test]
+fn a_write_that_was_turned_down_for_one_entity_is_an_estimate_for_the_others() {
+    let mut app = served(
+        "GET /tasks -> [{id:1,state:'open'},{id:2,state:'done'},{id:3,state:'open'}]
+         DELETE /tasks/1 -> 204
+         DELETE /tasks/2 -> 409 {error:'it is done'}
+         GET /tasks -> [{id:2,state:'done'},{id:3,state:'open'}]",
+    );
+    app.check_estimate("DELETE /tasks/3 -> 204");
+}
+
+#[test]
+fn the_records_of_two_tables_are_not_mixed() {
+    let mut app = served(
+        "GET /collections/books/records -> [{id:1,collection:'books',title:'A'}]
+         GET /collections/authors/records -> [{id:1,collection:'authors',name:'N'}]
+         PATCH /collections/books/records/1 {title:'B'} -> {id:1,collection:'books',title:'B'}",
+    );
+    app.check(
+        "PATCH /collections/books/records/1 {title:'C'} -> {id:1,collection:'books',title:'C'}
+         GET /collections/authors/records -> [{id:1,collection:'authors',name:'N'}]",
+    );
+}
+
+#[test]
+fn a_query_in_rison_is_read_as_its_parameters() {
+    let mut app = served(&books(
+        "GET /books?q=(page:0,page_size:9) -> <1 2 3 4 5>
+         GET /books?q=(page:1,page_size:2) -> <3 4>
+         GET /books?q=(filters:!((col:genre,opr:eq,value:sf)),page:0,page_size:9) -> <1 3>",
+    ));
+    app.check(&books(
+        "GET /books?q=(filters:!((col:genre,opr:eq,value:novel)),page:1,page_size:1) -> <5>",
+    ));
+}
