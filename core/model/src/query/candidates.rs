@@ -355,6 +355,10 @@ impl<'m> Suggester<'m> {
 /// The roles of paging that a name suggests and the values allow.
 fn paging_roles_for_values(name: &str, sent: &[&Json]) -> Vec<Role> {
     let mut roles = paging_roles(name);
+    // A caller who asks for page 0 counts from there.
+    if sent.iter().any(|value| value.to_integer() == Some(0)) {
+        roles.sort_by_key(|role| *role == Role::Page(1));
+    }
     if !are_integers(sent) {
         roles.retain(|role| matches!(role, Role::After | Role::From | Role::Before));
     }

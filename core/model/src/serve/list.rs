@@ -7,6 +7,7 @@ use afterwire_api::conventions::Protocol;
 
 use super::{Draft, STALE, Task};
 use crate::field::Field;
+use crate::names::Words;
 use crate::plans::List;
 use crate::prelude::*;
 use crate::query::cursors::Cursors;
@@ -32,7 +33,7 @@ const TYPE_SAMPLES: usize = 200;
 const LEADING_SORT_KEYS: usize = 2;
 /// What regular expressions and search languages give a meaning.
 const SEARCH_MARKS: [char; 8] = ['^', '$', '|', '*', '"', '(', '[', '\\'];
-const SEARCH_OPERATORS: [&str; 3] = ["AND", "OR", "NOT"];
+const SEARCH_OPERATORS: Words = Words(&["and", "or", "not"]);
 
 impl<'t> Task<'t> {
     pub(super) fn list<'s>(&mut self, list: &List, store: &'s Store, cursors: &Cursors) -> Draft<'s>
@@ -223,7 +224,7 @@ fn may_have_search_syntax(test: &Test) -> bool {
     );
     let has_syntax = |operand: &Operand| {
         let mut words = operand.text.split(' ');
-        operand.text.contains(SEARCH_MARKS) || words.any(|word| SEARCH_OPERATORS.contains(&word))
+        operand.text.contains(SEARCH_MARKS) || words.any(|word| SEARCH_OPERATORS.spell(word))
     };
     is_search && test.operands.iter().any(has_syntax)
 }

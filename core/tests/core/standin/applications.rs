@@ -13,7 +13,7 @@ type Counts = [usize; 3];
 
 /// What `environment-compare` gives for each application.
 const SCORES: &[(&str, Counts)] = &[
-    ("airflow", [46, 44, 0]),
+    ("airflow", [46, 43, 0]),
     ("aria2", [36, 19, 0]),
     ("chroma", [19, 9, 0]),
     ("consul", [31, 20, 0]),
@@ -27,7 +27,7 @@ const SCORES: &[(&str, Counts)] = &[
     ("gitea", [50, 46, 0]),
     ("graphene-django", [46, 46, 0]),
     ("json-server", [50, 49, 0]),
-    ("json_graphql_server", [43, 27, 0]),
+    ("json_graphql_server", [44, 31, 0]),
     ("jupyter_server", [19, 7, 0]),
     ("jupyterhub", [43, 41, 0]),
     ("kinto", [47, 46, 0]),
@@ -41,7 +41,7 @@ const SCORES: &[(&str, Counts)] = &[
     ("parse_server", [46, 43, 0]),
     ("payload", [45, 45, 0]),
     ("postgraphile", [45, 28, 0]),
-    ("prefect", [38, 24, 0]),
+    ("prefect", [38, 23, 0]),
     ("redmine", [47, 46, 0]),
     ("sap-cap", [45, 45, 0]),
     ("strawberry", [33, 26, 0]),
