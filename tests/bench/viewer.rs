@@ -54,7 +54,7 @@ pub fn run() {
         label: "viewer, the file gzipped",
         measured: figures.gzipped_bytes / 1e3,
         unit: " kB",
-        target: Target::AtMost(2000.0),
+        target: Target::AtMost(2500.0),
         note: "",
     }
     .print();

@@ -106,26 +106,3 @@ impl Parser<'_> {
         Some(text)
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_sort_of_value_is_read() {
-        let parsed = parse_object("(page:0,tags:!(a,'it!'s!!'),done:!f,owner:(id:!n),none:!())");
-        let expected =
-            r#"{"page":0,"tags":["a","it's!"],"done":false,"owner":{"id":null},"none":[]}"#;
-        assert_eq!(parsed, Json::parse(expected));
-    }
-
-    #[test]
-    fn a_text_that_is_cut_or_too_deep_is_no_object() {
-        let whole = "(a:!(1,'é'),b:(c:!t))";
-        for (end, _) in whole.char_indices() {
-            assert_eq!(parse_object(&whole[..end]), None);
-        }
-        assert_eq!(parse_object(&"(a:".repeat(100_000)), None);
-        assert_eq!(parse_object("(red OR blue)"), None);
-    }
-}

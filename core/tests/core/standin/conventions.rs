@@ -487,4 +487,14 @@ fn a_query_in_rison_is_read_as_its_parameters() {
     app.check(&books(
         "GET /books?q=(filters:!((col:genre,opr:eq,value:novel)),page:1,page_size:1) -> <5>",
     ));
+
+    let whole = "(filters:!((col:genre,opr:eq,value:'it!'s')),page:0,page_size:9)";
+    let cut = (1..whole.len()).map(|end| whole[..end].to_owned());
+    for malformed in cut.chain(["(a:".repeat(2000)]) {
+        assert_eq!(
+            app.refusal(&format!("GET /books?q={malformed}")),
+            "unknown-query",
+            "{malformed}"
+        );
+    }
 }
