@@ -131,7 +131,7 @@ fn advice_card(coverage: &Coverage) -> Html {
         let names = operations.iter().map(|operation| &operation.operation);
         html! {
             <tr>
-                <td class="long">{short_text(to_record)}</td>
+                <td class="prose">{short_text(to_record)}</td>
                 <td class="long mono">{lines(names)}</td>
             </tr>
         }
@@ -145,8 +145,8 @@ fn operations_card(operations: &[OperationCoverage]) -> Html {
         html! {
             <tr>
                 <td class="long mono">{short_text(&operation.operation)}</td>
-                <td class="long">{lines(operation.proved.iter())}</td>
-                <td class="long">{lines(operation.estimated.iter())}</td>
+                <td class="prose">{lines(operation.proved.iter())}</td>
+                <td class="prose">{lines(operation.estimated.iter())}</td>
             </tr>
         }
     });

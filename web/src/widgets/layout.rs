@@ -57,7 +57,7 @@ pub(crate) fn table(headings: &[&'static str], mut rows: impl Iterator<Item = Ht
         let listed_rows: Html = rows.take(MAX_TABLE_ROWS).collect();
         let has_more = rows.next().is_some();
         html! {
-            <div class="wide">
+            <div class="wide" tabindex="0">
                 <table>
                     <thead>
                         <tr>for &heading in headings { <th scope="col">{heading}</th> }</tr>
