@@ -48,7 +48,7 @@ mod visit;
 mod writes;
 
 use afterwire_api::conventions::{Answered, Memory, Refusal, Request, Response, Served};
-pub use document::{DocumentFault, Nesting};
+pub use document::{DocumentFault, DocumentNode, Nesting};
 use jiff::Timestamp;
 pub use reach::Reach;
 pub use report::{OperationReport, Standing};

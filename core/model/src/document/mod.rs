@@ -16,10 +16,11 @@
 //!
 //! Invariant: what is written loads, and is then written the same.
 
+mod node;
 mod read;
 mod write;
 
-pub use read::DocumentFault;
+pub use node::{DocumentFault, Node as DocumentNode};
 pub use write::{Nesting, Row};
 
 use crate::Knowledge;

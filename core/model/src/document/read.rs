@@ -1,5 +1,6 @@
 //! Makes a store of a state document.
 
+use super::node::{DocumentFault, Node};
 use super::write::map_links;
 use super::{BORN, ESTIMATED, Layout, TOUCHED, VERSION};
 use crate::homes::{self, path_of};
@@ -9,14 +10,6 @@ use crate::schema::DOCUMENT;
 use crate::store::{Entity, KindId, Store, UNSHOWN, scope_path};
 use crate::visit::OperationId;
 use crate::{Model, Reach};
-
-/// Why a document is not loaded.
-pub struct DocumentFault {
-    /// The place in it.
-    pub pointer: String,
-    /// The rest of a sentence about that place, such as `must be an array`.
-    pub reason: String,
-}
 
 impl Model {
     /// The store that a state document describes. It is taken to be all that there is.
@@ -453,51 +446,4 @@ fn arrange(entities: &mut [(Name, Entity)], recorded: &Map<Name, Entity>) {
         entities.reverse();
     }
     entities.sort_by_key(|(key, _)| recorded.get_index_of(key).unwrap_or(usize::MAX));
-}
-
-/// A value in the document, and where it is.
-struct Node<'j> {
-    value: &'j Json,
-    pointer: String,
-}
-
-impl<'j> Node<'j> {
-    fn fault(&self, reason: impl Into<String>) -> DocumentFault {
-        DocumentFault {
-            pointer: self.pointer.clone(),
-            reason: reason.into(),
-        }
-    }
-
-    /// The members of an object that has no others. One that it lacks is null.
-    fn members<const N: usize>(&self, names: [&str; N]) -> Result<[Self; N], DocumentFault> {
-        let members = self
-            .value
-            .as_object()
-            .ok_or_else(|| self.fault("must be an object"))?;
-        if members.keys().any(|name| !names.contains(&&**name)) {
-            return Err(self.fault(format!("may have no members but {}", names.join(", "))));
-        }
-        Ok(names.map(|name| Self {
-            value: members.get(name).unwrap_or(&Json::Null),
-            pointer: format!("{}/{name}", self.pointer),
-        }))
-    }
-
-    fn items(&self) -> Result<impl Iterator<Item = Self>, DocumentFault> {
-        let items = self
-            .value
-            .as_list()
-            .ok_or_else(|| self.fault("must be an array"))?;
-        Ok(items.iter().enumerate().map(|(index, value)| Self {
-            value,
-            pointer: format!("{}/{index}", self.pointer),
-        }))
-    }
-
-    fn text(&self) -> Result<&'j str, DocumentFault> {
-        self.value
-            .as_str()
-            .ok_or_else(|| self.fault("must be a string"))
-    }
 }

@@ -5,19 +5,7 @@ use afterwire_api::{Rules, words};
 use afterwire_base::prelude::*;
 use percent_encoding::percent_decode_str;
 
-/// A `POST` with one of these segments asks, and changes nothing.
-const QUERY_SEGMENTS: &[&str] = &[
-    "search",
-    "query",
-    "list",
-    "find",
-    "fuzzy",
-    "count",
-    "stats",
-    "filter",
-    "lookup",
-    "autocomplete",
-];
+use crate::state::QUERY_SEGMENTS;
 
 /// A `POST` or `DELETE` whose last segment has one of these words signs in or out.
 const SESSION_WORDS: &[&str] = &[

@@ -42,6 +42,7 @@ use reads::ReadPlan;
 use rehearsal::Verdict;
 pub(crate) use timeline::Recorder;
 use timeline::Timeline;
+pub(crate) use timeline::purpose::QUERY_SEGMENTS;
 use types::Types;
 use writes::{Aim, Change, Edit, History, Procedure, Withheld, WritePlan};
 

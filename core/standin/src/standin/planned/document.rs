@@ -3,6 +3,7 @@
 use afterwire_api::value::{Json, Name, Object};
 use afterwire_base::prelude::*;
 use afterwire_base::{json, limits};
+use afterwire_model::{DocumentFault, DocumentNode as Node};
 use serde::Serialize;
 use serde_json::json;
 
@@ -51,12 +52,6 @@ pub struct Fault {
     pub reason: String,
 }
 
-/// A value in the document, and where it is.
-struct Node<'j> {
-    value: &'j Json,
-    pointer: String,
-}
-
 pub fn write(model: &Model, store: &Store) -> String {
     let mut entities = Vec::new();
     for (location, collection) in &store.collections {
@@ -97,7 +92,7 @@ pub fn read(model: &Model, bytes: &[u8]) -> Result<Store, Fault> {
     let [contents] = root.members(["rea_state"])?;
     let [version, entities, documents] = contents.members(["version", "entities", "documents"])?;
     if version.value.as_i64() != Some(VERSION) {
-        return Err(version.fault(format!("must be {VERSION}")));
+        return Err(version.fault(format!("must be {VERSION}")).into());
     }
 
     let mut store = Store {
@@ -115,7 +110,7 @@ pub fn read(model: &Model, bytes: &[u8]) -> Result<Store, Fault> {
     Ok(store)
 }
 
-fn add_entity(model: &Model, row: &Node<'_>, store: &mut Store) -> Result<(), Fault> {
+fn add_entity(model: &Model, row: &Node<'_>, store: &mut Store) -> Result<(), DocumentFault> {
     let [type_name, collection, id, fields] =
         row.members(["type", "collection", "id", "fields"])?;
     let type_id = find_type(model, &type_name)?;
@@ -159,7 +154,7 @@ fn add_entity(model: &Model, row: &Node<'_>, store: &mut Store) -> Result<(), Fa
     }
 }
 
-fn find_type(model: &Model, name: &Node<'_>) -> Result<TypeId, Fault> {
+fn find_type(model: &Model, name: &Node<'_>) -> Result<TypeId, DocumentFault> {
     let names = || model.types.all.iter().map(|entity_type| &*entity_type.name);
     let type_id = names().position(|known| name.value.as_str() == Some(known));
     type_id.ok_or_else(|| {
@@ -170,7 +165,7 @@ fn find_type(model: &Model, name: &Node<'_>) -> Result<TypeId, Fault> {
     })
 }
 
-fn add_document(model: &Model, row: &Node<'_>, store: &mut Store) -> Result<(), Fault> {
+fn add_document(model: &Model, row: &Node<'_>, store: &mut Store) -> Result<(), DocumentFault> {
     let [path, value] = row.members(["path", "value"])?;
     let location = path.text()?;
     if !model.initial.store.documents.contains_key(location) {
@@ -224,44 +219,12 @@ impl Fault {
     }
 }
 
-impl<'j> Node<'j> {
-    fn fault(&self, reason: impl Into<String>) -> Fault {
-        Fault {
+impl From<DocumentFault> for Fault {
+    fn from(DocumentFault { pointer, reason }: DocumentFault) -> Self {
+        Self {
             status: 400,
-            pointer: self.pointer.clone(),
-            reason: reason.into(),
+            pointer,
+            reason,
         }
-    }
-
-    /// The members of an object that has no others. One that it lacks is null.
-    fn members<const N: usize>(&self, names: [&str; N]) -> Result<[Self; N], Fault> {
-        let members = self
-            .value
-            .as_object()
-            .ok_or_else(|| self.fault("must be an object"))?;
-        if members.keys().any(|name| !names.contains(&&**name)) {
-            return Err(self.fault(format!("may have no members but {}", names.join(", "))));
-        }
-        Ok(names.map(|name| Self {
-            value: members.get(name).unwrap_or(&Json::Null),
-            pointer: format!("{}/{name}", self.pointer),
-        }))
-    }
-
-    fn items(&self) -> Result<impl Iterator<Item = Self>, Fault> {
-        let items = self
-            .value
-            .as_list()
-            .ok_or_else(|| self.fault("must be an array"))?;
-        Ok(items.iter().enumerate().map(|(index, value)| Self {
-            value,
-            pointer: format!("{}/{index}", self.pointer),
-        }))
-    }
-
-    fn text(&self) -> Result<&'j str, Fault> {
-        self.value
-            .as_str()
-            .ok_or_else(|| self.fault("must be a string"))
     }
 }

@@ -1,6 +1,6 @@
 //! The calls of one origin in order, and how its reads and writes lie to each other.
 
-mod purpose;
+pub mod purpose;
 mod recorder;
 mod roots;
 

@@ -10,7 +10,7 @@ use crate::state::data::tool::{Tool, ToolId};
 use crate::state::types::is_entity;
 
 /// A `POST` with one of these segments asks, and changes nothing.
-const QUERY_SEGMENTS: &[&str] = &[
+pub const QUERY_SEGMENTS: &[&str] = &[
     "search",
     "query",
     "list",
