@@ -288,10 +288,15 @@ fn odata_keys_are_segments_and_malformed_options_are_errors() {
         ("$filter=price lt", "character 7"),
         ("$orderby=name upward", "asc or desc"),
         ("$expand=a($top=1", "parenthesis"),
+        ("$top=1&$search=\"tea pot", "quote"),
+        ("$top=1&$search=(tea OR pot", "parenthesis"),
         (&format!("$filter={}", "(".repeat(40)), "deeper than 32"),
     ] {
         application.check_malformed(&Request::new("GET", &format!("/People?{query}")), part);
     }
+    let mut update = Request::new("PATCH", "/People(1)");
+    update.body = Content::parse("application/json", r#"{"name": "#);
+    application.check_malformed(&update, "not JSON");
 }
 
 #[test]

@@ -8,8 +8,8 @@ pub use afterwire_capture::protocols::odata::split_key;
 
 use super::expression::{self, Fault};
 use super::{
-    Address, Application, Call, Convention, Memory, Protocol, Refusal, Request, Response, Served,
-    path_segments,
+    Address, Application, Call, Content, Convention, Memory, Protocol, Refusal, Request, Response,
+    Served, path_segments,
 };
 use crate::value::Json;
 
@@ -56,16 +56,20 @@ impl Convention for OData {
     ) -> Result<Served, Refusal> {
         for pair in request.query.iter() {
             if let Err(fault) = check_option(&pair.name, &pair.value) {
-                let message = format!("The option {} {fault}.", pair.name);
-                let error = Json::object([("code", "400".into()), ("message", message.into())]);
-                return Ok(Served::Malformed(Response::json(
-                    400,
-                    Json::object([("error", error)]),
-                )));
+                return Ok(bad_request(format!("The option {} {fault}.", pair.name)));
             }
+        }
+        // A body that is JSON would not be left as a text.
+        if matches!(&request.body, Content::Text(text) if text.trim_start().starts_with('{')) {
+            return Ok(bad_request("The body is not JSON.".to_owned()));
         }
         application.call(call(request)).map(Served::Answered)
     }
+}
+
+fn bad_request(message: String) -> Served {
+    let error = Json::object([("code", "400".into()), ("message", message.into())]);
+    Served::Malformed(Response::json(400, Json::object([("error", error)])))
 }
 
 fn call(request: &Request) -> Call {
@@ -100,8 +104,11 @@ fn check_option(name: &str, value: &str) -> Result<(), String> {
         "$orderby" if !value.split(',').all(is_order_item) => {
             Err("must list properties, each maybe with asc or desc".to_owned())
         }
-        "$select" | "$expand" if !has_paired_parentheses(value) => {
+        "$select" | "$expand" if !has_paired_parentheses(value, '\'') => {
             Err("has a parenthesis without its partner".to_owned())
+        }
+        "$search" if !has_closed_phrases(value) || !has_paired_parentheses(value, '"') => {
+            Err("has a quote or a parenthesis without its partner".to_owned())
         }
         "$filter" => match expression::parse(value) {
             Ok(_) | Err(Fault::Unsupported) => Ok(()),
@@ -125,8 +132,14 @@ fn is_order_item(item: &str) -> bool {
     }
 }
 
-fn has_paired_parentheses(text: &str) -> bool {
-    let outside_quotes = || text.split('\'').step_by(2);
+/// A phrase is between double quotes, and `\"` is a quote inside one.
+fn has_closed_phrases(search: &str) -> bool {
+    let quotes = search.matches('"').count() - search.matches("\\\"").count();
+    quotes.is_multiple_of(2)
+}
+
+fn has_paired_parentheses(text: &str, quote: char) -> bool {
+    let outside_quotes = || text.split(quote).step_by(2);
     let count = |parenthesis| {
         outside_quotes()
             .map(|part| part.matches(parenthesis).count())
