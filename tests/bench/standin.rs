@@ -57,10 +57,9 @@ fn report_learning_time() {
         "view",
         r#"{"kind": "environment-state", "rules": "extended"}"#,
     ];
-    // A model's budget has no room for ten times the 10,000 calls.
-    let commands = [10_000, 2_500, 25_000]
-        .map(|calls| afterwire(&learn_state, &inputs::bookshop_visit(calls)));
-    let [seconds, few_seconds, many_seconds] = median_seconds(3, commands);
+    let commands =
+        [10_000, 100_000].map(|calls| afterwire(&learn_state, &inputs::bookshop_visit(calls)));
+    let [seconds, many_seconds] = median_seconds(3, commands);
     Row {
         label: "state, 10,000 calls over 2,000 entities",
         measured: seconds,
@@ -70,8 +69,8 @@ fn report_learning_time() {
     }
     .print();
     Row {
-        label: "state, 25,000 calls: time against 2,500",
-        measured: many_seconds / few_seconds,
+        label: "state, 100,000 calls: time against 10,000",
+        measured: many_seconds / seconds,
         unit: "x",
         target: LINEAR_GROWTH,
         note: &format!("{many_seconds:.2} s"),

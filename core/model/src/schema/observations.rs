@@ -39,6 +39,7 @@ pub fn collect(
     for &operation in &layout.documents {
         collector.add_documents(operation);
     }
+    collector.observations.shrink_to_fit();
     collector.observations
 }
 

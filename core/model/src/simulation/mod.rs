@@ -23,6 +23,10 @@ use crate::writes::Writes;
 
 /// How many entities the snapshots of the store may hold between them. Later steps then go without one.
 const COPIED_ENTITIES: usize = 400_000;
+/// A long visit needs that memory itself, so each of its steps counts as this many of them.
+const ENTITIES_PER_STEP: usize = 3;
+/// How many they may hold however long the visit is.
+const FEWEST_COPIED_ENTITIES: usize = 50_000;
 /// A snapshot also copies the list of tables. This many of those count as one entity.
 const TABLES_PER_ENTITY: usize = 4;
 
@@ -57,6 +61,9 @@ pub fn simulate(
     let mut simulator = Simulator::new(input);
     let mut simulation = Simulation::default();
     let mut snapshot = Rc::new(input.initial.clone());
+    let most_copied = COPIED_ENTITIES
+        .saturating_sub(input.visit.steps.len() * ENTITIES_PER_STEP)
+        .max(FEWEST_COPIED_ENTITIES);
     let mut copied = 0;
     for (id, step) in input.visit.steps.iter().enumerate() {
         let examples = examples_by_step.get(&id).map_or(&[][..], Vec::as_slice);
@@ -84,12 +91,12 @@ pub fn simulate(
         }
 
         let has_changed = core::mem::take(&mut simulator.has_changed);
-        if has_changed && copied <= COPIED_ENTITIES {
+        if has_changed && copied <= most_copied {
             copied += simulator.store.unshared_count(&snapshot);
             copied += input.schema.kinds.len() / TABLES_PER_ENTITY;
             snapshot = Rc::new(simulator.store.clone());
         }
-        let has_snapshot = copied <= COPIED_ENTITIES && !step.is_concurrent;
+        let has_snapshot = copied <= most_copied && !step.is_concurrent;
         simulation
             .stores
             .push(has_snapshot.then(|| snapshot.clone()));

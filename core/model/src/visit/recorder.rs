@@ -5,7 +5,6 @@
 use afterwire_api::conventions::{Address, Call, Content, Memory, Request, Response};
 use afterwire_api::value::Pool;
 use afterwire_api::words::UniqueNames;
-use afterwire_base::limits;
 use jiff::{SignedDuration, Timestamp};
 
 use super::router::{self, Mask};
@@ -15,8 +14,8 @@ use super::{Operation, Route, Router, Step, StepId, Target, Visit, shaping, slot
 use crate::names;
 use crate::prelude::*;
 
-/// About what is kept of an exchange beside its bodies.
-const EXCHANGE_BYTES: usize = 1500;
+/// What an exchange counts for beside its values, which it may share with others.
+const EXCHANGE_BYTES: usize = 400;
 /// Two calls may seem to overlap by this much though they did not: recorders round times, and include connection setup.
 const ROUNDING: SignedDuration = SignedDuration::from_millis(5);
 /// Model providers take no longer name for a tool.
@@ -41,17 +40,29 @@ pub struct Recorded {
 }
 
 /// Takes the exchanges of one application.
-#[derive(Default)]
 pub struct Recorder {
     exchanges: Vec<Recorded>,
     memory: Memory,
     pool: Pool,
+    budget: usize,
 }
 
 impl Recorder {
-    /// Keeps an exchange. Fails once all of them take more memory than a model may.
+    /// A recorder whose exchanges may take `budget` bytes. Learning from them takes about three times as much.
+    pub fn new(budget: usize) -> Self {
+        Self {
+            exchanges: Vec::new(),
+            memory: Memory::default(),
+            pool: Pool::default(),
+            budget,
+        }
+    }
+
+    /// Keeps an exchange. Fails once all of them are past the budget.
     pub fn add(&mut self, mut exchange: Recorded) -> Result<()> {
         self.memory.observe(&exchange.request, &exchange.response);
+        exchange.request.method = self.pool.name(&exchange.request.method);
+        exchange.request.path = self.pool.name(&exchange.request.path);
         for body in [&mut exchange.request.body, &mut exchange.response.body] {
             match body {
                 Content::Json(value) => *value = self.pool.keep(value),
@@ -64,11 +75,13 @@ impl Recorder {
             *name = self.pool.name(name);
             *value = self.pool.name(value);
         }
+        exchange.request.headers.shrink_to_fit();
+        exchange.response.headers.shrink_to_fit();
         self.exchanges.push(exchange);
-        if self.pool.bytes() + self.exchanges.len() * EXCHANGE_BYTES > limits::MODEL_BYTES {
+        if self.pool.bytes() + self.exchanges.len() * EXCHANGE_BYTES > self.budget {
             let message = format!(
                 "the recorded calls take more than {} bytes as values",
-                limits::MODEL_BYTES
+                self.budget
             );
             return Err(Error::new(
                 Code::ResourceConstraint,
@@ -84,6 +97,7 @@ impl Recorder {
         let Self {
             mut exchanges,
             memory,
+            mut pool,
             ..
         } = self;
         let has_times = exchanges.iter().all(|exchange| exchange.started.is_some());
@@ -96,7 +110,7 @@ impl Recorder {
             .max()
             .unwrap_or_default();
         let mut visit = Visit {
-            steps: Vec::new(),
+            steps: Vec::with_capacity(exchanges.len()),
             operations: Vec::new(),
             router: Router::default(),
             memory,
@@ -105,22 +119,24 @@ impl Recorder {
         let mut tool_names = UniqueNames::default();
         let mut ends = Vec::new();
         let routes = Routes::find(&exchanges);
-        for exchange in &exchanges {
+        for exchange in exchanges {
             for (call, response) in visit.memory.read(&exchange.request, &exchange.response) {
                 let Some(target) = exchange.target(&call, &routes) else {
                     continue;
                 };
                 add_step(
                     &mut visit,
-                    exchange,
+                    &exchange,
                     target,
                     call,
                     response,
                     &mut tool_names,
+                    &mut pool,
                 );
                 ends.push(if has_times { exchange.end() } else { None });
             }
         }
+        drop(pool);
         mark_concurrent(&mut visit, &ends);
         slots::assign(&mut visit);
         for id in 0..visit.operations.len() {
@@ -170,12 +186,14 @@ fn add_step(
     mut call: Call,
     response: Response,
     tool_names: &mut UniqueNames,
+    pool: &mut Pool,
 ) {
     let operation = visit.router.add(&target);
     if let Target::Route(route) = &target {
         router::bind(route, &mut call);
     }
     router::spell_out(&mut call);
+    share_values(&mut call, pool);
     if operation == visit.operations.len() {
         let name = match &target {
             Target::Route(_) => exchange.tool.to_string(),
@@ -201,6 +219,17 @@ fn add_step(
         response,
         is_concurrent: false,
     });
+}
+
+/// A long visit repeats its calls, which then take the memory of one.
+fn share_values(call: &mut Call, pool: &mut Pool) {
+    call.arguments = pool.keep(&call.arguments);
+    if let Address::Route { segments, .. } = &mut call.address {
+        for segment in segments.iter_mut() {
+            *segment = pool.name(segment);
+        }
+        segments.shrink_to_fit();
+    }
 }
 
 /// Marks the reads that overlap a write. `ends` has the time at which each step was answered.

@@ -1,6 +1,10 @@
 //! Captures with more in them than a stand-in can learn.
 
+use afterwire_api::conventions::{Request, Response};
+use afterwire_api::value::Json;
+use afterwire_base::limits;
 use afterwire_core::serving::Message;
+use afterwire_model::{Recorded, Recorder};
 use serde_json::json;
 
 use super::{parsed, served};
@@ -53,5 +57,25 @@ fn a_recorded_body_matches_in_any_order_of_members_but_not_of_items() {
     app.check("POST /search {b:[2.0,3],a:1} -> {hits:1}");
     for body in ["{a:1,b:[3,2]}", "{a:'1',b:[2,3]}", "{b:1,a:[2,3]}", "{a:1}"] {
         assert_eq!(app.refusal(&format!("POST /search {body}")), "unknown-body");
+    }
+}
+
+/// Learning from so many is left to the benchmark.
+#[test]
+fn a_hundred_thousand_small_calls_are_within_the_budget_of_a_model() {
+    let mut recorder = Recorder::new(limits::MODEL_BYTES);
+    for ordinal in 0..100_000 {
+        let id = ordinal % 2000;
+        let book = Json::parse(&format!(r#"{{"id": {id}, "title": "Book {id}"}}"#)).unwrap();
+        let exchange = Recorded {
+            ordinal,
+            started: None,
+            waited: Default::default(),
+            tool: "get_book".into(),
+            parameters: Default::default(),
+            request: Request::new("GET", &format!("/books/{id}")),
+            response: Response::json(200, book),
+        };
+        assert!(recorder.add(exchange).is_ok(), "call {ordinal} is refused");
     }
 }

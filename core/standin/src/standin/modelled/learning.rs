@@ -47,7 +47,7 @@ pub fn learn(
     attempts.dedup();
     let mut failure = None;
     for skipped in attempts {
-        match learn_without(skipped, visits, survey) {
+        match learn_without(skipped, limits::MODEL_BYTES, visits, survey) {
             Err(error) if error.code == Code::ResourceConstraint => failure = Some(error),
             result => return result,
         }
@@ -55,24 +55,28 @@ pub fn learn(
     Err(failure.expect("there is always an attempt"))
 }
 
-/// Leaves no endpoint out for its size, and so fails where they are too large.
+/// Leaves no endpoint out for its size, and so fails where they are too large. It is for a view, which has no
+/// recordings to keep beside the model, and so a larger budget.
 pub fn learn_whole(visits: &mut Visits<'_, '_>, survey: &Survey) -> Result<Learned> {
     let surplus = MOST_ENDPOINTS..survey.endpoints.all.len();
-    learn_without(surplus.collect(), visits, survey)
+    let budget = limits::INLINE_EVIDENCE_BYTES as usize;
+    learn_without(surplus.collect(), budget, visits, survey)
 }
 
 /// Leaves every endpoint out.
 pub fn learn_nothing(visits: &mut Visits<'_, '_>, survey: &Survey) -> Result<Learned> {
-    learn_without((0..survey.endpoints.all.len()).collect(), visits, survey)
+    let all = 0..survey.endpoints.all.len();
+    learn_without(all.collect(), limits::MODEL_BYTES, visits, survey)
 }
 
 fn learn_without(
     skipped: Set<usize>,
+    budget: usize,
     visits: &mut Visits<'_, '_>,
     survey: &Survey,
 ) -> Result<Learned> {
     let (endpoints, end) = (&survey.endpoints, survey.end_of_state());
-    let mut recorder = Recorder::default();
+    let mut recorder = Recorder::new(budget);
     visits.each(&mut |ordinal, record| {
         let index = endpoints
             .index_of(ordinal)
