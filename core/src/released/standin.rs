@@ -169,9 +169,9 @@ impl From<Message> for standin::Message {
                 target: incoming.target,
                 origin: incoming.origin,
                 content_type: incoming.content_type,
-                headers: Vec::new(),
                 has_credentials: incoming.has_credentials,
                 body: incoming.body,
+                ..standin::Incoming::default()
             }),
             Message::Tool {
                 name,

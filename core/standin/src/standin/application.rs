@@ -6,11 +6,11 @@ use afterwire_base::prelude::*;
 use afterwire_base::world::World;
 use serde_json::json;
 
-use super::ask::Ask;
 use super::engine::{Attempt, Computed, Conclusion};
 use super::matching::Sent;
 use super::message::{Answer, ESTIMATED_HEADER, Estimates, Incoming, Provenance};
 use super::refusal::{MALFORMED, Refusal};
+use super::request_line::RequestLine;
 use super::{StandIn, origins};
 
 /// How many places the header of an estimate names. Past that it names what holds them.
@@ -20,13 +20,16 @@ const NAMED_PLACES: usize = 40;
 pub(super) struct Request {
     /// With the recorded origin in its body, in the place of the stand-in's.
     pub incoming: Incoming,
-    pub ask: Ask,
+    pub line: RequestLine,
     pub sent: Sent,
 }
 
 impl StandIn {
     pub(super) fn answer(&mut self, world: &dyn World, mut incoming: Incoming) -> Result<Answer> {
-        incoming.body = origins::replace(incoming.body, &incoming.origin, &self.shelf.origins[0]);
+        if !incoming.keeps_urls {
+            incoming.body =
+                origins::replace(incoming.body, &incoming.origin, &self.recordings.origins[0]);
+        }
         if incoming.method == "HEAD" {
             incoming.method = "GET".to_owned();
         }
@@ -36,10 +39,10 @@ impl StandIn {
             .unwrap_or((&incoming.target, ""));
         let content_type = incoming.content_type.clone().unwrap_or_default();
         let request = Request {
-            ask: Ask::new(&incoming.method, path, query, self.rules, &mut |text| {
+            line: RequestLine::new(&incoming.method, path, query, self.rules, &mut |text| {
                 text.into()
             }),
-            sent: Sent::of(&content_type, &incoming.body),
+            sent: Sent::parse(&content_type, &incoming.body),
             incoming,
         };
         let mut answer = match self.choose(world, &request)? {
@@ -53,7 +56,13 @@ impl StandIn {
                 });
             }
         };
-        origins::localize(&mut answer, &self.shelf.origins, &request.incoming.origin);
+        if !request.incoming.keeps_urls {
+            origins::localize(
+                &mut answer,
+                &self.recordings.origins,
+                &request.incoming.origin,
+            );
+        }
         Ok(answer)
     }
 
@@ -64,24 +73,28 @@ impl StandIn {
         request: &Request,
     ) -> Result<Result<Answer, (Refusal, bool)>> {
         if let Some(rejection) = self.rejection(request) {
-            return self.shelf.answer(world, rejection).map(Ok);
+            return self.recordings.answer(world, rejection).map(Ok);
         }
-        let Attempt { result, told } = self.engine.attempt(request);
+        let Attempt {
+            result,
+            affected_roots,
+        } = self.engine.attempt(request);
         let gives_estimates = self.estimates == Estimates::Given;
-        let (answer, conclusion, told) = match result {
+        let (answer, conclusion, affected_roots) = match result {
             Computed::Sure {
                 answer,
                 yields_to_recording,
             } => {
                 let recording =
-                    (yields_to_recording && !self.progress.has_begun() && told.is_none())
+                    (yields_to_recording && !self.progress.has_begun() && affected_roots.is_none())
                         .then(|| self.fresh(request).ok())
                         .flatten();
                 (
-                    Ok(recording
-                        .map_or(Ok(answer), |recording| self.shelf.answer(world, recording))?),
+                    Ok(recording.map_or(Ok(answer), |recording| {
+                        self.recordings.answer(world, recording)
+                    })?),
                     Conclusion::Kept,
-                    told,
+                    affected_roots,
                 )
             }
             Computed::Estimate {
@@ -90,23 +103,29 @@ impl StandIn {
                 let recorded = self
                     .fresh(request)
                     .ok()
-                    .map(|recording| self.shelf.answer(world, recording))
+                    .map(|recording| self.recordings.answer(world, recording))
                     .transpose()?;
                 let recorded =
                     recorded.filter(|recorded| !is_binding || is_same(recorded, &answer));
-                (Ok(recorded.unwrap_or(answer)), Conclusion::Kept, told)
+                (
+                    Ok(recorded.unwrap_or(answer)),
+                    Conclusion::Kept,
+                    affected_roots,
+                )
             }
             Computed::Estimate { cause, .. } => {
-                self.fall_back(world, request, cause, None, told)?
+                self.fall_back(world, request, cause, None, affected_roots)?
             }
             Computed::Refused { refusal, nearest } => {
-                self.fall_back(world, request, refusal, nearest, told)?
+                self.fall_back(world, request, refusal, nearest, affected_roots)?
             }
         };
         self.engine.conclude(request, conclusion);
-        let told = told.filter(|_| conclusion != Conclusion::Undone);
-        told.iter().for_each(|roots| self.advance(request, roots));
-        let has_changed = told.is_some();
+        let affected_roots = affected_roots.filter(|_| conclusion != Conclusion::Undone);
+        affected_roots
+            .iter()
+            .for_each(|roots| self.advance(request, roots));
+        let has_changed = affected_roots.is_some();
         Ok(answer
             .map(|answer| Answer {
                 has_changed,
@@ -115,18 +134,18 @@ impl StandIn {
             .map_err(|refusal| (refusal, has_changed)))
     }
 
-    /// What a request gets that the state does not answer. `told` are its roots, if it may be a write.
+    /// What a request gets that the state does not answer. `affected_roots` are its roots, if it may be a write.
     fn fall_back(
         &self,
         world: &dyn World,
         request: &Request,
         refusal: Refusal,
         nearest: Option<u64>,
-        told: Option<Roots>,
+        affected_roots: Option<Roots>,
     ) -> Result<Choice> {
-        let of_recording = |ordinal: u64| self.itinerary.told(ordinal).map(<[_]>::to_vec);
-        let conclusion = |told: &Option<Roots>| {
-            if told.is_some() {
+        let of_recording = |ordinal: u64| self.itinerary.affected_roots(ordinal).map(<[_]>::to_vec);
+        let conclusion = |affected_roots: &Option<Roots>| {
+            if affected_roots.is_some() {
                 Conclusion::Unfollowed
             } else {
                 Conclusion::Undone
@@ -134,11 +153,11 @@ impl StandIn {
         };
         let other = match self.fresh(request) {
             Ok(recording) => {
-                let told = of_recording(recording.ordinal);
+                let affected_roots = of_recording(recording.ordinal);
                 return Ok((
-                    Ok(self.shelf.answer(world, recording)?),
-                    conclusion(&told),
-                    told,
+                    Ok(self.recordings.answer(world, recording)?),
+                    conclusion(&affected_roots),
+                    affected_roots,
                 ));
             }
             Err(other) => other,
@@ -148,14 +167,14 @@ impl StandIn {
             .similar(request, nearest)
             .filter(|_| self.estimates == Estimates::Given && !is_malformed)
         {
-            let told = of_recording(recording.ordinal);
+            let affected_roots = of_recording(recording.ordinal);
             return Ok((
                 Ok(estimated(
-                    self.shelf.answer(world, recording)?,
+                    self.recordings.answer(world, recording)?,
                     &[Path::default()],
                 )),
-                conclusion(&told),
-                told,
+                conclusion(&affected_roots),
+                affected_roots,
             ));
         }
         let refusal = other
@@ -163,13 +182,14 @@ impl StandIn {
             .unwrap_or(refusal);
         let is_sound =
             refusal.reason != MALFORMED && refusal.reason != "state-full" && !is_malformed;
-        let told = told.filter(|_| self.estimates != Estimates::Unknown && is_sound);
-        Ok((Err(refusal), conclusion(&told), told))
+        let affected_roots =
+            affected_roots.filter(|_| self.estimates != Estimates::Unknown && is_sound);
+        Ok((Err(refusal), conclusion(&affected_roots), affected_roots))
     }
 
     fn refuse(
         &self,
-        Request { ask, .. }: &Request,
+        Request { line, .. }: &Request,
         Refusal {
             reason,
             message,
@@ -187,8 +207,8 @@ impl StandIn {
             _ => "Record this request, before the first write if it reads.",
         });
         // Values in a query may be secrets.
-        let nearest = self.shelf.nearest(ask).map(|own| {
-            json!({"ordinal": own.ordinal, "method": own.ask.method, "path": own.ask.path, "query_names": Vec::from_iter(own.ask.query.iter().map(|pair| &pair.name))})
+        let nearest = self.recordings.nearest(line).map(|own| {
+            json!({"ordinal": own.ordinal, "method": own.line.method, "path": own.line.path, "query_names": Vec::from_iter(own.line.query.iter().map(|pair| &pair.name))})
         });
         let error = json!({"error": {"reason": reason, "message": message, "pointer": pointer, "nearest": nearest, "hint": hint}});
         Answer {

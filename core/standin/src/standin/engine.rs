@@ -6,8 +6,8 @@ use super::application::Request;
 use super::itinerary::Itinerary;
 use super::message::{Answer, Incoming};
 use super::planned::document::Fault;
+use super::recordings::Recordings;
 use super::refusal::Refusal;
-use super::shelf::Shelf;
 use super::{Description, Offer};
 use afterwire_api::value::Name;
 
@@ -19,7 +19,7 @@ pub(super) trait Engine {
     fn conclude(&mut self, request: &Request, conclusion: Conclusion);
 
     /// The recorded calls in their order, with what each depends on or changes.
-    fn itinerary(&self, shelf: &Shelf) -> Itinerary;
+    fn itinerary(&self, recordings: &Recordings) -> Itinerary;
 
     /// Fills in what it knows of a description.
     fn describe(&self, description: &mut Description);
@@ -46,7 +46,7 @@ pub(super) trait Engine {
 pub(super) struct Attempt {
     pub result: Computed,
     /// If the request may change something: the roots under which recordings hear of that.
-    pub told: Option<Vec<Name>>,
+    pub affected_roots: Option<Vec<Name>>,
 }
 
 pub(super) enum Computed {

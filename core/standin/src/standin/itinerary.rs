@@ -55,8 +55,8 @@ impl Itinerary {
         itinerary
     }
 
-    /// The roots that a recorded write is told under. `None` for any other call.
-    pub fn told(&self, ordinal: u64) -> Option<&[Name]> {
+    /// The roots that a recorded write is affected_roots under. `None` for any other call.
+    pub fn affected_roots(&self, ordinal: u64) -> Option<&[Name]> {
         match self.stops.get(&ordinal)? {
             Role::Write(roots) => Some(roots),
             Role::Read(_) | Role::Session => None,

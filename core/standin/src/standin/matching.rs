@@ -6,7 +6,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::MARKER;
 use foldhash::quality::FixedState;
 
-use super::ask::Ask;
+use super::request_line::RequestLine;
 use afterwire_api::value::{Json, Object};
 
 /// A longer body is only compared whole.
@@ -26,7 +26,7 @@ pub enum Sent {
 }
 
 impl Sent {
-    pub fn of(content_type: &str, bytes: &[u8]) -> Self {
+    pub fn parse(content_type: &str, bytes: &[u8]) -> Self {
         let content_type = content_type.to_ascii_lowercase();
         let Some(text) = str::from_utf8(bytes)
             .ok()
@@ -158,22 +158,23 @@ pub fn has_marker(text: &str) -> bool {
 }
 
 /// Whether a request has the method, the path and the query of a recorded one.
-pub fn line_matches(recorded: &Ask, ask: &Ask) -> bool {
-    let query = |ask: &Ask| {
+pub fn line_matches(recorded: &RequestLine, line: &RequestLine) -> bool {
+    let query = |line: &RequestLine| {
         // A cache buster is there to differ.
-        let pairs = ask.query.iter().filter(|pair| &*pair.name != "_");
+        let pairs = line.query.iter().filter(|pair| &*pair.name != "_");
         form(pairs.map(|pair| (Cow::Borrowed(&*pair.name), Cow::Borrowed(&*pair.value))))
     };
     let is_at = || {
-        recorded.segments.len() == ask.segments.len()
+        recorded.segments.len() == line.segments.len()
             && recorded
                 .segments
                 .iter()
-                .zip(&ask.segments)
+                .zip(&line.segments)
                 .all(|(own, other)| text_matches(own, other))
     };
-    recorded.method == ask.method
-        && (recorded.line == ask.line || (is_at() && value_matches(&query(recorded), &query(ask))))
+    recorded.method == line.method
+        && (recorded.canonical == line.canonical
+            || (is_at() && value_matches(&query(recorded), &query(line))))
 }
 
 fn value_matches(recorded: &Json, value: &Json) -> bool {

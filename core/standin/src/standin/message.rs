@@ -42,6 +42,10 @@ pub struct Incoming {
     pub target: String,
     /// The origin that the client reached the stand-in at. It takes the place of the recorded one in answers.
     pub origin: String,
+    /// Whether it came under a recorded URL, as through the proxy. Then `origin` is a recorded origin and picks the
+    /// recordings, and no link in the answer is rewritten.
+    #[serde(default)]
+    pub keeps_urls: bool,
     /// The body's media type.
     pub content_type: Option<String>,
     /// The headers that may choose an answer or name an operation, with their names in lower case.

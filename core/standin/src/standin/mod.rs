@@ -4,7 +4,6 @@
 //! recording that no write has made stale. Any other is an estimate, or is refused.
 
 mod application;
-mod ask;
 mod compare;
 mod coverage;
 mod engine;
@@ -15,9 +14,10 @@ mod modelled;
 mod origins;
 mod planned;
 mod portable;
+mod recordings;
 mod refusal;
 mod replaying;
-mod shelf;
+mod request_line;
 mod spelling;
 mod visits;
 
@@ -42,9 +42,9 @@ use modelled::{Modelled, Survey};
 use planned::Planned;
 pub use planned::catalog::Offer;
 use portable::Renamings;
+use recordings::{Recordings, RecordingsBuilder};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use shelf::{Shelf, Shelver};
 use visits::Visits;
 
 use crate::state::{Recorder, StateView};
@@ -56,7 +56,7 @@ pub struct StandIn {
     rules: Rules,
     engine: Box<dyn Engine>,
     renamings: Renamings,
-    shelf: Shelf,
+    recordings: Recordings,
     itinerary: Itinerary,
     progress: Progress,
     estimates: Estimates,
@@ -68,6 +68,9 @@ pub struct StandIn {
 pub struct Description {
     /// The recorded origin.
     pub origin: String,
+    /// Every recorded origin that is served, with that one first.
+    #[serde(default)]
+    pub origins: Vec<String>,
     /// How many entities the initial state has.
     pub entities: usize,
     /// `None` if it only replays.
@@ -118,15 +121,16 @@ impl StandIn {
             Rules::Standard => learn_plans,
             Rules::Extended => learn_model,
         };
-        let (engine, shelf) = learn(world, &mut Visits(&mut sources), &view, opening.replay_only)?;
+        let (engine, recordings) =
+            learn(world, &mut Visits(&mut sources), &view, opening.replay_only)?;
         let gives_estimates = knows_estimates && !opening.replay_only;
         Ok(Self {
             source: opening.source.clone(),
             rules: view.rules,
-            itinerary: engine.itinerary(&shelf),
+            itinerary: engine.itinerary(&recordings),
             renamings: Renamings::new(&engine.offers()),
             engine,
-            shelf,
+            recordings,
             progress: Progress::default(),
             estimates: if gives_estimates {
                 opening.estimates
@@ -200,7 +204,8 @@ impl StandIn {
 
     fn describe(&self) -> Description {
         let mut description = Description {
-            origin: self.shelf.origins[0].clone(),
+            origin: self.recordings.origins[0].clone(),
+            origins: self.recordings.origins.clone(),
             tools: self
                 .engine
                 .offers()
@@ -258,7 +263,7 @@ impl StandIn {
     }
 }
 
-type Learned = (Box<dyn Engine>, Shelf);
+type Learned = (Box<dyn Engine>, Recordings);
 
 fn learn_plans(
     world: &dyn World,
@@ -268,7 +273,7 @@ fn learn_plans(
 ) -> Result<Learned> {
     let calls = visits.calls(view.rules)?;
     let manifest = Manifest::new(&calls, view.origin.as_deref(), &view.template_rules, false)?;
-    let mut shelver = Shelver::new(
+    let mut builder = RecordingsBuilder::new(
         world,
         manifest.origin.as_deref().unwrap_or_default(),
         view.rules,
@@ -276,11 +281,11 @@ fn learn_plans(
     let recorder = Recorder::new(&manifest, visits.is_in_order());
     drop(manifest);
     drop(calls);
-    visits.each(&mut |ordinal, record| shelver.add(ordinal, record))?;
-    let shelf = finish(shelver)?;
+    visits.each(&mut |ordinal, record| builder.add(ordinal, record))?;
+    let recordings = finish(builder)?;
     // Only a manifest asks for these rules, and that is of one visit.
-    let engine = Planned::learn(&mut visits.0[0], &recorder, &shelf, replay_only)?;
-    Ok((Box::new(engine), shelf))
+    let engine = Planned::learn(&mut visits.0[0], &recorder, &recordings, replay_only)?;
+    Ok((Box::new(engine), recordings))
 }
 
 fn learn_model(
@@ -296,26 +301,26 @@ fn learn_model(
         &view.template_rules,
         visits.is_in_order(),
     )?;
-    let mut shelver = Shelver::new(world, &survey.origin, view.rules)?;
+    let mut builder = RecordingsBuilder::new(world, &survey.origin, view.rules)?;
     visits.each(&mut |ordinal, record| {
         survey.add(ordinal, record);
-        shelver.add(ordinal, record)
+        builder.add(ordinal, record)
     })?;
-    let shelf = finish(shelver)?;
-    let engine = Modelled::learn(visits, survey, &shelf, replay_only)?;
-    Ok((Box::new(engine), shelf))
+    let recordings = finish(builder)?;
+    let engine = Modelled::learn(visits, survey, &recordings, replay_only)?;
+    Ok((Box::new(engine), recordings))
 }
 
-fn finish(shelver: Shelver<'_>) -> Result<Shelf> {
-    let shelf = shelver.finish()?;
-    if shelf.recordings.is_empty() {
+fn finish(builder: RecordingsBuilder<'_>) -> Result<Recordings> {
+    let recordings = builder.finish()?;
+    if recordings.by_ordinal.is_empty() {
         return Err(Error::new(
             Code::UnsupportedTarget,
             "the capture has no HTTP request to serve",
             "Give a capture of a visit to the application.",
         ));
     }
-    Ok(shelf)
+    Ok(recordings)
 }
 
 /// The arguments that a manifest was made with, if it was made from `source`, and whether its stand-in knows of

@@ -6,8 +6,8 @@ use afterwire_base::prelude::*;
 
 use super::application::Request;
 use super::matching::line_matches;
+use super::recordings::Recording;
 use super::refusal::Refusal;
-use super::shelf::Recording;
 use super::{Estimates, StandIn, origins};
 use afterwire_api::value::Name;
 
@@ -16,7 +16,7 @@ type Check<'c> = &'c dyn Fn(&Recording) -> bool;
 impl StandIn {
     /// A recording in which the application turned this very request down: before a login, or for what it sent.
     pub(super) fn rejection(&self, request: &Request) -> Option<&Recording> {
-        let recordings = self.shelf.on_line(&request.ask);
+        let recordings = self.recordings.on_line(&request.line);
         let is_rejected = |own: &Recording| match own.status {
             401 => {
                 !request.incoming.has_credentials
@@ -40,7 +40,7 @@ impl StandIn {
 
     /// The recording to replay. The error says why none of those on the request's line will do, if there are any.
     pub(super) fn fresh(&self, request: &Request) -> Result<&Recording, Option<Refusal>> {
-        let mut recordings = self.shelf.on_line(&request.ask);
+        let mut recordings = self.recordings.on_line(&request.line);
         let is_alike = |own: &&Recording| own.is_whole() && own.sent.admits(&request.sent);
         let heeds_all =
             self.changes_with_writes(&Vec::from_iter(recordings.iter().copied().filter(is_alike)));
@@ -121,12 +121,12 @@ impl StandIn {
 
     /// A recording that may stand as an estimate: one of the same line, or else that of the ordinal `nearest`.
     pub(super) fn similar(&self, request: &Request, nearest: Option<u64>) -> Option<&Recording> {
-        let mut on_line = self.shelf.on_line(&request.ask);
+        let mut on_line = self.recordings.on_line(&request.line);
         // Other operations may share the line, as those of GraphQL do.
         on_line.retain(|recording| recording.sent.admits(&request.sent));
         on_line.sort_by_key(|recording| (recording.status >= 400, Reverse(recording.ordinal)));
         let of_operation = nearest
-            .and_then(|ordinal| self.shelf.recordings.get(&ordinal))
+            .and_then(|ordinal| self.recordings.by_ordinal.get(&ordinal))
             .map(Box::as_ref);
         on_line
             .into_iter()
@@ -140,15 +140,15 @@ impl StandIn {
             .location
             .as_deref()
             .filter(|_| recording.status >= 300);
-        redirect.is_none_or(|location| !origins::leaves(location, &self.shelf.origins))
+        redirect.is_none_or(|location| !origins::leaves(location, &self.recordings.origins))
     }
 
-    /// Notes a write that is told under `roots`.
-    pub(super) fn advance(&mut self, Request { ask, sent, .. }: &Request, roots: &[Name]) {
+    /// Notes a write that is affected_roots under `roots`.
+    pub(super) fn advance(&mut self, Request { line, sent, .. }: &Request, roots: &[Name]) {
         let is_recorded = |ordinal: u64| {
-            let recording = self.shelf.recordings.get(&ordinal);
+            let recording = self.recordings.by_ordinal.get(&ordinal);
             recording.is_some_and(|recording| {
-                line_matches(&recording.ask, ask) && recording.sent.admits(sent)
+                line_matches(&recording.line, line) && recording.sent.admits(sent)
             })
         };
         self.itinerary

@@ -102,9 +102,9 @@ impl App {
             content_type: Some(
                 content_type.replace("text/plain", "application/x-www-form-urlencoded"),
             ),
-            headers: Vec::new(),
             has_credentials: self.has_credentials,
             body: text.into(),
+            ..Incoming::default()
         }))
     }
 

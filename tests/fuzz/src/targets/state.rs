@@ -111,8 +111,8 @@ fn incoming_request(request: &Value) -> Incoming {
         target: format!("/{path_and_query}"),
         origin: "http://localhost".to_owned(),
         content_type: Some("application/json".to_owned()),
-        headers: Vec::new(),
         has_credentials: true,
         body: body.into(),
+        ..Incoming::default()
     }
 }

@@ -175,6 +175,7 @@ impl StandIn {
             headers: telling_request_headers(request),
             has_credentials: status != 401,
             body,
+            ..Incoming::default()
         };
         let answer = self.answer(world, incoming)?;
         let source = answer.source.unwrap_or(Provenance::Refused);

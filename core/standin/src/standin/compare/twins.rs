@@ -11,8 +11,8 @@ use jiff::Timestamp;
 
 use super::differences::Reply;
 use super::{Call, MadeUp};
-use crate::standin::ask::encoded;
 use crate::standin::origins;
+use crate::standin::request_line::encoded;
 use crate::standin::spelling::{Clock, is_drawn, plain_link, stands_alone};
 
 const IDENTITY_NAMES: &[&str] = &["id", "uid", "uuid", "guid", "key", "number"];

@@ -7,7 +7,7 @@ use afterwire_api::value::{Map, Name};
 use afterwire_api::{Manifest, Tool};
 use afterwire_base::prelude::*;
 
-use crate::standin::ask::Ask;
+use crate::standin::request_line::RequestLine;
 
 /// A tool of a manifest.
 #[derive(Clone)]
@@ -56,11 +56,11 @@ impl Endpoints {
     }
 
     /// The indexes of the endpoints that take a request, with their literals as early as any has them.
-    pub fn taking(&self, ask: &Ask) -> Vec<usize> {
+    pub fn taking(&self, line: &RequestLine) -> Vec<usize> {
         let openness =
             |index: usize| Vec::from_iter(self.all[index].parameters.iter().map(Option::is_some));
         let mut found =
-            Vec::from_iter((0..self.all.len()).filter(|&index| self.all[index].takes(ask)));
+            Vec::from_iter((0..self.all.len()).filter(|&index| self.all[index].takes(line)));
         let best = found.iter().map(|&index| openness(index)).min();
         found.retain(|&index| Some(openness(index)) == best);
         found
@@ -104,12 +104,12 @@ impl Endpoint {
         }
     }
 
-    fn takes(&self, ask: &Ask) -> bool {
-        if self.method != ask.method || self.parameters.len() != ask.segments.len() {
+    fn takes(&self, line: &RequestLine) -> bool {
+        if self.method != line.method || self.parameters.len() != line.segments.len() {
             return false;
         }
         let template = path_segments(&self.path_template);
-        let mut segments = template.iter().zip(&*self.parameters).zip(&ask.segments);
+        let mut segments = template.iter().zip(&*self.parameters).zip(&line.segments);
         segments.all(|((literal, suffix), sent)| match suffix {
             Some(suffix) => sent.ends_with(&**suffix),
             None => literal == sent,

@@ -11,8 +11,8 @@ use afterwire_model::Recorded;
 use jiff::SignedDuration;
 
 use super::endpoints::Endpoint;
-use crate::standin::ask::encoded;
 use crate::standin::message::{Answer, Incoming, Provenance, TELLING_HEADERS};
+use crate::standin::request_line::encoded;
 
 /// A body that is not JSON is learned from only if it is as short as the text of an error.
 const SHORT_TEXT_BYTES: usize = 4096;

@@ -10,7 +10,7 @@ use afterwire_model::{Model, Recorder};
 use super::endpoints::Endpoints;
 use super::exchanges;
 use super::survey::{Moment, Survey};
-use crate::standin::shelf::Shelf;
+use crate::standin::recordings::Recordings;
 use crate::standin::visits::Visits;
 
 /// How many bytes of bodies are learned from, in one attempt after another. As values they take about four times as much,
@@ -36,10 +36,10 @@ pub struct Learned {
 pub fn learn(
     visits: &mut Visits<'_, '_>,
     survey: &Survey,
-    shelf: &Shelf,
+    recordings: &Recordings,
     replay_only: bool,
 ) -> Result<Learned> {
-    let weights = weigh(&survey.endpoints, shelf);
+    let weights = weigh(&survey.endpoints, recordings);
     let allowances = ALLOWANCES
         .into_iter()
         .filter(|&bytes| !replay_only || bytes <= REPLAY_ALLOWANCE);
@@ -97,9 +97,9 @@ fn learn_without(
 }
 
 /// Each endpoint with the bytes that its calls count for, the lightest first.
-fn weigh(endpoints: &Endpoints, shelf: &Shelf) -> Vec<(usize, u64)> {
+fn weigh(endpoints: &Endpoints, recordings: &Recordings) -> Vec<(usize, u64)> {
     let mut weights = Vec::from_iter((0..endpoints.all.len()).map(|index| (index, 0)));
-    for recording in shelf.recordings.values() {
+    for recording in recordings.by_ordinal.values() {
         if let Some(index) = endpoints.index_of(recording.ordinal) {
             weights[index].1 += CALL_BYTES + recording.learnable_bytes(limits::MODEL_BODY_BYTES);
         }

@@ -21,12 +21,12 @@ use report::Tools;
 pub(super) use survey::Survey;
 
 use super::application::{Request, estimated};
-use super::ask::{Ask, Purpose};
 use super::engine::{Attempt, Computed, Conclusion, Engine};
 use super::itinerary::Itinerary;
 use super::planned::document::Fault;
+use super::recordings::Recordings;
 use super::refusal::Refusal;
-use super::shelf::Shelf;
+use super::request_line::{Purpose, RequestLine};
 use super::visits::Visits;
 use super::{Answer, Description, Incoming, Offer, Provenance, portable};
 
@@ -51,7 +51,7 @@ impl Modelled {
     pub fn learn(
         visits: &mut Visits<'_, '_>,
         survey: Survey,
-        shelf: &Shelf,
+        recordings: &Recordings,
         replay_only: bool,
     ) -> Result<Self> {
         let tool_count = survey.catalog.tools.all.len();
@@ -61,7 +61,7 @@ impl Modelled {
         let has_large_catalog = 1 + (0..tool_count).map(offer_bytes).sum::<usize>() > CATALOG_BYTES;
         let learned = match has_large_catalog {
             true => learning::learn_nothing(visits, &survey)?,
-            false => learning::learn(visits, &survey, shelf, replay_only)?,
+            false => learning::learn(visits, &survey, recordings, replay_only)?,
         };
 
         let initial_bytes = learned.model.document_bytes(learned.model.initial());
@@ -97,13 +97,13 @@ impl Modelled {
     }
 
     /// Whether a request is of an endpoint that the model was not given.
-    fn is_skipped(&self, ask: &Ask, is_unknown_to_model: bool) -> bool {
+    fn is_skipped(&self, line: &RequestLine, is_unknown_to_model: bool) -> bool {
         let skipped = &self.learned.skipped;
         if skipped.is_empty() {
             return false;
         }
         // The operations of a GraphQL endpoint share their path, and only some may have been left out.
-        let endpoints = self.survey.endpoints.taking(ask);
+        let endpoints = self.survey.endpoints.taking(line);
         let count = endpoints
             .iter()
             .filter(|endpoint| skipped.contains(*endpoint))
@@ -133,7 +133,10 @@ impl Engine for Modelled {
                 "recorded-only",
                 "only recordings are served, and none is of this request",
             );
-            return Attempt { result, told: None };
+            return Attempt {
+                result,
+                affected_roots: None,
+            };
         }
         let outcome = self
             .learned
@@ -144,7 +147,7 @@ impl Engine for Modelled {
             .as_ref()
             .is_err_and(|refusal| refusal.reason == "unknown-route");
         let result = match outcome.answer {
-            _ if self.is_skipped(&request.ask, is_unknown) => {
+            _ if self.is_skipped(&request.line, is_unknown) => {
                 let message =
                     "this endpoint has no state, since the capture is too large to learn all of it";
                 refused("recorded-only", message)
@@ -184,12 +187,15 @@ impl Engine for Modelled {
                 nearest: outcome.nearest,
             },
         };
-        let told = outcome
+        let affected_roots = outcome
             .changes
             .as_ref()
-            .map(|changes| roots::told(&request.ask, None, Some(changes)));
+            .map(|changes| roots::affected_roots(&request.line, None, Some(changes)));
         self.pending = outcome.changes;
-        Attempt { result, told }
+        Attempt {
+            result,
+            affected_roots,
+        }
     }
 
     fn conclude(&mut self, _: &Request, conclusion: Conclusion) {
@@ -206,9 +212,9 @@ impl Engine for Modelled {
         }
     }
 
-    fn itinerary(&self, shelf: &Shelf) -> Itinerary {
+    fn itinerary(&self, recordings: &Recordings) -> Itinerary {
         let reaches = self.learned.model.recorded_reaches();
-        roots::itinerary(shelf, &self.survey, &reaches, self.has_state)
+        roots::itinerary(recordings, &self.survey, &reaches, self.has_state)
     }
 
     fn describe(&self, description: &mut Description) {
@@ -285,11 +291,12 @@ impl Engine for Modelled {
         self.base_bytes = model.document_bytes(&self.store);
 
         let (reach, paths) = model.difference(&self.store);
-        let as_write =
-            |path: &String| Ask::new("PUT", path, "", Rules::Extended, &mut |text| text.into());
+        let as_write = |path: &String| {
+            RequestLine::new("PUT", path, "", Rules::Extended, &mut |text| text.into())
+        };
         Ok(paths
             .iter()
-            .flat_map(|path| roots::told(&as_write(path), None, Some(&reach)))
+            .flat_map(|path| roots::affected_roots(&as_write(path), None, Some(&reach)))
             .collect())
     }
 

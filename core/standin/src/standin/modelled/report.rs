@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 
 use super::learning::{self, Learned};
 use super::survey::Survey;
-use crate::standin::ask::Purpose;
 use crate::standin::coverage::{Coverage, OperationCoverage};
+use crate::standin::request_line::Purpose;
 use crate::standin::visits::Visits;
 use crate::state::{StateView, WithheldWrite};
 

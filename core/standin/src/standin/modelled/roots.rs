@@ -13,22 +13,22 @@ use afterwire_model::Reach;
 
 use super::endpoints::{Endpoint, Endpoints};
 use super::survey::{Moment, Survey};
-use crate::standin::ask::{Ask, Purpose, ancestors, location};
 use crate::standin::itinerary::{ANYWHERE, Itinerary, Role, Stop};
-use crate::standin::shelf::{Recording, Shelf};
+use crate::standin::recordings::{Recording, Recordings};
+use crate::standin::request_line::{Purpose, RequestLine, ancestors, location};
 
 /// The root that every read of data heeds.
 const TOP: &str = "=/";
 
 /// The recorded calls in their order. `reaches` has what the model says of those that it has learned from.
 pub fn itinerary(
-    shelf: &Shelf,
+    recordings: &Recordings,
     survey: &Survey,
     reaches: &Map<u64, Reach>,
     has_state: bool,
 ) -> Itinerary {
     let mut roles: Map<Moment, Role> = Map::default();
-    for recording in shelf.recordings.values() {
+    for recording in recordings.by_ordinal.values() {
         let (started, ordinal) = (recording.started, recording.ordinal);
         let role = role(
             recording,
@@ -52,30 +52,34 @@ pub fn itinerary(
     )
 }
 
-pub fn told(ask: &Ask, endpoint: Option<&Endpoint>, reach: Option<&Reach>) -> Vec<Name> {
-    let path = location(&ask.segments);
+pub fn affected_roots(
+    line: &RequestLine,
+    endpoint: Option<&Endpoint>,
+    reach: Option<&Reach>,
+) -> Vec<Name> {
+    let path = location(&line.segments);
     let marks = core::iter::once('=').chain(core::iter::repeat('>'));
     let places = ancestors(&path)
         .zip(marks)
         .map(|(root, mark)| format!("{mark}{root}").into());
     places
-        .chain(noun(ask, endpoint))
+        .chain(noun(line, endpoint))
         .chain(reach.into_iter().flat_map(kinds))
         .chain([ANYWHERE.into()])
         .collect()
 }
 
-fn heeded(ask: &Ask, endpoint: Option<&Endpoint>) -> Vec<Name> {
+fn read_roots(line: &RequestLine, endpoint: Option<&Endpoint>) -> Vec<Name> {
     let is_item = endpoint
         .and_then(|endpoint| endpoint.parameters.last())
         .is_some_and(Option::is_some);
-    let path = location(&ask.segments[..ask.segments.len().saturating_sub(usize::from(is_item))]);
+    let path = location(&line.segments[..line.segments.len().saturating_sub(usize::from(is_item))]);
     let above = ancestors(&path)
         .chain(["/"])
         .map(|root| format!("={root}").into());
     above
         .chain([format!(">{path}").into()])
-        .chain(noun(ask, endpoint))
+        .chain(noun(line, endpoint))
         .collect()
 }
 
@@ -83,8 +87,8 @@ fn kinds(reach: &Reach) -> impl Iterator<Item = Name> {
     reach.kinds.iter().map(|kind| format!("#{kind}").into())
 }
 
-fn noun(ask: &Ask, endpoint: Option<&Endpoint>) -> Option<Name> {
-    let (literal, _) = ask
+fn noun(line: &RequestLine, endpoint: Option<&Endpoint>) -> Option<Name> {
+    let (literal, _) = line
         .segments
         .iter()
         .zip(endpoint?.parameters.iter())
@@ -99,24 +103,24 @@ fn role(
     reach: Option<&Reach>,
     has_state: bool,
 ) -> Role {
-    let (ask, endpoint) = (&recording.ask, endpoints.of_record(recording.ordinal));
-    let purpose = ask.purpose(recording.status);
+    let (line, endpoint) = (&recording.line, endpoints.of_record(recording.ordinal));
+    let purpose = line.purpose(recording.status);
     let has_worked = recording.status < 400;
     match reach {
         _ if purpose == Purpose::Session => Role::Session,
         Some(reach) if reach.is_write && has_worked => {
-            Role::Write(told(ask, endpoint, Some(reach)))
+            Role::Write(affected_roots(line, endpoint, Some(reach)))
         }
         Some(reach) if reach.is_unbounded => Role::Read(vec![ANYWHERE.into()]),
         Some(reach) if reach.is_understood && has_state => {
             Role::Read(kinds(reach).chain([TOP.into()]).collect())
         }
         None if purpose == Purpose::Write && !recording.is_query => {
-            Role::Write(told(ask, endpoint, None))
+            Role::Write(affected_roots(line, endpoint, None))
         }
         None if endpoint.is_none() && !recording.is_data() => Role::Read(Vec::new()),
         _ => Role::Read(
-            heeded(ask, endpoint)
+            read_roots(line, endpoint)
                 .into_iter()
                 .chain(reach.into_iter().flat_map(kinds))
                 .collect(),

@@ -9,8 +9,8 @@ use afterwire_base::{limits, wording};
 use afterwire_capture::source::Source;
 
 use super::catalog;
+use crate::standin::recordings::Recordings;
 use crate::standin::refusal::Refusal;
-use crate::standin::shelf::Shelf;
 use crate::state::data::tool::{Tool, ToolId};
 use crate::state::reads::{ReadPlan, ReplayReason};
 use crate::state::writes::Withheld;
@@ -93,14 +93,14 @@ impl Unlearned {
     }
 }
 
-/// Reads the source's bodies into a model. `recorder` has its tools, and `shelf` its recordings.
+/// Reads the source's bodies into a model. `recorder` has its tools, and `recordings` its recordings.
 pub(super) fn learn(
     source: &mut Source<'_>,
     recorder: &Recorder,
-    shelf: &Shelf,
+    recordings: &Recordings,
     replay_only: bool,
 ) -> Result<Learned> {
-    let weights = weigh_tools(recorder, shelf);
+    let weights = weigh_tools(recorder, recordings);
     let most = if catalog::is_surely_too_large(&recorder.tools) {
         0
     } else if replay_only {
@@ -135,9 +135,9 @@ pub(super) fn learn(
 }
 
 /// Each tool with the bytes that its calls count for, the lightest first.
-fn weigh_tools(recorder: &Recorder, shelf: &Shelf) -> Vec<(ToolId, u64)> {
+fn weigh_tools(recorder: &Recorder, recordings: &Recordings) -> Vec<(ToolId, u64)> {
     let mut weights = Vec::from_iter((0..recorder.tools.len()).map(|tool| (tool, CALL_BYTES)));
-    for recording in shelf.recordings.values() {
+    for recording in recordings.by_ordinal.values() {
         if let Some(tool) = recorder.tool_of(recording.ordinal) {
             let (_, bytes) = &mut weights[tool];
             *bytes += CALL_BYTES + recording.learnable_bytes(limits::STATE_BODY_BYTES);

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::engine::{Attempt, Computed, Conclusion, Engine};
 use super::itinerary::{ANYWHERE, Itinerary, Role, Stop};
-use super::shelf::Shelf;
+use super::recordings::Recordings;
 use super::{Description, Incoming, Offer, application};
 use crate::state::data::call::{Body, Call, Purpose, Request};
 use crate::state::data::location;
@@ -44,14 +44,14 @@ impl Planned {
     pub fn learn(
         source: &mut Source<'_>,
         recorder: &Recorder,
-        shelf: &Shelf,
+        recordings: &Recordings,
         replay_only: bool,
     ) -> Result<Self> {
         let Learned {
             model,
             unlearned,
             warning,
-        } = learning::learn(source, recorder, shelf, replay_only)?;
+        } = learning::learn(source, recorder, recordings, replay_only)?;
         let store = model.initial.store.clone();
         let document_bytes = document::write(&model, &store).len();
         let initial = State {
@@ -77,11 +77,11 @@ impl Planned {
     }
 
     /// What a recorded call is to the writes of the visit.
-    fn role(&self, call: &Call, shelf: &Shelf) -> Role {
+    fn role(&self, call: &Call, recordings: &Recordings) -> Role {
         let roots = &self.model.timeline.roots;
         let is_data = || {
-            shelf
-                .recordings
+            recordings
+                .by_ordinal
                 .get(&call.ordinal)
                 .is_some_and(|recording| recording.is_data())
         };
@@ -134,7 +134,7 @@ impl Engine for Planned {
         let request = parse_request(&request.incoming);
         match self.compute(&request) {
             Ok(answer) => Attempt {
-                told: answer
+                affected_roots: answer
                     .has_changed
                     .then(|| self.roots_of_write(&request.segments)),
                 result: Computed::Sure {
@@ -143,7 +143,7 @@ impl Engine for Planned {
                 },
             },
             Err(refusal) => Attempt {
-                told: None,
+                affected_roots: None,
                 result: Computed::Refused {
                     refusal,
                     nearest: None,
@@ -158,11 +158,11 @@ impl Engine for Planned {
         }
     }
 
-    fn itinerary(&self, shelf: &Shelf) -> Itinerary {
+    fn itinerary(&self, recordings: &Recordings) -> Itinerary {
         let calls = self.model.timeline.calls.iter();
         Itinerary::new(calls.map(|call| Stop {
             ordinal: call.ordinal,
-            role: self.role(call, shelf),
+            role: self.role(call, recordings),
         }))
     }
 

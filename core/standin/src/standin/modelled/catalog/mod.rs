@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use super::endpoints::{Endpoint, Endpoints};
 use super::exchanges;
 use crate::standin::Offer;
-use crate::standin::ask::{Ask, Purpose};
+use crate::standin::request_line::{Purpose, RequestLine};
 
 /// How many bodies of one tool its schema is made from.
 const SAMPLES: usize = 20;
@@ -241,7 +241,7 @@ fn purpose(request: &Request, status: u16) -> Purpose {
     if document.map(str::trim_start).is_some_and(is_query) {
         return Purpose::Query;
     }
-    let ask = Ask::new(
+    let line = RequestLine::new(
         &request.method,
         &request.path,
         "",
@@ -249,7 +249,7 @@ fn purpose(request: &Request, status: u16) -> Purpose {
         &mut |text| text.into(),
     );
     // A write that failed is still of a tool that writes.
-    ask.purpose(if status < 400 { status } else { 200 })
+    line.purpose(if status < 400 { status } else { 200 })
 }
 
 impl Usage {

@@ -6,8 +6,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{Catalog, Exemplar, TARGET, Usage, query_argument};
 use crate::standin::Incoming;
-use crate::standin::ask::encoded;
 use crate::standin::modelled::endpoints::Endpoint;
+use crate::standin::request_line::encoded;
 
 const JSON: &str = "application/json";
 const FORM: &str = "application/x-www-form-urlencoded";
@@ -74,11 +74,11 @@ fn request(tool: &Endpoint, usage: &Usage, arguments: &Json) -> Result<Incoming,
     Ok(Incoming {
         method: tool.method.to_string(),
         target: format!("{}?{}", path(tool, arguments)?, query.join("&")),
-        origin: String::new(),
         content_type: Some(content_type),
         headers: Vec::from_iter(target.map(|target| (TARGET.to_owned(), target.to_owned()))),
         has_credentials: true,
         body: body.into(),
+        ..Incoming::default()
     })
 }
 

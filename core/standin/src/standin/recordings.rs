@@ -8,9 +8,9 @@ use afterwire_base::world::{Destination, Handle, Push, Sink, World, pack, unpack
 use afterwire_capture::exchange::{Account, Exchange, Message, UrlParts};
 use afterwire_capture::redaction::Record;
 
-use super::ask::Ask;
 use super::matching::{Sent, digest, form, has_marker, line_matches};
 use super::message::{Answer, DUMMY_COOKIE, Provenance};
+use super::request_line::RequestLine;
 use afterwire_api::value::{Map, Name, Pool, Set};
 
 /// These describe the recorded connection, the body's coding or the real server's policies.
@@ -20,7 +20,7 @@ const UNREPLAYED: &str = "age alt-svc cache-control clear-site-data connection c
 
 pub struct Recording {
     pub ordinal: u64,
-    pub ask: Ask,
+    pub line: RequestLine,
     pub sent: Sent,
     /// The length of the request's body.
     sent_bytes: usize,
@@ -74,17 +74,17 @@ struct Span {
     length: u32,
 }
 
-pub struct Shelf {
+pub struct Recordings {
     /// The application's, and that of the first page if it has another.
     pub origins: Vec<String>,
-    pub recordings: Map<u64, Box<Recording>>,
+    pub by_ordinal: Map<u64, Box<Recording>>,
     /// By location. Those with a marker in their path are under the empty one.
     locations: Map<Name, Vec<u64>>,
     spool: Handle,
 }
 
-/// Makes a [`Shelf`].
-pub struct Shelver<'w> {
+/// Makes a [`Recordings`].
+pub struct RecordingsBuilder<'w> {
     origins: Vec<String>,
     has_page: bool,
     rules: Rules,
@@ -93,7 +93,7 @@ pub struct Shelver<'w> {
     spool: Sink<'w>,
 }
 
-impl<'w> Shelver<'w> {
+impl<'w> RecordingsBuilder<'w> {
     pub fn new(world: &'w dyn World, origin: &str, rules: Rules) -> Result<Self> {
         let (spool, origins) = (
             Sink::new(world, Destination::Spool)?,
@@ -153,7 +153,7 @@ impl<'w> Shelver<'w> {
         let recording = Recording {
             is_query: sent.is_graphql_query(),
             ordinal,
-            ask: Ask::new(method, line.path, line.query, self.rules, &mut |text| {
+            line: RequestLine::new(method, line.path, line.query, self.rules, &mut |text| {
                 self.pool.name(text)
             }),
             sent: sent.summary(),
@@ -187,24 +187,24 @@ impl<'w> Shelver<'w> {
         Some(span)
     }
 
-    pub fn finish(self) -> Result<Shelf> {
+    pub fn finish(self) -> Result<Recordings> {
         let mut locations = Map::<Name, Vec<u64>>::default();
-        for Recording { ordinal, ask, .. } in self.recordings.values().map(Box::as_ref) {
+        for Recording { ordinal, line, .. } in self.recordings.values().map(Box::as_ref) {
             locations
                 .entry(
-                    if has_marker(ask.location()) {
+                    if has_marker(line.location()) {
                         ""
                     } else {
-                        ask.location()
+                        line.location()
                     }
                     .into(),
                 )
                 .or_default()
                 .push(*ordinal);
         }
-        Ok(Shelf {
+        Ok(Recordings {
             origins: self.origins,
-            recordings: self.recordings,
+            by_ordinal: self.recordings,
             locations,
             spool: self.spool.finish()?.handle,
         })
@@ -275,46 +275,46 @@ fn sent(request: &Message<'_>, method: &str) -> Sent {
         Account::Cut(_) | Account::Unknown(_) => true,
     };
     match request.body.bytes().filter(|own| !own.is_empty()) {
-        Some(bytes) => Sent::of(&request.body.mime_type().unwrap_or_default(), &bytes),
+        Some(bytes) => Sent::parse(&request.body.mime_type().unwrap_or_default(), &bytes),
         None if fields().next().is_some() => Sent::from_value(form(fields())),
         None if method != "GET" && is_lost() => Sent::Unknown,
-        None => Sent::of("", &[]),
+        None => Sent::parse("", &[]),
     }
 }
 
-impl Shelf {
+impl Recordings {
     /// The recordings of a request's method, path and query.
-    pub fn on_line<'s>(&'s self, ask: &Ask) -> Vec<&'s Recording> {
-        let ordinals = [ask.location(), ""]
+    pub fn on_line<'s>(&'s self, line: &RequestLine) -> Vec<&'s Recording> {
+        let ordinals = [line.location(), ""]
             .into_iter()
             .filter_map(|own| self.locations.get(own))
             .flatten();
         ordinals
-            .map(|own| &*self.recordings[own])
-            .filter(|own| line_matches(&own.ask, ask))
+            .map(|own| &*self.by_ordinal[own])
+            .filter(|own| line_matches(&own.line, line))
             .collect()
     }
 
     /// The one whose path is most like the request's, then its method and its query.
-    pub fn nearest(&self, ask: &Ask) -> Option<&Recording> {
-        self.recordings.values().map(Box::as_ref).rev().max_by_key(
+    pub fn nearest(&self, line: &RequestLine) -> Option<&Recording> {
+        self.by_ordinal.values().map(Box::as_ref).rev().max_by_key(
             |Recording {
-                 ask: own, status, ..
+                 line: own, status, ..
              }| {
                 let shared = own
                     .segments
                     .iter()
-                    .zip(&ask.segments)
+                    .zip(&line.segments)
                     .filter(|(own, other)| own == other)
                     .count();
                 let named = own
                     .query
                     .iter()
-                    .filter(|pair| ask.query.iter().any(|other| other.name == pair.name))
+                    .filter(|pair| line.query.iter().any(|other| other.name == pair.name))
                     .count();
-                let is_as_long = own.segments.len() == ask.segments.len();
+                let is_as_long = own.segments.len() == line.segments.len();
                 (
-                    shared + usize::from(is_as_long) + usize::from(own.method == ask.method),
+                    shared + usize::from(is_as_long) + usize::from(own.method == line.method),
                     named,
                     usize::MAX - own.query.len(),
                     *status < 400,
@@ -333,7 +333,7 @@ impl Shelf {
             },
             body: recording.body.map(read).transpose()?.unwrap_or_default(),
             source: Some(Provenance::Replay),
-            has_changed: false,
+            ..Answer::default()
         })
     }
 }

@@ -24,7 +24,7 @@ const SESSION_WORDS: &[&str] = &[
 
 /// A request's method, path and query.
 #[derive(Debug, Clone)]
-pub struct Ask {
+pub struct RequestLine {
     pub method: Name,
     /// As it was sent.
     pub path: Name,
@@ -32,7 +32,7 @@ pub struct Ask {
     pub segments: Box<[Name]>,
     pub query: Box<[Pair]>,
     /// The path and the query in one spelling, whatever the order of the names.
-    pub line: Name,
+    pub canonical: Name,
 }
 
 /// A query parameter, decoded.
@@ -57,7 +57,7 @@ pub enum Purpose {
     Idle,
 }
 
-impl Ask {
+impl RequestLine {
     /// `keep` makes a name of each text. Under the extended rules `/books.json` is `/books`.
     pub fn new(
         method: &str,
@@ -92,7 +92,7 @@ impl Ask {
         Self {
             method: keep(method),
             path: keep(path),
-            line: keep(&line),
+            canonical: keep(&line),
             segments,
             query,
         }
@@ -100,9 +100,9 @@ impl Ask {
 
     /// The path in one spelling.
     pub fn location(&self) -> &str {
-        self.line
+        self.canonical
             .split_once('?')
-            .map_or(&self.line, |(location, _)| location)
+            .map_or(&self.canonical, |(location, _)| location)
     }
 
     /// `status` is 0 where there is no answer.
