@@ -23,8 +23,8 @@ const CHECKPOINT_MESSAGES: usize = 1000;
 /// write than they do in a small one.
 const STATE_BYTES_PER_MESSAGE: usize = 128;
 
-/// The same happens when their bodies have more than this many bytes.
-const CHECKPOINT_BYTES: usize = 64 << 20;
+/// The same happens when their bodies have more than this many bytes, all of which are held in memory.
+const CHECKPOINT_BYTES: usize = 12 << 20;
 
 /// A stand-in on this thread, with all that it takes to start it again.
 pub struct RecoveringStandIn {
