@@ -1,9 +1,11 @@
 // What all of the JavaScript tests share: the binary, the fixtures, and folders that are removed afterwards.
 
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
 /** The path of the binary under test. `tests/e2e/scripts.rs` sets the variable. */
@@ -31,6 +33,17 @@ export function readJson(file) {
 export function runJson(...args) {
   const stdout = execFileSync(BINARY, [...args, "--json"], { maxBuffer: MAX_OUTPUT_BYTES });
   return JSON.parse(stdout);
+}
+
+/** Serves a stand-in for `capture` until the test `t` ends, and returns its URL. Its authority is its own. */
+export async function serveStandIn(t, capture) {
+  const env = { ...process.env, XDG_DATA_HOME: tempFolder(t).root };
+  const child = spawn(BINARY, ["serve", capture, "--port", "0"], { env, stdio: ["ignore", "ignore", "pipe"] });
+  t.after(() => child.kill());
+  const [firstLine] = await once(createInterface(child.stderr), "line");
+  const url = firstLine.match(/http:\S+$/);
+  if (!url) throw new Error(firstLine);
+  return url[0];
 }
 
 /** Makes an empty folder, which is removed when the test `t` ends. */

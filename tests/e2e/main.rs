@@ -18,6 +18,8 @@ mod mitmdump;
 #[cfg(unix)]
 mod outputs;
 mod plugins;
+#[cfg(target_os = "linux")]
+mod proxy;
 #[cfg(unix)]
 mod refusals;
 mod released;

@@ -15,7 +15,7 @@ pub struct Server {
     pub address: String,
     child: Child,
     /// Kept open, since the server goes on writing to it.
-    _stderr: BufReader<ChildStderr>,
+    stderr: BufReader<ChildStderr>,
 }
 
 impl Server {
@@ -36,7 +36,7 @@ impl Server {
         Self {
             address: address.to_owned(),
             child,
-            _stderr: stderr,
+            stderr,
         }
     }
 
@@ -47,6 +47,13 @@ impl Server {
         let (_, rest) = status.split_once("VmHWM:").unwrap();
         let kib: f64 = rest.split_whitespace().next().unwrap().parse().unwrap();
         kib / 1024.0
+    }
+
+    /// Ends it, and gives what it wrote to standard error after its URL.
+    #[allow(dead_code, reason = "the benchmark has no use for it")]
+    pub fn stop(mut self) -> String {
+        self.child.kill().unwrap();
+        std::io::read_to_string(&mut self.stderr).unwrap()
     }
 
     /// Opens a connection that can carry many requests.
@@ -85,12 +92,12 @@ impl Drop for Server {
     }
 }
 
-/// An HTTP/1.1 connection to a [`Server`].
-pub struct Connection {
-    stream: BufReader<TcpStream>,
+/// An HTTP/1.1 connection to a [`Server`], or inside a tunnel to it.
+pub struct Connection<Stream = TcpStream> {
+    pub stream: BufReader<Stream>,
 }
 
-impl Connection {
+impl<Stream: Read + Write> Connection<Stream> {
     /// Sends a request such as `POST /books` with `body` as JSON, and waits for the response.
     ///
     /// `headers` are whole lines, and must include `Host`.
@@ -142,7 +149,7 @@ pub struct Response {
     pub status: u16,
     /// Names and values.
     headers: Vec<(String, String)>,
-    body: Vec<u8>,
+    pub body: Vec<u8>,
 }
 
 impl Response {

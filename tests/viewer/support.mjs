@@ -22,10 +22,10 @@ const CREDENTIAL = /CANARY-|(Basic|Bearer) (?!redacted|REDACTED)[\w+/]{8}/;
 /** How long any one wait may take. The machine may be busy with other tests. */
 const TIMEOUT_MS = 90_000;
 
-/** Starts the `chromium` that is on `PATH`. */
-export function launchChromium() {
+/** Starts the `chromium` that is on `PATH`, with Playwright's `options` for a launch. */
+export function launchChromium(options = {}) {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-  return chromium.launch({ executablePath });
+  return chromium.launch({ executablePath, ...options });
 }
 
 /**

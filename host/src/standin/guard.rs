@@ -1,8 +1,16 @@
 //! Decides who may call a stand-in, and adds the CORS headers for the pages that may.
 //!
-//! A stand-in holds recorded data, so a page from anywhere must never read it. Checking `Origin`
-//! stops a call across origins. Checking `Host` stops DNS rebinding, in which a page points its own
-//! domain at this address.
+//! A stand-in holds recorded data, so a page on another site must not use it through the user's
+//! browser. Each way in has its check:
+//!
+//! | A page could | Told by |
+//! | --- | --- |
+//! | Point its own domain at this address (DNS rebinding) | `Host` |
+//! | Call with `fetch`, post a form, or open a WebSocket | `Origin` |
+//! | Load a URL as a script, an image or a frame, which sends no `Origin` | `Sec-Fetch-Site` and `Referer` |
+//!
+//! Pages of the recorded origins may call only through the proxy, where the stand-in has served
+//! them itself. At its own address such a page is the real site's, in some other browser.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -12,7 +20,9 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use url::Url;
 
+use super::request::{CONTROL_PREFIX, RecordedOrigin};
 use super::response::refusal;
 
 /// Which hosts and origins are allowed, besides those on loopback.
@@ -22,11 +32,13 @@ pub(super) struct Guard {
     pub allowed_hosts: Vec<String>,
     /// Further origins whose pages may call it, from `--allow-origin`.
     pub allowed_origins: Vec<String>,
+    /// The origins that the proxy serves. Their pages may call each other through it.
+    pub recorded_origins: Vec<String>,
 }
 
 impl Guard {
     /// Whether a `Host` header, such as `localhost:8080`, names this stand-in.
-    fn allows_host(&self, host_header: &str) -> bool {
+    pub fn allows_host(&self, host_header: &str) -> bool {
         let Ok(authority) = host_header.parse::<Authority>() else {
             return false;
         };
@@ -43,12 +55,46 @@ impl Guard {
         allowed_hosts.any(|allowed| allowed.eq_ignore_ascii_case(&host))
     }
 
-    /// Whether a page of `origin` may call: one on loopback, the stand-in's own, or an allowed one.
-    fn allows_origin(&self, origin: &str, host_header: &str) -> bool {
+    /// Whether the page that made `request`, if a page did, may make it.
+    fn allows_page(&self, request: &Request) -> bool {
+        let headers = request.headers();
+        let relation = header_text(headers, "sec-fetch-site");
+        if let Some(origin) = header_text(headers, "origin") {
+            // A page with `Referrer-Policy: no-referrer` posts its own forms as `null`.
+            let is_own_form = origin == "null" && relation == Some("same-origin");
+            return is_own_form || self.allows_origin(origin, request);
+        }
+        let referer = header_text(headers, "referer");
+        let allows_referer = |referer: &str| {
+            let url = Url::parse(referer);
+            url.is_ok_and(|url| self.allows_origin(&url.origin().ascii_serialization(), request))
+        };
+        if is_followed_link(request) {
+            return true;
+        }
+        match (relation, referer) {
+            (Some("none" | "same-origin"), _) | (None, None) => true,
+            // A browser sends no `Sec-Fetch-Site` to a plain `http` origin beyond loopback. So this
+            // can be a browser only through the proxy. Else it is a program that repeats a recording.
+            (None, Some(referer)) => !is_proxied(request) || allows_referer(referer),
+            (Some(_), Some(referer)) => allows_referer(referer),
+            (Some(_), None) if is_proxied(request) => is_page_or_asset(request),
+            (Some(relation), None) => relation == "same-site",
+        }
+    }
+
+    /// Whether a page of `origin` may make `request`: one on loopback, one that the stand-in serves
+    /// in the same way, or an allowed one.
+    fn allows_origin(&self, origin: &str, request: &Request) -> bool {
+        let host_header = header_text(request.headers(), "host").unwrap_or_default();
+        let is_served = |authority: &Authority| match is_proxied(request) {
+            true => self.recorded_origins.iter().any(|served| served == origin),
+            false => authority == host_header,
+        };
         if let Ok(uri) = origin.parse::<Uri>()
             && uri.scheme().is_some()
             && let Some(authority) = uri.authority()
-            && (is_loopback(authority.host()) || authority == host_header)
+            && (is_loopback(authority.host()) || is_served(authority))
         {
             return true;
         }
@@ -57,17 +103,37 @@ impl Guard {
     }
 }
 
-/// The middleware in front of every route. It answers 403 for a host or origin that is not allowed.
+fn is_proxied(request: &Request) -> bool {
+    request.extensions().get::<RecordedOrigin>().is_some()
+}
+
+/// Whether the user has clicked a link to the application. The linking page sees nothing of it.
+fn is_followed_link(request: &Request) -> bool {
+    let headers = request.headers();
+    request.method() == Method::GET
+        && header_text(headers, "sec-fetch-user") == Some("?1")
+        && header_text(headers, "sec-fetch-dest") == Some("document")
+        && !request.uri().path().starts_with(CONTROL_PREFIX)
+}
+
+/// Whether a browser loads this as a page, a script, an image or the like, and not for `fetch`.
+///
+/// A recorded page that hides its referrer must still get its CDN's files and reach its sign-in.
+/// Nothing tells it from a foreign page that does the same, but neither can read such an answer.
+fn is_page_or_asset(request: &Request) -> bool {
+    let destination = header_text(request.headers(), "sec-fetch-dest");
+    request.method() == Method::GET && destination.is_some_and(|name| name != "empty")
+}
+
+/// The middleware in front of every route. It answers 403 for a host or a page that is not allowed.
 pub(super) async fn check(
     State(guard): State<Arc<Guard>>,
     request: Request,
     next: Next,
 ) -> Response {
-    let host_header = request
-        .headers()
-        .get(header::HOST)
-        .map_or("", text_or_empty);
-    if !guard.allows_host(host_header) {
+    let host_header = header_text(request.headers(), "host").unwrap_or_default();
+    // The proxy has checked the host of what came through it.
+    if !is_proxied(&request) && !guard.allows_host(host_header) {
         return refusal(
             StatusCode::FORBIDDEN,
             "host",
@@ -75,11 +141,7 @@ pub(super) async fn check(
             "Use the address that it printed, or start it with --allow-host.",
         );
     }
-    // Without the CORS headers, no page of another origin can read the response.
-    let Some(origin) = request.headers().get(header::ORIGIN).cloned() else {
-        return next.run(request).await;
-    };
-    if !guard.allows_origin(text_or_empty(&origin), host_header) {
+    if !guard.allows_page(&request) {
         return refusal(
             StatusCode::FORBIDDEN,
             "origin",
@@ -87,6 +149,10 @@ pub(super) async fn check(
             "Serve the page on loopback, or start the stand-in with --allow-origin.",
         );
     }
+    // Without the CORS headers, no page of another origin can read the response.
+    let Some(origin) = request.headers().get(header::ORIGIN).cloned() else {
+        return next.run(request).await;
+    };
     let mut response = match answer_preflight(&request) {
         Some(response) => response,
         None => next.run(request).await,
@@ -126,9 +192,9 @@ fn add_cors_headers(headers: &mut HeaderMap, origin: HeaderValue) {
     headers.append(header::VARY, HeaderValue::from_static("origin"));
 }
 
-/// A header's value, or the empty string if it is not visible ASCII.
-fn text_or_empty(value: &HeaderValue) -> &str {
-    value.to_str().unwrap_or_default()
+/// A header's value, which is the empty string if it is not visible ASCII.
+fn header_text<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
+    Some(headers.get(name)?.to_str().unwrap_or_default())
 }
 
 fn is_loopback(host: &str) -> bool {

@@ -17,7 +17,7 @@ use axum::routing::{get, post};
 use serde_json::json;
 
 use super::journal::Entry;
-use super::request::stand_in_origin;
+use super::request::{RecordedOrigin, stand_in_origin};
 use super::response;
 use super::server::Server;
 
@@ -56,7 +56,11 @@ async fn get_coverage(State(server): State<Arc<Server>>) -> Response {
 }
 
 /// Has the stand-in answer a request in the recorded application's place, and journals it.
-async fn call_application(State(server): State<Arc<Server>>, head: Parts, body: Bytes) -> Response {
+pub(super) async fn call_application(
+    State(server): State<Arc<Server>>,
+    head: Parts,
+    body: Bytes,
+) -> Response {
     let incoming = to_incoming(&head, body.into());
     let entry = Entry::new(&incoming.method, &incoming.target, &incoming.body);
     let message = Message::Http(incoming);
@@ -69,10 +73,15 @@ fn to_incoming(head: &Parts, body: Vec<u8>) -> Incoming {
     let target = path_and_query.map_or("/", |target| target.as_str());
     let content_type = head.headers.get(header::CONTENT_TYPE);
     let content_type = content_type.and_then(|value| value.to_str().ok());
+    let recorded_origin = head.extensions.get::<RecordedOrigin>();
     Incoming {
         method: head.method.to_string(),
         target: target.to_owned(),
-        origin: stand_in_origin(&head.headers),
+        origin: match recorded_origin {
+            Some(RecordedOrigin(origin)) => origin.clone(),
+            None => stand_in_origin(&head.headers),
+        },
+        keeps_urls: recorded_origin.is_some(),
         content_type: content_type.map(str::to_owned),
         headers: TELLING_HEADERS
             .iter()
@@ -85,7 +94,6 @@ fn to_incoming(head: &Parts, body: Vec<u8>) -> Incoming {
             .collect(),
         has_credentials: has_credentials(&head.headers),
         body,
-        ..Incoming::default()
     }
 }
 

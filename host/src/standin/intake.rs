@@ -17,11 +17,12 @@ use afterwire_base::limits;
 use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::Response;
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 
-use super::request::MAX_BODY_BYTES;
+use super::request::{MAX_BODY_BYTES, RecordedOrigin};
 use super::response::refusal;
 use super::{agentenv, http};
 
@@ -55,9 +56,13 @@ pub(super) async fn admit(
     outcome.unwrap_or_else(Failure::into_response)
 }
 
-/// The largest body that the route at `path` takes.
-fn body_limit(path: &str) -> usize {
-    match path {
+/// The largest body that the request's route takes.
+fn body_limit(head: &Parts) -> usize {
+    // Under a recorded origin, every path is the application's.
+    if head.extensions.get::<RecordedOrigin>().is_some() {
+        return MAX_BODY_BYTES;
+    }
+    match head.uri.path() {
         http::STATE_PATH => limits::STATE_DOCUMENT_BYTES,
         agentenv::CALL_PATH => agentenv::MAX_CALL_BYTES,
         _ => MAX_BODY_BYTES,
@@ -75,7 +80,7 @@ impl Intake {
     /// Receives the request's body, and then has its route answer.
     async fn run(&self, request: Request, next: Next) -> Result<Response, Failure> {
         let (head, body) = request.into_parts();
-        let receiving = self.receive(body, body_limit(head.uri.path()));
+        let receiving = self.receive(body, body_limit(&head));
         let received = tokio::time::timeout(BODY_TIMEOUT, receiving).await;
         let spool = match received.map_err(|_elapsed| Failure::TooSlow)?? {
             Received::Small(bytes) => {

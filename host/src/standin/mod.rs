@@ -1,6 +1,7 @@
 //! `afterwire serve`: the core's stand-in behind one port.
 //!
-//! A request passes the `guard`, and the `intake` receives its body. One of three sets of routes
+//! The `proxy` sees whether a request is for a recorded origin or for the stand-in's own address.
+//! It then passes the `guard`, and the `intake` receives its body. One of three sets of routes
 //! turns it into a message: `http` for the application itself, `tools` for MCP, and `agentenv` for
 //! the AgentEnv protocol. The `worker` takes that to the stand-in, which `recovering` holds on a
 //! thread of its own.
@@ -8,10 +9,12 @@
 //! Invariant: nothing here makes a request. Whatever the core does not answer is refused.
 
 mod agentenv;
+mod connections;
 mod guard;
 mod http;
 mod intake;
 mod journal;
+mod proxy;
 mod recovering;
 mod request;
 mod response;
@@ -20,17 +23,17 @@ mod tools;
 mod worker;
 
 use std::net::{AddrParseError, IpAddr, Ipv4Addr, SocketAddr};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use afterwire_base::error::{Code, Error, Result};
 use afterwire_standin::standin::Description;
 use axum::extract::DefaultBodyLimit;
-use axum::serve::ListenerExt;
 use axum::{Router, middleware};
 use tokio::net::TcpListener;
 
 use self::guard::Guard;
 use self::intake::Intake;
+use self::proxy::{LazyAuthority, Proxy};
 pub use self::recovering::RecoveringStandIn;
 use self::server::Server;
 
@@ -91,36 +94,51 @@ pub fn serve(
         listens_beyond_loopback: !host.is_loopback(),
         allowed_hosts: listening.hosts,
         allowed_origins: listening.origins,
+        recorded_origins: server.description.origins.clone(),
     };
-    let router = guarded_routes(&server, guard);
+    let bound_port = listener.local_addr().map_err(cannot_serve)?.port();
+    let proxy = Arc::new(proxy_to_routes(&server, guard, bound_port));
 
     // The first process of a container ignores signals that it has no handler for. There is nothing
     // to save, so the handler just exits.
     let _ = ctrlc::set_handler(|| std::process::exit(0));
-    let bound_port = listener.local_addr().map_err(cannot_serve)?.port();
     announce(&url_for_clients(host, bound_port), &server.description);
 
-    // A small answer is sent at once, rather than held back to fill a packet.
-    let listener = listener.tap_io(|connection| {
-        let _ = connection.set_nodelay(true);
-    });
-    runtime
-        .block_on(async { axum::serve(listener, router).await })
-        .map_err(cannot_serve)
+    runtime.block_on(async {
+        loop {
+            let connection = connections::accept(&listener).await;
+            tokio::spawn(Arc::clone(&proxy).serve(connection));
+        }
+    })
 }
 
-/// Every route, each behind the guard and then the intake.
-fn guarded_routes(server: &Arc<Server>, guard: Guard) -> Router {
-    let guard_layer = middleware::from_fn_with_state(Arc::new(guard), guard::check);
+/// Puts every route behind the proxy, the guard and then the intake.
+fn proxy_to_routes(server: &Arc<Server>, guard: Guard, own_port: u16) -> Proxy {
+    let guard = Arc::new(guard);
+    let guard_layer = middleware::from_fn_with_state(Arc::clone(&guard), guard::check);
     let intake_layer = middleware::from_fn_with_state(Arc::new(Intake::new()), intake::admit);
-    http::routes()
+    let guarded = |routes: Router<Arc<Server>>| {
+        routes
+            // The intake has a limit for each route.
+            .layer(DefaultBodyLimit::disable())
+            .layer(intake_layer.clone())
+            .layer(guard_layer.clone())
+            .with_state(Arc::clone(server))
+    };
+
+    let authority = Arc::new(LazyAuthority::default());
+    let own_routes = http::routes()
         .merge(agentenv::routes())
         .merge(tools::routes(server))
-        // The intake has a limit for each route.
-        .layer(DefaultBodyLimit::disable())
-        .layer(intake_layer)
-        .layer(guard_layer)
-        .with_state(Arc::clone(server))
+        .merge(authority.routes());
+    Proxy {
+        own_routes: guarded(own_routes),
+        application_routes: guarded(Router::new().fallback(http::call_application)),
+        guard,
+        own_port,
+        authority,
+        reported_hosts: Mutex::default(),
+    }
 }
 
 /// `0.0.0.0` and `::` are no addresses to connect to, so for them the URL has `127.0.0.1`.

@@ -6,6 +6,13 @@ use axum::http::{HeaderMap, header};
 /// The largest body of a request to the application, or of a call of a tool.
 pub(super) const MAX_BODY_BYTES: usize = 8 << 20;
 
+/// The paths of the routes that control the stand-in begin with this.
+pub(super) const CONTROL_PREFIX: &str = "/_afterwire/";
+
+/// An extension of each request that came through the proxy: the recorded origin that it is for.
+#[derive(Clone)]
+pub(super) struct RecordedOrigin(pub String);
+
 /// The origin that the client knows the stand-in by, such as `http://localhost:8080`.
 ///
 /// It comes from the `Host` header, which the guard has checked.
