@@ -119,7 +119,8 @@ mod engine {
 
     /// Naming the target keeps this machine's CPU features out, so the binary runs on others.
     fn compiler() -> Result<wasmtime::Engine> {
-        let mut config = crate::config::config();
+        let is_for_windows = env::var_os("CARGO_CFG_WINDOWS").is_some();
+        let mut config = crate::config::config(is_for_windows);
         config.target(&env::var("TARGET")?)?;
         if env::var("CARGO_CFG_TARGET_ARCH")? == "x86_64" {
             // SAFETY: wasmtime refuses to load the code on a CPU that lacks one of these features.

@@ -23,7 +23,7 @@ pub fn load() -> wasmtime::Result<Component> {
     if let Ok(component) = in_place::load() {
         return Ok(component);
     }
-    let engine = Engine::new(&config())?;
+    let engine = Engine::new(&config(cfg!(windows)))?;
     // SAFETY: the build script made these bytes with this version of wasmtime.
     #[allow(unsafe_code)]
     unsafe {
@@ -45,7 +45,7 @@ mod in_place {
     use super::{IMAGE, config};
 
     pub fn load() -> wasmtime::Result<Component> {
-        let mut config = config();
+        let mut config = config(cfg!(windows));
         config.with_custom_code_memory(Some(Arc::new(ImagePages)));
         let engine = Engine::new(&config)?;
         // SAFETY: the build script made these bytes with this version of wasmtime. They are a
