@@ -95,6 +95,8 @@ pub struct Calls {
     /// Whether the extended rules give each entity set of OData its own routes. A placeholder can then
     /// stand inside a segment, as in `/Books({ID})`, which the reader of the templates must expect.
     pub splits_entity_sets: bool,
+    /// Origins whose calls all count as calls to the first of them. It is set before any record is added.
+    pub joined_origins: Vec<String>,
     interner: Interner,
     /// The origin for each `scheme://authority` that was seen, so that none is parsed twice.
     origins: BTreeMap<String, Option<Rc<str>>>,
@@ -102,6 +104,16 @@ pub struct Calls {
     shapes: BTreeSet<Rc<BodyShape>>,
     /// The same for facts.
     facts: BTreeSet<Rc<Facts>>,
+}
+
+/// One of [`Calls::outlines`].
+#[expect(missing_docs, reason = "the names say it")]
+pub struct Outline<'c> {
+    pub method: &'c str,
+    pub origin: &'c str,
+    pub path: &'c str,
+    pub status: Option<u64>,
+    pub content_type: Option<&'c str>,
 }
 
 impl Calls {
@@ -115,6 +127,7 @@ impl Calls {
             rules,
             calls: Vec::new(),
             unusable: Vec::new(),
+            joined_origins: Vec::new(),
             marked_bodies: 0,
             issued: IssuedIdentities::default(),
             limitations: BTreeSet::new(),
@@ -172,6 +185,17 @@ impl Calls {
         let ordinal = self.first_ordinal + record.ordinal;
         self.add_exchange(ordinal, &exchange_of(record), record.arena)?;
         self.interner.charge(RECORD_BYTES)
+    }
+
+    /// Where each call went, and how it was answered.
+    pub fn outlines(&self) -> impl Iterator<Item = Outline<'_>> {
+        self.calls.iter().map(|call| Outline {
+            method: &call.facts.method,
+            origin: &call.facts.origin,
+            path: &call.path,
+            status: call.facts.status,
+            content_type: call.facts.content_type.as_deref(),
+        })
     }
 
     /// Ends the reading, once every record of `sources` has been added.
@@ -336,6 +360,9 @@ impl Calls {
             return Ok(cached.clone());
         }
         let origin = match line.origin() {
+            Some(origin) if self.joined_origins.contains(&origin) => {
+                Some(self.interner.intern(&self.joined_origins[0])?)
+            }
             Some(origin) => Some(self.interner.intern(&origin)?),
             None => None,
         };

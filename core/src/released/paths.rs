@@ -152,9 +152,9 @@ pub mod secrets {
 /// A stand-in that learns from several visits, is told of request headers, and gives estimates.
 pub mod serving {
     pub use afterwire_standin::standin::{
-        Answer, Coverage, DUMMY_COOKIE, Description, ESTIMATED_HEADER, Estimates, Incoming,
-        Message, Miss, Offer, Opening, OperationCoverage, Provenance, Score, TELLING_HEADERS,
-        Verdict,
+        Answer, Connection, Continuation, Coverage, DUMMY_COOKIE, Description, ESTIMATED_HEADER,
+        Estimates, Incoming, Message, Miss, Offer, Opening, OperationCoverage, Playback, Position,
+        Provenance, Score, StreamMessage, TELLING_HEADERS, Verdict,
     };
 
     pub use crate::released::serving::EstimatingStandIn as StandIn;

@@ -94,6 +94,7 @@ fn to_incoming(head: &Parts, body: Vec<u8>) -> Incoming {
             .collect(),
         has_credentials: has_credentials(&head.headers),
         body,
+        ..Incoming::default()
     }
 }
 

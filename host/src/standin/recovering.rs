@@ -154,6 +154,7 @@ impl RecoveringStandIn {
             | Message::Secrets
             | Message::Export
             | Message::Checkpoint
+            | Message::Continue(_)
             | Message::Compare(_) => {}
         }
         self.log.push(message);

@@ -40,9 +40,10 @@ use serde::{Deserialize, Serialize};
 
 pub use self::findings::{Finding, Findings};
 pub use self::markers::Markers;
-pub(crate) use self::names::is_secret_name;
+pub use self::names::is_secret_name;
 pub use self::placeholders::is_placeholder;
 pub use self::survey::Survey;
+pub use self::values::looks_random;
 
 /// What counts as a secret.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

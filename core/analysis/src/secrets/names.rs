@@ -190,7 +190,7 @@ impl Names {
 }
 
 /// Whether `name` is a built-in name of a secret. `code` and `key`, which depend on their context, do not count.
-pub(crate) fn is_secret_name(name: &str) -> bool {
+pub fn is_secret_name(name: &str) -> bool {
     let rule = Names::new(&[], &[]).rule_for(name);
     rule.is_some_and(|rule| rule.needs != Needs::Context)
 }

@@ -36,7 +36,7 @@ pub(super) fn is_any_of(value: &[u8], words: &[&str]) -> bool {
 }
 
 /// Whether a program seems to have generated `value`, as `k3x9q2mz`, and not a person to have chosen it, as `disabled`.
-pub(super) fn looks_random(value: &[u8]) -> bool {
+pub fn looks_random(value: &[u8]) -> bool {
     const SHORTEST: usize = 8;
     const LONG_NUMBER: usize = 9;
     const LONG_WORD: usize = 16;

@@ -1,244 +1,308 @@
 //! Answers a request to the application: from the state if that is sure, else with a recording that is not stale, else with
 //! an estimate, else not at all.
 
-use afterwire_api::value::{Json, Name, Path, Set};
+use afterwire_api::value::{Json, Name};
 use afterwire_base::prelude::*;
 use afterwire_base::world::World;
-use serde_json::json;
 
+use super::StandIn;
 use super::engine::{Attempt, Computed, Conclusion};
-use super::matching::Sent;
-use super::message::{Answer, ESTIMATED_HEADER, Estimates, Incoming, Provenance};
-use super::refusal::{MALFORMED, Refusal};
+use super::estimate::wholly_estimated;
+use super::matching::RequestBody;
+use super::message::{Answer, Connection, Estimates, Incoming, Provenance};
+use super::recordings::{Recording, Scope};
+use super::refusal::{MALFORMED, Refusal, malformed_json};
 use super::request_line::RequestLine;
-use super::{StandIn, origins};
-
-/// How many places the header of an estimate names. Past that it names what holds them.
-const NAMED_PLACES: usize = 40;
 
 /// A request, as the engines and the recordings take it.
 pub(super) struct Request {
-    /// With the recorded origin in its body, in the place of the stand-in's.
+    /// With recorded origins and credentials in the place of the stand-in's.
     pub incoming: Incoming,
+    /// The index of the recorded origin that it is for.
+    pub origin: usize,
     pub line: RequestLine,
-    pub sent: Sent,
+    pub body: RequestBody,
+}
+
+/// How a request is answered, and what follows from that.
+struct Choice {
+    result: Result<Answer, Refusal>,
+    /// The recording that the answer is, if it is one.
+    replayed: Option<u64>,
+    /// The ordinal of a polled call's first phase, and the phase that comes after this one.
+    next_phase: Option<(u64, usize)>,
+    /// What becomes of the engine's attempt.
+    conclusion: Conclusion,
+    /// If the request is a write.
+    affected_roots: Option<Vec<Name>>,
+}
+
+impl Choice {
+    fn from_state(answer: Answer, affected_roots: Option<Vec<Name>>) -> Self {
+        Self {
+            result: Ok(answer),
+            replayed: None,
+            next_phase: None,
+            conclusion: Conclusion::Kept,
+            affected_roots,
+        }
+    }
+
+    /// A choice in which the state has no part.
+    fn apart_from_state(
+        result: Result<Answer, Refusal>,
+        affected_roots: Option<Vec<Name>>,
+    ) -> Self {
+        let conclusion = match affected_roots {
+            Some(_) => Conclusion::Unfollowed,
+            None => Conclusion::Undone,
+        };
+        Self {
+            result,
+            replayed: None,
+            next_phase: None,
+            conclusion,
+            affected_roots,
+        }
+    }
 }
 
 impl StandIn {
-    pub(super) fn answer(&mut self, world: &dyn World, mut incoming: Incoming) -> Result<Answer> {
-        if !incoming.keeps_urls {
-            incoming.body =
-                origins::replace(incoming.body, &incoming.origin, &self.recordings.origins[0]);
-        }
-        if incoming.method == "HEAD" {
-            incoming.method = "GET".to_owned();
-        }
-        let (path, query) = incoming
-            .target
-            .split_once('?')
-            .unwrap_or((&incoming.target, ""));
-        let content_type = incoming.content_type.clone().unwrap_or_default();
-        let request = Request {
-            line: RequestLine::new(&incoming.method, path, query, self.rules, &mut |text| {
-                text.into()
-            }),
-            sent: Sent::parse(&content_type, &incoming.body),
-            incoming,
+    pub(super) fn answer(&mut self, world: &dyn World, incoming: Incoming) -> Result<Answer> {
+        let request = match self.receive(incoming) {
+            Ok(request) => request,
+            Err(refusal) => return Ok(*refusal),
         };
-        let mut answer = match self.choose(world, &request)? {
+        let choice = match self.choose_without_engine(world, &request)? {
+            Some(choice) => choice,
+            None => self.choose(world, &request)?,
+        };
+
+        let mut has_changed = false;
+        if let Some((first, next)) = choice.next_phase {
+            self.progress.phases.insert(first, next);
+            has_changed = true;
+        }
+        if let Some(roots) = &choice.affected_roots {
+            self.advance(&request, roots);
+            has_changed = true;
+        }
+        let mut answer = match choice.result {
             Ok(answer) => answer,
-            Err((refusal, has_changed)) => {
-                let answer =
-                    malformed(&request.incoming).unwrap_or_else(|| self.refuse(&request, &refusal));
+            Err(refusal) => {
+                let answer = malformed_json(&request.incoming)
+                    .unwrap_or_else(|| refusal.to_answer(&request.line, &self.recordings));
                 return Ok(Answer {
                     has_changed,
-                    ..answer
+                    ..self.disguised(answer)
                 });
             }
         };
-        if !request.incoming.keeps_urls {
-            origins::localize(
-                &mut answer,
-                &self.recordings.origins,
-                &request.incoming.origin,
-            );
+        answer.has_changed = has_changed;
+        if self.recordings.scope == Scope::Browser {
+            match choice.affected_roots {
+                Some(_) => self.note_write(world, &request, &answer)?,
+                None => answer = self.follow_job(world, &request, answer)?,
+            }
         }
-        Ok(answer)
+        self.deliver(world, &request, choice.replayed, answer)
     }
 
-    /// The answer, or else why there is none and whether that put anything in doubt.
-    fn choose(
-        &mut self,
+    /// What the state has no say in: a WebSocket, a part of a file, and what a client gets until it signs in.
+    fn choose_without_engine(
+        &self,
         world: &dyn World,
         request: &Request,
-    ) -> Result<Result<Answer, (Refusal, bool)>> {
-        if let Some(rejection) = self.rejection(request) {
-            return self.recordings.answer(world, rejection).map(Ok);
+    ) -> Result<Option<Choice>> {
+        if request.incoming.connection == Connection::WebSocket {
+            let result = self.open_socket(world, request)?;
+            return Ok(Some(Choice::apart_from_state(result, None)));
         }
+        if let Some(part) = self.part_of_file(world, request)? {
+            return Ok(Some(Choice::apart_from_state(Ok(part), None)));
+        }
+        let Some(recording) = self
+            .rejection(request)
+            .or_else(|| self.before_sign_in(request))
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Choice {
+            affected_roots: None,
+            ..self.replay(world, recording)?
+        }))
+    }
+
+    fn choose(&mut self, world: &dyn World, request: &Request) -> Result<Choice> {
+        let is_for_engine = self.recordings.scope == Scope::FirstRelease
+            || self
+                .recordings
+                .layout
+                .is_for_engine(request.origin, request.line.location());
+        if !is_for_engine {
+            let refusal = Refusal::new(
+                "unknown-route",
+                "no recording of this origin is of this request",
+            );
+            return self.fall_back(world, request, refusal, None, None);
+        }
+        let attempt = self.engine.attempt(request);
+        let mut choice = self.weigh(world, request, attempt)?;
+        self.engine.conclude(request, choice.conclusion);
+        if choice.conclusion == Conclusion::Undone {
+            choice.affected_roots = None;
+        }
+        Ok(choice)
+    }
+
+    /// Decides between what the state made of a request and the recordings.
+    fn weigh(&self, world: &dyn World, request: &Request, attempt: Attempt) -> Result<Choice> {
         let Attempt {
             result,
             affected_roots,
-        } = self.engine.attempt(request);
-        let gives_estimates = self.estimates == Estimates::Given;
-        let (answer, conclusion, affected_roots) = match result {
+        } = attempt;
+        let (answer, recorded) = match result {
+            Computed::Sure { answer, .. } | Computed::Estimate { answer, .. }
+                if self.counts_on_cache(&answer) =>
+            {
+                let refusal = Refusal::new(
+                    "not-recorded",
+                    "the capture has no whole answer to this request",
+                );
+                return self.fall_back(world, request, refusal, None, affected_roots);
+            }
             Computed::Sure {
                 answer,
                 yields_to_recording,
             } => {
-                let recording =
-                    (yields_to_recording && !self.progress.has_begun() && affected_roots.is_none())
-                        .then(|| self.fresh(request).ok())
-                        .flatten();
-                (
-                    Ok(recording.map_or(Ok(answer), |recording| {
-                        self.recordings.answer(world, recording)
-                    })?),
-                    Conclusion::Kept,
-                    affected_roots,
-                )
+                let yields =
+                    yields_to_recording && !self.progress.has_begun() && affected_roots.is_none();
+                let recorded = match yields {
+                    true => self.replay_fresh(world, request)?.ok(),
+                    false => None,
+                };
+                (answer, recorded)
             }
             Computed::Estimate {
                 answer, is_binding, ..
-            } if gives_estimates => {
-                let recorded = self
-                    .fresh(request)
-                    .ok()
-                    .map(|recording| self.recordings.answer(world, recording))
-                    .transpose()?;
-                let recorded =
-                    recorded.filter(|recorded| !is_binding || is_same(recorded, &answer));
-                (
-                    Ok(recorded.unwrap_or(answer)),
-                    Conclusion::Kept,
-                    affected_roots,
-                )
+            } if self.gives_estimates() => {
+                let agrees = |recorded: &Choice| {
+                    !is_binding
+                        || recorded
+                            .result
+                            .as_ref()
+                            .is_ok_and(|recorded| is_same(recorded, &answer))
+                };
+                let recorded = self.replay_fresh(world, request)?.ok().filter(agrees);
+                (answer, recorded)
             }
             Computed::Estimate { cause, .. } => {
-                self.fall_back(world, request, cause, None, affected_roots)?
+                return self.fall_back(world, request, cause, None, affected_roots);
             }
             Computed::Refused { refusal, nearest } => {
-                self.fall_back(world, request, refusal, nearest, affected_roots)?
+                return self.fall_back(world, request, refusal, nearest, affected_roots);
             }
         };
-        self.engine.conclude(request, conclusion);
-        let affected_roots = affected_roots.filter(|_| conclusion != Conclusion::Undone);
-        affected_roots
-            .iter()
-            .for_each(|roots| self.advance(request, roots));
-        let has_changed = affected_roots.is_some();
-        Ok(answer
-            .map(|answer| Answer {
-                has_changed,
-                ..answer
-            })
-            .map_err(|refusal| (refusal, has_changed)))
+        Ok(match recorded {
+            Some(recorded) => Choice {
+                conclusion: Conclusion::Kept,
+                affected_roots,
+                ..recorded
+            },
+            None => Choice::from_state(answer, affected_roots),
+        })
     }
 
-    /// What a request gets that the state does not answer. `affected_roots` are its roots, if it may be a write.
+    /// What a request gets that the state does not answer. It has `affected_roots` if it may be a write.
     fn fall_back(
         &self,
         world: &dyn World,
         request: &Request,
         refusal: Refusal,
         nearest: Option<u64>,
-        affected_roots: Option<Roots>,
+        affected_roots: Option<Vec<Name>>,
     ) -> Result<Choice> {
-        let of_recording = |ordinal: u64| self.itinerary.affected_roots(ordinal).map(<[_]>::to_vec);
-        let conclusion = |affected_roots: &Option<Roots>| {
-            if affected_roots.is_some() {
-                Conclusion::Unfollowed
-            } else {
-                Conclusion::Undone
+        let refusal = match self.replay_fresh(world, request)? {
+            Ok(choice) => return Ok(choice),
+            Err(Some(more_exact))
+                if ["recorded-only", "unknown-route"].contains(&refusal.reason) =>
+            {
+                more_exact
             }
+            Err(_) => refusal,
         };
-        let other = match self.fresh(request) {
-            Ok(recording) => {
-                let affected_roots = of_recording(recording.ordinal);
-                return Ok((
-                    Ok(self.recordings.answer(world, recording)?),
-                    conclusion(&affected_roots),
-                    affected_roots,
-                ));
+        let is_malformed = malformed_json(&request.incoming).is_some();
+        if self.gives_estimates() && !is_malformed {
+            let recording = self
+                .first_phase(request)
+                .or_else(|| self.similar(request, nearest))
+                .or_else(|| self.silent_stream(request));
+            let guess = match recording {
+                Some(recording) => Some(recording),
+                None => self.page_for_route(world, request)?,
+            };
+            if let Some(recording) = guess {
+                let choice = self.replay(world, recording)?;
+                return Ok(Choice {
+                    result: choice.result.map(wholly_estimated),
+                    ..choice
+                });
             }
-            Err(other) => other,
-        };
-        let is_malformed = malformed(&request.incoming).is_some();
-        if let Some(recording) = self
-            .similar(request, nearest)
-            .filter(|_| self.estimates == Estimates::Given && !is_malformed)
-        {
-            let affected_roots = of_recording(recording.ordinal);
-            return Ok((
-                Ok(estimated(
-                    self.recordings.answer(world, recording)?,
-                    &[Path::default()],
-                )),
-                conclusion(&affected_roots),
-                affected_roots,
-            ));
         }
-        let refusal = other
-            .filter(|_| ["recorded-only", "unknown-route"].contains(&refusal.reason))
-            .unwrap_or(refusal);
-        let is_sound =
-            refusal.reason != MALFORMED && refusal.reason != "state-full" && !is_malformed;
-        let affected_roots =
-            affected_roots.filter(|_| self.estimates != Estimates::Unknown && is_sound);
-        Ok((Err(refusal), conclusion(&affected_roots), affected_roots))
+        let would_be_taken = ![MALFORMED, "state-full"].contains(&refusal.reason) && !is_malformed;
+        let leaves_doubt = would_be_taken && self.estimates != Estimates::Unknown;
+        Ok(Choice::apart_from_state(
+            Err(refusal),
+            affected_roots.filter(|_| leaves_doubt),
+        ))
     }
 
-    fn refuse(
+    /// Replays the recording that is not stale, or the phase that is due. The error is that of [`Self::fresh`].
+    fn replay_fresh(
         &self,
-        Request { line, .. }: &Request,
-        Refusal {
-            reason,
-            message,
-            pointer,
-            hint,
-        }: &Refusal,
-    ) -> Answer {
-        let hint = hint.unwrap_or(match *reason {
-            "stale" => "Reset the stand-in, or record this request after the same writes.",
-            MALFORMED => "Send a JSON object, wrapped as in the nearest recording.",
-            "state-full" => "Reset the stand-in, or delete some entities.",
-            "not-recorded" => "Record it again with the browser's cache off, and save the capture with its content.",
-            "unknown-query" => "Record this endpoint with that parameter, twice with different values, before the first write.",
-            "unknown-body" => "Record this call with such a body, and read the entity straight after it.",
-            _ => "Record this request, before the first write if it reads.",
-        });
-        // Values in a query may be secrets.
-        let nearest = self.recordings.nearest(line).map(|own| {
-            json!({"ordinal": own.ordinal, "method": own.line.method, "path": own.line.path, "query_names": Vec::from_iter(own.line.query.iter().map(|pair| &pair.name))})
-        });
-        let error = json!({"error": {"reason": reason, "message": message, "pointer": pointer, "nearest": nearest, "hint": hint}});
-        Answer {
-            source: Some(Provenance::Refused),
-            ..Answer::json(if *reason == MALFORMED { 400 } else { 501 }, &error)
+        world: &dyn World,
+        request: &Request,
+    ) -> Result<Result<Choice, Option<Refusal>>> {
+        let phases = match self.fresh(request) {
+            Ok(phases) => phases,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        let first = phases[0].ordinal;
+        let due = self.progress.phases.get(&first).copied().unwrap_or(0);
+        let due = due.min(phases.len() - 1);
+        let mut choice = self.replay(world, phases[due])?;
+        // A write may have brought that phase about, and not the passing of time.
+        if self.itinerary.has_write_between(first, phases[due].ordinal) {
+            choice.result = choice.result.map(wholly_estimated);
         }
+        choice.next_phase = (due + 1 < phases.len()).then_some((first, due + 1));
+        Ok(Ok(choice))
+    }
+
+    fn replay(&self, world: &dyn World, recording: &Recording) -> Result<Choice> {
+        let answer = self.recordings.answer(world, recording)?;
+        let affected_roots = self.itinerary.affected_roots(recording.ordinal);
+        Ok(Choice {
+            replayed: Some(recording.ordinal),
+            ..Choice::apart_from_state(Ok(answer), affected_roots.map(<[_]>::to_vec))
+        })
+    }
+
+    /// Whether the state has learned a 304 or a part of a file, which a client that asked for neither cannot use.
+    fn counts_on_cache(&self, answer: &Answer) -> bool {
+        let is_part = answer.status == 206
+            && answer
+                .header("content-range")
+                .is_some_and(|range| range.starts_with("bytes"));
+        self.recordings.scope == Scope::Browser
+            && answer.source != Some(Provenance::Refused)
+            && (answer.status == 304 || is_part)
+    }
+
+    pub(super) fn gives_estimates(&self) -> bool {
+        self.estimates == Estimates::Given
     }
 }
-
-/// The answer to a body that says that it is JSON, and is not.
-fn malformed(
-    Incoming {
-        content_type, body, ..
-    }: &Incoming,
-) -> Option<Answer> {
-    let content_type = content_type.as_deref().unwrap_or_default();
-    let error = serde_json::from_slice::<Json>(body)
-        .err()
-        .filter(|_| content_type.contains("json") && !body.is_empty())?;
-    let error = json!({"error": {"reason": MALFORMED, "pointer": "", "message": format!("the body is not JSON: {error}"), "hint": "Correct it there."}});
-    Some(Answer {
-        source: Some(Provenance::Refused),
-        ..Answer::json(400, &error)
-    })
-}
-
-type Roots = Vec<Name>;
-
-/// An answer or a refusal, what becomes of the engine's attempt, and the roots that hear of it if it is a write.
-type Choice = (Result<Answer, Refusal>, Conclusion, Option<Roots>);
 
 /// Whether two answers have the same status and the same JSON.
 fn is_same(left: &Answer, right: &Answer) -> bool {
@@ -246,44 +310,3 @@ fn is_same(left: &Answer, right: &Answer) -> bool {
     left.status == right.status
         && (left.body == right.body || value(left).is_some_and(|left| Some(left) == value(right)))
 }
-
-/// Marks an answer as an estimate, with the places in its body that are guesses.
-pub(super) fn estimated(mut answer: Answer, doubts: &[Path]) -> Answer {
-    let mut places: Set<Path> = doubts.iter().cloned().collect();
-    while places.len() > NAMED_PLACES {
-        let deepest = places.iter().map(|place| place.0.len()).max().unwrap_or(0);
-        places = places
-            .into_iter()
-            .map(|place| {
-                if place.0.len() == deepest {
-                    place.parent()
-                } else {
-                    place
-                }
-            })
-            .collect();
-    }
-    let outermost = places.iter().filter(|place| {
-        !places
-            .iter()
-            .any(|other| other != *place && place.starts_with(other))
-    });
-    // The pointer to the whole is empty, which a header cannot show.
-    let spell = |place: &Path| {
-        if place.is_root() {
-            "/".to_owned()
-        } else {
-            percent_encoding::utf8_percent_encode(&place.pointer(), UNSAFE).to_string()
-        }
-    };
-    answer.headers.push((
-        ESTIMATED_HEADER.to_owned(),
-        Vec::from_iter(outermost.map(spell)).join(", "),
-    ));
-    answer.source = Some(Provenance::Estimate);
-    answer
-}
-
-/// What a member's name may have and the header may not.
-const UNSAFE: &percent_encoding::AsciiSet =
-    &percent_encoding::CONTROLS.add(b' ').add(b',').add(b'%');

@@ -14,7 +14,7 @@ const LONGEST: usize = afterwire_base::limits::STATE_BODY_BYTES;
 
 /// A request's body, without what differs each time that the same one is sent.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Sent {
+pub enum RequestBody {
     Known {
         /// The same for equal bodies.
         digest: u64,
@@ -25,7 +25,7 @@ pub enum Sent {
     Unknown,
 }
 
-impl Sent {
+impl RequestBody {
     pub fn parse(content_type: &str, bytes: &[u8]) -> Self {
         let content_type = content_type.to_ascii_lowercase();
         let Some(text) = str::from_utf8(bytes)
@@ -37,22 +37,16 @@ impl Sent {
                 value: None,
             };
         };
-        Self::from_value(
-            match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
-                _ if text.is_empty() => Json::Null,
-                Ok(value) => value,
-                _ if content_type.starts_with("application/x-www-form-urlencoded") => {
-                    form(form_urlencoded::parse(bytes))
-                }
-                // The first line of a multipart body is its boundary, which a browser draws anew.
-                _ if content_type.starts_with("multipart/") => text
-                    .lines()
-                    .next()
-                    .map_or(text.to_owned(), |boundary| text.replace(boundary, ""))
-                    .into(),
-                _ => text.into(),
-            },
-        )
+        let value = match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+            _ if text.is_empty() => Json::Null,
+            Ok(value) => value,
+            _ if content_type.starts_with("application/x-www-form-urlencoded") => {
+                form(form_urlencoded::parse(bytes))
+            }
+            _ if content_type.starts_with("multipart/") => without_boundary(text).into(),
+            _ => text.into(),
+        };
+        Self::from_value(value)
     }
 
     pub fn from_value(value: Json) -> Self {
@@ -62,17 +56,45 @@ impl Sent {
         }
     }
 
+    /// `None` if it is only compared whole.
+    pub fn value(&self) -> Option<&Json> {
+        match self {
+            Self::Known { value, .. } => value.as_ref(),
+            Self::Unknown => None,
+        }
+    }
+
+    pub fn digest(&self) -> Option<u64> {
+        match self {
+            Self::Known { digest, .. } => Some(*digest),
+            Self::Unknown => None,
+        }
+    }
+
     pub fn is_graphql_query(&self) -> bool {
-        let Self::Known {
-            value: Some(body), ..
-        } = self
-        else {
-            return false;
+        let document = self.member("query").unwrap_or_default().trim_start();
+        document.starts_with('{') || document.starts_with("query")
+    }
+
+    /// A digest of the name of the GraphQL operation or the RPC method that it asks for, or of nothing.
+    pub fn operation(&self) -> u64 {
+        let method = || self.member("jsonrpc").and(self.member("method"));
+        // `mutation Add($title: String) {…}` is told by `mutation Add`.
+        let heading = || {
+            self.member("query")?
+                .split('(')
+                .next()
+                .filter(|start| start.starts_with("mutation"))
         };
-        body.get("query")
-            .and_then(Json::as_str)
-            .map(str::trim_start)
-            .is_some_and(|document| document.starts_with('{') || document.starts_with("query"))
+        let name = self
+            .member("operationName")
+            .or_else(method)
+            .or_else(heading);
+        digest(name.unwrap_or_default().as_bytes())
+    }
+
+    fn member(&self, name: &str) -> Option<&str> {
+        self.value()?.get(name)?.as_str()
     }
 
     /// What a recording keeps of it: only the digest, unless it has a marker, which other values match too.
@@ -86,25 +108,20 @@ impl Sent {
         }
     }
 
-    pub fn admits(&self, other: &Self) -> bool {
-        match (self, other) {
-            (
-                Self::Known {
-                    value: Some(recorded),
-                    ..
-                },
-                Self::Known {
-                    value: Some(value), ..
-                },
-            ) => value_matches(recorded, value),
-            (
-                Self::Known {
-                    digest: recorded, ..
-                },
-                Self::Known { digest, .. },
-            ) => recorded == digest,
-            (Self::Unknown, _) | (_, Self::Unknown) => false,
+    /// Whether `sent` is this recorded body.
+    pub fn admits(&self, sent: &Self) -> bool {
+        match (self.value(), sent.value()) {
+            (Some(recorded), Some(value)) => value_matches(recorded, value),
+            _ => self.digest().is_some() && self.digest() == sent.digest(),
         }
+    }
+}
+
+/// The first line of a multipart body is its boundary, which a browser draws anew.
+fn without_boundary(text: &str) -> String {
+    match text.lines().next() {
+        Some(boundary) => text.replace(boundary, ""),
+        None => text.to_owned(),
     }
 }
 
@@ -170,7 +187,7 @@ pub fn line_matches(recorded: &RequestLine, line: &RequestLine) -> bool {
                 .segments
                 .iter()
                 .zip(&line.segments)
-                .all(|(own, other)| text_matches(own, other))
+                .all(|(recorded, sent)| text_matches(recorded, sent))
     };
     recorded.method == line.method
         && (recorded.canonical == line.canonical
@@ -179,22 +196,22 @@ pub fn line_matches(recorded: &RequestLine, line: &RequestLine) -> bool {
 
 fn value_matches(recorded: &Json, value: &Json) -> bool {
     match (recorded, value) {
-        (Json::Text(own), _) if has_marker(own) => {
-            value.to_text().is_some_and(|text| text_matches(own, &text))
-        }
-        (Json::List(own), Json::List(items)) => {
-            own.len() == items.len()
-                && own
+        (Json::Text(recorded), _) if has_marker(recorded) => value
+            .to_text()
+            .is_some_and(|text| text_matches(recorded, &text)),
+        (Json::List(recorded), Json::List(items)) => {
+            recorded.len() == items.len()
+                && recorded
                     .iter()
                     .zip(items.iter())
-                    .all(|(own, item)| value_matches(own, item))
+                    .all(|(recorded, item)| value_matches(recorded, item))
         }
-        (Json::Object(own), Json::Object(members)) => {
-            own.len() == members.len()
-                && own.iter().all(|(name, own)| {
+        (Json::Object(recorded), Json::Object(members)) => {
+            recorded.len() == members.len()
+                && recorded.iter().all(|(name, recorded)| {
                     members
                         .get(name)
-                        .is_some_and(|member| value_matches(own, member))
+                        .is_some_and(|member| value_matches(recorded, member))
                 })
         }
         _ => recorded == value,

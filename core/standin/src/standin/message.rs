@@ -4,6 +4,8 @@ use afterwire_base::prelude::*;
 use afterwire_capture::source::ViewSource;
 use serde::{Deserialize, Serialize};
 
+use super::browser::streams::{Continuation, Playback};
+
 /// What a stand-in is made from.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Opening {
@@ -54,6 +56,36 @@ pub struct Incoming {
     pub has_credentials: bool,
     /// The body.
     pub body: Vec<u8>,
+    /// Whether the host keeps the connection open after the answer.
+    #[serde(default)]
+    pub connection: Connection,
+}
+
+impl Incoming {
+    /// The first header of that name.
+    pub fn header(&self, wanted: &str) -> Option<&str> {
+        let (_, value) = self.headers.iter().find(|(name, _)| name == wanted)?;
+        Some(value)
+    }
+
+    /// Whether its `Accept` header names that media type.
+    pub fn accepts(&self, media_type: &str) -> bool {
+        self.header("accept")
+            .is_some_and(|accept| accept.contains(media_type))
+    }
+}
+
+/// What a host can do with the connection that a request came on.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Connection {
+    /// It sends one answer. That of an event stream has all its events.
+    #[default]
+    Plain,
+    /// It can send further events after the answer's body, if the answer has a `stream`.
+    EventSource,
+    /// The request is a WebSocket's handshake. An answer with a `stream` accepts it.
+    WebSocket,
 }
 
 /// The request headers that choose an answer or name an operation. A stand-in is told of no others.
@@ -62,7 +94,7 @@ pub const TELLING_HEADERS: &[&str] = &["accept", "prefer", "range", "x-amz-targe
 /// The header of an estimate that has the pointers to its guesses. `/` stands for all of it.
 pub const ESTIMATED_HEADER: &str = "x-afterwire-estimated";
 
-/// The value of each cookie that a stand-in sets.
+/// The value of the cookies by which a stand-in knows that a client has signed in.
 pub const DUMMY_COOKIE: &str = "afterwire";
 
 /// What a stand-in can be asked.
@@ -80,6 +112,8 @@ pub enum Message {
         /// As in [`Incoming`].
         origin: String,
     },
+    /// Gives what comes next on a connection that stays open, in the answer's `stream`. It changes nothing.
+    Continue(Continuation),
     /// Gives a [`Description`](super::Description).
     Describe,
     /// Gives the [`Findings`](afterwire_analysis::secrets::Findings) of its source, whose credentials are gone.
@@ -125,6 +159,9 @@ pub struct Answer {
     pub source: Option<Provenance>,
     /// Whether the message changed the stand-in, so that a new one must be sent it too.
     pub has_changed: bool,
+    /// If the connection stays open.
+    #[serde(default)]
+    pub stream: Option<Playback>,
 }
 
 impl Answer {
@@ -154,7 +191,13 @@ impl Answer {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers
             .iter()
-            .find(|(own, _)| own == name)
+            .find(|(known, _)| known == name)
             .map(|(_, value)| value.as_str())
+    }
+
+    /// Adds a header, instead of any of that name.
+    pub(super) fn set_header(&mut self, name: &str, value: String) {
+        self.headers.retain(|(known, _)| known != name);
+        self.headers.push((name.to_owned(), value));
     }
 }

@@ -4,9 +4,11 @@
 //! recording that no write has made stale. Any other is an estimate, or is refused.
 
 mod application;
+mod browser;
 mod compare;
 mod coverage;
 mod engine;
+mod estimate;
 mod itinerary;
 mod matching;
 mod message;
@@ -14,6 +16,7 @@ mod modelled;
 mod origins;
 mod planned;
 mod portable;
+mod progress;
 mod recordings;
 mod refusal;
 mod replaying;
@@ -29,20 +32,22 @@ use afterwire_base::world::World;
 use afterwire_base::{arguments, json, limits};
 use afterwire_capture::evidence;
 use afterwire_capture::source::{Source, ViewSource};
+pub use browser::streams::{Continuation, Playback, Position, StreamMessage};
 pub use compare::{Miss, Score, Verdict};
 pub use coverage::{Coverage, OperationCoverage};
 use engine::Engine;
-use itinerary::{Itinerary, Progress};
+use itinerary::Itinerary;
 pub use message::{
-    Answer, DUMMY_COOKIE, ESTIMATED_HEADER, Estimates, Incoming, Message, Opening, Provenance,
-    TELLING_HEADERS,
+    Answer, Connection, DUMMY_COOKIE, ESTIMATED_HEADER, Estimates, Incoming, Message, Opening,
+    Provenance, TELLING_HEADERS,
 };
 pub use modelled::Study;
 use modelled::{Modelled, Survey};
 use planned::Planned;
 pub use planned::catalog::Offer;
 use portable::Renamings;
-use recordings::{Recordings, RecordingsBuilder};
+use progress::Progress;
+use recordings::{Recordings, RecordingsBuilder, Scope};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use visits::Visits;
@@ -121,10 +126,13 @@ impl StandIn {
             Rules::Standard => learn_plans,
             Rules::Extended => learn_model,
         };
-        let (engine, recordings) =
-            learn(world, &mut Visits(&mut sources), &view, opening.replay_only)?;
+        let scope = match knows_estimates && opening.estimates != Estimates::Unknown {
+            true => Scope::Browser,
+            false => Scope::FirstRelease,
+        };
+        let (engine, recordings) = learn(world, &mut Visits(&mut sources), &view, opening, scope)?;
         let gives_estimates = knows_estimates && !opening.replay_only;
-        Ok(Self {
+        let mut stand_in = Self {
             source: opening.source.clone(),
             rules: view.rules,
             itinerary: engine.itinerary(&recordings),
@@ -138,7 +146,11 @@ impl StandIn {
                 Estimates::Unknown
             },
             warnings: sources.iter().flat_map(Source::warnings).collect(),
-        })
+        };
+        if scope == Scope::Browser {
+            stand_in.learn_polling();
+        }
+        Ok(stand_in)
     }
 
     /// Does what a message asks. What is wrong with a request is an answer too; an error is the host's to mend.
@@ -154,7 +166,8 @@ impl StandIn {
                 arguments,
                 origin,
             } => self.call_tool(world, &name, &arguments, origin)?,
-            Message::Describe => Answer::json(200, &self.describe()),
+            Message::Continue(continuation) => self.continue_stream(world, continuation)?,
+            Message::Describe => self.disguised(Answer::json(200, &self.describe())),
             Message::Secrets => {
                 let mut source = self.source.open(world, "source")?;
                 Answer::json(
@@ -170,11 +183,14 @@ impl StandIn {
                 self.progress = Progress::default();
                 changed
             }
-            Message::Export => Answer {
+            Message::Export => self.disguised(Answer {
                 body: self.engine.export().into(),
                 ..Answer::json(200, &())
-            },
-            Message::Load(document) => match self.engine.load(&document) {
+            }),
+            Message::Load(document) => match self
+                .engine
+                .load(&self.recordings.credentials.restore(document))
+            {
                 Ok(roots) => {
                     // A recording is stale where the loaded state is not the initial one.
                     self.progress = Progress::default();
@@ -269,7 +285,8 @@ fn learn_plans(
     world: &dyn World,
     visits: &mut Visits<'_, '_>,
     view: &StateView,
-    replay_only: bool,
+    opening: &Opening,
+    scope: Scope,
 ) -> Result<Learned> {
     let calls = visits.calls(view.rules)?;
     let manifest = Manifest::new(&calls, view.origin.as_deref(), &view.template_rules, false)?;
@@ -277,14 +294,20 @@ fn learn_plans(
         world,
         manifest.origin.as_deref().unwrap_or_default(),
         view.rules,
+        scope,
     )?;
     let recorder = Recorder::new(&manifest, visits.is_in_order());
     drop(manifest);
     drop(calls);
     visits.each(&mut |ordinal, record| builder.add(ordinal, record))?;
-    let recordings = finish(builder)?;
+    let recordings = builder.finish(visits, &[])?;
     // Only a manifest asks for these rules, and that is of one visit.
-    let engine = Planned::learn(&mut visits.0[0], &recorder, &recordings, replay_only)?;
+    let engine = Planned::learn(
+        &mut visits.0[0],
+        &recorder,
+        &recordings,
+        opening.replay_only,
+    )?;
     Ok((Box::new(engine), recordings))
 }
 
@@ -292,35 +315,38 @@ fn learn_model(
     world: &dyn World,
     visits: &mut Visits<'_, '_>,
     view: &StateView,
-    replay_only: bool,
+    opening: &Opening,
+    scope: Scope,
 ) -> Result<Learned> {
-    let calls = visits.calls(view.rules)?;
+    let mut calls = visits.calls(view.rules)?;
+    // A manifest has the tools of one origin, and so has a user who names one.
+    let sharing_state =
+        match scope == Scope::Browser && opening.manifest_path.is_none() && view.origin.is_none() {
+            true => origins::sharing_state(&calls)?,
+            false => Vec::new(),
+        };
+    if !sharing_state.is_empty() {
+        drop(calls);
+        calls = visits.calls_joining(view.rules, &sharing_state)?;
+    }
     let mut survey = Survey::new(
         calls,
-        view.origin.as_deref(),
+        view.origin
+            .as_ref()
+            .or(sharing_state.first())
+            .map(String::as_str),
         &view.template_rules,
         visits.is_in_order(),
     )?;
-    let mut builder = RecordingsBuilder::new(world, &survey.origin, view.rules)?;
+    let mut builder = RecordingsBuilder::new(world, &survey.origin, view.rules, scope)?;
     visits.each(&mut |ordinal, record| {
         survey.add(ordinal, record);
         builder.add(ordinal, record)
     })?;
-    let recordings = finish(builder)?;
-    let engine = Modelled::learn(visits, survey, &recordings, replay_only)?;
+    let recordings = builder.finish(visits, &sharing_state)?;
+    survey.cache_busters = (scope == Scope::Browser).then(|| recordings.cache_busters.clone());
+    let engine = Modelled::learn(visits, survey, &recordings, opening.replay_only)?;
     Ok((Box::new(engine), recordings))
-}
-
-fn finish(builder: RecordingsBuilder<'_>) -> Result<Recordings> {
-    let recordings = builder.finish()?;
-    if recordings.by_ordinal.is_empty() {
-        return Err(Error::new(
-            Code::UnsupportedTarget,
-            "the capture has no HTTP request to serve",
-            "Give a capture of a visit to the application.",
-        ));
-    }
-    Ok(recordings)
 }
 
 /// The arguments that a manifest was made with, if it was made from `source`, and whether its stand-in knows of

@@ -82,20 +82,36 @@ impl RequestLine {
             })
             .collect();
 
-        let mut sorted = Vec::from_iter(&query);
-        sorted.sort_by_key(|pair| &pair.name);
-        let mut line = location(&segments);
-        for (index, pair) in sorted.iter().enumerate() {
-            line.push(if index == 0 { '?' } else { '&' });
-            line.push_str(&encoded(&pair.name, &pair.value));
-        }
         Self {
             method: keep(method),
             path: keep(path),
-            canonical: keep(&line),
+            canonical: keep(&canonical(&segments, &query)),
             segments,
             query,
         }
+    }
+
+    /// Takes the other parameters out of its query.
+    pub fn retain_query(&mut self, is_kept: impl Fn(&Pair) -> bool) {
+        if !self.query.iter().all(&is_kept) {
+            self.query = self
+                .query
+                .iter()
+                .filter(|pair| is_kept(pair))
+                .cloned()
+                .collect();
+            self.canonical = canonical(&self.segments, &self.query).into();
+        }
+    }
+
+    pub fn has_parameter(&self, name: &str) -> bool {
+        self.query.iter().any(|pair| &*pair.name == name)
+    }
+
+    /// In how many places two paths have the same segment.
+    pub fn shared_segments(&self, other: &Self) -> usize {
+        let pairs = self.segments.iter().zip(&other.segments);
+        pairs.filter(|(left, right)| left == right).count()
     }
 
     /// The path in one spelling.
@@ -130,6 +146,17 @@ impl RequestLine {
             .split('_')
             .any(|word| SESSION_WORDS.contains(&word))
     }
+}
+
+fn canonical(segments: &[Name], query: &[Pair]) -> String {
+    let mut sorted = Vec::from_iter(query);
+    sorted.sort_by_key(|pair| &pair.name);
+    let mut line = location(segments);
+    for (index, pair) in sorted.iter().enumerate() {
+        line.push(if index == 0 { '?' } else { '&' });
+        line.push_str(&encoded(&pair.name, &pair.value));
+    }
+    line
 }
 
 /// `name=value`, as a query has it.

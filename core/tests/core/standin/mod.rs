@@ -1,6 +1,7 @@
 //! A stand-in, driven in the notation of [`crate::state`].
 
 mod applications;
+mod browser;
 mod conventions;
 mod coverage;
 mod documents;

@@ -71,7 +71,7 @@ fn a_login_takes_any_value_for_a_marker_and_sets_a_dummy_cookie() {
          GET /me -> {name:'Ann'}",
     );
     app.has_credentials = false;
-    app.check_replay("GET /me -> 401 {}\nPOST /login {user:'ann',password:'any'} -> {ok:true} | Set-Cookie: sid=afterwire; Path=/");
+    app.check_replay("GET /me -> 401 {}\nPOST /login {user:'ann',password:'any'} -> {ok:true} | Set-Cookie: sid=afterwire; HttpOnly");
     app.check_replay("POST /session code=7&user=ann&x=a-z-b -> {ok:true}");
     app.refusal("POST /login {user:'bob',password:'any'}");
     app.refusal("POST /session code=7&user=ann&x=a-z-c");
@@ -84,7 +84,6 @@ fn pages_and_assets_replay_and_lead_nowhere_but_to_the_stand_in() {
     let mut app = served(
         "GET https://app.example/ -> <script src=https://app.example/a.js></script>
          GET https://app.example/a.js -> get(https://shop.example/books, https://shop.example.org) | Content-Type: text/javascript
-         GET https://cdn.example/b.js -> other | Content-Type: text/javascript
          GET /books -> [{id:1}]
          GET /books/1 -> {id:1}
          GET /old -> 301 | Location: https://shop.example/books

@@ -167,17 +167,21 @@ impl StandIn {
         };
         let (sent_url, body) = made_up.request(&call);
         let UrlParts { path, query, .. } = UrlParts::parse(&sent_url).unwrap_or_default();
+        let origin = line.origin().unwrap_or_default();
         let incoming = Incoming {
             method: method.to_owned(),
             target: format!("{path}?{query}"),
-            origin: line.origin().unwrap_or_default(),
+            keeps_urls: self.recordings.origins.contains(&origin),
+            origin,
             content_type: request.body.mime_type().map(Cow::into_owned),
             headers: telling_request_headers(request),
             has_credentials: status != 401,
             body,
             ..Incoming::default()
         };
-        let answer = self.answer(world, incoming)?;
+        let mut answer = self.answer(world, incoming)?;
+        // The second visit may have had the same credential, which its twin stands for.
+        answer.body = self.recordings.credentials.restore(answer.body);
         let source = answer.source.unwrap_or(Provenance::Refused);
         match judge(&call, &Reply::recorded(response, status), &answer, made_up) {
             None => {

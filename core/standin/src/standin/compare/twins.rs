@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use super::differences::Reply;
 use super::{Call, MadeUp};
-use crate::standin::origins;
+use crate::standin::browser::links;
 use crate::standin::request_line::encoded;
 use crate::standin::spelling::{Clock, is_drawn, plain_link, stands_alone};
 
@@ -140,7 +140,7 @@ impl MadeUp for Twins {
         let mut body = call.body.clone();
         for (recorded, twin) in self.twins.iter().chain(&self.cursors) {
             if !is_number(recorded) {
-                body = origins::replace(body, recorded, twin);
+                body = links::replace_origin(body, recorded, twin);
             }
         }
         (url, body)

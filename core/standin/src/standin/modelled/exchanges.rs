@@ -11,6 +11,7 @@ use afterwire_model::Recorded;
 use jiff::SignedDuration;
 
 use super::endpoints::Endpoint;
+use crate::standin::browser::cache_busters::CacheBusters;
 use crate::standin::message::{Answer, Incoming, Provenance, TELLING_HEADERS};
 use crate::standin::request_line::encoded;
 
@@ -18,8 +19,29 @@ use crate::standin::request_line::encoded;
 const SHORT_TEXT_BYTES: usize = 4096;
 
 /// A record as the model takes it. `None` if it does not say where it was sent.
-pub fn recorded(ordinal: u64, record: &Record<'_>, endpoint: &Endpoint) -> Option<Recorded> {
-    let exchange = Exchange::of(record).filter(|_| !record.has_marker_at(REQUEST_URL_POINTER))?;
+///
+/// With `cache_busters`, it is as a client without a cache would have had it: they are left out, and a 304 is the 200 whose
+/// body it has, or else `None`.
+pub fn recorded(
+    ordinal: u64,
+    record: &Record<'_>,
+    endpoint: &Endpoint,
+    cache_busters: Option<&CacheBusters>,
+) -> Option<Recorded> {
+    let mut exchange =
+        Exchange::of(record).filter(|_| !record.has_marker_at(REQUEST_URL_POINTER))?;
+    if let Some(cache_busters) = cache_busters {
+        exchange.url = Some(cache_busters.strip(exchange.url.as_deref()?).into());
+        if exchange.status == Some(304) {
+            exchange
+                .response
+                .as_ref()?
+                .body
+                .bytes()
+                .filter(|bytes| !bytes.is_empty())?;
+            exchange.status = Some(200);
+        }
+    }
     let request = recorded_request(&exchange)?;
     let status = exchange.status.unwrap_or(0);
     let response = exchange
@@ -195,6 +217,6 @@ pub fn answer(
             Content::Empty | Content::Unusable => Vec::new(),
         },
         source: Some(Provenance::State),
-        has_changed: false,
+        ..Answer::default()
     }
 }

@@ -81,9 +81,14 @@ fn learn_without(
         let index = endpoints
             .index_of(ordinal)
             .filter(|index| !skipped.contains(index));
-        let Some(exchange) =
-            index.and_then(|index| exchanges::recorded(ordinal, record, &endpoints.all[index]))
-        else {
+        let Some(exchange) = index.and_then(|index| {
+            exchanges::recorded(
+                ordinal,
+                record,
+                &endpoints.all[index],
+                survey.cache_busters.as_ref(),
+            )
+        }) else {
             return Ok(());
         };
         let started = exchange.started;

@@ -20,8 +20,9 @@ pub use report::Study;
 use report::Tools;
 pub(super) use survey::Survey;
 
-use super::application::{Request, estimated};
+use super::application::Request;
 use super::engine::{Attempt, Computed, Conclusion, Engine};
+use super::estimate::estimated;
 use super::itinerary::Itinerary;
 use super::planned::document::Fault;
 use super::recordings::Recordings;

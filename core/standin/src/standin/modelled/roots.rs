@@ -1,6 +1,6 @@
 //! The roots that relate writes to recordings: the kinds that the model knows them to touch, and else their paths.
 //!
-//! | Root | Is told by a write | Is heeded by a read |
+//! | Root | Is affected by a write | Is depended on by a read |
 //! | --- | --- | --- |
 //! | `#3` | that changes kind 3 | that shows it |
 //! | `=/books` | to `/books` | at or under `/books` |
@@ -17,7 +17,7 @@ use crate::standin::itinerary::{ANYWHERE, Itinerary, Role, Stop};
 use crate::standin::recordings::{Recording, Recordings};
 use crate::standin::request_line::{Purpose, RequestLine, ancestors, location};
 
-/// The root that every read of data heeds.
+/// The root that every read of data depends on.
 const TOP: &str = "=/";
 
 /// The recorded calls in their order. `reaches` has what the model says of those that it has learned from.
@@ -36,6 +36,13 @@ pub fn itinerary(
             reaches.get(&ordinal),
             has_state,
         );
+        let (origin, layout) = (recording.origin, &recordings.layout);
+        let is_application = layout.has_state(origin) || origin == layout.page_origin;
+        let role = if is_application {
+            role
+        } else {
+            confined(role, origin)
+        };
         roles.insert(survey.place(Moment { started, ordinal }), role);
     }
     for &write in &survey.aimless_writes {
@@ -50,6 +57,19 @@ pub fn itinerary(
             .into_iter()
             .map(|(Moment { ordinal, .. }, role)| Stop { ordinal, role }),
     )
+}
+
+/// A role whose roots are those of one origin alone, so that a beacon to another server makes no answer stale.
+fn confined(role: Role, origin: usize) -> Role {
+    let confine = |roots: Vec<Name>| {
+        let local = roots.into_iter().filter(|root| &**root != ANYWHERE);
+        local.map(|root| format!("{origin}{root}").into()).collect()
+    };
+    match role {
+        Role::Read(roots) => Role::Read(confine(roots)),
+        Role::Write(roots) => Role::Write(confine(roots)),
+        Role::Session => Role::Session,
+    }
 }
 
 pub fn affected_roots(

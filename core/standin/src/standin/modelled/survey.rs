@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::catalog::Catalog;
 use super::endpoints::Endpoints;
+use crate::standin::browser::cache_busters::CacheBusters;
 
 pub struct Survey {
     pub origin: String,
@@ -19,6 +20,8 @@ pub struct Survey {
     /// Whether the calls count in the order of their times, and not in that of their records.
     pub is_timed: bool,
     pub limitations: Vec<String>,
+    /// If the model is to learn what a browser with an empty cache would have sent and got.
+    pub cache_busters: Option<CacheBusters>,
 }
 
 /// When a call was made.
@@ -65,6 +68,7 @@ impl Survey {
             endpoints,
             aimless_writes: Vec::new(),
             is_timed: !is_in_order,
+            cache_busters: None,
             limitations: calls
                 .limitations
                 .iter()

@@ -222,6 +222,6 @@ fn to_answer(response: &Response) -> Answer {
             .unwrap_or_default()
             .into(),
         source: Some(Provenance::State),
-        has_changed: false,
+        ..Answer::default()
     }
 }
