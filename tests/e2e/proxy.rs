@@ -130,6 +130,7 @@ fn each_origin_is_served_under_its_recorded_urls() {
     for (url, body) in [
         ("http://shop.test/", PAGE),
         ("http://SHOP.test:80/app.js", "// shop"),
+        ("https://cdn.test/app.js", "// cdn"),
         ("http://shop.test/mcp", "the shop's own"),
     ] {
         // The URL decides, whatever `Host` says.
@@ -147,9 +148,16 @@ fn a_tunnel_ends_in_the_stand_in_under_the_authoritys_certificate() {
     let created = api.send("POST /api/authors/", &["Host: api.test"], NEW_AUTHOR);
     assert_eq!(created.status, 201);
 
+    let page = api.send("GET /api/books/?page_size=2", &["Host: api.test"], "");
+    assert_contains(text(&page), "https://api.test/api/books/?page=2");
+
     // The port and the proxy share one state.
     let path = format!("/api/authors/{}/", created.json()["id"]);
     assert_eq!(server.get_json(&path)["name"], "Ada Brandt");
+
+    let mut by_address = tls_tunnel(&server, "[::1]:8443", &certificate);
+    let script = by_address.send("GET /a.js", &["Host: [::1]:8443"], "");
+    assert_eq!(text(&script), "// address");
 }
 
 #[test]

@@ -35,6 +35,12 @@ fn the_viewer_works_in_chromium() {
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
+fn chromium_and_curl_use_the_proxy() {
+    run_node_tests("tests/proxy");
+}
+
+#[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn scenarios_are_recorded_in_chromium() {
     run_node_tests("tests/record");
 }
