@@ -19,6 +19,10 @@ use crate::visit::{StepId, Visit, argument_leaves};
 
 /// How many entities of a kind are searched for a repeated label.
 const SAMPLES: usize = 500;
+/// With how many others the order of a list is compared.
+const COMPARED_LISTS: usize = 12;
+/// So many numbers are not in ascending order by chance.
+const CONVINCING_RUN: usize = 5;
 /// A time of creation is at the top of an entity, or in a section such as `metadata`.
 const DEEPEST_CLOCK: usize = 2;
 /// `created_by` says who, and not when.
@@ -67,8 +71,9 @@ impl<'c> Census<'c> {
             if arrange_by_age(&mut entities, &schema.kinds[kind]) {
                 dated.insert(kind);
             } else {
-                let lists = unsorted_lists(visit, schema, observations, kind);
+                let lists = agreeing_lists(unsorted_lists(visit, schema, observations, kind));
                 arrange_as_listed(&mut entities, &lists);
+                arrange_numbered(&mut entities, &lists);
             }
             for (key, fields) in entities {
                 store.put(kind, key, Entity::new(fields));
@@ -234,6 +239,22 @@ fn arrange_as_listed(entities: &mut Vec<(&Name, Json)>, lists: &[Vec<&Name>]) {
         .collect();
 }
 
+/// Sorts the entities whose keys are numbers among themselves, if the first list has them so. Others may have names.
+fn arrange_numbered(entities: &mut [(&Name, Json)], lists: &[Vec<&Name>]) {
+    let number = |key: &Name| key.parse::<i64>().ok();
+    let listed: Vec<i64> = lists
+        .first()
+        .into_iter()
+        .flatten()
+        .filter_map(|key| number(key))
+        .collect();
+    if listed.len() < CONVINCING_RUN || !listed.is_sorted() {
+        return;
+    }
+    // The sort is stable, and so leaves the named ones in their order.
+    entities.sort_by_cached_key(|(key, _)| number(key).unwrap_or(i64::MAX));
+}
+
 /// The indexes of each two times that are next to each other and differ, with the one to be listed earlier first.
 fn pairs_by_time(times: &[Option<Timestamp>], is_oldest_first: bool) -> Vec<(usize, usize)> {
     let mut by_time: Vec<usize> = (0..times.len())
@@ -315,6 +336,22 @@ fn unsorted_lists<'s>(
             .collect()
     };
     calls.into_iter().map(|(_, step)| keys_at(step)).collect()
+}
+
+/// The lists that have no two entities the other way round than an earlier one. A search has its own order.
+fn agreeing_lists(lists: Vec<Vec<&Name>>) -> Vec<Vec<&Name>> {
+    let mut kept: Vec<Set<&Name>> = Vec::new();
+    for list in lists {
+        let agrees = |earlier: &Set<&Name>| {
+            list.iter()
+                .filter_map(|key| earlier.get_index_of(key))
+                .is_sorted()
+        };
+        if kept.iter().take(COMPARED_LISTS).all(agrees) {
+            kept.push(list.into_iter().collect());
+        }
+    }
+    kept.into_iter().map(Vec::from_iter).collect()
 }
 
 fn asks_for_order(argument: &Path) -> bool {

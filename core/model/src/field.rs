@@ -2,6 +2,7 @@
 //!
 //! A [`Field`] takes an entity and gives the value. A [`Catalog`] takes a name and gives the field.
 
+use crate::names;
 use crate::names::{IDENTITY, Words, stems};
 use crate::prelude::*;
 use crate::store::{Entity, KindId, Store, UNSHOWN};
@@ -212,6 +213,17 @@ impl Catalog {
     pub fn named<'c>(&'c self, stems: &[String]) -> impl Iterator<Item = &'c Field> + use<'c> {
         let meanings = self.by_name.get(&stems.concat()).into_iter().flatten();
         meanings.map(|meaning| &self.fields[meaning.field])
+    }
+
+    /// The only field whose name starts with a word, as `created_at` does with `CREATED`.
+    pub fn abbreviated(&self, word: &str) -> Option<&Field> {
+        let word = word.to_lowercase();
+        let is_meant = |field: &&Field| {
+            field.is_direct()
+                && !field.is_unshown()
+                && names::words(field.last_name()).first() == Some(&word)
+        };
+        sole(self.fields.iter().filter(is_meant))
     }
 
     /// The field that a name means. Its first steps may be ones that the entities do not have, as in `attributes.status`.

@@ -9,11 +9,16 @@ use crate::prelude::*;
 use crate::schema::shape::Shape;
 use crate::schema::{Kind, Observation, Schema};
 use crate::store::KindId;
+use crate::store::UNSHOWN;
+use crate::values::clock::{Clock, Format};
 use crate::values::leaves;
 use crate::visit::{OperationId, StepId, Visit};
 
 /// Members of a write's answer that give the entity's new version.
 const VERSIONING: Words = Words(&["rev", "revision", "version", "etag"]);
+
+/// An object with fewer members may have those of an entity by chance.
+const FEWEST_STATED: usize = 2;
 
 /// What was seen of an entity between two writes to it.
 #[derive(Default)]
@@ -65,6 +70,11 @@ impl Version {
                 }
             }
         }
+        stated.extend(
+            answer
+                .map(|answer| stated_section(kind, answer))
+                .unwrap_or_default(),
+        );
         stated.retain(|(field, _)| !self.knows(field));
         for (field, value) in stated {
             self.shape.add(&field.put(&Json::Null, Some(value.clone())));
@@ -77,6 +87,43 @@ impl Version {
     pub fn knows(&self, path: &Path) -> bool {
         self.shape.has(path)
     }
+}
+
+/// The fields that an answer gives if one of its objects has nothing but members of one object of the entity.
+///
+/// `{"data": {"version": 2, "created": …}}` gives those of `metadata`, if that has a `version` and a `created`.
+fn stated_section(kind: &Kind, answer: &Json) -> Vec<(Path, Json)> {
+    let sections = distinct(kind.shape.leaves().iter().map(Path::parent));
+    let values = leaves(answer);
+    for place in distinct(values.iter().map(|(path, _)| path.parent())) {
+        let Some(object) = place.get(answer) else {
+            continue;
+        };
+        let has_all = |section: &&Path| {
+            let mut names = object.members().map(|(name, _)| name);
+            section.first() != UNSHOWN
+                && names.all(|name| kind.shape.has(&section.then(name.clone())))
+        };
+        // A document is all of a read's answer, whose envelope a write's answer may share.
+        let is_envelope = kind.is_document() && place.is_root();
+        if is_envelope || object.members().count() < FEWEST_STATED {
+            continue;
+        }
+        if let Some(section) = sole(sections.iter().filter(has_all)) {
+            let stated = leaves(object).into_iter();
+            return stated
+                .map(|(path, value)| (section.join(&path.0), value.clone()))
+                .filter(|(field, value)| is_stored_form(kind, field, value))
+                .collect();
+        }
+    }
+    Vec::new()
+}
+
+/// Whether a value can be that of a field as it is. An answer may spell a link or a time otherwise than reads do.
+fn is_stored_form(kind: &Kind, field: &Path, value: &Json) -> bool {
+    let is_header_time = Clock::of(value).is_some_and(|clock| clock.format == Format::Http);
+    kind.shape.has(field) && !kind.links.contains_key(field) && !is_header_time
 }
 
 /// An entity from its creation or from the start, to its deletion or to the end.

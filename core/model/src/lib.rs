@@ -64,13 +64,14 @@ use crate::schema::Schema;
 use crate::serve::Session;
 use crate::simulation::SimulationInput;
 use crate::store::KindId;
-use crate::visit::{Router, Step, Visit};
+use crate::visit::{Notations, Router, Step, Visit};
 use crate::writes::{Writes, references};
 
 /// All that was learned of an application. It never changes.
 struct Knowledge {
     operations: Vec<Operation>,
     router: Router,
+    notations: Notations,
     /// The recorded calls, without their bodies.
     steps: Vec<Step>,
     schema: Schema,
@@ -176,6 +177,7 @@ impl Model {
             mut steps,
             operations,
             router,
+            notations,
             memory,
             end,
         } = visit;
@@ -187,6 +189,7 @@ impl Model {
             knowledge: Knowledge {
                 operations,
                 router,
+                notations,
                 steps,
                 schema,
                 writes,

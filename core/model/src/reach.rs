@@ -170,6 +170,7 @@ impl Model {
 
     /// Puts in doubt all that a write could have changed, since the store did not follow it.
     pub fn lose_track(&self, reach: &Reach, store: &mut Store) {
+        self.knowledge.notations.lose_track(store);
         for &kind in &reach.kinds {
             store.notes.doubts.insert((kind, Path::default()));
         }

@@ -7,10 +7,12 @@ use crate::prelude::*;
 use crate::schema::Schema;
 use crate::schema::view::ViewId;
 use crate::store::{Entity, KindId, Store, UNSHOWN, slot_of};
+use crate::values::token_format::{DIGEST, TokenFormat};
 use crate::values::{blank, leaves};
 use crate::visit::Visit;
 use crate::visit::verbs::Verb;
 use crate::writes::Writes;
+use fastrand::Rng;
 
 /// From how many entities the usual value of a field is taken.
 const SAMPLES: usize = 60;
@@ -35,6 +37,7 @@ pub fn complete(
     writes: &Writes,
 ) -> Set<(KindId, Path)> {
     let mut completed = Set::default();
+    let mut random = Rng::with_seed(0);
     for (kind, definition) in schema.kinds.iter().enumerate() {
         let groups = keys_by_views(visit, census, kind);
         for field in definition.shape.leaves() {
@@ -56,8 +59,16 @@ pub fn complete(
                 continue;
             }
             completed.insert((kind, field.clone()));
-            let usual = usual_value(&known, definition.links.contains_key(&field));
+            let mut usual = usual_value(&known, definition.links.contains_key(&field));
+            let tokens: Option<Vec<&Json>> = known.iter().copied().collect();
+            let token_format = tokens
+                .filter(|tokens| tokens.len() > 1 && is_own_token(&field, tokens))
+                .and_then(|tokens| TokenFormat::of(&tokens));
             for key in lacking.iter().flat_map(|(_, keys)| keys.iter()) {
+                // No two entities have the same hash, and a filter by it finds one.
+                if let Some(token_format) = &token_format {
+                    usual.value = Some(token_format.draw(&mut random));
+                }
                 if let Some(entity) = store.get(kind, key)
                     && has_room(entity, &field)
                 {
@@ -86,6 +97,11 @@ fn keys_by_views<'c>(
         groups.entry(distinct(views)).or_default().push(key);
     }
     groups
+}
+
+/// Whether a field has digests, which name no other entity.
+fn is_own_token(field: &Path, values: &[&Json]) -> bool {
+    DIGEST.are_in(field.last()) && values.iter().all(|value| value.as_str().is_some())
 }
 
 /// The commonest blank among a field's known values, or else the commonest of all.
@@ -122,10 +138,8 @@ fn filling(
     if let Some(derivation) = derivations.find(|derivation| derivation.target == *field)
         && let Some(value) = derivation.evaluate(&entity.fields, store, None)
     {
-        return Filling {
-            value,
-            is_sure: derivation.is_proved,
-        };
+        let is_sure = derivation.is_proved || (usual.is_sure && usual.value == value);
+        return Filling { value, is_sure };
     }
     if let Some(value) = from_other_side(kind, field, entity, store, writes) {
         return Filling {

@@ -13,12 +13,16 @@ use jiff::Timestamp;
 use crate::census::{Census, creation_time};
 use crate::history::{EntityHistory, Example};
 use crate::intent::{Act, Intents};
+use crate::names;
 use crate::prelude::*;
+use crate::schema::shape::conflicts;
 use crate::schema::{Observation, Schema};
 use crate::store::{Entity, KindId, Store};
+use crate::values::leaves;
 use crate::visit::{StepId, Visit};
 use crate::writes::Writes;
 use crate::writes::effects::UnexplainedChange;
+use crate::writes::nested;
 
 /// How many seconds after a write an entity that it made may be dated. Clocks round, so that may be just before.
 const SECONDS_AFTER_WRITE: RangeInclusive<i64> = -1..=2;
@@ -93,6 +97,9 @@ fn is_by_product(
     if first.step < first_write {
         return false;
     }
+    if was_sent_whole(visit, writes, first) {
+        return true;
+    }
     let entity = census.store.get(kind, key);
     match entity.and_then(|entity| creation_time(&entity.fields)) {
         Some(created) => {
@@ -100,6 +107,25 @@ fn is_by_product(
         }
         None => appears_after_other_writes(visit, intents, writes, first),
     }
+}
+
+/// Whether the last write before an entity was first seen, inside another, had all of it in a list.
+fn was_sent_whole(visit: &Visit, writes: &[StepId], first: &Observation) -> bool {
+    let is_entity = |item: &Json| {
+        let has_key = item.members().any(|(name, value)| {
+            names::is_identity(name) && value.to_key().as_ref() == Some(&first.key)
+        });
+        nested::is_whole(item) && has_key && conflicts(item, &first.fields).is_empty()
+    };
+    let Some(&write) = writes.iter().rfind(|&&write| write <= first.step) else {
+        return false;
+    };
+    let arguments = leaves(&visit.steps[write].call.arguments);
+    let mut items = arguments
+        .iter()
+        .filter_map(|(_, value)| value.as_list())
+        .flatten();
+    first.place.is_none() && items.any(is_entity)
 }
 
 fn is_time_of_a_write(visit: &Visit, writes: &[StepId], time: Timestamp) -> bool {

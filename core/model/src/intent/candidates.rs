@@ -14,6 +14,7 @@ use crate::selector::{self, Selector, addresses, operands};
 use crate::store::{KindId, scope_path};
 use crate::values::is_distinctive;
 use crate::values::text::is_random;
+use crate::visit::COMPOUND_KEY;
 use crate::visit::{Operation, OperationId, StepId, argument_leaves};
 
 /// The least score at which an argument is taken to name an entity.
@@ -123,6 +124,11 @@ impl Search<'_> {
             (noun_rank.is_some(), 2),
             (is_shown, 4),
             (is_key_of_shown, 10),
+            // Each part of such a key may also name an entity of another kind.
+            (
+                is_identity && field.last() == COMPOUND_KEY && argument.last() == COMPOUND_KEY,
+                10,
+            ),
             (is_used_by_reads, 3),
             (is_identity, 2),
             (likeness >= Likeness::SameNoun, 1),

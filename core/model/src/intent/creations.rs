@@ -319,7 +319,9 @@ impl Call<'_> {
     /// How many arguments outside the path differ from the entity's member of the same name and type.
     fn contradiction_count(&self, entity: &Entity) -> usize {
         let is_contradicted = |(argument, sent): &&(Path, &Json)| {
-            let Some(stored) = entity.fields.get(argument.last()) else {
+            // `/body/item/title/text` is compared with `/title/text`, or else with `/text`.
+            let mut endings = (0..argument.0.len()).map(|start| Path(argument.0[start..].to_vec()));
+            let Some(stored) = endings.find_map(|ending| entity.get(&ending)) else {
                 return false;
             };
             let is_comparable = stored.is_scalar() && stored.type_name() == sent.type_name();

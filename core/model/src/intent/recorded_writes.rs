@@ -6,12 +6,15 @@ use super::creations::{Creations, answered_texts};
 use super::{Act, Evidence, Intent, RecordedWrite, inputs, may_have_worked};
 use crate::census::creation_time;
 use crate::names::{self, Likeness};
+use crate::plans::asked;
 use crate::prelude::*;
 use crate::schema::Kind;
 use crate::selector;
 use crate::store::KindId;
 use crate::values::numbering::Numbering;
+use crate::values::scalars;
 use crate::values::text::is_random;
+use crate::visit::Step;
 use crate::visit::verbs::Verb;
 use crate::visit::{Operation, OperationId, StepId, argument_leaves};
 
@@ -161,7 +164,8 @@ impl Classifier<'_> {
         }
 
         let is_single = keys.len() == 1 && intent.each.is_none();
-        let is_new = !is_known && self.suggests_creation(step, intent);
+        let is_new = !is_known
+            && (self.suggests_creation(step, intent) || self.puts_new_name(step, intent, input));
         let mut acts = Vec::new();
         for key in keys {
             let entity = (intent.kind, key.clone());
@@ -205,6 +209,22 @@ impl Classifier<'_> {
             || recent.any(|earlier| {
                 earlier.response.status == 404 && earlier.call.path == step.call.path
             })
+    }
+
+    /// Whether a call puts something under a name that no answer had. A caller who changes an entity has seen its name.
+    fn puts_new_name(&self, id: StepId, intent: &Intent, input: &Json) -> bool {
+        let visit = self.evidence.visit;
+        let operation = visit.operation_of(id);
+        let Some(name) = asked(&intent.selectors, operation, input) else {
+            return false;
+        };
+        let is_chosen =
+            name.as_str().is_some_and(|text| !is_random(text)) && name.to_integer().is_none();
+        let recent = visit.steps[..id].iter().rev().take(RECENT_STEPS);
+        let mut answers = recent.filter_map(Step::result);
+        operation.verb == Verb::Put
+            && is_chosen
+            && !answers.any(|answer| scalars(answer).contains(&&name))
     }
 
     /// The identity of a new entity that only the answer has, in its body or in `Location`.

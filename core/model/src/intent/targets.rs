@@ -13,7 +13,10 @@ use crate::prelude::*;
 use crate::schema::Schema;
 use crate::selector::{self, Selector};
 use crate::store::KindId;
+use crate::store::scope_path;
 use crate::values::text::is_random;
+use crate::values::{is_distinctive, scalars};
+use crate::visit::argument_leaves;
 use crate::visit::verbs::Verb;
 use crate::visit::{Operation, OperationId, StepId, Visit};
 
@@ -136,7 +139,10 @@ fn target_of_other_write(search: &Search<'_>) -> Option<Target> {
         return Some((kind, Vec::from_iter(selector)));
     }
 
-    let best = candidates.first()?;
+    let Some(best) = candidates.first() else {
+        return target_among_documents(search);
+    };
+    let best = inner_candidate(search, best, &candidates).unwrap_or(best);
     // `DELETE /issues/1/labels/3` takes a label off an issue, if the label is still there.
     let is_link = !matches!(verb, Verb::Delete | Verb::Update) || search.survives(best);
     let is_in_path = |candidate: &Candidate| candidate.argument.first() == PATH;
@@ -145,6 +151,90 @@ fn target_of_other_write(search: &Search<'_>) -> Option<Target> {
         _ => best,
     };
     Some((chosen.kind, vec![search.selector(chosen)]))
+}
+
+/// What a write is named after, if that is under `outer`: the tasks, for `POST /projects/7/tasks/close {"ids": […]}`.
+fn inner_candidate<'c>(
+    search: &Search<'_>,
+    outer: &Candidate,
+    candidates: &'c [Candidate],
+) -> Option<&'c Candidate> {
+    let noun = search.operation.nouns.first()?;
+    let scope = scope_path(outer.argument.last());
+    candidates.iter().find(|candidate| {
+        let kind = &search.evidence.schema.kinds[candidate.kind];
+        outer.argument.first() == PATH
+            && candidate.argument.first() != PATH
+            && candidate.kind != outer.kind
+            && kind.nouns.contains(noun)
+            && kind.shape.has(&scope)
+    })
+}
+
+/// A document that a write is named after, and that was seen to change: `role/add` adds to what `role/list` shows.
+///
+/// If there is one for each name, every call must have such a name.
+fn target_among_documents(search: &Search<'_>) -> Option<Target> {
+    let Evidence { schema, census, .. } = search.evidence;
+    // The first may be a verb that is not known, as `grant` is in `user/grant`.
+    let nouns = || search.operation.nouns.iter().take(2);
+    let (_, first_input) = search.inputs.first()?;
+    let mut targets = Vec::new();
+    for (id, kind) in schema.kinds.iter().enumerate() {
+        if !kind.is_document() || !nouns().any(|noun| kind.nouns.contains(noun)) {
+            continue;
+        }
+        let names_one = |argument: &Path| {
+            let mut keys = search
+                .inputs
+                .iter()
+                .map(|(_, input)| argument.get(input)?.to_key());
+            keys.all(|key| key.is_some_and(|key| census.store.get(id, &key).is_some()))
+        };
+        match &kind.key_slots[..] {
+            [slot] => {
+                let mut arguments = argument_leaves(first_input)
+                    .into_iter()
+                    .map(|(argument, _)| argument);
+                let terms = arguments
+                    .find(names_one)
+                    .map(|argument| vec![(argument, Field::at(&scope_path(slot)))]);
+                targets.extend(terms.map(|terms| (id, Selector { terms, fixed: None })));
+            }
+            [] if search.operation.verb != Verb::Delete && gains_what_is_sent(search, id) => {
+                targets.push((
+                    id,
+                    Selector {
+                        terms: Vec::new(),
+                        fixed: Some(Name::default()),
+                    },
+                ));
+            }
+            _ => {}
+        }
+    }
+    let (kind, selector) = targets
+        .into_iter()
+        .max_by_key(|(_, selector)| selector.terms.len())?;
+    Some((kind, vec![selector]))
+}
+
+/// Whether the only document of a kind has a value that each call sends after the call, and not before.
+fn gains_what_is_sent(search: &Search<'_>, kind: KindId) -> bool {
+    let key = Name::default();
+    search.inputs.iter().all(|(step, input)| {
+        let mut observations = search.evidence.census.of(kind, &key);
+        let before = observations.clone().rfind(|seen| seen.step < *step);
+        let after = observations.find(|seen| seen.step > *step);
+        before.zip(after).is_some_and(|(before, after)| {
+            let mut sent = scalars(input)
+                .into_iter()
+                .filter(|value| is_distinctive(value));
+            sent.any(|value| {
+                scalars(&after.fields).contains(&value) && !scalars(&before.fields).contains(&value)
+            })
+        })
+    })
 }
 
 /// The best candidate with a field that the operation is named after: the group, for `/groups/7/users`.

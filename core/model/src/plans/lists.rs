@@ -116,8 +116,9 @@ fn learn_list<'s>(
 
     let suggester = suggester(schema, &visit.operations[id], kind, &census.store);
     let learner = Learner::new(kind, &suggester, &plans.cursors, &calls);
-    let learned = learner.learn(&facts);
+    let mut learned = learner.learn(&facts);
     let pages = replay(&learner, &learned, &calls, &mut plans.extents[kind]);
+    doubt_uncounted(&mut learned, &learner, &pages, &plans.extents[kind]);
     let mut contexts = page_contexts(sources, kind, pages);
     if contexts.is_empty() {
         let pages = calls
@@ -182,6 +183,29 @@ fn replay<'c>(
         pages.push((call, page));
     }
     pages
+}
+
+/// Withdraws the proof of a filter that the total ignores: it has more than match, though all entities were seen.
+fn doubt_uncounted(
+    learned: &mut Learned,
+    learner: &Learner<'_>,
+    pages: &[(&RecordedList, Page)],
+    extent: &Extent,
+) {
+    let (overcounted, others): (Vec<_>, Vec<_>) = pages.iter().partition(|(call, page)| {
+        page.unseen > 0
+            && call.total.is_some()
+            && extent.has_all_of(&learner.run(&learned.dialect, call).0.filter)
+    });
+    let signatures = |pages: &[&(&RecordedList, Page)]| -> Set<Name> {
+        let parameters = pages.iter().flat_map(|(call, _)| call.terms.parameters());
+        parameters
+            .map(|parameter| parameter.signature.clone())
+            .collect()
+    };
+    for suspect in signatures(&overcounted).difference(&signatures(&others)) {
+        learned.proved.shift_remove(suspect);
+    }
 }
 
 /// A page of the entities that a call showed, for when no dialect gives those.
@@ -293,12 +317,18 @@ fn shared_roles(lists: &Lists<'_>) -> Vec<SharedRole> {
         let learned = &list.learned;
         for (signature, role) in &learned.dialect.roles {
             let is_scope = signature.starts_with("path.") || &**signature == "parent";
-            if is_scope || !learned.proved.contains(signature) {
+            // A position means something else in each procedure.
+            let is_position = signature.parse::<usize>().is_ok();
+            if is_scope || is_position || !learned.proved.contains(signature) {
                 continue;
             }
             let is_about_fields = matches!(
                 role,
-                Role::Filter(_) | Role::Fixed(_) | Role::SortBy(_) | Role::Unfiltered
+                Role::Filter(_)
+                    | Role::Fixed(_)
+                    | Role::Until(_)
+                    | Role::SortBy(_)
+                    | Role::Unfiltered
             );
             let kind = is_about_fields.then_some(list.kind);
             if shared

@@ -5,6 +5,7 @@
 mod failures;
 mod lists;
 mod missing;
+mod parts;
 mod recorded_lists;
 mod successes;
 mod tallies;
@@ -83,6 +84,8 @@ pub struct Plans {
     /// How the operators of a filter language were seen to compare, by the words around the field's name.
     pub operators: Map<Vec<String>, Comparison>,
     pub cursors: Cursors,
+    /// The reads that show one field of an entity.
+    pub parts: Map<OperationId, parts::Part>,
     /// Whether some recorded call was for an entity that had been deleted.
     pub shows_deleted: bool,
 }
@@ -144,9 +147,19 @@ impl Plans {
         let mut lists = lists::learn(sources, &mut plans);
         let mut contexts = Vec::new();
         for id in 0..sources.visit.operations.len() {
-            let (behaviour, operation_contexts) = match lists.swap_remove(&id) {
-                Some((list, contexts)) => (Behaviour::List(list.into()), contexts),
-                None => successes::behaviour(sources, id),
+            let is_read = sources.intents.reads.contains_key(&id);
+            let part = is_read.then(|| parts::learn(sources, id)).flatten();
+            let (behaviour, operation_contexts) = match (part, lists.swap_remove(&id)) {
+                (Some((part, contexts)), _) => {
+                    let item = Behaviour::Item {
+                        kind: part.kind,
+                        selectors: part.selectors.clone(),
+                    };
+                    plans.parts.insert(id, part);
+                    (item, contexts)
+                }
+                (None, Some((list, contexts))) => (Behaviour::List(list.into()), contexts),
+                (None, None) => successes::behaviour(sources, id),
             };
             let recorded = recorded_arguments(sources, id, &behaviour);
             plans.all.push(Plan {

@@ -82,6 +82,13 @@ fn with_written_rows<'s>(
         let rows = simulation.written.get(&step).cloned().unwrap_or_default();
         let mut context = context.with_rows(kind, rows);
         context.is_new = simulation.creations.contains(&step);
+        let before = step
+            .checked_sub(1)
+            .and_then(|before| simulation.stores[before].as_ref());
+        let former = before
+            .zip(context.rows.first())
+            .and_then(|(store, row)| store.get(kind, &row.key));
+        context.former = former.map(|entity| entity.fields.clone());
         filled.push((step, context));
     }
     if filled.iter().any(|(_, context)| !context.rows.is_empty()) {
@@ -185,7 +192,10 @@ pub(super) fn learn(sources: Sources<'_>, plans: &mut Plans, contexts: &[Context
                 }
             }
         }
-        let template = template(sources, id, kind, paths, habits, &samples);
+        let mut template = template(sources, id, kind, paths, habits, &samples);
+        if let Some(part) = plans.parts.get(&id) {
+            template.replace(&part.place.0, part.node.clone());
+        }
         plans.all[id].blamed = verify::blame(sources, &plans.cursors, id, &template, &samples);
         plans.all[id].success = Some(template);
     }

@@ -4,6 +4,7 @@
 
 use super::lists::{Contexts, List, Lists, MOST_CALLS, suggester};
 use super::{Plans, Sources, successes};
+use crate::names;
 use crate::prelude::*;
 use crate::query::dialect::{Choice, Dialect, Role, Source, value_signature};
 use crate::query::learn::{Learned, Suggester};
@@ -12,6 +13,8 @@ use crate::reach::SUMMARY;
 use crate::schema::Kind;
 use crate::store::KindId;
 use crate::template::learn::Habits;
+use crate::values::scalars;
+use crate::visit::Step;
 use crate::visit::{Operation, OperationId};
 
 /// How many of an operation's nouns may name the kind that it counts.
@@ -22,7 +25,7 @@ const SUMMARY_DONORS: usize = 8;
 /// Tries the lists of the kinds that the read is named after, each with its default filter and then without.
 pub(super) fn learn<'s>(
     sources: Sources<'s>,
-    plans: &Plans,
+    plans: &mut Plans,
     id: OperationId,
     lists: &Lists<'s>,
 ) -> Option<(List, Contexts<'s>)> {
@@ -59,6 +62,15 @@ pub(super) fn learn<'s>(
     None
 }
 
+/// The one number that a read such as `/books/count` answers with.
+fn stated_count(operation: &Operation, step: &Step) -> Option<usize> {
+    let is_count = names::words(&operation.label())
+        .last()
+        .is_some_and(|last| last == "count");
+    let numbers = scalars(step.result()?).into_iter().filter_map(Json::as_i64);
+    usize::try_from(sole(numbers)?).ok().filter(|_| is_count)
+}
+
 fn is_named_after(operation: &Operation, kind: &Kind) -> bool {
     let mut nouns = operation.nouns.iter().take(NAMING_NOUNS);
     nouns.any(|noun| {
@@ -71,7 +83,7 @@ fn is_named_after(operation: &Operation, kind: &Kind) -> bool {
 /// The read as a tally of `kind`, if its answers have a figure of the entities that the dialect selects.
 fn try_dialect<'s>(
     sources: Sources<'s>,
-    plans: &Plans,
+    plans: &mut Plans,
     id: OperationId,
     kind: KindId,
     mut learned: Learned,
@@ -86,6 +98,7 @@ fn try_dialect<'s>(
     let catalog = &schema.kinds[kind].catalog;
     let suggester = suggester(schema, operation, kind, &census.store);
     let mut contexts = Vec::new();
+    let mut extent = plans.extents[kind].clone();
     for (step_id, step) in spread(visit.successes_of(id).collect(), MOST_CALLS) {
         let terms = terms::read(&step.call.arguments, catalog, &operation.shaping);
         add_suggested_roles(&mut learned, &terms, &suggester);
@@ -98,7 +111,12 @@ fn try_dialect<'s>(
         };
         let (query, _) = learned.dialect.read(&terms, source);
         let mut page = query.run(kind, context.store);
-        page.unseen = plans.extents[kind].unseen(&query.filter).unwrap_or(0);
+        if let Some(count) = stated_count(operation, step)
+            && is_named_after(operation, &schema.kinds[kind])
+        {
+            extent.add_count(&query, &page, count);
+        }
+        page.unseen = extent.unseen(&query.filter).unwrap_or(0);
         context.kind = kind;
         context.page = Some(page);
         contexts.push((step_id, context));
@@ -111,6 +129,7 @@ fn try_dialect<'s>(
     if !template.has_tally() {
         return None;
     }
+    plans.extents[kind] = extent;
     let list = List {
         kind,
         learned,

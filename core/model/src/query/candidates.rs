@@ -20,6 +20,7 @@ use crate::store::{Store, scope_path};
 use crate::values::clock::Clock;
 use crate::values::is_same_key;
 use crate::values::numbering::Numbering;
+use crate::values::text::{Base64Variant, is_random};
 use crate::visit::Operation;
 
 /// Whole names for a search of several fields.
@@ -43,6 +44,10 @@ const SEARCH_WORD: Words = Words(&["search"]);
 const REVERSING: Words = Words(&["descending", "desc", "reverse", "reversed"]);
 /// Words in the name of a flag that reverses the order when it is false.
 const FORWARD: Words = Words(&["ascending", "forward"]);
+/// Whole names for the key at which a range ends.
+const RANGE_END: Words = Words(&["rangeend", "endrange", "keyend"]);
+/// Whole names for a flag that asks for no more than the total.
+const COUNT_ONLY: Words = Words(&["countonly", "onlycount", "totalonly", "onlytotal"]);
 /// Values that ask for no filter at all, as in `state=all`.
 const EVERYTHING: Words = Words(&["all", "any", "*", "both"]);
 /// How many ways to search are tried for a parameter whose name does not say that it searches.
@@ -138,6 +143,12 @@ impl<'m> Suggester<'m> {
         if let Some(role) = self.subtree_role(parameter) {
             roles.push((Tier::Named, role));
         }
+        if let Some(role) = self.range_end_role(name) {
+            roles.push((Tier::Named, role));
+        }
+        if COUNT_ONLY.spell(name) {
+            roles.push((Tier::Named, Role::CountOnly));
+        }
         // `where[size]=5` is about a field `size` if there is one, and not about the size of a page.
         let is_field_test = parameter.is_in_language && names_field;
         let is_address = [PATH, PARENT].contains(&parameter.argument.first());
@@ -155,6 +166,7 @@ impl<'m> Suggester<'m> {
         }
         roles.extend(self.named_filters(&naming, sent));
         roles.extend(self.nested_filters(&naming, sent));
+        roles.extend(self.filters_by_either_identity(&naming));
         if !names_field && (SEARCH.spell(name) || SEARCH_WORD.are_in(name)) {
             for search in self.searches() {
                 roles.push((Tier::Named, Role::Filter(search)));
@@ -179,6 +191,53 @@ impl<'m> Suggester<'m> {
             switches.any(|switch| switch.split('=').next() == Some(name))
         });
         is_shaping || is_switch || is_cache_buster(name)
+    }
+
+    /// Whether the identities are texts in base64, and no numbers.
+    pub(super) fn has_encoded_keys(&self) -> bool {
+        let identities = self.kind.identity.iter().flat_map(|identity| {
+            self.samples
+                .iter()
+                .filter_map(|fields| identity.get(fields))
+        });
+        let identities: Vec<&Json> = identities.collect();
+        let texts = identities.iter().filter_map(|identity| identity.as_str());
+        Base64Variant::detect(texts).is_some() && Numbering::of(&identities).is_none()
+    }
+
+    fn range_end_role(&self, name: &str) -> Option<Role> {
+        let identity = Field::at(
+            self.kind
+                .identity
+                .as_ref()
+                .filter(|_| RANGE_END.spell(name))?,
+        );
+        Some(Role::Until(Comparison {
+            decodes: self.has_encoded_keys(),
+            ..Comparison::new(&identity, Operator::Less)
+        }))
+    }
+
+    /// A filter by the identity that takes a second one as well, such as a hash.
+    fn filters_by_either_identity(&self, naming: &Naming<'_>) -> Ranked<Role> {
+        let Some(&identity) = naming
+            .fields
+            .first()
+            .filter(|field| self.is_identity(field))
+        else {
+            return Vec::new();
+        };
+        let is_token = |value: &Json| value.as_str().is_some_and(is_random);
+        let others = self.shown_fields().filter(|field| {
+            field.is_direct() && *field != identity && self.values(field).iter().any(is_token)
+        });
+        let either = |other: &Field| Comparison {
+            fields: vec![identity.clone(), other.clone()],
+            ..Comparison::new(identity, Operator::Equal)
+        };
+        others
+            .map(|other| (Tier::Suggested, Role::Filter(either(other))))
+            .collect()
     }
 
     /// Where a route ends in a path of any depth, as with a folder, it may list the entities whose identity starts so.

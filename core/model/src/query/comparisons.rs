@@ -241,7 +241,11 @@ impl Suggester<'_> {
         let mut prose = direct.clone();
         prose.retain(|field| PROSE.are_in(field.last_name()));
 
-        let mut groups = vec![prose.clone(), direct.clone()];
+        // The entity's own title is likelier than the name of something inside it.
+        let mut outermost = prose.clone();
+        let least_depth = prose.iter().map(|field| field.0.len()).min();
+        outermost.retain(|field| Some(field.0.len()) == least_depth);
+        let mut groups = vec![outermost, prose.clone(), direct.clone()];
         groups.extend(direct.into_iter().map(|field| vec![field]));
         for extra in searchable.iter().filter(|field| !prose.contains(field)) {
             groups.push([&prose[..], slice::from_ref(extra)].concat());

@@ -1,11 +1,13 @@
 //! What the parameters of one list mean. A dialect takes the terms of a call, and gives the query that they make.
 
 use super::cursors::Cursors;
+use super::filter::Operator;
 use super::filter::{Comparison, Filter, Test};
 use super::order::{self, AskedKey, Basis, Collation, Nulls, Order, SortKey};
 use super::terms::{Parameter, Term};
 use super::{Anchor, Query, Window};
 use crate::field::Catalog;
+use crate::names;
 use crate::prelude::*;
 use crate::store::{KindId, Store};
 use crate::values::numbering::Numbering;
@@ -28,6 +30,10 @@ pub enum Role {
     Fixed(Test),
     /// For one value: it lifts the default filter, as `state=all` does.
     Unfiltered,
+    /// The end of a range. It makes a test for equality of the same field the start of that.
+    Until(Comparison),
+    /// A flag that asks for the total and no entities.
+    CountOnly,
     Sort,
     /// For one value: an order that it does not spell out, as with `sort=newest`.
     SortBy(SortKey),
@@ -74,6 +80,8 @@ pub struct Dialect {
     pub nulls: Nulls,
     /// Whether a sort key without a direction descends.
     pub descends: bool,
+    /// Whether entities that are asked for by their identities come in the order of those.
+    pub orders_as_asked: bool,
 }
 
 /// One setting of a dialect, with a value for it.
@@ -88,6 +96,7 @@ pub enum Choice {
     Collation(Collation),
     Nulls(Nulls),
     Descends(bool),
+    OrdersAsAsked(bool),
 }
 
 /// What a role for one value of a parameter is kept under.
@@ -123,6 +132,7 @@ impl Dialect {
             Choice::Collation(collation) => other.collation = collation,
             Choice::Nulls(nulls) => other.nulls = nulls,
             Choice::Descends(descends) => other.descends = descends,
+            Choice::OrdersAsAsked(as_asked) => other.orders_as_asked = as_asked,
         }
         other
     }
@@ -146,9 +156,16 @@ impl Dialect {
         {
             filter = Filter::All(vec![filter, Filter::Test(default.clone())]);
         }
+        if let Some(end) = &draft.range_end {
+            open_range(&mut filter, end);
+        }
+        let mut order = self.order(&draft);
+        if self.orders_as_asked && draft.keys.is_empty() {
+            order.keys.splice(..0, order_of_operands(&filter));
+        }
         let query = Query {
             filter,
-            order: self.order(&draft),
+            order,
             window: self.window(&mut draft),
         };
         (query, draft.is_understood)
@@ -225,6 +242,48 @@ impl Dialect {
     }
 }
 
+/// Makes the test for equality of the field that `end` bounds a lower bound.
+fn open_range(filter: &mut Filter, end: &Comparison) {
+    match filter {
+        Filter::All(parts) => parts.iter_mut().for_each(|part| open_range(part, end)),
+        Filter::Test(test)
+            if test.comparison.operator == Operator::Equal
+                && test.comparison.fields == end.fields =>
+        {
+            let start = Comparison {
+                operator: Operator::AtLeast,
+                ..end.clone()
+            };
+            *test = start.with(
+                &test
+                    .operands
+                    .iter()
+                    .map(|operand| Json::from(operand.text.as_str()))
+                    .collect(),
+            );
+        }
+        Filter::Test(_) | Filter::Any(_) | Filter::Not(_) => {}
+    }
+}
+
+/// The order of the keys that a filter lists, if it lists some.
+fn order_of_operands(filter: &Filter) -> Option<SortKey> {
+    let lists_keys = |test: &&Test| {
+        let is_identity =
+            matches!(test.comparison.fields[0].names()[..], [name] if names::IDENTITY.spell(name));
+        is_identity && test.comparison.operator == Operator::Equal && test.operands.len() > 1
+    };
+    let test = filter.tests().into_iter().find(lists_keys)?;
+    let keys = test
+        .operands
+        .iter()
+        .map(|operand| operand.text.as_str().into());
+    Some(SortKey::new(
+        Basis::Recorded(Rc::new(keys.collect())),
+        false,
+    ))
+}
+
 /// Whether a filter has a test of just the field that `default` is about.
 fn tests_same_field(filter: &Filter, default: &Test) -> bool {
     filter
@@ -240,6 +299,7 @@ fn tests_same_field(filter: &Filter, default: &Test) -> bool {
 #[derive(Default)]
 struct Draft {
     is_unfiltered: bool,
+    range_end: Option<Comparison>,
     keys: Vec<AskedKey>,
     /// Whether each key descends, where another parameter says so, as in `sort=a,b&order=desc,asc`.
     directions: Vec<bool>,
@@ -278,6 +338,10 @@ impl Draft {
                     (!is_blank).then(|| Filter::Test(comparison.with(&parameter.value)))
                 }
                 Role::Fixed(test) => Some(Filter::Test(test.clone())),
+                Role::Until(comparison) => {
+                    self.range_end = Some(comparison.clone());
+                    Some(Filter::Test(comparison.with(&parameter.value)))
+                }
                 role => {
                     self.is_understood &= self.note(role, &parameter.value, source).is_some();
                     None
@@ -304,7 +368,13 @@ impl Draft {
     fn note(&mut self, role: &Role, value: &Json, source: Source<'_>) -> Option<()> {
         let anchor = || source.cursors.key(value, source.kind, source.store);
         match role {
-            Role::Inert | Role::Filter(_) | Role::Fixed(_) => {}
+            Role::Inert | Role::Filter(_) | Role::Fixed(_) | Role::Until(_) => {}
+            // The page is past the end, so that it is empty and none follows.
+            Role::CountOnly => {
+                if flag(&value.to_text()?)? {
+                    self.offset = LARGEST_OFFSET;
+                }
+            }
             Role::Unfiltered => self.is_unfiltered = true,
             Role::Sort => self.keys.extend(order::parse(value, source.catalog)?),
             Role::SortBy(key) => self.keys.push(AskedKey {

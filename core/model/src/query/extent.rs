@@ -72,6 +72,26 @@ impl Extent {
         }
     }
 
+    /// Notes that a count has more entities than the store, unless lists have shown how many there are.
+    pub fn add_count(&mut self, query: &Query, page: &Page, count: usize) {
+        let asked = query.filter.conjuncts();
+        if count <= page.matching.len() || self.covers_all(&asked) {
+            return;
+        }
+        let unseen = Some(count - page.matching.len());
+        let tests: Vec<Filter> = asked.into_iter().cloned().collect();
+        match self.0.iter_mut().find(|region| region.tests == tests) {
+            Some(region) => region.unseen = region.unseen.or(unseen),
+            None => self.0.push(Region {
+                tests,
+                unseen,
+                order: query.order.clone(),
+                known_prefix: 0,
+                has_usual_order: false,
+            }),
+        }
+    }
+
     /// Whether every entity that passes `filter` is known.
     pub fn covers(
         &self,
@@ -87,6 +107,11 @@ impl Extent {
                 .any(|part| is_under_new_entity(part, kind, store, references))
             || self.covers_all(&asked)
             || (0..asked.len()).any(|index| self.covers_each_operand(&asked, index))
+    }
+
+    /// Whether a list that was seen whole has every entity that passes `filter`.
+    pub fn has_all_of(&self, filter: &Filter) -> bool {
+        self.covers_all(&filter.conjuncts())
     }
 
     fn covers_all(&self, asked: &[&Filter]) -> bool {

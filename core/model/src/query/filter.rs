@@ -10,6 +10,7 @@ use crate::field::Field;
 use crate::prelude::*;
 use crate::store::Store;
 use crate::values::clock::Clock;
+use crate::values::text::from_base64_of_any_length;
 use crate::writes::conversion::flag;
 
 /// Longer numbers, such as ids, are compared as text, since an `f64` may not hold all their digits.
@@ -67,6 +68,8 @@ pub struct Comparison {
     pub splits: bool,
     /// Whether an entity without a value fails even a negated test, as in SQL.
     pub skips_nulls: bool,
+    /// Whether both sides are base64, and what they stand for is compared.
+    pub decodes: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -121,6 +124,7 @@ impl Comparison {
             ignores_case: false,
             splits: false,
             skips_nulls: false,
+            decodes: false,
         }
     }
 
@@ -128,11 +132,16 @@ impl Comparison {
     pub fn with(&self, value: &Json) -> Test {
         let texts = value.items().iter().filter_map(Json::to_text);
         let pieces = texts.flat_map(|text| self.split(&text));
-        let operands = pieces.map(|text| Operand::new(text, self.ignores_case));
+        let operands =
+            pieces.map(|text| Operand::new(self.decoded(&text).unwrap_or(text), self.ignores_case));
         Test {
             comparison: self.clone(),
             operands: operands.collect(),
         }
+    }
+
+    fn decoded(&self, text: &str) -> Option<String> {
+        self.decodes.then(|| from_base64_of_any_length(text))?
     }
 
     /// The operands in one text: the words of a search, the items of `(a,"b")` or `a|b`, or else all of it.
@@ -234,6 +243,9 @@ impl Test {
         let Some(mut text) = value.to_text() else {
             return false;
         };
+        if let Some(decoded) = self.comparison.decoded(&text) {
+            text = decoded.into();
+        }
         if self.comparison.ignores_case {
             text = text.to_lowercase().into();
         }

@@ -69,7 +69,10 @@ impl Suggester<'_> {
     pub fn habits(&self, facts: &ListFacts) -> Vec<Ranked<Choice>> {
         let keys = self.sort_keys();
         let recorded = SortKey::new(Basis::Recorded(facts.order.clone()), false);
-        let collations = [Collation::Bytes, Collation::IgnoreCase, Collation::Letters];
+        let mut collations = vec![Collation::Bytes, Collation::IgnoreCase, Collation::Letters];
+        if self.has_encoded_keys() {
+            collations.insert(0, Collation::Decoded);
+        }
         let nulls = [Nulls::Least, Nulls::Greatest, Nulls::Last];
         vec![
             default_limits(facts),
@@ -81,7 +84,8 @@ impl Suggester<'_> {
                 (Tier::Suggested, Choice::Descends(true)),
             ],
             tie_breaks(&keys, &recorded),
-            all_named(collations.map(Choice::Collation)),
+            all_named(collations.into_iter().map(Choice::Collation)),
+            all_named([false, true].map(Choice::OrdersAsAsked)),
             all_named(nulls.map(Choice::Nulls)),
         ]
     }

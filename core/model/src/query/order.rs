@@ -8,6 +8,7 @@ use crate::prelude::*;
 use crate::store::{KindId, Store};
 use crate::values::clock::Clock;
 use crate::values::leaves;
+use crate::values::text::from_base64;
 
 /// A parameter with one of these words sorts.
 pub const SORTING: Words = Words(&[
@@ -16,6 +17,7 @@ pub const SORTING: Words = Words(&[
 /// Values that ask for a descending order. `b` is for backwards.
 const DESCENDING: Words = Words(&[
     "desc",
+    "descend",
     "descending",
     "-1",
     "d",
@@ -25,7 +27,7 @@ const DESCENDING: Words = Words(&[
     "reversed",
 ]);
 /// Values that ask for an ascending order. `f` is for forwards.
-const ASCENDING: Words = Words(&["asc", "ascending", "1", "a", "f", "oldest"]);
+const ASCENDING: Words = Words(&["asc", "ascend", "ascending", "1", "a", "f", "oldest"]);
 /// The directions that are plain enough to be told from a field in one text, as in `title_desc`.
 const DIRECTION_WORDS: Words = Words(&["asc", "desc", "ascending", "descending"]);
 /// The member that names the field, as in `{"field": "title", "direction": "desc"}`.
@@ -75,6 +77,8 @@ pub enum Collation {
     IgnoreCase,
     /// By letters and digits alone, as most locales do.
     Letters,
+    /// By the bytes that base64 stands for.
+    Decoded,
 }
 
 /// Where entities without a value go.
@@ -195,6 +199,7 @@ impl Order {
         match self.collation {
             Collation::Bytes => text.to_owned(),
             Collation::IgnoreCase => text.to_lowercase(),
+            Collation::Decoded => from_base64(text).unwrap_or_else(|| text.to_owned()),
             Collation::Letters => text
                 .to_lowercase()
                 .chars()
@@ -283,7 +288,10 @@ fn parse_item(item: &str, catalog: &Catalog) -> Option<AskedKey> {
     let item = item.trim_start_matches('+').replace('`', "");
     let words = names::words(&item);
     let Some(index) = words.iter().position(|word| DIRECTION_WORDS.has(word)) else {
-        return Some(AskedKey::new(catalog.resolve(&item)?, None));
+        let field = catalog
+            .resolve(&item)
+            .or_else(|| catalog.abbreviated(&item))?;
+        return Some(AskedKey::new(field, None));
     };
     let direction = &words[index];
     let start = item.to_ascii_lowercase().rfind(direction)?;

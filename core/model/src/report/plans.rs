@@ -310,13 +310,13 @@ fn dotted(field: &Field) -> String {
 
 fn parameter(name: &Name, role: &Role) -> Value {
     let role = match role {
-        Role::Filter(comparison) => return filter(name, comparison),
+        Role::Filter(comparison) | Role::Until(comparison) => return filter(name, comparison),
         Role::Fixed(test) => return filter(name, &test.comparison),
         Role::Inert => "inert",
         Role::Unfiltered => "unfiltered",
         Role::Sort | Role::SortBy(_) => "sort",
         Role::Direction | Role::Reverse(_) => "direction",
-        Role::Limit | Role::Last => "limit",
+        Role::Limit | Role::Last | Role::CountOnly => "limit",
         Role::Offset(..) => "offset",
         Role::Page(_) => "page",
         Role::End(_) => "end",

@@ -4,6 +4,7 @@ use crate::Knowledge;
 use crate::plans::{Behaviour, List, Plan};
 use crate::prelude::*;
 use crate::query::dialect::{Choice, Role};
+use crate::schema::Kind;
 use crate::store::{KindId, UNSHOWN};
 use crate::template::reply;
 use crate::visit::OperationId;
@@ -83,12 +84,35 @@ pub(super) fn doubted_fields(knowledge: &Knowledge, kind: KindId) -> Set<String>
         .values()
         .flat_map(|entity| &entity.doubts);
     let doubts: Set<&Path> = doubts.collect();
-    doubts.into_iter().filter_map(field_name).collect()
+    let kind = &knowledge.schema.kinds[kind];
+    doubts
+        .into_iter()
+        .filter_map(|field| field_name(kind, field))
+        .collect()
 }
 
-/// `None` for the entity as a whole, and for what no answer shows.
-fn field_name(field: &Path) -> Option<String> {
-    (!field.is_root() && field.first() != UNSHOWN).then(|| field.dotted())
+/// What an answer calls a field. `None` for the entity as a whole, and for what no answer shows.
+fn field_name(kind: &Kind, field: &Path) -> Option<String> {
+    // A document is stored under one member of ours.
+    let shown = Path(
+        field
+            .0
+            .iter()
+            .skip(usize::from(kind.is_document()))
+            .cloned()
+            .collect(),
+    );
+    (!shown.is_root() && field.first() != UNSHOWN).then(|| shown.dotted())
+}
+
+/// What a request calls a parameter: `{book}` for `path.book`, and `params[1]` for a position.
+fn parameter_name(signature: &str) -> String {
+    let (name, value) = signature.split_at(signature.find('=').unwrap_or(signature.len()));
+    match name.strip_prefix("path.") {
+        Some(slot) => format!("{{{slot}}}{value}"),
+        None if name.parse::<usize>().is_ok() => format!("params[{name}]{value}"),
+        None => signature.to_owned(),
+    }
 }
 
 /// As in "the fields `a`, `b`". `None` if there are no names.
@@ -120,8 +144,19 @@ impl Judge<'_> {
         self.standing.to_record.get_or_insert(to_record.into());
     }
 
+    /// A document has no name but that of the read which shows it.
     fn kind_name(&self, kind: KindId) -> Name {
-        self.knowledge.schema.kinds[kind].name.clone()
+        let Knowledge {
+            schema, operations, ..
+        } = self.knowledge;
+        let read = schema
+            .subjects
+            .iter()
+            .find(|(_, subject)| subject.kind == kind);
+        match read {
+            Some((&id, _)) if schema.kinds[kind].is_document() => operations[id].label().into(),
+            _ => schema.kinds[kind].name.clone(),
+        }
     }
 
     fn extent(&mut self, kind: KindId) {
@@ -159,7 +194,7 @@ impl Judge<'_> {
                 true if has_rival(signature) && *role != Role::Inert => &mut open,
                 true => &mut proved,
             };
-            names.push(signature.to_string());
+            names.push(parameter_name(signature));
         }
         self.standing.proved.extend(phrase("parameter", proved));
         let one_more = |name: &str| {
@@ -244,7 +279,7 @@ impl Judge<'_> {
             .flat_map(|subject| &subject.views);
         let shown: Set<String> = views
             .flat_map(|&(_, _, view)| schema.views[view].shape.leaves())
-            .map(|leaf| leaf.dotted())
+            .filter_map(|leaf| field_name(&schema.kinds[kind], &leaf))
             .collect();
         let is_shown = |name: &String| shown.contains(name);
         if let Some(fields) = phrase(
@@ -260,7 +295,7 @@ impl Judge<'_> {
         let volatile = schema.kinds[kind]
             .volatile
             .iter()
-            .filter_map(field_name)
+            .filter_map(|field| field_name(&schema.kinds[kind], field))
             .filter(is_shown);
         let volatile = phrase("field", volatile)
             .map(|fields| format!("{fields}, which changed with no write"));
@@ -269,6 +304,7 @@ impl Judge<'_> {
 
     fn write(&mut self, write: &Write) {
         let name = self.kind_name(write.kind);
+        let kind = &self.knowledge.schema.kinds[write.kind];
         let recipes = write
             .create
             .iter()
@@ -281,7 +317,7 @@ impl Judge<'_> {
             } else {
                 &mut unproved
             })
-            .extend(field_name(field));
+            .extend(field_name(kind, field));
         }
         proved.retain(|field| !unproved.contains(field));
         if write.deletes {
@@ -294,7 +330,8 @@ impl Judge<'_> {
         let defaults = write
             .create
             .iter()
-            .flat_map(|(_, recipe)| guessed_defaults(recipe));
+            .flat_map(|(_, recipe)| guessed_defaults(recipe))
+            .filter_map(|field| field_name(kind, field));
         if let Some(fields) = phrase("field", defaults) {
             self.estimate(
                 format!("{fields}, if not sent"),
@@ -365,7 +402,7 @@ fn verdicts(recipe: &Recipe) -> impl Iterator<Item = (&Path, bool)> {
 }
 
 /// The fields that some call left out, and whose value is then a guess.
-fn guessed_defaults(recipe: &Recipe) -> impl Iterator<Item = String> {
+fn guessed_defaults(recipe: &Recipe) -> impl Iterator<Item = &Path> {
     let is_optional = |generated: &&GeneratedField| {
         assignment_of(recipe, generated)
             .is_some_and(|assignment| !recipe.required.contains(&assignment.argument))
@@ -375,7 +412,7 @@ fn guessed_defaults(recipe: &Recipe) -> impl Iterator<Item = String> {
         .iter()
         .filter(is_optional)
         .filter(|generated| !is_proved(generated));
-    guessed.filter_map(|generated| field_name(&generated.field))
+    guessed.map(|generated| &generated.field)
 }
 
 fn assignment_of<'r>(recipe: &'r Recipe, generated: &GeneratedField) -> Option<&'r Assignment> {

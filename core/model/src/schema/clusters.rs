@@ -251,6 +251,11 @@ fn is_identity_moved(
 }
 
 fn evidence(left: &Sample<'_>, right: &Sample<'_>, identity: &Path) -> Evidence {
+    let common = [common_values(left), common_values(right)];
+    let is_telling = |path: &Path, value: &Json| {
+        let leaf = (path.clone(), value.serialize());
+        common.iter().all(|values| !values.contains(&leaf))
+    };
     let mut agreeing = 0;
     let mut disagreeing = 0;
     let shared = left
@@ -262,7 +267,7 @@ fn evidence(left: &Sample<'_>, right: &Sample<'_>, identity: &Path) -> Evidence 
             verdicts.extend(
                 rights
                     .iter()
-                    .filter_map(|right| agree(left, right, identity)),
+                    .filter_map(|right| agree_in(left, right, identity, &is_telling)),
             );
         }
         if verdicts.contains(&true) {
@@ -279,13 +284,40 @@ fn evidence(left: &Sample<'_>, right: &Sample<'_>, identity: &Path) -> Evidence 
     }
 }
 
+/// The values that several entities of a site have in one place, such as the name of their author.
+fn common_values(sample: &Sample<'_>) -> Set<(Path, String)> {
+    let mut seen = Set::default();
+    let mut common = Set::default();
+    for objects in sample.values().take(COMPARED) {
+        for (path, value) in leaves(objects[0]) {
+            if is_distinctive(value)
+                && let Some(repeated) = seen.replace((path, value.serialize()))
+            {
+                common.insert(repeated);
+            }
+        }
+    }
+    common
+}
+
 /// Whether two objects of one identity are one entity. `None` if they have nothing telling in common.
 pub fn agree(left: &Json, right: &Json, identity: &Path) -> Option<bool> {
+    agree_in(left, right, identity, &|_, _| true)
+}
+
+/// The same, where only a value that `is_telling` can show that they are.
+fn agree_in(
+    left: &Json,
+    right: &Json,
+    identity: &Path,
+    is_telling: &dyn Fn(&Path, &Json) -> bool,
+) -> Option<bool> {
     // Entities of any kind may have the same author.
     let is_in_other_entity = |path: &Path| {
         !identity.starts_with(&path.parent()) && path.parent().then("id").get(left).is_some()
     };
     let mut same = 0;
+    let mut has_telling = false;
     let mut different = 0;
     for (path, value) in leaves(left) {
         let Some(other) = path.get(right) else {
@@ -295,12 +327,17 @@ pub fn agree(left: &Json, right: &Json, identity: &Path) -> Option<bool> {
             let is_plain_identity = path == *identity && !value.as_str().is_some_and(is_random);
             if !is_in_other_entity(&path) && is_distinctive(value) && !is_plain_identity {
                 same += 1;
+                has_telling = has_telling || is_telling(&path, value);
             }
         } else if other.is_scalar() && value.is_scalar() {
             different += 1;
         }
     }
-    (same + different > 0).then_some(same >= different)
+    if same < different {
+        Some(false)
+    } else {
+        has_telling.then_some(true)
+    }
 }
 
 /// A union-find in which each set is named by its least member.

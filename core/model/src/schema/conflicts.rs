@@ -8,14 +8,21 @@ use core::cmp::Reverse;
 use super::shape::conflicts;
 use super::view::ViewId;
 use super::{Observation, Schema};
+use crate::names::Words;
 use crate::prelude::*;
 use crate::store::{KindId, UNSHOWN, scope_path, slot_of};
 use crate::values::is_same_key;
+use crate::values::leaves;
 use crate::visit::Visit;
 use crate::visit::verbs::Verb;
 
 /// With how many other views of an entity an observation is compared.
 const COMPARED_VIEWS: usize = 16;
+/// How many observations are searched for relative times.
+const SEARCHED_OBSERVATIONS: usize = 500;
+const TIME_UNITS: Words = Words(&[
+    "second", "minute", "hour", "day", "week", "month", "year", "moment",
+]);
 
 /// Pairs of views, the lesser first.
 type ViewPairs = Set<(ViewId, ViewId)>;
@@ -27,11 +34,16 @@ pub fn resolve(visit: &Visit, schema: &mut Schema, observations: &mut [Observati
         uses[observation.view] += 1;
     }
 
-    for ((kind, path), pairs) in disagreements(visit, observations) {
+    mark_relative_times(schema, observations);
+    for ((kind, path), mut pairs) in disagreements(visit, observations) {
         if pairs.iter().any(|(left, right)| left == right) {
-            schema.kinds[kind].volatile.push(path);
+            let volatile = &mut schema.kinds[kind].volatile;
+            if !volatile.contains(&path) {
+                volatile.push(path);
+            }
             continue;
         }
+        add_null_views(&mut pairs, kind, &path, observations);
         // The first class keeps the field in its place, so the most used outermost view goes first.
         let mut views: Set<ViewId> = pairs
             .iter()
@@ -40,7 +52,24 @@ pub fn resolve(visit: &Visit, schema: &mut Schema, observations: &mut [Observati
         let precedence = |view: ViewId| (schema.views[view].is_nested, Reverse(uses[view]));
         views.sort_by(|&left, &right| precedence(left).cmp(&precedence(right)));
         let mut classes = agreeing_classes(&views, &pairs);
-        join_by_agreement(&mut classes, kind, &path, observations);
+        let strangers = join_by_agreement(&mut classes, kind, &path, observations);
+        // What an argument such as `format=base64` showed may be true of no other view.
+        let is_shaped = |view: &ViewId| {
+            let mut views = schema.subjects.values().flat_map(|subject| &subject.views);
+            views.any(|(_, variant, other)| {
+                other == view
+                    && variant
+                        .arguments
+                        .iter()
+                        .any(|(argument, _)| !argument.is_root())
+            })
+        };
+        classes.extend(
+            strangers
+                .into_iter()
+                .filter(is_shaped)
+                .map(|view| vec![view]),
+        );
         for (number, class) in classes.iter().enumerate().skip(1) {
             let stored = Path::new([UNSHOWN, &format!("view{number}")]).join(&path.0);
             for &view in class {
@@ -80,13 +109,65 @@ fn agreeing_classes(views: &Set<ViewId>, disagreeing: &ViewPairs) -> Vec<Vec<Vie
     classes
 }
 
-/// Adds each view that disagreed with none to the class whose values it shows.
+/// Lets all views that only ever have null for a field disagree with those that one of them does.
+///
+/// If a list leaves a file's content out in that way, so does the answer to a write.
+fn add_null_views(pairs: &mut ViewPairs, kind: KindId, path: &Path, observations: &[Observation]) {
+    let mut is_null: Map<ViewId, bool> = Map::default();
+    for observation in observations.iter().filter(|seen| seen.kind == kind) {
+        if let Some(value) = path.get(&observation.fields) {
+            *is_null.entry(observation.view).or_insert(true) &= value.is_null();
+        }
+    }
+    is_null.retain(|_, is_null| *is_null);
+    let both_ways = pairs
+        .iter()
+        .flat_map(|&(left, right)| [(left, right), (right, left)]);
+    let filled: Set<ViewId> = both_ways
+        .filter(|(_, other)| is_null.contains_key(other))
+        .map(|(view, _)| view)
+        .collect();
+    for &view in &filled {
+        pairs.extend(
+            is_null
+                .keys()
+                .filter(|&&null| null != view)
+                .map(|&null| view_pair(view, null)),
+        );
+    }
+}
+
+/// A text such as `5 minutes ago` changes by itself, though a short visit may not show that.
+fn mark_relative_times(schema: &mut Schema, observations: &[Observation]) {
+    for observation in spread(observations.iter().collect(), SEARCHED_OBSERVATIONS) {
+        for (path, value) in leaves(&observation.fields) {
+            let volatile = &mut schema.kinds[observation.kind].volatile;
+            if value.as_str().is_some_and(is_relative_time) && !volatile.contains(&path) {
+                volatile.push(path);
+            }
+        }
+    }
+}
+
+fn is_relative_time(text: &str) -> bool {
+    text.strip_suffix(" ago").is_some_and(|span| {
+        span.split(' ').count() <= 3
+            && TIME_UNITS.has(
+                span.rsplit(' ')
+                    .next()
+                    .unwrap_or_default()
+                    .trim_end_matches('s'),
+            )
+    })
+}
+
+/// Adds each view that disagreed with none to the class whose values it shows. Gives those that agree with no class.
 fn join_by_agreement(
     classes: &mut [Vec<ViewId>],
     kind: KindId,
     path: &Path,
     observations: &[Observation],
-) {
+) -> Set<ViewId> {
     let mut values: Map<(usize, &Name), &Json> = Map::default();
     let mut unclassed = Vec::new();
     for observation in observations.iter().filter(|seen| seen.kind == kind) {
@@ -102,10 +183,14 @@ fn join_by_agreement(
             unclassed.push((observation, value));
         }
     }
+    let mut strangers: Set<ViewId> = unclassed.iter().map(|(seen, _)| seen.view).collect();
     let mut joining: Map<ViewId, usize> = Map::default();
     for (observation, value) in unclassed {
         let agreeing = (0..classes.len())
             .find(|&class| values.get(&(class, &observation.key)) == Some(&value));
+        if agreeing.is_some() {
+            strangers.swap_remove(&observation.view);
+        }
         // A view in no class already behaves as the first does.
         if let Some(class @ 1..) = agreeing {
             joining.insert(observation.view, class);
@@ -114,6 +199,7 @@ fn join_by_agreement(
     for (view, class) in joining {
         classes[class].push(view);
     }
+    strangers
 }
 
 /// For each field of each kind: the views that disagreed on it.

@@ -8,6 +8,7 @@ use super::keys::{self, Rank};
 use super::sites::{SAMPLES, Site, Values, by_member, containment, member_paths};
 use crate::names::{WRAPPER, Words};
 use crate::prelude::*;
+use crate::template::hints::is_next_key;
 use crate::values::{is_same_key, leaves, scalars};
 use crate::visit::verbs::Verb;
 use crate::visit::{StepId, Visit, argument_leaves};
@@ -18,6 +19,9 @@ const SEARCHED_READS: usize = 2000;
 const FILTERS: Words = Words(&["where", "filter", "selector", "query", "q"]);
 /// Objects under these names are figures: `{"count": {"id": 27}}` says how many have an `id`.
 const AGGREGATES: Words = Words(&["count", "countdistinct", "sum", "avg", "min", "max"]);
+
+/// In the name of an entity as a write found it.
+const FORMER: Words = Words(&["prev", "previous", "old", "before"]);
 /// Members that hold the identity of the object that they are in.
 const HEADER_SECTIONS: Words = Words(&["metadata", "info"]);
 /// An identity is at the top of an object, or in one of its sections.
@@ -89,7 +93,8 @@ impl Identifier<'_> {
         nouns: &[String],
         is_nested: bool,
     ) -> Option<Identified> {
-        if AGGREGATES.spell(path.last()) {
+        if AGGREGATES.spell(path.last()) || (!is_nested && self.is_no_present_entity(path, objects))
+        {
             return None;
         }
         let are_rows = path.is_repeated() && !is_nested;
@@ -118,6 +123,15 @@ impl Identifier<'_> {
             Some(asked) if !holds_rows(objects) => Some(Identified::from_candidate(asked)),
             _ => self.in_asked_section(objects, nouns),
         }
+    }
+
+    /// Whether objects are the key to go on from, or show what an entity was before a write.
+    fn is_no_present_entity(&self, path: &Path, objects: &Values<'_>) -> bool {
+        let name = path.last();
+        let is_write = objects
+            .first()
+            .is_some_and(|(step, _)| self.visit.operation_of(*step).verb != Verb::Read);
+        is_next_key(name) || (is_write && FORMER.are_in(name))
     }
 
     /// The identity of the items of a list whose `best` candidate is not certain.
@@ -194,9 +208,10 @@ impl Identifier<'_> {
     ) -> Option<Identified> {
         let object_members = member_paths(objects.iter().map(|&(_, object)| object));
         let has_key_at = |path: &Path| {
-            objects
+            let mut values = objects
                 .iter()
-                .any(|(_, object)| path.get(object).and_then(Json::to_key).is_some())
+                .filter_map(|(_, object)| path.get(object)?.to_key());
+            values.any(|key| !keys::is_caption(&key, path.last()))
         };
         let least_shared = if is_doubtful {
             LEAST_SHARED_IF_DOUBTFUL

@@ -95,12 +95,9 @@ fn is_usable(objects: &[(StepId, &Json)], name: &Name, must_differ: bool) -> boo
             _ => return false,
         }
     }
-    // `{"id": "Id", "name": "Name"}` has the captions of a table.
-    let is_caption = keys
-        .iter()
-        .all(|(_, key)| names::squash(key) == names::squash(name));
+    let are_captions = keys.iter().all(|(_, key)| is_caption(key, name));
     let is_rare = keys.len() * RAREST < objects.len();
-    if is_caption || is_rare {
+    if are_captions || is_rare {
         return false;
     }
     !must_differ || Set::from_iter(&keys).len() == keys.len()
@@ -116,4 +113,9 @@ fn label_order(name: &str) -> usize {
     let name = names::squash(name);
     let place = SUREST_LABELS.iter().position(|label| *label == name);
     place.unwrap_or(usize::MAX)
+}
+
+/// Whether a value only spells its member's name, as those of `{"id": "Id", "name": "Name"}` do.
+pub fn is_caption(value: &str, name: &str) -> bool {
+    names::squash(value) == names::squash(name)
 }

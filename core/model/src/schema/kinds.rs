@@ -13,7 +13,10 @@ use crate::field::Catalog;
 use crate::names::noun;
 use crate::prelude::*;
 use crate::store::KindId;
+use crate::values::scalars;
 use crate::values::{is_same_key, leaves};
+use crate::visit::Step;
+use crate::visit::shaping::Variant;
 use crate::visit::verbs::Verb;
 use crate::visit::{Operation, OperationId, StepId, Visit};
 
@@ -44,7 +47,8 @@ pub fn define(visit: &Visit, sites: &[Site], clusters: &[Vec<SiteId>]) -> (Schem
         let members = most_telling_first(sites, cluster);
         let mut outermost = members.clone();
         outermost.retain(|(_, site)| site.parent.is_none());
-        let are_parts = outermost.is_empty() && !is_shared(sites, cluster);
+        let are_parts = (outermost.is_empty() && !is_shared(sites, cluster))
+            || are_made_with_holders(visit, &members);
         if are_parts
             || members
                 .iter()
@@ -76,7 +80,9 @@ pub fn define(visit: &Visit, sites: &[Site], clusters: &[Vec<SiteId>]) -> (Schem
         }
     }
     for (operation, candidates) in by_operation.iter().enumerate() {
-        if let Some(subject) = choose_subject(sites, candidates, &layout.kinds) {
+        if !are_only_on_request(visit, sites, candidates)
+            && let Some(subject) = choose_subject(sites, candidates, &layout.kinds)
+        {
             schema.subjects.insert(operation, subject);
         } else if is_document(visit, operation) {
             add_document(visit, operation, &mut schema, &mut names);
@@ -88,6 +94,27 @@ pub fn define(visit: &Visit, sites: &[Site], clusters: &[Vec<SiteId>]) -> (Schem
         schema.kinds[subject.kind].is_read |= visit.operations[operation].verb == Verb::Read;
     }
     (schema, layout)
+}
+
+/// Whether a document has entities only in another form that a few calls ask for, as with `?keys=true`.
+fn are_only_on_request(visit: &Visit, sites: &[Site], candidates: &[SiteId]) -> bool {
+    let [candidate] = *candidates else {
+        return false;
+    };
+    let site = &sites[candidate];
+    let operation = &visit.operations[site.operation];
+    let is_plain = |step: &Step| Variant::of(operation, &step.call).arguments.is_empty();
+    let plain_count = visit
+        .successes_of(site.operation)
+        .filter(|(_, step)| is_plain(step))
+        .count();
+    let steps: Set<StepId> = site.objects.iter().map(|(step, _)| *step).collect();
+    let is_asked_for = |&step: &StepId| !is_plain(&visit.steps[step]);
+    !steps.is_empty()
+        && plain_count > steps.len()
+        && steps.iter().all(is_asked_for)
+        && site.nouns.first() != operation.nouns.first()
+        && is_document(visit, site.operation)
 }
 
 /// The sites of a cluster, with the one that is to give the kind its name and its identity first.
@@ -181,6 +208,41 @@ fn is_shared(sites: &[Site], cluster: &[SiteId]) -> bool {
     contradictions == 0 && (repeats > 0 || is_single_valued || is_typed)
 }
 
+/// Whether objects are parts, though they have identities: each write makes a new one, as it may the `state` of a job.
+///
+/// No read is about them, and no answer has one twice.
+fn are_made_with_holders(visit: &Visit, members: &[(SiteId, &Site)]) -> bool {
+    let mut first_steps: Map<Name, StepId> = Map::default();
+    let mut written = Vec::new();
+    for (_, site) in members {
+        if site.path.last() == EACH || (site.is_read && site.parent.is_none()) {
+            return false;
+        }
+        let mut in_step = Set::default();
+        for (step, object) in &site.objects {
+            let Some(key) = site.identity.get(object).and_then(Json::to_key) else {
+                continue;
+            };
+            if !in_step.insert((*step, key.clone())) {
+                return false;
+            }
+            let first = first_steps.entry(key.clone()).or_insert(*step);
+            *first = (*first).min(*step);
+            if !site.is_read && site.parent.is_some() {
+                written.push((*step, key));
+            }
+        }
+    }
+    let is_made = |(step, key): &(StepId, Name)| {
+        let sent = scalars(&visit.steps[*step].call.arguments);
+        first_steps[key] == *step
+            && sent
+                .iter()
+                .all(|value| value.to_key().as_ref() != Some(key))
+    };
+    written.len() > 1 && written.iter().all(is_made)
+}
+
 /// The slots that say where a site's entities are: in `/posts/7/comments/3`, the post and not the comment.
 fn scopes(visit: &Visit, site: &Site, kind: &Kind) -> Vec<(Name, Path)> {
     let operation = &visit.operations[site.operation];
@@ -196,7 +258,11 @@ fn names_the_entity(visit: &Visit, site: &Site, kind: &Kind, slot: &Name, argume
     let route = visit.operations[site.operation].route();
     let is_last = route.and_then(|route| route.last_slot()) == Some(slot);
     let may_name = argument.first() != PATH || is_last || kind.is_called(slot);
-    if site.is_list() || !may_name {
+    if site.is_list() {
+        // `{"key": "a"}` asks for the entities with that key, or from it on.
+        return argument.first() != PATH && argument.last() == site.identity.last();
+    }
+    if !may_name {
         return false;
     }
     let echoes_argument = |(step, object): &&(StepId, Json)| {
@@ -209,8 +275,13 @@ fn names_the_entity(visit: &Visit, site: &Site, kind: &Kind, slot: &Name, argume
             .any(|(path, value)| path.0.len() <= depth && is_same_key(value, sent))
     };
     let echoes = site.objects.iter().filter(echoes_argument).count();
+    // A call may have chosen other members than the identity.
+    let identified = site
+        .objects
+        .iter()
+        .filter(|(_, object)| site.identity.get(object).is_some());
     // A write may have renamed it, so less will do.
-    echoes == site.objects.len() || (!site.is_read && (echoes > 0 || kind.is_called(slot)))
+    echoes >= identified.count() || (!site.is_read && (echoes > 0 || kind.is_called(slot)))
 }
 
 /// Whether a slot is the folder that entities are listed in, and so the start of their keys, as in `docs/a.txt`.

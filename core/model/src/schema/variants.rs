@@ -9,6 +9,7 @@ use crate::names::Words;
 use crate::prelude::*;
 use crate::store::UNSHOWN;
 use crate::visit::shaping::Variant;
+use afterwire_api::words::singular;
 
 /// These arguments leave out what they do not name. Others, such as `expand`, only add.
 const NARROWING: Words = Words(&["select", "fields", "columns", "retrieve", "projection"]);
@@ -70,6 +71,13 @@ impl Schema {
         };
         if variant.arguments.is_empty() {
             return (Cow::Borrowed(usual), subject.views.is_empty());
+        }
+        if named_paths(&self.kinds[subject.kind].shape, variant).is_empty()
+            && let Some((_, nearest)) = recorded
+                .clone()
+                .min_by_key(|(known, _)| known.distance(variant))
+        {
+            return (Cow::Borrowed(nearest), false);
         }
         let alike: Vec<_> = recorded
             .filter(|(known, _)| known.is_like(variant))
@@ -140,7 +148,11 @@ impl Schema {
             }
         }
         view.shape.merge(&kind.shape);
-        let is_resolved = !wanted.is_empty() && wanted.len() == variant.named.len();
+        // An application that left out a member which it was asked for may spell names otherwise than its answers do.
+        let has_obeyed = recorded
+            .iter()
+            .all(|(named, shown)| named.iter().all(|path| shown.shape.has(path)));
+        let is_resolved = has_obeyed && !wanted.is_empty() && wanted.len() == variant.named.len();
         (view, is_resolved)
     }
 }
@@ -167,7 +179,9 @@ fn named_paths(shape: &Shape, variant: &Variant) -> Vec<Path> {
     variant
         .named
         .iter()
-        .filter_map(|name| member_named(shape, name))
+        .filter_map(|name| {
+            member_named(shape, name).or_else(|| member_named(shape, &singular(name).into()))
+        })
         .collect()
 }
 

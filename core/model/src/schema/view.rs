@@ -114,6 +114,15 @@ impl Presenter<'_> {
         };
         if depth < DEEPEST {
             for (path, &inner) in &view.links {
+                // A member may have entities in a list and otherwise a plain value, as the `content` of a folder and of a file.
+                let is_list = view.shape.at(path).is_some_and(|shape| shape.is_list)
+                    || self.schema.kinds[view.kind]
+                        .shape
+                        .at(path)
+                        .is_some_and(|shape| shape.is_list);
+                if is_list && path.get(&shown).is_some_and(Json::is_scalar) {
+                    continue;
+                }
                 let inner = &self.schema.views[inner];
                 let mut expand = |identity: &Json, place: &Path| {
                     let at = at.join(within(&view.section, place));

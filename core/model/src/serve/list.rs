@@ -17,6 +17,7 @@ use crate::query::filter::{Filter, Operand, Operator, Test};
 use crate::query::order::Basis;
 use crate::query::terms::{self, Term};
 use crate::query::{Page, Query};
+use crate::schema::Kind;
 use crate::store::{Entity, KindId, Store};
 use crate::template::Node;
 use crate::template::context::Context;
@@ -67,11 +68,21 @@ impl<'t> Task<'t> {
                 "some recorded answers of this list follow no rule that was found",
             );
         }
-        self.check_extent(list, &query, &mut page, store);
+        let named = named_entities(
+            &query.filter,
+            &self.knowledge.schema.kinds[kind],
+            kind,
+            store,
+        );
+        if named.is_some() {
+            self.check_order(list, &query, &page, store);
+        } else {
+            self.check_extent(list, &query, &mut page, store);
+        }
         self.check_length(list, &page);
         self.check_operands(&query.filter, kind, store);
         self.check_notation();
-        if rests_on_doubt(&query, &page, kind, store) {
+        if rests_on_doubt(&query, named.as_ref(), &page, kind, store) {
             self.doubt("stale", STALE);
         }
         let is_contested = |rival| {
@@ -274,20 +285,74 @@ fn tested_fields(filter: &Filter) -> impl Iterator<Item = &Field> {
         .flat_map(|test| &test.comparison.fields)
 }
 
+/// A condition that lists identities, and the keys in it.
+struct Named<'f> {
+    condition: &'f Filter,
+    keys: Set<&'f str>,
+}
+
+/// The entities that a filter asks for by their identities, if each is known or was deleted. No other can then match.
+fn named_entities<'f>(
+    filter: &'f Filter,
+    definition: &Kind,
+    kind: KindId,
+    store: &Store,
+) -> Option<Named<'f>> {
+    let identity = Field::at(
+        definition
+            .identity
+            .as_ref()
+            .filter(|_| definition.key_slots.is_empty())?,
+    );
+    filter.conjuncts().into_iter().find_map(|condition| {
+        let Filter::Test(Test {
+            comparison,
+            operands,
+        }) = condition
+        else {
+            return None;
+        };
+        let lists_identities = comparison.operator == Operator::Equal
+            && !comparison.is_negated
+            && comparison.fields[0] == identity;
+        let keys: Set<&str> = operands
+            .iter()
+            .map(|operand| operand.text.as_str())
+            .collect();
+        let is_known =
+            |key: &&str| store.get(kind, key).is_some() || store.is_gone(kind, &(*key).into());
+        (lists_identities && !keys.is_empty() && keys.iter().all(is_known))
+            .then_some(Named { condition, keys })
+    })
+}
+
 /// Whether a guess decides which entities match, or their order.
-fn rests_on_doubt(query: &Query, page: &Page, kind: KindId, store: &Store) -> bool {
+fn rests_on_doubt(
+    query: &Query,
+    named: Option<&Named<'_>>,
+    page: &Page,
+    kind: KindId,
+    store: &Store,
+) -> bool {
     store.doubts_of(kind).any(Path::is_root)
-        || is_match_in_doubt(&query.filter, kind, store)
+        || is_match_in_doubt(&query.filter, named, kind, store)
         || is_order_in_doubt(query, page, kind, store)
 }
 
 /// Whether some entity passes all the conditions that can be decided, while it or another condition rests on a guess.
-fn is_match_in_doubt(filter: &Filter, kind: KindId, store: &Store) -> bool {
-    let conditions = filter.conjuncts();
+fn is_match_in_doubt(
+    filter: &Filter,
+    named: Option<&Named<'_>>,
+    kind: KindId,
+    store: &Store,
+) -> bool {
+    let mut conditions = filter.conjuncts();
+    conditions.retain(|condition| named.is_none_or(|named| named.condition != *condition));
     let follows_links = tested_fields(filter).any(|field| !field.is_direct());
     let may_affect_any = follows_links || store.doubts_of(kind).next().is_some();
-    for entity in store.entities(kind).values() {
-        if !may_affect_any && entity.doubts.is_empty() {
+    for (key, entity) in store.entities(kind) {
+        let is_other = named.is_some_and(|named| !named.keys.contains(&**key));
+        if is_other || (!may_affect_any && entity.doubts.is_empty()) {
             continue;
         }
         let (doubted, sure): (Vec<&Filter>, Vec<&Filter>) =

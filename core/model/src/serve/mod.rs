@@ -82,6 +82,7 @@ impl Application for Session<'_> {
                 "no recording has this method and path, or this operation",
             ));
         };
+        knowledge.notations.read(id, &mut call);
         let mut task = Task {
             knowledge,
             id,
@@ -131,7 +132,15 @@ impl Application for Session<'_> {
             .first()
             .map(|place| cause_of_guess(place, is_write, self.store));
         self.cause = self.cause.take().or(task.cause).or(value_cause);
-        Ok(Answered { response, doubts })
+        let mut answered = Answered { response, doubts };
+        knowledge.notations.spell(
+            id,
+            &knowledge.operations[id],
+            &call,
+            &mut answered,
+            self.store,
+        );
+        Ok(answered)
     }
 }
 

@@ -11,6 +11,7 @@ use crate::store::Store;
 use crate::template::{Node, Rendered, Renderer, reply};
 use crate::visit::shaping::Variant;
 use crate::visit::verbs::Verb;
+use afterwire_api::conventions::Content;
 
 /// The low bits of a seed hold the operation and the rest count the writes, so made-up values differ with each.
 const OPERATION_BITS: u32 = 20;
@@ -42,7 +43,15 @@ impl Task<'_> {
             let stale = self.stale_side_entities(template, context.store, &value);
             rendered.doubts.extend(stale);
         }
-        (reply::from_value(&value), rendered)
+        let mut response = reply::from_value(&value);
+        let part = self.knowledge.plans.parts.get(&self.id);
+        if is_success
+            && part.is_some_and(|part| part.is_decoded)
+            && let Content::Json(Json::Text(text)) = &response.body
+        {
+            response.body = Content::Text(text.clone());
+        }
+        (response, rendered)
     }
 
     /// The places that the template got wrong for recorded calls that chose their members as this one does.

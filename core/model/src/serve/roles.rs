@@ -61,6 +61,13 @@ impl Task<'_> {
                 }
                 dialect.to_mut().roles.insert(signature.clone(), guess.role);
             }
+            if let Some(role) = opposite_role(&dialect, parameter) {
+                dialect
+                    .to_mut()
+                    .roles
+                    .insert(value_signature(parameter), role);
+                is_proved = false;
+            }
             if may_lift_filter(&dialect, parameter) {
                 let roles = &mut dialect.to_mut().roles;
                 roles.insert(value_signature(parameter), Role::Unfiltered);
@@ -160,6 +167,25 @@ fn may_lift_filter(dialect: &Dialect, parameter: &Parameter) -> bool {
     !dialect.roles.contains_key(&value_signature(parameter))
         && Suggester::means_everything(&parameter.value)
         && matches!(dialect.role(parameter), Some(Role::Filter(_)))
+}
+
+/// The role of a flag that was only recorded the other way: if `mine=true` is a test, `mine=false` is its opposite.
+fn opposite_role(dialect: &Dialect, parameter: &Parameter) -> Option<Role> {
+    let other = match &*parameter.value.to_text()? {
+        "true" => "false",
+        "false" => "true",
+        _ => return None,
+    };
+    let other = Parameter {
+        value: other.into(),
+        ..parameter.clone()
+    };
+    let Role::Fixed(test) = dialect.roles.get(&value_signature(&other))? else {
+        return None;
+    };
+    let mut opposite = test.clone();
+    opposite.comparison.is_negated ^= true;
+    (!dialect.roles.contains_key(&value_signature(parameter))).then_some(Role::Fixed(opposite))
 }
 
 /// What a message calls a parameter. A term of a filter language goes by the argument that holds it.

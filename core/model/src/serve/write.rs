@@ -85,6 +85,9 @@ impl<'t> Task<'t> {
         }
 
         let is_new = changes.iter().any(|change| change.before.is_none());
+        let former = changes
+            .first()
+            .and_then(|change| Some(change.before.as_ref()?.fields.clone()));
         let rows = changed_rows(write.kind, changes, store);
         let context = Context {
             now,
@@ -92,6 +95,7 @@ impl<'t> Task<'t> {
         };
         Draft::Success(Context {
             is_new,
+            former,
             ..context.with_rows(write.kind, rows)
         })
     }

@@ -8,8 +8,10 @@ use jiff::Timestamp;
 use crate::field::Field;
 use crate::prelude::*;
 use crate::query::{Page, Row};
+use crate::store::UNSHOWN;
 use crate::store::{KindId, Store};
 use crate::values::compare;
+use crate::values::text::from_base64_of_any_length;
 
 /// One call, and what it found or did.
 #[derive(Clone)]
@@ -30,6 +32,8 @@ pub struct Context<'s> {
     pub was_deleted: bool,
     /// Whether it made an entity.
     pub is_new: bool,
+    /// The fields that its entity had before it was written.
+    pub former: Option<Json>,
 }
 
 /// Where a value in an answer comes from.
@@ -43,6 +47,8 @@ pub enum Source {
     Figure(Figure, i64),
     Aggregate(Aggregate, Field),
     RequestPath,
+    /// See [`Context::former`].
+    Former,
 }
 
 /// One of the entities of a context.
@@ -63,6 +69,8 @@ pub enum Figure {
     Count,
     /// How many the kind has, whatever the filter.
     All,
+    /// How many were looked at: all of the kind and that many which were never seen, or else up to the limit.
+    Scanned(usize),
     /// How many match and come after those that are shown.
     Remaining,
     Limit,
@@ -108,6 +116,8 @@ pub enum Condition {
     /// The page before it is the first.
     IsSecond,
     IsEmpty,
+    /// No entity matches, on this page or another.
+    HasNoMatch,
     IsNew,
     WasDeleted,
     /// The argument was sent, and is not null.
@@ -131,6 +141,7 @@ impl<'s> Context<'s> {
             asked: None,
             was_deleted: false,
             is_new: false,
+            former: None,
         }
     }
 
@@ -153,6 +164,7 @@ impl<'s> Context<'s> {
     pub fn value(&self, source: &Source) -> Option<Json> {
         match source {
             Source::Asked => self.asked.clone(),
+            Source::Former => Some(Path::new([UNSHOWN]).put(self.former.as_ref()?, None)),
             Source::Argument(path) => path.get(&self.call.arguments).cloned(),
             Source::Field(which, field) => {
                 field.get(&self.entity(*which)?.entity.fields, self.store)
@@ -163,6 +175,20 @@ impl<'s> Context<'s> {
             }
             Source::Aggregate(aggregate, field) => self.aggregate(*aggregate, field),
             Source::RequestPath => Some(self.call.path.clone().into()),
+        }
+    }
+
+    /// A field of the current entity as an answer of its own. `None` if it has none.
+    pub fn part(&self, field: &Field, is_decoded: bool) -> Option<Json> {
+        let value = field.get(&self.rows.get(self.row)?.entity.fields, self.store)?;
+        if is_decoded {
+            let text = from_base64_of_any_length(value.as_str()?)?;
+            return Some(Json::parse(&text).unwrap_or(text.into()));
+        }
+        match value {
+            Json::Null => None,
+            Json::Object(_) => Some(Path::new([UNSHOWN]).put(&value, None)),
+            _ => Some(value),
         }
     }
 
@@ -178,6 +204,7 @@ impl<'s> Context<'s> {
             Figure::Total => page.total(),
             Figure::Count | Figure::Writes => page.count,
             Figure::All => self.store.entities(self.kind).len(),
+            Figure::Scanned(unseen) => size.min(self.store.entities(self.kind).len() + unseen),
             Figure::Remaining => page
                 .total()
                 .saturating_sub(page.offset.saturating_add(page.count)),
@@ -228,6 +255,7 @@ impl<'s> Context<'s> {
                 page.offset > 0 && page.limit.is_some_and(|limit| page.offset <= limit)
             }),
             Condition::IsEmpty => self.rows.is_empty(),
+            Condition::HasNoMatch => of_page(&|page| page.total() == 0),
             Condition::WasDeleted => self.was_deleted,
             Condition::IsNew => self.is_new,
             Condition::Sent(argument) => argument

@@ -10,10 +10,13 @@ use crate::prelude::*;
 use crate::schema::Schema;
 use crate::selector::addresses;
 use crate::store::{KindId, Store, scope_path};
+use crate::values::leaves;
 use crate::visit::Operation;
 
 /// How many kinds are tried.
 const MOST_KINDS: usize = 40;
+/// In a list that is nearly sorted, at most one name in this many is out of place.
+const NAMES_PER_EXCEPTION: usize = 6;
 
 #[derive(Debug, Clone)]
 pub struct Directory {
@@ -25,7 +28,11 @@ pub struct Directory {
     /// Whether a name is given without its folder.
     is_relative: bool,
     is_sorted: bool,
-    /// The whole names that were listed, and whose entities were never seen.
+    /// Whether the lists are sorted but for a name or so, as where a built-in one comes last.
+    is_nearly_sorted: bool,
+    /// The whole names that were listed, in their order.
+    listed_names: Set<String>,
+    /// Those of them whose entities were never seen.
     unseen_names: Set<String>,
     /// The folders that were listed.
     recorded_folders: Set<String>,
@@ -36,11 +43,16 @@ impl Directory {
     pub fn learn(schema: &Schema, operation: &Operation, samples: &[Sample<'_>]) -> Option<Self> {
         let lists: Vec<Vec<&str>> = samples.iter().map(listed_names).collect::<Option<_>>()?;
         let is_sorted = lists.iter().all(|list| list.is_sorted());
+        let is_nearly_sorted = lists.iter().all(|list| is_nearly_sorted(list));
         let tree_slot = operation.route().and_then(|route| route.tree_slot());
         let folder = tree_slot.map(|slot| Path::new([PATH, slot]));
 
         let mut fitting = Vec::new();
         for (kind, field) in name_fields(schema) {
+            // The lists of folders are documents too, and their own names explain nothing.
+            if has_lists_of_names(schema, kind, samples) {
+                continue;
+            }
             for is_relative in [false, true] {
                 let mut directory = Self {
                     kind,
@@ -48,6 +60,8 @@ impl Directory {
                     folder: folder.clone(),
                     is_relative,
                     is_sorted,
+                    is_nearly_sorted,
+                    listed_names: Set::default(),
                     unseen_names: Set::default(),
                     recorded_folders: Set::default(),
                 };
@@ -69,7 +83,7 @@ impl Directory {
             .iter()
             .flat_map(|sample| self.stored_names(&sample.context))
             .collect();
-        let mut explained = 0;
+        let mut explained = Set::default();
         for (sample, list) in samples.iter().zip(lists) {
             let folder = self.folder(&sample.context);
             let prefix = if self.is_relative {
@@ -79,15 +93,16 @@ impl Directory {
             };
             for name in list {
                 let whole_name = format!("{prefix}{name}");
+                self.listed_names.insert(whole_name.clone());
                 if stored.contains(&whole_name) {
-                    explained += 1;
+                    explained.insert(whole_name);
                 } else {
                     self.unseen_names.insert(whole_name);
                 }
             }
             self.recorded_folders.insert(folder);
         }
-        explained
+        explained.len()
     }
 
     fn gives(&self, samples: &[Sample<'_>], lists: &[Vec<&str>]) -> bool {
@@ -131,6 +146,7 @@ impl Directory {
             whole_names.extend(self.unseen_names.iter().filter(remains).cloned());
         }
         whole_names.extend(self.stored_names(context));
+        self.arrange(&mut whole_names);
 
         let entries: Set<&str> = whole_names
             .iter()
@@ -140,9 +156,30 @@ impl Directory {
         if self.is_sorted {
             names.sort_unstable();
         }
+        let has_new_name = whole_names
+            .iter()
+            .any(|name| !self.listed_names.contains(name));
+        let is_order_guessed = has_new_name && self.is_nearly_sorted && !self.is_sorted;
         let is_folder_known = self.recorded_folders.contains(&folder) || store.notes.is_complete;
-        let is_sure = is_folder_known && !self.has_doubt(store) && !names.is_empty();
+        let is_sure =
+            is_folder_known && !self.has_doubt(store) && !names.is_empty() && !is_order_guessed;
         (names, is_sure)
+    }
+
+    /// Puts names in the recorded order. A new one comes last, or in its alphabetical place if nearly all are in theirs.
+    fn arrange(&self, names: &mut Vec<String>) {
+        if self.is_sorted {
+            return;
+        }
+        names.sort_by_key(|name| self.listed_names.get_index_of(name).unwrap_or(usize::MAX));
+        if !self.is_nearly_sorted {
+            return;
+        }
+        let listed = names.partition_point(|name| self.listed_names.contains(name));
+        for name in names.split_off(listed) {
+            let place = names.iter().position(|other| *other > name);
+            names.insert(place.unwrap_or(names.len()), name);
+        }
     }
 
     /// How a folder lists a name, if that is in it: `a/` lists `a/b/c.txt` as `a/b/`, or as `b/` if names are relative.
@@ -190,4 +227,19 @@ fn name_fields(schema: &Schema) -> Vec<(KindId, Path)> {
         }
     }
     fields
+}
+
+fn is_nearly_sorted(names: &[&str]) -> bool {
+    let exceptions = names.windows(2).filter(|pair| pair[0] > pair[1]).count();
+    exceptions * NAMES_PER_EXCEPTION < names.len().max(1)
+}
+
+/// Whether the entities of a kind are the very answers that the samples are from.
+fn has_lists_of_names(schema: &Schema, kind: KindId, samples: &[Sample<'_>]) -> bool {
+    let is_own_list = |sample: &Sample<'_>| {
+        let documents = sample.context.store.entities(kind).values();
+        let mut values = documents.flat_map(|document| leaves(&document.fields));
+        values.any(|(_, value)| !value.is_blank() && Some(value) == sample.value.as_ref())
+    };
+    schema.kinds[kind].is_document() && samples.first().is_some_and(is_own_list)
 }

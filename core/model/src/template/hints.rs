@@ -36,8 +36,10 @@ const CURSOR: Words = Words(&[
 ]);
 /// In the names of members that say whether another page follows.
 const MORE: Words = Words(&["more", "truncated", "continue", "remaining", "evaluated"]);
+/// In the names of objects that point at an entity.
+const KEY: Words = Words(&["key", "cursor"]);
 /// Members that tell how long the server took.
-const TIMING: Words = Words(&[
+pub const TIMING: Words = Words(&[
     "took", "elapsed", "duration", "latency", "ms", "time", "qtime", "millis",
 ]);
 
@@ -136,6 +138,11 @@ impl Hints {
 
     pub fn is_total(&self) -> bool {
         self.has(TOTAL) && !self.has(OTHER_COUNT) && !self.has(TIMING)
+    }
+
+    /// Whether it is a count that ignores the filter.
+    pub fn is_unfiltered(&self) -> bool {
+        self.has(UNFILTERED)
     }
 
     pub fn is_bare_total(&self) -> bool {
@@ -248,4 +255,9 @@ fn first_meaning<T: Copy>(words: &[String], table: &[(Words, T)]) -> Option<T> {
         let (_, meaning) = table.iter().find(|(spellings, _)| spellings.has(word))?;
         Some(*meaning)
     })
+}
+
+/// Whether a name is that of the key at which the next page starts, such as `next_cursor` or `LastEvaluatedKey`.
+pub fn is_next_key(name: &str) -> bool {
+    KEY.are_in(name) && Hints::of(&Path::new([name])).is_more()
 }

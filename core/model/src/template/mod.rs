@@ -20,8 +20,10 @@ use link::Link;
 use related::Related;
 pub use render::{Rendered, Renderer, similarity};
 
+use crate::field::Field;
 use crate::prelude::*;
 use crate::store::KindId;
+use crate::values::clock::Format;
 use crate::values::clock::Stamp;
 use crate::values::pattern::Pattern;
 use crate::values::token_format::TokenFormat;
@@ -67,6 +69,10 @@ pub struct Choice {
 pub enum Fill {
     Value(Source, Cast),
     Text(Pattern<Source>),
+    /// A time that is spelled otherwise than its source.
+    Time(Source, Format),
+    /// A whole field of the entity, with whether it is decoded from base64.
+    Part(Field, bool),
     Now(Stamp),
     /// With whether it is truly drawn at random, and not a digest.
     Random(TokenFormat, bool),
@@ -223,6 +229,18 @@ impl Node {
 
     pub fn has_related(&self) -> bool {
         self.contains(|node| matches!(node, Self::Related(_)))
+    }
+
+    /// Puts another template in a place that is inside objects only.
+    pub fn replace(&mut self, place: &[Name], node: Self) {
+        match (place.split_first(), &mut *self) {
+            (None, _) => *self = node,
+            (Some((name, rest)), Self::Object(members)) => members
+                .entry(name.clone())
+                .or_insert(Self::Absent)
+                .replace(rest, node),
+            (Some(_), _) => {}
+        }
     }
 
     /// The same template with its fixed texts changed.

@@ -16,6 +16,7 @@ use crate::prelude::*;
 use crate::query::cursors::Cursors;
 use crate::schema::view::{Presenter, ViewId};
 use crate::schema::{Schema, Subject};
+use crate::values::clock::Clock;
 use crate::values::leaves;
 use crate::visit::Operation;
 use crate::visit::shaping::Variant;
@@ -282,6 +283,10 @@ impl Renderer<'_> {
                 value => cast.apply(value),
             },
             Fill::Text(pattern) => pattern.fill(&|source| context.value(source)),
+            Fill::Time(source, format) => {
+                Some(format.spell(Clock::of(&context.value(source)?)?.time))
+            }
+            Fill::Part(field, is_decoded) => context.part(field, *is_decoded),
             Fill::Now(stamp) => Some(stamp.at(context.now)),
             Fill::Random(token_format, _) => Some(token_format.draw(&mut self.random)),
             Fill::Cursor(which) => Some(self.cursors.for_key(&context.entity(*which)?.key).into()),
@@ -292,7 +297,10 @@ impl Renderer<'_> {
 /// Whether a fill gives what the application would, as far as is known.
 fn is_sure(fill: &Fill, context: &Context<'_>) -> bool {
     match fill {
-        Fill::Value(source, _) => !is_in_doubt(source, context),
+        Fill::Value(source, _) | Fill::Time(source, _) => !is_in_doubt(source, context),
+        Fill::Part(field, _) => {
+            !is_in_doubt(&Source::Field(Which::Current, field.clone()), context)
+        }
         Fill::Text(pattern) => !pattern.sources().any(|source| is_in_doubt(source, context)),
         Fill::Now(_) | Fill::Random(_, true) => true,
         Fill::Random(_, false) | Fill::Cursor(_) => false,
@@ -310,6 +318,8 @@ fn is_in_doubt(source: &Source, context: &Context<'_>) -> bool {
             .entities(kind)
             .values()
             .any(|entity| field.is_in_doubt(kind, entity, store)),
+        // Its doubts are not kept.
+        Source::Former => true,
         Source::Asked | Source::Argument(_) | Source::Figure(..) | Source::RequestPath => false,
     }
 }

@@ -189,8 +189,9 @@ fn candidates<S: Clone>(
     value: &dyn Fn(&S, usize) -> Option<Json>,
 ) -> Vec<Candidate<S>> {
     let mut candidates: Vec<Candidate<S>> = Vec::new();
-    for source in sources {
-        for style in Style::ALL {
+    // A link has the `slug` as it is, and not the `title` made into one.
+    for style in Style::ALL {
+        for source in sources {
             let part_in_text = |index: usize| {
                 let part = style.apply(&value(source, index)?, encoding)?;
                 texts[index].contains(&part).then_some(part)

@@ -75,6 +75,11 @@ pub fn from_base64(text: &str) -> Option<String> {
     Base64Variant::detect([text])?.decode(text)
 }
 
+/// The text inside a value that is known to be base64, however short it is.
+pub fn from_base64_of_any_length(text: &str) -> Option<String> {
+    String::from_utf8(STANDARD.decode_to_vec(text).ok()?).ok()
+}
+
 /// `War & Peace` gives `war-peace`.
 pub fn slug(text: &str) -> String {
     let lower = text.to_lowercase().replace(['\'', '’'], "");

@@ -2,6 +2,7 @@
 //!
 //! A [`Recorder`] takes exchanges, and gives a [`Visit`].
 
+mod notation;
 mod patches;
 mod recorder;
 mod rison;
@@ -14,6 +15,7 @@ pub mod verbs;
 
 use afterwire_api::conventions::{Address, BODY, Call, HEADER, Memory, Protocol, Response};
 use jiff::Timestamp;
+pub use notation::{COMPOUND_KEY, Notations};
 pub use recorder::{Recorded, Recorder};
 pub use router::{Route, Router, Segment};
 use verbs::Verb;
@@ -142,6 +144,7 @@ pub struct Visit {
     pub steps: Vec<Step>,
     pub operations: Vec<Operation>,
     pub router: Router,
+    pub notations: Notations,
     pub memory: Memory,
     /// When the last call ended.
     pub end: Timestamp,

@@ -7,6 +7,7 @@ use afterwire_api::value::Pool;
 use afterwire_api::words::UniqueNames;
 use jiff::{SignedDuration, Timestamp};
 
+use super::Notations;
 use super::router::{self, Mask};
 use super::routes::Routes;
 use super::verbs::{self, Verb};
@@ -29,8 +30,8 @@ pub struct Recorded {
     pub started: Option<Timestamp>,
     /// How long it took until its answer began.
     pub waited: SignedDuration,
-    /// The name of its endpoint.
-    pub tool: Name,
+    /// The name of its endpoint. Without one, it only counts if an earlier exchange has its route.
+    pub tool: Option<Name>,
     /// For each segment of its path: `None` if that is a literal, or else what follows the parameter's value.
     pub parameters: Rc<[Option<Name>]>,
     /// What was sent.
@@ -113,6 +114,7 @@ impl Recorder {
             steps: Vec::with_capacity(exchanges.len()),
             operations: Vec::new(),
             router: Router::default(),
+            notations: Notations::default(),
             memory,
             end: Timestamp::from_second(last_end.as_second() + 1).unwrap_or(last_end),
         };
@@ -121,7 +123,14 @@ impl Recorder {
         let routes = Routes::find(&exchanges);
         for exchange in exchanges {
             for (call, response) in visit.memory.read(&exchange.request, &exchange.response) {
-                let Some(target) = exchange.target(&call, &routes) else {
+                let target = match exchange.tool {
+                    Some(_) => exchange.target(&call, &routes),
+                    None => visit
+                        .router
+                        .route(&mut call.clone())
+                        .map(|id| visit.operations[id].target.clone()),
+                };
+                let Some(target) = target else {
                     continue;
                 };
                 add_step(
@@ -138,6 +147,8 @@ impl Recorder {
         }
         drop(pool);
         mark_concurrent(&mut visit, &ends);
+        visit.notations = Notations::apply(&mut visit);
+        verbs::find_puts(&mut visit);
         slots::assign(&mut visit);
         for id in 0..visit.operations.len() {
             visit.operations[id].shaping = shaping::find(&visit, id);
@@ -167,10 +178,9 @@ impl Recorded {
                 .map(|index| keys.contains(&index).then(Name::default))
                 .collect()
         };
-        let route = match routes.tree_depth(segments) {
-            Some(depth) => Route::tree(method, &segments[..depth]),
-            None => Route::new(method, segments, &mask)?,
-        };
+        let route = routes
+            .tree_route(method, segments)
+            .or_else(|| Route::new(method, segments, &mask))?;
         Some(Target::Route(Route {
             switch: router::switch(call),
             ..route
@@ -196,7 +206,7 @@ fn add_step(
     share_values(&mut call, pool);
     if operation == visit.operations.len() {
         let name = match &target {
-            Target::Route(_) => exchange.tool.to_string(),
+            Target::Route(_) => exchange.tool.as_deref().unwrap_or_default().to_owned(),
             Target::Procedure { name, .. } => names::words(name).join("_"),
         };
         visit.operations.push(Operation {

@@ -20,7 +20,7 @@ pub enum Segment {
         /// What follows the value, as in `{id}:cancel`.
         suffix: Name,
     },
-    /// All the rest of the path is one value, with slashes in it. It may be empty.
+    /// All of the path that the other segments leave is one value, with slashes in it. It may be empty.
     Rest {
         /// What its value is called.
         slot: Name,
@@ -102,17 +102,25 @@ impl Route {
         })
     }
 
-    /// The route of all paths that start with `root`.
-    pub(super) fn tree(method: &Name, root: &[Name]) -> Self {
+    /// The route of all paths that start with `root` and end as `ending` does, with a key between.
+    pub(super) fn tree(method: &Name, root: &[Name], ending: Vec<Segment>) -> Self {
         let mut segments: Vec<Segment> = root.iter().cloned().map(Segment::Literal).collect();
         segments.push(Segment::Rest {
             slot: TREE_SLOT.into(),
         });
+        segments.extend(ending);
         Self {
             method: method.clone(),
             segments,
             switch: Name::default(),
         }
+    }
+
+    /// The index of the segment that stands for a key with slashes in it.
+    fn key_index(&self) -> Option<usize> {
+        self.segments
+            .iter()
+            .position(|segment| matches!(segment, Segment::Rest { .. }))
     }
 
     /// The slot that has all the rest of its paths, if one does.
@@ -154,18 +162,20 @@ impl Route {
 
     /// The value of each slot in a path, if the route takes that path.
     pub fn values(&self, path: &[Name]) -> Option<Object> {
-        if let Some(slot) = self.tree_slot() {
-            let (root, rest) = path.split_at_checked(self.segments.len() - 1)?;
-            return self
-                .literals()
-                .eq(root)
-                .then(|| Object::from_iter([(slot.clone(), rest.join("/").into())]));
+        let mut path = path.to_vec();
+        if let Some(index) = self.key_index() {
+            let length = (path.len() + 1).checked_sub(self.segments.len())?;
+            let key: Vec<Name> = path.drain(index..index + length).collect();
+            path.insert(index, key.join("/").into());
         }
         let mut values = Object::default();
-        for (segment, text) in self.segments.iter().zip(path) {
+        for (segment, text) in self.segments.iter().zip(&path) {
             match segment {
                 Segment::Literal(literal) if literal == text => {}
-                Segment::Literal(_) | Segment::Rest { .. } => return None,
+                Segment::Literal(_) => return None,
+                Segment::Rest { slot } => {
+                    values.insert(slot.clone(), text.clone().into());
+                }
                 Segment::Parameter { slot, suffix } => {
                     let value = text.strip_suffix(&**suffix)?;
                     values.insert(slot.clone(), value.into());
@@ -224,8 +234,8 @@ pub struct Router {
     operations: Map<Target, OperationId>,
     /// The masks of the routes of each length. Those with their literals earliest are first.
     masks: Map<usize, Vec<Mask>>,
-    /// The starts of the paths whose whole rest is one value.
-    trees: Set<Vec<Name>>,
+    /// The routes that have a key with slashes in it, the longest first.
+    trees: Set<Vec<Segment>>,
 }
 
 impl Router {
@@ -243,8 +253,10 @@ impl Router {
     }
 
     fn add_route(&mut self, route: &Route) {
-        if route.tree_slot().is_some() {
-            self.trees.insert(route.literals().cloned().collect());
+        if route.key_index().is_some() {
+            self.trees.insert(route.segments.clone());
+            self.trees
+                .sort_by(|left, right| right.len().cmp(&left.len()));
             return;
         }
         let mask = route.mask();
@@ -281,8 +293,12 @@ impl Router {
         path: &[Name],
         switch: Name,
     ) -> Option<(OperationId, Route)> {
-        let roots = self.trees.iter().filter(|root| path.starts_with(root));
-        let tree_routes = roots.map(|root| Route::tree(method, root));
+        let tree_routes = self.trees.iter().map(|segments| Route {
+            method: method.clone(),
+            segments: segments.clone(),
+            switch: Name::default(),
+        });
+        let tree_routes = tree_routes.filter(|route| route.values(path).is_some());
         let masks = self.masks.get(&path.len()).into_iter().flatten();
         let masked_routes = masks.filter_map(|mask| Route::new(method, path, mask));
 

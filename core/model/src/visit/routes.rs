@@ -11,6 +11,7 @@ use afterwire_api::conventions::path_segments;
 use afterwire_api::words::{is_plural, is_version};
 
 use super::router::Mask;
+use super::router::{Route, Segment};
 use super::{Recorded, trees};
 use crate::names::{self, Words};
 use crate::prelude::*;
@@ -33,6 +34,8 @@ type Prefix = Vec<Name>;
 pub struct Routes {
     /// The starts of paths whose whole rest is one key.
     trees: Set<Vec<Name>>,
+    /// The collections that are under each key of a tree, as `versions` is in `/files/docs/a.txt/versions`.
+    tree_endings: Set<Name>,
     /// The prefixes whose next segment is a parameter.
     before_parameter: Set<Prefix>,
 }
@@ -64,18 +67,31 @@ impl Routes {
         let answered = spread(answered, MOST_EXCHANGES);
         let mut before_parameter = before_echoed_segments(&answered);
         before_parameter.extend(before_odd_segments(exchanges, &answered));
+        let trees = trees::find_roots(&answered);
         Self {
-            trees: trees::find_roots(&answered),
+            tree_endings: trees::find_endings(&trees, &answered),
+            trees,
             before_parameter,
         }
     }
 
-    /// How many segments come before the key, if a path is in a tree.
-    pub fn tree_depth(&self, segments: &[Name]) -> Option<usize> {
-        self.trees
-            .iter()
-            .find(|root| segments.starts_with(root))
-            .map(Vec::len)
+    /// The route of a path that is in a tree.
+    pub fn tree_route(&self, method: &Name, segments: &[Name]) -> Option<Route> {
+        let root = self.trees.iter().find(|root| segments.starts_with(root))?;
+        let ending = match &segments[root.len()..] {
+            [_, .., last] if self.tree_endings.contains(last) => {
+                vec![Segment::Literal(last.clone())]
+            }
+            [_, .., collection, _] if self.tree_endings.contains(collection) => {
+                let item = Segment::Parameter {
+                    slot: names::noun(collection).into(),
+                    suffix: Name::default(),
+                };
+                vec![Segment::Literal(collection.clone()), item]
+            }
+            _ => Vec::new(),
+        };
+        Some(Route::tree(method, root, ending))
     }
 
     /// The manifest's mask of a path, with the parameters that were found here.

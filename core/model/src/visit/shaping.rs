@@ -9,7 +9,9 @@ use super::{MOST_POSITIONS, Operation, OperationId, Visit};
 use crate::names::Words;
 use crate::prelude::*;
 use crate::query::order::SORTING;
+use crate::values::is_same_key;
 use crate::values::{placed_scalars, text};
+use afterwire_api::conventions::PATH;
 
 /// Words in the names of shaping arguments.
 const SHAPING: Words = Words(&[
@@ -58,6 +60,7 @@ const ENVELOPE_MEMBERS: usize = 2;
 /// A successful call.
 struct Sample<'s> {
     call: &'s Call,
+    result: Option<&'s Json>,
     /// The names of the members of its answer, at any depth.
     shown: Set<Name>,
 }
@@ -73,6 +76,7 @@ pub(super) fn find(visit: &Visit, id: OperationId) -> Vec<Path> {
         .into_iter()
         .map(|(_, step)| Sample {
             call: &step.call,
+            result: step.result(),
             shown: step.result().map(member_names).unwrap_or_default(),
         })
         .collect();
@@ -82,7 +86,9 @@ pub(super) fn find(visit: &Visit, id: OperationId) -> Vec<Path> {
         .collect();
     let is_shaping = |argument: &Path| {
         let name = argument.last();
-        SHAPING.are_in(name) || (!SORTING.are_in(name) && narrows(argument, &samples))
+        SHAPING.are_in(name)
+            || (!SORTING.are_in(name) && narrows(argument, &samples))
+            || (operation.verb == Verb::Read && is_about_member(operation, argument, &samples))
     };
     arguments.into_iter().filter(is_shaping).collect()
 }
@@ -116,6 +122,29 @@ fn narrows(argument: &Path, samples: &[Sample<'_>]) -> bool {
         let is_excused =
             shown.len() <= ENVELOPE_MEMBERS && with.len() > 2 && value.as_list().is_some();
         (are_most_shown && is_narrower) || is_excused
+    })
+}
+
+/// Whether a read of one entity has an argument that is named after one of its members, as `content=0` and `format=text` are.
+///
+/// It cannot be a filter, so it says whether or how that member is shown.
+fn is_about_member(operation: &Operation, argument: &Path, samples: &[Sample<'_>]) -> bool {
+    let Some(slot) = operation.route().and_then(|route| route.last_slot()) else {
+        return false;
+    };
+    let named = Path::new([PATH, slot]);
+    let mut with = samples
+        .iter()
+        .filter(|sample| argument.get(&sample.call.arguments).is_some());
+    with.all(|sample| {
+        let members = sample.result.into_iter().flat_map(Json::members);
+        let name = named.get(&sample.call.arguments);
+        members
+            .clone()
+            .any(|(member, _)| **member == *argument.last())
+            && members
+                .map(|(_, value)| value)
+                .any(|value| name.is_some_and(|name| is_same_key(name, value)))
     })
 }
 
@@ -198,6 +227,15 @@ impl Variant {
             }
         }
         variant
+    }
+
+    /// How many arguments only one of the two has. One with two values counts twice.
+    pub fn distance(&self, other: &Self) -> usize {
+        let shared = self
+            .arguments
+            .iter()
+            .filter(|argument| other.arguments.contains(argument));
+        self.arguments.len() + other.arguments.len() - 2 * shared.count()
     }
 
     /// Whether the two have the same arguments, whatever their values.

@@ -8,6 +8,7 @@ use super::routes::{Answered, MOST_VALUES};
 use crate::names::Words;
 use crate::prelude::*;
 use crate::values::{placed_scalars, scalars};
+use afterwire_api::words::is_plural;
 
 /// Members that may have a whole key.
 const KEY_MEMBERS: Words = Words(&["key", "path", "name"]);
@@ -30,6 +31,27 @@ pub(super) fn find_roots(answered: &[Answered<'_>]) -> Set<Vec<Name>> {
         roots.insert(top.path.to_vec());
     }
     roots
+}
+
+/// The words that follow several keys and are no part of them: the answer for the key repeats it, and theirs is a list.
+pub(super) fn find_endings(roots: &Set<Vec<Name>>, answered: &[Answered<'_>]) -> Set<Name> {
+    let mut keys = Set::default();
+    let mut keys_by_ending: Map<&Name, Set<&[Name]>> = Map::default();
+    for exchange in answered {
+        let mut below = roots
+            .iter()
+            .filter_map(|root| exchange.segments.strip_prefix(&root[..]));
+        let Some(rest @ [key @ .., last]) = below.next() else {
+            continue;
+        };
+        if nested_keys(exchange.body).contains(&rest.join("/").as_str()) {
+            keys.insert(rest);
+        } else if is_plural(last) && exchange.body.as_list().is_some() && keys.contains(key) {
+            keys_by_ending.entry(last).or_default().insert(key);
+        }
+    }
+    keys_by_ending.retain(|_, keys| keys.len() > 1);
+    keys_by_ending.into_keys().cloned().collect()
 }
 
 /// The roots under which more than one key is repeated by its answer: `{"key": "a/b"}` for `/kv/a/b`.

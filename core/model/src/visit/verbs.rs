@@ -5,6 +5,7 @@
 use afterwire_api::conventions::{Address, Call, Nature};
 use afterwire_api::words::{is_plural, is_version, singular};
 
+use super::Visit;
 use super::{Route, Segment, Target};
 use crate::names::{self, Words};
 use crate::prelude::*;
@@ -78,6 +79,23 @@ const DELETING: Words = Words(&[
     "forget",
     "trash",
 ]);
+/// Those that are never a noun, as `trash` is.
+const PLAINLY_DELETING: Words = Words(&["delete", "remove", "destroy"]);
+/// These make a name that of something to do with deleting, as in `delete_requests`.
+const ABOUT_DELETING: Words = Words(&[
+    "status",
+    "request",
+    "requests",
+    "task",
+    "tasks",
+    "job",
+    "jobs",
+    "confirm",
+    "confirmation",
+    "impact",
+    "policy",
+    "log",
+]);
 const SESSION: Words = Words(&[
     "login",
     "logout",
@@ -113,6 +131,10 @@ const SESSION_RESOURCES: Words = Words(&["auth", "session", "token"]);
 const SEARCHING: Words = Words(&["search", "query"]);
 /// Listed among the verbs, but often something else: in `postUpdate` the first word is the thing.
 const WEAK_VERBS: Words = Words(&["post", "all", "by"]);
+/// What people post. In `postMessage` the first word is the verb, and in `postPublish` it is the thing.
+const POSTED: Words = Words(&[
+    "message", "comment", "reply", "answer", "review", "note", "entry", "event", "status", "item",
+]);
 /// Nouns that give way to the next: `/plants/_all_docs` and `/plants/name/{name}` are about plants.
 const WEAK_NOUNS: Words = Words(&["doc", "row", "data", "name", "id", "slug"]);
 /// What frameworks append to the names of GraphQL types.
@@ -144,12 +166,52 @@ pub enum Verb {
 
 pub(super) fn verb(target: &Target, nature: Nature, status: u16) -> Verb {
     if nature == Nature::Read {
-        return Verb::Read;
+        return if deletes_by_get(target) {
+            Verb::Delete
+        } else {
+            Verb::Read
+        };
     }
     match target {
         Target::Route(route) => route_verb(route, status),
         Target::Procedure { name, .. } => procedure_verb(name, nature),
     }
+}
+
+/// Takes a `POST` to an address for a put, if it was seen to work where a read had just found nothing.
+pub(super) fn find_puts(visit: &mut Visit) {
+    for pair in visit.steps.windows(2) {
+        let [read, write] = pair else {
+            continue;
+        };
+        let operation = &mut visit.operations[write.operation];
+        let is_to_address = operation
+            .route()
+            .is_some_and(|route| route.last_slot().is_some());
+        let was_missing = read.response.status == 404
+            && read.call.nature == Nature::Read
+            && read.call.path == write.call.path;
+        if operation.verb == Verb::Unknown && is_to_address && was_missing && write.is_success() {
+            operation.verb = Verb::Put;
+        }
+    }
+}
+
+/// Whether a `GET` says plainly that it deletes, as `/notes/7/delete` and `/notes?action=remove` do.
+fn deletes_by_get(target: &Target) -> bool {
+    let Target::Route(route) = target else {
+        return false;
+    };
+    let switch_value = route.switch.rsplit_once('=').map(|(_, value)| value);
+    let last = route.literals().next_back().map(|literal| &**literal);
+    let words = names::words(switch_value.or(last).unwrap_or_default());
+    // `delete_note` does, and `delete_preview` does not.
+    words
+        .first()
+        .is_some_and(|first| PLAINLY_DELETING.has(first))
+        && words
+            .iter()
+            .all(|word| !READING.has(word) && !ABOUT_DELETING.has(word))
 }
 
 /// The words by which a call that no recording has is addressed, unless it seems only to read.
@@ -229,6 +291,9 @@ fn named_verb(name: &str) -> Option<Verb> {
         return Some(verb);
     }
     // Only weak verbs are left. `allBooks` and `byAuthor` read, but `booksByAuthor` and `post` may do anything.
+    if posted_thing(&words).is_some() {
+        return Some(Verb::Create);
+    }
     let verb = words.iter().find_map(|word| word_verb(word))?;
     let is_read = match words.iter().position(|word| word == "by") {
         Some(position) => position == 0,
@@ -238,6 +303,13 @@ fn named_verb(name: &str) -> Option<Verb> {
 }
 
 fn word_verb(word: &str) -> Option<Verb> {
+    // Some paths run their words together, as in `deleterange`.
+    if word
+        .strip_prefix("delete")
+        .is_some_and(|rest| READING.has(rest) || rest == "many")
+    {
+        return Some(Verb::Delete);
+    }
     let (_, verb) = VERBS.iter().find(|(words, _)| words.has(word))?;
     Some(*verb)
 }
@@ -276,10 +348,22 @@ fn names_a_table(route: &Route) -> bool {
     })
 }
 
+/// The `message` of `postMessage` or `chat.postMessage`.
+fn posted_thing(words: &[String]) -> Option<&str> {
+    match words {
+        [.., verb, thing] if verb == "post" && POSTED.has(thing) => Some(thing),
+        _ => None,
+    }
+}
+
 /// The words of a name before any `by`, without verbs, filler and numbers: `timeentry` for `getTimeEntriesByUser`.
-fn noun_in(name: &str) -> Option<String> {
+pub(super) fn noun_in(name: &str) -> Option<String> {
     let mut noun = String::new();
-    for word in names::words(name).iter().take_while(|word| *word != "by") {
+    let words = names::words(name);
+    if let Some(thing) = posted_thing(&words) {
+        return Some(thing.to_owned());
+    }
+    for word in words.iter().take_while(|word| *word != "by") {
         let is_verb = word_verb(word).is_some() && word != "post";
         if !is_verb && !FILLER.has(word) && word.parse::<u64>().is_err() {
             noun.push_str(&singular(word));

@@ -2,16 +2,20 @@
 //!
 //! A [`Part`] is taken of the argument, a [`Conversion`] respells that, and a [`Merge`] joins it to the old value.
 
+use crate::names::Words;
 use crate::prelude::*;
 use crate::schema::Schema;
 use crate::selector::addresses;
 use crate::store::{KindId, Store};
 use crate::values::clock::{Clock, Format};
+use crate::values::is_distinctive;
 use crate::values::text::{from_base64, slug};
 use crate::values::{compare, scalars};
 
 /// So many texts are not all valid base64 by chance.
 const CONVINCING_TEXTS: usize = 3;
+/// In the name of a field that measures a text.
+const LENGTH: Words = Words(&["size", "length", "bytes"]);
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Conversion {
@@ -33,6 +37,10 @@ pub enum Conversion {
     Decoded,
     /// To base64.
     Encoded,
+    /// What follows the last such mark in a path or a URL, up to the next parameter: the name of a file after `/`.
+    After(String),
+    /// The number of bytes in a text.
+    Length,
     /// The identity of the entity whose field `by` has the value.
     Lookup {
         kind: KindId,
@@ -74,6 +82,23 @@ impl Conversion {
             }
         }
         candidates
+    }
+
+    /// The conversion that takes what is stored in a field out of a text that was sent, if one does.
+    pub fn extracting(sent: &Json, stored: &Json, field: &Path) -> Option<Self> {
+        let text = sent.as_str()?;
+        if LENGTH.are_in(field.last()) && stored.as_i64() == Some(text.len() as i64) {
+            return Some(Self::Length);
+        }
+        let part = stored.as_str().filter(|_| is_distinctive(stored))?;
+        let before = &text[..text.rfind(part)?];
+        if before.ends_with('/') {
+            return Some(Self::After("/".to_owned()));
+        }
+        // The mark is a whole word, as in `name=` and `sha1:`.
+        let word = before.strip_suffix(['=', ':'])?;
+        let start = word.trim_end_matches(char::is_alphanumeric).len();
+        Some(Self::After(before[start..].to_owned()))
     }
 
     /// The conversion that gives a value of the type which a field has.
@@ -126,6 +151,8 @@ impl Conversion {
             Self::Parsed => Json::parse(value.as_str()?)?,
             Self::Decoded => from_base64(value.as_str()?)?.into(),
             Self::Encoded => base64_simd::STANDARD.encode_to_string(&*text).into(),
+            Self::After(mark) => after(value.as_str()?, mark)?.into(),
+            Self::Length => (value.as_str()?.len() as i64).into(),
             Self::Lookup { kind, by, identity } => {
                 let found = store.table(*kind).find(by, value);
                 let (_, entity) = found.first()?;
@@ -133,6 +160,16 @@ impl Conversion {
             }
         })
     }
+}
+
+/// A path without a slash is its own last part.
+fn after<'t>(text: &'t str, mark: &str) -> Option<&'t str> {
+    let rest = match text.rsplit_once(mark) {
+        Some((_, rest)) => rest,
+        None if mark == "/" => text,
+        None => return None,
+    };
+    rest.split(['&', '?', '#']).next()
 }
 
 /// How many digits follow the point of a number that is text: 2 for `"9.50"`.

@@ -160,14 +160,19 @@ fn named_value(operation: &Operation, field: &Path, values: &[&Json]) -> Option<
 
 /// The flag or state that a verb gives a field. `clears` turns a flag round, as in `DELETE /lock`.
 fn value_for_verb(verb: &str, clears: bool, field: &Path, values: &[&Json]) -> Option<Json> {
-    let is_negated = verb.starts_with("un");
-    let stem = verb
+    let words = names::words(field.last());
+    let is_named_after = |verb: &str| {
+        words
+            .iter()
+            .any(|word| word.starts_with(verb.trim_end_matches('e')))
+    };
+    // `unlock` clears `locked`. But `unread` sets `unread`, and `unite` undoes nothing.
+    let undone = verb
         .strip_prefix("un")
-        .unwrap_or(verb)
-        .trim_end_matches('e');
-    let is_named = names::words(field.last())
-        .iter()
-        .any(|word| word.starts_with(stem));
+        .filter(|rest| rest.len() >= SHORTEST_VERB && is_named_after(rest));
+    let is_negated = undone.is_some();
+    let stem = verb.trim_end_matches('e');
+    let is_named = is_negated || is_named_after(verb);
     if is_named && values.iter().any(|value| value.as_bool().is_some()) {
         return Some((is_negated == clears).into());
     }

@@ -8,6 +8,7 @@ use crate::history::{Example, FieldChange};
 use crate::intent::{Act, RecordedWrite};
 use crate::prelude::*;
 use crate::visit::{OperationId, Visit};
+use jiff::SignedDuration;
 
 /// The assignments of each operation on one kind. An upsert has both sorts.
 #[derive(Default)]
@@ -23,6 +24,8 @@ pub struct Lesson<'l> {
     pub assignments: &'l KindAssignments,
     /// Whether the method says that what is sent is the whole entity.
     pub may_replace: bool,
+    /// How far the application's clock may be from the recorder's.
+    pub skew: SignedDuration,
     /// Whether the operation's name says that it flips a flag.
     pub toggles: bool,
 }

@@ -19,6 +19,7 @@ mod guesses;
 mod learn;
 mod lesson;
 mod mappings;
+pub mod nested;
 mod propagation;
 pub mod recipe;
 pub mod references;
@@ -122,6 +123,8 @@ pub struct Writer<'w> {
     pub store: &'w mut Store,
     pub now: Timestamp,
     pub random: Rng,
+    /// What was sent inside the entity that was last prepared.
+    nested: Vec<nested::Nested>,
 }
 
 impl<'w> Writer<'w> {
@@ -144,6 +147,7 @@ impl<'w> Writer<'w> {
             store,
             now,
             random,
+            nested: Vec::new(),
         }
     }
 
@@ -199,6 +203,7 @@ impl<'w> Writer<'w> {
         is_selecting: &'c dyn Fn(&Path) -> bool,
     ) -> RecipeRun<'c, 'c> {
         let kind = self.write().kind;
+        self.nested = nested::sent(recipe, &self.schema.kinds[kind], input);
         let with = Circumstances {
             kind,
             input,
@@ -235,6 +240,9 @@ impl<'w> Writer<'w> {
             (old_key, None) => self.store.remove(kind, old_key?),
         }
         let (key, after) = new.unzip();
+        if let Some(holder) = &after {
+            self.store_nested(kind, &holder.fields);
+        }
         let change = Change {
             kind,
             key: key.or(old_key.cloned())?,

@@ -4,10 +4,13 @@ use jiff::Timestamp;
 
 use super::conversion::Merge;
 use super::derivations::Derivation;
+use super::derivations::Formula;
 use super::effects::{Change, Counter, Effects, Mirror, OnDelete};
 use super::references::Reference;
+use crate::field::{Field, Hop};
 use crate::prelude::*;
 use crate::schema::view::map_at;
+use crate::store::slot_of;
 use crate::store::{Entity, KindId, Store};
 use crate::values::{differences, is_same_key};
 use crate::visit::OperationId;
@@ -32,7 +35,10 @@ impl Propagation<'_> {
         self.update_mirrors(change);
         self.touch(change);
         match (&change.before, &change.after) {
-            (Some(before), Some(after)) => self.follow_update(change.kind, before, after),
+            (Some(before), Some(after)) => {
+                self.write_through(change.kind, before, after);
+                self.follow_update(change.kind, before, after)
+            }
             (Some(before), None) if depth < DEEPEST => {
                 self.follow_delete(change.kind, before, depth)
             }
@@ -139,6 +145,46 @@ impl Propagation<'_> {
                     } else {
                         target.doubt(&touch.field)
                     }
+                });
+            }
+        }
+    }
+
+    /// Guesses that a field which repeats one of the entity that it is under is changed there too.
+    ///
+    /// `PUT /jobs/7/options {"dir": "/a"}` changes the `dir` of job 7.
+    fn write_through(&mut self, kind: KindId, before: &Entity, after: &Entity) {
+        for derivation in &self.derivations[kind] {
+            let Formula::Same(source) = &derivation.formula else {
+                continue;
+            };
+            let (scope, target) = (source.own_path(), &derivation.target);
+            let Some(
+                [
+                    Hop::Follow {
+                        kind: owner_kind,
+                        by,
+                    },
+                    rest @ ..,
+                ],
+            ) = source.0.get(scope.0.len()..)
+            else {
+                continue;
+            };
+            let field = Field(rest.to_vec());
+            let is_changed =
+                before.get(target) != after.get(target) && before.get(&scope) == after.get(&scope);
+            if !is_changed
+                || slot_of(&scope).is_none()
+                || !field.is_direct()
+                || field.last_name() != target.last()
+            {
+                continue;
+            }
+            let address = after.get(&scope).cloned().unwrap_or_default();
+            for key in keys(self.store.table(*owner_kind).find(by, &address)) {
+                self.store.edit(*owner_kind, &key, |owner| {
+                    owner.set(&field.own_path(), after.get(target).cloned(), false)
                 });
             }
         }

@@ -109,8 +109,19 @@ pub fn find(schema: &Schema, store: &Store, intents: &Intents) -> Vec<Reference>
             if values.is_empty() || (values.len() > 1 && finder.repeats_identity(from, field)) {
                 continue;
             }
-            let reference = from_slot(schema, intents, from, field)
-                .or_else(|| finder.by_values(from, field, &values));
+            // One route may have a name where another has the identity.
+            let is_met = |reference: &Reference| {
+                values.iter().any(|value| {
+                    !store
+                        .table(reference.to)
+                        .find(&reference.address, value)
+                        .is_empty()
+                })
+            };
+            let reference = match from_slot(schema, intents, from, field) {
+                Some(reference) if is_met(&reference) => Some(reference),
+                unmet => finder.by_values(from, field, &values).or(unmet),
+            };
             references.extend(reference);
         }
     }

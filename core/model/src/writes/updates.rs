@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use super::CLIENT_MUTATION_ID;
 use super::assignments::{Assignment, likeness};
 use super::derivations::Derivation;
+use super::derivations::leads_its_twin;
 use super::lesson::Lesson;
 use super::rules::{self, GeneratedField, Rule, Sequence, Trigger, shows_time};
 use crate::field::Field;
@@ -136,7 +137,9 @@ impl Learner<'_> {
                 seen,
                 time,
             };
-            if !is_derived && (sample.seen.before.is_some() || sample.is_changed()) {
+            if (!is_derived || leads_its_twin(derivations, field))
+                && (sample.seen.before.is_some() || sample.is_changed())
+            {
                 samples.push(sample);
             }
         }

@@ -148,8 +148,7 @@ fn a_list_may_have_an_envelope_only_when_it_is_paged() {
          GET /books?_page=2&_per_page=3 -> {items:5,data:<4 5>}",
     ));
     app.check(&books("GET /books?genre=novel -> <2 5>"));
-    // No recording tells whether `items` counts the matches or all books.
-    app.check_estimate(&books(
+    app.check(&books(
         "GET /books?genre=novel&_page=2&_per_page=1 -> {items:2,data:<5>}",
     ));
     assert_eq!(app.tools().as_array().unwrap().len(), 1);
@@ -336,7 +335,7 @@ fn a_value_is_converted_as_it_was_and_text_that_no_rule_makes_is_not_guessed() {
          POST /tags {color:'#fff',price:2,text:'some *text*'} -> 201 {id:1,color:'fff',price:'2.00',text:'some *text*',html:'<p>some *text*</p>'}
          GET /tags -> [{id:1,color:'fff',price:'2.00',text:'some *text*',html:'<p>some *text*</p>'}]",
     );
-    // One tag does not show how `html` comes from `text`.
+    // One tag does not show how `html` comes from `text`, only what that one text gives.
     app.check_estimate("POST /tags {color:'#000',price:1.5,text:'some *text*'} -> 201 {id:1,color:'000',price:'1.50',text:'some *text*',html:'<p>some *text*</p>'}");
     assert_eq!(
         app.refusal("POST /tags {color:'#000',price:1,text:'other'}"),

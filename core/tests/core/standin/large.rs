@@ -71,7 +71,7 @@ fn a_hundred_thousand_small_calls_are_within_the_budget_of_a_model() {
             ordinal,
             started: None,
             waited: Default::default(),
-            tool: "get_book".into(),
+            tool: Some("get_book".into()),
             parameters: Default::default(),
             request: Request::new("GET", &format!("/books/{id}")),
             response: Response::json(200, book),

@@ -7,9 +7,12 @@ mod coverage;
 mod documents;
 mod estimates;
 mod large;
+mod notations;
 mod random;
+mod reads;
 mod replays;
 mod tools;
+mod writes;
 
 use afterwire_core::serving::{Answer, Estimates, Incoming, Message, Opening, Provenance, StandIn};
 use afterwire_core::views::ViewSource;
@@ -158,6 +161,20 @@ impl App {
     #[track_caller]
     pub fn check_estimate(&mut self, lines: &str) {
         self.check_from(Provenance::Estimate, lines);
+    }
+
+    /// Fails unless each answer is right, whether or not it is sure.
+    #[track_caller]
+    pub fn check_right(&mut self, lines: &str) {
+        for line in lines.lines() {
+            let (answer, is_right) = self.compare(line);
+            assert!(
+                is_right,
+                "{line}\ngot {} {}",
+                answer.status,
+                parsed(&answer)
+            );
+        }
     }
 
     #[track_caller]

@@ -20,6 +20,7 @@ pub use super::habits::ListFacts;
 use super::is_paging;
 use super::terms::{Parameter, Term};
 use crate::prelude::*;
+use crate::query::order::Basis;
 use crate::store::{KindId, Store};
 use crate::visit::StepId;
 
@@ -138,6 +139,9 @@ impl<'l> Learner<'l> {
             self.descend(&mut dialect, &mut slots, Tier::Unnamed);
         }
 
+        for slot in &mut slots {
+            self.prefer_order_by_rule(&mut dialect, slot);
+        }
         let mut learned = Learned::default();
         for slot in &mut slots {
             learned.rivals.extend(self.settle(&mut dialect, slot));
@@ -278,6 +282,45 @@ impl<'l> Learner<'l> {
         slot.chosen != before
     }
 
+    /// An order that is only recorded fits any lists. It gives way to a rule under which most of those come out right.
+    ///
+    /// The others then have a parameter with an order of its own, as a search has.
+    fn prefer_order_by_rule(&self, dialect: &mut Dialect, slot: &mut Slot) {
+        if !is_recorded_order(slot.choice()) {
+            return;
+        }
+        let reproduced = |dialect: &Dialect| {
+            let lists = self.lists_of(slot).filter(|list| list.keys.len() > 1);
+            lists
+                .filter(|list| self.is_reproduced(dialect, list))
+                .count()
+        };
+        let mut by_rule = Slot {
+            candidates: slot.candidates.clone(),
+            lists: slot.lists.clone(),
+            chosen: 0,
+        };
+        by_rule
+            .candidates
+            .retain(|(tier, choice)| *tier == Tier::Named && !is_recorded_order(choice));
+        if by_rule.candidates.is_empty() {
+            return;
+        }
+        let mut other = dialect.with(by_rule.choice());
+        self.improve(&mut other, &mut by_rule, Tier::Named);
+        let plain = self
+            .lists_of(slot)
+            .filter(|list| only_pages(list) && self.is_reproduced(dialect, list));
+        if plain
+            .into_iter()
+            .all(|list| self.is_reproduced(&other, list))
+            && reproduced(&other) * 3 >= reproduced(dialect) * 2
+        {
+            *dialect = other;
+            *slot = by_rule;
+        }
+    }
+
     /// Gives a slot the likeliest candidate that is as good as its chosen one, and returns the rivals of that.
     fn settle(&self, dialect: &mut Dialect, slot: &mut Slot) -> Vec<Choice> {
         let best = self.score(dialect, slot, 0);
@@ -381,4 +424,12 @@ fn is_about_habit(choice: &Choice) -> bool {
         Choice::Role(_, role) => matches!(role, Some(Role::Unfiltered)),
         _ => true,
     }
+}
+
+fn is_recorded_order(choice: &Choice) -> bool {
+    let Choice::Order(keys) = choice else {
+        return false;
+    };
+    keys.iter()
+        .any(|key| matches!(key.basis, Basis::Recorded(_)))
 }

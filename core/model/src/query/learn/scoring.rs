@@ -109,7 +109,8 @@ impl Learner<'_> {
             | Choice::Ties(_)
             | Choice::Collation(_)
             | Choice::Nulls(_)
-            | Choice::Descends(_) => {
+            | Choice::Descends(_)
+            | Choice::OrdersAsAsked(_) => {
                 let mut sorted = shown.clone();
                 sorted.sort_unstable();
                 query.order.sort(&mut sorted, self.kind, &list.store);

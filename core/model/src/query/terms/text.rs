@@ -4,6 +4,7 @@ use afterwire_api::conventions::BODY;
 use afterwire_api::conventions::expression::{self, Comparison, Expression};
 
 use super::{FILTERING, PLACEHOLDER_MARKS, Place, Reader, Term};
+use crate::names;
 use crate::names::Words;
 use crate::prelude::*;
 use crate::query::operators;
@@ -33,6 +34,18 @@ impl Reader<'_> {
             }
         }
         self.read_prefixed(place, text)
+            .or_else(|| self.read_entry(place, text))
+    }
+
+    /// One member of an object and its value: `labels=tier:web` is about `labels.tier`.
+    fn read_entry(&self, place: &Place, text: &str) -> Option<Term> {
+        let (member, value) = text.split_once([':', '='])?;
+        let object = names::words(place.last()).pop()?;
+        let stems = names::stems(&format!("{object}_{member}"));
+        let mut fields = self.catalog.named(&stems);
+        fields
+            .any(|field| field.0.len() > 1 && field.last_name() == member)
+            .then(|| place.named(member).leaf(value.into()))
     }
 
     /// Whether an expression at a place is about something like a field. Words to search for may parse as one too.

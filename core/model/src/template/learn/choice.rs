@@ -21,6 +21,7 @@ const MOST_ARGUMENTS: usize = 160;
 /// Tried before the other conditions on what a call found.
 const COMMON_OUTCOMES: &[Condition] = &[
     Condition::IsEmpty,
+    Condition::HasNoMatch,
     Condition::IsLimited,
     Condition::WasDeleted,
 ];
@@ -180,6 +181,8 @@ impl ArgumentConditions {
                 others.extend(has_value);
             }
         }
+        // That an argument was sent is a likelier cause than the very value that it had.
+        others.sort_by_key(|condition| !matches!(condition, Condition::Sent(_)));
         Self {
             namesakes: distinct(namesakes),
             headers: distinct(headers),

@@ -79,9 +79,9 @@ impl Learner<'_> {
         Node::Guess(spread(recorded, MOST_GUESSES))
     }
 
-    /// A source that gives a scalar in more than half of the samples, and with several values.
+    /// A source that gives a scalar in most samples, and with several values.
     ///
-    /// A cursor may be the last identity of the page, except where the list is sorted by something else.
+    /// A cursor may be the last identity of the page, and only end in that where the list is sorted by something else.
     fn explain_most(&self, path: &Path, samples: &[Sample<'_>]) -> Option<Node> {
         let first = samples.first()?.value.as_ref()?;
         if !first.is_scalar() {
@@ -89,12 +89,12 @@ impl Learner<'_> {
         }
         let cast = Cast::to_type_of(first);
         for source in self.sources(path, &Hints::of(path), &samples[0].context) {
-            let explained: Vec<&Option<Json>> = samples
+            let (explained, others): (Vec<_>, Vec<_>) = samples
                 .iter()
-                .filter(|sample| sample.is_given_by(&source, cast))
-                .map(|sample| &sample.value)
-                .collect();
-            if explained.len() * 2 > samples.len() && distinct(explained).len() > 1 {
+                .partition(|sample| sample.is_given_by(&source, cast));
+            let is_most = explained.len() > others.len()
+                || others.iter().all(|sample| sample.ends_in(&source));
+            if is_most && distinct(explained.iter().map(|sample| &sample.value)).len() > 1 {
                 let likely = Node::fill(Fill::Value(source, cast));
                 return Some(Node::Likely(likely.into()));
             }
@@ -171,7 +171,10 @@ impl Learner<'_> {
         let mut sources = distinct(arguments.map(Source::Argument));
         if self.kind.is_some() {
             let beside = Path::new([UNSHOWN, "beside", path.last()]);
-            sources.push(Source::Field(Which::Current, Field::at(&beside)));
+            sources.extend([
+                Source::Field(Which::Current, Field::at(&beside)),
+                Source::Former,
+            ]);
         }
         let fits = |source: &Source| {
             samples

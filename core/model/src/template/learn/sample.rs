@@ -4,6 +4,7 @@ use crate::prelude::*;
 use crate::template::Cast;
 use crate::template::context::{Context, Source};
 use crate::template::render::whole_selection;
+use crate::values::text::tokens;
 
 /// What one recorded answer has at some place.
 #[derive(Clone)]
@@ -48,6 +49,19 @@ impl<'s> Sample<'s> {
             selection,
             ..self.with(value)
         })
+    }
+
+    /// Whether the value is a text whose last word is the value of a source, as `7` is of `1965,7`.
+    pub(super) fn ends_in(&self, source: &Source) -> bool {
+        let text = self.value.as_ref().and_then(Json::as_str);
+        let last = text.and_then(|text| tokens(text).next_back());
+        last.is_some()
+            && last
+                == self
+                    .context
+                    .value(source)
+                    .and_then(|value| value.to_key())
+                    .as_deref()
     }
 
     pub(super) fn is_given_by(&self, source: &Source, cast: Cast) -> bool {

@@ -3,6 +3,7 @@
 use afterwire_api::conventions::PATH;
 
 use super::sources::identifies_entity;
+use super::sources::is_namesake;
 use super::{Learner, Sample, constant};
 use crate::names::{self, Words};
 use crate::prelude::*;
@@ -10,6 +11,7 @@ use crate::template::context::{Condition, Context, Figure, Source, Which};
 use crate::template::hints::{Direction, Hints};
 use crate::template::link::Link;
 use crate::template::{Cast, Choice, Fill, Node, reply};
+use crate::values::clock::Format;
 use crate::values::clock::{Clock, Stamp};
 use crate::values::is_distinctive;
 use crate::values::pattern::Pattern;
@@ -103,9 +105,11 @@ impl ScalarPlace<'_> {
             return Some(Node::Link(link.into()));
         }
         let sources = learner.sources(path, &self.hints, self.first_context());
-        let named = learner.named_sources(path, &self.hints, &sources, self.is_listing);
+        let mut named = learner.named_sources(path, &self.hints, &sources, self.is_listing);
+        named.extend(self.scanned());
         self.first_fitting(named)
             .or_else(|| self.time_of_call().map(Node::fill))
+            .or_else(|| self.respelled_time(&sources).map(Node::fill))
             .or_else(|| self.first_fitting(self.telling_sources(&sources)))
             .or_else(|| self.text_pattern(&sources).map(Node::fill))
             .or_else(|| self.usual_source())
@@ -172,7 +176,12 @@ impl ScalarPlace<'_> {
         if !self.is_listing {
             return Some(Node::fill(fill));
         }
-        Some(Node::Fill(fill, fills.take(MOST_RIVALS).collect()))
+        // A total that ignores the filter says so in its name.
+        let is_total = matches!(fill, Fill::Value(Source::Figure(Figure::Total, _), _));
+        let rivals = fills.filter(|rival| {
+            !is_total || !matches!(rival, Fill::Value(Source::Figure(Figure::All, _), _))
+        });
+        Some(Node::Fill(fill, rivals.take(MOST_RIVALS).collect()))
     }
 
     /// The sources that would not fit by chance. For a value that never changes, those are few.
@@ -214,6 +223,42 @@ impl ScalarPlace<'_> {
         let times = self.samples.iter().map(|sample| sample.context.now);
         let examples: Vec<_> = self.values.iter().copied().zip(times).collect();
         Stamp::learn(&examples).map(Fill::Now)
+    }
+
+    /// How many entities a list looked at, if the name says so. The greatest value shows how many were never seen.
+    fn scanned(&self) -> Option<Source> {
+        if !self.is_listing || !self.hints.is_unfiltered() {
+            return None;
+        }
+        let unseen = self
+            .samples
+            .iter()
+            .zip(self.values)
+            .filter_map(|(sample, value)| {
+                let context = &sample.context;
+                usize::try_from(value.to_integer()?)
+                    .ok()?
+                    .checked_sub(context.store.entities(context.kind).len())
+            });
+        Some(Source::Figure(
+            Figure::Scanned(unseen.max().unwrap_or(0)),
+            0,
+        ))
+    }
+
+    /// A time that a source of the same name has in another format.
+    fn respelled_time(&self, sources: &[Source]) -> Option<Fill> {
+        let format = Format::of(self.values.iter().copied())?;
+        let gives_all = |source: &&Source| {
+            self.samples.iter().all(|sample| {
+                let clock = sample.context.value(source).as_ref().and_then(Clock::of);
+                clock.map(|clock| format.spell(clock.time)) == sample.value
+            })
+        };
+        let mut namesakes = sources
+            .iter()
+            .filter(|source| is_namesake(source, self.path));
+        Some(Fill::Time(namesakes.find(gives_all)?.clone(), format))
     }
 
     /// A text with the values of sources in it, such as `Book 7 was not found`.
@@ -323,7 +368,11 @@ impl ScalarPlace<'_> {
         let value = self.values[0];
         let is_time_of_write =
             self.learner.operation.verb != Verb::Read && Clock::of(value).is_some();
-        let is_duration = self.hints.is_timing() && value.as_f64().is_some();
+        // A fraction does not come twice by chance.
+        let is_repeated_fraction =
+            self.samples.len() > 1 && value.as_f64().is_some_and(|number| number.fract() != 0.0);
+        let is_duration =
+            self.hints.is_timing() && value.as_f64().is_some() && !is_repeated_fraction;
         if is_time_of_write || (is_duration && self.samples.len() < SAMPLES_FOR_FIXED_TIMING) {
             return None;
         }

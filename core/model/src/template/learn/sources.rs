@@ -10,6 +10,7 @@ use crate::names::{self, Likeness, Words};
 use crate::prelude::*;
 use crate::template::context::{Aggregate, Context, Figure, Source, Which};
 use crate::template::hints::Hints;
+use crate::template::hints::is_next_key;
 use crate::values::placed_scalars;
 
 /// How many arguments are tried, and how many fields.
@@ -65,6 +66,9 @@ impl Learner<'_> {
         sources: &[Source],
         is_listing: bool,
     ) -> Vec<Source> {
+        if is_listing && let Some(parts) = self.parts_of_next_key(path) {
+            return parts;
+        }
         let mut named = self.named_figures(path, hints, is_listing);
 
         // A list whose answer shows no entities, but a number at its top, is a count.
@@ -90,6 +94,18 @@ impl Learner<'_> {
             named.extend(namesakes.cloned());
         }
         named
+    }
+
+    /// For a member of an object such as `next_key`: that field of the last entity, or of the first of the next page.
+    fn parts_of_next_key(&self, path: &Path) -> Option<Vec<Source>> {
+        let holder = path.0.iter().position(|step| is_next_key(step))?;
+        let field = Path(path.0[holder + 1..].to_vec());
+        let is_field = !field.is_root() && self.schema.kinds[self.kind?].shape.has(&field);
+        is_field.then(|| {
+            [Which::Last, Which::Following]
+                .map(|which| Source::Field(which, Field::at(&field)))
+                .into()
+        })
     }
 
     fn named_figures(&self, path: &Path, hints: &Hints, is_listing: bool) -> Vec<Source> {
@@ -129,12 +145,12 @@ pub(super) fn identifies_entity(source: &Source) -> bool {
         Source::Field(_, field) => {
             names::is_address(field.last_name()) || TITLE.spell(field.last_name())
         }
-        Source::Figure(..) | Source::Aggregate(..) => false,
+        Source::Figure(..) | Source::Aggregate(..) | Source::Former => false,
     }
 }
 
 /// Whether a source is named like the place.
-fn is_namesake(source: &Source, path: &Path) -> bool {
+pub(super) fn is_namesake(source: &Source, path: &Path) -> bool {
     let name = path.last_name();
     let is_same_noun = |other: &str| names::likeness(other, name) >= Likeness::SameNoun;
     match source {
@@ -144,7 +160,7 @@ fn is_namesake(source: &Source, path: &Path) -> bool {
                 || (identifies_entity(source) && names::is_identity(name))
         }
         Source::Asked => names::is_address(name),
-        Source::Figure(..) | Source::Aggregate(..) | Source::RequestPath => false,
+        Source::Figure(..) | Source::Aggregate(..) | Source::RequestPath | Source::Former => false,
     }
 }
 

@@ -119,7 +119,11 @@ impl Learner<'_> {
         let is_list = is_list(kind, field);
         let parts = parts_to_try(sent, is_list);
         let link = kind.links.get(field).copied();
-        let conversions = Conversion::candidates(&stored, link, self.schema);
+        let mut conversions = Conversion::candidates(&stored, link, self.schema);
+        conversions.extend(
+            seen.after
+                .and_then(|after| Conversion::extracting(sent, after, field)),
+        );
         for merge in merges_to_try(sent, is_list, example.is_creation()) {
             for part in &parts {
                 for conversion in &conversions {

@@ -8,6 +8,8 @@ mod sequences;
 use jiff::Timestamp;
 
 use super::assignments::Assignment;
+use super::conversion::Conversion;
+use super::derivations::Formula;
 use super::derivations::{Derivation, is_derived};
 use super::guesses;
 use super::lesson::Lesson;
@@ -18,18 +20,24 @@ use crate::names::{self, Likeness};
 use crate::prelude::*;
 use crate::store::{KindId, Store, UNSHOWN, slot_of};
 use crate::values::clock::Stamp;
+use crate::values::clock::{Clock, Format};
 use crate::values::pattern::Pattern;
 use crate::values::token_format::{DIGEST, TokenFormat};
 use crate::values::{compare, leaves, placed_scalars};
+use jiff::SignedDuration;
 
 /// The length of `2024-01-31`. A longer text has a time of day.
 const DATE_LENGTH: usize = 10;
+/// How much earlier than its call a clock may seem that drops fractions.
+const ROUNDING: SignedDuration = SignedDuration::from_secs(2);
 /// How many older entities show the format of a token.
 const TOKEN_SAMPLES: usize = 50;
 /// So many random tokens are not in ascending order by chance.
 const CONVINCING_RUN: usize = 5;
 /// Among so many entities, two fields do not have equally many values by chance.
 const CONVINCING_ENTITIES: usize = 9;
+/// The most rows of a table that is about a choice.
+const SHORT_TABLE: usize = 4;
 
 /// A field's value in one new entity whose call did not send it.
 struct Sample<'s> {
@@ -128,7 +136,10 @@ impl Learner<'_> {
         {
             return Some(GeneratedField::new(field, Rule::Text(pattern), true));
         }
-        if !is_derived && let Some(table) = self.table(field, constant.is_none()) {
+        if !is_derived
+            && let Some(table) = self.table(field, constant.is_none())
+            && (!samples.is_empty() || is_short(&table))
+        {
             derivations.push(table);
         }
         let Some(value) = constant else {
@@ -155,7 +166,15 @@ impl Learner<'_> {
             && !is_fixed_time(&timed)
             && let Some(stamp) = Stamp::learn(&timed)
         {
-            return Some(GeneratedField::new(field, Rule::Now(stamp), true));
+            // A time from a little before the call may be copied from something that is not much older.
+            let is_of_call = |&(value, time): &(&Json, Timestamp)| {
+                let age = Clock::of(value)
+                    .filter(|clock| clock.format != Format::Date)
+                    .map(|clock| time.duration_since(clock.time) + stamp.delay);
+                age.is_none_or(|age| age <= self.lesson.skew + ROUNDING)
+            };
+            let is_proved = timed.iter().all(is_of_call);
+            return Some(GeneratedField::new(field, Rule::Now(stamp), is_proved));
         }
         rules::stamped(field, &timed)
             .or_else(|| self.sequence(field, values))
@@ -245,7 +264,11 @@ impl Learner<'_> {
 
     /// A table from a field that is sent. A constant needs none, unless names or scopes suggest that it only seems one.
     fn table(&self, field: &Path, varies: bool) -> Option<Derivation> {
-        let sent = self.assignments.iter().map(|assignment| &assignment.field);
+        let chosen = self
+            .assignments
+            .iter()
+            .filter(|assignment| assignment.conversion != Conversion::Length);
+        let sent = chosen.map(|assignment| &assignment.field);
         if !varies && sent.clone().any(|source| source == field) {
             return None;
         }
@@ -275,6 +298,11 @@ impl Learner<'_> {
             .any(|assignment| assignment.field.overlaps(field));
         guesses::at_creation(self.lesson.population, field, is_sendable)
     }
+}
+
+/// Whether a table has few rows. One that no creation bears out may otherwise fit by chance.
+fn is_short(table: &Derivation) -> bool {
+    matches!(&table.formula, Formula::Table(_, rows) if rows.len() <= SHORT_TABLE)
 }
 
 /// Whether calls that were seconds apart all got the same time of day, which no clock gives.

@@ -22,6 +22,8 @@ pub struct Derivation {
     pub follows: Option<bool>,
     /// Whether so many entities bear it out that it is no chance.
     pub is_proved: bool,
+    /// The text that it was seen to give, if only one was. The same sources give that again.
+    pub recorded_text: Option<Json>,
 }
 
 #[derive(Debug, Clone)]
@@ -29,11 +31,15 @@ pub enum Formula {
     Same(Field),
     /// The first item of a list, or null.
     First(Field),
+    /// The number in a text, as a path has an identity.
+    Number(Field),
     /// The same time, spelled otherwise.
     Time(Field, Format),
     Text(Pattern<Field>),
     /// What the target is for each value of the source that was seen.
     Table(Field, Vec<(Json, Cell)>),
+    /// What the target is for each extension of a file's name that was seen.
+    Extension(Field, Vec<(String, Json)>),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -62,6 +68,8 @@ impl Derivation {
         match &self.formula {
             Formula::Same(source)
             | Formula::First(source)
+            | Formula::Number(source)
+            | Formula::Extension(source, _)
             | Formula::Time(source, _)
             | Formula::Table(source, _) => vec![source],
             Formula::Text(pattern) => pattern.sources().collect(),
@@ -81,6 +89,14 @@ impl Derivation {
             Formula::First(source) => get(source)?.items().first().cloned().unwrap_or_default(),
             Formula::Time(source, format) => format.spell(Clock::of(&get(source)?)?.time),
             Formula::Text(pattern) => pattern.fill(&get)?,
+            Formula::Number(source) => get(source)?.to_integer()?.into(),
+            Formula::Extension(source, rows) => {
+                let name = get(source)?;
+                let (_, value) = rows
+                    .iter()
+                    .find(|(known, _)| Some(known.as_str()) == extension(&name))?;
+                value.clone()
+            }
             Formula::Table(source, rows) => {
                 let key = get(source).unwrap_or_default();
                 let (_, cell) = rows.iter().find(|(known, _)| *known == key)?;
@@ -120,6 +136,29 @@ impl Derivation {
         }
         is_followed
     }
+}
+
+/// `md` for `notes/a.md`, and the empty text for a name without a dot.
+fn extension(name: &Json) -> Option<&str> {
+    let last_part = name.as_str()?.rsplit('/').next()?;
+    Some(
+        last_part
+            .rsplit_once('.')
+            .map_or("", |(_, extension)| extension),
+    )
+}
+
+/// Whether a field is the first of two that only follow from each other, and so needs a rule of its own.
+pub fn leads_its_twin(derivations: &[Derivation], field: &Path) -> bool {
+    let Some(position) = derivations
+        .iter()
+        .position(|derivation| derivation.target == *field)
+    else {
+        return false;
+    };
+    let is_from = |derivation: &Derivation, path: &Path| matches!(derivation.sources()[..], [source] if *source == Field::at(path));
+    let mut later = derivations[position + 1..].iter();
+    later.any(|twin| is_from(twin, field) && is_from(&derivations[position], &twin.target))
 }
 
 /// Whether one of the derivations gives a field.

@@ -1,12 +1,15 @@
 //! A sample of one kind's entities goes in, and the derivations that it bears out come out.
 
+use super::extension;
 use super::{Cell, Derivation, Formula};
 use crate::field::Field;
+use crate::field::Hop;
 use crate::history::Example;
 use crate::names::{self, Likeness, Words};
 use crate::prelude::*;
 use crate::schema::Kind;
 use crate::schema::shape::Shape;
+use crate::store::KindId;
 use crate::store::{Store, slot_of};
 use crate::values::clock::{Clock, Format};
 use crate::values::is_distinctive;
@@ -25,8 +28,13 @@ const ENTITIES_PER_REPEAT: usize = 3;
 /// What a field is called that has the address of its entity.
 const LINK: Words = Words(&["url", "uri", "href", "link", "links", "self"]);
 
+/// In the name of a field that says what sort of file one is, and whole names for what it is called.
+const FILE_TYPE: Words = Words(&["mime", "mimetype", "type", "language"]);
+const FILE_NAME: Words = Words(&["name", "filename", "path", "key"]);
+
 /// The entities of one kind, as evidence.
 pub struct Population<'p> {
+    pub id: KindId,
     pub kind: &'p Kind,
     /// The fields of some entities, as they were first seen.
     pub samples: Vec<Json>,
@@ -118,10 +126,17 @@ impl Population<'_> {
         let sources = self.sources_for(target.path);
         let formula = self
             .copy(target, &sources)
+            .or_else(|| self.by_extension(target, &sources))
             .or_else(|| self.pattern(target, sources))?;
         let is_proved = target.values.len() > 1 || self.is_self_evident(target.path, &formula);
         let mut derivation = Derivation {
             target: target.path.clone(),
+            recorded_text: target
+                .values
+                .first()
+                .copied()
+                .filter(|_| !is_proved && matches!(formula, Formula::Text(_)))
+                .cloned(),
             formula,
             follows: None,
             is_proved,
@@ -152,7 +167,12 @@ impl Population<'_> {
                 let is_identity = |source: &Field| self.is_identity(&source.own_path());
                 LINK.are_in(target.last()) && pattern.sources().all(is_identity)
             }
-            Formula::Same(_) | Formula::First(_) | Formula::Time(..) | Formula::Table(..) => false,
+            Formula::Same(_)
+            | Formula::First(_)
+            | Formula::Number(_)
+            | Formula::Extension(..)
+            | Formula::Time(..)
+            | Formula::Table(..) => false,
         }
     }
 
@@ -160,10 +180,22 @@ impl Population<'_> {
     fn sources_for(&self, target: &Path) -> Vec<Field> {
         let is_identity = self.is_identity(target);
         let is_usable = |field: &&Field| {
-            !field.own_path().overlaps(target) && (!is_identity || field.is_direct())
+            !field.own_path().overlaps(target)
+                && (field.is_direct() || !(is_identity || self.leads_back(field)))
         };
         let usable = self.kind.catalog.fields.iter().filter(is_usable);
         usable.take(MOST_SOURCES).cloned().collect()
+    }
+
+    /// Whether a field is reached by a reference that entities have to themselves, as a search hit has to its document.
+    fn leads_back(&self, field: &Field) -> bool {
+        let reference = field.own_path();
+        let Some(Hop::Follow { kind, by }) = field.0.get(reference.0.len()) else {
+            return false;
+        };
+        let names_itself =
+            |fields: &Json| Some(reference.get(fields)?.items().contains(by.get(fields)?));
+        *kind == self.id && commonest(self.samples.iter().filter_map(names_itself)) == Some(true)
     }
 
     /// A clock that is another of a like name in another format, as where one view has seconds and one milliseconds.
@@ -187,6 +219,7 @@ impl Population<'_> {
                     formula: Formula::Time(source, format),
                     follows: Some(true),
                     is_proved: verdicts.len() > 1,
+                    recorded_text: None,
                 });
             }
         }
@@ -204,6 +237,7 @@ impl Population<'_> {
         find(|value| value)
             .map(Formula::Same)
             .or_else(|| find(first_item).map(Formula::First))
+            .or_else(|| find(whole_number).map(Formula::Number))
     }
 
     /// Whether the target is what `take` makes of a source.
@@ -231,6 +265,25 @@ impl Population<'_> {
         is_agreement_telling(target, source)
             && agreeing > AGREEING_PER_EXCEPTION * exceptions
             && agreeing * 2 >= target.values.len()
+    }
+
+    /// A media type or its like, if all files with one extension have the same.
+    fn by_extension(&self, target: &Target<'_>, sources: &[Field]) -> Option<Formula> {
+        if !FILE_TYPE.are_in(target.path.last()) || target.values.len() < 2 {
+            return None;
+        }
+        let source = sources
+            .iter()
+            .find(|source| source.is_direct() && FILE_NAME.spell(source.last_name()))?;
+        let mut rows = Vec::new();
+        for holder in &target.holders {
+            let name = source.get(holder.fields, self.store)?;
+            rows.push((extension(&name)?.to_owned(), holder.value.clone()));
+        }
+        let rows = distinct(rows);
+        let is_function = distinct(rows.iter().map(|(extension, _)| extension)).len() == rows.len();
+        (is_function && rows.len() * 2 <= target.holders.len())
+            .then(|| Formula::Extension(source.clone(), rows))
     }
 
     /// A text that is put together from sources.
@@ -319,6 +372,7 @@ impl Population<'_> {
             formula: Formula::Table(source.clone(), rows),
             follows: Some(true),
             is_proved: true,
+            recorded_text: None,
         })
     }
 }
@@ -346,4 +400,9 @@ fn first_item(value: Json) -> Json {
         Some(items) => items.first().cloned().unwrap_or_default(),
         None => value,
     }
+}
+
+/// The whole number in a text. Any other value stays as it is.
+fn whole_number(value: Json) -> Json {
+    value.to_integer().map_or(value, Json::from)
 }

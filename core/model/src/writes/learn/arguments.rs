@@ -56,6 +56,12 @@ impl KindLearner<'_> {
                 continue;
             }
             let field = field.own_path();
+            // The path has the name as it is, whatever else it may be made from.
+            found.retain(|known| {
+                known.field != field
+                    || known.argument.first() == PATH
+                    || known.conversion == Conversion::Same
+            });
             if found.iter().any(|known| known.field == field) {
                 continue;
             }
@@ -82,10 +88,11 @@ impl KindLearner<'_> {
             let is_read_back = examples.iter().any(|example| {
                 argument.get(example.input()).is_some() && example.observe(&field).is_some()
             });
-            if is_read_back
-                || is_selecting(&argument)
-                || found.iter().any(|known| known.covers(&argument))
-            {
+            // A text whose length is stored is itself stored somewhere else.
+            let is_stored = found
+                .iter()
+                .any(|known| known.covers(&argument) && known.conversion != Conversion::Length);
+            if is_read_back || is_selecting(&argument) || is_stored {
                 continue;
             }
             let conversion = self.likely_conversion(value, &field);

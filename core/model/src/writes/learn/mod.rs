@@ -27,6 +27,7 @@ use crate::store::{KindId, Store, scope_path};
 use crate::values::{blank, leaves};
 use crate::visit::verbs::Verb;
 use crate::visit::{OperationId, Visit, argument_leaves};
+use jiff::SignedDuration;
 
 /// From how many calls of an operation rules are learned.
 const EXAMPLES: usize = 24;
@@ -70,6 +71,7 @@ pub fn learn(
             intents,
             preexisting,
             kind,
+            skew: census.skew,
             derivations: population.derivations(),
             population: &population,
             maintained: writes.effects.maintained(kind),
@@ -119,6 +121,7 @@ fn population<'p>(
         .copied()
         .filter(|example| is_update(example.recorded_write()));
     Population {
+        id: kind,
         kind: &schema.kinds[kind],
         samples,
         shapes,
@@ -157,6 +160,7 @@ struct KindLearner<'l> {
     intents: &'l Intents,
     preexisting: &'l Store,
     kind: KindId,
+    skew: SignedDuration,
     population: &'l Population<'l>,
     derivations: Vec<Derivation>,
     /// The fields that writes to other entities keep up, such as a count of children.
@@ -269,6 +273,7 @@ impl<'l> KindLearner<'l> {
             population,
             assignments: &self.assignments,
             may_replace: matches!(definition.verb, Verb::Put | Verb::Create),
+            skew: self.skew,
             toggles: TOGGLE.are_in(&definition.label()),
         }
     }

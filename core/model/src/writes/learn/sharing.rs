@@ -14,6 +14,7 @@ use crate::visit::verbs::Verb;
 use crate::writes::assignments::{Assignment, likeness};
 use crate::writes::conversion::Part;
 use crate::writes::derivations::is_derived;
+use crate::writes::recipe::Omission;
 use crate::writes::recipe::Recipe;
 use crate::writes::rules::{GeneratedField, Rule, Trigger};
 use crate::writes::{Write, guesses, is_selecting, mappings};
@@ -57,8 +58,16 @@ impl KindLearner<'_> {
                 .first()
                 .map(|create| create.generated_fields.clone())
                 .unwrap_or_default();
+            let chosen = creates.iter().flat_map(|create| &create.assignments);
+            recipe.chosen_at_creation = chosen
+                .filter(|assignment| {
+                    likeness(&assignment.argument, &assignment.field) == Likeness::Same
+                })
+                .map(|assignment| assignment.field.clone())
+                .collect();
             let examples = self.updates_by(*operation);
             recipe.resets = self.resets(recipe, &examples);
+            recipe.sent_in_part = sent_in_part(recipe, &examples);
             self.guess_unseen(*operation, recipe, &examples, &updates);
             self.doubt_unseen(recipe, &examples);
         }
@@ -114,13 +123,7 @@ impl KindLearner<'_> {
     fn resets(&self, recipe: &Recipe, examples: &[Example<'_>]) -> Map<Path, bool> {
         let mut resets = Map::default();
         for example in examples {
-            let assigned: Vec<Path> = recipe
-                .assignments
-                .iter()
-                .filter(|assignment| assignment.is_in(example.input()))
-                .map(|assignment| assignment.field.clone())
-                .collect();
-            for omission in recipe.omissions(example.input(), &example.before(), &assigned) {
+            for omission in omissions(recipe, *example) {
                 let field = &omission.field;
                 if recipe.generates(field)
                     || is_derived(&self.derivations, field)
@@ -262,4 +265,23 @@ fn is_seen_around(examples: &[Example<'_>], field: &Path) -> bool {
         .iter()
         .filter_map(|example| example.observe(field))
         .any(|seen| seen.before.is_some())
+}
+
+/// What a recorded update left out of its entity.
+fn omissions(recipe: &Recipe, example: Example<'_>) -> Vec<Omission> {
+    let assigned: Vec<Path> = recipe
+        .assignments
+        .iter()
+        .filter(|assignment| assignment.is_in(example.input()))
+        .map(|assignment| assignment.field.clone())
+        .collect();
+    recipe.omissions(example.input(), &example.before(), &assigned)
+}
+
+/// The objects of which some recorded update sent only a part.
+fn sent_in_part(recipe: &Recipe, examples: &[Example<'_>]) -> Set<Path> {
+    let omitted = examples
+        .iter()
+        .flat_map(|&example| omissions(recipe, example));
+    omitted.map(|omission| omission.holder).collect()
 }

@@ -6,6 +6,8 @@
 mod arguments;
 mod omissions;
 
+pub use omissions::Omission;
+
 use super::assignments::Assignment;
 use super::derivations::{Derivation, Formula, is_derived};
 use super::mappings::Mapping;
@@ -34,10 +36,14 @@ pub struct Recipe {
     pub is_open: bool,
     /// For each object of the entity that was sent in part: whether the members that were left out were reset.
     pub resets: Map<Path, bool>,
+    /// The objects of which recorded calls sent only a part, whether or not they were read back.
+    pub sent_in_part: Set<Path>,
     /// Whether the method says that what is sent is the whole entity.
     pub may_replace: bool,
     /// What fields are reset to.
     pub defaults: Vec<GeneratedField>,
+    /// The fields that callers set when they create an entity.
+    pub chosen_at_creation: Set<Path>,
     /// Fields that came out otherwise than these rules say.
     pub doubted: Set<Path>,
 }
@@ -112,6 +118,16 @@ impl RecipeRun<'_, '_> {
         done.extend(self.assign(&mut outcome));
         self.check_required(&mut outcome);
 
+        // What new entities were seen to lack is not derived, though other entities of the kind have it.
+        let lacking = self.recipe.generated_fields.iter().filter(|generated| {
+            generated.is_proved && matches!(generated.rule, Rule::Constant(None))
+        });
+        let lacking = lacking.map(|generated| &generated.field).filter(|field| {
+            self.derivations
+                .iter()
+                .any(|derivation| derivation.target == **field && !derivation.is_proved)
+        });
+        done.extend(lacking.cloned());
         // A derivation comes before a rule, so the fields that have none go first: they may be its sources.
         let (derived, plain): (Vec<_>, Vec<_>) = self
             .recipe
@@ -276,9 +292,11 @@ impl RecipeRun<'_, '_> {
     /// Where no recording tells, a derived field follows its sources unless it is the identity or callers set it.
     fn follows_updates(&self, derivation: &Derivation) -> bool {
         let target = &derivation.target;
-        derivation
-            .follows
-            .unwrap_or_else(|| !self.is_identity(target) && !self.recipe.is_sendable(target))
+        derivation.follows.unwrap_or_else(|| {
+            !self.is_identity(target)
+                && !self.recipe.is_sendable(target)
+                && !self.recipe.chosen_at_creation.contains(target)
+        })
     }
 
     /// `is_shown` says that recordings show the derivation to apply in such a write.
@@ -298,7 +316,8 @@ impl RecipeRun<'_, '_> {
             .sources()
             .iter()
             .any(|source| source.is_in_doubt(self.with.kind, entity, store));
-        let is_sure = is_shown && derivation.is_proved && !rests_on_doubt;
+        let is_recorded = value.is_some() && value == derivation.recorded_text;
+        let is_sure = is_shown && (derivation.is_proved || is_recorded) && !rests_on_doubt;
         entity.set(&derivation.target, value, is_sure);
     }
 }

@@ -67,8 +67,10 @@ impl Recipe {
                 is_sure: !self.may_replace || self.is_open,
             }
         } else {
+            // A caller who sends a part of an object expects the rest to stay.
+            let is_merged = !self.may_replace && self.sent_in_part.contains(holder);
             Treatment {
-                resets: true,
+                resets: !is_merged,
                 is_sure: replaces_all,
             }
         }

@@ -58,6 +58,16 @@ fn counters_in(
             children: reference.sources(&parent.fields, store),
         })
         .collect();
+    // An entity that refers to itself, as a search hit does to its document, has each of its numbers as a sum.
+    let is_own_child = |family: &Family<'_>| {
+        family
+            .children
+            .iter()
+            .any(|(_, child)| core::ptr::eq(*child, family.parent))
+    };
+    if commonest(families.iter().map(is_own_child)) == Some(true) {
+        return Vec::new();
+    }
     let fields = schema.kinds[reference.to].shape.leaves();
     fields
         .iter()

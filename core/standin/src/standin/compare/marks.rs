@@ -104,7 +104,10 @@ impl MadeUp for Marks {
             };
             let is_plausible = match self.opaque.contains(name) {
                 true => served.as_str().is_some_and(|text| !text.is_empty()),
-                false => has_same_type(recorded, first) && has_same_form(recorded, served),
+                // Among the variables, `7.0` may have been read as `7`.
+                false => {
+                    recorded.type_name() == first.type_name() && has_same_form(recorded, served)
+                }
             };
             if is_plausible {
                 self.served

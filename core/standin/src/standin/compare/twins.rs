@@ -1,7 +1,7 @@
 //! Made-up values in a probe that does not mark them.
 //!
 //! They are told by their names and their looks: the identities and drawn texts that a write answers with, cursors,
-//! and the times since the visit began. What the stand-in gave in the place of one is its *twin*.
+//! how long a call took, and the times since the visit began. What the stand-in gave in the place of one is its *twin*.
 
 use afterwire_api::value::{Json, Map, Name, Path};
 use afterwire_api::words::snake_case;
@@ -25,6 +25,7 @@ const CURSOR_ENDINGS: &[&str] = &[
     "bookmark",
     "continue",
 ];
+const DURATION_WORDS: &[&str] = &["took", "elapsed", "latency", "ms", "time"];
 /// By how many seconds the application's clock may be behind the recorder's.
 const CLOCK_SKEW: i64 = 600;
 
@@ -43,6 +44,16 @@ pub struct Twins {
 fn is_cursor(name: &str) -> bool {
     let name = snake_case(name);
     CURSOR_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+/// Whether a value says how long the server took, as the `time` of `{"result": …, "time": 0.003}` does.
+fn is_duration(at: &Path, value: &Json) -> bool {
+    let is_fraction = value.as_f64().is_some() && value.to_integer().is_none();
+    at.0.len() == 1
+        && is_fraction
+        && snake_case(at.last())
+            .split('_')
+            .any(|word| DURATION_WORDS.contains(&word))
 }
 
 fn is_number(text: &str) -> bool {
@@ -183,7 +194,10 @@ impl MadeUp for Twins {
         }
     }
 
-    fn is_same(&self, _: &Call<'_>, _: &Path, recorded: &Json, served: &Json) -> bool {
+    fn is_same(&self, _: &Call<'_>, at: &Path, recorded: &Json, served: &Json) -> bool {
+        if is_duration(at, recorded) && is_duration(at, served) {
+            return true;
+        }
         if recorded == served || recorded.type_name() != served.type_name() {
             return recorded == served;
         }

@@ -18,6 +18,20 @@ use crate::standin::request_line::encoded;
 /// A body that is not JSON is learned from only if it is as short as the text of an error.
 const SHORT_TEXT_BYTES: usize = 4096;
 
+/// Whether a record is a bare 404 from `origin`. Nothing shows that it is of the API, but it may be for a missing entity.
+pub fn is_bare_miss(record: &Record<'_>, origin: &str) -> bool {
+    Exchange::of(record).is_some_and(|exchange| {
+        let path = exchange
+            .url
+            .as_deref()
+            .and_then(|url| url.strip_prefix(origin));
+        let is_empty = |response| body::is_bodiless(response, 404);
+        exchange.status == Some(404)
+            && path.is_some_and(|path| path.starts_with('/'))
+            && exchange.response.as_ref().is_some_and(is_empty)
+    })
+}
+
 /// A record as the model takes it. `None` if it does not say where it was sent.
 ///
 /// With `cache_busters`, it is as a client without a cache would have had it: they are left out, and a 304 is the 200 whose
@@ -25,7 +39,7 @@ const SHORT_TEXT_BYTES: usize = 4096;
 pub fn recorded(
     ordinal: u64,
     record: &Record<'_>,
-    endpoint: &Endpoint,
+    endpoint: Option<&Endpoint>,
     cache_busters: Option<&CacheBusters>,
 ) -> Option<Recorded> {
     let mut exchange =
@@ -63,8 +77,10 @@ pub fn recorded(
             .as_ref()
             .and_then(|started| started.parse().ok()),
         waited: SignedDuration::from_micros((waited * 1e3) as i64),
-        tool: endpoint.name.clone(),
-        parameters: endpoint.parameters.clone(),
+        tool: endpoint.map(|endpoint| endpoint.name.clone()),
+        parameters: endpoint
+            .map(|endpoint| endpoint.parameters.clone())
+            .unwrap_or_default(),
         request,
         response,
     })

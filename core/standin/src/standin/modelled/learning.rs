@@ -78,17 +78,13 @@ fn learn_without(
     let (endpoints, end) = (&survey.endpoints, survey.end_of_state());
     let mut recorder = Recorder::new(budget);
     visits.each(&mut |ordinal, record| {
-        let index = endpoints
-            .index_of(ordinal)
-            .filter(|index| !skipped.contains(index));
-        let Some(exchange) = index.and_then(|index| {
-            exchanges::recorded(
-                ordinal,
-                record,
-                &endpoints.all[index],
-                survey.cache_busters.as_ref(),
-            )
-        }) else {
+        let endpoint = match endpoints.index_of(ordinal) {
+            Some(index) if !skipped.contains(&index) => Some(&endpoints.all[index]),
+            None if skipped.is_empty() && exchanges::is_bare_miss(record, &survey.origin) => None,
+            _ => return Ok(()),
+        };
+        let cache_busters = survey.cache_busters.as_ref();
+        let Some(exchange) = exchanges::recorded(ordinal, record, endpoint, cache_busters) else {
             return Ok(());
         };
         let started = exchange.started;
