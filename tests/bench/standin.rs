@@ -23,6 +23,7 @@ const CREATE_COUNT: usize = 2000;
 pub fn run() {
     report_learning_time();
     report_many_entities();
+    report_sessions();
 
     let library = repository("fixtures/library/train.har");
     let server = Server::start(&mut afterwire(&["serve"], &library));
@@ -110,6 +111,59 @@ fn report_many_entities() {
         unit: "x",
         target: Target::AtMost(2.0),
         note: &format!("{among_many:.0} µs, {among_few:.0} µs"),
+    }
+    .print();
+}
+
+/// Prints what a session costs among 50,000 entities, against the start-up and the memory of the server.
+fn report_sessions() {
+    const IDLE_COUNT: usize = 100;
+    const WRITING_COUNT: usize = 9;
+    const CREATE: (&str, &str) = ("POST /books", r#"{"title": "New", "shelf": "s1"}"#);
+
+    let capture = inputs::paged_visit(50_000);
+    let start = Instant::now();
+    let server = Server::start(&mut afterwire(&["serve"], &capture));
+    let start_up_seconds = start.elapsed().as_secs_f64();
+    let mut connection = server.connect();
+    // The median time of one request in each of the first sessions.
+    let mut seconds_in_sessions = |count: usize, (request, body): (&str, &str)| {
+        let seconds = (0..count).map(|session| {
+            let session = format!("x-afterwire-session: {session}");
+            let start = Instant::now();
+            let response = connection.send(request, &["Host: localhost", &session], body);
+            assert!(response.status < 300, "{request}: {}", response.json());
+            start.elapsed().as_secs_f64()
+        });
+        median(seconds.collect())
+    };
+
+    let before_mib = server.resident_mib();
+    let new_session = seconds_in_sessions(IDLE_COUNT, ("GET /books/7", ""));
+    let idle_mib = server.resident_mib();
+    let first_write = seconds_in_sessions(WRITING_COUNT, CREATE);
+    let reset = seconds_in_sessions(WRITING_COUNT, ("POST /_afterwire/reset", ""));
+
+    for (what, seconds, target) in [
+        ("a new session and its first read", new_session, 1.0),
+        ("a reset after a write", reset, 1.0),
+        ("a session's first write", first_write, 2.0),
+    ] {
+        Row {
+            label: &format!("serve, {what}: time against the start-up"),
+            measured: 100.0 * seconds / start_up_seconds,
+            unit: "%",
+            target: Target::AtMost(target),
+            note: &format!("{:.2} ms, on 50,000 entities", seconds * 1e3),
+        }
+        .print();
+    }
+    Row {
+        label: "serve, memory that 100 idle sessions add",
+        measured: 100.0 * (idle_mib / before_mib - 1.0),
+        unit: "%",
+        target: Target::AtMost(20.0),
+        note: &format!("from {before_mib:.1} to {idle_mib:.1} MiB"),
     }
     .print();
 }

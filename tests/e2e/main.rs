@@ -25,6 +25,7 @@ mod refusals;
 mod released;
 mod scripts;
 mod server;
+mod sessions;
 mod shipped;
 mod standin;
 mod support;

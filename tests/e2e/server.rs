@@ -42,9 +42,19 @@ impl Server {
 
     /// The peak resident set of its process so far, as Linux reports it.
     pub fn peak_mib(&self) -> f64 {
+        self.status_mib("VmHWM:")
+    }
+
+    /// Its resident set now, as Linux reports it.
+    #[allow(dead_code, reason = "only the benchmark has a use for it")]
+    pub fn resident_mib(&self) -> f64 {
+        self.status_mib("VmRSS:")
+    }
+
+    fn status_mib(&self, label: &str) -> f64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
         // For example `VmHWM:     1024 kB`.
-        let (_, rest) = status.split_once("VmHWM:").unwrap();
+        let (_, rest) = status.split_once(label).unwrap();
         let kib: f64 = rest.split_whitespace().next().unwrap().parse().unwrap();
         kib / 1024.0
     }
@@ -54,6 +64,15 @@ impl Server {
     pub fn stop(mut self) -> String {
         self.child.kill().unwrap();
         std::io::read_to_string(&mut self.stderr).unwrap()
+    }
+
+    /// Sends it `SIGTERM`, and waits until it has ended.
+    #[cfg(unix)]
+    #[allow(dead_code, reason = "the benchmark has no use for it")]
+    pub fn terminate(mut self) -> std::process::ExitStatus {
+        use rustix::process::{Pid, Signal, kill_process};
+        kill_process(Pid::from_child(&self.child), Signal::TERM).unwrap();
+        self.child.wait().unwrap()
     }
 
     /// Opens a connection that can carry many requests.

@@ -92,6 +92,14 @@ pub struct Model {
     cursors: Cursors,
 }
 
+/// What a model remembers of its calls beside the store: the cursors that it gave out, and the queries that it was sent
+/// to keep. Each session has its own.
+#[derive(Clone)]
+pub struct ClientMemory {
+    cursors: Cursors,
+    persisted_documents: Map<Name, Name>,
+}
+
 /// What a model makes of a request.
 pub struct Outcome {
     /// The answer, or why there is none.
@@ -207,6 +215,21 @@ impl Model {
     /// The data before the visit.
     pub fn initial(&self) -> &Store {
         &self.knowledge.initial
+    }
+
+    /// A copy of what it remembers of its calls.
+    pub fn client_memory(&self) -> ClientMemory {
+        ClientMemory {
+            cursors: self.cursors.clone(),
+            persisted_documents: self.memory.persisted_documents().clone(),
+        }
+    }
+
+    /// Goes on with `other`, and leaves what it remembered there.
+    pub fn swap_client_memory(&mut self, other: &mut ClientMemory) {
+        core::mem::swap(&mut self.cursors, &mut other.cursors);
+        self.memory
+            .swap_persisted_documents(&mut other.persisted_documents);
     }
 
     /// Answers a request, and makes its changes to `store`. The caller keeps or undoes those.

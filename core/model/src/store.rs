@@ -269,6 +269,21 @@ impl Store {
             .sum()
     }
 
+    /// Frees its own copy of each entity that is the same in `other`.
+    pub fn share_with(&mut self, other: &Self) {
+        for (table, other_table) in self.tables.iter_mut().zip(&other.tables) {
+            if table.entities.iter().eq(&other_table.entities) {
+                *table = Rc::clone(other_table);
+                continue;
+            }
+            for (key, entity) in &mut Rc::make_mut(table).entities {
+                if let Some(same) = other_table.entities.get(key).filter(|&same| same == entity) {
+                    *entity = same.clone();
+                }
+            }
+        }
+    }
+
     /// Whether no write has been made or attempted.
     pub fn is_pristine(&self) -> bool {
         self.notes.writes == 0 && self.notes.doubts.is_empty() && !self.notes.is_complete

@@ -153,7 +153,7 @@ pub mod secrets {
 pub mod serving {
     pub use afterwire_standin::standin::{
         Answer, Connection, Continuation, Coverage, DUMMY_COOKIE, Description, ESTIMATED_HEADER,
-        Estimates, Incoming, Message, Miss, Offer, Opening, OperationCoverage, Playback, Position,
+        Estimates, Gap, GapEndpoint, Incoming, Message, Miss, Offer, Opening, OperationCoverage, Playback, Position,
         Provenance, Score, StreamMessage, TELLING_HEADERS, Verdict,
     };
 

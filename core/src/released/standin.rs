@@ -200,7 +200,10 @@ impl From<standin::Answer> for Answer {
             standin::Provenance::State => Provenance::State,
             standin::Provenance::Replay => Provenance::Replay,
             // A stand-in that was opened with a released `Opening` gives no estimate.
-            standin::Provenance::Refused | standin::Provenance::Estimate => Provenance::Refused,
+            // Nor has it overrides.
+            standin::Provenance::Refused
+            | standin::Provenance::Estimate
+            | standin::Provenance::Override => Provenance::Refused,
         });
         Self {
             status: answer.status,

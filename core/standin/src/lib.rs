@@ -4,6 +4,7 @@
 //! | --- | --- | --- |
 //! | [`state`] | exchanges, and their tools | an application's data, and checked plans to read and write it |
 //! | [`standin`] | a capture, then HTTP requests | answers from the state or from recordings |
+//! | [`service`] | the commands of tests, each in its session | those answers or overrides, a journal, and what is missing |
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -12,5 +13,6 @@
 #[macro_use]
 extern crate alloc;
 
+pub mod service;
 pub mod standin;
 pub mod state;

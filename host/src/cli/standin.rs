@@ -15,7 +15,7 @@ use crate::files::{self, absolute};
 use crate::mitmdump::Mitmdump;
 use crate::render::{self, Layout};
 use crate::settings::Settings;
-use crate::standin::{self, Listening, RecoveringStandIn};
+use crate::standin::{self, Listening, RecoveringStandIn, Testing};
 use crate::watch::Watch;
 use crate::world::Access;
 
@@ -80,6 +80,8 @@ pub struct Serving {
     no_estimates: bool,
     #[command(flatten)]
     listening: Listening,
+    #[command(flatten)]
+    testing: Testing,
 }
 
 impl Command {
@@ -146,6 +148,7 @@ impl Runner<'_> {
         let mut inputs = vec![capture.path.as_path()];
         inputs.extend(later_visits.iter().map(PathBuf::as_path));
         inputs.extend(manifest);
+        serving.testing.check_report(&inputs)?;
         let access = self.access_to(&inputs);
         let opening = Opening {
             source: ViewSource::file(absolute_text(&capture.path)),
@@ -167,9 +170,14 @@ impl Runner<'_> {
         let open = move || {
             RecoveringStandIn::open_or_replay(opening, access, settings, Arc::new(Watch::default()))
         };
-        standin::serve(open, serving.listening, |url, description| {
-            render::standin::announce(url, description, self.json);
-        })
+        standin::serve(
+            open,
+            serving.listening,
+            &serving.testing,
+            |url, description| {
+                render::standin::announce(url, description, self.json);
+            },
+        )
     }
 
     /// Has the stand-in of `capture` answer the calls in `probe`, and prints its score.

@@ -13,11 +13,12 @@ use std::sync::Arc;
 
 use afterwire_base::error::Result;
 use afterwire_base::limits;
-use afterwire_standin::standin::{Answer, Offer};
+use afterwire_standin::service::{Command, Reply};
+use afterwire_standin::standin::Offer;
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::State;
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
 use axum::routing::{get, post};
 use serde::Deserialize;
@@ -152,9 +153,9 @@ impl RpcError {
 }
 
 /// Answers one JSON-RPC request. Once its body is read, even a failure has the status 200.
-async fn post_call(State(server): State<Arc<Server>>, body: Bytes) -> Response {
+async fn post_call(State(server): State<Arc<Server>>, headers: HeaderMap, body: Bytes) -> Response {
     match serde_json::from_slice::<Call<'_>>(&body) {
-        Ok(call) => rpc_response(&call.id, run_method(&server, &call).await),
+        Ok(call) => rpc_response(&call.id, run_method(&server, &headers, &call).await),
         Err(error) => rpc_response(&Value::Null, Err(RpcError::from_parse_error(&error))),
     }
 }
@@ -167,19 +168,23 @@ fn rpc_response(id: &Value, outcome: Result<String, RpcError>) -> Response {
     })
 }
 
-/// Carries out `call`, and gives its result as JSON text.
-async fn run_method(server: &Server, call: &Call<'_>) -> Result<String, RpcError> {
+/// Carries out `call` in the session that `headers` name, and gives its result as JSON text.
+async fn run_method(
+    server: &Server,
+    headers: &HeaderMap,
+    call: &Call<'_>,
+) -> Result<String, RpcError> {
     match call.method.as_str() {
-        "data/reset" => body_if_accepted(server.reset().await),
+        "data/reset" => body_if_accepted(server.run(headers, Command::Reset).await),
         "data/get" => {
-            let document = body_if_accepted(server.export_state().await)?;
+            let document = body_if_accepted(server.run(headers, Command::ExportState).await)?;
             Ok(format!(
                 r#"{{"parts":[{{"kind":"data","data":{document}}}]}}"#
             ))
         }
         "data/add" => {
             let document = document_to_add(call.params)?;
-            body_if_accepted(server.load_state(document).await)
+            body_if_accepted(server.run(headers, Command::LoadState(document)).await)
         }
         _ => {
             let message = "the methods are data/reset, data/get and data/add";
@@ -189,8 +194,9 @@ async fn run_method(server: &Server, call: &Call<'_>) -> Result<String, RpcError
 }
 
 /// The JSON text of the stand-in's answer. A refusal, or a failure of its engine, is an error.
-fn body_if_accepted(answer: Result<Answer>) -> Result<String, RpcError> {
-    let answer = answer.map_err(|error| RpcError::new(SERVER_ERROR, &error.message, ""))?;
+fn body_if_accepted(reply: Result<Reply>) -> Result<String, RpcError> {
+    let Reply { answer, .. } =
+        reply.map_err(|error| RpcError::new(SERVER_ERROR, &error.message, ""))?;
     // Valid UTF-8, as the core's JSON is, needs no copy.
     let body = String::from_utf8(answer.body)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
@@ -200,7 +206,15 @@ fn body_if_accepted(answer: Result<Answer>) -> Result<String, RpcError> {
     let refusal: Value = serde_json::from_str(&body).unwrap_or_default();
     let message = refusal["error"]["message"].as_str().unwrap_or_default();
     let pointer = refusal["error"]["pointer"].as_str().unwrap_or_default();
-    Err(RpcError::new(INVALID_PARAMS, message, pointer))
+    // An expired session, or one too many, is no fault of the call.
+    let is_of_session =
+        answer.status == StatusCode::GONE || answer.status == StatusCode::SERVICE_UNAVAILABLE;
+    let code = if is_of_session {
+        SERVER_ERROR
+    } else {
+        INVALID_PARAMS
+    };
+    Err(RpcError::new(code, message, pointer))
 }
 
 /// The state document in the one part of `data/add`.

@@ -1,25 +1,24 @@
 //! The plain HTTP routes: the application's recorded paths, and the stand-in's own under
 //! `/_afterwire/`.
 //!
-//! A request goes in, and the stand-in's answer comes out. The values of a client's `Authorization`
-//! and `Cookie` headers never reach the stand-in.
+//! Each request becomes a command, in the session that it names.
 
 use std::sync::Arc;
 
-use afterwire_standin::standin::{DUMMY_COOKIE, Incoming, Message, TELLING_HEADERS};
+use afterwire_standin::service::{ClientRequest, Command};
 use axum::Router;
 use axum::body::Bytes;
-use axum::extract::State;
+use axum::extract::{Path, State};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderValue, header};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
-use axum::routing::{get, post};
+use axum::routing::{MethodRouter, delete, get, post};
 use serde_json::json;
+use url::form_urlencoded;
 
-use super::journal::Entry;
-use super::request::{RecordedOrigin, stand_in_origin};
-use super::response;
+use super::request::{RecordedOrigin, header_text, stand_in_origin};
 use super::server::Server;
+use super::{delivery, response};
 
 /// Where the state document is read and replaced.
 pub(super) const STATE_PATH: &str = "/_afterwire/state";
@@ -28,26 +27,92 @@ pub(super) const STATE_PATH: &str = "/_afterwire/state";
 pub(super) fn routes() -> Router<Arc<Server>> {
     Router::new()
         .route("/_afterwire/reset", post(reset))
+        .route("/_afterwire/session", delete(end_session))
         .route(STATE_PATH, get(get_state).put(put_state))
         .route("/_afterwire/requests", get(get_journal))
+        .route("/_afterwire/overrides", override_routes())
+        .route("/_afterwire/overrides/{id}", delete(delete_override))
+        .route("/_afterwire/report", get(get_report))
         .route("/_afterwire/coverage", get(get_coverage))
         .fallback(call_application)
 }
 
-async fn reset(State(server): State<Arc<Server>>) -> Response {
-    response::from_result(server.reset().await)
+fn override_routes() -> MethodRouter<Arc<Server>> {
+    get(get_overrides)
+        .post(post_overrides)
+        .delete(delete_overrides)
 }
 
-async fn get_state(State(server): State<Arc<Server>>) -> Response {
-    response::from_result(server.export_state().await)
+/// Carries out a command that controls the stand-in.
+async fn control(server: &Server, headers: &HeaderMap, command: Command) -> Response {
+    let reply = server.run(headers, command).await;
+    response::from_result(reply.map(|reply| reply.answer))
 }
 
-async fn put_state(State(server): State<Arc<Server>>, document: Bytes) -> Response {
-    response::from_result(server.load_state(document.into()).await)
+async fn reset(State(server): State<Arc<Server>>, headers: HeaderMap) -> Response {
+    control(&server, &headers, Command::Reset).await
 }
 
-async fn get_journal(State(server): State<Arc<Server>>) -> Response {
-    response::json(&server.journal.to_json())
+async fn end_session(State(server): State<Arc<Server>>, headers: HeaderMap) -> Response {
+    control(&server, &headers, Command::EndSession).await
+}
+
+async fn get_state(State(server): State<Arc<Server>>, headers: HeaderMap) -> Response {
+    control(&server, &headers, Command::ExportState).await
+}
+
+async fn put_state(
+    State(server): State<Arc<Server>>,
+    headers: HeaderMap,
+    document: Bytes,
+) -> Response {
+    control(&server, &headers, Command::LoadState(document.into())).await
+}
+
+/// A misspelled or repeated parameter is refused, since a test would take the whole journal for what matched.
+async fn get_journal(State(server): State<Arc<Server>>, head: Parts) -> Response {
+    let query = head.uri.query().unwrap_or_default();
+    let filter = match &Vec::from_iter(form_urlencoded::parse(query.as_bytes()))[..] {
+        [] => String::new(),
+        [(name, filter)] if name == "filter" => filter.to_string(),
+        _ => {
+            return response::refusal(
+                StatusCode::BAD_REQUEST,
+                "invalid-arguments",
+                "the journal takes one parameter, which is filter",
+                "Write it as in ?filter=method:POST, with its value percent-encoded.",
+            );
+        }
+    };
+    control(&server, &head.headers, Command::Journal(filter)).await
+}
+
+async fn get_overrides(State(server): State<Arc<Server>>, headers: HeaderMap) -> Response {
+    control(&server, &headers, Command::ListOverrides).await
+}
+
+async fn post_overrides(
+    State(server): State<Arc<Server>>,
+    headers: HeaderMap,
+    json: Bytes,
+) -> Response {
+    control(&server, &headers, Command::AddOverrides(json.into())).await
+}
+
+async fn delete_overrides(State(server): State<Arc<Server>>, headers: HeaderMap) -> Response {
+    control(&server, &headers, Command::RemoveOverrides(None)).await
+}
+
+async fn delete_override(
+    State(server): State<Arc<Server>>,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+) -> Response {
+    control(&server, &headers, Command::RemoveOverrides(Some(id))).await
+}
+
+async fn get_report(State(server): State<Arc<Server>>, headers: HeaderMap) -> Response {
+    control(&server, &headers, Command::Report).await
 }
 
 /// It is `null` for a stand-in that only replays.
@@ -55,26 +120,23 @@ async fn get_coverage(State(server): State<Arc<Server>>) -> Response {
     response::json(&json!(server.description.coverage))
 }
 
-/// Has the stand-in answer a request in the recorded application's place, and journals it.
+/// Has the stand-in answer a request in the recorded application's place.
 pub(super) async fn call_application(
     State(server): State<Arc<Server>>,
     head: Parts,
     body: Bytes,
 ) -> Response {
-    let incoming = to_incoming(&head, body.into());
-    let entry = Entry::new(&incoming.method, &incoming.target, &incoming.body);
-    let message = Message::Http(incoming);
-    response::from_result(server.call_application(entry, message).await)
+    let request = to_client_request(&head, body.into());
+    let reply = server.run(&head.headers, Command::Request(request)).await;
+    delivery::to_response(&head, reply)
 }
 
-/// Picks out the little that the stand-in is told of a request.
-fn to_incoming(head: &Parts, body: Vec<u8>) -> Incoming {
+fn to_client_request(head: &Parts, body: Vec<u8>) -> ClientRequest {
     let path_and_query = head.uri.path_and_query();
     let target = path_and_query.map_or("/", |target| target.as_str());
-    let content_type = head.headers.get(header::CONTENT_TYPE);
-    let content_type = content_type.and_then(|value| value.to_str().ok());
     let recorded_origin = head.extensions.get::<RecordedOrigin>();
-    Incoming {
+    let headers = head.headers.iter();
+    ClientRequest {
         method: head.method.to_string(),
         target: target.to_owned(),
         origin: match recorded_origin {
@@ -82,36 +144,9 @@ fn to_incoming(head: &Parts, body: Vec<u8>) -> Incoming {
             None => stand_in_origin(&head.headers),
         },
         keeps_urls: recorded_origin.is_some(),
-        content_type: content_type.map(str::to_owned),
-        headers: TELLING_HEADERS
-            .iter()
-            .filter_map(|&name| {
-                Some((
-                    name.to_owned(),
-                    head.headers.get(name)?.to_str().ok()?.to_owned(),
-                ))
-            })
+        headers: headers
+            .map(|(name, value)| (name.to_string(), header_text(value)))
             .collect(),
-        has_credentials: has_credentials(&head.headers),
         body,
-        ..Incoming::default()
     }
-}
-
-/// Whether the client counts as logged in: by any `Authorization`, or by a cookie that the stand-in
-/// set.
-fn has_credentials(headers: &HeaderMap) -> bool {
-    let mut cookie_headers = headers.get_all(header::COOKIE).iter();
-    headers.contains_key(header::AUTHORIZATION) || cookie_headers.any(has_dummy_cookie)
-}
-
-/// The stand-in gives all its cookies one value, as `session` has in `theme=dark; session=afterwire`.
-fn has_dummy_cookie(cookie_header: &HeaderValue) -> bool {
-    let Ok(cookies) = cookie_header.to_str() else {
-        return false;
-    };
-    cookies.split(';').any(|cookie| {
-        let value = cookie.rsplit('=').next();
-        value == Some(DUMMY_COOKIE)
-    })
 }

@@ -24,7 +24,7 @@ use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 
 use super::request::{MAX_BODY_BYTES, RecordedOrigin};
 use super::response::refusal;
-use super::{agentenv, http};
+use super::{agentenv, delivery, http};
 
 /// A body of at most this size stays in memory, and waits for no turn.
 const SMALL_BODY_BYTES: usize = 64 << 10;
@@ -49,11 +49,13 @@ pub(super) async fn admit(
     request: Request,
     next: Next,
 ) -> Response {
-    if request.body().is_end_stream() {
-        return next.run(request).await;
-    }
-    let outcome = intake.run(request, next).await;
-    outcome.unwrap_or_else(Failure::into_response)
+    let response = if request.body().is_end_stream() {
+        next.run(request).await
+    } else {
+        let outcome = intake.run(request, next).await;
+        outcome.unwrap_or_else(Failure::into_response)
+    };
+    delivery::wait_until_due(response).await
 }
 
 /// The largest body that the request's route takes.

@@ -2,7 +2,7 @@
 //!
 //! The `proxy` sees whether a request is for a recorded origin or for the stand-in's own address.
 //! It then passes the `guard`, and the `intake` receives its body. One of three sets of routes
-//! turns it into a message: `http` for the application itself, `tools` for MCP, and `agentenv` for
+//! turns it into a command: `http` for the application itself, `tools` for MCP, and `agentenv` for
 //! the AgentEnv protocol. The `worker` takes that to the stand-in, which `recovering` holds on a
 //! thread of its own.
 //!
@@ -10,15 +10,16 @@
 
 mod agentenv;
 mod connections;
+mod delivery;
 mod guard;
 mod http;
 mod intake;
-mod journal;
 mod proxy;
 mod recovering;
 mod request;
 mod response;
 mod server;
+mod testing;
 mod tools;
 mod worker;
 
@@ -36,6 +37,7 @@ use self::intake::Intake;
 use self::proxy::{LazyAuthority, Proxy};
 pub use self::recovering::RecoveringStandIn;
 use self::server::Server;
+pub use self::testing::Testing;
 
 /// Where a stand-in listens, and for whom.
 #[derive(clap::Args)]
@@ -72,6 +74,7 @@ fn parse_address(text: &str) -> Result<IpAddr, AddrParseError> {
 pub fn serve(
     open: impl FnOnce() -> Result<RecoveringStandIn> + Send + 'static,
     listening: Listening,
+    testing: &Testing,
     announce: impl FnOnce(&str, &Description),
 ) -> Result<()> {
     let Listening { host, port, .. } = listening;
@@ -89,7 +92,13 @@ pub fn serve(
         .block_on(TcpListener::bind((host, port)))
         .map_err(cannot_serve)?;
 
-    let server = Arc::new(Server::start(open, listening.name)?);
+    let overrides = testing.read_overrides()?;
+    let server = Arc::new(Server::start(
+        open,
+        listening.name,
+        overrides,
+        testing.limits(),
+    )?);
     let guard = Guard {
         listens_beyond_loopback: !host.is_loopback(),
         allowed_hosts: listening.hosts,
@@ -99,9 +108,7 @@ pub fn serve(
     let bound_port = listener.local_addr().map_err(cannot_serve)?.port();
     let proxy = Arc::new(proxy_to_routes(&server, guard, bound_port));
 
-    // The first process of a container ignores signals that it has no handler for. There is nothing
-    // to save, so the handler just exits.
-    let _ = ctrlc::set_handler(|| std::process::exit(0));
+    testing.exit_on_signal(&server);
     announce(&url_for_clients(host, bound_port), &server.description);
 
     runtime.block_on(async {

@@ -1,7 +1,8 @@
-//! What several routes need to know of an HTTP request: how large its body may be, and the origin
-//! that it was sent to.
+//! What several routes need to know of an HTTP request: how large its body may be, the origin that
+//! it was sent to, and its session.
 
-use axum::http::{HeaderMap, header};
+use afterwire_standin::service::SESSION_HEADER;
+use axum::http::{HeaderMap, HeaderValue, header};
 
 /// The largest body of a request to the application, or of a call of a tool.
 pub(super) const MAX_BODY_BYTES: usize = 8 << 20;
@@ -23,4 +24,21 @@ pub(super) fn stand_in_origin(headers: &HeaderMap) -> String {
         return format!("http://{host}");
     }
     String::new()
+}
+
+/// The session that a request names, if it names one.
+pub(super) fn session_name(headers: &HeaderMap) -> Option<String> {
+    headers.get(SESSION_HEADER).map(header_text)
+}
+
+/// A header's value as UTF-8 or else as Latin-1, which is what `fetch` sends.
+pub(super) fn header_text(value: &HeaderValue) -> String {
+    match str::from_utf8(value.as_bytes()) {
+        Ok(text) => text.to_owned(),
+        Err(_) => value
+            .as_bytes()
+            .iter()
+            .map(|&byte| char::from(byte))
+            .collect(),
+    }
 }

@@ -10,7 +10,7 @@ use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-/// Says where an answer comes from: `state`, `replay`, `estimate` or `refused`.
+/// Says where an answer comes from: `state`, `replay`, `estimate`, `override` or `refused`.
 const SOURCE_HEADER: HeaderName = HeaderName::from_static("x-afterwire-source");
 
 /// The stand-in's answer, or a 503 if its engine failed, as when it ran out of time or memory.

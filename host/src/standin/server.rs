@@ -1,12 +1,12 @@
-//! What all the routes share: the way to the stand-in, its description, and the journal.
-//!
-//! Only a request to the application is journaled, and never one that controls the stand-in.
+//! What all the routes share: the way to the stand-in, and its description.
 
 use afterwire_base::error::Result;
-use afterwire_standin::standin::{Answer, Description, Message};
+use afterwire_standin::service::{Command, Limits, Reply};
+use afterwire_standin::standin::Description;
+use axum::http::HeaderMap;
 
-use super::journal::{Entry, Journal};
 use super::recovering::RecoveringStandIn;
+use super::request::session_name;
 use super::worker::Worker;
 
 /// The state of the HTTP server.
@@ -15,47 +15,35 @@ pub(super) struct Server {
     pub name: String,
     /// What the stand-in said of itself when it was opened.
     pub description: Description,
-    pub journal: Journal,
     worker: Worker,
 }
 
 impl Server {
     /// Opens the stand-in, and waits until it is ready. Without a `name`, it is named for its origin.
+    ///
+    /// `overrides` are those that every session begins with, as JSON.
     pub fn start(
         open: impl FnOnce() -> Result<RecoveringStandIn> + Send + 'static,
         name: Option<String>,
+        overrides: Option<String>,
+        limits: Limits,
     ) -> Result<Self> {
-        let (worker, description) = Worker::start(open)?;
+        let (worker, description) = Worker::start(open, overrides, limits)?;
         Ok(Self {
             name: name.unwrap_or_else(|| name_from_origin(&description.origin)),
             description,
-            journal: Journal::default(),
             worker,
         })
     }
 
-    /// Sends a request to the application. If that answers, `entry` goes into the journal.
-    pub async fn call_application(&self, entry: Entry, message: Message) -> Result<Answer> {
-        let answer = self.worker.send(message).await?;
-        self.journal.add(entry, &answer);
-        Ok(answer)
+    /// Carries out a command, in the session that a request with these `headers` names.
+    pub async fn run(&self, headers: &HeaderMap, command: Command) -> Result<Reply> {
+        self.worker.send(session_name(headers), command).await
     }
 
-    /// Goes back to the initial state, with an empty journal.
-    pub async fn reset(&self) -> Result<Answer> {
-        let answer = self.worker.send(Message::Reset).await?;
-        self.journal.clear();
-        Ok(answer)
-    }
-
-    /// Answers with the whole state, as a JSON document.
-    pub async fn export_state(&self) -> Result<Answer> {
-        self.worker.send(Message::Export).await
-    }
-
-    /// Replaces the whole state with that of a JSON document.
-    pub async fn load_state(&self, document: Vec<u8>) -> Result<Answer> {
-        self.worker.send(Message::Load(document)).await
+    /// The report of what is missing, as JSON. It blocks, and so is for a thread that serves no route.
+    pub fn wait_for_report(&self) -> Result<Vec<u8>> {
+        Ok(self.worker.send_blocking(Command::Report)?.answer.body)
     }
 }
 

@@ -6,7 +6,8 @@
 //! 2. Add a row to [`KEYS`] that names it: `(&["path"], Text(Substring, fields::path))`.
 //!
 //! The viewer's list of keys and the "Did you mean" hint follow from the row. Users look keys up
-//! in the table of `docs/triage.md`, so add it there too.
+//! in the table of `docs/triage.md`, so add it there too. If a live request has it, add it to
+//! `subject.rs`.
 //!
 //! A key that compares neither one text nor one number needs a new variant of [`Term`] and a
 //! [`Custom`] row. The compiler then names each `match` that must decide about the variant.
@@ -198,6 +199,13 @@ fn cookie_value(_: Operand) -> Result<Term, Remedy> {
 /// The first name of each key.
 pub fn key_names() -> impl Iterator<Item = &'static str> {
     KEYS.iter().map(|(names, _)| names[0])
+}
+
+/// The first name of the key that `name` is a name of: `status` for `Status-Code`.
+pub(super) fn first_name(name: &str) -> &str {
+    let is_name = |known: &&str| known.eq_ignore_ascii_case(name);
+    let row = KEYS.iter().find(|(names, _)| names.iter().any(is_name));
+    row.map_or(name, |(names, _)| names[0])
 }
 
 /// The key of the word `name:value`.

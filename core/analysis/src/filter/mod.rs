@@ -16,6 +16,7 @@ mod pattern;
 mod ranges;
 mod route;
 mod state;
+mod subject;
 mod term;
 mod verdict;
 
@@ -25,6 +26,7 @@ use afterwire_capture::rows::Row;
 
 use self::expression::Expression;
 pub use self::keys::key_names;
+pub use self::subject::Subject;
 use self::term::Term;
 use crate::triage::IncompleteCalls;
 
@@ -39,7 +41,12 @@ impl Filter {
     /// Parses `text`. An error names `argument`, the request's argument that held the text, and
     /// the column of the mistake.
     pub fn parse(argument: &str, text: &str) -> Result<Self> {
-        match parse::parse(text) {
+        Self::parse_for(Subject::Record, argument, text)
+    }
+
+    /// Like [`Filter::parse`], but it refuses a key that `subject` does not have.
+    pub fn parse_for(subject: Subject, argument: &str, text: &str) -> Result<Self> {
+        match parse::parse(text, subject) {
             Ok(expression) => Ok(Self { expression }),
             Err(error) => {
                 let column = text[..error.offset].chars().count() + 1;

@@ -19,6 +19,7 @@ use super::Remedy;
 use super::expression::Expression;
 use super::keys::{self, Key};
 use super::pattern::Operand;
+use super::subject::Subject;
 use super::term::Term;
 
 /// A mistake in a filter.
@@ -41,7 +42,7 @@ impl SyntaxError {
 }
 
 /// Parses a whole filter. A blank one has no expression.
-pub(super) fn parse(text: &str) -> Result<Option<Expression>, SyntaxError> {
+pub(super) fn parse(text: &str, subject: Subject) -> Result<Option<Expression>, SyntaxError> {
     if text.len() > limits::FILTER_BYTES {
         let offset = text.floor_char_boundary(limits::FILTER_BYTES);
         let problem = format!("more than the limit of {} bytes", limits::FILTER_BYTES);
@@ -54,6 +55,7 @@ pub(super) fn parse(text: &str) -> Result<Option<Expression>, SyntaxError> {
         text,
         rest: text,
         depth: 0,
+        subject,
     };
     let expression = parser.disjunction()?;
     // Only a `)` ends a disjunction before the end of the text.
@@ -73,6 +75,7 @@ struct Parser<'t> {
     rest: &'t str,
     /// How many parentheses are open.
     depth: usize,
+    subject: Subject,
 }
 
 impl<'t> Parser<'t> {
@@ -141,6 +144,7 @@ impl<'t> Parser<'t> {
         let operand_start = self.offset();
         let operand = self.operand()?;
         key.term(operand)
+            .and_then(|term| self.subject.check_term(term))
             .map_err(|remedy| SyntaxError::new(operand_start, "a value that does not fit", &remedy))
     }
 
@@ -152,6 +156,11 @@ impl<'t> Parser<'t> {
         let key =
             keys::find(name, value).map_err(|remedy| self.error_here("an unknown key", &remedy))?;
         if key.is_some() {
+            self.subject
+                .check_key(keys::first_name(name))
+                .map_err(|remedy| {
+                    self.error_here("a key that is not known of a request", &remedy)
+                })?;
             self.rest = &self.rest[name.len() + ":".len()..];
         }
         Ok(key)

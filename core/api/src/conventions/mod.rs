@@ -33,6 +33,8 @@ pub use call::{
 };
 pub use odata::split_key as split_odata_key;
 
+use crate::value::{Map, Name};
+
 /// The syntax of one protocol.
 trait Convention {
     fn protocol(&self) -> Protocol;
@@ -106,6 +108,16 @@ impl Memory {
         application: &mut dyn Application,
     ) -> Result<Served, Refusal> {
         self.convention(request).serve(request, self, application)
+    }
+
+    /// The texts of persisted queries, by their hashes or ids. They are all that serving changes.
+    pub fn persisted_documents(&self) -> &Map<Name, Name> {
+        &self.graphql.persisted
+    }
+
+    /// Goes on with `other` for those, and leaves its own there.
+    pub fn swap_persisted_documents(&mut self, other: &mut Map<Name, Name>) {
+        core::mem::swap(&mut self.graphql.persisted, other);
     }
 
     fn convention(&self, request: &Request) -> &'static dyn Convention {

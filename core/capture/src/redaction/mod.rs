@@ -35,7 +35,7 @@ use self::redactor::Redactor;
 use crate::formats::{Format, ReleasedFormat};
 use crate::layers::{ChosenFraming, Framing};
 use crate::positions::Position;
-use crate::scanning::RawRecord;
+use crate::scanning::{Location, RawRecord};
 
 /// Applies a policy to transport credentials, and excludes the values that the caller declared
 /// sensitive.
@@ -101,6 +101,13 @@ impl<'g> Gate<'g> {
     /// The values that the caller declared sensitive.
     pub(crate) fn declared(&self) -> Declared<'g> {
         self.declared
+    }
+
+    /// Redacts a HAR entry that is in no file, such as one made of a request to a stand-in.
+    pub fn admit_live<'a>(&self, entry: Value<'a>, arena: &'a Arena) -> Record<'a> {
+        let reason = "it is in no file".into();
+        let raw = RawRecord::new(0, Location::Unknown { reason }, entry, arena);
+        self.admit(Format::Har, raw)
     }
 
     /// Redacts every part of a raw record. This is the only place where a [`Record`] is made.

@@ -11,16 +11,20 @@ const REMEMBERED: usize = 20_000;
 /// A cursor that we make up is the base64 of this and a key.
 const MADE_UP_PREFIX: &str = "after:";
 
-/// The entity that each cursor which was recorded or given out points at.
+/// The entity that each cursor which was recorded or given out points at. A copy shares them until one is added.
 #[derive(Debug, Clone, Default)]
-pub struct Cursors(Map<Name, Name>);
+pub struct Cursors(Rc<Map<Name, Name>>);
 
 impl Cursors {
     pub fn remember(&mut self, cursor: Name, key: Name) {
-        if self.0.len() >= REMEMBERED {
-            self.0.drain(..REMEMBERED / 2);
+        if self.0.get(&cursor) == Some(&key) {
+            return;
         }
-        self.0.insert(cursor, key);
+        let keys = Rc::make_mut(&mut self.0);
+        if keys.len() >= REMEMBERED {
+            keys.drain(..REMEMBERED / 2);
+        }
+        keys.insert(cursor, key);
     }
 
     pub fn knows(&self, cursor: &Json) -> bool {

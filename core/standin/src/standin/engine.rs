@@ -1,15 +1,21 @@
 //! What a stand-in asks of the part of it that has the state. Each rule set has its own.
 
+use core::any::Any;
+
 use afterwire_base::prelude::*;
 
 use super::application::Request;
 use super::itinerary::Itinerary;
-use super::message::{Answer, Incoming};
+use super::message::{Answer, GapEndpoint, Incoming};
 use super::planned::document::Fault;
 use super::recordings::Recordings;
 use super::refusal::Refusal;
+use super::request_line::RequestLine;
 use super::{Description, Offer};
 use afterwire_api::value::Name;
+
+/// All that changes in an engine while it serves one session. Only that engine knows what is in it.
+pub(super) type EngineState = Box<dyn Any>;
 
 pub(super) trait Engine {
     /// Answers from the state if it can. The stand-in then calls [`conclude`](Self::conclude).
@@ -29,7 +35,17 @@ pub(super) trait Engine {
     /// The request that a call of a tool stands for, or what is wrong with it.
     fn tool_request(&self, name: &str, arguments: &str) -> Result<Incoming, String>;
 
-    fn reset(&mut self);
+    /// Why the last attempt was not sure, unless that has been taken already.
+    fn take_cause(&mut self) -> Option<Refusal>;
+
+    /// The endpoints that take a request line.
+    fn endpoints_taking(&self, line: &RequestLine) -> Vec<GapEndpoint>;
+
+    /// The state that a session begins with. Its cost must not grow with the number of entities.
+    fn initial_state(&self) -> EngineState;
+
+    /// Goes on with `other`, which came from [`initial_state`](Self::initial_state), and leaves its own state there.
+    fn swap_state(&mut self, other: &mut EngineState);
 
     /// The state document.
     fn export(&self) -> String;

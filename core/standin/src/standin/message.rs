@@ -112,6 +112,13 @@ pub enum Message {
         /// As in [`Incoming`].
         origin: String,
     },
+    /// Gives the [`Incoming`] that a call of a tool stands for, packed, or else a 400.
+    ToolRequest {
+        /// The tool's name.
+        name: String,
+        /// A JSON object.
+        arguments: String,
+    },
     /// Gives what comes next on a connection that stays open, in the answer's `stream`. It changes nothing.
     Continue(Continuation),
     /// Gives a [`Description`](super::Description).
@@ -130,6 +137,37 @@ pub enum Message {
     Restore(Vec<u8>),
     /// Sends it the calls of the capture at that path, and gives a [`Score`](super::Score).
     Compare(String),
+    /// A message for the state of the session with that name. Any other is for the default session, whose name is empty.
+    InSession(String, Box<Message>),
+    /// Frees the state of a session, so that its next message finds the initial one.
+    EndSession(String),
+}
+
+impl Message {
+    /// The same message, for the state of that session.
+    pub fn in_session(self, name: &str) -> Self {
+        Self::InSession(name.to_owned(), Box::new(self))
+    }
+}
+
+/// What a stand-in knows of a request that got no sure answer, for the report of what is missing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Gap {
+    /// The recorded endpoints with its method and its route. There are several where operations share a path.
+    pub endpoints: Vec<GapEndpoint>,
+    /// Why the state was not sure: a word such as `unknown-query`, and a message.
+    pub cause: Option<(String, String)>,
+}
+
+/// One endpoint of a [`Gap`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GapEndpoint {
+    /// The name of its tool.
+    pub tool: String,
+    /// Such as `/books/{book_id}`.
+    pub path_template: String,
+    /// What tells it from the others at its path.
+    pub operation: Option<String>,
 }
 
 /// Where an answer of the application comes from.
@@ -144,6 +182,8 @@ pub enum Provenance {
     Refused,
     /// Some of it is a guess. The header `x-afterwire-estimated` says which part.
     Estimate,
+    /// A test chose it.
+    Override,
 }
 
 /// An HTTP response, or the JSON that another message asked for.
@@ -162,10 +202,12 @@ pub struct Answer {
     /// If the connection stays open.
     #[serde(default)]
     pub stream: Option<Playback>,
+    /// Of an estimate or a refusal.
+    pub gap: Option<Gap>,
 }
 
 impl Answer {
-    pub(super) fn json(status: u16, body: &impl Serialize) -> Self {
+    pub(crate) fn json(status: u16, body: &impl Serialize) -> Self {
         let headers = vec![("content-type".to_owned(), "application/json".to_owned())];
         Self {
             status,

@@ -22,13 +22,14 @@ mod refusal;
 mod replaying;
 mod request_line;
 mod spelling;
+mod switching;
 mod visits;
 
 use afterwire_analysis::secrets;
 use afterwire_api::{Manifest, Rules};
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
-use afterwire_base::world::World;
+use afterwire_base::world::{World, pack};
 use afterwire_base::{arguments, json, limits};
 use afterwire_capture::evidence;
 use afterwire_capture::source::{Source, ViewSource};
@@ -38,7 +39,7 @@ pub use coverage::{Coverage, OperationCoverage};
 use engine::Engine;
 use itinerary::Itinerary;
 pub use message::{
-    Answer, Connection, DUMMY_COOKIE, ESTIMATED_HEADER, Estimates, Incoming, Message, Opening,
+    Answer, Connection, DUMMY_COOKIE, ESTIMATED_HEADER, Estimates, Gap, GapEndpoint, Incoming, Message, Opening,
     Provenance, TELLING_HEADERS,
 };
 pub use modelled::Study;
@@ -48,8 +49,10 @@ pub use planned::catalog::Offer;
 use portable::Renamings;
 use progress::Progress;
 use recordings::{Recordings, RecordingsBuilder, Scope};
+use request_line::RequestLine;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use switching::SessionStates;
 use visits::Visits;
 
 use crate::state::{Recorder, StateView};
@@ -63,7 +66,9 @@ pub struct StandIn {
     renamings: Renamings,
     recordings: Recordings,
     itinerary: Itinerary,
+    /// That of the session which is being served.
     progress: Progress,
+    sessions: SessionStates,
     estimates: Estimates,
     warnings: Vec<String>,
 }
@@ -89,7 +94,7 @@ pub struct Description {
     pub warnings: Vec<String>,
 }
 
-/// All that changes while a stand-in serves.
+/// All that changes while one session is served.
 #[derive(Serialize, Deserialize)]
 struct Checkpoint {
     /// The engine's, as JSON.
@@ -140,6 +145,7 @@ impl StandIn {
             engine,
             recordings,
             progress: Progress::default(),
+            sessions: SessionStates::default(),
             estimates: if gives_estimates {
                 opening.estimates
             } else {
@@ -155,17 +161,47 @@ impl StandIn {
 
     /// Does what a message asks. What is wrong with a request is an answer too; an error is the host's to mend.
     pub fn handle(&mut self, world: &dyn World, message: Message) -> Result<Answer> {
+        self.handle_in_session(world, "", message)
+    }
+
+    fn handle_in_session(
+        &mut self,
+        world: &dyn World,
+        session: &str,
+        message: Message,
+    ) -> Result<Answer> {
+        if !matches!(message, Message::InSession(..)) {
+            self.enter_session(session);
+        }
         let changed = Answer {
             has_changed: true,
             ..Answer::json(200, &json!({}))
         };
         Ok(match message {
-            Message::Http(incoming) => self.answer(world, incoming)?,
+            Message::InSession(name, message) => self.handle_in_session(world, &name, *message)?,
+            Message::EndSession(name) => {
+                self.end_session(&name);
+                changed
+            }
+            Message::Http(incoming) => self.answer_with_gap(world, incoming)?,
             Message::Tool {
                 name,
                 arguments,
                 origin,
-            } => self.call_tool(world, &name, &arguments, origin)?,
+            } => match self.tool_request(&name, &arguments) {
+                Ok(incoming) => tool_result(self.answer(world, Incoming { origin, ..incoming })?),
+                Err(message) => invalid_arguments(&message),
+            },
+            Message::ToolRequest { name, arguments } => {
+                match self.tool_request(&name, &arguments) {
+                    Ok(incoming) => Answer {
+                        status: 200,
+                        body: pack(&incoming),
+                        ..Answer::default()
+                    },
+                    Err(message) => invalid_arguments(&message),
+                }
+            }
             Message::Continue(continuation) => self.continue_stream(world, continuation)?,
             Message::Describe => self.disguised(Answer::json(200, &self.describe())),
             Message::Secrets => {
@@ -179,8 +215,7 @@ impl StandIn {
                 )
             }
             Message::Reset => {
-                self.engine.reset();
-                self.progress = Progress::default();
+                self.reset();
                 changed
             }
             Message::Export => self.disguised(Answer {
@@ -235,47 +270,61 @@ impl StandIn {
         description
     }
 
-    fn call_tool(
-        &mut self,
-        world: &dyn World,
-        name: &str,
-        arguments: &str,
-        origin: String,
-    ) -> Result<Answer> {
-        let incoming = match self
-            .engine
-            .tool_request(name, &self.renamings.restore(name, arguments))
-        {
-            Ok(incoming) => Incoming { origin, ..incoming },
-            Err(message) => {
-                return Ok(Answer::json(
-                    400,
-                    &json!({"error": {"reason": "invalid-arguments", "message": message}}),
-                ));
-            }
-        };
-        let answer = self.answer(world, incoming)?;
-        let text = || {
-            Some(Json::from(&*String::from_utf8_lossy(&answer.body)))
-                .filter(|text| !text.is_blank())
-        };
-        let body = serde_json::from_slice(&answer.body).ok().or_else(text);
-        let mut result = json!({"status": answer.status, "content_type": answer.header("content-type"), "body": body, "source": answer.source});
-        if let Some(pointers) = answer.estimated() {
-            result["estimated"] = pointers.into();
+    /// Answers a request, and says what is known of it if that answer is not sure.
+    fn answer_with_gap(&mut self, world: &dyn World, incoming: Incoming) -> Result<Answer> {
+        let method = incoming.method.clone();
+        let path = incoming.target.split('?').next().unwrap_or_default();
+        let path = path.to_owned();
+        let mut answer = self.answer(world, incoming)?;
+        let cause = self.engine.take_cause();
+        if matches!(
+            answer.source,
+            Some(Provenance::Estimate | Provenance::Refused)
+        ) {
+            let line = RequestLine::new(&method, &path, "", self.rules, &mut |text| text.into());
+            answer.gap = Some(Gap {
+                endpoints: self.engine.endpoints_taking(&line),
+                cause: cause.map(|cause| (cause.reason.to_owned(), cause.message)),
+            });
         }
-        let mut wrapped = Answer::json(answer.status, &result);
-        wrapped.headers.extend(
-            answer
-                .headers
-                .into_iter()
-                .filter(|(name, _)| name == ESTIMATED_HEADER),
-        );
-        Ok(Answer {
-            source: answer.source,
-            has_changed: answer.has_changed,
-            ..wrapped
-        })
+        Ok(answer)
+    }
+
+    fn tool_request(&self, name: &str, arguments: &str) -> Result<Incoming, String> {
+        let arguments = self.renamings.restore(name, arguments);
+        self.engine.tool_request(name, &arguments)
+    }
+}
+
+fn invalid_arguments(message: &str) -> Answer {
+    let error = json!({"error": {"reason": "invalid-arguments", "message": message}});
+    Answer::json(400, &error)
+}
+
+/// An answer of the application, as the result of the tool that was called.
+pub(crate) fn tool_result(answer: Answer) -> Answer {
+    let text = || {
+        Some(Json::from(&*String::from_utf8_lossy(&answer.body))).filter(|text| !text.is_blank())
+    };
+    let body = serde_json::from_slice(&answer.body).ok().or_else(text);
+    let mut result = json!({
+        "status": answer.status,
+        "content_type": answer.header("content-type"),
+        "body": body,
+        "source": answer.source,
+    });
+    if let Some(pointers) = answer.estimated() {
+        result["estimated"] = pointers.into();
+    }
+    let mut wrapped = Answer::json(answer.status, &result);
+    let headers = answer.headers.into_iter();
+    wrapped
+        .headers
+        .extend(headers.filter(|(name, _)| name == ESTIMATED_HEADER));
+    Answer {
+        source: answer.source,
+        has_changed: answer.has_changed,
+        ..wrapped
     }
 }
 

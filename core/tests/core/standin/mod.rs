@@ -11,6 +11,7 @@ mod notations;
 mod random;
 mod reads;
 mod replays;
+mod service;
 mod tools;
 mod writes;
 

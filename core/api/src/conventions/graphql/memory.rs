@@ -30,7 +30,7 @@ const DOCUMENTS: usize = 1000;
 pub(in crate::conventions) struct Memory {
     endpoints: Set<Name>,
     /// The texts of persisted documents, by their hashes or ids.
-    persisted: Map<Name, Name>,
+    pub persisted: Map<Name, Name>,
     /// The recorded documents, by their texts.
     parsed: Map<Name, Rc<Document>>,
     /// The name of each field that was answered, on any type.

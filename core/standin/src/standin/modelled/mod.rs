@@ -8,12 +8,14 @@ mod report;
 mod roots;
 mod survey;
 
+use core::mem;
+
 use afterwire_api::Rules;
 use afterwire_api::value::{Json, Name};
 use afterwire_base::limits::{CATALOG_BYTES, STATE_DOCUMENT_BYTES};
 use afterwire_base::prelude::*;
 use afterwire_base::{arguments, json};
-use afterwire_model::{Nesting, Reach, Store, Verdict};
+use afterwire_model::{ClientMemory, Nesting, Reach, Store, Verdict};
 pub(super) use exchanges::telling_request_headers;
 use learning::Learned;
 pub use report::Study;
@@ -21,7 +23,7 @@ use report::Tools;
 pub(super) use survey::Survey;
 
 use super::application::Request;
-use super::engine::{Attempt, Computed, Conclusion, Engine};
+use super::engine::{Attempt, Computed, Conclusion, Engine, EngineState};
 use super::estimate::estimated;
 use super::itinerary::Itinerary;
 use super::planned::document::Fault;
@@ -29,7 +31,7 @@ use super::recordings::Recordings;
 use super::refusal::Refusal;
 use super::request_line::{Purpose, RequestLine};
 use super::visits::Visits;
-use super::{Answer, Description, Incoming, Offer, Provenance, portable};
+use super::{Answer, Description, GapEndpoint, Incoming, Offer, Provenance, portable};
 
 pub(super) struct Modelled {
     survey: Survey,
@@ -46,6 +48,16 @@ pub(super) struct Modelled {
     initial_bytes: usize,
     /// What the last attempt may have changed.
     pending: Option<Reach>,
+    /// Why the last attempt was not sure.
+    cause: Option<Refusal>,
+    initial_memory: ClientMemory,
+}
+
+/// What a session has of its own, while another is served.
+struct ParkedState {
+    store: Store,
+    base_bytes: usize,
+    memory: ClientMemory,
 }
 
 impl Modelled {
@@ -87,6 +99,8 @@ impl Modelled {
             base_bytes: initial_bytes,
             initial_bytes,
             pending: None,
+            cause: None,
+            initial_memory: learned.model.client_memory(),
             survey,
             learned,
         })
@@ -193,6 +207,11 @@ impl Engine for Modelled {
             .as_ref()
             .map(|changes| roots::affected_roots(&request.line, None, Some(changes)));
         self.pending = outcome.changes;
+        self.cause = match &result {
+            Computed::Sure { .. } => None,
+            Computed::Estimate { cause, .. } => Some(cause.clone()),
+            Computed::Refused { refusal, .. } => Some(refusal.clone()),
+        };
         Attempt {
             result,
             affected_roots,
@@ -252,9 +271,33 @@ impl Engine for Modelled {
         catalog.former_request(tool, parts, &arguments)
     }
 
-    fn reset(&mut self) {
-        self.store.clone_from(self.learned.model.initial());
-        self.base_bytes = self.initial_bytes;
+    fn take_cause(&mut self) -> Option<Refusal> {
+        self.cause.take()
+    }
+
+    fn endpoints_taking(&self, line: &RequestLine) -> Vec<GapEndpoint> {
+        let tools = &self.survey.catalog.tools;
+        let describe = |index: usize| GapEndpoint {
+            tool: tools.all[index].name.to_string(),
+            path_template: tools.all[index].path_template.clone(),
+            operation: tools.all[index].operation.as_deref().map(str::to_owned),
+        };
+        tools.taking(line).into_iter().map(describe).collect()
+    }
+
+    fn initial_state(&self) -> EngineState {
+        Box::new(ParkedState {
+            store: self.learned.model.initial().clone(),
+            base_bytes: self.initial_bytes,
+            memory: self.initial_memory.clone(),
+        })
+    }
+
+    fn swap_state(&mut self, other: &mut EngineState) {
+        let other: &mut ParkedState = other.downcast_mut().expect("it came from this engine");
+        mem::swap(&mut self.store, &mut other.store);
+        mem::swap(&mut self.base_bytes, &mut other.base_bytes);
+        self.learned.model.swap_client_memory(&mut other.memory);
     }
 
     fn export(&self) -> String {
@@ -307,6 +350,8 @@ impl Engine for Modelled {
 
     fn restore(&mut self, checkpoint: &str) -> Result<()> {
         (self.store, self.base_bytes) = arguments::parse("checkpoint", checkpoint)?;
+        // Many sessions fit into memory only while they share what they have not changed.
+        self.store.share_with(self.learned.model.initial());
         Ok(())
     }
 }

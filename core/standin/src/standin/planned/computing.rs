@@ -116,8 +116,9 @@ impl Planned {
             ));
         }
 
-        self.model.commit(&change, &mut self.state.store);
-        self.state.document_bytes = document_bytes;
+        let state = Rc::make_mut(&mut self.state);
+        self.model.commit(&change, &mut state.store);
+        state.document_bytes = document_bytes;
         Ok(Answer {
             has_changed: true,
             ..to_answer(&response)
@@ -172,7 +173,7 @@ impl Planned {
         let target = self
             .route(request)
             .and_then(|tool| self.model.writes.get(&tool)?.target.as_ref());
-        let store = &mut self.state.store;
+        let store = &mut Rc::make_mut(&mut self.state).store;
         if let Some(target) = target {
             match place_in_path(target, request).filter(|place| store.get(place).is_some()) {
                 Some(place) => {

@@ -5,6 +5,9 @@ mod computing;
 pub mod document;
 mod learning;
 
+use alloc::rc::Rc;
+use core::mem;
+
 use afterwire_api::value::Name;
 use afterwire_base::prelude::*;
 use afterwire_base::{arguments, json, limits};
@@ -13,10 +16,12 @@ use document::Fault;
 use learning::{Learned, Unlearned};
 use serde::{Deserialize, Serialize};
 
-use super::engine::{Attempt, Computed, Conclusion, Engine};
+use super::engine::{Attempt, Computed, Conclusion, Engine, EngineState};
 use super::itinerary::{ANYWHERE, Itinerary, Role, Stop};
 use super::recordings::Recordings;
-use super::{Description, Incoming, Offer, application};
+use super::refusal::Refusal;
+use super::request_line::RequestLine;
+use super::{Description, GapEndpoint, Incoming, Offer, application};
 use crate::state::data::call::{Body, Call, Purpose, Request};
 use crate::state::data::location;
 use crate::state::data::store::Store;
@@ -28,8 +33,9 @@ pub(super) struct Planned {
     /// Whether answers come from the state, and not only from recordings.
     has_state: bool,
     warnings: Vec<String>,
-    initial: State,
-    state: State,
+    initial: Rc<State>,
+    /// It is the initial one until the session's first write, which copies it.
+    state: Rc<State>,
 }
 
 /// All that changes while it serves.
@@ -54,10 +60,10 @@ impl Planned {
         } = learning::learn(source, recorder, recordings, replay_only)?;
         let store = model.initial.store.clone();
         let document_bytes = document::write(&model, &store).len();
-        let initial = State {
+        let initial = Rc::new(State {
             store,
             document_bytes,
-        };
+        });
 
         let mut warnings = Vec::from_iter(model.timeline.redacted_writes_limitation());
         let mut has_state = !replay_only;
@@ -71,7 +77,7 @@ impl Planned {
             unlearned,
             has_state,
             warnings,
-            state: initial.clone(),
+            state: Rc::clone(&initial),
             initial,
         })
     }
@@ -190,8 +196,23 @@ impl Engine for Planned {
         catalog::request(&self.model, tool, &arguments)
     }
 
-    fn reset(&mut self) {
-        self.state.clone_from(&self.initial);
+    /// These rules give no estimates, and a refusal says its cause itself.
+    fn take_cause(&mut self) -> Option<Refusal> {
+        None
+    }
+
+    /// These rules keep no advice by endpoint, so the report names an operation by the looks of its path.
+    fn endpoints_taking(&self, _: &RequestLine) -> Vec<GapEndpoint> {
+        Vec::new()
+    }
+
+    fn initial_state(&self) -> EngineState {
+        Box::new(Rc::clone(&self.initial))
+    }
+
+    fn swap_state(&mut self, other: &mut EngineState) {
+        let other = other.downcast_mut().expect("it came from this engine");
+        mem::swap(&mut self.state, other);
     }
 
     fn export(&self) -> String {
@@ -204,10 +225,10 @@ impl Engine for Planned {
         }
         let store = document::read(&self.model, bytes)?;
         let roots = self.roots_that_differ(&store);
-        self.state = State {
+        self.state = Rc::new(State {
             store,
             document_bytes: bytes.len(),
-        };
+        });
         Ok(roots)
     }
 
