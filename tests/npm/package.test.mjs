@@ -1,7 +1,6 @@
 // The packed package, installed into a project of its own.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
@@ -9,26 +8,10 @@ import { test } from "node:test";
 
 import { build } from "esbuild";
 
-import { fixture, launchChromium, repository, runJson, tempFolder } from "../viewer/support.mjs";
+import { fixture, launchChromium, runJson } from "../viewer/support.mjs";
+import { install, load, typeErrors } from "./support.mjs";
 
 const file = fixture("bookshop.har");
-
-function install(t) {
-  const project = tempFolder(t);
-  project.write("package.json", '{"type": "module"}');
-  const words = ["install", "--offline", "--no-audit", "--silent", repository("dist/afterwire.tgz")];
-  execFileSync("npm", words, { cwd: project.root });
-  return project;
-}
-
-const load = (t) => import(install(t).write("all.js", 'export * from "afterwire";'));
-
-/** What TypeScript has to say of a file in the project. */
-function typeErrors(project, source) {
-  const words = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", project.write("use.ts", source)];
-  const run = spawnSync(repository("tests/node_modules/.bin/tsc"), words, { cwd: project.root, encoding: "utf8" });
-  return run.stdout + run.stderr;
-}
 
 test("in Node, each function gives what the command line does", async (t) => {
   const afterwire = await load(t);

@@ -153,8 +153,8 @@ pub mod secrets {
 pub mod serving {
     pub use afterwire_standin::standin::{
         Answer, Connection, Continuation, Coverage, DUMMY_COOKIE, Description, ESTIMATED_HEADER,
-        Estimates, Gap, GapEndpoint, Incoming, Message, Miss, Offer, Opening, OperationCoverage, Playback, Position,
-        Provenance, Score, StreamMessage, TELLING_HEADERS, Verdict,
+        Estimates, Gap, GapEndpoint, Incoming, Message, Miss, Offer, Opening, OperationCoverage,
+        Playback, Position, Provenance, Score, StreamMessage, TELLING_HEADERS, Verdict,
     };
 
     pub use crate::released::serving::EstimatingStandIn as StandIn;

@@ -1,6 +1,7 @@
 import type { Evidence, Listeners, Members, Revealing, Side, Source, View } from "./types.js";
 
 export * from "./functions.js";
+export * from "./standin.js";
 export type * from "./types.js";
 
 /** What every function rejects with when the input or an argument is at fault. */

@@ -5,6 +5,7 @@ import { usePlatform } from "./runtime.js";
 
 export * from "./functions.js";
 export { AfterwireError } from "./runtime.js";
+export { standIn } from "./standin.js";
 export * from "./variants.js";
 
 usePlatform({

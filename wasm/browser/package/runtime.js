@@ -71,8 +71,18 @@ class Inputs {
   }
 }
 
-/** Runs an operation whose arguments are `options` and `required`. Gives `{output, file, warnings}`. */
-export async function call(operation, required, { onProgress, onWarning, ...options } = {}) {
+/** Gives what `action` does. If the core throws, that becomes an `AfterwireError`. */
+export function rethrow(action) {
+  try {
+    return action();
+  } catch (thrown) {
+    const isFromTheCore = thrown?.remediation;
+    throw isFromTheCore ? new AfterwireError(thrown) : thrown;
+  }
+}
+
+/** Opens the files in an operation's arguments, and gives what `action(request, inputs)` makes of them. */
+export async function withInputs(operation, required, options, action) {
   await platform.ready();
   const inputs = new Inputs();
   try {
@@ -82,16 +92,17 @@ export async function call(operation, required, { onProgress, onWarning, ...opti
     const nameFiles = (_, value) => (value instanceof FileArgument ? inputs.add(value.source, "capture") : value);
     const request = JSON.parse(JSON.stringify({ [operation]: { ...options, ...required } }, nameFiles));
     await inputs.load();
-
-    const answer = core.run(request, inputs.byPath, onProgress);
-    for (const warning of answer.warnings) onWarning?.(warning);
-    return answer;
-  } catch (thrown) {
-    const isFromTheCore = thrown?.remediation;
-    throw isFromTheCore ? new AfterwireError(thrown) : thrown;
+    return rethrow(() => action(request, inputs.byPath));
   } finally {
     inputs.close();
   }
+}
+
+/** Runs an operation whose arguments are `options` and `required`. Gives `{output, file, warnings}`. */
+export async function call(operation, required, { onProgress, onWarning, ...options } = {}) {
+  const answer = await withInputs(operation, required, options, (request, inputs) => core.run(request, inputs, onProgress));
+  for (const warning of answer.warnings) onWarning?.(warning);
+  return answer;
 }
 
 // The ways to read an answer.

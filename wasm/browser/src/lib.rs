@@ -5,6 +5,8 @@
 //! and no rule lives here.
 
 mod bytes;
+#[cfg(feature = "stand-in")]
+mod standin;
 mod store;
 mod world;
 

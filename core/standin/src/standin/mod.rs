@@ -39,8 +39,8 @@ pub use coverage::{Coverage, OperationCoverage};
 use engine::Engine;
 use itinerary::Itinerary;
 pub use message::{
-    Answer, Connection, DUMMY_COOKIE, ESTIMATED_HEADER, Estimates, Gap, GapEndpoint, Incoming, Message, Opening,
-    Provenance, TELLING_HEADERS,
+    Answer, Connection, DUMMY_COOKIE, ESTIMATED_HEADER, Estimates, Gap, GapEndpoint, Incoming,
+    Message, Opening, Provenance, TELLING_HEADERS,
 };
 pub use modelled::Study;
 use modelled::{Modelled, Survey};
