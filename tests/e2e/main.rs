@@ -28,5 +28,6 @@ mod server;
 mod sessions;
 mod shipped;
 mod standin;
+mod streams;
 mod support;
 mod tools;

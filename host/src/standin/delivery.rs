@@ -14,17 +14,19 @@ use axum::response::{IntoResponse, Response};
 use hyper::body::Frame;
 
 use super::response;
+use super::streams::Stream;
 
 /// An extension of a response that is to be held back.
 #[derive(Clone, Copy)]
 struct Delay(Duration);
 
 /// The response to the request with this `head`. It must then pass [`wait_until_due`].
-pub(super) fn to_response(head: &Parts, reply: Result<Reply>) -> Response {
+pub(super) fn to_response(head: &Parts, reply: Result<Reply>, stream: Option<Stream>) -> Response {
     let delay_ms = reply.as_ref().map_or(0, |reply| reply.delay_ms);
-    let mut response = match reply {
-        Ok(reply) if reply.is_aborted => broken_response(head),
-        reply => response::from_result(reply.map(|reply| reply.answer)),
+    let mut response = match (reply, stream) {
+        (Ok(reply), _) if reply.is_aborted => broken_response(head),
+        (Ok(reply), Some(stream)) => stream.open(reply.answer),
+        (reply, _) => response::from_result(reply.map(|reply| reply.answer)),
     };
     if delay_ms > 0 {
         let delay = Delay(Duration::from_millis(delay_ms));

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use afterwire_standin::service::{ClientRequest, Command};
+use afterwire_standin::standin::Connection;
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{Path, State};
@@ -18,6 +19,7 @@ use url::form_urlencoded;
 
 use super::request::{RecordedOrigin, header_text, stand_in_origin};
 use super::server::Server;
+use super::streams::Stream;
 use super::{delivery, response};
 
 /// Where the state document is read and replaced.
@@ -123,15 +125,17 @@ async fn get_coverage(State(server): State<Arc<Server>>) -> Response {
 /// Has the stand-in answer a request in the recorded application's place.
 pub(super) async fn call_application(
     State(server): State<Arc<Server>>,
-    head: Parts,
+    mut head: Parts,
     body: Bytes,
 ) -> Response {
-    let request = to_client_request(&head, body.into());
+    let stream = Stream::requested_by(&mut head, &server).await;
+    let connection = stream.as_ref().map(Stream::connection).unwrap_or_default();
+    let request = to_client_request(&head, body.into(), connection);
     let reply = server.run(&head.headers, Command::Request(request)).await;
-    delivery::to_response(&head, reply)
+    delivery::to_response(&head, reply, stream)
 }
 
-fn to_client_request(head: &Parts, body: Vec<u8>) -> ClientRequest {
+fn to_client_request(head: &Parts, body: Vec<u8>, connection: Connection) -> ClientRequest {
     let path_and_query = head.uri.path_and_query();
     let target = path_and_query.map_or("/", |target| target.as_str());
     let recorded_origin = head.extensions.get::<RecordedOrigin>();
@@ -148,5 +152,6 @@ fn to_client_request(head: &Parts, body: Vec<u8>) -> ClientRequest {
             .map(|(name, value)| (name.to_string(), header_text(value)))
             .collect(),
         body,
+        connection,
     }
 }

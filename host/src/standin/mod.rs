@@ -19,6 +19,7 @@ mod recovering;
 mod request;
 mod response;
 mod server;
+mod streams;
 mod testing;
 mod tools;
 mod worker;

@@ -26,7 +26,7 @@ pub(super) fn from_result(result: Result<Answer>) -> Response {
     }
 }
 
-fn from_answer(answer: Answer) -> Response {
+pub(super) fn from_answer(answer: Answer) -> Response {
     let mut response = Response::new(Body::from(answer.body));
     *response.status_mut() = StatusCode::from_u16(answer.status).unwrap_or(StatusCode::BAD_GATEWAY);
 

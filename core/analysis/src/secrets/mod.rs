@@ -43,7 +43,7 @@ pub use self::markers::Markers;
 pub use self::names::is_secret_name;
 pub use self::placeholders::is_placeholder;
 pub use self::survey::Survey;
-pub use self::values::looks_random;
+pub use self::values::{is_distinctive, looks_random};
 
 /// What counts as a secret.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -104,7 +104,7 @@ fn is_date(value: &[u8]) -> bool {
 }
 
 /// Whether a secret is rare enough to be replaced wherever else it turns up. The `en` of a cookie `lang=en` is not.
-pub(super) fn is_distinctive(value: &[u8], kind: Kind) -> bool {
+pub fn is_distinctive(value: &[u8], kind: Kind) -> bool {
     const SHORTEST_MIXED: usize = 6;
     const SHORTEST_PLAIN: usize = 8;
     const SHORTEST_COOKIE: usize = 12;

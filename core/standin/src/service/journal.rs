@@ -78,6 +78,7 @@ impl Entry {
                 keeps_urls: request.keeps_urls,
                 headers: request.headers.clone(),
                 body: start(&request.body),
+                connection: request.connection,
             },
             tool: tool.map(|(name, arguments)| (name.to_owned(), start(arguments.as_bytes()))),
             is_cut: request.body.len().max(argument_bytes) > BODY_BYTES,

@@ -23,7 +23,7 @@ use self::report::Report;
 pub use self::request::{ClientRequest, SESSION_HEADER};
 pub use self::sessions::Limits;
 use self::sessions::{DEFAULT_SESSION, Sessions};
-use crate::standin::{Answer, Description, Message, Provenance, tool_result};
+use crate::standin::{Answer, Continuation, Description, Message, Provenance, tool_result};
 
 /// The way to the stand-in, wherever that runs.
 pub trait Backend {
@@ -47,6 +47,8 @@ pub enum Command {
         /// The origin that the client reached the stand-in at.
         origin: String,
     },
+    /// Gives what comes next on a WebSocket or an event stream, in the answer's `stream`.
+    Continue(Continuation),
     /// Goes back to the initial state and the initial overrides, with an empty journal.
     Reset,
     /// The same, and gives up the session's place.
@@ -166,6 +168,9 @@ impl Service {
                 arguments,
                 origin,
             } => return self.call_tool(backend, name, &tool, &arguments, origin),
+            Command::Continue(continuation) => {
+                backend.handle(Message::Continue(continuation).in_session(name))?
+            }
             Command::Reset => backend.handle(Message::EndSession(name.to_owned()))?,
             Command::EndSession => {
                 self.sessions.end(name);

@@ -8,7 +8,7 @@ use afterwire_base::world::World;
 use afterwire_capture::redaction::{Gate, Record};
 use url::{Host, Position, Url};
 
-use crate::standin::{DUMMY_COOKIE, Incoming, TELLING_HEADERS};
+use crate::standin::{Connection, DUMMY_COOKIE, Incoming, TELLING_HEADERS};
 
 /// The request header that names a session.
 pub const SESSION_HEADER: &str = "x-afterwire-session";
@@ -28,6 +28,8 @@ pub struct ClientRequest {
     pub headers: Vec<(String, String)>,
     /// The body.
     pub body: Vec<u8>,
+    /// Whether the host keeps the connection open after the answer.
+    pub connection: Connection,
 }
 
 /// As much of a response as a filter is shown.
@@ -81,6 +83,7 @@ impl ClientRequest {
             keeps_urls: false,
             headers,
             body: incoming.body,
+            connection: Connection::Plain,
         }
     }
 
@@ -96,7 +99,7 @@ impl ClientRequest {
             origin: self.origin,
             keeps_urls: self.keeps_urls,
             body: self.body,
-            ..Incoming::default()
+            connection: self.connection,
         }
     }
 

@@ -6,6 +6,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::world::World;
 
 use super::StandIn;
+use super::browser::ranges;
 use super::engine::{Attempt, Computed, Conclusion};
 use super::estimate::wholly_estimated;
 use super::matching::RequestBody;
@@ -290,13 +291,9 @@ impl StandIn {
 
     /// Whether the state has learned a 304 or a part of a file, which a client that asked for neither cannot use.
     fn counts_on_cache(&self, answer: &Answer) -> bool {
-        let is_part = answer.status == 206
-            && answer
-                .header("content-range")
-                .is_some_and(|range| range.starts_with("bytes"));
         self.recordings.scope == Scope::Browser
             && answer.source != Some(Provenance::Refused)
-            && (answer.status == 304 || is_part)
+            && (answer.status == 304 || ranges::is_part(answer))
     }
 
     pub(super) fn gives_estimates(&self) -> bool {

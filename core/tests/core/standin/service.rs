@@ -55,6 +55,7 @@ fn http(call: &str) -> ClientRequest {
         keeps_urls: false,
         headers: vec![("content-type".to_owned(), content_type.to_owned())],
         body: text.into(),
+        ..ClientRequest::default()
     }
 }
 

@@ -93,6 +93,10 @@ impl Cookies {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.by_ordinal.is_empty()
+    }
+
     pub fn are_set_by(&self, ordinal: u64) -> bool {
         self.by_ordinal.contains_key(&ordinal)
     }

@@ -5,7 +5,7 @@
 //!
 //! Invariant: a twin is drawn from a counter. Of the credential it has only the length, the alphabet and the punctuation.
 
-use afterwire_analysis::secrets::{is_secret_name, looks_random};
+use afterwire_analysis::secrets::{Kind, is_distinctive, is_secret_name, looks_random};
 use afterwire_api::value::{Map, Path};
 use afterwire_base::prelude::*;
 use afterwire_base::tree::MARKER;
@@ -19,8 +19,8 @@ use crate::standin::matching::has_marker;
 use crate::standin::recordings::Recording;
 use crate::standin::request_line::Purpose;
 
-/// A cookie that is not named like a secret may hold a setting, and counts from this length on.
-const SHORTEST_COOKIE: usize = 12;
+/// A credential that does not look generated, such as `my-local-token`, counts from this length on.
+const SHORTEST_CHOSEN: usize = 12;
 
 /// A segment of a path that is this long and looks generated may be a token.
 const SHORTEST_PATH_TOKEN: usize = 20;
@@ -206,11 +206,17 @@ impl Credentials {
         let token = header
             .split_once(' ')
             .map_or(header, |(_scheme, token)| token.trim());
-        // It is a credential by its place, whatever it looks like. A page with a fault sends `Bearer undefined`.
-        if token.len() >= SHORTEST_COOKIE {
-            self.enter(token);
+        self.learn_unless_word(token);
+    }
+
+    /// For what is a credential by its place, however it looks. But a page with a fault sends `Bearer undefined`.
+    fn learn_unless_word(&mut self, value: &str) {
+        if value.contains(|character: char| !character.is_alphabetic())
+            && value.len() >= SHORTEST_CHOSEN
+        {
+            self.enter(value);
         } else {
-            self.learn(token);
+            self.learn(value);
         }
     }
 
@@ -219,10 +225,10 @@ impl Credentials {
         let is_structured = value.contains(['{', '"', '@', ' ']);
         if is_structured {
             self.learn_message(value.as_bytes(), true);
-        } else if is_secret_name(name) && value.len() >= SHORTEST_COOKIE {
+        } else if is_secret_name(name) {
+            self.learn_unless_word(&value);
+        } else if is_distinctive(value.as_bytes(), Kind::Cookie) {
             self.enter(&value);
-        } else if is_secret_name(name) || value.len() >= SHORTEST_COOKIE {
-            self.learn(&value);
         }
         // Express signs a session as `s:id.signature`, and a page may show the id alone.
         if let Some((id, _)) = value

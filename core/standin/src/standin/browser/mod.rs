@@ -132,7 +132,9 @@ impl StandIn {
             let translated = self.to_client(take(value).into(), &links);
             *value = String::from_utf8_lossy(&translated).into_owned();
         }
-        answer.body = match links::is_text(&answer) {
+        // A part of a file must keep its length.
+        let is_part = ranges::is_part(&answer);
+        answer.body = match links::is_text(&answer) && !is_part {
             true => self.to_client(take(&mut answer.body), &links),
             false => self
                 .recordings
@@ -148,6 +150,10 @@ impl StandIn {
 
     /// The last recording of a request that the state answered, if that had the same status.
     fn counterpart(&self, request: &Request, answer: &Answer) -> Option<u64> {
+        // It is only wanted for these, and the search is not free.
+        if self.recordings.cookies.is_empty() && self.recordings.sign_ins.is_empty() {
+            return None;
+        }
         let recordings = self.recordings_of(request).into_iter();
         let mut alike = recordings.filter(|recording| recording.status == answer.status);
         Some(alike.next_back()?.ordinal)

@@ -117,6 +117,12 @@ impl StandIn {
     }
 }
 
+/// Some APIs answer 206 for a page of a list, with a `Content-Range` such as `0-9/30`. That is no part of a file.
+pub fn is_part(answer: &Answer) -> bool {
+    let range = answer.header("content-range").unwrap_or_default();
+    answer.status == 206 && range.starts_with("bytes")
+}
+
 /// Cuts a whole answer down to the range that was asked for.
 pub fn narrow(mut answer: Answer, incoming: &Incoming) -> Answer {
     if answer.status != 200 || incoming.method != "GET" || answer.stream.is_some() {

@@ -19,7 +19,7 @@ use crate::standin::application::Request;
 use crate::standin::matching::{RequestBody, has_marker};
 use crate::standin::message::Answer;
 use crate::standin::recordings::Recording;
-use crate::standin::request_line::Purpose;
+use crate::standin::request_line::{Purpose, RequestLine};
 
 /// A request with one of these is a step of OAuth, OpenID Connect, SAML or CAS.
 const PROTOCOL_NAMES: &[&str] = &[
@@ -137,6 +137,11 @@ impl SignIns {
         self.steps.get(&ordinal).copied()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty() && self.echoed.is_empty()
+    }
+
+    /// Whether any step signs in.
     pub fn has_any(&self) -> bool {
         self.steps.values().any(|&step| step == Step::In)
     }
@@ -168,8 +173,7 @@ fn step_of(recording: &Recording, sets_cookies: bool) -> Option<Step> {
         return None;
     }
     let line = &recording.line;
-    let last = line.segments.last().map_or("", |segment| segment);
-    let action = words::snake_case(last).replace('_', "");
+    let action = action(line);
     let is_session = line.purpose(recording.status) == Purpose::Session;
     let names_sign_out = ["logout", "signout", "logoff"]
         .iter()
@@ -185,9 +189,20 @@ fn step_of(recording: &Recording, sets_cookies: bool) -> Option<Step> {
     let has_password =
         fields.any(|(name, _)| is_secret_name(name) && name.to_lowercase().contains("pass"));
     let has_grant = GRANT_NAMES.iter().any(|name| has_field(recording, name));
-    let names_sign_in = &*line.method == "POST" && action.contains("signin");
+    let names_sign_in = &*line.method == "POST" && (action.contains("signin") || action == "login");
     (is_session || names_sign_in || (sets_cookies && (has_password || has_grant)))
         .then_some(Step::In)
+}
+
+/// Whether a call only signs in or out, though its path spells that in two words, as `/users/sign_in` does.
+pub fn only_signs(line: &RequestLine) -> bool {
+    ["signin", "signout", "login", "logout"].contains(&action(line).as_str())
+}
+
+/// The last segment of a path in lower case, without separators.
+fn action(line: &RequestLine) -> String {
+    let last = line.segments.last().map_or("", |segment| segment);
+    words::snake_case(last).replace('_', "")
 }
 
 fn has_field(recording: &Recording, name: &str) -> bool {

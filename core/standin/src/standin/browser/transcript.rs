@@ -1,6 +1,8 @@
 //! Reads the messages of a WebSocket or an event stream, and groups the server's by what they followed.
 
-use afterwire_api::value::Json;
+use alloc::collections::VecDeque;
+
+use afterwire_api::value::{Json, Map};
 use afterwire_base::prelude::*;
 use afterwire_capture::exchange::{
     Content, Conversation, ConversationItem, DatagramKind, ServerEvent, Side,
@@ -15,7 +17,7 @@ use crate::standin::recordings::Recording;
 const ECHO_MILLISECONDS: i64 = 2000;
 
 /// The members by which a reply names its request.
-pub const CORRELATING_NAMES: &[&str] = &["id", "requestId", "request_id", "ref"];
+const CORRELATING_NAMES: &[&str] = &["id", "requestId", "request_id", "ref"];
 
 #[derive(Serialize, Deserialize)]
 pub struct RecordedMessage {
@@ -113,51 +115,96 @@ fn event_lines(event: &ServerEvent<'_>) -> Option<String> {
 /// Groups messages into turns, of which the first is the opening. `writes` are those since then, in order.
 ///
 /// A message of the server belongs to a write just before it, else to the client's message that it names, else to the
-/// client's last.
+/// client's last. But if the client sent two and then got two, each got one.
 pub fn into_turns(messages: Vec<RecordedMessage>, writes: &[Write]) -> Vec<Turn> {
-    let turn = |cause| Turn {
-        cause,
-        replies: Vec::new(),
-        follows_write: false,
-    };
-    let mut turns = vec![turn(Cause::Opening)];
-    // Each is the index of a turn, with what began it.
-    let mut last_request = (0, None);
-    let mut last_write = None;
-    let mut named_requests = Vec::new();
-    for message in messages {
-        if message.is_from_client {
-            if message.kind == DatagramKind::Close {
-                break;
-            }
-            last_request = (turns.len(), message.time);
-            named_requests.extend(correlation(&message.data).map(|id| (turns.len(), id)));
-            turns.push(turn(Cause::Message(message.data)));
-            continue;
+    let mut grouping = Grouping::default();
+    grouping.begin(Cause::Opening);
+    let mut messages = messages.into_iter();
+    while let Some(message) = messages.next() {
+        match (message.is_from_client, message.kind) {
+            (true, DatagramKind::Close) => break,
+            (true, _) => grouping.add_request(message),
+            (false, _) => grouping.add_reply(message, messages.as_slice(), writes),
         }
-        let made = writes.partition_point(|&(began, _)| Some(began) <= message.time);
-        let write = writes[..made].last().filter(|&&(began, _)| {
-            Some(began) > last_request.1 && message.time <= Some(began + ECHO_MILLISECONDS)
-        });
-        let index = match (write, last_write) {
-            (Some(_), Some((index, number))) if number == made => index,
-            (Some(&(_, kind)), _) => {
-                last_write = Some((turns.len(), made));
-                turns.push(turn(Cause::Write(kind)));
-                turns.len() - 1
-            }
-            (None, _) => {
-                let id = correlation(&message.data);
-                let named = named_requests
-                    .iter()
-                    .rfind(|(_, known)| Some(known) == id.as_ref());
-                named.map_or(last_request.0, |&(index, _)| index)
-            }
-        };
-        turns[index].follows_write |= made > 0;
-        turns[index].replies.push(message);
     }
-    turns
+    grouping.turns
+}
+
+/// The turns so far. Each number here is an index into them.
+#[derive(Default)]
+struct Grouping {
+    turns: Vec<Turn>,
+    last_request: usize,
+    last_request_time: Option<i64>,
+    /// The requests that have an identity, by that as JSON.
+    named_requests: Map<String, usize>,
+    /// The other requests since the server last spoke, as far as they have no reply yet.
+    unanswered: VecDeque<usize>,
+    has_replied: bool,
+    /// By the number of a write, from 1.
+    write_turns: Map<usize, usize>,
+}
+
+impl Grouping {
+    fn begin(&mut self, cause: Cause) -> usize {
+        self.turns.push(Turn {
+            cause,
+            replies: Vec::new(),
+            follows_write: false,
+        });
+        self.turns.len() - 1
+    }
+
+    fn add_request(&mut self, message: RecordedMessage) {
+        if core::mem::take(&mut self.has_replied) {
+            self.unanswered.clear();
+        }
+        let identity = correlation(&message.data);
+        self.last_request_time = message.time;
+        self.last_request = self.begin(Cause::Message(message.data));
+        if let Some((_, identity)) = identity {
+            self.named_requests
+                .insert(identity.serialize(), self.last_request);
+        } else {
+            self.unanswered.push_back(self.last_request);
+        }
+    }
+
+    fn add_reply(&mut self, message: RecordedMessage, later: &[RecordedMessage], writes: &[Write]) {
+        self.has_replied = true;
+        let made = writes.partition_point(|&(began, _)| Some(began) <= message.time);
+        let is_cause = |&&(began, _): &&Write| {
+            Some(began) > self.last_request_time && message.time <= Some(began + ECHO_MILLISECONDS)
+        };
+        let index = match writes[..made].last().filter(is_cause) {
+            Some(&(_, kind)) => self.turn_of_write(made, kind),
+            None => self.turn_of_request(&message, later),
+        };
+        self.turns[index].follows_write |= made > 0;
+        self.turns[index].replies.push(message);
+    }
+
+    fn turn_of_write(&mut self, number: usize, kind: u64) -> usize {
+        if !self.write_turns.contains_key(&number) {
+            let index = self.begin(Cause::Write(kind));
+            self.write_turns.insert(number, index);
+        }
+        self.write_turns[&number]
+    }
+
+    fn turn_of_request(&mut self, reply: &RecordedMessage, later: &[RecordedMessage]) -> usize {
+        let identity = correlation(&reply.data).map(|(_, identity)| identity.serialize());
+        if let Some(&named) = identity.and_then(|identity| self.named_requests.get(&identity)) {
+            return named;
+        }
+        let other_replies = later.get(..self.unanswered.len().saturating_sub(1));
+        let has_one_for_each =
+            other_replies.is_some_and(|others| others.iter().all(|other| !other.is_from_client));
+        if !has_one_for_each {
+            self.unanswered.clear();
+        }
+        self.unanswered.pop_front().unwrap_or(self.last_request)
+    }
 }
 
 /// The name and the value of the member that ties a reply to its request.

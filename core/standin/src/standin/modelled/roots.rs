@@ -13,6 +13,7 @@ use afterwire_model::Reach;
 
 use super::endpoints::{Endpoint, Endpoints};
 use super::survey::{Moment, Survey};
+use crate::standin::browser::sign_in::only_signs;
 use crate::standin::itinerary::{ANYWHERE, Itinerary, Role, Stop};
 use crate::standin::recordings::{Recording, Recordings};
 use crate::standin::request_line::{Purpose, RequestLine, ancestors, location};
@@ -36,6 +37,13 @@ pub fn itinerary(
             reaches.get(&ordinal),
             has_state,
         );
+        let is_sign_in =
+            recordings.sign_ins.step(ordinal).is_some() && &*recording.line.method != "GET";
+        let role = if is_sign_in && only_signs(&recording.line) {
+            Role::Session
+        } else {
+            role
+        };
         let (origin, layout) = (recording.origin, &recordings.layout);
         let is_application = layout.has_state(origin) || origin == layout.page_origin;
         let role = if is_application {

@@ -116,6 +116,22 @@ fn a_made_up_jwt_has_the_recorded_claims_and_does_not_expire() {
 }
 
 #[test]
+fn a_word_a_host_or_a_time_in_a_cookie_is_left_alone_in_a_script() {
+    let script = "authenticated eu1.cdn.example 1767603600123";
+    let mut app = served_with(
+        &format!("GET /a.js -> {script} | Content-Type: text/javascript"),
+        |entries| {
+            add_request_header(
+                &mut entries[0],
+                "Cookie",
+                "session=authenticated; edge=eu1.cdn.example; seen=1767603600123",
+            );
+        },
+    );
+    assert_eq!(app.sure_text("GET /a.js"), script);
+}
+
+#[test]
 fn a_refusal_does_not_give_away_a_token_in_the_nearest_path() {
     let mut app = served("GET /reset/Xk29dLq08sPw71mZa5Bc/form -> <form>");
     assert_eq!(

@@ -121,6 +121,13 @@ fn a_sign_in_at_another_origin_gives_back_the_state_and_the_nonce_of_the_client(
 }
 
 #[test]
+fn a_sign_in_is_no_write_however_its_path_spells_it() {
+    let call = "POST /users/sign_in user=ann&password=pw -> 303 | Location: /";
+    let mut app = served(&format!("GET /books -> []\n{call}"));
+    app.check_replay(&format!("{call}\n{call}"));
+}
+
+#[test]
 fn a_state_that_filters_is_not_one_that_a_client_draws() {
     let mut app = served("GET /issues?state=open -> open ones");
     assert_ne!(

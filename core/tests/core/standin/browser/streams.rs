@@ -156,6 +156,30 @@ fn a_socket_sends_what_followed_each_message_and_each_write() {
 }
 
 #[test]
+fn messages_that_were_sent_in_a_row_each_get_their_own_reply() {
+    let mut app = served_with(
+        "GET /books -> []\nGET wss://shop.example/live -> 101",
+        |entries| {
+            entries[1]["_webSocketMessages"] = socket_messages(&[
+                (11.0, "send", "a"),
+                (11.0, "send", "b"),
+                (11.1, "receive", "A"),
+                (11.1, "receive", "B"),
+                (12.0, "send", "c"),
+                (12.0, "send", "d"),
+                (12.1, "receive", "D"),
+            ]);
+        },
+    );
+    let mut playback = connect(&mut app, "/live", Connection::WebSocket)
+        .stream
+        .unwrap();
+    let replies =
+        ["b", "a", "c", "d"].map(|sent| next(&mut app, &mut playback, Some(sent)).concat());
+    assert_eq!(replies, ["B", "A", "", "D"]);
+}
+
+#[test]
 fn without_estimates_a_socket_says_nothing_of_a_write() {
     let mut app = socket(Estimates::Refused);
     let mut playback = connect(&mut app, "/live", Connection::WebSocket)
