@@ -33,7 +33,29 @@ const [API, PAGE] = [await listen(), await listen()];
 const { standIn, AfterwireError } = await load({ after });
 const recorded = fs.readFileSync(fixture("library/train.har"), "utf8");
 const recordedOrigin = new URL(JSON.parse(recorded).log.entries[0].request.url).origin;
-const capture = Buffer.from(recorded.replaceAll(recordedOrigin, API));
+const { log } = JSON.parse(recorded.replaceAll(recordedOrigin, API));
+const SOCKET = `${API.replace("http", "ws")}/live`;
+
+/** A WebSocket that greets, answers a ping, and tells of the visit's first new author. */
+function recordedSocket() {
+  const [first] = log.entries;
+  const write = log.entries.find(({ request, response }) => request.url.endsWith("/authors/") && response.status === 201);
+  const [opened, written] = [first, write].map(({ startedDateTime }) => Date.parse(startedDateTime));
+  const message = (type, milliseconds, data) => ({ type, time: milliseconds / 1000, opcode: 1, data });
+  return {
+    ...first,
+    request: { ...first.request, method: "GET", url: SOCKET },
+    response: { ...first.response, status: 101, headers: [], content: { size: 0, mimeType: "" } },
+    _webSocketMessages: [
+      message("receive", opened, "hello"),
+      message("send", opened + 1, "ping"),
+      message("receive", opened + 2, "pong"),
+      message("receive", written + 1, "changed"),
+    ],
+  };
+}
+
+const capture = Buffer.from(JSON.stringify({ log: { ...log, entries: [recordedSocket(), ...log.entries] } }));
 
 const html = (text) => ({ headers: { "content-type": "text/html" }, body: `<link rel="icon" href="data:,">${text}` });
 const redirect = (status, location, ...cookies) => ({ status, headers: { location, "set-cookie": cookies } });
@@ -194,10 +216,25 @@ test("under Playwright", async (t) => {
     assert.equal(page.url(), `${API}/home#part`);
   });
 
-  await t.test("a WebSocket does not reach the network", async (t) => {
+  await t.test("a WebSocket that was not recorded is closed", async (t) => {
     const { page } = await open(t, PAGE);
     const closing = (url) => new Promise((resolve) => new WebSocket(url).addEventListener("close", ({ code }) => resolve(code)));
-    assert.equal(await page.evaluate(closing, `${API.replace("http", "ws")}/live`), 1011);
+    assert.equal(await page.evaluate(closing, `${SOCKET}-other`), 1011);
+  });
+
+  await t.test("a recorded WebSocket answers the page, and tells of a write", async (t) => {
+    const { page, api } = await open(t, PAGE);
+    await page.evaluate((url) => {
+      const socket = new WebSocket(url);
+      socket.addEventListener("open", () => socket.send("ping"));
+      socket.addEventListener("message", ({ data }) => {
+        document.title += `${data};`;
+      });
+    }, SOCKET);
+    const waitForTitle = (title) => page.waitForFunction((title) => document.title === title, title);
+    await waitForTitle("hello;pong;");
+    await api.fetch("/api/authors/", create("Ada"));
+    await waitForTitle("hello;pong;changed;");
   });
 });
 

@@ -2,7 +2,7 @@
 //
 // Invariant: no redirect is ever given to the browser. Playwright shows a route only the first request of a chain, and
 // sends the others to the network.
-import { followRedirects, MAX_REDIRECTS, NetworkError, nextRequest, validHeaders } from "./redirects.js";
+import { followRedirects, MAX_REDIRECTS, NetworkError, nextRequest, validHeaders, withCookies } from "./redirects.js";
 
 const EVERY_URL = /./;
 
@@ -16,14 +16,47 @@ export async function routeTo(client, target, url = EVERY_URL) {
     try {
       await route.fulfill(await answer(client, context, route.request()));
     } catch (error) {
-      // A test may close its page while an answer is delayed.
-      if (/has been closed/.test(error.message)) return;
+      if (isOfClosedPage(error)) return;
       await route.abort(error instanceof NetworkError ? "connectionreset" : "failed");
       if (!(error instanceof NetworkError)) throw error;
     }
   });
   // A route does not see a WebSocket, which would reach the real server.
-  await target.routeWebSocket?.(url, (socket) => socket.close({ code: 1011, reason: "not served in process" }));
+  await target.routeWebSocket?.(url, (socket) => playBack(client, context, socket));
+}
+
+/** Sends a WebSocket its recorded messages. Playwright can refuse no handshake, so it closes one that was not recorded. */
+async function playBack(client, context, socket) {
+  const url = new URL(socket.url().replace(/^ws/, "http"));
+  const handshake = { method: "GET", url, headers: {}, connection: "web_socket" };
+  // Playwright opens the page's socket when this function returns, so no message can come before that.
+  const reply = await withCookies(handshake, context)
+    .then(client.send)
+    .catch((error) => {
+      if (!(error instanceof NetworkError || isOfClosedPage(error))) throw error;
+    });
+  if (!reply?.stream) return socket.close({ code: 1011, reason: "the stand-in has refused this WebSocket" });
+
+  let position;
+  const tellOfWrites = () => play(client.resume(position));
+  function play(playback) {
+    position = playback.position;
+    for (const message of playback.messages) socket.send(typeof message === "string" ? message : Buffer.from(message));
+    if (playback.closes) close({ code: 1000 });
+  }
+  function close(how) {
+    client.writeListeners.delete(tellOfWrites);
+    socket.close(how);
+  }
+  client.writeListeners.add(tellOfWrites);
+  socket.onMessage((message) => play(client.resume(position, Buffer.from(message))));
+  socket.onClose((code, reason) => close({ code, reason }));
+  play(reply.stream);
+}
+
+/** A test may close its page at any time, as while an answer is delayed. */
+function isOfClosedPage(error) {
+  return /has been closed/.test(error.message);
 }
 
 /** What to fulfil a request of the browser with. */

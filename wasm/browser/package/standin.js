@@ -31,6 +31,8 @@ class Lifetime {
 /** What the sessions of one stand-in share. */
 class Application {
   lifetime = new Lifetime();
+  /** A function for each open WebSocket, which is called after each write. */
+  writeListeners = new Set();
   #jars = new Map();
   #unnamedCount = 0;
 
@@ -68,13 +70,21 @@ function session(application, name) {
 
   async function send(request, signal) {
     if (isClosed()) throw new NetworkError("the stand-in is closed");
-    const head = { method: request.method, url: request.url.href, headers: Object.entries(request.headers) };
+    const { method, url, headers, connection = "plain" } = request;
+    const head = { method, url: url.href, headers: Object.entries(headers), connection };
     const reply = rethrow(() => application.engine.request(sessionOf(request), head, request.body ?? new Uint8Array()));
+    if (reply.has_changed) for (const listener of application.writeListeners) listener();
     if (reply.delay_ms > 0) await wait(reply.delay_ms, [lifetime, application.lifetime], signal);
     signal?.throwIfAborted();
     if (isClosed()) throw new NetworkError("the stand-in is closed");
     if (reply.is_aborted) throw new NetworkError("an override broke the connection");
     return reply;
+  }
+
+  /** What comes next on a WebSocket. Once the session is closed, that is its end. */
+  function resume(position, received) {
+    if (isClosed()) return { messages: [], closes: true };
+    return rethrow(() => application.engine.resume(name, position, received)).stream;
   }
 
   function control(command) {
@@ -93,7 +103,13 @@ function session(application, name) {
     lifetime.end();
   }
 
-  const client = { send, origin: application.origins[0], jarFor: (request) => application.jar(sessionOf(request)) };
+  const client = {
+    send,
+    resume,
+    writeListeners: application.writeListeners,
+    origin: application.origins[0],
+    jarFor: (request) => application.jar(sessionOf(request)),
+  };
   const self = {
     origins: [...application.origins],
     fetch: (input, init) => fetchFrom(client, input, init),

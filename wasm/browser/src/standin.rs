@@ -5,13 +5,15 @@
 
 use afterwire_base::error::{Error, Result};
 use afterwire_base::wording;
-use afterwire_base::world::{World, misunderstood};
+use afterwire_base::world::{World, misunderstood, pack, unpack};
 use afterwire_core::boundary::views::ViewSource;
 use afterwire_standin::service::{
     Backend, ClientRequest, Command, Limits, Reply, Service, Settings,
 };
-use afterwire_standin::standin::{self, Answer, Description, Estimates, Message, Opening};
-use js_sys::{Function, Map, Uint8Array};
+use afterwire_standin::standin::{
+    self, Answer, Connection, Continuation, Description, Estimates, Message, Opening, Playback,
+};
+use js_sys::{Array, Function, Map, Uint8Array};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
@@ -52,6 +54,8 @@ struct RequestHead {
     url: String,
     /// Names are in lower case.
     headers: Vec<(String, String)>,
+    #[serde(default)]
+    connection: Connection,
 }
 
 /// Each command that is not a request to the application. Documents are JSON text.
@@ -95,6 +99,38 @@ struct JsReply {
     body: JsValue,
     delay_ms: u64,
     is_aborted: bool,
+    /// Whether an open WebSocket may now have something to tell.
+    has_changed: bool,
+    stream: Option<JsPlayback>,
+}
+
+/// A [`Playback`] for JavaScript.
+#[derive(Serialize)]
+struct JsPlayback {
+    /// An array, with a string for each text and a `Uint8Array` for each other message.
+    #[serde(with = "serde_wasm_bindgen::preserve")]
+    messages: Array,
+    closes: bool,
+    /// Packed, since JavaScript only hands it back.
+    #[serde(with = "serde_wasm_bindgen::preserve")]
+    position: Uint8Array,
+}
+
+impl From<Playback> for JsPlayback {
+    fn from(playback: Playback) -> Self {
+        let messages = playback.messages.iter().map(|message| -> JsValue {
+            if message.is_binary {
+                Uint8Array::from(message.data.as_slice()).into()
+            } else {
+                String::from_utf8_lossy(&message.data).into_owned().into()
+            }
+        });
+        Self {
+            messages: messages.collect(),
+            closes: playback.closes,
+            position: pack(&playback.position).as_slice().into(),
+        }
+    }
 }
 
 impl From<Reply> for JsReply {
@@ -111,6 +147,8 @@ impl From<Reply> for JsReply {
             body: Uint8Array::from(reply.answer.body.as_slice()).into(),
             delay_ms: reply.delay_ms,
             is_aborted: reply.is_aborted,
+            has_changed: reply.answer.has_changed,
+            stream: reply.answer.stream.map(JsPlayback::from),
         }
     }
 }
@@ -161,7 +199,7 @@ impl StandIn {
         self.warnings.clone()
     }
 
-    /// Answers a request. `head` is `{method, url, headers}`.
+    /// Answers a request. `head` is `{method, url, headers, connection}`.
     pub fn request(
         &mut self,
         session: Option<String>,
@@ -172,10 +210,25 @@ impl StandIn {
         let request = ClientRequest::to_url(&head.method, &head.url, self.service.origins());
         let request = ClientRequest {
             headers: head.headers,
+            connection: head.connection,
             body,
             ..request.map_err(|error| to_js(&error))?
         };
         self.run(session, Command::Request(request))
+    }
+
+    /// Gives what comes next on a WebSocket: after a message that was `received`, or else after a write.
+    pub fn resume(
+        &mut self,
+        session: Option<String>,
+        position: &[u8],
+        received: Option<Vec<u8>>,
+    ) -> Result<JsValue, JsValue> {
+        let position = unpack(position).map_err(|error| to_js(&error))?;
+        self.run(
+            session,
+            Command::Continue(Continuation { position, received }),
+        )
     }
 
     /// Carries out a command such as `"reset"` or `{journal: "method:POST"}`.
