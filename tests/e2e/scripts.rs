@@ -41,6 +41,13 @@ fn chromium_and_curl_use_the_proxy() {
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
+fn a_front_ends_test_passes_without_its_backend() {
+    require_path(repository("dist/afterwire.tgz"));
+    run_node_tests("tests/frontend");
+}
+
+#[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn scenarios_are_recorded_in_chromium() {
     run_node_tests("tests/record");
 }
