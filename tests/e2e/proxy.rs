@@ -179,6 +179,29 @@ fn a_tunnel_carries_plain_http_for_its_own_host_only() {
 }
 
 #[test]
+fn a_request_or_else_its_tunnel_names_the_session() {
+    let home = Home::new();
+    let server = home.serve();
+    let mut shop = tunnel(&server, "shop.test:80", "x-afterwire-session: tunnel");
+    shop.send("GET /app.js", &["Host: shop.test"], "");
+    shop.send(
+        "GET /",
+        &["Host: shop.test", "x-afterwire-session: request"],
+        "",
+    );
+
+    for (session, target) in [("tunnel", "/app.js"), ("request", "/")] {
+        let header = format!("x-afterwire-session: {session}");
+        let journal = server
+            .send("GET /_afterwire/requests", &[&header], "")
+            .json();
+        let requests = array_items(&journal["requests"]);
+        assert_eq!(requests.len(), 1);
+        assert_eq!(requests[0]["target"], target);
+    }
+}
+
+#[test]
 fn any_other_host_is_refused_and_never_contacted() {
     let home = Home::new();
     let server = home.serve();

@@ -15,9 +15,11 @@ const SHOP_PAGE = '<script src="https://cdn.test/app.js"></script>';
 const RECORDINGS = [
   ["https://shop.test/", "text/html", SHOP_PAGE],
   ["https://shop.test/private", "text/html", `<meta name="referrer" content="no-referrer">${SHOP_PAGE}`],
+  ["http://old.test/", "text/html", "<p>Not secure, so it may open a socket of either kind</p>"],
   ["https://cdn.test/app.js", "text/javascript", 'document.title = "from the CDN";'],
   ["https://api.test/books", "application/json", '[{"id":1,"title":"Tides"}]'],
-  ["http://old.test/books", "application/json", "[]"],
+  ["ws://old.test/socket", "", ""],
+  ["wss://api.test/socket", "", ""],
 ];
 
 function shopHar() {
@@ -27,6 +29,10 @@ function shopHar() {
     Object.assign(request, { method: "GET", url, headers: [], cookies: [], queryString: [] });
     const headers = [{ name: "Content-Type", value: mimeType }];
     Object.assign(response, { status: 200, headers, cookies: [], content: { size: text.length, mimeType, text } });
+    if (url.startsWith("ws")) {
+      response.status = 101;
+      har.log.entries[index]._webSocketMessages = [{ type: "receive", time: 0, opcode: 1, data: `hello from ${url}` }];
+    }
   }
   return JSON.stringify(har);
 }
@@ -58,7 +64,7 @@ test("the proxy", async (t) => {
   const folder = tempFolder(t);
   const standIn = await serveStandIn(t, folder.write("shop.har", shopHar()));
   const certificate = await (await fetch(`${standIn}/_afterwire/ca.pem`)).text();
-  const journal = async () => (await fetch(`${standIn}/_afterwire/requests`)).json();
+  const journal = async (word) => (await fetch(`${standIn}/_afterwire/requests?filter=${word}`)).json();
   const browser = await launchChromium({
     proxy: { server: standIn },
     args: [`--ignore-certificate-errors-spki-list=${keyHash(certificate)}`],
@@ -87,12 +93,23 @@ test("the proxy", async (t) => {
     await assert.rejects(page.goto("https://other.test/"), /ERR_TUNNEL_CONNECTION_FAILED/);
   });
 
-  await t.test("lets nothing of a foreign page reach the application or the control routes", async () => {
+  await t.test("carries a WebSocket in a tunnel, with TLS and without", async () => {
     const page = await browser.newPage();
-    await page.goto("https://shop.test/");
-    const before = await journal();
-    assert.notDeepEqual(before.requests, []);
+    await page.goto("http://old.test/");
+    const firstMessage = (url) =>
+      new Promise((resolve, reject) => Object.assign(new WebSocket(url), { onmessage: ({ data }) => resolve(data), onclose: reject }));
+    for (const url of ["ws://old.test/socket", "wss://api.test/socket"]) {
+      assert.equal(await page.evaluate(firstMessage, url), `hello from ${url}`);
+    }
+  });
 
+  await t.test("lets nothing of a foreign page reach the application or the control routes", async () => {
+    // A reset would take this out of the journal, and any call that got through would join it.
+    await fetch(`${standIn}/books?probe`);
+    const before = await journal("probe");
+    assert.equal(before.requests.length, 1);
+
+    const page = await browser.newPage();
     // The test serves the page itself. It is not secure, so that the browser lets it call `http` too.
     await page.route("http://foreign.test/", (route) => route.fulfill({ contentType: "text/html", body: "<body>" }));
     const statuses = new Set();
@@ -100,10 +117,10 @@ test("the proxy", async (t) => {
       await page.goto("http://foreign.test/");
       const note = (response) => statuses.add(response.status());
       page.on("response", note);
-      await page.evaluate(tryEveryWay, url);
+      await page.evaluate(tryEveryWay, `${url}?probe`);
       page.off("response", note);
     }
     assert.deepEqual([...statuses], [403]);
-    assert.deepEqual(await journal(), before);
+    assert.deepEqual(await journal("probe"), before);
   });
 });

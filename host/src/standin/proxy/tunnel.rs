@@ -10,8 +10,9 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use afterwire_standin::service::SESSION_HEADER;
 use axum::extract::Request;
-use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
@@ -27,8 +28,6 @@ const TLS_HANDSHAKE: u8 = 0x16;
 
 /// How long a client may take over its first byte, and then over the handshake.
 const OPENING_TIMEOUT: Duration = Duration::from_secs(60);
-
-const SESSION_HEADER: HeaderName = HeaderName::from_static("x-afterwire-session");
 
 struct Tunnel {
     proxy: Arc<Proxy>,
