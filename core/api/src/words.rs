@@ -288,3 +288,15 @@ impl UniqueNames {
         name
     }
 }
+
+/// Whether a field holds a token against cross-site request forgery, in any of the common frameworks.
+pub fn is_csrf_name(name: &str) -> bool {
+    const WHOLE: &[&str] = &[
+        "authenticity_token",
+        "_token",
+        "__requestverificationtoken",
+        "_wpnonce",
+    ];
+    let name = name.to_ascii_lowercase();
+    name.contains("csrf") || name.contains("xsrf") || WHOLE.contains(&name.as_str())
+}

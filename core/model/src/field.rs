@@ -65,6 +65,17 @@ impl Field {
         Path(members.collect())
     }
 
+    /// The same field for another key, if it is the value of an entry in the entity's own list of that name.
+    pub fn with_key(&self, list: &str, key: &str) -> Option<Self> {
+        let path = self.own_path();
+        let mut other = self.clone();
+        match other.0.get_mut(path.0.len())? {
+            Hop::Entry { key: own, .. } if path.last() == list => *own = key.into(),
+            _ => return None,
+        }
+        Some(other)
+    }
+
     /// Whether it is a member of the entity itself.
     pub fn is_direct(&self) -> bool {
         self.0.iter().all(|hop| matches!(hop, Hop::Member(_)))

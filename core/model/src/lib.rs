@@ -155,6 +155,9 @@ impl Model {
         );
         initial::doubt_overwritten(&mut initial, &writes, &histories);
         let completed = initial::complete(&mut initial, &visit, &schema, &census, &writes);
+        for twin in &writes.effects.twins {
+            twin.complete(&mut initial, &schema, &census, &intents);
+        }
 
         let input = SimulationInput {
             visit: &visit,

@@ -129,7 +129,7 @@ impl Knowledge {
         kinds
     }
 
-    /// A kind, and those whose counts, lists or clocks follow its entities.
+    /// A kind, its twins, and those whose counts, lists or clocks follow its entities.
     fn changed_with(&self, kind: KindId) -> Set<KindId> {
         let effects = &self.writes.effects;
         let counted = effects.counters.iter().map(|counter| counter.reference);
@@ -142,6 +142,8 @@ impl Knowledge {
                 kinds.insert(reference.to);
             }
         }
+        let twins = effects.twins.iter().filter(|twin| twin.from == kind);
+        kinds.extend(twins.map(|twin| twin.to));
         kinds
     }
 }

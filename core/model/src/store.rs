@@ -298,6 +298,11 @@ impl Store {
         self.gone.insert((kind, key.clone()));
     }
 
+    /// Takes out an entity that was never there, and so is not one that was deleted.
+    pub(crate) fn forget(&mut self, kind: KindId, key: &Name) {
+        self.replace(kind, key, None, None);
+    }
+
     /// Gives an entity another key, and keeps its place in the order.
     pub(crate) fn rename(&mut self, kind: KindId, old_key: &Name, new_key: &Name, entity: Entity) {
         let position = self.entities(kind).get_index_of(old_key);

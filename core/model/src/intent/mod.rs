@@ -122,6 +122,21 @@ impl Intents {
         all
     }
 
+    /// The step of the first write to each entity of a kind.
+    pub fn first_writes(&self, kind: KindId) -> Map<&Name, StepId> {
+        let mut steps = Map::default();
+        for (operation, write) in self.recorded_writes() {
+            let key = match &write.act {
+                Act::Create { key } => key.as_ref(),
+                Act::Update { key, .. } | Act::Delete { key } => Some(key),
+            };
+            if let Some(key) = key.filter(|_| self.writes[&operation].kind == kind) {
+                steps.entry(key).or_insert(write.step);
+            }
+        }
+        steps
+    }
+
     /// Whether a step may have changed something.
     pub fn is_write(&self, visit: &Visit, step: StepId) -> bool {
         let step = &visit.steps[step];

@@ -146,7 +146,11 @@ fn target_of_other_write(search: &Search<'_>) -> Option<Target> {
     // `DELETE /issues/1/labels/3` takes a label off an issue, if the label is still there.
     let is_link = !matches!(verb, Verb::Delete | Verb::Update) || search.survives(best);
     let is_in_path = |candidate: &Candidate| candidate.argument.first() == PATH;
+    // `updateBook(id: 7, shelf_id: 2)` is to the book, though a shelf has `books`.
+    let updates_best =
+        verb == Verb::Update && kind_named_by(schema, search.operation) == Some(best.kind);
     let chosen = match field_owner {
+        Some(owner) if updates_best && !is_in_path(owner) => best,
         Some(owner) if is_link && (is_in_path(owner) || !is_in_path(best)) => owner,
         _ => best,
     };

@@ -164,6 +164,9 @@ impl<'m> Suggester<'m> {
                 sorting_role(name, sent).filter(|role| !(is_field && *role == Role::Direction));
             roles.extend(sorting.map(|role| (Tier::Named, role)));
         }
+        if let Some(field) = self.unseen_entry(parameter) {
+            roles.extend(self.filters(&field, &naming, sent, Tier::Named));
+        }
         roles.extend(self.named_filters(&naming, sent));
         roles.extend(self.nested_filters(&naming, sent));
         roles.extend(self.filters_by_either_identity(&naming));
@@ -300,6 +303,20 @@ impl<'m> Suggester<'m> {
         comparisons
             .map(|(tier, comparison)| (tier.max(best), Role::Filter(comparison)))
             .collect()
+    }
+
+    /// The entry that a term such as `tags.owner = 'ann'` is about, where `tags` has keys and values but never had that key.
+    fn unseen_entry(&self, parameter: &Parameter) -> Option<Field> {
+        if !parameter.is_in_language {
+            return None;
+        }
+        let mut steps = parameter.steps.iter();
+        let (list, key) = steps.find_map(|step| step.split_once('.'))?;
+        let fields = &self.kind.catalog.fields;
+        let field = fields.iter().find_map(|field| field.with_key(list, key))?;
+        // `tags.name` is rather about the names of all tags.
+        let is_member = self.kind.shape.has(&field.own_path().then(key));
+        (!is_member && !fields.contains(&field)).then_some(field)
     }
 
     /// Filters on the fields that the name means.

@@ -22,6 +22,7 @@ pub mod order;
 mod paging;
 pub mod terms;
 
+use afterwire_api::words::is_csrf_name;
 use filter::Filter;
 use order::Order;
 
@@ -177,9 +178,9 @@ impl Row {
     }
 }
 
-/// Whether a parameter is there only to differ from one call to the next.
+/// Whether a parameter says nothing of the data: it only differs from one call to the next, or is a CSRF token.
 pub fn is_cache_buster(name: &str) -> bool {
-    name == "_" || CACHE_BUSTERS.spell(name)
+    name == "_" || CACHE_BUSTERS.spell(name) || is_csrf_name(name)
 }
 
 /// Whether a parameter's name says that it chooses a page.

@@ -76,7 +76,8 @@ fn explore_all(visit: &Visit, lists: &[Site]) -> Vec<Site> {
     };
     let mut sites = Vec::new();
     for operation in 0..visit.operations.len() {
-        if visit.operations[operation].verb == Verb::Session {
+        let definition = &visit.operations[operation];
+        if definition.verb == Verb::Session || definition.is_introspection() {
             continue;
         }
         let results: Vec<_> = visit

@@ -3,6 +3,7 @@
 //! A call goes in. Out comes a response with the places in it that are guesses, or a refusal.
 
 mod checks;
+mod flags;
 mod item;
 mod list;
 mod render;

@@ -338,6 +338,7 @@ impl<'t> Task<'t> {
             mut entity,
             objection,
         } = outcome;
+        self.follow_flags(write.kind, &mut entity, old, store);
         let mut objection = objection.map(|(argument, fault)| {
             let message = format!("the member `{}` {fault}", argument.last_name());
             Refusal {

@@ -128,6 +128,11 @@ impl Operation {
         }
     }
 
+    /// Whether it shows a GraphQL schema. The types and fields in that have names, but are no data.
+    pub(crate) fn is_introspection(&self) -> bool {
+        matches!(&self.target, Target::Procedure { name, .. } if name.starts_with("Query.__"))
+    }
+
     /// The values of its slots in a call.
     pub(crate) fn slot_values<'c>(
         &self,

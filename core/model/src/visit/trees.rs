@@ -17,6 +17,7 @@ const KEY_MEMBERS: Words = Words(&["key", "path", "name"]);
 struct Folder<'a> {
     path: &'a [Name],
     entries: Vec<&'a str>,
+    body: &'a Json,
 }
 
 /// The rest of a path is one key if answers have it as one value, or if they list folders that other paths go into.
@@ -110,7 +111,11 @@ fn folders<'a>(answered: &'a [Answered<'_>]) -> Vec<Folder<'a>> {
         if entries.iter().any(is_subfolder)
             || folders.iter().any(|outer| path.starts_with(outer.path))
         {
-            folders.push(Folder { path, entries });
+            folders.push(Folder {
+                path,
+                entries,
+                body: exchange.body,
+            });
         }
     }
     folders
@@ -122,9 +127,29 @@ impl Folder<'_> {
         folders
             .iter()
             .any(|inner| match inner.path.strip_prefix(self.path) {
-                Some([name]) => self.entries.contains(&format!("{name}/").as_str()),
+                Some([name]) => self.lists_as(&format!("{name}/"), inner),
                 _ => false,
             })
+    }
+
+    /// Whether it has an entry in the place where `inner` has its own. A user's `{"home": "ann/"}` is no subfolder of `/users`.
+    fn lists_as(&self, entry: &str, inner: &Folder<'_>) -> bool {
+        if !self.entries.contains(&entry) {
+            return false;
+        }
+        let is_index = |step: &Name| step.parse::<usize>().is_ok();
+        let is_same_place = |left: &Path, right: &Path| {
+            let mut steps = left.0.iter().zip(&right.0);
+            left.0.len() == right.0.len()
+                && steps.all(|(left, right)| left == right || (is_index(left) && is_index(right)))
+        };
+        let inner_values = placed_scalars(inner.body);
+        placed_scalars(self.body).iter().any(|(place, value)| {
+            value.as_str() == Some(entry)
+                && inner_values
+                    .iter()
+                    .any(|(other, _)| is_same_place(place, other))
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 //! [`relations`](super::relations) learns most of these, and [`propagation`](super::propagation) applies them.
 
 use super::references::Reference;
+use super::twins::Twin;
 use crate::prelude::*;
 use crate::query::order::{Order, SortKey};
 use crate::store::{Entity, KindId, Store};
@@ -144,6 +145,7 @@ pub struct Effects {
     pub counters: Vec<Counter>,
     pub mirrors: Vec<Mirror>,
     pub touches: Vec<Touch>,
+    pub twins: Vec<Twin>,
     pub unsettled: Map<OperationId, Set<UnexplainedChange>>,
 }
 

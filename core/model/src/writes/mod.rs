@@ -25,6 +25,7 @@ pub mod recipe;
 pub mod references;
 pub mod relations;
 pub mod rules;
+pub mod twins;
 mod updates;
 
 use derivations::Derivation;

@@ -34,6 +34,9 @@ impl Propagation<'_> {
         self.update_counters(change);
         self.update_mirrors(change);
         self.touch(change);
+        for twin in &self.effects.twins {
+            twin.follow(change, self.store);
+        }
         match (&change.before, &change.after) {
             (Some(before), Some(after)) => {
                 self.write_through(change.kind, before, after);

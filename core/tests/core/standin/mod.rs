@@ -6,6 +6,7 @@ mod conventions;
 mod coverage;
 mod documents;
 mod estimates;
+mod front_ends;
 mod large;
 mod notations;
 mod random;

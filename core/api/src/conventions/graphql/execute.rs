@@ -64,6 +64,8 @@ pub(super) fn execute(
     }
     if !errors.is_empty() {
         reply.shift_insert(0, "errors".into(), errors.into());
+    } else if let Some(no_errors) = &memory.no_errors {
+        reply.insert("errors".into(), no_errors.clone());
     }
     let response = response.with_body(reply.into());
     Ok(Answered { response, doubts })

@@ -8,7 +8,7 @@ use super::document::{Document, Problem};
 use super::envelope::Envelope;
 use super::resolve::{self, Field, Operation};
 use crate::conventions::{BODY, Call, Nature, PARENT, Protocol};
-use crate::value::{Json, Map, Name, Path, Selection, Set};
+use crate::value::{Json, Map, Name, Object, Path, Selection, Set};
 use crate::words;
 
 pub(super) const TYPENAME: &str = "__typename";
@@ -43,6 +43,8 @@ pub(in crate::conventions) struct Memory {
     types_by_field: Map<Name, Option<Name>>,
     /// By the name of a nested field that is a call: the objects that it was seen on.
     nested_calls: Map<Name, Vec<Owner>>,
+    /// What a response without errors has as its `errors`. Most servers leave that out, and some send null or `[]`.
+    pub(super) no_errors: Option<Json>,
 }
 
 /// What is known of an object's type at the time when it is observed.
@@ -99,6 +101,9 @@ impl Memory {
         let Some(data) = reply.get("data").filter(|data| !data.is_null()) else {
             return;
         };
+        if reply.get("errors").is_none_or(Json::is_blank) {
+            self.no_errors = reply.get("errors").cloned();
+        }
         self.recover_document(envelope, data);
         if let Ok(text) = self.document_text(envelope).cloned()
             && self.parsed.len() < DOCUMENTS
@@ -111,7 +116,8 @@ impl Memory {
             return;
         };
         for field in &operation.fields {
-            self.observe_field(field, data.get(&field.key).unwrap_or(&Json::Null));
+            let value = data.get(&field.key).unwrap_or(&Json::Null);
+            self.observe_field(field, value, is_introspection(field));
         }
     }
 
@@ -131,14 +137,14 @@ impl Memory {
             .extend(recovered.map(|text| (id.clone(), text.into())));
     }
 
-    fn observe_field(&mut self, field: &Field, value: &Json) {
+    fn observe_field(&mut self, field: &Field, value: &Json, is_in_introspection: bool) {
         self.seen_fields.insert(field.name.clone());
         if value.is_blank() {
             // The application took the selection, so its fields exist even though nothing shows them.
             field
                 .children
                 .iter()
-                .for_each(|child| self.observe_field(child, &Json::Null));
+                .for_each(|child| self.observe_field(child, &Json::Null, is_in_introspection));
         }
         for object in value
             .items()
@@ -157,13 +163,13 @@ impl Memory {
             for child in &field.children {
                 let Some(member) = object.get(&child.key) else {
                     // It is of another type than this object, and the application took it.
-                    self.observe_field(child, &Json::Null);
+                    self.observe_field(child, &Json::Null, is_in_introspection);
                     self.unmet_conditions
                         .extend(child.condition.clone().zip(typename.clone()));
                     continue;
                 };
-                self.observe_field(child, member);
-                if is_call(child) {
+                self.observe_field(child, member, is_in_introspection);
+                if is_call(child) && !is_in_introspection {
                     let owner = Owner {
                         typename: typename.clone(),
                         field: field.name.clone(),
@@ -201,6 +207,10 @@ impl Memory {
 
     /// The name of the call that gives a nested field, if one does: `Author.books`.
     pub(super) fn nested_call(&self, field: &str, owner_type: &str) -> Option<String> {
+        // An application's own field may be called `fields` too.
+        if owner_type.starts_with("__") {
+            return None;
+        }
         let owners = self.nested_calls.get(field)?;
         let types: Set<Name> = owners
             .iter()
@@ -227,8 +237,11 @@ impl Memory {
         let mut selection = Selection::usual();
         selection.add("data".into(), self.selection(field));
         let mut call = Call::procedure(Protocol::GraphQl, endpoint, name, None);
-        call.arguments =
-            Path::new([BODY]).put(&call.arguments, Some(field.arguments.clone().into()));
+        let mut arguments = field.arguments.clone();
+        if is_introspection(field) {
+            add_nested_arguments(field, &mut arguments);
+        }
+        call.arguments = Path::new([BODY]).put(&call.arguments, Some(arguments.into()));
         call.arguments = Path::new([PARENT]).put(&call.arguments, parent);
         call.nature = if name.starts_with("Mutation.") {
             Nature::Write
@@ -252,6 +265,21 @@ impl Memory {
             }
         }
         selection
+    }
+}
+
+/// Whether a root field asks about the schema, as `__schema` and `__type` do. All that is under it is one call.
+fn is_introspection(field: &Field) -> bool {
+    field.name.starts_with("__")
+}
+
+/// Adds the arguments of all fields under one, named like `fields.includeDeprecated`.
+fn add_nested_arguments(field: &Field, arguments: &mut Object) {
+    for child in &field.children {
+        for (name, value) in &child.arguments {
+            arguments.insert(format!("{}.{name}", child.name).into(), value.clone());
+        }
+        add_nested_arguments(child, arguments);
     }
 }
 

@@ -8,6 +8,7 @@ mod mirrors;
 
 use super::effects::Effects;
 use super::references::Reference;
+use super::twins;
 use crate::census::Census;
 use crate::history::EntityHistory;
 use crate::prelude::*;
@@ -42,6 +43,7 @@ pub fn learn(
         on_deletes,
         counters,
         mirrors,
+        twins: twins::learn(schema, &census.store),
         ..Effects::default()
     }
 }

@@ -103,7 +103,7 @@ impl Credentials {
             return;
         };
         for (name, member) in body.members() {
-            if signs_in || super::sign_in::is_csrf_name(name) || is_issued_name(name) {
+            if signs_in || afterwire_api::words::is_csrf_name(name) || is_issued_name(name) {
                 let values = core::iter::once(member).chain(member.items());
                 values
                     .filter_map(|value| value.as_str())

@@ -90,7 +90,9 @@ impl SignIns {
             if is_echoed && value.len() >= substitution::SHORTEST && !has_marker(value) {
                 echoed.push((name.clone(), value.into()));
             }
-            is_echoed || (is_protocol && DRAWN_NAMES.contains(&&**name)) || is_csrf_name(name)
+            is_echoed
+                || (is_protocol && DRAWN_NAMES.contains(&&**name))
+                || words::is_csrf_name(name)
         };
         for pair in &mut recording.line.query {
             if varies(&pair.name, &pair.value) {
@@ -216,18 +218,6 @@ fn field_text(member: &Json) -> Option<&str> {
         [only] => only.as_str(),
         _ => member.as_str(),
     }
-}
-
-/// Whether a field holds a token against cross-site request forgery, in any of the common frameworks.
-pub fn is_csrf_name(name: &str) -> bool {
-    const WHOLE: &[&str] = &[
-        "authenticity_token",
-        "_token",
-        "__requestverificationtoken",
-        "_wpnonce",
-    ];
-    let name = name.to_ascii_lowercase();
-    name.contains("csrf") || name.contains("xsrf") || WHOLE.contains(&name.as_str())
 }
 
 impl StandIn {
