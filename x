@@ -11,6 +11,7 @@ usage="usage: ./x COMMAND
   run ARGUMENT...  build the binary if need be, and run it
   check [FILTER]   the format, the lints and the core's tests, for the edit loop
   test [FILTER]    every check and every test
+  test journeys    four real front ends, each on its backend and on a stand-in
   build            the binary, the viewer, the npm package and the plugins
   dist             the same, in one archive
   bench [FILTER]   the speed and memory figures
@@ -213,6 +214,34 @@ need_peers() {
   command -v harlite >/dev/null || env -u CARGO_TARGET_DIR cargo install --quiet harlite@0.5.0 --no-default-features --root "$cache/harlite"
 }
 
+# The front ends and backends of tests/journeys. Their recordings are kept beside them, and go when a version changes.
+need_journeys() {
+  export AFTERWIRE_JOURNEYS=$cache/journeys
+  local home=$AFTERWIRE_JOURNEYS pins=(tests/journeys/{requirements.txt,package-lock.json})
+  cat "${pins[@]}" | cmp -s - "$home/pins" && return
+  say "installing the applications into $home"
+  rm -rf "$home"
+  mkdir -p "$home/npm"
+  cp tests/journeys/package{,-lock}.json "$home/npm"
+  npm ci --silent --ignore-scripts --prefix "$home/npm"
+  python3 -m venv "$home/python"
+  "$home/python/bin/pip" install --quiet --no-compile --no-deps --requirement tests/journeys/requirements.txt
+  cat "${pins[@]}" >"$home/pins"
+}
+
+# Runs them on the binary in AFTERWIRE, or else on a new build.
+test_journeys() {
+  need_node
+  need_python
+  need_chromium
+  need_journeys
+  if [ -z "${AFTERWIRE:-}" ]; then
+    "$root/x" run --version >&2
+    export AFTERWIRE=$built/release/afterwire
+  fi
+  node tests/journeys/run.mjs "$@"
+}
+
 command=${1:-}
 shift || true
 case $command in
@@ -244,6 +273,10 @@ build | dist)
   ;;
 test)
   cd "$root"
+  if [ "${1:-}" = journeys ]; then
+    test_journeys "${@:2}"
+    exit
+  fi
   need_rust
   need_node
   need_python
