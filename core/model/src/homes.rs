@@ -2,12 +2,11 @@
 
 use afterwire_api::conventions::{path_segments, split_odata_key};
 
-use crate::Knowledge;
-use crate::names;
 use crate::prelude::*;
 use crate::store::{KindId, scope_path};
 use crate::visit::verbs::Verb;
 use crate::visit::{Operation, OperationId, Route, Segment, Target};
+use crate::{Knowledge, names};
 
 /// The collections of each kind, such as `/books` and `/authors/{author}/books`.
 pub struct Homes {

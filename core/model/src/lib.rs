@@ -53,6 +53,7 @@ use jiff::Timestamp;
 pub use reach::Reach;
 pub use report::{OperationReport, Standing};
 pub use store::Store;
+pub use values::relative_time::relative_times;
 pub use visit::{Operation, Recorded, Recorder, Route, Segment, Target};
 
 use crate::census::Census;

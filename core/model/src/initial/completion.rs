@@ -2,6 +2,8 @@
 //!
 //! An entity that was only ever in a list needs them to be read by itself.
 
+use fastrand::Rng;
+
 use crate::census::Census;
 use crate::prelude::*;
 use crate::schema::Schema;
@@ -12,7 +14,6 @@ use crate::values::{blank, leaves};
 use crate::visit::Visit;
 use crate::visit::verbs::Verb;
 use crate::writes::Writes;
-use fastrand::Rng;
 
 /// From how many entities the usual value of a field is taken.
 const SAMPLES: usize = 60;

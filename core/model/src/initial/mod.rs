@@ -20,9 +20,8 @@ use crate::schema::{Observation, Schema};
 use crate::store::{Entity, KindId, Store};
 use crate::values::leaves;
 use crate::visit::{StepId, Visit};
-use crate::writes::Writes;
 use crate::writes::effects::UnexplainedChange;
-use crate::writes::nested;
+use crate::writes::{Writes, nested};
 
 /// How many seconds after a write an entity that it made may be dated. Clocks round, so that may be just before.
 const SECONDS_AFTER_WRITE: RangeInclusive<i64> = -1..=2;
@@ -117,7 +116,8 @@ fn was_sent_whole(visit: &Visit, writes: &[StepId], first: &Observation) -> bool
         });
         nested::is_whole(item) && has_key && conflicts(item, &first.fields).is_empty()
     };
-    let Some(&write) = writes.iter().rfind(|&&write| write <= first.step) else {
+    let earlier = &writes[..writes.partition_point(|&write| write <= first.step)];
+    let Some(&write) = earlier.last().filter(|_| first.place.is_none()) else {
         return false;
     };
     let arguments = leaves(&visit.steps[write].call.arguments);
@@ -125,7 +125,7 @@ fn was_sent_whole(visit: &Visit, writes: &[StepId], first: &Observation) -> bool
         .iter()
         .filter_map(|(_, value)| value.as_list())
         .flatten();
-    first.place.is_none() && items.any(is_entity)
+    items.any(is_entity)
 }
 
 fn is_time_of_a_write(visit: &Visit, writes: &[StepId], time: Timestamp) -> bool {

@@ -14,8 +14,7 @@ use crate::selector::{self, Selector, addresses, operands};
 use crate::store::{KindId, scope_path};
 use crate::values::is_distinctive;
 use crate::values::text::is_random;
-use crate::visit::COMPOUND_KEY;
-use crate::visit::{Operation, OperationId, StepId, argument_leaves};
+use crate::visit::{COMPOUND_KEY, Operation, OperationId, StepId, argument_leaves};
 
 /// The least score at which an argument is taken to name an entity.
 const CONVINCING: usize = 6;

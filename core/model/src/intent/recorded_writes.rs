@@ -14,9 +14,8 @@ use crate::store::KindId;
 use crate::values::numbering::Numbering;
 use crate::values::scalars;
 use crate::values::text::is_random;
-use crate::visit::Step;
 use crate::visit::verbs::Verb;
-use crate::visit::{Operation, OperationId, StepId, argument_leaves};
+use crate::visit::{Operation, OperationId, Step, StepId, argument_leaves};
 
 /// How many steps back a 404 is looked for, as a sign that an entity did not exist.
 const RECENT_STEPS: usize = 50;

@@ -12,13 +12,11 @@ use crate::names::{self, Likeness};
 use crate::prelude::*;
 use crate::schema::Schema;
 use crate::selector::{self, Selector};
-use crate::store::KindId;
-use crate::store::scope_path;
+use crate::store::{KindId, scope_path};
 use crate::values::text::is_random;
 use crate::values::{is_distinctive, scalars};
-use crate::visit::argument_leaves;
 use crate::visit::verbs::Verb;
-use crate::visit::{Operation, OperationId, StepId, Visit};
+use crate::visit::{Operation, OperationId, StepId, Visit, argument_leaves};
 
 /// How many inputs the candidates are scored on.
 const SAMPLES: usize = 24;

@@ -14,8 +14,7 @@ use crate::schema::Kind;
 use crate::store::KindId;
 use crate::template::learn::Habits;
 use crate::values::scalars;
-use crate::visit::Step;
-use crate::visit::{Operation, OperationId};
+use crate::visit::{Operation, OperationId, Step};
 
 /// How many of an operation's nouns may name the kind that it counts.
 const NAMING_NOUNS: usize = 2;

@@ -1,8 +1,7 @@
 //! What the parameters of one list mean. A dialect takes the terms of a call, and gives the query that they make.
 
 use super::cursors::Cursors;
-use super::filter::Operator;
-use super::filter::{Comparison, Filter, Test};
+use super::filter::{Comparison, Filter, Operator, Test};
 use super::order::{self, AskedKey, Basis, Collation, Nulls, Order, SortKey};
 use super::terms::{Parameter, Term};
 use super::{Anchor, Query, Window};
@@ -254,13 +253,8 @@ fn open_range(filter: &mut Filter, end: &Comparison) {
                 operator: Operator::AtLeast,
                 ..end.clone()
             };
-            *test = start.with(
-                &test
-                    .operands
-                    .iter()
-                    .map(|operand| Json::from(operand.text.as_str()))
-                    .collect(),
-            );
+            let keys = test.operands.iter().map(|operand| operand.text.as_str());
+            *test = start.with(&keys.map(Json::from).collect());
         }
         Filter::Test(_) | Filter::Any(_) | Filter::Not(_) => {}
     }

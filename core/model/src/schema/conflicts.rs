@@ -8,11 +8,10 @@ use core::cmp::Reverse;
 use super::shape::conflicts;
 use super::view::ViewId;
 use super::{Observation, Schema};
-use crate::names::Words;
 use crate::prelude::*;
 use crate::store::{KindId, UNSHOWN, scope_path, slot_of};
-use crate::values::is_same_key;
-use crate::values::leaves;
+use crate::values::relative_time::is_relative_time;
+use crate::values::{is_same_key, leaves};
 use crate::visit::Visit;
 use crate::visit::verbs::Verb;
 
@@ -20,9 +19,6 @@ use crate::visit::verbs::Verb;
 const COMPARED_VIEWS: usize = 16;
 /// How many observations are searched for relative times.
 const SEARCHED_OBSERVATIONS: usize = 500;
-const TIME_UNITS: Words = Words(&[
-    "second", "minute", "hour", "day", "week", "month", "year", "moment",
-]);
 
 /// Pairs of views, the lesser first.
 type ViewPairs = Set<(ViewId, ViewId)>;
@@ -147,18 +143,6 @@ fn mark_relative_times(schema: &mut Schema, observations: &[Observation]) {
             }
         }
     }
-}
-
-fn is_relative_time(text: &str) -> bool {
-    text.strip_suffix(" ago").is_some_and(|span| {
-        span.split(' ').count() <= 3
-            && TIME_UNITS.has(
-                span.rsplit(' ')
-                    .next()
-                    .unwrap_or_default()
-                    .trim_end_matches('s'),
-            )
-    })
 }
 
 /// Adds each view that disagreed with none to the class whose values it shows. Gives those that agree with no class.

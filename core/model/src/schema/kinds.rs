@@ -13,12 +13,10 @@ use crate::field::Catalog;
 use crate::names::noun;
 use crate::prelude::*;
 use crate::store::KindId;
-use crate::values::scalars;
-use crate::values::{is_same_key, leaves};
-use crate::visit::Step;
+use crate::values::{is_same_key, leaves, scalars};
 use crate::visit::shaping::Variant;
 use crate::visit::verbs::Verb;
-use crate::visit::{Operation, OperationId, StepId, Visit};
+use crate::visit::{Operation, OperationId, Step, StepId, Visit};
 
 /// An answer with more members than this is more than a receipt.
 const MOST_RECEIPT_MEMBERS: usize = 6;

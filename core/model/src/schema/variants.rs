@@ -2,6 +2,8 @@
 //!
 //! A choice that no recording has gets a view that is put together from the recorded ones.
 
+use afterwire_api::words::singular;
+
 use super::shape::Shape;
 use super::view::View;
 use super::{DOCUMENT, Schema, Subject};
@@ -9,7 +11,6 @@ use crate::names::Words;
 use crate::prelude::*;
 use crate::store::UNSHOWN;
 use crate::visit::shaping::Variant;
-use afterwire_api::words::singular;
 
 /// These arguments leave out what they do not name. Others, such as `expand`, only add.
 const NARROWING: Words = Words(&["select", "fields", "columns", "retrieve", "projection"]);

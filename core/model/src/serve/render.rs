@@ -1,6 +1,6 @@
 //! Turns a draft into a response, and finds the places in it that are guesses.
 
-use afterwire_api::conventions::Response;
+use afterwire_api::conventions::{Content, Response};
 use fastrand::Rng;
 
 use super::{Draft, Task};
@@ -11,7 +11,6 @@ use crate::store::Store;
 use crate::template::{Node, Rendered, Renderer, reply};
 use crate::visit::shaping::Variant;
 use crate::visit::verbs::Verb;
-use afterwire_api::conventions::Content;
 
 /// The low bits of a seed hold the operation and the rest count the writes, so made-up values differ with each.
 const OPERATION_BITS: u32 = 20;

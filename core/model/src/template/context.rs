@@ -8,8 +8,7 @@ use jiff::Timestamp;
 use crate::field::Field;
 use crate::prelude::*;
 use crate::query::{Page, Row};
-use crate::store::UNSHOWN;
-use crate::store::{KindId, Store};
+use crate::store::{KindId, Store, UNSHOWN};
 use crate::values::compare;
 use crate::values::text::from_base64_of_any_length;
 

@@ -23,8 +23,7 @@ pub use render::{Rendered, Renderer, similarity};
 use crate::field::Field;
 use crate::prelude::*;
 use crate::store::KindId;
-use crate::values::clock::Format;
-use crate::values::clock::Stamp;
+use crate::values::clock::{Format, Stamp};
 use crate::values::pattern::Pattern;
 use crate::values::token_format::TokenFormat;
 

@@ -3,6 +3,7 @@
 pub mod clock;
 pub mod numbering;
 pub mod pattern;
+pub mod relative_time;
 pub mod text;
 pub mod token_format;
 

@@ -9,6 +9,7 @@ mod rison;
 mod router;
 mod routes;
 pub mod shaping;
+mod shown_verbs;
 mod slots;
 mod trees;
 pub mod verbs;

@@ -7,11 +7,12 @@ use afterwire_api::value::Pool;
 use afterwire_api::words::UniqueNames;
 use jiff::{SignedDuration, Timestamp};
 
-use super::Notations;
 use super::router::{self, Mask};
 use super::routes::Routes;
 use super::verbs::{self, Verb};
-use super::{Operation, Route, Router, Step, StepId, Target, Visit, shaping, slots};
+use super::{
+    Notations, Operation, Route, Router, Step, StepId, Target, Visit, shaping, shown_verbs, slots,
+};
 use crate::names;
 use crate::prelude::*;
 
@@ -147,8 +148,8 @@ impl Recorder {
         }
         drop(pool);
         mark_concurrent(&mut visit, &ends);
+        shown_verbs::correct(&mut visit);
         visit.notations = Notations::apply(&mut visit);
-        verbs::find_puts(&mut visit);
         slots::assign(&mut visit);
         for id in 0..visit.operations.len() {
             visit.operations[id].shaping = shaping::find(&visit, id);

@@ -10,8 +10,7 @@ use core::cell::LazyCell;
 use afterwire_api::conventions::path_segments;
 use afterwire_api::words::{is_plural, is_version};
 
-use super::router::Mask;
-use super::router::{Route, Segment};
+use super::router::{Mask, Route, Segment};
 use super::{Recorded, trees};
 use crate::names::{self, Words};
 use crate::prelude::*;

@@ -2,16 +2,14 @@
 //!
 //! Takes the calls of an operation, and gives the paths of such arguments. A [`Variant`] has their values in one call.
 
-use afterwire_api::conventions::{BODY, Call, Protocol, QUERY};
+use afterwire_api::conventions::{BODY, Call, PATH, Protocol, QUERY};
 
 use super::verbs::Verb;
 use super::{MOST_POSITIONS, Operation, OperationId, Visit};
 use crate::names::Words;
 use crate::prelude::*;
 use crate::query::order::SORTING;
-use crate::values::is_same_key;
-use crate::values::{placed_scalars, text};
-use afterwire_api::conventions::PATH;
+use crate::values::{is_same_key, placed_scalars, text};
 
 /// Words in the names of shaping arguments.
 const SHAPING: Words = Words(&[

@@ -2,13 +2,12 @@
 //!
 //! Takes the answered exchanges, and gives the root of each such tree: `/kv`.
 
-use afterwire_api::words::is_version;
+use afterwire_api::words::{is_plural, is_version};
 
 use super::routes::{Answered, MOST_VALUES};
 use crate::names::Words;
 use crate::prelude::*;
 use crate::values::{placed_scalars, scalars};
-use afterwire_api::words::is_plural;
 
 /// Members that may have a whole key.
 const KEY_MEMBERS: Words = Words(&["key", "path", "name"]);

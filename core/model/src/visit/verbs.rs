@@ -5,7 +5,6 @@
 use afterwire_api::conventions::{Address, Call, Nature};
 use afterwire_api::words::{is_plural, is_version, singular};
 
-use super::Visit;
 use super::{Route, Segment, Target};
 use crate::names::{self, Words};
 use crate::prelude::*;
@@ -81,15 +80,12 @@ const DELETING: Words = Words(&[
 ]);
 /// Those that are never a noun, as `trash` is.
 const PLAINLY_DELETING: Words = Words(&["delete", "remove", "destroy"]);
-/// These make a name that of something to do with deleting, as in `delete_requests`.
+/// These make a name that of something to do with deleting, as in `delete_request`.
 const ABOUT_DELETING: Words = Words(&[
     "status",
     "request",
-    "requests",
     "task",
-    "tasks",
     "job",
-    "jobs",
     "confirm",
     "confirmation",
     "impact",
@@ -178,25 +174,6 @@ pub(super) fn verb(target: &Target, nature: Nature, status: u16) -> Verb {
     }
 }
 
-/// Takes a `POST` to an address for a put, if it was seen to work where a read had just found nothing.
-pub(super) fn find_puts(visit: &mut Visit) {
-    for pair in visit.steps.windows(2) {
-        let [read, write] = pair else {
-            continue;
-        };
-        let operation = &mut visit.operations[write.operation];
-        let is_to_address = operation
-            .route()
-            .is_some_and(|route| route.last_slot().is_some());
-        let was_missing = read.response.status == 404
-            && read.call.nature == Nature::Read
-            && read.call.path == write.call.path;
-        if operation.verb == Verb::Unknown && is_to_address && was_missing && write.is_success() {
-            operation.verb = Verb::Put;
-        }
-    }
-}
-
 /// Whether a `GET` says plainly that it deletes, as `/notes/7/delete` and `/notes?action=remove` do.
 fn deletes_by_get(target: &Target) -> bool {
     let Target::Route(route) = target else {
@@ -205,13 +182,13 @@ fn deletes_by_get(target: &Target) -> bool {
     let switch_value = route.switch.rsplit_once('=').map(|(_, value)| value);
     let last = route.literals().next_back().map(|literal| &**literal);
     let words = names::words(switch_value.or(last).unwrap_or_default());
-    // `delete_note` does, and `delete_preview` does not.
+    // `delete_note` does. `delete_preview` and `delete_reasons` do not.
     words
         .first()
         .is_some_and(|first| PLAINLY_DELETING.has(first))
         && words
             .iter()
-            .all(|word| !READING.has(word) && !ABOUT_DELETING.has(word))
+            .all(|word| !READING.has(word) && !ABOUT_DELETING.has(word) && !is_plural(word))
 }
 
 /// The words by which a call that no recording has is addressed, unless it seems only to read.
@@ -290,10 +267,10 @@ fn named_verb(name: &str) -> Option<Verb> {
     if let Some(verb) = clear_words.find_map(|word| word_verb(word)) {
         return Some(verb);
     }
-    // Only weak verbs are left. `allBooks` and `byAuthor` read, but `booksByAuthor` and `post` may do anything.
     if posted_thing(&words).is_some() {
         return Some(Verb::Create);
     }
+    // Only weak verbs are left. `allBooks` and `byAuthor` read, but `booksByAuthor` and `post` may do anything.
     let verb = words.iter().find_map(|word| word_verb(word))?;
     let is_read = match words.iter().position(|word| word == "by") {
         Some(position) => position == 0,

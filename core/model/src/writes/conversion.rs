@@ -8,9 +8,8 @@ use crate::schema::Schema;
 use crate::selector::addresses;
 use crate::store::{KindId, Store};
 use crate::values::clock::{Clock, Format};
-use crate::values::is_distinctive;
 use crate::values::text::{from_base64, slug};
-use crate::values::{compare, scalars};
+use crate::values::{compare, is_distinctive, scalars};
 
 /// So many texts are not all valid base64 by chance.
 const CONVINCING_TEXTS: usize = 3;
@@ -101,6 +100,19 @@ impl Conversion {
         Some(Self::After(before[start..].to_owned()))
     }
 
+    /// Whether applications agree on what it makes of a value.
+    ///
+    /// Some count the characters of `é` and some its bytes, and some read `%20` as a space.
+    pub fn is_plain_for(&self, sent: &Json) -> bool {
+        let Some(text) = sent.as_str() else {
+            return true;
+        };
+        if let Self::After(mark) = self {
+            return after(text, mark).is_some_and(|part| !part.is_empty() && !part.contains('%'));
+        }
+        *self != Self::Length || text.is_ascii()
+    }
+
     /// The conversion that gives a value of the type which a field has.
     pub fn likely(sent: &Json, stored: &[&Json], schema: &Schema) -> Self {
         if are_base64(stored) && !sent.as_str().is_some_and(is_base64) {
@@ -169,7 +181,13 @@ fn after<'t>(text: &'t str, mark: &str) -> Option<&'t str> {
         None if mark == "/" => text,
         None => return None,
     };
-    rest.split(['&', '?', '#']).next()
+    // A file may be called `Q&A`, but a parameter's value ends at an `&`.
+    let ends: &[char] = if mark == "/" {
+        &['?', '#']
+    } else {
+        &['&', '?', '#']
+    };
+    rest.split(ends).next()
 }
 
 /// How many digits follow the point of a number that is text: 2 for `"9.50"`.

@@ -1,6 +1,6 @@
 //! What the learners of creations and of updates are told about an operation and its kind.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::assignments::Assignment;
 use super::derivations::Population;
@@ -8,7 +8,6 @@ use crate::history::{Example, FieldChange};
 use crate::intent::{Act, RecordedWrite};
 use crate::prelude::*;
 use crate::visit::{OperationId, Visit};
-use jiff::SignedDuration;
 
 /// The assignments of each operation on one kind. An upsert has both sorts.
 #[derive(Default)]

@@ -3,15 +3,13 @@
 use jiff::Timestamp;
 
 use super::conversion::Merge;
-use super::derivations::Derivation;
-use super::derivations::Formula;
+use super::derivations::{Derivation, Formula};
 use super::effects::{Change, Counter, Effects, Mirror, OnDelete};
 use super::references::Reference;
 use crate::field::{Field, Hop};
 use crate::prelude::*;
 use crate::schema::view::map_at;
-use crate::store::slot_of;
-use crate::store::{Entity, KindId, Store};
+use crate::store::{Entity, KindId, Store, slot_of};
 use crate::values::{differences, is_same_key};
 use crate::visit::OperationId;
 

@@ -10,8 +10,7 @@ use jiff::Timestamp;
 
 use super::CLIENT_MUTATION_ID;
 use super::assignments::{Assignment, likeness};
-use super::derivations::Derivation;
-use super::derivations::leads_its_twin;
+use super::derivations::{Derivation, leads_its_twin};
 use super::lesson::Lesson;
 use super::rules::{self, GeneratedField, Rule, Sequence, Trigger, shows_time};
 use crate::field::Field;

@@ -8,7 +8,7 @@ use afterwire_base::world::World;
 use super::StandIn;
 use super::browser::ranges;
 use super::engine::{Attempt, Computed, Conclusion};
-use super::estimate::wholly_estimated;
+use super::estimate::{wholly_estimated, with_relative_times_estimated};
 use super::matching::RequestBody;
 use super::message::{Answer, Connection, Estimates, Incoming, Provenance};
 use super::recordings::{Recording, Scope};
@@ -281,7 +281,10 @@ impl StandIn {
     }
 
     fn replay(&self, world: &dyn World, recording: &Recording) -> Result<Choice> {
-        let answer = self.recordings.answer(world, recording)?;
+        let mut answer = self.recordings.answer(world, recording)?;
+        if self.gives_estimates() {
+            answer = with_relative_times_estimated(answer);
+        }
         let affected_roots = self.itinerary.affected_roots(recording.ordinal);
         Ok(Choice {
             replayed: Some(recording.ordinal),

@@ -1,7 +1,9 @@
 //! Marks an answer as an estimate.
 
-use afterwire_api::value::{Path, Set};
+use afterwire_api::value::{Json, Path, Set};
 use afterwire_base::prelude::*;
+use afterwire_model::relative_times;
+use memchr::memmem;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::message::{Answer, ESTIMATED_HEADER, Provenance};
@@ -15,6 +17,20 @@ const UNSAFE: &AsciiSet = &CONTROLS.add(b' ').add(b',').add(b'%');
 /// Marks an answer as a guess from end to end.
 pub fn wholly_estimated(answer: Answer) -> Answer {
     estimated(answer, &[Path::default()])
+}
+
+/// Marks the texts such as `5 minutes ago` in a recorded answer, since the application would now give others.
+pub fn with_relative_times_estimated(answer: Answer) -> Answer {
+    // Most bodies need not be parsed.
+    if memmem::find(&answer.body, b" ago\"").is_none() {
+        return answer;
+    }
+    let body: Json = serde_json::from_slice(&answer.body).unwrap_or_default();
+    let places = relative_times(&body);
+    match places.is_empty() {
+        true => answer,
+        false => estimated(answer, &places),
+    }
 }
 
 /// Marks an answer with the places in its body that are guesses, instead of any that it had.

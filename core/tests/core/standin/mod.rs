@@ -8,6 +8,7 @@ mod documents;
 mod estimates;
 mod front_ends;
 mod large;
+mod lookalikes;
 mod notations;
 mod random;
 mod reads;

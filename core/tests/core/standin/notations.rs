@@ -154,3 +154,13 @@ fn how_long_the_server_took_makes_no_answer_an_estimate() {
     );
     app.check("GET /points/2 -> {result:{id:2,x:5},time:0.031}");
 }
+
+#[test]
+fn a_duration_of_any_name_is_that_of_the_call_if_it_changes_alone() {
+    let mut app = served(
+        "GET /points -> {result:[{id:1,x:4},{id:2,x:5}],duration:0.031}
+        GET /points/1 -> {result:{id:1,x:4},duration:0.012}
+        GET /points/1 -> {result:{id:1,x:4},duration:0.027}",
+    );
+    app.check("GET /points/2 -> {result:{id:2,x:5},duration:0.031}");
+}

@@ -141,3 +141,24 @@ fn a_filter_that_the_total_ignores_is_not_sure() {
     );
     assert_eq!(app.refusal("GET /books?min_year=6"), "unknown-query");
 }
+
+#[test]
+fn a_repeat_is_an_estimate_where_it_has_a_time_relative_to_the_present() {
+    let call = "GET /books -> [{id:1,seen:'less than a minute ago'},{id:2,seen:'Long ago'}]";
+    let (answer, is_right) = served(call).compare(call);
+    assert!(is_right);
+    assert_eq!(answer.header("x-afterwire-estimated"), Some("/0/seen"));
+}
+
+#[test]
+fn the_id_of_an_error_is_drawn_anew_and_is_no_guess() {
+    let mut app = served(
+        "GET /books -> [{id:1,title:'Dune'},{id:2,title:'Emma'}]
+        GET /books/1 -> {id:1,title:'Dune'}
+        GET /books/8 -> 404 {id:'c1dd5460-4146-4b76-8d50-877e5896e104',detail:'Not found'}
+        GET /books/9 -> 404 {id:'d25c4a63-fae5-4d4c-9b97-cce873b6eda6',detail:'Not found'}",
+    );
+    let answer = app.send("GET /books/7");
+    assert_eq!(answer.status, 404);
+    assert_eq!(answer.header("x-afterwire-estimated"), None);
+}

@@ -2,8 +2,7 @@
 
 use afterwire_api::conventions::PATH;
 
-use super::sources::identifies_entity;
-use super::sources::is_namesake;
+use super::sources::{identifies_entity, is_namesake};
 use super::{Learner, Sample, constant};
 use crate::names::{self, Words};
 use crate::prelude::*;
@@ -11,8 +10,7 @@ use crate::template::context::{Condition, Context, Figure, Source, Which};
 use crate::template::hints::{Direction, Hints};
 use crate::template::link::Link;
 use crate::template::{Cast, Choice, Fill, Node, reply};
-use crate::values::clock::Format;
-use crate::values::clock::{Clock, Stamp};
+use crate::values::clock::{Clock, Format, Stamp};
 use crate::values::is_distinctive;
 use crate::values::pattern::Pattern;
 use crate::values::token_format::{DIGEST, TokenFormat};
@@ -335,8 +333,11 @@ impl ScalarPlace<'_> {
             return None;
         }
         let format = TokenFormat::of(self.values)?;
-        let is_truly_random =
-            !DIGEST.are_in(name) && (is_per_request || context.store.notes.writes > 0);
+        // The `id` of an error names the incident, and no entity.
+        let is_of_error =
+            context.asked.is_some() && context.rows.is_empty() && names::IDENTITY.spell(name);
+        let is_truly_random = !DIGEST.are_in(name)
+            && (is_per_request || is_of_error || context.store.notes.writes > 0);
         Some(Fill::Random(format, is_truly_random))
     }
 

@@ -9,8 +9,7 @@ use crate::field::Field;
 use crate::names::{self, Likeness, Words};
 use crate::prelude::*;
 use crate::template::context::{Aggregate, Context, Figure, Source, Which};
-use crate::template::hints::Hints;
-use crate::template::hints::is_next_key;
+use crate::template::hints::{Hints, is_next_key};
 use crate::values::placed_scalars;
 
 /// How many arguments are tried, and how many fields.

@@ -55,7 +55,7 @@ impl Columns {
         for (id, operation) in visit.operations.iter().enumerate() {
             let mut reads = columns.answers.keys();
             if operation.verb != Verb::Read
-                && reads.any(|&read| are_siblings(&visit.operations[read], operation))
+                && reads.any(|&read| writes_rows_of(operation, &visit.operations[read]))
             {
                 let bodies: Vec<&Json> = steps(id)
                     .iter()
@@ -73,11 +73,8 @@ impl Columns {
     pub(super) fn name_rows(&self, operations: &mut [Operation]) {
         for id in 0..operations.len() {
             let mut reads = self.answers.keys();
-            let last = operations[id]
-                .route()
-                .and_then(|route| route.literals().next_back());
-            let names_nothing = last.is_some_and(|last| verbs::noun_in(last).is_none());
-            if names_nothing && reads.any(|&read| are_siblings(&operations[read], &operations[id]))
+            if ends_in_verb(&operations[id])
+                && reads.any(|&read| are_siblings(&operations[read], &operations[id]))
             {
                 operations[id].nouns.insert(0, singular(ROWS));
             }
@@ -121,6 +118,19 @@ impl Columns {
             *doubt = table.place_in_columns(doubt);
         }
     }
+}
+
+/// Whether a write is about the rows that a read shows. Beside `/games/7/scores`, `/games/7/add` is and `/games/7/invite` is not.
+fn writes_rows_of(write: &Operation, read: &Operation) -> bool {
+    are_siblings(read, write) && (ends_in_verb(write) || write.nouns.first() == read.nouns.first())
+}
+
+/// Whether the last word of an operation's path only says what is done, and not to what.
+fn ends_in_verb(operation: &Operation) -> bool {
+    let last = operation
+        .route()
+        .and_then(|route| route.literals().next_back());
+    last.is_some_and(|last| verbs::noun_in(last).is_none())
 }
 
 /// Whether two operations differ in no more than the last segment of their paths, or are procedures of one endpoint.
@@ -170,6 +180,10 @@ impl Table {
             .map(|value| place.get(value))
             .collect::<Option<_>>()?;
         let members = || objects.iter().flat_map(|object| object.members());
+        // An object with an identity is one entity, whose lists are of one length by chance.
+        if members().any(|(name, value)| names::is_identity(name) && value.to_key().is_some()) {
+            return None;
+        }
         let lists = members().filter(|(name, value)| is_plural(name) && value.as_list().is_some());
         let lists = distinct(lists.map(|(name, _)| name));
         let identity = *lists.iter().find(|name| names::IDENTITY.spell(name))?;

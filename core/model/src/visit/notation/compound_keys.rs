@@ -15,6 +15,8 @@ use crate::visit::{Visit, argument_leaves};
 pub const KEY: &str = "@key";
 /// How many answers of an operation are looked at.
 const SAMPLES: usize = 20;
+/// How many calls are searched for one that names a row.
+const SEARCHED_CALLS: usize = 2000;
 /// A part is a member of a row, or is wrapped once, as in `{"step": {"N": "1"}}`.
 const DEEPEST_PART: usize = 2;
 
@@ -53,16 +55,10 @@ impl CompoundKeys {
 
     pub(super) fn read(&self, call: &mut Call) {
         // The query of a read filters by each part.
-        let parts: &[&str] = if call.nature == Nature::Read {
-            &[]
-        } else {
-            &[QUERY, BODY]
-        };
-        for part in parts
-            .iter()
-            .filter(|_| !self.0.is_empty())
-            .map(|&part| Path::new([part]))
-        {
+        if self.0.is_empty() || call.nature == Nature::Read {
+            return;
+        }
+        for part in [QUERY, BODY].map(|part| Path::new([part])) {
             if let Some(sent) = part.get(&call.arguments).cloned() {
                 call.arguments = part.put(&call.arguments, Some(self.add(sent, &|_, _| true)));
             }
@@ -143,6 +139,7 @@ impl CompoundKey {
         })
     }
 
+    /// Both parts as one text, such as `7/2`, if the object is such a row.
     fn value_in(&self, object: &Object) -> Option<Json> {
         if !object.keys().all(|name| self.members.contains(name)) {
             return None;
@@ -154,7 +151,7 @@ impl CompoundKey {
 
 /// Whether some call has an object with just these two members, which then names a row.
 fn are_sent_alone(visit: &Visit, parts: [&Path; 2]) -> bool {
-    visit.steps.iter().any(|step| {
+    visit.steps.iter().take(SEARCHED_CALLS).any(|step| {
         let arguments = &step.call.arguments;
         argument_leaves(arguments).iter().any(|(argument, _)| {
             let holder = argument.0.strip_suffix(&parts[0].0[..]);

@@ -83,6 +83,7 @@ impl Notations {
         answered: &mut Answered,
         store: &mut Store,
     ) {
+        self.durations.spell(answered);
         self.compound_keys.spell(answered);
         self.columns.spell(id, operation, call, answered);
         if let Some(revision) = &self.revision {

@@ -35,7 +35,8 @@ impl Revision {
         // At the top of an answer it is likelier to be an entity's own.
         let mut places = leaves(first)
             .into_iter()
-            .filter(|(place, _)| place.0.len() > 1 && NAMES.are_in(place.last()));
+            .filter(|(place, _)| place.0.len() > 1 && NAMES.are_in(place.last()))
+            .filter(|(place, _)| is_beside_entities(visit, place));
         places.find_map(|(place, value)| {
             Some(Self {
                 raisers: raisers(visit, &place, value.to_integer()?)?,
@@ -84,9 +85,23 @@ impl Revision {
     }
 }
 
+/// Whether some answer lists entities apart from a place. The `version` of `{"data": {"id": 7, "version": 2}}` is the entity's own.
+fn is_beside_entities(visit: &Visit, place: &Path) -> bool {
+    let lists_objects = |value: &Json| {
+        let first = value.as_list().and_then(<[_]>::first);
+        first.is_some_and(|item| item.as_object().is_some())
+    };
+    let mut answers = visit.steps.iter().filter_map(|step| step.result());
+    answers.any(|answer| {
+        leaves(answer)
+            .iter()
+            .any(|(path, value)| path.first() != place.first() && lists_objects(value))
+    })
+}
+
 /// The writes that each raise the number at a place by one. `None` unless every answer has it, and nothing else moves it.
 fn raisers(visit: &Visit, place: &Path, mut latest: i64) -> Option<Set<OperationId>> {
-    let mut steps_by_operation: Map<OperationId, i64> = Map::default();
+    let mut rise_by_operation: Map<OperationId, i64> = Map::default();
     for step in &visit.steps {
         let Some(result) = step.result() else {
             continue;
@@ -95,13 +110,13 @@ fn raisers(visit: &Visit, place: &Path, mut latest: i64) -> Option<Set<Operation
         let rise = number.checked_sub(latest)?;
         let most = i64::from(visit.operations[step.operation].verb != Verb::Read);
         if !(0..=most).contains(&rise)
-            || *steps_by_operation.entry(step.operation).or_insert(rise) != rise
+            || *rise_by_operation.entry(step.operation).or_insert(rise) != rise
         {
             return None;
         }
         latest = number;
     }
-    steps_by_operation.retain(|_, rise| *rise > 0);
+    rise_by_operation.retain(|_, rise| *rise > 0);
     // The version of one entity would be all that its own read and write show.
-    (steps_by_operation.len() > 1).then(|| steps_by_operation.into_keys().collect())
+    (rise_by_operation.len() > 1).then(|| rise_by_operation.into_keys().collect())
 }

@@ -5,12 +5,11 @@
 
 mod sequences;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::assignments::Assignment;
 use super::conversion::Conversion;
-use super::derivations::Formula;
-use super::derivations::{Derivation, is_derived};
+use super::derivations::{Derivation, Formula, is_derived};
 use super::guesses;
 use super::lesson::Lesson;
 use super::rules::{self, GeneratedField, Rule, Source};
@@ -19,12 +18,10 @@ use crate::history::Example;
 use crate::names::{self, Likeness};
 use crate::prelude::*;
 use crate::store::{KindId, Store, UNSHOWN, slot_of};
-use crate::values::clock::Stamp;
-use crate::values::clock::{Clock, Format};
+use crate::values::clock::{Clock, Format, Stamp};
 use crate::values::pattern::Pattern;
 use crate::values::token_format::{DIGEST, TokenFormat};
 use crate::values::{compare, leaves, placed_scalars};
-use jiff::SignedDuration;
 
 /// The length of `2024-01-31`. A longer text has a time of day.
 const DATE_LENGTH: usize = 10;

@@ -156,7 +156,7 @@ pub fn leads_its_twin(derivations: &[Derivation], field: &Path) -> bool {
     else {
         return false;
     };
-    let is_from = |derivation: &Derivation, path: &Path| matches!(derivation.sources()[..], [source] if *source == Field::at(path));
+    let is_from = |derivation: &Derivation, path: &Path| derivation.sources() == [&Field::at(path)];
     let mut later = derivations[position + 1..].iter();
     later.any(|twin| is_from(twin, field) && is_from(&derivations[position], &twin.target))
 }

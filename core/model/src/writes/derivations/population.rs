@@ -1,16 +1,13 @@
 //! A sample of one kind's entities goes in, and the derivations that it bears out come out.
 
-use super::extension;
-use super::{Cell, Derivation, Formula};
-use crate::field::Field;
-use crate::field::Hop;
+use super::{Cell, Derivation, Formula, extension};
+use crate::field::{Field, Hop};
 use crate::history::Example;
 use crate::names::{self, Likeness, Words};
 use crate::prelude::*;
 use crate::schema::Kind;
 use crate::schema::shape::Shape;
-use crate::store::KindId;
-use crate::store::{Store, slot_of};
+use crate::store::{KindId, Store, slot_of};
 use crate::values::clock::{Clock, Format};
 use crate::values::is_distinctive;
 use crate::values::pattern::Pattern;

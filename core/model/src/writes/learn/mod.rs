@@ -8,15 +8,15 @@ mod openness;
 mod sharing;
 
 use afterwire_api::conventions::PATH;
+use jiff::SignedDuration;
 
 use super::assignments::Assignment;
 use super::derivations::{Derivation, Population};
 use super::effects::Effects;
 use super::lesson::{KindAssignments, Lesson};
-use super::mappings;
 use super::recipe::Recipe;
 use super::rules::{GeneratedField, Rule};
-use super::{Write, Writes, creations, updates};
+use super::{Write, Writes, creations, mappings, updates};
 use crate::census::Census;
 use crate::history::{self, EntityHistory, Example};
 use crate::intent::{Act, Intent, Intents, RecordedWrite};
@@ -27,7 +27,6 @@ use crate::store::{KindId, Store, scope_path};
 use crate::values::{blank, leaves};
 use crate::visit::verbs::Verb;
 use crate::visit::{OperationId, Visit, argument_leaves};
-use jiff::SignedDuration;
 
 /// From how many calls of an operation rules are learned.
 const EXAMPLES: usize = 24;

@@ -14,8 +14,7 @@ use crate::visit::verbs::Verb;
 use crate::writes::assignments::{Assignment, likeness};
 use crate::writes::conversion::Part;
 use crate::writes::derivations::is_derived;
-use crate::writes::recipe::Omission;
-use crate::writes::recipe::Recipe;
+use crate::writes::recipe::{Omission, Recipe};
 use crate::writes::rules::{GeneratedField, Rule, Trigger};
 use crate::writes::{Write, guesses, is_selecting, mappings};
 

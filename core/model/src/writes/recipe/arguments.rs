@@ -109,7 +109,9 @@ impl RecipeRun<'_, '_> {
         };
         let builds_on_doubt = assignment.merge != Merge::Replace && entity.is_in_doubt(field);
         let is_order_unknown = assignment.is_sorted.is_none() && sorted(&value) != value;
-        let is_sure = assignment.is_proved && !builds_on_doubt && !is_order_unknown;
+        let sent = assignment.argument.get(input);
+        let is_plain = sent.is_none_or(|sent| assignment.conversion.is_plain_for(sent));
+        let is_sure = assignment.is_proved && is_plain && !builds_on_doubt && !is_order_unknown;
         entity.set(field, Some(value), is_sure || has_root_doubt);
     }
 
