@@ -371,7 +371,7 @@ impl ScalarPlace<'_> {
             self.learner.operation.verb != Verb::Read && Clock::of(value).is_some();
         // A fraction does not come twice by chance.
         let is_repeated_fraction =
-            self.samples.len() > 1 && value.as_f64().is_some_and(|number| number.fract() != 0.0);
+            self.samples.len() > 1 && value.as_f64().is_some_and(|number| number % 1.0 != 0.0);
         let is_duration =
             self.hints.is_timing() && value.as_f64().is_some() && !is_repeated_fraction;
         if is_time_of_write || (is_duration && self.samples.len() < SAMPLES_FOR_FIXED_TIMING) {
