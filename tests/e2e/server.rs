@@ -167,7 +167,7 @@ pub struct Response {
     /// The status code.
     pub status: u16,
     /// Names and values.
-    headers: Vec<(String, String)>,
+    pub headers: Vec<(String, String)>,
     pub body: Vec<u8>,
 }
 

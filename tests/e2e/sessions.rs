@@ -233,3 +233,36 @@ fn a_signal_writes_the_report_which_never_replaces_the_capture() {
         .expect_error();
     assert!(error_message(&error).starts_with("report "));
 }
+
+#[test]
+fn a_slip_in_a_control_route_changes_nothing_and_is_not_a_call_of_the_application() {
+    let server = Server::start(&mut serve_library(""));
+    let client = Session(&server, "a");
+    let cached = r#"{"match": "logo", "body": "x", "headers": {"cache-control": "max-age=5"}}"#;
+    client.send("POST /_afterwire/overrides", cached);
+
+    assert_eq!(
+        client.send("DELETE /_afterwire/overrides?id=7", "").status,
+        400
+    );
+    let misspelled = client.send("GET /_afterwire/journal", "").json();
+    assert_eq!(
+        misspelled["error"]["message"],
+        "there is no such control route"
+    );
+    let journal = client.send("GET /_afterwire/requests?_=1767603600000", "");
+    assert_eq!(journal.json()["requests"], json!([]));
+    assert_eq!(
+        server.get_json("/_afterwire/report")["operations"],
+        json!([])
+    );
+    let logo = client.send("GET /logo", "");
+    let caching = logo
+        .headers
+        .iter()
+        .filter(|(name, _)| name == "cache-control");
+    assert_eq!(
+        Vec::from_iter(caching.map(|(_, value)| value)),
+        ["max-age=5"]
+    );
+}

@@ -17,7 +17,7 @@ use axum::routing::{MethodRouter, delete, get, post};
 use serde_json::json;
 use url::form_urlencoded;
 
-use super::request::{RecordedOrigin, header_text, stand_in_origin};
+use super::request::{CONTROL_PREFIX, RecordedOrigin, header_text, stand_in_origin};
 use super::server::Server;
 use super::streams::Stream;
 use super::{delivery, response};
@@ -36,7 +36,7 @@ pub(super) fn routes() -> Router<Arc<Server>> {
         .route("/_afterwire/overrides/{id}", delete(delete_override))
         .route("/_afterwire/report", get(get_report))
         .route("/_afterwire/coverage", get(get_coverage))
-        .fallback(call_application)
+        .fallback(call_unless_control)
 }
 
 fn override_routes() -> MethodRouter<Arc<Server>> {
@@ -73,10 +73,9 @@ async fn put_state(
 
 /// A misspelled or repeated parameter is refused, since a test would take the whole journal for what matched.
 async fn get_journal(State(server): State<Arc<Server>>, head: Parts) -> Response {
-    let query = head.uri.query().unwrap_or_default();
-    let filter = match &Vec::from_iter(form_urlencoded::parse(query.as_bytes()))[..] {
+    let filter = match &parameters(&head)[..] {
         [] => String::new(),
-        [(name, filter)] if name == "filter" => filter.to_string(),
+        [(name, filter)] if name == "filter" => filter.clone(),
         _ => {
             return response::refusal(
                 StatusCode::BAD_REQUEST,
@@ -87,6 +86,22 @@ async fn get_journal(State(server): State<Arc<Server>>, head: Parts) -> Response
         }
     };
     control(&server, &head.headers, Command::Journal(filter)).await
+}
+
+/// Those of a control route, without a time or a random number that a client adds to defeat caches.
+fn parameters(head: &Parts) -> Vec<(String, String)> {
+    const SHORTEST_DRAWN: usize = 10;
+    let is_drawn = |text: &str| {
+        text.len() >= SHORTEST_DRAWN
+            && text
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || byte == b'.')
+    };
+    let query = head.uri.query().unwrap_or_default();
+    let pairs = form_urlencoded::parse(query.as_bytes()).into_owned();
+    pairs
+        .filter(|(name, value)| name == "filter" || !(is_drawn(name) || is_drawn(value)))
+        .collect()
 }
 
 async fn get_overrides(State(server): State<Arc<Server>>, headers: HeaderMap) -> Response {
@@ -101,8 +116,17 @@ async fn post_overrides(
     control(&server, &headers, Command::AddOverrides(json.into())).await
 }
 
-async fn delete_overrides(State(server): State<Arc<Server>>, headers: HeaderMap) -> Response {
-    control(&server, &headers, Command::RemoveOverrides(None)).await
+/// `?id=3` is refused, since its author does not mean to remove all.
+async fn delete_overrides(State(server): State<Arc<Server>>, head: Parts) -> Response {
+    if !parameters(&head).is_empty() {
+        return response::refusal(
+            StatusCode::BAD_REQUEST,
+            "invalid-arguments",
+            "this route removes all overrides, and takes no parameter",
+            "To remove one, use DELETE /_afterwire/overrides/ID.",
+        );
+    }
+    control(&server, &head.headers, Command::RemoveOverrides(None)).await
 }
 
 async fn delete_override(
@@ -120,6 +144,19 @@ async fn get_report(State(server): State<Arc<Server>>, headers: HeaderMap) -> Re
 /// It is `null` for a stand-in that only replays.
 async fn get_coverage(State(server): State<Arc<Server>>) -> Response {
     response::json(&json!(server.description.coverage))
+}
+
+/// A misspelled control route is nothing to record, so it is kept out of the journal and the report.
+async fn call_unless_control(server: State<Arc<Server>>, head: Parts, body: Bytes) -> Response {
+    if !head.uri.path().starts_with(CONTROL_PREFIX) {
+        return call_application(server, head, body).await;
+    }
+    response::refusal(
+        StatusCode::NOT_IMPLEMENTED,
+        "unknown-route",
+        "there is no such control route",
+        "Use reset, state, requests, overrides, report, session, coverage or ca.pem.",
+    )
 }
 
 /// Has the stand-in answer a request in the recorded application's place.

@@ -172,6 +172,8 @@ impl RecoveringStandIn {
             Message::EndSession(_)
             | Message::InSession(..)
             | Message::ToolRequest { .. }
+            | Message::Locate { .. }
+            | Message::Disguise(_)
             | Message::Describe
             | Message::Secrets
             | Message::Export

@@ -4,7 +4,7 @@
 
 use afterwire_base::error::Result;
 use afterwire_base::wording;
-use afterwire_standin::standin::Answer;
+use afterwire_standin::standin::{Answer, Provenance};
 use axum::body::Body;
 use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -44,8 +44,10 @@ pub(super) fn from_answer(answer: Answer) -> Response {
     {
         headers.append(SOURCE_HEADER, source);
     }
-    // Any write or reset may change the answer.
-    headers.append(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    // Any write or reset may change the answer. Only a test may say otherwise.
+    if answer.source != Some(Provenance::Override) || !headers.contains_key(header::CACHE_CONTROL) {
+        headers.append(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    }
     response
 }
 

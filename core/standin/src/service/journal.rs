@@ -1,10 +1,11 @@
 //! The latest requests of one session, for a test to look at.
 //!
 //! The journal never grows past its limits, and says what it has lost to them. Filters see its headers, and it shows none.
+//! A recorded credential that a client has sent is shown as its twin.
 
 use alloc::collections::VecDeque;
 
-use afterwire_analysis::filter::{Filter, Subject};
+use afterwire_analysis::filter::Filter;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
 use afterwire_base::world::World;
@@ -12,8 +13,9 @@ use afterwire_capture::rows::Row;
 use memchr::memmem;
 use serde::Serialize;
 
+use super::Backend;
 use super::request::{ClientRequest, Outcome};
-use crate::standin::{Answer, Provenance};
+use crate::standin::{Answer, Message, Provenance};
 
 const MAX_ENTRIES: usize = 1000;
 
@@ -24,6 +26,8 @@ const BODY_BYTES: usize = 64 << 10;
 pub(super) struct Entry {
     /// With the start of its body.
     request: ClientRequest,
+    /// The origin of the application that it was for, also if it came to the stand-in's own address.
+    recorded_origin: String,
     /// For a call of a tool: its name, and the start of its arguments.
     tool: Option<(String, Vec<u8>)>,
     is_cut: bool,
@@ -44,9 +48,9 @@ struct Shown<'e> {
     method: &'e str,
     #[serde(skip_serializing_if = "Option::is_none")]
     origin: Option<&'e str>,
-    target: &'e str,
+    target: String,
     /// `None` if it was empty.
-    body: Option<Cow<'e, str>>,
+    body: Option<String>,
     #[serde(skip_serializing_if = "core::ops::Not::not")]
     is_cut: bool,
     status: u16,
@@ -67,7 +71,11 @@ struct Found<'e> {
 
 impl Entry {
     /// An entry for a request that has no answer yet. `tool` is the name and the arguments that it was made from.
-    pub fn new(request: &ClientRequest, tool: Option<(&str, &str)>) -> Self {
+    pub fn new(
+        request: &ClientRequest,
+        recorded_origin: String,
+        tool: Option<(&str, &str)>,
+    ) -> Self {
         let start = |bytes: &[u8]| bytes[..bytes.len().min(BODY_BYTES)].to_vec();
         let argument_bytes = tool.map_or(0, |(_, arguments)| arguments.len());
         Self {
@@ -80,6 +88,7 @@ impl Entry {
                 body: start(&request.body),
                 connection: request.connection,
             },
+            recorded_origin,
             tool: tool.map(|(name, arguments)| (name.to_owned(), start(arguments.as_bytes()))),
             is_cut: request.body.len().max(argument_bytes) > BODY_BYTES,
             status: 0,
@@ -94,8 +103,12 @@ impl Entry {
         &self.request
     }
 
+    pub fn recorded_origin(&self) -> &str {
+        &self.recorded_origin
+    }
+
     /// Fills in how the request was answered.
-    pub fn conclude(&mut self, world: &dyn World, answer: &Answer, api_origin: &str) {
+    pub fn conclude(&mut self, world: &dyn World, answer: &Answer) {
         self.status = answer.status;
         self.content_type = answer.header("content-type").map(str::to_owned);
         self.source = answer.source;
@@ -111,7 +124,9 @@ impl Entry {
                 ..self.outcome()
             };
             let arena = Arena::new();
-            let record = self.request.to_record(&outcome, api_origin, world, &arena);
+            let record = self
+                .request
+                .to_record(&outcome, &self.recorded_origin, world, &arena);
             self.has_hidden_failure = Row::of(&record).call().is_some_and(|call| call.failed);
         }
     }
@@ -124,11 +139,11 @@ impl Entry {
         }
     }
 
-    fn matches(&self, filter: &Filter, world: &dyn World, api_origin: &str) -> bool {
+    fn matches(&self, filter: &Filter, world: &dyn World) -> bool {
         let arena = Arena::new();
         let record = self
             .request
-            .to_record(&self.outcome(), api_origin, world, &arena);
+            .to_record(&self.outcome(), &self.recorded_origin, world, &arena);
         let mut row = Row::of(&record);
         if let Row::Call(call) = &mut row {
             call.failed |= self.has_hidden_failure;
@@ -136,22 +151,26 @@ impl Entry {
         filter.admits_row(&row, Some(&record))
     }
 
-    fn show(&self) -> Shown<'_> {
+    fn show(&self, backend: &mut dyn Backend) -> Result<Shown<'_>> {
         let request = &self.request;
         let (method, target, body) = match &self.tool {
             Some((name, arguments)) => ("TOOL", name, arguments),
             None => (request.method.as_str(), &request.target, &request.body),
         };
-        Shown {
+        let mut disguise = |text: &[u8]| -> Result<String> {
+            let disguised = backend.handle(Message::Disguise(text.to_vec()))?;
+            Ok(String::from_utf8_lossy(&disguised.body).into_owned())
+        };
+        Ok(Shown {
             method,
             origin: request.keeps_urls.then_some(&request.origin),
-            target,
-            body: (!body.is_empty()).then(|| String::from_utf8_lossy(body)),
+            target: disguise(target.as_bytes())?,
+            body: (!body.is_empty()).then(|| disguise(body)).transpose()?,
             is_cut: self.is_cut,
             status: self.status,
             source: self.source,
             estimated: self.estimated.as_deref(),
-        }
+        })
     }
 
     /// About how much memory it takes.
@@ -200,23 +219,24 @@ impl Journal {
         self.bytes
     }
 
-    /// `{"requests": [...], "dropped": 0}`, with the requests that `filter_text` matches.
-    pub fn search(&self, world: &dyn World, filter_text: &str, api_origin: &str) -> Result<Answer> {
-        let filter = Filter::parse_for(Subject::AnsweredRequest, "filter", filter_text)?;
-        let is_blank = filter_text.trim().is_empty();
-        let entries = self.entries.iter();
-        let matching =
-            entries.filter(|entry| is_blank || entry.matches(&filter, world, api_origin));
+    /// `{"requests": [...], "dropped": 0}`, with the requests that `filter` matches, or else with all.
+    pub fn search(&self, backend: &mut dyn Backend, filter: Option<&Filter>) -> Result<Answer> {
+        let mut requests = Vec::new();
+        for entry in &self.entries {
+            if filter.is_none_or(|filter| entry.matches(filter, backend.world())) {
+                requests.push(entry.show(backend)?);
+            }
+        }
 
         let mut warnings = Vec::new();
         let cut_count = self.entries.iter().filter(|entry| entry.is_cut).count();
-        if cut_count > 0 && filter.reads_bodies() {
+        if cut_count > 0 && filter.is_some_and(Filter::reads_bodies) {
             warnings.push(format!(
                 "The filter saw only the first {BODY_BYTES} bytes of each body, which cuts {cut_count} of them."
             ));
         }
         let found = Found {
-            requests: matching.map(Entry::show).collect(),
+            requests,
             dropped: self.dropped,
             warnings,
         };

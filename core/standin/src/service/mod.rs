@@ -6,12 +6,14 @@
 //! It stands in front of the [`StandIn`](crate::standin::StandIn), and reads no capture. So a host can keep it outside
 //! the sandbox, where it outlives a failure of the engine.
 
+mod filters;
 mod journal;
 mod overrides;
 mod report;
 mod request;
 mod sessions;
 
+use afterwire_analysis::filter::Subject;
 use afterwire_base::prelude::*;
 use afterwire_base::world::{World, unpack};
 use serde_json::json;
@@ -169,7 +171,9 @@ impl Service {
                 origin,
             } => return self.call_tool(backend, name, &tool, &arguments, origin),
             Command::Continue(continuation) => {
-                backend.handle(Message::Continue(continuation).in_session(name))?
+                let answer = backend.handle(Message::Continue(continuation).in_session(name))?;
+                self.report.note_message(name, &answer);
+                answer
             }
             Command::Reset => backend.handle(Message::EndSession(name.to_owned()))?,
             Command::EndSession => {
@@ -180,10 +184,7 @@ impl Service {
             Command::LoadState(document) => {
                 backend.handle(Message::Load(document).in_session(name))?
             }
-            Command::Journal(filter) => {
-                let journal = &self.sessions.get(name).journal;
-                or_bad_request(journal.search(backend.world(), &filter, &self.origins[0]))
-            }
+            Command::Journal(filter) => self.search_journal(backend, name, &filter)?,
             Command::ListOverrides => self.sessions.get(name).overrides.list(),
             Command::AddOverrides(json) => {
                 or_bad_request(self.sessions.get(name).overrides.add(&json))
@@ -196,6 +197,40 @@ impl Service {
         Ok(answer.into())
     }
 
+    fn search_journal(
+        &mut self,
+        backend: &mut dyn Backend,
+        session: &str,
+        filter_text: &str,
+    ) -> Result<Answer> {
+        let filter = match filters::parse(Subject::AnsweredRequest, "filter", filter_text) {
+            Ok(filter) => filter,
+            Err(error) => return Ok(or_bad_request(Err(error))),
+        };
+        let is_blank = filter_text.trim().is_empty();
+        let journal = &self.sessions.get(session).journal;
+        journal.search(backend, (!is_blank).then_some(&filter))
+    }
+
+    /// The origin of the application that a request is for. On the stand-in's port, only its path can tell.
+    fn recorded_origin(
+        &self,
+        backend: &mut dyn Backend,
+        request: &ClientRequest,
+    ) -> Result<String> {
+        if request.keeps_urls {
+            return Ok(request.origin.clone());
+        }
+        if let [only] = &self.origins[..] {
+            return Ok(only.clone());
+        }
+        let located = backend.handle(Message::Locate {
+            target: request.target.clone(),
+            wants_page: request.wants_page(),
+        })?;
+        Ok(String::from_utf8_lossy(&located.body).into_owned())
+    }
+
     /// Answers a request to the application, and notes it. `tool` is the name and the arguments that it was made from.
     fn call(
         &mut self,
@@ -204,9 +239,10 @@ impl Service {
         request: ClientRequest,
         tool: Option<(&str, &str)>,
     ) -> Result<Reply> {
+        let recorded_origin = self.recorded_origin(backend, &request)?;
         let overrides = &mut self.sessions.get(session).overrides;
-        let chosen = overrides.choose(backend.world(), &request, &self.origins[0]);
-        let mut entry = Entry::new(&request, tool);
+        let chosen = overrides.choose(backend.world(), &request, &recorded_origin);
+        let mut entry = Entry::new(&request, recorded_origin, tool);
         let mut reply = Reply {
             delay_ms: chosen.as_ref().map_or(0, |chosen| chosen.delay_ms),
             ..Reply::default()
@@ -218,32 +254,32 @@ impl Service {
             }
             Some(Effect::Replace(answer)) => reply.answer = Answer::clone(answer),
             Some(Effect::Pass { headers }) => {
-                reply.answer = self.ask_application(backend, session, request, entry.request())?;
+                reply.answer = self.ask_application(backend, session, request, &entry)?;
                 overrides::set_headers(&mut reply.answer, headers);
             }
             None => {
-                reply.answer = self.ask_application(backend, session, request, entry.request())?;
+                reply.answer = self.ask_application(backend, session, request, &entry)?;
             }
         }
-        entry.conclude(backend.world(), &reply.answer, &self.origins[0]);
+        entry.conclude(backend.world(), &reply.answer);
         self.sessions.add_to_journal(session, entry);
         Ok(reply)
     }
 
-    /// The stand-in's own answer. If that is not sure, the report hears of `kept`, the journal's copy of the request.
+    /// The stand-in's own answer. If that is not sure, the report hears of `entry`, the journal's copy of the request.
     fn ask_application(
         &mut self,
         backend: &mut dyn Backend,
         session: &str,
         request: ClientRequest,
-        kept: &ClientRequest,
+        entry: &Entry,
     ) -> Result<Answer> {
         let answer = if request.keeps_urls && !self.origins.contains(&request.origin) {
             unknown_host().into_answer()
         } else {
             backend.handle(Message::Http(request.into_incoming()).in_session(session))?
         };
-        self.report.note(backend.world(), session, kept, &answer);
+        self.report.note(backend.world(), session, entry, &answer);
         Ok(answer)
     }
 
@@ -262,8 +298,8 @@ impl Service {
         })?;
         let tool = Some((name, arguments));
         if translated.status != 200 {
-            let mut entry = Entry::new(&ClientRequest::default(), tool);
-            entry.conclude(backend.world(), &translated, &self.origins[0]);
+            let mut entry = Entry::new(&ClientRequest::default(), self.origins[0].clone(), tool);
+            entry.conclude(backend.world(), &translated);
             self.sessions.add_to_journal(session, entry);
             return Ok(translated.into());
         }

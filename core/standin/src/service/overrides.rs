@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::filters;
 use super::request::{ClientRequest, Outcome};
 use crate::standin::{Answer, Provenance};
 
@@ -141,13 +142,13 @@ impl Overrides {
         &mut self,
         world: &dyn World,
         request: &ClientRequest,
-        api_origin: &str,
+        recorded_origin: &str,
     ) -> Option<Rc<Override>> {
         let is_left = |active: &&mut Active| active.rule.written.times != Some(active.used);
         let mut left = self.active.iter_mut().filter(is_left).peekable();
         left.peek()?;
         let arena = Arena::new();
-        let record = request.to_record(&Outcome::default(), api_origin, world, &arena);
+        let record = request.to_record(&Outcome::default(), recorded_origin, world, &arena);
         let row = Row::of(&record);
         let chosen = left.find(|active| active.rule.filter.admits_row(&row, Some(&record)))?;
         chosen.used += 1;
@@ -195,6 +196,8 @@ fn parse_all(json: &[u8]) -> Result<Vec<Override>> {
     let Ok(text) = str::from_utf8(json) else {
         return Err(Error::argument("overrides", "is not UTF-8", "Give JSON."));
     };
+    // An editor on Windows may have saved the file with a byte order mark.
+    let text = text.trim_start_matches('\u{feff}');
     if !text.trim_start().starts_with('[') {
         return Ok(vec![Override::parse("override", text)?]);
     }
@@ -224,7 +227,7 @@ impl Override {
             ))
         };
         let filter_place = format!("{place}.match");
-        let filter = Filter::parse_for(Subject::Request, &filter_place, &written.filter)?;
+        let filter = filters::parse(Subject::Request, &filter_place, &written.filter)?;
 
         let status = written.status.unwrap_or(200);
         if !(200..=599).contains(&status) {

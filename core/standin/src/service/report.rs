@@ -1,6 +1,7 @@
 //! What a run of tests found missing: each refused and estimated operation once, with what to record for it.
 //!
-//! It is kept over all sessions, and no reset empties it. It has no value from a query, since that may be a secret.
+//! It is kept over all sessions, and no reset empties it. It has no value from a query, and no segment of a path that
+//! may be a token.
 
 use core::cmp::Reverse;
 
@@ -13,9 +14,10 @@ use afterwire_capture::rows::Row;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::request::{ClientRequest, Outcome};
+use super::journal::Entry;
+use super::request::Outcome;
 use super::sessions::DEFAULT_SESSION;
-use crate::standin::{Answer, Description, Gap, Provenance};
+use crate::standin::{Answer, Description, Gap, Provenance, without_tokens};
 
 const MAX_OPERATIONS: usize = 1000;
 
@@ -92,30 +94,56 @@ impl Report {
     }
 
     /// Takes note of an answer, if it is a refusal or an estimate.
-    pub fn note(
-        &mut self,
-        world: &dyn World,
-        session: &str,
-        request: &ClientRequest,
-        answer: &Answer,
-    ) {
+    pub fn note(&mut self, world: &dyn World, session: &str, entry: &Entry, answer: &Answer) {
         let is_refused = match answer.source {
             Some(Provenance::Refused) => true,
             Some(Provenance::Estimate) => false,
             Some(Provenance::State | Provenance::Replay | Provenance::Override) | None => return,
         };
         let gap = answer.gap.clone().unwrap_or_default();
-        let (operation, tool) = self.name_operation(world, request, &gap);
-        if self.operations.len() == MAX_OPERATIONS && !self.operations.contains_key(&operation) {
-            self.dropped += 1;
-            return;
-        }
+        let (operation, tool) = self.name_operation(world, entry, &gap);
         let (reason, message, advice) = if is_refused {
             explain_refusal(answer)
         } else {
             self.explain_estimate(&gap, tool)
         };
+        let cause = Cause {
+            reason,
+            message: shortened(message),
+            example: shortened(without_values(&entry.request().target)),
+        };
+        self.count(session, operation, is_refused, cause, advice);
+    }
 
+    /// Takes note of a client's message on a WebSocket, if no recording has it. Nothing else would tell, as it gets no reply.
+    pub fn note_message(&mut self, session: &str, answer: &Answer) {
+        let Some(socket) = answer.gap.as_ref().and_then(|gap| gap.endpoints.first()) else {
+            return;
+        };
+        let path = &socket.path_template;
+        let cause = Cause {
+            reason: "unknown-body".to_owned(),
+            message: "no recording has this message of the client".to_owned(),
+            example: shortened(without_values(path)),
+        };
+        let operation = shortened(format!("WebSocket {}", guess_template(path)));
+        let advice = "Record a visit in which the page sends such a message.";
+        self.count(session, operation, true, cause, advice.to_owned());
+    }
+
+    /// Counts one call of an operation, as refused or else as estimated.
+    fn count(
+        &mut self,
+        session: &str,
+        operation: String,
+        is_refused: bool,
+        cause: Cause,
+        advice: String,
+    ) {
+        if self.operations.len() == MAX_OPERATIONS && !self.operations.contains_key(&operation) {
+            self.dropped += 1;
+            return;
+        }
         let missing = self.operations.entry(operation.clone()).or_default();
         missing.operation = operation;
         // A refusal is graver than an estimate, so its advice comes first.
@@ -124,14 +152,12 @@ impl Report {
         }
         missing.refused += u64::from(is_refused);
         missing.estimated += u64::from(!is_refused);
-        let message = shortened(message);
-        let is_known = missing.causes.iter().any(|cause| cause.message == message);
+        let is_known = missing
+            .causes
+            .iter()
+            .any(|known| known.message == cause.message);
         if !is_known && missing.causes.len() < MAX_LISTED {
-            missing.causes.push(Cause {
-                reason,
-                message,
-                example: shortened(without_query_values(&request.target)),
-            });
+            missing.causes.push(cause);
         }
         let is_listed = missing.sessions.iter().any(|listed| listed == session);
         if session != DEFAULT_SESSION && !is_listed && missing.sessions.len() < MAX_LISTED {
@@ -163,15 +189,16 @@ impl Report {
     fn name_operation<'g>(
         &self,
         world: &dyn World,
-        request: &ClientRequest,
+        entry: &Entry,
         gap: &'g Gap,
     ) -> (String, Option<&'g str>) {
+        let request = entry.request();
+        let origin = entry.recorded_origin();
         let arena = Arena::new();
-        let record = request.to_record(&Outcome::default(), &self.api_origin, world, &arena);
+        let record = request.to_record(&Outcome::default(), origin, world, &arena);
         let row = Row::of(&record);
         let name = row.call().and_then(|call| call.operation.as_deref());
 
-        let origin = request.recorded_origin(&self.api_origin);
         let is_of_api = origin == self.api_origin;
         let endpoints = if is_of_api { &gap.endpoints[..] } else { &[] };
         let mut label = format!("{} ", request.method);
@@ -180,7 +207,7 @@ impl Report {
         }
         match endpoints.first() {
             Some(endpoint) => label.push_str(&endpoint.path_template),
-            None => label.push_str(&guess_template(&request.target)),
+            None => label.push_str(&guess_template(request.recorded_target(origin))),
         }
         if let Some(name) = name {
             label.extend([" ", name]);
@@ -234,16 +261,17 @@ fn guess_template(target: &str) -> String {
             segment
         }
     });
-    Vec::from_iter(segments).join("/")
+    without_tokens(&Vec::from_iter(segments).join("/"), "")
 }
 
-/// `/books?q=sea&page=2` gives `/books?q&page`.
-fn without_query_values(target: &str) -> String {
+/// `/books?q=sea&page=2` gives `/books?q&page`. What may be a token is left out of the rest too.
+fn without_values(target: &str) -> String {
     let Some((path, query)) = target.split_once('?') else {
-        return target.to_owned();
+        return without_tokens(target, "");
     };
     let names = query.split('&').filter_map(|pair| pair.split('=').next());
-    format!("{path}?{}", Vec::from_iter(names).join("&"))
+    let names = Vec::from_iter(names.map(|name| without_tokens(name, "")));
+    format!("{}?{}", without_tokens(path, ""), names.join("&"))
 }
 
 fn shortened(mut text: String) -> String {

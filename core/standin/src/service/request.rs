@@ -8,7 +8,7 @@ use afterwire_base::world::World;
 use afterwire_capture::redaction::{Gate, Record};
 use url::{Host, Position, Url};
 
-use crate::standin::{Connection, DUMMY_COOKIE, Incoming, TELLING_HEADERS};
+use crate::standin::{Connection, DUMMY_COOKIE, Incoming, TELLING_HEADERS, prefix_for};
 
 /// The request header that names a session.
 pub const SESSION_HEADER: &str = "x-afterwire-session";
@@ -118,24 +118,27 @@ impl ClientRequest {
             || cookies.any(|cookie| cookie.rsplit('=').next() == Some(DUMMY_COOKIE))
     }
 
-    /// The recorded origin that it is for. At the stand-in's own address, that is `api_origin`.
-    pub(super) fn recorded_origin<'o>(&'o self, api_origin: &'o str) -> &'o str {
-        if self.keeps_urls {
-            &self.origin
-        } else {
-            api_origin
-        }
+    pub(super) fn wants_page(&self) -> bool {
+        self.header("accept")
+            .is_some_and(|accept| accept.contains("text/html"))
+    }
+
+    /// Its target at `recorded_origin`: on the stand-in's port, `/_origin/https/cdn.example/a.js` stands for `/a.js`.
+    pub(super) fn recorded_target(&self, recorded_origin: &str) -> &str {
+        let rest = self.target.strip_prefix(&prefix_for(recorded_origin));
+        rest.filter(|rest| !self.keeps_urls && rest.starts_with('/'))
+            .unwrap_or(&self.target)
     }
 
     /// The request as a capture of the application would have it. So a filter means here what it does for `list`.
     pub(super) fn to_record<'a>(
         &'a self,
         outcome: &Outcome<'a>,
-        api_origin: &str,
+        recorded_origin: &str,
         world: &dyn World,
         arena: &'a Arena,
     ) -> Record<'a> {
-        let url = format!("{}{}", self.recorded_origin(api_origin), self.target);
+        let url = format!("{recorded_origin}{}", self.recorded_target(recorded_origin));
         let headers = self.headers.iter();
         let headers = headers
             .map(|(name, value)| object!(arena, {"name": name.as_str(), "value": value.as_str()}));

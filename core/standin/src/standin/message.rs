@@ -119,6 +119,15 @@ pub enum Message {
         /// A JSON object.
         arguments: String,
     },
+    /// Gives the recorded origin that a request to the stand-in's own address is for, as text.
+    Locate {
+        /// The path and the query.
+        target: String,
+        /// Whether the request accepts HTML.
+        wants_page: bool,
+    },
+    /// Gives the same text, with a made-up twin in the place of each recorded credential.
+    Disguise(Vec<u8>),
     /// Gives what comes next on a connection that stays open, in the answer's `stream`. It changes nothing.
     Continue(Continuation),
     /// Gives a [`Description`](super::Description).

@@ -33,6 +33,7 @@ use afterwire_base::world::{World, pack};
 use afterwire_base::{arguments, json, limits};
 use afterwire_capture::evidence;
 use afterwire_capture::source::{Source, ViewSource};
+pub(crate) use browser::credentials::without_tokens;
 pub use browser::streams::{Continuation, Playback, Position, StreamMessage};
 pub use compare::{Miss, Score, Verdict};
 pub use coverage::{Coverage, OperationCoverage};
@@ -44,6 +45,7 @@ pub use message::{
 };
 pub use modelled::Study;
 use modelled::{Modelled, Survey};
+pub(crate) use origins::prefix_for;
 use planned::Planned;
 pub use planned::catalog::Offer;
 use portable::Renamings;
@@ -194,14 +196,18 @@ impl StandIn {
             },
             Message::ToolRequest { name, arguments } => {
                 match self.tool_request(&name, &arguments) {
-                    Ok(incoming) => Answer {
-                        status: 200,
-                        body: pack(&incoming),
-                        ..Answer::default()
-                    },
+                    Ok(incoming) => with_body(pack(&incoming)),
                     Err(message) => invalid_arguments(&message),
                 }
             }
+            Message::Locate { target, wants_page } => {
+                let (origin, _) = match self.recordings.scope {
+                    Scope::Browser => self.recordings.layout.locate(&target, wants_page),
+                    Scope::FirstRelease => (0, 0),
+                };
+                with_body(self.recordings.origins[origin].clone().into())
+            }
+            Message::Disguise(text) => self.disguised(with_body(text)),
             Message::Continue(continuation) => self.continue_stream(world, continuation)?,
             Message::Describe => self.disguised(Answer::json(200, &self.describe())),
             Message::Secrets => {
@@ -293,6 +299,15 @@ impl StandIn {
     fn tool_request(&self, name: &str, arguments: &str) -> Result<Incoming, String> {
         let arguments = self.renamings.restore(name, arguments);
         self.engine.tool_request(name, &arguments)
+    }
+}
+
+/// An answer that only a host reads.
+fn with_body(body: Vec<u8>) -> Answer {
+    Answer {
+        status: 200,
+        body,
+        ..Answer::default()
     }
 }
 

@@ -46,7 +46,7 @@ impl Layout {
         for (route, owners) in &mut by_route {
             owners.sort_by(|left, right| rank(left).cmp(&rank(right)));
             for &later in owners.iter().skip(1).filter(|_| route != ICON) {
-                prefixes[later] = format!("{PREFIX}{}", origins[later].replacen("://", "/", 1));
+                prefixes[later] = prefix_for(&origins[later]);
             }
         }
         let has_state = |(index, origin)| index == 0 || stateful.contains(origin);
@@ -91,6 +91,11 @@ impl Layout {
             _ => (preferred, 0),
         }
     }
+}
+
+/// Where an origin is if it cannot be at the root: `https://cdn.example` gives `/_origin/https/cdn.example`.
+pub fn prefix_for(origin: &str) -> String {
+    format!("{PREFIX}{}", origin.replacen("://", "/", 1))
 }
 
 /// A path without what is likely to be an identity: `/v1/books/7/` gives `/v1/books/*`.

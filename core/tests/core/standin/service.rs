@@ -1,7 +1,7 @@
 //! Sessions, overrides, the journal and the report.
 
 use afterwire_base::world::World;
-use afterwire_core::serving::{Answer, Message, Provenance};
+use afterwire_core::serving::{Answer, Connection, Continuation, Message, Provenance};
 
 use afterwire_standin::service::{
     Backend, ClientRequest, Command, Limits, Reply, Service, Settings,
@@ -9,8 +9,8 @@ use afterwire_standin::service::{
 use serde_json::{Value, json};
 
 use super::{App, OWN, parsed, served, served_by};
-use crate::state::notation::{ORIGIN, assert_has, body, request, value};
-use crate::support::column;
+use crate::state::notation::{ORIGIN, assert_has, body, entries, request, value};
+use crate::support::{Memory, column, har_with_entries};
 
 const BOOKS: &str = "GET /books -> [{id:1,title:'A'}]
     GET /books/1 -> {id:1,title:'A'}
@@ -369,6 +369,9 @@ fn a_bad_override_names_its_member_and_changes_nothing() {
         ("{match:'status:500'}", ".match"),
         ("{match:'a -Response-Body:b'}", ".match"),
         ("{match:'is:failed'}", ".match"),
+        ("{match:'POST /books/'}", ".match"),
+        ("{match:'**/books/**'}", ".match"),
+        ("{match:'method:GET path:/books/*'}", ".match"),
         ("{match:'a', status:101}", ".status"),
         ("{match:'a', status:'500'}", ".status"),
         ("{match:'a', status:204, body:{}}", ".body"),
@@ -454,6 +457,7 @@ fn the_journal_takes_a_filter_and_refuses_keys_that_it_cannot_answer() {
         "time:>1s",
         "is:from-cache",
         "stauts:200",
+        "DELETE /books/1",
     ] {
         assert_has(&client.journal(filter), "{error:{member:'filter'}}");
     }
@@ -548,5 +552,85 @@ fn a_url_is_answered_if_it_is_recorded_or_on_loopback_and_any_other_is_refused()
     assert_eq!(
         column(&operations, "operation"),
         json!(["GET https://other.example/books/{id}"])
+    );
+}
+
+#[test]
+fn overrides_may_begin_with_a_byte_order_mark() {
+    let mut client = client(BOOKS);
+    let saved = "\u{feff}[{\"match\": \"route:/books/*\", \"status\": 500}]";
+    client.run(Command::AddOverrides(saved.into()));
+    assert_eq!(client.status("GET /books/1"), 500);
+}
+
+#[test]
+fn on_the_port_a_filter_sees_the_url_that_a_request_stands_for() {
+    let mut client = client(&format!(
+        "{BOOKS}
+         GET https://cdn.example/app.js -> script
+         GET https://mirror.example/books -> mirrored"
+    ));
+    client.add_override(
+        "[{match:'domain:cdn.example', status:502}, {match:'domain:mirror.example route:/books', status:503}]",
+    );
+    let mirrored = "/_origin/https/mirror.example/books";
+    assert_eq!(client.status("GET /app.js"), 502);
+    assert_eq!(client.status(&format!("GET {mirrored}")), 503);
+    assert_eq!(client.status("GET /books"), 200);
+    assert_eq!(client.targets("domain:mirror.example"), json!([mirrored]));
+    assert_eq!(client.targets("domain:shop.example"), json!(["/books"]));
+}
+
+#[test]
+fn the_journal_shows_no_recorded_credential_though_a_filter_finds_it() {
+    let login = "POST /login?api_key=k3x9q2mz77ab {user:'ann',password:'correct-horse'}";
+    let mut client = client(&format!("{login} -> {{token:'gull5521madeupaccess'}}"));
+    assert_eq!(client.status(login), 200);
+    let journal = client.journal("body:correct-horse").to_string();
+    assert!(journal.contains("ann"), "{journal}");
+    assert!(
+        !journal.contains("horse") && !journal.contains("k3x9q2"),
+        "{journal}"
+    );
+}
+
+#[test]
+fn the_report_has_no_token_from_a_path_or_a_bare_query() {
+    let mut client = client(BOOKS);
+    let token = "k3x9q2mz77abk3x9q2mz77ab";
+    client.send(&format!("GET /reset/{token}"));
+    client.send(&format!("GET /cart;jsessionid={token}"));
+    client.send(&format!("GET /feed?{token}"));
+    let report = client.json(Command::Report);
+    assert_eq!(column(&report["operations"], "refused"), json!([1, 1, 1]));
+    assert!(!report.to_string().contains(token), "{report}");
+}
+
+#[test]
+fn the_report_has_a_websocket_whose_client_sent_what_was_never_recorded() {
+    let mut entries = entries(&format!("GET /live -> 101\n{BOOKS}"));
+    entries[0]["_webSocketMessages"] = value(
+        "[{type:'send', time:1767603600, opcode:1, data:'ping'}, {type:'receive', time:1767603600, opcode:1, data:'pong'}]",
+    );
+    let app = App::open(Memory::with_input(har_with_entries(&entries)), None, false);
+    let mut client = Client::new(app.unwrap(), None, Limits::DEFAULT);
+    let handshake = ClientRequest {
+        connection: Connection::WebSocket,
+        ..http("GET /live")
+    };
+    let playback = client
+        .run(Command::Request(handshake))
+        .answer
+        .stream
+        .unwrap();
+    for message in ["ping", "subscribe"] {
+        client.run(Command::Continue(Continuation {
+            position: playback.position.clone(),
+            received: Some(message.into()),
+        }));
+    }
+    assert_has(
+        &client.json(Command::Report),
+        "{operations:[{operation:'WebSocket /live', refused:1}]}",
     );
 }

@@ -6,7 +6,7 @@
 //! Invariant: a twin is drawn from a counter. Of the credential it has only the length, the alphabet and the punctuation.
 
 use afterwire_analysis::secrets::{Kind, is_distinctive, is_secret_name, looks_random};
-use afterwire_api::value::{Map, Path};
+use afterwire_api::value::{Json, Map, Path};
 use afterwire_base::prelude::*;
 use afterwire_base::tree::MARKER;
 use afterwire_capture::exchange::{Exchange, UrlParts};
@@ -14,6 +14,7 @@ use memchr::memmem;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::jwt;
+use super::sign_in::{field_text, is_password_name, only_signs};
 use super::substitution::{Substitutions, run_length, splice};
 use crate::standin::matching::has_marker;
 use crate::standin::recordings::Recording;
@@ -115,6 +116,24 @@ impl Credentials {
                 self.learn(member.as_str().unwrap_or_default());
             }
         }
+        if signs_in || only_signs(&recording.line) {
+            self.learn_passwords(body);
+        }
+    }
+
+    /// From a sign-in's body, at any depth. People choose them, so they need not look generated.
+    fn learn_passwords(&mut self, body: &Json) {
+        for (name, member) in body.members() {
+            self.learn_passwords(member);
+            let Some(password) = field_text(member).filter(|_| is_password_name(name)) else {
+                continue;
+            };
+            // One that is also the user's name would take that name off every page.
+            let mut others = body.members().filter(|(other, _)| !is_password_name(other));
+            if !others.any(|(_, other)| field_text(other) == Some(password)) {
+                self.learn_unless_word(password);
+            }
+        }
     }
 
     /// From the headers that are replayed, and from a body that is no script or other asset.
@@ -203,10 +222,20 @@ impl Credentials {
     }
 
     fn learn_authorization(&mut self, header: &str) {
-        let token = header
-            .split_once(' ')
-            .map_or(header, |(_scheme, token)| token.trim());
+        let (scheme, token) = header.split_once(' ').unwrap_or(("", header));
+        let token = token.trim();
         self.learn_unless_word(token);
+        if scheme.eq_ignore_ascii_case("basic")
+            && let Ok(decoded) = base64_simd::STANDARD.decode_to_vec(token)
+            && let Some((user, password)) = String::from_utf8_lossy(&decoded).split_once(':')
+        {
+            // Some APIs take their key as the user, with no password.
+            if password.is_empty() {
+                self.learn(user);
+            } else if password != user {
+                self.learn_unless_word(password);
+            }
+        }
     }
 
     /// For what is a credential by its place, however it looks. But a page with a fault sends `Bearer undefined`.

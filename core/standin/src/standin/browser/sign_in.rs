@@ -188,8 +188,7 @@ fn step_of(recording: &Recording, sets_cookies: bool) -> Option<Step> {
         .value()
         .into_iter()
         .flat_map(Json::members);
-    let has_password =
-        fields.any(|(name, _)| is_secret_name(name) && name.to_lowercase().contains("pass"));
+    let has_password = fields.any(|(name, _)| is_password_name(name));
     let has_grant = GRANT_NAMES.iter().any(|name| has_field(recording, name));
     let names_sign_in = &*line.method == "POST" && (action.contains("signin") || action == "login");
     (is_session || names_sign_in || (sets_cookies && (has_password || has_grant)))
@@ -207,13 +206,17 @@ fn action(line: &RequestLine) -> String {
     words::snake_case(last).replace('_', "")
 }
 
+pub fn is_password_name(name: &str) -> bool {
+    is_secret_name(name) && name.to_lowercase().contains("pass")
+}
+
 fn has_field(recording: &Recording, name: &str) -> bool {
     let body = recording.request_body.value();
     recording.line.has_parameter(name) || body.is_some_and(|body| body.get(name).is_some())
 }
 
 /// The text of a JSON member, or of a form's field, which is a list.
-fn field_text(member: &Json) -> Option<&str> {
+pub fn field_text(member: &Json) -> Option<&str> {
     match member.items() {
         [only] => only.as_str(),
         _ => member.as_str(),

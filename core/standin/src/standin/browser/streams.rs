@@ -18,7 +18,7 @@ use crate::standin::StandIn;
 use crate::standin::application::Request;
 use crate::standin::estimate::wholly_estimated;
 use crate::standin::matching::RequestBody;
-use crate::standin::message::{Answer, Connection, Provenance};
+use crate::standin::message::{Answer, Connection, Gap, GapEndpoint, Provenance};
 use crate::standin::recordings::Recording;
 use crate::standin::refusal::Refusal;
 
@@ -160,7 +160,8 @@ impl StandIn {
         })
     }
 
-    /// Gives the next [`Playback`] in the answer's `stream`. Its source is `refused` for a message that was never recorded.
+    /// Gives the next [`Playback`] in the answer's `stream`. Its source is `refused` for a message that was never recorded,
+    /// and its `gap` then has the WebSocket's path.
     pub(in crate::standin) fn continue_stream(
         &self,
         world: &dyn World,
@@ -186,9 +187,21 @@ impl StandIn {
             }
             true => Provenance::Replay,
         };
+        let socket = GapEndpoint {
+            tool: String::new(),
+            path_template: self.recordings.by_ordinal[&playback.position.ordinal]
+                .line
+                .path
+                .to_string(),
+            operation: None,
+        };
         Ok(Answer {
             status: 200,
             source: Some(source),
+            gap: (!is_known).then(|| Gap {
+                endpoints: vec![socket],
+                cause: None,
+            }),
             stream: Some(playback),
             ..Answer::default()
         })

@@ -139,3 +139,22 @@ fn a_refusal_does_not_give_away_a_token_in_the_nearest_path() {
         "/reset/REDACTED/form"
     );
 }
+
+#[test]
+fn a_password_that_a_person_chose_is_not_served() {
+    let mut app = served_with(
+        "POST /users/login {user:{name:'ann',password:'correct-horse'}} -> {ok:true}
+         POST /users/login {user:{name:'library-admin',password:'library-admin'}} -> {ok:true}
+         GET /debug -> correct-horse battery-staple library-admin",
+        |entries| {
+            let basic = base64_simd::STANDARD.encode_to_string("ann:battery-staple");
+            add_request_header(&mut entries[2], "Authorization", &format!("Basic {basic}"));
+        },
+    );
+    let page = text(&app.fetch("GET /debug"));
+    assert!(
+        !page.contains("horse") && !page.contains("staple"),
+        "{page}"
+    );
+    assert!(page.ends_with(" library-admin"), "{page}");
+}
