@@ -64,7 +64,12 @@ fn every_route_is_in_the_session_that_its_request_names() {
         )
         .json();
     assert_eq!(array_items(&writes["requests"]).len(), 1);
-    assert_eq!(b.send("GET /_afterwire/requests?filtre=a", "").status, 400);
+    let misspelled = b.send("GET /_afterwire/requests?filtre=a", "");
+    assert_eq!(misspelled.status, 200);
+    assert_eq!(
+        misspelled.json()["warnings"][0],
+        "The journal ignores any parameter but filter."
+    );
 
     let state_of_a = a.call("/agentenv", "data/get", &json!({}))["result"].take();
     assert_eq!(

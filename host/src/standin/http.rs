@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 
+use afterwire_base::wording;
 use afterwire_standin::service::{ClientRequest, Command};
-use afterwire_standin::standin::Connection;
+use afterwire_standin::standin::{Answer, Connection};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{Path, State};
@@ -14,7 +15,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
 use axum::routing::{MethodRouter, delete, get, post};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use url::form_urlencoded;
 
 use super::request::{CONTROL_PREFIX, RecordedOrigin, header_text, stand_in_origin};
@@ -71,21 +72,35 @@ async fn put_state(
     control(&server, &headers, Command::LoadState(document.into())).await
 }
 
-/// A misspelled or repeated parameter is refused, since a test would take the whole journal for what matched.
+/// Each `filter` must hold. Another parameter is ignored with a warning, since it may be a misspelled filter.
 async fn get_journal(State(server): State<Arc<Server>>, head: Parts) -> Response {
-    let filter = match &parameters(&head)[..] {
-        [] => String::new(),
-        [(name, filter)] if name == "filter" => filter.clone(),
-        _ => {
-            return response::refusal(
-                StatusCode::BAD_REQUEST,
-                "invalid-arguments",
-                "the journal takes one parameter, which is filter",
-                "Write it as in ?filter=method:POST, with its value percent-encoded.",
-            );
-        }
+    let (filters, others): (Vec<_>, Vec<_>) = parameters(&head)
+        .into_iter()
+        .partition(|(name, _)| name == "filter");
+    let filters = Vec::from_iter(filters.into_iter().map(|(_, filter)| filter));
+    let filter = match &filters[..] {
+        [] | [_] => filters.concat(),
+        several => format!("({})", several.join(") (")),
     };
-    control(&server, &head.headers, Command::Journal(filter)).await
+    let reply = server.run(&head.headers, Command::Journal(filter)).await;
+    let mut answer = reply.map(|reply| reply.answer);
+    if let Ok(answer) = &mut answer
+        && !others.is_empty()
+    {
+        add_warning(answer, "The journal ignores any parameter but filter.");
+    }
+    response::from_result(answer)
+}
+
+/// Appends to the `warnings` of an answer that is a JSON object.
+fn add_warning(answer: &mut Answer, warning: &str) {
+    let Ok(mut members) = serde_json::from_slice::<Map<String, Value>>(&answer.body) else {
+        return;
+    };
+    if let Value::Array(warnings) = members.entry("warnings").or_insert(json!([])) {
+        warnings.push(warning.into());
+    }
+    answer.body = wording::json(json!(members).to_string().as_bytes()).into();
 }
 
 /// Those of a control route, without a time or a random number that a client adds to defeat caches.
