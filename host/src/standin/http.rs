@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use afterwire_base::wording;
 use afterwire_standin::service::{ClientRequest, Command};
 use afterwire_standin::standin::{Answer, Connection};
 use axum::Router;
@@ -49,7 +48,7 @@ fn override_routes() -> MethodRouter<Arc<Server>> {
 /// Carries out a command that controls the stand-in.
 async fn control(server: &Server, headers: &HeaderMap, command: Command) -> Response {
     let reply = server.run(headers, command).await;
-    response::from_result(reply.map(|reply| reply.answer))
+    response::for_terminal(reply.map(|reply| reply.answer))
 }
 
 async fn reset(State(server): State<Arc<Server>>, headers: HeaderMap) -> Response {
@@ -60,8 +59,10 @@ async fn end_session(State(server): State<Arc<Server>>, headers: HeaderMap) -> R
     control(&server, &headers, Command::EndSession).await
 }
 
+/// The document is not escaped for a terminal, which could take it past the size that loads back.
 async fn get_state(State(server): State<Arc<Server>>, headers: HeaderMap) -> Response {
-    control(&server, &headers, Command::ExportState).await
+    let reply = server.run(&headers, Command::ExportState).await;
+    response::from_result(reply.map(|reply| reply.answer))
 }
 
 async fn put_state(
@@ -89,7 +90,7 @@ async fn get_journal(State(server): State<Arc<Server>>, head: Parts) -> Response
     {
         add_warning(answer, "The journal ignores any parameter but filter.");
     }
-    response::from_result(answer)
+    response::for_terminal(answer)
 }
 
 /// Appends to the `warnings` of an answer that is a JSON object.
@@ -100,7 +101,7 @@ fn add_warning(answer: &mut Answer, warning: &str) {
     if let Value::Array(warnings) = members.entry("warnings").or_insert(json!([])) {
         warnings.push(warning.into());
     }
-    answer.body = wording::json(json!(members).to_string().as_bytes()).into();
+    answer.body = json!(members).to_string().into();
 }
 
 /// Those of a control route, without a time or a random number that a client adds to defeat caches.

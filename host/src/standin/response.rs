@@ -26,6 +26,14 @@ pub(super) fn from_result(result: Result<Answer>) -> Response {
     }
 }
 
+/// The same for an answer in JSON that is often read in a terminal, and so has its controls escaped.
+pub(super) fn for_terminal(result: Result<Answer>) -> Response {
+    from_result(result.map(|answer| Answer {
+        body: wording::json(&answer.body).into_owned(),
+        ..answer
+    }))
+}
+
 pub(super) fn from_answer(answer: Answer) -> Response {
     let mut response = Response::new(Body::from(answer.body));
     *response.status_mut() = StatusCode::from_u16(answer.status).unwrap_or(StatusCode::BAD_GATEWAY);
