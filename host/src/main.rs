@@ -3,7 +3,7 @@
 //! [`cli`] and [`mcp`] turn arguments into a request. A [`job`] runs it on an [`engine`], under its
 //! [`settings`] and in a [`world`] of the files that it may use, and [`render`] lays the result out
 //! for a person. [`plugins`] and [`mitmdump`] run beside the engine. Beneath them all are [`files`],
-//! [`watch`] and [`errors`].
+//! [`watch`], [`terminal`] and [`errors`].
 //!
 //! [`ui`] serves the viewer. [`standin`] serves a stand-in for the recorded application, and
 //! [`bundle`] packs one into a folder. [`record`] drives a browser.
@@ -23,6 +23,7 @@ mod record;
 mod render;
 mod settings;
 mod standin;
+mod terminal;
 mod ui;
 mod watch;
 mod world;

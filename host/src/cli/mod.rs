@@ -28,6 +28,7 @@ use crate::mitmdump::Mitmdump;
 use crate::plugins::Plugins;
 use crate::render::{self, Layout, Progress};
 use crate::settings::{MemoryLimit, Settings};
+use crate::terminal;
 use crate::watch::Watch;
 use crate::{mcp, plugins, ui};
 
@@ -61,7 +62,7 @@ fn run(arguments: Arguments) -> Result<(), Failed> {
     };
     // Only a command that reads captures loads the plugins.
     let load_settings = || -> Result<Settings> {
-        let plugins = plugins::load(&arguments.plugins, render::print_warning)?;
+        let plugins = plugins::load(&arguments.plugins, terminal::print_warning)?;
         Ok(settings_with(plugins.into()))
     };
 
@@ -98,10 +99,10 @@ fn run(arguments: Arguments) -> Result<(), Failed> {
         }
         Command::Ui { path, port } => {
             if !arguments.plugins.is_empty() {
-                render::print_warning("The viewer runs in the browser, which has no plugins.");
+                terminal::print_warning("The viewer runs in the browser, which has no plugins.");
             }
             ui::serve(path.as_deref(), port, |url| {
-                render::announce_viewer(url, json)
+                terminal::announce_viewer(url, json)
             })?;
         }
         Command::Completions { shell } => print_completions(shell, json)?,
@@ -144,7 +145,7 @@ fn run_operation(
     let finished = result?;
     let printed = layout.print(&finished.products.output, json);
     for warning in &finished.outcome.warnings {
-        render::print_warning(warning);
+        terminal::print_warning(warning);
     }
     Ok(printed?)
 }

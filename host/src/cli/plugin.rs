@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 use super::operation::Operation;
 use super::plan;
 use crate::plugins::{self, Plugin, Plugins, installed, scaffold};
-use crate::render::{self, Layout};
+use crate::render::Layout;
+use crate::terminal;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -51,7 +52,7 @@ impl Command {
         };
         match self {
             Self::List => {
-                let plugins = plugins::load(plugin_files, render::print_warning)?;
+                let plugins = plugins::load(plugin_files, terminal::print_warning)?;
                 print(Layout::Plugins, json!({"plugins": plugins}))?;
             }
             Self::Add { file } => {
@@ -106,7 +107,7 @@ fn plugins_for_analysis(chosen: &Path, plugin_files: &[PathBuf]) -> Result<Plugi
     }
 
     let mut plugins = vec![analyzer];
-    for mut other in plugins::load(plugin_files, render::print_warning)? {
+    for mut other in plugins::load(plugin_files, terminal::print_warning)? {
         other.kinds.retain(|&kind| kind != Kind::Analyzer);
         plugins.push(other);
     }

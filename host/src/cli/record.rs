@@ -15,8 +15,9 @@ use crate::job::Failed;
 use crate::mcp::schema;
 use crate::record::scenario::{MAX_FILE_BYTES, Scenario, parse_web_url};
 use crate::record::{self, Actor};
-use crate::render::{self, Layout};
+use crate::render::Layout;
 use crate::settings::Settings;
+use crate::terminal;
 use crate::watch::Watch;
 use crate::world::Access;
 
@@ -70,7 +71,7 @@ impl Command {
         target.check_can_create(self.scenario.iter())?;
 
         if actor == Actor::Person {
-            render::print_note(
+            terminal::print_note(
                 "Opening a browser. Close it, or press Ctrl-C, to finish the recording.",
             );
         }
@@ -87,7 +88,7 @@ impl Command {
         // A new watch, so that the Ctrl-C that ended the visit does not stop its Evidence from being written.
         let finished = job.run(&Arc::new(Watch::default()), |_| {})?;
         for warning in &finished.outcome.warnings {
-            render::print_warning(warning);
+            terminal::print_warning(warning);
         }
         Ok(Layout::Evidence.print(&finished.products.output, json)?)
     }

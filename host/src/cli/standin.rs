@@ -16,6 +16,7 @@ use crate::mitmdump::Mitmdump;
 use crate::render::{self, Layout};
 use crate::settings::Settings;
 use crate::standin::{self, Listening, RecoveringStandIn, Testing};
+use crate::terminal;
 use crate::watch::Watch;
 use crate::world::Access;
 
@@ -207,7 +208,7 @@ impl Runner<'_> {
         };
         let report = builder.build(build)?;
         for warning in &report.warnings {
-            render::print_warning(warning);
+            terminal::print_warning(warning);
         }
         let report = serde_json::json!(report).to_string();
         self.print_line(Layout::Bundle, report.as_bytes())

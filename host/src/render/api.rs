@@ -6,9 +6,9 @@ use std::io::{self, Write};
 
 use afterwire_api::{Manifest, Tool};
 
-use super::style::{BOLD, DIM, Paint};
 use super::table::{Cell, Column, write_table};
 use super::text::{counted, line};
+use crate::terminal::style::{BOLD, DIM, Paint};
 
 const ENDPOINT_COLUMNS: &[Column] = &[
     Column::left("METHOD", 10),

@@ -10,9 +10,9 @@ use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use super::stdout::print_json;
-use super::style::{CYAN, DIM, Paint, RED};
 use super::text::line;
 use crate::job::Failed;
+use crate::terminal::style::{CYAN, DIM, Paint, RED};
 
 /// How many of an error's issues a person sees, after the one in its message.
 const LISTED_ISSUES: usize = 8;

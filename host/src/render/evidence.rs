@@ -13,10 +13,10 @@ use afterwire_core::boundary::views::{PageDetail, Row, Summary};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::style::{BOLD, DIM, Paint, YELLOW};
 use super::table::Table;
 use super::text::{self, block, line};
 use super::{listing, plugins, standin};
+use crate::terminal::style::{BOLD, DIM, Paint, YELLOW};
 
 #[derive(Deserialize)]
 struct Envelope<'a> {

@@ -7,9 +7,9 @@ use std::io::{self, Write};
 use afterwire_core::boundary::views::{Call, Event, Row};
 
 use super::stdout::{print_json, print_styled};
-use super::style::{DIM, PLAIN};
 use super::table::{Cell, Column, Table};
 use super::text::{self, line};
+use crate::terminal::style::{DIM, PLAIN};
 use crate::world::Stream;
 
 const EVENT_COLUMNS: &[Column] = &[

@@ -7,9 +7,9 @@ use std::io::{self, Write};
 use afterwire_base::plugins::{Finding, Identity, Kind, Severity};
 use serde::Deserialize;
 
-use super::style::{BOLD, CYAN, DIM, Paint, RED, YELLOW};
 use super::table::{Cell, Column, write_table};
 use super::text::{self, line};
+use crate::terminal::style::{BOLD, CYAN, DIM, Paint, RED, YELLOW};
 
 const PLUGIN_COLUMNS: &[Column] = &[
     Column::left("NAME", 64),

@@ -12,8 +12,8 @@ use afterwire_core::boundary::views::{
     ShownMessage,
 };
 
-use super::style::{BOLD, CYAN, DIM, GREEN, Paint, RED, YELLOW, status_style};
 use super::text::{self, block, line};
+use crate::terminal::style::{BOLD, CYAN, DIM, GREEN, Paint, RED, YELLOW, status_style};
 
 const REDACTED: &str = "[redacted]";
 

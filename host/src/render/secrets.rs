@@ -7,9 +7,9 @@ use std::io::{self, Write};
 use afterwire_analysis::export::{Dropped, Report};
 use afterwire_analysis::secrets::{Basis, Finding, Findings};
 
-use super::style::{BOLD, DIM, PLAIN, Paint, YELLOW};
 use super::table::{Cell, Column, write_table};
 use super::text::{self, SECRETS_CAVEAT, counted};
+use crate::terminal::style::{BOLD, DIM, PLAIN, Paint, YELLOW};
 
 const FINDING_COLUMNS: &[Column] = &[
     Column::left("KIND", 24),

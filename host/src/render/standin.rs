@@ -6,11 +6,11 @@ use std::io::{self, Write};
 use afterwire_standin::standin::{Coverage, Description, Miss, OperationCoverage, Score, Verdict};
 use afterwire_standin::state::WithheldWrite;
 
-use super::notices;
-use super::style::{BOLD, CYAN, DIM, Paint, RED, YELLOW};
 use super::table::{Cell, Column, write_table};
 use super::text::{counted, line};
 use crate::bundle::Report;
+use crate::terminal;
+use crate::terminal::style::{BOLD, CYAN, DIM, Paint, RED, YELLOW};
 
 const MISS_COLUMNS: &[Column] = &[
     Column::right("#", 10),
@@ -33,10 +33,10 @@ pub fn announce(url: &str, description: &Description, json: bool) {
         Paint(CYAN, url)
     );
     for warning in &description.warnings {
-        notices::print_warning(warning);
+        terminal::print_warning(warning);
     }
     if json {
-        notices::print_url_as_json(url);
+        terminal::print_url_as_json(url);
     }
 }
 

@@ -8,9 +8,9 @@ use afterwire_analysis::triage::{
 };
 use afterwire_core::boundary::views::Call;
 
-use super::style::{BOLD, DIM, PLAIN, Paint, RED};
 use super::table::{Cell, Column, write_table};
 use super::text::{self, counted, duration, line};
+use crate::terminal::style::{BOLD, DIM, PLAIN, Paint, RED};
 
 /// A table under a title.
 struct Section {

@@ -9,8 +9,8 @@ use std::iter::repeat_n;
 use anstyle::Style;
 
 use super::stdout;
-use super::style::{BOLD, DIM, PLAIN, Paint, status_style};
 use super::text::{self, line};
+use crate::terminal::style::{BOLD, DIM, PLAIN, Paint, status_style};
 
 /// The spaces between two columns.
 const GAP: usize = 2;

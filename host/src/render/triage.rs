@@ -6,9 +6,9 @@ use afterwire_analysis::triage::{Change, Diff, Difference, Occurrence, Outcome, 
 use afterwire_core::boundary::operations::Trail;
 use afterwire_core::boundary::views::{Call, Row};
 
-use super::style::{BOLD, CYAN, DIM, GREEN, Paint, RED, YELLOW};
 use super::table::{Cell, Column, write_table};
 use super::text::{self, line};
+use crate::terminal::style::{BOLD, CYAN, DIM, GREEN, Paint, RED, YELLOW};
 
 const OCCURRENCE_COLUMNS: &[Column] = &[
     Column::right("#", 20),

@@ -10,7 +10,7 @@ use afterwire_standin::service::{Limits, MAX_OVERRIDES_BYTES};
 
 use super::server::Server;
 use crate::files::{self, OutputTarget};
-use crate::render;
+use crate::terminal;
 
 /// What a suite of tests asks of a stand-in.
 #[derive(clap::Args)]
@@ -64,7 +64,7 @@ impl Testing {
             if let Some(target) = &target
                 && let Err(error) = write_report(&server, target)
             {
-                render::print_warning(&format!("There is no report: {}.", error.message));
+                terminal::print_warning(&format!("There is no report: {}.", error.message));
                 process::exit(1);
             }
             process::exit(0);

@@ -27,8 +27,8 @@ use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 
 use super::authority_file;
-use crate::render;
 use crate::standin::response::refusal;
+use crate::terminal;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -51,7 +51,7 @@ impl LazyAuthority {
     pub(super) fn acceptor_for(&self, host: &str) -> io::Result<TlsAcceptor> {
         let acceptor = self.with(|authority| authority.acceptor_for(host));
         acceptor.inspect_err(|error| {
-            render::print_warning(&format!("No certificate can be made for {host}: {error}."));
+            terminal::print_warning(&format!("No certificate can be made for {host}: {error}."));
         })
     }
 
@@ -87,7 +87,7 @@ impl Authority {
     /// The one in the user's file. If that cannot be used, one that lasts as long as this process.
     fn stored_or_temporary() -> io::Result<Self> {
         authority_file::read_or_create(generate_pem, Self::from_pem).or_else(|problem| {
-            render::print_warning(&format!(
+            terminal::print_warning(&format!(
                 "{problem} This run has a certificate authority of its own, \
                  which clients must get from /_afterwire/ca.pem."
             ));

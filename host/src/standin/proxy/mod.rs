@@ -32,7 +32,7 @@ use super::connections;
 use super::guard::Guard;
 use super::request::{CONTROL_PREFIX, RecordedOrigin};
 use super::response::refusal;
-use crate::render;
+use crate::terminal;
 
 /// How many refused hosts are named on standard error.
 const MAX_REPORTED_HOSTS: usize = 32;
@@ -155,7 +155,7 @@ impl Proxy {
                 MAX_REPORTED_HOSTS => " Further refused hosts are not named.",
                 _ => "",
             };
-            render::print_warning(&format!("{message}.{remark}"));
+            terminal::print_warning(&format!("{message}.{remark}"));
         }
 
         // A page cannot read this, since it has no CORS headers and no page of that host is served.

@@ -4,8 +4,9 @@
 
 use std::io::{self, Write};
 
+use afterwire_base::wording::line;
+
 use super::style::{CYAN, DIM, Paint, YELLOW};
-use super::text::line;
 
 /// Says on standard output where the viewer is served.
 pub fn announce_viewer(url: &str, json: bool) {
