@@ -16,8 +16,10 @@
 //! | [`redaction`] | a raw record | a [`Record`](redaction::Record), which nothing else can make |
 //! | [`capture`] | a file and a gate | an open capture, from which any record can be read |
 //! | [`skim`] | a HAR | its records in one quick pass, with no index |
+//! | [`initiator`] | a record | its page, and what started its request |
 //! | [`rows`] | a record | its headline |
 //! | [`served_by`] | a HAR entry | whether the cache or a service worker answered |
+//! | [`transfer`] | a record | the bytes of its response on the wire |
 //! | [`bodies`] | a decoded body | a layout for reading |
 //! | [`protobuf`] | a protobuf body | its wire facts, and its messages |
 //! | [`quic`] | a qlog's records | the facts of its streams, which its Evidence holds |
@@ -38,6 +40,7 @@ pub mod capture;
 pub mod evidence;
 pub mod exchange;
 pub mod formats;
+pub mod initiator;
 pub mod layers;
 mod positions;
 pub mod protobuf;
@@ -49,4 +52,5 @@ pub mod scanning;
 pub mod served_by;
 pub mod skim;
 pub mod source;
+pub mod transfer;
 pub mod value;

@@ -6,6 +6,8 @@
 //! | Chrome | `_fromCache` is `memory` or `disk` | `response._fetchedViaServiceWorker` |
 //! | Safari | `_fetchType` is `Memory Cache` or `Disk Cache` | `_fetchType` is `Service Worker` |
 //! | chrome-har | `response.fromDiskCache` | `response.fromServiceWorker` |
+//! | Firefox | No member says so. The response took no time, and had no server and no head | |
+//! | Playwright | `response._transferSize` is 0, and `bodySize` is minus `headersSize` | |
 
 use afterwire_base::tree::Value;
 
@@ -16,6 +18,26 @@ pub fn is_from_cache(entry: Value<'_>) -> bool {
         || fetch_type.is_text("Memory Cache")
         || fetch_type.is_text("Disk Cache")
         || has_response_flag(entry, "fromDiskCache")
+        || is_cached_by_firefox(entry)
+        || is_cached_by_playwright(entry)
+}
+
+fn is_cached_by_firefox(entry: Value<'_>) -> bool {
+    let response = entry.get("response");
+    let has_no_timings = matches!(entry.get("timings"), Value::Object([]));
+    let has_no_head = response.get("headersSize").as_u64() == Some(0);
+    (has_no_timings || has_no_head)
+        && entry.get("time").as_f64().is_none_or(|time| time == 0.0)
+        && entry.get("serverIPAddress").is_null()
+        && response.get("status").as_u64() > Some(0)
+}
+
+/// Playwright takes the head off the transfer to get the body, even if nothing was transferred.
+fn is_cached_by_playwright(entry: Value<'_>) -> bool {
+    let response = entry.get("response");
+    let size = |name| response.get(name).as_f64();
+    response.get("_transferSize").as_u64() == Some(0)
+        && size("headersSize").is_some_and(|head| head > 0.0 && size("bodySize") == Some(-head))
 }
 
 /// Whether a service worker gave the response.

@@ -116,6 +116,11 @@ impl<'a> Body<'a> {
         self.side
     }
 
+    /// Whether its message cannot have a body, as with a 304 or the answer to a `HEAD`.
+    pub(crate) fn is_ruled_out(self) -> bool {
+        self.is_ruled_out
+    }
+
     /// The media type with its parameters: a HAR's `mimeType`, or else the first `Content-Type`.
     ///
     /// If the gate excluded the `mimeType`, the type is unknown whatever the headers say.
