@@ -76,6 +76,18 @@ impl<'w> Capture<'w> {
         self
     }
 
+    /// Applies `rewrite` to what the file holds around its records, before the gate sees that.
+    pub fn rewrite_container(
+        &mut self,
+        rewrite: impl for<'a> Fn(Value<'a>, &'a Arena) -> Value<'a>,
+    ) -> Result<()> {
+        let arena = Arena::new();
+        let text = arena.alloc_str(&self.scan.container);
+        let container = json::parse(text, &arena, limits::NESTING)?;
+        self.scan.container = json::to_string(rewrite(container, &arena));
+        Ok(())
+    }
+
     /// The format that the file is in.
     pub fn format(&self) -> Format {
         self.format

@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 use afterwire_base::error::{Code, Error, Result};
 
 use super::devtools::commands::{
-    Body, Command, ConfigureDurableMessages, CreateBrowserContext, CreateTarget, EnableNetwork,
-    EnablePage, Evaluate, GetRequestPostData, GetResponseBody, HandleJavaScriptDialog,
-    RunIfWaitingForDebugger, SetAutoAttach, SetBypassServiceWorker, SetCacheDisabled,
-    SetDownloadBehavior,
+    Body, Command, ConfigureDurableMessages, CreateBrowserContext, CreateTarget, EnableAudits,
+    EnableNetwork, EnablePage, Evaluate, GetRequestPostData, GetResponseBody,
+    HandleJavaScriptDialog, RunIfWaitingForDebugger, SetAutoAttach, SetBypassServiceWorker,
+    SetCacheDisabled, SetDownloadBehavior,
 };
 use super::devtools::events::{Attached, Event};
 use super::devtools::{CallId, Closed, Connection, Incoming, Reply};
@@ -220,7 +220,17 @@ impl<'a> Driver<'a> {
     /// Reacts to an event from the target of `session`.
     fn handle_event(&mut self, session: &str, event: Event) {
         match event {
-            Event::Attached(attached) => self.watch_target(attached),
+            Event::Attached(attached) => {
+                // The browser itself, which has no session, is what attaches a tab.
+                if !session.is_empty() {
+                    self.traffic
+                        .pages
+                        .add_child(session, attached.session_id.clone());
+                }
+                self.watch_target(attached);
+            }
+            Event::Page(event) => self.traffic.pages.add_event(session, event),
+            Event::InsecureSocketBlocked(url) => self.traffic.add_insecure_socket(session, url),
             Event::Detached(detached) => self.tabs.retain(|tab| *tab != detached.session_id),
             Event::DialogOpening(dialog) => {
                 // A person answers dialogs themselves.
@@ -267,6 +277,7 @@ impl<'a> Driver<'a> {
         connection.send(session, &disable_cache);
         connection.send(session, &SetBypassServiceWorker { bypass: true });
         connection.send(session, &EnablePage {});
+        connection.send(session, &EnableAudits {});
         connection.send(session, &SetAutoAttach::PAUSING);
         connection.send(session, &RunIfWaitingForDebugger {});
 

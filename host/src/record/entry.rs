@@ -1,4 +1,4 @@
-//! Writes a transaction as an entry of a HAR.
+//! Writes a transaction as an entry of a HAR, and a page as one of its pages.
 //!
 //! Members whose names start with `_` are extensions, as HAR allows. No credential or secret is taken out here: the
 //! core does that when it reads the HAR.
@@ -8,7 +8,9 @@ use afterwire_capture::evidence::NetworkContent;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::causes;
 use super::devtools::events::{Headers, Response, Timing};
+use super::pages::Page;
 use super::transaction::{self, Side, Transaction};
 
 const MS_PER_SECOND: f64 = 1e3;
@@ -26,6 +28,7 @@ pub fn from_transaction(
     if transaction.is_response_bodiless() {
         transaction.response_body.get_or_insert_default();
     }
+    let cache = cache_name(&transaction);
     let response = transaction.response.unwrap_or_default();
     let version = http_version(&response);
     let total_ms = transaction
@@ -63,9 +66,21 @@ pub fn from_transaction(
     if let Some(address) = response.remote_ip_address {
         entry["serverIPAddress"] = address.trim_matches(['[', ']']).into();
     }
+    if let Some(cache) = cache {
+        entry["_fromCache"] = cache.into();
+    }
+    // The browser also gives 0 for what it did not measure, such as a preflight.
+    let is_measured = |&bytes: &f64| bytes > 0.0 || cache.is_some();
+    if let Some(bytes) = transaction.transferred_bytes.filter(is_measured) {
+        entry["response"]["_transferSize"] = (bytes as u64).into();
+    }
+    if let Some(initiator) = &transaction.initiator {
+        entry["_initiator"] = causes::initiator(initiator, content);
+    }
     if is_blocked {
         entry["_blocked"] = true.into();
     }
+    transaction.verdicts.write(&mut entry, content);
     if !transaction.messages.is_empty() {
         let messages = transaction.messages.iter().map(socket_message);
         entry["_webSocketMessages"] = messages.collect();
@@ -81,14 +96,49 @@ pub fn from_transaction(
     Some(entry)
 }
 
-/// Why the transaction failed, if it did.
+/// An item of the HAR's `pages`. `request` is the first hop of the navigation that brought its document.
+pub fn from_page(page: &Page, id: &str, request: &Transaction) -> Value {
+    let since_start = |time: Option<f64>| {
+        time.map_or(SKIPPED_PHASE, |time| {
+            round_ms((time - request.start) * MS_PER_SECOND)
+        })
+    };
+    json!({
+        "id": id,
+        "title": request.url,
+        "startedDateTime": date_time(request.wall_time),
+        "pageTimings": {"onContentLoad": since_start(page.content_loaded), "onLoad": since_start(page.loaded)},
+    })
+}
+
+/// The cache that the response came from. The browser's is turned off, but a page may still reuse what it has loaded.
+fn cache_name(transaction: &Transaction) -> Option<&'static str> {
+    if transaction.is_from_memory_cache {
+        return Some("memory");
+    }
+    transaction
+        .response
+        .as_ref()?
+        .from_disk_cache
+        .then_some("disk")
+}
+
+/// Why the transaction failed, if it did. The text is never empty.
 fn error_text(transaction: &Transaction, is_blocked: bool) -> Option<String> {
     if is_blocked {
-        Some("blocked: outside allowed_origins".to_owned())
-    } else if transaction.error.is_none() && transaction.response.is_none() {
-        Some("no answer had come when the visit ended".to_owned())
-    } else {
-        transaction.error.clone()
+        return Some("blocked: outside allowed_origins".to_owned());
+    }
+    match (
+        transaction.error.as_deref(),
+        &transaction.verdicts.blocked_reason,
+    ) {
+        (Some("") | None, Some(reason)) => Some(format!("blocked: {reason}")),
+        (Some(""), None) => Some("failed, and the browser gave no reason".to_owned()),
+        (Some(error), _) => Some(error.to_owned()),
+        (None, None) if transaction.response.is_none() => {
+            Some("no answer had come when the visit ended".to_owned())
+        }
+        (None, None) => None,
     }
 }
 

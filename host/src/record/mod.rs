@@ -2,17 +2,19 @@
 //!
 //! A [`scenario`] says what to do. A [`browser`] is started, which may reach only the allowed [`origins`]. The
 //! [`steps`] are carried out through a [`driver`], which speaks the [`devtools`] protocol. What the browser reports
-//! becomes [`traffic`]: one [`transaction`] for each request, written as an [`entry`] of a HAR. The core makes Evidence
-//! of that HAR.
+//! becomes [`traffic`]: one [`transaction`] for each request, written as an [`entry`] of a HAR, with its [`causes`]
+//! and one of the [`pages`]. The core makes Evidence of that HAR.
 //!
 //! Invariant: until the core has put markers in the place of secrets, a recording is only in memory.
 
 mod browser;
+mod causes;
 mod devtools;
 mod driver;
 mod entry;
 mod keyboard;
 mod origins;
+mod pages;
 mod process;
 mod program;
 pub mod scenario;

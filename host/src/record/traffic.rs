@@ -7,8 +7,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
 
 use afterwire_base::error::{Code, Error, Result};
-use afterwire_base::plugins::har_frame;
 use afterwire_capture::evidence::{Blocked, NetworkContent};
+use serde_json::{Value, json};
 
 use super::devtools::events::{
     LoadingEnded, NetworkEvent, RequestWillBeSent, ResponseReceived, SocketMessage, WireRequest,
@@ -16,6 +16,7 @@ use super::devtools::events::{
 };
 use super::entry;
 use super::origins::Origins;
+use super::pages::Pages;
 use super::transaction::{Side, Transaction};
 
 /// The limit of one body, or of all the messages of one WebSocket. The engine's default memory has room for that.
@@ -32,6 +33,8 @@ const MESSAGE_OVERHEAD_BYTES: usize = 256;
 
 /// All that has been recorded of a visit. Transactions are referred to by their index.
 pub struct Traffic {
+    /// The documents that the transactions were made for.
+    pub pages: Pages,
     /// What to keep of each transaction.
     content: NetworkContent,
     transactions: Vec<Transaction>,
@@ -86,6 +89,7 @@ impl Traffic {
     /// An empty recording, which will keep what `content` selects.
     pub fn new(content: NetworkContent) -> Self {
         Self {
+            pages: Pages::default(),
             content,
             transactions: Vec::new(),
             chains: HashMap::new(),
@@ -113,15 +117,19 @@ impl Traffic {
             NetworkEvent::WireRequest(head) => chain.wire_requests.push(head),
             NetworkEvent::WireResponse(head) => chain.wire_responses.push(head),
             NetworkEvent::RequestWillBeSent(event) => {
-                return self.begin_request(request_id, hop, event);
+                return self.begin_request(request_id, hop, *event);
             }
             NetworkEvent::ResponseReceived(event) => self.begin_response(hop?, event),
+            NetworkEvent::ServedFromMemory => self.transactions[hop?].is_from_memory_cache = true,
             NetworkEvent::DataReceived(event) => {
                 self.transactions[hop?].streamed_bytes += event.data_length;
             }
             NetworkEvent::LoadingEnded(event) => return self.end_request(request_id, hop?, event),
             NetworkEvent::SocketCreated(event) => {
-                self.add_hop(request_id, Transaction::from_socket(event.url));
+                self.add_hop(
+                    request_id,
+                    Transaction::from_socket(event.url, event.initiator),
+                );
             }
             NetworkEvent::HandshakeSent(event) => self.transactions[hop?].begin_handshake(event),
             NetworkEvent::HandshakeAnswered(event) => self.transactions[hop?].end_handshake(event),
@@ -135,6 +143,14 @@ impl Traffic {
             NetworkEvent::Other => {}
         }
         None
+    }
+
+    /// Records a WebSocket that the browser blocked as mixed content before it had an id.
+    pub fn add_insecure_socket(&mut self, session: &str, url: String) {
+        let mut socket = Transaction::from_socket(url, None);
+        socket.verdicts.blocked_reason = Some("mixed-content".to_owned());
+        socket.shown_page = self.pages.shown_in(session);
+        self.add_transaction(socket);
     }
 
     /// Records what the browser gave for a missing body. If it gave none or only a part, the body stays unknown.
@@ -206,30 +222,56 @@ impl Traffic {
 
     /// Writes the HAR. Requests outside `origins` are marked in it as blocked.
     pub fn into_report(mut self, origins: &Origins) -> Report {
+        let (pages, page_ids) = self.har_pages();
         self.apply_wire_heads();
         let warnings = self.warnings();
 
-        let [opening, closing] = har_frame("Afterwire", env!("CARGO_PKG_VERSION"));
-        let mut har = opening;
+        let creator = json!({"name": "Afterwire", "version": env!("CARGO_PKG_VERSION")});
+        let mut har =
+            format!(r#"{{"log":{{"version":"1.2","creator":{creator},"pages":{pages},"entries":["#);
         let mut separator = "";
         let mut blocked_origins = Vec::new();
         for transaction in self.transactions {
             let blocked_origin = origins.blocked_origin(&transaction.url);
             let is_blocked = blocked_origin.is_some();
-            if let Some(entry) = entry::from_transaction(transaction, self.content, is_blocked) {
+            // The requests of frames and workers have other loaders than their page.
+            let page = self
+                .pages
+                .loaded_by(&transaction.loader_id)
+                .or(transaction.shown_page);
+            if let Some(mut entry) = entry::from_transaction(transaction, self.content, is_blocked)
+            {
+                if let Some(id) = page.and_then(|index| page_ids.get(&index)) {
+                    entry["pageref"] = id.as_str().into();
+                }
                 har.push_str(separator);
                 har.push_str(&entry.to_string());
                 separator = ",";
             }
             blocked_origins.extend(blocked_origin);
         }
-        har.push_str(&closing);
+        har.push_str("]}}");
 
         Report {
             har: har.into_bytes(),
             blocked: Blocked::count(blocked_origins),
             warnings,
         }
+    }
+
+    /// The HAR's `pages`, and the id of each by its index. One that no request brought, as `about:blank`, is left out.
+    fn har_pages(&self) -> (Value, HashMap<usize, String>) {
+        let mut pages = Vec::new();
+        let mut ids = HashMap::new();
+        for (index, page) in self.pages.iter().enumerate() {
+            let chain = self.chains.get(&page.loader_id);
+            if let Some(&first_hop) = chain.and_then(|chain| chain.hops.first()) {
+                let id = format!("page_{}", pages.len() + 1);
+                pages.push(entry::from_page(page, &id, &self.transactions[first_hop]));
+                ids.insert(index, id);
+            }
+        }
+        (pages.into(), ids)
     }
 
     /// Starts a transaction, and ends the `previous_hop` that redirected to it. Returns its body if that must be fetched.
@@ -243,6 +285,7 @@ impl Traffic {
             // Without a redirect, this is a frame or a worker that repeats the request that loaded it.
             let redirect = event.redirect_response.take()?;
             let previous = &mut self.transactions[index];
+            previous.transferred_bytes = redirect.encoded_data_length;
             previous.response = Some(redirect);
             previous.has_wire_heads = event.redirect_has_extra_info;
             previous.redirect_url.clone_from(&event.request.url);
@@ -316,15 +359,20 @@ impl Traffic {
     }
 
     /// Appends a transaction to the recording and to the chain of `request_id`, and gives its index.
-    fn add_hop(&mut self, request_id: &str, transaction: Transaction) -> usize {
+    fn add_hop(&mut self, request_id: &str, mut transaction: Transaction) -> usize {
         let index = self.transactions.len();
-        self.transactions.push(transaction);
         if let Some(chain) = self.chains.get_mut(request_id) {
             chain.hops.push(index);
+            transaction.shown_page = self.pages.shown_in(&chain.session);
         }
+        self.add_transaction(transaction);
+        index
+    }
+
+    fn add_transaction(&mut self, transaction: Transaction) {
+        self.transactions.push(transaction);
         self.total_bytes += TRANSACTION_OVERHEAD_BYTES;
         self.last_activity = Instant::now();
-        index
     }
 
     /// Stops waiting for a transaction. The network counts as quiet only from now.

@@ -6,9 +6,10 @@ use std::time::UNIX_EPOCH;
 
 use serde::de::IgnoredAny;
 
+use super::causes::Verdicts;
 use super::devtools::events::{
-    Frame, HandshakeAnswered, HandshakeSent, Headers, LoadingEnded, RequestWillBeSent, Response,
-    SocketMessage, WireRequest, WireResponse,
+    Frame, HandshakeAnswered, HandshakeSent, Headers, Initiator, LoadingEnded, RequestWillBeSent,
+    Response, SocketMessage, WireRequest, WireResponse,
 };
 
 /// The statuses whose responses never have a body.
@@ -41,6 +42,15 @@ pub struct Transaction {
     pub redirect_url: String,
     /// Why it failed, in the browser's words.
     pub error: Option<String>,
+    pub verdicts: Verdicts,
+    pub initiator: Option<Initiator>,
+    /// The navigation that it is, or that brought the document which made it. It is empty for a WebSocket.
+    pub loader_id: String,
+    /// The page that its tab showed when it began. That is the old one for a navigation.
+    pub shown_page: Option<usize>,
+    /// The bytes of the response on the wire, once all have come.
+    pub transferred_bytes: Option<f64>,
+    pub is_from_memory_cache: bool,
     /// A WebSocket's messages, in order.
     pub messages: Vec<Message>,
     /// How much of the response's body the browser has received or, for a WebSocket, the size of its `messages`.
@@ -74,6 +84,8 @@ impl Transaction {
             method: event.request.method,
             resource_type: event.resource_type.to_lowercase(),
             request_headers: event.request.headers,
+            initiator: event.initiator,
+            loader_id: event.loader_id,
             has_wire_heads: true,
             wall_time: event.wall_time.unwrap_or_default(),
             start: event.timestamp.unwrap_or_default(),
@@ -82,13 +94,14 @@ impl Transaction {
     }
 
     /// A WebSocket that has just been made.
-    pub fn from_socket(url: String) -> Self {
+    pub fn from_socket(url: String, initiator: Option<Initiator>) -> Self {
         // The browser's time comes only with the handshake, and a blocked socket never gets that far.
         let now = UNIX_EPOCH.elapsed().unwrap_or_default();
         Self {
             url,
             method: "GET".to_owned(),
             resource_type: "websocket".to_owned(),
+            initiator,
             wall_time: now.as_secs_f64(),
             ..Self::default()
         }
@@ -119,17 +132,28 @@ impl Transaction {
 
     /// Records that the request has finished or failed.
     pub fn end_loading(&mut self, event: LoadingEnded) {
+        // After a navigation has failed, the browser's page for the error finishes under the same id.
+        if self.error.is_some() && event.error_text.is_none() {
+            return;
+        }
         self.end = event.timestamp;
+        self.transferred_bytes = event.encoded_data_length;
+        self.verdicts.blocked_reason = event.blocked_reason;
+        self.verdicts.cors_error = event.cors_error_status;
         // The browser calls a request aborted when the page does not wait for its body, even an empty one. That is no
         // failure if nothing is missing.
         let is_incomplete = self.response.is_none() || self.lacks_response_body();
-        self.error = event.error_text.filter(|_| is_incomplete);
+        self.error = event
+            .error_text
+            .filter(|_| is_incomplete || self.verdicts.is_refused());
     }
 
-    /// Records the whole body of the response. With it, the request has not failed, whatever the browser reported.
+    /// Records the whole body of the response. With it, the request has failed only if the browser refused it.
     pub fn set_response_body(&mut self, body: Vec<u8>) {
         self.response_body = Some(body);
-        self.error = None;
+        if !self.verdicts.is_refused() {
+            self.error = None;
+        }
     }
 
     /// Replaces the heads that the page saw with those that were on the wire.
@@ -140,12 +164,14 @@ impl Transaction {
     ) {
         if let Some(wire) = wire_request {
             self.request_headers = wire.headers;
+            self.verdicts.associated_cookies = wire.associated_cookies;
         }
         if let Some(wire) = wire_response {
             // A response that CORS kept from the page is known only from the wire.
             let response = self.response.get_or_insert_default();
             response.headers = wire.headers;
             response.status = wire.status_code;
+            self.verdicts.rejected_cookies = wire.blocked_cookies;
         }
     }
 

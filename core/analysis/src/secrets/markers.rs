@@ -101,7 +101,7 @@ impl Markers {
         marked.unwrap_or(tree)
     }
 
-    /// A copy of a HAR entry with markers in its request, its response and its WebSocket messages.
+    /// A copy of a HAR entry with markers in its request, its response, its initiator and its WebSocket messages.
     pub fn mark_entry<'a>(&self, entry: Value<'a>, arena: &'a Arena) -> Value<'a> {
         let mut editor = EntryEditor::new(entry, arena);
         for side in [Side::Request, Side::Response] {
@@ -112,12 +112,31 @@ impl Markers {
         if editor.has_marked("/request/url") {
             editor.set(&["request", "queryString"], Value::Array(&[]));
         }
+        // The bytes on the wire would tell how long a secret in the response is.
+        if editor.has_marked_under("/response/") {
+            editor.set(&["response", "_transferSize"], Value::Null);
+        }
+        if let Some(marked) = self.mark_tree(entry.get("_initiator"), arena) {
+            editor.set_marked(&["_initiator"], marked);
+        }
         let messages = entry.get("_webSocketMessages");
         let mark_message = |message| self.mark_websocket_message(message, arena);
         if let Some(marked) = messages.edit_items(arena, mark_message) {
             editor.set_marked(&["_webSocketMessages"], marked);
         }
         editor.finish()
+    }
+
+    /// A copy of what a HAR holds around its entries, with markers in the title of each page, which is a URL.
+    pub fn mark_pages<'a>(&self, container: Value<'a>, arena: &'a Arena) -> Value<'a> {
+        let path = ["log", "pages"];
+        let mark_title = |page: Value<'a>| {
+            let marked = self.mark_tree(page.get("title"), arena)?;
+            page.replace(arena, &["title"], marked)
+        };
+        let pages = container.under(&path).edit_items(arena, mark_title);
+        let marked = pages.and_then(|pages| container.replace(arena, &path, pages));
+        marked.unwrap_or(container)
     }
 
     /// Marks the members of `message`, which is the request or the response. Of its body, only the media type is marked.
@@ -306,6 +325,14 @@ impl<'a> EntryEditor<'a> {
     fn has_marked(&self, pointer: &str) -> bool {
         let mut marked_pointers = self.marked_pointers.iter();
         marked_pointers.any(|marked| marked.is_text(pointer))
+    }
+
+    fn has_marked_under(&self, prefix: &str) -> bool {
+        let mut pointers = self
+            .marked_pointers
+            .iter()
+            .filter_map(|marked| marked.text());
+        pointers.any(|pointer| pointer.starts_with(prefix))
     }
 
     /// Corrects each mention of a body's length. The old one would tell how long the secret is.

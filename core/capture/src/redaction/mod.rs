@@ -32,6 +32,7 @@ pub use self::policy::{Policy, Role, Substitute};
 use self::record::Passed;
 pub use self::record::{MARKED_POINTERS_MEMBER, REQUEST_URL_POINTER, Record};
 use self::redactor::Redactor;
+pub use self::secrets::cookie_name;
 use crate::formats::{Format, ReleasedFormat};
 use crate::layers::{ChosenFraming, Framing};
 use crate::positions::Position;

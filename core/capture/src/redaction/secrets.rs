@@ -81,6 +81,12 @@ pub(super) fn describe<'a>(
     Some(Credential::CookieNames(names.into_bump_str()))
 }
 
+/// The name of the cookie that `line` sets, if it is sure to be a name: `id` for `id=7; Path=/`,
+/// and none for `dG9rZW4=`.
+pub fn cookie_name(line: &str) -> Option<&str> {
+    cookies(HeaderKind::SetCookie, line).next()?.name
+}
+
 /// The secrets in a credential header's value, in order. Empty ones are left out.
 pub(super) fn find(header: HeaderKind, value: &str) -> Vec<Span<'_>> {
     let mut spans = Vec::new();

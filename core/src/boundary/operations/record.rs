@@ -54,6 +54,7 @@ impl Operation for Record {
         let gate = Gate::excluding(world);
         let capture = Capture::open(world, content, Validation::Lenient, gate, None)?;
         let mut capture = capture.rewriting(|entry, arena| markers.mark_entry(entry, arena));
+        capture.rewrite_container(|container, arena| markers.mark_pages(container, arena))?;
 
         let scenario = markers.mark_strings(&self.scenario)?;
         let visit = markers.mark_strings(&self.visit)?;

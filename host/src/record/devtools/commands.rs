@@ -27,6 +27,7 @@ macro_rules! commands {
 }
 
 commands! {
+    EnableAudits: "Audits.enable" -> IgnoredAny;
     GetVersion: "Browser.getVersion" -> Version;
     SetDownloadBehavior<'_>: "Browser.setDownloadBehavior" -> IgnoredAny;
     DispatchKeyEvent<'_>: "Input.dispatchKeyEvent" -> IgnoredAny;
@@ -203,7 +204,11 @@ pub struct SetCacheDisabled {
     pub cache_disabled: bool,
 }
 
-/// Has a tab report its dialogs, among other events.
+/// Has a target report the issues that the developer tools would list.
+#[derive(Serialize)]
+pub struct EnableAudits {}
+
+/// Has a tab report its dialogs, navigations and load events.
 #[derive(Serialize)]
 pub struct EnablePage {}
 

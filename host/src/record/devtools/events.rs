@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use base64_simd::STANDARD as BASE64;
 use serde::Deserialize;
-use serde_json::{Value, from_value};
+use serde_json::{Number, Value, from_value};
 
 /// Something that the browser reports unasked.
 pub enum Event {
@@ -19,6 +19,10 @@ pub enum Event {
     Detached(Detached),
     /// A page has opened a dialog, and waits until it is closed.
     DialogOpening(Dialog),
+    /// News of a frame's document.
+    Page(PageEvent),
+    /// A secure page was not allowed to open a WebSocket to this `ws:` URL. No event of the network tells of that.
+    InsecureSocketBlocked(String),
     /// News of a request or a WebSocket. The hops of a redirect share one `request_id`.
     Network {
         request_id: String,
@@ -43,9 +47,59 @@ impl Event {
             "Target.attachedToTarget" => Self::Attached(from_value(params)?),
             "Target.detachedFromTarget" => Self::Detached(from_value(params)?),
             "Page.javascriptDialogOpening" => Self::DialogOpening(from_value(params)?),
+            "Page.frameNavigated" => Self::Page(PageEvent::Navigated(from_value(params)?)),
+            "Page.domContentEventFired" => {
+                Self::Page(PageEvent::ContentLoaded(from_value(params)?))
+            }
+            "Page.loadEventFired" => Self::Page(PageEvent::Loaded(from_value(params)?)),
+            "Audits.issueAdded" => Self::from_issue(&params["issue"]["details"]),
             _ => Self::Other,
         })
     }
+
+    fn from_issue(details: &Value) -> Self {
+        let mixed_content = &details["mixedContentIssueDetails"];
+        let is_blocked = mixed_content["resolutionStatus"] == "MixedContentBlocked";
+        match mixed_content["insecureURL"].as_str() {
+            Some(url) if is_blocked && url.starts_with("ws:") => {
+                Self::InsecureSocketBlocked(url.to_owned())
+            }
+            _ => Self::Other,
+        }
+    }
+}
+
+/// What has happened to a document.
+pub enum PageEvent {
+    /// A frame shows a new one.
+    Navigated(Navigated),
+    /// `DOMContentLoaded` has fired in the session's topmost frame.
+    ContentLoaded(Fired),
+    /// `load` has fired there.
+    Loaded(Fired),
+}
+
+/// The end of a navigation.
+#[derive(Deserialize)]
+pub struct Navigated {
+    pub frame: NavigatedFrame,
+}
+
+/// A frame, with its new document.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NavigatedFrame {
+    /// A tab's main frame has none.
+    pub parent_id: Option<String>,
+    pub loader_id: String,
+    /// What could not be loaded, if the document is the browser's page for an error.
+    pub unreachable_url: Option<String>,
+}
+
+/// When an event of a document fired.
+#[derive(Deserialize)]
+pub struct Fired {
+    pub timestamp: Option<f64>,
 }
 
 /// A new session, and its target.
@@ -90,13 +144,15 @@ pub struct Dialog {
 /// What has happened to a request or a WebSocket.
 pub enum NetworkEvent {
     /// A request begins, or follows a redirect.
-    RequestWillBeSent(RequestWillBeSent),
+    RequestWillBeSent(Box<RequestWillBeSent>),
     /// The network stack has sent these headers.
     WireRequest(WireRequest),
     /// The network stack has received this status and these headers.
     WireResponse(WireResponse),
     /// The page has been given the head of the response.
     ResponseReceived(ResponseReceived),
+    /// The response comes from the cache in the page's memory.
+    ServedFromMemory,
     /// More of the response's body has arrived.
     DataReceived(DataReceived),
     /// The request has finished or failed.
@@ -125,6 +181,7 @@ impl NetworkEvent {
             "requestWillBeSentExtraInfo" => Self::WireRequest(from_value(params)?),
             "responseReceivedExtraInfo" => Self::WireResponse(from_value(params)?),
             "responseReceived" => Self::ResponseReceived(from_value(params)?),
+            "requestServedFromCache" => Self::ServedFromMemory,
             "dataReceived" => Self::DataReceived(from_value(params)?),
             "loadingFinished" | "loadingFailed" => Self::LoadingEnded(from_value(params)?),
             "webSocketCreated" => Self::SocketCreated(from_value(params)?),
@@ -152,6 +209,39 @@ pub struct RequestWillBeSent {
     pub redirect_response: Option<Response>,
     /// Whether the hop that was redirected has a [`WireRequest`] and a [`WireResponse`].
     pub redirect_has_extra_info: bool,
+    /// The navigation that brought the document which makes the request, or that the request is for.
+    pub loader_id: String,
+    pub initiator: Option<Initiator>,
+}
+
+/// What started a request.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Initiator {
+    /// Such as `parser`, `script`, `preflight` or `other`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// The document or style sheet that names it or, for a preflight, the request that needs it.
+    pub url: String,
+    pub line_number: Option<Number>,
+    pub stack: CallStack,
+}
+
+/// The functions that were running, the innermost first.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CallStack {
+    pub call_frames: Vec<CallFrame>,
+}
+
+/// A place in a script.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CallFrame {
+    pub function_name: String,
+    pub url: String,
+    pub line_number: i64,
+    pub column_number: i64,
 }
 
 /// A request as the page made it, before the network stack adds cookies and other headers.
@@ -198,6 +288,9 @@ pub struct Response {
     #[serde(rename = "remoteIPAddress")]
     pub remote_ip_address: Option<String>,
     pub timing: Timing,
+    pub from_disk_cache: bool,
+    /// How many bytes of it have crossed the network so far. For a redirect, that is all of them.
+    pub encoded_data_length: Option<f64>,
 }
 
 /// When each phase of a request began and ended, in milliseconds after `request_time`. A skipped phase has -1.
@@ -232,9 +325,37 @@ impl Headers {
 
 /// The headers of a request as they were sent, cookies included.
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct WireRequest {
     pub headers: Headers,
+    pub associated_cookies: Vec<AssociatedCookie>,
+}
+
+/// A stored cookie that the browser weighed sending with a request.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct AssociatedCookie {
+    pub cookie: Cookie,
+    /// Such as `NotOnPath`. A cookie that was sent has none.
+    pub blocked_reasons: Vec<String>,
+}
+
+/// A cookie, as the browser has taken it apart.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Cookie {
+    pub name: String,
+    pub value: String,
+}
+
+/// A cookie that the browser did not store.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct BlockedSetCookie {
+    /// The whole value of its `Set-Cookie`.
+    pub cookie_line: String,
+    /// Such as `SameSiteNoneInsecure`.
+    pub blocked_reasons: Vec<String>,
 }
 
 /// The status and headers of a response as they were received, cookies included.
@@ -243,6 +364,7 @@ pub struct WireRequest {
 pub struct WireResponse {
     pub status_code: Option<u64>,
     pub headers: Headers,
+    pub blocked_cookies: Vec<BlockedSetCookie>,
 }
 
 /// The head of a request's last response, after any redirects.
@@ -268,14 +390,30 @@ pub struct DataReceived {
 #[serde(rename_all = "camelCase")]
 pub struct LoadingEnded {
     pub timestamp: Option<f64>,
-    /// Why it failed, such as `net::ERR_EMPTY_RESPONSE`.
+    /// Why it failed, such as `net::ERR_EMPTY_RESPONSE`. It may be empty beside a `blocked_reason`.
     pub error_text: Option<String>,
+    /// Why the browser blocked it, such as `mixed-content` or `csp`.
+    pub blocked_reason: Option<String>,
+    pub cors_error_status: Option<CorsError>,
+    /// If it has finished, how many bytes of the response crossed the network.
+    pub encoded_data_length: Option<f64>,
+}
+
+/// The check of CORS that a request failed.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CorsError {
+    /// Such as `MethodDisallowedByPreflightResponse`.
+    pub cors_error: String,
+    /// The value at fault, such as `PUT`. For many checks it is empty.
+    pub failed_parameter: String,
 }
 
 /// A WebSocket that is still to connect.
 #[derive(Deserialize)]
 pub struct SocketCreated {
     pub url: String,
+    pub initiator: Option<Initiator>,
 }
 
 /// The request that opens a WebSocket.
