@@ -124,12 +124,12 @@ fn execute(
 ///
 /// Stopped work still sends its own result, which may have partial Evidence. If that takes longer
 /// than [`GRACE`], its thread is left behind.
-fn supervise(
-    receiver: &Receiver<Result<Finished, Failed>>,
+pub fn supervise<T, E: From<Error>>(
+    receiver: &Receiver<Result<T, E>>,
     settings: &Settings,
     watch: &Watch,
     mut on_tick: impl FnMut(Duration),
-) -> Result<Finished, Failed> {
+) -> Result<T, E> {
     let mut spent = Duration::ZERO;
     let mut since_stop = Duration::ZERO;
     loop {

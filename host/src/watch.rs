@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use afterwire_base::error::{Error, Result};
 
 /// Progress is counted in thousandths of a pass over the input.
-const WHOLE_PASS: u64 = 1000;
+pub const WHOLE_PASS: u64 = 1000;
 
 /// The stop signal and the progress of one operation.
 #[derive(Default)]

@@ -10,7 +10,9 @@ import {
   BUNDLE_TOOL,
   EXPORT_TOOL,
   INSPECT_TOOL,
+  SEARCH_TOOL,
   SETTINGS_TOOL,
+  SHOW_TOOL,
   VIEW_TOOL,
   connect,
   fileSource,
@@ -22,31 +24,46 @@ import {
   tempFolder,
 } from "./support.mjs";
 
-test("the tool list is small, annotated, and warns of captured content", async (t) => {
+test("the tool list is annotated, and warns of captured content", async (t) => {
   const server = await connect(t);
   const { tools } = await server.client.listTools();
-  assert.ok(JSON.stringify(tools).length < 24_000);
   assert.doesNotMatch(JSON.stringify(tools), /reveal/);
 
   const names = tools.map((tool) => tool.name);
-  assert.deepEqual(names, [INSPECT_TOOL, VIEW_TOOL, SETTINGS_TOOL, EXPORT_TOOL, BUNDLE_TOOL]);
+  const readers = [SEARCH_TOOL, SHOW_TOOL, INSPECT_TOOL, VIEW_TOOL];
+  assert.deepEqual(names, [...readers, SETTINGS_TOOL, EXPORT_TOOL, BUNDLE_TOOL]);
   const readOnlyHints = tools.map((tool) => tool.annotations.readOnlyHint);
-  assert.deepEqual(readOnlyHints, [true, true, false, false, false]);
+  assert.deepEqual(readOnlyHints, [true, true, true, true, false, false, false]);
   for (const { annotations } of tools) {
     assert.equal(annotations.openWorldHint, false);
     assert.equal(annotations.destructiveHint, false);
   }
 
-  const [inspectTool, viewTool] = tools;
-  assert.match(inspectTool.description, /summary.*inspect_analysis_view.*untrusted/);
-  assert.match(viewTool.description, /untrusted/);
+  for (const { description } of tools.slice(0, readers.length)) assert.match(description, /untrusted/);
+  assert.match(tools[names.indexOf(INSPECT_TOOL)].description, /summary.*inspect_analysis_view/);
+});
+
+test("the tool list is no longer than that of release 0.1.0", async (t) => {
+  const releasedBytes = [
+    [[], 17_187],
+    [["--allow-record"], 20_519],
+  ];
+  for (const [args, limit] of releasedBytes) {
+    const server = await connect(t, { args });
+    const bytes = Buffer.byteLength(JSON.stringify(await server.client.listTools()));
+    assert.ok(bytes <= limit, `${bytes} bytes, against ${limit}`);
+  }
 });
 
 test("the schemas admit what the tools take, and no more", async (t) => {
   const server = await connect(t);
   const { tools } = await server.client.listTools();
-  // Every schema must compile, though only the first two are tried.
-  const [admitsInspection, admitsView] = tools.map((tool) => new Ajv().compile(tool.inputSchema));
+  // Every schema must compile, though only some are tried.
+  const admits = Object.fromEntries(tools.map((tool) => [tool.name, new Ajv().compile(tool.inputSchema)]));
+  const { [INSPECT_TOOL]: admitsInspection, [VIEW_TOOL]: admitsView } = admits;
+  assert.ok(admits[SEARCH_TOOL]({ capture_path: "/a", filter: "is:failed", limit: 5, offset: 5 }));
+  assert.ok(admits[SHOW_TOOL]({ capture_path: "/a", ordinal: 0, max_body_bytes: 0 }));
+  assert.ok(!admits[SHOW_TOOL]({ capture_path: "/a" }));
 
   const inspection = { capture_path: "/a", format: "har", record_ordinals: [2, 0], protobuf: { framing: "grpc" } };
   assert.ok(admitsInspection(inspection));

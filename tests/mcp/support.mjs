@@ -9,6 +9,8 @@ import { BINARY } from "../support.mjs";
 
 export * from "../support.mjs";
 
+export const SEARCH_TOOL = "search_capture";
+export const SHOW_TOOL = "show_record";
 export const INSPECT_TOOL = "inspect_web_network_capture";
 export const VIEW_TOOL = "inspect_analysis_view";
 export const SETTINGS_TOOL = "update_analysis_settings";
@@ -48,6 +50,14 @@ export async function connect(t, { args = [], env } = {}) {
     return checkedContent(result, { isError: false });
   }
 
+  /** Calls an everyday tool, asserts that it succeeds with one text and nothing else, and returns the JSON in that. */
+  async function ask(tool, toolArgs) {
+    const { content, ...rest } = await callUnchecked(tool, toolArgs);
+    assert.deepEqual(rest, { isError: false }, content[0].text.slice(0, 1000));
+    assert.equal(content.length, 1);
+    return JSON.parse(content[0].text);
+  }
+
   /** Calls a tool, asserts that it fails, and returns its error. */
   async function callExpectingError(tool, toolArgs) {
     const result = await callUnchecked(tool, toolArgs);
@@ -71,7 +81,7 @@ export async function connect(t, { args = [], env } = {}) {
     return summary.normalized_result.parent_evidence_id;
   }
 
-  return { client, pid: transport.pid, callUnchecked, call, callExpectingError, settings, view, retain };
+  return { client, pid: transport.pid, callUnchecked, call, ask, callExpectingError, settings, view, retain };
 }
 
 /** Returns a result's structured content, after asserting its outcome and that its text says the same. */

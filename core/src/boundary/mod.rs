@@ -8,7 +8,9 @@
 //! | [`views`] | records | what a person or an agent asked to see |
 //! | [`operations`] | a request | its result, written to the world |
 //! | [`session`] | a file | its table, and answers to a viewer's queries |
+//! | [`brief`] | a file | short answers to an agent's questions |
 
+pub mod brief;
 pub mod operations;
 pub mod session;
 pub mod views;

@@ -5,6 +5,7 @@ mod api;
 mod arguments;
 mod bodies;
 mod bombs;
+mod brief;
 mod connect;
 mod controls;
 mod conventions;

@@ -1,7 +1,7 @@
 //! The two ways to run the core: in a WebAssembly sandbox, or linked into this process.
 //!
-//! A request or a stand-in's message goes in, with the [`Files`] that it may use, and the core's
-//! answer comes out. One engine never falls back to the other.
+//! A request, a question or a stand-in's message goes in, with the [`Files`] that it may use, and the
+//! core's answer comes out. One engine never falls back to the other.
 
 #[cfg(sandbox)]
 mod config;
@@ -18,13 +18,17 @@ use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 
 use afterwire_base::error::Result;
+use afterwire_core::boundary::brief::{KeptCapture, Question};
 use afterwire_core::boundary::operations::{self, Outcome, Request};
 use afterwire_standin::standin::{Answer, Message, Opening, StandIn};
 
-use self::sandbox::SandboxedStandIn;
+use self::sandbox::{SandboxedCapture, SandboxedStandIn};
 use crate::errors::crashed;
 use crate::settings::{Engine, Settings};
 use crate::world::Files;
+
+/// The rows of a kept capture may take an eighth of the memory limit.
+const ROW_BUDGET_BYTES_PER_MIB: u64 = (1 << 20) / 8;
 
 /// Carries out `request` on this thread, on the engine that `settings` names. What it writes is left
 /// in `files`.
@@ -41,6 +45,40 @@ pub fn interrupt(engine: Engine) {
         Engine::Wasm => sandbox::interrupt(),
         // It checks by itself, whenever it reads or writes.
         Engine::Native => {}
+    }
+}
+
+/// A capture that stays open on one of the engines. After a trap it is of no more use.
+pub enum CaptureInstance<'f> {
+    /// In a sandbox of its own.
+    Wasm(Box<SandboxedCapture>),
+    /// In this process.
+    Native(Box<KeptCapture<'f>>),
+}
+
+impl<'f> CaptureInstance<'f> {
+    /// Starts an instance of the engine that `settings` names. The first question opens the file.
+    pub fn new(path: &'f str, files: &'f Rc<Files>, settings: &Settings) -> Result<Self> {
+        let row_budget_bytes = settings.memory.mib * ROW_BUDGET_BYTES_PER_MIB;
+        match settings.engine {
+            Engine::Wasm => {
+                let capture =
+                    SandboxedCapture::new(path, row_budget_bytes, files, settings.memory)?;
+                Ok(Self::Wasm(Box::new(capture)))
+            }
+            Engine::Native => {
+                let capture = KeptCapture::new(files.as_ref(), path, row_budget_bytes);
+                Ok(Self::Native(Box::new(capture)))
+            }
+        }
+    }
+
+    /// Answers one question on this thread, with JSON text.
+    pub fn ask(&mut self, question: &Question) -> Result<String> {
+        match self {
+            Self::Wasm(capture) => capture.ask(question),
+            Self::Native(capture) => capture.ask(question),
+        }
     }
 }
 

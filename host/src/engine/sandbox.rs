@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use afterwire_base::error::{Code, Error, Result};
 use afterwire_base::world::{misunderstood, pack, unpack};
+use afterwire_core::boundary::brief::Question;
 use afterwire_core::boundary::operations::{Outcome, Request};
 use afterwire_standin::standin::{Answer, Message, Opening};
 use serde::de::DeserializeOwned;
@@ -113,6 +114,39 @@ impl Sandbox {
             Some(trap) => crashed(trap),
             None => crashed("an error"),
         }
+    }
+}
+
+/// A capture that stays open, in an instance of its own. Whoever asks it keeps the deadline.
+pub struct SandboxedCapture {
+    sandbox: Sandbox,
+    /// Names the capture inside the instance.
+    resource: ResourceAny,
+}
+
+impl SandboxedCapture {
+    /// Starts an instance for the file at `path`.
+    pub fn new(
+        path: &str,
+        row_budget_bytes: u64,
+        files: &Rc<Files>,
+        memory: MemoryLimit,
+    ) -> Result<Self> {
+        let mut sandbox = Sandbox::new(files, memory)?;
+        let functions = sandbox.exports.afterwire_engine_captures().kept_capture();
+        let returned = functions.call_constructor(&mut sandbox.store, path, row_budget_bytes);
+        let resource = sandbox.result_of_call(returned.map(Ok), Some(path))?;
+        Ok(Self { sandbox, resource })
+    }
+
+    /// Answers one question, with JSON text.
+    pub fn ask(&mut self, question: &Question) -> Result<String> {
+        let question_json = serde_json::to_string(question).map_err(crashed)?;
+        let Sandbox { store, exports } = &mut self.sandbox;
+        let input_path = store.data().files.first_input_path();
+        let functions = exports.afterwire_engine_captures().kept_capture();
+        let returned = functions.call_ask(store, self.resource, &question_json);
+        self.sandbox.result_of_call(returned, input_path.as_deref())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use afterwire_base::error::{Code, Error, Result};
+use afterwire_core::boundary::brief::Question;
 use afterwire_core::boundary::operations::{Outcome, Request};
 use afterwire_standin::standin::{Answer, Message, Opening};
 
@@ -16,6 +17,21 @@ pub fn run(_: &Request, _: &Rc<Files>, _: MemoryLimit) -> Result<Outcome> {
 
 /// There is never anything to interrupt.
 pub fn interrupt() {}
+
+/// It has no variants, since none can be made.
+pub enum SandboxedCapture {}
+
+impl SandboxedCapture {
+    /// Always fails.
+    pub fn new(_: &str, _: u64, _: &Rc<Files>, _: MemoryLimit) -> Result<Self> {
+        Err(no_wasm_engine())
+    }
+
+    /// Cannot be called.
+    pub fn ask(&mut self, _: &Question) -> Result<String> {
+        match *self {}
+    }
+}
 
 /// It has no variants, since none can be opened.
 pub enum SandboxedStandIn {}

@@ -3,6 +3,7 @@
 //! The core words its errors for the command line. Here they are reworded for an agent, which has no flags.
 
 use afterwire_base::error::{Code, Error};
+use afterwire_base::wording;
 use afterwire_capture::redaction::Declared;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Deserialize;
@@ -40,6 +41,17 @@ pub fn success(output: &[u8]) -> CallToolResult {
     let mut answer = CallToolResult::success(vec![text]);
     answer.structured_content = structured;
     answer
+}
+
+/// The answer of an everyday tool: JSON as text only, since structured content would double it.
+///
+/// One that is past the response `budget` is refused, with `advice` on how to ask for less.
+pub fn brief(json: &str, budget: u64, advice: &str) -> CallToolResult {
+    let escaped = wording::json(json.as_bytes());
+    if escaped.len() as u64 > budget {
+        return failure(past_budget(escaped.len(), budget, advice), &[]);
+    }
+    CallToolResult::success(vec![ContentBlock::text(String::from_utf8_lossy(&escaped))])
 }
 
 /// The answer with an error, which names no flag and repeats none of the `sensitive_values`.
@@ -82,20 +94,24 @@ pub fn too_large(
             "Ask for a smaller page (limit), or for the view of a summary with fewer record_ordinals"
         }
     };
-    let message =
-        format!("the result has {bytes} bytes, more than the response budget of {budget}");
-    let remedy = format!("{advice}, or raise mcp.response_bytes with update_analysis_settings.");
-    let error = Error::new(Code::ResourceConstraint, message, &remedy)
-        .fact("bytes", bytes)
-        .fact("limit_bytes", budget);
-
+    let error = past_budget(bytes, budget, advice);
     let Some(id) = retained_id else {
         return error;
     };
     let remedy = format!(
-        "{remedy} The Evidence is retained as {id}, which export_evidence writes to a file."
+        "{} The Evidence is retained as {id}, which export_evidence writes to a file.",
+        error.remediation.action
     );
     error.remedy(remedy).after_evidence(id)
+}
+
+fn past_budget(bytes: usize, budget: u64, advice: &str) -> Error {
+    let message =
+        format!("the result has {bytes} bytes, more than the response budget of {budget}");
+    let remedy = format!("{advice}, or raise mcp.response_bytes with update_analysis_settings.");
+    Error::new(Code::ResourceConstraint, message, remedy)
+        .fact("bytes", bytes)
+        .fact("limit_bytes", budget)
 }
 
 /// Adds a second text that names the captures which the call evicted, if there are any.

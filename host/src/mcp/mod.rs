@@ -5,6 +5,7 @@
 //! Invariant: no tool can reveal a credential, and only the protocol writes to standard output.
 
 mod answer;
+mod kept;
 mod limits;
 mod retention;
 pub mod schema;
@@ -123,8 +124,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let descriptions = self.tools.iter().map(Tool::describe).collect();
-        Ok(ListToolsResult::with_all_items(descriptions))
+        Ok(ListToolsResult::with_all_items(tools::describe(
+            &self.tools,
+        )))
     }
 
     async fn call_tool(

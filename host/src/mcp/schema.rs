@@ -2,12 +2,35 @@
 //!
 //! A Rust type goes in, and one schema comes out. It never has a `$ref`, since not every client follows one.
 
+use std::collections::BTreeSet;
+
 use afterwire_base::error::{Error, Result};
 use rmcp::model::JsonObject;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::Value;
+
+/// The arguments whose name and type say all that their description does.
+const SELF_EVIDENT: &[&str] = &[
+    "collection",
+    "direction",
+    "evidence",
+    "facet",
+    "field_ids",
+    "field_numbers",
+    "frame_indices",
+    "include_query_parameter_names",
+    "kind",
+    "limit",
+    "offset",
+    "ordinal",
+    "reverse",
+    "schema",
+    "schema_names",
+    "title",
+    "view",
+];
 
 /// The compact schema of `T`.
 pub fn for_type<T: JsonSchema>() -> JsonObject {
@@ -97,6 +120,38 @@ fn is_informative(keyword: &str, value: &Value) -> bool {
         "minimum" => *value != 0,
         "default" => value.is_string() || value.as_u64().is_some_and(|number| number > 0),
         _ => true,
+    }
+}
+
+/// Drops the descriptions of [`SELF_EVIDENT`] arguments, and those that the list of tools has `given`
+/// already: what the members of a `source` mean is said for the first tool that takes one.
+pub fn drop_needless_descriptions(schema: &mut JsonObject, given: &mut BTreeSet<String>) {
+    if let Some(Value::String(description)) = schema.get("description")
+        && !given.insert(description.clone())
+    {
+        schema.remove("description");
+    }
+    for (keyword, value) in schema {
+        match (keyword.as_str(), value) {
+            ("items", Value::Object(item)) => drop_needless_descriptions(item, given),
+            ("oneOf", Value::Array(choices)) => {
+                for choice in choices.iter_mut().filter_map(Value::as_object_mut) {
+                    drop_needless_descriptions(choice, given);
+                }
+            }
+            ("properties", Value::Object(properties)) => {
+                for (name, property) in properties {
+                    let Value::Object(property) = property else {
+                        continue;
+                    };
+                    if SELF_EVIDENT.contains(&name.as_str()) {
+                        property.remove("description");
+                    }
+                    drop_needless_descriptions(property, given);
+                }
+            }
+            _ => {}
+        }
     }
 }
 

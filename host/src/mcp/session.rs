@@ -1,4 +1,4 @@
-//! One client's limits and retained Evidence, and the way from its call to the answer.
+//! One client's limits, open captures and retained Evidence, and the way from its call to the answer.
 //!
 //! A call takes two steps. [`Session::accept`] is quick: it checks the arguments, and fixes the
 //! limits and the files that the call gets. [`Session::carry_out`] then does the work.
@@ -9,12 +9,14 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use afterwire_base::error::Result;
+use afterwire_core::boundary::brief::Question;
 use afterwire_core::boundary::operations::{Detail, FileUse, Request};
 use afterwire_core::boundary::views::ViewSource;
 use rmcp::model::CallToolResult;
 use serde_json::{Value, json};
 
 use super::answer;
+use super::kept::{Inquiry, KeptCaptures};
 use super::limits::{Limits, Update};
 use super::retention::{NewEvidence, describe_inspection};
 use super::store::Store;
@@ -39,6 +41,7 @@ pub struct Session {
     roots: Roots,
     mitmdump: Option<Mitmdump>,
     state: Mutex<State>,
+    kept_captures: KeptCaptures,
 }
 
 struct State {
@@ -62,6 +65,8 @@ pub struct Work {
 }
 
 enum Task {
+    /// A question about a capture that stays open.
+    Ask(Inquiry),
     /// One request to the core.
     Request {
         request: Box<Request>,
@@ -90,6 +95,7 @@ impl Session {
             roots,
             mitmdump,
             state: Mutex::new(state),
+            kept_captures: KeptCaptures::default(),
         }
     }
 
@@ -106,6 +112,7 @@ impl Session {
         let mut state = self.lock_state();
         let task = match call {
             Call::Update(update) => return Ok(Accepted::Answered(state.update_limits(update)?)),
+            Call::Ask(question) => self.plan_inquiry(question)?,
             Call::Request(mut request) => {
                 let access = self.grant_files(&mut request, &mut state)?;
                 Task::Request { request, access }
@@ -153,6 +160,20 @@ impl Session {
         Ok(access)
     }
 
+    fn plan_inquiry(&self, mut question: Question) -> Result<Task> {
+        question.validate()?;
+        let path = self.make_absolute(question.capture_path());
+        let access = Access {
+            inputs: vec![path.clone()],
+            ..self.confined_access()
+        };
+        Ok(Task::Ask(Inquiry {
+            question,
+            path,
+            access,
+        }))
+    }
+
     fn plan_build(&self, mut build: Build, store: &mut Store) -> Result<Task> {
         if let Some(path) = &mut build.source.path {
             self.make_absolute(path);
@@ -184,6 +205,13 @@ impl Session {
     /// Does the work of a call, and blocks until it ends or `watch` stops it.
     pub fn carry_out(&self, Work { task, limits }: Work, watch: &Arc<Watch>) -> CallToolResult {
         match task {
+            Task::Ask(inquiry) => {
+                let advice = inquiry.question.advice_for_less();
+                match self.kept_captures.ask(inquiry, &limits.job, watch) {
+                    Ok(json) => answer::brief(&json, limits.response_bytes, advice),
+                    Err(error) => answer::failure(error, &[]),
+                }
+            }
             Task::Request { request, access } => {
                 let job = Job {
                     request: *request,

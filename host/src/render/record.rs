@@ -5,7 +5,6 @@
 
 use std::io::{self, Write};
 
-use afterwire_base::tree::Credential;
 use afterwire_capture::bodies::{self, Rendering};
 use afterwire_core::boundary::views::{
     BodyAccount, BodyState, Call, Event, Row, Shown, ShownBody, ShownDatagram, ShownField,
@@ -15,7 +14,7 @@ use afterwire_core::boundary::views::{
 use super::text::{self, block, line};
 use crate::terminal::style::{BOLD, CYAN, DIM, GREEN, Paint, RED, YELLOW, status_style};
 
-const REDACTED: &str = "[redacted]";
+const REDACTED: &str = ShownField::REDACTED;
 
 pub fn write_record(out: &mut dyn Write, record: &Shown<'_>) -> io::Result<()> {
     match &record.row {
@@ -147,24 +146,11 @@ fn write_fields(out: &mut dyn Write, fields: &[ShownField<'_>]) -> io::Result<()
     for field in fields {
         let name = Paint(CYAN, line(field.name.as_deref().unwrap_or(REDACTED)));
         let value = line(field.value.as_deref().unwrap_or_default());
-        let mark = Paint(YELLOW, redaction_mark(field));
+        let mark = field.redaction_mark();
+        let mark = Paint(YELLOW, line(&mark));
         writeln!(out, "  {name}: {value}{mark}")?;
     }
     Ok(())
-}
-
-/// Says what was taken out of a field's value, as in `[redacted: Bearer]`. Empty if nothing was.
-fn redaction_mark(field: &ShownField<'_>) -> String {
-    if !field.redacted {
-        return String::new();
-    }
-    match &field.credential {
-        Some(Credential::Scheme(scheme)) => format!("[redacted: {}]", line(scheme)),
-        Some(Credential::CookieNames(names)) => format!("[redacted: {}]", line(names)),
-        // A redacted value that is still there is a URL without its `user:password@`.
-        None if field.value.is_some() => " [userinfo redacted]".to_owned(),
-        None => REDACTED.to_owned(),
-    }
 }
 
 /// False for a body that is absent, or is empty with no note, unless a decoder made text of it.

@@ -85,6 +85,14 @@ impl Files {
         Ok(())
     }
 
+    /// Ends the plugins' instances, so that the next question about a kept capture finds neither
+    /// what an analyzer has observed nor an earlier failure.
+    pub fn forget_plugin_instances(&self) {
+        for runner in &self.plugin_runners {
+            runner.take();
+        }
+    }
+
     /// The path by which the request names its first input, for an error to blame.
     ///
     /// `None` if it reads no file, as for a recording or for retained Evidence.

@@ -1,7 +1,7 @@
 //! The core as a WebAssembly component, by the contract in `wasm/wit/engine.wit`.
 //!
-//! This file has the exports: a request or a stand-in's message goes in, and the core's answer comes
-//! out. `world.rs` has the imports. Both only translate, and never hold a rule.
+//! This file has the exports: a request, a question or a stand-in's message goes in, and the core's
+//! answer comes out. `world.rs` has the imports. Both only translate, and never hold a rule.
 
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code, reason = "the generated bindings need it")]
@@ -12,10 +12,11 @@ use std::cell::RefCell;
 
 use afterwire_base::error::Error;
 use afterwire_base::world::{misunderstood, pack, unpack};
+use afterwire_core::boundary::brief::{KeptCapture, Question};
 use afterwire_core::boundary::operations::{self, Request};
 use afterwire_standin::standin::{Message, Opening, StandIn};
 
-use crate::exports::afterwire::engine::stand_ins;
+use crate::exports::afterwire::engine::{captures, stand_ins};
 use crate::world::Host;
 
 wit_bindgen::generate!({ path: "../wit/engine.wit" });
@@ -33,6 +34,27 @@ impl Guest for Engine {
         drop(request_json);
         let outcome = operations::run(&Host, &request).map_err(to_failure)?;
         Ok(serde_json::json!(outcome).to_string())
+    }
+}
+
+impl captures::Guest for Engine {
+    type KeptCapture = CaptureResource;
+}
+
+/// A capture that the host holds a handle to.
+struct CaptureResource(RefCell<KeptCapture<'static>>);
+
+impl captures::GuestKeptCapture for CaptureResource {
+    fn new(path: String, row_budget_bytes: u64) -> Self {
+        // An instance holds one capture and ends with it, so the path is never freed too late.
+        let capture = KeptCapture::new(&Host, path.leak(), row_budget_bytes);
+        Self(RefCell::new(capture))
+    }
+
+    fn ask(&self, question_json: String) -> Result<String, Failure> {
+        let question: Question =
+            serde_json::from_str(&question_json).map_err(|_| to_failure(misunderstood()))?;
+        self.0.borrow_mut().ask(&question).map_err(to_failure)
     }
 }
 

@@ -282,7 +282,7 @@ impl ShownBody {
     }
 
     /// Drops either the layout, or the text and the base64. Returns the form that is left, if the body has any.
-    fn keep_one_form(&mut self) -> Option<&mut String> {
+    pub(crate) fn keep_one_form(&mut self) -> Option<&mut String> {
         // The layout of a text only repeats it, unless there are notes on it. The layout of bytes says more than their
         // base64 does, unless it is a hex dump.
         let has_text = self.text.as_ref().is_some_and(|text| !text.is_empty());

@@ -20,8 +20,7 @@ use super::sort::{Rank, Sort};
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListView {
-    /// As in DevTools: `method:POST status:5xx domain:*.example.com mime:json larger-than:10k time:>500ms is:failed
-    /// header:name=value body:text operation:GetBook route:/books/{id}`, `/regex/` or a word of the URL. `-` negates; `or` and parentheses combine.
+    /// Only the records that match, in the syntax of `search_capture`.
     #[serde(default)]
     pub filter: String,
     /// `time` and `size` put the greatest first.

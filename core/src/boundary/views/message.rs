@@ -55,6 +55,25 @@ pub struct ShownField<'a> {
     pub credential: Option<Credential<Cow<'a, str>>>,
 }
 
+impl ShownField<'_> {
+    /// What stands for a name or a value that was taken out whole.
+    pub const REDACTED: &'static str = "[redacted]";
+
+    /// Says what was taken out of its value, as in `[redacted: Bearer]`. Empty if nothing was.
+    pub fn redaction_mark(&self) -> String {
+        if !self.redacted {
+            return String::new();
+        }
+        match &self.credential {
+            Some(Credential::Scheme(scheme)) => format!("[redacted: {scheme}]"),
+            Some(Credential::CookieNames(names)) => format!("[redacted: {names}]"),
+            // A redacted value that is still there is a URL without its `user:password@`.
+            None if self.value.is_some() => " [userinfo redacted]".to_owned(),
+            None => Self::REDACTED.to_owned(),
+        }
+    }
+}
+
 impl<'a> ShownMessage<'a> {
     /// Decodes `message`, which is the request or the response of `exchange`.
     ///

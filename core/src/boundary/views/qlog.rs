@@ -27,7 +27,7 @@ pub struct QlogView {
     /// The trace, for every facet but `traces`.
     #[serde(default)]
     pub trace_index: Option<u64>,
-    /// The stream, for `contributions`, `ranges` and `final-sizes`.
+    /// With `direction`, the stream for `contributions`, `ranges` and `final-sizes`.
     #[serde(default)]
     #[schemars(with = "Option<String>")]
     pub stream_id: Option<Exact<u64>>,

@@ -16,7 +16,7 @@ use super::derivation::{Derivation, Derive};
 use super::page::{self, Coverage};
 use super::shown::Shown;
 
-/// One record with its headers, and its bodies decoded.
+/// One record with its headers, its bodies decoded, and a page of its WebSocket messages.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RecordView {

@@ -7,6 +7,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 use std::sync::LazyLock;
 
+use crate::brief::{ask, keep};
 use crate::standin::App;
 use crate::support::{Memory, PATH, sha256};
 
@@ -42,6 +43,7 @@ pub fn outputs(capture: &[u8], other: &[u8], reach: Reach) -> Vec<(String, Strin
     }
     if reach == Reach::Everything {
         outputs.push(("viewer".to_owned(), viewer_answers(&new_world())));
+        outputs.push(("agent".to_owned(), brief_answers(&new_world())));
         outputs.push(("serve".to_owned(), stand_in_answers(new_world())));
     }
 
@@ -135,6 +137,19 @@ fn viewer_answers(world: &Memory) -> String {
         };
     }
     answers
+}
+
+fn brief_answers(world: &Memory) -> String {
+    let mut capture = keep(world, 1 << 20);
+    let answers = [
+        ask(&mut capture, "search", json!({})),
+        ask(
+            &mut capture,
+            "show",
+            json!({"ordinal": 0, "max_body_bytes": 1 << 20}),
+        ),
+    ];
+    json!(answers).to_string()
 }
 
 fn stand_in_answers(world: Memory) -> String {
