@@ -22,6 +22,7 @@ pub fn is_from_cache(entry: Value<'_>) -> bool {
         || is_cached_by_playwright(entry)
 }
 
+/// Firefox writes no `_transferSize`, so an entry with one is another producer's.
 fn is_cached_by_firefox(entry: Value<'_>) -> bool {
     let response = entry.get("response");
     let has_no_timings = matches!(entry.get("timings"), Value::Object([]));
@@ -29,14 +30,19 @@ fn is_cached_by_firefox(entry: Value<'_>) -> bool {
     (has_no_timings || has_no_head)
         && entry.get("time").as_f64().is_none_or(|time| time == 0.0)
         && entry.get("serverIPAddress").is_null()
-        && response.get("status").as_u64() > Some(0)
+        && response.get("status").as_u64() >= Some(200)
+        && response.member("_transferSize").is_none()
 }
 
 /// Playwright takes the head off the transfer to get the body, even if nothing was transferred.
+/// Chrome does so too, also for a WebSocket's handshake and for a call that failed.
 fn is_cached_by_playwright(entry: Value<'_>) -> bool {
     let response = entry.get("response");
     let size = |name| response.get(name).as_f64();
     response.get("_transferSize").as_u64() == Some(0)
+        && response.get("status").as_u64() >= Some(200)
+        && response.get("_error").is_null()
+        && response.get("_failureText").is_null()
         && size("headersSize").is_some_and(|head| head > 0.0 && size("bodySize") == Some(-head))
 }
 
