@@ -17,6 +17,7 @@ mod large_bodies;
 mod mitmdump;
 #[cfg(unix)]
 mod outputs;
+mod pages;
 mod plugins;
 #[cfg(target_os = "linux")]
 mod proxy;

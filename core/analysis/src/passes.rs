@@ -67,12 +67,14 @@ pub fn count_call(
         return Ok(());
     };
     let row = Row::Call(Call::from_exchange(record, &exchange));
-    if let Some(call) = row.call()
-        && filter.sift_row(&row, Some(record), undecided)
-    {
-        tally.add(record, &exchange, call)?;
+    let Some(call) = row.call() else {
+        return Ok(());
+    };
+    if filter.sift_row(&row, Some(record), undecided) {
+        tally.add(record, &exchange, call)
+    } else {
+        tally.pass_over(record, &exchange, call)
     }
-    Ok(())
 }
 
 /// The figures of the calls that `filter` admits, or of all of a qlog. Each list in them has at
@@ -104,7 +106,7 @@ pub fn stats(
             tally
         }
     };
-    Ok(Stats::Http(Box::new(tally.finish())))
+    Ok(Stats::Http(Box::new(tally.finish(source)?)))
 }
 
 /// What differs between two runs, among the calls that `filter` admits. Headers, parameters and

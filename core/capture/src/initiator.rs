@@ -98,10 +98,11 @@ pub fn referer<'a>(exchange: &Exchange<'a>) -> Option<Cow<'a, str>> {
     request_header(exchange, "referer")
 }
 
-/// What the browser says that it wanted, such as `script` or `image`: `_resourceType`, or else the
-/// request's `Sec-Fetch-Dest`.
+/// What the browser says that it wanted, such as `script` or `image`: `_resourceType`,
+/// WebPageTest's `_request_type`, or else the request's `Sec-Fetch-Dest`. Its case varies.
 pub fn destination<'a>(record: &Record<'a>, exchange: &Exchange<'a>) -> Option<Cow<'a, str>> {
     nonempty_text(record.reported.get("_resourceType"))
+        .or_else(|| nonempty_text(record.reported.get("_request_type")))
         .or_else(|| request_header(exchange, "sec-fetch-dest"))
 }
 

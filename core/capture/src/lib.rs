@@ -20,6 +20,7 @@
 //! | [`rows`] | a record | its headline |
 //! | [`served_by`] | a HAR entry | whether the cache or a service worker answered |
 //! | [`transfer`] | a record | the bytes of its response on the wire |
+//! | [`decoded_size`] | a response | the length of its body without compression |
 //! | [`bodies`] | a decoded body | a layout for reading |
 //! | [`protobuf`] | a protobuf body | its wire facts, and its messages |
 //! | [`quic`] | a qlog's records | the facts of its streams, which its Evidence holds |
@@ -37,6 +38,7 @@ extern crate std;
 
 pub mod bodies;
 pub mod capture;
+pub mod decoded_size;
 pub mod evidence;
 pub mod exchange;
 pub mod formats;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::exchange::{Exchange, UrlParts};
 use crate::formats::qlog;
+use crate::initiator;
 use crate::layers::Framing;
 use crate::protocols::Recognized;
 use crate::redaction::Record;
@@ -82,6 +83,9 @@ pub struct Call<'a> {
     /// batch has the names of all its operations, joined by `+`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operation: Option<Cow<'a, str>>,
+    /// The id of the page that it belongs to, if the capture has pages.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<Cow<'a, str>>,
     /// Whether it ended in an error, in a status of 400 or more, in no status at all, or in an error
     /// of gRPC, Connect, GraphQL, JSON-RPC or tRPC under a 2xx.
     #[serde(skip)]
@@ -136,7 +140,7 @@ impl<'a> Row<'a> {
 
 impl<'a> Call<'a> {
     /// The headline of `exchange`, which is that of `record`.
-    pub fn from_exchange(record: &Record<'_>, exchange: &Exchange<'a>) -> Self {
+    pub fn from_exchange(record: &Record<'a>, exchange: &Exchange<'a>) -> Self {
         let body = exchange.response.as_ref().map(|response| response.body);
         let mime_type = body.and_then(|body| body.mime_type());
         let bytes = body.and_then(|body| body.byte_count());
@@ -160,6 +164,7 @@ impl<'a> Call<'a> {
             started: exchange.started.clone(),
             time_ms: exchange.time_ms,
             operation: operation.map(Cow::Owned),
+            page: initiator::page_id(record),
             failed,
             declared_bytes,
         }
@@ -177,6 +182,7 @@ impl<'a> Call<'a> {
             started: owned_copy(&self.started),
             time_ms: self.time_ms,
             operation: owned_copy(&self.operation),
+            page: owned_copy(&self.page),
             failed: self.failed,
             declared_bytes: self.declared_bytes,
         }

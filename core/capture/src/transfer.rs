@@ -48,8 +48,10 @@ impl Transfer {
 /// Goes by the producer's own measurements, since a HAR does not have the bytes that were sent.
 fn from_har(entry: Value<'_>, exchange: &Exchange<'_>, response: &Message<'_>) -> Option<Transfer> {
     let stored = response.body.stored;
-    // Chrome, Safari, Playwright and chrome-har.
-    if let Some(bytes) = measured_bytes(stored.message.get("_transferSize")) {
+    // Chrome, Safari, Playwright and chrome-har. Chrome writes 0 for a WebSocket's handshake.
+    if let Some(bytes) = measured_bytes(stored.message.get("_transferSize"))
+        && (bytes > 0 || exchange.status != Some(101))
+    {
         return Some(Transfer::whole(bytes));
     }
     let body_size = measured_bytes(stored.message.get("bodySize"));
@@ -104,7 +106,7 @@ fn includes_head(entry: Value<'_>, body_size: u64, head: Option<u64>) -> bool {
     entry.member("_securityState").is_some() && head.is_some_and(|head| body_size >= head)
 }
 
-/// The length of the body as it was sent. For a compressed one, Internet Explorer and Charles give
+/// The length of the body as it was sent. For a compressed one, Internet Explorer gives
 /// the decoded length as `body_size`.
 fn coded_body_bytes(stored: StoredBody<'_>, body_size: u64) -> Option<u64> {
     let equals_content = measured_bytes(stored.har_content.get("size")) == Some(body_size);
@@ -127,6 +129,8 @@ fn from_stored_message(exchange: &Exchange<'_>, response: &Message<'_>) -> Optio
     let body = response.body;
     let mut transfer = head(exchange, response);
     let body_bytes = match body.account() {
+        // Fiddler writes its own account of a tunnel where the body of a `CONNECT` would be.
+        _ if body.is_ruled_out() => 0,
         Account::Absent => 0,
         Account::Whole => body.byte_count().or(body.stored.content_length())?,
         Account::Cut(cut) => {

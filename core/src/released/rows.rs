@@ -1,4 +1,4 @@
-//! The released form of a row, which has no operation, and the filter that takes one.
+//! The released form of a row, which has no operation and no page, and the filter that takes one.
 
 use afterwire_analysis::{filter, wording};
 use afterwire_base::prelude::*;
@@ -139,6 +139,7 @@ impl<'a> Call<'a> {
             started: self.started.as_deref().map(Cow::Borrowed),
             time_ms: self.time_ms,
             operation: None,
+            page: None,
             failed: self.failed,
             declared_bytes: self.declared_bytes,
         }
@@ -163,7 +164,7 @@ impl Filter {
 
     /// Whether some term needs more of a record than its [`Row`], as `header:` and `operation:` do.
     pub fn needs_records(&self) -> bool {
-        self.0.needs_records() || self.0.reads_operations()
+        self.0.needs_records() || self.reads_later_members()
     }
 
     /// Whether some term decodes bodies.
@@ -185,8 +186,13 @@ impl Filter {
     /// [`Filter::needs_records`].
     pub fn admits_row(&self, row: &Row<'_>, record: Option<&Record<'_>>) -> bool {
         match record {
-            Some(record) if self.0.reads_operations() => self.admits(record),
+            Some(record) if self.reads_later_members() => self.admits(record),
             _ => self.0.admits_row(&row.to_growing(), record),
         }
+    }
+
+    /// Whether some term looks at a member that the released row lacks.
+    fn reads_later_members(&self) -> bool {
+        self.0.reads_operations() || self.0.reads_pages()
     }
 }

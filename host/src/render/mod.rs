@@ -10,6 +10,7 @@ mod errors;
 mod evidence;
 mod layout;
 mod listing;
+mod pages;
 mod plugins;
 mod progress;
 mod record;

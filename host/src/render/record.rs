@@ -11,6 +11,7 @@ use afterwire_core::boundary::views::{
     ShownMessage,
 };
 
+use super::pages;
 use super::text::{self, block, line};
 use crate::terminal::style::{BOLD, CYAN, DIM, GREEN, Paint, RED, YELLOW, status_style};
 
@@ -21,6 +22,7 @@ pub fn write_record(out: &mut dyn Write, record: &Shown<'_>) -> io::Result<()> {
         Row::Call(call) => {
             write_request_line(out, call)?;
             write_outcome(out, call, record)?;
+            pages::write_origin(out, call, record)?;
         }
         Row::Event(Event { ordinal, name, .. }) => {
             let ordinal = Paint(DIM, format!("#{ordinal}"));

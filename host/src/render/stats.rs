@@ -5,9 +5,11 @@ use std::io::{self, Write};
 
 use afterwire_analysis::triage::{
     Chain, Connection, Failures, Group, HttpStats, Percentiles, Repeat, Slow, Stats, StreamTotals,
+    Volume,
 };
 use afterwire_core::boundary::views::Call;
 
+use super::pages::{volume_figures, write_pages};
 use super::table::{Cell, Column, write_table};
 use super::text::{self, counted, duration, line};
 use crate::terminal::style::{BOLD, DIM, PLAIN, Paint, RED};
@@ -89,7 +91,8 @@ const REPEATED: Section = Section {
 const GROUP_COLUMNS: &[Column] = &[
     Column::right("CALLS", 10),
     Column::right("FAILED", 10),
-    Column::right("SIZE", 10),
+    Column::right("TRANSFERRED", 12),
+    Column::right("DECODED", 12),
     Column::right("MEDIAN", 10),
     Column::right("P95", 10),
     Column::right("IN ALL", 10),
@@ -110,6 +113,8 @@ pub fn write_stats(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
             write_headline(out, stats)?;
             write_overview(out, stats)?;
             write_sections(out, stats)?;
+            let page_count = stats.totals.get("pages").copied().unwrap_or(0);
+            write_pages(out, &stats.pages, page_count)?;
         }
         Stats::Quic { connections } => {
             for connection in connections {
@@ -120,7 +125,7 @@ pub fn write_stats(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
     Ok(())
 }
 
-/// As in `14 calls over 2.31 s, 1 failed, 48.2 kB received`.
+/// As in `14 calls over 2.31 s, 1 failed, 9.1 kB transferred, 48.2 kB decoded`.
 fn write_headline(out: &mut dyn Write, stats: &HttpStats) -> io::Result<()> {
     let all = &stats.all;
     let calls = Paint(BOLD, counted(all.calls, "call"));
@@ -130,11 +135,31 @@ fn write_headline(out: &mut dyn Write, stats: &HttpStats) -> io::Result<()> {
     };
     let failed_style = if all.failed > 0 { RED } else { DIM };
     let failed = Paint(failed_style, format!("{} failed", all.failed));
-    let received = text::size(all.bytes);
-    writeln!(out, "{calls}{span}, {failed}, {received} received")
+    write!(out, "{calls}{span}, {failed}")?;
+    for figure in volume_figures(&all.volume) {
+        write!(out, ", {figure}")?;
+    }
+    writeln!(out)
 }
 
-/// A line each for the statuses, the spread of durations, and the phases with the longest first.
+/// Of how many calls each size is unknown, as in `transferred bytes of 3 calls`.
+fn unknown_sizes(volume: &Volume) -> Vec<String> {
+    let counts = [
+        ("transferred bytes", volume.transferred_unknown),
+        ("some transferred bytes", volume.transferred_partial),
+        ("decoded bytes", volume.decoded_unknown),
+    ];
+    let mut figures = Vec::new();
+    for (what, calls) in counts {
+        if calls > 0 {
+            figures.push(format!("{what} of {}", counted(calls, "call")));
+        }
+    }
+    figures
+}
+
+/// A line each for the statuses, the spread of durations, the phases with the longest first, and the
+/// sizes that are unknown.
 fn write_overview(out: &mut dyn Write, stats: &HttpStats) -> io::Result<()> {
     let mut statuses = Vec::new();
     for (status, count) in &stats.statuses {
@@ -153,7 +178,8 @@ fn write_overview(out: &mut dyn Write, stats: &HttpStats) -> io::Result<()> {
     for (phase, &spent_ms) in phases {
         spent.push(named_duration(phase, spent_ms));
     }
-    write_figures(out, "Spent", &spent)
+    write_figures(out, "Spent", &spent)?;
+    write_figures(out, "Unknown", &unknown_sizes(&stats.all.volume))
 }
 
 /// As in `Status  200 ×12 · 404 ×1`. Without figures there is no line.
@@ -247,7 +273,8 @@ fn group_cells(group: &Group) -> Vec<Cell> {
     vec![
         Cell::plain(group.calls),
         Cell::styled(failed_style, group.failed.to_string()),
-        Cell::plain(text::size(group.bytes)),
+        Cell::optional(PLAIN, group.volume.transferred_text()),
+        Cell::optional(PLAIN, group.volume.decoded_text()),
         Cell::optional(PLAIN, group.time_ms.map(|time| duration(time.p50))),
         Cell::optional(PLAIN, group.time_ms.map(|time| duration(time.p95))),
         Cell::plain(duration(group.total_ms)),

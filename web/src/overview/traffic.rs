@@ -67,7 +67,11 @@ fn headline_figures(stats: &HttpStats) -> Html {
     tiles([
         Tile::new("Requests", with_commas(all.calls)),
         Tile::new("Failed", with_commas(all.failed)).bad_if(all.failed > 0),
-        Tile::new("Received", wording::size(all.bytes)),
+        Tile::new(
+            "Transferred",
+            all.volume.transferred_text().unwrap_or_default(),
+        ),
+        Tile::new("Decoded", all.volume.decoded_text().unwrap_or_default()),
         Tile::new("Span", optional_duration(stats.span_ms)),
         Tile::new("Median", optional_duration(median_ms)),
         Tile::new("95th percentile", optional_duration(p95_ms)),
@@ -156,10 +160,13 @@ fn host_bar(store: &Store, host: &Group) -> Bar {
     call_count_bar(host, onclick)
 }
 
-/// How many calls a group has, with the size of their responses as the note.
+/// How many calls a group has, with the bytes that they transferred as the note.
 fn call_count_bar(group: &Group, onclick: Callback<MouseEvent>) -> Bar {
-    let size = wording::size(group.bytes);
-    Bar::new(&group.name, Amount::count(group.calls), onclick).with_note(&size)
+    let size = group
+        .volume
+        .transferred_text()
+        .map(|size| size + " transferred");
+    Bar::new(&group.name, Amount::count(group.calls), onclick).with_note(&size.unwrap_or_default())
 }
 
 fn repeat_bar(store: &Store, repeat: &Repeat) -> Bar {

@@ -157,7 +157,7 @@ fn footer(capture: &Capture, selected: &Selected, search_status: &Status) -> Htm
             if selected.failed > 0 {
                 <span class="bad">{format!("{} failed", with_commas(selected.failed as u64))}</span>
             }
-            if has_traffic { <span>{wording::size(selected.bytes)}</span> }
+            if has_traffic { <span>{wording::size(selected.bytes)}{" of bodies"}</span> }
             if let Some([start_ms, end_ms]) = selected.extent_ms {
                 <span>{wording::duration(end_ms - start_ms)}</span>
             }

@@ -5,6 +5,7 @@
 
 use afterwire_base::prelude::*;
 use afterwire_capture::exchange::Exchange;
+use afterwire_capture::initiator::Initiator;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::{Call, Row};
 
@@ -52,6 +53,14 @@ pub(super) fn resource_type<'a>(
 ) -> Option<Cow<'a, str>> {
     let recorded = record.and_then(|record| record.reported.get("_resourceType").text());
     Some(recorded.unwrap_or_else(|| call.resource_type().into()))
+}
+
+/// The browser's word for what started the request, such as `parser`.
+pub(super) fn initiator_kind<'a>(
+    _: &Call<'_>,
+    record: Option<&Record<'a>>,
+) -> Option<Cow<'a, str>> {
+    Initiator::from_record(record?)?.kind
 }
 
 pub(super) fn priority<'a>(_: &Call<'_>, record: Option<&Record<'a>>) -> Option<Cow<'a, str>> {

@@ -3,10 +3,10 @@
 //! # Adding a key
 //!
 //! 1. Write a function in `fields.rs` that reads the value from a record.
-//! 2. Add a row to [`KEYS`] that names it: `(&["path"], Text(Substring, fields::path))`.
+//! 2. Add a row to [`KEYS`] with a key that names it, such as `Text(Substring, fields::path)`.
 //!
-//! The viewer's list of keys and the "Did you mean" hint follow from the row. Users look keys up
-//! in the table of `docs/triage.md`, so add it there too. If a live request has it, add it to
+//! The commands' help, the viewer's list of keys and the "Did you mean" hint follow from the row.
+//! A test asks for it in the table of `docs/triage.md` too. If a live request has it, add it to
 //! `subject.rs`.
 //!
 //! A key that compares neither one text nor one number needs a new variant of [`Term`] and a
@@ -24,69 +24,261 @@ use super::state::State;
 use super::term::{CookiePart, Term};
 use super::{Remedy, fields};
 
-/// Each key with its names: ours first, then those of Chrome's and Firefox's developer tools.
-const KEYS: &[(&[&str], Key)] = &[
-    (&["method"], Text(Whole, fields::method)),
-    (
-        &["status", "status-code"],
-        Number(Unit::Status, fields::status),
-    ),
-    (&["domain", "host"], Custom(domain)),
-    (&["scheme"], Text(Whole, fields::scheme)),
-    (&["url", "name"], URL),
-    (&["regexp"], Custom(regexp)),
-    (&["path"], Text(Substring, fields::path)),
-    (&["route"], Custom(route)),
-    (&["operation"], Custom(operation)),
-    (
-        &["mime", "mime-type"],
-        Text(AnySubstring, fields::media_type),
-    ),
-    (
-        &["larger-than", "transferred-larger-than"],
-        Custom(larger_than),
-    ),
-    (&["smaller-than"], Custom(smaller_than)),
-    (&["size", "transferred"], SIZE),
-    (
-        &["time", "duration"],
-        Number(Unit::Milliseconds, fields::time),
-    ),
-    (&["started"], Number(Unit::Timestamp, fields::started)),
-    (&["ordinal"], Custom(ordinal)),
-    (&["is"], Custom(state)),
-    (&["header"], Header(BOTH_SIDES)),
-    (&["request-header", "has-request-header"], Header(REQUEST)),
-    (
-        &["response-header", "has-response-header"],
-        Header(RESPONSE),
-    ),
-    (&["body"], Body(BOTH_SIDES)),
-    (&["request-body"], Body(REQUEST)),
-    (&["response-body"], Body(RESPONSE)),
-    (
-        &["resource-type", "type", "cause"],
-        RecordText(Whole, fields::resource_type),
-    ),
-    (&["priority"], RecordText(Whole, fields::priority)),
-    (&["protocol"], RecordText(Substring, fields::protocol)),
-    (&["remote-ip"], RecordText(Whole, fields::remote_ip)),
-    (&["mixed-content"], Custom(mixed_content)),
-    (&["has-overrides"], RecordText(Whole, fields::has_overrides)),
-    (&["cookie-name"], Cookie(BOTH_SIDES, CookiePart::Name)),
-    (&["cookie-domain"], Cookie(BOTH_SIDES, CookiePart::Domain)),
-    (&["cookie-path"], Cookie(BOTH_SIDES, CookiePart::Path)),
-    (&["set-cookie-name"], Cookie(RESPONSE, CookiePart::Name)),
-    (&["set-cookie-domain"], Cookie(RESPONSE, CookiePart::Domain)),
-    (
-        &[
+/// One key.
+struct Entry {
+    /// Ours first, then those of Chrome's and Firefox's developer tools.
+    names: &'static [&'static str],
+    key: Key,
+    /// An operand, for help.
+    example: &'static str,
+    /// What it is compared with, in at most 60 characters.
+    meaning: &'static str,
+}
+
+/// Every key, in the order in which help lists them.
+const KEYS: &[Entry] = &[
+    Entry {
+        names: &["method"],
+        key: Text(Whole, fields::method),
+        example: "POST,PUT",
+        meaning: "The method",
+    },
+    Entry {
+        names: &["status", "status-code"],
+        key: Number(Unit::Status, fields::status),
+        example: "5xx",
+        meaning: "The status: also 404, >=400 or none",
+    },
+    Entry {
+        names: &["domain", "host"],
+        key: Custom(domain),
+        example: "*.example.com",
+        meaning: "The host, with or without its port",
+    },
+    Entry {
+        names: &["scheme"],
+        key: Text(Whole, fields::scheme),
+        example: "http",
+        meaning: "The scheme",
+    },
+    Entry {
+        names: &["url", "name"],
+        key: URL,
+        example: "checkout",
+        meaning: "A part of the URL, or of a qlog event's name",
+    },
+    Entry {
+        names: &["regexp"],
+        key: Custom(regexp),
+        example: "v[12]/books",
+        meaning: "A regular expression for the URL",
+    },
+    Entry {
+        names: &["path"],
+        key: Text(Substring, fields::path),
+        example: "books",
+        meaning: "A part of the path",
+    },
+    Entry {
+        names: &["route"],
+        key: Custom(route),
+        example: "/books/{id}",
+        meaning: "The whole path, or a line of `api` or `stats`",
+    },
+    Entry {
+        names: &["operation"],
+        key: Custom(operation),
+        example: "GetBook",
+        meaning: "The operation of GraphQL or an RPC",
+    },
+    Entry {
+        names: &["page"],
+        key: Custom(page),
+        example: "page_1",
+        meaning: "The id of the page, as `stats` gives it",
+    },
+    Entry {
+        names: &["initiator"],
+        key: Custom(initiator),
+        example: "app.js",
+        meaning: "What started it: a part of a URL, or parser or script",
+    },
+    Entry {
+        names: &["mime", "mime-type"],
+        key: Text(AnySubstring, fields::media_type),
+        example: "json,css",
+        meaning: "A part of the response's media type",
+    },
+    Entry {
+        names: &["larger-than"],
+        key: Custom(larger_than),
+        example: "10k",
+        meaning: "The least size of the response body",
+    },
+    Entry {
+        names: &["smaller-than"],
+        key: Custom(smaller_than),
+        example: "1KiB",
+        meaning: "A size that the response body is below",
+    },
+    Entry {
+        names: &["size"],
+        key: SIZE,
+        example: "1k..2M",
+        meaning: "The size of the response body",
+    },
+    Entry {
+        names: &["transferred"],
+        key: Custom(transferred),
+        example: ">100k",
+        meaning: "The response's bytes on the wire",
+    },
+    Entry {
+        names: &["transferred-larger-than"],
+        key: Custom(transferred_larger_than),
+        example: "1M",
+        meaning: "The least of those",
+    },
+    Entry {
+        names: &["time", "duration"],
+        key: Number(Unit::Milliseconds, fields::time),
+        example: ">500ms",
+        meaning: "The duration",
+    },
+    Entry {
+        names: &["started"],
+        key: Number(Unit::Timestamp, fields::started),
+        example: ">2026-01-05T09:00:00Z",
+        meaning: "The start",
+    },
+    Entry {
+        names: &["ordinal"],
+        key: Custom(ordinal),
+        example: "7..9",
+        meaning: "The record's number",
+    },
+    Entry {
+        names: &["is"],
+        key: Custom(state),
+        example: "failed",
+        meaning: "Also redirect, running, from-cache or websocket",
+    },
+    Entry {
+        names: &["header"],
+        key: Header(BOTH_SIDES),
+        example: "accept=json",
+        meaning: "A header's name, and after = a part of its value",
+    },
+    Entry {
+        names: &["request-header", "has-request-header"],
+        key: Header(REQUEST),
+        example: "authorization",
+        meaning: "The same, in the request",
+    },
+    Entry {
+        names: &["response-header", "has-response-header"],
+        key: Header(RESPONSE),
+        example: "etag",
+        meaning: "The same, in the response",
+    },
+    Entry {
+        names: &["body"],
+        key: Body(BOTH_SIDES),
+        example: "\"out of stock\"",
+        meaning: "A part of a decoded body or of a message",
+    },
+    Entry {
+        names: &["request-body"],
+        key: Body(REQUEST),
+        example: "isbn",
+        meaning: "The same, in what was sent",
+    },
+    Entry {
+        names: &["response-body"],
+        key: Body(RESPONSE),
+        example: "/errors?/",
+        meaning: "The same, in what came back",
+    },
+    Entry {
+        names: &["resource-type", "type", "cause"],
+        key: RecordText(Whole, fields::resource_type),
+        example: "script",
+        meaning: "What a browser calls it",
+    },
+    Entry {
+        names: &["priority"],
+        key: RecordText(Whole, fields::priority),
+        example: "high",
+        meaning: "Chrome's priority",
+    },
+    Entry {
+        names: &["protocol"],
+        key: RecordText(Substring, fields::protocol),
+        example: "1.1",
+        meaning: "A part of the response's HTTP version",
+    },
+    Entry {
+        names: &["remote-ip"],
+        key: RecordText(Whole, fields::remote_ip),
+        example: "192.0.2.*",
+        meaning: "The server's address",
+    },
+    Entry {
+        names: &["mixed-content"],
+        key: Custom(mixed_content),
+        example: "all",
+        meaning: "http under an https page: also displayed or blocked",
+    },
+    Entry {
+        names: &["has-overrides"],
+        key: RecordText(Whole, fields::has_overrides),
+        example: "no",
+        meaning: "Always no, since no capture says",
+    },
+    Entry {
+        names: &["cookie-name"],
+        key: Cookie(BOTH_SIDES, CookiePart::Name),
+        example: "sid",
+        meaning: "A cookie that was sent or set",
+    },
+    Entry {
+        names: &["cookie-domain"],
+        key: Cookie(BOTH_SIDES, CookiePart::Domain),
+        example: "example.com",
+        meaning: "The domain of one",
+    },
+    Entry {
+        names: &["cookie-path"],
+        key: Cookie(BOTH_SIDES, CookiePart::Path),
+        example: "/api",
+        meaning: "The path of one",
+    },
+    Entry {
+        names: &["set-cookie-name"],
+        key: Cookie(RESPONSE, CookiePart::Name),
+        example: "sid",
+        meaning: "A cookie that was set",
+    },
+    Entry {
+        names: &["set-cookie-domain"],
+        key: Cookie(RESPONSE, CookiePart::Domain),
+        example: "example.com",
+        meaning: "The domain of one",
+    },
+    Entry {
+        names: &[
             "cookie-value",
             "set-cookie-value",
             "response-header-set-cookie",
         ],
-        Custom(cookie_value),
-    ),
+        key: Custom(cookie_value),
+        example: "abc",
+        meaning: "Nothing, since a filter cannot see a credential",
+    },
 ];
+
+/// The operands of `initiator:` that are a browser's word for a kind, and not a part of a URL.
+const INITIATOR_KINDS: &[&str] = &["parser", "script", "preload", "preflight", "other"];
 
 /// The key `url:`, which is also that of a word with no key.
 pub(super) const URL: Key = Text(Substring, fields::url);
@@ -164,6 +356,26 @@ fn operation(operand: Operand) -> Result<Term, Remedy> {
     Pattern::new(operand, Whole).map(Term::Operation)
 }
 
+fn page(operand: Operand) -> Result<Term, Remedy> {
+    Pattern::new(operand, Whole).map(Term::Page)
+}
+
+/// `initiator:script` is about the kind, and `initiator:app.js` about the URL.
+fn initiator(operand: Operand) -> Result<Term, Remedy> {
+    const NO_REDIRECT: &str = "A filter sees one record at a time. Use is:redirect for the redirects \
+                               themselves, or initiator:/redirect/ for a URL with that word.";
+    if let Operand::Text(text) = &operand {
+        let text = text.to_ascii_lowercase();
+        if text.split(',').any(|word| word == "redirect") {
+            return Err(NO_REDIRECT.into());
+        }
+        if text.split(',').all(|word| INITIATOR_KINDS.contains(&word)) {
+            return RecordText(Whole, fields::initiator_kind).term(operand);
+        }
+    }
+    Pattern::new(operand, AnySubstring).map(Term::Initiator)
+}
+
 /// A regex for the URL, with or without slashes around it.
 fn regexp(operand: Operand) -> Result<Term, Remedy> {
     URL.term(Operand::Regex(operand.into_text()))
@@ -177,6 +389,14 @@ fn larger_than(operand: Operand) -> Result<Term, Remedy> {
 /// `smaller-than:10k` is `size:<10k`.
 fn smaller_than(operand: Operand) -> Result<Term, Remedy> {
     SIZE.term(Operand::Text(format!("<{}", operand.into_text())))
+}
+
+fn transferred(operand: Operand) -> Result<Term, Remedy> {
+    Ranges::parse(&operand.into_text(), Unit::Bytes).map(Term::Transferred)
+}
+
+fn transferred_larger_than(operand: Operand) -> Result<Term, Remedy> {
+    transferred(Operand::Text(format!(">={}", operand.into_text())))
 }
 
 fn ordinal(operand: Operand) -> Result<Term, Remedy> {
@@ -198,14 +418,20 @@ fn cookie_value(_: Operand) -> Result<Term, Remedy> {
 
 /// The first name of each key.
 pub fn key_names() -> impl Iterator<Item = &'static str> {
-    KEYS.iter().map(|(names, _)| names[0])
+    KEYS.iter().map(|entry| entry.names[0])
+}
+
+/// The first name of each key, with an example of an operand and what the key means.
+pub(super) fn documented() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+    KEYS.iter()
+        .map(|entry| (entry.names[0], entry.example, entry.meaning))
 }
 
 /// The first name of the key that `name` is a name of: `status` for `Status-Code`.
 pub(super) fn first_name(name: &str) -> &str {
     let is_name = |known: &&str| known.eq_ignore_ascii_case(name);
-    let row = KEYS.iter().find(|(names, _)| names.iter().any(is_name));
-    row.map_or(name, |(names, _)| names[0])
+    let row = KEYS.iter().find(|entry| entry.names.iter().any(is_name));
+    row.map_or(name, |entry| entry.names[0])
 }
 
 /// The key of the word `name:value`.
@@ -254,7 +480,7 @@ fn nearest_key(typed: &str) -> NearestKey {
         key: URL,
         distance: usize::MAX,
     };
-    for &(names, key) in KEYS {
+    for &Entry { names, key, .. } in KEYS {
         for &name in names {
             let distance = edit_distance(name, typed);
             if distance < nearest.distance {

@@ -10,6 +10,7 @@
 
 mod expression;
 mod fields;
+mod help;
 mod keys;
 mod parse;
 mod pattern;
@@ -25,6 +26,7 @@ use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Row;
 
 use self::expression::Expression;
+pub use self::help::help;
 pub use self::keys::key_names;
 pub use self::subject::Subject;
 use self::term::Term;
@@ -66,6 +68,11 @@ impl Filter {
     /// Whether some term looks at a row's operation.
     pub fn reads_operations(&self) -> bool {
         self.has_term(Term::reads_operation)
+    }
+
+    /// Whether some term looks at a row's page.
+    pub fn reads_pages(&self) -> bool {
+        self.has_term(|term| matches!(term, Term::Page(_)))
     }
 
     /// Whether some term decodes bodies.

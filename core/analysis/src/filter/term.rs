@@ -6,8 +6,10 @@
 use afterwire_base::json;
 use afterwire_base::tree::{Credential, Value};
 use afterwire_capture::exchange::{Conversation, Exchange, Field, Message, Side};
+use afterwire_capture::initiator::{self, Initiator};
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::{Call, Row};
+use afterwire_capture::transfer::Transfer;
 
 use super::fields::{RecordText, RowNumber, RowText};
 use super::pattern::Pattern;
@@ -32,6 +34,12 @@ pub(super) enum Term {
     Route(Route),
     /// The operation matches, or one of those in a batch.
     Operation(Pattern),
+    /// The id of the page matches.
+    Page(Pattern),
+    /// The URL of what started the request matches.
+    Initiator(Pattern),
+    /// The response's bytes on the wire are in range.
+    Transferred(Ranges),
     State(State),
     /// A header or trailer has this name and, if there is a pattern for it, this value.
     Header {
@@ -64,8 +72,14 @@ impl Term {
             | Self::Host(_)
             | Self::Route(_)
             | Self::Operation(_)
+            | Self::Page(_)
             | Self::CookieValue => false,
-            Self::RecordText(..) | Self::Header { .. } | Self::Cookie(..) | Self::Body(..) => true,
+            Self::Initiator(_)
+            | Self::Transferred(_)
+            | Self::RecordText(..)
+            | Self::Header { .. }
+            | Self::Cookie(..)
+            | Self::Body(..) => true,
             Self::State(state) => state.needs_record(),
         }
     }
@@ -80,6 +94,9 @@ impl Term {
             | Self::Number(..)
             | Self::Ordinal(_)
             | Self::Host(_)
+            | Self::Page(_)
+            | Self::Initiator(_)
+            | Self::Transferred(_)
             | Self::State(_)
             | Self::Header { .. }
             | Self::Cookie(..)
@@ -107,6 +124,15 @@ impl Term {
             Self::Host(pattern) => call.is_some_and(|call| host_matches(call, pattern)),
             Self::Route(route) => call.is_some_and(|call| route.matches(call)),
             Self::Operation(pattern) => call.is_some_and(|call| has_operation(call, pattern)),
+            Self::Page(pattern) => {
+                let page = call.and_then(|call| call.page.as_deref());
+                page.is_some_and(|page| pattern.matches(page))
+            }
+            Self::Initiator(pattern) => record.is_some_and(|record| has_initiator(record, pattern)),
+            Self::Transferred(ranges) => {
+                let transfer = record.and_then(transfer);
+                transfer.is_some_and(|transfer| ranges.contains(transfer.bytes as f64))
+            }
             Self::State(state) => call.is_some_and(|call| state.matches(call, record)),
             Self::Header { sides, name, value } => {
                 record.is_some_and(|record| has_header(record, sides, name, value.as_ref()))
@@ -133,6 +159,21 @@ fn host_matches(call: &Call<'_>, pattern: &Pattern) -> bool {
         return false;
     };
     pattern.matches(url.host()) || pattern.matches(url.authority())
+}
+
+/// Whether the initiator's URL matches, or that of any script on its stack, since the innermost is
+/// mostly a library's. Where the browser recorded no URL, the `Referer` stands in.
+fn has_initiator(record: &Record<'_>, pattern: &Pattern) -> bool {
+    if let Some(url) = Initiator::from_record(record).and_then(|initiator| initiator.url) {
+        return pattern.matches(&*url)
+            || initiator::stack_urls(record).any(|url| pattern.matches(&*url));
+    }
+    let referer = Exchange::of(record).and_then(|exchange| initiator::referer(&exchange));
+    referer.is_some_and(|referer| pattern.matches(&*referer))
+}
+
+fn transfer(record: &Record<'_>) -> Option<Transfer> {
+    Transfer::from_exchange(record, &Exchange::of(record)?)
 }
 
 /// The request, the response or both, as far as the record has them.

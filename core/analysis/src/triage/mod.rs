@@ -3,6 +3,7 @@
 //! | Question | Records go into | Out comes |
 //! | --- | --- | --- |
 //! | What failed, and what was slow? | [`HttpTally`] | [`HttpStats`] |
+//! | What started this request? | [`StartedBy::find`] | an [`Initiator`] |
 //! | How did a QUIC connection fare? | `ConnectionTally` | a [`Connection`] for each trace |
 //! | Where did this value go? | [`Trail`] | each [`Occurrence`] |
 //! | What differs between two runs? | `CallIndex`, then `Comparison` | [`Diff`] |
@@ -13,11 +14,13 @@ mod connections;
 mod diff;
 mod distribution;
 mod incomplete;
+mod pages;
 mod redirects;
 mod repeats;
 mod stats;
 mod tally;
 mod trace;
+mod volume;
 
 use core::hash::BuildHasher;
 
@@ -27,11 +30,13 @@ pub(crate) use diff::{CallIndex, Comparison, Pair, Snapshot};
 pub use diff::{Change, Common, Diff, Difference, Outcome};
 pub use distribution::Percentiles;
 pub use incomplete::IncompleteCalls;
+pub use pages::{ChainStep, Initiator, InitiatorBasis, Page, StartedBy};
 pub use redirects::Chain;
 pub use repeats::Repeat;
 pub use stats::{Failures, Group, HttpStats, Slow, Stats};
 pub use tally::HttpTally;
 pub use trace::{Needle, Occurrence, Role, Trail};
+pub use volume::Volume;
 
 /// A hash that tells texts apart without keeping them. Its seed is fixed, so results repeat.
 fn fingerprint(parts: &[&[u8]]) -> u64 {

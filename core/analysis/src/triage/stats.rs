@@ -12,8 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::connections::Connection;
 use super::distribution::Percentiles;
+use super::pages::Page;
 use super::redirects::Chain;
 use super::repeats::Repeat;
+use super::volume::{Sizes, Volume};
 
 /// The figures of a capture.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +58,9 @@ pub struct HttpStats {
     pub redirects: Vec<Chain>,
     /// Requests that were made more than once, the most repeated first.
     pub repeated: Vec<Repeat>,
+    /// A HAR's pages, in the order of their first calls.
+    #[serde(default)]
+    pub pages: Vec<Page>,
     /// How long each list was before it was cut, by its name. `slowest` and `largest` have no
     /// total.
     pub totals: BTreeMap<String, usize>,
@@ -71,8 +76,12 @@ pub struct Group {
     pub calls: u64,
     /// How many of them failed.
     pub failed: u64,
-    /// The size of their responses together.
+    /// Their response bodies together, as the capture stores or declares them: decoded in a HAR, and
+    /// compressed in other formats.
     pub bytes: u64,
+    /// The bytes of their responses, on the wire and decoded.
+    #[serde(flatten)]
+    pub volume: Volume,
     /// Their durations together.
     pub total_ms: f64,
     /// The spread of the durations that are known.
@@ -83,8 +92,9 @@ pub struct Group {
 }
 
 impl Group {
-    pub(super) fn add(&mut self, call: &Call<'_>) {
+    pub(super) fn add(&mut self, call: &Call<'_>, sizes: Sizes) {
         self.calls += 1;
+        self.volume.add(sizes);
         self.failed += u64::from(call.failed);
         self.bytes = self.bytes.saturating_add(call.size().unwrap_or(0));
         if let Some(time_ms) = call.time_ms {

@@ -9,16 +9,21 @@ use afterwire_api as api;
 use afterwire_base::limits::{self, Budget};
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
+use afterwire_capture::decoded_size::Measurer;
 use afterwire_capture::exchange::Exchange;
 use afterwire_capture::layers::MediaType;
 use afterwire_capture::protocols;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Call;
+use afterwire_capture::source::Source;
+use afterwire_capture::transfer::Transfer;
 
 use super::distribution::Ranking;
+use super::pages::PageTally;
 use super::redirects::{Chain, RedirectTally};
 use super::repeats::{Repeat, RepeatTally};
 use super::stats::{Failures, Group, HttpStats, Slow, round_to_microsecond};
+use super::volume::Sizes;
 
 /// About how much memory each call takes: its duration in four groups, and its fingerprint.
 const CALL_BYTES: usize = 64;
@@ -47,6 +52,8 @@ pub struct HttpTally {
     largest: Ranking<Call<'static>>,
     redirects: RedirectTally,
     repeats: RepeatTally,
+    pages: PageTally,
+    measurer: Measurer,
 }
 
 /// In milliseconds since 1970.
@@ -77,6 +84,8 @@ impl HttpTally {
             largest: Ranking::new(limit),
             redirects: RedirectTally::default(),
             repeats: RepeatTally::default(),
+            pages: PageTally::new(limit),
+            measurer: Measurer::default(),
         }
     }
 
@@ -94,11 +103,17 @@ impl HttpTally {
         let endpoint = format!("{method} {host}{}", route.unwrap_or_default());
         let media_type = call.mime_type.as_deref().and_then(MediaType::valid_essence);
         let media_type = media_type.as_deref().unwrap_or(UNKNOWN);
+        let sizes = Sizes {
+            transfer: Transfer::from_exchange(record, exchange),
+            decoded_bytes: self.measurer.measure(record.reported, exchange, call.bytes),
+        };
 
-        self.all.add(call);
-        self.endpoints.add(&endpoint, call, &mut self.budget)?;
-        self.hosts.add(host, call, &mut self.budget)?;
-        self.media_types.add(media_type, call, &mut self.budget)?;
+        self.all.add(call, sizes);
+        self.endpoints
+            .add(&endpoint, call, sizes, &mut self.budget)?;
+        self.hosts.add(host, call, sizes, &mut self.budget)?;
+        self.media_types
+            .add(media_type, call, sizes, &mut self.budget)?;
         *self.statuses.entry(call.status).or_default() += 1;
         if call.failed {
             self.failures.add(
@@ -112,7 +127,20 @@ impl HttpTally {
         self.add_size(call);
         self.redirects.add(exchange, call, &mut self.budget)?;
         self.repeats.add(exchange, call, &mut self.budget)?;
+        self.pages
+            .add(record, exchange, call, Some(sizes), &mut self.budget)?;
         self.budget.charge(CALL_BYTES)
+    }
+
+    /// Takes a call that is not to be counted. It may still have held up a page.
+    pub(crate) fn pass_over(
+        &mut self,
+        record: &Record<'_>,
+        exchange: &Exchange<'_>,
+        call: &Call<'_>,
+    ) -> Result<()> {
+        self.pages
+            .add(record, exchange, call, None, &mut self.budget)
     }
 
     fn widen_span(&mut self, call: &Call<'_>) {
@@ -158,8 +186,8 @@ impl HttpTally {
         });
     }
 
-    /// The figures, with each list sorted and cut to the limit.
-    pub(crate) fn finish(self) -> HttpStats {
+    /// The figures, with each list sorted and cut to the limit. The calls were those of `source`.
+    pub(crate) fn finish(self, source: &mut Source<'_>) -> Result<HttpStats> {
         let mut statuses = BTreeMap::new();
         for (status, count) in self.statuses {
             let name = status.map_or("none".to_owned(), |status| status.to_string());
@@ -174,12 +202,14 @@ impl HttpTally {
             limit: self.limit,
             totals: BTreeMap::new(),
         };
+        let (pages, page_count) = self.pages.finish(source)?;
+        lists.totals.insert("pages".to_owned(), page_count);
         let by_failures = |failures: &Failures| failures.count as f64;
         let by_time = |group: &Group| group.total_ms;
         let by_calls = |group: &Group| group.calls as f64;
         let by_length = |chain: &Chain| chain.redirects as f64;
         let by_repeats = |repeat: &Repeat| repeat.count as f64;
-        HttpStats {
+        Ok(HttpStats {
             all: self.all.finish(String::new()),
             span_ms: self
                 .span
@@ -194,8 +224,9 @@ impl HttpTally {
             media_types: lists.top("media_types", self.media_types.finish(), by_calls),
             redirects: lists.top("redirects", self.redirects.finish(), by_length),
             repeated: lists.top("repeated", self.repeats.finish(), by_repeats),
+            pages,
             totals: lists.totals,
-        }
+        })
     }
 }
 
@@ -230,15 +261,21 @@ impl Shortlists {
 struct Groups(BTreeMap<String, Group>);
 
 impl Groups {
-    fn add(&mut self, name: &str, call: &Call<'_>, budget: &mut Budget) -> Result<()> {
+    fn add(
+        &mut self,
+        name: &str,
+        call: &Call<'_>,
+        sizes: Sizes,
+        budget: &mut Budget,
+    ) -> Result<()> {
         // Not `entry`, which would copy the name for every call.
         if let Some(group) = self.0.get_mut(name) {
-            group.add(call);
+            group.add(call, sizes);
             return Ok(());
         }
         budget.charge(name.len() + GROUP_BYTES)?;
         let mut group = Group::default();
-        group.add(call);
+        group.add(call, sizes);
         self.0.insert(name.to_owned(), group);
         Ok(())
     }

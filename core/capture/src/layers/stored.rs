@@ -276,6 +276,21 @@ impl<'a> StoredBody<'a> {
         Some(codings)
     }
 
+    /// The decoded length, if it can be had without inflating: gzip ends with it.
+    pub(crate) fn stated_decoded_length(self) -> Option<u64> {
+        let bytes = self.bytes()?;
+        let codings = self.codings(&bytes)?;
+        let codings: Vec<&str> = codings.iter().map(String::as_str).collect();
+        match codings[..] {
+            [] => Some(bytes.len() as u64),
+            ["gzip"] => compression::stated_gzip_length(&bytes),
+            ["chunked", "gzip"] => {
+                compression::stated_gzip_length(&chunked::decode(&bytes).joined.bytes)
+            }
+            _ => None,
+        }
+    }
+
     /// Undoes the codings on `stored`, which are this body's bytes.
     pub(crate) fn undo_codings<'b>(self, stored: &'b [u8]) -> Unwrapped<'b> {
         let mut body = Unwrapped {

@@ -203,6 +203,22 @@ impl<'w> Source<'w> {
         }
     }
 
+    /// How many records the parent has.
+    pub fn record_count(&self) -> u64 {
+        match &self.records {
+            Records::Capture { capture, .. } => capture.total(),
+            Records::Evidence(evidence) => evidence.parent.retained_records,
+        }
+    }
+
+    /// The position in the parent of the record with that ordinal, if the parent has it.
+    pub fn position_of(&mut self, ordinal: u64) -> Result<Option<u64>> {
+        match &mut self.records {
+            Records::Capture { capture, .. } => Ok((ordinal < capture.total()).then_some(ordinal)),
+            Records::Evidence(evidence) => evidence.position_of(ordinal),
+        }
+    }
+
     /// Gives the record at a position in the parent to `visit`.
     pub fn read_at(&mut self, position: u64, visit: Visit<'_>) -> Result<()> {
         match &mut self.records {

@@ -1,6 +1,7 @@
 //! `show`: one record with its bodies decoded, or the bytes of one body, or a curl command.
 
 use afterwire_analysis::export;
+use afterwire_analysis::triage::StartedBy;
 use afterwire_base::prelude::*;
 use afterwire_base::world::{Destination, Push, Sink, World};
 use afterwire_base::{json, limits};
@@ -105,6 +106,12 @@ impl Show {
             Decoders::with_plugins(source.world)
         };
 
+        let started_by = if self.body.is_none() && !self.curl {
+            StartedBy::find(source, self.ordinal)?
+        } else {
+            StartedBy::default()
+        };
+
         let mut warnings = Vec::new();
         source.read(self.ordinal, &mut |record| {
             if let Some(side) = self.body {
@@ -116,7 +123,9 @@ impl Show {
                 output.push_bytes(command.text.as_bytes());
                 output.push_bytes(b"\n");
             } else {
-                json::serialize_into(&mut output, &Shown::from_record(record, reading, &decoders));
+                let mut shown = Shown::from_record(record, reading, &decoders);
+                shown.add_initiator(&started_by);
+                json::serialize_into(&mut output, &shown);
                 output.push_bytes(b"\n");
             }
             Ok(())

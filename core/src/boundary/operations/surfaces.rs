@@ -3,20 +3,13 @@
 //! A [`Row`] of the table of operations goes in. An [`Offer`] comes out, which no longer has the
 //! operation's type, so that a front end can loop over all of them.
 
+use afterwire_analysis::filter;
 use afterwire_base::cli;
 use afterwire_base::prelude::*;
 use clap::{Arg, ArgAction, ArgMatches, Args, ValueHint};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 use super::{Operation, Request};
-
-const FILTER_HELP: &str = "\
-Filters:
-  method:POST  status:>=400  status:5xx  domain:*.example.com  mime:json  is:failed
-  larger-than:10k  time:>500ms  has-response-header:etag  header:name=value  body:text
-  operation:GetBook  route:/books/{id}
-  A bare word or a /regex/ is looked for in the URL. -term negates, a space means and,
-  and `or` and parentheses combine. Put the whole filter in quotes for your shell.";
 
 const REPEAT_HELP: &str = "; repeat for more";
 
@@ -200,7 +193,7 @@ fn apply_conventions(command: clap::Command) -> clap::Command {
         }
     });
     if has_filter {
-        command.after_help(FILTER_HELP)
+        command.after_help(filter::help())
     } else {
         command
     }

@@ -47,6 +47,7 @@ impl Suggestions {
         self.count("method", call.method.as_deref());
 
         self.count("operation", call.operation.as_deref());
+        self.count("page", call.page.as_deref());
 
         let status = match call.status {
             Some(status) => status.to_string(),

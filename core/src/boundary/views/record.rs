@@ -3,6 +3,7 @@
 //! An ordinal goes in, and the record comes out as a [`Shown`]. Its WebSocket messages come in pages, and no body is
 //! ever longer than the view's `body_limit`.
 
+use afterwire_analysis::triage::StartedBy;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
 use afterwire_base::{json, limits};
@@ -50,11 +51,15 @@ impl Derive for RecordView {
             schema: None,
         };
 
+        let started_by = StartedBy::find(source, self.ordinal)
+            .map_err(|error| error.for_argument("view.ordinal"))?;
+
         // The record can be borrowed only while it is being read, so it is taken away as JSON text.
         let mut record_text = String::new();
         let mut coverage = Coverage::new(0, 0, 0);
         let outcome = source.read(self.ordinal, &mut |record| {
             let mut shown = Shown::from_record(record, without_schema, &decoders);
+            shown.add_initiator(&started_by);
             coverage = self.abridge(&mut shown);
             record_text = json::serialize(&shown);
             Ok(())

@@ -3,6 +3,7 @@
 //! A record that has been through the gate goes in, and a [`Shown`] comes out. That never fails: what cannot be read
 //! becomes a note on a body, or a limitation of the record.
 
+use afterwire_analysis::triage::{Initiator, StartedBy};
 use afterwire_base::json;
 use afterwire_base::prelude::*;
 use afterwire_capture::bodies::Decoders;
@@ -14,6 +15,7 @@ use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Row;
 use afterwire_capture::scanning::Location;
 use afterwire_capture::served_by;
+use afterwire_capture::transfer::Transfer;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -37,6 +39,15 @@ pub struct Shown<'a> {
     pub error: Option<Cow<'a, str>>,
     /// The name and the milliseconds of each measured phase.
     pub phases: Vec<(Cow<'a, str>, f64)>,
+    /// The response's bytes on the wire: its head, and its body as it was compressed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub transferred_bytes: Option<u64>,
+    /// Whether there were more than those, mostly because the length of the head is unknown.
+    #[serde(default, skip_serializing_if = "core::ops::Not::not")]
+    pub transferred_partly: bool,
+    /// What started the request, if anything in the capture says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub initiator: Option<Initiator>,
     /// What was sent.
     pub request: Option<ShownMessage<'a>>,
     /// What came back.
@@ -82,6 +93,7 @@ impl<'a> Shown<'a> {
             .phases()
             .map(|(name, milliseconds)| (name.into(), milliseconds))
             .collect();
+        let transfer = Transfer::from_exchange(record, &exchange);
         let rpc_error = protocols::rpc_failure(&exchange, record.arena);
         let rpc_error = rpc_error.map(|failure| failure.with_message());
         let error = match (rpc_error, exchange.error) {
@@ -95,11 +107,21 @@ impl<'a> Shown<'a> {
             server: exchange.server,
             error,
             phases,
+            transferred_bytes: transfer.map(|transfer| transfer.bytes),
+            transferred_partly: transfer.is_some_and(|transfer| transfer.is_partial),
+            initiator: None,
             request,
             response,
             messages,
             reported,
             limitations,
         }
+    }
+
+    /// Adds what started the request, which takes other records to tell.
+    pub(crate) fn add_initiator(&mut self, started_by: &StartedBy) {
+        self.initiator.clone_from(&started_by.initiator);
+        self.limitations
+            .extend(started_by.caveat.clone().map(Cow::Owned));
     }
 }

@@ -83,6 +83,16 @@ pub(super) fn looks_like(coding: &str, bytes: &[u8]) -> bool {
     }
 }
 
+/// The length that gzip data gives in its last four bytes, unless the data is too short to hold that
+/// much. It is not checked against the data.
+pub(super) fn stated_gzip_length(bytes: &[u8]) -> Option<u64> {
+    /// No deflate data grows by more.
+    const LARGEST_RATIO: u64 = 1032;
+    let ending = bytes.strip_prefix(GZIP_SIGNATURE)?.last_chunk()?;
+    let length = u64::from(u32::from_le_bytes(*ending));
+    (length <= bytes.len() as u64 * LARGEST_RATIO).then_some(length)
+}
+
 /// Whether inflation stopped at its limit. The data may then be sound, and hold more than was seen.
 pub(crate) fn is_too_large(problem: &Problem) -> bool {
     problem.reason == TOO_LARGE
