@@ -105,6 +105,17 @@ fn joins_to(character: char, text: &str) -> bool {
     matches!(character, '\u{200c}' | '\u{200d}') && text.ends_with(can_be_shaped)
 }
 
+/// `text`, or if that is longer than `most_bytes`, its first whole words and `…`.
+pub fn cut_at_word(text: &str, most_bytes: usize) -> String {
+    if text.len() <= most_bytes {
+        return text.to_owned();
+    }
+    // Chinese and Japanese have no spaces, and a word ends anywhere in them.
+    let is_in_word = |character: char| character.is_ascii_graphic();
+    let start = &text[..text.floor_char_boundary(most_bytes)];
+    format!("{}…", start.trim_end_matches(is_in_word).trim_end())
+}
+
 /// A number of bytes, as in `1.8 kB`.
 pub fn size(bytes: u64) -> String {
     // A unit ends where rounding would print `1000.0` of it.

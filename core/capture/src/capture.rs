@@ -127,11 +127,26 @@ impl<'w> Capture<'w> {
 
     /// Gives the record with that ordinal to `visit`.
     pub fn read(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
+        self.read_through(self.gate, ordinal, visit)
+    }
+
+    /// The gate that records pass.
+    pub(crate) fn gate(&self) -> Gate<'w> {
+        self.gate
+    }
+
+    /// Like [`Capture::read`], but through another gate.
+    pub(crate) fn read_through(
+        &mut self,
+        gate: Gate<'_>,
+        ordinal: u64,
+        visit: Visit<'_>,
+    ) -> Result<()> {
         if ordinal >= self.total() {
             return Err(no_such_record("ordinal", ordinal, self.total()));
         }
         self.scan.reader.read(ordinal, &mut |raw| {
-            let record = self.gate.admit(self.format, raw);
+            let record = gate.admit(self.format, raw);
             visit(&record)
         })
     }

@@ -10,7 +10,7 @@ use crate::exchange::{Exchange, UrlParts};
 use crate::formats::qlog;
 use crate::initiator;
 use crate::layers::Framing;
-use crate::protocols::Recognized;
+use crate::protocols::{self, Recognized};
 use crate::redaction::Record;
 
 const SWITCHING_PROTOCOLS: u64 = 101;
@@ -87,7 +87,7 @@ pub struct Call<'a> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub page: Option<Cow<'a, str>>,
     /// Whether it ended in an error, in a status of 400 or more, in no status at all, or in an error
-    /// of gRPC, Connect, GraphQL, JSON-RPC or tRPC under a 2xx.
+    /// of gRPC, Connect, GraphQL, JSON-RPC, tRPC or SOAP under a 2xx.
     #[serde(skip)]
     pub failed: bool,
     /// The length that a HAR declares for a response body that it does not hold.
@@ -234,6 +234,7 @@ fn has_failed(exchange: &Exchange<'_>, mime_type: Option<&str>) -> bool {
     // The type is at hand here, which spares every other row from looking it up again.
     let is_rpc = mime_type.and_then(Framing::from_media_type).is_some();
     is_rpc && exchange.rpc_failure().is_some()
+        || protocols::soap_fault(exchange, mime_type).is_some()
 }
 
 /// A time in ISO 8601, as milliseconds since 1970.

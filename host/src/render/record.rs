@@ -6,6 +6,8 @@
 use std::io::{self, Write};
 
 use afterwire_capture::bodies::{self, Rendering};
+use afterwire_capture::exchange::Side;
+use afterwire_capture::redaction::facts::CredentialFacts;
 use afterwire_core::boundary::views::{
     BodyAccount, BodyState, Call, Event, Row, Shown, ShownBody, ShownDatagram, ShownField,
     ShownMessage,
@@ -40,6 +42,7 @@ pub fn write_record(out: &mut dyn Write, record: &Shown<'_>) -> io::Result<()> {
             .any(|message| message.event.is_some());
         write_http_message(out, "Response", response, lists_events)?;
     }
+    write_credentials(out, &record.credentials)?;
     if !record.messages.is_empty() {
         write_heading(out, "Messages", "")?;
         for message in &record.messages {
@@ -132,6 +135,27 @@ fn write_http_message(
     if !message.trailers.is_empty() {
         write_heading(out, &format!("{title} trailers"), "")?;
         write_fields(out, &message.trailers)?;
+    }
+    Ok(())
+}
+
+/// A line for each credential, as in `set   cookie sid  Path=/; HttpOnly`.
+fn write_credentials(out: &mut dyn Write, credentials: &[CredentialFacts<'_>]) -> io::Result<()> {
+    if !credentials.is_empty() {
+        write_heading(out, "Credentials", "")?;
+    }
+    for facts in credentials {
+        let action = match facts.side() {
+            Side::Request => "sent",
+            Side::Response => "set",
+        };
+        let label = facts.label();
+        let mut details = facts.details().join("; ");
+        if details.is_empty() {
+            details.push_str("no attributes");
+        }
+        let label = Paint(CYAN, line(&label));
+        writeln!(out, "  {action:<4}  {label}  {}", line(&details))?;
     }
     Ok(())
 }

@@ -19,6 +19,22 @@ impl<'a> Fields<'a> {
         })
     }
 
+    /// The name and the value of each field whose name `is_wanted`, if both are text. The values of
+    /// the others are not read, which saves time.
+    #[inline]
+    pub fn texts_of(
+        self,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = (Cow<'a, str>, Cow<'a, str>)> {
+        let wanted = fields::each(self.0).filter_map(move |(name, values)| {
+            let name = name.text().filter(|name| is_wanted(name))?;
+            Some((name, values))
+        });
+        wanted.flat_map(|(name, values)| {
+            fields::values(values).filter_map(move |value| Some((name.clone(), value.text()?)))
+        })
+    }
+
     /// Each field of that name, in any case.
     pub fn named(self, name: &str) -> impl Iterator<Item = Field<'a>> {
         self.iter().filter(move |field| {

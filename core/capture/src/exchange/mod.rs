@@ -135,7 +135,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// The milliseconds that one of [`PHASES`] took, if it was measured.
-    fn phase_ms(&self, phase: &str) -> Option<f64> {
+    pub fn phase_ms(&self, phase: &str) -> Option<f64> {
         let timings = self.timings?;
         (timings.phase)(timings.source, phase)
     }

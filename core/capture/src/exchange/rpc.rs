@@ -9,13 +9,14 @@ use afterwire_base::limits;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
 
-use super::Exchange;
 use super::body::{Body, Content, Trailers};
 use super::fields::Fields;
+use super::{Exchange, Message};
 use crate::layers::connect::{ConnectError, EndOfStream};
 use crate::layers::{Framing, field_lines, frames_from_text, grpc};
 
 const STATUS_FIELD: &str = "grpc-status";
+const MESSAGE_FIELD: &str = "grpc-message";
 const STATUS_OK: u64 = 0;
 
 /// How a call failed, in the terms of its protocol.
@@ -25,9 +26,9 @@ pub enum RpcFailure {
     Grpc(u64),
     /// With this error at the end of its stream.
     Connect(ConnectError),
-    /// With an error in a reply of GraphQL, JSON-RPC or tRPC.
+    /// With an error in a reply of GraphQL, JSON-RPC, tRPC or SOAP.
     Reply {
-        /// Which of the three.
+        /// Which of the four.
         protocol: &'static str,
         /// Such as `UNAUTHENTICATED` or `-32601`.
         code: Option<String>,
@@ -76,10 +77,18 @@ impl Exchange<'_> {
         if framing == Framing::Connect {
             return connect_error(response.body).map(RpcFailure::Connect);
         }
-        let status = status_in_fields(response.headers)
-            .or_else(|| status_in_fields(response.trailers))
-            .or_else(|| status_in_body(response.body, framing))?;
+        let status = closing_field(response, framing, STATUS_FIELD)?;
+        let status = status.parse().ok()?;
         (status != STATUS_OK).then_some(RpcFailure::Grpc(status))
+    }
+
+    /// The server's own words on how a gRPC call ended.
+    pub fn grpc_message(&self) -> Option<String> {
+        let response = self.response.as_ref()?;
+        let framing = Framing::from_media_type(&response.body.mime_type()?)?;
+        let encoded = closing_field(response, framing, MESSAGE_FIELD)?;
+        let message = percent_encoding::percent_decode_str(&encoded).decode_utf8_lossy();
+        Some(message.into_owned())
     }
 }
 
@@ -88,19 +97,24 @@ fn connect_error(body: Body<'_>) -> Option<ConnectError> {
     EndOfStream::parse(&content, &Arena::new())?.error()
 }
 
-/// The first status among `fields` that is a number.
-fn status_in_fields(fields: Fields<'_>) -> Option<u64> {
-    fields
-        .named(STATUS_FIELD)
-        .find_map(|field| field.value?.parse().ok())
+/// The value of a field with which gRPC ends a call, from the headers, the trailers or the body.
+fn closing_field(response: &Message<'_>, framing: Framing, name: &str) -> Option<String> {
+    value_in_fields(response.headers, name)
+        .or_else(|| value_in_fields(response.trailers, name))
+        .or_else(|| value_in_body(response.body, framing, name))
 }
 
-/// The status in the trailers that a body carries, after its chunks or in its last frame.
-fn status_in_body(body: Body<'_>, framing: Framing) -> Option<u64> {
+fn value_in_fields(fields: Fields<'_>, name: &str) -> Option<String> {
+    let mut values = fields.named(name).filter_map(|field| field.value);
+    values.find(|value| !value.is_empty()).map(Cow::into_owned)
+}
+
+/// The value in the trailers that a body carries, after its chunks or in its last frame.
+fn value_in_body(body: Body<'_>, framing: Framing, name: &str) -> Option<String> {
     match body.decode().trailers {
-        Trailers::Apart { fields, .. } => status_in_fields(fields),
-        Trailers::Block(after_chunks) => status_in_lines(&after_chunks)
-            .or_else(|| status_in_lines(&last_frame_content(body, framing)?)),
+        Trailers::Apart { fields, .. } => value_in_fields(fields, name),
+        Trailers::Block(after_chunks) => value_in_lines(&after_chunks, name)
+            .or_else(|| value_in_lines(&last_frame_content(body, framing)?, name)),
     }
 }
 
@@ -126,9 +140,9 @@ fn last_frame_content(body: Body<'_>, declared_framing: Framing) -> Option<Vec<u
     Some(content.into_owned())
 }
 
-/// The status in a block of `name: value` lines.
-fn status_in_lines(block: &[u8]) -> Option<u64> {
+/// The value in a block of `name: value` lines.
+fn value_in_lines(block: &[u8], wanted: &str) -> Option<String> {
     let mut fields = field_lines(block).flatten();
-    let (_, value) = fields.find(|(name, _)| name.eq_ignore_ascii_case(STATUS_FIELD.as_bytes()))?;
-    str::from_utf8(value).ok()?.parse().ok()
+    let (_, value) = fields.find(|(name, _)| name.eq_ignore_ascii_case(wanted.as_bytes()))?;
+    Some(String::from_utf8_lossy(value).into_owned())
 }

@@ -15,6 +15,7 @@ pub mod event_stream;
 pub mod fields;
 mod garbled;
 pub mod grpc;
+pub mod markup;
 mod media_type;
 mod stored;
 pub(crate) mod websocket;

@@ -5,6 +5,7 @@
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
+use afterwire_base::wording::cut_at_word;
 use afterwire_base::{json, limits};
 
 use super::recorded::{Recognized, is_graphql_path, is_plausible_name, passes, text_to_parse};
@@ -23,7 +24,11 @@ const CODE_PATHS: &[&[&str]] = &[&["extensions", "code"], &["data", "code"], &["
 /// How a call failed in the terms of its protocol, where its HTTP status does not say that.
 pub fn rpc_failure(exchange: &Exchange<'_>, arena: &Arena) -> Option<RpcFailure> {
     let in_reply = || Recognized::from_exchange(exchange, arena)?.failure(exchange, arena);
-    exchange.rpc_failure().or_else(in_reply)
+    let in_soap = || {
+        let mime_type = exchange.response.as_ref()?.body.mime_type();
+        super::soap_fault(exchange, mime_type.as_deref())
+    };
+    exchange.rpc_failure().or_else(in_reply).or_else(in_soap)
 }
 
 impl Recognized {
@@ -121,7 +126,10 @@ fn code(error: Value<'_>) -> Option<String> {
 
 fn message(error: Value<'_>) -> Option<String> {
     let message = error.text().or_else(|| error.get("message").text())?;
-    let end = message.floor_char_boundary(LONGEST_MESSAGE);
-    let ellipsis = if end < message.len() { "…" } else { "" };
-    Some(format!("{}{ellipsis}", &message[..end]))
+    Some(shortened(&message))
+}
+
+/// A long message ends after its last whole word, since half of a secret would no longer be known as one.
+pub(super) fn shortened(message: &str) -> String {
+    cut_at_word(message, LONGEST_MESSAGE)
 }

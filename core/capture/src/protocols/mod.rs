@@ -9,7 +9,7 @@
 //! | [`envelope`], `outline` | where a GraphQL request has its document, and what that is called |
 //! | [`json_rpc`], [`trpc`], [`rpc`] | the same for the kinds of RPC |
 //! | [`odata`] | the keys in a path |
-//! | `recorded`, `failure` | the operation and the error of a record, at little cost to other records |
+//! | `recorded`, `failure`, `soap` | the operation and the error of a record, at little cost to other records |
 
 pub mod envelope;
 mod failure;
@@ -20,6 +20,7 @@ mod outline;
 mod query;
 mod recorded;
 pub mod rpc;
+mod soap;
 pub mod trpc;
 
 use afterwire_base::prelude::*;
@@ -29,8 +30,10 @@ use self::envelope::Envelope;
 pub use self::failure::rpc_failure;
 pub use self::message::{Content, Request, Response, path_segments};
 pub use self::query::Pair;
+use self::recorded::is_plausible_name;
 pub use self::recorded::{BATCH_SEPARATOR, names_in_url, operation_name, recorded_request};
 pub(crate) use self::recorded::{Recognized, may_carry_calls};
+pub(crate) use self::soap::fault as soap_fault;
 
 /// The most calls that one batch may hold.
 pub const BATCH_CALLS: usize = 100;

@@ -10,10 +10,13 @@
 //!   and a [`Policy`] says what becomes of them.
 //! - *Declared values*: exact texts that the caller calls sensitive. See [`Declared`].
 //!
+//! On request, the gate also gives a record the [`facts`] of its credentials, such as when a token expires.
+//!
 //! Invariant: a credential is known by its position, never by its value.
 
 mod bodies;
 mod declared;
+pub mod facts;
 mod headers;
 mod policy;
 mod readings;
@@ -24,10 +27,12 @@ mod trailers;
 mod userinfo;
 mod walk;
 
+use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
 use afterwire_base::world::World;
 
 pub use self::declared::Declared;
+use self::facts::{Collector, CredentialFacts, FirstUses};
 pub use self::policy::{Policy, Role, Substitute};
 use self::record::Passed;
 pub use self::record::{MARKED_POINTERS_MEMBER, REQUEST_URL_POINTER, Record};
@@ -49,6 +54,8 @@ pub struct Gate<'g> {
     /// A framing in which every body is searched, besides those that its media types name.
     framing: Option<Framing>,
     needed_messages: usize,
+    derives_facts: bool,
+    first_uses: Option<&'g FirstUses>,
 }
 
 impl<'g> Gate<'g> {
@@ -60,6 +67,8 @@ impl<'g> Gate<'g> {
             declared,
             framing: None,
             needed_messages: usize::MAX,
+            derives_facts: false,
+            first_uses: None,
         }
     }
 
@@ -75,6 +84,16 @@ impl<'g> Gate<'g> {
     pub fn needing_messages(self, count: usize) -> Self {
         Self {
             needed_messages: count,
+            ..self
+        }
+    }
+
+    /// The same gate, which also gives each record its [`Record::credentials`]. With `first_uses`
+    /// they say in which record each value first stood.
+    pub fn with_facts(self, first_uses: Option<&'g FirstUses>) -> Self {
+        Self {
+            derives_facts: true,
+            first_uses,
             ..self
         }
     }
@@ -154,7 +173,25 @@ impl<'g> Gate<'g> {
             passed: Passed {
                 format,
                 is_decodable: true,
+                credentials: self.derive_facts(format, ordinal, value, arena),
             },
+        }
+    }
+
+    /// The facts of the credentials in a `raw` record. There are none beside declared values, since
+    /// an attribute could be one.
+    fn derive_facts<'a>(
+        &self,
+        format: Format,
+        ordinal: u64,
+        raw: Value<'a>,
+        arena: &'a Arena,
+    ) -> Vec<CredentialFacts<'a>> {
+        match format.definition().traffic() {
+            Some(traffic) if self.derives_facts && self.declared.is_empty() => {
+                Collector::new(ordinal, self.first_uses, arena).collect(&traffic.exchange(raw))
+            }
+            _ => Vec::new(),
         }
     }
 

@@ -6,6 +6,7 @@
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
 
+use super::facts::CredentialFacts;
 use crate::exchange::{Conversation, Exchange};
 use crate::formats::{Format, ReleasedFormat};
 use crate::scanning::Location;
@@ -34,16 +35,23 @@ pub struct Record<'a> {
     pub event_fields: Value<'a>,
     /// What the record's values are allocated in. It is emptied after the record.
     pub arena: &'a Arena,
-    pub(super) passed: Passed,
+    pub(super) passed: Passed<'a>,
 }
 
 /// Only the gate can make one, and so only the gate can make a [`Record`].
-pub(super) struct Passed {
+pub(super) struct Passed<'a> {
     pub format: Format,
     pub is_decodable: bool,
+    pub credentials: Vec<CredentialFacts<'a>>,
 }
 
-impl Record<'_> {
+impl<'a> Record<'a> {
+    /// The facts of each authorization header and each cookie, if the gate was made
+    /// [`with_facts`](super::Gate::with_facts). A record of Evidence has none.
+    pub fn credentials(&self) -> &[CredentialFacts<'a>] {
+        &self.passed.credentials
+    }
+
     /// The format, which decides what `reported` looks like.
     pub fn format(&self) -> Format {
         self.passed.format

@@ -112,23 +112,47 @@ pub(super) fn find(header: HeaderKind, value: &str) -> Vec<Span<'_>> {
 
 /// The first word of an authorization value, if it is one of [`SCHEMES`] and more follows.
 fn known_scheme(value: &str) -> Option<&'static str> {
-    let (first_word, _) = value.trim().split_once(' ')?;
-    SCHEMES
-        .iter()
-        .copied()
-        .find(|scheme| scheme.eq_ignore_ascii_case(first_word))
+    let (scheme, rest) = split_scheme(value);
+    scheme.filter(|_| !rest.is_empty())
+}
+
+/// The first word of an authorization value, if it is one of [`SCHEMES`], and the rest.
+pub(super) fn split_scheme(value: &str) -> (Option<&'static str>, &str) {
+    let value = value.trim();
+    let (first_word, rest) = value.split_once(' ').unwrap_or((value, ""));
+    let mut schemes = SCHEMES.iter().copied();
+    match schemes.find(|scheme| scheme.eq_ignore_ascii_case(first_word)) {
+        Some(scheme) => (Some(scheme), rest.trim_start()),
+        None => (None, value),
+    }
 }
 
 /// One cookie of a `Cookie` or `Set-Cookie` header.
-struct Cookie<'t> {
+pub(super) struct Cookie<'t> {
     /// `None` unless it is sure to be a name, and so safe to show.
-    name: Option<&'t str>,
-    secret: &'t str,
+    pub name: Option<&'t str>,
+    pub secret: &'t str,
 }
 
 impl<'t> Cookie<'t> {
+    /// Reads `session=` as a cookie without a value. What could be base64 with its padding, as
+    /// `dG9rZW4=` or `YWJj1w=` could, is not one.
+    pub fn parse_emptied(pair: &'t str) -> Option<Self> {
+        const LONGEST_NAME: usize = 40;
+
+        let name = pair.trim().strip_suffix('=')?;
+        let is_name_character = |c: char| c.is_ascii_alphabetic() || "_-.".contains(c);
+        let is_words =
+            !name.contains(|c: char| c.is_ascii_uppercase()) || name.contains(['_', '.']);
+        let is_name = name.len() <= LONGEST_NAME && name.chars().all(is_name_character) && is_words;
+        is_name.then_some(Self {
+            name: Some(name),
+            secret: "",
+        })
+    }
+
     /// Reads `name=value`. Anything else is secret as a whole.
-    fn parse(pair: &'t str) -> Self {
+    pub fn parse(pair: &'t str) -> Self {
         let pair = pair.trim();
         match pair.split_once('=') {
             // In `dG9rZW4=` the sign is padding, and what comes before it is the secret.
@@ -159,7 +183,7 @@ fn cookies(header: HeaderKind, value: &str) -> impl Iterator<Item = Cookie<'_>> 
 }
 
 /// Splits a line at each semicolon that is not inside double quotes.
-fn split_pairs(line: &str) -> impl Iterator<Item = &str> {
+pub(super) fn split_pairs(line: &str) -> impl Iterator<Item = &str> {
     let mut is_quoted = false;
     line.split(move |character| {
         if character == '"' {

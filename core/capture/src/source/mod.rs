@@ -219,6 +219,32 @@ impl<'w> Source<'w> {
         }
     }
 
+    /// Like [`Source::each`], but a capture's records pass `gate` in place of the source's own.
+    pub fn each_through(&mut self, gate: Gate<'_>, visit: Visit<'_>) -> Result<()> {
+        let Records::Capture { capture, .. } = &mut self.records else {
+            return self.each(visit);
+        };
+        (0..capture.total()).try_for_each(|ordinal| capture.read_through(gate, ordinal, visit))
+    }
+
+    /// Like [`Source::read`], but a capture's record passes `gate` in place of the source's own.
+    pub fn read_through(&mut self, gate: Gate<'_>, ordinal: u64, visit: Visit<'_>) -> Result<()> {
+        match &mut self.records {
+            Records::Capture { capture, .. } => capture.read_through(gate, ordinal, visit),
+            Records::Evidence(_) => self.read(ordinal, visit),
+        }
+    }
+
+    /// Like [`Source::read`], and a capture's record has the facts of its credentials.
+    pub fn read_with_facts(&mut self, ordinal: u64, visit: Visit<'_>) -> Result<()> {
+        match &mut self.records {
+            Records::Capture { capture, .. } => {
+                capture.read_through(capture.gate().with_facts(None), ordinal, visit)
+            }
+            Records::Evidence(_) => self.read(ordinal, visit),
+        }
+    }
+
     /// Gives the record at a position in the parent to `visit`.
     pub fn read_at(&mut self, position: u64, visit: Visit<'_>) -> Result<()> {
         match &mut self.records {

@@ -113,7 +113,7 @@ impl Show {
         };
 
         let mut warnings = Vec::new();
-        source.read(self.ordinal, &mut |record| {
+        source.read_with_facts(self.ordinal, &mut |record| {
             if let Some(side) = self.body {
                 warnings.extend(write_body(record, side, &mut output)?);
             } else if self.curl {

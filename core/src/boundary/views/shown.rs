@@ -12,6 +12,7 @@ use afterwire_capture::formats::har;
 use afterwire_capture::protobuf::LoadedOptions;
 use afterwire_capture::protocols;
 use afterwire_capture::redaction::Record;
+use afterwire_capture::redaction::facts::CredentialFacts;
 use afterwire_capture::rows::Row;
 use afterwire_capture::scanning::Location;
 use afterwire_capture::served_by;
@@ -52,6 +53,10 @@ pub struct Shown<'a> {
     pub request: Option<ShownMessage<'a>>,
     /// What came back.
     pub response: Option<ShownMessage<'a>>,
+    /// What is known of its credentials beyond their names: a cookie's attributes, a token's times, or
+    /// that a value is blank. Evidence has none of that.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub credentials: Vec<CredentialFacts<'a>>,
     /// The messages of a WebSocket or of a TCP or UDP flow, or the server-sent events.
     pub messages: Vec<ShownDatagram<'a>>,
     /// The producer's own fields, for a record that has no request, no response and no messages.
@@ -100,6 +105,8 @@ impl<'a> Shown<'a> {
             (Some(rpc_error), Some(error)) => Some(format!("{rpc_error}, {error}").into()),
             (rpc_error, error) => rpc_error.map(Cow::Owned).or(error),
         };
+        let mut credentials = record.credentials().to_vec();
+        credentials.retain(|facts| facts.attributes.is_some() || !facts.details().is_empty());
         Self {
             row: Row::of(record),
             location: record.location.clone(),
@@ -112,6 +119,7 @@ impl<'a> Shown<'a> {
             initiator: None,
             request,
             response,
+            credentials,
             messages,
             reported,
             limitations,
