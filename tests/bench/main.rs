@@ -5,6 +5,7 @@
 
 mod api;
 mod bombs;
+mod diagnose;
 mod everyday;
 mod formats;
 mod har;
@@ -36,6 +37,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("protobuf", protobuf::run),
     ("api", api::run),
     ("mcp", mcp::run),
+    ("diagnose", diagnose::run),
     ("everyday", everyday::run),
     ("messages", messages::run),
     ("stand-in", standin::run),

@@ -6,6 +6,7 @@
 mod api;
 mod cli;
 mod corpus;
+mod diagnose;
 mod engines;
 mod everyday;
 mod graphql;

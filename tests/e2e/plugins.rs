@@ -238,6 +238,23 @@ fn a_plugin_that_misbehaves_costs_only_its_own_result_and_is_named() {
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
+fn an_analyzers_findings_join_a_diagnosis_and_its_failure_costs_only_those() {
+    let user = User::new();
+    let diagnose = |instruction| {
+        let capture = user.capture_for_rogue(instruction);
+        user.afterwire("diagnose", capture, "", &["rogue"])
+    };
+    let diagnosis = diagnose("red").expect_json();
+    assert_eq!(diagnosis["findings"][0]["plugin"], "rogue");
+    assert_lacks(&diagnose("red").expect_success(), "\u{1b}");
+
+    let output = diagnose("trap").run();
+    assert!(output.status.success());
+    assert_contains(&String::from_utf8(output.stderr).unwrap(), "rogue");
+}
+
+#[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn an_analyzer_sees_no_credential_and_what_it_says_is_text() {
     let user = User::new();
 

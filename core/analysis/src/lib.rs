@@ -12,6 +12,7 @@
 //! | [`filter`] | a filter and a record | whether the record matches |
 //! | [`secrets`] | records, twice | where their secrets are, and their texts without them |
 //! | [`triage`] | records | figures, the trail of a value, differences |
+//! | [`diagnosis`] | records | why calls failed or were slow |
 //! | [`export`] | records | a HAR, or a curl command |
 //! | [`passes`] | a capture or Evidence | figures, differences or secrets of all its records |
 
@@ -24,6 +25,7 @@ extern crate alloc;
 #[cfg(feature = "cli")]
 extern crate std;
 
+pub mod diagnosis;
 pub mod export;
 pub mod filter;
 pub mod passes;

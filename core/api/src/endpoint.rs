@@ -19,6 +19,7 @@ pub fn endpoint_name(path: &str, operation: Option<&str>) -> String {
         let segment = piece.trim_end_matches('/');
         match KeyedSegment::parse(segment) {
             Some(keyed) => route.extend([keyed.prefix, "{id}", keyed.suffix]),
+            None if is_version(segment) => route.push_str(segment),
             None => push_without_ids(&mut route, segment),
         }
         route.push_str(&piece[segment.len()..]);
@@ -27,6 +28,13 @@ pub fn endpoint_name(path: &str, operation: Option<&str>) -> String {
         route.extend([" ", operation]);
     }
     route
+}
+
+/// Whether a segment is like the `2.0` of `/api/2.0/runs`.
+fn is_version(segment: &str) -> bool {
+    let is_small_number = |part: &str| part.len() <= 2 && part.parse::<u8>().is_ok();
+    let parts = segment.trim_start_matches('v').split_once('.');
+    parts.is_some_and(|(major, minor)| is_small_number(major) && is_small_number(minor))
 }
 
 fn push_without_ids(route: &mut String, segment: &str) {

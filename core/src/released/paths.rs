@@ -92,11 +92,11 @@ pub mod limits {
 
 /// One typed request for each operation.
 pub mod operations {
-    pub use crate::boundary::operations::{Detail, ExportEvidence, ListRest, Outcome, Record};
+    pub use crate::boundary::operations::{Detail, ExportEvidence, ListRest, Record};
     pub use crate::released::arguments::{
         Api, Diff, Export, Inspect, List, Sanitize, Secrets, Show, Stats, Trace,
     };
-    pub use crate::released::request::{Request, run};
+    pub use crate::released::request::{Outcome, Request, run};
     pub use crate::released::views::ViewRequest;
 }
 

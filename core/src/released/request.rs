@@ -10,7 +10,7 @@ use super::arguments::{Api, Diff, Export, Inspect, List, Sanitize, Secrets, Show
 use super::convert::convert;
 use super::views::{View, ViewRequest};
 use super::world::World;
-use crate::boundary::operations::{self, ExportEvidence, ListRest, Outcome, Record};
+use crate::boundary::operations::{self, ExportEvidence, ListRest, Record};
 
 /// An operation with its arguments.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -51,7 +51,20 @@ pub enum Request {
 /// Carries out a request.
 #[inline]
 pub fn run(world: &dyn World, request: &Request) -> Result<Outcome> {
-    operations::run(world.as_inner(), &convert(request)?)
+    operations::run(world.as_inner(), &convert(request)?).map(Outcome::from)
+}
+
+/// What there is to say beside a result.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Outcome {
+    /// What could not be read.
+    pub warnings: Vec<String>,
+}
+
+impl From<operations::Outcome> for Outcome {
+    fn from(operations::Outcome { warnings, .. }: operations::Outcome) -> Self {
+        Self { warnings }
+    }
 }
 
 impl Request {

@@ -3,9 +3,9 @@
 use afterwire_base::prelude::*;
 use afterwire_standin::standin;
 
+use super::request::Outcome;
 use super::standin::{Answer, Message, Opening};
 use super::world::World;
-use crate::boundary::operations::Outcome;
 use crate::boundary::session::{self, Query};
 
 /// A capture that stays open, with a line of each record.
@@ -19,7 +19,7 @@ impl<'w> Session<'w> {
 
     /// Writes the answer to a query to the world's output.
     pub fn ask(&mut self, query: &Query) -> Result<Outcome> {
-        self.0.ask(query)
+        self.0.ask(query).map(Outcome::from)
     }
 }
 

@@ -11,6 +11,7 @@ mod controls;
 mod conventions;
 mod credentials;
 mod declared;
+mod diagnosis;
 mod diff;
 mod evidence;
 mod export;

@@ -40,7 +40,7 @@ pub fn main() -> ExitCode {
     // A server's standard output is for the protocol alone.
     let json = arguments.json && !matches!(arguments.command, Command::Mcp { .. });
     match run(arguments) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         // The reader has all that it wanted, as in `afterwire list a.har | head`.
         Err(failed) if files::is_closed_pipe(&failed.error) => ExitCode::SUCCESS,
         Err(failed) => {
@@ -50,7 +50,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(arguments: Arguments) -> Result<(), Failed> {
+fn run(arguments: Arguments) -> Result<ExitCode, Failed> {
     let json = arguments.json;
     let memory = MemoryLimit::from_flag_or_environment(arguments.memory_mib.as_deref())?;
     let mitmdump = Mitmdump::configured()?;
@@ -68,7 +68,7 @@ fn run(arguments: Arguments) -> Result<(), Failed> {
 
     match arguments.command {
         Command::Operation(operation) => {
-            run_operation(*operation, load_settings()?, mitmdump, json)?
+            return run_operation(*operation, load_settings()?, mitmdump, json);
         }
         Command::View { source, view } => {
             let settings = load_settings()?;
@@ -108,7 +108,7 @@ fn run(arguments: Arguments) -> Result<(), Failed> {
         Command::Completions { shell } => print_completions(shell, json)?,
         Command::Manual { folder } => write_manual(&folder)?,
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Runs one request to its end, and prints its result and then its warnings.
@@ -117,7 +117,7 @@ fn run_operation(
     settings: Settings,
     mitmdump: Option<Mitmdump>,
     json: bool,
-) -> Result<(), Failed> {
+) -> Result<ExitCode, Failed> {
     let Plan {
         request,
         mut access,
@@ -147,7 +147,12 @@ fn run_operation(
     for warning in &finished.outcome.warnings {
         terminal::print_warning(warning);
     }
-    Ok(printed?)
+    // A check fails whether or not anybody was reading.
+    if finished.outcome.fails_check && printed.as_ref().err().is_none_or(files::is_closed_pipe) {
+        return Ok(ExitCode::FAILURE);
+    }
+    printed?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn print_completions(shell: clap_complete::Shell, json: bool) -> Result<()> {

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::stdout::{print_json, print_raw, print_styled};
-use super::{api, evidence, plugins, record, secrets, standin, stats, text, triage};
+use super::{api, diagnosis, evidence, plugins, record, secrets, standin, stats, text, triage};
 use crate::files;
 
 /// What a result is, and so how a person sees it.
@@ -28,6 +28,10 @@ pub enum Layout {
     Evidence,
     /// The endpoints that `api` found.
     Manifest,
+    /// The findings of `diagnose`.
+    Diagnosis,
+    /// The same as a report in Markdown. It is printed as it is, since the core has escaped it.
+    Markdown,
     /// The figures of `stats`.
     Stats,
     /// Where `trace` found a value.
@@ -64,6 +68,8 @@ impl Layout {
             Request::Show(show) if show.curl => Self::Command,
             Request::Show(show) if show.body.is_some() => Self::Bytes,
             Request::Show(_) => Self::Record,
+            Request::Diagnose(diagnose) if diagnose.markdown => Self::Markdown,
+            Request::Diagnose(_) => Self::Diagnosis,
             Request::Stats(_) => Self::Stats,
             Request::Trace(_) => Self::Trail,
             Request::Diff(_) => Self::Diff,
@@ -82,15 +88,17 @@ impl Layout {
         let printed = match self {
             Self::Rows => Ok(()),
             Self::Bytes => print_body(output),
-            Self::Command if json => print_command_as_json(output),
-            Self::Sdl if json => print_sdl_as_json(output),
-            Self::Command | Self::Sdl => print_raw(output),
+            Self::Command if json => print_text_as_json("command", output.trim_ascii_end()),
+            Self::Sdl if json => print_text_as_json("schema", output),
+            Self::Markdown if json => print_text_as_json("markdown", output),
+            Self::Command | Self::Sdl | Self::Markdown => print_raw(output),
             // Every other output is JSON already.
             _ if json => print_json(output),
             Self::Json => print_indented(output),
             Self::Evidence => print_styled(|out| evidence::write_evidence(out, output)),
             Self::Record => print_parsed(output, record::write_record),
             Self::Manifest => print_parsed(output, api::write_manifest),
+            Self::Diagnosis => print_parsed(output, diagnosis::write_diagnosis),
             Self::Stats => print_parsed(output, stats::write_stats),
             Self::Trail => print_parsed(output, triage::write_trail),
             Self::Diff => print_parsed(output, triage::write_diff),
@@ -125,14 +133,9 @@ fn print_body(body: &[u8]) -> io::Result<()> {
     }
 }
 
-fn print_command_as_json(command: &[u8]) -> io::Result<()> {
-    let command = String::from_utf8_lossy(command);
-    let document = json!({"command": command.trim_end()});
-    print_json(format!("{document}\n").as_bytes())
-}
-
-fn print_sdl_as_json(sdl: &[u8]) -> io::Result<()> {
-    let document = json!({"schema": String::from_utf8_lossy(sdl)});
+/// Prints an object with one `member`, whose value is `text`.
+fn print_text_as_json(member: &str, text: &[u8]) -> io::Result<()> {
+    let document = json!({member: String::from_utf8_lossy(text)});
     print_json(format!("{document}\n").as_bytes())
 }
 

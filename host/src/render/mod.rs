@@ -6,6 +6,7 @@
 //! [`text::block`] escape those in a layout, and [`stdout::print_json`] those in JSON.
 
 mod api;
+mod diagnosis;
 mod errors;
 mod evidence;
 mod layout;

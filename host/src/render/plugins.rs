@@ -4,12 +4,13 @@
 
 use std::io::{self, Write};
 
-use afterwire_base::plugins::{Finding, Identity, Kind, Severity};
+use afterwire_base::plugins::{Finding, Identity, Kind};
 use serde::Deserialize;
 
+use super::diagnosis::severity_style;
 use super::table::{Cell, Column, write_table};
 use super::text::{self, line};
-use crate::terminal::style::{BOLD, CYAN, DIM, Paint, RED, YELLOW};
+use crate::terminal::style::{BOLD, DIM, Paint, RED};
 
 const PLUGIN_COLUMNS: &[Column] = &[
     Column::left("NAME", 64),
@@ -119,11 +120,7 @@ pub fn write_findings(out: &mut dyn Write, findings: &Findings) -> io::Result<()
 /// A line with the severity, the rule, the analyzer and the records, and one with the message.
 fn write_finding(out: &mut dyn Write, reported: &ReportedFinding) -> io::Result<()> {
     let finding = &reported.finding;
-    let style = match finding.severity {
-        Severity::Error => RED,
-        Severity::Warning => YELLOW,
-        Severity::Info => CYAN,
-    };
+    let style = severity_style(finding.severity);
     let severity = Paint(style, text::name(&finding.severity));
     let rule = Paint(BOLD, line(&finding.rule));
     let mut source = reported.plugin.clone();

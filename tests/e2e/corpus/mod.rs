@@ -6,6 +6,7 @@
 
 mod api;
 mod captures;
+mod diagnosis;
 mod protobuf;
 mod qlog;
 mod samples;

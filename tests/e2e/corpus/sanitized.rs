@@ -12,7 +12,7 @@ use crate::support::{Run, TempFolder, afterwire, array_items, repository};
 use crate::tools::{node, python};
 
 /// Every secret that is known to be in a capture.
-fn known_secrets(sample: &Sample) -> Vec<&str> {
+pub fn known_secrets(sample: &Sample) -> Vec<&str> {
     let mut secrets = sample.expected_strings("credentials");
     secrets.extend(sample.expected_strings("ordinary_secrets"));
     secrets.extend(sample.expected_strings("must_not_contain"));

@@ -109,7 +109,7 @@ struct Answer {
 fn answer_or_throw(world: &Browser, outcome: Result<Outcome>) -> Result<JsValue, JsValue> {
     // It is taken even after a failure, so that none of it is left for a session's next query.
     let written = world.take_written();
-    let answer = outcome.and_then(|Outcome { warnings }| {
+    let answer = outcome.and_then(|Outcome { warnings, .. }| {
         let Written { output, file } = written?;
         Ok(Answer {
             output,

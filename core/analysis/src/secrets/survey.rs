@@ -167,17 +167,18 @@ impl Survey {
 
     /// Takes what the second pass has counted. A secret inside a name or a pointer has a placeholder there too.
     pub(crate) fn take_findings(&self) -> Findings {
+        let tally = core::mem::take(&mut self.state.borrow_mut().tally);
+        tally.finish(|text| self.scrub_own_text(text))
+    }
+
+    /// The second pass, for a text of ours that may quote the capture: it gets a placeholder for each secret.
+    pub(crate) fn scrub_own_text(&self, text: &str) -> String {
         let state = &mut *self.state.borrow_mut();
-        let tally = core::mem::take(&mut state.tally);
         let nowhere = TextLocation::new("", None, Place::Other);
-        tally.finish(|text| {
-            let text = text.as_bytes();
-            let mut detector =
-                Detector::new(&self.rules, &mut state.ledger, &nowhere, Target::Both);
-            let hits = detector.scan(text);
-            let redacted = state.replace(text, Syntax::Plain, &hits);
-            String::from_utf8_lossy(&redacted).into_owned()
-        })
+        let text = text.as_bytes();
+        let hits = Detector::new(&self.rules, &mut state.ledger, &nowhere, Target::Both).scan(text);
+        let redacted = state.replace(text, Syntax::Plain, &hits);
+        String::from_utf8_lossy(&redacted).into_owned()
     }
 }
 

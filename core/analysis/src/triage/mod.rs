@@ -33,6 +33,7 @@ pub use incomplete::IncompleteCalls;
 pub use pages::{ChainStep, Initiator, InitiatorBasis, Page, StartedBy};
 pub use redirects::Chain;
 pub use repeats::Repeat;
+pub(crate) use repeats::request_fingerprint;
 pub use stats::{Failures, Group, HttpStats, Slow, Stats};
 pub use tally::HttpTally;
 pub use trace::{Needle, Occurrence, Role, Trail};

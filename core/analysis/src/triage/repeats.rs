@@ -78,7 +78,7 @@ impl RepeatTally {
 }
 
 /// Hashes the body as the capture stores it, as bytes or else as text, without decompressing it.
-fn request_fingerprint(method: &str, url: &str, body: Body<'_>) -> u64 {
+pub(crate) fn request_fingerprint(method: &str, url: &str, body: Body<'_>) -> u64 {
     let bytes = body.stored.bytes();
     let text = match bytes {
         Some(_) => None,

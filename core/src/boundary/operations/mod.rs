@@ -10,6 +10,7 @@
 
 mod api;
 mod delivery;
+mod diagnose;
 mod diff;
 mod export;
 mod export_evidence;
@@ -86,6 +87,7 @@ macro_rules! operations {
 // the npm package. One with none of them is for the front ends' own use. Help lists the commands
 // in this order.
 operations! {
+    Diagnose(diagnose::Diagnose) = "diagnose".command().function("diagnose");
     List(list::List) = "list".command().function_of_lines("list");
     Show(show::Show) = "show".command().function("show");
     Stats(stats::Stats) = "stats".command().function("stats");

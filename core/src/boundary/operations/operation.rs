@@ -58,7 +58,7 @@ pub enum FileUse<'a> {
 pub struct Answer<T> {
     /// `None` if it has been written already.
     result: Option<T>,
-    warnings: Vec<String>,
+    outcome: Outcome,
 }
 
 impl<T> Answer<T> {
@@ -66,7 +66,7 @@ impl<T> Answer<T> {
     pub fn new(result: T, warnings: Vec<String>) -> Self {
         Self {
             result: Some(result),
-            warnings,
+            outcome: Outcome::new(warnings),
         }
     }
 
@@ -74,8 +74,14 @@ impl<T> Answer<T> {
     pub fn written(warnings: Vec<String>) -> Self {
         Self {
             result: None,
-            warnings,
+            outcome: Outcome::new(warnings),
         }
+    }
+
+    /// See [`Outcome::fails_check`].
+    pub fn failing_check_if(mut self, fails_check: bool) -> Self {
+        self.outcome.fails_check = fails_check;
+        self
     }
 }
 
@@ -84,6 +90,20 @@ impl<T> Answer<T> {
 pub struct Outcome {
     /// What could not be read.
     pub warnings: Vec<String>,
+    /// Whether the result has what the caller asked to be stopped by, as with `diagnose --fail-on`. A
+    /// command then prints it as usual, and exits with status 1.
+    #[serde(default, skip_serializing_if = "core::ops::Not::not")]
+    pub fails_check: bool,
+}
+
+impl Outcome {
+    /// The outcome of work that fails no check.
+    pub fn new(warnings: Vec<String>) -> Self {
+        Self {
+            warnings,
+            fails_check: false,
+        }
+    }
 }
 
 /// The members that all Evidence has.
@@ -100,11 +120,11 @@ pub struct EvidenceDocument {
 
 /// Runs an operation, and writes its result unless it has.
 pub(super) fn carry_out(world: &dyn World, operation: &impl Operation) -> Result<Outcome> {
-    let Answer { result, warnings } = operation.run(world)?;
+    let Answer { result, outcome } = operation.run(world)?;
     if let Some(result) = result {
         respond(world, &result)?;
     }
-    Ok(Outcome { warnings })
+    Ok(outcome)
 }
 
 /// Writes a result as one JSON document and a line break.

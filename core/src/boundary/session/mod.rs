@@ -202,6 +202,6 @@ impl<'w> Session<'w> {
     /// Runs the `show` operation on the open file.
     fn show(&mut self, arguments: &Show) -> Result<Outcome> {
         let warnings = arguments.write(&mut self.source, None)?;
-        Ok(Outcome { warnings })
+        Ok(Outcome::new(warnings))
     }
 }

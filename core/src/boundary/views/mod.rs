@@ -10,6 +10,7 @@
 //! | `derivation`, `page`, `report` | What they share: the Evidence around a result, paging, and small results |
 //! | `shown`, `message`, `datagram`, `body`, `sort` | A decoded record and the orders of records, which commands use too |
 
+pub(crate) mod analyzers;
 mod api;
 mod body;
 mod capture;

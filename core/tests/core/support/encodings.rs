@@ -9,6 +9,17 @@ use sha2::{Digest, Sha256};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
+/// A JSON Web Token with these claims.
+pub fn jwt(claims: &Value) -> String {
+    let encode = |part: &str| base64_simd::URL_SAFE_NO_PAD.encode_to_string(part);
+    let parts = [
+        r#"{"alg":"HS256"}"#,
+        &claims.to_string(),
+        "signature-made-up4411",
+    ];
+    parts.map(encode).join(".")
+}
+
 /// Standard base64, with padding.
 pub fn base64(bytes: impl AsRef<[u8]>) -> String {
     base64_simd::STANDARD.encode_to_string(bytes)

@@ -71,7 +71,7 @@ impl Memory {
             // What was added since the release is only in the front ends' own requests.
             Err(_) => {
                 let request = serde_json::from_str(&request_text).unwrap();
-                operations::run((self as &dyn World).as_inner(), &request)
+                operations::run((self as &dyn World).as_inner(), &request).map(Into::into)
             }
         };
         match outcome {

@@ -6,16 +6,11 @@ use serde_json::{Value, json};
 
 use super::{add_request_header, cookies, served_with, text};
 use crate::standin::{OWN, parsed, served};
+use crate::support::jwt;
 
 const SESSION: &str = "Zq81xKp0+Lm44/Rt7wYb2==";
 const BEARER: &str = "gull5521madeupaccess";
 const KEY: &str = "0123abcd4567ef890123abcd";
-
-pub fn jwt(claims: &Value) -> String {
-    let [header, claims] =
-        [&json!({"alg": "HS256"}), claims].map(|part| BASE64.encode_to_string(part.to_string()));
-    format!("{header}.{claims}.c2lnbmF0dXJlLW1hZGUtdXA0NDEx")
-}
 
 pub fn claims(token: &str) -> Value {
     serde_json::from_slice(

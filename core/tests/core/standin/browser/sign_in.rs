@@ -3,9 +3,10 @@
 use afterwire_core::serving::Provenance;
 use serde_json::json;
 
-use super::credentials::{claims, jwt};
+use super::credentials::claims;
 use super::{cookies, text};
 use crate::standin::{OWN, parsed, served};
+use crate::support::jwt;
 
 const CSRF: &str = "Xk29dLq08sPw71mZa5Bc";
 

@@ -1,0 +1,174 @@
+//! The little that a rule keeps of the calls that one cause affected.
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::rc::Rc;
+use core::cell::RefCell;
+use core::fmt;
+
+use afterwire_base::limits;
+use afterwire_base::prelude::*;
+
+use super::observed::{Observed, hash};
+
+/// How many distinct endpoints get a name. Any further one is named after its host.
+const NAMED_ENDPOINTS: usize = 20_000;
+
+/// How much of an endpoint's name is kept, in bytes.
+const LONGEST_NAME: usize = 120;
+
+/// How many endpoints a sentence lists.
+const LISTED_ENDPOINTS: usize = 3;
+
+/// One affected call.
+#[derive(Clone)]
+pub struct Effect {
+    pub ordinal: u64,
+    /// As in `GET example.com/books/{id}`.
+    pub endpoint: Rc<str>,
+    /// See [`request_hash`].
+    pub request: u64,
+    is_selected: bool,
+}
+
+impl Effect {
+    /// The effect on an earlier call that made the same request.
+    pub fn at(&self, ordinal: u64) -> Self {
+        Self {
+            ordinal,
+            ..self.clone()
+        }
+    }
+}
+
+/// A hash of what a call asks for, by which a retry is known.
+pub fn request_hash(method: &str, call: &Observed<'_>) -> u64 {
+    hash(&(method, call.url_hash(), &call.row.operation))
+}
+
+/// The names of endpoints, each kept once.
+#[derive(Default)]
+pub struct Endpoints(RefCell<BTreeSet<Rc<str>>>);
+
+impl Endpoints {
+    /// The effect on `call`, which is named as if it had that method.
+    pub fn effect(&self, method: &str, call: &Observed<'_>) -> Effect {
+        let mut names = self.0.borrow_mut();
+        let mut name = format!("{method} {}", call.route());
+        if name.len() > LONGEST_NAME {
+            // It ends with a whole segment, since half of a secret would no longer be known as one.
+            let start = &name[..name.floor_char_boundary(LONGEST_NAME)];
+            name = format!(
+                "{}/…",
+                start.rsplit_once('/').map_or(start, |(whole, _)| whole)
+            );
+        }
+        if names.len() >= NAMED_ENDPOINTS && !names.contains(&*name) {
+            name = format!("{method} {}/…", call.origin.authority());
+        }
+        let endpoint = names.get(&*name).cloned().unwrap_or_else(|| name.into());
+        names.insert(Rc::clone(&endpoint));
+        Effect {
+            ordinal: call.ordinal(),
+            endpoint,
+            request: request_hash(method, call),
+            is_selected: call.is_selected,
+        }
+    }
+}
+
+/// The calls that one cause affected. Those that the user's filter does not admit are left out.
+#[derive(Default, Clone)]
+pub struct Effects {
+    /// The calls, or a sample of them. The first is the example that a finding describes.
+    pub listed: Vec<Effect>,
+    /// How many calls there are.
+    pub count: u64,
+    /// What they cost together, in a unit of the rule's.
+    pub total_cost: f64,
+    highest_cost: f64,
+}
+
+/// Calls by their cause.
+pub type Groups<K> = BTreeMap<K, Effects>;
+
+impl Effects {
+    /// Adds a call that failed. All of those are kept, so that no later rule explains one again.
+    pub fn add(&mut self, effect: Effect) {
+        if effect.is_selected {
+            self.count += 1;
+            self.listed.push(effect);
+        }
+    }
+
+    /// Adds a call that cost time or bytes. Only a sample of those is kept, with the costliest first.
+    /// `effect` is called only for a call that is in the sample.
+    pub fn add_cost(&mut self, cost: f64, is_selected: bool, effect: impl FnOnce() -> Effect) {
+        if !is_selected {
+            return;
+        }
+        self.count += 1;
+        self.total_cost += cost;
+        if cost > self.highest_cost {
+            self.highest_cost = cost;
+            self.listed.truncate(limits::CITED_RECORDS - 1);
+            self.listed.insert(0, effect());
+        } else if self.listed.len() < limits::CITED_RECORDS {
+            self.listed.push(effect());
+        }
+    }
+
+    /// Adds a call of which there may be very many, and that did not fail.
+    pub fn add_sample(&mut self, is_selected: bool, effect: impl FnOnce() -> Effect) {
+        self.add_cost(0.0, is_selected, effect);
+    }
+
+    /// The ordinals of the listed calls.
+    pub fn ordinals(&self) -> impl Iterator<Item = u64> + Clone {
+        self.listed.iter().map(|effect| effect.ordinal)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+}
+
+impl Extend<Effect> for Effects {
+    fn extend<I: IntoIterator<Item = Effect>>(&mut self, effects: I) {
+        effects.into_iter().for_each(|effect| self.add(effect));
+    }
+}
+
+impl FromIterator<Effect> for Effects {
+    fn from_iter<I: IntoIterator<Item = Effect>>(effects: I) -> Self {
+        let mut collected = Self::default();
+        collected.extend(effects);
+        collected
+    }
+}
+
+/// The calls as the subject of a sentence: `GET a.test/x`, `3 calls to GET a.test/x`, or
+/// `3 calls (GET a.test/x, GET a.test/y)`.
+impl fmt::Display for Effects {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut endpoints: Vec<&str> = Vec::new();
+        for effect in &self.listed {
+            if endpoints.len() <= LISTED_ENDPOINTS && !endpoints.contains(&&*effect.endpoint) {
+                endpoints.push(&effect.endpoint);
+            }
+        }
+        let count = self.count;
+        let is_sample = count > self.listed.len() as u64;
+        let has_more = endpoints.len() > LISTED_ENDPOINTS;
+        endpoints.truncate(LISTED_ENDPOINTS);
+        let names = endpoints.join(", ");
+        if count == 1 {
+            f.write_str(&names)
+        } else if is_sample || has_more {
+            write!(f, "{count} calls (such as {names})")
+        } else if endpoints.len() == 1 {
+            write!(f, "{count} calls to {names}")
+        } else {
+            write!(f, "{count} calls ({names})")
+        }
+    }
+}
