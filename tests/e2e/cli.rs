@@ -30,10 +30,11 @@ fn list_prints_an_aligned_table() {
 fn show_prints_a_record_with_its_redactions_marked() {
     let shown = afterwire("show", fixture("proxy.har"), "2").expect_success();
     let (head, body) = shown.split_once("  {\n").unwrap();
-    expect![[r##"
+    expect![[r#"
         #2 GET http://127.0.0.1:21000/api/v1/books?token=ORDINARY-query-591e735603de6222
         200 OK · 6.0 ms · 2026-12-25T10:29:44.165842+00:00 · 127.0.0.1
         connect 1.1 ms · send 0.8 ms · wait 3.3 ms · receive 0.8 ms
+        518 B transferred
 
         Request  HTTP/1.1
           Host: 127.0.0.1:21000
@@ -51,7 +52,7 @@ fn show_prints_a_record_with_its_redactions_marked() {
           Content-Length: 373
 
         Response body  application/json · 373 B
-    "##]]
+    "#]]
     .assert_eq(head);
     assert!(body.starts_with("    \"books\": [\n"), "{body}");
     // 2^53 + 1, which would be rounded if it were read as a float.
