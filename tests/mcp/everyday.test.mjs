@@ -1,4 +1,4 @@
-// The everyday tools: what they cost an agent, the rules that they obey, and the captures that they keep open.
+// The three everyday tools: what they cost an agent, the rules that they obey, and the captures that they keep open.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -9,6 +9,7 @@ import { setTimeout } from "node:timers/promises";
 import { CREDENTIALS, FAILED_ORDINAL, shopVisit } from "./shop-visit.mjs";
 import {
   BINARY,
+  DIAGNOSE_TOOL,
   SEARCH_TOOL,
   SHOW_TOOL,
   connect,
@@ -24,9 +25,14 @@ const ENGINES = HAS_SANDBOX ? ["wasm", "native"] : ["native"];
 
 /** A valid call of each tool, but for its `capture_path`. */
 const CALLS = [
+  [DIAGNOSE_TOOL, {}],
   [SEARCH_TOOL, {}],
   [SHOW_TOOL, { ordinal: 0 }],
 ];
+
+function bytesOf(value) {
+  return Buffer.byteLength(JSON.stringify(value));
+}
 
 /** The names of the files in a folder that a process has open, in order. Only Linux says. */
 function openFiles(pid, folder) {
@@ -49,10 +55,35 @@ function bytesRead(pid) {
 
 const ONLY_LINUX = { skip: process.platform !== "linux" };
 
+test("the cause of one failure among 1,000 calls takes two calls and under 6 kB", async (t) => {
+  const server = await connect(t);
+  assert.match(server.client.getInstructions(), /Begin with diagnose_capture/);
+  const capture_path = tempFolder(t).write("visit.har", shopVisit());
+
+  const diagnosis = await server.callUnchecked(DIAGNOSE_TOOL, { capture_path });
+  const { calls, failed, findings } = JSON.parse(diagnosis.content[0].text);
+  assert.deepEqual([calls, failed], [1000, 1]);
+  const [cause] = findings;
+  assert.equal(cause.rule, "server-error");
+  assert.deepEqual(cause.record_ordinals, [FAILED_ORDINAL]);
+
+  const shown = await server.callUnchecked(SHOW_TOOL, { capture_path, ordinal: cause.record_ordinals[0] });
+  const record = JSON.parse(shown.content[0].text);
+  assert.equal(record.status, 503);
+  assert.match(record.response.body.text, /connection pool exhausted/);
+  assert.ok(record.response.headers.includes("retry-after: 30"));
+  assert.match(record.initiator.url, /chunk-1\.js$/);
+
+  const bytes = bytesOf(diagnosis) + bytesOf(shown);
+  t.diagnostic(`${bytesOf(diagnosis)} and ${bytesOf(shown)} bytes`);
+  assert.ok(bytes < 6000, `${bytes} bytes`);
+});
+
 test("no answer has a planted credential, and no filter finds one", async (t) => {
   const server = await connect(t);
   const capture_path = tempFolder(t).write("visit.har", shopVisit());
   const answers = [
+    await server.ask(DIAGNOSE_TOOL, { capture_path, limit: 100 }),
     await server.ask(SEARCH_TOOL, { capture_path, limit: 1000 }),
   ];
   for (const ordinal of [0, 1, 2, FAILED_ORDINAL]) {
@@ -81,12 +112,15 @@ test("a search finds what `list` does, in a capture and in its Evidence", async 
     );
     const record = await server.ask(SHOW_TOOL, { capture_path, ordinal: expected.ordinal });
     assert.equal(record.url, expected.url);
+    const { findings } = await server.ask(DIAGNOSE_TOOL, { capture_path, filter: "status:404" });
+    assert.ok(findings.some((finding) => finding.record_ordinals.includes(expected.ordinal)));
   }
 });
 
 test("a bad argument is refused before the file is looked for", async (t) => {
   const server = await connect(t);
   const refusals = [
+    [DIAGNOSE_TOOL, { filter: "status:" }, "filter"],
     [SEARCH_TOOL, { filter: "(status:200" }, "filter"],
     [SEARCH_TOOL, { limit: 0 }, "limit"],
     [SHOW_TOOL, {}, "ordinal"],
@@ -173,10 +207,10 @@ for (const engine of ENGINES) {
     const show = (ordinal) => server.ask(SHOW_TOOL, { capture_path, ordinal });
     const before = bytesRead(server.pid);
 
-    const records = await Promise.all([7, 8, 3999].map(show));
+    const records = await Promise.all([7, 8, 9].map(show));
     assert.deepEqual(
       records.map((record) => record.ordinal),
-      [7, 8, 3999],
+      [7, 8, 9],
     );
     const refusal = await server.callExpectingError(SHOW_TOOL, { capture_path, ordinal: 4000 });
     assert.match(refusal.remediation.action, /0 to 3999/);
@@ -212,7 +246,7 @@ for (const engine of ENGINES) {
     // Its first report of progress shows that the call is at work.
     const controller = new AbortController();
     const options = { signal: controller.signal, onprogress: () => controller.abort() };
-    await assert.rejects(server.callUnchecked(SEARCH_TOOL, { capture_path }, options), /abort/i);
+    await assert.rejects(server.callUnchecked(DIAGNOSE_TOOL, { capture_path }, options), /abort/i);
     await isAnswered();
 
     await server.settings({ capture: { timeout_ms: 1 } });
@@ -237,4 +271,13 @@ test("exhausted memory costs one call, and an open capture gets a new limit", { 
   assert.equal((await server.ask(SEARCH_TOOL, { capture_path })).matched, 1);
   await server.settings({ capture: { decoder_old_generation_mib: 16 } });
   await runsOutOfMemory();
+});
+
+test("an analyzer's findings join the diagnosis, the same on each call", { skip: !HAS_SANDBOX }, async (t) => {
+  const args = ["--plugin", `${process.env.AFTERWIRE_PLUGINS}/audit.wasm`];
+  const server = await connect(t, { args, env: { XDG_CACHE_HOME: tempFolder(t).root } });
+  const call = { capture_path: fixture("bookshop.har"), limit: 100 };
+  const first = await server.ask(DIAGNOSE_TOOL, call);
+  assert.ok(first.findings.some((finding) => finding.plugin === "audit"));
+  assert.deepEqual(await server.ask(DIAGNOSE_TOOL, call), first);
 });

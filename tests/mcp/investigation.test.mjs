@@ -8,6 +8,7 @@ import Ajv from "ajv/dist/2020.js";
 
 import {
   BUNDLE_TOOL,
+  DIAGNOSE_TOOL,
   EXPORT_TOOL,
   INSPECT_TOOL,
   SEARCH_TOOL,
@@ -30,10 +31,10 @@ test("the tool list is annotated, and warns of captured content", async (t) => {
   assert.doesNotMatch(JSON.stringify(tools), /reveal/);
 
   const names = tools.map((tool) => tool.name);
-  const readers = [SEARCH_TOOL, SHOW_TOOL, INSPECT_TOOL, VIEW_TOOL];
+  const readers = [DIAGNOSE_TOOL, SEARCH_TOOL, SHOW_TOOL, INSPECT_TOOL, VIEW_TOOL];
   assert.deepEqual(names, [...readers, SETTINGS_TOOL, EXPORT_TOOL, BUNDLE_TOOL]);
   const readOnlyHints = tools.map((tool) => tool.annotations.readOnlyHint);
-  assert.deepEqual(readOnlyHints, [true, true, true, true, false, false, false]);
+  assert.deepEqual(readOnlyHints, [true, true, true, true, true, false, false, false]);
   for (const { annotations } of tools) {
     assert.equal(annotations.openWorldHint, false);
     assert.equal(annotations.destructiveHint, false);
@@ -43,7 +44,7 @@ test("the tool list is annotated, and warns of captured content", async (t) => {
   assert.match(tools[names.indexOf(INSPECT_TOOL)].description, /summary.*inspect_analysis_view/);
 });
 
-test("the tool list is no longer than that of release 0.1.0", async (t) => {
+test("the tool list is no longer than that of release 0.1.0, which had three tools fewer", async (t) => {
   const releasedBytes = [
     [[], 17_187],
     [["--allow-record"], 20_519],

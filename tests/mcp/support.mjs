@@ -9,6 +9,7 @@ import { BINARY } from "../support.mjs";
 
 export * from "../support.mjs";
 
+export const DIAGNOSE_TOOL = "diagnose_capture";
 export const SEARCH_TOOL = "search_capture";
 export const SHOW_TOOL = "show_record";
 export const INSPECT_TOOL = "inspect_web_network_capture";

@@ -2,6 +2,8 @@
 //!
 //! JSON goes in, and comes out without its empty members and with its long texts cut.
 
+use core::ops::Range;
+
 use afterwire_base::prelude::*;
 use serde_json::{Value, json};
 
@@ -21,6 +23,13 @@ impl Answer {
         }
         self.members.to_string()
     }
+}
+
+/// Which of `total` items are on the page. An `offset` past the end gives an empty one.
+pub(super) fn page_range(offset: u64, limit: u64, total: usize) -> Range<usize> {
+    let start = offset.min(total as u64);
+    let end = start.saturating_add(limit).min(total as u64);
+    start as usize..end as usize
 }
 
 /// Removes each member, at any depth, that is null, an empty list or an empty object.

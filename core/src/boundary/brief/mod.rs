@@ -6,6 +6,7 @@
 //! Invariant: no answer has a transport credential.
 
 mod abridge;
+mod diagnose;
 mod record;
 mod search;
 
@@ -17,6 +18,7 @@ use afterwire_capture::redaction::{Gate, Record};
 use afterwire_capture::source::Source;
 use serde::{Deserialize, Serialize};
 
+pub use self::diagnose::DiagnoseCapture;
 pub use self::record::ShowRecord;
 pub use self::search::SearchCapture;
 use self::search::Searcher;
@@ -25,6 +27,8 @@ use self::search::Searcher;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Question {
+    /// What failed, and why?
+    Diagnose(DiagnoseCapture),
     /// Which records match a filter?
     Search(SearchCapture),
     /// What is in this record?
@@ -35,6 +39,7 @@ impl Question {
     /// The file that it is about.
     pub fn capture_path(&mut self) -> &mut String {
         match self {
+            Self::Diagnose(diagnose) => &mut diagnose.capture_path,
             Self::Search(search) => &mut search.capture_path,
             Self::Show(show) => &mut show.capture_path,
         }
@@ -44,6 +49,7 @@ impl Question {
     pub fn validate(&self) -> Result<()> {
         self.filter()?;
         match self {
+            Self::Diagnose(diagnose) => check_limit(diagnose.limit),
             Self::Search(search) => check_limit(search.limit),
             Self::Show(_) => Ok(()),
         }
@@ -52,13 +58,14 @@ impl Question {
     /// How to ask the same for a shorter answer, as the start of a sentence.
     pub fn advice_for_less(&self) -> &'static str {
         match self {
-            Self::Search(_) => "Give a smaller limit",
+            Self::Diagnose(_) | Self::Search(_) => "Give a smaller limit",
             Self::Show(_) => "Give a smaller max_body_bytes",
         }
     }
 
     fn filter(&self) -> Result<Filter> {
         match self {
+            Self::Diagnose(diagnose) => Filter::parse("filter", &diagnose.filter),
             Self::Search(search) => Filter::parse("filter", &search.filter),
             Self::Show(_) => Ok(Filter::default()),
         }
@@ -118,11 +125,11 @@ impl<'w> KeptCapture<'w> {
             source, searcher, ..
         } = self.opened.insert(opened);
 
-        let mut answer = match question {
+        let answer = match question {
+            Question::Diagnose(diagnose) => diagnose.answer(source)?,
             Question::Search(search) => searcher.answer(search, source)?,
             Question::Show(show) => show.answer(source)?,
         };
-        answer.notes.extend(source.warnings());
         Ok(answer.into_json())
     }
 

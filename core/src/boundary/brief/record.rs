@@ -4,9 +4,11 @@
 
 use core::mem;
 
+use afterwire_analysis::triage::StartedBy;
 use afterwire_base::prelude::*;
 use afterwire_capture::bodies::Decoders;
 use afterwire_capture::protobuf::{LoadedOptions, Options};
+use afterwire_capture::redaction::facts::CredentialFacts;
 use afterwire_capture::source::Source;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,7 +27,7 @@ const MIN_TEXT_BYTES: usize = 256;
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ShowRecord {
-    /// A HAR, SAZ, mitmproxy or qlog file, or Evidence.
+    /// A capture or an Evidence file.
     pub capture_path: String,
     /// Which.
     pub ordinal: u64,
@@ -48,13 +50,17 @@ impl ShowRecord {
             options: &Options::default(),
             schema: None,
         };
+        let started_by = StartedBy::find(source, self.ordinal)?;
         let mut answer = None;
-        source.read(self.ordinal, &mut |record| {
-            let shown = Shown::from_record(record, without_schema, &decoders);
+        source.read_with_facts(self.ordinal, &mut |record| {
+            let mut shown = Shown::from_record(record, without_schema, &decoders);
+            shown.add_initiator(&started_by);
             answer = Some(self.abridge(shown));
             Ok(())
         })?;
-        Ok(answer.expect("a record that is read is visited"))
+        let mut answer = answer.expect("a record that is read is visited");
+        answer.notes.extend(source.warnings());
+        Ok(answer)
     }
 
     fn abridge(&self, mut shown: Shown<'_>) -> Answer {
@@ -64,6 +70,7 @@ impl ShowRecord {
             ("response", shown.response.take()),
         ];
         let messages = mem::take(&mut shown.messages);
+        let credentials = mem::take(&mut shown.credentials);
         let reported = shown.reported.take();
         let limitations = mem::take(&mut shown.limitations);
 
@@ -71,6 +78,7 @@ impl ShowRecord {
         let mut members = json!(shown);
         add_brief_facts(&mut members, &shown.row);
         members["location"] = Value::Null;
+        members["credentials"] = credentials.iter().map(credential_line).collect();
         members["phases"] = phases_that_took_time(&shown);
         for (name, message) in &sides {
             members[name] = message.as_ref().map(head).into();
@@ -200,6 +208,17 @@ fn phases_that_took_time(shown: &Shown<'_>) -> Value {
         }
     }
     phases
+}
+
+/// As in `response cookie sid: Path=/; Secure`.
+fn credential_line(facts: &CredentialFacts<'_>) -> String {
+    let details = facts.details();
+    let details = if details.is_empty() {
+        "no attributes".to_owned()
+    } else {
+        details.join("; ")
+    };
+    format!("{} {}: {details}", facts.side().name(), facts.label())
 }
 
 /// All of a request or a response but its body.

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::abridge::{Answer, cut_texts, drop_empty_members, rounded_ms};
+use super::abridge::{Answer, cut_texts, drop_empty_members, page_range, rounded_ms};
 use crate::boundary::views::default_limit;
 
 /// How much of a URL, or of any other text, a row has.
@@ -25,10 +25,10 @@ const SHORT_TEXTS_BYTES: usize = 128;
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SearchCapture {
-    /// A HAR, SAZ, mitmproxy or qlog file, or Evidence.
+    /// A capture or an Evidence file.
     pub capture_path: String,
     /// As in DevTools: `method:POST status:5xx domain:*.example.com mime:json larger-than:10k time:>500ms is:failed
-    /// header:name=value body:text operation:GetBook route:/books/{id}`, `/regex/` or a word of the URL. `-` negates; `or` and parentheses combine.
+    /// header:name=value body:text operation:GetBook route:/books/{id} page:page_1 initiator:app.js`, `/regex/` or a word of the URL. `-` negates; `or` and parentheses combine.
     #[serde(default)]
     pub filter: String,
     /// The most to give.
@@ -44,8 +44,6 @@ pub(super) struct Searcher {
     /// The row of every record. `None` once they have outgrown their budget.
     rows: Option<Vec<Row<'static>>>,
     budget_bytes_left: u64,
-    /// How many records the source has. Evidence of a selection has fewer than its capture.
-    record_count: u64,
     latest: Option<Matches>,
 }
 
@@ -64,14 +62,12 @@ impl Searcher {
         Self {
             rows: Some(Vec::new()),
             budget_bytes_left: row_budget_bytes,
-            record_count: 0,
             latest: None,
         }
     }
 
     /// Takes each record in turn, while the source is opened.
     pub fn keep_row(&mut self, record: &Record<'_>) {
-        self.record_count += 1;
         let Some(rows) = &mut self.rows else { return };
         let row = Row::of(record);
         let url = row.call().and_then(|call| call.url.as_deref());
@@ -91,14 +87,15 @@ impl Searcher {
             _ => self.find(&search.filter, source)?,
         };
         let matches = self.latest.insert(matches);
-        let mut notes = matches.warnings.clone();
+        let mut notes = source.warnings();
+        notes.extend_from_slice(&matches.warnings);
 
-        let match_count = matches.positions.len() as u64;
-        let start = search.offset.min(match_count);
-        let end = start.saturating_add(search.limit).min(match_count);
+        let match_count = matches.positions.len();
+        let range = page_range(search.offset, search.limit, match_count);
+        let end = range.end;
         let mut lines = Vec::new();
         let mut was_cut = false;
-        for &position in &matches.positions[start as usize..end as usize] {
+        for &position in &matches.positions[range] {
             source.read_at(position, &mut |record| {
                 let row = Row::of(record);
                 let mut line = json!(row);
@@ -112,7 +109,7 @@ impl Searcher {
 
         let mut members = json!({
             "matched": match_count,
-            "searched": self.record_count,
+            "searched": source.record_count(),
             "records": lines,
         });
         if end < match_count {

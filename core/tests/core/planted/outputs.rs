@@ -142,6 +142,7 @@ fn viewer_answers(world: &Memory) -> String {
 fn brief_answers(world: &Memory) -> String {
     let mut capture = keep(world, 1 << 20);
     let answers = [
+        ask(&mut capture, "diagnose", json!({})),
         ask(&mut capture, "search", json!({})),
         ask(
             &mut capture,
