@@ -354,6 +354,20 @@ fn a_referer_names_the_document_of_its_own_page_and_never_a_call_for_data() {
 }
 
 #[test]
+fn a_url_is_found_however_its_origin_is_spelled() {
+    let capture = har_with_entries(&[
+        call(
+            "GET https://Shop.Example:443 200",
+            "document",
+            [0, 5],
+            json!({}),
+        ),
+        call("GET /a.png 200", "image", [5, 9], parsed_in("/#top", 0)),
+    ]);
+    assert_eq!(initiator(&capture, 1)["record_ordinal"], 0);
+}
+
+#[test]
 fn a_referer_that_is_cut_to_its_origin_names_the_latest_document_there() {
     let only_origin = referred_by("https://shop.example/");
     let capture = har_with_entries(&[

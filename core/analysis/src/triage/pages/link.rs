@@ -2,7 +2,7 @@
 //!
 //! A record goes in, and a [`Link`] comes out. It has hashes in place of URLs, so many can be kept.
 
-use afterwire_capture::exchange::Exchange;
+use afterwire_capture::exchange::{Exchange, UrlParts};
 use afterwire_capture::initiator;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Call;
@@ -122,22 +122,27 @@ impl Link {
 }
 
 /// A hash that is the same for each spelling of a URL: `https://A.example:443#top` has the key of
-/// `https://a.example/`.
+/// `https://a.example/`. A URL parser would do more, but this runs for every call.
 pub(super) fn url_key(url: &str) -> u64 {
-    // A `data:` URL may have megabytes, which are not worth parsing.
-    let parsed = (!url.starts_with("data:")).then(|| Url::parse(url));
-    match parsed {
-        Some(Ok(url)) => parsed_url_key(url),
-        _ => fingerprint(&[url.as_bytes()]),
-    }
-}
-
-fn parsed_url_key(mut url: Url) -> u64 {
-    url.set_fragment(None);
-    // These fail only for a URL that cannot have userinfo.
-    let _ = url.set_password(None);
-    let _ = url.set_username("");
-    fingerprint(&[url.as_str().as_bytes()])
+    let Some(parts) = UrlParts::parse(url) else {
+        return fingerprint(&[url.as_bytes()]);
+    };
+    let is_secure = url
+        .get(..6)
+        .is_some_and(|start| start.eq_ignore_ascii_case("https:"));
+    let default_port = if is_secure { ":443" } else { ":80" };
+    let authority = parts.authority();
+    let scheme = &parts.base[..parts.base.len() - authority.len()];
+    // With `--reveal`, a URL still has its userinfo.
+    let host = authority.rsplit('@').next().unwrap_or(authority);
+    let host = host.strip_suffix(default_port).unwrap_or(host);
+    let mut origin = [scheme, host].concat();
+    origin.make_ascii_lowercase();
+    fingerprint(&[
+        origin.as_bytes(),
+        parts.path.as_bytes(),
+        parts.query.as_bytes(),
+    ])
 }
 
 fn redirect_target(exchange: &Exchange<'_>, call: &Call<'_>) -> Option<u64> {
@@ -146,5 +151,5 @@ fn redirect_target(exchange: &Exchange<'_>, call: &Call<'_>) -> Option<u64> {
     }
     let url = Url::parse(call.url.as_deref()?).ok()?;
     let target = url.join(&exchange.location()?).ok()?;
-    Some(parsed_url_key(target))
+    Some(url_key(target.as_str()))
 }
