@@ -13,7 +13,6 @@ use afterwire_base::tree::Arena;
 use afterwire_base::wording::counted;
 use afterwire_capture::exchange::Exchange;
 use afterwire_capture::formats::Format;
-use afterwire_capture::redaction::{Declared, Gate, Policy, Record, Role};
 use afterwire_capture::rows::Call;
 use afterwire_capture::source::Source;
 
@@ -21,7 +20,7 @@ use super::context::Context;
 use super::effects::Effects;
 use super::finding::{Consequence, Finding};
 use super::observed::Observed;
-use crate::secrets::{self, Survey};
+use super::scrubbing::Scrubber;
 
 /// How many findings one rule may have. One more counts the calls of all further ones.
 const FINDINGS_PER_RULE: usize = 20;
@@ -122,8 +121,7 @@ pub struct Case<'c, 'w> {
     excused: BTreeSet<u64>,
     /// For each rule that has too many findings, the calls of the further ones.
     unlisted: BTreeMap<&'static str, Effects>,
-    /// Knows the secrets of each record that was read for a finding.
-    survey: Survey,
+    scrubber: Scrubber,
 }
 
 impl<'c, 'w> Case<'c, 'w> {
@@ -136,7 +134,7 @@ impl<'c, 'w> Case<'c, 'w> {
             owners: BTreeMap::new(),
             excused: BTreeSet::new(),
             unlisted: BTreeMap::new(),
-            survey: Survey::new(&secrets::Options::default(), &[]),
+            scrubber: Scrubber::new(),
         })
     }
 
@@ -196,15 +194,23 @@ impl<'c, 'w> Case<'c, 'w> {
     /// Adds a plugin's finding, which may quote the first of its records.
     pub fn adopt(&mut self, finding: Finding) -> Result<()> {
         if let Some(&ordinal) = finding.record_ordinals.first() {
-            self.read_and_learn(Some(ordinal), &mut |_| {})?;
+            self.scrubber
+                .read(self.source, Some(ordinal), &mut |_| {})?;
         }
         self.findings.push(finding);
         Ok(())
     }
 
-    /// Learns the secrets of every record, and not only of those that were read for a finding.
-    pub fn learn_all_secrets(&mut self) -> Result<()> {
-        self.read_and_learn(None, &mut |_| {})
+    /// Learns the secrets of those records, or of all, beside those that were read for a finding.
+    pub fn learn_secrets(&mut self, ordinals: Option<&[u64]>) -> Result<()> {
+        if self.findings.is_empty() {
+            return Ok(());
+        }
+        let mut read = |ordinal| self.scrubber.read(self.source, ordinal, &mut |_| {});
+        match ordinals {
+            Some(ordinals) => ordinals.iter().copied().map(Some).try_for_each(read),
+            None => read(None),
+        }
     }
 
     /// The findings without secrets, the gravest first and otherwise in the order in which they began.
@@ -214,22 +220,22 @@ impl<'c, 'w> Case<'c, 'w> {
             let event = format!(
                 "This rule also applies to {more}, for further causes that are not listed."
             );
-            let cause = Cause::new(
-                Severity::Warning,
-                event,
-                "Choose some of them with a filter.",
-            );
+            // Nothing is known of these, so they count as no milder than the listed ones.
+            let listed = self.findings.iter().filter(|finding| finding.rule == rule);
+            let severity = listed
+                .map(|finding| finding.severity)
+                .min()
+                .unwrap_or(Severity::Error);
+            let cause = Cause::new(severity, event, "Choose some of them with a filter.");
             self.findings.push(finding(rule, cause, &calls));
         }
 
-        self.survey.end_first_pass();
-        for finding in &mut self.findings {
-            let consequences = finding.consequences.iter_mut();
-            let messages = consequences.map(|consequence| &mut consequence.message);
-            for text in messages.chain([&mut finding.message, &mut finding.remedy]) {
-                *text = self.survey.scrub_own_text(text);
-            }
-        }
+        self.scrubber
+            .clean(self.findings.iter_mut().flat_map(|finding| {
+                let consequences = finding.consequences.iter_mut();
+                let messages = consequences.map(|consequence| &mut consequence.message);
+                messages.chain([&mut finding.message, &mut finding.remedy])
+            }));
         self.findings.sort_by_key(|finding| {
             let first_ordinal = finding.record_ordinals.first().copied();
             (finding.severity, first_ordinal.unwrap_or(u64::MAX))
@@ -287,34 +293,14 @@ impl<'c, 'w> Case<'c, 'w> {
             return Ok(None);
         };
         let mut cause = None;
-        self.read_and_learn(Some(example.ordinal), &mut |record| {
-            let exchange = Exchange::of(record).unwrap_or_default();
-            let row = Call::from_exchange(record, &exchange);
-            let observed = Observed::new(record, &exchange, &row, true);
-            cause = observed.map(|observed| describe(&observed, calls));
-        })?;
+        self.scrubber
+            .read(self.source, Some(example.ordinal), &mut |record| {
+                let exchange = Exchange::of(record).unwrap_or_default();
+                let row = Call::from_exchange(record, &exchange);
+                let observed = Observed::new(record, &exchange, &row, true);
+                cause = observed.map(|observed| describe(&observed, calls));
+            })?;
         Ok(cause)
-    }
-
-    /// Gives `visit` the record with that ordinal, or each record, and the survey its secrets.
-    fn read_and_learn(
-        &mut self,
-        ordinal: Option<u64>,
-        visit: &mut dyn FnMut(&Record<'_>),
-    ) -> Result<()> {
-        let survey = &self.survey;
-        let substitute = |credential: &str, role: Role<'_>| survey.substitute(credential, role);
-        let policy = Policy::Substitute(&substitute);
-        let gate = Gate::new(self.source.world, policy, Declared::default());
-        let gate = gate.with_facts(None).needing_messages(0);
-        let mut learn = |record: &Record<'_>| {
-            visit(record);
-            survey.learn_record(record)
-        };
-        match ordinal {
-            Some(ordinal) => self.source.read_through(gate, ordinal, &mut learn),
-            None => self.source.each_through(gate, &mut learn),
-        }
     }
 }
 

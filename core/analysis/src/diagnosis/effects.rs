@@ -9,6 +9,7 @@ use afterwire_base::limits;
 use afterwire_base::prelude::*;
 
 use super::observed::{Observed, hash};
+use crate::triage::request_fingerprint;
 
 /// How many distinct endpoints get a name. Any further one is named after its host.
 const NAMED_ENDPOINTS: usize = 20_000;
@@ -27,6 +28,8 @@ pub struct Effect {
     pub endpoint: Rc<str>,
     /// See [`request_hash`].
     pub request: u64,
+    /// See [`retry_hash`].
+    pub retry: u64,
     is_selected: bool,
 }
 
@@ -40,9 +43,33 @@ impl Effect {
     }
 }
 
-/// A hash of what a call asks for, by which a retry is known.
+/// A hash of a method and a call's URL, by which the call is matched with its preflight.
 pub fn request_hash(method: &str, call: &Observed<'_>) -> u64 {
-    hash(&(method, call.url_hash(), &call.row.operation))
+    hash(&(method, call.url_hash()))
+}
+
+/// A hash of what a call asks for, which a retry shares. The `_` with which jQuery defeats caches is no
+/// part of that. Nor is the body of an operation, since a persisted query is retried with its text.
+pub fn retry_hash(call: &Observed<'_>) -> u64 {
+    let pairs = call
+        .url
+        .query
+        .split('&')
+        .filter(|pair| !pair.starts_with("_="));
+    let query = pairs
+        .filter(|pair| !pair.is_empty())
+        .fold(0, |so_far, pair| hash(&(so_far, pair)));
+    let has_plain_body = call.method != "GET" && call.row.operation.is_none();
+    let body = call.request_body().filter(|_| has_plain_body);
+    let body = body.map(|body| request_fingerprint("", "", body));
+    hash(&(
+        call.method,
+        &call.origin,
+        call.url.path,
+        query,
+        &call.row.operation,
+        body,
+    ))
 }
 
 /// The names of endpoints, each kept once.
@@ -71,6 +98,7 @@ impl Endpoints {
             ordinal: call.ordinal(),
             endpoint,
             request: request_hash(method, call),
+            retry: retry_hash(call),
             is_selected: call.is_selected,
         }
     }
@@ -92,6 +120,13 @@ pub struct Effects {
 pub type Groups<K> = BTreeMap<K, Effects>;
 
 impl Effects {
+    /// The calls of all `groups`, in their order.
+    pub fn merged(groups: impl IntoIterator<Item = Self>) -> Self {
+        let mut all: Vec<Effect> = groups.into_iter().flat_map(|calls| calls.listed).collect();
+        all.sort_by_key(|effect| effect.ordinal);
+        all.into_iter().collect()
+    }
+
     /// Adds a call that failed. All of those are kept, so that no later rule explains one again.
     pub fn add(&mut self, effect: Effect) {
         if effect.is_selected {

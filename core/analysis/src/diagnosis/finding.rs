@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 pub struct Diagnosis {
     /// How many calls were examined.
     pub calls: u64,
-    /// How many of them failed.
+    /// How many of them failed. Unlike `is:failed`, this leaves out a call that was cancelled after its
+    /// answer came, and one from the cache that has no status.
     pub failed: u64,
     /// One for each cause, the gravest first.
     pub findings: Vec<Finding>,

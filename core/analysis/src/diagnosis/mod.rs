@@ -11,6 +11,8 @@
 //! | `observed`, `effects` | One call as the rules see it, and the little that they keep of it |
 //! | `context` | What the calls so far say of the next: pages, redirects and retries |
 //! | `sites`, `server_message`, `prose` | Origins and sites, a server's own words, and phrases |
+//! | `complaints` | Groups failed calls by what the server said |
+//! | `scrubbing` | Keeps the secrets that a server echoes out of a finding |
 //! | `case` | Gathers the findings, and puts consequences under their causes |
 //! | `rules` | One file or folder a rule |
 //! | `finding`, `markdown` | What comes out |
@@ -19,6 +21,7 @@
 //! is searched for the secrets of the records that it draws on.
 
 mod case;
+mod complaints;
 mod context;
 mod effects;
 mod finding;
@@ -26,6 +29,7 @@ mod markdown;
 mod observed;
 mod prose;
 mod rules;
+mod scrubbing;
 mod server_message;
 mod sites;
 
@@ -40,14 +44,15 @@ use self::context::Context;
 pub use self::finding::{Consequence, Diagnosis, Finding};
 use self::observed::Observed;
 use self::rules::Rule;
+use self::scrubbing::SecretSources;
 use crate::filter::Filter;
 use crate::triage::IncompleteCalls;
 
 /// From which records the secrets are learned that no finding may repeat.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scrutiny {
-    /// From those that a finding quotes. A server that echoes a secret mostly got it in that very call.
-    QuotedRecords,
+    /// From all of a small capture. Of a large one, from those that a finding quotes and those that sign in.
+    LikelyRecords,
     /// From all, which takes another pass.
     AllRecords,
 }
@@ -60,6 +65,7 @@ pub struct Diagnoser<'f> {
     undecided: IncompleteCalls,
     context: Context,
     rules: Vec<Box<dyn Rule>>,
+    secret_sources: SecretSources,
     calls: u64,
     failed: u64,
 }
@@ -72,6 +78,7 @@ impl<'f> Diagnoser<'f> {
             undecided: IncompleteCalls::default(),
             context: Context::default(),
             rules: rules::all(),
+            secret_sources: SecretSources::default(),
             calls: 0,
             failed: 0,
         }
@@ -92,11 +99,12 @@ impl<'f> Diagnoser<'f> {
             return Ok(());
         };
         self.calls += u64::from(is_selected);
-        self.failed += u64::from(is_selected && call.failed);
 
         let Some(observed) = Observed::new(record, &exchange, call, is_selected) else {
             return Ok(());
         };
+        self.failed += u64::from(is_selected && observed.has_failed());
+        self.secret_sources.note(&observed);
         self.context.arrive(&observed);
         for rule in &mut self.rules {
             rule.observe(&observed, &self.context);
@@ -125,9 +133,10 @@ impl<'f> Diagnoser<'f> {
         for finding in from_plugins {
             case.adopt(finding)?;
         }
-        if scrutiny == Scrutiny::AllRecords {
-            case.learn_all_secrets()?;
-        }
+        case.learn_secrets(match scrutiny {
+            Scrutiny::LikelyRecords => self.secret_sources.ordinals(),
+            Scrutiny::AllRecords => None,
+        })?;
         Ok(Diagnosis {
             calls: self.calls,
             failed: self.failed,

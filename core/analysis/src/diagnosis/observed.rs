@@ -6,6 +6,7 @@ use afterwire_api as api;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Credential;
 use afterwire_capture::exchange::{Body, Exchange, Message, UrlParts};
+use afterwire_capture::protocols;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::redaction::facts::{Carrier, CredentialFacts};
 use afterwire_capture::rows::Call;
@@ -14,6 +15,7 @@ use afterwire_capture::transfer::Transfer;
 use url::Url;
 
 use super::sites::Origin;
+use crate::secrets::is_secret_name;
 
 /// Statuses with which a server says that it does not know, or does not accept, who is asking. 419 is
 /// Laravel's, 440 is IIS's and 498 is Esri's.
@@ -198,6 +200,42 @@ impl<'c> Observed<'c> {
         self.row.mime_type.as_deref().unwrap_or_default()
     }
 
+    /// Whether it failed in a way that anybody would notice.
+    pub fn has_failed(&self) -> bool {
+        if !self.row.failed {
+            return false;
+        }
+        match (self.status(), self.error()) {
+            // Firefox and old versions of Chrome note no status for what came from the cache.
+            (None, None) => !self.is_answered_locally && self.row.size().unwrap_or(0) == 0,
+            // Chrome says so of a download, a 204 and any body that the page did not read.
+            (Some(..400), Some(error)) => {
+                !error.contains("_ABORTED") || error.contains("CONNECTION")
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether it is an image or a beacon, whose answer no script waits for.
+    pub fn is_incidental(&self) -> bool {
+        let resource_type = self.resource_type();
+        let kind = self
+            .request
+            .get("sec-fetch-dest")
+            .or(resource_type.as_deref());
+        let is_unread = self.request.get("sec-fetch-mode") == Some("no-cors");
+        matches!(kind, Some("image" | "ping")) || kind == Some("empty") && is_unread
+    }
+
+    /// Whether it says who it is from in a header: `Authorization`, or one such as `X-Api-Key`.
+    pub fn sends_key(&self) -> bool {
+        let is_key =
+            |name: &str| is_secret_name(name) && !name.to_ascii_lowercase().contains("srf");
+        let mut names = self.request.iter().map(|(name, _)| name);
+        self.sends_header("authorization")
+            || names.any(|name| !name.eq_ignore_ascii_case("cookie") && is_key(name))
+    }
+
     pub fn is_preflight(&self) -> bool {
         self.method == "OPTIONS" && self.request.has("access-control-request-method")
     }
@@ -233,7 +271,7 @@ impl<'c> Observed<'c> {
             "status 16",
         ];
 
-        let failure = afterwire_capture::protocols::rpc_failure(self.exchange, self.record.arena);
+        let failure = protocols::rpc_failure(self.exchange, self.record.arena);
         let text = failure.map(|failure| failure.with_message().to_ascii_lowercase());
         text.is_some_and(|text| WORDS.iter().any(|word| text.contains(word)))
     }

@@ -48,12 +48,23 @@ const REQUEST_ID_HEADERS: &[&str] = &[
 
 /// As in `The server says “Card declined (card_declined)”.`
 pub fn sentence(call: &Observed<'_>) -> Option<String> {
-    let words = in_body(call).or_else(|| in_challenge(call))?;
-    Some(format!("The server says {}.", quote(&words)))
+    Some(format!("The server says {}.", quote(&words(call)?)))
+}
+
+/// The words themselves.
+pub fn words(call: &Observed<'_>) -> Option<String> {
+    in_body(call).or_else(|| in_challenge(call))
+}
+
+/// The same as [`log_key`] after a space, or nothing.
+pub fn log_place(call: &Observed<'_>) -> String {
+    log_key(call)
+        .map(|key| format!(" {key}"))
+        .unwrap_or_default()
 }
 
 /// What finds the call in the server's log, as in `at 2026-01-05T09:00:00Z, with x-request-id 7f3a`.
-pub fn log_key(call: &Observed<'_>) -> Option<String> {
+fn log_key(call: &Observed<'_>) -> Option<String> {
     const LONGEST_ID: usize = 64;
 
     let time = call
@@ -77,11 +88,26 @@ fn in_body(call: &Observed<'_>) -> Option<String> {
         let arena = call.record.arena;
         in_json(json::parse(arena.alloc_str(text), arena, limits::NESTING).ok()?)?
     } else if text.starts_with('<') {
-        in_markup(text)?.to_owned()
+        in_error_page(text, call.status())?.to_owned()
+    } else if text.starts_with("Traceback") {
+        text.lines().last()?.to_owned()
     } else {
         text.lines().next()?.to_owned()
     };
     (!words.trim().is_empty()).then_some(words)
+}
+
+/// The words of an error page. If its title only repeats the status, its first paragraph says more. The
+/// title of a form that is shown again says nothing of the error.
+fn in_error_page(markup: &str, status: Option<u64>) -> Option<&str> {
+    if markup.contains("<form") && status < Some(500) {
+        return None;
+    }
+    let title = in_markup(markup)?;
+    let repeats_status = status.is_some_and(|status| title.contains(&status.to_string()));
+    let first_paragraph = element_text(markup, "p").map(str::trim);
+    let is_plain = |text: &&str| repeats_status && !text.is_empty() && !text.contains('<');
+    first_paragraph.filter(is_plain).or(Some(title))
 }
 
 /// The title of a page, or the message of an error in XML.

@@ -108,7 +108,7 @@ impl Diagnose {
         let scrutiny = if self.markdown {
             Scrutiny::AllRecords
         } else {
-            Scrutiny::QuotedRecords
+            Scrutiny::LikelyRecords
         };
         let diagnosis = diagnoser.finish(source, from_plugins.collect(), scrutiny)?;
         Ok((diagnosis, warnings))

@@ -75,8 +75,12 @@ fn the_attribute_that_kept_a_cookie_back_is_named() {
         ),
     ];
     for (cookie, refusal, words) in cases {
+        // Another host may know the user by other means.
+        let doubt = if words.contains("Domain") { "?" } else { "" };
         diagnose(&[sign_in("https://www.shop.test/auth/login", cookie), refusal])
-            .are(&["error cookie-not-sent [0,1] > client-error"])
+            .are(&[&format!(
+                "error cookie-not-sent{doubt} [0,1] > client-error"
+            )])
             .say(words);
     }
 }
@@ -93,7 +97,14 @@ fn a_call_to_another_origin_without_any_cookie_likely_left_out_credentials() {
 fn a_refusal_is_not_put_down_to_a_cookie_that_had_no_part_in_it() {
     let login = |cookie| sign_in("https://shop.test/login", cookie);
     let me = || refused("https://shop.test/me");
+    let provider = page("https://id.shop.test/auth?response_type=code");
     let visits = [
+        [provider.gets("Set-Cookie: AUTH_SESSION=1; Path=/"), me()],
+        [
+            page("https://www.shop.test/").gets("Set-Cookie: affinity=1; HttpOnly"),
+            me(),
+        ],
+        [login("sid=1; Path=/old"), me().sends("X-Api-Key: abc")],
         [login("sid=1").gets("Set-Cookie: sid=; Max-Age=0"), me()],
         [
             login("sid=1; Path=/old"),

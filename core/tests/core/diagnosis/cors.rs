@@ -117,3 +117,15 @@ fn calls_that_cors_allows_or_does_not_bind_are_quiet() {
     ])
     .are(&[]);
 }
+
+#[test]
+fn a_call_that_is_sent_off_to_sign_in_is_put_down_to_its_session() {
+    let diverted = call("GET https://id.test/authorize").sends("Origin: https://app.test");
+    let visit = [
+        call("GET https://app.test/cart").redirects("https://id.test/authorize"),
+        diverted.fails("net::ERR_FAILED"),
+    ];
+    diagnose_from("Playwright", &visit)
+        .are(&["error cors-blocked? [1]"])
+        .say("session had likely ended");
+}

@@ -46,6 +46,9 @@ fn no_part_of_a_value_passes_for_a_name_or_an_attribute() {
         "a=x;PLANTED1; Other=PLANTED1",
         "a=PLANTED1; Path=/s/PLANTED1",
         "PLANTED1=",
+        "a=1; Domain=shop.test, b[c]=PLANTED1",
+        "a=1; Path=/ b=PLANTED1",
+        "a=\"PLANTED1\"; Path=/PLANTED1",
         "PLANTED1; Path=/",
     ];
     for cookie in cookies {

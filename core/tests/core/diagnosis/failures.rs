@@ -168,3 +168,68 @@ fn causes_past_the_twentieth_of_a_rule_are_counted() {
     let Findings(diagnosis) = diagnose(&Vec::from_iter(routes)).say("6 more calls");
     assert_eq!(diagnosis["findings"].as_array().unwrap().len(), 21);
 }
+
+#[test]
+fn the_servers_message_tells_causes_apart_better_than_the_route() {
+    let saying = |path, message| {
+        get(path)
+            .status(500)
+            .answers_json(json!({"message": message}))
+    };
+    diagnose(&[
+        saying("/pay", "Card 1 expired"),
+        saying("/pay", "No address"),
+        saying("/pay", "Card 2 expired"),
+    ])
+    .are(&["error server-error [0,2]", "error server-error [1]"]);
+    diagnose(&["/a", "/b", "/c"].map(|path| saying(path, "Database is down")))
+        .are(&["error server-error [0,1,2]"]);
+    diagnose(&["/a", "/b", "/c"].map(|path| saying(path, "Internal server error"))).are(&[
+        "error server-error [0]",
+        "error server-error [1]",
+        "error server-error [2]",
+    ]);
+}
+
+#[test]
+fn a_lost_network_or_a_missing_release_is_one_cause() {
+    let offline = |url| call(url).fails("net::ERR_INTERNET_DISCONNECTED");
+    diagnose(&[
+        offline("GET https://a.test/"),
+        offline("GET https://b.test/"),
+    ])
+    .are(&["error network-error [0,1]"]);
+    diagnose(&["/main.js", "/main.css"].map(|path| get(path).status(404)))
+        .are(&["error client-error [0,1]"]);
+}
+
+#[test]
+fn the_ordinary_steps_of_a_protocol_are_no_errors() {
+    let cart = || {
+        call("POST https://api.test/graphql")
+            .posts("application/json", r#"{"query":"query Cart { cart }"}"#)
+    };
+    let unknown_hash =
+        cart().answers_json(json!({"errors": [{"message": "PersistedQueryNotFound"}]}));
+    diagnose(&[unknown_hash, cart()]).are(&["info error-in-success [0]"]);
+    let pending = call("POST https://api.test/token")
+        .status(400)
+        .answers_json(json!({"error": "authorization_pending"}));
+    diagnose(&[pending]).are(&["info client-error [0]"]);
+    diagnose(&[
+        get("/me").status(401),
+        get("/orders").sends("Cookie: sid=1"),
+    ])
+    .are(&["warning client-error [0]"]);
+    diagnose(&[get("/px")
+        .sends("Sec-Fetch-Dest: image")
+        .fails("net::ERR_BLOCKED_BY_ORB")])
+    .are(&["warning network-error [0]"]);
+}
+
+#[test]
+fn a_write_with_another_body_is_no_retry() {
+    let pay = |body| call("POST https://api.test/pay").posts("application/json", body);
+    diagnose(&[pay("[1]").status(500), pay("[2]")]).never_say("succeeded later");
+    diagnose(&[pay("[1]").status(500), pay("[1]")]).say("succeeded later");
+}

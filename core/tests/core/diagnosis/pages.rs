@@ -101,3 +101,13 @@ fn a_page_in_place_of_json_or_a_script_is_wrong_content() {
     ])
     .are(&[]);
 }
+
+#[test]
+fn a_later_visit_that_works_does_not_undo_a_loop() {
+    let mut visit = circle(
+        page("https://shop.test/a").redirects("/a/"),
+        page("https://shop.test/a/").redirects("/a"),
+    );
+    visit.push(page("https://shop.test/a").during(600_000, 10));
+    diagnose(&visit).are(&["error redirect-loop [0,1,2,3,4,5]"]);
+}

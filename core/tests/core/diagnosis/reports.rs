@@ -59,15 +59,25 @@ fn a_secret_that_a_server_echoes_or_a_url_holds_is_not_repeated() {
 }
 
 #[test]
-fn a_report_also_leaves_out_the_secrets_of_other_calls() {
-    let report = markdown(&[
-        call("POST https://shop.test/login")
-            .posts("application/json", r#"{"password":"Planted-pass9"}"#),
-        call("GET https://shop.test/me")
-            .status(500)
-            .answers("text/plain", "No user with Planted-pass9"),
-    ]);
-    assert!(report.contains("No user with REDACTED-1"), "{report}");
+fn the_secrets_of_a_sign_in_are_left_out_of_other_calls_however_large_the_capture() {
+    let login = call("POST https://shop.test/login")
+        .posts("application/json", r#"{"password":"Planted-pass9."}"#);
+    let echo = call("GET https://shop.test/me")
+        .status(500)
+        .answers("text/plain", "No user with Planted-pass9.");
+    let film = call("GET https://shop.test/film").answers("video/mp4", &"a".repeat(9 << 20));
+    diagnose(&[login.clone(), echo.clone()]).say("“No user with REDACTED-1”");
+    diagnose(&[login, film, echo]).say("“No user with REDACTED-1”");
+}
+
+#[test]
+fn a_secret_is_replaced_before_its_quote_is_shortened() {
+    let key = "Planted/K7MDENG/bPxRfiCY0EXAMPLEKEY1";
+    let refusal = call("GET https://shop.test/me").sends(&format!("Authorization: Bearer {key}"));
+    diagnose(&[refusal
+        .status(401)
+        .answers("text/plain", &format!("Bad key {key}"))])
+    .never_say("Planted");
 }
 
 #[test]

@@ -64,3 +64,52 @@ fn a_silent_attempt_is_a_warning_and_any_other_parameter_named_error_is_nothing(
         .are(&["warning sign-in-failed [0]"]);
     diagnose(&[page("https://shop.test/logs?error=disk")]).are(&[]);
 }
+
+#[test]
+fn a_frameworks_or_a_providers_own_error_page_ends_a_sign_in() {
+    let callback = || page("https://shop.test/login/oauth2/code/id?code=a&state=b");
+    let cases = [
+        (
+            callback().redirects("/login?error"),
+            "a redirect to an error page",
+        ),
+        (
+            callback().redirects("/auth/failure?message=csrf_detected"),
+            "“csrf_detected”",
+        ),
+        (
+            page(AUTHORIZE)
+                .redirects("/signin/oauth/error?authError=ChVyZWRpcmVjdF91cmlfbWlzbWF0Y2g"),
+            "not registered",
+        ),
+        (
+            page(AUTHORIZE).answers("text/html", "<p>AADSTS50011: No such URI.</p>"),
+            "“AADSTS50011”",
+        ),
+    ];
+    for (call, words) in cases {
+        diagnose(&[call])
+            .are(&["error sign-in-failed [0]"])
+            .say(words);
+    }
+    diagnose(&[
+        callback().redirects("/home"),
+        page("https://shop.test/search?error=timeout&state=CA"),
+    ])
+    .are(&[]);
+}
+
+#[test]
+fn a_sign_in_that_starts_over_after_each_posted_form_is_a_loop() {
+    let callback = call("POST https://shop.test/oidc")
+        .sends("Sec-Fetch-Mode: navigate")
+        .posts(FORM, "code=a&state=b");
+    let round = [
+        callback.redirects("/"),
+        page("https://shop.test/").redirects(AUTHORIZE),
+        page(AUTHORIZE),
+    ];
+    let rounds = |count: usize| Vec::from_iter(round.iter().cloned().cycle().take(3 * count));
+    diagnose(&rounds(3)).are(&["error sign-in-failed? [1,4,7]"]);
+    diagnose(&rounds(2)).are(&[]);
+}

@@ -75,3 +75,22 @@ fn a_blank_in_place_of_a_credential_is_named() {
     diagnose(&[anonymous().sends("Cookie: theme=null").status(401)])
         .are(&["error client-error [0]"]);
 }
+
+#[test]
+fn an_old_token_beside_a_session_does_not_explain_a_403() {
+    let cookies = format!(
+        "Cookie: sessionid=abc; chat={}",
+        jwt(&json!({"exp": START - 1}))
+    );
+    let call = || call("GET https://api.test/admin").sends(&cookies);
+    diagnose(&[call().status(403)]).are(&["error client-error [0]"]);
+    diagnose(&[call().status(401)]).are(&["error token-expired? [0] > client-error"]);
+}
+
+#[test]
+fn a_token_in_a_query_counts_and_is_not_shown() {
+    let token = jwt(&json!({"exp": START - 1}));
+    diagnose(&[call(&format!("GET wss://api.test/hub?access_token={token}")).status(401)])
+        .are(&["error token-expired [0] > client-error"])
+        .never_say("eyJ");
+}

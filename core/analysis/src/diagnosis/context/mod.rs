@@ -8,7 +8,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use self::pages::Pages;
 use self::redirects::Redirects;
 pub use self::redirects::{Hop, Loop};
-use super::effects::{Effect, Effects, Endpoints, request_hash};
+use super::effects::{Effect, Effects, Endpoints, retry_hash};
 use super::observed::Observed;
 use super::sites::Origin;
 
@@ -30,12 +30,10 @@ impl Context {
         self.redirects.follow(call, &self.endpoints);
         if call.row.failed {
             if self.retries.len() < WATCHED_REQUESTS {
-                self.retries
-                    .entry(request_hash(call.method, call))
-                    .or_default();
+                self.retries.entry(retry_hash(call)).or_default();
             }
         } else if !self.retries.is_empty()
-            && let Some(success) = self.retries.get_mut(&request_hash(call.method, call))
+            && let Some(success) = self.retries.get_mut(&retry_hash(call))
         {
             *success = Some(call.ordinal());
         }
@@ -123,7 +121,7 @@ impl Context {
     /// Whether each of these failed requests was made again later, and then succeeded.
     pub fn have_recovered(&self, calls: &Effects) -> bool {
         calls.listed.iter().all(|effect| {
-            let success = self.retries.get(&effect.request).copied().flatten();
+            let success = self.retries.get(&effect.retry).copied().flatten();
             success > Some(effect.ordinal)
         })
     }

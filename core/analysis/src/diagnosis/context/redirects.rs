@@ -15,6 +15,9 @@ use crate::diagnosis::sites::Origin;
 /// How many chains may wait for their next call. Then all are ended.
 const WAITING_CHAINS: usize = 2000;
 
+/// A call that starts later than this many milliseconds after a redirect is a new visit.
+const LONGEST_PAUSE_MS: f64 = 15_000.0;
+
 /// How Chrome, Firefox and Safari say that they gave up, in lower case.
 const GIVING_UP: &[&str] = &[
     "too_many_redirects",
@@ -32,6 +35,7 @@ pub struct Hop {
     pub origin: Origin<'static>,
     /// Whether the next request has the same method, and need not be a `GET`.
     keeps_method: bool,
+    ended_ms: Option<f64>,
 }
 
 impl Hop {
@@ -126,6 +130,9 @@ impl Redirects {
             place: hash(&(&call.origin, call.url.path)),
             url: hash(&(call.method, call.url_hash())),
             origin: call.origin.to_static(),
+            ended_ms: call
+                .started_ms
+                .map(|start| start + call.row.time_ms.unwrap_or(0.0)),
             keeps_method: matches!(call.status(), Some(307 | 308)),
         });
         match target_hash(call) {
@@ -159,7 +166,14 @@ impl Redirects {
             self.waiting.remove(&url);
         }
         self.waiting_count -= 1;
-        hops
+
+        let hops = hops?;
+        let times = call.started_ms.zip(hops.last()?.ended_ms);
+        if times.is_some_and(|(start, last_end)| start - last_end > LONGEST_PAUSE_MS) {
+            self.end(hops, None, false);
+            return self.take_chain_to(call);
+        }
+        Some(hops)
     }
 
     fn wait_for(&mut self, target: u64, hops: Vec<Hop>) {

@@ -1,5 +1,7 @@
 //! `error-in-success`: GraphQL, JSON-RPC, tRPC, gRPC, Connect or SOAP reports an error under a 2xx.
 
+use alloc::collections::BTreeMap;
+
 use afterwire_base::plugins::Severity;
 use afterwire_base::prelude::*;
 use afterwire_capture::exchange::RpcFailure;
@@ -7,8 +9,9 @@ use afterwire_capture::protocols;
 
 use super::Rule;
 use crate::diagnosis::case::{Case, Cause};
+use crate::diagnosis::complaints::Complaints;
 use crate::diagnosis::context::Context;
-use crate::diagnosis::effects::{Effects, Groups};
+use crate::diagnosis::effects::Effects;
 use crate::diagnosis::observed::Observed;
 use crate::diagnosis::prose::{paragraph, quote};
 use crate::diagnosis::server_message;
@@ -36,42 +39,57 @@ const GRPC_STATUSES: &[&str] = &[
     "UNAUTHENTICATED",
 ];
 
-/// Calls by their endpoint and the code of their error.
+/// How Apollo Server asks for the text of a query that it does not know by its hash yet.
+const UNKNOWN_HASH: &str = "PersistedQueryNotFound";
+
+/// Calls by their host and the code of their error.
 #[derive(Default)]
-pub struct ErrorInSuccess(Groups<(alloc::rc::Rc<str>, String)>);
+pub struct ErrorInSuccess(BTreeMap<(String, String), Complaints>);
 
 impl Rule for ErrorInSuccess {
     fn observe(&mut self, call: &Observed<'_>, context: &Context) {
         if !call.row.failed || !matches!(call.status(), Some(200..300)) {
             return;
         }
-        if let Some(failure) = protocols::rpc_failure(call.exchange, call.record.arena) {
-            let effect = context.effect(call);
-            let key = (effect.endpoint.clone(), failure.to_string());
-            self.0.entry(key).or_default().add(effect);
+        if let Some((name, message)) = error_of(call) {
+            let complaints = self.0.entry((call.origin.authority(), name)).or_default();
+            complaints.add(context.effect(call), message.as_deref());
         }
     }
 
     fn conclude(self: Box<Self>, case: &mut Case<'_, '_>) -> Result<()> {
-        let mut groups = self.0.into_values();
-        groups.try_for_each(|calls| case.explain(RULE, calls, &describe))
+        let context = case.context;
+        for calls in self.0.into_values().flat_map(Complaints::into_causes) {
+            case.explain(RULE, calls, &|call, calls| describe(call, calls, context))?;
+        }
+        Ok(())
     }
 }
 
-fn describe(call: &Observed<'_>, calls: &Effects) -> Cause {
-    let failure = protocols::rpc_failure(call.exchange, call.record.arena);
-    let (name, message) = match &failure {
-        Some(failure @ RpcFailure::Grpc(status)) => {
-            let known = usize::try_from(*status)
+/// What the error is called, as in `gRPC status 5 (NOT_FOUND)`, and the server's own words.
+fn error_of(call: &Observed<'_>) -> Option<(String, Option<String>)> {
+    let failure = protocols::rpc_failure(call.exchange, call.record.arena)?;
+    let name = failure.to_string();
+    Some(match failure {
+        RpcFailure::Grpc(status) => {
+            let known = usize::try_from(status)
                 .ok()
                 .and_then(|index| GRPC_STATUSES.get(index));
-            let name = known.map_or(failure.to_string(), |name| format!("{failure} ({name})"));
-            (name, call.exchange.grpc_message())
+            let in_words = known.map(|word| format!(" ({word})")).unwrap_or_default();
+            (name + &in_words, call.exchange.grpc_message())
         }
-        Some(failure @ RpcFailure::Connect(error)) => (failure.to_string(), error.message.clone()),
-        Some(failure @ RpcFailure::Reply { message, .. }) => (failure.to_string(), message.clone()),
-        None => ("error".to_owned(), None),
-    };
+        RpcFailure::Connect(error) => (name, error.message),
+        RpcFailure::Reply { message, .. } => (name, message),
+    })
+}
+
+fn describe(call: &Observed<'_>, calls: &Effects, context: &Context) -> Cause {
+    let (name, message) = error_of(call).unwrap_or_default();
+    if message.as_deref() == Some(UNKNOWN_HASH) && context.have_recovered(calls) {
+        let event = format!("{calls} sent the hash of a query that the server did not know yet.");
+        return Cause::new(Severity::Info, event, "Nothing needs doing.")
+            .because("The client then sent the query itself, as it should.");
+    }
     let status = call.status().unwrap_or_default();
     let event = paragraph([
         Some(format!(
@@ -79,9 +97,7 @@ fn describe(call: &Observed<'_>, calls: &Effects) -> Cause {
         )),
         message.map(|message| format!("The server says {}.", quote(&message))),
     ]);
-    let place = server_message::log_key(call)
-        .map(|key| format!(" {key}"))
-        .unwrap_or_default();
+    let place = server_message::log_place(call);
     let remedy = format!(
         "Look in the server's log{place}. Monitors that go by the HTTP status do not see this failure."
     );

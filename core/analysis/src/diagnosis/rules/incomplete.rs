@@ -40,7 +40,11 @@ pub struct CaptureIncomplete {
 impl Rule for CaptureIncomplete {
     fn observe(&mut self, call: &Observed<'_>, context: &Context) {
         self.has_credentials |= !call.record.credentials().is_empty();
-        if call.is_denied() {
+        if call.is_denied()
+            && !call.sends_key()
+            && !call.is_about_signing_in()
+            && !call.url.path.ends_with("token")
+        {
             self.denied
                 .add_sample(call.is_selected, || context.effect(call));
         }
@@ -103,7 +107,7 @@ impl Rule for CaptureIncomplete {
 
         let tunnels = self.tunnels.into_iter();
         let closed = tunnels.filter(|(host, _)| !self.decrypted_hosts.contains(host));
-        let closed: Effects = closed.flat_map(|(_, calls)| calls.listed).collect();
+        let closed = Effects::merged(closed.map(|(_, calls)| calls));
         case.note(RULE, &closed, &|_, calls| {
             let event = format!("{calls} opened a tunnel, and the capture has nothing of what went through.");
             let remedy = "If those hosts matter, turn on the decryption of HTTPS in the proxy, and record again.";

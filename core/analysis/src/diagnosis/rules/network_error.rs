@@ -46,7 +46,7 @@ const CANCELLED: KnownError = known(
 );
 
 const GIVEN_UP: KnownError = known(
-    &[],
+    CANCELLED.signs,
     Warning,
     "The client cancelled after a long wait, likely at a time limit of its own or because the user gave up.",
     "Find out why the server took so long.",
@@ -274,30 +274,30 @@ const KNOWN_ERRORS: &[KnownError] = &[
         "The WebSocket could not be opened, or broke.",
         "Check that every proxy on the way passes on the Upgrade header, and how long it keeps an idle connection.",
     ),
-    CANCELLED,
     UNANSWERED,
 ];
 
-/// Calls by the severity and the meaning of their error and, unless that is harmless, by host.
+/// Calls by the severity and the meaning of their error, and by where the fault lies.
 #[derive(Default)]
 pub struct NetworkError(Groups<(Severity, &'static str, String)>);
 
 impl Rule for NetworkError {
     fn observe(&mut self, call: &Observed<'_>, context: &Context) {
-        if !call.row.failed || call.status() >= Some(400) {
+        if !call.has_failed() || call.status() >= Some(400) {
             return;
         }
-        let Some(error) = classify(call) else { return };
-        let subject = match (error.severity, error.meaning) {
-            (Error, "") => format!(
-                "{} {}",
-                call.origin.authority(),
-                call.error().unwrap_or_default()
-            ),
-            (Error, _) => call.origin.authority(),
-            (Warning | Info, _) => String::new(),
+        let Some(known) = classify(call) else { return };
+        let severity = severity(call, known);
+        let error = call.error().unwrap_or_default();
+        let place = if known.signs.is_empty() {
+            // An error without a known meaning may be any.
+            format!("{} {error}", call.origin.authority())
+        } else if severity != Error || is_about_the_client(error) {
+            String::new()
+        } else {
+            call.origin.authority()
         };
-        let key = (error.severity, error.meaning, subject);
+        let key = (severity, known.meaning, place);
         self.0.entry(key).or_default().add(context.effect(call));
     }
 
@@ -316,24 +316,41 @@ impl Rule for NetworkError {
 
 /// What went wrong, if the network or the browser had a part in it.
 fn classify(call: &Observed<'_>) -> Option<&'static KnownError> {
-    let has_answer = call.status().is_some();
     let Some(error) = call.error() else {
-        // Firefox and old versions of Chrome note no status for what came from the cache.
-        let is_cached = call.is_answered_locally || call.row.size() > Some(0);
-        return (!has_answer && !is_cached).then_some(&UNANSWERED);
+        return call.status().is_none().then_some(&UNANSWERED);
     };
     let error = error.to_ascii_lowercase();
     let fits = |known: &&KnownError| known.signs.iter().any(|sign| error.contains(sign));
-    let known = KNOWN_ERRORS.iter().find(fits).unwrap_or(&UNKNOWN);
-    let is_cancelled = known.meaning == CANCELLED.meaning;
-    if is_cancelled && has_answer {
-        // Chrome says so of a download, a 204 and any body that the page did not read.
-        None
-    } else if is_cancelled && call.row.time_ms >= Some(LONG_WAIT_MS) {
+    if let Some(known) = KNOWN_ERRORS.iter().find(fits) {
+        Some(known)
+    } else if !fits(&&CANCELLED) {
+        Some(&UNKNOWN)
+    } else if call.status().is_none() && call.row.time_ms >= Some(LONG_WAIT_MS) {
         Some(&GIVEN_UP)
     } else {
-        Some(known)
+        Some(&CANCELLED)
     }
+}
+
+/// A pixel or a beacon that fails costs the user nothing.
+fn severity(call: &Observed<'_>, known: &KnownError) -> Severity {
+    if call.is_incidental() {
+        known.severity.max(Warning)
+    } else {
+        known.severity
+    }
+}
+
+/// Whether the fault is at the client's end, and so the same whichever host was asked.
+fn is_about_the_client(error: &str) -> bool {
+    const SIGNS: &[&str] = &[
+        "DISCONNECTED",
+        "NETWORK_CHANGED",
+        "SUSPENDED",
+        "OFFLINE",
+        "PROXY_CONNECTION",
+    ];
+    SIGNS.iter().any(|sign| error.contains(sign))
 }
 
 fn describe(call: &Observed<'_>, calls: &Effects) -> Cause {
@@ -346,7 +363,7 @@ fn describe(call: &Observed<'_>, calls: &Effects) -> Cause {
         Some(error) => format!("{calls} failed{wait} with {}.", quote(error)),
         None => format!("{calls} got no answer{wait}."),
     };
-    Cause::new(known.severity, event, known.remedy)
+    Cause::new(severity(call, known), event, known.remedy)
         .because(known.meaning)
-        .likely_if(known.meaning == GIVEN_UP.meaning)
+        .likely_if(known.meaning.contains("likely"))
 }

@@ -7,6 +7,7 @@ use afterwire_base::prelude::*;
 use afterwire_capture::redaction::facts::{Carrier, TokenTimes, utc_time};
 
 use super::Rule;
+use super::cookies::is_session_name;
 use crate::diagnosis::case::{Case, Cause};
 use crate::diagnosis::context::Context;
 use crate::diagnosis::effects::{Effects, Groups};
@@ -130,11 +131,31 @@ fn tokens(call: &Observed<'_>) -> Vec<(String, TokenTimes)> {
         let times = TokenTimes::from_value(value)?;
         is_secret_name(name).then(|| (format!("the header {name}"), times))
     });
+    let query = if call.url.query.contains("eyJ") {
+        call.url.query
+    } else {
+        ""
+    };
+    let in_query = form_urlencoded::parse(query.as_bytes()).filter_map(|(name, value)| {
+        // An `id_token_hint` is meant to be old.
+        let times = TokenTimes::from_value(&value).filter(|_| name.ends_with("token"))?;
+        Some((format!("the parameter {name}"), times))
+    });
+    // Beside a session's cookie, a token in another is the likely reason only for a 401.
+    let may_be_in_cookie = !has_plain_session(call) || call.status() == Some(401);
     let in_cookies = call.credentials(Carrier::Cookie).filter_map(|facts| {
-        let times = facts.token?;
+        let times = facts.token.filter(|_| may_be_in_cookie)?;
         Some((format!("the {}", facts.label()), times))
     });
-    in_headers.chain(in_cookies).collect()
+    in_headers.chain(in_query).chain(in_cookies).collect()
+}
+
+/// Whether the call has a session's cookie that is no JWT, and that the server may go by.
+fn has_plain_session(call: &Observed<'_>) -> bool {
+    call.credentials(Carrier::Cookie).any(|facts| {
+        let name = facts.name.as_deref().unwrap_or_default();
+        facts.token.is_none() && is_session_name(name) && !name.contains("refresh")
+    })
 }
 
 fn event(call: &Observed<'_>, calls: &Effects) -> String {
@@ -172,7 +193,13 @@ fn describe_refusal(call: &Observed<'_>, calls: &Effects, has_recovered: bool) -
     } else {
         Severity::Error
     };
-    Cause::new(severity, event(call, calls), remedy).because(paragraph([skew, recovery]))
+    let is_likely = has_plain_session(call) && !call.sends_key();
+    let doubt = is_likely.then(|| {
+        "That is only the likely cause, since the call has another session's cookie too.".to_owned()
+    });
+    Cause::new(severity, event(call, calls), remedy)
+        .because(paragraph([doubt, skew, recovery]))
+        .likely_if(is_likely)
 }
 
 /// Says so if the client's clock and the server's are far apart.

@@ -13,15 +13,15 @@ use crate::diagnosis::server_message;
 
 const RULE: &str = "wrong-content";
 
-/// Words by which a page shows that it stands between the user and the application, in lower case.
+/// Words by which a title shows that its page stands between the user and the application, in lower case.
 const BARRIER_WORDS: &[&str] = &[
-    "type=\"password\"",
-    "type=password",
     "sign in",
     "log in",
     "login",
-    "captive",
+    "portal",
+    "proxy",
     "blocked",
+    "denied",
     "just a moment",
 ];
 
@@ -32,6 +32,7 @@ enum Wanted {
     ProbablyJson,
     Script,
     Style,
+    WebSocket,
 }
 
 #[derive(Default)]
@@ -107,6 +108,9 @@ fn asks_only_for_json(call: &Observed<'_>) -> bool {
 }
 
 fn wanted(call: &Observed<'_>, was_redirected: bool) -> Option<Wanted> {
+    if call.is_websocket() {
+        return Some(Wanted::WebSocket);
+    }
     let resource_type = call.resource_type();
     let kind = call
         .request
@@ -145,10 +149,20 @@ fn wanted(call: &Observed<'_>, was_redirected: bool) -> Option<Wanted> {
 
 fn describe(call: &Observed<'_>, calls: &Effects, wanted: Wanted, redirect: Option<u64>) -> Cause {
     let page = call.response_text().unwrap_or_default();
-    let lower_case = page.to_ascii_lowercase();
-    let is_barrier =
-        call.is_about_signing_in() || BARRIER_WORDS.iter().any(|word| lower_case.contains(word));
-    let (reason, remedy) = if is_barrier {
+    let title = server_message::in_markup(&page);
+    let lower_case_title = title.unwrap_or_default().to_ascii_lowercase();
+    let asks_for_password = page.contains("type=\"password\"") || page.contains("type=password");
+    let is_barrier = call.is_about_signing_in()
+        || asks_for_password
+        || BARRIER_WORDS
+            .iter()
+            .any(|word| lower_case_title.contains(word));
+    let (reason, remedy) = if wanted == Wanted::WebSocket && !is_barrier {
+        (
+            "Likely a proxy dropped the Upgrade header, so that the server took it for a call for a page.",
+            "Have every proxy on the way pass on Upgrade and Connection, and check the path.",
+        )
+    } else if is_barrier {
         (
             "Likely a sign-in, a proxy or a firewall answered in the application's place.",
             "Sign in there, or let these calls through. To a call that is no page, a server should answer with 401 and not with a form.",
@@ -164,9 +178,9 @@ fn describe(call: &Observed<'_>, calls: &Effects, wanted: Wanted, redirect: Opti
         Wanted::ProbablyJson => "JSON was likely",
         Wanted::Script => "a script was",
         Wanted::Style => "a style sheet was",
+        Wanted::WebSocket => "a WebSocket was",
     };
-    let title = server_message::in_markup(&page)
-        .map(|title| format!("The page is titled {}.", quote(title)));
+    let title = title.map(|title| format!("The page is titled {}.", quote(title)));
     let diversion = redirect.map(|ordinal| format!("The redirect of record {ordinal} led there."));
     let is_likely = wanted == Wanted::ProbablyJson;
     let severity = if is_likely && !is_barrier {

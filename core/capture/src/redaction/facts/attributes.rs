@@ -59,14 +59,17 @@ impl CookieAttributes {
     pub(super) fn parse(pair: &str, attributes: &str) -> Option<Self> {
         /// The most bytes of a name and a value together.
         const LARGEST_COOKIE: usize = 4096;
+        /// A browser ignores an attribute of more bytes.
+        const LONGEST_ATTRIBUTE: usize = 1024;
         /// A shorter value, such as `1` or `en`, is in many a path by chance.
         const SHORTEST_TELLING_VALUE: usize = 8;
 
         let (name, value) = pair.split_once('=').unwrap_or(("", pair));
         let value = value.trim();
-        let without_value = |text: &str| match value.len() {
+        let bare_value = value.trim_matches('"');
+        let without_value = |text: &str| match bare_value.len() {
             ..SHORTEST_TELLING_VALUE => text.to_owned(),
-            _ => text.replace(value, afterwire_base::tree::MARKER),
+            _ => text.replace(bare_value, afterwire_base::tree::MARKER),
         };
         // The real pair stays out of it, since the crate refuses some that browsers take.
         let cookie = cookie::Cookie::parse(format!("name=value{attributes}")).ok()?;
@@ -75,10 +78,20 @@ impl CookieAttributes {
             cookie::SameSite::Lax => SameSite::Lax,
             cookie::SameSite::None => SameSite::None,
         });
-        let domain = cookie.domain().filter(|domain| !domain.is_empty());
+        // What follows a space or a comma is another cookie, which a producer joined on.
+        let is_past_path = |c: char| c.is_whitespace() || c.is_control() || c == ',';
+        let is_past_domain = |c: char| !c.is_alphanumeric() && !"-._:/".contains(c);
+        let path = cookie
+            .path()
+            .and_then(|path| path.split(is_past_path).next());
+        let domain = cookie
+            .domain()
+            .and_then(|domain| domain.split(is_past_domain).next());
+        let is_usable = |text: &&str| (1..=LONGEST_ATTRIBUTE).contains(&text.len());
+        let domain = domain.filter(is_usable);
         Some(Self {
             domain: domain.map(|domain| without_value(domain).to_ascii_lowercase()),
-            path: cookie.path().map(without_value),
+            path: path.filter(is_usable).map(without_value),
             expires: cookie.expires_datetime().map(|time| time.unix_timestamp()),
             max_age: cookie.max_age().map(|age| age.whole_seconds()),
             same_site,
@@ -127,7 +140,8 @@ impl CookieAttributes {
 /// A comma joins if it is among attributes and a name and `=` follow, which is not so in a date.
 pub(super) fn split_joined_cookies(line: &str) -> impl Iterator<Item = &str> {
     let starts_cookie = |text: &str| {
-        let name = text.split_once('=').map(|(name, _)| name.trim_start());
+        let start = &text[..text.floor_char_boundary(super::LONGEST_NAME)];
+        let name = start.split_once('=').map(|(name, _)| name.trim_start());
         name.is_some_and(is_token)
     };
     let mut rest = Some(line);

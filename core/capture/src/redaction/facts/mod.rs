@@ -26,6 +26,9 @@ use crate::positions::HeaderKind;
 /// How many distinct values a [`FirstUses`] remembers. That takes about 6 MB.
 const REMEMBERED_VALUES: usize = 200_000;
 
+/// A longer text before `=` is no name that anybody chose, in bytes.
+const LONGEST_NAME: usize = 256;
+
 /// The facts of one authorization header or one cookie.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CredentialFacts<'a> {
@@ -228,6 +231,11 @@ impl<'c, 'a> Collector<'c, 'a> {
 
     fn add_authorization(&mut self, carrier: Carrier, header_value: &'a str) {
         let (scheme, value) = secrets::split_scheme(header_value);
+        // Some clients add the scheme to a value that has it already.
+        let value = match secrets::split_scheme(value) {
+            (repeated, rest) if repeated == scheme => rest,
+            _ => value,
+        };
         let mut facts = self.facts_of_value(carrier, scheme, value);
         if scheme == Some("Basic") {
             facts.blank = facts.blank.or_else(|| blank_basic_token(value));
@@ -265,7 +273,9 @@ impl<'c, 'a> Collector<'c, 'a> {
         let first_uses = self.first_uses.filter(|_| is_real);
         CredentialFacts {
             carrier,
-            name: name.map(Cow::Borrowed),
+            name: name
+                .filter(|name| name.len() <= LONGEST_NAME)
+                .map(Cow::Borrowed),
             attributes: None,
             token: TokenTimes::from_value(value),
             blank,

@@ -1,6 +1,6 @@
 //! The cookies that servers have set so far, without their values, and those that a browser dropped.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Value;
@@ -40,6 +40,8 @@ pub struct Jar {
     by_site: BTreeMap<String, Vec<Cookie>>,
     /// Cookies that a browser should drop, by the first record with their value.
     rejected_values: BTreeMap<u64, Vec<Key>>,
+    /// The hosts of identity providers, whose cookies are for themselves alone.
+    providers: BTreeSet<String>,
 }
 
 struct Cookie {
@@ -71,6 +73,12 @@ pub struct Missing {
 impl Jar {
     /// Takes in the cookies that `call` sets, and gives those that a browser drops.
     pub fn store(&mut self, call: &Observed<'_>, context: &Context) -> Vec<Key> {
+        let query = call.url.query;
+        let asks_provider = call.is_navigation
+            && (query.contains("response_type=") || query.contains("SAMLRequest="));
+        if asks_provider && self.providers.len() < SITES {
+            self.providers.insert(call.origin.host.to_string());
+        }
         let mut rejected = Vec::new();
         for facts in call.credentials(Carrier::SetCookie) {
             if let Some(cookie) = Cookie::from_facts(facts, call, context) {
@@ -149,6 +157,9 @@ impl Jar {
         });
         let (role, key, set_by) = from_jar
             .chain(from_browser)
+            .filter(|(_, key, _)| {
+                !(key.obstacle.is_about_hosts() && self.providers.contains(&key.host))
+            })
             .filter(|(role, key, _)| request.could_need(*role, key))
             .max_by_key(|(role, key, set_by)| {
                 (
@@ -206,7 +217,7 @@ impl<'c> Request<'c> {
         let sent_names = call.sent_cookie_names();
         Self {
             call,
-            has_authorization: call.sends_header("authorization"),
+            has_authorization: call.sends_key(),
             has_session: sent_names.iter().any(|name| is_session_name(name)),
             sent_names,
         }
@@ -214,30 +225,41 @@ impl<'c> Request<'c> {
 
     /// Whether the call could have been turned away for want of that cookie.
     fn could_need(&self, role: Role, key: &Key) -> bool {
-        let call = self.call;
-        let is_redirect = call.row.is_redirect();
-        // A refresh token is kept to its own path on purpose.
-        let is_by_design = key.obstacle.may_be_by_design()
-            && (self.has_session || key.name.to_ascii_lowercase().contains("refresh"));
         match role {
-            // A wrong password needs no cookie to explain it.
-            Role::Session if call.is_about_signing_in() && !is_redirect => false,
-            Role::Session if call.is_denied() || is_redirect => {
-                !self.has_authorization && !is_by_design
-            }
-            Role::Session => {
-                !self.has_authorization && !self.has_session && !key.obstacle.may_be_by_design()
-            }
-            Role::Proof => call.status() != Some(401) && !key.obstacle.may_be_by_design(),
-            Role::Other => {
-                let is_anonymous = self.sent_names.is_empty() && !self.has_authorization;
-                is_anonymous
-                    && (is_redirect
-                        || call.is_denied()
-                            && !call.is_about_signing_in()
-                            && !key.obstacle.is_guess())
-            }
+            Role::Session => self.could_need_session(key),
+            // A missing proof gives 400 or 403. A 401 is about who the user is.
+            Role::Proof => self.call.status() != Some(401) && !key.obstacle.may_be_by_design(),
+            Role::Other => self.could_need_any(key),
         }
+    }
+
+    fn could_need_session(&self, key: &Key) -> bool {
+        let call = self.call;
+        // A wrong password needs no cookie to explain it.
+        let is_attempt = call.is_about_signing_in() && !call.row.is_redirect();
+        if self.has_authorization || is_attempt {
+            return false;
+        }
+        let is_plain_fault = !key.obstacle.may_be_by_design();
+        if call.is_denied() || call.row.is_redirect() {
+            // `refresh_token; Path=/refresh` is kept from other paths on purpose.
+            let is_for_refresh = key.name.to_ascii_lowercase().contains("refresh");
+            is_plain_fault || !self.has_session && !is_for_refresh
+        } else {
+            // A 400 has many causes.
+            is_plain_fault && !self.has_session
+        }
+    }
+
+    /// A cookie such as `cart` counts only if the call has nothing else to be known by.
+    fn could_need_any(&self, key: &Key) -> bool {
+        let call = self.call;
+        if self.has_authorization || !self.sent_names.is_empty() {
+            return false;
+        }
+        let is_for_other_host = key.obstacle.is_about_hosts();
+        let is_refused = call.is_denied() && !call.is_about_signing_in();
+        call.row.is_redirect() || is_refused && !is_for_other_host && !key.obstacle.is_guess()
     }
 }
 
@@ -251,8 +273,13 @@ impl Cookie {
         let name = facts.name.as_deref()?;
         let attributes = facts.attributes.as_ref()?;
         let role = match Role::from_name(name) {
-            // Scripts have no use for a session's cookie, and so it is kept from them.
-            Role::Other if attributes.http_only => Role::Session,
+            // A session's cookie is kept from scripts. So is a load balancer's, but that comes with any answer.
+            Role::Other
+                if attributes.http_only
+                    && (call.method == "POST" || call.is_about_signing_in()) =>
+            {
+                Role::Session
+            }
             role => role,
         };
         let rejection = Obstacle::to_storing(name, attributes, call, context);

@@ -118,10 +118,12 @@ impl Cookies {
         // any other way to a sign-in, a cookie for another host or path is missing by design.
         let is_bounce = set_by.is_some() && set_by == context.redirected_from();
         let is_suspect = is_session && (is_bounce || !key.obstacle.may_be_by_design());
+        // Another host may know the user by other means.
+        let is_telling = is_session && !key.obstacle.is_about_hosts();
         let Some(fault) = self.fault(key) else { return };
         fault.set_by = fault.set_by.or(set_by);
         if !call.row.is_redirect() {
-            fault.is_proved |= is_session && call.is_denied();
+            fault.is_proved |= is_telling && call.is_denied();
             fault.failures.add(context.effect(call));
         } else if is_suspect && call.redirects_to_sign_in() {
             fault.is_proved |= is_bounce;
@@ -203,10 +205,7 @@ fn note_rejections(case: &mut Case<'_, '_>, alike: &[(Key, Effects)]) -> Result<
     else {
         return Ok(());
     };
-    let calls: Effects = alike
-        .iter()
-        .flat_map(|(_, calls)| calls.listed.iter().cloned())
-        .collect();
+    let calls: Effects = Effects::merged(alike.iter().map(|(_, calls)| calls.clone()));
     let more = (!others.is_empty()).then(|| {
         let cookies = counted(others.len() as u64, "more cookie");
         format!("The like goes for {cookies}.")

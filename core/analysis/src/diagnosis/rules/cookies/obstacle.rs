@@ -254,6 +254,11 @@ impl Obstacle {
         matches!(self, Self::NoCredentials | Self::ThirdParty | Self::Unknown)
     }
 
+    /// Whether the cookie is for other hosts than the one that was called.
+    pub fn is_about_hosts(&self) -> bool {
+        matches!(self, Self::HostOnly | Self::Domain(_))
+    }
+
     /// Whether sound applications keep cookies from calls in this way all the time.
     pub fn may_be_by_design(&self) -> bool {
         matches!(self, Self::HostOnly | Self::Domain(_) | Self::Path(_)) || self.is_guess()

@@ -24,6 +24,8 @@ pub enum Fault {
     Header(String),
     /// The browser's own name for a fault that is none of those.
     Other(String),
+    /// The call was redirected to a sign-in, which is for pages and allows no script.
+    Diverted,
     /// The capture has nothing to check.
     Unknown,
 }
@@ -119,6 +121,7 @@ impl Fault {
                 format!("The answer to the preflight (OPTIONS) does not list {name} in Access-Control-Allow-Headers.")
             }
             Self::Other(name) => format!("The browser calls the fault {}.", quote(name)),
+            Self::Diverted => "A redirect had led the call to a sign-in page, so the session had likely ended.".to_owned(),
             Self::Unknown => "The browser failed the request to another origin, and the capture has no headers of an answer to check.".to_owned(),
         }
     }
@@ -150,6 +153,7 @@ impl Fault {
             Self::Header(name) => format!(
                 "Add {name} to Access-Control-Allow-Headers at {server}, or do not send that header."
             ),
+            Self::Diverted => "Sign in again. Have the application answer a script's call with 401 in place of the redirect.".to_owned(),
             Self::Other(_) | Self::Unknown => format!(
                 "Check that {server} answers with {allow_origin}. The browser's console names the header at fault, and so does a capture from a proxy or from Chrome's DevTools."
             ),

@@ -101,6 +101,8 @@ enum Proof {
     Certain,
     /// The call failed, and this is the usual reason.
     Likely,
+    /// The call got no answer, and the recorder notes no errors. A content blocker does the same.
+    Unanswered,
     /// The headers show the fault, but a recorder that notes refusals noted none.
     NotRefused,
     /// The answer is an error anyway, which the fault only hides from the page.
@@ -143,7 +145,7 @@ impl Rule for Cors {
                 describe(&key, call, calls).shown_by(blocked.preflights.iter().copied())
             };
             match key.proof {
-                Proof::Certain | Proof::Likely => {
+                Proof::Certain | Proof::Likely | Proof::Unanswered => {
                     // Without a call, the preflight stands for it. Its status is then a part of the fault.
                     let is_all_said = matches!(key.fault, Fault::PreflightStatus(_));
                     let stand_ins: Vec<u64> =
@@ -208,6 +210,12 @@ impl Cors {
         let fault = match (fault, verdict) {
             (Some((fault, _)), Some(_)) | (None, Some(fault)) => Some((fault, Proof::Certain)),
             (fault, None) => fault,
+        };
+        let is_diverted = context.redirected_from().is_some() && call.is_about_signing_in();
+        let fault = match fault {
+            Some((_, proof)) if is_diverted => Some((Fault::Diverted, proof)),
+            None if is_diverted && has_error => Some((Fault::Diverted, Proof::Likely)),
+            fault => fault,
         };
         if fault.is_some() || has_error || is_unanswered {
             self.suspects.push(Suspect {
@@ -302,8 +310,13 @@ impl Cors {
         }
         let Some((fault, proof)) = suspect.fault.clone() else {
             // Firefox and Safari note no error at all. For the others, that is a call still under way.
+            let proof = if suspect.has_error {
+                Proof::Likely
+            } else {
+                Proof::Unanswered
+            };
             let is_failure = suspect.has_error || recorder == Recorder::Other;
-            return is_failure.then_some((Fault::Unknown, Proof::Likely, None));
+            return is_failure.then_some((Fault::Unknown, proof, None));
         };
         let proof = if suspect.status >= Some(400) {
             Proof::HidesError
@@ -408,6 +421,10 @@ fn describe(key: &Key, call: &Observed<'_>, calls: &Effects) -> Cause {
             Severity::Error,
             format!("CORS likely blocked {calls}, from the page at {page}."),
         ),
+        Proof::Unanswered => (
+            Severity::Warning,
+            format!("Likely CORS or a content blocker stopped {calls}, from the page at {page}."),
+        ),
         Proof::NotRefused => (
             Severity::Warning,
             format!(
@@ -431,9 +448,14 @@ fn describe(key: &Key, call: &Observed<'_>, calls: &Effects) -> Cause {
         Proof::HidesError => format!(
             "Have {server}, and any gateway before it, send the CORS headers with errors too."
         ),
-        Proof::Certain | Proof::Likely | Proof::NotRefused => key.fault.remedy(page, server),
+        Proof::Certain | Proof::Likely | Proof::Unanswered | Proof::NotRefused => {
+            key.fault.remedy(page, server)
+        }
     };
     Cause::new(severity, event, remedy)
         .because(paragraph([Some(key.fault.reason(page)), preflight_note]))
-        .likely_if(matches!(key.proof, Proof::Likely | Proof::NotRefused))
+        .likely_if(matches!(
+            key.proof,
+            Proof::Likely | Proof::Unanswered | Proof::NotRefused
+        ))
 }

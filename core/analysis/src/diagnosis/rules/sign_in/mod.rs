@@ -2,6 +2,7 @@
 
 mod codes;
 mod oauth;
+mod rounds;
 mod saml;
 
 use alloc::collections::{BTreeMap, BTreeSet};
@@ -9,6 +10,8 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use afterwire_base::plugins::Severity;
 use afterwire_base::prelude::*;
 
+pub(super) use self::oauth::is_handshake;
+use self::rounds::Rounds;
 use super::Rule;
 use crate::diagnosis::case::{Case, Cause};
 use crate::diagnosis::context::Context;
@@ -33,28 +36,35 @@ struct Failure {
     description: Option<String>,
 }
 
-/// Calls by the code of their error, or else by their step. One error shows twice: in the provider's
-/// redirect, and in the URL of the application's callback.
 #[derive(Default)]
-pub struct SignInFailed(BTreeMap<String, Effects>);
+pub struct SignInFailed {
+    /// Calls by the code of their error, or else by their step. One error shows twice: in the provider's
+    /// redirect, and in the URL of the application's callback.
+    failures: BTreeMap<String, Effects>,
+    rounds: Rounds,
+}
 
 impl Rule for SignInFailed {
     fn observe(&mut self, call: &Observed<'_>, context: &Context) {
+        self.rounds.observe(call, context);
         let Some(failure) = failure_of(call) else {
             return;
         };
         let key = failure.code.unwrap_or_else(|| failure.step.to_owned());
-        if self.0.len() < FOLLOWED_FAILURES || self.0.contains_key(&key) {
-            self.0.entry(key).or_default().add(context.effect(call));
+        if self.failures.len() < FOLLOWED_FAILURES || self.failures.contains_key(&key) {
+            self.failures
+                .entry(key)
+                .or_default()
+                .add(context.effect(call));
         }
     }
 
     fn conclude(self: Box<Self>, case: &mut Case<'_, '_>) -> Result<()> {
-        for mut calls in self.0.into_values() {
+        for mut calls in self.failures.into_values() {
             case.context.add_loops(&mut calls, &BTreeSet::new());
             case.explain(RULE, calls, &describe)?;
         }
-        Ok(())
+        case.explain(RULE, self.rounds.into_endless(), &rounds::describe)
     }
 }
 
@@ -84,6 +94,7 @@ fn describe(call: &Observed<'_>, _: &Effects) -> Cause {
     };
     let outcome = match (&code, call.status()) {
         (Some(code), _) => format!("the error {}", quote(code)),
+        (None, _) if call.row.is_redirect() => "a redirect to an error page".to_owned(),
         (None, status) => format!("the status {}", status.unwrap_or_default()),
     };
     let own_words = match description {

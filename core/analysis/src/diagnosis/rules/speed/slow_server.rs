@@ -33,7 +33,7 @@ pub struct SlowServer(Effects);
 impl Rule for SlowServer {
     fn observe(&mut self, call: &Observed<'_>, context: &Context) {
         // The whole time is at hand, and rules out nearly every call.
-        if call.row.time_ms.is_some_and(|time| time < SLOW_MS) || call.status().is_none() {
+        if call.row.time_ms.is_some_and(|time| time < SLOW_MS) || call.row.failed {
             return;
         }
         let wait_ms = call.phase_ms("wait");
@@ -61,8 +61,8 @@ impl Rule for SlowServer {
             };
             let timing = slowest.response.get("server-timing");
             let timing = timing.map(|timing| format!("Its Server-Timing is {}.", quote(timing)));
-            let place = server_message::log_key(slowest).map(|key| format!(" {key}")).unwrap_or_default();
-            let remedy = format!("Look in the server's log or traces{place}. The time went by after the request was sent, and before the first byte came.");
+            let place = server_message::log_place(slowest);
+let remedy = format!("Look in the server's log or traces{place}. The time went by after the request was sent, and before the first byte came.");
             Cause::new(severity(wait_ms, VERY_SLOW_MS), event, remedy).because(paragraph([timing]))
         })
     }
