@@ -99,6 +99,11 @@ fn a_refusal_is_not_put_down_to_a_cookie_that_had_no_part_in_it() {
     let me = || refused("https://shop.test/me");
     let provider = page("https://id.shop.test/auth?response_type=code");
     let visits = [
+        [
+            sign_in("https://id.shop.test/login", "sid=1; Path=/realm"),
+            me(),
+        ],
+        [login("token=1"), me().sends("Cookie: theme=dark")],
         [provider.gets("Set-Cookie: AUTH_SESSION=1; Path=/"), me()],
         [
             page("https://www.shop.test/").gets("Set-Cookie: affinity=1; HttpOnly"),

@@ -237,7 +237,9 @@ impl<'c> Request<'c> {
         let call = self.call;
         // A wrong password needs no cookie to explain it.
         let is_attempt = call.is_about_signing_in() && !call.row.is_redirect();
-        if self.has_authorization || is_attempt {
+        // If other cookies came and nothing kept this one back, a script has removed it, as on signing out.
+        let was_removed = key.obstacle == Obstacle::Unknown && !self.sent_names.is_empty();
+        if self.has_authorization || is_attempt || was_removed {
             return false;
         }
         let is_plain_fault = !key.obstacle.may_be_by_design();

@@ -99,14 +99,15 @@ impl Scope {
     }
 
     /// What kept a stored cookie from `call`, which lacks it. `None` if the capture has not kept the
-    /// call's real headers.
+    /// call's headers, or if the cookie is for another host and another path, and so plainly not for this call.
     pub fn obstacle(
         &self,
         call: &Observed<'_>,
         context: &Context,
         has_no_cookies: bool,
     ) -> Option<Obstacle> {
-        if call.request.is_empty() {
+        let is_for_path = is_under_path(call.url.path, &self.path);
+        if call.request.is_empty() || !is_for_path && !self.is_meant_for(call) {
             return None;
         }
         let is_cross_site = context.is_cross_site(call);
@@ -132,7 +133,7 @@ impl Scope {
                 .map_or(Obstacle::HostOnly, |domain| Obstacle::Domain(Some(domain)))
         } else if self.domain.is_none() && call.origin.host != self.host {
             Obstacle::HostOnly
-        } else if !is_under_path(call.url.path, &self.path) {
+        } else if !is_for_path {
             Obstacle::Path(Some(self.path.clone()))
         } else if self.has_expired(call) {
             Obstacle::Expired(self.expiry_ms.map(|expiry| (expiry / 1e3) as i64))
