@@ -156,3 +156,19 @@ fn a_copy_without_attributes_gets_no_false_finding() {
     let copy = export(recorded_by("test", &visit), json!({}));
     diagnose_file(json!({"log": copy.log}).to_string(), json!({})).are(&[]);
 }
+
+#[test]
+fn a_browsers_verdict_is_put_in_plain_words_and_claims_no_more_than_it_says() {
+    let verdict = |reason| json!([{"name": "sid", "reasons": [reason]}]);
+    let me = || refused("https://api.shop.test/me");
+    let login = call("POST https://api.shop.test/login");
+    diagnose(&[
+        login.set("/response/_blockedCookies", verdict("UserPreferences")),
+        me(),
+    ])
+    .are(&["error cookie-rejected [0,1] > client-error"])
+    .say("third-party cookies");
+    diagnose(&[me().set("/request/_blockedCookies", verdict("DomainMismatch"))])
+        .are(&["error cookie-not-sent? [0] > client-error"])
+        .say("the cookie sid in calls to api.shop.test");
+}

@@ -111,3 +111,26 @@ fn a_later_visit_that_works_does_not_undo_a_loop() {
     visit.push(page("https://shop.test/a").during(600_000, 10));
     diagnose(&visit).are(&["error redirect-loop [0,1,2,3,4,5]"]);
 }
+
+#[test]
+fn a_redirect_to_http_is_mixed_content_in_whatever_form_it_was_recorded() {
+    let asks = |kind: &str| {
+        call("GET https://shop.test/cart")
+            .sends("Referer: https://shop.test/")
+            .sends(&format!("Sec-Fetch-Dest: {kind}"))
+    };
+    let redirect = |kind| asks(kind).redirects("http://shop.test/cart/");
+    let blocked = || call("GET http://shop.test/cart/").fails("mixed-content");
+
+    diagnose(&[redirect("empty")]).are(&["warning mixed-content? [0]"]);
+    diagnose(&[redirect("empty").set("/response/_error", "")]).are(&["error mixed-content? [0]"]);
+    diagnose(&[redirect("empty"), blocked()])
+        .are(&["error mixed-content [0,1]"])
+        .say("The redirect of record 0");
+    diagnose(&[asks("empty").fails(""), blocked()])
+        .are(&["error mixed-content [0,1]"])
+        .say("Likely record 0");
+
+    diagnose(&[redirect("image")]).are(&[]);
+    diagnose(&[redirect("empty"), call("GET https://shop.test/cart/")]).are(&[]);
+}

@@ -146,6 +146,11 @@ impl CaptureIncomplete {
 
 fn unreadable_parts(case: &Case<'_, '_>) -> Option<Cause> {
     let warnings = case.source.warnings();
+    if case.source.is_scenario() {
+        let event = "The recorder could not keep all of the visit.";
+        let remedy = "If that part matters, end the scenario with a step that waits for it.";
+        return Some(Cause::new(Severity::Info, event, remedy).because(warnings.first()?));
+    }
     let event = "A part of the file could not be read, and the fault may be in that part.";
     let cause = Cause::new(
         Severity::Warning,

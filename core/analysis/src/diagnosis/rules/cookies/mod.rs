@@ -38,7 +38,7 @@ pub struct Cookies {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
     name: String,
-    /// The host that set it.
+    /// The host that set it or, if that is unknown, the one that missed it.
     host: String,
     obstacle: Obstacle,
 }
@@ -160,16 +160,17 @@ fn explain(case: &mut Case<'_, '_>, key: &Key, fault: Fault, has_loop: bool) -> 
     let has_recovered = !has_loop && case.context.have_recovered(&fault.failures);
     let evidence = fault.rejections.ordinals().chain(fault.set_by);
     let origin = match fault.set_by {
-        Some(ordinal) => format!("which {host} set in record {ordinal}"),
-        None => format!("of {host}"),
+        Some(ordinal) => format!(", which {host} set in record {ordinal}"),
+        // Only the browser's verdict is known, which does not say whose cookie it is.
+        None => format!(" in calls to {host}"),
     };
 
     case.explain(if is_rejection { REJECTED } else { NOT_SENT }, fault.failures, &|call, calls| {
         let hedge = if is_likely { "likely " } else { "" };
         let event = if is_rejection {
-            format!("The browser dropped the cookie {name}, {origin}.")
+            format!("The browser dropped the cookie {name}{origin}.")
         } else {
-            format!("The browser did not send the cookie {name}, {origin}.")
+            format!("The browser did not send the cookie {name}{origin}.")
         };
         let outcome = if has_loop {
             format!("That is {hedge}what keeps a redirect loop going: the server never sees the cookie.")

@@ -8,6 +8,10 @@ use crate::diagnosis::observed::Observed;
 use crate::diagnosis::prose::quote;
 use crate::diagnosis::sites::{is_public_suffix, is_within};
 
+const SETTINGS_REASON: &str = "The browser's settings forbid it: they block third-party cookies, as a private window does, or all cookies of that site.";
+
+const SETTINGS_REMEDY: &str = "Serve both from one site, or set the cookie as Partitioned. Until then, the user can allow the site's cookies.";
+
 /// A value in it is `None` where only the browser's verdict is known.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Obstacle {
@@ -25,6 +29,8 @@ pub enum Obstacle {
     NoCredentials,
     /// The call is from another site, and the cookie allows that.
     ThirdParty,
+    /// The browser says that its settings forbid it.
+    Settings,
     /// The browser's own name for a reason that is none of those.
     Other(String),
     Unknown,
@@ -42,6 +48,7 @@ pub enum Rejection {
     /// The prefix of its name.
     Prefix(Option<&'static str>),
     CrossSite(Option<SameSite>),
+    Settings,
     Other(String),
 }
 
@@ -232,6 +239,9 @@ impl Obstacle {
             "SameSiteStrict" => Self::SameSite(Some(SameSite::Strict)),
             "SameSiteLax" => Self::SameSite(Some(SameSite::Lax)),
             "SameSiteUnspecifiedTreatedAsLax" => Self::SameSite(None),
+            "UserPreferences" | "ThirdPartyPhaseout" | "ThirdPartyBlockedInFirstPartySet" => {
+                Self::Settings
+            }
             _ => Self::Other(reason.to_owned()),
         }
     }
@@ -241,6 +251,7 @@ impl Obstacle {
         match self {
             Self::Secure => Self::Rejected(Rejection::SecureOverHttp),
             Self::SameSite(same_site) => Self::Rejected(Rejection::CrossSite(same_site)),
+            Self::Settings => Self::Rejected(Rejection::Settings),
             Self::Other(name) => Self::Rejected(Rejection::Other(name)),
             other => other,
         }
@@ -269,6 +280,7 @@ impl Obstacle {
         match self {
             Self::Rejected(rejection) => rejection.reason(),
             Self::Expired(Some(time)) => format!("By its Max-Age or Expires, it had expired at {}.", utc_time(*time)),
+            Self::Settings => SETTINGS_REASON.to_owned(),
             Self::Expired(None) => "It had expired.".to_owned(),
             Self::HostOnly => "It has no Domain, so it goes only to the very host that set it.".to_owned(),
             Self::Domain(domain) => format!("Its {} does not cover the host that was called.", attribute("Domain", domain)),
@@ -294,6 +306,7 @@ impl Obstacle {
             Self::Path(_) => {
                 "Set the cookie with Path=/. Without a Path, it is only for the folder of the URL that set it."
             }
+            Self::Settings => SETTINGS_REMEDY,
             Self::Secure => "Make the call over https.",
             Self::SameSite(Some(SameSite::Strict)) => {
                 "Use SameSite=Lax if links from other sites must work, or SameSite=None with Secure if their calls, frames or forms must."
@@ -318,6 +331,7 @@ impl Rejection {
     fn reason(&self) -> String {
         match self {
             Self::Oversized => "It is too large: its name and value pass the 4096 bytes that a browser stores.".to_owned(),
+            Self::Settings => SETTINGS_REASON.to_owned(),
             Self::SecureOverHttp => "It is Secure, and was set over plain http.".to_owned(),
             Self::NoneWithoutSecure => "It has SameSite=None without Secure.".to_owned(),
             Self::PartitionedWithoutSecure => "It is Partitioned without being Secure.".to_owned(),
@@ -353,6 +367,7 @@ impl Rejection {
             Self::CrossSite(_) => {
                 "Serve both from one site, or set the cookie with SameSite=None and Secure."
             }
+            Self::Settings => SETTINGS_REMEDY,
             Self::Other(_) => {
                 "Open the call in the browser's developer tools, whose Cookies tab says why it was refused."
             }
