@@ -62,6 +62,8 @@ struct Chain {
     /// they are paired up only at the end.
     wire_requests: Vec<WireRequest>,
     wire_responses: Vec<WireResponse>,
+    /// A request for another URL that was announced without a redirect. The browser does so before it blocks one.
+    unexplained_request: Option<RequestWillBeSent>,
 }
 
 /// A body that the browser has to be asked for.
@@ -283,7 +285,12 @@ impl Traffic {
     ) -> Option<MissingBody> {
         if let Some(index) = previous_hop {
             // Without a redirect, this is a frame or a worker that repeats the request that loaded it.
-            let redirect = event.redirect_response.take()?;
+            let Some(redirect) = event.redirect_response.take() else {
+                if event.request.url != self.transactions[index].url {
+                    self.chains.get_mut(request_id)?.unexplained_request = Some(event);
+                }
+                return None;
+            };
             let previous = &mut self.transactions[index];
             previous.transferred_bytes = redirect.encoded_data_length;
             previous.response = Some(redirect);
@@ -328,10 +335,19 @@ impl Traffic {
     fn end_request(
         &mut self,
         request_id: &str,
-        index: usize,
+        mut index: usize,
         event: LoadingEnded,
     ) -> Option<MissingBody> {
         self.mark_answered(index);
+        if event.blocked_reason.is_some()
+            && let Some(blocked) = self.chains.get_mut(request_id)?.unexplained_request.take()
+        {
+            // The redirect's own status and headers are known only from the wire.
+            let redirect = &mut self.transactions[index];
+            redirect.redirect_url.clone_from(&blocked.request.url);
+            redirect.end = blocked.timestamp;
+            index = self.add_hop(request_id, Transaction::from_request(blocked));
+        }
         let transaction = &mut self.transactions[index];
         transaction.end_loading(event);
         let wants_body = transaction.lacks_response_body() && self.content.response_body;
@@ -418,6 +434,8 @@ impl Traffic {
         let lacking = self
             .transactions
             .iter()
+            // The entry of a response that the browser refused says why it has no body.
+            .filter(|transaction| !transaction.verdicts.is_refused())
             .filter(|transaction| transaction.lacks_response_body())
             .count();
         if lacking > 0 && self.content.response_body {

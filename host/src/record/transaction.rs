@@ -132,8 +132,9 @@ impl Transaction {
 
     /// Records that the request has finished or failed.
     pub fn end_loading(&mut self, event: LoadingEnded) {
-        // After a navigation has failed, the browser's page for the error finishes under the same id.
-        if self.error.is_some() && event.error_text.is_none() {
+        // After a navigation has failed, the browser's page for the error finishes under the same id. After a
+        // redirect was blocked, the request is also said to be aborted.
+        if self.verdicts.is_refused() || self.error.is_some() && event.error_text.is_none() {
             return;
         }
         self.end = event.timestamp;
