@@ -69,6 +69,10 @@ need_chromium() {
   apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes chromium >/dev/null
 }
 
+need_openssl() {
+  command -v openssl >/dev/null || conda openssl OpenSSL openssl
+}
+
 need_web_tools() {
   command -v npm >/dev/null || conda node "Node.js 20 or later" nodejs
   trunk --version 2>/dev/null | grep -q ' 0\.21\.' || conda trunk-0.21.14 "Trunk 0.21" trunk=0.21.14
@@ -281,6 +285,7 @@ test)
   need_node
   need_python
   need_chromium
+  need_openssl
   command -v cargo-deny >/dev/null || conda cargo-deny-0.19 cargo-deny cargo-deny=0.19
   cargo deny --locked --workspace --log-level error check licenses
   npm run --silent --prefix tests lint

@@ -54,6 +54,13 @@ fn scenarios_are_recorded_in_chromium() {
 
 #[test]
 #[ignore = "needs the tools that ./x test installs"]
+fn diagnose_gives_the_reasons_that_chromium_gives() {
+    require_path_from_env("AFTERWIRE_TEST_TOOLS");
+    run_node_tests("tests/diagnosis");
+}
+
+#[test]
+#[ignore = "needs the tools that ./x test installs"]
 fn the_npm_package_works_outside_the_checkout() {
     require_path(repository("dist/afterwire.tgz"));
     run_node_tests("tests/npm");
