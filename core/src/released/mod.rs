@@ -14,6 +14,7 @@ mod reading;
 mod request;
 mod results;
 mod rows;
+mod secrets;
 mod serving;
 mod shown;
 mod standin;

@@ -146,7 +146,9 @@ pub mod search {
 
 /// Findings of secrets.
 pub mod secrets {
-    pub use afterwire_analysis::secrets::{Basis, Finding, Findings, Kind, Options};
+    pub use afterwire_analysis::secrets::Options;
+
+    pub use crate::released::secrets::{Basis, Finding, Findings, Kind};
 }
 
 /// A stand-in that learns from several visits, is told of request headers, and gives estimates.

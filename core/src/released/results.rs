@@ -1,7 +1,6 @@
 //! The released results that have grown or name a format, for programs that read them from JSON.
 
 use afterwire_analysis::export::Dropped;
-use afterwire_analysis::secrets::Findings;
 use afterwire_analysis::triage::Common;
 use afterwire_base::prelude::*;
 use afterwire_capture::evidence::{Artifact, Visit};
@@ -10,6 +9,7 @@ use afterwire_capture::protobuf;
 use afterwire_capture::scanning::{Decoder, Deviation};
 use serde::{Deserialize, Serialize};
 
+use super::secrets::Findings;
 use super::with_rows::Difference;
 
 /// What an inspection found, short of the container and the records.

@@ -111,6 +111,20 @@ pub enum Kind {
     Email,
     /// The number of a payment card.
     CardNumber,
+    /// A telephone number.
+    PhoneNumber,
+    /// The international number of a bank account.
+    Iban,
+    /// A number by which a state knows a person.
+    NationalId,
+    /// The IP address of a client.
+    IpAddress,
+    /// A person's name, or a part of it.
+    PersonName,
+    /// A person's date of birth.
+    BirthDate,
+    /// A postal address, or a part of it.
+    PostalAddress,
     /// The value of one of the [`Options::secret_names`].
     Named,
     /// A value that the caller declared.
@@ -129,6 +143,8 @@ pub enum Basis {
     Shape,
     /// It has the name of a secret, such as `password`.
     Name,
+    /// It is used as a secret, as what is typed into a password field is.
+    Context,
     /// The same value is a secret elsewhere in the capture.
     Repeat,
 }

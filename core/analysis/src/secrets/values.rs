@@ -129,7 +129,15 @@ pub fn is_distinctive(value: &[u8], kind: Kind) -> bool {
                 && !is_unix_time(value)
         }
         Kind::Credential => looks_random(value) && !is_host(value),
-        Kind::Email | Kind::CardNumber => value.len() >= SHORTEST_PLAIN,
+        Kind::Email | Kind::CardNumber | Kind::PhoneNumber | Kind::Iban | Kind::NationalId => {
+            value.len() >= SHORTEST_PLAIN
+        }
+        // `Ann Lee` and `12 Elm Street` are rare. `Mark` and `Paris` are not.
+        Kind::PersonName | Kind::PostalAddress => {
+            value.len() >= SHORTEST_MIXED && value.contains(&b' ')
+        }
+        // A date may be that of anything else, and an address that of a server too.
+        Kind::BirthDate | Kind::IpAddress => false,
         Kind::PrivateKey
         | Kind::ApiKey
         | Kind::SamlAssertion
