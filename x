@@ -12,6 +12,7 @@ usage="usage: ./x COMMAND
   check [FILTER]   the format, the lints and the core's tests, for the edit loop
   test [FILTER]    every check and every test
   test journeys    four real front ends, each on its backend and on a stand-in
+  signins [NAME]   record the real sign-ins of fixtures/signins again
   build            the binary, the viewer, the npm package and the plugins
   dist             the same, in one archive
   bench [FILTER]   the speed and memory figures
@@ -218,27 +219,27 @@ need_peers() {
   command -v harlite >/dev/null || env -u CARGO_TARGET_DIR cargo install --quiet harlite@0.5.0 --no-default-features --root "$cache/harlite"
 }
 
-# The front ends and backends of tests/journeys. Their recordings are kept beside them, and go when a version changes.
-need_journeys() {
-  export AFTERWIRE_JOURNEYS=$cache/journeys
-  local home=$AFTERWIRE_JOURNEYS pins=(tests/journeys/{requirements.txt,package-lock.json})
+# need_applications NAME: installs those of tests/NAME. What is kept beside them, such as recordings, goes when a version changes.
+need_applications() {
+  local home=$cache/$1 pins=("tests/$1"/{requirements.txt,package-lock.json})
   cat "${pins[@]}" | cmp -s - "$home/pins" && return
   say "installing the applications into $home"
   rm -rf "$home"
   mkdir -p "$home/npm"
-  cp tests/journeys/package{,-lock}.json "$home/npm"
+  cp "tests/$1"/package{,-lock}.json "$home/npm"
   npm ci --silent --ignore-scripts --prefix "$home/npm"
   python3 -m venv "$home/python"
-  "$home/python/bin/pip" install --quiet --no-compile --no-deps --requirement tests/journeys/requirements.txt
+  "$home/python/bin/pip" install --quiet --no-compile --no-deps --requirement "tests/$1/requirements.txt"
   cat "${pins[@]}" >"$home/pins"
 }
 
-# Runs them on the binary in AFTERWIRE, or else on a new build.
+# Runs the journeys on the binary in AFTERWIRE, or else on a new build.
 test_journeys() {
   need_node
   need_python
   need_chromium
-  need_journeys
+  need_applications journeys
+  export AFTERWIRE_JOURNEYS=$cache/journeys
   if [ -z "${AFTERWIRE:-}" ]; then
     "$root/x" run --version >&2
     export AFTERWIRE=$built/release/afterwire
@@ -309,6 +310,14 @@ test)
   build_plugins audit burp msgpack rogue
   pack
   test_binary "$@"
+  ;;
+signins)
+  cd "$root"
+  need_node
+  need_python
+  need_chromium
+  need_applications signins
+  AFTERWIRE_SIGNINS=$cache/signins node tests/signins/record.mjs "$@"
   ;;
 bench)
   cd "$root"

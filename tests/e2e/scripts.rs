@@ -65,3 +65,9 @@ fn the_npm_package_works_outside_the_checkout() {
     require_path(repository("dist/afterwire.tgz"));
     run_node_tests("tests/npm");
 }
+
+#[test]
+#[ignore = "needs the tools that ./x test installs"]
+fn sanitize_is_held_against_real_sign_ins_and_visits() {
+    run_node_tests("tests/signins");
+}

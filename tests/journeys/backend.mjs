@@ -32,12 +32,13 @@ process.on("exit", () => {
 });
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
-/** The running programs of one application, with their data and their log in `folder`. */
+/** The running programs of one application, with their data and their log in `folder`. It is installed in `home`. */
 export class Backend {
   #children = [];
 
-  constructor(folder) {
+  constructor(folder, home = HOME) {
     this.folder = folder;
+    this.home = home;
   }
 
   /** Writes a file of the application's. */
@@ -49,7 +50,7 @@ export class Backend {
   async start(url, [program, ...args], variables = {}) {
     const logFile = path.join(this.folder, "log");
     const log = fs.openSync(logFile, "a");
-    const PATH = [`${HOME}/python/bin`, `${HOME}/npm/node_modules/.bin`, process.env.PATH].join(":");
+    const PATH = [`${this.home}/python/bin`, `${this.home}/npm/node_modules/.bin`, process.env.PATH].join(":");
     const env = { PATH, HOME: this.folder, DO_NOT_TRACK: "true", NO_UPDATE_NOTIFIER: "1", TZ: "UTC", ...variables };
     // In a group of its own, so that its workers end with it.
     const child = spawn(program, args, { cwd: this.folder, env, stdio: ["ignore", log, log], detached: true });
