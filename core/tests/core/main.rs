@@ -42,6 +42,7 @@ mod saz;
 mod scenario;
 mod schemas;
 mod sdl;
+mod secret_context;
 mod secrets;
 mod server_events;
 mod session;

@@ -6,8 +6,10 @@
 use core::ops::Range;
 
 use afterwire_base::prelude::*;
+use afterwire_capture::exchange::Side;
 
 use super::assignments::Assignments;
+use super::context::{self, Mark};
 use super::ledger::{Id, Ledger};
 use super::names::{Names, Needs};
 use super::shapes::Shapes;
@@ -52,6 +54,7 @@ pub(super) struct Detector<'d> {
     ledger: &'d mut Ledger,
     location: &'d TextLocation<'d>,
     target: Target,
+    marks: &'d [Mark],
     has_rule_match: bool,
 }
 
@@ -68,8 +71,14 @@ impl<'d> Detector<'d> {
             ledger,
             location,
             target,
+            marks: &[],
             has_rule_match: false,
         }
+    }
+
+    /// Also finds the values that `marks`, which are those of the text's record, are about.
+    pub fn with_marks(self, marks: &'d [Mark]) -> Self {
+        Self { marks, ..self }
     }
 
     /// The secrets in `text`, also those inside escapes and base64.
@@ -117,12 +126,13 @@ impl<'d> Detector<'d> {
             return;
         }
         // Inside an encoding, a form's rule for where a value ends no longer holds.
-        let syntax = if depth > 0 && location.syntax == Syntax::Form {
-            Syntax::Plain
-        } else {
-            location.syntax
+        let syntax = match (depth, location.syntax) {
+            (0, _) => context::syntax_at(text, location),
+            (_, Syntax::Form) => Syntax::Plain,
+            (_, syntax) => syntax,
         };
-        let mut assignments = Assignments::new(names, text, syntax, &mut on_secret);
+        let is_sent = location.side == Some(Side::Request);
+        let mut assignments = Assignments::new(names, text, syntax, is_sent, &mut on_secret);
         if depth == 0
             && let Some(name) = location.name
         {
@@ -131,14 +141,14 @@ impl<'d> Detector<'d> {
         assignments.search();
     }
 
-    /// Enters what a rule has found in the ledger, unless it is redacted already or the user has exempted its name.
+    /// Enters what a rule has found in the ledger, unless it is redacted already.
+    ///
+    /// The user's exemptions are not asked: they took their names out of the rules, and do not reach a shape.
     fn accept(&mut self, text: &[u8], suspect: Suspect<'_>) -> Option<Hit<Occurrence>> {
         let name = suspect
             .name
             .or_else(|| name_of_value(text, suspect.span.start, self.location));
-        if placeholders::is_already_redacted(suspect.value)
-            || name.is_some_and(|name| self.rules.names.is_exempt(name))
-        {
+        if placeholders::is_already_redacted(suspect.value) {
             return None;
         }
         self.has_rule_match = true;
@@ -161,6 +171,20 @@ impl<'d> Detector<'d> {
         }
         let id = self.ledger.local_id(text)?;
         Some(self.hit(text, 0..text.len(), id, rule.kind, Basis::Name))
+    }
+
+    /// Finds the values that are secrets by their context.
+    fn find_marked(&self, text: &[u8], hits: &mut Vec<Hit<Occurrence>>) {
+        for (span, name, mark) in context::find_marked(self.marks, self.ledger, text, self.location)
+        {
+            let occurrence = Occurrence {
+                id: mark.id,
+                kind: mark.kind,
+                basis: Basis::Context,
+                name: Some(name).filter(|name| !name.is_empty()),
+            };
+            hits.push(Hit::new(span, occurrence));
+        }
     }
 
     /// Finds the values in the ledger.
@@ -210,6 +234,9 @@ impl Finder for Detector<'_> {
         self.find_markers(text, hits);
         if self.target == Target::Both {
             self.apply_rules(text, depth, hits);
+        }
+        if depth == 0 {
+            self.find_marked(text, hits);
         }
         if depth == 0 && hits.is_empty() {
             hits.extend(self.copied_parameter(text));

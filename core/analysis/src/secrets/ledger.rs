@@ -88,6 +88,12 @@ impl Ledger {
         id
     }
 
+    /// The id of a secret that has been entered, whether `value` still has a URL's escapes or not.
+    pub fn find(&self, value: &[u8]) -> Option<Id> {
+        self.id_of(value)
+            .or_else(|| self.id_of(&unescape(Encoding::Url, value)))
+    }
+
     fn id_of(&self, spelling: &[u8]) -> Option<Id> {
         let global_id = self.global.get(spelling).copied();
         global_id.or_else(|| self.local_id(spelling))

@@ -8,8 +8,9 @@
 //! | --- | --- |
 //! | `survey` | The two passes |
 //! | `detector` | Searches one text, with the modules of the next three rows |
-//! | `assignments`, `names` | Find a secret by its name |
-//! | `shapes`, `personal` | Find a secret by its spelling |
+//! | `assignments`, `names`, `words` | Find a secret by its name |
+//! | `shapes`, `issuers`, `personal` | Find a secret by its spelling |
+//! | `context` | Finds a secret by what the capture does with it |
 //! | `ledger`, `prefilter` | Remember the secrets, and find them again |
 //! | `values`, `runs` | Tests and measures of bytes, which those share |
 //! | `placeholders`, `findings` | What comes out |
@@ -18,8 +19,10 @@
 //! Invariant: no secret's value leaves this module. What it reports is places and kinds.
 
 mod assignments;
+mod context;
 mod detector;
 mod findings;
+mod issuers;
 mod ledger;
 mod markers;
 mod names;
@@ -31,6 +34,7 @@ mod shapes;
 mod spellings;
 mod survey;
 mod values;
+mod words;
 
 use core::ops::Range;
 

@@ -3,10 +3,9 @@
 //! The name of a header, a parameter or a member goes in. A [`Rule`] comes out, which says what kind of secret the
 //! value would be and what it must look like. Values are never looked at here.
 
-use afterwire_api::words;
 use afterwire_base::prelude::*;
 
-use super::Kind;
+use super::{Kind, words};
 
 /// What a name says of its value.
 #[derive(Clone, Copy)]
@@ -22,9 +21,11 @@ pub(super) enum Needs {
     AnyValue,
     /// Only digits, as a PIN has.
     Digits,
+    /// A short code with a digit, such as `482 913` or `K7Q2-XD`, or a value that looks generated.
+    OneTimeCode,
     /// A value that looks generated.
     RandomValue,
-    /// A long random value in a URL or a form, or OAuth's other parameters nearby.
+    /// A long random value, or OAuth's other parameters nearby. The name alone is vague, as `key` is.
     Context,
 }
 
@@ -37,24 +38,111 @@ const CURSOR_ENDINGS: &[&str] = &[
     "continuationtoken",
     "synctoken",
     "cursortoken",
+    "prevtoken",
+    "previoustoken",
+    "aftertoken",
+    "beforetoken",
+    "forwardtoken",
+    "backwardtoken",
+    "startingtoken",
+    "continuetoken",
+    "resumptiontoken",
+    "scrolltoken",
+    "skiptoken",
+    "deltatoken",
+];
+
+/// The word for a password, its short forms, and its translations without their accents.
+const PASSWORD_ENDINGS: &[&str] = &[
+    "password",
+    "passwd",
+    "passphrase",
+    "passcode",
+    "passw",
+    "pword",
+    "pswrd",
+    "pwd",
+    "psw",
+    "pswd",
+    "pass",
+    "pw",
+    "passwort",
+    "kennwort",
+    "motdepasse",
+    "passe",
+    "mdp",
+    "contrasena",
+    "contrasenya",
+    "contrasenia",
+    "senha",
+    "wachtwoord",
+    "parola",
+    "parol",
+    "haslo",
+    "heslo",
+    "losenord",
+    "passord",
+    "adgangskode",
+    "kodeord",
+    "salasana",
+    "jelszo",
+    "sifre",
+    "lozinka",
+    "katasandi",
+    "matkhau",
+    "mima",
+    "пароль",
+    "密码",
+    "密碼",
+    "口令",
+    "パスワード",
+    "비밀번호",
+];
+
+/// What is written before a short ending without a separator, as in `userpass`. The `by` of `bypass` is not.
+const OWNERS: &[&str] = &[
+    "account", "admin", "confirm", "current", "db", "login", "my", "new", "old", "re", "root",
+    "txt", "u", "user", "usr",
+];
+
+/// First words that make a name a question or a count, as in `has_password` and `max_token`.
+const QUESTION_WORDS: &[&str] = &[
+    "allow", "enable", "has", "hide", "is", "max", "min", "needs", "num", "remember", "require",
+    "requires", "show", "total", "use",
 ];
 
 /// How the name of a secret ends, in lower case and without separators. The first row that fits counts.
 const SECRET_ENDINGS: &[(&str, Kind, Needs)] = &[
-    ("password", Kind::Password, Needs::AnyValue),
-    ("passwd", Kind::Password, Needs::AnyValue),
-    ("passphrase", Kind::Password, Needs::AnyValue),
-    ("passcode", Kind::Password, Needs::AnyValue),
-    ("pwd", Kind::Password, Needs::AnyValue),
-    ("pass", Kind::Password, Needs::AnyValue),
-    ("pw", Kind::Password, Needs::AnyValue),
     ("secretanswer", Kind::Password, Needs::AnyValue),
+    ("securityanswer", Kind::Password, Needs::AnyValue),
+    ("mnemonic", Kind::Password, Needs::AnyValue),
+    ("seedphrase", Kind::Password, Needs::AnyValue),
+    ("recoveryphrase", Kind::Password, Needs::AnyValue),
     ("pin", Kind::Password, Needs::Digits),
-    ("otp", Kind::Password, Needs::Digits),
-    ("totp", Kind::Password, Needs::Digits),
-    ("otpcode", Kind::Password, Needs::Digits),
-    ("mfacode", Kind::Password, Needs::Digits),
-    ("verificationcode", Kind::Password, Needs::Digits),
+    ("mfa", Kind::Password, Needs::Digits),
+    ("2fa", Kind::Password, Needs::Digits),
+    ("twofactor", Kind::Password, Needs::Digits),
+    ("confirmationcode", Kind::Password, Needs::Digits),
+    ("securitycode", Kind::Password, Needs::Digits),
+    ("otp", Kind::Password, Needs::OneTimeCode),
+    ("totp", Kind::Password, Needs::OneTimeCode),
+    ("hotp", Kind::Password, Needs::OneTimeCode),
+    ("otpcode", Kind::Password, Needs::OneTimeCode),
+    ("otpattempt", Kind::Password, Needs::OneTimeCode),
+    ("mfacode", Kind::Password, Needs::OneTimeCode),
+    ("2facode", Kind::Password, Needs::OneTimeCode),
+    ("tfacode", Kind::Password, Needs::OneTimeCode),
+    ("twofactorcode", Kind::Password, Needs::OneTimeCode),
+    ("onetimecode", Kind::Password, Needs::OneTimeCode),
+    ("authenticatorcode", Kind::Password, Needs::OneTimeCode),
+    ("verificationcode", Kind::Password, Needs::OneTimeCode),
+    ("verifycode", Kind::Password, Needs::OneTimeCode),
+    ("smscode", Kind::Password, Needs::OneTimeCode),
+    ("emailcode", Kind::Password, Needs::OneTimeCode),
+    ("logincode", Kind::Password, Needs::OneTimeCode),
+    ("resetcode", Kind::Password, Needs::OneTimeCode),
+    ("accesscode", Kind::Password, Needs::OneTimeCode),
+    ("activationcode", Kind::Password, Needs::OneTimeCode),
     ("cvv", Kind::Password, Needs::Digits),
     ("cvc", Kind::Password, Needs::Digits),
     ("backupcode", Kind::Password, Needs::AnyValue),
@@ -85,12 +173,36 @@ const SECRET_ENDINGS: &[(&str, Kind, Needs)] = &[
     ("accountkey", Kind::ApiKey, Needs::RandomValue),
     ("clientkey", Kind::ApiKey, Needs::RandomValue),
     ("consumerkey", Kind::ApiKey, Needs::RandomValue),
+    ("adminkey", Kind::ApiKey, Needs::RandomValue),
+    ("servicekey", Kind::ApiKey, Needs::RandomValue),
+    ("sharedkey", Kind::ApiKey, Needs::RandomValue),
+    ("streamkey", Kind::ApiKey, Needs::RandomValue),
+    ("writekey", Kind::ApiKey, Needs::RandomValue),
+    ("psk", Kind::ApiKey, Needs::RandomValue),
+    ("activationkey", Kind::Token, Needs::RandomValue),
+    ("recoverykey", Kind::Token, Needs::RandomValue),
+    ("resetkey", Kind::Token, Needs::RandomValue),
+    ("securitykey", Kind::Token, Needs::RandomValue),
+    ("csrfkey", Kind::Token, Needs::RandomValue),
+    ("formkey", Kind::Token, Needs::RandomValue),
+    ("sesskey", Kind::Token, Needs::RandomValue),
     ("secret", Kind::ApiKey, Needs::AnyValue),
     ("key", Kind::ApiKey, Needs::Context),
+    ("access", Kind::Token, Needs::Context),
+    ("refresh", Kind::Token, Needs::Context),
+    ("tok", Kind::Token, Needs::Context),
+    ("tkn", Kind::Token, Needs::Context),
     ("token", Kind::Token, Needs::AnyValue),
     ("jwt", Kind::Token, Needs::AnyValue),
     ("csrf", Kind::Token, Needs::AnyValue),
     ("xsrf", Kind::Token, Needs::AnyValue),
+    ("antiforgery", Kind::Token, Needs::RandomValue),
+    ("csrfnonce", Kind::Token, Needs::RandomValue),
+    ("wpnonce", Kind::Token, Needs::RandomValue),
+    ("ajaxnonce", Kind::Token, Needs::RandomValue),
+    ("jenkinscrumb", Kind::Token, Needs::RandomValue),
+    ("dtsg", Kind::Token, Needs::RandomValue),
+    ("crumb", Kind::Token, Needs::Context),
     ("authorization", Kind::Token, Needs::RandomValue),
     ("auth", Kind::Token, Needs::RandomValue),
     ("bearer", Kind::Token, Needs::RandomValue),
@@ -101,6 +213,8 @@ const SECRET_ENDINGS: &[(&str, Kind, Needs)] = &[
     ("session", Kind::Session, Needs::RandomValue),
     ("sessionid", Kind::Session, Needs::RandomValue),
     ("sessionkey", Kind::Session, Needs::RandomValue),
+    ("sessioncode", Kind::Session, Needs::RandomValue),
+    ("sess", Kind::Session, Needs::RandomValue),
     ("sessid", Kind::Session, Needs::RandomValue),
     ("sid", Kind::Session, Needs::RandomValue),
     ("cookie", Kind::Session, Needs::RandomValue),
@@ -112,6 +226,10 @@ const SECRET_ENDINGS: &[(&str, Kind, Needs)] = &[
 /// An ending shorter than this must be a word of its own: `user_pin` is a secret's name, and `spin` is not.
 const SHORTEST_SUFFIX: usize = 5;
 
+/// Short endings that no ordinary word has, and longer ones that some do, as `impasse` does.
+const UNMISTAKABLE_ENDINGS: &[&str] = &["pwd", "psw", "pswd", "csrf", "xsrf"];
+const MISTAKABLE_ENDINGS: &[&str] = &["passe", "parol", "pword"];
+
 /// Words that may follow a secret's name and leave it one, as in `password_confirmation`.
 const QUALIFIERS: &[&str] = &[
     "confirmation",
@@ -122,6 +240,31 @@ const QUALIFIERS: &[&str] = &[
     "old",
     "hash",
     "value",
+    "current",
+    "field",
+    "input",
+    "plain",
+    "plaintext",
+    "cleartext",
+    "raw",
+    "text",
+    "txt",
+    "first",
+    "second",
+    "retype",
+    "verify",
+    "encrypted",
+    "encoded",
+    "enc",
+    "hashed",
+    "md",
+    "sha",
+    "base",
+    "bestaetigung",
+    "wiederholung",
+    "wiederholen",
+    "confirmacion",
+    "confirmacao",
 ];
 
 /// The built-in names of secrets, with the user's additions and exceptions.
@@ -141,8 +284,8 @@ impl Names {
         for (ending, _, _) in SECRET_ENDINGS {
             last_letters.insert_end_of(ending);
         }
-        for qualifier in QUALIFIERS {
-            last_letters.insert_end_of(qualifier);
+        for word in PASSWORD_ENDINGS.iter().chain(QUALIFIERS) {
+            last_letters.insert_end_of(word);
         }
         Self {
             exempt: normalize_all(exempt),
@@ -182,57 +325,85 @@ impl Names {
                 needs: Needs::AnyValue,
             });
         }
-        if !self.last_letters.contains_end_of(singular) || self.is_exempt(name) {
+        let may_fit = self.last_letters.contains_end_of(singular) || !singular.is_ascii();
+        if !may_fit || self.is_exempt(name) {
             return None;
         }
-        rule_by_ending(singular)
+        built_in_rule(singular)
     }
 }
 
 /// Whether `name` is a built-in name of a secret. `code` and `key`, which depend on their context, do not count.
 pub fn is_secret_name(name: &str) -> bool {
-    let rule = Names::new(&[], &[]).rule_for(name);
-    rule.is_some_and(|rule| rule.needs != Needs::Context)
+    built_in_rule(name).is_some_and(|rule| rule.needs != Needs::Context)
 }
 
-/// The rule of the first of the [`SECRET_ENDINGS`] that `name` has.
-fn rule_by_ending(name: &str) -> Option<Rule> {
-    let snake_case = words::snake_case(name);
-    let stem = without_qualifiers(&snake_case);
-    let joined_words = stem.replace('_', "");
-    let last_word = stem.rsplit('_').next()?;
-
+/// The rule of the first built-in ending that `name` has, whatever the user has said of it.
+pub(super) fn built_in_rule(name: &str) -> Option<Rule> {
+    let words = words::split(name);
+    let stem = without_qualifiers(&words);
+    let joined_words = stem.concat();
+    let last_word = stem.last()?;
     if CURSOR_ENDINGS
         .iter()
         .any(|ending| joined_words.ends_with(ending))
     {
         return None;
     }
-    for &(ending, kind, needs) in SECRET_ENDINGS {
-        let fits = if needs == Needs::Context {
-            // `code` may be a secret, but `country_code` never is.
-            joined_words == ending
-        } else if ending.len() < SHORTEST_SUFFIX {
-            last_word == ending
-        } else {
-            joined_words.ends_with(ending)
+
+    let (_, kind, needs) = endings().find(|&(ending, _, needs)| {
+        let Some(before) = joined_words.strip_suffix(ending) else {
+            return false;
         };
-        if fits {
-            return Some(Rule { kind, needs });
+        if needs == Needs::Context {
+            // `code` and `X-Key` may be secrets, but `country_code` never is.
+            return matches!(before, "" | "x");
         }
-    }
-    None
+        let must_be_word = (ending.len() < SHORTEST_SUFFIX || MISTAKABLE_ENDINGS.contains(&ending))
+            && !UNMISTAKABLE_ENDINGS.contains(&ending);
+        let owner = last_word.strip_suffix(ending);
+        !must_be_word
+            || before.is_empty()
+            || owner.is_some_and(|owner| owner.is_empty() || OWNERS.contains(&owner))
+    })?;
+    let is_question = stem.len() > 1 && QUESTION_WORDS.contains(&stem[0].as_str());
+    let needs = if is_question && needs == Needs::AnyValue {
+        Needs::RandomValue
+    } else {
+        needs
+    };
+    Some(Rule { kind, needs })
 }
 
-/// Takes a final number and then the [`QUALIFIERS`] off a name: `password_confirm_2` becomes `password`.
-fn without_qualifiers(snake_case: &str) -> &str {
-    let mut stem = snake_case.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
-    while let Some((rest, last_word)) = stem.rsplit_once('_')
-        && QUALIFIERS.contains(&last_word)
+/// Every built-in ending, those of passwords first.
+fn endings() -> impl Iterator<Item = (&'static str, Kind, Needs)> {
+    let passwords = PASSWORD_ENDINGS.iter();
+    let rows = passwords.map(|&ending| (ending, Kind::Password, Needs::AnyValue));
+    rows.chain(SECRET_ENDINGS.iter().copied())
+}
+
+/// Whether `joined_words` are a name for that `kind` of secret and nothing more, as `motdepasse` and `apikey` are.
+pub(super) fn is_bare_name(joined_words: &str, kind: Kind) -> bool {
+    speaks_of(joined_words, kind) && endings().any(|(ending, _, _)| ending == joined_words)
+}
+
+/// Whether `joined_words` have a name for that `kind` of secret in them.
+pub(super) fn speaks_of(joined_words: &str, kind: Kind) -> bool {
+    endings().any(|(ending, ending_kind, needs)| {
+        let is_telling = ending.len() >= SHORTEST_SUFFIX || needs == Needs::Context;
+        ending_kind == kind && is_telling && joined_words.contains(ending)
+    })
+}
+
+/// Takes numbers and [`QUALIFIERS`] off the end of a name: `password_confirm_2` becomes `password`.
+fn without_qualifiers(mut words: &[String]) -> &[String] {
+    while let [rest @ .., last_word] = words
+        && !rest.is_empty()
+        && (words::is_number(last_word) || QUALIFIERS.contains(&last_word.as_str()))
     {
-        stem = rest;
+        words = rest;
     }
-    stem
+    words
 }
 
 /// `name` in lower case and without separators: `X-Api-Key` becomes `xapikey`.

@@ -10,51 +10,11 @@ use memchr::memmem;
 
 use super::runs::{is_word_byte, run_end, run_start};
 use super::values::looks_random;
-use super::{Kind, personal};
+use super::{Kind, issuers, personal};
 use crate::search::long_runs;
 
 /// No key or token is shorter. Text has few words that long, and only those are looked at.
 const SHORTEST_TOKEN: usize = 16;
-
-/// The prefixes that issuers give their keys so that a leak can be found.
-const API_KEY_PREFIXES: &[&str] = &[
-    "AKIA",
-    "ASIA",
-    "AIza",
-    "GOCSPX-",
-    "ghp_",
-    "gho_",
-    "ghs_",
-    "ghu_",
-    "ghr_",
-    "github_pat_",
-    "glpat-",
-    "glsa_",
-    "xoxa-",
-    "xoxb-",
-    "xoxp-",
-    "xoxr-",
-    "xoxs-",
-    "xapp-",
-    "sk_live_",
-    "sk_test_",
-    "rk_live_",
-    "rk_test_",
-    "whsec_",
-    "sk-",
-    "npm_",
-    "pypi-",
-    "hf_",
-    "shpat_",
-    "shpss_",
-    "dop_v1_",
-    "SG.",
-    "hvs.",
-    "ya29.",
-];
-
-/// Addresses whose last long word is all that it takes to post there.
-const WEBHOOKS: &[&str] = &["hooks.slack.com/services/", "discord.com/api/webhooks/"];
 
 /// Takes the span and the kind of each secret.
 type OnSecret<'f> = &'f mut dyn FnMut(Range<usize>, Kind);
@@ -122,20 +82,13 @@ fn find_tokens(text: &[u8], on_secret: OnSecret<'_>) {
 
 /// The secret that starts in the long word at `span`, if one does.
 fn token_in_word(text: &[u8], span: Range<usize>) -> Option<(Range<usize>, Kind)> {
-    const PRECEDING_BYTES: usize = 64;
-
     let word = &text[span.clone()];
-    let preceding = &text[span.start.saturating_sub(PRECEDING_BYTES)..span.start];
+    let preceding = &text[..span.start];
     if let Some(jwt) = jwt_in_word(text, span.clone()) {
         return Some((jwt, Kind::Jwt));
     }
-    if let Some(prefix) = api_key_prefix(word) {
-        let key = api_key(text, span.start, prefix)?;
+    if let Some(key) = issuers::key_in_word(text, span.clone()) {
         return Some((key, Kind::ApiKey));
-    }
-    // A number in a webhook's address is its id, which is no secret.
-    if ends_in_webhook_path(preceding) && !word.iter().all(u8::is_ascii_digit) {
-        return Some((span, Kind::ApiKey));
     }
     // After `Bearer ` or `bearer `. Such a token can go on with the other characters of base64.
     if preceding.ends_with(b"earer ") && looks_random(word) {
@@ -144,42 +97,6 @@ fn token_in_word(text: &[u8], span: Range<usize>) -> Option<(Range<usize>, Kind)
         return Some((span.start..end, Kind::Token));
     }
     None
-}
-
-/// Whether `text` ends with a slash, somewhere after one of the [`WEBHOOKS`].
-fn ends_in_webhook_path(text: &[u8]) -> bool {
-    let has_webhook = |webhook: &&str| memmem::find(text, webhook.as_bytes()).is_some();
-    text.ends_with(b"/") && WEBHOOKS.iter().any(has_webhook)
-}
-
-/// The one of the [`API_KEY_PREFIXES`] that `word` starts with.
-fn api_key_prefix(word: &[u8]) -> Option<&'static str> {
-    // Comparing the first byte alone is faster, and rules out most.
-    let fits =
-        |prefix: &&str| prefix.as_bytes()[0] == word[0] && word.starts_with(prefix.as_bytes());
-    API_KEY_PREFIXES.iter().copied().find(fits)
-}
-
-/// The key whose `prefix` is at `start`, if what follows that looks generated.
-///
-/// `sk-fading-circle` is a class in a style sheet, and `npm_package_version` is a variable.
-fn api_key(text: &[u8], start: usize, prefix: &str) -> Option<Range<usize>> {
-    const SHORTEST_BODY: usize = 16;
-    const SHORTEST_GENERATED_RUN: usize = 12;
-
-    let may_have_dots = prefix.ends_with('.');
-    let is_key_byte = |byte| is_word_byte(byte) || (may_have_dots && byte == b'.');
-    let body_start = start + prefix.len();
-    let end = run_end(text, body_start, is_key_byte);
-    let body = &text[body_start..end];
-
-    // A word has only small letters after its first.
-    let is_generated = |run: &[u8]| {
-        run.len() >= SHORTEST_GENERATED_RUN && !run[1..].iter().all(u8::is_ascii_lowercase)
-    };
-    let mut runs = body.split(|byte| !byte.is_ascii_alphanumeric());
-    let is_key = body.len() >= SHORTEST_BODY && runs.any(is_generated);
-    is_key.then_some(start..end)
 }
 
 /// The first JSON Web Token in the word at `span`. It starts with `eyJ`, which is base64 of `{"`.

@@ -10,6 +10,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Credential, Redacted};
 use afterwire_capture::redaction::{Record, Role};
 
+use super::context::{Call, Context, learn_cookie_parts};
 use super::detector::{Detector, Occurrence, Rules, Target, credential_kind_at};
 use super::findings::{GroupKey, Tally};
 use super::ledger::{Id, Ledger};
@@ -36,6 +37,7 @@ pub struct Survey {
 #[derive(Default)]
 struct State {
     ledger: Ledger,
+    context: Context,
     /// The ordinals of the records in which a rule matched during the first pass, and `None` for the texts outside the
     /// records. In the others, the second pass looks only for known values.
     records_with_matches: BTreeSet<Option<u64>>,
@@ -86,6 +88,9 @@ impl Survey {
             // A credential may be made of further secrets, which can turn up on their own.
             learn_basic_token(ledger, value);
             learn_signed_session(ledger, credential);
+            if kind == Kind::Cookie {
+                learn_cookie_parts(ledger, value);
+            }
             let nowhere = TextLocation::new("", None, Place::Other);
             Detector::new(&self.rules, ledger, &nowhere, Target::RuleMatches).scan(value);
             // A cookie called `session` is searched for on the terms of a session, which ask less of it.
@@ -98,9 +103,17 @@ impl Survey {
 
     /// The first pass, for one record: learns the secrets in each of its texts. It never fails.
     pub fn learn_record(&self, record: &Record<'_>) -> Result<()> {
+        let mut call = Call::default();
         places::visit_texts(record, &mut |text, location| {
-            self.learn_text(Some(record.ordinal), text, location);
+            let hits = self.apply_rules(Some(record.ordinal), text, location);
+            let context = &mut self.state.borrow_mut().context;
+            context.note_text(&mut call, text, location, &hits);
         });
+        let state = &mut *self.state.borrow_mut();
+        let names = &self.rules.names;
+        state
+            .context
+            .end_call(call, record, names, &mut state.ledger);
         Ok(())
     }
 
@@ -111,6 +124,16 @@ impl Survey {
         text: &[u8],
         location: &TextLocation<'_>,
     ) {
+        self.apply_rules(ordinal, text, location);
+    }
+
+    /// Learns the secrets that their names or shapes give away in one text, and returns them.
+    fn apply_rules(
+        &self,
+        ordinal: Option<u64>,
+        text: &[u8],
+        location: &TextLocation<'_>,
+    ) -> Vec<Hit<Occurrence>> {
         let state = &mut *self.state.borrow_mut();
         let mut detector = Detector::new(
             &self.rules,
@@ -118,16 +141,20 @@ impl Survey {
             location,
             Target::RuleMatches,
         );
-        detector.scan(text);
+        let hits = detector.scan(text);
         if detector.has_rule_match() {
             state.records_with_matches.insert(ordinal);
         }
         state.numbering.skip_numbers_in(text);
+        hits
     }
 
     /// Ends the first pass. This must come before the second.
     pub(crate) fn end_first_pass(&self) {
-        self.state.borrow_mut().ledger.build_prefilter();
+        let state = &mut *self.state.borrow_mut();
+        let names = &self.rules.names;
+        state.context.end_first_pass(names, &mut state.ledger);
+        state.ledger.build_prefilter();
     }
 
     /// The second pass, for one text: counts its secrets and, if it has any, returns it with placeholders for them.
@@ -143,7 +170,9 @@ impl Survey {
         } else {
             Target::KnownValues
         };
-        let hits = Detector::new(&self.rules, &mut state.ledger, location, target).scan(text);
+        let hits = Detector::new(&self.rules, &mut state.ledger, location, target)
+            .with_marks(state.context.marks_of(ordinal))
+            .scan(text);
 
         let mut counter = Counter {
             tally: &mut state.tally,

@@ -49,12 +49,75 @@ pub fn looks_random(value: &[u8]) -> bool {
     if is_prose || is_url || is_path(value) || is_date(value) {
         return false;
     }
-    let has_digits_and_letters =
-        value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
-    has_digits_and_letters
+    is_letters_and_digits(value)
         || longest_run(value, u8::is_ascii_digit) >= LONG_NUMBER
         || longest_run(value, u8::is_ascii_alphabetic) >= LONG_WORD
         || has_jumbled_case(value)
+}
+
+/// Whether `value` is so long and so random that it may be a secret under a name that does not say so.
+///
+/// A UUID is taken for an id, and `a8f7d6c5b4a3f2e1d0c9.png` for a file.
+pub(super) fn is_generated(value: &[u8]) -> bool {
+    const SHORTEST: usize = 20;
+    const LONG_RUN: usize = 24;
+    const LONGEST_EXTENSION: usize = 5;
+
+    let is_token_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_+/=.~".contains(byte);
+    if value.len() < SHORTEST || !value.iter().all(is_token_byte) || is_uuid(value) {
+        return false;
+    }
+    let dot = memchr::memrchr(b'.', value);
+    let is_file = dot.is_some_and(|dot| value.len() - dot <= LONGEST_EXTENSION);
+    let has_folders =
+        value.contains(&b'/') && count(value, u8::is_ascii_uppercase) * 6 < value.len();
+    if is_file || has_folders || !value.iter().any(u8::is_ascii_alphabetic) {
+        return false;
+    }
+    if !value.iter().any(u8::is_ascii_digit) {
+        return has_jumbled_case(value) && class_changes(value) * 5 >= value.len();
+    }
+    longest_run(value, u8::is_ascii_alphanumeric) >= LONG_RUN
+        || class_changes(value) * 5 >= value.len()
+}
+
+/// How often a letter and a digit meet in `value`, or a capital follows a small letter. In words that is seldom.
+fn class_changes(value: &[u8]) -> usize {
+    let is_change = |pair: &&[u8]| {
+        let (first, second) = (pair[0], pair[1]);
+        (first.is_ascii_digit() && second.is_ascii_alphabetic())
+            || (first.is_ascii_alphabetic() && second.is_ascii_digit())
+            || (first.is_ascii_lowercase() && second.is_ascii_uppercase())
+    };
+    value.windows(2).filter(is_change).count()
+}
+
+/// Whether `value` is like `123e4567-e89b-12d3-a456-426614174000`.
+pub(super) fn is_uuid(value: &[u8]) -> bool {
+    let lengths = value.split(|&byte| byte == b'-').map(<[u8]>::len);
+    let is_uuid_byte = |byte: &u8| byte.is_ascii_hexdigit() || *byte == b'-';
+    value.iter().all(is_uuid_byte) && lengths.eq([8, 4, 4, 4, 12])
+}
+
+/// Whether `value` has the length and the digits of a token. `auth.step2.label` and `e.token2` have not.
+pub(super) fn has_token_digits(value: &[u8]) -> bool {
+    const SHORTEST: usize = 12;
+    const FEWEST_DIGITS: usize = 3;
+
+    value.len() >= SHORTEST && count(value, u8::is_ascii_digit) >= FEWEST_DIGITS
+}
+
+/// Whether `value` is like a code that a person copies: `482913`, `482 913` or `K7Q2-XD`.
+pub(super) fn is_one_time_code(value: &[u8]) -> bool {
+    const SHORTEST: usize = 4;
+    const LONGEST: usize = 16;
+
+    let has_words = longest_run(value, u8::is_ascii_lowercase) > 2 && value.contains(&b' ');
+    let is_code_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b" -+".contains(byte);
+    (SHORTEST..=LONGEST).contains(&value.len())
+        && value.iter().all(is_code_byte)
+        && value.iter().any(u8::is_ascii_digit)
+        && !has_words
 }
 
 /// Whether `value` starts with a slash, and is not base64 that happens to.
@@ -95,7 +158,7 @@ fn longest_run(value: &[u8], is_in_class: fn(&u8) -> bool) -> usize {
 }
 
 /// Whether `value` is like `2024-05-17`, alone or followed by `T` and a time.
-fn is_date(value: &[u8]) -> bool {
+pub(super) fn is_date(value: &[u8]) -> bool {
     matches!(
         value,
         [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _]
@@ -128,6 +191,10 @@ pub fn is_distinctive(value: &[u8], kind: Kind) -> bool {
                 && !is_host(value)
                 && !is_unix_time(value)
         }
+        // What is sent as a bearer token is one however short it is, but a faulty page sends `[object Object]`.
+        Kind::Authorization if value.len() >= SHORTEST_MIXED && is_letters_and_digits(value) => {
+            true
+        }
         Kind::Credential => looks_random(value) && !is_host(value),
         Kind::Email | Kind::CardNumber | Kind::PhoneNumber | Kind::Iban | Kind::NationalId => {
             value.len() >= SHORTEST_PLAIN
@@ -154,6 +221,10 @@ pub fn is_distinctive(value: &[u8], kind: Kind) -> bool {
 
 fn is_word_or_number(value: &[u8]) -> bool {
     value.iter().all(u8::is_ascii_alphabetic) || value.iter().all(u8::is_ascii_digit)
+}
+
+fn is_letters_and_digits(value: &[u8]) -> bool {
+    value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic)
 }
 
 fn is_common(value: &[u8]) -> bool {

@@ -7,14 +7,17 @@
 //! | An assignment | `password=x`, `"password": "x"` |
 //! | A list or an object | `"tokens": ["x", "y"]`, `"password": {"value": "x"}` |
 //! | A name and a value side by side | `<input name="password" value="x">` |
+//! | Arguments, or a list of two | `setItem("token", "x")`, `["auth", "x"]` |
 //! | An element | `<password>x</password>` |
 //!
 //! The text is never parsed as a document, so a body that is cut short or has the wrong media type is searched too.
 
+mod labels;
 mod pairs;
 mod text;
 mod verdict;
 
+use afterwire_base::prelude::*;
 use memchr::memmem;
 use percent_encoding::percent_decode_str;
 
@@ -22,7 +25,7 @@ use self::text::{Candidate, Text};
 use super::names::{Names, Needs, Rule};
 use super::{Basis, Kind, Suspect};
 use crate::search::encodings::unescape;
-use crate::search::{Key, Syntax, key_before};
+use crate::search::{Encoding, Key, Syntax, key_before};
 
 /// Keys whose value may be the name of another value, as in `{"name": "password", "value": "x"}`.
 const NAMING_KEYS: &[&str] = &["name", "Name", "key", "Key", "type", "id"];
@@ -40,6 +43,8 @@ const OBJECT_BYTES: usize = 8 << 10;
 pub(super) struct Assignments<'s, 't> {
     names: &'s Names,
     text: Text<'t>,
+    /// Whether the client sent the text. It sends passwords, and is sent labels.
+    is_sent: bool,
     on_secret: &'s mut dyn FnMut(Suspect<'_>),
 }
 
@@ -49,11 +54,13 @@ impl<'s, 't> Assignments<'s, 't> {
         names: &'s Names,
         bytes: &'t [u8],
         syntax: Syntax,
+        is_sent: bool,
         on_secret: &'s mut dyn FnMut(Suspect<'_>),
     ) -> Self {
         Self {
             names,
             text: Text { bytes, syntax },
+            is_sent,
             on_secret,
         }
     }
@@ -85,6 +92,7 @@ impl<'s, 't> Assignments<'s, 't> {
                 resume_at = end;
             }
         }
+        self.check_arguments();
         if syntax != Syntax::Code {
             self.check_elements();
         }
@@ -107,7 +115,7 @@ impl<'s, 't> Assignments<'s, 't> {
             self.report_if_secret(key.name, rule, &candidate);
         }
 
-        let name = percent_decode_str(key.name).decode_utf8().ok()?;
+        let name = unescaped_name(self.text.bytes, key)?;
         let first_byte = self.text.bytes.get(value_start);
         let rule = match first_byte {
             Some(b'[' | b'{') => self.names.rule_for_collection(&name)?,
@@ -155,7 +163,8 @@ impl<'s, 't> Assignments<'s, 't> {
     /// Checks the string members of the object that opens at `brace`, up to the first `}`.
     ///
     /// Most objects with a secret's name are schemas or labels, such as `"password": {"type": "string"}`. So ids are
-    /// skipped, and members other than `value` must look like tokens, unless the user named the object.
+    /// skipped, and members other than `value` and a one-time `code` must look like tokens,
+    /// unless the user named the object.
     fn check_object(&mut self, name: &str, rule: Rule, brace: usize) {
         let text = self.text;
         let rest = &text.bytes[brace..];
@@ -175,7 +184,8 @@ impl<'s, 't> Assignments<'s, 't> {
                 if key.name.to_ascii_lowercase().ends_with("id") {
                     continue;
                 }
-                candidate.is_doubtful |= key.name != "value";
+                let is_code = key.name == "code" && rule.kind == Kind::Password;
+                candidate.is_doubtful |= key.name != "value" && !is_code;
             }
             self.report_if_secret(name, rule, &candidate);
         }
@@ -193,6 +203,19 @@ impl<'s, 't> Assignments<'s, 't> {
             && let Some(candidate) = pairs::paired_value(text, key, span.end)
         {
             self.report_if_secret(name, rule, &candidate);
+        }
+    }
+
+    /// Checks the second of two strings after a `(` or a `[`, if the first is a secret's name.
+    fn check_arguments(&mut self) {
+        for bracket in memchr::memchr2_iter(b'(', b'[', self.text.bytes) {
+            if let Some((name, mut candidate)) = pairs::two_strings(self.text, bracket + 1)
+                && let Some(rule) = self.names.rule_for(name)
+            {
+                // `["password", "email"]` is a list of names.
+                candidate.is_doubtful = true;
+                self.report_if_secret(name, rule, &candidate);
+            }
         }
     }
 
@@ -244,6 +267,8 @@ impl<'s, 't> Assignments<'s, 't> {
             candidate,
             value: &value,
             has_scheme: scheme_length > 0,
+            name,
+            is_sent: self.is_sent,
         };
         if !case.satisfies(rule) {
             return false;
@@ -257,6 +282,19 @@ impl<'s, 't> Assignments<'s, 't> {
         });
         true
     }
+}
+
+/// The name of `key` without escapes: those of a URL, or those of JSON, as in `"contrase\u00f1a"`.
+fn unescaped_name<'t>(bytes: &'t [u8], key: &Key<'t>) -> Option<Cow<'t, str>> {
+    // A key is read backwards, and ends at the backslash of its last escape.
+    if !(key.is_quoted && bytes[key.start] == b'\\') {
+        return percent_decode_str(key.name).decode_utf8().ok();
+    }
+    let end = key.start + 1 + key.name.len();
+    let preceding = &bytes[end.saturating_sub(2 * LONGEST_NAME)..end];
+    let start = memchr::memrchr(b'"', preceding).map_or(0, |quote| quote + 1);
+    let name = unescape(Encoding::Json, &preceding[start..]);
+    Some(String::from_utf8_lossy(&name).into_owned().into())
 }
 
 /// The name in the end tag whose `</` is at `end_tag`, cut to [`LONGEST_NAME`] bytes.

@@ -15,6 +15,7 @@ use memchr::memmem;
 
 use super::text::{Candidate, NEARBY_BYTES, Text};
 use crate::search::{Key, Syntax, key_before};
+use crate::secrets::runs::{is_word_byte, run_end};
 use crate::secrets::values::is_any_of;
 
 /// How far before its name a tag may start. A whole SAML message can stand there, in an attribute `value`.
@@ -50,6 +51,20 @@ pub(super) fn paired_value(text: Text<'_>, key: &Key<'_>, name_end: usize) -> Op
         None if key.name == "name" => text_after_start_tag(text, start..end),
         None => None,
     }
+}
+
+/// The name and the value of `"name", "value"` at `start`.
+pub(super) fn two_strings(text: Text<'_>, start: usize) -> Option<(&str, Candidate)> {
+    let quote = *text.bytes.get(start).filter(|byte| b"\"'".contains(byte))?;
+    let name_end = run_end(text.bytes, start + 1, is_word_byte);
+    if !text.bytes[name_end..].starts_with(&[quote, b',']) {
+        return None;
+    }
+    let name = str::from_utf8(&text.bytes[start + 1..name_end]).ok()?;
+    Some((
+        name,
+        text.quoted_string(text.skip_whitespace(name_end + 2))?,
+    ))
 }
 
 /// How many of `bytes` come before the first that is one of the `delimiters`.

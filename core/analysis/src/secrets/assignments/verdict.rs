@@ -2,20 +2,20 @@
 //!
 //! The value and the rule for its name go in, and a yes or a no comes out. Nothing is reported or remembered here.
 
+use super::labels::is_label;
 use super::text::{Candidate, Text};
 use crate::search::Encoding;
 use crate::secrets::Kind;
 use crate::secrets::names::{Needs, Rule};
-use crate::secrets::values::{is_any_of, looks_random};
+use crate::secrets::values::{
+    has_token_digits, is_any_of, is_generated, is_one_time_code, looks_random,
+};
 
 /// What may stand before a token, as in an `Authorization` header.
 const SCHEMES: &[&str] = &["Bearer ", "Basic ", "Token "];
 
 /// Values that say that there is no secret, or only whether there is one.
 const BLANKS: &[&str] = &["true", "false", "null", "undefined", "none", "0", "1"];
-
-/// Words that make a phrase a label.
-const LABEL_WORDS: &[&str] = &["password", "token"];
 
 const SHORTEST_PIN: usize = 3;
 
@@ -43,6 +43,10 @@ pub(super) struct Case<'c> {
     pub value: &'c [u8],
     /// Whether a scheme such as `Bearer ` stood before it.
     pub has_scheme: bool,
+    /// The name that it has.
+    pub name: &'c str,
+    /// Whether the client sent it.
+    pub is_sent: bool,
 }
 
 impl Case<'_> {
@@ -53,17 +57,45 @@ impl Case<'_> {
             return false;
         }
         match rule.needs {
-            Needs::AnyValue => {
-                let is_named_by_user = rule.kind == Kind::Named;
-                !is_blank(value) && (is_named_by_user || !is_label(value))
-            }
+            Needs::AnyValue => !is_blank(value) && !self.only_speaks_of(rule.kind),
+            Needs::OneTimeCode => is_one_time_code(value) || looks_random(value),
             Needs::Digits => value.len() >= SHORTEST_PIN && value.iter().all(u8::is_ascii_digit),
             Needs::RandomValue => self.has_scheme || looks_random(value) || is_hex_dump(value),
             // `code` and `key` mostly name an error, a country or a row.
             Needs::Context => {
-                (rule.kind == Kind::OauthCode && self.is_oauth_code()) || self.is_random_parameter()
+                (rule.kind == Kind::OauthCode && self.is_oauth_code())
+                    || self.is_random_parameter()
+                    || is_generated(value)
             }
         }
+    }
+
+    /// Whether the value is a label or a count, and no secret of that `kind`.
+    fn only_speaks_of(&self, kind: Kind) -> bool {
+        let is_chosen = matches!(kind, Kind::Password | Kind::ApiKey);
+        if kind == Kind::Named || (self.is_sent && is_chosen) {
+            return false;
+        }
+        self.is_count(kind) || is_label(self.name, self.value, kind)
+    }
+
+    /// Whether the value is a small number of JSON, as in `"pass": 12` and `"cost_per_token": 0.002`.
+    fn is_count(&self, kind: Kind) -> bool {
+        const SHORTEST_PASSWORD: usize = 4;
+        const SHORTEST_TOKEN: usize = 6;
+
+        let before = self.text.bytes[..self.candidate.span.start].trim_ascii_end();
+        let is_number = before.ends_with(b"\":")
+            && self
+                .value
+                .iter()
+                .all(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'.'));
+        let shortest = if kind == Kind::Password {
+            SHORTEST_PASSWORD
+        } else {
+            SHORTEST_TOKEN
+        };
+        is_number && (self.value.len() < shortest || self.value.contains(&b'.'))
     }
 
     /// Whether OAuth's other parameters are nearby: its grant type, or the `state` that comes back with a code.
@@ -96,25 +128,9 @@ impl Case<'_> {
     }
 }
 
-/// Whether `value` is a phrase about a secret, as in `"forgotPassword": "Forgot your password?"`.
-fn is_label(value: &[u8]) -> bool {
-    let is_phrase = value.contains(&b' ') && !value.iter().any(u8::is_ascii_digit);
-    let mut words = value.split(|byte| !byte.is_ascii_alphabetic());
-    is_phrase && words.any(|word| is_any_of(word, LABEL_WORDS))
-}
-
 /// Whether `value` is one of the [`BLANKS`], empty, or masked like `****`.
 fn is_blank(value: &[u8]) -> bool {
     is_any_of(value, BLANKS) || value.iter().all(|byte| matches!(byte, b'*' | b' '))
-}
-
-/// Whether `value` has the length and the digits of a token. `auth.step2.label` and `e.token2` have not.
-fn has_token_digits(value: &[u8]) -> bool {
-    const SHORTEST: usize = 12;
-    const FEWEST_DIGITS: usize = 3;
-
-    let digits = value.iter().filter(|byte| byte.is_ascii_digit());
-    value.len() >= SHORTEST && digits.count() >= FEWEST_DIGITS
 }
 
 /// Whether `value` is eight or more bytes in hexadecimal with spaces between, as Fiddler writes a TLS session id.
