@@ -1,6 +1,6 @@
 //! The Trace tab: searches the whole capture for where a value was issued, and where it was used.
 //!
-//! Credentials are never searched.
+//! Cookies and authorization headers are searched too. Only places come back, so none is shown.
 
 use std::ops::Range;
 
@@ -24,12 +24,15 @@ use crate::widgets::{icon, progress_or_error, record_links, table, warning_notic
 /// The lengths, in bytes, of the values that get a button. A shorter one would be found everywhere.
 const TRACEABLE_LENGTHS: Range<usize> = 3..4096;
 
-const SEARCH_NOTE: &str = "It is also found URL-, JSON- or base64-encoded. \
-    Cookies and authorization headers are not searched.";
+const SEARCH_NOTE: &str = "It is also found URL-, JSON- or base64-encoded.";
+
+const NO_CREDENTIALS_NOTE: &str =
+    "Cookies and authorization headers were not searched: Evidence does not have them.";
 
 /// The part of the core's answer that is shown.
 #[derive(Deserialize)]
 struct Trail {
+    credentials_searched: bool,
     items: Vec<Occurrence>,
     #[serde(default)]
     unsearched: IncompleteCalls,
@@ -82,6 +85,7 @@ pub(super) fn Trace(props: &TraceProps) -> Html {
                 <p class="note" role="status">
                     {format!("Found in {}.", counted(trail.items.len() as u64, "place"))}
                 </p>
+                if !trail.credentials_searched { {warning_notice(NO_CREDENTIALS_NOTE)} }
                 {trail.unsearched.caveat("searched").map(|caveat| warning_notice(&caveat))}
                 if !trail.items.is_empty() { {occurrences_table(&store, &trail.items)} }
             }
@@ -94,7 +98,7 @@ async fn trace(capture: Shared<Capture>, value: String, progress: Progress) -> R
     let request = Request::Trace(operations::Trace {
         capture_path: capture.path(),
         value,
-        reveal: false,
+        reveal: true,
     });
     capture.run(request, progress).await?.parse()
 }
