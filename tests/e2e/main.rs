@@ -28,6 +28,7 @@ mod released;
 mod scripts;
 mod server;
 mod sessions;
+mod sharing;
 mod shipped;
 mod standin;
 mod streams;

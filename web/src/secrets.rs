@@ -3,7 +3,7 @@
 //! A finding has a place and a count. The value of a secret is never shown here.
 
 use afterwire_analysis::export::Report;
-use afterwire_analysis::secrets::{Basis, Finding, Findings, Kind, Options};
+use afterwire_analysis::secrets::{Basis, Finding, Findings, Kind, Leftover, Options, Remedy};
 use afterwire_analysis::wording::{SECRETS_CAVEAT, left_out, place};
 use afterwire_base::error::Result;
 use afterwire_base::wording;
@@ -21,11 +21,14 @@ use crate::widgets::{card, icon, progress_or_error, record_links, table};
 /// What a person has decided about the copy.
 #[derive(Clone, Default, PartialEq)]
 struct Choices {
-    /// Whether email addresses and card numbers count as secrets.
+    /// Whether personal data counts as secret.
     personal_data: bool,
+    keep_claims: bool,
     drop_bodies: bool,
     /// Names whose values are left as they are.
     names_to_keep: Vec<String>,
+    /// Further names whose values are replaced.
+    secret_names: Vec<String>,
     /// Further values to replace, one a line.
     extra_values: String,
 }
@@ -51,8 +54,9 @@ impl Choices {
             options: Options {
                 personal: self.personal_data,
                 keep_names: self.names_to_keep.clone(),
-                ..Options::default()
+                secret_names: self.secret_names.clone(),
             },
+            keep_claims: self.keep_claims,
             sensitive_values,
             drop_bodies,
         }
@@ -87,6 +91,10 @@ pub(crate) fn Secrets() -> Html {
     let current_choices = (*choices).clone();
     let (saving, on_save) = use_action(|progress| save_copy(capture, current_choices, progress));
 
+    let leftovers = saving
+        .value
+        .as_ref()
+        .and_then(|saved| leftovers_card(&store, &choices, &saved.report));
     let form = copy_form(&store, &choices, &saving, on_save);
     let findings = searching
         .value
@@ -94,7 +102,7 @@ pub(crate) fn Secrets() -> Html {
     html! {
         <div class="sheet">
             <div class="columns">
-                <div>{progress_or_error(&searching.status, "Looking for secrets")}{findings}</div>
+                <div>{progress_or_error(&searching.status, "Looking for secrets")}{findings}{leftovers}</div>
                 {card("A copy to share", "", form)}
             </div>
         </div>
@@ -112,6 +120,7 @@ async fn find_secrets(
             personal: personal_data,
             ..Options::default()
         },
+        fail_on_found: false,
     });
     capture.run(request, progress).await?.parse()
 }
@@ -140,6 +149,9 @@ fn copy_form(
     let personal_data_box = checkbox(choices, choices.personal_data, |choices| {
         choices.personal_data = !choices.personal_data;
     });
+    let keep_claims_box = checkbox(choices, choices.keep_claims, |choices| {
+        choices.keep_claims = !choices.keep_claims;
+    });
     let drop_bodies_box = checkbox(choices, choices.drop_bodies, |choices| {
         choices.drop_bodies = !choices.drop_bodies;
     });
@@ -160,8 +172,12 @@ fn copy_form(
         .map(|saved| report_notice(store, &saved.report));
     html! {
         <div class="form">
-            <label>{personal_data_box}{"Also email addresses and card numbers"}</label>
+            <label>{personal_data_box}{"Also personal data, such as names and addresses"}</label>
             <label>{drop_bodies_box}{"Drop every body"}</label>
+            <label>{keep_claims_box}{"Keep the issuer, audience, scope and times of tokens"}</label>
+            for name in &choices.secret_names {
+                <label>{secret_name_box(choices, name)}{format!("Replace the values of {name}")}</label>
+            }
             <label class="stacked">
                 {"Further values to replace, one a line"}
                 <textarea
@@ -195,6 +211,19 @@ fn checkbox(
         choices.set(changed);
     };
     html! { <input type="checkbox" {checked} {onchange} /> }
+}
+
+/// A checkbox for whether the values of `name` are replaced, although they were not found to be secret.
+fn secret_name_box(choices: &UseStateHandle<Choices>, name: &str) -> Html {
+    let name = name.to_owned();
+    let is_replaced = choices.secret_names.contains(&name);
+    checkbox(choices, is_replaced, move |choices| {
+        choices.names_to_keep.retain(|other| *other != name);
+        choices.secret_names.retain(|other| *other != name);
+        if !is_replaced {
+            choices.secret_names.push(name.clone());
+        }
+    })
 }
 
 fn findings_card(store: &Store, choices: &UseStateHandle<Choices>, findings: &Findings) -> Html {
@@ -256,6 +285,59 @@ fn keepable_name(finding: &Finding) -> Option<String> {
     let is_cookie = finding.basis == Basis::Position && finding.kind == Kind::Cookie;
     let is_keepable = is_cookie || finding.basis == Basis::Name;
     finding.name.clone().filter(|_| is_keepable)
+}
+
+/// Where the saved copy has something that looks random, if it has.
+fn leftovers_card(
+    store: &Store,
+    choices: &UseStateHandle<Choices>,
+    report: &Report,
+) -> Option<Html> {
+    let leftovers = report.leftovers.as_ref()?;
+    if leftovers.items.is_empty() {
+        return None;
+    }
+    let rows = leftovers
+        .items
+        .iter()
+        .map(|leftover| leftover_row(store, choices, leftover));
+    let note = match leftovers.omitted {
+        0 => "in the last copy".to_owned(),
+        omitted => format!(
+            "in the last copy, with {}",
+            counted(omitted as u64, "more place")
+        ),
+    };
+    let content = table(&["Replace", "Values", "Records", "Where"], rows);
+    Some(card("Looks random, and was kept", note, content))
+}
+
+fn leftover_row(store: &Store, choices: &UseStateHandle<Choices>, leftover: &Leftover) -> Html {
+    let name = leftover.name.clone().unwrap_or_default();
+    let location = short_text(&place(
+        leftover.side,
+        leftover.place,
+        leftover.name.as_deref(),
+        &leftover.pointer,
+        &[],
+    ));
+    html! {
+        <tr>
+            <td>
+                if leftover.remedy == Remedy::SensitiveValue {
+                    <span class="dim">{"as a further value"}</span>
+                } else {
+                    <label>
+                        {secret_name_box(choices, &name)}
+                        <span class="unseen">{format!("Replace {location}")}</span>
+                    </label>
+                }
+            </td>
+            <td>{with_commas(leftover.values as u64)}</td>
+            <td>{record_links(store, &leftover.record_ordinals, leftover.records)}</td>
+            <td class="rest">{location}</td>
+        </tr>
+    }
 }
 
 /// What the saved copy has, and what it lacks.

@@ -5,7 +5,7 @@
 use std::io::{self, Write};
 
 use afterwire_analysis::export::{Dropped, Report};
-use afterwire_analysis::secrets::{Basis, Finding, Findings};
+use afterwire_analysis::secrets::{Basis, Finding, Findings, Leftover, Leftovers};
 
 use super::table::{Cell, Column, write_table};
 use super::text::{self, SECRETS_CAVEAT, counted};
@@ -17,6 +17,16 @@ const FINDING_COLUMNS: &[Column] = &[
     Column::left("RECORDS", 24),
     Column::last("WHERE"),
 ];
+
+const LEFTOVER_COLUMNS: &[Column] = &[
+    Column::right("VALUES", 10),
+    Column::left("RECORDS", 24),
+    Column::left("WHERE", 60),
+    Column::last("TO REPLACE THEM"),
+];
+
+/// A longer list is not read.
+const MOST_LEFTOVERS: usize = 20;
 
 const UNSANITIZED_CAVEAT: &str =
     "Passwords and tokens in URLs and bodies are still in it. `sanitize` makes a copy to share.";
@@ -87,7 +97,38 @@ pub fn write_export_report(out: &mut dyn Write, report: &Report) -> io::Result<(
         Some(_) => format!("{SECRETS_CAVEAT} Look the copy over before you share it."),
         None => UNSANITIZED_CAVEAT.to_owned(),
     };
-    writeln!(out, "{}", Paint(DIM, caveat))
+    writeln!(out, "{}", Paint(DIM, caveat))?;
+    match &report.leftovers {
+        Some(leftovers) if !leftovers.items.is_empty() => write_leftovers(out, leftovers),
+        _ => Ok(()),
+    }
+}
+
+fn write_leftovers(out: &mut dyn Write, leftovers: &Leftovers) -> io::Result<()> {
+    writeln!(
+        out,
+        "\n{}",
+        Paint(BOLD, "These look random, and were kept:")
+    )?;
+    let shown = leftovers.items.iter().take(MOST_LEFTOVERS);
+    let further = leftovers.items.len() - shown.len() + leftovers.omitted;
+    write_table(out, LEFTOVER_COLUMNS, shown.map(leftover_cells))?;
+    if further > 0 {
+        let places = counted(further as u64, "more place");
+        writeln!(out, "And {places}. --json has a longer list.")?;
+    }
+    Ok(())
+}
+
+fn leftover_cells(leftover: &Leftover) -> Vec<Cell> {
+    let name = leftover.name.as_deref();
+    let place = text::place(leftover.side, leftover.place, name, &leftover.pointer, &[]);
+    vec![
+        Cell::plain(leftover.values),
+        Cell::ordinals(&leftover.record_ordinals, leftover.records),
+        Cell::plain(place),
+        Cell::plain(&leftover.option),
+    ]
 }
 
 /// As in `Dropped 2 bodies (records 3, 7): …`.

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::samples::{
     Sample, application_folders, public_samples, recorded_samples, reported_samples, without_qlogs,
 };
+use crate::sharing::assert_copies_pass_check;
 use crate::support::{Run, TempFolder, afterwire, array_items, repository};
 use crate::tools::{node, python};
 
@@ -106,6 +107,17 @@ fn no_secret_is_in_a_copy_and_other_readers_take_it() {
         String::from_utf8_lossy(&output.stderr)
     );
     assert_valid_hars(&copies);
+}
+
+#[test]
+#[ignore = "needs the corpus of real captures"]
+fn every_copy_passes_the_check_for_secrets() {
+    let folder = TempFolder::new();
+    let mut samples = recorded_samples();
+    samples.extend(reported_samples());
+    for sample in without_qlogs(samples) {
+        assert_copies_pass_check(&sample.path, &folder);
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
 use afterwire_base::wording::counted;
 use afterwire_capture::exchange::Exchange;
-use afterwire_capture::formats::Format;
+use afterwire_capture::formats::{Format, har};
 use afterwire_capture::rows::Call;
 use afterwire_capture::source::Source;
 
@@ -90,7 +90,7 @@ impl Recorder {
 
         let arena = Arena::new();
         let log = source.container(&arena)?.get("log");
-        let name = log.get("creator").get("name").text().unwrap_or_default();
+        let name = har::recorder(log).get("name").text().unwrap_or_default();
         let name = name.to_ascii_lowercase();
         let is_har = source.format() == Format::Har;
         Ok(if source.is_scenario() || name == "playwright" {

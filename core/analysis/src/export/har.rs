@@ -10,7 +10,8 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Value, object};
 use afterwire_base::world::{Destination, Push, Sink, World};
 use afterwire_capture::exchange::Exchange;
-use afterwire_capture::formats::har::conform;
+use afterwire_capture::formats::Format;
+use afterwire_capture::formats::har::{self, ORIGINAL_CREATOR_MEMBER, conform};
 use afterwire_capture::redaction::Record;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,7 @@ use super::Sanitizing;
 use super::entry::EntryBuilder;
 use crate::search::Place;
 use crate::search::places::TextLocation;
-use crate::secrets::Findings;
+use crate::secrets::{Findings, Leftovers};
 
 /// What went into a HAR, and what did not.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -36,6 +37,9 @@ pub struct Report {
     /// The secrets that were replaced, if the copy was sanitized.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secrets: Option<Findings>,
+    /// Where something looks random and was kept, if the copy was sanitized.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub leftovers: Option<Leftovers>,
 }
 
 /// Bodies and messages that were dropped, or are incomplete, for one reason.
@@ -89,11 +93,12 @@ impl<'w> HarWriter<'w> {
     /// records, such as a HAR's `pages`.
     pub fn new<'a>(
         world: &'w dyn World,
+        format: Format,
         container: Value<'a>,
         arena: &'a Arena,
         sanitizing: Option<Sanitizing<'w>>,
     ) -> Result<Self> {
-        let log = log_without_entries(container, arena, sanitizing);
+        let log = log_without_entries(format, container, arena, sanitizing);
         let mut output = Sink::new(world, Destination::File)?;
         // The log's object stays open, so that `entries` can follow as its last member.
         let log_json = json::to_exact_string(log);
@@ -141,22 +146,36 @@ impl<'w> HarWriter<'w> {
             secrets: self
                 .sanitizing
                 .map(|sanitizing| sanitizing.survey.take_findings()),
+            leftovers: self
+                .sanitizing
+                .and_then(|sanitizing| sanitizing.survey.take_leftovers()),
         })
     }
 }
 
 /// The new `log`: our own `version` and `creator`, then the other members of the original's log, if
-/// the original is a HAR. Its `creator` becomes `_originalCreator`.
+/// the original is a HAR. What recorded the traffic is named in `_originalCreator`.
 fn log_without_entries<'a>(
+    format: Format,
     container: Value<'a>,
     arena: &'a Arena,
     sanitizing: Option<Sanitizing<'_>>,
 ) -> Value<'a> {
     let mut inherited = Vec::new();
-    for &member in container.get("log").members() {
+    let proxy = match format {
+        Format::Mitmproxy => Some("mitmproxy"),
+        Format::Saz => Some("Fiddler"),
+        _ => None,
+    };
+    if let Some(name) = proxy {
+        let creator = object!(arena, { "name": name, "version": "" });
+        inherited.push(Member::new(ORIGINAL_CREATOR_MEMBER, creator));
+    }
+    let log = container.get("log");
+    for &member in log.members() {
         match &*member.name.get() {
-            "version" | "entries" | "_originalCreator" => {}
-            "creator" => inherited.push(Member::new("_originalCreator", member.value)),
+            "version" | "entries" | ORIGINAL_CREATOR_MEMBER => {}
+            "creator" => inherited.push(Member::new(ORIGINAL_CREATOR_MEMBER, har::recorder(log))),
             _ => inherited.push(member),
         }
     }

@@ -12,6 +12,7 @@ use super::assignments::Assignments;
 use super::context::{self, Mark};
 use super::ledger::{Id, Ledger};
 use super::names::{Names, Needs};
+use super::personal::{Personal, addresses};
 use super::shapes::Shapes;
 use super::{Basis, Kind, Suspect, placeholders};
 use crate::search::encodings::{self, Finder, Hit};
@@ -25,6 +26,7 @@ const SHORTEST_FOR_RULES: usize = 12;
 pub(super) struct Rules {
     pub names: Names,
     pub shapes: Shapes,
+    pub personal: Option<Personal>,
 }
 
 /// What a [`Detector`] looks for.
@@ -106,7 +108,7 @@ impl<'d> Detector<'d> {
     ///
     /// `depth` is how many encodings have been taken off `text`.
     fn apply_rules(&mut self, text: &[u8], depth: usize, hits: &mut Vec<Hit<Occurrence>>) {
-        let Rules { names, shapes } = self.rules;
+        let Rules { names, shapes, .. } = self.rules;
         let location = self.location;
         let mut on_secret = |suspect: Suspect<'_>| hits.extend(self.accept(text, suspect));
 
@@ -139,6 +141,19 @@ impl<'d> Detector<'d> {
             assignments.check_as_value_of(name);
         }
         assignments.search();
+    }
+
+    /// Finds personal data, if that was asked for, and enters it in the ledger.
+    fn find_personal_data(&mut self, text: &[u8], depth: usize, hits: &mut Vec<Hit<Occurrence>>) {
+        if let Some(personal) = &self.rules.personal {
+            for datum in personal.search(text, depth, self.location, self.ledger) {
+                let suspect = datum.as_suspect();
+                let is_exempt = |name| self.rules.names.is_exempt(name);
+                if !suspect.name.is_some_and(is_exempt) {
+                    hits.extend(self.accept(text, suspect));
+                }
+            }
+        }
     }
 
     /// Enters what a rule has found in the ledger, unless it is redacted already.
@@ -191,6 +206,9 @@ impl<'d> Detector<'d> {
     fn find_repeats(&self, text: &[u8], hits: &mut Vec<Hit<Occurrence>>) {
         self.ledger.search(text, &mut |span, id| {
             let kind = self.ledger.kind(id).unwrap_or(Kind::Credential);
+            if kind == Kind::IpAddress && addresses::is_other_address(text, &span, self.location) {
+                return;
+            }
             hits.push(self.hit(text, span, id, kind, Basis::Repeat));
         });
     }
@@ -229,11 +247,13 @@ impl Finder for Detector<'_> {
     fn find(&mut self, text: &[u8], depth: usize, hits: &mut Vec<Hit<Occurrence>>) {
         if self.target == Target::RuleMatches {
             self.apply_rules(text, depth, hits);
+            self.find_personal_data(text, depth, hits);
             return;
         }
         self.find_markers(text, hits);
         if self.target == Target::Both {
             self.apply_rules(text, depth, hits);
+            self.find_personal_data(text, depth, hits);
         }
         if depth == 0 {
             self.find_marked(text, hits);

@@ -65,22 +65,28 @@ pub(super) struct GroupKey {
 struct Group {
     first_pointer: String,
     secrets: BTreeSet<Id>,
-    record_count: u64,
-    /// Records come one after another, so this is enough to count each once.
-    latest_ordinal: Option<u64>,
-    cited_ordinals: Vec<u64>,
+    records: Records,
 }
 
-impl Group {
-    /// Counts the record with that ordinal, unless it has just been counted.
-    fn count_record(&mut self, ordinal: u64) {
-        if self.latest_ordinal == Some(ordinal) {
+/// The records that have something.
+#[derive(Default)]
+pub(super) struct Records {
+    pub total: u64,
+    pub cited_ordinals: Vec<u64>,
+    /// Records come one after another, so this is enough to count each once.
+    latest_ordinal: Option<u64>,
+}
+
+impl Records {
+    /// Counts the record with that ordinal, unless it has just been counted. A text outside the records has none.
+    pub fn count(&mut self, ordinal: Option<u64>) {
+        if ordinal.is_none() || self.latest_ordinal == ordinal {
             return;
         }
-        self.latest_ordinal = Some(ordinal);
-        self.record_count += 1;
+        self.latest_ordinal = ordinal;
+        self.total += 1;
         if self.cited_ordinals.len() < limits::CITED_RECORDS {
-            self.cited_ordinals.push(ordinal);
+            self.cited_ordinals.extend(ordinal);
         }
     }
 }
@@ -114,9 +120,7 @@ impl Tally {
         if let Some(id) = id {
             group.secrets.insert(id);
         }
-        if let Some(ordinal) = ordinal {
-            group.count_record(ordinal);
-        }
+        group.records.count(ordinal);
     }
 
     /// One finding for each group. Names and pointers can have secrets in them too, which `redact` must take out.
@@ -133,8 +137,8 @@ impl Tally {
                 encodings: key.encodings,
                 pointer: redact(&group.first_pointer),
                 values: group.secrets.len(),
-                records: group.record_count,
-                record_ordinals: group.cited_ordinals,
+                records: group.records.total,
+                record_ordinals: group.records.cited_ordinals,
             });
         }
         Findings { items, values }

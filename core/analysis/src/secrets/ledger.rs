@@ -1,7 +1,7 @@
 //! The values that have been found to be secret, and a search for all of them at once.
 //!
 //! Values go in, and each gets an [`Id`]. Then texts go in, and the spans of those values in them come out. A value
-//! itself never comes out again.
+//! itself comes out only for `claims`.
 //!
 //! A large capture has hundreds of thousands of them, which would make an automaton larger than the sandbox. So a
 //! [`Prefilter`] rules out nearly every offset, and a sorted map settles the rest.
@@ -131,6 +131,12 @@ impl Ledger {
     /// What the secret was first entered as. `None` if no secret has that id.
     pub fn kind(&self, id: Id) -> Option<Kind> {
         self.kinds.get(id.0 as usize).copied()
+    }
+
+    /// Each spelling of each secret, for the one use that must read them: to keep a token's claims.
+    pub fn spellings(&self) -> impl Iterator<Item = (&[u8], Id)> {
+        let all = self.global.iter().chain(&self.local);
+        all.map(|(spelling, &id)| (&**spelling, id))
     }
 
     /// How many different secrets there are.

@@ -250,8 +250,8 @@ impl Markers {
         if hits.is_empty() {
             return None;
         }
-        let mut number_for = |number: &u32| *number;
-        Some(placeholders::replace(text, syntax, &hits, &mut number_for))
+        let mut marker = |number: &u32| placeholders::placeholder(*number);
+        Some(placeholders::replace(text, syntax, &hits, &mut marker))
     }
 }
 

@@ -13,22 +13,26 @@
 //! | `context` | Finds a secret by what the capture does with it |
 //! | `ledger`, `prefilter` | Remember the secrets, and find them again |
 //! | `values`, `runs` | Tests and measures of bytes, which those share |
-//! | `placeholders`, `findings` | What comes out |
+//! | `replacements`, `placeholders`, `claims` | What stands for a secret in a copy |
+//! | `findings`, `leftovers` | The reports of what was found, and of what looks random and was not |
 //! | `markers`, `spellings` | Apart from all that, take a scenario's declared secrets out of a recording |
 //!
 //! Invariant: no secret's value leaves this module. What it reports is places and kinds.
 
 mod assignments;
+mod claims;
 mod context;
 mod detector;
 mod findings;
 mod issuers;
 mod ledger;
+mod leftovers;
 mod markers;
 mod names;
 mod personal;
 mod placeholders;
 mod prefilter;
+mod replacements;
 mod runs;
 mod shapes;
 mod spellings;
@@ -43,6 +47,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::findings::{Finding, Findings};
+pub use self::leftovers::{Leftover, Leftovers, Remedy};
 pub use self::markers::Markers;
 pub use self::names::is_secret_name;
 pub use self::placeholders::is_placeholder;
@@ -54,7 +59,7 @@ pub use self::values::{is_distinctive, looks_random};
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct Options {
-    /// Also email addresses and card numbers.
+    /// Also personal data: names, birth dates, postal, email and IP addresses, and phone, card, account and identity numbers.
     #[cfg_attr(feature = "cli", arg(long))]
     pub personal: bool,
     /// Further names of headers, parameters and members whose values are secret.
@@ -133,6 +138,13 @@ pub enum Kind {
     Named,
     /// A value that the caller declared.
     Declared,
+}
+
+impl Kind {
+    /// Whether it is found only with [`Options::personal`].
+    fn is_personal(self) -> bool {
+        (Self::Email..=Self::PostalAddress).contains(&self)
+    }
 }
 
 /// Why something is taken for a secret.

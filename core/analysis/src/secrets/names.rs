@@ -275,6 +275,8 @@ pub(super) struct Names {
     added: Vec<String>,
     /// The last two letters of every secret ending and qualifier. They rule out most names without an allocation.
     last_letters: LetterPairs,
+    /// Whether the names of personal data count in place of all those.
+    is_personal: bool,
 }
 
 impl Names {
@@ -291,6 +293,15 @@ impl Names {
             exempt: normalize_all(exempt),
             added: normalize_all(added),
             last_letters,
+            is_personal: false,
+        }
+    }
+
+    /// The names of personal data, and no others.
+    pub fn of_personal_data() -> Self {
+        Self {
+            is_personal: true,
+            ..Self::new(&[], &[])
         }
     }
 
@@ -319,6 +330,10 @@ impl Names {
     /// Compares `name` with the user's names, and its `singular` with the built-in endings.
     #[inline]
     fn look_up(&self, name: &str, singular: &str) -> Option<Rule> {
+        if self.is_personal {
+            let needs = Needs::AnyValue;
+            return super::personal::kind_for(singular).map(|kind| Rule { kind, needs });
+        }
         if !self.added.is_empty() && self.added.contains(&normalize(name)) {
             return Some(Rule {
                 kind: Kind::Named,

@@ -18,6 +18,15 @@ use crate::search::encodings::{self, Hit};
 
 const PREFIX: &str = "REDACTED-";
 
+/// Joins the pieces of what `--keep-claims` leaves of a secret, and pads it. It needs no escape either.
+pub(super) const JOINER: &str = "~";
+
+/// How the SAML response starts that `--keep-claims` leaves. A placeholder follows.
+pub(super) const SAML_START: &str = "<Response ID=\"";
+
+/// The same in base64, with the first seven letters of that placeholder.
+const ENCODED_SAML_START: &[u8] = b"PFJlc3BvbnNlIElEPSJSRURBQ1RF";
+
 /// Stands on both sides of the id in a marker. Unicode keeps this character for a program's own use.
 const MARKER_DELIMITER: &str = "\u{fdd0}";
 
@@ -29,14 +38,32 @@ pub fn is_placeholder(text: &[u8]) -> bool {
     !number.is_empty() && number.iter().all(u8::is_ascii_digit)
 }
 
+/// The placeholder with that number.
+pub(super) fn placeholder(number: u32) -> String {
+    format!("{PREFIX}{number}")
+}
+
+/// Whether all of `text` is a placeholder, or what `--keep-claims` leaves of a secret.
+fn is_replacement(text: &[u8]) -> bool {
+    let is_reduced_token = |piece: &[u8]| {
+        let signature = piece.rsplit(|&byte| byte == b'.').next();
+        piece.starts_with(b"eyJ") && signature.is_some_and(is_placeholder)
+    };
+    let pieces = text.split(|byte| JOINER.as_bytes().contains(byte));
+    let mut pieces = pieces.filter(|piece| !piece.is_empty()).peekable();
+    let has_pieces = pieces.peek().is_some();
+    (has_pieces && pieces.all(|piece| is_placeholder(piece) || is_reduced_token(piece)))
+        || text.starts_with(ENCODED_SAML_START)
+}
+
 /// The marker for the secret with that id.
 pub(super) fn marker(id: Id) -> String {
     format!("{MARKER_DELIMITER}{}{MARKER_DELIMITER}", id.0)
 }
 
-/// Whether `text` stands for a secret that is gone: it is a placeholder or the gate's `REDACTED`, or has a marker.
+/// Whether `text` stands for a secret that is gone: it is a replacement or the gate's `REDACTED`, or has a marker.
 pub(super) fn is_already_redacted(text: &[u8]) -> bool {
-    is_placeholder(text)
+    is_replacement(text)
         || text == tree::MARKER.as_bytes()
         || memmem::find(text, MARKER_DELIMITER.as_bytes()).is_some()
 }
@@ -98,17 +125,17 @@ impl Numbering {
     }
 }
 
-/// `text` with a placeholder for each of the `hits`, numbered by `number_for`. JSON stays valid.
+/// `text` with the `replacement` for each of the `hits`. JSON stays valid.
 pub(super) fn replace<T>(
     text: &[u8],
     syntax: Syntax,
     hits: &[Hit<T>],
-    number_for: &mut dyn FnMut(&T) -> u32,
+    replacement: &mut dyn FnMut(&T) -> String,
 ) -> Vec<u8> {
-    let mut placeholder = |secret: &T| format!("{PREFIX}{}", number_for(secret));
-    let replaced = encodings::replace(text, hits, &mut placeholder);
+    let replaced = encodings::replace(text, hits, replacement);
 
-    let is_number = |hit: &Hit<T>| text[hit.span.clone()].iter().all(u8::is_ascii_digit);
+    let is_of_number = |byte: &u8| matches!(byte, b'0'..=b'9' | b'-' | b'.');
+    let is_number = |hit: &Hit<T>| text[hit.span.clone()].iter().all(is_of_number);
     if syntax == Syntax::Json && hits.iter().any(is_number) {
         quote_bare_placeholders(&replaced)
     } else {

@@ -8,19 +8,23 @@ use core::cell::RefCell;
 
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Credential, Redacted};
-use afterwire_capture::redaction::{Record, Role};
+use afterwire_capture::redaction::{Record, Role, facts};
 
+use super::claims::Redactor;
 use super::context::{Call, Context, learn_cookie_parts};
 use super::detector::{Detector, Occurrence, Rules, Target, credential_kind_at};
 use super::findings::{GroupKey, Tally};
 use super::ledger::{Id, Ledger};
+use super::leftovers::{Leftovers, Lookout};
 use super::names::Names;
+use super::personal::Personal;
 use super::placeholders::{self, Numbering};
+use super::replacements::{self, PlainRedactor, Reductions};
 use super::shapes::Shapes;
 use super::{Basis, Findings, Kind, Options};
 use crate::search::encodings::Hit;
 use crate::search::places::{self, TextLocation};
-use crate::search::{Encoding, Place, Syntax};
+use crate::search::{Encoding, Place};
 
 /// A user name this long in a Basic token is taken for a key, and searched for.
 const LONG_USER_NAME: usize = 20;
@@ -31,6 +35,7 @@ const LONG_USER_NAME: usize = 20;
 /// to hand it each credential through [`Survey::substitute`], so all methods take `&self`.
 pub struct Survey {
     rules: Rules,
+    keeps_claims: bool,
     state: RefCell<State>,
 }
 
@@ -43,6 +48,9 @@ struct State {
     records_with_matches: BTreeSet<Option<u64>>,
     tally: Tally,
     numbering: Numbering,
+    reductions: Reductions,
+    /// Only for a copy.
+    lookout: Option<Lookout>,
 }
 
 impl Survey {
@@ -55,17 +63,47 @@ impl Survey {
         let rules = Rules {
             names: Names::new(&options.keep_names, &options.secret_names),
             shapes: Shapes::new(options.personal),
+            personal: options.personal.then(Personal::new),
         };
         Self {
             rules,
+            keeps_claims: false,
             state: RefCell::new(state),
         }
     }
 
+    /// The same survey for writing a copy: it also notes what looks random and stays.
+    pub fn for_copy(mut self, keeps_claims: bool) -> Self {
+        self.keeps_claims = keeps_claims;
+        self.state.get_mut().lookout = Some(Lookout::default());
+        self
+    }
+
     /// Learns a credential from the gate, and returns the marker that stands for it until it gets a placeholder.
     ///
-    /// A credential that is empty, redacted already or under a name that the user exempted comes back as it is.
+    /// A credential that is blank, redacted already or under a name that the user exempted comes back as it is.
     pub fn substitute(&self, credential: &str, role: Role<'_>) -> String {
+        let (scheme, token) = replacements::split_bearer(credential.trim_matches('"'));
+        if facts::is_blank(credential, role) || placeholders::is_already_redacted(token.as_bytes())
+        {
+            return credential.to_owned();
+        }
+        if !self.keeps_claims {
+            return self.learn_credential(credential, role);
+        }
+        let marker = self.learn_credential(token, role);
+        match role {
+            _ if marker == token => credential.to_owned(),
+            Role::Cookie(name) => {
+                let padding = replacements::cookie_padding(name, credential);
+                format!("{scheme}{marker}{padding}")
+            }
+            Role::Authorization | Role::Userinfo | Role::Other => format!("{scheme}{marker}"),
+        }
+    }
+
+    /// The marker for `credential`, or itself if it is no secret.
+    fn learn_credential(&self, credential: &str, role: Role<'_>) -> String {
         let (kind, name) = match role {
             Role::Authorization => (Kind::Authorization, "authorization"),
             Role::Cookie(name) => (Kind::Cookie, name),
@@ -155,6 +193,9 @@ impl Survey {
         let names = &self.rules.names;
         state.context.end_first_pass(names, &mut state.ledger);
         state.ledger.build_prefilter();
+        if self.keeps_claims {
+            state.reductions = Reductions::of_all_in(&state.ledger);
+        }
     }
 
     /// The second pass, for one text: counts its secrets and, if it has any, returns it with placeholders for them.
@@ -188,10 +229,20 @@ impl Survey {
             counter.add_excluded(mark, &self.rules.names);
         }
 
+        if let Some(lookout) = &mut state.lookout {
+            let mut kept_from = 0;
+            let spans = hits.iter().map(|hit| hit.span.clone());
+            for replaced in spans.chain(core::iter::once(text.len()..text.len())) {
+                let kept = kept_from..replaced.start;
+                lookout.search(text, kept, ordinal, location, &self.rules.names);
+                kept_from = replaced.end;
+            }
+        }
+
         if hits.is_empty() {
             return None;
         }
-        Some(state.replace(text, location.syntax, &hits))
+        Some(state.replace(&self.rules, text, location, &hits))
     }
 
     /// Takes what the second pass has counted. A secret inside a name or a pointer has a placeholder there too.
@@ -200,22 +251,42 @@ impl Survey {
         tally.finish(|text| self.scrub_own_text(text))
     }
 
+    /// Takes the places of what looks random, and was not replaced in the second pass.
+    pub(crate) fn take_leftovers(&self) -> Option<Leftovers> {
+        let lookout = self.state.borrow_mut().lookout.take()?;
+        Some(lookout.finish(|text| self.scrub_own_text(text)))
+    }
+
     /// The second pass, for a text of ours that may quote the capture: it gets a placeholder for each secret.
     pub(crate) fn scrub_own_text(&self, text: &str) -> String {
         let state = &mut *self.state.borrow_mut();
-        let nowhere = TextLocation::new("", None, Place::Other);
-        let text = text.as_bytes();
-        let hits = Detector::new(&self.rules, &mut state.ledger, &nowhere, Target::Both).scan(text);
-        let redacted = state.replace(text, Syntax::Plain, &hits);
-        String::from_utf8_lossy(&redacted).into_owned()
+        let mut redactor = PlainRedactor {
+            rules: &self.rules,
+            ledger: &mut state.ledger,
+            numbering: &mut state.numbering,
+        };
+        redactor.scrub(text)
     }
 }
 
 impl State {
-    /// `text` with the placeholder of each secret in `hits`.
-    fn replace(&mut self, text: &[u8], syntax: Syntax, hits: &[Hit<Occurrence>]) -> Vec<u8> {
-        let mut number_for = |occurrence: &Occurrence| self.numbering.number_for(occurrence.id);
-        placeholders::replace(text, syntax, hits, &mut number_for)
+    /// `text` with the replacement of each secret in `hits`.
+    fn replace(
+        &mut self,
+        rules: &Rules,
+        text: &[u8],
+        location: &TextLocation<'_>,
+        hits: &[Hit<Occurrence>],
+    ) -> Vec<u8> {
+        let mut redactor = PlainRedactor {
+            rules,
+            ledger: &mut self.ledger,
+            numbering: &mut self.numbering,
+        };
+        let reductions = &mut self.reductions;
+        placeholders::replace(text, location.syntax, hits, &mut |occurrence| {
+            reductions.replacement(occurrence.id, location, &mut redactor)
+        })
     }
 }
 

@@ -203,8 +203,9 @@ pub fn is_distinctive(value: &[u8], kind: Kind) -> bool {
         Kind::PersonName | Kind::PostalAddress => {
             value.len() >= SHORTEST_MIXED && value.contains(&b' ')
         }
-        // A date may be that of anything else, and an address that of a server too.
-        Kind::BirthDate | Kind::IpAddress => false,
+        Kind::IpAddress => super::personal::addresses::is_public(value),
+        // The same date may be that of anything else.
+        Kind::BirthDate => false,
         Kind::PrivateKey
         | Kind::ApiKey
         | Kind::SamlAssertion

@@ -96,6 +96,10 @@ pub struct Sanitize {
     #[serde(default)]
     #[cfg_attr(feature = "cli", command(flatten))]
     pub options: secrets::Options,
+    /// Keep what says why a sign-in failed: a JWT's header, issuer, audience, scope and times, and a SAML status.
+    #[serde(default)]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub keep_claims: bool,
     /// Also replace this text, wherever it is.
     #[serde(default)]
     #[cfg_attr(
@@ -133,7 +137,7 @@ impl Operation for Sanitize {
 
         // Secrets are learnt from every record, since one that is left out may show what a value in
         // another is.
-        let survey = Survey::new(&self.options, &self.sensitive_values);
+        let survey = Survey::new(&self.options, &self.sensitive_values).for_copy(self.keep_claims);
         let substitute = |credential: &str, role: Role<'_>| survey.substitute(credential, role);
         let gate = Gate::new(world, Policy::Substitute(&substitute), Declared::default());
         let mut ordinals = Vec::new();
@@ -189,7 +193,7 @@ fn write_har(
     Calls::require_http(source.format())?;
     let arena = Arena::new();
     let container = source.container(&arena)?;
-    let mut har = HarWriter::new(source.world, container, &arena, sanitizing)?;
+    let mut har = HarWriter::new(source.world, source.format(), container, &arena, sanitizing)?;
     for &ordinal in ordinals {
         source.read(ordinal, &mut |record| har.add(record))?;
     }

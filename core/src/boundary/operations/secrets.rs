@@ -23,6 +23,12 @@ pub struct Secrets {
     #[serde(default)]
     #[cfg_attr(feature = "cli", command(flatten))]
     pub options: Options,
+    /// Exit with status 1 if a secret is found.
+    // Only a command has an exit status, so npm does not offer it.
+    #[serde(default)]
+    #[schemars(skip)]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub fail_on_found: bool,
 }
 
 impl Operation for Secrets {
@@ -46,6 +52,9 @@ impl Operation for Secrets {
         source.check_decodable()?;
 
         let findings = passes::finish_survey(&mut source, &survey)?;
-        Ok(Answer::new(findings, source.warnings()))
+        // Evidence still has the places of its credentials, but not their values.
+        let has_secret = findings.values > 0 || (source.is_capture() && !findings.items.is_empty());
+        let answer = Answer::new(findings, source.warnings());
+        Ok(answer.failing_check_if(self.fail_on_found && has_secret))
     }
 }

@@ -67,7 +67,7 @@ pub struct DiffView {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SecretsView {
-    /// Also email addresses and card numbers.
+    /// Also personal data, such as names and addresses.
     #[serde(default)]
     pub personal: bool,
     /// How many findings to skip.

@@ -1,6 +1,7 @@
 //! `diagnose`: each rule on a small visit that has its fault, and on one that only looks as if it had.
 
 mod cookies;
+mod copies;
 mod cors;
 mod facts;
 mod failures;
@@ -145,9 +146,12 @@ fn diagnose(calls: &[Call]) -> Findings {
     diagnose_from("mitmproxy", calls)
 }
 
+/// Each visit also shows that a copy with `--keep-claims` has the same findings.
 #[track_caller]
 fn diagnose_from(creator: &str, calls: &[Call]) -> Findings {
-    diagnose_file(recorded_by(creator, calls), json!({}))
+    let capture = recorded_by(creator, calls);
+    copies::assert_copy_has_same_findings(&capture);
+    diagnose_file(capture, json!({}))
 }
 
 impl Findings {

@@ -73,7 +73,8 @@ impl Case<'_> {
     /// Whether the value is a label or a count, and no secret of that `kind`.
     fn only_speaks_of(&self, kind: Kind) -> bool {
         let is_chosen = matches!(kind, Kind::Password | Kind::ApiKey);
-        if kind == Kind::Named || (self.is_sent && is_chosen) {
+        // A person's name is made of words, as a label is, so `personal` tells the two apart itself.
+        if kind == Kind::Named || kind.is_personal() || (self.is_sent && is_chosen) {
             return false;
         }
         self.is_count(kind) || is_label(self.name, self.value, kind)

@@ -10,6 +10,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Value};
 use afterwire_capture::exchange::Exchange;
 use afterwire_capture::formats::Format;
+use afterwire_capture::formats::har;
 use afterwire_capture::initiator;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::{self, Call};
@@ -201,7 +202,7 @@ impl PageCalls {
         let started = text("startedDateTime");
         let load_ms = event_ms("onLoad");
 
-        let is_playwright = log.get("creator").get("name").is_text("Playwright");
+        let is_playwright = har::recorder(log).get("name").is_text("Playwright");
         if is_playwright && self.links.iter().filter(|link| link.is_document()).count() > 1 {
             notes.push(PLAYWRIGHT_TAB);
         }

@@ -87,3 +87,14 @@ impl Traffic for Har {
         messages::conversation(entry)
     }
 }
+
+/// The member of a copy's `log` that names the program which recorded the traffic.
+pub const ORIGINAL_CREATOR_MEMBER: &str = "_originalCreator";
+
+/// The `creator` that recorded the traffic in `log`, also if that is a copy.
+pub fn recorder(log: Value<'_>) -> Value<'_> {
+    match log.get(ORIGINAL_CREATOR_MEMBER) {
+        original @ Value::Object(_) => original,
+        _ => log.get("creator"),
+    }
+}

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::token::utc_time;
 use crate::layers::is_token;
 
+/// The most bytes of a name and a value together that a browser stores.
+pub const LARGEST_COOKIE: usize = 4096;
+
 /// What a server says of where and for how long a cookie is to be sent.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -57,8 +60,6 @@ impl CookieAttributes {
     /// Reads `; Path=/; Secure`, which follows the `pair` of a cookie's name and value.
     #[cfg(feature = "std")]
     pub(super) fn parse(pair: &str, attributes: &str) -> Option<Self> {
-        /// The most bytes of a name and a value together.
-        const LARGEST_COOKIE: usize = 4096;
         /// A browser ignores an attribute of more bytes.
         const LONGEST_ATTRIBUTE: usize = 1024;
         /// A shorter value, such as `1` or `en`, is in many a path by chance.

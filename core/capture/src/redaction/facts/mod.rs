@@ -17,8 +17,9 @@ use afterwire_base::tree::{Arena, MARKER};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::attributes::{CookieAttributes, SameSite};
-pub use self::token::{TokenTimes, utc_time};
+pub use self::attributes::{CookieAttributes, LARGEST_COOKIE, SameSite};
+pub use self::token::{BEARER_PREFIXES, TokenTimes, utc_time};
+use super::Role;
 use super::secrets::{self, Cookie};
 use crate::exchange::{Exchange, Message, Side};
 use crate::positions::HeaderKind;
@@ -288,6 +289,23 @@ impl<'c, 'a> Collector<'c, 'a> {
             Cow::Borrowed(text) => text,
             Cow::Owned(text) => self.arena.alloc_str(&text),
         }
+    }
+}
+
+/// Whether what the gate takes for a credential only says that there is none, as the `undefined` of
+/// `Bearer undefined`, a lone `Bearer`, and the `session=` that deletes a cookie do.
+pub fn is_blank(credential: &str, role: Role<'_>) -> bool {
+    match role {
+        Role::Authorization => {
+            let (_, value) = secrets::split_scheme(credential);
+            let blank = Blank::from_value(value).or_else(|| blank_basic_token(value));
+            blank.is_some()
+        }
+        Role::Cookie(name) => {
+            let is_emptied = name.is_empty() && Cookie::parse_emptied(credential).is_some();
+            is_emptied || Blank::from_value(credential).is_some()
+        }
+        Role::Userinfo | Role::Other => false,
     }
 }
 

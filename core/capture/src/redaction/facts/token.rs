@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 /// How a token starts: `{"` in base64.
 const TOKEN_START: &str = "eyJ";
 
+/// What may stand before a token in a cookie or a header of an application's own.
+pub const BEARER_PREFIXES: &[&str] = &["Bearer ", "Bearer%20", "Bearer+"];
+
 /// When a token is valid, in seconds since 1970.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TokenTimes {
@@ -33,8 +36,9 @@ impl TokenTimes {
     /// The times of the token that `value` is. A cookie may have it in quotes, or after `Bearer`.
     pub fn from_value(value: &str) -> Option<Self> {
         let value = value.trim_matches('"');
-        let mut prefixes = ["Bearer ", "Bearer%20", "Bearer+", ""].into_iter();
-        let token = prefixes.find_map(|prefix| value.strip_prefix(prefix))?;
+        let mut prefixes = BEARER_PREFIXES.iter();
+        let token = prefixes.find_map(|prefix| value.strip_prefix(prefix));
+        let token = token.unwrap_or(value);
         if !token.starts_with(TOKEN_START) {
             return None;
         }
