@@ -7,6 +7,7 @@ mod api;
 mod cli;
 mod corpus;
 mod diagnose;
+mod diff;
 mod engines;
 mod everyday;
 mod graphql;

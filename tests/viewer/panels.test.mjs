@@ -110,7 +110,8 @@ test("a second capture of the same name is compared, and the first stays open", 
   await viewer.dropFile(page.getByText("Drop a second capture here"), changedCapture);
   await page.getByRole("insertion").getByText("500").waitFor();
 
-  await page.getByRole("button", { name: "#6" }).click();
+  await page.getByText("The first call that fails").waitFor();
+  await page.getByRole("button", { name: "#6" }).first().click();
   await viewer.waitForText("200 OK");
 });
 

@@ -1,6 +1,6 @@
 //! The Compare panel: takes a second capture, and lists how it differs from the open one.
 
-use afterwire_analysis::triage::{Change, Diff, Difference, Outcome};
+use afterwire_analysis::triage::{Change, Diff, Difference, FirstFailure, Outcome};
 use afterwire_base::error::Result;
 use afterwire_base::wording;
 use afterwire_core::boundary::operations::{self, Request};
@@ -66,6 +66,8 @@ async fn compare(first: InputFile, mut second: InputFile, progress: Progress) ->
         capture_paths: [first.name.clone(), second.name.clone()].into(),
         filter: String::new(),
         ignore: Vec::new(),
+        all: false,
+        exit_code: false,
     });
     let files = [first, second];
     engine::run(request, &files, progress).await?.parse()
@@ -77,7 +79,7 @@ fn drop_prompt(on_files: &Callback<Vec<InputFile>>) -> Html {
             {icon(icon::FILE)}
             <h2>{"Drop a second capture here"}</h2>
             <p class="dim">
-                {"Calls are paired by route and order. Ids and clocks are set aside."}
+                {"Calls are paired by what they ask for. Clocks and random ids are set aside."}
             </p>
             {file_button("Choose a second capture", "primary", Accept::OneFile, on_files)}
         </div>
@@ -102,15 +104,17 @@ fn compared_files(
 
 /// The totals, the changes that many calls share, and the first `limit` calls that differ.
 fn diff_report(store: &Store, diff: &Diff, limit: usize) -> Html {
+    let summary = &diff.summary;
     let totals = [
-        Tile::new("Changed", with_commas(diff.changed)),
-        Tile::new("Missing in the second", with_commas(diff.missing)).bad_if(diff.missing > 0),
-        Tile::new("New in the second", with_commas(diff.new)),
-        Tile::new("The same", with_commas(diff.same)),
+        Tile::new("Changed", with_commas(summary.changed)),
+        Tile::new("Missing in the second", with_commas(summary.missing))
+            .bad_if(summary.missing > 0),
+        Tile::new("New in the second", with_commas(summary.new)),
+        Tile::new("The same", with_commas(summary.same)),
     ];
     let common_changes = html! {
         <ul class="differences">
-            for common in &diff.common {
+            for common in &summary.common {
                 <li>{change_line(&common.change, Some(common.count))}</li>
             }
         </ul>
@@ -125,11 +129,17 @@ fn diff_report(store: &Store, diff: &Diff, limit: usize) -> Html {
     html! {
         <>
             {tiles(totals)}
-            {diff.uncompared.caveat("compared").map(|caveat| warning_notice(&caveat))}
-            if diff.items.is_empty() && diff.common.is_empty() {
-                <p class="empty">{"Nothing differs but ids and clocks."}</p>
+            {summary.uncompared.caveat("compared").map(|caveat| warning_notice(&caveat))}
+            for caveat in &summary.caveats { {warning_notice(caveat)} }
+            {summary.first_failure.as_ref().map(|failure| first_failure(store, failure))}
+            for hosts in &summary.hosts {
+                <p>{short_text(&hosts.a)}{" was paired with "}{short_text(&hosts.b)}{" by their routes."}</p>
             }
-            if !diff.common.is_empty() {
+            if !summary.has_difference() {
+                <p class="empty">{"Nothing differs that counts."}</p>
+            }
+            {summary.set_aside.sentence().map(|sentence| html! { <p class="dim">{sentence}</p> })}
+            if !summary.common.is_empty() {
                 {card("In many calls alike", "", common_changes)}
             }
             if !diff.items.is_empty() {
@@ -137,6 +147,28 @@ fn diff_report(store: &Store, diff: &Diff, limit: usize) -> Html {
             }
         </>
     }
+}
+
+/// The earliest call that fails in one capture only, and what differs in its request.
+fn first_failure(store: &Store, failure: &FirstFailure) -> Html {
+    let run = if failure.fails_in_second {
+        "only in the second"
+    } else {
+        "only in the first"
+    };
+    let details = html! {
+        <>
+            <div class="row">
+                <span class="grow clipped">{method_and_path(&failure.b)}</span>
+                {record_links(store, &[failure.a.ordinal], 1)}
+            </div>
+            for change in &failure.request_changes { {change_line(change, None)} }
+            if failure.request_changes.is_empty() {
+                <p class="change dim">{"Nothing that counts differs in its request."}</p>
+            }
+        </>
+    };
+    card("The first call that fails", run, details)
 }
 
 /// One call that is missing, new or changed.

@@ -17,9 +17,7 @@ use crate::filter::Filter;
 use crate::search::Place;
 use crate::search::places::{self, TextLocation};
 use crate::secrets::{self, Findings, Survey};
-use crate::triage::{
-    CallIndex, Comparison, ConnectionTally, Diff, HttpTally, IncompleteCalls, Pair, Snapshot, Stats,
-};
+use crate::triage::{self, ConnectionTally, Diff, DiffOptions, HttpTally, IncompleteCalls, Stats};
 
 /// Parses a filter for `source`. An error names `argument`, the argument that held `text`.
 ///
@@ -109,62 +107,23 @@ pub fn stats(
     Ok(Stats::Http(Box::new(tally.finish(source)?)))
 }
 
-/// What differs between two runs, among the calls that `filter` admits. Headers, parameters and
-/// members with one of the `ignored_names` are not compared. Beside it are the filter's warnings.
+/// What differs between two runs, among the calls that `filter` admits. Beside it are the filter's warnings.
 pub fn diff(
     first: &mut Source<'_>,
     second: &mut Source<'_>,
     filter: &Filter,
-    ignored_names: &[String],
+    options: DiffOptions<'_>,
 ) -> Result<(Diff, Vec<String>)> {
-    let (first_index, first_undecided) = index_calls(first, filter)?;
-    let (second_index, second_undecided) = index_calls(second, filter)?;
+    let mut undecided: [IncompleteCalls; 2] = Default::default();
+    let mut admits = |run: usize, record: &Record<'_>| filter.sift(record, &mut undecided[run]);
+    let diff = triage::diff(first, second, &mut admits, options)?;
+
     let mut warnings = Vec::from_iter(filter.warning());
-    for (run, undecided) in [("First", first_undecided), ("Second", second_undecided)] {
+    for (run, undecided) in ["First", "Second"].into_iter().zip(undecided) {
         let caveat = undecided.caveat("searched");
         warnings.extend(caveat.map(|caveat| format!("{run} run: {caveat}")));
     }
-
-    let mut comparison = Comparison::new(ignored_names);
-    let mut arena = Arena::new();
-    for pair in first_index.pair_with(second_index) {
-        arena.reset();
-        let (first_call, second_call) = match pair {
-            Pair::Both(first_ordinal, second_ordinal) => {
-                let mut first_call = snapshot(first, first_ordinal, &arena)?;
-                first_call.set_aside(first.world)?;
-                let second_call = snapshot(second, second_ordinal, &arena)?;
-                first_call.take_back(first.world)?;
-                (Some(first_call), Some(second_call))
-            }
-            Pair::OnlyFirst(ordinal) => (Some(snapshot(first, ordinal, &arena)?), None),
-            Pair::OnlySecond(ordinal) => (None, Some(snapshot(second, ordinal, &arena)?)),
-        };
-        comparison.add(first_call, second_call)?;
-    }
-    Ok((comparison.finish(), warnings))
-}
-
-fn snapshot<'a>(source: &mut Source<'_>, ordinal: u64, arena: &'a Arena) -> Result<Snapshot<'a>> {
-    let mut snapshot = None;
-    source.read(ordinal, &mut |record| {
-        snapshot = Some(Snapshot::from_record(record, arena));
-        Ok(())
-    })?;
-    Ok(snapshot.expect("a record that is read is visited"))
-}
-
-fn index_calls(source: &mut Source<'_>, filter: &Filter) -> Result<(CallIndex, IncompleteCalls)> {
-    source.check_decodable()?;
-    let mut index = CallIndex::new();
-    let mut undecided = IncompleteCalls::default();
-    source.each(&mut |record| {
-        if filter.sift(record, &mut undecided) {
-            index.add(record)?;
-        }
-        Ok(())
-    })?;
-    Ok((index, undecided))
+    Ok((diff, warnings))
 }
 
 /// Finds the secrets that redaction left in `source`, in two passes: the first learns their values,

@@ -38,15 +38,13 @@ pub fn call_with_type(line: &str, mime_type: &str) -> Value {
     changed(call(line), json!({"/response/content/mimeType": mime_type}))
 }
 
-/// The HAR entry for a line `METHOD URL STATUS`, with `changes` made to it.
+/// The HAR entry for a line `METHOD URL [STATUS]`, with `changes` made to it.
 ///
 /// It has no reason phrase, which would contradict most statuses.
 pub fn call_with_changes(line: &str, changes: Value) -> Value {
     let words: Vec<_> = line.split(' ').collect();
-    let [method, target, status] = words[..] else {
-        panic!("{line}")
-    };
-    let status: u64 = status.parse().unwrap();
+    let [method, target] = [words[0], words[1]];
+    let status: u64 = words.get(2).map_or(200, |status| status.parse().unwrap());
     let call = entry(json!({
         "/request/method": method,
         "/request/url": absolute_url(target),
@@ -56,7 +54,7 @@ pub fn call_with_changes(line: &str, changes: Value) -> Value {
     changed(call, changes)
 }
 
-/// The entry for a line `METHOD URL STATUS` whose response has this body: a string as it is, and
+/// The entry for a line `METHOD URL [STATUS]` whose response has this body: a string as it is, and
 /// any other value as JSON.
 pub fn call_with_response(line: &str, body: Value) -> Value {
     let text = match body {

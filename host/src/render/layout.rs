@@ -12,7 +12,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::stdout::{print_json, print_raw, print_styled};
-use super::{api, diagnosis, evidence, plugins, record, secrets, standin, stats, text, triage};
+use super::{
+    api, diagnosis, diff, evidence, plugins, record, secrets, standin, stats, text, trail,
+};
 use crate::files;
 
 /// What a result is, and so how a person sees it.
@@ -100,8 +102,8 @@ impl Layout {
             Self::Manifest => print_parsed(output, api::write_manifest),
             Self::Diagnosis => print_parsed(output, diagnosis::write_diagnosis),
             Self::Stats => print_parsed(output, stats::write_stats),
-            Self::Trail => print_parsed(output, triage::write_trail),
-            Self::Diff => print_parsed(output, triage::write_diff),
+            Self::Trail => print_parsed(output, trail::write_trail),
+            Self::Diff => print_parsed(output, diff::write_diff),
             Self::Secrets => print_parsed(output, secrets::write_findings),
             Self::Report => print_parsed(output, secrets::write_export_report),
             Self::Bundle => print_parsed(output, standin::write_bundle_report),

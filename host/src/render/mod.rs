@@ -7,6 +7,7 @@
 
 mod api;
 mod diagnosis;
+mod diff;
 mod errors;
 mod evidence;
 mod layout;
@@ -21,7 +22,7 @@ mod stats;
 mod stdout;
 mod table;
 mod text;
-mod triage;
+mod trail;
 
 pub use errors::print_error;
 pub use layout::Layout;

@@ -1,7 +1,5 @@
 //! One call as the rules see it, with what a browser would know of it worked out once.
 
-use core::hash::BuildHasher;
-
 use afterwire_api as api;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Credential;
@@ -16,6 +14,7 @@ use url::Url;
 
 use super::sites::Origin;
 use crate::secrets::is_secret_name;
+pub(super) use crate::triage::hash;
 
 /// Statuses with which a server says that it does not know, or does not accept, who is asking. 419 is
 /// Laravel's, 440 is IIS's and 498 is Esri's.
@@ -358,11 +357,6 @@ impl<'c> Observed<'c> {
 /// See [`Observed::url_hash`].
 pub fn url_hash(origin: &Origin<'_>, url: UrlParts<'_>) -> u64 {
     hash(&(origin, url.path, url.query))
-}
-
-/// Tells values apart without keeping them. Its seed is fixed, so results repeat.
-pub fn hash(value: &impl core::hash::Hash) -> u64 {
-    foldhash::quality::FixedState::default().hash_one(value)
 }
 
 fn is_sign_in_path(path: &str) -> bool {

@@ -6,7 +6,7 @@
 //! | What started this request? | [`StartedBy::find`] | an [`Initiator`] |
 //! | How did a QUIC connection fare? | `ConnectionTally` | a [`Connection`] for each trace |
 //! | Where did this value go? | [`Trail`] | each [`Occurrence`] |
-//! | What differs between two runs? | `CallIndex`, then `Comparison` | [`Diff`] |
+//! | What differs between two runs? | `diff` | [`Diff`] |
 //!
 //! Records go in one at a time, and none is kept. Only what the answer needs stays in memory.
 
@@ -22,12 +22,15 @@ mod tally;
 mod trace;
 mod volume;
 
-use core::hash::BuildHasher;
+use core::hash::{BuildHasher, Hash};
 
 pub(crate) use connections::ConnectionTally;
 pub use connections::{Connection, Metrics, StreamTotals};
-pub(crate) use diff::{CallIndex, Comparison, Pair, Snapshot};
-pub use diff::{Change, Common, Diff, Difference, Outcome};
+pub(crate) use diff::diff;
+pub use diff::{
+    Change, Common, Diff, DiffOptions, DiffSummary, Difference, FirstFailure, Outcome, PairedHosts,
+    Reason, SetAside, SetAsideChange,
+};
 pub use distribution::Percentiles;
 pub use incomplete::IncompleteCalls;
 pub use pages::{ChainStep, Initiator, InitiatorBasis, Page, StartedBy};
@@ -39,7 +42,7 @@ pub use tally::HttpTally;
 pub use trace::{Needle, Occurrence, Role, Trail};
 pub use volume::Volume;
 
-/// A hash that tells texts apart without keeping them. Its seed is fixed, so results repeat.
-fn fingerprint(parts: &[&[u8]]) -> u64 {
-    foldhash::quality::FixedState::default().hash_one(parts)
+/// A hash that tells values apart without keeping them. Its seed is fixed, so results repeat.
+pub(crate) fn hash(value: &impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(value)
 }

@@ -12,7 +12,7 @@ use afterwire_capture::rows::Call;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fingerprint;
+use super::hash;
 use crate::wording;
 
 /// About how much memory a [`Repeat`] takes, besides its URL.
@@ -84,7 +84,7 @@ pub(crate) fn request_fingerprint(method: &str, url: &str, body: Body<'_>) -> u6
         Some(_) => None,
         None => body.stored.value.text(),
     };
-    fingerprint(&[
+    hash(&[
         method.as_bytes(),
         url.as_bytes(),
         &bytes.unwrap_or_default(),

@@ -30,6 +30,18 @@ pub(super) fn render(payload: Payload<'_>) -> Result<Rendering, Problem> {
 /// The name of each field of a URL-encoded or multipart form, with its value unless it is a file.
 /// A malformed multipart body has no fields.
 pub fn form_fields(body: &[u8], media_type: &MediaType) -> Vec<(String, Option<String>)> {
+    form_fields_and_files(body, media_type, &|_, _| None)
+}
+
+/// Words a file of a form, from its name and its content.
+pub type DescribeFile<'d> = &'d dyn Fn(&str, &[u8]) -> Option<String>;
+
+/// Like [`form_fields`], but the value of a file is what `describe_file` gives.
+pub fn form_fields_and_files(
+    body: &[u8],
+    media_type: &MediaType,
+    describe_file: DescribeFile<'_>,
+) -> Vec<(String, Option<String>)> {
     if !multipart::is_multipart(media_type) {
         return url_encoded_fields(body, media_type)
             .map(|(name, value)| (name, Some(value)))
@@ -41,8 +53,10 @@ pub fn form_fields(body: &[u8], media_type: &MediaType) -> Vec<(String, Option<S
         let Some(name) = part.disposition.parameter("name") else {
             continue;
         };
-        let is_file = part.disposition.parameter("filename").is_some();
-        let value = (!is_file).then(|| String::from_utf8_lossy(part.content).into_owned());
+        let value = match part.disposition.parameter("filename") {
+            Some(file_name) => describe_file(file_name, part.content),
+            None => Some(String::from_utf8_lossy(part.content).into_owned()),
+        };
         fields.push((name.to_owned(), value));
     }
     fields

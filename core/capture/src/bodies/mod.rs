@@ -23,7 +23,7 @@ use afterwire_base::limits;
 use afterwire_base::prelude::*;
 
 pub use self::decoder::{BodyDecoder, Fit, Payload, Rendering};
-pub use self::forms::form_fields;
+pub use self::forms::{form_fields, form_fields_and_files};
 pub use self::json::indent;
 pub use self::multipart::multipart_contents;
 pub use self::plugins::Decoders;

@@ -23,10 +23,19 @@ pub struct Diff {
     /// Only the calls that match.
     #[serde(default)]
     pub filter: String,
-    /// Also set aside the headers, parameters and members of this name.
+    /// Leave out the headers, parameters and members of this name.
     #[serde(default)]
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub ignore: Vec<String>,
+    /// Also list the differences that were set aside, and more of those in each body.
+    #[serde(default)]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub all: bool,
+    /// Exit with status 1 if anything differs.
+    #[serde(default)]
+    #[schemars(skip)]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub exit_code: bool,
 }
 
 /// The paths of two captures: two words on a command line, and an array of two in JSON.
@@ -70,10 +79,15 @@ impl Operation for Diff {
         let mut first = Source::open(world, &self.capture_paths.a, gate, None)?;
         let mut second = Source::open(world, &self.capture_paths.b, gate, None)?;
 
-        let (diff, filter_warnings) = passes::diff(&mut first, &mut second, &filter, &self.ignore)?;
+        let options = triage::DiffOptions {
+            ignored_names: &self.ignore,
+            shows_all: self.all,
+        };
+        let (diff, filter_warnings) = passes::diff(&mut first, &mut second, &filter, options)?;
         let mut warnings = first.warnings();
         warnings.extend(second.warnings());
         warnings.extend(filter_warnings);
-        Ok(Answer::new(diff, warnings))
+        let fails_check = self.exit_code && diff.summary.has_difference();
+        Ok(Answer::new(diff, warnings).failing_check_if(fails_check))
     }
 }

@@ -4,7 +4,7 @@
 //! same analyses without Evidence. Unlike them, a view never sees a credential's value.
 
 use afterwire_analysis::filter::Filter;
-use afterwire_analysis::triage::{Common, IncompleteCalls, Needle, Trail};
+use afterwire_analysis::triage::{DiffOptions, DiffSummary, IncompleteCalls, Needle, Trail};
 use afterwire_analysis::{passes, secrets};
 use afterwire_base::prelude::*;
 use afterwire_capture::evidence::Confidence;
@@ -138,19 +138,8 @@ struct OtherCapture<'o> {
 /// What every page of a diff has beside its differences.
 #[derive(Serialize)]
 struct DiffTotals<'t> {
-    /// How many pairs of calls do not differ.
-    same: u64,
-    /// How many pairs differ.
-    changed: u64,
-    /// How many calls only the first capture has.
-    missing: u64,
-    /// How many calls only the second capture has.
-    new: u64,
-    /// The changes that many pairs have alike.
-    common: &'t [Common],
-    /// The pairs in which a body is cut or unknown.
-    #[serde(skip_serializing_if = "IncompleteCalls::is_empty")]
-    uncompared: &'t IncompleteCalls,
+    #[serde(flatten)]
+    summary: &'t DiffSummary,
     other_evidence_id: &'t str,
     /// Remembered with the search, and then moved to the view's limitations.
     filter_warnings: Vec<String>,
@@ -179,15 +168,14 @@ impl Derive for DiffView {
             limit: self.limit,
         };
         let mut report = search.run(source, |source| {
+            let options = DiffOptions {
+                ignored_names: &self.ignore,
+                shows_all: false,
+            };
             let (diff, filter_warnings) =
-                passes::diff(source, &mut other_source, &filter, &self.ignore)?;
+                passes::diff(source, &mut other_source, &filter, options)?;
             let totals = DiffTotals {
-                same: diff.same,
-                changed: diff.changed,
-                missing: diff.missing,
-                new: diff.new,
-                common: &diff.common,
-                uncompared: &diff.uncompared,
+                summary: &diff.summary,
                 other_evidence_id: &other_parent.id,
                 filter_warnings,
             };

@@ -1,171 +1,268 @@
-//! Recognizes what differs between any two runs, and so says nothing: ids, clocks and host names.
+//! Knows the shapes of what differs between any two runs: clocks and random ids.
 //!
-//! Two unequal values go in, and out comes whether their difference is only such noise. A change of
-//! type, such as from a number to null, never is.
+//! Two unequal texts go in. They are compared word by word, and are noise only if each pair of words
+//! that differs has such a shape on *both* sides. A name never decides anything here.
 
-use core::ops::Range;
+use afterwire_api::words::Format;
 
-use afterwire_api::{self as api, words};
-use afterwire_base::prelude::*;
-use afterwire_base::tree::Value;
+use super::{Both, Reason};
 
-/// Headers that follow from the time, the connection or the body.
-const NOISY_HEADERS: &[&str] = &[
-    "age",
-    "cf-ray",
-    "content-length",
-    "content-md5",
-    "date",
-    "etag",
-    "expires",
-    "host",
-    "if-modified-since",
-    "if-none-match",
-    "last-modified",
-    "server-timing",
-    "x-ratelimit-remaining",
-    "x-ratelimit-reset",
-    "x-response-time",
-    "x-runtime",
-];
+/// How far from its own call a number may lie and still pass for a time, in seconds: about a year.
+const NEAR_SECONDS: f64 = 400.0 * 24.0 * 3600.0;
 
-/// The last words of the names of ids and clocks, as in `userId` and `created_at`. `_` is the whole
-/// name of jQuery's parameter against caching.
-const NOISY_LAST_WORDS: &[&str] = &[
-    "id",
-    "ids",
-    "uuid",
-    "guid",
-    "uid",
-    "etag",
-    "nonce",
-    "cursor",
-    "at",
-    "timestamp",
-    "ts",
-    "created",
-    "updated",
-    "modified",
-    "expires",
-    "took",
-    "elapsed",
-    "_",
-];
+/// How far from its own call a time on the full minute may lie and still pass for a clock's, in seconds.
+const PRESENT_SECONDS: f64 = 120.0;
 
-/// Stands for each piece of noise in a masked text.
-const MASK: &str = "\0";
+/// The fewest characters of a random word, and of one that may have base64's punctuation in it.
+const SHORTEST_WORD: usize = 8;
+const SHORTEST_RUN: usize = 20;
 
-/// The seconds since 1970 that pass for a timestamp: from the year 2001 to 2096.
-const TIMESTAMP_SECONDS: Range<f64> = 1e9..4e9;
+/// The length of `Mon, 05 Jan 2026 09:00:00 GMT`.
+const HTTP_DATE_LENGTH: usize = 29;
 
-/// About three years. Two runs are seldom further apart, which tells timestamps from amounts.
-const MAX_SECONDS_APART: f64 = 1e8;
-
-/// A number of this many digits, such as a timestamp, is noise wherever it is in a text.
-const MIN_ID_DIGITS: usize = 10;
-
-/// Whether a header, by its name in lower case, is left out of a comparison. HTTP/2's
-/// pseudo-headers are, since they repeat the method, the URL and the status.
-pub(super) fn is_noisy_header(name: &str) -> bool {
-    name.starts_with(':') || NOISY_HEADERS.contains(&name)
+/// Judges the differences of one pair of calls.
+#[derive(Clone, Copy)]
+pub(super) struct Noise<'n> {
+    /// When each call began, in seconds since 1970.
+    pub times: Both<Option<f64>>,
+    /// Whether two words are the ids that the two runs were issued for one thing.
+    pub are_issued: &'n dyn Fn(Both<&str>) -> bool,
 }
 
-/// Whether two unequal `values` under `name` differ only in noise. `hosts` are those of their
-/// calls.
-pub(super) fn is_noise(name: &str, values: [Value<'_>; 2], hosts: [&str; 2]) -> bool {
-    let [first, second] = values;
-    if matches!(values, [Value::Number(_), Value::Number(_)]) {
-        return is_noisy_name(name) || are_close_timestamps(first, second);
+impl Noise<'_> {
+    /// Why two unequal texts say the same, if they do.
+    pub fn between(self, texts: Both<&str>) -> Option<Reason> {
+        // Base64 has `/` and `+` at random places, so it is first tried in one piece.
+        alike(texts, runs, |runs, _| {
+            self.between_words(runs)
+                .or_else(|| are_random(runs, is_random_run))
+        })
     }
-    let (Some(first), Some(second)) = (first.text(), second.text()) else {
-        return false;
-    };
-    // An id that became empty is a real change.
-    if is_noisy_name(name) && !first.is_empty() && !second.is_empty() {
+
+    fn between_words(self, texts: Both<&str>) -> Option<Reason> {
+        alike(texts, words, |words, previous| {
+            let is_issued = matches!(previous, "/" | "=") && (self.are_issued)(words);
+            self.clock(words)
+                .or_else(|| are_random(words, is_random))
+                .or(is_issued.then_some(Reason::IssuedId))
+        })
+    }
+
+    fn clock(self, words: Both<&str>) -> Option<Reason> {
+        let [first, second] = [0, 1].map(|run| Reading::new(words[run], self.times[run]));
+        // A clock seldom stands on the full minute twice. A deadline does.
+        let is_chosen = [first?, second?].iter().all(|reading| reading.is_chosen);
+        (!is_chosen).then_some(Reason::Clock)
+    }
+}
+
+/// Splits both texts, and gives the reason of the first pair of pieces that differs, if each such pair has
+/// one. `judge` also gets the piece before the pair.
+fn alike<'t, I: Iterator<Item = &'t str>>(
+    texts: Both<&'t str>,
+    split: fn(&'t str) -> I,
+    judge: impl Fn(Both<&str>, &str) -> Option<Reason>,
+) -> Option<Reason> {
+    let [mut first, mut second] = texts.map(split);
+    let mut reason = None;
+    let mut previous = "";
+    loop {
+        let pieces = match (first.next(), second.next()) {
+            (Some(first), Some(second)) => [first, second],
+            (None, None) => return reason,
+            _ => return None,
+        };
+        if pieces[0] != pieces[1] {
+            reason = reason.or(Some(judge(pieces, previous)?));
+        }
+        previous = pieces[0];
+    }
+}
+
+/// A word that reads as a time.
+#[derive(Clone, Copy)]
+struct Reading {
+    /// Whether it looks like somebody's choice.
+    is_chosen: bool,
+}
+
+impl Reading {
+    /// `now` is when the word's call began.
+    fn new(word: &str, now: Option<f64>) -> Option<Self> {
+        let seconds = if let Ok(number) = word.parse::<f64>() {
+            // Any amount has the shape of a time since 1970, so only its nearness tells.
+            let mut readings = [1.0, 1e3, 1e6, 1e9]
+                .into_iter()
+                .map(|per_second| number / per_second);
+            let now = now?;
+            readings.find(|seconds| (seconds - now).abs() < NEAR_SECONDS)?
+        } else {
+            date_length(word).filter(|&length| length == word.len())?;
+            seconds_of(word)?
+        };
+        let is_present = now.is_some_and(|now| (seconds - now).abs() < PRESENT_SECONDS);
+        let is_chosen = seconds % 60.0 == 0.0 && !is_present;
+        Some(Self { is_chosen })
+    }
+}
+
+/// A time without a zone is taken for UTC, which is enough to see whether it is on the full minute.
+fn seconds_of(date: &str) -> Option<f64> {
+    let date = date.replace("%3A", ":");
+    let timestamp = date.parse::<jiff::Timestamp>().ok();
+    let timestamp = timestamp.or_else(|| format!("{date}Z").parse().ok());
+    let parser = jiff::fmt::rfc2822::DateTimeParser::new().relaxed_weekday(true);
+    let timestamp = timestamp.or_else(|| parser.parse_timestamp(&date).ok())?;
+    Some(timestamp.as_microsecond() as f64 / 1e6)
+}
+
+fn are_random(words: Both<&str>, is_random: fn(&str) -> bool) -> Option<Reason> {
+    let [first, second] = words.map(str::len);
+    let have_one_length = first.abs_diff(second) <= first.max(second) / 4;
+    (have_one_length && words.into_iter().all(is_random)).then_some(Reason::RandomId)
+}
+
+/// Whether a word is like `0b6f6a52-6c1d-4f4e-9a57-0c1f6f3f8a11`, `3fa9c1b2`, `req_Xk27PqLm40` or
+/// `0.7231904417562`, and not like `shop-staging`, `iPhone15Pro` or `ORD-20260105`.
+fn is_random(word: &str) -> bool {
+    /// So many digits in a row are no amount.
+    const LONG_NUMBER: usize = 17;
+    const LONG_FRACTION: usize = 10;
+
+    if let Some(fraction) = word.strip_prefix("0.") {
+        return fraction.len() >= LONG_FRACTION;
+    }
+    if Format::detect(word) == Some(Format::Uuid) {
         return true;
     }
-    mask(&first, hosts[0]) == mask(&second, hosts[1])
-}
-
-fn is_noisy_name(name: &str) -> bool {
-    let snake_case = words::snake_case(name);
-    let last_word = snake_case.rsplit('_').next().unwrap_or_default();
-    NOISY_LAST_WORDS.contains(&name) || NOISY_LAST_WORDS.contains(&last_word)
-}
-
-/// Whether two numbers read as nearby times since 1970, in seconds, milliseconds or microseconds.
-fn are_close_timestamps(first: Value<'_>, second: Value<'_>) -> bool {
-    let (Some(first), Some(second)) = (first.as_f64(), second.as_f64()) else {
-        return false;
+    if word.bytes().all(|byte| byte.is_ascii_digit()) {
+        return word.len() >= LONG_NUMBER;
+    }
+    let is_hash = |part: &str| {
+        part.len() >= SHORTEST_WORD
+            && part.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && part.contains(|digit: char| digit.is_ascii_digit())
+            && part.contains(|letter: char| letter.is_ascii_alphabetic())
     };
-    [1.0, 1e3, 1e6].iter().any(|per_second| {
-        let seconds = first / per_second;
-        let seconds_apart = (first - second).abs() / per_second;
-        TIMESTAMP_SECONDS.contains(&seconds) && seconds_apart < MAX_SECONDS_APART
+    let mut parts = word.split(['-', '_']);
+    parts.any(is_hash) || word.len() >= SHORTEST_WORD && is_jumbled(word)
+}
+
+/// Whether a run is base64, or a token in several parts of it. A URL or a path is not.
+fn is_random_run(run: &str) -> bool {
+    let is_address = run.contains("://") || run.starts_with('/') && !run.ends_with('=');
+    run.len() >= SHORTEST_RUN && !is_address && is_jumbled(run)
+}
+
+/// Whether lower case, upper case and digits take turns more often than in a name. A capital that
+/// starts a word is no turn.
+fn is_jumbled(text: &str) -> bool {
+    let is_turn = |pair: &&[u8]| match [pair[0], pair[1]] {
+        [b'a'..=b'z', b'A'..=b'Z' | b'0'..=b'9'] | [b'A'..=b'Z', b'0'..=b'9'] => true,
+        [b'0'..=b'9', next] => next.is_ascii_alphabetic(),
+        _ => false,
+    };
+    let turns = text.as_bytes().windows(2).filter(is_turn).count();
+    // The longer a random text is, the surer it is to come near its mean of one turn in two or three.
+    let characters_per_turn = if text.len() >= SHORTEST_RUN { 5 } else { 4 };
+    let has_digit = text.contains(|digit: char| digit.is_ascii_digit());
+    turns >= 4
+        && turns * characters_per_turn >= text.len()
+        && (has_digit || turns * 4 >= text.len())
+}
+
+/// The words of `text` with nothing in the place of a clock's or a random one, for pairing calls.
+pub(super) fn steady_words(text: &str, now: Option<f64>) -> impl Iterator<Item = &str> {
+    words(text).map(move |word| {
+        let is_clock = Reading::new(word, now).is_some_and(|reading| !reading.is_chosen);
+        if is_clock || is_random(word) {
+            ""
+        } else {
+            word
+        }
     })
 }
 
-/// `text` with [`MASK`] in the place of each id, each timestamp and each mention of `host`.
-///
-/// So `https://a.test/books/7` from `a.test` masks like `https://b.test/books/12` from `b.test`.
-pub(super) fn mask(text: &str, host: &str) -> String {
-    // The whole text is a date as HTTP writes it.
-    if jiff::fmt::rfc2822::parse(text).is_ok() {
-        return MASK.to_owned();
-    }
-    let without_host = if host.is_empty() {
-        text.to_owned()
-    } else {
-        text.replace(host, MASK)
-    };
+/// Whether two texts are equal but for words with a digit in them, as `web-1` and `web-12` are.
+pub(super) fn differ_only_in_numbers(texts: Both<&str>) -> bool {
+    let has_digit = |word: &&str| word.contains(|digit: char| digit.is_ascii_digit());
+    let judge = |words: Both<&str>, _: &str| words.iter().all(has_digit).then_some(Reason::Varies);
+    alike(texts, words, judge).is_some()
+}
 
-    let mut masked = String::new();
-    let mut rest = without_host.as_str();
-    while let Some(character) = rest.chars().next() {
-        if let Some(length) = timestamp_length(rest) {
-            masked.push_str(MASK);
-            rest = &rest[length..];
-            continue;
+/// Dates, numbers, words of letters, digits, `-` and `_`, and each other character.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    pieces(text, |rest| {
+        let length = ascii_length(rest, "-_");
+        let is_number = rest[..length].bytes().all(|byte| byte.is_ascii_digit());
+        let fraction = rest[length..]
+            .strip_prefix('.')
+            .filter(|_| is_number && length > 0);
+        match fraction.map(|fraction| fraction.bytes().take_while(u8::is_ascii_digit).count()) {
+            Some(digits @ 1..) => length + ".".len() + digits,
+            _ => length,
         }
-        // A word, or else one character.
-        let length = word_length(rest, "-_").max(character.len_utf8());
-        let word = &rest[..length];
-        let is_id = if word.bytes().all(|byte| byte.is_ascii_digit()) {
-            let is_path_segment = masked.ends_with('/');
-            is_path_segment || word.len() >= MIN_ID_DIGITS
-        } else {
-            // A date without a time, such as a birthday, is data.
-            !starts_with_date(rest) && api::is_generated(word)
-        };
-        masked.push_str(if is_id { MASK } else { word });
-        rest = &rest[length..];
-    }
-    masked
+    })
 }
 
-/// Whether `text` starts like `2026-01-05`.
-fn starts_with_date(text: &str) -> bool {
-    matches!(
-        text.as_bytes(),
-        [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, ..]
-    )
+/// The same, but a word may also have the punctuation of base64 and of a URL.
+fn runs(text: &str) -> impl Iterator<Item = &str> {
+    pieces(text, |rest| ascii_length(rest, "-_+/=%.:~"))
 }
 
-/// The length of the timestamp, such as `2026-01-05T09:00:00Z`, that `text` starts with.
-fn timestamp_length(text: &str) -> Option<usize> {
-    const DATE_LENGTH: usize = "2026-01-05".len();
-    if !starts_with_date(text) {
-        return None;
+/// Splits `text` into dates, the words whose length `word_length` gives, and single characters.
+fn pieces(text: &str, word_length: fn(&str) -> usize) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    core::iter::from_fn(move || {
+        let character = rest.chars().next()?;
+        let length = date_length(rest).unwrap_or_else(|| word_length(rest));
+        let (piece, after) = rest.split_at(length.max(character.len_utf8()));
+        rest = after;
+        Some(piece)
+    })
+}
+
+/// The length of the date with a time that `text` starts with, in ISO 8601 or as HTTP writes it. A date
+/// without a time, such as a birthday, is data.
+fn date_length(text: &str) -> Option<usize> {
+    const TIME_START: usize = "2026-01-05T".len();
+
+    match text.as_bytes() {
+        [
+            b'1' | b'2',
+            _,
+            _,
+            _,
+            b'-',
+            _,
+            _,
+            b'-',
+            _,
+            _,
+            b'T' | b' ',
+            _,
+            _,
+            b':' | b'%',
+            ..,
+        ] => {
+            let time = text.get(TIME_START..)?;
+            Some(
+                TIME_START
+                    + time[..ascii_length(time, ":.+-%")]
+                        .trim_end_matches('.')
+                        .len(),
+            )
+        }
+        [b'A'..=b'Z', _, _, b',', b' ', ..] => text
+            .get(..HTTP_DATE_LENGTH)?
+            .ends_with(" GMT")
+            .then_some(HTTP_DATE_LENGTH),
+        _ => None,
     }
-    let [b'T' | b' ', _, _, b':', ..] = text.as_bytes()[DATE_LENGTH..] else {
-        return None;
-    };
-    let time_start = DATE_LENGTH + 1;
-    Some(time_start + word_length(&text[time_start..], ":.+-"))
 }
 
 /// How many bytes at the start of `text` are ASCII letters, digits or one of `punctuation`.
-fn word_length(text: &str, punctuation: &str) -> usize {
+fn ascii_length(text: &str, punctuation: &str) -> usize {
     let ends_word = |c: char| !c.is_ascii_alphanumeric() && !punctuation.contains(c);
     text.find(ends_word).unwrap_or(text.len())
 }

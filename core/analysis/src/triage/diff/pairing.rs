@@ -1,28 +1,33 @@
 //! Decides which call of one run corresponds to which call of the other.
 //!
-//! Each run's records go into a [`CallIndex`], and pairs of ordinals come out. Every call is in
-//! exactly one [`Pair`], and two calls are paired only if they have the same method, route and
-//! operation.
+//! The routes of both runs go in, and pairs of ordinals come out. Every call is in exactly one
+//! [`Pair`], and two calls are paired only if they have the same method, route and operation.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, VecDeque};
 
-use afterwire_api as api;
-use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
-use afterwire_capture::exchange::{Exchange, UrlParts};
-use afterwire_capture::protocols;
-use afterwire_capture::redaction::Record;
+use afterwire_capture::exchange::UrlParts;
 
-use crate::triage::fingerprint;
+use super::index::{IndexedCall, Routes};
+use super::{Both, PairedHosts, hash};
 
-/// About how much memory the first call of a route takes, besides the route and the host.
-const ROUTE_BYTES: usize = 128;
+/// Routes that any host has, and that so say nothing of which host it is.
+const COMMON_ROUTES: &[&str] = &["GET /", "GET /favicon.ico", "GET /robots.txt", "CONNECT /"];
 
-/// About how much memory each further call of a route takes.
-const CALL_BYTES: usize = 32;
+/// What two calls of a route may have in common, the most telling first. Calls are paired by each in turn,
+/// and where that leaves a choice, in their order.
+const LIKENESSES: &[fn(&IndexedCall) -> u64] = &[
+    |call| hash(&(call.url, call.body, call.rest)),
+    |call| hash(&(call.url, call.body)),
+    |call| hash(&(call.steady_url, call.steady_body)),
+    |call| call.url,
+    |call| call.steady_url,
+    |call| call.steady_body,
+    |_| 0,
+];
 
 /// The ordinals of a call in the first run and in the second.
-pub(crate) enum Pair {
+pub(super) enum Pair {
     Both(u64, u64),
     OnlyFirst(u64),
     OnlySecond(u64),
@@ -39,155 +44,149 @@ impl Pair {
     }
 }
 
-struct IndexedCall {
-    ordinal: u64,
-    /// The fingerprint of the path and the query.
-    url_hash: u64,
-}
-
-/// The calls to one host, by method and route, such as `GET /books/{numeric}`.
-type Routes = BTreeMap<String, Vec<IndexedCall>>;
-
-/// What pairing needs to know of the calls of one run.
-pub(crate) struct CallIndex {
-    hosts: BTreeMap<String, Routes>,
-    budget: Budget,
-}
-
-impl CallIndex {
-    pub fn new() -> Self {
-        Self {
-            hosts: BTreeMap::new(),
-            budget: Budget::new(
-                "the routes of these calls",
-                "Choose some of them with a filter.",
-            ),
+/// The pairs in the order of the runs, and the origins that stand for each other under different names.
+pub(super) fn pair(origins: Both<BTreeMap<String, Routes>>) -> (Vec<Pair>, Vec<PairedHosts>) {
+    let [first, mut second] = origins;
+    let starts = [&first, &second].map(starting_origin);
+    let mut pairs = Vec::new();
+    let mut unmatched = Vec::new();
+    for (origin, routes) in first {
+        match second.remove(&origin) {
+            Some(counterpart) => pair_routes(routes, counterpart, &mut pairs),
+            None => unmatched.push((origin, routes)),
         }
     }
 
-    /// Fails for a qlog event, and once the index would take too much memory.
-    pub fn add(&mut self, record: &Record<'_>) -> Result<()> {
-        api::Calls::require_http(record.format())?;
-        let exchange = Exchange::of(record).unwrap_or_default();
-        let method = exchange.method.as_deref().unwrap_or_default();
-        let url = exchange.url.as_deref().and_then(UrlParts::parse);
-        let host = url.map_or("", |url| url.authority());
-        let operation = protocols::operation_name(&exchange, record.arena);
-        let template = url.map(|url| api::endpoint_name(url.path, operation.as_deref()));
-        let route = format!("{method} {}", template.unwrap_or_default());
-        let UrlParts { path, query, .. } = url.unwrap_or_default();
-
-        let new_route_cost = route.len() + host.len() + ROUTE_BYTES;
-        let routes = self.hosts.entry(host.to_owned()).or_default();
-        let calls = routes.entry(route).or_default();
-        let cost = if calls.is_empty() {
-            new_route_cost
-        } else {
-            CALL_BYTES
-        };
-        calls.push(IndexedCall {
-            ordinal: record.ordinal,
-            url_hash: fingerprint(&[path.as_bytes(), query.as_bytes()]),
+    // The origin with the most routes has the first choice of a counterpart.
+    unmatched.sort_by_key(|(_, routes)| core::cmp::Reverse(routes.len()));
+    let mut hosts = Vec::new();
+    for (origin, routes) in unmatched {
+        let scored = second.iter().rev().filter_map(|(other, other_routes)| {
+            let are_starts =
+                starts[0].as_ref() == Some(&origin) && starts[1].as_ref() == Some(other);
+            let score = agreement([&origin, other], [&routes, other_routes], are_starts)?;
+            Some((score, other))
         });
-        self.budget.charge(cost)
+        let best = scored
+            .max_by_key(|&(score, _)| score)
+            .map(|(_, other)| other.clone());
+        let Some((other, counterpart)) = best.and_then(|other| second.remove_entry(&other)) else {
+            pair_routes(routes, Routes::new(), &mut pairs);
+            continue;
+        };
+        let start = pairs.len();
+        pair_routes(routes, counterpart, &mut pairs);
+        let paired = pairs[start..]
+            .iter()
+            .filter(|pair| matches!(pair, Pair::Both(..)));
+        hosts.push(PairedHosts {
+            a: origin,
+            b: other,
+            calls: paired.count() as u64,
+        });
     }
-
-    /// Pairs the calls of this run, the first, with those of the `second`, in the order of the
-    /// runs.
-    pub fn pair_with(mut self, mut second: Self) -> Vec<Pair> {
-        let mut pairs = Vec::new();
-        // The host with the most routes has the first choice of a counterpart.
-        while let Some(host) = self.host_with_most_routes() {
-            let first_routes = self.hosts.remove(&host).unwrap_or_default();
-            let second_routes = second
-                .hosts
-                .remove(&host)
-                .or_else(|| second.remove_most_similar_host(&first_routes, &self))
-                .unwrap_or_default();
-            pair_routes(&first_routes, second_routes, &mut pairs);
-        }
-        for unpaired_routes in second.hosts.into_values() {
-            pair_routes(&Routes::new(), unpaired_routes, &mut pairs);
-        }
-        pairs.sort_unstable_by_key(Pair::sort_key);
-        pairs
+    for routes in second.into_values() {
+        pair_routes(Routes::new(), routes, &mut pairs);
     }
-
-    fn host_with_most_routes(&self) -> Option<String> {
-        let (host, _) = self.hosts.iter().max_by_key(|(_, routes)| routes.len())?;
-        Some(host.clone())
-    }
-
-    /// Takes out the host that has the most of `wanted_routes`, if any has one. This lets staging
-    /// stand for production, or one port for another.
-    ///
-    /// A host that `other_run` still has is passed over, since it will be paired by its name.
-    fn remove_most_similar_host(
-        &mut self,
-        wanted_routes: &Routes,
-        other_run: &Self,
-    ) -> Option<Routes> {
-        let mut best_host = None;
-        let mut most_shared = 1;
-        for (host, routes) in &self.hosts {
-            if other_run.hosts.contains_key(host) {
-                continue;
-            }
-            let is_shared = |route: &&String| routes.contains_key(*route);
-            let shared = wanted_routes.keys().filter(is_shared).count();
-            if shared >= most_shared {
-                best_host = Some(host);
-                most_shared = shared;
-            }
-        }
-        let best_host = best_host?.clone();
-        self.hosts.remove(&best_host)
-    }
+    pairs.sort_unstable_by_key(Pair::sort_key);
+    (pairs, hosts)
 }
 
-/// Pairs the calls to one host in the `first` run with those to its counterpart in the `second`.
-fn pair_routes(first: &Routes, mut second: Routes, pairs: &mut Vec<Pair>) {
-    for (route, first_calls) in first {
-        let second_calls = second.remove(route).unwrap_or_default();
-        pair_calls(first_calls, &second_calls, pairs);
-    }
-    for call in second.values().flatten() {
-        pairs.push(Pair::OnlySecond(call.ordinal));
-    }
+/// The origin of a run's first call.
+fn starting_origin(origins: &BTreeMap<String, Routes>) -> Option<String> {
+    let first_ordinal = |routes: &Routes| routes.values().map(|calls| calls[0].ordinal).min();
+    let (origin, _) = origins
+        .iter()
+        .min_by_key(|(_, routes)| first_ordinal(routes))?;
+    Some(origin.clone())
 }
 
-/// Pairs the calls of one route: those with equal URLs first, and the rest in order.
-fn pair_calls(first: &[IndexedCall], second: &[IndexedCall], pairs: &mut Vec<Pair>) {
-    // Filled backwards, so that `pop` gives the earliest call.
-    let mut second_by_url = BTreeMap::<u64, Vec<u64>>::new();
-    for call in second.iter().rev() {
-        second_by_url
-            .entry(call.url_hash)
-            .or_default()
-            .push(call.ordinal);
-    }
-    let mut url_matches = Vec::with_capacity(first.len());
-    for call in first {
-        url_matches.push(second_by_url.get_mut(&call.url_hash).and_then(Vec::pop));
-    }
+/// How many routes two origins share, if that is at least half of those of the one with fewer. A run that
+/// fails early has few. `are_starts` is whether each run begins at its one.
+fn agreement(origins: Both<&str>, routes: Both<&Routes>, are_starts: bool) -> Option<usize> {
+    let [first_host, second_host] = origins.map(|origin| Some(UrlParts::parse(origin)?.host()));
+    let are_related = are_starts || first_host == second_host;
+    let is_telling = |route: &&String| are_related || !COMMON_ROUTES.contains(&route.as_str());
 
-    // As many calls, but not the same URLs: the ids have shifted, as from `/books/1` and `/books/2`
-    // to `/books/2` and `/books/3`. An equal URL is then a coincidence, and only the order counts.
-    if first.len() == second.len() && url_matches.contains(&None) {
-        for (first_call, second_call) in first.iter().zip(second) {
-            pairs.push(Pair::Both(first_call.ordinal, second_call.ordinal));
-        }
+    let [first, second] = routes;
+    let shared = first
+        .keys()
+        .filter(is_telling)
+        .filter(|route| second.contains_key(*route))
+        .count();
+    let fewer = || {
+        first
+            .keys()
+            .filter(is_telling)
+            .count()
+            .min(second.keys().filter(is_telling).count())
+    };
+    (shared > 0 && shared * 2 >= fewer()).then_some(shared)
+}
+
+/// Pairs the calls to one origin in the `first` run with those to its counterpart in the `second`.
+fn pair_routes(first: Routes, mut second: Routes, pairs: &mut Vec<Pair>) {
+    for (route, calls) in first {
+        pair_calls([calls, second.remove(&route).unwrap_or_default()], pairs);
+    }
+    let new_calls = second.values().flatten();
+    pairs.extend(new_calls.map(|call| Pair::OnlySecond(call.ordinal)));
+}
+
+/// Pairs the calls of one route.
+fn pair_calls(mut calls: Both<Vec<IndexedCall>>, pairs: &mut Vec<Pair>) {
+    // Of several calls alike, the third goes with the third. Otherwise one that changed in the second
+    // run would be paired with the last of the first.
+    let ranks = [0, 1].map(|run| ranks_among_alike(&calls[run]));
+    pair_by(&mut calls, pairs, |run, index, call| {
+        hash(&(ranks[run][index], LIKENESSES[0](call)))
+    });
+    for likeness in LIKENESSES {
+        pair_by(&mut calls, pairs, |_, _, call| likeness(call));
+    }
+    let [missing, new] = calls;
+    pairs.extend(missing.iter().map(|call| Pair::OnlyFirst(call.ordinal)));
+    pairs.extend(new.iter().map(|call| Pair::OnlySecond(call.ordinal)));
+}
+
+/// For each call, how many before it made the same request.
+fn ranks_among_alike(calls: &[IndexedCall]) -> Vec<u32> {
+    let mut counts = BTreeMap::new();
+    let rank = |call: &IndexedCall| {
+        let count = counts.entry((call.url, call.body)).or_insert(0);
+        *count += 1;
+        *count - 1
+    };
+    calls.iter().map(rank).collect()
+}
+
+/// Takes out the calls that have an equal key in the other run, and pairs them in order. `key` gets the
+/// run, the call's index in it and the call.
+fn pair_by(
+    calls: &mut Both<Vec<IndexedCall>>,
+    pairs: &mut Vec<Pair>,
+    key: impl Fn(usize, usize, &IndexedCall) -> u64,
+) {
+    if calls.iter().any(Vec::is_empty) {
         return;
     }
-
-    let mut unmatched: Vec<u64> = second_by_url.into_values().flatten().collect();
-    unmatched.sort_unstable();
-    let mut unmatched = unmatched.into_iter();
-    for (call, url_match) in first.iter().zip(url_matches) {
-        pairs.push(match url_match.or_else(|| unmatched.next()) {
-            Some(second_ordinal) => Pair::Both(call.ordinal, second_ordinal),
-            None => Pair::OnlyFirst(call.ordinal),
-        });
+    let [first, second] = core::mem::take(calls);
+    let mut waiting = BTreeMap::<u64, VecDeque<IndexedCall>>::new();
+    for (index, call) in second.into_iter().enumerate() {
+        waiting
+            .entry(key(1, index, &call))
+            .or_default()
+            .push_back(call);
     }
-    pairs.extend(unmatched.map(Pair::OnlySecond));
+    for (index, call) in first.into_iter().enumerate() {
+        match waiting
+            .get_mut(&key(0, index, &call))
+            .and_then(VecDeque::pop_front)
+        {
+            Some(counterpart) => pairs.push(Pair::Both(call.ordinal, counterpart.ordinal)),
+            None => calls[0].push(call),
+        }
+    }
+    calls[1].extend(waiting.into_values().flatten());
+    calls[1].sort_unstable_by_key(|call| call.ordinal);
 }

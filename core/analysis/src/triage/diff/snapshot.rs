@@ -8,32 +8,55 @@ use alloc::collections::BTreeMap;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Member, Value};
 use afterwire_base::world::{Destination, File, Push, Sink, World};
-use afterwire_capture::exchange::{Account, Body, Exchange, Gap, Message, UrlParts};
+use afterwire_capture::exchange::{
+    Account, Body, Conversation, ConversationItem, Datagram, DatagramKind, Exchange, Gap, Message,
+    Side, UrlParts,
+};
 use afterwire_capture::layers::MediaType;
+use afterwire_capture::protobuf::{self, LoadedOptions};
 use afterwire_capture::protocols;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Call;
 
-use super::noise;
+use super::credentials::{self, UsualValues};
+use super::index::route_name;
 use crate::search::OpenedBody;
 
 /// A larger body waits in a spool while the other record is read.
 const HELD_BODY_BYTES: usize = 16 << 20;
 
+/// How many bytes of a call's messages are compared, and about how many each takes besides its own.
+const HELD_MESSAGE_BYTES: usize = 8 << 20;
+const MESSAGE_BYTES: usize = 48;
+
+/// A longer protobuf body is compared as bytes.
+const LONGEST_PROTOBUF_BYTES: u64 = 256 << 10;
+
 /// One call. Its status, its query and its headers are trees, so that one walk compares them all.
-pub(crate) struct Snapshot<'a> {
-    pub(super) call: Call<'static>,
-    pub(super) host: String,
-    pub(super) status: Option<Value<'a>>,
-    pub(super) error: Option<Value<'a>>,
-    pub(super) query: Value<'a>,
-    pub(super) request: MessageSnapshot<'a>,
-    pub(super) response: MessageSnapshot<'a>,
+pub(super) struct Snapshot<'a> {
+    pub call: Call<'static>,
+    /// As in `GET /books/{id}`.
+    pub route: String,
+    /// When it began, in seconds since 1970.
+    pub time: Option<f64>,
+    /// The scheme and the path. Of a URL without a host, such as `data:`, all of it.
+    pub url: Value<'a>,
+    /// Whether it has messages that the snapshot has not.
+    pub lacks_messages: bool,
+    pub status: Option<Value<'a>>,
+    pub error: Option<Value<'a>>,
+    pub query: Value<'a>,
+    pub request: MessageSnapshot<'a>,
+    pub response: MessageSnapshot<'a>,
 }
 
 /// A request or a response.
 pub(super) struct MessageSnapshot<'a> {
     pub headers: Value<'a>,
+    /// The facts about its credentials.
+    pub credentials: Value<'a>,
+    /// The WebSocket messages or server-sent events that went this way.
+    pub conversation: Vec<Vec<u8>>,
     /// `None` if the record has no such message.
     pub body: Option<BodySnapshot<'a>>,
 }
@@ -46,27 +69,96 @@ pub(super) struct BodySnapshot<'a> {
     pub bytes: Vec<u8>,
     /// The fields of its form, if the capture has only those.
     pub fields: Option<Value<'a>>,
+    /// Its messages as a JSON array, keyed by field number, if it is protobuf.
+    pub protobuf_as_json: Option<String>,
     /// Where `bytes` are, while they are set aside.
     spool: Option<File>,
 }
 
 impl<'a> Snapshot<'a> {
-    pub fn from_record(record: &Record<'_>, arena: &'a Arena) -> Self {
+    pub fn from_record(record: &Record<'_>, usual_values: &UsualValues, arena: &'a Arena) -> Self {
         let exchange = Exchange::of(record).unwrap_or_default();
-        let url = exchange.url.as_deref().and_then(UrlParts::parse);
-        let url = url.unwrap_or_default();
+        let call = Call::from_exchange(record, &exchange).to_static();
+        let time = call.started_ms().map(|milliseconds| milliseconds / 1e3);
+        let url = call.url_parts();
         let rpc_error =
             protocols::rpc_failure(&exchange, record.arena).map(|error| error.to_string());
         let error = exchange.error.as_deref().or(rpc_error.as_deref());
-        Self {
-            call: Call::from_exchange(record, &exchange).to_static(),
-            host: url.authority().to_owned(),
+
+        let message = |side, message: &Option<Message<'_>>| MessageSnapshot {
+            headers: headers_as_object(message.as_ref(), arena),
+            credentials: {
+                let fields = credentials::fields(record, side, time, usual_values).into_iter();
+                fields_as_object(
+                    fields.map(|(name, value)| (name.into(), value.into())),
+                    arena,
+                )
+            },
+            conversation: Vec::new(),
+            body: message
+                .as_ref()
+                .map(|message| BodySnapshot::new(message.body, &exchange, arena)),
+        };
+        let mut snapshot = Self {
+            route: route_name(&call),
+            time,
+            url: url_as_object(url, call.url.as_deref(), arena),
+            lacks_messages: false,
             status: exchange.status.map(|status| Value::integer(arena, status)),
             error: error.map(|error| Value::string(arena, error)),
-            query: fields_as_object(url.parameters(), arena),
-            request: MessageSnapshot::new(exchange.request.as_ref(), arena),
-            response: MessageSnapshot::new(exchange.response.as_ref(), arena),
+            query: fields_as_object(url.unwrap_or_default().parameters(), arena),
+            request: message(Side::Request, &exchange.request),
+            response: message(Side::Response, &exchange.response),
+            call,
+        };
+        snapshot.add_conversation(Conversation::with_events_of_body(record, &exchange));
+        snapshot
+    }
+
+    fn add_conversation(&mut self, conversation: Conversation<'_>) {
+        self.lacks_messages = conversation.problem.is_some() || conversation.limitation.is_some();
+        let mut room = HELD_MESSAGE_BYTES;
+        for item in conversation.items {
+            let (label, datagram) = match item {
+                // Either side may send these at any time.
+                ConversationItem::Message(
+                    Datagram {
+                        kind: DatagramKind::Ping | DatagramKind::Pong,
+                        ..
+                    },
+                    _,
+                )
+                | ConversationItem::Failure { .. } => continue,
+                ConversationItem::Message(datagram, _) => (String::new(), datagram),
+                ConversationItem::Event(event) => {
+                    // The events stand for the body that they came in.
+                    self.response.body = None;
+                    let label = if event.name == "message" {
+                        String::new()
+                    } else {
+                        format!("event: {}\n", event.name)
+                    };
+                    (label, event.into_datagram())
+                }
+            };
+            let content = OpenedBody::from_datagram(datagram.content).bytes;
+            self.lacks_messages |= content.is_none();
+            let bytes = [label.as_bytes(), &content.unwrap_or_default()].concat();
+            let Some(rest) = room.checked_sub(bytes.len() + MESSAGE_BYTES) else {
+                self.lacks_messages = true;
+                return;
+            };
+            room = rest;
+            match datagram.side {
+                Side::Request => self.request.conversation.push(bytes),
+                Side::Response => self.response.conversation.push(bytes),
+            }
         }
+    }
+
+    /// Whether the browser noted the call and never sent it, so that it lacks the headers that are added then.
+    pub fn is_unsent(&self) -> bool {
+        self.status.is_none() && self.request.headers.member("accept-encoding").is_none()
     }
 
     /// Moves each large body out of memory, until [`Snapshot::take_back`].
@@ -96,17 +188,8 @@ impl<'a> Snapshot<'a> {
     }
 }
 
-impl<'a> MessageSnapshot<'a> {
-    fn new(message: Option<&Message<'_>>, arena: &'a Arena) -> Self {
-        Self {
-            headers: headers_as_object(message, arena),
-            body: message.map(|message| BodySnapshot::new(message.body, arena)),
-        }
-    }
-}
-
 impl<'a> BodySnapshot<'a> {
-    fn new(body: Body<'_>, arena: &'a Arena) -> Self {
+    fn new<'r>(body: Body<'r>, exchange: &Exchange<'r>, arena: &'a Arena) -> Self {
         let opened = OpenedBody::from_body(body);
         let fields = (opened.account == Account::Unknown(Gap::OnlyFields)).then(|| {
             let fields = body.parameters().iter();
@@ -114,6 +197,7 @@ impl<'a> BodySnapshot<'a> {
             fields_as_object(pairs, arena)
         });
         Self {
+            protobuf_as_json: protobuf_as_json(body, exchange),
             account: opened.account,
             media_type: opened.media_type,
             bytes: opened.bytes.unwrap_or_default().into_owned(),
@@ -123,7 +207,45 @@ impl<'a> BodySnapshot<'a> {
     }
 }
 
-/// The headers and trailers of a message by their names in lower case, without the noisy ones.
+fn protobuf_as_json<'r>(body: Body<'r>, exchange: &Exchange<'r>) -> Option<String> {
+    let mime_type = body.mime_type()?;
+    let is_protobuf = ["proto", "grpc"]
+        .iter()
+        .any(|part| mime_type.contains(part));
+    if !is_protobuf || body.byte_count()? > LONGEST_PROTOBUF_BYTES {
+        return None;
+    }
+    let reading = LoadedOptions {
+        options: &protobuf::Options::default(),
+        schema: None,
+    };
+    let read = protobuf::read_messages(reading, exchange, body, &body.decode()).ok()??;
+    read.problem
+        .is_none()
+        .then(|| format!("[{}]", read.messages.join(",")))
+}
+
+fn url_as_object<'a>(
+    parts: Option<UrlParts<'_>>,
+    whole: Option<&str>,
+    arena: &'a Arena,
+) -> Value<'a> {
+    let fields = match parts {
+        Some(url) => vec![
+            ("scheme", url.base.split(':').next().unwrap_or_default()),
+            ("path", url.path),
+        ],
+        None => vec![("", whole.unwrap_or_default())],
+    };
+    fields_as_object(
+        fields
+            .into_iter()
+            .map(|(name, value)| (name.into(), value.into())),
+        arena,
+    )
+}
+
+/// The headers and trailers of a message by their names in lower case.
 ///
 /// Their order does not count. A redacted credential counts by its scheme or its cookies' names.
 fn headers_as_object<'a>(message: Option<&Message<'_>>, arena: &'a Arena) -> Value<'a> {
@@ -135,7 +257,8 @@ fn headers_as_object<'a>(message: Option<&Message<'_>>, arena: &'a Arena) -> Val
         let Some(name) = field.name.as_deref().map(str::to_ascii_lowercase) else {
             continue;
         };
-        if noise::is_noisy_header(&name) {
+        // These only repeat the method, the URL and the status.
+        if name.starts_with(':') || name == "host" {
             continue;
         }
         let value = field.spelled();

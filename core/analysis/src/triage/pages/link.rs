@@ -8,7 +8,7 @@ use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Call;
 use url::Url;
 
-use crate::triage::fingerprint;
+use crate::triage::hash;
 
 /// The destinations, by `_resourceType` or `Sec-Fetch-Dest`, of a page or a frame.
 const DOCUMENTS: &[&str] = &["document", "iframe", "frame"];
@@ -125,7 +125,7 @@ impl Link {
 /// `https://a.example/`. A URL parser would do more, but this runs for every call.
 pub(super) fn url_key(url: &str) -> u64 {
     let Some(parts) = UrlParts::parse(url) else {
-        return fingerprint(&[url.as_bytes()]);
+        return hash(&[url.as_bytes()]);
     };
     let is_secure = url
         .get(..6)
@@ -138,7 +138,7 @@ pub(super) fn url_key(url: &str) -> u64 {
     let host = host.strip_suffix(default_port).unwrap_or(host);
     let mut origin = [scheme, host].concat();
     origin.make_ascii_lowercase();
-    fingerprint(&[
+    hash(&[
         origin.as_bytes(),
         parts.path.as_bytes(),
         parts.query.as_bytes(),

@@ -1,21 +1,37 @@
 //! `diff`: how the calls of two captures are paired, and what counts as a change.
 
+mod cases;
+mod evidence;
+mod one_change;
+mod parts;
+
 use serde_json::{Value, json};
 
 use crate::notation::{call_with_changes, call_with_response};
-use crate::support::{ABSENT, Memory, PATH, changed, har_with_entries, header, items};
+use crate::support::*;
 
-/// What `diff` finds between two lists of calls.
-///
+fn read_fixture(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/../fixtures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+#[track_caller]
+fn diff_files(first: impl AsRef<[u8]>, second: impl AsRef<[u8]>, arguments: Value) -> Value {
+    let world = Memory::with_input(first).with_file("/b", second);
+    let arguments = changed(arguments, json!({"/capture_paths": [PATH, "/b"]}));
+    parse_json(world.run("diff", &arguments).unwrap())
+}
+
+/// What `diff` finds between two lists of calls, as [`lines`].
+fn differences(calls_a: &[Value], calls_b: &[Value], ignore: &[&str]) -> Vec<String> {
+    let [first, second] = [calls_a, calls_b].map(har_with_entries);
+    lines(&diff_files(first, second, json!({"ignore": ignore})))
+}
+
 /// Each pair that differs gives a line `OUTCOME ORDINAL_IN_A ORDINAL_IN_B`, and then for each of
 /// its changes a line `PART | WHERE | VALUE_IN_A | VALUE_IN_B`.
-fn differences(calls_a: &[Value], calls_b: &[Value], ignore: &[&str]) -> Vec<String> {
-    let world =
-        Memory::with_input(har_with_entries(calls_a)).with_file("/b", har_with_entries(calls_b));
-    let arguments = json!({"capture_paths": [PATH, "/b"], "ignore": ignore});
-    world.run("diff", &arguments).unwrap();
+fn lines(diff: &Value) -> Vec<String> {
     let mut lines = Vec::new();
-    for pair in items(&world.output()["items"]) {
+    for pair in items(&diff["items"]) {
         let outcome = pair["outcome"].as_str().unwrap();
         lines.push(format!(
             "{outcome} {} {}",
@@ -30,7 +46,7 @@ fn differences(calls_a: &[Value], calls_b: &[Value], ignore: &[&str]) -> Vec<Str
 }
 
 #[test]
-fn calls_are_paired_by_route_and_order_whatever_their_ids_and_host() {
+fn calls_are_paired_by_route_and_url_and_only_then_by_order() {
     let call = |line: &str| call_with_changes(line, json!({}));
     let production = [
         "GET /items/5 200",
@@ -39,16 +55,17 @@ fn calls_are_paired_by_route_and_order_whatever_their_ids_and_host() {
         "POST /pay 201",
     ];
     let staging = [
-        "GET http://staging:81/items/6 200",
-        "GET http://staging:81/items/7 500",
-        "GET http://staging:81/app.77ab01ce.js 200",
-        "GET http://staging:81/error 200",
+        "GET https://staging:81/items/6 200",
+        "GET https://staging:81/items/7 500",
+        "GET https://staging:81/app.77ab01ce.js 200",
+        "GET https://staging:81/error 200",
     ];
     assert_eq!(
         differences(&production.map(call), &staging.map(call), &[]),
         [
-            "changed 1 1",
+            "changed 0 1",
             "status |  | 200 | 500",
+            r#"url | path | "/items/5" | "/items/7""#,
             "missing 3 null",
             "new null 3"
         ]
@@ -65,24 +82,47 @@ fn calls_are_paired_by_route_and_order_whatever_their_ids_and_host() {
 }
 
 #[test]
+fn calls_to_one_url_are_paired_by_their_bodies() {
+    let calls = [
+        r#"POST /cart <- {"sku":"a"}"#,
+        r#"POST /cart <- {"sku":"b"}"#,
+    ]
+    .map(crate::notation::call);
+    assert_eq!(differences(&calls, &calls[1..], &[]), ["missing 0 null"]);
+}
+
+#[test]
+fn hosts_that_share_only_their_start_page_are_not_paired() {
+    let run = |other: &str| ["GET /a", other].map(crate::notation::call);
+    let lines = differences(
+        &run("GET https://pay.example/"),
+        &run("GET https://ads.example/"),
+        &[],
+    );
+    assert_eq!(lines, ["missing 1 null", "new null 1"]);
+}
+
+#[test]
 fn ids_and_clocks_are_set_aside_and_all_else_is_a_change() {
     // The same call in run `n` of a scenario, which has its own ids and times.
     let run = |n: u64, body_changes: Value| {
         let body = json!({
-            "id": n,
-            "ownerId": format!("u{n}"),
+            "ownerId": format!("5e{n}f9a7c"),
             "seen": 1_767_603_600 + n,
             "note": format!("made 2026-01-0{n}T09:00:0{n}.5Z"),
-            "link": format!("/carts/{n}/0000000{n}-aaaa-bbbb-cccc-000000000000"),
+            "link": format!("/carts/0000000{n}-aaaa-bbbb-cccc-000000000000"),
             "total": 5,
             "tags": ["a"],
             "due": "2026-02-01",
         });
         let headers = json!([
             header("Date", format!("Mon, 05 Jan 2026 09:00:0{n} GMT")),
-            header("X-Request-Id", format!("r{n}"))
+            header("X-Request-Id", format!("7d0c2c9e52b{n}"))
         ]);
-        let call = call_with_response(&format!("GET /cart?_={n} 200"), changed(body, body_changes));
+        let call = call_with_response(
+            &format!("GET /cart?_=176760360{n}123 200"),
+            changed(body, body_changes),
+        );
         changed(call, json!({"/response/headers": headers}))
     };
     assert_eq!(
@@ -104,7 +144,7 @@ fn ids_and_clocks_are_set_aside_and_all_else_is_a_change() {
         [
             "changed 0 0",
             r#"response body | /due | "2026-02-01" | "2026-02-02""#,
-            r#"response body | /ownerId | "u1" | null"#,
+            r#"response body | /ownerId | "5e1f9a7c" | null"#,
             "response body | /tags | 1 item | 2 items",
             r#"response body | /tags/0 | "a" | "b""#,
             "response body | /total | 5 | 6",
@@ -146,7 +186,7 @@ fn a_missing_credential_is_a_change_and_no_secret_is_shown() {
 }
 
 #[test]
-fn a_header_that_differs_in_many_calls_is_reported_once() {
+fn a_header_that_differs_in_many_calls_is_a_common_change() {
     let run = |agent: &str| {
         let changes = json!({"/request/headers": [header("User-Agent", agent)]});
         har_with_entries(&vec![call_with_changes("GET /a 200", changes); 6])
@@ -159,7 +199,7 @@ fn a_header_that_differs_in_many_calls_is_reported_once() {
         {"part": "request header", "at": "user-agent", "a": "\"old\"", "b": "\"new\"", "count": 6},
     ]);
     assert_eq!(world.output()["common"], common);
-    assert_eq!(world.output()["items"], json!([]));
+    assert_eq!(world.output()["changed"], 6);
 }
 
 /// A call whose response is `text`, of a body that is said to have had `size` bytes.
