@@ -46,6 +46,8 @@ pub struct Observed<'c> {
     pub response: Headers<'c>,
     /// In milliseconds since 1970, by the client's clock.
     pub started_ms: Option<f64>,
+    /// What its answer is by the media type, such as `script` or `fetch`.
+    pub content_kind: &'static str,
     /// Whether the user's filter admits it.
     pub is_selected: bool,
     /// Whether it loads a page or a frame.
@@ -138,6 +140,7 @@ impl<'c> Observed<'c> {
             request: Headers::from_message(exchange.request.as_ref()),
             response: Headers::from_message(exchange.response.as_ref()),
             started_ms: row.started_ms(),
+            content_kind: row.resource_type(),
             is_selected,
             is_navigation: false,
             is_answered_locally: served_by::note(entry).is_some(),

@@ -40,7 +40,7 @@ fn is_data_call(call: &Observed<'_>) -> bool {
     !call.row.failed
         && !call.is_answered_locally
         && !call.is_navigation
-        && call.row.resource_type() == "fetch"
+        && call.content_kind == "fetch"
 }
 
 /// Whether it changes nothing: a `GET`, or a query of GraphQL.

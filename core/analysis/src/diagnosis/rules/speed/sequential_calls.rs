@@ -64,7 +64,7 @@ impl Rule for SequentialCalls {
         } else {
             hash(&call.url.path)
         };
-        let run = self.runs.entry(hash(&call.route())).or_default();
+        let run = self.runs.entry(route_hash(call)).or_default();
         let follows_last = (-LONGEST_OVERLAP_MS..=LONGEST_GAP_MS).contains(&(start - run.end));
         // Calls that take no time at all could have been made together.
         let is_after_last = follows_last && time_ms > LONGEST_OVERLAP_MS;
@@ -109,4 +109,12 @@ impl Rule for SequentialCalls {
             Cause::new(severity(spent_ms, VERY_LONG_MS), event, remedy).because(others)
         })
     }
+}
+
+/// A hash of the route, in which any segment with a digit is an id. Naming the route would take longer.
+fn route_hash(call: &Observed<'_>) -> u64 {
+    let is_name = |segment: &&str| !segment.bytes().any(|byte| byte.is_ascii_digit());
+    let names = call.url.path.split('/').filter(is_name);
+    let start = hash(&(&call.origin, &call.row.operation));
+    names.fold(start, |so_far, name| hash(&(so_far, name)))
 }

@@ -38,7 +38,7 @@ impl Rule for Uncached {
             return;
         };
         let is_file = matches!(
-            call.row.resource_type(),
+            call.content_kind,
             "script" | "stylesheet" | "font" | "image" | "wasm"
         );
         if !is_file
