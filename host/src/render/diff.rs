@@ -82,19 +82,14 @@ fn write_first_failure(out: &mut dyn Write, failure: &FirstFailure) -> io::Resul
     {
         writeln!(out, "    {}", describe_change(change))?;
     }
+    for set_aside in &failure.set_aside {
+        writeln!(out, "    {}", describe_set_aside(set_aside))?;
+    }
     if failure.request_changes.is_empty() {
-        let but = if failure.set_aside.is_empty() {
-            ""
-        } else {
-            ", but for what follows"
-        };
         writeln!(
             out,
-            "    The requests are alike{but}. The cause may be in an earlier call, a credential's value or the server."
+            "    Nothing that counts differs in the request. The cause may be in an earlier call, in the value of a cookie or a token, or at the server."
         )?;
-        for set_aside in &failure.set_aside {
-            writeln!(out, "    {}", describe_set_aside(set_aside))?;
-        }
     }
     writeln!(out)
 }

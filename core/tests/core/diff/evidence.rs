@@ -11,8 +11,18 @@ fn between_values(first: Value, second: Value) -> Value {
 fn a_clocks_or_a_random_ids_shape_on_both_sides_is_set_aside_and_counted() {
     let cases = [
         (
+            json!("cus_NffrFeUfNV2Hib"),
+            json!("cus_QzpWtbk8LmGdRx"),
+            "random_id",
+        ),
+        (
+            json!(0.723_190_441_756_2),
+            json!(0.118_265_930_477_1),
+            "random_id",
+        ),
+        (
             json!("2026-01-05T08:59:01.5Z"),
-            json!("2026-03-01T10:00:07Z"),
+            json!("2026-01-09T10:00:07Z"),
             "clock",
         ),
         (
@@ -66,6 +76,23 @@ fn what_only_resembles_one_or_does_on_one_side_is_a_change() {
         (json!("PROJ-1234"), json!("PROJ-1299")),
         (json!("iPhone15Pro"), json!("iPhone16Max")),
         (json!("/plans/1"), json!("/plans/2")),
+        (json!("pk_live_3fa9c1b2d4"), json!("pk_test_77ab01ce9f")),
+        (json!("2027-01-05T08:59:01Z"), json!("1970-01-01T00:00:00Z")),
+        (
+            json!("2026-01-05T08:59:01+01:00"),
+            json!("2026-01-05T08:59:01"),
+        ),
+        (json!(1_767_603_601), json!(1_767_603_601_000_u64)),
+        (json!(0.333_333_333_333), json!(0.666_666_666_666)),
+        (
+            json!("DE89370400440532013000"),
+            json!("DE02120300000000202051"),
+        ),
+        (
+            json!("0b6f6a52-6c1d-4f4e-9a57-0c1f6f3f8a11"),
+            json!("00000000-0000-0000-0000-000000000000"),
+        ),
+        (json!("Windows10Pro"), json!("Ubuntu22Core")),
     ];
     for (first, second) in cases {
         let diff = between_values(first, second);
@@ -124,12 +151,15 @@ fn the_id_that_each_run_was_issued_and_used_is_set_aside_where_it_is_an_id() {
     let run = |id: u64| {
         [
             call_with_response("POST /books 201", json!({"id": id})),
-            call_with_response(&format!("GET /books/{id}"), json!({"id": id, "pages": id})),
+            call_with_response(
+                &format!("GET /books/{id}"),
+                json!({"book_id": id, "role_id": id}),
+            ),
         ]
     };
     assert_eq!(
         differences(&run(7), &run(12), &[]),
-        ["changed 1 1", "response body | /pages | 7 | 12"]
+        ["changed 1 1", "response body | /role_id | 7 | 12"]
     );
 }
 

@@ -147,6 +147,7 @@ fn ids_and_clocks_are_set_aside_and_all_else_is_a_change() {
             r#"response body | /ownerId | "5e1f9a7c" | null"#,
             "response body | /tags | 1 item | 2 items",
             r#"response body | /tags/0 | "a" | "b""#,
+            r#"response body | /tags/1 | - | "c""#,
             "response body | /total | 5 | 6",
         ]
     );
@@ -227,6 +228,7 @@ fn a_large_json_body_is_compared_member_by_member() {
             "changed 0 0",
             "response body | /data/1 | 1 item | 2 items",
             "response body | /data/1/0/qty | 1 | 2",
+            "response body | /data/1/1 | - | 3",
         ]
     );
 }

@@ -184,3 +184,61 @@ fn a_file_that_is_cut_is_said_in_the_result() {
         "The second capture could not be read whole",
     );
 }
+
+#[test]
+fn one_item_more_does_not_shift_the_rest_of_a_list() {
+    assert_eq!(
+        between_bodies("application/json", "[1,2,3]", "[1,9,2,3]"),
+        [
+            "request body |  | 3 items | 4 items",
+            "request body | /1 | - | 9"
+        ]
+    );
+}
+
+#[test]
+fn json_in_place_of_a_form_is_a_change() {
+    let changes = between_bodies("application/x-www-form-urlencoded", "u=a", r#"{"u":"a"}"#);
+    assert_eq!(changes.len(), 1);
+}
+
+#[test]
+fn no_line_of_a_form_that_cannot_be_read_is_shown() {
+    let form = |password: &str| {
+        format!("--x\r\nContent-Disposition: form-data; name=\"password\"\r\n\r\n{password}\r\n")
+    };
+    let changes = between_bodies(
+        "multipart/form-data",
+        &form("Planted-one"),
+        &form("Planted-two"),
+    );
+    assert!(
+        changes.len() == 1 && !changes[0].contains("Planted"),
+        "{changes:?}"
+    );
+}
+
+#[test]
+fn a_missing_id_in_a_path_is_a_change_of_that_call() {
+    let [good, bad] = ["GET /users/42", "GET /users/undefined 404"]
+        .map(|line| [call_with_changes(line, json!({}))]);
+    assert_eq!(
+        differences(&good, &bad, &[])[2],
+        r#"url | path | "/users/42" | "/users/undefined""#
+    );
+}
+
+#[test]
+fn a_tenant_that_other_calls_of_both_runs_share_is_no_random_id() {
+    let call = |path: &str, tenant| {
+        call_with_changes(
+            &format!("GET {path}"),
+            json!({"/request/headers": [header("X-Tenant", tenant)]}),
+        )
+    };
+    let run = |tenant| [call("/a", "3fa9c1b2d4"), call("/b", tenant)];
+    assert_eq!(
+        differences(&run("3fa9c1b2d4"), &run("77ab01ce9f"), &[]).len(),
+        2
+    );
+}

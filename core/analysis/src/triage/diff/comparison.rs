@@ -12,7 +12,8 @@ use serde::Serialize;
 
 use super::changes::{Changes, failing_run};
 use super::{
-    Both, Change, Common, Diff, Difference, FirstFailure, Outcome, PairedHosts, SetAsideChange,
+    Both, Change, Common, Diff, Difference, FirstFailure, Outcome, PairedHosts, Reason,
+    SetAsideChange,
 };
 
 /// A change of a header that this many pairs have is a common one.
@@ -138,9 +139,9 @@ fn charge(budget: &mut Budget, item: &impl Serialize) -> Result<()> {
 impl FirstFailure {
     fn new(calls: &Both<Call<'static>>, changes: &[Change], set_aside: &[SetAsideChange]) -> Self {
         let [a, b] = calls.clone();
-        let in_request = set_aside
-            .iter()
-            .filter(|set_aside| set_aside.change.is_in_request());
+        let in_request = set_aside.iter().filter(|set_aside| {
+            set_aside.change.is_in_request() && set_aside.reason == Reason::RandomId
+        });
         Self {
             fails_in_second: failing_run(calls.each_ref()) == Some(1),
             a,

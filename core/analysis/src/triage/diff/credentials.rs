@@ -51,7 +51,9 @@ impl CredentialUses {
         let usual = self.counts.iter().filter_map(|(&key, counts)| {
             let total: u64 = counts.values().sum();
             let (&first_record, _) = counts.iter().find(|&(_, &count)| count * 2 > total)?;
-            Some((key, first_record))
+            // With a second value in several calls, the credential was renewed, and neither is the odd one.
+            let is_renewed = counts.values().filter(|&&count| count > 1).count() > 1;
+            (!is_renewed).then_some((key, first_record))
         });
         usual.collect()
     }

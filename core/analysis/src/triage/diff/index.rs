@@ -28,9 +28,9 @@ const SMALL_BODY_BYTES: usize = 256 << 10;
 const SAMPLED_VALUES: usize = 64;
 const SAMPLED_HEADERS: usize = 2000;
 
-/// How many repeats of a request are noted for one route, and in all.
-const REPEATS_PER_ROUTE: usize = 3;
-const REPEATS: usize = 300;
+/// How many repeats of a request are noted for one resource, and for how many resources.
+const REPEATS_PER_RESOURCE: usize = 3;
+const REPEATED_RESOURCES: usize = 100;
 
 /// How many distinct requests, and words of URLs, are remembered.
 const REMEMBERED: usize = 50_000;
@@ -38,14 +38,15 @@ const REMEMBERED: usize = 50_000;
 /// A call, as hashes of what it is.
 pub(super) struct IndexedCall {
     pub ordinal: u64,
-    /// Of the path and the query.
+    /// Of the path and the query, whose order does not count.
     pub url: u64,
     pub body: u64,
     /// The same two without clocks and random ids.
     pub steady_url: u64,
     pub steady_body: u64,
-    /// Of all the rest: the headers and the response.
-    pub rest: u64,
+    pub headers: u64,
+    /// Of the status, the headers and the body of the answer.
+    pub response: u64,
 }
 
 /// The calls to one origin, by method, route and operation, such as `GET /books/{id}`.
@@ -73,7 +74,7 @@ pub(super) struct Index {
     pub origins: BTreeMap<String, Routes>,
     /// By [`header_key`].
     pub headers: BTreeMap<u64, HeaderValues>,
-    /// For each route, pairs of ordinals of one read that was made twice with no write between.
+    /// By [`resource_name`], pairs of ordinals of one read that was made twice with no write between.
     pub repeats: BTreeMap<String, Vec<[u64; 2]>>,
     /// For a hash of each word in a URL that could be an id, the first call that has it.
     pub first_in_url: BTreeMap<u64, u64>,
@@ -115,7 +116,6 @@ impl Index {
         self.note_ids(url, call.ordinal);
         self.note_repeat(
             &call,
-            &route,
             hash(&(url.base, indexed.steady_url, indexed.steady_body)),
         );
 
@@ -143,11 +143,12 @@ impl Index {
             words.for_each(|word| word.hash(&mut hasher));
             hasher.finish()
         };
-        let mut rest = hash(&(call.status, &exchange.error));
+        let mut headers = 0;
+        let mut answer = hash(&(call.status, &exchange.error));
         let mut body = 0;
         let mut steady_body = 0;
         if let Some(request) = &exchange.request {
-            rest ^= self.note_headers(Side::Request, request.headers);
+            headers = self.note_headers(Side::Request, request.headers);
             let stored = stored_bytes(request.body);
             let text = (1..=SMALL_BODY_BYTES)
                 .contains(&stored.len())
@@ -157,16 +158,21 @@ impl Index {
         }
         if let Some(response) = &exchange.response {
             let headers = self.note_headers(Side::Response, response.headers);
-            rest = hash(&(rest, headers, stored_bytes(response.body)));
+            answer = hash(&(answer, headers, stored_bytes(response.body)));
         }
         let url = call.url_parts().unwrap_or_default();
+        let mut pieces: Vec<&str> = url.query.split('&').collect();
+        pieces.sort_unstable();
+        pieces.extend([url.path, call.method.as_deref().unwrap_or_default()]);
+        pieces.extend(call.operation.as_deref());
         IndexedCall {
             ordinal: call.ordinal,
-            url: hash(&(url.path, url.query)),
+            url: hash(&pieces),
             body,
-            steady_url: steady(&[url.path, url.query]),
+            steady_url: steady(&pieces),
             steady_body,
-            rest,
+            headers,
+            response: answer,
         }
     }
 
@@ -200,10 +206,12 @@ impl Index {
         }
     }
 
-    fn note_repeat(&mut self, call: &Call<'_>, route: &str, request: u64) {
-        if call.method.as_deref() != Some("GET") || self.reads.len() >= REMEMBERED {
-            // The same write twice in a row still shows what varies, so only the others are forgotten.
-            self.reads.retain(|&other, _| other == request);
+    fn note_repeat(&mut self, call: &Call<'_>, request: u64) {
+        let is_get = call.method.as_deref() == Some("GET");
+        if !is_get || self.reads.len() >= REMEMBERED {
+            // A named operation that comes twice in a row is mostly a query, so only the others are forgotten.
+            self.reads
+                .retain(|&other, _| other == request && call.operation.is_some());
         }
         if call.failed || call.size() > Some(SMALL_BODY_BYTES as u64) {
             return;
@@ -211,13 +219,20 @@ impl Index {
         let Some(earlier) = self.reads.insert(request, call.ordinal) else {
             return;
         };
-        if self.repeats.len() * REPEATS_PER_ROUTE < REPEATS || self.repeats.contains_key(route) {
-            let repeats = self.repeats.entry(route.to_owned()).or_default();
-            if repeats.len() < REPEATS_PER_ROUTE {
+        let resource = resource_name(call);
+        if self.repeats.len() < REPEATED_RESOURCES || self.repeats.contains_key(&resource) {
+            let repeats = self.repeats.entry(resource).or_default();
+            if repeats.len() < REPEATS_PER_RESOURCE {
                 repeats.push([earlier, call.ordinal]);
             }
         }
     }
+}
+
+/// What a call reads: its path with any ids, and its operation. What varies in one account need not in another.
+pub(super) fn resource_name(call: &Call<'_>) -> String {
+    let path = call.url_parts().unwrap_or_default().path;
+    format!("{path} {}", call.operation.as_deref().unwrap_or_default())
 }
 
 /// The key of a header, by its name in lower case.
@@ -226,13 +241,19 @@ pub(super) fn header_key(side: Side, name: &str) -> u64 {
 }
 
 /// As in `GET /books/{id}` or `POST /graphql GetBook`. A URL without a host, such as `data:`, has no path.
-pub(super) fn route_name(call: &Call<'_>) -> String {
+fn route_name(call: &Call<'_>) -> String {
     let method = call.method.as_deref().unwrap_or_default();
     let operation = call.operation.as_deref();
     let template = call
         .url_parts()
         .map(|url| api::endpoint_name(url.path, operation));
-    format!("{method} {}", template.unwrap_or_default())
+    // What a script puts in place of an id that it lacks is the very difference to show.
+    let is_blank = |segment: &str| matches!(segment, "undefined" | "null" | "NaN");
+    let template = template.unwrap_or_default();
+    let segments = template
+        .split('/')
+        .map(|segment| if is_blank(segment) { "{id}" } else { segment });
+    format!("{method} {}", Vec::from_iter(segments).join("/"))
 }
 
 /// As in `https://shop.example`, without the scheme's own port.

@@ -7,7 +7,7 @@
 //! | 2 | `pairing` | pairs hosts, and then calls |
 //! | 3 | `snapshot`, `credentials` | copy what is compared out of a record, which is read again for that |
 //! | 4 | `changes` | compares one pair |
-//! | | `noise`, `variation` | say why a difference does not count: by its shape, or by other evidence |
+//! | | `noise`, `randomness`, `variation` | say why a difference does not count: by its shape, or by other evidence |
 //! | | `shown` | words a difference without secrets |
 //! | 5 | `comparison` | collects the pairs |
 //!
@@ -21,6 +21,7 @@ mod credentials;
 mod index;
 mod noise;
 mod pairing;
+mod randomness;
 mod run;
 mod shown;
 mod snapshot;
@@ -110,7 +111,7 @@ pub struct FirstFailure {
     pub outcome_changes: Vec<Change>,
     /// What differs in the request.
     pub request_changes: Vec<Change>,
-    /// The differences in the request that were set aside. A wrong key looks as random as a right one.
+    /// The random ids in the request that were set aside. A wrong key looks as random as a right one.
     pub set_aside: Vec<SetAsideChange>,
 }
 

@@ -3,8 +3,7 @@
 //! Two unequal texts go in. They are compared word by word, and are noise only if each pair of words
 //! that differs has such a shape on *both* sides. A name never decides anything here.
 
-use afterwire_api::words::Format;
-
+use super::randomness::{are_random, is_random};
 use super::{Both, Reason};
 
 /// How far from its own call a number may lie and still pass for a time, in seconds: about a year.
@@ -13,9 +12,14 @@ const NEAR_SECONDS: f64 = 400.0 * 24.0 * 3600.0;
 /// How far from its own call a time on the full minute may lie and still pass for a clock's, in seconds.
 const PRESENT_SECONDS: f64 = 120.0;
 
-/// The fewest characters of a random word, and of one that may have base64's punctuation in it.
-const SHORTEST_WORD: usize = 8;
+/// By how many seconds two times may differ, beyond the time between their calls: a month.
+const USUAL_GAP_SECONDS: f64 = 31.0 * 24.0 * 3600.0;
+
+/// The fewest characters of a random text that has base64's punctuation in it.
 const SHORTEST_RUN: usize = 20;
+
+/// Where the time starts in a date of ISO 8601.
+const TIME_START: usize = "2026-01-05T".len();
 
 /// The length of `Mon, 05 Jan 2026 09:00:00 GMT`.
 const HTTP_DATE_LENGTH: usize = 29;
@@ -34,25 +38,41 @@ impl Noise<'_> {
     pub fn between(self, texts: Both<&str>) -> Option<Reason> {
         // Base64 has `/` and `+` at random places, so it is first tried in one piece.
         alike(texts, runs, |runs, _| {
+            let is_address =
+                |run: &&str| run.contains("://") || run.starts_with('/') && !run.ends_with('=');
+            let may_be_base64 = runs[0].len() >= SHORTEST_RUN && !runs.iter().any(is_address);
             self.between_words(runs)
-                .or_else(|| are_random(runs, is_random_run))
+                .or_else(|| (may_be_base64 && are_random(runs)).then_some(Reason::RandomId))
         })
     }
 
     fn between_words(self, texts: Both<&str>) -> Option<Reason> {
         alike(texts, words, |words, previous| {
-            let is_issued = matches!(previous, "/" | "=") && (self.are_issued)(words);
-            self.clock(words)
-                .or_else(|| are_random(words, is_random))
-                .or(is_issued.then_some(Reason::IssuedId))
+            if self.are_clocks(words) {
+                Some(Reason::Clock)
+            } else if are_random(words) {
+                Some(Reason::RandomId)
+            } else {
+                (matches!(previous, "/" | "=") && (self.are_issued)(words))
+                    .then_some(Reason::IssuedId)
+            }
         })
     }
 
-    fn clock(self, words: Both<&str>) -> Option<Reason> {
-        let [first, second] = [0, 1].map(|run| Reading::new(words[run], self.times[run]));
+    fn are_clocks(self, words: Both<&str>) -> bool {
+        let [Some(first), Some(second)] =
+            [0, 1].map(|run| Reading::new(words[run], self.times[run]))
+        else {
+            return false;
+        };
+        // Two readings of one clock are about as far apart as their calls. Two of one event are close.
+        let gap = second.seconds - first.seconds;
+        let gap_of_calls = self.times[1]
+            .zip(self.times[0])
+            .map_or(gap, |(second, first)| second - first);
+        let is_gap_usual = gap.abs().min((gap - gap_of_calls).abs()) < USUAL_GAP_SECONDS;
         // A clock seldom stands on the full minute twice. A deadline does.
-        let is_chosen = [first?, second?].iter().all(|reading| reading.is_chosen);
-        (!is_chosen).then_some(Reason::Clock)
+        first.notation == second.notation && is_gap_usual && !(first.is_chosen && second.is_chosen)
     }
 }
 
@@ -82,27 +102,41 @@ fn alike<'t, I: Iterator<Item = &'t str>>(
 /// A word that reads as a time.
 #[derive(Clone, Copy)]
 struct Reading {
+    /// Since 1970.
+    seconds: f64,
+    notation: Notation,
     /// Whether it looks like somebody's choice.
     is_chosen: bool,
+}
+
+/// How a time is written. A change of that breaks programs, and so is no noise.
+#[derive(Clone, Copy, PartialEq)]
+enum Notation {
+    Number { per_second: f64 },
+    Date { has_zone: bool },
 }
 
 impl Reading {
     /// `now` is when the word's call began.
     fn new(word: &str, now: Option<f64>) -> Option<Self> {
-        let seconds = if let Ok(number) = word.parse::<f64>() {
+        let (seconds, notation) = if let Ok(number) = word.parse::<f64>() {
             // Any amount has the shape of a time since 1970, so only its nearness tells.
-            let mut readings = [1.0, 1e3, 1e6, 1e9]
-                .into_iter()
-                .map(|per_second| number / per_second);
             let now = now?;
-            readings.find(|seconds| (seconds - now).abs() < NEAR_SECONDS)?
+            let is_near = |per_second: &f64| (number / per_second - now).abs() < NEAR_SECONDS;
+            let per_second = [1.0, 1e3, 1e6, 1e9].into_iter().find(is_near)?;
+            (number / per_second, Notation::Number { per_second })
         } else {
             date_length(word).filter(|&length| length == word.len())?;
-            seconds_of(word)?
+            let has_zone = word.get(TIME_START..)?.contains(['Z', '+', '-', 'G']);
+            (seconds_of(word)?, Notation::Date { has_zone })
         };
         let is_present = now.is_some_and(|now| (seconds - now).abs() < PRESENT_SECONDS);
         let is_chosen = seconds % 60.0 == 0.0 && !is_present;
-        Some(Self { is_chosen })
+        Some(Self {
+            seconds,
+            notation,
+            is_chosen,
+        })
     }
 }
 
@@ -114,61 +148,6 @@ fn seconds_of(date: &str) -> Option<f64> {
     let parser = jiff::fmt::rfc2822::DateTimeParser::new().relaxed_weekday(true);
     let timestamp = timestamp.or_else(|| parser.parse_timestamp(&date).ok())?;
     Some(timestamp.as_microsecond() as f64 / 1e6)
-}
-
-fn are_random(words: Both<&str>, is_random: fn(&str) -> bool) -> Option<Reason> {
-    let [first, second] = words.map(str::len);
-    let have_one_length = first.abs_diff(second) <= first.max(second) / 4;
-    (have_one_length && words.into_iter().all(is_random)).then_some(Reason::RandomId)
-}
-
-/// Whether a word is like `0b6f6a52-6c1d-4f4e-9a57-0c1f6f3f8a11`, `3fa9c1b2`, `req_Xk27PqLm40` or
-/// `0.7231904417562`, and not like `shop-staging`, `iPhone15Pro` or `ORD-20260105`.
-fn is_random(word: &str) -> bool {
-    /// So many digits in a row are no amount.
-    const LONG_NUMBER: usize = 17;
-    const LONG_FRACTION: usize = 10;
-
-    if let Some(fraction) = word.strip_prefix("0.") {
-        return fraction.len() >= LONG_FRACTION;
-    }
-    if Format::detect(word) == Some(Format::Uuid) {
-        return true;
-    }
-    if word.bytes().all(|byte| byte.is_ascii_digit()) {
-        return word.len() >= LONG_NUMBER;
-    }
-    let is_hash = |part: &str| {
-        part.len() >= SHORTEST_WORD
-            && part.bytes().all(|byte| byte.is_ascii_hexdigit())
-            && part.contains(|digit: char| digit.is_ascii_digit())
-            && part.contains(|letter: char| letter.is_ascii_alphabetic())
-    };
-    let mut parts = word.split(['-', '_']);
-    parts.any(is_hash) || word.len() >= SHORTEST_WORD && is_jumbled(word)
-}
-
-/// Whether a run is base64, or a token in several parts of it. A URL or a path is not.
-fn is_random_run(run: &str) -> bool {
-    let is_address = run.contains("://") || run.starts_with('/') && !run.ends_with('=');
-    run.len() >= SHORTEST_RUN && !is_address && is_jumbled(run)
-}
-
-/// Whether lower case, upper case and digits take turns more often than in a name. A capital that
-/// starts a word is no turn.
-fn is_jumbled(text: &str) -> bool {
-    let is_turn = |pair: &&[u8]| match [pair[0], pair[1]] {
-        [b'a'..=b'z', b'A'..=b'Z' | b'0'..=b'9'] | [b'A'..=b'Z', b'0'..=b'9'] => true,
-        [b'0'..=b'9', next] => next.is_ascii_alphabetic(),
-        _ => false,
-    };
-    let turns = text.as_bytes().windows(2).filter(is_turn).count();
-    // The longer a random text is, the surer it is to come near its mean of one turn in two or three.
-    let characters_per_turn = if text.len() >= SHORTEST_RUN { 5 } else { 4 };
-    let has_digit = text.contains(|digit: char| digit.is_ascii_digit());
-    turns >= 4
-        && turns * characters_per_turn >= text.len()
-        && (has_digit || turns * 4 >= text.len())
 }
 
 /// The words of `text` with nothing in the place of a clock's or a random one, for pairing calls.
@@ -225,8 +204,6 @@ fn pieces(text: &str, word_length: fn(&str) -> usize) -> impl Iterator<Item = &s
 /// The length of the date with a time that `text` starts with, in ISO 8601 or as HTTP writes it. A date
 /// without a time, such as a birthday, is data.
 fn date_length(text: &str) -> Option<usize> {
-    const TIME_START: usize = "2026-01-05T".len();
-
     match text.as_bytes() {
         [
             b'1' | b'2',

@@ -17,7 +17,9 @@ const COMMON_ROUTES: &[&str] = &["GET /", "GET /favicon.ico", "GET /robots.txt",
 /// What two calls of a route may have in common, the most telling first. Calls are paired by each in turn,
 /// and where that leaves a choice, in their order.
 const LIKENESSES: &[fn(&IndexedCall) -> u64] = &[
-    |call| hash(&(call.url, call.body, call.rest)),
+    |call| hash(&(call.url, call.body, call.headers, call.response)),
+    |call| hash(&(call.url, call.body, call.headers)),
+    |call| hash(&(call.url, call.body, call.response)),
     |call| hash(&(call.url, call.body)),
     |call| hash(&(call.steady_url, call.steady_body)),
     |call| call.url,
@@ -126,15 +128,21 @@ fn agreement(origins: Both<&str>, routes: Both<&Routes>, are_starts: bool) -> Op
 
 /// Pairs the calls to one origin in the `first` run with those to its counterpart in the `second`.
 fn pair_routes(first: Routes, mut second: Routes, pairs: &mut Vec<Pair>) {
+    let mut left: Both<Vec<IndexedCall>> = Default::default();
     for (route, calls) in first {
-        pair_calls([calls, second.remove(&route).unwrap_or_default()], pairs);
+        let [missing, new] = pair_calls([calls, second.remove(&route).unwrap_or_default()], pairs);
+        left[0].extend(missing);
+        left[1].extend(new);
     }
-    let new_calls = second.values().flatten();
-    pairs.extend(new_calls.map(|call| Pair::OnlySecond(call.ordinal)));
+    left[1].extend(second.into_values().flatten());
+    // A random id that reads like a word makes a route of its own.
+    pair_by(&mut left, pairs, |_, _, call| call.steady_url);
+    pairs.extend(left[0].iter().map(|call| Pair::OnlyFirst(call.ordinal)));
+    pairs.extend(left[1].iter().map(|call| Pair::OnlySecond(call.ordinal)));
 }
 
-/// Pairs the calls of one route.
-fn pair_calls(mut calls: Both<Vec<IndexedCall>>, pairs: &mut Vec<Pair>) {
+/// Pairs the calls of one route, and gives those that are left.
+fn pair_calls(mut calls: Both<Vec<IndexedCall>>, pairs: &mut Vec<Pair>) -> Both<Vec<IndexedCall>> {
     // Of several calls alike, the third goes with the third. Otherwise one that changed in the second
     // run would be paired with the last of the first.
     let ranks = [0, 1].map(|run| ranks_among_alike(&calls[run]));
@@ -144,9 +152,7 @@ fn pair_calls(mut calls: Both<Vec<IndexedCall>>, pairs: &mut Vec<Pair>) {
     for likeness in LIKENESSES {
         pair_by(&mut calls, pairs, |_, _, call| likeness(call));
     }
-    let [missing, new] = calls;
-    pairs.extend(missing.iter().map(|call| Pair::OnlyFirst(call.ordinal)));
-    pairs.extend(new.iter().map(|call| Pair::OnlySecond(call.ordinal)));
+    calls
 }
 
 /// For each call, how many before it made the same request.

@@ -13,7 +13,7 @@ use super::comparison::Comparison;
 use super::credentials::UsualValues;
 use super::index::Index;
 use super::pairing::{self, Pair};
-use super::shown::Display;
+use super::shown::Presenter;
 use super::snapshot::Snapshot;
 use super::variation::{Variation, VaryingPlaces};
 use super::{Diff, DiffOptions};
@@ -56,10 +56,10 @@ pub(crate) fn diff(
         .usual_values
         .retain(|key, _| runs.0.usual_values.contains_key(key));
 
-    let display = Display::default();
+    let presenter = Presenter::default();
     let places = [
-        runs.0.varying_places(&indexes[0], &display)?,
-        runs.1.varying_places(&indexes[1], &display)?,
+        runs.0.varying_places(&indexes[0], &presenter)?,
+        runs.1.varying_places(&indexes[1], &presenter)?,
     ];
     let keep_bodies = indexes.each_ref().map(|index| index.has_response_bodies);
     let (pairs, hosts) = pairing::pair(
@@ -82,7 +82,7 @@ pub(crate) fn diff(
             }
             Pair::Both(first_ordinal, second_ordinal) => {
                 let mut first = runs.0.snapshot(first_ordinal, &arena)?;
-                first.set_aside(world)?;
+                first.spool_large_bodies(world)?;
                 let second = runs.1.snapshot(second_ordinal, &arena)?;
                 first.take_back(world)?;
 
@@ -90,7 +90,7 @@ pub(crate) fn diff(
                 let rules = Rules {
                     options,
                     variation: &variation,
-                    display: &display,
+                    presenter: &presenter,
                     keep_bodies,
                 };
                 let changes = changes::between([&first, &second], rules);
@@ -149,24 +149,24 @@ impl<'r, 'w> Run<'r, 'w> {
     }
 
     /// Compares the run's repeated requests with each other.
-    fn varying_places(&mut self, index: &Index, display: &Display) -> Result<VaryingPlaces> {
+    fn varying_places(&mut self, index: &Index, presenter: &Presenter) -> Result<VaryingPlaces> {
         let rules = Rules {
             options: DiffOptions::default(),
             variation: &Variation::default(),
-            display,
+            presenter,
             keep_bodies: [false; 2],
         };
-        let mut by_route = VaryingPlaces::new();
-        for (route, repeats) in &index.repeats {
+        let mut by_resource = VaryingPlaces::new();
+        for (resource, repeats) in &index.repeats {
             let mut places = BTreeSet::new();
             for &[earlier, later] in repeats {
                 let arena = &Arena::new();
                 let calls = [self.snapshot(earlier, arena)?, self.snapshot(later, arena)?];
                 places.extend(changes::between(calls.each_ref(), rules).places_with_other_numbers);
             }
-            by_route.insert(route.clone(), places);
+            by_resource.insert(resource.clone(), places);
         }
-        Ok(by_route)
+        Ok(by_resource)
     }
 }
 

@@ -14,14 +14,17 @@ use crate::secrets::{self, Survey, is_secret_name};
 const SHOWN_BYTES: usize = 120;
 const LEAD_BYTES: usize = 30;
 
+/// A shorter `code` is an error's or a country's.
+const SHORTEST_CODE: usize = 16;
+
 /// How many bytes on each side of that place are searched for secrets.
 const SEARCHED_BYTES: usize = 4096;
 
 /// Finds the secrets in what is shown, by their names and shapes. Two equal runs never need that.
 #[derive(Default)]
-pub(super) struct Display(OnceCell<Survey>);
+pub(super) struct Presenter(OnceCell<Survey>);
 
-impl Display {
+impl Presenter {
     fn scrub(&self, text: &str) -> String {
         let survey = self.0.get_or_init(|| {
             let survey = Survey::new(&secrets::Options::default(), &[]);
@@ -31,8 +34,8 @@ impl Display {
         survey.scrub_own_text(text)
     }
 
-    /// Two values under `name`. A scalar is JSON, an array is `3 items`, and an object is `an object`.
-    pub fn values(&self, name: &str, values: Both<Option<Value<'_>>>) -> Both<Option<String>> {
+    /// Two values at a place, which is a name or a pointer. A scalar is JSON, an array is `3 items`, and an object is `an object`.
+    pub fn values(&self, at: &str, values: Both<Option<Value<'_>>>) -> Both<Option<String>> {
         let texts = values.map(|value| {
             value
                 .filter(|value| matches!(value, Value::Text(_)))
@@ -43,12 +46,27 @@ impl Display {
                 .each_ref()
                 .map(|text| text.as_deref().unwrap_or_default()),
         );
-        let is_secret = is_secret_name(name);
+        // OAuth's `code` is a parameter or a form's field, and long.
+        let is_code = at.trim_start_matches('/') == "code"
+            && texts
+                .iter()
+                .flatten()
+                .any(|text| text.len() >= SHORTEST_CODE);
+        let mut names = at
+            .split('/')
+            .rev()
+            .filter(|name| name.parse::<usize>().is_err() && *name != "value");
+        let is_secret = is_code
+            || names.next().is_some_and(|name| {
+                is_secret_name(name) || is_secret_name(name.trim_end_matches('s'))
+            });
         [0, 1].map(|run| {
             Some(match (values[run]?, &texts[run]) {
                 (_, Some(text)) if is_secret && could_be_secret(text) => "(a secret)".to_owned(),
                 (_, Some(_)) => json::serialize(&excerpts[run]),
-                (Value::Number(_), _) if is_secret => "(a secret)".to_owned(),
+                (Value::Number(_), _) if is_secret_name(at.rsplit('/').next()?) => {
+                    "(a secret)".to_owned()
+                }
                 (Value::Number(number), _) => number.literal.to_owned(),
                 (Value::Array(items), _) => counted(items.len() as u64, "item"),
                 (Value::Object(_), _) => "an object".to_owned(),

@@ -19,7 +19,7 @@ use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Call;
 
 use super::credentials::{self, UsualValues};
-use super::index::route_name;
+use super::index::resource_name;
 use crate::search::OpenedBody;
 
 /// A larger body waits in a spool while the other record is read.
@@ -35,8 +35,8 @@ const LONGEST_PROTOBUF_BYTES: u64 = 256 << 10;
 /// One call. Its status, its query and its headers are trees, so that one walk compares them all.
 pub(super) struct Snapshot<'a> {
     pub call: Call<'static>,
-    /// As in `GET /books/{id}`.
-    pub route: String,
+    /// See [`resource_name`].
+    pub resource: String,
     /// When it began, in seconds since 1970.
     pub time: Option<f64>,
     /// The scheme and the path. Of a URL without a host, such as `data:`, all of it.
@@ -71,7 +71,7 @@ pub(super) struct BodySnapshot<'a> {
     pub fields: Option<Value<'a>>,
     /// Its messages as a JSON array, keyed by field number, if it is protobuf.
     pub protobuf_as_json: Option<String>,
-    /// Where `bytes` are, while they are set aside.
+    /// Where `bytes` are, while they are out of memory.
     spool: Option<File>,
 }
 
@@ -86,7 +86,11 @@ impl<'a> Snapshot<'a> {
         let error = exchange.error.as_deref().or(rpc_error.as_deref());
 
         let message = |side, message: &Option<Message<'_>>| MessageSnapshot {
-            headers: headers_as_object(message.as_ref(), arena),
+            headers: headers_as_object(
+                message.as_ref(),
+                url.unwrap_or_default().authority(),
+                arena,
+            ),
             credentials: {
                 let fields = credentials::fields(record, side, time, usual_values).into_iter();
                 fields_as_object(
@@ -100,7 +104,7 @@ impl<'a> Snapshot<'a> {
                 .map(|message| BodySnapshot::new(message.body, &exchange, arena)),
         };
         let mut snapshot = Self {
-            route: route_name(&call),
+            resource: resource_name(&call),
             time,
             url: url_as_object(url, call.url.as_deref(), arena),
             lacks_messages: false,
@@ -162,7 +166,7 @@ impl<'a> Snapshot<'a> {
     }
 
     /// Moves each large body out of memory, until [`Snapshot::take_back`].
-    pub fn set_aside(&mut self, world: &dyn World) -> Result<()> {
+    pub fn spool_large_bodies(&mut self, world: &dyn World) -> Result<()> {
         for body in self.bodies() {
             if body.bytes.len() > HELD_BODY_BYTES && u32::try_from(body.bytes.len()).is_ok() {
                 let mut spool = Sink::new(world, Destination::Spool)?;
@@ -173,7 +177,7 @@ impl<'a> Snapshot<'a> {
         Ok(())
     }
 
-    /// Undoes [`Snapshot::set_aside`].
+    /// Undoes [`Snapshot::spool_large_bodies`].
     pub fn take_back(&mut self, world: &dyn World) -> Result<()> {
         for body in self.bodies() {
             if let Some(spool) = body.spool.take() {
@@ -248,7 +252,11 @@ fn url_as_object<'a>(
 /// The headers and trailers of a message by their names in lower case.
 ///
 /// Their order does not count. A redacted credential counts by its scheme or its cookies' names.
-fn headers_as_object<'a>(message: Option<&Message<'_>>, arena: &'a Arena) -> Value<'a> {
+fn headers_as_object<'a>(
+    message: Option<&Message<'_>>,
+    authority: &str,
+    arena: &'a Arena,
+) -> Value<'a> {
     let Some(message) = message else {
         return Value::Object(&[]);
     };
@@ -258,7 +266,13 @@ fn headers_as_object<'a>(message: Option<&Message<'_>>, arena: &'a Arena) -> Val
             continue;
         };
         // These only repeat the method, the URL and the status.
-        if name.starts_with(':') || name == "host" {
+        if name.starts_with(':')
+            || name == "host"
+                && field
+                    .value
+                    .as_deref()
+                    .is_some_and(|host| authority.starts_with(host))
+        {
             continue;
         }
         let value = field.spelled();

@@ -25,7 +25,7 @@ const ID_DEPTH: usize = 3;
 /// A longer answer is not searched for an id, in bytes.
 const LONGEST_ANSWER: usize = 256 << 10;
 
-/// The places at which the repeats of one route's requests differ, by route.
+/// The places at which the repeats of a request differ, by its resource.
 pub(super) type VaryingPlaces = BTreeMap<String, BTreeSet<u64>>;
 
 #[derive(Default)]
@@ -33,7 +33,10 @@ pub(super) struct Variation {
     headers: BTreeSet<u64>,
     places: Both<VaryingPlaces>,
     first_in_url: Both<BTreeMap<u64, u64>>,
-    issued_ids: BTreeSet<u64>,
+    /// For a hash of each pair of ids, the path of the write that issued them.
+    issued_ids: BTreeMap<u64, String>,
+    /// For each header, hashes of the values that both runs have.
+    shared_values: BTreeMap<u64, BTreeSet<u64>>,
     /// Each host of the first run that has another name in the second, and that name. The longest come first.
     renamed: Vec<Both<String>>,
 }
@@ -47,20 +50,25 @@ impl Variation {
             let is_fresh = shared * 2 <= values.sample.len().min(others.sample.len());
             (values.varies() && others.varies() && is_fresh).then_some(key)
         });
+        let shared_values = first.headers.iter().filter_map(|(&key, values)| {
+            Some((key, &values.sample & &second.headers.get(&key)?.sample))
+        });
         let mut renamed = Vec::new();
         for PairedHosts { a, b, .. } in hosts {
             let urls = [a, b].map(|origin| UrlParts::parse(origin).unwrap_or_default());
             renamed.push(urls.map(|url| url.base.to_owned()));
             renamed.push(urls.map(|url| url.authority().to_owned()));
+            renamed.push(urls.map(|url| url.authority().replace(':', "%3A")));
             renamed.push(urls.map(|url| url.host().to_owned()));
         }
         renamed.retain(|[a, b]| a != b && !a.is_empty() && !b.is_empty());
         renamed.sort_by_key(|[a, _]| core::cmp::Reverse(a.len()));
         Self {
             headers: headers.collect(),
+            shared_values: shared_values.collect(),
             places,
             first_in_url: indexes.map(|index| index.first_in_url),
-            issued_ids: BTreeSet::new(),
+            issued_ids: BTreeMap::new(),
             renamed,
         }
     }
@@ -70,18 +78,33 @@ impl Variation {
         self.headers.contains(&header_key(side, name))
     }
 
-    /// Whether repeats of the route differ at that place, in each run that has any.
-    pub fn has_varying_place(&self, route: &str, place: u64) -> bool {
+    /// Whether repeats of the resource differ at that place, in each run that has any.
+    pub fn has_varying_place(&self, resource: &str, place: u64) -> bool {
         let mut verdicts = self
             .places
             .iter()
-            .filter_map(|places| places.get(route))
+            .filter_map(|places| places.get(resource))
             .peekable();
         verdicts.peek().is_some() && verdicts.all(|places| places.contains(&place))
     }
 
     pub fn are_issued(&self, ids: Both<&str>) -> bool {
-        self.issued_ids.contains(&hash(&ids))
+        self.issued_ids.contains_key(&hash(&ids))
+    }
+
+    /// Like [`Self::are_issued`], if `name` fits too: `id` or `book_id` does for what `/books` issued, and
+    /// `role_id` or `pages` does not.
+    pub fn are_issued_under(&self, name: &str, ids: Both<&str>) -> bool {
+        let issuer = self.issued_ids.get(&hash(&ids));
+        issuer
+            .zip(kind_of_id(name))
+            .is_some_and(|(issuer, kind)| issuer.contains(kind.trim_end_matches('y')))
+    }
+
+    /// Whether both runs have one of `values` in the header of that name.
+    pub fn has_value_in_both_runs(&self, side: Side, name: &str, values: Both<&str>) -> bool {
+        let shared = self.shared_values.get(&header_key(side, name));
+        shared.is_some_and(|shared| values.iter().any(|value| shared.contains(&hash(value))))
     }
 
     /// Both texts with a mark for each host that the runs know by different names, if both have one.
@@ -117,39 +140,40 @@ impl Variation {
             json::parse(text, arena, limits::NESTING).ok()
         });
         if let [Some(first), Some(second)] = answers {
-            self.learn_in(
-                [first, second],
-                calls.map(|snapshot| snapshot.call.ordinal),
-                ID_DEPTH,
-            );
+            self.learn_in([first, second], calls, ID_DEPTH);
         }
     }
 
-    fn learn_in(&mut self, objects: Both<Value<'_>>, ordinals: Both<u64>, depth: usize) {
+    fn learn_in(&mut self, objects: Both<Value<'_>>, calls: Both<&Snapshot<'_>>, depth: usize) {
         for member in objects[0].members() {
             let name = member.name.get();
             let values = [member.value, objects[1].get(&name)];
             if let [Some(first), Some(second)] = values.map(scalar_text) {
                 let ids = [&*first, &*second];
                 let is_used_later = |run: usize| {
-                    self.first_in_url[run].get(&hash(&ids[run])) > Some(&ordinals[run])
+                    self.first_in_url[run].get(&hash(&ids[run])) > Some(&calls[run].call.ordinal)
                 };
-                if first != second && is_id_name(&name) && is_used_later(0) && is_used_later(1) {
-                    self.issued_ids.insert(hash(&ids));
+                if first != second
+                    && kind_of_id(&name).is_some()
+                    && is_used_later(0)
+                    && is_used_later(1)
+                {
+                    self.issued_ids
+                        .insert(hash(&ids), calls[0].resource.to_ascii_lowercase());
                 }
             } else if depth > 1 {
-                self.learn_in(values, ordinals, depth - 1);
+                self.learn_in(values, calls, depth - 1);
             }
         }
     }
 }
 
-/// Whether a name is like `id`, `bookId` or `number`. That alone sets nothing aside: it keeps a quantity
-/// of 7 against 12 from passing for the ids 7 and 12.
-pub(super) fn is_id_name(name: &str) -> bool {
+/// What a name is the id of: `book` for `bookId`, and nothing for `id`. `None` if it is no id's name.
+fn kind_of_id(name: &str) -> Option<String> {
     let snake_case = words::snake_case(name);
-    let last_word = snake_case.rsplit('_').next().unwrap_or_default();
-    ["id", "ids", "pk", "key", "number"].contains(&last_word)
+    let mut last_words = snake_case.rsplit('_');
+    let is_id = ["id", "ids", "pk", "key", "number"].contains(&last_words.next()?);
+    is_id.then(|| last_words.next().unwrap_or_default().to_owned())
 }
 
 /// A string's text, or a number as it is spelled.

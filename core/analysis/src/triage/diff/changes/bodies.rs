@@ -46,14 +46,13 @@ impl<'c> Content<'c> {
         )
     }
 
-    /// A tree: of JSON if it parses so, whatever its media type, or else of a form.
-    fn tree<'a>(self, arena: &'a Arena) -> Option<Value<'a>>
+    /// Its tree, if it parses as JSON, whatever its media type.
+    fn json<'a>(self, arena: &'a Arena) -> Option<Value<'a>>
     where
         'c: 'a,
     {
-        let text = self.text().filter(|text| text.len() <= PIECE_BYTES);
-        let tree = text.and_then(|text| json::parse(text, arena, limits::NESTING).ok());
-        tree.or_else(|| self.form(arena))
+        let text = self.text().filter(|text| text.len() <= PIECE_BYTES)?;
+        json::parse(text, arena, limits::NESTING).ok()
     }
 
     fn form(self, arena: &Arena) -> Option<Value<'_>> {
@@ -159,7 +158,11 @@ impl Differ<'_> {
             return;
         }
         let arena = &Arena::new();
-        if let trees @ [Some(_), Some(_)] = contents.map(|content| content.tree(arena)) {
+        let trees = match contents.map(|content| content.json(arena)) {
+            [None, None] => contents.map(|content| content.form(arena)),
+            trees => trees,
+        };
+        if let [Some(_), Some(_)] = trees {
             return self.compare_trees(part, prefix, trees);
         }
         match contents.map(Content::text) {

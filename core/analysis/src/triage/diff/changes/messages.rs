@@ -34,9 +34,9 @@ impl Differ<'_> {
                     .get(index)
                     .map(|bytes| String::from_utf8_lossy(bytes))
             });
-            let display = self.rules.display;
+            let presenter = self.rules.presenter;
             self.add(part, &format!("/{index}"), None, &|| {
-                let excerpts = display.excerpts(
+                let excerpts = presenter.excerpts(
                     extra
                         .each_ref()
                         .map(|text| text.as_deref().unwrap_or_default()),

@@ -8,6 +8,7 @@ mod text;
 
 use alloc::collections::{BTreeMap, BTreeSet};
 
+use afterwire_base::json;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::{Member, Value, pointer};
 use afterwire_base::wording::counted;
@@ -15,9 +16,9 @@ use afterwire_capture::exchange::{Account, Side};
 use afterwire_capture::rows::Call;
 
 use super::noise::{self, Noise};
-use super::shown::Display;
+use super::shown::Presenter;
 use super::snapshot::{MessageSnapshot, Snapshot};
-use super::variation::{Variation, is_id_name, scalar_text};
+use super::variation::{Variation, scalar_text};
 use super::{Both, Change, DiffOptions, Reason, hash};
 
 /// How many changes in one body or one direction of messages are listed, and how many if all are asked for.
@@ -68,7 +69,7 @@ pub(super) struct Changes {
 pub(super) struct Rules<'r> {
     pub options: DiffOptions<'r>,
     pub variation: &'r Variation,
-    pub display: &'r Display,
+    pub presenter: &'r Presenter,
     /// Whether each run was recorded with the bodies of its responses.
     pub keep_bodies: Both<bool>,
 }
@@ -76,7 +77,7 @@ pub(super) struct Rules<'r> {
 pub(super) fn between(calls: Both<&Snapshot<'_>>, rules: Rules<'_>) -> Changes {
     let mut differ = Differ {
         rules,
-        route: &calls[0].route,
+        resource: &calls[0].resource,
         times: calls.map(|snapshot| snapshot.time),
         are_unsent: calls.map(Snapshot::is_unsent),
         lists_set_aside: rules.options.shows_all
@@ -155,7 +156,7 @@ impl Part {
 /// Walks the parts of two calls, and collects their changes.
 struct Differ<'d> {
     rules: Rules<'d>,
-    route: &'d str,
+    resource: &'d str,
     /// When each call began, in seconds since 1970.
     times: Both<Option<f64>>,
     are_unsent: Both<bool>,
@@ -239,8 +240,17 @@ impl Differ<'_> {
             }
             [Some(Value::Array(first)), Some(Value::Array(second))] => {
                 self.compare_lengths(part, path, [first.len(), second.len()]);
-                for index in 0..first.len().min(second.len()) {
-                    let items = [Some(first[index]), Some(second[index])];
+                // What both end with is left out, so that one item more does not shift all that follow.
+                let ends = first.iter().rev().zip(second.iter().rev());
+                let is_alike = |&(&one, &other): &(&Value<'_>, &Value<'_>)| {
+                    first.len() != second.len() && json::to_string(one) == json::to_string(other)
+                };
+                let common_end = ends.take_while(is_alike).count();
+                let [first, second] =
+                    [first, second].map(|items| &items[..items.len() - common_end]);
+                // Of the items that only one run has, the first is shown.
+                for index in 0..=first.len().min(second.len()) {
+                    let items = [first, second].map(|items| items.get(index).copied());
                     self.compare_values(part, items, name, &pointer::Place::Item(path, index));
                 }
             }
@@ -253,11 +263,11 @@ impl Differ<'_> {
                     name.to_owned()
                 };
                 let reason = self.reason_for_values(part, &at, name, values);
-                let display = self.rules.display;
+                let presenter = self.rules.presenter;
                 // The name of a fact, such as `cookie session Path`, is not that of a secret.
                 let is_fact = matches!(part, Part::RequestCredential | Part::ResponseCredential);
                 self.add(part, &at, reason, &|| {
-                    display.values(if is_fact { "" } else { name }, values)
+                    presenter.values(if is_fact { "" } else { &at }, values)
                 });
             }
         }
@@ -333,7 +343,7 @@ impl Differ<'_> {
         if texts[0] == texts[1] {
             return Some(Reason::PairedHost);
         }
-        if variation.are_issued(texts) && is_id_name(name) {
+        if variation.are_issued_under(name, texts) {
             return Some(Reason::IssuedId);
         }
         let noise = Noise {
@@ -341,7 +351,11 @@ impl Differ<'_> {
             are_issued: &|ids| variation.are_issued(ids),
         };
         if let Some(reason) = noise.between(texts) {
-            return Some(reason);
+            // An id that both runs send in other calls is a setting, such as a tenant's.
+            let is_setting = |side| variation.has_value_in_both_runs(side, name, texts);
+            let is_change =
+                reason == Reason::RandomId && part.header_side().is_some_and(is_setting);
+            return (!is_change).then_some(reason);
         }
 
         // A word that changes says something, as `done` and `failed` do, however often it changes.
@@ -353,7 +367,7 @@ impl Differ<'_> {
         let is_varying_header = part
             .header_side()
             .is_some_and(|side| variation.has_varying_header(side, name));
-        (is_varying_header || variation.has_varying_place(self.route, place))
+        (is_varying_header || variation.has_varying_place(self.resource, place))
             .then_some(Reason::Varies)
     }
 
@@ -377,7 +391,7 @@ impl Differ<'_> {
         let change = || {
             let [a, b] = show();
             let part = part.name().to_owned();
-            let at = self.rules.display.place(at);
+            let at = self.rules.presenter.place(at);
             Change { part, at, a, b }
         };
         match reason {

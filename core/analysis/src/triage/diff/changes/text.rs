@@ -21,6 +21,8 @@ const VOID_ELEMENTS: &[&str] = &[
 struct Cursor<'t> {
     rest: &'t str,
     is_markup: bool,
+    /// Whether it is a multipart form that could not be read, in which a password is a line like any other.
+    is_form: bool,
 }
 
 impl<'t> Iterator for Cursor<'t> {
@@ -89,7 +91,14 @@ impl Differ<'_> {
     /// `prefix` goes before the name of each place.
     pub(super) fn compare_texts(&mut self, part: Part, prefix: &str, texts: Both<&str>) {
         let is_markup = texts.iter().all(|text| text.trim_start().starts_with('<'));
-        let mut cursors = texts.map(|rest| Cursor { rest, is_markup });
+        let is_form = texts
+            .iter()
+            .any(|text| text.starts_with("--") && text.contains("form-data"));
+        let mut cursors = texts.map(|rest| Cursor {
+            rest,
+            is_markup,
+            is_form,
+        });
         let mut position = Position::default();
         loop {
             let pieces = cursors.clone().map(|mut cursor| cursor.next());
@@ -121,6 +130,9 @@ impl Differ<'_> {
         let name = pieces[0]
             .filter(|piece| is_opening(piece))
             .map_or("", element_name);
+        if !name.is_empty() && self.is_ignored(name) {
+            return [1, 1];
+        }
         let reason = match pieces {
             [Some(first), Some(second)] => {
                 self.reason_to_set_aside(part, at, name, [first, second])
@@ -132,8 +144,11 @@ impl Differ<'_> {
         } else {
             steps_to_agreement(pieces, cursors)
         };
-        let display = self.rules.display;
+        let presenter = self.rules.presenter;
         self.add(part, at, reason, &|| {
+            if cursors[0].is_form {
+                return pieces.map(|piece| piece.map(|_| "(a line of a form)".to_owned()));
+            }
             // A piece is shown with the next, which has the closing tag by which a secret is known.
             let stretches = [0, 1].map(|run| {
                 let count = steps[run]
@@ -141,8 +156,12 @@ impl Differ<'_> {
                 let length = cursors[run].clone().take(count).map(str::len).sum();
                 &cursors[run].rest[..length]
             });
-            let excerpts = display
-                .excerpts(stretches.map(|stretch| stretch.strip_suffix('\n').unwrap_or(stretch)));
+            let lines = stretches.map(|stretch| stretch.strip_suffix('\n').unwrap_or(stretch));
+            let excerpts = presenter.excerpts(if lines[0] == lines[1] {
+                stretches
+            } else {
+                lines
+            });
             [0, 1]
                 .map(|run| (steps[run] > 0 && pieces[run].is_some()).then(|| excerpts[run].clone()))
         });
