@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::notation::call;
 use crate::support::{
-    Memory, assert_hidden, changed, column, har_with_entries, header, items, sanitize,
+    Memory, assert_hidden, base64, changed, column, har_with_entries, header, items, sanitize,
 };
 
 const FORM: &str = "application/x-www-form-urlencoded";
@@ -127,6 +127,46 @@ fn a_password_fields_name_means_nothing_in_other_calls() {
 }
 
 #[test]
+fn a_password_field_may_be_drawn_by_a_framework() {
+    let script = call(r#"GET /a.js -> jsx("input",{type:"password",name:"zz"})"#);
+    for source in [
+        changed(
+            script,
+            json!({"/response/content/mimeType": "text/javascript"}),
+        ),
+        call(r#"GET /a -> {"html": "<input name=\"zz\" type=\"password\">"}"#),
+        page("/", r#"<input type="password" v-model="form.zz">"#),
+        page("/", r#"<input type="password" name="user[zz]">"#),
+    ] {
+        let calls = [source, call(r#"POST /b <- {"user": {"zz": "«fox»"}}"#)];
+        check_with(json!({"keep_names": ["zz"]}), &calls);
+    }
+}
+
+#[test]
+fn a_message_may_sign_in() {
+    let sent = |data: &str| json!({"type": "send", "time": 1, "opcode": 1, "data": data});
+    let messages = [
+        sent(r#"{"type":"auth","data":"k3x9q2mz7hd04bw1c8v5n6"}"#),
+        sent(r#"42["login",{"user":"ann","word":"sesame"}]"#),
+        sent(r#"{"type":"say","word":"hello"}"#),
+    ];
+    let socket = changed(
+        call("GET /ws 101"),
+        json!({"/_webSocketMessages": messages}),
+    );
+    let copy = sanitize(har_with_entries(&[socket]), json!({}));
+    assert_eq!(
+        column(&copy.log["entries"][0]["_webSocketMessages"], "data"),
+        json!([
+            r#"{"type":"auth","data":"REDACTED-1"}"#,
+            r#"42["login",{"user":"ann","word":"REDACTED-2"}]"#,
+            r#"{"type":"say","word":"hello"}"#,
+        ])
+    );
+}
+
+#[test]
 fn a_sign_in_loses_its_secret_and_keeps_its_user_and_settings() {
     check_each(&[
         r#"POST /login 401 <- {"user": "annabelle", "word": "«sesame»", "locale": "en-GB", "stay": true}"#,
@@ -244,6 +284,8 @@ fn names_are_known_by_their_words_short_forms_and_translations() {
         FORM,
         "user%5BplainPassword%5D%5Bfirst%5D=«fox»&a=1",
     )]);
+    check(&[post("/a", FORM, "contrase%F1a=«fox»")]);
+    check_each(&[r#"PATCH /a <- [{"op": "replace", "path": "/password", "value": "«fox»"}]"#]);
     check(&[post("/a", "text/plain", "password=«a;b»&a=1")]);
 }
 
@@ -255,6 +297,8 @@ fn a_passphrase_goes_and_a_label_a_complaint_a_count_or_a_cursor_stays() {
         r#"GET /a -> {"password": "Mot de passe", "newPassword": "Neues Passwort", "pwd": "请输入密码", "token": "Jeton"}"#,
         r#"GET /a -> {"password": ["This field is required."], "apiKey": "Your API key", "secret": "{{ secret }}"}"#,
         r#"GET /a -> {"password": "Password must have 8 letters", "pass": 12, "cost_per_token": 0.002}"#,
+        r#"GET /a -> {"wrongPassword": "That is not right", "token": "USDC", "api_key": "****abcd", "boarding_pass": "12A"}"#,
+        r#"GET /a -> {"tickets": {"cursor": "YXJyYXljb25uZWN0aW9uOjA1MTI="}}"#,
         r#"GET /a?$skiptoken=k3x9q2mz7hd04bw1 -> {"nextForwardToken": "k3x9q2mz7hd04bw1"}"#,
     ]);
 }
@@ -263,6 +307,11 @@ fn a_passphrase_goes_and_a_label_a_complaint_a_count_or_a_cursor_stays() {
 fn a_secret_that_a_script_passes_beside_its_name_goes() {
     let script = r#"<script>x.setRequestHeader('X-CSRF-Token', '«k3x9q2mz7hd04bw1»');f(["password","email"])</script>"#;
     check(&[page("/", script)]);
+    let script = call(r#"GET /a.js -> a={password:"«Sunfl0wer!x»"};b={password:"newPassword2"}"#);
+    check(&[changed(
+        script,
+        json!({"/response/content/mimeType": "text/javascript"}),
+    )]);
 }
 
 #[test]
@@ -270,6 +319,10 @@ fn each_part_of_a_compound_cookie_counts() {
     let cookies = r#"wp=«annabelle%7C1767603600%7Ck3x9q2mz7hd04bw1»; b=«v=2&t=7hd04bw1k3x9q2mz--q2mz7hd04bw1k3x9»"#;
     let echo = r#"GET /a -> ["annabelle", 1767603600, "«k3x9q2mz7hd04bw1»", "«7hd04bw1k3x9q2mz»", "«q2mz7hd04bw1k3x9»"]"#;
     check(&[sending(call(echo), "Cookie", cookies)]);
+
+    let wrapped = base64(r#"{"user": "annabelle", "s": "k3x9q2mz7hd04bw1c8v5n6"}"#);
+    let echo = call(r#"GET /a -> ["annabelle", "«k3x9q2mz7hd04bw1c8v5n6»"]"#);
+    check(&[sending(echo, "Cookie", &format!("a=«base64-{wrapped}»"))]);
 }
 
 #[test]
@@ -287,6 +340,8 @@ fn the_keys_of_known_issuers_go_also_from_a_path() {
         [&hex, "-us12"].concat(),
         ["EAA", &body, &body].concat(),
         ["1//0", &body].concat(),
+        ["v4.local.", &body].concat(),
+        ["pat", &body[..14], ".", &hex, &hex].concat(),
     ];
     for key in keys {
         check_each(&[&format!("GET /v1/«{key}»/status")]);
@@ -295,6 +350,8 @@ fn the_keys_of_known_issuers_go_also_from_a_path() {
         &format!("GET /files/backup-«ghp_{body}».txt"),
         &format!("GET /reset-password/«{body}»"),
         &format!("POST https://hooks.slack.com/services/T1/B2/«{body}»"),
+        &format!("GET /(S(«{body}»))/a"),
+        &format!("GET /a/00D5g000004ABcD!«{body}»"),
         &format!("GET /commits/{hex}"),
     ]);
 }

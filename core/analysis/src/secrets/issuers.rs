@@ -43,6 +43,10 @@ const PREFIXES: &[(&[&str], usize)] = &[
     (&["nfp_"], 32),                                                        // Netlify
     (&["tskey-"], 24),                                                      // Tailscale
     (&["pat-na1-", "pat-eu1-"], 32),                                        // HubSpot
+    (&["sk.eyJ"], 32),                                                      // Mapbox
+    (&["v2.local.", "v3.local.", "v4.local."], 32),                         // PASETO
+    (&["v2.public.", "v3.public.", "v4.public."], 32),                      // PASETO
+    (&["gAAAAAB"], 80),                                                     // Fernet
     (&["AGE-SECRET-KEY-"], 32),                                             // age
 ];
 
@@ -56,6 +60,9 @@ const LAYOUTS: &[Layout] = &[
     hex_key,
     meta,
     google_refresh,
+    airtable,
+    salesforce,
+    cookieless_session,
     webhook,
     link,
 ];
@@ -101,7 +108,9 @@ pub(super) fn key_in_word(text: &[u8], span: Range<usize>) -> Option<Range<usize
         return Some(key);
     }
     // Most long words are names in code, which have no digit.
-    if !word.iter().any(u8::is_ascii_digit) && !matches!(text[..span.start], [.., b'/' | b':']) {
+    if !word.iter().any(u8::is_ascii_digit)
+        && !matches!(text[..span.start], [.., b'/' | b':' | b'('])
+    {
         return None;
     }
     if let Some(key) = LAYOUTS.iter().find_map(|find| find(text, span.clone())) {
@@ -136,7 +145,7 @@ fn prefixed_key(text: &[u8], start: usize, shortest_prefix: usize) -> Option<Ran
         .iter()
         .find_map(|(prefixes, length)| Some((prefixes.iter().find(fits)?, *length)))?;
 
-    let may_have_dots = prefix.ends_with('.');
+    let may_have_dots = prefix.contains('.');
     let is_key_byte = |byte| is_word_byte(byte) || (may_have_dots && byte == b'.');
     let end = run_end(rest, prefix.len(), is_key_byte);
     let body = &rest[prefix.len()..end];
@@ -211,6 +220,30 @@ fn google_refresh(text: &[u8], word: Range<usize>) -> Option<Range<usize>> {
     let is_token =
         text[word.start] == b'0' && word.len() >= SHORTEST && !is_inside_base64(text, word.start);
     is_token.then_some(before.len()..word.end)
+}
+
+/// A personal access token of Airtable: `pat` and an id, a dot, and 64 hexadecimal digits.
+fn airtable(text: &[u8], word: Range<usize>) -> Option<Range<usize>> {
+    const ID_BYTES: usize = 14;
+    const DIGITS: usize = 64;
+
+    let after_id = text[word.clone()].strip_prefix(b"pat")?.get(ID_BYTES..)?;
+    let digits = after_id.strip_prefix(b".")?;
+    (digits.len() == DIGITS && digits.iter().all(u8::is_ascii_hexdigit)).then_some(word)
+}
+
+/// A session of Salesforce, after its organization's id: `00D`, twelve more characters and a `!`.
+fn salesforce(text: &[u8], word: Range<usize>) -> Option<Range<usize>> {
+    const ID_BYTES: usize = 15;
+
+    let before = text[..word.start].strip_suffix(b"!")?;
+    let id = &before[before.len().checked_sub(ID_BYTES)?..];
+    id.starts_with(b"00D").then_some(word)
+}
+
+/// A session that ASP.NET keeps in the path, as `/(S(id))/`.
+fn cookieless_session(text: &[u8], word: Range<usize>) -> Option<Range<usize>> {
+    (text[..word.start].ends_with(b"/(S(") && text[word.end..].starts_with(b")")).then_some(word)
 }
 
 /// Whether a long run of base64 leads up to `offset`, so that a slash there is no path's.

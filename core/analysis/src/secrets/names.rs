@@ -29,8 +29,12 @@ pub(super) enum Needs {
     Context,
 }
 
-/// Names that end like a secret's, but only say where the next page starts.
-const CURSOR_ENDINGS: &[&str] = &[
+/// Names that end like a secret's, but only say where the next page starts, or mean another kind of pass.
+const INNOCENT_ENDINGS: &[&str] = &[
+    "boardingpass",
+    "daypass",
+    "renderpass",
+    "seasonpass",
     "pagetoken",
     "nexttoken",
     "pagingtoken",
@@ -74,6 +78,8 @@ const PASSWORD_ENDINGS: &[&str] = &[
     "contrasena",
     "contrasenya",
     "contrasenia",
+    "claveacceso",
+    "clavedeacceso",
     "senha",
     "wachtwoord",
     "parola",
@@ -92,6 +98,7 @@ const PASSWORD_ENDINGS: &[&str] = &[
     "matkhau",
     "mima",
     "пароль",
+    "كلمةالمرور",
     "密码",
     "密碼",
     "口令",
@@ -187,12 +194,23 @@ const SECRET_ENDINGS: &[(&str, Kind, Needs)] = &[
     ("formkey", Kind::Token, Needs::RandomValue),
     ("sesskey", Kind::Token, Needs::RandomValue),
     ("secret", Kind::ApiKey, Needs::AnyValue),
+    ("secreto", Kind::ApiKey, Needs::AnyValue),
+    ("segredo", Kind::ApiKey, Needs::AnyValue),
+    ("segreto", Kind::ApiKey, Needs::AnyValue),
+    ("geheimnis", Kind::ApiKey, Needs::AnyValue),
+    ("apischluessel", Kind::ApiKey, Needs::AnyValue),
+    ("apischlussel", Kind::ApiKey, Needs::AnyValue),
+    ("userkey", Kind::ApiKey, Needs::RandomValue),
+    ("clave", Kind::ApiKey, Needs::RandomValue),
+    ("licence", Kind::ApiKey, Needs::Context),
+    ("license", Kind::ApiKey, Needs::Context),
     ("key", Kind::ApiKey, Needs::Context),
     ("access", Kind::Token, Needs::Context),
     ("refresh", Kind::Token, Needs::Context),
     ("tok", Kind::Token, Needs::Context),
     ("tkn", Kind::Token, Needs::Context),
     ("token", Kind::Token, Needs::AnyValue),
+    ("jeton", Kind::Token, Needs::RandomValue),
     ("jwt", Kind::Token, Needs::AnyValue),
     ("csrf", Kind::Token, Needs::AnyValue),
     ("xsrf", Kind::Token, Needs::AnyValue),
@@ -260,6 +278,17 @@ const QUALIFIERS: &[&str] = &[
     "md",
     "sha",
     "base",
+    "b",
+    "digest",
+    "confirmed",
+    "neu",
+    "alt",
+    "wdh",
+    "actual",
+    "atual",
+    "nueva",
+    "nova",
+    "chiave",
     "bestaetigung",
     "wiederholung",
     "wiederholen",
@@ -359,7 +388,7 @@ pub(super) fn built_in_rule(name: &str) -> Option<Rule> {
     let stem = without_qualifiers(&words);
     let joined_words = stem.concat();
     let last_word = stem.last()?;
-    if CURSOR_ENDINGS
+    if INNOCENT_ENDINGS
         .iter()
         .any(|ending| joined_words.ends_with(ending))
     {

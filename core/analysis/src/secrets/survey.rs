@@ -127,7 +127,7 @@ impl Survey {
             learn_basic_token(ledger, value);
             learn_signed_session(ledger, credential);
             if kind == Kind::Cookie {
-                learn_cookie_parts(ledger, value);
+                learn_cookie_parts(ledger, name, value);
             }
             let nowhere = TextLocation::new("", None, Place::Other);
             Detector::new(&self.rules, ledger, &nowhere, Target::RuleMatches).scan(value);

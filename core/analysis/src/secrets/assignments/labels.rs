@@ -16,12 +16,29 @@ const COMPLAINT_WORDS: &[&str] = &[
     "required",
 ];
 
+/// First words of the names of labels, such as `wrongPassword`.
+const LABEL_NAME_WORDS: &[&str] = &[
+    "change",
+    "copy",
+    "enter",
+    "forgot",
+    "incorrect",
+    "invalid",
+    "missing",
+    "reset",
+    "weak",
+    "wrong",
+];
+
 /// How the holes of templates start.
 const TEMPLATE_OPENINGS: &[&str] = &["{{", "${", "<%"];
 
 const LONGEST_LABEL: usize = 256;
 
-/// Whether `value`, under a `name` for a secret of that `kind`, is a label, a message or a template's hole.
+/// A `"token": "USDC"` is a currency.
+const LONGEST_SYMBOL: usize = 5;
+
+/// Whether `value`, under a `name` for a secret of that `kind`, is a label, a message, a mask or a template's hole.
 pub(super) fn is_label(name: &str, value: &[u8], kind: Kind) -> bool {
     let Ok(text) = str::from_utf8(value) else {
         return false;
@@ -32,7 +49,8 @@ pub(super) fn is_label(name: &str, value: &[u8], kind: Kind) -> bool {
     let opens_hole = TEMPLATE_OPENINGS
         .iter()
         .any(|start| text.starts_with(start));
-    if opens_hole && text.ends_with(['}', '>']) {
+    let is_masked = text.contains("****") || text.contains("••••");
+    if is_masked || (opens_hole && text.ends_with(['}', '>'])) {
         return true;
     }
     // "At least 8 characters" has a number, and `pass w0rd` has a digit in a word.
@@ -51,10 +69,17 @@ pub(super) fn is_label(name: &str, value: &[u8], kind: Kind) -> bool {
     }
     let is_phrase = text.contains(' ') && joined.contains(char::is_alphabetic);
     let is_capitalized = text.starts_with(char::is_uppercase);
+    let is_label_name = |word: &_| LABEL_NAME_WORDS.iter().any(|first| word == first);
+    if is_capitalized && is_phrase && words::split(name).first().is_some_and(is_label_name) {
+        return true;
+    }
     if !matches!(kind, Kind::Password | Kind::ApiKey | Kind::PrivateKey) {
         // Nobody chooses a token, so it is not made of words. `Jeton` is a translation.
         let is_word = is_capitalized && text.chars().skip(1).all(char::is_lowercase);
-        return is_word || (is_phrase && !text.contains(['=', '"']) && !has_hex_words(&words));
+        let is_symbol = text.len() <= LONGEST_SYMBOL && text.chars().all(char::is_uppercase);
+        return is_word
+            || is_symbol
+            || (is_phrase && !text.contains(['=', '"']) && !has_hex_words(&words));
     }
 
     // Chinese and Japanese have neither spaces nor capitals.

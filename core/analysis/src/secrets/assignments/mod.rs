@@ -103,7 +103,10 @@ impl<'s, 't> Assignments<'s, 't> {
     /// Returns where that value ends, if it was a secret or a list of them and need not be searched further.
     fn check_assignment(&mut self, key: &Key<'_>, separator: usize) -> Option<usize> {
         let value_start = self.text.skip_whitespace(separator + 1);
-        if NAMING_KEYS.contains(&key.name) {
+        // JSON Patch has `{"op": "replace", "path": "/password", "value": "x"}`.
+        let is_patch =
+            key.name == "path" && self.text.has_nearby(&(separator..separator), "\"op\"");
+        if NAMING_KEYS.contains(&key.name) || is_patch {
             self.check_pair(key, value_start);
         }
         if self.is_jwk_secret(key, value_start) {
@@ -115,7 +118,7 @@ impl<'s, 't> Assignments<'s, 't> {
             self.report_if_secret(key.name, rule, &candidate);
         }
 
-        let name = unescaped_name(self.text.bytes, key)?;
+        let name = unescaped_name(self.text.bytes, key);
         let first_byte = self.text.bytes.get(value_start);
         let rule = match first_byte {
             Some(b'[' | b'{') => self.names.rule_for_collection(&name)?,
@@ -123,6 +126,8 @@ impl<'s, 't> Assignments<'s, 't> {
         };
         match first_byte {
             Some(b'[') => Some(self.check_list(&name, rule, value_start)),
+            // The members of `"tickets": {…}` are those of a ticket, or of a page of them.
+            Some(b'{') if rule.needs == Needs::Context => None,
             Some(b'{') if key.is_quoted => {
                 self.check_object(&name, rule, value_start);
                 // Its members have names of their own, which are still to be checked.
@@ -285,16 +290,19 @@ impl<'s, 't> Assignments<'s, 't> {
 }
 
 /// The name of `key` without escapes: those of a URL, or those of JSON, as in `"contrase\u00f1a"`.
-fn unescaped_name<'t>(bytes: &'t [u8], key: &Key<'t>) -> Option<Cow<'t, str>> {
+fn unescaped_name<'t>(bytes: &'t [u8], key: &Key<'t>) -> Cow<'t, str> {
     // A key is read backwards, and ends at the backslash of its last escape.
     if !(key.is_quoted && bytes[key.start] == b'\\') {
-        return percent_decode_str(key.name).decode_utf8().ok();
+        let decoded = percent_decode_str(key.name);
+        // An old page sends its form in Latin-1.
+        let as_latin_1 = |_| decoded.clone().map(char::from).collect();
+        return decoded.clone().decode_utf8().unwrap_or_else(as_latin_1);
     }
     let end = key.start + 1 + key.name.len();
     let preceding = &bytes[end.saturating_sub(2 * LONGEST_NAME)..end];
     let start = memchr::memrchr(b'"', preceding).map_or(0, |quote| quote + 1);
     let name = unescape(Encoding::Json, &preceding[start..]);
-    Some(String::from_utf8_lossy(&name).into_owned().into())
+    String::from_utf8_lossy(&name).into_owned().into()
 }
 
 /// The name in the end tag whose `</` is at `end_tag`, cut to [`LONGEST_NAME`] bytes.

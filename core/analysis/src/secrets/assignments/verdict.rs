@@ -53,7 +53,7 @@ impl Case<'_> {
     /// Whether the value is a secret by the `rule` for its name.
     pub fn satisfies(&self, rule: Rule) -> bool {
         let value = self.value;
-        if self.candidate.is_doubtful && !(looks_random(value) && has_token_digits(value)) {
+        if self.candidate.is_doubtful && !self.is_beyond_doubt(rule.kind) {
             return false;
         }
         match rule.needs {
@@ -68,6 +68,18 @@ impl Case<'_> {
                     || is_generated(value)
             }
         }
+    }
+
+    /// Whether the value is no name or word of a script: it is a token, or a string that is mixed as a password is.
+    fn is_beyond_doubt(&self, kind: Kind) -> bool {
+        let value = self.value;
+        let is_string = self.candidate.escapes == Some(Encoding::Json);
+        let is_password = kind == Kind::Password
+            && is_string
+            && value.iter().any(|byte| b"!#%&@".contains(byte))
+            && !value.iter().any(|byte| b"([{<".contains(byte))
+            && !value.starts_with(b"#");
+        looks_random(value) && (has_token_digits(value) || is_password)
     }
 
     /// Whether the value is a label or a count, and no secret of that `kind`.

@@ -60,6 +60,13 @@ pub(super) fn list(text: &[u8], syntax: Syntax) -> Vec<Field> {
         Syntax::Json => list_json(text),
         Syntax::Form => list_form(text, 0..text.len()),
         Syntax::Markup => list_elements(text),
+        // Socket.IO puts a number before its JSON.
+        Syntax::Plain
+            if text[run_end(text, 0, |byte| byte.is_ascii_digit())..].starts_with(b"[") =>
+        {
+            list_json(text)
+        }
+        Syntax::Plain if !text.contains(&b'\n') => list_line(text),
         Syntax::Plain => list_parts(text),
         Syntax::Code | Syntax::Binary => Vec::new(),
     }
@@ -71,6 +78,16 @@ pub(super) fn list_query(url: &[u8]) -> Vec<Field> {
     match memchr::memchr(b'?', &url[..end]) {
         Some(question_mark) => list_form(url, question_mark + 1..end),
         None => Vec::new(),
+    }
+}
+
+/// A body of one line, which is a form if it has a `=`, and else one value.
+fn list_line(text: &[u8]) -> Vec<Field> {
+    let fields = list_form(text, 0..text.len());
+    if fields.is_empty() {
+        vec![Field::new(b"", text, 0..text.len())]
+    } else {
+        fields
     }
 }
 

@@ -30,7 +30,7 @@ use self::fields::Field;
 pub(super) use self::fields::syntax_at;
 use self::issued::Issued;
 use self::pages::PasswordField;
-use self::sign_in::Signs;
+use self::sign_in::{Certainty, Signs};
 use super::Kind;
 use super::detector::Occurrence;
 use super::ledger::{Id, Ledger};
@@ -45,6 +45,9 @@ const LONGEST_BODY: usize = 256 << 10;
 
 /// How many bytes of posted forms are kept, in case their page comes later in the capture.
 const KEPT_FORM_BYTES: usize = 1 << 20;
+
+/// How many of a client's messages are read. One that signs in is among the first.
+const FIRST_MESSAGES: usize = 8;
 
 /// How many different password fields are remembered. The oldest make room for new ones.
 const MOST_PASSWORD_FIELDS: usize = 256;
@@ -80,6 +83,8 @@ pub(super) struct Call {
     posted: Bodies,
     /// The producer's list of a form's fields, which may be all that it recorded of the body.
     listed_fields: Vec<Field>,
+    /// The first messages that the client sent.
+    messages: Bodies,
     /// The answer, if it is JSON and something was posted.
     answered: Bodies,
     password_fields: Vec<PasswordField>,
@@ -169,8 +174,17 @@ impl Context {
             (Side::Request, Place::Body, None) if is_content => {
                 call.posted.add(text, syntax_at(text, location));
             }
+            (Side::Request, Place::Message, _) if call.messages.0.len() < FIRST_MESSAGES => {
+                call.messages.add(text, location.syntax);
+            }
             (Side::Response, Place::Header | Place::Body | Place::Message, _) => {
                 self.issued.note(text, location.syntax);
+                if matches!(location.syntax, Syntax::Code | Syntax::Json)
+                    && location.place == Place::Body
+                {
+                    call.password_fields
+                        .extend(pages::drawn_password_fields(text));
+                }
                 if location.syntax == Syntax::Markup {
                     call.password_fields.extend(pages::password_fields(text));
                 } else if call.has_posted() {
@@ -195,6 +209,12 @@ impl Context {
         let mut marker = Marker::new(names, ledger);
         for header in &call.returned {
             marker.mark(Side::Request, header, Kind::Token);
+        }
+
+        for (text, syntax) in &call.messages.0 {
+            let fields = fields::list(text, *syntax);
+            let certainty = sign_in::is_sign_in_message(&fields).then_some(Certainty::Stated);
+            self.mark_fields(&fields, None, certainty, false, &mut marker);
         }
 
         let has_query_form = self.password_fields.iter().any(|field| field.is_in_query);
@@ -226,8 +246,8 @@ impl Context {
             }
             let mut marker = Marker::new(names, ledger);
             for field in form.body.fields() {
-                if inputs.iter().any(|input| input.name == field.name) {
-                    marker.mark(Side::Request, &field, Kind::Password);
+                if inputs.iter().any(|input| input.is_called(&field.name)) {
+                    marker.mark_typed(&field);
                 }
             }
             let marks = self.marks.entry(form.ordinal).or_default();
@@ -261,7 +281,7 @@ impl Context {
             }
             for field in fields::list_query(url.as_bytes()) {
                 if field.name == input.name {
-                    marker.mark(Side::Request, &field, Kind::Password);
+                    marker.mark_typed(&field);
                 }
             }
         }
@@ -283,29 +303,47 @@ impl Context {
         let posted = call.posted_fields();
         let mut has_password = false;
         for field in &posted {
-            let variable = variables.iter().find(|(name, _)| *name == field.name);
-            let mut kind = variable.map(|&(_, kind)| kind);
-            for input in &mut self.password_fields {
-                if input.name == field.name && (may_fill(input) || certainty.is_some()) {
-                    input.is_awaited = false;
-                    kind = Some(Kind::Password);
-                }
-            }
-            if let Some(kind) = kind {
+            if let Some(&(_, kind)) = variables.iter().find(|(name, _)| *name == field.name) {
                 has_password |= kind == Kind::Password;
                 marker.mark(Side::Request, field, kind);
             }
         }
-
-        let Some(certainty) = certainty else {
+        self.mark_fields(&posted, Some(path), certainty, has_password, marker);
+        if certainty.is_none() {
             return;
-        };
-        for (field, kind) in sign_in::posted_secrets(&posted, certainty, has_password) {
-            marker.mark(Side::Request, field, kind);
         }
         for field in call.answered.fields() {
             if sign_in::is_unnamed_token(&field) {
                 marker.mark(Side::Response, &field, Kind::Token);
+            }
+        }
+    }
+
+    /// Marks those of the `posted` fields that were typed into a password field, and the secrets of a sign-in.
+    ///
+    /// A message has no `path`. `has_password` says that one of the fields is known to be a password.
+    fn mark_fields(
+        &mut self,
+        posted: &[Field],
+        path: Option<&str>,
+        certainty: Option<Certainty>,
+        mut has_password: bool,
+        marker: &mut Marker<'_>,
+    ) {
+        for field in posted {
+            for input in &mut self.password_fields {
+                let is_its_form = path.is_some_and(|path| input.is_sent_to(path));
+                let may_fill = input.is_awaited || is_its_form || certainty.is_some();
+                if may_fill && input.is_called(&field.name) {
+                    input.is_awaited = false;
+                    has_password = true;
+                    marker.mark_typed(field);
+                }
+            }
+        }
+        if let Some(certainty) = certainty {
+            for (field, kind) in sign_in::posted_secrets(posted, certainty, has_password) {
+                marker.mark(Side::Request, field, kind);
             }
         }
     }
@@ -341,14 +379,26 @@ impl<'m> Marker<'m> {
         }
     }
 
+    /// Marks what is a secret by a guess, unless the user has exempted its name.
     fn mark(&mut self, side: Side, field: &Field, kind: Kind) {
+        if !self.names.is_exempt(&field.name) {
+            self.enter(side, field, kind);
+        }
+    }
+
+    /// Marks what was typed into a password field, which is no guess.
+    fn mark_typed(&mut self, field: &Field) {
+        self.enter(Side::Request, field, Kind::Password);
+    }
+
+    fn enter(&mut self, side: Side, field: &Field, kind: Kind) {
         /// A word shorter than this, such as `standard`, means something else in other places.
         const RARE_WORD: usize = 12;
         /// Each mark is compared with each field of its record. Further values are still found as repeats.
         const MOST_MARKS: usize = 64;
 
         let value = &field.value;
-        if value.is_empty() || is_already_redacted(value) || self.names.is_exempt(&field.name) {
+        if value.is_empty() || is_already_redacted(value) {
             return;
         }
         let id = if value.len() < RARE_WORD && value.iter().all(u8::is_ascii_lowercase) {
@@ -382,7 +432,7 @@ pub(super) fn find_marked<'m>(
         (Place::Url, None | Some(":path")) => fields::list_query(text),
         (Place::Header, Some(name)) => issued::words_of_header(name, text),
         (Place::Url | Place::Body, Some(name)) => vec![Field::listed(name, text)],
-        (Place::Body, None) => fields::list(text, syntax_at(text, location)),
+        (Place::Body | Place::Message, None) => fields::list(text, syntax_at(text, location)),
         _ => Vec::new(),
     };
     let mut found = Vec::new();

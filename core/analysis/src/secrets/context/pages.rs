@@ -1,22 +1,26 @@
-//! Finds the fields of a page into which a person types a secret: HTML goes in, and [`PasswordField`]s come out.
+//! Finds the fields of a page into which a person types a secret: HTML or a script goes in, and [`PasswordField`]s come out.
 
 use afterwire_base::prelude::*;
 use afterwire_capture::exchange::UrlParts;
+use memchr::memmem;
 
 use crate::search::Encoding;
 use crate::search::encodings::unescape;
-use crate::secrets::runs::run_end;
+use crate::secrets::runs::{is_word_byte, run_end, run_start};
 use crate::secrets::values::is_any_of;
 
 /// What `autocomplete` says of a secret's field, whose `type` is `text` while it shows what was typed.
 const SECRET_AUTOCOMPLETES: &[&str] = &["current-password", "new-password", "one-time-code"];
+
+/// The attributes that name a field: HTML's, those of Angular and Vue, and last its `id`.
+const NAMING_ATTRIBUTES: &[&str] = &["name", "formControlName", "v-model", "ng-model", "id"];
 
 /// How much of a tag is read.
 const LONGEST_TAG: usize = 4 << 10;
 
 /// An `<input type="password">`, or the like.
 pub(super) struct PasswordField {
-    /// Its `name`, or else its `id`, under which a script is likely to post it.
+    /// The first of its [`NAMING_ATTRIBUTES`].
     pub name: String,
     /// Where its form is sent. Once resolved, this is a path.
     pub action: String,
@@ -42,6 +46,12 @@ impl PasswordField {
         };
     }
 
+    /// Whether it is posted as `name`. A script posts `user[word]` and `form.word` as the member `word`.
+    pub fn is_called(&self, name: &str) -> bool {
+        let innermost = self.name.trim_end_matches(']').rsplit(['[', '.']).next();
+        !name.is_empty() && (self.name == name || innermost == Some(name))
+    }
+
     /// Whether its form is sent to `path`.
     pub fn is_sent_to(&self, path: &str) -> bool {
         self.action.trim_end_matches('/') == path.trim_end_matches('/')
@@ -65,6 +75,38 @@ pub(super) fn password_fields(html: &[u8]) -> Vec<PasswordField> {
     fields
 }
 
+/// The password fields that a script or JSON draws: `{type:"password",name:"x"}`, or a tag inside a string.
+pub(super) fn drawn_password_fields(text: &[u8]) -> Vec<PasswordField> {
+    const REACH: usize = 256;
+
+    let is_filler = |byte| b" \\\"'".contains(&byte);
+    let field_at = |word: usize| {
+        let before = &text[..run_start(text, word, REACH, is_filler)];
+        if !before.ends_with(b"type:") && !before.ends_with(b"type=") {
+            return None;
+        }
+        let start = run_start(text, word, REACH, |byte| !b"<{}".contains(&byte));
+        let nearby = &text[..text.len().min(word + REACH)];
+        let members = &text[start..run_end(nearby, word, |byte| !b">{}".contains(&byte))];
+        let key = memmem::find_iter(members, b"name").find(|&key| {
+            !members[..key].last().copied().is_some_and(is_word_byte)
+                && matches!(members.get(key + "name".len()), Some(b':' | b'='))
+        })?;
+        let name_start = run_end(members, key + "name:".len(), is_filler);
+        let name = &members[name_start..run_end(members, name_start, is_word_byte)];
+        // In `name:e.id` it is not known.
+        matches!(members[name_start - 1], b'"' | b'\'').then(|| PasswordField {
+            name: String::from_utf8_lossy(name).into_owned(),
+            action: String::new(),
+            is_in_query: false,
+            is_awaited: true,
+        })
+    };
+    memmem::find_iter(text, b"password")
+        .filter_map(field_at)
+        .collect()
+}
+
 /// What follows the name of `tag`, if that is `name`.
 fn after_name<'t>(tag: &'t [u8], name: &str) -> Option<&'t [u8]> {
     let (start, rest) = tag.split_at_checked(name.len())?;
@@ -81,7 +123,9 @@ fn password_field(input: &[u8], form: Option<&[u8]>) -> Option<PasswordField> {
         return None;
     }
     let as_text = |value| String::from_utf8_lossy(&unescape(Encoding::Html, value)).into_owned();
-    let name = attribute(input, "name").or_else(|| attribute(input, "id"));
+    let name = NAMING_ATTRIBUTES
+        .iter()
+        .find_map(|name| attribute(input, name));
     let of_form = |name| attribute(form?, name).or(Some(&[]));
     Some(PasswordField {
         name: as_text(name.filter(|name| !name.is_empty())?),

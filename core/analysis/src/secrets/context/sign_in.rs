@@ -103,6 +103,8 @@ const ORDINARY_WORDS: &[&str] = &[
     "challenge",
     "channel",
     "client",
+    "cmd",
+    "command",
     "comment",
     "commit",
     "company",
@@ -360,6 +362,18 @@ pub(super) fn posted_secrets(
         }
     }
     secrets
+}
+
+/// Whether the `fields` of a WebSocket message say that it signs in, as `{"type": "auth", …}` does.
+pub(super) fn is_sign_in_message(fields: &[Field]) -> bool {
+    const VERB_NAMES: &[&str] = &[
+        "", "action", "cmd", "command", "event", "method", "op", "type",
+    ];
+
+    fields.iter().any(|field| {
+        is_any_of(field.name.as_bytes(), VERB_NAMES)
+            && (is_any_of(&field.value, SIGN_IN_WORDS) || is_any_of(&field.value, &["auth"]))
+    })
 }
 
 /// Whether a member of a sign-in's answer is long and random, and not named as an id is.
