@@ -3,7 +3,11 @@
 //! The name of a header, a parameter or a member goes in. A [`Rule`] comes out, which says what kind of secret the
 //! value would be and what it must look like. Values are never looked at here.
 
+use core::cell::Cell;
+use core::hash::BuildHasher;
+
 use afterwire_base::prelude::*;
+use foldhash::quality::FixedState;
 
 use super::{Kind, words};
 
@@ -296,6 +300,9 @@ const QUALIFIERS: &[&str] = &[
     "confirmacao",
 ];
 
+/// How many ordinary names are remembered.
+const REMEMBERED_NAMES: usize = 1024;
+
 /// The built-in names of secrets, with the user's additions and exceptions.
 pub(super) struct Names {
     /// Names that the user says are no secret's, normalized.
@@ -304,6 +311,8 @@ pub(super) struct Names {
     added: Vec<String>,
     /// The last two letters of every secret ending and qualifier. They rule out most names without an allocation.
     last_letters: LetterPairs,
+    /// The hashes of names that got past those and are no secret's. A capture has the same few again and again.
+    ordinary: Vec<Cell<u64>>,
     /// Whether the names of personal data count in place of all those.
     is_personal: bool,
 }
@@ -322,6 +331,7 @@ impl Names {
             exempt: normalize_all(exempt),
             added: normalize_all(added),
             last_letters,
+            ordinary: vec![Cell::new(0); REMEMBERED_NAMES],
             is_personal: false,
         }
     }
@@ -373,7 +383,16 @@ impl Names {
         if !may_fit || self.is_exempt(name) {
             return None;
         }
-        built_in_rule(singular)
+        let hash = FixedState::default().hash_one(singular);
+        let slot = &self.ordinary[hash as usize % REMEMBERED_NAMES];
+        if slot.get() == hash {
+            return None;
+        }
+        let rule = built_in_rule(singular);
+        if rule.is_none() {
+            slot.set(hash);
+        }
+        rule
     }
 }
 
