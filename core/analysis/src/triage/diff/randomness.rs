@@ -16,7 +16,9 @@ const SEPARATORS: [char; 5] = ['_', '-', '/', '.', ':'];
 /// Whether two unequal texts are two draws of one kind of id, as `req_Xk27PqLm40` and `req_8vWb3Ny6aT`
 /// are. `pk_live_3fa9c1b2` and `pk_test_3fa9c1b2` are not, since what differs in them is a word.
 pub(super) fn are_random(texts: Both<&str>) -> bool {
-    if texts.into_iter().any(is_uuid) { return texts.into_iter().all(is_uuid); }
+    if texts.into_iter().any(is_uuid) {
+        return texts.into_iter().all(is_uuid);
+    }
     let texts = without_common_parts(texts);
     let [first, second] = texts.map(str::len);
     let has_word_at = |end: fn(&str) -> Option<&str>| {
