@@ -44,7 +44,7 @@ fn texts_of(entry: &Value) -> String {
 
 /// Checks that `sanitize` replaces just what `calls` have between `«` and `»`, and that no secret is found in the copy.
 #[track_caller]
-fn check_with(options: Value, calls: &[Value]) {
+fn check_with(options: &Value, calls: &[Value]) {
     let capture = har_with_entries(calls).replace(['«', '»'], "");
     let copy = sanitize(capture, json!({"options": options}));
     for (entry, expected) in items(&copy.log["entries"]).iter().zip(calls) {
@@ -59,7 +59,7 @@ fn check_with(options: Value, calls: &[Value]) {
 
 #[track_caller]
 fn check(calls: &[Value]) {
-    check_with(json!({}), calls);
+    check_with(&json!({}), calls);
 }
 
 /// Checks each line of the notation as a capture of its own.
@@ -117,6 +117,7 @@ fn a_password_fields_name_means_nothing_in_other_calls() {
         page("/", r#"<input id="p" autocomplete="current-password">"#),
         call("GET /list?p=2"),
         call(r#"POST /api/go <- {"p": "«fox»"}"#),
+        call(r#"POST /api/go <- {"p": "«owl»"}"#),
         call(r#"POST /api/draw <- {"p": "left"}"#),
     ]);
     check(&[
@@ -139,7 +140,7 @@ fn a_password_field_may_be_drawn_by_a_framework() {
         page("/", r#"<input type="password" name="user[zz]">"#),
     ] {
         let calls = [source, call(r#"POST /b <- {"user": {"zz": "«fox»"}}"#)];
-        check_with(json!({"keep_names": ["zz"]}), &calls);
+        check_with(&json!({"keep_names": ["zz"]}), &calls);
     }
 }
 
@@ -174,6 +175,7 @@ fn a_sign_in_loses_its_secret_and_keeps_its_user_and_settings() {
         r#"POST /login <- {"email": "ann@shop.example", "password": "«x»", "plan": "standard", "device_id": "9f8e7d6c5b4a39281706f5e4"}"#,
         r#"POST /login <- {"password": "«x»", "execution": "«e1s1K9x7Qw3Er5Ty7Ui9Op1»"}"#,
         r#"POST /login/2fa <- {"code": "«482913»", "country_code": "0044", "password": "«x»"}"#,
+        r#"POST /login <- {"a": "ann", "b": "«Hunter22!»", "c": "north", "d": "east", "e": "west"}"#,
         r#"POST /login <- ["annabelle", "«Hunter22!»"]"#,
         r#"POST /rpc <- {"who": "ann", "magic": "«sesame»"} -> {"token": "«abc»"}"#,
         r#"POST /login <- {"user": "ann"} -> {"t": "«k3x9q2mz7hd04bw1c8v5n6»", "id": "9f8e7d6c5b4a39281706f5e4"}"#,
@@ -242,6 +244,7 @@ fn a_finding_by_context_says_so() {
 fn a_vague_name_needs_a_long_random_value() {
     check_each(&[
         r#"GET /a -> {"key": "«9944b09199c62bcf9418ad846dd0e4bb»", "access": "«Zk3jd8Hs72kLmQp0aXc9vB»"}"#,
+        r#"GET /a -> {"id": "9944b09199c62bcf9418ad846dd0e4bb", "key": "9944b09199c62bcf9418ad846dd0e4bb"}"#,
         r#"GET /a -> [{"key": "123e4567-e89b-12d3-a456-426614174000"}, {"key": "settings.accountDetails.title2"}]"#,
         r#"GET /a -> [{"key": "9944b09199c62bcf9418ad846dd0e4bb.png"}, {"cache_key": "9944b09199c62bcf9418ad846dd0e4bb"}]"#,
     ]);
@@ -320,6 +323,13 @@ fn each_part_of_a_compound_cookie_counts() {
     let echo = r#"GET /a -> ["annabelle", 1767603600, "«k3x9q2mz7hd04bw1»", "«7hd04bw1k3x9q2mz»", "«q2mz7hd04bw1k3x9»"]"#;
     check(&[sending(call(echo), "Cookie", cookies)]);
 
+    let echo = call(r#"GET /a -> "«fsxwwnkvdsoqzdymxvlrozitey»""#);
+    check(&[sending(
+        echo,
+        "Authorization",
+        "Bearer «7|fsxwwnkvdsoqzdymxvlrozitey»",
+    )]);
+
     let wrapped = base64(r#"{"user": "annabelle", "s": "k3x9q2mz7hd04bw1c8v5n6"}"#);
     let echo = call(r#"GET /a -> ["annabelle", "«k3x9q2mz7hd04bw1c8v5n6»"]"#);
     check(&[sending(echo, "Cookie", &format!("a=«base64-{wrapped}»"))]);
@@ -368,7 +378,7 @@ fn a_kept_name_waives_neither_a_shape_nor_a_repeat() {
         ),
         call(r#"POST /login <- {"user": "ann", "shop": "north"}"#),
     ];
-    check_with(json!({"keep_names": ["token", "shop"]}), &calls);
+    check_with(&json!({"keep_names": ["token", "shop"]}), &calls);
 }
 
 #[test]

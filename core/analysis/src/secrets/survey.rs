@@ -126,7 +126,8 @@ impl Survey {
             // A credential may be made of further secrets, which can turn up on their own.
             learn_basic_token(ledger, value);
             learn_signed_session(ledger, credential);
-            if kind == Kind::Cookie {
+            // Laravel's bearer tokens are like `7|secret`.
+            if kind == Kind::Cookie || (kind == Kind::Authorization && value.contains(&b'|')) {
                 learn_cookie_parts(ledger, name, value);
             }
             let nowhere = TextLocation::new("", None, Place::Other);

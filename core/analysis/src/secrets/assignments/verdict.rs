@@ -2,6 +2,8 @@
 //!
 //! The value and the rule for its name go in, and a yes or a no comes out. Nothing is reported or remembered here.
 
+use afterwire_base::prelude::*;
+
 use super::labels::is_label;
 use super::text::{Candidate, Text};
 use crate::search::Encoding;
@@ -65,7 +67,7 @@ impl Case<'_> {
             Needs::Context => {
                 (rule.kind == Kind::OauthCode && self.is_oauth_code())
                     || self.is_random_parameter()
-                    || is_generated(value)
+                    || (is_generated(value) && !self.is_also_id())
             }
         }
     }
@@ -80,6 +82,16 @@ impl Case<'_> {
             && !value.iter().any(|byte| b"([{<".contains(byte))
             && !value.starts_with(b"#");
         looks_random(value) && (has_token_digits(value) || is_password)
+    }
+
+    /// Whether a member `id` nearby has the same value, as in CouchDB's `{"id": "x", "key": "x"}`.
+    fn is_also_id(&self) -> bool {
+        let value = String::from_utf8_lossy(self.value);
+        let has_member = |gap| {
+            self.text
+                .has_nearby(&self.candidate.span, &format!("\"id\":{gap}\"{value}\""))
+        };
+        has_member("") || has_member(" ")
     }
 
     /// Whether the value is a label or a count, and no secret of that `kind`.

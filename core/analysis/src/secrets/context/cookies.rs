@@ -61,8 +61,11 @@ fn decode_base64(part: &str) -> Option<String> {
 
 /// Names, times and counters are not. Nor is JSON in base64, such as the header that all of a server's JWTs share.
 fn is_secret_part(part: &[u8]) -> bool {
+    const LONGEST_WORD: usize = 23;
+
     let is_mixed = part.iter().any(u8::is_ascii_digit) && part.iter().any(u8::is_ascii_alphabetic);
+    let is_longer_than_words = part.len() > LONGEST_WORD && part.iter().all(u8::is_ascii_lowercase);
     is_distinctive(part, Kind::Cookie)
-        && (is_mixed || is_generated(part))
+        && (is_mixed || is_longer_than_words || is_generated(part))
         && !part.starts_with(b"eyJ")
 }

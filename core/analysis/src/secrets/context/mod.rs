@@ -336,6 +336,7 @@ impl Context {
                 let may_fill = input.is_awaited || is_its_form || certainty.is_some();
                 if may_fill && input.is_called(&field.name) {
                     input.is_awaited = false;
+                    input.posted_to = path.map(str::to_owned);
                     has_password = true;
                     marker.mark_typed(field);
                 }

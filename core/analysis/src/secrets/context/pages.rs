@@ -28,6 +28,8 @@ pub(super) struct PasswordField {
     pub is_in_query: bool,
     /// Whether nothing has been posted under its name since the page was seen. A script may post it anywhere.
     pub is_awaited: bool,
+    /// Where it was last posted, which is where a second attempt goes.
+    pub posted_to: Option<String>,
 }
 
 impl PasswordField {
@@ -55,6 +57,7 @@ impl PasswordField {
     /// Whether its form is sent to `path`.
     pub fn is_sent_to(&self, path: &str) -> bool {
         self.action.trim_end_matches('/') == path.trim_end_matches('/')
+            || self.posted_to.as_deref() == Some(path)
     }
 }
 
@@ -100,6 +103,7 @@ pub(super) fn drawn_password_fields(text: &[u8]) -> Vec<PasswordField> {
             action: String::new(),
             is_in_query: false,
             is_awaited: true,
+            posted_to: None,
         })
     };
     memmem::find_iter(text, b"password")
@@ -132,6 +136,7 @@ fn password_field(input: &[u8], form: Option<&[u8]>) -> Option<PasswordField> {
         action: as_text(of_form("action").unwrap_or_default()),
         is_in_query: of_form("method").is_some_and(|method| !is_any_of(method, &["post"])),
         is_awaited: true,
+        posted_to: None,
     })
 }
 

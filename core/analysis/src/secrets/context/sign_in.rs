@@ -98,6 +98,7 @@ const ORDINARY_WORDS: &[&str] = &[
     "avatar",
     "browser",
     "btn",
+    "build",
     "button",
     "callback",
     "challenge",
@@ -167,11 +168,13 @@ const ORDINARY_WORDS: &[&str] = &[
     "region",
     "remember",
     "rememberme",
+    "release",
     "resource",
     "return",
     "role",
     "scope",
     "scopes",
+    "screen",
     "service",
     "site",
     "source",
@@ -214,7 +217,7 @@ const CHOICES: &[&str] = &[
 
 const SHORTEST_PASSWORD: usize = 4;
 
-/// A form with more fields than this, all unexplained, is about something else.
+/// Of more unexplained fields than this, most must be something other than a password.
 const MOST_UNEXPLAINED_FIELDS: usize = 4;
 
 /// How sure it is that a call signs in.
@@ -345,8 +348,12 @@ pub(super) fn posted_secrets(
             unexplained.extend(may_be_typed(value).then_some(field));
         }
     }
-    if has_password || unexplained.len() > MOST_UNEXPLAINED_FIELDS {
+    let is_crowded = unexplained.len() > MOST_UNEXPLAINED_FIELDS;
+    if has_password || (is_crowded && certainty == Certainty::Inferred) {
         return secrets;
+    }
+    if is_crowded {
+        unexplained.retain(|field| is_like_password(&field.value));
     }
 
     // Forms ask who you are before they ask for the password.
