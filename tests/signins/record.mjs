@@ -21,17 +21,12 @@ const ORIGIN = `http://127.0.0.1:${PORT}`;
 
 const STATIC_TYPES = /^(image|font)\/|css|javascript/;
 
-/** Takes out what is large and belongs to others: their static files, and their style sheets within pages. */
+/** Takes out the bodies of static files, which are large and belong to others. */
 function trim(har) {
   for (const { response } of har.log.entries) {
-    const content = response.content;
-    if (STATIC_TYPES.test(content.mimeType)) {
-      delete content.text;
-      delete content.encoding;
-    } else if (content.text?.includes("<style>")) {
-      content.text = content.text.replace(/<style>.*?<\/style>/gs, "<style></style>");
-      content.size = Buffer.byteLength(content.text);
-    }
+    if (!STATIC_TYPES.test(response.content.mimeType)) continue;
+    delete response.content.text;
+    delete response.content.encoding;
   }
 }
 
