@@ -292,3 +292,13 @@ fn pages_are_sanitized_too() {
         "https://shop.example/?token=REDACTED-1"
     );
 }
+
+#[test]
+fn each_cookie_of_a_joined_header_is_replaced() {
+    let joined = "a=one; Expires=Mon, 05 Jan 2026 09:00:00 GMT, b=two; HttpOnly";
+    let capture = har(json!({"/response/headers": [header("Set-Cookie", joined)]}));
+    assert_eq!(
+        sanitize(capture, json!({})).log["entries"][0]["response"]["headers"][0]["value"],
+        "a=REDACTED-1; Expires=Mon, 05 Jan 2026 09:00:00 GMT, b=REDACTED-2; HttpOnly"
+    );
+}

@@ -10,6 +10,7 @@ use afterwire_base::prelude::*;
 use afterwire_base::tree::{Arena, Credential};
 
 use super::policy::Role;
+use crate::layers::is_token;
 use crate::positions::HeaderKind;
 
 /// The authorization schemes that are safe to show. Any other first word may be half of the secret.
@@ -34,6 +35,9 @@ const SCHEMES: &[&str] = &[
     "SCRAM-SHA-256",
     "vapid",
 ];
+
+/// A longer text before `=` is no name that anybody chose, in bytes.
+pub(super) const LONGEST_NAME: usize = 256;
 
 /// Where in a text a secret is, and what kind it is.
 pub(super) struct Span<'t> {
@@ -102,7 +106,11 @@ pub(super) fn find(header: HeaderKind, value: &str) -> Vec<Span<'_>> {
         let after_scheme = value.trim()[scheme_length..].trim_start();
         add_span(after_scheme, Role::Authorization);
     } else {
-        for cookie in cookies(header, value) {
+        let lines: Vec<&str> = match header {
+            HeaderKind::SetCookie => value.lines().flat_map(split_joined_cookies).collect(),
+            _ => vec![value],
+        };
+        for cookie in lines.into_iter().flat_map(|line| cookies(header, line)) {
             let name = cookie.name.unwrap_or_default();
             add_span(cookie.secret, Role::Cookie(name));
         }
@@ -190,5 +198,27 @@ pub(super) fn split_pairs(line: &str) -> impl Iterator<Item = &str> {
             is_quoted = !is_quoted;
         }
         character == ';' && !is_quoted
+    })
+}
+
+/// Splits `a=1; Path=/, b=2`, into which some producers join several headers. Otherwise `b=2` would
+/// be taken for a part of the path.
+///
+/// A comma joins if it is among attributes and a name and `=` follow, which is not so in a date.
+pub(super) fn split_joined_cookies(line: &str) -> impl Iterator<Item = &str> {
+    let starts_cookie = |text: &str| {
+        let start = &text[..text.floor_char_boundary(LONGEST_NAME)];
+        let name = start.split_once('=').map(|(name, _)| name.trim_start());
+        name.is_some_and(is_token)
+    };
+    let mut rest = Some(line);
+    core::iter::from_fn(move || {
+        let text = rest.take()?;
+        let attributes_start = text.find(';').unwrap_or(text.len());
+        let mut commas = text.match_indices(',').map(|(offset, _)| offset);
+        let joint =
+            commas.find(|&comma| comma > attributes_start && starts_cookie(&text[comma + 1..]));
+        rest = joint.map(|comma| &text[comma + 1..]);
+        Some(&text[..joint.unwrap_or(text.len())])
     })
 }

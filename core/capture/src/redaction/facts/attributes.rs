@@ -8,7 +8,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::token::utc_time;
-use crate::layers::is_token;
 
 /// The most bytes of a name and a value together that a browser stores.
 pub const LARGEST_COOKIE: usize = 4096;
@@ -133,26 +132,4 @@ impl CookieAttributes {
         }
         words
     }
-}
-
-/// Splits `a=1; Path=/, b=2`, into which some producers join several headers. Otherwise `b=2` would
-/// be shown as a part of the path.
-///
-/// A comma joins if it is among attributes and a name and `=` follow, which is not so in a date.
-pub(super) fn split_joined_cookies(line: &str) -> impl Iterator<Item = &str> {
-    let starts_cookie = |text: &str| {
-        let start = &text[..text.floor_char_boundary(super::LONGEST_NAME)];
-        let name = start.split_once('=').map(|(name, _)| name.trim_start());
-        name.is_some_and(is_token)
-    };
-    let mut rest = Some(line);
-    core::iter::from_fn(move || {
-        let text = rest.take()?;
-        let attributes_start = text.find(';').unwrap_or(text.len());
-        let mut commas = text.match_indices(',').map(|(offset, _)| offset);
-        let joint =
-            commas.find(|&comma| comma > attributes_start && starts_cookie(&text[comma + 1..]));
-        rest = joint.map(|comma| &text[comma + 1..]);
-        Some(&text[..joint.unwrap_or(text.len())])
-    })
 }

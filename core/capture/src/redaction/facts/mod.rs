@@ -20,15 +20,12 @@ use serde::{Deserialize, Serialize};
 pub use self::attributes::{CookieAttributes, LARGEST_COOKIE, SameSite};
 pub use self::token::{BEARER_PREFIXES, TokenTimes, utc_time};
 use super::Role;
-use super::secrets::{self, Cookie};
+use super::secrets::{self, Cookie, LONGEST_NAME};
 use crate::exchange::{Exchange, Message, Side};
 use crate::positions::HeaderKind;
 
 /// How many distinct values a [`FirstUses`] remembers. That takes about 6 MB.
 const REMEMBERED_VALUES: usize = 200_000;
-
-/// A longer text before `=` is no name that anybody chose, in bytes.
-const LONGEST_NAME: usize = 256;
 
 /// The facts of one authorization header or one cookie.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -210,7 +207,7 @@ impl<'c, 'a> Collector<'c, 'a> {
         let is_set_cookie = |name: &str| name.eq_ignore_ascii_case("set-cookie");
         for (_, value) in response.headers.texts_of(is_set_cookie) {
             let lines = self.in_arena(value).lines();
-            for line in lines.flat_map(attributes::split_joined_cookies) {
+            for line in lines.flat_map(secrets::split_joined_cookies) {
                 let pair = secrets::split_pairs(line).next().unwrap_or_default();
                 let attributes = CookieAttributes::parse(pair, &line[pair.len()..]);
                 self.add_cookie(Carrier::SetCookie, pair, attributes);
