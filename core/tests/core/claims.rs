@@ -60,7 +60,9 @@ fn a_token_keeps_its_header_issuer_audience_scope_and_times() {
 
 #[test]
 fn a_token_is_reduced_alike_in_each_place_and_encoding() {
-    let places: [(&str, fn(&str) -> String); 8] = [
+    type Spell = fn(&str) -> String;
+
+    let places: [(&str, Spell); 8] = [
         ("Authorization", |token| format!("Bearer {token}")),
         ("Cookie", |token| format!("id={token}")),
         ("Cookie", |token| format!("id=Bearer%20{token}")),

@@ -139,7 +139,8 @@ impl<'c> Observed<'c> {
             origin,
             request: Headers::from_message(exchange.request.as_ref()),
             response: Headers::from_message(exchange.response.as_ref()),
-            started_ms: row.started_ms(),
+            // HAR requires a start, so a copy has the first moment of 1970 for an unknown one.
+            started_ms: row.started_ms().filter(|&start| start != 0.0),
             content_kind: row.resource_type(),
             is_selected,
             is_navigation: false,

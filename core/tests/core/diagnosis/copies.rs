@@ -37,3 +37,15 @@ fn a_copy_names_what_recorded_the_traffic() {
     let copy = copy_with_claims(recorded_by("Playwright", &[page("https://app.test/")]));
     assert_eq!(recorder(copy.as_bytes()), "Playwright");
 }
+
+#[test]
+fn the_times_that_a_copy_must_fill_in_are_no_findings() {
+    let untimed = call("GET https://app.test/items").set("/time", 5000);
+    let mut entry = untimed.entry;
+    for unknown in ["startedDateTime", "timings"] {
+        entry.as_object_mut().unwrap().remove(unknown);
+    }
+    let capture = har_with_entries(&vec![entry; 4]);
+    assert_eq!(findings_text(&capture), "[]");
+    assert_copy_has_same_findings(capture);
+}

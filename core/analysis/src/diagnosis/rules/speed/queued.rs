@@ -97,9 +97,12 @@ impl Rule for Queued {
 /// of the whole time that no phase accounts for.
 fn queue_ms(call: &Observed<'_>) -> f64 {
     call.exchange.phase_ms("blocked").unwrap_or_else(|| {
-        let mut phases = call.exchange.disjoint_phases().peekable();
-        let time_ms = phases.peek().and(call.row.time_ms).unwrap_or(0.0);
-        time_ms - phases.map(|(_, milliseconds)| milliseconds).sum::<f64>()
+        let phases = call.exchange.disjoint_phases();
+        let phases_ms: f64 = phases.map(|(_, milliseconds)| milliseconds).sum();
+        // HAR requires three phases, so a copy has zeros for unknown ones. A tunnel's time is its whole life.
+        let is_measured = phases_ms > 0.0 && call.method != "CONNECT";
+        let time_ms = call.row.time_ms.filter(|_| is_measured);
+        time_ms.map_or(0.0, |time_ms| time_ms - phases_ms)
     })
 }
 
