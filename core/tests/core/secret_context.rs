@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::notation::call;
 use crate::support::{
-    Memory, assert_hidden, base64, changed, column, har_with_entries, header, items, sanitize,
+    Memory, assert_hidden, base64, changed, column, har_with_entries, header, items, read_fixture,
+    sanitize,
 };
 
 const FORM: &str = "application/x-www-form-urlencoded";
@@ -465,4 +466,17 @@ fn a_trace_says_whether_it_searched_credentials() {
     };
     assert_eq!(trace(false), json!([false, [1, 4, 6, 8]]));
     assert_eq!(trace(true), json!([true, [1, 2, 3, 4, 5, 6, 8]]));
+}
+
+#[test]
+fn a_key_that_is_base64_of_a_path_stays() {
+    let read = r#"POST /v3/kv/range <- {"key":"L3NlbnNvcnMvYmVyZ2VuL2JyaWRnZQ=="}"#;
+    check(&[call(read)]);
+}
+
+#[test]
+fn a_replaced_cookie_in_a_streams_trailers_is_not_found_again() {
+    let copy = sanitize(read_fixture("cases/reading/connect-stream.har"), json!({}));
+    let again = Memory::with_input(json!({"log": copy.log}).to_string());
+    assert_eq!(again.call("secrets", json!({})).unwrap()["values"], 0);
 }

@@ -119,16 +119,7 @@ impl<'c> Observed<'c> {
         row: &'c Call<'c>,
         is_selected: bool,
     ) -> Option<Self> {
-        let url = row.url_parts()?;
-        let origin = match Origin::from_parts(url) {
-            Some(origin) => origin,
-            None if exchange.carries_http() => return None,
-            None => Origin {
-                has_tls: false,
-                host: url.authority().into(),
-                port: None,
-            },
-        };
+        let (url, origin) = target(row, exchange)?;
         let entry = record.reported;
         let mut observed = Self {
             record,
@@ -356,6 +347,28 @@ impl<'c> Observed<'c> {
     pub fn response_text(&self) -> Option<Cow<'c, str>> {
         self.exchange.response.as_ref()?.body.whole_text()
     }
+}
+
+/// The URL of a call, and the origin that it asked.
+fn target<'c>(row: &'c Call<'_>, exchange: &Exchange<'_>) -> Option<(UrlParts<'c>, Origin<'c>)> {
+    let bare = |authority: &'c str| {
+        let (host, port) = authority.rsplit_once(':').unwrap_or((authority, ""));
+        Origin {
+            has_tls: false,
+            host: host.into(),
+            port: port.parse().ok(),
+        }
+    };
+    let Some(url) = row.url_parts() else {
+        // A tunnel is asked for as `CONNECT host:443`.
+        let authority = row
+            .url
+            .as_deref()
+            .filter(|_| row.method.as_deref() == Some("CONNECT"))?;
+        return Some((UrlParts::default(), bare(authority)));
+    };
+    let of_flow = || (!exchange.carries_http()).then(|| bare(url.authority()));
+    Some((url, Origin::from_parts(url).or_else(of_flow)?))
 }
 
 /// See [`Observed::url_hash`].

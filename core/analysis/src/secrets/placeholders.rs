@@ -63,7 +63,10 @@ pub(super) fn marker(id: Id) -> String {
 
 /// Whether `text` stands for a secret that is gone: it is a replacement or the gate's `REDACTED`, or has a marker.
 pub(super) fn is_already_redacted(text: &[u8]) -> bool {
+    // A cookie in a body stands with its name, as in `"set-cookie": ["sid=REDACTED-1"]`.
+    let after_name = memchr::memchr(b'=', text).map(|sign| &text[sign + 1..]);
     is_replacement(text)
+        || after_name.is_some_and(is_placeholder)
         || text == tree::MARKER.as_bytes()
         || memmem::find(text, MARKER_DELIMITER.as_bytes()).is_some()
 }

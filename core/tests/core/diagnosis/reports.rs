@@ -112,7 +112,7 @@ fn what_the_recorder_left_out_is_said() {
             "Chrome took them out",
         ),
         (
-            recorded_by("Fiddler", &[call("CONNECT http://bank.test:443")]),
+            recorded_by("Fiddler", &[call("CONNECT bank.test:443")]),
             "opened a tunnel",
         ),
         (LOGIN_LOOP[..LOGIN_LOOP.len() / 2].to_owned(), "cut short"),

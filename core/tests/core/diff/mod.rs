@@ -10,10 +10,6 @@ use serde_json::{Value, json};
 use crate::notation::{call_with_changes, call_with_response};
 use crate::support::*;
 
-fn read_fixture(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/../fixtures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-}
-
 #[track_caller]
 fn diff_files(first: impl AsRef<[u8]>, second: impl AsRef<[u8]>, arguments: Value) -> Value {
     let world = Memory::with_input(first).with_file("/b", second);

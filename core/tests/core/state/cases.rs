@@ -3,14 +3,13 @@
 use serde_json::Value;
 
 use super::notation::{State, assert_has, state};
-use crate::support::items;
+use crate::support::{items, read_fixture};
 
 fn state_of_case(name: &str) -> State {
-    let path = format!(
-        "{}/../fixtures/cases/rules/{name}.har",
-        env!("CARGO_MANIFEST_DIR")
-    );
-    State::of(&std::fs::read_to_string(path).unwrap(), "standard")
+    State::of(
+        &read_fixture(&format!("cases/rules/{name}.har")),
+        "standard",
+    )
 }
 
 /// The name and the role of each parameter of the first read plan.

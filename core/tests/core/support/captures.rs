@@ -40,6 +40,11 @@ pub fn entry(changes: Value) -> Value {
     changed(entry, changes)
 }
 
+/// The text of a file in `fixtures`.
+pub fn read_fixture(name: &str) -> String {
+    std::fs::read_to_string(format!("{}/../fixtures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
 /// A header, a cookie or a parameter, as a HAR has it.
 pub fn header(name: &str, value: impl Into<Value>) -> Value {
     json!({"name": name, "value": value.into()})

@@ -67,7 +67,7 @@ impl Case<'_> {
             Needs::Context => {
                 (rule.kind == Kind::OauthCode && self.is_oauth_code())
                     || self.is_random_parameter()
-                    || (is_generated(value) && !self.is_also_id())
+                    || (is_generated(value) && !self.is_also_id() && !is_base64_of_name(value))
             }
         }
     }
@@ -151,6 +151,18 @@ impl Case<'_> {
     fn is_parameter(&self) -> bool {
         matches!(self.candidate.escapes, None | Some(Encoding::Url))
     }
+}
+
+/// Whether `value` only looks random because it is base64 of a path or of words, as etcd's keys are.
+fn is_base64_of_name(value: &[u8]) -> bool {
+    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"/_.-".contains(byte);
+    let is_name = |bytes: Vec<u8>| {
+        let mut segments = bytes.split(|&byte| byte == b'/');
+        bytes.iter().all(is_in_name) && !segments.any(is_generated)
+    };
+    base64_simd::STANDARD
+        .decode_to_vec(value)
+        .is_ok_and(is_name)
 }
 
 /// Whether `value` is one of the [`BLANKS`], empty, or masked like `****`.

@@ -12,16 +12,12 @@ use serde_json::Value;
 
 use super::{App, OWN, opening};
 use crate::state::notation::{body, entries, request};
-use crate::support::{Memory, har_with_entries, header};
+use crate::support::{Memory, har_with_entries, header, read_fixture};
 
 /// A capture in `fixtures/cases/replay`.
 fn case(name: &str) -> App {
-    let path = format!(
-        "{}/../fixtures/cases/replay/{name}.har",
-        env!("CARGO_MANIFEST_DIR")
-    );
     App::open(
-        Memory::with_input(std::fs::read(path).unwrap()),
+        Memory::with_input(read_fixture(&format!("cases/replay/{name}.har"))),
         None,
         false,
     )
