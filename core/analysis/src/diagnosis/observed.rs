@@ -15,6 +15,7 @@ use url::Url;
 use super::sites::Origin;
 use crate::secrets::is_secret_name;
 pub(super) use crate::triage::hash;
+use crate::triage::redirect_target;
 
 /// Statuses with which a server says that it does not know, or does not accept, who is asking. 419 is
 /// Laravel's, 440 is IIS's and 498 is Esri's.
@@ -272,11 +273,7 @@ impl<'c> Observed<'c> {
 
     /// Where a redirect leads.
     pub fn redirect_target(&self) -> Option<Url> {
-        if !self.row.is_redirect() {
-            return None;
-        }
-        let url = Url::parse(self.row.url.as_deref()?).ok()?;
-        url.join(&self.exchange.location()?).ok()
+        redirect_target(self.exchange, self.row)
     }
 
     /// Whether its path is like `/login`.

@@ -35,6 +35,7 @@ pub use distribution::Percentiles;
 pub use incomplete::IncompleteCalls;
 pub use pages::{ChainStep, Initiator, InitiatorBasis, Page, StartedBy};
 pub use redirects::Chain;
+pub(crate) use redirects::redirect_target;
 pub use repeats::Repeat;
 pub(crate) use repeats::request_fingerprint;
 pub use stats::{Failures, Group, HttpStats, Slow, Stats};

@@ -66,7 +66,7 @@ impl RedirectTally {
         chain.calls.push(call.to_static());
         if call.is_redirect() {
             chain.redirects += 1;
-            if let Some(target) = redirect_target(exchange, &url) {
+            if let Some(target) = redirect_target(exchange, call) {
                 self.pending_targets.insert(target.into(), chain_index);
             }
         }
@@ -79,9 +79,10 @@ impl RedirectTally {
     }
 }
 
-/// The absolute URL that a redirect from `url` leads to, without the fragment, which is never sent.
-fn redirect_target(exchange: &Exchange<'_>, url: &Url) -> Option<Url> {
-    let mut target = url.join(&exchange.location()?).ok()?;
+/// The absolute URL that `call` leads to if it is a redirect, without the fragment, which is never sent.
+pub(crate) fn redirect_target(exchange: &Exchange<'_>, call: &Call<'_>) -> Option<Url> {
+    let url = call.url.as_deref().filter(|_| call.is_redirect())?;
+    let mut target = Url::parse(url).ok()?.join(&exchange.location()?).ok()?;
     target.set_fragment(None);
     Some(target)
 }

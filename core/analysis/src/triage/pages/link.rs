@@ -6,9 +6,8 @@ use afterwire_capture::exchange::{Exchange, UrlParts};
 use afterwire_capture::initiator;
 use afterwire_capture::redaction::Record;
 use afterwire_capture::rows::Call;
-use url::Url;
 
-use crate::triage::hash;
+use crate::triage::{hash, redirect_target};
 
 /// The destinations, by `_resourceType` or `Sec-Fetch-Dest`, of a page or a frame.
 const DOCUMENTS: &[&str] = &["document", "iframe", "frame"];
@@ -76,7 +75,9 @@ impl Link {
         };
         let is_document = is_one_of(DOCUMENTS);
 
-        let role = if let Some(target) = redirect_target(exchange, call) {
+        let role = if let Some(target) =
+            redirect_target(exchange, call).map(|target| url_key(target.as_str()))
+        {
             Role::Redirect { target }
         } else if call.method.as_deref() == Some("OPTIONS") {
             Role::Preflight
@@ -143,13 +144,4 @@ pub(super) fn url_key(url: &str) -> u64 {
         parts.path.as_bytes(),
         parts.query.as_bytes(),
     ])
-}
-
-fn redirect_target(exchange: &Exchange<'_>, call: &Call<'_>) -> Option<u64> {
-    if !call.is_redirect() {
-        return None;
-    }
-    let url = Url::parse(call.url.as_deref()?).ok()?;
-    let target = url.join(&exchange.location()?).ok()?;
-    Some(url_key(target.as_str()))
 }
