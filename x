@@ -105,12 +105,12 @@ include_viewer() {
   export AFTERWIRE_VIEWER=$root/dist/afterwire.html
 }
 
-# Writes dist/afterwire.tgz, from the binary's table of operations and the viewer's build of the core, with a stand-in added.
+# Writes dist/afterwire.tgz, from the binary's table of operations and the viewer's build of the core, with `diagnose` and a stand-in added.
 build_npm_package() (
   say "packing the npm package"
   need_web_tools
   # With the packages and the flags of build_viewer, so that only the last crate is built again.
-  RUSTFLAGS=-Ctarget-feature=+simd128 cargo build --locked --package=afterwire-{browser,viewer} --features afterwire-browser/stand-in \
+  RUSTFLAGS=-Ctarget-feature=+simd128 cargo build --locked --package=afterwire-{browser,viewer} --features afterwire-browser/diagnose,afterwire-browser/stand-in \
     --profile web --target $target
   local package=$root/dist/package
   rm -rf "$package"
@@ -298,7 +298,7 @@ test)
   lint_core
   check_without_std
   test_core "$@"
-  cargo clippy --locked --package=afterwire-{engine,browser,viewer} --features afterwire-browser/stand-in --target $target -- --deny warnings
+  cargo clippy --locked --package=afterwire-{engine,browser,viewer} --features afterwire-browser/diagnose,afterwire-browser/stand-in --target $target -- --deny warnings
   cargo clippy --locked --package={afterwire-{bindgen,fuzz,plugin},audit,burp,msgpack,rogue} --all-targets -- --deny warnings
   cargo test --locked --package={audit,burp,msgpack} "$@"
   wait $!

@@ -51,6 +51,14 @@ impl Operation for Diagnose {
     }
 
     fn run(&self, world: &dyn World) -> Result<Answer<Diagnosis>> {
+        if !cfg!(feature = "diagnose") {
+            let remedy = "Turn on the feature `diagnose` of afterwire-core.";
+            return Err(Error::new(
+                Code::UnsupportedTarget,
+                "this build cannot diagnose",
+                remedy,
+            ));
+        }
         let filter = Filter::parse("filter", &self.filter)?;
         let first_uses = FirstUses::default();
         let mut diagnoser = Diagnoser::new(&filter);
