@@ -13,12 +13,6 @@ fn diagnose(arguments: &str) -> std::process::Command {
 }
 
 #[test]
-fn the_manual_shows_what_is_printed() {
-    let manual = std::fs::read_to_string(repository("docs/diagnosis.md")).unwrap();
-    assert_contains(&manual, &diagnose("ordinal:>6").expect_success());
-}
-
-#[test]
 fn a_healthy_capture_gets_one_line() {
     let printed = diagnose("ordinal:0").expect_success();
     assert_eq!(

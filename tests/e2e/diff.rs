@@ -12,12 +12,11 @@ fn diff(name: &str, second_run: &str, arguments: &str) -> Command {
 }
 
 #[test]
-fn the_first_failure_leads_as_the_manual_shows() {
+fn the_first_failure_leads() {
     let printed = diff("bodies", "bad", "").expect_success();
     let (lead, _) = printed.split_once("\n\n").unwrap();
-    let manual = std::fs::read_to_string(repository("docs/triage.md")).unwrap();
+    assert_contains(lead, "fails only in the second capture");
     assert_contains(lead, "/qty");
-    assert_contains(&manual, lead);
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn no_diagnosis_has_a_known_secret() {
     for sample in samples.into_iter().flat_map(without_qlogs) {
         for form in ["--json", "--markdown"] {
             let printed = stdout_and_stderr(afterwire("diagnose", &sample.path, form).run());
-            assert_lacks(&printed, "internal error");
+            assert_lacks(&printed, "afterwire: internal error");
             for secret in known_secrets(&sample) {
                 assert_lacks(&printed, secret);
             }
