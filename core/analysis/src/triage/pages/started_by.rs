@@ -11,8 +11,8 @@ use afterwire_capture::source::Source;
 use super::link::Link;
 use super::search::{Initiator, InitiatorBasis, Search};
 
-/// How far back the record of a URL is looked for.
-const EARLIER_RECORDS: u64 = 10_000;
+/// How far back the record of a URL is looked for. Each is read, and `show` should stay quick.
+const EARLIER_RECORDS: u64 = 1000;
 /// How far back a redirect is looked for.
 const REDIRECT_RECORDS: u64 = 500;
 /// How far ahead either is looked for, since a proxy writes its records as they end.
