@@ -5,6 +5,16 @@ use afterwire_base::wording::counted;
 
 pub use super::scrubbing::quote;
 
+/// As in `The server says “Card declined”.`
+pub fn server_says(words: &str) -> String {
+    format!("The server says {}.", quote(words))
+}
+
+/// Says so if failed calls were made again, and then worked.
+pub fn recovery(has_recovered: bool) -> Option<String> {
+    has_recovered.then(|| "The same request succeeded later.".to_owned())
+}
+
 /// A length of time in its largest unit, as in `40 seconds` or `6 years`.
 pub fn time_span(seconds: i64) -> String {
     const UNITS: &[(u64, &str)] = &[

@@ -6,7 +6,7 @@ use afterwire_base::{json, limits};
 use afterwire_capture::layers::markup::element_text;
 
 use super::observed::Observed;
-use super::prose::quote;
+use super::prose::server_says;
 
 /// Members of JSON that have the words, or an object or a list that has, the most telling first.
 const MESSAGE_MEMBERS: &[&str] = &[
@@ -48,7 +48,7 @@ const REQUEST_ID_HEADERS: &[&str] = &[
 
 /// As in `The server says “Card declined (card_declined)”.`
 pub fn sentence(call: &Observed<'_>) -> Option<String> {
-    Some(format!("The server says {}.", quote(&words(call)?)))
+    words(call).as_deref().map(server_says)
 }
 
 /// The words themselves.

@@ -13,7 +13,7 @@ use crate::diagnosis::complaints::Complaints;
 use crate::diagnosis::context::Context;
 use crate::diagnosis::effects::Effects;
 use crate::diagnosis::observed::Observed;
-use crate::diagnosis::prose::{paragraph, quote};
+use crate::diagnosis::prose::{paragraph, server_says};
 use crate::diagnosis::server_message;
 
 const RULE: &str = "error-in-success";
@@ -95,7 +95,7 @@ fn describe(call: &Observed<'_>, calls: &Effects, context: &Context) -> Cause {
         Some(format!(
             "{calls} failed with a {name}, under the status {status}."
         )),
-        message.map(|message| format!("The server says {}.", quote(&message))),
+        message.as_deref().map(server_says),
     ]);
     let place = server_message::log_place(call);
     let remedy = format!(

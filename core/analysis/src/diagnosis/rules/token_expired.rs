@@ -12,7 +12,7 @@ use crate::diagnosis::case::{Case, Cause};
 use crate::diagnosis::context::Context;
 use crate::diagnosis::effects::{Effects, Groups};
 use crate::diagnosis::observed::Observed;
-use crate::diagnosis::prose::{paragraph, time_span};
+use crate::diagnosis::prose::{paragraph, recovery, time_span};
 use crate::secrets::is_secret_name;
 
 const RULE: &str = "token-expired";
@@ -187,7 +187,7 @@ fn describe_refusal(call: &Observed<'_>, calls: &Effects, has_recovered: bool) -
     } else {
         "Have the client renew the token before it expires, or on a 401. Signing out and in again helps for now."
     };
-    let recovery = has_recovered.then(|| "The same request succeeded later.".to_owned());
+
     let severity = if has_recovered {
         Severity::Warning
     } else {
@@ -198,7 +198,7 @@ fn describe_refusal(call: &Observed<'_>, calls: &Effects, has_recovered: bool) -
         "That is only the likely cause, since the call has another session's cookie too.".to_owned()
     });
     Cause::new(severity, event(call, calls), remedy)
-        .because(paragraph([doubt, skew, recovery]))
+        .because(paragraph([doubt, skew, recovery(has_recovered)]))
         .likely_if(is_likely)
 }
 

@@ -127,10 +127,7 @@ impl PageTally {
             }
         };
         if let Some(sizes) = sizes {
-            if page.rank.is_none() {
-                page.rank = Some(self.counted_pages);
-                self.counted_pages += 1;
-            }
+            page.take_rank(&mut self.counted_pages);
             page.calls += 1;
             page.failed += u64::from(call.failed);
             page.volume.add(sizes);
@@ -180,15 +177,20 @@ impl PageTally {
                 continue;
             };
             let page = self.pages.entry(id.into_owned()).or_default();
-            if page.rank.is_none() {
-                page.rank = Some(self.counted_pages);
-                self.counted_pages += 1;
-            }
+            page.take_rank(&mut self.counted_pages);
         }
     }
 }
 
 impl PageCalls {
+    /// Gives the page the next rank, unless it has one.
+    fn take_rank(&mut self, counted_pages: &mut usize) {
+        if self.rank.is_none() {
+            self.rank = Some(*counted_pages);
+            *counted_pages += 1;
+        }
+    }
+
     /// `log` is the HAR without its entries, or null if Evidence does not give that.
     fn finish(mut self, id: String, log: Value<'_>, source: &mut Source<'_>) -> Result<Page> {
         let mut notes = Vec::new();

@@ -20,7 +20,7 @@ use crate::diagnosis::case::{Case, Cause};
 use crate::diagnosis::context::Context;
 use crate::diagnosis::effects::Effects;
 use crate::diagnosis::observed::Observed;
-use crate::diagnosis::prose::paragraph;
+use crate::diagnosis::prose::{paragraph, recovery};
 
 const REJECTED: &str = "cookie-rejected";
 const NOT_SENT: &str = "cookie-not-sent";
@@ -179,12 +179,11 @@ fn explain(case: &mut Case<'_, '_>, key: &Key, fault: Fault, has_loop: bool) -> 
         } else {
             format!("That is {hedge}why {calls} failed.")
         };
-        let recovery = has_recovered.then(|| "The same request succeeded later.".to_owned());
         // A redirect to a sign-in is no failure, unless it follows straight on one.
         let is_mild = has_recovered || !has_loop && call.row.is_redirect() && !fault.is_proved;
         let severity = if is_mild { Severity::Warning } else { Severity::Error };
         Cause::new(severity, event, obstacle.remedy())
-            .because(paragraph([Some(obstacle.reason()), Some(outcome), recovery]))
+            .because(paragraph([Some(obstacle.reason()), Some(outcome), recovery(has_recovered)]))
             .likely_if(is_likely)
             .shown_by(evidence.clone())
     })

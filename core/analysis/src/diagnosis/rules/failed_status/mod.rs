@@ -15,7 +15,7 @@ use crate::diagnosis::complaints::Complaints;
 use crate::diagnosis::context::Context;
 use crate::diagnosis::effects::Effects;
 use crate::diagnosis::observed::{Observed, hash};
-use crate::diagnosis::prose::paragraph;
+use crate::diagnosis::prose::{paragraph, recovery};
 use crate::diagnosis::server_message;
 
 /// For how many failed calls the server's message is read, to tell their causes apart.
@@ -196,11 +196,8 @@ impl FailedStatus {
 
         let signed_in = self.signed_in.get(&hash(&call.origin)).copied().flatten();
         let was_guest = status == 401 && signed_in > Some(call.ordinal()) && is_anonymous(call);
-        let sequel = if has_recovered {
-            Some("The same request succeeded later.".to_owned())
-        } else {
-            was_guest.then(|| "Later calls had a credential, and worked.".to_owned())
-        };
+        let signing_in = was_guest.then(|| "Later calls had a credential, and worked.".to_owned());
+        let sequel = recovery(has_recovered).or(signing_in);
         // Being asked to sign in or to wait is how it should go, if the next attempt works.
         let was_challenge =
             sequel.is_some() && (kind == Kind::RateLimit || matches!(status, 401 | 407));

@@ -17,7 +17,7 @@ use crate::diagnosis::case::{Case, Cause};
 use crate::diagnosis::context::Context;
 use crate::diagnosis::effects::Effects;
 use crate::diagnosis::observed::Observed;
-use crate::diagnosis::prose::{paragraph, quote};
+use crate::diagnosis::prose::{paragraph, quote, server_says};
 use crate::diagnosis::server_message;
 
 const RULE: &str = "sign-in-failed";
@@ -98,7 +98,7 @@ fn describe(call: &Observed<'_>, _: &Effects) -> Cause {
         (None, status) => format!("the status {}", status.unwrap_or_default()),
     };
     let own_words = match description {
-        Some(description) => Some(format!("The server says {}.", quote(&description))),
+        Some(description) => Some(server_says(&description)),
         None if code.is_none() => server_message::sentence(call),
         None => None,
     };
