@@ -70,6 +70,12 @@ need_chromium() {
   apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes chromium >/dev/null
 }
 
+need_firefox() {
+  command -v firefox-esr >/dev/null || command -v firefox >/dev/null && return
+  [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || fail 'install Firefox, as `firefox-esr` or `firefox`'
+  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes firefox-esr >/dev/null
+}
+
 need_openssl() {
   command -v openssl >/dev/null || conda openssl OpenSSL openssl
 }
@@ -286,6 +292,7 @@ test)
   need_node
   need_python
   need_chromium
+  need_firefox
   need_openssl
   command -v cargo-deny >/dev/null || conda cargo-deny-0.19 cargo-deny cargo-deny=0.19
   cargo deny --locked --workspace --log-level error check licenses

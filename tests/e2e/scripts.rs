@@ -8,12 +8,19 @@ use crate::tools::{node, require_path, require_path_from_env};
 /// Runs each `*.test.mjs` in `folder` with Node's test runner, and asserts that all pass.
 #[track_caller]
 fn run_node_tests(folder: &str) {
+    run_node_tests_with_env(folder, &[]);
+}
+
+/// As `run_node_tests`, with these further environment variables.
+#[track_caller]
+fn run_node_tests_with_env(folder: &str, variables: &[(&str, &str)]) {
     let is_test = |path: &Path| path.to_string_lossy().ends_with(".test.mjs");
     let test_files = paths_in(&repository(folder), is_test);
     let output = node()
         .args(["--test", "--test-reporter=spec", "--test-concurrency=1"])
         .args(test_files)
         .env("AFTERWIRE", BINARY)
+        .envs(variables.iter().copied())
         .run();
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{report}");
@@ -30,7 +37,14 @@ fn mcp_serves_the_official_typescript_client() {
 #[ignore = "needs the tools that ./x test installs"]
 fn the_viewer_works_in_chromium() {
     require_path(repository("dist/afterwire.html"));
-    run_node_tests("tests/viewer");
+    run_node_tests_with_env("tests/viewer", &[("AFTERWIRE_BROWSER", "chromium")]);
+}
+
+#[test]
+#[ignore = "needs the tools that ./x test installs"]
+fn the_viewer_works_in_firefox() {
+    require_path(repository("dist/afterwire.html"));
+    run_node_tests_with_env("tests/viewer", &[("AFTERWIRE_BROWSER", "firefox")]);
 }
 
 #[test]

@@ -1,17 +1,18 @@
-// Opens the viewer in Chromium, and works it as a person would.
+// Opens the viewer in Chromium or Firefox, and works it as a person would.
 //
 // A test fails if its page makes a request to anywhere else, logs an error, throws, or opens a dialog.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { basename } from "node:path";
 import { after } from "node:test";
 
 import axe from "axe-core";
-import { chromium } from "playwright-core";
+
+import { launchChosenBrowser } from "./browsers.mjs";
 
 export * from "../support.mjs";
+export { launchChromium } from "./browsers.mjs";
 
 /** The viewer's one file, which `./x` builds. */
 export const PAGE = new URL("../../dist/afterwire.html", import.meta.url);
@@ -22,31 +23,22 @@ const CREDENTIAL = /CANARY-|(Basic|Bearer) (?!redacted|REDACTED)[\w+/]{8}/;
 /** How long any one wait may take. The machine may be busy with other tests. */
 const TIMEOUT_MS = 90_000;
 
-/** Starts the `chromium` that is on `PATH`, with Playwright's `options` for a launch. */
-export function launchChromium(options = {}) {
-  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-  return chromium.launch({ executablePath, ...options });
-}
-
 /**
  * Starts a browser for the tests of one file, and returns the function with which each of them opens a `Viewer`.
  *
  * Its options are a capture `file` to open, the viewer's `url`, and Playwright's own for a context, such as `viewport`.
  */
 export function viewerOpener() {
-  const launching = launchChromium();
+  const launching = launchChosenBrowser();
   after(async () => {
-    const browser = await launching;
+    const { browser } = await launching;
     await browser.close();
   });
 
   return async function openViewer(t, { file, url = PAGE.href, ...contextOptions } = {}) {
-    const browser = await launching;
-    const context = await browser.newContext({
-      viewport: { width: 1440, height: 900 },
-      permissions: ["clipboard-read", "clipboard-write"],
-      ...contextOptions,
-    });
+    const { browser, prepareContext } = await launching;
+    const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...contextOptions });
+    await prepareContext(context);
     const page = await context.newPage();
     page.setDefaultTimeout(TIMEOUT_MS);
     const faults = watchForFaults(page, url);
@@ -56,7 +48,7 @@ export function viewerOpener() {
     });
 
     await page.goto(url);
-    const viewer = new Viewer(page);
+    const viewer = new Viewer(page, faults);
     if (file) await viewer.openFile(file);
     return viewer;
   };
@@ -74,15 +66,21 @@ function watchForFaults(page, viewerUrl) {
     if (message.type() === "error") faults.push(`console: ${message.text()}`);
   });
   page.on("pageerror", (error) => faults.push(`error: ${error}`));
-  page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`));
+  page.on("dialog", (dialog) => {
+    faults.push(`dialog: ${dialog.message()}`);
+    // An open dialog would block the page until a wait ran out. The page may be closing already.
+    dialog.dismiss().catch(() => {});
+  });
   return faults;
 }
 
 /** A page with the viewer in it. A wait that does not end in time throws, so each is also an assertion. */
 class Viewer {
-  constructor(page) {
+  constructor(page, faults) {
     /** Playwright's page. */
     this.page = page;
+    /** What the page has done and never should. The test fails if anything is left here at its end. */
+    this.faults = faults;
     /** The rows of the table of requests. Only those in sight exist. */
     this.rows = page.locator("[role=rowgroup] [role=row]");
     /** The pane that shows one record. */
@@ -171,6 +169,25 @@ class Viewer {
       await this.openTab(name);
       await check(name);
     }
+  }
+
+  /** Goes back in the history. `page.goBack` never returns in Firefox if the URL's fragment changes. */
+  goBack() {
+    return this.#traverseHistory(-1);
+  }
+
+  /** Goes forward in the history. */
+  goForward() {
+    return this.#traverseHistory(1);
+  }
+
+  async #traverseHistory(steps) {
+    await this.page.evaluate((steps) => {
+      globalThis.hasTraversed = false;
+      addEventListener("popstate", () => Object.assign(globalThis, { hasTraversed: true }), { once: true });
+      history.go(steps);
+    }, steps);
+    await this.page.waitForFunction(() => globalThis.hasTraversed);
   }
 
   /** Clicks a button that starts a download, and returns the `name` that is suggested and the `path` of the file. */
