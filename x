@@ -84,6 +84,7 @@ need_web_tools() {
   command -v npm >/dev/null || conda node "Node.js 20 or later" nodejs
   trunk --version 2>/dev/null | grep -q ' 0\.21\.' || conda trunk-0.21.14 "Trunk 0.21" trunk=0.21.14
   wasm-opt --version 2>/dev/null | grep -Eq ' 1(2[1-9]|[3-9][0-9])' || conda binaryen-121 "Binaryen 121 or later" binaryen=121
+  command -v xz >/dev/null || conda xz xz xz
   cargo build --quiet --locked --package afterwire-bindgen
   ln -sf afterwire-bindgen "$built/debug/wasm-bindgen"
   PATH=$built/debug:$PATH
@@ -99,10 +100,12 @@ build_viewer() (
   need_web_tools
   export RUSTFLAGS=-Ctarget-feature=+simd128
   # In one run, so that the page and its worker share the core. Trunk then finds the page's module built.
-  cargo build --locked --package=afterwire-{browser,viewer} --profile web --target $target
-  wasm-bindgen --target no-modules --no-typescript --out-dir dist/worker "$browser_module"
+  cargo build --locked --package=afterwire-{browser,unpack,viewer} --profile web --target $target
+  for module in "$browser_module" "$built/$target/web/afterwire_unpack.wasm"; do
+    wasm-bindgen --target no-modules --no-typescript --out-dir dist/modules "$module"
+  done
   trunk --skip-version-check build >&2
-  rm -rf dist/parts dist/worker
+  rm -rf dist/parts dist/modules
 )
 browser_module=$built/$target/web/afterwire_browser.wasm
 
@@ -111,12 +114,12 @@ include_viewer() {
   export AFTERWIRE_VIEWER=$root/dist/afterwire.html
 }
 
-# Writes dist/afterwire.tgz, from the binary's table of operations and the viewer's build of the core, with `diagnose` and a stand-in added.
+# Writes dist/afterwire.tgz, from the binary's table of operations and the viewer's build of the core, with what only the package calls.
 build_npm_package() (
   say "packing the npm package"
   need_web_tools
   # With the packages and the flags of build_viewer, so that only the last crate is built again.
-  RUSTFLAGS=-Ctarget-feature=+simd128 cargo build --locked --package=afterwire-{browser,viewer} --features afterwire-browser/diagnose,afterwire-browser/stand-in \
+  RUSTFLAGS=-Ctarget-feature=+simd128 cargo build --locked --package=afterwire-{browser,unpack,viewer} --features afterwire-browser/package \
     --profile web --target $target
   local package=$root/dist/package
   rm -rf "$package"
@@ -305,7 +308,7 @@ test)
   lint_core
   check_without_std
   test_core "$@"
-  cargo clippy --locked --package=afterwire-{engine,browser,viewer} --features afterwire-browser/diagnose,afterwire-browser/stand-in --target $target -- --deny warnings
+  cargo clippy --locked --package=afterwire-{engine,browser,unpack,viewer} --features afterwire-browser/package --target $target -- --deny warnings
   cargo clippy --locked --package={afterwire-{bindgen,fuzz,plugin},audit,burp,msgpack,rogue} --all-targets -- --deny warnings
   cargo test --locked --package={audit,burp,msgpack} "$@"
   wait $!

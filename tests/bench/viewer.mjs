@@ -75,6 +75,8 @@ async function scrollAndCountLongTasks(stepCount) {
 
 async function longTasksWhileScrolling(path) {
   const { page } = await openCapture(path);
+  // A capture with failed calls opens on its diagnosis.
+  await page.getByRole("tab", { name: "Requests" }).click();
   const count = await page.evaluate(scrollAndCountLongTasks, SCROLL_STEPS);
   await page.close();
   return count;

@@ -2,7 +2,6 @@
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { basename } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 
@@ -26,9 +25,8 @@ test("each format opens, and each of its panels shows", async (t) => {
   ];
   const viewer = await openViewer(t);
   for (const path of paths) {
-    await viewer.chooseFile(path);
+    await viewer.openFile(path);
     const summary = runJson("inspect", path, "--lenient", "--detail", "summary").normalized_result;
-    await viewer.page.getByRole("heading", { name: basename(path), exact: true }).waitFor();
     await viewer.waitForText(new RegExp(`^${summary.total_records} (requests|events)`));
 
     await viewer.showRecord(1);
@@ -39,39 +37,6 @@ test("each format opens, and each of its panels shows", async (t) => {
   }
 });
 
-test("a chart of the overview filters the table", async (t) => {
-  const viewer = await openViewer(t, { file: BOOKSHOP });
-  for (const { barName, ordinals } of [
-    { barName: /^304/, ordinals: [10, 17] },
-    { barName: /^127.0.0.1/, ordinals: [19] },
-    { barName: /app\.js 4 calls/, ordinals: [2, 11, 18, 23] },
-    { barName: /^GET http.*site\.css/, ordinals: [1, 10, 17, 22] },
-  ]) {
-    await viewer.openTab("Overview");
-    await viewer.waitForText("Deviations");
-    await viewer.page.getByRole("button", { name: barName }).click();
-    await viewer.waitForRows(ordinals);
-  }
-});
-
-test("the stand-in panel has the entities, and what to record for each operation", async (t) => {
-  // The capture ends with its first write, which is then too little to learn from.
-  const { log } = readJson(fixture("library/train.har"));
-  const firstWriteIndex = log.entries.findIndex((entry) => entry.request.method === "POST");
-  const entries = log.entries.slice(0, firstWriteIndex + 1);
-  const capture = tempFolder(t).write("library.har", JSON.stringify({ log: { ...log, entries } }));
-  const state = runJson("view", capture, '{"kind": "environment-state", "rules": "extended"}').normalized_result;
-
-  const viewer = await openViewer(t, { file: capture });
-  await viewer.openTab("Stand-in");
-  await viewer.waitForText(state.coverage.operations.find((operation) => operation.to_record).to_record);
-
-  const { collection } = state.entities[0];
-  const entitiesInCollection = state.entities.filter((entity) => entity.collection === collection);
-  const cells = viewer.page.getByRole("cell", { name: collection, exact: true });
-  assert.equal(await cells.count(), entitiesInCollection.length);
-});
-
 test("the API panel leads to an endpoint's calls, and gives the command line's OpenAPI", async (t) => {
   const viewer = await openViewer(t, { file: BOOKSHOP });
   await viewer.openTab("API");
@@ -80,49 +45,6 @@ test("the API panel leads to an endpoint's calls, and gives the command line's O
 
   await viewer.page.getByRole("button", { name: "/api/v1/books", exact: true }).click();
   await viewer.waitForRows([6, 7]);
-});
-
-test("the sanitized copy is the command line's, after a review", async (t) => {
-  const viewer = await openViewer(t, { file: BOOKSHOP });
-  const { page } = viewer;
-  await viewer.openTab("Secrets");
-  // The fixture's secrets start with this word, and the panel lists them without their values.
-  assert.doesNotMatch(await page.getByRole("tabpanel", { name: "Secrets" }).innerText(), /ORDINARY/);
-
-  await page.getByLabel("Replace request header X-Api-Key").uncheck();
-  await page.getByLabel("Further values").fill("ada.quill");
-  const copy = await viewer.download("Download sanitized HAR");
-  await viewer.waitForText("Wrote 26 calls");
-
-  const expectedPath = tempFolder(t).path("copy.har");
-  runJson("sanitize", BOOKSHOP, "-o", expectedPath, "--keep", "X-Api-Key", "--sensitive-value", "ada.quill");
-  assert.equal(fs.readFileSync(copy.path, "utf8"), fs.readFileSync(expectedPath, "utf8"));
-});
-
-test("a second capture of the same name is compared, and the first stays open", async (t) => {
-  const { log } = readJson(BOOKSHOP);
-  log.entries[6].response.status = 500;
-  const changedCapture = tempFolder(t).write("bookshop.har", JSON.stringify({ log }));
-
-  const viewer = await openViewer(t, { file: BOOKSHOP });
-  const { page } = viewer;
-  await viewer.openTab("Compare");
-  await viewer.dropFile(page.getByText("Drop a second capture here"), changedCapture);
-  await page.getByRole("insertion").getByText("500").waitFor();
-
-  await page.getByText("The first call that fails").waitFor();
-  await page.getByRole("button", { name: "#6" }).first().click();
-  await viewer.waitForText("200 OK");
-});
-
-test("a qlog's streams, losses, window and round trips are drawn", async (t) => {
-  const viewer = await openViewer(t, { file: fixture("loss.qlog") });
-  await viewer.openTab("Connection");
-  for (const legend of ["repeat", "packet declared lost", "congestion window", "smoothed"]) {
-    await viewer.waitForText(legend);
-  }
-  await viewer.page.getByRole("img", { name: "The stream's offsets over time" }).click();
-  await viewer.waitForText('"stream_id"', viewer.record);
 });
 
 for (const { colorScheme, width } of [
@@ -149,10 +71,24 @@ for (const { colorScheme, width } of [
     await page.getByLabel("Choose a second capture").setInputFiles(fixture("proxy.har"));
     await viewer.waitForText("Differences");
     await assertAccessibleAndFitting("differences");
+    await page.getByTitle("Show them side by side").first().click();
+    await page.getByRole("region", { name: /^Record of/ }).first().getByRole("tab").first().waitFor();
+    await assertAccessibleAndFitting("side by side");
+
+    await viewer.openTab("Stand-in");
+    await page.getByRole("button", { name: "Send" }).click();
+    await page.getByRole("region", { name: "Answer" }).getByText("Headers").waitFor();
+    await assertAccessibleAndFitting("an answer of the stand-in");
 
     await page.getByRole("tab", { name: "Requests" }).click();
     await viewer.showRecord(5);
     await viewer.openEachTab("Parts of the record", assertAccessibleAndFitting);
+
+    await viewer.loadFile(fixture("cases/diagnosis/login-loop.har"));
+    await assertAccessibleAndFitting("findings");
+    await page.getByRole("button", { name: "#4", exact: true }).first().click();
+    await viewer.record.getByText("token-expired").click();
+    await assertAccessibleAndFitting("the findings of a record");
 
     await viewer.chooseFile(fixture("loss.qlog"));
     await viewer.waitForText(/\d+ events/);

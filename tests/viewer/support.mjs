@@ -54,6 +54,16 @@ export function viewerOpener() {
   };
 }
 
+/** The text of a HAR with these entries. */
+export function harOf(entries) {
+  return JSON.stringify({ log: { entries } });
+}
+
+/** A successful `GET` of `url` that began at `started`, a `Date`, and took 10 ms. */
+export function timedCall(url, started) {
+  return { startedDateTime: started.toISOString(), time: 10, request: { method: "GET", url }, response: { status: 200 } };
+}
+
 /** Returns a list that gains a line for each thing which the viewer at `viewerUrl` does and never should. */
 function watchForFaults(page, viewerUrl) {
   const faults = [];
@@ -92,9 +102,17 @@ class Viewer {
     return this.page.getByLabel(/^(Choose a file|Open…)$/).setInputFiles(path);
   }
 
-  /** Chooses a capture, and waits for its first row. */
-  async openFile(path) {
+  /** Chooses a capture, and waits until it is open, at whichever panel comes first. */
+  async loadFile(path) {
     await this.chooseFile(path);
+    await this.page.getByRole("heading", { name: basename(path), exact: true }).waitFor();
+  }
+
+  /** Chooses a capture, goes to its table, and waits for the first row. */
+  async openFile(path) {
+    await this.loadFile(path);
+    const diagnosis = this.page.getByRole("tab", { name: "Diagnosis", selected: true });
+    if (await diagnosis.count()) await this.page.getByRole("tab", { name: "Requests" }).click();
     await this.rows.first().waitFor();
   }
 
@@ -135,10 +153,31 @@ class Viewer {
     return this.page.waitForFunction(areShown, { expected, allowsMore });
   }
 
+  /** Waits until the table is in front, and its footer says that it lists `count` records. */
+  waitForCount(count) {
+    const listed = new RegExp(`^${count.toLocaleString("en")} (of [\\d,]+ )?(request|event)`);
+    return this.waitForText(listed, this.page.locator(".footer"));
+  }
+
+  /** Waits until the tab called `name` is the chosen one. */
+  waitForTab(name) {
+    return this.page.getByRole("tab", { name, exact: true, selected: true }).waitFor();
+  }
+
+  /** Waits until the keyboard focus is on the element `target`. */
+  waitForFocus(target) {
+    return target.and(this.page.locator(":focus")).waitFor({ state: "attached" });
+  }
+
+  /** The card that has this title. */
+  card(title) {
+    return this.page.locator(".card", { has: this.page.getByRole("heading", { name: title, exact: true }) });
+  }
+
   /** Types a filter and applies it. */
   async applyFilter(text) {
     // The space ends the last term, as it does when a person types on.
-    await this.page.getByRole("combobox", { name: "Filter" }).fill(`${text} `);
+    await this.page.getByRole("combobox", { name: "Filter", exact: true }).fill(`${text} `);
     await this.page.keyboard.press("Enter");
   }
 

@@ -1,39 +1,43 @@
 // The page's one script. It unpacks the parts that pack.mjs put into the page, starts the viewer, and gives it
 // `afterwire.Engine` and `afterwire.sample`. It fetches nothing.
 //
-// `wasm_bindgen` is the viewer's generated glue, which pack.mjs puts before this file.
+// pack.mjs puts the generated glue before this file: `wasm_bindgen` is the viewer's, and `unpackerGlue()` gives the
+// unpacker's.
 
-/** How long the start page gets to draw before the core is unpacked, which blocks the page. */
-const FIRST_PAINT_MS = 20;
-
-/** The bytes of a part, which the element with this id holds in base64. */
-function readPart(id) {
-  const binary = atob(document.getElementById(id).textContent);
+/** The bytes that an element holds in base64. */
+function readBase64(element) {
+  const binary = atob(element.textContent);
   const bytes = new Uint8Array(binary.length);
   for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
   return bytes;
 }
 
-function gunzipPart(id) {
-  const compressed = new Blob([readPart(id)]).stream();
+function gunzip(bytes) {
+  const compressed = new Blob([bytes]).stream();
   return new Response(compressed.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
 }
 
-/** The viewer comes first, since it has the Brotli decoder that the core needs. */
-async function startViewerAndCompileCore() {
-  await wasm_bindgen({ module_or_path: await gunzipPart("viewer") });
-  await new Promise((resolve) => setTimeout(resolve, FIRST_PAINT_MS));
-  return WebAssembly.compile(wasm_bindgen.unpack_brotli(readPart("engine")));
+/** The bytes of each part, by its name. They are one stream of LZMA, which no browser undoes by itself. */
+async function unpackParts() {
+  const unpacker = unpackerGlue();
+  await unpacker({ module_or_path: await gunzip(readBase64(document.getElementById("unpacker"))) });
+
+  const packed = document.getElementById("parts");
+  const bytes = unpacker.unpack(readBase64(packed));
+  const parts = {};
+  let start = 0;
+  for (const [name, length] of Object.entries(JSON.parse(packed.dataset.lengths))) {
+    parts[name] = bytes.subarray(start, start + length);
+    start += length;
+  }
+  return parts;
 }
 
-/** A page from file:// may start only a classic worker, and only from a blob. */
-async function makeWorkerUrl() {
-  const script = await gunzipPart("worker");
-  return URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
-}
-
-const coreModule = startViewerAndCompileCore();
-const workerUrl = makeWorkerUrl();
+const unpacking = unpackParts();
+const coreModule = unpacking.then(({ engine }) => WebAssembly.compile(engine));
+// A page from file:// may start only a classic worker, and only from a blob.
+const workerUrl = unpacking.then(({ worker }) => URL.createObjectURL(new Blob([worker], { type: "text/javascript" })));
+unpacking.then(({ viewer }) => wasm_bindgen({ module_or_path: viewer }));
 
 /** One worker that runs the core. worker.js describes the messages. */
 class Engine {
@@ -79,7 +83,7 @@ class Engine {
 }
 
 async function sample() {
-  return new File([await gunzipPart("sample")], "bookshop.har");
+  return new File([(await unpacking).sample], "bookshop.har");
 }
 
 globalThis.afterwire = { Engine, sample };

@@ -1,27 +1,43 @@
 // Trunk's last step: puts all that it built into one file, under a policy that forbids the network.
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { brotliCompressSync, gzipSync } from "node:zlib";
+import { gzipSync } from "node:zlib";
 
 const readBuilt = (name) => readFileSync(join(process.env.TRUNK_STAGING_DIR, name));
 const readSource = (path) => readFileSync(new URL(path, import.meta.url));
-// `./x` builds the core for the worker before it runs Trunk.
-const readWorker = (name) => readSource(`../../dist/worker/${name}`);
-const gzip = (bytes) => gzipSync(bytes, { level: 9 });
+// `./x` builds the core and the unpacker before it runs Trunk.
+const readModule = (name) => readSource(`../../dist/modules/${name}`);
 
-// boot.js finds each part by its id. They are compressed before base64, which would compress a third worse.
+/** LZMA packs WebAssembly a quarter smaller than gzip. Its instructions have no alignment, hence `pb=0`. */
+function lzma(bytes) {
+  const options = ["--format=lzma", "--lzma1=preset=9e,dict=16MiB,lc=4,pb=0", "--stdout"];
+  return execFileSync("xz", options, { input: bytes, maxBuffer: bytes.length });
+}
+
+// In one stream, since the two modules have much of their code in common.
 const parts = {
-  viewer: gzip(readBuilt("afterwire-viewer_bg.wasm")),
-  engine: brotliCompressSync(readWorker("afterwire_browser_bg.wasm")),
-  worker: gzip(`${readWorker("afterwire_browser.js")}\n${readSource("worker.js")}`),
-  sample: gzip(readSource("../../fixtures/bookshop.har")),
+  viewer: readBuilt("afterwire-viewer_bg.wasm"),
+  engine: readModule("afterwire_browser_bg.wasm"),
+  worker: Buffer.from(`${readModule("afterwire_browser.js")}\n${readSource("worker.js")}`),
+  sample: readSource("../../fixtures/bookshop.har"),
 };
-const toElement = ([id, bytes]) => `<script type="text/plain" id="${id}">${bytes.toString("base64")}</script>`;
-const partElements = Object.entries(parts).map(toElement);
+const lengths = Object.fromEntries(Object.entries(parts).map(([name, bytes]) => [name, bytes.length]));
+const packedParts = lzma(Buffer.concat(Object.values(parts)));
+const packedUnpacker = gzipSync(readModule("afterwire_unpack_bg.wasm"), { level: 9 });
 
+// Bytes are compressed before base64, which would compress a third worse.
+const toElement = (attributes, bytes) => `<script type="text/plain" ${attributes}>${bytes.toString("base64")}</script>`;
+const partElements = [
+  toElement('id="unpacker"', packedUnpacker),
+  toElement(`id="parts" data-lengths='${JSON.stringify(lengths)}'`, packedParts),
+];
+
+// The glue of each module declares `wasm_bindgen`, so the unpacker's goes into a function.
+const unpackerGlue = `function unpackerGlue() {\n${readModule("afterwire_unpack.js")}\nreturn wasm_bindgen;\n}`;
+const script = [readBuilt("afterwire-viewer.js"), unpackerGlue, readSource("focus.js"), readSource("boot.js")].join("\n");
 // The policy lets only this script run, by its hash.
-const script = `${readBuilt("afterwire-viewer.js")}\n${readSource("boot.js")}`;
 const scriptHash = createHash("sha256").update(script).digest("base64");
 
 // `afterwire ui` changes connect-src to 'self'.

@@ -1,4 +1,4 @@
-// Runs the core away from the page: one open capture, or one operation.
+// Runs the core away from the page: one open capture, one job, or one stand-in.
 //
 // The first message is `{ module }`, the compiled core. Each later one is a call, `{ id, method, argument, inputs }`.
 // A call gets any number of `{ id, progress }`, and then `{ id, answer }` or `{ id, error }`.
@@ -9,7 +9,8 @@ const PARTIAL_CONTENT = 206;
 
 /** Every file that a call has brought, by the path that the core knows it under. */
 const files = new Map();
-let session;
+/** The open capture or the stand-in, which answers the queries. */
+let opened;
 
 /** Reads the capture that `afterwire ui` serves, by ranges. The core cannot await, but a worker may block. */
 function servedFile({ url, size }) {
@@ -30,23 +31,29 @@ function servedFile({ url, size }) {
   return { size, read };
 }
 
+/** Each takes its argument as JSON text. */
 const methods = {
-  run(request, onProgress) {
-    return wasm_bindgen.run(request, files, onProgress);
+  run(job, onProgress) {
+    return wasm_bindgen.run_job(job, files, onProgress);
   },
 
   open(path, onProgress) {
     // The session keeps its listener, but only the first pass over the file belongs to this call.
     let isOpening = true;
-    session = new wasm_bindgen.Session(path, files, (share) => {
+    opened = new wasm_bindgen.Session(path, files, (share) => {
       if (isOpening) onProgress(share);
     });
     isOpening = false;
-    return session.ask("contents");
+    return opened.ask('"contents"');
+  },
+
+  learn(application, onProgress) {
+    opened = new wasm_bindgen.Trial(application, files, onProgress);
+    return { output: new Uint8Array(), warnings: [] };
   },
 
   ask(query) {
-    return session.ask(query);
+    return opened.ask(query);
   },
 };
 
@@ -54,7 +61,7 @@ function answerCall({ id, method, argument, inputs }) {
   for (const [name, input] of inputs) files.set(name, input instanceof Blob ? input : servedFile(input));
   try {
     const onProgress = (progress) => postMessage({ id, progress });
-    const answer = methods[method](JSON.parse(argument), onProgress);
+    const answer = methods[method](argument, onProgress);
     postMessage({ id, answer }, [answer.output.buffer]);
   } catch (thrown) {
     // The core's own errors have a remediation. Anything else is a trap, whose text might quote the capture.

@@ -2,176 +2,126 @@
 
 use afterwire_api::{Manifest, Tool};
 use afterwire_base::error::Result;
-use afterwire_core::boundary::operations::{self, Request};
+use afterwire_core::boundary::operations;
+use afterwire_core::boundary::session::Job;
 use yew::prelude::*;
 
-use crate::display::{counted, short_text, split_host_and_path, with_commas};
-use crate::dom::selected_index;
+use crate::display::{counted, short_text, with_commas};
 use crate::engine::{Capture, Progress};
 use crate::files::download_bytes;
-use crate::filters::Route;
-use crate::store::{Store, use_store};
-use crate::task::{Shared, use_action, use_task};
-use crate::widgets::{card, icon, progress_or_error, record_links, status_badge, table};
-
-const MAX_ORIGINS: usize = 1000;
-
-/// Matches any one segment of a path.
-const ANY_SEGMENT: &str = "[^/]+";
+use crate::origins::{OriginProps, api_arguments, origin_menu, path_and_operation, use_manifest};
+use crate::store::{Store, Subset, use_store};
+use crate::task::{Shared, use_action};
+use crate::widgets::{
+    card, download_button, progress_or_error, record_links, status_badge, table, warning_notices,
+};
 
 /// Lists the endpoints. Until a person chooses an origin, the core picks one.
 #[component]
-pub(crate) fn Api() -> Html {
+pub(crate) fn Api(props: &OriginProps) -> Html {
     let store = use_store();
-    let chosen_origin = use_state(|| None::<String>);
+    let finding = use_manifest(props.origin.clone());
 
     let capture = store.capture.clone();
-    let origin = (*chosen_origin).clone();
+    let origin = props.origin.clone();
     let (downloading, on_download) =
         use_action(|progress| download_openapi(capture, origin, progress));
-
-    let capture = store.capture.clone();
-    let finding = use_task(Some((*chosen_origin).clone()), |origin, progress| {
-        find_endpoints(capture, origin, progress)
-    });
-
-    let content = finding.value.map(|manifest| {
-        html! {
-            <>
-                <div class="row">
-                    {origin_select(&manifest, chosen_origin.setter())}
-                    <span class="grow" />
-                    <button class="button primary" onclick={on_download}>
-                        {icon(icon::DOWNLOAD)}{"Download OpenAPI"}
-                    </button>
-                </div>
-                {progress_or_error(&downloading.status, "Writing")}
-                {endpoints_card(&store, &manifest)}
-            </>
-        }
-    });
     html! {
         <div class="sheet">
+            if let Some(manifest) = &finding.value {
+                <div class="row">
+                    {origin_menu(&store, manifest)}
+                    <span class="grow" />
+                    {download_button("Download OpenAPI", "primary", on_download)}
+                </div>
+            }
             {progress_or_error(&finding.status, "Looking for endpoints")}
-            {content}
+            {progress_or_error(&downloading.status, "Writing")}
+            {downloading.current_value().map(|warnings| warning_notices(warnings))}
+            {finding.current_value().map(|manifest| endpoints_card(&store, manifest))}
         </div>
     }
 }
 
-async fn find_endpoints(
-    capture: Shared<Capture>,
-    origin: Option<String>,
-    progress: Progress,
-) -> Result<Manifest<'static>> {
-    let request = Request::Api(operations::Api {
-        capture_paths: vec![capture.path()],
-        origin,
-        ..Default::default()
-    });
-    capture.run(request, progress).await?.parse()
-}
-
+/// Saves the document, and gives the warnings about it.
 async fn download_openapi(
     capture: Shared<Capture>,
     origin: Option<String>,
     progress: Progress,
-) -> Result<()> {
-    let request = Request::Api(operations::Api {
-        capture_paths: vec![capture.path()],
-        origin,
+) -> Result<Vec<String>> {
+    let job = Job::Api(operations::Api {
         openapi: true,
-        ..Default::default()
+        ..api_arguments(&capture, origin)
     });
-    let answer = capture.run(request, progress).await?;
+    let answer = capture.run(job, progress).await?;
     let file_name = format!("{}.openapi.json", capture.file.stem());
     download_bytes(&file_name, &answer.output());
-    Ok(())
-}
-
-/// A menu of the capture's origins, each with its number of calls.
-fn origin_select(
-    manifest: &Shared<Manifest<'static>>,
-    set_origin: UseStateSetter<Option<String>>,
-) -> Html {
-    let current = manifest.origin.as_deref().unwrap_or_default();
-    let onchange = {
-        let manifest = manifest.clone();
-        move |event: Event| {
-            let entry = manifest.origins.get(selected_index(&event));
-            set_origin.set(entry.map(|entry| entry.origin.to_string()));
-        }
-    };
-    html! {
-        <label class="row">
-            {"Origin"}
-            <select {onchange}>
-                for entry in manifest.origins.iter().take(MAX_ORIGINS) {
-                    <option selected={entry.origin == current}>
-                        {format!(
-                            "{} ({})",
-                            short_text(&entry.origin),
-                            counted(entry.calls as u64, "call"),
-                        )}
-                    </option>
-                }
-            </select>
-        </label>
-    }
+    Ok(answer.warnings())
 }
 
 /// The table of endpoints, which a manifest calls tools.
 fn endpoints_card(store: &Store, manifest: &Manifest<'_>) -> Html {
-    let origin = manifest.origin.as_deref().unwrap_or_default();
-    let (host, _path) = split_host_and_path(origin);
-    let content = if manifest.tools.is_empty() {
+    let endpoints = if manifest.tools.is_empty() {
         html! { <p class="empty">{"No API calls were found at this origin."}</p> }
     } else {
         let headings = ["Method", "Path", "Calls", "Statuses", "Records", "Takes"];
-        let rows = manifest
-            .tools
-            .iter()
-            .map(|tool| endpoint_row(store, host, tool));
+        let rows = manifest.tools.iter().map(|tool| endpoint_row(store, tool));
         table(&headings, rows)
     };
 
-    let mut excluded_records = 0;
+    let mut excluded = Vec::new();
     for group in &manifest.excluded {
-        excluded_records += group.record_ordinals.len();
+        excluded.extend(&group.record_ordinals);
     }
-    let note = format!(
-        "{} found, with {} left out as pages, assets or other origins",
+    let content = html! {
+        <>
+            {endpoints}
+            if !excluded.is_empty() {
+                <p class="footnote dim">
+                    {list_link(store, "No endpoint", &excluded, counted(excluded.len() as u64, "record"))}
+                    {" left out, as pages, assets or other origins"}
+                </p>
+            }
+        </>
+    };
+    card(
+        "Endpoints",
         with_commas(manifest.tools.len() as u64),
-        counted(excluded_records as u64, "record"),
-    );
-    card("Endpoints", note, content)
+        content,
+    )
 }
 
-/// One endpoint. A click on its path goes to its calls in the table.
-fn endpoint_row(store: &Store, host: &str, tool: &Tool<'_>) -> Html {
-    let route = Route {
-        method: &tool.method,
-        template: &format!("{host}{}", tool.path_template),
-        parameter_pattern: ANY_SEGMENT,
-        operation: tool.operation.as_deref(),
-    };
-    let onclick = store.filter_on_click(route.filter());
-
-    let mut path = tool.path_template.clone();
-    if let Some(operation) = &tool.operation {
-        path.push(' ');
-        path.push_str(operation);
-    }
-    let call_count = tool.record_ordinals.len() as u64;
+/// One endpoint. A click on its path or on a count goes to those calls in the table.
+fn endpoint_row(store: &Store, tool: &Tool<'_>) -> Html {
+    let path = path_and_operation(tool);
+    let name = format!("{} {path}", tool.method);
+    let calls = &tool.record_ordinals;
+    let mut failed = calls.clone();
+    failed.retain(|&ordinal| store.capture.contents.failed.contains(ordinal));
+    let failed_link = (!failed.is_empty()).then(|| {
+        let label = format!("{} failed", with_commas(failed.len() as u64));
+        list_link(store, &format!("{name}, failed"), &failed, label)
+    });
+    let call_count = calls.len() as u64;
     html! {
         <tr>
             <td class="mono">{short_text(&tool.method)}</td>
-            <td class="long"><button class="link mono" {onclick}>{short_text(&path)}</button></td>
-            <td>{with_commas(call_count)}</td>
-            <td>for &status in &tool.statuses { {status_badge(Some(status))} }</td>
-            <td>{record_links(store, &tool.record_ordinals, call_count)}</td>
+            <td class="long mono">{list_link(store, &name, calls, short_text(&path))}</td>
+            <td>{list_link(store, &name, calls, with_commas(call_count))}</td>
+            <td>
+                for &status in &tool.statuses { {status_badge(Some(status), false)} }
+                <span class="failures">{failed_link}</span>
+            </td>
+            <td>{record_links(store, &name, calls, call_count)}</td>
             <td class="rest mono dim">{short_text(&describe_inputs(tool))}</td>
         </tr>
     }
+}
+
+/// A link with that `label`, which goes to the records in the table.
+fn list_link(store: &Store, name: &str, ordinals: &[u64], label: String) -> Html {
+    let onclick = store.list_on_click(Subset::new(name, ordinals));
+    html! { <button class="link" {onclick}>{label}</button> }
 }
 
 /// An endpoint's query parameters and the members of its body, as in `?page, title: string`.

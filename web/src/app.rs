@@ -1,48 +1,90 @@
 //! The root component: the start page until a file is chosen and read, and then its workspace.
+//!
+//! An open capture stays until another has been read, so a wrong file costs nothing.
 
+use afterwire_base::error::Result;
 use yew::prelude::*;
 
+use crate::diagnosis::{Diagnosed, diagnose};
 use crate::display::short_text;
 use crate::dom::document;
-use crate::engine::Capture;
+use crate::engine::{Capture, Progress};
 use crate::files::InputFile;
-use crate::start;
-use crate::task::{Status, use_task};
+use crate::start::{self, Opening};
+use crate::task::{Shared, use_task};
 use crate::widgets::DropZone;
 use crate::workspace::Workspace;
 
-/// The whole page. A file that is dropped anywhere on it takes the open capture's place.
+/// A capture that has been read.
+#[derive(Clone)]
+struct Opened {
+    /// Counts the captures, so that each gets a workspace of its own.
+    number: u32,
+    capture: Shared<Capture>,
+    /// Known from the start if the capture is small.
+    diagnosis: Option<Shared<Diagnosed>>,
+}
+
+/// The whole page. A capture that is dropped anywhere on it takes the open one's place.
 #[component]
 pub(crate) fn App() -> Html {
-    let chosen_file = use_state(InputFile::served);
-    let opening = use_task((*chosen_file).clone(), Capture::open);
+    let chosen_files = use_state(|| Vec::from_iter(InputFile::served()));
+    let opened = use_state(|| None::<Opened>);
 
-    let set_chosen_file = chosen_file.setter();
-    let on_choose = Callback::from(move |file| set_chosen_file.set(file));
-    let on_files = on_choose.reform(|files: Vec<InputFile>| files.into_iter().next());
+    let set_opened = opened.setter();
+    let number = opened.as_ref().map_or(0, |opened| opened.number + 1);
+    let reading = use_task(
+        chosen_files.first().cloned(),
+        move |file, progress| async move {
+            set_opened.set(Some(open(file, number, progress).await?));
+            Ok(())
+        },
+    );
 
-    let title_prefix = chosen_file
-        .as_ref()
-        .map(|file| format!("{} · ", short_text(&file.name)));
+    let open_name = opened.as_ref().map(|opened| &opened.capture.file.name);
+    let title_prefix = open_name.map(|name| format!("{} · ", short_text(name)));
     use_effect_with(title_prefix, |prefix| {
         let prefix = prefix.as_deref().unwrap_or("");
         document().set_title(&format!("{prefix}Afterwire"));
     });
 
-    // A task keeps its last result, which is the previous capture until the new one has been read.
-    let capture = opening
-        .value
-        .filter(|capture| Some(&capture.file) == chosen_file.as_ref());
-    let page = match (capture, &opening.status, &*chosen_file) {
-        (Some(capture), Status::Idle, _) => {
-            html! { <Workspace {capture} on_files={on_files.clone()} /> }
-        }
-        (_, Status::Failed(error), Some(file)) => {
-            let notice = start::open_error(file, error);
-            start::welcome_page(&on_choose, &on_files, notice)
-        }
-        (_, status, Some(file)) => start::progress_page(file, status, &on_choose),
-        (_, _, None) => start::welcome_page(&on_choose, &on_files, Html::default()),
+    let set_chosen_files = chosen_files.setter();
+    let on_files = Callback::from(move |files| set_chosen_files.set(files));
+    let opening = Opening {
+        files: &chosen_files,
+        status: &reading.status,
+        on_files: &on_files,
+    };
+    let page = match (*opened).clone() {
+        Some(Opened {
+            number,
+            capture,
+            diagnosis,
+        }) => html! {
+            <Workspace
+                key={number}
+                {capture}
+                {diagnosis}
+                banner={opening.banner()}
+                on_files={on_files.clone()}
+            />
+        },
+        None => start::start_page(&opening),
     };
     html! { <DropZone class="app" {on_files}>{page}</DropZone> }
+}
+
+async fn open(file: InputFile, number: u32, progress: Progress) -> Result<Opened> {
+    let capture = Shared::new(Capture::open(file, progress).await?);
+    let mut diagnosis = None;
+    if capture.contents.format.has_traffic() && capture.file.is_small() {
+        // If this fails, the Diagnosis panel tries again and says why.
+        let diagnosing = diagnose(capture.clone(), None, Progress::noop());
+        diagnosis = diagnosing.await.ok().map(Shared::new);
+    }
+    Ok(Opened {
+        number,
+        capture,
+        diagnosis,
+    })
 }

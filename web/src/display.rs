@@ -3,7 +3,7 @@
 //! Captured text comes out bounded in length, and with its control characters spelled out.
 
 use afterwire_base::wording;
-use afterwire_core::boundary::views::Call;
+use afterwire_core::boundary::views::{Call, Row};
 
 const SHORT_TEXT_BYTES: usize = 4096;
 const LONG_TEXT_BYTES: usize = 512 << 10;
@@ -79,4 +79,12 @@ pub(crate) fn method_and_path(call: &Call<'_>) -> String {
     let (_host, path) = split_host_and_path(url);
     let operation = call.operation.as_deref().unwrap_or_default();
     short_text(format!("{method} {path} {operation}").trim_end())
+}
+
+/// What a record is: a call's method and path, or an event's name.
+pub(crate) fn row_title(row: &Row<'_>) -> String {
+    match row {
+        Row::Call(call) => method_and_path(call),
+        Row::Event(event) => short_text(event.name.as_deref().unwrap_or("Event")),
+    }
 }

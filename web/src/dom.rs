@@ -1,7 +1,10 @@
-//! The browser's window, its document and the keyboard focus.
+//! The browser's window, its document, the keyboard focus and the size of an element.
 
-use wasm_bindgen::JsCast;
-use web_sys::{Document, Element, HtmlElement, HtmlInputElement, HtmlSelectElement, Window};
+use gloo_timers::callback::Timeout;
+use wasm_bindgen::prelude::*;
+use web_sys::{
+    Document, Element, HtmlElement, HtmlInputElement, HtmlSelectElement, ResizeObserver, Window,
+};
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
@@ -43,4 +46,33 @@ pub(crate) fn input_value(event: &Event) -> String {
 pub(crate) fn selected_index(event: &Event) -> usize {
     let select: HtmlSelectElement = event.target_unchecked_into();
     select.selected_index() as usize
+}
+
+/// Calls back whenever an element's size changes, until it is dropped.
+pub(crate) struct SizeWatch {
+    observer: ResizeObserver,
+    _listener: Closure<dyn Fn()>,
+}
+
+impl SizeWatch {
+    pub(crate) fn new(element: &Element, on_resize: Callback<()>) -> Self {
+        // In the next task, since a browser reports an error if a size changes during its callback.
+        let listener = Closure::<dyn Fn()>::new(move || {
+            let on_resize = on_resize.clone();
+            Timeout::new(0, move || on_resize.emit(())).forget();
+        });
+        let observer = ResizeObserver::new(listener.as_ref().unchecked_ref())
+            .expect("the listener is a function");
+        observer.observe(element);
+        Self {
+            observer,
+            _listener: listener,
+        }
+    }
+}
+
+impl Drop for SizeWatch {
+    fn drop(&mut self) {
+        self.observer.disconnect();
+    }
 }

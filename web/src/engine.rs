@@ -1,14 +1,14 @@
 //! Calls the core, which runs in workers.
 //!
-//! Requests and queries go out as JSON, and come back as an [`Answer`] or the core's own error.
+//! Jobs and queries go out as JSON, and come back as an [`Answer`] or the core's own error.
 //! `page/boot.js` starts the workers, and `page/worker.js` is their side of each call. No capture
 //! is decoded on the page's thread.
 
 use std::slice;
 
+use afterwire_analysis::export::Report;
 use afterwire_base::error::{Code, Error, Result};
-use afterwire_core::boundary::operations::Request;
-use afterwire_core::boundary::session::{Contents, Query};
+use afterwire_core::boundary::session::{Application, Contents, Job, Query, TrialQuery};
 use js_sys::{Array, Promise, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -17,7 +17,7 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::Blob;
 use yew::Callback;
 
-use crate::files::InputFile;
+use crate::files::{InputFile, download};
 
 /// Is told what share of the current pass over a file is done, from 0 to 1.
 pub(crate) type Progress = Callback<f64>;
@@ -54,17 +54,17 @@ extern "C" {
 
     /// The file that the operation wrote, such as an exported HAR.
     #[wasm_bindgen(method, getter)]
-    pub(crate) fn file(this: &Answer) -> Option<Blob>;
+    fn file(this: &Answer) -> Option<Blob>;
+
+    /// What the result does not say by itself: what could not be read, or was left out.
+    #[wasm_bindgen(method, getter)]
+    pub(crate) fn warnings(this: &Answer) -> Vec<String>;
 }
 
-/// Decompresses the core's module for `page/boot.js`.
-///
-/// That module is a quarter smaller in Brotli than in any coding that a page can undo by itself.
-#[wasm_bindgen]
-pub fn unpack_brotli(mut packed: &[u8]) -> Result<Vec<u8>, JsError> {
-    let mut unpacked = Vec::new();
-    brotli_decompressor::BrotliDecompress(&mut packed, &mut unpacked)?;
-    Ok(unpacked)
+/// A result, and the warnings that came with it.
+pub(crate) struct Warned<T> {
+    pub value: T,
+    pub warnings: Vec<String>,
 }
 
 impl Answer {
@@ -84,6 +84,14 @@ impl Answer {
             )
         })
     }
+
+    /// The output, read from JSON, and the warnings.
+    pub(crate) fn parse_warned<T: DeserializeOwned>(&self) -> Result<Warned<T>> {
+        Ok(Warned {
+            value: self.parse()?,
+            warnings: self.warnings(),
+        })
+    }
 }
 
 /// A worker that runs the core. Dropping it ends its work, which is how a call is cancelled.
@@ -96,8 +104,19 @@ impl Drop for Worker {
 }
 
 impl Worker {
-    fn start() -> Self {
-        Self(Engine::new())
+    /// Starts a worker, and gives it with the answer to its first call.
+    async fn start(
+        method: &str,
+        argument_json: String,
+        files: &[InputFile],
+        progress: Progress,
+    ) -> Result<(Self, Answer)> {
+        let worker = Self(Engine::new());
+        let on_progress = Closure::<dyn Fn(f64)>::new(move |share| progress.emit(share));
+        let answer = worker
+            .call(method, argument_json, files, on_progress.as_ref())
+            .await?;
+        Ok((worker, answer))
     }
 
     /// Calls one of the `methods` of `page/worker.js`. The core finds each file under its name.
@@ -136,22 +155,33 @@ fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
 
-/// Makes a function that JavaScript can call for as long as the result lives.
-fn to_js_function(progress: Progress) -> Closure<dyn Fn(f64)> {
-    Closure::new(move |share| progress.emit(share))
+/// Does a job in a worker of its own, so that the table stays responsive meanwhile.
+pub(crate) async fn run(job: Job, files: &[InputFile], progress: Progress) -> Result<Answer> {
+    let (_worker, answer) = Worker::start("run", to_json(&job), files, progress).await?;
+    Ok(answer)
 }
 
-/// Carries out a request in a worker of its own, so that the table stays responsive meanwhile.
-pub(crate) async fn run(
-    request: Request,
-    files: &[InputFile],
-    progress: Progress,
-) -> Result<Answer> {
-    let worker = Worker::start();
-    let on_progress = to_js_function(progress);
-    worker
-        .call("run", to_json(&request), files, on_progress.as_ref())
-        .await
+/// A stand-in that a worker holds, with its state.
+pub(crate) struct Trial(Worker);
+
+impl Trial {
+    /// Learns the application, whose capture is `file`.
+    pub(crate) async fn open(
+        file: &InputFile,
+        application: &Application,
+        progress: Progress,
+    ) -> Result<Self> {
+        let files = slice::from_ref(file);
+        let (worker, _) = Worker::start("learn", to_json(application), files, progress).await?;
+        Ok(Self(worker))
+    }
+
+    /// Answers a query.
+    pub(crate) async fn ask(&self, query: &TrialQuery) -> Result<Answer> {
+        self.0
+            .call("ask", to_json(query), &[], &JsValue::UNDEFINED)
+            .await
+    }
 }
 
 /// A capture that a worker holds open, to answer small queries about it.
@@ -165,12 +195,8 @@ pub(crate) struct Capture {
 impl Capture {
     /// Reads the file once, in a new worker.
     pub(crate) async fn open(file: InputFile, progress: Progress) -> Result<Self> {
-        let worker = Worker::start();
-        let on_progress = to_js_function(progress);
         let files = slice::from_ref(&file);
-        let answer = worker
-            .call("open", to_json(&file.name), files, on_progress.as_ref())
-            .await?;
+        let (worker, answer) = Worker::start("open", to_json(&file.name), files, progress).await?;
         Ok(Self {
             file,
             contents: answer.parse()?,
@@ -199,8 +225,39 @@ impl Capture {
         self.query_raw(query, &[]).await?.parse()
     }
 
-    /// Carries out a request on this capture alone. A new worker reads the file again for it.
-    pub(crate) async fn run(&self, request: Request, progress: Progress) -> Result<Answer> {
-        run(request, slice::from_ref(&self.file), progress).await
+    /// Does a job on this capture alone. A new worker reads the file again for it.
+    pub(crate) async fn run(&self, job: Job, progress: Progress) -> Result<Answer> {
+        run(job, slice::from_ref(&self.file), progress).await
+    }
+
+    /// Does a job whose result is JSON, and gives that with its warnings.
+    pub(crate) async fn run_warned<T: DeserializeOwned>(
+        &self,
+        job: Job,
+        progress: Progress,
+    ) -> Result<Warned<T>> {
+        let answer = self.run(job, progress).await?;
+        Ok(self.without_known_warnings(answer.parse_warned()?))
+    }
+
+    /// Does a job that writes a HAR, and has the browser save that as `shop.KIND.har`.
+    pub(crate) async fn save_har(
+        &self,
+        job: Job,
+        kind: &str,
+        progress: Progress,
+    ) -> Result<Warned<Report>> {
+        let answer = self.run(job, progress).await?;
+        if let Some(har) = answer.file() {
+            download(&format!("{}.{kind}.har", self.file.stem()), &har);
+        }
+        Ok(self.without_known_warnings(answer.parse_warned()?))
+    }
+
+    /// Drops the warnings about the file itself, which stand above every panel.
+    fn without_known_warnings<T>(&self, mut result: Warned<T>) -> Warned<T> {
+        let known = &self.contents.warnings;
+        result.warnings.retain(|warning| !known.contains(warning));
+        result
     }
 }

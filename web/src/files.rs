@@ -13,6 +13,13 @@ use crate::dom::document;
 /// How long the browser has to start a download before its URL is revoked.
 const DOWNLOAD_URL_LIFETIME_MS: u32 = 60_000;
 
+const SMALL_FILE_BYTES: u64 = 16 << 20;
+
+/// The extensions of captures, and of what they are wrapped in.
+const EXTENSIONS: &[&str] = &[
+    "har", "saz", "mitm", "flow", "flows", "qlog", "sqlog", "json", "txt", "gz", "zst", "br", "zip",
+];
+
 #[wasm_bindgen(js_namespace = afterwire)]
 extern "C" {
     /// Unpacks the sample capture into a `File`. It is defined in `page/boot.js`.
@@ -80,10 +87,21 @@ impl InputFile {
         })
     }
 
-    /// The name without its extensions, to name what is made from it: `shop` for `shop.har.gz`.
+    /// Whether a pass over it is so quick that it can be made without being asked for.
+    pub(crate) fn is_small(&self) -> bool {
+        self.size <= SMALL_FILE_BYTES
+    }
+
+    /// The name without the extensions of its format, to name what is made from it: `shop.v2` for
+    /// `shop.v2.har.gz`.
     pub(crate) fn stem(&self) -> &str {
-        let mut parts = self.name.split('.');
-        parts.find(|part| !part.is_empty()).unwrap_or("capture")
+        let mut stem = self.name.as_str();
+        while let Some((rest, extension)) = stem.rsplit_once('.')
+            && EXTENSIONS.contains(&extension.to_ascii_lowercase().as_str())
+        {
+            stem = rest;
+        }
+        if stem.is_empty() { "capture" } else { stem }
     }
 }
 

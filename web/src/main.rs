@@ -3,11 +3,12 @@
 //!
 //! | Modules | Hold |
 //! | --- | --- |
-//! | `app`, `start`, `workspace` | the page before and after a capture is open |
-//! | `requests`, `overview`, `api`, `standin`, `secrets`, `compare`, `qlog` | one panel each |
-//! | `record` | the open record, beside a panel |
-//! | `widgets`, `display`, `filters` | the elements, texts and filters that panels make |
-//! | `store`, `task` | what panels share, and work that they wait for |
+//! | `app`, `start`, `workspace`, `shortcuts` | the page before and after a capture is open |
+//! | `diagnosis`, `requests`, `overview`, `api`, `standin`, `secrets`, `compare`, `qlog` | one panel each |
+//! | `record` | an open record, beside a panel or beside another |
+//! | `widgets`, `display` | the elements and texts that panels make |
+//! | `store`, `scope`, `origins` | what panels share |
+//! | `task` | work that they wait for |
 //! | `engine`, `files`, `dom` | the workers, the files and the browser |
 //!
 //! Invariant: captured text only ever becomes a text node or the value of an inert attribute. It is
@@ -16,16 +17,19 @@
 mod api;
 mod app;
 mod compare;
+mod diagnosis;
 mod display;
 mod dom;
 mod engine;
 mod files;
-mod filters;
+mod origins;
 mod overview;
 mod qlog;
 mod record;
 mod requests;
+mod scope;
 mod secrets;
+mod shortcuts;
 mod standin;
 mod start;
 mod store;

@@ -1,4 +1,4 @@
-//! The pages before a capture is open: the welcome, and the progress of reading a file.
+//! What is shown while a capture is not yet open: the welcome, the progress of reading a file, and why that failed.
 
 use afterwire_base::error::Error;
 use afterwire_base::wording;
@@ -8,7 +8,9 @@ use yew::prelude::*;
 use crate::display::short_text;
 use crate::files::InputFile;
 use crate::task::Status;
-use crate::widgets::{Accept, brand, error_notice, file_button, icon, theme_switch};
+use crate::widgets::{
+    Accept, brand, error_notice, file_button, icon, theme_switch, warning_notice,
+};
 
 /// One of the reasons to use the viewer that the welcome page gives.
 struct Feature {
@@ -35,21 +37,65 @@ const FEATURES: [Feature; 3] = [
     },
 ];
 
+/// The files that were last given to the page, and how far the first has been read.
+pub(crate) struct Opening<'a> {
+    pub files: &'a [InputFile],
+    pub status: &'a Status,
+    /// Gives the page other files. With none, it forgets these.
+    pub on_files: &'a Callback<Vec<InputFile>>,
+}
+
+impl Opening<'_> {
+    /// What to say above an open capture, which may be nothing.
+    pub(crate) fn banner(&self) -> Html {
+        let Some(file) = self.files.first() else {
+            return Html::default();
+        };
+        let name = short_text(&file.name);
+        let (content, button_label) = match self.status {
+            Status::Working(share) => {
+                let label = format!("Reading {name}");
+                (
+                    html! { <label class="working">{label}<progress value={share.to_string()} /></label> },
+                    "Cancel",
+                )
+            }
+            Status::Failed(error) => (open_error(file, error), "Dismiss"),
+            Status::Idle if self.files.len() > 1 => {
+                let count = self.files.len();
+                let warning =
+                    format!("Of {count} files only {name} was opened. Compare takes a second.");
+                (warning_notice(&warning), "Dismiss")
+            }
+            Status::Idle => return Html::default(),
+        };
+        html! { <div class="banner">{content}{self.forget_button(button_label)}</div> }
+    }
+
+    fn forget_button(&self, label: &'static str) -> Html {
+        let onclick = self.on_files.reform(|_| Vec::new());
+        html! { <button class="button" {onclick}>{label}</button> }
+    }
+}
+
+/// The page while no capture is open.
+pub(crate) fn start_page(opening: &Opening<'_>) -> Html {
+    match (opening.files.first(), opening.status) {
+        (None, _) => welcome_page(opening.on_files, Html::default()),
+        (Some(file), Status::Failed(error)) => {
+            welcome_page(opening.on_files, open_error(file, error))
+        }
+        (Some(file), Status::Working(share)) => progress_page(opening, file, *share),
+        (Some(file), Status::Idle) => progress_page(opening, file, 0.0),
+    }
+}
+
 /// Asks for a capture, under a `notice` that may be empty.
-///
-/// The sample goes to `on_choose`, and what the file dialog gives to `on_files`.
-pub(crate) fn welcome_page(
-    on_choose: &Callback<Option<InputFile>>,
-    on_files: &Callback<Vec<InputFile>>,
-    notice: Html,
-) -> Html {
-    let on_choose = on_choose.clone();
+fn welcome_page(on_files: &Callback<Vec<InputFile>>, notice: Html) -> Html {
+    let on_sample = on_files.clone();
     let open_sample = move |_| {
-        let on_choose = on_choose.clone();
-        spawn_local(async move {
-            let sample = InputFile::sample().await;
-            on_choose.emit(Some(sample));
-        });
+        let on_sample = on_sample.clone();
+        spawn_local(async move { on_sample.emit(vec![InputFile::sample().await]) });
     };
     with_top_bar(html! {
         <>
@@ -78,7 +124,7 @@ pub(crate) fn welcome_page(
 }
 
 /// Says why a file could not be opened.
-pub(crate) fn open_error(file: &InputFile, error: &Error) -> Html {
+fn open_error(file: &InputFile, error: &Error) -> Html {
     let summary = format!("{} could not be opened.", short_text(&file.name));
     html! {
         <div class="refusal">
@@ -88,23 +134,15 @@ pub(crate) fn open_error(file: &InputFile, error: &Error) -> Html {
     }
 }
 
-/// Shows how much of a file has been read. Its Cancel button gives `on_choose` no file.
-pub(crate) fn progress_page(
-    file: &InputFile,
-    status: &Status,
-    on_choose: &Callback<Option<InputFile>>,
-) -> Html {
-    let share = match status {
-        Status::Working(share) => *share,
-        Status::Idle | Status::Failed(_) => 0.0,
-    };
+/// Shows that this `share` of a file has been read.
+fn progress_page(opening: &Opening<'_>, file: &InputFile, share: f64) -> Html {
     with_top_bar(html! {
         <div class="zone large">
             {icon(icon::FILE)}
             <h1 class="name">{format!("Reading {}", short_text(&file.name))}</h1>
             <progress value={share.to_string()} aria-label="Read so far" />
             <p class="dim">{format!("{:.0}% of {}", share * 100.0, wording::size(file.size))}</p>
-            <button class="button" onclick={on_choose.reform(|_| None)}>{"Cancel"}</button>
+            {opening.forget_button("Cancel")}
         </div>
     })
 }
@@ -113,7 +151,7 @@ fn with_top_bar(content: Html) -> Html {
     html! {
         <>
             <header class="bar">{brand()}<span class="grow" />{theme_switch()}</header>
-            <main class="start">{content}</main>
+            <main class="start" tabindex="-1">{content}</main>
         </>
     }
 }

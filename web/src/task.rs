@@ -5,16 +5,24 @@
 
 use std::ops::Deref;
 use std::rc::Rc;
+use std::time::Duration;
 
 use afterwire_base::error::{Error, Result};
 use futures_util::future::{Aborted, abortable};
 use yew::platform::spawn_local;
+use yew::platform::time::sleep;
 use yew::prelude::*;
 
 use crate::engine::Progress;
 
 /// An `Rc` that is compared by address, so that a large value is cheap as a component's property.
 pub(crate) struct Shared<T>(Rc<T>);
+
+impl<T> Shared<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(Rc::new(value))
+    }
+}
 
 impl<T> Clone for Shared<T> {
     fn clone(&self) -> Self {
@@ -43,15 +51,38 @@ pub(crate) struct Task<T> {
     pub status: Status,
 }
 
+impl<T> Task<T> {
+    /// The result of the latest run, once that has succeeded.
+    pub(crate) fn current_value(&self) -> Option<&Shared<T>> {
+        self.value.as_ref().filter(|_| self.status.is_idle())
+    }
+}
+
+// These are not derived, since that would ask the same of `T`.
+impl<T> Clone for Task<T> {
+    fn clone(&self) -> Self {
+        Self {
+            value: self.value.clone(),
+            status: self.status.clone(),
+        }
+    }
+}
+
+impl<T> PartialEq for Task<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value && self.status == other.status
+    }
+}
+
 /// How far the latest run of a task has come.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) enum Status {
     /// It has not started, or has succeeded.
     #[default]
     Idle,
     /// This share of the current pass over the file is done, from 0 to 1.
     Working(f64),
-    Failed(Error),
+    Failed(Shared<Error>),
 }
 
 impl Status {
@@ -84,10 +115,10 @@ where
             spawn_local(async move {
                 match future.await {
                     Ok(Ok(result)) => {
-                        set_value.set(Some(Shared(Rc::new(result))));
+                        set_value.set(Some(Shared::new(result)));
                         set_status.set(Status::Idle);
                     }
-                    Ok(Err(error)) => set_status.set(Status::Failed(error)),
+                    Ok(Err(error)) => set_status.set(Status::Failed(Shared::new(error))),
                     Err(Aborted) => {}
                 }
             });
@@ -110,6 +141,11 @@ where
         value: (*value).clone(),
         status: (*status).clone(),
     }
+}
+
+/// Waits a moment. A task that begins with this is not done for each key that changes its input.
+pub(crate) async fn pause_for_typing() {
+    sleep(Duration::from_millis(250)).await;
 }
 
 /// Marks a task as working, and gives the callback by which it reports how far it is.

@@ -3,15 +3,12 @@
 //! It owns the [`State`], and gives everything inside it the [`Store`].
 
 use afterwire_base::wording;
-use gloo_events::{EventListener, EventListenerOptions};
-use wasm_bindgen::JsCast;
-use web_sys::Element;
 use yew::prelude::*;
 
 use crate::api::Api;
 use crate::compare::Compare;
+use crate::diagnosis::{Diagnosed, Diagnosis, diagnose, has_errors};
 use crate::display::short_text;
-use crate::dom::{document, focus_after_render};
 use crate::engine::Capture;
 use crate::files::InputFile;
 use crate::overview::Overview;
@@ -19,15 +16,17 @@ use crate::qlog::Connection;
 use crate::record::Record;
 use crate::requests::Requests;
 use crate::secrets::Secrets;
+use crate::shortcuts::listen_for_shortcuts;
 use crate::standin::StandIn;
-use crate::store::{Panel, State, Store};
-use crate::task::Shared;
-use crate::widgets::{Accept, brand, file_button, tabs, theme_switch, warning_notice};
+use crate::store::{Panel, Slot, State, Store, use_history};
+use crate::task::{Shared, Task, use_task};
+use crate::widgets::{Accept, brand, file_button, tabs, theme_switch, warning_notices};
 
 /// Panels in the order of their tabs, each with its tab's name.
 type NamedPanels = &'static [(Panel, &'static str)];
 
 const TRAFFIC_PANELS: NamedPanels = &[
+    (Panel::Diagnosis, "Diagnosis"),
     (Panel::Requests, "Requests"),
     (Panel::Overview, "Overview"),
     (Panel::Api, "API"),
@@ -45,6 +44,10 @@ const QLOG_PANELS: NamedPanels = &[
 #[derive(PartialEq, Properties)]
 pub(crate) struct WorkspaceProps {
     pub capture: Shared<Capture>,
+    /// Its diagnosis, if that is known already.
+    pub diagnosis: Option<Shared<Diagnosed>>,
+    /// What there is to say of another file that was given. It goes above the panels.
+    pub banner: Html,
     /// Opens another capture in this one's place.
     pub on_files: Callback<Vec<InputFile>>,
 }
@@ -52,10 +55,13 @@ pub(crate) struct WorkspaceProps {
 /// Shows an open capture.
 #[component]
 pub(crate) fn Workspace(props: &WorkspaceProps) -> Html {
-    let state = use_reducer_eq(State::default);
+    let contents = &props.capture.contents;
+    let history = use_history(first_panel(props));
+    let state = history.state();
     let store = Store {
         capture: props.capture.clone(),
-        dispatcher: state.dispatcher(),
+        slot: Slot::Beside,
+        dispatcher: history.dispatcher(),
     };
     use_effect_with(store.clone(), |store| {
         let listener = listen_for_shortcuts(store.clone());
@@ -63,12 +69,13 @@ pub(crate) fn Workspace(props: &WorkspaceProps) -> Html {
     });
 
     // A panel does its work on the first visit. It then stays mounted, and so keeps the result.
-    let visited = use_mut_ref(Vec::new);
+    let visited = use_mut_ref(|| vec![Panel::Requests]);
     if !visited.borrow().contains(&state.panel) {
         visited.borrow_mut().push(state.panel);
     }
+    let shows_findings = state.panel == Panel::Diagnosis || state.open_record.is_some();
+    let diagnosing = use_diagnosis(props, shows_findings);
 
-    let contents = &props.capture.contents;
     let panels = if contents.format.has_traffic() {
         TRAFFIC_PANELS
     } else {
@@ -77,49 +84,86 @@ pub(crate) fn Workspace(props: &WorkspaceProps) -> Html {
     let mounted_panels = panels
         .iter()
         .filter(|(panel, _)| visited.borrow().contains(panel));
-    let warnings: Html = contents
-        .warnings
-        .iter()
-        .map(|warning| warning_notice(warning))
-        .collect();
     let tabs = panel_tabs(&store, panels, state.panel);
+    let is_alarming = diagnosing.value.as_deref().is_some_and(has_errors);
 
     html! {
         <ContextProvider<Store> context={store}>
-            {top_bar(&props.capture, tabs, &props.on_files)}
-            <main class={classes!("workspace", state.open_record.map(|_| "split"))}>
-                <div class="warnings">{warnings}</div>
+            {top_bar(&props.capture, tabs, is_alarming, &props.on_files)}
+            <main class={classes!("workspace", state.open_record.map(|_| "split"))} tabindex="-1">
+                <div class="warnings">{props.banner.clone()}{warning_notices(&contents.warnings)}</div>
                 for &(panel, name) in mounted_panels {
                     <div
                         key={name}
                         role="tabpanel"
                         aria-label={name}
+                        tabindex="-1"
                         class={classes!("panel", (panel != state.panel).then_some("away"))}
                     >
-                        {panel_content(panel, &state)}
+                        {panel_content(panel, state, &diagnosing)}
                     </div>
                 }
                 if let Some(ordinal) = state.open_record {
-                    <Record {ordinal} schema={state.schema.clone()} />
+                    <Record
+                        key="record"
+                        {ordinal}
+                        tab={state.record_tab}
+                        schema={state.schema.clone()}
+                        diagnosis={diagnosing.value.clone()}
+                    />
                 }
             </main>
         </ContextProvider<Store>>
     }
 }
 
-fn top_bar(capture: &Capture, tabs: Html, on_files: &Callback<Vec<InputFile>>) -> Html {
+/// Diagnosis if the capture has errors. A large one is not yet diagnosed, so any failed call counts.
+fn first_panel(props: &WorkspaceProps) -> Panel {
+    let has_errors = match &props.diagnosis {
+        Some(diagnosis) => has_errors(diagnosis),
+        None => !props.capture.contents.failed.is_empty(),
+    };
+    if has_errors {
+        Panel::Diagnosis
+    } else {
+        Panel::Requests
+    }
+}
+
+/// The diagnosis of the whole capture. That of a large one is made when it is first wanted.
+#[hook]
+fn use_diagnosis(props: &WorkspaceProps, is_wanted: bool) -> Task<Diagnosed> {
+    let was_wanted = use_mut_ref(|| false);
+    *was_wanted.borrow_mut() |= is_wanted;
+
+    let capture = props.capture.clone();
+    let is_due = *was_wanted.borrow() && capture.contents.format.has_traffic();
+    let input = (is_due && props.diagnosis.is_none()).then_some(());
+    let mut task = use_task(input, |(), progress| diagnose(capture, None, progress));
+    task.value = task.value.or(props.diagnosis.clone());
+    task
+}
+
+/// If `is_alarming`, the first tab, which is Diagnosis, gets a red dot.
+fn top_bar(
+    capture: &Capture,
+    tabs: Html,
+    is_alarming: bool,
+    on_files: &Callback<Vec<InputFile>>,
+) -> Html {
     let kind = if capture.contents.is_capture {
         capture.contents.format.name()
     } else {
         "evidence"
     };
+    let name = short_text(&capture.file.name);
     let size = wording::size(capture.file.size);
     html! {
-        <header class="bar">
+        <header class={classes!("bar", is_alarming.then_some("alarming"))}>
             {brand()}
             {tabs}
             <span class="grow" />
-            <h1 class="file">{short_text(&capture.file.name)}</h1>
+            <h1 class="file" title={name.clone()}>{name}</h1>
             <span class="dim facts">{format!("{kind} · {size}")}</span>
             {file_button("Open…", "", Accept::OneFile, on_files)}
             {theme_switch()}
@@ -127,63 +171,44 @@ fn top_bar(capture: &Capture, tabs: Html, on_files: &Callback<Vec<InputFile>>) -
     }
 }
 
-/// The tabs of the panels. Choosing one also closes the open record.
 fn panel_tabs(store: &Store, panels: NamedPanels, current: Panel) -> Html {
     let names: Vec<_> = panels.iter().map(|&(_, name)| name).collect();
     let current_index = panels.iter().position(|&(panel, _)| panel == current);
     let store = store.clone();
     let on_choose = Callback::from(move |index: usize| {
         let (panel, _name) = panels[index];
-        store.update(move |state| {
-            state.panel = panel;
-            state.open_record = None;
-        });
+        store.update(move |state| state.show_panel(panel));
     });
     tabs("Panels", &names, current_index.unwrap_or(0), &on_choose)
 }
 
-fn panel_content(panel: Panel, state: &State) -> Html {
+fn panel_content(panel: Panel, state: &State, diagnosing: &Task<Diagnosed>) -> Html {
+    let is_narrowed = state.is_narrowed();
     match panel {
+        Panel::Diagnosis => html! { <Diagnosis whole={diagnosing.clone()} {is_narrowed} /> },
         Panel::Requests => html! {
-            <Requests selection={state.selection.clone()} open_record={state.open_record} />
+            <Requests
+                selection={state.selection.clone()}
+                records_name={state.records_name.clone()}
+                open_record={state.open_record}
+            />
         },
-        Panel::Overview => html! { <Overview /> },
-        Panel::Api => html! { <Api /> },
-        Panel::StandIn => html! { <StandIn /> },
-        Panel::Secrets => html! { <Secrets /> },
-        Panel::Compare => html! { <Compare /> },
+        Panel::Overview => html! { <Overview {is_narrowed} /> },
+        Panel::Api => html! { <Api origin={state.origin.clone()} /> },
+        Panel::StandIn => html! { <StandIn origin={state.origin.clone()} /> },
+        Panel::Secrets => html! { <Secrets {is_narrowed} /> },
+        Panel::Compare => html! {
+            <Compare
+                second_file={state.compared_file.clone()}
+                records={state.compared_records}
+                tab={state.record_tab}
+                schema={state.schema.clone()}
+            />
+        },
         Panel::Connection => {
             // Under a new key the panel starts over, and so with the new stream.
             let key = format!("{:?}", state.stream);
             html! { <Connection {key} initial_stream={state.stream} /> }
         }
     }
-}
-
-/// A slash goes to the filter and Escape closes the record, until the listener is dropped.
-fn listen_for_shortcuts(store: Store) -> EventListener {
-    let options = EventListenerOptions::enable_prevent_default();
-    EventListener::new_with_options(&document(), "keydown", options, move |event| {
-        let key = event.dyn_ref().map(KeyboardEvent::key);
-        match key.as_deref() {
-            Some("/") if !is_from_form_field(event) => {
-                store.update(|state| state.panel = Panel::Requests);
-                focus_after_render("filter");
-            }
-            // The filter box prevents the default when it has used Escape itself.
-            Some("Escape") if !event.default_prevented() => store.close_record(),
-            _ => return,
-        }
-        event.prevent_default();
-    })
-}
-
-fn is_from_form_field(event: &Event) -> bool {
-    let Some(target) = event.target() else {
-        return false;
-    };
-    let Some(element) = target.dyn_ref::<Element>() else {
-        return false;
-    };
-    matches!(&*element.tag_name(), "INPUT" | "TEXTAREA" | "SELECT")
 }

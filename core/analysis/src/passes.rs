@@ -17,7 +17,9 @@ use crate::filter::Filter;
 use crate::search::Place;
 use crate::search::places::{self, TextLocation};
 use crate::secrets::{self, Findings, Survey};
-use crate::triage::{self, ConnectionTally, Diff, DiffOptions, HttpTally, IncompleteCalls, Stats};
+use crate::triage::{
+    self, Citing, ConnectionTally, Diff, DiffOptions, HttpTally, IncompleteCalls, Stats,
+};
 
 /// Parses a filter for `source`. An error names `argument`, the argument that held `text`.
 ///
@@ -99,7 +101,7 @@ pub fn stats(
     let tally = match counted {
         Some(tally) => tally,
         None => {
-            let mut tally = HttpTally::new(limit);
+            let mut tally = HttpTally::new(limit, Citing::FirstFew);
             source.each(&mut |record| count_call(&mut tally, filter, undecided, record))?;
             tally
         }

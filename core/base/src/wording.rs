@@ -127,14 +127,33 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
-/// A length of time, as in `2.5 ms`, `241 ms` or `1.20 s`.
+/// A length of time, as in `2.5 ms`, `241 ms`, `1.20 s`, `5 min 12 s` or `428 d 5 h`.
 pub fn duration(milliseconds: f64) -> String {
+    const SECOND: f64 = 1e3;
+    const MINUTE: f64 = 60.0 * SECOND;
+    const HOUR: f64 = 60.0 * MINUTE;
+    const DAY: f64 = 24.0 * HOUR;
+    const YEAR: f64 = 365.25 * DAY;
+
+    // A whole number of the small unit, shared out between it and the next larger one.
+    let in_two_units = |large: f64, large_name: &str, small: f64, small_name: &str| {
+        let count = (milliseconds / small + 0.5) as u64;
+        let per_large = (large / small) as u64;
+        match (count / per_large, count % per_large) {
+            (whole, 0) => format!("{whole} {large_name}"),
+            (whole, rest) => format!("{whole} {large_name} {rest} {small_name}"),
+        }
+    };
     // The first two ranges end where rounding would print `10.0 ms` and `1000 ms`.
     match milliseconds {
         ..9.95 => format!("{milliseconds:.1} ms"),
         9.95..999.5 => format!("{milliseconds:.0} ms"),
-        999.5..1e9 => format!("{:.2} s", milliseconds / 1e3),
-        _ => format!("{:.1e} s", milliseconds / 1e3),
+        length if length < 2.0 * MINUTE => format!("{:.2} s", length / SECOND),
+        length if length < 2.0 * HOUR => in_two_units(MINUTE, "min", SECOND, "s"),
+        length if length < 2.0 * DAY => in_two_units(HOUR, "h", MINUTE, "min"),
+        length if length < 2.0 * YEAR => in_two_units(DAY, "d", HOUR, "h"),
+        length if length < 1e4 * YEAR => format!("{:.1} years", length / YEAR),
+        length => format!("{:.1e} years", length / YEAR),
     }
 }
 

@@ -16,6 +16,7 @@ mod results;
 mod rows;
 mod secrets;
 mod serving;
+mod session;
 mod shown;
 mod standin;
 mod views;

@@ -165,10 +165,11 @@ pub mod serving {
 /// A capture that stays open for a viewer.
 pub mod session {
     pub use crate::boundary::session::{
-        Bin, Mark, Query, Sample, Selected, Selecting, Selection, StreamChart, TraceChart,
+        Bin, Mark, Sample, Selected, Selecting, StreamChart, TraceChart,
     };
     pub use crate::released::results::Contents;
     pub use crate::released::serving::Session;
+    pub use crate::released::session::{Query, Selection};
     pub use crate::released::with_rows::Line;
 }
 

@@ -4,9 +4,10 @@ use afterwire_base::prelude::*;
 use afterwire_standin::standin;
 
 use super::request::Outcome;
+use super::session::Query;
 use super::standin::{Answer, Message, Opening};
 use super::world::World;
-use crate::boundary::session::{self, Query};
+use crate::boundary::session;
 
 /// A capture that stays open, with a line of each record.
 pub struct Session<'w>(session::Session<'w>);
@@ -19,7 +20,7 @@ impl<'w> Session<'w> {
 
     /// Writes the answer to a query to the world's output.
     pub fn ask(&mut self, query: &Query) -> Result<Outcome> {
-        self.0.ask(query).map(Outcome::from)
+        self.0.ask(&query.clone().into()).map(Outcome::from)
     }
 }
 

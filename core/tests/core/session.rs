@@ -191,3 +191,23 @@ fn a_long_series_is_thinned_and_keeps_its_spike() {
     assert!(samples.len() <= 1500);
     assert!(samples.contains(&json!([6666.0, 9.0])));
 }
+
+#[test]
+fn an_event_is_filtered_and_sorted_by_its_time_in_the_trace() {
+    let events = vec![event("transport:packet_sent", &json!({})); 4];
+    let world = Memory::with_input(qlog_with_delta_times(&events));
+    let mut viewer = Viewer::open(&world);
+    viewer.ask(json!({"select": {"filter": "time:>=4ms", "sort": "time", "reverse": true}}));
+    assert_eq!(viewer.chosen_ordinals(), json!([3, 2]));
+}
+
+#[test]
+fn a_set_of_records_keeps_neighbours_as_one_run() {
+    let records = afterwire_analysis::filter::RecordSet::from(vec![7, 2, 1, 3, 2]);
+    assert_eq!(json!(records), json!([[1, 3], [7, 7]]));
+    assert_eq!(records.len(), 4);
+    let members: Vec<u64> = (0..9)
+        .filter(|&ordinal| records.contains(ordinal))
+        .collect();
+    assert_eq!(members, [1, 2, 3, 7]);
+}

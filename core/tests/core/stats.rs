@@ -177,3 +177,50 @@ fn a_grpc_call_fails_by_its_own_status_wherever_that_is() {
         json!(["gRPC status 16", "gRPC status 13", "gRPC status 7"])
     );
 }
+
+#[test]
+fn a_small_host_on_which_calls_fail_is_listed_whatever_the_limit() {
+    let mut calls = Vec::new();
+    let hosts = [
+        ("busy", 9, 1),
+        ("flaky", 4, 2),
+        ("down", 1, 1),
+        ("gone", 2, 2),
+    ];
+    for (host, count, failed) in hosts {
+        for index in 0..count {
+            let status = if index < failed { 500 } else { 200 };
+            let url = format!("https://{host}.test/");
+            calls.push(crate::support::entry(
+                json!({"/request/url": url, "/response/status": status}),
+            ));
+        }
+    }
+    let figures = stats(&calls, json!({"limit": 2}));
+    assert_eq!(
+        column(&figures["hosts"], "name"),
+        json!(["busy.test", "flaky.test"])
+    );
+    assert_eq!(
+        column(&figures["failing_hosts"], "name"),
+        json!(["gone.test", "down.test"])
+    );
+    assert_eq!(figures["totals"]["failing_hosts"], 3);
+}
+
+#[test]
+fn a_long_time_is_given_in_its_own_units() {
+    const MINUTE: f64 = 60e3;
+    const DAY: f64 = 1440.0 * MINUTE;
+    for (milliseconds, words) in [
+        (119e3, "119.00 s"),
+        (5.0 * MINUTE + 12e3, "5 min 12 s"),
+        (6.0 * MINUTE - 1.0, "6 min"),
+        (192.0 * MINUTE, "3 h 12 min"),
+        (428.2 * DAY, "428 d 5 h"),
+        (1000.0 * DAY, "2.7 years"),
+        (1e300, "3.2e289 years"),
+    ] {
+        assert_eq!(afterwire_core::wording::duration(milliseconds), words);
+    }
+}

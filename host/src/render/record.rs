@@ -78,7 +78,12 @@ fn write_outcome(out: &mut dyn Write, call: &Call<'_>, record: &Shown<'_>) -> io
         Some(code) => format!("{code} {reason}"),
         None => format!("no status {reason}"),
     };
-    let status = Paint(status_style(call.status).bold(), status.trim_end());
+    // A call of gRPC or GraphQL fails under a 200.
+    let style = match record.error {
+        Some(_) => RED,
+        None => status_style(call.status),
+    };
+    let status = Paint(style.bold(), status.trim_end());
 
     let mut facts = vec![status.to_string()];
     if let Some(time_ms) = call.time_ms {

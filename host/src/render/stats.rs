@@ -68,6 +68,12 @@ const HOSTS: Section = Section {
     columns: GROUP_COLUMNS,
 };
 
+const FAILING_HOSTS: Section = Section {
+    title: "Failing hosts",
+    total_key: Some("failing_hosts"),
+    columns: GROUP_COLUMNS,
+};
+
 const REDIRECTS: Section = Section {
     title: "Redirects",
     total_key: Some("redirects"),
@@ -208,6 +214,7 @@ fn named_duration(name: &str, milliseconds: f64) -> String {
 fn write_sections(out: &mut dyn Write, stats: &HttpStats) -> io::Result<()> {
     let sections = [
         (FAILURES, rows(&stats.failures, failure_cells)),
+        (FAILING_HOSTS, rows(&stats.failing_hosts, group_cells)),
         (SLOWEST, rows(&stats.slowest, slow_call_cells)),
         (LARGEST, rows(&stats.largest, large_call_cells)),
         (ENDPOINTS, rows(&stats.endpoints, group_cells)),

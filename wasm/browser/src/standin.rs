@@ -17,8 +17,9 @@ use js_sys::{Array, Function, Map, Uint8Array};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
+use crate::operations::parse_arguments;
+use crate::to_js;
 use crate::world::Browser;
-use crate::{parse_arguments, to_js};
 
 /// The sessions are the caller's own objects, so none is ever taken away.
 const NO_LIMITS: Limits = Limits {

@@ -4,9 +4,13 @@ use afterwire_base::wording;
 use yew::prelude::*;
 
 use crate::display::{css_percent, short_text, with_commas};
-use crate::widgets::card;
+use crate::widgets::{card, use_paging};
+
+/// How many bars a chart has at first, and gains with each "Show more".
+const BARS_PER_PAGE: usize = 8;
 
 /// What a bar measures.
+#[derive(PartialEq)]
 pub(super) struct Amount {
     /// Decides the bar's length, beside the others in its chart.
     pub value: f64,
@@ -38,11 +42,14 @@ impl Amount {
 }
 
 /// One line of a chart.
+#[derive(PartialEq)]
 pub(super) struct Bar {
     label: String,
     note: String,
     amount: Amount,
     colour_class: Option<&'static str>,
+    /// How much of it is red, from 0 to 1.
+    failed_share: f64,
     onclick: Callback<MouseEvent>,
 }
 
@@ -54,6 +61,7 @@ impl Bar {
             note: String::new(),
             amount,
             colour_class: None,
+            failed_share: 0.0,
             onclick,
         }
     }
@@ -69,6 +77,29 @@ impl Bar {
         self.colour_class = Some(class);
         self
     }
+
+    /// Makes that share of the bar red.
+    pub(super) fn with_failed_share(mut self, share: f64) -> Self {
+        self.failed_share = share;
+        self
+    }
+
+    /// `largest` is the amount that fills the chart's width.
+    fn draw(&self, largest: f64) -> Html {
+        let width =
+            |share: f64| format!("width:{}", css_percent(self.amount.value * share, largest));
+        html! {
+            <button onclick={&self.onclick} title={self.label.clone()}>
+                <i class={classes!(self.colour_class)} style={width(1.0)} />
+                if self.failed_share > 0.0 { <i class="failed" style={width(self.failed_share)} /> }
+                <span class={classes!("label", (self.failed_share == 1.0).then_some("bad"))}>
+                    {&self.label}
+                </span>
+                <span class="aside">{&self.note}</span>
+                <span>{&self.amount.text}</span>
+            </button>
+        }
+    }
 }
 
 /// A card of bars, or nothing if there are none.
@@ -80,37 +111,36 @@ pub(super) fn bar_chart(
     bars: impl Iterator<Item = Bar>,
 ) -> Html {
     let bars: Vec<Bar> = bars.collect();
-    draw_chart(title, total, &bars)
-}
-
-/// Not generic, so that the wasm has this markup only once.
-fn draw_chart(title: &'static str, total: Option<usize>, bars: &[Bar]) -> Html {
     if bars.is_empty() {
         return Html::default();
     }
-    let note = match total {
+    html! { <BarChart {title} {total} {bars} /> }
+}
+
+#[derive(PartialEq, Properties)]
+struct BarChartProps {
+    title: &'static str,
+    total: Option<usize>,
+    bars: Vec<Bar>,
+}
+
+#[component]
+fn BarChart(props: &BarChartProps) -> Html {
+    let (limit, more_button) = use_paging(BARS_PER_PAGE);
+    let bars = &props.bars[..limit.min(props.bars.len())];
+    let note = match props.total {
         Some(total) if total > bars.len() => {
             format!("{} of {}", bars.len(), with_commas(total as u64))
         }
         _ => String::new(),
     };
-    let largest = bars.iter().map(|bar| bar.amount.value).fold(0.0, f64::max);
+    let amounts = props.bars.iter().map(|bar| bar.amount.value);
+    let largest = amounts.fold(0.0, f64::max);
     let list = html! {
-        <ul class="bars">
-            for bar in bars {
-                <li>
-                    <button onclick={&bar.onclick} title={bar.label.clone()}>
-                        <i
-                            class={classes!(bar.colour_class)}
-                            style={format!("width:{}", css_percent(bar.amount.value, largest))}
-                        />
-                        <span class="label">{&bar.label}</span>
-                        <span class="aside">{&bar.note}</span>
-                        <span>{&bar.amount.text}</span>
-                    </button>
-                </li>
-            }
-        </ul>
+        <>
+            <ul class="bars">for bar in bars { <li>{bar.draw(largest)}</li> }</ul>
+            if bars.len() < props.bars.len() { {more_button} }
+        </>
     };
-    card(title, note, list)
+    card(props.title, note, list)
 }

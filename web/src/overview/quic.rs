@@ -50,7 +50,7 @@ fn stream_bar(store: &Store, trace_index: usize, stream: &StreamTotals) -> Bar {
         stream_id: stream.stream_id.0,
         direction: stream.direction,
     };
-    let onclick = store.update_on_click(move |state| {
+    let onclick = store.go_on_click(move |state| {
         state.panel = Panel::Connection;
         state.stream = Some(key);
     });

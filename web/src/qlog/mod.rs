@@ -2,6 +2,7 @@
 //!
 //! The core has already thinned each series to what a plot can draw.
 
+mod cursor;
 mod plot;
 mod streams;
 
@@ -12,10 +13,9 @@ use yew::prelude::*;
 use self::plot::{Plot, Series, bytes_label};
 use self::streams::Streams;
 use crate::display::short_text;
-use crate::dom::selected_index;
 use crate::store::{StreamKey, use_store};
 use crate::task::use_task;
-use crate::widgets::{card, progress_or_error};
+use crate::widgets::{card, menu, progress_or_error};
 
 #[derive(PartialEq, Properties)]
 pub(crate) struct ConnectionProps {
@@ -63,21 +63,12 @@ pub(crate) fn Connection(props: &ConnectionProps) -> Html {
 /// A menu of the traces, each as in `0 client`.
 fn trace_select(traces: &[TraceChart], chosen_trace: &UseStateHandle<usize>) -> Html {
     let set_chosen_trace = chosen_trace.setter();
-    let onchange = move |event: Event| set_chosen_trace.set(selected_index(&event));
-    let label = |index: usize, trace: &TraceChart| {
+    let on_choose = Callback::from(move |index| set_chosen_trace.set(index));
+    let options = traces.iter().enumerate().map(|(index, trace)| {
         let side = trace.vantage_point.as_deref().unwrap_or_default();
         short_text(&format!("{index} {side}"))
-    };
-    html! {
-        <label class="row">
-            {"Trace"}
-            <select {onchange}>
-                for (index, trace) in traces.iter().enumerate() {
-                    <option selected={index == **chosen_trace}>{label(index, trace)}</option>
-                }
-            </select>
-        </label>
-    }
+    });
+    menu("Trace", options.collect(), **chosen_trace, &on_choose)
 }
 
 fn congestion_card(trace: &TraceChart) -> Html {

@@ -8,6 +8,7 @@ use afterwire_core::boundary::session::{Mark, Sample, TraceChart};
 use web_sys::Element;
 use yew::prelude::*;
 
+use super::cursor::{Cursor, Stop};
 use crate::display::css_percent;
 
 /// The side of the square that paths are drawn in.
@@ -22,6 +23,9 @@ const MAX_STEPS: f64 = 5.0;
 
 /// Keeps the last tick of an axis when rounding puts it just past the end.
 const TICK_TOLERANCE: f64 = 1.001;
+
+/// What a vertical line stands for.
+const LOSS: &str = "packet declared lost";
 
 /// One line of a plot.
 pub(super) struct Series {
@@ -38,6 +42,10 @@ struct Point {
     command: char,
     time_ms: f64,
     value: f64,
+    /// Whether it is a value that was logged, and not only a corner of the line.
+    is_logged: bool,
+    /// The event that logged it, if that is known.
+    ordinal: Option<u64>,
 }
 
 impl Series {
@@ -60,7 +68,7 @@ impl Series {
                 Some(previous) if previous == value => continue,
                 Some(previous) => series.push(LINE_TO, time_ms, previous),
             }
-            series.push(LINE_TO, time_ms, value);
+            series.line_to_logged(time_ms, value, None);
             previous_value = Some(value);
         }
         series
@@ -80,7 +88,7 @@ impl Series {
     pub(super) fn add_stroke(&mut self, frame: &Mark) {
         let [start_offset, end_offset] = frame.range;
         self.push(MOVE_TO, frame.time_ms, start_offset as f64);
-        self.push(LINE_TO, frame.time_ms, end_offset as f64);
+        self.line_to_logged(frame.time_ms, end_offset as f64, Some(frame.ordinal));
     }
 
     fn push(&mut self, command: char, time_ms: f64, value: f64) {
@@ -88,6 +96,18 @@ impl Series {
             command,
             time_ms,
             value,
+            is_logged: false,
+            ordinal: None,
+        });
+    }
+
+    fn line_to_logged(&mut self, time_ms: f64, value: f64, ordinal: Option<u64>) {
+        self.points.push(Point {
+            command: LINE_TO,
+            time_ms,
+            value,
+            is_logged: true,
+            ordinal,
         });
     }
 
@@ -215,9 +235,30 @@ impl Plot<'_> {
                     }
                     {self.svg(axes)}
                 </div>
+                <Cursor title={self.title} stops={self.stops()} max_time_ms={axes.max_time_ms} />
                 {self.legend()}
             </figure>
         }
+    }
+
+    /// Each logged value and each loss, in the order of their times.
+    fn stops(&self) -> Vec<Stop> {
+        let mut stops = Vec::new();
+        for series in self.series {
+            let logged = series.points.iter().filter(|point| point.is_logged);
+            stops.extend(logged.map(|point| Stop {
+                time_ms: point.time_ms,
+                words: format!("{} {}", series.name, (self.value_label)(point.value)),
+                ordinal: point.ordinal,
+            }));
+        }
+        stops.extend(self.trace.losses.iter().map(|&(time_ms, ordinal)| Stop {
+            time_ms,
+            words: LOSS.to_owned(),
+            ordinal: Some(ordinal),
+        }));
+        stops.sort_by(|a, b| a.time_ms.total_cmp(&b.time_ms));
+        stops
     }
 
     fn svg(&self, axes: Axes) -> Html {
@@ -246,7 +287,7 @@ impl Plot<'_> {
                     <span><i class={series.colour_class} />{series.name}</span>
                 }
                 if !self.trace.losses.is_empty() {
-                    <span><i class="loss" />{"packet declared lost"}</span>
+                    <span><i class="loss" />{LOSS}</span>
                 }
             </figcaption>
         }

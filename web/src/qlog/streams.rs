@@ -8,6 +8,7 @@ use yew::prelude::*;
 
 use super::plot::{Plot, PlotClick, Series, bytes_label};
 use crate::display::with_commas;
+use crate::dom::selected_index;
 use crate::store::{Store, StreamKey, use_store};
 use crate::task::{Shared, use_task};
 use crate::widgets::card;
@@ -41,14 +42,15 @@ pub(super) fn Streams(props: &StreamsProps) -> Html {
         return Html::default();
     };
 
-    let items: Html = trace
-        .streams
-        .iter()
-        .map(|stream| stream_item(stream, &chosen_stream))
-        .collect();
-    let content = html! {
-        <div class="streams"><ul>{items}</ul>{frames_plot(store, trace, frames)}</div>
+    let list = html! {
+        <StreamList
+            traces={props.traces.clone()}
+            {trace_index}
+            initial_index={initial_stream_index(props)}
+            set_chosen={chosen_stream.setter()}
+        />
     };
+    let content = html! { <div class="streams">{list}{frames_plot(store, trace, frames)}</div> };
     let stream_count = with_commas(trace.stream_count as u64);
     let note = format!("{stream_count}; a click on a frame opens its event");
     card("Streams", note, content)
@@ -70,32 +72,44 @@ fn initial_stream_index(props: &StreamsProps) -> Option<usize> {
     streams.first().map(|stream| stream.index)
 }
 
-/// A button that chooses a stream, with its size and how much of it came twice.
-fn stream_item(stream: &StreamChart, chosen_stream: &UseStateHandle<Option<usize>>) -> Html {
-    let index = stream.index;
-    let is_chosen = **chosen_stream == Some(index);
-    let set_chosen_stream = chosen_stream.setter();
-    let onclick = move |_| set_chosen_stream.set(Some(index));
+#[derive(PartialEq, Properties)]
+struct StreamListProps {
+    traces: Shared<Vec<TraceChart>>,
+    trace_index: usize,
+    initial_index: Option<usize>,
+    set_chosen: UseStateSetter<Option<usize>>,
+}
 
-    let totals = &stream.totals;
-    let name = format!(
-        "{} {}",
-        totals.stream_id.0,
-        wording::name(&totals.direction)
-    );
-    let repeated_bytes = totals.repeated_bytes.0;
+/// Every stream of the trace. The browser keeps the choice, so a long list is drawn only once.
+///
+/// It is a `select`, in which the arrow keys move and typing an id goes to its stream.
+#[component]
+fn StreamList(props: &StreamListProps) -> Html {
+    let traces = props.traces.clone();
+    let trace_index = props.trace_index;
+    let set_chosen = props.set_chosen.clone();
+    let onchange = move |event: Event| {
+        let stream = traces[trace_index].streams.get(selected_index(&event));
+        set_chosen.set(stream.map(|stream| stream.index));
+    };
     html! {
-        <li>
-            <button aria-pressed={is_chosen.to_string()} {onclick}>
-                <span class="grow">{name}</span>
-                if repeated_bytes > 0 {
-                    <span class="warn">
-                        {format!("{} again", wording::size(repeated_bytes as u64))}
-                    </span>
-                }
-                <span>{wording::size(totals.unique_bytes.0 as u64)}</span>
-            </button>
-        </li>
+        <select size="12" aria-label="Stream" {onchange}>
+            for stream in &props.traces[trace_index].streams {
+                <option selected={Some(stream.index) == props.initial_index}>{stream_label(stream)}</option>
+            }
+        </select>
+    }
+}
+
+/// As in `4 sent · 12.0 kB · 1.2 kB again`.
+fn stream_label(stream: &StreamChart) -> String {
+    let totals = &stream.totals;
+    let direction = wording::name(&totals.direction);
+    let size = wording::size(totals.unique_bytes.0 as u64);
+    let label = format!("{} {direction} · {size}", totals.stream_id.0);
+    match totals.repeated_bytes.0 {
+        0 => label,
+        bytes => format!("{label} · {} again", wording::size(bytes as u64)),
     }
 }
 
@@ -115,8 +129,9 @@ fn frames_plot(store: Store, trace: &TraceChart, frames: Shared<Vec<Mark>>) -> H
         let nearest = frames
             .iter()
             .min_by(|a, b| distance(a, &click).total_cmp(&distance(b, &click)));
-        let ordinal = nearest.map(|frame| frame.ordinal);
-        store.update(move |state| state.open_record = ordinal);
+        if let Some(frame) = nearest {
+            store.open_record(frame.ordinal);
+        }
     });
     let plot = Plot {
         title: "The stream's offsets over time",

@@ -12,6 +12,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use yew::prelude::*;
 
 use super::load::LoadedRecord;
+use super::trace::Tracer;
 use super::tree::JsonTree;
 use crate::display::short_text;
 use crate::dom::input_value;
@@ -41,7 +42,7 @@ pub(super) struct BodyProps {
     pub record: Shared<LoadedRecord>,
     pub side: Side,
     pub schema: ProtobufSchema,
-    pub on_trace: Callback<String>,
+    pub tracer: Tracer,
 }
 
 /// The body of one side, under its type and size and the buttons Raw and Save.
@@ -99,9 +100,12 @@ pub(super) fn Body(props: &BodyProps) -> Html {
             {progress_or_error(&saving.status, "Saving")}
             if is_protobuf {
                 {schema_controls(&store, &props.schema)}
+                if props.record.has_chosen_type {
+                    <p class="note dim">{"Its path names no type, so it is read as the one that you gave."}</p>
+                }
                 {props.record.schema_error.as_ref().map(error_notice)}
             }
-            {body_content(body, layout, &props.on_trace)}
+            {body_content(body, layout, &props.tracer)}
         </>
     }
 }
@@ -139,8 +143,13 @@ pub(super) fn is_worth_showing(body: &ShownBody) -> bool {
     }
 }
 
+/// A body that belongs to no record, such as the answer of a stand-in.
+pub(crate) fn body_alone(body: &ShownBody) -> Html {
+    body_content(body, Layout::Decoded, &Tracer(None))
+}
+
 /// A body or a WebSocket message, after any warning, notes and preview.
-pub(super) fn body_content(body: &ShownBody, layout: Layout, on_trace: &Callback<String>) -> Html {
+pub(super) fn body_content(body: &ShownBody, layout: Layout, tracer: &Tracer) -> Html {
     let warning = body.complaint().map(|complaint| warning_notice(&complaint));
     let preview_url = match layout {
         Layout::Decoded => image_url(body),
@@ -153,13 +162,13 @@ pub(super) fn body_content(body: &ShownBody, layout: Layout, on_trace: &Callback
             if let Some(src) = preview_url {
                 <img class="preview" alt="The body, as an image" {src} />
             }
-            {text_or_tree(body, layout, on_trace)}
+            {text_or_tree(body, layout, tracer)}
         </>
     }
 }
 
 /// The body itself, or the reason why there is nothing to show.
-fn text_or_tree(body: &ShownBody, layout: Layout, on_trace: &Callback<String>) -> Html {
+fn text_or_tree(body: &ShownBody, layout: Layout, tracer: &Tracer) -> Html {
     if body.state == BodyState::Excluded {
         let badge = redacted_badge("redacted");
         // The warning above a body has the reason. A message has none.
@@ -186,7 +195,7 @@ fn text_or_tree(body: &ShownBody, layout: Layout, on_trace: &Callback<String>) -
         (Some(Rendering::Text(text)), _) if !is_protobuf => preformatted(text, decoder),
         (Some(rendering), _) => {
             let json = AttrValue::from(rendering.text().to_owned());
-            html! { <JsonTree {json} {on_trace} /> }
+            html! { <JsonTree {json} tracer={tracer.clone()} /> }
         }
         (None, Some(text)) => preformatted(text, decoder),
         (None, None) => html! { <p class="empty">{"The capture does not hold this body."}</p> },
@@ -237,7 +246,7 @@ fn schema_controls(store: &Store, schema: &ProtobufSchema) -> Html {
                 <span class="grow">{file_names.join(", ")}</span>
                 <input
                     aria-label="Message type"
-                    placeholder="package.Message, if not gRPC"
+                    placeholder="package.Message, if the path names none"
                     value={schema.message_type.clone()}
                     {onchange}
                 />

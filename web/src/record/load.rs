@@ -8,12 +8,15 @@ use afterwire_core::boundary::session::Query;
 use afterwire_core::boundary::views::Shown;
 
 use crate::engine::Capture;
+use crate::files::InputFile;
 use crate::store::ProtobufSchema;
 use crate::task::Shared;
 
 /// A record as the worker gave it.
 pub(super) struct LoadedRecord {
     pub shown: Shown<'static>,
+    /// Whether its protobuf is read as the type that a person gave, since its path names none.
+    pub has_chosen_type: bool,
     /// Why the schema could not be used for it.
     pub schema_error: Option<Error>,
 }
@@ -26,40 +29,56 @@ impl LoadedRecord {
     }
 }
 
-/// Loads a record by the first of the schema's files that gives its protobuf a type.
-///
-/// Nothing says which of several files is the schema and which are its imports, so each is tried.
+/// Loads a record by the types that its path names, or else by the one that a person gave.
 pub(super) async fn load_record(
     capture: Shared<Capture>,
     ordinal: u64,
     schema: ProtobufSchema,
 ) -> Result<LoadedRecord> {
-    let message_type = Some(schema.message_type).filter(|name| !name.is_empty());
     let mut files = schema.files;
     for file in &mut files {
         // The worker finds files by name, and none may take the capture's place.
         file.name = format!("schema/{}", file.name);
     }
+    let by_path = load_by_any_file(&capture, ordinal, &files, None).await?;
+    let is_settled = has_typed_protobuf(&by_path.shown) || !by_path.has_protobuf();
+    if is_settled || schema.message_type.is_empty() {
+        return Ok(by_path);
+    }
+    load_by_any_file(&capture, ordinal, &files, Some(&schema.message_type)).await
+}
 
+/// Loads a record by the first of `files` that gives its protobuf a type.
+///
+/// Nothing says which of several files is the schema and which are its imports, so each is tried.
+async fn load_by_any_file(
+    capture: &Capture,
+    ordinal: u64,
+    files: &[InputFile],
+    message_type: Option<&str>,
+) -> Result<LoadedRecord> {
     let mut untyped_record = None;
     let mut schema_error = None;
-    for file in &files {
+    for file in files {
         let query = Query::Record {
             ordinal,
             schema: Some(SchemaChoice {
                 descriptor_set_path: file.name.clone(),
-                message_type: message_type.clone(),
+                message_type: message_type.map(str::to_owned),
             }),
         };
-        let answer = capture.query_raw(query, &files).await;
+        let answer = capture.query_raw(query, files).await;
         match answer.and_then(|answer| answer.parse::<Shown>()) {
             Ok(shown) if has_typed_protobuf(&shown) => {
                 return Ok(LoadedRecord {
                     shown,
+                    has_chosen_type: message_type.is_some(),
                     schema_error: None,
                 });
             }
             Ok(shown) => untyped_record = Some(shown),
+            // The core's own remedy is right for a type that the schema does not have.
+            Err(error) if message_type.is_some() => schema_error = Some(error),
             Err(error) => {
                 let remedy = "Add the files that it imports, or correct it and add it again.";
                 schema_error = Some(error.remedy(remedy));
@@ -79,6 +98,7 @@ pub(super) async fn load_record(
     };
     Ok(LoadedRecord {
         shown,
+        has_chosen_type: false,
         schema_error,
     })
 }

@@ -6,8 +6,10 @@ use yew::prelude::*;
 
 use super::body::{Layout, body_content};
 use super::load::LoadedRecord;
+use super::trace::Tracer;
 use crate::display::short_text;
 use crate::task::Shared;
+use crate::widgets::use_paging;
 
 /// How many messages are listed at first, and added by each "Show more".
 const MESSAGES_PER_PAGE: usize = 200;
@@ -18,32 +20,25 @@ const PREVIEW_BYTES: usize = 200;
 #[derive(PartialEq, Properties)]
 pub(super) struct MessagesProps {
     pub record: Shared<LoadedRecord>,
-    pub on_trace: Callback<String>,
+    pub tracer: Tracer,
 }
 
 /// The list of messages, of which one at a time can be expanded.
 #[component]
 pub(super) fn Messages(props: &MessagesProps) -> Html {
     let expanded = use_state(|| None);
-    let limit = use_state(|| MESSAGES_PER_PAGE);
+    let (limit, more_button) = use_paging(MESSAGES_PER_PAGE);
     let messages = &props.record.shown.messages;
     let items: Html = messages
         .iter()
-        .take(*limit)
+        .take(limit)
         .enumerate()
-        .map(|(index, message)| message_item(index, message, &expanded, &props.on_trace))
+        .map(|(index, message)| message_item(index, message, &expanded, &props.tracer))
         .collect();
     html! {
         <>
             <ol class="messages">{items}</ol>
-            if messages.len() > *limit {
-                <button
-                    class="button more"
-                    onclick={move |_| limit.set(*limit + MESSAGES_PER_PAGE)}
-                >
-                    {"Show more"}
-                </button>
-            }
+            if messages.len() > limit { {more_button} }
         </>
     }
 }
@@ -53,7 +48,7 @@ fn message_item(
     index: usize,
     message: &ShownDatagram<'_>,
     expanded: &UseStateHandle<Option<usize>>,
-    on_trace: &Callback<String>,
+    tracer: &Tracer,
 ) -> Html {
     let is_expanded = **expanded == Some(index);
     let expanded_after_click = if is_expanded { None } else { Some(index) };
@@ -79,7 +74,7 @@ fn message_item(
                 <span class="dim">{size}</span>
                 <span class="dim">{time}</span>
             </button>
-            if is_expanded { {body_content(&message.payload, Layout::Decoded, on_trace)} }
+            if is_expanded { {body_content(&message.payload, Layout::Decoded, tracer)} }
         </li>
     }
 }

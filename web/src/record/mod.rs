@@ -1,11 +1,13 @@
-//! The open record, beside the panel that it was opened from: a headline, and a tab for each part.
+//! An open record: a headline, what the diagnosis says of it, and a tab for each part.
 //!
 //! An ordinal goes in, and the worker gives the record with its credentials already taken out.
-//! Wherever an `on_trace` callback is passed down, it opens the Trace tab for a value.
 
 mod body;
-mod curl;
+mod cookies;
 mod fields;
+mod findings;
+mod headline;
+mod initiators;
 mod load;
 mod messages;
 mod timing;
@@ -14,84 +16,39 @@ mod tree;
 
 use afterwire_capture::bodies;
 use afterwire_capture::exchange::Side;
-use afterwire_core::boundary::views::{Row, Shown};
+use afterwire_core::boundary::views::Shown;
 use yew::prelude::*;
 
 use self::body::Body;
-use self::curl::CopyCurl;
+pub(crate) use self::body::body_alone;
+pub(crate) use self::fields::pairs_section;
+use self::findings::findings_of_record;
+use self::headline::{Headline, close_button};
+use self::initiators::Initiators;
 use self::load::{LoadedRecord, load_record};
 use self::messages::Messages;
-use self::trace::Trace;
+use self::trace::{Trace, Tracer};
 use self::tree::JsonTree;
-use crate::display::{method_and_path, short_text};
-use crate::store::{ProtobufSchema, Store, use_store};
+use crate::diagnosis::Diagnosed;
+use crate::store::{ProtobufSchema, RecordTab, Slot, Store, use_store};
 use crate::task::{Shared, Status, use_task};
-use crate::widgets::{DropZone, error_notice, icon, status_badge, tabs};
-
-/// A part of a record.
-#[derive(Clone, Copy, PartialEq)]
-enum Tab {
-    Headers,
-    /// The producer's own fields, for a record that is no exchange, such as an event of a qlog.
-    Fields,
-    Body(Side),
-    Messages,
-    Timing,
-    Trace,
-}
-
-impl Tab {
-    /// In the order in which they are shown.
-    const ALL: [Self; 7] = [
-        Self::Fields,
-        Self::Headers,
-        Self::Body(Side::Request),
-        Self::Body(Side::Response),
-        Self::Messages,
-        Self::Timing,
-        Self::Trace,
-    ];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Fields => "Fields",
-            Self::Headers => "Headers",
-            Self::Body(Side::Request) => "Payload",
-            Self::Body(Side::Response) => "Response",
-            Self::Messages => "Messages",
-            Self::Timing => "Timing",
-            Self::Trace => "Trace",
-        }
-    }
-
-    /// Whether a record has anything for this tab.
-    fn applies_to(self, shown: &Shown<'_>) -> bool {
-        match self {
-            Self::Fields => shown.reported.is_some(),
-            Self::Headers => shown.reported.is_none(),
-            Self::Body(Side::Request) => shown
-                .request
-                .as_ref()
-                .is_some_and(|request| body::is_worth_showing(&request.body)),
-            Self::Body(Side::Response) => shown.response.is_some(),
-            Self::Messages => !shown.messages.is_empty(),
-            Self::Timing => !shown.phases.is_empty(),
-            Self::Trace => true,
-        }
-    }
-}
+use crate::widgets::{DropZone, error_notice, tabs};
 
 #[derive(PartialEq, Properties)]
 pub(crate) struct RecordProps {
     pub ordinal: u64,
+    /// The part to show, if the record has it.
+    pub tab: RecordTab,
     pub schema: ProtobufSchema,
+    /// That of the record's capture, once it is known.
+    #[prop_or_default]
+    pub diagnosis: Option<Shared<Diagnosed>>,
 }
 
-/// Loads and shows a record. The chosen tab and the traced value stay when another is opened.
+/// Loads and shows a record. The traced value stays when another is opened.
 #[component]
 pub(crate) fn Record(props: &RecordProps) -> Html {
     let store = use_store();
-    let chosen_tab = use_state_eq(|| Tab::Headers);
     let traced_value = use_state_eq(String::new);
 
     let capture = store.capture.clone();
@@ -109,19 +66,24 @@ pub(crate) fn Record(props: &RecordProps) -> Html {
         },
         (_, Some(record)) => {
             let pane = RecordPane {
+                store: &store,
                 record,
-                schema: &props.schema,
-                chosen_tab: &chosen_tab,
+                props,
                 traced_value: &traced_value,
             };
-            pane.draw(&store)
+            pane.draw()
         }
         (_, None) => Html::default(),
+    };
+    let label = match store.slot {
+        Slot::Beside => "Record",
+        Slot::Compared(0) => "Record of the first capture",
+        Slot::Compared(_) => "Record of the second capture",
     };
     // A file that is dropped on a record with protobuf is a schema, and not another capture.
     let takes_schema = loading.value.is_some_and(|record| record.has_protobuf());
     html! {
-        <section id="record" class="record" aria-label="Record" tabindex="-1">
+        <section id={store.slot.element_id()} class="record" aria-label={label} tabindex="-1">
             if takes_schema {
                 <DropZone class="inner" on_files={store.schema_files_handler()}>{content}</DropZone>
             } else {
@@ -131,114 +93,113 @@ pub(crate) fn Record(props: &RecordProps) -> Html {
     }
 }
 
+/// The tabs for which a record has something, in their order and with their names.
+fn tabs_of(shown: &Shown<'_>) -> Vec<(RecordTab, &'static str)> {
+    let request = shown.request.as_ref();
+    let has_payload = request.is_some_and(|request| body::is_worth_showing(&request.body));
+    let has_events = shown.messages.iter().any(|message| message.event.is_some());
+    let messages_name = if has_events { "Events" } else { "Messages" };
+    let candidates = [
+        (RecordTab::Fields, "Fields", shown.reported.is_some()),
+        (RecordTab::Headers, "Headers", shown.reported.is_none()),
+        (RecordTab::Body(Side::Request), "Payload", has_payload),
+        (
+            RecordTab::Body(Side::Response),
+            "Response",
+            shown.response.is_some(),
+        ),
+        (
+            RecordTab::Messages,
+            messages_name,
+            !shown.messages.is_empty(),
+        ),
+        (RecordTab::Cookies, "Cookies", cookies::has_cookies(shown)),
+        (RecordTab::Initiator, "Initiator", request.is_some()),
+        (RecordTab::Timing, "Timing", !shown.phases.is_empty()),
+        (RecordTab::Trace, "Trace", true),
+    ];
+    let applicable = candidates.into_iter().filter(|&(_, _, applies)| applies);
+    applicable.map(|(tab, name, _)| (tab, name)).collect()
+}
+
 /// A loaded record, and the choices that decide what is shown of it.
 struct RecordPane<'a> {
+    store: &'a Store,
     record: &'a Shared<LoadedRecord>,
-    schema: &'a ProtobufSchema,
-    chosen_tab: &'a UseStateHandle<Tab>,
+    props: &'a RecordProps,
     traced_value: &'a UseStateHandle<String>,
 }
 
 impl RecordPane<'_> {
-    /// The headline, the tabs, and the page of the chosen tab or else of the first.
-    fn draw(&self, store: &Store) -> Html {
-        let shown = &self.record.shown;
-        let mut available_tabs = Vec::new();
-        let mut names = Vec::new();
-        for tab in Tab::ALL {
-            if tab.applies_to(shown) {
-                available_tabs.push(tab);
-                names.push(tab.name());
-            }
-        }
-        let chosen_index = available_tabs
-            .iter()
-            .position(|&tab| tab == **self.chosen_tab);
+    /// The headline, the findings, the tabs, and the page of the chosen tab or else of the first.
+    fn draw(&self) -> Html {
+        let ordinal = self.record.shown.row.ordinal();
+        let (available_tabs, names): (Vec<_>, Vec<_>) =
+            tabs_of(&self.record.shown).into_iter().unzip();
+        let chosen_index = available_tabs.iter().position(|&tab| tab == self.props.tab);
         let index = chosen_index.unwrap_or(0);
         let tab = available_tabs[index];
 
-        let set_tab = self.chosen_tab.setter();
-        let on_choose = Callback::from(move |index: usize| set_tab.set(available_tabs[index]));
+        let store = self.store.clone();
+        let on_choose = Callback::from(move |index: usize| {
+            let tab = available_tabs[index];
+            store.update(move |state| state.record_tab = tab);
+        });
 
+        let diagnosis = self.props.diagnosis.as_ref();
         // A page starts over for each record, except a trace, whose records are opened in turn.
-        let page_owner = (tab != Tab::Trace).then(|| shown.row.ordinal());
-        let key = format!("{index} {page_owner:?}");
+        let page_owner = (tab != RecordTab::Trace).then_some(ordinal);
+        let key = format!("{} {page_owner:?}", names[index]);
         html! {
             <>
-                <header>{headline(shown)}{close_button(store)}</header>
+                <Headline record={self.record.clone()} />
+                {diagnosis.map(|diagnosis| findings_of_record(&diagnosis.value, ordinal))}
                 {tabs("Parts of the record", &names, index, &on_choose)}
-                <div {key} class="page" role="tabpanel" aria-label={tab.name()} tabindex="0">
+                <div {key} class="page" role="tabpanel" aria-label={names[index]} tabindex="0">
                     {self.page(tab)}
                 </div>
             </>
         }
     }
 
-    fn page(&self, tab: Tab) -> Html {
-        let set_tab = self.chosen_tab.setter();
+    fn page(&self, tab: RecordTab) -> Html {
+        let store = self.store.clone();
         let set_traced_value = self.traced_value.setter();
         let on_trace = Callback::from(move |value| {
             set_traced_value.set(value);
-            set_tab.set(Tab::Trace);
+            store.go(|state| state.record_tab = RecordTab::Trace);
         });
+        let tracer = Tracer(Some(on_trace.clone()));
 
-        let record = self.record;
+        let record = self.record.clone();
+        let shown = &self.record.shown;
         match tab {
-            Tab::Headers => fields::headers_page(&record.shown, &on_trace),
-            Tab::Fields => producer_fields_page(&record.shown, on_trace),
-            Tab::Body(side) => html! {
-                <Body record={record.clone()} {side} schema={self.schema.clone()} {on_trace} />
+            RecordTab::Headers => fields::headers_page(shown, &tracer),
+            RecordTab::Fields => producer_fields_page(shown, tracer),
+            RecordTab::Body(side) => html! {
+                <Body {record} {side} schema={self.props.schema.clone()} {tracer} />
             },
-            Tab::Messages => html! { <Messages record={record.clone()} {on_trace} /> },
-            Tab::Timing => timing::timing_page(&record.shown),
-            Tab::Trace => html! { <Trace value={(**self.traced_value).clone()} {on_trace} /> },
-        }
-    }
-}
-
-fn close_button(store: &Store) -> Html {
-    let store = store.clone();
-    let onclick = move |_| store.close_record();
-    html! {
-        <button class="button quiet" aria-label="Close the record" {onclick}>
-            {icon(icon::CLOSE)}
-        </button>
-    }
-}
-
-/// As in `#4 200 GET /books`, with the button that copies it as curl.
-fn headline(shown: &Shown<'_>) -> Html {
-    let ordinal = shown.row.ordinal();
-    let title = match &shown.row {
-        Row::Call(call) => {
-            let status = call.status.map(|code| status_badge(Some(code)));
-            html! { <>{status}<h2>{method_and_path(call)}</h2></> }
-        }
-        Row::Event(event) => {
-            let name = event.name.as_deref().unwrap_or("Event");
-            html! { <h2>{short_text(name)}</h2> }
-        }
-    };
-    html! {
-        <>
-            <span class="dim">{format!("#{ordinal}")}</span>
-            {title}
-            if shown.request.is_some() {
-                // The key keeps "Copied" from staying on for the next record.
-                <span><CopyCurl key={ordinal} {ordinal} /></span>
+            RecordTab::Messages => html! { <Messages {record} {tracer} /> },
+            RecordTab::Cookies => {
+                cookies::cookies_page(shown, self.store.capture.contents.is_capture)
             }
-        </>
+            RecordTab::Initiator => html! { <Initiators ordinal={shown.row.ordinal()} /> },
+            RecordTab::Timing => timing::timing_page(shown),
+            RecordTab::Trace => {
+                html! { <Trace value={(**self.traced_value).clone()} {on_trace} /> }
+            }
+        }
     }
 }
 
-fn producer_fields_page(shown: &Shown<'_>, on_trace: Callback<String>) -> Html {
+fn producer_fields_page(shown: &Shown<'_>, tracer: Tracer) -> Html {
     let json = match &shown.reported {
         Some(fields) => bodies::indent(fields.get()),
         None => String::new(),
     };
     html! {
         <>
-            <JsonTree json={AttrValue::from(json)} {on_trace} />
+            <JsonTree json={AttrValue::from(json)} {tracer} />
             {fields::source_section(shown)}
         </>
     }

@@ -8,18 +8,18 @@ use afterwire_analysis::triage::{IncompleteCalls, Occurrence, Role};
 use afterwire_analysis::wording::place;
 use afterwire_base::error::Result;
 use afterwire_base::wording;
-use afterwire_core::boundary::operations::{self, Request};
-use afterwire_core::boundary::views::Row;
+use afterwire_core::boundary::operations;
+use afterwire_core::boundary::session::Job;
 use serde::Deserialize;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use crate::display::{counted, method_and_path, short_text};
+use crate::display::{counted, row_title, short_text};
 use crate::dom::input_value;
 use crate::engine::{Capture, Progress};
 use crate::store::{Store, use_store};
 use crate::task::{Shared, use_task};
-use crate::widgets::{icon, progress_or_error, record_links, table, warning_notice};
+use crate::widgets::{icon, progress_or_error, record_link, table, warning_notice};
 
 /// The lengths, in bytes, of the values that get a button. A shorter one would be found everywhere.
 const TRACEABLE_LENGTHS: Range<usize> = 3..4096;
@@ -56,7 +56,7 @@ pub(super) fn Trace(props: &TraceProps) -> Html {
     let capture = store.capture.clone();
     let value = Some(props.value.clone()).filter(|value| !value.is_empty());
     let tracing = use_task(value, |value, progress| trace(capture, value, progress));
-    let trail = tracing.value.filter(|_| tracing.status.is_idle());
+    let trail = tracing.current_value();
 
     let onsubmit = {
         let input = input.clone();
@@ -95,12 +95,12 @@ pub(super) fn Trace(props: &TraceProps) -> Html {
 }
 
 async fn trace(capture: Shared<Capture>, value: String, progress: Progress) -> Result<Trail> {
-    let request = Request::Trace(operations::Trace {
+    let job = Job::Trace(operations::Trace {
         capture_path: capture.path(),
         value,
         reveal: true,
     });
-    capture.run(request, progress).await?.parse()
+    capture.run(job, progress).await?.parse()
 }
 
 fn occurrences_table(store: &Store, occurrences: &[Occurrence]) -> Html {
@@ -124,34 +124,30 @@ fn occurrence_row(store: &Store, occurrence: &Occurrence) -> Html {
         &occurrence.pointer,
         &occurrence.encodings,
     );
-    let record_title = match &occurrence.row {
-        Row::Call(call) => method_and_path(call),
-        Row::Event(event) => short_text(event.name.as_deref().unwrap_or_default()),
-    };
     html! {
         <tr>
-            <td>{record_links(store, &[occurrence.row.ordinal()], 1)}</td>
+            <td>{record_link(store, occurrence.row.ordinal())}</td>
             <td><span class={classes!("status", colour)}>{wording::name(role)}</span></td>
             <td>{short_text(&location)}</td>
-            <td class="rest">{record_title}</td>
+            <td class="rest">{row_title(&occurrence.row)}</td>
         </tr>
     }
 }
 
-/// A small button that traces `value`, or nothing if that is too short or too long.
-pub(super) fn trace_button(value: &str, on_trace: &Callback<String>) -> Html {
-    let value = value.to_owned();
-    let label = "Trace this value";
-    html! {
-        if TRACEABLE_LENGTHS.contains(&value.len()) {
-            <button
-                class="tracer"
-                aria-label={label}
-                title={label}
-                onclick={on_trace.reform(move |_| value.clone())}
-            >
-                {icon(icon::TRACE)}
-            </button>
-        }
+/// Opens the Trace tab for a value. It is `None` outside a record, where there is no such tab.
+#[derive(Clone, PartialEq)]
+pub(super) struct Tracer(pub Option<Callback<String>>);
+
+impl Tracer {
+    /// A small button that traces `value`, or nothing if that is too short or too long.
+    pub(super) fn button(&self, value: &str) -> Html {
+        let on_trace = self.0.as_ref();
+        let Some(on_trace) = on_trace.filter(|_| TRACEABLE_LENGTHS.contains(&value.len())) else {
+            return Html::default();
+        };
+        let value = value.to_owned();
+        let onclick = on_trace.reform(move |_| value.clone());
+        let label = "Trace this value";
+        html! { <button class="tracer" aria-label={label} title={label} {onclick}>{icon(icon::TRACE)}</button> }
     }
 }

@@ -30,7 +30,7 @@ pub(super) fn filter_chips(store: &Store, filter: &str) -> Html {
 fn chip(store: &Store, filter: &str, label: &'static str, term: &'static str) -> Html {
     let is_pressed = has_term(filter, term);
     let toggled_filter = toggle_term(filter, term);
-    let onclick = store.update_on_click(move |state| state.selection.filter = toggled_filter);
+    let onclick = store.go_on_click(move |state| state.selection.filter = toggled_filter);
     html! { <button class="chip" aria-pressed={is_pressed.to_string()} {onclick}>{label}</button> }
 }
 

@@ -3,37 +3,45 @@
 //! The controls change a [`Selection`]. The worker applies it and keeps the resulting order, and
 //! answers with totals alone, as [`Selected`]. The table then fetches rows by their position.
 
+mod cells;
 mod chips;
+mod columns;
 mod cursor;
+mod export;
 mod filter_box;
-mod row;
+mod headings;
+mod pages;
 mod suggestions;
 mod table;
 mod time_strip;
 mod viewport;
+mod waterfall;
 
 use afterwire_base::error::Result;
 use afterwire_base::wording;
 use afterwire_capture::exchange::PHASES;
-use afterwire_core::boundary::operations::{Export, Request};
-use afterwire_core::boundary::session::{Line, Query, Selected, Selecting, Selection};
+use afterwire_core::boundary::session::{Query, Selected, Selecting, Selection};
 use yew::prelude::*;
 
 use self::chips::filter_chips;
+use self::columns::all_columns;
+use self::export::use_export;
 use self::filter_box::FilterBox;
+use self::headings::column_menu;
+use self::pages::{chosen_page, marks_legend, page_menu};
 use self::table::Table;
 use self::time_strip::TimeStrip;
-use crate::display::{counted, with_commas};
+use crate::display::{counted, short_text, with_commas};
 use crate::engine::{Capture, Progress};
-use crate::files::download;
-use crate::filters;
-use crate::store::use_store;
-use crate::task::{Shared, Status, use_action, use_task};
+use crate::store::{Store, use_store};
+use crate::task::{Shared, Status, use_task};
 use crate::widgets::{icon, progress_or_error, warning_notice};
 
 #[derive(PartialEq, Properties)]
 pub(crate) struct RequestsProps {
     pub selection: Selection,
+    /// What the selection's records are, if it has any.
+    pub records_name: String,
     /// The ordinal of the record that is open.
     pub open_record: Option<u64>,
 }
@@ -43,17 +51,15 @@ pub(crate) struct RequestsProps {
 pub(crate) fn Requests(props: &RequestsProps) -> Html {
     let store = use_store();
     let selection = &props.selection;
+    let contents = &store.capture.contents;
+    let columns = use_state(|| all_columns(contents));
+    let table_width = use_state_eq(|| 0.0);
+    let (export_button, export_notice) = use_export(selection);
 
     let capture = store.capture.clone();
     let selecting = use_task(Some(selection.clone()), |selection, progress| {
         select(capture, selection, progress)
     });
-
-    let capture = store.capture.clone();
-    let selection_to_export = selection.clone();
-    let (exporting, on_export) =
-        use_action(|progress| export_har(capture, selection_to_export, progress));
-
     let filter_error = match &selecting.status {
         Status::Failed(error) => {
             let sentences = format!("The {}. {}", error.message, error.remediation.action);
@@ -64,19 +70,18 @@ pub(crate) fn Requests(props: &RequestsProps) -> Html {
     html! {
         <div class="requests">
             <div class="toolbar">
+                {records_chip(&store, props)}
                 <FilterBox filter={selection.filter.clone()} error={filter_error} />
-                if store.capture.contents.format.has_traffic() {
+                if contents.format.has_traffic() {
                     {filter_chips(&store, &selection.filter)}
-                    <button
-                        class="button quiet"
-                        onclick={on_export}
-                        title="What is listed, without cookies and authorization"
-                    >
-                        {icon(icon::DOWNLOAD)}{"Export HAR"}
-                    </button>
+                    {page_menu(&store, selection)}
                 }
+                <span class="actions">
+                    {column_menu(&columns, *table_width)}
+                    if contents.format.has_traffic() { {export_button} }
+                </span>
             </div>
-            {progress_or_error(&exporting.status, "Exporting")}
+            {export_notice}
             if let Some(selected) = &selecting.value {
                 {selected.warning.as_deref().map(warning_notice)}
                 <TimeStrip selected={selected.clone()} window_ms={selection.window_ms} />
@@ -84,10 +89,29 @@ pub(crate) fn Requests(props: &RequestsProps) -> Html {
                     selected={selected.clone()}
                     selection={selection.clone()}
                     open_record={props.open_record}
+                    {columns}
+                    set_width={table_width.setter()}
                 />
-                {footer(&store.capture, selected, &selecting.status)}
+                {footer(&store.capture, selection, selected, &selecting.status)}
             }
         </div>
+    }
+}
+
+/// Names the records that a figure or a finding led to, and goes back to all.
+fn records_chip(store: &Store, props: &RequestsProps) -> Html {
+    if props.selection.records.is_none() {
+        return Html::default();
+    }
+    let pages = &store.capture.contents.pages;
+    let is_in_menu = pages.len() > 1 && chosen_page(pages, &props.selection).is_some();
+    let name = short_text(&props.records_name);
+    let title = format!("{name}\nList all records again");
+    let onclick = store.go_on_click(|state| state.selection.records = None);
+    html! {
+        <button class={classes!("chip", "subset", is_in_menu.then_some("in-menu"))} aria-pressed="true" {title} {onclick}>
+            <span class="clipped">{name}</span>{icon(icon::CLOSE)}
+        </button>
     }
 }
 
@@ -107,43 +131,13 @@ async fn select(
     }
 }
 
-/// Saves the listed records as a HAR, without their credentials.
-async fn export_har(
-    capture: Shared<Capture>,
-    selection: Selection,
-    progress: Progress,
-) -> Result<()> {
-    // An export takes only a filter, and no filter expresses a time window.
-    let filter = match selection.window_ms {
-        Some(_) => filters::ordinals(&listed_ordinals(&capture).await?),
-        None => selection.filter,
-    };
-    let request = Request::Export(Export {
-        capture_path: capture.path(),
-        filter,
-        // The HAR comes back as a blob, and so needs no path.
-        output: String::new(),
-        reveal: false,
-    });
-    let answer = capture.run(request, progress).await?;
-    if let Some(har) = answer.file() {
-        download(&format!("{}.export.har", capture.file.stem()), &har);
-    }
-    Ok(())
-}
-
-/// The ordinal of every record that the table now lists.
-async fn listed_ordinals(capture: &Capture) -> Result<Vec<u64>> {
-    let all_lines = Query::Lines {
-        offset: 0,
-        limit: capture.contents.records,
-    };
-    let lines: Vec<Line> = capture.query(all_lines).await?;
-    Ok(lines.iter().map(|line| line.row.ordinal()).collect())
-}
-
 /// The totals of what is listed, the progress of a long search, and the colours of the phases.
-fn footer(capture: &Capture, selected: &Selected, search_status: &Status) -> Html {
+fn footer(
+    capture: &Capture,
+    selection: &Selection,
+    selected: &Selected,
+    search_status: &Status,
+) -> Html {
     let has_traffic = capture.contents.format.has_traffic();
     let noun = if has_traffic { "request" } else { "event" };
     let record_count = capture.contents.records;
@@ -164,7 +158,8 @@ fn footer(capture: &Capture, selected: &Selected, search_status: &Status) -> Htm
             if is_long_search { {progress_or_error(search_status, "Searching")} }
             <span class="grow" />
             if has_traffic {
-                <span class="legend">
+                {marks_legend(&capture.contents.pages, selection)}
+                <span class="legend phase-colours">
                     for phase in PHASES { <span><i class={phase} />{phase}</span> }
                 </span>
             }

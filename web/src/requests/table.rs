@@ -8,13 +8,15 @@ use std::ops::Range;
 use afterwire_base::error::Result;
 use afterwire_core::boundary::session::{Line, Query, Selected, Selection};
 use afterwire_core::boundary::views::Sort;
-use gloo_events::EventListener;
 use yew::prelude::*;
 
+use super::cells::RowLayout;
+use super::columns::{ShownColumn, lay_out};
 use super::cursor::use_cursor;
-use super::row::{CALL_COLUMNS, Column, EVENT_COLUMNS, cells};
+use super::headings::{Columns, headings};
+use super::pages::extend_to_marks;
 use super::viewport::{Viewport, body_height};
-use crate::dom::window;
+use crate::dom::SizeWatch;
 use crate::engine::Capture;
 use crate::store::{Store, use_store};
 use crate::task::{Shared, use_task};
@@ -35,6 +37,9 @@ pub(super) struct TableProps {
     pub selection: Selection,
     /// The ordinal of the record that is open.
     pub open_record: Option<u64>,
+    pub columns: Columns,
+    /// Is told how wide the table is.
+    pub set_width: UseStateSetter<f64>,
 }
 
 /// The lines that the worker last gave.
@@ -102,6 +107,11 @@ pub(super) fn Table(props: &TableProps) -> Html {
     }
     let drawn = drawn.borrow().clone();
 
+    let is_in_time_order = props
+        .selection
+        .sort
+        .is_none_or(|sort| sort == Sort::Started);
+    let page_before = |position: usize| Some(line_at(position.saturating_sub(1))?.page_index);
     let mut rows = Vec::new();
     let mut open_row_id = None;
     for position in drawn.positions.clone() {
@@ -113,6 +123,9 @@ pub(super) fn Table(props: &TableProps) -> Html {
             position,
             key: drawn.key(position),
             top: viewport.row_top(position, row_count),
+            begins_page: is_in_time_order
+                && line.page_index.is_some()
+                && page_before(position) != Some(line.page_index),
             is_open: props.open_record == Some(line.row.ordinal()),
         };
         if row.is_open {
@@ -122,7 +135,16 @@ pub(super) fn Table(props: &TableProps) -> Html {
     }
 
     // The waterfall spans the time window, or else all that is listed.
-    let extent_ms = props.selection.window_ms.or(props.selected.extent_ms);
+    let pages = &store.capture.contents.pages;
+    let listed_ms = props
+        .selected
+        .extent_ms
+        .map(|extent| extend_to_marks(pages, extent));
+    let layout = RowLayout {
+        columns: &lay_out(&props.columns, viewport.width),
+        pages,
+        extent_ms: props.selection.window_ms.or(listed_ms).unwrap_or_default(),
+    };
     html! {
         <div class="table">
             <div
@@ -133,13 +155,14 @@ pub(super) fn Table(props: &TableProps) -> Html {
                 tabindex="0"
                 aria-rowcount={(row_count + 1).to_string()}
                 aria-activedescendant={open_row_id}
+                style={column_styles(layout.columns)}
                 ref={grid}
                 {onkeydown}
                 {onscroll}
             >
-                {headings(&store, &props.selection)}
+                {headings(&store, &props.selection, &props.columns, layout.columns)}
                 <div role="rowgroup" style={format!("height:{}px", body_height(row_count))}>
-                    for row in rows { {row.draw(&store, extent_ms.unwrap_or_default())} }
+                    for row in rows { {row.draw(&store, &layout)} }
                 </div>
             </div>
             if row_count == 0 { <p class="empty">{"Nothing matches."}</p> }
@@ -147,23 +170,37 @@ pub(super) fn Table(props: &TableProps) -> Html {
     }
 }
 
+/// The custom properties by which the style sheet lays out each row.
+fn column_styles(columns: &[ShownColumn]) -> String {
+    let widths: Vec<String> = columns
+        .iter()
+        .map(|column| format!("{}px", column.width))
+        .collect();
+    let total: f64 = columns.iter().map(|column| column.width).sum();
+    format!("--columns:{};--row-width:{total}px", widths.join(" "))
+}
+
 /// Gives the part of the grid that is in sight, and the `scroll` handler that keeps it current.
 ///
-/// It is also measured when the window is resized, the rows change, or a record opens or closes.
+/// It is also measured whenever the grid's size changes.
 #[hook]
 fn use_viewport(grid: &NodeRef, props: &TableProps) -> (Viewport, Callback<Event>) {
     let viewport = use_state_eq(Viewport::default);
+    let element = grid.clone();
     let grid = grid.clone();
     let set_viewport = viewport.setter();
     let measure = Callback::from(move |()| set_viewport.set(Viewport::measure(&grid)));
     let onscroll = measure.reform(|_| ());
 
-    let layout = (props.selected.clone(), props.open_record.is_some());
-    use_effect_with(layout, move |_| {
+    use_effect_with((), move |()| {
         measure.emit(());
-        let listener = EventListener::new(&window(), "resize", move |_| measure.emit(()));
-        || drop(listener)
+        let watch = element
+            .cast()
+            .map(|element| SizeWatch::new(&element, measure));
+        || drop(watch)
     });
+    let set_width = props.set_width.clone();
+    use_effect_with(viewport.width, move |&width| set_width.set(width));
     (*viewport, onscroll)
 }
 
@@ -194,12 +231,15 @@ struct TableRow<'a> {
     key: usize,
     /// In pixels, from the top of the table's body.
     top: f64,
+    /// Whether the row above is of another page.
+    begins_page: bool,
     is_open: bool,
 }
 
 impl TableRow<'_> {
-    /// `extent_ms` has the times at the two edges of the waterfall's column.
-    fn draw(&self, store: &Store, extent_ms: [f64; 2]) -> Html {
+    fn draw(&self, store: &Store, layout: &RowLayout<'_>) -> Html {
+        let store = store.clone();
+        let ordinal = self.line.row.ordinal();
         html! {
             <div
                 key={self.key}
@@ -207,49 +247,12 @@ impl TableRow<'_> {
                 aria-rowindex={(self.position + FIRST_ARIA_ROW).to_string()}
                 id={self.is_open.then_some(OPEN_ROW_ID)}
                 aria-selected={self.is_open.to_string()}
-                class={classes!(self.line.failed.then_some("failed"))}
+                class={classes!(self.line.failed.then_some("failed"), self.begins_page.then_some("new-page"))}
                 style={format!("top:{}px", self.top)}
-                onclick={store.open_on_click(self.line.row.ordinal())}
+                onclick={move |_| store.open_record(ordinal)}
             >
-                {cells(self.line, extent_ms)}
+                {layout.cells(self.line)}
             </div>
         }
-    }
-}
-
-fn headings(store: &Store, selection: &Selection) -> Html {
-    let columns = if store.capture.contents.format.has_traffic() {
-        CALL_COLUMNS
-    } else {
-        EVENT_COLUMNS
-    };
-    html! {
-        <div role="row" class="headings" aria-rowindex="1">
-            for column in columns { {heading(store, selection, column)} }
-        </div>
-    }
-}
-
-/// A heading that sorts by its column, and the other way round if the table already is so sorted.
-fn heading(store: &Store, selection: &Selection, column: &Column) -> Html {
-    let sort = column.sort;
-    let is_sorted = selection.sort == sort;
-    let starts_with_largest = matches!(sort, Some(Sort::Time | Sort::Size));
-    let is_descending = starts_with_largest != selection.reverse;
-    let direction = if is_descending {
-        "descending"
-    } else {
-        "ascending"
-    };
-
-    let click_reverses = is_sorted && !selection.reverse;
-    let onclick = store.update_on_click(move |state| {
-        state.selection.sort = sort;
-        state.selection.reverse = click_reverses;
-    });
-    html! {
-        <div role="columnheader" class={column.class} aria-sort={is_sorted.then_some(direction)}>
-            <button {onclick}>{column.heading}</button>
-        </div>
     }
 }

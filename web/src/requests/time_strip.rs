@@ -7,6 +7,7 @@ use afterwire_core::boundary::session::{Bin, Selected};
 use web_sys::Element;
 use yew::prelude::*;
 
+use super::pages::mark_lines;
 use crate::display::css_percent;
 use crate::dom::input_value;
 use crate::store::{Store, use_store};
@@ -18,6 +19,9 @@ const MIN_WINDOW_SHARE: f64 = 0.003;
 
 /// How many times are written under the strip, after the 0.
 const TICKS: i32 = 4;
+
+/// With more pages their marks would hide the histogram, and so are left to the waterfall.
+const MAX_MARKED_PAGES: usize = 40;
 
 /// Two positions on the strip. Those of a drag are where it began and where the pointer is now.
 type Stretch = [f64; 2];
@@ -39,6 +43,12 @@ pub(super) fn TimeStrip(props: &TimeStripProps) -> Html {
     if span_ms <= 0.0 {
         return Html::default();
     }
+
+    let pages = &store.capture.contents.pages;
+    let marked_pages = pages.iter().filter(|_| pages.len() <= MAX_MARKED_PAGES);
+    let marks: Html = marked_pages
+        .map(|page| mark_lines(page, [0.0, span_ms]))
+        .collect();
 
     let on_choose = Callback::from(move |stretch| set_window(&store, stretch));
     let onpointerdown = drag_handler(&strip, &drag, start_drag);
@@ -73,6 +83,7 @@ pub(super) fn TimeStrip(props: &TimeStripProps) -> Html {
                 {onpointerup}
             >
                 for bin in bins { {bin_column(bin, largest_count)} }
+                {marks}
                 if let Some(stretch) = highlight { {window_overlay(stretch)} }
             </div>
             <div class="ticks" aria-hidden="true">

@@ -22,6 +22,8 @@ pub(super) struct Viewport {
     scroll_top: f64,
     /// Without the row of headings.
     height: f64,
+    /// Without the scroll bar.
+    pub width: f64,
 }
 
 impl Viewport {
@@ -33,6 +35,7 @@ impl Viewport {
         Self {
             scroll_top: f64::from(grid.scroll_top()),
             height: f64::from(grid.client_height()) - ROW_HEIGHT,
+            width: f64::from(grid.client_width()),
         }
     }
 

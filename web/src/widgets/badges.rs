@@ -5,7 +5,7 @@ use yew::prelude::*;
 
 use super::icon::{self, icon};
 use crate::display::{short_text, with_commas};
-use crate::store::Store;
+use crate::store::{Store, Subset};
 
 const MAX_RECORD_LINKS: usize = 3;
 
@@ -19,13 +19,18 @@ pub(crate) fn status_class(status: Option<u64>) -> &'static str {
     }
 }
 
-/// An HTTP status in its colour.
-pub(crate) fn status_badge(status: Option<u64>) -> Html {
-    let label = match status {
-        Some(code) => code.to_string(),
-        None => "none".to_owned(),
+/// An HTTP status in its colour. If the call `has_failed` under a status that says otherwise, as one of
+/// gRPC does under a 200, it is red and has a cross.
+pub(crate) fn status_badge(status: Option<u64>, has_failed: bool) -> Html {
+    let Some(code) = status else {
+        return html! { <span class="status bad">{"none"}</span> };
     };
-    html! { <span class={classes!("status", status_class(status))}>{label}</span> }
+    if has_failed && code < 400 {
+        let title = "It failed, whatever its status says";
+        let cross = html! { <span role="img" aria-label="failed">{" ✕"}</span> };
+        return html! { <span class="status bad" {title}>{code}{cross}</span> };
+    }
+    html! { <span class={classes!("status", status_class(status))}>{code}</span> }
 }
 
 /// A lock and a label, in the place of a value that was taken out.
@@ -38,20 +43,34 @@ pub(crate) fn phase_class(name: &str) -> Option<&'static str> {
     PHASES.into_iter().find(|&phase| phase == name)
 }
 
-/// Links that open the first few of `total` records, as in `#4 #9 #12 +30`.
-pub(crate) fn record_links(store: &Store, ordinals: &[u64], total: u64) -> Html {
+/// A link that opens a record, as in `#4`.
+pub(crate) fn record_link(store: &Store, ordinal: u64) -> Html {
+    html! {
+        <button class="link ordinal" onclick={store.open_on_click(ordinal)}>
+            {format!("#{ordinal}")}
+        </button>
+    }
+}
+
+/// Links that open the first few of `total` records, and one that lists them in the table: `#4 #9 #12 +30`.
+///
+/// `name` says what they have in common. If `ordinals` are only the first of them, the table says so.
+pub(crate) fn record_links(store: &Store, name: &str, ordinals: &[u64], total: u64) -> Html {
     let linked = &ordinals[..ordinals.len().min(MAX_RECORD_LINKS)];
-    let unlinked_count = total.saturating_sub(linked.len() as u64);
+    let rest = (ordinals.len() > linked.len()).then(|| {
+        let name = if (ordinals.len() as u64) < total {
+            format!("The first {} of {}: {name}", ordinals.len(), with_commas(total))
+        } else {
+            name.to_owned()
+        };
+        let onclick = store.list_on_click(Subset::new(&name, ordinals));
+        let label = format!("+{}", with_commas(total.saturating_sub(linked.len() as u64)));
+        html! { <button class="link ordinal" title="List them in the table" {onclick}>{label}</button> }
+    });
     html! {
         <span class="records">
-            for &ordinal in linked {
-                <button class="link" onclick={store.open_on_click(ordinal)}>
-                    {format!("#{ordinal}")}
-                </button>
-            }
-            if unlinked_count > 0 {
-                <span class="dim">{format!("+{}", with_commas(unlinked_count))}</span>
-            }
+            for &ordinal in linked { {record_link(store, ordinal)} }
+            {rest}
         </span>
     }
 }

@@ -3,6 +3,7 @@
 use yew::prelude::*;
 
 pub(crate) const CLOSE: &str = "M6 6l12 12M18 6L6 18";
+pub(crate) const COLUMNS: &str = "M4 5h16v14H4zM9.5 5v14M14.5 5v14";
 pub(crate) const COPY: &str = "M9 9h11v11H9zM5 15H4V4h11v1";
 pub(crate) const DOWNLOAD: &str = "M12 4v11M7 11l5 5 5-5M5 20h14";
 pub(crate) const FILE: &str = "M6 3h8l5 5v13H6zM14 3v5h5M9.5 13h6M9.5 17h4";

@@ -7,7 +7,7 @@ const MAX_TABLE_ROWS: usize = 1000;
 /// A box with a title, and beside that a dim note, which may be empty.
 pub(crate) fn card(title: &'static str, note: impl Into<AttrValue>, content: Html) -> Html {
     html! {
-        <section class="card">
+        <section class="card" tabindex="-1">
             <header><h2>{title}</h2><span class="dim">{note.into()}</span></header>
             {content}
         </section>
@@ -19,6 +19,7 @@ pub(crate) struct Tile {
     name: &'static str,
     figure: String,
     is_bad: bool,
+    onclick: Option<Callback<MouseEvent>>,
 }
 
 impl Tile {
@@ -27,6 +28,7 @@ impl Tile {
             name,
             figure,
             is_bad: false,
+            onclick: None,
         }
     }
 
@@ -34,20 +36,34 @@ impl Tile {
     pub(crate) fn bad_if(self, is_bad: bool) -> Self {
         Self { is_bad, ..self }
     }
+
+    /// Makes the figure a button.
+    pub(crate) fn on_click(self, onclick: Callback<MouseEvent>) -> Self {
+        Self {
+            onclick: Some(onclick),
+            ..self
+        }
+    }
+
+    fn draw(self) -> Html {
+        let figure = match self.onclick {
+            Some(onclick) => {
+                html! { <button title="List them in the table" {onclick}>{self.figure}</button> }
+            }
+            None => self.figure.into(),
+        };
+        html! {
+            <div>
+                <dt>{self.name}</dt>
+                <dd class={classes!(self.is_bad.then_some("bad"))}>{figure}</dd>
+            </div>
+        }
+    }
 }
 
 /// A row of tiles.
 pub(crate) fn tiles<const N: usize>(tiles: [Tile; N]) -> Html {
-    html! {
-        <dl class="tiles">
-            for tile in tiles {
-                <div>
-                    <dt>{tile.name}</dt>
-                    <dd class={classes!(tile.is_bad.then_some("bad"))}>{tile.figure}</dd>
-                </div>
-            }
-        </dl>
-    }
+    html! { <dl class="tiles">{Html::from_iter(tiles.map(Tile::draw))}</dl> }
 }
 
 /// A table of the first [`MAX_TABLE_ROWS`] rows, each a `tr`. It says so if there are more.

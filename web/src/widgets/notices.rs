@@ -28,6 +28,14 @@ pub(crate) fn warning_notice(warning: &str) -> Html {
     html! { <p class="notice warn">{short_text(warning)}</p> }
 }
 
+/// Any number of warnings.
+pub(crate) fn warning_notices(warnings: &[String]) -> Html {
+    warnings
+        .iter()
+        .map(|warning| warning_notice(warning))
+        .collect()
+}
+
 /// A progress bar with `label` while a task works, its error if it failed, and else nothing.
 pub(crate) fn progress_or_error(status: &Status, label: &'static str) -> Html {
     match status {

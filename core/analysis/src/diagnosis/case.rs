@@ -6,7 +6,6 @@
 
 use alloc::collections::{BTreeMap, BTreeSet};
 
-use afterwire_base::limits;
 use afterwire_base::plugins::Severity;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
@@ -21,6 +20,7 @@ use super::effects::Effects;
 use super::finding::{Consequence, Finding};
 use super::observed::Observed;
 use super::scrubbing::Scrubber;
+use crate::triage::Citing;
 
 /// How many findings one rule may have. One more counts the calls of all further ones.
 const FINDINGS_PER_RULE: usize = 20;
@@ -115,6 +115,7 @@ pub struct Case<'c, 'w> {
     pub source: &'c mut Source<'w>,
     pub context: &'c Context,
     pub recorder: Recorder,
+    citing: Citing,
     findings: Vec<Finding>,
     /// For each record that is explained, the index of its finding.
     owners: BTreeMap<u64, usize>,
@@ -125,11 +126,12 @@ pub struct Case<'c, 'w> {
 }
 
 impl<'c, 'w> Case<'c, 'w> {
-    pub fn new(source: &'c mut Source<'w>, context: &'c Context) -> Result<Self> {
+    pub fn new(source: &'c mut Source<'w>, context: &'c Context, citing: Citing) -> Result<Self> {
         Ok(Self {
             recorder: Recorder::from_source(source)?,
             source,
             context,
+            citing,
             findings: Vec::new(),
             owners: BTreeMap::new(),
             excused: BTreeSet::new(),
@@ -188,7 +190,7 @@ impl<'c, 'w> Case<'c, 'w> {
     /// Reports something of the capture as a whole.
     pub fn note_of_capture(&mut self, rule: &'static str, cause: Cause) {
         self.findings
-            .push(finding(rule, cause, &Effects::default()));
+            .push(finding(rule, cause, &Effects::default(), self.citing));
     }
 
     /// Adds a plugin's finding, which may quote the first of its records.
@@ -227,7 +229,8 @@ impl<'c, 'w> Case<'c, 'w> {
                 .min()
                 .unwrap_or(Severity::Error);
             let cause = Cause::new(severity, event, "Choose some of them with a filter.");
-            self.findings.push(finding(rule, cause, &calls));
+            self.findings
+                .push(finding(rule, cause, &calls, self.citing));
         }
 
         self.scrubber
@@ -255,13 +258,14 @@ impl<'c, 'w> Case<'c, 'w> {
             let unlisted = self.unlisted.entry(rule).or_default();
             let count = unlisted.count + calls.count;
             unlisted.extend(calls.listed.iter().cloned());
+            unlisted.unlisted.extend(&calls.unlisted);
             unlisted.count = count;
             return Ok(None);
         }
         let Some(cause) = self.word(calls, describe)? else {
             return Ok(None);
         };
-        self.findings.push(finding(rule, cause, calls));
+        self.findings.push(finding(rule, cause, calls, self.citing));
         Ok(Some(self.findings.len() - 1))
     }
 
@@ -276,7 +280,7 @@ impl<'c, 'w> Case<'c, 'w> {
             return Ok(());
         }
         if let Some(cause) = self.word(calls, describe)? {
-            let (record_ordinals, records) = cite(calls, &[]);
+            let (record_ordinals, records) = cite(calls, &[], self.citing);
             self.findings[owner].consequences.push(Consequence {
                 rule: rule.to_owned(),
                 message: cause.event,
@@ -304,8 +308,8 @@ impl<'c, 'w> Case<'c, 'w> {
     }
 }
 
-fn finding(rule: &str, cause: Cause, calls: &Effects) -> Finding {
-    let (record_ordinals, records) = cite(calls, &cause.evidence);
+fn finding(rule: &str, cause: Cause, calls: &Effects, citing: Citing) -> Finding {
+    let (record_ordinals, records) = cite(calls, &cause.evidence, citing);
     let message = format!("{} {}", cause.event, cause.reason);
     Finding {
         rule: rule.to_owned(),
@@ -320,14 +324,21 @@ fn finding(rule: &str, cause: Cause, calls: &Effects) -> Finding {
     }
 }
 
-/// The first few ordinals of `calls` and of the `evidence`, in order, and how many there are in all.
-fn cite(calls: &Effects, evidence: &[u64]) -> (Vec<u64>, u64) {
+/// The ordinals of `calls` and of the `evidence`, in order, and how many there are in all.
+fn cite(calls: &Effects, evidence: &[u64], citing: Citing) -> (Vec<u64>, u64) {
     let mut ordinals: Vec<u64> = calls.ordinals().collect();
-    let unlisted = calls.count - ordinals.len() as u64;
+    // The first few are taken from the sample alone, which has the example that the finding describes.
+    let uncited = match citing {
+        Citing::FirstFew => calls.unlisted.len(),
+        Citing::All => {
+            ordinals.extend(&calls.unlisted);
+            0
+        }
+    };
     ordinals.extend(evidence);
     ordinals.sort_unstable();
     ordinals.dedup();
-    let total = ordinals.len() as u64 + unlisted;
-    ordinals.truncate(limits::CITED_RECORDS);
-    (ordinals, total)
+    let total = ordinals.len() + uncited;
+    ordinals.truncate(citing.limit());
+    (ordinals, total as u64)
 }

@@ -109,6 +109,8 @@ impl Endpoints {
 pub struct Effects {
     /// The calls, or a sample of them. The first is the example that a finding describes.
     pub listed: Vec<Effect>,
+    /// The ordinals of the calls that are not in the sample.
+    pub unlisted: Vec<u64>,
     /// How many calls there are.
     pub count: u64,
     /// What they cost together, in a unit of the rule's.
@@ -136,25 +138,31 @@ impl Effects {
     }
 
     /// Adds a call that cost time or bytes. Only a sample of those is kept, with the costliest first.
-    /// `effect` is called only for a call that is in the sample.
-    pub fn add_cost(&mut self, cost: f64, is_selected: bool, effect: impl FnOnce() -> Effect) {
-        if !is_selected {
+    /// `ordinal` is `None` for a call that the filter does not admit. `effect` is called only for one
+    /// that is in the sample.
+    pub fn add_cost(&mut self, cost: f64, ordinal: Option<u64>, effect: impl FnOnce() -> Effect) {
+        let Some(ordinal) = ordinal else {
             return;
-        }
+        };
         self.count += 1;
         self.total_cost += cost;
+        let is_full = self.listed.len() >= limits::CITED_RECORDS;
         if cost > self.highest_cost {
             self.highest_cost = cost;
-            self.listed.truncate(limits::CITED_RECORDS - 1);
+            if is_full && let Some(displaced) = self.listed.pop() {
+                self.unlisted.push(displaced.ordinal);
+            }
             self.listed.insert(0, effect());
-        } else if self.listed.len() < limits::CITED_RECORDS {
+        } else if is_full {
+            self.unlisted.push(ordinal);
+        } else {
             self.listed.push(effect());
         }
     }
 
     /// Adds a call of which there may be very many, and that did not fail.
-    pub fn add_sample(&mut self, is_selected: bool, effect: impl FnOnce() -> Effect) {
-        self.add_cost(0.0, is_selected, effect);
+    pub fn add_sample(&mut self, ordinal: Option<u64>, effect: impl FnOnce() -> Effect) {
+        self.add_cost(0.0, ordinal, effect);
     }
 
     /// The ordinals of the listed calls.

@@ -46,7 +46,7 @@ use self::observed::Observed;
 use self::rules::Rule;
 use self::scrubbing::SecretSources;
 use crate::filter::Filter;
-use crate::triage::IncompleteCalls;
+use crate::triage::{Citing, IncompleteCalls};
 
 /// From which records the secrets are learned that no finding may repeat.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,6 +63,7 @@ pub struct Diagnoser<'f> {
     /// is missing from a chosen call was set by another.
     filter: &'f Filter,
     undecided: IncompleteCalls,
+    citing: Citing,
     context: Context,
     rules: Vec<Box<dyn Rule>>,
     secret_sources: SecretSources,
@@ -72,9 +73,10 @@ pub struct Diagnoser<'f> {
 
 impl<'f> Diagnoser<'f> {
     /// A diagnoser that has seen nothing yet.
-    pub fn new(filter: &'f Filter) -> Self {
+    pub fn new(filter: &'f Filter, citing: Citing) -> Self {
         Self {
             filter,
+            citing,
             undecided: IncompleteCalls::default(),
             context: Context::default(),
             rules: rules::all(),
@@ -126,7 +128,7 @@ impl<'f> Diagnoser<'f> {
         scrutiny: Scrutiny,
     ) -> Result<Diagnosis> {
         self.context.finish();
-        let mut case = Case::new(source, &self.context)?;
+        let mut case = Case::new(source, &self.context, self.citing)?;
         for rule in self.rules {
             rule.conclude(&mut case)?;
         }

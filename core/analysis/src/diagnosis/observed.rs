@@ -159,6 +159,11 @@ impl<'c> Observed<'c> {
         self.row.ordinal
     }
 
+    /// Its ordinal, if the user's filter admits it.
+    pub fn selected_ordinal(&self) -> Option<u64> {
+        self.is_selected.then(|| self.ordinal())
+    }
+
     pub fn status(&self) -> Option<u64> {
         self.row.status
     }

@@ -15,11 +15,14 @@ mod keys;
 mod parse;
 mod pattern;
 mod ranges;
+mod record_set;
 mod route;
 mod state;
 mod subject;
 mod term;
 mod verdict;
+
+use alloc::rc::Rc;
 
 use afterwire_base::prelude::*;
 use afterwire_capture::redaction::Record;
@@ -28,6 +31,7 @@ use afterwire_capture::rows::Row;
 use self::expression::Expression;
 pub use self::help::help;
 pub use self::keys::key_names;
+pub use self::record_set::RecordSet;
 pub use self::subject::Subject;
 use self::term::Term;
 use crate::triage::IncompleteCalls;
@@ -37,6 +41,8 @@ use crate::triage::IncompleteCalls;
 pub struct Filter {
     /// `None` for a blank filter.
     expression: Option<Expression>,
+    /// If there are any, it admits no other records.
+    records: Option<Rc<RecordSet>>,
 }
 
 impl Filter {
@@ -49,7 +55,10 @@ impl Filter {
     /// Like [`Filter::parse`], but it refuses a key that `subject` does not have.
     pub fn parse_for(subject: Subject, argument: &str, text: &str) -> Result<Self> {
         match parse::parse(text, subject) {
-            Ok(expression) => Ok(Self { expression }),
+            Ok(expression) => Ok(Self {
+                expression,
+                records: None,
+            }),
             Err(error) => {
                 let column = text[..error.offset].chars().count() + 1;
                 let message = format!("has {} at column {column}", error.problem);
@@ -58,6 +67,17 @@ impl Filter {
                     .fact("filter", text))
             }
         }
+    }
+
+    /// The same filter, which admits nothing outside `records`. `None` stands for all records.
+    pub fn within(self, records: Option<Rc<RecordSet>>) -> Self {
+        Self { records, ..self }
+    }
+
+    /// Whether the record with that ordinal is among those that the filter is [within](Self::within).
+    pub fn considers(&self, ordinal: u64) -> bool {
+        let records = self.records.as_ref();
+        records.is_none_or(|records| records.contains(ordinal))
     }
 
     /// Whether some term needs more of a record than its [`Row`], as `header:` does.
@@ -114,7 +134,10 @@ impl Filter {
     /// Like [`Filter::admits`]. Adds the record to `undecided` if the answer depends on a body that
     /// could not be searched in full.
     pub fn sift(&self, record: &Record<'_>, undecided: &mut IncompleteCalls) -> bool {
-        self.expression.is_none() || self.sift_row(&Row::of(record), Some(record), undecided)
+        if self.expression.is_none() {
+            return self.considers(record.ordinal);
+        }
+        self.sift_row(&Row::of(record), Some(record), undecided)
     }
 
     /// Whether the record behind `row` matches. `record` may be `None` unless
@@ -130,6 +153,9 @@ impl Filter {
         record: Option<&Record<'_>>,
         undecided: &mut IncompleteCalls,
     ) -> bool {
+        if !self.considers(row.ordinal()) {
+            return false;
+        }
         let Some(expression) = &self.expression else {
             return true;
         };

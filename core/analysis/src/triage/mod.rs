@@ -10,6 +10,7 @@
 //!
 //! Records go in one at a time, and none is kept. Only what the answer needs stays in memory.
 
+mod citing;
 mod connections;
 mod diff;
 mod distribution;
@@ -24,6 +25,7 @@ mod volume;
 
 use core::hash::{BuildHasher, Hash};
 
+pub use citing::Citing;
 pub(crate) use connections::ConnectionTally;
 pub use connections::{Connection, Metrics, StreamTotals};
 pub(crate) use diff::diff;
@@ -33,7 +35,7 @@ pub use diff::{
 };
 pub use distribution::Percentiles;
 pub use incomplete::IncompleteCalls;
-pub use pages::{ChainStep, Initiator, InitiatorBasis, Page, StartedBy};
+pub use pages::{ChainStep, Initiator, InitiatorBasis, Page, PageDescription, StartedBy};
 pub use redirects::Chain;
 pub(crate) use redirects::redirect_target;
 pub use repeats::Repeat;

@@ -5,13 +5,15 @@
 
 use alloc::collections::BTreeMap;
 
-use afterwire_base::limits::{self, Budget};
+use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
 use afterwire_capture::exchange::Exchange;
 use afterwire_capture::rows::Call;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
+
+use super::citing::Citing;
 
 /// About how much memory a call in a chain takes, besides its URL and its target's.
 const LINK_BYTES: usize = 256;
@@ -29,12 +31,20 @@ pub struct Chain {
 /// The chains of the calls so far.
 #[derive(Default)]
 pub(super) struct RedirectTally {
+    citing: Citing,
     chains: Vec<Chain>,
     /// For each URL that a redirect named and no call has asked for yet, the index of its chain.
     pending_targets: BTreeMap<String, usize>,
 }
 
 impl RedirectTally {
+    pub fn new(citing: Citing) -> Self {
+        Self {
+            citing,
+            ..Self::default()
+        }
+    }
+
     /// Adds `call` to the chain that leads to its URL, or else starts a chain if it is a redirect.
     pub fn add(
         &mut self,
@@ -62,7 +72,7 @@ impl RedirectTally {
         budget.charge(url.as_str().len() * 2 + LINK_BYTES)?;
         let chain = &mut self.chains[chain_index];
         // The latest call is always kept, since it says how the chain ended.
-        chain.calls.truncate(limits::CITED_RECORDS - 1);
+        chain.calls.truncate(self.citing.limit() - 1);
         chain.calls.push(call.to_static());
         if call.is_redirect() {
             chain.redirects += 1;

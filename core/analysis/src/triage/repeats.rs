@@ -5,13 +5,14 @@
 
 use alloc::collections::BTreeMap;
 
-use afterwire_base::limits::{self, Budget};
+use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
 use afterwire_capture::exchange::{Body, Exchange};
 use afterwire_capture::rows::Call;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::citing::Citing;
 use super::hash;
 use crate::wording;
 
@@ -32,6 +33,7 @@ pub struct Repeat {
 /// The repeats among the calls so far.
 #[derive(Default)]
 pub(super) struct RepeatTally {
+    citing: Citing,
     /// The ordinal of the first call with each request, by the request's fingerprint.
     first_ordinals: BTreeMap<u64, u64>,
     /// By the ordinal of the first call.
@@ -39,6 +41,13 @@ pub(super) struct RepeatTally {
 }
 
 impl RepeatTally {
+    pub fn new(citing: Citing) -> Self {
+        Self {
+            citing,
+            ..Self::default()
+        }
+    }
+
     pub fn add(
         &mut self,
         exchange: &Exchange<'_>,
@@ -62,7 +71,7 @@ impl RepeatTally {
         });
         let is_new = repeat.count == 1;
         repeat.count += 1;
-        if repeat.record_ordinals.len() < limits::CITED_RECORDS {
+        if repeat.record_ordinals.len() < self.citing.limit() {
             repeat.record_ordinals.push(call.ordinal);
         }
         if is_new {

@@ -52,6 +52,10 @@ pub struct HttpStats {
     pub endpoints: Vec<Group>,
     /// Calls by host, the most called first.
     pub hosts: Vec<Group>,
+    /// The hosts on which at least half of the calls failed, the worst first. A host with few calls
+    /// is here even if `hosts` has no room for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failing_hosts: Vec<Group>,
     /// Calls by the response's media type, the most frequent first.
     pub media_types: Vec<Group>,
     /// Chains of redirects, the longest first.
@@ -67,7 +71,7 @@ pub struct HttpStats {
 }
 
 /// Calls that have an endpoint, a host or a media type in common.
-#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Group {
     /// What they have in common.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -86,6 +90,10 @@ pub struct Group {
     pub total_ms: f64,
     /// The spread of the durations that are known.
     pub time_ms: Option<Percentiles>,
+    /// Their ordinals, which only a viewer asks for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub record_ordinals: Vec<u64>,
     /// Each known duration, until [`Group::finish`] sums them up.
     #[serde(skip)]
     times: Vec<f64>,
@@ -100,6 +108,11 @@ impl Group {
         if let Some(time_ms) = call.time_ms {
             self.times.push(time_ms);
         }
+    }
+
+    /// The share of its calls that failed, from 0 to 1.
+    pub fn failed_share(&self) -> f64 {
+        self.failed as f64 / self.calls.max(1) as f64
     }
 
     /// Names the group and works out its times.

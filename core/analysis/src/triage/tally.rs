@@ -4,9 +4,10 @@
 //! error and not in running out of memory.
 
 use alloc::collections::BTreeMap;
+use core::cmp::Reverse;
 
 use afterwire_api as api;
-use afterwire_base::limits::{self, Budget};
+use afterwire_base::limits::Budget;
 use afterwire_base::prelude::*;
 use afterwire_base::tree::Arena;
 use afterwire_capture::decoded_size::Measurer;
@@ -18,6 +19,7 @@ use afterwire_capture::rows::Call;
 use afterwire_capture::source::Source;
 use afterwire_capture::transfer::Transfer;
 
+use super::citing::Citing;
 use super::distribution::Ranking;
 use super::pages::PageTally;
 use super::redirects::{Chain, RedirectTally};
@@ -33,6 +35,9 @@ const GROUP_BYTES: usize = 256;
 
 /// Stands for a method, a host or a media type that is not known.
 const UNKNOWN: &str = "-";
+
+/// A host counts as failing if this share of its calls failed.
+const FAILING_SHARE: f64 = 0.5;
 
 /// The running figures of the calls so far.
 pub struct HttpTally {
@@ -64,7 +69,7 @@ struct TimeSpan {
 
 impl HttpTally {
     /// An empty tally. Each list of its figures will have at most `limit` items.
-    pub fn new(limit: u64) -> Self {
+    pub fn new(limit: u64, citing: Citing) -> Self {
         let limit = usize::try_from(limit).unwrap_or(usize::MAX);
         Self {
             limit,
@@ -73,17 +78,20 @@ impl HttpTally {
                 "Choose some of them with a filter.",
             ),
             all: Group::default(),
-            endpoints: Groups::default(),
-            hosts: Groups::default(),
-            media_types: Groups::default(),
+            endpoints: Groups::new(citing),
+            hosts: Groups::new(citing),
+            media_types: Groups::new(citing),
             span: None,
             statuses: BTreeMap::new(),
             phases_ms: BTreeMap::new(),
-            failures: FailureTally::default(),
+            failures: FailureTally {
+                citing,
+                calls: BTreeMap::new(),
+            },
             slowest: Ranking::new(limit),
             largest: Ranking::new(limit),
-            redirects: RedirectTally::default(),
-            repeats: RepeatTally::default(),
+            redirects: RedirectTally::new(citing),
+            repeats: RepeatTally::new(citing),
             pages: PageTally::new(limit),
             measurer: Measurer::default(),
         }
@@ -209,6 +217,8 @@ impl HttpTally {
         let by_calls = |group: &Group| group.calls as f64;
         let by_length = |chain: &Chain| chain.redirects as f64;
         let by_repeats = |repeat: &Repeat| repeat.count as f64;
+        let hosts: Vec<Group> = self.hosts.finish().collect();
+        let failing_hosts = lists.failing_hosts(&hosts);
         Ok(HttpStats {
             all: self.all.finish(String::new()),
             span_ms: self
@@ -220,7 +230,8 @@ impl HttpTally {
             slowest: self.slowest.finish(),
             largest: self.largest.finish(),
             endpoints: lists.top("endpoints", self.endpoints.finish(), by_time),
-            hosts: lists.top("hosts", self.hosts.finish(), by_calls),
+            hosts: lists.top("hosts", hosts, by_calls),
+            failing_hosts,
             media_types: lists.top("media_types", self.media_types.finish(), by_calls),
             redirects: lists.top("redirects", self.redirects.finish(), by_length),
             repeated: lists.top("repeated", self.repeats.finish(), by_repeats),
@@ -238,6 +249,22 @@ struct Shortlists {
 }
 
 impl Shortlists {
+    /// The `hosts` that count as failing: those with the greatest share of failures first, and of
+    /// those the most called.
+    fn failing_hosts(&mut self, hosts: &[Group]) -> Vec<Group> {
+        let is_failing = |host: &&Group| host.failed_share() >= FAILING_SHARE;
+        let mut failing: Vec<&Group> = hosts.iter().filter(is_failing).collect();
+        if failing.is_empty() {
+            return Vec::new();
+        }
+        failing.sort_by_key(|host| Reverse(host.calls));
+        self.top(
+            "failing_hosts",
+            failing.into_iter().cloned(),
+            Group::failed_share,
+        )
+    }
+
     /// The `items` with the highest scores. Items with one score stay in their order.
     fn top<T>(
         &mut self,
@@ -257,10 +284,19 @@ impl Shortlists {
 }
 
 /// Groups of calls, by name.
-#[derive(Default)]
-struct Groups(BTreeMap<String, Group>);
+struct Groups {
+    citing: Citing,
+    by_name: BTreeMap<String, Group>,
+}
 
 impl Groups {
+    fn new(citing: Citing) -> Self {
+        Self {
+            citing,
+            by_name: BTreeMap::new(),
+        }
+    }
+
     fn add(
         &mut self,
         name: &str,
@@ -269,26 +305,33 @@ impl Groups {
         budget: &mut Budget,
     ) -> Result<()> {
         // Not `entry`, which would copy the name for every call.
-        if let Some(group) = self.0.get_mut(name) {
-            group.add(call, sizes);
-            return Ok(());
-        }
-        budget.charge(name.len() + GROUP_BYTES)?;
-        let mut group = Group::default();
+        let group = match self.by_name.get_mut(name) {
+            Some(group) => group,
+            None => {
+                budget.charge(name.len() + GROUP_BYTES)?;
+                self.by_name.entry(name.to_owned()).or_default()
+            }
+        };
         group.add(call, sizes);
-        self.0.insert(name.to_owned(), group);
+        if self.citing == Citing::All {
+            group.record_ordinals.push(call.ordinal);
+        }
         Ok(())
     }
 
     /// The groups, in the order of their names.
     fn finish(self) -> impl Iterator<Item = Group> {
-        self.0.into_iter().map(|(name, group)| group.finish(name))
+        self.by_name
+            .into_iter()
+            .map(|(name, group)| group.finish(name))
     }
 }
 
 /// Failed calls, by endpoint and cause.
-#[derive(Default)]
-struct FailureTally(BTreeMap<(String, String), FailedCalls>);
+struct FailureTally {
+    citing: Citing,
+    calls: BTreeMap<(String, String), FailedCalls>,
+}
 
 #[derive(Default)]
 struct FailedCalls {
@@ -298,17 +341,17 @@ struct FailedCalls {
 
 impl FailureTally {
     fn add(&mut self, endpoint: String, cause: String, ordinal: u64) {
-        let calls = self.0.entry((endpoint, cause)).or_default();
+        let calls = self.calls.entry((endpoint, cause)).or_default();
         calls.count += 1;
-        if calls.first_ordinals.len() < limits::CITED_RECORDS {
+        if calls.first_ordinals.len() < self.citing.limit() {
             calls.first_ordinals.push(ordinal);
         }
     }
 
     /// The failures, in the order in which each first happened.
     fn finish(self) -> Vec<Failures> {
-        let mut list = Vec::with_capacity(self.0.len());
-        for ((endpoint, cause), calls) in self.0 {
+        let mut list = Vec::with_capacity(self.calls.len());
+        for ((endpoint, cause), calls) in self.calls {
             list.push(Failures {
                 endpoint,
                 cause,

@@ -2,6 +2,7 @@
 
 use afterwire_analysis::diagnosis::{Diagnoser, Diagnosis, Finding, Scrutiny};
 use afterwire_analysis::filter::Filter;
+use afterwire_analysis::triage::Citing;
 use afterwire_api::Calls;
 use afterwire_base::plugins::{Kind, Severity};
 use afterwire_base::prelude::*;
@@ -51,22 +52,26 @@ impl Operation for Diagnose {
     }
 
     fn run(&self, world: &dyn World) -> Result<Answer<Diagnosis>> {
-        if !cfg!(feature = "diagnose") {
-            let remedy = "Turn on the feature `diagnose` of afterwire-core.";
-            return Err(Error::new(
-                Code::UnsupportedTarget,
-                "this build cannot diagnose",
-                remedy,
-            ));
-        }
         let filter = Filter::parse("filter", &self.filter)?;
+        self.run_on(world, &filter, Citing::FirstFew)
+    }
+}
+
+impl Diagnose {
+    /// Examines the records that `filter` admits, whatever the arguments' own filter is.
+    pub(crate) fn run_on(
+        &self,
+        world: &dyn World,
+        filter: &Filter,
+        citing: Citing,
+    ) -> Result<Answer<Diagnosis>> {
         let first_uses = FirstUses::default();
-        let mut diagnoser = Diagnoser::new(&filter);
+        let mut diagnoser = Diagnoser::new(filter, citing);
         let mut observe = |record: &Record<'_>| diagnoser.observe(record);
-        let gate = gate(world, &filter, &first_uses);
+        let gate = gate(world, filter, &first_uses);
         let mut source = Source::open(world, &self.capture_path, gate, Some(&mut observe))?;
 
-        let (diagnosis, warnings) = self.conclude(diagnoser, &mut source, &filter)?;
+        let (diagnosis, warnings) = self.conclude(diagnoser, &mut source, filter)?;
         let has_failed = self
             .fail_on
             .is_some_and(|severity| diagnosis.reaches(severity));
@@ -80,14 +85,12 @@ impl Operation for Diagnose {
         };
         Ok(answer.failing_check_if(has_failed))
     }
-}
 
-impl Diagnose {
     /// The diagnosis of a source that is open already, and warnings about what could not be examined.
     pub fn examine(&self, source: &mut Source<'_>) -> Result<(Diagnosis, Vec<String>)> {
         let filter = Filter::parse("filter", &self.filter)?;
         let first_uses = FirstUses::default();
-        let mut diagnoser = Diagnoser::new(&filter);
+        let mut diagnoser = Diagnoser::new(&filter, Citing::FirstFew);
         let gate = gate(source.world, &filter, &first_uses);
         source.each_through(gate, &mut |record| diagnoser.observe(record))?;
         self.conclude(diagnoser, source, &filter)

@@ -53,7 +53,13 @@ impl Operation for Export {
     }
 
     fn run(&self, world: &dyn World) -> Result<Answer<Report>> {
-        let filter = Filter::parse("filter", &self.filter)?;
+        self.run_on(world, &Filter::parse("filter", &self.filter)?)
+    }
+}
+
+impl Export {
+    /// Writes the records that `filter` admits, whatever the arguments' own filter is.
+    pub(crate) fn run_on(&self, world: &dyn World, filter: &Filter) -> Result<Answer<Report>> {
         let mut ordinals = Vec::new();
         let mut undecided = IncompleteCalls::default();
         let mut choose = |record: &Record<'_>| {
@@ -132,8 +138,14 @@ impl Operation for Sanitize {
     }
 
     fn run(&self, world: &dyn World) -> Result<Answer<Report>> {
+        self.run_on(world, &Filter::parse("filter", &self.filter)?)
+    }
+}
+
+impl Sanitize {
+    /// Writes the records that `filter` admits, whatever the arguments' own filter is.
+    pub(crate) fn run_on(&self, world: &dyn World, filter: &Filter) -> Result<Answer<Report>> {
         self.declared().validate()?;
-        let filter = Filter::parse("filter", &self.filter)?;
 
         // Secrets are learnt from every record, since one that is left out may show what a value in
         // another is.
@@ -162,9 +174,7 @@ impl Operation for Sanitize {
         warnings.extend(filter.warnings(&undecided));
         Ok(Answer::new(report, warnings))
     }
-}
 
-impl Sanitize {
     /// The texts to look for in a media type: `image/*` becomes `image/`. `*` and `*/*` become the
     /// empty text, which every type has.
     fn dropped_types(&self) -> Vec<String> {

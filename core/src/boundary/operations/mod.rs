@@ -70,7 +70,7 @@ macro_rules! operations {
         /// Carries out a request, and writes its result to the world's output.
         pub fn run(world: &dyn World, request: &Request) -> Result<Outcome> {
             let outcome = match request {
-                $(Request::$variant(arguments) => operation::carry_out(world, arguments),)*
+                $(Request::$variant(arguments) => arguments.run(world).and_then(|answer| answer.deliver(world)),)*
             };
             outcome.map_err(|error| request.declared().error(error))
         }

@@ -85,6 +85,16 @@ impl<T> Answer<T> {
     }
 }
 
+impl<T: Serialize> Answer<T> {
+    /// Writes the result, unless it has been written already.
+    pub(crate) fn deliver(self, world: &dyn World) -> Result<Outcome> {
+        if let Some(result) = self.result {
+            respond(world, &result)?;
+        }
+        Ok(self.outcome)
+    }
+}
+
 /// What there is to say beside a result.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Outcome {
@@ -116,15 +126,6 @@ pub struct EvidenceDocument {
     pub normalized_result: BTreeMap<String, serde_json::Value>,
     /// What it does not establish.
     pub limitations: Vec<String>,
-}
-
-/// Runs an operation, and writes its result unless it has.
-pub(super) fn carry_out(world: &dyn World, operation: &impl Operation) -> Result<Outcome> {
-    let Answer { result, outcome } = operation.run(world)?;
-    if let Some(result) = result {
-        respond(world, &result)?;
-    }
-    Ok(outcome)
 }
 
 /// Writes a result as one JSON document and a line break.

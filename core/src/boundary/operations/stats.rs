@@ -2,7 +2,7 @@
 
 use afterwire_analysis::filter::Filter;
 use afterwire_analysis::passes;
-use afterwire_analysis::triage::{self, HttpTally, IncompleteCalls};
+use afterwire_analysis::triage::{self, Citing, HttpTally, IncompleteCalls};
 use afterwire_base::prelude::*;
 use afterwire_base::world::World;
 use afterwire_capture::redaction::{Declared, Gate, Record};
@@ -45,21 +45,27 @@ impl Operation for Stats {
 
     fn run(&self, world: &dyn World) -> Result<Answer<triage::Stats>> {
         let filter = Filter::parse("filter", &self.filter)?;
-        let mut tally = HttpTally::new(self.limit);
+        self.run_on(world, &filter, Citing::FirstFew)
+    }
+}
+
+impl Stats {
+    /// Counts the records that `filter` admits, whatever the arguments' own filter is.
+    pub(crate) fn run_on(
+        &self,
+        world: &dyn World,
+        filter: &Filter,
+        citing: Citing,
+    ) -> Result<Answer<triage::Stats>> {
+        let mut tally = HttpTally::new(self.limit, citing);
         let mut undecided = IncompleteCalls::default();
         let mut count =
-            |record: &Record<'_>| passes::count_call(&mut tally, &filter, &mut undecided, record);
+            |record: &Record<'_>| passes::count_call(&mut tally, filter, &mut undecided, record);
         let gate = Gate::excluding(world).needing_messages(filter.needed_messages());
         let mut source = Source::open(world, &self.capture_path, gate, Some(&mut count))?;
         source.check_decodable()?;
 
-        let stats = passes::stats(
-            &mut source,
-            &filter,
-            &mut undecided,
-            self.limit,
-            Some(tally),
-        )?;
+        let stats = passes::stats(&mut source, filter, &mut undecided, self.limit, Some(tally))?;
         let mut warnings = source.warnings();
         warnings.extend(filter.warnings(&undecided));
         Ok(Answer::new(stats, warnings))

@@ -1,7 +1,7 @@
-//! Each trace of a qlog over time: its congestion, round trips, losses and largest streams.
+//! Each trace of a qlog over time: its congestion, round trips, losses and streams.
 //!
-//! The events are read once more for their metrics. Every series is thinned, so the size of a chart
-//! does not grow with the file.
+//! The events are read once more for their metrics. Every series is thinned, so its size does not
+//! grow with the file.
 
 use core::cmp::Reverse;
 
@@ -14,9 +14,6 @@ use serde::{Deserialize, Serialize};
 
 use super::table::Table;
 use super::thinning::{Sample, thin_evenly, thin_to_extremes};
-
-/// The most streams that a chart lists.
-const MAX_STREAMS: usize = 200;
 
 /// What a viewer draws of one trace. Times count from the trace's first event.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -35,7 +32,7 @@ pub struct TraceChart {
     pub losses: Vec<(f64, u64)>,
     /// How many streams the trace has. The two directions of a stream count as two.
     pub stream_count: usize,
-    /// The streams with the most bytes, the largest first.
+    /// Its streams, the largest first.
     pub streams: Vec<StreamChart>,
 }
 
@@ -90,7 +87,7 @@ impl TraceChart {
             vantage_point: trace.vantage_point.clone(),
             losses: timed_losses(trace, table),
             stream_count: trace.streams.len(),
-            streams: largest_streams(trace),
+            streams: streams_by_size(trace),
             ..Self::default()
         }
     }
@@ -134,14 +131,13 @@ fn timed_losses(trace: &Trace, table: &Table) -> Vec<(f64, u64)> {
     thin_evenly(&losses).collect()
 }
 
-/// The [`MAX_STREAMS`] streams with the most distinct bytes, the largest first.
-fn largest_streams(trace: &Trace) -> Vec<StreamChart> {
+/// The streams, those with the most distinct bytes first.
+fn streams_by_size(trace: &Trace) -> Vec<StreamChart> {
     let mut streams = Vec::with_capacity(trace.streams.len());
     for (index, stream) in trace.streams.iter().enumerate() {
         let totals = StreamTotals::from_stream(stream);
         streams.push(StreamChart { index, totals });
     }
     streams.sort_by_key(|stream| Reverse(stream.totals.unique_bytes));
-    streams.truncate(MAX_STREAMS);
     streams
 }

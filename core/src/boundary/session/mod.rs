@@ -4,16 +4,22 @@
 //! [`Destination::Output`](afterwire_base::world::Destination), as an operation does. Opening it
 //! keeps a [`Line`] of each record, so scrolling, sorting and most filters read nothing from the
 //! file. No answer has a transport credential.
+//!
+//! Beside it a viewer runs each [`Job`] that reads the whole file again, and a [`Trial`] of its stand-in.
 
 mod charts;
+mod initiators;
+mod jobs;
+mod pages;
 mod record;
 mod selection;
 mod streams;
 mod suggestions;
 mod table;
 mod thinning;
+mod trial;
 
-use afterwire_analysis::filter;
+use afterwire_analysis::filter::{self, RecordSet};
 use afterwire_base::prelude::*;
 use afterwire_base::world::World;
 use afterwire_capture::exchange::Side;
@@ -25,6 +31,9 @@ use afterwire_capture::source::Source;
 use serde::{Deserialize, Serialize};
 
 pub use self::charts::{StreamChart, TraceChart};
+pub use self::initiators::{ChainLink, InitiatorChain};
+pub use self::jobs::{Application, Job, Scope};
+pub use self::pages::PageMarks;
 use self::selection::Selector;
 pub use self::selection::{Bin, Selected, Selecting, Selection};
 pub use self::streams::Mark;
@@ -32,12 +41,14 @@ use self::suggestions::Suggestions;
 pub use self::table::Line;
 use self::table::Table;
 pub use self::thinning::Sample;
+pub use self::trial::{Trial, TrialAnswer, TrialQuery, TrialRequest};
 use crate::boundary::operations::{Outcome, Show, respond};
 
 /// An open capture, or open Evidence of one. It never gives a credential.
 pub struct Session<'w> {
     source: Source<'w>,
     table: Table,
+    pages: Vec<PageMarks>,
     selector: Selector,
     suggestions: Suggestions,
 }
@@ -57,6 +68,8 @@ pub enum Query {
         /// The most lines to write.
         limit: usize,
     },
+    /// Writes the [`RecordSet`] of the chosen lines.
+    Chosen,
     /// Writes the position, among the chosen lines, of the record with this ordinal. Writes null
     /// if it is not chosen.
     Position(u64),
@@ -77,6 +90,8 @@ pub enum Query {
     },
     /// Writes a curl command for the record with this ordinal.
     Curl(u64),
+    /// Writes the [`InitiatorChain`] of the record with this ordinal.
+    Initiators(u64),
     /// Writes a [`TraceChart`] for each trace of a qlog.
     Traces,
     /// Writes the [`Mark`]s of one stream of a qlog.
@@ -97,6 +112,10 @@ pub struct Contents {
     pub is_capture: bool,
     /// How many records can be read.
     pub records: usize,
+    /// The calls that failed, also those with an error under a 2xx.
+    pub failed: RecordSet,
+    /// A HAR's pages, in the order of their first calls.
+    pub pages: Vec<PageMarks>,
     /// The time from the first record's start to the last one's end.
     pub span_ms: f64,
     /// How the file departs from its format.
@@ -123,6 +142,7 @@ impl<'w> Session<'w> {
         let mut source = Source::open(world, path, gate, Some(&mut add_record))?;
         table.finish(source.qlog()?);
         Ok(Self {
+            pages: pages::find_pages(&mut table, &source)?,
             source,
             table,
             selector: Selector::default(),
@@ -142,6 +162,13 @@ impl<'w> Session<'w> {
                 respond(world, &progress)?;
             }
             Query::Lines { offset, limit } => respond(world, &self.page(offset, limit))?,
+            Query::Chosen => {
+                let lines = self.selector.chosen_lines(&self.table);
+                respond(
+                    world,
+                    &RecordSet::from_iter(lines.map(|line| line.row.ordinal())),
+                )?;
+            }
             Query::Position(ordinal) => respond(world, &self.position(ordinal))?,
             Query::Record {
                 ordinal,
@@ -161,6 +188,10 @@ impl<'w> Session<'w> {
                     ..Show::default()
                 });
             }
+            Query::Initiators(ordinal) => {
+                let chain = initiators::chain(&self.table, &mut self.source, ordinal)?;
+                respond(world, &chain)?;
+            }
             Query::Traces => {
                 let charts = charts::trace_charts(&self.table, &mut self.source)?;
                 respond(world, &charts)?;
@@ -174,10 +205,13 @@ impl<'w> Session<'w> {
     }
 
     fn contents(&self) -> Contents {
+        let failed_lines = self.table.lines.iter().filter(|line| line.failed);
         Contents {
             format: self.source.format(),
             is_capture: self.source.is_capture(),
             records: self.table.lines.len(),
+            failed: failed_lines.map(|line| line.row.ordinal()).collect(),
+            pages: self.pages.clone(),
             span_ms: self.table.span_ms,
             deviations: self.source.deviations(),
             warnings: self.source.warnings(),

@@ -11,7 +11,7 @@ use crate::boundary::operations::respond;
 use crate::boundary::views::{Shown, ShownBody};
 
 /// The most text that one body or one message keeps.
-const MAX_BODY_BYTES: usize = 512 << 10;
+pub(super) const MAX_BODY_BYTES: usize = 512 << 10;
 /// The longest base64 of an image that is still sent.
 const MAX_IMAGE_BYTES: usize = 8 << 20;
 /// The most messages of a WebSocket, or of a TCP or UDP flow, that are listed.
@@ -33,7 +33,7 @@ pub(super) fn write(
         Some(choice) => Some(protobuf::load_schema(world, choice)?),
         None => None,
     };
-    source.read(ordinal, &mut |record| {
+    source.read_with_facts(ordinal, &mut |record| {
         let reading = LoadedOptions {
             options: &Options::default(),
             schema: schema.as_deref(),
@@ -74,7 +74,7 @@ fn shorten_messages(shown: &mut Shown<'_>) {
 }
 
 /// Cuts a body's text and its rendering to `max_bytes` each, and drops base64 that is not needed.
-fn shorten_body(body: &mut ShownBody, max_bytes: usize) {
+pub(super) fn shorten_body(body: &mut ShownBody, max_bytes: usize) {
     // The page uses the bytes only to draw an image.
     let is_image = body.decoder.as_deref() == Some("image");
     body.base64

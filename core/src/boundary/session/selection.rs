@@ -11,6 +11,7 @@ use afterwire_capture::redaction::Record;
 use afterwire_capture::source::Source;
 use serde::{Deserialize, Serialize};
 
+use super::jobs::Scope;
 use super::table::{Line, Table};
 use crate::boundary::views::Sort;
 
@@ -23,6 +24,8 @@ const BIN_COUNT: usize = 120;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Selection {
+    /// Only these records, such as those that a figure counts.
+    pub records: Scope,
     /// Only the lines that this filter admits, such as `status:5xx`. An empty one admits all.
     pub filter: String,
     /// Only the lines that were under way at some time between these two.
@@ -84,6 +87,8 @@ pub(super) struct Selector {
 struct Search {
     /// The filter as it was typed.
     text: String,
+    /// The records that it is within.
+    records: Scope,
     filter: Filter,
     /// How many lines the filter has been run on, from the top of the table.
     lines_tested: usize,
@@ -110,11 +115,12 @@ impl Selector {
         table: &Table,
         source: &mut Source<'_>,
     ) -> Result<Selecting> {
-        if self.search.text != selection.filter {
+        if self.search.text != selection.filter || self.search.records != selection.records {
             let filter = passes::parse_filter(source, "filter", &selection.filter)?;
             self.search = Search {
                 text: selection.filter.clone(),
-                filter,
+                records: selection.records.clone(),
+                filter: filter.within(selection.records.clone()),
                 ..Search::default()
             };
         }
@@ -161,7 +167,7 @@ impl Search {
         };
         let untested = table.lines.iter().enumerate().skip(self.lines_tested);
         for (index, line) in untested.take(step_length) {
-            if needs_records {
+            if needs_records && self.filter.considers(line.row.ordinal()) {
                 source.read_at(index as u64, &mut |record| {
                     self.test_line(index, line, Some(record));
                     Ok(())
@@ -176,7 +182,10 @@ impl Search {
 
     /// Notes the line's index if the filter admits it.
     fn test_line(&mut self, index: usize, line: &Line, record: Option<&Record<'_>>) {
-        if self.filter.sift_row(&line.row, record, &mut self.undecided) {
+        if self
+            .filter
+            .sift_row(&line.row_as_shown(), record, &mut self.undecided)
+        {
             self.admitted.push(index);
         }
     }
@@ -204,7 +213,7 @@ impl Selection {
         for &index in admitted {
             let line = &table.lines[index];
             if self.is_in_window(line) {
-                ranked.push((Sort::rank(self.sort, &line.row), index));
+                ranked.push((Sort::rank(self.sort, &line.row_as_shown()), index));
             }
         }
         Sort::sort_by_rank(&mut ranked, self.reverse);

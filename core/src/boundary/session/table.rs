@@ -8,7 +8,7 @@ use afterwire_base::prelude::*;
 use afterwire_capture::exchange::{Exchange, PHASES};
 use afterwire_capture::quic::{Clock, Facts};
 use afterwire_capture::redaction::Record;
-use afterwire_capture::rows::{Call, Row};
+use afterwire_capture::rows::{Call, Event, Row};
 use serde::{Deserialize, Serialize};
 
 /// How much of a URL the viewer's table gets. A `data:` URL can have megabytes.
@@ -27,6 +27,9 @@ pub struct Line {
     pub start_ms: Option<f64>,
     /// How long each of the [`PHASES`] took. They do not overlap.
     pub phases_ms: [f32; PHASES.len()],
+    /// The index of its page among those of the [`Contents`](super::Contents).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page_index: Option<usize>,
 }
 
 impl Line {
@@ -35,6 +38,19 @@ impl Line {
         let start_ms = self.start_ms?;
         let duration_ms = self.row.call().and_then(|call| call.time_ms);
         Some(start_ms + duration_ms.unwrap_or(0.0))
+    }
+
+    /// The row to filter and sort by. An event has the time that the table shows, and not that of its
+    /// trace's clock, which may count in microseconds, from 1970 or from the event before.
+    pub(super) fn row_as_shown(&self) -> Cow<'_, Row<'_>> {
+        match &self.row {
+            Row::Call(_) => Cow::Borrowed(&self.row),
+            Row::Event(event) => Cow::Owned(Row::Event(Event {
+                ordinal: event.ordinal,
+                name: event.name.as_deref().map(Cow::Borrowed),
+                time: self.start_ms,
+            })),
+        }
     }
 
     /// The line of a record. Its time is still on the producer's clock.
@@ -58,6 +74,7 @@ impl Line {
             row: row.into_static(),
             start_ms,
             phases_ms,
+            page_index: None,
         }
     }
 
@@ -90,6 +107,8 @@ fn phase_durations(exchange: &Exchange<'_>) -> [f32; PHASES.len()] {
 #[derive(Default)]
 pub(super) struct Table {
     pub lines: Vec<Line>,
+    /// When the earliest call began, in milliseconds since 1970. [`Table::finish`] sets it.
+    pub origin_ms: Option<f64>,
     /// When the last line ends. [`Table::finish`] sets it.
     pub span_ms: f64,
     /// The traces and their streams, if the capture is a qlog.
@@ -106,7 +125,7 @@ impl Table {
     pub fn finish(&mut self, qlog: Option<Rc<Facts>>) {
         match &qlog {
             Some(facts) => self.start_each_trace_at_zero(facts),
-            None => start_at_zero(&mut self.lines),
+            None => self.origin_ms = start_at_zero(&mut self.lines),
         }
         let ends = self.lines.iter().filter_map(Line::end_ms);
         self.span_ms = ends.fold(0.0, f64::max);
@@ -129,16 +148,20 @@ impl Table {
         }
     }
 
-    /// When the record with that ordinal began. Evidence of only some records may not have it.
-    pub fn start_ms(&self, ordinal: u64) -> Option<f64> {
+    /// The line of the record with that ordinal. Evidence of only some records may not have it.
+    pub fn line(&self, ordinal: u64) -> Option<&Line> {
         let has_ordinal = |line: &&Line| line.row.ordinal() == ordinal;
         // In a capture a record's ordinal is its index, which saves the search.
         let index = usize::try_from(ordinal).ok();
-        let line = match index.and_then(|index| self.lines.get(index)) {
-            Some(line) if has_ordinal(&line) => line,
-            _ => self.lines.iter().find(has_ordinal)?,
-        };
-        line.start_ms
+        let at_index = index.and_then(|index| self.lines.get(index));
+        at_index
+            .filter(has_ordinal)
+            .or_else(|| self.lines.iter().find(has_ordinal))
+    }
+
+    /// When the record with that ordinal began.
+    pub fn start_ms(&self, ordinal: u64) -> Option<f64> {
+        self.line(ordinal)?.start_ms
     }
 }
 
@@ -158,12 +181,13 @@ fn convert_to_milliseconds(lines: &mut [Line], clock: &Clock) {
     }
 }
 
-/// Shifts the times so that the earliest is 0. One that is not finite becomes unknown.
-fn start_at_zero(lines: &mut [Line]) {
+/// Shifts the times so that the earliest is 0, and gives what that was. One that is not finite becomes unknown.
+fn start_at_zero(lines: &mut [Line]) -> Option<f64> {
     let starts = lines.iter().filter_map(|line| line.start_ms);
-    let earliest = starts.fold(f64::INFINITY, f64::min);
+    let earliest = starts.reduce(f64::min)?;
     for line in lines {
         let shifted = line.start_ms.map(|start| start - earliest);
         line.start_ms = shifted.filter(|start| start.is_finite());
     }
+    Some(earliest)
 }

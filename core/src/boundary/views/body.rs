@@ -115,7 +115,7 @@ impl ShownBody {
     }
 
     /// Lays `content` out as what `media_type` says it is. `mime_type`, `bytes` and `codings` are left for the caller.
-    pub(super) fn from_content(
+    pub(crate) fn from_content(
         content: Content<'_>,
         media_type: &MediaType,
         decoders: &Decoders<'_>,

@@ -88,7 +88,7 @@ impl ClientRequest {
     }
 
     /// Picks out the little that the stand-in is told.
-    pub(super) fn into_incoming(self) -> Incoming {
+    pub fn into_incoming(self) -> Incoming {
         let telling = |&name: &&str| Some((name.to_owned(), self.header(name)?.to_owned()));
         Incoming {
             content_type: self.header("content-type").map(str::to_owned),

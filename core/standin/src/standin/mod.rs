@@ -117,14 +117,7 @@ impl StandIn {
                 ));
             }
             Some(path) => read_manifest(world, path, &mut sources[0])?,
-            None => (
-                StateView {
-                    rules: Rules::Extended,
-                    origin: opening.origin.clone(),
-                    ..StateView::default()
-                },
-                true,
-            ),
+            None => (extended_view(opening), true),
         };
         for visit in &opening.later_visits {
             sources.push(visit.open(world, "later_visits")?);
@@ -133,11 +126,41 @@ impl StandIn {
             Rules::Standard => learn_plans,
             Rules::Extended => learn_model,
         };
+        Self::learn(world, sources, &view, opening, knows_estimates, learn)
+    }
+
+    /// Learns one capture by the extended rules. A program that opens no other does not link the standard ones.
+    pub fn from_capture(
+        world: &dyn World,
+        source: ViewSource,
+        origin: Option<String>,
+    ) -> Result<Self> {
+        let opening = Opening {
+            source,
+            later_visits: Vec::new(),
+            manifest_path: None,
+            origin,
+            replay_only: false,
+            estimates: Estimates::Given,
+        };
+        let sources = vec![opening.source.open(world, "source")?];
+        let view = extended_view(&opening);
+        Self::learn(world, sources, &view, &opening, true, learn_model)
+    }
+
+    fn learn(
+        world: &dyn World,
+        mut sources: Vec<Source<'_>>,
+        view: &StateView,
+        opening: &Opening,
+        knows_estimates: bool,
+        learn: Learn,
+    ) -> Result<Self> {
         let scope = match knows_estimates && opening.estimates != Estimates::Unknown {
             true => Scope::Browser,
             false => Scope::FirstRelease,
         };
-        let (engine, recordings) = learn(world, &mut Visits(&mut sources), &view, opening, scope)?;
+        let (engine, recordings) = learn(world, &mut Visits(&mut sources), view, opening, scope)?;
         let gives_estimates = knows_estimates && !opening.replay_only;
         let mut stand_in = Self {
             source: opening.source.clone(),
@@ -259,6 +282,11 @@ impl StandIn {
         })
     }
 
+    /// Every recorded origin that is served, with that of the API first.
+    pub fn origins(&self) -> &[String] {
+        &self.recordings.origins
+    }
+
     fn describe(&self) -> Description {
         let mut description = Description {
             origin: self.recordings.origins[0].clone(),
@@ -277,7 +305,7 @@ impl StandIn {
     }
 
     /// Answers a request, and says what is known of it if that answer is not sure.
-    fn answer_with_gap(&mut self, world: &dyn World, incoming: Incoming) -> Result<Answer> {
+    pub fn answer_with_gap(&mut self, world: &dyn World, incoming: Incoming) -> Result<Answer> {
         let method = incoming.method.clone();
         let path = incoming.target.split('?').next().unwrap_or_default();
         let path = path.to_owned();
@@ -344,6 +372,18 @@ pub(crate) fn tool_result(answer: Answer) -> Answer {
 }
 
 type Learned = (Box<dyn Engine>, Recordings);
+
+/// Learns by one set of rules.
+type Learn = fn(&dyn World, &mut Visits<'_, '_>, &StateView, &Opening, Scope) -> Result<Learned>;
+
+/// What is learned of an opening that has no manifest.
+fn extended_view(opening: &Opening) -> StateView {
+    StateView {
+        rules: Rules::Extended,
+        origin: opening.origin.clone(),
+        ..StateView::default()
+    }
+}
 
 fn learn_plans(
     world: &dyn World,

@@ -40,7 +40,7 @@ impl StandIn {
     }
 
     /// Takes the current session back to the initial state.
-    pub(super) fn reset(&mut self) {
+    pub fn reset(&mut self) {
         self.swap_state(&mut self.initial_state());
     }
 

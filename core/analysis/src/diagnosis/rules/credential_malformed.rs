@@ -40,7 +40,7 @@ impl Rule for CredentialMalformed {
             }
         } else if let Some(key) = blank_authorization(call) {
             let calls = self.accepted.entry(key).or_default();
-            calls.add_sample(call.is_selected, || context.effect(call));
+            calls.add_sample(call.selected_ordinal(), || context.effect(call));
         }
     }
 

@@ -46,12 +46,12 @@ impl Rule for CaptureIncomplete {
             && !call.url.path.ends_with("token")
         {
             self.denied
-                .add_sample(call.is_selected, || context.effect(call));
+                .add_sample(call.selected_ordinal(), || context.effect(call));
         }
         if call.method == "CONNECT" && !call.is_websocket() {
             if self.tunnels.len() < WATCHED_HOSTS && !call.row.failed {
                 let tunnels = self.tunnels.entry(hash(&call.origin.host)).or_default();
-                tunnels.add_sample(call.is_selected, || context.effect(call));
+                tunnels.add_sample(call.selected_ordinal(), || context.effect(call));
             }
             return;
         }

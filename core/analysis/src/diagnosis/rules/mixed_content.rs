@@ -79,7 +79,7 @@ impl Rule for MixedContent {
             // The browser itself may have redirected it to https.
             if !call.response.has("non-authoritative-reason") {
                 let calls = self.loaded.entry(host()).or_default();
-                calls.add_sample(call.is_selected, || context.effect(call));
+                calls.add_sample(call.selected_ordinal(), || context.effect(call));
             }
         } else if call.error().is_none_or(says_nothing_of_the_network) {
             self.unanswered

@@ -67,7 +67,7 @@ impl Rule for TokenExpired {
             // The server's clock has the last word.
             if let Some(stale) = stale_token(call) {
                 let calls = self.accepted.entry(stale.key).or_default();
-                calls.add_sample(call.is_selected, || context.effect(call));
+                calls.add_sample(call.selected_ordinal(), || context.effect(call));
             }
         }
     }

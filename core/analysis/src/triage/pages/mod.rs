@@ -2,6 +2,7 @@
 //!
 //! | File | Takes | Gives |
 //! | --- | --- | --- |
+//! | `description` | a HAR's `pages` | their titles and times |
 //! | `link` | a record | the few facts that the rest goes by |
 //! | `search` | a record, and the links around it | its [`Initiator`] |
 //! | `started_by` | a source and an ordinal | the same, for `show` |
@@ -9,12 +10,14 @@
 //! | `tally` | each call | each [`Page`], for `stats` |
 
 mod chain;
+mod description;
 mod link;
 mod search;
 mod started_by;
 mod tally;
 
 pub use chain::ChainStep;
+pub use description::PageDescription;
 pub use search::{Initiator, InitiatorBasis};
 pub use started_by::StartedBy;
 pub use tally::Page;

@@ -11,14 +11,14 @@ use afterwire_base::tree::{Arena, Value};
 use afterwire_capture::exchange::Exchange;
 use afterwire_capture::formats::Format;
 use afterwire_capture::formats::har;
-use afterwire_capture::initiator;
 use afterwire_capture::redaction::Record;
-use afterwire_capture::rows::{self, Call};
+use afterwire_capture::rows::Call;
 use afterwire_capture::source::Source;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::chain::{ChainStep, Timeline};
+use super::description::PageDescription;
 use super::link::Link;
 use crate::triage::volume::{Sizes, Volume};
 
@@ -172,11 +172,8 @@ impl PageTally {
     }
 
     fn add_pages_without_calls(&mut self, log: Value<'_>) {
-        for described in log.get("pages").items() {
-            let Some(id) = initiator::id_text(described.get("id")) else {
-                continue;
-            };
-            let page = self.pages.entry(id.into_owned()).or_default();
+        for described in PageDescription::all(log) {
+            let page = self.pages.entry(described.id).or_default();
             page.take_rank(&mut self.counted_pages);
         }
     }
@@ -195,27 +192,22 @@ impl PageCalls {
     fn finish(mut self, id: String, log: Value<'_>, source: &mut Source<'_>) -> Result<Page> {
         let mut notes = Vec::new();
         let described = description(&id, log, &mut notes);
-        // HAR writes -1 for an event that did not fire.
-        let event_ms = |name| {
-            let milliseconds = described.get("pageTimings").get(name).as_f64();
-            milliseconds.filter(|&milliseconds| milliseconds >= 0.0)
-        };
-        let text = |name| described.get(name).text().filter(|text| !text.is_empty());
-        let started = text("startedDateTime");
-        let load_ms = event_ms("onLoad");
-
         let is_playwright = har::recorder(log).get("name").is_text("Playwright");
         if is_playwright && self.links.iter().filter(|link| link.is_document()).count() > 1 {
             notes.push(PLAYWRIGHT_TAB);
         }
-        let start_ms = started.as_deref().and_then(rows::iso_time_to_ms);
-        let chain = self.chain(start_ms, load_ms, source, &mut notes)?;
+        let chain = self.chain(
+            described.started_ms(),
+            described.load_ms,
+            source,
+            &mut notes,
+        )?;
         Ok(Page {
             id,
-            title: text("title").map(Cow::into_owned),
-            started: started.map(Cow::into_owned),
-            content_load_ms: event_ms("onContentLoad"),
-            load_ms,
+            title: described.title,
+            started: described.started,
+            content_load_ms: described.content_load_ms,
+            load_ms: described.load_ms,
             calls: self.calls,
             failed: self.failed,
             volume: self.volume,
@@ -265,17 +257,16 @@ impl PageCalls {
     }
 }
 
-/// The item of the HAR's `pages` with that id, or null.
-fn description<'a>(id: &str, log: Value<'a>, notes: &mut Vec<&'static str>) -> Value<'a> {
-    let has_id = |page: &&Value<'_>| initiator::id_text(page.get("id")).as_deref() == Some(id);
-    let mut descriptions = log.get("pages").items().iter().filter(has_id);
-    let Some(&first) = descriptions.next() else {
+/// What the HAR's `pages` say of the page with that id, which may be nothing.
+fn description(id: &str, log: Value<'_>, notes: &mut Vec<&'static str>) -> PageDescription {
+    let mut descriptions = PageDescription::all(log).filter(|page| page.id == id);
+    let Some(first) = descriptions.next() else {
         notes.push(if log.is_null() {
             NOT_IN_EVIDENCE
         } else {
             NOT_DESCRIBED
         });
-        return Value::Null;
+        return PageDescription::default();
     };
     notes.extend(descriptions.next().map(|_| SHARED_ID));
     first

@@ -76,7 +76,7 @@ impl Rule for Cookies {
             if let Some(fault) = self.fault(key) {
                 fault
                     .rejections
-                    .add_sample(call.is_selected, || context.effect(call));
+                    .add_sample(call.selected_ordinal(), || context.effect(call));
             }
         }
     }

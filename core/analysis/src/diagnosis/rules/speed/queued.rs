@@ -52,10 +52,10 @@ impl Rule for Queued {
             let effect = || context.effect(call);
             if is_http_1(call) && busy.count() >= CONNECTIONS_PER_HOST {
                 self.for_connections
-                    .add_cost(wait_ms, call.is_selected, effect);
+                    .add_cost(wait_ms, call.selected_ordinal(), effect);
             } else if wait_ms >= VERY_LONG_MS {
                 self.for_other_reasons
-                    .add_cost(wait_ms, call.is_selected, effect);
+                    .add_cost(wait_ms, call.selected_ordinal(), effect);
             }
         }
         if self.recent.len() >= RECENT_CALLS {

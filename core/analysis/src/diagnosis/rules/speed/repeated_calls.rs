@@ -63,11 +63,13 @@ impl Rule for RepeatedCalls {
         if run.length == TIMES {
             for ordinal in run.first_ordinals {
                 self.repeated
-                    .add_sample(true, || context.effect(call).at(ordinal));
+                    .add_sample(Some(ordinal), || context.effect(call).at(ordinal));
             }
         }
         self.repeated
-            .add_cost(run.length as f64, true, || context.effect(call));
+            .add_cost(run.length as f64, Some(call.ordinal()), || {
+                context.effect(call)
+            });
         self.longest_run = self.longest_run.max(run.length);
     }
 

@@ -43,7 +43,7 @@ impl Rule for SlowServer {
             || LONG_POLLS.iter().any(|sign| url.contains(sign));
         if wait_ms >= SLOW_MS && !is_held_open {
             self.0
-                .add_cost(wait_ms, call.is_selected, || context.effect(call));
+                .add_cost(wait_ms, call.selected_ordinal(), || context.effect(call));
         }
     }
 

@@ -50,7 +50,7 @@ impl Rule for Uncached {
             return;
         }
         self.calls
-            .add_cost(bytes as f64, true, || context.effect(call));
+            .add_cost(bytes as f64, Some(call.ordinal()), || context.effect(call));
         let url = call.url_hash();
         if self.downloaded.contains(&url) {
             self.bytes_again = self.bytes_again.saturating_add(bytes);

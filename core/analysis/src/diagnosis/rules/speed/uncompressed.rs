@@ -43,8 +43,9 @@ impl Rule for Uncompressed {
         // Some recorders drop the header as they decode the body. Then only the sizes tell.
         let was_smaller = || call.wire_bytes().is_some_and(|wire| wire < bytes / 10 * 9);
         if is_download(call) && is_text && is_plain && is_welcome && !was_smaller() {
-            self.0
-                .add_cost(bytes as f64, call.is_selected, || context.effect(call));
+            self.0.add_cost(bytes as f64, call.selected_ordinal(), || {
+                context.effect(call)
+            });
         }
     }
 

@@ -1,11 +1,5 @@
-//! The Stand-in panel: what a stand-in for the recorded application would hold, and how sure its answers would be.
-//!
-//! It shows the core's `EnvironmentState` view, and starts no server.
+//! What a stand-in would hold, how sure its answers would be, and what to record for the rest.
 
-use afterwire_api::Rules;
-use afterwire_base::error::Result;
-use afterwire_core::boundary::operations::{Request, ViewRequest};
-use afterwire_core::boundary::views::{StateView, View, ViewSource};
 use afterwire_standin::standin::{Coverage, OperationCoverage};
 use afterwire_standin::state::WithheldWrite;
 use serde::Deserialize;
@@ -13,20 +7,13 @@ use serde_json::value::RawValue;
 use yew::prelude::*;
 
 use crate::display::{short_text, with_commas};
-use crate::engine::{Capture, Progress};
-use crate::store::{Store, use_store};
-use crate::task::{Shared, use_task};
-use crate::widgets::{Tile, card, progress_or_error, record_links, table, tiles};
+use crate::engine::Warned;
+use crate::store::Store;
+use crate::widgets::{Tile, card, record_links, table, tiles};
 
-/// The view's answer. This type and the next two have only the members that the panel shows.
+/// What the core learned of the application. This type and the next have only the members that are shown.
 #[derive(Deserialize)]
-struct Evidence {
-    normalized_result: Model,
-}
-
-/// What the core learned of the application.
-#[derive(Deserialize)]
-struct Model {
+pub(super) struct Model {
     entities: Vec<Entity>,
     coverage: Coverage,
 }
@@ -40,50 +27,22 @@ struct Entity {
     record_ordinals: Vec<u64>,
 }
 
-/// Learns the application once, and shows the result.
-#[component]
-pub(crate) fn StandIn() -> Html {
-    let store = use_store();
-    let capture = store.capture.clone();
-    let learning = use_task(Some(()), |(), progress| learn(capture, progress));
-    let report = learning
-        .value
-        .map(|evidence| model_report(&store, &evidence.normalized_result));
-    html! {
-        <div class="sheet">
-            {progress_or_error(&learning.status, "Learning the application")}
-            {report}
-        </div>
-    }
-}
-
-async fn learn(capture: Shared<Capture>, progress: Progress) -> Result<Evidence> {
-    // Not parsed from JSON, whose checks would bring every view into the page's wasm.
-    let view = View::EnvironmentState(StateView {
-        rules: Rules::Extended,
-        ..StateView::default()
-    });
-    let request = Request::View(ViewRequest {
-        source: ViewSource::file(capture.path()),
-        view,
-    });
-    capture.run(request, progress).await?.parse()
-}
-
-fn model_report(store: &Store, model: &Model) -> Html {
-    let withheld_writes = &model.coverage.writes.withheld;
+/// A card for each part of the model that has something to show, and its limitations.
+pub(super) fn cards(store: &Store, learned: &Warned<Model>) -> Html {
+    let Model { entities, coverage } = &learned.value;
+    let withheld_writes = &coverage.writes.withheld;
     html! {
         <>
-            {totals(model)}
-            {advice_card(&model.coverage)}
+            {advice_card(coverage)}
             if !withheld_writes.is_empty() { {withheld_card(store, withheld_writes)} }
-            {operations_card(&model.coverage.operations)}
-            {entities_card(store, &model.entities)}
+            if !coverage.operations.is_empty() { {operations_card(&coverage.operations)} }
+            if !entities.is_empty() { {entities_card(store, entities)} }
+            for limitation in &learned.warnings { <p class="dim">{short_text(limitation)}</p> }
         </>
     }
 }
 
-fn totals(model: &Model) -> Html {
+pub(super) fn totals(model: &Model) -> Html {
     let Coverage { reads, writes, .. } = &model.coverage;
     let figure = |count: usize| with_commas(count as u64);
     let all_reads = reads.state + reads.recorded;
@@ -116,7 +75,7 @@ fn withheld_row(store: &Store, write: &WithheldWrite) -> Html {
         <tr>
             <td class="long mono">{short_text(&write.tool)}</td>
             <td>{short_text(&write.reason)}</td>
-            <td class="rest">{record_links(store, &ordinals, ordinals.len() as u64)}</td>
+            <td class="rest">{record_links(store, &write.tool, &ordinals, ordinals.len() as u64)}</td>
         </tr>
     }
 }
@@ -172,11 +131,12 @@ fn entities_card(store: &Store, entities: &[Entity]) -> Html {
 
 fn entity_row(store: &Store, entity: &Entity) -> Html {
     let ordinals = &entity.record_ordinals;
+    let name = format!("{} {}", entity.collection, entity.id);
     html! {
         <tr>
             <td class="mono">{short_text(&entity.collection)}</td>
             <td class="mono">{short_text(&entity.id)}</td>
-            <td>{record_links(store, ordinals, ordinals.len() as u64)}</td>
+            <td>{record_links(store, &name, ordinals, ordinals.len() as u64)}</td>
             <td class="rest mono dim">{short_text(entity.fields.get())}</td>
         </tr>
     }

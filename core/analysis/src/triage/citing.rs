@@ -1,0 +1,23 @@
+//! How many of its records a figure or a finding names.
+
+use afterwire_base::limits;
+
+/// How many ordinals a result lists for each figure or finding.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Citing {
+    /// Enough to look into it.
+    #[default]
+    FirstFew,
+    /// Every one, so that a viewer can list exactly those.
+    All,
+}
+
+impl Citing {
+    /// The most ordinals in one list.
+    pub(crate) fn limit(self) -> usize {
+        match self {
+            Self::FirstFew => limits::CITED_RECORDS,
+            Self::All => usize::MAX,
+        }
+    }
+}
