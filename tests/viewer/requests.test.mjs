@@ -44,7 +44,8 @@ test("the filter suggests keys, and then the capture's own values", async (t) =>
   await page.keyboard.type("meth");
   await page.getByRole("option", { name: "method:", exact: true }).click();
   await page.getByRole("option", { name: "method:POST" }).waitFor();
-  assert.deepEqual(await page.getByRole("option").allTextContents(), ["method:GET", "method:POST"]);
+  const suggestions = page.getByRole("listbox", { name: "Suggestions" }).getByRole("option");
+  assert.deepEqual(await suggestions.allTextContents(), ["method:GET", "method:POST"]);
 
   // Up goes round to the last suggestion.
   await page.keyboard.press("ArrowUp");

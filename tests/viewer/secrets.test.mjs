@@ -62,3 +62,11 @@ test("what a copy would keep is listed with its reason, before any download, and
   const copy = await viewer.download("Download sanitized HAR");
   assert.doesNotMatch(fs.readFileSync(copy.path, "utf8"), new RegExp(value));
 });
+
+test("a name that is kept says so if its value is replaced for another reason", async (t) => {
+  const viewer = await openViewer(t, { file: fixture("cases/sharing/login.har") });
+  await viewer.openTab("Secrets");
+  // The same value is also the bearer token.
+  await viewer.page.getByLabel("Replace URL access_token").uncheck();
+  await viewer.waitForText("Still replaced", viewer.page.getByRole("row", { name: /URL access_token/ }));
+});

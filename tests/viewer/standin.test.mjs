@@ -17,7 +17,7 @@ test("the stand-in panel has the entities, and what to record for each operation
 
   const viewer = await openViewer(t, { file: capture });
   await viewer.openTab("Stand-in");
-  await viewer.waitForText(state.coverage.operations.find((operation) => operation.to_record).to_record);
+  await viewer.waitForText(state.coverage.operations.find((operation) => operation.to_record).to_record.replaceAll("`", ""));
 
   const { collection } = state.entities[0];
   const entitiesInCollection = state.entities.filter((entity) => entity.collection === collection);
@@ -34,7 +34,7 @@ test("each thing to record is said once", async (t) => {
   const viewer = await openViewer(t, { file: capture });
   await viewer.openTab("Stand-in");
   const shown = await viewer.card("To record").locator("td:first-child").allTextContents();
-  assert.deepEqual(shown.sort(), [...new Set(hints)].sort());
+  assert.deepEqual(shown.sort(), [...new Set(hints)].map((hint) => hint.replaceAll("`", "")).sort());
 });
 
 test("the origin that is chosen in API or in Stand-in holds for both", async (t) => {

@@ -69,7 +69,8 @@ test("columns can be chosen, and resized by a drag or by keys", async (t) => {
   await page.getByRole("button", { name: "Columns" }).click();
   await page.getByRole("checkbox", { name: "Host" }).check();
   await page.getByRole("checkbox", { name: "Type" }).uncheck();
-  await page.keyboard.press("Escape");
+  await page.getByRole("button", { name: "Columns" }).press("Escape");
+  await page.getByRole("group", { name: "Columns" }).waitFor({ state: "hidden" });
   const headings = await page.getByRole("columnheader").allTextContents();
   assert.deepEqual(headings, ["#", "Status", "Method", "URL", "Host", "Page", "Size", "Time", "Waterfall"]);
 

@@ -18,12 +18,17 @@ pub(crate) fn listen_for_shortcuts(store: Store) -> EventListener {
                 store.update(|state| state.panel = Panel::Requests);
                 focus_after_render("filter");
             }
-            // A control that has used Escape itself prevents the default.
-            Some("Escape") if !event.default_prevented() => store.update(close_what_is_open),
+            Some("Escape") if !is_escape_taken(event) => store.update(close_what_is_open),
             _ => return,
         }
         event.prevent_default();
     })
+}
+
+/// A control that has used Escape itself prevents the default. For a popover, the default is to close it.
+fn is_escape_taken(event: &Event) -> bool {
+    let open_popover = document().query_selector(":popover-open");
+    event.default_prevented() || matches!(open_popover, Ok(Some(_)))
 }
 
 fn close_what_is_open(state: &mut State) {

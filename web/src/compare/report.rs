@@ -26,13 +26,15 @@ pub(super) fn Report(props: &ReportProps) -> Html {
     let store = &use_store();
     let (limit, more_button) = use_paging(DIFFERENCES_PER_PAGE);
     let diff = &props.diff.value;
-    // Those about the open capture stand above the panel.
+    // A caveat says the same of a file that is cut, and names the file.
     let mut warnings = props.diff.warnings.clone();
-    for known in &store.capture.contents.warnings {
-        if let Some(index) = warnings.iter().position(|warning| warning == known) {
-            warnings.remove(index);
-        }
-    }
+    warnings.retain(|warning| {
+        !diff
+            .summary
+            .caveats
+            .iter()
+            .any(|caveat| caveat.contains(warning))
+    });
     let summary = &diff.summary;
     let totals = [
         Tile::new("Changed", with_commas(summary.changed)),

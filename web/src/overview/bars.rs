@@ -90,11 +90,13 @@ impl Bar {
             |share: f64| format!("width:{}", css_percent(self.amount.value * share, largest));
         html! {
             <button onclick={&self.onclick} title={self.label.clone()}>
-                <i class={classes!(self.colour_class)} style={width(1.0)} />
-                if self.failed_share > 0.0 { <i class="failed" style={width(self.failed_share)} /> }
-                <span class={classes!("label", (self.failed_share == 1.0).then_some("bad"))}>
-                    {&self.label}
+                <span class="lengths">
+                    if self.failed_share > 0.0 { <i class="failed" style={width(self.failed_share)} /> }
+                    if self.failed_share < 1.0 {
+                        <i class={classes!(self.colour_class)} style={width(1.0 - self.failed_share)} />
+                    }
                 </span>
+                <span class="label">{&self.label}</span>
                 <span class="aside">{&self.note}</span>
                 <span>{&self.amount.text}</span>
             </button>

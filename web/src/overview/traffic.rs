@@ -172,8 +172,14 @@ fn large_call_bar(store: &Store, call: &Call<'_>) -> Bar {
 
 /// A bar that leads to the calls of a group, and is red for the share of them that failed.
 fn group_bar(store: &Store, group: &Group, amount: Amount) -> Bar {
-    let onclick = store.list_on_click(Subset::new(&group.name, &group.record_ordinals));
-    Bar::new(&group.name, amount, onclick).with_failed_share(group.failed_share())
+    // `stats` has a dash for a host or a media type that it does not know.
+    let name = if group.name == "-" {
+        "unknown"
+    } else {
+        &group.name
+    };
+    let onclick = store.list_on_click(Subset::new(name, &group.record_ordinals));
+    Bar::new(name, amount, onclick).with_failed_share(group.failed_share())
 }
 
 fn endpoint_bar(store: &Store, endpoint: &Group) -> Bar {

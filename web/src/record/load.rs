@@ -77,12 +77,7 @@ async fn load_by_any_file(
                 });
             }
             Ok(shown) => untyped_record = Some(shown),
-            // The core's own remedy is right for a type that the schema does not have.
-            Err(error) if message_type.is_some() => schema_error = Some(error),
-            Err(error) => {
-                let remedy = "Add the files that it imports, or correct it and add it again.";
-                schema_error = Some(error.remedy(remedy));
-            }
+            Err(error) => schema_error = Some(in_viewer_words(error, file)),
         }
     }
 
@@ -101,6 +96,19 @@ async fn load_by_any_file(
         has_chosen_type: false,
         schema_error,
     })
+}
+
+/// The core names its arguments, where a person gave a file and typed a name.
+fn in_viewer_words(mut error: Error, file: &InputFile) -> Error {
+    const TYPE_ARGUMENT: &str = "protobuf.schema.message_type";
+    const FILE_ARGUMENT: &str = "protobuf.schema.descriptor_set_path";
+
+    if error.message.contains(TYPE_ARGUMENT) {
+        error.message = error.message.replace(TYPE_ARGUMENT, "the message type");
+        return error;
+    }
+    error.message = error.message.replace(FILE_ARGUMENT, &file.name);
+    error.remedy("Add the files that it imports, or correct it and add it again.")
 }
 
 fn has_typed_protobuf(shown: &Shown<'_>) -> bool {

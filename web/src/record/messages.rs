@@ -37,6 +37,9 @@ pub(super) fn Messages(props: &MessagesProps) -> Html {
         .collect();
     html! {
         <>
+            for limitation in &props.record.shown.limitations {
+                <p class="note dim">{short_text(limitation)}</p>
+            }
             <ol class="messages">{items}</ol>
             if messages.len() > limit { {more_button} }
         </>

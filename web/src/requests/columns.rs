@@ -147,7 +147,7 @@ pub(super) fn all_columns(contents: &Contents) -> Vec<Column> {
     vec![
         ordinal,
         Column::new(Content::Status, "Status", 72.0, ALWAYS),
-        Column::new(Content::Method, "Method", 74.0, ALWAYS),
+        Column::new(Content::Method, "Method", 82.0, ALWAYS),
         Column::new(Content::Name, "URL", 160.0, ALWAYS),
         Column::new(Content::Host, "Host", 180.0, ON_REQUEST),
         Column::new(Content::Page, "Page", 150.0, page_from),

@@ -77,16 +77,10 @@ pub(super) fn column_menu(columns: &Columns, table_width: f64) -> Html {
         });
         checkbox(column.heading.into(), is_shown, &on_toggle)
     });
-    // The browser closes a popover at a click elsewhere, or at Escape. That must not close the record too.
-    let onkeydown = |event: KeyboardEvent| {
-        if event.key() == "Escape" {
-            event.stop_propagation();
-        }
-    };
     html! {
         <>
             <button class="button quiet" popovertarget="columns">{icon(icon::COLUMNS)}{"Columns"}</button>
-            <div id="columns" popover="auto" role="group" aria-label="Columns" {onkeydown}>
+            <div id="columns" popover="auto" role="group" aria-label="Columns">
                 {Html::from_iter(boxes)}
             </div>
         </>

@@ -55,13 +55,16 @@ pub(super) fn mark_lines(page: &PageMarks, [left_ms, right_ms]: [f64; 2]) -> Htm
 }
 
 /// Moves the end of a stretch of time on to the last mark of the pages that had begun by then.
+///
+/// It grows to at most twice its length. A later mark would squeeze every bar into a sliver.
 pub(super) fn extend_to_marks(pages: &[PageMarks], [start_ms, end_ms]: [f64; 2]) -> [f64; 2] {
+    let latest_ms = end_ms + (end_ms - start_ms);
     let has_begun = |page: &&PageMarks| page.start_ms.is_some_and(|begin_ms| begin_ms <= end_ms);
     let events = pages.iter().filter(has_begun).flat_map(load_events);
-    [
-        start_ms,
-        events.map(|event| event.time_ms).fold(end_ms, f64::max),
-    ]
+    let times = events
+        .map(|event| event.time_ms)
+        .filter(|&time_ms| time_ms <= latest_ms);
+    [start_ms, times.fold(end_ms, f64::max)]
 }
 
 /// The index of the page whose requests the table lists, if it lists those of one.

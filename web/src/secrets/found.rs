@@ -11,22 +11,33 @@ use crate::display::{counted, short_text};
 use crate::store::Store;
 use crate::widgets::{card, record_links, table};
 
-pub(super) fn found_card(store: &Store, choices: &ChoicesHandle, findings: &Findings) -> Html {
+/// `replaced` is what the latest copy replaced, if one was made.
+pub(super) fn found_card(
+    store: &Store,
+    choices: &ChoicesHandle,
+    findings: &Findings,
+    replaced: Option<&Findings>,
+) -> Html {
     let content = if findings.items.is_empty() {
         html! { <p class="empty">{"No secrets were found."}</p> }
     } else {
         let rows = findings
             .items
             .iter()
-            .map(|finding| finding_row(store, choices, finding));
+            .map(|finding| finding_row(store, choices, finding, replaced));
         table(&["Replace", "Kind", "Where, and why", "Records"], rows)
     };
     let secret_count = counted(findings.values as u64, "secret");
-    let note = format!("{secret_count}, none of which is shown here");
+    let note = format!("{secret_count} in the whole capture, none of which is shown here");
     card("Found", note, content)
 }
 
-fn finding_row(store: &Store, choices: &ChoicesHandle, finding: &Finding) -> Html {
+fn finding_row(
+    store: &Store,
+    choices: &ChoicesHandle,
+    finding: &Finding,
+    replaced: Option<&Findings>,
+) -> Html {
     let location = short_text(&place(
         finding.side,
         finding.place,
@@ -44,7 +55,7 @@ fn finding_row(store: &Store, choices: &ChoicesHandle, finding: &Finding) -> Htm
         None => html! { <span class="dim">{"always"}</span> },
     };
     let reason = match (is_kept, finding.values) {
-        (true, _) => "Kept, as you chose".to_owned(),
+        (true, _) => kept_words(finding, replaced),
         // Evidence has excluded the values.
         (false, 0) => basis_words(finding.basis).to_owned(),
         (false, values) => {
@@ -60,6 +71,21 @@ fn finding_row(store: &Store, choices: &ChoicesHandle, finding: &Finding) -> Htm
             <td class="rest">{location}<div class="dim">{reason}</div></td>
             <td>{links}</td>
         </tr>
+    }
+}
+
+/// What becomes of values whose name is kept. They may be secret for another reason too.
+fn kept_words(kept: &Finding, replaced: Option<&Findings>) -> String {
+    let Some(replaced) = replaced else {
+        return "Kept, unless it is also a secret for another reason".to_owned();
+    };
+    let is_at_same_place = |other: &&Finding| {
+        let is_same_field = other.name == kept.name || other.pointer == kept.pointer;
+        (other.side, other.place) == (kept.side, kept.place) && is_same_field
+    };
+    match replaced.items.iter().find(is_at_same_place) {
+        Some(other) => format!("Still replaced. {}", basis_words(other.basis)),
+        None => "Kept, as you chose".to_owned(),
     }
 }
 

@@ -66,6 +66,9 @@ pub(crate) fn Secrets(props: &SecretsProps) -> Html {
     let leftovers = report.and_then(|report| report.leftovers.as_ref());
     // The notice goes once the form says something else than the copy was made with.
     let saved = saving.current_value().filter(|saved| saved.0 == plan);
+    let current_report = previewing.current_value().map(|report| &**report);
+    let current_report = current_report.or(saved.map(|saved| &saved.1.value));
+    let replaced = current_report.and_then(|report| report.secrets.as_ref());
     let form = html! {
         <div class="form">
             {choice_fields(&choices)}
@@ -82,7 +85,7 @@ pub(crate) fn Secrets(props: &SecretsProps) -> Html {
                 <div class="stack">
                     {progress_or_error(&searching.status, "Looking for secrets")}
                     if let Some(findings) = &searching.value {
-                        {found::found_card(&store, &choices, findings)}
+                        {found::found_card(&store, &choices, findings, replaced)}
                         if leftovers.is_some() || previewing.status.is_idle() {
                             {kept::kept_card(&store, &choices, leftovers)}
                         }

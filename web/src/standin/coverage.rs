@@ -90,7 +90,7 @@ fn advice_card(coverage: &Coverage) -> Html {
         let names = operations.iter().map(|operation| &operation.operation);
         html! {
             <tr>
-                <td class="prose">{short_text(to_record)}</td>
+                <td class="prose">{with_code(to_record)}</td>
                 <td class="long mono">{lines(names)}</td>
             </tr>
         }
@@ -117,9 +117,19 @@ fn operations_card(operations: &[OperationCoverage]) -> Html {
     )
 }
 
+/// A sentence of the core, with what it has between backticks set as code.
+fn with_code(sentence: &str) -> Html {
+    let parts = sentence.split('`').map(short_text).enumerate();
+    let parts = parts.map(|(index, part)| match index % 2 {
+        0 => Html::from(part),
+        _ => html! { <code>{part}</code> },
+    });
+    parts.collect()
+}
+
 fn lines<'t>(texts: impl Iterator<Item = &'t String>) -> Html {
     texts
-        .map(|text| html! { <div>{short_text(text)}</div> })
+        .map(|text| html! { <div>{with_code(text)}</div> })
         .collect()
 }
 

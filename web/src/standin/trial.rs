@@ -68,9 +68,13 @@ pub(super) fn TrialCard(props: &TrialCardProps) -> Html {
     });
 
     let (sending, on_send) = use_action({
-        let query = TrialQuery::Send((*draft).clone());
+        let request = (*draft).clone();
         let trial = Rc::clone(&trial);
-        |progress| async move { trial.ask(query, progress).await?.parse::<TrialAnswer>() }
+        |progress| async move {
+            let request_line = format!("{} {}", request.method, request.url);
+            let answer = trial.ask(TrialQuery::Send(request), progress).await?;
+            Ok((request_line, answer.parse::<TrialAnswer>()?))
+        }
     });
     // Whether the state was reset after the latest answer.
     let is_reset = use_state(|| false);
@@ -107,8 +111,8 @@ pub(super) fn TrialCard(props: &TrialCardProps) -> Html {
                     if resetting.status.is_idle() {
                         <p class="empty" role="status">{"The state is as it was at the start."}</p>
                     }
-                } else if let Some(answer) = sending.current_value() {
-                    {answer_view(answer)}
+                } else if let Some(sent) = sending.current_value() {
+                    {answer_view(&sent.0, &sent.1)}
                 } else if sending.status.is_idle() {
                     <p class="empty">{"Change the request, and send it. A later read shows what a write did."}</p>
                 } else {
@@ -145,7 +149,8 @@ fn request_fields(draft: &UseStateHandle<TrialRequest>) -> Html {
     }
 }
 
-fn answer_view(answer: &TrialAnswer) -> Html {
+/// `request_line` says what was asked, since the form may have been changed since.
+fn answer_view(request_line: &str, answer: &TrialAnswer) -> Html {
     let (colour, source) = match answer.source {
         Some(Provenance::State) => ("good", "From the state"),
         Some(Provenance::Replay) => ("good", "A recording"),
@@ -167,6 +172,7 @@ fn answer_view(answer: &TrialAnswer) -> Html {
             <p class="row facts" role="status">
                 {status_badge(Some(answer.status.into()), false)}
                 <strong class={colour}>{source}</strong>
+                <span class="dim grow clipped">{short_text(request_line)}</span>
             </p>
             if let Some(doubt) = &answer.doubt { <p class="note">{short_text(doubt)}</p> }
             if !guesses.is_empty() { <p class="note">{short_text(&format!("Guessed: {guesses}"))}</p> }

@@ -1,6 +1,6 @@
 //! What is shown of an open capture. Each step of back and forward is one [`State`].
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use afterwire_analysis::filter::RecordSet;
 use afterwire_capture::exchange::Side;
@@ -75,14 +75,14 @@ impl State {
 pub(crate) struct Subset {
     /// May be captured text.
     pub name: String,
-    pub records: Rc<RecordSet>,
+    pub records: Arc<RecordSet>,
 }
 
 impl Subset {
     pub(crate) fn new(name: &str, ordinals: &[u64]) -> Self {
         Self {
             name: name.to_owned(),
-            records: Rc::new(ordinals.to_vec().into()),
+            records: Arc::new(ordinals.to_vec().into()),
         }
     }
 }

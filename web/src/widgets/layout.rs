@@ -50,6 +50,7 @@ impl Tile {
             Some(onclick) => {
                 html! { <button title="List them in the table" {onclick}>{self.figure}</button> }
             }
+            None if self.figure.is_empty() => html! { <span class="dim">{"unknown"}</span> },
             None => self.figure.into(),
         };
         html! {

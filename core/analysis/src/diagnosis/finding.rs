@@ -66,6 +66,9 @@ impl Diagnosis {
 
     /// One line, as in `27 calls, 6 failed. 4 errors, 1 note.`
     pub fn summary(&self) -> String {
+        if self.calls == 0 && self.findings.is_empty() {
+            return "There is no call to examine.".to_owned();
+        }
         let calls = counted(self.calls, "call");
         let failed = match self.failed {
             0 => "none".to_owned(),

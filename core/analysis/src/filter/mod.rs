@@ -22,7 +22,7 @@ mod subject;
 mod term;
 mod verdict;
 
-use alloc::rc::Rc;
+use alloc::sync::Arc;
 
 use afterwire_base::prelude::*;
 use afterwire_capture::redaction::Record;
@@ -42,7 +42,7 @@ pub struct Filter {
     /// `None` for a blank filter.
     expression: Option<Expression>,
     /// If there are any, it admits no other records.
-    records: Option<Rc<RecordSet>>,
+    records: Option<Arc<RecordSet>>,
 }
 
 impl Filter {
@@ -70,7 +70,7 @@ impl Filter {
     }
 
     /// The same filter, which admits nothing outside `records`. `None` stands for all records.
-    pub fn within(self, records: Option<Rc<RecordSet>>) -> Self {
+    pub fn within(self, records: Option<Arc<RecordSet>>) -> Self {
         Self { records, ..self }
     }
 

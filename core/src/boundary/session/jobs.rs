@@ -4,7 +4,7 @@
 //! they cite every record of a figure or a finding. A viewer that calls only these does not link the
 //! other operations, and so is a smaller download.
 
-use alloc::rc::Rc;
+use alloc::sync::Arc;
 
 use afterwire_analysis::filter::{Filter, RecordSet};
 use afterwire_analysis::triage::Citing;
@@ -21,7 +21,7 @@ use crate::boundary::operations::{
 };
 
 /// The records that a job is about. `None` stands for all.
-pub type Scope = Option<Rc<RecordSet>>;
+pub type Scope = Option<Arc<RecordSet>>;
 
 /// What can be done beside a session. The scope takes the place of the operation's filter.
 #[derive(Debug, Clone, Serialize, Deserialize)]

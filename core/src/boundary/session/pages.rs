@@ -1,7 +1,7 @@
 //! The pages of a HAR, on the clock of the table, each with its records.
 
 use alloc::collections::BTreeMap;
-use alloc::rc::Rc;
+use alloc::sync::Arc;
 
 use afterwire_analysis::filter::RecordSet;
 use afterwire_analysis::triage::PageDescription;
@@ -25,7 +25,7 @@ pub struct PageMarks {
     /// When `load` fired.
     pub load_ms: Option<f64>,
     /// Its calls.
-    pub records: Rc<RecordSet>,
+    pub records: Arc<RecordSet>,
 }
 
 /// The pages, in the order of their first calls. Each line of `table` is given the index of its own.
@@ -69,7 +69,7 @@ pub(super) fn find_pages(table: &mut Table, source: &Source<'_>) -> Result<Vec<P
             content_load_ms: on_table_clock(description.content_load_ms),
             load_ms: on_table_clock(description.load_ms),
             title: description.title.unwrap_or_else(|| id.to_owned()),
-            records: Rc::new(ordinals.into()),
+            records: Arc::new(ordinals.into()),
         });
     }
     Ok(pages)

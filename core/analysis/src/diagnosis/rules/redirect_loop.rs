@@ -60,6 +60,8 @@ fn describe(circle: &Loop, calls: &Effects) -> Cause {
         "…".to_owned()
     });
 
+    // A filter may have chosen only some of its calls.
+    let loop_length = circle.hops.len() as u64 + u64::from(circle.last_call.is_some());
     let ending = if circle.is_confirmed {
         "until the browser gave up"
     } else {
@@ -67,7 +69,7 @@ fn describe(circle: &Loop, calls: &Effects) -> Cause {
     };
     let event = format!(
         "Redirects went round in a loop for {}, {ending}: {}.",
-        counted(calls.count, "call"),
+        counted(calls.count.max(loop_length), "call"),
         steps.join(" → ")
     );
     let (reason, remedy, is_likely) = explanation(circle, has_both_schemes);
