@@ -13,6 +13,7 @@ usage="usage: ./x COMMAND
   test [FILTER]    every check and every test
   test journeys    four real front ends, each on its backend and on a stand-in
   signins [NAME]   record the real sign-ins of fixtures/signins again
+  wire [NAME]      record the packets and NetLogs of fixtures/wire again, as root
   build            the binary, the viewer, the npm package and the plugins
   dist             the same, in one archive
   bench [FILTER]   the speed and memory figures
@@ -74,6 +75,14 @@ need_firefox() {
   command -v firefox-esr >/dev/null || command -v firefox >/dev/null && return
   [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || fail 'install Firefox, as `firefox-esr` or `firefox`'
   apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes firefox-esr >/dev/null
+}
+
+# What `./x wire` captures and reads packets with, and its second QUIC server.
+need_wire_tools() {
+  [ "$(id -u)" = 0 ] || fail "recording packets needs root"
+  hash caddy curl dumpcap editcap ethtool ip tcpdump tshark 2>/dev/null && return
+  command -v apt-get >/dev/null || fail "install Caddy, curl, ethtool, iproute2, tcpdump and tshark"
+  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes caddy curl ethtool iproute2 tcpdump tshark >/dev/null
 }
 
 need_openssl() {
@@ -328,6 +337,16 @@ signins)
   need_chromium
   need_applications signins
   AFTERWIRE_SIGNINS=$cache/signins node tests/signins/record.mjs "$@"
+  ;;
+wire)
+  cd "$root"
+  need_wire_tools
+  need_node
+  need_python
+  need_chromium
+  need_openssl
+  need_applications wire
+  AFTERWIRE_WIRE=$cache/wire unshare --net node tests/wire/record.mjs "$@"
   ;;
 bench)
   cd "$root"
