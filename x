@@ -85,6 +85,12 @@ need_wire_tools() {
   apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes caddy curl ethtool iproute2 tcpdump tshark >/dev/null
 }
 
+need_tshark() {
+  command -v tshark >/dev/null && return
+  [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || fail "install tshark"
+  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes tshark >/dev/null
+}
+
 need_openssl() {
   command -v openssl >/dev/null || conda openssl OpenSSL openssl
 }
@@ -228,10 +234,11 @@ pack() {
   rm -rf "$folder"
 }
 
-# The other readers of HAR that the benchmark runs.
+# The other readers that the benchmark runs.
 need_peers() {
   jq --version 2>/dev/null | grep -q '^jq-1\.8' || conda jq-1.8 "jq 1.8" jq=1.8
   command -v jaq >/dev/null || conda jaq jaq jaq
+  need_tshark
   pip install --quiet --requirement tests/bench/requirements.txt
   PATH=$cache/harlite/bin:$PATH
   command -v harlite >/dev/null || env -u CARGO_TARGET_DIR cargo install --quiet harlite@0.5.0 --no-default-features --root "$cache/harlite"

@@ -4,6 +4,7 @@
 //! never falls back to the default.
 
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use afterwire_base::error::{Error, Result};
@@ -24,6 +25,8 @@ pub struct Settings {
     /// A deadline that was set, which does not grow with the input.
     pub timeout: Option<Duration>,
     pub plugins: Plugins,
+    /// The secrets of TLS, for every packet capture that is read.
+    pub key_log: Option<PathBuf>,
 }
 
 impl Settings {

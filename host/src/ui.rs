@@ -1,4 +1,4 @@
-//! `afterwire ui`: serves the viewer on loopback, and one capture for it to read by byte ranges.
+//! `afterwire ui`: serves the viewer on loopback, and a capture and its key log for it to read by byte ranges.
 //!
 //! The capture is served as it is, credentials and all, so a request must pass two checks. Its path
 //! must start with a random token. Its `Host` must be a loopback name, which shuts out a web page
@@ -42,16 +42,31 @@ const SECURITY_HEADERS: [(&str, &str); 4] = [
     ("x-content-type-options", "nosniff"),
 ];
 
-/// Serves the viewer, with the capture at `path` if there is one, until the process is ended.
-/// `announce` gets the URL once the port is open.
-pub fn serve(path: Option<&Path>, port: u16, announce: impl FnOnce(&str)) -> Result<()> {
-    let viewer = VIEWER.ok_or_else(no_viewer)?;
-    let capture = path.map(open_capture).transpose()?;
-    let page = match &capture {
-        Some(capture) => page_for_capture(viewer, capture),
-        None => viewer.to_owned(),
-    };
-    listen(page, capture, port, announce).map_err(|error| {
+/// A file for the viewer to read.
+struct Served {
+    /// `capture` or `key-log`: the last segment of its URL.
+    role: &'static str,
+    input: Input,
+}
+
+/// Serves the viewer, with the files that are given, until the process is ended. `announce` gets the
+/// URL once the port is open.
+pub fn serve(
+    capture: Option<&Path>,
+    key_log: Option<&Path>,
+    port: u16,
+    announce: impl FnOnce(&str),
+) -> Result<()> {
+    let mut page = VIEWER.ok_or_else(no_viewer)?.to_owned();
+    let mut files = Vec::new();
+    for (role, path) in [("capture", capture), ("key-log", key_log)] {
+        if let Some(path) = path {
+            let file = Served::open(role, path)?;
+            page = file.announce_in(&page);
+            files.push(file);
+        }
+    }
+    listen(page, files, port, announce).map_err(|error| {
         Error::new(
             Code::ExecutionFailure,
             format!("cannot serve on port {port}: {error}"),
@@ -68,30 +83,35 @@ fn no_viewer() -> Error {
     )
 }
 
-fn open_capture(path: &Path) -> Result<Input> {
-    let capture = Input::open(path, Links::Follow, &Watch::default())?;
-    limits::check_capture(capture.bytes)?;
-    Ok(capture)
-}
+impl Served {
+    fn open(role: &'static str, path: &Path) -> Result<Self> {
+        let mut input = Input::open(path, Links::Follow, &Watch::default())?;
+        limits::check_capture(input.bytes)?;
+        if role == "key-log" {
+            input.allow_changes();
+        }
+        Ok(Self { role, input })
+    }
 
-/// The viewer's HTML with two edits: its content security policy lets it fetch from this server,
-/// and its `served-capture` tag has the capture's size and name, as in `48213 shop%2Ehar`.
-fn page_for_capture(viewer: &str, capture: &Input) -> String {
-    let name = capture.path.file_name().unwrap_or_default();
-    let name = name.to_string_lossy();
-    let encoded_name = utf8_percent_encode(&name, NON_ALPHANUMERIC);
-    let size = capture.bytes;
+    /// The viewer's HTML with two edits: its content security policy lets it fetch from this server,
+    /// and a tag such as `served-capture` has the file's size and name, as in `48213 shop%2Ehar`.
+    fn announce_in(&self, page: &str) -> String {
+        let name = self.input.path.file_name().unwrap_or_default();
+        let name = name.to_string_lossy();
+        let encoded_name = utf8_percent_encode(&name, NON_ALPHANUMERIC);
+        let Self { role, input } = self;
+        let size = input.bytes;
 
-    let empty_tag = r#"name="served-capture" content="""#;
-    let filled_tag = format!(r#"name="served-capture" content="{size} {encoded_name}""#);
-    viewer
-        .replacen("connect-src 'none'", "connect-src 'self'", 1)
-        .replacen(empty_tag, &filled_tag, 1)
+        let empty_tag = format!(r#"name="served-{role}" content="""#);
+        let filled_tag = format!(r#"name="served-{role}" content="{size} {encoded_name}""#);
+        page.replacen("connect-src 'none'", "connect-src 'self'", 1)
+            .replacen(&empty_tag, &filled_tag, 1)
+    }
 }
 
 fn listen(
     page: String,
-    capture: Option<Input>,
+    files: Vec<Served>,
     port: u16,
     announce: impl FnOnce(&str),
 ) -> io::Result<()> {
@@ -103,7 +123,7 @@ fn listen(
         // For port 0, the system has picked one.
         let bound_port = listener.local_addr()?.port();
         let token = random_token()?;
-        let routes = routes(&token, page, capture);
+        let routes = routes(&token, page, files);
         announce(&format!("http://127.0.0.1:{bound_port}/{token}/"));
         axum::serve(listener, routes).await
     })
@@ -116,12 +136,12 @@ fn random_token() -> io::Result<String> {
     Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }
 
-fn routes(token: &str, page: String, capture: Option<Input>) -> Router {
+fn routes(token: &str, page: String, files: Vec<Served>) -> Router {
     let page = Html(Bytes::from(page));
     let mut routes = Router::new().route(&format!("/{token}/"), get(page));
-    if let Some(capture) = capture {
-        let handler = get(serve_range).with_state(Arc::new(Mutex::new(capture)));
-        routes = routes.route(&format!("/{token}/capture"), handler);
+    for Served { role, input } in files {
+        let handler = get(serve_range).with_state(Arc::new(Mutex::new(input)));
+        routes = routes.route(&format!("/{token}/{role}"), handler);
     }
     routes.layer(middleware::from_fn(guard))
 }

@@ -23,6 +23,7 @@ mod scale;
 mod server;
 mod standin;
 mod viewer;
+mod wire;
 
 use std::env;
 use std::process::Command;
@@ -33,6 +34,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("scale", scale::run),
     ("large-bodies", large_bodies::run),
     ("formats", formats::run),
+    ("wire", wire::run),
     ("bombs", bombs::run),
     ("protobuf", protobuf::run),
     ("api", api::run),

@@ -164,7 +164,7 @@ fn an_error_goes_to_standard_error_with_its_remedy_or_to_standard_output_as_json
 fn wrong_usage_exits_with_2_and_repeats_no_declared_value() {
     for arguments in [
         "--record x",
-        "pcap",
+        "charles",
         "--detail SECRET --sensitive-value SECRET",
         "--SECRET --sensitive-value=SECRET --json",
     ] {

@@ -35,3 +35,4 @@ mod standin;
 mod streams;
 mod support;
 mod tools;
+mod wire;

@@ -125,7 +125,7 @@ fn a_burp_file_is_listed_shown_mapped_and_sanitized_without_its_credentials() {
 /// How Evidence names the plugin `name`.
 fn plugin_identity(name: &str) -> Value {
     let bytes = fs::read(plugin_path(name)).unwrap();
-    let sha256 = format!("{:x}", Sha256::digest(bytes));
+    let sha256 = hex::encode(Sha256::digest(bytes));
     json!({"name": name, "version": "0.1.0", "sha256": sha256})
 }
 

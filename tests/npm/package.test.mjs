@@ -13,6 +13,12 @@ import { install, load, typeErrors } from "./support.mjs";
 
 const file = fixture("bookshop.har");
 
+test("a packet capture is decrypted with the option `keylog`", async (t) => {
+  const afterwire = await load(t);
+  const [capture, keylog] = [fixture("wire/chromium-h2.pcapng.gz"), fixture("wire/chromium-h2.keys")];
+  assert.deepEqual(await afterwire.stats(capture, { keylog }), runJson("stats", capture, "--keylog", keylog));
+});
+
 test("in Node, each function gives what the command line does", async (t) => {
   const afterwire = await load(t);
   const evidence = await afterwire.inspect(file, { validation: "lenient" });

@@ -31,6 +31,13 @@ function servedFile({ url, size }) {
   return { size, read };
 }
 
+/** What the core can read of an input. A list of key logs becomes one. */
+function readable(input) {
+  if (!Array.isArray(input)) return input instanceof Blob ? input : servedFile(input);
+  const whole = (part) => (part instanceof Blob ? part : servedFile(part).read(0, part.size));
+  return new Blob(input.flatMap((part) => (part.size > 0 ? [whole(part), "\n"] : [])));
+}
+
 /** Each takes its argument as JSON text. */
 const methods = {
   run(job, onProgress) {
@@ -58,8 +65,8 @@ const methods = {
 };
 
 function answerCall({ id, method, argument, inputs }) {
-  for (const [name, input] of inputs) files.set(name, input instanceof Blob ? input : servedFile(input));
   try {
+    for (const [name, input] of inputs) files.set(name, readable(input));
     const onProgress = (progress) => postMessage({ id, progress });
     const answer = methods[method](argument, onProgress);
     postMessage({ id, answer }, [answer.output.buffer]);

@@ -3,6 +3,7 @@
 //! An open capture stays until another has been read, so a wrong file costs nothing.
 
 use afterwire_base::error::Result;
+use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use crate::diagnosis::{Diagnosed, diagnose};
@@ -25,7 +26,8 @@ struct Opened {
     diagnosis: Option<Shared<Diagnosed>>,
 }
 
-/// The whole page. A capture that is dropped anywhere on it takes the open one's place.
+/// The whole page. A capture that is dropped anywhere on it takes the open one's place, and a key log
+/// decrypts it.
 #[component]
 pub(crate) fn App() -> Html {
     let chosen_files = use_state(|| Vec::from_iter(InputFile::served()));
@@ -49,7 +51,12 @@ pub(crate) fn App() -> Html {
     });
 
     let set_chosen_files = chosen_files.setter();
-    let on_files = Callback::from(move |files| set_chosen_files.set(files));
+    let open_file = opened.as_ref().map(|opened| opened.capture.file.clone());
+    let on_files = Callback::from(move |files| {
+        let set_chosen_files = set_chosen_files.clone();
+        let pairing = InputFile::with_key_logs(files, open_file.clone());
+        spawn_local(async move { set_chosen_files.set(pairing.await) });
+    });
     let opening = Opening {
         files: &chosen_files,
         status: &reading.status,
@@ -77,7 +84,7 @@ pub(crate) fn App() -> Html {
 async fn open(file: InputFile, number: u32, progress: Progress) -> Result<Opened> {
     let capture = Shared::new(Capture::open(file, progress).await?);
     let mut diagnosis = None;
-    if capture.contents.format.has_traffic() && capture.file.is_small() {
+    if capture.contents.format.has_traffic() && capture.is_small() {
         // If this fails, the Diagnosis panel tries again and says why.
         let diagnosing = diagnose(capture.clone(), None, Progress::noop());
         diagnosis = diagnosing.await.ok().map(Shared::new);

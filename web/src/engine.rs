@@ -8,6 +8,7 @@ use std::slice;
 
 use afterwire_analysis::export::Report;
 use afterwire_base::error::{Code, Error, Result};
+use afterwire_base::world::KEY_LOG;
 use afterwire_core::boundary::session::{Application, Contents, Job, Query, TrialQuery};
 use js_sys::{Array, Promise, Uint8Array};
 use serde::Serialize;
@@ -127,10 +128,14 @@ impl Worker {
         files: &[InputFile],
         on_progress: &JsValue,
     ) -> Result<Answer> {
-        let inputs = files
+        let inputs: Array = files
             .iter()
             .map(|file| Array::of2(&file.name.as_str().into(), &file.data))
             .collect();
+        let key_logs: Array = files.iter().flat_map(|file| &file.key_logs).collect();
+        if key_logs.length() > 0 {
+            inputs.push(&Array::of2(&KEY_LOG.into(), &key_logs));
+        }
         let promise = self.0.call(method, &argument_json, inputs, on_progress);
         match JsFuture::from(promise).await {
             Ok(answer) => Ok(answer.unchecked_into()),
@@ -252,6 +257,14 @@ impl Capture {
             download(&format!("{}.{kind}.har", self.file.stem()), &har);
         }
         Ok(self.without_known_warnings(answer.parse_warned()?))
+    }
+
+    /// Whether a pass over it is so quick that it can be made without being asked for. A small file
+    /// may be compressed, so its records count too.
+    pub(crate) fn is_small(&self) -> bool {
+        const SMALL_FILE_BYTES: u64 = 16 << 20;
+        const FEW_RECORDS: usize = 10_000;
+        self.file.size <= SMALL_FILE_BYTES && self.contents.records <= FEW_RECORDS
     }
 
     /// Drops the warnings about the file itself, which stand above every panel.

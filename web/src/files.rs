@@ -2,10 +2,12 @@
 //!
 //! An opened file is only a handle here: its bytes are read by a worker.
 
+use afterwire_capture::formats::starts_like_key_log;
 use gloo_timers::callback::Timeout;
 use js_sys::{Array, Object, Reflect, Uint8Array};
 use percent_encoding::percent_decode_str;
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, File, FileList, HtmlAnchorElement, Url};
 
 use crate::dom::document;
@@ -13,11 +15,13 @@ use crate::dom::document;
 /// How long the browser has to start a download before its URL is revoked.
 const DOWNLOAD_URL_LIFETIME_MS: u32 = 60_000;
 
-const SMALL_FILE_BYTES: u64 = 16 << 20;
+/// How much of a file is looked at to tell a key log from a capture.
+const KEY_LOG_HEAD_BYTES: i32 = 4096;
 
 /// The extensions of captures, and of what they are wrapped in.
 const EXTENSIONS: &[&str] = &[
-    "har", "saz", "mitm", "flow", "flows", "qlog", "sqlog", "json", "txt", "gz", "zst", "br", "zip",
+    "har", "saz", "pcap", "pcapng", "cap", "netlog", "mitm", "flow", "flows", "qlog", "sqlog",
+    "json", "txt", "gz", "zst", "br", "zip",
 ];
 
 #[wasm_bindgen(js_namespace = afterwire)]
@@ -33,6 +37,8 @@ pub(crate) struct InputFile {
     pub size: u64,
     /// A `File`, or the `{url, size}` of one that `afterwire ui` serves.
     pub data: JsValue,
+    /// The `data` of each key log that was given for it.
+    pub key_logs: Vec<JsValue>,
 }
 
 impl From<File> for InputFile {
@@ -41,6 +47,7 @@ impl From<File> for InputFile {
             name: file.name(),
             size: file.size() as u64,
             data: file.into(),
+            key_logs: Vec::new(),
         }
     }
 }
@@ -63,18 +70,56 @@ impl InputFile {
         Self::from(file)
     }
 
+    /// The captures among `files`, each with the key logs among them. Key logs that come alone are
+    /// for the capture that is `open`.
+    pub(crate) async fn with_key_logs(files: Vec<Self>, open: Option<Self>) -> Vec<Self> {
+        let mut captures = Vec::new();
+        let mut key_logs = Vec::new();
+        for file in &files {
+            match file.is_key_log().await {
+                true => key_logs.push(file.data.clone()),
+                false => captures.push(file.clone()),
+            }
+        }
+        if captures.is_empty() && !key_logs.is_empty() {
+            // With no capture at all, the core says what a key log is for.
+            captures = open.map_or(files, |open| vec![open]);
+        }
+        for capture in &mut captures {
+            capture.key_logs.extend_from_slice(&key_logs);
+        }
+        captures
+    }
+
+    async fn is_key_log(&self) -> bool {
+        let blob = self.data.dyn_ref::<Blob>();
+        let Some(Ok(head)) = blob.map(|blob| blob.slice_with_i32_and_i32(0, KEY_LOG_HEAD_BYTES))
+        else {
+            return false;
+        };
+        let head = JsFuture::from(head.array_buffer()).await;
+        head.is_ok_and(|head| starts_like_key_log(&Uint8Array::new(&head).to_vec()))
+    }
+
     /// The capture that `afterwire ui` was started with, if any.
-    ///
-    /// The server announces it in the page, as in
-    /// `<meta name="served-capture" content="2048 my%20run.har">`, and serves it at `./capture`.
     pub(crate) fn served() -> Option<Self> {
+        let key_log = Self::served_as("key-log").map(|file| file.data);
+        Some(Self {
+            key_logs: Vec::from_iter(key_log),
+            ..Self::served_as("capture")?
+        })
+    }
+
+    /// The server announces a file in the page, as in
+    /// `<meta name="served-capture" content="2048 my%20run.har">`, and serves it at `./capture`.
+    fn served_as(role: &str) -> Option<Self> {
         let meta = document()
-            .query_selector("meta[name=served-capture]")
+            .query_selector(&format!("meta[name=served-{role}]"))
             .ok()??;
         let announcement = meta.get_attribute("content")?;
         let (size, encoded_name) = announcement.split_once(' ')?;
         let page_url = document().url().ok()?;
-        let url = Url::new_with_base("capture", &page_url).ok()?.href();
+        let url = Url::new_with_base(role, &page_url).ok()?.href();
         let size: u64 = size.parse().ok()?;
 
         let data = Object::new();
@@ -84,12 +129,8 @@ impl InputFile {
             name: percent_decode_str(encoded_name).decode_utf8_lossy().into(),
             size,
             data: data.into(),
+            key_logs: Vec::new(),
         })
-    }
-
-    /// Whether a pass over it is so quick that it can be made without being asked for.
-    pub(crate) fn is_small(&self) -> bool {
-        self.size <= SMALL_FILE_BYTES
     }
 
     /// The name without the extensions of its format, to name what is made from it: `shop.v2` for

@@ -8,9 +8,7 @@ use yew::prelude::*;
 use crate::display::short_text;
 use crate::files::InputFile;
 use crate::task::Status;
-use crate::widgets::{
-    Accept, brand, error_notice, file_button, icon, theme_switch, warning_notice,
-};
+use crate::widgets::{brand, error_notice, file_button, icon, theme_switch, warning_notice};
 
 /// One of the reasons to use the viewer that the welcome page gives.
 struct Feature {
@@ -104,9 +102,9 @@ fn welcome_page(on_files: &Callback<Vec<InputFile>>, notice: Html) -> Html {
             <div class="zone large">
                 {icon(icon::FILE)}
                 <h2>{"Drop a capture here"}</h2>
-                <p class="dim">{"HAR, Fiddler SAZ, mitmproxy flows or qlog, also compressed"}</p>
+                <p class="dim">{"HAR, Fiddler SAZ, mitmproxy flows, NetLog, qlog, or a pcap with its key log"}</p>
                 <div class="row">
-                    {file_button("Choose a file", "primary", Accept::OneFile, on_files)}
+                    {file_button("Choose a file", "primary", on_files)}
                     <button class="button" onclick={open_sample}>{"Try a sample"}</button>
                 </div>
             </div>

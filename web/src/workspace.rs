@@ -20,7 +20,7 @@ use crate::shortcuts::listen_for_shortcuts;
 use crate::standin::StandIn;
 use crate::store::{Panel, Slot, State, Store, use_history};
 use crate::task::{Shared, Task, use_task};
-use crate::widgets::{Accept, brand, file_button, tabs, theme_switch, warning_notices};
+use crate::widgets::{brand, file_button, tabs, theme_switch, warning_notices};
 
 /// Panels in the order of their tabs, each with its tab's name.
 type NamedPanels = &'static [(Panel, &'static str)];
@@ -165,7 +165,7 @@ fn top_bar(
             <span class="grow" />
             <h1 class="file" title={name.clone()}>{name}</h1>
             <span class="dim facts">{format!("{kind} · {size}")}</span>
-            {file_button("Open…", "", Accept::OneFile, on_files)}
+            {file_button("Open…", "", on_files)}
             {theme_switch()}
         </header>
     }

@@ -51,6 +51,21 @@ pub const SHOWN_MESSAGES: usize = 100_000;
 /// How many fields of a body's trailers are shown. All are searched for credentials.
 pub const TRAILER_FIELDS: usize = 1000;
 
+/// How much memory the open connections of a packet capture, or the open requests of a NetLog, may take.
+pub const OPEN_CONNECTIONS_BYTES: usize = 48 << 20;
+
+/// How many calls may be under way on one connection of a packet capture.
+pub const OPEN_CALLS: usize = 1024;
+
+/// The most that the headers of one exchange in a packet capture may have.
+pub const HEAD_BYTES: usize = 1 << 20;
+
+/// The largest WebSocket message in a packet capture or a NetLog.
+pub const MESSAGE_BYTES: usize = 16 << 20;
+
+/// The largest key log, together with the secrets in a pcapng.
+pub const KEY_LOG_BYTES: u64 = 32 * MIB;
+
 /// The largest descriptor set or `.proto` file.
 pub const SCHEMA_BYTES: u64 = 32 * MIB;
 

@@ -225,8 +225,7 @@ impl<'a> Call<'a> {
 fn has_failed(exchange: &Exchange<'_>, mime_type: Option<&str>) -> bool {
     let has_bad_status = match exchange.status {
         Some(status) => status >= FIRST_ERROR_STATUS,
-        // A TCP, UDP or DNS flow never has a status.
-        None => exchange.carries_http(),
+        None => exchange.is_unanswered(),
     };
     if exchange.error.is_some() || has_bad_status {
         return true;

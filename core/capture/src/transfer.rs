@@ -33,6 +33,7 @@ impl Transfer {
         let response = exchange.response.as_ref()?;
         match response.body.stored.storage {
             Storage::Decoded => from_har(record.reported, exchange, response),
+            _ if served_by::is_from_cache(record.reported) => Some(Self::whole(0)),
             Storage::AsSent | Storage::Dechunked => from_stored_message(exchange, response),
         }
     }
@@ -138,7 +139,12 @@ fn from_stored_message(exchange: &Exchange<'_>, response: &Message<'_>) -> Optio
             transfer.is_partial = true;
             cut.kept_bytes
         }
-        Account::Unknown(_) => body.stored.content_length()?,
+        Account::Unknown(_) => {
+            // A NetLog without bytes counts them as they are decoded.
+            let counted = measured_bytes(body.stored.har_content.get("size"));
+            let counted = counted.filter(|_| !body.stored.has_content_coding());
+            body.stored.content_length().or(counted)?
+        }
     };
     let is_chunked = body.stored.header("transfer-encoding").next().is_some();
     transfer.is_partial |= is_chunked && body.stored.storage == Storage::Dechunked;

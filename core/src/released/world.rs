@@ -42,6 +42,11 @@ pub trait World: AsInner {
         Ok(None)
     }
 
+    /// Opens the secrets of TLS for packet captures, in the format of `SSLKEYLOGFILE`, if there are any.
+    fn key_log(&self) -> Result<Option<File>> {
+        Ok(None)
+    }
+
     /// The plugins that are loaded, and the kinds of each.
     fn plugins(&self) -> Vec<(Identity, Vec<Kind>)> {
         Vec::new()
@@ -118,6 +123,10 @@ impl<W: World> inner::World for Adapter<W> {
 
     fn mitmdump(&self, flows: Handle) -> Result<Option<File>> {
         self.0.mitmdump(flows)
+    }
+
+    fn key_log(&self) -> Result<Option<File>> {
+        self.0.key_log()
     }
 
     fn plugins(&self) -> Vec<(Identity, Vec<Kind>)> {

@@ -39,10 +39,6 @@ fn each_is_named_by_its_content() {
             br#"[{"args": {}, "ph": "M", "pid": 1}, {"#,
             "a Chrome performance trace",
         ),
-        (
-            br#"{"constants": {"logEventTypes": {}}, "events": [{},"#,
-            "a Chrome NetLog",
-        ),
         (br#"{"openapi": "3.1.0"}"#, "an OpenAPI description"),
         (&saz(&[("0-meta.json", b"{}")]), "(.chlz)"),
         (&saz(&[("0-trace.network", b"")]), "a Playwright trace"),
@@ -53,6 +49,14 @@ fn each_is_named_by_its_content() {
         let remedy = error["remediation"]["action"].as_str().unwrap();
         assert!(remedy.to_lowercase().contains("har"), "{remedy}");
     }
+}
+
+#[test]
+fn what_goes_with_a_capture_is_told_from_one() {
+    let key_log = refusal(b"# Comment\nCLIENT_RANDOM 0a 0b\n");
+    assert_contains(&key_log["remediation"]["action"], "--keylog");
+    let placeholder = refusal(b"Logging is in progress writing data to:\n");
+    assert_contains(&placeholder["remediation"]["action"], ".inprogress");
 }
 
 #[test]

@@ -9,6 +9,10 @@ mod captures;
 mod encodings;
 #[path = "support/operations.rs"]
 mod operations;
+#[path = "support/packets.rs"]
+mod packets;
+#[path = "support/quic.rs"]
+mod quic;
 #[path = "support/values.rs"]
 mod values;
 #[path = "support/world.rs"]
@@ -21,5 +25,7 @@ pub use self::encodings::*;
     reason = "the fuzz targets run operations in their own way"
 )]
 pub use self::operations::*;
+pub use self::packets::*;
+pub use self::quic::*;
 pub use self::values::*;
 pub use self::world::*;

@@ -119,7 +119,6 @@ fn what_is_no_capture_says_what_it_is() {
     assert!(message(&saz(&[("notes.txt", b"")])).contains("ZIP archive with neither"));
     assert!(message(&saz(&[("a.har", b""), ("b.har", b"")])).contains("several HARs"));
     assert!(message(b"12:30 meeting notes").contains("no known capture"));
-    assert!(message(b"\xd4\xc3\xb2\xa1\x02\0\x04\0").contains("pcap"));
 }
 
 #[test]

@@ -26,6 +26,9 @@ pub struct Arguments {
     #[arg(long, global = true, value_name = "MS", value_parser = clap::value_parser!(u64).range(1..), help_heading = GLOBAL)]
     #[arg(aliases = ["capture-timeout-ms", "capture_timeout_ms"])]
     pub timeout_ms: Option<u64>,
+    /// The TLS secrets that decrypt a pcap, as written to SSLKEYLOGFILE
+    #[arg(long, global = true, value_name = "FILE", help_heading = GLOBAL)]
+    pub keylog: Option<PathBuf>,
     /// Where the capture is read
     #[arg(long, global = true, default_value = Engine::DEFAULT, help_heading = GLOBAL)]
     pub engine: Engine,

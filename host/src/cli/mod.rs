@@ -59,6 +59,7 @@ fn run(arguments: Arguments) -> Result<ExitCode, Failed> {
         memory,
         timeout: arguments.timeout_ms.map(Duration::from_millis),
         plugins,
+        key_log: arguments.keylog.clone(),
     };
     // Only a command that reads captures loads the plugins.
     let load_settings = || -> Result<Settings> {
@@ -101,7 +102,7 @@ fn run(arguments: Arguments) -> Result<ExitCode, Failed> {
             if !arguments.plugins.is_empty() {
                 terminal::print_warning("The viewer runs in the browser, which has no plugins.");
             }
-            ui::serve(path.as_deref(), port, |url| {
+            ui::serve(path.as_deref(), arguments.keylog.as_deref(), port, |url| {
                 terminal::announce_viewer(url, json)
             })?;
         }

@@ -4,7 +4,7 @@
 //! and converts the result. Nothing is decided here.
 
 use afterwire_base::error::Error;
-use afterwire_base::world::{Destination, File, Handle, World, pack, unpack};
+use afterwire_base::world::{Decryption, Destination, File, Handle, Sealed, World, pack, unpack};
 
 use self::bindings::afterwire::engine::host::{self, Failure};
 use super::guest::Guest;
@@ -68,6 +68,36 @@ impl host::Host for Guest {
     fn mitmdump(&mut self, flows: u32) -> Result<Option<host::File>, Failure> {
         let reply = self.files.mitmdump(Handle(flows)).map_err(to_failure)?;
         Ok(reply.map(to_wit_file))
+    }
+
+    fn key_log(&mut self) -> Result<Option<host::File>, Failure> {
+        let file = self.files.key_log().map_err(to_failure)?;
+        Ok(file.map(to_wit_file))
+    }
+
+    fn decrypt(
+        &mut self,
+        packed_cipher: Vec<u8>,
+        key: Vec<u8>,
+        nonce: Vec<u8>,
+        header: Vec<u8>,
+        ciphertext: Vec<u8>,
+    ) -> host::Decryption {
+        let (Ok(cipher), Ok(nonce)) = (unpack(&packed_cipher), nonce.try_into()) else {
+            return host::Decryption::Declined;
+        };
+        let sealed = Sealed {
+            cipher,
+            key: &key,
+            nonce,
+            header: &header,
+            ciphertext: &ciphertext,
+        };
+        match self.files.decrypt(&sealed) {
+            Decryption::Plain(plain) => host::Decryption::Plain(plain),
+            Decryption::WrongTag => host::Decryption::WrongTag,
+            Decryption::Declined => host::Decryption::Declined,
+        }
     }
 
     fn plugins(&mut self) -> Vec<u8> {

@@ -85,6 +85,11 @@ impl Input {
         })
     }
 
+    /// Lets the file grow while it is open, as the key log of a running browser does.
+    pub fn allow_changes(&mut self) {
+        self.when_opened = None;
+    }
+
     /// Fails if the file was written to since it was opened, or if its path now leads elsewhere.
     pub fn check_unchanged(&self) -> Result<()> {
         let Some(reason) = self.change_since_opening() else {

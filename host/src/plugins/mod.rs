@@ -75,7 +75,7 @@ impl Plugin {
     /// Compiles the content of the file at `path`, and runs it once to have it describe itself.
     fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Self> {
         let refuse = |reason: String| unusable_plugin(path, &reason);
-        let sha256 = format!("{:x}", Sha256::digest(bytes));
+        let sha256 = hex::encode(Sha256::digest(bytes));
         let component = Component::compile(bytes, &sha256).map_err(refuse)?;
         let description = describe(&component).map_err(refuse)?;
         if !is_valid_name(&description.name)

@@ -50,7 +50,11 @@ pub fn write_record(out: &mut dyn Write, record: &Shown<'_>) -> io::Result<()> {
         }
     }
     // A record that has none of the above, such as a qlog event, comes with the producer's own JSON.
-    if let Some(reported) = &record.reported {
+    if let Some(reported) = record
+        .reported
+        .as_ref()
+        .filter(|_| record.connection.is_none())
+    {
         writeln!(out, "\n{}", block(&bodies::indent(reported.get())))?;
     }
     for limitation in &record.limitations {
@@ -103,6 +107,13 @@ fn write_outcome(out: &mut dyn Write, call: &Call<'_>, record: &Shown<'_>) -> io
             phases.push(format!("{name} {}", text::duration(*spent_ms)));
         }
         writeln!(out, "{}", Paint(DIM, phases.join(" · ")))?;
+    }
+    for (label, text) in record
+        .connection
+        .iter()
+        .flat_map(|connection| connection.facts())
+    {
+        writeln!(out, "{}", Paint(DIM, format!("{label}: {}", line(&text))))?;
     }
     if let Some(error) = &record.error {
         writeln!(out, "{}", Paint(RED, line(error)))?;

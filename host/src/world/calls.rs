@@ -8,16 +8,16 @@ use std::sync::Arc;
 
 use afterwire_base::error::Result;
 use afterwire_base::plugins::{Call, Identity, Kind, Reply};
-use afterwire_base::world::{Destination, File, GIVEN, Handle, Retained, World};
+use afterwire_base::world::{self, Decryption, Destination, File, GIVEN, Handle, Retained, World};
 use afterwire_core::boundary::operations::Request;
 
-use super::Files;
 use super::access::UnnamedInput;
 use super::draft::{Part, Sealed};
 use super::helper::Helper;
 use super::slots::{Slot, Snapshot, Spool};
+use super::{Files, ciphers};
 use crate::errors;
-use crate::files::{self, Input, OutputTarget, RunningDigest, scratch_file};
+use crate::files::{self, Input, Links, OutputTarget, RunningDigest, scratch_file};
 use crate::mitmdump::Decoded;
 
 impl World for Files {
@@ -145,6 +145,26 @@ impl World for Files {
         })?;
         self.cleanup_error.replace(cleanup.err());
         self.add_spool(reply?).map(Some)
+    }
+
+    /// The user named it on the command line, so the roots of an MCP server do not apply.
+    fn key_log(&self) -> Result<Option<File>> {
+        let Some(path) = &self.settings.key_log else {
+            return Ok(None);
+        };
+        // It may be a pipe, which can be read only once. And a browser may still be adding to it, so
+        // unlike a capture it is not held to staying the same.
+        if self.key_log.get().is_none() {
+            let input = Input::open(path, Links::Follow, &self.watch);
+            let input = input.map_err(|error| error.for_argument("keylog"))?;
+            self.key_log
+                .set(Some(self.open_shared(&Arc::new(input.file))?));
+        }
+        Ok(self.key_log.get())
+    }
+
+    fn decrypt(&self, sealed: &world::Sealed<'_>) -> Decryption {
+        ciphers::decrypt(sealed)
     }
 
     fn plugins(&self) -> Vec<(Identity, Vec<Kind>)> {

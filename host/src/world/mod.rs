@@ -7,6 +7,7 @@
 
 mod access;
 mod calls;
+mod ciphers;
 mod draft;
 mod helper;
 mod slots;
@@ -43,6 +44,8 @@ pub struct Files {
     run_request: RunRequest,
     /// Whether the operation has asked for its one helper.
     has_delegated: Cell<bool>,
+    /// Set once the key log has been opened.
+    key_log: Cell<Option<afterwire_base::world::File>>,
     draft: RefCell<Draft>,
     /// The latest draft that the engine marked as whole Evidence.
     sealed: RefCell<Option<Sealed>>,
@@ -70,6 +73,7 @@ impl Files {
             slots: RefCell::default(),
             run_request,
             has_delegated: Cell::new(false),
+            key_log: Cell::new(None),
             draft: RefCell::default(),
             sealed: RefCell::default(),
         };

@@ -9,7 +9,7 @@ mod other_formats;
 mod visit;
 mod websocket;
 
-pub use files::{MIB, cached_or_written, read_json, repository};
+pub use files::{MIB, cached, cached_or_written, read_json, repository};
 pub use har::{
     Mix, har_with_distinct_paths, har_with_large_body, har_with_protobuf, har_with_small_calls,
     repetitive_har, synthetic_har,

@@ -11,6 +11,9 @@ export class AfterwireError extends Error {
   }
 }
 
+/** The name under which the core looks for the secrets of TLS. */
+const KEY_LOG = "(key log)";
+
 let platform;
 
 /** `load` loads the wasm module. `open` turns a path into `{size, read, close}`. */
@@ -35,13 +38,18 @@ class Inputs {
 
   /** Gives the source's path: its own name if it has one, and one that no other input has. */
   add(source, fallbackName) {
-    const isPath = typeof source === "string";
-    const name = isPath ? source : (source?.name ?? fallbackName);
+    const name = typeof source === "string" ? source : (source?.name ?? fallbackName);
     const path = this.byPath.has(name) ? `${this.byPath.size}/${name}` : name;
-    const input = isPath ? platform.open(source) : source;
-    if (isPath) this.#opened.push(input);
-    this.byPath.set(path, input);
+    this.byPath.set(path, this.open(source));
     return path;
+  }
+
+  /** Opens a source that is a path, until `close`. Any other is given back. */
+  open(source) {
+    if (typeof source !== "string") return source;
+    const input = platform.open(source);
+    this.#opened.push(input);
+    return input;
   }
 
   /** Turns `{files}` into the path of the first file. The others lie beside it, for its imports. */
@@ -82,10 +90,11 @@ export function rethrow(action) {
 }
 
 /** Opens the files in an operation's arguments, and gives what `action(request, inputs)` makes of them. */
-export async function withInputs(operation, required, options, action) {
+export async function withInputs(operation, required, { keylog, ...options }, action) {
   await platform.ready();
   const inputs = new Inputs();
   try {
+    if (keylog) inputs.byPath.set(KEY_LOG, inputs.open(keylog));
     if (options.protobuf?.schema) {
       options.protobuf = { ...options.protobuf, schema: inputs.addSchema(options.protobuf.schema) };
     }

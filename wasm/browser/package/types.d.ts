@@ -16,6 +16,8 @@ export interface Listeners {
   onProgress?(share: number): void;
   /** Gets what could not be read. */
   onWarning?(warning: string): void;
+  /** The TLS secrets that decrypt a pcap, as written to `SSLKEYLOGFILE`. */
+  keylog?: Source;
 }
 
 export interface Filtered extends Listeners {

@@ -6,7 +6,7 @@
 use std::cell::{Cell, RefCell};
 
 use afterwire_base::error::{Code, Error, Result};
-use afterwire_base::world::{Destination, File, Handle, World};
+use afterwire_base::world::{Destination, File, Handle, KEY_LOG, World};
 use js_sys::{Function, Map};
 use sha2::{Digest, Sha256};
 use wasm_bindgen::prelude::*;
@@ -188,6 +188,10 @@ impl World for Browser {
             hasher = running_hasher;
         }
         Ok(hasher.finalize().into())
+    }
+
+    fn key_log(&self) -> Result<Option<File>> {
+        self.input(KEY_LOG).map(|_| self.open(KEY_LOG)).transpose()
     }
 
     fn progress(&self, done: u64, total: u64) {

@@ -6,7 +6,7 @@
 use afterwire_base::error::{Error, Result};
 use afterwire_base::plugins::{Call, Identity, Kind, Reply};
 use afterwire_base::world::{
-    Destination, File, Handle, Retained, World, misunderstood, pack, unpack,
+    Decryption, Destination, File, Handle, Retained, Sealed, World, misunderstood, pack, unpack,
 };
 
 use crate::afterwire::engine::host::{self, Failure};
@@ -65,6 +65,26 @@ impl World for Host {
     fn mitmdump(&self, flows: Handle) -> Result<Option<File>> {
         let reply = host::mitmdump(flows.0).map_err(to_error)?;
         Ok(reply.map(to_core_file))
+    }
+
+    fn key_log(&self) -> Result<Option<File>> {
+        let file = host::key_log().map_err(to_error)?;
+        Ok(file.map(to_core_file))
+    }
+
+    fn decrypt(&self, sealed: &Sealed<'_>) -> Decryption {
+        let cipher = pack(&sealed.cipher);
+        match host::decrypt(
+            &cipher,
+            sealed.key,
+            &sealed.nonce,
+            sealed.header,
+            sealed.ciphertext,
+        ) {
+            host::Decryption::Plain(plain) => Decryption::Plain(plain),
+            host::Decryption::WrongTag => Decryption::WrongTag,
+            host::Decryption::Declined => Decryption::Declined,
+        }
     }
 
     fn plugins(&self) -> Vec<(Identity, Vec<Kind>)> {

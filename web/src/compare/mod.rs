@@ -8,6 +8,7 @@ use afterwire_analysis::triage::Diff;
 use afterwire_base::error::Result;
 use afterwire_core::boundary::operations;
 use afterwire_core::boundary::session::Job;
+use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use self::pair::Pair;
@@ -17,7 +18,7 @@ use crate::engine::{self, Progress, Warned};
 use crate::files::InputFile;
 use crate::store::{ProtobufSchema, RecordTab, use_store};
 use crate::task::{pause_for_typing, use_task};
-use crate::widgets::{Accept, DropZone, file_button, icon, progress_or_error, text_field};
+use crate::widgets::{DropZone, file_button, icon, progress_or_error, text_field};
 
 #[derive(PartialEq, Properties)]
 pub(crate) struct CompareProps {
@@ -56,10 +57,22 @@ pub(crate) fn Compare(props: &CompareProps) -> Html {
 
     let on_files = {
         let store = store.clone();
-        Callback::from(move |files: Vec<InputFile>| {
-            store.update(|state| {
-                state.compared_file = files.into_iter().next();
-                state.compared_records = [None, None];
+        let second_file = props.second_file.clone();
+        Callback::from(move |files| {
+            let store = store.clone();
+            let pairing = InputFile::with_key_logs(files, second_file.clone());
+            spawn_local(async move {
+                let mut files = pairing.await.into_iter();
+                // One key log often has the secrets of both captures.
+                let second_file = files.next().map(|mut file| {
+                    file.key_logs
+                        .extend_from_slice(&store.capture.file.key_logs);
+                    file
+                });
+                store.update(|state| {
+                    state.compared_file = second_file;
+                    state.compared_records = [None, None];
+                });
             });
         })
     };
@@ -133,7 +146,7 @@ fn drop_prompt(on_files: &Callback<Vec<InputFile>>) -> Html {
             <p class="dim">
                 {"Calls are paired by what they ask for. Clocks and random ids are set aside."}
             </p>
-            {file_button("Choose a second capture", "primary", Accept::OneFile, on_files)}
+            {file_button("Choose a second capture", "primary", on_files)}
         </div>
     }
 }
@@ -149,7 +162,7 @@ fn compared_files(
             <span class="grow names">
                 {short_text(&first.name)}{" → "}<strong>{short_text(&second.name)}</strong>
             </span>
-            {file_button("Choose a second capture", "", Accept::OneFile, on_files)}
+            {file_button("Choose a second capture", "", on_files)}
         </div>
     }
 }

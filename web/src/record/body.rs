@@ -21,7 +21,7 @@ use crate::files::download_bytes;
 use crate::store::{ProtobufSchema, Store, use_store};
 use crate::task::{Shared, use_action};
 use crate::widgets::{
-    Accept, error_notice, file_button, icon, progress_or_error, redacted_badge, warning_notice,
+    error_notice, file_button, icon, progress_or_error, redacted_badge, warning_notice,
 };
 
 /// The extensions that a saved body takes from its media type. None is one that a double click
@@ -251,7 +251,7 @@ fn schema_controls(store: &Store, schema: &ProtobufSchema) -> Html {
                     {onchange}
                 />
             }
-            {file_button("Choose a schema", "", Accept::ManyFiles, &on_files)}
+            {file_button("Choose a schema", "", &on_files)}
         </div>
     }
 }

@@ -7,7 +7,7 @@ use afterwire_base::tree::Credential;
 use afterwire_base::wording;
 use afterwire_capture::redaction::facts::Carrier;
 use afterwire_capture::scanning::Location;
-use afterwire_core::boundary::views::{Call, Shown, ShownField};
+use afterwire_core::boundary::views::{Call, Shown, ShownConnection, ShownField};
 use yew::prelude::*;
 
 use super::trace::Tracer;
@@ -66,6 +66,12 @@ fn general_section(shown: &Shown<'_>, call: &Call<'_>) -> Html {
     let known = facts
         .into_iter()
         .filter_map(|(name, value)| Some((name, value?)));
+    let connection = shown
+        .connection
+        .as_ref()
+        .map(ShownConnection::facts)
+        .unwrap_or_default();
+    let known = known.chain(connection.iter().map(|(name, text)| (*name, text.as_str())));
     pairs_section("General", known.filter(|(_, value)| !value.is_empty()))
 }
 

@@ -5,18 +5,10 @@ use yew::prelude::*;
 
 use crate::files::InputFile;
 
-/// How many files a dialog lets a person choose.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Accept {
-    OneFile,
-    ManyFiles,
-}
-
 /// A button that opens the browser's file dialog. `extra_class` may be empty.
 pub(crate) fn file_button(
     label: &'static str,
     extra_class: &'static str,
-    accept: Accept,
     on_files: &Callback<Vec<InputFile>>,
 ) -> Html {
     let on_files = on_files.clone();
@@ -32,7 +24,7 @@ pub(crate) fn file_button(
     html! {
         <label class={classes!("button", extra_class)}>
             {label}
-            <input class="unseen" type="file" multiple={accept == Accept::ManyFiles} {onchange} />
+            <input class="unseen" type="file" multiple=true {onchange} />
         </label>
     }
 }

@@ -17,7 +17,7 @@ pub(crate) use badges::{
 };
 pub(crate) use controls::{checkbox, download_button, menu, text_field, use_paging};
 pub(crate) use export_report::export_notice;
-pub(crate) use file_input::{Accept, DropZone, file_button};
+pub(crate) use file_input::{DropZone, file_button};
 pub(crate) use icon::icon;
 pub(crate) use layout::{Tile, card, table, tiles};
 pub(crate) use notices::{error_notice, progress_or_error, warning_notice, warning_notices};

@@ -86,7 +86,15 @@ pub enum Recorder {
 
 impl Recorder {
     fn from_source(source: &Source<'_>) -> Result<Self> {
-        const PROXIES: &[&str] = &["mitmproxy", "fiddler", "charles", "proxyman", "toolkit"];
+        const PROXIES: &[&str] = &[
+            "mitmproxy",
+            "fiddler",
+            "charles",
+            "proxyman",
+            "toolkit",
+            "pcap",
+            "netlog",
+        ];
 
         let arena = Arena::new();
         let log = source.container(&arena)?.get("log");

@@ -162,12 +162,13 @@ fn log_without_entries<'a>(
     sanitizing: Option<Sanitizing<'_>>,
 ) -> Value<'a> {
     let mut inherited = Vec::new();
-    let proxy = match format {
+    let recorder = match format {
         Format::Mitmproxy => Some("mitmproxy"),
         Format::Saz => Some("Fiddler"),
+        Format::Pcap | Format::NetLog => Some(format.name()),
         _ => None,
     };
-    if let Some(name) = proxy {
+    if let Some(name) = recorder {
         let creator = object!(arena, { "name": name, "version": "" });
         inherited.push(Member::new(ORIGINAL_CREATOR_MEMBER, creator));
     }

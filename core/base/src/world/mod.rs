@@ -7,11 +7,13 @@
 
 mod packing;
 mod plugin;
+mod sealed;
 mod sink;
 mod window;
 
 pub use packing::{misunderstood, pack, unpack};
 pub use plugin::Plugin;
+pub use sealed::{Cipher, Decryption, NONCE_BYTES, Sealed};
 pub use sink::{Push, Sink};
 pub use window::Window;
 
@@ -20,6 +22,9 @@ use crate::prelude::*;
 
 /// The name of an input that has no path, since the host itself gives it.
 pub const GIVEN: &str = "(given)";
+
+/// The name of the key log among the inputs of a host that has no files.
+pub const KEY_LOG: &str = "(key log)";
 
 /// The one version of `mitmdump` that [`World::mitmdump`] may run.
 pub const MITMDUMP_VERSION: &str = "12.2.3";
@@ -106,6 +111,16 @@ pub trait World {
     /// set up for that.
     fn mitmdump(&self, _flows: Handle) -> Result<Option<File>> {
         Ok(None)
+    }
+
+    /// Opens the secrets of TLS that the user gave for packet captures, if any.
+    fn key_log(&self) -> Result<Option<File>> {
+        Ok(None)
+    }
+
+    /// Decrypts. With the processor's own instructions, a host does that many times as fast as wasm.
+    fn decrypt(&self, _sealed: &Sealed<'_>) -> Decryption {
+        Decryption::Declined
     }
 
     /// The plugins that are loaded, and the kinds of each.

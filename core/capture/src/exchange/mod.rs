@@ -81,8 +81,10 @@ pub struct Exchange<'a> {
     pub time_ms: Option<f64>,
     /// Where to find how long each phase took.
     pub(crate) timings: Option<Timings<'a>>,
-    /// Set for a TCP, UDP or DNS flow.
+    /// Set for a TCP, UDP or DNS flow, and for a connection that cannot be read.
     pub(crate) is_other_protocol: bool,
+    /// The object that says why a part of it cannot be read, or null.
+    pub(crate) unread: Value<'a>,
     /// The address of the server.
     pub server: Option<Cow<'a, str>>,
     /// Why it failed, in the producer's words.
@@ -91,6 +93,17 @@ pub struct Exchange<'a> {
     pub request: Option<Message<'a>>,
     /// What came back.
     pub response: Option<Message<'a>>,
+}
+
+/// Why a packet capture or a NetLog cannot show a part of its traffic.
+#[derive(Default)]
+pub struct Unread<'a> {
+    /// A lasting name, such as `no-key`.
+    pub kind: Cow<'a, str>,
+    /// A clause, such as `the key log has no key for it`.
+    pub reason: Cow<'a, str>,
+    /// How to get that part all the same.
+    pub remedy: Cow<'a, str>,
 }
 
 /// What the phases are worked out from. Most views never ask for them, so that is put off.
@@ -147,7 +160,21 @@ impl<'a> Exchange<'a> {
         header.value
     }
 
-    /// Whether this is HTTP, and not a TCP, UDP or DNS flow.
+    /// Why the capture cannot show a part of it, although nothing may have failed.
+    pub fn unread(&self) -> Option<Unread<'a>> {
+        Some(Unread {
+            kind: self.unread.get("kind").text()?,
+            reason: self.unread.get("reason").text()?,
+            remedy: self.unread.get("remedy").text()?,
+        })
+    }
+
+    /// Whether a response is missing that the capture would have, had one come.
+    pub fn is_unanswered(&self) -> bool {
+        self.status.is_none() && self.carries_http() && self.unread.is_null()
+    }
+
+    /// Whether this is HTTP, and not a TCP, UDP or DNS flow or a connection that cannot be read.
     pub fn carries_http(&self) -> bool {
         !self.is_other_protocol
     }

@@ -5,16 +5,21 @@ mod detect;
 mod flows;
 pub mod har;
 mod imported;
+mod netlog;
+mod pcap;
 pub mod qlog;
 mod released;
 mod saz;
+mod wire;
 
 pub(crate) use definition::AssembledText;
 use definition::Definition;
 pub use detect::{Content, Kind, identify, kind_of_unwrapped};
+pub use pcap::starts_like_key_log;
 pub use released::ReleasedFormat;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use wire::warns_of_records;
 
 /// Makes [`Format`] from rows of a variant, its name and its definition.
 macro_rules! formats {
@@ -63,4 +68,8 @@ formats! {
     Mitmproxy = "mitmproxy" => flows::Flows,
     /// The event log of a QUIC stack.
     Qlog = "qlog" => qlog::Qlog,
+    /// A packet capture, also as pcapng.
+    Pcap = "pcap" => pcap::Pcap,
+    /// Chrome's network log.
+    NetLog = "netlog" => netlog::NetLog,
 }

@@ -1,7 +1,8 @@
-//! The WebSocket messages in Fiddler's `_w.txt`.
+//! WebSocket frames (RFC 6455) as they are on the wire: masked if the client sent them, perhaps in
+//! fragments, perhaps deflated (RFC 7692). An [`Assembler`] makes messages of them.
 //!
-//! Each entry of that log is a few header lines, a blank line, and RFC 6455 frames as they were on
-//! the wire: masked if the client sent them, perhaps in fragments, perhaps deflated (RFC 7692).
+//! Fiddler's `_w.txt` is a log of such frames. Each entry is a few header lines, a blank line, and
+//! the frames.
 //!
 //! The log goes in, and whole, plain messages come out. A problem ends the reading, and never costs
 //! the messages before it.
@@ -46,46 +47,41 @@ pub(crate) struct Message<'b> {
 ///
 /// A message whose last fragment is missing comes at the end, as far as it got, and not inflated.
 pub(crate) fn messages(log: &[u8]) -> (Vec<Message<'_>>, Option<Problem>) {
-    let mut reader = Reader {
-        messages: Vec::new(),
-        from_server: Direction::default(),
-        from_client: Direction::default(),
-        inflation_budget: limits::INFLATED_BYTES,
-    };
+    let mut reader = Reader::default();
     let mut problem = reader.read_log(log).err();
 
-    let unfinished = [reader.from_server.unfinished, reader.from_client.unfinished];
-    for assembly in unfinished.into_iter().flatten() {
-        let reason = "a fragmented message has no last frame";
-        problem.get_or_insert(Problem::new(reason, log.len()));
-        reader.messages.push(assembly.message);
+    for (is_from_client, assembler) in [(false, reader.from_server), (true, reader.from_client)] {
+        if let Some(unfinished) = assembler.unfinished {
+            let reason = "a fragmented message has no last frame";
+            problem.get_or_insert(Problem::new(reason, log.len()));
+            reader
+                .messages
+                .push(Message::new(is_from_client, unfinished));
+        }
     }
     (reader.messages, problem)
 }
 
-/// Puts frames together into messages.
+impl<'b> Message<'b> {
+    fn new(is_from_client: bool, assembled: Assembled<Option<&'b str>>) -> Self {
+        Self {
+            is_from_client,
+            time: assembled.stamp,
+            opcode: assembled.opcode,
+            payload: assembled.payload,
+        }
+    }
+}
+
+/// Reads Fiddler's log.
+#[derive(Default)]
 struct Reader<'b> {
     /// The messages that are complete.
     messages: Vec<Message<'b>>,
-    from_server: Direction<'b>,
-    from_client: Direction<'b>,
-    /// How many more bytes all messages together may inflate to.
-    inflation_budget: usize,
-}
-
-/// What is remembered between the frames that one side sends.
-#[derive(Default)]
-struct Direction<'b> {
-    /// The message whose last fragment has not come yet.
-    unfinished: Option<Assembly<'b>>,
-    inflater: MessageInflater,
-}
-
-/// A message that is being put together from its fragments.
-struct Assembly<'b> {
-    message: Message<'b>,
-    /// Only the first fragment says so.
-    is_deflated: bool,
+    from_server: Assembler<Option<&'b str>>,
+    from_client: Assembler<Option<&'b str>>,
+    /// How many bytes all messages together have inflated to.
+    inflated_bytes: usize,
 }
 
 impl<'b> Reader<'b> {
@@ -113,48 +109,83 @@ impl<'b> Reader<'b> {
         Ok(())
     }
 
-    /// Starts or continues a message with a frame of `entry`, and finishes it if that is its last.
     fn add_frame(&mut self, frame: Frame, entry: &Entry<'b>) -> Result<(), &'static str> {
-        let direction = if entry.is_from_client {
+        let assembler = if entry.is_from_client {
             &mut self.from_client
         } else {
             &mut self.from_server
         };
+        if let Some(whole) = assembler.add(frame, entry.time, &mut self.inflated_bytes)? {
+            self.messages
+                .push(Message::new(entry.is_from_client, whole));
+        }
+        Ok(())
+    }
+}
+
+/// Puts the frames of one side together into messages. `T` says when a frame came.
+#[derive(Default)]
+pub(crate) struct Assembler<T> {
+    /// The message whose last fragment has not come yet.
+    unfinished: Option<Assembled<T>>,
+    inflater: MessageInflater,
+}
+
+/// The fragments of a message, joined.
+pub(crate) struct Assembled<T> {
+    /// That of its first frame.
+    pub stamp: T,
+    pub opcode: u8,
+    pub payload: Vec<u8>,
+    /// Only the first fragment says so.
+    is_deflated: bool,
+}
+
+impl<T> Assembler<T> {
+    /// Starts or continues a message, and gives it if `frame` is its last. `inflated_bytes` counts
+    /// what the messages of both sides have inflated to.
+    pub fn add(
+        &mut self,
+        frame: Frame,
+        stamp: T,
+        inflated_bytes: &mut usize,
+    ) -> Result<Option<Assembled<T>>, &'static str> {
         // A control frame may come between the fragments of a message, and has no fragments itself.
         let is_control = frame.opcode >= FIRST_CONTROL_OPCODE;
 
-        let assembly = if frame.opcode == CONTINUATION {
-            let unfinished = direction.unfinished.take();
-            let mut assembly = unfinished.ok_or("a fragment that continues nothing")?;
-            assembly.message.payload.extend(frame.payload);
-            assembly
-        } else if direction.unfinished.is_some() && !is_control {
+        let mut message = if frame.opcode == CONTINUATION {
+            let unfinished = self.unfinished.take();
+            let mut message = unfinished.ok_or("a fragment that continues nothing")?;
+            message.payload.extend(frame.payload);
+            message
+        } else if self.unfinished.is_some() && !is_control {
             return Err("a message that starts inside another");
         } else {
-            let message = Message {
-                is_from_client: entry.is_from_client,
-                time: entry.time,
+            Assembled {
+                stamp,
                 opcode: frame.opcode,
                 payload: frame.payload,
-            };
-            Assembly {
-                message,
                 is_deflated: frame.is_deflated,
             }
         };
         if !frame.is_final && !is_control {
-            direction.unfinished = Some(assembly);
-            return Ok(());
+            self.unfinished = Some(message);
+            return Ok(None);
         }
 
-        let mut message = assembly.message;
-        if assembly.is_deflated {
-            let inflater = &mut direction.inflater;
-            message.payload = inflater.inflate(&message.payload, self.inflation_budget)?;
-            self.inflation_budget -= message.payload.len();
+        if message.is_deflated {
+            let budget = limits::INFLATED_BYTES - *inflated_bytes;
+            message.payload = self.inflater.inflate(&message.payload, budget)?;
+            *inflated_bytes += message.payload.len();
         }
-        self.messages.push(message);
-        Ok(())
+        Ok(Some(message))
+    }
+
+    /// How much it has of a message whose last fragment has not come yet.
+    pub fn unfinished_bytes(&self) -> usize {
+        self.unfinished
+            .as_ref()
+            .map_or(0, |message| message.payload.len())
     }
 }
 
@@ -194,7 +225,7 @@ fn header<'b>(head: &'b [u8], wanted: &str) -> Option<&'b str> {
 }
 
 /// One frame, unmasked.
-struct Frame {
+pub(crate) struct Frame {
     /// Whether it is the last of its message.
     is_final: bool,
     is_deflated: bool,
@@ -203,8 +234,9 @@ struct Frame {
 }
 
 impl Frame {
-    /// Takes a frame off the front of `rest`, unless it is cut short.
-    fn take(rest: &mut &[u8]) -> Option<Self> {
+    /// Takes a frame off the front of `input`, unless it is cut short.
+    pub fn take(input: &mut &[u8]) -> Option<Self> {
+        let mut rest = *input;
         let first_byte = *rest.split_off_first()?;
         let second_byte = *rest.split_off_first()?;
         let length = match second_byte & LENGTH_MASK {
@@ -220,6 +252,7 @@ impl Frame {
         };
 
         let masked = rest.split_off(..usize::try_from(length).ok()?)?;
+        *input = rest;
         let with_key = masked.iter().zip(masking_key.iter().cycle());
         Some(Self {
             is_final: first_byte & FINAL_BIT != 0,

@@ -21,6 +21,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::connection::ShownConnection;
 use super::datagram::{ShownDatagram, show_conversation};
 use super::message::ShownMessage;
 
@@ -36,6 +37,9 @@ pub struct Shown<'a> {
     pub reason: Option<Cow<'a, str>>,
     /// The address of the server.
     pub server: Option<Cow<'a, str>>,
+    /// The connection, if the capture is a pcap or a NetLog.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<ShownConnection>,
     /// Why the exchange failed, in the producer's words or in those of gRPC or Connect.
     pub error: Option<Cow<'a, str>>,
     /// The name and the milliseconds of each measured phase.
@@ -112,6 +116,7 @@ impl<'a> Shown<'a> {
             location: record.location.clone(),
             reason: exchange.reason,
             server: exchange.server,
+            connection: ShownConnection::from_record(record),
             error,
             phases,
             transferred_bytes: transfer.map(|transfer| transfer.bytes),

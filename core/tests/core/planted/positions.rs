@@ -6,7 +6,8 @@ use zip::CompressionMethod;
 use super::leaks;
 use super::outputs::Reach;
 use crate::support::{
-    changed, entry, flow, gzip, har, har_document, header, qlog, saz, utf16_with_bom, zip_archive,
+    Talk, changed, entry, flow, gzip, har, har_document, header, qlog, saz, utf16_with_bom,
+    zip_archive,
 };
 
 /// Stands for the secret in a case, and `HEX_SECRET` for its bytes in hexadecimal.
@@ -236,4 +237,49 @@ fn no_output_depends_on_a_credential_in_a_qlog() {
         cases.push(case(&event, qlog_sequence));
     }
     check(&cases, &[in_gzip]);
+}
+
+#[test]
+fn no_output_depends_on_a_credential_in_a_pcap_or_a_netlog() {
+    fn in_packets(line: &Value) -> Vec<u8> {
+        let line = line.as_str().unwrap();
+        let mut talk = Talk::open();
+        talk.client(format!(
+            "GET /items HTTP/1.1\r\n{line}\r\nHost: shop.example\r\n\r\n"
+        ));
+        talk.server(format!(
+            "HTTP/1.1 103 Hints\r\n{line}\r\n\r\nHTTP/1.1 200 OK\r\n{line}\r\n"
+        ));
+        talk.server(format!(
+            "Transfer-Encoding: chunked\r\n\r\n0\r\n{line}\r\n\r\n"
+        ));
+        talk.pcap()
+    }
+
+    fn in_netlog(line: &Value) -> Vec<u8> {
+        let headers = json!({"headers": ["HTTP/1.1 200 OK", line]});
+        let url = line.as_str().unwrap().strip_prefix("Location: ");
+        let start = json!({"method": "GET", "url": url.unwrap_or("https://shop.example/items"), "initiator": url});
+        let events = [
+            ("URL_REQUEST_START_JOB", &start),
+            ("HTTP_TRANSACTION_QUIC_SEND_REQUEST_HEADERS", &headers),
+            ("HTTP2_SESSION_SEND_HEADERS", &headers),
+            ("HTTP3_HEADERS_DECODED", &headers),
+            ("HTTP_TRANSACTION_READ_TUNNEL_RESPONSE_HEADERS", &headers),
+            ("HTTP_TRANSACTION_READ_RESPONSE_HEADERS", &headers),
+        ];
+        let mut log = json!({"constants": {}, "events": []});
+        for (number, (name, params)) in events.into_iter().enumerate() {
+            log["constants"]["logEventTypes"][name] = number.into();
+            let event = json!({"type": number, "source": {"id": 1}, "phase": 1, "time": "5", "params": params});
+            log["events"].as_array_mut().unwrap().push(event);
+        }
+        log.to_string().into()
+    }
+
+    let lines = HEADERS
+        .iter()
+        .map(|(name, value)| json!(format!("{name}: {value}")));
+    let cases = lines.flat_map(|line| [case(&line, in_packets), case(&line, in_netlog)]);
+    check(&Vec::from_iter(cases), &[in_gzip]);
 }

@@ -11,6 +11,9 @@ use sha2::{Digest, Sha256};
 /// Where [`Memory::with_input`] puts its input.
 pub const PATH: &str = "/captures/input";
 
+/// Where a test puts the secrets for a packet capture.
+pub const KEY_LOG_PATH: &str = "/captures/keys";
+
 /// The files that a test provides, and those that the core writes.
 #[derive(Default)]
 pub struct Memory {
@@ -109,6 +112,10 @@ impl World for Memory {
             Some(index) => Ok(self.file_at(index)),
             None => Err(Error::argument("capture_path", "is missing", "")),
         }
+    }
+
+    fn key_log(&self) -> Result<Option<File>> {
+        Ok(self.open(KEY_LOG_PATH).ok())
     }
 
     /// An input never changes, so it is its own snapshot.

@@ -160,7 +160,7 @@ fn generate_pem() -> io::Result<String> {
 /// Stored authorities sign under this name, so it must never change.
 fn authority_name(key: &KeyPair) -> String {
     let digest = Sha256::digest(key.public_key_raw());
-    format!("Afterwire test authority {digest:.8x}")
+    format!("Afterwire test authority {}", hex::encode(&digest[..4]))
 }
 
 /// The certificate does not expire. It can sign for hosts, but not for further authorities.

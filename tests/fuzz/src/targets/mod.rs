@@ -6,6 +6,7 @@ mod conventions;
 mod credential;
 mod filter;
 mod input;
+mod packets;
 mod state;
 
 /// A parser to fuzz.
@@ -39,6 +40,26 @@ pub static TARGETS: &[Target] = &[
         name: "websocket",
         seeds: captures::websocket_seeds,
         run: captures::run_websocket,
+    },
+    Target {
+        name: "pcap",
+        seeds: packets::pcap_seeds,
+        run: packets::run_file,
+    },
+    Target {
+        name: "tcp",
+        seeds: packets::tcp_seeds,
+        run: packets::run_tcp,
+    },
+    Target {
+        name: "quic",
+        seeds: packets::quic_seeds,
+        run: packets::run_quic,
+    },
+    Target {
+        name: "netlog",
+        seeds: packets::netlog_seeds,
+        run: packets::run_file,
     },
     Target {
         name: "protobuf",

@@ -4,12 +4,14 @@ use alloc::collections::{BTreeMap, BTreeSet};
 
 use afterwire_base::plugins::Severity;
 use afterwire_base::prelude::*;
+use afterwire_base::wording::counted;
 use afterwire_capture::exchange::{Account, Gap};
+use afterwire_capture::formats::{Format, warns_of_records};
 
 use super::Rule;
 use crate::diagnosis::case::{Case, Cause, Recorder};
 use crate::diagnosis::context::Context;
-use crate::diagnosis::effects::Effects;
+use crate::diagnosis::effects::{Effects, Groups};
 use crate::diagnosis::observed::{Observed, hash};
 
 const RULE: &str = "capture-incomplete";
@@ -33,6 +35,8 @@ pub struct CaptureIncomplete {
     denied: Effects,
     /// `CONNECT` requests, by a hash of their host.
     tunnels: BTreeMap<u64, Effects>,
+    /// Records of which a part cannot be read, by whether they are calls, and by the reason.
+    unread: Groups<(bool, String)>,
     /// Hashes of the hosts whose tunnel was opened up.
     decrypted_hosts: BTreeSet<u64>,
 }
@@ -40,6 +44,11 @@ pub struct CaptureIncomplete {
 impl Rule for CaptureIncomplete {
     fn observe(&mut self, call: &Observed<'_>, context: &Context) {
         self.has_credentials |= !call.record.credentials().is_empty();
+        if let Some(unread) = call.exchange.unread() {
+            let key = (call.exchange.carries_http(), unread.reason.into_owned());
+            let records = self.unread.entry(key).or_default();
+            records.add_sample(call.selected_ordinal(), || context.effect(call));
+        }
         if call.is_denied()
             && !call.sends_key()
             && !call.is_about_signing_in()
@@ -91,6 +100,9 @@ impl Rule for CaptureIncomplete {
         {
             case.note_of_capture(RULE, cause);
         }
+        for records in self.unread.values() {
+            case.note(RULE, records, &describe_unread)?;
+        }
         let mut loops = case.context.loops().iter();
         let has_symptom =
             !self.denied.is_empty() || loops.any(|circle| !circle.is_about_spelling());
@@ -101,7 +113,7 @@ impl Rule for CaptureIncomplete {
             let cause = Cause::new(Severity::Warning, event, remedy)
                 .because("Likely Chrome took them out, as it does by default.")
                 .likely_if(true)
-                .shown_by(self.denied.ordinals());
+                .shown_by(self.denied.all_ordinals());
             case.note_of_capture(RULE, cause);
         }
 
@@ -118,12 +130,23 @@ impl Rule for CaptureIncomplete {
 
 impl CaptureIncomplete {
     fn missing_content(&self, case: &Case<'_, '_>) -> Option<Cause> {
+        let format = case.source.format();
         let lacks_bodies = self.lost_bodies >= LOST_BY_HABIT || self.has_failure_without_body;
         let (severity, event, remedy) = if case.source.total() == 0 {
             (
                 Severity::Warning,
                 "The capture has no calls.",
-                "Open the developer tools first, turn on “Preserve log”, and then make the fault happen again.",
+                match format {
+                    Format::Pcap => {
+                        "Check the interface and the filter, start the capture first, and then make the fault happen again."
+                    }
+                    Format::NetLog => {
+                        "Start the log, and then make the fault happen again in another tab."
+                    }
+                    _ => {
+                        "Open the developer tools first, turn on “Preserve log”, and then make the fault happen again."
+                    }
+                },
             )
         } else if self.has_answers && !self.has_headers {
             (
@@ -135,7 +158,10 @@ impl CaptureIncomplete {
             (
                 Severity::Info,
                 "The capture has no response bodies, so servers' messages and errors under a 2xx could not be read.",
-                "Record again, and export with content.",
+                match format {
+                    Format::NetLog => "Record again, and choose “Include raw bytes”.",
+                    _ => "Record again, and export with content.",
+                },
             )
         } else {
             return None;
@@ -144,8 +170,29 @@ impl CaptureIncomplete {
     }
 }
 
+fn describe_unread(call: &Observed<'_>, records: &Effects) -> Cause {
+    let unread = call.exchange.unread().unwrap_or_default();
+    // These hide no request that reached a server.
+    let severity = match &*unread.kind {
+        "cached" | "not-http" => Severity::Info,
+        _ => Severity::Warning,
+    };
+    let subject = match call.exchange.carries_http() {
+        true => format!("A part of {records}"),
+        false => counted(records.count, "connection"),
+    };
+    let reason = unread.reason;
+    Cause::new(
+        severity,
+        format!("{subject} cannot be read: {reason}."),
+        unread.remedy,
+    )
+}
+
 fn unreadable_parts(case: &Case<'_, '_>) -> Option<Cause> {
-    let warnings = case.source.warnings();
+    let mut warnings = case.source.warnings();
+    // Those have findings of their own, with their records.
+    warnings.retain(|warning| !warns_of_records(warning));
     if case.source.is_scenario() {
         let event = "The recorder could not keep all of the visit.";
         let remedy = "If that part matters, end the scenario with a step that waits for it.";

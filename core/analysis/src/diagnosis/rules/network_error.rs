@@ -129,6 +129,7 @@ const KNOWN_ERRORS: &[KnownError] = &[
         &[
             "cert_date_invalid",
             "expired_certificate",
+            "certificate_expired",
             "certificate has expired",
         ],
         Error,
@@ -149,6 +150,7 @@ const KNOWN_ERRORS: &[KnownError] = &[
         &[
             "cert_authority_invalid",
             "unknown_issuer",
+            "client: unknown_ca",
             "self-signed",
             "self signed",
             "unable to get local issuer",
@@ -158,7 +160,12 @@ const KNOWN_ERRORS: &[KnownError] = &[
         "Serve the whole chain. If a company's proxy opens TLS, install its authority on the client.",
     ),
     known(
-        &["client_auth"],
+        &[
+            "client_auth",
+            "certificate_required",
+            "server: unknown_ca",
+            "server: bad_certificate",
+        ],
         Error,
         "The server wants a certificate from the client, and got none that it accepts.",
         "Install or choose the right one on the client.",

@@ -9,6 +9,7 @@ use afterwire_base::world::{File, World};
 use memchr::memmem;
 
 use self::Sign::*;
+use crate::formats::starts_like_key_log;
 
 /// How much of a file is looked at.
 const HEAD_BYTES: u32 = 64 * 1024;
@@ -28,6 +29,8 @@ enum Sign {
     Start(&'static [u8]),
     /// Its first bytes, and a text that soon follows them.
     StartThen(&'static [u8], &'static str),
+    /// A function that is shown its first bytes.
+    Recognized(fn(&[u8]) -> bool),
     /// Members that its JSON has, all of them, as [`member_paths`] spells them.
     Members(&'static [&'static str]),
     /// How the name of a member of its ZIP archive ends.
@@ -114,12 +117,10 @@ static FOREIGN: &[Foreign] = &[
         ],
     },
     Foreign {
-        noun: "a Chrome NetLog",
-        remedy: FROM_DEVTOOLS,
-        signs: &[
-            Members(&["constants/addressFamily"]),
-            Members(&["constants/logEventTypes"]),
-        ],
+        noun: "the placeholder of a Chrome NetLog that was never finished",
+        remedy: "The log is in the folder whose name ends in .inprogress. Join its constants.json \
+            and then its event_file_N.json, the oldest first, into one file.",
+        signs: &[Start(b"Logging is in progress")],
     },
     Foreign {
         noun: "a Lighthouse report",
@@ -146,17 +147,9 @@ static FOREIGN: &[Foreign] = &[
         signs: &[StartThen(b"<", "burpVersion")],
     },
     Foreign {
-        noun: "a packet capture (pcap)",
-        remedy: "Record the traffic again as a HAR, in a browser's developer tools or with \
-            `mitmdump --set hardump=out.har`.",
-        // pcap in either byte order, in microseconds or nanoseconds, and pcapng.
-        signs: &[
-            Start(b"\xd4\xc3\xb2\xa1"),
-            Start(b"\xa1\xb2\xc3\xd4"),
-            Start(b"\x4d\x3c\xb2\xa1"),
-            Start(b"\xa1\xb2\x3c\x4d"),
-            Start(b"\x0a\x0d\x0d\x0a"),
-        ],
+        noun: "a key log, with the secrets of TLS and no traffic",
+        remedy: "Give the packet capture, and this file with --keylog. In the viewer, drop both.",
+        signs: &[Recognized(starts_like_key_log)],
     },
     Foreign {
         noun: "compressed with zstd, xz, bzip2 or 7-Zip",
@@ -177,6 +170,7 @@ impl Foreign {
         let head = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&head);
         let paths = member_paths(head);
         Self::find(&|sign| match sign {
+            Recognized(recognizes) => recognizes(head),
             Start(start) => head.starts_with(start),
             StartThen(start, text) => {
                 head.starts_with(start) && memmem::find(head, text.as_bytes()).is_some()
@@ -192,7 +186,7 @@ impl Foreign {
     pub fn of_archive(names: &[String]) -> Option<&'static Self> {
         Self::find(&|sign| match sign {
             Archived(ending) => names.iter().any(|name| name.ends_with(ending)),
-            Start(_) | StartThen(..) | Members(_) => false,
+            Start(_) | StartThen(..) | Recognized(_) | Members(_) => false,
         })
     }
 

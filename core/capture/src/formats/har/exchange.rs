@@ -33,6 +33,7 @@ pub(super) fn from_entry(entry: Value<'_>) -> Exchange<'_> {
             phase: |timings, phase| measured_ms(timings.get(phase)),
         }),
         is_other_protocol: false,
+        unread: Value::Null,
         server: nonempty_text(entry.get("serverIPAddress")),
         error,
         request: message(entry, Side::Request),

@@ -48,6 +48,7 @@ pub(super) fn from_session(session: Value<'_>) -> Exchange<'_> {
             phase: phase_ms,
         }),
         is_other_protocol: false,
+        unread: Value::Null,
         server: session_flag(session, "x-hostip"),
         error: aborted_state.map(|state| format!("aborted while {state}").into()),
         request: message(session, Side::Request),

@@ -84,10 +84,6 @@ pub(crate) trait Members {
 }
 
 /// The content of a sound member.
-#[cfg_attr(
-    not(feature = "std"),
-    expect(dead_code, reason = "no archive is opened")
-)]
 pub(crate) struct Inflated {
     pub bytes: Vec<u8>,
     /// Whether `bytes` are only its start, because of the memory limit.
