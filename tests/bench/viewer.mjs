@@ -48,6 +48,16 @@ async function secondsToOpen(path) {
   return seconds;
 }
 
+/** The time from choosing a capture with failed calls to its first finding, which takes a second pass. */
+async function secondsToDiagnose(path) {
+  const { page, seconds } = await openCapture(path);
+  const rowsAt = performance.now();
+  await page.getByRole("button", { name: /^List \d/ }).first().waitFor({ timeout: 0 });
+  const more = (performance.now() - rowsAt) / 1e3;
+  await page.close();
+  return seconds + more;
+}
+
 async function medianSecondsToOpen(path) {
   const times = [];
   for (let round = 0; round < OPENING_ROUNDS; round++) {
@@ -84,6 +94,7 @@ async function longTasksWhileScrolling(path) {
 
 const figures = {
   seconds: await medianSecondsToOpen(usualCapture),
+  diagnosis_seconds: await secondsToDiagnose(usualCapture),
   large_seconds: await secondsToOpen(largeCapture),
   long_tasks: await longTasksWhileScrolling(captureWithManyRows),
   steps: SCROLL_STEPS,

@@ -12,7 +12,9 @@ use crate::report::{Row, Target};
 struct Figures {
     /// From choosing a file of 100 MiB to its first rows.
     seconds: f64,
-    /// The same for 1 GiB.
+    /// From choosing it to its first finding.
+    diagnosis_seconds: f64,
+    /// From choosing a file of 1 GiB to its first rows.
     large_seconds: f64,
     /// The number of tasks over 50 ms while the table is scrolled.
     long_tasks: f64,
@@ -39,7 +41,10 @@ pub fn run() {
         measured: figures.seconds,
         unit: " s",
         target: Target::AtMost(1.5),
-        note: &format!("1 GiB opens in {:.1} s", figures.large_seconds),
+        note: &format!(
+            "diagnosed in {:.1} s; 1 GiB opens in {:.1} s",
+            figures.diagnosis_seconds, figures.large_seconds
+        ),
     }
     .print();
     Row {

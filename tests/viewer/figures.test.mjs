@@ -43,16 +43,26 @@ async function checkFigure(viewer, figure, { count, ordinal }) {
 }
 
 async function checkOverview(viewer, path) {
-  const stats = runJson("stats", path, "--limit", "8");
+  const stats = runJson("stats", path, "--limit", "96");
   await viewer.openTab("Overview");
   const tiles = viewer.page.locator(".tiles button");
   await checkFigure(viewer, tiles.nth(0), { count: stats.calls });
   await checkFigure(viewer, tiles.nth(1), { count: stats.failed });
 
   for (const [title, expected] of Object.entries(countsOfCharts(stats))) {
-    const bars = viewer.card(title).locator(".bars button");
-    assert.equal(await bars.count(), Math.min(expected.length, 8), title);
-    for (const [index, bar] of (await bars.all()).entries()) await checkFigure(viewer, bar, expected[index]);
+    const card = viewer.card(title);
+    const bars = card.locator(".bars button");
+    const more = card.getByRole("button", { name: "Show more" });
+    while ((await bars.count()) < expected.length) await more.dispatchEvent("click");
+    assert.equal(await bars.count(), expected.length, title);
+
+    const amounts = await bars.locator("span:last-child").allTextContents();
+    for (const [index, bar] of (await bars.all()).entries()) {
+      // Other bars give a time or a size.
+      const printed = amounts[index].replaceAll(",", "");
+      if (/^\d+$/.test(printed)) assert.equal(Number(printed), expected[index].count, title);
+      await checkFigure(viewer, bar, expected[index]);
+    }
   }
 }
 

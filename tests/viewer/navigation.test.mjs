@@ -35,6 +35,17 @@ test("back and forward go through panels, selections and records", async (t) => 
   assert.match(await page.evaluate(() => `${location.hash}${history.state}`), /^[\d. ]+$/);
 });
 
+test("back undoes a step also after it has gone past the opening of a second capture", async (t) => {
+  const viewer = await openViewer(t, { file: fixture("proxy.har") });
+  await viewer.openTab("Overview");
+  await viewer.dropFile(viewer.page.locator(".app"), BOOKSHOP);
+  await viewer.waitForTab("Diagnosis");
+  await viewer.goBack();
+  await viewer.openTab("API");
+  await viewer.goBack();
+  await viewer.waitForTab("Diagnosis");
+});
+
 test("a wrong file gets a message, and the open capture stays as it was", async (t) => {
   const viewer = await openViewer(t, { file: BOOKSHOP });
   const { page } = viewer;

@@ -70,3 +70,11 @@ test("a name that is kept says so if its value is replaced for another reason", 
   await viewer.page.getByLabel("Replace URL access_token").uncheck();
   await viewer.waitForText("Still replaced", viewer.page.getByRole("row", { name: /URL access_token/ }));
 });
+
+test("a name that is kept is not said to be replaced because another in its URL is", async (t) => {
+  const call = timedCall("https://shop.example/a?api_key=k3yV4lu3k3yV4lu3&password=hunter2hunter2", new Date(0));
+  const viewer = await openViewer(t, { file: tempFolder(t).write("two.har", harOf([call])) });
+  await viewer.openTab("Secrets");
+  await viewer.page.getByLabel("Replace URL api_key").uncheck();
+  await viewer.waitForText("Kept, as you chose", viewer.page.getByRole("row", { name: /URL api_key/ }));
+});

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { fixture, readJson, runJson, tempFolder, viewerOpener } from "./support.mjs";
+import { fixture, harOf, readJson, runJson, tempFolder, timedCall, viewerOpener } from "./support.mjs";
 
 const openViewer = viewerOpener();
 
@@ -85,4 +85,15 @@ test("a request can be tried: a write shows in a later read, until the state is 
   await viewer.waitForText("Refused", answer);
   await send("GET", "no URL");
   await viewer.waitForText("is no HTTP URL", answer);
+});
+
+test("a cookie that the stand-in sets is shown without its value", async (t) => {
+  const signIn = timedCall("https://shop.example/api/session", new Date(0));
+  const content = { mimeType: "application/json", text: "{}" };
+  signIn.response = { status: 200, headers: [{ name: "Set-Cookie", value: "user=ada.quill; Path=/" }], content };
+  const viewer = await openViewer(t, { file: tempFolder(t).write("session.har", harOf([signIn])) });
+  await viewer.openTab("Stand-in");
+  await viewer.page.waitForFunction(() => document.querySelector(".trial input")?.value);
+  await viewer.page.getByRole("button", { name: "Send" }).click();
+  await viewer.waitForText("user=REDACTED;");
 });

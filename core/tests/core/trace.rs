@@ -112,3 +112,15 @@ fn credentials_are_searched_only_on_request_or_for_a_placeholder() {
     assert_eq!(traced["normalized_result"]["items"], json!([]));
     assert_hidden(&traced, "t0ken-value");
 }
+
+#[test]
+fn a_match_inside_a_cookie_shows_no_other_part_of_it() {
+    let cookie = header("Cookie", "sid=9f86d081884c7d65:alice42");
+    let capture = crate::support::har(json!({"/request/headers": [cookie]}));
+    let arguments = json!({"value": "alice42", "reveal": true});
+    let traced = Memory::with_input(capture)
+        .call("trace", arguments)
+        .unwrap();
+    assert_eq!(traced["occurrences"][0]["name"], "sid", "{traced}");
+    assert_hidden(&traced, "9f86d081");
+}

@@ -54,12 +54,15 @@ impl Choices {
     }
 
     pub(super) fn toggle_keeping(&mut self, name: &str) {
+        if self.replaces(name) {
+            toggle_item(&mut self.secret_names, name);
+        }
         toggle_item(&mut self.names_to_keep, name);
     }
 
     pub(super) fn toggle_replacing(&mut self, name: &str) {
         if self.keeps(name) {
-            self.toggle_keeping(name);
+            toggle_item(&mut self.names_to_keep, name);
         }
         toggle_item(&mut self.secret_names, name);
     }

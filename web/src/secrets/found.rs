@@ -79,14 +79,18 @@ fn kept_words(kept: &Finding, replaced: Option<&Findings>) -> String {
     let Some(replaced) = replaced else {
         return "Kept, unless it is also a secret for another reason".to_owned();
     };
-    let is_at_same_place = |other: &&Finding| {
-        let is_same_field = other.name == kept.name || other.pointer == kept.pointer;
-        (other.side, other.place) == (kept.side, kept.place) && is_same_field
+    let at_same_place = || {
+        let findings = replaced.items.iter();
+        findings.filter(|other| (other.side, other.place) == (kept.side, kept.place))
     };
-    match replaced.items.iter().find(is_at_same_place) {
-        Some(other) => format!("Still replaced. {}", basis_words(other.basis)),
-        None => "Kept, as you chose".to_owned(),
+    if let Some(other) = at_same_place().find(|other| other.name == kept.name) {
+        return format!("Still replaced. {}", basis_words(other.basis));
     }
+    // A pointer leads to a whole URL or body, which may have several secrets.
+    if at_same_place().any(|other| other.name.is_none() && other.pointer == kept.pointer) {
+        return "Kept, unless it is the value there that is secret for another reason".to_owned();
+    }
+    "Kept, as you chose".to_owned()
 }
 
 fn basis_words(basis: Basis) -> &'static str {

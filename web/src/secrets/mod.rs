@@ -18,7 +18,7 @@ use self::choices::{Choices, choice_fields};
 use crate::engine::{Capture, Progress, Warned};
 use crate::scope::use_scope;
 use crate::store::use_store;
-use crate::task::{Shared, pause_for_typing, use_action, use_task};
+use crate::task::{Shared, Status, pause_for_typing, use_action, use_task};
 use crate::widgets::{card, checkbox, download_button, export_notice, progress_or_error};
 
 #[derive(PartialEq, Properties)]
@@ -52,7 +52,7 @@ pub(crate) fn Secrets(props: &SecretsProps) -> Html {
 
     // Only a copy shows what stays in it. For a small capture one is made after each change, and dropped.
     let capture = store.capture.clone();
-    let plan_to_preview = capture.file.is_small().then(|| plan.clone());
+    let plan_to_preview = capture.is_small().then(|| plan.clone());
     let previewing = use_task(plan_to_preview, |plan, progress| {
         plan.preview(capture, progress)
     });
@@ -61,13 +61,18 @@ pub(crate) fn Secrets(props: &SecretsProps) -> Html {
     let plan_to_save = plan.clone();
     let (saving, on_save) = use_action(|progress| plan_to_save.save(capture, progress));
 
-    let saved_report = saving.value.as_deref().map(|(_, saved)| &saved.value);
-    let report = previewing.value.as_deref().or(saved_report);
-    let leftovers = report.and_then(|report| report.leftovers.as_ref());
     // The notice goes once the form says something else than the copy was made with.
     let saved = saving.current_value().filter(|saved| saved.0 == plan);
     let current_report = previewing.current_value().map(|report| &**report);
     let current_report = current_report.or(saved.map(|saved| &saved.1.value));
+    // While a new preview is made the last one stays, so that its boxes keep their place and the focus.
+    let last_preview = previewing
+        .value
+        .as_deref()
+        .filter(|_| matches!(previewing.status, Status::Working(_)));
+    let leftovers = current_report
+        .or(last_preview)
+        .and_then(|report| report.leftovers.as_ref());
     let replaced = current_report.and_then(|report| report.secrets.as_ref());
     let form = html! {
         <div class="form">

@@ -5,20 +5,27 @@ use afterwire_core::boundary::session::{Query, TrialRequest};
 use afterwire_core::boundary::views::{Shown, ShownField};
 use afterwire_standin::standin::TELLING_HEADERS;
 
-use crate::engine::Capture;
+use crate::engine::{Capture, Warned};
 
 /// A stand-in takes any authorization for a sign-in, and the page never has the recorded one.
 const SIGNED_IN: &str = "authorization: Bearer any";
 
-/// The request of the record with that ordinal, with the headers that a stand-in looks at.
-pub(super) async fn draft_from_record(capture: &Capture, ordinal: u64) -> Result<TrialRequest> {
+/// The request of the record with that ordinal, with the headers that a stand-in looks at. There
+/// is a warning if its body is not the recorded one.
+pub(super) async fn draft_from_record(
+    capture: &Capture,
+    ordinal: u64,
+) -> Result<Warned<TrialRequest>> {
     let query = Query::Record {
         ordinal,
         schema: None,
     };
     let shown: Shown = capture.query(query).await?;
     let (Some(call), Some(request)) = (shown.row.call(), &shown.request) else {
-        return Ok(TrialRequest::default());
+        return Ok(Warned {
+            value: TrialRequest::default(),
+            warnings: Vec::new(),
+        });
     };
     let mut headers: Vec<String> = request.headers.iter().filter_map(telling_header).collect();
     if request
@@ -28,12 +35,19 @@ pub(super) async fn draft_from_record(capture: &Capture, ordinal: u64) -> Result
     {
         headers.push(SIGNED_IN.to_owned());
     }
-    Ok(TrialRequest {
+    let body = &request.body;
+    let mut warnings = Vec::from_iter(body.complaint());
+    warnings.extend(body.notes.iter().map(ToString::to_string));
+    if body.text.is_none() && body.bytes > Some(0) {
+        warnings.push("The recorded body is not text, so this request has none.".to_owned());
+    }
+    let value = TrialRequest {
         method: call.method.as_deref().unwrap_or_default().to_owned(),
         url: call.url.as_deref().unwrap_or_default().to_owned(),
         headers: headers.join("\n"),
-        body: request.body.text.clone().unwrap_or_default(),
-    })
+        body: body.text.clone().unwrap_or_default(),
+    };
+    Ok(Warned { value, warnings })
 }
 
 /// The header as a line, if it can change the answer.

@@ -17,7 +17,7 @@ use crate::origins::path_and_operation;
 use crate::record::{body_alone, pairs_section};
 use crate::store::use_store;
 use crate::task::{Shared, use_action, use_task};
-use crate::widgets::{card, menu, progress_or_error, status_badge, text_field};
+use crate::widgets::{card, menu, progress_or_error, status_badge, text_field, warning_notices};
 
 #[derive(PartialEq, Properties)]
 pub(super) struct TrialCardProps {
@@ -63,8 +63,9 @@ pub(super) fn TrialCard(props: &TrialCardProps) -> Html {
         .and_then(|tool| tool.record_ordinals.first());
     let set_draft = draft.setter();
     let drafting = use_task(example.copied(), |ordinal, _| async move {
-        set_draft.set(draft_from_record(&capture, ordinal).await?);
-        Ok(())
+        let draft = draft_from_record(&capture, ordinal).await?;
+        set_draft.set(draft.value);
+        Ok(draft.warnings)
     });
 
     let (sending, on_send) = use_action({
@@ -97,6 +98,7 @@ pub(super) fn TrialCard(props: &TrialCardProps) -> Html {
             <form class="form" onsubmit={|event: SubmitEvent| event.prevent_default()}>
                 if !tools.is_empty() { {menu("Start from", endpoints.collect(), *chosen_tool, &on_choose)} }
                 {progress_or_error(&drafting.status, "Reading")}
+                {drafting.current_value().map(|warnings| warning_notices(warnings))}
                 {request_fields(&draft)}
                 <div class="row">
                     <button class="button primary" onclick={noting_reset(on_send, false)}>{"Send"}</button>

@@ -89,9 +89,12 @@ pub(crate) fn use_history(first_panel: Panel) -> UseReducerHandle<History> {
     let dispatcher = history.dispatcher();
     use_effect_with((), move |()| {
         let listener = EventListener::new(&window(), "popstate", move |_| {
-            if let Some(step) = entries.current_step() {
-                dispatcher.dispatch(Move::Visit(step));
+            // An entry of a capture that was open before becomes this one's first, so that the next
+            // step is added after it.
+            if entries.current_step().is_none() {
+                entries.record(0);
             }
+            dispatcher.dispatch(Move::Visit(entries.current_step().unwrap_or(0)));
         });
         || drop(listener)
     });

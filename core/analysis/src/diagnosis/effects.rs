@@ -124,9 +124,14 @@ pub type Groups<K> = BTreeMap<K, Effects>;
 impl Effects {
     /// The calls of all `groups`, in their order.
     pub fn merged(groups: impl IntoIterator<Item = Self>) -> Self {
-        let mut all: Vec<Effect> = groups.into_iter().flat_map(|calls| calls.listed).collect();
-        all.sort_by_key(|effect| effect.ordinal);
-        all.into_iter().collect()
+        let mut all = Self::default();
+        for calls in groups {
+            all.listed.extend(calls.listed);
+            all.unlisted.extend(calls.unlisted);
+            all.count += calls.count;
+        }
+        all.listed.sort_by_key(|effect| effect.ordinal);
+        all
     }
 
     /// Adds a call that failed. All of those are kept, so that no later rule explains one again.
@@ -168,6 +173,11 @@ impl Effects {
     /// The ordinals of the listed calls.
     pub fn ordinals(&self) -> impl Iterator<Item = u64> + Clone {
         self.listed.iter().map(|effect| effect.ordinal)
+    }
+
+    /// The ordinals of all the calls, also of those that are not in the sample.
+    pub fn all_ordinals(&self) -> impl Iterator<Item = u64> {
+        self.ordinals().chain(self.unlisted.iter().copied())
     }
 
     pub fn is_empty(&self) -> bool {

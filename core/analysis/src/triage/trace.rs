@@ -122,9 +122,10 @@ impl Needle {
         let hits = self.scan(text);
         let hit = hits.first()?;
         let (inner_key, encodings) = hit.first_match()?;
-        // A header goes by its own name. Anywhere else the nearest name is best: that in the
-        // decoded text, then that before the encoded text, then that of the whole text.
-        let key = if location.place == Place::Header {
+        // A header goes by its own name, and so does a cookie, of whose value no part may show.
+        // Anywhere else the nearest name is best: that in the decoded text, then that before the
+        // encoded text, then that of the whole text.
+        let key = if matches!(location.place, Place::Header | Place::Cookie) {
             location.name.map(str::to_owned)
         } else if inner_key.is_some() {
             inner_key

@@ -1,6 +1,7 @@
 //! A stand-in that a viewer keeps open, to try requests against it. It listens on no port.
 
 use afterwire_base::prelude::*;
+use afterwire_base::tree::MARKER;
 use afterwire_base::world::World;
 use afterwire_capture::bodies::Decoders;
 use afterwire_capture::exchange::Content;
@@ -120,8 +121,24 @@ impl From<Answer> for TrialAnswer {
             source: answer.source,
             doubt: cause.map(|(_reason, message)| message),
             estimated,
-            headers: answer.headers,
+            headers: answer
+                .headers
+                .into_iter()
+                .map(without_cookie_value)
+                .collect(),
             body,
         }
     }
+}
+
+/// A stand-in's cookie is made from the recorded one, and has the real claims if that is a JWT.
+fn without_cookie_value((name, value): (String, String)) -> (String, String) {
+    if !name.eq_ignore_ascii_case("set-cookie") {
+        return (name, value);
+    }
+    let (cookie, attributes) = value.split_at(value.find(';').unwrap_or(value.len()));
+    let cookie_name = cookie
+        .split_once('=')
+        .map_or("", |(cookie_name, _)| cookie_name);
+    (name, format!("{cookie_name}={MARKER}{attributes}"))
 }

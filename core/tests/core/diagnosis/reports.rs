@@ -131,3 +131,11 @@ fn a_qlog_is_refused_for_having_no_calls() {
         .unwrap_err();
     assert!(error.to_string().contains("no HTTP calls"), "{error}");
 }
+
+#[test]
+fn a_finding_counts_the_calls_beyond_those_that_it_cites() {
+    let tunnels = Vec::from_iter((0..150).map(|_| call("CONNECT bank.test:443")));
+    diagnose_file(recorded_by("Fiddler", &tunnels), json!({}))
+        .say("capture-incomplete")
+        .say("150 ");
+}

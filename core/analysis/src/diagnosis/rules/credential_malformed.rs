@@ -60,7 +60,7 @@ impl Rule for CredentialMalformed {
                 Severity::Error
             };
             case.explain(RULE, calls, &|_, calls| {
-                Cause::new(severity, event(&key, calls), REMEDY).shown_by(accepted.ordinals())
+                Cause::new(severity, event(&key, calls), REMEDY).shown_by(accepted.all_ordinals())
             })?;
         }
         for (key, calls) in &self.accepted {
