@@ -171,7 +171,7 @@ impl Calls {
         Err(Error::new(
             Code::UnsupportedTarget,
             "a qlog has no HTTP calls",
-            "Give a HAR, a SAZ or mitmproxy flows.",
+            "Give a HAR, a SAZ, mitmproxy flows, a pcap or a NetLog.",
         ))
     }
 

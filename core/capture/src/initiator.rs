@@ -93,6 +93,15 @@ pub fn id_text(id: Value<'_>) -> Option<Cow<'_, str>> {
     }
 }
 
+/// The origin of the page that asked, which a NetLog has even for a request that was never sent.
+pub fn asking_origin<'a>(record: &Record<'a>) -> Option<&'a str> {
+    match record.reported.get("initiator_origin") {
+        // An origin has no character that JSON escapes.
+        Value::Text(origin) => Some(origin.raw()),
+        _ => None,
+    }
+}
+
 /// The request's `Referer`. Across origins a browser cuts it down to the origin.
 pub fn referer<'a>(exchange: &Exchange<'a>) -> Option<Cow<'a, str>> {
     request_header(exchange, "referer")

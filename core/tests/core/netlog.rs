@@ -225,3 +225,76 @@ fn no_output_has_a_credential_from_any_kind_of_event() {
     });
     assert_nothing_leaks("a command line", &with_command_line);
 }
+
+/// The first event of that type whose parameters have `text`.
+fn event_with<'l>(log: &'l mut Value, name: &str, text: &str) -> &'l mut Value {
+    let number = log["constants"]["logEventTypes"][name].clone();
+    let mut events = log["events"].as_array_mut().unwrap().iter_mut();
+    events
+        .find(|event| event["type"] == number && event["params"].to_string().contains(text))
+        .unwrap()
+}
+
+#[test]
+fn a_status_line_that_is_not_ascii_is_read() {
+    let recording = changed("chromium-h1", |log| {
+        let head = event_with(log, "HTTP_TRANSACTION_READ_RESPONSE_HEADERS", " 404 ");
+        head["params"]["headers"][0] = json!("%ESCAPED:\u{200b} HTTP/1.1 404 Non trouv%C3%A9");
+    });
+    assert_eq!(recording.show_url("caf%C3%A9")["reason"], "Non trouvé");
+}
+
+#[test]
+fn a_request_from_before_the_log_has_not_failed_and_one_without_a_start_is_counted() {
+    let without_start = |log: &mut Value| {
+        for name in ["CORS_REQUEST", "URL_REQUEST_START_JOB"] {
+            event_with(log, name, "/api/me")["type"] = json!(-1);
+        }
+    };
+    assert_contains(
+        &changed("chromium-h1", without_start).inspect()["warnings"][0],
+        "1 response left out",
+    );
+
+    let under_way = changed("chromium-h1", |log| {
+        without_start(log);
+        let state = json!({"url": "http://shop.test/api/me", "method": "GET", "net_error": -1});
+        event_with(log, "REQUEST_ALIVE", "/api/me")["params"] = state;
+    });
+    assert_eq!(under_way.calls(), served("chromium-h1"));
+}
+
+#[test]
+fn a_request_that_its_preflight_stopped_is_a_record_and_the_cause_is_found() {
+    let recording = Recording::of_netlog("netlog-preflight");
+    let lines = recording.lines();
+    let blocked = lines
+        .iter()
+        .position(|line| line.starts_with("PUT http://other.test"))
+        .unwrap();
+    assert_eq!(recording.show(blocked as u64)["error"], "net::ERR_FAILED");
+    assert_eq!(
+        lines[blocked + 1],
+        "OPTIONS http://other.test/api/books/1 200"
+    );
+    assert_eq!(recording.show(blocked as u64 + 1)["error"], Value::Null);
+
+    let mut findings = recording.findings();
+    findings.retain(|finding| finding.contains("other.test"));
+    assert!(
+        findings.len() == 1 && findings[0].starts_with("cors-blocked"),
+        "{findings:?}"
+    );
+}
+
+#[test]
+fn with_the_pool_of_happy_eyeballs_the_calls_are_the_same() {
+    let recording = Recording::of_netlog("netlog-pool");
+    assert_eq!(
+        lines_of(&recording.calls()),
+        lines_of(&served("netlog-pool"))
+    );
+    for url in ["https://shop.test/", "https://shop.test/api/login"] {
+        assert_eq!(recording.show_url(url)["server"], "127.0.0.1");
+    }
+}

@@ -121,6 +121,6 @@ fn a_match_inside_a_cookie_shows_no_other_part_of_it() {
     let traced = Memory::with_input(capture)
         .call("trace", arguments)
         .unwrap();
-    assert_eq!(traced["occurrences"][0]["name"], "sid", "{traced}");
+    assert_eq!(traced["items"][0]["key"], "Cookie", "{traced}");
     assert_hidden(&traced, "9f86d081");
 }

@@ -45,6 +45,23 @@ export const NETLOG_CASES = {
     });
   },
 
+  async "netlog-pool"(rig) {
+    await serveHttp1(rig);
+    await serveTls(rig);
+    await withChromium(rig, { netLog: "Everything", flags: ["--enable-features=HappyEyeballsV3"] }, async (page) => {
+      await signIn(page, SECURE);
+      await signIn(page, PLAIN);
+    });
+  },
+
+  async "netlog-preflight"(rig) {
+    await serveHttp1(rig);
+    await withChromium(rig, { netLog: "Everything" }, async (page) => {
+      await page.goto(PLAIN);
+      await call(page, "PUT", "http://other.test/api/books/1", { json: {} }).catch(() => {});
+    });
+  },
+
   async "netlog-proxy"(rig) {
     await serveHttp1(rig);
     await serveTls(rig);

@@ -111,3 +111,32 @@ fn a_websocket_keeps_its_messages_before_a_gap_and_says_that_more_came() {
         "The server's messages end early",
     );
 }
+
+#[test]
+fn a_capture_that_starts_inside_a_body_has_the_next_call_whole() {
+    let mut talk = Talk::under_way();
+    talk.server(r#""the end of a body"}"#)
+        .client(GET)
+        .server(OK);
+    assert_eq!(read(&talk).lines()[1], "GET http://shop.test/a 200");
+}
+
+#[test]
+fn a_body_that_is_sent_despite_a_refusal_is_read() {
+    let mut talk = Talk::open();
+    talk.client("PUT /b HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 2\r\n\r\n");
+    talk.server("HTTP/1.1 401 No\r\nContent-Length: 0\r\n\r\n")
+        .client("hi");
+    assert_eq!(read(&talk).show(0)["request"]["body"]["text"], "hi");
+}
+
+#[test]
+fn a_tunnel_whose_request_is_missing_does_not_become_a_body() {
+    let mut talk = Talk::under_way();
+    talk.server("HTTP/1.1 200 Connection established\r\n\r\n");
+    talk.server("HTTP/1.1 204 Inside\r\nSet-Cookie: a=SECRET\r\n\r\n");
+    assert_contains(
+        &read(&talk).show(0)["response"]["body"]["missing"],
+        "unknown",
+    );
+}

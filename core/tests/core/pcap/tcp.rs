@@ -117,3 +117,57 @@ fn connections_past_the_limit_of_memory_are_let_go_with_a_warning() {
         "connections not followed to the end",
     );
 }
+
+#[test]
+fn a_hello_that_gets_no_answer_is_a_failure_and_an_unused_connection_is_none() {
+    let hello = b"\x16\x03\x01\0\x06\x01\0\0\x02\x03\x03";
+    let mut closed = Talk::open();
+    closed.client(hello).send(Peer::Server, FIN | ACK, b"");
+    assert_eq!(
+        read(&closed).show(0)["error"],
+        "connection closed by the server"
+    );
+
+    let mut silent = Talk::open();
+    silent.client(hello).send(Peer::Client, RESET, b"");
+    assert_eq!(read(&silent).lines(), [""; 0]);
+    silent.frames.frames.last_mut().unwrap().time += 10_000_000;
+    assert_contains(&read(&silent).show(0)["error"], "timed out");
+
+    assert_eq!(
+        read(Talk::open().send(Peer::Server, RESET, b"")).lines(),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_reset_that_did_not_end_the_connection_hides_nothing() {
+    let mut retried = Talk::under_way();
+    retried
+        .send(Peer::Client, SYN, b"")
+        .send(Peer::Server, RESET | ACK, b"");
+    retried.sequences[0] -= 1;
+    retried.shake_hands().client(GET).server(OK);
+    assert_eq!(read(&retried).lines()[1], "GET http://shop.test/a 200");
+
+    let mut forged = Talk::open();
+    forged.client(GET).sequences[1] += 1 << 30;
+    forged.send(Peer::Server, RESET, b"").sequences[1] -= 1 << 30;
+    assert_eq!(
+        read(forged.server(OK)).lines(),
+        ["GET http://shop.test/a 200"]
+    );
+}
+
+#[test]
+fn a_fin_that_is_not_in_the_capture_is_no_gap() {
+    let mut talk = Talk::open();
+    talk.client(GET)
+        .server(OK)
+        .send(Peer::Server, FIN | ACK, b"")
+        .missed();
+    assert_eq!(
+        read(talk.send(Peer::Client, FIN | ACK, b"")).lines().len(),
+        1
+    );
+}

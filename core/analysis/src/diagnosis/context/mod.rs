@@ -3,6 +3,8 @@
 mod pages;
 mod redirects;
 
+use afterwire_capture::initiator;
+
 use alloc::collections::{BTreeMap, BTreeSet};
 
 use self::pages::Pages;
@@ -66,6 +68,7 @@ impl Context {
             .filter_map(|name| call.request.get(name));
         named
             .find_map(Origin::parse)
+            .or_else(|| Origin::parse(initiator::asking_origin(call.record)?))
             .or_else(|| self.pages.origin_of(call))
     }
 

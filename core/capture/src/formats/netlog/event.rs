@@ -12,6 +12,9 @@ use crate::layers::fields::split_line;
 /// What Chrome writes before a text that is not ASCII, which it then percent-encodes.
 const ESCAPED_MARK: &str = "%ESCAPED:\u{200b} ";
 
+/// What a request that is still under way has for an error. It is the first, and never renumbered.
+const IO_PENDING: i64 = -1;
+
 /// The number of a source.
 pub(super) type Source = i64;
 
@@ -24,17 +27,23 @@ pub(super) enum Kind {
 /// What can happen to a request.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum RequestEvent {
+    /// The page has asked for it. A preflight may come before it starts.
+    Asked,
+    PreflightBegun,
+    PreflightFailed,
     Alive,
     Start,
     BoundToController,
     BoundToJob,
+    /// To the job that Happy Eyeballs 3 shares among the requests to one host.
+    BoundToSharedJob,
     BoundToSession,
     Send,
     /// With the version of HTTP.
     Head(&'static str),
     ResponseHead,
     ReadFromCache,
-    ReadRangeFromCache,
+    ReadBodyFromCache,
     /// A part of the body as it was sent. It is logged only if the body is then decoded.
     CodedBytes,
     DecodedBytes,
@@ -64,6 +73,19 @@ pub(super) enum LinkEvent {
 }
 
 pub(super) const KINDS: &[(&str, Kind)] = &[
+    ("CORS_REQUEST", Kind::Request(Request::Asked)),
+    (
+        "CORS_PREFLIGHT_ERROR",
+        Kind::Request(Request::PreflightFailed),
+    ),
+    (
+        "HTTP_STREAM_POOL_ATTEMPT_MANAGER_JOB_BOUND",
+        Kind::Request(Request::BoundToSharedJob),
+    ),
+    (
+        "CORS_PREFLIGHT_URL_REQUEST",
+        Kind::Request(Request::PreflightBegun),
+    ),
     ("REQUEST_ALIVE", Kind::Request(Request::Alive)),
     ("URL_REQUEST_START_JOB", Kind::Request(Request::Start)),
     (
@@ -112,8 +134,12 @@ pub(super) const KINDS: &[(&str, Kind)] = &[
         Kind::Request(Request::ReadFromCache),
     ),
     (
+        "HTTP_CACHE_READ_DATA",
+        Kind::Request(Request::ReadBodyFromCache),
+    ),
+    (
         "HTTP_CACHE_READ_SPARSE_DATA",
-        Kind::Request(Request::ReadRangeFromCache),
+        Kind::Request(Request::ReadBodyFromCache),
     ),
     (
         "URL_REQUEST_JOB_BYTES_READ",
@@ -238,7 +264,7 @@ impl<'a> Event<'a> {
     }
 
     pub fn error(self) -> Option<i64> {
-        integer(self.params.get("net_error")).filter(|&number| number < 0)
+        integer(self.params.get("net_error")).filter(|&number| number < IO_PENDING)
     }
 
     /// The bytes that it logs. Only the mode `Everything` has them.
@@ -250,7 +276,8 @@ impl<'a> Event<'a> {
 
     /// The version, the status and the reason in the first line of a response's head.
     pub fn status_line(self) -> Option<(String, u16, String)> {
-        let line = self.params.get("headers").at(0).text()?;
+        let line = unescape(&self.params.get("headers").at(0).text()?);
+        let line = String::from_utf8_lossy(&line);
         let (version, rest) = line.split_once(' ')?;
         let (status, reason) = rest.split_once(' ').unwrap_or((rest, ""));
         Some((version.to_owned(), status.parse().ok()?, reason.to_owned()))

@@ -26,6 +26,8 @@ pub(super) struct Events<'w> {
     unchecked_bytes: usize,
     /// How many requests were ended for the limit of memory.
     pub evicted: u64,
+    /// How many responses are of requests whose first events the log no longer has.
+    pub answers_without_start: u64,
 }
 
 impl<'w> Events<'w> {
@@ -37,6 +39,7 @@ impl<'w> Events<'w> {
             links: Links::default(),
             unchecked_bytes: 0,
             evicted: 0,
+            answers_without_start: 0,
         }
     }
 
@@ -74,6 +77,12 @@ impl<'w> Events<'w> {
             (RequestEvent::Alive, Phase::Begin) if event.params.member("method").is_some() => {
                 self.begin(Request::new(event, true), event);
             }
+            (RequestEvent::Asked, Phase::Begin) if !self.requests.contains_key(&event.source) => {
+                self.requests.insert(event.source, Request::asked(event));
+            }
+            (RequestEvent::ResponseHead, _) if !self.requests.contains_key(&event.source) => {
+                self.answers_without_start += 1
+            }
             (RequestEvent::Send, Phase::Begin) => {
                 if let Some(answered) = self
                     .requests
@@ -102,6 +111,7 @@ impl<'w> Events<'w> {
                     self.links.get(job).request = Some(event.source);
                 }
             }
+            (RequestEvent::BoundToSharedJob, _) => request.binding.job = event.dependency(),
             (RequestEvent::BoundToSession, _) => request.binding.session = event.dependency(),
             (RequestEvent::Send, Phase::Begin) => {
                 request.timing.send.begin = Some(event.time);
@@ -122,7 +132,7 @@ impl<'w> Events<'w> {
                 request.note_connection(&mut self.links);
             }
             (RequestEvent::ReadFromCache, _) => request.has_read_cache = true,
-            (RequestEvent::ReadRangeFromCache, _) => request.disown_body(),
+            (RequestEvent::ReadBodyFromCache, _) => request.disown_partial_body(),
             (RequestEvent::CodedBytes, _) => request.add_body(true, event, &mut self.store),
             (RequestEvent::DecodedBytes, _) => request.add_body(false, event, &mut self.store),
             (RequestEvent::Redirected, _) => request.is_redirected = true,
@@ -135,7 +145,32 @@ impl<'w> Events<'w> {
                     self.end(event.source, LOG_ENDS);
                 }
             }
-            (RequestEvent::Alive | RequestEvent::Start | RequestEvent::Failed, _) => {}
+            (RequestEvent::PreflightBegun, _) => request.preflight = event.dependency(),
+            (RequestEvent::PreflightFailed, _) => self.block(event),
+            (RequestEvent::Asked, Phase::End) if request.is_unstarted => {
+                request.timing.ended = Some(event.time);
+                self.end(event.source, LOG_ENDS);
+            }
+            (
+                RequestEvent::Asked
+                | RequestEvent::Alive
+                | RequestEvent::Start
+                | RequestEvent::Failed,
+                _,
+            ) => {}
+        }
+    }
+
+    /// Notes that a request's preflight has failed. Only that has logged which page asked.
+    fn block(&mut self, event: Event<'_>) {
+        let preflight = self
+            .requests
+            .get(&event.source)
+            .and_then(|request| self.requests.get(&request.preflight?));
+        let initiator = preflight.and_then(|preflight| preflight.initiator.clone());
+        if let Some(request) = self.requests.get_mut(&event.source) {
+            request.initiator = request.initiator.take().or(initiator);
+            request.block(event);
         }
     }
 
@@ -151,7 +186,11 @@ impl<'w> Events<'w> {
     }
 
     fn end(&mut self, source: Source, why_unfinished: &str) {
-        if let Some(request) = self.requests.remove(&source) {
+        let request = self.requests.remove(&source);
+        // One that never started is of interest only if something stopped it.
+        if let Some(request) =
+            request.filter(|request| !request.is_unstarted || request.error.is_some())
+        {
             request.finish(
                 why_unfinished,
                 &self.constants,

@@ -80,6 +80,10 @@ pub(super) fn scan<'w>(input: Input<'w, '_>, visit: Visit<'_>) -> Result<Scan<'w
         let warning = "The log is heavily redacted: it has no URL, status or header. Record again at chrome://net-export.";
         scan.warnings.push(warning.to_owned());
     }
+    if events.answers_without_start > 0 {
+        let responses = counted(events.answers_without_start, "response");
+        scan.warnings.push(format!("{responses} left out: the log no longer has the request, as when it has reached its maximum size."));
+    }
     if events.evicted > 0 {
         let requests = counted(events.evicted, "request");
         scan.warnings.push(format!("{requests} not followed to the end: more were open at once than the memory for them holds."));

@@ -13,6 +13,7 @@ use crate::formats::wire::{Completeness, Entry, Explanation, Interim, Message, S
 use crate::scanning::Location;
 
 const SWITCHING_PROTOCOLS: u16 = 101;
+const PARTIAL_CONTENT: u16 = 206;
 const NOT_MODIFIED: u16 = 304;
 
 /// With this the browser ends the request of every WebSocket that has opened.
@@ -26,12 +27,16 @@ pub(super) struct Request {
     first_event: u64,
     pub last_event: u64,
     entry: Entry,
-    initiator: Option<String>,
+    /// The origin of the page that asked for it.
+    pub initiator: Option<String>,
+    pub preflight: Option<Source>,
     pub binding: Binding,
     connection: Option<(Facts, Setup)>,
     pub timing: Timing,
     /// The name of the error that it ended in.
     pub error: Option<String>,
+    /// Whether the page has only asked for it so far.
+    pub is_unstarted: bool,
     pub is_redirected: bool,
     pub has_read_cache: bool,
     /// Whether the log began after it did.
@@ -64,17 +69,53 @@ struct Details {
 impl Request {
     /// The request that begins with `event`, which has its method and its URL.
     pub fn new(event: Event<'_>, began_earlier: bool) -> Self {
+        // One that was under way when the log began may have been redirected.
+        let current_url = event
+            .params
+            .get("url_chain")
+            .items()
+            .last()
+            .and_then(|url| url.text());
+        let url = current_url
+            .map(Cow::into_owned)
+            .or_else(|| event.text("url"));
         let entry = Entry {
             method: event.text("method"),
-            url: event.text("url").map(without_fragment),
+            url: url.map(without_fragment),
             request: Some(Message::default()),
             ..Entry::default()
         };
         let initiator = event
             .text("initiator")
             .filter(|origin| origin.contains("://"));
-        let has_upload = event.params.member("upload_id").is_some();
+        let has_upload = event.params.member("upload_id").is_some()
+            || event.params.get("has_upload").as_bool() == Some(true);
         Self::from_parts(event, entry, initiator, has_upload, began_earlier)
+    }
+
+    /// A request that the page has asked for, and that a preflight may yet stop.
+    pub fn asked(event: Event<'_>) -> Self {
+        let mut request = Self::new(event, false);
+        let line = event
+            .params
+            .get("request_headers")
+            .get("line")
+            .text()
+            .unwrap_or_default();
+        let method = line.split_once(' ').map(|(method, _)| method.to_owned());
+        request.entry.method = request.entry.method.or(method);
+        request.is_unstarted = true;
+        request
+    }
+
+    /// Notes that it is never sent, since its preflight failed.
+    pub fn block(&mut self, event: Event<'_>) {
+        let name = event
+            .text("error")
+            .unwrap_or_else(|| "ERR_FAILED".to_owned());
+        self.error = Some(name.trim_start_matches("net::").to_owned());
+        let sentence = "The browser never sent this request, because its preflight failed.";
+        self.entry.limitations.push(sentence.to_owned());
     }
 
     /// The same request, sent again at `event`, as after a 401.
@@ -105,6 +146,7 @@ impl Request {
             field_bytes: entry.url.as_ref().map_or(0, String::len),
             entry,
             initiator,
+            preflight: None,
             binding: Binding::default(),
             connection: None,
             timing: Timing {
@@ -112,6 +154,7 @@ impl Request {
                 ..Timing::default()
             },
             error: None,
+            is_unstarted: false,
             is_redirected: false,
             has_read_cache: false,
             began_earlier,
@@ -127,9 +170,10 @@ impl Request {
         self.entry.status.is_some()
     }
 
-    /// Whether only its name is known, from the list of what was under way when the log began.
+    /// Whether only its name is known, from the page or from the list of what was under way when the
+    /// log began.
     pub fn is_placeholder(&self) -> bool {
-        self.began_earlier && !self.is_answered()
+        self.is_unstarted || (self.began_earlier && !self.is_answered())
     }
 
     /// Whether its socket has gone on to carry its messages.
@@ -197,9 +241,13 @@ impl Request {
         }
     }
 
-    /// Notes that what the browser reads is put together from its cache and from several responses.
-    pub fn disown_body(&mut self) {
-        self.entry.response.get_or_insert_default().completeness = Completeness::Unknown;
+    /// With a range, what the browser reads may be put together from its cache and from several responses.
+    pub fn disown_partial_body(&mut self) {
+        if let Some(response) = &mut self.entry.response
+            && self.entry.status == Some(PARTIAL_CONTENT)
+        {
+            response.completeness = Completeness::Unknown;
+        }
     }
 
     /// Takes the next bytes of the socket that it has to itself, in HTTP/1.
@@ -323,10 +371,17 @@ impl Request {
             || (self.is_answered() && self.entry.method.as_deref() == Some("HEAD"))
     }
 
+    fn is_answered_preflight(&self) -> bool {
+        let asks = |request: &Message| request.header("access-control-request-method").is_some();
+        self.is_answered() && self.entry.request.as_ref().is_some_and(asks)
+    }
+
     fn settle_error(&mut self) {
-        // A page drops a request once it has what it wanted, and the browser drops each redirect.
+        // A page drops a request once it has what it wanted, and the browser drops each redirect and preflight.
         let is_harmless = |name: &String| {
-            name == UPGRADED || (name == ABORTED && (self.has_read_all() || self.is_redirected))
+            name == UPGRADED
+                || (name == ABORTED
+                    && (self.has_read_all() || self.is_redirected || self.is_answered_preflight()))
         };
         let error = self.error.as_ref().filter(|name| !is_harmless(name));
         self.entry.error = error.map(|name| format!("net::{name}"));
@@ -351,6 +406,14 @@ impl Request {
         let Some(response) = &mut self.entry.response else {
             return;
         };
+        let has_dictionary = ["dcb", "dcz"]
+            .iter()
+            .any(|coding| response.lists("content-encoding", coding));
+        if has_dictionary && !response.body.is_empty() {
+            let sentence =
+                "The browser logged the response body after it had undone its dictionary coding.";
+            self.entry.limitations.push(sentence.to_owned());
+        }
         match response.completeness {
             Completeness::Unknown if has_ended_well || has_read_all => {
                 response.size = Some(self.decoded_bytes)

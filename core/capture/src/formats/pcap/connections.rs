@@ -1,7 +1,6 @@
 //! Gives each packet to its connection, and ends connections as they close.
 //!
-//! Invariant: between two packets, the open connections take at most
-//! [`limits::OPEN_CONNECTIONS_BYTES`].
+//! The open connections are weighed as they grow, and held to [`limits::OPEN_CONNECTIONS_BYTES`].
 
 use alloc::collections::{BTreeMap, VecDeque};
 use core::net::SocketAddr;
@@ -19,6 +18,9 @@ use super::trouble::Unread;
 
 /// What a connection takes before any of its layers holds data.
 const CONNECTION_BYTES: usize = 2048;
+
+/// Weighing walks all of a connection, so it is done only for one in so many of its packets.
+const PACKETS_PER_WEIGHING: u64 = 8;
 
 /// How many closed connections are remembered, so that their late packets begin no new one.
 const REMEMBERED_CONNECTIONS: usize = 16_384;
@@ -43,6 +45,7 @@ struct Connection {
     transport: Transport,
     /// More than one, if a client of QUIC has moved.
     paths: Vec<Path>,
+    packets: u64,
     /// Its share of [`Connections::weight`].
     weight: usize,
 }
@@ -108,6 +111,8 @@ impl<'w> Connections<'w> {
                 }
                 self.end(number);
             }
+            // A client may repeat its SYN after a refusal, and then be accepted.
+            Some(Route::Closed { .. }) if header.is_syn && !is_opening => {}
             Some(Route::Closed { syn_sequence }) if !is_new(syn_sequence) => return None,
             Some(Route::Closed { .. }) | None => {}
         }
@@ -165,6 +170,7 @@ impl<'w> Connections<'w> {
             facts: Facts::new(number, is_quic, addresses_of(packet, sender), packet.stamp),
             transport,
             paths: Vec::new(),
+            packets: 0,
             weight: 0,
         };
         self.open.insert(number, connection);
@@ -192,22 +198,27 @@ impl<'w> Connections<'w> {
             shared: &mut self.shared,
             facts: &mut connection.facts,
         };
-        let (is_closed, transport_weight) = match (&mut connection.transport, packet.tcp) {
+        let is_closed = match (&mut connection.transport, packet.tcp) {
             (Transport::Tcp(tcp), Some(header)) => {
                 tcp.receive(sender, packet, header, context);
-                (tcp.is_closed(), tcp.weight())
+                tcp.is_closed()
             }
             (Transport::Quic(quic), None) => {
                 quic.receive(sender, packet, context);
                 self.quic_ids.add(number, quic);
-                (quic.is_closed(), quic.weight())
+                quic.is_closed()
             }
             (Transport::Tcp(_), None) | (Transport::Quic(_), Some(_)) => return,
         };
 
-        self.weight -= connection.weight;
-        connection.weight = CONNECTION_BYTES * connection.paths.len() + transport_weight;
-        self.weight += connection.weight;
+        if connection.packets.is_multiple_of(PACKETS_PER_WEIGHING)
+            || connection.packets < PACKETS_PER_WEIGHING
+        {
+            self.weight -= connection.weight;
+            connection.weight = connection.weigh();
+            self.weight += connection.weight;
+        }
+        connection.packets += 1;
         if is_closed {
             self.close(number);
         }
@@ -284,6 +295,14 @@ impl<'w> Connections<'w> {
 }
 
 impl Connection {
+    fn weigh(&self) -> usize {
+        let transport = match &self.transport {
+            Transport::Tcp(tcp) => tcp.weight(),
+            Transport::Quic(quic) => quic.weight(),
+        };
+        CONNECTION_BYTES * self.paths.len() + transport
+    }
+
     fn syn_sequence(&self) -> Option<u32> {
         match &self.transport {
             Transport::Tcp(tcp) => tcp.syn_sequence,

@@ -252,10 +252,16 @@ impl Facts {
     /// The failure that the connection's own record reports.
     fn failure_without_calls(&self) -> Option<Failure> {
         let failure = self.failure.filter(|failure| !failure.is_cancellation())?;
-        // What cannot be read may have been whole long before the server reset an idle connection.
+        let is_sound = self.setup.secured.is_some();
+        // What cannot be read may have been whole long before the connection was dropped.
         let may_be_idle =
-            matches!(failure, Failure::Reset(_)) && self.unread.is_some() && self.bytes.server > 0;
-        (self.calls == 0 && !may_be_idle).then_some(failure)
+            is_sound || self.bytes.client == 0 || (self.unread.is_some() && self.bytes.server > 0);
+        let is_tidying_up = match failure {
+            Failure::Reset(_) => may_be_idle || self.closed_by == Some(Peer::Client),
+            Failure::Protocol(Peer::Client, ..) => is_sound,
+            _ => false,
+        };
+        (self.calls == 0 && !is_tidying_up).then_some(failure)
     }
 }
 

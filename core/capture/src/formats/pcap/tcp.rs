@@ -21,6 +21,9 @@ const ACKNOWLEDGED_HOLE_BYTES: usize = 1 << 20;
 /// How much may pile up behind any hole.
 const HOLE_BYTES: usize = 16 << 20;
 
+/// More than any receiver is likely to allow at once.
+const WINDOW_BYTES: u32 = 64 << 20;
+
 /// A client that has sent its SYN this often, and got no answer, has not just begun.
 const UNANSWERED_SYNS: u32 = 3;
 
@@ -65,7 +68,10 @@ impl Tcp {
         context: &mut Context<'_, '_>,
     ) {
         if header.is_reset {
-            return self.reset(sender, context);
+            if self.directions[sender].is_near(header.sequence) {
+                self.reset(sender, context);
+            }
+            return;
         }
         self.is_accepted |= sender == Peer::Server;
         if header.is_syn {
@@ -128,6 +134,10 @@ impl Tcp {
         context: &mut Context<'_, '_>,
     ) {
         context.facts.has_start = true;
+        // What came before it was of an earlier connection between the same ports.
+        if self.directions[sender].stream.delivered == 0 && self.held_bytes() == 0 {
+            self.directions[sender] = Direction::default();
+        }
         match sender {
             Peer::Client => {
                 self.syn_sequence = Some(header.sequence);
@@ -163,8 +173,10 @@ impl Tcp {
 
     fn is_due(&self, sender: Peer, offset: u64, extra: Extra) -> bool {
         let other = &self.directions[sender.other()];
+        // The last that it acknowledges may be a FIN that is not in the capture.
+        let last_acknowledged = extra.acknowledges.saturating_sub(1);
         self.directions[sender].stream.reaches(offset)
-            && (other.is_ended || other.stream.reaches(extra.acknowledges))
+            && (other.is_ended || other.stream.reaches(last_acknowledged))
     }
 
     fn deliver(
@@ -312,6 +324,14 @@ impl Direction {
         let expected = origin.wrapping_add(self.stream.delivered as u32);
         let distance = sequence.wrapping_sub(expected) as i32;
         self.stream.delivered as i64 + i64::from(distance)
+    }
+
+    /// Whether a segment with that number may be of this stream. The receiver ignores any other.
+    fn is_near(&self, sequence: u32) -> bool {
+        self.origin.is_none_or(|origin| {
+            let expected = origin.wrapping_add(self.stream.delivered as u32);
+            (sequence.wrapping_sub(expected) as i32).unsigned_abs() <= WINDOW_BYTES
+        })
     }
 
     fn lacks_acknowledged_bytes(&self) -> bool {

@@ -96,7 +96,13 @@ impl Call {
     }
 
     pub(super) fn field_bytes(&self) -> usize {
-        self.field_bytes
+        let texts = [
+            &self.entry.method,
+            &self.entry.url,
+            &self.entry.reason,
+            &self.target,
+        ];
+        self.field_bytes + texts.into_iter().flatten().map(String::len).sum::<usize>()
     }
 
     /// Sets the response aside if it is one that comes before the final one, and says whether it was.
@@ -180,7 +186,7 @@ impl Call {
     /// About how much memory it takes.
     pub fn weight(&self) -> usize {
         let websocket = self.websocket.as_ref().map_or(0, WebSocket::weight);
-        size_of::<Self>() + self.field_bytes + self.entry.weight_without_fields() + websocket
+        size_of::<Self>() + self.field_bytes() + self.entry.weight_without_fields() + websocket
     }
 
     /// Makes its record, whether or not it is complete.
@@ -192,12 +198,15 @@ impl Call {
             if self.is_ended[sender] || self.has_declared_length(sender) {
                 continue;
             }
-            match context.facts.abandoned[sender].filter(|_| self.failure.is_none()) {
+            // After a gap in it, its end may be missing from the capture too.
+            let cause = context.facts.abandoned[sender].or(self.unread);
+            match cause.filter(|_| self.failure.is_none()) {
                 Some(cause) => self.lose_rest(sender, cause),
                 None if self.websocket.is_some() => {}
                 None => self.break_off(sender, context),
             }
         }
+        self.hide_possible_tunnel();
         self.measure();
         let facts = CallFacts {
             spans: self.spans,
@@ -233,6 +242,29 @@ impl Call {
             None => {
                 let sentence = "The capture ends before this exchange does.";
                 self.entry.limitations.push(sentence.to_owned());
+            }
+        }
+    }
+
+    /// Without its method, a call may be a `CONNECT`. Its bodies would then be another connection's
+    /// bytes, with credentials that the gate could not find. A tunnel has no media type.
+    fn hide_possible_tunnel(&mut self) {
+        if self
+            .entry
+            .method
+            .as_ref()
+            .is_some_and(|method| !method.is_empty())
+        {
+            return;
+        }
+        for message in self
+            .entry
+            .request
+            .iter_mut()
+            .chain(&mut self.entry.response)
+        {
+            if message.header("content-type").is_none() && !message.body.is_empty() {
+                message.completeness = Completeness::Unknown;
             }
         }
     }

@@ -12,7 +12,7 @@ use compcol::hpack::{HeaderField, HpackDecoder};
 use crate::formats::pcap::trouble::Unread;
 
 /// The largest table that a peer may ask for.
-const TABLE_BYTES: usize = 1 << 20;
+pub(super) const TABLE_BYTES: usize = 256 * 1024;
 
 /// The instructions that limit the table to 4,096 bytes, which is how it starts, and to 128 KiB.
 const INITIAL_SIZE: &[u8] = &[0x3f, 0xe1, 0x1f];
@@ -27,14 +27,15 @@ const ADD_UNKNOWN: &[u8] = &[0x40, 1, 0, 0];
 /// The most entries that fit the table of 64 KiB which browsers ask for.
 const UNKNOWN_ENTRIES: usize = 2048;
 
-/// What a table is taken to hold, before a loss and after one.
-const USUAL_BYTES: usize = 8 * 1024;
-const BYTES_AFTER_LOSS: usize = 256 * 1024;
+/// About how much memory an entry takes for each byte of the instruction that added it.
+pub(super) const TABLE_BYTES_PER_BYTE: usize = 4;
 
 pub(super) struct Hpack {
     decoder: HpackDecoder,
     /// Why the older entries are unknown, if they are.
     loss: Option<Unread>,
+    /// How many bytes it has decoded.
+    decoded_bytes: usize,
 }
 
 impl Default for Hpack {
@@ -54,11 +55,16 @@ impl Hpack {
         decoder
             .decode(instructions)
             .expect("our own instructions are within the limits");
-        Self { decoder, loss }
+        Self {
+            decoder,
+            loss,
+            decoded_bytes: instructions.len(),
+        }
     }
 
     /// The fields of a list, and why some are left out, if some are. `None` if it is malformed.
     pub fn decode(&mut self, list: &[u8]) -> Option<(Vec<HeaderField>, Option<Unread>)> {
+        self.decoded_bytes = self.decoded_bytes.saturating_add(list.len());
         let mut fields = self.decoder.decode(list).ok()?;
         let count = fields.len();
         fields.retain(|field| field.name != UNKNOWN_NAME);
@@ -68,6 +74,8 @@ impl Hpack {
 
     /// About how much memory it takes.
     pub fn weight(&self) -> usize {
-        self.loss.map_or(USUAL_BYTES, |_| BYTES_AFTER_LOSS)
+        self.decoded_bytes
+            .saturating_mul(TABLE_BYTES_PER_BYTE)
+            .min(TABLE_BYTES)
     }
 }

@@ -109,8 +109,8 @@ impl Http1 {
         span: &Span,
         context: &mut Context<'_, '_>,
     ) -> Option<Switch> {
-        if matches!(self.states[sender], State::Seeking(_)) && starts_message(sender, bytes) {
-            self.states[sender] = State::StartLine;
+        if starts_message(sender, bytes) {
+            self.allow_for_new_message(sender, context);
         }
         while !bytes.is_empty() {
             match self.states[sender] {
@@ -138,6 +138,27 @@ impl Http1 {
             }
         }
         None
+    }
+
+    /// Reads what starts like a message as one, wherever it is not certain that something else is due.
+    fn allow_for_new_message(&mut self, sender: Peer, context: &mut Context<'_, '_>) {
+        match self.states[sender] {
+            State::Seeking(_) => self.states[sender] = State::StartLine,
+            // What was taken for the start of a line is the end of a body from before the capture.
+            State::StartLine
+                if !context.facts.has_start && !self.lines[sender].bytes().is_empty() =>
+            {
+                self.lines[sender] = Gatherer::default();
+                context.lose(Unread::StartedEarlier);
+            }
+            State::Body(_) | State::ChunkSize => {
+                let call = self.current(sender);
+                if call.is_some_and(|call| call.may_omit_body(sender)) {
+                    self.await_next_message(sender);
+                }
+            }
+            _ => {}
+        }
     }
 
     /// Moves on by `count` bytes of a body or a chunk, which has that many left or more.
@@ -332,21 +353,10 @@ impl Http1 {
             return Some(State::StartLine);
         }
         let has_no_body = call.has_method("HEAD") || matches!(call.entry.status, Some(204 | 304));
-        let body = match has_no_body {
+        Some(match has_no_body {
             true => State::Body(0),
             false => framing(call.message(Peer::Server)?).unwrap_or(State::BodyUntilClose),
-        };
-
-        // A client that is refused while it waits for `100 Continue` never sends its body.
-        let is_waiting =
-            |request: &Message| request.lists("expect", "100-continue") && request.body.is_empty();
-        if !call.is_ended.client
-            && call.entry.status >= Some(300)
-            && call.message(Peer::Client).is_some_and(is_waiting)
-        {
-            self.await_next_message(Peer::Client);
-        }
-        Some(body)
+        })
     }
 
     fn begin_chunk(&mut self, sender: Peer, line: &[u8], context: &mut Context<'_, '_>) {
@@ -486,6 +496,21 @@ impl Call {
         ));
         if request.lists("upgrade", "websocket") {
             self.use_websocket_scheme();
+        }
+    }
+
+    /// Whether a body that was declared, and has not begun, may never come. A client that is refused while
+    /// it waits for `100 Continue` need not send its own, and a request that is lost may have been a `HEAD`.
+    fn may_omit_body(&self, sender: Peer) -> bool {
+        let Some(message) = self
+            .message(sender)
+            .filter(|message| message.body.is_empty())
+        else {
+            return false;
+        };
+        match sender {
+            Peer::Client => self.entry.status.is_some() && message.lists("expect", "100-continue"),
+            Peer::Server => self.entry.method.is_none(),
         }
     }
 

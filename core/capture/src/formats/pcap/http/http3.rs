@@ -10,6 +10,7 @@ use afterwire_base::prelude::*;
 use compcol::qpack::QpackDecoder;
 
 use super::call::Call;
+use super::hpack::{TABLE_BYTES, TABLE_BYTES_PER_BYTE};
 use super::streams::Streams;
 use crate::formats::pcap::context::Context;
 use crate::formats::pcap::cursor::{Cursor, varint_length};
@@ -31,11 +32,8 @@ const ENCODER_STREAM: u64 = 2;
 
 const QPACK_MAX_TABLE_CAPACITY: u64 = 1;
 
-/// The largest table of fields that a peer may ask for.
-const TABLE_BYTES: u64 = 1 << 20;
-
-/// What the two tables are taken to hold.
-const USUAL_TABLES_BYTES: usize = 16 * 1024;
+/// A call has two heads, and perhaps trailers and a few interim responses.
+const BLOCKED_LISTS: usize = 16;
 
 // The codes that tell of no error. Some clients also send 0.
 const NO_ERROR: u64 = 0x100;
@@ -68,6 +66,8 @@ struct Fields {
     decoder: Option<QpackDecoder>,
     /// The encoder's instructions that came before that.
     early_instructions: Vec<u8>,
+    /// How many bytes of instructions the decoder has had.
+    instruction_bytes: usize,
 }
 
 /// A list of fields that cannot be decoded yet.
@@ -166,11 +166,8 @@ impl Http3 {
             .values()
             .flatten()
             .map(|list| size_of::<Blocked>() + list.bytes.len());
-        let instructions = self.fields.sum(|fields| fields.early_instructions.len());
-        USUAL_TABLES_BYTES
-            + readers.chain(blocked).sum::<usize>()
-            + instructions
-            + self.streams.weight()
+        let instructions = self.fields.sum(Fields::weight);
+        readers.chain(blocked).sum::<usize>() + instructions + self.streams.weight()
     }
 
     fn begin_stream(
@@ -246,11 +243,14 @@ impl Http3 {
                 if kind == SETTINGS {
                     return self.read_settings(sender, &bytes, context);
                 }
-                self.blocked.entry(stream).or_default().push_back(Blocked {
-                    sender,
-                    bytes,
-                    span,
-                });
+                let lists = self.blocked.entry(stream).or_default();
+                if lists.len() < BLOCKED_LISTS {
+                    lists.push_back(Blocked {
+                        sender,
+                        bytes,
+                        span,
+                    });
+                }
                 self.unblock(stream, context);
                 State::FrameType
             }),
@@ -278,7 +278,7 @@ impl Http3 {
         let mut settings = core::iter::from_fn(|| Some((cursor.varint()?, cursor.varint()?)));
         let setting = settings.find(|&(name, _)| name == QPACK_MAX_TABLE_CAPACITY);
         let capacity = setting.map_or(0, |(_, capacity)| capacity);
-        if capacity <= TABLE_BYTES {
+        if capacity <= TABLE_BYTES as u64 {
             self.fields[sender.other()].begin(capacity as usize);
             self.unblock_all(context);
         }
@@ -344,6 +344,14 @@ impl Reader {
 }
 
 impl Fields {
+    fn weight(&self) -> usize {
+        let table = self
+            .instruction_bytes
+            .saturating_mul(TABLE_BYTES_PER_BYTE)
+            .min(TABLE_BYTES);
+        table + self.early_instructions.len()
+    }
+
     fn begin(&mut self, table_bytes: usize) {
         if self.decoder.is_none() {
             self.decoder = Some(QpackDecoder::with_limits(table_bytes, limits::HEAD_BYTES));
@@ -355,7 +363,10 @@ impl Fields {
     fn instruct(&mut self, instructions: &[u8]) {
         match &mut self.decoder {
             // After an error it takes no more, so the lists that need more stay blocked and are reported.
-            Some(decoder) => drop(decoder.feed_encoder_stream(instructions)),
+            Some(decoder) => {
+                let _ = decoder.feed_encoder_stream(instructions);
+                self.instruction_bytes = self.instruction_bytes.saturating_add(instructions.len());
+            }
             None => self.early_instructions.extend_from_slice(instructions),
         }
     }

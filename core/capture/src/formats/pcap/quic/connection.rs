@@ -468,7 +468,11 @@ impl Quic {
                 }
                 Frame::Acknowledgement(_) | Frame::Stream(_) if !has_data => {}
                 Frame::Acknowledgement(numbers) => {
-                    self.directions[sender.other()].acknowledged.insert(numbers)
+                    let other = &mut self.directions[sender.other()];
+                    if let Some(keys) = &mut other.keys[Level::Application as usize] {
+                        keys.expect(numbers.end);
+                    }
+                    other.acknowledged.insert(numbers);
                 }
                 Frame::Stream(_) if !speaks_http(context) => context.lose(Unread::NotHttp),
                 Frame::Stream(frame) => self.streams.receive(sender, &frame, span, context),

@@ -73,6 +73,12 @@ impl PacketKeys {
         })
     }
 
+    /// Notes that packets up to that number were sent. A packet has only the low bytes of its own, so
+    /// after a long gap it could not be decrypted otherwise.
+    pub fn expect(&mut self, number: u64) {
+        self.expected_number = self.expected_number.max(number);
+    }
+
     /// The frames of `packet`, whose number starts at `number_offset`.
     pub fn decrypt(
         &mut self,
@@ -93,7 +99,7 @@ impl PacketKeys {
                 frames
             }
         };
-        self.expected_number = self.expected_number.max(number + 1);
+        self.expect(number + 1);
         self.last_number = number;
         Some(frames)
     }

@@ -2,6 +2,8 @@
 
 use alloc::collections::{BTreeMap, BTreeSet};
 
+use afterwire_base::limits;
+
 use super::frames::StreamFrame;
 use crate::formats::pcap::context::Context;
 use crate::formats::pcap::http::Http3;
@@ -9,6 +11,9 @@ use crate::formats::pcap::peers::Peer;
 use crate::formats::pcap::reassembly::Reassembly;
 use crate::formats::pcap::span::Span;
 use crate::formats::pcap::trouble::Unread;
+
+/// Each call has two, and those that were broken off stay.
+const OPEN_STREAMS: usize = 4 * limits::OPEN_CALLS;
 
 /// What it takes to remember that a stream has ended.
 const ENDED_STREAM_BYTES: usize = 32;
@@ -40,6 +45,9 @@ impl Streams {
         let key = (frame.stream, sender);
         if self.ended.contains(&key) {
             return;
+        }
+        if self.open.len() >= OPEN_STREAMS && !self.open.contains_key(&key) {
+            return context.abandon(sender, Unread::MemoryLimit);
         }
         let stream = self.open.entry(key).or_default();
         if frame.is_last {

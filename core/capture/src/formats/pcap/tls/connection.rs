@@ -21,6 +21,12 @@ const FAILURES: u32 = 16;
 /// The length of a record with one byte of content.
 const SHORTEST_RECORD_BYTES: u64 = 23;
 
+/// A client that gives up on a handshake sooner has only lost interest.
+const UNANSWERED_MS: f64 = 3000.0;
+
+/// How many records a client may send before the server's first.
+const EARLY_RECORDS: usize = 256;
+
 const FATAL: u8 = 2;
 const CLOSE_NOTIFY: u8 = 0;
 
@@ -97,6 +103,9 @@ impl Tls {
         if !self.early_records.is_empty() && context.facts.failure.is_none() {
             context.lose(self.directions.server.gap.unwrap_or(Unread::Gap));
         }
+        if self.handshake.server_hello.is_none() && context.facts.unread().is_none() {
+            note_missing_hello(context);
+        }
         self.inner.finish(context);
     }
 
@@ -148,7 +157,9 @@ impl Tls {
     ) {
         if self.secrets.is_none() {
             // Early data is encrypted in a suite that only the server's hello shows.
-            if sender == Peer::Client {
+            if sender == Peer::Client && self.early_records.len() >= EARLY_RECORDS {
+                return context.abandon(sender, Unread::Gap);
+            } else if sender == Peer::Client {
                 return self.early_records.push((record.to_vec(), *span));
             }
             self.secrets = Some(self.find_secrets(record, context));
@@ -353,5 +364,21 @@ impl Tls {
         direction.protection = Some(Err(cause));
         direction.failures = 0;
         context.abandon(sender, cause);
+    }
+}
+
+/// Notes why the server never said hello, as when a filter drops connections by their server's name.
+fn note_missing_hello(context: &mut Context<'_, '_>) {
+    let facts = &mut *context.facts;
+    if facts
+        .failure
+        .is_some_and(|failure| !failure.is_cancellation())
+    {
+        return;
+    }
+    if facts.closed_by == Some(Peer::Server) {
+        facts.failure = Some(Failure::Closed(Peer::Server));
+    } else if facts.span.first.ms_until(facts.span.last) >= Some(UNANSWERED_MS) {
+        facts.failure = Some(Failure::Unanswered);
     }
 }

@@ -3,7 +3,7 @@
 //! Each line has a label, the random bytes of a client's hello, and a secret. Other lines are passed
 //! over. Invariant: no error and no warning quotes a line.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 
 use afterwire_base::limits;
 use afterwire_base::prelude::*;
@@ -14,6 +14,9 @@ use crate::formats::pcap::trouble::Unread;
 
 /// How many secrets are tried in all for connections whose hello was encrypted.
 const TRIALS: usize = 100_000;
+
+/// After that, this many are still tried for each.
+const NEAR_TRIALS: usize = 128;
 
 /// A client logs its connections in about the order in which it opens them. The search for the next
 /// one starts this far before the last that was found.
@@ -37,6 +40,8 @@ pub(in crate::formats::pcap) struct KeyLog {
     connections: Vec<Secrets>,
     indexes: BTreeMap<[u8; 32], usize>,
     text_bytes: u64,
+    /// The indexes of those that a connection has been found for.
+    used: BTreeSet<usize>,
     last_found: usize,
     trials: usize,
     has_been_missed: bool,
@@ -94,15 +99,19 @@ impl KeyLog {
     pub fn find_by_trial(&mut self, fit: impl Fn(&Secrets) -> bool) -> Option<Secrets> {
         let start = self.last_found.saturating_sub(REORDERED_CONNECTIONS);
         let order = (start..self.connections.len()).chain(0..start);
-        let index = order.take(TRIALS - self.trials).find(|&index| {
-            self.trials += 1;
-            fit(&self.connections[index])
-        })?;
+        let unused = order.filter(|index| !self.used.contains(index));
+        let index = unused
+            .take(TRIALS.saturating_sub(self.trials).max(NEAR_TRIALS))
+            .find(|&index| {
+                self.trials += 1;
+                fit(&self.connections[index])
+            })?;
         Some(self.found(index))
     }
 
     fn found(&mut self, index: usize) -> Secrets {
         self.last_found = index;
+        self.used.insert(index);
         self.connections[index].clone()
     }
 
