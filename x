@@ -12,6 +12,7 @@ usage="usage: ./x COMMAND
   check [FILTER]   the format, the lints and the core's tests, for the edit loop
   test [FILTER]    every check and every test
   test journeys    four real front ends, each on its backend and on a stand-in
+  test spark       the Spark package, on a cluster of two workers
   signins [NAME]   record the real sign-ins of fixtures/signins again
   wire [NAME]      record the packets and NetLogs of fixtures/wire again, as root
   build            the binary, the viewer, the npm package and the plugins
@@ -224,7 +225,7 @@ pack() {
   mkdir -p "$folder"/{bin,share/{afterwire,man/man1,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}}
   cp "$binary" "$folder/bin"
   cp -r "$root"/dist/{afterwire.html,plugins} "$folder/share/afterwire"
-  (cd "$root" && tar -c README.md LICENSE-* docs wasm/wit/plugin.wit wasm/browser/package/README.md) | tar -x -C "$folder"
+  (cd "$root" && tar -c README.md LICENSE-* docs wasm/wit/plugin.wit wasm/browser/package/README.md host/spark) | tar -x -C "$folder"
   notices >"$folder/THIRD-PARTY.txt"
   "$binary" manual "$folder/share/man/man1"
   "$binary" completions bash >"$folder/share/bash-completion/completions/afterwire"
@@ -258,18 +259,38 @@ need_applications() {
   cat "${pins[@]}" >"$home/pins"
 }
 
-# Runs the journeys on the binary in AFTERWIRE, or else on a new build.
+# Leaves AFTERWIRE if it names a binary, and else sets it to a new build.
+need_binary() {
+  [ -n "${AFTERWIRE:-}" ] && return
+  "$root/x" run --version >&2
+  export AFTERWIRE=$built/release/afterwire
+}
+
 test_journeys() {
   need_node
   need_python
   need_chromium
   need_applications journeys
-  export AFTERWIRE_JOURNEYS=$cache/journeys
-  if [ -z "${AFTERWIRE:-}" ]; then
-    "$root/x" run --version >&2
-    export AFTERWIRE=$built/release/afterwire
+  need_binary
+  AFTERWIRE_JOURNEYS=$cache/journeys node tests/journeys/run.mjs "$@"
+}
+
+test_spark() {
+  local venv=$cache/spark
+  need_python
+  need_binary
+  java -version 2>&1 | grep -Eq 'version "(17|21)' || conda openjdk-17 "Java 17 or 21" openjdk=17
+  if ! cmp -s tests/spark/requirements.txt "$venv/requirements.txt"; then
+    say "installing Spark into $venv"
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --requirement tests/spark/requirements.txt
+    cp tests/spark/requirements.txt "$venv"
   fi
-  node tests/journeys/run.mjs "$@"
+  # From a copy, since pip builds inside the folder that it is given.
+  rm -rf "$venv/package"
+  cp -r host/spark "$venv/package"
+  "$venv/bin/pip" install --quiet --force-reinstall --no-deps "$venv/package"
+  PATH=$venv/bin:$PATH python -m unittest discover --verbose --start-directory tests/spark "$@"
 }
 
 command=${1:-}
@@ -303,8 +324,8 @@ build | dist)
   ;;
 test)
   cd "$root"
-  if [ "${1:-}" = journeys ]; then
-    test_journeys "${@:2}"
+  if [ "${1:-}" = journeys ] || [ "${1:-}" = spark ]; then
+    "test_$1" "${@:2}"
     exit
   fi
   need_rust

@@ -5,6 +5,8 @@
 //! for a person. [`plugins`] and [`mitmdump`] run beside the engine. Beneath them all are [`files`],
 //! [`watch`], [`terminal`] and [`errors`].
 //!
+//! [`many`] runs a job for each of several captures, and combines their results.
+//!
 //! [`ui`] serves the viewer. [`standin`] serves a stand-in for the recorded application, and
 //! [`bundle`] packs one into a folder. [`record`] drives a browser.
 //!
@@ -16,6 +18,7 @@ mod engine;
 mod errors;
 mod files;
 mod job;
+mod many;
 mod mcp;
 mod mitmdump;
 mod plugins;

@@ -11,6 +11,7 @@ mod formats;
 mod har;
 mod inputs;
 mod large_bodies;
+mod many;
 mod mcp;
 mod measure;
 mod messages;
@@ -35,6 +36,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("large-bodies", large_bodies::run),
     ("formats", formats::run),
     ("wire", wire::run),
+    ("many", many::run),
     ("bombs", bombs::run),
     ("protobuf", protobuf::run),
     ("api", api::run),

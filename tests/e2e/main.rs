@@ -15,6 +15,7 @@ mod har_schema;
 #[cfg(unix)]
 mod inputs;
 mod large_bodies;
+mod many;
 #[cfg(target_os = "linux")]
 mod mitmdump;
 #[cfg(unix)]
@@ -34,5 +35,6 @@ mod shipped;
 mod standin;
 mod streams;
 mod support;
+mod tables;
 mod tools;
 mod wire;

@@ -160,7 +160,15 @@ fn every_command_flag_and_value_is_still_there() {
                 released.optional.is_subset(&current.optional),
                 "{arguments}"
             );
-            assert_eq!(released.required, current.required, "{arguments}");
+            assert_eq!(
+                released.required.len(),
+                current.required.len(),
+                "{arguments}"
+            );
+            for (then, now) in released.required.iter().zip(&current.required) {
+                // One that could be given once may now be given several times.
+                assert!(now == then || *now == format!("{then}..."), "{arguments}");
+            }
         }
     }
 }

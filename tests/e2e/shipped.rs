@@ -99,9 +99,19 @@ fn folder_for_examples() -> TempFolder {
         ("cases/compare/bodies-bad.har", "bodies-bad.har"),
         ("varied.mitm", "second-visit.mitm"),
         ("burp.xml", "items.xml"),
+        ("wire/chromium-h2.pcapng.gz", "capture.pcapng"),
+        ("wire/chromium-h2.keys", "keys.log"),
+        (
+            "wire/netlog-errors.netlog.json.gz",
+            "chrome-net-export-log.json",
+        ),
         ("released/0.1.0/visit.json", "visit.json"),
     ] {
         fs::copy(fixture(fixture_name), folder.path(name_in_manual)).unwrap();
+    }
+    fs::create_dir(folder.path("runs")).unwrap();
+    for name in ["bookshop.har", "weather.saz"] {
+        fs::copy(fixture(name), folder.path("runs").join(name)).unwrap();
     }
     for name in ["fixtures", "dist"] {
         symlink(repository(name), folder.path(name)).unwrap();

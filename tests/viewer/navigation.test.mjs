@@ -38,7 +38,7 @@ test("back and forward go through panels, selections and records", async (t) => 
 test("back undoes a step also after it has gone past the opening of a second capture", async (t) => {
   const viewer = await openViewer(t, { file: fixture("proxy.har") });
   await viewer.openTab("Overview");
-  await viewer.dropFile(viewer.page.locator(".app"), BOOKSHOP);
+  await viewer.dropFile(viewer.page.locator(".app"), fixture("cases/diagnosis/login-loop.har"));
   await viewer.waitForTab("Diagnosis");
   await viewer.goBack();
   await viewer.openTab("API");

@@ -22,6 +22,8 @@ use crate::body::{essence, is_bodiless, is_declared_json, is_json_like, parse_js
 use crate::clues::{Clues, IssuedIdentities, JsonBodies};
 use crate::interner::Interner;
 
+const WITHOUT_CALLS: &str = "a qlog has no HTTP calls";
+
 /// The estimated memory for one record, with its share of the routes and of the result.
 const RECORD_BYTES: usize = 320;
 
@@ -170,9 +172,14 @@ impl Calls {
         }
         Err(Error::new(
             Code::UnsupportedTarget,
-            "a qlog has no HTTP calls",
+            WITHOUT_CALLS,
             "Give a HAR, a SAZ, mitmproxy flows, a pcap or a NetLog.",
         ))
+    }
+
+    /// Whether `error` is that of [`Calls::require_http`].
+    pub fn is_without_calls(error: &Error) -> bool {
+        error.message == WITHOUT_CALLS
     }
 
     /// Adds a record as a call, or notes why it cannot be one.

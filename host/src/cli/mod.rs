@@ -7,6 +7,7 @@ mod operation;
 mod plan;
 mod plugin;
 mod record;
+mod several;
 mod standin;
 mod usage;
 
@@ -17,6 +18,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use afterwire_base::error::{Code, Error, Result};
+use afterwire_capture::formats::is_no_capture;
+use afterwire_core::boundary::operations::{List, Request};
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
 use operation::Operation;
@@ -30,10 +33,13 @@ use crate::render::{self, Layout, Progress};
 use crate::settings::{MemoryLimit, Settings};
 use crate::terminal;
 use crate::watch::Watch;
-use crate::{mcp, plugins, ui};
+use crate::world::Access;
+use crate::{many, mcp, plugins, ui};
 
 pub fn main() -> ExitCode {
-    let arguments = match Arguments::try_parse() {
+    let arguments = match Arguments::try_parse().or_else(|usage| {
+        Arguments::try_parse_from(several::with_negated_filters_marked()).map_err(|_| usage)
+    }) {
         Ok(arguments) => arguments,
         Err(usage) => return usage::report(&usage),
     };
@@ -69,7 +75,7 @@ fn run(arguments: Arguments) -> Result<ExitCode, Failed> {
 
     match arguments.command {
         Command::Operation(operation) => {
-            return run_operation(*operation, load_settings()?, mitmdump, json);
+            return run_command(*operation, load_settings()?, mitmdump, json);
         }
         Command::View { source, view } => {
             let settings = load_settings()?;
@@ -110,6 +116,74 @@ fn run(arguments: Arguments) -> Result<ExitCode, Failed> {
         Command::Manual { folder } => write_manual(&folder)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Runs a command of the core's table, on one capture or on several.
+fn run_command(
+    mut operation: Operation,
+    settings: Settings,
+    mitmdump: Option<Mitmdump>,
+    json: bool,
+) -> Result<ExitCode, Failed> {
+    let is_capture = |path: &Path| is_capture(path, &settings);
+    several::expand_folders(&mut operation.request, &mut operation.typed, is_capture)?;
+    let Some(several) = operation.several.take() else {
+        return run_operation(operation, settings, mitmdump, json);
+    };
+    let (paths, filter) = several.split(is_capture);
+    several::set_filter(&mut operation.request, filter);
+
+    let is_for_table = many::is_for_table(&operation.request);
+    if !is_for_table && !several.extras.is_empty() {
+        return Err(many::extras_without_table().into());
+    }
+    if !is_for_table && paths.len() <= 1 && !paths.iter().any(|path| path.is_dir()) {
+        return run_operation(operation, settings, mitmdump, json);
+    }
+
+    let mut inputs = many::Inputs::find(paths, several.options.skip_others);
+    if let Request::Export(export) = &operation.request
+        && many::is_earlier_output(&export.output)
+    {
+        inputs.leave_out_if_found(Path::new(&export.output), paths);
+    }
+    let threads = several
+        .options
+        .jobs
+        .or(std::thread::available_parallelism().ok());
+    let watch = Arc::new(Watch::default());
+    stop_on_interrupt(Arc::clone(&watch));
+    let mut run = many::Run::new(
+        inputs,
+        threads.map_or(1, usize::from),
+        settings,
+        mitmdump,
+        watch,
+        json,
+    );
+    match many::run(&mut run, operation.request, several.extras) {
+        // A check fails whether or not anybody was reading.
+        Err(error) if !files::is_closed_pipe(&error) => Err(error.into()),
+        _ if run.has_succeeded() => Ok(ExitCode::SUCCESS),
+        _ => Ok(ExitCode::FAILURE),
+    }
+}
+
+/// Whether the engine takes a file for a capture, even a faulty one.
+fn is_capture(path: &Path, settings: &Settings) -> bool {
+    let path = files::absolute(path);
+    let list = List {
+        capture_path: path.to_string_lossy().into_owned(),
+        limit: Some(0),
+        ..List::default()
+    };
+    let job = Job {
+        request: Request::List(list),
+        access: Access::for_inputs(vec![path]),
+        settings: settings.clone(),
+    };
+    let failure = job.run(&Arc::default(), |_| {}).err();
+    !failure.is_some_and(|failed| is_no_capture(&failed.error))
 }
 
 /// Runs one request to its end, and prints its result and then its warnings.

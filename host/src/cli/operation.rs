@@ -1,6 +1,6 @@
 //! The commands that the core's table of operations offers. Words go in, and a request comes out.
 //!
-//! Their names, help and arguments are all in the core. Nothing here knows any one of them.
+//! Their names, help and arguments are in the core, but for what [`Several`] adds.
 
 use std::path::PathBuf;
 
@@ -8,12 +8,16 @@ use afterwire_core::boundary::operations::{self, Request};
 use clap::error::ErrorKind;
 use clap::{ArgMatches, FromArgMatches, Subcommand};
 
+use super::several::Several;
+
 /// A command that is one request to the core.
 pub struct Operation {
     pub request: Request,
     /// The values of its arguments as they were typed. The request has a path only as text, which
     /// loses the bytes of a name that is not UTF-8.
     pub typed: Vec<PathBuf>,
+    /// Set for a command that may be given several captures.
+    pub several: Option<Several>,
 }
 
 /// Each operation that is a command, with its name.
@@ -25,7 +29,9 @@ fn commands() -> impl Iterator<Item = (&'static str, operations::surfaces::Comma
 impl Subcommand for Operation {
     fn augment_subcommands(parent: clap::Command) -> clap::Command {
         parent.subcommands(
-            commands().map(|(name, command)| (command.define)(clap::Command::new(name))),
+            commands().map(|(name, command)| {
+                Several::augment((command.define)(clap::Command::new(name)))
+            }),
         )
     }
 
@@ -50,6 +56,7 @@ impl FromArgMatches for Operation {
         Ok(Self {
             request: (command.parse)(matches)?,
             typed: values.flatten().map(PathBuf::from).collect(),
+            several: Several::from_matches(wanted, matches)?,
         })
     }
 

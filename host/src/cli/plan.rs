@@ -44,6 +44,7 @@ pub fn view(source: PathBuf, view: Option<&str>) -> Result<Operation> {
     Ok(Operation {
         request: Request::View(request),
         typed: vec![source],
+        several: None,
     })
 }
 

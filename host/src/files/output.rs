@@ -148,6 +148,14 @@ impl OutputFile {
         }
     }
 
+    /// The file itself, for a writer of its own. A retained file's limit is then not held.
+    pub fn as_writer(&mut self) -> &mut (dyn Write + Send) {
+        match self {
+            Self::Named(named) => &mut named.file,
+            Self::Retained { file, .. } => file,
+        }
+    }
+
     /// Counts `more_bytes` against the limit of a retained file. A named file has no limit.
     pub fn count_retained(&mut self, more_bytes: usize) -> Result<()> {
         let Self::Retained {

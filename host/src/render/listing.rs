@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use afterwire_core::boundary::views::{Call, Event, Row};
 
 use super::stdout::{print_json, print_styled};
-use super::table::{Cell, Column, Table};
+use super::table::{Cell, Column, FILE_COLUMN, Table, after_file};
 use super::text::{self, line};
 use crate::terminal::style::{DIM, PLAIN};
 use crate::world::Stream;
@@ -68,11 +68,62 @@ pub fn write_rows(out: &mut dyn Write, table: &mut Table, rows: &[Row<'_>]) -> i
         Some(Row::Event(_)) => EVENT_COLUMNS,
         Some(Row::Call(_)) | None => CALL_COLUMNS,
     };
-    let cells = rows.iter().map(|row| match row {
+    table.write_batch(out, columns, rows.iter().map(cells_of))
+}
+
+/// The table of `list` for several captures, whose rows start with their file.
+#[derive(Default)]
+pub struct FileRows {
+    table: Table,
+    /// Whether the table so far is one of a qlog's events.
+    has_events: bool,
+}
+
+impl FileRows {
+    /// Adds rows, each as its JSON with a member `file`.
+    pub fn write(&mut self, out: &mut dyn Write, lines: &[String]) -> io::Result<()> {
+        #[derive(serde::Deserialize)]
+        struct Named {
+            file: String,
+        }
+
+        let mut rows = Vec::new();
+        for json in lines {
+            let named: Named = serde_json::from_str(json)?;
+            rows.extend(
+                parse_rows(json.as_bytes())?
+                    .pop()
+                    .map(|row| (named.file, row)),
+            );
+        }
+        let is_event = |(_, row): &(String, Row<'_>)| matches!(row, Row::Event(_));
+        for alike in rows.chunk_by(|a, b| is_event(a) == is_event(b)) {
+            if is_event(&alike[0]) != self.has_events {
+                *self = Self {
+                    table: Table::default(),
+                    has_events: !self.has_events,
+                };
+            }
+            let columns = if self.has_events {
+                EVENT_COLUMNS
+            } else {
+                CALL_COLUMNS
+            };
+            let cells = alike
+                .iter()
+                .map(|(file, row)| after_file(file, cells_of(row)));
+            self.table
+                .write_batch(out, &[&[FILE_COLUMN], columns].concat(), cells)?;
+        }
+        Ok(())
+    }
+}
+
+fn cells_of(row: &Row<'_>) -> Vec<Cell> {
+    match row {
         Row::Event(event) => event_cells(event),
         Row::Call(call) => call_cells(call),
-    });
-    table.write_batch(out, columns, cells)
+    }
 }
 
 fn event_cells(event: &Event<'_>) -> Vec<Cell> {

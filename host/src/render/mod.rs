@@ -24,7 +24,11 @@ mod table;
 mod text;
 mod trail;
 
+pub use diagnosis::write_diagnosis;
 pub use errors::print_error;
 pub use layout::Layout;
-pub use listing::row_printer;
+pub use listing::{FileRows, row_printer};
 pub use progress::Progress;
+pub use secrets::{write_findings_by_file, write_joined_report, write_table_report};
+pub use stats::write_combined_stats;
+pub use stdout::{print_json, print_styled};

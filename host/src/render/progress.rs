@@ -27,6 +27,14 @@ impl Progress {
         }
     }
 
+    /// Runs `work`, with the bar out of the way if it `prints`.
+    pub fn suspend_if<T>(&self, prints: bool, work: impl FnOnce() -> T) -> T {
+        match &self.bar {
+            Some(bar) if prints => bar.suspend(work),
+            _ => work(),
+        }
+    }
+
     /// Shows that the work is `thousandths` done, after the time `spent` on it.
     pub fn update(&mut self, spent: Duration, thousandths: u64) {
         if self.is_wanted && spent >= DELAY {

@@ -6,8 +6,9 @@ use std::io::{self, Write};
 
 use afterwire_analysis::export::{Dropped, Report};
 use afterwire_analysis::secrets::{Basis, Finding, Findings, Leftover, Leftovers};
+use afterwire_analysis::triage::InFile;
 
-use super::table::{Cell, Column, write_table};
+use super::table::{Cell, Column, FILE_COLUMN, after_file, write_table};
 use super::text::{self, SECRETS_CAVEAT, counted};
 use crate::terminal::style::{BOLD, DIM, PLAIN, Paint, YELLOW};
 
@@ -39,6 +40,63 @@ pub fn write_findings(out: &mut dyn Write, findings: &Findings) -> io::Result<()
         write_findings_table(out, findings)?;
     }
     writeln!(out, "{}", Paint(DIM, SECRETS_CAVEAT))
+}
+
+/// The result of `secrets` for so many captures.
+pub fn write_findings_by_file(
+    out: &mut dyn Write,
+    findings: &[InFile<Finding>],
+    file_count: u64,
+) -> io::Result<()> {
+    if !findings.is_empty() {
+        let rows = findings
+            .iter()
+            .map(|found| after_file(&found.file, finding_cells(&found.item)));
+        write_table(out, &[&[FILE_COLUMN], FINDING_COLUMNS].concat(), rows)?;
+    }
+    let with_secrets = findings.chunk_by(|a, b| a.file == b.file).count();
+    writeln!(
+        out,
+        "Secrets were found in {with_secrets} of {}.",
+        counted(file_count, "file")
+    )?;
+    writeln!(out, "{}", Paint(DIM, SECRETS_CAVEAT))
+}
+
+/// The result of `export` as a table.
+pub fn write_table_report(out: &mut dyn Write, rows: u64, file_count: u64) -> io::Result<()> {
+    let written = Paint(BOLD, format!("Wrote {}", counted(rows, "row")));
+    writeln!(out, "{written} from {}.", counted(file_count, "file"))?;
+    writeln!(
+        out,
+        "{}",
+        Paint(
+            DIM,
+            "Passwords and tokens in URLs, and in any headers and bodies that you added, are still in it."
+        )
+    )
+}
+
+/// The result of `export` for several captures in one HAR.
+pub fn write_joined_report(
+    out: &mut dyn Write,
+    entries: u64,
+    reports: &[InFile<Report>],
+) -> io::Result<()> {
+    let written = Paint(BOLD, format!("Wrote {}", counted(entries, "call")));
+    writeln!(
+        out,
+        "{written} from {}.",
+        counted(reports.len() as u64, "file")
+    )?;
+    for InFile { file, item: report } in reports {
+        let mut losses = Vec::new();
+        write_losses(&mut losses, report)?;
+        for loss in String::from_utf8_lossy(&losses).lines() {
+            writeln!(out, "{}: {loss}", text::line(file))?;
+        }
+    }
+    writeln!(out, "{}", Paint(DIM, UNSANITIZED_CAVEAT))
 }
 
 fn write_findings_table(out: &mut dyn Write, findings: &Findings) -> io::Result<()> {
@@ -83,16 +141,7 @@ pub fn write_export_report(out: &mut dyn Write, report: &Report) -> io::Result<(
         }
     }
 
-    for dropped in &report.dropped_bodies {
-        write_bodies(out, "Dropped", "", dropped)?;
-    }
-    for incomplete in &report.incomplete_bodies {
-        write_bodies(out, "Marked", " as incomplete", incomplete)?;
-    }
-    if report.other_records > 0 {
-        writeln!(out, "{}", text::left_out(report.other_records))?;
-    }
-
+    write_losses(out, report)?;
     let caveat = match report.secrets {
         Some(_) => format!("{SECRETS_CAVEAT} Look the copy over before you share it."),
         None => UNSANITIZED_CAVEAT.to_owned(),
@@ -102,6 +151,20 @@ pub fn write_export_report(out: &mut dyn Write, report: &Report) -> io::Result<(
         Some(leftovers) if !leftovers.items.is_empty() => write_leftovers(out, leftovers),
         _ => Ok(()),
     }
+}
+
+/// A line for each thing that a HAR lacks of its capture.
+fn write_losses(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    for dropped in &report.dropped_bodies {
+        write_bodies(out, "Dropped", "", dropped)?;
+    }
+    for incomplete in &report.incomplete_bodies {
+        write_bodies(out, "Marked", " as incomplete", incomplete)?;
+    }
+    if report.other_records > 0 {
+        writeln!(out, "{}", text::left_out(report.other_records))?;
+    }
+    Ok(())
 }
 
 fn write_leftovers(out: &mut dyn Write, leftovers: &Leftovers) -> io::Result<()> {

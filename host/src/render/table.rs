@@ -25,6 +25,7 @@ enum Align {
 }
 
 /// One column of a table. It is as wide as its widest cell, and cuts a cell that passes `max_width`.
+#[derive(Clone, Copy)]
 pub struct Column {
     title: &'static str,
     align: Align,
@@ -202,4 +203,13 @@ impl LineBuffer {
     fn push_spaces(&mut self, count: usize) {
         self.text.extend(repeat_n(' ', count));
     }
+}
+
+/// The column with which a table of several captures starts.
+pub const FILE_COLUMN: Column = Column::left("FILE", 200);
+
+/// The cells of a row, after one for [`FILE_COLUMN`].
+pub fn after_file(file: &str, mut cells: Vec<Cell>) -> Vec<Cell> {
+    cells.insert(0, Cell::plain(file));
+    cells
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -35,16 +35,22 @@ impl fmt::Display for Mix {
 /// Lifelike traffic, from `make_har.py`.
 pub fn synthetic_har(mix: Mix, mebibytes: usize) -> PathBuf {
     cached(&format!("{mix}-{mebibytes}.har"), |path| {
-        let status = Command::new("python3")
-            .arg(repository("tests/bench/make_har.py"))
-            .arg(mix.to_string())
-            .arg(mebibytes.to_string())
-            .arg(path)
-            .stdout(Stdio::null())
-            .status()
-            .unwrap();
-        assert!(status.success());
+        write_synthetic_har(mix, mebibytes as f64, 1, path);
     })
+}
+
+/// The same at `path`, and different for each `seed`.
+pub fn write_synthetic_har(mix: Mix, mebibytes: f64, seed: usize, path: &Path) {
+    let status = Command::new("python3")
+        .arg(repository("tests/bench/make_har.py"))
+        .arg(mix.to_string())
+        .arg(mebibytes.to_string())
+        .arg(path)
+        .arg(format!("--seed={seed}"))
+        .stdout(Stdio::null())
+        .status()
+        .unwrap();
+    assert!(status.success());
 }
 
 /// The entries of a mebibyte of the `browser` mix, over and over. That is much quicker to make than new ones.

@@ -12,7 +12,7 @@ mod websocket;
 pub use files::{MIB, cached, cached_or_written, read_json, repository};
 pub use har::{
     Mix, har_with_distinct_paths, har_with_large_body, har_with_protobuf, har_with_small_calls,
-    repetitive_har, synthetic_har,
+    repetitive_har, synthetic_har, write_synthetic_har,
 };
 pub use other_formats::{flows, qlog, saz};
 pub use visit::{bookshop_visit, paged_visit};

@@ -15,6 +15,7 @@ use afterwire_capture::formats::{Format, har};
 use afterwire_capture::rows::Call;
 use afterwire_capture::source::Source;
 
+use super::combined;
 use super::context::Context;
 use super::effects::Effects;
 use super::finding::{Consequence, Finding};
@@ -273,8 +274,25 @@ impl<'c, 'w> Case<'c, 'w> {
         let Some(cause) = self.word(calls, describe)? else {
             return Ok(None);
         };
-        self.findings.push(finding(rule, cause, calls, self.citing));
+        let mut finding = finding(rule, cause, calls, self.citing);
+        if self.citing == Citing::ForCombining {
+            finding.cause_id = self.identify(rule, calls, describe)?;
+        }
+        self.findings.push(finding);
         Ok(Some(self.findings.len() - 1))
+    }
+
+    /// The id of a cause, from the words for the first of its calls alone.
+    fn identify(
+        &mut self,
+        rule: &str,
+        calls: &Effects,
+        describe: Describe<'_>,
+    ) -> Result<Option<u64>> {
+        let example: Effects = calls.listed.iter().take(1).cloned().collect();
+        let cause = self.word(&example, describe)?;
+        let words = cause.map(|cause| format!("{} {}", cause.event, cause.reason));
+        Ok(words.map(|words| combined::cause_id(rule, &words, &example.to_string())))
     }
 
     fn add_consequence(
@@ -329,6 +347,7 @@ fn finding(rule: &str, cause: Cause, calls: &Effects, citing: Citing) -> Finding
         records,
         consequences: Vec::new(),
         plugin: None,
+        cause_id: None,
     }
 }
 
@@ -337,7 +356,7 @@ fn cite(calls: &Effects, evidence: &[u64], citing: Citing) -> (Vec<u64>, u64) {
     let mut ordinals: Vec<u64> = calls.ordinals().collect();
     // The first few are taken from the sample alone, which has the example that the finding describes.
     let uncited = match citing {
-        Citing::FirstFew => calls.unlisted.len(),
+        Citing::FirstFew | Citing::ForCombining => calls.unlisted.len(),
         Citing::All => {
             ordinals.extend(&calls.unlisted);
             0

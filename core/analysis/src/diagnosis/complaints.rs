@@ -86,7 +86,7 @@ impl Complaints {
 }
 
 /// Words with a digit are left out, so that "No book 7" and "No book 12" are one message.
-fn gist(message: &str) -> Gist {
+pub(super) fn gist(message: &str) -> Gist {
     let message = message.to_lowercase();
     let words = message.split(|character: char| !character.is_alphanumeric());
     let is_word =

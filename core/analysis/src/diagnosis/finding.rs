@@ -42,6 +42,10 @@ pub struct Finding {
     /// The analyzer plugin that found it, if no built-in rule did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plugin: Option<String>,
+    /// Equal for findings of one cause in different captures. Only a finding that is to be combined has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub cause_id: Option<u64>,
 }
 
 /// Something that followed from a cause.
@@ -112,6 +116,7 @@ impl Finding {
             records,
             consequences: Vec::new(),
             plugin: Some(plugin.to_owned()),
+            cause_id: None,
         }
     }
 

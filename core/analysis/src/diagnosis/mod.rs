@@ -21,6 +21,7 @@
 //! is searched for the secrets of the records that it draws on.
 
 mod case;
+mod combined;
 mod complaints;
 mod context;
 mod effects;
@@ -40,6 +41,7 @@ use afterwire_capture::rows::{Call, Row};
 use afterwire_capture::source::Source;
 
 use self::case::Case;
+pub use self::combined::{CombinedDiagnosis, CombinedFinding};
 use self::context::Context;
 pub use self::finding::{Consequence, Diagnosis, Finding};
 use self::observed::Observed;

@@ -13,7 +13,7 @@ use super::observed::Observed;
 use crate::secrets::{self, Survey, looks_random};
 
 /// Stands before and after captured text in a sentence that has not been cleaned yet.
-const QUOTE_MARK: char = '\u{2}';
+pub(super) const QUOTE_MARK: char = '\u{2}';
 
 /// How much of a captured text is searched, and how much of it is shown, in bytes.
 const LONGEST_SEARCHED: usize = 16 << 10;

@@ -10,6 +10,7 @@ mod entry;
 mod form;
 mod har;
 mod messages;
+pub mod table;
 
 use afterwire_base::prelude::*;
 

@@ -10,13 +10,15 @@ pub enum Citing {
     FirstFew,
     /// Every one, so that a viewer can list exactly those.
     All,
+    /// The first few, in a result that has all that it takes to combine it with those of other captures.
+    ForCombining,
 }
 
 impl Citing {
     /// The most ordinals in one list.
     pub(crate) fn limit(self) -> usize {
         match self {
-            Self::FirstFew => limits::CITED_RECORDS,
+            Self::FirstFew | Self::ForCombining => limits::CITED_RECORDS,
             Self::All => usize::MAX,
         }
     }

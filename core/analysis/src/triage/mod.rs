@@ -11,6 +11,7 @@
 //! Records go in one at a time, and none is kept. Only what the answer needs stays in memory.
 
 mod citing;
+mod combined;
 mod connections;
 mod diff;
 mod distribution;
@@ -18,6 +19,7 @@ mod incomplete;
 mod pages;
 mod redirects;
 mod repeats;
+mod shortlists;
 mod stats;
 mod tally;
 mod trace;
@@ -26,6 +28,7 @@ mod volume;
 use core::hash::{BuildHasher, Hash};
 
 pub use citing::Citing;
+pub use combined::{CombinedFailures, CombinedStats, FileFigures, InFile, Records, StatsCombiner};
 pub(crate) use connections::ConnectionTally;
 pub use connections::{Connection, Metrics, StreamTotals};
 pub(crate) use diff::diff;
@@ -42,6 +45,7 @@ pub use repeats::Repeat;
 pub(crate) use repeats::request_fingerprint;
 pub use stats::{Failures, Group, HttpStats, Slow, Stats};
 pub use tally::HttpTally;
+pub(crate) use tally::failure_cause;
 pub use trace::{Needle, Occurrence, Role, Trail};
 pub use volume::Volume;
 

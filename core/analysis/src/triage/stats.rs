@@ -10,6 +10,7 @@ use afterwire_capture::rows::Call;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::citing::Citing;
 use super::connections::Connection;
 use super::distribution::Percentiles;
 use super::pages::Page;
@@ -38,6 +39,10 @@ pub struct HttpStats {
     pub all: Group,
     /// The time from the first start to the last end.
     pub span_ms: Option<f64>,
+    /// That start, in milliseconds since 1970. Only a result that is to be combined has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub first_start_ms: Option<f64>,
     /// How many calls had each status. Those without one are under `none`.
     pub statuses: BTreeMap<String, u64>,
     /// The time that all calls together spent in each phase, such as `dns` or `wait`.
@@ -94,8 +99,9 @@ pub struct Group {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(skip)]
     pub record_ordinals: Vec<u64>,
-    /// Each known duration, until [`Group::finish`] sums them up.
-    #[serde(skip)]
+    /// Each known duration. They are kept only for a group that is to be combined with others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
     times: Vec<f64>,
 }
 
@@ -115,12 +121,23 @@ impl Group {
         self.failed as f64 / self.calls.max(1) as f64
     }
 
+    /// Adds the calls of a group that was finished for combining.
+    pub(super) fn absorb(&mut self, other: &Self) {
+        self.calls += other.calls;
+        self.failed += other.failed;
+        self.bytes = self.bytes.saturating_add(other.bytes);
+        self.volume.absorb(other.volume);
+        self.times.extend(&other.times);
+    }
+
     /// Names the group and works out its times.
-    pub(super) fn finish(mut self, name: String) -> Self {
-        let mut times = core::mem::take(&mut self.times);
+    pub(super) fn finish(mut self, name: String, citing: Citing) -> Self {
         self.name = name;
-        self.time_ms = Percentiles::from_values(&mut times);
-        self.total_ms = round_to_microsecond(times.iter().sum());
+        self.time_ms = Percentiles::from_values(&mut self.times);
+        self.total_ms = round_to_microsecond(self.times.iter().sum());
+        if citing != Citing::ForCombining {
+            self.times = Vec::new();
+        }
         self
     }
 }

@@ -4,7 +4,6 @@
 //! error and not in running out of memory.
 
 use alloc::collections::BTreeMap;
-use core::cmp::Reverse;
 
 use afterwire_api as api;
 use afterwire_base::limits::Budget;
@@ -24,6 +23,7 @@ use super::distribution::Ranking;
 use super::pages::PageTally;
 use super::redirects::{Chain, RedirectTally};
 use super::repeats::{Repeat, RepeatTally};
+use super::shortlists::Shortlists;
 use super::stats::{Failures, Group, HttpStats, Slow, round_to_microsecond};
 use super::volume::Sizes;
 
@@ -36,13 +36,11 @@ const GROUP_BYTES: usize = 256;
 /// Stands for a method, a host or a media type that is not known.
 const UNKNOWN: &str = "-";
 
-/// A host counts as failing if this share of its calls failed.
-const FAILING_SHARE: f64 = 0.5;
-
 /// The running figures of the calls so far.
 pub struct HttpTally {
     /// The most items that a list may have.
     limit: usize,
+    citing: Citing,
     budget: Budget,
     all: Group,
     endpoints: Groups,
@@ -73,6 +71,7 @@ impl HttpTally {
         let limit = usize::try_from(limit).unwrap_or(usize::MAX);
         Self {
             limit,
+            citing,
             budget: Budget::new(
                 "the figures of these calls",
                 "Choose some of them with a filter.",
@@ -206,10 +205,14 @@ impl HttpTally {
             phases_ms.insert(phase.to_owned(), round_to_microsecond(milliseconds));
         }
 
-        let mut lists = Shortlists {
-            limit: self.limit,
-            totals: BTreeMap::new(),
-        };
+        let mut lists = Shortlists::new(self.limit);
+        // A group that is small here may be among the largest of several captures.
+        let is_for_combining = self.citing == Citing::ForCombining;
+        let mut groups = Shortlists::new(if is_for_combining {
+            usize::MAX
+        } else {
+            self.limit
+        });
         let (pages, page_count) = self.pages.finish(source)?;
         lists.totals.insert("pages".to_owned(), page_count);
         let by_failures = |failures: &Failures| failures.count as f64;
@@ -219,67 +222,32 @@ impl HttpTally {
         let by_repeats = |repeat: &Repeat| repeat.count as f64;
         let hosts: Vec<Group> = self.hosts.finish().collect();
         let failing_hosts = lists.failing_hosts(&hosts);
-        Ok(HttpStats {
-            all: self.all.finish(String::new()),
+        let mut stats = HttpStats {
+            all: self.all.finish(String::new(), self.citing),
+            first_start_ms: self
+                .span
+                .as_ref()
+                .map(|span| span.start)
+                .filter(|_| is_for_combining),
             span_ms: self
                 .span
                 .map(|span| round_to_microsecond(span.end - span.start)),
             statuses,
             phases_ms,
-            failures: lists.top("failures", self.failures.finish(), by_failures),
+            failures: groups.top("failures", self.failures.finish(), by_failures),
             slowest: self.slowest.finish(),
             largest: self.largest.finish(),
-            endpoints: lists.top("endpoints", self.endpoints.finish(), by_time),
-            hosts: lists.top("hosts", hosts, by_calls),
+            endpoints: groups.top("endpoints", self.endpoints.finish(), by_time),
+            hosts: groups.top("hosts", hosts, by_calls),
             failing_hosts,
-            media_types: lists.top("media_types", self.media_types.finish(), by_calls),
+            media_types: groups.top("media_types", self.media_types.finish(), by_calls),
             redirects: lists.top("redirects", self.redirects.finish(), by_length),
             repeated: lists.top("repeated", self.repeats.finish(), by_repeats),
             pages,
             totals: lists.totals,
-        })
-    }
-}
-
-/// Cuts lists to a limit, and notes how long each was.
-struct Shortlists {
-    limit: usize,
-    /// By the name of the list.
-    totals: BTreeMap<String, usize>,
-}
-
-impl Shortlists {
-    /// The `hosts` that count as failing: those with the greatest share of failures first, and of
-    /// those the most called.
-    fn failing_hosts(&mut self, hosts: &[Group]) -> Vec<Group> {
-        let is_failing = |host: &&Group| host.failed_share() >= FAILING_SHARE;
-        let mut failing: Vec<&Group> = hosts.iter().filter(is_failing).collect();
-        if failing.is_empty() {
-            return Vec::new();
-        }
-        failing.sort_by_key(|host| Reverse(host.calls));
-        self.top(
-            "failing_hosts",
-            failing.into_iter().cloned(),
-            Group::failed_share,
-        )
-    }
-
-    /// The `items` with the highest scores. Items with one score stay in their order.
-    fn top<T>(
-        &mut self,
-        name: &str,
-        items: impl IntoIterator<Item = T>,
-        score: impl Fn(&T) -> f64,
-    ) -> Vec<T> {
-        let mut ranking = Ranking::new(self.limit);
-        let mut total = 0;
-        for item in items {
-            total += 1;
-            ranking.offer(score(&item), || item);
-        }
-        self.totals.insert(name.to_owned(), total);
-        ranking.finish()
+        };
+        stats.totals.extend(groups.totals);
+        Ok(stats)
     }
 }
 
@@ -323,7 +291,7 @@ impl Groups {
     fn finish(self) -> impl Iterator<Item = Group> {
         self.by_name
             .into_iter()
-            .map(|(name, group)| group.finish(name))
+            .map(move |(name, group)| group.finish(name, self.citing))
     }
 }
 
@@ -365,7 +333,7 @@ impl FailureTally {
 }
 
 /// Why a call failed, as in `404 Not Found`, `gRPC status 5` or `200 OK, net::ERR_ABORTED`.
-fn failure_cause(exchange: &Exchange<'_>, arena: &Arena) -> String {
+pub(crate) fn failure_cause(exchange: &Exchange<'_>, arena: &Arena) -> String {
     let status = match (protocols::rpc_failure(exchange, arena), exchange.status) {
         (Some(failure), _) => Some(failure.to_string()),
         (None, Some(status)) => {

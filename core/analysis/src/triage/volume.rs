@@ -49,6 +49,18 @@ impl Volume {
         }
     }
 
+    pub(super) fn absorb(&mut self, other: Self) {
+        if let Some(bytes) = other.transferred_bytes {
+            add_to(&mut self.transferred_bytes, bytes);
+        }
+        if let Some(bytes) = other.decoded_bytes {
+            add_to(&mut self.decoded_bytes, bytes);
+        }
+        self.transferred_unknown += other.transferred_unknown;
+        self.transferred_partial += other.transferred_partial;
+        self.decoded_unknown += other.decoded_unknown;
+    }
+
     /// `transferred_bytes` for a person, as in `9.1 kB` or `≥ 9.1 kB`.
     pub fn transferred_text(&self) -> Option<String> {
         let is_short = self.transferred_unknown > 0 || self.transferred_partial > 0;

@@ -14,7 +14,7 @@ mod wire;
 
 pub(crate) use definition::AssembledText;
 use definition::Definition;
-pub use detect::{Content, Kind, identify, kind_of_unwrapped};
+pub use detect::{Content, Kind, identify, is_no_capture, kind_of_unwrapped};
 pub use pcap::starts_like_key_log;
 pub use released::ReleasedFormat;
 use schemars::JsonSchema;

@@ -75,7 +75,7 @@ impl Diagnose {
         let has_failed = self
             .fail_on
             .is_some_and(|severity| diagnosis.reaches(severity));
-        let answer = if self.markdown {
+        let answer = if self.markdown && citing != Citing::ForCombining {
             let mut output = Sink::new(world, Destination::Output)?;
             output.push_bytes(diagnosis.to_markdown().as_bytes());
             output.finish()?;

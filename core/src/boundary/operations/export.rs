@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::operation::{Answer, FileUse, Operation};
 
-/// Write some or all of the calls as a clean HAR.
+/// Write some or all of the calls as a clean HAR, or as a table.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(deny_unknown_fields)]
@@ -27,7 +27,7 @@ pub struct Export {
     /// Only the records that match.
     #[serde(default)]
     pub filter: String,
-    /// The HAR to write.
+    /// The HAR to write, or a table: a .csv, .jsonl or .parquet file.
     // Only a host with files needs the path. In JavaScript the HAR is a Blob.
     #[serde(skip)]
     #[cfg_attr(feature = "cli", arg(short, long, value_name = "FILE"))]

@@ -17,12 +17,14 @@ mod export_evidence;
 mod inspect;
 mod list;
 mod operation;
+mod parts;
 mod record;
 mod secrets;
 mod show;
 mod stats;
 #[cfg(feature = "cli")]
 pub mod surfaces;
+mod tabulate;
 mod trace;
 mod view;
 
@@ -33,6 +35,7 @@ pub use delivery::Detail;
 pub(crate) use operation::respond;
 pub use operation::{Answer, EvidenceDocument, FileUse, Operation, Outcome};
 use serde::{Deserialize, Serialize};
+pub use tabulate::Tabulated;
 pub use trace::Trail;
 
 /// Makes [`Request`] from rows of a variant, its arguments, its name and the surfaces that offer it.
@@ -102,5 +105,8 @@ operations! {
     View(view::ViewRequest) = "view".tool();
     ExportEvidence(export_evidence::ExportEvidence) = "export_evidence".tool();
     ListRest(list::ListRest) = "list_rest";
+    StatsPart(parts::StatsPart) = "stats_part";
+    DiagnosisPart(parts::DiagnosisPart) = "diagnosis_part";
+    Tabulate(tabulate::Tabulate) = "tabulate";
     Record(record::Record) = "record";
 }

@@ -50,7 +50,7 @@ pub use self::protobuf::{Collection, ProtobufView};
 pub use self::qlog::{Facet, QlogView};
 pub use self::record::RecordView;
 pub use self::shown::Shown;
-pub(crate) use self::sort::Rank;
+pub use self::sort::Rank;
 pub use self::sort::Sort;
 pub use self::state::CoverageView;
 pub use self::summary::Summary;

@@ -32,8 +32,10 @@ pub enum Sort {
 
 /// What a record is sorted by. The lowest comes first.
 #[derive(PartialEq, PartialOrd)]
-pub(crate) enum Rank {
+pub enum Rank {
+    /// A time, a size or a status.
     Figure(f64),
+    /// Anything else.
     Text(Box<str>),
 }
 
@@ -50,7 +52,7 @@ impl Rank {
 
 impl Sort {
     /// The rank of `row` in that `sort`, or by its ordinal if there is none. `None` if the row lacks what is sorted by.
-    pub(crate) fn rank(sort: Option<Self>, row: &Row<'_>) -> Option<Rank> {
+    pub fn rank(sort: Option<Self>, row: &Row<'_>) -> Option<Rank> {
         match (sort, row) {
             (None, _) => Some(Rank::Figure(row.ordinal() as f64)),
             (Some(sort), Row::Call(call)) => sort.rank_call(call),
@@ -82,7 +84,7 @@ impl Sort {
     }
 
     /// Sorts items by their ranks. Even in `reverse`, those without one come last and equal ones keep their order.
-    pub(crate) fn sort_by_rank<T>(ranked: &mut [(Option<Rank>, T)], reverse: bool) {
+    pub fn sort_by_rank<T>(ranked: &mut [(Option<Rank>, T)], reverse: bool) {
         ranked.sort_by(|(a, _), (b, _)| match (a, b) {
             (Some(a), Some(b)) => {
                 let ordering = a.partial_cmp(b).unwrap_or(Ordering::Equal);

@@ -1,5 +1,6 @@
 //! `diagnose`: each rule on a small visit that has its fault, and on one that only looks as if it had.
 
+mod combined;
 mod cookies;
 mod copies;
 mod cors;

@@ -127,6 +127,14 @@ pub(super) fn not_a_capture(head: &[u8]) -> Error {
     Error::new(Code::InvalidRequest, reason, remedy).issue("capture_path", reason)
 }
 
+/// Whether [`identify`] failed so because the file is something else, and not a capture with a fault.
+pub fn is_no_capture(error: &Error) -> bool {
+    let message = &error.message;
+    error.code == Code::InvalidRequest
+        && (message.starts_with("the file is ") && !error.is_truncation()
+            || message.contains("ZIP archive with neither"))
+}
+
 fn wrong_format_named(named: Format, detected: Kind) -> Error {
     let named = named.name();
     let detected = match detected {

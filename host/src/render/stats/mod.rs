@@ -1,6 +1,9 @@
 //! Lays out the result of `stats`: for HTTP, the totals and then a table for each question; for a
 //! qlog, each connection. A line or a table that has nothing to show is left out.
 
+mod combined;
+
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use afterwire_analysis::triage::{
@@ -9,6 +12,7 @@ use afterwire_analysis::triage::{
 };
 use afterwire_core::boundary::views::Call;
 
+pub use self::combined::write_combined_stats;
 use super::pages::{volume_figures, write_pages};
 use super::table::{Cell, Column, write_table};
 use super::text::{self, counted, duration, line};
@@ -116,8 +120,8 @@ const STREAM_COLUMNS: &[Column] = &[
 pub fn write_stats(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
     match stats {
         Stats::Http(stats) => {
-            write_headline(out, stats)?;
-            write_overview(out, stats)?;
+            write_headline(out, &stats.all, stats.span_ms)?;
+            write_overview(out, &stats.all, &stats.statuses, &stats.phases_ms)?;
             write_sections(out, stats)?;
             let page_count = stats.totals.get("pages").copied().unwrap_or(0);
             write_pages(out, &stats.pages, page_count)?;
@@ -132,10 +136,9 @@ pub fn write_stats(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
 }
 
 /// As in `14 calls over 2.31 s, 1 failed, 9.1 kB transferred, 48.2 kB decoded`.
-fn write_headline(out: &mut dyn Write, stats: &HttpStats) -> io::Result<()> {
-    let all = &stats.all;
+fn write_headline(out: &mut dyn Write, all: &Group, span_ms: Option<f64>) -> io::Result<()> {
     let calls = Paint(BOLD, counted(all.calls, "call"));
-    let span = match stats.span_ms {
+    let span = match span_ms {
         Some(span_ms) => format!(" over {}", duration(span_ms)),
         None => String::new(),
     };
@@ -166,18 +169,23 @@ fn unknown_sizes(volume: &Volume) -> Vec<String> {
 
 /// A line each for the statuses, the spread of durations, the phases with the longest first, and the
 /// sizes that are unknown.
-fn write_overview(out: &mut dyn Write, stats: &HttpStats) -> io::Result<()> {
+fn write_overview(
+    out: &mut dyn Write,
+    all: &Group,
+    counts: &BTreeMap<String, u64>,
+    phases_ms: &BTreeMap<String, f64>,
+) -> io::Result<()> {
     let mut statuses = Vec::new();
-    for (status, count) in &stats.statuses {
+    for (status, count) in counts {
         statuses.push(format!("{status} ×{count}"));
     }
     write_figures(out, "Status", &statuses)?;
 
-    if let Some(time_ms) = &stats.all.time_ms {
+    if let Some(time_ms) = &all.time_ms {
         write_figures(out, "Time", &percentile_figures(time_ms))?;
     }
 
-    let mut phases: Vec<_> = stats.phases_ms.iter().collect();
+    let mut phases: Vec<_> = phases_ms.iter().collect();
     phases.retain(|&(_, &spent_ms)| spent_ms > 0.0);
     phases.sort_by(|(_, a_ms), (_, b_ms)| b_ms.total_cmp(a_ms));
     let mut spent = Vec::new();
@@ -185,7 +193,7 @@ fn write_overview(out: &mut dyn Write, stats: &HttpStats) -> io::Result<()> {
         spent.push(named_duration(phase, spent_ms));
     }
     write_figures(out, "Spent", &spent)?;
-    write_figures(out, "Unknown", &unknown_sizes(&stats.all.volume))
+    write_figures(out, "Unknown", &unknown_sizes(&all.volume))
 }
 
 /// As in `Status  200 ×12 · 404 ×1`. Without figures there is no line.
@@ -223,19 +231,30 @@ fn write_sections(out: &mut dyn Write, stats: &HttpStats) -> io::Result<()> {
         (REPEATED, rows(&stats.repeated, repeat_cells)),
     ];
     for (section, rows) in sections {
+        section.write(out, section.columns, rows, &stats.totals)?;
+    }
+    Ok(())
+}
+
+impl Section {
+    fn write(
+        &self,
+        out: &mut dyn Write,
+        columns: &[Column],
+        rows: Vec<Vec<Cell>>,
+        totals: &BTreeMap<String, usize>,
+    ) -> io::Result<()> {
         if rows.is_empty() {
-            continue;
+            return Ok(());
         }
         let shown = rows.len();
-        let total = section.total_key.and_then(|key| stats.totals.get(key));
-        let note = match total {
+        let note = match self.total_key.and_then(|key| totals.get(key)) {
             Some(&total) if total > shown => format!("  {shown} of {total}; --limit shows more"),
             _ => String::new(),
         };
-        writeln!(out, "\n{}{}", Paint(BOLD, section.title), Paint(DIM, note))?;
-        write_table(out, section.columns, rows)?;
+        writeln!(out, "\n{}{}", Paint(BOLD, self.title), Paint(DIM, note))?;
+        write_table(out, columns, rows)
     }
-    Ok(())
 }
 
 fn rows<T>(items: &[T], cells: fn(&T) -> Vec<Cell>) -> Vec<Vec<Cell>> {
