@@ -69,7 +69,7 @@ test("the schemas admit what the tools take, and no more", async (t) => {
   const inspection = { capture_path: "/a", format: "har", record_ordinals: [2, 0], protobuf: { framing: "grpc" } };
   assert.ok(admitsInspection(inspection));
   assert.ok(!admitsInspection({ capture_path: "/a", reveal: true }));
-  assert.ok(!admitsInspection({ capture_path: "/a", format: "pcap" }));
+  assert.ok(!admitsInspection({ capture_path: "/a", format: "charles" }));
 
   const source = retainedSource("ev_0");
   const rangesView = { kind: "qlog", facet: "ranges", trace_index: 0, stream_id: "0", direction: "sent" };
