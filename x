@@ -43,6 +43,12 @@ conda() {
   PATH=$prefix/bin:$PATH
 }
 
+# debian ADVICE PACKAGE...: installs the packages, if this runs as root on a system with apt.
+debian() {
+  [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || fail "install $1"
+  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes "${@:2}" >/dev/null
+}
+
 need_rust() {
   [ -d "$(rustc --print target-libdir --target $target 2>/dev/null)" ] && return
   [ ! -e "$cache/rust-1.96.0/.complete" ] && rustup target add $target >/dev/null 2>&1 && return
@@ -68,28 +74,24 @@ need_python() {
 
 need_chromium() {
   command -v chromium >/dev/null && return
-  [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || fail 'install Chromium, as `chromium`'
-  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes chromium >/dev/null
+  debian 'Chromium, as `chromium`' chromium
 }
 
 need_firefox() {
   command -v firefox-esr >/dev/null || command -v firefox >/dev/null && return
-  [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || fail 'install Firefox, as `firefox-esr` or `firefox`'
-  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes firefox-esr >/dev/null
+  debian 'Firefox, as `firefox-esr` or `firefox`' firefox-esr
 }
 
 # What `./x wire` captures and reads packets with, and its second QUIC server.
 need_wire_tools() {
   [ "$(id -u)" = 0 ] || fail "recording packets needs root"
   hash caddy curl dumpcap editcap ethtool ip tcpdump tshark 2>/dev/null && return
-  command -v apt-get >/dev/null || fail "install Caddy, curl, ethtool, iproute2, tcpdump and tshark"
-  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes caddy curl ethtool iproute2 tcpdump tshark >/dev/null
+  debian "Caddy, curl, ethtool, iproute2, tcpdump and tshark" caddy curl ethtool iproute2 tcpdump tshark
 }
 
 need_tshark() {
   command -v tshark >/dev/null && return
-  [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || fail "install tshark"
-  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes tshark >/dev/null
+  debian "tshark" tshark
 }
 
 need_openssl() {
